@@ -1,0 +1,66 @@
+import { unless } from "./errors";
+import type { ObjectType } from "./object";
+import type { Transport } from "./transport";
+
+export interface Resource extends ObjectType {
+  plural: string;
+  namespaced: boolean;
+  verbs: string[];
+}
+
+interface ResourceList {
+  resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[];
+}
+
+interface GroupList {
+  groups: { versions: { groupVersion: string }[] }[];
+}
+
+export function apiPath(apiVersion: string): string {
+  return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+}
+
+const wellFormed = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/;
+
+/** What the cluster serves. Each API version is read by itself, so a dead aggregated API stops nothing else. */
+export class Discovery {
+  private readonly versions = new Map<string, Promise<Resource[]>>();
+
+  constructor(private readonly transport: Transport) {}
+
+  /** A kind that is not remembered is looked up again, since a CRD may have come. */
+  async find({ apiVersion, kind }: ObjectType): Promise<Resource | undefined> {
+    if (!wellFormed.test(apiVersion)) return undefined;
+    const remembered = this.versions.get(apiVersion);
+    const found = (await remembered)?.find((resource) => resource.kind === kind);
+    if (found) return found;
+    const newer = this.versions.get(apiVersion);
+    const resources = await (newer && newer !== remembered ? newer : this.load(apiVersion));
+    return resources.find((resource) => resource.kind === kind);
+  }
+
+  /** Every kind in every version, preferred versions first, and the API versions that did not answer. */
+  async all(): Promise<{ resources: Resource[]; unanswered: string[] }> {
+    const { groups } = await this.transport.json<GroupList>({ path: "/apis" });
+    const versions = ["v1", ...groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion))];
+    const answers = await Promise.allSettled(versions.map((version) => this.load(version)));
+    return {
+      resources: answers.flatMap((answer) => (answer.status === "fulfilled" ? answer.value : [])),
+      unanswered: versions.filter((_, index) => answers[index]?.status === "rejected"),
+    };
+  }
+
+  private load(apiVersion: string): Promise<Resource[]> {
+    const loading = this.transport
+      .json<ResourceList>({ path: apiPath(apiVersion) })
+      .catch(unless(404))
+      .then((list) =>
+        (list?.resources ?? [])
+          .filter(({ name }) => !name.includes("/"))
+          .map(({ name, kind, namespaced, verbs = [] }) => ({ apiVersion, kind, plural: name, namespaced, verbs })),
+      );
+    this.versions.set(apiVersion, loading);
+    loading.catch(() => this.versions.delete(apiVersion));
+    return loading;
+  }
+}

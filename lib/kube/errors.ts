@@ -1,0 +1,101 @@
+import { isOffshootError, OffshootError, type ErrorDetails } from "@/lib/model/error";
+import { isMap } from "./object";
+
+/** The API server's own account of a refusal. */
+export interface ApiStatus {
+  kind: "Status";
+  code: number;
+  reason?: string;
+  message: string;
+  details?: { name?: string; kind?: string; causes?: { reason?: string; message?: string; field?: string }[] };
+}
+
+export function readStatus(code: number, body: string): ApiStatus {
+  try {
+    const parsed = JSON.parse(body) as Partial<ApiStatus>;
+    if (parsed.kind === "Status") return { ...parsed, kind: "Status", code, message: parsed.message ?? "" };
+  } catch {
+    // A proxy in between answers in plain text or HTML.
+  }
+  return { kind: "Status", code, message: body.trim().slice(0, 300) || `HTTP ${code}` };
+}
+
+/** The status behind an error, if the API server was reached and refused. */
+export function statusOf(error: unknown): ApiStatus | undefined {
+  const cause = isOffshootError(error) ? error.cause : undefined;
+  return isMap(cause) && cause.kind === "Status" ? (cause as unknown as ApiStatus) : undefined;
+}
+
+export function hasStatus(error: unknown, ...codes: number[]): boolean {
+  return codes.includes(statusOf(error)?.code ?? 0);
+}
+
+/** For `.catch`: turns these refusals into `undefined`. */
+export function unless(...codes: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (hasStatus(error, ...codes)) return undefined;
+    throw error;
+  };
+}
+
+/** Server-side apply answers 500 to a manifest that does not fit its schema. */
+export function isSchemaMismatch(status: ApiStatus): boolean {
+  return /failed to create typed (patch|new) object|failed to create manager for existing fields/.test(status.message);
+}
+
+const missingRight =
+  /User "([^"]*)" cannot (\w+) resource "([^"]*)" in API group "([^"]*)"(?: in the namespace "([^"]*)")?/;
+
+function explain(status: ApiStatus): Omit<ErrorDetails, "cause"> {
+  const right = missingRight.exec(status.message);
+  if (right) {
+    const [, user, verb, resource, group, namespace] = right;
+    const what = `${verb} ${resource}${group ? `.${group}` : ""}`;
+    return {
+      class: "forbidden",
+      code: "missing-right",
+      message: `The cluster does not let ${user} ${what} ${namespace ? `in the namespace ${namespace}` : "cluster-wide"}.`,
+      fix: `Ask the cluster's administrator for a ${namespace ? "Role" : "ClusterRole"} that allows it, or use another account with --context.`,
+    };
+  }
+  if (status.code === 401) {
+    return {
+      class: "unavailable",
+      code: "cluster-credentials",
+      message: "The cluster does not accept the kubeconfig's credentials.",
+      fix: "Sign in to the cluster again, and check with `kubectl auth whoami`.",
+    };
+  }
+  if (status.code === 429 || (status.code >= 500 && !isSchemaMismatch(status))) {
+    return {
+      class: "unavailable",
+      code: "cluster-error",
+      message: `The cluster answered ${status.code}: ${status.message}`,
+      fix: "Try again. If it lasts, check the API server and its admission webhooks.",
+    };
+  }
+  return {
+    class: status.code === 404 ? "not-found" : status.code === 409 ? "conflict" : "invalid",
+    code: "cluster-refused",
+    message: `The cluster refused: ${status.message}`,
+    fix: "Correct what the cluster names, and try again.",
+  };
+}
+
+export function refusal(status: ApiStatus): OffshootError {
+  return new OffshootError({ ...explain(status), cause: status });
+}
+
+export function unreachable(server: string, error: unknown): OffshootError {
+  const code = isMap(error) && typeof error.code === "string" ? error.code : "";
+  const reason = (error instanceof Error && error.message) || code || "no answer";
+  return new OffshootError({
+    class: "unavailable",
+    code: "cluster-unreachable",
+    message: `The cluster at ${server} cannot be reached: ${reason}.`,
+    fix: /CERT|SSL|TLS|SIGNATURE/.test(code)
+      ? "Check the cluster's address and certificate-authority in the kubeconfig."
+      : "Check that it is running and that your network or VPN reaches it: `kubectl cluster-info`.",
+    cause: error,
+  });
+}

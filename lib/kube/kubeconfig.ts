@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import { OffshootError } from "@/lib/model/error";
+import { enumerate } from "@/lib/model/text";
+
+export interface KubeconfigChoice {
+  /** A path, or several as in `KUBECONFIG`, which is the default. */
+  kubeconfig?: string;
+  context?: string;
+}
+
+function invalid(code: string, message: string, fix: string): OffshootError {
+  return new OffshootError({ class: "invalid", code, message, fix });
+}
+
+/** Merges as kubectl does: the first file to define a name, or the current context, wins. */
+function mergeFile(config: KubeConfig, file: string): void {
+  const part = new KubeConfig();
+  try {
+    part.loadFromFile(file, { onInvalidEntry: "filter" });
+  } catch (error) {
+    // Later lines of a parser's message quote the file, which holds credentials.
+    const reason = error instanceof Error ? error.message.split("\n")[0] : "";
+    throw invalid(
+      "bad-kubeconfig",
+      `The kubeconfig ${file} cannot be read: ${reason}`,
+      "Check it with `kubectl config view`, or set KUBECONFIG to another file.",
+    );
+  }
+  config.clusters.push(...part.clusters.filter(({ name }) => !config.getCluster(name)));
+  config.users.push(...part.users.filter(({ name }) => !config.getUser(name)));
+  config.contexts.push(...part.contexts.filter(({ name }) => !config.getContextObject(name)));
+  config.currentContext ||= part.currentContext;
+}
+
+export function loadKubeconfig({ kubeconfig = process.env.KUBECONFIG, context }: KubeconfigChoice): KubeConfig {
+  const candidates = kubeconfig ? kubeconfig.split(delimiter).filter(Boolean) : [join(homedir(), ".kube", "config")];
+  const files = candidates.filter((file) => existsSync(file));
+  const config = new KubeConfig();
+  if (files.length > 0) {
+    for (const file of files) mergeFile(config, file);
+  } else if (!kubeconfig && process.env.KUBERNETES_SERVICE_HOST) {
+    config.loadFromCluster();
+  } else {
+    throw invalid(
+      "no-kubeconfig",
+      `There is no kubeconfig at ${enumerate(candidates)}.`,
+      "Set KUBECONFIG to your cluster's kubeconfig, or try Offshoot on a sandbox with `offshoot demo`.",
+    );
+  }
+
+  const chosen = context ?? config.currentContext;
+  if (!chosen || !config.getContextObject(chosen)) {
+    const names = config.contexts.map(({ name }) => name);
+    throw invalid(
+      "no-context",
+      chosen ? `The kubeconfig has no context "${chosen}".` : "The kubeconfig has no current context.",
+      names.length > 0 ? `Choose one with --context; it has ${enumerate(names)}.` : "Add one with `kubectl config`.",
+    );
+  }
+  config.setCurrentContext(chosen);
+  if (!URL.canParse(config.getCurrentCluster()?.server ?? "")) {
+    throw invalid(
+      "bad-kubeconfig",
+      `The context "${chosen}" does not lead to a cluster with a valid address.`,
+      "Check its cluster's `server` with `kubectl config view`.",
+    );
+  }
+  return config;
+}

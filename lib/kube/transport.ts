@@ -1,0 +1,146 @@
+import http, { type IncomingMessage } from "node:http";
+import https, { type RequestOptions } from "node:https";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { KubeConfig } from "@kubernetes/client-node";
+import { isOffshootError, OffshootError } from "@/lib/model/error";
+import { isSchemaMismatch, readStatus, refusal, statusOf, unreachable } from "./errors";
+
+export interface ApiRequest {
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  /** Receives each `Warning` header. */
+  onWarning?: (warning: string) => void;
+}
+
+const ATTEMPTS = 4;
+const CONNECT_MS = 10_000;
+const ANSWER_MS = 45_000;
+
+function isTransient(error: unknown): boolean {
+  const status = statusOf(error);
+  if (status) return status.code === 429 || (status.code >= 500 && !isSchemaMismatch(status));
+  // A pooled connection that the server has closed. A refused or silent address is reported at once.
+  return isOffshootError(error) && /ECONNRESET|EPIPE|socket hang up|aborted/.test(error.message);
+}
+
+function readWarnings(response: IncomingMessage): string[] {
+  return (response.headersDistinct.warning ?? []).map((header) =>
+    header.replace(/^\d+ \S+ "(.*)"$/s, "$1").replace(/\\(.)/g, "$1"),
+  );
+}
+
+/** Raw JSON over pooled keep-alive connections. The client library would open a TLS connection for each request. */
+export class Transport {
+  readonly server: string;
+  private readonly agent: http.Agent;
+
+  constructor(private readonly config: KubeConfig) {
+    this.server = (config.getCurrentCluster()?.server ?? "").replace(/\/+$/, "");
+    this.agent = new (this.protocol().Agent)({ keepAlive: true, maxFreeSockets: 32, scheduling: "lifo" });
+  }
+
+  /** Retries are safe: every write carries a precondition or is an apply. */
+  async json<T>(request: ApiRequest, signal?: AbortSignal): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      let pause = 100 * 3 ** (attempt - 1);
+      try {
+        const response = await this.send(request, ANSWER_MS, signal);
+        pause = Math.min(Number(response.headers["retry-after"]) * 1000 || pause, 30_000);
+        await this.check(response, signal);
+        const body = await this.read(response, signal);
+        for (const warning of readWarnings(response)) request.onWarning?.(warning);
+        return this.parse<T>(body);
+      } catch (error) {
+        if (attempt === ATTEMPTS || !isTransient(error)) throw error;
+        await sleep(pause, undefined, { signal });
+      }
+    }
+  }
+
+  /** An answer that stays open, such as a watch or a log. `idleMs` of silence end it; 0 means never. */
+  async stream(request: ApiRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
+    const response = await this.send(request, idleMs, signal);
+    await this.check(response, signal);
+    return response.setEncoding("utf8");
+  }
+
+  close(): void {
+    this.agent.destroy();
+  }
+
+  private protocol(): typeof http | typeof https {
+    return this.server.startsWith("http:") ? http : https;
+  }
+
+  private parse<T>(body: string): T {
+    try {
+      return JSON.parse(body) as T;
+    } catch {
+      throw unreachable(this.server, new Error("what answers there is not a Kubernetes API server"));
+    }
+  }
+
+  private async read(response: IncomingMessage, signal?: AbortSignal): Promise<string> {
+    try {
+      return await text(response);
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw unreachable(this.server, error);
+    }
+  }
+
+  private async check(response: IncomingMessage, signal?: AbortSignal): Promise<void> {
+    const code = response.statusCode ?? 0;
+    if (code >= 300) throw refusal(readStatus(code, await this.read(response, signal)));
+  }
+
+  /** Asked for on each request, because exec plugins and projected tokens expire. */
+  private async credentials(): Promise<RequestOptions> {
+    const options: RequestOptions = {};
+    try {
+      await this.config.applyToHTTPSOptions(options);
+    } catch (error) {
+      throw new OffshootError({
+        class: "unavailable",
+        code: "cluster-credentials",
+        message: `The kubeconfig's credentials cannot be loaded: ${error instanceof Error ? error.message : String(error)}`,
+        fix: "Check that `kubectl auth whoami` works with the same kubeconfig.",
+      });
+    }
+    return this.config.getCurrentCluster()?.proxyUrl ? options : { ...options, agent: this.agent };
+  }
+
+  private async send(request: ApiRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
+    const options = await this.credentials();
+    signal?.throwIfAborted();
+    const url = new URL(this.server + request.path);
+    for (const [name, value] of Object.entries(request.query ?? {})) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
+    const headers = {
+      ...options.headers,
+      accept: request.accept ?? "application/json",
+      "user-agent": "offshoot",
+      ...(body && { "content-type": request.contentType ?? "application/json", "content-length": body.length }),
+    };
+    return new Promise((resolve, reject) => {
+      const outgoing = this.protocol().request(url, { ...options, method: request.method, headers, signal }, resolve);
+      const giveUp = (): void => void outgoing.destroy(new Error("it did not answer in time"));
+      outgoing.setTimeout(idleMs, giveUp);
+      outgoing.once("socket", (socket) => {
+        if (!socket.connecting) return;
+        const timer = setTimeout(giveUp, CONNECT_MS);
+        socket.once(url.protocol === "https:" ? "secureConnect" : "connect", () => clearTimeout(timer));
+        outgoing.once("close", () => clearTimeout(timer));
+      });
+      outgoing.on("error", (error) => reject(signal?.aborted ? signal.reason : unreachable(this.server, error)));
+      outgoing.end(body);
+    });
+  }
+}

@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { Operation } from "./operation";
+import { ObjectRef } from "./plan";
+import { Problem } from "./problem";
+
+export const Status = z.enum(["deploying", "waiting", "ready", "failed", "sleeping", "deleting", "deleted"]);
+export type Status = z.infer<typeof Status>;
+
+/** One row of the list. Times are ISO 8601. */
+export const Environment = z.object({
+  name: z.string(),
+  namespace: z.string(),
+  project: z.string().nullable(),
+  branch: z.string().nullable(),
+  commit: z.string().nullable(),
+  commitMessage: z.string().nullable(),
+  /** The branch's newest commit, when it is known. */
+  latestCommit: z.string().nullable(),
+  managed: z.boolean(),
+  status: Status,
+  /** The first problem's message. */
+  cause: z.string().nullable(),
+  labels: z.record(z.string(), z.string()),
+  owner: z.string(),
+  url: z.string().nullable(),
+  revision: z.number().int(),
+  createdAt: z.string(),
+  deployedAt: z.string(),
+  expiresAt: z.string().nullable(),
+});
+export type Environment = z.infer<typeof Environment>;
+
+/** The readiness of one object that a rollout waits for. */
+export const Workload = ObjectRef.extend({
+  state: z.enum(["ready", "progressing", "waiting", "failed"]),
+  ready: z.number().int(),
+  desired: z.number().int(),
+  /** A few words, such as "cannot start". */
+  note: z.string().optional(),
+  images: z.array(z.string()),
+});
+export type Workload = z.infer<typeof Workload>;
+
+export const TimelineEntry = z.object({
+  id: z.string(),
+  time: z.string(),
+  type: z.enum(["normal", "warning"]),
+  object: z.string(),
+  reason: z.string(),
+  message: z.string(),
+  count: z.number().int(),
+});
+export type TimelineEntry = z.infer<typeof TimelineEntry>;
+
+export const PodSummary = z.object({
+  name: z.string(),
+  namespace: z.string(),
+  /** The workload that made it, such as `Deployment/web`. */
+  workload: z.string().nullable(),
+  /** As kubectl would say it: Running, CrashLoopBackOff, Completed. */
+  state: z.string(),
+  ready: z.boolean(),
+  restarts: z.number().int(),
+  containers: z.array(z.string()),
+  createdAt: z.string(),
+});
+export type PodSummary = z.infer<typeof PodSummary>;
+
+/** What is known of an environment without asking the cluster. Streams carry this. */
+export const EnvironmentState = Environment.extend({
+  problems: z.array(Problem),
+  warnings: z.array(Problem),
+  workloads: z.array(Workload),
+  pods: z.array(PodSummary),
+  /** Oldest first. */
+  timeline: z.array(TimelineEntry),
+  /** Newest first. */
+  operations: z.array(Operation),
+});
+export type EnvironmentState = z.infer<typeof EnvironmentState>;
+
+export const InventoryObject = ObjectRef.extend({
+  /** `kept` has left the manifests and stays until a later prune or teardown. */
+  relation: z.enum(["owned", "adopted", "patched", "kept"]),
+});
+export type InventoryObject = z.infer<typeof InventoryObject>;
+
+export const EnvironmentDetail = EnvironmentState.extend({
+  objects: z.array(InventoryObject),
+  /** Secret parameters are hidden. */
+  parameters: z.record(z.string(), z.string()),
+  links: z.record(z.string(), z.string()),
+  /** Markdown. */
+  notes: z.string().nullable(),
+  ownsNamespace: z.boolean(),
+  /** The manifests were given with `-f`, so a redeploy takes the last revision. */
+  uploaded: z.boolean(),
+});
+export type EnvironmentDetail = z.infer<typeof EnvironmentDetail>;
+
+export const ListQuery = z.object({
+  selector: z.string().optional(),
+  q: z.string().optional(),
+  status: Status.optional(),
+  project: z.string().optional(),
+  owner: z.string().optional(),
+  /** `created` and `deployed` put the newest first, `expires` the soonest. The default is `created`. */
+  sort: z.enum(["created", "deployed", "name", "expires", "status"]).optional(),
+  limit: z.coerce.number().int().min(1).max(1000).optional(),
+  cursor: z.string().optional(),
+});
+export type ListQuery = z.infer<typeof ListQuery>;
+
+export const EnvironmentList = z.object({
+  items: z.array(Environment),
+  total: z.number().int(),
+  next: z.string().nullable(),
+  /** The label keys in use across all that match. */
+  labelKeys: z.array(z.string()),
+});
+export type EnvironmentList = z.infer<typeof EnvironmentList>;

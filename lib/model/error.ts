@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { Plan } from "./plan";
+import { Problem, problem } from "./problem";
+
+/** The HTTP status that each class of error is answered with. */
+export const errorStatus = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  "not-found": 404,
+  conflict: 409,
+  "too-large": 413,
+  blocked: 422,
+  internal: 500,
+  unavailable: 503,
+} as const;
+export type ErrorClass = keyof typeof errorStatus;
+
+export interface ErrorDetails {
+  class: ErrorClass;
+  code: string;
+  message: string;
+  fix: string;
+  /** Every cause, when there is more to say than one message. */
+  problems?: Problem[];
+  /** The plan that was refused, or the one that replaces a stale one. */
+  plan?: Plan;
+  cause?: unknown;
+}
+
+/** The one error type, from the engine to the HTTP answer and the terminal. */
+export class OffshootError extends Error {
+  override readonly name = "OffshootError";
+  readonly class: ErrorClass;
+  readonly code: string;
+  readonly fix: string;
+  readonly problems: Problem[];
+  readonly plan: Plan | undefined;
+
+  constructor(details: ErrorDetails) {
+    super(details.message, { cause: details.cause });
+    this.class = details.class;
+    this.code = details.code;
+    this.fix = details.fix;
+    this.problems = details.problems ?? [];
+    this.plan = details.plan;
+  }
+}
+
+/** Tests the name, because Next loads this module more than once and `instanceof` fails across the copies. */
+export function isOffshootError(error: unknown): error is OffshootError {
+  return error instanceof Error && error.name === "OffshootError";
+}
+
+export function toOffshootError(error: unknown): OffshootError {
+  if (isOffshootError(error)) return error;
+  if (error instanceof Error && error.name === "AbortError") {
+    return new OffshootError({
+      class: "unavailable",
+      code: "interrupted",
+      message: "Offshoot was interrupted before it had finished.",
+      fix: "Do the same again; it carries on from what is there.",
+      cause: error,
+    });
+  }
+  return new OffshootError({
+    class: "internal",
+    code: "internal",
+    message: `Offshoot ran into an unexpected error: ${error instanceof Error ? error.message : String(error)}`,
+    fix: "Try again. If it keeps happening, report it with this message.",
+    cause: error,
+  });
+}
+
+/** The causes of an error: those that it lists, or else itself. */
+export function problemsOf(error: unknown): Problem[] {
+  const { problems, code, message, fix } = toOffshootError(error);
+  return problems.length > 0 ? problems : [problem({ code, message, fix })];
+}
+
+/** An error as HTTP carries it (RFC 9457). */
+export const ErrorDocument = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.number().int(),
+  detail: z.string(),
+  code: z.string(),
+  fix: z.string(),
+  problems: z.array(Problem).optional(),
+  plan: Plan.optional(),
+});
+export type ErrorDocument = z.infer<typeof ErrorDocument>;

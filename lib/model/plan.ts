@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { Problem } from "./problem";
+
+export const Action = z.enum(["create", "update", "unchanged", "replace", "adopt", "patch", "delete", "keep"]);
+export type Action = z.infer<typeof Action>;
+
+/** What stands in for a value that must not be shown. */
+export const HIDDEN = "(hidden)";
+
+export const FieldChange = z.object({
+  path: z.string(),
+  /** Null when the field is added. */
+  before: z.unknown(),
+  /** Null when the field is removed. */
+  after: z.unknown(),
+  /** The value changes, but some or all of it is hidden, so both sides may read the same. */
+  hidden: z.boolean().optional(),
+});
+export type FieldChange = z.infer<typeof FieldChange>;
+
+export const ObjectRef = z.object({
+  apiVersion: z.string(),
+  kind: z.string(),
+  /** Absent for a cluster-scoped object. */
+  namespace: z.string().optional(),
+  name: z.string(),
+});
+export type ObjectRef = z.infer<typeof ObjectRef>;
+
+export const Change = ObjectRef.extend({
+  action: Action,
+  fields: z.array(FieldChange),
+  /** Plain phrases that follow the object's name, such as "Restarts 2 pods". */
+  consequences: z.array(z.string()),
+  /** The consent that this change needs, whether or not it has been given. */
+  consent: z.enum(["--replace", "--adopt"]).nullable(),
+  consented: z.boolean().optional(),
+  /** Who manages an object that is not ours, such as `Helm release "shop"`. */
+  managedBy: z.string().optional(),
+  /** The whole of an object that is created, with secrets hidden. */
+  yaml: z.string().optional(),
+  /** Stored data goes with it. */
+  losesData: z.boolean().optional(),
+  file: z.string().optional(),
+  line: z.number().int().optional(),
+});
+export type Change = z.infer<typeof Change>;
+
+export const Plan = z.object({
+  environment: z.string(),
+  namespace: z.string(),
+  project: z.string().nullable(),
+  branch: z.string().nullable(),
+  commit: z.string().nullable(),
+  /** The commit that runs now. */
+  previousCommit: z.string().nullable(),
+  /** The environment does not exist yet. */
+  launch: z.boolean(),
+  digest: z.string(),
+  /** The consequences of the whole plan, in sentences, the gravest first. */
+  summary: z.array(z.string()),
+  changes: z.array(Change),
+  warnings: z.array(Problem),
+  blockers: z.array(Problem),
+});
+export type Plan = z.infer<typeof Plan>;
+
+/** Kind and name, as messages, consents and problems write an object. */
+export function objectLabel({ kind, name }: { kind: string; name: string }): string {
+  return `${kind}/${name}`;
+}
+
+export function awaitsConsent(change: Change): boolean {
+  return change.consent !== null && !change.consented;
+}
+
+export function changesCluster(change: Pick<Change, "action">): boolean {
+  return change.action !== "unchanged" && change.action !== "keep";
+}

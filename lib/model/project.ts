@@ -1,0 +1,37 @@
+import { z } from "zod";
+
+export const ParameterInfo = z.object({
+  name: z.string(),
+  type: z.enum(["text", "choice", "number", "boolean", "secret"]),
+  description: z.string().optional(),
+  default: z.string().optional(),
+  options: z.array(z.string()).optional(),
+  pattern: z.string().optional(),
+  required: z.boolean(),
+});
+export type ParameterInfo = z.infer<typeof ParameterInfo>;
+
+/** What a person who launches a branch needs to know of a project. */
+export const ProjectInfo = z.object({
+  name: z.string(),
+  source: z.enum(["git", "directory"]),
+  parameters: z.array(ParameterInfo),
+  labels: z.record(z.string(), z.string()),
+  ttl: z.string().nullable(),
+});
+export type ProjectInfo = z.infer<typeof ProjectInfo>;
+
+export const Branch = z.object({
+  name: z.string(),
+  commit: z.string(),
+  message: z.string().optional(),
+  author: z.string().optional(),
+  time: z.string().optional(),
+  /** The environment that the branch already has. */
+  environment: z.string().optional(),
+});
+export type Branch = z.infer<typeof Branch>;
+
+/** Newest first. */
+export const BranchList = z.object({ items: z.array(Branch) });
+export type BranchList = z.infer<typeof BranchList>;

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { Duration } from "./duration";
+import { Status } from "./environment";
+import { Operation } from "./operation";
+import { Plan } from "./plan";
+import { Problem } from "./problem";
+
+const Texts = z.record(z.string(), z.string());
+
+export const ManifestFile = z.object({ path: z.string(), text: z.string() });
+export type ManifestFile = z.infer<typeof ManifestFile>;
+
+export const DeployOptions = z.strictObject({
+  replace: z.boolean().optional(),
+  adopt: z.boolean().optional(),
+  /** Consent for single objects, such as `Service/db`. Unlike `adopt`, it never changes the plan. */
+  consents: z.array(z.string()).optional(),
+  adoptSelector: z.string().optional(),
+  resetDrift: z.boolean().optional(),
+  prune: z.boolean().optional(),
+  allowKinds: z.array(z.string()).optional(),
+  allowNamespaces: z.array(z.string()).optional(),
+  images: Texts.optional(),
+  /** Restarts what runs a moving tag although the commit is the same. A redeploy is a deploy with this set. */
+  redeploy: z.boolean().optional(),
+  timeout: Duration.optional(),
+  failFast: z.boolean().optional(),
+  waitForImage: Duration.optional(),
+});
+export type DeployOptions = z.infer<typeof DeployOptions>;
+
+/**
+ * What to plan or deploy. The manifests are `files` if given, else the stored `revision` (a rollback), else the
+ * project's branch. A `name` alone takes the environment's own branch, or its last revision if that was uploaded.
+ */
+export const DeployRequest = z.strictObject({
+  name: z.string().optional(),
+  project: z.string().optional(),
+  branch: z.string().optional(),
+  commit: z.string().optional(),
+  namespace: z.string().optional(),
+  files: z.array(ManifestFile).optional(),
+  revision: z.number().int().positive().optional(),
+  parameters: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+  labels: Texts.optional(),
+  url: z.string().optional(),
+  ttl: Duration.optional(),
+  options: DeployOptions.optional(),
+  digest: z.string().optional(),
+});
+/** `paths` are on the caller's own disk, so they never cross HTTP. */
+export type DeployRequest = z.infer<typeof DeployRequest> & { paths?: string[] };
+
+export const RedeployRequest = DeployRequest.pick({ options: true, digest: true });
+export type RedeployRequest = z.infer<typeof RedeployRequest>;
+
+export const TeardownRequest = z.strictObject({
+  digest: z.string().optional(),
+  reason: z.string().max(200).optional(),
+  timeout: Duration.optional(),
+});
+export type TeardownRequest = z.infer<typeof TeardownRequest>;
+
+export type Command =
+  | { type: "deploy"; request: DeployRequest }
+  | { type: "redeploy"; name: string; request?: RedeployRequest }
+  | { type: "teardown"; name: string; request?: TeardownRequest };
+
+/** `applied`: everything is written and pruned. `ready`: the rollout has ended, or all of a teardown is gone. */
+export const Wait = z.enum(["applied", "ready"]);
+export type Wait = z.infer<typeof Wait>;
+
+/** The plan that was carried out, and how it ended. It did not succeed if `operation.outcome` is `failed`. */
+export const Result = Plan.extend({
+  status: Status,
+  revision: z.number().int(),
+  url: z.string().nullable(),
+  problems: z.array(Problem),
+  operation: Operation,
+});
+export type Result = z.infer<typeof Result>;

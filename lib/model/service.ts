@@ -1,0 +1,74 @@
+import { z } from "zod";
+import type { EnvironmentDetail, EnvironmentList, EnvironmentState, ListQuery } from "./environment";
+import type { CompareQuery, Comparison, Drift, History } from "./history";
+import type { Operation, Step } from "./operation";
+import type { ObjectRef, Plan } from "./plan";
+import { ProjectInfo, type BranchList } from "./project";
+import type { Command, DeployRequest, Result, Wait } from "./request";
+import { Connection, type LogLine, type LogQuery, type StreamEvent } from "./stream";
+
+export interface Actor {
+  /** What records and history show, and what ownership is compared by. */
+  name: string;
+}
+
+export interface Clock {
+  /** Milliseconds since the epoch. */
+  now(): number;
+}
+
+export const Overview = z.object({
+  actor: z.string(),
+  /** The kubeconfig context. */
+  cluster: z.string(),
+  /** The cluster is the sandbox, whose pods are simulated. */
+  simulated: z.boolean(),
+  connection: Connection,
+  projects: z.array(ProjectInfo),
+});
+export type Overview = z.infer<typeof Overview>;
+
+export const LiveObject = z.object({ yaml: z.string() });
+export type LiveObject = z.infer<typeof LiveObject>;
+
+export type Progress =
+  | { type: "queued"; holder: string }
+  | { type: "plan"; plan: Plan }
+  | { type: "step"; step: Step }
+  | { type: "rollout"; state: EnvironmentState };
+
+export interface RunOptions {
+  wait: Wait;
+  onProgress?: (progress: Progress) => void;
+  signal?: AbortSignal;
+}
+
+/**
+ * Everything that a caller can ask of Offshoot. One implementation works straight on the cluster, and one through
+ * HTTP. `start` and `run` throw only when they refuse, and then nothing was changed: the codes `blocked`,
+ * `consent-needed` and `stale-plan` come with the plan. A failure after the first write is in the result.
+ */
+export interface Offshoot {
+  overview(): Promise<Overview>;
+  branches(project: string, search?: string): Promise<BranchList>;
+  list(query: ListQuery): Promise<EnvironmentList>;
+  status(name: string): Promise<EnvironmentDetail>;
+
+  /** Faults of the manifests come back as the plan's blockers. */
+  plan(request: DeployRequest, signal?: AbortSignal): Promise<Plan>;
+  planTeardown(name: string): Promise<Plan>;
+  /** Returns once the operation is recorded. It goes on without the caller. */
+  start(command: Command): Promise<Operation>;
+  run(command: Command, options: RunOptions): Promise<Result>;
+  operation(id: string): Promise<Operation>;
+
+  history(name: string): Promise<History>;
+  compare(query: CompareQuery): Promise<Comparison>;
+  drift(name: string): Promise<Drift>;
+
+  /** One of the environment's objects or pods, as the cluster has it, with secrets hidden. */
+  object(name: string, ref: ObjectRef): Promise<LiveObject>;
+  restart(name: string, workload: ObjectRef): Promise<void>;
+  logs(name: string, query: LogQuery, signal: AbortSignal): AsyncIterable<LogLine[]>;
+  events(environment: string | undefined, signal: AbortSignal): AsyncIterable<StreamEvent>;
+}

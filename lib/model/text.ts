@@ -1,0 +1,14 @@
+/** "1 pod", "2 pods". */
+export function count(amount: number, singular: string, plural: string = `${singular}s`): string {
+  return `${amount.toLocaleString("en")} ${amount === 1 ? singular : plural}`;
+}
+
+/** "a, b and c". Past `most` items the rest are counted. */
+export function enumerate(items: readonly string[], most: number = 6): string {
+  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
+}
+
+export function shortCommit(commit: string): string {
+  return commit.slice(0, 7);
+}

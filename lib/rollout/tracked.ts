@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { ObjectRef } from "@/lib/model/plan";
+
+/** An object of the current revision that a rollout waits for. It is stored in the environment's record. */
+export const Tracked = ObjectRef.extend({
+  /** Both as the apply left them. An older copy in a cache says nothing about this revision. */
+  uid: z.string(),
+  generation: z.number().int().optional(),
+  file: z.string().optional(),
+  line: z.number().int().optional(),
+  /** The lines of the fields that `citedFields` names, by their formatted path. */
+  lines: z.record(z.string(), z.number().int()).optional(),
+  /** How a Job ended, which outlasts its removal by `ttlSecondsAfterFinished`. */
+  finished: z.enum(["succeeded", "failed"]).optional(),
+  /** A Job that the cluster removes by itself once it has ended. */
+  expires: z.boolean().optional(),
+});
+export type Tracked = z.infer<typeof Tracked>;
+
+export const RolloutPolicy = z.object({
+  timeoutMs: z.number(),
+  failFast: z.boolean(),
+  /** 0 means that a missing image fails the deploy at once. */
+  waitForImageMs: z.number(),
+});
+export type RolloutPolicy = z.infer<typeof RolloutPolicy>;

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { marks } from "@/lib/kube/marks";
+import type { KubeObject } from "@/lib/kube/object";
+import { textAt } from "@/lib/kube/path";
+import { OffshootError } from "@/lib/model/error";
+import { Operation } from "@/lib/model/operation";
+import { Problem } from "@/lib/model/problem";
+import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
+import { InventoryEntry } from "@/lib/stack/inventory";
+
+export const FORMAT = 1;
+export const RECORD_SELECTOR = `${marks.holds}=record`;
+
+/** A record without its inventory: all that the live index holds of it. */
+export const RecordHead = z.object({
+  id: z.string(),
+  name: z.string(),
+  project: z.string().nullable(),
+  namespace: z.string(),
+  ownsNamespace: z.boolean(),
+  owner: z.string(),
+  createdAt: z.string(),
+
+  /** `deleted` is the tombstone of a complete teardown. */
+  intent: z.enum(["running", "sleeping", "deleting", "deleted"]),
+  labels: z.record(z.string(), z.string()),
+  branch: z.string().nullable(),
+  commit: z.string().nullable(),
+  commitMessage: z.string().nullable(),
+  url: z.string().nullable(),
+  uploaded: z.boolean(),
+  /** The current revision has secret parameters, so text from the cluster must pass through its redactor. */
+  hasSecretParameters: z.boolean(),
+  revision: z.number().int(),
+  /** Part of the restart stamp of moving tags. */
+  redeploys: z.number().int(),
+  deployedAt: z.string(),
+  ttl: z.string().nullable(),
+  expiresAt: z.string().nullable(),
+
+  /** Set when an apply ends, and judged against the live objects from then on. */
+  rollout: z.object({
+    startedAt: z.string(),
+    policy: RolloutPolicy,
+    tracked: z.array(Tracked),
+  }),
+  /** Why the last apply or prune failed, or what holds a teardown. The live objects cannot tell this. */
+  failure: z.array(Problem),
+  /** Newest first. */
+  operations: z.array(Operation),
+});
+export type RecordHead = z.infer<typeof RecordHead>;
+
+const Inventory = z.array(InventoryEntry);
+
+export interface EnvironmentRecord extends RecordHead {
+  inventory: InventoryEntry[];
+}
+
+export function recordName(environment: string): string {
+  return `offshoot-env-${environment}`;
+}
+
+export function encodeRecord({ inventory, ...head }: EnvironmentRecord, namespace: string): KubeObject {
+  return {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: {
+      name: recordName(head.name),
+      namespace,
+      labels: { [marks.holds]: "record", [marks.recordOf]: head.name },
+    },
+    data: { format: String(FORMAT), record: JSON.stringify(head), inventory: JSON.stringify(inventory) },
+  };
+}
+
+function decode<T>(stored: KubeObject, key: string, shape: z.ZodType<T>): T {
+  const where = `ConfigMap ${stored.metadata.namespace}/${stored.metadata.name}`;
+  if (Number(textAt(stored, ["data", "format"])) > FORMAT) {
+    throw new OffshootError({
+      class: "conflict",
+      code: "newer-record",
+      message: `The record in ${where} was written by a newer Offshoot.`,
+      fix: "Upgrade Offshoot. This version leaves the record as it is.",
+    });
+  }
+  try {
+    return shape.parse(JSON.parse(textAt(stored, ["data", key]) ?? ""));
+  } catch (cause) {
+    throw new OffshootError({
+      class: "conflict",
+      code: "damaged-record",
+      message: `The record in ${where} is damaged.`,
+      fix: "Restore it from a backup, or delete it and take the objects over again with --adopt.",
+      cause,
+    });
+  }
+}
+
+/** Throws `newer-record` or `damaged-record`. */
+export function decodeHead(stored: KubeObject): RecordHead {
+  return decode(stored, "record", RecordHead);
+}
+
+export function decodeRecord(stored: KubeObject): EnvironmentRecord {
+  return { ...decodeHead(stored), inventory: decode(stored, "inventory", Inventory) };
+}
