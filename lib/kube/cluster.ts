@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import type { ObjectRef } from "@/lib/model/plan";
 import { apiPath, Discovery } from "./discovery";
@@ -50,7 +51,14 @@ export class Cluster {
   /** The same cluster and connections, with every request also ended by `signal`. */
   until(signal: AbortSignal): Cluster {
     const combined = this.signal && this.signal !== signal ? AbortSignal.any([this.signal, signal]) : signal;
+    // Each request in flight listens to it.
+    setMaxListeners(0, combined);
     return new Cluster(this.context, this.transport, this.discovery, combined);
+  }
+
+  /** For tidying up after an abort: free of this one's signal, but only for a few seconds. */
+  briefly(): Cluster {
+    return new Cluster(this.context, this.transport, this.discovery, AbortSignal.timeout(5000));
   }
 
   request<T>(request: ApiRequest): Promise<T> {
@@ -124,11 +132,12 @@ export class Cluster {
   async delete(
     ref: ObjectRef,
     preconditions: { uid: string; resourceVersion?: string },
-    options: { dryRun?: boolean; gracePeriodSeconds?: number } = {},
+    options: { dryRun?: boolean; gracePeriodSeconds?: number; foreground?: boolean } = {},
   ): Promise<void> {
-    const { dryRun, gracePeriodSeconds } = options;
+    const { dryRun, gracePeriodSeconds, foreground } = options;
     // Without a propagation policy a Job's pods would be orphaned.
-    const body = { preconditions, propagationPolicy: "Background", gracePeriodSeconds, dryRun: dryRun ? ["All"] : [] };
+    const propagationPolicy = foreground ? "Foreground" : "Background";
+    const body = { preconditions, propagationPolicy, gracePeriodSeconds, dryRun: dryRun ? ["All"] : [] };
     await this.path(ref)
       .then((path) => this.request({ method: "DELETE", path, body }))
       .catch(unless(404));

@@ -11,11 +11,24 @@ export const InventoryEntry = ObjectRef.extend({
   patch: z.boolean().optional(),
   /** It has left the manifests and waits for a later prune, or for teardown. */
   kept: z.boolean().optional(),
-  /** Of a Job's manifest, to tell whether one that is gone has changed. */
-  checksum: z.string().optional(),
+  /** Of a Job: what it ran and when, to tell whether one that is gone must run again. */
+  run: z.object({ checksum: z.string(), startedAt: z.string() }).optional(),
   /** Of a StatefulSet: how to find the claims that it made, even when it is gone. */
   claims: z
     .object({ templates: z.array(z.string()), labels: z.record(z.string(), z.string()), since: z.string().optional() })
     .optional(),
 });
 export type InventoryEntry = z.infer<typeof InventoryEntry>;
+
+/** A field that a patch has set, and what to put back. */
+export const Overwritten = z.object({
+  path: z.array(z.union([z.string(), z.number(), z.record(z.string(), z.unknown())])),
+  ours: z.unknown(),
+  /** Absent if the field was. */
+  theirs: z.unknown().optional(),
+  /** How many segments of the path led to something before the patch. What the patch made beyond them goes with it. */
+  existed: z.number().int(),
+  /** Who owned the field, and gets it back. */
+  manager: z.string().optional(),
+});
+export type Overwritten = z.infer<typeof Overwritten>;

@@ -3,7 +3,7 @@ import { marks } from "@/lib/kube/marks";
 import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
-import { Operation } from "@/lib/model/operation";
+import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
 import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { InventoryEntry } from "@/lib/stack/inventory";
@@ -46,6 +46,8 @@ export const RecordHead = z.object({
   }),
   /** Why the last apply or prune failed, or what holds a teardown. The live objects cannot tell this. */
   failure: z.array(Problem),
+  /** How each stored revision's deploy ended, by revision number. */
+  outcomes: z.record(z.string(), Outcome),
   /** Newest first. */
   operations: z.array(Operation),
 });

@@ -1,0 +1,96 @@
+import { promisify } from "node:util";
+import { gunzip, gzip } from "node:zlib";
+import { z } from "zod";
+import { marks } from "@/lib/kube/marks";
+import { isMap, type KubeObject } from "@/lib/kube/object";
+import { textAt } from "@/lib/kube/path";
+import { OffshootError } from "@/lib/model/error";
+import { Overwritten } from "@/lib/stack/inventory";
+import { FORMAT, type RecordHead } from "./record";
+
+const Texts = z.record(z.string(), z.string());
+
+const StoredManifest = z.object({
+  object: z.custom<KubeObject>(isMap),
+  file: z.string(),
+  line: z.number().int().optional(),
+  /** The lines of the fields that a rollout's problems cite, by their formatted path. */
+  lines: z.record(z.string(), z.number().int()),
+});
+export type StoredManifest = z.infer<typeof StoredManifest>;
+
+export const Revision = z.object({
+  revision: z.number().int(),
+  commit: z.string().nullable(),
+  commitMessage: z.string().nullable(),
+  author: z.string(),
+  createdAt: z.string(),
+  rollbackOf: z.number().int().optional(),
+  parameters: Texts,
+  /** The names of the parameters that are secret. */
+  secretParameters: z.array(z.string()),
+  /** All that was filled in: the parameters and the built-in variables. */
+  variables: Texts,
+  images: Texts,
+  allow: z.object({ kinds: z.array(z.string()), namespaces: z.array(z.string()) }),
+  namespaceMetadata: z.object({ labels: Texts, annotations: Texts }),
+  /** In their final namespaces and with their final images, but without Offshoot's labels and stamps. */
+  manifests: z.array(StoredManifest),
+  /** By the patched object's key. */
+  patches: z.record(z.string(), z.array(Overwritten)),
+});
+export type Revision = z.infer<typeof Revision>;
+
+/** Bytes before base64, which leaves a Secret under 900 KiB. */
+const CHUNK_BYTES = 660 * 1024;
+
+export const REVISION_LABEL = "offshoot.dev/revision";
+
+export function chunkName(environment: string, revision: number, chunk: number): string {
+  return `offshoot-rev-${environment}.${revision}.${chunk}`;
+}
+
+export function revisionSelector(head: RecordHead): string {
+  return `${marks.holds}=revision,${marks.recordOf}=${head.name}`;
+}
+
+export async function encodeRevision(revision: Revision, head: RecordHead, namespace: string): Promise<KubeObject[]> {
+  const bytes = await promisify(gzip)(JSON.stringify(revision));
+  const chunks = Math.ceil(bytes.length / CHUNK_BYTES);
+  return Array.from({ length: chunks }, (_, chunk) => ({
+    apiVersion: "v1",
+    kind: "Secret",
+    type: "offshoot.dev/revision",
+    metadata: {
+      name: chunkName(head.name, revision.revision, chunk),
+      namespace,
+      labels: { [marks.holds]: "revision", [marks.recordOf]: head.name, [REVISION_LABEL]: String(revision.revision) },
+      annotations: { "offshoot.dev/format": String(FORMAT), "offshoot.dev/chunks": String(chunks) },
+    },
+    data: { chunk: bytes.subarray(chunk * CHUNK_BYTES, (chunk + 1) * CHUNK_BYTES).toString("base64") },
+  }));
+}
+
+/** `read` gives a chunk's Secret by name. There is no such revision if the first is missing. */
+export async function decodeRevision(
+  environment: string,
+  revision: number,
+  read: (name: string) => Promise<KubeObject | undefined>,
+): Promise<Revision | undefined> {
+  const first = await read(chunkName(environment, revision, 0));
+  if (!first) return undefined;
+  const length = Number(first.metadata.annotations?.["offshoot.dev/chunks"]) - 1;
+  const rest = await Promise.all(Array.from({ length }, (_, n) => read(chunkName(environment, revision, n + 1))));
+  try {
+    const bytes = [first, ...rest].map((chunk) => Buffer.from(textAt(chunk, ["data", "chunk"]) ?? "", "base64"));
+    return Revision.parse(JSON.parse((await promisify(gunzip)(Buffer.concat(bytes))).toString()));
+  } catch (cause) {
+    throw new OffshootError({
+      class: "conflict",
+      code: "damaged-revision",
+      message: `Revision ${revision} of ${environment} is damaged.`,
+      fix: `Delete the Secret ${first.metadata.namespace}/${first.metadata.name}, and deploy again with the manifests and parameters.`,
+      cause,
+    });
+  }
+}

@@ -1,0 +1,141 @@
+import { randomBytes } from "node:crypto";
+import type { Cluster } from "@/lib/kube/cluster";
+import { hasStatus, unless } from "@/lib/kube/errors";
+import { marks } from "@/lib/kube/marks";
+import { refOf, type KubeObject } from "@/lib/kube/object";
+import { textAt } from "@/lib/kube/path";
+import type { ObjectRef } from "@/lib/model/plan";
+import { Redactor } from "@/lib/stack/redactor";
+import { acquireLease, leaseRef, looksHeld, type Lock } from "./lease";
+import { decodeRecord, encodeRecord, recordName, type EnvironmentRecord, type RecordHead } from "./record";
+import { decodeRevision, encodeRevision, REVISION_LABEL, revisionSelector, type Revision } from "./revision";
+
+const SECRET = { apiVersion: "v1", kind: "Secret" };
+
+/** The values that a revision's secret parameters have. */
+export function secretValuesOf(revision: Pick<Revision, "parameters" | "secretParameters">): string[] {
+  return revision.secretParameters.flatMap((name) => revision.parameters[name] ?? []);
+}
+
+/** All that Offshoot keeps, in the control namespace. */
+export class Store {
+  constructor(
+    private readonly cluster: Cluster,
+    readonly namespace: string,
+  ) {}
+
+  until(signal: AbortSignal): Store {
+    return new Store(this.cluster.until(signal), this.namespace);
+  }
+
+  /** For a last write after an abort. */
+  briefly(): Store {
+    return new Store(this.cluster.briefly(), this.namespace);
+  }
+
+  async read(name: string): Promise<EnvironmentRecord | undefined> {
+    const stored = await this.cluster.get(this.recordRef(name));
+    return stored && decodeRecord(stored);
+  }
+
+  /** Writes a new environment's record, over a tombstone if there is one. The caller holds the Lease. */
+  async create(record: EnvironmentRecord): Promise<void> {
+    const created = await this.cluster.create(encodeRecord(record, this.namespace)).catch(unless(409));
+    if (!created) await this.update(record.name, () => record);
+  }
+
+  /** Reads, changes and writes until nobody got in between. `change` gives `undefined` to leave the record as it is. */
+  async update(
+    name: string,
+    change: (record: EnvironmentRecord) => EnvironmentRecord | undefined,
+  ): Promise<EnvironmentRecord | undefined> {
+    for (let attempt = 1; ; attempt++) {
+      const stored = await this.cluster.get(this.recordRef(name));
+      if (!stored) return undefined;
+      const current = decodeRecord(stored);
+      const changed = change(current);
+      if (!changed) return current;
+      try {
+        await this.cluster.update({ ...stored, data: encodeRecord(changed, this.namespace).data });
+        return changed;
+      } catch (error) {
+        if (!hasStatus(error, 409) || attempt === 20) throw error;
+      }
+    }
+  }
+
+  lock(environment: string, actor: string, onWait: (holder: string) => void): Promise<Lock> {
+    const target = { namespace: this.namespace, environment, actor };
+    return this.inNamespace(() => acquireLease(this.cluster, target, onWait));
+  }
+
+  async isLocked(environment: string): Promise<boolean> {
+    return looksHeld(await this.cluster.get(leaseRef(this.namespace, environment)));
+  }
+
+  revision(head: RecordHead, number: number = head.revision): Promise<Revision | undefined> {
+    return decodeRevision(head.name, number, (name) =>
+      this.cluster.get({ ...SECRET, namespace: this.namespace, name }),
+    );
+  }
+
+  /** Newest first. */
+  async revisions(head: RecordHead): Promise<Revision[]> {
+    const chunks = new Map((await this.chunks(revisionSelector(head))).map((chunk) => [chunk.metadata.name, chunk]));
+    const numbers = Object.keys(head.outcomes).map(Number);
+    const read = (name: string): Promise<KubeObject | undefined> => Promise.resolve(chunks.get(name));
+    const revisions = await Promise.all(numbers.map((number) => decodeRevision(head.name, number, read)));
+    return revisions.flatMap((revision) => revision ?? []).sort((a, b) => b.revision - a.revision);
+  }
+
+  /** Overwrites what a process that was killed before it wrote the record may have left under this number. */
+  async writeRevision(head: RecordHead, revision: Revision): Promise<void> {
+    const chunks = await encodeRevision(revision, head, this.namespace);
+    await Promise.all(chunks.map((chunk) => this.cluster.apply(chunk)));
+  }
+
+  /** Deletes an environment's revisions, except those with these numbers. */
+  async deleteRevisions(head: RecordHead, except: number[] = []): Promise<void> {
+    const others = except.length > 0 ? `,${REVISION_LABEL} notin (${except.join(",")})` : "";
+    const chunks = await this.chunks(revisionSelector(head) + others);
+    // The name may have been launched again since the caller looked, and then these are the new record's.
+    if (chunks.length === 0 || (await this.read(head.name))?.id !== head.id) return;
+    await Promise.all(chunks.map((chunk) => this.cluster.delete(refOf(chunk), { uid: chunk.metadata.uid ?? "" })));
+  }
+
+  /** Knows the secret parameters of every stored revision, since objects of an older one may still be live. */
+  async redactor(head: RecordHead): Promise<Redactor> {
+    return new Redactor(head.hasSecretParameters ? (await this.revisions(head)).flatMap(secretValuesOf) : []);
+  }
+
+  /** The installation's key for checksums, so that a checksum tells nothing about a Secret. Made on first use. */
+  async key(): Promise<string> {
+    const metadata = { namespace: this.namespace, name: "offshoot-keys" };
+    const stored = textAt(await this.cluster.get({ ...SECRET, ...metadata }), ["data", "checksum"]);
+    if (stored) return stored;
+    const checksum = randomBytes(32).toString("base64");
+    const secret = { ...SECRET, metadata: { ...metadata, labels: { [marks.holds]: "keys" } }, data: { checksum } };
+    if (await this.inNamespace(() => this.cluster.create(secret).catch(unless(409)))) return checksum;
+    return textAt(await this.cluster.get({ ...SECRET, ...metadata }), ["data", "checksum"]) ?? checksum;
+  }
+
+  private recordRef(name: string): ObjectRef {
+    return { apiVersion: "v1", kind: "ConfigMap", namespace: this.namespace, name: recordName(name) };
+  }
+
+  private chunks(labelSelector: string): Promise<KubeObject[]> {
+    return this.cluster.list(SECRET, { namespace: this.namespace, labelSelector });
+  }
+
+  /** Makes the control namespace only when a write misses it, so an account without that right works if it exists. */
+  private async inNamespace<T>(write: () => Promise<T>): Promise<T> {
+    try {
+      return await write();
+    } catch (error) {
+      if (!hasStatus(error, 404)) throw error;
+    }
+    const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: this.namespace } };
+    await this.cluster.create(namespace).catch(unless(409));
+    return write();
+  }
+}
