@@ -1,0 +1,127 @@
+import { createParser } from "eventsource-parser";
+import { OffshootError } from "@/lib/model/error";
+import { HEARTBEAT_MILLISECONDS } from "@/lib/model/stream";
+import { fromResponse, notOffshoot, unreachable } from "./errors";
+
+export interface ServerChoice {
+  /** Empty in a browser, for the page's own server. */
+  baseUrl: string;
+  token?: string;
+  /** A stream that carries nothing for this long, not even a heartbeat, counts as lost. */
+  silenceMilliseconds?: number;
+}
+
+export interface Call {
+  method?: "GET" | "POST" | "DELETE";
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  signal?: AbortSignal;
+}
+
+function invalid(code: string, message: string, fix: string): OffshootError {
+  return new OffshootError({ class: "invalid", code, message, fix });
+}
+
+/** People paste the address with a trailing slash, with /api/v1, or as the sign-in link. */
+function readAddress(baseUrl: string): string {
+  if (baseUrl === "") return "";
+  const url = /^\s*https?:\/\//i.test(baseUrl) && URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
+  if (url) return url.origin + url.pathname.replace(/(\/api\/v1)?\/*$/, "");
+  throw invalid(
+    "bad-server",
+    `${JSON.stringify(baseUrl.split("?")[0])} is not a server's address.`,
+    "Set OFFSHOOT_SERVER to an address such as https://offshoot.example.com.",
+  );
+}
+
+function readToken(token: string = ""): string {
+  if (/^[ -~]*$/.test(token.trim())) return token.trim();
+  throw invalid("bad-token", "The token holds a character that no token has.", "Copy it into OFFSHOOT_TOKEN again.");
+}
+
+/** One server's API: JSON answers and server-sent events. Every failure is an `OffshootError` or the abort's reason. */
+export class Endpoint {
+  private readonly address: string;
+  private readonly token: string;
+  private readonly silenceMilliseconds: number;
+
+  constructor({ baseUrl, token, silenceMilliseconds = 3 * HEARTBEAT_MILLISECONDS }: ServerChoice) {
+    this.address = readAddress(baseUrl);
+    this.token = readToken(token);
+    this.silenceMilliseconds = silenceMilliseconds;
+  }
+
+  get server(): string {
+    return this.address || globalThis.location.origin;
+  }
+
+  async json<T>(call: Call): Promise<T> {
+    const response = await this.send(call, "application/json", call.signal);
+    return response.json().catch((error: unknown) => this.fail(call, error)) as Promise<T>;
+  }
+
+  async done(call: Call): Promise<void> {
+    await this.send(call, "application/json", call.signal);
+  }
+
+  /** Ends when the server ends the stream, and throws when it breaks or falls silent. */
+  async *events<T>(call: Call): AsyncGenerator<T> {
+    const connection = new AbortController();
+    const leave = (): void => connection.abort();
+    const heard = async <R>(waiting: Promise<R>): Promise<R> => {
+      const timer = setTimeout(() => connection.abort(new Error("it fell silent")), this.silenceMilliseconds);
+      return waiting.finally(() => clearTimeout(timer));
+    };
+    call.signal?.throwIfAborted();
+    call.signal?.addEventListener("abort", leave);
+    try {
+      const sending = this.send(call, "text/event-stream", connection.signal);
+      // A large upload may take longer than any heartbeat.
+      const response = await (call.body === undefined ? heard(sending) : sending);
+      if (!response.body) return;
+      const arrived: string[] = [];
+      const parser = createParser({ onEvent: ({ data }) => arrived.push(data) });
+      const reader = response.body.getReader();
+      const decoder = new TextDecoder();
+      for (;;) {
+        const { done, value } = await heard(reader.read()).catch((error: unknown) => this.fail(call, error));
+        if (done) return;
+        parser.feed(decoder.decode(value, { stream: true }));
+        for (const data of arrived.splice(0)) yield JSON.parse(data) as T;
+      }
+    } finally {
+      call.signal?.removeEventListener("abort", leave);
+      leave();
+    }
+  }
+
+  private fail(call: Call, error: unknown): never {
+    call.signal?.throwIfAborted();
+    throw unreachable(this.server, error);
+  }
+
+  private async send(call: Call, accept: string, signal?: AbortSignal): Promise<Response> {
+    const query = new URLSearchParams();
+    for (const [name, value] of Object.entries(call.query ?? {})) {
+      if (value !== undefined) query.set(name, String(value));
+    }
+    const headers = new Headers({ accept });
+    if (this.token) headers.set("authorization", `Bearer ${this.token}`);
+    if (call.body !== undefined) headers.set("content-type", "application/json");
+    const response = await fetch(`${this.address}/api/v1${call.path}${query.size > 0 ? `?${query}` : ""}`, {
+      method: call.method,
+      headers,
+      body: call.body === undefined ? undefined : JSON.stringify(call.body),
+      // A redirect would turn a POST into a GET.
+      redirect: "manual",
+      // Chromium holds a request back while another tab's request for the same cacheable address is open.
+      cache: "no-store",
+      signal,
+    }).catch((error: unknown) => this.fail(call, error));
+    if (!response.ok) throw await fromResponse(this.server, response);
+    if (response.status === 204 || response.headers.get("content-type")?.startsWith(accept)) return response;
+    await response.body?.cancel();
+    throw notOffshoot(this.server, response);
+  }
+}

@@ -1,0 +1,76 @@
+import type { EnvironmentState } from "@/lib/model/environment";
+import { OffshootError, toOffshootError } from "@/lib/model/error";
+import { isWriting, type Operation } from "@/lib/model/operation";
+import type { Plan } from "@/lib/model/plan";
+import type { Command, Result, Wait } from "@/lib/model/request";
+import type { RunEvent } from "@/lib/model/run-event";
+import type { RunOptions } from "@/lib/model/service";
+import type { Endpoint } from "./endpoint";
+import { fromDocument, unreachable } from "./errors";
+import { reconnectingEvents } from "./events";
+import { commandCall } from "./paths";
+
+const LONGEST_OUTAGE_MS = 120_000;
+
+function lostTrack({ environment }: Operation, reason: string): OffshootError {
+  return new OffshootError({
+    class: "unavailable",
+    code: "interrupted",
+    message: `The operation on ${environment} has started, but its end is not known. ${reason}`,
+    fix: `See where it stands with \`offshoot status ${environment}\`.`,
+  });
+}
+
+/** The operation as it ended. If the server that followed it is gone, the environment's status decides. */
+function ending(state: EnvironmentState, started: Operation, wait: Wait): Operation | undefined {
+  const operation = state.operations.find(({ id }) => id === started.id);
+  if (!operation || operation.outcome !== "running") return operation;
+  if (state.status === "failed") return { ...operation, outcome: "failed", problems: state.problems };
+  if (isWriting(operation)) return undefined;
+  if (state.status === "ready" || state.status === "deleted") return { ...operation, outcome: state.status };
+  return wait === "applied" ? operation : undefined;
+}
+
+/** Picks an operation up again from its record, through whichever server answers. */
+async function resume(endpoint: Endpoint, plan: Plan, started: Operation, options: RunOptions): Promise<Result> {
+  const { wait, onProgress, signal = new AbortController().signal } = options;
+  let lostAt: number | undefined;
+  for await (const event of reconnectingEvents(endpoint, started.environment, signal)) {
+    if (event.type === "connection" && !event.connection.connected) {
+      lostAt ??= Date.now();
+      if (Date.now() - lostAt > LONGEST_OUTAGE_MS) throw lostTrack(started, event.connection.message ?? "");
+      continue;
+    }
+    lostAt = undefined;
+    if (!("state" in event) || !event.state) continue;
+    const { status, revision, url, problems } = event.state;
+    onProgress?.({ type: "rollout", state: event.state });
+    const operation = ending(event.state, started, wait);
+    if (operation) {
+      const causes = operation.problems.length > 0 ? operation.problems : problems;
+      return { ...plan, status, revision, url, problems: causes, operation };
+    }
+  }
+  throw signal.reason;
+}
+
+/** The answer is a stream with a heartbeat, so no timeout of a client or a proxy ends a long wait. */
+export async function runCommand(endpoint: Endpoint, command: Command, options: RunOptions): Promise<Result> {
+  const { wait, onProgress, signal } = options;
+  const call = commandCall(command);
+  let plan: Plan | undefined;
+  let started: Operation | undefined;
+  try {
+    for await (const event of endpoint.events<RunEvent>({ ...call, query: { ...call.query, wait }, signal })) {
+      if (event.type === "result") return event.result;
+      if (event.type === "error") throw fromDocument(event.error);
+      if (event.type === "plan") plan = event.plan;
+      if (event.type === "started") started = event.operation;
+      else onProgress?.(event);
+    }
+    throw unreachable(endpoint.server, new Error("it ended the stream"));
+  } catch (error) {
+    if (signal?.aborted || !plan || !started || toOffshootError(error).class !== "unavailable") throw error;
+    return resume(endpoint, plan, started, options);
+  }
+}

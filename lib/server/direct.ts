@@ -1,0 +1,51 @@
+import { begin, run } from "@/lib/environments/begin";
+import { contextFor, type Context, type Installation } from "@/lib/environments/context";
+import { drift } from "@/lib/environments/drift";
+import { events } from "@/lib/environments/events";
+import { compare, history } from "@/lib/environments/history";
+import { list } from "@/lib/environments/list";
+import { logs } from "@/lib/environments/logs";
+import { liveObject } from "@/lib/environments/object";
+import { planDeploy } from "@/lib/environments/plan";
+import { restart } from "@/lib/environments/restart";
+import { status } from "@/lib/environments/status";
+import { planTeardown } from "@/lib/environments/teardown";
+import type { Actor, Offshoot, Progress } from "@/lib/model/service";
+import { projectInfo } from "@/lib/projects/projects";
+import { branches } from "./branches";
+import { findOperation } from "./find-operation";
+
+/** Offshoot straight on the cluster. `signal` ends everything that it is doing. */
+export function directOffshoot(installation: Installation, actor: Actor, signal: AbortSignal): Offshoot {
+  const context = contextFor(installation, actor, signal);
+  const until = (also?: AbortSignal, report?: (progress: Progress) => void): Context =>
+    contextFor(installation, actor, also && also !== signal ? AbortSignal.any([signal, also]) : signal, report);
+
+  return {
+    overview: async () => ({
+      actor: actor.name,
+      cluster: installation.cluster.context,
+      simulated: false,
+      connection: installation.index?.connection ?? { connected: true },
+      projects: installation.projects.all().map(projectInfo),
+    }),
+    branches: (project, search) => branches(context, project, search),
+    list: (query) => list(context, query),
+    status: (name) => status(context, name),
+
+    plan: (request, also) => planDeploy(until(also), request),
+    planTeardown: (name) => planTeardown(context, name),
+    start: async (command) => (await begin(context, command)).operation,
+    run: (command, options) => run(until(options.signal, options.onProgress), command, options.wait),
+    operation: (id) => findOperation(context, id),
+
+    history: (name) => history(context, name),
+    compare: (query) => compare(context, query),
+    drift: (name) => drift(context, name),
+
+    object: (name, ref) => liveObject(context, name, ref),
+    restart: (name, workload) => restart(context, name, workload),
+    logs: (name, query, also) => logs(until(also), name, query),
+    events: (environment, also) => events(until(also), environment),
+  };
+}

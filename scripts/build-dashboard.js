@@ -1,0 +1,24 @@
+import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { runProgram } from "./build-run.js";
+import { dist, root } from "./build-stamps.js";
+
+/** Builds Next's standalone output into dist/dashboard, which needs no dependency installed. */
+export async function buildDashboard() {
+  await runProgram(process.execPath, ["node_modules/next/dist/bin/next", "build"], {
+    ...process.env,
+    NODE_ENV: "production",
+    NEXT_TELEMETRY_DISABLED: "1",
+  });
+
+  const target = join(dist, "dashboard");
+  const partial = `${target}.partial`;
+  // `npm pack` drops symbolic links.
+  const copy = { recursive: true, dereference: true };
+  rmSync(partial, { recursive: true, force: true });
+  cpSync(join(root, ".next", "standalone"), partial, copy);
+  cpSync(join(root, ".next", "static"), join(partial, ".next", "static"), copy);
+  if (existsSync(join(root, "public"))) cpSync(join(root, "public"), join(partial, "public"), copy);
+  rmSync(target, { recursive: true, force: true });
+  renameSync(partial, target);
+}
