@@ -1,0 +1,168 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { connect } from "@/lib/kube/cluster";
+import { isOffshootError, OffshootError } from "@/lib/model/error";
+import { etcdVariables } from "@/lib/programs/installed";
+import type { Credentials, KeyPair } from "./credentials";
+import { startDaemon, type Daemon } from "./daemon";
+import { writePrivately } from "./data-folder";
+import { freePort } from "./ports";
+
+export const servers = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
+
+export interface ControlPlaneOptions {
+  directory: string;
+  programs: Record<(typeof servers)[number], string>;
+  credentials: Credentials;
+  preferredPort?: number;
+  throwaway?: boolean;
+  signal?: AbortSignal;
+}
+
+const START_MS = 180_000;
+
+function flags(values: Record<string, string | number | boolean>): string[] {
+  return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
+}
+
+/** A real etcd, API server, controller manager and scheduler, on loopback. */
+export class ControlPlane {
+  readonly kubeconfig: string;
+  port = 0;
+  private readonly logs: string;
+  private readonly daemons: Daemon[] = [];
+
+  private constructor(private readonly options: ControlPlaneOptions) {
+    this.kubeconfig = join(options.directory, "credentials", "kubeconfig");
+    this.logs = join(options.directory, "logs");
+  }
+
+  static async start(options: ControlPlaneOptions): Promise<{ plane: ControlPlane; serving: KeyPair }> {
+    for (let attempt = 1; ; attempt++) {
+      const plane = new ControlPlane(options);
+      try {
+        return { plane, serving: await plane.startServers() };
+      } catch (error) {
+        await plane.stop();
+        // Another program took a port between our check and the server's start.
+        if (attempt === 3 || !isOffshootError(error) || !error.message.includes("address already in use")) throw error;
+      }
+    }
+  }
+
+  /** Resolves if one of the servers ends by itself. */
+  failed(): Promise<OffshootError> {
+    return Promise.race(this.daemons.map((daemon) => daemon.failed));
+  }
+
+  /** Only etcd holds anything. The API server would wait a minute for its watches to end. */
+  async stop(): Promise<void> {
+    const [etcd, ...stateless] = this.daemons;
+    await Promise.all(stateless.map((daemon) => daemon.stop()));
+    await etcd?.stop(this.options.throwaway ? 0 : 3000);
+  }
+
+  /** Asks until there is an answer, unless a server ends or time runs out. */
+  async until<T>(what: string, ask: () => Promise<T | undefined | false>): Promise<T> {
+    const failed = this.failed().then((error) => Promise.reject(error));
+    failed.catch(() => undefined);
+    for (const deadline = Date.now() + START_MS; Date.now() < deadline;) {
+      const answer = await Promise.race([failed, ask().catch(() => undefined)]);
+      if (answer) return answer;
+      await sleep(100, undefined, { signal: this.options.signal });
+    }
+    throw new OffshootError({
+      class: "unavailable",
+      code: "sandbox-slow",
+      message: `The sandbox's ${what} was not ready within ${START_MS / 60_000} minutes.`,
+      fix: `Read the logs in ${this.logs}, or start with an empty data folder.`,
+    });
+  }
+
+  private run(name: (typeof servers)[number], values: Parameters<typeof flags>[0], variables?: object): void {
+    this.daemons.push(startDaemon(this.options.programs[name], flags(values), this.logs, variables));
+  }
+
+  private async startServers(): Promise<KeyPair> {
+    const { credentials, preferredPort } = this.options;
+    await mkdir(this.logs, { recursive: true });
+    await credentials.prepare();
+    this.port = await freePort(preferredPort);
+    this.startApiServer(await this.startEtcd());
+
+    const serving = await this.until("certificate", () => credentials.serving());
+    await writePrivately(this.kubeconfig, credentials.kubeconfig(this.port, serving));
+    const cluster = connect({ kubeconfig: this.kubeconfig });
+    await this.until("API server", async () => (await cluster.stream({ path: "/readyz" }, 5000)).resume()).finally(() =>
+      cluster.transport.close(),
+    );
+    this.startControllers();
+    return serving;
+  }
+
+  private async startEtcd(): Promise<string> {
+    const url = `http://127.0.0.1:${await freePort()}`;
+    const values = {
+      "data-dir": join(this.options.directory, "etcd"),
+      "listen-client-urls": url,
+      "advertise-client-urls": url,
+      "listen-peer-urls": `http://127.0.0.1:${await freePort()}`,
+      "quota-backend-bytes": 8 * 1024 ** 3,
+      // The only member elects itself after this long.
+      "election-timeout": 250,
+      "heartbeat-interval": 50,
+      ...(this.options.throwaway && { "unsafe-no-fsync": true }),
+    };
+    this.run("etcd", values, etcdVariables);
+    // An API server that finds no etcd backs off for seconds.
+    await this.until("etcd", async () => {
+      const response = await fetch(`${url}/health`, { signal: AbortSignal.timeout(5000) });
+      return (await response.text()).includes('"true"');
+    });
+    return url;
+  }
+
+  private startApiServer(etcd: string): void {
+    const { credentials } = this.options;
+    this.run("kube-apiserver", {
+      "etcd-servers": etcd,
+      "secure-port": this.port,
+      "bind-address": "127.0.0.1",
+      "advertise-address": "127.0.0.1",
+      // A loopback address cannot be an endpoint of the `kubernetes` Service.
+      "endpoint-reconciler-type": "none",
+      "cert-dir": credentials.certificates,
+      "token-auth-file": credentials.tokens,
+      "authorization-mode": "RBAC",
+      "service-account-key-file": credentials.signingKey,
+      "service-account-signing-key-file": credentials.signingKey,
+      "service-account-issuer": "https://kubernetes.default.svc",
+      "service-cluster-ip-range": "10.96.0.0/16",
+      "allow-privileged": true,
+      "kubelet-preferred-address-types": "InternalIP",
+    });
+  }
+
+  private startControllers(): void {
+    const { credentials } = this.options;
+    // At the usual 20 to 50 requests a second, a thousand environments would take many minutes.
+    const shared = {
+      kubeconfig: this.kubeconfig,
+      "leader-elect": false,
+      "secure-port": 0,
+      "kube-api-qps": 1000,
+      "kube-api-burst": 2000,
+    };
+    this.run("kube-controller-manager", {
+      ...shared,
+      "service-account-private-key-file": credentials.signingKey,
+      "root-ca-file": credentials.certificate,
+      "concurrent-namespace-syncs": 20,
+      "flex-volume-plugin-dir": join(this.options.directory, "plugins"),
+      // A busy or suspended machine must not look like a lost node.
+      "node-monitor-grace-period": "8760h",
+    });
+    this.run("kube-scheduler", shared);
+  }
+}

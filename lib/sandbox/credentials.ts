@@ -1,0 +1,73 @@
+import { createPrivateKey, generateKeyPairSync, X509Certificate } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { writePrivately } from "./data-folder";
+
+export interface KeyPair {
+  cert: string;
+  key: string;
+}
+
+const RENEW_MS = 30 * 864e5;
+
+export class Credentials {
+  /** The API server makes its own certificate here, good for a year. */
+  readonly certificates: string;
+  readonly certificate: string;
+  readonly signingKey: string;
+  readonly tokens: string;
+  private readonly folder: string;
+
+  constructor(
+    directory: string,
+    readonly token: string,
+  ) {
+    this.folder = join(directory, "credentials");
+    this.certificates = join(this.folder, "serving");
+    this.certificate = join(this.certificates, "apiserver.crt");
+    this.signingKey = join(this.folder, "service-accounts.key");
+    this.tokens = join(this.folder, "tokens.csv");
+  }
+
+  async prepare(): Promise<void> {
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await writePrivately(this.tokens, `${this.token},admin,admin,system:masters\n`);
+    if (!existsSync(this.signingKey)) {
+      const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+      await writePrivately(this.signingKey, privateKey.export({ type: "sec1", format: "pem" }).toString());
+    }
+    if (!(await this.serving())) await rm(this.certificates, { recursive: true, force: true });
+  }
+
+  /** The API server's certificate, if it is whole and far from its end. */
+  async serving(): Promise<KeyPair | undefined> {
+    try {
+      const cert = await readFile(this.certificate, "utf8");
+      const key = await readFile(join(this.certificates, "apiserver.key"), "utf8");
+      const parsed = new X509Certificate(cert);
+      const lasts = Date.parse(parsed.validTo) - Date.now() > RENEW_MS;
+      return lasts && parsed.checkPrivateKey(createPrivateKey(key)) ? { cert, key } : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  kubeconfig(port: number, { cert }: KeyPair): string {
+    return `apiVersion: v1
+kind: Config
+current-context: offshoot-sandbox
+contexts:
+  - name: offshoot-sandbox
+    context: { cluster: offshoot-sandbox, user: offshoot-sandbox }
+clusters:
+  - name: offshoot-sandbox
+    cluster:
+      server: https://127.0.0.1:${port}
+      certificate-authority-data: ${Buffer.from(cert).toString("base64")}
+users:
+  - name: offshoot-sandbox
+    user: { token: "${this.token}" }
+`;
+  }
+}

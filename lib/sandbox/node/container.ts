@@ -1,0 +1,168 @@
+import { createHash } from "node:crypto";
+import { variableFault, type Inputs } from "./inputs";
+import { timestamp, type ContainerSpec, type ContainerStatus, type Pod, type PodEvent } from "./pod";
+import { fullName, isWithheld, nameFault, pullFault } from "./registry";
+import { scriptOf } from "./script";
+
+/** One look at one pod. The rules add the events that they cause, and say when to look again. */
+export interface Turn {
+  pod: Pod;
+  inputs: Inputs;
+  now: number;
+  events: PodEvent[];
+  wakeAt: number;
+}
+
+const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
+
+function wake(turn: Turn, time: number): void {
+  turn.wakeAt = Math.min(turn.wakeAt, time);
+}
+
+/** Looks again for what is missing: soon at first, and later every ten seconds as a kubelet does. */
+export function retryLater(turn: Turn): void {
+  const waited = turn.now - Date.parse(turn.pod.status.startTime ?? timestamp(turn.now));
+  wake(turn, turn.now + Math.min(Math.max(waited / 20, 1000), 10_000));
+}
+
+export function notStarted({ name, image }: ContainerSpec, reason: string): ContainerStatus {
+  const state = { waiting: { reason } };
+  return { name, image, imageID: "", ready: false, started: false, restartCount: 0, state, lastState: {} };
+}
+
+function restartPolicyOf(pod: Pod, spec: ContainerSpec): string {
+  const policy = pod.spec.restartPolicy ?? "Always";
+  const isInit = pod.spec.initContainers?.includes(spec);
+  return spec.restartPolicy ?? (isInit && policy === "Always" ? "OnFailure" : policy);
+}
+
+/** Whether it has ended and will not run again. */
+export function isOver(pod: Pod, spec: ContainerSpec, { state }: ContainerStatus): boolean {
+  const policy = restartPolicyOf(pod, spec);
+  return (
+    state.terminated !== undefined && (policy === "Never" || (policy === "OnFailure" && !state.terminated.exitCode))
+  );
+}
+
+export function ended(status: ContainerStatus, now: number, exitCode: number, reason: string): ContainerStatus {
+  const finishedAt = timestamp(now);
+  const startedAt = status.state.running?.startedAt ?? finishedAt;
+  const terminated = { exitCode, reason, startedAt, finishedAt, containerID: status.containerID };
+  return { ...status, ready: false, started: false, state: { terminated } };
+}
+
+/** Pulls the image and fills the variables, and gives what the container waits for if that fails. */
+function prepare(turn: Turn, spec: ContainerSpec, before?: string): ContainerStatus["state"]["waiting"] {
+  const { name: container, image } = spec;
+  const note = (reason: string, message: string): number =>
+    turn.events.push({ type: "Normal", reason, message, container });
+  const warn = (reason: string, message: string): number =>
+    turn.events.push({ type: "Warning", reason, message, container });
+
+  const badName = nameFault(image);
+  if (badName) {
+    warn("InspectFailed", badName);
+    warn("Failed", "Error: InvalidImageName");
+    return { reason: "InvalidImageName", message: badName };
+  }
+  const noImage = pullFault(image, turn.inputs);
+  if (noImage && spec.imagePullPolicy === "Never") {
+    const message = `Container image "${image}" is not present with pull policy of Never`;
+    warn("ErrImageNeverPull", message);
+    warn("Failed", "Error: ErrImageNeverPull");
+    return { reason: "ErrImageNeverPull", message };
+  }
+  if (noImage && (before === "ErrImagePull" || before === "ImagePullBackOff")) {
+    note("BackOff", `Back-off pulling image "${image}"`);
+    warn("Failed", "Error: ImagePullBackOff");
+    return { reason: "ImagePullBackOff", message: `Back-off pulling image "${image}": ErrImagePull: ${noImage}` };
+  }
+  const pulls = spec.imagePullPolicy === "Always" || isWithheld(image);
+  if (pulls) note("Pulling", `Pulling image "${image}"`);
+  if (noImage) {
+    warn("Failed", `Failed to pull image "${image}": ${noImage}`);
+    warn("Failed", "Error: ErrImagePull");
+    return { reason: "ErrImagePull", message: noImage };
+  }
+  if (pulls) note("Pulled", `Successfully pulled image "${image}" in 0s (0s including waiting). Image size: 0 bytes.`);
+  else note("Pulled", `Container image "${image}" already present on machine`);
+
+  const noVariable = variableFault(turn.inputs, turn.pod, container);
+  if (noVariable) {
+    warn("Failed", `Error: ${noVariable}`);
+    return { reason: "CreateContainerConfigError", message: noVariable };
+  }
+  note("Created", `Created container: ${container}`);
+  note("Started", `Started container ${container}`);
+  return undefined;
+}
+
+function start(turn: Turn, spec: ContainerSpec, status: ContainerStatus): ContainerStatus {
+  const { pod, now } = turn;
+  const last = status.state.terminated ?? status.lastState.terminated;
+  const lastState = last ? { terminated: last } : {};
+  const waiting = prepare(turn, spec, status.state.waiting?.reason);
+  if (waiting) {
+    retryLater(turn);
+    return { ...status, image: spec.image, state: { waiting }, lastState };
+  }
+  const restartCount = status.restartCount + (last ? 1 : 0);
+  const image = fullName(spec.image);
+  const running = {
+    ...status,
+    image,
+    imageID: `sha256:${sha256(image)}`,
+    containerID: `simulated://${sha256(`${pod.metadata.uid}/${spec.name}/${restartCount}`)}`,
+    started: true,
+    restartCount,
+    state: { running: { startedAt: timestamp(now) } },
+    lastState,
+  };
+  const crash = scriptOf(pod, spec.name).crash(restartCount);
+  if (!crash) return keepRunning(turn, spec, running, Date.parse(running.state.running.startedAt));
+  wake(turn, now + 1000);
+  return ended(running, now, crash.exitCode, crash.reason);
+}
+
+/** A container that is not always restarted is taken for one that does its work and exits. */
+function keepRunning(turn: Turn, spec: ContainerSpec, status: ContainerStatus, startedAt: number): ContainerStatus {
+  const { pod, now } = turn;
+  const finishes = restartPolicyOf(pod, spec) !== "Always";
+  const isInit = pod.spec.initContainers?.includes(spec) ?? false;
+  const usual = (finishes ? !isInit : spec.readinessProbe) ? 1000 : 0;
+  const due = startedAt + (scriptOf(pod, spec.name).milliseconds ?? usual);
+  if (now < due) {
+    wake(turn, due);
+    return { ...status, ready: finishes && !isInit };
+  }
+  return finishes ? { ...ended(status, now, 0, "Completed"), ready: isInit } : { ...status, ready: true };
+}
+
+/** As Go writes a duration. */
+function formatSeconds(seconds: number): string {
+  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m${seconds % 60}s`;
+}
+
+/** The first restart is at once. Later ones wait 10 s, and twice as long each time, up to five minutes. */
+function restart(turn: Turn, spec: ContainerSpec, status: ContainerStatus): ContainerStatus {
+  const terminated = status.state.terminated ?? status.lastState.terminated;
+  if (!terminated || status.restartCount === 0) return start(turn, spec, status);
+  const seconds = Math.min(10 * 2 ** (status.restartCount - 1), 300);
+  const due = Date.parse(terminated.finishedAt) + seconds * 1000;
+  if (turn.now >= due) return start(turn, spec, status);
+
+  wake(turn, due);
+  const { name, namespace, uid } = turn.pod.metadata;
+  const pod = `${name}_${namespace}(${uid})`;
+  const event = `Back-off restarting failed container ${spec.name} in pod ${pod}`;
+  turn.events.push({ type: "Warning", reason: "BackOff", message: event, container: spec.name });
+  const message = `back-off ${formatSeconds(seconds)} restarting failed container=${spec.name} pod=${pod}`;
+  return { ...status, state: { waiting: { reason: "CrashLoopBackOff", message } }, lastState: { terminated } };
+}
+
+/** A container's next status. */
+export function advanceContainer(turn: Turn, spec: ContainerSpec, status: ContainerStatus): ContainerStatus {
+  const { running } = status.state;
+  if (running) return keepRunning(turn, spec, status, Date.parse(running.startedAt));
+  return isOver(turn.pod, spec, status) ? status : restart(turn, spec, status);
+}

@@ -1,0 +1,65 @@
+import { randomBytes } from "node:crypto";
+import { unless } from "@/lib/kube/errors";
+import { refOf } from "@/lib/kube/object";
+import type { NodeContext } from "./controller";
+import { timestamp, type Pod, type PodEvent } from "./pod";
+
+interface Series {
+  name: string;
+  count: number;
+  first: number;
+  last: number;
+}
+
+/** A kubelet looks at a stuck pod about this often, so its events repeat no faster. */
+const REPEAT_MS = 10_000;
+/** After this many, a kubelet's own filter lets one through every five minutes. */
+const BURST = 25;
+
+/** Writes pods' events as a kubelet does: one object for each message, with a count. */
+export class EventRecorder {
+  private readonly series = new Map<string | undefined, Map<string, Series>>();
+
+  constructor(private readonly context: NodeContext) {}
+
+  forget(pod: Pod): void {
+    this.series.delete(pod.metadata.uid);
+  }
+
+  async record(pod: Pod, { container, ...event }: PodEvent, now: number): Promise<void> {
+    const { name, namespace, uid } = pod.metadata;
+    const ofPod = this.series.get(uid) ?? new Map<string, Series>();
+    const key = `${container}/${event.reason}/${event.message}`;
+    const before = ofPod.get(key);
+    if (before && now - before.last < (before.count < BURST ? REPEAT_MS : 300_000)) return;
+    const series = {
+      // The suffix is a time, so that names sort as the events happened.
+      name:
+        before?.name ??
+        `${name.slice(0, 200).replace(/[.-]+$/, "")}.${Date.now().toString(16)}${randomBytes(3).toString("hex")}`,
+      count: (before?.count ?? 0) + 1,
+      first: before?.first ?? now,
+      last: now,
+    };
+    this.series.set(uid, ofPod.set(key, series));
+
+    const list = pod.spec.containers.some((spec) => spec.name === container) ? "containers" : "initContainers";
+    const object = {
+      apiVersion: "v1",
+      kind: "Event",
+      metadata: { name: series.name, namespace },
+      involvedObject: { ...refOf(pod), uid, fieldPath: container && `spec.${list}{${container}}` },
+      ...event,
+      count: series.count,
+      firstTimestamp: timestamp(series.first),
+      lastTimestamp: timestamp(now),
+      source: { component: "kubelet", host: this.context.name },
+      reportingComponent: "kubelet",
+      reportingInstance: this.context.name,
+    };
+    // A namespace that is being deleted takes no new events.
+    const { cluster } = this.context;
+    const options = { manager: "kubelet" };
+    await (before ? cluster.apply(object, options) : cluster.create(object, options)).catch(unless(403, 404));
+  }
+}

@@ -1,0 +1,73 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import { mapAt } from "@/lib/kube/path";
+import { referencesOf, type PodReference } from "@/lib/kube/pod-spec";
+import type { Pod } from "./pod";
+import { isWithheld, PUSHED_IMAGES } from "./registry";
+
+/** What the cluster holds of the things that a pod needs in order to start. */
+export interface Inputs {
+  references: PodReference[];
+  /** The data of each Secret and ConfigMap that exists, by `Kind/name`. */
+  data: ReadonlyMap<string, Record<string, unknown>>;
+}
+
+function containersOf(pod: Pod): Pod["spec"]["containers"] {
+  return [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
+}
+
+export async function readInputs(cluster: Cluster, pod: Pod): Promise<Inputs> {
+  const mounted = new Set(containersOf(pod).flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
+  const references = referencesOf(pod).filter(
+    ({ kind, name, through, via = "", optional }) =>
+      (kind === "Secret" || kind === "ConfigMap") &&
+      !optional &&
+      // The kubelet leaves alone a volume that no container mounts. Every namespace gets the root certificate.
+      (through !== "volume" || (mounted.has(via) && name !== "kube-root-ca.crt")),
+  );
+  const wanted = new Map<string, { kind: string; name: string }>();
+  const registry = containersOf(pod).some(({ image }) => isWithheld(image)) ? [PUSHED_IMAGES] : [];
+  for (const { kind, name } of [...references, ...registry]) wanted.set(`${kind}/${name}`, { kind, name });
+
+  const data = new Map<string, Record<string, unknown>>();
+  for (const [key, ref] of wanted) {
+    const object = await cluster.get({ apiVersion: "v1", namespace: pod.metadata.namespace, ...ref });
+    if (object) data.set(key, { ...mapAt(object, ["data"]), ...mapAt(object, ["binaryData"]) });
+  }
+  return { references, data };
+}
+
+function faultOf({ data }: Inputs, reference: PodReference, noKey: (key: string) => string): string | undefined {
+  const held = data.get(`${reference.kind}/${reference.name}`);
+  if (!held) return `${reference.kind.toLowerCase()} "${reference.name}" not found`;
+  const key = reference.keys.find((wanted) => !Object.hasOwn(held, wanted));
+  return key === undefined ? undefined : noKey(key);
+}
+
+/** The kubelet's message for each volume that cannot be mounted. */
+export function volumeFaults(inputs: Inputs): string[] {
+  return inputs.references
+    .filter(({ through }) => through === "volume")
+    .flatMap((reference) => {
+      const fault = faultOf(inputs, reference, (key) =>
+        reference.kind === "Secret"
+          ? `references non-existent secret key: ${key}`
+          : `configmap references non-existent config key: ${key}`,
+      );
+      return fault ? `MountVolume.SetUp failed for volume "${reference.via}" : ${fault}` : [];
+    });
+}
+
+/** The kubelet's message for the first variable that cannot be filled. It reads `envFrom` before `env`. */
+export function variableFault(inputs: Inputs, pod: Pod, container: string): string | undefined {
+  return (["envFrom", "variable"] as const)
+    .flatMap((way) => inputs.references.filter((each) => each.through === way && each.container === container))
+    .map((reference) => {
+      const { kind, name } = reference;
+      return faultOf(
+        inputs,
+        reference,
+        (key) => `couldn't find key ${key} in ${kind} ${pod.metadata.namespace}/${name}`,
+      );
+    })
+    .find(Boolean);
+}

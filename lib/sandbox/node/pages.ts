@@ -1,0 +1,70 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { marks } from "@/lib/kube/marks";
+import type { KubeObject } from "@/lib/kube/object";
+import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
+import type { Routes } from "./addresses";
+import type { Controller } from "./controller";
+import { renderPage, type Page } from "./page-html";
+import type { Pod } from "./pod";
+
+const isReady = ({ metadata, status }: Pod): boolean =>
+  !metadata.deletionTimestamp && (status.conditions ?? []).some((c) => c.type === "Ready" && c.status === "True");
+
+function variable(pod: Pod, name: string): string | undefined {
+  return pod.spec.containers.flatMap(({ env = [] }) => env).find((each) => each.name === name)?.value;
+}
+
+function commitOf(pod: Pod): string | undefined {
+  const stamp = pod.metadata.annotations?.[marks.commitStamp];
+  return variable(pod, "COMMIT") ?? /[0-9a-f]{7,64}/.exec(stamp ?? "")?.[0];
+}
+
+/** The pods that an Ingress sends this host to. */
+function podsBehind(ingress: KubeObject, host: string, { services }: Routes, pods: Pod[]): Pod[] {
+  const { namespace = "" } = ingress.metadata;
+  const rule = itemsAt(ingress, ["spec", "rules"]).find((each) => each.host === host);
+  const backends = itemsAt(rule, ["http", "paths"]);
+  const backend = backends.find(({ path }) => path === "/") ?? backends[0];
+  const service = services.get(namespace, textAt(backend, ["backend", "service", "name"]) ?? "");
+  const selector = Object.entries(mapAt(service, ["spec", "selector"]) ?? {});
+  const selected = ({ metadata }: Pod): boolean => selector.every(([key, value]) => metadata.labels?.[key] === value);
+  return selector.length === 0 ? [] : pods.filter((pod) => pod.metadata.namespace === namespace && selected(pod));
+}
+
+/** What answers is the newest ready pod, so the page changes when a rollout has really got there. */
+function pageFor(host: string, routes: Routes, pods: Pod[]): Page {
+  const label = host.replace(/\.localhost$/, "");
+  const ingress = routes.ingresses.all().find((each) => itemsAt(each, ["spec", "rules"]).some((r) => r.host === host));
+  const candidates = ingress
+    ? podsBehind(ingress, host, routes, pods)
+    : pods.filter(({ metadata }) => metadata.labels?.[marks.environment] === label);
+  if (!ingress && candidates.length === 0) {
+    return { status: 404, title: "No such environment", text: `Nothing in the sandbox answers to ${host}.` };
+  }
+  const title = (ingress ?? candidates[0])?.metadata.labels?.[marks.environment] ?? label;
+  const age = (pod: Pod): string => pod.metadata.creationTimestamp ?? "";
+  const ready = candidates.filter(isReady).sort((a, b) => age(b).localeCompare(age(a)));
+  const pod = ready.find(commitOf) ?? ready[0];
+  if (!pod) return { status: 503, title, text: "No pod is ready to answer yet. This page reloads by itself." };
+  const facts = {
+    Branch: variable(pod, "BRANCH"),
+    Commit: commitOf(pod),
+    Pod: pod.metadata.name,
+    Image: pod.spec.containers[0]?.image,
+  };
+  return { status: 200, title, text: "On a real cluster, your application would answer here.", facts };
+}
+
+/** Stands in for an ingress controller and the application behind it, for hosts under `.localhost`. */
+export function servePage(routes: Routes, pods: Controller<Pod>, request: IncomingMessage, to: ServerResponse): void {
+  const host = (request.headers.host ?? "").toLowerCase().replace(/\.?(:\d+)?$/, "");
+  const page: Page = host.endsWith(".localhost")
+    ? pageFor(host, routes, pods.all())
+    : { status: 404, title: "No such environment", text: "Open an environment's link from the dashboard." };
+  to.writeHead(page.status, {
+    "content-type": "text/html; charset=utf-8",
+    "cache-control": "no-store",
+    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+    ...(page.status === 503 && { refresh: "2" }),
+  }).end(renderPage(page));
+}

@@ -1,0 +1,42 @@
+import { unless } from "@/lib/kube/errors";
+import { thisPlatform } from "@/lib/programs/catalog";
+import type { NodeContext } from "./controller";
+import { timestamp } from "./pod";
+
+/** Room for thousands of environments, and still a limit that a request can exceed. */
+const capacity = { cpu: "512", memory: "4Ti", "ephemeral-storage": "64Ti", pods: "100k" };
+const HEARTBEAT_MS = 10_000;
+
+/** Adds the Node, and renews its Lease until the node stops. */
+export async function register({ cluster, name }: NodeContext, logsPort: number): Promise<void> {
+  const ref = { apiVersion: "v1", kind: "Node", name };
+  const { arch } = thisPlatform();
+  const labels = {
+    "kubernetes.io/hostname": name,
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": arch,
+    "sandbox.offshoot.dev/simulated": "true",
+  };
+  const { gitVersion } = await cluster.request<{ gitVersion: string }>({ path: "/version" });
+  const now = timestamp(Date.now());
+  const ready = { type: "Ready", status: "True", reason: "KubeletReady", message: "The simulated node is ready" };
+  const status = {
+    capacity,
+    allocatable: capacity,
+    addresses: [{ type: "InternalIP", address: "127.0.0.1" }],
+    daemonEndpoints: { kubeletEndpoint: { Port: logsPort } },
+    nodeInfo: { kubeletVersion: gitVersion, operatingSystem: "linux", architecture: arch, osImage: "Simulated" },
+    conditions: [{ ...ready, lastHeartbeatTime: now, lastTransitionTime: now }],
+  };
+  await cluster.create({ apiVersion: "v1", kind: "Node", metadata: { name, labels }, status }).catch(unless(409));
+  await cluster.patch(ref, "merge", { status }, { subresource: "status", manager: "kubelet" });
+
+  const timer = setInterval(() => {
+    const renewTime = new Date().toISOString().replace("Z", "000Z");
+    const metadata = { name, namespace: "kube-node-lease" };
+    const spec = { holderIdentity: name, leaseDurationSeconds: 40, renewTime };
+    // The next beat makes up for one that is lost.
+    cluster.apply({ apiVersion: "coordination.k8s.io/v1", kind: "Lease", metadata, spec }).catch(() => undefined);
+  }, HEARTBEAT_MS);
+  cluster.signal?.addEventListener("abort", () => clearInterval(timer));
+}

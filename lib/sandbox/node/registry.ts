@@ -1,0 +1,71 @@
+import type { Inputs } from "./inputs";
+
+/** Each line of this ConfigMap's values, in a pod's namespace, is a missing image that has been pushed since. */
+export const PUSHED_IMAGES = { kind: "ConfigMap", name: "sandbox-pushed-images" };
+
+const host = String.raw`(?:[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?|\[[a-fA-F0-9:]+\])(?::\d+)?`;
+const component = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
+const grammar = new RegExp(
+  String.raw`^(?:${host}/)?${component}(?:/${component})*(?::\w[\w.-]{0,127})?(?:@[a-z0-9]+:[0-9a-f]{32,})?$`,
+);
+
+interface Reference {
+  registry: string;
+  repository: string;
+  /** `:tag` or `@digest`, or both. */
+  version: string;
+}
+
+/** Completes a name as the container runtime does: `redis` is `docker.io/library/redis:latest`. */
+function parse(image: string): Reference {
+  const [first = "", ...rest] = image.split("/");
+  const hasRegistry = rest.length > 0 && (/[.:A-Z]/.test(first) || first === "localhost");
+  const registry = hasRegistry ? first : "docker.io";
+  const path = hasRegistry ? rest.join("/") : image;
+  const name = path.split(/[:@]/)[0] ?? "";
+  const repository = registry === "docker.io" && !name.includes("/") ? `library/${name}` : name;
+  return { registry, repository, version: path.slice(name.length) || ":latest" };
+}
+
+export function fullName(image: string): string {
+  const { registry, repository, version } = parse(image);
+  return `${registry}/${repository}${version}`;
+}
+
+/** The kubelet's message for a name that is no image reference. */
+export function nameFault(image: string): string | undefined {
+  const { repository } = parse(image);
+  const upperCase = repository !== repository.toLowerCase();
+  if (!upperCase && grammar.test(image)) return undefined;
+  const detail = upperCase ? `: repository name (${repository}) must be lowercase` : "";
+  return `Failed to apply default image tag "${image}": couldn't parse image name "${image}": invalid reference format${detail}`;
+}
+
+function isMissing(image: string): boolean {
+  const { repository, version } = parse(image);
+  return repository.split("/").includes("missing") || version.startsWith(":missing");
+}
+
+function isPrivate(image: string): boolean {
+  return parse(image).repository.split("/").includes("private");
+}
+
+/** Every other image exists, and anybody may pull it. */
+export function isWithheld(image: string): boolean {
+  return isMissing(image) || isPrivate(image);
+}
+
+/** containerd's message for an image that cannot be pulled. */
+export function pullFault(image: string, { references, data }: Inputs): string | undefined {
+  const name = fullName(image);
+  const failed = `failed to pull and unpack image "${name}": failed to resolve reference "${name}"`;
+  const signedIn = references.some((each) => each.through === "imagePullSecret" && data.has(`Secret/${each.name}`));
+  if (isPrivate(image) && !signedIn) {
+    return `${failed}: pull access denied, repository does not exist or may require authorization: authorization failed: no basic auth credentials`;
+  }
+  const pushed = Object.values(data.get(`${PUSHED_IMAGES.kind}/${PUSHED_IMAGES.name}`) ?? {});
+  if (isMissing(image) && !pushed.some((lines) => String(lines).split(/\s+/).includes(image))) {
+    return `rpc error: code = NotFound desc = ${failed}: ${name}: not found`;
+  }
+  return undefined;
+}
