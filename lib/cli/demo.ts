@@ -1,0 +1,103 @@
+import { once } from "node:events";
+import { readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { loadKubeconfig } from "@/lib/kube/kubeconfig";
+import { problemsOf } from "@/lib/model/error";
+import { DeployRequest } from "@/lib/model/request";
+import type { Offshoot } from "@/lib/model/service";
+import { count } from "@/lib/model/text";
+import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
+import { serve } from "@/lib/server/serve";
+import { watchForEnding } from "./demo-ending";
+import { openDemoFolder, type DemoFolder } from "./demo-folder";
+import { launchesFile, makeRepository, writeConfig } from "./demo-project";
+
+export interface DemoOptions {
+  port?: number;
+  data?: string;
+  /** A context of the user's kubeconfig, to use in place of the sandbox. */
+  context?: string;
+}
+
+/** The build puts the examples beside the bundled command line. */
+const example = join(import.meta.dirname, "examples", "shop");
+/** On a real cluster each environment runs a real MySQL, so only the newest ones are launched. */
+const REAL_LAUNCHES = 2;
+
+const report = (line: string): void => void process.stderr.write(`${line}\n`);
+
+/** Launches the first environments. One that fails stays on the list for the next start, and stops nothing. */
+async function seed(offshoot: Offshoot, repository: string, most: number, signal: AbortSignal): Promise<void> {
+  const file = launchesFile(repository);
+  const text = await readFile(file, "utf8").catch(() => undefined);
+  if (!text) return;
+  const requests = z.array(DeployRequest).parse(JSON.parse(text)).slice(-most);
+  report(`Launching ${count(requests.length, "example environment")}`);
+  const failed = await Promise.all(
+    requests.map(async (request) => {
+      const problems = await offshoot
+        .run({ type: "deploy", request }, { wait: "applied", signal })
+        .then(() => [], problemsOf);
+      signal.throwIfAborted();
+      for (const { message, fix } of problems) report(`${request.branch} was not launched. ${message} ${fix}`);
+      return problems.length > 0 ? [request] : [];
+    }),
+  );
+  await (failed.flat().length > 0 ? writeFile(file, JSON.stringify(failed.flat())) : rm(file));
+}
+
+function welcome(folder: DemoFolder, address: string, sandbox: Sandbox | undefined, context?: string): string {
+  return [
+    "",
+    sandbox
+      ? "Offshoot is running on a sandbox: a real Kubernetes control plane whose pods are simulated."
+      : `Offshoot is running the example on your context ${context}. Its environments stay until you tear them down.`,
+    "",
+    ...(sandbox ? [`  Kubeconfig:  ${sandbox.kubeconfig}`] : []),
+    `  Repository:  ${folder.repository}`,
+    `  Config:      ${folder.config}`,
+    "",
+    "Commit to that repository to have a change to preview. Ctrl-C stops the demo and keeps its data.",
+    "Open this address:",
+    "",
+    address,
+    "",
+  ].join("\n");
+}
+
+async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: (() => Promise<void>)[]): Promise<void> {
+  const { port, data, context } = options;
+  // A misspelt context leaves no folder behind.
+  if (context !== undefined) loadKubeconfig({ context });
+  const folder = await openDemoFolder(data, context);
+  undo.push(folder.release);
+  await makeRepository(example, folder.repository);
+
+  const sandbox = context ? undefined : await startSandbox({ directory: folder.cluster, report, signal });
+  if (sandbox) undo.push(sandbox.stop);
+  await writeConfig(example, folder.config, sandbox?.pagesPort);
+
+  report("Starting the dashboard");
+  const cluster = sandbox ? { kubeconfig: sandbox.kubeconfig, simulated: true } : { context };
+  const server = await serve({ port, config: folder.config, ...cluster });
+  undo.push(() => server.close());
+  await seed(server.offshoot, folder.repository, sandbox ? Infinity : REAL_LAUNCHES, signal);
+
+  signal.throwIfAborted();
+  process.stdout.write(`${welcome(folder, server.address, sandbox, context)}\n`);
+  await Promise.race([once(signal, "abort"), ...(sandbox ? [sandbox.failed.then((e) => Promise.reject(e))] : [])]);
+}
+
+/** `offshoot demo`: the example project and the dashboard, on a sandbox or on one of the user's clusters. */
+export async function runDemo(options: DemoOptions): Promise<void> {
+  const signal = watchForEnding(() => report("The program that started the demo has ended, so the demo stops too."));
+  const undo: (() => Promise<void>)[] = [];
+  try {
+    await runUntilEnded(options, signal, undo);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    for (const step of undo.reverse()) await step();
+  }
+}
