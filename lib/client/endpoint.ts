@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
-import { OffshootError } from "@/lib/model/error";
+import { OffshootError, type ErrorDocument } from "@/lib/model/error";
 import { HEARTBEAT_MILLISECONDS } from "@/lib/model/stream";
-import { fromResponse, notOffshoot, unreachable } from "./errors";
+import { fromDocument, fromResponse, notOffshoot, unreachable } from "./errors";
 
 export interface ServerChoice {
   /** Empty in a browser, for the page's own server. */
@@ -38,6 +38,13 @@ function readAddress(baseUrl: string): string {
 function readToken(token: string = ""): string {
   if (/^[ -~]*$/.test(token.trim())) return token.trim();
   throw invalid("bad-token", "The token holds a character that no token has.", "Copy it into OFFSHOOT_TOKEN again.");
+}
+
+/** Once a stream has begun, an error can only come as its last event. */
+function readEvent<T>(data: string): T {
+  const event = JSON.parse(data) as T & { error?: ErrorDocument };
+  if (event.error) throw fromDocument(event.error);
+  return event;
 }
 
 /** One server's API: JSON answers and server-sent events. Every failure is an `OffshootError` or the abort's reason. */
@@ -88,7 +95,7 @@ export class Endpoint {
         const { done, value } = await heard(reader.read()).catch((error: unknown) => this.fail(call, error));
         if (done) return;
         parser.feed(decoder.decode(value, { stream: true }));
-        for (const data of arrived.splice(0)) yield JSON.parse(data) as T;
+        for (const data of arrived.splice(0)) yield readEvent<T>(data);
       }
     } finally {
       call.signal?.removeEventListener("abort", leave);

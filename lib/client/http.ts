@@ -1,8 +1,6 @@
-import type { ErrorDocument } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
 import type { LogLine } from "@/lib/model/stream";
 import { Endpoint, type ServerChoice } from "./endpoint";
-import { fromDocument } from "./errors";
 import { reconnectingEvents } from "./events";
 import { commandCall, deployBody, path } from "./paths";
 import { runCommand } from "./run";
@@ -37,12 +35,8 @@ export function httpOffshoot(choice: ServerChoice): Offshoot {
         body: { apiVersion, kind, namespace, name },
       }),
     async *logs(name, query, signal) {
-      type Batch = LogLine[] | { error: ErrorDocument };
       try {
-        for await (const batch of endpoint.events<Batch>({ path: path`/environments/${name}/logs`, query, signal })) {
-          if (!Array.isArray(batch)) throw fromDocument(batch.error);
-          yield batch;
-        }
+        yield* endpoint.events<LogLine[]>({ path: path`/environments/${name}/logs`, query, signal });
       } catch (error) {
         if (!signal.aborted) throw error;
       }

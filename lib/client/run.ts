@@ -6,7 +6,7 @@ import type { Command, Result, Wait } from "@/lib/model/request";
 import type { RunEvent } from "@/lib/model/run-event";
 import type { RunOptions } from "@/lib/model/service";
 import type { Endpoint } from "./endpoint";
-import { fromDocument, unreachable } from "./errors";
+import { unreachable } from "./errors";
 import { reconnectingEvents } from "./events";
 import { commandCall } from "./paths";
 
@@ -61,9 +61,12 @@ export async function runCommand(endpoint: Endpoint, command: Command, options: 
   let plan: Plan | undefined;
   let started: Operation | undefined;
   try {
-    for await (const event of endpoint.events<RunEvent>({ ...call, query: { ...call.query, wait }, signal })) {
+    for await (const event of endpoint.events<Exclude<RunEvent, { type: "error" }>>({
+      ...call,
+      query: { ...call.query, wait },
+      signal,
+    })) {
       if (event.type === "result") return event.result;
-      if (event.type === "error") throw fromDocument(event.error);
       if (event.type === "plan") plan = event.plan;
       if (event.type === "started") started = event.operation;
       else onProgress?.(event);

@@ -11,7 +11,7 @@ import { restart } from "@/lib/environments/restart";
 import { status } from "@/lib/environments/status";
 import { planTeardown } from "@/lib/environments/teardown";
 import type { Actor, Offshoot, Progress } from "@/lib/model/service";
-import { projectInfo } from "@/lib/projects/projects";
+import { projectInfo } from "@/lib/projects/project";
 import { branches } from "./branches";
 import { findOperation } from "./find-operation";
 

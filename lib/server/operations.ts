@@ -1,31 +1,23 @@
+import type { Logger } from "pino";
 import { begin, type Started } from "@/lib/environments/begin";
 import type { Context } from "@/lib/environments/context";
-import type { Command, Result } from "@/lib/model/request";
-
-interface Witness {
-  started(started: Started): void;
-  ended(result: Result): void;
-  broke(started: Started, error: unknown): void;
-}
+import type { Command } from "@/lib/model/request";
+import { loggable } from "./log";
 
 /** A server's operations. Each is followed to its end, whether or not its caller stays. */
 export class Operations {
   private readonly writing = new Set<Promise<unknown>>();
 
-  constructor(private readonly witness?: Witness) {}
+  constructor(private readonly log: Logger) {}
 
   begin(context: Context, command: Command): Promise<Started> {
     const beginning = begin(context, command);
     const written = beginning
       .then((started) => {
-        this.witness?.started(started);
-        started.until("ready").then(
-          (result) => this.witness?.ended(result),
-          (error: unknown) => this.witness?.broke(started, error),
-        );
+        void this.follow(started, context.signal);
         return started.until("applied");
       })
-      // A refusal goes to the caller, and a later failure to the witness.
+      // A refusal goes to the caller, and a later failure to the log.
       .catch(() => undefined)
       .finally(() => this.writing.delete(written));
     this.writing.add(written);
@@ -35,5 +27,17 @@ export class Operations {
   /** Resolves once no operation is in the middle of its writes. */
   async written(): Promise<void> {
     while (this.writing.size > 0) await Promise.all(this.writing);
+  }
+
+  private async follow(started: Started, lifetime: AbortSignal): Promise<void> {
+    const { id, type, environment, actor } = started.operation;
+    const log = this.log.child({ operation: id, type, environment, actor });
+    log.info("An operation started");
+    try {
+      const { operation, problems } = await started.until("ready");
+      log.info({ outcome: operation.outcome, problems: problems.map(({ code }) => code) }, "An operation ended");
+    } catch (error) {
+      if (!lifetime.aborted) log.error({ error: loggable(error) }, "An operation could not be followed");
+    }
   }
 }

@@ -1,7 +1,9 @@
+import type { Logger } from "pino";
 import type { Actor, Offshoot } from "@/lib/model/service";
 
 /** What the pages and route handlers need of the server. They import no more of it, so the engine is loaded once. */
 export interface Runtime {
+  log: Logger;
   session: { secret: string; cookiePrefix: string };
   /** Whom the token of a sign-in link stands for, if anybody. */
   signInByLink(token: string): Actor | undefined;

@@ -1,0 +1,78 @@
+import type { Logger } from "pino";
+import type { Credentials } from "@/lib/access/credentials";
+import { OffshootError, toOffshootError, type ErrorDocument } from "@/lib/model/error";
+import type { Actor } from "@/lib/model/service";
+import { loggable } from "@/lib/server/log";
+import type { ServedOffshoot } from "@/lib/server/served";
+import { errorDocument, errorResponse } from "./error-document";
+import { eventStream } from "./event-stream";
+import type { Exchange, Route } from "./route";
+import { routes } from "./routes";
+
+interface Api {
+  credentials: Credentials;
+  offshootFor(actor: Actor): ServedOffshoot;
+  log: Logger;
+  /** Aborts when the server stops. */
+  lifetime: AbortSignal;
+}
+
+const SEE_ROUTES = "/api/v1/openapi.json lists the routes.";
+
+const patterns = routes.map((route) => {
+  const source = route.path.replaceAll(".", "\\.").replace(/{(\w+)}/g, "(?<$1>[^/]+)");
+  return { route, pattern: new RegExp(`^/api/v1${source}$`) };
+});
+
+function routesAt(pathname: string): { route: Route; segments: Record<string, string> }[] {
+  return patterns.flatMap(({ route, pattern }) => {
+    const match = pattern.exec(pathname);
+    const segments = Object.entries(match?.groups ?? {}).map(([name, text]) => [name, decodeURIComponent(text)]);
+    return match ? { route, segments: Object.fromEntries(segments) } : [];
+  });
+}
+
+async function dispatch(exchange: Exchange): Promise<Response> {
+  const { method, url } = exchange.request;
+  const { pathname } = new URL(url);
+  const candidates = routesAt(pathname);
+  const found = candidates.find(({ route }) => route.method === method);
+  if (found) return found.route.handle(exchange, found.segments);
+  if (candidates.length === 0) {
+    const message = `There is no route ${pathname}.`;
+    throw new OffshootError({ class: "not-found", code: "no-route", message, fix: SEE_ROUTES });
+  }
+  const allowed = candidates.map(({ route }) => route.method);
+  const message = `${pathname} does not take ${method}.`;
+  const fix = `Use ${allowed.join(" or ")}. ${SEE_ROUTES}`;
+  const error = new OffshootError({ class: "invalid", code: "bad-method", message, fix });
+  return errorResponse(errorDocument(error, 405), { allow: allowed.join(", ") });
+}
+
+/** A use case ends quietly on an abort, and the reader must not take that for the end of a log. */
+async function* unlessStopped(events: AsyncIterable<object>, lifetime: AbortSignal): AsyncGenerator<object> {
+  yield* events;
+  lifetime.throwIfAborted();
+}
+
+/** The caller is identified before anything else, so no route can forget to, and a stranger learns nothing. */
+export async function answer(api: Api, request: Request, session: Actor | undefined): Promise<Response> {
+  const explain = (error: unknown): ErrorDocument => {
+    if (toOffshootError(error).class === "internal" && !request.signal.aborted) {
+      api.log.error({ path: new URL(request.url).pathname, error: loggable(error) }, "A request failed");
+    }
+    return errorDocument(error);
+  };
+  try {
+    const response = await dispatch({
+      request,
+      offshoot: api.offshootFor(api.credentials.require(request.headers.get("authorization"), session)),
+      signal: AbortSignal.any([request.signal, api.lifetime]),
+      stream: (events) => eventStream(unlessStopped(events, api.lifetime), explain),
+    });
+    if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
+    return response;
+  } catch (error) {
+    return errorResponse(explain(error));
+  }
+}

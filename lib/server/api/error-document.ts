@@ -1,0 +1,28 @@
+import { STATUS_CODES } from "node:http";
+import { errorStatus, toOffshootError, type ErrorDocument } from "@/lib/model/error";
+
+export const PROBLEM_JSON = "application/problem+json";
+
+/** `status` is for the few faults that only HTTP has, such as a wrong method. */
+export function errorDocument(error: unknown, status?: number): ErrorDocument {
+  const { class: kind, code, message, fix, problems, plan } = toOffshootError(error);
+  status ??= errorStatus[kind];
+  return {
+    type: "about:blank",
+    title: STATUS_CODES[status] ?? "Error",
+    status,
+    detail: message,
+    code,
+    fix,
+    ...(problems.length > 0 && { problems }),
+    plan,
+  };
+}
+
+export function errorResponse(document: ErrorDocument, headers: Record<string, string> = {}): Response {
+  const challenge = document.status === 401 && { "www-authenticate": 'Bearer realm="Offshoot"' };
+  return Response.json(document, {
+    status: document.status,
+    headers: { "content-type": PROBLEM_JSON, "cache-control": "no-store", ...challenge, ...headers },
+  });
+}

@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { OffshootError } from "@/lib/model/error";
+import { limits } from "@/lib/model/limits";
+import { problem, type Problem } from "@/lib/model/problem";
+import { didYouMean } from "@/lib/projects/suggestion";
+
+const SEE_REFERENCE = "/api/v1/openapi.json describes what each route takes.";
+const MOST_PROBLEMS = 20;
+
+function badRequest(problems: Problem[]): OffshootError {
+  const shown = problems.slice(0, MOST_PROBLEMS);
+  const message = shown.map((each) => each.message).join(" ");
+  const fix = shown[0]?.fix ?? SEE_REFERENCE;
+  return new OffshootError({ class: "invalid", code: "bad-request", message, fix, problems: shown });
+}
+
+function fault(field: string, message: string, hint: string = ""): Problem {
+  return problem({ code: "bad-request", field, message, fix: hint + SEE_REFERENCE });
+}
+
+/** The names that the object at this path may have. */
+function namesAt(shape: z.core.$ZodType | undefined, path: PropertyKey[]): string[] {
+  if (shape instanceof z.ZodOptional) return namesAt(shape.unwrap(), path);
+  if (!(shape instanceof z.ZodObject)) return [];
+  return path.length === 0 ? Object.keys(shape.shape) : namesAt(shape.shape[String(path[0])], path.slice(1));
+}
+
+function validate<T>(shape: z.ZodType<T>, value: unknown, noun: "field" | "query parameter"): T {
+  const parsed = shape.safeParse(value, { error: ({ input }) => (input === undefined ? "it is required" : undefined) });
+  if (parsed.success) return parsed.data;
+  throw badRequest(
+    parsed.error.issues.slice(0, MOST_PROBLEMS).flatMap((issue) => {
+      const nameOf = (...last: string[]): string => [...issue.path, ...last].join(".").slice(0, 200);
+      if (issue.code === "unrecognized_keys") {
+        return issue.keys.slice(0, MOST_PROBLEMS).map((key) => {
+          const hint = didYouMean(key.slice(0, 200), namesAt(shape, issue.path));
+          return fault(nameOf(key), `There is no ${noun} ${JSON.stringify(nameOf(key))}.`, hint);
+        });
+      }
+      const subject = issue.path.length > 0 ? `The ${noun} ${JSON.stringify(nameOf())}` : "The body";
+      return fault(nameOf(), `${subject} is not valid: ${issue.message.replace(/^Invalid \w+: |\.$/g, "")}.`);
+    }),
+  );
+}
+
+function typed(shape: z.core.$ZodType | undefined, text: string): unknown {
+  if (shape instanceof z.ZodOptional) return typed(shape.unwrap(), text);
+  if (shape instanceof z.ZodNumber && /^-?\d+$/.test(text)) return Number(text);
+  if (shape instanceof z.ZodBoolean && /^(true|false|1|0)$/.test(text)) return text === "true" || text === "1";
+  return text;
+}
+
+/** An unknown name is refused: a misspelt `selector` would list everything, and `dryRun` on a DELETE would delete. */
+export function readQuery<Shape extends z.ZodRawShape>(
+  search: URLSearchParams,
+  fields: Shape,
+): z.infer<z.ZodObject<Shape, z.core.$strict>> {
+  const given = new Map<string, unknown>();
+  for (const [name, text] of search) {
+    if (given.has(name)) throw badRequest([fault(name, `The query parameter ${JSON.stringify(name)} is given twice.`)]);
+    given.set(name, text === "" ? undefined : typed(fields[name], text));
+  }
+  return validate(z.strictObject(fields), Object.fromEntries(given), "query parameter");
+}
+
+async function readBytes(request: Request): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = Number(request.headers.get("content-length"));
+  if (size <= limits.requestBytes) {
+    size = 0;
+    // Reads on past the limit and keeps nothing: a caller whose upload is cut off never sees the answer.
+    for await (const chunk of request.body ?? []) {
+      size += chunk.length;
+      if (size <= limits.requestBytes) chunks.push(chunk);
+      else if (size > 4 * limits.requestBytes) break;
+    }
+  }
+  if (size <= limits.requestBytes) return Buffer.concat(chunks);
+  throw new OffshootError({
+    class: "too-large",
+    code: "request-too-large",
+    message: `The request's body is larger than the limit of ${limits.requestBytes / 2 ** 20} MiB.`,
+    fix: "Send fewer or smaller manifests, or let the server read them from the project's source.",
+  });
+}
+
+/** JSON whatever the Content-Type says, since `curl -d` calls everything a form. No body reads as `{}`. */
+export async function readBody<T>(request: Request, shape: z.ZodType<T>): Promise<T> {
+  const bytes = await readBytes(request);
+  let value: unknown;
+  try {
+    value = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}");
+  } catch (error) {
+    // The parser's own message quotes the body, which may hold a secret parameter.
+    const position = /at position \d+/.exec(String(error))?.[0];
+    throw new OffshootError({
+      class: "invalid",
+      code: "bad-json",
+      message: `The request's body is not JSON in UTF-8${position ? ` (${position})` : ""}.`,
+      fix: `Send one JSON object. ${SEE_REFERENCE}`,
+    });
+  }
+  return validate(shape, value, "field");
+}

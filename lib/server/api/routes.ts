@@ -1,0 +1,18 @@
+import { z } from "zod";
+import { openApiDocument } from "./openapi";
+import { readRoutes } from "./read-routes";
+import { route, type Route } from "./route";
+import { writeRoutes } from "./write-routes";
+
+export const routes: Route[] = [
+  ...readRoutes,
+  ...writeRoutes,
+  route({
+    id: "openapi",
+    method: "GET",
+    path: "/openapi.json",
+    summary: "This document",
+    answers: [{ status: 200, description: "OpenAPI 3.1", json: z.looseObject({ openapi: z.string() }) }],
+    handle: async () => openApiDocument(routes),
+  }),
+];

@@ -1,0 +1,62 @@
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { Logger } from "pino";
+import { checkHost, checkSameOrigin } from "@/lib/access/origin";
+import { OffshootError } from "@/lib/model/error";
+import { errorDocument, PROBLEM_JSON } from "./api/error-document";
+
+export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+const securityHeaders = new Map([
+  // For all that is not a page. proxy.ts gives each page its own policy, with a nonce.
+  ["content-security-policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"],
+  ["cross-origin-opener-policy", "same-origin"],
+  ["cross-origin-resource-policy", "same-origin"],
+  ["permissions-policy", "camera=(), microphone=(), geolocation=()"],
+  ["referrer-policy", "same-origin"],
+  ["x-content-type-options", "nosniff"],
+  ["x-frame-options", "DENY"],
+]);
+
+/** Longer than the minute for which proxies keep an idle connection, or they would reuse one that is closing. */
+const KEEP_ALIVE_MS = 75_000;
+
+function checkPath(path: string): void {
+  try {
+    decodeURIComponent(path);
+  } catch {
+    const fix = "Percent-encode each segment as UTF-8; a % itself is %25.";
+    throw new OffshootError({ class: "invalid", code: "bad-request", message: "The address is not valid.", fix });
+  }
+}
+
+function refuse(response: ServerResponse, error: unknown): void {
+  if (response.headersSent) return void response.destroy();
+  const document = errorDocument(error);
+  response.writeHead(document.status, { "content-type": PROBLEM_JSON, "cache-control": "no-store" });
+  response.end(JSON.stringify(document));
+}
+
+/** What every request passes before it reaches a page, a route or a file. */
+export function frontServer(log: Logger, handle: Handler): Server {
+  return createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
+    const { method = "GET", headers } = request;
+    // The query is never logged: a sign-in link's holds its token.
+    const [path = ""] = (request.url ?? "").split("?");
+    const start = performance.now();
+    response.once("close", () => {
+      const facts = { method, path, status: response.statusCode, milliseconds: Math.round(performance.now() - start) };
+      log[method === "GET" && response.statusCode < 400 ? "debug" : "info"](facts, "A request ended");
+    });
+    response.setHeaders(securityHeaders);
+    try {
+      checkHost(headers.host);
+      checkSameOrigin(method, headers);
+      checkPath(path);
+      // next-auth takes its own address from these, so they say only what was checked.
+      Object.assign(headers, { "x-forwarded-host": headers.host, "x-forwarded-proto": "http" });
+      await handle(request, response);
+    } catch (error) {
+      refuse(response, error);
+    }
+  });
+}

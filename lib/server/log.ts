@@ -1,0 +1,25 @@
+import { destination, levels, pino, stdTimeFunctions, type Logger } from "pino";
+import { OffshootError, toOffshootError } from "@/lib/model/error";
+
+/** JSON lines on standard error. Someone at a terminal sees only warnings and errors. */
+export function openLog(): Logger {
+  const level = process.env.OFFSHOOT_LOG_LEVEL?.trim().toLowerCase() || (process.stderr.isTTY ? "warn" : "info");
+  if (level !== "silent" && !Object.hasOwn(levels.values, level)) {
+    throw new OffshootError({
+      class: "invalid",
+      code: "bad-log-level",
+      message: `OFFSHOOT_LOG_LEVEL is ${JSON.stringify(level)}, which is not a level.`,
+      fix: "Use debug, info, warn, error or silent.",
+    });
+  }
+  return pino(
+    { level, base: undefined, timestamp: stdTimeFunctions.isoTime, formatters: { level: (name) => ({ level: name }) } },
+    destination({ dest: 2, sync: true }),
+  );
+}
+
+/** Leaves out the cause of an expected error: the cluster's own words can quote a Secret. */
+export function loggable(error: unknown): { code: string; message: string; fix: string; stack?: string } {
+  const { class: kind, code, message, fix, cause } = toOffshootError(error);
+  return { code, message, fix, stack: kind === "internal" && cause instanceof Error ? cause.stack : undefined };
+}

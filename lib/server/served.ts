@@ -1,0 +1,46 @@
+import { contextFor, type Installation } from "@/lib/environments/context";
+import type { Operation } from "@/lib/model/operation";
+import type { Command, Result } from "@/lib/model/request";
+import type { Actor, Offshoot, Progress, RunOptions } from "@/lib/model/service";
+import { directOffshoot } from "./direct";
+import type { Operations } from "./operations";
+
+export interface ServedOffshoot extends Offshoot {
+  /** `signal` ends only the waiting. */
+  run(command: Command, options: RunOptions & { onStart?: (operation: Operation) => void }): Promise<Result>;
+}
+
+interface Host {
+  installation: Installation;
+  operations: Operations;
+  lifetime: AbortSignal;
+  simulated: boolean;
+}
+
+function abandonable<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const leave = (): void => reject(signal?.reason);
+    if (signal?.aborted) leave();
+    signal?.addEventListener("abort", leave);
+    void work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", leave));
+  });
+}
+
+/** Offshoot for one caller of a server, where an operation belongs to the server and not to the request. */
+export function servedOffshoot({ installation, operations, lifetime, simulated }: Host, actor: Actor): ServedOffshoot {
+  const direct = directOffshoot(installation, actor, lifetime);
+  return {
+    ...direct,
+    overview: async () => ({ ...(await direct.overview()), simulated }),
+    start: async (command) => (await operations.begin(contextFor(installation, actor, lifetime), command)).operation,
+    run(command, { wait, signal, onProgress, onStart }) {
+      let listener = onProgress;
+      const report = (progress: Progress): void => listener?.(progress);
+      const result = operations.begin(contextFor(installation, actor, lifetime, report), command).then((started) => {
+        onStart?.(started.operation);
+        return started.until(wait);
+      });
+      return abandonable(result, signal).finally(() => (listener = undefined));
+    },
+  };
+}

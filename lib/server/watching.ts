@@ -1,0 +1,41 @@
+import type { Logger } from "pino";
+import type { Installation } from "@/lib/environments/context";
+import { tendEnvironments } from "@/lib/environments/tend";
+import { LiveIndex } from "@/lib/live/live-index";
+import { loggable } from "./log";
+import { keepFresh } from "./refresh";
+
+async function logOutages(index: LiveIndex, log: Logger, lifetime: AbortSignal): Promise<void> {
+  for (;;) {
+    await index.until(() => index.error !== undefined, lifetime);
+    log.warn({ error: loggable(index.error) }, "The connection to the cluster is lost");
+    await index.until(() => index.error === undefined, lifetime);
+    log.warn("The connection to the cluster is back");
+  }
+}
+
+/** Loads the index, and starts what a server does by itself until `lifetime` aborts. */
+export async function startWatching(
+  opened: Installation,
+  log: Logger,
+  lifetime: AbortSignal,
+): Promise<Installation & { index: LiveIndex }> {
+  const { cluster, store, clock, projects } = opened;
+  const latestCommit = (name: string, branch: string): string | undefined => {
+    const project = projects.find(name);
+    return project && projects.latestCommit(project, branch);
+  };
+  const index = new LiveIndex({ cluster, store, clock, latestCommit });
+  lifetime.addEventListener("abort", () => index.stop());
+  index.start();
+  await index.ready();
+  if (!index.loaded && index.error) throw index.error;
+
+  const installation = { ...opened, index, served: true };
+  logOutages(index, log, lifetime).catch(() => undefined);
+  tendEnvironments(installation, lifetime, (error) => {
+    if (!lifetime.aborted) log.warn({ error: loggable(error) }, "An environment could not be tended");
+  });
+  for (const project of projects.all()) void keepFresh(projects, project, log, lifetime);
+  return installation;
+}

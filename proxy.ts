@@ -1,0 +1,43 @@
+import { NextResponse, type NextRequest } from "next/server";
+import { PAGE_HEADER, sessionActor, signInAddress } from "@/app/api/auth/session-cookie";
+import { signInByLink } from "@/app/api/auth/sign-in-link";
+
+function contentSecurityPolicy(nonce: string): string {
+  return [
+    "default-src 'self'",
+    // React rebuilds server stacks with eval while developing.
+    `script-src 'nonce-${nonce}' 'strict-dynamic'${process.env.NODE_ENV === "development" ? " 'unsafe-eval'" : ""}`,
+    // Dialogs and notices add style elements that cannot be given a nonce.
+    "style-src 'self' 'unsafe-inline'",
+    "img-src 'self' data:",
+    "object-src 'none'",
+    "base-uri 'none'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+  ].join("; ");
+}
+
+export async function proxy(request: NextRequest): Promise<NextResponse> {
+  const { pathname } = request.nextUrl;
+  const query = new URLSearchParams(request.nextUrl.search);
+  const token = query.get("token");
+  query.delete("token");
+  const page = query.size > 0 ? `${pathname}?${query}` : pathname;
+
+  if (token !== null) return signInByLink(request, token, pathname === "/sign-in" ? query.get("callbackUrl") : page);
+  if (pathname !== "/sign-in" && !(await sessionActor(request.cookies))) {
+    return NextResponse.redirect(new URL(signInAddress(page), request.url));
+  }
+
+  const nonce = btoa(crypto.randomUUID());
+  const policy = contentSecurityPolicy(nonce);
+  const headers = new Headers(request.headers);
+  // Next finds the nonce for its own scripts in the request's policy.
+  headers.set("content-security-policy", policy);
+  headers.set("x-nonce", nonce);
+  headers.set(PAGE_HEADER, page);
+  return NextResponse.next({ request: { headers }, headers: { "content-security-policy": policy } });
+}
+
+// The API is left out because Next cuts the body of a request that passes a proxy at 10 MB.
+export const config = { matcher: "/((?!api/|_next/|__nextjs|icons/|healthz$|readyz$).*)" };

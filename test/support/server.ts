@@ -1,0 +1,71 @@
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+
+const cli = join(import.meta.dirname, "..", "..", "dist", "cli.js");
+
+interface ServerOptions {
+  /** The path of an offshoot.yaml. */
+  config?: string;
+  port?: number;
+  args?: string[];
+  /** Such as KUBECONFIG. OFFSHOOT_NAMESPACE is a new one unless it is given. */
+  env?: Record<string, string>;
+}
+
+/** Runs the built `offshoot serve`, without waiting for it to start. */
+export function spawnServer({ config, port = 0, args = [], env = {} }: ServerOptions = {}) {
+  const token = env.OFFSHOOT_ADMIN_TOKEN ?? randomBytes(16).toString("hex");
+  const namespace = env.OFFSHOOT_NAMESPACE ?? `control-${randomBytes(4).toString("hex")}`;
+  const child = spawn(
+    process.execPath,
+    [cli, "serve", "--port", `${port}`, ...(config ? ["--config", config] : []), ...args],
+    {
+      env: { ...process.env, OFFSHOOT_ADMIN_TOKEN: token, OFFSHOOT_NAMESPACE: namespace, ...env },
+      stdio: ["ignore", "pipe", "pipe"],
+    },
+  );
+  const output = { stdout: "", stderr: "" };
+  child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
+  child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
+  const kill = () => child.kill("SIGKILL");
+  process.once("exit", kill);
+  const exited = new Promise<number | null>((resolve) => child.once("close", resolve));
+  void exited.then(() => process.off("exit", kill));
+  return { child, token, namespace, output, exited };
+}
+
+/** Starts the built server. `link` signs a browser in, and `token` is its admin token. */
+export async function startServer(options: ServerOptions = {}) {
+  const { child, token, namespace, output, exited } = spawnServer(options);
+  const link = await new Promise<string>((resolve, reject) => {
+    child.stdout.on("data", () => {
+      const line = /^\s*(http:\/\/\S+)\n/m.exec(output.stdout)?.[1];
+      if (line) resolve(line);
+    });
+    void exited.then((code) => reject(new Error(`The server ended with ${code}:\n${output.stderr}`)));
+  });
+  const { origin, port } = new URL(link);
+  return {
+    link,
+    origin,
+    port: Number(port),
+    token,
+    namespace,
+    output,
+    /** Calls a route under /api/v1 with the admin token. */
+    api: (method: string, path: string, body?: unknown) =>
+      fetch(`${origin}/api/v1${path}`, {
+        method,
+        headers: { authorization: `Bearer ${token}` },
+        body: body === undefined ? undefined : JSON.stringify(body),
+      }),
+    /** Gives the exit code. */
+    stop(signal: NodeJS.Signals = "SIGTERM") {
+      child.kill(signal);
+      return exited;
+    },
+  };
+}
+
+export type TestServer = Awaited<ReturnType<typeof startServer>>;
