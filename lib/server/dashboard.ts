@@ -52,6 +52,9 @@ export async function startDashboard(
   const next: Next = createRequire(join(folder, "package.json"))("next");
   // Next spells every loopback address `localhost`. Told the same, it keeps redirects relative to the caller's.
   const app = next({ dev, dir: folder, hostname: "localhost", port, httpServer });
-  await app.prepare();
+  // Next has no setting that keeps its start-up remarks off standard output, where scripts look for the link.
+  const { log } = console;
+  if (!dev) console.log = () => undefined;
+  await app.prepare().finally(() => !dev && (console.log = log));
   return { handle: app.getRequestHandler(), close: () => app.close() };
 }
