@@ -1,0 +1,231 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import type { EnvironmentState } from "@/lib/model/environment";
+import type { OffshootError } from "@/lib/model/error";
+import { objectLabel } from "@/lib/model/plan";
+import { problem, type Problem } from "@/lib/model/problem";
+import { assess } from "@/lib/rollout/assess";
+import type { Assessment } from "@/lib/rollout/assessment";
+import type { Fact } from "@/lib/rollout/lookup";
+import { timeline } from "@/lib/rollout/timeline";
+import { trim } from "@/lib/rollout/trim";
+import type { Redactor } from "@/lib/stack/redactor";
+import type { RecordHead } from "@/lib/store/record";
+import type { Store } from "@/lib/store/store";
+import type { EventLog } from "./event-log";
+import { POD, REPLICA_SET, type KindFeeds, type Need } from "./kind-feeds";
+import { answer } from "./lookups";
+import { namespacesOf, type ObjectCache } from "./object-cache";
+import { Questions, Round, type Asking } from "./questions";
+import { isRollingOut, stateOf, writingOperation, type Observation } from "./status";
+
+export interface Sources {
+  cluster: Cluster;
+  store: Store;
+  cache: ObjectCache;
+  feeds: KindFeeds;
+  events: EventLog;
+}
+
+export interface Circumstances extends Asking {
+  /** Someone follows this environment or looks at it. */
+  watched: boolean;
+  connected: boolean;
+}
+
+const LEASE_CHECK_MS = 3000;
+const MOST_FACTS = 200;
+
+function needsOf({ intent, rollout }: RecordHead, namespaces: string[]): Need[] {
+  if (intent === "deleted") return [];
+  const made = namespaces.flatMap((namespace) => [POD, REPLICA_SET].map((type) => ({ ...type, namespace })));
+  const tracked = rollout.tracked.map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespace }));
+  return [...new Map([...made, ...tracked].map((need) => [`${groupKind(need)}/${need.namespace}`, need])).values()];
+}
+
+function cannotRead(what: string, error: OffshootError, object?: string): Problem {
+  return problem({ code: error.code, object, message: `${what} cannot be read. ${error.message}`, fix: error.fix });
+}
+
+/** One environment in the index: it gathers what `stateOf` needs, from the watches and by asking. */
+export class Entry {
+  /** Nothing that is on its way could change the state. */
+  settled = false;
+  assessment: Assessment | undefined;
+  objects: KubeObject[] = [];
+  /** Why its pods are unknown. */
+  podsError: OffshootError | undefined;
+  private observed: Pick<Observation, "interrupted" | "unreadable" | "redactor"> = {};
+  private needs: Need[] = [];
+  private eventNamespaces: string[] = [];
+  private facts: Questions<Fact> | undefined;
+  private readonly strays = new Questions<KubeObject | null>();
+  private readonly interruptions = new Questions<boolean>();
+  private readonly redactors = new Questions<Redactor>();
+
+  constructor(
+    public head: RecordHead,
+    private readonly sources: Sources,
+  ) {
+    this.update(head);
+  }
+
+  update(head: RecordHead): void {
+    if (head.id !== this.head.id || head.rollout.startedAt !== this.head.rollout.startedAt) {
+      this.assessment = undefined;
+      this.facts = undefined;
+      this.observed.unreadable = undefined;
+      this.strays.keepOnly([]);
+    }
+    this.head = head;
+    this.settled = false;
+    this.require(needsOf(head, namespacesOf(head)));
+  }
+
+  close(): void {
+    this.require([]);
+    this.wantEvents([]);
+    this.sources.cache.sweep(this.head.name, () => false);
+  }
+
+  /** Looks again, and says when time alone calls for the next look. */
+  judge(circumstances: Circumstances): number {
+    const { head, sources } = this;
+    const round = new Round(circumstances);
+    this.settled = false;
+    // What was last known stays, because time that passes unobserved is no evidence.
+    if (!circumstances.connected) return Infinity;
+    this.observed.interrupted = this.isInterrupted(round);
+    const writing = writingOperation(head) !== undefined;
+    sources.cache.sweep(head.name, (uid) => writing || head.rollout.tracked.some((t) => t.uid === uid && !t.finished));
+    const isCurrent = this.assess(round, circumstances.watched);
+
+    const troubled = isRollingOut(head) && this.assessment !== undefined && this.assessment.state !== "ready";
+    const attended = head.intent !== "deleted" && (circumstances.watched || troubled);
+    this.wantEvents(attended ? namespacesOf(head) : []);
+    this.observed.redactor = this.redactor(round, attended);
+    this.settled = isCurrent && !round.open && this.eventNamespaces.every((name) => sources.events.isLoaded(name));
+    return round.dueAt;
+  }
+
+  state(withTimeline: boolean): EnvironmentState {
+    const { head, assessment, objects } = this;
+    const entries = withTimeline ? timeline(this.eventsOf(objects), objects) : [];
+    return stateOf({ ...this.observed, head, assessment, timeline: entries });
+  }
+
+  /** Keeps the last assessment, and says false, while a watch is behind. */
+  private assess(round: Round, watched: boolean): boolean {
+    const { head, sources } = this;
+    const feeds = this.needs.map((need) => ({ kind: need.kind, feed: sources.feeds.feedOf(need) }));
+    if (feeds.some(({ feed }) => feed?.state === "behind")) return false;
+    const blind = feeds.filter(({ feed }) => feed?.state === "unreadable");
+    const found = this.gather(round, watched, blind.length > 0);
+    if (!found) return false;
+
+    const now = round.asking.clock.now();
+    const { tracked, policy } = head.rollout;
+    const startedAt = Date.parse(head.rollout.startedAt);
+    const assessment = assess({
+      tracked: tracked.filter((object) => !found.unreadable.some((known) => known.object === objectLabel(object))),
+      objects: found.objects,
+      events: this.eventsOf(found.objects),
+      facts: this.facts?.values() ?? new Map(),
+      now,
+      startedAt,
+      policy,
+    });
+    this.podsError = blind.find(({ kind }) => kind === POD.kind)?.feed?.error;
+    if (this.podsError) assessment.warnings.push(cannotRead("The pods", this.podsError));
+    this.assessment = assessment;
+    this.objects = found.objects;
+    this.observed.unreadable = found.unreadable;
+    if (!isRollingOut(head)) return true;
+
+    round.dueAt = Math.min(round.dueAt, assessment.recheckAt ?? Infinity);
+    // A failure that nobody has come back to is confirmed ever more rarely.
+    const pause = watched ? 200 : Math.min(Math.max((now - startedAt) / 60, 1000), 30_000);
+    for (const lookup of assessment.lookups) {
+      this.facts ??= new Questions();
+      this.facts.ask(round, lookup.key, pause, () => answer(sources.cluster, lookup, round.asking.clock.now()));
+    }
+    this.facts?.keepAtMost(MOST_FACTS + assessment.lookups.length);
+    return assessment.lookups.length === 0;
+  }
+
+  /**
+   * A tracked object that no watch has delivered is read by name, which tells one that is gone from one that is late,
+   * has lost its labels, or is of a kind that cannot be listed.
+   */
+  private gather(
+    round: Round,
+    watched: boolean,
+    blind: boolean,
+  ): { objects: KubeObject[]; unreadable: Problem[] } | undefined {
+    const { head } = this;
+    const { cache, cluster } = this.sources;
+    const isWatched = (uid = ""): boolean => cache.environmentOf(uid) === head.name;
+    const missing = isRollingOut(head) ? head.rollout.tracked.filter((t) => !t.finished && !isWatched(t.uid)) : [];
+    this.strays.keepOnly(missing.map(({ uid }) => uid));
+    const answers = missing.map((ref) => {
+      const read = async (): Promise<KubeObject | null> => {
+        const object = await cluster.get(ref);
+        return object ? trim(object) : null;
+      };
+      return { ref, known: this.strays.ask(round, ref.uid, watched ? 2000 : 30_000, read) };
+    });
+    if (answers.some(({ known }) => !known)) return undefined;
+
+    const strays = answers
+      .flatMap(({ known }) => known?.value ?? [])
+      .filter(({ metadata }) => !isWatched(metadata.uid));
+    const replaced = new Set(strays.map((object) => keyOf(refOf(object))));
+    const delivered = cache.of(head, strays, blind);
+    return {
+      objects: strays.length > 0 ? [...delivered.filter((o) => !replaced.has(keyOf(refOf(o)))), ...strays] : delivered,
+      unreadable: answers.flatMap(({ ref, known }) =>
+        known?.error && known.value === undefined ? cannotRead(objectLabel(ref), known.error, objectLabel(ref)) : [],
+      ),
+    };
+  }
+
+  private isInterrupted(round: Round): boolean {
+    const { name } = this.head;
+    const { store } = this.sources;
+    const id = writingOperation(this.head)?.id;
+    this.interruptions.keepOnly(id ? [id] : []);
+    if (!id) return false;
+    // A process that has lost its Lease never writes again.
+    if (this.interruptions.values().get(id)) return true;
+    this.interruptions.ask(round, id, LEASE_CHECK_MS, async () => {
+      if (await store.isLocked(name)) return false;
+      // An operation that ends well stores that before it lets go, and the watch may not have said so yet.
+      const record = await store.read(name);
+      return record !== undefined && writingOperation(record)?.id === id;
+    });
+    return false;
+  }
+
+  private redactor(round: Round, attended: boolean): Redactor | undefined {
+    const { head } = this;
+    const keys = attended && head.hasSecretParameters ? [`${head.id}/${head.revision}/${!writingOperation(head)}`] : [];
+    this.redactors.keepOnly(keys);
+    return keys[0]
+      ? this.redactors.ask(round, keys[0], Infinity, () => this.sources.store.redactor(head))?.value
+      : undefined;
+  }
+
+  private eventsOf(objects: readonly KubeObject[]): KubeObject[] {
+    return namespacesOf(this.head).flatMap((namespace) => this.sources.events.of(namespace, objects));
+  }
+
+  private require(needs: Need[]): void {
+    this.sources.feeds.replace(this.head.name, this.needs, needs);
+    this.needs = needs;
+  }
+
+  private wantEvents(namespaces: string[]): void {
+    this.sources.events.replace(this.head.name, this.eventNamespaces, namespaces);
+    this.eventNamespaces = namespaces;
+  }
+}

@@ -1,0 +1,92 @@
+import type { Cluster, ListOptions } from "@/lib/kube/cluster";
+import type { KubeObject, ObjectType } from "@/lib/kube/object";
+import { watch } from "@/lib/kube/watch";
+import { toOffshootError, type OffshootError } from "@/lib/model/error";
+
+/** `behind`: not listed yet, or broken a moment ago. `unreadable`: waiting for it would be in vain. */
+export type FeedState = "behind" | "live" | "unreadable";
+
+export interface Sink<T> {
+  /** Takes in a new or changed object, and returns what it keeps of it. */
+  put(object: KubeObject, previous: T | undefined): T | undefined;
+  /** `last` is the final state, unless the watch missed the deletion. */
+  remove(kept: T, last?: KubeObject): void;
+  /** The feed's state or error is another. */
+  changed(): void;
+}
+
+/** An API server that is starting refuses everything for a moment, even with 403. */
+const PATIENCE_MS = 10_000;
+
+/** One watch, what it has delivered, and whether that can be trusted. */
+export class Feed<T> {
+  state: FeedState = "behind";
+  error: OffshootError | undefined;
+  /** It has been complete at least once. */
+  listed = false;
+  private failingSince: number | undefined;
+  private readonly kept = new Map<string, T>();
+  private readonly stopper = new AbortController();
+
+  constructor(
+    cluster: Cluster,
+    type: ObjectType,
+    options: ListOptions,
+    private readonly sink: Sink<T>,
+  ) {
+    void watch(cluster.until(this.stopper.signal), type, options, {
+      set: (object) => this.put(object),
+      delete: (object) => this.remove(object.metadata.uid ?? "", object),
+      listed: (uids) => {
+        for (const uid of this.kept.keys()) if (!uids.has(uid)) this.remove(uid);
+        this.listed = true;
+        this.report(undefined);
+      },
+      health: (error) => this.report(error === undefined ? undefined : toOffshootError(error)),
+    });
+  }
+
+  /** The whole cluster was away, which says nothing against this kind. */
+  forgive(): void {
+    if (this.failingSince === undefined || !(this.listed || this.error?.class === "unavailable")) return;
+    this.failingSince = Date.now();
+    this.state = "behind";
+  }
+
+  /** Ends the watch and leaves the sink with what it has. */
+  stop(): void {
+    this.stopper.abort();
+  }
+
+  /** Ends the watch and takes back all that it delivered. */
+  withdraw(): void {
+    for (const uid of this.kept.keys()) this.remove(uid);
+    this.stop();
+  }
+
+  private put(object: KubeObject): void {
+    if (this.stopper.signal.aborted) return;
+    const uid = object.metadata.uid ?? "";
+    const kept = this.sink.put(object, this.kept.get(uid));
+    if (kept !== undefined) this.kept.set(uid, kept);
+  }
+
+  private remove(uid: string, last?: KubeObject): void {
+    const kept = this.kept.get(uid);
+    if (kept === undefined || this.stopper.signal.aborted) return;
+    this.kept.delete(uid);
+    this.sink.remove(kept, last);
+  }
+
+  private report(error: OffshootError | undefined): void {
+    if (this.stopper.signal.aborted) return;
+    this.failingSince = error && (this.failingSince ?? Date.now());
+    const mayPass = this.listed || error?.class === "unavailable";
+    const patient = mayPass && Date.now() - (this.failingSince ?? 0) < PATIENCE_MS;
+    const state = !error ? "live" : patient ? "behind" : "unreadable";
+    if (state === this.state && error?.message === this.error?.message) return;
+    this.state = state;
+    this.error = error;
+    this.sink.changed();
+  }
+}

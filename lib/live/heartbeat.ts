@@ -1,0 +1,42 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Cluster } from "@/lib/kube/cluster";
+import { statusOf, unreachable } from "@/lib/kube/errors";
+import { toOffshootError, type OffshootError } from "@/lib/model/error";
+
+const INTERVAL_MS = 3000;
+const ANSWER_MS = 4000;
+
+async function ping(cluster: Cluster): Promise<OffshootError | undefined> {
+  const limit = new AbortController();
+  const silence = unreachable(cluster.transport.server, new Error("it did not answer in time"));
+  const abort = (): void => limit.abort(silence);
+  const timer = setTimeout(abort, ANSWER_MS);
+  cluster.signal?.addEventListener("abort", abort);
+  try {
+    await cluster.transport.json({ path: "/version" }, limit.signal);
+    return undefined;
+  } catch (error) {
+    // A refusal is an answer too. If it matters, the watch of the records reports it.
+    return limit.signal.aborted ? silence : statusOf(error) ? undefined : toOffshootError(error);
+  } finally {
+    clearTimeout(timer);
+    cluster.signal?.removeEventListener("abort", abort);
+  }
+}
+
+/**
+ * Notices a cluster that has gone silent, as behind a dropped VPN, which a watch cannot tell from one where nothing
+ * happens. It runs until the cluster's signal aborts.
+ */
+export async function heartbeat(cluster: Cluster, report: (error: OffshootError | undefined) => void): Promise<void> {
+  for (;;) {
+    await sleep(INTERVAL_MS, undefined, { signal: cluster.signal }).catch(() => undefined);
+    if (cluster.signal?.aborted) return;
+    // One miss may be our own busy process.
+    const error = (await ping(cluster)) && !cluster.signal?.aborted ? await ping(cluster) : undefined;
+    if (cluster.signal?.aborted) return;
+    // The other connections are as dead as this one. Closing them makes each watch resume on a new one.
+    if (error?.code === "cluster-unreachable") cluster.transport.close();
+    report(error);
+  }
+}

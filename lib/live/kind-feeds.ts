@@ -1,0 +1,128 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import { hasStatus } from "@/lib/kube/errors";
+import { marks } from "@/lib/kube/marks";
+import { groupKind, type ObjectType } from "@/lib/kube/object";
+import { Feed } from "./feed";
+import type { Held, ObjectCache } from "./object-cache";
+
+/** A kind in one namespace, or a cluster-scoped kind. */
+export interface Need extends ObjectType {
+  namespace?: string;
+}
+
+export const POD: ObjectType = { apiVersion: "v1", kind: "Pod" };
+export const REPLICA_SET: ObjectType = { apiVersion: "apps/v1", kind: "ReplicaSet" };
+
+const EVERYWHERE = "";
+
+interface Kind {
+  type: ObjectType;
+  /** The environments that need it, by namespace. */
+  users: Map<string, Set<string>>;
+  /** One feed for everywhere, or else one for each namespace in use. */
+  feeds: Map<string, Feed<Held>>;
+  perNamespace: boolean;
+}
+
+interface Options {
+  cluster: Cluster;
+  cache: ObjectCache;
+  control: string;
+  /** The one environment of a scoped index. */
+  only: string | undefined;
+  changed(environment: string): void;
+}
+
+function keyOfNeed(need: Need): string {
+  return `${groupKind(need)}/${need.namespace ?? EVERYWHERE}`;
+}
+
+/** The watches of environments' objects. A kind is watched once, for as long as any environment needs it. */
+export class KindFeeds {
+  private readonly kinds = new Map<string, Kind>();
+
+  constructor(private readonly options: Options) {}
+
+  replace(environment: string, before: readonly Need[], after: readonly Need[]): void {
+    const staying = new Set(after.map(keyOfNeed));
+    for (const need of after) this.join(environment, need);
+    for (const need of before) if (!staying.has(keyOfNeed(need))) this.leave(environment, need);
+  }
+
+  feedOf(need: Need): Pick<Feed<Held>, "state" | "error"> | undefined {
+    const kind = this.kinds.get(groupKind(need));
+    return kind?.feeds.get(kind.perNamespace ? (need.namespace ?? EVERYWHERE) : EVERYWHERE);
+  }
+
+  /** How many environments have objects in a namespace. */
+  tenantsOf(namespace: string): number {
+    return this.kinds.get(groupKind(POD))?.users.get(namespace)?.size ?? 0;
+  }
+
+  /** Whether some kind has neither been listed nor turned out to be unreadable. */
+  isLoading(): boolean {
+    const feeds = [...this.kinds.values()].flatMap((kind) => [...kind.feeds.values()]);
+    return feeds.some((feed) => !feed.listed && feed.state === "behind");
+  }
+
+  forgive(): void {
+    for (const kind of this.kinds.values()) for (const feed of kind.feeds.values()) feed.forgive();
+  }
+
+  private join(environment: string, { apiVersion, kind: name, namespace = EVERYWHERE }: Need): void {
+    const type = { apiVersion, kind: name };
+    const perNamespace = this.options.only !== undefined;
+    const kind: Kind = this.kinds.get(groupKind(type)) ?? { type, users: new Map(), feeds: new Map(), perNamespace };
+    this.kinds.set(groupKind(type), kind);
+    kind.users.set(namespace, (kind.users.get(namespace) ?? new Set<string>()).add(environment));
+    this.open(kind, kind.perNamespace ? namespace : EVERYWHERE);
+  }
+
+  private leave(environment: string, need: Need): void {
+    const namespace = need.namespace ?? EVERYWHERE;
+    const kind = this.kinds.get(groupKind(need));
+    const users = kind?.users.get(namespace);
+    if (!kind || !users?.delete(environment) || users.size > 0) return;
+    kind.users.delete(namespace);
+    if (kind.perNamespace) this.close(kind, namespace);
+    if (kind.users.size > 0) return;
+    this.close(kind, EVERYWHERE);
+    this.kinds.delete(groupKind(need));
+  }
+
+  private open(kind: Kind, scope: string): void {
+    if (kind.feeds.has(scope)) return;
+    const { cluster, cache } = this.options;
+    const options = { namespace: scope || undefined, labelSelector: this.selectorOf(kind.type) };
+    const feed = new Feed<Held>(cluster, kind.type, options, {
+      put: (object, previous) => cache.put(object, previous),
+      remove: (held, last) => cache.remove(held, last),
+      changed: () => {
+        if (!kind.perNamespace && feed.state === "unreadable" && hasStatus(feed.error, 403)) this.narrow(kind);
+        for (const [namespace, users] of kind.users) {
+          if (scope === EVERYWHERE || scope === namespace) for (const user of users) this.options.changed(user);
+        }
+      },
+    });
+    kind.feeds.set(scope, feed);
+  }
+
+  private close(kind: Kind, scope: string): void {
+    kind.feeds.get(scope)?.withdraw();
+    kind.feeds.delete(scope);
+  }
+
+  private narrow(kind: Kind): void {
+    this.close(kind, EVERYWHERE);
+    kind.perNamespace = true;
+    for (const namespace of kind.users.keys()) this.open(kind, namespace);
+  }
+
+  /** Pods and ReplicaSets take their labels from a pod template, which names only the environment. */
+  private selectorOf(type: ObjectType): string {
+    const { only, control } = this.options;
+    const environment = only === undefined ? marks.environment : `${marks.environment}=${only}`;
+    const fromTemplate = [POD, REPLICA_SET].some((made) => groupKind(made) === groupKind(type));
+    return fromTemplate ? environment : `${environment},${marks.control}=${control}`;
+  }
+}

@@ -1,0 +1,305 @@
+import { setMaxListeners } from "node:events";
+import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
+import type { Cluster } from "@/lib/kube/cluster";
+import type { Environment, EnvironmentList, EnvironmentState, ListQuery } from "@/lib/model/environment";
+import { problemsOf, type OffshootError } from "@/lib/model/error";
+import type { Clock } from "@/lib/model/service";
+import type { Connection, StreamEvent } from "@/lib/model/stream";
+import type { RecordHead } from "@/lib/store/record";
+import type { Store } from "@/lib/store/store";
+import { Agenda } from "./agenda";
+import { Entry, type Sources } from "./entry";
+import { EventLog } from "./event-log";
+import type { Feed } from "./feed";
+import { heartbeat } from "./heartbeat";
+import { KindFeeds } from "./kind-feeds";
+import { ObjectCache } from "./object-cache";
+import { watchRecords, type Stored } from "./record-feed";
+import { Rows } from "./rows";
+import { removedState, rowOf, stateOf, unreadableState } from "./status";
+import { Streams } from "./streams";
+import { Waiters } from "./waiters";
+
+export interface IndexOptions {
+  cluster: Cluster;
+  store: Store;
+  clock: Clock;
+  /** Watches one environment, with no need of rights beyond its namespaces. */
+  only?: { name: string };
+  /** Leaves out the records that a caller has no use for. */
+  include?(head: RecordHead): boolean;
+  /** From memory, with no I/O. */
+  latestCommit?(project: string, branch: string): string | undefined;
+}
+
+/** What the index knows of one environment whose record it can read. */
+export type View = Readonly<Pick<Entry, "head" | "settled" | "assessment" | "objects" | "podsError">>;
+
+interface Known {
+  version: string;
+  entry?: Entry;
+  /** Stands in when the record cannot be read or judged. */
+  fixed?: EnvironmentState;
+}
+
+const COMMIT_CHECK_MS = 2000;
+
+/** Every environment's state, in memory and kept current by watches. Reading it sends nothing to the cluster. */
+export class LiveIndex {
+  /** The index has been complete at least once. */
+  loaded = false;
+  private readonly stopper = new AbortController();
+  private readonly known = new Map<string, Known>();
+  private readonly watchers = new Map<string, { count: number; published?: EnvironmentState }>();
+  private readonly listeners = new Set<(name: string) => void>();
+  private readonly rows = new Rows();
+  private readonly waiters = new Waiters();
+  private readonly queues = { watched: pLimit(16), background: pLimit(8) };
+  private readonly streams: Streams;
+  private readonly agenda: Agenda;
+  private readonly sources: Sources;
+  private records: Feed<{ name: string }> | undefined;
+  private silence: OffshootError | undefined;
+  private announced: Connection = { connected: true };
+  private commitTimer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly options: IndexOptions) {
+    const { signal } = this.stopper;
+    const cluster = options.cluster.until(signal);
+    setMaxListeners(0, signal, cluster.signal ?? signal);
+    const changed = (name: string): void => void (this.known.has(name) && this.agenda.add(name));
+    const cache = new ObjectCache(changed);
+    const feeds = new KindFeeds({
+      cluster,
+      cache,
+      control: options.store.namespace,
+      only: options.only?.name,
+      changed,
+    });
+    const events = new EventLog({
+      cluster,
+      tenantsOf: (namespace) => feeds.tenantsOf(namespace),
+      environmentOf: (uid) => cache.environmentOf(uid),
+      changed,
+    });
+    this.sources = { cluster, store: options.store.until(signal), cache, feeds, events };
+    this.streams = new Streams(options.clock);
+    this.agenda = new Agenda(
+      options.clock,
+      (name) => this.judge(name),
+      () => this.progress(),
+    );
+  }
+
+  /** Why the cluster cannot be read at the moment. */
+  get error(): OffshootError | undefined {
+    return this.records?.error ?? this.silence;
+  }
+
+  get connection(): Connection {
+    const { error } = this;
+    return error ? { connected: false, message: error.message, fix: error.fix } : { connected: true };
+  }
+
+  start(): void {
+    if (this.records) return;
+    const { cluster, store } = this.sources;
+    const scope = { namespace: store.namespace, name: this.options.only?.name };
+    this.records = watchRecords(cluster, scope, {
+      put: (stored) => this.put(stored),
+      remove: (name) => this.remove(name),
+      changed: () => this.connectionChanged(),
+    });
+    void heartbeat(cluster, (error) => {
+      if (error?.message === this.silence?.message) return;
+      this.silence = error;
+      this.connectionChanged();
+    });
+    if (this.options.latestCommit) this.commitTimer = setInterval(() => this.checkCommits(), COMMIT_CHECK_MS);
+  }
+
+  /** Resolves when the index is loaded, or it is known that the cluster cannot be read. It never rejects. */
+  async ready(): Promise<void> {
+    await this.until(() => this.loaded || this.error !== undefined || this.stopper.signal.aborted);
+  }
+
+  stop(): void {
+    this.stopper.abort();
+    clearInterval(this.commitTimer);
+    this.agenda.stop();
+    this.sources.events.stop();
+    this.streams.close();
+    for (const queue of Object.values(this.queues)) queue.clearQueue();
+    this.waiters.check();
+  }
+
+  /** While the cluster is away this gives what was last known. It throws if nothing ever was. */
+  list(query: ListQuery): EnvironmentList {
+    this.agenda.work();
+    const list = this.rows.list(query);
+    if (!this.loaded && this.error) throw this.error;
+    return list;
+  }
+
+  /** A tombstone has a state too. The timeline is there only while the environment is watched or not ready. */
+  state(name: string): EnvironmentState | undefined {
+    return this.stateOf(name, true);
+  }
+
+  view(name: string): View | undefined {
+    return this.known.get(name)?.entry;
+  }
+
+  /** The readable records, tombstones included. */
+  heads(): RecordHead[] {
+    return [...this.known.values()].flatMap(({ entry }) => entry?.head ?? []);
+  }
+
+  /** Whether nothing that is on its way could change an environment's state. */
+  isSettled(name: string): boolean {
+    const known = this.known.get(name);
+    return !this.agenda.has(name) && (!known?.entry || known.fixed !== undefined || known.entry.settled);
+  }
+
+  /** Whether the index has this `resourceVersion` of a record, or a later one. */
+  hasSeen(name: string, version: string): boolean {
+    const seen = this.known.get(name)?.version;
+    return seen !== undefined && (seen.length === version.length ? seen >= version : seen.length > version.length);
+  }
+
+  /** Waits for a condition on the index. Gives false if `limitMs` pass first, and rejects if `signal` aborts. */
+  until(condition: () => boolean, signal?: AbortSignal, limitMs?: number): Promise<boolean> {
+    return this.waiters.until(condition, signal, limitMs);
+  }
+
+  /** Calls back after each look at an environment, until the returned function is called. */
+  onChange(listener: (name: string) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Keeps an environment's timeline and evidence current, until the returned function is called. */
+  watch(name: string): () => void {
+    const watchers = this.watchers.get(name) ?? { count: 0 };
+    this.watchers.set(name, watchers);
+    if (watchers.count++ === 0) this.agenda.add(name);
+    return () => {
+      if (--watchers.count > 0) return;
+      this.watchers.delete(name);
+      this.agenda.add(name);
+    };
+  }
+
+  /** A snapshot of the list or of one environment, then its changes. It ends if the reader stops reading. */
+  async *subscribe(name: string | undefined, signal: AbortSignal): AsyncGenerator<StreamEvent> {
+    if (this.stopper.signal.aborted) return;
+    const release = name === undefined ? () => undefined : this.watch(name);
+    this.agenda.work();
+    yield* this.streams.open(name, this.snapshot(name), signal, release);
+  }
+
+  private snapshot(name: string | undefined): StreamEvent {
+    const { connection } = this;
+    if (!this.loaded) return { type: "snapshot", connection };
+    if (name === undefined) return { type: "snapshot", connection, items: this.rows.list({}).items };
+    return { type: "snapshot", connection, state: this.state(name) ?? null };
+  }
+
+  private put({ name, version, head, unreadable }: Stored): void {
+    if (head && this.options.include?.(head) === false) return this.remove(name);
+    const before = this.known.get(name);
+    if (before?.version === version) return;
+    if (head) before?.entry?.update(head);
+    else before?.entry?.close();
+    this.known.set(name, {
+      version,
+      entry: head && (before?.entry ?? new Entry(head, this.sources)),
+      fixed: unreadable,
+    });
+    this.agenda.add(name);
+  }
+
+  private remove(name: string): void {
+    const last = this.stateOf(name, false);
+    if (!last) return;
+    this.known.get(name)?.entry?.close();
+    this.known.delete(name);
+    this.agenda.addAt(name, Infinity);
+    this.publish(removedState(last));
+    this.progress();
+  }
+
+  private judge(name: string): void {
+    const known = this.known.get(name);
+    if (!known) return;
+    const watched = this.watchers.has(name);
+    try {
+      if (known.entry) known.fixed = undefined;
+      const dueAt = known.entry?.judge({
+        clock: this.options.clock,
+        watched,
+        connected: !this.error,
+        schedule: (read) => void this.queues[watched ? "watched" : "background"](read),
+        answered: () => this.agenda.add(name),
+      });
+      this.agenda.addAt(name, dueAt ?? Infinity);
+      this.publish(this.stateOf(name, watched));
+    } catch (error) {
+      // An object that no rule expected must not take the other environments down with it.
+      const { head } = known.entry ?? {};
+      const failure = problemsOf(error);
+      known.fixed = head ? stateOf({ head: { ...head, failure } }) : unreadableState(name, "", failure);
+      this.publish(known.fixed);
+    }
+  }
+
+  private stateOf(name: string, withTimeline: boolean): EnvironmentState | undefined {
+    const known = this.known.get(name);
+    const state = known?.fixed ?? known?.entry?.state(withTimeline);
+    return state && { ...state, latestCommit: this.latestCommitOf(state) };
+  }
+
+  private publish(state: EnvironmentState | undefined): void {
+    if (!state) return;
+    const { name } = state;
+    const environment = rowOf(state);
+    if (this.rows.put(environment) && this.loaded) this.streams.publish(undefined, { type: "row", environment });
+    const watchers = this.watchers.get(name);
+    if (watchers && this.loaded && !isDeepStrictEqual(watchers.published, state)) {
+      watchers.published = state;
+      this.streams.publish(name, { type: "state", state });
+    }
+    for (const listener of this.listeners) listener(name);
+  }
+
+  private progress(): void {
+    const isComplete = (): boolean =>
+      !this.sources.feeds.isLoading() &&
+      [...this.known.keys()].every((name) => !this.agenda.has(name) || this.view(name)?.assessment);
+    if (!this.loaded && this.records?.listed && !this.error && isComplete()) {
+      this.loaded = true;
+      for (const topic of this.streams.topics()) this.streams.publish(topic, this.snapshot(topic));
+    }
+    this.waiters.check();
+  }
+
+  private connectionChanged(): void {
+    const { connection } = this;
+    if (!isDeepStrictEqual(connection, this.announced)) {
+      this.announced = connection;
+      for (const topic of this.streams.topics()) this.streams.publish(topic, { type: "connection", connection });
+      if (connection.connected) this.sources.feeds.forgive();
+      for (const name of this.known.keys()) this.agenda.add(name);
+    }
+    this.progress();
+  }
+
+  private latestCommitOf({ project, branch }: Environment): string | null {
+    return (project && branch && this.options.latestCommit?.(project, branch)) || null;
+  }
+
+  private checkCommits(): void {
+    for (const row of this.rows.all()) if (row.latestCommit !== this.latestCommitOf(row)) this.agenda.add(row.name);
+  }
+}

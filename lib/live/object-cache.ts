@@ -1,0 +1,95 @@
+import { isCustom, traitsOf } from "@/lib/kube/kinds";
+import { marks } from "@/lib/kube/marks";
+import type { KubeObject } from "@/lib/kube/object";
+import { itemsAt } from "@/lib/kube/path";
+import { trim } from "@/lib/rollout/trim";
+import type { RecordHead } from "@/lib/store/record";
+
+export interface Held {
+  uid: string;
+  environment: string;
+  /** The id of the record that applied it. What a controller made has none. */
+  recordId: string | undefined;
+  object: KubeObject;
+  /** A Job that ended and was removed, perhaps before anyone stored how it ended. */
+  removed?: boolean;
+}
+
+/** Offshoot applies these itself and watches them, so what an unknown one made is somebody else's. */
+const watchedMakers = new Set(["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController"]);
+
+function hasEnded(job: KubeObject): boolean {
+  return itemsAt(job, ["status", "conditions"]).some(
+    ({ type, status }) => (type === "Complete" || type === "Failed") && status === "True",
+  );
+}
+
+export function namespacesOf(head: RecordHead): string[] {
+  return [...new Set([head.namespace, ...head.rollout.tracked.flatMap(({ namespace }) => namespace ?? [])])];
+}
+
+/** Trimmed objects, by the environment that their label names. */
+export class ObjectCache {
+  private readonly environments = new Map<string, Map<string, Held>>();
+  private readonly byUid = new Map<string, Held>();
+
+  constructor(private readonly changed: (environment: string) => void) {}
+
+  put(object: KubeObject, previous: Held | undefined): Held {
+    const { uid = "", labels = {} } = object.metadata;
+    const environment = labels[marks.environment] ?? "";
+    const held: Held = { uid, environment, recordId: labels[marks.id], object: trim(object) };
+    if (previous && previous.environment !== environment) this.remove(previous);
+    this.environments.set(environment, (this.environments.get(environment) ?? new Map<string, Held>()).set(uid, held));
+    this.byUid.set(uid, held);
+    this.changed(environment);
+    return held;
+  }
+
+  remove(held: Held, last?: KubeObject): void {
+    if (last && held.recordId && traitsOf(last).runsOnce && hasEnded(last)) {
+      this.put({ ...last, metadata: { ...last.metadata, deletionTimestamp: undefined } }, held).removed = true;
+    } else {
+      this.forget(held);
+      this.changed(held.environment);
+    }
+  }
+
+  environmentOf(uid: string): string | undefined {
+    return this.byUid.get(uid)?.environment;
+  }
+
+  /** Lets go of removed Jobs, except those whose end is still to be stored. */
+  sweep(environment: string, awaited: (uid: string) => boolean): void {
+    for (const held of this.environments.get(environment)?.values() ?? []) {
+      if (held.removed && !awaited(held.uid)) this.forget(held);
+    }
+  }
+
+  /**
+   * The objects of this record, and not those of a namesake from another control namespace or an earlier launch.
+   * `others` were read by name. `blind` says that some kind cannot be watched, so an owner may be unknown.
+   */
+  of(head: RecordHead, others: readonly KubeObject[], blind: boolean): KubeObject[] {
+    const all = this.environments.get(head.name) ?? new Map<string, Held>();
+    const namespaces = namespacesOf(head);
+    // An operator makes workloads that Offshoot does not see.
+    const lenient = blind || head.rollout.tracked.some(isCustom);
+    const isOurs = ({ recordId, object }: Held, depth: number): boolean => {
+      if (recordId !== undefined) return recordId === head.id;
+      if (!namespaces.includes(object.metadata.namespace ?? "")) return false;
+      const maker = object.metadata.ownerReferences?.[0];
+      if (!maker || others.some(({ metadata }) => metadata.uid === maker.uid)) return true;
+      const held = all.get(maker.uid);
+      return held ? depth < 5 && isOurs(held, depth + 1) : lenient || !watchedMakers.has(maker.kind);
+    };
+    return [...all.values()].filter((held) => isOurs(held, 0)).map(({ object }) => object);
+  }
+
+  private forget({ uid, environment }: Held): void {
+    const all = this.environments.get(environment);
+    all?.delete(uid);
+    if (all?.size === 0) this.environments.delete(environment);
+    this.byUid.delete(uid);
+  }
+}

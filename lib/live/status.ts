@@ -1,0 +1,167 @@
+import type { Environment, EnvironmentState, Status, TimelineEntry, Workload } from "@/lib/model/environment";
+import { isWriting, type Operation } from "@/lib/model/operation";
+import { HIDDEN } from "@/lib/model/plan";
+import { problem, type Problem } from "@/lib/model/problem";
+import type { Assessment } from "@/lib/rollout/assessment";
+import type { Redactor } from "@/lib/stack/redactor";
+import type { RecordHead } from "@/lib/store/record";
+
+/** All that an environment's state follows from. */
+export interface Observation {
+  head: RecordHead;
+  /** Absent until the live objects are known. */
+  assessment?: Pick<Assessment, "state" | "workloads" | "problems" | "warnings" | "pods">;
+  /** The newest operation says that it is writing, and nobody holds its Lease. */
+  interrupted?: boolean;
+  /** Why objects that the rollout waits for cannot be read. */
+  unreadable?: Problem[];
+  timeline?: TimelineEntry[];
+  redactor?: Pick<Redactor, "text" | "problem">;
+}
+
+const LONGEST_CAUSE = 300;
+
+const verbatim: NonNullable<Observation["redactor"]> = { text: (text) => text, problem: (found) => found };
+
+/** Until the secret parameters are known, any text from the cluster may hold one. */
+const withholding: NonNullable<Observation["redactor"]> = {
+  text: () => HIDDEN,
+  problem: ({ code, object, file, line }) => ({
+    ...problem({
+      code,
+      object,
+      message: `${object ?? "The environment"} has a problem whose text may hold a secret parameter.`,
+      fix: "If this message stays, check that your account may read Secrets in Offshoot's control namespace.",
+    }),
+    file,
+    line,
+  }),
+};
+
+export function writingOperation(head: RecordHead): Operation | undefined {
+  const [newest] = head.operations;
+  return newest && isWriting(newest) ? newest : undefined;
+}
+
+/** Whether the status is up to the live objects, and not to the record alone. */
+export function isRollingOut(head: RecordHead): boolean {
+  return head.intent === "running" && !writingOperation(head);
+}
+
+function interruption({ type, actor }: Operation): Problem {
+  return problem({
+    code: "interrupted",
+    message: `The ${type} by ${actor} was interrupted before it had finished.`,
+    evidence: ["The process that ran it no longer holds the environment's Lease."],
+    fix: `${type === "teardown" ? "Tear the environment down" : "Deploy"} again; it carries on from what is there.`,
+  });
+}
+
+function verdict(observed: Observation, found: Problem[]): { status: Status; problems: Problem[] } {
+  const { head, assessment, interrupted, unreadable = [] } = observed;
+  const writing = writingOperation(head);
+  if (head.intent === "deleted") return { status: "deleted", problems: [] };
+  if (writing && interrupted) return { status: "failed", problems: [interruption(writing)] };
+  if (head.intent === "deleting") return { status: "deleting", problems: head.failure };
+  if (writing) return { status: writing.type === "teardown" ? "deleting" : "deploying", problems: [] };
+  if (head.failure.length > 0) return { status: "failed", problems: head.failure };
+  if (head.intent === "sleeping") return { status: "sleeping", problems: [] };
+  if (unreadable.length > 0) return { status: "failed", problems: [...unreadable, ...found] };
+  return { status: assessment?.state ?? "deploying", problems: found };
+}
+
+function causeOf([first]: Problem[]): string | null {
+  if (!first) return null;
+  return first.message.length > LONGEST_CAUSE ? `${first.message.slice(0, LONGEST_CAUSE - 1)}…` : first.message;
+}
+
+function workloadsOf({ head, assessment, interrupted }: Observation): Workload[] {
+  if (!assessment || head.intent === "deleting" || head.intent === "deleted") return [];
+  if (!writingOperation(head) || interrupted) return assessment.workloads;
+  // These were judged against the last revision, which is being replaced.
+  return assessment.workloads.map((workload) =>
+    workload.state === "ready" ? workload : { ...workload, state: "progressing", note: undefined },
+  );
+}
+
+function operationsOf({ head, interrupted }: Observation): Operation[] {
+  const writing = writingOperation(head);
+  if (!writing || !interrupted) return head.operations;
+  const steps = writing.steps.map((step) => (step.state === "running" ? { ...step, state: "failed" as const } : step));
+  return [{ ...writing, steps, outcome: "failed", problems: [interruption(writing)] }, ...head.operations.slice(1)];
+}
+
+export function stateOf(observed: Observation): EnvironmentState {
+  const { head, assessment, timeline = [] } = observed;
+  const redactor = head.hasSecretParameters ? (observed.redactor ?? withholding) : verbatim;
+  const redacted = (problems: Problem[] = []): Problem[] => problems.map((found) => redactor.problem(found));
+  const { status, problems } = verdict(observed, redacted(assessment?.problems));
+  return {
+    name: head.name,
+    namespace: head.namespace,
+    project: head.project,
+    branch: head.branch,
+    commit: head.commit,
+    commitMessage: head.commitMessage,
+    latestCommit: null,
+    managed: true,
+    status,
+    cause: causeOf(problems),
+    labels: head.labels,
+    owner: head.owner,
+    url: head.url,
+    revision: head.revision,
+    createdAt: head.createdAt,
+    deployedAt: head.deployedAt,
+    expiresAt: head.expiresAt,
+    problems,
+    warnings: isRollingOut(head) ? redacted(assessment?.warnings) : [],
+    workloads: workloadsOf(observed).map((workload) => ({
+      ...workload,
+      images: workload.images.map((image) => redactor.text(image)),
+      note: workload.note && redactor.text(workload.note),
+    })),
+    pods: status === "deleted" ? [] : (assessment?.pods ?? []),
+    timeline: timeline.map((entry) => ({ ...entry, message: redactor.text(entry.message) })),
+    operations: operationsOf(observed),
+  };
+}
+
+/** An environment whose record cannot be read: it is damaged, or of a newer format. */
+export function unreadableState(name: string, createdAt: string, problems: Problem[]): EnvironmentState {
+  return {
+    name,
+    namespace: "",
+    project: null,
+    branch: null,
+    commit: null,
+    commitMessage: null,
+    latestCommit: null,
+    managed: true,
+    status: "failed",
+    cause: causeOf(problems),
+    labels: {},
+    owner: "",
+    url: null,
+    revision: 0,
+    createdAt,
+    deployedAt: createdAt,
+    expiresAt: null,
+    problems,
+    warnings: [],
+    workloads: [],
+    pods: [],
+    timeline: [],
+    operations: [],
+  };
+}
+
+/** The state of an environment whose record was deleted without leaving a tombstone. */
+export function removedState(last: EnvironmentState): EnvironmentState {
+  return { ...last, status: "deleted", cause: null, problems: [], warnings: [], workloads: [], pods: [] };
+}
+
+export function rowOf(state: EnvironmentState): Environment {
+  const { problems, warnings, workloads, pods, timeline, operations, ...row } = state;
+  return row;
+}

@@ -1,0 +1,33 @@
+import type { Environment, ListQuery } from "./environment";
+import { matchesSelector, parseSelector } from "./selector";
+
+type Searchable = Pick<Environment, "name" | "branch" | "project" | "commit" | "commitMessage" | "owner" | "labels">;
+
+function fold(text: string): string {
+  return text.normalize("NFKC").toLowerCase();
+}
+
+/** What the words of `q` are looked for in. */
+export function searchTextOf({ name, branch, project, commit, commitMessage, owner, labels }: Searchable): string {
+  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+  return fold([name, branch, project, commit, commitMessage, owner, ...pairs].join("\n"));
+}
+
+/** Whether an environment belongs in a list, for the server and the browser alike. Throws for a bad selector. */
+export function matchesQuery<T extends Searchable & Partial<Pick<Environment, "status">>>(
+  query: ListQuery,
+  textOf: (environment: T) => string = searchTextOf,
+): (environment: T) => boolean {
+  const selector = parseSelector(query.selector ?? "");
+  const words = fold(query.q ?? "").match(/\S+/g) ?? [];
+  return (environment) => {
+    const passes =
+      (!query.status || environment.status === query.status) &&
+      (!query.project || environment.project === query.project) &&
+      (!query.owner || environment.owner === query.owner) &&
+      matchesSelector(selector, environment.labels);
+    if (!passes || words.length === 0) return passes;
+    const text = textOf(environment);
+    return words.every((word) => text.includes(word));
+  };
+}
