@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { isSchemaMismatch, readStatus, refusal, statusOf, unreachable } from "./errors";
+import { parseExact, stringifyExact } from "./json";
 
 export interface ApiRequest {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -79,7 +80,7 @@ export class Transport {
 
   private parse<T>(body: string): T {
     try {
-      return JSON.parse(body) as T;
+      return parseExact(body) as T;
     } catch {
       throw unreachable(this.server, new Error("what answers there is not a Kubernetes API server"));
     }
@@ -122,7 +123,7 @@ export class Transport {
     for (const [name, value] of Object.entries(request.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
+    const body = request.body === undefined ? undefined : Buffer.from(stringifyExact(request.body));
     const headers = {
       ...options.headers,
       accept: request.accept ?? "application/json",
