@@ -4,6 +4,11 @@ export const limits = {
   objects: 2000,
   manifestBytes: 16 * MiB,
   nesting: 100,
+  /** Values that YAML aliases may add to one environment. */
+  aliasValues: 500_000,
+  /** Keys, values and punctuation in one document, all of which a parser holds in memory at once. */
+  documentTokens: 1_000_000,
+  folderEntries: 50_000,
   renderMilliseconds: 60_000,
   requestBytes: 25 * MiB,
   revisions: 10,

@@ -7,7 +7,12 @@ import { Problem } from "./problem";
 
 const Texts = z.record(z.string(), z.string());
 
-export const ManifestFile = z.object({ path: z.string(), text: z.string() });
+export const ManifestFile = z.object({
+  path: z.string(),
+  text: z.string(),
+  /** Why a file that looks like a manifest was not read. It has no text then, and the plan warns of it. */
+  skipped: z.enum(["extension", "hidden"]).optional(),
+});
 export type ManifestFile = z.infer<typeof ManifestFile>;
 
 export const DeployOptions = z.strictObject({

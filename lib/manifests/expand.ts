@@ -1,0 +1,103 @@
+import { isMap, type JsonMap } from "@/lib/kube/object";
+import { indexOfItem, setAt, valueAt, type Path } from "@/lib/kube/path";
+import { limits } from "@/lib/model/limits";
+import { overLimit, Unreadable } from "./limits";
+import { fillText, type Variables } from "./variables";
+import type { Written } from "./yaml/tree";
+
+/** A value that a variable went into. Its path holds only keys and indexes. */
+export interface Filled {
+  path: Path;
+  names: string[];
+}
+
+export interface Expanded {
+  value: unknown;
+  filled: Filled[];
+  /** Keys that became the same once their variables were filled in. */
+  collisions: Path[];
+  /** In the document. */
+  lineOf(path: Path): number;
+}
+
+/** Turns trees into plain values with their variables filled in, within one size limit for them all. */
+export class Expander {
+  private bytes = 0;
+
+  constructor(private readonly variables: Variables) {}
+
+  expand(root: Written): Expanded {
+    // Lines hang on the maps and lists themselves, so they stay right when items are later removed or moved.
+    const origins = new Map<unknown, Written>();
+    const filled: Filled[] = [];
+    const collisions: Path[] = [];
+    const path: (string | number)[] = [];
+
+    const child = (segment: string | number, node: Written): unknown => {
+      path.push(segment);
+      const value = visit(node);
+      path.pop();
+      return value;
+    };
+    const visit = (node: Written): unknown => {
+      const { content } = node;
+      this.spend(1);
+      if (typeof content === "string") {
+        const names: string[] = [];
+        const text = this.fill(content, names);
+        if (names.length > 0) filled.push({ path: [...path], names });
+        return text;
+      }
+      if (typeof content !== "object" || content === null) return content;
+      if (Array.isArray(content)) {
+        const list = content.map((item, index) => child(index, item));
+        origins.set(list, node);
+        return list;
+      }
+      const map: JsonMap = {};
+      for (const [written, field] of content) {
+        const key = this.fill(written, []);
+        if (Object.hasOwn(map, key)) collisions.push([...path, key]);
+        if (key === "__proto__") setAt(map, [key], child(key, field));
+        else map[key] = child(key, field);
+      }
+      origins.set(map, node);
+      return map;
+    };
+
+    const value = visit(root);
+    const lineOf = (wanted: Path): number => {
+      let [at, line] = [value, root.line];
+      for (const segment of wanted) {
+        const next = valueAt(at, [segment]);
+        line = (origins.get(next) ?? this.childOf(origins.get(at), at, segment))?.line ?? line;
+        if (!isMap(next) && !Array.isArray(next)) break;
+        at = next;
+      }
+      return line;
+    };
+    return { value, filled, collisions, lineOf };
+  }
+
+  private childOf(node: Written | undefined, value: unknown, segment: Path[number]): Written | undefined {
+    const content = node?.content;
+    if (content instanceof Map && typeof segment === "string") {
+      return content.get(segment) ?? [...content].findLast(([key]) => fillText(key, this.variables) === segment)?.[1];
+    }
+    if (!Array.isArray(content) || !Array.isArray(value) || typeof segment === "string") return undefined;
+    return content[typeof segment === "number" ? segment : indexOfItem(value, segment)];
+  }
+
+  private fill(text: string, names: string[]): string {
+    this.spend(text.length);
+    return fillText(text, this.variables, (name, value) => {
+      this.spend(value.length - name.length - 3);
+      if (!names.includes(name)) names.push(name);
+    });
+  }
+
+  private spend(bytes: number): void {
+    this.bytes += bytes;
+    if (this.bytes > limits.manifestBytes) throw new Unreadable(overLimit.expandedBytes);
+  }
+}

@@ -1,0 +1,175 @@
+import { createReadStream } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { basename, isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { isMap } from "@/lib/kube/object";
+import { OffshootError } from "@/lib/model/error";
+import { limits } from "@/lib/model/limits";
+import { problem, type Problem } from "@/lib/model/problem";
+import type { ManifestFile } from "@/lib/model/request";
+import { decodeText } from "./encoding";
+import { overLimit, Unreadable } from "./limits";
+import type { Complaint } from "./manifest";
+import { rendererFor, type Folder, type Rendered } from "./renderers";
+
+export { decodeText };
+
+const manifestName = /\.(ya?ml|json)$/i;
+/** Not worth a word: prose and scripts that may quote a manifest, and what editors and systems leave behind. */
+const noise = /\.(md|mdx|rst|adoc|html|sh|[cm]?[jt]s|py|go|rb|sw[op])$|~$|^\.[_#]|^#.*#$|^README/i;
+/** `..data` and the like are a mounted ConfigMap's own copies of its files. */
+const neverEntered = /^(\.git|node_modules|__MACOSX|\.\..*)$/;
+const GLANCE_BYTES = 16_384;
+
+const outside = {
+  code: "outside-source",
+  message: "This path leads out of the project's source.",
+  fix: "Keep the manifests, and whatever their symlinks point at, inside the repository.",
+};
+
+function looksLikeManifest(text: string): boolean {
+  return /(^|[\r\n])apiVersion:|"apiVersion"\s*:/.test(text) && /(^|[\r\n])kind:|"kind"\s*:/.test(text);
+}
+
+function explain(error: unknown, path: string): Complaint {
+  const code = isMap(error) && typeof error.code === "string" ? error.code : undefined;
+  if (!code) throw error;
+  if (code === "ENOENT" || code === "ENOTDIR") {
+    const fix = /^https?:/.test(path)
+      ? "Download it and pipe it to `-f -`."
+      : "Check the path, and what it points at if it is a symlink.";
+    return { code: "missing-file", message: `There is no file or folder ${path}.`, fix };
+  }
+  const fix = code === "ELOOP" ? "Remove the symlink that points at itself." : "Check its permissions.";
+  return { code: "unreadable-file", message: `${path} cannot be read (${code}).`, fix };
+}
+
+class Walk implements Rendered {
+  readonly files: ManifestFile[] = [];
+  readonly blockers: Problem[] = [];
+  /** What symlinks or overlapping paths reach twice is read once. */
+  private readonly seen = new Set<string>();
+  private bytes = 0;
+  private entries = 0;
+
+  constructor(private readonly root: string | undefined) {}
+
+  /** A path that the user gave is read whatever its name, and may be a pipe, as `<(...)` is. */
+  async named(path: string): Promise<void> {
+    await this.attempt(path, async () => {
+      const location = resolve(this.root ?? "", path);
+      if (this.leaves(location)) return this.block(outside, path);
+      const info = await stat(location);
+      const real = info.isFile() || info.isDirectory() || this.root ? await realpath(location) : location;
+      if (this.leaves(real)) return this.block(outside, path);
+      if (info.isDirectory()) await this.folder({ real, shown: normalize(path) }, false);
+      else await this.read(real, path);
+    });
+  }
+
+  private async folder(folder: Folder, hidden: boolean): Promise<void> {
+    if (this.seen.has(folder.real)) return;
+    if (!hidden) this.seen.add(folder.real);
+    const entries = await readdir(folder.real, { withFileTypes: true });
+    if ((this.entries += entries.length) > limits.folderEntries) throw new Unreadable(overLimit.entries);
+    const chosen = hidden ? undefined : rendererFor(entries.map(({ name }) => name));
+    if (chosen) {
+      const { files, blockers } = await chosen.renderer.render(folder, join(folder.shown, chosen.marker));
+      this.files.push(...files);
+      this.blockers.push(...blockers);
+      return;
+    }
+    // By code unit, so that the order does not depend on the locale.
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const { name } = entry;
+      if (neverEntered.test(name) || (!entry.isDirectory() && noise.test(name) && !/^README.*\.ya?ml$/i.test(name)))
+        continue;
+      const [location, shown] = [join(folder.real, name), join(folder.shown, name)];
+      await this.attempt(
+        shown,
+        async () => {
+          if (entry.isSymbolicLink()) return hidden ? undefined : this.link(location, shown);
+          if (entry.isDirectory()) return this.folder({ real: location, shown }, hidden || name.startsWith("."));
+          if (entry.isFile()) return this.file(location, shown, hidden);
+        },
+        hidden || name.startsWith(".") || !(entry.isDirectory() || manifestName.test(name)),
+      );
+    }
+  }
+
+  private async link(location: string, shown: string): Promise<void> {
+    const real = await realpath(location);
+    const info = await stat(real);
+    const hidden = basename(shown).startsWith(".");
+    if (this.leaves(real)) {
+      if (!hidden && (info.isDirectory() || manifestName.test(shown))) this.block(outside, shown);
+    } else if (info.isDirectory()) await this.folder({ real, shown }, hidden);
+    else if (info.isFile()) await this.file(real, shown, false);
+  }
+
+  private async file(real: string, shown: string, hidden: boolean): Promise<void> {
+    const name = basename(shown);
+    const wanted = !hidden && manifestName.test(name);
+    // `.gitlab-ci.yml` and Offshoot's own file often lie beside the manifests.
+    if (wanted && !name.startsWith(".") && !/^offshoot\.ya?ml$/.test(name)) return this.read(real, shown);
+    if (!looksLikeManifest(decodeText(await buffer(createReadStream(real, { end: GLANCE_BYTES - 1 }))))) return;
+    if (wanted) await this.read(real, shown);
+    else if (!this.seen.has(real)) this.files.push({ path: shown, text: "", skipped: hidden ? "hidden" : "extension" });
+  }
+
+  private async read(real: string, shown: string): Promise<void> {
+    if (this.seen.has(real)) return;
+    this.seen.add(real);
+    const bytes = await buffer(createReadStream(real, { end: limits.manifestBytes - this.bytes }));
+    if ((this.bytes += bytes.length) > limits.manifestBytes) throw new Unreadable(overLimit.bytes);
+    this.files.push({ path: shown, text: decodeText(bytes) });
+  }
+
+  private leaves(path: string): boolean {
+    const way = this.root === undefined ? "" : relative(this.root, path);
+    return way.split(sep)[0] === ".." || isAbsolute(way);
+  }
+
+  /** What would not have been deployed anyway is `optional`, and may be unreadable. */
+  private async attempt(shown: string, step: () => Promise<void>, optional: boolean = false): Promise<void> {
+    try {
+      await step();
+    } catch (error) {
+      const complaint = explain(error, shown);
+      if (!optional) this.block(complaint, shown);
+    }
+  }
+
+  private block(complaint: Complaint, file: string): void {
+    this.blockers.push(problem({ ...complaint, file }));
+  }
+}
+
+/** The manifest files at these paths, in a stable order. With a `root`, paths start there and nothing may leave it. */
+export async function collectFiles(paths: readonly string[], root?: string): Promise<Rendered> {
+  const walk = new Walk(root === undefined ? undefined : await realpath(root).catch(() => resolve(root)));
+  for (const path of paths) {
+    try {
+      await walk.named(path);
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      return { files: [], blockers: [problem({ ...error.complaint, file: path })] };
+    }
+  }
+  const read = new Set(walk.files.flatMap(({ path, skipped }) => (skipped ? [] : normalize(path))));
+  return { files: walk.files.filter(({ path, skipped }) => !skipped || !read.has(path)), blockers: walk.blockers };
+}
+
+/** As `collectFiles`, for a caller that sends the files on. What would block a plan is thrown. */
+export async function readManifestFiles(paths: readonly string[], root?: string): Promise<ManifestFile[]> {
+  const { files, blockers } = await collectFiles(paths, root);
+  const [first] = blockers;
+  if (!first) return files;
+  throw new OffshootError({
+    class: "invalid",
+    code: first.code,
+    message: first.message,
+    fix: first.fix,
+    problems: blockers,
+  });
+}

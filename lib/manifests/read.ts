@@ -1,0 +1,162 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import { formatPath, textAt, type Path } from "@/lib/kube/path";
+import { limits } from "@/lib/model/limits";
+import { problem, type Findings, type Problem } from "@/lib/model/problem";
+import type { ManifestFile } from "@/lib/model/request";
+import { Expander, type Filled } from "./expand";
+import { isLimit, overLimit, Unreadable } from "./limits";
+import { problemAt, type Complaint, type Manifest } from "./manifest";
+import { isObject, objectFaults, unpack } from "./objects";
+import { unrenderedInput } from "./renderers";
+import { findTemplate } from "./templates";
+import type { Variables } from "./variables";
+import { documentsOf, lineAt, type DocumentText } from "./yaml/documents";
+import { parseDocument } from "./yaml/parse";
+import type { Written } from "./yaml/tree";
+
+/** An object as it was written, with every variable still text. */
+export interface Draft extends Manifest {
+  filled: Filled[];
+}
+
+const skipped = {
+  extension: {
+    code: "skipped-file",
+    message: "This file looks like a manifest, and is skipped because its name does not end in .yaml, .yml or .json.",
+    fix: "To deploy it, rename it or name it with -f; render a template first. Otherwise move it out of the folder.",
+  },
+  hidden: {
+    code: "skipped-file",
+    message: "This file looks like a manifest, and is skipped because it is in a hidden folder.",
+    fix: "To deploy it, name its folder with -f, or move it.",
+  },
+};
+
+const afterEnd = {
+  code: "ignored-text",
+  message: "What follows the line with ... is ignored up to the next ---, as kubectl ignores it.",
+  fix: "To deploy it, replace the ... with ---.",
+};
+
+const notUtf8 = {
+  code: "not-utf-8",
+  message:
+    "A character here is unreadable, probably because the file is not saved as UTF-8. It is deployed as U+FFFD, as with kubectl.",
+  fix: "Save the file as UTF-8.",
+};
+
+/** A server has other work, so reading pauses this often. */
+const SLICE_MS = 20;
+
+class Reader implements Findings {
+  readonly drafts: Draft[] = [];
+  readonly warnings: Problem[] = [];
+  readonly blockers: Problem[] = [];
+  private readonly expander: Expander;
+  private readonly started = performance.now();
+  private paused = this.started;
+  private objects = 0;
+  private aliased = 0;
+
+  constructor(
+    variables: Variables,
+    private readonly signal: AbortSignal | undefined,
+  ) {
+    this.expander = new Expander(variables);
+  }
+
+  /** False once a limit is passed. */
+  async file({ path: file, text, skipped: reason }: ManifestFile): Promise<boolean> {
+    if (reason) this.warnings.push(problem({ ...skipped[reason], file }));
+    let isTemplate = false;
+    for (const document of documentsOf(text)) {
+      try {
+        await this.pace();
+        this.document(file, document);
+      } catch (error) {
+        if (!(error instanceof Unreadable)) throw error;
+        const template = isLimit(error.complaint) ? undefined : findTemplate(document.text, error.line ?? 1);
+        const { complaint, line = 1 } = template ?? error;
+        if (!(template && isTemplate))
+          this.blockers.push(problem({ ...complaint, file, line: line + document.offset }));
+        isTemplate ||= template !== undefined;
+        if (isLimit(complaint)) return false;
+        this.objects++;
+      }
+    }
+    return true;
+  }
+
+  private async pace(): Promise<void> {
+    if (this.objects > limits.objects) throw new Unreadable(overLimit.objects);
+    const now = performance.now();
+    if (now - this.started > limits.renderMilliseconds) throw new Unreadable(overLimit.time);
+    if (now - this.paused < SLICE_MS) return;
+    await breathe(undefined, { signal: this.signal });
+    this.paused = performance.now();
+  }
+
+  private document(file: string, { text, offset, afterEnd: ignored }: DocumentText): void {
+    const warn = (complaint: Complaint, line: number): void =>
+      void this.warnings.push(problem({ ...complaint, file, line: line + offset }));
+    if (ignored) {
+      this.objects++;
+      return warn(afterEnd, lineAt(text, text.search(/\S/)));
+    }
+    const tree = parseDocument(text);
+    this.aliased += tree.aliased;
+    if (this.aliased > limits.aliasValues) throw new Unreadable(overLimit.aliases, tree.root.line);
+    for (const { line, ...complaint } of tree.warnings) warn(complaint, line);
+    const garbled = text.includes("\ufffd") ? /^(?![ \t]*#).*\ufffd/m.exec(text) : null;
+    if (garbled) warn(notUtf8, lineAt(text, garbled.index));
+    if (tree.root.content === null) return;
+    for (const node of unpack(tree.root)) {
+      if (++this.objects > limits.objects) throw new Unreadable(overLimit.objects, node.line);
+      this.object(file, node, { text, offset });
+    }
+  }
+
+  private object(file: string, node: Written, { text, offset }: Omit<DocumentText, "afterEnd">): void {
+    const { value, filled, collisions, lineOf: lineInDocument } = this.expander.expand(node);
+    const lineOf = (path: Path): number => lineInDocument(path) + offset;
+    const unrendered = unrenderedInput(file, value);
+    if (unrendered) return void this.blockers.push(unrendered);
+    if (!isObject(value)) {
+      const faults = objectFaults(value);
+      if (faults[0]?.code === "not-a-manifest" && findTemplate(text, node.line))
+        throw new Unreadable(faults[0], node.line);
+      const [kind, name] = [textAt(value, ["kind"]), textAt(value, ["metadata", "name"])];
+      for (const { path, ...complaint } of faults) {
+        const field = formatPath(path) || undefined;
+        this.blockers.push(
+          problem({ ...complaint, object: kind && name ? `${kind}/${name}` : kind, file, line: lineOf(path), field }),
+        );
+      }
+      return;
+    }
+    const draft = { object: value, file, lineOf, filled };
+    this.drafts.push(draft);
+    for (const path of collisions) {
+      const message = "Two keys here are the same once their variables are filled in. The last one wins.";
+      this.warnings.push(
+        problemAt(draft, path, { code: "repeated-key", message, fix: "Remove or rename one of them." }),
+      );
+    }
+  }
+}
+
+/** The objects in these files, in order. Past a limit there are none. */
+export async function readObjects(
+  files: readonly ManifestFile[],
+  variables: Variables,
+  signal?: AbortSignal,
+): Promise<Findings & { drafts: Draft[] }> {
+  let bytes = 0;
+  const tooMuch = files.find(({ text }) => (bytes += Buffer.byteLength(text)) > limits.manifestBytes);
+  if (tooMuch) return { drafts: [], warnings: [], blockers: [problem({ ...overLimit.bytes, file: tooMuch.path })] };
+  const reader = new Reader(variables, signal);
+  for (const file of files) {
+    if (!(await reader.file(file))) return { drafts: [], warnings: [], blockers: reader.blockers.slice(-20) };
+  }
+  return { drafts: reader.drafts, warnings: reader.warnings, blockers: reader.blockers };
+}

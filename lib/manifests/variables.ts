@@ -1,0 +1,50 @@
+export type Variables = Record<string, string>;
+
+const builtIn = new Set(["ENVIRONMENT", "NAMESPACE", "BRANCH", "BRANCH_SLUG", "COMMIT", "COMMIT_SHORT", "URL", "HOST"]);
+
+const reference = /(\$?)\$\{([\w.-]+)\}/g;
+
+function valueOf(name: string, variables: Variables): string | undefined {
+  const value = Object.hasOwn(variables, name) ? variables[name] : undefined;
+  return value === "" && builtIn.has(name) ? undefined : value;
+}
+
+/**
+ * Fills in `${NAME}` in one pass, so that a value is never searched for variables itself. `onFill` hears of each value
+ * before the result is built, and may throw to refuse it.
+ */
+export function fillText(text: string, variables: Variables, onFill?: (name: string, value: string) => void): string {
+  if (!text.includes("${")) return text;
+  return text.replace(reference, (written, escape: string, name: string) => {
+    const value = valueOf(name, variables);
+    // A script must not change its meaning with whether this deploy happens to have a commit or a URL.
+    if (escape) return value !== undefined || builtIn.has(name) ? written.slice(1) : written;
+    if (value === undefined) return written;
+    onFill?.(name, value);
+    return value;
+  });
+}
+
+/** The names of the `${NAME}`s in a text. */
+export function variablesIn(text: string): string[] {
+  return [...new Set([...text.matchAll(reference)].flatMap(([, , name]) => name ?? []))];
+}
+
+const fillers: Record<string, string> = { COMMIT: "--commit", BRANCH: "--branch", URL: "--url", HOST: "--url" };
+
+/** What to do about a variable that has no value. */
+export function howToFill(name: string): string {
+  const flag = builtIn.has(name) ? fillers[name.replace(/_(SHORT|SLUG)$/, "")] : undefined;
+  return flag
+    ? `Give it a value with ${flag}, or deploy through a project that has one.`
+    : `Give it a value with --set ${name}=VALUE, or make it a parameter of the project.`;
+}
+
+/** `{a: ${X}}` is not YAML, so while a document is parsed, two Unicode noncharacters stand in for the braces. */
+export function hideBraces(text: string): string {
+  return text.replace(/\$\{([\w.-]+)\}/g, "$$\ufdd0$1\ufdd1");
+}
+
+export function restoreBraces(text: string): string {
+  return text.includes("\ufdd0") ? text.replace(/\$\ufdd0([\w.-]+)\ufdd1/g, "$${$1}") : text;
+}
