@@ -1,0 +1,33 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import type { Manifest } from "@/lib/manifests/manifest";
+import type { Problem } from "@/lib/model/problem";
+import { retiredAnnotations } from "./annotations";
+import { takenHosts } from "./hosts";
+import { danglingIngresses } from "./ingresses";
+import { longStatefulSets, unfilledVariables } from "./names";
+import { unprovided } from "./references";
+import { Scene, type Rule, type Target } from "./scene";
+import { idleServices } from "./services";
+
+const rules: Rule[] = [
+  unfilledVariables,
+  unprovided,
+  idleServices,
+  danglingIngresses,
+  takenHosts,
+  longStatefulSets,
+  retiredAnnotations,
+];
+
+/** What the cluster will accept and then not run as meant. The manifests have their final namespaces. */
+export async function findWarnings(
+  cluster: Cluster,
+  manifests: readonly Manifest[],
+  target: Target,
+): Promise<Problem[]> {
+  const scene = new Scene(cluster, manifests, target);
+  const found = (await Promise.all(rules.map((rule) => rule(scene)))).flat();
+  // Ten variables from one missing Secret are one warning, at the first of them.
+  const said = new Set<string>();
+  return found.filter(({ object, message }) => said.size < said.add(`${object} ${message}`).size);
+}

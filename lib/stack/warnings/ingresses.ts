@@ -1,0 +1,62 @@
+import type { KubeObject } from "@/lib/kube/object";
+import { itemsAt, numberAt, textAt, type Path } from "@/lib/kube/path";
+import { problemAt, type Manifest } from "@/lib/manifests/manifest";
+import type { Problem } from "@/lib/model/problem";
+import { enumerate } from "@/lib/model/text";
+import { resolve } from "./references";
+import type { Rule, Scene } from "./scene";
+
+function backendsOf(ingress: KubeObject): Path[] {
+  const routed = itemsAt(ingress, ["spec", "rules"]).flatMap((rule, ruleIndex) =>
+    itemsAt(rule, ["http", "paths"]).map((_, index) => ["spec", "rules", ruleIndex, "http", "paths", index, "backend"]),
+  );
+  return [["spec", "defaultBackend"], ...routed].map((backend) => [...backend, "service"]);
+}
+
+async function checkBackend(scene: Scene, manifest: Manifest, at: Path): Promise<Problem[]> {
+  const name = textAt(manifest.object, [...at, "name"]);
+  const port = numberAt(manifest.object, [...at, "port", "number"]) ?? textAt(manifest.object, [...at, "port", "name"]);
+  // With this port, AWS's load balancer controller takes the name for an action in an annotation.
+  if (!name || port === "use-annotation") return [];
+  const consequence = "Requests that the Ingress sends there will fail.";
+  const { found, warning } = await resolve(scene, manifest, {
+    kind: "Service",
+    name,
+    path: [...at, "name"],
+    consequence,
+  });
+  if (warning) return [warning];
+  if (!found || port === undefined || textAt(found, ["spec", "type"]) === "ExternalName") return [];
+  const ports = itemsAt(found, ["spec", "ports"]);
+  if (ports.some((each) => each.port === port || each.name === port)) return [];
+  const listed = ports.map((each) => (each.name ? `${each.port} (${each.name})` : `${each.port}`));
+  return [
+    problemAt(manifest, [...at, "port"], {
+      code: "missing-port",
+      message: `The Service ${name} has no port ${port}. ${consequence}`,
+      evidence: [listed.length > 0 ? `It has ${enumerate(listed)}.` : "It has no ports."],
+      fix: "Name one of the Service's own ports here, not its targetPort.",
+    }),
+  ];
+}
+
+async function checkCertificate(scene: Scene, manifest: Manifest, path: Path): Promise<Problem[]> {
+  const name = textAt(manifest.object, path);
+  if (!name) return [];
+  const consequence = "Without it the host is not served with its own certificate.";
+  const { warning } = await resolve(scene, manifest, { kind: "Secret", name, path, consequence });
+  return warning ? [warning] : [];
+}
+
+/** An Ingress that names a Service, port or certificate that will not be there. */
+export const danglingIngresses: Rule = async (scene) => {
+  const checks = scene
+    .ofKind("Ingress.networking.k8s.io")
+    .flatMap((manifest) => [
+      ...backendsOf(manifest.object).map((at) => checkBackend(scene, manifest, at)),
+      ...itemsAt(manifest.object, ["spec", "tls"]).map((_, index) =>
+        checkCertificate(scene, manifest, ["spec", "tls", index, "secretName"]),
+      ),
+    ]);
+  return (await Promise.all(checks)).flat();
+};

@@ -1,0 +1,89 @@
+import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
+import { groupKind, groupOf, type KubeObject } from "@/lib/kube/object";
+import { itemsAt, textAt } from "@/lib/kube/path";
+import type { Scene } from "./scene";
+
+type Names = (string | undefined)[];
+
+function isIssued({ metadata }: KubeObject): boolean {
+  return Object.keys(metadata.annotations ?? {}).some((key) =>
+    /^(cert-manager\.io\/(cluster-)?issuer|kubernetes\.io\/tls-acme)$/.test(key),
+  );
+}
+
+const secretNamesIn = (object: KubeObject, list: string): Names =>
+  itemsAt(object, ["spec", list]).map((item) => textAt(item, ["secretName"]));
+const namedAt =
+  (...path: string[]) =>
+  (object: KubeObject): Names => [textAt(object, path) ?? object.metadata.name];
+
+/** The Secrets that a controller makes for an object. */
+const secretMakers = new Map<string, (object: KubeObject) => Names>([
+  ["Certificate.cert-manager.io", (object) => [textAt(object, ["spec", "secretName"])]],
+  ["ExternalSecret.external-secrets.io", namedAt("spec", "target", "name")],
+  [
+    "SealedSecret.bitnami.com",
+    (object) => [object.metadata.name, textAt(object, ["spec", "template", "metadata", "name"])],
+  ],
+  ["VaultStaticSecret.secrets.hashicorp.com", namedAt("spec", "destination", "name")],
+  ["VaultDynamicSecret.secrets.hashicorp.com", namedAt("spec", "destination", "name")],
+  ["VaultPKISecret.secrets.hashicorp.com", namedAt("spec", "destination", "name")],
+  ["SecretProviderClass.secrets-store.csi.x-k8s.io", (object) => secretNamesIn(object, "secretObjects")],
+  ["Ingress.networking.k8s.io", (object) => (isIssued(object) ? secretNamesIn(object, "tls") : [])],
+  ["Service", ({ metadata }) => [metadata.annotations?.["service.beta.openshift.io/serving-cert-secret-name"]]],
+]);
+
+/** Groups whose objects only configure something that runs elsewhere. */
+const onlyConfigures =
+  /(^|\.)(k8s\.io|istio\.io|traefik\.io|containo\.us|keda\.sh|cert-manager\.io|external-secrets\.io|cilium\.io|konghq\.com)$/;
+
+/** A custom object whose operator may make pods, Services and Secrets, which operators name after it. */
+function isOperated(object: KubeObject): boolean {
+  if (!isCustom(object) || podTemplatePath(object) || secretMakers.has(groupKind(object))) return false;
+  return !onlyConfigures.test(groupOf(object.apiVersion)) && !/(Monitor|Rule|Policy|Config)$/.test(object.kind);
+}
+
+const makersOf = new WeakMap<Scene, KubeObject[]>();
+
+/** The few objects beside this one for which anything is made. */
+function neighbours(scene: Scene, beside: KubeObject): KubeObject[] {
+  const makers =
+    makersOf.get(scene) ??
+    scene.manifests
+      .map(({ object }) => object)
+      .filter(
+        (object) =>
+          object.kind === "StatefulSet" ||
+          isOperated(object) ||
+          secretMakers.get(groupKind(object))?.(object).some(Boolean),
+      );
+  makersOf.set(scene, makers);
+  return makers.filter((object) => scene.namespaceOf(object) === scene.namespaceOf(beside));
+}
+
+/** Whether a name, or a label's value, looks like one that an operator derives from an object in the manifests. */
+export function isOperatorsName(scene: Scene, name: string, beside: KubeObject): boolean {
+  return neighbours(scene, beside).some(
+    (object) => `-${name}-`.replaceAll(".", "-").includes(`-${object.metadata.name}-`) && isOperated(object),
+  );
+}
+
+function makesClaim(object: KubeObject, name: string): boolean {
+  return (
+    object.kind === "StatefulSet" &&
+    itemsAt(object, ["spec", "volumeClaimTemplates"]).some(
+      (claim) => name.replace(/-\d+$/, "") === `${textAt(claim, ["metadata", "name"])}-${object.metadata.name}`,
+    )
+  );
+}
+
+/** Whether Kubernetes, or a controller on behalf of the manifests, will make this object. */
+export function willBeMade(scene: Scene, kind: string, name: string, beside: KubeObject): boolean {
+  if (kind === "ServiceAccount" && name === "default") return true;
+  if (kind === "ConfigMap" && name === "kube-root-ca.crt") return true;
+  const makes = (object: KubeObject): boolean =>
+    kind === "Secret"
+      ? (secretMakers.get(groupKind(object))?.(object).includes(name) ?? false)
+      : kind === "PersistentVolumeClaim" && makesClaim(object, name);
+  return neighbours(scene, beside).some(makes) || isOperatorsName(scene, name, beside);
+}

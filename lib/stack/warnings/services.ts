@@ -1,0 +1,117 @@
+import { podTemplatePath } from "@/lib/kube/kinds";
+import { marks } from "@/lib/kube/marks";
+import { labelOf, type JsonMap, type KubeObject } from "@/lib/kube/object";
+import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
+import { containersOf } from "@/lib/kube/pod-spec";
+import { problemAt, type Manifest } from "@/lib/manifests/manifest";
+import { didYouMean } from "@/lib/manifests/suggest";
+import type { Problem } from "@/lib/model/problem";
+import { isOperatorsName } from "./makers";
+import { isPatch, unanswered, type Rule, type Scene } from "./scene";
+
+interface Workload {
+  object: KubeObject;
+  labels: JsonMap;
+}
+
+type Selector = [key: string, value: unknown][];
+
+/** Labels that a pod has and its template does not. */
+const addedLater =
+  /^(statefulset\.kubernetes\.io\/pod-name|apps\.kubernetes\.io\/pod-index|(batch\.kubernetes\.io\/)?job-name|controller-revision-hash|(rollouts-)?pod-template-hash)$/;
+
+const written = (labels: Selector): string => labels.map(([key, value]) => `${key}=${String(value)}`).join(",");
+
+function workloadsOf(scene: Scene): Workload[] {
+  return scene.manifests.flatMap(({ object }) => {
+    const template = podTemplatePath(object);
+    return template ? [{ object, labels: mapAt(object, [...template, "metadata", "labels"]) ?? {} }] : [];
+  });
+}
+
+/** Somebody else's pods count, and ours that this deploy neither changes nor deletes. True if it cannot be told. */
+async function selectsLivePods(
+  scene: Scene,
+  service: KubeObject,
+  selector: Selector,
+  workloads: Workload[],
+): Promise<boolean> {
+  const { cluster, target } = scene;
+  const path = `/api/v1/namespaces/${encodeURIComponent(scene.namespaceOf(service))}/pods`;
+  const query = { labelSelector: written(selector), limit: 50 };
+  const accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+  const list = await scene.limit(() =>
+    cluster.request<{ items: KubeObject[] | null }>({ path, query, accept }).catch(unanswered),
+  );
+  if (!list) return true;
+  const going = [...workloads.map(({ object }) => object.metadata.name), ...target.pruned.map(({ name }) => name)];
+  return (list.items ?? []).some(
+    ({ metadata }) =>
+      !metadata.deletionTimestamp &&
+      (metadata.labels?.[marks.environment] !== target.environment ||
+        !going.some((name) => `${metadata.name}-`.startsWith(`${name}-`))),
+  );
+}
+
+function selectsNothing(manifest: Manifest, selector: Selector, workloads: Workload[]): Problem {
+  const closeness = ({ object, labels }: Workload): number =>
+    selector.filter(([key, value]) => labels[key] === value).length +
+    (object.metadata.name === manifest.object.metadata.name ? 1.5 : 0);
+  const nearest = workloads.toSorted((a, b) => closeness(b) - closeness(a)).slice(0, 3);
+  return problemAt(manifest, ["spec", "selector"], {
+    code: "service-selects-nothing",
+    message: `The selector ${written(selector)} matches no pod, so nothing will answer at this Service.`,
+    evidence: nearest.map(({ object, labels }) => {
+      const own = Object.entries(labels).filter(([key]) => key !== marks.environment);
+      return `The pods of ${labelOf(object)} have ${written(own) || "no labels"}.`;
+    }),
+    fix: "Make spec.selector match the labels of a workload's pod template.",
+  });
+}
+
+/** A port's number need not be declared, but a name must be. */
+function unknownPorts(manifest: Manifest, selected: Workload[]): Problem[] {
+  if (selected.some(({ object }) => isPatch(object))) return [];
+  const containers = selected.flatMap(({ object }) => containersOf(object));
+  const names = containers
+    .flatMap(({ spec }) => itemsAt(spec, ["ports"]))
+    .flatMap((port) => textAt(port, ["name"]) ?? []);
+  // A mesh's sidecar, which has ports of its own, is added later.
+  const ofSidecar = /envoy|istio|linkerd/;
+  return itemsAt(manifest.object, ["spec", "ports"]).flatMap(({ targetPort }, index) => {
+    if (
+      typeof targetPort !== "string" ||
+      !/[a-z]/i.test(targetPort) ||
+      names.includes(targetPort) ||
+      ofSidecar.test(targetPort)
+    )
+      return [];
+    return problemAt(manifest, ["spec", "ports", index, "targetPort"], {
+      code: "missing-port",
+      message: `The pods that this Service selects have no port named ${targetPort}.${didYouMean(targetPort, names)}`,
+      fix: "Give a container's port that name, or write the port's number here.",
+    });
+  });
+}
+
+async function check(scene: Scene, manifest: Manifest, all: Workload[]): Promise<Problem[]> {
+  const service = manifest.object;
+  const selector: Selector = Object.entries(mapAt(service, ["spec", "selector"]) ?? {});
+  if (selector.length === 0 || isPatch(service) || textAt(service, ["spec", "type"]) === "ExternalName") return [];
+  const workloads = all.filter(({ object }) => scene.namespaceOf(object) === scene.namespaceOf(service));
+  const own = selector.filter(
+    ([key, value]) => !addedLater.test(key) && !(key === marks.environment && value === scene.target.environment),
+  );
+  const selected = workloads.filter(({ labels }) => own.every(([key, value]) => labels[key] === value));
+  if (selected.length > 0) return unknownPorts(manifest, selected);
+  if (selector.some(([, value]) => isOperatorsName(scene, String(value), service))) return [];
+  return (await selectsLivePods(scene, service, selector, workloads))
+    ? []
+    : [selectsNothing(manifest, selector, workloads)];
+}
+
+/** A Service whose selector or named target port finds nothing. */
+export const idleServices: Rule = async (scene) => {
+  const workloads = workloadsOf(scene);
+  return (await Promise.all(scene.ofKind("Service").map((manifest) => check(scene, manifest, workloads)))).flat();
+};
