@@ -1,0 +1,36 @@
+import { stat } from "node:fs/promises";
+import { OffshootError } from "@/lib/model/error";
+import type { Branch } from "@/lib/model/project";
+import { isBranchName } from "./names";
+import type { Checkout, Source, Wanted } from "./source";
+
+/** A folder has no branches, so any name launches it as it is now, and each name gets an environment of its own. */
+export class DirectorySource implements Source {
+  constructor(private readonly folder: string) {}
+
+  async branches(search: string): Promise<Branch[]> {
+    await this.refresh();
+    const names = new Set([...("main".includes(search) ? ["main"] : []), ...(isBranchName(search) ? [search] : [])]);
+    return [...names].map((name) => ({ name, commit: "", message: "The project's folder, as it is now" }));
+  }
+
+  latestCommit(): undefined {
+    return undefined;
+  }
+
+  async refresh(): Promise<void> {
+    const found = await stat(this.folder).catch(() => undefined);
+    if (found?.isDirectory()) return;
+    throw new OffshootError({
+      class: "invalid",
+      code: "missing-directory",
+      message: `The project's directory ${this.folder} ${found ? "is a file" : "does not exist or cannot be read"}.`,
+      fix: "Correct source.directory in offshoot.yaml. A relative path starts from that file's folder.",
+    });
+  }
+
+  async checkout({ commit }: Wanted): Promise<Checkout> {
+    await this.refresh();
+    return { folder: this.folder, commit: commit || null, message: null };
+  }
+}

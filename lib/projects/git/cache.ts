@@ -1,0 +1,114 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { isOffshootError, OffshootError } from "@/lib/model/error";
+import { problem } from "@/lib/model/problem";
+import { git, withoutUserConfig } from "./command";
+
+const attempts = 4;
+const mostTips = 200;
+const mostPacks = 40;
+const abandonedAfter = 60 * 60_000;
+const damaged =
+  /not a git repository|bad (object|config)|corrupt|packed-refs|unable to (read|unpack)|failed to unpack|necessary objects|missing|packfile|index file|unresolved delta/i;
+
+const skeleton = {
+  HEAD: "ref: refs/heads/none\n",
+  config: "[core]\n\trepositoryformatversion = 0\n\tbare = true\n",
+  // This outranks a branch's .gitattributes, so files come out with the bytes that were committed.
+  "info/attributes": "* -text -eol -filter -ident -working-tree-encoding\n",
+};
+
+/**
+ * One remote's place in the user's cache. It needs no lock: Git's objects are only ever added, no ref is written for
+ * a branch, and all else is made in a scratch folder and renamed into place.
+ */
+export class Cache {
+  readonly root: string;
+  readonly repository: string;
+
+  constructor(private readonly address: string) {
+    const { XDG_CACHE_HOME: chosen = "" } = process.env;
+    const base = isAbsolute(chosen) ? chosen : join(homedir(), ".cache");
+    this.root = join(base, "offshoot", "git", createHash("sha256").update(address).digest("hex").slice(0, 24));
+    this.repository = join(this.root, "repository");
+  }
+
+  /** Does `work` with a scratch folder, and again if the cache was deleted or damaged under it. */
+  async use<Result>(work: (scratch: string) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    for (let attempt = 1; ; attempt++) {
+      const scratch = join(this.root, "scratch", randomUUID());
+      try {
+        await mkdir(scratch, { recursive: true, mode: 0o700 });
+        await this.create(scratch);
+        return await work(scratch);
+      } catch (error) {
+        if (isOffshootError(error) || signal?.aborted || !(error instanceof Error)) throw error;
+        if (attempt === attempts) throw this.giveUp(error);
+        if (attempt === 2 && damaged.test(error.message)) await this.discard(this.repository);
+      } finally {
+        await remove(scratch);
+      }
+    }
+  }
+
+  /** Records commits whose history is here. Git offers them to the remote, so that it sends only what is new. */
+  async remember(commits: string[], scratch: string): Promise<void> {
+    const file = join(this.repository, "packed-refs");
+    const known: string[] = (await readFile(file, "utf8").catch(() => "")).match(/^[0-9a-f]{40}/gm) ?? [];
+    if (commits.every((commit) => known.includes(commit))) return;
+    const tips = [...new Set([...commits, ...known])].slice(0, mostTips);
+    await writeFile(join(scratch, "tips"), tips.map((commit) => `${commit} refs/tips/${commit}\n`).join(""));
+    await rename(join(scratch, "tips"), file);
+    await this.tidy();
+  }
+
+  /** Renames first, so that nobody finds it half gone. */
+  async discard(folder: string): Promise<void> {
+    const grave = join(this.root, "scratch", randomUUID());
+    await rename(folder, grave).catch(() => undefined);
+    await remove(grave);
+  }
+
+  private async create(scratch: string): Promise<void> {
+    const parts = [...Object.keys(skeleton), "objects", "refs"];
+    const found = await Promise.all(parts.map((part) => stat(join(this.repository, part)).catch(() => undefined)));
+    for (const [index, part] of parts.entries()) {
+      if (found[index]) continue;
+      const content = Object.entries(skeleton).find(([name]) => name === part)?.[1];
+      await mkdir(join(this.repository, content === undefined ? part : "info"), { recursive: true });
+      if (content === undefined) continue;
+      await writeFile(join(scratch, "part"), content);
+      await rename(join(scratch, "part"), join(this.repository, part));
+    }
+  }
+
+  /** Every fetch adds a pack, and a killed process leaves its scratch folder. */
+  private async tidy(): Promise<void> {
+    const scratches = join(this.root, "scratch");
+    for (const name of await readdir(scratches)) {
+      const found = await stat(join(scratches, name)).catch(() => undefined);
+      if (found && Date.now() - found.ctimeMs > abandonedAfter) await remove(join(scratches, name));
+    }
+    const files = await readdir(join(this.repository, "objects", "pack")).catch(() => []);
+    if (files.filter((name) => name.endsWith(".pack")).length <= mostPacks) return;
+    // A geometric repack keeps every object, whether or not a ref leads to it.
+    const repack = ["repack", "--geometric=2", "-d", "-n", "--quiet", "--no-write-bitmap-index"];
+    await git(this.repository, repack, { env: withoutUserConfig }).catch(() => undefined);
+  }
+
+  private giveUp(error: Error): OffshootError {
+    const details = {
+      code: "git-failed",
+      message: `${this.address} could not be fetched into the cache.`,
+      fix: `Check that ${this.root} can be written and has space. It is safe to delete, and XDG_CACHE_HOME moves it.`,
+    };
+    const evidence = error.message.split("\n").slice(0, 5);
+    return new OffshootError({ ...details, class: "unavailable", problems: [problem({ ...details, evidence })] });
+  }
+}
+
+function remove(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true }).catch(() => undefined);
+}

@@ -1,0 +1,22 @@
+import type { Branch } from "@/lib/model/project";
+
+/** A branch, or a tag in its place. A commit wins over it. With neither, the remote's default branch. */
+export interface Wanted {
+  branch?: string;
+  commit?: string;
+}
+
+export interface Checkout {
+  /** Shared with other callers: read it at once, and never write to it. */
+  folder: string;
+  commit: string | null;
+  message: string | null;
+}
+
+/** Where a project's manifests come from. */
+export interface Source {
+  branches(search: string): Promise<Branch[]>;
+  latestCommit(branch: string): string | undefined;
+  refresh(): Promise<void>;
+  checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout>;
+}
