@@ -1,0 +1,74 @@
+import { containersOf } from "@/lib/kube/pod-spec";
+import type { Workload } from "@/lib/model/environment";
+import { objectLabel } from "@/lib/model/plan";
+import type { Problem } from "@/lib/model/problem";
+import type { AssessInput, Assessment } from "./assessment";
+import { diagnose } from "./causes/diagnose";
+import { cite } from "./cited";
+import type { Finding } from "./finding";
+import { summarisePods } from "./pod-summary";
+import { subjectOf } from "./readiness/subject";
+import { Scene } from "./scene";
+import type { Tracked } from "./tracked";
+import { judge, type Verdict } from "./verdict";
+
+function problemOf(tracked: Tracked, { code, message, fix, container, pod, path, evidence = [] }: Finding): Problem {
+  const lines = evidence.flatMap((line, index) => (line && line !== evidence[index - 1] ? [line] : []));
+  return { code, object: objectLabel(tracked), message, evidence: lines, fix, ...cite(tracked, path), container, pod };
+}
+
+function noteOf({ subject, findings, final }: Verdict): string | undefined {
+  const finding = final[0] ?? findings.find(({ hint }) => !hint);
+  if (!finding) return subject.done ? subject.note : (subject.note ?? "starting");
+  if (finding.awaitsImage) return "waiting for its image";
+  if (finding.message.includes(" cannot start")) return "cannot start";
+  if (subject.finished) return "failed";
+  return finding.exits ? "crashing" : finding.code === "deleted" ? "deleted" : "not ready";
+}
+
+function workloadOf(verdict: Verdict): Workload {
+  const { tracked, object, done, ready, desired } = verdict.subject;
+  const { apiVersion, kind, namespace, name } = tracked;
+  const waiting = verdict.findings.some(({ awaitsImage }) => awaitsImage);
+  const state = done ? "ready" : verdict.final.length > 0 ? "failed" : waiting ? "waiting" : "progressing";
+  const images = [...new Set(object ? containersOf(object).map(({ image }) => image) : [])];
+  return { apiVersion, kind, namespace, name, state, ready, desired, note: noteOf(verdict), images };
+}
+
+function stateOf(workloads: Workload[]): Assessment["state"] {
+  const has = (state: Workload["state"]): boolean => workloads.some((workload) => workload.state === state);
+  return has("failed") ? "failed" : has("waiting") ? "waiting" : has("progressing") ? "deploying" : "ready";
+}
+
+/** Where a rollout stands, and why. A pure function of the objects, the events, the answers to its lookups and the time. */
+export function assess(input: AssessInput): Assessment {
+  const scene = new Scene(input);
+  const all = input.tracked.map((tracked) => subjectOf(tracked, scene));
+  const verdicts = judge(
+    all.map((subject) => ({ subject, findings: diagnose({ scene, subject, all }) })),
+    scene,
+  );
+  const listed = (choose: (verdict: Verdict) => Finding[]): Problem[] =>
+    verdicts.flatMap((verdict) => choose(verdict).map((finding) => problemOf(verdict.subject.tracked, finding)));
+  const open = ({ findings, final }: Verdict): Finding[] => findings.filter((finding) => !final.includes(finding));
+  const workloads = verdicts.map(workloadOf);
+  return {
+    state: stateOf(workloads),
+    workloads: workloads.filter(({ state }, index) => all[index]?.readiness !== "service" || state === "failed"),
+    // A crash or a timeout is often only the effect of another workload's cause.
+    problems: [
+      ...listed(({ final }) => final.filter(({ exits, code }) => !exits && code !== "timeout")),
+      ...listed(({ final }) => final.filter(({ exits, code }) => exits ?? code === "timeout")),
+      ...listed((verdict) => open(verdict).filter(({ hint, exits }) => !hint && !exits)),
+      ...listed((verdict) => open(verdict).filter(({ hint, exits }) => !hint && exits)),
+    ],
+    warnings: listed((verdict) => [...open(verdict).filter(({ hint }) => hint), ...(verdict.subject.warnings ?? [])]),
+    pods: summarisePods(input.objects),
+    lookups: [...scene.lookups.values()],
+    recheckAt: scene.recheckAt,
+    nudges: [...scene.nudges.values()],
+    finishedJobs: all.flatMap(({ tracked, finished }) =>
+      finished && finished !== tracked.finished ? [{ uid: tracked.uid, finished }] : [],
+    ),
+  };
+}

@@ -1,0 +1,32 @@
+import { lastExit, lengthOfRun, runningSince, startOfRun } from "@/lib/rollout/container";
+import { AT_ONCE } from "@/lib/rollout/finding";
+import { patience } from "@/lib/rollout/patience";
+import { counter, timeOf } from "@/lib/rollout/shapes";
+import { explainExit } from "./exit";
+import { isReplaceable, type ContainerSite, type Rule } from "./site";
+
+/** After a run this long the kubelet forgets the earlier exits, and so do we. */
+const FORGETS_MS = 10 * 60_000;
+
+export const crashing: Rule<ContainerSite> = (site) => {
+  const { scene, subject, pod, container } = site;
+  const exit = lastExit(container);
+  if (!exit) return undefined;
+  const upSince = runningSince(container);
+  const outlasted = upSince && scene.reached(upSince + Math.min(lengthOfRun(exit), patience.shortRun) + patience.grace);
+  if (outlasted) return undefined;
+  const finding = explainExit(site);
+  if (!finding) return [];
+
+  const own = (container.status.restartCount ?? 0) + (upSince === undefined ? 1 : 0);
+  const failedPods = subject.readiness === "job" && subject.object ? counter(subject.object, "failed") : 0;
+  const count = lengthOfRun(exit) > FORGETS_MS ? 1 : own + failedPods;
+  const exits = { count, lastRunAt: startOfRun(exit) };
+  if (scene.predates(pod) && timeOf(exit.finishedAt) < scene.startedAt) {
+    // The cause may have been put right since, and the kubelet would not try for up to five minutes.
+    if (count >= 3 && upSince === undefined && isReplaceable(site) && subject.readiness !== "job")
+      scene.nudge("replace", pod);
+    return [{ ...finding, exits, hint: true }];
+  }
+  return [{ ...finding, exits, finalAt: finding.code === "bad-command" ? AT_ONCE : undefined }];
+};

@@ -1,0 +1,93 @@
+import { numberAt } from "@/lib/kube/path";
+import { containersIn, lastExit, startOfRun } from "@/lib/rollout/container";
+import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
+import { changedAt, conditionOf, counter, createdAt, wordsOf, type Pod } from "@/lib/rollout/shapes";
+import { explainExit } from "./exit";
+import { rememberedLog } from "./log";
+import type { PodSite, Site } from "./site";
+
+const RECENT_MS = 5 * 60_000;
+
+function stoppedByNode({ pod, subject }: PodSite): Finding | undefined {
+  const { reason, message = "" } = pod.status ?? {};
+  if (!reason) return undefined;
+  const { name } = subject.tracked;
+  const shared = { evidence: [wordsOf({ reason, message })], pod: pod.metadata.name };
+  if (reason === "Evicted") {
+    const fix = /limit/.test(message)
+      ? "Raise the limit that it went over, or make it write less."
+      : "Set resources.requests to what it really uses, or give the cluster more room.";
+    return { ...shared, code: "evicted", message: `${name} was thrown off its node: ${quoted(message)}`, fix };
+  }
+  if (reason === "DeadlineExceeded") {
+    const fix = "Raise activeDeadlineSeconds, or make it finish sooner.";
+    return { ...shared, code: "deadline-exceeded", message: `${name} was stopped, because it ran for too long.`, fix };
+  }
+  const fix = "Correct what the node names, or let the pod run on another node.";
+  return {
+    ...shared,
+    code: "node-refused",
+    message: `${name} was turned away by its node: ${quoted(message || reason)}`,
+    fix,
+  };
+}
+
+/** Null when the pod does not say, and undefined while its log is being read. */
+function whyItFailed(site: PodSite): Finding | null | undefined {
+  const failed = containersIn(site.pod).filter((container) => lastExit(container)?.exitCode);
+  // Sidecars are stopped by a signal once the rest has ended.
+  const container = failed.find(({ role }) => role !== "sidecar") ?? failed[0];
+  return stoppedByNode(site) ?? (container ? explainExit({ ...site, container }) : null);
+}
+
+const newestFirst = (a: Pod, b: Pod): number =>
+  createdAt(b) - createdAt(a) || a.metadata.name.localeCompare(b.metadata.name);
+
+/** Pods that have failed for good: a Job's tries, a bare Pod, and what a node has evicted or turned away. */
+export function failedPods(site: Site): Finding[] {
+  const { scene, subject } = site;
+  const from = subject.readiness === "pod" ? 0 : Math.max(scene.startedAt - 999, subject.since - RECENT_MS);
+  const failed = (subject.pods ?? []).filter((pod) => pod.status?.phase === "Failed" && changedAt(pod) >= from);
+  const [pod] = failed.sort(newestFirst);
+  const finding = pod && whyItFailed({ ...site, pod });
+  if (!pod || finding === undefined) return [];
+  if (subject.readiness === "pod") {
+    const fix = `${finding?.fix ?? ""} A Pod runs only once: delete it and redeploy, or make it a Job.`.trim();
+    return [{ code: "crash", message: `${subject.tracked.name} has failed.`, ...finding, fix, finalAt: AT_ONCE }];
+  }
+  if (!finding) return [];
+  const count = Math.max(failed.length, subject.object ? counter(subject.object, "failed") : 0);
+  const runs = containersIn(pod).flatMap((container) => lastExit(container) ?? []);
+  const exits = { count, lastRunAt: Math.max(createdAt(pod), ...runs.map(startOfRun)) };
+  return [{ ...finding, exits, finalAt: finding.code === "bad-command" ? AT_ONCE : undefined }];
+}
+
+export function failedJob(site: Site): Finding[] {
+  const { scene, subject } = site;
+  const { object, tracked } = subject;
+  if (!object) return [];
+  const condition = conditionOf(object, "Failed", "True") ?? conditionOf(object, "FailureTarget", "True");
+  // With OnFailure, or at a deadline, the controller deletes the pods. Until they are gone their logs can be read.
+  const pods = scene.pods.filter((pod) => pod.metadata.ownerReferences?.some(({ uid }) => uid === object.metadata.uid));
+  const pod = pods
+    .sort(newestFirst)
+    .find((one) => one.status?.reason || containersIn(one).some((each) => lastExit(each)?.exitCode));
+  const cause = pod ? whyItFailed({ ...site, pod }) : null;
+  if (cause === undefined) return [];
+  const warning = scene.eventsOfPods(object).findLast((event) => event.warning && event.reason !== "BackOff");
+  const details = cause?.evidence ?? [warning && wordsOf(warning), ...rememberedLog(tracked, scene)];
+  const shared = { ...cause, evidence: [condition && wordsOf(condition), ...details], finalAt: AT_ONCE };
+  if (condition?.reason === "DeadlineExceeded") {
+    const seconds = numberAt(object, ["spec", "activeDeadlineSeconds"]);
+    const message = `${tracked.name} did not finish within its deadline of ${seconds} s.`;
+    const fix = "Raise activeDeadlineSeconds, or find what holds it up. The next deploy runs it again.";
+    return [{ ...shared, code: "deadline-exceeded", message, fix, path: ["spec", "activeDeadlineSeconds"] }];
+  }
+  const path = cause?.path && ["spec", "template", ...cause.path];
+  if (cause && cause.code !== "crash") return [{ ...cause, ...shared, path }];
+  const fix = details.some(Boolean)
+    ? "The last lines of its log should say why. Correct that; the next deploy runs it again."
+    : "Its pods are gone, and their logs with them. With restartPolicy: Never they are kept; the next deploy runs it again.";
+  const message = cause?.message.replace(" crashes with ", " failed with ") ?? `${tracked.name} failed.`;
+  return [{ ...shared, code: "job-failed", message, fix, path }];
+}

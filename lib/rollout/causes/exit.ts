@@ -1,0 +1,134 @@
+import { lastExit, startOfRun } from "@/lib/rollout/container";
+import { quoted, type Finding } from "@/lib/rollout/finding";
+import { wordsOf, type Termination } from "@/lib/rollout/shapes";
+import { logOf } from "./log";
+import { eventsOfContainer, who, type ContainerSite } from "./site";
+
+type Explanation = Pick<Finding, "code" | "message" | "fix" | "evidence"> & { field?: string };
+type Reading = (exit: Termination, site: ContainerSite, log: string[]) => Explanation | undefined;
+
+const outOfMemory: Reading = (exit, site) => {
+  if (exit.reason !== "OOMKilled") return undefined;
+  const limit = site.container.spec.resources?.limits?.memory;
+  return {
+    code: "out-of-memory",
+    message: `${who(site)} runs out of memory${limit ? `: it needs more than its limit of ${limit}` : " on its node"}.`,
+    fix: `${limit ? "Raise resources.limits.memory" : "Set resources.requests.memory to what it needs"}, or make the program use less.`,
+    field: "resources",
+  };
+};
+
+const notStarted: Reading = (exit, site) => {
+  if (exit.reason !== "StartError" && exit.reason !== "ContainerCannotRun") return undefined;
+  const said = exit.message ?? "";
+  const [, command, why = ""] = /exec:? \\?"?([^"\\]+?)\\?"?: (.*)/s.exec(said) ?? [];
+  if (command) {
+    const missing = /not found|no such file/.test(why);
+    return {
+      code: "bad-command",
+      message: `${who(site)} cannot start: the command "${command}" ${missing ? "is not in its image" : "cannot be run"}.`,
+      fix: /\s/.test(command)
+        ? "Write the program and each of its arguments as separate items of `command`."
+        : `Correct \`command\`, or ${missing ? "add the program to the image" : "make the file an executable program"}.`,
+      field: "command",
+    };
+  }
+  return {
+    code: "start-failed",
+    message: `${who(site)} cannot start: ${quoted(said.replace(/^.*(container init|container process): /s, "") || exit.reason)}`,
+    fix: "Correct what the container runtime names: usually a mount, a limit, the user or the working directory.",
+  };
+};
+
+const killedByProbe: Reading = (exit, site) => {
+  const events = eventsOfContainer(site);
+  const kill = events.findLast(({ reason, message }) => reason === "Killing" && /failed \w+ probe/.test(message));
+  // The kubelet drops events once a pod has had many, so an earlier kill explains a later death by signal too.
+  if (!kill || (kill.last < startOfRun(exit) && ![0, 137, 143].includes(exit.exitCode))) return undefined;
+  const probe = kill.message.includes("startup probe") ? "startup" : "liveness";
+  const failure = events.findLast(({ message }) => message.toLowerCase().startsWith(`${probe} probe failed`));
+  return {
+    code: `${probe}-probe-failed`,
+    message: `${who(site)} keeps being restarted, because it fails its ${probe} probe.`,
+    evidence: [failure?.message, kill.message],
+    fix: `Check the probe's port, path or command. If the program only needs longer to start, ${probe === "startup" ? "raise the probe's failureThreshold" : "give it a startupProbe"}.`,
+    field: `${probe}Probe`,
+  };
+};
+
+const failedHook: Reading = (_, site) => {
+  const event = eventsOfContainer(site).findLast(({ reason }) => reason === "FailedPostStartHook");
+  const waiting = site.container.status.state?.waiting;
+  const hook = waiting?.reason === "PostStartHookError" ? waiting : event;
+  if (!hook) return undefined;
+  return {
+    code: "hook-failed",
+    message: `${who(site)} is stopped each time it starts, because its postStart hook fails.`,
+    evidence: [wordsOf(hook)],
+    fix: "Correct lifecycle.postStart. It runs at the same moment as the program, which may not be listening yet.",
+    field: "lifecycle",
+  };
+};
+
+const wrongPlatform: Reading = (_, site, log) => {
+  if (!/^(exec |standard_init).*exec format error/.test(log.at(-1) ?? "")) return undefined;
+  return {
+    code: "image-wrong-platform",
+    message: `${who(site)} cannot run its program, which was probably built for another kind of processor.`,
+    fix: "Build the image for the cluster's platform, such as with `docker build --platform linux/amd64`. A script needs a #! line.",
+    field: "image",
+  };
+};
+
+const endsByItself: Reading = (exit, site) => {
+  if (exit.exitCode !== 0) return undefined;
+  return {
+    code: "exits-at-once",
+    message: `${who(site)} ends without an error instead of staying up, and is started again and again.`,
+    fix: "Keep its program in the foreground. Work that is meant to end belongs in a Job or an init container.",
+    field: "command",
+  };
+};
+
+const readings = [outOfMemory, notStarted, killedByProbe, failedHook, wrongPlatform, endsByItself];
+
+const meanings: Record<number, string> = {
+  126: "a command could not be run",
+  127: "a command was not found",
+  134: "it aborted",
+  137: "it was killed, perhaps for lack of memory",
+  139: "a segmentation fault",
+  143: "it was told to stop",
+};
+
+function crashed(exit: Termination, site: ContainerSite, log: string[]): Explanation {
+  const meaning = meanings[exit.exitCode] ? ` (${meanings[exit.exitCode]})` : "";
+  const limit = exit.exitCode === 137 && site.container.spec.resources?.limits?.memory;
+  return {
+    code: "crash",
+    message: `${who(site)} crashes with exit code ${exit.exitCode}${meaning}.`,
+    fix: `${log.length > 0 ? "The last lines of its log should say why" : "It wrote no log, so run its image by hand to see why"}. Correct the program or its settings, and deploy again.${limit ? ` Its memory limit is ${limit}.` : ""}`,
+  };
+}
+
+/** Why a container's last run ended. Undefined if it has had none, or its log has yet to be read. */
+export function explainExit(site: ContainerSite): Finding | undefined {
+  const { container, pod } = site;
+  const exit = lastExit(container);
+  if (!exit) return undefined;
+  const log = notStarted(exit, site, []) ? [] : logOf(site, "ended");
+  if (!log) return undefined;
+  const {
+    field,
+    evidence = [],
+    ...explanation
+  } = readings.map((read) => read(exit, site, log)).find(Boolean) ?? crashed(exit, site, log);
+  const words = wordsOf(exit);
+  return {
+    ...explanation,
+    evidence: [...evidence, `Exit code ${exit.exitCode}${words && ` (${words})`}`, ...log],
+    container: container.name,
+    pod: pod.metadata.name,
+    path: field ? [...container.path, field] : container.path,
+  };
+}

@@ -1,0 +1,105 @@
+import { referencesOf } from "@/lib/kube/pod-spec";
+import { hasRunAnything, readinessSince } from "@/lib/rollout/container";
+import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
+import { patience } from "@/lib/rollout/patience";
+import { createdAt, wordsOf } from "@/lib/rollout/shapes";
+import { awaitedImage, isWaitingAllowed } from "./image-wait";
+import { keysOf } from "./inputs";
+import { readPullError } from "./pull-error";
+import { eventsOfContainer, isReplaceable, who, type ContainerSite, type Rule } from "./site";
+
+const pullReasons = ["ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"];
+
+export const unusableImage: Rule<ContainerSite> = (site) => {
+  const { spec, status, path } = site.container;
+  const waiting = status.state?.waiting;
+  const found = (code: string, cause: string, fix: string): Finding[] => {
+    const evidence = [waiting && wordsOf(waiting)];
+    return [
+      {
+        code,
+        message: `${who(site)} cannot start: ${cause}`,
+        evidence,
+        fix,
+        path: [...path, "image"],
+        finalAt: AT_ONCE,
+      },
+    ];
+  };
+  if (waiting?.reason === "InvalidImageName") {
+    const fix = spec.image?.includes("${")
+      ? "A variable in it was not filled in. Give it a value with --set, or as a parameter of the project."
+      : "A name is in lower case, and a tag has only letters, digits, dots, dashes and underscores. For a branch, use ${BRANCH_SLUG}.";
+    return found("invalid-image", `"${spec.image}" is not a valid image name.`, fix);
+  }
+  if (waiting?.reason !== "ErrImageNeverPull") return undefined;
+  const cause = `the image ${spec.image} is not on the node, and imagePullPolicy: Never forbids fetching it.`;
+  return found("image-never-pulled", cause, "Remove imagePullPolicy: Never, or load the image onto every node.");
+};
+
+/** A refusal is often only the effect of a pull secret that is not there. */
+function missingPullSecrets(site: ContainerSite): Partial<Finding> | undefined {
+  const secrets = referencesOf(site.pod).filter(({ through }) => through === "imagePullSecret");
+  const facts = secrets.map((reference) => keysOf(site, reference));
+  if (facts.includes(undefined)) return undefined;
+  const missing = secrets.find((_, index) => facts[index]?.type === "keys" && facts[index].keys === null);
+  if (!missing) return {};
+  return {
+    message: `${who(site)} cannot start: the registry refuses the image ${site.container.spec.image}, and the pull Secret "${missing.name}" does not exist.`,
+    fix: `Add the Secret to the manifests, or create it in the namespace ${site.pod.metadata.namespace}.`,
+    path: missing.path,
+    mayBeMade: true,
+  };
+}
+
+export const failedPull: Rule<ContainerSite> = (site) => {
+  const { scene, pod, container, subject, all } = site;
+  const waiting = container.status.state?.waiting;
+  if (!waiting || !pullReasons.includes(waiting.reason ?? "")) return undefined;
+  const image = container.spec.image ?? "";
+  const events = eventsOfContainer(site);
+  const failures = events.filter(({ message }) => message.startsWith("Failed to pull image"));
+  const tries = events.findLast(({ reason }) => reason === "Pulling");
+  // The status goes on saying ImagePullBackOff while the kubelet is pulling again.
+  const pulling = tries && tries.count > failures.reduce((sum, { count }) => sum + count, 0) ? tries : undefined;
+  // Before 1.32 the back-off's message does not repeat the error.
+  const bare = /^Back-off pulling image "[^"]*"$/.test(waiting.message ?? "");
+  const said = (bare ? failures.at(-1)?.message : undefined) ?? waiting.message ?? "";
+  const error = readPullError(said, image);
+  const finding: Finding = {
+    code: error.code,
+    topic: image,
+    message: `${who(site)} cannot start: ${error.cause ?? `the image ${image} cannot be fetched: ${quoted(said)}`}`,
+    evidence: [said.replace(/^Back-off pulling image "[^"]*": ErrImagePull: /, "")],
+    fix: error.fix,
+    path: [...container.path, "image"],
+    finalAt: error.mayHeal ? scene.after(patience.grace, readinessSince(pod)) : AT_ONCE,
+  };
+  // Work that a Job's pod has begun is never thrown away.
+  const mayReplace = isReplaceable(site) && !pulling && !(subject.readiness === "job" && hasRunAnything(pod));
+
+  if (error.mayBeUnpushed && isWaitingAllowed(scene)) {
+    const pause = hasRunAnything(pod) ? patience.longGrace : patience.imageRetry;
+    if (mayReplace && scene.reached(createdAt(pod) + pause)) scene.nudge("replace", pod);
+    return [awaitedImage(site, image, container.path, finding.evidence)];
+  }
+  const lastFailure = failures.at(-1)?.last ?? readinessSince(pod);
+  if (scene.predates(pod) && lastFailure < scene.startedAt) {
+    // The image may have been pushed since. A new pod finds out at once, and this one only after its back-off.
+    if (mayReplace) scene.nudge("replace", pod);
+    return [{ ...finding, hint: true, finalAt: scene.startedAt + patience.longestBackOff }];
+  }
+  if (error.mayHeal && pulling && pulling.count <= 2)
+    return [{ ...finding, finalAt: pulling.last + patience.longGrace }];
+  if (error.code !== "image-forbidden") return [finding];
+  const secret = missingPullSecrets(site);
+  if (!secret) return [];
+  // A pull Secret that a Job or a custom object made may have come after this try.
+  const makers = all.filter(({ makesUntil }) => makesUntil !== undefined);
+  const overtaken =
+    !secret.mayBeMade &&
+    referencesOf(pod).some(({ through }) => through === "imagePullSecret") &&
+    makers.some((maker) => maker !== subject && maker.done && maker.since >= lastFailure);
+  if (overtaken && mayReplace) scene.nudge("replace", pod);
+  return [{ ...finding, ...secret, ...(overtaken && { finalAt: lastFailure + patience.longestBackOff }) }];
+};

@@ -1,0 +1,114 @@
+import { keyOf } from "@/lib/kube/object";
+import { referencesOf, type PodReference } from "@/lib/kube/pod-spec";
+import { enumerate } from "@/lib/model/text";
+import { containersIn, hasRunAnything, readinessSince } from "@/lib/rollout/container";
+import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
+import type { Fact } from "@/lib/rollout/lookup";
+import { patience } from "@/lib/rollout/patience";
+import { conditionOf } from "@/lib/rollout/shapes";
+import { isReplaceable, makersFinished, type PodSite, type Rule } from "./site";
+
+const aboutAnInput = /(secret|configmap)s? "[^"]+" not found|couldn't find key|references non-existent \w+ key/;
+
+export function keysOf(site: PodSite, { kind, name }: PodReference): (Fact & { type: "keys" | "unknown" }) | undefined {
+  const ref = { apiVersion: "v1", kind, namespace: site.pod.metadata.namespace, name };
+  return site.scene.ask(`${keyOf(ref)} ${makersFinished(site)}`, { type: "keys", ref });
+}
+
+/** What the kubelet says of the pod's Secrets and ConfigMaps. Of a volume it speaks only in events. */
+function complaintOf({ pod, scene }: PodSite): string | undefined {
+  const waiting = containersIn(pod).map(({ status }) => status.state?.waiting?.message ?? "");
+  const mounted = hasRunAnything(pod) || conditionOf(pod, "PodReadyToStartContainers", "True");
+  const mounts = mounted ? [] : scene.eventsOf(pod).filter(({ reason }) => reason === "FailedMount");
+  return [...mounts.map(({ message }) => message), ...waiting].findLast((words) => aboutAnInput.test(words));
+}
+
+function reader({ through, via, container }: PodReference): string {
+  if (through === "envFrom") return `Container ${container} takes its variables from it.`;
+  return through === "volume" ? `Volume ${via} mounts it.` : `Variable ${via} reads it.`;
+}
+
+function missingObject(site: PodSite, reference: PodReference): Finding {
+  const { kind, name } = reference;
+  return {
+    code: `missing-${kind.toLowerCase()}`,
+    topic: name,
+    message: `${site.subject.tracked.name} cannot start: ${kind} "${name}" does not exist.`,
+    fix: `${reader(reference)} Add it to the manifests or create it in the namespace ${site.pod.metadata.namespace}, or correct the name.`,
+  };
+}
+
+function missingKeys(site: PodSite, reference: PodReference, lacking: string[], present?: string[]): Finding {
+  const { kind, name } = reference;
+  const plain = (key: string): string => key.toLowerCase().replace(/[^a-z0-9]/g, "");
+  const near = present?.find((key) => lacking.some((wanted) => plain(wanted) === plain(key)));
+  const keys = enumerate(lacking.map((key) => `"${key}"`));
+  return {
+    code: "missing-key",
+    topic: `${kind} ${name} ${keys}`,
+    message: `${site.subject.tracked.name} cannot start: ${kind} "${name}" has no key ${keys}.`,
+    evidence: [present && `${kind} "${name}" has ${present.length > 0 ? enumerate(present, 12) : "no keys"}.`],
+    fix: `${reader(reference)} ${near ? `Did you mean "${near}"? Otherwise add` : "Add"} the key to the ${kind}, or mark the reference optional.`,
+  };
+}
+
+function check(
+  site: PodSite,
+  reference: PodReference,
+  complaint: string,
+  present?: string[] | null,
+): Finding | undefined {
+  if (present === null) return missingObject(site, reference);
+  if (present) {
+    const lacking = reference.keys.filter((key) => !present.includes(key));
+    return lacking.length > 0 ? missingKeys(site, reference, lacking, present) : undefined;
+  }
+  // It may not be read, so the kubelet's word has to do.
+  const { kind, name, keys, via } = reference;
+  if (complaint.includes(`${kind.toLowerCase()} "${name}" not found`)) return missingObject(site, reference);
+  const named = keys.filter(
+    (key) =>
+      complaint.endsWith(`key ${key} in ${kind} ${site.pod.metadata.namespace}/${name}`) ||
+      (complaint.includes(`volume "${via}"`) && complaint.includes(`key: ${key}`)),
+  );
+  return named.length > 0 ? missingKeys(site, reference, named) : undefined;
+}
+
+/** The kubelet names one missing thing at a time. Every reference is looked up, so that one deploy shows them all. */
+export const missingInputs: Rule<PodSite> = (site) => {
+  const { scene, pod } = site;
+  const complaint = complaintOf(site);
+  if (!complaint) return undefined;
+  const references = referencesOf(pod).filter(
+    ({ kind, optional, through }) =>
+      (kind === "Secret" || kind === "ConfigMap") && !optional && through !== "imagePullSecret",
+  );
+  const facts = references.map((reference) => keysOf(site, reference));
+  if (facts.includes(undefined)) return [];
+  const findings = references.flatMap((reference, index): Finding[] => {
+    const fact = facts[index];
+    const confirmed = fact?.type === "keys";
+    // Every pod mounts this one, and the cluster makes it a moment after the namespace.
+    if (reference.name === "kube-root-ca.crt") return [];
+    const found = check(site, reference, complaint, confirmed ? fact.keys : undefined);
+    if (!found) return [];
+    const named = [reference.name, ...reference.keys].some((word) => complaint.includes(word));
+    const evidence = [named ? complaint : undefined, ...(found.evidence ?? [])];
+    const finalAt = confirmed ? AT_ONCE : scene.after(patience.grace, readinessSince(pod));
+    return [{ ...found, evidence, finalAt, mayBeMade: true, container: reference.container, path: reference.path }];
+  });
+  const inVolume = complaint.includes("MountVolume");
+  if (findings.length === 0 || (scene.predates(pod) && facts.some((fact) => fact?.type === "unknown"))) {
+    // A mount is tried again only after a back-off of up to two minutes, which nothing else shortens.
+    const stuck =
+      inVolume && isReplaceable(site) && scene.predates(pod) && scene.reached(readinessSince(pod) + patience.grace);
+    if (stuck) scene.nudge("replace", pod);
+    else if (!inVolume) scene.nudge("touch", pod);
+  }
+  // What was missing is there, so a volume may be failing for another reason now.
+  return findings.length === 0 && inVolume ? undefined : findings;
+};
+
+export function isAboutAnInput(words: string): boolean {
+  return aboutAnInput.test(words);
+}

@@ -1,0 +1,107 @@
+import { hasRunAnything, readinessSince } from "@/lib/rollout/container";
+import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
+import { patience } from "@/lib/rollout/patience";
+import { conditionOf, wordsOf } from "@/lib/rollout/shapes";
+import { isAboutAnInput } from "./inputs";
+import { who, type ContainerSite, type PodSite, type Rule } from "./site";
+
+const usualWaits = [
+  "ContainerCreating",
+  "PodInitializing",
+  "CrashLoopBackOff",
+  "RunContainerError",
+  "PostStartHookError",
+];
+
+/** The kubelet cannot make the container. */
+export const notCreated: Rule<ContainerSite> = (site) => {
+  const { scene, pod, container } = site;
+  const waiting = container.status.state?.waiting;
+  if (!waiting?.reason || usualWaits.includes(waiting.reason)) return undefined;
+  const said = waiting.message ?? "";
+  const found = (code: string, cause: string, fix: string, field: string, finalAt: number): Finding[] => {
+    const message = `${who(site)} cannot start: ${cause}`;
+    return [{ code, message, evidence: [wordsOf(waiting)], fix, path: [...container.path, field], finalAt }];
+  };
+  if (/runAsNonRoot|non-root policy/.test(said)) {
+    const cause = said.includes("non-numeric")
+      ? "it must not run as root, and its image names a user without a number to prove that."
+      : "it must not run as root, and it would.";
+    const fix = "Set securityContext.runAsUser to a number other than 0, or give the image a numeric USER.";
+    return found("runs-as-root", cause, fix, "securityContext", AT_ONCE);
+  }
+  if (said.includes("no command specified")) {
+    return found(
+      "bad-command",
+      "neither its image nor its manifest has a command.",
+      "Set `command`.",
+      "image",
+      AT_ONCE,
+    );
+  }
+  const fix = "Correct what the kubelet names, and deploy again.";
+  const finalAt = scene.after(patience.grace, readinessSince(pod));
+  return found("start-failed", quoted(said || waiting.reason), fix, "image", finalAt);
+};
+
+const setUp: Record<string, { code: string; cause: string; fix: string }> = {
+  FailedMount: {
+    code: "mount-failed",
+    cause: "a volume cannot be mounted",
+    fix: "Correct the volume that the kubelet names.",
+  },
+  FailedAttachVolume: {
+    code: "mount-failed",
+    cause: "a volume cannot be attached to its node",
+    fix: "If another pod still has the volume, use the Recreate strategy. Otherwise check the storage driver.",
+  },
+  FailedCreatePodSandBox: {
+    code: "sandbox-failed",
+    cause: "its node cannot set up the pod",
+    fix: "Check the pod's runtimeClassName and sysctls. Otherwise the node's network or runtime is at fault: tell the cluster's administrator.",
+  },
+};
+
+/** The pod has a node, and the last thing heard of it is a warning from before any container was made. */
+export const notSetUp: Rule<PodSite> = ({ scene, pod, subject }) => {
+  if (hasRunAnything(pod) || conditionOf(pod, "PodReadyToStartContainers", "True")) return undefined;
+  const events = scene
+    .eventsOf(pod)
+    .filter(({ reason, message }) => !/Schedul|DNS|ImagePullSecret/.test(reason) && !isAboutAnInput(message));
+  const last = events.at(-1);
+  if (!last?.warning || last.container) return undefined;
+  const known = setUp[last.reason];
+  const first = events.find(({ reason }) => reason === last.reason) ?? last;
+  // Moving a disk between nodes takes minutes, and a warning that is not repeated may be over.
+  const slow = last.reason === "FailedAttachVolume" || last.message.includes("timed out waiting");
+  const lasting = !slow && last.last >= Math.max(scene.startedAt, first.first + 10_000);
+  return [
+    {
+      code: known?.code ?? "start-failed",
+      message: `${subject.tracked.name} cannot start${known ? `, because ${known.cause}` : ""}: ${quoted(last.message)}`,
+      evidence: [wordsOf(last)],
+      fix: known?.fix ?? "Correct what the kubelet names, and deploy again.",
+      path: known?.code === "mount-failed" ? ["spec", "volumes"] : undefined,
+      finalAt: lasting ? scene.after(patience.grace, first.first) : undefined,
+      hint: last.count === 1 && last === first,
+    },
+  ];
+};
+
+/** The kubelet says that the containers are ready, and yet the pod is not. */
+export const heldUnready: Rule<PodSite> = ({ pod, subject }) => {
+  const ready = conditionOf(pod, "Ready", "False");
+  if (!ready || !conditionOf(pod, "ContainersReady", "True")) return undefined;
+  const gated = ready.reason === "ReadinessGatesNotReady";
+  return [
+    {
+      code: gated ? "readiness-gate" : "node-lost",
+      message: `${subject.tracked.name} is not ready: ${gated ? "a readiness gate holds it" : `its node ${pod.spec?.nodeName} has stopped answering`}.`,
+      evidence: [wordsOf(ready) || undefined],
+      fix: gated
+        ? "Check the controller that sets the gate's condition, or remove readinessGates."
+        : "The cluster moves the pod after a few minutes. Check the node with `kubectl describe node`.",
+      hint: true,
+    },
+  ];
+};

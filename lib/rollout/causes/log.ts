@@ -1,0 +1,30 @@
+import type { Scene } from "@/lib/rollout/scene";
+import type { Tracked } from "@/lib/rollout/tracked";
+import type { ContainerSite } from "./site";
+
+function keyFor(tracked: Tracked, container: string): string {
+  return `${tracked.uid} ${container}`;
+}
+
+/**
+ * The last lines of a container's last run, or of the one that is going on; undefined until they have been read once.
+ * There is one key for all of a workload's pods and runs, so that evidence does not vanish between two crashes.
+ */
+export function logOf(site: ContainerSite, which: "ended" | "running"): string[] | undefined {
+  const { scene, subject, pod, container } = site;
+  const { state, restartCount = 0 } = container.status;
+  const previous = which === "ended" && !state?.terminated;
+  const run = `${pod.metadata.uid} ${restartCount - (previous && state?.running ? 1 : 0)} ${which}`;
+  const where = { namespace: pod.metadata.namespace ?? "", pod: pod.metadata.name, container: container.name };
+  const fact = scene.ask(keyFor(subject.tracked, container.name), { type: "log", ...where, previous, run }, (last) => {
+    if (last.type === "unknown") return 60_000;
+    return last.run !== run ? 0 : which === "running" ? 60_000 : Infinity;
+  });
+  if (!fact) return undefined;
+  return fact.type === "log" ? fact.lines : [`The log cannot be read. ${fact.reason}`];
+}
+
+/** What was read while the workload still had pods. */
+export function rememberedLog(tracked: Tracked, scene: Scene): string[] {
+  return scene.recall(`log ${keyFor(tracked, "")}`).flatMap((fact) => (fact.type === "log" ? fact.lines : []));
+}

@@ -1,0 +1,48 @@
+import { enumerate } from "@/lib/model/text";
+import { runningSince } from "@/lib/rollout/container";
+import type { Finding } from "@/lib/rollout/finding";
+import { patience } from "@/lib/rollout/patience";
+import { eventsOfContainer, who, type ContainerSite, type Rule } from "./site";
+
+export const failingProbe: Rule<ContainerSite> = (site) => {
+  const { scene, container } = site;
+  const since = runningSince(container);
+  if (since === undefined || container.status.ready) return undefined;
+  const failure = eventsOfContainer(site).findLast(
+    ({ message, last }) => last >= since && /^(Readiness|Startup) probe (failed|errored)/.test(message),
+  );
+  if (!failure) return undefined;
+  const kind = failure.message.startsWith("Startup") ? "startup" : "readiness";
+  const field = kind === "startup" ? "startupProbe" : "readinessProbe";
+  const probe = container.spec[field];
+  const port = (probe?.httpGet ?? probe?.tcpSocket ?? probe?.grpc)?.port;
+  const declared = container.spec.ports ?? [];
+  const finding: Finding = {
+    code: "probe-failing",
+    message: `${who(site)} is running, but does not pass its ${kind} probe.`,
+    evidence: [failure.message],
+    fix: "If it is only slow to start, give the deploy a longer --timeout. Otherwise check its log, and the probe's port, path or command.",
+    path: [...container.path, field],
+    hint: true,
+  };
+  if (port === undefined || declared.some(({ containerPort, name }) => port === containerPort || port === name)) {
+    return [finding];
+  }
+  const named = typeof port === "string";
+  if (!named && (declared.length === 0 || !failure.message.includes("connection refused"))) return [finding];
+  const ports = enumerate(
+    declared.map(({ containerPort, name }) => (named && name ? `"${name}"` : `${containerPort}`)),
+  );
+  const finalAt = scene.after(named ? 0 : patience.grace, Math.max(since, failure.first));
+  if (!scene.reached(finalAt)) return [finding];
+  return [
+    {
+      ...finding,
+      code: "probe-wrong-port",
+      message: `${who(site)} never turns ready: its ${kind} probe asks port ${named ? `"${port}"` : port}, but the container declares ${declared.length > 0 ? ports : "none"}.`,
+      fix: `Point the ${field} at the port that the program listens on, or declare that port under \`ports\`.`,
+      finalAt,
+      hint: false,
+    },
+  ];
+};

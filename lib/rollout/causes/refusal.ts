@@ -1,0 +1,83 @@
+import type { KubeObject } from "@/lib/kube/object";
+import { refOf } from "@/lib/kube/object";
+import { containersOf } from "@/lib/kube/pod-spec";
+import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
+import { patience } from "@/lib/rollout/patience";
+import { conditionOf, createdAt, timeOf } from "@/lib/rollout/shapes";
+import { readRefusal } from "./refusal-words";
+import { makersFinished, type Site } from "./site";
+
+interface Evidence {
+  said: string;
+  first: number;
+  last: number;
+}
+
+function evidenceOf({ scene }: Site, creator: KubeObject): Evidence | undefined {
+  const events = scene.eventsOf(creator).filter(({ reason }) => /^(Failed|Successful)Create$/.test(reason));
+  const failures = events.filter(({ warning }) => warning);
+  const event = failures.at(-1);
+  const condition = conditionOf(creator, "ReplicaFailure", "True");
+  // A ReplicaSet's condition keeps the words of its first failure.
+  if (condition?.reason === "FailedCreate") {
+    const since = timeOf(condition.lastTransitionTime);
+    return { said: event?.message ?? condition.message ?? "", first: since, last: event?.last ?? since };
+  }
+  if (!event || creator.kind === "ReplicaSet" || event.last < (events.at(-1)?.last ?? 0)) return undefined;
+  return { said: event.message, first: Math.max(event.first, createdAt(creator)), last: event.last };
+}
+
+/** Pods of this environment will give back their share of a quota. */
+function roomIsComing({ scene, all }: Site): boolean {
+  return (
+    scene.pods.some(({ metadata }) => metadata.deletionTimestamp) ||
+    all.some(({ readiness, hasOldPods, unsettled = [] }) => (readiness === "job" || hasOldPods) && unsettled.length > 0)
+  );
+}
+
+/** The controller asked for a pod and the API server refused, which leaves no pod to look at. */
+export function refusedPods(site: Site): Finding[] {
+  const { scene, subject } = site;
+  const { object, creator } = subject;
+  const evidence = subject.lacksPods && creator && evidenceOf(site, creator);
+  if (!object || !creator || !evidence) return [];
+  const coming = roomIsComing(site);
+  const round = `${object.metadata.generation} ${makersFinished(site)} ${coming} ${scene.pods.length}`;
+  const fact = scene.ask(`${object.metadata.uid} ${round}`, { type: "admission", ref: refOf(object) }, (last) =>
+    last.type === "admission" && last.terminating
+      ? 2000
+      : last.at < scene.startedAt + scene.policy.timeoutMs
+        ? 5000
+        : 60_000,
+  );
+  if (!fact) return [];
+
+  const current = evidence.last >= scene.startedAt || !scene.predates(creator);
+  const confirmed = fact.type === "admission" ? fact.refusal : null;
+  const said = confirmed ?? evidence.said;
+  const { cause, field, mayHeal, ...explanation } = readRefusal(said);
+  const container =
+    containersOf(object).find(({ name }) => said.includes(`"${name}"`) || said.includes(`for: ${name}`)) ??
+    containersOf(object)[0];
+  const finding: Finding = {
+    ...explanation,
+    message: `${subject.tracked.name} cannot start: ${cause}`,
+    evidence: [said.replace(/^(Error creating: )?pods? "[^"]*" is forbidden: /, "")],
+    path:
+      field === "serviceAccountName"
+        ? ["spec", "template", "spec", field]
+        : field && container && [...container.path, field],
+  };
+  // Its back-off doubles up to a quarter of an hour.
+  if (!confirmed && scene.predates(creator)) scene.nudge("touch", creator);
+  if (fact.type === "admission" && !confirmed) {
+    // A pod of ours would be taken. If the controller's still are not, a name, a claim or its own rights are at fault.
+    const persists = current && evidence.last > evidence.first + 3000 && !/exceeded quota|serviceaccount/.test(said);
+    return persists ? [{ ...finding, finalAt: scene.after(patience.grace, evidence.first) }] : [];
+  }
+  if (finding.code === "quota-exceeded" && (coming || (fact.type === "admission" && fact.terminating)))
+    return [finding];
+  const finalAt = mayHeal || !(confirmed ?? current) ? scene.after(patience.grace, evidence.first) : AT_ONCE;
+  // A new namespace gets its default ServiceAccount a moment after its first pods are asked for.
+  return [{ ...finding, finalAt, hint: said.includes('serviceaccount "default"') }];
+}

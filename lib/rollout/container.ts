@@ -1,0 +1,64 @@
+import type { Path } from "@/lib/kube/path";
+import { conditionOf, createdAt, timeOf } from "./shapes";
+import type { ContainerSpec, ContainerStatus, Pod, Termination } from "./shapes";
+
+export interface PodContainer {
+  name: string;
+  role: "init" | "sidecar" | "main";
+  spec: ContainerSpec;
+  status: ContainerStatus;
+  /** From the pod. */
+  path: Path;
+}
+
+/** In the order in which they start. */
+export function containersIn(pod: Pod): PodContainer[] {
+  const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
+  const read = (list: "initContainers" | "containers"): PodContainer[] =>
+    (pod.spec?.[list] ?? []).map((spec) => ({
+      name: spec.name,
+      role: list === "containers" ? "main" : spec.restartPolicy === "Always" ? "sidecar" : "init",
+      spec,
+      status: statuses.find(({ name }) => name === spec.name) ?? { name: spec.name },
+      path: ["spec", list, { name: spec.name }],
+    }));
+  return [...read("initContainers"), ...read("containers")];
+}
+
+export function lastExit({ status }: PodContainer): Termination | undefined {
+  return status.state?.terminated ?? status.lastState?.terminated;
+}
+
+/** A container that could not be started has the epoch for its start. */
+export function startOfRun(exit: Termination): number {
+  return timeOf(exit.startedAt) || timeOf(exit.finishedAt);
+}
+
+export function lengthOfRun(exit: Termination): number {
+  return Math.max(0, timeOf(exit.finishedAt) - startOfRun(exit));
+}
+
+export function runningSince({ status }: PodContainer): number | undefined {
+  return status.state?.running && timeOf(status.state.running.startedAt);
+}
+
+export function hasProbe({ spec }: PodContainer): boolean {
+  return Boolean(spec.readinessProbe ?? spec.startupProbe);
+}
+
+export function hasRunAnything(pod: Pod): boolean {
+  return containersIn(pod).some((container) => container.status.state?.running ?? lastExit(container));
+}
+
+export function hasEnded(pod: Pod): boolean {
+  return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
+}
+
+export function isReady(pod: Pod): boolean {
+  return conditionOf(pod, "Ready", "True") !== undefined;
+}
+
+/** Since when it has been ready, or has not been. */
+export function readinessSince(pod: Pod): number {
+  return timeOf(conditionOf(pod, "Ready")?.lastTransitionTime) || createdAt(pod);
+}

@@ -1,0 +1,55 @@
+import type { KubeObject } from "@/lib/kube/object";
+import { numberAt, textAt } from "@/lib/kube/path";
+import { createdAt, timeOf } from "./shapes";
+
+export interface ClusterEvent {
+  id: string;
+  about: { kind: string; name: string; namespace?: string; uid: string };
+  container?: string;
+  warning: boolean;
+  reason: string;
+  message: string;
+  count: number;
+  first: number;
+  last: number;
+}
+
+/** The kubelet writes timestamps and a count, and the scheduler an event time and a series. */
+export function readEvent(event: KubeObject): ClusterEvent {
+  const text = (...path: string[]): string => textAt(event, path) ?? "";
+  const first = timeOf(event.firstTimestamp) || timeOf(event.eventTime) || createdAt(event);
+  return {
+    id: event.metadata.uid ?? event.metadata.name,
+    about: {
+      kind: text("involvedObject", "kind"),
+      name: text("involvedObject", "name"),
+      namespace: text("involvedObject", "namespace") || undefined,
+      uid: text("involvedObject", "uid"),
+    },
+    container: /\{(.+)\}/.exec(text("involvedObject", "fieldPath"))?.[1],
+    warning: event.type === "Warning",
+    reason: text("reason"),
+    message: text("message")
+      .replace(/^\(combined from similar events\): /, "")
+      .trim(),
+    count: numberAt(event, ["series", "count"]) ?? numberAt(event, ["count"]) ?? 1,
+    first,
+    last: Math.max(first, timeOf(event.lastTimestamp), timeOf(text("series", "lastObservedTime"))),
+  };
+}
+
+/** Oldest first. Times are in whole seconds, so the name, which ends in the nanosecond of its making, breaks ties. */
+export function readEvents(events: readonly KubeObject[]): ClusterEvent[] {
+  return events
+    .map((raw) => ({ event: readEvent(raw), made: raw.metadata.name.split(".").at(-1) ?? "" }))
+    .sort((a, b) => a.event.last - b.event.last || (a.made < b.made ? -1 : 1))
+    .map(({ event }) => event);
+}
+
+/** Whether an event is about a pod that this ReplicaSet, StatefulSet, DaemonSet or Job made, which may be gone. */
+export function isAboutPodOf({ about }: ClusterEvent, owner: KubeObject): boolean {
+  if (about.kind !== "Pod" || about.namespace !== owner.metadata.namespace) return false;
+  const prefix = `${owner.metadata.name}-`.slice(0, 58);
+  const suffix = owner.kind === "StatefulSet" ? /^\d+$/ : /^(\d+-)?[bcdfghjklmnpqrstvwxz24-9]{5}$/;
+  return about.name.startsWith(prefix) && suffix.test(about.name.slice(prefix.length));
+}

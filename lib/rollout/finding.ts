@@ -1,0 +1,33 @@
+import type { Path } from "@/lib/kube/path";
+import type { Problem } from "@/lib/model/problem";
+
+export interface Exits {
+  count: number;
+  /** When the last run that has ended began. */
+  lastRunAt: number;
+}
+
+/** A problem, with what decides whether it ends the deploy. With nothing of that, only the timeout does. */
+export interface Finding extends Pick<Problem, "code" | "message" | "fix" | "container" | "pod"> {
+  evidence?: (string | undefined)[];
+  /** The manifest's field: from the pod in what a pod rule returns, and from the object elsewhere. */
+  path?: Path;
+  /** Findings of one workload with the same code and topic are one problem. The default is the container. */
+  topic?: string;
+  finalAt?: number;
+  /** It is usual while a pod starts, so it is shown as a warning until it is final. */
+  hint?: boolean;
+  /** A crash, which is final by how the other workloads are doing. */
+  exits?: Exits;
+  /** A Job or a custom object may still make what is missing. */
+  mayBeMade?: boolean;
+  awaitsImage?: boolean;
+}
+
+export const AT_ONCE = 0;
+
+/** The cluster's own words, short enough to end a sentence with. */
+export function quoted(words: string): string {
+  const line = words.replace(/\s+/g, " ").trim();
+  return line.length > 240 ? `${line.slice(0, 240)}…` : `${line.replace(/\.+$/, "")}.`;
+}

@@ -1,0 +1,32 @@
+import type { KubeObject } from "@/lib/kube/object";
+import type { ObjectRef } from "@/lib/model/plan";
+
+/** What a rule can ask of the live cluster. */
+export type Question =
+  | { type: "object"; ref: ObjectRef }
+  /** The names of a Secret's or ConfigMap's keys, never their values. */
+  | { type: "keys"; ref: ObjectRef }
+  /** Whether the cluster would now take a pod of this workload. */
+  | { type: "admission"; ref: ObjectRef }
+  /** Whether a custom kind has a status for a controller to write. */
+  | { type: "definition"; ref: ObjectRef }
+  | { type: "events"; namespace: string; uid: string }
+  /** `run` tells one run of the container from the next. */
+  | { type: "log"; namespace: string; pod: string; container: string; previous: boolean; run: string };
+
+export type Lookup = Question & { key: string };
+
+export type Answer =
+  /** Trimmed, and null if there is none. */
+  | { type: "object"; object: KubeObject | null }
+  | { type: "keys"; keys: string[] | null }
+  /** `terminating`: pods in the namespace are about to give back their share of a quota. */
+  | { type: "admission"; refusal: string | null; terminating: boolean }
+  | { type: "definition"; hasStatus: boolean }
+  | { type: "events"; events: KubeObject[] }
+  | { type: "log"; lines: string[]; run: string }
+  /** The lookup was forbidden or failed. Rules then go by the evidence alone. */
+  | { type: "unknown"; reason: string };
+
+/** `at` is when the lookup began. */
+export type Fact = Answer & { at: number };

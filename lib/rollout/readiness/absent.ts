@@ -1,0 +1,76 @@
+import { traitsOf } from "@/lib/kube/kinds";
+import { keyOf, type KubeObject } from "@/lib/kube/object";
+import { objectLabel } from "@/lib/model/plan";
+import { rememberedLog } from "@/lib/rollout/causes/log";
+import { readEvents } from "@/lib/rollout/event";
+import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
+import type { Scene } from "@/lib/rollout/scene";
+import { wordsOf } from "@/lib/rollout/shapes";
+import type { Tracked } from "@/lib/rollout/tracked";
+import { single, type Progress } from "./progress";
+
+/** A Job's last event is written just after its status, which may remove it at once. */
+const EVENT_LAG_MS = 1000;
+
+export function deleted(tracked: Tracked): Progress {
+  const finding: Finding = {
+    code: "deleted",
+    message: `${objectLabel(tracked)} was deleted from the cluster, and not by Offshoot.`,
+    fix: "Redeploy to make it again.",
+    finalAt: AT_ONCE,
+  };
+  return single(false, 0, { findings: [finding] });
+}
+
+function ended(tracked: Tracked, scene: Scene, finished: "succeeded" | "failed", words?: string): Progress {
+  if (finished === "succeeded") return single(true, 0, { note: "completed", finished, makesUntil: 0 });
+  const finding: Finding = {
+    code: "job-failed",
+    message: `${tracked.name} failed, and the cluster has since removed it.`,
+    evidence: [words, ...rememberedLog(tracked, scene)],
+    fix: "Redeploy to run it again. Raise its ttlSecondsAfterFinished to keep its log for longer.",
+    finalAt: AT_ONCE,
+  };
+  return single(false, 0, { findings: [finding], finished });
+}
+
+/** A Job that ended and was removed while nobody was looking. */
+function expired(tracked: Tracked, scene: Scene, goneAt: number, pending: Progress): Progress {
+  if (!scene.reached(goneAt + EVENT_LAG_MS)) return pending;
+  const { uid, namespace = "" } = tracked;
+  const fact = scene.ask(uid, { type: "events", namespace, uid }, () => Infinity);
+  if (!fact) return pending;
+  const last = readEvents(fact.type === "events" ? fact.events : []).findLast(({ reason }) =>
+    /^(Completed|\w+Exceeded|PodFailurePolicy|FailedIndexes)$/.test(reason),
+  );
+  if (last) return ended(tracked, scene, last.reason === "Completed" ? "succeeded" : "failed", wordsOf(last));
+  const warning: Finding = {
+    code: "job-unseen",
+    message: `${tracked.name} was removed before Offshoot saw how it ended. It is taken to have succeeded.`,
+    fix: "Raise its ttlSecondsAfterFinished, or wait for the deploy.",
+  };
+  return single(true, 0, { note: "removed", warnings: [warning], makesUntil: 0 });
+}
+
+/**
+ * The cache does not hold what the apply left. Either it is behind, or the object was deleted, or deleted and made
+ * again; in that last case the new object is returned to be judged.
+ */
+export function absent(tracked: Tracked, scene: Scene): Progress | KubeObject {
+  if (tracked.finished) return ended(tracked, scene, tracked.finished);
+  const { apiVersion, kind, namespace, name } = tracked;
+  const ref = { apiVersion, kind, namespace, name };
+  const pending = single(false, 0, {
+    makesUntil: traitsOf(ref).runsOnce || traitsOf(ref).readiness === "conditions" ? Infinity : undefined,
+  });
+  const cached = scene.named(ref);
+  const key = `${keyOf(ref)} ${tracked.uid} ${cached.map(({ metadata }) => metadata.uid).join()}`;
+  const fact = scene.ask(key, { type: "object", ref }, (last) =>
+    last.type === "object" && !last.object ? Infinity : 5000,
+  );
+  if (fact?.type !== "object") return { ...pending, note: fact && "cannot be read" };
+  if (!fact.object) return tracked.expires ? expired(tracked, scene, fact.at, pending) : deleted(tracked);
+  const { uid } = fact.object.metadata;
+  if (uid === tracked.uid) return pending;
+  return cached.find(({ metadata }) => metadata.uid === uid) ?? deleted(tracked);
+}

@@ -1,0 +1,37 @@
+import type { KubeObject } from "@/lib/kube/object";
+import type { Finding } from "@/lib/rollout/finding";
+import type { Pod } from "@/lib/rollout/shapes";
+
+/** How far one tracked object has come. */
+export interface Progress {
+  done: boolean;
+  ready: number;
+  desired: number;
+  /** Since when it has been done, or has not been. */
+  since: number;
+  note?: string;
+  /** The pods that count for this revision. Absent for a kind that has none. */
+  pods?: Pod[];
+  /** Those among them that are not ready, or not yet for long enough. */
+  unsettled?: Pod[];
+  /** Those among them that the update strategy says to leave alone. */
+  held?: Pod[];
+  /** What makes the pods: the object itself, or a Deployment's ReplicaSet. */
+  creator?: KubeObject;
+  /** It has asked for more pods than it has got. */
+  lacksPods?: boolean;
+  /** Pods of the last revision will go when the new ones are ready. */
+  hasOldPods?: boolean;
+  /** What the object itself says. The causes in its pods are looked for later. */
+  findings?: Finding[];
+  warnings?: Finding[];
+  /** The cluster's own deadline for it has passed. */
+  overdue?: string;
+  finished?: "succeeded" | "failed";
+  /** Until when it may make a Secret or a ConfigMap that a pod needs. */
+  makesUntil?: number;
+}
+
+export function single(done: boolean, since: number, rest: Partial<Progress> = {}): Progress {
+  return { done, ready: done ? 1 : 0, desired: 1, since, ...rest };
+}

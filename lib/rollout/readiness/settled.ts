@@ -1,0 +1,50 @@
+import { containersIn, hasProbe, isReady, lastExit, lengthOfRun, runningSince } from "@/lib/rollout/container";
+import type { PodContainer } from "@/lib/rollout/container";
+import { patience } from "@/lib/rollout/patience";
+import type { Scene } from "@/lib/rollout/scene";
+import type { Pod } from "@/lib/rollout/shapes";
+
+/** For how long a container that says it is ready must have run, for one reason to doubt it. */
+type Doubt = (container: PodContainer, pod: Pod, scene: Scene) => number;
+
+/** Without a probe it is Ready for an instant before it crashes. */
+const unprobed: Doubt = (container) => (hasProbe(container) ? 0 : patience.staysUp);
+
+/** One that keeps exiting has to outlast its last run, or the status would flap with every restart. */
+const looping: Doubt = (container) => {
+  const exit = lastExit(container);
+  const restarts = container.status.restartCount ?? 0;
+  if (!exit || restarts < (hasProbe(container) ? 2 : 1) || lengthOfRun(exit) > patience.shortRun) return 0;
+  return lengthOfRun(exit) + patience.staysUp;
+};
+
+/** A liveness probe that is about to run gets its say, and one that fails from the start is heard out. */
+const aboutToBeKilled: Doubt = (container, pod, scene) => {
+  const probe = container.spec.livenessProbe;
+  const since = runningSince(container);
+  if (!probe || since === undefined) return 0;
+  const period = (probe.periodSeconds ?? 10) * 1000;
+  const firstRun = (probe.initialDelaySeconds ?? 0) * 1000 + period + 2000;
+  const complaint = scene
+    .eventsOf(pod)
+    .findLast((event) => event.container === container.name && /liveness probe( failed|, will)/i.test(event.message));
+  if (complaint && complaint.last >= since && complaint.last < since + patience.shortRun) {
+    return complaint.last - since + (complaint.reason === "Killing" ? patience.longGrace : period + 3000);
+  }
+  return firstRun <= (hasProbe(container) ? 1 : 2) * patience.staysUp ? firstRun : 0;
+};
+
+const doubts = [unprobed, looping, aboutToBeKilled];
+
+export function hasProvedItself(container: PodContainer, pod: Pod, scene: Scene): boolean {
+  const since = runningSince(container);
+  if (since === undefined || !container.status.ready) return false;
+  const wait = Math.max(...doubts.map((doubt) => doubt(container, pod, scene)));
+  return wait === 0 || scene.reached(since + wait);
+}
+
+/** Ready, and for long enough to be believed. */
+export function isSettled(pod: Pod, scene: Scene): boolean {
+  const lasting = containersIn(pod).filter(({ role }) => role !== "init");
+  return isReady(pod) && lasting.every((container) => hasProvedItself(container, pod, scene));
+}

@@ -1,0 +1,48 @@
+import { traitsOf, type KindTraits } from "@/lib/kube/kinds";
+import type { KubeObject } from "@/lib/kube/object";
+import type { Scene } from "@/lib/rollout/scene";
+import type { Tracked } from "@/lib/rollout/tracked";
+import { absent, deleted } from "./absent";
+import { byConditions } from "./custom";
+import { claim, service } from "./passive";
+import { single, type Progress } from "./progress";
+import { daemonSet, deployment, replicaSet, statefulSet } from "./replicated";
+import { barePod, job } from "./run-once";
+
+type Readiness = NonNullable<KindTraits["readiness"]>;
+
+const rules: Record<Readiness, (object: KubeObject, scene: Scene) => Progress> = {
+  deployment,
+  statefulset: statefulSet,
+  daemonset: daemonSet,
+  replicaset: replicaSet,
+  job,
+  pod: barePod,
+  claim,
+  service,
+  conditions: byConditions,
+};
+
+/** A tracked object, its live copy if there is one, and how far it has come. */
+export interface Subject extends Progress {
+  tracked: Tracked;
+  readiness: Readiness;
+  object?: KubeObject;
+}
+
+export function subjectOf(tracked: Tracked, scene: Scene): Subject {
+  const readiness = traitsOf(tracked).readiness ?? "conditions";
+  const applied = scene.named(tracked).find(({ metadata }) => metadata.uid === tracked.uid);
+  if (applied && (applied.metadata.generation ?? Infinity) < (tracked.generation ?? 0)) {
+    return { ...single(false, 0), tracked, readiness, object: applied };
+  }
+  const found = applied ?? absent(tracked, scene);
+  if (!isObject(found)) return { ...found, tracked, readiness };
+  const progress = rules[readiness](found, scene);
+  const going = found.metadata.deletionTimestamp && !progress.finished;
+  return { ...(going ? deleted(tracked) : progress), tracked, readiness, object: found };
+}
+
+function isObject(found: Progress | KubeObject): found is KubeObject {
+  return "metadata" in found;
+}

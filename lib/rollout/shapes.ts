@@ -1,0 +1,117 @@
+import type { JsonMap, KubeObject } from "@/lib/kube/object";
+import { itemsAt, valueAt } from "@/lib/kube/path";
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  lastTransitionTime?: string;
+  observedGeneration?: number;
+}
+
+interface ProbeTarget {
+  port?: number | string;
+  path?: string;
+}
+
+export interface Probe {
+  httpGet?: ProbeTarget;
+  tcpSocket?: ProbeTarget;
+  grpc?: ProbeTarget;
+  initialDelaySeconds?: number;
+  periodSeconds?: number;
+}
+
+export interface ContainerSpec {
+  name: string;
+  image?: string;
+  restartPolicy?: string;
+  ports?: { containerPort: number; name?: string }[];
+  resources?: { requests?: Record<string, string>; limits?: Record<string, string> };
+  readinessProbe?: Probe;
+  livenessProbe?: Probe;
+  startupProbe?: Probe;
+}
+
+export interface Termination {
+  exitCode: number;
+  reason?: string;
+  message?: string;
+  startedAt?: string | null;
+  finishedAt?: string | null;
+}
+
+interface ContainerState {
+  waiting?: { reason?: string; message?: string };
+  running?: { startedAt?: string };
+  terminated?: Termination;
+}
+
+export interface ContainerStatus {
+  name: string;
+  ready?: boolean;
+  restartCount?: number;
+  state?: ContainerState;
+  lastState?: ContainerState;
+}
+
+export interface Pod extends KubeObject {
+  spec?: {
+    containers?: ContainerSpec[];
+    initContainers?: ContainerSpec[];
+    nodeName?: string;
+    nodeSelector?: Record<string, string>;
+    restartPolicy?: string;
+  };
+  status?: {
+    phase?: string;
+    reason?: string;
+    message?: string;
+    nominatedNodeName?: string;
+    observedGeneration?: number;
+    containerStatuses?: ContainerStatus[];
+    initContainerStatuses?: ContainerStatus[];
+  };
+}
+
+export function isPod(object: KubeObject): object is Pod {
+  return object.kind === "Pod" && object.apiVersion === "v1";
+}
+
+/** 0 for a time that is not given. */
+export function timeOf(text: unknown): number {
+  return (typeof text === "string" && Date.parse(text)) || 0;
+}
+
+export function createdAt(object: KubeObject): number {
+  return timeOf(object.metadata.creationTimestamp);
+}
+
+/** The last write by anyone, its controller included. */
+export function changedAt(object: KubeObject): number {
+  return Math.max(createdAt(object), ...(object.metadata.managedFields ?? []).map(({ time }) => timeOf(time)));
+}
+
+function isCondition(item: JsonMap): item is JsonMap & Condition {
+  const texts = [item.type, item.status, item.reason ?? "", item.message ?? ""];
+  return texts.every((text) => typeof text === "string");
+}
+
+export function conditionsOf(object: JsonMap): Condition[] {
+  return itemsAt(object, ["status", "conditions"]).filter(isCondition);
+}
+
+export function conditionOf(object: KubeObject, type: string, status?: "True" | "False"): Condition | undefined {
+  return conditionsOf(object).find((found) => found.type === type && (!status || found.status === status));
+}
+
+/** A counter of the status, which the API server leaves out when it is 0. */
+export function counter(object: KubeObject, name: string): number {
+  return Number(valueAt(object, ["status", name])) || 0;
+}
+
+/** Such as `BackoffLimitExceeded: Job has reached the specified backoff limit`. */
+export function wordsOf({ reason, message }: { reason?: string; message?: string }): string {
+  return [reason, message?.trim()].filter(Boolean).join(": ");
+}

@@ -1,0 +1,131 @@
+import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
+import { groupKind, isMap, type JsonMap, type KubeObject, type Metadata } from "@/lib/kube/object";
+import { itemsAt, setAt } from "@/lib/kube/path";
+import { changedAt } from "./shapes";
+
+/** `true` keeps a value whole. A map keeps those fields of a value, or of each item of a list. */
+type Shape = true | { [field: string]: Shape };
+
+const whole = (names: string): Record<string, Shape> =>
+  Object.fromEntries(names.split(" ").map((name) => [name, true]));
+
+function pick(value: unknown, shape: Shape): unknown {
+  if (shape === true) return value;
+  if (Array.isArray(value)) return value.map((item) => pick(item, shape));
+  return isMap(value) ? pickFields(value, shape) : undefined;
+}
+
+function pickFields(value: JsonMap, shape: Record<string, Shape>): JsonMap {
+  const kept: JsonMap = {};
+  for (const [field, inner] of Object.entries(shape)) {
+    const picked = pick(value[field], inner);
+    if (picked !== undefined && picked !== null) kept[field] = picked;
+  }
+  return kept;
+}
+
+const conditions = whole("type status reason message lastTransitionTime observedGeneration");
+const target = whole("port path");
+const probe = { httpGet: target, tcpSocket: target, grpc: target, ...whole("initialDelaySeconds periodSeconds") };
+const source = { ...whole("name secretName key optional"), items: whole("key") };
+const container = {
+  ...whole("name image restartPolicy resources"),
+  ports: whole("containerPort name"),
+  env: { name: true, valueFrom: { secretKeyRef: source, configMapKeyRef: source } },
+  envFrom: { secretRef: source, configMapRef: source },
+  readinessProbe: probe,
+  livenessProbe: probe,
+  startupProbe: probe,
+} satisfies Shape;
+const state = {
+  ...whole("waiting running"),
+  terminated: whole("exitCode reason message startedAt finishedAt"),
+};
+const containerStatus = { ...whole("name ready restartCount"), state, lastState: state };
+
+const pod = {
+  spec: {
+    ...whole("nodeName nodeSelector restartPolicy serviceAccountName imagePullSecrets"),
+    containers: container,
+    initContainers: container,
+    volumes: {
+      ...whole("name persistentVolumeClaim"),
+      secret: source,
+      configMap: source,
+      projected: { sources: { secret: source, configMap: source } },
+    },
+  },
+  status: {
+    ...whole("phase reason message nominatedNodeName observedGeneration"),
+    conditions,
+    containerStatuses: containerStatus,
+    initContainerStatuses: containerStatus,
+  },
+};
+
+const controller = {
+  spec: whole(
+    "replicas paused progressDeadlineSeconds updateStrategy ordinals suspend completions backoffLimit activeDeadlineSeconds",
+  ),
+  status: {
+    ...whole("observedGeneration replicas updatedReplicas availableReplicas updateRevision"),
+    ...whole("desiredNumberScheduled updatedNumberScheduled numberAvailable succeeded failed completionTime"),
+    conditions,
+  },
+};
+
+const custom = {
+  status: { ...whole("observedGeneration phase"), conditions, parents: { conditions } },
+};
+
+const shapes: Record<string, Record<string, Shape>> = {
+  Pod: pod,
+  Event: {
+    ...whole("type reason message count series firstTimestamp lastTimestamp eventTime"),
+    involvedObject: whole("apiVersion kind namespace name uid fieldPath"),
+  },
+  Service: { spec: whole("type"), status: whole("loadBalancer") },
+  PersistentVolumeClaim: { spec: whole("storageClassName volumeName"), status: whole("phase") },
+  ResourceQuota: { status: whole("hard used") },
+  "StorageClass.storage.k8s.io": whole("provisioner volumeBindingMode"),
+};
+
+const metadata = {
+  ...whole("namespace uid resourceVersion generation creationTimestamp deletionTimestamp labels"),
+  ownerReferences: whole("apiVersion kind name uid controller"),
+  annotations: whole(
+    [
+      "deployment.kubernetes.io/revision",
+      "deprecated.daemonset.template.generation",
+      "kubectl.kubernetes.io/default-container",
+      "volume.kubernetes.io/selected-node",
+    ].join(" "),
+  ),
+};
+
+function trimMetadata(object: KubeObject): Metadata {
+  const kept: Metadata = { name: object.metadata.name, ...pickFields({ ...object.metadata }, metadata) };
+  if (object.kind === "Event" || !object.metadata.managedFields) return kept;
+  return { ...kept, managedFields: [{ time: new Date(changedAt(object)).toISOString() }] };
+}
+
+/** Keeps only what the rules read. No value of a variable, a command or a Secret is among it. */
+export function trim(object: KubeObject): KubeObject {
+  const shape = shapes[groupKind(object)] ?? (isCustom(object) ? custom : controller);
+  const { apiVersion, kind } = object;
+  const trimmed = { apiVersion, kind, metadata: trimMetadata(object), ...pickFields(object, shape) };
+  const template = podTemplatePath(object);
+  if (!template) return trimmed;
+  for (const list of ["initContainers", "containers"]) {
+    const path = [...template, "spec", list];
+    if (template.length > 0) {
+      const containers = itemsAt(object, path);
+      if (containers.length > 0) setAt(trimmed, path, pick(containers, whole("name image")));
+      continue;
+    }
+    for (const kept of itemsAt(trimmed, path)) {
+      if (kept.env) kept.env = itemsAt(kept, ["env"]).filter(({ valueFrom }) => valueFrom);
+    }
+  }
+  return trimmed;
+}

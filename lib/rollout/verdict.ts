@@ -1,0 +1,98 @@
+import { timedOut } from "./causes/timeout";
+import { containersIn, hasProbe, runningSince } from "./container";
+import type { Exits, Finding } from "./finding";
+import { patience } from "./patience";
+import type { Subject } from "./readiness/subject";
+import type { Scene } from "./scene";
+import { createdAt } from "./shapes";
+
+export interface Diagnosis {
+  subject: Subject;
+  findings: Finding[];
+}
+
+export interface Verdict extends Diagnosis {
+  /** The findings that end the deploy. */
+  final: Finding[];
+}
+
+const isWorkload = ({ readiness }: Subject): boolean => readiness !== "claim" && readiness !== "service";
+
+/** Apps crash while their database starts. So a crash counts only once there is nothing left to wait for. */
+function crashRule(diagnoses: Diagnosis[], scene: Scene, pastDeadline: boolean): (exits: Exits) => boolean {
+  const workloads = diagnoses.filter(({ subject }) => isWorkload(subject));
+  const ready = workloads.map(({ subject }) => subject).filter(({ done }) => done);
+  // Without a probe, a database looks ready long before it is.
+  const blind = ready.some(({ pods = [] }) =>
+    pods.some((pod) => !containersIn(pod).some((container) => container.role === "main" && hasProbe(container))),
+  );
+  const lastReady = Math.max(0, ...ready.map(({ since }) => since));
+  const often = ({ count }: Exits): boolean => count >= (blind ? 4 : 3);
+  const enough = (exits: Exits): boolean =>
+    often(exits) && exits.lastRunAt > lastReady && exits.lastRunAt >= scene.startedAt;
+  const all = workloads.every(
+    ({ subject, findings }) => subject.done || findings.some(({ exits }) => exits && enough(exits)),
+  );
+  // A loop that has outlasted the timeout stays a failure, whatever restarts beside it.
+  return (exits) => (all && enough(exits)) || (pastDeadline && exits.count > 6);
+}
+
+/** Whether a Job or a custom object is at work that is not itself held up for good. */
+function mayStillMake(diagnoses: Diagnosis[], scene: Scene): boolean {
+  return diagnoses.some(
+    ({ subject, findings }) =>
+      subject.makesUntil !== undefined &&
+      !scene.reached(subject.makesUntil) &&
+      !findings.some(({ mayBeMade }) => mayBeMade),
+  );
+}
+
+/** The timeout starts anew when an image that was waited for has come, which is when its pod began. */
+function deadlineOf(diagnoses: Diagnosis[], scene: Scene): number {
+  const { timeoutMs, waitForImageMs } = scene.policy;
+  const beginnings = diagnoses.flatMap(({ subject }) =>
+    (subject.pods ?? []).flatMap((pod) => [
+      createdAt(pod),
+      ...containersIn(pod).flatMap((one) =>
+        subject.readiness === "pod" && !one.status.restartCount ? (runningSince(one) ?? []) : [],
+      ),
+    ]),
+  );
+  const latest = beginnings.reduce((a, b) => Math.max(a, b), scene.startedAt);
+  return Math.min(latest, scene.startedAt + waitForImageMs) + timeoutMs;
+}
+
+function isOverdue(subject: Subject, deadline: number, scene: Scene): boolean {
+  const { timeoutMs, failFast } = scene.policy;
+  if (subject.done) return false;
+  if (subject.overdue && failFast) return true;
+  // What breaks after the rollout gets a timeout of its own, and what breaks just before its end a little more time.
+  const extra = subject.since > deadline ? timeoutMs : Math.min(patience.grace, timeoutMs / 10);
+  return scene.reached(Math.max(deadline, subject.since + extra));
+}
+
+/** Decides which findings end the deploy. */
+export function judge(diagnoses: Diagnosis[], scene: Scene): Verdict[] {
+  if (diagnoses.every(({ subject }) => subject.done))
+    return diagnoses.map((diagnosis) => ({ ...diagnosis, final: [] }));
+  const all = diagnoses.map(({ subject }) => subject);
+  const waiting = diagnoses.some(({ findings }) => findings.some(({ awaitsImage }) => awaitsImage));
+  const deadline = deadlineOf(diagnoses, scene);
+  const pastDeadline = !waiting && scene.reached(deadline);
+  const crashIsFinal = crashRule(diagnoses, scene, pastDeadline);
+  const making = mayStillMake(diagnoses, scene);
+  const informed = !scene.uninformed;
+  const isFinal = ({ exits, finalAt, mayBeMade }: Finding): boolean =>
+    (exits !== undefined && crashIsFinal(exits)) || (!(mayBeMade && making) && scene.reached(finalAt ?? Infinity));
+
+  return diagnoses.map(({ subject, findings }) => {
+    const final = scene.policy.failFast || pastDeadline ? findings.filter(isFinal) : [];
+    const unexplained = findings.length === 0 && !informed;
+    if (final.length > 0 || waiting || unexplained || !isOverdue(subject, deadline, scene))
+      return { subject, findings, final };
+    // The pod that a claim holds up says so.
+    if (subject.readiness === "claim" && !subject.findings && subject.object) return { subject, findings, final };
+    const overdue = timedOut({ scene, subject, all }, findings);
+    return { subject, findings: overdue, final: overdue };
+  });
+}
