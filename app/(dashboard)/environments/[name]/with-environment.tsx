@@ -1,0 +1,21 @@
+import { notFound } from "next/navigation";
+import type { ReactNode } from "react";
+import { signedIn } from "@/app/session";
+import { Unavailable } from "@/components/environment/unavailable";
+import type { EnvironmentDetail } from "@/lib/model/environment";
+import { toOffshootError } from "@/lib/model/error";
+
+export type Params = Promise<{ name: string }>;
+
+/** Next hides a thrown error's message from the browser, so one that has a cause and a fix is rendered instead. */
+export async function withEnvironment(
+  params: Params,
+  render: (environment: EnvironmentDetail) => ReactNode | Promise<ReactNode>,
+): Promise<ReactNode> {
+  const offshoot = await signedIn();
+  const { name } = await params;
+  const found = await offshoot.status(name).catch(toOffshootError);
+  if (!(found instanceof Error)) return render(found);
+  if (found.class === "not-found" || found.class === "invalid") notFound();
+  return <Unavailable name={name} message={found.message} fix={found.fix} />;
+}

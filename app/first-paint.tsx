@@ -1,0 +1,18 @@
+import { dehydrate, HydrationBoundary, QueryClient } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+
+export type SearchParams = Promise<Record<string, string | string[] | undefined>>;
+
+const patience = 2000;
+
+/**
+ * Sends a screen with its data in it. What fails or is slow is left out, and the browser then asks for it and shows
+ * its own loading or failed state.
+ */
+export async function withData(screen: ReactNode, fill: (cache: QueryClient) => Promise<unknown>): Promise<ReactNode> {
+  const cache = new QueryClient();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  await Promise.race([fill(cache), new Promise((resolve) => (timer = setTimeout(resolve, patience)))]);
+  clearTimeout(timer);
+  return <HydrationBoundary state={dehydrate(cache)}>{screen}</HydrationBoundary>;
+}

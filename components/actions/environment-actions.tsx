@@ -1,0 +1,65 @@
+"use client";
+import { useQueryClient } from "@tanstack/react-query";
+import { Bug, Ellipsis, FileDiff, RotateCw, ScrollText, Trash2 } from "lucide-react";
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import { environmentAddress, previewAddress } from "@/components/data/addresses";
+import { offshoot } from "@/components/data/client";
+import { useOffline } from "@/components/data/live";
+import { queries } from "@/components/data/queries";
+import { announceError } from "@/components/problems/error-notice";
+import { buttonStyle, type ButtonLook } from "@/components/ui/button-style";
+import { copyText } from "@/components/ui/copy";
+import { Menu, MenuItem, type MenuAction } from "@/components/ui/menu";
+import type { Environment } from "@/lib/model/environment";
+import { bugReport } from "./bug-report";
+import { useTeardownTarget } from "./teardown-dialog";
+import { useDeployRefusal, useRedeploy } from "./use-redeploy";
+
+/** All that can be done to one environment. A row's menu, the page's menu and the command palette list these. */
+export function useEnvironmentActions(environment: Environment | undefined): MenuAction[] {
+  const router = useRouter();
+  const client = useQueryClient();
+  const offline = useOffline();
+  const refusal = useDeployRefusal(environment);
+  const { redeploy } = useRedeploy();
+  const [, confirmTeardown] = useTeardownTarget();
+  if (!environment || environment.status === "deleted") return [];
+
+  const { name } = environment;
+  const copyReport = (): void =>
+    void client.fetchQuery(queries.detail(offshoot, name)).then(
+      (detail) => copyText(bugReport(detail, location.origin + environmentAddress(name)), "the details as Markdown"),
+      (error) => announceError("Nothing was copied", error),
+    );
+
+  return [
+    { label: "Preview changes", icon: FileDiff, refusal, run: () => router.push(previewAddress(name)) },
+    { label: "Redeploy", icon: RotateCw, refusal, run: () => redeploy(environment) },
+    { label: "Logs", icon: ScrollText, run: () => router.push(environmentAddress(name, { tab: "logs" })) },
+    { label: "Copy for a bug report", icon: Bug, run: copyReport },
+    { label: "Tear down…", icon: Trash2, danger: true, refusal: offline, run: () => confirmTeardown(name) },
+  ];
+}
+
+function Items({ environment }: { environment: Environment }): ReactNode {
+  return useEnvironmentActions(environment).map((action) => <MenuItem key={action.label} action={action} />);
+}
+
+export function ActionsMenu({ environment, look }: { environment: Environment; look: ButtonLook }): ReactNode {
+  return (
+    <Menu
+      trigger={
+        <button
+          type="button"
+          aria-label={`More actions for ${environment.branch ?? environment.name}`}
+          className={buttonStyle(look)}
+        >
+          <Ellipsis />
+        </button>
+      }
+    >
+      <Items environment={environment} />
+    </Menu>
+  );
+}

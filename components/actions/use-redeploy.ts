@@ -1,0 +1,36 @@
+import { useMutation } from "@tanstack/react-query";
+import { useRouter } from "next/navigation";
+import { toast } from "sonner";
+import { previewAddress } from "@/components/data/addresses";
+import { offshoot } from "@/components/data/client";
+import { useOffline } from "@/components/data/live";
+import { announceError } from "@/components/problems/error-notice";
+import type { Environment } from "@/lib/model/environment";
+import { isOffshootError } from "@/lib/model/error";
+
+/** Whether a deploy was refused for something that its preview shows. */
+export function needsPreview(error: unknown): boolean {
+  return isOffshootError(error) && (error.code === "consent-needed" || error.code === "blocked");
+}
+
+/** Why an environment cannot be deployed now, if that is so. */
+export function useDeployRefusal(environment: Environment | undefined): string | undefined {
+  const offline = useOffline();
+  if (environment?.status === "deleting") return "It is being torn down.";
+  if (environment?.status === "deleted") return "It has been torn down.";
+  if (environment?.managed === false) return "Another tool deploys this environment.";
+  return offline;
+}
+
+export function useRedeploy(): { redeploy: (environment: Environment) => void; busy: boolean } {
+  const router = useRouter();
+  const { mutate, isPending } = useMutation({
+    mutationFn: ({ name }: Environment) => offshoot.start({ type: "redeploy", name }),
+    onSuccess: (_operation, { name, branch }) => toast.success(`Redeploy of ${branch ?? name} started`),
+    onError: (error, { name, branch }) => {
+      if (needsPreview(error)) router.push(previewAddress(name, { redeploy: true }));
+      else announceError(`${branch ?? name} was not redeployed`, error);
+    },
+  });
+  return { redeploy: mutate, busy: isPending };
+}

@@ -1,0 +1,109 @@
+"use client";
+import { useQuery, useQueryClient, type QueryClient, type QueryKey } from "@tanstack/react-query";
+import { createContext, use, useEffect, useState, type ReactNode } from "react";
+import { ListQuery, type Environment } from "@/lib/model/environment";
+import type { Overview } from "@/lib/model/service";
+import type { Connection } from "@/lib/model/stream";
+import { offshoot } from "./client";
+import { applyRows, type ListPages } from "./list-cache";
+import { queries } from "./queries";
+import { listenToEvents } from "./shared-stream";
+
+const batchMilliseconds = 100;
+const rowListeners = new Set<(row: Environment) => void>();
+
+/** Hears of every change to any environment, in hidden tabs too. Returns what stops it. */
+export function onRow(listener: (row: Environment) => void): () => void {
+  rowListeners.add(listener);
+  return () => rowListeners.delete(listener);
+}
+
+function updateLists(client: QueryClient, rows: Environment[], queryKey: QueryKey = ["list"]): void {
+  for (const [key, pages] of client.getQueriesData<ListPages>({ queryKey })) {
+    const next = pages && applyRows(pages, rows, ListQuery.parse(key[1]));
+    if (next === pages) continue;
+    // Writing to a list that missed events must not make it look fresh.
+    const invalid = client.getQueryState(key)?.isInvalidated;
+    client.setQueryData(key, next);
+    if (invalid) void client.invalidateQueries({ queryKey: key, exact: true, refetchType: "none" });
+  }
+}
+
+function keepCacheCurrent(client: QueryClient, onConnection: (connection: Link) => void): () => void {
+  /** The newest event of each row. An answer may be older than events that came while it was on its way. */
+  const latest = new Map<string, Environment>();
+  const pending = new Map<string, Environment>();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  function flush(): void {
+    timer = undefined;
+    updateLists(client, [...pending.values()]);
+    pending.clear();
+  }
+
+  const stopReplaying = client.getQueryCache().subscribe((event) => {
+    const answered =
+      event.type === "observerAdded" ||
+      (event.type === "updated" &&
+        (event.action.type === "setState" || (event.action.type === "success" && !event.action.manual)));
+    if (!answered || event.query.queryKey[0] !== "list") return;
+    queueMicrotask(() => updateLists(client, [...latest.values()], event.query.queryKey));
+  });
+
+  const stopListening = listenToEvents((message) => {
+    if (message.type === "refused")
+      return onConnection(message.signedOut ? signedOut : { connected: false, ...message });
+    if (message.type === "state") return;
+    if (message.type === "row") {
+      latest.set(message.environment.name, message.environment);
+      pending.set(message.environment.name, message.environment);
+      timer ??= setTimeout(flush, batchMilliseconds);
+      for (const listener of rowListeners) listener(message.environment);
+      return;
+    }
+    onConnection(message.connection);
+    if (message.type === "snapshot") {
+      latest.clear();
+      pending.clear();
+      for (const row of message.items ?? []) for (const listener of rowListeners) listener(row);
+    }
+    // Whatever happened while nobody listened is in a fresh answer.
+    if (message.connection.connected) {
+      void client.invalidateQueries({
+        predicate: ({ queryKey, state }) => queryKey[0] === "list" || state.status === "error",
+      });
+    }
+  });
+
+  return () => {
+    stopListening();
+    stopReplaying();
+    clearTimeout(timer);
+  };
+}
+
+/** How the browser stands with the server, and the server with the cluster. */
+type Link = Connection & { signedOut?: boolean };
+
+const signedOut: Link = { connected: false, signedOut: true, message: "You are no longer signed in." };
+
+const Installation = createContext<(Overview & { connection: Link }) | undefined>(undefined);
+
+export function LiveProvider({ overview, children }: { overview: Overview; children: ReactNode }): ReactNode {
+  const client = useQueryClient();
+  const { data = overview } = useQuery({ ...queries.overview(offshoot), initialData: overview });
+  const [connection, setConnection] = useState<Link>(overview.connection);
+  useEffect(() => keepCacheCurrent(client, setConnection), [client]);
+  return <Installation value={{ ...data, connection }}>{children}</Installation>;
+}
+
+export function useOverview(): Overview & { connection: Link } {
+  const overview = use(Installation);
+  if (!overview) throw new Error("useOverview needs a LiveProvider above it.");
+  return overview;
+}
+
+/** Why nothing can be changed at the moment, if that is so. */
+export function useOffline(): string | undefined {
+  return useOverview().connection.connected ? undefined : "Not possible until the connection is back.";
+}

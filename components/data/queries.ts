@@ -1,0 +1,44 @@
+import { infiniteQueryOptions, queryOptions } from "@tanstack/react-query";
+import type { ListQuery } from "@/lib/model/environment";
+import type { Offshoot } from "@/lib/model/service";
+
+const firstPage = 100;
+const laterPage = 200;
+
+/**
+ * What the dashboard reads, with its cache keys. The server passes its own Offshoot to fill the cache for the first
+ * paint, and the browser passes the HTTP one.
+ */
+export const queries = {
+  overview: (from: Offshoot) => queryOptions({ queryKey: ["overview"], queryFn: () => from.overview() }),
+
+  list: (from: Offshoot, query: ListQuery) =>
+    infiniteQueryOptions({
+      queryKey: ["list", query],
+      queryFn: ({ pageParam }) =>
+        from.list(pageParam ? { ...query, cursor: pageParam, limit: laterPage } : { ...query, limit: firstPage }),
+      initialPageParam: "",
+      getNextPageParam: (page) => page.next,
+      // The stream keeps it current.
+      staleTime: Infinity,
+    }),
+
+  search: (from: Offshoot, q: string) =>
+    queryOptions({ queryKey: ["search", q], queryFn: () => from.list({ q, limit: 8 }), staleTime: 0 }),
+
+  branches: (from: Offshoot, project: string, search: string) =>
+    queryOptions({
+      queryKey: ["branches", project, search],
+      queryFn: () => from.branches(project, search || undefined),
+      staleTime: 2000,
+    }),
+
+  detail: (from: Offshoot, name: string) =>
+    queryOptions({ queryKey: ["environment", name, "detail"], queryFn: () => from.status(name) }),
+
+  history: (from: Offshoot, name: string) =>
+    queryOptions({ queryKey: ["environment", name, "history"], queryFn: () => from.history(name) }),
+
+  drift: (from: Offshoot, name: string) =>
+    queryOptions({ queryKey: ["environment", name, "drift"], queryFn: () => from.drift(name), staleTime: 0 }),
+};

@@ -1,0 +1,50 @@
+import { CircleOff } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { launchAddress } from "@/components/data/addresses";
+import { buttonStyle } from "@/components/ui/button-style";
+import { Empty } from "@/components/ui/empty";
+import { Prose } from "@/components/ui/prose";
+import { RelativeTime } from "@/components/ui/time";
+import type { EnvironmentDetail } from "@/lib/model/environment";
+
+export function Gone({
+  environment: { name, project, branch, operations },
+}: {
+  environment: EnvironmentDetail;
+}): ReactNode {
+  const teardown = operations.find(({ type }) => type === "teardown");
+  const launchable = project !== null && branch !== null;
+  return (
+    <Empty
+      whole
+      icon={CircleOff}
+      title={`${branch ?? name} is gone`}
+      actions={
+        <>
+          <Link href="/" className={buttonStyle()}>
+            All environments
+          </Link>
+          {launchable && (
+            <Link href={launchAddress(project, branch)} className={buttonStyle("primary")}>
+              Launch it again
+            </Link>
+          )}
+        </>
+      }
+    >
+      {teardown && (
+        <p role="status">
+          Torn down by <span className="font-medium text-ink">{teardown.actor}</span>{" "}
+          <RelativeTime time={teardown.endedAt ?? teardown.startedAt} />
+          {teardown.reason ? `: ${teardown.reason}` : "."}
+        </p>
+      )}
+      {!launchable && (
+        <p>
+          <Prose>{`Its manifests were uploaded. To bring it back, run \`offshoot deploy ${name} -f PATH\`.`}</Prose>
+        </p>
+      )}
+    </Empty>
+  );
+}

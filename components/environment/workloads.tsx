@@ -1,0 +1,130 @@
+"use client";
+import { useMutation } from "@tanstack/react-query";
+import clsx from "clsx";
+import { RotateCcw, ScrollText } from "lucide-react";
+import type { ReactNode } from "react";
+import { toast } from "sonner";
+import { useDeployRefusal } from "@/components/actions/use-redeploy";
+import { offshoot } from "@/components/data/client";
+import { announceError } from "@/components/problems/error-notice";
+import { Button } from "@/components/ui/button";
+import { Section } from "@/components/ui/section";
+import { ShowMore } from "@/components/ui/show-more";
+import { StatusIcon } from "@/components/ui/status";
+import type { EnvironmentDetail, Status, Workload } from "@/lib/model/environment";
+import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { usePageSearch } from "./use-page-search";
+
+export const workloadStatus: Record<Workload["state"], Status> = {
+  ready: "ready",
+  progressing: "deploying",
+  waiting: "waiting",
+  failed: "failed",
+};
+const barColours: Record<Workload["state"], string> = {
+  ready: "bg-good",
+  progressing: "bg-busy",
+  waiting: "bg-warn",
+  failed: "bg-bad",
+};
+
+/** The kinds whose controller replaces its pods one by one. */
+const restartable = ["Deployment", "StatefulSet", "DaemonSet"];
+
+export function RestartButton({
+  environment,
+  workload,
+  labelled,
+}: {
+  environment: EnvironmentDetail;
+  workload: ObjectRef;
+  labelled?: boolean;
+}): ReactNode {
+  const refusal = useDeployRefusal(environment);
+  const label = objectLabel(workload);
+  const restart = useMutation({
+    mutationFn: () => offshoot.restart(environment.name, workload),
+    onSuccess: () => toast.success(`Restart of ${label} started`),
+    onError: (error) => announceError(`${label} was not restarted`, error),
+  });
+  if (!restartable.includes(workload.kind)) return null;
+  return (
+    <Button
+      look="quiet"
+      icon={RotateCcw}
+      aria-label={`Restart ${label}`}
+      title="Restart"
+      busy={restart.isPending}
+      refusal={refusal}
+      onClick={() => restart.mutate()}
+    >
+      {labelled && "Restart"}
+    </Button>
+  );
+}
+
+export function Workloads({ environment }: { environment: EnvironmentDetail }): ReactNode {
+  const { workloads, pods, status } = environment;
+  const { open } = usePageSearch();
+  const ready = workloads.filter(({ state }) => state === "ready").length;
+  return (
+    <Section title="Workloads" aside={workloads.length > 0 && `${ready} of ${workloads.length} ready`}>
+      {workloads.length === 0 && (
+        <p className="p-4 text-muted">
+          {status === "deploying" ? "They show here once they are applied." : "Nothing runs in this environment."}
+        </p>
+      )}
+      <ShowMore items={workloads} step={50} noun="workload">
+        {(shown) => (
+          <ul className="divide-y">
+            {shown.map((workload) => {
+              const { name, kind, namespace, state, ready, desired, note, images } = workload;
+              const label = objectLabel(workload);
+              return (
+                <li key={`${namespace} ${label}`} className="flex items-center gap-2.5 py-2 pr-2.5 pl-4">
+                  <StatusIcon status={workloadStatus[state]} className="mt-[3px] self-start" />
+                  <div className="min-w-0 flex-1">
+                    <p className="wrap-anywhere">
+                      <span className="font-medium">{name}</span>{" "}
+                      <span
+                        className={clsx("ml-1", !note && "sr-only", state === "failed" ? "text-bad" : "text-muted")}
+                      >
+                        {note ?? state}
+                      </span>
+                    </p>
+                    <p title={images.join("\n")} className="truncate text-xs text-muted">
+                      {[kind, ...images].join(" · ")}
+                    </p>
+                  </div>
+                  <div aria-hidden className="h-1.5 w-20 overflow-hidden rounded-full bg-line max-sm:hidden">
+                    <div
+                      className={clsx("h-full transition-[width]", barColours[state])}
+                      style={{ width: `${desired > 0 ? (100 * ready) / desired : 0}%` }}
+                    />
+                  </div>
+                  <span className="min-w-7 text-right text-muted tabular-nums">
+                    {ready}/{desired}
+                  </span>
+                  <div className="flex w-14">
+                    {pods.some((pod) => pod.workload === label) && (
+                      <Button
+                        look="quiet"
+                        icon={ScrollText}
+                        aria-label={`Logs of ${label}`}
+                        title="Logs"
+                        onClick={() => open({ tab: "logs", workload: label })}
+                      />
+                    )}
+                    <span className="ml-auto flex">
+                      <RestartButton environment={environment} workload={workload} />
+                    </span>
+                  </div>
+                </li>
+              );
+            })}
+          </ul>
+        )}
+      </ShowMore>
+    </Section>
+  );
+}

@@ -1,0 +1,60 @@
+"use client";
+import { parseAsString, useQueryStates } from "nuqs";
+import type { ReactNode } from "react";
+import { useOverview } from "@/components/data/live";
+import { Breadcrumbs } from "@/components/ui/breadcrumbs";
+import { Callout } from "@/components/ui/callout";
+import { Picker } from "@/components/ui/menu";
+import { PageTitle } from "@/components/ui/page-title";
+import { BranchPicker } from "./branch-picker";
+import { LaunchForm } from "./launch-form";
+import { NoProjects } from "./no-projects";
+
+export function LaunchScreen(): ReactNode {
+  const { projects } = useOverview();
+  const [search, setSearch] = useQueryStates({ project: parseAsString, branch: parseAsString }, { history: "push" });
+  const project = search.project ? projects.find(({ name }) => name === search.project) : projects[0];
+
+  return (
+    <div className="mx-auto max-w-2xl space-y-3">
+      <PageTitle title={search.branch ? `Launch ${search.branch}` : "Launch a branch"} />
+      <div className="pb-1">
+        <Breadcrumbs here="Launch" />
+        <div className="flex flex-wrap items-center justify-between gap-2">
+          <h1 className="text-xl leading-8 font-semibold tracking-tight">Launch a branch</h1>
+          {projects.length > 0 && (
+            <Picker
+              label="Project"
+              value={project?.name ?? null}
+              choices={projects.map(({ name }) => ({ value: name, label: name }))}
+              onChange={(name) => void setSearch({ project: name, branch: project ? null : search.branch })}
+            />
+          )}
+        </div>
+      </div>
+      {projects.length === 0 ? (
+        <div className="card">
+          <NoProjects />
+        </div>
+      ) : !project ? (
+        <Callout tone="warn">
+          <p className="font-medium">There is no project called “{search.project}”.</p>
+          <p>The link may be out of date. Choose a project above.</p>
+        </Callout>
+      ) : search.branch ? (
+        <LaunchForm
+          key={`${project.name} ${search.branch}`}
+          project={project}
+          branch={search.branch}
+          onChange={() => void setSearch({ branch: null })}
+        />
+      ) : (
+        <BranchPicker
+          key={project.name}
+          project={project.name}
+          onPick={(branch) => void setSearch({ project: project.name, branch })}
+        />
+      )}
+    </div>
+  );
+}

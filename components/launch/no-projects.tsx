@@ -1,0 +1,26 @@
+import { FolderGit2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { Empty } from "@/components/ui/empty";
+import { Prose } from "@/components/ui/prose";
+
+const example = `projects:
+  shop:
+    source:
+      git: https://git.example.com/shop.git
+    manifests: deploy/review`;
+
+export function NoProjects(): ReactNode {
+  return (
+    <Empty icon={FolderGit2} title="Add a project">
+      <p>
+        <Prose>A project says where a branch’s manifests come from. Write one in `offshoot.yaml`:</Prose>
+      </p>
+      <pre className="rounded-md border bg-canvas p-3 text-left text-xs leading-5 whitespace-pre-wrap text-ink">
+        {example}
+      </pre>
+      <p>
+        <Prose>Then start Offshoot with `offshoot serve --config offshoot.yaml`.</Prose>
+      </p>
+    </Empty>
+  );
+}

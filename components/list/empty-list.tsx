@@ -1,0 +1,51 @@
+"use client";
+import { GitBranch, Plus, Search, WifiOff } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { useOverview } from "@/components/data/live";
+import { NoProjects } from "@/components/launch/no-projects";
+import { Button } from "@/components/ui/button";
+import { buttonStyle } from "@/components/ui/button-style";
+import { Empty } from "@/components/ui/empty";
+import { Prose } from "@/components/ui/prose";
+
+export function EmptyList({ filtered, onClear }: { filtered: boolean; onClear: () => void }): ReactNode {
+  const { projects, connection } = useOverview();
+  if (!connection.connected) {
+    return (
+      <Empty icon={WifiOff} title="Waiting for the connection">
+        <p>The environments appear here as soon as it is back.</p>
+      </Empty>
+    );
+  }
+  if (filtered) {
+    return (
+      <Empty
+        icon={Search}
+        title="No environment matches"
+        actions={<Button onClick={onClear}>Clear the filters</Button>}
+      >
+        <p>Try fewer words, or another filter.</p>
+      </Empty>
+    );
+  }
+  if (projects.length === 0) return <NoProjects />;
+  return (
+    <Empty
+      icon={GitBranch}
+      title="No environments yet"
+      actions={
+        <Link href="/launch" className={buttonStyle("primary")}>
+          <Plus /> Launch a branch
+        </Link>
+      }
+    >
+      <p>
+        <Prose>
+          Launch a branch to give it one. To add a project, list it under `projects` in `offshoot.yaml` and restart
+          Offshoot.
+        </Prose>
+      </p>
+    </Empty>
+  );
+}

@@ -1,0 +1,47 @@
+import { parseAsBoolean, parseAsString, parseAsStringLiteral, type inferParserType } from "nuqs/server";
+import { Status, type ListQuery } from "@/lib/model/environment";
+import { toOffshootError } from "@/lib/model/error";
+import { parseSelector } from "@/lib/model/selector";
+
+export const listedStatuses = Status.exclude(["deleted"]).options;
+
+export const filterSearch = {
+  q: parseAsString.withDefault(""),
+  mine: parseAsBoolean.withDefault(false),
+  project: parseAsString,
+  status: parseAsStringLiteral(listedStatuses),
+  group: parseAsString,
+};
+export type Filters = inferParserType<typeof filterSearch>;
+
+/** One box takes both, and an operator tells a label selector from words to search for. */
+function isSelector(text: string): boolean {
+  return /[=<>]|(^|,)\s*!|\s(not)?in\s*\(/.test(text);
+}
+
+export function selectorFault(text: string): string | undefined {
+  try {
+    if (isSelector(text)) parseSelector(text);
+    return undefined;
+  } catch (error) {
+    const { message, fix } = toOffshootError(error);
+    return `${message} ${fix}`;
+  }
+}
+
+/** A selector that is not valid, as when it is half typed, filters nothing. */
+export function listQuery({ q, mine, project, status }: Filters, actor: string): ListQuery {
+  const text = selectorFault(q) ? "" : q.trim();
+  return {
+    ...(text && (isSelector(text) ? { selector: text } : { q: text })),
+    ...(mine && { owner: actor }),
+    ...(project && { project }),
+    ...(status && { status }),
+  };
+}
+
+/** The search text after a click on a label: it narrows a selector, and replaces words. */
+export function withLabel(text: string, label: string): string {
+  if (!isSelector(text) || selectorFault(text)) return label;
+  return text.split(",").some((part) => part.trim() === label) ? text : `${text.trim()},${label}`;
+}

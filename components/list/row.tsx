@@ -1,0 +1,137 @@
+"use client";
+import clsx from "clsx";
+import { ArrowUpRight } from "lucide-react";
+import Link from "next/link";
+import { memo, type ReactNode } from "react";
+import { ActionsMenu } from "@/components/actions/environment-actions";
+import { RedeployButton } from "@/components/actions/redeploy-button";
+import { environmentAddress } from "@/components/data/addresses";
+import { Commit } from "@/components/environment/commit";
+import { buttonStyle } from "@/components/ui/button-style";
+import { Checkbox } from "@/components/ui/checkbox";
+import { ExternalLink, isWebAddress } from "@/components/ui/external-link";
+import { StatusLabel } from "@/components/ui/status";
+import { RelativeTime } from "@/components/ui/time";
+import type { Environment } from "@/lib/model/environment";
+
+/** A narrow row stacks its cells. A wide one is a line of columns, to which Expires adds itself when it is there. */
+export const rowGrid =
+  "grid grid-cols-[1.5rem_minmax(0,1fr)_auto] items-center gap-x-2 px-3 lg:gap-x-4 " +
+  "lg:grid-cols-[0.875rem_minmax(0,1.15fr)_minmax(0,1.15fr)_minmax(0,1fr)_6.5rem_12.5rem] " +
+  "lg:has-[>.expires]:grid-cols-[0.875rem_minmax(0,1.15fr)_minmax(0,1.15fr)_minmax(0,1fr)_6.5rem_6rem_12.5rem]";
+
+export const cells = { select: "relative z-10 flex", owner: "max-lg:hidden", expires: "expires max-lg:hidden" };
+
+interface Props {
+  index: number;
+  measure: (element: HTMLElement | null) => void;
+  environment: Environment;
+  /** It no longer belongs to the list, and stays only while the pointer is there. */
+  left: boolean;
+  selected: boolean;
+  expiring: boolean;
+  onToggle: (name: string) => void;
+  onLabel: (label: string) => void;
+}
+
+export const Row = memo(function Row({
+  index,
+  measure,
+  environment,
+  left,
+  selected,
+  expiring,
+  onToggle,
+  onLabel,
+}: Props): ReactNode {
+  const { name, branch, project, status, cause, labels, owner, url, commitMessage, deployedAt, expiresAt } =
+    environment;
+  const title = branch ?? name;
+  const gone = status === "deleting" || status === "deleted";
+  return (
+    <div
+      role="row"
+      aria-rowindex={index + 2}
+      data-index={index}
+      ref={measure}
+      className={clsx(
+        rowGrid,
+        "relative border-t py-2 last:rounded-b-lg",
+        selected && !left ? "bg-picked" : "hover:bg-canvas",
+      )}
+    >
+      <div role="cell" className={cells.select}>
+        {!left && <Checkbox aria-label={`Select ${title}`} checked={selected} onChange={() => onToggle(name)} />}
+      </div>
+      <div role="rowheader" className="min-w-0">
+        <Link
+          data-name
+          href={environmentAddress(name)}
+          prefetch={false}
+          className={clsx(
+            "block w-fit max-w-full truncate rounded-sm text-base leading-5 font-medium after:absolute after:inset-0",
+            left && "text-muted",
+          )}
+        >
+          {title}
+        </Link>
+        <div className="flex h-6 flex-wrap items-center gap-x-1 overflow-hidden text-xs text-muted">
+          <span className="mr-1 truncate leading-6">{project ?? (branch ? name : "Uploaded manifests")}</span>
+          {Object.entries(labels).map(([key, value]) => (
+            <button
+              key={key}
+              type="button"
+              title="Filter by this label"
+              onClick={() => onLabel(`${key}=${value}`)}
+              className="group relative z-10 flex h-6 items-center -outline-offset-2"
+            >
+              <span className="max-w-44 truncate rounded-full border px-1.5 group-hover:border-control group-hover:text-ink">
+                {key}={value}
+              </span>
+            </button>
+          ))}
+        </div>
+      </div>
+      <div
+        role="cell"
+        className="col-start-2 min-w-0 max-lg:col-span-2 max-lg:flex max-lg:items-center max-lg:gap-2 lg:col-start-3"
+      >
+        <div className="flex h-5 items-center">
+          <StatusLabel status={status} />
+        </div>
+        <p
+          title={cause ?? undefined}
+          className={clsx("truncate text-xs leading-6 lg:pl-5", cause ? "relative text-ink" : "text-muted")}
+        >
+          {cause ?? <RelativeTime time={deployedAt} />}
+        </p>
+      </div>
+      <div
+        role="cell"
+        className="min-w-0 max-lg:col-span-2 max-lg:col-start-2 max-lg:flex max-lg:items-center max-lg:gap-2"
+      >
+        <div className="flex h-5 items-center">
+          <Commit environment={environment} />
+        </div>
+        <p className="h-6 truncate text-xs leading-6 text-muted">{commitMessage}</p>
+      </div>
+      <div role="cell" className={clsx(cells.owner, "truncate text-muted")}>
+        {owner}
+      </div>
+      {expiring && (
+        <div role="cell" className={clsx(cells.expires, "text-muted")}>
+          {expiresAt ? <RelativeTime time={expiresAt} /> : "Never"}
+        </div>
+      )}
+      <div role="cell" className="flex justify-end gap-1 *:relative *:z-10 max-lg:col-start-3 max-lg:row-start-1">
+        {isWebAddress(url) && !gone && (
+          <ExternalLink href={url} aria-label={`Open ${title}`} className={buttonStyle("quiet")}>
+            Open <ArrowUpRight />
+          </ExternalLink>
+        )}
+        {!gone && <RedeployButton environment={environment} look="quiet" className="max-sm:hidden" />}
+        {status !== "deleted" && <ActionsMenu environment={environment} look="quiet" />}
+      </div>
+    </div>
+  );
+});

@@ -1,0 +1,197 @@
+"use client";
+import { useWindowVirtualizer } from "@tanstack/react-virtual";
+import clsx from "clsx";
+import {
+  useCallback,
+  useEffect,
+  useMemo,
+  useState,
+  type Dispatch,
+  type KeyboardEvent,
+  type ReactNode,
+  type SetStateAction,
+} from "react";
+import { Checkbox } from "@/components/ui/checkbox";
+import type { Environment } from "@/lib/model/environment";
+import { arrange, holdInPlace, type Line } from "./lines";
+import { cells, Row, rowGrid } from "./row";
+
+interface Props {
+  /** Changes with the filters. Rows are held in place only within one view. */
+  view: string;
+  rows: Environment[];
+  /** The rows, and those that have left. */
+  known: ReadonlyMap<string, Environment>;
+  total: number;
+  group: string | null;
+  selected: ReadonlySet<string>;
+  onSelect: Dispatch<SetStateAction<ReadonlySet<string>>>;
+  onLabel: (label: string) => void;
+  onNearEnd: () => void;
+  empty: ReactNode;
+}
+
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const step = event.key === "ArrowDown" ? 1 : event.key === "ArrowUp" ? -1 : 0;
+  if (!step || event.defaultPrevented || !(event.target instanceof HTMLElement)) return;
+  const from = event.target.closest("[role=row]");
+  const targets = [
+    ...event.currentTarget.querySelectorAll<HTMLElement>(event.target.matches("input") ? "input" : "[data-name]"),
+  ];
+  const index = targets.findIndex((target) => from?.contains(target));
+  if (index < 0) return;
+  event.preventDefault();
+  targets[index + step]?.focus();
+}
+
+export function Table({
+  view,
+  rows,
+  known,
+  total,
+  group,
+  selected,
+  onSelect,
+  onLabel,
+  onNearEnd,
+  empty,
+}: Props): ReactNode {
+  "use no memo"; // The virtualiser changes without changing its identity.
+  const current = useMemo(() => arrange(rows, group), [rows, group]);
+  const [held, setHeld] = useState<{ view: string; lines: Line[] }>();
+  if (held && held.view !== view) setHeld({ view, lines: current });
+  const lines = useMemo(() => (held ? holdInPlace(held.lines, current, known) : current), [held, current, known]);
+  if (held?.view === view && lines.length > held.lines.length) setHeld({ view, lines });
+
+  const shown = useMemo(() => new Set(lines.map((line) => line.key)), [lines]);
+  const present = useMemo(() => new Set(rows.map((row) => row.name)), [rows]);
+  const waiting = rows.filter((row) => !shown.has(row.name)).length;
+
+  const virtualiser = useWindowVirtualizer({
+    count: lines.length,
+    getItemKey: useCallback((index: number) => lines[index]?.key ?? index, [lines]),
+    estimateSize: (index) => (lines[index]?.type === "group" ? 33 : 61),
+    // The overscan also covers the height of what stands above the table.
+    overscan: 10,
+    initialRect: { width: 0, height: 1000 },
+    initialOffset: 0,
+    useFlushSync: false,
+  });
+  const items = virtualiser.getVirtualItems();
+  const nearEnd = (items.at(-1)?.index ?? 0) > lines.length - 30;
+  useEffect(() => {
+    if (nearEnd) onNearEnd();
+  }, [nearEnd, onNearEnd, lines.length]);
+
+  const toggle = useCallback(
+    (name: string) =>
+      onSelect((before) => {
+        const after = new Set(before);
+        if (!after.delete(name)) after.add(name);
+        return after;
+      }),
+    [onSelect],
+  );
+
+  const chosen = rows.filter((row) => selected.has(row.name)).length;
+  const expiring = rows.some((row) => row.expiresAt !== null);
+  return (
+    <div
+      onPointerMove={({ pointerType }) => pointerType === "mouse" && !held && setHeld({ view, lines })}
+      onPointerLeave={() => setHeld(undefined)}
+    >
+      {lines.length === 0 ? (
+        empty
+      ) : (
+        <div
+          role="table"
+          aria-label="Environments"
+          aria-rowcount={total + current.length - rows.length + 1}
+          onKeyDown={moveFocus}
+        >
+          <div role="row" aria-rowindex={1} className={clsx(rowGrid, "h-9 text-xs font-medium text-muted")}>
+            <div role="columnheader" className={cells.select}>
+              <span className="sr-only">Selected</span>
+              <Checkbox
+                aria-label={total > rows.length ? `Select the first ${rows.length}` : "Select all"}
+                checked={chosen > 0 && chosen === rows.length}
+                mixed={chosen > 0 && chosen < rows.length}
+                onChange={() => onSelect(chosen === rows.length ? new Set() : present)}
+              />
+            </div>
+            <div role="columnheader" className="flex items-center gap-2">
+              Environment
+              {waiting > 0 && (
+                <button
+                  type="button"
+                  onClick={() => setHeld({ view, lines: current })}
+                  className="h-6 rounded-full bg-busy-soft px-2 text-busy"
+                >
+                  Show {waiting} new
+                </button>
+              )}
+            </div>
+            <div role="columnheader" className="max-lg:sr-only">
+              Status
+            </div>
+            <div role="columnheader" className="max-lg:sr-only">
+              Commit
+            </div>
+            <div role="columnheader" className={cells.owner}>
+              Owner
+            </div>
+            {expiring && (
+              <div role="columnheader" className={cells.expires}>
+                Expires
+              </div>
+            )}
+            <div role="columnheader" className="sr-only">
+              Actions
+            </div>
+          </div>
+          <div
+            role="rowgroup"
+            style={{
+              paddingTop: items[0]?.start,
+              paddingBottom: virtualiser.getTotalSize() - (items.at(-1)?.end ?? 0),
+            }}
+            className="[overflow-anchor:none]"
+          >
+            {items.map(({ index, key }) => {
+              const line = lines[index];
+              if (line?.type === "row") {
+                return (
+                  <Row
+                    key={key}
+                    index={index}
+                    measure={virtualiser.measureElement}
+                    environment={line.row}
+                    left={!present.has(line.key)}
+                    selected={selected.has(line.key)}
+                    expiring={expiring}
+                    onToggle={toggle}
+                    onLabel={onLabel}
+                  />
+                );
+              }
+              return (
+                <div
+                  key={key}
+                  role="row"
+                  aria-rowindex={index + 2}
+                  data-index={index}
+                  ref={virtualiser.measureElement}
+                  className="border-t bg-canvas px-4 py-1.5"
+                >
+                  <span role="rowheader" className="font-medium wrap-anywhere">
+                    {line?.title} <span className="ml-1 font-normal text-muted">{line?.size}</span>
+                  </span>
+                </div>
+              );
+            })}
+          </div>
+        </div>
+      )}
+    </div>
+  );
+}

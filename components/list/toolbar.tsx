@@ -1,0 +1,71 @@
+"use client";
+import type { SetValues } from "nuqs";
+import { useId, type ReactNode } from "react";
+import { useOverview } from "@/components/data/live";
+import { useSettled } from "@/components/data/use-settled";
+import { Picker } from "@/components/ui/menu";
+import { SearchField } from "@/components/ui/search-field";
+import { Segmented } from "@/components/ui/segmented";
+import { StatusLabel } from "@/components/ui/status";
+import { listedStatuses, selectorFault, type filterSearch, type Filters } from "./filters";
+
+interface Props {
+  filters: Filters;
+  onChange: SetValues<typeof filterSearch>;
+  labelKeys: string[];
+}
+
+export function Toolbar({ filters, onChange, labelKeys }: Props): ReactNode {
+  const { projects } = useOverview();
+  const faultId = useId();
+  // A selector is wrong for most of the time that it takes to type one.
+  const fault = useSettled(filters.q, 600) === filters.q ? selectorFault(filters.q) : undefined;
+  return (
+    <div role="search" className="flex flex-wrap gap-2">
+      <SearchField
+        aria-label="Search, or a label selector"
+        placeholder="Search, or a label selector: team=checkout,tier!=qa"
+        aria-invalid={fault !== undefined}
+        aria-describedby={fault && faultId}
+        value={filters.q}
+        onChange={({ target }) => void onChange({ q: target.value }, { history: filters.q ? "replace" : "push" })}
+        className="flex-1 basis-52"
+      />
+      <Segmented
+        label="Whose environments"
+        value={filters.mine ? "mine" : "all"}
+        choices={[
+          { value: "mine", label: "Mine" },
+          { value: "all", label: "All" },
+        ]}
+        onChange={(whose) => void onChange({ mine: whose === "mine" })}
+      />
+      <Picker
+        label="Project"
+        none="Any project"
+        value={filters.project}
+        choices={projects.map(({ name }) => ({ value: name, label: name }))}
+        onChange={(project) => void onChange({ project })}
+      />
+      <Picker
+        label="Status"
+        none="Any status"
+        value={filters.status}
+        choices={listedStatuses.map((status) => ({ value: status, label: <StatusLabel status={status} /> }))}
+        onChange={(status) => void onChange({ status })}
+      />
+      <Picker
+        label="Group by label"
+        none="No grouping"
+        value={filters.group}
+        choices={labelKeys.map((key) => ({ value: key, label: key }))}
+        onChange={(group) => void onChange({ group })}
+      />
+      {fault && (
+        <p id={faultId} role="alert" className="w-full text-bad wrap-anywhere">
+          {fault}
+        </p>
+      )}
+    </div>
+  );
+}

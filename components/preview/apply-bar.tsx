@@ -1,0 +1,78 @@
+"use client";
+import Link from "next/link";
+import { useState, type ReactNode } from "react";
+import { useOffline } from "@/components/data/live";
+import { Button } from "@/components/ui/button";
+import { buttonStyle } from "@/components/ui/button-style";
+import { Checkbox } from "@/components/ui/checkbox";
+import { awaitsConsent, objectLabel, type Plan } from "@/lib/model/plan";
+import { count } from "@/lib/model/text";
+
+interface Props {
+  plan: Plan;
+  label: string;
+  /** Why it cannot be applied, besides what the plan itself says. */
+  refusal: string | undefined;
+  busy: boolean;
+  back: string;
+  onApply: (consents: string[]) => void;
+}
+
+export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): ReactNode {
+  const offline = useOffline();
+  const [given, setGiven] = useState<ReadonlySet<string>>(new Set());
+  const needed = plan.blockers.length > 0 ? [] : plan.changes.filter(awaitsConsent);
+  const missing = needed.filter((change) => !given.has(objectLabel(change))).length;
+  const reason =
+    (plan.blockers.length > 0 ? `Fix the ${plan.blockers.length === 1 ? "blocker" : "blockers"} first.` : undefined) ??
+    refusal ??
+    offline ??
+    (missing > 0 ? `${count(missing, "change needs", "changes need")} your consent.` : undefined);
+
+  function toggle(object: string): void {
+    const next = new Set(given);
+    if (!next.delete(object)) next.add(object);
+    setGiven(next);
+  }
+
+  return (
+    <div className="sticky bottom-3 z-10 flex flex-wrap items-end gap-x-4 gap-y-2 rounded-lg border border-edge bg-raised p-2.5 shadow-float">
+      {needed.length > 0 && (
+        <fieldset className="max-h-36 min-w-0 flex-1 basis-72 self-center overflow-y-auto">
+          <legend className="sr-only">Consent</legend>
+          {needed.length > 3 && (
+            <label className="flex cursor-pointer items-center gap-1.5 font-medium">
+              <Checkbox
+                checked={missing === 0}
+                mixed={missing > 0 && missing < needed.length}
+                onChange={() => setGiven(new Set(missing > 0 ? needed.map(objectLabel) : []))}
+              />
+              All {needed.length}
+            </label>
+          )}
+          {needed.map((change, index) => (
+            <label key={index} className="flex cursor-pointer items-center gap-1.5 wrap-anywhere">
+              <Checkbox checked={given.has(objectLabel(change))} onChange={() => toggle(objectLabel(change))} />
+              <span>
+                {change.consent === "--adopt" ? "Adopt" : "Replace"}{" "}
+                <span className="font-medium">{objectLabel(change)}</span>
+                {change.managedBy && <span className="text-muted"> from {change.managedBy}</span>}
+              </span>
+            </label>
+          ))}
+        </fieldset>
+      )}
+      <p className="mr-auto pl-1.5 text-muted sm:leading-8">
+        {reason ?? (needed.length === 0 && "Nothing changes until you apply.")}
+      </p>
+      <div className="ml-auto flex gap-2">
+        <Link href={back} className={buttonStyle()}>
+          Cancel
+        </Link>
+        <Button look="primary" busy={busy} refusal={reason} onClick={() => onApply([...given])}>
+          {label}
+        </Button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,14 @@
+import { Layers, type LucideIcon } from "lucide-react";
+
+interface Destination {
+  label: string;
+  href: string;
+  icon: LucideIcon;
+  /** The paths under which it is the current one. */
+  covers: RegExp;
+}
+
+/** The top bar and the command palette both list these. */
+export const destinations: Destination[] = [
+  { label: "Environments", href: "/", icon: Layers, covers: /^\/($|environments\/)/ },
+];

@@ -1,0 +1,47 @@
+"use client";
+import { Plus } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import { buttonStyle } from "@/components/ui/button-style";
+import { Logo } from "@/components/ui/logo";
+import { AccountMenu } from "./account-menu";
+import { CommandPalette } from "./command-palette";
+import { destinations } from "./navigation";
+
+export function TopBar(): ReactNode {
+  const path = usePathname();
+  return (
+    <div className="border-b bg-surface">
+      <div className="page flex h-13 items-center gap-2">
+        <Link
+          href="/"
+          className="flex shrink-0 items-center gap-2 rounded-md text-[0.9375rem] font-semibold tracking-tight sm:mr-5"
+        >
+          <Logo className="size-6" />
+          <span className="max-sm:sr-only">Offshoot</span>
+        </Link>
+        <nav aria-label="Main" className="flex h-full min-w-0 flex-1 gap-1 overflow-x-auto">
+          {destinations.map(({ label, href, covers }) => (
+            <Link
+              key={href}
+              href={href}
+              aria-current={covers.test(path) ? "page" : undefined}
+              className="flex items-center border-y-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-b-brand aria-[current]:text-ink"
+            >
+              {label}
+            </Link>
+          ))}
+        </nav>
+        <CommandPalette />
+        <Link href="/launch" className={buttonStyle(path === "/" ? "primary" : "normal")}>
+          <Plus />
+          <span>
+            Launch<span className="max-sm:sr-only"> branch</span>
+          </span>
+        </Link>
+        <AccountMenu />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,57 @@
+"use client";
+import { X } from "lucide-react";
+import { Dialog as Radix } from "radix-ui";
+import { useState, type ReactNode } from "react";
+import { buttonStyle } from "./button-style";
+
+interface FrameProps {
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** Open for as long as it is mounted. It must hold a `Dialog.Title`. */
+export function DialogFrame({ onClose, children }: FrameProps): ReactNode {
+  // Radix returns focus only to its own trigger, and these dialogs open from menus, keys and addresses.
+  const [opener] = useState(() => (typeof document === "undefined" ? null : document.activeElement));
+  return (
+    <Radix.Root open onOpenChange={onClose}>
+      <Radix.Portal>
+        <Radix.Overlay className="fixed inset-0 z-50 bg-scrim" />
+        <Radix.Content
+          aria-describedby={undefined}
+          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+          className="floating fixed inset-x-3 top-[10dvh] mx-auto flex max-h-[80dvh] max-w-xl flex-col overflow-hidden outline-none"
+        >
+          {children}
+        </Radix.Content>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+export function Dialog({
+  title,
+  footer,
+  onClose,
+  children,
+}: FrameProps & { title: string; footer: ReactNode }): ReactNode {
+  return (
+    <DialogFrame onClose={onClose}>
+      <div className="flex items-start justify-between gap-3 px-5 pt-4 pb-2">
+        <Radix.Title className="min-w-0 text-[1rem] leading-7 font-semibold wrap-anywhere">{title}</Radix.Title>
+        <Radix.Close aria-label="Close" className={buttonStyle("quiet")}>
+          <X />
+        </Radix.Close>
+      </div>
+      <div
+        role="group"
+        aria-label={title}
+        tabIndex={0}
+        className="space-y-3 overflow-y-auto px-5 pb-5 -outline-offset-2"
+      >
+        {children}
+      </div>
+      <div className="flex flex-wrap justify-end gap-2 border-t bg-canvas px-5 py-3">{footer}</div>
+    </DialogFrame>
+  );
+}

@@ -1,0 +1,14 @@
+import type { ReactNode } from "react";
+import type { Status } from "@/lib/model/environment";
+import { statusLooks } from "./status";
+
+/** The browser tab's title and icon. Each screen renders exactly one. */
+export function PageTitle({ title, status }: { title: string; status?: Status }): ReactNode {
+  const look = status && statusLooks[status];
+  return (
+    <>
+      <title>{[look?.label, title, "Offshoot"].filter(Boolean).join(" · ")}</title>
+      <link rel="icon" type="image/svg+xml" href={`/icons/${look?.tabIcon ?? "offshoot"}.svg`} />
+    </>
+  );
+}

@@ -1,0 +1,56 @@
+"use client";
+import { useSyncExternalStore, type ReactNode } from "react";
+
+const tick = 10_000;
+const relative = new Intl.RelativeTimeFormat("en");
+const units = [
+  ["year", 365 * 864e5],
+  ["month", 30 * 864e5],
+  ["day", 864e5],
+  ["hour", 36e5],
+  ["minute", 6e4],
+] as const;
+
+function subscribe(onTick: () => void): () => void {
+  const timer = setInterval(onTick, tick);
+  return () => clearInterval(timer);
+}
+
+const currentTick = (): number => Math.floor(Date.now() / tick) * tick;
+
+function distance(milliseconds: number): string {
+  const unit = units.find(([, size]) => Math.abs(milliseconds) >= size);
+  return unit ? relative.format(Math.round(milliseconds / unit[1]), unit[0]) : "just now";
+}
+
+/** The browser's time zone is unknown to the server, so what depends on it waits for hydration. */
+function useHydrated(): boolean {
+  return useSyncExternalStore(
+    subscribe,
+    () => true,
+    () => false,
+  );
+}
+
+export function RelativeTime({ time }: { time: string }): ReactNode {
+  const now = useSyncExternalStore(subscribe, currentTick, currentTick);
+  const title = useHydrated() ? new Date(time).toLocaleString() : undefined;
+  return (
+    <time dateTime={time} title={title} className="whitespace-nowrap" suppressHydrationWarning>
+      {distance(Date.parse(time) - now)}
+    </time>
+  );
+}
+
+export function ClockTime({ time }: { time: string }): ReactNode {
+  const date = useHydrated() ? new Date(time) : undefined;
+  return (
+    <time
+      dateTime={time}
+      title={date?.toLocaleString()}
+      className="inline-block w-[8ch] shrink-0 font-mono text-xs leading-5 text-muted"
+    >
+      {date?.toTimeString().slice(0, 8)}
+    </time>
+  );
+}
