@@ -1,0 +1,86 @@
+import { Option, type Command } from "commander";
+import { connect } from "@/lib/cli/connection";
+import { collect, examples, filled } from "@/lib/cli/flags";
+import type { Invocation } from "@/lib/cli/invocation";
+import { printBranches, printEnvironments } from "@/lib/cli/print/list";
+import { printStatus } from "@/lib/cli/print/status";
+import { ListQuery, Status, type Environment } from "@/lib/model/environment";
+import type { Offshoot } from "@/lib/model/service";
+
+const pageSize = 1000;
+
+async function listAll(offshoot: Offshoot, query: ListQuery): Promise<Environment[]> {
+  // By name, because one that changes between two pages can be on both.
+  const found = new Map<string, Environment>();
+  let cursor: string | undefined;
+  do {
+    const page = await offshoot.list({ ...query, limit: pageSize, cursor });
+    for (const item of page.items) found.set(item.name, item);
+    cursor = page.next ?? undefined;
+  } while (cursor !== undefined);
+  return [...found.values()];
+}
+
+type ListFlags = Pick<ListQuery, "status" | "project" | "owner" | "sort"> & {
+  selector?: string[];
+  search?: string;
+  wide?: boolean;
+  quiet?: boolean;
+};
+
+export function addList(program: Command, invocation: Invocation): void {
+  const command = program
+    .command("list")
+    .alias("ls")
+    .description("List environments")
+    .option("-l, --selector <selector>", "by label, such as team=checkout,tier!=qa", (text, earlier?: string[]) =>
+      collect(filled(text), earlier),
+    )
+    .option("--search <text>", "by words, as the dashboard's search box does", filled)
+    .option("-p, --project <project>", "by project", filled)
+    .option("--owner <owner>", "by owner", filled)
+    .addOption(new Option("--status <status>", "by status").choices(Status.options))
+    .addOption(new Option("--sort <order>", "the order").choices(ListQuery.shape.sort.unwrap().options))
+    .option("-w, --wide", "also show the project, labels and link")
+    .option("-q, --quiet", "only names")
+    .action(async ({ selector, search, wide = false, quiet, ...filters }: ListFlags) => {
+      const { terminal } = invocation;
+      const query = { ...filters, selector: selector?.join(","), q: search };
+      const items = await listAll(await connect(invocation, program.opts()), query);
+      terminal.document({ items, total: items.length, next: null });
+      if (quiet) return terminal.show(items, (shown) => shown.map(({ name }) => name));
+      if (items.length > 0) return terminal.show(items, (shown, style) => printEnvironments(shown, style, wide));
+      const filtered = Object.values({ ...query, sort: undefined }).some(Boolean);
+      const text = filtered
+        ? "No environment matches."
+        : "No environments yet. Launch one: offshoot deploy NAME -f PATH";
+      terminal.show(text, (line) => [line]);
+    });
+  examples(command, "offshoot list", "offshoot list -l 'team=checkout,tier in (qa,dev)' --status failed");
+}
+
+export function addStatus(program: Command, invocation: Invocation): void {
+  const command = program
+    .command("status")
+    .description("Show an environment's state, problems and pods")
+    .argument("<name>", "the environment", filled)
+    .option("-v, --verbose", "list every object and the whole timeline")
+    .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
+      const offshoot = await connect(invocation, program.opts());
+      invocation.terminal.answer(await offshoot.status(name), (detail, style) => printStatus(detail, style, verbose));
+    });
+  examples(command, "offshoot status review-1", "offshoot status review-1 -o json");
+}
+
+export function addBranches(program: Command, invocation: Invocation): void {
+  const command = program
+    .command("branches")
+    .description("List a project's 100 newest branches, or search them")
+    .argument("<project>", "a project of offshoot.yaml", filled)
+    .argument("[search]", "words in the branch's name")
+    .action(async (project: string, search: string | undefined) => {
+      const offshoot = await connect(invocation, program.opts());
+      invocation.terminal.answer(await offshoot.branches(project, search), printBranches);
+    });
+  examples(command, "offshoot branches shop login");
+}

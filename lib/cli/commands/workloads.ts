@@ -1,0 +1,101 @@
+import type { Command } from "commander";
+import { connect } from "@/lib/cli/connection";
+import { examples, filled, wholeNumber } from "@/lib/cli/flags";
+import type { Invocation } from "@/lib/cli/invocation";
+import { printLogLine } from "@/lib/cli/print/log";
+import { usageError } from "@/lib/cli/usage";
+import { OffshootError } from "@/lib/model/error";
+import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import type { Offshoot } from "@/lib/model/service";
+import type { LogLine, LogQuery } from "@/lib/model/stream";
+import { enumerate } from "@/lib/model/text";
+
+const shortKinds = new Map(
+  Object.entries({ deploy: "deployment", sts: "statefulset", ds: "daemonset", cj: "cronjob", po: "pod" }),
+);
+
+/** Takes `web`, `Deployment/web`, or what kubectl would take, such as `deploy/web`. */
+async function findWorkload(offshoot: Offshoot, environment: string, text: string): Promise<ObjectRef> {
+  const { workloads, objects } = await offshoot.status(environment);
+  const running = workloads.filter(({ kind }) => kind !== "PersistentVolumeClaim");
+  const all = [...running, ...objects.filter(({ kind }) => kind === "CronJob")];
+  const [name, written] = text.toLowerCase().split("/").reverse();
+  const kind = written && (shortKinds.get(written) ?? written.replace(/s?(\..*)?$/, ""));
+  const [match, other] = all.filter((ref) => ref.name === name && (!kind || ref.kind.toLowerCase() === kind));
+  if (match && !other)
+    return { apiVersion: match.apiVersion, kind: match.kind, namespace: match.namespace, name: match.name };
+  throw new OffshootError({
+    class: other ? "invalid" : "not-found",
+    code: "unknown-workload",
+    message: `${environment} has ${other ? "more than one" : "no"} workload named "${text}".`,
+    fix:
+      all.length > 0
+        ? `Name one of ${enumerate(all.map(objectLabel), 20)}.`
+        : "It has no workloads. Deploy some first.",
+  });
+}
+
+type LogFlags = Omit<LogQuery, "workload"> & { timestamps?: boolean; prefix: boolean };
+
+export function addLogs(program: Command, invocation: Invocation): void {
+  const command = program
+    .command("logs")
+    .description("Print the logs of an environment's pods")
+    .argument("<name>", "the environment", filled)
+    .argument("[workload]", "only this workload, such as web or Deployment/web", filled)
+    .option("--pod <pod>", "only this pod", filled)
+    .option("-c, --container <container>", "only this container", filled)
+    .option("-f, --follow", "keep printing new lines")
+    .option("-p, --previous", "the run before the last restart")
+    .option("--tail <lines>", "how many of each container's last lines", wholeNumber(0, 100_000))
+    .option("--timestamps", "put each line's time in front")
+    .option("--no-prefix", "leave out the pod's and container's names")
+    .action(async (name: string, wanted: string | undefined, { timestamps = false, prefix, ...query }: LogFlags) => {
+      const { terminal } = invocation;
+      if (terminal.json && query.follow)
+        throw usageError(
+          "A log that is followed never ends, so it cannot be one JSON document.",
+          "Leave out --follow or -o json.",
+        );
+      const offshoot = await connect(invocation, program.opts());
+      const workload = wanted === undefined ? undefined : objectLabel(await findWorkload(offshoot, name, wanted));
+      const signal = AbortSignal.any([invocation.signal, terminal.closed]);
+      const items: LogLine[][] = [];
+      try {
+        for await (const batch of offshoot.logs(name, { ...query, workload }, signal)) {
+          if (terminal.json) {
+            items.push(batch);
+            continue;
+          }
+          for (const notice of batch.filter((line) => line.notice))
+            terminal.note(notice, (line, style) => [
+              style.dim(printLogLine(line, style, { prefix: true, timestamps })),
+            ]);
+          const lines = batch.filter((line) => !line.notice);
+          await terminal.stream(lines.map((line) => printLogLine(line, terminal.style, { prefix, timestamps })));
+        }
+      } catch (error) {
+        if (!signal.aborted) throw error;
+      }
+      terminal.document({ items: items.flat() });
+    });
+  examples(command, "offshoot logs review-1 --follow", "offshoot logs review-1 auth --previous --tail 50");
+}
+
+export function addRestart(program: Command, invocation: Invocation): void {
+  const command = program
+    .command("restart")
+    .description("Restart one workload's pods")
+    .argument("<name>", "the environment", filled)
+    .argument("<workload>", "such as web or Deployment/web", filled)
+    .action(async (name: string, wanted: string) => {
+      const offshoot = await connect(invocation, program.opts());
+      const workload = await findWorkload(offshoot, name, wanted);
+      await offshoot.restart(name, workload);
+      invocation.terminal.answer({ environment: name, restarted: workload }, ({ environment, restarted }, style) => [
+        `${style.green("✓")} ${objectLabel(restarted)} is restarting`,
+        `  offshoot status ${environment}`,
+      ]);
+    });
+  examples(command, "offshoot restart review-1 Deployment/web");
+}

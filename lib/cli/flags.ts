@@ -1,0 +1,108 @@
+import { InvalidArgumentError, type Command } from "commander";
+import { parseDuration } from "@/lib/model/duration";
+import { toOffshootError } from "@/lib/model/error";
+import type { DeployOptions } from "@/lib/model/request";
+import { usageError } from "./usage";
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function collectList(value: string, earlier: string[] = []): string[] {
+  return [...earlier, ...value.split(",").map((item) => item.trim())].filter(Boolean);
+}
+
+export function duration(text: string): string {
+  try {
+    parseDuration(text);
+    return text;
+  } catch (error) {
+    throw new InvalidArgumentError(toOffshootError(error).fix);
+  }
+}
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** An empty value is nearly always a variable that the pipeline did not set, and must not pass for "left out". */
+export function filled(text: string): string {
+  if (text.trim() !== "") return text;
+  throw new InvalidArgumentError("It is empty. If it comes from a variable, check that the variable is set.");
+}
+
+/** Splits each at its first `=`. */
+export function keyValues(flag: string, form: string, items: string[] | undefined): Record<string, string> | undefined {
+  const entries = items?.map((item) => {
+    const position = item.indexOf("=");
+    if (position < 1) throw usageError(`${flag} needs a name before an equals sign.`, `Write ${flag} ${form}.`);
+    return [item.slice(0, position), item.slice(position + 1)];
+  });
+  return entries && Object.fromEntries(entries);
+}
+
+export interface PlanFlags {
+  replace?: boolean;
+  adopt?: boolean;
+  adoptSelector?: string;
+  resetDrift?: boolean;
+  prune: boolean;
+  allowKind?: string[];
+  allowNamespace?: string[];
+  verbose?: boolean;
+}
+
+export function addPlanFlags(command: Command): Command {
+  return command
+    .optionsGroup("What it may do:")
+    .option("--replace", "delete and create objects whose immutable fields changed")
+    .option("--adopt", "take over objects that someone else made")
+    .option("--adopt-selector <labels>", "take over every object with these labels", filled)
+    .option("--reset-drift", "remove fields that were added by hand")
+    .option("--no-prune", "keep objects that have left the manifests")
+    .option("--allow-kind <kind>", "allow a cluster-scoped kind (repeatable)", collectList)
+    .option("--allow-namespace <namespace>", "allow objects in another namespace (repeatable)", collectList)
+    .optionsGroup("Options:")
+    .option("-v, --verbose", "also show unchanged objects, and the whole of new ones");
+}
+
+export interface RunFlags {
+  plan?: string;
+  wait: boolean;
+  timeout?: string;
+  failFast: boolean;
+  waitForImage?: string;
+}
+
+export function addRunFlags(command: Command): Command {
+  return command
+    .option("--plan <digest>", "do exactly the plan with this digest, or nothing", filled)
+    .optionsGroup("Waiting:")
+    .option("--no-wait", "return once everything is applied and pruned")
+    .option("--timeout <duration>", "how long the rollout may take (10m, or the project's)", duration)
+    .option("--no-fail-fast", "wait for the timeout, even if a problem looks final")
+    .option("--wait-for-image <duration>", "how long to wait for an image that is not pushed yet", duration);
+}
+
+/** A flag that was not given is left out, so that the project's setting holds. */
+export function deployOptions(flags: PlanFlags & Partial<RunFlags>): DeployOptions {
+  return {
+    replace: flags.replace,
+    adopt: flags.adopt,
+    adoptSelector: flags.adoptSelector,
+    resetDrift: flags.resetDrift,
+    prune: flags.prune ? undefined : false,
+    allowKinds: flags.allowKind,
+    allowNamespaces: flags.allowNamespace,
+    timeout: flags.timeout,
+    failFast: flags.failFast === false ? false : undefined,
+    waitForImage: flags.waitForImage,
+  };
+}
+
+export function examples(command: Command, ...lines: string[]): Command {
+  return command.addHelpText("after", `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`);
+}

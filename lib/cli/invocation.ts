@@ -1,0 +1,55 @@
+import { toOffshootError } from "@/lib/model/error";
+import { failureDocument, printFailure } from "./print/failure";
+import { Terminal } from "./terminal";
+
+export const exitCodes = { done: 0, failed: 1, refused: 2 } as const;
+
+/** npx passes on a signal that the terminal has already sent, so one Ctrl-C can arrive twice. */
+const ECHO_MILLISECONDS = 300;
+
+/** Read before the options are parsed, so that a usage error is JSON too. */
+function asksForJson(args: string[]): boolean {
+  const line = ` ${args.map((argument) => argument.replace(/\s/g, "_")).join(" ")} `;
+  return / (-o[ =]?|--output[ =])json /i.test(line);
+}
+
+/** One run of the command line: its output, its interruption and its exit code. */
+export class Invocation {
+  readonly terminal: Terminal;
+  exitCode: number = exitCodes.done;
+  /** Something may have been written to the cluster, so an error is no longer a refusal. */
+  started = false;
+  private readonly interruption = new AbortController();
+  readonly signal = this.interruption.signal;
+
+  constructor(readonly args: string[]) {
+    this.terminal = new Terminal(asksForJson(args));
+  }
+
+  /** The first Ctrl-C aborts the work, which then releases its lock. The second does not wait for that. */
+  catchInterrupts(): void {
+    let firstAt: number | undefined;
+    const interrupt = (): void => {
+      firstAt ??= Date.now();
+      this.interruption.abort();
+      if (Date.now() - firstAt > ECHO_MILLISECONDS) void this.fail(this.signal.reason).exit();
+    };
+    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, interrupt);
+  }
+
+  fail(cause: unknown): this {
+    const error = toOffshootError(cause);
+    this.exitCode = this.started ? exitCodes.failed : exitCodes.refused;
+    this.terminal.live([]);
+    const failure = failureDocument(error);
+    this.terminal.document(failure);
+    this.terminal.note({ ...failure, plan: this.terminal.json ? undefined : error.plan }, printFailure);
+    return this;
+  }
+
+  /** Open connections do not hold the process, and a slow reader of a pipe still gets everything. */
+  async exit(): Promise<never> {
+    await this.terminal.flush();
+    process.exit(this.exitCode);
+  }
+}

@@ -1,0 +1,38 @@
+import type { Drift, DriftItem, History } from "@/lib/model/history";
+import { shortCommit } from "@/lib/model/text";
+import { printValues } from "./diff";
+import { headedTable, pairs } from "./list";
+import { blocks, clip, indent, type Style } from "./style";
+import { relativeTime } from "./time";
+
+export function printHistory({ environment, items }: History, style: Style): string[] {
+  if (items.length === 0) return [`${environment} has no revisions.`];
+  const rows = items.map((item) => [
+    item.current ? style.bold(`${item.revision} (current)`) : String(item.revision),
+    item.outcome === "failed" ? style.red(item.outcome) : item.outcome,
+    relativeTime(item.createdAt),
+    item.author,
+    shortCommit(item.commit ?? ""),
+    pairs(item.parameters, ","),
+    item.rollbackOf === undefined ? clip(item.commitMessage ?? "", 60) : `Rollback to ${item.rollbackOf}`,
+  ]);
+  return headedTable(["REVISION", "OUTCOME", "DEPLOYED", "AUTHOR", "COMMIT", "PARAMETERS", "MESSAGE"], rows, style);
+}
+
+function printItem({ object, type, path, expected, actual, manager, time }: DriftItem, style: Style): string[] {
+  const how = [type, manager && `by ${manager}`, time && relativeTime(time)].filter(Boolean).join(" ");
+  return [
+    `${style.bold(object)}  ${style.yellow(how)}`,
+    ...(path === null ? [] : indent([path, ...indent(printValues(expected, actual, style))], "    ")),
+  ];
+}
+
+export function printDrift({ environment, revision, items }: Drift, style: Style): string[] {
+  if (items.length === 0) return [`${style.green("✓")} ${environment} matches revision ${revision}.`];
+  const flag = items.some(({ type }) => type === "added") ? " --reset-drift" : "";
+  return blocks(
+    [style.bold(`${environment} differs from revision ${revision}`)],
+    items.flatMap((item) => printItem(item, style)),
+    [`To put it back: offshoot rollback ${environment} --to ${revision}${flag}`],
+  );
+}

@@ -1,0 +1,86 @@
+import type { Environment, Status } from "@/lib/model/environment";
+import type { BranchList } from "@/lib/model/project";
+import { shortCommit } from "@/lib/model/text";
+import { clip, table, type Style } from "./style";
+import { relativeTime } from "./time";
+
+const looks: Record<Status, { mark: string; colour: "green" | "red" | "cyan" | "yellow" | "dim" }> = {
+  ready: { mark: "✓", colour: "green" },
+  failed: { mark: "✕", colour: "red" },
+  deploying: { mark: "●", colour: "cyan" },
+  waiting: { mark: "●", colour: "yellow" },
+  sleeping: { mark: "○", colour: "dim" },
+  deleting: { mark: "●", colour: "yellow" },
+  deleted: { mark: "○", colour: "dim" },
+};
+
+export function statusLabel(status: Status, style: Style): string {
+  return style[looks[status].colour](`${looks[status].mark} ${status}`);
+}
+
+export function pairs(map: Record<string, string>, separator: string): string {
+  return Object.entries(map)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(separator);
+}
+
+/** A table under its headings. A column with nothing in it is left out, and an empty cell is a dash. */
+export function headedTable(headings: string[], rows: string[][], style: Style): string[] {
+  const used = headings.map((_heading, column) => rows.some((row) => row[column]));
+  const keep = (row: string[]): string[] => row.filter((_cell, column) => used[column]).map((cell) => cell || "-");
+  const [heading = "", ...lines] = table([headings, ...rows].map(keep));
+  return [style.dim(heading), ...lines];
+}
+
+export function isBehind({ commit, latestCommit }: Environment): boolean {
+  return commit !== null && latestCommit !== null && !latestCommit.startsWith(commit);
+}
+
+/** On a terminal a cause goes under its row. Elsewhere each environment is one line, for grep and awk. */
+export function printEnvironments(items: Environment[], style: Style, wide: boolean): string[] {
+  const onTerminal = Number.isFinite(style.width);
+  const all = wide || !onTerminal;
+  const rows = items.map((item) => [
+    item.name,
+    style[looks[item.status].colour](item.status),
+    all ? (item.project ?? "") : "",
+    clip(item.branch ?? "", all ? Infinity : 28),
+    item.commit ? shortCommit(item.commit) + (isBehind(item) ? style.yellow(" (behind)") : "") : "",
+    item.owner,
+    relativeTime(item.deployedAt),
+    item.expiresAt ? relativeTime(item.expiresAt) : "",
+    all ? pairs(item.labels, ",") : "",
+    all ? (item.url ?? "") : "",
+    onTerminal ? "" : (item.cause ?? ""),
+  ]);
+  const headings = [
+    "NAME",
+    "STATUS",
+    "PROJECT",
+    "BRANCH",
+    "COMMIT",
+    "OWNER",
+    "DEPLOYED",
+    "EXPIRES",
+    "LABELS",
+    "URL",
+    "CAUSE",
+  ];
+  return headedTable(headings, rows, style).flatMap((line, index) => {
+    const cause = onTerminal ? items[index - 1]?.cause : undefined;
+    return cause ? [line, style.dim(clip(`  └ ${cause.replaceAll("\n", " ")}`, style.width))] : [line];
+  });
+}
+
+export function printBranches({ items }: BranchList, style: Style): string[] {
+  if (items.length === 0) return ["No branch matches."];
+  const rows = items.map(({ name, commit, time, author = "", environment = "", message = "" }) => [
+    name,
+    shortCommit(commit),
+    time ? relativeTime(time) : "",
+    author,
+    environment,
+    clip(message, 60),
+  ]);
+  return headedTable(["BRANCH", "COMMIT", "COMMITTED", "AUTHOR", "ENVIRONMENT", "MESSAGE"], rows, style);
+}

@@ -1,0 +1,34 @@
+import type { Result } from "@/lib/model/request";
+import { printProblems, printWarnings } from "./problem";
+import { blocks, indent, type Style } from "./style";
+
+export function succeeded({ operation }: Result): boolean {
+  return operation.outcome !== "failed" && operation.outcome !== "superseded";
+}
+
+function conclusion({ environment: name, operation, status, revision, url, problems }: Result, style: Style): string[] {
+  const good = (text: string): string => `${style.green("✓")} ${style.bold(text)}`;
+  const look = `offshoot status ${name}`;
+  if (operation.outcome === "superseded")
+    return [style.yellow(`A newer operation on ${name} took over before this one had ended.`), ...indent([look])];
+  if (operation.type === "teardown") {
+    if (operation.outcome === "failed") return [style.red(`${name} is not gone yet.`), ...indent([look])];
+    return status === "deleted" ? [good(`${name} is gone`)] : [good(`${name} is being deleted`), ...indent([look])];
+  }
+  if (operation.outcome === "failed") {
+    const pod = problems.find((problem) => problem.pod)?.pod;
+    const logs = pod ? [`offshoot logs ${name} --pod ${pod}`] : [];
+    return [style.red(`Revision ${revision} of ${name} failed. Nothing was rolled back.`), ...indent([look, ...logs])];
+  }
+  const link = url ? [style.underline(url)] : [];
+  if (status === "ready") return [good(`${name} is ready at revision ${revision}`), ...indent(link)];
+  return [good(`Revision ${revision} of ${name} is applied`), ...indent([...link, look])];
+}
+
+export function printResult(result: Result, style: Style): string[] {
+  return blocks(
+    printWarnings(result.warnings, style),
+    printProblems(result.problems, style),
+    conclusion(result, style),
+  );
+}

@@ -1,0 +1,94 @@
+import type { EnvironmentDetail, TimelineEntry, Workload } from "@/lib/model/environment";
+import { objectLabel } from "@/lib/model/plan";
+import { count, shortCommit } from "@/lib/model/text";
+import { headedTable, isBehind, pairs, statusLabel } from "./list";
+import { printProblems, printWarnings } from "./problem";
+import { blocks, clip, indent, table, wrap, type Style } from "./style";
+import { relativeTime } from "./time";
+
+const barLength = 8;
+const recentEvents = 8;
+const colours = { ready: "green", progressing: "cyan", waiting: "yellow", failed: "red" } as const;
+
+export function workloadRow(workload: Workload, style: Style): string[] {
+  const { state, ready, desired, note } = workload;
+  const filled =
+    state === "ready" ? barLength : Math.min(barLength, Math.floor((barLength * ready) / Math.max(1, desired)));
+  return [
+    objectLabel(workload),
+    style[colours[state]]("█".repeat(filled)) + style.dim("░".repeat(barLength - filled)),
+    `${ready}/${desired}`,
+    style[colours[state]](note ?? state),
+  ];
+}
+
+function printFacts(detail: EnvironmentDetail, style: Style): string[] {
+  const { commit, commitMessage, latestCommit, expiresAt } = detail;
+  const freshness =
+    latestCommit === null
+      ? ""
+      : isBehind(detail)
+        ? style.yellow(`newer: ${shortCommit(latestCommit)}`)
+        : style.dim("latest");
+  const [last] = detail.operations;
+  const facts: [string, string | null | undefined][] = [
+    ["URL", detail.url && style.underline(detail.url)],
+    ...Object.entries(detail.links),
+    ["Project", detail.project],
+    ["Branch", detail.branch],
+    ["Commit", commit && [shortCommit(commit), commitMessage, freshness].filter(Boolean).join("  ")],
+    ["Namespace", `${detail.namespace}${detail.ownsNamespace ? "" : " (shared)"}`],
+    ["Revision", `${detail.revision}, deployed ${relativeTime(detail.deployedAt)}`],
+    ["Last change", last && `${last.type} by ${last.actor}, ${relativeTime(last.startedAt)}: ${last.outcome}`],
+    ["Owner", detail.owner],
+    ["Expires", expiresAt && relativeTime(expiresAt)],
+    ["Labels", pairs(detail.labels, "  ")],
+    ["Parameters", pairs(detail.parameters, "  ")],
+  ];
+  return table(facts.flatMap(([label, value]) => (value ? [[style.dim(label), value]] : [])));
+}
+
+function printEvents(timeline: TimelineEntry[], style: Style, verbose: boolean): string[] {
+  const rows = (verbose ? timeline : timeline.slice(-recentEvents)).map((entry) => [
+    style.dim(relativeTime(entry.time)),
+    entry.type === "warning" ? style.yellow(`! ${entry.object}`) : entry.object,
+    clip(entry.message, verbose ? Infinity : Math.max(40, style.width - 64)) +
+      (entry.count > 1 ? ` (×${entry.count})` : ""),
+  ]);
+  return table(rows);
+}
+
+function printObjects({ objects }: EnvironmentDetail, style: Style, verbose: boolean): string[] {
+  const shown = verbose ? objects : objects.filter(({ relation }) => relation !== "owned");
+  const hidden = objects.length - shown.length;
+  return [
+    ...table(shown.map((object) => [objectLabel(object), object.relation === "owned" ? "" : object.relation])),
+    ...(hidden > 0 ? [style.dim(`${count(hidden, "owned object")}, which --verbose lists`)] : []),
+  ];
+}
+
+export function printStatus(detail: EnvironmentDetail, style: Style, verbose: boolean): string[] {
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [style.bold(title), ...indent(lines)] : [];
+  const workloads = detail.workloads.map((workload) => [
+    ...workloadRow(workload, style),
+    style.dim(workload.images.join(", ")),
+  ]);
+  const pods = detail.pods.map((pod) => [
+    pod.name,
+    pod.state,
+    pod.ready ? "yes" : "no",
+    String(pod.restarts),
+    relativeTime(pod.createdAt),
+  ]);
+  return blocks(
+    [`${style.bold(detail.name)}  ${statusLabel(detail.status, style)}`, ...indent(printFacts(detail, style))],
+    printProblems(detail.problems, style),
+    printWarnings(detail.warnings, style),
+    section("Notes", detail.notes ? wrap(detail.notes.trim(), style, 2) : []),
+    section("Workloads", table(workloads)),
+    section("Pods", pods.length > 0 ? headedTable(["NAME", "STATE", "READY", "RESTARTS", "CREATED"], pods, style) : []),
+    section("Objects", printObjects(detail, style, verbose)),
+    section("Timeline", printEvents(detail.timeline, style, verbose)),
+  );
+}

@@ -1,0 +1,75 @@
+import { Command, CommanderError, InvalidArgumentError } from "commander";
+import type { OffshootError } from "@/lib/model/error";
+import manifest from "@/package.json";
+import { addDeploy, addPlan, addRedeploy } from "./commands/deploy";
+import { addCompare, addDrift, addHistory, addRollback } from "./commands/history";
+import { addBranches, addList, addStatus } from "./commands/list";
+import { addDemo, addServe } from "./commands/serve";
+import { addTeardown } from "./commands/teardown";
+import { addLogs, addRestart } from "./commands/workloads";
+import { examples, filled } from "./flags";
+import type { Invocation } from "./invocation";
+import { usageError } from "./usage";
+
+const groups = {
+  "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addTeardown],
+  "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches],
+  "Run the dashboard:": [addDemo, addServe],
+};
+
+const closingHelp = `
+Variables:
+  KUBECONFIG          the cluster to work on
+  OFFSHOOT_NAMESPACE  where records are kept (offshoot-system)
+  OFFSHOOT_SERVER     work through this server instead, with OFFSHOOT_TOKEN
+
+Exit codes: 0 done; 1 started and did not succeed; 2 refused, nothing changed.`;
+
+function format(text: string): string {
+  if (/^=?(text|json)$/i.test(text)) return text;
+  throw new InvalidArgumentError("Use text or json.");
+}
+
+/** Commander's "error: unknown option '--x'\n(Did you mean --y?)" as a message and a fix. */
+function explain(error: CommanderError, command: string): OffshootError {
+  const text = error.code === "commander.help" ? "no such command" : error.message.replace(/^error: /, "");
+  const [, message = text, advice = ""] = /^(.*?)(?:\n\((Did you mean.*)\))?$/s.exec(text) ?? [];
+  const [cause = message, reason] = message.split(/(?<= is invalid(?: for argument '\w+')?\.) /);
+  const sentence = cause.charAt(0).toUpperCase() + cause.slice(1).replace(/\.?$/, ".");
+  return usageError(sentence, `${reason ?? advice} See \`${command} --help\`.`.trim());
+}
+
+export async function runProgram(invocation: Invocation): Promise<void> {
+  const { terminal, args } = invocation;
+  let printed = "";
+  let current = "offshoot";
+  const program = new Command("offshoot")
+    .description("Review environments on Kubernetes: one for each branch.")
+    .option("-o, --output <format>", "text, or json for one JSON document", format)
+    .option("--context <name>", "the kubeconfig's context", filled)
+    .option("--kubeconfig <file>", "the kubeconfig (KUBECONFIG, or ~/.kube/config)", filled)
+    .option("--config <file>", "the projects' file (./offshoot.yaml)", filled)
+    .version(manifest.version, "-V, --version", "print the version")
+    .helpOption("-h, --help", "show this help")
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureOutput({ writeOut: (text) => (printed += text), writeErr: () => undefined })
+    .hook("preSubcommand", (_program, command) => void (current = `offshoot ${command.name()}`))
+    // The demo has processes of its own to end, so it listens for signals itself.
+    .hook("preAction", (_program, command) => (command.name() === "demo" ? undefined : invocation.catchInterrupts()));
+  for (const [heading, commands] of Object.entries(groups)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program, invocation);
+  }
+  program.commandsGroup("More:").helpCommand("help [command]", "Show a command's options and examples");
+  examples(program, "offshoot demo", "offshoot deploy review-1 -f deploy/").addHelpText("after", closingHelp);
+
+  try {
+    await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode !== 0) throw explain(error, current);
+    const text = printed.trimEnd();
+    terminal.answer(error.code === "commander.version" ? { version: text } : { help: text }, () => [text]);
+  }
+}

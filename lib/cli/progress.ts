@@ -1,0 +1,102 @@
+import type { EnvironmentState } from "@/lib/model/environment";
+import type { Step } from "@/lib/model/operation";
+import { objectLabel } from "@/lib/model/plan";
+import type { Progress } from "@/lib/model/service";
+import { harmless } from "./print/harmless";
+import { workloadRow } from "./print/status";
+import { indent, table } from "./print/style";
+import { elapsed } from "./print/time";
+import type { Terminal } from "./terminal";
+
+const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const frameMilliseconds = 100;
+const mostWorkloads = 14;
+/** Some CI systems end a job that prints nothing for minutes. */
+const heartbeatMilliseconds = 60_000;
+
+/** Shows an operation as it goes: redrawn in place on a terminal, and as one line for each change elsewhere. */
+export class ProgressView {
+  private readonly startedAt = Date.now();
+  private readonly said = new Map<string, string>();
+  private readonly timer: NodeJS.Timeout;
+  private doing = "Planning";
+  private state: EnvironmentState | undefined;
+
+  /** `prefix` tells apart operations that run side by side. They get lines, since only one could be redrawn. */
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly prefix: string = "",
+  ) {
+    this.timer = this.animated
+      ? setInterval(() => this.draw(), frameMilliseconds)
+      : setInterval(() => this.say("heartbeat", `${this.doing} (${this.elapsed()})`), heartbeatMilliseconds);
+  }
+
+  update(progress: Progress): void {
+    switch (progress.type) {
+      case "queued":
+        this.doing = `Waiting for ${progress.holder}, who is changing this environment`;
+        return this.animated ? undefined : this.say("queued", this.doing);
+      case "step":
+        return this.step(progress.step);
+      case "rollout":
+        return this.rollout(progress.state);
+      case "plan":
+        return;
+    }
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.terminal.live([]);
+  }
+
+  private get animated(): boolean {
+    return this.terminal.animated && this.prefix === "";
+  }
+
+  private elapsed(): string {
+    return elapsed(Date.now() - this.startedAt);
+  }
+
+  private say(topic: string, text: string): void {
+    if (this.said.get(topic) === text) return;
+    this.said.set(topic, text);
+    this.terminal.note(this.prefix + text, (line) => [line]);
+  }
+
+  private step(step: Step): void {
+    if (step.state === "running") return void (this.doing = step.detail);
+    if (this.said.get(step.name) === step.state) return;
+    this.said.set(step.name, step.state);
+    this.terminal.note({ ...step, prefix: this.prefix }, ({ prefix, state, detail, milliseconds }, style) => {
+      const time = milliseconds === undefined ? "" : `  ${style.dim(elapsed(milliseconds))}`;
+      return [`${prefix}${state === "done" ? style.green("✓") : style.red("✕")} ${detail}${time}`];
+    });
+  }
+
+  private rollout(state: EnvironmentState): void {
+    this.state = harmless(state);
+    const ready = state.workloads.filter((workload) => workload.state === "ready").length;
+    if (state.workloads.length > 0) this.doing = `${ready} of ${state.workloads.length} workloads ready`;
+    if (this.animated) return;
+    for (const workload of state.workloads) {
+      const label = objectLabel(workload);
+      this.say(label, `  ${label} ${workload.ready}/${workload.desired} ${workload.note ?? workload.state}`);
+    }
+    for (const { code, object, message } of [...state.problems, ...state.warnings])
+      this.say(`${code} ${object}`, `  ! ${message}`);
+  }
+
+  private draw(): void {
+    const style = this.terminal.noteStyle;
+    const { workloads = [], problems = [], warnings = [] } = this.state ?? {};
+    const shown = workloads.length > mostWorkloads ? workloads.filter(({ state }) => state !== "ready") : workloads;
+    const frame = spinner.charAt(Math.floor(Date.now() / frameMilliseconds) % spinner.length);
+    this.terminal.live([
+      `${style.cyan(frame)} ${harmless(this.doing)}  ${style.dim(this.elapsed())}`,
+      ...indent(table(shown.slice(0, mostWorkloads).map((workload) => workloadRow(workload, style)))),
+      ...indent([...problems, ...warnings].slice(0, 4).map(({ message }) => style.yellow(`! ${message}`))),
+    ]);
+  }
+}

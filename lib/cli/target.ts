@@ -1,0 +1,110 @@
+import { existsSync } from "node:fs";
+import { addAbortSignal } from "node:stream";
+import type { Command } from "commander";
+import { OffshootError } from "@/lib/model/error";
+import { limits } from "@/lib/model/limits";
+import type { DeployRequest } from "@/lib/model/request";
+import { serverAddress } from "./connection";
+import { collect, deployOptions, duration, filled, keyValues, type PlanFlags, type RunFlags } from "./flags";
+import { usageError } from "./usage";
+
+export interface TargetFlags {
+  file?: string[];
+  project?: string;
+  branch?: string;
+  commit?: string;
+  namespace?: string;
+  set?: string[];
+  image?: string[];
+  url?: string;
+  label?: string[];
+  ttl?: string;
+}
+
+export function addTarget(command: Command): Command {
+  return command
+    .argument("[name]", "the environment; a project's branch has a name by default", filled)
+    .optionsGroup("What to deploy:")
+    .option(
+      "-f, --file <path...>",
+      "manifests: files or folders, or - for standard input",
+      (path, earlier?: string[]) => collect(filled(path), earlier),
+    )
+    .option("-p, --project <project>", "a project of offshoot.yaml", filled)
+    .option("-b, --branch <branch>", "its branch or tag", filled)
+    .option("--commit <sha>", "the commit (the branch's newest)", filled)
+    .option("-n, --namespace <namespace>", "share this existing namespace, instead of making one", filled)
+    .option("--set <key[=value]>", "a variable; with no value, it is read from the shell's (repeatable)", collect)
+    .option("--image <name=reference>", "rewrite an image (repeatable)", collect)
+    .option("--url <url>", "the environment's link")
+    .option("--label <key=value>", "label the environment (repeatable)", collect)
+    .option("--ttl <duration>", "its lifetime, such as 3d", duration);
+}
+
+function withShellValue(item: string): string {
+  if (item.includes("=")) return item;
+  const value = Object.hasOwn(process.env, item) ? process.env[item] : undefined;
+  if (value !== undefined) return `${item}=${value}`;
+  throw usageError(
+    `--set ${item} takes its value from the variable ${item}, which is not set.`,
+    `Export it first, or write --set ${item}=VALUE.`,
+  );
+}
+
+async function readStandardInput(signal: AbortSignal): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of addAbortSignal(signal, process.stdin)) {
+    chunks.push(chunk);
+    if ((size += chunk.length) > limits.manifestBytes)
+      throw new OffshootError({
+        class: "too-large",
+        code: "too-large",
+        message: `Standard input holds more than the limit of ${limits.manifestBytes / 2 ** 20} MiB of manifests.`,
+        fix: "Check what is piped in, or split it over several environments.",
+      });
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Paths are left for the engine to read, unless it runs elsewhere or standard input is among them. */
+async function manifests(paths: string[], signal: AbortSignal): Promise<Pick<DeployRequest, "files" | "paths">> {
+  if (paths.length === 0) return {};
+  if (!paths.includes("-") && serverAddress() === undefined) return { paths };
+  const { decodeText, readManifestFiles } = await import("@/lib/manifests/files");
+  const onDisk = paths.filter((path) => path !== "-");
+  const files = onDisk.length > 0 ? await readManifestFiles(onDisk) : [];
+  if (paths.includes("-")) files.push({ path: "(standard input)", text: decodeText(await readStandardInput(signal)) });
+  return { files };
+}
+
+export async function deployRequest(
+  givenName: string | undefined,
+  flags: TargetFlags & PlanFlags & Partial<RunFlags>,
+  signal: AbortSignal,
+): Promise<DeployRequest> {
+  const { project, branch, commit, namespace, url, ttl } = flags;
+  const paths = [...(flags.file ?? [])];
+  const last = paths.at(-1) ?? "";
+  // In `deploy -f k8s review-1`, -f has taken the name too.
+  const nameIsLast = project === undefined && paths.length > 1 && /^\w[-\w]*$/.test(last) && !existsSync(last);
+  const name = givenName ?? (nameIsLast ? paths.pop() : undefined);
+  if (name === undefined && project === undefined)
+    throw usageError("No environment is named.", "Give NAME -f PATH, or --project PROJECT --branch BRANCH.");
+  if (name === undefined && branch === undefined)
+    throw usageError("--project needs a branch.", `Add --branch BRANCH. \`offshoot branches ${project}\` lists them.`);
+  return {
+    name,
+    project,
+    branch,
+    commit,
+    namespace,
+    url: url || undefined,
+    ttl,
+    digest: flags.plan,
+    parameters: keyValues("--set", "KEY=VALUE", flags.set?.map(withShellValue)),
+    labels: keyValues("--label", "team=checkout", flags.label),
+    options: { ...deployOptions(flags), images: keyValues("--image", "acme/web=acme/web:1.2", flags.image) },
+    ...(await manifests(paths, signal)),
+  };
+}
