@@ -17,7 +17,7 @@ export class ProgramCache {
   }
 
   pathOf(name: ProgramName): string {
-    return join(this.folder, `${name}-${catalog[name].version}`, name);
+    return join(this.folder, `${name}-${catalog[name].oldest.join(".")}+`, name);
   }
 
   async add(name: ProgramName, file: string): Promise<void> {

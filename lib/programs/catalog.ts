@@ -13,9 +13,9 @@ export interface Download {
 }
 
 export interface Program {
-  /** The version that is downloaded. It also names the cached copy. */
+  /** The version that is downloaded. */
   version: string;
-  /** The oldest major and minor version that is taken from PATH. */
+  /** The oldest major and minor version that will do. Raising it leaves the cached copy behind. */
   oldest: readonly [number, number];
   versionArgs: readonly string[];
   /** The conda-forge package that has it. */
@@ -33,7 +33,8 @@ const KUSTOMIZE = "5.7.1";
 function kubernetes(name: string, part: "server" | "client" | "node"): Program {
   return {
     version: KUBERNETES,
-    oldest: [1, 31],
+    // kubectl is supported only within one minor version of the server.
+    oldest: part === "client" ? [1, 33] : [1, 31],
     versionArgs: part === "client" ? ["version", "--client"] : ["--version"],
     conda: `kubernetes-${part}=${KUBERNETES.replace(/\.\d+$/, "")}`,
     systems: part === "client" ? ["linux", "darwin"] : ["linux"],
