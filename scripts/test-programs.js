@@ -1,0 +1,36 @@
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "./build-stamps.js";
+
+/**
+ * Node 20 cannot import TypeScript, so the product's own finder is bundled first.
+ * @returns {Promise<typeof import("@/lib/programs/locate")>}
+ */
+async function loadFinder() {
+  const { build } = await import("esbuild");
+  const { outputFiles } = await build({
+    entryPoints: [join(root, "lib/programs/locate.ts")],
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    write: false,
+  });
+  return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0]?.text ?? "").toString("base64")}`);
+}
+
+/**
+ * Finds or fetches programs, and links them into one folder for PATH.
+ * @param {import("@/lib/programs/catalog").ProgramName[]} names
+ * @param {string} folder
+ */
+export async function linkPrograms(names, folder) {
+  const { locate } = await loadFinder();
+  const found = await locate(names, { report: console.error });
+  mkdirSync(folder, { recursive: true });
+  for (const [name, file] of Object.entries(found)) {
+    const link = join(folder, name);
+    if (file === link) continue;
+    rmSync(link, { force: true });
+    symlinkSync(file, link);
+  }
+}

@@ -1,0 +1,81 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { root } from "./build-stamps.js";
+import { build } from "./build-steps.js";
+import { linkPrograms } from "./test-programs.js";
+import { tiers } from "./test-tiers.js";
+
+// `npm test -- [TIER...] [--required]`. With --required, a tier that cannot run here fails instead of being skipped.
+
+const args = process.argv.slice(2);
+const required = args.includes("--required");
+const names = args.filter((arg) => arg !== "--required");
+const unknown = names.find((name) => !tiers.some((tier) => tier.name === name));
+if (unknown) {
+  console.error(`There is no tier "${unknown}". Name ${tiers.map(({ name }) => name).join(", ")}, or none for all.`);
+  process.exit(2);
+}
+const chosen = tiers.filter(({ name }) => names.length === 0 || names.includes(name));
+
+await build();
+const scratch = mkdtempSync(join(tmpdir(), "offshoot-test-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+process.env.PATH = join(scratch, "bin") + delimiter + process.env.PATH;
+
+/** @type {import("node:child_process").ChildProcess | undefined} */
+let running;
+function interrupt() {
+  // Test runners clean up on SIGINT.
+  running?.kill("SIGINT");
+  process.exitCode = 130;
+  if (!running) process.exit();
+}
+process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+const parent = process.ppid;
+setInterval(() => process.ppid !== parent && !process.exitCode && interrupt(), 500).unref();
+
+/** @param {import("./test-tiers.js").Tier} tier */
+async function runTier(tier) {
+  const obstacle = await linkPrograms(tier.programs, join(scratch, "bin")).then(tier.prepare, (error) => error);
+  if (obstacle instanceof Error) {
+    console.error(obstacle.message, "fix" in obstacle ? obstacle.fix : "");
+    return { passed: 0, failed: 1, skipped: 0 };
+  }
+  if (obstacle) {
+    console.error(`The ${tier.name} tests ${required ? "cannot run" : "are skipped"}: ${obstacle}`);
+    return { passed: 0, failed: Number(required), skipped: Number(!required) };
+  }
+
+  const report = join(scratch, `${tier.name}.json`);
+  const { args, env } = tier.command(report, required);
+  running = spawn(process.execPath, args, { cwd: root, stdio: "inherit", env: { ...process.env, ...env } });
+  const [code] = await once(running, "exit");
+  running = undefined;
+  if (process.exitCode) process.exit();
+
+  const ran = existsSync(report);
+  const counts = ran ? tier.count(JSON.parse(readFileSync(report, "utf8"))) : { passed: 0, failed: 0, skipped: 1 };
+  // A runner can fail outside any test, as when a file does not load.
+  const broke = code !== 0 || (required && counts.passed === 0);
+  return broke ? { ...counts, failed: Math.max(counts.failed, 1), skipped: ran ? counts.skipped : 0 } : counts;
+}
+
+/** @param {import("./test-tiers.js").Counts} counts */
+const describe = ({ passed, failed, skipped }) => `${passed} passed, ${failed} failed, ${skipped} skipped`;
+
+const total = { passed: 0, failed: 0, skipped: 0 };
+const lines = [];
+for (const tier of chosen) {
+  console.log(`\n== The ${tier.name} tests ==`);
+  const start = performance.now();
+  const counts = await runTier(tier);
+  total.passed += counts.passed;
+  total.failed += counts.failed;
+  total.skipped += counts.skipped;
+  lines.push(`  ${tier.name.padEnd(10)} ${describe(counts)} in ${Math.round((performance.now() - start) / 1000)} s`);
+}
+console.log(`\n${lines.join("\n")}\n\n${describe(total)}`);
+process.exitCode = total.failed > 0 ? 1 : 0;
