@@ -20,7 +20,7 @@ function cut(text: string, length: number): string {
   return text.slice(0, length).replace(/-$/, "");
 }
 
-/** Such as `shop-fix-login-3k9x2a7c`. Running environments are found by this name, so it must never change. */
+/** Such as `shop-fix-login-rzdmphqo`. Running environments are found by this name, so it must never change. */
 export function environmentName(project: { name: string }, branch: string): string {
   const digest = createHash("sha256").update(`${project.name}\0${branch}`).digest("hex");
   const hash = BigInt(`0x${digest}`).toString(36).slice(-hashDigits);
