@@ -1,4 +1,3 @@
-import type { Cluster } from "@/lib/kube/cluster";
 import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { EnvironmentState } from "@/lib/model/environment";
 import type { OffshootError } from "@/lib/model/error";
@@ -11,23 +10,14 @@ import { timeline } from "@/lib/rollout/timeline";
 import { trim } from "@/lib/rollout/trim";
 import type { Redactor } from "@/lib/stack/redactor";
 import type { RecordHead } from "@/lib/store/record";
-import type { Store } from "@/lib/store/store";
-import type { EventLog } from "./event-log";
-import { POD, REPLICA_SET, type KindFeeds, type Need } from "./kind-feeds";
+import { POD, REPLICA_SET, type Need } from "./kind-feeds";
 import { answer } from "./lookups";
-import { namespacesOf, type ObjectCache } from "./object-cache";
+import { namespacesOf } from "./object-cache";
 import { Questions, Round, type Asking } from "./questions";
+import type { Sources } from "./sources";
 import { isRollingOut, stateOf, writingOperation, type Observation } from "./status";
 
-export interface Sources {
-  cluster: Cluster;
-  store: Store;
-  cache: ObjectCache;
-  feeds: KindFeeds;
-  events: EventLog;
-}
-
-export interface Circumstances extends Asking {
+interface Circumstances extends Asking {
   /** Someone follows this environment or looks at it. */
   watched: boolean;
   connected: boolean;
@@ -43,6 +33,14 @@ function needsOf({ intent, rollout }: RecordHead, namespaces: string[]): Need[] 
   return [...new Map([...made, ...tracked].map((need) => [`${groupKind(need)}/${need.namespace}`, need])).values()];
 }
 
+function rolloutKeyOf({ id, rollout }: RecordHead): string {
+  return [id, rollout.startedAt, ...rollout.tracked.flatMap(({ uid, generation }) => [uid, generation])].join();
+}
+
+function secretsKeyOf({ id, revision, outcomes }: RecordHead): string {
+  return [id, revision, ...Object.keys(outcomes)].join();
+}
+
 function cannotRead(what: string, error: OffshootError, object?: string): Problem {
   return problem({ code: error.code, object, message: `${what} cannot be read. ${error.message}`, fix: error.fix });
 }
@@ -51,6 +49,8 @@ function cannotRead(what: string, error: OffshootError, object?: string): Proble
 export class Entry {
   /** Nothing that is on its way could change the state. */
   settled = false;
+  /** Its text is withheld for a moment, so its state is not worth showing. */
+  awaitsRedactor = false;
   assessment: Assessment | undefined;
   objects: KubeObject[] = [];
   /** Why its pods are unknown. */
@@ -71,12 +71,17 @@ export class Entry {
   }
 
   update(head: RecordHead): void {
-    if (head.id !== this.head.id || head.rollout.startedAt !== this.head.rollout.startedAt) {
-      this.assessment = undefined;
+    if (rolloutKeyOf(head) !== rolloutKeyOf(this.head)) {
+      // The pods are still there. All else was said of another rollout.
+      const pods = head.id === this.head.id ? this.assessment?.pods : undefined;
+      const nothing = { workloads: [], problems: [], warnings: [], lookups: [], nudges: [], finishedJobs: [] };
+      this.assessment = pods && { ...nothing, state: "deploying", pods };
       this.facts = undefined;
       this.observed.unreadable = undefined;
       this.strays.keepOnly([]);
     }
+    if (head.operations[0]?.id !== this.head.operations[0]?.id) this.observed.interrupted = false;
+    if (secretsKeyOf(head) !== secretsKeyOf(this.head)) this.observed.redactor = undefined;
     this.head = head;
     this.settled = false;
     this.require(needsOf(head, namespacesOf(head)));
@@ -103,7 +108,7 @@ export class Entry {
     const troubled = isRollingOut(head) && this.assessment !== undefined && this.assessment.state !== "ready";
     const attended = head.intent !== "deleted" && (circumstances.watched || troubled);
     this.wantEvents(attended ? namespacesOf(head) : []);
-    this.observed.redactor = this.redactor(round, attended);
+    this.loadRedactor(round, attended);
     this.settled = isCurrent && !round.open && this.eventNamespaces.every((name) => sources.events.isLoaded(name));
     return round.dueAt;
   }
@@ -206,13 +211,14 @@ export class Entry {
     return false;
   }
 
-  private redactor(round: Round, attended: boolean): Redactor | undefined {
+  /** Secret values are held only while there is text to hide them in. */
+  private loadRedactor(round: Round, attended: boolean): void {
     const { head } = this;
-    const keys = attended && head.hasSecretParameters ? [`${head.id}/${head.revision}/${!writingOperation(head)}`] : [];
-    this.redactors.keepOnly(keys);
-    return keys[0]
-      ? this.redactors.ask(round, keys[0], Infinity, () => this.sources.store.redactor(head))?.value
-      : undefined;
+    const key = attended && head.hasSecretParameters ? secretsKeyOf(head) : undefined;
+    this.redactors.keepOnly(key ? [key] : []);
+    const known = key ? this.redactors.ask(round, key, Infinity, () => this.sources.store.redactor(head)) : undefined;
+    this.observed.redactor = known?.value;
+    this.awaitsRedactor = key !== undefined && !known;
   }
 
   private eventsOf(objects: readonly KubeObject[]): KubeObject[] {

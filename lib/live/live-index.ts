@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import type { Cluster } from "@/lib/kube/cluster";
@@ -9,14 +8,13 @@ import type { Connection, StreamEvent } from "@/lib/model/stream";
 import type { RecordHead } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
 import { Agenda } from "./agenda";
-import { Entry, type Sources } from "./entry";
-import { EventLog } from "./event-log";
+import { Audience } from "./audience";
+import { Entry } from "./entry";
 import type { Feed } from "./feed";
 import { heartbeat } from "./heartbeat";
-import { KindFeeds } from "./kind-feeds";
-import { ObjectCache } from "./object-cache";
 import { watchRecords, type Stored } from "./record-feed";
 import { Rows } from "./rows";
+import { openSources, type Sources } from "./sources";
 import { removedState, rowOf, stateOf, unreadableState } from "./status";
 import { Streams } from "./streams";
 import { Waiters } from "./waiters";
@@ -44,6 +42,8 @@ interface Known {
 }
 
 const COMMIT_CHECK_MS = 2000;
+/** How long a snapshot waits for its timeline, so that a page does not lose it for a moment. */
+const SNAPSHOT_MS = 1000;
 
 /** Every environment's state, in memory and kept current by watches. Reading it sends nothing to the cluster. */
 export class LiveIndex {
@@ -51,11 +51,11 @@ export class LiveIndex {
   loaded = false;
   private readonly stopper = new AbortController();
   private readonly known = new Map<string, Known>();
-  private readonly watchers = new Map<string, { count: number; published?: EnvironmentState }>();
   private readonly listeners = new Set<(name: string) => void>();
   private readonly rows = new Rows();
   private readonly waiters = new Waiters();
   private readonly queues = { watched: pLimit(16), background: pLimit(8) };
+  private readonly audience: Audience;
   private readonly streams: Streams;
   private readonly agenda: Agenda;
   private readonly sources: Sources;
@@ -65,25 +65,9 @@ export class LiveIndex {
   private commitTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: IndexOptions) {
-    const { signal } = this.stopper;
-    const cluster = options.cluster.until(signal);
-    setMaxListeners(0, signal, cluster.signal ?? signal);
     const changed = (name: string): void => void (this.known.has(name) && this.agenda.add(name));
-    const cache = new ObjectCache(changed);
-    const feeds = new KindFeeds({
-      cluster,
-      cache,
-      control: options.store.namespace,
-      only: options.only?.name,
-      changed,
-    });
-    const events = new EventLog({
-      cluster,
-      tenantsOf: (namespace) => feeds.tenantsOf(namespace),
-      environmentOf: (uid) => cache.environmentOf(uid),
-      changed,
-    });
-    this.sources = { cluster, store: options.store.until(signal), cache, feeds, events };
+    this.sources = openSources(options, this.stopper.signal, changed);
+    this.audience = new Audience(changed);
     this.streams = new Streams(options.clock);
     this.agenda = new Agenda(
       options.clock,
@@ -128,7 +112,6 @@ export class LiveIndex {
     this.stopper.abort();
     clearInterval(this.commitTimer);
     this.agenda.stop();
-    this.sources.events.stop();
     this.streams.close();
     for (const queue of Object.values(this.queues)) queue.clearQueue();
     this.waiters.check();
@@ -181,20 +164,14 @@ export class LiveIndex {
 
   /** Keeps an environment's timeline and evidence current, until the returned function is called. */
   watch(name: string): () => void {
-    const watchers = this.watchers.get(name) ?? { count: 0 };
-    this.watchers.set(name, watchers);
-    if (watchers.count++ === 0) this.agenda.add(name);
-    return () => {
-      if (--watchers.count > 0) return;
-      this.watchers.delete(name);
-      this.agenda.add(name);
-    };
+    return this.audience.join(name);
   }
 
   /** A snapshot of the list or of one environment, then its changes. It ends if the reader stops reading. */
   async *subscribe(name: string | undefined, signal: AbortSignal): AsyncGenerator<StreamEvent> {
-    if (this.stopper.signal.aborted) return;
     const release = name === undefined ? () => undefined : this.watch(name);
+    if (name !== undefined) await this.until(() => this.isSettled(name) || !!this.error, undefined, SNAPSHOT_MS);
+    if (this.stopper.signal.aborted) return release();
     this.agenda.work();
     yield* this.streams.open(name, this.snapshot(name), signal, release);
   }
@@ -233,7 +210,7 @@ export class LiveIndex {
   private judge(name: string): void {
     const known = this.known.get(name);
     if (!known) return;
-    const watched = this.watchers.has(name);
+    const watched = this.audience.has(name);
     try {
       if (known.entry) known.fixed = undefined;
       const dueAt = known.entry?.judge({
@@ -244,7 +221,7 @@ export class LiveIndex {
         answered: () => this.agenda.add(name),
       });
       this.agenda.addAt(name, dueAt ?? Infinity);
-      this.publish(this.stateOf(name, watched));
+      if (!known.entry?.awaitsRedactor || !this.rows.has(name)) this.publish(this.stateOf(name, watched));
     } catch (error) {
       // An object that no rule expected must not take the other environments down with it.
       const { head } = known.entry ?? {};
@@ -265,11 +242,7 @@ export class LiveIndex {
     const { name } = state;
     const environment = rowOf(state);
     if (this.rows.put(environment) && this.loaded) this.streams.publish(undefined, { type: "row", environment });
-    const watchers = this.watchers.get(name);
-    if (watchers && this.loaded && !isDeepStrictEqual(watchers.published, state)) {
-      watchers.published = state;
-      this.streams.publish(name, { type: "state", state });
-    }
+    if (this.loaded && this.audience.show(state)) this.streams.publish(name, { type: "state", state });
     for (const listener of this.listeners) listener(name);
   }
 

@@ -56,6 +56,10 @@ export class Rows {
     return [...this.rows.values()].map(({ row }) => row);
   }
 
+  has(name: string): boolean {
+    return this.rows.has(name);
+  }
+
   /** Says whether the list changed. A deleted environment leaves it. */
   put(row: Environment): boolean {
     const listed = this.rows.get(row.name);
