@@ -24,8 +24,9 @@ function lostTrack({ environment }: Operation, reason: string): OffshootError {
 /** The operation as it ended. If the server that followed it is gone, the environment's status decides. */
 function ending(state: EnvironmentState, started: Operation, wait: Wait): Operation | undefined {
   const operation = state.operations.find(({ id }) => id === started.id);
-  if (!operation || operation.outcome !== "running") return operation;
-  if (state.status === "failed") return { ...operation, outcome: "failed", problems: state.problems };
+  if (!operation || (operation.outcome !== "running" && operation.outcome !== "applied")) return operation;
+  const isHeld = state.status === "deleting" && state.problems.length > 0;
+  if (state.status === "failed" || isHeld) return { ...operation, outcome: "failed", problems: state.problems };
   if (isWriting(operation)) return undefined;
   if (state.status === "ready" || state.status === "deleted") return { ...operation, outcome: state.status };
   return wait === "applied" ? operation : undefined;

@@ -23,3 +23,11 @@ export function loggable(error: unknown): { code: string; message: string; fix: 
   const { class: kind, code, message, fix, cause } = toOffshootError(error);
   return { code, message, fix, stack: kind === "internal" && cause instanceof Error ? cause.stack : undefined };
 }
+
+/** A command ends on an error that nothing caught. A server must not, since other people's operations run in it. */
+export function logStrayErrors(log: Logger): void {
+  for (const event of ["uncaughtException", "unhandledRejection"]) {
+    process.removeAllListeners(event);
+    process.on(event, (error: unknown) => log.error({ error: loggable(error) }, "An error was not handled"));
+  }
+}

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
-import { begin, type Started } from "@/lib/environments/begin";
+import { begin } from "@/lib/environments/begin";
 import type { Context } from "@/lib/environments/context";
+import type { Started } from "@/lib/environments/started";
 import type { Command } from "@/lib/model/request";
 import { loggable } from "./log";
 
@@ -35,6 +36,7 @@ export class Operations {
     log.info("An operation started");
     try {
       const { operation, problems } = await started.until("ready");
+      if (lifetime.aborted) return;
       log.info({ outcome: operation.outcome, problems: problems.map(({ code }) => code) }, "An operation ended");
     } catch (error) {
       if (!lifetime.aborted) log.error({ error: loggable(error) }, "An operation could not be followed");

@@ -13,7 +13,7 @@ import { findDashboard, startDashboard } from "./dashboard";
 import { frontServer, type Handler } from "./front";
 import { openInstallation, type InstallationChoice } from "./installation";
 import { listen, listeningHost } from "./listen";
-import { openLog } from "./log";
+import { logStrayErrors, openLog } from "./log";
 import { Operations } from "./operations";
 import { checkRights } from "./preflight";
 import { readiness } from "./readiness";
@@ -108,6 +108,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
       readiness: () => readiness(installation.index),
     });
     ({ handle, close: closeDashboard } = await startDashboard(location, server, port));
+    logStrayErrors(log);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");
 
     let stopped: Promise<void> | undefined;

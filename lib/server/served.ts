@@ -17,12 +17,12 @@ interface Host {
   simulated: boolean;
 }
 
-function abandonable<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+function abandonable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const leave = (): void => reject(signal?.reason);
-    if (signal?.aborted) leave();
-    signal?.addEventListener("abort", leave);
-    void work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", leave));
+    const leave = (): void => reject(signal.reason);
+    if (signal.aborted) leave();
+    signal.addEventListener("abort", leave);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", leave));
   });
 }
 
@@ -40,7 +40,9 @@ export function servedOffshoot({ installation, operations, lifetime, simulated }
         onStart?.(started.operation);
         return started.until(wait);
       });
-      return abandonable(result, signal).finally(() => (listener = undefined));
+      // A server that stops has no verdict to give: the caller asks the next one.
+      const waiting = signal ? AbortSignal.any([signal, lifetime]) : lifetime;
+      return abandonable(result, waiting).finally(() => (listener = undefined));
     },
   };
 }
