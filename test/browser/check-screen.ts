@@ -1,0 +1,36 @@
+import AxeBuilder from "@axe-core/playwright";
+import { expect, type Page } from "@playwright/test";
+import { join } from "node:path";
+
+const wide = { width: 1440, height: 900 };
+const narrow = { width: 375, height: 812 };
+
+/** Each theme and each width once. With OFFSHOOT_SCREENSHOTS set to a folder, a picture of each is kept there. */
+const variants = [
+  { colorScheme: "dark", size: narrow },
+  { colorScheme: "light", size: wide },
+] as const;
+
+/** Holds what is on screen to axe, and to fitting the window. */
+export async function checkScreen(page: Page, name: string) {
+  const folder = process.env.OFFSHOOT_SCREENSHOTS;
+  for (const { colorScheme, size } of variants) {
+    await page.setViewportSize(size);
+    await page.emulateMedia({ colorScheme });
+    await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}-${size.width}.png`) });
+
+    const axe = new AxeBuilder({ page }).options({
+      resultTypes: ["violations"],
+      rules: { "target-size": { enabled: true } },
+    });
+    // The other mode opens a page for each run, to look into frames, and there are none.
+    const { violations } = await axe.setLegacyMode().analyze();
+    const found = violations.flatMap(({ id, nodes }) =>
+      nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
+    );
+    expect.soft(found, `${name}, ${colorScheme}, ${size.width} px`).toEqual([]);
+    const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+    expect.soft(overflow, `${name} scrolls sideways at ${size.width} px`).toBeLessThanOrEqual(0);
+  }
+}
