@@ -13,12 +13,15 @@ export async function buildDashboard() {
 
   const target = join(dist, "dashboard");
   const partial = `${target}.partial`;
+  const previous = `${target}.previous`;
   // `npm pack` drops symbolic links.
   const copy = { recursive: true, dereference: true };
-  rmSync(partial, { recursive: true, force: true });
+  for (const leftover of [partial, previous]) rmSync(leftover, { recursive: true, force: true });
   cpSync(join(root, ".next", "standalone"), partial, copy);
   cpSync(join(root, ".next", "static"), join(partial, ".next", "static"), copy);
   if (existsSync(join(root, "public"))) cpSync(join(root, "public"), join(partial, "public"), copy);
-  rmSync(target, { recursive: true, force: true });
+  // Deleting takes a while, and a server that starts meanwhile must find a whole build.
+  if (existsSync(target)) renameSync(target, previous);
   renameSync(partial, target);
+  rmSync(previous, { recursive: true, force: true });
 }
