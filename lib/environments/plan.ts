@@ -1,0 +1,121 @@
+import { changesCluster, type Plan } from "@/lib/model/plan";
+import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
+import type { DeployRequest } from "@/lib/model/request";
+import { count } from "@/lib/model/text";
+import { branchSlug } from "@/lib/projects/names";
+import { checkHome } from "@/lib/stack/plan/home";
+import { planStack, type StackPlan } from "@/lib/stack/plan/plan-stack";
+import { digestOf, present } from "@/lib/stack/plan/present";
+import { prepare, type Desired } from "@/lib/stack/prepare/prepare";
+import { Redactor } from "@/lib/stack/redactor";
+import { isPatch } from "@/lib/stack/stack";
+import { findWarnings } from "@/lib/stack/warnings/find";
+import type { Revision } from "@/lib/store/revision";
+import { secretValuesOf } from "@/lib/store/store";
+import { isConsentGiven } from "./consent";
+import type { Context } from "./context";
+import type { Journal } from "./journal";
+import { heldByOtherCheck } from "./neighbours";
+import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace, rollbackWarnings } from "./project-rules";
+import { awaitTeardown } from "./settle";
+import { describeSource, renderTarget, type Rendered } from "./source";
+import { nameOf, resolveTarget, type Target } from "./target";
+
+/** A plan, with the unredacted steps behind it and all that storing and applying it takes. */
+export interface Draft
+  extends Pick<Revision, "allow" | "namespaceMetadata">, Pick<StackPlan, "decisions" | "removals"> {
+  plan: Plan;
+  target: Target;
+  rendered: Rendered;
+  /** Without the environment's own namespace. */
+  desired: Desired[];
+  redeploys: number;
+  redactor: Redactor;
+  key: string;
+}
+
+function tidy(problems: Problem[], redactor: Redactor): Problem[] {
+  const distinct = new Map(problems.map((found) => [JSON.stringify([found.message, found.file, found.line]), found]));
+  return [...distinct.values()]
+    .sort((a, b) => (a.file ?? "").localeCompare(b.file ?? "") || (a.line ?? 0) - (b.line ?? 0))
+    .map((found) => redactor.problem({ ...found, file: found.file || undefined }));
+}
+
+/** Fetch, render, prepare and plan. It writes nothing, apart from the installation's key on first use. */
+export async function draftDeploy(
+  context: Context,
+  request: DeployRequest,
+  journal: Pick<Journal, "note">,
+): Promise<Draft> {
+  const { cluster, store } = context;
+  const options = request.options ?? {};
+  const target = await resolveTarget(context, request);
+  const { stack, record, project, branch } = target;
+
+  journal.note("fetch", "running", "Fetching");
+  const rendered = await renderTarget(context, request, target);
+  const { commit } = rendered;
+  journal.note("fetch", "done", describeSource(rendered));
+
+  journal.note("plan", "running", "Planning");
+  const allow = allowancesOf(request, target, rendered);
+  const [key, home, known] = await Promise.all([
+    store.key(),
+    checkHome(cluster, stack, allow),
+    record ? store.redactor(record) : new Redactor([]),
+  ]);
+  const redactor = known.with(secretValuesOf(rendered));
+  const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
+  const { desired, ...prepared } = await prepare(cluster, rendered.manifests, stack, {
+    ...{ key, commit, redeploys, allow, images: imagesOf(target, rendered) },
+    movingTags: branch ? [branch, branchSlug(branch)] : [],
+  });
+
+  const namespaceMetadata = namespaceMetadataOf(target, rendered);
+  const all = [...ownNamespace(target, namespaceMetadata), ...desired];
+  // An object that could not be read is not in `desired`, and must not show as one that has left the manifests.
+  const complete = rendered.blockers.length + prepared.blockers.length === 0;
+  const { decisions, removals, ...planned }: StackPlan =
+    home.blockers.length > 0 || desired.length === 0
+      ? { decisions: [], removals: [], warnings: [], blockers: [] }
+      : await planStack(cluster, stack, all, home.live, {
+          ...{ key, complete, now: context.clock.now(), adoptSelector: options.adoptSelector },
+          adopt: options.adopt ?? false,
+          resetDrift: options.resetDrift ?? false,
+          prune: options.prune ?? true,
+          finishedJobs: new Map(
+            record?.rollout.tracked.flatMap(({ uid, finished }) => (finished ? [[uid, finished]] : [])),
+          ),
+          isHeldByOther: heldByOtherCheck(store, stack),
+        });
+
+  const findings: Findings = mergeFindings(home, rendered, prepared, planned, {
+    warnings: rollbackWarnings(rendered, desired),
+  });
+  if (findings.blockers.length === 0) {
+    const whole = desired.map(({ manifest }) => manifest).filter(({ object }) => !isPatch(object));
+    const pruned = removals.filter(({ action }) => action === "delete").map(({ ref }) => ref);
+    findings.warnings.push(
+      ...(await findWarnings(cluster, whole, { environment: stack.name, namespace: stack.namespace, pruned })),
+    );
+  }
+
+  const steps = [...decisions, ...removals];
+  const plan: Plan = {
+    ...{ environment: stack.name, namespace: stack.namespace, project: target.projectName, branch, commit },
+    previousCommit: record?.commit ?? null,
+    launch: !record,
+    digest: digestOf(key, [stack.name, stack.namespace, commit], all, steps),
+    ...present(steps, { stack, redactor, isGiven: (step, consent) => isConsentGiven(step, consent, options, project) }),
+    warnings: tidy(findings.warnings, redactor),
+    blockers: tidy(findings.blockers, redactor),
+  };
+  if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
+  else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);
+  return { plan, target, rendered, desired, decisions, removals, allow, namespaceMetadata, redeploys, redactor, key };
+}
+
+export async function planDeploy(context: Context, request: DeployRequest): Promise<Plan> {
+  await awaitTeardown(context, nameOf(context, request), 0);
+  return (await draftDeploy(context, request, { note: () => undefined })).plan;
+}

@@ -1,0 +1,79 @@
+import { podTemplatePath } from "@/lib/kube/kinds";
+import { marks } from "@/lib/kube/marks";
+import { labelOf, type KubeObject } from "@/lib/kube/object";
+import { textAt } from "@/lib/kube/path";
+import { problemAt } from "@/lib/manifests/manifest";
+import { fillText } from "@/lib/manifests/variables";
+import { parseDuration } from "@/lib/model/duration";
+import type { Problem } from "@/lib/model/problem";
+import type { DeployRequest } from "@/lib/model/request";
+import type { RolloutPolicy } from "@/lib/rollout/tracked";
+import { marked, type Desired } from "@/lib/stack/prepare/prepare";
+import type { Revision } from "@/lib/store/revision";
+import type { Rendered } from "./source";
+import type { Target } from "./target";
+
+export const DEFAULT_TIMEOUT = "10m";
+
+function fillEach(texts: Record<string, string>, variables: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, fillText(text, variables)]));
+}
+
+/** A stored revision may be deployed as it was once allowed to be. New manifests need their own allowance. */
+export function allowancesOf(request: DeployRequest, { project }: Target, { stored }: Rendered): Revision["allow"] {
+  const { allowKinds: kinds = [], allowNamespaces: namespaces = [] } = request.options ?? {};
+  const parts = [{ kinds, namespaces }, project?.allow, stored?.allow].flatMap((part) => part ?? []);
+  return {
+    kinds: [...new Set(parts.flatMap((part) => part.kinds))],
+    namespaces: [...new Set(parts.flatMap((part) => part.namespaces))],
+  };
+}
+
+/** The project's images, and over them the request's. */
+export function imagesOf({ project }: Target, { stored, images, variables }: Rendered): Record<string, string> {
+  return fillEach({ ...(stored ? {} : project?.images), ...images }, variables);
+}
+
+export function namespaceMetadataOf(
+  { project, previous }: Target,
+  { variables }: Rendered,
+): Revision["namespaceMetadata"] {
+  if (!project) return previous?.namespaceMetadata ?? { labels: {}, annotations: {} };
+  return { labels: project.namespaceLabels, annotations: fillEach(project.namespaceAnnotations, variables) };
+}
+
+export function ownNamespace({ stack }: Target, metadata: Revision["namespaceMetadata"]): Desired[] {
+  if (!stack.ownsNamespace) return [];
+  const object: KubeObject = { apiVersion: "v1", kind: "Namespace", metadata: { name: stack.namespace, ...metadata } };
+  return [{ manifest: { object, file: "", lineOf: () => undefined }, object: marked(object, stack) }];
+}
+
+export function policyOf({ options = {} }: DeployRequest, { project }: Target): RolloutPolicy {
+  const waitForImage = options.waitForImage ?? project?.waitForImage;
+  return {
+    timeoutMs: parseDuration(options.timeout ?? project?.timeout ?? DEFAULT_TIMEOUT),
+    failFast: options.failFast ?? true,
+    waitForImageMs: waitForImage ? parseDuration(waitForImage) : 0,
+  };
+}
+
+/** Labels stay from one deploy to the next. An empty value takes one off. */
+export function labelsOf(request: DeployRequest, { project, record }: Target): Record<string, string> {
+  const labels = Object.entries({ ...project?.labels, ...record?.labels, ...request.labels });
+  return Object.fromEntries(labels.filter(([, value]) => value !== ""));
+}
+
+export function rollbackWarnings({ rollbackOf }: Rendered, desired: Desired[]): Problem[] {
+  if (rollbackOf === undefined) return [];
+  return desired
+    .filter(({ object }) =>
+      textAt(object, [...(podTemplatePath(object) ?? []), "metadata", "annotations", marks.commitStamp]),
+    )
+    .map(({ manifest }) =>
+      problemAt(manifest, [], {
+        code: "rollback-moving-tag",
+        message: `${labelOf(manifest.object)} runs a moving tag, so it gets the image that the tag names now, which may not be revision ${rollbackOf}'s.`,
+        fix: "Tag images with ${COMMIT}, and a rollback brings the code back too.",
+      }),
+    );
+}

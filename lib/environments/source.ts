@@ -1,0 +1,151 @@
+import { formatPath } from "@/lib/kube/path";
+import type { Manifest } from "@/lib/manifests/manifest";
+import { render, type ManifestSource } from "@/lib/manifests/render";
+import { fillText } from "@/lib/manifests/variables";
+import { HIDDEN } from "@/lib/model/plan";
+import { mergeFindings, type Findings } from "@/lib/model/problem";
+import type { DeployRequest } from "@/lib/model/request";
+import { enumerate, shortCommit } from "@/lib/model/text";
+import { branchSlug } from "@/lib/projects/names";
+import { resolveParameters } from "@/lib/projects/parameters";
+import { citedFields } from "@/lib/rollout/cited";
+import type { EnvironmentRecord } from "@/lib/store/record";
+import type { Revision, StoredManifest } from "@/lib/store/revision";
+import type { Context } from "./context";
+import { requireRevision } from "./records";
+import { bringsManifests, refuse, takesRevision, type Target } from "./target";
+
+type Inputs = "commit" | "commitMessage" | "parameters" | "secretParameters" | "variables" | "images" | "rollbackOf";
+
+/** A deploy's manifests, and all that went into them. */
+export interface Rendered extends Findings, Pick<Revision, Inputs> {
+  manifests: Manifest[];
+  uploaded: boolean;
+  /** The stored revision that they were taken from, whose images are final already. */
+  stored?: Revision;
+}
+
+export function toStored(manifest: Manifest): StoredManifest {
+  const lines = citedFields(manifest.object).flatMap((path) => {
+    const line = manifest.lineOf(path);
+    return line === undefined ? [] : [[formatPath(path), line] as const];
+  });
+  return { object: manifest.object, file: manifest.file, line: manifest.lineOf([]), lines: Object.fromEntries(lines) };
+}
+
+function fromStored({ object, file, line, lines }: StoredManifest): Manifest {
+  return { object, file, lineOf: (path) => lines[formatPath(path)] ?? line };
+}
+
+async function fromRevision(
+  context: Context,
+  request: DeployRequest,
+  target: Target,
+  record: EnvironmentRecord,
+): Promise<Rendered> {
+  const current = (request.revision ?? record.revision) === record.revision;
+  const stored = (current && target.previous) || (await requireRevision(context, record, request.revision));
+  const changed = Object.entries(request.parameters ?? {})
+    .filter(([name, value]) => value !== HIDDEN && String(value) !== stored.parameters[name])
+    .map(([name]) => name);
+  if (changed.length > 0) {
+    const message = `Revision ${stored.revision} has its variables filled in already, so ${enumerate(changed)} cannot change.`;
+    refuse("invalid", "parameters-fixed", message, "Deploy the manifests again with -f, and the new values.");
+  }
+  const { parameters, secretParameters, variables } = stored;
+  const origin = current ? record : stored;
+  const commit = request.commit ?? origin.commit;
+  return {
+    ...{ parameters, secretParameters, variables, stored, commit, warnings: [], blockers: [] },
+    commitMessage: commit === origin.commit ? origin.commitMessage : null,
+    manifests: stored.manifests.map(fromStored),
+    images: request.options?.images ?? {},
+    uploaded: record.uploaded,
+    rollbackOf: current ? undefined : stored.revision,
+  };
+}
+
+async function fetchSource(
+  context: Context,
+  request: DeployRequest,
+  { project, branch, record }: Target,
+): Promise<Pick<Rendered, "commit" | "commitMessage"> & { source: ManifestSource }> {
+  const last = record?.commit ?? null;
+  if (bringsManifests(request) || !project) {
+    const commit = request.commit ?? last;
+    const source = request.files ? { files: request.files } : { paths: request.paths ?? [] };
+    return { source, commit, commitMessage: commit === last ? (record?.commitMessage ?? null) : null };
+  }
+  const checkout = await context.projects.checkout(
+    project,
+    { branch: branch ?? undefined, commit: request.commit },
+    context.signal,
+  );
+  const source = { paths: project.manifests, root: checkout.folder };
+  return { source, commit: checkout.commit ?? last, commitMessage: checkout.message };
+}
+
+function withValues(variables: Record<string, string | null | undefined>): Record<string, string> {
+  return Object.fromEntries(Object.entries(variables).filter((pair): pair is [string, string] => Boolean(pair[1])));
+}
+
+function addressVariables(template: string | undefined, variables: Record<string, string>): Record<string, string> {
+  if (!template) return {};
+  const url = fillText(template, variables);
+  if (!/^https?:\/\/\S+$/i.test(url) || !URL.canParse(url) || url.includes("${")) {
+    const fix = "Start it with https:// or http://, and use only variables that have a value and are not secret.";
+    refuse("invalid", "bad-url", `${JSON.stringify(url)} cannot be the environment's address.`, fix);
+  }
+  return { URL: url, HOST: new URL(url).hostname };
+}
+
+async function fromSource(context: Context, request: DeployRequest, target: Target): Promise<Rendered> {
+  const { stack, project, previous, branch } = target;
+  const { source, commit, commitMessage } = await fetchSource(context, request, target);
+  const {
+    values: parameters,
+    secretNames,
+    blockers,
+  } = resolveParameters(project, request.parameters, previous?.parameters ?? {});
+  const secretParameters = [...new Set([...secretNames, ...(previous?.secretParameters ?? [])])];
+  const builtIn = withValues({
+    ENVIRONMENT: stack.name,
+    NAMESPACE: stack.namespace,
+    BRANCH: branch,
+    BRANCH_SLUG: branch && branchSlug(branch),
+    COMMIT: commit,
+    COMMIT_SHORT: commit && shortCommit(commit),
+  });
+  const shown = Object.fromEntries(Object.entries(parameters).filter(([name]) => !secretParameters.includes(name)));
+  const address = addressVariables(request.url ?? project?.url ?? previous?.variables.URL, { ...builtIn, ...shown });
+  const variables = { ...builtIn, ...address, ...parameters };
+
+  // A redeploy says nothing of images, and must not go back to the ones in the manifests.
+  const repeats = !request.project && !bringsManifests(request);
+  const images = request.options?.images ?? (repeats ? previous?.images : undefined) ?? {};
+  const inputs = {
+    commit,
+    commitMessage,
+    parameters,
+    secretParameters,
+    variables,
+    images,
+    uploaded: bringsManifests(request),
+  };
+  if (blockers.length > 0) return { ...inputs, manifests: [], warnings: [], blockers };
+  const rendered = await render(context.cluster, source, variables);
+  return { ...inputs, ...mergeFindings(rendered), manifests: rendered.manifests };
+}
+
+/** Fetches and renders: the given files, else a stored revision, else the project's branch. */
+export function renderTarget(context: Context, request: DeployRequest, target: Target): Promise<Rendered> {
+  const { record } = target;
+  return record && takesRevision(request, record)
+    ? fromRevision(context, request, target, record)
+    : fromSource(context, request, target);
+}
+
+export function describeSource({ stored, commit, uploaded }: Rendered): string {
+  if (stored) return `Read revision ${stored.revision}`;
+  return commit && !uploaded ? `Fetched ${shortCommit(commit)}` : "Read the manifests";
+}

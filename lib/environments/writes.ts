@@ -1,0 +1,110 @@
+import { traitsOf } from "@/lib/kube/kinds";
+import { keyOf, type KubeObject } from "@/lib/kube/object";
+import { numberAt } from "@/lib/kube/path";
+import { problemsOf } from "@/lib/model/error";
+import { changesCluster } from "@/lib/model/plan";
+import type { Problem } from "@/lib/model/problem";
+import { count } from "@/lib/model/text";
+import type { Tracked } from "@/lib/rollout/tracked";
+import { applyDecisions } from "@/lib/stack/apply/apply";
+import { enlist, prune, type Pruning } from "@/lib/stack/apply/prune";
+import type { InventoryEntry } from "@/lib/stack/inventory";
+import { datedBy } from "@/lib/stack/plan/claims";
+import { runChecksum } from "@/lib/stack/plan/jobs";
+import type { Decision } from "@/lib/stack/plan/step";
+import type { EnvironmentRecord } from "@/lib/store/record";
+import type { Context } from "./context";
+import { fewProblems, type Journal } from "./journal";
+import type { Draft } from "./plan";
+import { toStored } from "./source";
+
+/** What a deploy's writes came to. */
+export interface Written {
+  applied: Map<string, KubeObject>;
+  done: Pruning["done"];
+  problems: Problem[];
+}
+
+/** Applies, and prunes only if everything applied. It never throws: whatever stops it is a problem. */
+export async function applyAndPrune(
+  context: Context,
+  draft: Draft,
+  timeoutMs: number,
+  journal: Journal,
+): Promise<Written> {
+  const { cluster } = context;
+  const { target, decisions, removals, redactor } = draft;
+  const { stack } = target;
+  const written: Written = { applied: new Map(), done: new Map(), problems: [] };
+  const total = draft.plan.changes.filter(({ action }) => action !== "delete" && action !== "keep").length;
+  const progress = (verb: string): string => `${verb} ${written.applied.size} of ${count(total, "object")}`;
+  try {
+    const onApplied = (): void => journal.note("apply", "running", progress("Applied"));
+    written.problems = await applyDecisions(
+      { cluster, stack, timeoutMs, applied: written.applied, onApplied },
+      decisions,
+    );
+    journal.note("apply", written.problems.length > 0 ? "failed" : "done", progress("Applied"));
+
+    if (written.problems.length === 0) {
+      const shown = removals.some(changesCluster);
+      if (shown) journal.note("prune", "running", "Pruning");
+      await enlist(cluster, stack, removals);
+      written.problems = await prune({ cluster, stack, teardown: false, done: written.done }, removals);
+      const pruned = removals.filter((removal) => changesCluster(removal) && written.done.has(keyOf(removal.ref)));
+      if (shown)
+        journal.note(
+          "prune",
+          written.problems.length > 0 ? "failed" : "done",
+          `Pruned ${count(pruned.length, "object")}`,
+        );
+    }
+  } catch (error) {
+    journal.fail();
+    written.problems = problemsOf(error);
+  }
+  return { ...written, problems: written.problems.map((problem) => redactor.problem(problem)) };
+}
+
+function trackedFor(decision: Decision, applied: KubeObject | undefined, earlier: Tracked[]): Tracked[] {
+  const { ref, entry, manifest, body, live } = decision;
+  const object = applied ?? (changesCluster(decision) ? undefined : live);
+  const uid = object?.metadata.uid ?? (decision.finished && entry?.uid);
+  if (!uid || !entry || entry.patch || !traitsOf(ref).readiness) return [];
+  const { file, line, lines } = toStored(manifest);
+  const finished = decision.finished ?? earlier.find((tracked) => tracked.uid === uid)?.finished;
+  const expires = numberAt(body, ["spec", "ttlSecondsAfterFinished"]) !== undefined || undefined;
+  return [{ ...ref, uid, generation: object?.metadata.generation, file, line, lines, finished, expires }];
+}
+
+function entered(
+  entry: InventoryEntry,
+  decision: Decision | undefined,
+  applied: KubeObject | undefined,
+  key: string,
+): InventoryEntry {
+  if (!applied || !decision) return entry;
+  const { uid, creationTimestamp: startedAt = "" } = applied.metadata;
+  const run = traitsOf(entry).runsOnce ? { checksum: runChecksum(key, decision.body), startedAt } : undefined;
+  return datedBy({ ...entry, uid, run }, applied);
+}
+
+/** The record once the writes have ended: new UIDs in the inventory, what was pruned out of it, and what to wait for. */
+export function withWritten(
+  record: EnvironmentRecord,
+  draft: Draft,
+  { applied, done, problems }: Written,
+): EnvironmentRecord {
+  const decisions = new Map(draft.decisions.map((decision) => [keyOf(decision.ref), decision]));
+  // An object that a finalizer holds stays in the inventory, so that a teardown still waits for it.
+  const lingering = new Set(
+    draft.removals.filter(({ live }) => live.metadata.finalizers?.length).map(({ ref }) => keyOf(ref)),
+  );
+  const inventory = record.inventory
+    .filter((entry) => !done.has(keyOf(entry)) || (done.get(keyOf(entry)) === "deleted" && lingering.has(keyOf(entry))))
+    .map((entry) => entered(entry, decisions.get(keyOf(entry)), applied.get(keyOf(entry)), draft.key));
+  const tracked = draft.decisions.flatMap((decision) =>
+    trackedFor(decision, applied.get(keyOf(decision.ref)), record.rollout.tracked),
+  );
+  return { ...record, inventory, failure: fewProblems(problems), rollout: { ...record.rollout, tracked } };
+}

@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Cluster } from "@/lib/kube/cluster";
+import { groupKind, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
+import { OffshootError } from "@/lib/model/error";
+import { enumerate } from "@/lib/model/text";
+
+/** Asks again and again, less and less often, until the answer is true or the time is up. */
+export async function waitUntil(
+  cluster: Cluster,
+  milliseconds: number,
+  check: () => Promise<boolean>,
+): Promise<boolean> {
+  const deadline = performance.now() + milliseconds;
+  for (let pause = 25; !(await check()); pause = Math.min(pause * 1.5, 500)) {
+    if (performance.now() >= deadline) return false;
+    await sleep(pause, undefined, { signal: cluster.signal });
+  }
+  return true;
+}
+
+export async function waitUntilGone(cluster: Cluster, old: KubeObject, milliseconds: number): Promise<void> {
+  let finalizers: string[] = [];
+  const gone = await waitUntil(cluster, milliseconds, async () => {
+    const live = await cluster.get(refOf(old));
+    finalizers = live?.metadata.finalizers ?? [];
+    return live?.metadata.uid !== old.metadata.uid;
+  });
+  if (gone) return;
+  throw new OffshootError({
+    class: "conflict",
+    code: "still-there",
+    message: `The old ${labelOf(old)} has not gone${finalizers.length > 0 ? `: it is held by the finalizer ${enumerate(finalizers)}` : ""}.`,
+    fix: "Look at the controller that should release it, and deploy again when it is gone.",
+  });
+}
+
+async function isEstablished(cluster: Cluster, definition: KubeObject): Promise<boolean> {
+  const kind = textAt(definition, ["spec", "names", "kind"]) ?? "";
+  const group = textAt(definition, ["spec", "group"]);
+  const served = itemsAt(definition, ["spec", "versions"]).filter((version) => version.served === true);
+  const found = served.map(({ name }) => cluster.discovery.find({ apiVersion: `${group}/${String(name)}`, kind }));
+  return (await Promise.all(found)).every(Boolean);
+}
+
+/** Some objects take effect only when a controller has seen them, and later stages rely on that. */
+export async function waitUntilEffective(cluster: Cluster, applied: KubeObject): Promise<void> {
+  switch (groupKind(applied)) {
+    case "CustomResourceDefinition.apiextensions.k8s.io":
+      await waitUntil(cluster, 30_000, () => isEstablished(cluster, applied));
+      return;
+    case "ResourceQuota":
+      if (!mapAt(applied, ["spec", "hard"])) return;
+      await waitUntil(cluster, 10_000, async () =>
+        Boolean(mapAt(await cluster.get(refOf(applied)), ["status", "hard"])),
+      );
+      return;
+  }
+}

@@ -1,0 +1,57 @@
+import { FIELD_MANAGER, marks, RESTARTED_AT } from "@/lib/kube/marks";
+import type { KubeObject, ManagedFieldsEntry } from "@/lib/kube/object";
+import { checksum } from "@/lib/stack/checksum";
+import type { Stack } from "@/lib/stack/stack";
+import { membersOf, type Member } from "./field-set";
+
+const PATCH_PREFIX = "offshoot-patch-";
+
+/** Tools that deploy manifests, although their names say controller. */
+const deployers = /^(kustomize-controller|helm-controller|argocd.*)$/;
+/** `manager` is what an operator made with Kubebuilder calls itself. */
+const controllers =
+  /^(kube-(scheduler|apiserver)|kubelet|k3s.*|rke2|rancher|keda.*|manager|offshoot-.+)$|controller|.-operator|injector|autoscaler|cert-manager|reloader/i;
+
+export function patchManager({ name, controlNamespace }: Stack): string {
+  return `${PATCH_PREFIX}${name}-${checksum("", controlNamespace).slice(0, 6)}`;
+}
+
+/** The environment that a field manager patches for. */
+export function patcherOf(entry: ManagedFieldsEntry): string | undefined {
+  return entry.manager?.startsWith(PATCH_PREFIX) ? entry.manager.slice(PATCH_PREFIX.length, -7) : undefined;
+}
+
+export function entriesOf(object: KubeObject): ManagedFieldsEntry[] {
+  return object.metadata.managedFields ?? [];
+}
+
+export function isOurEntry(entry: ManagedFieldsEntry): boolean {
+  return entry.manager === FIELD_MANAGER && entry.operation === "Apply" && !entry.subresource;
+}
+
+/** A person, a script or another deploy tool: anybody who is neither Offshoot nor a controller. */
+export function isByHand(entry: ManagedFieldsEntry): boolean {
+  const manager = entry.manager ?? "";
+  if (isOurEntry(entry) || entry.subresource === "status") return false;
+  return deployers.test(manager) || !controllers.test(manager);
+}
+
+/** Whoever set these, they are not part of what an object is meant to be, and taking them away would do harm. */
+function isLeftAlone(member: Member): boolean {
+  const [first, second] = member;
+  if (first === "f:status") return true;
+  if (first === "f:metadata" && (second === "f:finalizers" || second === "f:ownerReferences")) return true;
+  return [`f:${RESTARTED_AT}`, `f:${marks.keep}`].includes(member.at(-1) ?? "");
+}
+
+export interface HandField {
+  member: Member;
+  entry: ManagedFieldsEntry;
+}
+
+export function handFieldsOf(object: KubeObject): HandField[] {
+  return entriesOf(object)
+    .filter(isByHand)
+    .flatMap((entry) => membersOf(entry.fieldsV1).map((member) => ({ member, entry })))
+    .filter(({ member }) => !isLeftAlone(member));
+}

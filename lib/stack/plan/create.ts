@@ -1,0 +1,48 @@
+import { statusOf } from "@/lib/kube/errors";
+import { refOf, type KubeObject } from "@/lib/kube/object";
+import type { Desired } from "@/lib/stack/prepare/prepare";
+import { attempt, awaited, checkedAtApply, warner } from "./dry-run";
+import { explainRefusal } from "./refusals";
+import type { Decision, Planning } from "./step";
+
+/** Rules of one namespace, which say nothing about another. */
+const namespaceRules = /quota|PodSecurity|usage per|limit to request ratio/;
+
+/** The server validates before it looks for the name, so "already exists" says that the object is valid. */
+export async function errorOfCreating(planning: Planning, body: KubeObject): Promise<unknown> {
+  const { error } = await attempt(planning.cluster.create(body, { dryRun: true }));
+  return statusOf(error)?.reason === "AlreadyExists" ? undefined : error;
+}
+
+/** A dry run in a namespace that does not exist only gives 404, so the control namespace stands in for it. */
+async function errorInStandIn(planning: Planning, { manifest, object }: Desired): Promise<unknown> {
+  const body = { ...object, metadata: { ...object.metadata, namespace: planning.stack.controlNamespace } };
+  const warn = warner(planning, manifest);
+  const onWarning = (warning: string): void => void (namespaceRules.test(warning) || warn(warning));
+  const { result, error } = await attempt(planning.cluster.apply(body, { dryRun: true, onWarning }));
+  // The stand-in may hold an object of this name, and then the dry run was an update of that one.
+  const mayBeUpdate = result ? Boolean(result.metadata.resourceVersion) : statusOf(error)?.code === 422;
+  return mayBeUpdate ? errorOfCreating(planning, body) : error;
+}
+
+/** `going` is an object of this name that is being deleted. */
+export async function decideCreate(planning: Planning, desired: Desired, going?: KubeObject): Promise<Decision> {
+  const { manifest, object: body } = desired;
+  const ref = refOf(body);
+  const elsewhere = planning.newNamespaces.has(ref.namespace ?? "");
+  const error = elsewhere
+    ? await errorInStandIn(planning, desired)
+    : going
+      ? await errorOfCreating(planning, body)
+      : (await attempt(planning.cluster.apply(body, { dryRun: true, onWarning: warner(planning, manifest) }))).error;
+
+  const notes = going ? ["Waits until the one that is being deleted is gone"] : [];
+  if (error) {
+    const status = statusOf(error);
+    const byStandIn = elsewhere && status?.code === 403 && namespaceRules.test(status.message);
+    const needed = byStandIn ? `Namespace/${ref.namespace}` : await awaited(planning, body, error);
+    if (needed) notes.push(checkedAtApply(needed));
+    else planning.blockers.push(...(await explainRefusal(planning.cluster, manifest, error)));
+  }
+  return { action: "create", ref, manifest, body, live: going, notes, entry: ref };
+}

@@ -1,0 +1,99 @@
+import { statusOf } from "@/lib/kube/errors";
+import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { itemsAt, mapAt, valueAt } from "@/lib/kube/path";
+import { problemAt, type Manifest } from "@/lib/manifests/manifest";
+import { diffObjects } from "@/lib/stack/fields/diff";
+import { definitionOf } from "@/lib/stack/prepare/scope";
+import { Redactor } from "@/lib/stack/redactor";
+import { isOutage } from "./refusals";
+import type { Planning } from "./step";
+
+export type Attempt = { result: KubeObject; error?: undefined } | { result?: undefined; error: unknown };
+
+/** Catches the cluster's verdict on an object, and lets an outage through. */
+export async function attempt(request: Promise<KubeObject>): Promise<Attempt> {
+  try {
+    return { result: await request };
+  } catch (error) {
+    if (isOutage(error)) throw error;
+    return { error };
+  }
+}
+
+export function warner(planning: Planning, manifest: Manifest): (warning: string) => void {
+  return (warning) =>
+    planning.warnings.push(
+      problemAt(manifest, [], {
+        code: "cluster-warning",
+        message: `The cluster warns about ${labelOf(manifest.object)}: ${Redactor.quoting(manifest.object, warning)}`,
+        fix: "Change the manifest as the warning says.",
+      }),
+    );
+}
+
+/** Dry-runs an apply, and gives the very version of the live object that the server applied it to. */
+export async function dryApply(
+  planning: Planning,
+  manifest: Manifest,
+  body: KubeObject,
+  known: KubeObject,
+  manager?: string,
+): Promise<Attempt & { live: KubeObject }> {
+  const { cluster } = planning;
+  let live = known;
+  for (let round = 1; ; round++) {
+    const onWarning = round === 1 ? warner(planning, manifest) : undefined;
+    const tried = await attempt(cluster.apply(body, { dryRun: true, manager, onWarning }));
+    const version = tried.result?.metadata.resourceVersion;
+    if (!tried.result || version === live.metadata.resourceVersion) return { ...tried, live };
+    // A controller wrote in between, and its write would show as ours.
+    const fresh = await cluster.get(refOf(body));
+    if (fresh?.metadata.uid !== known.metadata.uid || !fresh) return { ...tried, live };
+    live = fresh;
+    if (version === live.metadata.resourceVersion || round === 8) return { ...tried, live };
+  }
+}
+
+async function changesDefinition(planning: Planning, definition: KubeObject): Promise<boolean> {
+  const live = planning.live.get(keyOf(refOf(definition)));
+  if (!live) return true;
+  const { result } = await attempt(planning.cluster.apply(definition, { dryRun: true }));
+  return !result || diffObjects(live, result).some(({ path }) => path[0] === "spec");
+}
+
+/** Dry runs do not see each other. This gives what the plan itself provides, if that is all that one failed for. */
+export async function awaited(planning: Planning, body: KubeObject, error: unknown): Promise<string | undefined> {
+  const objects = planning.desired.map(({ object }) => object);
+  const definition = definitionOf(body, objects);
+  if (definition && statusOf(error)?.code !== 403 && (await changesDefinition(planning, definition))) {
+    return labelOf(definition);
+  }
+  const message = statusOf(error)?.message ?? "";
+  if (/serviceaccount "default" not found/.test(message)) return "ServiceAccount/default";
+  if (!/not found|was found/.test(message)) return undefined;
+  const missing = objects.find(({ kind, metadata: { name } }) => {
+    const quoted = new RegExp(`${kind}\\S* (with name )?"?${name.replace(/\W/g, "\\$&")}"? (not|was) found`, "i");
+    return quoted.test(message);
+  });
+  return missing && !planning.live.has(keyOf(refOf(missing))) ? labelOf(missing) : undefined;
+}
+
+export function checkedAtApply(what: string): string {
+  return `Is checked at apply, because it needs ${what} first`;
+}
+
+const ALLOCATED = "(allocated at apply)";
+
+/** A dry run allocates addresses and ports that the real apply will not get, so a preview must not show them. */
+export function withoutAllocations(result: KubeObject, body: KubeObject, live?: KubeObject): KubeObject {
+  if (groupKind(result) !== "Service") return result;
+  const masked = structuredClone(result);
+  const spec = mapAt(masked, ["spec"]) ?? {};
+  const address = valueAt(body, ["spec", "clusterIP"]) || valueAt(live, ["spec", "clusterIP"]);
+  if (spec.clusterIP && !address) Object.assign(spec, { clusterIP: ALLOCATED, clusterIPs: [ALLOCATED] });
+  if (spec.healthCheckNodePort && !valueAt(live, ["spec", "healthCheckNodePort"])) spec.healthCheckNodePort = ALLOCATED;
+  const held = [body, live].flatMap((object) => itemsAt(object, ["spec", "ports"]).map((port) => port.nodePort));
+  for (const port of itemsAt(spec, ["ports"]))
+    if (port.nodePort && !held.includes(port.nodePort)) port.nodePort = ALLOCATED;
+  return masked;
+}

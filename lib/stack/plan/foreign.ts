@@ -1,0 +1,80 @@
+import { marks } from "@/lib/kube/marks";
+import { keyOf, labelOf, type KubeObject } from "@/lib/kube/object";
+import { problemAt, type Manifest } from "@/lib/manifests/manifest";
+import type { Problem } from "@/lib/model/problem";
+import { diffObjects } from "@/lib/stack/fields/diff";
+import { entriesOf, patcherOf, patchManager } from "@/lib/stack/fields/managers";
+import { isNamespaceFixture } from "@/lib/stack/stack";
+import { dryApply } from "./dry-run";
+import { managerOf } from "./managed-by";
+import { silentlyIgnored } from "./replace";
+import type { Decision, Planning } from "./step";
+import { decideUpdate, type Existing } from "./update";
+
+export function otherEnvironmentBlocker(manifest: Manifest, live: KubeObject): Problem {
+  const other = live.metadata.labels?.[marks.environment] ?? "";
+  return problemAt(manifest, ["metadata", "name"], {
+    code: "other-environment",
+    message: `${labelOf(live)} belongs to the environment ${other}.`,
+    fix: `Give it a name of its own, such as ${live.metadata.name}-\${ENVIRONMENT}, or tear ${other} down first.`,
+  });
+}
+
+function adoptionBlocker({ stack }: Planning, manifest: Manifest, live: KubeObject): Problem | undefined {
+  const owner = live.metadata.ownerReferences?.find(({ controller }) => controller);
+  if (owner) {
+    return problemAt(manifest, [], {
+      code: "has-owner",
+      message: `${labelOf(live)} is made and kept up by ${owner.kind}/${owner.name}, so it cannot be adopted.`,
+      fix: `Take it out of the manifests, or change ${owner.kind}/${owner.name} instead.`,
+    });
+  }
+  const patcher = entriesOf(live).find((entry) => patcherOf(entry) && entry.manager !== patchManager(stack));
+  if (!patcher) return undefined;
+  return problemAt(manifest, [], {
+    code: "other-environment",
+    message: `${labelOf(live)} is patched by the environment ${patcherOf(patcher)}, so it cannot be adopted.`,
+    fix: `Patch it too, with the annotation ${marks.mode}: patch, or tear ${patcherOf(patcher)} down first.`,
+  });
+}
+
+async function alreadyMatches(planning: Planning, { manifest, live }: Existing): Promise<boolean> {
+  const tried = await dryApply(planning, manifest, manifest.object, live);
+  if (!tried.result || silentlyIgnored(manifest.object, live).length > 0) return false;
+  return diffObjects(tried.live, tried.result).length === 0;
+}
+
+/** Decides on an object that exists and is not ours. */
+export async function decideForeign(planning: Planning, existing: Existing): Promise<Decision> {
+  const { stack, options } = planning;
+  const { manifest, live, ref } = existing;
+  const untouched: Decision = { ...existing, action: "unchanged", entry: undefined };
+  if (await options.isHeldByOther(live)) {
+    planning.blockers.push(otherEnvironmentBlocker(manifest, live));
+    return untouched;
+  }
+
+  const fixture = stack.ownsNamespace && ref.namespace === stack.namespace && isNamespaceFixture(ref);
+  const asked = fixture || options.adopt || planning.members.has(keyOf(ref));
+  const patched = stack.inventory.get(keyOf(ref))?.patch;
+  if (!asked && !patched && (await alreadyMatches(planning, existing))) return untouched;
+  const blocker = adoptionBlocker(planning, manifest, live);
+  if (blocker) {
+    if (!(await alreadyMatches(planning, existing))) planning.blockers.push(blocker);
+    return untouched;
+  }
+
+  const rival = managerOf(live);
+  if (rival.warning) {
+    planning.warnings.push(
+      problemAt(manifest, [], {
+        code: "managed-elsewhere",
+        message: `${labelOf(live)} is managed by ${rival.name}, ${rival.warning.effect}.`,
+        fix: rival.warning.fix,
+      }),
+    );
+  }
+  const consents = fixture || planning.members.has(keyOf(ref)) ? [] : (["--adopt"] as const);
+  const entry = { ...ref, uid: live.metadata.uid, adopted: true };
+  return decideUpdate(planning, { ...existing, action: "adopt", consents: [...consents], entry });
+}

@@ -1,0 +1,43 @@
+import { traitsOf } from "@/lib/kube/kinds";
+import { marks } from "@/lib/kube/marks";
+import type { KubeObject } from "@/lib/kube/object";
+import type { InventoryEntry } from "@/lib/stack/inventory";
+import { carriesId, isSystemNamespace, type Stack } from "@/lib/stack/stack";
+
+/** Gives the reason why an object of ours is let go of and never deleted, if there is one. */
+type Guard = (live: KubeObject, entry: InventoryEntry, stack: Stack) => string | undefined;
+
+const definition: Guard = ({ kind }) =>
+  kind === "CustomResourceDefinition" ? "deleting a CRD would delete all its objects" : undefined;
+
+const annotated: Guard = ({ metadata }) =>
+  metadata.annotations?.[marks.keep] === "true" ? `it has the annotation ${marks.keep}` : undefined;
+
+const owned: Guard = ({ kind, metadata }) => {
+  // A retention policy makes a StatefulSet, or its pod, the owner of a claim that is still ours.
+  const isRetention = (owner: { kind: string }): boolean =>
+    kind === "PersistentVolumeClaim" && ["StatefulSet", "Pod"].includes(owner.kind);
+  const owner = metadata.ownerReferences?.find((reference) => !isRetention(reference));
+  return owner && `it now belongs to ${owner.kind}/${owner.name}`;
+};
+
+const adoptedElsewhere: Guard = (_, { adopted, namespace }, stack) => {
+  if (!adopted) return undefined;
+  if (!namespace) return "it was adopted and is cluster-scoped";
+  return namespace !== stack.namespace || isSystemNamespace(namespace) ? `it was adopted in ${namespace}` : undefined;
+};
+
+const guards = [definition, annotated, owned, adoptedElsewhere];
+
+export function reasonToSpare(live: KubeObject, entry: InventoryEntry, stack: Stack): string | undefined {
+  return guards.map((guard) => guard(live, entry, stack)).find(Boolean);
+}
+
+/** Whether a live object is the very one that an entry was written for. */
+export function isEntered(live: KubeObject, entry: InventoryEntry, stack: Pick<Stack, "id">): boolean {
+  return carriesId(stack, live) && (entry.uid === undefined || entry.uid === live.metadata.uid);
+}
+
+export function waitsForTeardown(live: KubeObject): boolean {
+  return traitsOf(live).holdsData === true;
+}

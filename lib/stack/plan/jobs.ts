@@ -1,0 +1,62 @@
+import { unless } from "@/lib/kube/errors";
+import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { numberAt, textAt } from "@/lib/kube/path";
+import { problemAt } from "@/lib/manifests/manifest";
+import { checksum } from "@/lib/stack/checksum";
+import type { InventoryEntry } from "@/lib/stack/inventory";
+import type { Desired } from "@/lib/stack/prepare/prepare";
+import type { Decision, Planning } from "./step";
+
+const failureReasons = /BackoffLimitExceeded|DeadlineExceeded|PodFailurePolicy|FailedIndexes/;
+
+export function runChecksum(key: string, job: KubeObject): string {
+  return checksum(key, job.spec).slice(0, 16);
+}
+
+export function endOfJob(live: KubeObject): "succeeded" | "failed" | undefined {
+  const holds = (type: string): boolean => textAt(live, ["status", "conditions", { type }, "status"]) === "True";
+  if (holds("Failed") || holds("FailureTarget")) return "failed";
+  return holds("Complete") ? "succeeded" : undefined;
+}
+
+/** After `--no-wait`, nobody may have seen a Job end before the cluster removed it. Its events last for an hour. */
+async function endByEvents(planning: Planning, entry: InventoryEntry): Promise<"succeeded" | "failed" | undefined> {
+  const options = { namespace: entry.namespace, fieldSelector: `involvedObject.uid=${entry.uid}` };
+  const events = await planning.cluster.list({ apiVersion: "v1", kind: "Event" }, options).catch(unless(403));
+  const reasons = (events ?? []).map((event) => textAt(event, ["reason"]) ?? "");
+  if (reasons.includes("Completed")) return "succeeded";
+  return reasons.some((reason) => failureReasons.test(reason)) ? "failed" : undefined;
+}
+
+/** The decision on a Job that is gone, if it has done this very work and must not run again. */
+export async function decideDoneJob(planning: Planning, { manifest, object }: Desired): Promise<Decision | undefined> {
+  const { stack, options } = planning;
+  const ref = refOf(object);
+  const entry = stack.inventory.get(keyOf(ref));
+  if (!entry?.uid || entry.run?.checksum !== runChecksum(options.key, object)) return undefined;
+  if (planning.newNamespaces.has(ref.namespace ?? "")) return undefined;
+
+  const end = options.finishedJobs.get(entry.uid) ?? (await endByEvents(planning, entry));
+  const lifetime = numberAt(object, ["spec", "ttlSecondsAfterFinished"]) ?? Infinity;
+  const mayHaveExpired = options.now + 1000 >= Date.parse(entry.run.startedAt) + lifetime * 1000;
+  if (end === "failed" || (!end && !mayHaveExpired)) return undefined;
+  if (!end) {
+    planning.warnings.push(
+      problemAt(manifest, ["spec", "ttlSecondsAfterFinished"], {
+        code: "job-end-unknown",
+        message: `${labelOf(object)} was removed before anybody saw how it ended. It is taken to have succeeded.`,
+        fix: "To run it again, change it. To have its end recorded, deploy without --no-wait.",
+      }),
+    );
+  }
+  const notes = ["Has completed, and does not run again"];
+  return {
+    action: "unchanged",
+    ref,
+    manifest,
+    body: object,
+    notes,
+    entry: { ...entry, kept: undefined },
+    finished: "succeeded",
+  };
+}

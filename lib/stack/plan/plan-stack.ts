@@ -1,0 +1,88 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import type { ObjectRef } from "@/lib/model/plan";
+import type { Findings } from "@/lib/model/problem";
+import { inParallel } from "@/lib/stack/concurrency";
+import type { Desired } from "@/lib/stack/prepare/prepare";
+import { bareRef, isOurs, isOwnNamespace, isPatch, type Stack } from "@/lib/stack/stack";
+import { autoscaledCheck } from "./autoscaling";
+import { datedBy } from "./claims";
+import { decide } from "./decide";
+import { findMembers } from "./members";
+import { readLive } from "./read-live";
+import { claimRemovals, decideRemoval, planRemovals } from "./removals";
+import type { Decision, Planning, PlanOptions, Removal } from "./step";
+
+export interface StackPlan extends Findings {
+  decisions: Decision[];
+  removals: Removal[];
+}
+
+async function adoptableMembers(
+  cluster: Cluster,
+  stack: Stack,
+  options: PlanOptions,
+): Promise<Pick<Findings, "warnings"> & { members: KubeObject[] }> {
+  if (options.adoptSelector === undefined) return { members: [], warnings: [] };
+  const { members, warnings } = await findMembers(cluster, stack, options.adoptSelector);
+  const taken = await inParallel(members, async (live) => isOurs(stack, live) || options.isHeldByOther(live));
+  return { members: members.filter((_, index) => !taken[index]), warnings };
+}
+
+/** Decides what a deploy of these objects does. `home` is the live namespace, if the environment owns one. */
+export async function planStack(
+  cluster: Cluster,
+  stack: Stack,
+  desired: Desired[],
+  home: KubeObject | undefined,
+  options: PlanOptions,
+): Promise<StackPlan> {
+  const refs = new Map<string, ObjectRef>();
+  for (const ref of [...stack.inventory.values(), ...desired.map(({ object }) => refOf(object))]) {
+    const unborn = stack.ownsNamespace && !home && ref.namespace === stack.namespace;
+    if (!unborn && !isOwnNamespace(stack, ref)) refs.set(keyOf(ref), bareRef(ref));
+  }
+  const [live, { members, warnings }] = await Promise.all([
+    readLive(cluster, stack, [...refs.values()]),
+    adoptableMembers(cluster, stack, options),
+  ]);
+  if (home && stack.ownsNamespace) live.set(keyOf(refOf(home)), home);
+
+  const objects = desired.map(({ object }) => object);
+  const newNamespaces = desired
+    .filter(({ manifest }) => groupKind(manifest.object) === "Namespace" && !isPatch(manifest.object))
+    .filter(({ object }) => !live.has(keyOf(refOf(object))));
+  const planning: Planning = {
+    ...{ cluster, stack, options, desired, live, warnings, blockers: [] },
+    newNamespaces: new Set(newNamespaces.map(({ object }) => object.metadata.name)),
+    members: new Set(members.map((member) => keyOf(refOf(member)))),
+    isAutoscaled: autoscaledCheck(cluster, stack, objects),
+  };
+  const decisions = await inParallel(desired, (one) => decide(planning, one));
+  const removals = options.complete ? await planRemovals(planning, decisions, members) : [];
+  return { decisions, removals, warnings: planning.warnings, blockers: planning.blockers };
+}
+
+/** The steps of a teardown. */
+export async function planStackRemoval(cluster: Cluster, stack: Stack): Promise<Removal[]> {
+  const entries = [...stack.inventory.values()];
+  const live = await readLive(cluster, stack, entries.map(bareRef));
+  const own = entries.flatMap((entry) => {
+    const object = live.get(keyOf(entry));
+    return object ? decideRemoval(stack, entry, object, "teardown") : [];
+  });
+  const spared = new Set(own.filter(({ does }) => does !== "delete").map(({ ref }) => keyOf(ref)));
+  const sets = entries
+    .filter((entry) => !spared.has(keyOf(entry)))
+    .map((entry) => datedBy(entry, live.get(keyOf(entry))));
+  const removals = [...own, ...(await claimRemovals(cluster, stack, sets, "teardown"))];
+
+  const doomed = new Set(
+    removals.filter(({ ref, does }) => does === "delete" && groupKind(ref) === "Namespace").map(({ ref }) => ref.name),
+  );
+  return removals.map((removal) => {
+    if (removal.does === "delete" || !doomed.has(removal.ref.namespace ?? "")) return removal;
+    const notes = ["Goes with the namespace, though it would otherwise stay"];
+    return { ...removal, action: "delete", does: "forget", differences: [], notes };
+  });
+}

@@ -1,0 +1,75 @@
+import { stringify } from "yaml";
+import { marks } from "@/lib/kube/marks";
+import { keyOf, type KubeObject } from "@/lib/kube/object";
+import type { Action, Change, Plan } from "@/lib/model/plan";
+import { checksum } from "@/lib/stack/checksum";
+import type { Desired } from "@/lib/stack/prepare/prepare";
+import type { Redactor } from "@/lib/stack/redactor";
+import { isOurs, isOwnNamespace, type Stack } from "@/lib/stack/stack";
+import { consequencesOf, losesData, summarise } from "./consequences";
+import { managerOf } from "./managed-by";
+import type { Consent, Decision, Removal, Step } from "./step";
+
+export interface Presentation {
+  stack: Stack;
+  redactor: Redactor;
+  isGiven(step: Step, consent: Consent): boolean;
+}
+
+const order: Action[] = ["delete", "replace", "adopt", "patch", "update", "create", "keep", "unchanged"];
+
+export function toYaml(object: KubeObject): string {
+  // Kubernetes reads YAML 1.1, where an unquoted `yes` or `0644` is not text.
+  return stringify(object, { lineWidth: 0, aliasDuplicateObjects: false, version: "1.1" });
+}
+
+function toChange(step: Step, { stack, redactor, isGiven }: Presentation): Change {
+  const { action, ref, manifest, live, differences = [], consents = [] } = step;
+  const missing = consents.find((consent) => !isGiven(step, consent));
+  const foreign =
+    live && action !== "create" && !isOurs(stack, live) && (manifest || step.entry?.adopted || step.entry?.patch);
+  return {
+    action,
+    ...ref,
+    fields: differences.map((difference) => redactor.field(ref, difference)),
+    consequences: consequencesOf(step, stack).map((line) => redactor.text(line)),
+    consent: missing ?? consents.at(-1) ?? null,
+    ...(consents.length > 0 && { consented: !missing }),
+    ...(foreign && { managedBy: managerOf(live).name }),
+    ...(action === "create" && manifest && { yaml: toYaml(redactor.object(manifest.object)) }),
+    ...(losesData(step) && { losesData: true }),
+    ...(manifest?.file && { file: manifest.file, line: manifest.lineOf([]) }),
+  };
+}
+
+/** A plan's steps as people see them, with secrets hidden. */
+export function present(steps: (Decision | Removal)[], presentation: Presentation): Pick<Plan, "summary" | "changes"> {
+  const { stack } = presentation;
+  const shown = steps
+    .filter(
+      (step) => !("quiet" in step && step.quiet) && !(step.action === "unchanged" && isOwnNamespace(stack, step.ref)),
+    )
+    .sort((a, b) => order.indexOf(a.action) - order.indexOf(b.action));
+  return { summary: summarise(shown, stack), changes: shown.map((step) => toChange(step, presentation)) };
+}
+
+/**
+ * Covers the actions, the rendered objects, the live UIDs and the values that would be overwritten. A new
+ * environment's id is made up anew for each plan, so it is left out.
+ */
+export function digestOf(key: string, subject: unknown, desired: Desired[], steps: (Decision | Removal)[]): string {
+  const rendered = desired.map(({ object }) => {
+    const labels = { ...object.metadata.labels, [marks.id]: undefined };
+    return checksum(key, { ...object, metadata: { ...object.metadata, labels } });
+  });
+  const actions = steps
+    .filter((step) => !("quiet" in step && step.quiet))
+    .map(({ ref, action, live, differences = [] }) => {
+      const overwritten = differences.map(({ path, before }) => [path, before]);
+      // An object that is only waited for, or is left alone and removes itself, may go at any moment.
+      const uid =
+        action === "create" || (action === "unchanged" && ref.kind === "Job") ? undefined : live?.metadata.uid;
+      return [keyOf(ref), [action, uid, overwritten]];
+    });
+  return `sha256:${checksum(key, [subject, rendered.sort(), Object.fromEntries(actions)])}`;
+}

@@ -1,0 +1,40 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import { unless } from "@/lib/kube/errors";
+import { marks } from "@/lib/kube/marks";
+import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import type { ObjectRef } from "@/lib/model/plan";
+import { inParallel } from "@/lib/stack/concurrency";
+import type { Stack } from "@/lib/stack/stack";
+
+/** An object outlives the API version that it was written in, so a miss is tried under its group's others. */
+async function servedRef(cluster: Cluster, ref: ObjectRef): Promise<ObjectRef | undefined> {
+  if (await cluster.discovery.find(ref)) return ref;
+  const { resources } = await cluster.discovery.all();
+  const other = resources.find(({ apiVersion, kind }) => keyOf({ ...ref, apiVersion, kind }) === keyOf(ref));
+  return other && { ...ref, apiVersion: other.apiVersion };
+}
+
+async function readKind(cluster: Cluster, stack: Stack, refs: ObjectRef[]): Promise<KubeObject[]> {
+  const first = refs[0] && (await servedRef(cluster, refs[0]));
+  if (!first) return [];
+  // In a namespace of its own everything is likely to be the environment's, so one list tells all.
+  const whole = stack.ownsNamespace && first.namespace === stack.namespace;
+  const options = { namespace: first.namespace, labelSelector: whole ? undefined : `${marks.id}=${stack.id}` };
+  const listed = refs.length > 1 ? await cluster.list(first, options).catch(unless(403, 404, 405)) : undefined;
+  const wanted = new Set(refs.map(({ name }) => name));
+  const found = listed?.filter(({ metadata }) => wanted.delete(metadata.name)) ?? [];
+  if (listed && whole) return found;
+  const rest = await inParallel([...wanted], (name) => cluster.get({ ...first, name }));
+  return [...found, ...rest.flatMap((object) => object ?? [])];
+}
+
+/** The live objects behind these references, by key, in about one request for each kind. */
+export async function readLive(cluster: Cluster, stack: Stack, refs: ObjectRef[]): Promise<Map<string, KubeObject>> {
+  const kinds = new Map<string, ObjectRef[]>();
+  for (const ref of refs) {
+    const kind = `${ref.apiVersion} ${ref.kind} ${ref.namespace ?? ""}`;
+    kinds.set(kind, [...(kinds.get(kind) ?? []), ref]);
+  }
+  const found = await inParallel([...kinds.values()], (group) => readKind(cluster, stack, group));
+  return new Map(found.flat().map((object) => [keyOf(refOf(object)), object]));
+}

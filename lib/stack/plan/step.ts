@@ -1,0 +1,83 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import type { KubeObject } from "@/lib/kube/object";
+import type { Manifest } from "@/lib/manifests/manifest";
+import type { Action, ObjectRef } from "@/lib/model/plan";
+import type { Findings } from "@/lib/model/problem";
+import type { Addition } from "@/lib/stack/fields/additions";
+import type { Difference } from "@/lib/stack/fields/diff";
+import type { Member } from "@/lib/stack/fields/field-set";
+import type { InventoryEntry, Overwritten } from "@/lib/stack/inventory";
+import type { Desired } from "@/lib/stack/prepare/prepare";
+import type { Stack } from "@/lib/stack/stack";
+
+export type Consent = "--replace" | "--adopt";
+
+/** One change of a plan, with the unredacted values and all that carrying it out takes. */
+export interface Step {
+  action: Action;
+  ref: ObjectRef;
+  manifest?: Manifest;
+  live?: KubeObject;
+  differences?: Difference[];
+  consents?: Consent[];
+  /** Consequences that do not follow from the differences. */
+  notes?: string[];
+  /** What the inventory says of it while the plan is carried out. Absent for an object that is not ours. */
+  entry?: InventoryEntry;
+}
+
+/** The step for an object that is in the manifests. */
+export interface Decision extends Step {
+  manifest: Manifest;
+  body: KubeObject;
+  /** Fields to make ours before the apply, so that it removes them. */
+  takeover?: Member[];
+  /** For a patch: all that it has overwritten, and those of them that it no longer sets. */
+  patch?: { overwritten: Overwritten[]; dropped: Overwritten[] };
+  additions?: Addition[];
+  /** A Job that has ended. */
+  finished?: "succeeded" | "failed";
+}
+
+/** The step for an object that is not in the manifests. */
+export interface Removal extends Step {
+  live: KubeObject;
+  entry: InventoryEntry;
+  /** `release` takes our labels off; `hold` leaves it in the inventory; `forget` only takes it out of there. */
+  does: "delete" | "release" | "hold" | "restore" | "forget";
+  /** It is not in the inventory yet, and gets our labels first. */
+  enlists?: boolean;
+  /** It changes nothing that a person would look for in a preview. */
+  quiet?: boolean;
+}
+
+export interface PlanOptions {
+  /** For checksums. */
+  key: string;
+  now: number;
+  adopt: boolean;
+  adoptSelector?: string;
+  resetDrift: boolean;
+  prune: boolean;
+  /** Every manifest could be read, so what is not among them has really left them. */
+  complete: boolean;
+  /** How Jobs are known to have ended, by UID. */
+  finishedJobs: ReadonlyMap<string, "succeeded" | "failed">;
+  /** Whether the environment that an object's labels name still holds it. */
+  isHeldByOther(live: KubeObject): Promise<boolean>;
+}
+
+/** What the decisions of one plan share. They add to its findings. */
+export interface Planning extends Findings {
+  cluster: Cluster;
+  stack: Stack;
+  options: PlanOptions;
+  desired: Desired[];
+  /** By key. */
+  live: ReadonlyMap<string, KubeObject>;
+  /** Namespaces that this plan creates. */
+  newNamespaces: ReadonlySet<string>;
+  /** The keys of the objects that `adoptSelector` takes over. */
+  members: ReadonlySet<string>;
+  isAutoscaled(object: KubeObject): Promise<boolean>;
+}

@@ -1,0 +1,76 @@
+import { hasStatus } from "@/lib/kube/errors";
+import { traitsOf } from "@/lib/kube/kinds";
+import { labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { formatPath, startsWith } from "@/lib/kube/path";
+import { problemAt } from "@/lib/manifests/manifest";
+import type { Problem } from "@/lib/model/problem";
+import { count, enumerate } from "@/lib/model/text";
+import { additionsOf, type Addition } from "@/lib/stack/fields/additions";
+import { diffObjects } from "@/lib/stack/fields/diff";
+import { ownedBy, type Member } from "@/lib/stack/fields/field-set";
+import { entriesOf, handFieldsOf, patcherOf } from "@/lib/stack/fields/managers";
+import { previewTakeover } from "@/lib/stack/fields/takeover";
+import { isReplicas, mayBeAutoscaled, withLiveReplicas } from "./autoscaling";
+import { attempt, awaited, checkedAtApply, dryApply, withoutAllocations, type Attempt } from "./dry-run";
+import { obstacles } from "./obstacles";
+import { causesOf, explainRefusal } from "./refusals";
+import { decideReplace, silentlyIgnored } from "./replace";
+import type { Decision, Planning } from "./step";
+
+export type Existing = Decision & { live: KubeObject };
+
+function driftWarning({ manifest, body }: Decision, additions: Addition[]): Problem {
+  const paths = additions.map(({ path }) => formatPath(path));
+  return problemAt(manifest, [], {
+    code: "drift",
+    message: `${labelOf(body)} has ${count(paths.length, "field")} added by hand, which a deploy leaves in place: ${enumerate(paths, 3)}.`,
+    evidence: additions.map(({ entry }, index) => `${paths[index]}, by ${entry.manager} at ${entry.time}`),
+    fix: "Remove what was added with --reset-drift, or put it into the manifest.",
+  });
+}
+
+async function refused(planning: Planning, decision: Existing, error: unknown): Promise<Decision> {
+  const needed = await awaited(planning, decision.body, error);
+  if (needed) return { ...decision, notes: [checkedAtApply(needed)] };
+  if (causesOf(error).length > 0) return decideReplace(planning, decision, causesOf(error));
+  planning.blockers.push(...(await explainRefusal(planning.cluster, decision.manifest, error)));
+  return decision;
+}
+
+/** Decides on an object that is ours (`update`) or is to become ours (`adopt`). */
+export async function decideUpdate(planning: Planning, proposed: Existing, round: number = 1): Promise<Decision> {
+  const { manifest, action } = proposed;
+  const autoscaled = mayBeAutoscaled(proposed.body, proposed.live) && (await planning.isAutoscaled(proposed.body));
+  const body = autoscaled ? withLiveReplicas(proposed.body, proposed.live) : proposed.body;
+  const { live, ...plain } = await dryApply(planning, manifest, body, proposed.live);
+  const decision = { ...proposed, body, live };
+  const base = plain.result ?? live;
+
+  const isFree = ({ member }: { member: Member }): boolean => !(autoscaled && isReplicas(member));
+  const additions = action === "update" ? additionsOf(base).filter(isFree) : [];
+  const resets = planning.options.resetDrift && additions.length > 0;
+  const takeover = [
+    ...(action === "adopt" || resets ? handFieldsOf(base).filter(isFree) : []).map(({ member }) => member),
+    ...(action === "adopt" ? ownedBy(entriesOf(base).filter(patcherOf)) : []),
+    ...obstacles(plain.error, body, live),
+  ];
+
+  let outcome: Attempt = plain;
+  if (takeover.length > 0 && (plain.result || hasStatus(plain.error, 422))) {
+    outcome = await attempt(previewTakeover(planning.cluster, base, body, takeover));
+    const fresh = hasStatus(outcome.error, 409) && round < 10 && (await planning.cluster.get(refOf(body)));
+    if (fresh) return decideUpdate(planning, { ...proposed, live: fresh }, round + 1);
+  }
+  const ignored = silentlyIgnored(body, live);
+  if (!outcome.result) return refused(planning, { ...decision, body: proposed.body }, outcome.error);
+  if (ignored.length > 0) return decideReplace(planning, decision, ignored);
+
+  const differences = diffObjects(live, withoutAllocations(outcome.result, body, live));
+  if (traitsOf(body).runsOnce && differences.some(({ path }) => path[0] === "spec")) {
+    return decideReplace(planning, decision, []);
+  }
+  const staying = additions.filter(({ member }) => !takeover.some((taken) => startsWith(member, taken)));
+  if (staying.length > 0) planning.warnings.push(driftWarning(decision, staying));
+  const same = action === "update" && differences.length === 0 && !resets;
+  return { ...decision, action: same ? "unchanged" : action, differences, takeover, additions };
+}

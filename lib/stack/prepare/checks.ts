@@ -1,0 +1,66 @@
+import { marks } from "@/lib/kube/marks";
+import { keyOf, labelOf, refOf } from "@/lib/kube/object";
+import { problemAt, type Manifest } from "@/lib/manifests/manifest";
+import type { Problem } from "@/lib/model/problem";
+import { enumerate } from "@/lib/model/text";
+import { isOffshootState, type Stack } from "@/lib/stack/stack";
+
+const annotationValues: Record<string, string[]> = {
+  [marks.mode]: ["patch"],
+  [marks.restart]: ["always", "never"],
+  [marks.keep]: ["true", "false"],
+};
+
+/** A misspelt `keep` or `mode` would otherwise delete or take over what it was meant to spare. */
+function badAnnotation(manifest: Manifest): Problem | undefined {
+  for (const [name, value] of Object.entries(manifest.object.metadata.annotations ?? {})) {
+    const values = annotationValues[name];
+    if (!name.startsWith("offshoot.dev/") || values?.includes(value)) continue;
+    return problemAt(manifest, ["metadata", "annotations", name], {
+      code: "bad-annotation",
+      message: values
+        ? `${labelOf(manifest.object)} has ${name}: ${JSON.stringify(value)}, which means nothing to Offshoot.`
+        : `${labelOf(manifest.object)} has the annotation ${name}, which Offshoot does not know.`,
+      fix: values
+        ? `Write ${values.map((allowed) => `"${allowed}"`).join(" or ")}, in quotes.`
+        : `Offshoot reads ${enumerate(Object.keys(annotationValues))}.`,
+    });
+  }
+  return undefined;
+}
+
+function reservedObject(manifest: Manifest, stack: Pick<Stack, "controlNamespace">): Problem | undefined {
+  const { object } = manifest;
+  if (!isOffshootState(stack, refOf(object)) && !object.metadata.labels?.[marks.holds]) return undefined;
+  return problemAt(manifest, ["metadata", "name"], {
+    code: "reserved-object",
+    message: `${labelOf(object)} has the name or the label of one of Offshoot's own objects.`,
+    fix: `Give it a name that does not start with "offshoot-", and no ${marks.holds} label.`,
+  });
+}
+
+function repeated(manifest: Manifest, first: Manifest | undefined): Problem | undefined {
+  if (!first) return undefined;
+  const where = (at: Manifest): string => `${at.file}, line ${at.lineOf([]) ?? 1}`;
+  return problemAt(manifest, [], {
+    code: "duplicate-object",
+    message: `${labelOf(manifest.object)} is written twice: in ${where(first)} and in ${where(manifest)}.`,
+    fix: "Remove one of them, or give it another name.",
+  });
+}
+
+/** Sorts out the manifests that cannot be deployed, whatever the cluster holds. */
+export function checkManifests(
+  all: Manifest[],
+  stack: Pick<Stack, "controlNamespace">,
+): { manifests: Manifest[]; blockers: Problem[] } {
+  const byKey = new Map<string, Manifest>();
+  const blockers: Problem[] = [];
+  for (const manifest of all) {
+    const key = keyOf(refOf(manifest.object));
+    const blocker = repeated(manifest, byKey.get(key)) ?? reservedObject(manifest, stack) ?? badAnnotation(manifest);
+    if (blocker) blockers.push(blocker);
+    else byKey.set(key, manifest);
+  }
+  return { manifests: [...byKey.values()], blockers };
+}

@@ -1,0 +1,44 @@
+import { containersOf } from "@/lib/kube/pod-spec";
+import type { Manifest } from "@/lib/manifests/manifest";
+import { problem, type Problem } from "@/lib/model/problem";
+import { enumerate } from "@/lib/model/text";
+
+export interface ImageReference {
+  name: string;
+  tag?: string;
+  digest?: string;
+}
+
+export function parseImage(image: string): ImageReference {
+  const [named = "", digest] = image.split("@");
+  // A colon before the first slash starts a registry's port, unless what follows is not a number.
+  const [, name = named, tag] = /^((?:[^/:]+:\d+\/)?[^:]*)(?::(.*))?$/s.exec(named) ?? [];
+  return { name, tag, digest };
+}
+
+/** As in Kustomize, a new name alone keeps the tag. */
+function rewrite(image: string, reference: string): string {
+  const { name, tag, digest } = parseImage(reference);
+  return tag === undefined && digest === undefined ? name + image.slice(parseImage(image).name.length) : reference;
+}
+
+/** Rewrites images by name, in place. Warns of a name that no container has. */
+export function rewriteImages(manifests: Manifest[], images: Record<string, string>): Problem[] {
+  const containers = manifests.flatMap(({ object }) => containersOf(object)).filter(({ image }) => image);
+  const names = new Set(containers.map(({ image }) => parseImage(image).name));
+  const references = new Map(Object.entries(images));
+  for (const { image, spec } of containers) {
+    const reference = references.get(image) ?? references.get(parseImage(image).name);
+    if (reference) spec.image = rewrite(image, reference);
+  }
+  return [...references.keys()]
+    .filter((name) => !names.has(name) && !containers.some(({ image }) => image === name))
+    .map((name) =>
+      problem({
+        code: "image-unmatched",
+        message: `No container has an image named ${name}, so nothing was rewritten for it.`,
+        evidence: names.size > 0 ? [`The manifests' images are ${enumerate([...names], 20)}.`] : [],
+        fix: "Give the image's name as the manifests write it, without its tag.",
+      }),
+    );
+}

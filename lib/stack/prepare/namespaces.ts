@@ -1,0 +1,121 @@
+import { groupKind, labelOf, type KubeObject } from "@/lib/kube/object";
+import { itemsAt } from "@/lib/kube/path";
+import { problemAt, type Manifest } from "@/lib/manifests/manifest";
+import type { Findings, Problem } from "@/lib/model/problem";
+import { enumerate } from "@/lib/model/text";
+import { isSystemNamespace, type Stack } from "@/lib/stack/stack";
+import type { Scoped } from "./scope";
+
+export interface Allowances {
+  kinds: string[];
+  namespaces: string[];
+}
+
+type Home = Pick<Stack, "namespace" | "controlNamespace">;
+
+function isNamespace({ manifest }: Scoped): boolean {
+  return groupKind(manifest.object) === "Namespace";
+}
+
+function namedBy(item: Scoped): string | undefined {
+  const { metadata } = item.manifest.object;
+  return isNamespace(item) ? metadata.name : (item.namespaced && metadata.namespace) || undefined;
+}
+
+export function allowNamespaceFix(namespace: string): string {
+  return `pass --allow-namespace ${namespace}, or add it to the project's allow.namespaces`;
+}
+
+function namespaceBlocker(item: Scoped, namespace: string, why: string): Problem {
+  const { object } = item.manifest;
+  return problemAt(item.manifest, ["metadata", isNamespace(item) ? "name" : "namespace"], {
+    code: "namespace-not-allowed",
+    message: `${labelOf(object)} names the namespace ${namespace}, ${why}.`,
+    fix: `Leave the namespace out to put it into the environment's. To deploy it there, ${allowNamespaceFix(namespace)}.`,
+  });
+}
+
+function kindBlocker({ manifest }: Scoped): Problem {
+  const { kind } = manifest.object;
+  return problemAt(manifest, ["kind"], {
+    code: "kind-not-allowed",
+    message: `${labelOf(manifest.object)} is cluster-scoped, so every environment would share it.`,
+    fix: `Take it out of these manifests, or pass --allow-kind ${kind}, or add ${kind} to the project's allow.kinds.`,
+  });
+}
+
+function isAllowedKind(object: KubeObject, allow: Allowances): boolean {
+  const names = [object.kind, groupKind(object)].map((name) => name.toLowerCase());
+  return allow.kinds.some((kind) => names.includes(kind.toLowerCase()));
+}
+
+/** Points a binding's subjects at the namespace that their accounts move to. */
+function moveSubjects(object: KubeObject, from: string, to: string): void {
+  if (!object.kind.endsWith("RoleBinding")) return;
+  const account = new RegExp(`^(system:serviceaccounts?:)${from.replace(/\W/g, "\\$&")}(?=:|$)`);
+  for (const subject of itemsAt(object, ["subjects"])) {
+    if (subject.namespace === from) subject.namespace = to;
+    if (typeof subject.name === "string") subject.name = subject.name.replace(account, `$1${to}`);
+  }
+}
+
+function place({ manifest, namespaced }: Scoped, from: string | undefined, to: string): Manifest {
+  const object = structuredClone(manifest.object);
+  if (!namespaced) delete object.metadata.namespace;
+  else if (!object.metadata.namespace || object.metadata.namespace === from) object.metadata.namespace = to;
+  if (from) moveSubjects(object, from, to);
+  return { ...manifest, object };
+}
+
+function movedWarning(first: Scoped, from: string, to: string, placed: Manifest[]): Problem {
+  const mentions = placed.filter(({ object }) => JSON.stringify(object).includes(`.${from}.svc`));
+  return problemAt(first.manifest, ["metadata", isNamespace(first) ? "name" : "namespace"], {
+    code: "namespace-moved",
+    message: `The manifests name the namespace ${from}. Their objects go into ${to} instead.`,
+    evidence: mentions.map(({ object }) => `${labelOf(object)} still has an address in ${from} (*.${from}.svc).`),
+    fix: `Leave the namespace out, or write \${NAMESPACE}. To really deploy there, ${allowNamespaceFix(from)}.`,
+  });
+}
+
+/** Puts each manifest into its final namespace, and refuses what would reach beyond the environment. */
+export function placeInNamespace(
+  scoped: Scoped[],
+  home: Home,
+  allow: Allowances,
+): Findings & { manifests: Manifest[] } {
+  const isProtected = (name: string): boolean =>
+    name !== home.namespace && (isSystemNamespace(name) || name === home.controlNamespace);
+  const named = [...new Set(scoped.flatMap((item) => namedBy(item) ?? []))];
+  const own = named.filter((name) => !allow.namespaces.includes(name) && !isProtected(name));
+  const from = own.length === 1 && own[0] !== home.namespace ? own[0] : undefined;
+
+  function refuse(item: Scoped): Problem | undefined {
+    const name = namedBy(item);
+    if (name && name !== from && name !== home.namespace && !allow.namespaces.includes(name)) {
+      if (!isProtected(name)) return namespaceBlocker(item, name, `and the manifests name several: ${enumerate(own)}`);
+      return namespaceBlocker(item, name, `which is ${isSystemNamespace(name) ? "Kubernetes'" : "Offshoot's"} own`);
+    }
+    return item.namespaced || isAllowedKind(item.manifest.object, allow) ? undefined : kindBlocker(item);
+  }
+
+  const findings: Findings = { warnings: [], blockers: [] };
+  const manifests: Manifest[] = [];
+  for (const item of scoped) {
+    if (isNamespace(item) && [from, home.namespace].includes(namedBy(item))) {
+      findings.warnings.push(
+        problemAt(item.manifest, [], {
+          code: "namespace-dropped",
+          message: `${labelOf(item.manifest.object)} is left out, because the environment has its namespace already.`,
+          fix: "Remove it from the manifests. A project's namespaceLabels and namespaceAnnotations take its place.",
+        }),
+      );
+      continue;
+    }
+    const blocker = refuse(item);
+    if (blocker) findings.blockers.push(blocker);
+    else manifests.push(place(item, from, home.namespace));
+  }
+  const first = from && scoped.find((item) => namedBy(item) === from);
+  if (first) findings.warnings.unshift(movedWarning(first, from, home.namespace, manifests));
+  return { ...findings, manifests };
+}
