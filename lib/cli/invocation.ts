@@ -17,8 +17,8 @@ function asksForJson(args: string[]): boolean {
 export class Invocation {
   readonly terminal: Terminal;
   exitCode: number = exitCodes.done;
-  /** Something may have been written to the cluster, so an error is no longer a refusal. */
-  started = false;
+  /** The operations that may have written to the cluster. With any, an error is no longer a refusal. */
+  readonly started = new Set<object>();
   private readonly interruption = new AbortController();
   readonly signal = this.interruption.signal;
 
@@ -37,9 +37,13 @@ export class Invocation {
     for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, interrupt);
   }
 
+  exitUnsuccessfully(): void {
+    this.exitCode = this.started.size > 0 ? exitCodes.failed : exitCodes.refused;
+  }
+
   fail(cause: unknown): this {
     const error = toOffshootError(cause);
-    this.exitCode = this.started ? exitCodes.failed : exitCodes.refused;
+    this.exitUnsuccessfully();
     this.terminal.live([]);
     const failure = failureDocument(error);
     this.terminal.document(failure);

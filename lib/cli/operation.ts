@@ -48,7 +48,7 @@ export async function operate(
   const begin = (): void => {
     if (seen.stage !== "planning") return;
     seen.stage = "writing";
-    invocation.started = true;
+    invocation.started.add(command);
     const { print } = how;
     if (print && seen.plan) terminal.show(seen.plan, (plan, style) => ["", ...print(plan, style), ""]);
   };
@@ -65,11 +65,20 @@ export async function operate(
     const result = await offshoot.run(command, { wait: how.wait ? "ready" : "applied", onProgress, signal });
     seen.plan ??= result;
     begin();
-    if (!succeeded(result)) invocation.exitCode = exitCodes.failed;
+    if (!succeeded(result)) {
+      signal.throwIfAborted();
+      invocation.exitUnsuccessfully();
+    }
     return { ...result, warnings: distinct([...result.warnings, ...seen.warnings]) };
   } catch (error) {
-    if (!signal.aborted) throw toOffshootError(error);
-    if (serverAddress()) invocation.started = true;
+    if (!signal.aborted) {
+      const failure = toOffshootError(error);
+      // The first write itself can be turned down, after its step was announced. Only a lost connection leaves doubt.
+      if (seen.stage === "writing" && failure.class !== "unavailable" && failure.class !== "internal")
+        invocation.started.delete(command);
+      throw failure;
+    }
+    if (serverAddress()) invocation.started.add(command);
     const name = seen.plan?.environment ?? (command.type === "deploy" ? command.request.name : command.name);
     throw interrupted(command, name, seen.stage);
   } finally {

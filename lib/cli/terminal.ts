@@ -80,10 +80,13 @@ export class Terminal {
   async confirm(question: string, signal: AbortSignal): Promise<boolean> {
     this.live([]);
     const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-    const ended = new Promise<string>((resolve) => reader.once("close", () => resolve("")));
+    const ended = new Promise<undefined>((resolve) => reader.once("close", resolve));
     try {
       const asked = reader.question(`${this.noteStyle.bold(harmless(question))} [y/N] `, { signal });
-      return /^y(es)?$/i.test((await Promise.race([asked, ended])).trim());
+      const answer = await Promise.race([asked, ended]).catch(() => undefined);
+      // Ctrl-C and Ctrl-D leave the cursor on the question's line.
+      if (answer === undefined) process.stderr.write("\n");
+      return /^y(es)?$/i.test(answer?.trim() ?? "");
     } finally {
       reader.close();
     }

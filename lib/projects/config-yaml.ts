@@ -20,6 +20,7 @@ const usualFix =
 function tidy(text: string): string {
   return text
     .replace(/\r\n?/g, "\n")
+    .replace(/^```\w* *$/gm, "")
     .replace(/^[ \u00a0]+|[ \u00a0]+$|(?<=[:,-])\u00a0/gm, (spaces) => " ".repeat(spaces.length));
 }
 
@@ -64,7 +65,9 @@ export function readYaml(text: string, file: string): ConfigDocument {
 
   const all = parseAllDocuments(tidy(text), { lineCounter, merge: true, prettyErrors: false, logLevel: "silent" });
   const errors = all.flatMap((document) => document.errors);
-  for (const { pos, message, code } of errors)
+  // What follows a tab is misread, so the other errors would only distract.
+  const tabs = errors.filter(({ code }) => code === "TAB_AS_INDENT");
+  for (const { pos, message, code } of tabs.length > 0 ? tabs.slice(0, 1) : errors)
     report(pos[0], `This is not valid YAML: ${message}.`, syntaxFixes[code] ?? usualFix);
   const [document, second] = all.filter(({ contents }) => contents && !(isScalar(contents) && contents.value === null));
   if (second) report(second.contents?.range[0], "A second YAML document starts here.", "Put all projects in one.");

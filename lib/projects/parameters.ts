@@ -59,7 +59,12 @@ const types = ParameterInfo.shape.type;
 
 /** A parameter as offshoot.yaml declares it. */
 export const ParameterConfig = section({
-  type: textThat((text) => types.safeParse(text).success, "a type", `Use one of: ${types.options.join(", ")}.`)
+  type: textThat(
+    (text) => types.safeParse(text.toLowerCase()).success,
+    "a type",
+    `Use one of: ${types.options.join(", ")}.`,
+  )
+    .toLowerCase()
     .pipe(types)
     .optional(),
   description: z.string().optional(),

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import pLimit from "p-limit";
 import { connect } from "@/lib/cli/connection";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
-import { exitCodes, type Invocation } from "@/lib/cli/invocation";
+import type { Invocation } from "@/lib/cli/invocation";
 import { operate } from "@/lib/cli/operation";
 import { failureDocument, printFailure, type FailureDocument } from "@/lib/cli/print/failure";
 import { printTeardown, printVerdict } from "@/lib/cli/print/plan";
@@ -11,7 +11,7 @@ import { blocks, type Style } from "@/lib/cli/print/style";
 import { declined, usageError } from "@/lib/cli/usage";
 import { isOffshootError, toOffshootError } from "@/lib/model/error";
 import type { Plan } from "@/lib/model/plan";
-import type { Result } from "@/lib/model/request";
+import type { Command as Operation, Result } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
 
@@ -40,50 +40,66 @@ async function planAll({ terminal }: Invocation, offshoot: Offshoot, names: stri
   return plans.filter((plan) => plan !== undefined);
 }
 
+function commandFor(name: string, { plan, timeout, reason }: Flags, confirmed?: Plan): Operation {
+  return { type: "teardown", name, request: { digest: plan ?? confirmed?.digest, timeout, reason } };
+}
+
+async function tearDownOne(
+  invocation: Invocation,
+  offshoot: Offshoot,
+  name: string,
+  flags: Flags,
+  confirmed?: Plan,
+): Promise<void> {
+  const print = confirmed ? undefined : printTeardown;
+  const result = await operate(invocation, offshoot, commandFor(name, flags, confirmed), { wait: flags.wait, print });
+  invocation.terminal.answer(result, (shown, style) => ["", ...printResult(shown, style)]);
+}
+
+/** One that fails does not stop the others. */
+async function tearDownSeveral(invocation: Invocation, offshoot: Offshoot, plans: Plan[], flags: Flags): Promise<void> {
+  const { terminal } = invocation;
+  if (flags.yes) for (const plan of plans) terminal.show(plan, (shown, style) => [...printTeardown(shown, style), ""]);
+  const items = await pLimit(atOnce).map(plans, async (plan): Promise<Result | FailureDocument> => {
+    const { environment } = plan;
+    try {
+      const command = commandFor(environment, flags, flags.yes ? undefined : plan);
+      const result = await operate(invocation, offshoot, command, { wait: flags.wait, prefix: `${environment}: ` });
+      terminal.show(result, printResult);
+      return result;
+    } catch (error) {
+      const failure = { ...failureDocument(toOffshootError(error)), environment };
+      terminal.note(failure, (shown, style) => [`${shown.environment}:`, ...printFailure(shown, style)]);
+      return failure;
+    }
+  });
+  if (items.some((item) => "error" in item)) invocation.exitUnsuccessfully();
+  terminal.document({ items, problems: items.flatMap(({ problems }) => problems) });
+}
+
 async function tearDown(invocation: Invocation, offshoot: Offshoot, names: string[], flags: Flags): Promise<void> {
   const { terminal, signal } = invocation;
-  const asks = !flags.yes && !flags.dryRun;
+  const [single] = names.length === 1 ? names : [];
+  if (single && flags.yes && !flags.dryRun && !flags.ignoreNotFound)
+    return tearDownOne(invocation, offshoot, single, flags);
+
   const plans = await planAll(invocation, offshoot, names, flags);
-  const [only] = names.length === 1 ? plans : [];
+  const [only] = single ? plans : [];
   const blockers = plans.flatMap((plan) => plan.blockers);
   if (flags.dryRun || blockers.length > 0) {
-    if (blockers.length > 0) invocation.exitCode = exitCodes.refused;
+    if (blockers.length > 0) invocation.exitUnsuccessfully();
     terminal.document(only ?? { items: plans, blockers });
     return terminal.show(plans, (shown, style) =>
       blocks(printAll(shown, style), only ? printVerdict(only, style) : []),
     );
   }
-  if (asks && plans.length > 0) {
+  if (!flags.yes && plans.length > 0) {
     terminal.note(plans, (shown, style) => [...printAll(shown, style), ""]);
-    if (!(await terminal.confirm(`Tear down ${enumerate(plans.map(({ environment }) => environment))}?`, signal)))
-      throw declined();
-  } else terminal.show(plans, (shown, style) => (shown.length > 0 ? [...printAll(shown, style), ""] : []));
-
-  const start = ({ environment: name, digest }: Plan): Promise<Result> => {
-    const request = { digest: flags.plan ?? (asks ? digest : undefined), timeout: flags.timeout, reason: flags.reason };
-    return operate(
-      invocation,
-      offshoot,
-      { type: "teardown", name, request },
-      { wait: flags.wait, prefix: only ? "" : `${name}: ` },
-    );
-  };
-  if (only) return terminal.answer(await start(only), (result, style) => ["", ...printResult(result, style)]);
-
-  const items = await pLimit(atOnce).map(plans, async (plan): Promise<Result | FailureDocument> => {
-    try {
-      const result = await start(plan);
-      terminal.show(result, printResult);
-      return result;
-    } catch (error) {
-      const failure = { ...failureDocument(toOffshootError(error)), environment: plan.environment };
-      terminal.note(failure, (shown, style) => [`${shown.environment}:`, ...printFailure(shown, style)]);
-      return failure;
-    }
-  });
-  if (items.some((item) => "error" in item))
-    invocation.exitCode = invocation.started ? exitCodes.failed : exitCodes.refused;
-  terminal.document({ items, problems: items.flatMap(({ problems }) => problems) });
+    const question = `Tear down ${enumerate(plans.map(({ environment }) => environment))}?`;
+    if (!(await terminal.confirm(question, signal))) throw declined();
+  }
+  if (only) return tearDownOne(invocation, offshoot, only.environment, flags, flags.yes ? undefined : only);
+  return tearDownSeveral(invocation, offshoot, plans, flags);
 }
 
 export function addTeardown(program: Command, invocation: Invocation): void {

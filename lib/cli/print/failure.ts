@@ -1,6 +1,7 @@
 import { problemsOf, type OffshootError } from "@/lib/model/error";
 import type { Plan } from "@/lib/model/plan";
-import { problem, type Problem } from "@/lib/model/problem";
+import type { Problem } from "@/lib/model/problem";
+import { count } from "@/lib/model/text";
 import { printChanges } from "./plan";
 import { distinct, printProblems, printWarnings } from "./problem";
 import { blocks, type Style } from "./style";
@@ -19,14 +20,20 @@ export function failureDocument(error: OffshootError): FailureDocument {
   return { changes: [], warnings: [], ...plan, blockers: problems, problems, error: { code, message, fix } };
 }
 
-/** With a `plan`, shows what was refused above why. */
-export function printFailure({ error, problems, plan }: FailureDocument & { plan?: Plan }, style: Style): string[] {
+function conclusion({ error, problems }: FailureDocument, plan: Plan | undefined, style: Style): string[] {
+  if (plan && error.code === "stale-plan") return [`  --plan ${plan.digest}`];
+  if (plan) return ["", style.red(`${count(problems.length, "problem")}. Nothing was changed.`)];
   const repeated = problems.some(({ message }) => error.message.includes(message));
-  const conclusion = repeated && problems.length === 1 ? [] : [problem(error)];
-  return blocks(
-    plan && plan.changes.length > 0 ? printChanges(plan, style) : [],
+  return repeated ? [] : ["", `${style.red(error.message)} ${error.fix}`];
+}
+
+/** With a `plan`, shows what was refused above why. */
+export function printFailure({ plan, ...failure }: FailureDocument & { plan?: Plan }, style: Style): string[] {
+  const title = failure.error.code === "stale-plan" ? `The plan for ${plan?.environment} is now` : undefined;
+  const causes = blocks(
+    plan && plan.changes.length > 0 ? printChanges(plan, style, { title }) : [],
     printWarnings(plan?.warnings ?? [], style),
-    printProblems(problems, style),
-    conclusion.map(({ message, fix }) => `${style.red(repeated ? `${problems.length} problems.` : message)} ${fix}`),
+    printProblems(failure.problems, style),
   );
+  return [...causes, ...conclusion(failure, plan, style)];
 }

@@ -41,6 +41,8 @@ describe("offshoot.yaml", () => {
       "Windows line endings and a byte order mark": `\ufeff${clean.replaceAll("\n", "\r\n")}`,
       "UTF-16": Buffer.from(`\ufeff${clean}`, "utf16le"),
       "no-break spaces": clean.replace(/^ +/gm, (spaces) => "\u00a0".repeat(spaces.length)),
+      "a Markdown fence": `\`\`\`yaml\n${clean}\`\`\`\n`,
+      "a type in capitals": clean.replace("type: number", "type: Number"),
       "document markers": `---\n${clean}---\n`,
       anchors: `x-usual: &usual {ttl: 3d}\n${clean.replace("ttl: 3d", "<<: *usual")}`,
     }),
