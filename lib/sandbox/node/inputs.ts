@@ -45,16 +45,20 @@ function faultOf({ data }: Inputs, reference: PodReference, noKey: (key: string)
 
 /** The kubelet's message for each volume that cannot be mounted. */
 export function volumeFaults(inputs: Inputs): string[] {
-  return inputs.references
-    .filter(({ through }) => through === "volume")
-    .flatMap((reference) => {
-      const fault = faultOf(inputs, reference, (key) =>
-        reference.kind === "Secret"
-          ? `references non-existent secret key: ${key}`
-          : `configmap references non-existent config key: ${key}`,
-      );
-      return fault ? `MountVolume.SetUp failed for volume "${reference.via}" : ${fault}` : [];
-    });
+  const byVolume = new Map<string | undefined, Set<string>>();
+  for (const reference of inputs.references.filter(({ through }) => through === "volume")) {
+    const fault = faultOf(inputs, reference, (key) =>
+      reference.kind === "Secret"
+        ? `references non-existent secret key: ${key}`
+        : `configmap references non-existent config key: ${key}`,
+    );
+    if (fault) byVolume.set(reference.via, (byVolume.get(reference.via) ?? new Set<string>()).add(fault));
+  }
+  return [...byVolume].map(([volume, faults]) => {
+    // A projected volume has several sources.
+    const listed = [...faults].join(", ");
+    return `MountVolume.SetUp failed for volume "${volume}" : ${faults.size > 1 ? `[${listed}]` : listed}`;
+  });
 }
 
 /** The kubelet's message for the first variable that cannot be filled. It reads `envFrom` before `env`. */

@@ -61,7 +61,10 @@ export function pullFault(image: string, { references, data }: Inputs): string |
   const failed = `failed to pull and unpack image "${name}": failed to resolve reference "${name}"`;
   const signedIn = references.some((each) => each.through === "imagePullSecret" && data.has(`Secret/${each.name}`));
   if (isPrivate(image) && !signedIn) {
-    return `${failed}: pull access denied, repository does not exist or may require authorization: authorization failed: no basic auth credentials`;
+    const { registry, version } = parse(image);
+    const host = registry === "docker.io" ? "registry-1.docker.io" : registry;
+    const wanted = version.split("@")[1] ?? version.slice(1);
+    return `${failed}: pulling from host ${host} failed with status code [manifests ${wanted}]: 401 Unauthorized`;
   }
   const pushed = Object.values(data.get(`${PUSHED_IMAGES.kind}/${PUSHED_IMAGES.name}`) ?? {});
   if (isMissing(image) && !pushed.some((lines) => String(lines).split(/\s+/).includes(image))) {

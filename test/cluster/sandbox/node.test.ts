@@ -123,7 +123,9 @@ describe.concurrent("the simulated node", () => {
 
   it("pulls a private image only once its pull secret exists", async () => {
     await create(pod("private", { image: "example.test/private/web:1" }, { imagePullSecrets: [{ name: "login" }] }));
-    await untilContainer("private", { state: { waiting: { message: expect.stringContaining("pull access denied") } } });
+    await untilContainer("private", {
+      state: { waiting: { message: expect.stringContaining("[manifests 1]: 401 Unauthorized") } },
+    });
     await here("create", "secret", "generic", "login");
     await untilReady("private");
   });
