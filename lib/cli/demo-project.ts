@@ -32,7 +32,7 @@ function importStream(history: ExampleCommit[]): string {
       `get-mark :${index + 1}\n`,
     ].join("\n");
   });
-  return commits.join("\n");
+  return commits.join("");
 }
 
 /** Makes the example's repository unless it is there. It holds a note of the environments to launch from it. */

@@ -18,6 +18,8 @@ export interface DemoOptions {
   data?: string;
   /** A context of the user's kubeconfig, to use in place of the sandbox. */
   context?: string;
+  /** Called when the address has been printed. An error after that is no longer a refusal. */
+  onRunning?(): void;
 }
 
 /** The build puts the examples beside the bundled command line. */
@@ -79,6 +81,8 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
   await writeConfig(example, folder.config, sandbox?.pagesPort);
 
   report("Starting the dashboard");
+  // A line for each operation would bury the address.
+  process.env.OFFSHOOT_LOG_LEVEL ||= "warn";
   const cluster = sandbox ? { kubeconfig: sandbox.kubeconfig, simulated: true } : { context };
   const server = await serve({ port, config: folder.config, ...cluster });
   undo.push(() => server.close());
@@ -86,6 +90,7 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
 
   signal.throwIfAborted();
   process.stdout.write(`${welcome(folder, server.address, sandbox, context)}\n`);
+  options.onRunning?.();
   await Promise.race([once(signal, "abort"), ...(sandbox ? [sandbox.failed.then((e) => Promise.reject(e))] : [])]);
 }
 
