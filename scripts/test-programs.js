@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { root } from "./build-stamps.js";
 
 /**
- * Node 20 cannot import TypeScript, so the product's own finder is bundled first.
- * @returns {Promise<typeof import("@/lib/programs/locate")>}
+ * Node 20 cannot import TypeScript, so a module is bundled first.
+ * @param {string} path
  */
-async function loadFinder() {
+export async function load(path) {
   const { build } = await import("esbuild");
   const { outputFiles } = await build({
-    entryPoints: [join(root, "lib/programs/locate.ts")],
+    entryPoints: [join(root, path)],
     bundle: true,
     format: "esm",
     platform: "node",
@@ -24,7 +24,8 @@ async function loadFinder() {
  * @param {string} folder
  */
 export async function linkPrograms(names, folder) {
-  const { locate } = await loadFinder();
+  /** @type {typeof import("@/lib/programs/locate")} */
+  const { locate } = await load("lib/programs/locate.ts");
   const found = await locate(names, { report: console.error });
   mkdirSync(folder, { recursive: true });
   for (const [name, file] of Object.entries(found)) {

@@ -1,3 +1,6 @@
+import { runProgram } from "./build-run.js";
+import { load } from "./test-programs.js";
+
 /**
  * @typedef {{ passed: number, failed: number, skipped: number }} Counts
  * @typedef {object} Tier
@@ -5,7 +8,7 @@
  * @property {import("@/lib/programs/catalog").ProgramName[]} programs Put on PATH first.
  * @property {() => Promise<string | undefined>} [prepare] Gives the reason if the tier cannot run here.
  * @property {(report: string, required: boolean) => { args: string[], env?: object }} command Node's arguments.
- * @property {(report: never) => Counts} count Reads the runner's JSON report.
+ * @property {(report: ReturnType<typeof JSON.parse>) => Counts} count Reads the runner's JSON report.
  */
 
 const VITEST = "node_modules/vitest/vitest.mjs";
@@ -28,6 +31,17 @@ function countPlaywright({ stats }) {
   return { passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped };
 }
 
+/** Takes the machine's own Chromium, and has Playwright fetch one if there is none. */
+async function findChromium() {
+  const { chromiumPath } = await load("test/browser/chromium.ts");
+  if (chromiumPath()) return undefined;
+  console.error("There is no Chromium on PATH, so Playwright's own is used");
+  return runProgram(process.execPath, [PLAYWRIGHT, "install", "--only-shell", "chromium"]).then(
+    () => undefined,
+    () => "Chromium is not installed and could not be fetched. Install it, or name it in OFFSHOOT_CHROMIUM.",
+  );
+}
+
 /** @type {Tier[]} */
 export const tiers = [
   {
@@ -45,6 +59,7 @@ export const tiers = [
   {
     name: "browser",
     programs: cluster,
+    prepare: findChromium,
     command: (report) => ({
       args: [PLAYWRIGHT, "test", "--reporter=list,json"],
       env: { PLAYWRIGHT_JSON_OUTPUT_FILE: report },
