@@ -36,6 +36,11 @@ export const overLimit = {
     message: `This document has more than the limit of ${count(limits.documentTokens, "token")} (keys, values and punctuation).`,
     fix: "Split a List into documents with --- between them. Keep large data as text.",
   },
+  value: {
+    code: "too-large",
+    message: `A value in this document is larger than the limit of ${limits.valueBytes / 2 ** 20} MiB.`,
+    fix: "Kubernetes stores about 1 MiB in one object. Keep large data in an image or a volume.",
+  },
   entries: {
     code: "too-many-files",
     message: `The folder holds more than the limit of ${limits.folderEntries.toLocaleString("en")} files and folders.`,

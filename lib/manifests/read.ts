@@ -109,7 +109,7 @@ class Reader implements Findings {
     for (const { line, ...complaint } of tree.warnings) warn(complaint, line);
     const garbled = text.includes("\ufffd") ? /^(?![ \t]*#).*\ufffd/m.exec(text) : null;
     if (garbled) warn(notUtf8, lineAt(text, garbled.index));
-    if (tree.root.content === null) return;
+    if (tree.root.content === null) return void this.objects++;
     for (const node of unpack(tree.root)) {
       if (++this.objects > limits.objects) throw new Unreadable(overLimit.objects, node.line);
       this.object(file, node, { text, offset });

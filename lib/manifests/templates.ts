@@ -69,6 +69,11 @@ function strictFields(object: KubeObject): Path[] {
   return [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"], ["metadata", "labels"], ...images];
 }
 
+const telling = /\{\{-? *\$?\.(Values|Release|Chart)\.|<%=/;
+/** A ConfigMap may well hold a template for its application, but hardly one that is a single placeholder. */
+const wholeValue = /^(\{\{-? *\$?\.(Values|Release|Chart)\.[^{}]*\}\}|<%=[^%]*%>)$/;
+const tellingSigns = { spec: telling, data: wholeValue, stringData: wholeValue };
+
 /** A template whose placeholders are all in quotes is valid YAML. */
 export function checkRendered(manifest: Manifest, findings: Findings): void {
   const { object } = manifest;
@@ -76,10 +81,12 @@ export function checkRendered(manifest: Manifest, findings: Findings): void {
     const complaint = templateComplaint(text);
     if (complaint) return void findings.blockers.push(problemAt(manifest, path, complaint));
   }
-  const telling = /\{\{-? *\$?\.(Values|Release|Chart)\.|<%=/;
-  if (isCustom(object) || !telling.test(JSON.stringify(object.spec ?? null))) return;
-  for (const [path, text] of texts(object.spec, ["spec"])) {
-    const complaint = telling.test(text) && !text.includes("\n") ? templateComplaint(text) : undefined;
-    if (complaint) return void findings.warnings.push(problemAt(manifest, path, complaint));
+  if (isCustom(object)) return;
+  for (const [field, sign] of Object.entries(tellingSigns)) {
+    if (!telling.test(JSON.stringify(object[field] ?? null))) continue;
+    for (const [path, text] of texts(object[field], [field])) {
+      const complaint = sign.test(text) && !text.includes("\n") ? templateComplaint(text) : undefined;
+      if (complaint) return void findings.warnings.push(problemAt(manifest, path, complaint));
+    }
   }
 }

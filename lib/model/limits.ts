@@ -8,6 +8,8 @@ export const limits = {
   aliasValues: 500_000,
   /** Keys, values and punctuation in one document, all of which a parser holds in memory at once. */
   documentTokens: 1_000_000,
+  /** The API server takes no request as large as this. */
+  valueBytes: 4 * MiB,
   folderEntries: 50_000,
   renderMilliseconds: 60_000,
   requestBytes: 25 * MiB,

@@ -51,6 +51,19 @@ function endOf(text: string, start: number): number | undefined {
   return undefined;
 }
 
+/** Where the quote or bracket starts that is still open at `position`. */
+export function lastOpening(text: string, position: number): number | undefined {
+  const open: number[] = [];
+  for (const token of tokensOf(text)) {
+    if (token.start >= position) break;
+    if (isQuoted(token) && token.start + token.source.length >= position && !/^(["']).*\1$/s.test(token.source))
+      return token.start;
+    if (opens(token)) open.push(token.start);
+    else if (closes(token)) open.pop();
+  }
+  return open.at(-1);
+}
+
 /** Each repair reads the document again, so their number is bounded by the characters read. */
 const MOST_WORK = 20_000_000;
 

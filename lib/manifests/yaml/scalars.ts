@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { exactInteger, fitsInt64 } from "@/lib/kube/json";
 
 /** Integers are `bigint` and floats are `number`, because they are spelt differently as keys. */
@@ -35,6 +36,18 @@ export function readPlain(text: string): Scalar {
   return readInteger(digits) ?? (float.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) : text);
 }
 
+/** Go replaces each byte that is not UTF-8, where Node replaces a broken sequence as one. */
+function bytesAsText(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  let text = "";
+  for (let at = 0; at < bytes.length;) {
+    const length = [1, 2, 3, 4].find((each) => isUtf8(bytes.subarray(at, at + each)));
+    text += length ? bytes.toString("utf8", at, at + length) : "\ufffd";
+    at += length ?? 1;
+  }
+  return text;
+}
+
 /** The value under one of YAML's own tags, such as `int`; undefined if it is not of that type. */
 export function readTagged(tag: string, text: string): Scalar | undefined {
   const value = readPlain(text);
@@ -48,7 +61,7 @@ export function readTagged(tag: string, text: string): Scalar | undefined {
     case "float":
       return typeof value === "bigint" || typeof value === "number" ? Number(value) : undefined;
     case "binary":
-      return isBase64(text) ? Buffer.from(text, "base64").toString() : undefined;
+      return isBase64(text) ? bytesAsText(Buffer.from(text, "base64")) : undefined;
     default:
       return text;
   }

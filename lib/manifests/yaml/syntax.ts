@@ -2,7 +2,7 @@ import { Composer, Lexer, LineCounter, Parser, type CST, type ErrorCode, type Pa
 import { limits } from "@/lib/model/limits";
 import { overLimit, Unreadable } from "@/lib/manifests/limits";
 import { lineAt } from "./documents";
-import { standardise } from "./lenient";
+import { lastOpening, standardise } from "./lenient";
 
 export interface Syntax {
   root: ParsedNode | null;
@@ -61,6 +61,7 @@ function checkLength(text: string): void {
   if (text.length <= limits.documentTokens) return;
   let tokens = 0;
   for (const token of new Lexer().lex(text)) {
+    if (token.length > limits.valueBytes) throw new Unreadable(overLimit.value, 1);
     // Line ends and comments take memory too, but less.
     tokens += token > " " ? 1 : 0.2;
     if (tokens > limits.documentTokens) throw new Unreadable(overLimit.tokens, 1);
@@ -112,13 +113,30 @@ export function parseSyntax(text: string): Syntax {
     const fix = "Remove it, and save the file as UTF-8 text.";
     throw invalidYaml(`it holds the control character ${name}`, fix, lineAt(text, control.index));
   }
+  const conflict = /(?<=^|\n)<{7} /.exec(text);
+  if (conflict)
+    throw invalidYaml("it holds a Git merge conflict", "Resolve the conflict.", lineAt(text, conflict.index));
   checkLength(text);
   const strict = compose(text);
   if (!strict.error) return strict;
   const standard = standardise(text);
   const lenient = standard === text ? strict : compose(standard);
   if (!lenient.error) return lenient;
-  // An unclosed quote or bracket is best reported where the strict reading stopped.
-  const line = strict.lineOf(Math.min(strict.error.pos[0], text.length - 1));
-  throw invalidYaml(...explain(strict.error, text.split("\n", line).at(-1) ?? ""), line);
+  const [first, later] = [locate(strict, strict.error), locate(lenient, lenient.error)];
+  // An error on a line that was rewritten comes of a quote or bracket that was never closed and took that line in.
+  const { error, line, source } =
+    later.source === text.split("\n", later.line).at(-1) && later.line > first.line && !/^\s*$/.test(later.source)
+      ? later
+      : first;
+  throw invalidYaml(...explain(error, source), line);
+}
+
+function locate({ text, lineOf }: Syntax, error: YAMLError): { error: YAMLError; line: number; source: string } {
+  const position = Math.min(error.pos[0], text.length - 1);
+  // The parser misses a quote or a bracket where its content ends, and people look for it where that starts.
+  const unclosed = /^(Missing closing|Flow (map|sequence))/.test(error.message)
+    ? lastOpening(text, position)
+    : undefined;
+  const line = lineOf(unclosed ?? position);
+  return { error, line, source: text.split("\n", line).at(-1) ?? "" };
 }

@@ -94,7 +94,7 @@ class Builder {
 
   private fields(entries: Entry[], inBrackets: boolean | undefined): Map<string, Written> {
     const fields = new Map<string, Written>();
-    const written = new Map<string, number>();
+    const written = new Set<string>();
     for (const entry of entries) {
       const line = this.lineOf(entry.key);
       if (
@@ -110,7 +110,12 @@ class Builder {
       }
       const key = (inBrackets ? this.wordWithColon(entry) : undefined) ?? this.key(entry.key, line);
       if (written.has(key)) this.repeated(key, line);
-      written.set(key, line);
+      if (/^[\u00a0\u2000-\u200b\u3000]/.test(key)) {
+        const message =
+          "This line is indented with characters that only look like spaces, so they are part of its key.";
+        this.warn(line, "odd-indentation", message, "Type the indentation again.");
+      }
+      written.add(key);
       fields.set(key, this.value(entry.value, line));
     }
     return fields;
@@ -143,6 +148,15 @@ class Builder {
     if (!node.tag.startsWith(OWN_TAG) || text !== node.source) return text;
     const tag = node.tag.slice(OWN_TAG.length);
     const value = readTagged(tag, text);
+    if (tag === "binary" && String(value).includes("\ufffd")) {
+      const message = "!!binary is decoded into text, as with kubectl, and these bytes do not survive that.";
+      this.warn(
+        this.lineOf(node),
+        "not-utf-8",
+        message,
+        "Remove the tag, and put the base64 in binaryData or a Secret's data.",
+      );
+    }
     if (value !== undefined) return value;
     throw invalidYaml(
       `the value does not fit its tag !!${tag}`,
