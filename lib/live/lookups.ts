@@ -30,13 +30,18 @@ async function hasStatus(cluster: Cluster, ref: ObjectRef): Promise<boolean> {
 async function readLog(cluster: Cluster, lookup: Lookup & { type: "log" }): Promise<string[]> {
   const { namespace, pod, container } = lookup;
   const path = await cluster.path({ apiVersion: "v1", kind: "Pod", namespace, name: pod }, "log");
+  let silent = false;
   // The container may have restarted since its status was written, which moves its log to the other side.
   for (const previous of [lookup.previous, !lookup.previous]) {
     const query = { container, previous, tailLines: LOG_LINES, limitBytes: 256 * 1024 };
     const response = await cluster.stream({ path, query, accept: "*/*" }).catch(unless(400, 404));
-    const log = response ? await text(response) : "";
-    if (log.trim() === "" || /^(unable to retrieve container logs|failed to try resolving symlinks)/.test(log))
+    const log = response && (await text(response));
+    if (log === undefined || /^(unable to retrieve container logs|failed to try resolving symlinks)/.test(log))
       continue;
+    if (log.trim() === "") {
+      silent = true;
+      continue;
+    }
     return stripVTControlCharacters(log)
       .split(/[\r\n]+/)
       .map((line) => line.replace(/(?!\t)\p{Cc}/gu, "").trimEnd())
@@ -44,7 +49,7 @@ async function readLog(cluster: Cluster, lookup: Lookup & { type: "log" }): Prom
       .slice(-LOG_LINES)
       .map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line));
   }
-  return [];
+  return silent ? [] : lookup.otherwise;
 }
 
 async function ask(cluster: Cluster, lookup: Lookup): Promise<Answer> {

@@ -1,6 +1,6 @@
 import type { Path } from "@/lib/kube/path";
 import { conditionOf, createdAt, timeOf } from "./shapes";
-import type { ContainerSpec, ContainerStatus, Pod, Termination } from "./shapes";
+import type { ContainerSpec, ContainerStatus, Pod, Probe, Termination } from "./shapes";
 
 export interface PodContainer {
   name: string;
@@ -46,8 +46,18 @@ export function hasProbe({ spec }: PodContainer): boolean {
   return Boolean(spec.readinessProbe ?? spec.startupProbe);
 }
 
+/** How long into a run a probe has been tried this often, at the latest. By default, often enough to kill it. */
+export function probeTime(probe: Probe, tries: number = probe.failureThreshold ?? 3): number {
+  return ((probe.initialDelaySeconds ?? 0) + tries * (probe.periodSeconds ?? 10)) * 1000;
+}
+
 export function hasRunAnything(pod: Pod): boolean {
   return containersIn(pod).some((container) => container.status.state?.running ?? lastExit(container));
+}
+
+/** Its volumes are mounted and its network is there. */
+export function isSetUp(pod: Pod): boolean {
+  return hasRunAnything(pod) || conditionOf(pod, "PodReadyToStartContainers", "True") !== undefined;
 }
 
 export function hasEnded(pod: Pod): boolean {

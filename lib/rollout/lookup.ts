@@ -11,8 +11,16 @@ export type Question =
   /** Whether a custom kind has a status for a controller to write. */
   | { type: "definition"; ref: ObjectRef }
   | { type: "events"; namespace: string; uid: string }
-  /** `run` tells one run of the container from the next. */
-  | { type: "log"; namespace: string; pod: string; container: string; previous: boolean; run: string };
+  /** `run` tells one run of the container from the next. `otherwise` is the answer if its log is gone. */
+  | {
+      type: "log";
+      namespace: string;
+      pod: string;
+      container: string;
+      previous: boolean;
+      run: string;
+      otherwise: string[];
+    };
 
 export type Lookup = Question & { key: string };
 

@@ -21,6 +21,7 @@ export interface Probe {
   grpc?: ProbeTarget;
   initialDelaySeconds?: number;
   periodSeconds?: number;
+  failureThreshold?: number;
 }
 
 export interface ContainerSpec {
@@ -32,6 +33,7 @@ export interface ContainerSpec {
   readinessProbe?: Probe;
   livenessProbe?: Probe;
   startupProbe?: Probe;
+  lifecycle?: { postStart?: object };
 }
 
 export interface Termination {

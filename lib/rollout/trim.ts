@@ -26,7 +26,12 @@ function pickFields(value: JsonMap, shape: Record<string, Shape>): JsonMap {
 
 const conditions = whole("type status reason message lastTransitionTime observedGeneration");
 const target = whole("port path");
-const probe = { httpGet: target, tcpSocket: target, grpc: target, ...whole("initialDelaySeconds periodSeconds") };
+const probe = {
+  httpGet: target,
+  tcpSocket: target,
+  grpc: target,
+  ...whole("initialDelaySeconds periodSeconds failureThreshold"),
+};
 const source = { ...whole("name secretName key optional"), items: whole("key") };
 const container = {
   ...whole("name image restartPolicy resources"),
@@ -36,6 +41,7 @@ const container = {
   readinessProbe: probe,
   livenessProbe: probe,
   startupProbe: probe,
+  lifecycle: { postStart: {} },
 } satisfies Shape;
 const state = {
   ...whole("waiting running"),

@@ -1,4 +1,4 @@
-import { lastExit, startOfRun } from "@/lib/rollout/container";
+import { lastExit, lengthOfRun, probeTime, startOfRun } from "@/lib/rollout/container";
 import { quoted, type Finding } from "@/lib/rollout/finding";
 import { wordsOf, type Termination } from "@/lib/rollout/shapes";
 import { logOf } from "./log";
@@ -40,34 +40,56 @@ const notStarted: Reading = (exit, site) => {
   };
 };
 
-const killedByProbe: Reading = (exit, site) => {
-  const events = eventsOfContainer(site);
-  const kill = events.findLast(({ reason, message }) => reason === "Killing" && /failed \w+ probe/.test(message));
-  // The kubelet drops events once a pod has had many, so an earlier kill explains a later death by signal too.
-  if (!kill || (kill.last < startOfRun(exit) && ![0, 137, 143].includes(exit.exitCode))) return undefined;
-  const probe = kill.message.includes("startup probe") ? "startup" : "liveness";
-  const failure = events.findLast(({ message }) => message.toLowerCase().startsWith(`${probe} probe failed`));
+function probeKill(site: ContainerSite, probe: "startup" | "liveness", kill?: string): Explanation {
+  const failure = eventsOfContainer(site).findLast(({ message }) =>
+    message.toLowerCase().startsWith(`${probe} probe failed`),
+  );
+  const { httpGet, tcpSocket, grpc } = site.container.spec[`${probe}Probe`] ?? {};
+  const target = httpGet ?? tcpSocket ?? grpc;
+  const asks = target ? ` on port ${target.port}${target.path ? `, path ${target.path}` : ""}` : "";
   return {
     code: `${probe}-probe-failed`,
-    message: `${who(site)} keeps being restarted, because it fails its ${probe} probe.`,
-    evidence: [failure?.message, kill.message],
+    message: `${who(site)} keeps being restarted, ${kill ? "" : "probably "}because it fails its ${probe} probe${asks}.`,
+    evidence: [failure?.message, kill],
     fix: `Check the probe's port, path or command. If the program only needs longer to start, ${probe === "startup" ? "raise the probe's failureThreshold" : "give it a startupProbe"}.`,
     field: `${probe}Probe`,
   };
-};
+}
 
-const failedHook: Reading = (_, site) => {
-  const event = eventsOfContainer(site).findLast(({ reason }) => reason === "FailedPostStartHook");
-  const waiting = site.container.status.state?.waiting;
-  const hook = waiting?.reason === "PostStartHookError" ? waiting : event;
-  if (!hook) return undefined;
+function hookKill(site: ContainerSite, said?: string): Explanation {
   return {
     code: "hook-failed",
-    message: `${who(site)} is stopped each time it starts, because its postStart hook fails.`,
-    evidence: [wordsOf(hook)],
+    message: `${who(site)} is stopped each time it starts, ${said ? "" : "probably "}because its postStart hook fails.`,
+    evidence: [said],
     fix: "Correct lifecycle.postStart. It runs at the same moment as the program, which may not be listening yet.",
     field: "lifecycle",
   };
+}
+
+const bySignal = ({ exitCode }: Termination): boolean => exitCode === 137 || exitCode === 143;
+
+const killedByKubelet: Reading = (exit, site) => {
+  const waiting = site.container.status.state?.waiting;
+  if (waiting?.reason === "PostStartHookError") return hookKill(site, wordsOf(waiting));
+  const kill = eventsOfContainer(site).findLast(
+    ({ reason, message }) =>
+      reason === "FailedPostStartHook" || (reason === "Killing" && /failed \w+ probe/.test(message)),
+  );
+  // The kubelet drops events once a pod has had many, so an earlier kill explains a later death by signal too.
+  if (!kill || (kill.last < startOfRun(exit) && exit.exitCode !== 0 && !bySignal(exit))) return undefined;
+  if (kill.reason !== "Killing") return hookKill(site, wordsOf(kill));
+  return probeKill(site, kill.message.includes("startup probe") ? "startup" : "liveness", kill.message);
+};
+
+/** Only an event says who sent a signal, and events may be late or unreadable. */
+const probablyKilled: Reading = (exit, site) => {
+  if (!bySignal(exit)) return undefined;
+  const { spec } = site.container;
+  const probe = (["startup", "liveness"] as const).find((kind) => {
+    const found = spec[`${kind}Probe`];
+    return found && lengthOfRun(exit) >= probeTime(found, (found.failureThreshold ?? 3) - 1);
+  });
+  return probe ? probeKill(site, probe) : spec.lifecycle?.postStart && hookKill(site);
 };
 
 const wrongPlatform: Reading = (_, site, log) => {
@@ -90,7 +112,7 @@ const endsByItself: Reading = (exit, site) => {
   };
 };
 
-const readings = [outOfMemory, notStarted, killedByProbe, failedHook, wrongPlatform, endsByItself];
+const readings = [outOfMemory, notStarted, killedByKubelet, probablyKilled, wrongPlatform, endsByItself];
 
 const meanings: Record<number, string> = {
   126: "a command could not be run",

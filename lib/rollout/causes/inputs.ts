@@ -1,13 +1,16 @@
 import { keyOf } from "@/lib/kube/object";
 import { referencesOf, type PodReference } from "@/lib/kube/pod-spec";
 import { enumerate } from "@/lib/model/text";
-import { containersIn, hasRunAnything, readinessSince } from "@/lib/rollout/container";
+import { containersIn, isSetUp, readinessSince } from "@/lib/rollout/container";
 import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
 import type { Fact } from "@/lib/rollout/lookup";
 import { patience } from "@/lib/rollout/patience";
-import { conditionOf } from "@/lib/rollout/shapes";
+
 import { isReplaceable, makersFinished, type PodSite, type Rule } from "./site";
 
+const SET_UP_MS = 2000;
+/** Every pod mounts this ConfigMap, and the cluster makes it a moment after the namespace. */
+const CLUSTER_CA = "kube-root-ca.crt";
 const aboutAnInput = /(secret|configmap)s? "[^"]+" not found|couldn't find key|references non-existent \w+ key/;
 
 export function keysOf(site: PodSite, { kind, name }: PodReference): (Fact & { type: "keys" | "unknown" }) | undefined {
@@ -18,8 +21,7 @@ export function keysOf(site: PodSite, { kind, name }: PodReference): (Fact & { t
 /** What the kubelet says of the pod's Secrets and ConfigMaps. Of a volume it speaks only in events. */
 function complaintOf({ pod, scene }: PodSite): string | undefined {
   const waiting = containersIn(pod).map(({ status }) => status.state?.waiting?.message ?? "");
-  const mounted = hasRunAnything(pod) || conditionOf(pod, "PodReadyToStartContainers", "True");
-  const mounts = mounted ? [] : scene.eventsOf(pod).filter(({ reason }) => reason === "FailedMount");
+  const mounts = isSetUp(pod) ? [] : scene.eventsOf(pod).filter(({ reason }) => reason === "FailedMount");
   return [...mounts.map(({ message }) => message), ...waiting].findLast((words) => aboutAnInput.test(words));
 }
 
@@ -77,26 +79,33 @@ function check(
 /** The kubelet names one missing thing at a time. Every reference is looked up, so that one deploy shows them all. */
 export const missingInputs: Rule<PodSite> = (site) => {
   const { scene, pod } = site;
-  const complaint = complaintOf(site);
-  if (!complaint) return undefined;
+  const complaint = complaintOf(site) ?? "";
+  // A busy kubelet's events come minutes late, so the volumes of a pod that is slow to set up are looked at anyway.
+  if (!complaint && (isSetUp(pod) || !scene.reached(readinessSince(pod) + SET_UP_MS))) return undefined;
   const references = referencesOf(pod).filter(
-    ({ kind, optional, through }) =>
-      (kind === "Secret" || kind === "ConfigMap") && !optional && through !== "imagePullSecret",
+    ({ kind, name, optional, through }) =>
+      (kind === "Secret" || kind === "ConfigMap") &&
+      name !== CLUSTER_CA &&
+      !optional &&
+      (complaint ? through !== "imagePullSecret" : through === "volume"),
   );
   const facts = references.map((reference) => keysOf(site, reference));
   if (facts.includes(undefined)) return [];
   const findings = references.flatMap((reference, index): Finding[] => {
     const fact = facts[index];
     const confirmed = fact?.type === "keys";
-    // Every pod mounts this one, and the cluster makes it a moment after the namespace.
-    if (reference.name === "kube-root-ca.crt") return [];
+
     const found = check(site, reference, complaint, confirmed ? fact.keys : undefined);
     if (!found) return [];
     const named = [reference.name, ...reference.keys].some((word) => complaint.includes(word));
-    const evidence = [named ? complaint : undefined, ...(found.evidence ?? [])];
+    const evidence = [
+      named ? complaint : `Looked up in the namespace ${pod.metadata.namespace}.`,
+      ...(found.evidence ?? []),
+    ];
     const finalAt = confirmed ? AT_ONCE : scene.after(patience.grace, readinessSince(pod));
     return [{ ...found, evidence, finalAt, mayBeMade: true, container: reference.container, path: reference.path }];
   });
+  if (!complaint) return findings.length > 0 ? findings : undefined;
   const inVolume = complaint.includes("MountVolume");
   if (findings.length === 0 || (scene.predates(pod) && facts.some((fact) => fact?.type === "unknown"))) {
     // A mount is tried again only after a back-off of up to two minutes, which nothing else shortens.

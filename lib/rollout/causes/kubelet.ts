@@ -1,4 +1,4 @@
-import { hasRunAnything, readinessSince } from "@/lib/rollout/container";
+import { isSetUp, readinessSince } from "@/lib/rollout/container";
 import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
 import { patience } from "@/lib/rollout/patience";
 import { conditionOf, wordsOf } from "@/lib/rollout/shapes";
@@ -26,7 +26,7 @@ export const notCreated: Rule<ContainerSite> = (site) => {
   if (/runAsNonRoot|non-root policy/.test(said)) {
     const cause = said.includes("non-numeric")
       ? "it must not run as root, and its image names a user without a number to prove that."
-      : "it must not run as root, and it would.";
+      : "it would run as root, which its securityContext forbids.";
     const fix = "Set securityContext.runAsUser to a number other than 0, or give the image a numeric USER.";
     return found("runs-as-root", cause, fix, "securityContext", AT_ONCE);
   }
@@ -64,7 +64,7 @@ const setUp: Record<string, { code: string; cause: string; fix: string }> = {
 
 /** The pod has a node, and the last thing heard of it is a warning from before any container was made. */
 export const notSetUp: Rule<PodSite> = ({ scene, pod, subject }) => {
-  if (hasRunAnything(pod) || conditionOf(pod, "PodReadyToStartContainers", "True")) return undefined;
+  if (isSetUp(pod)) return undefined;
   const events = scene
     .eventsOf(pod)
     .filter(({ reason, message }) => !/Schedul|DNS|ImagePullSecret/.test(reason) && !isAboutAnInput(message));

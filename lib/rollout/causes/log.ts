@@ -3,7 +3,11 @@ import type { Tracked } from "@/lib/rollout/tracked";
 import type { ContainerSite } from "./site";
 
 function keyFor(tracked: Tracked, container: string): string {
-  return `${tracked.uid} ${container}`;
+  return `${tracked.uid} ${container} `;
+}
+
+function linesUnder(prefix: string, scene: Scene): string[] {
+  return scene.recall(`log ${prefix}`).flatMap((fact) => (fact.type === "log" ? fact.lines : []));
 }
 
 /**
@@ -16,7 +20,8 @@ export function logOf(site: ContainerSite, which: "ended" | "running"): string[]
   const previous = which === "ended" && !state?.terminated;
   const run = `${pod.metadata.uid} ${restartCount - (previous && state?.running ? 1 : 0)} ${which}`;
   const where = { namespace: pod.metadata.namespace ?? "", pod: pod.metadata.name, container: container.name };
-  const fact = scene.ask(keyFor(subject.tracked, container.name), { type: "log", ...where, previous, run }, (last) => {
+  const key = keyFor(subject.tracked, container.name);
+  const fact = scene.ask(key, { type: "log", ...where, previous, run, otherwise: linesUnder(key, scene) }, (last) => {
     if (last.type === "unknown") return 60_000;
     return last.run !== run ? 0 : which === "running" ? 60_000 : Infinity;
   });
@@ -26,5 +31,5 @@ export function logOf(site: ContainerSite, which: "ended" | "running"): string[]
 
 /** What was read while the workload still had pods. */
 export function rememberedLog(tracked: Tracked, scene: Scene): string[] {
-  return scene.recall(`log ${keyFor(tracked, "")}`).flatMap((fact) => (fact.type === "log" ? fact.lines : []));
+  return linesUnder(tracked.uid, scene);
 }

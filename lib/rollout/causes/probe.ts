@@ -1,5 +1,5 @@
 import { enumerate } from "@/lib/model/text";
-import { runningSince } from "@/lib/rollout/container";
+import { probeTime, runningSince } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
 import { patience } from "@/lib/rollout/patience";
 import { eventsOfContainer, who, type ContainerSite, type Rule } from "./site";
@@ -11,30 +11,32 @@ export const failingProbe: Rule<ContainerSite> = (site) => {
   const failure = eventsOfContainer(site).findLast(
     ({ message, last }) => last >= since && /^(Readiness|Startup) probe (failed|errored)/.test(message),
   );
-  if (!failure) return undefined;
-  const kind = failure.message.startsWith("Startup") ? "startup" : "readiness";
+  const starting = failure ? failure.message.startsWith("Startup") : !container.spec.readinessProbe;
+  const kind = starting ? "startup" : "readiness";
   const field = kind === "startup" ? "startupProbe" : "readinessProbe";
   const probe = container.spec[field];
+  if (!probe) return undefined;
   const port = (probe?.httpGet ?? probe?.tcpSocket ?? probe?.grpc)?.port;
   const declared = container.spec.ports ?? [];
   const finding: Finding = {
     code: "probe-failing",
     message: `${who(site)} is running, but does not pass its ${kind} probe.`,
-    evidence: [failure.message],
+    evidence: [failure?.message],
     fix: "If it is only slow to start, give the deploy a longer --timeout. Otherwise check its log, and the probe's port, path or command.",
     path: [...container.path, field],
     hint: true,
   };
-  if (port === undefined || declared.some(({ containerPort, name }) => port === containerPort || port === name)) {
-    return [finding];
-  }
+  // Without an event it may not have been tried yet.
+  const hint = failure || scene.reached(since + probeTime(probe)) ? [finding] : undefined;
+  if (port === undefined || declared.some(({ containerPort, name }) => port === containerPort || port === name))
+    return hint;
   const named = typeof port === "string";
-  if (!named && (declared.length === 0 || !failure.message.includes("connection refused"))) return [finding];
+  if (!named && (declared.length === 0 || !failure?.message.includes("connection refused"))) return hint;
   const ports = enumerate(
     declared.map(({ containerPort, name }) => (named && name ? `"${name}"` : `${containerPort}`)),
   );
-  const finalAt = scene.after(named ? 0 : patience.grace, Math.max(since, failure.first));
-  if (!scene.reached(finalAt)) return [finding];
+  const finalAt = scene.after(named ? 0 : patience.grace, Math.max(since, failure?.first ?? 0));
+  if (!scene.reached(finalAt)) return hint;
   return [
     {
       ...finding,

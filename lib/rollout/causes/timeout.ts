@@ -35,7 +35,7 @@ export function timedOut(site: Site, findings: Finding[]): Finding[] {
       code: "timeout",
       message: unfinished
         ? `${who({ ...site, pod, container })} did not finish within ${limit}, and is still running.`
-        : `${objectLabel(tracked)} did not turn ready within ${limit}${subject.pods ? `: ${subject.ready} of ${subject.desired} pods are` : ""}.`,
+        : `${objectLabel(tracked)} did not turn ready within ${limit}${subject.pods ? `: ${subject.ready} of ${subject.desired} pods are ready` : ""}.`,
       evidence: [overdue, ...[warning, last, unmet].map((words) => words && wordsOf(words)), ...log],
       fix: `If it is only slow, raise ${overdue ? "progressDeadlineSeconds" : "--timeout"}; it turns ready by itself when it gets there. Otherwise see ${container ? "its log" : "`kubectl describe`"} for what it waits for.`,
       container: container?.name,

@@ -1,8 +1,16 @@
-import { containersIn, hasProbe, isReady, lastExit, lengthOfRun, runningSince } from "@/lib/rollout/container";
+import {
+  containersIn,
+  hasProbe,
+  isReady,
+  lastExit,
+  lengthOfRun,
+  probeTime,
+  runningSince,
+} from "@/lib/rollout/container";
 import type { PodContainer } from "@/lib/rollout/container";
 import { patience } from "@/lib/rollout/patience";
 import type { Scene } from "@/lib/rollout/scene";
-import type { Pod } from "@/lib/rollout/shapes";
+import { changedAt, type Pod } from "@/lib/rollout/shapes";
 
 /** For how long a container that says it is ready must have run, for one reason to doubt it. */
 type Doubt = (container: PodContainer, pod: Pod, scene: Scene) => number;
@@ -24,14 +32,16 @@ const aboutToBeKilled: Doubt = (container, pod, scene) => {
   const since = runningSince(container);
   if (!probe || since === undefined) return 0;
   const period = (probe.periodSeconds ?? 10) * 1000;
-  const firstRun = (probe.initialDelaySeconds ?? 0) * 1000 + period + 2000;
+
   const complaint = scene
     .eventsOf(pod)
     .findLast((event) => event.container === container.name && /liveness probe( failed|, will)/i.test(event.message));
   if (complaint && complaint.last >= since && complaint.last < since + patience.shortRun) {
     return complaint.last - since + (complaint.reason === "Killing" ? patience.longGrace : period + 3000);
   }
-  return firstRun <= (hasProbe(container) ? 1 : 2) * patience.staysUp ? firstRun : 0;
+  const affordable = (hasProbe(container) ? 1 : 2) * patience.staysUp;
+  const [kill, firstTry] = [probeTime(probe), probeTime(probe, 1) + 2000];
+  return kill <= affordable ? kill + 3000 : firstTry <= affordable ? firstTry : 0;
 };
 
 const doubts = [unprobed, looping, aboutToBeKilled];
@@ -40,7 +50,9 @@ export function hasProvedItself(container: PodContainer, pod: Pod, scene: Scene)
   const since = runningSince(container);
   if (since === undefined || !container.status.ready) return false;
   const wait = Math.max(...doubts.map((doubt) => doubt(container, pod, scene)));
-  return wait === 0 || scene.reached(since + wait);
+  // A busy kubelet reports a start late, and would report an exit just as late.
+  const reported = changedAt(pod) < since + patience.longGrace ? Math.max(since, changedAt(pod)) : since;
+  return wait === 0 || scene.reached(reported + wait);
 }
 
 /** Ready, and for long enough to be believed. */
