@@ -28,10 +28,10 @@ export async function* logs(context: Context, name: string, query: LogQuery): As
   setMaxListeners(0, cluster.signal ?? stopper.signal);
   try {
     const record = decodeRecord(stored);
-    await index.until(() => index.view(name)?.assessment !== undefined || !!index.error, context.signal, PODS_MS);
+    await index.until(() => index.view(name)?.hasObjects !== false || !!index.error, context.signal, PODS_MS);
     const view = index.view(name);
     if (!view || view.head.intent === "deleted") throw noSuchEnvironment(name);
-    const blind = view.podsError ?? (view.assessment ? undefined : index.error);
+    const blind = view.podsError ?? (view.hasObjects ? undefined : index.error);
     if (blind) throw blind;
     checkQuery(
       view,

@@ -5,6 +5,7 @@ import type { Step } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
 import { Chores } from "./chores";
 import { contextFor, type Context, type Installation } from "./context";
+import { fewProblems, withOperation } from "./journal";
 import { settleTeardown } from "./settle";
 
 /** A follower that is alive stores its own outcome well within this time. */
@@ -25,16 +26,18 @@ function closeOperation(
   end: { outcome: "ready" | "failed"; problems: Problem[] },
 ): Promise<unknown> {
   return context.store.update(name, (record) => {
-    const [operation, ...older] = record.operations;
+    const [operation] = record.operations;
     if (operation?.id !== id || operation.outcome !== "running") return undefined;
     const state = end.outcome === "ready" ? "done" : "failed";
     const steps = operation.steps.map((step): Step => (step.state === "running" ? { ...step, state } : step));
     const endedAt = new Date(context.clock.now()).toISOString();
-    return {
-      ...record,
-      outcomes: { ...record.outcomes, [record.revision]: end.outcome },
-      operations: [{ ...operation, ...end, steps, endedAt }, ...older],
-    };
+    return withOperation(record, {
+      ...operation,
+      outcome: end.outcome,
+      problems: fewProblems(end.problems),
+      steps,
+      endedAt,
+    });
   });
 }
 

@@ -52,7 +52,9 @@ export class Entry {
   /** Its text is withheld for a moment, so its state is not worth showing. */
   awaitsRedactor = false;
   assessment: Assessment | undefined;
+  /** Held only while someone looks at the environment or it is not ready. */
   objects: KubeObject[] = [];
+  hasObjects = false;
   /** Why its pods are unknown. */
   podsError: OffshootError | undefined;
   private observed: Pick<Observation, "interrupted" | "unreadable" | "redactor"> = {};
@@ -103,13 +105,16 @@ export class Entry {
     this.observed.interrupted = this.isInterrupted(round);
     const writing = writingOperation(head) !== undefined;
     sources.cache.sweep(head.name, (uid) => writing || head.rollout.tracked.some((t) => t.uid === uid && !t.finished));
-    const isCurrent = this.assess(round, circumstances.watched);
+    const assessed = this.assess(round, circumstances.watched);
 
     const troubled = isRollingOut(head) && this.assessment !== undefined && this.assessment.state !== "ready";
     const attended = head.intent !== "deleted" && (circumstances.watched || troubled);
     this.wantEvents(attended ? namespacesOf(head) : []);
+    this.hasObjects = attended ? this.hasObjects || assessed : head.intent === "deleted";
+    if (!attended) this.objects = [];
     this.loadRedactor(round, attended);
-    this.settled = isCurrent && !round.open && this.eventNamespaces.every((name) => sources.events.isLoaded(name));
+    const informed = assessed && !round.open && !(isRollingOut(head) && this.assessment?.lookups.length);
+    this.settled = informed && this.eventNamespaces.every((name) => sources.events.isLoaded(name));
     return round.dueAt;
   }
 
@@ -155,7 +160,7 @@ export class Entry {
       this.facts.ask(round, lookup.key, pause, () => answer(sources.cluster, lookup, round.asking.clock.now()));
     }
     this.facts?.keepAtMost(MOST_FACTS + assessment.lookups.length);
-    return assessment.lookups.length === 0;
+    return true;
   }
 
   /**

@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
+import { isCustom } from "@/lib/kube/kinds";
 import { marks } from "@/lib/kube/marks";
 import { groupKind, type ObjectType } from "@/lib/kube/object";
 import { Feed } from "./feed";
@@ -59,9 +60,9 @@ export class KindFeeds {
     return this.kinds.get(groupKind(POD))?.users.get(namespace)?.size ?? 0;
   }
 
-  /** Whether some kind has neither been listed nor turned out to be unreadable. */
+  /** Whether a built-in kind is still being listed. A custom one may hang, and holds up only those who use it. */
   isLoading(): boolean {
-    const feeds = [...this.kinds.values()].flatMap((kind) => [...kind.feeds.values()]);
+    const feeds = [...this.kinds.values()].flatMap((kind) => (isCustom(kind.type) ? [] : [...kind.feeds.values()]));
     return feeds.some((feed) => !feed.listed && feed.state === "behind");
   }
 

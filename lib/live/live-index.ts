@@ -32,7 +32,7 @@ export interface IndexOptions {
 }
 
 /** What the index knows of one environment whose record it can read. */
-export type View = Readonly<Pick<Entry, "head" | "settled" | "assessment" | "objects" | "podsError">>;
+export type View = Readonly<Pick<Entry, "head" | "assessment" | "objects" | "hasObjects" | "podsError">>;
 
 interface Known {
   version: string;
@@ -60,6 +60,8 @@ export class LiveIndex {
   private readonly agenda: Agenda;
   private readonly sources: Sources;
   private records: Feed<{ name: string }> | undefined;
+  /** Those that await their first look. No look is worth its time before the first lists are complete. */
+  private unjudged: Set<string> | undefined;
   private silence: OffshootError | undefined;
   private announced: Connection = { connected: true };
   private commitTimer: NodeJS.Timeout | undefined;
@@ -209,7 +211,8 @@ export class LiveIndex {
 
   private judge(name: string): void {
     const known = this.known.get(name);
-    if (!known) return;
+    this.unjudged?.delete(name);
+    if (!known || !this.unjudged) return;
     const watched = this.audience.has(name);
     try {
       if (known.entry) known.fixed = undefined;
@@ -247,10 +250,11 @@ export class LiveIndex {
   }
 
   private progress(): void {
-    const isComplete = (): boolean =>
-      !this.sources.feeds.isLoading() &&
-      [...this.known.keys()].every((name) => !this.agenda.has(name) || this.view(name)?.assessment);
-    if (!this.loaded && this.records?.listed && !this.error && isComplete()) {
+    if (!this.unjudged && this.records?.listed && !this.error && !this.sources.feeds.isLoading()) {
+      this.unjudged = new Set(this.known.keys());
+      for (const name of this.unjudged) this.agenda.add(name);
+    }
+    if (!this.loaded && this.unjudged?.size === 0) {
       this.loaded = true;
       for (const topic of this.streams.topics()) this.streams.publish(topic, this.snapshot(topic));
     }

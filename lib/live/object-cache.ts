@@ -10,10 +10,13 @@ export interface Held {
   environment: string;
   /** The id of the record that applied it. What a controller made has none. */
   recordId: string | undefined;
-  object: KubeObject;
+  /** The trimmed object. As text it takes less memory, and most are seldom read. */
+  json: string;
   /** A Job that ended and was removed, perhaps before anyone stored how it ended. */
   removed?: boolean;
 }
+
+type Unpacked = Pick<Held, "recordId"> & { object: KubeObject };
 
 /** Offshoot applies these itself and watches them, so what an unknown one made is somebody else's. */
 const watchedMakers = new Set(["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController"]);
@@ -22,6 +25,11 @@ function hasEnded(job: KubeObject): boolean {
   return itemsAt(job, ["status", "conditions"]).some(
     ({ type, status }) => (type === "Complete" || type === "Failed") && status === "True",
   );
+}
+
+/** The round trip gives one flat string, where `stringify` alone gives a tree of its parts. */
+function pack(object: KubeObject): string {
+  return Buffer.from(JSON.stringify(object)).toString();
 }
 
 export function namespacesOf(head: RecordHead): string[] {
@@ -38,7 +46,7 @@ export class ObjectCache {
   put(object: KubeObject, previous: Held | undefined): Held {
     const { uid = "", labels = {} } = object.metadata;
     const environment = labels[marks.environment] ?? "";
-    const held: Held = { uid, environment, recordId: labels[marks.id], object: trim(object) };
+    const held: Held = { uid, environment, recordId: labels[marks.id], json: pack(trim(object)) };
     if (previous && previous.environment !== environment) this.remove(previous);
     this.environments.set(environment, (this.environments.get(environment) ?? new Map<string, Held>()).set(uid, held));
     this.byUid.set(uid, held);
@@ -71,11 +79,14 @@ export class ObjectCache {
    * `others` were read by name. `blind` says that some kind cannot be watched, so an owner may be unknown.
    */
   of(head: RecordHead, others: readonly KubeObject[], blind: boolean): KubeObject[] {
-    const all = this.environments.get(head.name) ?? new Map<string, Held>();
+    const all = new Map<string, Unpacked>();
+    for (const { uid, recordId, json } of this.environments.get(head.name)?.values() ?? []) {
+      all.set(uid, { recordId, object: JSON.parse(json) as KubeObject });
+    }
     const namespaces = namespacesOf(head);
     // An operator makes workloads that Offshoot does not see.
     const lenient = blind || head.rollout.tracked.some(isCustom);
-    const isOurs = ({ recordId, object }: Held, depth: number): boolean => {
+    const isOurs = ({ recordId, object }: Unpacked, depth: number): boolean => {
       if (recordId !== undefined) return recordId === head.id;
       if (!namespaces.includes(object.metadata.namespace ?? "")) return false;
       const maker = object.metadata.ownerReferences?.[0];
