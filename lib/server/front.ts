@@ -29,9 +29,18 @@ function checkPath(path: string): void {
   }
 }
 
-function refuse(response: ServerResponse, error: unknown): void {
+/** Next answers any other with a bare 400 or 500. */
+const methods = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
+
+function refuseMethod(response: ServerResponse, method: string): void {
+  const message = `No route takes ${method}.`;
+  const error = new OffshootError({ class: "invalid", code: "bad-method", message, fix: "Use GET, POST or DELETE." });
+  refuse(response.setHeader("allow", "GET, POST, DELETE"), error, 405);
+}
+
+function refuse(response: ServerResponse, error: unknown, status?: number): void {
   if (response.headersSent) return void response.destroy();
-  const document = errorDocument(error);
+  const document = errorDocument(error, status);
   response.writeHead(document.status, { "content-type": PROBLEM_JSON, "cache-control": "no-store" });
   response.end(JSON.stringify(document));
 }
@@ -52,6 +61,7 @@ export function frontServer(log: Logger, handle: Handler): Server {
       checkHost(headers.host);
       checkSameOrigin(method, headers);
       checkPath(path);
+      if (!methods.includes(method)) return refuseMethod(response, method);
       // next-auth takes its own address from these, so they say only what was checked.
       Object.assign(headers, { "x-forwarded-host": headers.host, "x-forwarded-proto": "http" });
       await handle(request, response);

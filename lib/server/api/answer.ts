@@ -32,11 +32,17 @@ function routesAt(pathname: string): { route: Route; segments: Record<string, st
   });
 }
 
+/** A stream that is opened for a HEAD would never be read or closed. */
+function takes(route: Route, method: string): boolean {
+  if (method !== "HEAD") return route.method === method;
+  return route.method === "GET" && !route.answers.some(({ events }) => events);
+}
+
 async function dispatch(exchange: Exchange): Promise<Response> {
   const { method, url } = exchange.request;
   const { pathname } = new URL(url);
   const candidates = routesAt(pathname);
-  const found = candidates.find(({ route }) => route.method === method);
+  const found = candidates.find(({ route }) => takes(route, method));
   if (found) return found.route.handle(exchange, found.segments);
   if (candidates.length === 0) {
     const message = `There is no route ${pathname}.`;
@@ -67,7 +73,7 @@ export async function answer(api: Api, request: Request, session: Actor | undefi
     const response = await dispatch({
       request,
       offshoot: api.offshootFor(api.credentials.require(request.headers.get("authorization"), session)),
-      signal: AbortSignal.any([request.signal, api.lifetime]),
+      signal: request.signal,
       stream: (events) => eventStream(unlessStopped(events, api.lifetime), explain),
     });
     if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");

@@ -6,7 +6,7 @@ import { readBody, readQuery } from "./input";
 export interface Exchange {
   request: Request;
   offshoot: ServedOffshoot;
-  /** Aborts when the caller leaves or the server stops. */
+  /** Aborts when the caller leaves. */
   signal: AbortSignal;
   /** Answers with server-sent events. What fails before the first one is an ordinary HTTP error. */
   stream(events: AsyncIterable<object>): Promise<Response>;

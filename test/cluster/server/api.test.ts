@@ -153,6 +153,7 @@ describe.concurrent("bad requests", () => {
   test.each([
     ["GET", "/nowhere", undefined, 404, "no route"],
     ["PUT", "/environments/shop", undefined, 405, "Use GET or DELETE"],
+    ["PROPFIND", "/environments", undefined, 405, "Use GET"],
     ["GET", "/environments/absent", undefined, 404, "absent"],
     ["GET", "/environments/absent/logs", undefined, 404, "absent"],
     ["GET", "/environments/%E0%A4%A", undefined, 400, "Percent-encode"],
