@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
-import { basename, isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
+import { basename, extname, isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { isMap } from "@/lib/kube/object";
 import { OffshootError } from "@/lib/model/error";
@@ -98,9 +98,13 @@ class Walk implements Rendered {
   }
 
   private async link(location: string, shown: string): Promise<void> {
-    const real = await realpath(location);
-    const info = await stat(real);
     const hidden = basename(shown).startsWith(".");
+    const real = await realpath(location).catch((error: unknown) => {
+      if (hidden || extname(shown)) throw error;
+    });
+    // It may have been meant to lead to a folder of manifests.
+    if (!real) return void this.files.push({ path: shown, text: "", skipped: "link" });
+    const info = await stat(real);
     if (this.leaves(real)) {
       if (!hidden && (info.isDirectory() || manifestName.test(shown))) this.block(outside, shown);
     } else if (info.isDirectory()) await this.folder({ real, shown }, hidden);

@@ -90,6 +90,10 @@ export function objectFaults(value: unknown): Fault[] {
       },
     ];
   }
+  if (Array.isArray(value.items) && valueAt(value, ["metadata", "name"]) === undefined) {
+    const message = "This has items and no name, but its kind is not List. Did you mean kind: List?";
+    return [{ path: ["kind"], code: "missing-type", message, fix: "Write kind: List." }];
+  }
   return [["apiVersion"], ["kind"], ["metadata", "name"]].flatMap((path) => identityFault(value, path) ?? []);
 }
 

@@ -25,6 +25,11 @@ const skipped = {
     message: "This file looks like a manifest, and is skipped because its name does not end in .yaml, .yml or .json.",
     fix: "To deploy it, rename it or name it with -f; render a template first. Otherwise move it out of the folder.",
   },
+  link: {
+    code: "skipped-file",
+    message: "This symlink is skipped because it points at nothing.",
+    fix: "Correct it if it should lead to manifests, or else remove it.",
+  },
   hidden: {
     code: "skipped-file",
     message: "This file looks like a manifest, and is skipped because it is in a hidden folder.",

@@ -1,6 +1,10 @@
 import { distance } from "fastest-levenshtein";
 
-const folded = (word: string): string => word.toLowerCase().replace(/[-_\s]/g, "");
+const folded = (word: string): string =>
+  word
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[-_\s]/g, "");
 const letters = (word: string): string => [...word].sort().join("");
 
 /** The candidate that a word most likely is a misspelling of. */

@@ -7,7 +7,7 @@ export const limits = {
   /** Values that YAML aliases may add to one environment. */
   aliasValues: 500_000,
   /** Keys, values and punctuation in one document, all of which a parser holds in memory at once. */
-  documentTokens: 1_000_000,
+  documentTokens: 400_000,
   /** The API server takes no request as large as this. */
   valueBytes: 4 * MiB,
   folderEntries: 50_000,

@@ -11,7 +11,7 @@ export const ManifestFile = z.object({
   path: z.string(),
   text: z.string(),
   /** Why a file that looks like a manifest was not read. It has no text then, and the plan warns of it. */
-  skipped: z.enum(["extension", "hidden"]).optional(),
+  skipped: z.enum(["extension", "hidden", "link"]).optional(),
 });
 export type ManifestFile = z.infer<typeof ManifestFile>;
 

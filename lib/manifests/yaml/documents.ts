@@ -1,3 +1,5 @@
+import { itemsOfLongList } from "./long-lists";
+
 export interface DocumentText {
   text: string;
   /** How many lines of the file come before it. */
@@ -54,8 +56,13 @@ export function* documentsOf(file: string): Generator<DocumentText> {
     const piece = text.slice(start, end);
     if (content.test(piece)) {
       for (const value of jsonValues(piece)) {
-        yield { text: value.endsWith("\n") ? value : `${value}\n`, offset, afterEnd };
-        offset += countLines(value);
+        let counted = 0;
+        for (const [at, item] of (afterEnd ? undefined : itemsOfLongList(value)) ?? [[0, value]]) {
+          offset += countLines(value.slice(counted, at));
+          counted = at;
+          yield { text: item.endsWith("\n") ? item : `${item}\n`, offset, afterEnd };
+        }
+        offset += countLines(value.slice(counted));
       }
     } else offset += countLines(piece);
     afterEnd = next?.[0] === "...";

@@ -3,8 +3,9 @@ import { limits } from "@/lib/model/limits";
 import { overLimit, Unreadable } from "@/lib/manifests/limits";
 import type { Complaint } from "@/lib/manifests/manifest";
 import { restoreBraces } from "@/lib/manifests/variables";
+import { invalidYaml } from "./explain";
 import { readPlain, readTagged, toJson, toKey, type Scalar } from "./scalars";
-import { invalidYaml, type Syntax } from "./syntax";
+import type { Syntax } from "./syntax";
 
 /** A value as it was written. Aliases share their nodes, so a tree is never larger than its text. */
 export interface Written {

@@ -71,9 +71,11 @@ describe("folders", () => {
     expect(await renderFolder(root, ".", "db.yaml.j2", ".old")).toMatchObject({ files: { length: 3 }, warnings: [] });
   });
 
-  it("a missing path and a broken symlink are blockers", async () => {
+  it("a missing path and a broken symlink are named", async () => {
     const root = await folderOf({ "app.yaml": configMapText() });
     await symlink("gone.yaml", join(root, "link.yaml"));
+    await symlink("gone", join(root, "base"));
+    expect((await renderFolder(root, ".")).warnings).toMatchObject([{ code: "skipped-file", file: "base" }]);
     expect((await renderFolder(root, ".", "absent")).blockers).toMatchObject([
       { code: "missing-file", file: "link.yaml" },
       { code: "missing-file", file: "absent" },

@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
+import { stringify } from "yaml";
 import { parseExact, stringifyExact } from "@/lib/kube/json";
 import { problemAt } from "@/lib/manifests/manifest";
+import { documentsOf } from "@/lib/manifests/yaml/documents";
 import { configMapText, deploymentText, documents, objectText, renderText } from "@/test/support/manifests";
 
 const json = (name: string) =>
@@ -20,6 +22,25 @@ describe("documents", () => {
     const { objects, warnings, blockers } = await renderText(text);
     expect(objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`)).toEqual(["ConfigMap/a", "ConfigMap/b"]);
     expect([...warnings, ...blockers]).toEqual([]);
+  });
+
+  it.each([
+    ["YAML", (list: unknown) => stringify(list, { indentSeq: false })],
+    ["indented YAML", (list: unknown) => stringify(list)],
+    ["JSON", (list: unknown) => JSON.stringify(list, null, 4)],
+  ])("a long List in %s is cut into its items, which keep their lines", async (_, print) => {
+    const script = `items:\n- "a" }]\n${"x".repeat(5000)}\n`;
+    const items = Array.from({ length: 30 }, (_, n) => ({
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: { name: `c${n}` },
+      data: { script },
+    }));
+    const text = print({ apiVersion: "v1", items, kind: "List", metadata: { resourceVersion: "" } });
+    const { objects, manifests } = await renderText(text);
+    expect([...documentsOf(text)]).toHaveLength(30);
+    expect(objects).toEqual(items);
+    expect(text.split("\n")[manifests[29]!.lineOf(["metadata", "name"])! - 1]).toContain("c29");
   });
 
   it("a custom kind whose name ends in List is an object", async () => {
@@ -111,6 +132,8 @@ describe("what cannot be read", () => {
     ["  a: &loop [*loop]", 6, "its own anchor"],
     ["  a: |hunter2", 6, "not valid YAML"],
     ["  a: !!int hunter2", 6, "!!int"],
+    ["  a: hunter2\n```", 7, "code fence"],
+    ["  a:\u00a0hunter2\n  b: c", 6, "no-break space"],
     ["  a: hunter2\u0007", 6, "U+0007"],
     ["  a: b\n<<<<<<< HEAD\n  c: hunter2", 7, "merge conflict"],
   ])("%j is named with its line, and never quoted", async (lines, line, cause) => {
@@ -200,7 +223,7 @@ describe("limits", () => {
     ["100 levels", () => "[".repeat(500_000)],
     ["100 levels", () => chain(101, (previous) => `[${previous}]`)],
     ["aliases", () => chain(12, (previous) => `[${Array(9).fill(previous)}]`)],
-    ["1,000,000 tokens", () => configMapText("a", `x: [${"a,".repeat(600_000)}]`)],
+    ["400,000 tokens", () => configMapText("a", `x: [${"a,".repeat(250_000)}]`)],
   ])("going past %s is refused by name", async (limit, text) => {
     const { blockers, objects } = await renderText(text(), { LARGE: mebibyte });
     expect(blockers).toMatchObject([{ file: "app.yaml", message: expect.stringContaining(limit) }]);
