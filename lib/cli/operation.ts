@@ -99,7 +99,7 @@ export async function confirmed(invocation: Invocation, command: Deploy, plan: P
   const { terminal, signal } = invocation;
   const waiting = plan.changes.filter(awaitsConsent);
   const acts = waiting.map((change) => `${change.action} ${objectLabel(change)}`);
-  terminal.note(plan, (shown, style) => [...printPlan(shown, style, detail), ""]);
+  terminal.note(plan, (shown, style) => ["", ...printPlan(shown, style, detail), ""]);
   if (!(await terminal.confirm(`Apply these changes${acts.length > 0 ? `, and ${enumerate(acts)}` : ""}?`, signal)))
     throw declined();
   const options = { ...command.request?.options, consents: waiting.map(objectLabel) };

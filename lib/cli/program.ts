@@ -32,7 +32,8 @@ function format(text: string): string {
 
 /** Commander's "error: unknown option '--x'\n(Did you mean --y?)" as a message and a fix. */
 function explain(error: CommanderError, command: string): OffshootError {
-  const text = error.code === "commander.help" ? "no such command" : error.message.replace(/^error: /, "");
+  const text =
+    error.code === "commander.help" ? "the command is missing or unknown" : error.message.replace(/^error: /, "");
   const [, message = text, advice = ""] = /^(.*?)(?:\n\((Did you mean.*)\))?$/s.exec(text) ?? [];
   const [cause = message, reason] = message.split(/(?<= is invalid(?: for argument '\w+')?\.) /);
   const sentence = cause.charAt(0).toUpperCase() + cause.slice(1).replace(/\.?$/, ".");

@@ -7,9 +7,7 @@ import { printStatus } from "@/lib/cli/print/status";
 import { ListQuery, Status, type Environment } from "@/lib/model/environment";
 import type { Offshoot } from "@/lib/model/service";
 
-const pageSize = 1000;
-
-async function listAll(offshoot: Offshoot, query: ListQuery): Promise<Environment[]> {
+export async function listAll(offshoot: Offshoot, query: ListQuery, pageSize: number = 1000): Promise<Environment[]> {
   // By name, because one that changes between two pages can be on both.
   const found = new Map<string, Environment>();
   let cursor: string | undefined;

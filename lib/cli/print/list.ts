@@ -1,7 +1,7 @@
 import type { Environment, Status } from "@/lib/model/environment";
 import type { BranchList } from "@/lib/model/project";
 import { shortCommit } from "@/lib/model/text";
-import { clip, table, type Style } from "./style";
+import { clip, columnsOf, table, type Style } from "./style";
 import { relativeTime } from "./time";
 
 const looks: Record<Status, { mark: string; colour: "green" | "red" | "cyan" | "yellow" | "dim" }> = {
@@ -36,6 +36,9 @@ export function isBehind({ commit, latestCommit }: Environment): boolean {
   return commit !== null && latestCommit !== null && !latestCommit.startsWith(commit);
 }
 
+/** The columns that a narrow terminal does without. */
+const firstToGo = ["OWNER", "DEPLOYED", "EXPIRES", "COMMIT"];
+
 /** On a terminal a cause goes under its row. Elsewhere each environment is one line, for grep and awk. */
 export function printEnvironments(items: Environment[], style: Style, wide: boolean): string[] {
   const onTerminal = Number.isFinite(style.width);
@@ -66,7 +69,13 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
     "URL",
     "CAUSE",
   ];
-  return headedTable(headings, rows, style).flatMap((line, index) => {
+  let lines = headedTable(headings, rows, style);
+  for (const heading of all ? [] : firstToGo) {
+    if (lines.every((line) => columnsOf(line) <= style.width)) break;
+    for (const row of rows) row[headings.indexOf(heading)] = "";
+    lines = headedTable(headings, rows, style);
+  }
+  return lines.flatMap((line, index) => {
     const cause = onTerminal ? items[index - 1]?.cause : undefined;
     return cause ? [line, style.dim(clip(`  └ ${cause.replaceAll("\n", " ")}`, style.width))] : [line];
   });

@@ -16,7 +16,7 @@ function printProblem(problem: Problem, mark: string, style: Style): string[] {
     `${mark} ${first}`,
     ...indent([
       ...rest,
-      ...(where ? [style.cyan(where)] : []),
+      ...(where ? wrap(where, style, 2).map((line) => style.cyan(line.trim())) : []),
       ...evidence.map((line) => `${style.dim("│")} ${line}`),
       ...(fix ? [`${style.green("Fix:")} ${fix}`, ...indent(restOfFix, "     ")] : []),
     ]),

@@ -1,3 +1,4 @@
+import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import { printProblems, printWarnings } from "./problem";
 import { blocks, indent, type Style } from "./style";
@@ -26,9 +27,9 @@ function conclusion({ environment: name, operation, status, revision, url, probl
 }
 
 export function printResult(result: Result, style: Style): string[] {
-  return blocks(
-    printWarnings(result.warnings, style),
-    printProblems(result.problems, style),
-    conclusion(result, style),
-  );
+  // A warning that came true is in the problems already.
+  const cameTrue = ({ object, field }: Problem): boolean =>
+    field !== undefined && result.problems.some((other) => other.object === object && other.field === field);
+  const warnings = result.warnings.filter((warning) => !cameTrue(warning));
+  return blocks(printWarnings(warnings, style), printProblems(result.problems, style), conclusion(result, style));
 }

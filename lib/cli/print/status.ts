@@ -49,11 +49,15 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
 }
 
 function printEvents(timeline: TimelineEntry[], style: Style, verbose: boolean): string[] {
-  const rows = (verbose ? timeline : timeline.slice(-recentEvents)).map((entry) => [
+  const shown = verbose ? timeline : timeline.slice(-recentEvents);
+  // The time, the marks and the gaps take the other 26 columns.
+  const room = verbose
+    ? Infinity
+    : Math.max(40, style.width - 26 - Math.max(...shown.map(({ object }) => object.length)));
+  const rows = shown.map((entry) => [
     style.dim(relativeTime(entry.time)),
     entry.type === "warning" ? style.yellow(`! ${entry.object}`) : entry.object,
-    clip(entry.message, verbose ? Infinity : Math.max(40, style.width - 64)) +
-      (entry.count > 1 ? ` (×${entry.count})` : ""),
+    clip(entry.message, room) + (entry.count > 1 ? ` (×${entry.count})` : ""),
   ]);
   return table(rows);
 }

@@ -17,7 +17,7 @@ export function styleFor(
 
 const wide = /[\p{Script=Han}\p{Script=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/gu;
 
-function columnsOf(text: string): number {
+export function columnsOf(text: string): number {
   if (/^[ -~]*$/.test(text)) return text.length;
   return [...stripVTControlCharacters(text).replace(/\p{M}/gu, "").replace(wide, "..")].length;
 }

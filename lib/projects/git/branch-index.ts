@@ -4,7 +4,7 @@ import type { Branch } from "@/lib/model/project";
 const mostMatches = 100;
 /** A search asks the remote again once the list is this old. Someone who finds nothing may have just pushed. */
 const freshFor = { found: 2000, nothing: 250 };
-/** How long a search waits for the remote before it answers from memory. */
+/** How long a search waits for the remote before it answers from memory. It does not wait for a slow one. */
 const patience = 100;
 
 const searchable = (text: string): string => text.normalize("NFC").toLowerCase();
@@ -15,6 +15,7 @@ export class BranchIndex {
   /** With the time at which the remote was asked, so that a slow listing does not undo a newer checkout. */
   private tips = new Map<string, { commit: string; askedAt: number }>();
   private askedAt = -Infinity;
+  private lastTook = 0;
   private running: Promise<void> | undefined;
   private queued: Promise<void> | undefined;
 
@@ -49,7 +50,9 @@ export class BranchIndex {
     if (this.running || performance.now() - this.askedAt < freshFor[matches.length > 0 ? "found" : "nothing"])
       return matches;
     // A remote that is down leaves the last list in use. Launching one of its branches reports the cause.
-    await Promise.race([this.refresh().catch(() => undefined), sleep(patience, undefined, { ref: false })]);
+    const refreshed = this.refresh().catch(() => undefined);
+    if (this.lastTook > 2 * patience) return matches;
+    await Promise.race([refreshed, sleep(patience, undefined, { ref: false })]);
     return this.matches(search);
   }
 
@@ -69,7 +72,7 @@ export class BranchIndex {
 
   private async read(): Promise<void> {
     const askedAt = (this.askedAt = performance.now());
-    const branches = await this.load();
+    const branches = await this.load().finally(() => (this.lastTook = performance.now() - askedAt));
     this.entries = branches.map((branch) => ({ branch, text: searchable(branch.name) }));
     this.tips = new Map([...this.tips].filter(([, tip]) => tip.askedAt > askedAt));
     for (const { name, commit } of branches) this.saw(name, commit, askedAt);

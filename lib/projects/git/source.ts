@@ -67,7 +67,15 @@ export class GitSource implements Source {
     // Laid out as a worktree's folder is: it shares the cache's objects, and has a FETCH_HEAD of its own.
     await writeFile(join(scratch, "HEAD"), "ref: refs/heads/none\n");
     await writeFile(join(scratch, "commondir"), this.cache.repository);
-    const command = ["fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--stdin"];
+    const command = [
+      "fetch",
+      "--quiet",
+      "--no-tags",
+      "--no-prune",
+      "--no-recurse-submodules",
+      "--update-shallow",
+      "--stdin",
+    ];
     const config = ["fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "fetch.pruneTags=false"];
     try {
       await this.remote.ask(scratch, command, [], { input: `${wanted.join("\n")}\n`, config, signal });

@@ -1,4 +1,8 @@
 import { describe, it } from "vitest";
+import { listAll } from "@/lib/cli/commands/list";
+import { directOffshoot } from "@/lib/server/direct";
+import { openInstallation } from "@/lib/server/installation";
+import { Store } from "@/lib/store/store";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { startServer } from "@/test/support/server";
 import { configMap, deployment, documents, user } from "./harness";
@@ -6,7 +10,7 @@ import { configMap, deployment, documents, user } from "./harness";
 const valueOf = (namespace: string, name = "settings") =>
   kubectl(["-n", namespace, "get", "configmap", name, "-o", "jsonpath={.data.key}"]);
 
-describe.concurrent("the command line", () => {
+describe.concurrent("the command line", { timeout: 480_000 }, () => {
   it.for(["on the cluster", "through a server"])(
     "takes an environment from launch to teardown %s",
     async (way, context) => {
@@ -103,6 +107,25 @@ describe.concurrent("the command line", () => {
     const { changes } = await json(0, ["plan", name, "-f", "app.yaml"]);
     context.expect(changes.flatMap(({ fields }: any) => fields)).toMatchObject([{ after: `${large}\x1b[2J\n` }]);
     context.expect((await run(0, ["plan", name, "-f", "app.yaml"])).stdout).toContain("+ \\x1b[2J\n");
+  });
+
+  it("lists every page, and tears down several environments at once", async (context) => {
+    const { name, control, json } = user(context);
+    const names = ["a", "b", "c"].map((letter) => `${name}-${letter}`);
+    await kubectl(["create", "namespace", name]);
+    await Promise.all(
+      names.map((each) => json(0, ["deploy", each, "-n", name, "-f", "-"], documents(configMap(each)))),
+    );
+
+    const installation = await openInstallation();
+    context.onTestFinished(() => installation.close());
+    const store = new Store(installation.cluster, control);
+    const offshoot = directOffshoot({ ...installation, store }, { name: "tester" }, context.signal);
+    context.expect((await listAll(offshoot, { sort: "name" }, 2)).map((item) => item.name)).toEqual(names);
+
+    const { items } = await json(0, ["teardown", ...names, "--yes"]);
+    context.expect(items).toMatchObject(names.map((environment) => ({ environment, status: "deleted" })));
+    context.expect((await json(0, ["list"])).total).toBe(0);
   });
 
   // util-linux's `script` provides the terminal.

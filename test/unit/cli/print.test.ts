@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { printField, printValues } from "@/lib/cli/print/diff";
 import { failureDocument, printFailure } from "@/lib/cli/print/failure";
 import { harmless, jsonText } from "@/lib/cli/print/harmless";
+import { printEnvironments } from "@/lib/cli/print/list";
 import { printLogLine } from "@/lib/cli/print/log";
 import { printPlan, printVerdict } from "@/lib/cli/print/plan";
 import { printProblems } from "@/lib/cli/print/problem";
@@ -177,6 +178,31 @@ describe("a terminal", () => {
         ["a\nb", "z"],
       ]),
     ).toEqual(["功能  x", `${red}    y`, "a b   z"]);
+  });
+
+  it("gets a list that fits it, with each cause under its row", () => {
+    const time = new Date().toISOString();
+    const item: any = {
+      name: "shop-feature-single-sig-0a1b2c3d",
+      status: "failed",
+      branch: "feature/single-sign-on",
+      commit: plan.commit,
+      latestCommit: null,
+      owner: "developer",
+      deployedAt: time,
+      expiresAt: time,
+      labels: {},
+      cause: "No Secret.",
+    };
+    expect(printEnvironments([item], { ...plain, width: 80 }, false)).toEqual([
+      "NAME                              STATUS  BRANCH                  COMMIT",
+      "shop-feature-single-sig-0a1b2c3d  failed  feature/single-sign-on  91be07d",
+      "  └ No Secret.",
+    ]);
+    expect(printEnvironments([item], plain, false)).toEqual([
+      expect.stringContaining("OWNER"),
+      expect.stringContaining("No Secret."),
+    ]);
   });
 
   it("gets times as people say them", () => {

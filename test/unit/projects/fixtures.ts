@@ -52,6 +52,7 @@ export function repository() {
       input,
       env: { ...cleanEnv, GIT_COMMITTER_DATE: `${++time} +0000` },
       encoding: "utf8",
+      stdio: "pipe",
     }).trim();
   git(["init", "-q", "-b", "main"]);
   const commit = (files: Record<string, string>, message = "Change") => {

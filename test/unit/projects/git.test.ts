@@ -4,6 +4,9 @@ import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { folder, open, refusal, repository, serveOverHttp } from "./fixtures";
 
+// Some of these run Git a few hundred times.
+vi.setConfig({ testTimeout: 240_000 });
+
 let cache: string;
 beforeEach(() => {
   vi.stubEnv("XDG_CACHE_HOME", (cache = folder()));
@@ -57,6 +60,16 @@ describe("a checkout", () => {
       rmSync(cache, { recursive: true });
       expect((await (await open({ git: remote.path })).checkout(wanted)).commit).toBe(commit);
     }
+  });
+
+  it("works from a shallow clone, as CI systems make them", async () => {
+    const remote = repository();
+    remote.commit({ "app.yaml": "two\n" });
+    const clone = folder();
+    remote.git(["clone", "-q", "--depth=1", `file://${remote.path}`, clone]);
+    const shop = await open({ git: clone });
+    expect(await shop.branches()).toMatchObject([{ name: "main", message: "Change" }]);
+    expect(content(await shop.checkout({ branch: "main" }))).toBe("two\n");
   });
 
   it("works for any legal branch name", async () => {
