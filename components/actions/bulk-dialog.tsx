@@ -142,8 +142,8 @@ export function BulkDialog({ type, environments, onClose }: Props): ReactNode {
               {shown.map(({ name, branch, owner }, index) => {
                 const { data, error } = plans[index] ?? {};
                 return (
-                  <li key={name} className="flex flex-wrap justify-between gap-x-4 px-3 py-2 wrap-anywhere">
-                    <span className="font-medium">
+                  <li key={name} className="px-3 py-2 wrap-anywhere">
+                    <span className="flex justify-between gap-3 font-medium">
                       {branch ?? name} <span className="font-normal text-muted">{owner}</span>
                     </span>
                     <Remark

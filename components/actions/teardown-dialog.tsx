@@ -29,12 +29,14 @@ export function storedData(plan: Plan): string[] {
 
 function Consequences({ plan }: { plan: Plan }): ReactNode {
   const data = storedData(plan);
+  // Stored data has a box of its own.
+  const summary = plan.summary.filter((sentence) => data.length === 0 || !sentence.includes("stored data"));
   const changes = plan.changes.toSorted((a, b) => Number(b.losesData ?? false) - Number(a.losesData ?? false));
   return (
     <>
       <ProblemList label="Blockers" tone="bad" problems={plan.blockers} />
       <p className="text-muted">
-        <Prose>{plan.summary.join(" ")}</Prose>
+        <Prose>{summary.join(" ")}</Prose>
       </p>
       {data.length > 0 && (
         <Callout tone="warn">
@@ -51,7 +53,7 @@ function Consequences({ plan }: { plan: Plan }): ReactNode {
                 {shown.map((change, index) => (
                   <li key={index} className="flex items-start gap-2.5 px-3 py-1.5">
                     <ActionTag action={change.action} />
-                    <span className="min-w-0 wrap-anywhere">
+                    <span className="flex min-w-0 flex-1 flex-wrap justify-between gap-x-3 wrap-anywhere">
                       {objectLabel(change)} <span className="text-muted">{change.consequences.join(" · ")}</span>
                     </span>
                   </li>

@@ -15,7 +15,7 @@ export function Commit({ environment: { commit, latestCommit, revision } }: { en
         (latestCommit.startsWith(commit) ? (
           <span className="text-xs text-muted">latest</span>
         ) : (
-          <Tag tone="warn">newer commit</Tag>
+          <Tag tone="warn">outdated</Tag>
         ))}
     </span>
   );

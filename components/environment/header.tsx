@@ -96,44 +96,38 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
             ))}
           </p>
         </div>
-        <div className="flex max-w-full flex-col gap-2.5 lg:items-end">
-          <div className="flex flex-wrap gap-1.5 sm:gap-2">
-            {reachable && isWebAddress(url) && (
-              <ExternalLink href={url} className={buttonStyle(status === "ready" ? "primary" : "normal")}>
-                Open <ArrowUpRight />
-              </ExternalLink>
-            )}
-            <Button icon={FileDiff} refusal={refusal} onClick={() => router.push(previewAddress(name))}>
-              <span>
-                Preview<span className="max-sm:sr-only"> changes</span>
-              </span>
-            </Button>
-            <RedeployButton environment={environment} look="normal" />
-            <ActionsMenu environment={environment} look="normal" />
-          </div>
-          {addresses.length > 0 && (
-            <p className="flex max-w-md flex-wrap gap-x-4">
-              {addresses.map(([label, address]) => (
-                <ExternalLink
-                  key={label}
-                  href={address}
-                  className="link inline-flex items-center gap-0.5 leading-6 wrap-anywhere"
-                >
-                  {label} <ArrowUpRight className="text-muted" />
-                </ExternalLink>
-              ))}
-            </p>
+        <div className="flex max-w-full flex-wrap gap-1.5 sm:gap-2">
+          {reachable && isWebAddress(url) && (
+            <ExternalLink href={url} className={buttonStyle(status === "ready" ? "primary" : "normal")}>
+              Open <ArrowUpRight />
+            </ExternalLink>
           )}
-          {notes && (
-            <div role="note" aria-label="Notes" className="flex max-w-md gap-2 text-muted">
-              <StickyNote className="mt-[3px]" />
-              <div className="markdown min-w-0">
-                <Notes>{notes}</Notes>
-              </div>
-            </div>
-          )}
+          {addresses.map(([label, address]) => (
+            <ExternalLink key={label} href={address} className={`${buttonStyle()} max-sm:order-last`}>
+              <span className="max-w-48 truncate">{label}</span> <ArrowUpRight className="text-muted" />
+            </ExternalLink>
+          ))}
+          <Button icon={FileDiff} refusal={refusal} onClick={() => router.push(previewAddress(name))}>
+            <span>
+              Preview<span className="max-sm:sr-only"> changes</span>
+            </span>
+          </Button>
+          <RedeployButton environment={environment} look="normal" />
+          <ActionsMenu environment={environment} look="normal" />
         </div>
       </div>
+      {notes && (
+        <div
+          role="note"
+          aria-label="Notes"
+          className="mt-3 flex gap-2.5 rounded-lg border border-dashed border-edge px-4 py-2 text-muted"
+        >
+          <StickyNote className="mt-[3px]" />
+          <div className="markdown min-w-0">
+            <Notes>{notes}</Notes>
+          </div>
+        </div>
+      )}
     </div>
   );
 }

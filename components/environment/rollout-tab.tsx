@@ -102,11 +102,11 @@ export function RolloutTab({ environment }: { environment: EnvironmentDetail }):
     <>
       {operation && <Steps operation={operation} environment={environment} />}
       <div className="grid items-start gap-4 lg:grid-cols-2">
+        <Workloads environment={environment} />
         <div className="min-w-0 space-y-4">
-          <Workloads environment={environment} />
           <DriftSection environment={environment} />
+          <Timeline entries={environment.timeline} />
         </div>
-        <Timeline entries={environment.timeline} />
       </div>
     </>
   );

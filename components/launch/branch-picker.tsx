@@ -8,7 +8,6 @@ import { queries } from "@/components/data/queries";
 import { useSettled } from "@/components/data/use-settled";
 import { Loaded } from "@/components/problems/loaded";
 import { Empty } from "@/components/ui/empty";
-import { Tag } from "@/components/ui/tag";
 import { BranchSummary } from "./branch-summary";
 
 export function BranchPicker({ project, onPick }: { project: string; onPick: (branch: string) => void }): ReactNode {
@@ -65,7 +64,6 @@ export function BranchPicker({ project, onPick }: { project: string; onPick: (br
             className="option gap-2.5 px-2.5 py-1.5"
           >
             <BranchSummary branch={branch} />
-            {branch.environment && <Tag tone="good">Launched</Tag>}
           </Command.Item>
         ))}
       </Command.List>

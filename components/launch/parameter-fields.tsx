@@ -1,4 +1,5 @@
 "use client";
+import { ChevronDown } from "lucide-react";
 import { useId, type ReactNode } from "react";
 import { Checkbox } from "@/components/ui/checkbox";
 import type { ParameterInfo } from "@/lib/model/project";
@@ -41,18 +42,21 @@ export function ParameterField({ parameter, value, stored, autoFocus, onChange }
       {type === "boolean" ? (
         <Checkbox {...shared} checked={value === "true"} onChange={({ target }) => onChange(String(target.checked))} />
       ) : type === "choice" ? (
-        <select
-          {...shared}
-          required={required}
-          value={value}
-          onChange={({ target }) => onChange(target.value)}
-          className="field"
-        >
-          {!options.includes(value) && <option value={value}>{value || "Choose…"}</option>}
-          {options.map((option) => (
-            <option key={option}>{option}</option>
-          ))}
-        </select>
+        <div className="relative">
+          <select
+            {...shared}
+            required={required}
+            value={value}
+            onChange={({ target }) => onChange(target.value)}
+            className="field appearance-none pr-8"
+          >
+            {!options.includes(value) && <option value={value}>{value || "Choose…"}</option>}
+            {options.map((option) => (
+              <option key={option}>{option}</option>
+            ))}
+          </select>
+          <ChevronDown className="pointer-events-none absolute top-1/2 right-2.5 -translate-y-1/2 text-muted" />
+        </div>
       ) : (
         <input
           {...shared}

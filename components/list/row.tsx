@@ -17,8 +17,8 @@ import type { Environment } from "@/lib/model/environment";
 /** A narrow row stacks its cells. A wide one is a line of columns, to which Expires adds itself when it is there. */
 export const rowGrid =
   "grid grid-cols-[1.5rem_minmax(0,1fr)_auto] items-center gap-x-2 px-3 lg:gap-x-4 " +
-  "lg:grid-cols-[0.875rem_minmax(0,1.15fr)_minmax(0,1.15fr)_minmax(0,1fr)_6.5rem_12.5rem] " +
-  "lg:has-[>.expires]:grid-cols-[0.875rem_minmax(0,1.15fr)_minmax(0,1.15fr)_minmax(0,1fr)_6.5rem_6rem_12.5rem]";
+  "lg:grid-cols-[0.875rem_minmax(0,1.2fr)_minmax(0,1.45fr)_minmax(0,0.95fr)_5rem_12.5rem] " +
+  "lg:has-[>.expires]:grid-cols-[0.875rem_minmax(0,1.2fr)_minmax(0,1.45fr)_minmax(0,0.95fr)_5rem_6rem_12.5rem]";
 
 export const cells = { select: "relative z-10 flex", owner: "max-lg:hidden", expires: "expires max-lg:hidden" };
 
@@ -56,7 +56,7 @@ export const Row = memo(function Row({
       ref={measure}
       className={clsx(
         rowGrid,
-        "relative border-t py-2 last:rounded-b-lg",
+        "relative border-t py-1.5 last:rounded-b-lg",
         selected && !left ? "bg-picked" : "hover:bg-canvas",
       )}
     >
@@ -69,7 +69,7 @@ export const Row = memo(function Row({
           href={environmentAddress(name)}
           prefetch={false}
           className={clsx(
-            "block w-fit max-w-full truncate rounded-sm text-base leading-5 font-medium after:absolute after:inset-0",
+            "block w-fit max-w-full truncate rounded-sm text-base leading-6 font-medium after:absolute after:inset-0",
             left && "text-muted",
           )}
         >
@@ -94,28 +94,32 @@ export const Row = memo(function Row({
       </div>
       <div
         role="cell"
-        className="col-start-2 min-w-0 max-lg:col-span-2 max-lg:flex max-lg:items-center max-lg:gap-2 lg:col-start-3"
+        className="min-w-0 max-lg:col-[2/4] max-lg:flex max-lg:flex-wrap max-lg:items-center max-lg:gap-x-2"
       >
-        <div className="flex h-5 items-center">
+        <div className="flex h-6 items-center">
           <StatusLabel status={status} />
         </div>
         <p
           title={cause ?? undefined}
-          className={clsx("truncate text-xs leading-6 lg:pl-5", cause ? "relative text-ink" : "text-muted")}
+          className={clsx(
+            "text-xs lg:truncate lg:pl-5 lg:leading-6",
+            cause ? "relative leading-5 wrap-anywhere max-lg:line-clamp-2" : "text-muted",
+          )}
         >
-          {cause ?? <RelativeTime time={deployedAt} />}
+          {cause ?? (
+            <>
+              Deployed <RelativeTime time={deployedAt} />
+            </>
+          )}
         </p>
       </div>
-      <div
-        role="cell"
-        className="min-w-0 max-lg:col-span-2 max-lg:col-start-2 max-lg:flex max-lg:items-center max-lg:gap-2"
-      >
-        <div className="flex h-5 items-center">
+      <div role="cell" className="min-w-0 max-lg:col-[2/4] max-lg:flex max-lg:items-center max-lg:gap-2">
+        <div className="flex h-6 items-center">
           <Commit environment={environment} />
         </div>
         <p className="h-6 truncate text-xs leading-6 text-muted">{commitMessage}</p>
       </div>
-      <div role="cell" className={clsx(cells.owner, "truncate text-muted")}>
+      <div role="cell" title={owner} className={clsx(cells.owner, "relative", "truncate text-muted")}>
         {owner}
       </div>
       {expiring && (

@@ -13,6 +13,9 @@ const openedAtFirst = 12;
 const largeDiff = 20_000;
 const heading = "flex w-full items-start gap-2 px-3 py-2.5 text-left -outline-offset-2";
 
+/** Offshoot's own annotations, which restart a workload. They follow the fields that the reader changed. */
+const isStamp = ({ path }: FieldChange): boolean => /template\.metadata\.annotations\W+offshoot\.dev\//.test(path);
+
 function Field({ field, layout }: { field: FieldChange; layout: Layout }): ReactNode {
   const { path, before, after, hidden } = field;
   const unreadable = hidden && JSON.stringify(before) === JSON.stringify(after);
@@ -20,6 +23,7 @@ function Field({ field, layout }: { field: FieldChange; layout: Layout }): React
     <div className="border-t first:border-t-0">
       <p className="flex flex-wrap items-center gap-x-3 bg-canvas px-3 py-1 text-xs leading-5 text-muted">
         <code className="wrap-anywhere">{path}</code>
+        {isStamp(field) && <span>Set by Offshoot, to restart the pods</span>}
         {hidden && (
           <span className="flex items-center gap-1">
             <Lock className="size-3" /> {unreadable ? "Changes, but the value is secret" : "Secret values are hidden"}
@@ -82,7 +86,7 @@ function ChangeItem({ change, early, layout }: { change: Change; early: boolean;
           {yaml !== undefined ? (
             <ValueDiff before={null} after={yaml} layout="unified" />
           ) : (
-            <ShowMore items={fields} step={30} noun="field">
+            <ShowMore items={fields.toSorted((a, b) => Number(isStamp(a)) - Number(isStamp(b)))} step={30} noun="field">
               {(shown) => shown.map((field, index) => <Field key={index} field={field} layout={layout} />)}
             </ShowMore>
           )}

@@ -94,7 +94,7 @@ export function PreviewScreen({
                 void query.refetch();
               }}
             >
-              Plan again
+              <span className="max-sm:sr-only">Plan again</span>
             </Button>
           )}
         </div>

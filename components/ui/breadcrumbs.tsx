@@ -6,7 +6,7 @@ export function Breadcrumbs({ parent, here }: { parent?: { label: string; href: 
   return (
     <nav aria-label="Breadcrumbs" className="-mt-1 mb-1 flex items-center gap-1 text-muted">
       {[{ label: "Environments", href: "/" }, ...(parent ? [parent] : [])].map(({ label, href }) => (
-        <span key={href} className="flex min-w-0 items-center gap-1 first:shrink-0">
+        <span key={href} className="flex max-w-[45%] shrink-0 items-center gap-1">
           <Link href={href} className="truncate rounded-sm leading-6 hover:text-ink">
             {label}
           </Link>

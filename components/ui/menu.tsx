@@ -94,7 +94,7 @@ export function Picker<Value extends string>({ label, ...props }: ChoicesProps<V
       trigger={
         <button type="button" className={clsx(buttonStyle(), "max-w-full")}>
           <span className="font-normal text-muted">{label}</span>{" "}
-          {chosen && <span className="max-w-56 truncate leading-none *:align-top py-1">{chosen}</span>}
+          {chosen && <span className="max-w-56 truncate *:align-top">{chosen}</span>}
           <ChevronDown className="text-muted" />
         </button>
       }

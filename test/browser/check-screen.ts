@@ -24,6 +24,9 @@ export async function checkScreen(page: Page, name: string) {
       resultTypes: ["violations"],
       rules: { "target-size": { enabled: true } },
     });
+    // Only these depend on the theme or the width, and a whole run is slow.
+    if (size === narrow)
+      axe.withRules(["color-contrast", "target-size", "scrollable-region-focusable", "button-name", "link-name"]);
     // The other mode opens a page for each run, to look into frames, and there are none.
     const { violations } = await axe.setLegacyMode().analyze();
     const found = violations.flatMap(({ id, nodes }) =>
