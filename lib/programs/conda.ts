@@ -21,11 +21,7 @@ export async function installFromConda(
   const packages = new Set(names.map((name) => catalog[name].conda));
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
   // A package cache of its own, so that two installs cannot meet, and the user's stays as it is.
-  const env = {
-    CONDA_PKGS_DIRS: join(scratch, "packages"),
-    CONDA_REGISTER_ENVS: "false",
-    MAMBA_REGISTER_ENVS: "false",
-  };
+  const env = { CONDA_PKGS_DIRS: join(scratch, "packages"), CONDA_REGISTER_ENVS: "false" };
   await outputOf(manager, [...args, ...packages], { env, signal, timeoutMs: 20 * 60_000 });
   return join(prefix, "bin");
 }
