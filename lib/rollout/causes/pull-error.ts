@@ -77,7 +77,9 @@ const known: [RegExp, (image: string) => PullError][] = [
 
 export function readPullError(said: string, image: string): PullError {
   // A branch may well be called fix-unauthorized.
-  const words = said.replaceAll(/\\?"[^"]*"|https?:\/\/\S+|\S+\/\S+:\S+/g, " ").replaceAll(image, " ");
+  const words = said
+    .replaceAll(/\\?"[^"]*"|https?:\/\/\S+|reading manifest \S+ in \S+|\S+\/\S+:\S+/g, " ")
+    .replaceAll(image, " ");
   return (
     known.find(([pattern]) => pattern.test(words))?.[1](image) ?? {
       code: "image-pull-failed",

@@ -5,6 +5,7 @@ import {
   lastExit,
   lengthOfRun,
   probeTime,
+  readinessSince,
   runningSince,
 } from "@/lib/rollout/container";
 import type { PodContainer } from "@/lib/rollout/container";
@@ -26,25 +27,30 @@ const looping: Doubt = (container) => {
   return lengthOfRun(exit) + patience.staysUp;
 };
 
-/** A liveness probe that is about to run gets its say, and one that fails from the start is heard out. */
-const aboutToBeKilled: Doubt = (container, pod, scene) => {
+/** A liveness probe that is about to run gets its say. */
+const aboutToBeProbed: Doubt = (container) => {
   const probe = container.spec.livenessProbe;
-  const since = runningSince(container);
-  if (!probe || since === undefined) return 0;
-  const period = (probe.periodSeconds ?? 10) * 1000;
-
-  const complaint = scene
-    .eventsOf(pod)
-    .findLast((event) => event.container === container.name && /liveness probe( failed|, will)/i.test(event.message));
-  if (complaint && complaint.last >= since && complaint.last < since + patience.shortRun) {
-    return complaint.last - since + (complaint.reason === "Killing" ? patience.longGrace : period + 3000);
-  }
+  if (!probe) return 0;
   const affordable = (hasProbe(container) ? 1 : 2) * patience.staysUp;
   const [kill, firstTry] = [probeTime(probe), probeTime(probe, 1) + 2000];
   return kill <= affordable ? kill + 3000 : firstTry <= affordable ? firstTry : 0;
 };
 
-const doubts = [unprobed, looping, aboutToBeKilled];
+/** One that fails from the start is heard out, unless a readiness probe has passed since. */
+const failingLiveness: Doubt = (container, pod, scene) => {
+  const { livenessProbe, readinessProbe } = container.spec;
+  const since = runningSince(container);
+  if (!livenessProbe || since === undefined) return 0;
+  const complaint = scene
+    .eventsOf(pod)
+    .findLast((event) => event.container === container.name && /liveness probe( failed|, will)/i.test(event.message));
+  if (!complaint || complaint.last < since || complaint.last > since + patience.shortRun) return 0;
+  if (complaint.reason === "Killing") return complaint.last - since + patience.longGrace;
+  if (readinessProbe && readinessSince(pod) > complaint.last) return 0;
+  return complaint.last - since + (livenessProbe.periodSeconds ?? 10) * 1000 + 2 * patience.staysUp;
+};
+
+const doubts = [unprobed, looping, aboutToBeProbed, failingLiveness];
 
 export function hasProvedItself(container: PodContainer, pod: Pod, scene: Scene): boolean {
   const since = runningSince(container);
