@@ -18,6 +18,8 @@ export interface AssessInput {
   /** What the cluster reported before this says nothing about this deploy. */
   startedAt: number;
   policy: RolloutPolicy;
+  /** The deploy has no outcome yet, so its timeout holds however often its pods are replaced. */
+  underWay?: boolean;
 }
 
 /** Ends a back-off that has outlived its cause. Each `key` is carried out once. */

@@ -23,6 +23,7 @@ export class Scene {
   readonly now: number;
   readonly startedAt: number;
   readonly policy: RolloutPolicy;
+  readonly underWay: boolean;
   readonly pods: Pod[];
   readonly lookups = new Map<string, Lookup>();
   readonly nudges = new Map<string, Nudge>();
@@ -38,6 +39,7 @@ export class Scene {
 
   constructor(private readonly input: AssessInput) {
     ({ now: this.now, startedAt: this.startedAt, policy: this.policy } = input);
+    this.underWay = input.underWay ?? false;
     this.pods = input.objects.filter(isPod);
     this.events = readEvents(input.events);
     for (const event of this.events) add(this.eventsByUid, event.about.uid, event);

@@ -66,6 +66,7 @@ function isOverdue(subject: Subject, deadline: number, scene: Scene): boolean {
   const { timeoutMs, failFast } = scene.policy;
   if (subject.done) return false;
   if (subject.overdue && failFast) return true;
+  if (scene.underWay) return scene.reached(deadline);
   // What breaks after the rollout gets a timeout of its own, and what breaks just before its end a little more time.
   const extra = subject.since > deadline ? timeoutMs : Math.min(patience.grace, timeoutMs / 10);
   return scene.reached(Math.max(deadline, subject.since + extra));

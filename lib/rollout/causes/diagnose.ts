@@ -4,7 +4,7 @@ import type { Finding } from "@/lib/rollout/finding";
 import { hasProvedItself } from "@/lib/rollout/readiness/settled";
 import { podClaims } from "./claim";
 import { crashing } from "./crash";
-import { failedJob, failedPods } from "./ended";
+import { failedJob, failedPods, vanishedPods } from "./ended";
 import { failedPull, unusableImage } from "./image";
 import { stillAwaited } from "./image-wait";
 import { isAboutAnInput, missingInputs } from "./inputs";
@@ -63,10 +63,12 @@ export function diagnose(site: Site): Finding[] {
   const pods = (subject.unsettled ?? []).toSorted(
     (a, b) => restarts(b) - restarts(a) || a.metadata.name.localeCompare(b.metadata.name),
   );
-  const ofPods = [...failedPods(site), ...pods.flatMap((pod) => inPod({ ...site, pod }))].map((finding) => ({
-    ...finding,
-    path: finding.path && [...template, ...finding.path],
-  }));
+  const ofPods = [...failedPods(site), ...vanishedPods(site), ...pods.flatMap((pod) => inPod({ ...site, pod }))].map(
+    (finding) => ({
+      ...finding,
+      path: finding.path && [...template, ...finding.path],
+    }),
+  );
   const findings: Finding[] = [...refusedPods(site), ...ofPods, ...stillAwaited(site)];
   const byCause = new Map<string, Finding>();
   for (const finding of findings) {

@@ -7,12 +7,15 @@ import { rememberedLog } from "./log";
 import type { PodSite, Site } from "./site";
 
 const RECENT_MS = 5 * 60_000;
+const byNode = /^(Evicted|OutOf.+|NodeAffinity|NodePorts|SysctlForbidden|AppArmor|UnexpectedAdmissionError)$/;
 
-function stoppedByNode({ pod, subject }: PodSite): Finding | undefined {
-  const { reason, message = "" } = pod.status ?? {};
+function stoppedByNode(
+  { subject }: Site,
+  { reason, message = "" }: { reason?: string; message?: string } = {},
+): Finding | undefined {
   if (!reason) return undefined;
   const { name } = subject.tracked;
-  const shared = { evidence: [wordsOf({ reason, message })], pod: pod.metadata.name };
+  const shared = { evidence: [wordsOf({ reason, message })] };
   if (reason === "Evicted") {
     const fix = /limit/.test(message)
       ? "Raise the limit that it went over, or make it write less."
@@ -37,11 +40,25 @@ function whyItFailed(site: PodSite): Finding | null | undefined {
   const failed = containersIn(site.pod).filter((container) => lastExit(container)?.exitCode);
   // Sidecars are stopped by a signal once the rest has ended.
   const container = failed.find(({ role }) => role !== "sidecar") ?? failed[0];
-  return stoppedByNode(site) ?? (container ? explainExit({ ...site, container }) : null);
+  return stoppedByNode(site, site.pod.status) ?? (container ? explainExit({ ...site, container }) : null);
 }
 
 const newestFirst = (a: Pod, b: Pod): number =>
   createdAt(b) - createdAt(a) || a.metadata.name.localeCompare(b.metadata.name);
+
+/** A StatefulSet or a DaemonSet deletes a failed pod at once, so that only the events tell of it. */
+export function vanishedPods(site: Site): Finding[] {
+  const { scene, subject } = site;
+  if (!subject.creator || (subject.readiness !== "statefulset" && subject.readiness !== "daemonset")) return [];
+  const ends = scene
+    .eventsOfPods(subject.creator)
+    .filter(({ reason, last }) => byNode.test(reason) && !scene.reached(last + RECENT_MS));
+  const last = ends.at(-1);
+  const finding = stoppedByNode(site, last);
+  return last && finding
+    ? [{ ...finding, exits: { count: new Set(ends.map(({ about }) => about.uid)).size, lastRunAt: last.last } }]
+    : [];
+}
 
 /** Pods that have failed for good: a Job's tries, a bare Pod, and what a node has evicted or turned away. */
 export function failedPods(site: Site): Finding[] {

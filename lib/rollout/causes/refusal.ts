@@ -1,5 +1,4 @@
-import type { KubeObject } from "@/lib/kube/object";
-import { refOf } from "@/lib/kube/object";
+import { refOf, type KubeObject } from "@/lib/kube/object";
 import { containersOf } from "@/lib/kube/pod-spec";
 import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
 import { patience } from "@/lib/rollout/patience";
@@ -42,7 +41,7 @@ export function refusedPods(site: Site): Finding[] {
   const evidence = subject.lacksPods && creator && evidenceOf(site, creator);
   if (!object || !creator || !evidence) return [];
   const coming = roomIsComing(site);
-  const round = `${object.metadata.generation} ${makersFinished(site)} ${coming} ${scene.pods.length}`;
+  const round = `${object.metadata.generation} ${makersFinished(site)}  ${coming}`;
   const fact = scene.ask(`${object.metadata.uid} ${round}`, { type: "admission", ref: refOf(object) }, (last) =>
     last.type === "admission" && last.terminating
       ? 2000
@@ -53,14 +52,18 @@ export function refusedPods(site: Site): Finding[] {
   if (!fact) return [];
 
   const current = evidence.last >= scene.startedAt || !scene.predates(creator);
-  const confirmed = fact.type === "admission" ? fact.refusal : null;
+  // A dry run of a pod says nothing about a StatefulSet's claims.
+  const tried = fact.type === "admission" && !/persistentvolumeclaims? "/i.test(evidence.said);
+  const confirmed = tried ? fact.refusal : null;
   const said = confirmed ?? evidence.said;
   const { cause, field, mayHeal, ...explanation } = readRefusal(said);
   const container =
     containersOf(object).find(({ name }) => said.includes(`"${name}"`) || said.includes(`for: ${name}`)) ??
     containersOf(object)[0];
+  const surges = explanation.code === "quota-exceeded" && subject.hasOldPods;
   const finding: Finding = {
     ...explanation,
+    fix: `${explanation.fix}${surges ? " Its old pods count until the new ones are ready; the Recreate strategy stops them first." : ""}`,
     message: `${subject.tracked.name} cannot start: ${cause}`,
     evidence: [said.replace(/^(Error creating: )?pods? "[^"]*" is forbidden: /, "")],
     path:
@@ -70,8 +73,8 @@ export function refusedPods(site: Site): Finding[] {
   };
   // Its back-off doubles up to a quarter of an hour.
   if (!confirmed && scene.predates(creator)) scene.nudge("touch", creator);
-  if (fact.type === "admission" && !confirmed) {
-    // A pod of ours would be taken. If the controller's still are not, a name, a claim or its own rights are at fault.
+  if (tried && !confirmed) {
+    // A pod of ours would be taken. If the controller's still are not, a name or its own rights are at fault.
     const persists = current && evidence.last > evidence.first + 3000 && !/exceeded quota|serviceaccount/.test(said);
     return persists ? [{ ...finding, finalAt: scene.after(patience.grace, evidence.first) }] : [];
   }

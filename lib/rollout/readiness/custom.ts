@@ -63,7 +63,10 @@ export function byConditions(object: KubeObject, scene: Scene): Progress {
   const against =
     deciding.find(({ status }) => status !== "True") ??
     conditions.find(({ type, status }) => type === "Reconciling" && status === "True");
-  if (against) return unfinished(timeOf(against.lastTransitionTime), [findingOf(object, against, { hint: true })]);
+  if (against)
+    return unfinished(timeOf(against.lastTransitionTime) || createdAt(object), [
+      findingOf(object, against, { hint: true }),
+    ]);
   if (conditions.length === 0 && !textAt(object, ["status", "phase"])) return silent(object, scene);
   const since = Math.max(0, ...deciding.map(({ lastTransitionTime }) => timeOf(lastTransitionTime)));
   return single(true, since, { makesUntil: deciding.length > 0 ? 0 : createdAt(object) + patience.grace });
