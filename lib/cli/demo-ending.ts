@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 
 const LOOK_MS = 250;
+/** What the parent of a package's script can be called. Any other has taken in an orphan. */
+const STARTERS = /^(npm|pnpm|yarn|bun|deno|node|MainThread)|sh$/;
 
 /** A process's name and parent. Known only on Linux. */
 function inspect(pid: number): { name: string; parent: number } | undefined {
@@ -21,8 +23,8 @@ function orphanTest(): () => boolean {
   const npx = parent && /^(da|ba|a|z)?sh$/.test(parent.name) && isNpm(parent.parent) ? parent.parent : undefined;
   // `npm start` may have been killed during its build, before there was anything here to notice.
   const fromNpmStart = env.npm_package_name === "offshoot" && env.npm_lifecycle_event === "start";
-  const missed = fromNpmStart && /^npm\//.test(env.npm_config_user_agent ?? "") && parent && !isNpm(ppid) && !npx;
-  return () => Boolean(missed) || process.ppid !== ppid || (npx !== undefined && inspect(ppid)?.parent !== npx);
+  const missed = fromNpmStart && parent !== undefined && !STARTERS.test(parent.name);
+  return () => missed || process.ppid !== ppid || (npx !== undefined && inspect(ppid)?.parent !== npx);
 }
 
 /** Aborts on Ctrl-C, SIGTERM or a closed terminal, and when the parent process has gone. */

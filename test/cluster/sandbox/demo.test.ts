@@ -1,0 +1,218 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { afterAll, describe, expect, it } from "vitest";
+import { httpOffshoot } from "@/lib/client/http";
+import { changesCluster } from "@/lib/model/plan";
+import { cli, startDemo, type Demo } from "@/test/support/demo";
+import { eventually } from "@/test/support/kubectl";
+
+const folder = mkdtempSync(join(tmpdir(), "offshoot-demo-test-"));
+const data = join(folder, "my data");
+const theirs = join(folder, "their-kubeconfig");
+// Nothing could read this without failing.
+writeFileSync(theirs, "{ not a kubeconfig");
+const untouched = statSync(theirs).mtimeMs;
+
+const started: Demo[] = [];
+async function start(options: Parameters<typeof startDemo>[0] = {}) {
+  started.push(await startDemo({ data, env: { KUBECONFIG: theirs }, ...options }));
+  return started.at(-1)!;
+}
+afterAll(async () => {
+  await Promise.all(started.map((demo) => demo.stop()));
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+});
+
+const api = (demo: Demo) => httpOffshoot({ baseUrl: demo.origin, token: demo.token });
+const environments = async (demo: Demo) =>
+  Object.fromEntries((await api(demo).list({})).items.map((item) => [item.branch, item]));
+
+/** Node leaves `*.localhost` to the system, which may not know it. */
+function open(link: string): Promise<{ status?: number; html: string }> {
+  const { host, port } = new URL(link);
+  return new Promise((resolve, reject) =>
+    get({ host: "127.0.0.1", port, headers: { host }, agent: false }, async (response) =>
+      resolve({ status: response.statusCode, html: await text(response) }),
+    ).on("error", reject),
+  );
+}
+
+/** Those whose command line names the data folder. A process that has ended has none. */
+function processes() {
+  return readdirSync("/proc").flatMap((pid) => {
+    try {
+      const command = readFileSync(`/proc/${pid}/cmdline`, "utf8");
+      return /^\d+$/.test(pid) && command.includes(data)
+        ? [{ pid: Number(pid), command: command.replaceAll("\0", " ") }]
+        : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+async function expectAllGone(demo: Demo) {
+  await eventually(() => expect(processes()).toEqual([]));
+  await eventually(() => expect(fetch(`${demo.origin}/healthz`)).rejects.toThrow());
+}
+
+function refusal(args: string[], env: NodeJS.ProcessEnv = process.env) {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [cli, "demo", ...args], { encoding: "utf8", env });
+  expect(status).toBe(2);
+  expect(stdout + stderr).not.toMatch(/^\s+at /m);
+  return stderr.replace(/\s+/g, " ");
+}
+
+// One story, since each start of a control plane takes seconds.
+describe("offshoot demo", () => {
+  let demo: Demo;
+  let link: string;
+  let commit: string;
+
+  it("starts with environments in it, and says that its pods are simulated", async () => {
+    demo = await start();
+    expect(demo.printed()).toContain("simulated");
+    expect((await api(demo).overview()).simulated).toBe(true);
+    await eventually(async () =>
+      expect(await environments(demo)).toMatchObject({
+        main: { status: "ready" },
+        "fix/login": { status: "ready", labels: { team: "checkout" } },
+        "chore/drop-report": { status: "ready" },
+        "chore/headless-database": { status: "ready" },
+        "feature/single-sign-on": { status: "failed", cause: expect.stringContaining("jwt-secret") },
+      }),
+    );
+  });
+
+  it.each([
+    ["fix/login", ["update ConfigMap/site", "update Deployment/frontend"]],
+    ["chore/drop-report", ["delete CronJob/report", "update ConfigMap/site", "update Deployment/frontend"]],
+    ["chore/headless-database", ["replace Service/mysql", "update ConfigMap/site", "update Deployment/frontend"]],
+    ["main", []],
+  ])("has the expected preview for %s", async (branch, expected) => {
+    const { changes } = await api(demo).plan({ project: "shop", branch });
+    const actions = changes.filter(changesCluster).map(({ action, kind, name }) => `${action} ${kind}/${name}`);
+    expect(actions.sort()).toEqual(expected);
+  });
+
+  it("has branches left to launch, with no warning or blocker", async () => {
+    const unlaunched = (await api(demo).branches("shop")).items.filter(({ environment }) => !environment);
+    expect(unlaunched.map(({ name }) => name)).toEqual([
+      "feature/search",
+      "feature/dark-mode",
+      "feature/recommendations",
+    ]);
+    for (const { name } of unlaunched) {
+      expect(await api(demo).plan({ project: "shop", branch: name })).toMatchObject({ warnings: [], blockers: [] });
+    }
+  });
+
+  it("shows an environment's name and commit at its link, and follows a redeploy", async () => {
+    const before = (await environments(demo))["fix/login"];
+    link = before.url;
+    const { html } = await open(link);
+    for (const shown of [before.name, before.commit, "Simulated"]) expect(html).toContain(shown);
+
+    commit = await demo.commit("fix/login", "Try again");
+    await api(demo).run({ type: "redeploy", name: before.name }, { wait: "ready" });
+    await eventually(async () => expect((await open(link)).html).toContain(commit));
+    expect((await open(link.replace(before.name, "nobody"))).status).toBe(404);
+  });
+
+  it("refuses a second start on the same data, and the first carries on", async () => {
+    expect(refusal(["--data", data])).toContain(`as process ${demo.pid}`);
+    expect(await demo.kubectl("get", "nodes")).toContain("Ready");
+  });
+
+  it("leaves no process when it is killed", async () => {
+    await api(demo).run({ type: "teardown", name: (await environments(demo)).main.name }, { wait: "applied" });
+    await demo.kubectl("create", "configmap", "last-words");
+    expect(processes()).toContainEqual({ pid: expect.any(Number), command: expect.stringContaining("kube-apiserver") });
+    await demo.stop("SIGKILL");
+    await expectAllGone(demo);
+  });
+
+  it("has all its data and the same links after that, and launches nothing again", async () => {
+    // With no `exec`, a shell stands between npm and the demo, as it does under npx.
+    const scripts = { demo: `"${process.execPath}" "${cli}" demo` };
+    writeFileSync(join(folder, "package.json"), JSON.stringify({ scripts }));
+    demo = await start({ command: ["npm", "run", "--no-update-notifier", "demo", "--"], cwd: folder });
+    expect(await demo.kubectl("get", "configmap", "last-words", "-o", "name")).toBe("configmap/last-words\n");
+    expect((await open(link)).html).toContain(commit);
+    expect(await demo.kubectl("logs", "-n", new URL(link).hostname.split(".")[0]!, "deploy/mysql")).toContain("mysql");
+    await eventually(async () => expect(await environments(demo)).not.toHaveProperty("main"));
+    expect((await environments(demo))["fix/login"]).toMatchObject({ status: "ready", commit });
+  });
+
+  it("runs the example on a cluster of the user's with --context, and stops on Ctrl-C", async () => {
+    const { name } = (await environments(demo))["fix/login"];
+    await api(demo).run({ type: "teardown", name }, { wait: "ready" });
+    const own = await start({ args: ["--context", "offshoot-sandbox"], env: { KUBECONFIG: demo.kubeconfig } });
+    expect(own.printed()).not.toContain("simulated");
+    expect(await api(own).overview()).toMatchObject({ simulated: false, cluster: "offshoot-sandbox" });
+    const url = `http://${name}.localhost`;
+    await eventually(async () =>
+      expect((await environments(own))["fix/login"]).toMatchObject({ status: "ready", url }),
+    );
+    expect(await own.stop("SIGINT")).toBe(0);
+  });
+
+  it("leaves no process when npm, which started it, is killed", async () => {
+    await demo.stop("SIGKILL");
+    await expectAllGone(demo);
+  });
+
+  it("has stopped every server by the time it exits on Ctrl-C", async () => {
+    demo = await start();
+    expect(await demo.stop("SIGINT")).toBe(0);
+    expect(processes().filter(({ command }) => !command.startsWith("/bin/sh"))).toEqual([]);
+    await expectAllGone(demo);
+  });
+
+  it("stops, and says why, when one of the cluster's servers dies", async () => {
+    demo = await start();
+    const scheduler = processes().find(({ command }) => /^(?!\/bin\/sh )\S*kube-scheduler /.test(command))!;
+    process.kill(scheduler.pid, "SIGKILL");
+    await expectAllGone(demo);
+    expect(await demo.stop()).toBe(1);
+    await eventually(() => expect(demo.printed()).toContain("The sandbox's kube-scheduler ended (SIGKILL)"));
+  });
+
+  it("never changed the user's kubeconfig", () => {
+    expect([readFileSync(theirs, "utf8"), statSync(theirs).mtimeMs]).toEqual(["{ not a kubeconfig", untouched]);
+  });
+});
+
+describe("a demo that cannot start", () => {
+  it("does not write over files that are not its own", () => {
+    const project = join(folder, "project");
+    mkdirSync(project);
+    writeFileSync(join(project, "offshoot.yaml"), "mine");
+    expect(refusal(["--data", project])).toContain("new or empty folder");
+    expect(readdirSync(project)).toEqual(["offshoot.yaml"]);
+  });
+
+  it("says when the data folder is a file", () => {
+    expect(refusal(["--data", theirs])).toContain("cannot be used as the data folder");
+  });
+
+  it("lists the contexts when one is misspelt", () => {
+    expect(refusal(["--data", join(folder, "unused"), "--context", "knid"])).toContain('no context "knid"');
+  });
+
+  it("offers --context when the cluster's programs are not to be had", () => {
+    const bin = join(folder, "bin");
+    mkdirSync(bin);
+    const git = spawnSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).stdout.trim();
+    writeFileSync(join(bin, "git"), `#!/bin/sh\nexec "${git}" "$@"\n`, { mode: 0o755 });
+    // fetch refuses port 1 by itself, so no request leaves.
+    const env = { PATH: bin, XDG_CACHE_HOME: join(folder, "cache"), OFFSHOOT_DOWNLOAD_MIRROR: "http://127.0.0.1:1" };
+    const said = refusal(["--data", join(folder, "offline")], env as unknown as NodeJS.ProcessEnv);
+    expect(said).toContain("could not get them");
+    expect(said).toContain("offshoot demo --context NAME");
+  });
+});
