@@ -34,7 +34,7 @@ const fieldTypes: Record<string, FieldType> = {
 export function typeOf(schema: Schema | undefined): FieldType {
   if (!schema) return "anything";
   if (schema["x-kubernetes-int-or-string"] || schema.format === "int-or-string") return "int-or-string";
-  if (!schema.type && schema.oneOf?.some?.(({ type }) => type === "number")) return "quantity";
+  if (!schema.type && schema.oneOf?.some?.((option) => option?.type === "number")) return "quantity";
   return fieldTypes[schema.type ?? ""] ?? "anything";
 }
 

@@ -11,7 +11,7 @@ export interface Filled {
   names: string[];
 }
 
-export interface Expanded {
+interface Expanded {
   value: unknown;
   filled: Filled[];
   /** Keys that became the same once their variables were filled in. */

@@ -6,7 +6,7 @@ import { problemAt, type Manifest } from "./manifest";
 import { typeComplaint } from "./mistyped";
 
 /** Blocks on a field of the wrong type and removes it, so that the object's other faults can still be found. */
-export function requireType(manifest: Manifest, path: Path, type: FieldType, findings: Findings): void {
+function requireType(manifest: Manifest, path: Path, type: FieldType, findings: Findings): void {
   const value = valueAt(manifest.object, path);
   const complaint = value === undefined ? undefined : typeComplaint(path, value, type);
   if (!complaint) return;

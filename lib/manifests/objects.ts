@@ -27,7 +27,7 @@ export function* unpack(node: Written): Generator<Written> {
   }
 }
 
-export type Fault = Complaint & { path: Path };
+type Fault = Complaint & { path: Path };
 
 const NEEDS = "Every object needs apiVersion, kind and metadata.name.";
 

@@ -15,7 +15,7 @@ export interface Target {
 }
 
 /** What will be there after the deploy. It is `unknown` if the cluster does not say, and then nobody is warned. */
-export type Presence = KubeObject | "missing" | "pruned" | "unknown";
+type Presence = KubeObject | "missing" | "pruned" | "unknown";
 
 export type Rule = (scene: Scene) => Problem[] | Promise<Problem[]>;
 
