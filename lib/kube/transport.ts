@@ -1,4 +1,4 @@
-import http, { type IncomingMessage } from "node:http";
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -39,6 +39,7 @@ function readWarnings(response: IncomingMessage): string[] {
 export class Transport {
   readonly server: string;
   private readonly agent: http.Agent;
+  private readonly reads = new Set<ClientRequest>();
 
   constructor(private readonly config: KubeConfig) {
     this.server = (config.getCurrentCluster()?.server ?? "").replace(/\/+$/, "");
@@ -68,6 +69,12 @@ export class Transport {
     const response = await this.send(request, idleMs, signal);
     await this.check(response, signal);
     return response.setEncoding("utf8");
+  }
+
+  /** After the network was away: ends idle connections and every read, which is tried again. Writes are left alone. */
+  reconnect(): void {
+    for (const socket of Object.values(this.agent.freeSockets).flat()) socket?.destroy();
+    for (const read of this.reads) read.destroy();
   }
 
   close(): void {
@@ -134,6 +141,7 @@ export class Transport {
       const outgoing = this.protocol().request(url, { ...options, method: request.method, headers, signal }, resolve);
       const giveUp = (): void => void outgoing.destroy(new Error("it did not answer in time"));
       outgoing.setTimeout(idleMs, giveUp);
+      if (outgoing.method === "GET") this.reads.add(outgoing.once("close", () => this.reads.delete(outgoing)));
       outgoing.once("socket", (socket) => {
         if (!socket.connecting) return;
         const timer = setTimeout(giveUp, CONNECT_MS);

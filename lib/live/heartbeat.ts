@@ -3,14 +3,17 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { statusOf, unreachable } from "@/lib/kube/errors";
 import { toOffshootError, type OffshootError } from "@/lib/model/error";
 
-const INTERVAL_MS = 3000;
-const ANSWER_MS = 4000;
+const INTERVAL_MS = 2000;
+/** A first miss may be one dead connection or a busy moment, so a second try follows with more time. */
+const FIRST_TRY_MS = 2000;
+const SECOND_TRY_MS = 6000;
 
-async function ping(cluster: Cluster): Promise<OffshootError | undefined> {
+async function ping(cluster: Cluster, limitMs: number): Promise<OffshootError | undefined> {
   const limit = new AbortController();
   const silence = unreachable(cluster.transport.server, new Error("it did not answer in time"));
   const abort = (): void => limit.abort(silence);
-  const timer = setTimeout(abort, ANSWER_MS);
+  // An answer that came while this process was busy is read first.
+  const timer = setTimeout(() => setImmediate(abort), limitMs);
   cluster.signal?.addEventListener("abort", abort);
   try {
     await cluster.transport.json({ path: "/version" }, limit.signal);
@@ -32,11 +35,11 @@ export async function heartbeat(cluster: Cluster, report: (error: OffshootError 
   for (;;) {
     await sleep(INTERVAL_MS, undefined, { signal: cluster.signal }).catch(() => undefined);
     if (cluster.signal?.aborted) return;
-    // One miss may be our own busy process.
-    const error = (await ping(cluster)) && !cluster.signal?.aborted ? await ping(cluster) : undefined;
+    const missed = await ping(cluster, FIRST_TRY_MS);
+    const error = missed && !cluster.signal?.aborted ? await ping(cluster, SECOND_TRY_MS) : undefined;
     if (cluster.signal?.aborted) return;
-    // The other connections are as dead as this one. Closing them makes each watch resume on a new one.
-    if (error?.code === "cluster-unreachable") cluster.transport.close();
+    // The other connections are as dead as this one. Ending them makes each watch resume on a new one.
+    if (error?.code === "cluster-unreachable") cluster.transport.reconnect();
     report(error);
   }
 }

@@ -49,10 +49,15 @@ function isWorkload(label: string, asked: string): boolean {
   return (asked.includes("/") ? label : label.slice(label.indexOf("/") + 1)).toLowerCase() === asked.toLowerCase();
 }
 
+/** A CronJob names each of its Jobs after the minute that it was due. */
+function isMadeBy(label: string, asked: string): boolean {
+  return isWorkload(label, asked) || isWorkload(label.replace(/^Job\/(.+)-\d{8,}$/, "CronJob/$1"), asked);
+}
+
 export function targetsOf(view: View | undefined, { workload, pod, container }: LogQuery): Target[] {
   const chosen = (view?.assessment?.pods ?? [])
     .filter((summary) => !pod || summary.name === pod)
-    .filter((summary) => !workload || isWorkload(summary.workload ?? `Pod/${summary.name}`, workload))
+    .filter((summary) => !workload || isMadeBy(summary.workload ?? `Pod/${summary.name}`, workload))
     .map(({ namespace, name }) => `${namespace}/${name}`);
   return (view?.objects ?? [])
     .filter(({ kind, metadata }) => kind === "Pod" && chosen.includes(`${metadata.namespace}/${metadata.name}`))

@@ -1,7 +1,8 @@
 import { describe, it } from "vitest";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
+import { object } from "@/test/support/objects";
 import { kubeconfigWith } from "@/test/support/proxy";
-import { configMap, deployment, gather, installation, needsSecret, object } from "./setup";
+import { configMap, deployment, gather, installation, needsSecret } from "./setup";
 
 describe.concurrent("lists and streams", () => {
   it("show another process's deploy, its cause, its healing and its teardown as they happen", async (test) => {

@@ -1,8 +1,9 @@
 import { describe, it } from "vitest";
 import type { LogLine, LogQuery } from "@/lib/model/stream";
-import { eventually, uniqueName } from "@/test/support/kubectl";
+import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
+import { object } from "@/test/support/objects";
 import { startProxy } from "@/test/support/proxy";
-import { deployment, gather, installation, needsSecret } from "./setup";
+import { deployment, gather, installation, needsSecret, template } from "./setup";
 
 const texts = (batches: LogLine[][]) => batches.flat().map(({ text }) => text);
 
@@ -42,6 +43,19 @@ describe.concurrent("logs", () => {
       .rejects.toMatchObject({ fix: test.expect.stringContaining("Deployment/web") });
     await test.expect(read({ pod: "other" })).rejects.toMatchObject({ code: "no-such-pod" });
     await test.expect(read({ container: "other" })).rejects.toMatchObject({ code: "no-such-container" });
+  });
+
+  it("of a CronJob are those of its Jobs", async (test) => {
+    const cli = await installation(test).start();
+    const name = uniqueName();
+    const jobTemplate = { spec: { template: template("report", {}, { log: "sent" }, { restartPolicy: "Never" }) } };
+    await cli.deploy(name, [
+      object("batch/v1", "CronJob", "report", { spec: { schedule: "0 0 29 2 *", jobTemplate } }),
+    ]);
+    const { items } = gather(cli.logs(name, { workload: "CronJob/report", follow: true }, cli.signal));
+    await eventually(() => test.expect(texts(items)).toEqual(["CronJob/report has no pods yet."]));
+    await kubectl(["-n", name, "create", "job", "report-29000000", "--from=cronjob/report"]);
+    await eventually(() => test.expect(texts(items)).toContain("sent"));
   });
 
   it("are followed through a new pod, a restart and a lost connection, with no line twice", async (test) => {

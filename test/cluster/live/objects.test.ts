@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { describe, it } from "vitest";
 import { parse } from "yaml";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
-import { configMap, deployment, installation, object } from "./setup";
+import { object } from "@/test/support/objects";
+import { configMap, deployment, installation } from "./setup";
 
 const core = (kind: string, name: string) => ({ apiVersion: "v1", kind, name });
 const web = { apiVersion: "apps/v1", kind: "Deployment", name: "web" };

@@ -1,6 +1,7 @@
 import { describe, it } from "vitest";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
-import { configMap, deployment, installation, needsSecret, object, template } from "./setup";
+import { object } from "@/test/support/objects";
+import { configMap, deployment, installation, needsSecret, template } from "./setup";
 
 describe.concurrent("an operation", () => {
   it("is superseded by a newer one, which is not judged on the older one's pods", async (test) => {

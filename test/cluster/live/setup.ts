@@ -9,13 +9,7 @@ import { Projects } from "@/lib/projects/projects";
 import { directOffshoot } from "@/lib/server/direct";
 import { Store } from "@/lib/store/store";
 import { kubectl, uniqueName } from "@/test/support/kubectl";
-
-export const object = (apiVersion: string, kind: string, name: string, body: object = {}) => ({
-  apiVersion,
-  kind,
-  metadata: { name },
-  ...body,
-});
+import { object } from "@/test/support/objects";
 
 export const configMap = (name = "settings") => object("v1", "ConfigMap", name, { data: { key: "value" } });
 
