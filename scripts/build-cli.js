@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { build } from "esbuild";
+import { build, stop } from "esbuild";
 import { dist, root } from "./build-stamps.js";
 
 /** A command that is running may still load the parts of the build that it started from. */
@@ -28,6 +28,9 @@ export async function buildCli() {
     logLevel: "warning",
     write: false,
   });
+
+  // Under `npm run dev` this process goes on to be the server.
+  await stop();
 
   mkdirSync(dist, { recursive: true });
   const entry = join(dist, "cli.js");

@@ -54,7 +54,16 @@ async function cli() {
 }
 
 function dashboard() {
-  const sources = ["app", "components", "public", "proxy.ts", "lib/model", "lib/client", "lib/server/runtime.ts"];
+  const sources = [
+    "app",
+    "components",
+    "public",
+    "proxy.ts",
+    "instrumentation-client.ts",
+    "lib/model",
+    "lib/client",
+    "lib/server/runtime.ts",
+  ];
   const configs = ["next.config.js", "postcss.config.js", "postcss.config.mjs", "scripts/build-dashboard.js"];
   return unlessUpToDate({
     name: "dashboard",
