@@ -11,6 +11,7 @@ import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { Problem } from "@/lib/model/problem";
 import { Gone } from "./gone";
 import { Header } from "./header";
+import { Notes } from "./notes";
 import { ObjectsTab } from "./objects-tab";
 import { RolloutTab } from "./rollout-tab";
 import { SettingsTab } from "./settings-tab";
@@ -52,6 +53,7 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
         <>
           <Header environment={environment} />
           <ProblemList label="Problems" tone="bad" problems={problems} actionFor={logsButton} />
+          {environment.notes && <Notes text={environment.notes} />}
           <Tabs.Root
             value={search.tab}
             onValueChange={(value) => open({ tab: tabNames.find((tab) => tab === value) ?? "rollout" })}

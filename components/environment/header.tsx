@@ -1,9 +1,8 @@
 "use client";
-import { ArrowUpRight, FileDiff, GitCommitHorizontal, StickyNote } from "lucide-react";
+import { ArrowUpRight, FileDiff, GitCommitHorizontal } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import Markdown from "react-markdown";
 import { ActionsMenu } from "@/components/actions/environment-actions";
 import { RedeployButton } from "@/components/actions/redeploy-button";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
@@ -17,31 +16,8 @@ import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { Commit } from "./commit";
 
-/** Raw HTML stays text, and an image becomes a link, since the page loads nothing from elsewhere. */
-function Notes({ children }: { children: string }): ReactNode {
-  return (
-    <Markdown
-      components={{
-        a: ({ href, children: text }) => (
-          <ExternalLink href={href} className="link">
-            {text}
-          </ExternalLink>
-        ),
-        img: ({ src, alt }) => (
-          <ExternalLink href={String(src)} className="link">
-            {alt || "Image"}
-          </ExternalLink>
-        ),
-        ...Object.fromEntries(["h1", "h2", "h3", "h4", "h5", "h6"].map((heading) => [heading, "h2"])),
-      }}
-    >
-      {children}
-    </Markdown>
-  );
-}
-
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, branch, project, status, commitMessage, owner, labels, url, links, notes, deployedAt, expiresAt } =
+  const { name, branch, project, status, commitMessage, owner, labels, url, links, deployedAt, expiresAt } =
     environment;
   const router = useRouter();
   const refusal = useDeployRefusal(environment);
@@ -116,18 +92,6 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
           <ActionsMenu environment={environment} look="normal" />
         </div>
       </div>
-      {notes && (
-        <div
-          role="note"
-          aria-label="Notes"
-          className="mt-3 flex gap-2.5 rounded-lg border border-dashed border-edge px-4 py-2 text-muted"
-        >
-          <StickyNote className="mt-[3px]" />
-          <div className="markdown min-w-0">
-            <Notes>{notes}</Notes>
-          </div>
-        </div>
-      )}
     </div>
   );
 }

@@ -40,15 +40,15 @@ function Steps({ operation, environment }: { operation: Operation; environment: 
     >
       <ol aria-label="Steps" className="flex flex-wrap gap-x-7 gap-y-1.5 px-4 py-3 max-sm:flex-col">
         {operation.steps.map(({ name, state, detail, milliseconds }) => {
-          // The record is not written again for each pod, and nobody may be left to end the step.
-          const following = name === "follow" && state === "running" && operation.type !== "teardown";
+          // The record has only the count at the verdict, and an environment goes on changing after that.
+          const following = name === "follow" && state !== "done" && operation.type !== "teardown";
           return (
             <li key={name} className="flex gap-1.5">
               <StatusIcon status={following ? status : stepStatus[state]} className="mt-[3px]" />
               <span className="min-w-0 wrap-anywhere">
-                <span className="sr-only">{state}: </span>
+                <span className="sr-only">{following ? status : state}: </span>
                 {following && workloads.length > 0 ? progress : detail}{" "}
-                {milliseconds !== undefined && (
+                {milliseconds !== undefined && !following && (
                   <span className="ml-0.5 text-xs whitespace-nowrap text-muted tabular-nums">
                     {duration(milliseconds)}
                   </span>

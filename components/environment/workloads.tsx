@@ -74,7 +74,11 @@ export function Workloads({ environment }: { environment: EnvironmentDetail }): 
           {status === "deploying" ? "They show here once they are applied." : "Nothing runs in this environment."}
         </p>
       )}
-      <ShowMore items={workloads} step={50} noun="workload">
+      <ShowMore
+        items={workloads.toSorted((a, b) => Number(b.state === "failed") - Number(a.state === "failed"))}
+        step={50}
+        noun="workload"
+      >
         {(shown) => (
           <ul className="divide-y">
             {shown.map((workload) => {

@@ -1,8 +1,8 @@
 import Anser from "anser";
 
 /** Cursor movements, window titles, links and control characters: all that a terminal acts on, but for colours. */
-// eslint-disable-next-line no-control-regex
 const controls =
+  // eslint-disable-next-line no-control-regex
   /\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b\[[0-?]*[ -/]*[@-ln-~]|\x1b[()][0-~]|\x1b(?!\[)|[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f]/g;
 
 /** The theme's own colours stand in for the terminal's, so that a log is legible in light and dark. */

@@ -36,7 +36,7 @@ export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): 
   }
 
   return (
-    <div className="sticky bottom-0 z-10 flex flex-wrap items-end gap-x-4 gap-y-2 rounded-lg border border-edge bg-raised p-2.5 shadow-float">
+    <div className="sticky bottom-0 z-10 flex flex-wrap items-end gap-x-4 gap-y-2 rounded-lg border border-edge bg-raised p-2.5 shadow-float **:-scroll-mb-24">
       {needed.length > 0 && (
         <fieldset className="max-h-36 min-w-0 flex-1 basis-72 self-center overflow-y-auto">
           <legend className="sr-only">Consent</legend>
@@ -62,7 +62,7 @@ export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): 
           ))}
         </fieldset>
       )}
-      <p className="mr-auto pl-1.5 text-muted sm:leading-8">
+      <p className="mr-auto py-1.5 pl-1.5 text-muted">
         {reason ?? (needed.length === 0 && "Nothing changes until you apply.")}
       </p>
       <div className="ml-auto flex gap-2">

@@ -16,8 +16,11 @@ function placeOf({ object, container, file, line, field }: Problem): string {
 
 function ProblemCard({ problem, tone, action }: { problem: Problem; tone: CalloutTone; action: ReactNode }): ReactNode {
   const [open, setOpen] = useState(false);
-  const place = placeOf(problem);
-  const text = [problem.message, place, ...problem.evidence, problem.fix].filter(Boolean).join("\n");
+  // Where there is evidence, the field's long path goes behind the same button.
+  const hasEvidence = problem.evidence.length > 0;
+  const place = placeOf(hasEvidence ? { ...problem, field: undefined } : problem);
+  const evidence = [...problem.evidence, ...(hasEvidence && problem.field ? [`Field: ${problem.field}`] : [])];
+  const text = [problem.message, place, ...evidence, problem.fix].filter(Boolean).join("\n");
   return (
     <Callout tone={tone}>
       <p className={clsx("font-medium", tone === "bad" && "text-base leading-5")}>
@@ -27,9 +30,9 @@ function ProblemCard({ problem, tone, action }: { problem: Problem; tone: Callou
         <Prose>{problem.fix}</Prose>
       </p>
       <div className="-mb-1 flex flex-wrap items-center justify-between gap-x-4">
-        <p className="min-w-0 font-mono text-xs text-muted">{place}</p>
+        <p className="min-w-0 flex-1 basis-96 py-1 font-mono text-xs text-muted">{place}</p>
         <div className="-mx-1.5 flex gap-1">
-          {problem.evidence.length > 0 && (
+          {hasEvidence && (
             <Button look="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
               Evidence <ChevronDown className={clsx(open && "rotate-180")} />
             </Button>
@@ -42,7 +45,7 @@ function ProblemCard({ problem, tone, action }: { problem: Problem; tone: Callou
       </div>
       {open && (
         <pre className="mt-2 rounded-md border bg-surface p-3 text-xs leading-5 whitespace-pre-wrap">
-          {problem.evidence.join("\n")}
+          {evidence.join("\n")}
         </pre>
       )}
     </Callout>

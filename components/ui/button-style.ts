@@ -6,7 +6,7 @@ const looks = {
   primary: "h-8 px-3 bg-brand text-on-brand hover:bg-brand-hover",
   normal: "h-8 px-2.5 border border-edge bg-surface hover:bg-wash",
   danger: "h-8 px-3 bg-bad text-surface hover:bg-bad/90",
-  quiet: "h-7 min-w-7 px-1.5 text-muted hover:bg-wash hover:text-ink aria-expanded:bg-wash aria-pressed:text-ink",
+  quiet: "h-7 min-w-7 px-1.5 text-muted hover:bg-ink/6 hover:text-ink aria-expanded:bg-ink/6 aria-expanded:text-ink",
 };
 export type ButtonLook = keyof typeof looks;
 
