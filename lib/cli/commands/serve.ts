@@ -26,7 +26,7 @@ export function addServe(program: Command, { terminal, signal }: Invocation): vo
   examples(command, "offshoot serve --config offshoot.yaml", "offshoot serve --context staging --port 8080");
 }
 
-export function addDemo(program: Command, { terminal }: Invocation): void {
+export function addDemo(program: Command, { terminal, started }: Invocation): void {
   const command = program
     .command("demo")
     .summary("Try Offshoot on a local sandbox cluster")
@@ -43,7 +43,7 @@ export function addDemo(program: Command, { terminal }: Invocation): void {
           "Leave it out, or use `offshoot serve`.",
         );
       const { runDemo } = await import("@/lib/cli/demo");
-      await runDemo({ ...flags, context });
+      await runDemo({ ...flags, context, onRunning: () => started.add(flags) });
     });
   examples(command, "offshoot demo", "offshoot demo --context kind-kind --port 8080");
 }

@@ -7,6 +7,9 @@ const freshFor = { found: 2000, nothing: 250 };
 /** How long a search waits for the remote before it answers from memory. It does not wait for a slow one. */
 const patience = 100;
 
+/** A search that finds nothing waits this long for a fresh list, unless the list is too large to come quickly. */
+const secondLook = { milliseconds: 2500, mostBranches: 1000 };
+
 const searchable = (text: string): string => text.normalize("NFC").toLowerCase();
 
 /** One remote's branches, in memory. */
@@ -47,6 +50,13 @@ export class BranchIndex {
       return this.matches(search);
     }
     const matches = this.matches(search);
+    if (matches.length === 0 && this.entries.length <= secondLook.mostBranches) {
+      await Promise.race([
+        this.refresh().catch(() => undefined),
+        sleep(secondLook.milliseconds, undefined, { ref: false }),
+      ]);
+      return this.matches(search);
+    }
     if (this.running || performance.now() - this.askedAt < freshFor[matches.length > 0 ? "found" : "nothing"])
       return matches;
     // A remote that is down leaves the last list in use. Launching one of its branches reports the cause.

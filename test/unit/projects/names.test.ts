@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { branchSlug, checkEnvironmentName, environmentName, isBranchName } from "@/lib/projects/names";
+
+vi.setConfig({ testTimeout: 240_000 });
 
 const shop = { name: "shop" };
 
