@@ -17,7 +17,12 @@ const config = (phase) => ({
   logging: { incomingRequests: false },
   // These write files into the repository.
   agentRules: false,
-  experimental: { agentUpgrade: false, agentFeedback: false },
+  experimental: {
+    agentUpgrade: false,
+    agentFeedback: false,
+    // A dev server that is stopped while it compiles leaves a cache on which the next one crashes.
+    turbopackFileSystemCacheForDev: false,
+  },
 });
 
 export default config;
