@@ -144,6 +144,7 @@ export class Entry {
       now,
       startedAt,
       policy,
+      underWay: head.operations[0]?.outcome === "running",
     });
     this.podsError = blind.find(({ kind }) => kind === POD.kind)?.feed?.error;
     if (this.podsError) assessment.warnings.push(cannotRead("The pods", this.podsError));

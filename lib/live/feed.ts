@@ -4,9 +4,9 @@ import { watch } from "@/lib/kube/watch";
 import { toOffshootError, type OffshootError } from "@/lib/model/error";
 
 /** `behind`: not listed yet, or broken a moment ago. `unreadable`: waiting for it would be in vain. */
-export type FeedState = "behind" | "live" | "unreadable";
+type FeedState = "behind" | "live" | "unreadable";
 
-export interface Sink<T> {
+interface Sink<T> {
   /** Takes in a new or changed object, and returns what it keeps of it. */
   put(object: KubeObject, previous: T | undefined): T | undefined;
   /** `last` is the final state, unless the watch missed the deletion. */

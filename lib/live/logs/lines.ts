@@ -9,7 +9,7 @@ export interface Stamped {
 /** The kubelet's stamp is in the node's time zone, and older ones drop trailing zeros. */
 const stamp = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)(?: |$)/;
 
-export function readStamped(line: string): Stamped {
+function readStamped(line: string): Stamped {
   const [whole = "", seconds = "", fraction = "", zone = ""] = stamp.exec(line) ?? [];
   const inUtc = zone === "Z" || !whole ? seconds : (new Date(seconds + zone).toJSON()?.slice(0, 19) ?? seconds);
   const text = line.slice(whole.length).replace(/\r$/, "");
