@@ -92,7 +92,7 @@ it.each(Object.entries(copies))(
           ...live,
           metadata: { ...live!.metadata, managedFields: [] },
         });
-      }, 30_000);
+      });
     }
   },
 );
