@@ -6,7 +6,7 @@ import { Prose } from "@/components/ui/prose";
 const example = `projects:
   shop:
     source:
-      git: https://git.example.com/shop.git
+      git: https://HOST/shop.git
     manifests: deploy/review`;
 
 export function NoProjects(): ReactNode {

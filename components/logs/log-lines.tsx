@@ -56,13 +56,12 @@ interface Props {
   named: boolean;
   /** Keeps the newest line in view. */
   following: boolean;
-  onScrollBack: () => void;
+  onTakeOver: () => void;
 }
 
-export function LogLines({ entries, find, named, following, onScrollBack }: Props): ReactNode {
+export function LogLines({ entries, find, named, following, onTakeOver }: Props): ReactNode {
   "use no memo"; // The virtualiser changes without changing its identity.
   const box = useRef<HTMLDivElement>(null);
-  const pinnedAt = useRef(0);
   // eslint-disable-next-line react-hooks/incompatible-library
   const virtualiser = useVirtualizer({
     count: entries.length,
@@ -80,8 +79,12 @@ export function LogLines({ entries, find, named, following, onScrollBack }: Prop
     const element = box.current;
     if (!following || !element) return;
     element.scrollTop = element.scrollHeight;
-    pinnedAt.current = element.scrollTop;
   }, [following, height, entries]);
+
+  // Scroll events cannot tell the reader from the layout, so this goes by the hand: scrolling up, or pressing to drag or select.
+  function leaveEnd(): void {
+    if (following && box.current && box.current.scrollHeight > box.current.clientHeight) onTakeOver();
+  }
 
   return (
     <div
@@ -90,10 +93,9 @@ export function LogLines({ entries, find, named, following, onScrollBack }: Prop
       aria-label="Log"
       aria-live="off"
       tabIndex={0}
-      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
-        if (following && scrollTop < pinnedAt.current - 10 && scrollHeight - scrollTop - clientHeight > 30)
-          onScrollBack();
-      }}
+      onWheel={({ deltaY }) => deltaY < 0 && leaveEnd()}
+      onKeyDown={({ key }) => ["ArrowUp", "PageUp", "Home"].includes(key) && leaveEnd()}
+      onPointerDown={leaveEnd}
       className="h-full overflow-y-auto font-mono text-xs leading-5 -outline-offset-2 [overflow-anchor:none]"
     >
       <div className="relative" style={{ height }}>

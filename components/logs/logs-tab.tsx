@@ -47,7 +47,7 @@ function Log({ name, query, find }: { name: string; query: LogQuery; find: strin
             find={find}
             named={!query.pod}
             following={!paused}
-            onScrollBack={() => setPaused(arriving)}
+            onTakeOver={() => setPaused(arriving)}
           />
         ) : (
           <Empty icon={ScrollText} title={entries.length > 0 ? "No line matches" : "No lines yet"}>

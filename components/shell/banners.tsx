@@ -33,7 +33,7 @@ export function Banners(): ReactNode {
                     Sign in again
                   </button>
                 ) : (
-                  <Prose>{connection.fix ?? "Offshoot reconnects by itself."}</Prose>
+                  <Prose>{[connection.fix, "This page catches up by itself."].filter(Boolean).join(" ")}</Prose>
                 )}
               </span>
             </p>

@@ -97,6 +97,9 @@ test("logs keep colours, keep markup as text, and can be searched, paused and do
   expect(await readFile(await (await download).path(), "utf8")).toContain("/worker red alert <img");
   await button(page, "Resume").click();
   await expect(page.getByText("Paused")).toHaveCount(0);
+  await lines.hover();
+  await page.mouse.wheel(0, -300);
+  await expect(button(page, "Resume")).toBeVisible();
 });
 
 test("a crash's problem leads to its pod's log, also of the run before", async ({ page, demo, api }) => {
