@@ -18,6 +18,7 @@ test("the pictures are taken from the running demo", async ({ page }) => {
 
   await open("feature/single-sign-on");
   await expect(region(page, "Timeline")).toContainText("Failed");
+  await expect(region(page, "Drift")).toContainText("Nothing was changed");
   await take("problem");
 
   await visit(page, "/");
