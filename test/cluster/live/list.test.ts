@@ -139,11 +139,13 @@ describe.concurrent("lists and streams", () => {
     }
   });
 
-  it("read the events of many troubled environments through one watch", async (test) => {
+  it("read the events of many environments through one watch", async (test) => {
     const { start } = installation(test);
     const server = await start({ server: true });
     const names = Array.from({ length: 17 }, () => uniqueName());
-    await Promise.all(names.map((name) => server.deploy(name, [configMap()])));
+    await server.deploy(names[0]!, [configMap()]);
+    const record = (await server.store.read(names[0]!))!;
+    for (const name of names.slice(1)) await server.store.create({ ...record, name, namespace: name, inventory: [] });
     for (const name of names) gather(server.events(name, server.signal));
     await eventually(() =>
       test.expect(server.open().filter((path) => path.endsWith("/events"))).toEqual(["/api/v1/events"]),
