@@ -15,7 +15,7 @@ export interface ClusterEvent {
 }
 
 /** The kubelet writes timestamps and a count, and the scheduler an event time and a series. */
-export function readEvent(event: KubeObject): ClusterEvent {
+function readEvent(event: KubeObject): ClusterEvent {
   const text = (...path: string[]): string => textAt(event, path) ?? "";
   const first = timeOf(event.firstTimestamp) || timeOf(event.eventTime) || createdAt(event);
   return {

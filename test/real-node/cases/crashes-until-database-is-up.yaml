@@ -1,0 +1,45 @@
+# ends: ready
+# The app exits while its database is starting, as most apps do. Both go by the clock here,
+# because the test node has no DNS.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: db
+spec:
+  selector:
+    matchLabels: { app: db }
+  template:
+    metadata:
+      labels: { app: db }
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+        - name: db
+          image: sandbox.local/busybox:1
+          command: [sh, -c, "sleep 30; httpd -f -p 5432"]
+          readinessProbe: { tcpSocket: { port: 5432 }, periodSeconds: 1 }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: { app: web }
+  template:
+    metadata:
+      labels: { app: web }
+    spec:
+      terminationGracePeriodSeconds: 1
+      volumes: [{ name: state, emptyDir: {} }]
+      containers:
+        - name: web
+          image: sandbox.local/busybox:1
+          volumeMounts: [{ name: state, mountPath: /state }]
+          command:
+            - sh
+            - -c
+            - |
+              [ -f /state/first ] || date +%s > /state/first
+              [ $(expr $(date +%s) - $(cat /state/first)) -ge 28 ] || { echo 'connect db:5432: connection refused'; exit 1; }
+              httpd -f -p 8080

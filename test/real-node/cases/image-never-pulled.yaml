@@ -1,0 +1,20 @@
+# ends: failed
+# code: image-never-pulled
+# names: sandbox.local/web:1
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: { app: web }
+  template:
+    metadata:
+      labels: { app: web }
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+        - name: web
+          image: sandbox.local/web:1
+          command: [sh, -c, "httpd -f -p 8080"]
+          imagePullPolicy: Never

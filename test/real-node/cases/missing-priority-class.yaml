@@ -1,0 +1,20 @@
+# ends: failed
+# code: pod-refused
+# names: urgent
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: { app: web }
+  template:
+    metadata:
+      labels: { app: web }
+    spec:
+      terminationGracePeriodSeconds: 1
+      priorityClassName: urgent
+      containers:
+        - name: web
+          image: sandbox.local/busybox:1
+          command: [sh, -c, "httpd -f -p 8080"]

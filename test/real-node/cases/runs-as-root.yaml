@@ -1,0 +1,20 @@
+# ends: failed
+# code: runs-as-root
+# names: runAsUser
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: { app: web }
+  template:
+    metadata:
+      labels: { app: web }
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+        - name: web
+          image: sandbox.local/busybox:1
+          command: [sh, -c, "httpd -f -p 8080"]
+          securityContext: { runAsNonRoot: true }

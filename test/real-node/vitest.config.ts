@@ -1,0 +1,18 @@
+import { join } from "node:path";
+import { defineConfig } from "vitest/config";
+
+const root = join(import.meta.dirname, "../..");
+
+/** run.mjs starts this inside the real node's network. The tests mostly wait for the kubelet, so many run at once. */
+export default defineConfig({
+  root,
+  resolve: { alias: { "@": root } },
+  test: {
+    name: "real-node",
+    include: ["test/real-node/*.test.ts"],
+    testTimeout: 600_000,
+    hookTimeout: 300_000,
+    maxWorkers: 4,
+    maxConcurrency: 14,
+  },
+});
