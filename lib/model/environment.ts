@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Hold, MergeRequest } from "./forge";
 import { Operation } from "./operation";
 import { ObjectRef } from "./plan";
 import { Problem } from "./problem";
@@ -27,6 +28,9 @@ export const Environment = z.object({
   createdAt: z.string(),
   deployedAt: z.string(),
   expiresAt: z.string().nullable(),
+  request: MergeRequest.optional(),
+  /** A newer commit that has not been deployed by itself, and why. */
+  hold: Hold.optional(),
 });
 export type Environment = z.infer<typeof Environment>;
 

@@ -56,6 +56,8 @@ export const Plan = z.object({
   previousCommit: z.string().nullable(),
   /** The environment does not exist yet. */
   launch: z.boolean(),
+  /** `commit` comes from a fork, and is deployed only with the option `approve`. */
+  needsApproval: z.boolean().optional(),
   digest: z.string(),
   /** The consequences of the whole plan, in sentences, the gravest first. */
   summary: z.array(z.string()),

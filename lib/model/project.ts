@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MergeRequest, Pipeline } from "./forge";
 
 export const ParameterInfo = z.object({
   name: z.string(),
@@ -29,6 +30,10 @@ export const Branch = z.object({
   time: z.string().optional(),
   /** The environment that the branch already has. */
   environment: z.string().optional(),
+  /** Its open request. A fork's has a row of its own, named `fork:12`. */
+  request: MergeRequest.optional(),
+  /** Absent until the forge has said. */
+  pipeline: Pipeline.optional(),
 });
 export type Branch = z.infer<typeof Branch>;
 

@@ -20,6 +20,8 @@ export const DeployOptions = z.strictObject({
   adopt: z.boolean().optional(),
   /** Consent for single objects, such as `Service/db`. Unlike `adopt`, it never changes the plan. */
   consents: z.array(z.string()).optional(),
+  /** The commit of a fork's request that the caller approves. It never changes the plan. */
+  approve: z.string().optional(),
   adoptSelector: z.string().optional(),
   resetDrift: z.boolean().optional(),
   prune: z.boolean().optional(),

@@ -1,0 +1,104 @@
+import { z } from "zod";
+
+/** A merge request on GitLab, or a pull request on GitHub. */
+export const MergeRequest = z.object({
+  number: z.number().int(),
+  /** As its forge writes it: `!12` or `#12`. */
+  reference: z.string(),
+  title: z.string(),
+  /** Always http or https. */
+  url: z.string().nullable(),
+  author: z.string(),
+  /** Its source branch. A fork's is in the fork, so Offshoot calls it `fork:12`. */
+  sourceBranch: z.string(),
+  draft: z.boolean(),
+  fork: z.boolean(),
+  state: z.enum(["open", "merged", "closed"]),
+});
+export type MergeRequest = z.infer<typeof MergeRequest>;
+
+/** One commit's pipeline. `none`: the forge knows of none. */
+export const Pipeline = z.object({
+  state: z.enum(["building", "failed", "built", "none"]),
+  url: z.string().nullable(),
+});
+export type Pipeline = z.infer<typeof Pipeline>;
+
+/** Why a commit has not been deployed by itself. All but `pipeline` wait for a person. */
+export const Hold = z.object({
+  reason: z.enum(["pipeline", "approval", "consent", "blocked"]),
+  commit: z.string(),
+  message: z.string(),
+  fix: z.string(),
+  pipeline: Pipeline.optional(),
+});
+export type Hold = z.infer<typeof Hold>;
+
+export const InboxOutcome = z.enum(["received", "deployed", "torn-down", "held", "ignored", "refused", "failed"]);
+export type InboxOutcome = z.infer<typeof InboxOutcome>;
+
+/** A delivery, or something that the timer found, and what was done about it. */
+export const InboxItem = z.object({
+  id: z.string(),
+  time: z.string(),
+  project: z.string(),
+  source: z.enum(["webhook", "timer"]),
+  /** Such as "Push" or "!12 merged". */
+  event: z.string(),
+  branch: z.string().nullable(),
+  environment: z.string().nullable(),
+  outcome: InboxOutcome,
+  /** What was done, or why nothing was. */
+  detail: z.string(),
+  /** How often the forge sent it again. */
+  repeats: z.number().int(),
+});
+export type InboxItem = z.infer<typeof InboxItem>;
+
+export const HeldDeploy = Hold.extend({
+  project: z.string(),
+  branch: z.string(),
+  environment: z.string(),
+  /** The environment does not exist yet. */
+  launch: z.boolean(),
+  request: MergeRequest.optional(),
+});
+export type HeldDeploy = z.infer<typeof HeldDeploy>;
+
+/** How a project is kept in step, for whoever sets its webhook up. */
+export const ForgeInfo = z.object({
+  project: z.string(),
+  type: z.enum(["gitlab", "github", "git"]),
+  /** Under OFFSHOOT_URL if that is set, else a path. Null if the project takes no deliveries. */
+  webhook: z.string().nullable(),
+  hasToken: z.boolean(),
+  launch: z.enum(["manual", "merge-requests"]),
+  label: z.string().nullable(),
+  deployOn: z.enum(["push", "pipeline", "manual"]),
+  /** What keeps this server from the remote or the forge at the moment. */
+  trouble: z.array(z.object({ message: z.string(), fix: z.string() })),
+});
+export type ForgeInfo = z.infer<typeof ForgeInfo>;
+
+export const Inbox = z.object({
+  /** Newest first. */
+  items: z.array(InboxItem),
+  held: z.array(HeldDeploy),
+  forges: z.array(ForgeInfo),
+});
+export type Inbox = z.infer<typeof Inbox>;
+
+/** No branch can have a colon in its name, so a fork's request never shares an environment with a branch. */
+export function branchOf({
+  fork,
+  number,
+  sourceBranch,
+}: Pick<MergeRequest, "fork" | "number" | "sourceBranch">): string {
+  return fork ? `fork:${number}` : sourceBranch;
+}
+
+/** The number of the fork's request that a branch's name stands for. */
+export function forkNumber(branch: string | null | undefined): number | undefined {
+  const digits = /^fork:([1-9]\d{0,9})$/.exec(branch ?? "")?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
