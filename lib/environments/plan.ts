@@ -8,7 +8,6 @@ import { planStack, type StackPlan } from "@/lib/stack/plan/plan-stack";
 import { digestOf, present } from "@/lib/stack/plan/present";
 import { prepare, type Desired } from "@/lib/stack/prepare/prepare";
 import { Redactor } from "@/lib/stack/redactor";
-import { isPatch } from "@/lib/stack/stack";
 import { findWarnings } from "@/lib/stack/warnings/find";
 import type { Revision } from "@/lib/store/revision";
 import { secretValuesOf } from "@/lib/store/store";
@@ -92,11 +91,11 @@ export async function draftDeploy(
   const findings: Findings = mergeFindings(home, rendered, prepared, planned, {
     warnings: rollbackWarnings(rendered, desired),
   });
-  if (findings.blockers.length === 0) {
-    const whole = desired.map(({ manifest }) => manifest).filter(({ object }) => !isPatch(object));
+  if (complete && home.blockers.length === 0) {
+    const manifests = desired.map(({ manifest }) => manifest);
     const pruned = removals.filter(({ action }) => action === "delete").map(({ ref }) => ref);
     findings.warnings.push(
-      ...(await findWarnings(cluster, whole, { environment: stack.name, namespace: stack.namespace, pruned })),
+      ...(await findWarnings(cluster, manifests, { environment: stack.name, namespace: stack.namespace, pruned })),
     );
   }
 
