@@ -11,7 +11,7 @@ import type { Context } from "./context";
 import { requireRecord, requireRevision } from "./records";
 import { refuse } from "./target";
 
-export function shownParameters({ parameters, secretParameters }: Revision): Record<string, string> {
+function shownParameters({ parameters, secretParameters }: Revision): Record<string, string> {
   const shown = Object.entries(parameters).map(
     ([name, value]) => [name, secretParameters.includes(name) ? HIDDEN : value] as const,
   );

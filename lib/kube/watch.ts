@@ -20,7 +20,7 @@ type WatchEvent =
 const IDLE_MS = 90_000;
 
 /** Splits a stream of text at line ends, and gives the lines of each chunk together. */
-export async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string[]> {
+async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string[]> {
   let rest = "";
   for await (const chunk of chunks) {
     const lines = (rest + chunk).split("\n");

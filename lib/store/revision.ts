@@ -46,7 +46,7 @@ const CHUNK_BYTES = 660 * 1024;
 
 export const REVISION_LABEL = "offshoot.dev/revision";
 
-export function chunkName(environment: string, revision: number, chunk: number): string {
+function chunkName(environment: string, revision: number, chunk: number): string {
   return `offshoot-rev-${environment}.${revision}.${chunk}`;
 }
 

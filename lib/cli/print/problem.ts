@@ -32,7 +32,7 @@ export function printWarnings(warnings: Problem[], style: Style): string[] {
 }
 
 /** The same cause, however its evidence has grown. */
-export function problemKey({ code, object, file, line, message }: Problem): string {
+function problemKey({ code, object, file, line, message }: Problem): string {
   return JSON.stringify([code, object, file, line, message]);
 }
 
