@@ -11,6 +11,9 @@ export function httpOffshoot(choice: ServerChoice): Offshoot {
   return {
     overview: () => endpoint.json({ path: "/overview" }),
     branches: async (project, q) => endpoint.json({ path: path`/projects/${project}/branches`, query: { q } }),
+    pipeline: async (project, { branch, commit }) =>
+      endpoint.json({ path: path`/projects/${project}/pipeline`, query: { branch, commit } }),
+    inbox: () => endpoint.json({ path: "/inbox" }),
     list: (query) => endpoint.json({ path: "/environments", query }),
     status: async (name) => endpoint.json({ path: path`/environments/${name}` }),
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Hold, MergeRequest } from "./forge";
+import { MergeRequest, Pending } from "./forge";
 import { Operation } from "./operation";
 import { ObjectRef } from "./plan";
 import { Problem } from "./problem";
@@ -30,7 +30,7 @@ export const Environment = z.object({
   expiresAt: z.string().nullable(),
   request: MergeRequest.optional(),
   /** A newer commit that has not been deployed by itself, and why. */
-  hold: Hold.optional(),
+  pending: Pending.optional(),
 });
 export type Environment = z.infer<typeof Environment>;
 

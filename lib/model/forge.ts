@@ -25,16 +25,16 @@ export const Pipeline = z.object({
 export type Pipeline = z.infer<typeof Pipeline>;
 
 /** Why a commit has not been deployed by itself. All but `pipeline` wait for a person. */
-export const Hold = z.object({
+export const Pending = z.object({
   reason: z.enum(["pipeline", "approval", "consent", "blocked"]),
   commit: z.string(),
   message: z.string(),
   fix: z.string(),
   pipeline: Pipeline.optional(),
 });
-export type Hold = z.infer<typeof Hold>;
+export type Pending = z.infer<typeof Pending>;
 
-export const InboxOutcome = z.enum(["received", "deployed", "torn-down", "held", "ignored", "refused", "failed"]);
+export const InboxOutcome = z.enum(["received", "deployed", "torn-down", "pending", "ignored", "refused", "failed"]);
 export type InboxOutcome = z.infer<typeof InboxOutcome>;
 
 /** A delivery, or something that the timer found, and what was done about it. */
@@ -55,7 +55,8 @@ export const InboxItem = z.object({
 });
 export type InboxItem = z.infer<typeof InboxItem>;
 
-export const HeldDeploy = Hold.extend({
+/** To let one go ahead, deploy its `commit` under its `environment`'s name, through the preview. */
+export const PendingDeploy = Pending.extend({
   project: z.string(),
   branch: z.string(),
   environment: z.string(),
@@ -63,7 +64,7 @@ export const HeldDeploy = Hold.extend({
   launch: z.boolean(),
   request: MergeRequest.optional(),
 });
-export type HeldDeploy = z.infer<typeof HeldDeploy>;
+export type PendingDeploy = z.infer<typeof PendingDeploy>;
 
 /** How a project is kept in step, for whoever sets its webhook up. */
 export const ForgeInfo = z.object({
@@ -83,7 +84,7 @@ export type ForgeInfo = z.infer<typeof ForgeInfo>;
 export const Inbox = z.object({
   /** Newest first. */
   items: z.array(InboxItem),
-  held: z.array(HeldDeploy),
+  pending: z.array(PendingDeploy),
   forges: z.array(ForgeInfo),
 });
 export type Inbox = z.infer<typeof Inbox>;

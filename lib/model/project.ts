@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { MergeRequest, Pipeline } from "./forge";
+import { ForgeInfo, MergeRequest, Pipeline } from "./forge";
 
 export const ParameterInfo = z.object({
   name: z.string(),
@@ -19,6 +19,8 @@ export const ProjectInfo = z.object({
   parameters: z.array(ParameterInfo),
   labels: z.record(z.string(), z.string()),
   ttl: z.string().nullable(),
+  /** Absent unless the project has a `forge`. */
+  forge: ForgeInfo.pick({ type: true, deployOn: true }).optional(),
 });
 export type ProjectInfo = z.infer<typeof ProjectInfo>;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { EnvironmentDetail, EnvironmentList, EnvironmentState, ListQuery } from "./environment";
+import type { Inbox, Pipeline } from "./forge";
 import type { CompareQuery, Comparison, Drift, History } from "./history";
 import type { Operation, Step } from "./operation";
 import type { ObjectRef, Plan } from "./plan";
@@ -51,6 +52,9 @@ export interface RunOptions {
 export interface Offshoot {
   overview(): Promise<Overview>;
   branches(project: string, search?: string): Promise<BranchList>;
+  /** `none` too when the project has no forge that can be asked. */
+  pipeline(project: string, of: { branch: string; commit: string }): Promise<Pipeline>;
+  inbox(): Promise<Inbox>;
   list(query: ListQuery): Promise<EnvironmentList>;
   status(name: string): Promise<EnvironmentDetail>;
 

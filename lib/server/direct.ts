@@ -12,6 +12,7 @@ import { status } from "@/lib/environments/status";
 import { planTeardown } from "@/lib/environments/teardown";
 import type { Actor, Offshoot, Progress } from "@/lib/model/service";
 import { projectInfo } from "@/lib/projects/project";
+import { inbox, pipeline } from "@/lib/sync/overview";
 import { branches } from "./branches";
 import { findOperation } from "./find-operation";
 
@@ -30,6 +31,8 @@ export function directOffshoot(installation: Installation, actor: Actor, signal:
       projects: installation.projects.all().map(projectInfo),
     }),
     branches: (project, search) => branches(context, project, search),
+    pipeline: (project, of) => pipeline(context, project, of),
+    inbox: () => inbox(context),
     list: (query) => list(context, query),
     status: (name) => status(context, name),
 

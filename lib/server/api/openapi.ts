@@ -1,6 +1,7 @@
 import { z } from "zod";
 import * as environment from "@/lib/model/environment";
 import * as error from "@/lib/model/error";
+import * as forge from "@/lib/model/forge";
 import * as history from "@/lib/model/history";
 import * as operation from "@/lib/model/operation";
 import * as plan from "@/lib/model/plan";
@@ -13,7 +14,20 @@ import * as stream from "@/lib/model/stream";
 import { PROBLEM_JSON } from "./error-document";
 import type { Route } from "./route";
 
-const model = [environment, error, history, operation, plan, problem, project, request, runEvent, service, stream];
+const model = [
+  environment,
+  error,
+  forge,
+  history,
+  operation,
+  plan,
+  problem,
+  project,
+  request,
+  runEvent,
+  service,
+  stream,
+];
 
 /** Each shape of the model is a component, under the name that the code has for it. */
 const components = z.registry<{ id: string }>();

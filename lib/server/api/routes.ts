@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { forgeRoutes } from "./forge-routes";
 import { openApiDocument } from "./openapi";
 import { readRoutes } from "./read-routes";
 import { route, type Route } from "./route";
@@ -7,6 +8,7 @@ import { writeRoutes } from "./write-routes";
 export const routes: Route[] = [
   ...readRoutes,
   ...writeRoutes,
+  ...forgeRoutes,
   route({
     id: "openapi",
     method: "GET",
