@@ -16,6 +16,7 @@ const operationNames: Record<Operation["type"], string> = {
   deploy: "Deploy",
   redeploy: "Redeploy",
   rollback: "Rollback",
+  reset: "Reset",
   teardown: "Teardown",
 };
 

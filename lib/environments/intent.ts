@@ -64,6 +64,7 @@ function addressOf({ rendered, desired, redactor }: Draft): string | null {
 }
 
 function operationType(request: DeployRequest, { rendered }: Draft): Operation["type"] {
+  if (request.options?.reset) return "reset";
   if (rendered.rollbackOf !== undefined) return "rollback";
   return request.options?.redeploy ? "redeploy" : "deploy";
 }
@@ -123,6 +124,7 @@ export async function writeIntent(
       failure: [],
       outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),
       inventory: grownInventory(draft),
+      copies: [...draft.copies.held, ...draft.copies.released],
     };
     return withNewOperation(record, operation);
   };

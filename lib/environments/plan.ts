@@ -3,16 +3,21 @@ import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem"
 import type { DeployRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
 import { branchSlug } from "@/lib/projects/names";
+import { originOf } from "@/lib/stack/copies/copy";
+import { planCopies, type CopyPlan } from "@/lib/stack/copies/plan";
+import { outlineOf, withCopies } from "@/lib/stack/copies/present";
 import { checkHome } from "@/lib/stack/plan/home";
 import { planStack, type StackPlan } from "@/lib/stack/plan/plan-stack";
 import { digestOf, present } from "@/lib/stack/plan/present";
 import { prepare, type Desired } from "@/lib/stack/prepare/prepare";
 import { Redactor } from "@/lib/stack/redactor";
+import { planReset } from "@/lib/stack/reset/plan";
 import { findWarnings } from "@/lib/stack/warnings/find";
 import type { Revision } from "@/lib/store/revision";
 import { secretValuesOf } from "@/lib/store/store";
 import { isConsentGiven } from "./consent";
 import type { Context } from "./context";
+import { wantedCopies } from "./copies";
 import type { Journal } from "./journal";
 import { heldByOtherCheck } from "./neighbours";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace, rollbackWarnings } from "./project-rules";
@@ -28,6 +33,7 @@ export interface Draft
   rendered: Rendered;
   /** Without the environment's own namespace. */
   desired: Desired[];
+  copies: CopyPlan;
   redeploys: number;
   redactor: Redactor;
   key: string;
@@ -74,7 +80,7 @@ export async function draftDeploy(
   const all = [...ownNamespace(target, namespaceMetadata), ...desired];
   // An object that could not be read is not in `desired`, and must not show as one that has left the manifests.
   const complete = rendered.blockers.length + prepared.blockers.length === 0;
-  const { decisions, removals, ...planned }: StackPlan =
+  const usual: StackPlan =
     home.blockers.length > 0 || desired.length === 0
       ? { decisions: [], removals: [], warnings: [], blockers: [] }
       : await planStack(cluster, stack, all, home.live, {
@@ -87,12 +93,23 @@ export async function draftDeploy(
           ),
           isHeldByOther: heldByOtherCheck(store, stack),
         });
+  const resets = options.reset && record && complete && usual.decisions.length > 0;
+  const wanted = wantedCopies(target);
+  const { decisions, removals, copies, ...planned } = await planCopies(
+    cluster,
+    stack,
+    resets ? await planReset(cluster, stack, usual) : usual,
+    { wanted, before: record?.copies ?? [] },
+  );
 
   const findings: Findings = mergeFindings(home, rendered, prepared, planned, {
     warnings: rollbackWarnings(rendered, desired),
   });
   if (complete && home.blockers.length === 0) {
-    const manifests = desired.map(({ manifest }) => manifest);
+    const copied = copies.steps.flatMap(({ copy, source }) =>
+      source ? { object: outlineOf(copy, stack, source), file: "", lineOf: () => undefined } : [],
+    );
+    const manifests = [...desired.map(({ manifest }) => manifest), ...copied];
     const pruned = removals.filter(({ action }) => action === "delete").map(({ ref }) => ref);
     findings.warnings.push(
       ...(await findWarnings(cluster, manifests, { environment: stack.name, namespace: stack.namespace, pruned })),
@@ -100,18 +117,38 @@ export async function draftDeploy(
   }
 
   const steps = [...decisions, ...removals];
+  const shown = present(steps, {
+    stack,
+    redactor,
+    isGiven: (step, consent) => isConsentGiven(step, consent, options, project),
+  });
+  // Only which copies there are counts, since rotation and other environments change them at any time.
+  const subject = [stack.name, stack.namespace, commit, ...wanted.map(originOf)];
   const plan: Plan = {
     ...{ environment: stack.name, namespace: stack.namespace, project: target.projectName, branch, commit },
     previousCommit: record?.commit ?? null,
     launch: !record,
-    digest: digestOf(key, [stack.name, stack.namespace, commit], all, steps),
-    ...present(steps, { stack, redactor, isGiven: (step, consent) => isConsentGiven(step, consent, options, project) }),
+    digest: digestOf(key, subject, all, steps),
+    ...withCopies(shown, copies.steps, stack),
     warnings: tidy(findings.warnings, redactor),
     blockers: tidy(findings.blockers, redactor),
   };
   if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
   else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);
-  return { plan, target, rendered, desired, decisions, removals, allow, namespaceMetadata, redeploys, redactor, key };
+  return {
+    plan,
+    target,
+    rendered,
+    desired,
+    decisions,
+    removals,
+    copies,
+    allow,
+    namespaceMetadata,
+    redeploys,
+    redactor,
+    key,
+  };
 }
 
 export async function planDeploy(context: Context, request: DeployRequest): Promise<Plan> {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isWriting, type Operation } from "@/lib/model/operation";
 import { waitUntil } from "@/lib/stack/apply/wait";
+import { releaseCopies } from "@/lib/stack/copies/write";
 import { explainRemains, findRemains } from "@/lib/stack/remains";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Context } from "./context";
@@ -30,6 +31,7 @@ function tombstone(record: EnvironmentRecord, now: number): EnvironmentRecord {
       failure: [],
       outcomes: {},
       inventory: [],
+      copies: undefined,
     },
     rollout: { ...record.rollout, tracked: [] },
     operations: record.operations.slice(0, 1).map((operation) => completed(operation, now)),
@@ -51,6 +53,7 @@ export async function settleTeardown(context: Context, name: string): Promise<bo
   const stack = stackOf(record, store.namespace);
   const remains = await findRemains(cluster, stack);
   if (remains.length === 0) {
+    await releaseCopies(cluster, stack, record.copies ?? []);
     await store.deleteRevisions(record);
     await ifStill((current) => tombstone(current, clock.now()));
     return true;

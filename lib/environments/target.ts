@@ -33,7 +33,8 @@ export function bringsManifests(request: DeployRequest): boolean {
 
 /** Whether a request takes its manifests from a stored revision. */
 export function takesRevision(request: DeployRequest, record: EnvironmentRecord): boolean {
-  return !bringsManifests(request) && (request.revision !== undefined || (record.uploaded && !request.project));
+  const repeats = (record.uploaded || request.options?.reset === true) && !request.project;
+  return !bringsManifests(request) && (request.revision !== undefined || repeats);
 }
 
 /** Checks what can be checked without the cluster, and gives the environment's name. */

@@ -8,6 +8,9 @@ import type { Result, TeardownRequest } from "@/lib/model/request";
 import { count, enumerate } from "@/lib/model/text";
 import { enlist, prune, type Pruning } from "@/lib/stack/apply/prune";
 import { waitUntil } from "@/lib/stack/apply/wait";
+import { planRelease } from "@/lib/stack/copies/plan";
+import { withCopies } from "@/lib/stack/copies/present";
+import { releaseCopies } from "@/lib/stack/copies/write";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { planStackRemoval } from "@/lib/stack/plan/plan-stack";
 import { digestOf, present } from "@/lib/stack/plan/present";
@@ -37,8 +40,9 @@ async function draftTeardown(context: Context, name: string): Promise<TeardownDr
   const record = await requireRecord(context, name);
   const patched = record.inventory.some(({ patch }) => patch);
   const stack = stackOf(record, store.namespace, patched ? await store.revision(record) : undefined);
-  const [removals, key, redactor] = await Promise.all([
+  const [removals, copies, key, redactor] = await Promise.all([
     planStackRemoval(context.cluster, stack),
+    planRelease(context.cluster, stack, record.copies ?? []),
     store.key(),
     store.redactor(record),
   ]);
@@ -56,7 +60,7 @@ async function draftTeardown(context: Context, name: string): Promise<TeardownDr
       blockers: [],
     },
     digest: digestOf(key, ["teardown", record.id], [], removals),
-    ...present(removals, { stack, redactor, isGiven: () => true }),
+    ...withCopies(present(removals, { stack, redactor, isGiven: () => true }), copies, stack),
   };
   return { plan, record, stack, removals };
 }
@@ -70,13 +74,18 @@ function entriesOf(removals: Removal[]): InventoryEntry[] {
 }
 
 /** Deleting the environment's own namespace takes what is in it, so those objects need no request of their own. */
-async function remove(locked: Context, { stack, removals }: TeardownDraft, done: Pruning["done"]): Promise<Problem[]> {
+async function remove(
+  locked: Context,
+  { stack, removals, record: { copies = [] } }: TeardownDraft,
+  done: Pruning["done"],
+): Promise<Problem[]> {
   const { cluster, store } = locked;
   const pruning = { cluster, stack, teardown: true, done };
   const whole = removals.some(({ ref, does }) => does === "delete" && isOwnNamespace(stack, ref));
   const own = removals.filter(({ ref }) => !whole || ref.namespace !== stack.namespace);
   await enlist(cluster, stack, own);
   const problems = await prune(pruning, own);
+  if (!whole) await releaseCopies(cluster, stack, copies);
 
   // A StatefulSet may have made another claim between the plan and its deletion.
   const sets = own.filter(({ ref }) => done.get(keyOf(ref)) === "deleted").map(({ entry }) => entry);

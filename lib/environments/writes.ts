@@ -6,12 +6,16 @@ import { changesCluster } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import { count } from "@/lib/model/text";
 import type { Tracked } from "@/lib/rollout/tracked";
-import { applyDecisions } from "@/lib/stack/apply/apply";
+import { applyDecisions, type Applying } from "@/lib/stack/apply/apply";
 import { enlist, prune, type Pruning } from "@/lib/stack/apply/prune";
+import { inParallel } from "@/lib/stack/concurrency";
+import { holdCopy, releaseCopies } from "@/lib/stack/copies/write";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { datedBy } from "@/lib/stack/plan/claims";
 import { runChecksum } from "@/lib/stack/plan/jobs";
 import type { Decision } from "@/lib/stack/plan/step";
+import { wipe } from "@/lib/stack/reset/wipe";
+import { isOwnNamespace } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Context } from "./context";
 import { fewProblems, type Journal } from "./journal";
@@ -25,6 +29,25 @@ export interface Written {
   problems: Problem[];
 }
 
+/** What comes before all else: the namespace, the copies, and a reset's deletions. */
+async function layGround(
+  applying: Applying,
+  { decisions, removals, copies }: Draft,
+  journal: Journal,
+): Promise<Problem[]> {
+  const { cluster, stack, timeoutMs } = applying;
+  const problems = await applyDecisions(
+    applying,
+    decisions.filter(({ ref }) => isOwnNamespace(stack, ref)),
+  );
+  if (problems.length > 0) return problems;
+  const steps = [...decisions, ...removals];
+  await inParallel(copies.held, (copy) => holdCopy(cluster, stack, copy));
+  if (steps.some(({ wipes }) => wipes)) journal.note("apply", "running", "Stopping everything and deleting its data");
+  await wipe(cluster, steps, timeoutMs);
+  return [];
+}
+
 /** Applies, and prunes only if everything applied. It never throws: whatever stops it is a problem. */
 export async function applyAndPrune(
   context: Context,
@@ -36,14 +59,14 @@ export async function applyAndPrune(
   const { target, decisions, removals, redactor } = draft;
   const { stack } = target;
   const written: Written = { applied: new Map(), done: new Map(), problems: [] };
-  const total = draft.plan.changes.filter(({ action }) => action !== "delete" && action !== "keep").length;
+  const total = decisions.filter((decision) => changesCluster(decision) || !isOwnNamespace(stack, decision.ref)).length;
   const progress = (verb: string): string => `${verb} ${written.applied.size} of ${count(total, "object")}`;
   try {
     const onApplied = (): void => journal.note("apply", "running", progress("Applied"));
-    written.problems = await applyDecisions(
-      { cluster, stack, timeoutMs, applied: written.applied, onApplied },
-      decisions,
-    );
+    const applying = { cluster, stack, timeoutMs, applied: written.applied, onApplied };
+    written.problems = await layGround(applying, draft, journal);
+    const rest = decisions.filter(({ ref }) => !isOwnNamespace(stack, ref));
+    if (written.problems.length === 0) written.problems = await applyDecisions(applying, rest);
     journal.note("apply", written.problems.length > 0 ? "failed" : "done", progress("Applied"));
 
     if (written.problems.length === 0) {
@@ -51,6 +74,7 @@ export async function applyAndPrune(
       if (shown) journal.note("prune", "running", "Pruning");
       await enlist(cluster, stack, removals);
       written.problems = await prune({ cluster, stack, teardown: false, done: written.done }, removals);
+      await releaseCopies(cluster, stack, draft.copies.released);
       const pruned = removals.filter((removal) => changesCluster(removal) && written.done.has(keyOf(removal.ref)));
       if (shown)
         journal.note(
@@ -106,5 +130,6 @@ export function withWritten(
   const tracked = draft.decisions.flatMap((decision) =>
     trackedFor(decision, applied.get(keyOf(decision.ref)), record.rollout.tracked),
   );
-  return { ...record, inventory, failure: fewProblems(problems), rollout: { ...record.rollout, tracked } };
+  const copies = problems.length > 0 ? record.copies : draft.copies.held;
+  return { ...record, inventory, copies, failure: fewProblems(problems), rollout: { ...record.rollout, tracked } };
 }

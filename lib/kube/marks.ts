@@ -11,6 +11,11 @@ export const marks = {
   /** Label on those objects: the environment that they describe. */
   recordOf: "offshoot.dev/record-of",
 
+  /** Label on a copy, followed by a record's id: the name of an environment that needs it. */
+  copyFor: "copy.offshoot.dev/id-",
+  /** Annotation on a copy: its source. */
+  copyOf: "offshoot.dev/copy-of",
+
   /** Annotations on pod templates. A change of either restarts the pods. */
   configStamp: "offshoot.dev/config",
   commitStamp: "offshoot.dev/commit",

@@ -30,6 +30,8 @@ export const DeployOptions = z.strictObject({
   images: Texts.optional(),
   /** Restarts what runs a moving tag although the commit is the same. A redeploy is a deploy with this set. */
   redeploy: z.boolean().optional(),
+  /** Starts over with empty volumes. With a `name` alone, the current revision is deployed. */
+  reset: z.boolean().optional(),
   timeout: Duration.optional(),
   failFast: z.boolean().optional(),
   waitForImage: Duration.optional(),

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Duration } from "@/lib/model/duration";
 import type { ProjectInfo } from "@/lib/model/project";
 import { complain, listOf, mapOf, readBoolean, section, textThat } from "./config-fields";
+import { CopyList } from "./copy";
 import { DNS_LABEL } from "./names";
 import { builtInVariables, ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
 
@@ -101,6 +102,7 @@ const ProjectConfig = section(
     labels: Labels,
     ttl: Time.optional(),
     parameters: mapOf(ParameterName, ParameterConfig),
+    copy: CopyList,
     allow: section({ kinds: listOf(Text).default([]), namespaces: listOf(Namespace).default([]) }).prefault({}),
     consent: section({ replace: Replace.default(false) }).prefault({}),
     waitForImage: Time.optional(),
@@ -108,7 +110,6 @@ const ProjectConfig = section(
   },
   {
     helm: "Remove it. To deploy a chart, render it with `helm template` and give the output to `offshoot deploy -f -`.",
-    copy: "Remove it, and put the objects in the manifests. A secret parameter can fill in a Secret's values.",
     forge: "Remove it, and run `offshoot deploy` and `offshoot teardown` from your pipeline.",
   },
 );

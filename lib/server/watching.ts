@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { Installation } from "@/lib/environments/context";
+import { followCopies } from "@/lib/environments/copies";
 import { tendEnvironments } from "@/lib/environments/tend";
 import { LiveIndex } from "@/lib/live/live-index";
 import { loggable } from "./log";
@@ -36,6 +37,9 @@ export async function startWatching(
   tendEnvironments(installation, lifetime, (error) => {
     if (!lifetime.aborted) log.warn({ error: loggable(error) }, "An environment could not be tended");
   });
+  followCopies(installation, lifetime, (error) =>
+    log.warn({ error: loggable(error) }, "A copy cannot follow its source"),
+  );
   for (const project of projects.all()) void keepFresh(projects, project, log, lifetime);
   return installation;
 }

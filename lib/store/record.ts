@@ -6,6 +6,7 @@ import { OffshootError } from "@/lib/model/error";
 import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
 import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
+import { Copy } from "@/lib/stack/copies/copy";
 import { InventoryEntry } from "@/lib/stack/inventory";
 
 export const FORMAT = 1;
@@ -37,6 +38,8 @@ export const RecordHead = z.object({
   deployedAt: z.string(),
   ttl: z.string().nullable(),
   expiresAt: z.string().nullable(),
+  /** The copies that it has a share in. Like the inventory, this grows before an apply and shrinks after it. */
+  copies: z.array(Copy).optional(),
 
   /** Set when an apply ends, and judged against the live objects from then on. */
   rollout: z.object({

@@ -62,6 +62,20 @@ export const writeRoutes = [
       operate(input, { type: "redeploy", name: input.segments.name, request: input.body }, input.query.wait),
   }),
   route({
+    id: "reset",
+    method: "POST",
+    path: "/environments/{name}/reset",
+    summary: "Start over with empty volumes. For its plan, send `name` and the option `reset` to /plans",
+    query: waiting,
+    body: RedeployRequest,
+    answers: operationAnswers,
+    handle(input) {
+      const { options, digest } = input.body;
+      const request = { name: input.segments.name, digest, options: { ...options, reset: true } };
+      return operate(input, { type: "deploy", request }, input.query.wait);
+    },
+  }),
+  route({
     id: "planTeardown",
     method: "GET",
     path: "/environments/{name}/teardown-plan",

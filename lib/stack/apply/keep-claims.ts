@@ -15,8 +15,8 @@ export async function keepClaims(cluster: Cluster, set: KubeObject): Promise<voi
   let generation = 0;
   if (textAt(set, ["spec", POLICY, "whenDeleted"]) === "Delete") {
     const retain = { metadata: { uid }, spec: { [POLICY]: { whenDeleted: "Retain", whenScaled: "Retain" } } };
-    const patched = await cluster.patch(refOf(set), "merge", retain, { manager: "offshoot-retain" });
-    generation = patched.metadata.generation ?? 0;
+    const patched = await cluster.patch(refOf(set), "merge", retain, { manager: "offshoot-retain" }).catch(unless(404));
+    generation = patched?.metadata.generation ?? 0;
   }
 
   const safe = await waitUntil(cluster, 60_000, async () => {

@@ -45,8 +45,8 @@ function getsNewAddress({ action, ref, differences = [] }: Step): boolean {
   return !differences.some(({ path, after }) => formatPath(path) === "spec.clusterIP" && after === "None");
 }
 
-export function losesData({ action, ref }: Step): boolean {
-  return action === "delete" && traitsOf(ref).holdsData === true && ref.kind !== "Namespace";
+export function losesData({ action, ref, wipes = false }: Step): boolean {
+  return (action === "delete" || wipes) && traitsOf(ref).holdsData === true && ref.kind !== "Namespace";
 }
 
 const rules: Rule[] = [
@@ -57,8 +57,8 @@ const rules: Rule[] = [
     restarts(step) &&
     `Stops ${count(podsOf(step.live), "pod")} and starts anew, with a gap in between`,
   ({ action, live }) => action === "replace" && traitsOf(live).runsOnce && "Runs again",
-  ({ action, live }) =>
-    action === "replace" && claimsSpec(live) && "Keeps its claims, with their data and their present size",
+  ({ action, live, wipes }) =>
+    action === "replace" && !wipes && claimsSpec(live) && "Keeps its claims, with their data and their present size",
   ({ action, live }) => action === "delete" && podsOf(live) > 0 && `Stops ${count(podsOf(live), "pod")}`,
   (step) => getsNewAddress(step) && "Gets a new address",
   (step) => losesData(step) && "Deletes its stored data",
@@ -113,7 +113,7 @@ export function summarise(steps: Step[], stack: Stack): string[] {
       (list) => `Deletes ${list}.`,
     ),
     ...sentence(
-      (step) => step.action === "replace" && !isJob(step),
+      (step) => step.action === "replace" && !isJob(step) && !step.wipes,
       (list) => `Replaces ${list}.`,
     ),
     ...sentence(getsNewAddress, (list, many) => `${list} ${many ? "get new addresses" : "gets a new address"}.`),

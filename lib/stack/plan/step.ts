@@ -24,6 +24,8 @@ export interface Step {
   notes?: string[];
   /** What the inventory says of it while the plan is carried out. Absent for an object that is not ours. */
   entry?: InventoryEntry;
+  /** A reset deletes the live object before anything is applied. */
+  wipes?: boolean;
 }
 
 /** The step for an object that is in the manifests. */

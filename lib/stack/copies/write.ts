@@ -1,0 +1,103 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import { unless } from "@/lib/kube/errors";
+import { marks } from "@/lib/kube/marks";
+import { refOf, type KubeObject } from "@/lib/kube/object";
+import { OffshootError } from "@/lib/model/error";
+import { objectLabel } from "@/lib/model/plan";
+import { waitUntil } from "@/lib/stack/apply/wait";
+import { inParallel } from "@/lib/stack/concurrency";
+import { carriesId } from "@/lib/stack/stack";
+import {
+  copiedFrom,
+  copyBody,
+  copyRef,
+  hasSameContent,
+  holderLabel,
+  isHeldBy,
+  originOf,
+  otherHolders,
+  reasonNotToCopy,
+  sourceRef,
+  type Copy,
+  type Holder,
+} from "./copy";
+
+const manager = "offshoot-copy";
+const PATIENCE_MS = 30_000;
+
+function changedMeanwhile(copy: Copy): OffshootError {
+  return new OffshootError({
+    class: "conflict",
+    code: "changed-meanwhile",
+    message: `${objectLabel(copy)} or its source, ${originOf(copy)}, was changed by somebody else after the plan.`,
+    fix: "Do the same again, for a new plan.",
+  });
+}
+
+/** No Lease covers a shared copy. Each write names the version that it read, and a look afterwards must find it right. */
+async function settle(cluster: Cluster, copy: Copy, isSettled: () => Promise<boolean>): Promise<void> {
+  const settled = await waitUntil(cluster, PATIENCE_MS, async () => (await isSettled().catch(unless(409))) === true);
+  if (!settled) throw changedMeanwhile(copy);
+}
+
+function remove(cluster: Cluster, live: KubeObject): Promise<void> {
+  const { uid = "", resourceVersion } = live.metadata;
+  return cluster.delete(refOf(live), { uid, resourceVersion });
+}
+
+async function put(cluster: Cluster, body: KubeObject, live: KubeObject | undefined): Promise<void> {
+  if (live && live.type === body.type && !live.immutable) {
+    const { resourceVersion, finalizers } = live.metadata;
+    const next = { ...body, metadata: { ...body.metadata, resourceVersion, finalizers } };
+    return void (await cluster.update(next, { manager }).catch(unless(404)));
+  }
+  if (live) await remove(cluster, live);
+  await cluster.create(body, { manager });
+}
+
+/** Makes the copy, or joins those that have it already. */
+export function holdCopy(cluster: Cluster, holder: Holder, copy: Copy): Promise<void> {
+  return settle(cluster, copy, async () => {
+    const live = await cluster.get(copyRef(copy, holder));
+    const source = await cluster.get(sourceRef(copy));
+    if (!source || reasonNotToCopy(copy, holder, source)) throw changedMeanwhile(copy);
+    if (live?.metadata.deletionTimestamp) return false;
+    const isSame = live && copiedFrom(live) === originOf(copy);
+    if (isSame && isHeldBy(live, holder) && hasSameContent(live, source)) return true;
+    const isOnlyOurs = live && (carriesId(holder, live) || isHeldBy(live, holder)) && !otherHolders(live, holder)[0];
+    if (live && !isSame && !isOnlyOurs) throw changedMeanwhile(copy);
+    await put(cluster, copyBody(copy, holder, source, live), live);
+    return false;
+  });
+}
+
+/** Brings a copy up to date. It makes none, so it cannot undo a teardown. If the source is gone, the copy stays. */
+export function refreshCopy(cluster: Cluster, holder: Holder, copy: Copy): Promise<void> {
+  return settle(cluster, copy, async () => {
+    const live = await cluster.get(copyRef(copy, holder));
+    if (!live || !isHeldBy(live, holder) || copiedFrom(live) !== originOf(copy)) return true;
+    const source = await cluster.get(sourceRef(copy));
+    if (!source || reasonNotToCopy(copy, holder, source) || hasSameContent(live, source)) return true;
+    await put(cluster, copyBody(copy, holder, source, live), live);
+    return false;
+  });
+}
+
+/** Deletes those that no other environment needs, unless manifests have adopted them. */
+export async function releaseCopies(cluster: Cluster, holder: Holder, copies: Copy[]): Promise<void> {
+  await inParallel(copies, (copy) =>
+    settle(cluster, copy, async () => {
+      const live = await cluster.get(copyRef(copy, holder));
+      if (!live || !isHeldBy(live, holder)) return true;
+      const isLast = otherHolders(live, holder).length === 0;
+      const metadata = {
+        resourceVersion: live.metadata.resourceVersion,
+        labels: { [holderLabel(holder)]: null },
+        ...(isLast && { annotations: { [marks.copyOf]: null } }),
+      };
+      if (isLast && !live.metadata.labels?.[marks.id]) await remove(cluster, live);
+      else await cluster.patch(refOf(live), "merge", { metadata }, { manager }).catch(unless(404));
+      return true;
+    }),
+  );
+}

@@ -1,0 +1,107 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import { unless } from "@/lib/kube/errors";
+import { marks } from "@/lib/kube/marks";
+import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { textAt } from "@/lib/kube/path";
+import { referencesOf } from "@/lib/kube/pod-spec";
+import { problem, type Findings, type Problem } from "@/lib/model/problem";
+import { inParallel } from "@/lib/stack/concurrency";
+import { CLAIM, claimsOf, datedBy, isClaimNameOf } from "@/lib/stack/plan/claims";
+import { reasonToSpare } from "@/lib/stack/plan/guards";
+import type { StackPlan } from "@/lib/stack/plan/plan-stack";
+import { entryFor } from "@/lib/stack/plan/removals";
+import { isOurs, type Stack } from "@/lib/stack/stack";
+
+export interface Emptying extends Findings {
+  /** The claims that a reset deletes. */
+  claims: KubeObject[];
+  /** The UIDs of custom objects of ours whose operator made some of those. They go first. */
+  owners: Set<string>;
+}
+
+function mounts(object: KubeObject, claim: KubeObject): boolean {
+  return (
+    object.metadata.namespace === claim.metadata.namespace &&
+    referencesOf(object).some(({ kind, name }) => kind === CLAIM.kind && name === claim.metadata.name)
+  );
+}
+
+/** A new claim would get the old volume back with its data, or wait for it for ever. */
+function fixedVolume(claim: KubeObject, stack: Stack, { decisions }: StackPlan): string | undefined {
+  const name = textAt(claim, ["spec", "volumeName"]);
+  const body = decisions.find(({ ref }) => keyOf(ref) === keyOf(refOf(claim)))?.manifest.object;
+  const fixed =
+    textAt(body, ["spec", "volumeName"]) ??
+    (name && stack.inventory.has(keyOf({ apiVersion: "v1", kind: "PersistentVolume", name })));
+  return fixed ? `it is tied to PersistentVolume/${name ?? fixed}` : undefined;
+}
+
+function keepsData(claim: KubeObject, reason: string): Problem {
+  return problem({
+    code: "data-stays",
+    object: labelOf(claim),
+    message: `${labelOf(claim)} keeps its data, because ${reason}.`,
+    fix: "If it should be empty too, empty it by hand.",
+  });
+}
+
+/** Kubernetes deletes no claim that a pod has, so the reset would stop the environment and then wait in vain. */
+function heldByStranger(claim: KubeObject, pods: KubeObject[], stack: Stack): Problem[] {
+  return pods
+    .filter((pod) => pod.metadata.labels?.[marks.environment] !== stack.name && !pod.metadata.deletionTimestamp)
+    .filter((pod) => mounts(pod, claim))
+    .map((pod) =>
+      problem({
+        code: "claim-in-use",
+        object: labelOf(claim),
+        message: `${labelOf(claim)} cannot be emptied while ${labelOf(pod)}, which is not this environment's, uses it.`,
+        fix: `Stop that pod and reset again, or annotate the claim with ${marks.keep}: "true" to keep its data.`,
+      }),
+    );
+}
+
+/** Sorts the claims around an environment into those that a reset deletes, and those that it warns of. */
+export async function findEmptying(cluster: Cluster, stack: Stack, planned: StackPlan): Promise<Emptying> {
+  const steps = [...planned.decisions, ...planned.removals];
+  const lives = new Map(steps.flatMap(({ ref, live }) => (live ? [[keyOf(ref), live]] : [])));
+  const ours = [...lives.values()].filter((live) => isOurs(stack, live));
+  const sets = [...stack.inventory.values()]
+    .filter(
+      (entry) => entry.claims && (!lives.has(keyOf(entry)) || ours.some((live) => keyOf(refOf(live)) === keyOf(entry))),
+    )
+    .map((entry) => datedBy(entry, lives.get(keyOf(entry))));
+  const made = new Set(
+    (await inParallel(sets, (set) => claimsOf(cluster, set))).flat().map(({ metadata }) => metadata.uid),
+  );
+
+  const found: Emptying = { claims: [], owners: new Set(), warnings: [], blockers: [] };
+  for (const namespace of new Set([stack.namespace, ...steps.flatMap(({ ref }) => ref.namespace ?? [])])) {
+    const claims = await cluster.list(CLAIM, { namespace });
+    const pods = claims[0] && (await cluster.list({ apiVersion: "v1", kind: "Pod" }, { namespace }).catch(unless(403)));
+    for (const claim of claims) {
+      const owners = claim.metadata.ownerReferences ?? [];
+      const set = sets.find((each) => isClaimNameOf(each, claim.metadata));
+      const operated = ours.find(({ metadata }) => owners.some(({ uid }) => uid === metadata.uid));
+      const isKept = claim.metadata.annotations?.[marks.keep] === "true";
+      if (isOurs(stack, claim) || made.has(claim.metadata.uid)) {
+        const entry = stack.inventory.get(keyOf(refOf(claim))) ?? entryFor(claim, set?.adopted);
+        const reason = reasonToSpare(claim, entry, stack) ?? fixedVolume(claim, stack, planned);
+        if (reason) found.warnings.push(keepsData(claim, reason));
+        else {
+          found.claims.push(claim);
+          found.blockers.push(...heldByStranger(claim, pods ?? [], stack));
+        }
+      } else if (operated && groupKind(operated) !== "StatefulSet.apps" && !isKept) {
+        found.claims.push(claim);
+        found.owners.add(operated.metadata.uid ?? "");
+      } else if (owners.some(({ kind }) => kind === "Pod")) continue;
+      else if (
+        set ||
+        ours.some((live) => mounts(live, claim)) ||
+        (stack.ownsNamespace && namespace === stack.namespace)
+      )
+        found.warnings.push(keepsData(claim, "this environment did not make it"));
+    }
+  }
+  return found;
+}
