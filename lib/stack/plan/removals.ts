@@ -45,7 +45,7 @@ export function decideRemoval(
   return { ...base, action: "delete", does: "delete" };
 }
 
-function entryFor(live: KubeObject, adopted: boolean | undefined): InventoryEntry {
+export function entryFor(live: KubeObject, adopted: boolean | undefined): InventoryEntry {
   return { ...refOf(live), uid: live.metadata.uid, adopted, claims: claimsSpec(live) };
 }
 
