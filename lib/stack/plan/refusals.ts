@@ -1,7 +1,7 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { isSchemaMismatch, statusOf, type ApiStatus } from "@/lib/kube/errors";
 import { labelOf } from "@/lib/kube/object";
-import { parseServerPath } from "@/lib/kube/path";
+import { parseServerPath, valueAt } from "@/lib/kube/path";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import { checkAgainstSchema } from "@/lib/manifests/validate";
 import { toOffshootError } from "@/lib/model/error";
@@ -44,6 +44,12 @@ function mismatch(manifest: Manifest, status: ApiStatus): Problem {
   });
 }
 
+/** A field that defaults to a wrong one, as a Service's targetPort does to its port, is wrong in the same words. */
+function withoutEchoes({ object }: Manifest, causes: Cause[]): Cause[] {
+  const written = causes.filter(({ field }) => valueAt(object, parseServerPath(field)) !== undefined);
+  return causes.filter((cause) => written.includes(cause) || !written.some(({ message }) => message === cause.message));
+}
+
 /** Turns the cluster's refusal of an object into problems with file, line and field. An outage is thrown on. */
 export async function explainRefusal(cluster: Cluster, manifest: Manifest, error: unknown): Promise<Problem[]> {
   const status = statusOf(error);
@@ -54,7 +60,7 @@ export async function explainRefusal(cluster: Cluster, manifest: Manifest, error
     const problems = await checkAgainstSchema(cluster, manifest);
     return problems.length > 0 ? problems : [mismatch(manifest, status)];
   }
-  const causes = causesOf(error);
+  const causes = withoutEchoes(manifest, causesOf(error));
   if (causes.length > 0) {
     return causes.map(({ field, message }) =>
       problemAt(manifest, parseServerPath(field), {

@@ -63,9 +63,8 @@ describe.concurrent("a deploy", () => {
       object("rbac.authorization.k8s.io/v1", "ClusterRole", app.name),
       configMap("fine"),
     ]);
-    expect(new Set(refusal.problems.map(({ object }) => object))).toEqual(
-      new Set(["Service/web", "Deployment/web", `ClusterRole/${app.name}`]),
-    );
+    const objects = refusal.problems.map(({ object }) => object);
+    expect(objects.sort()).toEqual([`ClusterRole/${app.name}`, "Deployment/web", "Service/web"]);
     expect(refusal.problems.every(({ file, line, fix }) => file === "app.yaml" && line! > 0 && fix)).toBe(true);
     expect(await app.get(`namespace/${app.name}`)).toBeUndefined();
     const left = await kubectl(["-n", app.context.store.namespace, "get", "configmaps,secrets,leases", "-o", "name"]);
