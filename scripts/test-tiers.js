@@ -46,13 +46,13 @@ async function findChromium() {
 export const tiers = [
   {
     name: "unit",
-    programs: ["kubectl"],
+    programs: ["kubectl", "helm", "kustomize"],
     command: (report) => ({ args: [VITEST, "run", "--project=unit", ...vitestReport(report)] }),
     count: countVitest,
   },
   {
     name: "cluster",
-    programs: cluster,
+    programs: [...cluster, "helm", "kustomize"],
     command: (report) => ({ args: [VITEST, "run", "--project=cluster", ...vitestReport(report)] }),
     count: countVitest,
   },
