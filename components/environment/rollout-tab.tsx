@@ -17,6 +17,8 @@ const operationNames: Record<Operation["type"], string> = {
   redeploy: "Redeploy",
   rollback: "Rollback",
   reset: "Reset",
+  sleep: "Sleep",
+  wake: "Wake",
   teardown: "Teardown",
 };
 

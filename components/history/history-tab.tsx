@@ -26,6 +26,7 @@ const outcomeTones: Record<Outcome, Tone> = {
   ready: "good",
   failed: "bad",
   superseded: "plain",
+  sleeping: "plain",
   deleted: "plain",
 };
 

@@ -14,7 +14,7 @@ import { ProgressView } from "./progress";
 import type { Printer } from "./terminal";
 import { declined } from "./usage";
 
-export type Deploy = Exclude<Command, { type: "teardown" }>;
+export type Deploy = Extract<Command, { type: "deploy" | "redeploy" }>;
 type Stage = "planning" | "writing" | "following";
 
 /** Says what state an interruption left. */

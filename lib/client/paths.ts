@@ -31,6 +31,9 @@ export function commandCall(command: Command): Call {
       return { method: "POST", path: "/deploys", body: deployBody(command.request) };
     case "redeploy":
       return { method: "POST", path: path`/environments/${command.name}/redeploy`, body: command.request };
+    case "sleep":
+    case "wake":
+      return { method: "POST", path: path`/environments/${command.name}/${command.type}`, body: command.request };
     case "teardown":
       // Some proxies drop the body of a DELETE, and the digest with it.
       return { method: "DELETE", path: path`/environments/${command.name}`, query: command.request };

@@ -54,7 +54,7 @@ function withoutRepeats(warnings: Problem[]): Problem[] {
   return [...new Map(warnings.map((warning) => [warning.message, warning])).values()];
 }
 
-async function follow(context: Context, journal: Journal, written: Result): Promise<Result> {
+export async function follow(context: Context, journal: Journal, written: Result): Promise<Result> {
   try {
     const { outcome, state } = await followRollout(context, written.environment, written.operation.id);
     const superseded = outcome === "superseded";

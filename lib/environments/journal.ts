@@ -8,7 +8,7 @@ const OPERATIONS_KEPT = 10;
 /** A record is a ConfigMap, and must stay small however much goes wrong. */
 const PROBLEMS_KEPT = 10;
 
-const interruption = problem({
+export const interruption = problem({
   code: "interrupted",
   message: "The operation was interrupted before it had finished.",
   fix: "Do the same again; it carries on from what is there.",

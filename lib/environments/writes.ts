@@ -15,18 +15,22 @@ import { datedBy } from "@/lib/stack/plan/claims";
 import { runChecksum } from "@/lib/stack/plan/jobs";
 import type { Decision } from "@/lib/stack/plan/step";
 import { wipe } from "@/lib/stack/reset/wipe";
+import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
 import { isOwnNamespace } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Context } from "./context";
 import { fewProblems, type Journal } from "./journal";
 import type { Draft } from "./plan";
 import { toStored } from "./source";
+import { withWoken } from "./woken";
 
 /** What a deploy's writes came to. */
 export interface Written {
   applied: Map<string, KubeObject>;
   done: Pruning["done"];
   problems: Problem[];
+  /** Set once a sleeping environment is wholly awake. */
+  woken?: KubeObject[];
 }
 
 /** What comes before all else: the namespace, the copies, and a reset's deletions. */
@@ -64,9 +68,16 @@ export async function applyAndPrune(
   try {
     const onApplied = (): void => journal.note("apply", "running", progress("Applied"));
     const applying = { cluster, stack, timeoutMs, applied: written.applied, onApplied };
+    const waking = target.record?.sleep && (await wakeStack(cluster, stack));
+    if (waking?.problems.length === 0) written.woken = waking.objects;
     written.problems = await layGround(applying, draft, journal);
     const rest = decisions.filter(({ ref }) => !isOwnNamespace(stack, ref));
     if (written.problems.length === 0) written.problems = await applyDecisions(applying, rest);
+    if (waking && !written.woken && written.problems.length === 0) {
+      // The new manifests may have mended what the cluster refused to start.
+      const { objects, problems } = await wakeStack(cluster, stack);
+      Object.assign(written, problems.length > 0 ? { problems } : { woken: objects });
+    }
     journal.note("apply", written.problems.length > 0 ? "failed" : "done", progress("Applied"));
 
     if (written.problems.length === 0) {
@@ -117,7 +128,7 @@ function entered(
 export function withWritten(
   record: EnvironmentRecord,
   draft: Draft,
-  { applied, done, problems }: Written,
+  { applied, done, problems, woken }: Written,
 ): EnvironmentRecord {
   const decisions = new Map(draft.decisions.map((decision) => [keyOf(decision.ref), decision]));
   // An object that a finalizer holds stays in the inventory, so that a teardown still waits for it.
@@ -131,5 +142,12 @@ export function withWritten(
     trackedFor(decision, applied.get(keyOf(decision.ref)), record.rollout.tracked),
   );
   const copies = problems.length > 0 ? record.copies : draft.copies.held;
-  return { ...record, inventory, copies, failure: fewProblems(problems), rollout: { ...record.rollout, tracked } };
+  const next = {
+    ...record,
+    inventory,
+    copies,
+    failure: fewProblems(problems),
+    rollout: { ...record.rollout, tracked },
+  };
+  return woken ? withWoken(next, woken) : next;
 }

@@ -14,14 +14,14 @@ export const Step = z.object({
 export type Step = z.infer<typeof Step>;
 
 /** `applied` is the end of an operation that nobody followed. `superseded` means that a newer one started. */
-export const Outcome = z.enum(["running", "applied", "ready", "failed", "superseded", "deleted"]);
+export const Outcome = z.enum(["running", "applied", "ready", "failed", "superseded", "sleeping", "deleted"]);
 export type Outcome = z.infer<typeof Outcome>;
 
 export const Operation = z.object({
   /** The environment's name, a dot and a random part, so that any server can find it. */
   id: z.string(),
   environment: z.string(),
-  type: z.enum(["deploy", "redeploy", "rollback", "reset", "teardown"]),
+  type: z.enum(["deploy", "redeploy", "rollback", "reset", "sleep", "wake", "teardown"]),
   actor: z.string(),
   reason: z.string().optional(),
   consents: z.array(z.string()),

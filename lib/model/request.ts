@@ -4,6 +4,7 @@ import { Status } from "./environment";
 import { Operation } from "./operation";
 import { Plan } from "./plan";
 import { Problem } from "./problem";
+import type { SleepCause } from "./sleep";
 
 const Texts = z.record(z.string(), z.string());
 
@@ -70,10 +71,16 @@ export const TeardownRequest = z.strictObject({
 });
 export type TeardownRequest = z.infer<typeof TeardownRequest>;
 
+export const SleepRequest = z.strictObject({ reason: z.string().max(200).optional() });
+export type SleepRequest = z.infer<typeof SleepRequest>;
+
+/** `cause` and `scheduled` are for what Offshoot does by itself, so they never cross HTTP. */
 export type Command =
   | { type: "deploy"; request: DeployRequest }
   | { type: "redeploy"; name: string; request?: RedeployRequest }
-  | { type: "teardown"; name: string; request?: TeardownRequest };
+  | { type: "teardown"; name: string; request?: TeardownRequest }
+  | { type: "sleep"; name: string; request?: SleepRequest; cause?: SleepCause }
+  | { type: "wake"; name: string; request?: SleepRequest; scheduled?: boolean };
 
 /** `applied`: everything is written and pruned. `ready`: the rollout has ended, or all of a teardown is gone. */
 export const Wait = z.enum(["applied", "ready"]);

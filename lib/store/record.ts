@@ -5,6 +5,7 @@ import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
 import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
+import { Asleep } from "@/lib/model/sleep";
 import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { Copy } from "@/lib/stack/copies/copy";
 import { InventoryEntry } from "@/lib/stack/inventory";
@@ -38,6 +39,10 @@ export const RecordHead = z.object({
   deployedAt: z.string(),
   ttl: z.string().nullable(),
   expiresAt: z.string().nullable(),
+  /** Set from the start of a sleep until everything is awake again. `failure` is that of the last deploy. */
+  sleep: Asleep.extend({ failure: z.array(Problem), warnings: z.array(Problem).optional() }).optional(),
+  /** When it was last woken, or opened through its link. */
+  usedAt: z.string().optional(),
   /** The copies that it has a share in. Like the inventory, this grows before an apply and shrinks after it. */
   copies: z.array(Copy).optional(),
 

@@ -3,11 +3,13 @@ import { forgeRoutes } from "./forge-routes";
 import { openApiDocument } from "./openapi";
 import { readRoutes } from "./read-routes";
 import { route, type Route } from "./route";
+import { sleepRoutes } from "./sleep-routes";
 import { writeRoutes } from "./write-routes";
 
 export const routes: Route[] = [
   ...readRoutes,
   ...writeRoutes,
+  ...sleepRoutes,
   ...forgeRoutes,
   route({
     id: "openapi",

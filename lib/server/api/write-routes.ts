@@ -5,11 +5,11 @@ import { RunEvent } from "@/lib/model/run-event";
 import { route, type Exchange, type Route } from "./route";
 import { runEvents } from "./run-events";
 
-const waiting = {
+export const waiting = {
   wait: Wait.optional().describe("Holds the answer until all is applied, or until the rollout or teardown has ended"),
 };
 
-const operationAnswers: Route["answers"] = [
+export const operationAnswers: Route["answers"] = [
   { status: 202, description: "The operation has started, and goes on without the caller", json: Operation },
   {
     status: 200,
@@ -19,7 +19,7 @@ const operationAnswers: Route["answers"] = [
   },
 ];
 
-async function operate(exchange: Exchange, command: Command, wait: Wait | undefined): Promise<object> {
+export async function operate(exchange: Exchange, command: Command, wait: Wait | undefined): Promise<object> {
   const { offshoot, request, signal } = exchange;
   if (!wait) {
     const operation = await offshoot.start(command);

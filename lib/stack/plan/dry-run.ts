@@ -5,6 +5,7 @@ import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import { diffObjects } from "@/lib/stack/fields/diff";
 import { definitionOf } from "@/lib/stack/prepare/scope";
 import { Redactor } from "@/lib/stack/redactor";
+import { asAppliedAwake, asAwake } from "@/lib/stack/sleep/awake";
 import { isOutage } from "./refusals";
 import type { Planning } from "./step";
 
@@ -40,16 +41,17 @@ export async function dryApply(
   manager?: string,
 ): Promise<Attempt & { live: KubeObject }> {
   const { cluster } = planning;
-  let live = known;
+  let live = asAwake(known);
   for (let round = 1; ; round++) {
     const onWarning = round === 1 ? warner(planning, manifest) : undefined;
     const tried = await attempt(cluster.apply(body, { dryRun: true, manager, onWarning }));
+    tried.result &&= asAppliedAwake(tried.result);
     const version = tried.result?.metadata.resourceVersion;
     if (!tried.result || version === live.metadata.resourceVersion) return { ...tried, live };
     // A controller wrote in between, and its write would show as ours.
     const fresh = await cluster.get(refOf(body));
     if (fresh?.metadata.uid !== known.metadata.uid || !fresh) return { ...tried, live };
-    live = fresh;
+    live = asAwake(fresh);
     if (version === live.metadata.resourceVersion || round === 8) return { ...tried, live };
   }
 }

@@ -4,6 +4,7 @@ import type { ObjectRef } from "@/lib/model/plan";
 import type { Findings } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
 import type { Desired } from "@/lib/stack/prepare/prepare";
+import { asAwake } from "@/lib/stack/sleep/awake";
 import { bareRef, isOurs, isOwnNamespace, isPatch, type Stack } from "@/lib/stack/stack";
 import { autoscaledCheck } from "./autoscaling";
 import { datedBy } from "./claims";
@@ -46,6 +47,8 @@ export async function planStack(
     readLive(cluster, stack, [...refs.values()]),
     adoptableMembers(cluster, stack, options),
   ]);
+  // A deploy wakes the environment first, so sleep shows as no change.
+  for (const [key, object] of live) live.set(key, asAwake(object));
   if (home && stack.ownsNamespace) live.set(keyOf(refOf(home)), home);
 
   const objects = desired.map(({ object }) => object);

@@ -1,0 +1,8 @@
+import { z } from "zod";
+
+/** Who put an environment to sleep. A schedule wakes only what it put to sleep itself. */
+export const SleepCause = z.enum(["person", "unused", "schedule", "expiry"]);
+export type SleepCause = z.infer<typeof SleepCause>;
+
+export const Asleep = z.object({ since: z.string(), cause: SleepCause, by: z.string() });
+export type Asleep = z.infer<typeof Asleep>;
