@@ -14,13 +14,13 @@ export function serverAddress(): string | undefined {
 
 /** Each side is imported only when it is used: the Kubernetes client alone takes a tenth of a second to load. */
 export async function connect(
-  { signal, terminal }: Invocation,
+  invocation: Invocation,
   { config, context, kubeconfig }: GlobalOptions,
 ): Promise<Offshoot> {
   const baseUrl = serverAddress();
   if (baseUrl === undefined) {
     const { connectDirectly } = await import("./direct");
-    return connectDirectly({ config, context, kubeconfig }, signal);
+    return connectDirectly({ config, context, kubeconfig }, invocation);
   }
 
   const token = process.env.OFFSHOOT_TOKEN?.trim();
@@ -39,7 +39,8 @@ export async function connect(
       "A cluster was named, but OFFSHOOT_SERVER is set and the server uses its own.",
       "Leave out --context and --kubeconfig, or unset OFFSHOOT_SERVER.",
     );
-  if (config !== undefined) terminal.note("--config is not used: the server has its own projects.", (line) => [line]);
+  if (config !== undefined)
+    invocation.terminal.note("--config is not used: the server has its own projects.", (line) => [line]);
   const { httpOffshoot } = await import("@/lib/client/http");
   return httpOffshoot({ baseUrl, token });
 }

@@ -19,6 +19,8 @@ export class Invocation {
   exitCode: number = exitCodes.done;
   /** The operations that may have written to the cluster. With any, an error is no longer a refusal. */
   readonly started = new Set<object>();
+  /** Writes that nothing waits for but the end of the process. */
+  readonly beforeExit: (() => Promise<void>)[] = [];
   private readonly interruption = new AbortController();
   readonly signal = this.interruption.signal;
 
@@ -53,6 +55,8 @@ export class Invocation {
 
   /** Open connections do not hold the process, and a slow reader of a pipe still gets everything. */
   async exit(): Promise<never> {
+    // They are taken out, so that a second Ctrl-C does not wait for them.
+    await Promise.all(this.beforeExit.splice(0).map((finish) => finish()));
     await this.terminal.flush();
     process.exit(this.exitCode);
   }

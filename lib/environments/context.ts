@@ -3,6 +3,7 @@ import type { LiveIndex } from "@/lib/live/live-index";
 import type { Actor, Clock, Progress } from "@/lib/model/service";
 import type { Projects } from "@/lib/projects/projects";
 import type { Store } from "@/lib/store/store";
+import type { Guard } from "./guard";
 
 /** A process's shared objects. */
 export interface Installation {
@@ -21,6 +22,8 @@ export interface Context extends Installation {
   actor: Actor;
   signal: AbortSignal;
   report(progress: Progress): void;
+  /** Set by what runs unattended or in bulk. */
+  guard?: Guard;
 }
 
 export function contextFor(

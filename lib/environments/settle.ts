@@ -26,6 +26,9 @@ function tombstone(record: EnvironmentRecord, now: number): EnvironmentRecord {
     ...{
       intent: "deleted",
       expiresAt: null,
+      grace: undefined,
+      hold: undefined,
+      pin: undefined,
       url: null,
       hasSecretParameters: false,
       failure: [],

@@ -1,6 +1,8 @@
 import type { Operation } from "@/lib/model/operation";
 import type { Result, Wait } from "@/lib/model/request";
+import type { RecordHead } from "@/lib/store/record";
 import { contextFor, type Context } from "./context";
+import { checkGuard } from "./guard";
 
 /** An operation whose intent is stored. Its writes go on by themselves. */
 export interface Started {
@@ -16,6 +18,16 @@ export interface Stages {
   follow(written: Result): Promise<Result>;
 }
 
+/** The guard is checked now, to spare the planning, and again in the write that starts the operation. */
+async function guarded(locked: Context, name: string): Promise<Context> {
+  const { guard, store, clock } = locked;
+  if (!guard) return locked;
+  const check = (record: RecordHead): void => checkGuard(guard, record, clock.now());
+  const record = await store.read(name);
+  if (record) check(record);
+  return { ...locked, store: store.guarded(check) };
+}
+
 /** Runs `start` and then its writes under the environment's Lease. A refusal from `start` is thrown. */
 export async function startLocked(
   context: Context,
@@ -26,12 +38,12 @@ export async function startLocked(
     context.report({ type: "queued", holder }),
   );
   const signal = AbortSignal.any([context.signal, lock.signal]);
-  const stages = await start(contextFor(context, context.actor, signal, context.report)).catch(
-    async (error: unknown) => {
+  const stages = await guarded(contextFor(context, context.actor, signal, context.report), name)
+    .then(start)
+    .catch(async (error: unknown) => {
       await lock.release();
       throw error;
-    },
-  );
+    });
 
   let followed: Promise<Result> | undefined;
   const written = stages.write(() => followed !== undefined).finally(() => lock.release());

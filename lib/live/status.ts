@@ -114,6 +114,9 @@ export function stateOf(observed: Observation): EnvironmentState {
     createdAt: head.createdAt,
     deployedAt: head.deployedAt,
     expiresAt: head.expiresAt,
+    removesAt: head.grace && head.grace.of === head.expiresAt ? head.grace.until : undefined,
+    hold: head.hold,
+    pin: head.pin,
     problems,
     warnings: isRollingOut(head) ? redacted(assessment?.warnings) : [],
     workloads: workloadsOf(observed).map((workload) => ({

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MergeRequest, Pending } from "./forge";
+import { Hold, Pin } from "./hold";
 import { Operation } from "./operation";
 import { ObjectRef } from "./plan";
 import { Problem } from "./problem";
@@ -28,6 +29,11 @@ export const Environment = z.object({
   createdAt: z.string(),
   deployedAt: z.string(),
   expiresAt: z.string().nullable(),
+  /** It has expired, and sleeps until then because it has volumes. */
+  removesAt: z.string().optional(),
+  /** It may have ended a moment ago, so go by `until`. */
+  hold: Hold.optional(),
+  pin: Pin.optional(),
   request: MergeRequest.optional(),
   /** A newer commit that has not been deployed by itself, and why. */
   pending: Pending.optional(),

@@ -3,6 +3,7 @@ import { marks } from "@/lib/kube/marks";
 import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
+import { Hold, Pin } from "@/lib/model/hold";
 import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
 import { Asleep } from "@/lib/model/sleep";
@@ -39,6 +40,12 @@ export const RecordHead = z.object({
   deployedAt: z.string(),
   ttl: z.string().nullable(),
   expiresAt: z.string().nullable(),
+  /** It has expired and sleeps `until` it is removed. This counts only while `expiresAt` is still `of`. */
+  grace: z.object({ of: z.string(), until: z.string() }).optional(),
+  /** The end that its owner was warned of. */
+  warnedOf: z.string().optional(),
+  hold: Hold.optional(),
+  pin: Pin.optional(),
   /** Set from the start of a sleep until everything is awake again. `failure` is that of the last deploy. */
   sleep: Asleep.extend({ failure: z.array(Problem), warnings: z.array(Problem).optional() }).optional(),
   /** When it was last woken, or opened through its link. */

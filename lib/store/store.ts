@@ -6,6 +6,8 @@ import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import type { ObjectRef } from "@/lib/model/plan";
 import { Redactor } from "@/lib/stack/redactor";
+import { ActivityLog } from "./activity";
+import { entriesBetween } from "./activity-entry";
 import { acquireLease, leaseRef, looksHeld, type Lock } from "./lease";
 import { decodeRecord, encodeRecord, recordName, type EnvironmentRecord, type RecordHead } from "./record";
 import { decodeRevision, encodeRevision, REVISION_LABEL, revisionSelector, type Revision } from "./revision";
@@ -22,15 +24,23 @@ export class Store {
   constructor(
     private readonly cluster: Cluster,
     readonly namespace: string,
+    /** Every operation that starts or ends in a record is added to it here, so no use case can forget to. */
+    readonly activity: ActivityLog = new ActivityLog(cluster, namespace),
+    private readonly beforeOperation?: (record: EnvironmentRecord) => void,
   ) {}
 
   until(signal: AbortSignal): Store {
-    return new Store(this.cluster.until(signal), this.namespace);
+    return new Store(this.cluster.until(signal), this.namespace, this.activity, this.beforeOperation);
   }
 
   /** For a last write after an abort. */
   briefly(): Store {
-    return new Store(this.cluster.briefly(), this.namespace);
+    return new Store(this.cluster.briefly(), this.namespace, this.activity, this.beforeOperation);
+  }
+
+  /** `check` sees the very version of a record that a new operation is about to be added to, and may throw. */
+  guarded(check: (record: EnvironmentRecord) => void): Store {
+    return new Store(this.cluster, this.namespace, this.activity, check);
   }
 
   async read(name: string): Promise<EnvironmentRecord | undefined> {
@@ -41,7 +51,8 @@ export class Store {
   /** Writes a new environment's record, over a tombstone if there is one. The caller holds the Lease. */
   async create(record: EnvironmentRecord): Promise<void> {
     const created = await this.cluster.create(encodeRecord(record, this.namespace)).catch(unless(409));
-    if (!created) await this.update(record.name, () => record);
+    if (created) this.recordOperations(undefined, record);
+    else await this.update(record.name, () => record);
   }
 
   /** Reads, changes and writes until nobody got in between. `change` gives `undefined` to leave the record as it is. */
@@ -55,8 +66,10 @@ export class Store {
       const current = decodeRecord(stored);
       const changed = change(current);
       if (!changed) return current;
+      if (changed.operations[0]?.id !== current.operations[0]?.id) this.beforeOperation?.(current);
       try {
         await this.cluster.update({ ...stored, data: encodeRecord(changed, this.namespace).data });
+        this.recordOperations(current, changed);
         return changed;
       } catch (error) {
         if (!hasStatus(error, 409) || attempt === 20) throw error;
@@ -117,6 +130,10 @@ export class Store {
     const secret = { ...SECRET, metadata: { ...metadata, labels: { [marks.holds]: "keys" } }, data: { checksum } };
     if (await this.inNamespace(() => this.cluster.create(secret).catch(unless(409)))) return checksum;
     return textAt(await this.cluster.get({ ...SECRET, ...metadata }), ["data", "checksum"]) ?? checksum;
+  }
+
+  private recordOperations(before: RecordHead | undefined, after: RecordHead): void {
+    for (const entry of entriesBetween(before, after)) this.activity.add(entry);
   }
 
   private recordRef(name: string): ObjectRef {

@@ -1,0 +1,27 @@
+import { randomBytes } from "node:crypto";
+import type { ActivityEntry } from "@/lib/model/activity";
+import type { Context } from "./context";
+
+type Subject = { name: string; project: string | null; branch: string | null };
+type Deed = Pick<ActivityEntry, "action" | "reason" | "detail"> & Partial<Pick<ActivityEntry, "outcome">>;
+
+/**
+ * For what is not an operation in a record; the store writes those down by itself. It returns at once, and never
+ * throws. `subject` is a record, a row of the list, or null for the whole installation.
+ */
+export function recordActivity(
+  { store, clock, actor }: Pick<Context, "store" | "clock" | "actor">,
+  subject: Subject | null,
+  deed: Deed,
+): void {
+  store.activity.add({
+    id: randomBytes(8).toString("hex"),
+    time: new Date(clock.now()).toISOString(),
+    actor: actor.name,
+    environment: subject?.name ?? null,
+    project: subject?.project ?? null,
+    branch: subject?.branch ?? null,
+    ...deed,
+    outcome: deed.outcome ?? "done",
+  });
+}

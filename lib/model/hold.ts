@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { Duration } from "./duration";
+
+/** Keeps expiry and bulk actions away from an environment for good. Pushes are still deployed. */
+export const Pin = z.object({ by: z.string(), reason: z.string(), since: z.string() });
+export type Pin = z.infer<typeof Pin>;
+
+/** Keeps pushes, expiry and bulk actions away from an environment until a time. */
+export const Hold = Pin.extend({ until: z.string() });
+export type Hold = z.infer<typeof Hold>;
+
+/** A record, or a row of the list. */
+export interface Holdable {
+  hold?: Hold;
+  pin?: Pin;
+}
+
+export const DEFAULT_HOLD = "1d";
+export const LONGEST_HOLD = "30d";
+
+export const HoldRequest = z.strictObject({
+  reason: z.string().trim().min(1, "it must say why").max(200),
+  for: Duration.optional().describe(`How long. The default is ${DEFAULT_HOLD}, and the longest ${LONGEST_HOLD}`),
+  until: z.iso.datetime({ offset: true }).optional().describe("When it ends, instead of `for`"),
+  pin: z.boolean().optional().describe("Pins it for good, instead of `for` or `until`"),
+});
+export type HoldRequest = z.infer<typeof HoldRequest>;
+
+export const ReleaseRequest = z.strictObject({
+  pin: z.boolean().optional().describe("Takes the pin away, and not the hold"),
+});
+export type ReleaseRequest = z.infer<typeof ReleaseRequest>;
+
+/** A hold that has ended stays in its record until a pass clears it. */
+export function standingHold({ hold }: Holdable, now: number): Hold | undefined {
+  return hold && Date.parse(hold.until) > now ? hold : undefined;
+}
+
+/** Held or pinned. */
+export function isHeld(environment: Holdable, now: number): boolean {
+  return environment.pin !== undefined || standingHold(environment, now) !== undefined;
+}
+
+/** Such as "held by dana (Testing checkout)". */
+export function describeHold(environment: Holdable, now: number): string | undefined {
+  const hold = standingHold(environment, now);
+  if (hold) return `held by ${hold.by} (${hold.reason})`;
+  return environment.pin && `pinned by ${environment.pin.by} (${environment.pin.reason})`;
+}
