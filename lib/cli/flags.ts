@@ -75,11 +75,13 @@ export interface RunFlags {
   timeout?: string;
   failFast: boolean;
   waitForImage?: string;
+  dotenv?: string;
 }
 
 export function addRunFlags(command: Command): Command {
   return command
     .option("--plan <digest>", "do exactly the plan with this digest, or nothing", filled)
+    .option("--dotenv <file>", "write the environment's name and link there, for a dotenv report", filled)
     .optionsGroup("Waiting:")
     .option("--no-wait", "return once everything is applied and pruned")
     .option("--timeout <duration>", "how long the rollout may take (10m, or the project's)", duration)

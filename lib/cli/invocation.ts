@@ -1,16 +1,18 @@
 import { toOffshootError } from "@/lib/model/error";
 import { failureDocument, printFailure } from "./print/failure";
-import { Terminal } from "./terminal";
+import { failureMarkdown } from "./print/markdown";
+import { Terminal, type Format } from "./terminal";
 
 export const exitCodes = { done: 0, failed: 1, refused: 2 } as const;
 
 /** npx passes on a signal that the terminal has already sent, so one Ctrl-C can arrive twice. */
 const ECHO_MILLISECONDS = 300;
 
-/** Read before the options are parsed, so that a usage error is JSON too. */
-function asksForJson(args: string[]): boolean {
+/** Read before the options are parsed, so that a usage error has that format too. */
+function formatIn(args: string[]): Format {
   const line = ` ${args.map((argument) => argument.replace(/\s/g, "_")).join(" ")} `;
-  return / (-o[ =]?|--output[ =])json /i.test(line);
+  const asked = / (?:-o[ =]?|--output[ =])(json|markdown) /i.exec(line)?.[1]?.toLowerCase();
+  return asked === "json" || asked === "markdown" ? asked : "text";
 }
 
 /** One run of the command line: its output, its interruption and its exit code. */
@@ -25,7 +27,7 @@ export class Invocation {
   readonly signal = this.interruption.signal;
 
   constructor(readonly args: string[]) {
-    this.terminal = new Terminal(asksForJson(args));
+    this.terminal = new Terminal(formatIn(args));
   }
 
   /** The first Ctrl-C aborts the work, which then releases its lock. The second does not wait for that. */
@@ -48,7 +50,7 @@ export class Invocation {
     this.exitUnsuccessfully();
     this.terminal.live([]);
     const failure = failureDocument(error);
-    this.terminal.document(failure);
+    this.terminal.document(failure, failureMarkdown);
     this.terminal.note({ ...failure, plan: this.terminal.json ? undefined : error.plan }, printFailure);
     return this;
   }

@@ -6,6 +6,8 @@ import type { Offshoot, Progress } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
 import { serverAddress } from "./connection";
 import { exitCodes, type Invocation } from "./invocation";
+import { checkDotenv, writeOutputs } from "./pipeline/outputs";
+import { planMarkdown, resultMarkdown } from "./print/markdown";
 import { printChanges, printPlan, printVerdict, type Detail } from "./print/plan";
 import { distinct } from "./print/problem";
 import { printResult, succeeded } from "./print/result";
@@ -88,19 +90,31 @@ export async function operate(
 
 /** Shows a plan as the command's result. */
 export function preview(invocation: Invocation, plan: Plan, detail: Detail): void {
-  invocation.terminal.answer(plan, (shown, style) =>
-    blocks(printPlan(shown, style, detail), printVerdict(shown, style)),
+  invocation.terminal.answer(
+    plan,
+    (shown, style) => blocks(printPlan(shown, style, detail), printVerdict(shown, style)),
+    (shown) => planMarkdown(shown, detail.title),
   );
   if (plan.blockers.length > 0) invocation.exitCode = exitCodes.refused;
 }
 
 /** Asks, and gives the command that does exactly this plan. A yes also gives the consents that the plan lacks. */
-export async function confirmed(invocation: Invocation, command: Deploy, plan: Plan, detail: Detail): Promise<Deploy> {
+export async function confirmed(
+  invocation: Invocation,
+  command: Deploy,
+  plan: Plan,
+  detail: Detail & { question?: string },
+): Promise<Deploy> {
   const { terminal, signal } = invocation;
   const waiting = plan.changes.filter(awaitsConsent);
   const acts = waiting.map((change) => `${change.action} ${objectLabel(change)}`);
   terminal.note(plan, (shown, style) => ["", ...printPlan(shown, style, detail), ""]);
-  if (!(await terminal.confirm(`Apply these changes${acts.length > 0 ? `, and ${enumerate(acts)}` : ""}?`, signal)))
+  if (
+    !(await terminal.confirm(
+      `${detail.question ?? "Apply these changes"}${acts.length > 0 ? `, and ${enumerate(acts)}` : ""}?`,
+      signal,
+    ))
+  )
     throw declined();
   const options = { ...command.request?.options, consents: waiting.map(objectLabel) };
   return { ...command, request: { ...command.request, options, digest: plan.digest } };
@@ -111,9 +125,10 @@ export async function deploy(
   invocation: Invocation,
   offshoot: Offshoot,
   command: Deploy,
-  how: Detail & { wait: boolean; previewed?: boolean },
+  how: Detail & { wait: boolean; previewed?: boolean; dotenv?: string },
 ): Promise<void> {
   const { terminal } = invocation;
+  await checkDotenv(how.dotenv);
   const print: Printer<Plan> | undefined = how.previewed ? undefined : (plan, style) => printChanges(plan, style, how);
   const result = await operate(invocation, offshoot, command, { wait: how.wait, print }).catch(
     async (error: unknown) => {
@@ -122,5 +137,6 @@ export async function deploy(
       return operate(invocation, offshoot, await confirmed(invocation, command, error.plan, how), { wait: how.wait });
     },
   );
-  terminal.answer(result, (shown, style) => ["", ...printResult(shown, style)]);
+  await writeOutputs(invocation, result, how.dotenv);
+  terminal.answer(result, (shown, style) => ["", ...printResult(shown, style)], resultMarkdown);
 }

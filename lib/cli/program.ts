@@ -1,9 +1,11 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import type { OffshootError } from "@/lib/model/error";
+import { enumerate } from "@/lib/model/text";
 import manifest from "@/package.json";
 import { addDeploy, addPlan, addRedeploy } from "./commands/deploy";
 import { addCompare, addDrift, addHistory, addRollback } from "./commands/history";
 import { addBranches, addList, addStatus } from "./commands/list";
+import { addReset } from "./commands/reset";
 import { addDemo, addServe } from "./commands/serve";
 import { addTeardown } from "./commands/teardown";
 import { addLogs, addRestart } from "./commands/workloads";
@@ -12,7 +14,7 @@ import type { Invocation } from "./invocation";
 import { usageError } from "./usage";
 
 const groups = {
-  "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addTeardown],
+  "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addTeardown],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches],
   "Run the dashboard:": [addDemo, addServe],
 };
@@ -26,8 +28,15 @@ Variables:
 Exit codes: 0 done; 1 started and did not succeed; 2 refused, nothing changed.`;
 
 function format(text: string): string {
-  if (/^=?(text|json)$/i.test(text)) return text;
-  throw new InvalidArgumentError("Use text or json.");
+  if (/^=?(text|json|markdown)$/i.test(text)) return text;
+  throw new InvalidArgumentError("Use text, json or markdown.");
+}
+
+const withMarkdown = ["plan", "deploy", "redeploy", "rollback", "reset", "teardown"];
+
+function checkFormat({ terminal }: Invocation, command: string): void {
+  if (terminal.format !== "markdown" || withMarkdown.includes(command)) return;
+  throw usageError(`${command} prints no Markdown.`, `Use text or json. Markdown is for ${enumerate(withMarkdown)}.`);
 }
 
 /** Commander's "error: unknown option '--x'\n(Did you mean --y?)" as a message and a fix. */
@@ -46,7 +55,7 @@ export async function runProgram(invocation: Invocation): Promise<void> {
   let current = "offshoot";
   const program = new Command("offshoot")
     .description("Review environments on Kubernetes: one for each branch.")
-    .option("-o, --output <format>", "text, or json for one JSON document", format)
+    .option("-o, --output <format>", "text, json for one JSON document, or markdown for a plan or its result", format)
     .option("--context <name>", "the kubeconfig's context", filled)
     .option("--kubeconfig <file>", "the kubeconfig (KUBECONFIG, or ~/.kube/config)", filled)
     .option("--config <file>", "the projects' file (./offshoot.yaml)", filled)
@@ -56,6 +65,7 @@ export async function runProgram(invocation: Invocation): Promise<void> {
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .configureOutput({ writeOut: (text) => (printed += text), writeErr: () => undefined })
     .hook("preSubcommand", (_program, command) => void (current = `offshoot ${command.name()}`))
+    .hook("preAction", (_program, command) => checkFormat(invocation, command.name()))
     // The demo has processes of its own to end, so it listens for signals itself.
     .hook("preAction", (_program, command) => (command.name() === "demo" ? undefined : invocation.catchInterrupts()));
   for (const [heading, commands] of Object.entries(groups)) {

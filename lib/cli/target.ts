@@ -6,6 +6,8 @@ import { limits } from "@/lib/model/limits";
 import type { DeployRequest } from "@/lib/model/request";
 import { serverAddress } from "./connection";
 import { collect, deployOptions, duration, filled, keyValues, type PlanFlags, type RunFlags } from "./flags";
+import type { Invocation } from "./invocation";
+import { branchAndCommit, noCiHelp } from "./pipeline/defaults";
 import { usageError } from "./usage";
 
 export interface TargetFlags {
@@ -19,6 +21,7 @@ export interface TargetFlags {
   url?: string;
   label?: string[];
   ttl?: string;
+  ci?: boolean;
 }
 
 export function addTarget(command: Command): Command {
@@ -33,6 +36,7 @@ export function addTarget(command: Command): Command {
     .option("-p, --project <project>", "a project of offshoot.yaml", filled)
     .option("-b, --branch <branch>", "its branch or tag", filled)
     .option("--commit <sha>", "the commit (the branch's newest)", filled)
+    .option("--no-ci", noCiHelp)
     .option("-n, --namespace <namespace>", "share this existing namespace, instead of making one", filled)
     .option("--set <key[=value]>", "a variable; with no value, it is read from the shell's (repeatable)", collect)
     .option("--image <name=reference>", "rewrite an image (repeatable)", collect)
@@ -81,9 +85,9 @@ async function manifests(paths: string[], signal: AbortSignal): Promise<Pick<Dep
 export async function deployRequest(
   givenName: string | undefined,
   flags: TargetFlags & PlanFlags & Partial<RunFlags>,
-  signal: AbortSignal,
+  { signal, terminal }: Invocation,
 ): Promise<DeployRequest> {
-  const { project, branch, commit, namespace, url, ttl } = flags;
+  const { project, namespace, url, ttl } = flags;
   const paths = [...(flags.file ?? [])];
   const last = paths.at(-1) ?? "";
   // In `deploy -f k8s review-1`, -f has taken the name too.
@@ -91,6 +95,8 @@ export async function deployRequest(
   const name = givenName ?? (nameIsLast ? paths.pop() : undefined);
   if (name === undefined && project === undefined)
     throw usageError("No environment is named.", "Give NAME -f PATH, or --project PROJECT --branch BRANCH.");
+  // A name alone stands for the environment's own branch, whichever pipeline asks.
+  const { branch, commit } = project === undefined && paths.length === 0 ? flags : branchAndCommit(terminal, flags);
   if (name === undefined && branch === undefined)
     throw usageError("--project needs a branch.", `Add --branch BRANCH. \`offshoot branches ${project}\` lists them.`);
   return {

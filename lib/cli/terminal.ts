@@ -5,6 +5,8 @@ import { styleFor, type Style } from "./print/style";
 /** Turns a value into lines. It is given a copy of the value in which no text can drive the terminal. */
 export type Printer<Value> = (value: Value, style: Style) => string[];
 
+export type Format = "text" | "json" | "markdown";
+
 function send(stream: NodeJS.WriteStream, text: string): Promise<void> {
   return new Promise((sent) => stream.write(text, () => sent()));
 }
@@ -23,10 +25,14 @@ export class Terminal {
   private answered = false;
   private liveLines: string[] = [];
 
-  constructor(readonly json: boolean) {
+  constructor(readonly format: Format) {
     // `| head` must not end a deploy halfway.
     process.stdout.on("error", () => this.closing.abort());
     process.stderr.on("error", () => undefined);
+  }
+
+  get json(): boolean {
+    return this.format === "json";
   }
 
   /** Some CI systems give a job a terminal that nobody sits at. */
@@ -38,22 +44,24 @@ export class Terminal {
     );
   }
 
-  /** With `-o json`, the first call prints the one document. */
-  document(value: unknown): void {
-    if (!this.json || this.answered) return;
+  /** With `-o json` or `-o markdown`, the first call prints the one document. */
+  document<Value>(value: Value, markdown?: (value: Value) => string): void {
+    if (this.format === "text" || this.answered) return;
     this.answered = true;
-    process.stdout.write(`${jsonText(value)}\n`);
+    const text = this.json ? jsonText(value) : markdown?.(harmless(value));
+    if (text !== undefined) process.stdout.write(`${text}\n`);
   }
 
   /** The command's result, in the form that was asked for. */
-  answer<Value>(value: Value, print: Printer<Value>): void {
-    this.document(value);
+  answer<Value>(value: Value, print: Printer<Value>, markdown?: (value: Value) => string): void {
+    this.document(value, markdown);
     this.show(value, print);
   }
 
-  /** Prints nothing with `-o json`. */
+  /** Prints nothing with `-o json`. With `-o markdown` it goes to standard error, so that a job's log still has it. */
   show<Value>(value: Value, print: Printer<Value>): void {
-    if (!this.json) this.aboveLive(process.stdout, print(harmless(value), this.style));
+    if (this.format === "text") this.aboveLive(process.stdout, print(harmless(value), this.style));
+    if (this.format === "markdown") this.note(value, print);
   }
 
   note<Value>(value: Value, print: Printer<Value>): void {

@@ -17,7 +17,7 @@ export function addPlan(program: Command, invocation: Invocation): void {
   const command = addPlanFlags(addTarget(program.command("plan")))
     .description("Show what a deploy would change, and change nothing")
     .action(async (name: string | undefined, flags: TargetFlags & PlanFlags) => {
-      const request = await deployRequest(name, flags, invocation.signal);
+      const request = await deployRequest(name, flags, invocation);
       const offshoot = await connect(invocation, program.opts());
       preview(invocation, await offshoot.plan(request, invocation.signal), flags);
     });
@@ -31,13 +31,14 @@ export function addDeploy(program: Command, invocation: Invocation): void {
       "Launch or update an environment, and follow its rollout. A name alone takes the environment's own source.",
     )
     .action(async (name: string | undefined, flags: TargetFlags & PlanFlags & RunFlags) => {
-      const request = await deployRequest(name, flags, invocation.signal);
+      const request = await deployRequest(name, flags, invocation);
       await deploy(invocation, await connect(invocation, program.opts()), { type: "deploy", request }, flags);
     });
   examples(
     command,
     "offshoot deploy review-1 -f deploy/ --label team=checkout --ttl 3d",
     "offshoot deploy --project shop --branch fix/login --set DATASET=full",
+    "offshoot deploy login-empty --project shop --branch fix/login --set DATASET=empty",
     "helm template shop ./chart | offshoot deploy review-1 -f -",
   );
 }

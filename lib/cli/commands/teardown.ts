@@ -1,10 +1,13 @@
 import type { Command } from "commander";
 import pLimit from "p-limit";
+import { environmentOfBranch } from "@/lib/cli/branch-environment";
 import { connect } from "@/lib/cli/connection";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { operate } from "@/lib/cli/operation";
+import { branchAndCommit, noCiHelp } from "@/lib/cli/pipeline/defaults";
 import { failureDocument, printFailure, type FailureDocument } from "@/lib/cli/print/failure";
+import { resultMarkdown, teardownsMarkdown } from "@/lib/cli/print/markdown";
 import { printTeardown, printVerdict } from "@/lib/cli/print/plan";
 import { printResult } from "@/lib/cli/print/result";
 import { blocks, type Style } from "@/lib/cli/print/style";
@@ -23,6 +26,9 @@ interface Flags {
   plan?: string;
   reason?: string;
   ignoreNotFound?: boolean;
+  project?: string;
+  branch?: string;
+  ci?: boolean;
 }
 
 const atOnce = 8;
@@ -53,7 +59,7 @@ async function tearDownOne(
 ): Promise<void> {
   const print = confirmed ? undefined : printTeardown;
   const result = await operate(invocation, offshoot, commandFor(name, flags, confirmed), { wait: flags.wait, print });
-  invocation.terminal.answer(result, (shown, style) => ["", ...printResult(shown, style)]);
+  invocation.terminal.answer(result, (shown, style) => ["", ...printResult(shown, style)], resultMarkdown);
 }
 
 /** One that fails does not stop the others. */
@@ -74,7 +80,9 @@ async function tearDownSeveral(invocation: Invocation, offshoot: Offshoot, plans
     }
   });
   if (items.some((item) => "error" in item)) invocation.exitUnsuccessfully();
-  terminal.document({ items, problems: items.flatMap(({ problems }) => problems) });
+  terminal.document({ items, problems: items.flatMap(({ problems }) => problems) }, (shown) =>
+    teardownsMarkdown(shown.items),
+  );
 }
 
 async function tearDown(invocation: Invocation, offshoot: Offshoot, names: string[], flags: Flags): Promise<void> {
@@ -88,7 +96,9 @@ async function tearDown(invocation: Invocation, offshoot: Offshoot, names: strin
   const blockers = plans.flatMap((plan) => plan.blockers);
   if (flags.dryRun || blockers.length > 0) {
     if (blockers.length > 0) invocation.exitUnsuccessfully();
-    terminal.document(only ?? { items: plans, blockers });
+    terminal.document(only ?? { items: plans, blockers }, (shown) =>
+      teardownsMarkdown("items" in shown ? shown.items : [shown]),
+    );
     return terminal.show(plans, (shown, style) =>
       blocks(printAll(shown, style), only ? printVerdict(only, style) : []),
     );
@@ -102,11 +112,31 @@ async function tearDown(invocation: Invocation, offshoot: Offshoot, names: strin
   return tearDownSeveral(invocation, offshoot, plans, flags);
 }
 
+/** The branch that stands in for a name, if one does. */
+function branchTarget(
+  { terminal }: Invocation,
+  names: string[],
+  flags: Flags,
+): { project: string; branch: string } | undefined {
+  const { project } = flags;
+  const fix = "Give NAME, or --project PROJECT --branch BRANCH.";
+  if (names.length > 0 && (project ?? flags.branch) !== undefined)
+    throw usageError("Both a name and a branch are given.", fix);
+  if (names.length > 0) return undefined;
+  if (project === undefined) throw usageError("No environment is named.", fix);
+  const { branch } = branchAndCommit(terminal, flags, { needsCommit: false });
+  if (branch === undefined) throw usageError("--project needs a branch.", fix);
+  return { project, branch };
+}
+
 export function addTeardown(program: Command, invocation: Invocation): void {
   const command = program
     .command("teardown")
     .description("Delete environments, and wait until they are gone")
-    .argument("<name...>", "the environments", (name, earlier?: string[]) => collect(filled(name), earlier))
+    .argument("[name...]", "the environments", (name, earlier?: string[]) => collect(filled(name), earlier))
+    .option("-p, --project <project>", "instead of a name: the environment of this project's branch", filled)
+    .option("-b, --branch <branch>", "that branch", filled)
+    .option("--no-ci", noCiHelp)
     .option("--dry-run", "only show what would go")
     .option("-y, --yes", "do not ask; needed when there is no terminal")
     .option("--plan <digest>", "do exactly the plan with this digest, or nothing", filled)
@@ -116,6 +146,7 @@ export function addTeardown(program: Command, invocation: Invocation): void {
     .option("--ignore-not-found", "pass over a name that does not exist")
     .action(async (given: string[], flags: Flags) => {
       const names = [...new Set(given)];
+      const target = branchTarget(invocation, names, flags);
       if (flags.plan !== undefined && names.length > 1)
         throw usageError("A digest belongs to one environment.", "Give one name with --plan.");
       if (!flags.yes && !flags.dryRun && !invocation.terminal.interactive)
@@ -123,7 +154,14 @@ export function addTeardown(program: Command, invocation: Invocation): void {
           "A teardown must be confirmed, and there is no terminal to ask on.",
           "Add --yes, or add --dry-run to see what would go.",
         );
-      await tearDown(invocation, await connect(invocation, program.opts()), names, flags);
+      const offshoot = await connect(invocation, program.opts());
+      if (target) names.push(await environmentOfBranch(invocation.terminal, offshoot, target));
+      await tearDown(invocation, offshoot, names, flags);
     });
-  examples(command, "offshoot teardown review-1", "offshoot teardown review-1 review-2 --yes --ignore-not-found");
+  examples(
+    command,
+    "offshoot teardown review-1",
+    "offshoot teardown review-1 review-2 --yes --ignore-not-found",
+    "offshoot teardown --project shop --branch fix/login",
+  );
 }

@@ -24,7 +24,11 @@ export interface Detail {
   title?: string;
 }
 
-function tally(changes: Change[], style: Style): string {
+export function inOrder(changes: Change[]): Change[] {
+  return actions.flatMap((look) => changes.filter(({ action }) => action === look.action));
+}
+
+export function tally(changes: Change[], style: Style): string {
   return actions
     .map(({ action, colour }) => ({
       action,
@@ -69,7 +73,7 @@ function printList(changes: Change[], style: Style, { verbose = false, home }: D
   ]);
 }
 
-function titleOf({ environment, namespace, launch, commit, previousCommit }: Plan): string {
+export function titleOf({ environment, namespace, launch, commit, previousCommit }: Plan): string {
   const where = namespace && namespace !== environment ? `${environment} in namespace ${namespace}` : environment;
   if (commit === null) return `${launch ? "Launch" : "Deploy"} ${where}`;
   if (launch) return `Launch ${where} at ${shortCommit(commit)}`;

@@ -44,6 +44,10 @@ export function user({ onTestFinished, expect }: TestContext) {
     FORCE_COLOR: undefined,
     NO_COLOR: undefined,
     CI: undefined,
+    // These tests may themselves run in a pipeline.
+    ...Object.fromEntries(
+      Object.keys(process.env).flatMap((key) => (/^(CI|GITLAB|GITHUB)_/.test(key) ? [[key, undefined]] : [])),
+    ),
     TERM: "xterm",
   };
   onTestFinished(async () => {
@@ -79,8 +83,18 @@ export function user({ onTestFinished, expect }: TestContext) {
     name,
     control,
     env,
+    folder,
     start,
     run,
+    /** Runs a job's command, with `offshoot` on the PATH. */
+    async shell(command: string) {
+      const offshoot = `offshoot() { ${quoted(process.execPath)} ${quoted(cli)} "$@"; }`;
+      const { child, ended } = launch("sh", ["-ec", `${offshoot}\n${command}`]);
+      child.stdin.end();
+      const result = await ended;
+      expect(result.code, `${command}\n${result.stdout}${result.stderr}`).toBe(0);
+      return result;
+    },
     json: async (code: number, args: string[], input?: string) =>
       JSON.parse((await run(code, [...args, "-o", "json"], input)).stdout),
     write(file: string, text: string) {
