@@ -24,6 +24,7 @@ import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace, rollbackWarn
 import { awaitTeardown } from "./settle";
 import { describeSource, renderTarget, type Rendered } from "./source";
 import { nameOf, resolveTarget, type Target } from "./target";
+import { needsApproval } from "./trust";
 
 /** A plan, with the unredacted steps behind it and all that storing and applying it takes. */
 export interface Draft
@@ -128,6 +129,7 @@ export async function draftDeploy(
     ...{ environment: stack.name, namespace: stack.namespace, project: target.projectName, branch, commit },
     previousCommit: record?.commit ?? null,
     launch: !record,
+    ...(needsApproval(target, rendered) && { needsApproval: true }),
     digest: digestOf(key, subject, all, steps),
     ...withCopies(shown, copies.steps, stack),
     warnings: tidy(findings.warnings, redactor),

@@ -7,13 +7,13 @@ import { mergeFindings, type Findings } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import { branchSlug } from "@/lib/projects/names";
-import { resolveParameters } from "@/lib/projects/parameters";
 import { citedFields } from "@/lib/rollout/cited";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision, StoredManifest } from "@/lib/store/revision";
 import type { Context } from "./context";
 import { requireRevision } from "./records";
 import { bringsManifests, refuse, takesRevision, type Target } from "./target";
+import { parametersOf } from "./trust";
 
 type Inputs = "commit" | "commitMessage" | "parameters" | "secretParameters" | "variables" | "images" | "rollbackOf";
 
@@ -102,11 +102,7 @@ function addressVariables(template: string | undefined, variables: Record<string
 async function fromSource(context: Context, request: DeployRequest, target: Target): Promise<Rendered> {
   const { stack, project, previous, branch } = target;
   const { source, commit, commitMessage } = await fetchSource(context, request, target);
-  const {
-    values: parameters,
-    secretNames,
-    blockers,
-  } = resolveParameters(project, request.parameters, previous?.parameters ?? {});
+  const { values: parameters, secretNames, blockers, warnings } = parametersOf(target, request.parameters);
   const secretParameters = [...new Set([...secretNames, ...(previous?.secretParameters ?? [])])];
   const builtIn = withValues({
     ENVIRONMENT: stack.name,
@@ -134,7 +130,7 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
   };
   if (blockers.length > 0) return { ...inputs, manifests: [], warnings: [], blockers };
   const rendered = await render(context.cluster, source, variables);
-  return { ...inputs, ...mergeFindings(rendered), manifests: rendered.manifests };
+  return { ...inputs, ...mergeFindings({ warnings }, rendered), manifests: rendered.manifests };
 }
 
 /** Fetches and renders: the given files, else a stored revision, else the project's branch. */

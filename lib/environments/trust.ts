@@ -1,7 +1,56 @@
+import { OffshootError } from "@/lib/model/error";
 import { forkNumber } from "@/lib/model/forge";
+import type { Plan } from "@/lib/model/plan";
+import { problem, type Problem } from "@/lib/model/problem";
+import type { DeployRequest } from "@/lib/model/request";
+import { enumerate, shortCommit } from "@/lib/model/text";
+import { resolveParameters } from "@/lib/projects/parameters";
+import type { Rendered } from "./source";
 import type { Target } from "./target";
 
 /** A fork's request whose project has not opted in. It gets no copies and no secret parameters. */
-export function isUntrusted({ branch }: Pick<Target, "branch" | "project">): boolean {
-  return forkNumber(branch) !== undefined;
+export function isUntrusted({ branch, project }: Pick<Target, "branch" | "project">): boolean {
+  return forkNumber(branch) !== undefined && !project?.forge?.trustForks;
+}
+
+/** A fork's commit needs approval once: what an environment runs, or has stored, had it already. */
+export function needsApproval({ branch, record }: Target, { commit, stored, uploaded }: Rendered): boolean {
+  return forkNumber(branch) !== undefined && !stored && !uploaded && commit !== record?.commit;
+}
+
+/** Takes only a full id, since a fork's author could make another commit with the same short one. */
+export function refuseUnlessApproved(plan: Plan, approved: string | undefined): void {
+  if (!plan.needsApproval || !plan.commit || plan.blockers.length > 0) return;
+  if (approved?.toLowerCase() === plan.commit) return;
+  throw new OffshootError({
+    class: "blocked",
+    code: "approval-needed",
+    message: `Nothing was changed. The commit ${shortCommit(plan.commit)} comes from a fork, and has not been approved.`,
+    fix: `Read its changes, then approve it in the preview, or with --approve ${plan.commit}.`,
+    plan,
+  });
+}
+
+/** The parameters of a deploy. An untrusted one has every secret parameter empty, whatever it is given. */
+export function parametersOf(
+  target: Target,
+  given: DeployRequest["parameters"],
+): ReturnType<typeof resolveParameters> & { warnings: Problem[] } {
+  const { project, previous } = target;
+  const declared = Object.entries(project?.parameters ?? {}).filter(([, { type }]) => type === "secret");
+  const secret = [...new Set([...declared.map(([name]) => name), ...(previous?.secretParameters ?? [])])];
+  if (!isUntrusted(target) || secret.length === 0)
+    return { ...resolveParameters(project, given, previous?.parameters ?? {}), warnings: [] };
+
+  const each = <Value>(value: Value): Record<string, Value> => Object.fromEntries(secret.map((name) => [name, value]));
+  const parameters = { ...project?.parameters, ...each({ type: "secret" as const, required: false }) };
+  const warning = problem({
+    code: "secrets-withheld",
+    message: `This code comes from a fork, so ${enumerate(secret)} ${secret.length > 1 ? "are" : "is"} left empty.`,
+    fix: "Set forge.trustForks in offshoot.yaml, if every fork whose commits you approve may read them.",
+  });
+  return {
+    ...resolveParameters({ parameters }, { ...given, ...each("") }, previous?.parameters ?? {}),
+    warnings: [warning],
+  };
 }

@@ -98,6 +98,11 @@ export function branchOf({
   return fork ? `fork:${number}` : sourceBranch;
 }
 
+/** Where GitLab and GitHub keep a request's newest commit, in the repository that it asks to be merged into. */
+export function requestRefs(number: number): string[] {
+  return [`refs/merge-requests/${number}/head`, `refs/pull/${number}/head`];
+}
+
 /** The number of the fork's request that a branch's name stands for. */
 export function forkNumber(branch: string | null | undefined): number | undefined {
   const digits = /^fork:([1-9]\d{0,9})$/.exec(branch ?? "")?.[1];

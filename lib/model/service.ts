@@ -11,6 +11,8 @@ import { Connection, type LogLine, type LogQuery, type StreamEvent } from "./str
 export interface Actor {
   /** What records and history show, and what ownership is compared by. */
   name: string;
+  /** A server acts by itself, on a delivery or a timer. */
+  unattended?: boolean;
 }
 
 export interface Clock {

@@ -18,6 +18,10 @@ export class DirectorySource implements Source {
     return undefined;
   }
 
+  async lookUp(): Promise<undefined> {
+    return undefined;
+  }
+
   async refresh(): Promise<void> {
     const found = await stat(this.folder).catch(() => undefined);
     if (found?.isDirectory()) return;

@@ -88,16 +88,18 @@ export function forgePlace(
 }
 
 /** What is wrong between a project's `forge` and its `source`. */
-export function checkForge(
-  { forge, source }: { forge?: ForgeConfig; source: { git: string } | { directory: string } },
+export function checkForge<Project extends { forge?: ForgeConfig; source: { git: string } | { directory: string } }>(
+  project: Project,
   context: z.RefinementCtx,
-): void {
-  if (!forge) return;
+): Project {
+  const { forge, source } = project;
+  if (!forge) return project;
+  const { url, repository } = forgePlace(forge, "git" in source ? source.git : "");
   if (!("git" in source))
-    return complain(context, ["forge"], "needs a Git source", { fix: "Remove it, or write source: {git: ADDRESS}." });
-  const { url, repository } = forgePlace(forge, source.git);
-  if (forge.tokenEnv && !(url && repository))
+    complain(context, ["forge"], "needs a Git source", { fix: "Remove it, or write source: {git: ADDRESS}." });
+  else if (forge.tokenEnv && !(url && repository))
     complain(context, ["forge"], "has a token, but source.git does not say where the forge is", {
       fix: "Add url and repository, such as url: https://gitlab.example.com and repository: acme/shop.",
     });
+  return project;
 }

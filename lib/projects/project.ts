@@ -4,6 +4,7 @@ import { Duration } from "@/lib/model/duration";
 import type { ProjectInfo } from "@/lib/model/project";
 import { complain, listOf, mapOf, readBoolean, section, textThat } from "./config-fields";
 import { CopyList } from "./copy";
+import { checkForge, ForgeConfig } from "./forge-config";
 import { DNS_LABEL } from "./names";
 import { builtInVariables, ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
 
@@ -107,10 +108,10 @@ const ProjectConfig = section(
     consent: section({ replace: Replace.default(false) }).prefault({}),
     waitForImage: Time.optional(),
     timeout: Time.optional(),
+    forge: ForgeConfig.optional(),
   },
   {
     helm: "Remove it. To deploy a chart, render it with `helm template` and give the output to `offshoot deploy -f -`.",
-    forge: "Remove it, and run `offshoot deploy` and `offshoot teardown` from your pipeline.",
   },
 );
 
@@ -121,7 +122,7 @@ const ProjectName = textThat(
 );
 
 export const Config = section(
-  { projects: mapOf(ProjectName, ProjectConfig) },
+  { projects: mapOf(ProjectName, ProjectConfig.transform(checkForge)) },
   { discover: "Remove it. To take over what another tool made, deploy with --adopt or --adopt-selector." },
 );
 
@@ -139,5 +140,6 @@ export function projectInfo(project: Project): ProjectInfo {
     })),
     labels: project.labels,
     ttl: project.ttl ?? null,
+    forge: project.forge && { type: project.forge.type, deployOn: project.forge.deployOn },
   };
 }

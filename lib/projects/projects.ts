@@ -59,6 +59,11 @@ export class Projects {
     return this.source(project).refresh();
   }
 
+  /** What the remote has now under the first of these full ref names that it knows. */
+  lookUp(project: Project, refs: string[]): Promise<string | undefined> {
+    return this.source(project).lookUp(refs);
+  }
+
   /** A branch is always looked up on the remote, so a commit that was just pushed is seen. */
   checkout(project: Project, wanted: Wanted, signal?: AbortSignal): Promise<Checkout> {
     return this.source(project).checkout(wanted, signal);

@@ -18,5 +18,7 @@ export interface Source {
   branches(search: string): Promise<Branch[]>;
   latestCommit(branch: string): string | undefined;
   refresh(): Promise<void>;
+  /** Asks the remote for the first of these full ref names that it has. */
+  lookUp(refs: string[]): Promise<string | undefined>;
   checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout>;
 }

@@ -1,6 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { OffshootError } from "@/lib/model/error";
+import { forkNumber, requestRefs } from "@/lib/model/forge";
 import type { Branch } from "@/lib/model/project";
 import { isBranchName } from "@/lib/projects/names";
 import type { Checkout, Source, Wanted } from "@/lib/projects/source";
@@ -46,14 +47,25 @@ export class GitSource implements Source {
     return this.index.refresh();
   }
 
+  lookUp(refs: string[]): Promise<string | undefined> {
+    return this.cache.use(async () => {
+      const lines = (await this.remote.ask(this.cache.repository, ["ls-remote", "--refs"], refs)).split("\n");
+      return refs.flatMap((ref) => lines.find((line) => line.slice(41) === ref)?.slice(0, 40) ?? [])[0];
+    });
+  }
+
   async checkout({ branch, commit }: Wanted, signal?: AbortSignal): Promise<Checkout> {
     if (commit && !COMMIT.test(commit)) throw notACommit(commit);
-    if (!commit && branch !== undefined && !isBranchName(branch)) throw notABranch(branch);
+    const fork = forkNumber(branch);
+    if (!commit && branch !== undefined && !fork && !isBranchName(branch)) throw notABranch(branch);
     const kept = commit ? await this.checkouts.find(commit.toLowerCase()) : undefined;
     if (kept) return kept;
     return this.cache.use(async (scratch) => {
       const call = { scratch, signal };
-      const id = commit ? await this.findCommit(commit, call) : await this.findRef(branch, call);
+      // No branch leads to a fork's commits, so they are fetched through its request.
+      const head = fork ? await this.findRequest(fork, call) : undefined;
+      if (fork && !commit && !head) throw this.missingRequest(fork);
+      const id = commit ? await this.findCommit(commit, call) : (head ?? (await this.findRef(branch, call)));
       if (id === undefined)
         throw commit ? this.missingCommit(commit) : await this.missingBranch(branch ?? "HEAD", call);
       const checkout = (await this.checkouts.find(id)) ?? (await this.checkouts.make(id, scratch, signal));
@@ -98,6 +110,14 @@ export class GitSource implements Source {
       (await this.fetch([`refs/tags/${name}`], call)) ??
       (COMMIT.test(name) ? this.findCommit(name, call) : undefined)
     );
+  }
+
+  private async findRequest(number: number, call: Call): Promise<string | undefined> {
+    for (const ref of requestRefs(number)) {
+      const head = await this.fetch([ref], call);
+      if (head) return head;
+    }
+    return undefined;
   }
 
   private async findCommit(written: string, call: Call): Promise<string | undefined> {
@@ -152,6 +172,15 @@ export class GitSource implements Source {
       code: "missing-branch",
       message: `${this.remote.address} has no branch or tag named "${name}".`,
       fix: `${didYouMean(bare, names)}Check the name, and that the branch was pushed and has not been deleted.`,
+    });
+  }
+
+  private missingRequest(number: number): OffshootError {
+    return new OffshootError({
+      class: "not-found",
+      code: "missing-branch",
+      message: `${this.remote.address} has no merge request or pull request ${number}.`,
+      fix: "Check the number, and that the request is in this repository.",
     });
   }
 

@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { Cluster } from "@/lib/kube/cluster";
+import { MergeRequest, Pending, Pipeline } from "@/lib/model/forge";
+import { Documents } from "./document";
+
+/** A request, with all that decisions rest on. Times are the forge's. */
+export const KnownRequest = MergeRequest.extend({
+  commit: z.string().optional(),
+  labels: z.array(z.string()),
+  updatedAt: z.number().optional(),
+  /** When it was merged or closed. */
+  endedAt: z.number().optional(),
+});
+export type KnownRequest = z.infer<typeof KnownRequest>;
+
+/** What an environment's record holds about its branch. */
+export const Following = z.object({
+  request: MergeRequest.optional(),
+  pending: Pending.optional(),
+  /** The branch's newest commit, when a person chose to deploy another. */
+  passedOver: z.string().optional(),
+  /** It was launched because its request called for that. */
+  automatic: z.boolean().optional(),
+  /** Some workloads that run a moving tag, such as `Deployment/web`. */
+  movingTags: z.array(z.string()).optional(),
+  /** Nothing waits for the pipeline that pushes their image. */
+  unguarded: z.boolean().optional(),
+});
+export type Following = z.infer<typeof Following>;
+
+export const StatusState = z.enum(["pending", "success", "failure", "canceled"]);
+export type StatusState = z.infer<typeof StatusState>;
+
+/** What servers remember of one branch. It outlives the branch's environments. */
+const BranchNote = z.object({
+  project: z.string(),
+  branch: z.string(),
+  /** What the remote was seen to have under this name. */
+  kind: z.enum(["branch", "tag"]).optional(),
+  /** Newest first. */
+  requests: z.array(KnownRequest),
+  /** The newest commit while it had an environment. That commit launches no other. */
+  spent: z.string().optional(),
+  /** The id of a record that was torn down for its request, so that reopening the request launches again. */
+  excused: z.string().optional(),
+  /** The author of a request that calls for a launch. */
+  owner: z.string().optional(),
+  pipeline: Pipeline.extend({ commit: z.string() }).optional(),
+  /** By environment. `triedAt` is when a deploy was refused. */
+  pending: z.record(z.string(), Pending.extend({ launch: z.boolean(), triedAt: z.number().optional() })),
+  /** What the forge was last told: by request, and by environment. */
+  comments: z.record(z.string(), z.object({ id: z.number(), digest: z.string() })),
+  statuses: z.record(z.string(), z.object({ commit: z.string(), state: StatusState, description: z.string() })),
+});
+export type BranchNote = z.infer<typeof BranchNote>;
+
+export function blankNote(project: string, branch: string): BranchNote {
+  return { project, branch, requests: [], pending: {}, comments: {}, statuses: {} };
+}
+
+/** The request that a branch's environments show. */
+export function openRequestOf(note: Pick<BranchNote, "requests"> | undefined): MergeRequest | undefined {
+  const open = note?.requests.find(({ state }) => state === "open");
+  return open && MergeRequest.parse(open);
+}
+
+/** A note's key is the name that its branch's environment has by default. */
+export function branchNotes(context: { cluster: Cluster; store: { namespace: string } }): Documents<BranchNote> {
+  return new Documents(context.cluster, context.store.namespace, { holds: "branch", shape: BranchNote });
+}
