@@ -1,6 +1,6 @@
 "use client";
 import { useQueryClient } from "@tanstack/react-query";
-import { Bug, Ellipsis, FileDiff, RotateCw, ScrollText, Trash2 } from "lucide-react";
+import { Bug, Ellipsis, Eraser, FileDiff, RotateCw, ScrollText, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { environmentAddress, previewAddress } from "@/components/data/addresses";
@@ -13,6 +13,7 @@ import { copyText } from "@/components/ui/copy";
 import { Menu, MenuItem, type MenuAction } from "@/components/ui/menu";
 import type { Environment } from "@/lib/model/environment";
 import { bugReport } from "./bug-report";
+import { useResetTarget } from "./reset-dialog";
 import { useTeardownTarget } from "./teardown-dialog";
 import { useDeployRefusal, useRedeploy } from "./use-redeploy";
 
@@ -23,6 +24,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const offline = useOffline();
   const refusal = useDeployRefusal(environment);
   const { redeploy } = useRedeploy();
+  const [, confirmReset] = useResetTarget();
   const [, confirmTeardown] = useTeardownTarget();
   if (!environment || environment.status === "deleted") return [];
 
@@ -38,6 +40,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
     { label: "Redeploy", icon: RotateCw, refusal, run: () => redeploy(environment) },
     { label: "Logs", icon: ScrollText, run: () => router.push(environmentAddress(name, { tab: "logs" })) },
     { label: "Copy for a bug report", icon: Bug, run: copyReport },
+    { label: "Reset…", icon: Eraser, danger: true, refusal, run: () => confirmReset(name) },
     { label: "Tear down…", icon: Trash2, danger: true, refusal: offline, run: () => confirmTeardown(name) },
   ];
 }

@@ -10,7 +10,7 @@ import { isOffshootError } from "@/lib/model/error";
 
 /** Whether a deploy was refused for something that its preview shows. */
 export function needsPreview(error: unknown): boolean {
-  return isOffshootError(error) && (error.code === "consent-needed" || error.code === "blocked");
+  return isOffshootError(error) && ["consent-needed", "approval-needed", "blocked"].includes(error.code);
 }
 
 /** Why an environment cannot be deployed now, if that is so. */

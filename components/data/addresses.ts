@@ -11,8 +11,8 @@ export function environmentAddress(name: string, search: Record<string, string> 
   return withSearch(`/environments/${encodeURIComponent(name)}`, search);
 }
 
-export function launchAddress(project: string | null, branch: string | null): string {
-  return withSearch("/launch", project && branch ? { project, branch } : {});
+export function launchAddress(project: string | null, branch: string | null, name?: string | null): string {
+  return withSearch("/launch", project && branch ? { project, branch, ...(name && { name }) } : {});
 }
 
 function withSearch(path: string, search: Record<string, string>): string {
@@ -22,6 +22,8 @@ function withSearch(path: string, search: Record<string, string>): string {
 
 /** A preview's address holds its whole request, but for the values of secret parameters. */
 export const previewSearch = {
+  /** Of a launch that does not take the branch's own name. */
+  name: parseAsString,
   project: parseAsString,
   branch: parseAsString,
   commit: parseAsString,

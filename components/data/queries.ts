@@ -33,6 +33,8 @@ export const queries = {
       staleTime: 2000,
     }),
 
+  inbox: (from: Offshoot) => queryOptions({ queryKey: ["inbox"], queryFn: () => from.inbox(), staleTime: 2000 }),
+
   detail: (from: Offshoot, name: string) =>
     queryOptions({ queryKey: ["environment", name, "detail"], queryFn: () => from.status(name) }),
 

@@ -2,6 +2,8 @@
 import { ScrollText } from "lucide-react";
 import { Tabs } from "radix-ui";
 import type { ComponentType, ReactNode } from "react";
+import { previewAddress } from "@/components/data/addresses";
+import { PendingNotice } from "@/components/forge/pending";
 import { HistoryTab } from "@/components/history/history-tab";
 import { LogsTab } from "@/components/logs/logs-tab";
 import { ProblemList } from "@/components/problems/problem-card";
@@ -30,7 +32,7 @@ const tabs: Record<TabName, { label: string; Panel: ComponentType<{ environment:
 export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): ReactNode {
   const environment = useEnvironment(first);
   const { search, open } = usePageSearch();
-  const { name, branch, status, problems, warnings, pods } = environment;
+  const { name, branch, status, problems, warnings, pods, pending } = environment;
 
   function logsButton({ pod, object, container }: Problem): ReactNode {
     const workload = pods.find((each) => each.workload === object)?.workload;
@@ -53,6 +55,9 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
         <>
           <Header environment={environment} />
           <ProblemList label="Problems" tone="bad" problems={problems} actionFor={logsButton} />
+          {pending && status !== "deleting" && (
+            <PendingNotice pending={pending} preview={previewAddress(name, { commit: pending.commit })} />
+          )}
           {environment.notes && <Notes text={environment.notes} />}
           <Tabs.Root
             value={search.tab}

@@ -1,5 +1,5 @@
 "use client";
-import { ArrowUpRight, FileDiff, GitCommitHorizontal } from "lucide-react";
+import { ArrowUpRight, FileDiff, GitCommitHorizontal, GitPullRequest } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
@@ -7,6 +7,7 @@ import { ActionsMenu } from "@/components/actions/environment-actions";
 import { RedeployButton } from "@/components/actions/redeploy-button";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { previewAddress } from "@/components/data/addresses";
+import { branchTitle, RequestLink } from "@/components/forge/request-link";
 import { Breadcrumbs } from "@/components/ui/breadcrumbs";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
@@ -19,6 +20,7 @@ import { Commit } from "./commit";
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { name, branch, project, status, commitMessage, owner, labels, url, links, deployedAt, expiresAt } =
     environment;
+  const { request } = environment;
   const router = useRouter();
   const refusal = useDeployRefusal(environment);
   const reachable = status !== "deleting";
@@ -32,7 +34,9 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
       <div className="flex flex-wrap items-start justify-between gap-x-8 gap-y-3">
         <div className="min-w-0 flex-1 basis-96">
           <div className="flex flex-wrap items-center gap-x-3">
-            <h1 className="min-w-0 text-xl leading-8 font-semibold tracking-tight wrap-anywhere">{branch ?? name}</h1>
+            <h1 className="min-w-0 text-xl leading-8 font-semibold tracking-tight wrap-anywhere">
+              {branchTitle(branch ?? name, request)}
+            </h1>
             <span
               role="status"
               aria-label="Status"
@@ -41,6 +45,12 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
               <StatusLabel status={status} />
             </span>
           </div>
+          {request && (
+            <p className="mt-1 flex items-center gap-2 text-muted">
+              <GitPullRequest />
+              <RequestLink request={request} titled />
+            </p>
+          )}
           <p className="mt-1 flex items-center gap-2 text-muted">
             <GitCommitHorizontal />
             <span className="flex shrink-0">

@@ -1,7 +1,8 @@
 "use client";
-import { Plus, Trash2, X } from "lucide-react";
+import { Eraser, Plus, Trash2, X } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type FormEvent, type ReactNode } from "react";
+import { useResetTarget } from "@/components/actions/reset-dialog";
 import { useTeardownTarget } from "@/components/actions/teardown-dialog";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { previewAddress } from "@/components/data/addresses";
@@ -144,6 +145,8 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
 export function SettingsTab({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { name, namespace, ownsNamespace, project, owner, url, createdAt, labels, parameters } = environment;
   const offline = useOffline();
+  const refusal = useDeployRefusal(environment);
+  const [, confirmReset] = useResetTarget();
   const [, confirmTeardown] = useTeardownTarget();
   const facts: [string, ReactNode][] = [
     ["Name", name],
@@ -165,7 +168,10 @@ export function SettingsTab({ environment }: { environment: EnvironmentDetail })
             </div>
           ))}
         </dl>
-        <div className="border-t px-4 py-3">
+        <div className="flex flex-wrap gap-2 border-t px-4 py-3">
+          <Button icon={Eraser} refusal={refusal} onClick={() => confirmReset(name)}>
+            Reset…
+          </Button>
           <Button icon={Trash2} refusal={offline} className="text-bad" onClick={() => confirmTeardown(name)}>
             Tear down…
           </Button>

@@ -1,23 +1,76 @@
 "use client";
-import { keepPreviousData, useQuery, useQueryClient } from "@tanstack/react-query";
+import { keepPreviousData, useQuery, useQueryClient, type UseQueryOptions } from "@tanstack/react-query";
 import { Command } from "cmdk";
 import { GitBranch, Search } from "lucide-react";
 import { useState, type KeyboardEvent, type ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
+import { useOverview } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
 import { useSettled } from "@/components/data/use-settled";
 import { Loaded } from "@/components/problems/loaded";
 import { Empty } from "@/components/ui/empty";
+import { isWebAddress } from "@/components/ui/external-link";
+import type { BranchList, ProjectInfo } from "@/lib/model/project";
 import { BranchSummary } from "./branch-summary";
 
-export function BranchPicker({ project, onPick }: { project: string; onPick: (branch: string) => void }): ReactNode {
+/** With `project`, the branches are another project's than the chosen one. */
+type Found = BranchList & { project?: string };
+
+/** Whoever pastes a link need not know which project it belongs to. */
+async function findLink(link: string, chosen: string, projects: ProjectInfo[]): Promise<Found> {
+  const others = projects.filter(({ name, source }) => name !== chosen && source === "git").map(({ name }) => name);
+  const ask = async (project: string): Promise<Found> => ({ ...(await offshoot.branches(project, link)), project });
+  const own = ask(chosen);
+  for (const answer of [own, ...others.map(ask)].map((each) => each.catch(() => undefined))) {
+    const found = await answer;
+    if (found?.items[0]) return found;
+  }
+  return own;
+}
+
+function NothingFound({ search, noun }: { search: string; noun: string | undefined }): ReactNode {
+  if (!isWebAddress(search))
+    return (
+      <Empty icon={GitBranch} title={search ? "No branch matches" : "This project has no branches"}>
+        <p>A branch shows here once it has been pushed.</p>
+      </Empty>
+    );
+  return (
+    <Empty icon={GitBranch} title="This link leads to nothing to launch">
+      <p>
+        {noun
+          ? `The ${noun} may be merged or closed, or belong to a repository that is no project here.`
+          : "This project is not connected to GitLab or GitHub."}{" "}
+        Try its branch’s name.
+      </p>
+    </Empty>
+  );
+}
+
+export function BranchPicker({
+  project,
+  onPick,
+}: {
+  project: ProjectInfo;
+  onPick: (project: string, branch: string) => void;
+}): ReactNode {
   const client = useQueryClient();
+  const { projects } = useOverview();
   const [text, setText] = useState("");
   const [pointed, setPointed] = useState({ among: "", name: "" });
   const search = useSettled(text.trim(), 80);
-  const query = useQuery({ ...queries.branches(offshoot, project, search), placeholderData: keepPreviousData });
+  const queryFor = (words: string): UseQueryOptions<Found> => {
+    const { queryKey, staleTime } = queries.branches(offshoot, project.name, words);
+    const queryFn = (): Promise<Found> =>
+      isWebAddress(words)
+        ? findLink(words, project.name, projects)
+        : offshoot.branches(project.name, words || undefined);
+    return { queryKey: [...queryKey], queryFn, staleTime: Number(staleTime) };
+  };
+  const query = useQuery({ ...queryFor(search), placeholderData: keepPreviousData });
   const branches = query.data?.items ?? [];
   const among = branches.map((branch) => branch.name).join(" ");
+  const noun = { gitlab: "merge request", github: "pull request", git: undefined }[project.forge?.type ?? "git"];
 
   // Enter may come before the answer to what was typed, and must not pick from the answer before.
   function onKeyDown(event: KeyboardEvent): void {
@@ -28,10 +81,10 @@ export function BranchPicker({ project, onPick }: { project: string; onPick: (br
     )
       return;
     event.preventDefault();
-    const wanted = queries.branches(offshoot, project, text.trim());
+    const wanted = queryFor(text.trim());
     void client.prefetchQuery(wanted).then(() => {
-      const first = client.getQueryData(wanted.queryKey)?.items[0];
-      if (first) onPick(first.name);
+      const found = client.getQueryData<Found>(wanted.queryKey);
+      if (found?.items[0]) onPick(found.project ?? project.name, found.items[0].name);
     });
   }
 
@@ -50,8 +103,8 @@ export function BranchPicker({ project, onPick }: { project: string; onPick: (br
           autoFocus
           value={text}
           onValueChange={setText}
-          placeholder="Search branches"
-          className="h-12 min-w-0 flex-1 text-base outline-none max-sm:text-[1rem]"
+          placeholder={noun ? `Search, or paste a ${noun}’s link` : "Search branches"}
+          className="h-12 min-w-0 flex-1 text-base text-ellipsis outline-none max-sm:text-[1rem]"
         />
         <span className="text-xs text-muted max-sm:hidden">Enter to choose</span>
       </div>
@@ -60,7 +113,7 @@ export function BranchPicker({ project, onPick }: { project: string; onPick: (br
           <Command.Item
             key={branch.name}
             value={branch.name}
-            onSelect={() => onPick(branch.name)}
+            onSelect={() => onPick(query.data?.project ?? project.name, branch.name)}
             className="option gap-2.5 px-2.5 py-1.5"
           >
             <BranchSummary branch={branch} />
@@ -68,13 +121,7 @@ export function BranchPicker({ project, onPick }: { project: string; onPick: (br
         ))}
       </Command.List>
       <Loaded query={query} doing="Fetching the branches…">
-        {({ items }) =>
-          items.length === 0 && (
-            <Empty icon={GitBranch} title={search ? "No branch matches" : "This project has no branches"}>
-              <p>A branch shows here once it has been pushed.</p>
-            </Empty>
-          )
-        }
+        {({ items }) => items.length === 0 && <NothingFound search={search} noun={noun} />}
       </Loaded>
     </Command>
   );

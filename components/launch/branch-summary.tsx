@@ -1,31 +1,33 @@
-import { GitBranch } from "lucide-react";
+import { GitBranch, GitFork, GitPullRequest, GitPullRequestDraft } from "lucide-react";
 import type { ReactNode } from "react";
+import { PipelineTag } from "@/components/forge/pipeline-tag";
+import { branchTitle } from "@/components/forge/request-link";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import type { Branch } from "@/lib/model/project";
 import { shortCommit } from "@/lib/model/text";
 
-export function BranchSummary({
-  branch: { name, commit, message, author, time, environment },
-}: {
-  branch: Branch;
-}): ReactNode {
+export function BranchSummary({ branch }: { branch: Branch }): ReactNode {
+  const { name, commit, message, author, time, environment, request, pipeline } = branch;
+  const Icon = !request ? GitBranch : request.fork ? GitFork : request.draft ? GitPullRequestDraft : GitPullRequest;
   return (
     <>
-      <GitBranch className="mt-1 self-start text-muted" />
+      <Icon className="mt-1 self-start text-muted" />
       <div className="min-w-0 flex-1">
-        <p className="flex items-center gap-2">
-          <span className="truncate text-base font-medium">{name}</span>{" "}
+        <p className="flex items-center gap-x-2 max-sm:flex-wrap">
+          <span className="max-w-full truncate text-base font-medium">{request?.title ?? name}</span>{" "}
+          {request && <span className="shrink-0 text-muted">{request.reference}</span>}{" "}
+          {request?.draft && <Tag>Draft</Tag>} <PipelineTag pipeline={pipeline} />{" "}
           {environment && <Tag tone="good">Launched</Tag>}
         </p>
         <p className="flex h-5 gap-2 text-xs leading-5 text-muted">
           {commit && <code>{shortCommit(commit)}</code>}
-          <span className="truncate">{message}</span>
+          <span className="truncate">{request ? branchTitle(name, request) : message}</span>
         </p>
       </div>
       <div className="max-w-40 text-right text-xs leading-5 text-muted max-sm:hidden">
         {time && <RelativeTime time={time} />}
-        <p className="truncate">{author}</p>
+        <p className="truncate">{request?.author ?? author}</p>
       </div>
     </>
   );

@@ -1,29 +1,43 @@
 "use client";
-import { useMutation, useQuery } from "@tanstack/react-query";
-import Link from "next/link";
+import { useMutation } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
-import { useEffect, useRef, useState, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { needsPreview } from "@/components/actions/use-redeploy";
 import { environmentAddress, previewAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
-import { queries } from "@/components/data/queries";
+import { Approval, unapproved } from "@/components/forge/approval";
+import { RequestLink } from "@/components/forge/request-link";
 import { carryParameters } from "@/components/preview/request";
 import { ErrorNotice } from "@/components/problems/error-notice";
-import { Loaded } from "@/components/problems/loaded";
 import { Button } from "@/components/ui/button";
-import { buttonStyle } from "@/components/ui/button-style";
-import type { ProjectInfo } from "@/lib/model/project";
-import { BranchSummary } from "./branch-summary";
+import { Callout } from "@/components/ui/callout";
+import { forkNumber } from "@/lib/model/forge";
+import type { Branch, ProjectInfo } from "@/lib/model/project";
+import type { DeployRequest } from "@/lib/model/request";
+import { NameField, refuseIfTaken } from "./name-field";
 import { NotifyChoice, notifyWhenEnded } from "./notifications";
 import { ParameterField, secretNames } from "./parameter-fields";
 
-const footer = "flex flex-wrap items-center justify-between gap-3 rounded-b-lg border-t bg-canvas px-4 py-3";
+export const footer = "flex flex-wrap items-center justify-between gap-3 rounded-b-lg border-t bg-canvas px-4 py-3";
 
-function Form({ project, branch }: { project: ProjectInfo; branch: string }): ReactNode {
+/** How long a launch waits for the image of a commit that is still being built. */
+const BUILD_PATIENCE = "1h";
+
+export function LaunchForm({
+  project,
+  branch,
+  firstName,
+}: {
+  project: ProjectInfo;
+  branch: Branch;
+  firstName: string | null;
+}): ReactNode {
   const router = useRouter();
   const offline = useOffline();
   const [notify, setNotify] = useState(false);
+  const [name, setName] = useState(firstName ?? undefined);
+  const [approved, setApproved] = useState<string>();
   const [values, setValues] = useState<Record<string, string>>(() =>
     // An unticked box is an answer.
     Object.fromEntries(
@@ -32,118 +46,85 @@ function Form({ project, branch }: { project: ProjectInfo; branch: string }): Re
         .map((each) => [each.name, each.default ?? "false"]),
     ),
   );
-  const firstMissing = project.parameters.find((each) => each.required && each.type !== "boolean" && !each.default);
+  const fork = forkNumber(branch.name) !== undefined && branch.commit !== "";
+  // A fork may be given no secret, so none is demanded for it.
+  const parameters = project.parameters.map((each) =>
+    fork && each.type === "secret" ? { ...each, required: false } : each,
+  );
+  const firstMissing = parameters.find((each) => each.required && each.type !== "boolean" && !each.default);
+  const target = { name, project: project.name, branch: branch.name, ...(fork && { commit: branch.commit }) };
+  const request: DeployRequest = {
+    ...{ ...target, parameters: values },
+    options: { approve: approved, ...(branch.pipeline?.state === "building" && { waitForImage: BUILD_PATIENCE }) },
+  };
 
   const preview = (): void =>
-    router.push(
-      previewAddress(undefined, {
-        project: project.name,
-        branch,
-        ...carryParameters(values, secretNames(project.parameters)),
-      }),
-    );
-  const launch = useMutation({
-    mutationFn: () =>
-      offshoot.start({ type: "deploy", request: { project: project.name, branch, parameters: values } }),
-    onSuccess: ({ environment }) => {
+    router.push(previewAddress(undefined, { ...target, ...carryParameters(values, secretNames(parameters)) }));
+  const go = useMutation({
+    async mutationFn(to: "preview" | "launch") {
+      if (name !== undefined) await refuseIfTaken(name);
+      if (to === "preview") return preview();
+      const { environment } = await offshoot.start({ type: "deploy", request });
       if (notify) notifyWhenEnded(environment);
       router.push(environmentAddress(environment));
     },
     onError: (error) => needsPreview(error) && preview(),
   });
+  const busy = go.isPending || go.isSuccess ? go.variables : undefined;
 
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        launch.mutate();
+        go.mutate("launch");
       }}
     >
       <div className="space-y-4 border-t p-4 empty:hidden">
-        {project.parameters.map((parameter) => (
+        {name !== undefined && <NameField value={name} onChange={setName} />}
+        {parameters.map((parameter) => (
           <ParameterField
             key={parameter.name}
             parameter={parameter}
             value={values[parameter.name] ?? (parameter.type === "secret" ? "" : (parameter.default ?? ""))}
             stored={parameter.type === "secret" && parameter.default !== undefined}
-            autoFocus={parameter === firstMissing}
+            autoFocus={name === undefined && parameter === firstMissing}
             onChange={(value) => setValues({ ...values, [parameter.name]: value })}
           />
         ))}
-        {launch.error && !needsPreview(launch.error) && <ErrorNotice error={launch.error} />}
+        {fork && (
+          <Callout tone="warn">
+            <p className="font-medium">This code comes from a fork, so a maintainer approves each commit.</p>
+            {branch.request && <RequestLink request={branch.request} titled className="link w-fit max-w-full" />}
+            <Approval
+              commit={branch.commit}
+              checked={approved === branch.commit}
+              onChange={(yes) => setApproved(yes ? branch.commit : undefined)}
+            />
+          </Callout>
+        )}
+        {go.error && !needsPreview(go.error) && <ErrorNotice error={go.error} />}
       </div>
       <div className={footer}>
         <NotifyChoice checked={notify} onChange={setNotify} />
         <div className="ml-auto flex gap-2">
-          <Button refusal={offline} onClick={({ currentTarget }) => currentTarget.form?.reportValidity() && preview()}>
+          <Button
+            busy={busy === "preview"}
+            refusal={offline}
+            onClick={({ currentTarget }) => currentTarget.form?.reportValidity() && go.mutate("preview")}
+          >
             Preview
           </Button>
           <Button
             type="submit"
             look="primary"
-            autoFocus={!firstMissing}
-            busy={launch.isPending || launch.isSuccess}
-            refusal={offline}
+            autoFocus={!firstMissing && name === undefined && !fork}
+            busy={busy === "launch"}
+            refusal={offline ?? (fork && approved !== branch.commit ? unapproved : undefined)}
           >
             Launch
           </Button>
         </div>
       </div>
     </form>
-  );
-}
-
-function AlreadyLaunched({ environment }: { environment: string }): ReactNode {
-  const link = useRef<HTMLAnchorElement>(null);
-  useEffect(() => link.current?.focus(), []);
-  return (
-    <div className={footer}>
-      <p>This branch already has an environment.</p>
-      <Link ref={link} href={environmentAddress(environment)} className={buttonStyle("primary")}>
-        Open its environment
-      </Link>
-    </div>
-  );
-}
-
-export function LaunchForm({
-  project,
-  branch,
-  onChange,
-}: {
-  project: ProjectInfo;
-  branch: string;
-  onChange: () => void;
-}): ReactNode {
-  const query = useQuery({
-    ...queries.branches(offshoot, project.name, branch),
-    refetchOnWindowFocus: false,
-    gcTime: 0,
-  });
-  const found = query.data?.items.find(({ name }) => name === branch);
-  return (
-    <div className="card">
-      <div className="flex items-center gap-2.5 px-4 py-3">
-        <BranchSummary branch={found ?? { name: branch, commit: "" }} />
-        <Button onClick={onChange}>Change</Button>
-      </div>
-      <Loaded query={query} doing="Looking up the branch…">
-        {() =>
-          found?.environment ? (
-            <AlreadyLaunched environment={found.environment} />
-          ) : (
-            <>
-              {!found && (
-                <p role="status" className="border-t bg-warn-soft px-4 py-2.5">
-                  {project.name} had no branch of this name a moment ago. Unless it has just been pushed, choose
-                  another.
-                </p>
-              )}
-              <Form project={project} branch={branch} />
-            </>
-          )
-        }
-      </Loaded>
-    </div>
   );
 }

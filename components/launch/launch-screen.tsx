@@ -7,12 +7,15 @@ import { Callout } from "@/components/ui/callout";
 import { Picker } from "@/components/ui/menu";
 import { PageTitle } from "@/components/ui/page-title";
 import { BranchPicker } from "./branch-picker";
-import { LaunchForm } from "./launch-form";
+import { ChosenBranch } from "./chosen-branch";
 import { NoProjects } from "./no-projects";
 
 export function LaunchScreen(): ReactNode {
   const { projects } = useOverview();
-  const [search, setSearch] = useQueryStates({ project: parseAsString, branch: parseAsString }, { history: "push" });
+  const [search, setSearch] = useQueryStates(
+    { project: parseAsString, branch: parseAsString, name: parseAsString },
+    { history: "push" },
+  );
   const project = search.project ? projects.find(({ name }) => name === search.project) : projects[0];
 
   return (
@@ -42,17 +45,19 @@ export function LaunchScreen(): ReactNode {
           <p>The link may be out of date. Choose a project above.</p>
         </Callout>
       ) : search.branch ? (
-        <LaunchForm
+        <ChosenBranch
           key={`${project.name} ${search.branch}`}
           project={project}
           branch={search.branch}
-          onChange={() => void setSearch({ branch: null })}
+          name={search.name}
+          onSecond={() => void setSearch({ name: "" })}
+          onChange={() => void setSearch({ branch: null, name: null })}
         />
       ) : (
         <BranchPicker
           key={project.name}
-          project={project.name}
-          onPick={(branch) => void setSearch({ project: project.name, branch })}
+          project={project}
+          onPick={(name, branch) => void setSearch({ project: name, branch, name: null })}
         />
       )}
     </div>

@@ -7,6 +7,7 @@ import { ActionsMenu } from "@/components/actions/environment-actions";
 import { RedeployButton } from "@/components/actions/redeploy-button";
 import { environmentAddress } from "@/components/data/addresses";
 import { Commit } from "@/components/environment/commit";
+import { branchTitle, RequestLink } from "@/components/forge/request-link";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Checkbox } from "@/components/ui/checkbox";
 import { ExternalLink, isWebAddress } from "@/components/ui/external-link";
@@ -46,7 +47,8 @@ export const Row = memo(function Row({
 }: Props): ReactNode {
   const { name, branch, project, status, cause, labels, owner, url, commitMessage, deployedAt, expiresAt } =
     environment;
-  const title = branch ?? name;
+  const { request } = environment;
+  const title = branchTitle(branch ?? name, request);
   const gone = status === "deleting" || status === "deleted";
   return (
     <div
@@ -64,17 +66,20 @@ export const Row = memo(function Row({
         {!left && <Checkbox aria-label={`Select ${title}`} checked={selected} onChange={() => onToggle(name)} />}
       </div>
       <div role="rowheader" className="min-w-0">
-        <Link
-          data-name
-          href={environmentAddress(name)}
-          prefetch={false}
-          className={clsx(
-            "block w-fit max-w-full truncate rounded-sm text-base leading-6 font-medium after:absolute after:inset-0",
-            left && "text-muted",
-          )}
-        >
-          {title}
-        </Link>
+        <div className="flex items-center gap-2">
+          <Link
+            data-name
+            href={environmentAddress(name)}
+            prefetch={false}
+            className={clsx(
+              "block w-fit max-w-full truncate rounded-sm text-base leading-6 font-medium after:absolute after:inset-0",
+              left && "text-muted",
+            )}
+          >
+            {title}
+          </Link>
+          {request && <RequestLink request={request} className="relative z-10" />}
+        </div>
         <div className="flex h-6 flex-wrap items-center gap-x-1 overflow-hidden text-xs text-muted">
           <span className="mr-1 truncate leading-6">{project ?? (branch ? name : "Uploaded manifests")}</span>
           {Object.entries(labels).map(([key, value]) => (

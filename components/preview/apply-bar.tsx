@@ -2,6 +2,7 @@
 import Link from "next/link";
 import { useState, type ReactNode } from "react";
 import { useOffline } from "@/components/data/live";
+import { Approval, unapproved } from "@/components/forge/approval";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Checkbox } from "@/components/ui/checkbox";
@@ -21,12 +22,15 @@ interface Props {
 export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): ReactNode {
   const offline = useOffline();
   const [given, setGiven] = useState<ReadonlySet<string>>(new Set());
+  const [approved, setApproved] = useState(false);
+  const toApprove = plan.needsApproval && plan.blockers.length === 0 ? plan.commit : null;
   const needed = plan.blockers.length > 0 ? [] : plan.changes.filter(awaitsConsent);
   const missing = needed.filter((change) => !given.has(objectLabel(change))).length;
   const reason =
     (plan.blockers.length > 0 ? `Fix the ${plan.blockers.length === 1 ? "blocker" : "blockers"} first.` : undefined) ??
     refusal ??
     offline ??
+    (toApprove && !approved ? unapproved : undefined) ??
     (missing > 0 ? `${count(missing, "change needs", "changes need")} your consent.` : undefined);
 
   function toggle(object: string): void {
@@ -37,6 +41,11 @@ export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): 
 
   return (
     <div className="sticky bottom-0 z-10 flex flex-wrap items-end gap-x-4 gap-y-2 rounded-lg border border-edge bg-raised p-2.5 shadow-float **:-scroll-mb-24">
+      {toApprove && (
+        <div className="self-center">
+          <Approval commit={toApprove} checked={approved} onChange={setApproved} />
+        </div>
+      )}
       {needed.length > 0 && (
         <fieldset className="max-h-36 min-w-0 flex-1 basis-72 self-center overflow-y-auto">
           <legend className="sr-only">Consent</legend>

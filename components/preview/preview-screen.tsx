@@ -28,7 +28,7 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
   if (search.revision !== null) return `Roll back to revision ${search.revision}`;
   if (!plan) return "Preview";
   const { launch, branch, environment, commit, previousCommit } = plan;
-  if (launch) return `Launch ${branch ?? environment}`;
+  if (launch) return `Launch ${branch ?? environment}${search.name ? ` as ${search.name}` : ""}`;
   if (commit && previousCommit && commit !== previousCommit)
     return `Deploy ${shortCommit(commit)} over ${shortCommit(previousCommit)}`;
   if (search.set.length + search.secret.length + search.label.length > 0) return "Change the settings";
@@ -65,7 +65,9 @@ export function PreviewScreen({
 
   const title = headline(search, plan);
   const lost = lostSecrets(search);
-  const back = environment ? environmentAddress(environment.name) : launchAddress(search.project, search.branch);
+  const back = environment
+    ? environmentAddress(environment.name)
+    : launchAddress(search.project, search.branch, search.name);
   const failure = apply.error ?? (plan && query.error);
   const settings = [...search.set, ...search.secret, ...search.label];
 

@@ -36,7 +36,9 @@ export function previewRequest(name: string | undefined, search: PreviewSearch):
   const { project, branch, commit, revision, redeploy, resetDrift, set, label, secret } = search;
   const secrets = Object.fromEntries(Object.entries(carried).filter(([key]) => secret.includes(key)));
   return {
-    ...(name ? { name } : { project: project ?? undefined, branch: branch ?? undefined }),
+    ...(name
+      ? { name }
+      : { name: search.name ?? undefined, project: project ?? undefined, branch: branch ?? undefined }),
     ...(commit && { commit }),
     ...(revision !== null && { revision }),
     ...(set.length + secret.length > 0 && { parameters: { ...readPairs(set), ...secrets } }),
@@ -52,6 +54,10 @@ export function applyRequest(request: DeployRequest, plan: Plan, consents: strin
     ...request,
     ...(fromBranch && plan.commit && { commit: plan.commit }),
     digest: plan.digest,
-    options: { ...request.options, ...(consents.length > 0 && { consents }) },
+    options: {
+      ...request.options,
+      ...(consents.length > 0 && { consents }),
+      ...(plan.needsApproval && plan.commit && { approve: plan.commit }),
+    },
   };
 }

@@ -1,4 +1,4 @@
-import { Layers, type LucideIcon } from "lucide-react";
+import { Layers, Settings, type LucideIcon } from "lucide-react";
 
 interface Destination {
   label: string;
@@ -11,4 +11,5 @@ interface Destination {
 /** The top bar and the command palette both list these. */
 export const destinations: Destination[] = [
   { label: "Environments", href: "/", icon: Layers, covers: /^\/($|environments\/)/ },
+  { label: "Settings", href: "/settings", icon: Settings, covers: /^\/settings/ },
 ];

@@ -1,6 +1,7 @@
 "use client";
 import type { ReactNode } from "react";
 import { Toaster } from "sonner";
+import { ResetHost } from "@/components/actions/reset-dialog";
 import { TeardownHost } from "@/components/actions/teardown-dialog";
 import { LaunchNotifications } from "@/components/launch/notifications";
 import { Banners } from "./banners";
@@ -30,6 +31,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <main id="content" className="page pt-6 pb-24">
         {children}
       </main>
+      <ResetHost />
       <TeardownHost />
       <LaunchNotifications />
       <Toaster closeButton expand toastOptions={{ unstyled: true, classNames: toastLook }} />

@@ -1,0 +1,38 @@
+"use client";
+import { useQueryState } from "nuqs";
+import { Tabs } from "radix-ui";
+import type { ReactNode } from "react";
+import { PageTitle } from "@/components/ui/page-title";
+import { sections } from "./sections";
+
+export function SettingsScreen(): ReactNode {
+  const [tab, setTab] = useQueryState("tab", { history: "push" });
+  const current = sections.find(({ name }) => name === tab) ?? sections[0];
+  return (
+    <div className="space-y-2">
+      <PageTitle title="Settings" />
+      <h1 className="text-xl font-semibold tracking-tight">Settings</h1>
+      <Tabs.Root value={current?.name} onValueChange={(name) => void setTab(name)} activationMode="manual">
+        <Tabs.List
+          aria-label="Sections"
+          className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-2"
+        >
+          {sections.map(({ name, label }) => (
+            <Tabs.Trigger
+              key={name}
+              value={name}
+              className="h-10 shrink-0 border-b-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-brand aria-selected:text-ink"
+            >
+              {label}
+            </Tabs.Trigger>
+          ))}
+        </Tabs.List>
+        {sections.map(({ name, Panel }) => (
+          <Tabs.Content key={name} value={name} className="mt-4 space-y-4 rounded-lg">
+            <Panel />
+          </Tabs.Content>
+        ))}
+      </Tabs.Root>
+    </div>
+  );
+}
