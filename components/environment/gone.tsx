@@ -9,7 +9,7 @@ import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 
 export function Gone({
-  environment: { name, project, branch, operations },
+  environment: { name, project, branch, ownName, operations },
 }: {
   environment: EnvironmentDetail;
 }): ReactNode {
@@ -26,7 +26,7 @@ export function Gone({
             All environments
           </Link>
           {launchable && (
-            <Link href={launchAddress(project, branch)} className={buttonStyle("primary")}>
+            <Link href={launchAddress(project, branch, ownName ? name : undefined)} className={buttonStyle("primary")}>
               Launch it again
             </Link>
           )}

@@ -10,6 +10,7 @@ import { useSettled } from "@/components/data/use-settled";
 import { Loaded } from "@/components/problems/loaded";
 import { Empty } from "@/components/ui/empty";
 import { isWebAddress } from "@/components/ui/external-link";
+import { toOffshootError } from "@/lib/model/error";
 import type { BranchList, ProjectInfo } from "@/lib/model/project";
 import { BranchSummary } from "./branch-summary";
 
@@ -20,11 +21,13 @@ type Found = BranchList & { project?: string };
 async function findLink(link: string, chosen: string, projects: ProjectInfo[]): Promise<Found> {
   const others = projects.filter(({ name, source }) => name !== chosen && source === "git").map(({ name }) => name);
   const ask = async (project: string): Promise<Found> => ({ ...(await offshoot.branches(project, link)), project });
-  const own = ask(chosen);
-  for (const answer of [own, ...others.map(ask)].map((each) => each.catch(() => undefined))) {
-    const found = await answer;
-    if (found?.items[0]) return found;
-  }
+  const own = await ask(chosen);
+  if (own.items.length > 0) return own;
+  const answers = await Promise.allSettled(others.map(ask));
+  for (const answer of answers) if (answer.status === "fulfilled" && answer.value.items.length > 0) return answer.value;
+  // A project that knows the request says why it cannot be launched.
+  for (const answer of answers)
+    if (answer.status === "rejected" && toOffshootError(answer.reason).class === "not-found") throw answer.reason;
   return own;
 }
 

@@ -47,7 +47,7 @@ export const Row = memo(function Row({
 }: Props): ReactNode {
   const { name, branch, project, status, cause, labels, owner, url, commitMessage, deployedAt, expiresAt } =
     environment;
-  const { request } = environment;
+  const { request, ownName } = environment;
   const title = branchTitle(branch ?? name, request);
   const gone = status === "deleting" || status === "deleted";
   return (
@@ -82,6 +82,7 @@ export const Row = memo(function Row({
         </div>
         <div className="flex h-6 flex-wrap items-center gap-x-1 overflow-hidden text-xs text-muted">
           <span className="mr-1 truncate leading-6">{project ?? (branch ? name : "Uploaded manifests")}</span>
+          {ownName && <span className="mr-1 truncate leading-6 text-ink">{name}</span>}
           {Object.entries(labels).map(([key, value]) => (
             <button
               key={key}

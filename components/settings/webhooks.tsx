@@ -36,7 +36,7 @@ const forgeWords = {
       Where: "In the repository, Settings › Webhooks › Add webhook",
       "Content type": "`application/json`",
       Secret: secret,
-      Events: "Pushes, Pull requests, Branch or tag deletion, Check suites, Workflow runs and Statuses",
+      Events: "Pushes, Pull requests, Branch or tag deletion, Check suites and Workflow runs",
     },
   },
   git: { name: "Git", noun: "request", fields: {} },

@@ -19,6 +19,8 @@ export const Environment = z.object({
   /** The branch's newest commit, when it is known. */
   latestCommit: z.string().nullable(),
   managed: z.boolean(),
+  /** It runs a project's branch under a name that somebody chose, perhaps beside another of that branch. */
+  ownName: z.boolean().optional(),
   status: Status,
   /** The first problem's message. */
   cause: z.string().nullable(),
