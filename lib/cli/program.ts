@@ -2,7 +2,9 @@ import { Command, CommanderError, InvalidArgumentError } from "commander";
 import type { OffshootError } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 import manifest from "@/package.json";
+import { addActivity } from "./commands/activity";
 import { addDeploy, addPlan, addRedeploy } from "./commands/deploy";
+import { addCleanup, addExtend, addHold, addRelease } from "./commands/expiry";
 import { addCompare, addDrift, addHistory, addRollback } from "./commands/history";
 import { addBranches, addList, addStatus } from "./commands/list";
 import { addReset } from "./commands/reset";
@@ -15,7 +17,8 @@ import { usageError } from "./usage";
 
 const groups = {
   "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addTeardown],
-  "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches],
+  "Keep or clear them:": [addExtend, addHold, addRelease, addCleanup],
+  "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
   "Run the dashboard:": [addDemo, addServe],
 };
 

@@ -2,6 +2,7 @@ import type { Offshoot } from "@/lib/model/service";
 import type { LogLine } from "@/lib/model/stream";
 import { Endpoint, type ServerChoice } from "./endpoint";
 import { reconnectingEvents } from "./events";
+import { httpExpiry } from "./expiry";
 import { commandCall, deployBody, path } from "./paths";
 import { runCommand } from "./run";
 
@@ -9,6 +10,7 @@ import { runCommand } from "./run";
 export function httpOffshoot(choice: ServerChoice): Offshoot {
   const endpoint = new Endpoint(choice);
   return {
+    ...httpExpiry(endpoint),
     overview: () => endpoint.json({ path: "/overview" }),
     branches: async (project, q) => endpoint.json({ path: path`/projects/${project}/branches`, query: { q } }),
     pipeline: async (project, { branch, commit }) =>

@@ -33,7 +33,7 @@ export const Environment = z.object({
   expiresAt: z.string().nullable(),
   /** It has expired, and sleeps until then because it has volumes. */
   removesAt: z.string().optional(),
-  /** It may have ended a moment ago, so go by `until`. */
+  /** One that has ended may still be here, so go by `until`. */
   hold: Hold.optional(),
   pin: Pin.optional(),
   request: MergeRequest.optional(),

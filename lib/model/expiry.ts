@@ -1,11 +1,57 @@
 import { z } from "zod";
+import { Brake, Removable } from "./brake";
 import { Duration, parseDuration } from "./duration";
-import { isHeld, type Holdable } from "./hold";
+import { Hold, isHeld, Pin, type Holdable } from "./hold";
+import { Problem } from "./problem";
 
 export const ExtendRequest = z.strictObject({
   by: Duration.optional().describe("Added to the time that is left. Without it, the whole lifetime starts again"),
 });
 export type ExtendRequest = z.infer<typeof ExtendRequest>;
+
+/** What `extend`, `hold` and `release` leave. */
+export const Lifetime = z.object({
+  name: z.string(),
+  expiresAt: z.string().nullable(),
+  hold: Hold.nullable(),
+  pin: Pin.nullable(),
+  sleeping: z.boolean(),
+});
+export type Lifetime = z.infer<typeof Lifetime>;
+
+/** An environment whose end is near. */
+export const Ending = Removable.omit({ reason: true }).extend({
+  /** Its expiry, or the end of a hold that outlasts that, or the end of its last sleep. */
+  endsAt: z.string(),
+  /** It has expired, and sleeps because it has volumes. */
+  expired: z.boolean(),
+});
+export type Ending = z.infer<typeof Ending>;
+
+export const ExpiryOverview = z.object({
+  brake: Brake.nullable(),
+  /** Soonest first. */
+  ending: z.array(Ending),
+});
+export type ExpiryOverview = z.infer<typeof ExpiryOverview>;
+
+export const PassRequest = z.strictObject({
+  dryRun: z.boolean().optional(),
+});
+export type PassRequest = z.infer<typeof PassRequest>;
+
+export const PassItem = z.object({
+  name: z.string(),
+  action: z.enum(["warn", "sleep", "teardown"]),
+  /** `planned` is a dry run's. `started` is a teardown that the cluster has yet to finish. */
+  outcome: z.enum(["planned", "done", "started", "skipped", "failed"]),
+  detail: z.string(),
+  problems: z.array(Problem),
+});
+export type PassItem = z.infer<typeof PassItem>;
+
+export const PassResult = z.object({ items: z.array(PassItem), brake: Brake.nullable() });
+export type PassResult = z.infer<typeof PassResult>;
 
 /** Its time is up, and nothing holds it. */
 export function isExpired(environment: Holdable & { expiresAt: string | null }, now: number): boolean {

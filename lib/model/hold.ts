@@ -31,7 +31,7 @@ export const ReleaseRequest = z.strictObject({
 });
 export type ReleaseRequest = z.infer<typeof ReleaseRequest>;
 
-/** A hold that has ended stays in its record until a pass clears it. */
+/** A hold that has ended stays in its record, and counts for nothing. */
 export function standingHold({ hold }: Holdable, now: number): Hold | undefined {
   return hold && Date.parse(hold.until) > now ? hold : undefined;
 }

@@ -4,6 +4,7 @@ import type { Branch } from "@/lib/model/project";
 import { enumerate } from "@/lib/model/text";
 import { readConfig } from "./config";
 import { DirectorySource } from "./directory-source";
+import { ExpiryConfig } from "./expiry-config";
 import { GitSource } from "./git/source";
 import type { Project } from "./project";
 import type { Checkout, Source, Wanted } from "./source";
@@ -13,7 +14,10 @@ import { didYouMean } from "./suggestion";
 export class Projects {
   private readonly sources = new Map<string, Source>();
 
-  private constructor(private readonly projects: Project[]) {}
+  private constructor(
+    private readonly projects: Project[],
+    readonly expiry: ExpiryConfig = ExpiryConfig.parse({}),
+  ) {}
 
   /** With no file, takes ./offshoot.yaml if it is there, and else has no projects. */
   static async load(file?: string): Promise<Projects> {

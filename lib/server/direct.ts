@@ -14,6 +14,7 @@ import type { Actor, Offshoot, Progress } from "@/lib/model/service";
 import { projectInfo } from "@/lib/projects/project";
 import { inbox, pipeline } from "@/lib/sync/overview";
 import { branches } from "./branches";
+import { directExpiry } from "./direct-expiry";
 import { findOperation } from "./find-operation";
 
 /** Offshoot straight on the cluster. `signal` ends everything that it is doing. */
@@ -23,6 +24,7 @@ export function directOffshoot(installation: Installation, actor: Actor, signal:
     contextFor(installation, actor, also && also !== signal ? AbortSignal.any([signal, also]) : signal, report);
 
   return {
+    ...directExpiry(context),
     overview: async () => ({
       actor: actor.name,
       cluster: installation.cluster.context,

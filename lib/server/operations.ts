@@ -33,11 +33,8 @@ export class Operations {
   private async follow(started: Started, lifetime: AbortSignal): Promise<void> {
     const { id, type, environment, actor } = started.operation;
     const log = this.log.child({ operation: id, type, environment, actor });
-    log.info("An operation started");
     try {
-      const { operation, problems } = await started.until("ready");
-      if (lifetime.aborted) return;
-      log.info({ outcome: operation.outcome, problems: problems.map(({ code }) => code) }, "An operation ended");
+      await started.until("ready");
     } catch (error) {
       if (!lifetime.aborted) log.error({ error: loggable(error) }, "An operation could not be followed");
     }

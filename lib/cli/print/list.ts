@@ -1,4 +1,5 @@
 import type { Environment, Status } from "@/lib/model/environment";
+import { standingHold } from "@/lib/model/hold";
 import type { BranchList } from "@/lib/model/project";
 import { shortCommit } from "@/lib/model/text";
 import { clip, columnsOf, table, type Style } from "./style";
@@ -36,6 +37,14 @@ export function isBehind({ commit, latestCommit }: Environment): boolean {
   return commit !== null && latestCommit !== null && !latestCommit.startsWith(commit);
 }
 
+function expiresCell(item: Environment): string {
+  const hold = standingHold(item, Date.now());
+  if (hold) return `held by ${hold.by}`;
+  if (item.pin) return "pinned";
+  if (item.removesAt) return `expired, goes ${relativeTime(item.removesAt)}`;
+  return item.expiresAt ? relativeTime(item.expiresAt) : "";
+}
+
 /** The columns that a narrow terminal does without. */
 const firstToGo = ["OWNER", "DEPLOYED", "EXPIRES", "COMMIT"];
 
@@ -51,7 +60,7 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
     item.commit ? shortCommit(item.commit) + (isBehind(item) ? style.yellow(" (behind)") : "") : "",
     item.owner,
     relativeTime(item.deployedAt),
-    item.expiresAt ? relativeTime(item.expiresAt) : "",
+    expiresCell(item),
     all ? pairs(item.labels, ",") : "",
     all ? (item.url ?? "") : "",
     onTerminal ? "" : (item.cause ?? ""),

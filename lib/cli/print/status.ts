@@ -1,6 +1,7 @@
 import type { EnvironmentDetail, TimelineEntry, Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
 import { count, shortCommit } from "@/lib/model/text";
+import { lifetimeFacts } from "./expiry";
 import { headedTable, isBehind, pairs, statusLabel } from "./list";
 import { printProblems, printWarnings } from "./problem";
 import { blocks, clip, indent, table, wrap, type Style } from "./style";
@@ -23,7 +24,7 @@ export function workloadRow(workload: Workload, style: Style): string[] {
 }
 
 function printFacts(detail: EnvironmentDetail, style: Style): string[] {
-  const { commit, commitMessage, latestCommit, expiresAt } = detail;
+  const { commit, commitMessage, latestCommit } = detail;
   const freshness =
     latestCommit === null
       ? ""
@@ -41,7 +42,7 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
     ["Revision", `${detail.revision}, deployed ${relativeTime(detail.deployedAt)}`],
     ["Last change", last && `${last.type} by ${last.actor}, ${relativeTime(last.startedAt)}: ${last.outcome}`],
     ["Owner", detail.owner],
-    ["Expires", expiresAt && relativeTime(expiresAt)],
+    ...lifetimeFacts(detail),
     ["Labels", pairs(detail.labels, "  ")],
     ["Parameters", pairs(detail.parameters, "  ")],
   ];

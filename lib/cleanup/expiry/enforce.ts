@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { contextFor, type Installation } from "@/lib/environments/context";
+import type { PassItem } from "@/lib/model/expiry";
+import { act } from "./act";
+import { AT_ONCE, currentHeads, findTasks } from "./pass";
+import { warnOwners } from "./warn";
+
+const INTERVAL_MS = 3000;
+const AFTER_FAILURE_MS = 60_000;
+/** It is no environment's name. */
+const WARNINGS = "(warnings)";
+
+interface Watcher {
+  passed(braked: number): void;
+  failed(what: { error: unknown } | { item: PassItem }): void;
+}
+
+/**
+ * A server's passes, until `signal` aborts. It keeps nothing that a restart would lose, and any number of servers may
+ * run it. A pass does not wait for the work of the one before, so a slow teardown or webhook delays nothing else.
+ */
+export async function enforceExpiry(installation: Installation, signal: AbortSignal, watcher: Watcher): Promise<void> {
+  const context = contextFor(installation, { name: "offshoot" }, signal);
+  const inTurn = pLimit(AT_ONCE);
+  const busy = new Set<string>();
+  const rest = (milliseconds: number): Promise<void> =>
+    sleep(milliseconds, undefined, { signal, ref: false }).catch(() => undefined);
+
+  async function attend(key: string, work: () => Promise<PassItem[]>): Promise<void> {
+    if (busy.has(key)) return;
+    busy.add(key);
+    const item = (await work()).find(({ outcome }) => outcome === "failed");
+    if (item && !signal.aborted) {
+      watcher.failed({ item });
+      await rest(AFTER_FAILURE_MS);
+    }
+    busy.delete(key);
+  }
+
+  while (!signal.aborted) {
+    try {
+      // While the cluster is away the index is out of date, and the server has said so already.
+      if (!installation.index?.error) {
+        const heads = await currentHeads(context);
+        const { tasks, brake } = await findTasks(context, heads, false);
+        for (const task of tasks) void attend(task.head.name, async () => [await inTurn(act, context, task, false)]);
+        void attend(WARNINGS, () => warnOwners(context, heads, false));
+        watcher.passed(brake?.items.length ?? 0);
+      }
+    } catch (error) {
+      if (!signal.aborted) watcher.failed({ error });
+    }
+    await rest(INTERVAL_MS);
+  }
+}

@@ -1,0 +1,79 @@
+import pLimit from "p-limit";
+import { passBrake, readBrake } from "@/lib/environments/brake";
+import type { Context } from "@/lib/environments/context";
+import { settleTeardown } from "@/lib/environments/settle";
+import type { KubeObject } from "@/lib/kube/object";
+import { CONFIG_MAP } from "@/lib/live/record-feed";
+import type { ExpiryOverview, PassRequest, PassResult } from "@/lib/model/expiry";
+import { clusterTime } from "@/lib/store/brake";
+import { decodeHead, RECORD_SELECTOR, recordName, type RecordHead } from "@/lib/store/record";
+import { act, type Task } from "./act";
+import { endingOf, EXPIRED, isDue, isUnfinished, shouldBeAsleep, whyUnusual } from "./rules";
+import { warnOwners } from "./warn";
+
+export const AT_ONCE = 8;
+
+function readable(stored: KubeObject): RecordHead[] {
+  try {
+    const head = decodeHead(stored);
+    // A copy that someone made as a backup has the labels too.
+    return stored.metadata.name === recordName(head.name) ? [head] : [];
+  } catch {
+    return [];
+  }
+}
+
+/** A record that cannot be read is left out, and so is never touched. */
+export async function currentHeads({ index, cluster, store }: Context): Promise<RecordHead[]> {
+  if (index?.error) throw index.error;
+  const scope = { namespace: store.namespace, labelSelector: RECORD_SELECTOR };
+  const heads = index?.heads() ?? (await cluster.list(CONFIG_MAP, scope)).flatMap(readable);
+  return heads.filter(({ intent }) => intent !== "deleted");
+}
+
+/** What is due and has passed the brake, and what an earlier pass left half done. */
+export async function findTasks(
+  context: Context,
+  heads: RecordHead[],
+  dryRun: boolean,
+): Promise<Pick<PassResult, "brake"> & { tasks: Task[] }> {
+  const { cluster, store, clock, projects } = context;
+  const now = clock.now();
+  const taskFor = (head: RecordHead): Task => ({ head, reason: EXPIRED });
+  const facts = { total: heads.length, now, clusterTime: () => clusterTime(cluster, store.namespace) };
+  const { cleared, brake } = await passBrake(context, {
+    name: "expiry",
+    candidates: heads.filter((head) => isDue(head, now)).map(taskFor),
+    unusual: (due) =>
+      whyUnusual(
+        due.map(({ head }) => head),
+        facts,
+        projects.expiry.brake,
+      ),
+    dryRun,
+  });
+  const begun = heads.filter((head) => shouldBeAsleep(head, now) || isUnfinished(head, now));
+  return { tasks: [...cleared, ...begun.map(taskFor)].sort((a, b) => (a.head.name < b.head.name ? -1 : 1)), brake };
+}
+
+/** One whole pass, for a cron job. It goes on past a failure. */
+export async function expiryPass(context: Context, { dryRun = false }: PassRequest = {}): Promise<PassResult> {
+  const heads = await currentHeads(context);
+  const { tasks, brake } = await findTasks(context, heads, dryRun);
+  const inTurn = pLimit(AT_ONCE);
+  const acted = await inTurn.map(tasks, (task) => act(context, task, dryRun));
+  if (!dryRun && !context.index) {
+    // With no server, nothing else notices that an earlier teardown has ended.
+    const deleting = heads.filter(({ intent }) => intent === "deleting");
+    await inTurn.map(deleting, ({ name }) => settleTeardown(context, name).catch(() => false));
+  }
+  const slept = acted.some(({ action, outcome }) => action === "sleep" && outcome === "done");
+  const warned = await warnOwners(context, slept ? await currentHeads(context) : heads, dryRun);
+  return { items: [...acted, ...warned], brake };
+}
+
+export async function expiryOverview(context: Context): Promise<ExpiryOverview> {
+  const [heads, brake] = await Promise.all([currentHeads(context), readBrake(context)]);
+  const ending = heads.flatMap((head) => endingOf(head, context.clock.now(), context.projects.expiry) ?? []);
+  return { brake, ending: ending.sort((a, b) => Date.parse(a.endsAt) - Date.parse(b.endsAt)) };
+}

@@ -1,0 +1,26 @@
+import { z } from "zod";
+
+/** An environment that an automatic pass would remove. */
+export const Removable = z.object({
+  name: z.string(),
+  project: z.string().nullable(),
+  branch: z.string().nullable(),
+  owner: z.string(),
+  /** Such as "Expired" or "Its branch is gone". */
+  reason: z.string(),
+});
+export type Removable = z.infer<typeof Removable>;
+
+/** What automatic passes have stopped short of, until an admin approves it or it is no longer due. */
+export const Brake = z.object({
+  since: z.string(),
+  /** A sentence for each pass that stopped. */
+  causes: z.array(z.string()),
+  items: z.array(Removable),
+  /** Of exactly these environments, as they are now. */
+  digest: z.string(),
+});
+export type Brake = z.infer<typeof Brake>;
+
+export const BrakeApproval = z.strictObject({ digest: z.string() });
+export type BrakeApproval = z.infer<typeof BrakeApproval>;
