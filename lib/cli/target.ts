@@ -6,11 +6,12 @@ import { limits } from "@/lib/model/limits";
 import type { DeployRequest } from "@/lib/model/request";
 import { serverAddress } from "./connection";
 import { collect, deployOptions, duration, filled, keyValues, type PlanFlags, type RunFlags } from "./flags";
+import { addHelmFlags, helmValues, type HelmFlags } from "./helm-flags";
 import type { Invocation } from "./invocation";
 import { branchAndCommit, noCiHelp } from "./pipeline/defaults";
 import { usageError } from "./usage";
 
-export interface TargetFlags {
+export interface TargetFlags extends HelmFlags {
   file?: string[];
   project?: string;
   branch?: string;
@@ -25,12 +26,12 @@ export interface TargetFlags {
 }
 
 export function addTarget(command: Command): Command {
-  return command
+  command
     .argument("[name]", "the environment; a project's branch has a name by default", filled)
     .optionsGroup("What to deploy:")
     .option(
       "-f, --file <path...>",
-      "manifests: files or folders, or - for standard input",
+      "files, folders, Kustomizations or charts, or - for standard input",
       (path, earlier?: string[]) => collect(filled(path), earlier),
     )
     .option("-p, --project <project>", "a project of offshoot.yaml", filled)
@@ -43,6 +44,7 @@ export function addTarget(command: Command): Command {
     .option("--url <url>", "the environment's link")
     .option("--label <key=value>", "label the environment (repeatable)", collect)
     .option("--ttl <duration>", "its lifetime, such as 3d", duration);
+  return addHelmFlags(command);
 }
 
 function withShellValue(item: string): string {
@@ -72,12 +74,16 @@ async function readStandardInput(signal: AbortSignal): Promise<Buffer> {
 }
 
 /** Paths are left for the engine to read, unless it runs elsewhere or standard input is among them. */
-async function manifests(paths: string[], signal: AbortSignal): Promise<Pick<DeployRequest, "files" | "paths">> {
+async function manifests(
+  paths: string[],
+  signal: AbortSignal,
+  addresses: string[] | undefined,
+): Promise<Pick<DeployRequest, "files" | "paths">> {
   if (paths.length === 0) return {};
   if (!paths.includes("-") && serverAddress() === undefined) return { paths };
   const { decodeText, readManifestFiles } = await import("@/lib/manifests/files");
   const onDisk = paths.filter((path) => path !== "-");
-  const files = onDisk.length > 0 ? await readManifestFiles(onDisk) : [];
+  const files = onDisk.length > 0 ? await readManifestFiles(onDisk, undefined, { signal, addresses }) : [];
   if (paths.includes("-")) files.push({ path: "(standard input)", text: decodeText(await readStandardInput(signal)) });
   return { files };
 }
@@ -110,7 +116,13 @@ export async function deployRequest(
     digest: flags.plan,
     parameters: keyValues("--set", "KEY=VALUE", flags.set?.map(withShellValue)),
     labels: keyValues("--label", "team=checkout", flags.label),
-    options: { ...deployOptions(flags), images: keyValues("--image", "acme/web=acme/web:1.2", flags.image) },
-    ...(await manifests(paths, signal)),
+    options: {
+      ...deployOptions(flags),
+      helm: await helmValues(flags),
+      // An upload's remote bases are fetched here. What a server fetches is up to its project.
+      allowAddresses: serverAddress() === undefined || paths.length === 0 ? flags.allowAddress : undefined,
+      images: keyValues("--image", "acme/web=acme/web:1.2", flags.image),
+    },
+    ...(await manifests(paths, signal, flags.allowAddress)),
   };
 }

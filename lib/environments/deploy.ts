@@ -31,7 +31,7 @@ async function write(
   { draft, journal, record, operation }: Deploying,
   isFollowed: () => boolean,
 ): Promise<Result> {
-  const written = await applyAndPrune(locked, draft, record.rollout.policy.timeoutMs, journal);
+  const written = await applyAndPrune(locked, draft, record.rollout.policy, journal);
   const idle = withWritten(record, draft, written).rollout.tracked.length === 0;
   const outcome = written.problems.length > 0 ? "failed" : isFollowed() ? "running" : idle ? "ready" : "applied";
   if (outcome === "running") journal.note("follow", "running", "Rolling out");

@@ -33,6 +33,7 @@ function writersOf(live: KubeObject, path: Path): ManagedFieldsEntry[] {
 function driftOf(decision: Decision, applied: boolean, redactor: Redactor): DriftItem[] {
   const { action, ref, live, differences = [], additions = [] } = decision;
   const object = objectLabel(ref);
+  if (decision.phases) return [];
   if (action === "create") {
     return applied
       ? [{ object, type: "removed", path: null, expected: null, actual: null, manager: null, time: null }]

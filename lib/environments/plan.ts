@@ -9,6 +9,7 @@ import { outlineOf, withCopies } from "@/lib/stack/copies/present";
 import { checkHome } from "@/lib/stack/plan/home";
 import { planStack, type StackPlan } from "@/lib/stack/plan/plan-stack";
 import { digestOf, present } from "@/lib/stack/plan/present";
+import { keepGenerated } from "@/lib/stack/prepare/generated";
 import { prepare, type Desired } from "@/lib/stack/prepare/prepare";
 import { Redactor } from "@/lib/stack/redactor";
 import { planReset } from "@/lib/stack/reset/plan";
@@ -18,6 +19,7 @@ import { secretValuesOf } from "@/lib/store/store";
 import { isConsentGiven } from "./consent";
 import type { Context } from "./context";
 import { wantedCopies } from "./copies";
+import { planHooks } from "./hooks";
 import type { Journal } from "./journal";
 import { heldByOtherCheck } from "./neighbours";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace, rollbackWarnings } from "./project-rules";
@@ -35,6 +37,7 @@ export interface Draft
   /** Without the environment's own namespace. */
   desired: Desired[];
   copies: CopyPlan;
+  hooksDue?: "install" | "upgrade";
   redeploys: number;
   redactor: Redactor;
   key: string;
@@ -77,6 +80,8 @@ export async function draftDeploy(
     movingTags: branch ? [branch, branchSlug(branch)] : [],
   });
 
+  prepared.warnings.push(...(await keepGenerated(cluster, stack, desired, target.previous?.manifests)));
+
   const namespaceMetadata = namespaceMetadataOf(target, rendered);
   const all = [...ownNamespace(target, namespaceMetadata), ...desired];
   // An object that could not be read is not in `desired`, and must not show as one that has left the manifests.
@@ -96,12 +101,13 @@ export async function draftDeploy(
         });
   const resets = options.reset && record && complete && usual.decisions.length > 0;
   const wanted = wantedCopies(target);
-  const { decisions, removals, copies, ...planned } = await planCopies(
+  const { removals, copies, ...planned } = await planCopies(
     cluster,
     stack,
     resets ? await planReset(cluster, stack, usual) : usual,
     { wanted, before: record?.copies ?? [] },
   );
+  const { decisions, hooksDue } = planHooks({ ...planned, removals }, target, rendered, options);
 
   const findings: Findings = mergeFindings(home, rendered, prepared, planned, {
     warnings: rollbackWarnings(rendered, desired),
@@ -145,6 +151,7 @@ export async function draftDeploy(
     decisions,
     removals,
     copies,
+    hooksDue,
     allow,
     namespaceMetadata,
     redeploys,

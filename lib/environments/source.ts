@@ -15,7 +15,8 @@ import { requireRevision } from "./records";
 import { bringsManifests, refuse, takesRevision, type Target } from "./target";
 import { parametersOf } from "./trust";
 
-type Inputs = "commit" | "commitMessage" | "parameters" | "secretParameters" | "variables" | "images" | "rollbackOf";
+type Inputs =
+  "commit" | "commitMessage" | "parameters" | "secretParameters" | "variables" | "images" | "helm" | "rollbackOf";
 
 /** A deploy's manifests, and all that went into them. */
 export interface Rendered extends Findings, Pick<Revision, Inputs> {
@@ -30,11 +31,12 @@ export function toStored(manifest: Manifest): StoredManifest {
     const line = manifest.lineOf(path);
     return line === undefined ? [] : [[formatPath(path), line] as const];
   });
-  return { object: manifest.object, file: manifest.file, line: manifest.lineOf([]), lines: Object.fromEntries(lines) };
+  const { object, file, generated } = manifest;
+  return { object, file, line: manifest.lineOf([]), lines: Object.fromEntries(lines), generated };
 }
 
-function fromStored({ object, file, line, lines }: StoredManifest): Manifest {
-  return { object, file, lineOf: (path) => lines[formatPath(path)] ?? line };
+export function fromStored({ object, file, line, lines, generated }: StoredManifest): Manifest {
+  return { object, file, generated, lineOf: (path) => lines[formatPath(path)] ?? line };
 }
 
 async function fromRevision(
@@ -60,6 +62,7 @@ async function fromRevision(
     commitMessage: commit === origin.commit ? origin.commitMessage : null,
     manifests: stored.manifests.map(fromStored),
     images: request.options?.images ?? {},
+    helm: stored.helm,
     uploaded: record.uploaded,
     rollbackOf: current ? undefined : stored.revision,
   };
@@ -119,6 +122,7 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
   // A redeploy says nothing of images, and must not go back to the ones in the manifests.
   const repeats = !request.project && !bringsManifests(request);
   const images = request.options?.images ?? (repeats ? previous?.images : undefined) ?? {};
+  const helm = request.options?.helm ?? (repeats ? previous?.helm : undefined);
   const inputs = {
     commit,
     commitMessage,
@@ -126,10 +130,15 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
     secretParameters,
     variables,
     images,
+    helm,
     uploaded: bringsManifests(request),
   };
   if (blockers.length > 0) return { ...inputs, manifests: [], warnings: [], blockers };
-  const rendered = await render(context.cluster, source, variables);
+  const rendered = await render(context.cluster, source, variables, {
+    project: project?.helm,
+    values: helm,
+    addresses: [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])],
+  });
   return { ...inputs, ...mergeFindings({ warnings }, rendered), manifests: rendered.manifests };
 }
 

@@ -45,9 +45,17 @@ export function nameOf(context: Context, request: DeployRequest): string {
     const fix = "Use up to 63 lower-case letters, digits and hyphens.";
     refuse("invalid", "bad-name", `${JSON.stringify(namespace)} cannot be a namespace's name.`, fix);
   }
-  if (context.served && (options.allowKinds?.length || options.allowNamespaces?.length)) {
+  if (
+    context.served &&
+    (options.allowKinds?.length || options.allowNamespaces?.length || options.allowAddresses?.length)
+  ) {
     const fix = "Add it to the project's `allow` in the server's offshoot.yaml.";
-    refuse("forbidden", "allow-from-request", "A request to a server cannot allow kinds or namespaces.", fix);
+    refuse(
+      "forbidden",
+      "allow-from-request",
+      "A request to a server cannot allow kinds, namespaces or addresses.",
+      fix,
+    );
   }
   if (name !== undefined) {
     checkEnvironmentName(name);

@@ -17,10 +17,11 @@ import { digestOf, present } from "@/lib/stack/plan/present";
 import { claimRemovals } from "@/lib/stack/plan/removals";
 import type { Removal } from "@/lib/stack/plan/step";
 import { explainRemains, findRemains } from "@/lib/stack/remains";
-import { isOwnNamespace, type Stack } from "@/lib/stack/stack";
+import { isOwnNamespace } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { refuseIfStale } from "./consent";
 import type { Context } from "./context";
+import { dueDeleteHooks, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
 import { fewProblems, Journal, storeOperation, withNewOperation } from "./journal";
 import { DEFAULT_TIMEOUT } from "./project-rules";
 import { requireRecord } from "./records";
@@ -28,24 +29,20 @@ import { settleTeardown } from "./settle";
 import { startLocked, type Stages, type Started } from "./started";
 import { stackOf } from "./target";
 
-interface TeardownDraft {
-  plan: Plan;
-  record: EnvironmentRecord;
-  stack: Stack;
-  removals: Removal[];
-}
-
 async function draftTeardown(context: Context, name: string): Promise<TeardownDraft> {
   const { store } = context;
   const record = await requireRecord(context, name);
   const patched = record.inventory.some(({ patch }) => patch);
   const stack = stackOf(record, store.namespace, patched ? await store.revision(record) : undefined);
-  const [removals, copies, key, redactor] = await Promise.all([
+  const [all, hooks, copies, key, redactor] = await Promise.all([
     planStackRemoval(context.cluster, stack),
+    dueDeleteHooks(context, record, stack),
     planRelease(context.cluster, stack, record.copies ?? []),
     store.key(),
     store.redactor(record),
   ]);
+  const removals = all.filter(({ ref }) => !hooks.some((hook) => keyOf(hook.ref) === keyOf(ref)));
+  const steps = [...hooks, ...removals];
   const { namespace, project, branch, commit } = record;
   const plan: Plan = {
     ...{
@@ -59,10 +56,10 @@ async function draftTeardown(context: Context, name: string): Promise<TeardownDr
       warnings: [],
       blockers: [],
     },
-    digest: digestOf(key, ["teardown", record.id], [], removals),
-    ...withCopies(present(removals, { stack, redactor, isGiven: () => true }), copies, stack),
+    digest: digestOf(key, ["teardown", record.id], [], steps),
+    ...withCopies(present(steps, { stack, redactor, isGiven: () => true }), copies, stack),
   };
-  return { plan, record, stack, removals };
+  return { plan, record, stack, removals, hooks, redactor };
 }
 
 export async function planTeardown(context: Context, name: string): Promise<Plan> {
@@ -76,7 +73,9 @@ function entriesOf(removals: Removal[]): InventoryEntry[] {
 /** Deleting the environment's own namespace takes what is in it, so those objects need no request of their own. */
 async function remove(
   locked: Context,
-  { stack, removals, record: { copies = [] } }: TeardownDraft,
+  { stack, record: { copies = [] } }: TeardownDraft,
+  removals: Removal[],
+  last: boolean,
   done: Pruning["done"],
 ): Promise<Problem[]> {
   const { cluster, store } = locked;
@@ -85,7 +84,7 @@ async function remove(
   const own = removals.filter(({ ref }) => !whole || ref.namespace !== stack.namespace);
   await enlist(cluster, stack, own);
   const problems = await prune(pruning, own);
-  if (!whole) await releaseCopies(cluster, stack, copies);
+  if (last && !whole) await releaseCopies(cluster, stack, copies);
 
   // A StatefulSet may have made another claim between the plan and its deletion.
   const sets = own.filter(({ ref }) => done.get(keyOf(ref)) === "deleted").map(({ entry }) => entry);
@@ -155,7 +154,7 @@ async function start(context: Context, locked: Context, name: string, request: T
   const journal = new Journal(context, name);
   journal.note("plan", "running", "Planning");
   const draft = await draftTeardown(locked, name);
-  const { plan, record, removals } = draft;
+  const { plan, record, removals, hooks } = draft;
   const [last] = record.operations;
   if (record.intent === "deleted" && last) {
     return {
@@ -171,14 +170,19 @@ async function start(context: Context, locked: Context, name: string, request: T
 
   journal.note("prune", "running", "Deleting");
   const operation = journal.open({ type: "teardown", consents: [], reason: request.reason });
+  const inventory = [...entriesOf(removals), ...hooks.flatMap(({ entry }) => entry ?? [])];
+  const hooksDue = hooks.length === 0 ? undefined : record.hooksDue === "post-delete" ? "post-delete" : "pre-delete";
   await locked.store.update(name, (current) =>
-    withNewOperation({ ...current, intent: "deleting", failure: [], inventory: entriesOf(removals) }, operation),
+    withNewOperation({ ...current, intent: "deleting", failure: [], inventory, hooksDue }, operation),
   );
 
   async function write(isFollowed: () => boolean): Promise<Result> {
     const done: Pruning["done"] = new Map();
-    const problems = await remove(locked, draft, done).catch(problemsOf);
-    journal.note("prune", problems.length > 0 ? "failed" : "done", `Asked the cluster to delete ${deletions}`);
+    const problems = await removeBetweenHooks(locked, draft, { done, timeoutMs, journal }, (some, last) =>
+      remove(locked, draft, some, last, done),
+    ).catch(problemsOf);
+    if (problems.length > 0 && hooks.length > 0) journal.fail();
+    else journal.note("prune", problems.length > 0 ? "failed" : "done", `Asked the cluster to delete ${deletions}`);
     const outcome = problems.length > 0 ? "failed" : isFollowed() ? "running" : "applied";
     if (outcome === "running") journal.note("follow", "running", "Waiting until all is gone");
     const ended = journal.advance(operation, outcome, problems);

@@ -2,14 +2,16 @@ import { traitsOf } from "@/lib/kube/kinds";
 import { keyOf, type KubeObject } from "@/lib/kube/object";
 import { numberAt } from "@/lib/kube/path";
 import { problemsOf } from "@/lib/model/error";
-import { changesCluster } from "@/lib/model/plan";
+import { changesCluster, type ObjectRef } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import { count } from "@/lib/model/text";
-import type { Tracked } from "@/lib/rollout/tracked";
+import type { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { applyDecisions, type Applying } from "@/lib/stack/apply/apply";
 import { enlist, prune, type Pruning } from "@/lib/stack/apply/prune";
 import { inParallel } from "@/lib/stack/concurrency";
 import { holdCopy, releaseCopies } from "@/lib/stack/copies/write";
+import { hooksInOrder } from "@/lib/stack/hooks/plan";
+import { runHooks } from "@/lib/stack/hooks/run";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { datedBy } from "@/lib/stack/plan/claims";
 import { runChecksum } from "@/lib/stack/plan/jobs";
@@ -19,6 +21,7 @@ import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
 import { isOwnNamespace } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Context } from "./context";
+import { hookingFor } from "./hooks";
 import { fewProblems, type Journal } from "./journal";
 import type { Draft } from "./plan";
 import { toStored } from "./source";
@@ -33,16 +36,18 @@ export interface Written {
   woken?: KubeObject[];
 }
 
-/** What comes before all else: the namespace, the copies, and a reset's deletions. */
-async function layGround(
-  applying: Applying,
-  { decisions, removals, copies }: Draft,
-  journal: Journal,
-): Promise<Problem[]> {
+/** A hook may be of a kind that the same deploy defines. */
+function isGround({ target }: Draft, ref: ObjectRef): boolean {
+  return isOwnNamespace(target.stack, ref) || traitsOf(ref).stage === "definitions";
+}
+
+/** What comes before all else: the namespace, the definitions, the copies, and a reset's deletions. */
+async function layGround(applying: Applying, draft: Draft, journal: Journal): Promise<Problem[]> {
+  const { decisions, removals, copies } = draft;
   const { cluster, stack, timeoutMs } = applying;
   const problems = await applyDecisions(
     applying,
-    decisions.filter(({ ref }) => isOwnNamespace(stack, ref)),
+    decisions.filter(({ ref, phases }) => !phases && isGround(draft, ref)),
   );
   if (problems.length > 0) return problems;
   const steps = [...decisions, ...removals];
@@ -56,22 +61,28 @@ async function layGround(
 export async function applyAndPrune(
   context: Context,
   draft: Draft,
-  timeoutMs: number,
+  policy: RolloutPolicy,
   journal: Journal,
 ): Promise<Written> {
   const { cluster } = context;
-  const { target, decisions, removals, redactor } = draft;
+  const { target, removals, redactor } = draft;
+  const decisions = draft.decisions.filter(({ phases }) => !phases);
   const { stack } = target;
   const written: Written = { applied: new Map(), done: new Map(), problems: [] };
   const total = decisions.filter((decision) => changesCluster(decision) || !isOwnNamespace(stack, decision.ref)).length;
-  const progress = (verb: string): string => `${verb} ${written.applied.size} of ${count(total, "object")}`;
+  const progress = (verb: string): string =>
+    `${verb} ${decisions.filter(({ ref }) => written.applied.has(keyOf(ref))).length} of ${count(total, "object")}`;
   try {
     const onApplied = (): void => journal.note("apply", "running", progress("Applied"));
-    const applying = { cluster, stack, timeoutMs, applied: written.applied, onApplied };
+    const applying = { cluster, stack, timeoutMs: policy.timeoutMs, applied: written.applied, onApplied };
+    const hooking = hookingFor(context, { stack, ...written }, policy, (detail) =>
+      journal.note("apply", "running", detail),
+    );
     const waking = target.record?.sleep && (await wakeStack(cluster, stack));
     if (waking?.problems.length === 0) written.woken = waking.objects;
     written.problems = await layGround(applying, draft, journal);
-    const rest = decisions.filter(({ ref }) => !isOwnNamespace(stack, ref));
+    const rest = decisions.filter(({ ref }) => !isGround(draft, ref));
+    if (written.problems.length === 0) written.problems = await runHooks(hooking, draft.decisions, "pre");
     if (written.problems.length === 0) written.problems = await applyDecisions(applying, rest);
     if (waking && !written.woken && written.problems.length === 0) {
       // The new manifests may have mended what the cluster refused to start.
@@ -94,6 +105,11 @@ export async function applyAndPrune(
           `Pruned ${count(pruned.length, "object")}`,
         );
     }
+
+    if (written.problems.length === 0 && hooksInOrder(draft.decisions, "post").length > 0) {
+      written.problems = await runHooks(hooking, draft.decisions, "post");
+      journal.note("apply", written.problems.length > 0 ? "failed" : "done", progress("Applied"));
+    }
   } catch (error) {
     journal.fail();
     written.problems = problemsOf(error);
@@ -105,7 +121,7 @@ function trackedFor(decision: Decision, applied: KubeObject | undefined, earlier
   const { ref, entry, manifest, body, live } = decision;
   const object = applied ?? (changesCluster(decision) ? undefined : live);
   const uid = object?.metadata.uid ?? (decision.finished && entry?.uid);
-  if (!uid || !entry || entry.patch || !traitsOf(ref).readiness) return [];
+  if (!uid || !entry || entry.patch || decision.phases || !traitsOf(ref).readiness) return [];
   const { file, line, lines } = toStored(manifest);
   const finished = decision.finished ?? earlier.find((tracked) => tracked.uid === uid)?.finished;
   const expires = numberAt(body, ["spec", "ttlSecondsAfterFinished"]) !== undefined || undefined;
@@ -146,6 +162,7 @@ export function withWritten(
     ...record,
     inventory,
     copies,
+    hooksDue: problems.length > 0 ? record.hooksDue : undefined,
     failure: fewProblems(problems),
     rollout: { ...record.rollout, tracked },
   };

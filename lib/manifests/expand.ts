@@ -11,7 +11,7 @@ export interface Filled {
   names: string[];
 }
 
-interface Expanded {
+export interface Expanded {
   value: unknown;
   filled: Filled[];
   /** Keys that became the same once their variables were filled in. */
@@ -24,7 +24,8 @@ interface Expanded {
 export class Expander {
   private bytes = 0;
 
-  constructor(private readonly variables: Variables) {}
+  /** Where they are undefined, even `$${NAME}` stays as it is written. */
+  constructor(public variables: Variables | undefined) {}
 
   expand(root: Written): Expanded {
     // Lines hang on the maps and lists themselves, so they stay right when items are later removed or moved.
@@ -82,7 +83,9 @@ export class Expander {
   private childOf(node: Written | undefined, value: unknown, segment: Path[number]): Written | undefined {
     const content = node?.content;
     if (content instanceof Map && typeof segment === "string") {
-      return content.get(segment) ?? [...content].findLast(([key]) => fillText(key, this.variables) === segment)?.[1];
+      return (
+        content.get(segment) ?? [...content].findLast(([key]) => fillText(key, this.variables ?? {}) === segment)?.[1]
+      );
     }
     if (!Array.isArray(content) || !Array.isArray(value) || typeof segment === "string") return undefined;
     return content[typeof segment === "number" ? segment : indexOfItem(value, segment)];
@@ -90,6 +93,7 @@ export class Expander {
 
   private fill(text: string, names: string[]): string {
     this.spend(text.length);
+    if (!this.variables) return text;
     return fillText(text, this.variables, (name, value) => {
       this.spend(value.length - name.length - 3);
       if (!names.includes(name)) names.push(name);

@@ -1,16 +1,18 @@
 import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
-import { basename, extname, isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
+import { basename, dirname, extname, join, normalize, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { isMap } from "@/lib/kube/object";
-import { OffshootError } from "@/lib/model/error";
+import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
+import { leaves, repositoryOf, Unrenderable, type Folder } from "./boundary";
 import { decodeText } from "./encoding";
+import { packArchive } from "./helm/pack";
 import { overLimit, Unreadable } from "./limits";
 import type { Complaint } from "./manifest";
-import { rendererFor, type Folder, type Rendered } from "./renderers";
+import { rendererFor, type Confinement } from "./renderers";
 
 export { decodeText };
 
@@ -33,7 +35,7 @@ function looksLikeManifest(text: string): boolean {
 
 function explain(error: unknown, path: string): Complaint {
   const code = isMap(error) && typeof error.code === "string" ? error.code : undefined;
-  if (!code) throw error;
+  if (!code || isOffshootError(error)) throw error;
   if (code === "ENOENT" || code === "ENOTDIR") {
     const fix = /^https?:/.test(path)
       ? "Download it and pipe it to `-f -`."
@@ -44,7 +46,12 @@ function explain(error: unknown, path: string): Complaint {
   return { code: "unreadable-file", message: `${path} cannot be read (${code}).`, fix };
 }
 
-class Walk implements Rendered {
+interface Collected {
+  files: ManifestFile[];
+  blockers: Problem[];
+}
+
+class Walk implements Collected {
   readonly files: ManifestFile[] = [];
   readonly blockers: Problem[] = [];
   /** What symlinks or overlapping paths reach twice is read once. */
@@ -52,7 +59,10 @@ class Walk implements Rendered {
   private bytes = 0;
   private entries = 0;
 
-  constructor(private readonly root: string | undefined) {}
+  constructor(
+    private readonly root: string | undefined,
+    private readonly confinement: Confinement,
+  ) {}
 
   /** A path that the user gave is read whatever its name, and may be a pipe, as `<(...)` is. */
   async named(path: string): Promise<void> {
@@ -63,6 +73,8 @@ class Walk implements Rendered {
       const real = info.isFile() || info.isDirectory() || this.root ? await realpath(location) : location;
       if (this.leaves(real)) return this.block(outside, path);
       if (info.isDirectory()) await this.folder({ real, shown: normalize(path) }, false);
+      else if (rendererFor([basename(path)])) await this.named(dirname(path));
+      else if (path.endsWith(".tgz")) this.files.push(await packArchive(real, path));
       else await this.read(real, path);
     });
   }
@@ -74,9 +86,9 @@ class Walk implements Rendered {
     if ((this.entries += entries.length) > limits.folderEntries) throw new Unreadable(overLimit.entries);
     const chosen = hidden ? undefined : rendererFor(entries.map(({ name }) => name));
     if (chosen) {
-      const { files, blockers } = await chosen.renderer.render(folder, join(folder.shown, chosen.marker));
-      this.files.push(...files);
-      this.blockers.push(...blockers);
+      const top = this.root ?? repositoryOf(folder.real);
+      for (const file of await chosen.renderer.render({ ...folder, top }, chosen.marker, this.confinement))
+        this.files.push(file);
       return;
     }
     // By code unit, so that the order does not depend on the locale.
@@ -130,8 +142,7 @@ class Walk implements Rendered {
   }
 
   private leaves(path: string): boolean {
-    const way = this.root === undefined ? "" : relative(this.root, path);
-    return way.split(sep)[0] === ".." || isAbsolute(way);
+    return leaves(this.root, path);
   }
 
   /** What would not have been deployed anyway is `optional`, and may be unreadable. */
@@ -139,6 +150,7 @@ class Walk implements Rendered {
     try {
       await step();
     } catch (error) {
+      if (error instanceof Unrenderable) return void this.blockers.push(error.problem);
       const complaint = explain(error, shown);
       if (!optional) this.block(complaint, shown);
     }
@@ -150,8 +162,12 @@ class Walk implements Rendered {
 }
 
 /** The manifest files at these paths, in a stable order. With a `root`, paths start there and nothing may leave it. */
-export async function collectFiles(paths: readonly string[], root?: string): Promise<Rendered> {
-  const walk = new Walk(root === undefined ? undefined : await realpath(root).catch(() => resolve(root)));
+export async function collectFiles(
+  paths: readonly string[],
+  root?: string,
+  confinement: Confinement = {},
+): Promise<Collected> {
+  const walk = new Walk(root === undefined ? undefined : await realpath(root).catch(() => resolve(root)), confinement);
   for (const path of paths) {
     try {
       await walk.named(path);
@@ -165,8 +181,12 @@ export async function collectFiles(paths: readonly string[], root?: string): Pro
 }
 
 /** As `collectFiles`, for a caller that sends the files on. What would block a plan is thrown. */
-export async function readManifestFiles(paths: readonly string[], root?: string): Promise<ManifestFile[]> {
-  const { files, blockers } = await collectFiles(paths, root);
+export async function readManifestFiles(
+  paths: readonly string[],
+  root?: string,
+  confinement?: Confinement,
+): Promise<ManifestFile[]> {
+  const { files, blockers } = await collectFiles(paths, root, confinement);
   const [first] = blockers;
   if (!first) return files;
   throw new OffshootError({

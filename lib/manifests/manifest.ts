@@ -9,6 +9,8 @@ export interface Manifest {
   file: string;
   /** The line of a field, or of the nearest parent that was written. The empty path gives the object's first line. */
   lineOf(path: Path): number | undefined;
+  /** The values that a chart makes up anew on each render. */
+  generated?: Path[];
 }
 
 /** What is wrong, before it is known where. */

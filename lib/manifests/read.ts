@@ -1,9 +1,10 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { formatPath, textAt, type Path } from "@/lib/kube/path";
+import { formatPath, setAt, textAt, type Path } from "@/lib/kube/path";
 import { limits } from "@/lib/model/limits";
 import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { Expander, type Filled } from "./expand";
+import { isHook } from "./hooks";
 import { isLimit, overLimit, Unreadable } from "./limits";
 import { problemAt, type Complaint, type Manifest } from "./manifest";
 import { isObject, objectFaults, unpack } from "./objects";
@@ -64,14 +65,26 @@ class Reader implements Findings {
   private aliased = 0;
 
   constructor(
-    variables: Variables,
+    private readonly variables: Variables,
     private readonly signal: AbortSignal | undefined,
   ) {
     this.expander = new Expander(variables);
   }
 
   /** False once a limit is passed. */
-  async file({ path: file, text, skipped: reason }: ManifestFile): Promise<boolean> {
+  async file(file: ManifestFile): Promise<boolean> {
+    // A chart's variables went into its values, and a value is never searched for variables itself.
+    this.expander.variables = file.renderedBy === "helm" ? undefined : this.variables;
+    const [drafts, warnings, blockers] = [this.drafts.length, this.warnings.length, this.blockers.length];
+    const withinLimits = await this.documents(file);
+    if (!file.renderedBy) return withinLimits;
+    // A line of a program's output is not a line of the file that it is named after.
+    for (const draft of this.drafts.slice(drafts)) draft.lineOf = () => undefined;
+    for (const found of [...this.warnings.slice(warnings), ...this.blockers.slice(blockers)]) delete found.line;
+    return withinLimits;
+  }
+
+  private async documents({ path: file, text, skipped: reason }: ManifestFile): Promise<boolean> {
     if (reason) this.warnings.push(problem({ ...skipped[reason], file }));
     let isTemplate = false;
     for (const document of documentsOf(text)) {
@@ -126,6 +139,9 @@ class Reader implements Findings {
     const lineOf = (path: Path): number => lineInDocument(path) + offset;
     const unrendered = unrenderedInput(file, value);
     if (unrendered) return void this.blockers.push(unrendered);
+    // Each run of a hook takes the place of the last, so it needs no name of its own.
+    const prefix = isHook(value) && !textAt(value, ["metadata", "name"]) && textAt(value, ["metadata", "generateName"]);
+    if (prefix) setAt(value, ["metadata", "name"], `${prefix}hook`);
     if (!isObject(value)) {
       const faults = objectFaults(value);
       if (faults[0]?.code === "not-a-manifest" && findTemplate(text, node.line))

@@ -1,10 +1,15 @@
+import { realpath } from "node:fs/promises";
 import type { Cluster } from "@/lib/kube/cluster";
 import { mergeFindings, problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { enumerate } from "@/lib/model/text";
+import { renderCharts } from "./charts";
 import { cleanExports } from "./exported";
 import { typeVariables } from "./field-types";
 import { collectFiles } from "./files";
+import { markGenerated } from "./generated";
+import type { ChartSettings } from "./helm/render";
+import { withoutIdleHooks } from "./hooks";
 import { convertIngress } from "./ingress";
 import type { Manifest } from "./manifest";
 import { checkMetadata } from "./metadata";
@@ -37,19 +42,43 @@ function nothingFound(source: ManifestSource): Problem {
   });
 }
 
+async function manifestsOf(
+  cluster: Cluster,
+  files: readonly ManifestFile[],
+  variables: Variables,
+): Promise<Findings & { manifests: Manifest[] }> {
+  const { drafts: all, ...findings } = await readObjects(files, variables, cluster.signal);
+  const drafts = withoutIdleHooks(all, findings);
+  await typeVariables(cluster, drafts);
+  for (const draft of drafts) for (const step of steps) step(draft, findings);
+  const manifests = cleanExports(drafts, findings).map(({ object, file, lineOf }) => ({ object, file, lineOf }));
+  return { ...findings, manifests };
+}
+
 /** Files in, clean objects with their file and line out. Bad input gives blockers, beside the objects that are sound. */
 export async function render(
   cluster: Cluster,
   source: ManifestSource,
   variables: Variables,
+  given: Omit<ChartSettings, "release" | "root" | "signal"> = {},
 ): Promise<Findings & { manifests: Manifest[] }> {
+  const checkout = "paths" in source ? source.root : undefined;
+  const settings = {
+    ...given,
+    signal: cluster.signal,
+    root: checkout && (await realpath(checkout).catch(() => checkout)),
+    release: { name: variables.ENVIRONMENT ?? "release", namespace: variables.NAMESPACE ?? "default" },
+  };
   const found =
-    "paths" in source ? await collectFiles(source.paths, source.root) : { files: source.files, blockers: [] };
-  const { drafts, ...read } = await readObjects(found.files, variables, cluster.signal);
-  const findings = mergeFindings(found, read);
-  await typeVariables(cluster, drafts);
-  for (const draft of drafts) for (const step of steps) step(draft, findings);
-  const manifests = cleanExports(drafts, findings).map(({ object, file, lineOf }) => ({ object, file, lineOf }));
+    "paths" in source ? await collectFiles(source.paths, source.root, settings) : { files: source.files, blockers: [] };
+  const charts = await renderCharts(cluster, found.files, variables, settings);
+  const { manifests, ...read } = await manifestsOf(cluster, charts.files, variables);
+  const findings = mergeFindings(found, charts, read);
+  if (charts.again.length > 0) {
+    findings.warnings.push(
+      ...markGenerated(manifests, (await manifestsOf(cluster, charts.again, variables)).manifests),
+    );
+  }
   if (manifests.length === 0 && findings.blockers.length === 0) findings.blockers.push(nothingFound(source));
   return { ...findings, manifests };
 }

@@ -1,45 +1,37 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { textAt } from "@/lib/kube/path";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
+import type { Folder } from "./boundary";
+import { packChart } from "./helm/pack";
+import { kustomizationNames } from "./kustomize/build";
+import { renderKustomization } from "./kustomize/render";
+import type { Patience } from "./workshop";
 
-export interface Folder {
-  /** On disk, with symlinks resolved. */
-  real: string;
-  /** As the user would name it. */
-  shown: string;
+export interface Confinement extends Patience {
+  /** What a Kustomization's remote references may be fetched from. */
+  addresses?: readonly string[];
 }
 
-export interface Rendered {
-  files: ManifestFile[];
-  blockers: Problem[];
-}
-
-/** Turns a folder whose files are not the manifests themselves into manifests. */
+/** Turns a folder whose files are not the manifests themselves into files that can be read or uploaded. */
 interface Renderer {
   /** A folder is this renderer's if it holds a file with one of these names. */
   markers: string[];
-  render(folder: Folder, marker: string): Promise<Rendered>;
+  /** Nothing may leave `top`. Throws `Unrenderable`. */
+  render(
+    folder: Folder & { top: string | undefined },
+    marker: string,
+    confinement: Confinement,
+  ): Promise<ManifestFile[]>;
 }
 
-function needsKustomize(file: string, folder: string): Problem {
-  const message = "This is a Kustomization, and Offshoot reads only plain manifests.";
-  const fix = `Render it and pipe the output: \`kubectl kustomize ${folder} | offshoot deploy NAME -f -\`.`;
-  return problem({ code: "needs-rendering", message, fix, file });
-}
+const kustomize: Renderer = {
+  markers: kustomizationNames,
+  render: (base, marker, confinement) =>
+    renderKustomization(base, join(base.shown, marker), confinement.addresses ?? [], confinement),
+};
 
-function needsHelm(file: string, folder: string): Problem {
-  const message = "This is a Helm chart, and Offshoot reads only plain manifests.";
-  const fix = `Render it and pipe the output: \`helm template NAME ${folder} | offshoot deploy NAME -f -\`.`;
-  return problem({ code: "needs-rendering", message, fix, file });
-}
-
-function refusing(markers: string[], explain: (file: string, folder: string) => Problem): Renderer {
-  return { markers, render: async ({ shown }, marker) => ({ files: [], blockers: [explain(marker, shown)] }) };
-}
-
-const kustomize = refusing(["kustomization.yaml", "kustomization.yml", "Kustomization"], needsKustomize);
-const helm = refusing(["Chart.yaml"], needsHelm);
+const helm: Renderer = { markers: ["Chart.yaml"], render: async (folder) => [await packChart(folder, folder.top)] };
 
 /** The renderer for a folder with these files, and the file that says so. Plain manifests need none. */
 export function rendererFor(names: readonly string[]): { renderer: Renderer; marker: string } | undefined {
@@ -50,12 +42,17 @@ export function rendererFor(names: readonly string[]): { renderer: Renderer; mar
   return undefined;
 }
 
-/** A renderer's own file that came without its folder: named by itself, uploaded or piped. */
+/** A renderer's own file that came without its folder: uploaded or piped. */
 export function unrenderedInput(file: string, value: unknown): Problem | undefined {
   const typed = textAt(value, ["kind"]) !== undefined;
   const isKustomization = typed
     ? textAt(value, ["apiVersion"])?.startsWith("kustomize.config.k8s.io/")
     : kustomize.markers.includes(basename(file));
-  if (isKustomization) return needsKustomize(file, "FOLDER");
-  return !typed && helm.markers.includes(basename(file)) ? needsHelm(file, "FOLDER") : undefined;
+  if (!isKustomization && (typed || !helm.markers.includes(basename(file)))) return undefined;
+  return problem({
+    code: "needs-rendering",
+    message: `This is ${isKustomization ? "a Kustomization" : "a Helm chart's Chart.yaml"}, which cannot be rendered without its folder.`,
+    fix: `Name the folder${isKustomization ? " that has it as kustomization.yaml" : ""}: \`offshoot deploy NAME -f FOLDER\`.`,
+    file,
+  });
 }

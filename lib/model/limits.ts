@@ -3,6 +3,8 @@ const MiB = 1024 * 1024;
 export const limits = {
   objects: 2000,
   manifestBytes: 16 * MiB,
+  /** All the files of one Kustomization or chart, unpacked. */
+  sourceBytes: 64 * MiB,
   nesting: 100,
   /** Values that YAML aliases may add to one environment. */
   aliasValues: 500_000,

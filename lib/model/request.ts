@@ -13,8 +13,27 @@ export const ManifestFile = z.object({
   text: z.string(),
   /** Why a file that looks like a manifest was not read. It has no text then, and the plan warns of it. */
   skipped: z.enum(["extension", "hidden", "link"]).optional(),
+  /** The text is this program's output for the file at `path`. Helm's has its variables filled in already. */
+  renderedBy: z.enum(["kustomize", "helm"]).optional(),
+  /** `path` is a Helm chart that is yet to be rendered, and these are its files, in base64. It has no text then. */
+  chart: Texts.optional(),
 });
 export type ManifestFile = z.infer<typeof ManifestFile>;
+
+const Assignments = z.array(
+  z
+    .string()
+    .max(100_000)
+    .regex(/^[^\0]*$/),
+);
+
+/** A chart's values for one deploy, as Helm's `--values`, `--set` and `--set-string` take them. */
+export const HelmValues = z.strictObject({
+  files: z.array(ManifestFile.pick({ path: true, text: true })).optional(),
+  set: Assignments.optional(),
+  setString: Assignments.optional(),
+});
+export type HelmValues = z.infer<typeof HelmValues>;
 
 export const DeployOptions = z.strictObject({
   replace: z.boolean().optional(),
@@ -28,7 +47,9 @@ export const DeployOptions = z.strictObject({
   prune: z.boolean().optional(),
   allowKinds: z.array(z.string()).optional(),
   allowNamespaces: z.array(z.string()).optional(),
+  allowAddresses: z.array(z.string()).optional(),
   images: Texts.optional(),
+  helm: HelmValues.optional(),
   /** Restarts what runs a moving tag although the commit is the same. A redeploy is a deploy with this set. */
   redeploy: z.boolean().optional(),
   /** Starts over with empty volumes. With a `name` alone, the current revision is deployed. */

@@ -1,4 +1,5 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit, type Document } from "yaml";
+import { mapAt, setAt, valueAt } from "@/lib/kube/path";
 import { problem, type Problem } from "@/lib/model/problem";
 
 export interface ConfigDocument {
@@ -52,6 +53,15 @@ function offsetOf(document: Document, path: readonly PropertyKey[]): number | un
   return offset;
 }
 
+/** A chart's values keep their numbers, booleans and nulls, which mean something to Helm. */
+function withChartValues(texts: unknown, typed: unknown): unknown {
+  for (const project of Object.keys(mapAt(texts, ["projects"]) ?? {})) {
+    const path = ["projects", project, "helm", "values"];
+    if (mapAt(texts, path)) setAt(texts, path, valueAt(typed, path));
+  }
+  return texts;
+}
+
 export function readYaml(text: string, file: string): ConfigDocument {
   const lineCounter = new LineCounter();
   const lineAt = (offset?: number): number | undefined =>
@@ -75,6 +85,7 @@ export function readYaml(text: string, file: string): ConfigDocument {
   if (errors.some(({ code }) => code !== "DUPLICATE_KEY")) return { value: undefined, problems, lineOf };
   if (!document) return { value: {}, problems, lineOf };
 
+  const typed = document.clone();
   visit(document, {
     Scalar(_key, node) {
       if (typeof node.value === "number" || typeof node.value === "boolean") node.value = node.source;
@@ -91,7 +102,8 @@ export function readYaml(text: string, file: string): ConfigDocument {
     },
   });
   try {
-    return { value: withoutEmpty(document.toJS({ maxAliasCount: 10_000 }), []), problems, lineOf };
+    const options = { maxAliasCount: 10_000 };
+    return { value: withChartValues(withoutEmpty(document.toJS(options), []), typed.toJS(options)), problems, lineOf };
   } catch (error) {
     if (problems.length === 0) report(undefined, `This is not valid YAML: ${String(error)}.`, "Check its aliases.");
     return { value: undefined, problems, lineOf };

@@ -91,6 +91,7 @@ export async function readConfig(file: string): Promise<Project[]> {
   return Object.entries(parsed.data.projects).map(([name, project]) => ({
     ...project,
     name,
+    helm: project.helm && { ...project.helm, configFolder: resolve(dirname(file)) },
     source: anchored(project.source, dirname(file)),
   }));
 }

@@ -5,6 +5,7 @@ import type { ProjectInfo } from "@/lib/model/project";
 import { complain, listOf, mapOf, readBoolean, section, textThat } from "./config-fields";
 import { CopyList } from "./copy";
 import { checkForge, ForgeConfig } from "./forge-config";
+import { Address, HelmConfig } from "./helm-config";
 import { DNS_LABEL } from "./names";
 import { builtInVariables, ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
 
@@ -87,33 +88,33 @@ const ParameterName = textThat(
   `${variableAdvice} These are taken: ${builtInVariables.join(", ")}.`,
 );
 
-const ProjectConfig = section(
-  {
-    source: SourceConfig,
-    manifests: listOf(ManifestPath)
-      .refine((paths) => paths.length > 0, { message: "is empty", params: { fix: "Name a file or a folder." } })
-      .default(["."]),
-    images: mapOf(Text, Text),
-    url: Link.optional(),
-    links: mapOf(Text, Link),
-    notes: z.string().optional(),
-    namespace: Namespace.optional(),
-    namespaceLabels: Labels,
-    namespaceAnnotations: mapOf(LabelKey, z.string()),
-    labels: Labels,
-    ttl: Time.optional(),
-    parameters: mapOf(ParameterName, ParameterConfig),
-    copy: CopyList,
-    allow: section({ kinds: listOf(Text).default([]), namespaces: listOf(Namespace).default([]) }).prefault({}),
-    consent: section({ replace: Replace.default(false) }).prefault({}),
-    waitForImage: Time.optional(),
-    timeout: Time.optional(),
-    forge: ForgeConfig.optional(),
-  },
-  {
-    helm: "Remove it. To deploy a chart, render it with `helm template` and give the output to `offshoot deploy -f -`.",
-  },
-);
+const ProjectConfig = section({
+  source: SourceConfig,
+  manifests: listOf(ManifestPath)
+    .refine((paths) => paths.length > 0, { message: "is empty", params: { fix: "Name a file or a folder." } })
+    .default(["."]),
+  helm: HelmConfig.optional(),
+  images: mapOf(Text, Text),
+  url: Link.optional(),
+  links: mapOf(Text, Link),
+  notes: z.string().optional(),
+  namespace: Namespace.optional(),
+  namespaceLabels: Labels,
+  namespaceAnnotations: mapOf(LabelKey, z.string()),
+  labels: Labels,
+  ttl: Time.optional(),
+  parameters: mapOf(ParameterName, ParameterConfig),
+  copy: CopyList,
+  allow: section({
+    kinds: listOf(Text).default([]),
+    namespaces: listOf(Namespace).default([]),
+    addresses: listOf(Address).optional(),
+  }).prefault({}),
+  consent: section({ replace: Replace.default(false) }).prefault({}),
+  waitForImage: Time.optional(),
+  timeout: Time.optional(),
+  forge: ForgeConfig.optional(),
+});
 
 const ProjectName = textThat(
   (name) => DNS_LABEL.test(name),

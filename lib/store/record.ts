@@ -53,6 +53,9 @@ export const RecordHead = z.object({
   /** The copies that it has a share in. Like the inventory, this grows before an apply and shrinks after it. */
   copies: z.array(Copy).optional(),
 
+  /** Whose hooks have yet to succeed, so that the next deploy or teardown runs them even if nothing else is left to do. */
+  hooksDue: z.enum(["install", "upgrade", "pre-delete", "post-delete"]).optional(),
+
   /** Set when an apply ends, and judged against the live objects from then on. */
   rollout: z.object({
     startedAt: z.string(),

@@ -5,6 +5,7 @@ import { marks } from "@/lib/kube/marks";
 import { isMap, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
+import { HelmValues } from "@/lib/model/request";
 import { Overwritten } from "@/lib/stack/inventory";
 import { FORMAT, type RecordHead } from "./record";
 
@@ -16,6 +17,8 @@ const StoredManifest = z.object({
   line: z.number().int().optional(),
   /** The lines of the fields that a rollout's problems cite, by their formatted path. */
   lines: z.record(z.string(), z.number().int()),
+  /** Where the values are that a chart made up. */
+  generated: z.array(Overwritten.shape.path.readonly()).optional(),
 });
 export type StoredManifest = z.infer<typeof StoredManifest>;
 
@@ -32,6 +35,8 @@ export const Revision = z.object({
   /** All that was filled in: the parameters and the built-in variables. */
   variables: Texts,
   images: Texts,
+  /** The values that this deploy gave its chart, beside the project's. */
+  helm: HelmValues.optional(),
   allow: z.object({ kinds: z.array(z.string()), namespaces: z.array(z.string()) }),
   namespaceMetadata: z.object({ labels: Texts, annotations: Texts }),
   /** In their final namespaces and with their final images, but without Offshoot's labels and stamps. */

@@ -3,6 +3,7 @@ import { groupKind, keyOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, numberAt, startsWith, textAt } from "@/lib/kube/path";
 import { objectLabel } from "@/lib/model/plan";
 import { count, enumerate } from "@/lib/model/text";
+import { summariseHooks } from "@/lib/stack/hooks/plan";
 import { holdsVolumes } from "@/lib/stack/prepare/stamps";
 import { isOwnNamespace, type Stack } from "@/lib/stack/stack";
 import { claimsSpec } from "./claims";
@@ -74,19 +75,20 @@ const rules: Rule[] = [
       reasonToSpare(manifest.object, entry, stack) ?? (action === "adopt" && reasonToSpare(live, entry, stack));
     return `Becomes this environment's, ${spared ? "but teardown will not" : "and teardown will"} delete it`;
   },
-  ({ action, entry }) =>
-    action === "unchanged" && !entry && "Is somebody else's and already matches; teardown leaves it",
+  ({ action, entry, notes }) =>
+    action === "unchanged" && !entry && !notes?.length && "Is somebody else's and already matches; teardown leaves it",
   ({ action, manifest }) => action === "patch" && manifest && "Stays somebody else's; teardown puts these fields back",
 ];
 
 export function consequencesOf(step: Step, stack: Stack): string[] {
   const { live, notes = [] } = step;
-  if (!live || step.action === "create") return notes;
+  if (!live || step.action === "create" || (step.phases && step.action !== "adopt" && !step.wipes)) return notes;
   return [...notes, ...rules.flatMap((rule) => rule({ ...step, live }, stack) || [])];
 }
 
 /** A whole plan's consequences in a few sentences, the gravest first. */
-export function summarise(steps: Step[], stack: Stack): string[] {
+export function summarise(all: Step[], stack: Stack): string[] {
+  const steps = all.filter((step) => !step.phases || step.action === "adopt" || losesData(step));
   const sentence = (
     test: (step: Step) => unknown,
     write: (list: string, many: boolean) => string,
@@ -145,5 +147,6 @@ export function summarise(steps: Step[], stack: Stack): string[] {
       ({ action }) => action === "keep",
       (list) => `Keeps ${list}.`,
     ),
+    ...summariseHooks(all),
   ];
 }

@@ -49,7 +49,16 @@ export async function decideForeign(planning: Planning, existing: Existing): Pro
   const { stack, options } = planning;
   const { manifest, live, ref } = existing;
   const untouched: Decision = { ...existing, action: "unchanged", entry: undefined };
-  if (await options.isHeldByOther(live)) {
+  const held = await options.isHeldByOther(live);
+  // As with Helm, a chart's crds/ are installed where they are missing. Every environment of the chart needs them.
+  if (ref.kind === "CustomResourceDefinition" && /(^|[\\/])crds[\\/]/.test(manifest.file) && (held || !options.adopt)) {
+    if (await alreadyMatches(planning, existing)) return untouched;
+    const message = `${labelOf(live)} is installed already and differs from this one. It is left as it is.`;
+    const fix = "If this environment needs the new one, update it for the whole cluster with kubectl.";
+    planning.warnings.push(problemAt(manifest, [], { code: "crd-differs", message, fix }));
+    return { ...untouched, notes: ["Is shared by the whole cluster, and is left as it is"] };
+  }
+  if (held) {
     planning.blockers.push(otherEnvironmentBlocker(manifest, live));
     return untouched;
   }

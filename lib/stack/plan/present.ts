@@ -1,8 +1,10 @@
 import { stringify } from "yaml";
 import { marks } from "@/lib/kube/marks";
-import { keyOf, type KubeObject } from "@/lib/kube/object";
+import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { withPlaceholders } from "@/lib/manifests/generated";
 import type { Action, Change, Plan } from "@/lib/model/plan";
 import { checksum } from "@/lib/stack/checksum";
+import { isRun } from "@/lib/stack/hooks/plan";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
 import { isOurs, isOwnNamespace, type Stack } from "@/lib/stack/stack";
@@ -36,7 +38,8 @@ function toChange(step: Step, { stack, redactor, isGiven }: Presentation): Chang
     consent: missing ?? consents.at(-1) ?? null,
     ...(consents.length > 0 && { consented: !missing }),
     ...(foreign && { managedBy: managerOf(live).name }),
-    ...(action === "create" && manifest && { yaml: toYaml(redactor.object(manifest.object)) }),
+    ...(action === "create" &&
+      manifest && { yaml: toYaml(redactor.object(withPlaceholders(manifest.object, manifest.generated))) }),
     ...(losesData(step) && { losesData: true }),
     ...(manifest?.file && { file: manifest.file, line: manifest.lineOf([]) }),
   };
@@ -55,21 +58,25 @@ export function present(steps: (Decision | Removal)[], presentation: Presentatio
 
 /**
  * Covers the actions, the rendered objects, the live UIDs and the values that would be overwritten. A new
- * environment's id is made up anew for each plan, so it is left out.
+ * environment's id is made up anew for each plan, so it is left out, and generated values count as placeholders.
  */
 export function digestOf(key: string, subject: unknown, desired: Desired[], steps: (Decision | Removal)[]): string {
-  const rendered = desired.map(({ object }) => {
+  const rendered = desired.map((one) => {
+    const object = withPlaceholders(one.object, one.manifest.generated);
     const labels = { ...object.metadata.labels, [marks.id]: undefined };
     return checksum(key, { ...object, metadata: { ...object.metadata, labels } });
   });
   const actions = steps
     .filter((step) => !("quiet" in step && step.quiet))
-    .map(({ ref, action, live, differences = [] }) => {
+    .map(({ ref, action, live, differences = [], manifest, phases }) => {
+      const name = keyOf(manifest?.generated ? refOf(withPlaceholders(manifest.object, manifest.generated)) : ref);
+      // What is left of a hook's last run may go at any moment.
+      if (phases && (phases.length === 0 || isRun(ref))) return [name, phases];
       const overwritten = differences.map(({ path, before }) => [path, before]);
       // An object that is only waited for, or is left alone and removes itself, may go at any moment.
       const uid =
         action === "create" || (action === "unchanged" && ref.kind === "Job") ? undefined : live?.metadata.uid;
-      return [keyOf(ref), [action, uid, overwritten]];
+      return [name, [action, uid, overwritten]];
     });
-  return `sha256:${checksum(key, [subject, rendered.sort(), Object.fromEntries(actions)])}`;
+  return `sha256:${checksum(key, [subject, rendered.sort(), actions.map((action) => checksum(key, action)).sort()])}`;
 }

@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import type { KubeObject } from "@/lib/kube/object";
+import type { HookPhase } from "@/lib/manifests/hooks";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Action, ObjectRef } from "@/lib/model/plan";
 import type { Findings } from "@/lib/model/problem";
@@ -26,6 +27,8 @@ export interface Step {
   entry?: InventoryEntry;
   /** A reset deletes the live object before anything is applied. */
   wipes?: boolean;
+  /** Only a hook has this: the phases of this plan that it runs in. It is neither applied nor followed with the rest. */
+  phases?: HookPhase[];
 }
 
 /** The step for an object that is in the manifests. */

@@ -3,6 +3,7 @@ import { podTemplatePath } from "@/lib/kube/kinds";
 import { marks } from "@/lib/kube/marks";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { removeAt, setAt } from "@/lib/kube/path";
+import { withPlaceholders } from "@/lib/manifests/generated";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { mergeFindings, type Findings } from "@/lib/model/problem";
 import { isPatch, ownerLabels, type Stack } from "@/lib/stack/stack";
@@ -63,7 +64,10 @@ export async function prepare(
     ...whole.flatMap((manifest) => restartWarnings(manifest, preparation)),
   ];
 
-  const byKey = new Map(whole.map(({ object }) => [keyOf(refOf(object)), object]));
+  // A stamp must not change with what a chart makes up.
+  const byKey = new Map(
+    whole.map(({ object, generated }) => [keyOf(refOf(object)), withPlaceholders(object, generated)]),
+  );
   const desired = manifests.map((manifest) => ({
     manifest,
     object: isPatch(manifest.object)

@@ -97,16 +97,4 @@ describe("folders", () => {
     const root = await folderOf({ "a.yaml": Buffer.alloc(9 << 20, "#"), "b.yaml": Buffer.alloc(9 << 20, "#") });
     await expect(readManifestFiles([root])).rejects.toThrow("16 MiB");
   });
-
-  it.each([
-    ["kustomization.yaml", "resources: [app.yaml]", "kubectl kustomize"],
-    ["Chart.yaml", "apiVersion: v2\nname: shop", "helm template"],
-  ])("a folder with a %s is not taken for plain manifests", async (marker, text, program) => {
-    const root = await folderOf({ [`shop/${marker}`]: text, "shop/app.yaml": configMapText() });
-    for (const path of [".", "shop", `shop/${marker}`]) {
-      const { files, blockers } = await renderFolder(root, path);
-      expect(files).toEqual([]);
-      expect(blockers).toMatchObject([{ file: `shop/${marker}`, fix: expect.stringMatching(`${program}.* -f -`) }]);
-    }
-  });
 });

@@ -65,7 +65,7 @@ describe("offshoot.yaml", () => {
     manifest: deploy
     ttl: 3
     labels: [a]
-    helm: {}
+    helm: {valueFiles: [a]}
     parameters:
       COMMIT: {}
       SIZE: {options: [small, full], default: smal}
@@ -78,7 +78,7 @@ discover: []
         /^4: projects.shop.manifest is not a key.*Did you mean "manifests"/,
         /^5: projects.shop.ttl is "3", which is not a duration.*3d/,
         /^6: projects.shop.labels must be a map/,
-        /^7: projects.shop.helm is not supported/,
+        /^7: projects.shop.helm.valueFiles is not a key.*Did you mean "valuesFiles"/,
         /^9: .*COMMIT is not a name that a parameter can have/,
         /^10: .*SIZE.default must be one of small, full. Did you mean "small"/,
         /^11: projects.Other.source is missing/,

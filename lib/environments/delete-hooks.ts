@@ -1,0 +1,96 @@
+import { traitsOf } from "@/lib/kube/kinds";
+import { keyOf } from "@/lib/kube/object";
+import type { Plan } from "@/lib/model/plan";
+import type { Problem } from "@/lib/model/problem";
+import type { Pruning } from "@/lib/stack/apply/prune";
+import { waitUntil } from "@/lib/stack/apply/wait";
+import { deleteHooks, hooksInOrder } from "@/lib/stack/hooks/plan";
+import { runHooks } from "@/lib/stack/hooks/run";
+import type { InventoryEntry } from "@/lib/stack/inventory";
+import { planStackRemoval } from "@/lib/stack/plan/plan-stack";
+import type { Decision, Removal } from "@/lib/stack/plan/step";
+import type { Redactor } from "@/lib/stack/redactor";
+import { findRemains } from "@/lib/stack/remains";
+import { isOwnNamespace, type Stack } from "@/lib/stack/stack";
+import type { EnvironmentRecord } from "@/lib/store/record";
+import type { Context } from "./context";
+import { hookingFor } from "./hooks";
+import type { Journal } from "./journal";
+import { fromStored } from "./source";
+
+export interface TeardownDraft {
+  plan: Plan;
+  record: EnvironmentRecord;
+  stack: Stack;
+  /** Without those of the hooks' own objects, which go last. */
+  removals: Removal[];
+  hooks: Decision[];
+  redactor: Redactor;
+}
+
+/** The delete hooks that have yet to succeed. A revision that cannot be read must not stop a teardown. */
+export async function dueDeleteHooks({ store }: Context, record: EnvironmentRecord, stack: Stack): Promise<Decision[]> {
+  const { intent, hooksDue } = record;
+  if (intent === "deleted" || (intent === "deleting" && !hooksDue?.endsWith("delete"))) return [];
+  const revision = await store.revision(record).catch(() => undefined);
+  const hooks = deleteHooks(stack, revision?.manifests.map(fromStored) ?? []);
+  if (hooksDue !== "post-delete") return hooks;
+  return hooksInOrder(hooks, "post").map((hook) => ({ ...hook, phases: ["post-delete"] }));
+}
+
+function holding(stack: Stack, entries: InventoryEntry[]): Stack {
+  return { ...stack, inventory: new Map(entries.map((entry) => [keyOf(entry), entry])) };
+}
+
+/**
+ * Runs a teardown's hooks around `remove`. A hook that fails stops the teardown once. On the next try, and for an
+ * environment that never was installed, it is only a warning, so that no hook can keep an environment for good.
+ */
+export async function removeBetweenHooks(
+  locked: Context,
+  { plan, record, stack, removals, hooks, redactor }: TeardownDraft,
+  { done, timeoutMs, journal }: Pick<Pruning, "done"> & { timeoutMs: number; journal: Journal },
+  remove: (removals: Removal[], last: boolean) => Promise<Problem[]>,
+): Promise<Problem[]> {
+  if (hooks.length === 0) return remove(removals, true);
+  const { cluster, store } = locked;
+  const policy = { ...record.rollout.policy, timeoutMs, waitForImageMs: 0 };
+  const hooking = hookingFor(locked, { stack, applied: new Map(), done }, policy, (detail) =>
+    journal.note("prune", "running", detail),
+  );
+  const run = async (side: "pre" | "post"): Promise<Problem[]> => {
+    const problems = (await runHooks(hooking, hooks, side)).map((cause) => redactor.problem(cause));
+    if (problems.length > 0 && record.intent !== "deleting" && record.hooksDue !== "install") {
+      const next = "Or tear it down again: the hook is tried once more, and the teardown goes on whatever comes of it.";
+      return problems.map((cause) => ({ ...cause, fix: `${cause.fix} ${next}` }));
+    }
+    plan.warnings.push(...problems);
+    await store.update(stack.name, (current) => ({ ...current, hooksDue: side === "pre" ? "post-delete" : undefined }));
+    return [];
+  };
+
+  let problems = await run("pre");
+  if (problems.length > 0) return problems;
+  // Hooks that run last need the namespace, so its contents are deleted one by one.
+  const early = hooksInOrder(hooks, "post").length > 0 ? removals.filter(({ ref }) => !isOwnNamespace(stack, ref)) : [];
+  if (early.length > 0) {
+    problems = await remove(early, false);
+    if (problems.length > 0) return problems;
+    const stopping = early.filter(({ ref }) => done.get(keyOf(ref)) === "deleted" && traitsOf(ref).podTemplate);
+    const workloads = holding(
+      stack,
+      stopping.map(({ entry }) => entry),
+    );
+    await waitUntil(cluster, timeoutMs, async () => (await findRemains(cluster, workloads)).length === 0);
+  }
+  problems = await run("post");
+  if (problems.length > 0) return problems;
+  const leftovers = await planStackRemoval(
+    cluster,
+    holding(
+      stack,
+      hooks.flatMap(({ entry }) => entry ?? []),
+    ),
+  );
+  return remove([...removals.filter((removal) => !early.includes(removal)), ...leftovers], true);
+}

@@ -1,0 +1,30 @@
+/** `git@host:path` as a URL. */
+function asUrl(address: string): URL | undefined {
+  const text = address.includes("://") ? address : address.replace(/^([\w.-]+@[\w.-]+):\/?/, "ssh://$1/");
+  // A server may read these as a way up, which a URL's own rules do not.
+  if (/%(2e|2f|5c|25)|[\\;\s]/i.test(text) || /\/\.\.(\/|$)/.test(text) || !URL.canParse(text)) return undefined;
+  const url = new URL(text);
+  return /^(https?|ssh|oci):$/.test(url.protocol) && /^[\w[]/.test(url.host) && !url.password ? url : undefined;
+}
+
+export function isAddress(text: string): boolean {
+  return asUrl(text) !== undefined;
+}
+
+function segmentsOf(url: URL): string[] {
+  return url.pathname.split("/").flatMap((segment) => segment.replace(/\.git$/, "") || []);
+}
+
+/** Whether an address is `allowed` itself or lies below it. Only whole segments count. */
+export function isUnder(address: string, allowed: string): boolean {
+  const [url, base] = [asUrl(address), asUrl(allowed)];
+  if (!url || !base || url.protocol !== base.protocol || url.host.toLowerCase() !== base.host.toLowerCase())
+    return false;
+  const segments = segmentsOf(url);
+  return url.username === base.username && segmentsOf(base).every((segment, index) => segment === segments[index]);
+}
+
+/** For messages: an address may have been written with a token in it. */
+export function withoutCredentials(address: string): string {
+  return address.replace(/(https?|oci):\/\/[^/]*@/i, "$1://");
+}

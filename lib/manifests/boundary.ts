@@ -1,0 +1,66 @@
+import { existsSync } from "node:fs";
+import { realpath } from "node:fs/promises";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { problem, type Problem } from "@/lib/model/problem";
+import type { Complaint } from "./manifest";
+
+export interface Folder {
+  /** On disk, with symlinks resolved. */
+  real: string;
+  /** As the user would name it. */
+  shown: string;
+}
+
+/** Ends the rendering of a Kustomization or a chart. */
+export class Unrenderable extends Error {
+  readonly problem: Problem;
+
+  constructor(complaint: Complaint, file: string, line?: number) {
+    super(complaint.message);
+    this.problem = problem({ ...complaint, file, line });
+  }
+}
+
+export function leaves(top: string | undefined, path: string): boolean {
+  const way = top === undefined ? "" : relative(top, path);
+  return way.split(sep)[0] === ".." || isAbsolute(way);
+}
+
+/** The top of the Git working tree that a folder is in. A pipeline's `-f` names a branch's files too. */
+export function repositoryOf(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+export function leadsOut(reference: string): Complaint {
+  return {
+    code: "outside-source",
+    message: `${reference} leads out of the repository.`,
+    fix: "Use a relative path, and keep what it names, and whatever a symlink points at, inside the repository.",
+  };
+}
+
+/** Where a path that `file` holds really leads, or nothing if there is no such file. It may not leave `top`. */
+export async function follow(
+  top: string | undefined,
+  from: string,
+  reference: string,
+  file: string,
+  line?: number,
+): Promise<string | undefined> {
+  const location = resolve(from, reference);
+  // Checked before the disk is asked, so that the answer does not tell which files exist outside.
+  if (isAbsolute(reference) || leaves(top, location)) throw new Unrenderable(leadsOut(reference), file, line);
+  const real = await realpath(location).catch(() => undefined);
+  // A pipeline's clone keeps its token in .git.
+  if (
+    real &&
+    (leaves(top, real) ||
+      relative(top ?? from, real)
+        .split(sep)
+        .includes(".git"))
+  ) {
+    throw new Unrenderable(leadsOut(reference), file, line);
+  }
+  return real;
+}

@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import satisfies from "semver/functions/satisfies";
+import validRange from "semver/ranges/valid";
+import { Unrenderable } from "@/lib/manifests/boundary";
+import type { Budget } from "@/lib/manifests/budget";
+import { unpack } from "./archive";
+import { dependenciesOf, identityOf, type Chart, type ChartFiles, type Dependency } from "./chart";
+import { checkSchema } from "./schema";
+
+export interface Assembly {
+  budget: Budget;
+  fetch(dependency: Dependency): Promise<Buffer>;
+}
+
+const DEEPEST = 20;
+
+function fits(version: string, range: string): boolean {
+  const written = range.replaceAll(",", " ");
+  // Helm knows ranges that npm's rules do not, and is left to judge those.
+  return (
+    !version || validRange(written) === null || satisfies(version, written, { includePrerelease: true, loose: true })
+  );
+}
+
+/** What charts/ holds, by its name there: an archive, or a folder's files. Helm skips names with `_` or `.` first. */
+function takeSubcharts(files: ChartFiles): Map<string, Buffer | ChartFiles> {
+  const found = new Map<string, Buffer | ChartFiles>();
+  for (const [path, content] of files) {
+    const [, name, rest] = /^charts\/([^/]+)(?:\/(.+))?$/s.exec(path) ?? [];
+    if (name === undefined) continue;
+    files.delete(path);
+    if (/^[_.]/.test(name)) continue;
+    const folder = found.get(name);
+    if (rest !== undefined) found.set(name, (folder instanceof Map ? folder : new Map()).set(rest, content));
+    else if (name.endsWith(".tgz")) found.set(name, content);
+  }
+  return found;
+}
+
+function absent({ name, repository, file, line }: Dependency): Unrenderable {
+  const where = repository ? `${repository} has no such chart` : "it names no repository";
+  const message = `The dependency ${name} is not in charts/, and ${where}.`;
+  return new Unrenderable(
+    { code: "missing-dependency", message, fix: "Correct its repository, or commit it to charts/." },
+    file,
+    line,
+  );
+}
+
+/** Unpacks a chart's subcharts, fetches those that are missing, and checks each one's schema. */
+export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembly, depth: number = 0): Promise<Chart> {
+  const { shown, files } = from;
+  if (depth > DEEPEST) {
+    const message = `Subcharts are nested deeper than the limit of ${DEEPEST} levels.`;
+    throw new Unrenderable({ code: "too-deep", message, fix: "Look for a chart that depends on itself." }, shown);
+  }
+  files.delete(".helmignore");
+  checkSchema(from);
+  const subchart = async (name: string, content: Buffer | ChartFiles): Promise<Chart> => {
+    const place = join(shown, "charts", name);
+    if (content instanceof Map)
+      return assemble({ shown: place, files: content, packed: from.packed }, assembly, depth + 1);
+    return assemble(
+      { shown: place, files: await unpack(content, place, assembly.budget), packed: true },
+      assembly,
+      depth + 1,
+    );
+  };
+  let subcharts: Chart[] = [];
+  for (const [name, content] of takeSubcharts(files)) subcharts.push(await subchart(name, content));
+
+  const dependencies = dependenciesOf(from);
+  const locked = dependenciesOf(from, ["Chart.lock", "requirements.lock"]);
+  const meets = (chart: Chart, { name, version, repository }: Dependency): boolean =>
+    identityOf(chart).name === name && (/^(file:|$)/i.test(repository) || fits(identityOf(chart).version, version));
+  for (const dependency of dependencies) {
+    if (subcharts.some((chart) => meets(chart, dependency))) continue;
+    if (/^(file:|$)/i.test(dependency.repository)) throw absent(dependency);
+    const pin = locked.find(({ name, version }) => name === dependency.name && fits(version, dependency.version));
+    const archive = await assembly.fetch({ ...dependency, version: pin?.version ?? dependency.version });
+    // A version that the chart has moved on from would be rendered beside the new one.
+    subcharts = subcharts.filter(
+      (chart) => identityOf(chart).name !== dependency.name || dependencies.some((other) => meets(chart, other)),
+    );
+    subcharts.push(await subchart(dependency.name, archive));
+  }
+  return { ...from, subcharts };
+}

@@ -1,0 +1,156 @@
+import { createHash } from "node:crypto";
+import { mkdtemp, readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { isUnder, withoutCredentials } from "@/lib/manifests/addresses";
+import { Unrenderable } from "@/lib/manifests/boundary";
+import type { Workshop } from "@/lib/manifests/workshop";
+import type { Dependency } from "./chart";
+
+export interface ChartRepository {
+  url: string;
+  /** What a chart may call it by, as `@name`. */
+  name?: string;
+  username?: string;
+  usernameEnv?: string;
+  passwordEnv?: string;
+  /** An OCI registry without TLS. */
+  plainHttp?: boolean;
+}
+
+interface Login {
+  username: string;
+  password: string;
+}
+
+/** Fetching runs nothing of a branch's, and needs these to get out of a company's network. */
+const networkVariables = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR))$/i;
+
+/** A preview and its deploy fetch once between them, and get the same version of a range. */
+const KEPT_MS = 5 * 60_000;
+const KEPT_BYTES = 64 * 2 ** 20;
+const kept = new Map<string, { archive: Buffer; at: number }>();
+
+function keep(key: string, archive: Buffer): void {
+  kept.delete(key);
+  kept.set(key, { archive, at: performance.now() });
+  let bytes = 0;
+  for (const [old, entry] of [...kept].reverse()) if ((bytes += entry.archive.length) > KEPT_BYTES) kept.delete(old);
+}
+
+function refuse({ file, line }: Dependency, code: string, message: string, fix: string): never {
+  throw new Unrenderable({ code, message, fix }, file, line);
+}
+
+function repositoryFor(dependency: Dependency, listed: readonly ChartRepository[]): ChartRepository {
+  const { name, repository } = dependency;
+  const alias = /^(?:@|alias:)(.+)$/.exec(repository)?.[1];
+  const [found] = listed
+    .filter((each) =>
+      alias ? each.name === alias : /^(https?|oci):\/\/[^?#]*$/.test(repository) && isUnder(repository, each.url),
+    )
+    .sort((a, b) => b.url.length - a.url.length);
+  if (found) return { ...found, url: (alias ? found.url : repository).replace(/\/+$/, "") };
+  const message = `The dependency ${name} comes from ${withoutCredentials(repository)}, which is not among the repositories that may be fetched.`;
+  const fix = "Add it to the project's helm.repositories, or pass --allow-address, or commit the chart to charts/.";
+  return refuse(dependency, "address-not-allowed", message, fix);
+}
+
+function loginFor(
+  dependency: Dependency,
+  { url, username, usernameEnv, passwordEnv }: ChartRepository,
+): Login | undefined {
+  const read = (variable: string): string =>
+    process.env[variable]?.trim() ||
+    refuse(
+      dependency,
+      "missing-credentials",
+      `${variable} should hold a credential for ${url}, and is not set.`,
+      "Set it where Offshoot runs.",
+    );
+  if (!passwordEnv) return undefined;
+  return { username: usernameEnv ? read(usernameEnv) : (username ?? ""), password: read(passwordEnv) };
+}
+
+function failed(dependency: Dependency, url: string, output: string, login: Login | undefined): never {
+  const lines = output
+    .trim()
+    .split("\n")
+    .filter((line) => !/^(Hang tight|\.\.\.Unable|Error: failed to update the f)/.test(line));
+  const said = lines.map((line) => line.trim().replace(/^Error: /, "")).join(" ");
+  const words = login ? said.replaceAll(login.password, "(hidden)") : said;
+  const start = `The dependency ${dependency.name} ${dependency.version} could not be fetched from ${url}`;
+  if (/\b40[13] [A-Z]|status code 40[13]|unauthorized|denied|credential/i.test(said)) {
+    const why = login ? "refused the credentials" : "asks for credentials";
+    refuse(
+      dependency,
+      "fetch-failed",
+      `${start}, which ${why}.`,
+      "Check username and passwordEnv in the project's helm.repositories.",
+    );
+  }
+  return refuse(
+    dependency,
+    "fetch-failed",
+    `${start}: ${words.slice(0, 500)}`,
+    "Check the address, the chart's name and its version.",
+  );
+}
+
+/** A dependency's archive, through Helm. Credentials go in a file, since any user can read a program's arguments. */
+export async function fetchDependency(
+  workshop: Workshop,
+  dependency: Dependency,
+  listed: readonly ChartRepository[],
+): Promise<Buffer> {
+  const { name, version } = dependency;
+  const repository = repositoryFor(dependency, listed);
+  const { url, plainHttp } = repository;
+  if (!/^\w[\w.-]*$/.test(name) || /[^ -~]/.test(version)) {
+    refuse(
+      dependency,
+      "bad-chart",
+      `${JSON.stringify(`${name} ${version}`)} is not a chart's name and version.`,
+      "Correct the dependency.",
+    );
+  }
+  const login = loginFor(dependency, repository);
+  const key = createHash("sha256")
+    .update(JSON.stringify([url, name, version, login]))
+    .digest("hex");
+  const earlier = kept.get(key);
+  if (earlier && performance.now() - earlier.at < KEPT_MS) return earlier.archive;
+
+  const isOci = url.startsWith("oci:");
+  const place = createHash("sha256").update(url).digest("hex");
+  const auth = login && Buffer.from(`${login.username}:${login.password}`).toString("base64");
+  const settings = isOci
+    ? { auths: auth ? { [new URL(url).host]: { auth } } : {} }
+    : { repositories: [{ name: "listed", url, ...login }] };
+  const cache = join(workshop.folder, "fetch", place);
+  const env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([variable]) => networkVariables.test(variable))),
+    [isOci ? "HELM_REGISTRY_CONFIG" : "HELM_REPOSITORY_CONFIG"]: await workshop.write(
+      join("fetch", place, "settings.json"),
+      JSON.stringify(settings),
+    ),
+    HELM_REPOSITORY_CACHE: cache,
+  };
+  const helm = async (...args: string[]): Promise<void> => {
+    const { code, stdout, stderr } = await workshop.run(args, env);
+    // Helm 3 reports a repository that it could not read, and ends well all the same.
+    if (code !== 0 || stdout.includes("Unable to get an update"))
+      failed(dependency, url, `${stdout}\n${stderr}`, login);
+  };
+  if (!isOci && !(await readdir(cache)).includes("listed-index.yaml")) await helm("repo", "update");
+  const destination = await mkdtemp(join(cache, "chart-"));
+  const flags = [
+    `--destination=${destination}`,
+    `--version=${version}`,
+    ...(isOci && plainHttp ? ["--plain-http"] : []),
+  ];
+  await helm("pull", `${isOci ? url : "listed"}/${name}`, ...flags);
+  const [file = ""] = await readdir(destination);
+  const archive = await readFile(join(destination, file));
+  keep(key, archive);
+  return archive;
+}

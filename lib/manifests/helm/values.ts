@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { stringifyExact } from "@/lib/kube/json";
+import { isMap } from "@/lib/kube/object";
+import { setAt, textAt, valueAt, type Path } from "@/lib/kube/path";
+import { Unrenderable } from "@/lib/manifests/boundary";
+import { readData } from "@/lib/manifests/data";
+import { decodeText } from "@/lib/manifests/encoding";
+import { fillText, variablesIn, type Variables } from "@/lib/manifests/variables";
+import { readPlain, toJson } from "@/lib/manifests/yaml/scalars";
+import { dependenciesOf, documentOf, identityOf, withSubcharts, type Chart } from "./chart";
+import { schemaOf } from "./schema";
+
+/** What the chart's schema, else its default, else a subchart's, says that a value is. */
+function typesAt(chart: Chart, path: Path): unknown[] {
+  const inSchema = path.flatMap((segment) => (typeof segment === "string" ? ["properties", segment] : ["items"]));
+  const declared = valueAt(schemaOf(chart), [...inSchema, "type"]);
+  if (declared) return [declared].flat();
+  const preset = valueAt(documentOf(chart, "values.yaml")?.value, path) ?? undefined;
+  if (preset !== undefined && variablesIn(String(preset)).length === 0) return [typeof preset];
+  const name = dependenciesOf(chart).find(({ alias }) => alias === path[0])?.name ?? path[0];
+  const subchart = chart.subcharts.find((each) => identityOf(each).name === name);
+  return subchart ? typesAt(subchart, path.slice(1)) : [];
+}
+
+/** The text "false" is true to a template, and a commit of digits that became a number would print as 1.234567e+06. */
+function typed(text: string, chart: Chart, path: Path): unknown {
+  const value = readPlain(text);
+  if (typeof value === "string" || value === null) return text;
+  const types = typesAt(chart, path);
+  if (typeof value === "boolean")
+    return types.includes("boolean") || (types.length === 0 && String(value) === text) ? value : text;
+  const numeric = typeof value === "bigint" || Number.isFinite(value);
+  return numeric && (types.includes("number") || types.includes("integer")) ? toJson(value) : text;
+}
+
+/** A values file with its variables filled in, as JSON documents. A value never adds structure. */
+export function fillValues(text: string, file: string, chart: Chart, variables: Variables): string[] {
+  return readData(text, file, variables).flatMap(({ value, filled, lineOf }) => {
+    if (value === null) return [];
+    if (!isMap(value)) {
+      const complaint = { code: "bad-values", message: "Values must be a map.", fix: "Write one `key: value` a line." };
+      throw new Unrenderable(complaint, file, lineOf([]));
+    }
+    for (const { path } of filled) setAt(value, path, typed(textAt(value, path) ?? "", chart, path));
+    return stringifyExact(value);
+  });
+}
+
+/** Fills in the values.yaml of the chart, and of those subcharts that are the repository's own. */
+export function fillDefaults(top: Chart, variables: Variables): void {
+  for (const chart of withSubcharts(top)) {
+    const text = decodeText(chart.files.get("values.yaml") ?? Buffer.alloc(0));
+    if (chart.packed || fillText(text, variables) === text) continue;
+    chart.files.set(
+      "values.yaml",
+      Buffer.from(fillValues(text, join(chart.shown, "values.yaml"), chart, variables).join("\n---\n")),
+    );
+  }
+}
+
+/** Fills in `a.b=${NAME}`, with what Helm's --set would take for structure escaped. */
+export function fillAssignment(assignment: string, variables: Variables): string {
+  const escaped = Object.entries(variables).map(([name, value]) => [name, value.replace(/[\\,{}[=.]/g, "\\$&")]);
+  return fillText(assignment, Object.fromEntries(escaped));
+}

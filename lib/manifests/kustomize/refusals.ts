@@ -1,0 +1,39 @@
+import { formatPath, type Path } from "@/lib/kube/path";
+import type { Complaint } from "@/lib/manifests/manifest";
+
+const code = "bad-kustomization";
+
+/** Why a Kustomization is not given to Kustomize. */
+export const refusals = {
+  notAMap: { code, message: "This is not a Kustomization.", fix: "Write a map with keys such as `resources`." },
+  chart: {
+    code: "plugin-not-allowed",
+    message: "This has Kustomize run Helm, and Offshoot renders with no plugins.",
+    fix: "Name the chart as manifests of its own, or make it a dependency of a chart in the repository.",
+  },
+  plugin: (kind: string): Complaint => ({
+    code: "plugin-not-allowed",
+    message: `${kind || "This"} is not one of Kustomize's built-in generators and transformers, and Offshoot renders with no plugins.`,
+    fix: "Use one with `apiVersion: builtin`, or render in your pipeline and deploy the output with -f.",
+  }),
+  notText: (path: Path): Complaint => ({
+    code,
+    message: `${formatPath(path)} must be a path.`,
+    fix: "Write it as text, in quotes if it looks like a number.",
+  }),
+  missing: (reference: string): Complaint => ({
+    code: "missing-file",
+    message: `There is no file ${reference}.`,
+    fix: "Write the path from the Kustomization's own folder, and check that the file is committed.",
+  }),
+  noKustomization: (folder: string): Complaint => ({
+    code,
+    message: `The folder ${folder} has no kustomization.yaml.`,
+    fix: "Add one, or name the folder's files one by one.",
+  }),
+  remotes: (most: number): Complaint => ({
+    code: "too-many-files",
+    message: `The Kustomization fetches more than the limit of ${most} addresses.`,
+    fix: "Copy some of them into the repository.",
+  }),
+};

@@ -1,0 +1,91 @@
+import { mkdir } from "node:fs/promises";
+import { devNull } from "node:os";
+import { isUnder, withoutCredentials } from "@/lib/manifests/addresses";
+import { Unrenderable } from "@/lib/manifests/boundary";
+import type { Budget } from "@/lib/manifests/budget";
+import { run } from "@/lib/programs/run";
+
+export interface Fetching {
+  allowed: readonly string[];
+  signal: AbortSignal;
+  /** Where the address is written. */
+  file: string;
+  line?: number;
+}
+
+export interface RemoteBase {
+  repository: string;
+  folder: string;
+  ref: string;
+}
+
+export function isRemote(reference: string): boolean {
+  return /^(git::|[a-z][a-z0-9+.-]*:\/\/|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i.test(reference);
+}
+
+/** Reads `REPOSITORY//FOLDER?ref=REF` and its older spellings. An address of one file gives nothing. */
+export function remoteBase(reference: string): RemoteBase | undefined {
+  const [written = "", query] = reference.replace(/^git::/i, "").split("?");
+  const address = written.replace(/^github\.com[:/]/i, "https://github.com/");
+  if (/^https?:.*\.(ya?ml|json)$/i.test(address)) return undefined;
+  const [, repository = address, folder = ""] =
+    /^(.+?[^:/])\/\/(.*)$/.exec(address) ??
+    /^(.+?\.git|.+?\/_git\/[^/]+)(?:\/(.*))?$/.exec(address) ??
+    /^((?:\w+:\/\/[^/]+\/|[^/:]+:)[^/]+\/[^/]+)\/(.*)$/.exec(address) ??
+    [];
+  const parameters = new URLSearchParams(query);
+  return { repository, folder: folder || ".", ref: parameters.get("ref") || parameters.get("version") || "HEAD" };
+}
+
+function requireAllowed(address: string, { allowed, file, line }: Fetching): void {
+  if (allowed.some((base) => isUnder(address, base))) return;
+  const message = `${withoutCredentials(address)} is not among the addresses that may be fetched.`;
+  const fix =
+    "Copy its files into the repository, or add it to the project's allow.addresses, or pass --allow-address.";
+  throw new Unrenderable({ code: "address-not-allowed", message, fix }, file, line);
+}
+
+function unfetched(address: string, why: string, { file, line }: Fetching): Unrenderable {
+  const message = `${address} could not be fetched: ${why}`;
+  return new Unrenderable({ code: "fetch-failed", message, fix: "Check the address, and try again." }, file, line);
+}
+
+const MOST_REDIRECTS = 5;
+
+/** Each redirect must be allowed too. */
+export async function fetchFile(first: string, budget: Budget, fetching: Fetching): Promise<Buffer> {
+  let address = first;
+  for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
+    requireAllowed(address, fetching);
+    const response = await fetch(address, { redirect: "manual", signal: fetching.signal }).catch((error: Error) => {
+      fetching.signal.throwIfAborted();
+      throw unfetched(first, `${error.cause instanceof Error ? error.cause.message : error.message}.`, fetching);
+    });
+    if (response.ok) return response.body ? budget.collect(response.body, fetching.file) : Buffer.alloc(0);
+    await response.body?.cancel();
+    const next = response.headers.get("location");
+    if (!next || !URL.canParse(next, address)) throw unfetched(first, `it answered ${response.status}.`, fetching);
+    address = new URL(next, address).href;
+  }
+  throw unfetched(first, "it redirects too often.", fetching);
+}
+
+/** Checks one commit out into `folder`, without its submodules. Git signs in as it does for the user. */
+export async function cloneBase({ repository, ref }: RemoteBase, folder: string, fetching: Fetching): Promise<void> {
+  requireAllowed(repository, fetching);
+  if (!/^\w[\w./@+-]*$/.test(ref)) throw unfetched(repository, `${JSON.stringify(ref)} is not a ref.`, fetching);
+  await mkdir(folder, { recursive: true });
+  const settings = [`core.hooksPath=${devNull}`, "http.followRedirects=false"].flatMap((setting) => ["-c", setting]);
+  const env = {
+    ...{ GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_OBJECT_DIRECTORY: undefined },
+    ...{ GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: "http:https:ssh", GIT_LFS_SKIP_SMUDGE: "1", LC_ALL: "C" },
+  };
+  for (const args of [
+    ["init", "--quiet"],
+    ["fetch", "--quiet", "--depth=1", "--no-recurse-submodules", "--", repository, ref],
+    ["checkout", "--quiet", "FETCH_HEAD"],
+  ]) {
+    const { code, stderr } = await run("git", [...settings, ...args], { cwd: folder, env, signal: fetching.signal });
+    if (code !== 0) throw unfetched(repository, stderr.trim().split("\n")[0] ?? "", fetching);
+  }
+}

@@ -1,0 +1,172 @@
+import { readdir, stat } from "node:fs/promises";
+import { basename, join, relative, resolve } from "node:path";
+import { stringifyExact } from "@/lib/kube/json";
+import { isMap } from "@/lib/kube/object";
+import { setAt, textAt } from "@/lib/kube/path";
+import { follow, Unrenderable, type Folder } from "@/lib/manifests/boundary";
+import { Budget } from "@/lib/manifests/budget";
+import { readData } from "@/lib/manifests/data";
+import { decodeText } from "@/lib/manifests/encoding";
+import type { Workshop } from "@/lib/manifests/workshop";
+import { build, kustomizationNames } from "./build";
+import { refusals } from "./refusals";
+import { folded, isInline, kustomizationFields, pluginFields, referencesIn, type Reference } from "./references";
+import { cloneBase, fetchFile, isRemote, remoteBase } from "./remote";
+
+/** A Kustomization's folder, and the top of the repository that it may not leave. */
+export interface Base extends Folder {
+  top: string | undefined;
+}
+
+/** Where a reference is written. */
+interface Site {
+  base: Base;
+  file: string;
+  line?: number;
+}
+
+const MOST_REMOTES = 50;
+
+/**
+ * Copies a Kustomization, and all that it refers to, into the workshop. Each one is written anew from what was checked,
+ * with local paths only, so Kustomize cannot read in it anything that this walk did not.
+ */
+export class Stage {
+  /** What users call each file of the copy. */
+  readonly names = new Map<string, string>();
+  private readonly budget = new Budget();
+  private readonly entered = new Set<string>();
+  private readonly clones = new Map<string, string>();
+  private remotes = 0;
+
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly allowed: readonly string[],
+  ) {}
+
+  /** Gives the copy's folder. Kustomize itself reports a cycle. */
+  async add(base: Base, site?: Site): Promise<string> {
+    const copy = join(this.workshop.folder, "tree", base.real);
+    if (this.entered.has(base.real)) return copy;
+    this.entered.add(base.real);
+    this.names.set(copy, base.shown);
+    const names = (await readdir(base.real)).filter((name) => kustomizationNames.includes(name));
+    if (names.length === 0)
+      throw new Unrenderable(refusals.noKustomization(base.shown), site?.file ?? base.shown, site?.line);
+    for (const name of names) {
+      const file = join(base.shown, name);
+      const [document] = readData(decodeText(await this.read(name, { base, file })), file);
+      const value = document?.value ?? {};
+      if (!isMap(value)) throw new Unrenderable(refusals.notAMap, file);
+      for (const reference of [...referencesIn(value, kustomizationFields)]) {
+        await this.rewrite(value, reference, { base, file, line: document?.lineOf(reference.path) });
+      }
+      // The output then says which file each object came from.
+      if (!site && Object.keys(value).length > 0) {
+        const key = Object.keys(value).find((known) => folded(known) === "buildmetadata") ?? "buildMetadata";
+        value[key] = [...new Set([value[key] ?? [], "originAnnotations"].flat())];
+      }
+      await this.put(base, name, stringifyExact(value), file);
+    }
+    return copy;
+  }
+
+  private async rewrite(root: unknown, { role, path, value }: Reference, site: Site): Promise<void> {
+    if (role === "chart") throw new Unrenderable(refusals.chart, site.file, site.line);
+    if (typeof value !== "string") throw new Unrenderable(refusals.notText(path), site.file, site.line);
+    if (role === "inline" && isInline(value)) return;
+    if (role === "resource") return setAt(root, path, await this.resource(value, site));
+    if (role === "plugin") return setAt(root, path, await this.plugins(value, site));
+    if (role !== "pair") return setAt(root, path, await this.file(value, site));
+    const [, key, source = value] = /^([^=/]+)=(.*)$/s.exec(value) ?? [];
+    setAt(root, path, `${key ?? basename(source)}=${await this.file(source, site, true)}`);
+  }
+
+  private async resource(reference: string, site: Site): Promise<string> {
+    const base = await this.baseAt(reference, site);
+    if (!base) return this.file(reference, site);
+    await this.add(base, site);
+    return `./${relative(site.base.real, base.real)}`;
+  }
+
+  /** A folder's configurations are what it builds to, since its own patches can change the paths in them. */
+  private async plugins(reference: string, site: Site): Promise<string> {
+    const base = isInline(reference) ? undefined : await this.baseAt(reference, site);
+    const text = base
+      ? await build(this.workshop, await this.add(base, site), this.names, site.file)
+      : isInline(reference)
+        ? reference
+        : decodeText(await this.read(reference, site));
+    const configurations = readData(text, site.file).flatMap(({ value }) => value ?? []);
+    for (const configuration of configurations) {
+      const kind = textAt(configuration, ["kind"]) ?? "";
+      if (textAt(configuration, ["apiVersion"]) !== "builtin" || !/^\w+(Generator|Transformer)$/.test(kind)) {
+        throw new Unrenderable(refusals.plugin(kind), site.file, site.line);
+      }
+      if (kind.startsWith("Helm")) throw new Unrenderable(refusals.chart, site.file, site.line);
+      for (const inner of [...referencesIn(configuration, pluginFields)])
+        await this.rewrite(configuration, inner, site);
+    }
+    const content = configurations.map(stringifyExact).join("\n---\n");
+    return this.put(site.base, `.offshoot-${this.names.size}.yaml`, content, site.file);
+  }
+
+  /** The Kustomization that a reference names, unless it names a file. */
+  private async baseAt(reference: string, site: Site): Promise<Base | undefined> {
+    const { base, file, line } = site;
+    if (!isRemote(reference)) {
+      const real = await follow(base.top, base.real, reference, file, line);
+      return real && (await stat(real)).isDirectory()
+        ? { real, shown: join(base.shown, reference), top: base.top }
+        : undefined;
+    }
+    const remote = remoteBase(reference);
+    if (!remote) return undefined;
+    const key = `${remote.repository} ${remote.ref}`;
+    let top = this.clones.get(key);
+    if (!top) {
+      top = join(this.workshop.folder, "remote", String(this.countRemote(site)));
+      await cloneBase(remote, top, { allowed: this.allowed, signal: this.workshop.signal, file, line });
+      this.clones.set(key, top);
+    }
+    const real = await follow(top, top, remote.folder, file, line);
+    if (!real || !(await stat(real)).isDirectory()) throw new Unrenderable(refusals.missing(reference), file, line);
+    return { real, top, shown: join(remote.repository.replace(/^\w+:\/\//, ""), remote.folder) };
+  }
+
+  /** A generator's file is data, and is copied byte for byte. */
+  private async file(reference: string, site: Site, verbatim: boolean = false): Promise<string> {
+    const { base } = site;
+    const bytes = await this.read(reference, site);
+    const content = verbatim ? bytes : decodeText(bytes);
+    if (isRemote(reference)) return this.put(base, `.offshoot-${this.names.size}.yaml`, content, reference);
+    // It would take the place of the one that was checked.
+    if (kustomizationNames.includes(basename(resolve(base.real, reference)))) {
+      return this.put(base, `.offshoot-${this.names.size}.yaml`, content, join(base.shown, reference));
+    }
+    return this.put(base, reference, content, join(base.shown, reference));
+  }
+
+  private async read(reference: string, site: Site): Promise<Buffer> {
+    const { base, file, line } = site;
+    if (isRemote(reference)) {
+      this.countRemote(site);
+      return fetchFile(reference, this.budget, { allowed: this.allowed, signal: this.workshop.signal, file, line });
+    }
+    const real = await follow(base.top, base.real, reference, file, line);
+    if (!real || !(await stat(real)).isFile()) throw new Unrenderable(refusals.missing(reference), file, line);
+    return this.budget.read(real, file);
+  }
+
+  private countRemote({ file, line }: Site): number {
+    if (++this.remotes > MOST_REMOTES) throw new Unrenderable(refusals.remotes(MOST_REMOTES), file, line);
+    return this.remotes;
+  }
+
+  /** Gives the path that a Kustomization in `base` names the copy by. */
+  private async put(base: Base, path: string, content: string | Buffer, shown: string): Promise<string> {
+    const location = resolve(base.real, path);
+    this.names.set(await this.workshop.write(join("tree", location), content), shown);
+    return `./${relative(base.real, location)}`;
+  }
+}
