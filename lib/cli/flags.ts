@@ -71,6 +71,7 @@ export function addPlanFlags(command: Command): Command {
 
 export interface RunFlags {
   plan?: string;
+  approve?: string;
   wait: boolean;
   timeout?: string;
   failFast: boolean;
@@ -81,6 +82,7 @@ export interface RunFlags {
 export function addRunFlags(command: Command): Command {
   return command
     .option("--plan <digest>", "do exactly the plan with this digest, or nothing", filled)
+    .option("--approve <commit>", "approve this commit of a fork's request, by its full id", filled)
     .option("--dotenv <file>", "write the environment's name and link there, for a dotenv report", filled)
     .optionsGroup("Waiting:")
     .option("--no-wait", "return once everything is applied and pruned")
@@ -99,6 +101,7 @@ export function deployOptions(flags: PlanFlags & Partial<RunFlags>): DeployOptio
     prune: flags.prune ? undefined : false,
     allowKinds: flags.allowKind,
     allowNamespaces: flags.allowNamespace,
+    approve: flags.approve,
     timeout: flags.timeout,
     failFast: flags.failFast === false ? false : undefined,
     waitForImage: flags.waitForImage,

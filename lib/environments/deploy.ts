@@ -14,6 +14,7 @@ import { draftDeploy, type Draft } from "./plan";
 import { awaitTeardown } from "./settle";
 import { startLocked, type Started } from "./started";
 import { nameOf } from "./target";
+import { refuseUnlessApproved } from "./trust";
 import { applyAndPrune, withWritten } from "./writes";
 
 /** A pipeline may tear an environment down without waiting and launch it again at once. */
@@ -85,6 +86,7 @@ export async function beginDeploy(context: Context, request: DeployRequest): Pro
     const journal = new Journal(context, name);
     const draft = await draftDeploy(locked, request, journal);
     refuseUnlessClear(draft.plan, request.digest);
+    refuseUnlessApproved(draft.plan, request.options?.approve);
     context.report({ type: "plan", plan: draft.plan });
     journal.note("apply", "running", "Applying");
     const { record, operation } = await writeIntent(locked, request, draft, journal);

@@ -10,6 +10,7 @@ import type { InventoryEntry } from "@/lib/stack/inventory";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import type { Context } from "./context";
+import { followingOf } from "./following";
 import { withNewOperation, type Journal } from "./journal";
 import type { Draft } from "./plan";
 import { labelsOf, policyOf } from "./project-rules";
@@ -91,6 +92,7 @@ export async function writeIntent(
     revision: number,
   });
   const ttl = request.ttl ?? target.record?.ttl ?? target.project?.ttl ?? null;
+  const following = await followingOf(context, request, draft);
 
   const intended = (old: EnvironmentRecord | undefined): EnvironmentRecord => {
     const outcomes = Object.entries(old?.outcomes ?? {});
@@ -102,7 +104,7 @@ export async function writeIntent(
         namespace,
         ownsNamespace,
         project: target.projectName,
-        owner: actor.name,
+        owner: following.owner ?? actor.name,
         createdAt: now,
         operations: [],
       },
@@ -123,6 +125,7 @@ export async function writeIntent(
       rollout: { startedAt: now, policy: policyOf(request, target), tracked: old?.rollout.tracked ?? [] },
       failure: [],
       outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),
+      following: following.next(old),
       inventory: grownInventory(draft),
       copies: [...draft.copies.held, ...draft.copies.released],
     };

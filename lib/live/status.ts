@@ -5,6 +5,7 @@ import { problem, type Problem } from "@/lib/model/problem";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Redactor } from "@/lib/stack/redactor";
 import type { RecordHead } from "@/lib/store/record";
+import { branchFacts, imageWarnings } from "./following";
 
 /** All that an environment's state follows from. */
 export interface Observation {
@@ -117,8 +118,9 @@ export function stateOf(observed: Observation): EnvironmentState {
     removesAt: head.grace && head.grace.of === head.expiresAt ? head.grace.until : undefined,
     hold: head.hold,
     pin: head.pin,
+    ...branchFacts(head),
     problems,
-    warnings: isRollingOut(head) ? redacted(assessment?.warnings) : [],
+    warnings: isRollingOut(head) ? [...redacted(assessment?.warnings), ...imageWarnings(head)] : [],
     workloads: workloadsOf(observed).map((workload) => ({
       ...workload,
       images: workload.images.map((image) => redactor.text(image)),

@@ -55,6 +55,10 @@ export const InboxItem = z.object({
 });
 export type InboxItem = z.infer<typeof InboxItem>;
 
+/** The answer to a delivery, which the forge shows beside it. `id` is its item's in the inbox. */
+export const Receipt = InboxItem.pick({ id: true, outcome: true, detail: true });
+export type Receipt = z.infer<typeof Receipt>;
+
 /** To let one go ahead, deploy its `commit` under its `environment`'s name, through the preview. */
 export const PendingDeploy = Pending.extend({
   project: z.string(),

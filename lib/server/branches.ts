@@ -1,6 +1,7 @@
 import type { Context } from "@/lib/environments/context";
 import { list } from "@/lib/environments/list";
 import type { BranchList } from "@/lib/model/project";
+import { searchBranches } from "@/lib/sync/search";
 
 /** By branch. Where a branch has several, the one deployed last. */
 async function environmentsOf(context: Context, project: string): Promise<Map<string, string>> {
@@ -18,7 +19,7 @@ async function environmentsOf(context: Context, project: string): Promise<Map<st
 export async function branches(context: Context, name: string, search?: string): Promise<BranchList> {
   const project = context.projects.require(name);
   const [found, environments] = await Promise.all([
-    context.projects.branches(project, search),
+    searchBranches(context, project, search),
     environmentsOf(context, name),
   ]);
   return { items: found.map((branch) => ({ ...branch, environment: environments.get(branch.name) })) };

@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import { checkHost, checkSameOrigin } from "@/lib/access/origin";
 import { OffshootError } from "@/lib/model/error";
 import { errorDocument, PROBLEM_JSON } from "./api/error-document";
+import { isPublicDelivery } from "./api/webhook";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
@@ -58,7 +59,7 @@ export function frontServer(log: Logger, handle: Handler): Server {
     });
     response.setHeaders(securityHeaders);
     try {
-      checkHost(headers.host);
+      if (!isPublicDelivery(method, path, headers.host)) checkHost(headers.host);
       checkSameOrigin(method, headers);
       checkPath(path);
       if (!methods.includes(method)) return refuseMethod(response, method);

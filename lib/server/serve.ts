@@ -8,12 +8,13 @@ import { localActor } from "@/lib/access/local-actor";
 import type { Installation } from "@/lib/environments/context";
 import { OffshootError } from "@/lib/model/error";
 import type { Actor, Offshoot } from "@/lib/model/service";
+import { startSync } from "@/lib/sync/sync";
 import { answer } from "./api/answer";
 import { findDashboard, startDashboard } from "./dashboard";
 import { frontServer, type Handler } from "./front";
 import { openInstallation, type InstallationChoice } from "./installation";
 import { listen, listeningHost } from "./listen";
-import { logStrayErrors, openLog } from "./log";
+import { loggable, logStrayErrors, openLog } from "./log";
 import { Operations } from "./operations";
 import { checkRights } from "./preflight";
 import { readiness } from "./readiness";
@@ -99,12 +100,17 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const credentials = new Credentials(starter, process.env.OFFSHOOT_ADMIN_TOKEN);
     const offshootFor = (actor: Actor): ServedOffshoot =>
       servedOffshoot({ installation, operations, lifetime, simulated: options.simulated ?? false }, actor);
+    const session = await sessionOf(installation, port);
+    const receive = startSync({
+      ...{ installation, lifetime, begin: (context, command) => operations.begin(context, command) },
+      onError: (error) => log.warn({ error: loggable(error) }, "A branch could not be kept in step"),
+    });
     provideRuntime({
       log,
-      session: await sessionOf(installation, port),
+      session,
       signInByLink: (token) => credentials.byLink(token),
       offshootFor,
-      answer: (request, session) => answer({ credentials, offshootFor, log, lifetime }, request, session),
+      answer: (request, caller) => answer({ credentials, offshootFor, receive, log, lifetime }, request, caller),
       readiness: () => readiness(installation.index),
     });
     ({ handle, close: closeDashboard } = await startDashboard(location, server, port));

@@ -10,6 +10,7 @@ import { Asleep } from "@/lib/model/sleep";
 import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { Copy } from "@/lib/stack/copies/copy";
 import { InventoryEntry } from "@/lib/stack/inventory";
+import { Following } from "./branch-note";
 
 export const FORMAT = 1;
 export const RECORD_SELECTOR = `${marks.holds}=record`;
@@ -44,6 +45,7 @@ export const RecordHead = z.object({
   grace: z.object({ of: z.string(), until: z.string() }).optional(),
   /** The end that its owner was warned of. */
   warnedOf: z.string().optional(),
+  following: Following.optional(),
   hold: Hold.optional(),
   pin: Pin.optional(),
   /** Set from the start of a sleep until everything is awake again. `failure` is that of the last deploy. */

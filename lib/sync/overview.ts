@@ -1,11 +1,55 @@
 import type { Context } from "@/lib/environments/context";
-import type { Inbox, Pipeline } from "@/lib/model/forge";
+import { Pending, type Inbox, type PendingDeploy, type Pipeline } from "@/lib/model/forge";
+import { environmentName } from "@/lib/projects/names";
+import { branchNotes, openRequestOf, type BranchNote } from "@/lib/store/branch-note";
+import { isLive } from "./decide";
+import { inboxes } from "./inbox";
+import { forgeOf } from "./project-forge";
 
-export async function inbox(_context: Context): Promise<Inbox> {
-  return { items: [], pending: [], forges: [] };
+const MOST_SHOWN = 200;
+
+/** A note lags a moment behind a person who deploys or tears down. */
+function pendingOf({ index }: Context, note: BranchNote): PendingDeploy[] {
+  const { project, branch } = note;
+  return Object.entries(note.pending).flatMap(([environment, pending]) => {
+    const head = index?.view(environment)?.head;
+    const live = head && isLive(head) ? head : undefined;
+    if (index && (live ? pending.launch || live.commit === pending.commit : !pending.launch)) return [];
+    return {
+      ...Pending.parse(pending),
+      project,
+      branch,
+      environment,
+      launch: pending.launch,
+      request: openRequestOf(note),
+    };
+  });
 }
 
-export async function pipeline(context: Context, project: string, _of: { branch: string }): Promise<Pipeline> {
-  context.projects.require(project);
-  return { state: "none", url: null };
+export async function inbox(context: Context): Promise<Inbox> {
+  const forges = context.projects.all().flatMap((project) => forgeOf(project, context.clock)?.info() ?? []);
+  const isFollowed = ({ project }: { project: string }): boolean => forges.some((forge) => forge.project === project);
+  const [items, notes] = await Promise.all([inboxes(context).all(), branchNotes(context).all()]);
+  return {
+    items: items
+      .flat()
+      .filter(isFollowed)
+      .sort((a, b) => b.time.localeCompare(a.time))
+      .slice(0, MOST_SHOWN),
+    pending: notes.filter(isFollowed).flatMap((note) => pendingOf(context, note)),
+    forges,
+  };
+}
+
+export async function pipeline(
+  context: Context,
+  name: string,
+  { branch, commit }: { branch: string; commit: string },
+): Promise<Pipeline> {
+  const project = context.projects.require(name);
+  const forge = forgeOf(project, context.clock);
+  const asked = await forge?.pipeline({ branch, commit, request: forge.openOn(branch)[0] }, { fresh: true });
+  if (asked) return asked;
+  const noted = forge && (await branchNotes(context).read(environmentName(project, branch)))?.pipeline;
+  return noted?.commit === commit ? { state: noted.state, url: noted.url } : { state: "none", url: null };
 }

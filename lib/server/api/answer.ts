@@ -4,14 +4,17 @@ import { OffshootError, toOffshootError, type ErrorDocument } from "@/lib/model/
 import type { Actor } from "@/lib/model/service";
 import { loggable } from "@/lib/server/log";
 import type { ServedOffshoot } from "@/lib/server/served";
+import type { Receiver } from "@/lib/sync/sync";
 import { errorDocument, errorResponse } from "./error-document";
 import { eventStream } from "./event-stream";
 import type { Exchange, Route } from "./route";
 import { routes } from "./routes";
+import { answerDelivery, webhookProject } from "./webhook";
 
 interface Api {
   credentials: Credentials;
   offshootFor(actor: Actor): ServedOffshoot;
+  receive: Receiver;
   log: Logger;
   /** Aborts when the server stops. */
   lifetime: AbortSignal;
@@ -70,6 +73,9 @@ export async function answer(api: Api, request: Request, session: Actor | undefi
     return errorDocument(error);
   };
   try {
+    // A delivery has no caller. It proves itself with its project's secret.
+    const project = webhookProject(request.method, new URL(request.url).pathname);
+    if (project !== undefined) return await answerDelivery(api.receive, project, request);
     const response = await dispatch({
       request,
       offshoot: api.offshootFor(api.credentials.require(request.headers.get("authorization"), session)),

@@ -63,7 +63,7 @@ export function readQuery<Shape extends z.ZodRawShape>(
   return validate(z.strictObject(fields), Object.fromEntries(given), "query parameter");
 }
 
-async function readBytes(request: Request): Promise<Buffer> {
+export async function readBytes(request: Request): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = Number(request.headers.get("content-length"));
   if (size <= limits.requestBytes) {

@@ -55,7 +55,7 @@ function content(types: Record<string, z.ZodType | undefined>): object | undefin
   return offered.length > 0 ? Object.fromEntries(offered) : undefined;
 }
 
-function describe({ id, path, summary, query = {}, body, answers }: Route): object {
+function describe({ id, path, summary, query = {}, body, answers }: Omit<Route, "handle">): object {
   const inPath = [...path.matchAll(/{(\w+)}/g)].map(([, name]) => ({
     name,
     in: "path",
@@ -82,7 +82,7 @@ function describe({ id, path, summary, query = {}, body, answers }: Route): obje
   };
 }
 
-export function openApiDocument(routes: Route[]): object {
+export function openApiDocument(routes: Omit<Route, "handle">[]): object {
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes) (paths[route.path] ??= {})[route.method.toLowerCase()] = describe(route);
   const { schemas } = z.toJSONSchema(components, { io: "input", uri });

@@ -4,6 +4,7 @@ import { openApiDocument } from "./openapi";
 import { readRoutes } from "./read-routes";
 import { route, type Route } from "./route";
 import { sleepRoutes } from "./sleep-routes";
+import { webhookRoute } from "./webhook";
 import { writeRoutes } from "./write-routes";
 
 export const routes: Route[] = [
@@ -17,6 +18,6 @@ export const routes: Route[] = [
     path: "/openapi.json",
     summary: "This document",
     answers: [{ status: 200, description: "OpenAPI 3.1", json: z.looseObject({ openapi: z.string() }) }],
-    handle: async () => openApiDocument(routes),
+    handle: async () => openApiDocument([...routes, webhookRoute]),
   }),
 ];

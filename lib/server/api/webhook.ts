@@ -1,0 +1,30 @@
+import { Receipt } from "@/lib/model/forge";
+import { publicAddress } from "@/lib/sync/addresses";
+import type { Receiver } from "@/lib/sync/sync";
+import { readBytes } from "./input";
+import type { Route } from "./route";
+
+/** It is not in the table of routes, all of which need a caller who has signed in. */
+export const webhookRoute: Omit<Route, "handle"> = {
+  id: "webhook",
+  method: "POST",
+  path: "/webhooks/{project}",
+  summary: "A delivery from GitLab or GitHub. It needs no sign-in, and is checked by the project's webhook secret",
+  answers: [{ status: 200, description: "It is genuine. The inbox says what comes of it", json: Receipt }],
+};
+
+/** The project that a request is a delivery for, if it is one. */
+export function webhookProject(method: string, path: string): string | undefined {
+  return method === "POST" ? /^\/api\/v1\/webhooks\/([a-z0-9-]+)$/.exec(path)?.[1] : undefined;
+}
+
+/** A proxy in front of the server passes on the name in OFFSHOOT_URL, with or without its port. */
+export function isPublicDelivery(method: string, path: string, host: string = ""): boolean {
+  const address = webhookProject(method, path) && publicAddress();
+  return Boolean(address && host.toLowerCase().replace(/:\d{1,5}$/, "") === new URL(address).hostname);
+}
+
+export async function answerDelivery(receive: Receiver, project: string, request: Request): Promise<Response> {
+  const receipt = await receive(project, request.headers, await readBytes(request));
+  return Response.json(receipt, { headers: { "cache-control": "no-store" } });
+}

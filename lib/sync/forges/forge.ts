@@ -1,0 +1,107 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { z } from "zod";
+import type { Pipeline } from "@/lib/model/forge";
+import type { KnownRequest, StatusState } from "@/lib/store/branch-note";
+import type { Rest } from "./rest";
+
+/** What a delivery says. Without a branch there is nothing to look at, and `ignored` says why. */
+export interface Delivery {
+  /** Such as "Push" or "!12 merged". */
+  event: string;
+  repository?: string;
+  ignored?: string;
+  branch?: string;
+  /** The branch was deleted. */
+  deleted?: boolean;
+  request?: KnownRequest;
+  reopened?: boolean;
+  /** `partial`: the commit may have others that are still running. */
+  pipeline?: Pipeline & { commit: string; partial?: boolean };
+}
+
+/** A commit of a branch, and that branch's open request. */
+export interface Subject {
+  commit: string;
+  branch: string;
+  request?: Pick<KnownRequest, "number" | "fork" | "sourceBranch">;
+}
+
+export interface CommitStatus {
+  name: string;
+  state: StatusState;
+  description: string;
+  url?: string;
+}
+
+export interface ForgeApi {
+  openRequests(): Promise<KnownRequest[]>;
+  request(number: number): Promise<KnownRequest | undefined>;
+  /** Leaves Offshoot's own commit statuses out. */
+  pipeline(subject: Subject): Promise<Pipeline>;
+  comments(number: number): Promise<{ id: number; body: string; author?: string }[]>;
+  /** The token's user, unless it has none that can be asked for. */
+  user(): Promise<string | undefined>;
+  /** Gives the comment's id. */
+  addComment(number: number, body: string): Promise<number>;
+  /** False if the comment is gone. */
+  editComment(number: number, id: number, body: string): Promise<boolean>;
+  setStatus(subject: Subject, status: CommitStatus): Promise<void>;
+}
+
+/** All that differs between GitLab and GitHub. */
+export interface Forge {
+  name: string;
+  isGenuine(headers: Headers, body: Buffer, secret: string): boolean;
+  /** A repeat has the same. */
+  deliveryId(headers: Headers): string | null;
+  /** Throws a ZodError if the payload lacks what its kind of event has. */
+  readDelivery(headers: Headers, payload: unknown): Delivery;
+  apiAddress(url: string): string;
+  api(rest: Rest, repository: string): ForgeApi;
+}
+
+/** The names of Offshoot's commit statuses start with this. */
+export const STATUS_PREFIX = "offshoot/";
+
+/** In constant time. Hashing first makes the lengths equal. */
+export function isSameSecret(given: string, expected: string): boolean {
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(given), digest(expected));
+}
+
+export const CommitId = z.string().regex(/^[0-9a-f]{40}$/);
+
+/** Null unless it is safe in a link. */
+export const WebAddress = z
+  .string()
+  .regex(/^https?:\/\/\S{1,1000}$/i)
+  .nullable()
+  .catch(null);
+
+/** Milliseconds, from ISO 8601 or the `2013-12-03 17:23:34 UTC` of GitLab's deliveries. */
+export const Time = z
+  .string()
+  .nullish()
+  .transform((text) => Date.parse(text ?? "") || undefined);
+
+export const Title = z
+  .string()
+  .catch("")
+  .transform((text) => text.slice(0, 300));
+
+/** One state for a commit's pipelines, with the address of the one that decides it. */
+export function combined(parts: Pipeline[]): Pipeline {
+  const decisive = (["failed", "building", "built"] as const).flatMap((wanted) =>
+    parts.filter(({ state }) => state === wanted),
+  );
+  return decisive[0] ?? { state: "none", url: null };
+}
+
+/** Keeps the one with the highest id of each group. */
+export function newestOfEach<Item extends { id: number }>(items: Item[], groupOf: (item: Item) => unknown): Item[] {
+  return [...new Map(items.toSorted((a, b) => a.id - b.id).map((item) => [groupOf(item), item])).values()];
+}
+
+export function branchOfRef(ref: string): string | undefined {
+  return /^refs\/heads\/(.+)$/s.exec(ref)?.[1];
+}

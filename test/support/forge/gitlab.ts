@@ -1,0 +1,137 @@
+import {
+  BOT,
+  nextId,
+  NO_COMMIT,
+  REPOSITORY,
+  statusesOn,
+  type Dialect,
+  type ForgeState,
+  type LocalRequest,
+} from "./state";
+
+const requestUrl = ({ url }: ForgeState, number: number) => `${url}/${REPOSITORY}/-/merge_requests/${number}`;
+
+const common = (request: LocalRequest) => ({
+  id: 9000 + request.number,
+  iid: request.number,
+  title: request.title,
+  state: request.state === "open" ? "opened" : request.state,
+  source_branch: request.branch,
+  target_branch: "main",
+  source_project_id: request.fork ? 8 : 7,
+  target_project_id: 7,
+  draft: request.draft,
+});
+
+const mergeRequest = (state: ForgeState, request: LocalRequest) => ({
+  ...common(request),
+  web_url: requestUrl(state, request.number),
+  author: { id: 51, username: request.author },
+  sha: request.commit,
+  labels: request.labels,
+  updated_at: request.updatedAt,
+  merged_at: request.state === "merged" ? request.updatedAt : null,
+  closed_at: request.state === "closed" ? request.updatedAt : null,
+});
+
+const note = ({ id, body, author }: ForgeState["comments"][number]) => ({ id, body, author: { username: author } });
+
+/** A commit status is a job of the commit's pipeline, or makes a pipeline of its own. */
+function pipelinesOf(state: ForgeState, sha: string) {
+  const posted = statusesOn(state, sha).map(({ name, state: status }) => ({ name, status, allow_failure: false }));
+  const own = state.pipelines.filter(({ commit }) => commit === sha);
+  const ref = state.requests.find(({ commit }) => commit === sha)?.branch ?? "main";
+  const all = own.map(({ id, branch, state: status }) => ({
+    id,
+    ref: branch,
+    source: "push",
+    jobs: [{ name: "build", status }, ...posted],
+  }));
+  if (all.length === 0 && posted.length > 0) all.push({ id: 1, ref, source: "external", jobs: posted });
+  return all.map((pipeline) => ({
+    ...pipeline,
+    sha,
+    status: ["running", "failed"].find((status) => pipeline.jobs.some((job) => job.status === status)) ?? "success",
+    web_url: `${state.url}/${REPOSITORY}/-/pipelines/${pipeline.id}`,
+  }));
+}
+
+export const gitlab: Dialect = {
+  requestRef: (number) => `refs/merge-requests/${number}/head`,
+  requestUrl,
+  answer(state, { method, path, query, body }) {
+    if (path === "/api/v4/user") return { json: { id: 1, username: BOT } };
+    const [, project, rest = ""] = /^\/api\/v4\/projects\/([^/]+)(.*)$/.exec(path) ?? [];
+    if (project !== encodeURIComponent(REPOSITORY)) return undefined;
+    const [sha = ""] = /[0-9a-f]{40}/.exec(rest) ?? [];
+    const [number, id] = rest.match(/\b\d+\b/g)?.map(Number) ?? [];
+    const request = state.requests.find((each) => each.number === number);
+    switch (`${method} ${rest.replace(/[0-9a-f]{40}/, ":sha").replace(/\b\d+\b/g, ":id")}`) {
+      case "GET /merge_requests": {
+        const all = state.requests.map((each) => mergeRequest(state, each));
+        return { page: all.filter((each) => each.state === (query.get("state") ?? each.state)) };
+      }
+      case "GET /merge_requests/:id":
+        return request && { json: mergeRequest(state, request) };
+      case "GET /merge_requests/:id/pipelines":
+        return request && { page: pipelinesOf(state, request.commit).filter(({ ref }) => ref === request.branch) };
+      case "GET /pipelines":
+        return { page: pipelinesOf(state, query.get("sha")!) };
+      case "GET /repository/commits/:sha/statuses":
+        return {
+          page: pipelinesOf(state, sha).flatMap(({ id, jobs }) => jobs.map((job) => ({ ...job, pipeline_id: id }))),
+        };
+      case "GET /merge_requests/:id/notes":
+        return { page: state.comments.filter((comment) => comment.request === number).map(note) };
+      case "POST /merge_requests/:id/notes":
+        state.comments.push({ id: nextId(), request: number!, author: BOT, body: body.body });
+        return { status: 201, json: note(state.comments.at(-1)!) };
+      case "PUT /merge_requests/:id/notes/:id": {
+        const comment = state.comments.find((each) => each.id === id);
+        return comment && { json: note(Object.assign(comment, { body: body.body })) };
+      }
+      case "POST /statuses/:sha":
+        if (!["pending", "running", "success", "failed", "canceled", "skipped"].includes(body.state))
+          return { status: 400, json: { error: "state does not have a valid value" } };
+        if (
+          body.state === "running" &&
+          statusesOn(state, sha).some((old) => old.name === body.name && old.state === "running")
+        )
+          return { status: 400, json: { message: "Cannot transition status via :run from :running" } };
+        state.statuses.push({ commit: sha, name: body.name, state: body.state, url: body.target_url });
+        return { status: 201, json: { id: nextId(), sha, status: body.state } };
+    }
+    return undefined;
+  },
+  delivery(state, event, id, secret) {
+    const send = (name: string, payload: object) => ({
+      headers: { "x-gitlab-event": name, "x-gitlab-token": secret, "idempotency-key": id },
+      body: JSON.stringify({ project: { id: 7, path_with_namespace: REPOSITORY }, ...payload }),
+    });
+    if (event.kind === "push")
+      return send("Push Hook", {
+        object_kind: "push",
+        ref: `refs/heads/${event.branch}`,
+        after: event.commit ?? NO_COMMIT,
+      });
+    if (event.kind === "pipeline") {
+      const { id, commit: sha, branch: ref, state: status } = event.pipeline;
+      const attributes = { id, sha, ref, status, tag: false, source: "push" };
+      return send("Pipeline Hook", { object_kind: "pipeline", object_attributes: attributes, merge_request: null });
+    }
+    const { request, action } = event;
+    return send("Merge Request Hook", {
+      object_kind: "merge_request",
+      user: action === "open" ? { id: 51, username: request.author } : { id: 52, username: "maintainer" },
+      labels: request.labels.map((title) => ({ title })),
+      object_attributes: {
+        ...common(request),
+        action,
+        author_id: 51,
+        url: requestUrl(state, request.number),
+        last_commit: { id: request.commit },
+        updated_at: request.updatedAt.replace("T", " ").replace(/(\.\d+)?Z$/, " UTC"),
+      },
+    });
+  },
+};

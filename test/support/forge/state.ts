@@ -1,0 +1,67 @@
+import type { IncomingHttpHeaders } from "node:http";
+
+export interface LocalRequest {
+  number: number;
+  branch: string;
+  title: string;
+  author: string;
+  draft: boolean;
+  labels: string[];
+  fork: boolean;
+  state: "open" | "merged" | "closed";
+  commit: string;
+  updatedAt: string;
+}
+
+/** What a local forge holds. Tests read it and change it. */
+export interface ForgeState {
+  url: string;
+  requests: LocalRequest[];
+  pipelines: { id: number; commit: string; branch: string; state: "running" | "success" | "failed" }[];
+  comments: { id: number; request: number; author: string; body: string }[];
+  /** Every one that was posted, oldest first. */
+  statuses: { commit: string; name: string; state: string; url?: string }[];
+}
+
+export interface Call {
+  method: string;
+  path: string;
+  query: URLSearchParams;
+  body: any;
+  headers: IncomingHttpHeaders;
+}
+
+/** `page` is a list to cut into pages, and `wrap` puts one into its envelope. */
+export type Reply = { status?: number; json: unknown } | { page: unknown[]; wrap?: (items: unknown[]) => unknown };
+
+export type ForgeEvent =
+  | { kind: "push"; branch: string; commit: string | null }
+  | { kind: "request"; action: "open" | "update" | "close" | "reopen" | "merge"; request: LocalRequest }
+  | { kind: "pipeline"; pipeline: ForgeState["pipelines"][number] };
+
+/** One forge's documented requests and replies. */
+export interface Dialect {
+  requestRef(number: number): string;
+  requestUrl(state: ForgeState, number: number): string;
+  answer(state: ForgeState, call: Call): Reply | undefined;
+  delivery(
+    state: ForgeState,
+    event: ForgeEvent,
+    id: string,
+    secret: string,
+  ): { headers: Record<string, string>; body: string };
+}
+
+export const REPOSITORY = "acme/shop";
+export const BOT = "offshoot-bot";
+export const NO_COMMIT = "0".repeat(40);
+
+let lastId = 100;
+export const nextId = () => ++lastId;
+
+/** The newest status of each name on a commit. */
+export const statusesOn = (state: ForgeState, commit: string) => [
+  ...new Map(
+    state.statuses.filter((status) => status.commit === commit).map((status) => [status.name, status]),
+  ).values(),
+];
