@@ -9,6 +9,7 @@ import { addCompare, addDrift, addHistory, addRollback } from "./commands/histor
 import { addBranches, addList, addStatus } from "./commands/list";
 import { addReset } from "./commands/reset";
 import { addDemo, addServe } from "./commands/serve";
+import { addSleep, addWake } from "./commands/sleep";
 import { addTeardown } from "./commands/teardown";
 import { addLogs, addRestart } from "./commands/workloads";
 import { examples, filled } from "./flags";
@@ -17,7 +18,7 @@ import { usageError } from "./usage";
 
 const groups = {
   "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addTeardown],
-  "Keep or clear them:": [addExtend, addHold, addRelease, addCleanup],
+  "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addCleanup],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
   "Run the dashboard:": [addDemo, addServe],
 };

@@ -25,6 +25,7 @@ export function httpOffshoot(choice: ServerChoice): Offshoot {
     start: async (command) => endpoint.json(commandCall(command)),
     run: (command, options) => runCommand(endpoint, command, options),
     operation: async (id) => endpoint.json({ path: path`/operations/${id}` }),
+    visit: async (name) => endpoint.json({ method: "POST", path: path`/environments/${name}/visit` }),
 
     history: async (name) => endpoint.json({ path: path`/environments/${name}/history` }),
     compare: (query) => endpoint.json({ path: "/comparisons", query }),

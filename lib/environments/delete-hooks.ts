@@ -11,6 +11,7 @@ import { planStackRemoval } from "@/lib/stack/plan/plan-stack";
 import type { Decision, Removal } from "@/lib/stack/plan/step";
 import type { Redactor } from "@/lib/stack/redactor";
 import { findRemains } from "@/lib/stack/remains";
+import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
 import { isOwnNamespace, type Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Context } from "./context";
@@ -69,6 +70,8 @@ export async function removeBetweenHooks(
     return [];
   };
 
+  // A hook that runs first may need the database.
+  if (record.sleep && hooksInOrder(hooks, "pre").length > 0) await wakeStack(cluster, stack);
   let problems = await run("pre");
   if (problems.length > 0) return problems;
   // Hooks that run last need the namespace, so its contents are deleted one by one.

@@ -5,6 +5,7 @@ import type { Problem } from "@/lib/model/problem";
 import type { DeployRequest, Result } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
 import type { EnvironmentRecord } from "@/lib/store/record";
+import { withinCaps } from "./caps";
 import { refuseUnlessClear } from "./consent";
 import type { Context } from "./context";
 import { followRollout } from "./follow";
@@ -89,7 +90,9 @@ export async function beginDeploy(context: Context, request: DeployRequest): Pro
     refuseUnlessApproved(draft.plan, request.options?.approve);
     context.report({ type: "plan", plan: draft.plan });
     journal.note("apply", "running", "Applying");
-    const { record, operation } = await writeIntent(locked, request, draft, journal);
+    const { record, operation } = await withinCaps(locked, draft, (counted) =>
+      writeIntent(counted, request, draft, journal),
+    );
     return {
       operation,
       write: (isFollowed) => write(locked, { draft, journal, record, operation }, isFollowed),

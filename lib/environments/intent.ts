@@ -120,6 +120,7 @@ export async function writeIntent(
       revision: number,
       redeploys: draft.redeploys,
       deployedAt: now,
+      usedAt: actor.unattended ? old?.usedAt : now,
       ttl,
       expiresAt: ttl && new Date(Date.parse(now) + parseDuration(ttl)).toISOString(),
       rollout: { startedAt: now, policy: policyOf(request, target), tracked: old?.rollout.tracked ?? [] },

@@ -16,12 +16,14 @@ import { planReset } from "@/lib/stack/reset/plan";
 import { findWarnings } from "@/lib/stack/warnings/find";
 import type { Revision } from "@/lib/store/revision";
 import { secretValuesOf } from "@/lib/store/store";
+import { capBlockers } from "./caps";
 import { isConsentGiven } from "./consent";
 import type { Context } from "./context";
 import { wantedCopies } from "./copies";
 import { planHooks } from "./hooks";
 import type { Journal } from "./journal";
 import { heldByOtherCheck } from "./neighbours";
+import { policyBlockers } from "./policies";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace, rollbackWarnings } from "./project-rules";
 import { awaitTeardown } from "./settle";
 import { describeSource, renderTarget, type Rendered } from "./source";
@@ -111,6 +113,10 @@ export async function draftDeploy(
 
   const findings: Findings = mergeFindings(home, rendered, prepared, planned, {
     warnings: rollbackWarnings(rendered, desired),
+    blockers: [
+      ...(await capBlockers(context, target)),
+      ...policyBlockers(stack, namespaceMetadata.policies, desired, allow.kinds),
+    ],
   });
   if (complete && home.blockers.length === 0) {
     const copied = copies.steps.flatMap(({ copy, source }) =>
@@ -129,6 +135,7 @@ export async function draftDeploy(
     redactor,
     isGiven: (step, consent) => isConsentGiven(step, consent, options, project),
   });
+  if (record?.intent === "sleeping") shown.summary.push(`Wakes ${stack.name}, which is asleep.`);
   // Only which copies there are counts, since rotation and other environments change them at any time.
   const subject = [stack.name, stack.namespace, commit, ...wanted.map(originOf)];
   const plan: Plan = {

@@ -10,6 +10,7 @@ import type { DeployRequest } from "@/lib/model/request";
 import type { RolloutPolicy } from "@/lib/rollout/tracked";
 import { marked, type Desired } from "@/lib/stack/prepare/prepare";
 import type { Revision } from "@/lib/store/revision";
+import { policyObjects } from "./policies";
 import type { Rendered } from "./source";
 import type { Target } from "./target";
 
@@ -39,13 +40,18 @@ export function namespaceMetadataOf(
   { variables }: Rendered,
 ): Revision["namespaceMetadata"] {
   if (!project) return previous?.namespaceMetadata ?? { labels: {}, annotations: {} };
-  return { labels: project.namespaceLabels, annotations: fillEach(project.namespaceAnnotations, variables) };
+  const annotations = fillEach(project.namespaceAnnotations, variables);
+  return { labels: project.namespaceLabels, annotations, policies: project.policies };
 }
 
-export function ownNamespace({ stack }: Target, metadata: Revision["namespaceMetadata"]): Desired[] {
+/** The namespace, and the policies in it. */
+export function ownNamespace({ stack }: Target, { policies, ...metadata }: Revision["namespaceMetadata"]): Desired[] {
   if (!stack.ownsNamespace) return [];
   const object: KubeObject = { apiVersion: "v1", kind: "Namespace", metadata: { name: stack.namespace, ...metadata } };
-  return [{ manifest: { object, file: "", lineOf: () => undefined }, object: marked(object, stack) }];
+  return [
+    { manifest: { object, file: "", lineOf: () => undefined }, object: marked(object, stack) },
+    ...policyObjects(stack, policies),
+  ];
 }
 
 export function policyOf({ options = {} }: DeployRequest, { project }: Target): RolloutPolicy {

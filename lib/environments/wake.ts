@@ -1,5 +1,5 @@
-import { parseDuration } from "@/lib/model/duration";
 import { problemsOf } from "@/lib/model/error";
+import { renewedExpiry } from "@/lib/model/expiry";
 import type { Operation } from "@/lib/model/operation";
 import type { Result, SleepRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
@@ -73,8 +73,7 @@ export async function beginWake(
     const operation = journal.open({ type: "wake", consents: [], reason });
     const now = journal.time();
     const record = await locked.store.update(name, (current) => {
-      const renewed = current.ttl && new Date(Date.parse(now) + parseDuration(current.ttl)).toISOString();
-      const expiresAt = !scheduled && renewed && renewed > (current.expiresAt ?? "") ? renewed : current.expiresAt;
+      const expiresAt = scheduled ? current.expiresAt : renewedExpiry(current, Date.parse(now));
       const sleep = current.sleep && { ...current.sleep, failure: deployFailure(current) };
       const rollout = { ...current.rollout, startedAt: now };
       return withNewOperation(

@@ -24,6 +24,7 @@ import type { Context } from "./context";
 import { hookingFor } from "./hooks";
 import { fewProblems, type Journal } from "./journal";
 import type { Draft } from "./plan";
+import { isPolicy } from "./policies";
 import { toStored } from "./source";
 import { withWoken } from "./woken";
 
@@ -36,9 +37,9 @@ export interface Written {
   woken?: KubeObject[];
 }
 
-/** A hook may be of a kind that the same deploy defines. */
+/** A hook may be of a kind that the same deploy defines, and obeys the project's policies. */
 function isGround({ target }: Draft, ref: ObjectRef): boolean {
-  return isOwnNamespace(target.stack, ref) || traitsOf(ref).stage === "definitions";
+  return isOwnNamespace(target.stack, ref) || isPolicy(target.stack, ref) || traitsOf(ref).stage === "definitions";
 }
 
 /** What comes before all else: the namespace, the definitions, the copies, and a reset's deletions. */

@@ -49,12 +49,18 @@ export function isRollingOut(head: RecordHead): boolean {
   return head.intent === "running" && !writingOperation(head);
 }
 
+const redo: Partial<Record<Operation["type"], string>> = {
+  teardown: "Tear the environment down",
+  sleep: "Put it to sleep",
+  wake: "Wake it",
+};
+
 function interruption({ type, actor }: Operation): Problem {
   return problem({
     code: "interrupted",
     message: `The ${type} by ${actor} was interrupted before it had finished.`,
     evidence: ["The process that ran it no longer holds the environment's Lease."],
-    fix: `${type === "teardown" ? "Tear the environment down" : "Deploy"} again; it carries on from what is there.`,
+    fix: `${redo[type] ?? "Deploy"} again; it carries on from what is there.`,
   });
 }
 
@@ -78,6 +84,7 @@ function causeOf([first]: Problem[]): string | null {
 
 function workloadsOf({ head, assessment, interrupted }: Observation): Workload[] {
   if (!assessment || head.intent === "deleting" || head.intent === "deleted") return [];
+  if (head.intent === "sleeping") return [];
   if (!writingOperation(head) || interrupted) return assessment.workloads;
   // These were judged against the last revision, which is being replaced.
   return assessment.workloads.map((workload) =>
@@ -97,6 +104,7 @@ export function stateOf(observed: Observation): EnvironmentState {
   const redactor = head.hasSecretParameters ? (observed.redactor ?? withholding) : verbatim;
   const redacted = (problems: Problem[] = []): Problem[] => problems.map((found) => redactor.problem(found));
   const { status, problems } = verdict(observed, redacted(assessment?.problems));
+  const asleep = head.intent === "sleeping" ? head.sleep : undefined;
   return {
     name: head.name,
     namespace: head.namespace,
@@ -118,9 +126,12 @@ export function stateOf(observed: Observation): EnvironmentState {
     removesAt: head.grace && head.grace.of === head.expiresAt ? head.grace.until : undefined,
     hold: head.hold,
     pin: head.pin,
+    sleep: asleep && { since: asleep.since, cause: asleep.cause, by: asleep.by },
     ...branchFacts(head),
     problems,
-    warnings: isRollingOut(head) ? [...redacted(assessment?.warnings), ...imageWarnings(head)] : [],
+    warnings: isRollingOut(head)
+      ? [...redacted(assessment?.warnings), ...imageWarnings(head)]
+      : (asleep?.warnings ?? []),
     workloads: workloadsOf(observed).map((workload) => ({
       ...workload,
       images: workload.images.map((image) => redactor.text(image)),

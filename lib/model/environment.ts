@@ -4,6 +4,7 @@ import { Hold, Pin } from "./hold";
 import { Operation } from "./operation";
 import { ObjectRef } from "./plan";
 import { Problem } from "./problem";
+import { Asleep } from "./sleep";
 
 export const Status = z.enum(["deploying", "waiting", "ready", "failed", "sleeping", "deleting", "deleted"]);
 export type Status = z.infer<typeof Status>;
@@ -36,6 +37,8 @@ export const Environment = z.object({
   /** One that has ended may still be here, so go by `until`. */
   hold: Hold.optional(),
   pin: Pin.optional(),
+  /** Since when it sleeps, and why. */
+  sleep: Asleep.optional(),
   request: MergeRequest.optional(),
   /** A newer commit that has not been deployed by itself, and why. */
   pending: Pending.optional(),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { EnvironmentDetail, EnvironmentList, EnvironmentState, ListQuery } from "./environment";
 import type { ExpiryService } from "./expiry-service";
 import type { Inbox, Pipeline } from "./forge";
+import type { Visit } from "./go";
 import type { CompareQuery, Comparison, Drift, History } from "./history";
 import type { Operation, Step } from "./operation";
 import type { ObjectRef, Plan } from "./plan";
@@ -68,6 +69,8 @@ export interface Offshoot extends ExpiryService {
   start(command: Command): Promise<Operation>;
   run(command: Command, options: RunOptions): Promise<Result>;
   operation(id: string): Promise<Operation>;
+  /** Somebody has opened its link: renews the expiry, and counts as use. It does not wake. */
+  visit(name: string): Promise<Visit>;
 
   history(name: string): Promise<History>;
   compare(query: CompareQuery): Promise<Comparison>;

@@ -6,3 +6,13 @@ export type SleepCause = z.infer<typeof SleepCause>;
 
 export const Asleep = z.object({ since: z.string(), cause: SleepCause, by: z.string() });
 export type Asleep = z.infer<typeof Asleep>;
+
+export function describeSleep({ cause, by }: Asleep): string {
+  const endings: Record<SleepCause, string> = {
+    person: `by ${by}`,
+    unused: "because nobody used it",
+    schedule: "on the project's schedule",
+    expiry: "because it has expired",
+  };
+  return `Put to sleep ${endings[cause]}`;
+}

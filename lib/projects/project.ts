@@ -2,12 +2,15 @@ import { isAbsolute, normalize, sep } from "node:path";
 import { z } from "zod";
 import { Duration } from "@/lib/model/duration";
 import type { ProjectInfo } from "@/lib/model/project";
+import { CapsConfig } from "./caps-config";
 import { complain, listOf, mapOf, readBoolean, section, textThat } from "./config-fields";
 import { CopyList } from "./copy";
 import { checkForge, ForgeConfig } from "./forge-config";
 import { Address, HelmConfig } from "./helm-config";
 import { DNS_LABEL } from "./names";
 import { builtInVariables, ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
+import { checkPolicies, PolicyConfig } from "./policy-config";
+import { SleepConfig } from "./sleep-config";
 
 const Text = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.");
 
@@ -103,6 +106,9 @@ const ProjectConfig = section({
   namespaceAnnotations: mapOf(LabelKey, z.string()),
   labels: Labels,
   ttl: Time.optional(),
+  sleep: SleepConfig.optional(),
+  caps: CapsConfig.optional(),
+  policies: PolicyConfig.optional(),
   parameters: mapOf(ParameterName, ParameterConfig),
   copy: CopyList,
   allow: section({
@@ -123,7 +129,7 @@ const ProjectName = textThat(
 );
 
 export const Config = section(
-  { projects: mapOf(ProjectName, ProjectConfig.transform(checkForge)) },
+  { projects: mapOf(ProjectName, ProjectConfig.superRefine(checkPolicies).transform(checkForge)) },
   { discover: "Remove it. To take over what another tool made, deploy with --adopt or --adopt-selector." },
 );
 

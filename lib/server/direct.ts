@@ -10,6 +10,7 @@ import { planDeploy } from "@/lib/environments/plan";
 import { restart } from "@/lib/environments/restart";
 import { status } from "@/lib/environments/status";
 import { planTeardown } from "@/lib/environments/teardown";
+import { visit } from "@/lib/environments/visit";
 import type { Actor, Offshoot, Progress } from "@/lib/model/service";
 import { projectInfo } from "@/lib/projects/project";
 import { inbox, pipeline } from "@/lib/sync/overview";
@@ -43,6 +44,7 @@ export function directOffshoot(installation: Installation, actor: Actor, signal:
     start: async (command) => (await begin(context, command)).operation,
     run: (command, options) => run(until(options.signal, options.onProgress), command, options.wait),
     operation: (id) => findOperation(context, id),
+    visit: (name) => visit(context, name),
 
     history: (name) => history(context, name),
     compare: (query) => compare(context, query),

@@ -5,6 +5,7 @@ import { tendEnvironments } from "@/lib/environments/tend";
 import { LiveIndex } from "@/lib/live/live-index";
 import { loggable } from "./log";
 import { keepFresh } from "./refresh";
+import { keepSleepRules } from "./sleep-timer";
 
 async function logOutages(index: LiveIndex, log: Logger, lifetime: AbortSignal): Promise<void> {
   for (;;) {
@@ -40,6 +41,7 @@ export async function startWatching(
   followCopies(installation, lifetime, (error) =>
     log.warn({ error: loggable(error) }, "A copy cannot follow its source"),
   );
+  void keepSleepRules(installation, log, lifetime);
   for (const project of projects.all()) void keepFresh(projects, project, log, lifetime);
   return installation;
 }

@@ -38,7 +38,11 @@ export const Revision = z.object({
   /** The values that this deploy gave its chart, beside the project's. */
   helm: HelmValues.optional(),
   allow: z.object({ kinds: z.array(z.string()), namespaces: z.array(z.string()) }),
-  namespaceMetadata: z.object({ labels: Texts, annotations: Texts }),
+  namespaceMetadata: z.object({
+    labels: Texts,
+    annotations: Texts,
+    policies: z.record(z.string(), z.unknown()).optional(),
+  }),
   /** In their final namespaces and with their final images, but without Offshoot's labels and stamps. */
   manifests: z.array(StoredManifest),
   /** By the patched object's key. */

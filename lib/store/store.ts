@@ -9,7 +9,15 @@ import { Redactor } from "@/lib/stack/redactor";
 import { ActivityLog } from "./activity";
 import { entriesBetween } from "./activity-entry";
 import { acquireLease, leaseRef, looksHeld, type Lock } from "./lease";
-import { decodeRecord, encodeRecord, recordName, type EnvironmentRecord, type RecordHead } from "./record";
+import {
+  decodeHead,
+  decodeRecord,
+  encodeRecord,
+  RECORD_SELECTOR,
+  recordName,
+  type EnvironmentRecord,
+  type RecordHead,
+} from "./record";
 import { decodeRevision, encodeRevision, REVISION_LABEL, revisionSelector, type Revision } from "./revision";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
@@ -46,6 +54,20 @@ export class Store {
   async read(name: string): Promise<EnvironmentRecord | undefined> {
     const stored = await this.cluster.get(this.recordRef(name));
     return stored && decodeRecord(stored);
+  }
+
+  /** Straight from the cluster, since an index may be a moment behind. A record that cannot be read is left out. */
+  async heads(): Promise<RecordHead[]> {
+    const options = { namespace: this.namespace, labelSelector: RECORD_SELECTOR };
+    return (await this.cluster.list({ apiVersion: "v1", kind: "ConfigMap" }, options)).flatMap((stored) => {
+      try {
+        const head = decodeHead(stored);
+        // A copy that someone made as a backup has the labels too.
+        return stored.metadata.name === recordName(head.name) ? [head] : [];
+      } catch {
+        return [];
+      }
+    });
   }
 
   /** Writes a new environment's record, over a tombstone if there is one. The caller holds the Lease. */

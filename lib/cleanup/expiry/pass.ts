@@ -2,32 +2,19 @@ import pLimit from "p-limit";
 import { passBrake, readBrake } from "@/lib/environments/brake";
 import type { Context } from "@/lib/environments/context";
 import { settleTeardown } from "@/lib/environments/settle";
-import type { KubeObject } from "@/lib/kube/object";
-import { CONFIG_MAP } from "@/lib/live/record-feed";
 import type { ExpiryOverview, PassRequest, PassResult } from "@/lib/model/expiry";
 import { clusterTime } from "@/lib/store/brake";
-import { decodeHead, RECORD_SELECTOR, recordName, type RecordHead } from "@/lib/store/record";
+import type { RecordHead } from "@/lib/store/record";
 import { act, type Task } from "./act";
 import { endingOf, EXPIRED, isDue, isUnfinished, shouldBeAsleep, whyUnusual } from "./rules";
 import { warnOwners } from "./warn";
 
 export const AT_ONCE = 8;
 
-function readable(stored: KubeObject): RecordHead[] {
-  try {
-    const head = decodeHead(stored);
-    // A copy that someone made as a backup has the labels too.
-    return stored.metadata.name === recordName(head.name) ? [head] : [];
-  } catch {
-    return [];
-  }
-}
-
 /** A record that cannot be read is left out, and so is never touched. */
-export async function currentHeads({ index, cluster, store }: Context): Promise<RecordHead[]> {
+export async function currentHeads({ index, store }: Context): Promise<RecordHead[]> {
   if (index?.error) throw index.error;
-  const scope = { namespace: store.namespace, labelSelector: RECORD_SELECTOR };
-  const heads = index?.heads() ?? (await cluster.list(CONFIG_MAP, scope)).flatMap(readable);
+  const heads = index?.heads() ?? (await store.heads());
   return heads.filter(({ intent }) => intent !== "deleted");
 }
 

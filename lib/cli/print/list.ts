@@ -1,3 +1,4 @@
+import { linkOf } from "@/lib/cli/link";
 import type { Environment, Status } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/hold";
 import type { BranchList } from "@/lib/model/project";
@@ -62,7 +63,7 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
     relativeTime(item.deployedAt),
     expiresCell(item),
     all ? pairs(item.labels, ",") : "",
-    all ? (item.url ?? "") : "",
+    all ? ((item.managed ? linkOf(item.name, item.url) : item.url) ?? "") : "",
     onTerminal ? "" : (item.cause ?? ""),
   ]);
   const headings = [

@@ -1,3 +1,4 @@
+import { linkOf } from "@/lib/cli/link";
 import { awaitsConsent, objectLabel, type Change, type Plan } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
@@ -106,7 +107,7 @@ export function resultMarkdown(result: Result): string {
     operation.outcome === "superseded" ? "a newer operation took over" : succeeded(result) ? status : "failed";
   return paragraphs(
     `### ${code(environment)}${tornDown ? "" : ` at revision ${revision}`}: ${ending}`,
-    !tornDown && link(result.url),
+    !tornDown && link(linkOf(environment, result.url)),
     body(result, problemSection("Problem", result.problems, room.problems)),
   );
 }

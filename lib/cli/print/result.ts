@@ -1,3 +1,4 @@
+import { linkOf } from "@/lib/cli/link";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import { printProblems, printWarnings } from "./problem";
@@ -21,7 +22,8 @@ function conclusion({ environment: name, operation, status, revision, url, probl
     const logs = pod ? [`offshoot logs ${name} --pod ${pod}`] : [];
     return [style.red(`Revision ${revision} of ${name} failed. Nothing was rolled back.`), ...indent([look, ...logs])];
   }
-  const link = url ? [style.underline(url)] : [];
+  const address = linkOf(name, url);
+  const link = address ? [style.underline(address)] : [];
   if (status === "ready") return [good(`${name} is ready at revision ${revision}`), ...indent(link)];
   return [good(`Revision ${revision} of ${name} is applied`), ...indent([...link, look])];
 }

@@ -1,5 +1,7 @@
+import { linkOf } from "@/lib/cli/link";
 import type { EnvironmentDetail, TimelineEntry, Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
+import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
 import { lifetimeFacts } from "./expiry";
 import { headedTable, isBehind, pairs, statusLabel } from "./list";
@@ -32,7 +34,9 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
         ? style.yellow(`newer: ${shortCommit(latestCommit)}`)
         : style.dim("latest");
   const [last] = detail.operations;
+  const link = detail.managed ? linkOf(detail.name, detail.url) : null;
   const facts: [string, string | null | undefined][] = [
+    ["Link", link && link !== detail.url ? style.underline(link) : undefined],
     ["URL", detail.url && style.underline(detail.url)],
     ...Object.entries(detail.links),
     ["Project", detail.project],
@@ -41,6 +45,7 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
     ["Namespace", `${detail.namespace}${detail.ownsNamespace ? "" : " (shared)"}`],
     ["Revision", `${detail.revision}, deployed ${relativeTime(detail.deployedAt)}`],
     ["Last change", last && `${last.type} by ${last.actor}, ${relativeTime(last.startedAt)}: ${last.outcome}`],
+    ["Asleep", detail.sleep && `${describeSleep(detail.sleep)}, ${relativeTime(detail.sleep.since)}`],
     ["Owner", detail.owner],
     ...lifetimeFacts(detail),
     ["Labels", pairs(detail.labels, "  ")],

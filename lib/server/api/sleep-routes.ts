@@ -1,3 +1,4 @@
+import { Visit } from "@/lib/model/go";
 import { SleepRequest } from "@/lib/model/request";
 import { route } from "./route";
 import { operate, operationAnswers, waiting } from "./write-routes";
@@ -24,5 +25,13 @@ export const sleepRoutes = [
     answers: operationAnswers,
     handle: (input) =>
       operate(input, { type: "wake", name: input.segments.name, request: input.body }, input.query.wait),
+  }),
+  route({
+    id: "visit",
+    method: "POST",
+    path: "/environments/{name}/visit",
+    summary: "Say that it is being used: renews the expiry, and puts off sleep",
+    answers: [{ status: 200, description: "Whether it has to be woken", json: Visit }],
+    handle: ({ offshoot, segments }) => offshoot.visit(segments.name),
   }),
 ];

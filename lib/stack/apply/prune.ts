@@ -10,6 +10,7 @@ import { isEntered, reasonToSpare } from "@/lib/stack/plan/guards";
 import { isOutage } from "@/lib/stack/plan/refusals";
 import { cannotDelete } from "@/lib/stack/plan/removals";
 import type { Removal } from "@/lib/stack/plan/step";
+import { wakeUp } from "@/lib/stack/sleep/switch";
 import { ownerLabels, type Stack } from "@/lib/stack/stack";
 import { keepClaims } from "./keep-claims";
 
@@ -43,6 +44,8 @@ async function remove(pruning: Pruning, { does, entry, live: previewed }: Remova
   const live = await cluster.get(refOf(previewed));
   if (!live || !isEntered(live, { ...entry, uid: previewed.metadata.uid }, stack)) return "released";
   if (does === "release" || reasonToSpare(live, entry, stack)) {
+    // Nobody could wake it once it is no longer ours.
+    await wakeUp(cluster, live);
     await relabel(cluster, live, Object.fromEntries(Object.keys(ownerLabels(stack)).map((name) => [name, null])));
     return "released";
   }
