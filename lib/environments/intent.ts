@@ -33,7 +33,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
   const revision: Revision = {
     revision: (target.record?.revision ?? 0) + 1,
     ...{ commit, commitMessage, author, createdAt, rollbackOf, parameters, secretParameters, variables, images },
-    ...{ allow, namespaceMetadata, patches: patchesOf(draft) },
+    ...{ allow, namespaceMetadata, helm: rendered.helm, patches: patchesOf(draft) },
     manifests: desired.map(({ manifest }) => toStored(manifest)),
   };
   const substance = (of: Revision): string =>
@@ -128,6 +128,7 @@ export async function writeIntent(
       outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),
       following: following.next(old),
       inventory: grownInventory(draft),
+      hooksDue: draft.hooksDue,
       copies: [...draft.copies.held, ...draft.copies.released],
     };
     return withNewOperation(record, operation);
