@@ -2,6 +2,7 @@ import type { Environment, EnvironmentState, Status, TimelineEntry, Workload } f
 import { isWriting, type Operation } from "@/lib/model/operation";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
+import { environmentName } from "@/lib/projects/names";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Redactor } from "@/lib/stack/redactor";
 import type { RecordHead } from "@/lib/store/record";
@@ -114,6 +115,9 @@ export function stateOf(observed: Observation): EnvironmentState {
     commitMessage: head.commitMessage,
     latestCommit: null,
     managed: true,
+    ...(head.project &&
+      head.branch &&
+      head.name !== environmentName({ name: head.project }, head.branch) && { ownName: true }),
     status,
     cause: causeOf(problems),
     labels: head.labels,
