@@ -10,6 +10,8 @@ const config = (phase) => ({
   images: { unoptimized: true },
   // `npm run typecheck` does this.
   typescript: { ignoreBuildErrors: true },
+  // `/go/NAME/docs/` must reach the application with its slash.
+  skipTrailingSlashRedirect: true,
   poweredByHeader: false,
   devIndicators: false,
   allowedDevOrigins: ["127.0.0.1"],

@@ -1,6 +1,7 @@
 import { NextResponse, type NextRequest } from "next/server";
 import { PAGE_HEADER, sessionActor, signInAddress } from "@/app/api/auth/session-cookie";
 import { signInByLink } from "@/app/api/auth/sign-in-link";
+import { isOpening, OPENED_HEADER } from "@/app/go/opening";
 
 function contentSecurityPolicy(nonce: string): string {
   return [
@@ -20,9 +21,11 @@ function contentSecurityPolicy(nonce: string): string {
 export async function proxy(request: NextRequest): Promise<NextResponse> {
   const { pathname } = request.nextUrl;
   const query = new URLSearchParams(request.nextUrl.search);
-  const token = query.get("token");
+  // The query of an environment's link is its application's, which may have a `token` of its own.
+  const isLink = pathname.startsWith("/go/");
+  const token = isLink ? null : query.get("token");
   query.delete("token");
-  const page = query.size > 0 ? `${pathname}?${query}` : pathname;
+  const page = isLink ? pathname + request.nextUrl.search : query.size > 0 ? `${pathname}?${query}` : pathname;
 
   if (token !== null) return signInByLink(request, token, pathname === "/sign-in" ? query.get("callbackUrl") : page);
   if (pathname !== "/sign-in" && !(await sessionActor(request.cookies))) {
@@ -36,6 +39,8 @@ export async function proxy(request: NextRequest): Promise<NextResponse> {
   headers.set("content-security-policy", policy);
   headers.set("x-nonce", nonce);
   headers.set(PAGE_HEADER, page);
+  headers.delete(OPENED_HEADER);
+  if (isLink && isOpening(request)) headers.set(OPENED_HEADER, "true");
   return NextResponse.next({ request: { headers }, headers: { "content-security-policy": policy } });
 }
 

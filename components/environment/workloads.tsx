@@ -63,6 +63,11 @@ export function RestartButton({
   );
 }
 
+const absences: Partial<Record<Status, string>> = {
+  deploying: "They show here once they are applied.",
+  sleeping: "They are stopped while it sleeps.",
+};
+
 export function Workloads({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { workloads, pods, status } = environment;
   const { open } = usePageSearch();
@@ -70,9 +75,7 @@ export function Workloads({ environment }: { environment: EnvironmentDetail }): 
   return (
     <Section title="Workloads" aside={workloads.length > 0 && `${ready} of ${workloads.length} ready`}>
       {workloads.length === 0 && (
-        <p className="p-4 text-muted">
-          {status === "deploying" ? "They show here once they are applied." : "Nothing runs in this environment."}
-        </p>
+        <p className="p-4 text-muted">{absences[status] ?? "Nothing runs in this environment."}</p>
       )}
       <ShowMore
         items={workloads.toSorted((a, b) => Number(b.state === "failed") - Number(a.state === "failed"))}

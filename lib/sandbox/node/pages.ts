@@ -38,13 +38,18 @@ function pageFor(host: string, routes: Routes, pods: Pod[]): Page {
   const candidates = ingress
     ? podsBehind(ingress, host, routes, pods)
     : pods.filter(({ metadata }) => metadata.labels?.[marks.environment] === label);
-  if (!ingress && candidates.length === 0) {
+  const known = routes.services.all().some(({ metadata }) => metadata.labels?.[marks.environment] === label);
+  if (!ingress && !known && candidates.length === 0) {
     return { status: 404, title: "No such environment", text: `Nothing in the sandbox answers to ${host}.` };
   }
   const title = (ingress ?? candidates[0])?.metadata.labels?.[marks.environment] ?? label;
   const age = (pod: Pod): string => pod.metadata.creationTimestamp ?? "";
   const ready = candidates.filter(isReady).sort((a, b) => age(b).localeCompare(age(a)));
   const pod = ready.find(commitOf) ?? ready[0];
+  if (candidates.every(({ metadata, status }) => metadata.deletionTimestamp ?? status.phase === "Succeeded")) {
+    const text = "Nothing is running here. If the environment is asleep, opening it from the dashboard wakes it.";
+    return { status: 503, title, text };
+  }
   if (!pod) return { status: 503, title, text: "No pod is ready to answer yet. This page reloads by itself." };
   const facts = {
     Branch: variable(pod, "BRANCH"),

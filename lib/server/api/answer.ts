@@ -24,7 +24,7 @@ const SEE_ROUTES = "/api/v1/openapi.json lists the routes.";
 
 const patterns = routes.map((route) => {
   const source = route.path.replaceAll(".", "\\.").replace(/{(\w+)}/g, "(?<$1>[^/]+)");
-  return { route, pattern: new RegExp(`^/api/v1${source}$`) };
+  return { route, pattern: new RegExp(`^/api/v1${source}/?$`) };
 });
 
 function routesAt(pathname: string): { route: Route; segments: Record<string, string> }[] {

@@ -1,0 +1,36 @@
+import { headers } from "next/headers";
+import { redirect } from "next/navigation";
+import type { ReactNode } from "react";
+import { withEnvironment, type Params } from "@/app/(dashboard)/environments/[name]/with-environment";
+import { PAGE_HEADER } from "@/app/api/auth/session-cookie";
+import { withData } from "@/app/first-paint";
+import { OPENED_HEADER } from "@/app/go/opening";
+import { signedIn } from "@/app/session";
+import { queries } from "@/components/data/queries";
+import { enter } from "@/components/go/enter";
+import { GoScreen } from "@/components/go/go-screen";
+import { destinationOf } from "@/lib/model/go";
+
+export default async function GoPage({ params }: { params: Params }): Promise<ReactNode> {
+  const offshoot = await signedIn();
+  const request = await headers();
+  const link = request.get(PAGE_HEADER) ?? "";
+  const opened = request.has(OPENED_HEADER);
+  // If this fails, the page tries again and shows why.
+  const entered =
+    opened &&
+    (await enter(offshoot, (await params).name).then(
+      () => true,
+      () => false,
+    ));
+  // Browsers hold a form's redirects to the policy of its page, and the sign-in page allows no other site.
+  const followsForm = /\/sign-in(\?|$)/.test(request.get("referer") ?? "");
+
+  return withEnvironment(params, (environment) => {
+    const destination = destinationOf(environment.url, link);
+    if (opened && destination && environment.status === "ready" && !followsForm) redirect(destination);
+    return withData(<GoScreen first={environment} link={link} entered={entered} />, async (cache) =>
+      cache.setQueryData(queries.detail(offshoot, environment.name).queryKey, environment),
+    );
+  });
+}

@@ -1,0 +1,1 @@
+export { default } from "@/app/(dashboard)/environments/[name]/not-found";

@@ -1,0 +1,168 @@
+"use client";
+import { useMutation } from "@tanstack/react-query";
+import { ArrowUpRight, CircleX, Moon, Rocket, Sunrise, Unlink } from "lucide-react";
+import Link from "next/link";
+import { useEffect, useRef, type ComponentProps, type ReactNode } from "react";
+import { environmentAddress } from "@/components/data/addresses";
+import { offshoot } from "@/components/data/client";
+import { useOffline } from "@/components/data/live";
+import { Gone } from "@/components/environment/gone";
+import { useEnvironment } from "@/components/environment/use-environment";
+import { ErrorNotice } from "@/components/problems/error-notice";
+import { Button } from "@/components/ui/button";
+import { buttonStyle } from "@/components/ui/button-style";
+import { Callout } from "@/components/ui/callout";
+import { Empty } from "@/components/ui/empty";
+import { PageTitle } from "@/components/ui/page-title";
+import { Prose } from "@/components/ui/prose";
+import type { EnvironmentDetail } from "@/lib/model/environment";
+import { destinationOf } from "@/lib/model/go";
+import { enter } from "./enter";
+import { Progress } from "./progress";
+
+interface Props {
+  first: EnvironmentDetail;
+  /** The path and query that were opened. */
+  link: string;
+  /** The server has renewed and woken it already. */
+  entered: boolean;
+}
+
+/** A page that the browser fetched ahead of time stays hidden until somebody goes to it. */
+function onceVisible(act: () => void): () => void {
+  const check = (): void => {
+    if (document.hidden) return;
+    document.removeEventListener("visibilitychange", check);
+    act();
+  };
+  document.addEventListener("visibilitychange", check);
+  check();
+  return () => document.removeEventListener("visibilitychange", check);
+}
+
+function stageOf(
+  environment: EnvironmentDetail,
+  destination: string | undefined,
+  wake: ReactNode,
+): ComponentProps<typeof Empty> {
+  const { name, branch, status, cause, owner, workloads, operations } = environment;
+  const title = branch ?? name;
+  const details = (label: string, primary?: boolean): ReactNode => (
+    <Link href={environmentAddress(name)} className={buttonStyle(primary ? "primary" : "normal")}>
+      {label}
+    </Link>
+  );
+  const open = (label: string): ReactNode =>
+    destination && (
+      <a href={destination} rel="noreferrer" className={buttonStyle()}>
+        {label} <ArrowUpRight />
+      </a>
+    );
+
+  if (status === "failed") {
+    return {
+      icon: CircleX,
+      title: `${title} did not start`,
+      actions: (
+        <>
+          {open("Open it anyway")}
+          {details("See what is wrong", true)}
+        </>
+      ),
+      children: (
+        <>
+          <p>It belongs to {owner}. If it gets going, this page takes you there.</p>
+          {cause && (
+            <Callout tone="bad" role="alert">
+              <Prose>{cause}</Prose>
+            </Callout>
+          )}
+        </>
+      ),
+    };
+  }
+  if (status === "sleeping") {
+    const children = <p>Its data is kept. Waking starts everything that was running.</p>;
+    return {
+      icon: Moon,
+      title: `${title} is asleep`,
+      actions: (
+        <>
+          {details("Details")}
+          {wake}
+        </>
+      ),
+      children,
+    };
+  }
+  if (!destination) {
+    const children = <p>There is nothing to open in a browser. Ask {owner} how to reach it.</p>;
+    return { icon: Unlink, title: `${title} has no address`, actions: details("Details", true), children };
+  }
+  if (status === "ready") return { icon: Rocket, title: `Opening ${title}`, actions: open("Open") };
+  const waking = operations[0]?.type === "wake";
+  return {
+    icon: waking ? Sunrise : Rocket,
+    title: waking ? `Waking ${title}` : `${title} is being deployed`,
+    actions: (
+      <>
+        {details("Details")}
+        {!waking && open("Open it now")}
+      </>
+    ),
+    children: (
+      <>
+        <p>This page takes you there when it is ready.</p>
+        <Progress workloads={workloads} />
+      </>
+    ),
+  };
+}
+
+export function GoScreen({ first, link, entered }: Props): ReactNode {
+  const environment = useEnvironment(first);
+  const { name, branch, status, url } = environment;
+  const offline = useOffline();
+  const gone = status === "deleting" || status === "deleted";
+  const { mutate, isPending, isIdle, error } = useMutation({ mutationFn: () => enter(offshoot, name) });
+
+  const asked = useRef(entered || gone);
+  useEffect(
+    () =>
+      onceVisible(() => {
+        if (!asked.current) mutate();
+        asked.current = true;
+      }),
+    [mutate],
+  );
+
+  const arrived = status === "ready" && (entered || !isIdle) && !isPending;
+  useEffect(() => {
+    const destination = arrived && destinationOf(url, link + location.hash);
+    if (destination) location.replace(destination);
+  }, [arrived, url, link]);
+
+  const wake = (
+    <Button look="primary" icon={Sunrise} busy={isPending} refusal={offline} onClick={() => mutate()}>
+      Wake and open
+    </Button>
+  );
+  return (
+    <>
+      <PageTitle title={branch ?? name} status={status} />
+      {gone ? (
+        <Gone environment={environment} />
+      ) : (
+        <Empty whole {...stageOf(environment, destinationOf(url, link), wake)} />
+      )}
+      <div className="mx-auto max-w-lg space-y-3 px-4">
+        {error && !gone && <ErrorNotice error={error} retry={() => mutate()} />}
+        {offline && (
+          <Callout tone="warn" role="status">
+            The connection is lost. This page carries on when it is back.
+          </Callout>
+        )}
+      </div>
+    </>
+  );
+}
