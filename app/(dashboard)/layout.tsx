@@ -1,13 +1,15 @@
 import type { ReactNode } from "react";
+import { withData } from "@/app/first-paint";
 import { signedIn } from "@/app/session";
 import { Providers } from "@/components/data/providers";
+import { queries } from "@/components/data/queries";
 import { Shell } from "@/components/shell/shell";
 
 export default async function DashboardLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const offshoot = await signedIn();
   return (
     <Providers overview={await offshoot.overview()}>
-      <Shell>{children}</Shell>
+      {await withData(<Shell>{children}</Shell>, (cache) => cache.prefetchQuery(queries.expiry(offshoot)))}
     </Providers>
   );
 }

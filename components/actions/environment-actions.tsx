@@ -7,6 +7,7 @@ import { environmentAddress, previewAddress } from "@/components/data/addresses"
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
+import { useLifetimeActions } from "@/components/lifetime/use-lifetime";
 import { announceError } from "@/components/problems/error-notice";
 import { buttonStyle, type ButtonLook } from "@/components/ui/button-style";
 import { copyText } from "@/components/ui/copy";
@@ -24,6 +25,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const offline = useOffline();
   const refusal = useDeployRefusal(environment);
   const { redeploy } = useRedeploy();
+  const lifetime = useLifetimeActions(environment);
   const [, confirmReset] = useResetTarget();
   const [, confirmTeardown] = useTeardownTarget();
   if (!environment || environment.status === "deleted") return [];
@@ -38,6 +40,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   return [
     { label: "Preview changes", icon: FileDiff, refusal, run: () => router.push(previewAddress(name)) },
     { label: "Redeploy", icon: RotateCw, refusal, run: () => redeploy(environment) },
+    ...lifetime,
     { label: "Logs", icon: ScrollText, run: () => router.push(environmentAddress(name, { tab: "logs" })) },
     { label: "Copy for a bug report", icon: Bug, run: copyReport },
     { label: "Reset…", icon: Eraser, danger: true, refusal, run: () => confirmReset(name) },

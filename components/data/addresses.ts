@@ -28,6 +28,7 @@ export const previewSearch = {
   branch: parseAsString,
   commit: parseAsString,
   revision: parseAsInteger,
+  ttl: parseAsString,
   redeploy: parseAsBoolean.withDefault(false),
   resetDrift: parseAsBoolean.withDefault(false),
   /** Each is `KEY=VALUE`. */

@@ -1,4 +1,5 @@
 import { infiniteQueryOptions, queryOptions } from "@tanstack/react-query";
+import type { ActivityFilter } from "@/lib/model/activity";
 import type { ListQuery } from "@/lib/model/environment";
 import type { Offshoot } from "@/lib/model/service";
 
@@ -34,6 +35,17 @@ export const queries = {
     }),
 
   inbox: (from: Offshoot) => queryOptions({ queryKey: ["inbox"], queryFn: () => from.inbox(), staleTime: 2000 }),
+
+  expiry: (from: Offshoot) => queryOptions({ queryKey: ["expiry"], queryFn: () => from.expiry() }),
+
+  activity: (from: Offshoot, filter: ActivityFilter) =>
+    infiniteQueryOptions({
+      queryKey: ["activity", filter],
+      queryFn: ({ pageParam }) => from.activity({ ...filter, cursor: pageParam || undefined }),
+      initialPageParam: "",
+      getNextPageParam: (page) => page.next,
+      staleTime: 2000,
+    }),
 
   detail: (from: Offshoot, name: string) =>
     queryOptions({ queryKey: ["environment", name, "detail"], queryFn: () => from.status(name) }),

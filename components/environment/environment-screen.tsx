@@ -5,6 +5,7 @@ import type { ComponentType, ReactNode } from "react";
 import { previewAddress } from "@/components/data/addresses";
 import { PendingNotice } from "@/components/forge/pending";
 import { HistoryTab } from "@/components/history/history-tab";
+import { LifetimeNotice } from "@/components/lifetime/lifetime-notice";
 import { LogsTab } from "@/components/logs/logs-tab";
 import { ProblemList } from "@/components/problems/problem-card";
 import { Button } from "@/components/ui/button";
@@ -55,6 +56,7 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
         <>
           <Header environment={environment} />
           <ProblemList label="Problems" tone="bad" problems={problems} actionFor={logsButton} />
+          <LifetimeNotice environment={environment} />
           {pending && status !== "deleting" && (
             <PendingNotice pending={pending} preview={previewAddress(name, { commit: pending.commit })} />
           )}

@@ -8,6 +8,7 @@ import { RedeployButton } from "@/components/actions/redeploy-button";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { previewAddress } from "@/components/data/addresses";
 import { branchTitle, RequestLink } from "@/components/forge/request-link";
+import { LifetimeFact } from "@/components/lifetime/lifetime-notice";
 import { Breadcrumbs } from "@/components/ui/breadcrumbs";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
@@ -18,8 +19,7 @@ import type { EnvironmentDetail } from "@/lib/model/environment";
 import { Commit } from "./commit";
 
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, branch, project, status, commitMessage, owner, labels, url, links, deployedAt, expiresAt } =
-    environment;
+  const { name, branch, project, status, commitMessage, owner, labels, url, links, deployedAt } = environment;
   const { request } = environment;
   const router = useRouter();
   const refusal = useDeployRefusal(environment);
@@ -61,12 +61,7 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
           <p className="mt-1 flex flex-wrap items-center gap-x-1.5 text-muted">
             <span className="mr-1.5 leading-6 wrap-anywhere">
               Deployed <RelativeTime time={deployedAt} /> · Owner {owner}
-              {expiresAt && (
-                <>
-                  {" "}
-                  · Expires <RelativeTime time={expiresAt} />
-                </>
-              )}
+              <LifetimeFact environment={environment} />
             </span>
             {Object.entries(labels).map(([key, value]) => (
               <Link

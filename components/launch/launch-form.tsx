@@ -15,6 +15,7 @@ import { Callout } from "@/components/ui/callout";
 import { forkNumber } from "@/lib/model/forge";
 import type { Branch, ProjectInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
+import { LifetimeField } from "./lifetime-field";
 import { NameField, refuseIfTaken } from "./name-field";
 import { NotifyChoice, notifyWhenEnded } from "./notifications";
 import { ParameterField, secretNames } from "./parameter-fields";
@@ -37,6 +38,7 @@ export function LaunchForm({
   const offline = useOffline();
   const [notify, setNotify] = useState(false);
   const [name, setName] = useState(firstName ?? undefined);
+  const [ttl, setTtl] = useState<string>();
   const [approved, setApproved] = useState<string>();
   const [values, setValues] = useState<Record<string, string>>(() =>
     // An unticked box is an answer.
@@ -52,7 +54,7 @@ export function LaunchForm({
     fork && each.type === "secret" ? { ...each, required: false } : each,
   );
   const firstMissing = parameters.find((each) => each.required && each.type !== "boolean" && !each.default);
-  const target = { name, project: project.name, branch: branch.name, ...(fork && { commit: branch.commit }) };
+  const target = { name, project: project.name, branch: branch.name, ttl, ...(fork && { commit: branch.commit }) };
   const request: DeployRequest = {
     ...{ ...target, parameters: values },
     options: { approve: approved, ...(branch.pipeline?.state === "building" && { waitForImage: BUILD_PATIENCE }) },
@@ -91,6 +93,7 @@ export function LaunchForm({
             onChange={(value) => setValues({ ...values, [parameter.name]: value })}
           />
         ))}
+        <LifetimeField value={ttl} projects={project.ttl} onChange={setTtl} />
         {fork && (
           <Callout tone="warn">
             <p className="font-medium">This code comes from a fork, so a maintainer approves each commit.</p>

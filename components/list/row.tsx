@@ -8,6 +8,7 @@ import { RedeployButton } from "@/components/actions/redeploy-button";
 import { environmentAddress } from "@/components/data/addresses";
 import { Commit } from "@/components/environment/commit";
 import { branchTitle, RequestLink } from "@/components/forge/request-link";
+import { ExpiresCell } from "@/components/lifetime/expires-cell";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Checkbox } from "@/components/ui/checkbox";
 import { ExternalLink, isWebAddress } from "@/components/ui/external-link";
@@ -19,7 +20,7 @@ import type { Environment } from "@/lib/model/environment";
 export const rowGrid =
   "grid grid-cols-[1.5rem_minmax(0,1fr)_auto] items-center gap-x-2 px-3 lg:gap-x-4 " +
   "lg:grid-cols-[0.875rem_minmax(0,1.2fr)_minmax(0,1.45fr)_minmax(0,0.95fr)_5rem_12.5rem] " +
-  "lg:has-[>.expires]:grid-cols-[0.875rem_minmax(0,1.2fr)_minmax(0,1.45fr)_minmax(0,0.95fr)_5rem_6rem_12.5rem]";
+  "lg:has-[>.expires]:grid-cols-[0.875rem_minmax(0,1.2fr)_minmax(0,1.45fr)_minmax(0,0.95fr)_5rem_7.5rem_12.5rem]";
 
 export const cells = { select: "relative z-10 flex", owner: "max-lg:hidden", expires: "expires max-lg:hidden" };
 
@@ -45,8 +46,7 @@ export const Row = memo(function Row({
   onToggle,
   onLabel,
 }: Props): ReactNode {
-  const { name, branch, project, status, cause, labels, owner, url, commitMessage, deployedAt, expiresAt } =
-    environment;
+  const { name, branch, project, status, cause, labels, owner, url, commitMessage, deployedAt } = environment;
   const { request, ownName } = environment;
   const title = branchTitle(branch ?? name, request);
   const gone = status === "deleting" || status === "deleted";
@@ -118,6 +118,7 @@ export const Row = memo(function Row({
             </>
           )}
         </p>
+        {expiring && <ExpiresCell environment={environment} compact />}
       </div>
       <div role="cell" className="min-w-0 max-lg:col-[2/4] max-lg:flex max-lg:items-center max-lg:gap-2">
         <div className="flex h-6 items-center">
@@ -130,7 +131,7 @@ export const Row = memo(function Row({
       </div>
       {expiring && (
         <div role="cell" className={clsx(cells.expires, "text-muted")}>
-          {expiresAt ? <RelativeTime time={expiresAt} /> : "Never"}
+          <ExpiresCell environment={environment} />
         </div>
       )}
       <div role="cell" className="flex justify-end gap-1 *:relative *:z-10 max-lg:col-start-3 max-lg:row-start-1">

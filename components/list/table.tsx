@@ -11,6 +11,7 @@ import {
   type ReactNode,
   type SetStateAction,
 } from "react";
+import { hasLifetime } from "@/components/lifetime/expires-cell";
 import { Checkbox } from "@/components/ui/checkbox";
 import type { Environment } from "@/lib/model/environment";
 import { arrange, holdInPlace, type Line } from "./lines";
@@ -94,7 +95,7 @@ export function Table({
   );
 
   const chosen = rows.filter((row) => selected.has(row.name)).length;
-  const expiring = rows.some((row) => row.expiresAt !== null);
+  const expiring = rows.some(hasLifetime);
   return (
     <div
       onPointerMove={({ pointerType }) => pointerType === "mouse" && !held && setHeld({ view, lines })}

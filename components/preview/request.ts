@@ -33,13 +33,14 @@ function readPairs(pairs: string[]): Record<string, string> {
 }
 
 export function previewRequest(name: string | undefined, search: PreviewSearch): DeployRequest {
-  const { project, branch, commit, revision, redeploy, resetDrift, set, label, secret } = search;
+  const { project, branch, commit, revision, ttl, redeploy, resetDrift, set, label, secret } = search;
   const secrets = Object.fromEntries(Object.entries(carried).filter(([key]) => secret.includes(key)));
   return {
     ...(name
       ? { name }
       : { name: search.name ?? undefined, project: project ?? undefined, branch: branch ?? undefined }),
     ...(commit && { commit }),
+    ...(ttl && { ttl }),
     ...(revision !== null && { revision }),
     ...(set.length + secret.length > 0 && { parameters: { ...readPairs(set), ...secrets } }),
     ...(label.length > 0 && { labels: readPairs(label) }),

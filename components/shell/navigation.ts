@@ -1,4 +1,4 @@
-import { Layers, Settings, type LucideIcon } from "lucide-react";
+import { History, Layers, Settings, type LucideIcon } from "lucide-react";
 
 interface Destination {
   label: string;
@@ -11,5 +11,6 @@ interface Destination {
 /** The top bar and the command palette both list these. */
 export const destinations: Destination[] = [
   { label: "Environments", href: "/", icon: Layers, covers: /^\/($|environments\/)/ },
+  { label: "Activity", href: "/activity", icon: History, covers: /^\/activity/ },
   { label: "Settings", href: "/settings", icon: Settings, covers: /^\/settings/ },
 ];

@@ -4,6 +4,8 @@ import { Toaster } from "sonner";
 import { ResetHost } from "@/components/actions/reset-dialog";
 import { TeardownHost } from "@/components/actions/teardown-dialog";
 import { LaunchNotifications } from "@/components/launch/notifications";
+import { LifetimeBanners } from "@/components/lifetime/lifetime-banners";
+import { LifetimeDialogs } from "@/components/lifetime/lifetime-dialogs";
 import { Banners } from "./banners";
 import { TopBar } from "./top-bar";
 
@@ -28,9 +30,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <TopBar />
       </header>
       <Banners />
+      <LifetimeBanners />
       <main id="content" className="page pt-6 pb-24">
         {children}
       </main>
+      <LifetimeDialogs />
       <ResetHost />
       <TeardownHost />
       <LaunchNotifications />

@@ -32,8 +32,13 @@ function useHydrated(): boolean {
   );
 }
 
+/** The time, at most one tick behind. */
+export function useNow(): number {
+  return useSyncExternalStore(subscribe, currentTick, currentTick);
+}
+
 export function RelativeTime({ time }: { time: string }): ReactNode {
-  const now = useSyncExternalStore(subscribe, currentTick, currentTick);
+  const now = useNow();
   const title = useHydrated() ? new Date(time).toLocaleString() : undefined;
   return (
     <time dateTime={time} title={title} className="whitespace-nowrap" suppressHydrationWarning>

@@ -4,6 +4,9 @@ import { Duration, parseDuration } from "./duration";
 import { Hold, isHeld, Pin, type Holdable } from "./hold";
 import { Problem } from "./problem";
 
+/** The reason that expiry gives for what it does. */
+export const EXPIRED = "Expired";
+
 export const ExtendRequest = z.strictObject({
   by: Duration.optional().describe("Added to the time that is left. Without it, the whole lifetime starts again"),
 });

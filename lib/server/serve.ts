@@ -11,10 +11,12 @@ import type { Actor, Offshoot } from "@/lib/model/service";
 import { startSync } from "@/lib/sync/sync";
 import { answer } from "./api/answer";
 import { findDashboard, startDashboard } from "./dashboard";
+import { logActivity, startExpiry } from "./expiry";
 import { frontServer, type Handler } from "./front";
 import { openInstallation, type InstallationChoice } from "./installation";
 import { listen, listeningHost } from "./listen";
 import { loggable, logStrayErrors, openLog } from "./log";
+import { openMetrics, withMetrics } from "./metrics";
 import { Operations } from "./operations";
 import { checkRights } from "./preflight";
 import { readiness } from "./readiness";
@@ -87,7 +89,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     await atMost(LAST_WORDS_MS, Promise.all([operations.written(), closed]));
     clearInterval(sweep);
     server.closeAllConnections();
-    await atMost(LAST_WORDS_MS, closeDashboard());
+    await atMost(LAST_WORDS_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));
     opened.close();
   }
 
@@ -95,7 +97,9 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     await checkRights(opened);
     const location = findDashboard();
     const port = await listen(server, host, options.port);
+    logActivity(opened, log);
     const installation = await startWatching(opened, log, lifetime);
+    const metrics = openMetrics(installation);
     const starter = localActor();
     const credentials = new Credentials(starter, process.env.OFFSHOOT_ADMIN_TOKEN);
     const offshootFor = (actor: Actor): ServedOffshoot =>
@@ -113,7 +117,10 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
       answer: (request, caller) => answer({ credentials, offshootFor, receive, log, lifetime }, request, caller),
       readiness: () => readiness(installation.index),
     });
-    ({ handle, close: closeDashboard } = await startDashboard(location, server, port));
+    const dashboard = await startDashboard(location, server, port);
+    handle = withMetrics(metrics, (header) => credentials.require(header, undefined), dashboard.handle);
+    closeDashboard = dashboard.close;
+    startExpiry(installation, log, metrics, lifetime);
     logStrayErrors(log);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");
 

@@ -4,10 +4,10 @@ import type { Context } from "@/lib/environments/context";
 import { isGuardRefusal, type Guard } from "@/lib/environments/guard";
 import { changeStanding } from "@/lib/environments/lifetime";
 import { problemsOf, toOffshootError } from "@/lib/model/error";
-import type { PassItem } from "@/lib/model/expiry";
+import { EXPIRED, type PassItem } from "@/lib/model/expiry";
 import type { Command, Result } from "@/lib/model/request";
 import type { RecordHead } from "@/lib/store/record";
-import { EXPIRED, graceOf, isDue, isUnfinished, shouldBeAsleep } from "./rules";
+import { graceOf, isDue, isUnfinished, shouldBeAsleep } from "./rules";
 
 /** A cron job should end, also when a finalizer holds a teardown. */
 const TEARDOWN_TIMEOUT = "2m";

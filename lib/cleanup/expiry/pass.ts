@@ -2,11 +2,11 @@ import pLimit from "p-limit";
 import { passBrake, readBrake } from "@/lib/environments/brake";
 import type { Context } from "@/lib/environments/context";
 import { settleTeardown } from "@/lib/environments/settle";
-import type { ExpiryOverview, PassRequest, PassResult } from "@/lib/model/expiry";
+import { EXPIRED, type ExpiryOverview, type PassRequest, type PassResult } from "@/lib/model/expiry";
 import { clusterTime } from "@/lib/store/brake";
 import type { RecordHead } from "@/lib/store/record";
 import { act, type Task } from "./act";
-import { endingOf, EXPIRED, isDue, isUnfinished, shouldBeAsleep, whyUnusual } from "./rules";
+import { endingOf, isDue, isUnfinished, shouldBeAsleep, whyUnusual } from "./rules";
 import { warnOwners } from "./warn";
 
 export const AT_ONCE = 8;

@@ -1,11 +1,9 @@
 import { isUnusualShare } from "@/lib/environments/brake";
 import { parseDuration } from "@/lib/model/duration";
-import { isExpired, type Ending } from "@/lib/model/expiry";
+import { EXPIRED, isExpired, type Ending } from "@/lib/model/expiry";
 import { isWriting } from "@/lib/model/operation";
 import type { ExpiryConfig } from "@/lib/projects/expiry-config";
 import type { RecordHead } from "@/lib/store/record";
-
-export const EXPIRED = "Expired";
 
 const HOUR_MS = 36e5;
 /** A long weekend without a pass. */

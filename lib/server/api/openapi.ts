@@ -1,8 +1,12 @@
 import { z } from "zod";
+import * as activity from "@/lib/model/activity";
+import * as brake from "@/lib/model/brake";
 import * as environment from "@/lib/model/environment";
 import * as error from "@/lib/model/error";
+import * as expiry from "@/lib/model/expiry";
 import * as forge from "@/lib/model/forge";
 import * as history from "@/lib/model/history";
+import * as hold from "@/lib/model/hold";
 import * as operation from "@/lib/model/operation";
 import * as plan from "@/lib/model/plan";
 import * as problem from "@/lib/model/problem";
@@ -15,10 +19,14 @@ import { PROBLEM_JSON } from "./error-document";
 import type { Route } from "./route";
 
 const model = [
+  activity,
+  brake,
   environment,
   error,
+  expiry,
   forge,
   history,
+  hold,
   operation,
   plan,
   problem,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { expiryRoutes } from "./expiry-routes";
 import { forgeRoutes } from "./forge-routes";
 import { openApiDocument } from "./openapi";
 import { readRoutes } from "./read-routes";
@@ -11,6 +12,7 @@ export const routes: Route[] = [
   ...readRoutes,
   ...writeRoutes,
   ...sleepRoutes,
+  ...expiryRoutes,
   ...forgeRoutes,
   route({
     id: "openapi",

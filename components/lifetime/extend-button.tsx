@@ -1,0 +1,36 @@
+"use client";
+import type { ReactNode } from "react";
+import { toast } from "sonner";
+import { offshoot } from "@/components/data/client";
+import { useOffline } from "@/components/data/live";
+import { announceError } from "@/components/problems/error-notice";
+import { Button } from "@/components/ui/button";
+import type { ButtonLook } from "@/components/ui/button-style";
+import type { Lifetime } from "@/lib/model/expiry";
+import { useLifetimeChange } from "./use-lifetime";
+
+export function localTime(time: string | number): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export function announceExtended(title: string, { expiresAt, sleeping }: Lifetime): void {
+  const description = sleeping ? "It is asleep, and wakes when it is opened." : undefined;
+  toast.success(expiresAt ? `${title} now expires ${localTime(expiresAt)}` : `${title} never expires`, { description });
+}
+
+/** One click starts the whole lifetime again. */
+export function ExtendButton({ name, title, look }: { name: string; title: string; look?: ButtonLook }): ReactNode {
+  const offline = useOffline();
+  const { mutateAsync, isPending } = useLifetimeChange(() => offshoot.extend(name));
+  // The button is gone by the time of the answer, and with it the callbacks of `mutate`.
+  const extend = (): void =>
+    void mutateAsync(undefined).then(
+      (lifetime) => announceExtended(title, lifetime),
+      (error: unknown) => announceError(`${title} was not extended`, error),
+    );
+  return (
+    <Button look={look} aria-label={`Extend ${title}`} busy={isPending} refusal={offline} onClick={extend}>
+      Extend
+    </Button>
+  );
+}

@@ -1,0 +1,78 @@
+"use client";
+import { Hourglass, OctagonPause } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import { useState, type ReactNode } from "react";
+import { environmentAddress } from "@/components/data/addresses";
+import { useOverview } from "@/components/data/live";
+import { Button } from "@/components/ui/button";
+import { RelativeTime } from "@/components/ui/time";
+import type { Ending } from "@/lib/model/expiry";
+import { count } from "@/lib/model/text";
+import { BrakeDialog } from "./brake-dialog";
+import { ExtendButton } from "./extend-button";
+import { useDialogTarget, useExpiry } from "./use-lifetime";
+
+const FIRST_SHOWN = 2;
+const REFRESH_MS = 5000;
+
+function Endings({ endings }: { endings: Ending[] }): ReactNode {
+  const [all, setAll] = useState(false);
+  const hidden = all ? 0 : endings.length - FIRST_SHOWN;
+  return (
+    <aside aria-label="Your environments that end soon" className="border-b border-warn/30 bg-warn-soft">
+      <ul className="page py-1">
+        {endings.slice(0, all ? undefined : FIRST_SHOWN).map(({ name, branch, endsAt, expired }) => (
+          <li key={name} className="flex items-center gap-2">
+            <Hourglass className="text-warn" />
+            <span className="min-w-0 py-1 wrap-anywhere">
+              Your{" "}
+              <Link href={environmentAddress(name)} prefetch={false} className="link font-medium">
+                {branch ?? name}
+              </Link>{" "}
+              {expired ? "has expired, and is removed with its data" : "expires"} <RelativeTime time={endsAt} />.
+            </span>
+            <ExtendButton name={name} title={branch ?? name} look="quiet" />
+          </li>
+        ))}
+        {hidden > 0 && (
+          <li className="pl-4">
+            <Button look="quiet" onClick={() => setAll(true)}>
+              Show {hidden} more
+            </Button>
+          </li>
+        )}
+      </ul>
+    </aside>
+  );
+}
+
+/** The brake, for everyone, and the warning to an owner. */
+export function LifetimeBanners(): ReactNode {
+  const { actor } = useOverview();
+  const page = usePathname();
+  const { brake, ending = [] } = useExpiry(REFRESH_MS) ?? {};
+  const [reviewing, review] = useDialogTarget("brake");
+  // An environment's own page has a notice of its own.
+  const mine = ending.filter(({ name, owner }) => owner === actor && page !== environmentAddress(name));
+  return (
+    <>
+      {brake && (
+        <aside aria-label="Brake" className="border-b border-bad/30 bg-bad-soft">
+          <div className="page flex items-center gap-2 py-1.5">
+            <OctagonPause className="text-bad" />
+            <p className="min-w-0 flex-1 wrap-anywhere">
+              <strong className="font-medium">
+                The removal of {count(brake.items.length, "environment")} waits for an admin.
+              </strong>{" "}
+              <span className="max-sm:hidden">{brake.causes.join(" ")}</span>
+            </p>
+            <Button onClick={() => review("review")}>Review…</Button>
+          </div>
+        </aside>
+      )}
+      {brake && reviewing && <BrakeDialog brake={brake} onClose={() => review(null)} />}
+      {mine.length > 0 && <Endings endings={mine} />}
+    </>
+  );
+}
