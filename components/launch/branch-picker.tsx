@@ -18,10 +18,12 @@ import { BranchSummary } from "./branch-summary";
 type Found = BranchList & { project?: string };
 
 /** Whoever pastes a link need not know which project it belongs to. */
-async function findLink(link: string, chosen: string, projects: ProjectInfo[]): Promise<Found> {
-  const others = projects.filter(({ name, source }) => name !== chosen && source === "git").map(({ name }) => name);
+async function findLink(link: string, chosen: ProjectInfo, projects: ProjectInfo[]): Promise<Found> {
+  const others = projects
+    .filter(({ name, source }) => name !== chosen.name && source === "git")
+    .map(({ name }) => name);
   const ask = async (project: string): Promise<Found> => ({ ...(await offshoot.branches(project, link)), project });
-  const own = await ask(chosen);
+  const own = chosen.source === "git" ? await ask(chosen.name) : { items: [] };
   if (own.items.length > 0) return own;
   const answers = await Promise.allSettled(others.map(ask));
   for (const answer of answers) if (answer.status === "fulfilled" && answer.value.items.length > 0) return answer.value;
@@ -65,9 +67,7 @@ export function BranchPicker({
   const queryFor = (words: string): UseQueryOptions<Found> => {
     const { queryKey, staleTime } = queries.branches(offshoot, project.name, words);
     const queryFn = (): Promise<Found> =>
-      isWebAddress(words)
-        ? findLink(words, project.name, projects)
-        : offshoot.branches(project.name, words || undefined);
+      isWebAddress(words) ? findLink(words, project, projects) : offshoot.branches(project.name, words || undefined);
     return { queryKey: [...queryKey], queryFn, staleTime: Number(staleTime) };
   };
   const query = useQuery({ ...queryFor(search), placeholderData: keepPreviousData });

@@ -13,21 +13,24 @@ export function TopBar(): ReactNode {
   const path = usePathname();
   return (
     <div className="border-b bg-surface">
-      <div className="page flex h-13 items-center gap-2">
+      <div className="page flex items-center gap-x-2 max-md:flex-wrap max-md:pt-2.5 md:h-13">
         <Link
           href="/"
-          className="flex shrink-0 items-center gap-2 rounded-md text-[0.9375rem] font-semibold tracking-tight sm:mr-5"
+          className="flex shrink-0 items-center gap-2 rounded-md text-[0.9375rem] font-semibold tracking-tight max-md:mr-auto md:mr-5"
         >
           <Logo className="size-6" />
           <span className="max-sm:sr-only">Offshoot</span>
         </Link>
-        <nav aria-label="Main" className="flex h-full min-w-0 flex-1 gap-1 overflow-x-auto">
+        <nav
+          aria-label="Main"
+          className="flex h-full min-w-0 flex-1 gap-1 overflow-x-auto max-md:order-last max-md:-mx-2 max-md:h-10 max-md:basis-full"
+        >
           {destinations.map(({ label, href, covers }) => (
             <Link
               key={href}
               href={href}
               aria-current={covers.test(path) ? "page" : undefined}
-              className="flex items-center border-y-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-b-brand aria-[current]:text-ink"
+              className="flex shrink-0 items-center border-y-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-b-brand aria-[current]:text-ink"
             >
               {label}
             </Link>
