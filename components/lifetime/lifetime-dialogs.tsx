@@ -13,7 +13,7 @@ import { Segmented } from "@/components/ui/segmented";
 import { RelativeTime, useNow } from "@/components/ui/time";
 import { parseDuration } from "@/lib/model/duration";
 import type { Environment } from "@/lib/model/environment";
-import { DEFAULT_HOLD, isHeld, standingHold } from "@/lib/model/hold";
+import { DEFAULT_HOLD, standingHold } from "@/lib/model/hold";
 import { announceExtended, localTime } from "./extend-button";
 import { useDialogTarget, useLifetimeChange } from "./use-lifetime";
 
@@ -132,7 +132,7 @@ function ReleaseDialog({ environment, title, onClose, pin = false }: Props & { p
   const [{ name, expiresAt, ...standing }] = useState(environment);
   const hold = standingHold(standing, now);
   const lifted = pin ? standing.pin : hold;
-  const expired = Date.parse(expiresAt ?? "") <= now && !isHeld(pin ? { hold } : { pin: standing.pin }, now);
+  const expired = Date.parse(expiresAt ?? "") <= now && !pin && !standing.pin;
   async function submit(): Promise<void> {
     await offshoot.release(name, { pin });
     toast.success(`${title} is ${pin ? "no longer pinned" : "released"}`);
@@ -150,6 +150,7 @@ function ReleaseDialog({ environment, title, onClose, pin = false }: Props & { p
         )}
       </p>
       {lifted && !pin && <p className="text-muted">A push that came during the hold is deployed afterwards.</p>}
+      {lifted && pin && expiresAt && <p className="text-muted">Its lifetime starts again.</p>}
       {expired && (
         <Callout tone="warn">
           <p className="font-medium">Its lifetime is over, so it expires at once</p>

@@ -1,6 +1,16 @@
 import { parseDuration } from "@/lib/model/duration";
 import { OffshootError } from "@/lib/model/error";
-import { DEFAULT_HOLD, HoldRequest, LONGEST_HOLD, standingHold, type ReleaseRequest } from "@/lib/model/hold";
+import { renewedExpiry } from "@/lib/model/expiry";
+import {
+  DEFAULT_HOLD,
+  describeHold,
+  HoldRequest,
+  type Holdable,
+  LONGEST_HOLD,
+  standingHold,
+  type ReleaseRequest,
+} from "@/lib/model/hold";
+import { problem, type Problem } from "@/lib/model/problem";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { recordActivity } from "./activity";
 import type { Context } from "./context";
@@ -8,6 +18,12 @@ import { changeStanding } from "./lifetime";
 
 function badHold(message: string, fix: string): OffshootError {
   return new OffshootError({ class: "invalid", code: "bad-hold", message, fix });
+}
+
+/** A hold does not stop a person's own deploy or teardown, but its plan says whom that disturbs. */
+export function holdWarnings(name: string, environment: Holdable, now: number): Problem[] {
+  const held = describeHold(environment, now);
+  return held ? [problem({ code: "held", message: `${name} is ${held}.`, fix: "Ask them before you go on." })] : [];
 }
 
 /** Undefined for a pin. */
@@ -48,7 +64,7 @@ export async function hold(context: Context, name: string, request: HoldRequest)
   return record;
 }
 
-/** One that is not held stays as it is. The expiry has not moved, so one whose time is up goes at the next pass. */
+/** A hold does not move the expiry, so what ran out meanwhile goes at the next pass. After a pin, a lifetime starts. */
 export async function release(
   context: Context,
   name: string,
@@ -64,7 +80,8 @@ export async function release(
     }
     if (!lifted) return undefined;
     detail = `Was ${pin ? "pinned" : "held"} by ${lifted.by} (${lifted.reason})`;
-    return { ...current, [pin ? "pin" : "hold"]: undefined };
+    if (!pin) return { ...current, hold: undefined };
+    return { ...current, pin: undefined, expiresAt: renewedExpiry(current, context.clock.now()) };
   });
   if (changed) recordActivity(context, record, { action: pin ? "unpin" : "release", detail });
   return record;

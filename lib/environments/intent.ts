@@ -1,6 +1,6 @@
 import { keyOf } from "@/lib/kube/object";
 import { textAt, valueAt } from "@/lib/kube/path";
-import { parseDuration } from "@/lib/model/duration";
+import { renewedExpiry } from "@/lib/model/expiry";
 import { limits } from "@/lib/model/limits";
 import type { Operation } from "@/lib/model/operation";
 import { changesCluster, objectLabel } from "@/lib/model/plan";
@@ -122,7 +122,8 @@ export async function writeIntent(
       deployedAt: now,
       usedAt: actor.unattended ? old?.usedAt : now,
       ttl,
-      expiresAt: ttl && new Date(Date.parse(now) + parseDuration(ttl)).toISOString(),
+      // A deploy takes back an extension only by giving another lifetime.
+      expiresAt: renewedExpiry({ ttl, expiresAt: old?.ttl === ttl ? old.expiresAt : null }, Date.parse(now)),
       rollout: { startedAt: now, policy: policyOf(request, target), tracked: old?.rollout.tracked ?? [] },
       failure: [],
       outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),

@@ -19,6 +19,7 @@ import { secretValuesOf } from "@/lib/store/store";
 import { capBlockers } from "./caps";
 import { isConsentGiven } from "./consent";
 import type { Context } from "./context";
+import { holdWarnings } from "./holds";
 import { wantedCopies } from "./copies";
 import { planHooks } from "./hooks";
 import type { Journal } from "./journal";
@@ -112,7 +113,10 @@ export async function draftDeploy(
   const { decisions, hooksDue } = planHooks({ ...planned, removals }, target, rendered, options);
 
   const findings: Findings = mergeFindings(home, rendered, prepared, planned, {
-    warnings: rollbackWarnings(rendered, desired),
+    warnings: [
+      ...holdWarnings(stack.name, { hold: target.record?.hold }, context.clock.now()),
+      ...rollbackWarnings(rendered, desired),
+    ],
     blockers: [
       ...(await capBlockers(context, target)),
       ...policyBlockers(stack, namespaceMetadata.policies, desired, allow.kinds),

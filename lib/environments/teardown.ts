@@ -22,6 +22,7 @@ import type { EnvironmentRecord } from "@/lib/store/record";
 import { refuseIfStale } from "./consent";
 import type { Context } from "./context";
 import { dueDeleteHooks, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
+import { holdWarnings } from "./holds";
 import { fewProblems, Journal, storeOperation, withNewOperation } from "./journal";
 import { DEFAULT_TIMEOUT } from "./project-rules";
 import { requireRecord } from "./records";
@@ -53,7 +54,7 @@ async function draftTeardown(context: Context, name: string): Promise<TeardownDr
       commit,
       previousCommit: commit,
       launch: false,
-      warnings: [],
+      warnings: holdWarnings(name, record, context.clock.now()),
       blockers: [],
     },
     digest: digestOf(key, ["teardown", record.id], [], steps),

@@ -78,8 +78,11 @@ function anchored(source: Project["source"], folder: string): Project["source"] 
   return /^[^/\\]{2,}:/.test(source.git) ? source : { ...source, git: absolute(source.git) };
 }
 
+/** All of offshoot.yaml. */
+export type Settings = Omit<z.output<typeof Config>, "projects"> & { projects: Project[] };
+
 /** Throws `bad-config`, with every fault of the file as a problem. */
-export async function readConfig(file: string): Promise<Project[]> {
+export async function readConfig(file: string): Promise<Settings> {
   const document = readYaml(await readText(file), file);
   if (document.problems.length > 0 && document.value === undefined) throw refusal(file, document.problems);
   const parsed = Config.safeParse(document.value, { reportInput: true });
@@ -88,10 +91,11 @@ export async function readConfig(file: string): Promise<Project[]> {
     ...(parsed.error?.issues ?? []).map((issue) => explain(issue, document, file)),
   ];
   if (!parsed.success || problems.length > 0) throw refusal(file, problems);
-  return Object.entries(parsed.data.projects).map(([name, project]) => ({
+  const projects = Object.entries(parsed.data.projects).map(([name, project]) => ({
     ...project,
     name,
     helm: project.helm && { ...project.helm, configFolder: resolve(dirname(file)) },
     source: anchored(project.source, dirname(file)),
   }));
+  return { ...parsed.data, projects };
 }

@@ -5,6 +5,7 @@ import type { ProjectInfo } from "@/lib/model/project";
 import { CapsConfig } from "./caps-config";
 import { complain, listOf, mapOf, readBoolean, section, textThat } from "./config-fields";
 import { CopyList } from "./copy";
+import { ExpiryConfig } from "./expiry-config";
 import { checkForge, ForgeConfig } from "./forge-config";
 import { Address, HelmConfig } from "./helm-config";
 import { DNS_LABEL } from "./names";
@@ -129,7 +130,10 @@ const ProjectName = textThat(
 );
 
 export const Config = section(
-  { projects: mapOf(ProjectName, ProjectConfig.superRefine(checkPolicies).transform(checkForge)) },
+  {
+    projects: mapOf(ProjectName, ProjectConfig.superRefine(checkPolicies).transform(checkForge)),
+    expiry: ExpiryConfig,
+  },
   { discover: "Remove it. To take over what another tool made, deploy with --adopt or --adopt-selector." },
 );
 

@@ -2,27 +2,29 @@ import { existsSync } from "node:fs";
 import { OffshootError } from "@/lib/model/error";
 import type { Branch } from "@/lib/model/project";
 import { enumerate } from "@/lib/model/text";
-import { readConfig } from "./config";
+import { readConfig, type Settings } from "./config";
 import { DirectorySource } from "./directory-source";
-import { ExpiryConfig } from "./expiry-config";
+import type { ExpiryConfig } from "./expiry-config";
 import { GitSource } from "./git/source";
-import type { Project } from "./project";
+import { Config, type Project } from "./project";
 import type { Checkout, Source, Wanted } from "./source";
 import { didYouMean } from "./suggestion";
 
 /** The projects of one offshoot.yaml, and their sources. */
 export class Projects {
   private readonly sources = new Map<string, Source>();
+  private readonly projects: Project[];
+  readonly expiry: ExpiryConfig;
 
-  private constructor(
-    private readonly projects: Project[],
-    readonly expiry: ExpiryConfig = ExpiryConfig.parse({}),
-  ) {}
+  private constructor(settings: Settings) {
+    this.projects = settings.projects;
+    this.expiry = settings.expiry;
+  }
 
   /** With no file, takes ./offshoot.yaml if it is there, and else has no projects. */
   static async load(file?: string): Promise<Projects> {
     const found = file ?? ["offshoot.yaml", "offshoot.yml"].find((name) => existsSync(name));
-    return new Projects(found === undefined ? [] : await readConfig(found));
+    return new Projects(found === undefined ? { ...Config.parse({}), projects: [] } : await readConfig(found));
   }
 
   all(): Project[] {

@@ -7,7 +7,8 @@ import { environmentName } from "@/lib/projects/names";
 import { branchNotes } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
 import { InboxWriter } from "./inbox";
-import { forgetFinished, surveyProject } from "./pass";
+import { MassRemoval } from "./mass-removal";
+import { forgetFinished } from "./pass";
 import { reconcile, type Done, type Worker } from "./reconcile";
 import { newsOf, report } from "./report";
 import { Turns } from "./turns";
@@ -22,18 +23,20 @@ const gravestFirst: Done["outcome"][] = ["failed", "torn-down", "deployed", "pen
 /** Keeps one project's environments in step, until the context's signal aborts. Several servers may do so at once. */
 export class ProjectSync {
   readonly inbox: InboxWriter;
+  private readonly removal: MassRemoval;
   private readonly looks = new Turns<string>((branch, deliveries) => this.look(branch, deliveries).catch(this.onError));
   private readonly reports = new Turns<never>((branch) => this.report(branch));
   /** By branch, so that a failure that the timer meets again and again is listed once. */
   private readonly failures = new Map<string, string>();
   /** By environment: what was last seen of it. */
-  private readonly seen = new Map<string, { deploy: string; shown: string }>();
+  private readonly seen = new Map<string, { deploy: string; shown: string; kept?: string }>();
 
   constructor(
     readonly worker: Worker,
     readonly onError: (error: unknown) => void,
   ) {
     this.inbox = new InboxWriter(worker.context, worker.forge.project.name);
+    this.removal = new MassRemoval(worker.context, worker.forge, () => this.heads());
   }
 
   async start(): Promise<void> {
@@ -66,9 +69,10 @@ export class ProjectSync {
   private async pass(): Promise<void> {
     const { context, forge } = this.worker;
     if (context.index?.error) return;
-    const { due, quiet } = await surveyProject(context, forge, this.heads());
+    const { due, quiet, removals } = await this.removal.survey();
+    const free = due.filter(({ steps }) => steps.some(({ environment }) => removals.get(environment) !== false));
     // A deploy can take minutes, and must not keep the next pass from the other branches.
-    for (const { facts } of due) void this.looks.ask(facts.note.branch, 0);
+    for (const { facts } of free) void this.looks.ask(facts.note.branch, 0);
     for (const { facts } of quiet) {
       const { comments, statuses } = forge.api
         ? newsOf(context, facts.note, facts.records)
@@ -87,12 +91,15 @@ export class ProjectSync {
     const { status, commit, url, cause, pending, request } = context.index?.state(name) ?? {};
     const now = {
       deploy: head.operations[0]?.id ?? "",
+      kept: `${head.hold?.until ?? ""}${head.pin?.since ?? ""}`,
       shown: JSON.stringify([status, commit, url, cause, pending, request]),
     };
     const before = this.seen.get(name);
     this.seen.set(name, now);
     if (now.deploy !== before?.deploy && head.operations[0]?.actor !== context.actor.name)
       void this.looks.ask(head.branch, SETTLE_MS);
+    // What a hold has kept waiting follows its release at once.
+    if (before?.kept && now.kept !== before.kept) void this.looks.ask(head.branch, SETTLE_MS);
     if (now.shown !== before?.shown && request) void this.reports.ask(head.branch, SETTLE_MS);
   }
 
@@ -119,7 +126,7 @@ export class ProjectSync {
     const { context, forge } = this.worker;
     const hinted = deliveries.length > 0;
     const done = await this.locked("sync", branch, (locked) =>
-      reconcile({ ...this.worker, context: locked }, branch, hinted),
+      reconcile({ ...this.worker, context: locked }, branch, hinted, (name) => this.removal.allows(name)),
     ).catch((error: unknown): Done[] => [
       { outcome: "failed", environment: null, detail: toOffshootError(error).message, news: true },
     ]);

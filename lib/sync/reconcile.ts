@@ -109,15 +109,32 @@ async function recordsOf({ context, forge }: Worker, branch: string): Promise<Re
   return (await Promise.all([...names].map((name) => context.store.read(name)))).flatMap((record) => record ?? []);
 }
 
+async function unlessBraked(step: Step, mayRemove: (name: string) => Promise<boolean>): Promise<Step> {
+  const { environment } = step;
+  if (step.action !== "teardown" || (await mayRemove(environment))) return step;
+  return {
+    action: "none",
+    environment,
+    why: `${step.reason}, but the brake keeps ${environment} until an admin approves.`,
+  };
+}
+
 /** Brings one branch's environments in step with the remote and the forge. The caller holds the branch's Lease. */
-export async function reconcile(worker: Worker, branch: string, hinted: boolean): Promise<Done[]> {
+export async function reconcile(
+  worker: Worker,
+  branch: string,
+  hinted: boolean,
+  mayRemove: (name: string) => Promise<boolean>,
+): Promise<Done[]> {
   const { context, forge } = worker;
   const notes = branchNotes(context);
   const key = environmentName(forge.project, branch);
   const [stored, records] = await Promise.all([notes.read(key), recordsOf(worker, branch)]);
   const before = stored ?? blankNote(forge.project.name, branch);
   const answered = await askRemote(context, forge);
-  const { facts, steps } = await survey(context, forge, { note: before, records, answered, fresh: true, hinted });
+  const found = await survey(context, forge, { note: before, records, answered, fresh: true, hinted });
+  const { facts } = found;
+  const steps = await Promise.all(found.steps.map((step) => unlessBraked(step, mayRemove)));
   const note = noted(facts, steps);
   const live = liveRecords(facts);
 
