@@ -4,7 +4,7 @@ import { enumerate } from "@/lib/model/text";
 
 /** What the server does to its own objects in the control namespace. */
 const needs = [
-  { group: "", resource: "configmaps", verbs: ["get", "list", "watch", "create", "update"] },
+  { group: "", resource: "configmaps", verbs: ["get", "list", "watch", "create", "update", "delete"] },
   { group: "", resource: "secrets", verbs: ["get", "list", "create", "patch", "delete"] },
   { group: "coordination.k8s.io", resource: "leases", verbs: ["get", "create", "update", "delete"] },
 ];

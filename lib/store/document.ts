@@ -6,8 +6,8 @@ import { marks } from "@/lib/kube/marks";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
-import { FORMAT } from "./record";
 
+const FORMAT = 1;
 const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap" };
 
 /** As JSON has it, so without the keys that are undefined. */

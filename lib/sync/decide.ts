@@ -106,7 +106,7 @@ function deployOrWait(facts: Facts, environment: string, commit: string, launch:
 }
 
 function wasCutShort({ operations: [last] }: RecordHead): boolean {
-  if (last?.actor !== UNATTENDED.name || last.revision === undefined) return false;
+  if (last?.actor !== UNATTENDED.name || !/deploy$/.test(last.type)) return false;
   const stopped = last.problems.some(({ code }) => code === "interrupted" || code === "lease-lost");
   return isWriting(last) || (stopped && !last.steps.some(({ name }) => name === "follow"));
 }

@@ -1,5 +1,5 @@
 import type { Context } from "@/lib/environments/context";
-import { Pending, type Inbox, type PendingDeploy, type Pipeline } from "@/lib/model/forge";
+import { Pending, type Inbox, type InboxItem, type PendingDeploy, type Pipeline } from "@/lib/model/forge";
 import { environmentName } from "@/lib/projects/names";
 import { branchNotes, openRequestOf, type BranchNote } from "@/lib/store/branch-note";
 import { isLive } from "./decide";
@@ -7,6 +7,12 @@ import { inboxes } from "./inbox";
 import { forgeOf } from "./project-forge";
 
 const MOST_SHOWN = 200;
+const LONGEST_LOOK_MS = 30 * 60_000;
+
+function shown(item: InboxItem, now: number): InboxItem {
+  if (item.outcome !== "received" || now - Date.parse(item.time) < LONGEST_LOOK_MS) return item;
+  return { ...item, outcome: "failed", detail: "The server stopped before it was done. The timer has taken over." };
+}
 
 /** A note lags a moment behind a person who deploys or tears down. */
 function pendingOf({ index }: Context, note: BranchNote): PendingDeploy[] {
@@ -35,7 +41,8 @@ export async function inbox(context: Context): Promise<Inbox> {
       .flat()
       .filter(isFollowed)
       .sort((a, b) => b.time.localeCompare(a.time))
-      .slice(0, MOST_SHOWN),
+      .slice(0, MOST_SHOWN)
+      .map((item) => shown(item, context.clock.now())),
     pending: notes.filter(isFollowed).flatMap((note) => pendingOf(context, note)),
     forges,
   };

@@ -1,22 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { contextFor, type Context } from "@/lib/environments/context";
 import { parseDuration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import { environmentName } from "@/lib/projects/names";
-import { branchNotes } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
 import { InboxWriter } from "./inbox";
+import { locked } from "./lock";
 import { MassRemoval } from "./mass-removal";
 import { forgetFinished } from "./pass";
 import { reconcile, type Done, type Worker } from "./reconcile";
-import { newsOf, report } from "./report";
+import { Reporter } from "./reporter";
 import { Turns } from "./turns";
 
 /** Deliveries that follow each other within this time are one burst. */
 const BURST_MS = 1000;
-/** An environment passes through several states in a moment, and the forge is told the last. */
-const SETTLE_MS = 500;
 
 const gravestFirst: Done["outcome"][] = ["failed", "torn-down", "deployed", "pending", "ignored"];
 
@@ -25,7 +22,7 @@ export class ProjectSync {
   readonly inbox: InboxWriter;
   private readonly removal: MassRemoval;
   private readonly looks = new Turns<string>((branch, deliveries) => this.look(branch, deliveries).catch(this.onError));
-  private readonly reports = new Turns<never>((branch) => this.report(branch));
+  private readonly reporter: Reporter;
   /** By branch, so that a failure that the timer meets again and again is listed once. */
   private readonly failures = new Map<string, string>();
   /** By environment: what was last seen of it. */
@@ -37,21 +34,19 @@ export class ProjectSync {
   ) {
     this.inbox = new InboxWriter(worker.context, worker.forge.project.name);
     this.removal = new MassRemoval(worker.context, worker.forge, () => this.heads());
+    this.reporter = new Reporter(worker.context, worker.forge, onError);
   }
 
   async start(): Promise<void> {
     const { context, forge } = this.worker;
     const { index, signal } = context;
     for (const head of this.heads()) this.seen.set(head.name, { deploy: head.operations[0]?.id ?? "", shown: "" });
-    if (index)
-      signal.addEventListener(
-        "abort",
-        index.onChange((name) => this.changed(name)),
-      );
+    const stopListening = index?.onChange((name) => this.changed(name));
     while (!signal.aborted) {
       await forge.attempt("timer", () => this.pass());
       await sleep(parseDuration(forge.config.poll), undefined, { signal }).catch(() => undefined);
     }
+    stopListening?.();
   }
 
   /** Asks for a look at a branch, whose result goes into these items of the inbox. */
@@ -59,27 +54,20 @@ export class ProjectSync {
     void this.looks.ask(branch, BURST_MS, ...deliveries);
   }
 
-  private heads(branch?: string): RecordHead[] {
+  private heads(): RecordHead[] {
     const { context, forge } = this.worker;
-    return (context.index?.heads() ?? []).filter(
-      (head) => head.project === forge.project.name && (branch === undefined || head.branch === branch),
-    );
+    return (context.index?.heads() ?? []).filter(({ project }) => project === forge.project.name);
   }
 
   private async pass(): Promise<void> {
-    const { context, forge } = this.worker;
+    const { context } = this.worker;
     if (context.index?.error) return;
     const { due, quiet, removals } = await this.removal.survey();
     const free = due.filter(({ steps }) => steps.some(({ environment }) => removals.get(environment) !== false));
     // A deploy can take minutes, and must not keep the next pass from the other branches.
     for (const { facts } of free) void this.looks.ask(facts.note.branch, 0);
-    for (const { facts } of quiet) {
-      const { comments, statuses } = forge.api
-        ? newsOf(context, facts.note, facts.records)
-        : { comments: [], statuses: [] };
-      if (comments.length + statuses.length > 0) void this.reports.ask(facts.note.branch, 0);
-      else await forgetFinished(context, facts);
-    }
+    const reported = quiet.filter(({ facts }) => !this.reporter.catchUp(facts.note));
+    for (const { facts } of reported) await forgetFinished(context, facts);
   }
 
   /** A deploy by hand calls for a look, and every change that a request shows calls for a report. */
@@ -97,41 +85,22 @@ export class ProjectSync {
     const before = this.seen.get(name);
     this.seen.set(name, now);
     if (now.deploy !== before?.deploy && head.operations[0]?.actor !== context.actor.name)
-      void this.looks.ask(head.branch, SETTLE_MS);
+      void this.looks.ask(head.branch, 0);
     // What a hold has kept waiting follows its release at once.
-    if (before?.kept && now.kept !== before.kept) void this.looks.ask(head.branch, SETTLE_MS);
-    if (now.shown !== before?.shown && request) void this.reports.ask(head.branch, SETTLE_MS);
-  }
-
-  /** No environment has a dot in its name, so these Leases are nobody else's. */
-  private async locked<Value>(
-    purpose: string,
-    branch: string,
-    work: (context: Context) => Promise<Value>,
-  ): Promise<Value> {
-    const { context, forge } = this.worker;
-    const lock = await context.store.lock(
-      `${environmentName(forge.project, branch)}.${purpose}`,
-      context.actor.name,
-      () => undefined,
-    );
-    try {
-      return await work(contextFor(context, context.actor, AbortSignal.any([context.signal, lock.signal])));
-    } finally {
-      await lock.release();
-    }
+    if (before?.kept && now.kept !== before.kept) void this.looks.ask(head.branch, 0);
+    if (now.shown !== before?.shown && request) this.reporter.changed(head.branch);
   }
 
   private async look(branch: string, deliveries: string[]): Promise<void> {
     const { context, forge } = this.worker;
     const hinted = deliveries.length > 0;
-    const done = await this.locked("sync", branch, (locked) =>
-      reconcile({ ...this.worker, context: locked }, branch, hinted, (name) => this.removal.allows(name)),
+    const done = await locked(context, `${environmentName(forge.project, branch)}.sync`, (held) =>
+      reconcile({ ...this.worker, context: held }, branch, hinted, (name) => this.removal.allows(name)),
     ).catch((error: unknown): Done[] => [
       { outcome: "failed", environment: null, detail: toOffshootError(error).message, news: true },
     ]);
     if (context.signal.aborted) return;
-    void this.reports.ask(branch, SETTLE_MS);
+    this.reporter.changed(branch);
     const told = done
       .filter(({ news }) => hinted || news)
       .sort((a, b) => gravestFirst.indexOf(a.outcome) - gravestFirst.indexOf(b.outcome));
@@ -155,25 +124,5 @@ export class ProjectSync {
       branch,
       repeats: 0,
     });
-  }
-
-  /** Whatever fails here is tried again by the timer, and touches no deploy. */
-  private async report(branch: string): Promise<void> {
-    const { context, forge } = this.worker;
-    const { api } = forge;
-    const key = environmentName(forge.project, branch);
-    if (!api || context.signal.aborted || context.index?.error) return;
-    const unsent = async (): Promise<Parameters<typeof report> | undefined> => {
-      const note = await branchNotes(context).read(key);
-      const news = note && newsOf(context, note, this.heads(branch));
-      return note && news && news.comments.length + news.statuses.length > 0 ? [context, api, note, news] : undefined;
-    };
-    if (!(await unsent().catch(this.onError))) return;
-    await forge.attempt("reports", () =>
-      this.locked("report", branch, async () => {
-        const still = await unsent();
-        if (still) await report(...still);
-      }),
-    );
   }
 }

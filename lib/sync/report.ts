@@ -13,7 +13,7 @@ import { commentBody, commentMarker, statusOf, type Told } from "./wording";
 type Status = BranchNote["statuses"][string];
 
 /** What the forge has yet to be told about one branch. */
-interface News {
+export interface News {
   comments: { number: number; body: string; digest: string }[];
   statuses: { environment: string; status: Status; url?: string }[];
 }
@@ -39,18 +39,21 @@ function toldOf(context: Context, note: BranchNote, request: KnownRequest, heads
   );
 }
 
+/** A commit that cannot be deployed has failed, although the one before it still runs. */
+function wantedStatus({ name, url, pending, ...told }: Told): News["statuses"] {
+  const blocked = pending?.reason === "blocked";
+  const { status, commit, problem } = blocked
+    ? { status: "failed" as const, commit: pending.commit, problem: pending }
+    : told;
+  if (!status || !commit || !/^[0-9a-f]{40}$/.test(commit)) return [];
+  const wanted = { commit, ...statusOf(status, problem?.message) };
+  return wanted.state === "canceled"
+    ? []
+    : [{ environment: name, status: wanted, url: shareLink(name) ?? url ?? undefined }];
+}
+
 function statusNews(note: BranchNote, told: Told[]): News["statuses"] {
-  const wanted = told
-    .flatMap(({ name, status, commit, url, problem }) =>
-      status && commit && /^[0-9a-f]{40}$/.test(commit)
-        ? {
-            environment: name,
-            status: { commit, ...statusOf(status, problem) },
-            url: shareLink(name) ?? url ?? undefined,
-          }
-        : [],
-    )
-    .filter(({ status }) => status.state !== "canceled");
+  const wanted = told.flatMap(wantedStatus);
   // A status that is left pending would keep its pipeline running for ever.
   const abandoned = Object.entries(note.statuses)
     .filter(
@@ -68,10 +71,9 @@ function statusNews(note: BranchNote, told: Told[]): News["statuses"] {
 /** `heads` are the branch's records. This reads only memory. */
 export function newsOf(context: Context, note: BranchNote, heads: RecordHead[]): News {
   const told = note.requests.map((request) => ({ request, environments: toldOf(context, note, request, heads) }));
-  const comments = told.flatMap(({ request: { number, state }, environments }) => {
+  const comments = told.flatMap(({ request: { number }, environments }) => {
     const last = note.comments[number];
-    // The comment of a request that has ended keeps its last word when the tombstone goes.
-    if (environments.length === 0 && (!last || (state !== "open" && heads.length > 0))) return [];
+    if (environments.length === 0 && !last) return [];
     const body = commentBody(note.project, environments);
     const digest = createHash("sha256").update(body).digest("hex").slice(0, 16);
     return digest === last?.digest ? [] : { number, body, digest };

@@ -5,7 +5,8 @@ const MOST_KEPT = 5;
 /** Puts a request in the place of what was known of it. A delivery may not say who wrote it, or when it ended. */
 export function withRequest(known: KnownRequest[], request: KnownRequest, now: number): KnownRequest[] {
   const before = known.find(({ number }) => number === request.number);
-  const endedAt = request.state === "open" ? undefined : (request.endedAt ?? before?.endedAt ?? now);
+  // It ended no later than it was first heard to have, whatever the forge's clock says.
+  const endedAt = request.state === "open" ? undefined : Math.min(request.endedAt ?? now, before?.endedAt ?? now);
   const merged = { ...request, author: request.author || (before?.author ?? ""), endedAt };
   return [merged, ...known.filter((other) => other !== before)]
     .sort((a, b) => Number(b.state === "open") - Number(a.state === "open") || b.number - a.number)

@@ -44,7 +44,7 @@ async function byNumber(context: Context, project: Project, number: number): Pro
   if (asked) forge?.heard(asked);
   const request = asked ?? forge?.open.get(number);
   if (!request) return byGit(context, project, number);
-  if (!request.fork) await context.projects.refresh(project).catch(() => undefined);
+  if (!request.fork) await context.projects.refresh(project);
   const [plain] = rowOf(context, project, request);
   if (!plain) {
     throw new OffshootError({
@@ -66,15 +66,7 @@ function isAbout(project: Project, path: string | undefined): boolean {
   return !path || !repository || `/${path}`.toLowerCase().endsWith(`/${repository}`.toLowerCase());
 }
 
-/** A project's branches and open requests. Only a search for one request waits for the forge. */
-export async function searchBranches(context: Context, project: Project, search: string = ""): Promise<Branch[]> {
-  const text = search.trim();
-  const reference = "git" in project.source ? readReference(text) : undefined;
-  if (reference) {
-    const rows = isAbout(project, reference.repository) ? await byNumber(context, project, reference.number) : [];
-    // `#12` may also be part of a branch's name.
-    if (rows.length > 0 || reference.repository) return rows;
-  }
+async function byWords(context: Context, project: Project, text: string): Promise<Branch[]> {
   const forge = forgeOf(project, context.clock);
   const open = [...(forge?.open.values() ?? [])].sort((a, b) => a.number - b.number);
   const words = text.toLowerCase().split(/\s+/);
@@ -89,4 +81,19 @@ export async function searchBranches(context: Context, project: Project, search:
   const requests = new Map(open.map((request) => [branchOf(request), request]));
   const rows = [...found, ...new Map(more.map((row) => [row.name, row])).values()].slice(0, MOST_ROWS);
   return rows.map((row) => withRequest(row, requests.get(row.name), forge));
+}
+
+/** A project's branches and open requests. Only a search for one request waits for the forge. */
+export async function searchBranches(context: Context, project: Project, search: string = ""): Promise<Branch[]> {
+  const text = search.trim();
+  const reference = "git" in project.source ? readReference(text) : undefined;
+  if (!reference) return byWords(context, project, text);
+  if (reference.repository)
+    return isAbout(project, reference.repository) ? byNumber(context, project, reference.number) : [];
+  // `#12` may also be part of a branch's name.
+  const [requested, named] = await Promise.all([
+    byNumber(context, project, reference.number).catch(() => []),
+    byWords(context, project, text),
+  ]);
+  return [...requested, ...named.filter(({ name }) => !requested.some((row) => row.name === name))].slice(0, MOST_ROWS);
 }

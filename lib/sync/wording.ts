@@ -68,8 +68,8 @@ export function commentBody(project: string, environments: Told[]): string {
 }
 
 /** GitHub takes at most 140 characters, and none outside Unicode's first plane. */
-export function statusOf(status: Status, problem?: Problem): { state: StatusState; description: string } {
+export function statusOf(status: Status, cause?: string): { state: StatusState; description: string } {
   const { words, state } = readings[status];
-  const text = problem ? `${words}: ${problem.message}` : words;
+  const text = cause ? `${words}: ${cause}` : words;
   return { state, description: text.replace(/[\s\p{Cc}\u{10000}-\u{10ffff}]+/gu, " ").slice(0, 140) };
 }

@@ -64,10 +64,12 @@ function readPipeline(payload: unknown): Delivery {
   const { object_attributes: fields, merge_request: request } = PipelineEvent.parse(payload);
   const event = `Pipeline ${fields.status}`;
   if (fields.tag) return { event, ignored: "It is a tag's pipeline." };
+  if (fields.source === "parent_pipeline")
+    return { event, ignored: "It is a child pipeline, and only its parent counts." };
   const fork = request?.source_project_id !== request?.target_project_id;
   const branch = request ? branchOf({ fork, number: request.iid, sourceBranch: request.source_branch }) : fields.ref;
-  // A commit status makes an external pipeline, and a child pipeline is part of its parent.
-  const partial = fields.source === "external" || fields.source === "parent_pipeline";
+  // Offshoot's own commit status can make an external pipeline.
+  const partial = fields.source === "external";
   return {
     event,
     branch,
