@@ -6,7 +6,7 @@ import { valueAt } from "@/lib/kube/path";
 import { hookOf, type HookEvent } from "@/lib/manifests/hooks";
 import { changesCluster, objectLabel } from "@/lib/model/plan";
 import type { DeployOptions } from "@/lib/model/request";
-import type { RolloutPolicy } from "@/lib/rollout/tracked";
+import type { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { isHookManifest, scheduleHook } from "@/lib/stack/hooks/plan";
 import type { Hooking } from "@/lib/stack/hooks/run";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
@@ -58,10 +58,11 @@ export function hookingFor(
   { stack, applied, done }: Pick<Hooking, "stack" | "applied" | "done">,
   policy: RolloutPolicy,
   say: (detail: string) => void,
+  beside: Tracked[] = [],
 ): Hooking {
   return {
     ...{ cluster: context.cluster, stack, applied, done, timeoutMs: policy.timeoutMs },
     onHook: ({ ref }) => say(`Running the hook ${objectLabel(ref)}`),
-    awaitEnd: (hook, made) => awaitHook(context, hook, made, policy),
+    awaitEnd: (hook, made) => awaitHook(context, hook, made, policy, beside),
   };
 }

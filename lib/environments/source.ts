@@ -137,6 +137,7 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
   const rendered = await render(context.cluster, source, variables, {
     project: project?.helm,
     values: helm,
+    report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
     addresses: [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])],
   });
   return { ...inputs, ...mergeFindings({ warnings }, rendered), manifests: rendered.manifests };

@@ -76,14 +76,15 @@ export async function applyAndPrune(
   try {
     const onApplied = (): void => journal.note("apply", "running", progress("Applied"));
     const applying = { cluster, stack, timeoutMs: policy.timeoutMs, applied: written.applied, onApplied };
-    const hooking = hookingFor(context, { stack, ...written }, policy, (detail) =>
-      journal.note("apply", "running", detail),
-    );
+    const hooks = (side: "pre" | "post", beside?: Tracked[]): Promise<Problem[]> => {
+      const say = (detail: string): void => journal.note("apply", "running", detail);
+      return runHooks(hookingFor(context, { stack, ...written }, policy, say, beside), draft.decisions, side);
+    };
     const waking = target.record?.sleep && (await wakeStack(cluster, stack));
     if (waking?.problems.length === 0) written.woken = waking.objects;
     written.problems = await layGround(applying, draft, journal);
     const rest = decisions.filter(({ ref }) => !isGround(draft, ref));
-    if (written.problems.length === 0) written.problems = await runHooks(hooking, draft.decisions, "pre");
+    if (written.problems.length === 0) written.problems = await hooks("pre");
     if (written.problems.length === 0) written.problems = await applyDecisions(applying, rest);
     if (waking && !written.woken && written.problems.length === 0) {
       // The new manifests may have mended what the cluster refused to start.
@@ -108,7 +109,10 @@ export async function applyAndPrune(
     }
 
     if (written.problems.length === 0 && hooksInOrder(draft.decisions, "post").length > 0) {
-      written.problems = await runHooks(hooking, draft.decisions, "post");
+      const started = decisions.flatMap((decision) =>
+        trackedFor(decision, written.applied.get(keyOf(decision.ref)), []),
+      );
+      written.problems = await hooks("post", started);
       journal.note("apply", written.problems.length > 0 ? "failed" : "done", progress("Applied"));
     }
   } catch (error) {

@@ -66,6 +66,7 @@ export async function render(
   const settings = {
     ...given,
     signal: cluster.signal,
+    spent: { milliseconds: 0 },
     root: checkout && (await realpath(checkout).catch(() => checkout)),
     release: { name: variables.ENVIRONMENT ?? "release", namespace: variables.NAMESPACE ?? "default" },
   };

@@ -12,7 +12,7 @@ const languages = [
   {
     name: "a Helm template",
     sign: /\{\{-?[^\n{}]{0,80}(\.(Values|Release|Chart|Files|Capabilities)\b|\b(include|template|toYaml) )/,
-    fix: `Render it with \`helm template NAME CHART\`, and ${PIPE}.`,
+    fix: "Name the chart's folder, the one that holds Chart.yaml.",
   },
   { name: "an ERB template", sign: /<%/, fix: `Render it with the tool that it was written for, and ${PIPE}.` },
   { name: "a Jinja template", sign: /\{%[-+ ]/, fix: `Render it with the tool that it was written for, and ${PIPE}.` },

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { isOffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
+import { isExecutable, onPath } from "@/lib/programs/installed";
 import { locate } from "@/lib/programs/locate";
 import { run, type RunOptions, type RunResult } from "@/lib/programs/run";
 import { Unrenderable } from "./boundary";
@@ -10,8 +11,9 @@ import { overLimit } from "./limits";
 
 export interface Patience {
   signal?: AbortSignal;
-  /** For all that one Kustomization or chart takes. */
   milliseconds?: number;
+  /** How much of that is used up. All the Kustomizations and charts of one render share it. */
+  spent?: { milliseconds: number };
   /** Hears that a program is being fetched. */
   report?: (line: string) => void;
 }
@@ -27,23 +29,45 @@ export interface Workshop {
   run(args: readonly string[], env?: RunOptions["env"]): Promise<RunResult>;
 }
 
+const MEMORY_GIB = 2;
+
+const outOfMemory = {
+  code: "too-large",
+  message: `Rendering needs more than the limit of ${MEMORY_GIB} GiB of memory.`,
+  fix: "Look for a loop or a value that grows without end.",
+};
+
+/** One line of a template can ask for all of a server's memory, long before the time is up. */
+function withLimitedMemory(program: string): string[] {
+  const [prlimit] = onPath("prlimit");
+  return prlimit ? [prlimit, `--data=${MEMORY_GIB * 2 ** 30}`, "--", program] : [program];
+}
+
 const located = new Map<string, string>();
 
 /** Going past the time or the size limit is blamed on `file`. */
 export async function inWorkshop<T>(
   name: "helm" | "kustomize",
   file: string,
-  { signal: outer, report, milliseconds = limits.renderMilliseconds }: Patience,
+  { signal: outer, report, milliseconds = limits.renderMilliseconds, spent = { milliseconds: 0 } }: Patience,
   work: (workshop: Workshop) => Promise<T>,
 ): Promise<T> {
-  const program = located.get(name) ?? (await locate([name], { signal: outer, report }))[name];
+  const known = located.get(name);
+  const program = known && isExecutable(known) ? known : (await locate([name], { signal: outer, report }))[name];
   located.set(name, program);
   const folder = await realpath(await mkdtemp(join(tmpdir(), "offshoot-render-")));
   const home = join(folder, "home");
   const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), milliseconds);
+  const started = performance.now();
+  const timer = setTimeout(() => late.abort(), Math.max(0, milliseconds - spent.milliseconds));
   const signal = AbortSignal.any([late.signal, ...(outer ? [outer] : [])]);
-  const options = { cwd: folder, isolated: true, signal, timeoutMs: 2 * milliseconds };
+  const options = {
+    cwd: folder,
+    isolated: true,
+    signal,
+    timeoutMs: 2 * milliseconds,
+    maxOutputBytes: limits.manifestBytes,
+  };
   try {
     await mkdir(home);
     return await work({
@@ -55,12 +79,16 @@ export async function inWorkshop<T>(
         await writeFile(join(folder, path), content);
         return join(folder, path);
       },
-      run: (args, env) =>
-        run(program, args, {
+      async run(args, env) {
+        const [command = program, ...before] = withLimitedMemory(program);
+        const result = await run(command, [...before, ...args], {
           ...options,
-          maxOutputBytes: limits.manifestBytes,
           env: { ...env, HOME: home, TMPDIR: home },
-        }),
+        });
+        if (/^fatal error: .*(out of|cannot allocate) memory/m.test(result.stderr))
+          throw new Unrenderable(outOfMemory, file);
+        return result;
+      },
     });
   } catch (error) {
     if (late.signal.aborted) {
@@ -69,10 +97,10 @@ export async function inWorkshop<T>(
       throw new Unrenderable({ code: overLimit.time.code, message, fix }, file);
     }
     if (isOffshootError(error) && error.code === "program-output") throw new Unrenderable(overLimit.bytes, file);
-    if (isOffshootError(error) && error.code === "program-missing") located.delete(name);
     throw error;
   } finally {
     clearTimeout(timer);
+    spent.milliseconds += performance.now() - started;
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }

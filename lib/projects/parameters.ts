@@ -94,8 +94,9 @@ export const ParameterConfig = section({
 
 function refuseName(name: string, inProject: boolean): Problem | undefined {
   const code = "bad-parameter";
+  const fix = name.includes(".") ? `${variableAdvice} A chart's value is given with --set-value.` : variableAdvice;
   if (!VARIABLE_NAME.test(name))
-    return problem({ code, message: `${JSON.stringify(name)} cannot be a variable's name.`, fix: variableAdvice });
+    return problem({ code, message: `${JSON.stringify(name)} cannot be a variable's name.`, fix });
   if (!inProject || !builtInVariables.includes(name)) return undefined;
   return problem({
     code,

@@ -39,7 +39,7 @@ export function addDeploy(program: Command, invocation: Invocation): void {
     "offshoot deploy review-1 -f deploy/ --label team=checkout --ttl 3d",
     "offshoot deploy --project shop --branch fix/login --set DATASET=full",
     "offshoot deploy login-empty --project shop --branch fix/login --set DATASET=empty",
-    "helm template shop ./chart | offshoot deploy review-1 -f -",
+    "offshoot deploy review-1 -f ./chart --values review.yaml --set-value image.tag=1.2",
   );
 }
 

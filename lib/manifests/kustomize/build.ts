@@ -10,8 +10,9 @@ function failure(stderr: string, top: string, names: ReadonlyMap<string, string>
     .slice(Math.max(0, stderr.search(/^Error: /m)))
     .replace(/^Error: /, "")
     .trim();
-  const folder = [...words.matchAll(/recursed accumulation of path '([^']+)'/g)].at(-1)?.[1] ?? top;
-  const cause = words.replace(/^.*recursed accumulation of path '[^']+': /s, "").replace(/^(accumulating \w+: )+/, "");
+  const way = [...words.matchAll(/(?:recursed accumulation of|couldn't make target for) path '([^']+)': /g)].at(-1);
+  const folder = way?.[1] ?? top;
+  const cause = words.slice(way ? way.index + way[0].length : 0).replace(/^(accumulating \w+: )+/, "");
   const named = [...cause.matchAll(/\.\/[^\s'":]+/g)].map(([path]) => names.get(join(folder, path))).find(Boolean);
   const own = kustomizationNames.map((name) => names.get(join(folder, name))).find(Boolean);
   const line = named && /MalformedYAMLError: yaml: line (\d+)/.exec(cause)?.[1];

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readdir, stat } from "node:fs/promises";
 import { basename, join, relative, resolve } from "node:path";
 import { stringifyExact } from "@/lib/kube/json";
@@ -26,6 +27,11 @@ interface Site {
 }
 
 const MOST_REMOTES = 50;
+
+/** A file of the branch's with the same name would be copied over one that was checked. */
+function unguessableName(): string {
+  return `.${randomUUID()}.yaml`;
+}
 
 /**
  * Copies a Kustomization, and all that it refers to, into the workshop. Each one is written anew from what was checked,
@@ -74,7 +80,9 @@ export class Stage {
   private async rewrite(root: unknown, { role, path, value }: Reference, site: Site): Promise<void> {
     if (role === "chart") throw new Unrenderable(refusals.chart, site.file, site.line);
     if (typeof value !== "string") throw new Unrenderable(refusals.notText(path), site.file, site.line);
-    if (role === "inline" && isInline(value)) return;
+    // Kustomize would try a patch that it cannot read as a path or an address.
+    if (role === "inline" && isInline(value))
+      return setAt(root, path, await this.put(site.base, unguessableName(), value, site.file));
     if (role === "resource") return setAt(root, path, await this.resource(value, site));
     if (role === "plugin") return setAt(root, path, await this.plugins(value, site));
     if (role !== "pair") return setAt(root, path, await this.file(value, site));
@@ -108,7 +116,7 @@ export class Stage {
         await this.rewrite(configuration, inner, site);
     }
     const content = configurations.map(stringifyExact).join("\n---\n");
-    return this.put(site.base, `.offshoot-${this.names.size}.yaml`, content, site.file);
+    return this.put(site.base, unguessableName(), content, site.file);
   }
 
   /** The Kustomization that a reference names, unless it names a file. */
@@ -139,10 +147,10 @@ export class Stage {
     const { base } = site;
     const bytes = await this.read(reference, site);
     const content = verbatim ? bytes : decodeText(bytes);
-    if (isRemote(reference)) return this.put(base, `.offshoot-${this.names.size}.yaml`, content, reference);
+    if (isRemote(reference)) return this.put(base, unguessableName(), content, reference);
     // It would take the place of the one that was checked.
-    if (kustomizationNames.includes(basename(resolve(base.real, reference)))) {
-      return this.put(base, `.offshoot-${this.names.size}.yaml`, content, join(base.shown, reference));
+    if (kustomizationNames.map(folded).includes(folded(basename(resolve(base.real, reference))))) {
+      return this.put(base, unguessableName(), content, join(base.shown, reference));
     }
     return this.put(base, reference, content, join(base.shown, reference));
   }

@@ -1,0 +1,297 @@
+import { createHash } from "node:crypto";
+import { symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { connect } from "@/lib/kube/cluster";
+import { render } from "@/lib/manifests/render";
+import { archiveOf, chartText, serve, under } from "@/test/support/charts";
+import { configMapText, folderOf } from "@/test/support/manifests";
+
+const cluster = connect();
+type Settings = Parameters<typeof render>[3];
+
+async function renderIn(root: string, settings?: Settings, variables = {}) {
+  const result = await render(
+    cluster,
+    { paths: ["app"], root },
+    { ENVIRONMENT: "review-1", NAMESPACE: "shared", ...variables },
+    settings,
+  );
+  const data: any = Object.fromEntries(result.manifests.map(({ object }) => [object.metadata.name, object.data]));
+  return { ...result, data };
+}
+
+const renderApp = async (files: Record<string, string | Buffer>, settings?: Settings, variables = {}) =>
+  renderIn(await folderOf(under("app", { "Chart.yaml": chartText("app"), ...files })), settings, variables);
+
+const needing = (repository: string, version = "1.x", name = "db") =>
+  chartText("app", `dependencies:\n  - {name: ${name}, version: "${version}", repository: "${repository}"}`);
+
+const dbChart = (version = "1.0.0") => ({
+  "Chart.yaml": chartText("db", "", version),
+  "values.yaml": "replicas: 1\nscript: ${NAMESPACE}",
+  "templates/db.yaml": configMapText(
+    "db",
+    "data: {version: {{ .Chart.Version }}, replicas: {{ kindOf .Values.replicas }}, script: '{{ .Values.script }}'}",
+  ),
+});
+
+const project = (rest: object) => ({ project: { valuesFiles: [], values: {}, repositories: [], ...rest } });
+
+describe("a chart", () => {
+  it("gets the release, the cluster, its values in order, and its subcharts", async () => {
+    const root = await folderOf({
+      ...under("common", {
+        "Chart.yaml": chartText("common", "type: library"),
+        "templates/_names.tpl":
+          '{{ define "common.name" }}{{ .Release.Name }}{{ $_ := lookup "v1" "Secret" "a" "b" }}{{ end }}',
+      }),
+      ...under("app", {
+        "Chart.yaml": chartText(
+          "app",
+          `dependencies:
+  - {name: common, version: 1.x, repository: "file://../common"}
+  - {name: db, version: 1.x, repository: "https://charts.example.com", alias: store}
+  - {name: cache, version: 1.x, condition: cache.enabled}`,
+        ),
+        "charts/db-1.0.0.tgz": await archiveOf("db", dbChart()),
+        ...under("charts/cache", { "Chart.yaml": chartText("cache"), "templates/a.yaml": configMapText("cache") }),
+        ".helmignore": "*.bak\r\n",
+        "values.yaml": "tag: ${COMMIT}\nfirst: chart\nsecond: chart\nthird: chart\ngone: chart\n",
+        "review.yaml": "first: file\nsecond: file\ncache: {enabled: ${CACHE}}\nnote: ${NOTE}",
+        "crds/widget.yaml":
+          "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: widgets.example.com}\nspec: {group: example.com, names: {kind: Widget}, versions: [{name: v1}]}",
+        "templates/old.bak": "{{ broken",
+        "templates/NOTES.txt": "Open {{ .Release.Name }}",
+        "templates/tests/ping.yaml": configMapText("ping", "  annotations: {helm.sh/hook: test}"),
+        "templates/app.yaml": configMapText(
+          '{{ include "common.name" . }}',
+          `data:
+  release: {{ .Release.Namespace }} {{ .Release.IsInstall }}
+  version: {{ .Capabilities.KubeVersion.Version }}
+  apis: {{ range list "apps/v1/Deployment" "example.com/v1/Widget" "example.com/v2" }}{{ $.Capabilities.APIVersions.Has . }} {{ end }}
+  script: echo \${NAMESPACE}
+  values: {{ omit .Values "cache" "store" "common" "global" | toJson | quote }}`,
+        ),
+      }),
+    });
+    const note = "a: b,c={d}\\\n${COMMIT}";
+    const { data, blockers, warnings, manifests } = await renderIn(
+      root,
+      {
+        ...project({
+          valuesFiles: ["review.yaml"],
+          values: { second: "project", third: "project", gone: null, store: { replicas: "${COUNT}" } },
+        }),
+        values: { set: ["third=flag,again=${NOTE}"] },
+      },
+      { COMMIT: "1234567", CACHE: "false", COUNT: "2", NOTE: note },
+    );
+    expect(blockers).toEqual([]);
+    expect(Object.keys(data).sort()).toEqual(["db", "review-1", "widgets.example.com"]);
+    const { gitVersion } = await cluster.request<any>({ path: "/version" });
+    expect(data["review-1"]).toMatchObject({
+      release: "shared true",
+      apis: "true true false",
+      script: "echo ${NAMESPACE}",
+    });
+    expect(gitVersion).toContain(data["review-1"].version);
+    expect(JSON.parse(data["review-1"].values)).toEqual({
+      tag: "1234567",
+      first: "file",
+      second: "project",
+      third: "flag",
+      note,
+      again: note,
+    });
+    expect(data.db).toEqual({ version: "1.0.0", replicas: "float64", script: "${NAMESPACE}" });
+    expect(warnings).toMatchObject([{ code: "helm-lookup", file: "app/charts/common/templates/_names.tpl", line: 1 }]);
+    expect(manifests.map(({ file }) => file)).toContain("app/templates/app.yaml");
+  });
+
+  it.each([
+    ['\n{{ required "Give a host" .Values.host }}', { line: 2, message: expect.stringContaining("Give a host") }],
+    ['{{ env "HOME" }}', { line: 1, message: expect.stringContaining("not defined") }],
+    ["a: b: c", { code: "helm-failed" }],
+    ["apiVersion: v1\nkind: ConfigMap", { code: "missing-name" }],
+  ])("names the template at fault in %j", async (template, blocker) => {
+    const { blockers } = await renderApp({ "templates/a.yaml": template });
+    expect(blockers).toMatchObject([{ file: "app/templates/a.yaml", ...blocker }]);
+  });
+
+  it("is stopped at the time and the size limit", async () => {
+    const slow = await renderApp(
+      { "templates/a.yaml": "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}" },
+      { milliseconds: 500 },
+    );
+    expect(slow.blockers).toMatchObject([{ code: "render-timeout", message: expect.stringContaining("0.5 s") }]);
+    const large = await renderApp({ "templates/a.yaml": configMapText("a", '#{{ repeat 17000000 "x" }}') });
+    expect(large.blockers).toMatchObject([{ code: "too-large", message: expect.stringContaining("16 MiB") }]);
+    const bomb = await renderApp({
+      "charts/db.tgz": await archiveOf("db", { ...dbChart(), zeros: Buffer.alloc(65 * 2 ** 20) }),
+    });
+    expect(bomb.blockers).toMatchObject([{ code: "too-large", file: "app/charts/db.tgz" }]);
+  });
+});
+
+describe("confinement", () => {
+  it("refuses a schema that refers to anything outside itself, in packed subcharts too", async () => {
+    const { url, asked } = await serve((_, response) => response.end("{}"));
+    const outer = await folderOf({ "schema.json": "{}" });
+    const schemas = [
+      { $ref: `${url}/a.json` },
+      { $schema: `${url}/a.json` },
+      { $dynamicRef: url },
+      { allOf: [{ $ref: `file://${outer}/schema.json` }] },
+      { $ref: "../a.json" },
+    ];
+    for (const schema of schemas) {
+      const db = { ...dbChart(), "values.schema.json": JSON.stringify(schema) };
+      const nested = await archiveOf("mid", {
+        "Chart.yaml": chartText("mid"),
+        "charts/db.tgz": await archiveOf("db", db),
+      });
+      for (const files of [db, under("charts/db", db), { "charts/mid.tgz": nested }]) {
+        const { blockers } = await renderApp(files);
+        expect(blockers).toMatchObject([
+          { message: expect.stringContaining("outside it"), file: expect.stringMatching(/values.schema.json$/) },
+        ]);
+      }
+    }
+    expect(asked).toEqual([]);
+    const inner = {
+      $schema: "http://json-schema.org/draft-07/schema#",
+      properties: { replicas: { $ref: "#/definitions/a" } },
+      definitions: { a: { type: "string" } },
+    };
+    const { blockers } = await renderApp({ ...dbChart(), "values.schema.json": JSON.stringify(inner) });
+    expect(blockers).toMatchObject([{ code: "helm-failed", file: "app/values.schema.json" }]);
+  });
+
+  it("refuses dependencies, symlinks, archives and values files that lead out", async () => {
+    const { url, host, asked } = await serve((_, response) => response.end());
+    const outer = await folderOf({ ...dbChart(), "private.yaml": "a: b" });
+    const allowed = project({ repositories: [{ url: `${url}/listed` }] });
+    const cases: [Record<string, string | Buffer>, string][] = [
+      [{ "Chart.yaml": needing(`file://${outer}`) }, "outside-source"],
+      [{ "Chart.yaml": needing("file://../..") }, "outside-source"],
+      [{ "requirements.yaml": "dependencies: [{name: db, repository: 'file://../..'}]" }, "outside-source"],
+      [{ "charts/mid/Chart.yaml": needing("file://../../../..") }, "outside-source"],
+      [{ "Chart.yaml": needing("file://.") }, "bad-chart"],
+      [{ "Chart.yaml": needing(url) }, "address-not-allowed"],
+      [{ "Chart.yaml": needing(`${url}/listed/../other`) }, "address-not-allowed"],
+      [{ "Chart.yaml": needing(`${url}/listed`, "1.x", "../other") }, "bad-chart"],
+      [{ "Chart.yaml": needing(`oci://${host}/listed`) }, "address-not-allowed"],
+      [{ "Chart.yaml": needing("@unknown") }, "address-not-allowed"],
+      [{ "charts/mid.tgz": await archiveOf("mid", { "Chart.yaml": needing(url) }) }, "address-not-allowed"],
+      [
+        { "charts/mid.tgz": await archiveOf("mid", { "Chart.yaml": needing(`file://${outer}`) }) },
+        "missing-dependency",
+      ],
+      [{ "charts/db.tgz": await archiveOf("db", dbChart(), { name: "db/../../a" }) }, "outside-source"],
+      [
+        { "charts/db.tgz": await archiveOf("db", dbChart(), { name: "db/a", type: "symlink", linkname: outer }) },
+        "outside-source",
+      ],
+      [{ "charts/db.tgz": "not an archive" }, "bad-chart"],
+    ];
+    for (const [files, code] of cases)
+      expect((await renderApp(files, allowed)).blockers, String(Object.values(files)[0])).toMatchObject([{ code }]);
+    expect(asked).toEqual([]);
+
+    for (const [link, target] of [
+      ["app/secret.txt", "private.yaml"],
+      ["app/charts", "."],
+      ["review.yaml", "private.yaml"],
+    ]) {
+      const root = await folderOf({ "app/Chart.yaml": chartText("app") });
+      await symlink(join(outer, target!), join(root, link!));
+      expect((await renderIn(root, project({ valuesFiles: ["review.yaml"] }))).blockers).toMatchObject([
+        { code: "outside-source", file: link },
+      ]);
+    }
+    const uploaded = await render(cluster, { files: [{ path: "app", text: "", chart: { "../a": "" } }] }, {});
+    expect(uploaded.blockers).toMatchObject([{ code: "outside-source" }]);
+  });
+});
+
+describe("a listed repository", () => {
+  const login = `Basic ${btoa("robot:s3cret-word")}`;
+
+  async function tryLogins(files: Record<string, string>, repository: object) {
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const settings = project({ repositories: [{ ...repository, username: "robot", passwordEnv: "CHARTS_PASSWORD" }] });
+    expect((await renderApp(files, settings)).blockers).toMatchObject([{ code: "missing-credentials" }]);
+    vi.stubEnv("CHARTS_PASSWORD", "wrong-word");
+    const { blockers } = await renderApp(files, settings);
+    expect(blockers).toMatchObject([
+      { message: expect.stringContaining("refused the credentials"), file: "app/Chart.yaml", line: 5 },
+    ]);
+    vi.stubEnv("CHARTS_PASSWORD", "s3cret-word");
+    return settings;
+  }
+
+  it("gives the locked version over HTTP, with credentials", async () => {
+    const { url, asked } = await serve(async (request, response) => {
+      if (request.headers.authorization !== login) return void response.writeHead(401).end();
+      const version = /db-(.*)\.tgz/.exec(request.url!)?.[1];
+      const db = ["1.1.0", "1.0.0"].map((version) => ({
+        apiVersion: "v2",
+        name: "db",
+        version,
+        urls: [`db-${version}.tgz`],
+      }));
+      response.end(
+        version ? await archiveOf("db", dbChart(version)) : JSON.stringify({ apiVersion: "v1", entries: { db } }),
+      );
+    });
+    const files = { "Chart.yaml": needing("@acme"), "Chart.lock": "dependencies: [{name: db, version: 1.0.0}]" };
+    const settings = await tryLogins(files, { url: `${url}/stable`, name: "acme" });
+    expect(await renderApp(files, settings)).toMatchObject({ blockers: [], data: { db: { version: "1.0.0" } } });
+    const requests = asked.length;
+    await renderApp(files, settings);
+    expect(asked).toHaveLength(requests);
+    const { blockers } = await renderApp({ "Chart.yaml": needing(`${url}/stable/`, "2.x") }, settings);
+    expect(blockers).toMatchObject([{ code: "fetch-failed", message: expect.stringContaining("db 2.x") }]);
+  });
+
+  it("gives the newest version in range from an OCI registry, with credentials", async () => {
+    const blobs = new Map<string, Buffer>();
+    const stored = (mediaType: string, content: Buffer) => {
+      const digest = `sha256:${createHash("sha256").update(content).digest("hex")}`;
+      blobs.set(digest, content);
+      return { mediaType, digest, size: content.length };
+    };
+    const json = (value: object) => Buffer.from(JSON.stringify(value));
+    const manifest = stored(
+      "application/vnd.oci.image.manifest.v1+json",
+      json({
+        schemaVersion: 2,
+        config: stored("application/vnd.cncf.helm.config.v1+json", json({ name: "db", version: "1.1.0" })),
+        layers: [
+          stored("application/vnd.cncf.helm.chart.content.v1.tar+gzip", await archiveOf("db", dbChart("1.1.0"))),
+        ],
+      }),
+    );
+    const { host } = await serve((request, response) => {
+      if (request.headers.authorization !== login)
+        return void response.writeHead(401, { "www-authenticate": 'Basic realm="charts"' }).end();
+      const [, type, name] = /^\/v2\/acme\/db\/(\w+)\/([^?]+)/.exec(request.url!) ?? [];
+      if (type === "tags") return void response.end(json({ tags: ["1.0.0", "1.1.0", "2.0.0"] }));
+      const digest = name === "1.1.0" ? manifest.digest : name!;
+      const content = blobs.get(digest);
+      if (!content) return void response.writeHead(404).end();
+      const mediaType = type === "manifests" ? manifest.mediaType : "application/octet-stream";
+      response
+        .writeHead(200, {
+          "content-type": mediaType,
+          "content-length": content.length,
+          "docker-content-digest": digest,
+        })
+        .end(content);
+    });
+    const files = { "Chart.yaml": needing(`oci://${host}/acme`) };
+    const settings = await tryLogins(files, { url: `oci://${host}`, plainHttp: true });
+    expect(await renderApp(files, settings)).toMatchObject({ blockers: [], data: { db: { version: "1.1.0" } } });
+  });
+});
