@@ -58,7 +58,7 @@ export const tiers = [
   },
   {
     name: "browser",
-    programs: cluster,
+    programs: [...cluster, "helm", "kustomize"],
     prepare: findChromium,
     command: (report) => ({
       args: [PLAYWRIGHT, "test", "--reporter=list,json"],

@@ -70,9 +70,15 @@ export function BranchPicker({
       isWebAddress(words) ? findLink(words, project, projects) : offshoot.branches(project.name, words || undefined);
     return { queryKey: [...queryKey], queryFn, staleTime: Number(staleTime) };
   };
-  const query = useQuery({ ...queryFor(search), placeholderData: keepPreviousData });
+  const query = useQuery({
+    ...queryFor(search),
+    placeholderData: keepPreviousData,
+    refetchInterval: project.forge && !isWebAddress(search) ? 5000 : false,
+  });
   const branches = query.data?.items ?? [];
-  const among = branches.map((branch) => branch.name).join(" ");
+  // A refresh keeps the choice where it is, and a new search starts from the top.
+  const among = `${search} ${query.isPlaceholderData}`;
+  const current = branches.find(({ name }) => pointed.among === among && name === pointed.name) ?? branches[0];
   const noun = { gitlab: "merge request", github: "pull request", git: undefined }[project.forge?.type ?? "git"];
 
   // Enter may come before the answer to what was typed, and must not pick from the answer before.
@@ -95,7 +101,7 @@ export function BranchPicker({
     <Command
       label="Search branches"
       shouldFilter={false}
-      value={pointed.among === among ? pointed.name : (branches[0]?.name ?? "")}
+      value={current?.name ?? ""}
       onValueChange={(name) => setPointed({ among, name })}
       onKeyDown={onKeyDown}
       className="card outline-none"
