@@ -1,6 +1,6 @@
 "use client";
 import { useQueryClient } from "@tanstack/react-query";
-import { Bug, Ellipsis, Eraser, FileDiff, RotateCw, ScrollText, Trash2 } from "lucide-react";
+import { Bug, Ellipsis, Eraser, FileDiff, Link2, RotateCw, ScrollText, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { environmentAddress, previewAddress } from "@/components/data/addresses";
@@ -13,10 +13,12 @@ import { buttonStyle, type ButtonLook } from "@/components/ui/button-style";
 import { copyText } from "@/components/ui/copy";
 import { Menu, MenuItem, type MenuAction } from "@/components/ui/menu";
 import type { Environment } from "@/lib/model/environment";
+import { goPath } from "@/lib/model/go";
 import { bugReport } from "./bug-report";
 import { useResetTarget } from "./reset-dialog";
 import { useTeardownTarget } from "./teardown-dialog";
 import { useDeployRefusal, useRedeploy } from "./use-redeploy";
+import { useSleepAction } from "./use-sleep";
 
 /** All that can be done to one environment. A row's menu, the page's menu and the command palette list these. */
 export function useEnvironmentActions(environment: Environment | undefined): MenuAction[] {
@@ -26,11 +28,13 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const refusal = useDeployRefusal(environment);
   const { redeploy } = useRedeploy();
   const lifetime = useLifetimeActions(environment);
+  const sleep = useSleepAction(environment);
   const [, confirmReset] = useResetTarget();
   const [, confirmTeardown] = useTeardownTarget();
   if (!environment || environment.status === "deleted") return [];
 
   const { name } = environment;
+  const copyLink = (): void => void copyText(location.origin + goPath(name), "the link");
   const copyReport = (): void =>
     void client.fetchQuery(queries.detail(offshoot, name)).then(
       (detail) => copyText(bugReport(detail, location.origin + environmentAddress(name)), "the details as Markdown"),
@@ -40,8 +44,10 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   return [
     { label: "Preview changes", icon: FileDiff, refusal, run: () => router.push(previewAddress(name)) },
     { label: "Redeploy", icon: RotateCw, refusal, run: () => redeploy(environment) },
+    sleep,
     ...lifetime,
     { label: "Logs", icon: ScrollText, run: () => router.push(environmentAddress(name, { tab: "logs" })) },
+    ...(environment.url && environment.managed ? [{ label: "Copy link", icon: Link2, run: copyLink }] : []),
     { label: "Copy for a bug report", icon: Bug, run: copyReport },
     { label: "Reset…", icon: Eraser, danger: true, refusal, run: () => confirmReset(name) },
     { label: "Tear down…", icon: Trash2, danger: true, refusal: offline, run: () => confirmTeardown(name) },

@@ -18,6 +18,7 @@ import { Notes } from "./notes";
 import { ObjectsTab } from "./objects-tab";
 import { RolloutTab } from "./rollout-tab";
 import { SettingsTab } from "./settings-tab";
+import { SleepNotice } from "./sleep-notice";
 import { tabNames, type TabName } from "./tabs";
 import { useEnvironment } from "./use-environment";
 import { usePageSearch } from "./use-page-search";
@@ -57,6 +58,7 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
           <Header environment={environment} />
           <ProblemList label="Problems" tone="bad" problems={problems} actionFor={logsButton} />
           <LifetimeNotice environment={environment} />
+          {!environment.removesAt && <SleepNotice environment={environment} />}
           {pending && status !== "deleting" && (
             <PendingNotice pending={pending} preview={previewAddress(name, { commit: pending.commit })} />
           )}

@@ -4,6 +4,7 @@ import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { ActionsMenu } from "@/components/actions/environment-actions";
+import { OpenLink } from "@/components/actions/open-link";
 import { RedeployButton } from "@/components/actions/redeploy-button";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { previewAddress } from "@/components/data/addresses";
@@ -19,7 +20,7 @@ import type { EnvironmentDetail } from "@/lib/model/environment";
 import { Commit } from "./commit";
 
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, branch, project, status, commitMessage, owner, labels, url, links, deployedAt } = environment;
+  const { name, branch, project, status, commitMessage, owner, labels, links, deployedAt } = environment;
   const { request } = environment;
   const router = useRouter();
   const refusal = useDeployRefusal(environment);
@@ -78,10 +79,8 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
           </p>
         </div>
         <div className="flex max-w-full flex-wrap gap-1.5 sm:gap-2">
-          {reachable && isWebAddress(url) && (
-            <ExternalLink href={url} className={buttonStyle(status === "ready" ? "primary" : "normal")}>
-              Open <ArrowUpRight />
-            </ExternalLink>
+          {reachable && (
+            <OpenLink environment={environment} className={buttonStyle(status === "ready" ? "primary" : "normal")} />
           )}
           {addresses.map(([label, address]) => (
             <ExternalLink key={label} href={address} className={`${buttonStyle()} max-sm:order-last`}>

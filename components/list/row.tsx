@@ -1,9 +1,9 @@
 "use client";
 import clsx from "clsx";
-import { ArrowUpRight } from "lucide-react";
 import Link from "next/link";
 import { memo, type ReactNode } from "react";
 import { ActionsMenu } from "@/components/actions/environment-actions";
+import { OpenLink } from "@/components/actions/open-link";
 import { RedeployButton } from "@/components/actions/redeploy-button";
 import { environmentAddress } from "@/components/data/addresses";
 import { Commit } from "@/components/environment/commit";
@@ -11,7 +11,6 @@ import { branchTitle, RequestLink } from "@/components/forge/request-link";
 import { ExpiresCell } from "@/components/lifetime/expires-cell";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Checkbox } from "@/components/ui/checkbox";
-import { ExternalLink, isWebAddress } from "@/components/ui/external-link";
 import { StatusLabel } from "@/components/ui/status";
 import { RelativeTime } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
@@ -46,7 +45,7 @@ export const Row = memo(function Row({
   onToggle,
   onLabel,
 }: Props): ReactNode {
-  const { name, branch, project, status, cause, labels, owner, url, commitMessage, deployedAt } = environment;
+  const { name, branch, project, status, cause, labels, owner, commitMessage, deployedAt } = environment;
   const { request, ownName } = environment;
   const title = branchTitle(branch ?? name, request);
   const gone = status === "deleting" || status === "deleted";
@@ -135,11 +134,7 @@ export const Row = memo(function Row({
         </div>
       )}
       <div role="cell" className="flex justify-end gap-1 *:relative *:z-10 max-lg:col-start-3 max-lg:row-start-1">
-        {isWebAddress(url) && !gone && (
-          <ExternalLink href={url} aria-label={`Open ${title}`} className={buttonStyle("quiet")}>
-            Open <ArrowUpRight />
-          </ExternalLink>
-        )}
+        {!gone && <OpenLink environment={environment} aria-label={`Open ${title}`} className={buttonStyle("quiet")} />}
         {!gone && <RedeployButton environment={environment} look="quiet" className="max-sm:hidden" />}
         {status !== "deleted" && <ActionsMenu environment={environment} look="quiet" />}
       </div>

@@ -30,7 +30,7 @@ export function isTimeZone(name: string): boolean {
 /** How far back a schedule is followed, nearest first, so that a frequent one is not walked through a whole year. */
 const LOOKBACKS_MS = [0.1, 1, 26, 8 * 24, 32 * 24, 367 * 24].map((hours) => hours * 3_600_000);
 
-/** The last time that a schedule came round, `now` included. A time that the clocks skip comes an hour later. */
+/** The last time that a schedule came round, `now` included. A time that the clocks skip comes as they jump. */
 export function lastTime(when: string, timeZone: string, now: number): number | undefined {
   const cron = cronOf(when, timeZone);
   const after = (time: number): number => cron.nextRun(new Date(time))?.getTime() ?? Infinity;
