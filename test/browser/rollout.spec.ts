@@ -96,7 +96,7 @@ test("logs keep colours, keep markup as text, and can be searched, paused and do
   await button(page, "Download").click();
   expect(await readFile(await (await download).path(), "utf8")).toContain("/worker red alert <img");
   await button(page, "Resume").click();
-  await expect(page.getByText("Paused")).toHaveCount(0);
+  await expect(page.getByText(/· Paused/)).toHaveCount(0);
   await lines.hover();
   await page.mouse.wheel(0, -300);
   await expect(button(page, "Resume")).toBeVisible();
