@@ -1,5 +1,6 @@
 import type { Offshoot } from "@/lib/model/service";
 import type { LogLine } from "@/lib/model/stream";
+import { httpCleanup } from "./cleanup";
 import { Endpoint, type ServerChoice } from "./endpoint";
 import { reconnectingEvents } from "./events";
 import { httpExpiry } from "./expiry";
@@ -10,6 +11,7 @@ import { runCommand } from "./run";
 export function httpOffshoot(choice: ServerChoice): Offshoot {
   const endpoint = new Endpoint(choice);
   return {
+    ...httpCleanup(endpoint),
     ...httpExpiry(endpoint),
     overview: () => endpoint.json({ path: "/overview" }),
     branches: async (project, q) => endpoint.json({ path: path`/projects/${project}/branches`, query: { q } }),

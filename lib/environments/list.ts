@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { EnvironmentList, ListQuery } from "@/lib/model/environment";
+import type { Environment, EnvironmentList, ListQuery } from "@/lib/model/environment";
 import { matchesQuery } from "@/lib/model/list-filter";
 import type { Context } from "./context";
 import { borrowIndex } from "./indexed";
@@ -9,11 +9,12 @@ import { settleTeardown } from "./settle";
 const SETTLE_MS = 10_000;
 
 /** A server answers from memory. A command line reads what it needs, and finishes the teardowns that it finds done. */
-export async function list(context: Context, query: ListQuery): Promise<EnvironmentList> {
+export async function list(context: Context, query: ListQuery, others: Environment[] = []): Promise<EnvironmentList> {
   const include = matchesQuery({ ...query, status: undefined });
   const { index, close } = await borrowIndex(context, { include });
   try {
     if (context.index) return index.list(query);
+    for (const row of others) index.show(row);
     const { signal } = context;
     const deleting = index.heads().filter(({ intent }) => intent === "deleting");
     await pLimit(8).map(deleting, async ({ name }) => {

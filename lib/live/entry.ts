@@ -1,8 +1,10 @@
 import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { requestedByAll } from "@/lib/kube/requests";
 import type { EnvironmentState } from "@/lib/model/environment";
 import type { OffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
+import { NO_RESOURCES, type Resources } from "@/lib/model/resources";
 import { assess } from "@/lib/rollout/assess";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Fact } from "@/lib/rollout/lookup";
@@ -55,6 +57,7 @@ export class Entry {
   /** Held only while someone looks at the environment or it is not ready. */
   objects: KubeObject[] = [];
   hasObjects = false;
+  requested: Resources = NO_RESOURCES;
   /** Why its pods are unknown. */
   podsError: OffshootError | undefined;
   private observed: Pick<Observation, "interrupted" | "unreadable" | "redactor"> = {};
@@ -150,6 +153,7 @@ export class Entry {
     if (this.podsError) assessment.warnings.push(cannotRead("The pods", this.podsError));
     this.assessment = assessment;
     this.objects = found.objects;
+    this.requested = requestedByAll(found.objects);
     this.observed.unreadable = found.unreadable;
     if (!isRollingOut(head)) return true;
 

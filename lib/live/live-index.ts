@@ -32,7 +32,7 @@ export interface IndexOptions {
 }
 
 /** What the index knows of one environment whose record it can read. */
-export type View = Readonly<Pick<Entry, "head" | "assessment" | "objects" | "hasObjects" | "podsError">>;
+export type View = Readonly<Pick<Entry, "head" | "assessment" | "objects" | "hasObjects" | "podsError" | "requested">>;
 
 interface Known {
   version: string;
@@ -125,6 +125,11 @@ export class LiveIndex {
     const list = this.rows.list(query);
     if (!this.loaded && this.error) throw this.error;
     return list;
+  }
+
+  /** Lists the row of an environment that has no record, until it is given as `deleted`. */
+  show(environment: Environment): void {
+    if (this.rows.put(environment) && this.loaded) this.streams.publish(undefined, { type: "row", environment });
   }
 
   /** A tombstone has a state too. The timeline is there only while the environment is watched or not ready. */
@@ -243,8 +248,7 @@ export class LiveIndex {
   private publish(state: EnvironmentState | undefined): void {
     if (!state) return;
     const { name } = state;
-    const environment = rowOf(state);
-    if (this.rows.put(environment) && this.loaded) this.streams.publish(undefined, { type: "row", environment });
+    this.show(rowOf(state));
     if (this.loaded && this.audience.show(state)) this.streams.publish(name, { type: "state", state });
     for (const listener of this.listeners) listener(name);
   }
@@ -277,6 +281,7 @@ export class LiveIndex {
   }
 
   private checkCommits(): void {
-    for (const row of this.rows.all()) if (row.latestCommit !== this.latestCommitOf(row)) this.agenda.add(row.name);
+    for (const row of this.rows.all())
+      if (row.managed && row.latestCommit !== this.latestCommitOf(row)) this.agenda.add(row.name);
   }
 }

@@ -4,6 +4,7 @@ import { Hold, Pin } from "./hold";
 import { Operation } from "./operation";
 import { ObjectRef } from "./plan";
 import { Problem } from "./problem";
+import { Resources } from "./resources";
 import { Asleep } from "./sleep";
 
 export const Status = z.enum(["deploying", "waiting", "ready", "failed", "sleeping", "deleting", "deleted"]);
@@ -110,6 +111,8 @@ export const EnvironmentDetail = EnvironmentState.extend({
   ownsNamespace: z.boolean(),
   /** The manifests were given with `-f`, so a redeploy takes the last revision. */
   uploaded: z.boolean(),
+  /** Given for an environment that has no record. */
+  requested: Resources.optional(),
 });
 export type EnvironmentDetail = z.infer<typeof EnvironmentDetail>;
 

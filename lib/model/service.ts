@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Cleaning } from "./cleanup";
 import type { EnvironmentDetail, EnvironmentList, EnvironmentState, ListQuery } from "./environment";
 import type { ExpiryService } from "./expiry-service";
 import type { Inbox, Pipeline } from "./forge";
@@ -53,7 +54,7 @@ export interface RunOptions {
  * HTTP. `start` and `run` throw only when they refuse, and then nothing was changed: the codes `blocked`,
  * `consent-needed` and `stale-plan` come with the plan. A failure after the first write is in the result.
  */
-export interface Offshoot extends ExpiryService {
+export interface Offshoot extends Cleaning, ExpiryService {
   overview(): Promise<Overview>;
   branches(project: string, search?: string): Promise<BranchList>;
   /** `none` too when the project has no forge that can be asked. */

@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { OffshootError } from "@/lib/model/error";
 import type { Branch } from "@/lib/model/project";
 import { isBranchName } from "./names";
-import type { Checkout, Source, Wanted } from "./source";
+import type { Checkout, RefNames, Source, Wanted } from "./source";
 
 /** A folder has no branches, so any name launches it as it is now, and each name gets an environment of its own. */
 export class DirectorySource implements Source {
@@ -12,6 +12,10 @@ export class DirectorySource implements Source {
     await this.refresh();
     const names = new Set([...("main".includes(search) ? ["main"] : []), ...(isBranchName(search) ? [search] : [])]);
     return [...names].map((name) => ({ name, commit: "", message: "The project's folder, as it is now" }));
+  }
+
+  async refNames(): Promise<RefNames> {
+    return { branches: [], tags: [] };
   }
 
   latestCommit(): undefined {

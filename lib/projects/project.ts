@@ -5,6 +5,7 @@ import type { ProjectInfo } from "@/lib/model/project";
 import { CapsConfig } from "./caps-config";
 import { complain, listOf, mapOf, readBoolean, section, textThat } from "./config-fields";
 import { CopyList } from "./copy";
+import { checkRuleProjects, DiscoverConfig, StaleConfig } from "./discover";
 import { ExpiryConfig } from "./expiry-config";
 import { checkForge, ForgeConfig } from "./forge-config";
 import { Address, HelmConfig } from "./helm-config";
@@ -129,13 +130,12 @@ const ProjectName = textThat(
   "Use up to 63 lower-case letters, digits and hyphens, such as shop.",
 );
 
-export const Config = section(
-  {
-    projects: mapOf(ProjectName, ProjectConfig.superRefine(checkPolicies).transform(checkForge)),
-    expiry: ExpiryConfig,
-  },
-  { discover: "Remove it. To take over what another tool made, deploy with --adopt or --adopt-selector." },
-);
+export const Config = section({
+  projects: mapOf(ProjectName, ProjectConfig.superRefine(checkPolicies).transform(checkForge)),
+  expiry: ExpiryConfig,
+  discover: DiscoverConfig,
+  stale: StaleConfig,
+}).superRefine(checkRuleProjects);
 
 /** Local paths in `source` are absolute. `manifests` are relative to the source's top. */
 export type Project = z.output<typeof ProjectConfig> & { name: string };

@@ -4,10 +4,11 @@ import type { Branch } from "@/lib/model/project";
 import { enumerate } from "@/lib/model/text";
 import { readConfig, type Settings } from "./config";
 import { DirectorySource } from "./directory-source";
+import type { DiscoverRule, StaleConfig } from "./discover";
 import type { ExpiryConfig } from "./expiry-config";
 import { GitSource } from "./git/source";
 import { Config, type Project } from "./project";
-import type { Checkout, Source, Wanted } from "./source";
+import type { Checkout, RefNames, Source, Wanted } from "./source";
 import { didYouMean } from "./suggestion";
 
 /** The projects of one offshoot.yaml, and their sources. */
@@ -15,10 +16,14 @@ export class Projects {
   private readonly sources = new Map<string, Source>();
   private readonly projects: Project[];
   readonly expiry: ExpiryConfig;
+  readonly discover: DiscoverRule[];
+  readonly stale: StaleConfig;
 
   private constructor(settings: Settings) {
     this.projects = settings.projects;
     this.expiry = settings.expiry;
+    this.discover = settings.discover;
+    this.stale = settings.stale;
   }
 
   /** With no file, takes ./offshoot.yaml if it is there, and else has no projects. */
@@ -68,6 +73,11 @@ export class Projects {
   /** What the remote has now under the first of these full ref names that it knows. */
   lookUp(project: Project, refs: string[]): Promise<string | undefined> {
     return this.source(project).lookUp(refs);
+  }
+
+  /** The names of all branches and tags that the remote has now. */
+  refNames(project: Project): Promise<RefNames> {
+    return this.source(project).refNames();
   }
 
   /** A branch is always looked up on the remote, so a commit that was just pushed is seen. */

@@ -13,11 +13,17 @@ export interface Checkout {
   message: string | null;
 }
 
+export interface RefNames {
+  branches: string[];
+  tags: string[];
+}
+
 /** Where a project's manifests come from. */
 export interface Source {
   branches(search: string): Promise<Branch[]>;
   latestCommit(branch: string): string | undefined;
   refresh(): Promise<void>;
+  refNames(): Promise<RefNames>;
   /** Asks the remote for the first of these full ref names that it has. */
   lookUp(refs: string[]): Promise<string | undefined>;
   checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout>;

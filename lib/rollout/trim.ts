@@ -70,9 +70,11 @@ const pod = {
 };
 
 const controller = {
-  spec: whole(
-    "replicas paused progressDeadlineSeconds updateStrategy ordinals suspend completions backoffLimit activeDeadlineSeconds",
-  ),
+  spec: {
+    ...whole("replicas paused progressDeadlineSeconds updateStrategy ordinals"),
+    ...whole("suspend completions backoffLimit activeDeadlineSeconds"),
+    volumeClaimTemplates: { spec: whole("resources") },
+  },
   status: {
     ...whole("observedGeneration replicas updatedReplicas availableReplicas updateRevision"),
     ...whole("desiredNumberScheduled updatedNumberScheduled numberAvailable succeeded failed completionTime"),
@@ -91,7 +93,7 @@ const shapes: Record<string, Record<string, Shape>> = {
     involvedObject: whole("apiVersion kind namespace name uid fieldPath"),
   },
   Service: { spec: whole("type"), status: whole("loadBalancer") },
-  PersistentVolumeClaim: { spec: whole("storageClassName volumeName"), status: whole("phase") },
+  PersistentVolumeClaim: { spec: whole("storageClassName volumeName resources"), status: whole("phase") },
   ResourceQuota: { status: whole("hard used") },
   "StorageClass.storage.k8s.io": whole("provisioner volumeBindingMode"),
 };

@@ -1,22 +1,18 @@
-import { begin, run } from "@/lib/environments/begin";
+import { beginAny } from "@/lib/cleanup/begin";
 import { contextFor, type Context, type Installation } from "@/lib/environments/context";
 import { drift } from "@/lib/environments/drift";
 import { events } from "@/lib/environments/events";
 import { compare, history } from "@/lib/environments/history";
-import { list } from "@/lib/environments/list";
 import { logs } from "@/lib/environments/logs";
-import { liveObject } from "@/lib/environments/object";
 import { planDeploy } from "@/lib/environments/plan";
 import { restart } from "@/lib/environments/restart";
-import { status } from "@/lib/environments/status";
-import { planTeardown } from "@/lib/environments/teardown";
 import { visit } from "@/lib/environments/visit";
 import type { Actor, Offshoot, Progress } from "@/lib/model/service";
 import { projectInfo } from "@/lib/projects/project";
 import { inbox, pipeline } from "@/lib/sync/overview";
 import { branches } from "./branches";
+import { directCleanup } from "./direct-cleanup";
 import { directExpiry } from "./direct-expiry";
-import { findOperation } from "./find-operation";
 
 /** Offshoot straight on the cluster. `signal` ends everything that it is doing. */
 export function directOffshoot(installation: Installation, actor: Actor, signal: AbortSignal): Offshoot {
@@ -25,6 +21,7 @@ export function directOffshoot(installation: Installation, actor: Actor, signal:
     contextFor(installation, actor, also && also !== signal ? AbortSignal.any([signal, also]) : signal, report);
 
   return {
+    ...directCleanup(context),
     ...directExpiry(context),
     overview: async () => ({
       actor: actor.name,
@@ -36,21 +33,17 @@ export function directOffshoot(installation: Installation, actor: Actor, signal:
     branches: (project, search) => branches(context, project, search),
     pipeline: (project, of) => pipeline(context, project, of),
     inbox: () => inbox(context),
-    list: (query) => list(context, query),
-    status: (name) => status(context, name),
 
     plan: (request, also) => planDeploy(until(also), request),
-    planTeardown: (name) => planTeardown(context, name),
-    start: async (command) => (await begin(context, command)).operation,
-    run: (command, options) => run(until(options.signal, options.onProgress), command, options.wait),
-    operation: (id) => findOperation(context, id),
+    start: async (command) => (await beginAny(context, command)).operation,
+    run: async (command, { signal, onProgress, wait }) =>
+      (await beginAny(until(signal, onProgress), command)).until(wait),
     visit: (name) => visit(context, name),
 
     history: (name) => history(context, name),
     compare: (query) => compare(context, query),
     drift: (name) => drift(context, name),
 
-    object: (name, ref) => liveObject(context, name, ref),
     restart: (name, workload) => restart(context, name, workload),
     logs: (name, query, also) => logs(until(also), name, query),
     events: (environment, also) => events(until(also), environment),

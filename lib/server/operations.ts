@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { begin } from "@/lib/environments/begin";
+import { beginAny } from "@/lib/cleanup/begin";
 import type { Context } from "@/lib/environments/context";
 import type { Started } from "@/lib/environments/started";
 import type { Command } from "@/lib/model/request";
@@ -12,7 +12,7 @@ export class Operations {
   constructor(private readonly log: Logger) {}
 
   begin(context: Context, command: Command): Promise<Started> {
-    const beginning = begin(context, command);
+    const beginning = beginAny(context, command);
     const written = beginning
       .then((started) => {
         void this.follow(started, context.signal);

@@ -3,6 +3,7 @@ import type { Installation } from "@/lib/environments/context";
 import { followCopies } from "@/lib/environments/copies";
 import { tendEnvironments } from "@/lib/environments/tend";
 import { LiveIndex } from "@/lib/live/live-index";
+import { startCleaning } from "./cleaning";
 import { loggable } from "./log";
 import { keepFresh } from "./refresh";
 import { keepSleepRules } from "./sleep-timer";
@@ -43,5 +44,6 @@ export async function startWatching(
   );
   void keepSleepRules(installation, log, lifetime);
   for (const project of projects.all()) void keepFresh(projects, project, log, lifetime);
+  await startCleaning(installation, log, lifetime);
   return installation;
 }

@@ -54,6 +54,11 @@ function heldByContent(live: KubeObject): Problem[] {
   );
 }
 
+/** What holds one object that is being deleted. */
+export function holdersOf(live: KubeObject): Problem[] {
+  return [...heldByFinalizer(live), ...heldByContent(live)];
+}
+
 /** What holds these objects, other than the time that deleting takes. */
 export async function explainRemains(cluster: Cluster, stack: Stack, remains: KubeObject[]): Promise<Problem[]> {
   const options = { namespace: stack.namespace, labelSelector: `${marks.environment}=${stack.name}` };

@@ -4,7 +4,7 @@ import { OffshootError } from "@/lib/model/error";
 import { forkNumber, requestRefs } from "@/lib/model/forge";
 import type { Branch } from "@/lib/model/project";
 import { isBranchName } from "@/lib/projects/names";
-import type { Checkout, Source, Wanted } from "@/lib/projects/source";
+import type { Checkout, RefNames, Source, Wanted } from "@/lib/projects/source";
 import { didYouMean } from "@/lib/projects/suggestion";
 import { BranchIndex } from "./branch-index";
 import { Cache } from "./cache";
@@ -51,6 +51,14 @@ export class GitSource implements Source {
     return this.cache.use(async () => {
       const lines = (await this.remote.ask(this.cache.repository, ["ls-remote", "--refs"], refs)).split("\n");
       return refs.flatMap((ref) => lines.find((line) => line.slice(41) === ref)?.slice(0, 40) ?? [])[0];
+    });
+  }
+
+  refNames(): Promise<RefNames> {
+    return this.cache.use(async () => {
+      const listing = await this.remote.ask(this.cache.repository, ["ls-remote", "--refs", "--heads", "--tags"], []);
+      const under = (folder: RegExp): string[] => [...listing.matchAll(folder)].map(([, name = ""]) => name);
+      return { branches: under(/\trefs\/heads\/([^\n]+)/g), tags: under(/\trefs\/tags\/([^\n]+)/g) };
     });
   }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { cleanupRoutes } from "./cleanup-routes";
 import { expiryRoutes } from "./expiry-routes";
 import { forgeRoutes } from "./forge-routes";
 import { openApiDocument } from "./openapi";
@@ -13,6 +14,7 @@ export const routes: Route[] = [
   ...writeRoutes,
   ...sleepRoutes,
   ...expiryRoutes,
+  ...cleanupRoutes,
   ...forgeRoutes,
   route({
     id: "openapi",

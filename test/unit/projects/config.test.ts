@@ -71,7 +71,7 @@ describe("offshoot.yaml", () => {
       SIZE: {options: [small, full], default: smal}
   Other:
     manifests: ../up
-discover: []
+discover: [{namespace: review}]
 `;
     expect(await faults(text)).toEqual(
       [
@@ -84,7 +84,7 @@ discover: []
         /^11: projects.Other.source is missing/,
         /^11: projects.Other is not a name/,
         /^12: .*manifests.* not a path inside the source/,
-        /^13: discover is not supported/,
+        /^13: discover.0 needs either namespace with groupBy/,
       ].map((pattern) => expect.stringMatching(pattern)),
     );
   });

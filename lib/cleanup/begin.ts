@@ -1,0 +1,13 @@
+import { begin } from "@/lib/environments/begin";
+import type { Context } from "@/lib/environments/context";
+import type { Started } from "@/lib/environments/started";
+import { originOf } from "@/lib/model/cleanup";
+import type { Command } from "@/lib/model/request";
+import { beginOtherTeardown } from "./others/teardown";
+
+/** As `begin`, and also for an environment that has no record. */
+export function beginAny(context: Context, command: Command): Promise<Started> {
+  return command.type === "teardown" && originOf(command.name) !== "managed"
+    ? beginOtherTeardown(context, command.name, command.request)
+    : begin(context, command);
+}

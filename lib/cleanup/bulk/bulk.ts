@@ -1,0 +1,77 @@
+import { randomBytes } from "node:crypto";
+import { knownRow } from "@/lib/cleanup/others/survey";
+import type { Context } from "@/lib/environments/context";
+import type { BulkAction, BulkItem, BulkList, BulkRequest } from "@/lib/model/bulk";
+import { DNS_LABEL } from "@/lib/projects/names";
+import { inParallel } from "@/lib/stack/concurrency";
+import { isOpen, runBulk } from "./run";
+import { createBulk, leaseOf, listBulks, markStopped, presentBulk, readBulk, type StoredBulk } from "./stored";
+
+async function subjectOf(context: Context, name: string): Promise<Pick<BulkItem, "project" | "branch">> {
+  const known = context.index?.view(name)?.head ?? knownRow(context, name);
+  const stored = !known && DNS_LABEL.test(name) ? await context.store.read(name).catch(() => undefined) : undefined;
+  const rule = context.projects.discover.find((each) => "groupBy" in each && name.endsWith(`.${each.namespace}`));
+  const { project = rule?.project ?? null, branch = null } = known ?? stored ?? {};
+  return { project, branch };
+}
+
+/** Stores the action and begins it. It goes on for as long as the context's signal lets it. */
+export async function startBulk(context: Context, { items: reviewed, ...request }: BulkRequest): Promise<BulkAction> {
+  const { actor, clock, store, served } = context;
+  const stamps = new Map(reviewed.map(({ name, stamp }) => [name, stamp]));
+  const items = await inParallel([...stamps], async ([name, stamp]) => ({
+    ...{ name, stamp, state: "queued" as const },
+    ...(await subjectOf(context, name)),
+  }));
+  const id = randomBytes(6).toString("hex");
+  const startedAt = new Date(clock.now()).toISOString();
+  const bulk: StoredBulk = {
+    ...request,
+    id,
+    actor: actor.name,
+    startedAt,
+    endedAt: null,
+    stopped: false,
+    served,
+    items,
+  };
+  // The Lease comes first, so that no server takes a new action for an abandoned one.
+  const lock = await store.lock(leaseOf(id), actor.name, () => undefined);
+  await createBulk(context, bulk).catch(async (error: unknown) => {
+    await lock.release();
+    throw error;
+  });
+  const started = presentBulk(bulk);
+  // If its end cannot be stored, it is taken up again like one whose server has died.
+  runBulk(context, bulk, lock).catch(() => undefined);
+  return started;
+}
+
+/** One that a command line began, and did not live to finish, has ended where it stood. */
+async function settled(context: Context, bulk: StoredBulk): Promise<BulkAction> {
+  if (bulk.endedAt !== null || bulk.served || (await context.store.isLocked(leaseOf(bulk.id))))
+    return presentBulk(bulk);
+  const last = await readBulk(context, bulk.id);
+  const detail = "The command that ran this action was interrupted.";
+  const items = last.items.map((item) =>
+    isOpen(item)
+      ? { ...item, state: item.state === "queued" ? ("skipped" as const) : ("failed" as const), detail }
+      : item,
+  );
+  return presentBulk({ ...last, items, endedAt: last.endedAt ?? last.startedAt });
+}
+
+export async function bulkAction(context: Context, id: string): Promise<BulkAction> {
+  return settled(context, await readBulk(context, id));
+}
+
+export async function bulkActions(context: Context): Promise<BulkList> {
+  const actions = await inParallel(await listBulks(context), (bulk) => settled(context, bulk));
+  return { items: actions.map(({ items, ...summary }) => summary) };
+}
+
+/** What has begun goes on. The rest is skipped. */
+export async function stopBulk(context: Context, id: string): Promise<BulkAction> {
+  if ((await readBulk(context, id)).endedAt === null) await markStopped(context, id);
+  return bulkAction(context, id);
+}

@@ -1,0 +1,80 @@
+import pLimit from "p-limit";
+import { Lister } from "@/lib/cleanup/others/listing";
+import { draftOther } from "@/lib/cleanup/others/plan";
+import { surveyOf } from "@/lib/cleanup/others/survey";
+import type { Context } from "@/lib/environments/context";
+import { requireRecord } from "@/lib/environments/records";
+import { planTeardown } from "@/lib/environments/teardown";
+import type { BulkType, Review, Reviewed, ReviewRequest } from "@/lib/model/bulk";
+import { originOf } from "@/lib/model/cleanup";
+import { toOffshootError } from "@/lib/model/error";
+import { describeHold } from "@/lib/model/hold";
+import { objectLabel, type Plan } from "@/lib/model/plan";
+import { NO_RESOURCES } from "@/lib/model/resources";
+import type { RecordHead } from "@/lib/store/record";
+
+const AT_ONCE = 4;
+
+/** Why an action has nothing to do with an environment, or must not touch it. */
+export function refusalOf(type: BulkType, record: RecordHead, now: number): string | undefined {
+  const held = describeHold(record, now);
+  if (record.intent === "deleted") return "It is gone already.";
+  if (held) return `It is ${held}.`;
+  if (record.intent === "deleting" && type !== "teardown") return "It is being torn down.";
+  if (type === "sleep" && record.intent === "sleeping") return "It is asleep already.";
+  return type === "extend" && record.expiresAt === null ? "It never expires." : undefined;
+}
+
+function fromPlan({ changes, warnings, blockers: [blocker] }: Plan, stamp: string): Partial<Reviewed> {
+  if (blocker) return { refusal: blocker.message };
+  const deletes = changes.filter(({ action }) => action === "delete");
+  const storedData = deletes.filter(({ losesData }) => losesData).map(objectLabel);
+  return { stamp, warnings, deletes: deletes.map(objectLabel), storedData };
+}
+
+/** A managed environment's stamp is the time of its last deploy, and for a teardown the plan's digest after it. */
+async function reviewManaged(context: Context, type: BulkType, name: string): Promise<Partial<Reviewed>> {
+  const record = await requireRecord(context, name);
+  const { project, branch, owner, deployedAt } = record;
+  const refusal = refusalOf(type, record, context.clock.now());
+  if (refusal) return { project, branch, owner, refusal };
+  if (type !== "teardown") return { project, branch, owner, stamp: deployedAt };
+  const plan = await planTeardown(context, name);
+  return { project, branch, owner, ...fromPlan(plan, `${deployedAt} ${plan.digest}`) };
+}
+
+async function reviewOther(context: Context, type: BulkType, name: string, lister: Lister): Promise<Partial<Reviewed>> {
+  if (type !== "teardown") return { refusal: "Offshoot does not manage it, and can only tear it down." };
+  const { plan } = await draftOther(context, name, lister);
+  return { project: plan.project, ...fromPlan(plan, plan.digest) };
+}
+
+/** What an action would do to each environment. One that cannot be reviewed is left alone, and stops no other. */
+export async function review(context: Context, { type, names }: ReviewRequest): Promise<Review> {
+  const lister = new Lister(context.cluster);
+  const items = await pLimit(AT_ONCE).map(new Set(names), async (name): Promise<Reviewed> => {
+    const other = surveyOf(context)?.get(name);
+    const { project = null, branch = null, owner = "" } = other?.state ?? {};
+    const requested = (other ?? context.index?.view(name))?.requested ?? NO_RESOURCES;
+    const reviewing =
+      originOf(name) === "managed" ? reviewManaged(context, type, name) : reviewOther(context, type, name, lister);
+    const found = await reviewing.catch((error: unknown) => {
+      const failure = toOffshootError(error);
+      if (/^(cluster-unreachable|cluster-credentials|interrupted)$/.test(failure.code)) throw failure;
+      return { refusal: failure.message };
+    });
+    return {
+      name,
+      project,
+      branch,
+      owner,
+      stamp: null,
+      deletes: [],
+      storedData: [],
+      warnings: [],
+      requested,
+      ...found,
+    };
+  });
+  return { items };
+}

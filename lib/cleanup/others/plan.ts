@@ -1,0 +1,81 @@
+import type { Context } from "@/lib/environments/context";
+import { traitsOf } from "@/lib/kube/kinds";
+import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import type { Change, Plan } from "@/lib/model/plan";
+import { count } from "@/lib/model/text";
+import { checksum } from "@/lib/stack/checksum";
+import { reconcilerWarnings } from "./companions";
+import { gather, type Gathered } from "./gather";
+import { Lister } from "./listing";
+import { deployedAt } from "./sighting";
+import { knownRow } from "./survey";
+import { targetOf, type Target } from "./target";
+
+export interface Draft {
+  target: Target;
+  plan: Plan;
+  doomed: KubeObject[];
+}
+
+/** Changes when somebody deploys the object again, and not when a controller reports on it. */
+export function fingerprint(object: KubeObject): string {
+  return [object.metadata.uid, object.metadata.generation, deployedAt(object)].join();
+}
+
+function changeOf(object: KubeObject, action: "delete" | "keep", consequences: string[]): Change {
+  const losesData = action === "delete" && object.kind !== "Namespace" && traitsOf(object).holdsData;
+  return {
+    action,
+    ...refOf(object),
+    fields: [],
+    consequences: losesData ? ["Its stored data is lost", ...consequences] : consequences,
+    consent: null,
+    ...(losesData && { losesData }),
+  };
+}
+
+function summaryOf(target: Target, { doomed, spared }: Gathered, changes: Change[]): string[] {
+  const namespace = doomed.find(({ kind }) => kind === "Namespace")?.metadata.name;
+  const volumes = changes.filter(({ losesData }) => losesData).length;
+  const deletions = count(changes.filter(({ action }) => action === "delete").length, "object");
+  return [
+    volumes > 0 && `Deletes the stored data of ${count(volumes, "volume")}.`,
+    namespace
+      ? `Deletes the namespace ${namespace} and all that is in it.`
+      : doomed.length > 0 && `Deletes ${deletions}.`,
+    spared.length > 0 && `Leaves ${count(spared.length, "object")}.`,
+    target.type === "leftover"
+      ? "Its record is lost, so Offshoot cannot bring it back."
+      : "Another tool made it, so Offshoot cannot bring it back.",
+  ].filter((sentence) => sentence !== false);
+}
+
+/** What tearing down an unmanaged environment or a leftover would do. */
+export async function draftOther(context: Context, name: string, lister = new Lister(context.cluster)): Promise<Draft> {
+  const target = targetOf(name, context.projects.discover);
+  const gathered = await gather(context, target, lister);
+  const { doomed, contents, spared, warnings, blockers } = gathered;
+  const going = [...doomed, ...contents];
+  const changes = [
+    ...doomed.map((object) =>
+      changeOf(object, "delete", object.kind === "Namespace" ? ["Takes all that is in it"] : []),
+    ),
+    ...contents.map((object) => changeOf(object, "delete", [])),
+    ...spared.map(({ object, reason }) => changeOf(object, "keep", [`Stays, because ${reason}`])),
+  ];
+  const project = gathered.rules?.find((rule) => rule.project)?.project ?? null;
+  const branch = knownRow(context, name)?.branch ?? null;
+  const home = doomed.find(({ kind }) => kind === "Namespace")?.metadata.name ?? doomed[0]?.metadata.namespace;
+  const reviewed = going.map((object) => `${keyOf(refOf(object))} ${fingerprint(object)}`).sort();
+  const plan: Plan = {
+    environment: name,
+    namespace: target.type === "leftover" ? (home ?? "") : target.namespace,
+    ...{ project, branch, commit: null, previousCommit: null, launch: false },
+    digest: `sha256:${checksum("", ["teardown", name, reviewed])}`,
+    summary: summaryOf(target, gathered, changes),
+    changes,
+    warnings: [...reconcilerWarnings(going), ...warnings],
+    blockers,
+  };
+  return { target, plan, doomed };
+}

@@ -1,0 +1,72 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import { hasStatus } from "@/lib/kube/errors";
+import { stages, traitsOf } from "@/lib/kube/kinds";
+import { labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { isDeepStrictEqual } from "node:util";
+import { OffshootError, toOffshootError } from "@/lib/model/error";
+import { problem, type Problem } from "@/lib/model/problem";
+import { inParallel } from "@/lib/stack/concurrency";
+import { fingerprint } from "./plan";
+
+const ATTEMPTS = 10;
+
+/** Whether all that the guards and the review went by is the same. */
+function isAsReviewed(live: KubeObject, reviewed: KubeObject): boolean {
+  const marksOf = (object: KubeObject): unknown[] => {
+    const { labels, annotations, ownerReferences } = object.metadata;
+    const ours = Object.entries(annotations ?? {}).filter(([key]) => key.startsWith("offshoot.dev/"));
+    // A retention policy gives a claim its owner while its StatefulSet goes.
+    return [fingerprint(object), labels, ours, object.kind === "PersistentVolumeClaim" ? [] : ownerReferences];
+  };
+  return isDeepStrictEqual(marksOf(live), marksOf(reviewed));
+}
+
+/** The request names the very version that was judged, so nothing can adopt the object in between. */
+async function deleteAsReviewed(cluster: Cluster, reviewed: KubeObject): Promise<void> {
+  const { uid = "" } = reviewed.metadata;
+  // In the foreground a workload stays until its pods are gone, which is what a teardown waits for.
+  const foreground = Boolean(traitsOf(reviewed).podTemplate?.length);
+  let live: KubeObject | undefined = reviewed;
+  for (let attempt = 1; live?.metadata.uid === uid && !live.metadata.deletionTimestamp; attempt++) {
+    if (!isAsReviewed(live, reviewed)) {
+      throw new OffshootError({
+        class: "conflict",
+        code: "changed-since",
+        message: "It was changed during the teardown.",
+        fix: "Preview the teardown again.",
+      });
+    }
+    try {
+      const { resourceVersion } = live.metadata;
+      return await cluster.delete(refOf(reviewed), { uid, resourceVersion }, { foreground });
+    } catch (error) {
+      if (!hasStatus(error, 409) || attempt === ATTEMPTS) throw error;
+    }
+    live = await cluster.get(refOf(reviewed));
+  }
+}
+
+/** Workloads go before what they read. It goes on past a refusal, but stops if somebody is deploying. */
+export async function removeAll(cluster: Cluster, doomed: readonly KubeObject[]): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const stage of stages.toReversed()) {
+    const round = doomed.filter((object) => traitsOf(object).stage === stage);
+    await inParallel(round, (object) =>
+      deleteAsReviewed(cluster, object).catch((error: unknown) => {
+        const { code, message, fix } = toOffshootError(error);
+        const label = labelOf(object);
+        problems.push(problem({ code, object: label, message: `${label} was not deleted. ${message}`, fix }));
+      }),
+    );
+    if (cluster.signal?.aborted || problems.some(({ code }) => code === "changed-since")) break;
+  }
+  return problems;
+}
+
+/** Those of the objects that the cluster still has, as it has them now. */
+export async function remainsOf(cluster: Cluster, objects: readonly KubeObject[]): Promise<KubeObject[]> {
+  const live = await inParallel(objects, (object) => cluster.get(refOf(object)));
+  return live.flatMap((object, index) =>
+    object && object.metadata.uid === objects[index]?.metadata.uid ? object : [],
+  );
+}

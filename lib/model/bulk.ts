@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { Duration } from "./duration";
+import { Problem } from "./problem";
+import { Resources } from "./resources";
+
+export const MOST_IN_BULK = 5000;
+/** A review plans each environment, so a caller asks for a few at a time and can show how far it is. */
+export const MOST_IN_REVIEW = 25;
+
+export const BulkType = z.enum(["teardown", "sleep", "extend", "redeploy"]);
+export type BulkType = z.infer<typeof BulkType>;
+
+export const bulkWords: Record<BulkType, { verb: string; done: string }> = {
+  teardown: { verb: "Tear down", done: "gone" },
+  sleep: { verb: "Put to sleep", done: "put to sleep" },
+  extend: { verb: "Extend", done: "extended" },
+  redeploy: { verb: "Redeploy", done: "redeployed" },
+};
+
+const Name = z.string().min(1).max(200);
+const Subject = z.object({ name: z.string(), project: z.string().nullable(), branch: z.string().nullable() });
+
+export const ReviewRequest = z.strictObject({ type: BulkType, names: z.array(Name).min(1).max(MOST_IN_REVIEW) });
+export type ReviewRequest = z.infer<typeof ReviewRequest>;
+
+export const Reviewed = Subject.extend({
+  owner: z.string(),
+  /** Stands for the environment as it was reviewed. Null if the action would leave it alone. */
+  stamp: z.string().nullable(),
+  /** Why it would be left alone. */
+  refusal: z.string().optional(),
+  /** What a teardown would delete, such as `Deployment/web`, and which of those hold stored data. */
+  deletes: z.array(z.string()),
+  storedData: z.array(z.string()),
+  requested: Resources,
+  warnings: z.array(Problem),
+});
+export type Reviewed = z.infer<typeof Reviewed>;
+
+export const Review = z.object({ items: z.array(Reviewed) });
+export type Review = z.infer<typeof Review>;
+
+export const BulkRequest = z.strictObject({
+  type: BulkType,
+  /** From the review. Its other fields may be left in. */
+  items: z
+    .array(z.object({ name: Name, stamp: z.string().min(1).max(200) }))
+    .min(1)
+    .max(MOST_IN_BULK),
+  by: Duration.optional().describe("How much `extend` adds. Without it, each lifetime starts again"),
+  reason: z.string().max(200).optional(),
+  timeout: Duration.optional().describe("How long to wait until a torn-down environment is gone"),
+});
+export type BulkRequest = z.infer<typeof BulkRequest>;
+
+export const BulkItem = Subject.extend({
+  state: z.enum(["queued", "working", "done", "skipped", "failed"]),
+  detail: z.string().optional(),
+});
+export type BulkItem = z.infer<typeof BulkItem>;
+
+export const BulkSummary = z.object({
+  id: z.string(),
+  type: BulkType,
+  actor: z.string(),
+  startedAt: z.string(),
+  /** Null while it runs. */
+  endedAt: z.string().nullable(),
+  /** Somebody asked it to start on no more environments. */
+  stopped: z.boolean(),
+  counts: z.record(BulkItem.shape.state, z.number().int()),
+});
+export type BulkSummary = z.infer<typeof BulkSummary>;
+
+export const BulkAction = BulkSummary.extend({ items: z.array(BulkItem) });
+export type BulkAction = z.infer<typeof BulkAction>;
+
+export const BulkList = z.object({ items: z.array(BulkSummary) });
+export type BulkList = z.infer<typeof BulkList>;
+
+/** Such as "98 gone, 1 skipped, 1 failed". */
+export function describeCounts({ type, counts }: BulkSummary): string {
+  const parts = [
+    [counts.done, bulkWords[type].done],
+    [counts.skipped, "skipped"],
+    [counts.failed, "failed"],
+    [counts.queued + counts.working, "to go"],
+  ] as const;
+  return parts.flatMap(([amount, word]) => (amount > 0 ? `${amount.toLocaleString("en")} ${word}` : [])).join(", ");
+}
+
+export interface BulkActions {
+  reviewBulk(request: ReviewRequest): Promise<Review>;
+  /** Returns once it is stored. It goes on without the caller. */
+  startBulk(request: BulkRequest): Promise<BulkAction>;
+  bulkAction(id: string): Promise<BulkAction>;
+  /** The recent ones, newest first. */
+  bulkActions(): Promise<BulkList>;
+  stopBulk(id: string): Promise<BulkAction>;
+}
+
+/** Reviews any number of environments, a few at a time. */
+export async function* reviewAll(
+  offshoot: BulkActions,
+  type: BulkType,
+  names: readonly string[],
+): AsyncGenerator<Reviewed[]> {
+  for (let from = 0; from < names.length; from += MOST_IN_REVIEW) {
+    yield (await offshoot.reviewBulk({ type, names: names.slice(from, from + MOST_IN_REVIEW) })).items;
+  }
+}
+
+/** The reviewed environments that the action would work on. */
+export function stampsOf(reviewed: readonly Reviewed[]): BulkRequest["items"] {
+  return reviewed.flatMap(({ name, stamp }) => (stamp === null ? [] : { name, stamp }));
+}

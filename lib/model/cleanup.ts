@@ -1,0 +1,106 @@
+import { z } from "zod";
+import type { BulkActions } from "./bulk";
+import { Duration } from "./duration";
+import { Environment, ListQuery } from "./environment";
+import { Problem } from "./problem";
+import { Resources } from "./resources";
+
+/** `unmanaged`: another tool made it. `leftover`: this installation made it, and has no record of it. */
+export const Origin = z.enum(["managed", "unmanaged", "leftover"]);
+export type Origin = z.infer<typeof Origin>;
+
+export const ReasonCode = z.enum([
+  "stuck",
+  "leftover",
+  "expired",
+  "merged",
+  "closed",
+  "branch-deleted",
+  "failed",
+  "not-deployed",
+  "empty",
+  "no-branch",
+]);
+export type ReasonCode = z.infer<typeof ReasonCode>;
+
+export const StaleReason = z.object({
+  code: ReasonCode,
+  /** A few words, such as "Failed for 3 days". */
+  label: z.string(),
+  detail: z.string().optional(),
+  /** Since when it has made the environment stale. Where that is not known, the last deploy. */
+  since: z.string(),
+});
+export type StaleReason = z.infer<typeof StaleReason>;
+
+export const QueueItem = Environment.pick({
+  name: true,
+  namespace: true,
+  project: true,
+  branch: true,
+  status: true,
+  labels: true,
+  owner: true,
+  deployedAt: true,
+}).extend({
+  origin: Origin,
+  /** Empty if it is not stale. */
+  reasons: z.array(StaleReason),
+  staleSince: z.string().nullable(),
+  requested: Resources,
+  /** Why Select all passes over it. */
+  caution: z.string().optional(),
+});
+export type QueueItem = z.infer<typeof QueueItem>;
+
+export const QueueQuery = ListQuery.pick({ selector: true, q: true, project: true, owner: true }).extend({
+  reason: ReasonCode.optional(),
+  origin: Origin.optional(),
+  olderThan: Duration.optional().describe("Only those that were last deployed at least this long ago"),
+  show: z.enum(["stale", "all"]).optional().describe("The default is `stale`"),
+  limit: z.coerce.number().int().min(0).max(100_000).optional().describe("The default is 100"),
+});
+export type QueueQuery = z.infer<typeof QueueQuery>;
+
+/** The time since the last deploy. Each holds what is younger than its `days`. */
+export const ages = [
+  { label: "Under a day", days: 1 },
+  { label: "1–7 days", days: 7 },
+  { label: "7–30 days", days: 30 },
+  { label: "Over 30 days", days: Infinity },
+] as const;
+
+export const Total = Resources.extend({ environments: z.number().int() });
+export type Total = z.infer<typeof Total>;
+
+export const Queue = z.object({
+  /** Longest stale first. */
+  items: z.array(QueueItem),
+  total: z.number().int(),
+  /** What Select all takes: the names of all that match, but for those with a `caution`. */
+  selectable: z.array(z.string()),
+  /** These and `usage` follow every filter but `show`. */
+  totals: z.object({ stale: Total, all: Total }),
+  /** `byAge` has four totals: under a day, a week, 30 days, and older. */
+  usage: z.array(z.object({ project: z.string().nullable(), byAge: z.array(Total) })),
+  /** What could not be looked at. */
+  warnings: z.array(Problem),
+});
+export type Queue = z.infer<typeof Queue>;
+
+/** A managed environment's name is a DNS label, so it has neither a dot nor an underscore. */
+export function originOf(name: string): Origin {
+  return /^leftover_[^.]+$/.test(name) ? "leftover" : /^namespace_.|.\.[^.]+$/.test(name) ? "unmanaged" : "managed";
+}
+
+/** What people know an environment by: its branch, or else its name without what only keeps that unique. */
+export function titleOf({ name, branch }: { name: string; branch: string | null }): string {
+  return branch ?? name.replace(name.includes(".") ? /\.[^.]*$/ : /^(namespace|leftover)_/, "");
+}
+
+/** Cleaning up, as a caller sees it. */
+export interface Cleaning extends BulkActions {
+  queue(query: QueueQuery): Promise<Queue>;
+  /** The number of stale environments, from memory. */
+  staleCount(): Promise<{ count: number }>;
+}

@@ -1,0 +1,15 @@
+import type { Logger } from "pino";
+import { resumeBulks } from "@/lib/cleanup/bulk/resume";
+import { Survey } from "@/lib/cleanup/others/survey";
+import { contextFor, type Installation } from "@/lib/environments/context";
+import { loggable } from "./log";
+
+/** A slow remote or a large cluster delays the start no longer than this. What is found later joins the list then. */
+const LOAD_MS = 5000;
+
+/** Watches other tools' environments, and takes up bulk actions that lost their server. */
+export async function startCleaning(installation: Installation, log: Logger, lifetime: AbortSignal): Promise<void> {
+  const context = contextFor(installation, { name: "offshoot", unattended: true }, lifetime);
+  resumeBulks(context, (error) => log.warn({ error: loggable(error) }, "A bulk action could not be taken up"));
+  await new Survey(context).load(LOAD_MS);
+}
