@@ -1,7 +1,7 @@
 "use client";
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useQueryState } from "nuqs";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { ActionTag } from "@/components/preview/action-tag";
@@ -70,11 +70,13 @@ function Consequences({ plan }: { plan: Plan }): ReactNode {
 function TeardownDialog({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
   const client = useQueryClient();
   const offline = useOffline();
+  const [reason, setReason] = useState("");
   const queryKey = ["teardown", name];
   const query = useQuery({ queryKey, queryFn: () => offshoot.planTeardown(name), gcTime: 0, staleTime: Infinity });
   const plan = query.data;
   const teardown = useMutation({
-    mutationFn: (digest: string | undefined) => offshoot.start({ type: "teardown", name, request: { digest } }),
+    mutationFn: (digest: string | undefined) =>
+      offshoot.start({ type: "teardown", name, request: { digest, reason: reason.trim() || undefined } }),
     onSuccess: onClose,
     onError: (error) => client.setQueryData(queryKey, toOffshootError(error).plan),
   });
@@ -113,6 +115,20 @@ function TeardownDialog({ name, onClose }: { name: string; onClose: () => void }
       <Loaded query={query} doing="Finding what would go…">
         {(loaded) => <Consequences plan={loaded} />}
       </Loaded>
+      {plan && (
+        <label className="block space-y-1.5">
+          <span className="block font-medium">
+            Reason <span className="font-normal text-muted">(optional, shown to whoever opens its link)</span>
+          </span>
+          <input
+            maxLength={200}
+            autoComplete="off"
+            value={reason}
+            onChange={({ target }) => setReason(target.value)}
+            className="field"
+          />
+        </label>
+      )}
     </Dialog>
   );
 }

@@ -9,17 +9,18 @@ import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 
 export function Gone({
-  environment: { name, project, branch, ownName, operations },
+  environment: { name, project, branch, ownName, status, operations },
 }: {
   environment: EnvironmentDetail;
 }): ReactNode {
   const teardown = operations.find(({ type }) => type === "teardown");
   const launchable = project !== null && branch !== null;
+  const gone = status === "deleted";
   return (
     <Empty
       whole
       icon={CircleOff}
-      title={`${branch ?? name} is gone`}
+      title={`${branch ?? name} is ${gone ? "gone" : "being torn down"}`}
       actions={
         <>
           <Link href="/" className={buttonStyle()}>
@@ -35,7 +36,7 @@ export function Gone({
     >
       {teardown && (
         <p role="status">
-          Torn down by <span className="font-medium text-ink">{teardown.actor}</span>{" "}
+          {gone ? "Torn down" : "Started"} by <span className="font-medium text-ink">{teardown.actor}</span>{" "}
           <RelativeTime time={teardown.endedAt ?? teardown.startedAt} />
           {teardown.reason ? `: ${teardown.reason}` : "."}
         </p>

@@ -37,7 +37,7 @@ review:
       dotenv: review.env
   environment:
     name: review/$CI_COMMIT_REF_NAME
-    url: $OFFSHOOT_ENVIRONMENT_URL
+    url: $OFFSHOOT_ENVIRONMENT_LINK
     on_stop: stop-review
     auto_stop_in: 1 week
 

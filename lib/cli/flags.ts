@@ -2,6 +2,7 @@ import { InvalidArgumentError, type Command } from "commander";
 import { parseDuration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import type { DeployOptions } from "@/lib/model/request";
+import { addHoldFlags, unlessHeld, type HoldFlags } from "./pipeline/holds";
 import { usageError } from "./usage";
 
 export function collect(value: string, earlier: string[] = []): string[] {
@@ -69,7 +70,7 @@ export function addPlanFlags(command: Command): Command {
     .option("-v, --verbose", "also show unchanged objects, and the whole of new ones");
 }
 
-export interface RunFlags {
+export interface RunFlags extends HoldFlags {
   plan?: string;
   approve?: string;
   wait: boolean;
@@ -80,7 +81,7 @@ export interface RunFlags {
 }
 
 export function addRunFlags(command: Command): Command {
-  return command
+  return addHoldFlags(command)
     .option("--plan <digest>", "do exactly the plan with this digest, or nothing", filled)
     .option("--approve <commit>", "approve this commit of a fork's request, by its full id", filled)
     .option("--dotenv <file>", "write the environment's name and link there, for a dotenv report", filled)
@@ -105,6 +106,7 @@ export function deployOptions(flags: PlanFlags & Partial<RunFlags>): DeployOptio
     timeout: flags.timeout,
     failFast: flags.failFast === false ? false : undefined,
     waitForImage: flags.waitForImage,
+    unlessHeld: unlessHeld(flags),
   };
 }
 

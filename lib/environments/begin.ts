@@ -1,13 +1,21 @@
 import type { Command, Result, Wait } from "@/lib/model/request";
 import type { Context } from "./context";
 import { beginDeploy } from "./deploy";
+import type { Guard } from "./guard";
 import { beginSleep } from "./sleep";
 import type { Started } from "./started";
 import { beginTeardown } from "./teardown";
 import { beginWake } from "./wake";
 
+function askedGuard(command: Command): Guard | undefined {
+  if (command.type === "sleep" || command.type === "wake") return undefined;
+  if (command.type === "teardown") return command.request?.unlessHeld ? {} : undefined;
+  return command.request?.options?.unlessHeld ? { push: true } : undefined;
+}
+
 /** Rejects only on a refusal, and then nothing was changed. */
-export function begin(context: Context, command: Command): Promise<Started> {
+export function begin(caller: Context, command: Command): Promise<Started> {
+  const context = { ...caller, guard: caller.guard ?? askedGuard(command) };
   switch (command.type) {
     case "deploy":
       return beginDeploy(context, command.request);

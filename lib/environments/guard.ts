@@ -23,7 +23,7 @@ export function checkGuard({ push, seen = {}, unless }: Guard, record: RecordHea
   if (intent === "deleted") return;
   const held = describeHold(push ? { hold } : record, now);
   if (held) {
-    const fix = `Ask whoever did that, or see \`offshoot release --help\`.`;
+    const fix = "Ask them to release it, and try again. A pipeline that must not wait can give --ignore-hold.";
     const message = `${name} was left alone, because it is ${held}.`;
     throw new OffshootError({ class: "conflict", code: "held", message, fix });
   }

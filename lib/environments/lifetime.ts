@@ -8,8 +8,6 @@ import type { Context } from "./context";
 import { checkGuard } from "./guard";
 import { noSuchEnvironment } from "./records";
 
-/** A link that is opened again and again should not write the record each time. */
-const LEAST_GAIN_MS = 60_000;
 const FURTHEST_MS = parseDuration("3650d");
 
 /**
@@ -35,17 +33,6 @@ export async function changeStanding(
   });
   if (!record) throw noSuchEnvironment(name);
   return { record, changed };
-}
-
-/** Starts the lifetime again, because somebody is using the environment. */
-export async function renewExpiry(context: Context, name: string): Promise<EnvironmentRecord> {
-  const { record } = await changeStanding(context, name, (current) => {
-    const expiresAt = renewedExpiry(current, context.clock.now());
-    if (!current.ttl || !expiresAt) return undefined;
-    const gain = Date.parse(expiresAt) - Date.parse(current.expiresAt ?? "");
-    return gain < Math.min(LEAST_GAIN_MS, parseDuration(current.ttl) / 100) ? undefined : { ...current, expiresAt };
-  });
-  return record;
 }
 
 /** One that has no lifetime stays as it is. */

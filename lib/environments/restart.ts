@@ -4,6 +4,7 @@ import { refOf } from "@/lib/kube/object";
 import { setAt, valueAt } from "@/lib/kube/path";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
 import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { recordActivity } from "./activity";
 import type { Context } from "./context";
 import { inventoryEntryOf, notAmongObjects, readInventoried } from "./object";
 import { requireRecord } from "./records";
@@ -25,7 +26,7 @@ export async function restart(context: Context, name: string, ref: ObjectRef): P
   if (record.intent !== "running") {
     throw refused(
       `${label} cannot be restarted, because ${name} is ${record.intent}.`,
-      "Deploy it to have it running.",
+      record.intent === "sleeping" ? "Wake it, which starts new pods." : "Launch it again.",
     );
   }
   const entry = inventoryEntryOf(record, ref);
@@ -55,4 +56,5 @@ export async function restart(context: Context, name: string, ref: ObjectRef): P
     const message = (await context.store.redactor(record)).text(failure.message);
     throw new OffshootError({ class: failure.class, code: failure.code, message, fix: failure.fix });
   }
+  recordActivity(context, record, { action: "restart", detail: label });
 }

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { writingOperation } from "@/lib/live/status";
+import { OffshootError } from "@/lib/model/error";
 import type { RecordHead } from "@/lib/store/record";
 import { begin } from "./begin";
 import type { Context } from "./context";
@@ -27,7 +28,7 @@ function unfinished(head: RecordHead): Switch | undefined {
  * Puts to sleep and wakes what the projects' rules say is due. Several servers may do so at once: each decision is
  * made again on the stored record, under its Lease.
  */
-export async function sleepPass(context: Context, index: LiveIndex): Promise<Switched[]> {
+export async function sleepPass(context: Context, index: LiveIndex, dryRun: boolean = false): Promise<Switched[]> {
   const now = context.clock.now();
   const timetables = new Map<string | null, Timetable>(
     context.projects.all().flatMap(({ name, sleep }) => (sleep ? [[name, timetableOf(sleep, now)]] : [])),
@@ -41,6 +42,7 @@ export async function sleepPass(context: Context, index: LiveIndex): Promise<Swi
     const command = decide(head);
     // A rollout gets to its verdict first, and an operation that is alive is left to itself.
     if (!command || /deploying|waiting/.test(index.state(head.name)?.status ?? "deploying")) return [];
+    if (dryRun) return [{ command }];
     const unless = (record: RecordHead): string | undefined =>
       record.operations[0]?.id === head.operations[0]?.id && decide(record)?.type === command.type
         ? undefined
@@ -50,7 +52,7 @@ export async function sleepPass(context: Context, index: LiveIndex): Promise<Swi
       // A server sees a wake's rollout to its end, and does not hold up the others for that.
       if (context.served) started.until("ready").catch(() => undefined);
       const [problem] = (await started.until("applied")).problems;
-      return [{ command, error: problem && new Error(problem.message) }];
+      return [{ command, error: problem && new OffshootError({ class: "conflict", ...problem }) }];
     } catch (error) {
       return isGuardRefusal(error) ? [] : [{ command, error }];
     }

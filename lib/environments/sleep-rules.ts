@@ -41,8 +41,10 @@ export function dueSwitch(head: Sleeper, { now, after, bedtime, morning }: Timet
     return due ? { type: "wake", name, scheduled: true, request: { reason: "On the schedule" } } : undefined;
   }
   if (intent !== "running") return undefined;
-  // A push does not set `usedAt`, so what it woke at night goes back to sleep.
-  if (night && (usedAt === undefined || Date.parse(usedAt) < bedtime))
+  // A push does not set `usedAt`, so what it woke at night goes back to sleep. With no morning, there is no telling
+  // night from day, and a push counts like anything else.
+  const wanted = morning === -Infinity ? lastUse(head) : usedAt === undefined ? -Infinity : Date.parse(usedAt);
+  if (night && wanted < bedtime)
     return { type: "sleep", name, cause: "schedule", request: { reason: "On the schedule" } };
   if (after !== undefined && now - lastUse(head) >= parseDuration(after))
     return { type: "sleep", name, cause: "unused", request: { reason: `Not used for ${after}` } };

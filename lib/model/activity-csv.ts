@@ -9,10 +9,10 @@ const columns = [
  * A spreadsheet runs a cell that starts with = + - or @, in their wide forms too. Where the list separator is a
  * semicolon or a tab, a cell also starts after one of those and after a line break, whatever the quotes say.
  */
-const formula = /(^|[;\t\r\n])(?=[\s"\p{Cc}\p{Cf}]*[=+\-@＝＋－＠])/gu;
+const formula = /(?<=^|[;\t\r\n])(?=[\s"\p{Cc}\p{Cf}]*[=+\-@＝＋－＠])/gu;
 
 function cell(text: string): string {
-  const inert = text.replace(formula, "$1'");
+  const inert = text.replace(formula, "'");
   return /[",;\s]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 

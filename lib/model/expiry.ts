@@ -45,7 +45,7 @@ export type PassRequest = z.infer<typeof PassRequest>;
 
 export const PassItem = z.object({
   name: z.string(),
-  action: z.enum(["warn", "sleep", "teardown"]),
+  action: z.enum(["warn", "sleep", "wake", "teardown"]),
   /** `planned` is a dry run's. `started` is a teardown that the cluster has yet to finish. */
   outcome: z.enum(["planned", "done", "started", "skipped", "failed"]),
   detail: z.string(),

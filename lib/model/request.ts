@@ -35,6 +35,8 @@ export const HelmValues = z.strictObject({
 });
 export type HelmValues = z.infer<typeof HelmValues>;
 
+const UnlessHeld = z.boolean().optional().describe("For what runs unattended: a hold refuses it with 409 `held`");
+
 export const DeployOptions = z.strictObject({
   replace: z.boolean().optional(),
   adopt: z.boolean().optional(),
@@ -57,6 +59,7 @@ export const DeployOptions = z.strictObject({
   timeout: Duration.optional(),
   failFast: z.boolean().optional(),
   waitForImage: Duration.optional(),
+  unlessHeld: UnlessHeld,
 });
 export type DeployOptions = z.infer<typeof DeployOptions>;
 
@@ -89,6 +92,7 @@ export const TeardownRequest = z.strictObject({
   digest: z.string().optional(),
   reason: z.string().max(200).optional(),
   timeout: Duration.optional(),
+  unlessHeld: UnlessHeld,
 });
 export type TeardownRequest = z.infer<typeof TeardownRequest>;
 

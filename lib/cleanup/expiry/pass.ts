@@ -7,6 +7,7 @@ import { clusterTime } from "@/lib/store/brake";
 import type { RecordHead } from "@/lib/store/record";
 import { act, type Task } from "./act";
 import { endingOf, isDue, isUnfinished, shouldBeAsleep, whyUnusual } from "./rules";
+import { followSleepRules } from "./timetable";
 import { warnOwners } from "./warn";
 
 export const AT_ONCE = 8;
@@ -56,7 +57,7 @@ export async function expiryPass(context: Context, { dryRun = false }: PassReque
   }
   const slept = acted.some(({ action, outcome }) => action === "sleep" && outcome === "done");
   const warned = await warnOwners(context, slept ? await currentHeads(context) : heads, dryRun);
-  return { items: [...acted, ...warned], brake };
+  return { items: [...acted, ...(await followSleepRules(context, dryRun)), ...warned], brake };
 }
 
 export async function expiryOverview(context: Context): Promise<ExpiryOverview> {

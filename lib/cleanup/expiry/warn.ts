@@ -5,6 +5,7 @@ import { sendNotice, webhookAddress } from "@/lib/environments/notices";
 import { problemsOf, toOffshootError } from "@/lib/model/error";
 import type { Ending, PassItem } from "@/lib/model/expiry";
 import type { RecordHead } from "@/lib/store/record";
+import { shareLink } from "@/lib/sync/addresses";
 import { endingOf } from "./rules";
 
 /** Slack takes about one message a second, and cuts long ones. */
@@ -15,6 +16,11 @@ function sentence({ name, project, branch, owner, endsAt, expired }: Ending): st
   const when = `${endsAt.slice(0, 10)} ${endsAt.slice(11, 16)} UTC`;
   const fate = expired ? `has expired and is asleep. It is removed with its data at ${when}` : `expires at ${when}`;
   return `${owner}: ${what} ${fate}.`;
+}
+
+function withLink(ending: Ending): string {
+  const link = shareLink(ending.name);
+  return link ? `${sentence(ending)} Opening it keeps it: ${link}` : sentence(ending);
 }
 
 /** Of however many processes, one finds the record without the mark. */
@@ -43,7 +49,7 @@ async function send(context: Context, endings: Ending[]): Promise<Ending[]> {
     if (fault) throw fault;
     if (claimed.length === 0) return [];
     const advice = `To keep ${claimed.length === 1 ? "it" : "one"}, extend it in the dashboard or with: offshoot extend`;
-    await sendNotice(context, [...claimed.map(sentence), `${advice} ${claimed[1] ? "NAME" : claimed[0]?.name}`]);
+    await sendNotice(context, [...claimed.map(withLink), `${advice} ${claimed[1] ? "NAME" : claimed[0]?.name}`]);
   } catch (error) {
     await Promise.allSettled(claimed.map((ending) => unclaim(context, ending)));
     throw error;

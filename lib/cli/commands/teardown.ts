@@ -6,6 +6,7 @@ import { collect, duration, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { operate } from "@/lib/cli/operation";
 import { branchAndCommit, noCiHelp } from "@/lib/cli/pipeline/defaults";
+import { addHoldFlags, unlessHeld, type HoldFlags } from "@/lib/cli/pipeline/holds";
 import { failureDocument, printFailure, type FailureDocument } from "@/lib/cli/print/failure";
 import { resultMarkdown, teardownsMarkdown } from "@/lib/cli/print/markdown";
 import { printTeardown, printVerdict } from "@/lib/cli/print/plan";
@@ -18,7 +19,7 @@ import type { Command as Operation, Result } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
 
-interface Flags {
+interface Flags extends HoldFlags {
   dryRun?: boolean;
   yes?: boolean;
   wait: boolean;
@@ -46,8 +47,9 @@ async function planAll({ terminal }: Invocation, offshoot: Offshoot, names: stri
   return plans.filter((plan) => plan !== undefined);
 }
 
-function commandFor(name: string, { plan, timeout, reason }: Flags, confirmed?: Plan): Operation {
-  return { type: "teardown", name, request: { digest: plan ?? confirmed?.digest, timeout, reason } };
+function commandFor(name: string, flags: Flags, confirmed?: Plan): Operation {
+  const { plan: digest = confirmed?.digest, timeout, reason } = flags;
+  return { type: "teardown", name, request: { digest, timeout, reason, unlessHeld: unlessHeld(flags) } };
 }
 
 async function tearDownOne(
@@ -159,7 +161,7 @@ export function addTeardown(program: Command, invocation: Invocation): void {
       await tearDown(invocation, offshoot, names, flags);
     });
   examples(
-    command,
+    addHoldFlags(command),
     "offshoot teardown review-1",
     "offshoot teardown review-1 review-2 --yes --ignore-not-found",
     "offshoot teardown --project shop --branch fix/login",

@@ -2,15 +2,17 @@ import { constants } from "node:fs";
 import { access, appendFile, readFile, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Invocation } from "@/lib/cli/invocation";
+import { linkOf } from "@/lib/cli/link";
 import { usageError } from "@/lib/cli/usage";
 import type { Result } from "@/lib/model/request";
 
 type Outcome = Pick<Result, "environment" | "namespace" | "url" | "status" | "revision">;
 
 /** GitLab hands these to later jobs, so none may be a variable that Offshoot reads, as OFFSHOOT_NAMESPACE is. */
-const dotenvNames: [keyof Outcome, string][] = [
+const dotenvNames: [keyof Outcome | "link", string][] = [
   ["environment", "OFFSHOOT_ENVIRONMENT"],
   ["url", "OFFSHOOT_ENVIRONMENT_URL"],
+  ["link", "OFFSHOOT_ENVIRONMENT_LINK"],
   ["namespace", "OFFSHOOT_ENVIRONMENT_NAMESPACE"],
   ["status", "OFFSHOOT_ENVIRONMENT_STATUS"],
   ["revision", "OFFSHOOT_ENVIRONMENT_REVISION"],
@@ -26,16 +28,20 @@ function oneLine(value: string | number | null): string {
   );
 }
 
+function valueOf(outcome: Outcome, key: keyof Outcome | "link"): string {
+  return oneLine(key === "link" ? linkOf(outcome.environment, outcome.url) : outcome[key]);
+}
+
 /** Keeps the job's own variables, and leaves no empty line, which GitLab refuses. */
 export function dotenvText(existing: string, outcome: Outcome): string {
   const kept = existing
     .split(/\r?\n/)
     .filter((line) => line.trim() !== "" && !dotenvNames.some(([, name]) => line.startsWith(`${name}=`)));
-  return [...kept, ...dotenvNames.map(([key, name]) => `${name}=${oneLine(outcome[key])}`), ""].join("\n");
+  return [...kept, ...dotenvNames.map(([key, name]) => `${name}=${valueOf(outcome, key)}`), ""].join("\n");
 }
 
 function stepOutputText(outcome: Outcome): string {
-  return dotenvNames.map(([key]) => `${key}=${oneLine(outcome[key])}\n`).join("");
+  return dotenvNames.map(([key]) => `${key}=${valueOf(outcome, key)}\n`).join("");
 }
 
 function reasonOf(error: unknown): string {

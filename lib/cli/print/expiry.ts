@@ -42,6 +42,7 @@ export function printLifetime({ name, expiresAt, hold, pin, sleeping }: Lifetime
 const words: Record<PassItem["action"], { planned: string; done: string }> = {
   warn: { planned: "would warn", done: "warned" },
   sleep: { planned: "would sleep", done: "put to sleep" },
+  wake: { planned: "would wake", done: "woken" },
   teardown: { planned: "would tear down", done: "torn down" },
 };
 

@@ -94,11 +94,8 @@ export const writeRoutes = [
     handle(input) {
       const { segments, query, body } = input;
       const { digest = body.digest, reason = body.reason, timeout = body.timeout } = query;
-      return operate(
-        input,
-        { type: "teardown", name: segments.name, request: { digest, reason, timeout } },
-        query.wait,
-      );
+      const request = { digest, reason, timeout, unlessHeld: query.unlessHeld ?? body.unlessHeld };
+      return operate(input, { type: "teardown", name: segments.name, request }, query.wait);
     },
   }),
   route({

@@ -47,8 +47,9 @@ describe.concurrent("the example pipelines", { timeout: 480_000 }, () => {
     });
     const launch = await shell(gitlab.review.script.join("\n"));
     expect(launch.stdout + launch.stderr).not.toContain(env.MYSQL_PASSWORD);
+    const link = env.OFFSHOOT_SERVER ? `${env.OFFSHOOT_SERVER}/go/${slug}` : `https://${slug}.review.example.com`;
     expect(read(gitlab.review.artifacts.reports.dotenv).split("\n")).toContain(
-      `${gitlab.review.environment.url.slice(1)}=https://${slug}.review.example.com`,
+      `${gitlab.review.environment.url.slice(1)}=${link}`,
     );
     const before = await objects();
     expect(atob(before[`Secret/${slug}-mysql`].data.password)).toBe(env.MYSQL_PASSWORD);
@@ -88,8 +89,15 @@ describe.concurrent("the example pipelines", { timeout: 480_000 }, () => {
     const [environment] = (await json(0, ["list"])).items;
     expect(environment).toMatchObject({ branch: "fix/login", commit: first, status: "ready" });
     expect(read("output").split("\n")).toContain(`url=${environment.url}`);
-    expect(read("summary")).toMatch(/^### .*: ready\n\n<https:.*- create `Deployment/s);
-    await shell(github.jobs.teardown.steps.at(-1).run);
+    const link = `${env.OFFSHOOT_SERVER}/go/${environment.name}`;
+    expect(read("output").split("\n")).toContain(`link=${link}`);
+    expect(read("summary")).toMatch(new RegExp(`^### .*: ready\n\n<${link}>.*- create \`Deployment`, "s"));
+
+    await json(0, ["hold", environment.name, "--reason", "Testing"]);
+    for (const command of [["redeploy"], ["teardown", "--yes"]]) {
+      expect((await json(2, [...command, environment.name])).error.code).toBe("held");
+    }
+    await shell(`${github.jobs.teardown.steps.at(-1).run} --ignore-hold`);
     expect(await objects()).toEqual({});
   });
 });

@@ -53,6 +53,12 @@ describe("what is due", () => {
     const due = dueSwitch(head, timetableOf(config, Date.parse(at(now))));
     expect(due?.type === "sleep" ? due.cause : due?.type).toBe(expected);
   });
+
+  test("with no time to wake, what a push launches stays up until the evening", () => {
+    const head: Sleeper = { name: "one", intent: "running", expiresAt: null, deployedAt: at("Tue 10:00") };
+    const due = (now: string) => dueSwitch(head, timetableOf({ at: "19:00", timeZone: "UTC" }, Date.parse(at(now))));
+    expect([due("Tue 10:05"), due("Tue 19:00")?.type]).toEqual([undefined, "sleep"]);
+  });
 });
 
 describe("offshoot.yaml", () => {
