@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import type { ObjectRef } from "@/lib/model/plan";
+import { Credentials } from "./credentials";
 import { apiPath, Discovery } from "./discovery";
 import { refusal, unless } from "./errors";
-import { loadKubeconfig, type KubeconfigChoice } from "./kubeconfig";
+import type { KubeconfigChoice } from "./kubeconfig";
 import { FIELD_MANAGER } from "./marks";
 import { refOf, type KubeObject, type ObjectType } from "./object";
 import { Transport, type ApiRequest } from "./transport";
@@ -155,7 +156,7 @@ export class Cluster {
 
 /** Reads the kubeconfig. It sends nothing until the first request. */
 export function connect(choice: KubeconfigChoice = {}): Cluster {
-  const config = loadKubeconfig(choice);
-  const transport = new Transport(config);
-  return new Cluster(config.currentContext, transport, new Discovery(transport));
+  const credentials = new Credentials(choice);
+  const transport = new Transport(credentials);
+  return new Cluster(credentials.context, transport, new Discovery(transport));
 }

@@ -1,9 +1,14 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import type { User } from "@kubernetes/client-node";
+import { parse } from "yaml";
 import { OffshootError } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
+import { itemsAt, textAt } from "./path";
+
+const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 export interface KubeconfigChoice {
   /** A path, or several as in `KUBECONFIG`, which is the default. */
@@ -15,11 +20,51 @@ function invalid(code: string, message: string, fix: string): OffshootError {
   return new OffshootError({ class: "invalid", code, message, fix });
 }
 
+function withTokenFile(name: string, tokenFile: string): Pick<User, "name" | "token" | "authProvider"> {
+  return { name, token: undefined, authProvider: { name: "tokenFile", config: { tokenFile } } };
+}
+
+/** What kubectl reads and the library does not: `tokenFile`, and a plugin's path that starts from the file's folder. */
+function completeUsers(users: User[], text: string, folder: string): User[] {
+  const written = text.includes("tokenFile") ? itemsAt(parse(text), ["users"]) : [];
+  return users.map((user) => {
+    const tokenFile = textAt(
+      written.find(({ name }) => name === user.name),
+      ["user", "tokenFile"],
+    );
+    if (tokenFile) return { ...user, ...withTokenFile(user.name, resolve(folder, tokenFile)) };
+    const command = textAt(user.exec, ["command"]) ?? "";
+    return /[/\\]/.test(command) ? { ...user, exec: { ...user.exec, command: resolve(folder, command) } } : user;
+  });
+}
+
+function loadPodAccount(config: KubeConfig): void {
+  const folder = process.env.OFFSHOOT_SERVICE_ACCOUNT_DIR || SERVICE_ACCOUNT;
+  if (!existsSync(join(folder, "token"))) {
+    throw invalid(
+      "no-kubeconfig",
+      `There is no kubeconfig, and this pod has no ServiceAccount's token in ${folder}.`,
+      "Set automountServiceAccountToken to true for the pod, or set KUBECONFIG.",
+    );
+  }
+  const name = "in-cluster";
+  config.loadFromCluster();
+  config.loadFromOptions({
+    clusters: [{ ...config.getCurrentCluster(), name, caFile: join(folder, "ca.crt") }],
+    users: [withTokenFile(name, join(folder, "token"))],
+    contexts: [{ name, cluster: name, user: name }],
+    currentContext: name,
+  });
+}
+
 /** Merges as kubectl does: the first file to define a name, or the current context, wins. */
 function mergeFile(config: KubeConfig, file: string): void {
   const part = new KubeConfig();
   try {
-    part.loadFromFile(file, { onInvalidEntry: "filter" });
+    const text = readFileSync(file, "utf8");
+    part.loadFromString(text, { onInvalidEntry: "filter" });
+    part.makePathsAbsolute(dirname(file));
+    part.users = completeUsers(part.users, text, dirname(file));
   } catch (error) {
     // Later lines of a parser's message quote the file, which holds credentials.
     const reason = error instanceof Error ? error.message.split("\n")[0] : "";
@@ -42,7 +87,7 @@ export function loadKubeconfig({ kubeconfig = process.env.KUBECONFIG, context }:
   if (files.length > 0) {
     for (const file of files) mergeFile(config, file);
   } else if (!kubeconfig && process.env.KUBERNETES_SERVICE_HOST) {
-    config.loadFromCluster();
+    loadPodAccount(config);
   } else {
     throw invalid(
       "no-kubeconfig",

@@ -1,9 +1,10 @@
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
-import https, { type RequestOptions } from "node:https";
+import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { KubeConfig } from "@kubernetes/client-node";
-import { isOffshootError, OffshootError } from "@/lib/model/error";
+import { abandonable } from "@/lib/model/abandonable";
+import { isOffshootError } from "@/lib/model/error";
+import type { Authentication, Credentials } from "./credentials";
 import { isSchemaMismatch, readStatus, refusal, statusOf, unreachable } from "./errors";
 import { parseExact, stringifyExact } from "./json";
 
@@ -41,8 +42,8 @@ export class Transport {
   private readonly agent: http.Agent;
   private readonly reads = new Set<ClientRequest>();
 
-  constructor(private readonly config: KubeConfig) {
-    this.server = (config.getCurrentCluster()?.server ?? "").replace(/\/+$/, "");
+  constructor(private readonly credentials: Credentials) {
+    this.server = credentials.server;
     this.agent = new (this.protocol().Agent)({ keepAlive: true, maxFreeSockets: 32, scheduling: "lifo" });
   }
 
@@ -107,24 +108,27 @@ export class Transport {
     if (code >= 300) throw refusal(readStatus(code, await this.read(response, signal)));
   }
 
-  /** Asked for on each request, because exec plugins and projected tokens expire. */
-  private async credentials(): Promise<RequestOptions> {
-    const options: RequestOptions = {};
-    try {
-      await this.config.applyToHTTPSOptions(options);
-    } catch (error) {
-      throw new OffshootError({
-        class: "unavailable",
-        code: "cluster-credentials",
-        message: `The kubeconfig's credentials cannot be loaded: ${error instanceof Error ? error.message : String(error)}`,
-        fix: "Check that `kubectl auth whoami` works with the same kubeconfig.",
-      });
-    }
-    return this.config.getCurrentCluster()?.proxyUrl ? options : { ...options, agent: this.agent };
+  /** A request that was refused for its credentials has done nothing, so it is sent again if they have rotated. */
+  private async send(request: ApiRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
+    const used = this.credentials.atHand() ?? (await abandonable(this.credentials.current(), signal));
+    const response = await this.sendWith(used, request, idleMs, signal);
+    if (response.statusCode !== 401) return response;
+    const renewed = await abandonable(this.credentials.renewed(used), signal).catch((error: unknown) => {
+      response.destroy();
+      throw error;
+    });
+    if (!renewed) return response;
+    response.destroy();
+    return this.sendWith(renewed, request, idleMs, signal);
   }
 
-  private async send(request: ApiRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
-    const options = await this.credentials();
+  private async sendWith(
+    authentication: Authentication,
+    request: ApiRequest,
+    idleMs: number,
+    signal?: AbortSignal,
+  ): Promise<IncomingMessage> {
+    const options = this.credentials.proxied ? authentication : { ...authentication, agent: this.agent };
     signal?.throwIfAborted();
     const url = new URL(this.server + request.path);
     for (const [name, value] of Object.entries(request.query ?? {})) {

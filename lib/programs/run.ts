@@ -12,6 +12,8 @@ export interface RunOptions {
   timeoutMs?: number;
   /** The most that it may write to standard output. */
   maxOutputBytes?: number;
+  /** Hears what it writes to standard error, as it does. */
+  onStderr?: (chunk: Buffer) => void;
   signal?: AbortSignal;
 }
 
@@ -100,6 +102,7 @@ export function run(program: string, args: readonly string[], options: RunOption
       fail(new OffshootError({ class: "too-large", code: "program-output", message, fix: "Give it a smaller input." }));
     });
     child.stderr.on("data", (chunk: Buffer) => (stderr = Buffer.concat([stderr, chunk]).subarray(-STDERR_BYTES)));
+    if (options.onStderr) child.stderr.on("data", options.onStderr);
     // A program may exit without reading its input.
     child.stdin.on("error", () => undefined).end(input);
 

@@ -1,4 +1,5 @@
 import { contextFor, type Installation } from "@/lib/environments/context";
+import { abandonable } from "@/lib/model/abandonable";
 import type { Operation } from "@/lib/model/operation";
 import type { Command, Result } from "@/lib/model/request";
 import type { Actor, Offshoot, Progress, RunOptions } from "@/lib/model/service";
@@ -15,15 +16,6 @@ interface Host {
   operations: Operations;
   lifetime: AbortSignal;
   simulated: boolean;
-}
-
-function abandonable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const leave = (): void => reject(signal.reason);
-    if (signal.aborted) leave();
-    signal.addEventListener("abort", leave);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", leave));
-  });
 }
 
 /** Offshoot for one caller of a server, where an operation belongs to the server and not to the request. */

@@ -1,0 +1,126 @@
+import type { RequestOptions } from "node:https";
+import { createSecureContext } from "node:tls";
+import { isDeepStrictEqual } from "node:util";
+import type { KubeConfig } from "@kubernetes/client-node";
+import { isOffshootError, OffshootError } from "@/lib/model/error";
+import { askPlugin, ExecConfig, type PluginCredential } from "./exec-plugin";
+import { loadKubeconfig, type KubeconfigChoice } from "./kubeconfig";
+
+/** How long the kubeconfig and the files that it names go unread. */
+const FRESH_MS = 10_000;
+/** Credentials that are refused although they are new are not fetched again for each request. */
+const AFTER_RENEWAL_MS = 1000;
+/** A request must still get there in time. */
+const EXPIRY_MARGIN_MS = 2000;
+
+export type Authentication = Omit<RequestOptions, "headers"> & { headers?: Record<string, string> };
+
+function cannotLoad(error: unknown): OffshootError {
+  if (isOffshootError(error)) return error;
+  return new OffshootError({
+    class: "unavailable",
+    code: "cluster-credentials",
+    message: `The kubeconfig's credentials cannot be loaded: ${error instanceof Error ? error.message : String(error)}`,
+    fix: "Check that `kubectl auth whoami` works with the same kubeconfig.",
+  });
+}
+
+/** What a request to one cluster proves itself with. It follows tokens and certificates as they rotate. */
+export class Credentials {
+  readonly context: string;
+  readonly server: string;
+  readonly proxied: boolean;
+  private readonly kubeconfig: string;
+  private config: KubeConfig;
+  private held: { authentication: Authentication; until: number } | undefined;
+  private loading: Promise<Authentication> | undefined;
+  private plugin: { exec: ExecConfig; credential: PluginCredential } | undefined;
+  private renewedAt = -Infinity;
+  private isFirst = true;
+
+  constructor(choice: KubeconfigChoice) {
+    this.kubeconfig = choice.kubeconfig ?? process.env.KUBECONFIG ?? "";
+    this.config = loadKubeconfig(choice);
+    this.context = this.config.currentContext;
+    this.server = (this.config.getCurrentCluster()?.server ?? "").replace(/\/+$/, "");
+    this.proxied = Boolean(this.config.getCurrentCluster()?.proxyUrl);
+  }
+
+  /** What nearly every request gets, from memory. */
+  atHand(): Authentication | undefined {
+    return this.held && Date.now() < this.held.until ? this.held.authentication : undefined;
+  }
+
+  async current(): Promise<Authentication> {
+    return (
+      this.atHand() ??
+      (this.loading ??= this.load()
+        .catch((error: unknown) => this.bridge(error))
+        .finally(() => (this.loading = undefined)))
+    );
+  }
+
+  /** Files that are half way through a rotation do not stop requests while the old credentials still work. */
+  private bridge(error: unknown): Authentication {
+    if (!this.held || isOffshootError(error)) throw cannotLoad(error);
+    this.held.until = Date.now() + AFTER_RENEWAL_MS;
+    return this.held.authentication;
+  }
+
+  /** After a 401: other credentials to try, if there are any by now. */
+  async renewed(refused: Authentication): Promise<Authentication | undefined> {
+    if (this.held?.authentication === refused && performance.now() - this.renewedAt > AFTER_RENEWAL_MS) {
+      this.renewedAt = performance.now();
+      this.held = this.plugin = undefined;
+    }
+    const fresh = await this.current();
+    const proof = ({ headers, cert, auth }: Authentication): unknown => [headers, cert, auth];
+    return isDeepStrictEqual(proof(fresh), proof(refused)) ? undefined : fresh;
+  }
+
+  /** A process stays with the cluster that it started on, whatever becomes of the context. */
+  private reread(): void {
+    try {
+      const config = loadKubeconfig({ kubeconfig: this.kubeconfig, context: this.context });
+      if (config.getCurrentCluster()?.server === this.config.getCurrentCluster()?.server) this.config = config;
+    } catch {
+      // The file is being rewritten, or was a temporary one. What it last said may still be good.
+    }
+  }
+
+  private async load(): Promise<Authentication> {
+    if (!this.isFirst) this.reread();
+    this.isFirst = false;
+    const { config } = this;
+    const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
+    const authentication: Authentication = {};
+    // The library is not shown the plugin, or it would run it too.
+    const exec = user?.exec ? ExecConfig.parse(user.exec) : undefined;
+    // It also refuses a plain address, such as `kubectl proxy`'s, unless told that there is no certificate to check.
+    const skipTLSVerify = cluster?.skipTLSVerify || this.server.startsWith("http:");
+    const plain = Object.create(config, {
+      getCurrentUser: { value: () => ({ ...user, exec: undefined }) },
+      getCurrentCluster: { value: () => ({ ...cluster, skipTLSVerify }) },
+    });
+    await config.applyToHTTPSOptions.call(plain, authentication);
+    const headers = (authentication.headers ??= {});
+    let until = Date.now() + FRESH_MS;
+    if (exec && cluster && !user?.token) {
+      const usable = this.plugin && Date.now() < this.plugin.credential.expiresAt - EXPIRY_MARGIN_MS;
+      if (!this.plugin || !usable || !isDeepStrictEqual(this.plugin.exec, exec)) {
+        const authority = Buffer.isBuffer(authentication.ca) ? authentication.ca : undefined;
+        this.plugin = { exec, credential: await askPlugin(exec, cluster, authority) };
+      }
+      const { token, cert, key, expiresAt } = this.plugin.credential;
+      if (token) headers.Authorization = `Bearer ${token}`;
+      if (cert) Object.assign(authentication, { cert, key });
+      until = Math.min(until, expiresAt - EXPIRY_MARGIN_MS);
+    }
+    // Throws if the key is not the certificate's.
+    if (authentication.cert) createSecureContext({ cert: authentication.cert, key: authentication.key });
+    // A token's file usually ends with a line break.
+    if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
+    this.held = { authentication, until };
+    return authentication;
+  }
+}
