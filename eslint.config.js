@@ -52,7 +52,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["{app,components,lib}/**/*.{ts,tsx}"],
+    files: ["{app,bench,components,lib}/**/*.{ts,tsx}"],
     rules: {
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/consistent-type-imports": ["error", { fixStyle: "inline-type-imports" }],

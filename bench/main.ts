@@ -1,0 +1,70 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { availableParallelism, cpus, tmpdir, totalmem } from "node:os";
+import { join, resolve } from "node:path";
+import { Argument, Command, InvalidArgumentError } from "commander";
+import { connect } from "@/lib/kube/cluster";
+import { locate } from "@/lib/programs/locate";
+import { outputOf } from "@/lib/programs/run";
+import { startSandbox } from "@/lib/sandbox/sandbox";
+import { benchDeploys } from "./deploys";
+import { loadManifests } from "./manifests";
+import type { Rig } from "./rig";
+import { benchScale } from "./scale";
+
+interface Options extends Record<"rounds" | "times" | "environments" | "cycles", number> {
+  manifests?: string;
+  data?: string;
+}
+
+function positive(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above zero.");
+  return Number(text);
+}
+
+/** npm runs a script in the project's root, and says where it was called. */
+function given(path: string): string {
+  return resolve(process.env.INIT_CWD ?? ".", path);
+}
+
+async function describeMachine({ cluster, programs }: Rig): Promise<string> {
+  const { gitVersion } = await cluster.request<{ gitVersion: string }>({ path: "/version" });
+  const helm = (await outputOf(programs.helm, ["version", "--short"])).trim();
+  const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+  return `${machine}; Node ${process.version}, Kubernetes ${gitVersion}, Helm ${helm}`;
+}
+
+async function bench(part: string, options: Options): Promise<void> {
+  const objects = await loadManifests(options.manifests && given(options.manifests));
+  const report = console.error;
+  const programs = await locate(["kubectl", "helm"], { report });
+  const folder = await mkdtemp(join(tmpdir(), "offshoot-bench-"));
+  const directory = options.data ? given(options.data) : join(folder, "cluster");
+  const { kubeconfig, stop } = await startSandbox({ directory, report });
+  const rig = { cluster: connect({ kubeconfig }), kubeconfig, folder, programs };
+  const end = (): Promise<void> => stop().then(() => rm(folder, { recursive: true, force: true }));
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void end().then(() => process.exit(130)));
+  try {
+    console.log(await describeMachine(rig));
+    if (part !== "scale") await benchDeploys(rig, objects, options.rounds, options.times);
+    if (part !== "deploys") await benchScale(rig, options.environments, options.cycles);
+  } finally {
+    rig.cluster.transport.close();
+    await end();
+  }
+}
+
+await new Command("npm run bench --")
+  .description("Measures Offshoot on a sandbox cluster of its own. docs/performance.md explains each figure.")
+  .addArgument(new Argument("[part]", "what to measure").choices(["deploys", "scale", "all"]).default("deploys"))
+  .option("--manifests <file>", "deploys: a YAML file to use, in the place of 36 generated objects")
+  .option("--rounds <n>", "deploys: how many changes each median is taken over", positive, 15)
+  .option("--times <n>", "deploys: measure again with this many times the objects; 1 does not", positive, 10)
+  .option("--environments <n>", "scale: how many environments there are", positive, 5000)
+  .option("--cycles <n>", "scale: how many deploys and teardowns memory is watched over", positive, 1000)
+  .option("--data <folder>", "keep the cluster here, so that the next run finds its environments launched")
+  .action(bench)
+  .parseAsync()
+  .catch((error: unknown) => {
+    console.error(error instanceof Error ? error.message : error);
+    process.exit(1);
+  });

@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium, type Page } from "@playwright/test";
+import { EnvironmentList } from "@/lib/model/environment";
+import { chromiumPath } from "@/test/browser/chromium";
+import { changeInCluster, nameOf } from "./crowd";
+import { median, ms, type Figure } from "./figures";
+import type { Rig } from "./rig";
+import type { Server } from "./server";
+
+const LOADS = 5;
+const CHANGES_PER_SECOND = 50;
+const SECONDS = 20;
+
+/** From the start of the navigation until the rows are there and the page answers a key. */
+async function untilUsable(page: Page, address: string): Promise<number> {
+  await page.goto(address, { waitUntil: "commit" });
+  return page.evaluate(async () => {
+    const isThere = (selector: string): boolean => document.querySelector(selector) !== null;
+    const pause = (): Promise<unknown> => new Promise((resolve) => setTimeout(resolve, 10));
+    while (!isThere('[role="rowheader"] a, th[scope="row"] a')) await pause();
+    // The search field takes the focus on "/" once the page's scripts run.
+    while (document.activeElement?.getAttribute("type") !== "search") {
+      document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "/", bubbles: true }));
+      await pause();
+    }
+    return performance.now();
+  });
+}
+
+/** Half of the changes go to rows that are on the page. */
+async function longestTask(rig: Rig, server: Server, page: Page, size: number): Promise<number> {
+  const shown = EnvironmentList.parse(JSON.parse(await server.call("GET", "/environments"))).items;
+  const observed = await page.evaluateHandle(() => {
+    const seen = { longest: 0 };
+    new PerformanceObserver((tasks) => {
+      seen.longest = Math.max(seen.longest, ...tasks.getEntries().map(({ duration }) => duration));
+    }).observe({ type: "longtask" });
+    return seen;
+  });
+  const start = performance.now();
+  const changes: Promise<void>[] = [];
+  for (let change = 0; change < CHANGES_PER_SECOND * SECONDS; change++) {
+    await sleep(Math.max(start + (change * 1000) / CHANGES_PER_SECOND - performance.now(), 0));
+    const onPage = change % 2 === 0 ? shown[(change / 2) % shown.length]?.name : undefined;
+    changes.push(changeInCluster(rig, onPage ?? nameOf((change * 37) % size), `mark-${change}`));
+  }
+  await Promise.all(changes);
+  const last = `last-${Date.now()}`;
+  await changeInCluster(rig, shown[0]?.name ?? "", last);
+  await page.getByText(last).first().waitFor({ state: "attached" });
+  return (await observed.jsonValue()).longest;
+}
+
+export async function benchPage(rig: Rig, server: Server, size: number): Promise<Figure[]> {
+  const browser = await chromium.launch({ executablePath: chromiumPath() });
+  try {
+    const first = await browser.newContext();
+    await first.request.get(server.link);
+    const storageState = await first.storageState();
+    const address = new URL("/", server.link).href;
+    const loads: number[] = [];
+    for (let load = 1; ; load++) {
+      // A new context has an empty cache.
+      const page = await browser.newPage({ storageState, viewport: { width: 1440, height: 900 } });
+      loads.push(await untilUsable(page, address));
+      if (load < LOADS) {
+        await page.close();
+        continue;
+      }
+      await sleep(1000);
+      const longest = await longestTask(rig, server, page, size);
+      const task = `The longest task while ${CHANGES_PER_SECOND} change each second`;
+      return [
+        ["The list page is usable, with an empty cache", ms(median(loads)), "1 s", median(loads) <= 1000],
+        [task, longest > 0 ? ms(longest) : "under 50 ms", "100 ms", longest <= 100],
+      ];
+    }
+  } finally {
+    await browser.close();
+  }
+}
