@@ -12,7 +12,7 @@ export function Commit({
 }): ReactNode {
   if (!commit) return <span className="whitespace-nowrap text-muted">{revision > 0 && `Revision ${revision}`}</span>;
   return (
-    <span className="inline-flex items-center gap-2">
+    <span className="inline-flex max-w-full items-center gap-2">
       <code title={commit} className="text-xs text-ink">
         {shortCommit(commit)}
       </code>{" "}

@@ -16,8 +16,8 @@ interface Look {
 
 const looks: Record<Pending["reason"], Look> = {
   pipeline: { tone: "busy", tag: "next is building", action: "Preview it anyway" },
-  approval: { tone: "warn", tag: "needs approval", action: "Review and approve" },
-  consent: { tone: "warn", tag: "needs consent", action: "Review and apply" },
+  approval: { tone: "warn", tag: "next needs approval", action: "Review and approve" },
+  consent: { tone: "warn", tag: "next needs consent", action: "Review and apply" },
   blocked: { tone: "warn", tag: "next is blocked", action: "See what blocks it" },
 };
 
@@ -28,7 +28,11 @@ function lookOf({ reason, pipeline }: Pending): Look {
 
 export function PendingTag({ pending }: { pending: Pending }): ReactNode {
   const { tone, tag } = lookOf(pending);
-  return <Tag tone={tone}>{tag}</Tag>;
+  return (
+    <Tag tone={tone} className="shrink! truncate">
+      {tag}
+    </Tag>
+  );
 }
 
 interface Props {

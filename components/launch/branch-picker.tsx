@@ -11,8 +11,9 @@ import { Loaded } from "@/components/problems/loaded";
 import { Empty } from "@/components/ui/empty";
 import { isWebAddress } from "@/components/ui/external-link";
 import { toOffshootError } from "@/lib/model/error";
-import type { BranchList, ProjectInfo } from "@/lib/model/project";
+import type { Branch, BranchList, ProjectInfo } from "@/lib/model/project";
 import { BranchSummary } from "./branch-summary";
+import { usePipeline } from "./use-pipeline";
 
 /** With `project`, the branches are another project's than the chosen one. */
 type Found = BranchList & { project?: string };
@@ -31,6 +32,20 @@ async function findLink(link: string, chosen: ProjectInfo, projects: ProjectInfo
   for (const answer of answers)
     if (answer.status === "rejected" && toOffshootError(answer.reason).class === "not-found") throw answer.reason;
   return own;
+}
+
+/** Asking about every row would use up the forge's rate limit. */
+function Row({
+  project,
+  branch,
+  pointed,
+}: {
+  project: ProjectInfo | undefined;
+  branch: Branch;
+  pointed: boolean;
+}): ReactNode {
+  const pipeline = usePipeline(project, branch, pointed || branch.pipeline?.state === "building");
+  return <BranchSummary branch={{ ...branch, pipeline }} />;
 }
 
 function NothingFound({ search, noun }: { search: string; noun: string | undefined }): ReactNode {
@@ -79,6 +94,8 @@ export function BranchPicker({
   // A refresh keeps the choice where it is, and a new search starts from the top.
   const among = `${search} ${query.isPlaceholderData}`;
   const current = branches.find(({ name }) => pointed.among === among && name === pointed.name) ?? branches[0];
+  const resting = useSettled(current?.name ?? "", 300);
+  const owner = projects.find(({ name }) => name === (query.data?.project ?? project.name));
   const noun = { gitlab: "merge request", github: "pull request", git: undefined }[project.forge?.type ?? "git"];
 
   // Enter may come before the answer to what was typed, and must not pick from the answer before.
@@ -125,7 +142,7 @@ export function BranchPicker({
             onSelect={() => onPick(query.data?.project ?? project.name, branch.name)}
             className="option gap-2.5 px-2.5 py-1.5"
           >
-            <BranchSummary branch={branch} />
+            <Row project={owner} branch={branch} pointed={branch.name === resting} />
           </Command.Item>
         ))}
       </Command.List>

@@ -10,9 +10,10 @@ import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { ExternalLink, isWebAddress } from "@/components/ui/external-link";
 import type { Pipeline } from "@/lib/model/forge";
-import type { Branch, ProjectInfo } from "@/lib/model/project";
+import type { ProjectInfo } from "@/lib/model/project";
 import { BranchSummary } from "./branch-summary";
 import { footer, LaunchForm } from "./launch-form";
+import { usePipeline } from "./use-pipeline";
 
 function AlreadyLaunched({ environment, onSecond }: { environment: string; onSecond: () => void }): ReactNode {
   const link = useRef<HTMLAnchorElement>(null);
@@ -47,17 +48,6 @@ function BuildNote({ pipeline }: { pipeline: Pipeline | undefined }): ReactNode 
   );
 }
 
-function usePipeline(project: ProjectInfo, found: Branch | undefined): Pipeline | undefined {
-  const of = { branch: found?.name ?? "", commit: found?.commit ?? "" };
-  const { data } = useQuery({
-    queryKey: ["pipeline", project.name, of],
-    queryFn: () => offshoot.pipeline(project.name, of),
-    enabled: Boolean(project.forge && found),
-    refetchInterval: ({ state }) => state.data?.state !== "built" && (state.data?.state === "building" ? 3000 : 15_000),
-  });
-  return data ?? found?.pipeline;
-}
-
 interface Props {
   project: ProjectInfo;
   branch: string;
@@ -74,7 +64,7 @@ export function ChosenBranch({ project, branch, name, onSecond, onChange }: Prop
     gcTime: 0,
   });
   const found = query.data?.items.find((each) => each.name === branch);
-  const pipeline = usePipeline(project, found);
+  const pipeline = usePipeline(project, found, true);
   const shown = { ...(found ?? { name: branch, commit: "" }), pipeline };
   return (
     <div className="card">

@@ -79,6 +79,11 @@ function Address({ webhook }: { webhook: string }): ReactNode {
       <Button icon={Copy} onClick={() => void copyText(address, "the webhook’s address")}>
         Copy
       </Button>
+      {/^https?:\/\/(localhost|127\.|\[::1\])/.test(address) && (
+        <span className="basis-full text-xs text-muted">
+          <Prose>Only this machine can reach it. Set `OFFSHOOT_URL` to the server’s public address.</Prose>
+        </span>
+      )}
     </span>
   );
 }

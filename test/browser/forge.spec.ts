@@ -103,7 +103,7 @@ test("a fork's commits are each approved, and Settings shows what waits and what
   await forge.deliver(opened, { secret: "wrong" });
 
   await open(page, "/launch?project=folder");
-  await expect(page.getByRole("option", { name: /Search by colour/ })).toContainText("feature/search");
+  await expect(page.getByRole("option", { name: /Search by colour/ })).toContainText("Build failed");
   await checkScreen(page, "launch-requests");
   await page.getByRole("combobox").fill("typo");
   await page.keyboard.press("Enter");
