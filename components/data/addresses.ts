@@ -45,3 +45,7 @@ const serializePreview = createSerializer(previewSearch);
 export function previewAddress(environment: string | undefined, search: Partial<PreviewSearch> = {}): string {
   return serializePreview(`${environment ? environmentAddress(environment) : "/launch"}/preview`, search);
 }
+
+export function activityAddress(environment: string): string {
+  return `/activity?${new URLSearchParams({ environment })}`;
+}

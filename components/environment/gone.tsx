@@ -1,7 +1,7 @@
 import { CircleOff } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { launchAddress } from "@/components/data/addresses";
+import { activityAddress, launchAddress } from "@/components/data/addresses";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
@@ -25,6 +25,9 @@ export function Gone({
         <>
           <Link href="/" className={buttonStyle()}>
             All environments
+          </Link>
+          <Link href={activityAddress(name)} className={buttonStyle()}>
+            Its activity
           </Link>
           {launchable && (
             <Link href={launchAddress(project, branch, ownName ? name : undefined)} className={buttonStyle("primary")}>

@@ -11,7 +11,7 @@ export function SleepNotice({ environment }: { environment: Environment }): Reac
   const { sleep, url } = environment;
   if (!sleep) return null;
   return (
-    <section aria-label="Sleep" className="card flex items-center gap-2.5 px-4 py-3">
+    <section aria-label="Asleep" className="card flex items-center gap-2.5 px-4 py-3">
       <Moon className="mt-0.5 size-4 self-start text-muted" />
       <div className="min-w-0 flex-1 wrap-anywhere">
         <p className="font-medium">

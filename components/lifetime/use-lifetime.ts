@@ -2,6 +2,7 @@ import { useMutation, useQuery, useQueryClient, type UseMutationResult } from "@
 import { CalendarPlus, Hand, History, LockOpen, PinOff } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useQueryState } from "nuqs";
+import { activityAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
@@ -52,6 +53,6 @@ export function useLifetimeActions(environment: Environment | undefined): MenuAc
       ? { label: "Release…", icon: LockOpen, refusal, run: () => release(name) }
       : { label: "Hold…", icon: Hand, refusal, run: () => hold(name) },
     ...(pin ? [{ label: "Unpin…", icon: PinOff, refusal, run: () => unpin(name) }] : []),
-    { label: "Activity", icon: History, run: () => router.push(`/activity?environment=${encodeURIComponent(name)}`) },
+    { label: "Activity", icon: History, run: () => router.push(activityAddress(name)) },
   ];
 }

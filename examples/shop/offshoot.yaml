@@ -14,6 +14,7 @@ projects:
       `kubectl port-forward service/frontend 8080:80` in the environment's namespace.
     labels:
       team: storefront
+    ttl: 7d
     parameters:
       DATASET:
         description: The products that the database starts with

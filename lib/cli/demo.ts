@@ -54,7 +54,7 @@ function welcome(folder: DemoFolder, address: string, sandbox: Sandbox | undefin
     "",
     sandbox
       ? "Offshoot is running on a sandbox: a real Kubernetes control plane whose pods are simulated."
-      : `Offshoot is running the example on your context ${context}. Its environments stay until you tear them down.`,
+      : `Offshoot is running the example on your context ${context}. Its environments stay after it stops.`,
     "",
     ...(sandbox ? [`  Kubeconfig:  ${sandbox.kubeconfig}`] : []),
     `  Repository:  ${folder.repository}`,

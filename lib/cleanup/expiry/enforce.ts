@@ -3,11 +3,13 @@ import pLimit from "p-limit";
 import { contextFor, type Installation } from "@/lib/environments/context";
 import type { PassItem } from "@/lib/model/expiry";
 import { act } from "./act";
+import { forgetLongGone } from "./forget";
 import { AT_ONCE, currentHeads, findTasks } from "./pass";
 import { warnOwners } from "./warn";
 
 const INTERVAL_MS = 3000;
 const AFTER_FAILURE_MS = 60_000;
+const FORGET_EVERY_MS = 36e5;
 /** It is no environment's name. */
 const WARNINGS = "(warnings)";
 
@@ -38,6 +40,16 @@ export async function enforceExpiry(installation: Installation, signal: AbortSig
     busy.delete(key);
   }
 
+  async function forget(): Promise<void> {
+    while (!signal.aborted) {
+      await forgetLongGone(context, installation.index?.heads() ?? []).catch((error: unknown) => {
+        if (!signal.aborted) watcher.failed({ error });
+      });
+      await rest(FORGET_EVERY_MS);
+    }
+  }
+
+  void forget();
   while (!signal.aborted) {
     try {
       // While the cluster is away the index is out of date, and the server has said so already.

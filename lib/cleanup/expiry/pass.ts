@@ -6,6 +6,7 @@ import { EXPIRED, type ExpiryOverview, type PassRequest, type PassResult } from 
 import { clusterTime } from "@/lib/store/brake";
 import type { RecordHead } from "@/lib/store/record";
 import { act, type Task } from "./act";
+import { forgetLongGone } from "./forget";
 import { endingOf, isDue, isUnfinished, shouldBeAsleep, whyUnusual } from "./rules";
 import { followSleepRules } from "./timetable";
 import { warnOwners } from "./warn";
@@ -13,10 +14,13 @@ import { warnOwners } from "./warn";
 export const AT_ONCE = 8;
 
 /** A record that cannot be read is left out, and so is never touched. */
-export async function currentHeads({ index, store }: Context): Promise<RecordHead[]> {
+async function allHeads({ index, store }: Context): Promise<RecordHead[]> {
   if (index?.error) throw index.error;
-  const heads = index?.heads() ?? (await store.heads());
-  return heads.filter(({ intent }) => intent !== "deleted");
+  return index?.heads() ?? (await store.heads());
+}
+
+export async function currentHeads(context: Context): Promise<RecordHead[]> {
+  return (await allHeads(context)).filter(({ intent }) => intent !== "deleted");
 }
 
 /** What is due and has passed the brake, and what an earlier pass left half done. */
@@ -54,6 +58,7 @@ export async function expiryPass(context: Context, { dryRun = false }: PassReque
     // With no server, nothing else notices that an earlier teardown has ended.
     const deleting = heads.filter(({ intent }) => intent === "deleting");
     await inTurn.map(deleting, ({ name }) => settleTeardown(context, name).catch(() => false));
+    await forgetLongGone(context, await allHeads(context)).catch(() => undefined);
   }
   const slept = acted.some(({ action, outcome }) => action === "sleep" && outcome === "done");
   const warned = await warnOwners(context, slept ? await currentHeads(context) : heads, dryRun);

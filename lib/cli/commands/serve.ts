@@ -18,7 +18,9 @@ export function addServe(program: Command, { terminal, signal }: Invocation): vo
       const { config, context, kubeconfig } = program.opts<GlobalOptions>();
       const { serve } = await import("@/lib/server/serve");
       const server = await serve({ port: flags.port, host: flags.host, config, context, kubeconfig });
-      terminal.note(null, () => ["Offshoot is running. Open this link, which signs you in. Ctrl-C stops it."]);
+      // Anywhere else, standard error is the log, and each of its lines is JSON.
+      if (process.stderr.isTTY)
+        terminal.note(null, () => ["Offshoot is running. Open this link, which signs you in. Ctrl-C stops it."]);
       terminal.answer({ address: server.address }, ({ address }) => [address]);
       if (!signal.aborted) await once(signal, "abort");
       await server.close();

@@ -75,6 +75,23 @@ describe("expiry", () => {
     expect(await site.present()).toEqual([]);
   });
 
+  test("remembers for 30 days who removed an environment, and then only in the activity", async (context) => {
+    const site = await openSite(context);
+    const [gone, lasting] = await Promise.all([site.launch("1h"), site.launch(undefined)]);
+    site.forward("2h");
+    await site.offshoot.expiryPass();
+    site.forward("29d");
+    await site.offshoot.expiryPass();
+    expect(await site.offshoot.status(gone.name)).toMatchObject({
+      status: "deleted",
+      operations: [{ reason: "Expired" }],
+    });
+    site.forward("2d");
+    await site.offshoot.expiryPass();
+    expect(await site.context.store.heads()).toMatchObject([{ name: lasting.name }]);
+    expect((await site.offshoot.activity({ environment: gone.name })).total).toBe(2);
+  });
+
   test("warns once of each end, keeps names as text, and tries again after a failure", async (context) => {
     const webhook = await openWebhook(context);
     const site = await openSite(context, { webhookEnv: webhook.variable });
