@@ -29,7 +29,9 @@ export const unusableImage: Rule<ContainerSite> = (site) => {
   if (waiting?.reason === "InvalidImageName") {
     const fix = spec.image?.includes("${")
       ? "A variable in it was not filled in. Give it a value with --set, or as a parameter of the project."
-      : "A name is in lower case, and a tag has only letters, digits, dots, dashes and underscores. For a branch, use ${BRANCH_SLUG}.";
+      : spec.image?.endsWith(":")
+        ? "Its tag is empty, as ${BRANCH_SLUG} is for a branch with no Latin letter or digit. Tag images with ${COMMIT}."
+        : "A name is in lower case, and a tag has only letters, digits, dots, dashes and underscores. For a branch, use ${BRANCH_SLUG}.";
     return found("invalid-image", `"${spec.image}" is not a valid image name.`, fix);
   }
   if (waiting?.reason !== "ErrImageNeverPull") return undefined;
@@ -46,7 +48,7 @@ function missingPullSecrets(site: ContainerSite): Partial<Finding> | undefined {
   if (!missing) return {};
   return {
     message: `${who(site)} cannot start: the registry refuses the image ${site.container.spec.image}, and the pull Secret "${missing.name}" does not exist.`,
-    fix: `Add the Secret to the manifests, or create it in the namespace ${site.pod.metadata.namespace}.`,
+    fix: `Add the Secret to the project's \`copy\` list or to the manifests, or create it in the namespace ${site.pod.metadata.namespace}.`,
     path: missing.path,
     mayBeMade: true,
   };

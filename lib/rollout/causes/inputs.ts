@@ -36,7 +36,7 @@ function missingObject(site: PodSite, reference: PodReference): Finding {
     code: `missing-${kind.toLowerCase()}`,
     topic: name,
     message: `${site.subject.tracked.name} cannot start: ${kind} "${name}" does not exist.`,
-    fix: `${reader(reference)} Add it to the manifests or create it in the namespace ${site.pod.metadata.namespace}, or correct the name.`,
+    fix: `${reader(reference)} Add it to the manifests or to the project's \`copy\` list, create it in the namespace ${site.pod.metadata.namespace}, or correct the name.`,
   };
 }
 

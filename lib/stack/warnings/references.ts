@@ -41,10 +41,11 @@ export async function resolve(
       ? `The ${kind} ${name} has left the manifests, so this deploy deletes it.`
       : `Nothing provides the ${kind} ${name}: it is neither in the manifests nor in the namespace ${namespace}.`;
   const message = `${cause} ${consequence}${didYouMean(name, scene.namesOf(kind))}`;
+  const copied = kind === "Secret" || kind === "ConfigMap" ? " or to the project's `copy` list" : "";
   const fix =
     found === "pruned"
       ? "Put it back, or remove this reference to it."
-      : `Add it to the manifests, create it in ${namespace}, or correct the name.`;
+      : `Add it to the manifests${copied}, create it in ${namespace}, or correct the name.`;
   return { warning: problemAt(manifest, path, { code: codes[kind], message, fix }) };
 }
 

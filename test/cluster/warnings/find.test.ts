@@ -140,6 +140,7 @@ describe("a plan warns of", () => {
   it("what is missing from a namespace that does not exist yet", async () => {
     const warnings = await warningsFor([reads("planted"), service("app: theirs")], { within: `${namespace}-new` });
     expect(warnings.map(({ code }) => code)).toEqual(["missing-secret", "service-selects-nothing"]);
+    expect(warnings[0]!.fix).toContain("`copy` list");
   });
 });
 

@@ -62,7 +62,7 @@ describe("a problem", () => {
         container: "web",
         message: 'web cannot start: Secret "jwt-secret" does not exist.',
         evidence: ['secret "jwt-secret" not found'],
-        fix: expect.stringContaining("Variable JWT_KEY reads it."),
+        fix: expect.stringMatching(/^Variable JWT_KEY reads it.*`copy` list/),
         file: "web.yaml",
         line: 21,
       },
