@@ -2,11 +2,13 @@ import { formatPath } from "@/lib/kube/path";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { render, type ManifestSource } from "@/lib/manifests/render";
 import { fillText } from "@/lib/manifests/variables";
+import { OffshootError } from "@/lib/model/error";
 import { HIDDEN } from "@/lib/model/plan";
 import { mergeFindings, type Findings } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import { branchSlug } from "@/lib/projects/names";
+import type { Checkout } from "@/lib/projects/source";
 import { citedFields } from "@/lib/rollout/cited";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision, StoredManifest } from "@/lib/store/revision";
@@ -72,7 +74,7 @@ async function fetchSource(
   context: Context,
   request: DeployRequest,
   { project, branch, record }: Target,
-): Promise<Pick<Rendered, "commit" | "commitMessage"> & { source: ManifestSource }> {
+): Promise<Pick<Rendered, "commit" | "commitMessage"> & Pick<Checkout, "isIntact"> & { source: ManifestSource }> {
   const last = record?.commit ?? null;
   if (bringsManifests(request) || !project) {
     const commit = request.commit ?? last;
@@ -85,7 +87,7 @@ async function fetchSource(
     context.signal,
   );
   const source = { paths: project.manifests, root: checkout.folder };
-  return { source, commit: checkout.commit ?? last, commitMessage: checkout.message };
+  return { source, commit: checkout.commit ?? last, commitMessage: checkout.message, isIntact: checkout.isIntact };
 }
 
 function withValues(variables: Record<string, string | null | undefined>): Record<string, string> {
@@ -102,19 +104,28 @@ function addressVariables(template: string | undefined, variables: Record<string
   return { URL: url, HOST: new URL(url).hostname };
 }
 
-async function fromSource(context: Context, request: DeployRequest, target: Target): Promise<Rendered> {
+function cacheKeepsVanishing(): OffshootError {
+  return new OffshootError({
+    class: "unavailable",
+    code: "git-failed",
+    message: "The commit's files were deleted from the cache each time that they were being read.",
+    fix: "Try again, or set XDG_CACHE_HOME to a folder that nothing keeps emptying.",
+  });
+}
+
+async function fromSource(context: Context, request: DeployRequest, target: Target, triesLeft = 2): Promise<Rendered> {
   const { stack, project, previous, branch } = target;
-  const { source, commit, commitMessage } = await fetchSource(context, request, target);
+  const { source, commit, commitMessage, isIntact } = await fetchSource(context, request, target);
   const { values: parameters, secretNames, blockers, warnings } = parametersOf(target, request.parameters);
   const secretParameters = [...new Set([...secretNames, ...(previous?.secretParameters ?? [])])];
-  const builtIn = withValues({
+  const given = withValues({
     ENVIRONMENT: stack.name,
     NAMESPACE: stack.namespace,
     BRANCH: branch,
-    BRANCH_SLUG: branch && branchSlug(branch),
     COMMIT: commit,
     COMMIT_SHORT: commit && shortCommit(commit),
   });
+  const builtIn = { ...given, ...(branch && { BRANCH_SLUG: branchSlug(branch) }) };
   const shown = Object.fromEntries(Object.entries(parameters).filter(([name]) => !secretParameters.includes(name)));
   const address = addressVariables(request.url ?? project?.url ?? previous?.variables.URL, { ...builtIn, ...shown });
   const variables = { ...builtIn, ...address, ...parameters };
@@ -134,12 +145,19 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
     uploaded: bringsManifests(request),
   };
   if (blockers.length > 0) return { ...inputs, manifests: [], warnings: [], blockers };
-  const rendered = await render(context.cluster, source, variables, {
+  const rendering = render(context.cluster, source, variables, {
     project: project?.helm,
     values: helm,
     report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
     addresses: [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])],
   });
+  await rendering.catch(() => undefined);
+  // The cache may be deleted at any time, and a file that went missing with it must not pass for a dropped manifest.
+  if (isIntact && !(await isIntact())) {
+    if (triesLeft === 0) throw cacheKeepsVanishing();
+    return fromSource(context, request, target, triesLeft - 1);
+  }
+  const rendered = await rendering;
   return { ...inputs, ...mergeFindings({ warnings }, rendered), manifests: rendered.manifests };
 }
 

@@ -6,7 +6,9 @@ const reference = /(\$?)\$\{([\w.-]+)\}/g;
 
 function valueOf(name: string, variables: Variables): string | undefined {
   const value = Object.hasOwn(variables, name) ? variables[name] : undefined;
-  return value === "" && builtIn.has(name) ? undefined : value;
+  // The slug of a branch with no Latin letter or digit is empty, as GitLab's is.
+  const mayBeEmpty = !builtIn.has(name) || (name === "BRANCH_SLUG" && Boolean(variables.BRANCH));
+  return value === "" && !mayBeEmpty ? undefined : value;
 }
 
 /**

@@ -11,6 +11,8 @@ export interface Checkout {
   folder: string;
   commit: string | null;
   message: string | null;
+  /** For a folder in the cache: whether all of it has been there ever since it was handed out. */
+  isIntact?: () => Promise<boolean>;
 }
 
 export interface RefNames {

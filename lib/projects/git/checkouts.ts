@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
@@ -37,9 +38,15 @@ export class Checkouts {
     try {
       const now = new Date();
       await utimes(place, now, now);
-      const { entries, ...described } = Receipt.parse(JSON.parse(await readFile(join(place, "receipt.json"), "utf8")));
+      const readReceipt = (): Promise<string> => readFile(join(place, "receipt.json"), "utf8");
+      const receipt = await readReceipt();
+      const { entries, ...described } = Receipt.parse(JSON.parse(receipt));
       const folder = join(place, "files");
-      return entries === (await countEntries(Buffer.from(folder))) ? { folder, ...described } : undefined;
+      const isIntact = (): Promise<boolean> =>
+        countEntries(Buffer.from(folder))
+          .then(async (found) => found === entries && (await readReceipt()) === receipt)
+          .catch(() => false);
+      return (await isIntact()) ? { folder, ...described, isIntact } : undefined;
     } catch {
       return undefined;
     }
@@ -58,7 +65,8 @@ export class Checkouts {
       }),
     ]);
     const entries = await countEntries(Buffer.from(files));
-    await writeFile(join(draft, "receipt.json"), JSON.stringify({ ...commits.get(id), entries }));
+    // The serial tells this checkout from one that takes its place while somebody reads it.
+    await writeFile(join(draft, "receipt.json"), JSON.stringify({ ...commits.get(id), entries, serial: randomUUID() }));
 
     const place = join(this.root, id);
     await mkdir(this.root, { recursive: true });
