@@ -9,7 +9,9 @@ export default async function DashboardLayout({ children }: { children: ReactNod
   const offshoot = await signedIn();
   return (
     <Providers overview={await offshoot.overview()}>
-      {await withData(<Shell>{children}</Shell>, (cache) => cache.prefetchQuery(queries.expiry(offshoot)))}
+      {await withData(<Shell>{children}</Shell>, (cache) =>
+        Promise.all([cache.prefetchQuery(queries.expiry(offshoot)), cache.prefetchQuery(queries.staleCount(offshoot))]),
+      )}
     </Providers>
   );
 }

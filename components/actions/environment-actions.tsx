@@ -12,6 +12,7 @@ import { announceError } from "@/components/problems/error-notice";
 import { buttonStyle, type ButtonLook } from "@/components/ui/button-style";
 import { copyText } from "@/components/ui/copy";
 import { Menu, MenuItem, type MenuAction } from "@/components/ui/menu";
+import { titleOf } from "@/lib/model/cleanup";
 import type { Environment } from "@/lib/model/environment";
 import { goPath } from "@/lib/model/go";
 import { bugReport } from "./bug-report";
@@ -41,16 +42,24 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
       (error) => announceError("Nothing was copied", error),
     );
 
+  const teardown = {
+    label: "Tear down…",
+    icon: Trash2,
+    danger: true,
+    refusal: offline,
+    run: () => confirmTeardown(name),
+  };
+  if (!environment.managed) return [teardown];
   return [
     { label: "Preview changes", icon: FileDiff, refusal, run: () => router.push(previewAddress(name)) },
     { label: "Redeploy", icon: RotateCw, refusal, run: () => redeploy(environment) },
     sleep,
     ...lifetime,
     { label: "Logs", icon: ScrollText, run: () => router.push(environmentAddress(name, { tab: "logs" })) },
-    ...(environment.url && environment.managed ? [{ label: "Copy link", icon: Link2, run: copyLink }] : []),
+    ...(environment.url ? [{ label: "Copy link", icon: Link2, run: copyLink }] : []),
     { label: "Copy for a bug report", icon: Bug, run: copyReport },
     { label: "Reset…", icon: Eraser, danger: true, refusal, run: () => confirmReset(name) },
-    { label: "Tear down…", icon: Trash2, danger: true, refusal: offline, run: () => confirmTeardown(name) },
+    teardown,
   ];
 }
 
@@ -62,11 +71,7 @@ export function ActionsMenu({ environment, look }: { environment: Environment; l
   return (
     <Menu
       trigger={
-        <button
-          type="button"
-          aria-label={`More actions for ${environment.branch ?? environment.name}`}
-          className={buttonStyle(look)}
-        >
+        <button type="button" aria-label={`More actions for ${titleOf(environment)}`} className={buttonStyle(look)}>
           <Ellipsis />
         </button>
       }

@@ -13,6 +13,7 @@ import { Callout } from "@/components/ui/callout";
 import { Dialog } from "@/components/ui/dialog";
 import { Prose } from "@/components/ui/prose";
 import { ShowMore } from "@/components/ui/show-more";
+import { titleOf } from "@/lib/model/cleanup";
 import { toOffshootError } from "@/lib/model/error";
 import { objectLabel, type Plan } from "@/lib/model/plan";
 import { enumerate } from "@/lib/model/text";
@@ -23,7 +24,7 @@ export function useTeardownTarget(): [string | null, (name: string | null) => vo
   return [name, (next) => void setName(next, { history: next ? "push" : "replace" })];
 }
 
-export function storedData(plan: Plan): string[] {
+function storedData(plan: Plan): string[] {
   return plan.changes.filter((change) => change.losesData).map(objectLabel);
 }
 
@@ -88,7 +89,7 @@ function TeardownDialog({ name, onClose }: { name: string; onClose: () => void }
 
   return (
     <Dialog
-      title={`Tear down ${plan?.branch ?? name}?`}
+      title={`Tear down ${titleOf({ name, branch: plan?.branch ?? null })}?`}
       onClose={onClose}
       footer={
         <>

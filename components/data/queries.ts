@@ -1,5 +1,6 @@
 import { infiniteQueryOptions, queryOptions } from "@tanstack/react-query";
 import type { ActivityFilter } from "@/lib/model/activity";
+import type { QueueQuery } from "@/lib/model/cleanup";
 import type { ListQuery } from "@/lib/model/environment";
 import type { Offshoot } from "@/lib/model/service";
 
@@ -37,6 +38,17 @@ export const queries = {
   inbox: (from: Offshoot) => queryOptions({ queryKey: ["inbox"], queryFn: () => from.inbox(), staleTime: 2000 }),
 
   expiry: (from: Offshoot) => queryOptions({ queryKey: ["expiry"], queryFn: () => from.expiry() }),
+
+  queue: (from: Offshoot, query: QueueQuery) =>
+    queryOptions({ queryKey: ["queue", query], queryFn: () => from.queue(query), staleTime: 2000 }),
+
+  staleCount: (from: Offshoot) => queryOptions({ queryKey: ["queue", "count"], queryFn: () => from.staleCount() }),
+
+  bulkActions: (from: Offshoot) =>
+    queryOptions({ queryKey: ["bulk-actions"], queryFn: () => from.bulkActions(), staleTime: 2000 }),
+
+  bulkAction: (from: Offshoot, id: string) =>
+    queryOptions({ queryKey: ["bulk-action", id], queryFn: () => from.bulkAction(id), staleTime: 1000 }),
 
   activity: (from: Offshoot, filter: ActivityFilter) =>
     infiniteQueryOptions({

@@ -30,10 +30,14 @@ export function selectorFault(text: string): string | undefined {
 }
 
 /** A selector that is not valid, as when it is half typed, filters nothing. */
-export function listQuery({ q, mine, project, status }: Filters, actor: string): ListQuery {
+export function searchQuery(q: string): Pick<ListQuery, "selector" | "q"> {
   const text = selectorFault(q) ? "" : q.trim();
+  return !text ? {} : isSelector(text) ? { selector: text } : { q: text };
+}
+
+export function listQuery({ q, mine, project, status }: Filters, actor: string): ListQuery {
   return {
-    ...(text && (isSelector(text) ? { selector: text } : { q: text })),
+    ...searchQuery(q),
     ...(mine && { owner: actor }),
     ...(project && { project }),
     ...(status && { status }),

@@ -2,6 +2,7 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useQueryStates } from "nuqs";
 import { useCallback, useEffect, useMemo, useState, type ReactNode } from "react";
+import { SelectionBar } from "@/components/bulk/selection-bar";
 import { offshoot } from "@/components/data/client";
 import { belongsTo } from "@/components/data/list-cache";
 import { useOverview } from "@/components/data/live";
@@ -11,7 +12,6 @@ import { Loading } from "@/components/ui/loading";
 import { PageTitle } from "@/components/ui/page-title";
 import { EmptyList } from "./empty-list";
 import { filterSearch, listQuery, withLabel } from "./filters";
-import { SelectionBar } from "./selection-bar";
 import { Table } from "./table";
 import { Toolbar } from "./toolbar";
 
@@ -73,7 +73,11 @@ export function ListScreen(): ReactNode {
           />
         )}
       </div>
-      <SelectionBar rows={rows.filter((row) => selected.has(row.name))} onSelect={setSelected} />
+      <SelectionBar
+        names={rows.flatMap(({ name }) => (selected.has(name) ? name : []))}
+        types={["redeploy", "sleep", "extend", "teardown"]}
+        onClear={() => setSelected(new Set())}
+      />
     </div>
   );
 }

@@ -12,8 +12,11 @@ import { ExpiresCell } from "@/components/lifetime/expires-cell";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Checkbox } from "@/components/ui/checkbox";
 import { StatusLabel } from "@/components/ui/status";
+import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
+import { titleOf } from "@/lib/model/cleanup";
 import type { Environment } from "@/lib/model/environment";
+import { describeResources, NO_RESOURCES } from "@/lib/model/resources";
 
 /** A narrow row stacks its cells. A wide one is a line of columns, to which Expires adds itself when it is there. */
 export const rowGrid =
@@ -46,8 +49,8 @@ export const Row = memo(function Row({
   onLabel,
 }: Props): ReactNode {
   const { name, branch, project, status, cause, labels, owner, commitMessage, deployedAt } = environment;
-  const { request, ownName } = environment;
-  const title = branchTitle(branch ?? name, request);
+  const { request, ownName, managed, namespace, createdAt } = environment;
+  const title = branchTitle(titleOf(environment), request);
   const gone = status === "deleting" || status === "deleted";
   return (
     <div
@@ -80,7 +83,10 @@ export const Row = memo(function Row({
           {request && <RequestLink request={request} className="relative z-10" />}
         </div>
         <div className="flex h-6 flex-wrap items-center gap-x-1 overflow-hidden text-xs text-muted">
-          <span className="mr-1 truncate leading-6">{project ?? (branch ? name : "Uploaded manifests")}</span>
+          {!managed && <Tag className="mr-0.5">Unmanaged</Tag>}
+          <span className="mr-1 truncate leading-6">
+            {project ?? (!managed ? namespace : branch ? name : "Uploaded manifests")}
+          </span>
           {ownName && <span className="mr-1 truncate leading-6 text-ink">{name}</span>}
           {Object.entries(labels).map(([key, value]) => (
             <button
@@ -121,9 +127,23 @@ export const Row = memo(function Row({
       </div>
       <div role="cell" className="min-w-0 max-lg:col-[2/4] max-lg:flex max-lg:items-center max-lg:gap-2">
         <div className="flex h-6 items-center">
-          <Commit environment={environment} />
+          {managed ? (
+            <Commit environment={environment} />
+          ) : (
+            <span className="truncate text-muted">
+              {describeResources(environment.requested ?? NO_RESOURCES).join(", ") || "Requests nothing"}
+            </span>
+          )}
         </div>
-        <p className="h-6 truncate text-xs leading-6 text-muted">{commitMessage}</p>
+        <p className="h-6 truncate text-xs leading-6 text-muted">
+          {managed ? (
+            commitMessage
+          ) : (
+            <>
+              Made <RelativeTime time={createdAt} />
+            </>
+          )}
+        </p>
       </div>
       <div role="cell" title={owner} className={clsx(cells.owner, "relative", "truncate text-muted")}>
         {owner}
@@ -135,7 +155,7 @@ export const Row = memo(function Row({
       )}
       <div role="cell" className="flex justify-end gap-1 *:relative *:z-10 max-lg:col-start-3 max-lg:row-start-1">
         {!gone && <OpenLink environment={environment} aria-label={`Open ${title}`} className={buttonStyle("quiet")} />}
-        {!gone && <RedeployButton environment={environment} look="quiet" className="max-sm:hidden" />}
+        {!gone && managed && <RedeployButton environment={environment} look="quiet" className="max-sm:hidden" />}
         {status !== "deleted" && <ActionsMenu environment={environment} look="quiet" />}
       </div>
     </div>

@@ -1,20 +1,12 @@
 "use client";
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
-import {
-  useCallback,
-  useEffect,
-  useMemo,
-  useState,
-  type Dispatch,
-  type KeyboardEvent,
-  type ReactNode,
-  type SetStateAction,
-} from "react";
+import { useCallback, useEffect, useMemo, useState, type Dispatch, type ReactNode, type SetStateAction } from "react";
 import { hasLifetime } from "@/components/lifetime/expires-cell";
 import { Checkbox } from "@/components/ui/checkbox";
 import type { Environment } from "@/lib/model/environment";
 import { arrange, holdInPlace, type Line } from "./lines";
+import { moveFocus } from "./move-focus";
 import { cells, Row, rowGrid } from "./row";
 
 interface Props {
@@ -30,19 +22,6 @@ interface Props {
   onLabel: (label: string) => void;
   onNearEnd: () => void;
   empty: ReactNode;
-}
-
-function moveFocus(event: KeyboardEvent<HTMLElement>): void {
-  const step = event.key === "ArrowDown" ? 1 : event.key === "ArrowUp" ? -1 : 0;
-  if (!step || event.defaultPrevented || !(event.target instanceof HTMLElement)) return;
-  const from = event.target.closest("[role=row]");
-  const targets = [
-    ...event.currentTarget.querySelectorAll<HTMLElement>(event.target.matches("input") ? "input" : "[data-name]"),
-  ];
-  const index = targets.findIndex((target) => from?.contains(target));
-  if (index < 0) return;
-  event.preventDefault();
-  targets[index + step]?.focus();
 }
 
 export function Table({
@@ -95,6 +74,9 @@ export function Table({
   );
 
   const chosen = rows.filter((row) => selected.has(row.name)).length;
+  // What could be shared is only ever selected by itself.
+  const selectable = rows.flatMap(({ name, broad }) => (broad ? [] : name));
+  const whole = chosen > 0 && selectable.every((name) => selected.has(name));
   const expiring = rows.some(hasLifetime);
   return (
     <div
@@ -115,9 +97,9 @@ export function Table({
               <span className="sr-only">Selected</span>
               <Checkbox
                 aria-label={total > rows.length ? `Select the first ${rows.length}` : "Select all"}
-                checked={chosen > 0 && chosen === rows.length}
-                mixed={chosen > 0 && chosen < rows.length}
-                onChange={() => onSelect(chosen === rows.length ? new Set() : present)}
+                checked={whole}
+                mixed={chosen > 0 && !whole}
+                onChange={() => onSelect(new Set(whole ? [] : [...selected, ...selectable]))}
               />
             </div>
             <div role="columnheader" className="flex items-center gap-2">

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Toaster } from "sonner";
 import { ResetHost } from "@/components/actions/reset-dialog";
 import { TeardownHost } from "@/components/actions/teardown-dialog";
+import { BulkActionHost } from "@/components/bulk/action-dialog";
 import { LaunchNotifications } from "@/components/launch/notifications";
 import { LifetimeBanners } from "@/components/lifetime/lifetime-banners";
 import { LifetimeDialogs } from "@/components/lifetime/lifetime-dialogs";
@@ -37,6 +38,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <LifetimeDialogs />
       <ResetHost />
       <TeardownHost />
+      <BulkActionHost />
       <LaunchNotifications />
       <Toaster closeButton expand toastOptions={{ unstyled: true, classNames: toastLook }} />
     </>

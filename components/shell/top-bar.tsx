@@ -3,6 +3,7 @@ import { Plus } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import { StaleCount } from "@/components/cleanup/stale-count";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Logo } from "@/components/ui/logo";
 import { AccountMenu } from "./account-menu";
@@ -33,6 +34,7 @@ export function TopBar(): ReactNode {
               className="flex shrink-0 items-center border-y-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-b-brand aria-[current]:text-ink"
             >
               {label}
+              {href === "/cleanup" && <StaleCount />}
             </Link>
           ))}
         </nav>

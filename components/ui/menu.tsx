@@ -38,7 +38,9 @@ export interface MenuAction {
   danger?: boolean;
 }
 
-export function MenuItem({ action: { label, icon: Icon, run, refusal, danger } }: { action: MenuAction }): ReactNode {
+/** `children` are a second line. */
+export function MenuItem({ action, children }: { action: MenuAction; children?: ReactNode }): ReactNode {
+  const { label, icon: Icon, run, refusal, danger } = action;
   return (
     <DropdownMenu.Item
       disabled={refusal !== undefined}
@@ -49,6 +51,7 @@ export function MenuItem({ action: { label, icon: Icon, run, refusal, danger } }
       <span>
         {label}
         {refusal && <span className="block text-xs">{refusal}</span>}
+        {children && <span className="block text-xs text-muted wrap-anywhere">{children}</span>}
       </span>
     </DropdownMenu.Item>
   );

@@ -1,11 +1,32 @@
 # The history that `offshoot demo` builds at its first start, oldest first. Every branch starts from the files in main/.
 # An edit replaces the text `from` with `to`. With no `from` it writes the whole file, and with neither it removes it.
 # A commit with `launch` gets an environment with those labels, so the commits after it are there to be previewed.
+# `daysAgo` dates that launch back, and `deleted` deletes the branch after it.
 
 - name: main
   commits:
     - message: Open the shop
       launch: { team: storefront, purpose: demo }
+
+# Stale, because nobody has deployed it for long.
+- name: spike/loyalty-points
+  commits:
+    - message: Try loyalty points
+      launch: { team: growth, purpose: review }
+      daysAgo: 20
+
+# Stale, because its branch is gone.
+- name: feature/wishlist
+  commits:
+    - message: Keep a list of wishes
+      launch: { team: growth, purpose: review }
+      daysAgo: 4
+      deleted: true
+
+# A script deployed it. See others.yaml.
+- name: feature/gift-cards
+  commits:
+    - message: Sell gift cards
 
 - name: chore/headless-database
   commits:

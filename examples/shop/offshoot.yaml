@@ -24,3 +24,8 @@ projects:
         description: How many frontend pods to run
         type: number
         default: 2
+
+# What other tools made. The sandbox has a few of these, as if a script had deployed them.
+discover:
+  - { namespace: shop-scripts, groupBy: app, match: "review-*", project: shop }
+  - { namespaceSelector: example.offshoot.dev/made-by=script, project: shop }

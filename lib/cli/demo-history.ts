@@ -8,12 +8,13 @@ const Commit = z.strictObject({
   message: z.string(),
   edits: z.array(Edit).default([]),
   launch: z.record(z.string(), z.string()).optional(),
+  daysAgo: z.number().optional(),
+  deleted: z.boolean().optional(),
 });
 const Branches = z.array(z.strictObject({ name: z.string(), commits: z.array(Commit) }));
 
-export interface ExampleCommit {
+export interface ExampleCommit extends Omit<z.infer<typeof Commit>, "edits" | "launch"> {
   branch: string;
-  message: string;
   /** Every file, by its path. */
   files: ReadonlyMap<string, string>;
   /** The labels of the environment that a first start launches from it. */
@@ -49,9 +50,9 @@ export async function readHistory(example: string): Promise<ExampleCommit[]> {
   const base = await readTree(join(example, "main"));
   return Branches.parse(parse(await readText(join(example, "branches.yaml")))).flatMap(({ name, commits }) => {
     const files = new Map(base);
-    return commits.map(({ message, edits, launch }) => {
+    return commits.map(({ edits, ...commit }) => {
       for (const each of edits) edit(files, each);
-      return { branch: name, message, files: new Map(files), launch };
+      return { ...commit, branch: name, files: new Map(files) };
     });
   });
 }

@@ -1,13 +1,17 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { DeployRequest } from "@/lib/model/request";
+import { z } from "zod";
+import { DeployRequest } from "@/lib/model/request";
 import { outputOf } from "@/lib/programs/run";
 import { readHistory, type ExampleCommit } from "./demo-history";
 
 const PROJECT = "shop";
 const AUTHOR = { name: "Offshoot example", email: "example@offshoot.invalid" };
 const SECONDS_BETWEEN_COMMITS = 47 * 60;
+
+export const Launch = DeployRequest.extend({ daysAgo: z.number().optional(), deleted: z.boolean().optional() });
+export type Launch = z.infer<typeof Launch>;
 
 /** With none of the user's settings, such as signing, hooks or a GIT_DIR. */
 function git(repository: string, args: string[], input?: string): Promise<string> {
@@ -51,11 +55,15 @@ export async function makeRepository(example: string, repository: string): Promi
   const commits = (await git(partial, ["fast-import", "--quiet"], importStream(history))).split("\n");
   await git(partial, ["reset", "--quiet", "--hard"]);
 
-  const launches = history.flatMap(({ branch, launch }, index): DeployRequest[] =>
-    launch ? [{ project: PROJECT, branch, commit: commits[index], labels: launch }] : [],
+  const launches = history.flatMap(({ branch, launch, daysAgo, deleted }, index): Launch[] =>
+    launch ? [{ project: PROJECT, branch, commit: commits[index], labels: launch, daysAgo, deleted }] : [],
   );
   await writeFile(launchesFile(partial), JSON.stringify(launches));
   await rename(partial, repository);
+}
+
+export async function deleteBranch(repository: string, branch: string): Promise<void> {
+  await git(repository, ["update-ref", "-d", `refs/heads/${branch}`]);
 }
 
 /** Lists the environments that are yet to be launched. It is removed when they have been. */

@@ -1,17 +1,12 @@
 import { once } from "node:events";
-import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
 import { loadKubeconfig } from "@/lib/kube/kubeconfig";
-import { problemsOf } from "@/lib/model/error";
-import { DeployRequest } from "@/lib/model/request";
-import type { Offshoot } from "@/lib/model/service";
-import { count } from "@/lib/model/text";
 import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
 import { serve } from "@/lib/server/serve";
 import { watchForEnding } from "./demo-ending";
 import { openDemoFolder, type DemoFolder } from "./demo-folder";
-import { launchesFile, makeRepository, writeConfig } from "./demo-project";
+import { makeRepository, writeConfig } from "./demo-project";
+import { seed } from "./demo-seed";
 
 export interface DemoOptions {
   port?: number;
@@ -24,30 +19,8 @@ export interface DemoOptions {
 
 /** The build puts the examples beside the bundled command line. */
 const example = join(import.meta.dirname, "examples", "shop");
-/** On a real cluster each environment runs a real MySQL, so only the newest ones are launched. */
-const REAL_LAUNCHES = 2;
 
 const report = (line: string): void => void process.stderr.write(`${line}\n`);
-
-/** Launches the first environments. One that fails stays on the list for the next start, and stops nothing. */
-async function seed(offshoot: Offshoot, repository: string, most: number, signal: AbortSignal): Promise<void> {
-  const file = launchesFile(repository);
-  const text = await readFile(file, "utf8").catch(() => undefined);
-  if (!text) return;
-  const requests = z.array(DeployRequest).parse(JSON.parse(text)).slice(-most);
-  report(`Launching ${count(requests.length, "example environment")}`);
-  const failed = await Promise.all(
-    requests.map(async (request) => {
-      const problems = await offshoot
-        .run({ type: "deploy", request }, { wait: "applied", signal })
-        .then(() => [], problemsOf);
-      signal.throwIfAborted();
-      for (const { message, fix } of problems) report(`${request.branch} was not launched. ${message} ${fix}`);
-      return problems.length > 0 ? [request] : [];
-    }),
-  );
-  await (failed.flat().length > 0 ? writeFile(file, JSON.stringify(failed.flat())) : rm(file));
-}
 
 function welcome(folder: DemoFolder, address: string, sandbox: Sandbox | undefined, context?: string): string {
   return [
@@ -86,7 +59,11 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
   const cluster = sandbox ? { kubeconfig: sandbox.kubeconfig, simulated: true } : { context };
   const server = await serve({ port, config: folder.config, ...cluster });
   undo.push(() => server.close());
-  await seed(server.offshoot, folder.repository, sandbox ? Infinity : REAL_LAUNCHES, signal);
+  await seed(
+    server.installation,
+    { example, repository: folder.repository, simulated: Boolean(sandbox), report },
+    signal,
+  );
 
   signal.throwIfAborted();
   process.stdout.write(`${welcome(folder, server.address, sandbox, context)}\n`);

@@ -10,6 +10,7 @@ import { addBranches, addList, addStatus } from "./commands/list";
 import { addReset } from "./commands/reset";
 import { addDemo, addServe } from "./commands/serve";
 import { addSleep, addWake } from "./commands/sleep";
+import { addStale } from "./commands/stale";
 import { addTeardown } from "./commands/teardown";
 import { addLogs, addRestart } from "./commands/workloads";
 import { examples, filled } from "./flags";
@@ -18,7 +19,7 @@ import { usageError } from "./usage";
 
 const groups = {
   "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addTeardown],
-  "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addCleanup],
+  "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addStale, addCleanup],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
   "Run the dashboard:": [addDemo, addServe],
 };

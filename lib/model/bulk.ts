@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Duration } from "./duration";
 import { Problem } from "./problem";
-import { Resources } from "./resources";
+import { describeResources, Resources, sumResources } from "./resources";
+import { count, enumerate } from "./text";
 
 export const MOST_IN_BULK = 5000;
 /** A review plans each environment, so a caller asks for a few at a time and can show how far it is. */
@@ -87,6 +88,31 @@ export function describeCounts({ type, counts }: BulkSummary): string {
     [counts.queued + counts.working, "to go"],
   ] as const;
   return parts.flatMap(([amount, word]) => (amount > 0 ? `${amount.toLocaleString("en")} ${word}` : [])).join(", ");
+}
+
+export function titleOfAction({ type, counts }: BulkSummary): string {
+  const total = Object.values(counts).reduce((sum, amount) => sum + amount, 0);
+  return `${bulkWords[type].verb} ${count(total, "environment")}`;
+}
+
+/** What a reviewed action comes to, in a few sentences. */
+export function describeReview(type: BulkType, reviewed: readonly Reviewed[]): string {
+  const taken = reviewed.filter(({ stamp }) => stamp !== null);
+  const left = reviewed.length - taken.length;
+  const requested = sumResources(taken.map((item) => item.requested));
+  const freed = { teardown: requested, sleep: { ...requested, storage: 0 }, extend: undefined, redeploy: undefined }[
+    type
+  ];
+  const frees = freed ? enumerate(describeResources(freed)) : "";
+  const objects = count(taken.flatMap(({ deletes }) => deletes).length, "object");
+  const what = `${count(taken.length, "environment")}${type === "teardown" ? `, with ${objects},` : ""}`;
+  return [
+    taken.length > 0 && `${what} would be ${type === "teardown" ? "deleted" : bulkWords[type].done}.`,
+    frees && `That frees ${frees}.`,
+    left > 0 && `${count(left, "environment")} would be left alone.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export interface BulkActions {

@@ -46,6 +46,8 @@ export const QueueItem = Environment.pick({
   origin: Origin,
   /** Empty if it is not stale. */
   reasons: z.array(StaleReason),
+  /** Its name fits no branch of its project. That alone makes none stale that runs. */
+  unmatched: z.boolean().optional(),
   staleSince: z.string().nullable(),
   requested: Resources,
   /** Why Select all passes over it. */

@@ -23,6 +23,10 @@ export const Environment = z.object({
   managed: z.boolean(),
   /** It runs a project's branch under a name that somebody chose, perhaps beside another of that branch. */
   ownName: z.boolean().optional(),
+  /** Given for an environment that has no record. */
+  requested: Resources.optional(),
+  /** It is unmanaged, and its `discover` rule could as well find something that many environments share. */
+  broad: z.boolean().optional(),
   status: Status,
   /** The first problem's message. */
   cause: z.string().nullable(),
@@ -111,8 +115,6 @@ export const EnvironmentDetail = EnvironmentState.extend({
   ownsNamespace: z.boolean(),
   /** The manifests were given with `-f`, so a redeploy takes the last revision. */
   uploaded: z.boolean(),
-  /** Given for an environment that has no record. */
-  requested: Resources.optional(),
 });
 export type EnvironmentDetail = z.infer<typeof EnvironmentDetail>;
 

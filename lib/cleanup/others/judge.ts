@@ -20,8 +20,6 @@ export interface Other {
   empty: boolean;
   /** Since when it has been failed, or deleting. */
   statusSince: number;
-  /** Its rule could as well find something shared. */
-  broad: boolean;
   /** Its project's branches are known, and its name fits none. */
   unmatched: boolean;
 }
@@ -89,10 +87,12 @@ export function judge(found: Found, { now, seesAll, branches }: Circumstances): 
   const failing = lasting.filter((runner) => faults.get(runner)?.length).map((runner) => runner.pods.since);
   const maker = (roots.find((root) => root.pods) ?? roots[0])?.maker ?? "";
   const isDown = status === "failed" ? runners.every((runner) => runner.pods.ready === 0) : status === "sleeping";
+  const requested = sumResources(members.map((member) => member.requested));
   const empty = seesAll && home !== undefined && members.length === 1;
   return {
     state: {
-      ...{ name, namespace, labels, status, problems, workloads, managed: false, owner: maker },
+      ...{ name, namespace, labels, status, problems, workloads, requested, managed: false, owner: maker },
+      ...(rules.length > 0 && rules.every(isBroad) && { broad: true }),
       project: rules.find(({ project }) => project)?.project ?? null,
       branch: branches?.length === 1 ? (branches[0] ?? null) : null,
       ...{ commit: null, commitMessage: null, latestCommit: null, revision: 0, expiresAt: null },
@@ -102,12 +102,11 @@ export function judge(found: Found, { now, seesAll, branches }: Circumstances): 
       deployedAt: iso(Math.max(...roots.map(({ deployedAt }) => deployedAt))),
       ...{ warnings: [], pods: [], timeline: [], operations: [] },
     },
-    requested: sumResources(members.map(({ requested }) => requested)),
+    requested,
     // A group with no workload may be the Service or the data of something that runs elsewhere.
     running: !empty && !(seesAll && isDown),
     empty,
     statusSince: Math.min(now, ...(deleting ? going.map(({ deletedAt = now }) => deletedAt) : failing)),
-    broad: rules.length > 0 && rules.every(isBroad),
     unmatched: branches?.length === 0,
   };
 }

@@ -40,7 +40,6 @@ export async function otherStatus(context: Context, name: string): Promise<Envir
   if (!other) throw noSuchTarget(name);
   return {
     ...other.state,
-    requested: other.requested,
     warnings: reconcilerWarnings(objects),
     objects: objects.map((object) => ({ ...refOf(object), relation: "owned" })),
     ownsNamespace: objects.some(({ kind }) => kind === "Namespace"),

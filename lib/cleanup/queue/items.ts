@@ -35,11 +35,11 @@ function otherCandidate(survey: Survey, other: Other): Candidate {
   return { ...other, row: other.state, origin: originOf(name), ended };
 }
 
-function cautionOf(row: Environment, other: Other | undefined, now: number): string | undefined {
+function cautionOf(row: Environment, now: number): string | undefined {
   const held = describeHold(row, now);
   if (held) return `It is ${held}.`;
   if (row.status === "deleting") return "It is being torn down already.";
-  return other?.broad ? "Its `discover` rule has no `match`, so it could be something shared." : undefined;
+  return row.broad ? "Its `discover` rule has no `match`, so it could be something shared." : undefined;
 }
 
 /** Every environment and leftover as the queue shows it, the longest stale first. All of it comes from memory. */
@@ -58,9 +58,10 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
     const reasons = reasonsOf(candidate, thresholds);
     return {
       ...{ name, namespace, project, branch, status, labels, owner, deployedAt, origin: candidate.origin, reasons },
+      ...(candidate.unmatched && { unmatched: true }),
       staleSince: reasons.map(({ since }) => since).sort()[0] ?? null,
       requested: (other ?? index.view(name))?.requested ?? NO_RESOURCES,
-      caution: cautionOf(candidate.row, other, now),
+      caution: cautionOf(candidate.row, now),
     };
   });
   const place = ({ staleSince, deployedAt, name }: QueueItem): string => `${staleSince ?? `~${deployedAt}`} ${name}`;

@@ -13,10 +13,10 @@ import { inParallel } from "@/lib/stack/concurrency";
 import { queueItems } from "./items";
 
 const DEFAULT_LIMIT = 100;
-/** How old branches and leftovers may be for somebody who looks at the queue, and for the count on every page. */
-const FRESH_MS = { queue: 3000, count: 300_000 };
-/** A server answers from memory after this, however slow a remote is. */
-const PATIENCE_MS = 1500;
+/** How old branches and leftovers may be, and how long a server waits for newer ones before it answers from memory. */
+const FOR_QUEUE = { freshMs: 3000, patienceMs: 1500 };
+/** The count is on every page, and must not hold one up. */
+const FOR_COUNT = { freshMs: 300_000, patienceMs: 0 };
 const SETTLE_MS = 10_000;
 
 function totalOf(items: QueueItem[]): Total {
@@ -38,7 +38,9 @@ function filterOf(query: QueueQuery, now: number): (item: QueueItem) => boolean 
   const latest = olderThan === undefined ? Infinity : now - parseDuration(olderThan);
   return (item) =>
     (!origin || item.origin === origin) &&
-    (!reason || item.reasons.some(({ code }) => code === reason)) &&
+    (!reason ||
+      item.reasons.some(({ code }) => code === reason) ||
+      (reason === "no-branch" && item.unmatched === true)) &&
     Date.parse(item.deployedAt) <= latest &&
     matches({ ...item, commit: null, commitMessage: null });
 }
@@ -58,14 +60,17 @@ async function catchUp(context: Context, index: LiveIndex): Promise<void> {
   await index.until(settled, context.signal, SETTLE_MS);
 }
 
-async function read(context: Context, freshMs: number): Promise<{ all: QueueItem[]; warnings: Problem[] }> {
+async function read(
+  context: Context,
+  { freshMs, patienceMs }: typeof FOR_QUEUE,
+): Promise<{ all: QueueItem[]; warnings: Problem[] }> {
   const { index, close } = await borrowIndex(context, {});
   const standing = surveyOf(context) !== undefined;
   try {
     if (!context.index) await catchUp(context, index);
     return await withSurvey({ ...context, index }, async (survey) => {
       const refreshed = survey.refresh(freshMs);
-      await (standing ? Promise.race([refreshed, sleep(PATIENCE_MS, undefined, { ref: false })]) : refreshed);
+      await (standing ? Promise.race([refreshed, sleep(patienceMs, undefined, { ref: false })]) : refreshed);
       return { all: queueItems(context, index, survey), warnings: survey.warnings };
     });
   } finally {
@@ -76,7 +81,7 @@ async function read(context: Context, freshMs: number): Promise<{ all: QueueItem
 /** What is stale and why, with what it requests. */
 export async function queue(context: Context, query: QueueQuery): Promise<Queue> {
   const passes = filterOf(query, context.clock.now());
-  const { all, warnings } = await read(context, FRESH_MS.queue);
+  const { all, warnings } = await read(context, FOR_QUEUE);
   const filtered = all.filter(passes);
   const stale = filtered.filter(({ reasons }) => reasons.length > 0);
   const shown = query.show === "all" ? filtered : stale;
@@ -91,6 +96,6 @@ export async function queue(context: Context, query: QueueQuery): Promise<Queue>
 }
 
 export async function staleCount(context: Context): Promise<{ count: number }> {
-  const { all } = await read(context, FRESH_MS.count);
+  const { all } = await read(context, FOR_COUNT);
   return { count: all.filter(({ reasons }) => reasons.length > 0).length };
 }

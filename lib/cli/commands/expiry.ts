@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
+import { actOnSelection, addSelectionFlags, isSelection, requireName, type SelectionFlags } from "@/lib/cli/bulk";
 import { connect } from "@/lib/cli/connection";
 import { duration, examples, filled } from "@/lib/cli/flags";
 import { exitCodes, type Invocation } from "@/lib/cli/invocation";
@@ -16,14 +17,17 @@ export function addExtend(program: Command, invocation: Invocation): void {
     .command("extend")
     .summary("Put an environment's expiry off")
     .description("Put an environment's expiry off. Without a duration, its whole lifetime starts again.")
-    .argument("<name>", "the environment", filled)
+    .argument("[name]", "the environment", filled)
     .argument("[duration]", "the same as --by", duration)
     .option("--by <duration>", "add this to the time that is left", duration)
-    .action(async (name: string, given: string | undefined, flags: { by?: string }) => {
+    .action(async (named: string | undefined, given: string | undefined, flags: SelectionFlags & { by?: string }) => {
+      if (isSelection(flags, named))
+        return actOnSelection(invocation, program.opts(), { type: "extend", by: flags.by }, flags);
+      const name = requireName(named, flags);
       const offshoot = await connect(invocation, program.opts());
       invocation.terminal.answer(await offshoot.extend(name, { by: flags.by ?? given }), printLifetime);
     });
-  examples(command, "offshoot extend review-1", "offshoot extend review-1 --by 2d");
+  examples(addSelectionFlags(command), "offshoot extend review-1 --by 2d", "offshoot extend -l team=checkout --yes");
 }
 
 export function addHold(program: Command, invocation: Invocation): void {
@@ -86,5 +90,8 @@ export function addCleanup(program: Command, invocation: Invocation): void {
       if (outcomes.has("failed")) invocation.exitCode = exitCodes.failed;
       else if (result.brake) invocation.exitUnsuccessfully();
     });
-  examples(command, "offshoot cleanup --dry-run", "offshoot cleanup --config offshoot.yaml -o json");
+  examples(command, "offshoot cleanup --dry-run", "offshoot cleanup --config offshoot.yaml -o json").addHelpText(
+    "after",
+    "\nTo choose what goes by label or age, see `offshoot teardown --help`.",
+  );
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { actOnSelection, addSelectionFlags, isSelection, requireName, type SelectionFlags } from "@/lib/cli/bulk";
 import { connect } from "@/lib/cli/connection";
 import { examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
@@ -10,7 +11,7 @@ import { blocks, indent, type Style } from "@/lib/cli/print/style";
 import { usageError } from "@/lib/cli/usage";
 import type { Result } from "@/lib/model/request";
 
-interface Flags {
+interface Flags extends SelectionFlags {
   reason?: string;
   wait?: boolean;
 }
@@ -30,10 +31,14 @@ function conclusion(type: "sleep" | "wake", result: Result, style: Style): strin
 function switching(program: Command, invocation: Invocation, type: "sleep" | "wake"): Command {
   return program
     .command(type)
-    .argument("<name>", "the environment", filled)
+    .argument(type === "sleep" ? "[name]" : "<name>", "the environment", filled)
     .option("--reason <text>", "why, for its history", filled)
-    .action(async (name: string, { reason, wait = true }: Flags) => {
+    .action(async (given: string | undefined, flags: Flags) => {
+      const { reason, wait = true } = flags;
       if (reason && reason.length > 200) throw usageError("The reason is too long.", "Use up to 200 characters.");
+      if (isSelection(flags, given))
+        return actOnSelection(invocation, program.opts(), { type: "sleep", reason }, flags);
+      const name = requireName(given, flags);
       const offshoot = await connect(invocation, program.opts());
       const result = await operate(invocation, offshoot, { type, name, request: { reason } }, { wait });
       invocation.terminal.answer(result, (shown, style) =>
@@ -52,7 +57,11 @@ export function addSleep(program: Command, invocation: Invocation): void {
   const command = switching(program, invocation, "sleep").description(
     "Stop an environment's workloads, and keep its data",
   );
-  examples(command, "offshoot sleep review-1", 'offshoot sleep review-1 --reason "Back on Monday"');
+  examples(
+    addSelectionFlags(command),
+    'offshoot sleep review-1 --reason "Back on Monday"',
+    "offshoot sleep --older-than 3d --dry-run",
+  );
 }
 
 export function addWake(program: Command, invocation: Invocation): void {

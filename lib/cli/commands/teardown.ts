@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import pLimit from "p-limit";
 import { environmentOfBranch } from "@/lib/cli/branch-environment";
+import { actOnSelection, addSelectionFlags, isSelection, type SelectionFlags } from "@/lib/cli/bulk";
 import { connect } from "@/lib/cli/connection";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
@@ -19,15 +20,12 @@ import type { Command as Operation, Result } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
 
-interface Flags extends HoldFlags {
-  dryRun?: boolean;
-  yes?: boolean;
+interface Flags extends HoldFlags, SelectionFlags {
   wait: boolean;
   timeout?: string;
   plan?: string;
   reason?: string;
   ignoreNotFound?: boolean;
-  project?: string;
   branch?: string;
   ci?: boolean;
 }
@@ -121,7 +119,7 @@ function branchTarget(
   flags: Flags,
 ): { project: string; branch: string } | undefined {
   const { project } = flags;
-  const fix = "Give NAME, or --project PROJECT --branch BRANCH.";
+  const fix = "Give NAME, or --project PROJECT --branch BRANCH, or select with --selector, --older-than or --stale.";
   if (names.length > 0 && (project ?? flags.branch) !== undefined)
     throw usageError("Both a name and a branch are given.", fix);
   if (names.length > 0) return undefined;
@@ -148,9 +146,14 @@ export function addTeardown(program: Command, invocation: Invocation): void {
     .option("--ignore-not-found", "pass over a name that does not exist")
     .action(async (given: string[], flags: Flags) => {
       const names = [...new Set(given)];
-      const target = branchTarget(invocation, names, flags);
-      if (flags.plan !== undefined && names.length > 1)
+      const { reason, timeout } = flags;
+      const selects = isSelection(flags, names[0] ?? flags.branch);
+      if (flags.plan !== undefined && (selects || names.length > 1))
         throw usageError("A digest belongs to one environment.", "Give one name with --plan.");
+      if (selects && flags.ignoreHold)
+        throw usageError("A selection always leaves held environments alone.", "Give the name with --ignore-hold.");
+      if (selects) return actOnSelection(invocation, program.opts(), { type: "teardown", reason, timeout }, flags);
+      const target = branchTarget(invocation, names, flags);
       if (!flags.yes && !flags.dryRun && !invocation.terminal.interactive)
         throw usageError(
           "A teardown must be confirmed, and there is no terminal to ask on.",
@@ -161,9 +164,11 @@ export function addTeardown(program: Command, invocation: Invocation): void {
       await tearDown(invocation, offshoot, names, flags);
     });
   examples(
-    addHoldFlags(command),
+    addSelectionFlags(addHoldFlags(command)),
     "offshoot teardown review-1",
     "offshoot teardown review-1 review-2 --yes --ignore-not-found",
     "offshoot teardown --project shop --branch fix/login",
+    "offshoot teardown -l team=checkout --older-than 14d --dry-run",
+    "offshoot teardown --stale --config offshoot.yaml",
   );
 }

@@ -39,6 +39,7 @@ export function isBehind({ commit, latestCommit }: Environment): boolean {
 }
 
 function expiresCell(item: Environment): string {
+  if (!item.managed) return "unmanaged";
   const hold = standingHold(item, Date.now());
   if (hold) return `held by ${hold.by}`;
   if (item.pin) return "pinned";

@@ -1,6 +1,7 @@
 import { linkOf } from "@/lib/cli/link";
 import type { EnvironmentDetail, TimelineEntry, Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
+import { describeResources } from "@/lib/model/resources";
 import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
 import { lifetimeFacts } from "./expiry";
@@ -43,7 +44,10 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
     ["Branch", detail.branch],
     ["Commit", commit && [shortCommit(commit), commitMessage, freshness].filter(Boolean).join("  ")],
     ["Namespace", `${detail.namespace}${detail.ownsNamespace ? "" : " (shared)"}`],
-    ["Revision", `${detail.revision}, deployed ${relativeTime(detail.deployedAt)}`],
+    detail.managed
+      ? ["Revision", `${detail.revision}, deployed ${relativeTime(detail.deployedAt)}`]
+      : ["Unmanaged", `made ${relativeTime(detail.createdAt)}, deployed ${relativeTime(detail.deployedAt)}`],
+    ["Requests", detail.requested && describeResources(detail.requested).join(", ")],
     ["Last change", last && `${last.type} by ${last.actor}, ${relativeTime(last.startedAt)}: ${last.outcome}`],
     ["Asleep", detail.sleep && `${describeSleep(detail.sleep)}, ${relativeTime(detail.sleep.since)}`],
     ["Owner", detail.owner],

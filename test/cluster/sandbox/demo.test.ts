@@ -105,6 +105,7 @@ describe("offshoot demo", () => {
       "feature/search",
       "feature/dark-mode",
       "feature/recommendations",
+      "feature/gift-cards",
     ]);
     for (const { name } of unlaunched) {
       expect(await api(demo).plan({ project: "shop", branch: name })).toMatchObject({ warnings: [], blockers: [] });

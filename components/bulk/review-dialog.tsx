@@ -1,0 +1,107 @@
+"use client";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
+import { offshoot } from "@/components/data/client";
+import { useOffline } from "@/components/data/live";
+import { queries } from "@/components/data/queries";
+import { ErrorNotice } from "@/components/problems/error-notice";
+import { Button } from "@/components/ui/button";
+import { Callout } from "@/components/ui/callout";
+import { Dialog } from "@/components/ui/dialog";
+import { Segmented } from "@/components/ui/segmented";
+import { bulkWords, describeReview, stampsOf, type BulkType } from "@/lib/model/bulk";
+import { count } from "@/lib/model/text";
+import { useShownAction } from "./action-dialog";
+import { ProgressBar } from "./progress-bar";
+import { ReviewedList } from "./reviewed-list";
+import { useReview } from "./use-review";
+
+const extensions = [
+  { value: "1d", label: "1 day" },
+  { value: "3d", label: "3 days" },
+  { value: "7d", label: "1 week" },
+];
+
+const explanations: Record<BulkType, string> = {
+  teardown: "",
+  sleep: "Their volumes stay, and opening one wakes it.",
+  extend: "",
+  redeploy: "Each gets its branch’s newest commit, unless that needs consent.",
+};
+
+interface Props {
+  type: BulkType;
+  /** Exactly these are reviewed and acted on. */
+  names: string[];
+  onClose: () => void;
+  onStarted: () => void;
+}
+
+export function ReviewDialog({ type, names, onClose, onStarted }: Props): ReactNode {
+  const client = useQueryClient();
+  const offline = useOffline();
+  const [, show] = useShownAction();
+  const [by, setBy] = useState("1d");
+  const { items, complete, error, retry } = useReview(type, names);
+  const start = useMutation({
+    mutationFn: () => offshoot.startBulk({ type, items: stampsOf(items), ...(type === "extend" && { by }) }),
+    onSuccess(action) {
+      client.setQueryData(queries.bulkAction(offshoot, action.id).queryKey, action);
+      void client.invalidateQueries(queries.bulkActions(offshoot));
+      onClose();
+      onStarted();
+      show(action.id);
+    },
+  });
+
+  const taken = items.filter(({ stamp }) => stamp !== null);
+  const withData = taken.filter(({ storedData }) => storedData.length > 0).length;
+  const warned = taken.filter(({ warnings }) => warnings.length > 0);
+  const what = `${bulkWords[type].verb} ${count(complete && taken.length > 0 ? taken.length : names.length, "environment")}`;
+  const refusal = !complete ? "The review is not complete." : taken.length === 0 ? "All would be left alone." : offline;
+
+  return (
+    <Dialog
+      title={`${what}?`}
+      onClose={onClose}
+      footer={
+        <>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button
+            look={type === "teardown" ? "danger" : "primary"}
+            busy={start.isPending}
+            refusal={refusal}
+            onClick={() => start.mutate()}
+          >
+            {what}
+          </Button>
+        </>
+      }
+    >
+      <p role="status" className="text-muted">
+        {!complete
+          ? `Reviewed ${items.length.toLocaleString("en")} of ${names.length.toLocaleString("en")}…`
+          : taken.length === 0
+            ? describeReview(type, items)
+            : `${describeReview(type, items)} ${explanations[type]} One that is deployed or held after this review is skipped.`}
+      </p>
+      {!complete && !error && <ProgressBar label="Review" done={items.length} of={names.length} />}
+      {Boolean(error) && <ErrorNotice error={error} retry={retry} />}
+      {start.error && <ErrorNotice error={start.error} />}
+      {type === "extend" && taken.length > 0 && (
+        <Segmented label="By how long" value={by} choices={extensions} onChange={setBy} />
+      )}
+      {withData > 0 && (
+        <Callout tone="warn">
+          <p className="font-medium">Stored data in {count(withData, "environment")} is deleted for good</p>
+        </Callout>
+      )}
+      <ReviewedList title="Left alone" items={items.filter(({ stamp }) => stamp === null)} />
+      <ReviewedList title="To be deleted, with warnings" items={warned} />
+      <ReviewedList
+        title={`To be ${type === "teardown" ? "deleted" : bulkWords[type].done}`}
+        items={taken.filter(({ warnings }) => warnings.length === 0)}
+      />
+    </Dialog>
+  );
+}

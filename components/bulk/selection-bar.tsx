@@ -1,0 +1,62 @@
+"use client";
+import clsx from "clsx";
+import { CalendarPlus, Moon, RotateCw, Trash2, X } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { useOffline } from "@/components/data/live";
+import { Button } from "@/components/ui/button";
+import type { BulkType } from "@/lib/model/bulk";
+import { originOf } from "@/lib/model/cleanup";
+import { ReviewDialog } from "./review-dialog";
+
+const looks = {
+  redeploy: { label: "Redeploy", icon: RotateCw },
+  sleep: { label: "Sleep", icon: Moon },
+  extend: { label: "Extend", icon: CalendarPlus },
+  teardown: { label: "Tear down", icon: Trash2 },
+};
+
+interface Props {
+  names: string[];
+  types: BulkType[];
+  remark?: string | undefined;
+  onClear: () => void;
+}
+
+export function SelectionBar({ names, types, remark, onClear }: Props): ReactNode {
+  const offline = useOffline();
+  const [review, setReview] = useState<{ type: BulkType; names: string[] }>();
+  const unmanaged = names.some((name) => originOf(name) === "managed")
+    ? undefined
+    : "Offshoot manages none of these, and can only tear them down.";
+  return (
+    <>
+      {names.length > 0 && (
+        <div
+          role="group"
+          aria-label="Selection"
+          className="floating fixed inset-x-3 bottom-4 z-20 mx-auto flex w-fit flex-wrap items-center gap-1.5 p-1.5"
+        >
+          <span role="status" className="mx-1.5 font-medium whitespace-nowrap tabular-nums max-sm:flex-1">
+            {names.length.toLocaleString("en")} selected
+            {remark && <span className="font-normal text-muted">, {remark}</span>}
+          </span>
+          <div className="flex flex-wrap gap-1.5 *:grow max-sm:order-last max-sm:w-full">
+            {types.map((type) => (
+              <Button
+                key={type}
+                icon={looks[type].icon}
+                refusal={offline ?? (type === "teardown" ? undefined : unmanaged)}
+                className={clsx("max-sm:[&>svg]:hidden", type === "teardown" && "text-bad")}
+                onClick={() => setReview({ type, names })}
+              >
+                {looks[type].label}
+              </Button>
+            ))}
+          </div>
+          <Button look="quiet" icon={X} aria-label="Clear the selection" onClick={onClear} />
+        </div>
+      )}
+      {review && <ReviewDialog {...review} onClose={() => setReview(undefined)} onStarted={onClear} />}
+    </>
+  );
+}

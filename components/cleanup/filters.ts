@@ -1,0 +1,27 @@
+import { parseAsString, parseAsStringLiteral, type inferParserType } from "nuqs/server";
+import { searchQuery } from "@/components/list/filters";
+import { Origin, ReasonCode, type QueueQuery } from "@/lib/model/cleanup";
+import { Duration } from "@/lib/model/duration";
+
+export const FIRST_ROWS = 100;
+
+export const queueSearch = {
+  q: parseAsString.withDefault(""),
+  show: parseAsStringLiteral(["stale", "all"]).withDefault("stale"),
+  project: parseAsString,
+  reason: parseAsStringLiteral(ReasonCode.options),
+  origin: parseAsStringLiteral(Origin.options),
+  olderThan: parseAsString,
+};
+export type QueueSearch = inferParserType<typeof queueSearch>;
+
+/** Empty when nothing narrows the queue. */
+export function queueFilter({ q, project, reason, origin, olderThan }: QueueSearch): QueueQuery {
+  return {
+    ...searchQuery(q),
+    ...(project && { project }),
+    ...(reason && { reason }),
+    ...(origin && { origin }),
+    ...(olderThan && Duration.safeParse(olderThan).success && { olderThan }),
+  };
+}

@@ -1,0 +1,126 @@
+"use client";
+import clsx from "clsx";
+import { TriangleAlert } from "lucide-react";
+import Link from "next/link";
+import { memo, type ReactNode } from "react";
+import { environmentAddress } from "@/components/data/addresses";
+import { Checkbox } from "@/components/ui/checkbox";
+import { Prose } from "@/components/ui/prose";
+import { StatusLabel } from "@/components/ui/status";
+import { Tag } from "@/components/ui/tag";
+import { RelativeTime } from "@/components/ui/time";
+import { titleOf, type QueueItem } from "@/lib/model/cleanup";
+import { formatResource } from "@/lib/model/resources";
+import { originLabels, reasonLooks, resourceLabels, resourceNames } from "./words";
+
+/** A narrow row stacks its cells, with the three resources side by side. */
+export const queueGrid =
+  "grid grid-cols-[1.5rem_auto_auto_minmax(0,1fr)] items-center gap-x-2 px-3 lg:gap-x-4 " +
+  "lg:grid-cols-[0.875rem_minmax(0,1fr)_minmax(0,1.35fr)_7.5rem_6.5rem_5rem_4.5rem_4.5rem]";
+
+interface Props {
+  item: QueueItem;
+  /** It no longer belongs to the queue, and stays only while the pointer is there. */
+  left: boolean;
+  selected: boolean;
+  onToggle: (name: string, asRange: boolean) => void;
+}
+
+export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle }: Props): ReactNode {
+  const { name, namespace, project, origin, status, reasons, caution, owner, deployedAt, requested } = item;
+  const title = titleOf(item);
+  const detail = reasons.find((reason) => reason.detail)?.detail;
+  return (
+    <div
+      role="row"
+      className={clsx(
+        queueGrid,
+        "relative border-t py-1.5 last:rounded-b-lg",
+        selected && !left ? "bg-picked" : "hover:bg-canvas",
+      )}
+    >
+      <div role="cell" className="relative z-10 flex">
+        {!left && (
+          <Checkbox
+            aria-label={`Select ${title}`}
+            checked={selected}
+            onChange={({ nativeEvent }) => onToggle(name, nativeEvent instanceof MouseEvent && nativeEvent.shiftKey)}
+          />
+        )}
+      </div>
+      <div role="rowheader" className="min-w-0 max-lg:col-[2/-1]">
+        <Link
+          data-name
+          href={environmentAddress(name)}
+          prefetch={false}
+          className={clsx(
+            "block w-fit max-w-full truncate rounded-sm text-base leading-6 font-medium after:absolute after:inset-0",
+            left && "text-muted",
+          )}
+        >
+          {title}
+        </Link>
+        <div className="flex h-6 items-center gap-1.5 text-xs text-muted">
+          {origin !== "managed" && <Tag>{originLabels[origin]}</Tag>}
+          <span className="truncate">
+            {[project, (origin !== "managed" || !project) && namespace].filter(Boolean).join(" · ")}
+            <span className="lg:hidden">{owner && ` · ${owner}`}</span>
+          </span>
+        </div>
+      </div>
+      <div role="cell" className="min-w-0 text-xs max-lg:col-[2/-1]">
+        <div className="flex min-h-6 flex-wrap items-center gap-1 py-0.5 text-muted">
+          {left
+            ? "No longer in the queue"
+            : reasons.length === 0
+              ? `Not stale${item.unmatched ? ": it matches no branch, but it runs" : ""}`
+              : reasons.map(({ code, label }) => (
+                  <Tag key={code} tone={reasonLooks[code].tone}>
+                    {label}
+                  </Tag>
+                ))}
+        </div>
+        {detail && (
+          <p title={detail} className="line-clamp-2 leading-5 text-muted wrap-anywhere">
+            <Prose>{detail}</Prose>
+          </p>
+        )}
+        {caution && status !== "deleting" && (
+          <p className="flex gap-1 leading-5 text-warn wrap-anywhere">
+            <TriangleAlert className="mt-[3px]" />
+            <span>
+              <Prose>{`${caution} Select all passes over it.`}</Prose>
+            </span>
+          </p>
+        )}
+      </div>
+      <div role="cell" className="items-center gap-2 max-lg:col-[2/-1] max-lg:flex">
+        <div className="flex h-6 items-center">{!left && <StatusLabel status={status} />}</div>
+        <p className="text-xs leading-6 text-muted lg:pl-5">
+          <span className="lg:sr-only">Deployed </span>
+          <RelativeTime time={deployedAt} />
+        </p>
+      </div>
+      <div role="cell" title={owner} className="relative truncate text-muted max-lg:hidden">
+        {owner}
+      </div>
+      {resourceNames.map((resource, index) => (
+        <div
+          key={resource}
+          role="cell"
+          className={clsx(
+            "whitespace-nowrap tabular-nums max-lg:text-xs max-lg:leading-6 lg:text-right",
+            index === 0 && "max-lg:col-start-2",
+          )}
+        >
+          <span className="text-muted lg:hidden">{resourceLabels[resource]} </span>
+          {requested[resource] > 0 ? (
+            formatResource(resource, requested[resource])
+          ) : (
+            <span className="text-muted">–</span>
+          )}
+        </div>
+      ))}
+    </div>
+  );
+});

@@ -1,0 +1,98 @@
+"use client";
+import clsx from "clsx";
+import {
+  useCallback,
+  useEffect,
+  useMemo,
+  useRef,
+  useState,
+  type Dispatch,
+  type ReactNode,
+  type SetStateAction,
+} from "react";
+import { moveFocus } from "@/components/list/move-focus";
+import { Checkbox } from "@/components/ui/checkbox";
+import type { Queue, QueueItem } from "@/lib/model/cleanup";
+import { queueGrid, QueueRow } from "./queue-row";
+import { resourceLabels, resourceNames } from "./words";
+
+interface Props extends Pick<Queue, "items" | "selectable"> {
+  selected: ReadonlySet<string>;
+  onSelect: Dispatch<SetStateAction<ReadonlySet<string>>>;
+}
+
+export function QueueTable({ items, selectable, selected, onSelect }: Props): ReactNode {
+  // Under the pointer each row keeps its place, even one that has left, and new ones join at the end.
+  const [held, setHeld] = useState<QueueItem[]>();
+  const current = useMemo(() => new Map(items.map((item) => [item.name, item])), [items]);
+  const rows = useMemo(
+    () => [...new Map([...(held ?? []), ...items].map((item) => [item.name, item])).values()],
+    [held, items],
+  );
+
+  const shown = useRef(rows);
+  useEffect(() => void (shown.current = rows), [rows]);
+  const last = useRef<string>(undefined);
+  const toggle = useCallback(
+    (name: string, asRange: boolean) => {
+      const ends = [name, asRange ? last.current : name].map((end) =>
+        shown.current.findIndex((row) => row.name === end),
+      );
+      const between = ends.includes(-1) ? [] : shown.current.slice(Math.min(...ends), Math.max(...ends) + 1);
+      last.current = name;
+      onSelect((before) => {
+        const after = new Set(before);
+        for (const each of [name, ...between.map((row) => row.name)]) after[before.has(name) ? "delete" : "add"](each);
+        return after;
+      });
+    },
+    [onSelect],
+  );
+
+  const whole = selected.size > 0 && selectable.every((name) => selected.has(name));
+  return (
+    <div
+      role="table"
+      aria-label="Queue"
+      onKeyDown={moveFocus}
+      onPointerMove={({ pointerType }) => pointerType === "mouse" && !held && setHeld(items)}
+      onPointerLeave={() => setHeld(undefined)}
+    >
+      <div role="row" className={clsx(queueGrid, "h-9 text-xs font-medium text-muted")}>
+        <div role="columnheader" className="relative flex">
+          <span className="sr-only">Selected</span>
+          <Checkbox
+            aria-label="Select all"
+            checked={whole}
+            mixed={selected.size > 0 && !whole}
+            onChange={() => onSelect(new Set(whole ? [] : [...selected, ...selectable]))}
+          />
+        </div>
+        <div role="columnheader">Environment</div>
+        <div role="columnheader" className="max-lg:sr-only">
+          Why
+        </div>
+        <div role="columnheader" className="max-lg:sr-only">
+          Status, deployed
+        </div>
+        <div role="columnheader" className="max-lg:hidden">
+          Owner
+        </div>
+        {resourceNames.map((resource) => (
+          <div key={resource} role="columnheader" className="text-right max-lg:sr-only">
+            {resourceLabels[resource]}
+          </div>
+        ))}
+      </div>
+      {rows.map((item) => (
+        <QueueRow
+          key={item.name}
+          item={item}
+          left={!current.has(item.name)}
+          selected={selected.has(item.name)}
+          onToggle={toggle}
+        />
+      ))}
+    </div>
+  );
+}

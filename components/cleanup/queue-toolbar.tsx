@@ -1,0 +1,81 @@
+"use client";
+import type { SetValues } from "nuqs";
+import { useId, type ReactNode } from "react";
+import { useOverview } from "@/components/data/live";
+import { useSettled } from "@/components/data/use-settled";
+import { selectorFault } from "@/components/list/filters";
+import { Picker } from "@/components/ui/menu";
+import { SearchField } from "@/components/ui/search-field";
+import { Segmented } from "@/components/ui/segmented";
+import { Origin, ReasonCode } from "@/lib/model/cleanup";
+import { count } from "@/lib/model/text";
+import type { QueueSearch, queueSearch } from "./filters";
+import { originLabels, reasonLooks } from "./words";
+
+const periods = [1, 3, 7, 14, 30].map((days) => ({ value: `${days}d`, label: count(days, "day") }));
+
+interface Props {
+  search: QueueSearch;
+  onChange: SetValues<typeof queueSearch>;
+}
+
+export function QueueToolbar({ search, onChange }: Props): ReactNode {
+  const { projects } = useOverview();
+  const faultId = useId();
+  const fault = useSettled(search.q, 600) === search.q ? selectorFault(search.q) : undefined;
+  return (
+    <div role="search" className="flex flex-wrap gap-2">
+      <SearchField
+        aria-label="Search, or a label selector"
+        placeholder="Search, or a label selector: team=checkout"
+        aria-invalid={fault !== undefined}
+        aria-describedby={fault && faultId}
+        value={search.q}
+        onChange={({ target }) => void onChange({ q: target.value }, { history: search.q ? "replace" : "push" })}
+        className="flex-1 basis-52"
+      />
+      <Segmented
+        label="Which environments"
+        value={search.show}
+        choices={[
+          { value: "stale", label: "Stale" },
+          { value: "all", label: "All" },
+        ]}
+        onChange={(show) => void onChange({ show })}
+      />
+      <Picker
+        label="Project"
+        none="Any project"
+        value={search.project}
+        choices={projects.map(({ name }) => ({ value: name, label: name }))}
+        onChange={(project) => void onChange({ project })}
+      />
+      <Picker
+        label="Reason"
+        none="Any reason"
+        value={search.reason}
+        choices={ReasonCode.options.map((value) => ({ value, label: reasonLooks[value].label }))}
+        onChange={(reason) => void onChange({ reason })}
+      />
+      <Picker
+        label="Origin"
+        none="Any origin"
+        value={search.origin}
+        choices={Origin.options.map((value) => ({ value, label: originLabels[value] }))}
+        onChange={(origin) => void onChange({ origin })}
+      />
+      <Picker
+        label="Older than"
+        none="Any age"
+        value={search.olderThan}
+        choices={periods}
+        onChange={(olderThan) => void onChange({ olderThan })}
+      />
+      {fault && (
+        <p id={faultId} role="alert" className="w-full text-bad wrap-anywhere">
+          {fault}
+        </p>
+      )}
+    </div>
+  );
+}

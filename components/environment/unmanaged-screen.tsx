@@ -1,0 +1,126 @@
+"use client";
+import { useQuery } from "@tanstack/react-query";
+import { CircleOff, Trash2 } from "lucide-react";
+import Link from "next/link";
+import { useEffect, useState, type ReactNode } from "react";
+import { OpenLink } from "@/components/actions/open-link";
+import { useTeardownTarget } from "@/components/actions/teardown-dialog";
+import { offshoot } from "@/components/data/client";
+import { onRow, useOffline } from "@/components/data/live";
+import { queries } from "@/components/data/queries";
+import { ErrorNotice } from "@/components/problems/error-notice";
+import { ProblemList } from "@/components/problems/problem-card";
+import { Breadcrumbs } from "@/components/ui/breadcrumbs";
+import { Button } from "@/components/ui/button";
+import { buttonStyle } from "@/components/ui/button-style";
+import { Callout } from "@/components/ui/callout";
+import { Empty } from "@/components/ui/empty";
+import { PageTitle } from "@/components/ui/page-title";
+import { StatusLabel } from "@/components/ui/status";
+import { Tag } from "@/components/ui/tag";
+import { RelativeTime } from "@/components/ui/time";
+import { originOf, titleOf } from "@/lib/model/cleanup";
+import type { EnvironmentDetail } from "@/lib/model/environment";
+import { toOffshootError } from "@/lib/model/error";
+import { describeResources, NO_RESOURCES } from "@/lib/model/resources";
+import { enumerate } from "@/lib/model/text";
+import { ObjectsTab } from "./objects-tab";
+import { Workloads } from "./workloads";
+
+/** A leftover is in no list, so no event tells of it. */
+const LEFTOVER_MS = 5000;
+
+const isGone = (error: unknown): boolean => Boolean(error) && toOffshootError(error).code === "no-such-environment";
+
+/** The page of an environment that has no record: another tool's, or a leftover. */
+export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactNode {
+  const { name } = first;
+  const isLeftover = originOf(name) === "leftover";
+  const offline = useOffline();
+  const [, confirmTeardown] = useTeardownTarget();
+  const [deleted, setDeleted] = useState(false);
+  const {
+    data = first,
+    error,
+    refetch,
+  } = useQuery({
+    ...queries.detail(offshoot, name),
+    refetchInterval: ({ state }) => isLeftover && !isGone(state.error) && LEFTOVER_MS,
+  });
+  useEffect(
+    () =>
+      onRow((row) => {
+        if (row.name !== name) return;
+        setDeleted(row.status === "deleted");
+        if (row.status !== "deleted") void refetch();
+      }),
+    [name, refetch],
+  );
+
+  const { project, namespace, status, owner, createdAt, deployedAt, requested = NO_RESOURCES } = data;
+  const title = titleOf(data);
+  const requests = enumerate(describeResources(requested));
+  if (deleted || isGone(error)) {
+    const back = (
+      <Link href="/cleanup" className={buttonStyle()}>
+        Back to Clean-up
+      </Link>
+    );
+    return (
+      <Empty whole icon={CircleOff} title={`${title} is gone`} actions={back}>
+        <PageTitle title={title} status="deleted" />
+      </Empty>
+    );
+  }
+  return (
+    <div className="space-y-4">
+      <PageTitle title={title} status={status} />
+      <div>
+        <Breadcrumbs
+          parent={project ? { label: project, href: `/?project=${encodeURIComponent(project)}` } : undefined}
+          here={name}
+        />
+        <div className="flex flex-wrap items-start justify-between gap-x-8 gap-y-3">
+          <div className="min-w-0 flex-1 basis-96 space-y-1">
+            <div className="flex flex-wrap items-center gap-x-3">
+              <h1 className="min-w-0 text-xl leading-8 font-semibold tracking-tight wrap-anywhere">{title}</h1>
+              <span
+                role="status"
+                aria-label="Status"
+                className="flex h-6 items-center rounded-full border bg-surface pr-2.5 pl-1.5 font-medium"
+              >
+                <StatusLabel status={status} />
+              </span>
+              <Tag>{isLeftover ? "Leftover" : "Unmanaged"}</Tag>
+            </div>
+            <p className="text-muted wrap-anywhere">
+              Made <RelativeTime time={createdAt} />
+              {owner && ` by ${owner}`} · Deployed <RelativeTime time={deployedAt} />
+              {namespace && ` · Namespace ${namespace}`}
+              {requests && ` · Requests ${requests}`}
+            </p>
+          </div>
+          <div className="flex gap-2">
+            {status !== "deleting" && <OpenLink environment={data} className={buttonStyle()} />}
+            <Button icon={Trash2} className="text-bad" refusal={offline} onClick={() => confirmTeardown(name)}>
+              Tear down…
+            </Button>
+          </div>
+        </div>
+      </div>
+      {error && <ErrorNotice error={error} retry={refetch} />}
+      <ProblemList label="Problems" tone="bad" problems={data.problems} />
+      <Callout tone="busy">
+        <p>
+          {isLeftover
+            ? "This installation made these objects, and has no record of them."
+            : "Another tool made this environment, so Offshoot does not deploy it and it never expires."}{" "}
+          A teardown deletes the objects below.
+        </p>
+      </Callout>
+      <ProblemList label="Warnings" tone="warn" problems={data.warnings} />
+      {data.workloads.length > 0 && <Workloads environment={data} />}
+      <ObjectsTab environment={data} />
+    </div>
+  );
+}

@@ -1,0 +1,170 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Option, type Command } from "commander";
+import {
+  bulkWords,
+  describeCounts,
+  reviewAll,
+  stampsOf,
+  type BulkAction,
+  type BulkItem,
+  type BulkRequest,
+  type BulkType,
+  type Reviewed,
+} from "@/lib/model/bulk";
+import { ReasonCode } from "@/lib/model/cleanup";
+import { OffshootError } from "@/lib/model/error";
+import type { Offshoot } from "@/lib/model/service";
+import { count } from "@/lib/model/text";
+import { connect, serverAddress, type GlobalOptions } from "./connection";
+import { collect, duration, filled } from "./flags";
+import { exitCodes, type Invocation } from "./invocation";
+import { bulkMarkdown, printBulkItem, printReview, reviewMarkdown } from "./print/bulk";
+import { printWarnings } from "./print/problem";
+import { declined, usageError } from "./usage";
+
+export interface SelectionFlags {
+  selector?: string[];
+  olderThan?: string;
+  stale?: ReasonCode | true;
+  project?: string;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+const LOOK_MS = 500;
+export const EVERY_ITEM = 100_000;
+
+export function addFilterFlags(command: Command): Command {
+  return command
+    .option("-l, --selector <selector>", "by label, such as team=checkout,tier!=qa", (text, earlier?: string[]) =>
+      collect(filled(text), earlier),
+    )
+    .option("--older-than <duration>", "last deployed at least this long ago", duration);
+}
+
+/** Adds `--project`, `--dry-run` and `--yes` too, unless the command has its own. */
+export function addSelectionFlags(command: Command): Command {
+  addFilterFlags(command.optionsGroup("Instead of a name, all that match:")).addOption(
+    new Option("--stale [reason]", "in the clean-up queue, for any reason or for this one").choices(ReasonCode.options),
+  );
+  if (command.options.some(({ long }) => long === "--yes")) return command;
+  return command
+    .option("-p, --project <project>", "and only this project's", filled)
+    .option("--dry-run", "only show which they are")
+    .option("-y, --yes", "do not ask; needed when there is no terminal");
+}
+
+/** Whether the flags choose the environments. `named` is a name or a branch, if one is given. */
+export function isSelection({ selector, olderThan, stale }: SelectionFlags, named: string | undefined): boolean {
+  const selects = (selector ?? olderThan ?? stale) !== undefined;
+  if (!selects || named === undefined) return selects;
+  throw usageError(
+    `${named} is named, and --selector, --older-than or --stale is given too.`,
+    "Either name environments or select them.",
+  );
+}
+
+/** For a command that takes one name in place of a selection. */
+export function requireName(name: string | undefined, { dryRun, project }: SelectionFlags): string {
+  const fix = "Give NAME, or select environments with --selector, --older-than or --stale.";
+  if (name === undefined) throw usageError("No environment is named.", fix);
+  if (dryRun || project) throw usageError(`${dryRun ? "--dry-run" : "--project"} goes with a selection.`, fix);
+  return name;
+}
+
+/** The review of all that match. What Select all passes over in the dashboard is left alone here too. */
+async function reviewSelection(
+  { terminal }: Invocation,
+  offshoot: Offshoot,
+  type: BulkType,
+  { selector, olderThan, stale, project }: SelectionFlags,
+): Promise<Reviewed[]> {
+  const { items, warnings } = await offshoot.queue({
+    ...{ selector: selector?.join(","), olderThan, project, limit: EVERY_ITEM },
+    ...(stale === undefined ? { show: "all" } : { reason: stale === true ? undefined : stale }),
+  });
+  terminal.note(warnings, printWarnings);
+  // A leftover has lost its labels and its pin with its record, so a selector or an age says nothing about it.
+  const matching = items.filter(({ origin }) => stale !== undefined || origin !== "leftover");
+  const reviewed = new Map<string, Reviewed>();
+  const names = matching.flatMap(({ name, caution }) => (caution ? [] : name));
+  for await (const batch of reviewAll(offshoot, type, names)) {
+    for (const item of batch) reviewed.set(item.name, item);
+    terminal.live([`Reviewed ${reviewed.size} of ${names.length}`]);
+  }
+  terminal.live([]);
+  const untouched = { stamp: null, deletes: [], storedData: [], warnings: [] };
+  return matching.map(
+    ({ name, project, branch, owner, requested, caution }) =>
+      reviewed.get(name) ?? { name, project, branch, owner, requested, ...untouched, refusal: caution },
+  );
+}
+
+/** Prints each result as it comes. */
+async function follow({ terminal, signal }: Invocation, offshoot: Offshoot, started: BulkAction): Promise<BulkAction> {
+  const said = new Set<string>();
+  try {
+    for (let action = started; ; action = await offshoot.bulkAction(action.id)) {
+      for (const item of action.items) {
+        if (item.state === "queued" || item.state === "working" || said.has(item.name)) continue;
+        said.add(item.name);
+        terminal.show(item, (shown, style) => printBulkItem(shown, action.type, style));
+      }
+      if (action.endedAt !== null) return action;
+      terminal.live([describeCounts(action)]);
+      await sleep(LOOK_MS, undefined, { signal });
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    const [message, fix] = serverAddress()
+      ? ["The server carries on.", "The dashboard's Clean-up screen shows how it ends, and can stop it."]
+      : [`${said.size} of ${started.items.length} had ended.`, "Run the same command again to finish."];
+    throw new OffshootError({ class: "unavailable", code: "interrupted", message: `Interrupted. ${message}`, fix });
+  } finally {
+    terminal.live([]);
+  }
+}
+
+/** Reviews, asks, and works on exactly what was reviewed. */
+export async function actOnSelection(
+  invocation: Invocation,
+  options: GlobalOptions,
+  request: Omit<BulkRequest, "items">,
+  flags: SelectionFlags & { wait?: boolean },
+): Promise<void> {
+  const { terminal, signal } = invocation;
+  const { type } = request;
+  if (!flags.yes && !flags.dryRun && !terminal.interactive)
+    throw usageError(
+      "A selection must be confirmed, and there is no terminal to ask on.",
+      "Add --yes, or add --dry-run to see which environments it has.",
+    );
+  if (flags.wait === false && !serverAddress())
+    throw usageError("With no server, the work on a selection ends when this command does.", "Leave out --no-wait.");
+  const offshoot = await connect(invocation, options);
+  const review = { type, items: await reviewSelection(invocation, offshoot, type, flags) };
+  const items = stampsOf(review.items);
+  if (flags.dryRun || items.length === 0)
+    return terminal.answer(
+      review,
+      (shown, style) => [...printReview(shown, style), style.dim("Nothing was changed.")],
+      reviewMarkdown,
+    );
+
+  terminal.note(review, (shown, style) => [...printReview(shown, style), ""]);
+  const question = `${bulkWords[type].verb} ${count(items.length, "environment")}?`;
+  if (!flags.yes && !(await terminal.confirm(question, signal))) throw declined();
+  const started = await offshoot.startBulk({ ...request, items });
+  invocation.started.add(started);
+  const action = flags.wait === false ? started : await follow(invocation, offshoot, started);
+  const left = review.items.flatMap(({ name, project, branch, stamp, refusal }): BulkItem[] =>
+    stamp === null ? [{ name, project, branch, state: "skipped", detail: refusal }] : [],
+  );
+  const counts = { ...action.counts, skipped: action.counts.skipped + left.length };
+  if (counts.failed > 0) invocation.exitCode = exitCodes.failed;
+  terminal.answer(
+    { ...action, counts, items: [...action.items, ...left] },
+    (shown, style) => ["", style.bold(`${describeCounts(shown)}.`)],
+    bulkMarkdown,
+  );
+}

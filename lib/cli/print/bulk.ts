@@ -1,0 +1,63 @@
+import {
+  bulkWords,
+  describeCounts,
+  describeReview,
+  type BulkAction,
+  type BulkItem,
+  type BulkType,
+  type Reviewed,
+} from "@/lib/model/bulk";
+import { count, enumerate } from "@/lib/model/text";
+import { headedTable } from "./list";
+import { code, prose, within } from "./markdown-text";
+import { distinct, printWarnings } from "./problem";
+import { blocks, indent, table, wrap, type Style } from "./style";
+
+interface Review {
+  type: BulkType;
+  items: Reviewed[];
+}
+
+const NO_MATCH = "No environment matches.";
+const ROOM = { bytes: 60_000, noun: "environment" };
+
+export function printReview({ type, items }: Review, style: Style): string[] {
+  if (items.length === 0) return [NO_MATCH];
+  const taken = items.filter(({ stamp }) => stamp !== null);
+  const left = items.filter(({ stamp }) => stamp === null);
+  const rows = taken.map(({ name, branch, owner, deletes, storedData }) => [
+    name,
+    branch ?? "",
+    owner,
+    type === "teardown" ? count(deletes.length, "object") : "",
+    storedData.length > 0 ? style.yellow(enumerate(storedData, 3)) : "",
+  ]);
+  return blocks(
+    rows.length > 0 ? headedTable(["NAME", "BRANCH", "OWNER", "DELETES", "STORED DATA"], rows, style) : [],
+    left.length > 0
+      ? [style.bold("Left alone"), ...indent(table(left.map(({ name, refusal = "" }) => [name, refusal])))]
+      : [],
+    printWarnings(distinct(taken.flatMap(({ warnings }) => warnings)), style),
+    wrap(describeReview(type, items), style, 0),
+  );
+}
+
+export function printBulkItem({ name, state, detail = "" }: BulkItem, type: BulkType, style: Style): string[] {
+  const mark = state === "done" ? style.green("✓") : state === "failed" ? style.red("✕") : style.yellow("-");
+  return [`${mark} ${name}: ${state === "done" ? bulkWords[type].done : state}${detail && `. ${detail}`}`];
+}
+
+export function reviewMarkdown({ type, items }: Review): string {
+  if (items.length === 0) return NO_MATCH;
+  const line = ({ name, refusal, deletes, storedData }: Reviewed): string =>
+    refusal
+      ? `- ${code(name)}: left alone. ${prose(refusal)}`
+      : `- ${code(name)}: ${count(deletes.length, "object")}${storedData.length > 0 ? ", **loses data**" : ""}`;
+  return `${describeReview(type, items)}\n\n${within(items, line, ROOM)}`;
+}
+
+export function bulkMarkdown(action: BulkAction): string {
+  const line = ({ name, state, detail }: BulkItem): string =>
+    `- ${code(name)}: ${state === "done" ? bulkWords[action.type].done : state}${detail ? `. ${prose(detail)}` : ""}`;
+  return `### ${describeCounts(action)}\n\n${within(action.items, line, ROOM)}`;
+}
