@@ -68,7 +68,7 @@ export function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => v
       <p className="wrap-anywhere">{causes.join(" ")}</p>
       <p className="text-muted">
         Check that this is meant, and not a wrong clock or a fault at the Git host. One that is deployed, extended or
-        held before its turn stays.
+        held before its turn stays. Expired ones with volumes still get their last sleep.
       </p>
       {(stale || joined.length > 0) && (
         <Callout tone="busy" role="alert">

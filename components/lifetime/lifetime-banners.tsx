@@ -26,7 +26,7 @@ function Endings({ endings }: { endings: Ending[] }): ReactNode {
           <li key={name} className="flex items-center gap-2">
             <Hourglass className="text-warn" />
             <span className="min-w-0 py-1 wrap-anywhere">
-              Your{" "}
+              Your environment{" "}
               <Link href={environmentAddress(name)} prefetch={false} className="link font-medium">
                 {branch ?? name}
               </Link>{" "}

@@ -20,7 +20,9 @@ const currentTick = (): number => Math.floor(Date.now() / tick) * tick;
 
 function distance(milliseconds: number): string {
   const unit = units.find(([, size]) => Math.abs(milliseconds) >= size);
-  return unit ? relative.format(Math.round(milliseconds / unit[1]), unit[0]) : "just now";
+  if (unit) return relative.format(Math.round(milliseconds / unit[1]), unit[0]);
+  // The time is up to a tick behind, so what has just happened can seem to lie ahead.
+  return milliseconds > 2 * tick ? "in under a minute" : "just now";
 }
 
 /** The browser's time zone is unknown to the server, so what depends on it waits for hydration. */

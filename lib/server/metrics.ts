@@ -62,7 +62,8 @@ export function openMetrics({ index, projects, store, clock }: Installation): Me
   });
   store.activity.listen({
     added({ project, action, outcome, time, endedAt }) {
-      if (outcome === "running") return;
+      // A teardown that is applied has its outcome yet to come, and would be counted twice.
+      if (outcome === "running" || (action === "teardown" && outcome === "applied")) return;
       actions.inc({ project: known(project), action, outcome });
       const seconds = (Date.parse(endedAt ?? "") - Date.parse(time)) / 1000;
       if (seconds >= 0) durations.observe({ action, outcome }, seconds);

@@ -11,16 +11,20 @@ import { endingOf } from "./rules";
 /** Slack takes about one message a second, and cuts long ones. */
 const MOST_IN_A_MESSAGE = 25;
 
-function sentence({ name, project, branch, owner, endsAt, expired }: Ending): string {
-  const what = branch ? `${name} (${[project, branch].filter(Boolean).join(", ")})` : name;
+function fateOf({ endsAt, expired }: Ending): string {
   const when = `${endsAt.slice(0, 10)} ${endsAt.slice(11, 16)} UTC`;
-  const fate = expired ? `has expired and is asleep. It is removed with its data at ${when}` : `expires at ${when}`;
-  return `${owner}: ${what} ${fate}.`;
+  return expired ? `has expired and is asleep. It is removed with its data at ${when}` : `expires at ${when}`;
 }
 
-function withLink(ending: Ending): string {
-  const link = shareLink(ending.name);
-  return link ? `${sentence(ending)} Opening it keeps it: ${link}` : sentence(ending);
+function detailOf(ending: Ending): string {
+  return `To ${ending.owner}: it ${fateOf(ending)}`;
+}
+
+function lineOf(ending: Ending): string {
+  const { name, project, branch, owner } = ending;
+  const what = branch ? `${name} (${[project, branch].filter(Boolean).join(", ")})` : name;
+  const link = shareLink(name);
+  return `${owner}: ${what} ${fateOf(ending)}.${link ? ` Opening it keeps it: ${link}` : ""}`;
 }
 
 /** Of however many processes, one finds the record without the mark. */
@@ -49,12 +53,12 @@ async function send(context: Context, endings: Ending[]): Promise<Ending[]> {
     if (fault) throw fault;
     if (claimed.length === 0) return [];
     const advice = `To keep ${claimed.length === 1 ? "it" : "one"}, extend it in the dashboard or with: offshoot extend`;
-    await sendNotice(context, [...claimed.map(withLink), `${advice} ${claimed[1] ? "NAME" : claimed[0]?.name}`]);
+    await sendNotice(context, [...claimed.map(lineOf), `${advice} ${claimed[1] ? "NAME" : claimed[0]?.name}`]);
   } catch (error) {
     await Promise.allSettled(claimed.map((ending) => unclaim(context, ending)));
     throw error;
   }
-  for (const ending of claimed) recordActivity(context, ending, { action: "warn", detail: sentence(ending) });
+  for (const ending of claimed) recordActivity(context, ending, { action: "warn", detail: detailOf(ending) });
   return claimed;
 }
 
@@ -67,7 +71,7 @@ export async function warnOwners(context: Context, heads: RecordHead[], dryRun: 
     return ending && ending.endsAt !== head.warnedOf ? ending : [];
   });
   const item = (ending: Ending, outcome: PassItem["outcome"]): PassItem => {
-    return { name: ending.name, action: "warn", outcome, detail: sentence(ending), problems: [] };
+    return { name: ending.name, action: "warn", outcome, detail: detailOf(ending), problems: [] };
   };
   const items: PassItem[] = [];
   try {

@@ -68,7 +68,7 @@ function printBrake({ causes, items, digest }: Brake, style: Style): string[] {
 }
 
 export function printPass({ items, brake }: PassResult, style: Style): string[] {
-  if (items.length === 0 && !brake) return ["Nothing has expired."];
+  if (items.length === 0 && !brake) return ["Nothing is due."];
   const rows = items.map((item) => [item.name, verdict(item, style), item.detail]);
   const problems = new Map(items.flatMap((item) => item.problems).map((found) => [found.message, found]));
   return blocks(

@@ -1,0 +1,85 @@
+import type { Page } from "@playwright/test";
+import { readFile } from "node:fs/promises";
+import { checkScreen } from "./check-screen";
+import { button, expect, region, rowOf, statusOf, test, visit } from "./fixtures";
+
+async function choose(page: Page, action: string) {
+  await page.getByRole("button", { name: "More actions" }).click();
+  await page.getByRole("menuitem", { name: action, exact: true }).click();
+}
+
+test("an environment is extended, held and put to sleep, its link wakes it, and Activity outlasts it", async ({
+  page,
+  demo,
+  api,
+  launch,
+}) => {
+  const name = await launch("lifetime/checkout");
+  const dialog = page.getByRole("dialog");
+  const launched = await api("GET", `/environments/${name}`);
+  await visit(page, `/environments/${name}`);
+
+  await choose(page, "Extend…");
+  await dialog.getByRole("radio", { name: "3 days" }).click();
+  await button(dialog, "Extend").click();
+  await expect(page.getByRole("main")).toContainText("Expires in 10 days");
+  const { expiresAt } = await api("GET", `/environments/${name}`);
+  expect(Date.parse(expiresAt) - Date.parse(launched.expiresAt)).toBe(3 * 864e5);
+
+  await choose(page, "Hold…");
+  await dialog.getByLabel("Reason").fill("=Testing <b>checkout</b>");
+  await checkScreen(page, "hold");
+  await button(dialog, "Hold").click();
+  await expect(page.getByRole("main")).toContainText(/Held by \S+: =Testing <b>checkout<\/b>/);
+
+  await choose(page, "Sleep");
+  await expect(statusOf(page)).toHaveText("Sleeping");
+  await expect(region(page, "Asleep")).toContainText("Its data is kept");
+  await expect.poll(() => demo.kubectl("-n", name, "get", "pods", "-o", "name")).toBe("");
+  await checkScreen(page, "asleep");
+
+  await visit(page, "/?q=lifetime/checkout");
+  const row = rowOf(page, "lifetime/checkout");
+  await expect(row).toContainText("Held");
+  await expect(row.getByRole("link", { name: "Open" })).toHaveAttribute("href", `/go/${name}`);
+
+  // This keeps the wake from ending until its page has been looked at.
+  const readyAfter = (minReadySeconds: number) =>
+    demo.kubectl("-n", name, "patch", "deployment/frontend", "-p", JSON.stringify({ spec: { minReadySeconds } }));
+  await readyAfter(500);
+  await page.goto(`/go/${name}/cart?item=1`);
+  await expect(page.getByRole("heading", { name: "Waking lifetime/checkout" })).toBeVisible();
+  await expect(page.getByRole("listitem").filter({ hasText: "mysql" })).toContainText("Running");
+  await checkScreen(page, "waking");
+  await readyAfter(0);
+  await expect(page).toHaveURL(`${launched.url}/cart?item=1`);
+  await expect(page.locator("body")).toContainText(launched.commit.slice(0, 7));
+
+  await visit(page, `/environments/${name}`);
+  await choose(page, "Tear down…");
+  await expect(dialog).toContainText("is held by");
+  await dialog.getByLabel("Reason").fill("The test is over");
+  await button(dialog, "Tear down").click();
+  await expect(page.getByRole("heading", { name: "lifetime/checkout is gone" })).toBeVisible();
+  await page.goto(`/go/${name}`);
+  await expect(page.getByRole("main")).toContainText(/Torn down by \S+ .*: The test is over/);
+  await expect(page.getByRole("link", { name: "Launch it again" })).toBeVisible();
+
+  await page.getByRole("link", { name: "Its activity" }).click();
+  const rows = page.getByRole("table", { name: "Activity" }).getByRole("row");
+  await expect(rows).toHaveText([
+    /^When/,
+    /Teardown.*Deleted.*The test is over/,
+    /Wake.*Ready.*Its link was opened/,
+    /Sleep.*Sleeping/,
+    /Hold.*=Testing <b>checkout<\/b>/,
+    /Extend/,
+    /Deploy.*Ready/,
+  ]);
+  await checkScreen(page, "activity");
+  await page.getByLabel("Search the activity").fill("testing");
+  await expect(rows).toHaveCount(2);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Export CSV").click()]);
+  const lines = (await readFile(await download.path(), "utf8")).trimEnd().split("\r\n");
+  expect(lines).toEqual([expect.stringContaining("actor"), expect.stringContaining(`"'=Testing <b>checkout</b>"`)]);
+});
