@@ -9,6 +9,11 @@ export function enumerate(items: readonly string[], most: number = 6): string {
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
 }
 
+/** Another program's words, so that a fix can follow them. */
+export function withFullStop(words: string): string {
+  return /[.!?]$/.test(words) ? words : `${words}.`;
+}
+
 export function shortCommit(commit: string): string {
   return commit.slice(0, 7);
 }

@@ -3,6 +3,7 @@ import { Unrenderable } from "@/lib/manifests/boundary";
 import { lineAt } from "@/lib/manifests/yaml/documents";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
+import { withFullStop } from "@/lib/model/text";
 import { withSubcharts, type Chart } from "./chart";
 
 /** Helm starts a template's path with the chart's name, where users have its folder. */
@@ -38,7 +39,11 @@ export function failure(stderr: string, chart: Chart): Unrenderable {
     ? "Give the chart the values that it asks for: in the project's `helm`, or with --values or --set-value."
     : "Correct the chart. `helm template --debug` on its folder shows more.";
   return new Unrenderable(
-    { code: "helm-failed", message: `Helm cannot render the chart: ${words.slice(0, 1500) || "it was ended."}`, fix },
+    {
+      code: "helm-failed",
+      message: `Helm cannot render the chart: ${withFullStop(words.slice(0, 1500) || "it was ended")}`,
+      fix,
+    },
     path ? shownPath(chart, path) : join(chart.shown, other),
     line ? Number(line) : undefined,
   );

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import type { Workshop } from "@/lib/manifests/workshop";
+import { withFullStop } from "@/lib/model/text";
 
 export const kustomizationNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -9,6 +10,7 @@ function failure(stderr: string, top: string, names: ReadonlyMap<string, string>
   const words = stderr
     .slice(Math.max(0, stderr.search(/^Error: /m)))
     .replace(/^Error: /, "")
+    .replace(/^goroutine \d+ \[[^]*/m, "")
     .trim();
   const way = [...words.matchAll(/(?:recursed accumulation of|couldn't make target for) path '([^']+)': /g)].at(-1);
   const folder = way?.[1] ?? top;
@@ -22,7 +24,7 @@ function failure(stderr: string, top: string, names: ReadonlyMap<string, string>
   const fix = /is not in or below/.test(cause)
     ? "Move the file into the Kustomization's folder, or give its folder a kustomization.yaml and name that folder."
     : "Correct it. `kustomize build` on the folder shows the same.";
-  const message = `Kustomize cannot build this: ${shown.slice(0, 1000)}`;
+  const message = `Kustomize cannot build this: ${withFullStop(shown.slice(0, 1000) || "it was ended")}`;
   return new Unrenderable(
     { code: "kustomize-failed", message, fix },
     named ?? own ?? marker,

@@ -60,6 +60,11 @@ secretGenerator: [{name: login, literals: ["password=\${PASSWORD}", user=demo]}]
     ["resources:\n  - gone.yaml", { code: "missing-file", file: "base/kustomization.yaml", line: 2 }],
     ["resorces: []", { code: "kustomize-failed", file: "base/kustomization.yaml" }],
     ["resources: [../app]", { message: expect.stringContaining("cycle") }],
+    // Kustomize crashes on a comma in a name.
+    [
+      'namePrefix: "a,b"\nconfigMapGenerator: [{name: c}]',
+      { code: "kustomize-failed", message: expect.stringMatching(/^[^\n]*\.$/) },
+    ],
     ["helmCharts: [{name: db}]", { code: "plugin-not-allowed" }],
     [`generators: ["${builtin("HelmChartInflationGenerator", "name: db")}"]`, { code: "plugin-not-allowed" }],
     ["transformers: ['{apiVersion: example.com/v1, kind: MyTransformer}']", { code: "plugin-not-allowed" }],
