@@ -4,6 +4,8 @@ import type { Plan } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Pruning } from "@/lib/stack/apply/prune";
 import { waitUntil } from "@/lib/stack/apply/wait";
+import { confine } from "@/lib/stack/confine/confine";
+import type { Confinement } from "@/lib/stack/confine/confinement";
 import { deleteHooks, hooksInOrder } from "@/lib/stack/hooks/plan";
 import { runHooks } from "@/lib/stack/hooks/run";
 import type { InventoryEntry } from "@/lib/stack/inventory";
@@ -14,6 +16,7 @@ import { findRemains } from "@/lib/stack/remains";
 import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
 import { isOwnNamespace, type Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
+import { confinementOf } from "./confinement";
 import type { Context } from "./context";
 import { hookingFor } from "./hooks";
 import type { Journal } from "./journal";
@@ -29,14 +32,30 @@ export interface TeardownDraft {
   redactor: Redactor;
 }
 
+/** A hook may have been stored under a wider `allow` than today's. */
+function hookConfinement(context: Context, record: EnvironmentRecord, stack: Stack): Confinement | undefined {
+  const { project: projectName, branch } = record;
+  if (projectName === null) return undefined;
+  return confinementOf(context, { stack, projectName, branch, project: context.projects.find(projectName) });
+}
+
 /** The delete hooks that have yet to succeed. A revision that cannot be read must not stop a teardown. */
-export async function dueDeleteHooks({ store }: Context, record: EnvironmentRecord, stack: Stack): Promise<Decision[]> {
+export async function dueDeleteHooks(
+  context: Context,
+  record: EnvironmentRecord,
+  stack: Stack,
+): Promise<{ hooks: Decision[]; skipped: Problem[] }> {
   const { intent, hooksDue } = record;
-  if (intent === "deleted" || (intent === "deleting" && !hooksDue?.endsWith("delete"))) return [];
-  const revision = await store.revision(record).catch(() => undefined);
-  const hooks = deleteHooks(stack, revision?.manifests.map(fromStored) ?? []);
-  if (hooksDue !== "post-delete") return hooks;
-  return hooksInOrder(hooks, "post").map((hook) => ({ ...hook, phases: ["post-delete"] }));
+  if (intent === "deleted" || (intent === "deleting" && !hooksDue?.endsWith("delete")))
+    return { hooks: [], skipped: [] };
+  const revision = await context.store.revision(record).catch(() => undefined);
+  const all = revision?.manifests.map(fromStored) ?? [];
+  const due = deleteHooks(stack, all).map(({ manifest }) => manifest);
+  const { manifests, blockers } = confine(due, hookConfinement(context, record, stack), all);
+  const skipped = blockers.map((found) => ({ ...found, message: `${found.message} This hook is not run.` }));
+  const hooks = deleteHooks(stack, manifests);
+  if (hooksDue !== "post-delete") return { hooks, skipped };
+  return { hooks: hooksInOrder(hooks, "post").map((hook) => ({ ...hook, phases: ["post-delete"] })), skipped };
 }
 
 function holding(stack: Stack, entries: InventoryEntry[]): Stack {

@@ -3,6 +3,7 @@ import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem"
 import type { DeployRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
 import { branchSlug } from "@/lib/projects/names";
+import { refuseTakenHosts } from "@/lib/stack/confine/confine";
 import { originOf } from "@/lib/stack/copies/copy";
 import { planCopies, type CopyPlan } from "@/lib/stack/copies/plan";
 import { outlineOf, withCopies } from "@/lib/stack/copies/present";
@@ -17,6 +18,7 @@ import { findWarnings } from "@/lib/stack/warnings/find";
 import type { Revision } from "@/lib/store/revision";
 import { secretValuesOf } from "@/lib/store/store";
 import { capBlockers } from "./caps";
+import { boundsOf } from "./confinement";
 import { isConsentGiven } from "./consent";
 import type { Context } from "./context";
 import { holdWarnings } from "./holds";
@@ -53,11 +55,15 @@ function tidy(problems: Problem[], redactor: Redactor): Problem[] {
     .map((found) => redactor.problem({ ...found, file: found.file || undefined }));
 }
 
-/** Fetch, render, prepare and plan. It writes nothing, apart from the installation's key on first use. */
+/**
+ * Fetch, render, prepare and plan. It writes nothing, apart from the installation's key on first use. A draft that
+ * `looksOnly` is never carried out.
+ */
 export async function draftDeploy(
   context: Context,
   request: DeployRequest,
   journal: Pick<Journal, "note">,
+  { looksOnly = false } = {},
 ): Promise<Draft> {
   const { cluster, store } = context;
   const options = request.options ?? {};
@@ -70,7 +76,8 @@ export async function draftDeploy(
   journal.note("fetch", "done", describeSource(rendered));
 
   journal.note("plan", "running", "Planning");
-  const allow = allowancesOf(request, target, rendered);
+  const bounds = boundsOf(context, target, rendered, looksOnly);
+  const allow = allowancesOf(request, target, bounds.manifests ? undefined : rendered.stored);
   const [key, home, known] = await Promise.all([
     store.key(),
     checkHome(cluster, stack, allow),
@@ -80,10 +87,11 @@ export async function draftDeploy(
   const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
   const { desired, ...prepared } = await prepare(cluster, rendered.manifests, stack, {
     ...{ key, commit, redeploys, allow, images: imagesOf(target, rendered) },
+    confinement: bounds.manifests,
     movingTags: branch ? [branch, branchSlug(branch)] : [],
   });
 
-  prepared.warnings.push(...(await keepGenerated(cluster, stack, desired, target.previous?.manifests)));
+  prepared.warnings.push(...(await keepGenerated(cluster, stack, desired, target.previous?.manifests, bounds.others)));
 
   const namespaceMetadata = namespaceMetadataOf(target, rendered);
   const all = [...ownNamespace(target, namespaceMetadata), ...desired];
@@ -94,6 +102,7 @@ export async function draftDeploy(
       ? { decisions: [], removals: [], warnings: [], blockers: [] }
       : await planStack(cluster, stack, all, home.live, {
           ...{ key, complete, now: context.clock.now(), adoptSelector: options.adoptSelector },
+          confinement: bounds.others,
           adopt: options.adopt ?? false,
           resetDrift: options.resetDrift ?? false,
           prune: options.prune ?? true,
@@ -128,9 +137,14 @@ export async function draftDeploy(
     );
     const manifests = [...desired.map(({ manifest }) => manifest), ...copied];
     const pruned = removals.filter(({ action }) => action === "delete").map(({ ref }) => ref);
-    findings.warnings.push(
-      ...(await findWarnings(cluster, manifests, { environment: stack.name, namespace: stack.namespace, pruned })),
-    );
+    const found = await findWarnings(cluster, manifests, {
+      environment: stack.name,
+      namespace: stack.namespace,
+      pruned,
+    });
+    const { warnings, blockers } = refuseTakenHosts(found, manifests, bounds.manifests);
+    findings.warnings.push(...warnings);
+    findings.blockers.push(...blockers);
   }
 
   const steps = [...decisions, ...removals];

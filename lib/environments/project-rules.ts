@@ -20,8 +20,8 @@ function fillEach(texts: Record<string, string>, variables: Record<string, strin
   return Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, fillText(text, variables)]));
 }
 
-/** A stored revision may be deployed as it was once allowed to be. New manifests need their own allowance. */
-export function allowancesOf(request: DeployRequest, { project }: Target, { stored }: Rendered): Revision["allow"] {
+/** `stored` is a revision that may be deployed as it was once allowed to be. New manifests need their own allowance. */
+export function allowancesOf(request: DeployRequest, { project }: Target, stored?: Revision): Revision["allow"] {
   const { allowKinds: kinds = [], allowNamespaces: namespaces = [] } = request.options ?? {};
   const parts = [{ kinds, namespaces }, project?.allow, stored?.allow].flatMap((part) => part ?? []);
   return {

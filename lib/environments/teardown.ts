@@ -35,7 +35,7 @@ async function draftTeardown(context: Context, name: string): Promise<TeardownDr
   const record = await requireRecord(context, name);
   const patched = record.inventory.some(({ patch }) => patch);
   const stack = stackOf(record, store.namespace, patched ? await store.revision(record) : undefined);
-  const [all, hooks, copies, key, redactor] = await Promise.all([
+  const [all, { hooks, skipped }, copies, key, redactor] = await Promise.all([
     planStackRemoval(context.cluster, stack),
     dueDeleteHooks(context, record, stack),
     planRelease(context.cluster, stack, record.copies ?? []),
@@ -54,7 +54,10 @@ async function draftTeardown(context: Context, name: string): Promise<TeardownDr
       commit,
       previousCommit: commit,
       launch: false,
-      warnings: holdWarnings(name, record, context.clock.now()),
+      warnings: [
+        ...holdWarnings(name, record, context.clock.now()),
+        ...skipped.map((found) => redactor.problem(found)),
+      ],
       blockers: [],
     },
     digest: digestOf(key, ["teardown", record.id], [], steps),

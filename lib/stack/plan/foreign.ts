@@ -2,6 +2,7 @@ import { marks } from "@/lib/kube/marks";
 import { keyOf, labelOf, type KubeObject } from "@/lib/kube/object";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
+import { foreignBlocker, mayMatch } from "@/lib/stack/confine/objects";
 import { diffObjects } from "@/lib/stack/fields/diff";
 import { entriesOf, patcherOf, patchManager } from "@/lib/stack/fields/managers";
 import { isNamespaceFixture } from "@/lib/stack/stack";
@@ -60,6 +61,13 @@ export async function decideForeign(planning: Planning, existing: Existing): Pro
   }
   if (held) {
     planning.blockers.push(otherEnvironmentBlocker(manifest, live));
+    return untouched;
+  }
+  const forbidden = foreignBlocker(options.confinement, manifest);
+  if (forbidden) {
+    // The cluster's warnings about the dry run could quote the live object.
+    const matches = mayMatch(ref) && (await alreadyMatches({ ...planning, warnings: [] }, existing));
+    if (!matches || stack.inventory.get(keyOf(ref))?.patch) planning.blockers.push(forbidden);
     return untouched;
   }
 

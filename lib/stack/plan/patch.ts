@@ -4,6 +4,7 @@ import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, setAt, valueAt, type Path } from "@/lib/kube/path";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
+import { foreignBlocker } from "@/lib/stack/confine/objects";
 import { diffObjects } from "@/lib/stack/fields/diff";
 import { childKeys, has, isItemKey, membersOf, nodeAt, pathOf, type Member } from "@/lib/stack/fields/field-set";
 import { entriesOf, patcherOf, patchManager } from "@/lib/stack/fields/managers";
@@ -48,8 +49,9 @@ function conflicts(manifest: Manifest, live: KubeObject, leaves: Member[], manag
 
 async function targetBlocker(planning: Planning, manifest: Manifest, live?: KubeObject): Promise<Problem | undefined> {
   if (live && (await planning.options.isHeldByOther(live))) return otherEnvironmentBlocker(manifest, live);
-  if (live && !live.metadata.deletionTimestamp && !isOurs(planning.stack, live)) return undefined;
   const ours = live && isOurs(planning.stack, live);
+  const forbidden = ours ? undefined : foreignBlocker(planning.options.confinement, manifest);
+  if (forbidden || (live && !live.metadata.deletionTimestamp && !ours)) return forbidden;
   return problemAt(manifest, ["metadata", "annotations", marks.mode], {
     code: "nothing-to-patch",
     message: `${labelOf(manifest.object)} is a patch, but ${ours ? "the object is this environment's own" : "there is no such object"}.`,

@@ -3,6 +3,7 @@ import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Findings } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
+import { memberBlocker } from "@/lib/stack/confine/objects";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import { asAwake } from "@/lib/stack/sleep/awake";
 import { bareRef, isOurs, isOwnNamespace, isPatch, type Stack } from "@/lib/stack/stack";
@@ -23,11 +24,13 @@ async function adoptableMembers(
   cluster: Cluster,
   stack: Stack,
   options: PlanOptions,
-): Promise<Pick<Findings, "warnings"> & { members: KubeObject[] }> {
-  if (options.adoptSelector === undefined) return { members: [], warnings: [] };
+): Promise<Findings & { members: KubeObject[] }> {
+  if (options.adoptSelector === undefined) return { members: [], warnings: [], blockers: [] };
   const { members, warnings } = await findMembers(cluster, stack, options.adoptSelector);
   const taken = await inParallel(members, async (live) => isOurs(stack, live) || options.isHeldByOther(live));
-  return { members: members.filter((_, index) => !taken[index]), warnings };
+  const free = members.filter((_, index) => !taken[index]);
+  const blockers = free.flatMap((live) => memberBlocker(options.confinement, live) ?? []);
+  return { members: blockers.length > 0 ? [] : free, warnings, blockers };
 }
 
 /** Decides what a deploy of these objects does. `home` is the live namespace, if the environment owns one. */
@@ -43,7 +46,7 @@ export async function planStack(
     const unborn = stack.ownsNamespace && !home && ref.namespace === stack.namespace;
     if (!unborn && !isOwnNamespace(stack, ref)) refs.set(keyOf(ref), bareRef(ref));
   }
-  const [live, { members, warnings }] = await Promise.all([
+  const [live, { members, warnings, blockers }] = await Promise.all([
     readLive(cluster, stack, [...refs.values()]),
     adoptableMembers(cluster, stack, options),
   ]);
@@ -56,7 +59,7 @@ export async function planStack(
     .filter(({ manifest }) => groupKind(manifest.object) === "Namespace" && !isPatch(manifest.object))
     .filter(({ object }) => !live.has(keyOf(refOf(object))));
   const planning: Planning = {
-    ...{ cluster, stack, options, desired, live, warnings, blockers: [] },
+    ...{ cluster, stack, options, desired, live, warnings, blockers },
     newNamespaces: new Set(newNamespaces.map(({ object }) => object.metadata.name)),
     members: new Set(members.map((member) => keyOf(refOf(member)))),
     isAutoscaled: autoscaledCheck(cluster, stack, objects),

@@ -4,6 +4,7 @@ import type { HookPhase } from "@/lib/manifests/hooks";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Action, ObjectRef } from "@/lib/model/plan";
 import type { Findings } from "@/lib/model/problem";
+import type { Confinement } from "@/lib/stack/confine/confinement";
 import type { Addition } from "@/lib/stack/fields/additions";
 import type { Difference } from "@/lib/stack/fields/diff";
 import type { Member } from "@/lib/stack/fields/field-set";
@@ -62,6 +63,8 @@ export interface PlanOptions {
   now: number;
   adopt: boolean;
   adoptSelector?: string;
+  /** Says which of the objects that are not ours may be adopted, patched or shown. */
+  confinement?: Confinement;
   resetDrift: boolean;
   prune: boolean;
   /** Every manifest could be read, so what is not among them has really left them. */

@@ -6,6 +6,8 @@ import { byPlace, isEncoded, plainAt } from "@/lib/manifests/generated";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
+import type { Confinement } from "@/lib/stack/confine/confinement";
+import { mayTouch } from "@/lib/stack/confine/objects";
 import { isOurs, type Stack } from "@/lib/stack/stack";
 import type { Desired } from "./prepare";
 
@@ -66,6 +68,7 @@ export async function keepGenerated(
   stack: Stack,
   desired: Desired[],
   previous: readonly Earlier[] = [],
+  confinement?: Confinement,
 ): Promise<Problem[]> {
   if (!desired.some(({ manifest }) => manifest.generated)) return [];
   const byKey = new Map(previous.map(({ object }) => [keyOf(refOf(object)), object]));
@@ -81,9 +84,10 @@ export async function keepGenerated(
   const generating = desired.filter(({ manifest }) => manifest.generated);
   const unkept = await inParallel(generating, async (one) => {
     const stored = namesakes.get(one.manifest) ?? byKey.get(keyOf(refOf(one.object)));
-    const live = await cluster
+    const found = await cluster
       .get({ ...refOf(one.object), name: (stored ?? one.object).metadata.name })
       .catch(unless(400, 403));
+    const live = found && (isOurs(stack, found) || mayTouch(confinement, refOf(found))) ? found : undefined;
     // What is somebody else's may stay where it is, but must not be copied elsewhere.
     const traced = !live || isOurs(stack, live) ? kept : undefined;
     return keep(one, [live ?? [], stored ?? []].flat(), traced).map((path) => ({ one, path }));

@@ -3,6 +3,8 @@ import { itemsAt } from "@/lib/kube/path";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Findings, Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
+import { allowFix, type Confinement } from "@/lib/stack/confine/confinement";
+import { isAllowedKind } from "@/lib/stack/confine/kinds";
 import { isSystemNamespace, type Stack } from "@/lib/stack/stack";
 import type { Scoped } from "./scope";
 
@@ -22,31 +24,30 @@ function namedBy(item: Scoped): string | undefined {
   return isNamespace(item) ? metadata.name : (item.namespaced && metadata.namespace) || undefined;
 }
 
-export function allowNamespaceFix(namespace: string): string {
+export function allowNamespaceFix(namespace: string, confinement?: Confinement): string {
+  if (confinement) return allowFix(confinement, "namespaces", [namespace]);
   return `pass --allow-namespace ${namespace}, or add it to the project's allow.namespaces`;
 }
 
-function namespaceBlocker(item: Scoped, namespace: string, why: string): Problem {
+function namespaceBlocker(item: Scoped, namespace: string, why: string, confinement?: Confinement): Problem {
   const { object } = item.manifest;
   return problemAt(item.manifest, ["metadata", isNamespace(item) ? "name" : "namespace"], {
     code: "namespace-not-allowed",
     message: `${labelOf(object)} names the namespace ${namespace}, ${why}.`,
-    fix: `Leave the namespace out to put it into the environment's. To deploy it there, ${allowNamespaceFix(namespace)}.`,
+    fix: `Leave the namespace out to put it into the environment's. To deploy it there, ${allowNamespaceFix(namespace, confinement)}.`,
   });
 }
 
-function kindBlocker({ manifest }: Scoped): Problem {
+function kindBlocker({ manifest }: Scoped, confinement?: Confinement): Problem {
   const { kind } = manifest.object;
+  const allowing = confinement
+    ? allowFix(confinement, "kinds", [groupKind(manifest.object)])
+    : `pass --allow-kind ${kind}, or add ${kind} to the project's allow.kinds`;
   return problemAt(manifest, ["kind"], {
     code: "kind-not-allowed",
     message: `${labelOf(manifest.object)} is cluster-scoped, so every environment would share it.`,
-    fix: `Take it out of these manifests, or pass --allow-kind ${kind}, or add ${kind} to the project's allow.kinds.`,
+    fix: `Take it out of these manifests, or ${allowing}.`,
   });
-}
-
-function isAllowedKind(object: KubeObject, allow: Allowances): boolean {
-  const names = [object.kind, groupKind(object)].map((name) => name.toLowerCase());
-  return allow.kinds.some((kind) => names.includes(kind.toLowerCase()));
 }
 
 /** Points a binding's subjects at the namespace that their accounts move to. */
@@ -67,13 +68,13 @@ function place({ manifest, namespaced }: Scoped, from: string | undefined, to: s
   return { ...manifest, object };
 }
 
-function movedWarning(first: Scoped, from: string, to: string, placed: Manifest[]): Problem {
+function movedWarning(first: Scoped, from: string, to: string, placed: Manifest[], confinement?: Confinement): Problem {
   const mentions = placed.filter(({ object }) => JSON.stringify(object).includes(`.${from}.svc`));
   return problemAt(first.manifest, ["metadata", isNamespace(first) ? "name" : "namespace"], {
     code: "namespace-moved",
     message: `The manifests name the namespace ${from}. Their objects go into ${to} instead.`,
     evidence: mentions.map(({ object }) => `${labelOf(object)} still has an address in ${from} (*.${from}.svc).`),
-    fix: `Leave the namespace out, or write \${NAMESPACE}. To really deploy there, ${allowNamespaceFix(from)}.`,
+    fix: `Leave the namespace out, or write \${NAMESPACE}. To really deploy there, ${allowNamespaceFix(from, confinement)}.`,
   });
 }
 
@@ -82,6 +83,7 @@ export function placeInNamespace(
   scoped: Scoped[],
   home: Home,
   allow: Allowances,
+  confinement?: Confinement,
 ): Findings & { manifests: Manifest[] } {
   const isProtected = (name: string): boolean =>
     name !== home.namespace && (isSystemNamespace(name) || name === home.controlNamespace);
@@ -92,10 +94,14 @@ export function placeInNamespace(
   function refuse(item: Scoped): Problem | undefined {
     const name = namedBy(item);
     if (name && name !== from && name !== home.namespace && !allow.namespaces.includes(name)) {
-      if (!isProtected(name)) return namespaceBlocker(item, name, `and the manifests name several: ${enumerate(own)}`);
-      return namespaceBlocker(item, name, `which is ${isSystemNamespace(name) ? "Kubernetes'" : "Offshoot's"} own`);
+      const why = isProtected(name)
+        ? `which is ${isSystemNamespace(name) ? "Kubernetes'" : "Offshoot's"} own`
+        : `and the manifests name several: ${enumerate(own)}`;
+      return namespaceBlocker(item, name, why, confinement);
     }
-    return item.namespaced || isAllowedKind(item.manifest.object, allow) ? undefined : kindBlocker(item);
+    return item.namespaced || isAllowedKind(item.manifest.object, allow.kinds)
+      ? undefined
+      : kindBlocker(item, confinement);
   }
 
   const findings: Findings = { warnings: [], blockers: [] };
@@ -116,6 +122,6 @@ export function placeInNamespace(
     else manifests.push(place(item, from, home.namespace));
   }
   const first = from && scoped.find((item) => namedBy(item) === from);
-  if (first) findings.warnings.unshift(movedWarning(first, from, home.namespace, manifests));
+  if (first) findings.warnings.unshift(movedWarning(first, from, home.namespace, manifests, confinement));
   return { ...findings, manifests };
 }

@@ -6,6 +6,8 @@ import { removeAt, setAt } from "@/lib/kube/path";
 import { withPlaceholders } from "@/lib/manifests/generated";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { mergeFindings, type Findings } from "@/lib/model/problem";
+import { confine } from "@/lib/stack/confine/confine";
+import type { Confinement } from "@/lib/stack/confine/confinement";
 import { isPatch, ownerLabels, type Stack } from "@/lib/stack/stack";
 import { checkManifests } from "./checks";
 import { rewriteImages } from "./images";
@@ -23,6 +25,7 @@ export interface Desired {
 
 export interface Preparation extends Stamping {
   allow: Allowances;
+  confinement?: Confinement;
   images: Record<string, string>;
 }
 
@@ -55,8 +58,9 @@ export async function prepare(
 ): Promise<Findings & { desired: Desired[] }> {
   const scopes = await resolveScopes(cluster, rendered);
   // From here on the objects are copies, which the steps change in place.
-  const placed = placeInNamespace(scopes.scoped, stack, preparation.allow);
-  const { manifests, blockers } = checkManifests(placed.manifests, stack);
+  const placed = placeInNamespace(scopes.scoped, stack, preparation.allow, preparation.confinement);
+  const checked = checkManifests(placed.manifests, stack);
+  const { manifests, blockers } = confine(checked.manifests, preparation.confinement);
   const whole = manifests.filter(({ object }) => !isPatch(object));
   const warnings = [
     ...manifests.flatMap(dropNodePorts),
@@ -74,5 +78,5 @@ export async function prepare(
       ? patchBody(manifest.object)
       : marked(manifest.object, stack, stampsOf(manifest.object, byKey, preparation)),
   }));
-  return { ...mergeFindings(scopes, placed, { blockers, warnings }), desired };
+  return { ...mergeFindings(scopes, placed, checked, { blockers, warnings }), desired };
 }
