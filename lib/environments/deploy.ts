@@ -1,5 +1,4 @@
 import { problemsOf } from "@/lib/model/error";
-import { limits } from "@/lib/model/limits";
 import type { Operation } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
 import type { DeployRequest, Result } from "@/lib/model/request";
@@ -12,7 +11,7 @@ import { followRollout } from "./follow";
 import { writeIntent } from "./intent";
 import { Journal, storeOperation } from "./journal";
 import { draftDeploy, type Draft } from "./plan";
-import { awaitTeardown } from "./settle";
+import { afterTeardown } from "./settle";
 import { startLocked, type Started } from "./started";
 import { nameOf } from "./target";
 import { refuseUnlessApproved } from "./trust";
@@ -33,16 +32,17 @@ async function write(
   { draft, journal, record, operation }: Deploying,
   isFollowed: () => boolean,
 ): Promise<Result> {
-  const written = await applyAndPrune(locked, draft, record.rollout.policy, journal);
+  const [written] = await Promise.all([
+    applyAndPrune(locked, draft, record.rollout.policy, journal),
+    // If this fails, the next deploy does it.
+    locked.store.dropOldRevisions(record).catch(() => undefined),
+  ]);
   const idle = withWritten(record, draft, written).rollout.tracked.length === 0;
   const outcome = written.problems.length > 0 ? "failed" : isFollowed() ? "running" : idle ? "ready" : "applied";
   if (outcome === "running") journal.note("follow", "running", "Rolling out");
   let ended = journal.advance(operation, outcome, written.problems);
   try {
     await storeOperation(locked, ended, (current) => withWritten(current, draft, written));
-    if (record.revision > limits.revisions && record.revision !== draft.target.record?.revision) {
-      await locked.store.deleteRevisions(record, Object.keys(record.outcomes).map(Number));
-    }
   } catch (error) {
     ended = journal.advance(operation, "failed", [...written.problems, ...problemsOf(error)]);
   }
@@ -79,10 +79,7 @@ export async function follow(context: Context, journal: Journal, written: Result
   }
 }
 
-/** Fetch, render, prepare, plan, apply, prune, follow. */
-export async function beginDeploy(context: Context, request: DeployRequest): Promise<Started> {
-  const name = nameOf(context, request);
-  await awaitTeardown(context, name, TEARDOWN_PATIENCE_MS);
+function startDeploy(context: Context, name: string, request: DeployRequest): Promise<Started> {
   return startLocked(context, name, async (locked) => {
     const journal = new Journal(context, name);
     const draft = await draftDeploy(locked, request, journal);
@@ -99,4 +96,10 @@ export async function beginDeploy(context: Context, request: DeployRequest): Pro
       follow: (written) => follow(context, journal, written),
     };
   });
+}
+
+/** Fetch, render, prepare, plan, apply, prune, follow. */
+export async function beginDeploy(context: Context, request: DeployRequest): Promise<Started> {
+  const name = nameOf(context, request);
+  return afterTeardown(context, name, TEARDOWN_PATIENCE_MS, () => startDeploy(context, name, request));
 }

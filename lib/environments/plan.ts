@@ -28,7 +28,7 @@ import type { Journal } from "./journal";
 import { heldByOtherCheck } from "./neighbours";
 import { policyBlockers } from "./policies";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace, rollbackWarnings } from "./project-rules";
-import { awaitTeardown } from "./settle";
+import { afterTeardown } from "./settle";
 import { describeSource, renderTarget, type Rendered } from "./source";
 import { nameOf, resolveTarget, type Target } from "./target";
 import { needsApproval } from "./trust";
@@ -186,6 +186,6 @@ export async function draftDeploy(
 }
 
 export async function planDeploy(context: Context, request: DeployRequest): Promise<Plan> {
-  await awaitTeardown(context, nameOf(context, request), 0);
-  return (await draftDeploy(context, request, { note: () => undefined })).plan;
+  const draft = (): Promise<Draft> => draftDeploy(context, request, { note: () => undefined });
+  return (await afterTeardown(context, nameOf(context, request), 0, draft)).plan;
 }

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
+import { isOffshootError } from "@/lib/model/error";
 import { isWriting, type Operation } from "@/lib/model/operation";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import { releaseCopies } from "@/lib/stack/copies/write";
 import { explainRemains, findRemains } from "@/lib/stack/remains";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Context } from "./context";
+import { isGuardRefusal } from "./guard";
 import { fewProblems } from "./journal";
 import { stackOf } from "./target";
 
@@ -70,13 +72,25 @@ export async function settleTeardown(context: Context, name: string): Promise<bo
   return false;
 }
 
-/** Gives a teardown of this name some time to end, so that the name can be launched again. */
-export async function awaitTeardown(context: Context, name: string, milliseconds: number): Promise<void> {
-  if ((await context.store.read(name))?.intent !== "deleting") return;
+/** Runs `work`. If a teardown of this name is in its way, gives that some time to end, and runs it again. */
+export async function afterTeardown<T>(
+  context: Context,
+  name: string,
+  milliseconds: number,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const refused = isOffshootError(error) && error.code === "being-deleted";
+    // A guard looks before anything else does, and what it objects to goes with the environment.
+    if (!refused && !(isGuardRefusal(error) && (await context.store.read(name))?.intent === "deleting")) throw error;
+  }
   context.report({ type: "queued", holder: "its teardown" });
   await waitUntil(context.cluster, milliseconds, async () => {
     if (await settleTeardown(context, name)) return true;
     const record = await context.store.read(name);
     return record?.intent !== "deleting" || record.failure.length > 0;
   });
+  return work();
 }

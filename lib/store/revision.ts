@@ -53,7 +53,7 @@ export type Revision = z.infer<typeof Revision>;
 /** Bytes before base64, which leaves a Secret under 900 KiB. */
 const CHUNK_BYTES = 660 * 1024;
 
-export const REVISION_LABEL = "offshoot.dev/revision";
+const REVISION_LABEL = "offshoot.dev/revision";
 
 function chunkName(environment: string, revision: number, chunk: number): string {
   return `offshoot-rev-${environment}.${revision}.${chunk}`;
@@ -80,16 +80,27 @@ export async function encodeRevision(revision: Revision, head: RecordHead, names
   }));
 }
 
-/** `read` gives a chunk's Secret by name. There is no such revision if the first is missing. */
-export async function decodeRevision(
+/** Gives a chunk's Secret by name. */
+type Read = (name: string) => Promise<KubeObject | undefined>;
+
+/** There is no such revision, and so no chunk, if the first is missing. */
+export async function readChunks(
   environment: string,
   revision: number,
-  read: (name: string) => Promise<KubeObject | undefined>,
-): Promise<Revision | undefined> {
+  read: Read,
+): Promise<(KubeObject | undefined)[]> {
   const first = await read(chunkName(environment, revision, 0));
-  if (!first) return undefined;
+  if (!first) return [];
   const length = Number(first.metadata.annotations?.["offshoot.dev/chunks"]) - 1;
-  const rest = await Promise.all(Array.from({ length }, (_, n) => read(chunkName(environment, revision, n + 1))));
+  return [
+    first,
+    ...(await Promise.all(Array.from({ length }, (_, n) => read(chunkName(environment, revision, n + 1))))),
+  ];
+}
+
+export async function decodeRevision(environment: string, revision: number, read: Read): Promise<Revision | undefined> {
+  const [first, ...rest] = await readChunks(environment, revision, read);
+  if (!first) return undefined;
   try {
     const bytes = [first, ...rest].map((chunk) => Buffer.from(textAt(chunk, ["data", "chunk"]) ?? "", "base64"));
     return Revision.parse(JSON.parse((await promisify(gunzip)(Buffer.concat(bytes))).toString()));

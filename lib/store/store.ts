@@ -18,7 +18,7 @@ import {
   type EnvironmentRecord,
   type RecordHead,
 } from "./record";
-import { decodeRevision, encodeRevision, REVISION_LABEL, revisionSelector, type Revision } from "./revision";
+import { decodeRevision, encodeRevision, readChunks, revisionSelector, type Revision } from "./revision";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
 
@@ -29,6 +29,9 @@ export function secretValuesOf(revision: Pick<Revision, "parameters" | "secretPa
 
 /** All that Offshoot keeps, in the control namespace. */
 export class Store {
+  /** The record that was last read or written here. A write starts from it, and the cluster says if it is stale. */
+  private lastSeen: KubeObject | undefined;
+
   constructor(
     private readonly cluster: Cluster,
     readonly namespace: string,
@@ -52,7 +55,7 @@ export class Store {
   }
 
   async read(name: string): Promise<EnvironmentRecord | undefined> {
-    const stored = await this.cluster.get(this.recordRef(name));
+    const stored = (this.lastSeen = await this.cluster.get(this.recordRef(name)));
     return stored && decodeRecord(stored);
   }
 
@@ -73,6 +76,7 @@ export class Store {
   /** Writes a new environment's record, over a tombstone if there is one. The caller holds the Lease. */
   async create(record: EnvironmentRecord): Promise<void> {
     const created = await this.cluster.create(encodeRecord(record, this.namespace)).catch(unless(409));
+    this.lastSeen = created;
     if (created) this.recordOperations(undefined, record);
     else await this.update(record.name, () => record);
   }
@@ -82,19 +86,28 @@ export class Store {
     name: string,
     change: (record: EnvironmentRecord) => EnvironmentRecord | undefined,
   ): Promise<EnvironmentRecord | undefined> {
-    for (let attempt = 1; ; attempt++) {
-      const stored = await this.cluster.get(this.recordRef(name));
+    let guess = this.lastSeen?.metadata.name === recordName(name) ? this.lastSeen : undefined;
+    for (let attempt = 1; ; attempt++, guess = undefined) {
+      const stored = guess ?? (await this.cluster.get(this.recordRef(name)));
       if (!stored) return undefined;
-      const current = decodeRecord(stored);
-      const changed = change(current);
-      if (!changed) return current;
-      if (changed.operations[0]?.id !== current.operations[0]?.id) this.beforeOperation?.(current);
+      let current: EnvironmentRecord, changed: EnvironmentRecord | undefined;
       try {
-        await this.cluster.update({ ...stored, data: encodeRecord(changed, this.namespace).data });
+        current = decodeRecord(stored);
+        changed = change(current);
+        if (changed && changed.operations[0]?.id !== current.operations[0]?.id) this.beforeOperation?.(current);
+      } catch (error) {
+        if (!guess) throw error;
+        continue;
+      }
+      // Only a write checks the guess, so a refusal or a decision to do nothing needs the real record.
+      if (!changed && guess) continue;
+      if (!changed) return current;
+      try {
+        this.lastSeen = await this.cluster.update({ ...stored, data: encodeRecord(changed, this.namespace).data });
         this.recordOperations(current, changed);
         return changed;
       } catch (error) {
-        if (!hasStatus(error, 409) || attempt === 20) throw error;
+        if (!hasStatus(error, 404, 409) || attempt === 20) throw error;
       }
     }
   }
@@ -109,33 +122,46 @@ export class Store {
   }
 
   revision(head: RecordHead, number: number = head.revision): Promise<Revision | undefined> {
-    return decodeRevision(head.name, number, (name) =>
-      this.cluster.get({ ...SECRET, namespace: this.namespace, name }),
-    );
+    return decodeRevision(head.name, number, (name) => this.secret(name));
   }
 
-  /** Newest first. */
+  /** Newest first. By name, because a selector has the API server go through every environment's revisions. */
   async revisions(head: RecordHead): Promise<Revision[]> {
-    const chunks = new Map((await this.chunks(revisionSelector(head))).map((chunk) => [chunk.metadata.name, chunk]));
-    const numbers = Object.keys(head.outcomes).map(Number);
-    const read = (name: string): Promise<KubeObject | undefined> => Promise.resolve(chunks.get(name));
-    const revisions = await Promise.all(numbers.map((number) => decodeRevision(head.name, number, read)));
+    const revisions = await Promise.all(
+      Object.keys(head.outcomes).map((number) => this.revision(head, Number(number))),
+    );
     return revisions.flatMap((revision) => revision ?? []).sort((a, b) => b.revision - a.revision);
   }
 
   /** Overwrites what a process that was killed before it wrote the record may have left under this number. */
   async writeRevision(head: RecordHead, revision: Revision): Promise<void> {
     const chunks = await encodeRevision(revision, head, this.namespace);
-    await Promise.all(chunks.map((chunk) => this.cluster.apply(chunk)));
+    await Promise.all(
+      chunks.map(async (chunk) => (await this.cluster.create(chunk).catch(unless(409))) ?? this.cluster.apply(chunk)),
+    );
   }
 
-  /** Deletes an environment's revisions, except those with these numbers. */
-  async deleteRevisions(head: RecordHead, except: number[] = []): Promise<void> {
-    const others = except.length > 0 ? `,${REVISION_LABEL} notin (${except.join(",")})` : "";
-    const chunks = await this.chunks(revisionSelector(head) + others);
+  /** Deletes the revisions before the record's oldest, also those that an earlier try left. The caller holds the Lease. */
+  async dropOldRevisions(head: RecordHead): Promise<void> {
+    const old: KubeObject[] = [];
+    for (let number = Math.min(head.revision, ...Object.keys(head.outcomes).map(Number)) - 1; number > 0; number--) {
+      const chunks = await readChunks(head.name, number, (name) => this.secret(name));
+      if (chunks.length === 0) break;
+      old.push(...chunks.flatMap((chunk) => chunk ?? []));
+    }
+    // Backwards, so that whatever an interruption leaves is found the same way.
+    for (const chunk of old.reverse()) await this.deleteChunk(chunk);
+  }
+
+  /** Deletes all of an environment's revisions. */
+  async deleteRevisions(head: RecordHead): Promise<void> {
+    const chunks = await this.cluster.list(SECRET, {
+      namespace: this.namespace,
+      labelSelector: revisionSelector(head),
+    });
     // The name may have been launched again since the caller looked, and then these are the new record's.
     if (chunks.length === 0 || (await this.read(head.name))?.id !== head.id) return;
-    await Promise.all(chunks.map((chunk) => this.cluster.delete(refOf(chunk), { uid: chunk.metadata.uid ?? "" })));
+    await Promise.all(chunks.map((chunk) => this.deleteChunk(chunk)));
   }
 
   /** Knows the secret parameters of every stored revision, since objects of an older one may still be live. */
@@ -146,12 +172,12 @@ export class Store {
   /** The installation's key for checksums, so that a checksum tells nothing about a Secret. Made on first use. */
   async key(): Promise<string> {
     const metadata = { namespace: this.namespace, name: "offshoot-keys" };
-    const stored = textAt(await this.cluster.get({ ...SECRET, ...metadata }), ["data", "checksum"]);
+    const stored = textAt(await this.secret(metadata.name), ["data", "checksum"]);
     if (stored) return stored;
     const checksum = randomBytes(32).toString("base64");
     const secret = { ...SECRET, metadata: { ...metadata, labels: { [marks.holds]: "keys" } }, data: { checksum } };
     if (await this.inNamespace(() => this.cluster.create(secret).catch(unless(409)))) return checksum;
-    return textAt(await this.cluster.get({ ...SECRET, ...metadata }), ["data", "checksum"]) ?? checksum;
+    return textAt(await this.secret(metadata.name), ["data", "checksum"]) ?? checksum;
   }
 
   private recordOperations(before: RecordHead | undefined, after: RecordHead): void {
@@ -162,8 +188,12 @@ export class Store {
     return { apiVersion: "v1", kind: "ConfigMap", namespace: this.namespace, name: recordName(name) };
   }
 
-  private chunks(labelSelector: string): Promise<KubeObject[]> {
-    return this.cluster.list(SECRET, { namespace: this.namespace, labelSelector });
+  private secret(name: string): Promise<KubeObject | undefined> {
+    return this.cluster.get({ ...SECRET, namespace: this.namespace, name });
+  }
+
+  private deleteChunk(chunk: KubeObject): Promise<void> {
+    return this.cluster.delete(refOf(chunk), { uid: chunk.metadata.uid ?? "" });
   }
 
   /** Makes the control namespace only when a write misses it, so an account without that right works if it exists. */

@@ -1,3 +1,4 @@
+import type { Cluster, WriteOptions } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, valueAt } from "@/lib/kube/path";
@@ -8,6 +9,7 @@ import { Redactor } from "@/lib/stack/redactor";
 import { asAppliedAwake, asAwake } from "@/lib/stack/sleep/awake";
 import { isOutage } from "./refusals";
 import type { Planning } from "./step";
+import { unchangedPairs } from "./unchanged";
 
 export type Attempt = { result: KubeObject; error?: undefined } | { result?: undefined; error: unknown };
 
@@ -32,19 +34,18 @@ export function warner(planning: Planning, manifest: Manifest): (warning: string
     );
 }
 
-/** Dry-runs an apply, and gives the very version of the live object that the server applied it to. */
-export async function dryApply(
-  planning: Planning,
-  manifest: Manifest,
+type DryRun = Attempt & { live: KubeObject };
+
+async function askCluster(
+  cluster: Cluster,
   body: KubeObject,
   known: KubeObject,
-  manager?: string,
-): Promise<Attempt & { live: KubeObject }> {
-  const { cluster } = planning;
-  let live = asAwake(known);
+  options: WriteOptions,
+): Promise<DryRun> {
+  let live = known;
   for (let round = 1; ; round++) {
-    const onWarning = round === 1 ? warner(planning, manifest) : undefined;
-    const tried = await attempt(cluster.apply(body, { dryRun: true, manager, onWarning }));
+    const onWarning = round === 1 ? options.onWarning : undefined;
+    const tried = await attempt(cluster.apply(body, { ...options, dryRun: true, onWarning }));
     tried.result &&= asAppliedAwake(tried.result);
     const version = tried.result?.metadata.resourceVersion;
     if (!tried.result || version === live.metadata.resourceVersion) return { ...tried, live };
@@ -54,6 +55,26 @@ export async function dryApply(
     live = asAwake(fresh);
     if (version === live.metadata.resourceVersion || round === 8) return { ...tried, live };
   }
+}
+
+/** Dry-runs an apply, and gives the very version of the live object that the server applied it to. */
+export async function dryApply(
+  planning: Planning,
+  manifest: Manifest,
+  body: KubeObject,
+  known: KubeObject,
+  manager?: string,
+): Promise<DryRun> {
+  const { cluster } = planning;
+  const live = asAwake(known);
+  const pairs = unchangedPairs(cluster);
+  const pair = pairs.find(body, live, manager);
+  const warnings = pair?.warnings ?? [];
+  const onWarning = (warning: string): void => void warnings.push(warning);
+  const outcome = pair ? { result: live, live } : await askCluster(cluster, body, live, { manager, onWarning });
+  if (!pair) pairs.note(body, outcome.live, { result: outcome.result, manager, warnings });
+  warnings.forEach(warner(planning, manifest));
+  return outcome;
 }
 
 async function changesDefinition(planning: Planning, definition: KubeObject): Promise<boolean> {
@@ -88,7 +109,7 @@ const ALLOCATED = "(allocated at apply)";
 
 /** A dry run allocates addresses and ports that the real apply will not get, so a preview must not show them. */
 export function withoutAllocations(result: KubeObject, body: KubeObject, live?: KubeObject): KubeObject {
-  if (groupKind(result) !== "Service") return result;
+  if (result === live || groupKind(result) !== "Service") return result;
   const masked = structuredClone(result);
   const spec = mapAt(masked, ["spec"]) ?? {};
   const address = valueAt(body, ["spec", "clusterIP"]) || valueAt(live, ["spec", "clusterIP"]);

@@ -26,8 +26,9 @@ function memberOf(path: string[]): Member {
 }
 
 function savedOn(object: KubeObject): Saved[] {
+  const text = object.metadata.annotations?.[ASLEEP];
   try {
-    return z.array(Saved).parse(JSON.parse(object.metadata.annotations?.[ASLEEP] ?? "[]"));
+    return text === undefined ? [] : Saved.array().parse(JSON.parse(text));
   } catch {
     // Somebody edited the annotation. The next deploy sets what the manifest says.
     return [];

@@ -1,0 +1,53 @@
+import { hash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { LRUCache } from "lru-cache";
+import type { Cluster } from "@/lib/kube/cluster";
+import type { KubeObject } from "@/lib/kube/object";
+import type { Transport } from "@/lib/kube/transport";
+
+/** Admission rules can change while neither the manifest nor the object does, so the cluster is asked again in time. */
+const TRUSTED_MS = 3_600_000;
+const MOST_PAIRS = 20_000;
+
+interface Pair {
+  /** Of the manifest, its field manager and the live object's `resourceVersion`. */
+  checksum: string;
+  /** What the cluster said about it. */
+  warnings: string[];
+}
+
+function checksumOf(body: KubeObject, live: KubeObject, manager: string | undefined): string {
+  return hash("sha256", JSON.stringify([live.metadata.resourceVersion, manager, body]), "base64");
+}
+
+/**
+ * The pairs of manifest and live object whose dry run changed nothing at all, by UID. Any write to the object gives it
+ * a new `resourceVersion`, and every plan reads that from the cluster, so no drift can hide behind a pair.
+ */
+class UnchangedPairs {
+  private readonly pairs = new LRUCache<string, Pair>({ max: MOST_PAIRS, ttl: TRUSTED_MS });
+
+  find(body: KubeObject, live: KubeObject, manager?: string): Pair | undefined {
+    const pair = this.pairs.get(live.metadata.uid ?? "");
+    return pair?.checksum === checksumOf(body, live, manager) ? pair : undefined;
+  }
+
+  note(
+    body: KubeObject,
+    live: KubeObject,
+    dryRun: { result?: KubeObject; manager?: string; warnings: string[] },
+  ): void {
+    const { result, manager, warnings } = dryRun;
+    const { uid } = live.metadata;
+    if (uid && isDeepStrictEqual(result, live))
+      this.pairs.set(uid, { checksum: checksumOf(body, live, manager), warnings });
+  }
+}
+
+const byConnection = new WeakMap<Transport, UnchangedPairs>();
+
+export function unchangedPairs({ transport }: Cluster): UnchangedPairs {
+  const pairs = byConnection.get(transport) ?? new UnchangedPairs();
+  byConnection.set(transport, pairs);
+  return pairs;
+}
