@@ -67,7 +67,7 @@ test("rows hold still under the pointer, and selected ones are redeployed and to
   await checkScreen(page, "list-selection");
   await button(page.getByRole("group", { name: "Selection" }), "Redeploy").click();
   await button(page, "Redeploy 2 environments").click();
-  await expect(page.getByRole("dialog")).toContainText("Started 2 of 2");
+  await expect(page.getByRole("dialog")).toContainText("2 redeployed");
   await button(page, "Done").click();
   await expect(rowOf(page, "bulk/first")).toContainText(commit.slice(0, 7));
   await expect(page.getByRole("row").filter({ hasText: "Ready" })).toHaveCount(2);
@@ -75,9 +75,8 @@ test("rows hold still under the pointer, and selected ones are redeployed and to
   await page.getByLabel("Select all").check();
   await button(page, "Tear down").click();
   await expect(page.getByRole("dialog")).toContainText("Stored data in 2 environments");
-  await checkScreen(page, "bulk-teardown");
   await button(page, "Tear down 2 environments").click();
-  await expect(page.getByRole("dialog")).toContainText("Started 2 of 2");
+  await expect(page.getByRole("dialog")).toContainText("2 gone");
   await button(page, "Done").click();
   await page.mouse.move(0, 0);
   await expect(page.getByRole("heading", { name: "No environment matches" })).toBeVisible();

@@ -49,8 +49,9 @@ export async function startBulk(context: Context, { items: reviewed, ...request 
 
 /** One that a command line began, and did not live to finish, has ended where it stood. */
 async function settled(context: Context, bulk: StoredBulk): Promise<BulkAction> {
-  if (bulk.endedAt !== null || bulk.served || (await context.store.isLocked(leaseOf(bulk.id))))
-    return presentBulk(bulk);
+  if (bulk.served) return presentBulk(bulk);
+  // The command exits once it sees the end, and must have given up its Lease by then.
+  if (await context.store.isLocked(leaseOf(bulk.id))) return presentBulk({ ...bulk, endedAt: null });
   const last = await readBulk(context, bulk.id);
   const detail = "The command that ran this action was interrupted.";
   const items = last.items.map((item) =>

@@ -6,7 +6,7 @@ import { contextFor, type Context } from "@/lib/environments/context";
 import type { Progress } from "@/lib/model/service";
 import type { Lock } from "@/lib/store/lease";
 import { act, endingOfError, type Ending } from "./act";
-import { saveBulk, type StoredBulk } from "./stored";
+import { isStopped, saveBulk, type StoredBulk } from "./stored";
 
 const AT_ONCE = 4;
 const SAVE_MS = 700;
@@ -34,8 +34,9 @@ export async function runBulk(outer: Context, bulk: StoredBulk, lock: Lock): Pro
       progress.step.name === "follow" &&
       note({ state: "working", detail: progress.step.detail });
     try {
-      const acted = await inTurn(() => {
+      const acted = await inTurn(async () => {
         signal.throwIfAborted();
+        bulk.stopped ||= await isStopped(context, bulk.id);
         if (bulk.stopped && item.state === "queued")
           return { state: "skipped", detail: "The action was stopped." } as const;
         note({ state: "working" });
@@ -53,7 +54,6 @@ export async function runBulk(outer: Context, bulk: StoredBulk, lock: Lock): Pro
   // A save that fails is made up for by the next.
   const timer = setInterval(() => {
     saving ??= saveBulk(context, bulk)
-      .then((stopped) => (bulk.stopped = stopped))
       .catch(() => undefined)
       .finally(() => (saving = undefined));
   }, SAVE_MS);

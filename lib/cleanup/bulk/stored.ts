@@ -13,6 +13,7 @@ import { FORMAT } from "@/lib/store/record";
 const KEPT = 20;
 const KEY = "action.json.gz";
 const STOPPED = "offshoot.dev/stopped";
+const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const RUNNING = "offshoot.dev/running";
 const ALL = `${marks.holds}=bulk`;
 /** Those that a server began. One that a command line began ends with it. */
@@ -83,11 +84,17 @@ export async function createBulk(place: Place, bulk: StoredBulk): Promise<void> 
   await place.cluster.create({ apiVersion, kind, metadata: { ...metadata, labels }, ...content });
 }
 
-/** Only the holder of its Lease calls this. Says whether somebody has stopped it. */
-export async function saveBulk(place: Place, bulk: StoredBulk): Promise<boolean> {
+/** Only the holder of its Lease calls this. */
+export async function saveBulk(place: Place, bulk: StoredBulk): Promise<void> {
   const ended = bulk.endedAt !== null && { metadata: { labels: { [RUNNING]: null } } };
-  const stored = await place.cluster.patch(refFor(place, bulk.id), "merge", { ...ended, binaryData: packed(bulk) });
-  return stored.metadata.annotations?.[STOPPED] === "true";
+  await place.cluster.patch(refFor(place, bulk.id), "merge", { ...ended, binaryData: packed(bulk) });
+}
+
+/** It is asked before each environment, so it leaves the results on the API server. */
+export async function isStopped(place: Place, id: string): Promise<boolean> {
+  const path = await place.cluster.path(refFor(place, id));
+  const { metadata } = await place.cluster.request<KubeObject>({ path, accept: METADATA_ONLY });
+  return metadata.annotations?.[STOPPED] === "true";
 }
 
 export async function markStopped(place: Place, id: string): Promise<void> {

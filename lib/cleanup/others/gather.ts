@@ -65,11 +65,15 @@ async function gatherGroup(context: Context, target: Target & { type: "group" },
   // A claim has no label of Offshoot's although a managed StatefulSet made it.
   const staying = objects.filter((object) => object.kind === "StatefulSet" && !going.includes(object));
   const inUse = new Set(claimsMadeBy(staying, objects));
+  // A claim has its StatefulSet's selector for labels, which may give this label another value.
+  const made = claimsMadeBy(going, objects);
+  const isOthers = (object: KubeObject): boolean =>
+    valuesOf(object).length > 0 && !valuesOf(object).includes(value) && !made.includes(object);
   const reasonOf = (object: KubeObject): string | undefined =>
     reasonToSpare(object) ??
     (inUse.has(object) ? "it belongs to a StatefulSet that stays" : undefined) ??
-    (valuesOf(object).length > 0 && !valuesOf(object).includes(value) ? "its label names another group" : undefined);
-  const members = [...labelled, ...claimsMadeBy(going, objects)];
+    (isOthers(object) ? "its label names another group" : undefined);
+  const members = [...labelled, ...made];
   const doomed = members.filter((object) => !reasonOf(object));
   if (doomed.length === 0) throw noSuchTarget(target.name);
   const helm = helmReleases(value, doomed, objects);
