@@ -86,7 +86,7 @@ export function allowFix({ project, stack }: Confinement, key: AllowKey, entries
   const written = entries.map(general).map((entry) => (/^\w[\w./-]*$/.test(entry) ? entry : JSON.stringify(entry)));
   return project === null
     ? "deploy it with the command line, straight on the cluster, since an environment without a project has no `allow`"
-    : `add ${enumerate(written, 12)} to allow.${key} of the project ${project} in offshoot.yaml`;
+    : `add ${enumerate(written, Infinity)} to allow.${key} of the project ${project} in offshoot.yaml`;
 }
 
 export function blockerOf(confinement: Confinement, manifest: Manifest, reach: Reach): Problem {

@@ -51,6 +51,10 @@ const controls = {
 
 export const podControls = Object.keys(controls);
 
+const checks = Object.entries<Check[]>(controls).flatMap(([control, list]) =>
+  list.map((check) => ({ ...check, control })),
+);
+
 /** A custom kind may hold a pod's spec anywhere. */
 export function podSpecsOf(object: KubeObject): Path[] {
   const template = traitsOf(object).podTemplate;
@@ -67,19 +71,22 @@ function appArmorAnnotations(object: KubeObject, spec: Path): Found[] {
     .map(([key, value]) => ({ path: [...at, key], value }));
 }
 
-function breaches(object: KubeObject, spec: Path): (Found & { control: string })[] {
+type Breach = Found & { control: string };
+
+function breaches(object: KubeObject, spec: Path): Breach[] {
   const container = ["initContainers", "containers", "ephemeralContainers"].flatMap((list) =>
-    valuesAt(object, `${list}.*`, spec).map(({ path }) => path),
+    valuesAt(object, `${list}.*`, spec),
   );
-  const places = { pod: [spec], container, both: [spec, ...container] };
-  const found = Object.entries<Check[]>(controls).flatMap(([control, checks]) =>
-    checks.flatMap(({ of, field, safe }) =>
-      places[of]
-        .flatMap((place) => valuesAt(object, field, place))
-        .filter(({ value }) => value && !safe?.test(String(value)))
-        .map((breach) => ({ ...breach, control })),
-    ),
-  );
+  const pod = [{ path: spec, value: mapAt(object, spec) }];
+  const places = { pod, container, both: [...pod, ...container] };
+  const found: Breach[] = [];
+  for (const { control, of, field, safe } of checks) {
+    for (const place of places[of]) {
+      for (const { path, value } of valuesAt(place.value, field)) {
+        if (value && !safe?.test(String(value))) found.push({ path: [...place.path, ...path], value, control });
+      }
+    }
+  }
   return [...found, ...appArmorAnnotations(object, spec).map((breach) => ({ ...breach, control: "appArmor" }))];
 }
 
