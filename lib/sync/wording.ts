@@ -41,9 +41,15 @@ function link(words: string, address: string | null | undefined): string[] {
   return [`[${words}](${escaped})`];
 }
 
+/** The first renews and wakes. The second needs no sign-in. */
+function linksTo(name: string, url: Told["url"]): string[] {
+  const shared = shareLink(name);
+  return shared ? [...link("Open the app", shared), ...link("Direct address", url)] : link("Open the app", url);
+}
+
 function section({ name, status, commit, url, problem, warning, pending, reason }: Told): string {
   const gone = status === "deleting" || status === "deleted";
-  const links = status && !gone ? [...link("Open the app", url), ...link("Link to share", shareLink(name))] : [];
+  const links = status && !gone ? linksTo(name, url) : [];
   const state = `**${status ? readings[status].words : "Not launched yet"}**${commit && !gone ? ` at ${literal(shortCommit(commit))}` : ""}`;
   const details = [
     problem && `Cause: ${literal(problem.message)}`,

@@ -54,6 +54,7 @@ test("an environment is extended, held and put to sleep, its link wakes it, and 
   await readyAfter(0);
   await expect(page).toHaveURL(`${launched.url}/cart?item=1`);
   await expect(page.locator("body")).toContainText(launched.commit.slice(0, 7));
+  await expect.poll(async () => (await api("GET", `/environments/${name}`)).operations[0].outcome).toBe("ready");
 
   await visit(page, `/environments/${name}`);
   await choose(page, "Tear down…");
@@ -66,6 +67,7 @@ test("an environment is extended, held and put to sleep, its link wakes it, and 
   await expect(page.getByRole("link", { name: "Launch it again" })).toBeVisible();
 
   await page.getByRole("link", { name: "Its activity" }).click();
+  await expect(page.locator("header kbd")).toHaveText(/K/);
   const rows = page.getByRole("table", { name: "Activity" }).getByRole("row");
   await expect(rows).toHaveText([
     /^When/,

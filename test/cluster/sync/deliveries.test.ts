@@ -51,7 +51,7 @@ for (const [type, layout] of [
       const { environment, url } = await shop.deploy({ branch: items[0]!.name, parameters: { DATASET: "full" } });
       await shop.becomes(environment, { status: "ready", request: { number: 1, url: forge.link(request) } });
       const comment = await shop.commentSays(`**Ready** at \`${first.commit.slice(0, 7)}\``);
-      expect(comment.body).toContain(`(${url}/)`);
+      expect(comment.body).toContain(`[Open the app](${PUBLIC_URL}/go/${environment}) · [Direct address](${url}/)`);
       const status = { name: `offshoot/${environment}`, state: "success", url: `${PUBLIC_URL}/go/${environment}` };
       await eventually(() => expect(statusesOn(forge, first.commit)).toMatchObject([status]));
 

@@ -52,6 +52,32 @@ test.concurrent(
   },
 );
 
+const emptied = site.shop("gitlab", { type: "git", poll, tokenEnv: undefined, webhookSecretEnv: undefined });
+
+test.concurrent("no branch at all is not believed, and the loss of most waits for an admin", async () => {
+  const { forge, offshoot, project } = emptied;
+  const main = forge.run(["rev-parse", "main"]);
+  const branches = Array.from({ length: 10 }, (_, index) => `feature-${index}`);
+  const updateRefs = (verb: string, names: string[]) =>
+    forge.run(["update-ref", "--stdin"], names.map((name) => `${verb} refs/heads/${name} ${main}\n`).join(""));
+  const standing = async () => (await offshoot.list({ project })).items.filter(({ status }) => status !== "deleting");
+  updateRefs("create", branches);
+  await Promise.all(branches.map((branch) => emptied.deploy({ branch })));
+
+  updateRefs("delete", [...branches, "main"]);
+  await eventually(async () => expect(await emptied.trouble()).toContain("has no branches"));
+  updateRefs("create", ["main"]);
+  const { digest } = await eventually(async () => {
+    const { brake } = await offshoot.expiry();
+    expect(brake?.causes).toEqual([expect.stringContaining(`10 of the 10 environments of ${project}`)]);
+    return brake!;
+  });
+  expect(await standing()).toHaveLength(10);
+
+  await offshoot.approveBrake(digest);
+  await eventually(async () => expect(await standing()).toEqual([]));
+});
+
 const shops = (["gitlab", "github"] as const).map((type) => site.shop(type, { poll, launch: "merge-requests" }));
 
 test.concurrent.for([0, 1])(
