@@ -24,8 +24,10 @@ type Reading = { value: string } | { expected: string; hint?: string };
 
 /** Like an HTML form's, a pattern must match the whole value. */
 function compile(pattern: string): RegExp | undefined {
+  // Without the flag, \p{L} would stand for the text "p{L}". With it, harmless escapes such as \- are errors.
+  const flags = /\\[pPu]\{/.test(pattern) ? "u" : "";
   try {
-    return new RegExp(`^(?:${new RegExp(pattern).source})$`);
+    return new RegExp(`^(?:${new RegExp(pattern, flags).source})$`, flags);
   } catch {
     return undefined;
   }
@@ -69,6 +71,14 @@ export const ParameterConfig = section({
     .optional(),
   description: z.string().optional(),
   default: z.string().optional(),
+  // The message never repeats the value, which may be the secret itself.
+  defaultEnv: z
+    .string()
+    .refine((name) => VARIABLE_NAME.test(name), {
+      message: "is not the name of an environment variable",
+      params: { fix: "Write the name alone, such as PAYMENT_KEY: not the secret, and no $." },
+    })
+    .optional(),
   options: listOf(z.string()).optional(),
   pattern: textThat(
     (text) => compile(text) !== undefined,
@@ -76,18 +86,25 @@ export const ParameterConfig = section({
     "Write it as JavaScript does, without slashes and in single quotes, such as '[a-z]+'.",
   ).optional(),
   required: Flag.optional(),
-}).transform((written, context): Parameter => {
+}).transform(({ defaultEnv, ...written }, context): Parameter => {
   const type = written.type ?? (written.options ? "choice" : "text");
-  const fallback = written.default ?? (type === "boolean" && !written.required ? "false" : undefined);
+  const preset = (defaultEnv && process.env[defaultEnv]?.replace(/\r?\n$/, "")) || written.default;
+  const fallback = preset ?? (type === "boolean" && !written.required ? "false" : undefined);
   const parameter = { ...written, type, default: fallback, required: written.required ?? fallback === undefined };
-  if (type === "choice" && !written.options?.length)
+  if (defaultEnv && type !== "secret")
+    complain(context, ["defaultEnv"], "is only for a secret, since any other default is shown", {
+      fix: "Add type: secret, or use default.",
+    });
+  else if (type === "choice" && !written.options?.length)
     complain(context, [], "is a choice with no options", { fix: "List them, such as options: [small, full]." });
   else if (type !== "choice" && written.options)
     complain(context, ["options"], `cannot go with the type ${type}`, { fix: "Remove one, or use type: choice." });
   else if (fallback) {
     const reading = read(parameter, fallback);
     if ("value" in reading) return { ...parameter, default: reading.value };
-    complain(context, ["default"], `must be ${reading.expected}`, { fix: `${reading.hint ?? ""}Correct the default.` });
+    complain(context, preset === written.default ? ["default"] : ["defaultEnv"], `must be ${reading.expected}`, {
+      fix: `${reading.hint ?? ""}Correct the default.`,
+    });
   }
   return parameter;
 });

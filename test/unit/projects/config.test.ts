@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { resolveParameters } from "@/lib/projects/parameters";
 import { projectInfo } from "@/lib/projects/project";
 import { Projects } from "@/lib/projects/projects";
@@ -128,6 +128,27 @@ describe("parameters", () => {
       secretNames: ["API_KEY"],
       blockers: [],
     });
+  });
+
+  const declaring = (parameter: string) => `projects: {shop: {source: {directory: .}, parameters: {A: ${parameter}}}}`;
+  const resolved = async (parameter: string, given = {}) =>
+    resolveParameters((await load(declaring(parameter))).require("shop"), given, {});
+
+  it("take a secret's default from the environment, and need a value where that has none", async () => {
+    vi.stubEnv("PAYMENT_KEY", "key-2\n");
+    expect((await resolved("{type: secret, defaultEnv: PAYMENT_KEY}")).values).toEqual({ A: "key-2" });
+    expect(await faults(declaring("{defaultEnv: PAYMENT_KEY}"))).toEqual([
+      expect.stringContaining("only for a secret"),
+    ]);
+    vi.unstubAllEnvs();
+    expect((await resolved("{type: secret, defaultEnv: PAYMENT_KEY}")).blockers).toMatchObject([
+      { code: "missing-parameter" },
+    ]);
+  });
+
+  it("match a pattern with Unicode's classes as the form does", async () => {
+    expect((await resolved("{pattern: '\\p{L}+'}", { A: "Größe" })).blockers).toEqual([]);
+    expect((await resolved("{pattern: '\\p{L}+'}", { A: "p{L}" })).blockers).toHaveLength(1);
   });
 
   it("are all checked at once, and a secret's value is never shown", async () => {
