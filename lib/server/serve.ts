@@ -8,6 +8,7 @@ import { localActor } from "@/lib/access/local-actor";
 import type { Installation } from "@/lib/environments/context";
 import { OffshootError } from "@/lib/model/error";
 import type { Actor, Offshoot } from "@/lib/model/service";
+import { unlocked } from "@/lib/sync/lock";
 import { startSync } from "@/lib/sync/sync";
 import { answer } from "./api/answer";
 import { findDashboard, startDashboard } from "./dashboard";
@@ -86,7 +87,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     await atMost(WRITES_GRACE_MS, operations.written());
     ending.abort();
     // An operation that was cut short records that and frees its Lease, and streams say why they end.
-    await atMost(LAST_WORDS_MS, Promise.all([operations.written(), closed]));
+    await atMost(LAST_WORDS_MS, Promise.all([operations.written(), unlocked(), closed]));
     clearInterval(sweep);
     server.closeAllConnections();
     await atMost(LAST_WORDS_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));
