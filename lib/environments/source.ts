@@ -15,7 +15,7 @@ import type { Revision, StoredManifest } from "@/lib/store/revision";
 import type { Context } from "./context";
 import { requireRevision } from "./records";
 import { bringsManifests, refuse, takesRevision, type Target } from "./target";
-import { parametersOf } from "./trust";
+import { parametersOf, refuseForkInDisguise } from "./trust";
 
 type Inputs =
   "commit" | "commitMessage" | "parameters" | "secretParameters" | "variables" | "images" | "helm" | "rollbackOf";
@@ -73,8 +73,9 @@ async function fromRevision(
 async function fetchSource(
   context: Context,
   request: DeployRequest,
-  { project, branch, record }: Target,
+  target: Target,
 ): Promise<Pick<Rendered, "commit" | "commitMessage"> & Pick<Checkout, "isIntact"> & { source: ManifestSource }> {
+  const { project, branch, record } = target;
   const last = record?.commit ?? null;
   if (bringsManifests(request) || !project) {
     const commit = request.commit ?? last;
@@ -86,6 +87,7 @@ async function fetchSource(
     { branch: branch ?? undefined, commit: request.commit },
     context.signal,
   );
+  await refuseForkInDisguise(context, target, request.commit, checkout);
   const source = { paths: project.manifests, root: checkout.folder };
   return { source, commit: checkout.commit ?? last, commitMessage: checkout.message, isIntact: checkout.isIntact };
 }

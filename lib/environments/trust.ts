@@ -5,6 +5,8 @@ import { problem, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import { resolveParameters } from "@/lib/projects/parameters";
+import type { Checkout } from "@/lib/projects/source";
+import type { Context } from "./context";
 import type { Rendered } from "./source";
 import type { Target } from "./target";
 
@@ -16,6 +18,28 @@ export function isUntrusted({ branch, project }: Pick<Target, "branch" | "projec
 /** A fork's commit needs approval once: what an environment runs, or has stored, had it already. */
 export function needsApproval({ branch, record }: Target, { commit, stored, uploaded }: Rendered): boolean {
   return forkNumber(branch) !== undefined && !stored && !uploaded && commit !== record?.commit;
+}
+
+/**
+ * A forge serves a fork's commits under the project's own address, so an id alone would get round the approval. Whoever
+ * works straight on the cluster has its rights already.
+ */
+export async function refuseForkInDisguise(
+  { served, projects }: Context,
+  { project, branch, record }: Target,
+  asked: string | undefined,
+  { commit, isOnlyInRequest }: Checkout,
+): Promise<void> {
+  const byId = asked !== undefined || /^[0-9a-f]{7,40}$/i.test(branch ?? "");
+  if (!served || !project || !commit || !byId || forkNumber(branch)) return;
+  if (commit === record?.commit || commit === projects.latestCommit(project, branch ?? "")) return;
+  if (!(await isOnlyInRequest?.())) return;
+  throw new OffshootError({
+    class: "blocked",
+    code: "fork-commit",
+    message: `The commit ${shortCommit(commit)} is in a request and on no branch or tag of ${project.name}, so it may come from a fork.`,
+    fix: "Launch it by the request's link, or as the branch fork:NUMBER, where it can be approved.",
+  });
 }
 
 /** Takes only a full id, since a fork's author could make another commit with the same short one. */

@@ -13,6 +13,8 @@ export interface Checkout {
   message: string | null;
   /** For a folder in the cache: whether all of it has been there ever since it was handed out. */
   isIntact?: () => Promise<boolean>;
+  /** Asks the remote whether the commit is in a request, and on none of its own branches and tags. */
+  isOnlyInRequest?: () => Promise<boolean>;
 }
 
 export interface RefNames {

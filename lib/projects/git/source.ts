@@ -9,11 +9,13 @@ import { didYouMean } from "@/lib/projects/suggestion";
 import { BranchIndex } from "./branch-index";
 import { Cache } from "./cache";
 import { Checkouts } from "./checkouts";
-import { GitFailure } from "./command";
+import { git, GitFailure, withoutUserConfig } from "./command";
 import { readCommits, type Commit } from "./commits";
 import { Remote, type RemoteConfig } from "./remote";
 
 const COMMIT = /^[0-9a-f]{7,40}$/i;
+/** A forge keeps the head of every request that it ever had, and only the newest are worth fetching. */
+const mostRequests = 1000;
 const notOnRemote =
   /couldn't find remote ref|not our ref|unadvertised object|no such remote ref|Unable to find \w{40} under/;
 
@@ -62,7 +64,12 @@ export class GitSource implements Source {
     });
   }
 
-  async checkout({ branch, commit }: Wanted, signal?: AbortSignal): Promise<Checkout> {
+  async checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout> {
+    const found = await this.filesOf(wanted, signal);
+    return { ...found, isOnlyInRequest: () => this.isOnlyInRequest(found.commit, signal) };
+  }
+
+  private async filesOf({ branch, commit }: Wanted, signal?: AbortSignal): Promise<Checkout & { commit: string }> {
     if (commit && !COMMIT.test(commit)) throw notACommit(commit);
     const fork = forkNumber(branch);
     if (!commit && branch !== undefined && !fork && !isBranchName(branch)) throw notABranch(branch);
@@ -79,6 +86,26 @@ export class GitSource implements Source {
       const checkout = (await this.checkouts.find(id)) ?? (await this.checkouts.make(id, scratch, signal));
       await this.cache.remember([checkout.commit], scratch);
       return checkout;
+    }, signal);
+  }
+
+  private isOnlyInRequest(commit: string, signal?: AbortSignal): Promise<boolean> {
+    return this.cache.use(async (scratch) => {
+      const call = { scratch, signal };
+      const leadToIt = async (refs: { commit: string }[]): Promise<boolean> => {
+        const tips = [...new Set(refs.map((ref) => ref.commit))];
+        if (tips.length === 0 || tips.includes(commit)) return tips.length > 0;
+        await this.findCommit(commit, call);
+        if (!(await this.fetch(tips, call))) throw new GitFailure("A branch was rewritten while it was fetched.");
+        const input = [commit, ...tips.map((tip) => `^${tip}`), ""].join("\n");
+        const options = { input, signal, env: withoutUserConfig };
+        return (await git(this.cache.repository, ["rev-list", "-n1", "--stdin"], options)).stdout === "";
+      };
+      const requests = (await this.listRefs([], call, ["refs/merge-requests/*/head", "refs/pull/*/head"]))
+        .sort((a, b) => parseInt(b.name) - parseInt(a.name))
+        .slice(0, mostRequests);
+      if (requests.length === 0 || (await leadToIt(await this.listRefs(["--heads"], call)))) return false;
+      return (await leadToIt(requests)) && !(await leadToIt(await this.listRefs(["--tags"], call)));
     }, signal);
   }
 
@@ -140,9 +167,15 @@ export class GitSource implements Source {
     return lookUp();
   }
 
-  private async listRefs(kinds: string[], { signal }: Call): Promise<{ name: string; commit: string }[]> {
-    const listing = await this.remote.ask(this.cache.repository, ["ls-remote", "--refs", ...kinds], [], { signal });
-    const lines = listing.matchAll(/^([0-9a-f]{40})\trefs\/\w+\/([^\n]+)/gm);
+  private async listRefs(
+    kinds: string[],
+    { signal }: Call,
+    patterns: string[] = [],
+  ): Promise<{ name: string; commit: string }[]> {
+    const listing = await this.remote.ask(this.cache.repository, ["ls-remote", "--refs", ...kinds], patterns, {
+      signal,
+    });
+    const lines = listing.matchAll(/^([0-9a-f]{40})\trefs\/[\w-]+\/([^\n]+)/gm);
     return [...lines].map(([, commit = "", name = ""]) => ({ name, commit }));
   }
 

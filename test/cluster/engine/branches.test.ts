@@ -79,3 +79,24 @@ test("a cache that is deleted while a commit is being read drops no object from 
   await expect(plan()).rejects.toMatchObject({ class: "unavailable", code: "git-failed" });
   spy.mockRestore();
 });
+
+test("a server takes a fork's commit only as the fork's, and any other commit by its id", async () => {
+  const plan = (branch: string, commit?: string) =>
+    planDeploy({ ...app.context, served: true }, { project: "folder", branch, commit });
+  const { request } = forge.open("patch", { fork: true });
+  const older = request.commit;
+  const head = forge.pushToFork(request).request.commit;
+  for (const commit of [head, older]) {
+    expect(await plan("fork:1", commit)).toMatchObject({ needsApproval: true });
+    await expect(plan("main", commit)).rejects.toMatchObject({ code: "fork-commit" });
+    await expect(plan(commit.slice(0, 8))).rejects.toMatchObject({ code: "fork-commit" });
+  }
+
+  const [passed, forcedAway] = [forge.push("own").commit, forge.push("own").commit];
+  await plan("own");
+  forge.run(["update-ref", "refs/heads/own", passed]);
+  forge.open(forge.push("own").branch);
+  await plan("own");
+  forge.run(["tag", "accepted", older]);
+  for (const commit of [passed, forcedAway, older]) expect(await plan("own", commit)).toMatchObject({ commit });
+});
