@@ -1,4 +1,5 @@
-import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runProgram } from "./build-run.js";
 import { dist, root, unlessUpToDate } from "./build-stamps.js";
@@ -39,7 +40,13 @@ async function cli() {
     doing: "Building the command line",
     inputs: ["lib", "scripts/build-cli.js", ...settings],
     output: "dist/cli.js",
-    run: async () => (await import("./build-cli.js")).buildCli(),
+    async run() {
+      await (await import("./build-cli.js")).buildCli();
+      writeFileSync(
+        join(dist, "offshoot.schema.json"),
+        execFileSync(process.execPath, [join(dist, "cli.js"), "schema"]),
+      );
+    },
   });
   await unlessUpToDate({
     name: "examples",

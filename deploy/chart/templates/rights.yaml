@@ -1,0 +1,101 @@
+{{- $name := include "offshoot.name" . -}}
+{{- $shared := .Values.sharedNamespace -}}
+{{- $kind := ternary "Role" "ClusterRole" (not (empty $shared)) -}}
+{{- $manage := "[get, list, watch, create, update, patch, delete]" -}}
+{{- /* With the namespace in it, so that two installations cannot meet. */ -}}
+{{- $outside := printf "%s:%s" $name .Release.Namespace -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "offshoot.metadata" . | nindent 2 }}
+---
+# Offshoot's own state, and the sources of a project's `copy`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "offshoot.metadata" . | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: {{ $manage }}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, create, update, delete]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "offshoot.metadata" . | nindent 2 }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }} }
+subjects:
+  - { kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }} }
+---
+# The kinds that a branch may deploy without an `allow` entry. There is no bind, escalate, impersonate or exec.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: {{ $outside | quote }}
+  {{- with $shared }}
+  namespace: {{ . | toString | quote }}
+  {{- end }}
+  labels:
+    {{- include "offshoot.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps, secrets, services, serviceaccounts, persistentvolumeclaims, pods, replicationcontrollers]
+    verbs: {{ $manage }}
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets, replicasets]
+    verbs: {{ $manage }}
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: {{ $manage }}
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, networkpolicies]
+    verbs: {{ $manage }}
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: {{ $manage }}
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: {{ $manage }}
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: {{ $manage }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  {{- if $shared }}
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  {{- else }}
+  - apiGroups: [""]
+    resources: [namespaces, resourcequotas, limitranges]
+    verbs: {{ $manage }}
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [get]
+  {{- end }}
+  {{- with .Values.extraRules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ $outside | quote }}
+  {{- with $shared }}
+  namespace: {{ . | toString | quote }}
+  {{- end }}
+  labels:
+    {{- include "offshoot.labels" . | nindent 4 }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $outside | quote }} }
+subjects:
+  - { kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }} }

@@ -1,0 +1,101 @@
+{{- $name := include "offshoot.name" . -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "offshoot.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels:
+      {{- include "offshoot.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "offshoot.labels" . | nindent 8 }}
+      annotations:
+        # A running server reloads all of offshoot.yaml but this.
+        checksum/sign-in: {{ (include "offshoot.config" . | fromYaml).signIn | toJson | sha256sum | quote }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      # Their variables would be named OFFSHOOT_*, like the server's own.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 1000
+        runAsGroup: 1000
+        fsGroup: 1000
+        seccompProfile: { type: RuntimeDefault }
+      containers:
+        - name: offshoot
+          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args: [serve, --host, 0.0.0.0, --port, "3000", --config, /etc/offshoot/offshoot.yaml]
+          ports:
+            - { name: http, containerPort: 3000 }
+          env:
+            - { name: OFFSHOOT_URL, value: {{ .Values.url | quote }} }
+            - { name: OFFSHOOT_NAMESPACE, value: {{ .Release.Namespace | quote }} }
+            - { name: OFFSHOOT_PROXIES, value: {{ .Values.proxies | quote }} }
+            - { name: XDG_CACHE_HOME, value: /cache }
+            {{- with .Values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          {{- with .Values.secretName }}
+          envFrom:
+            - secretRef: { name: {{ . | quote }} }
+          {{- end }}
+          # It answers once it has read every environment. Five minutes are allowed for that.
+          startupProbe:
+            httpGet: { path: /healthz, port: http }
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 150
+          # This does not depend on the API server, whose outage a restart would not mend.
+          livenessProbe:
+            httpGet: { path: /healthz, port: http }
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: { path: /readyz, port: http }
+            timeoutSeconds: 5
+          # So `kubectl describe pod` says why a server refused to start.
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          volumeMounts:
+            - { name: config, mountPath: /etc/offshoot, readOnly: true }
+            - { name: cache, mountPath: /cache }
+            - { name: tmp, mountPath: /tmp }
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+      volumes:
+        - { name: config, configMap: { name: {{ $name }} } }
+        - { name: cache, emptyDir: {} }
+        - { name: tmp, emptyDir: {} }
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- range $key, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
+      {{- with $value }}
+      {{ $key }}:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "offshoot.metadata" . | nindent 2 }}
+spec:
+  selector:
+    {{- include "offshoot.selector" . | nindent 4 }}
+  ports:
+    - { name: http, port: 80, targetPort: http }

@@ -1,0 +1,49 @@
+# Required. The address at which people reach Offshoot, such as https://offshoot.example.com.
+url: ""
+
+# Required. offshoot.yaml, with signIn and roles: give it with --set-file config=offshoot.yaml.
+config: ""
+
+image:
+  # Required. Where you pushed the image of deploy/Dockerfile.
+  repository: ""
+  # The chart's appVersion if empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# A Secret of yours in the release's namespace. Its keys become the variables that offshoot.yaml names.
+secretName: offshoot-secrets
+
+# Empty: each environment gets a namespace of its own, and the rights are cluster-wide.
+# A name: all environments share that existing namespace, and there is no right outside it and the release's.
+sharedNamespace: ""
+
+# More RBAC rules for environments, for the kinds in a project's `allow`.
+extraRules: []
+
+ingress:
+  # Its host is url's.
+  enabled: true
+  className: ""
+  annotations: {}
+  # The Secret with the host's certificate. Empty if TLS ends elsewhere, or the controller has a default.
+  tlsSecretName: ""
+
+# How many proxies in front of Offshoot add to X-Forwarded-For. An ingress controller is one.
+proxies: 1
+
+replicas: 1
+resources:
+  requests: { cpu: 100m, memory: 384Mi }
+  limits: { memory: 2Gi }
+
+# Such as SSH keys, a private certificate authority or HTTPS_PROXY.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,37 @@
+import type { Command } from "commander";
+import type { GlobalOptions } from "@/lib/cli/connection";
+import { examples, filled } from "@/lib/cli/flags";
+import type { Invocation } from "@/lib/cli/invocation";
+import { blocks, indent } from "@/lib/cli/print/style";
+
+export function addInit(program: Command, { terminal }: Invocation): void {
+  const command = program
+    .command("init")
+    .summary("Write a first offshoot.yaml for a repository")
+    .description("Look at a repository, and write a first offshoot.yaml with its JSON Schema beside it.")
+    .argument("[directory]", "the repository (the working folder)", filled)
+    .option("--name <name>", "the project's name (the repository's)", filled)
+    .option("--dry-run", "print the file, and write nothing")
+    .option("--force", "overwrite a file that is there")
+    .action(async (directory: string | undefined, flags: { name?: string; dryRun?: boolean; force?: boolean }) => {
+      const { init } = await import("@/lib/projects/init/init");
+      const result = await init({ ...flags, directory, file: program.opts<GlobalOptions>().config });
+      terminal.answer(result, ({ file, text, found, next }, style) =>
+        flags.dryRun
+          ? text.trimEnd().split("\n")
+          : blocks([style.bold(`Wrote ${file}`), ...indent(found)], [style.bold("Next"), ...indent(next)]),
+      );
+    });
+  examples(command, "offshoot init", "offshoot init ../shop --name shop --config offshoot.yaml");
+}
+
+export function addSchema(program: Command, { terminal }: Invocation): void {
+  const command = program
+    .command("schema")
+    .description("Print the JSON Schema of offshoot.yaml, for editors")
+    .action(async () => {
+      const { configSchema } = await import("@/lib/projects/json-schema");
+      terminal.answer(configSchema(), (schema) => JSON.stringify(schema, null, 2).split("\n"));
+    });
+  examples(command, "offshoot schema > offshoot.schema.json");
+}
