@@ -32,7 +32,7 @@ export function repositoryOf(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
 }
 
-export function leadsOut(reference: string): Complaint {
+function leadsOut(reference: string): Complaint {
   return {
     code: "outside-source",
     message: `${reference} leads out of the repository.`,

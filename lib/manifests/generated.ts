@@ -90,7 +90,7 @@ export function markGenerated(manifests: readonly Manifest[], again: readonly Ma
   });
 }
 
-export const GENERATED = "(generated)";
+const GENERATED = "(generated)";
 
 /** The object as it is on every render. */
 export function withPlaceholders(object: KubeObject, generated: readonly Path[] = []): KubeObject {

@@ -142,7 +142,7 @@ function stepFor(facts: Facts, record: RecordHead): Step {
 }
 
 /** Whether the branch's environment was torn down, or expired, with no new commit since. */
-export function isSpent({ note, records, name, tip }: Facts): boolean {
+function isSpent({ note, records, name, tip }: Facts): boolean {
   const last = records.find((record) => record.name === name && record.id !== note.excused);
   return tip !== undefined && [note.spent, last?.commit, last?.following?.passedOver].includes(tip);
 }

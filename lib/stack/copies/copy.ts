@@ -57,7 +57,7 @@ export function reasonNotToCopy(copy: Copy, holder: Holder, source?: KubeObject)
 }
 
 /** Labels and annotations stay behind, or the controller that keeps the source would take the copy for its own. */
-export function contentOf(object: KubeObject): Record<string, unknown> {
+function contentOf(object: KubeObject): Record<string, unknown> {
   return { type: object.type, data: mapAt(object, ["data"]), binaryData: mapAt(object, ["binaryData"]) };
 }
 
