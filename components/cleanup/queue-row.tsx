@@ -18,6 +18,9 @@ export const queueGrid =
   "grid grid-cols-[1.5rem_auto_auto_minmax(0,1fr)] items-center gap-x-2 px-3 lg:gap-x-4 " +
   "lg:grid-cols-[0.875rem_minmax(0,1fr)_minmax(0,1.35fr)_7.5rem_6.5rem_5rem_4.5rem_4.5rem]";
 
+/** A tag's own colour is lost on a selected row. */
+const outlined = "ring ring-current/15 ring-inset";
+
 interface Props {
   item: QueueItem;
   /** It no longer belongs to the queue, and stays only while the pointer is there. */
@@ -61,7 +64,7 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
           {title}
         </Link>
         <div className="flex h-6 items-center gap-1.5 text-xs text-muted">
-          {origin !== "managed" && <Tag>{originLabels[origin]}</Tag>}
+          {origin !== "managed" && <Tag className={outlined}>{originLabels[origin]}</Tag>}
           <span className="truncate">
             {[project, (origin !== "managed" || !project) && namespace].filter(Boolean).join(" · ")}
             <span className="lg:hidden">{owner && ` · ${owner}`}</span>
@@ -75,7 +78,7 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
             : reasons.length === 0
               ? `Not stale${item.unmatched ? ": it matches no branch, but it runs" : ""}`
               : reasons.map(({ code, label }) => (
-                  <Tag key={code} tone={reasonLooks[code].tone}>
+                  <Tag key={code} className={outlined} tone={reasonLooks[code].tone}>
                     {label}
                   </Tag>
                 ))}

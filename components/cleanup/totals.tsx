@@ -16,7 +16,7 @@ export function Totals({ totals: { stale, all } }: Pick<Queue, "totals">): React
           <div key={label}>
             <dt className="text-xs text-muted">{label}</dt>
             <dd className="flex flex-wrap items-baseline gap-x-1.5 tabular-nums">
-              <span className="text-lg font-semibold tracking-tight">{part}</span>{" "}
+              <span className="text-lg leading-7 font-semibold tracking-tight">{part}</span>{" "}
               <span className="text-xs text-muted">of {whole}</span>
             </dd>
           </div>

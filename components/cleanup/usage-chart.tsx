@@ -32,12 +32,14 @@ export function UsageChart({ usage, totals }: Pick<Queue, "usage" | "totals">): 
     <Section
       title="Requested, by project and last deploy"
       aside={
-        <Segmented
-          label="What the chart shows"
-          value={measure}
-          choices={measures.map((value) => ({ value, label: labels[value] }))}
-          onChange={(value) => void choose(value)}
-        />
+        <div className="flex sm:-my-px">
+          <Segmented
+            label="What the chart shows"
+            value={measure}
+            choices={measures.map((value) => ({ value, label: labels[value] }))}
+            onChange={(value) => void choose(value)}
+          />
+        </div>
       }
     >
       {longest === 0 ? (
@@ -47,7 +49,7 @@ export function UsageChart({ usage, totals }: Pick<Queue, "usage" | "totals">): 
       ) : (
         <ShowMore items={bars} step={5} noun="project">
           {(shown) => (
-            <div className="space-y-3 px-4 py-3">
+            <div className="space-y-4 px-4 pt-4 pb-3">
               <ul className="grid grid-cols-[minmax(0,max-content)_minmax(40%,1fr)_auto] gap-x-3 gap-y-2">
                 {shown.map(({ name, parts }) => (
                   <li key={name} className="col-span-3 grid grid-cols-subgrid items-center">
@@ -68,12 +70,14 @@ export function UsageChart({ usage, totals }: Pick<Queue, "usage" | "totals">): 
                   </li>
                 ))}
               </ul>
-              <ul aria-label="By last deploy" className="flex flex-wrap gap-x-4 gap-y-1 text-xs text-muted">
+              <ul aria-label="By last deploy" className="grid grid-cols-2 gap-x-4 gap-y-2 border-t pt-3 sm:grid-cols-4">
                 {ages.map(({ label }, age) => (
-                  <li key={label} className="flex items-center gap-1.5">
-                    <span className={clsx("size-2.5 rounded-xs", shades[age])} />
-                    {label}{" "}
-                    <span className="text-ink tabular-nums">
+                  <li key={label}>
+                    <span className="flex items-center gap-1.5 text-xs text-muted">
+                      <span className={clsx("size-2.5 rounded-xs", shades[age])} />
+                      {label}
+                    </span>{" "}
+                    <span className="pl-4 text-base font-medium tabular-nums">
                       {format(sum(bars.map(({ parts }) => parts[age] ?? 0)))}
                     </span>
                   </li>

@@ -2,6 +2,7 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { localActor } from "@/lib/access/local-actor";
+import { surveyOf } from "@/lib/cleanup/others/survey";
 import { run } from "@/lib/environments/begin";
 import { contextFor, type Installation } from "@/lib/environments/context";
 import type { KubeObject } from "@/lib/kube/object";
@@ -54,5 +55,7 @@ export async function seed(installation: Installation, seeding: Seeding, signal:
       return problems.length > 0 ? [each] : [];
     }),
   );
+  // So that the first page counts the deleted branch.
+  await surveyOf(installation)?.refresh(0);
   await (failed.flat().length > 0 ? writeFile(file, JSON.stringify(failed.flat())) : rm(file));
 }

@@ -26,4 +26,8 @@ test("the pictures are taken from the running demo", async ({ page }) => {
   await button(page, "Preview changes").click();
   await expect(region(page, "Changes")).toBeVisible();
   await take("preview");
+
+  await visit(page, "/cleanup");
+  await expect(rowOf(page, "feature/wishlist")).toContainText("Branch deleted");
+  await take("clean-up");
 });
