@@ -4,7 +4,7 @@ import { complain, Flag, section, textThat } from "./config-fields";
 import { VARIABLE_NAME } from "./parameters";
 import { didYouMean } from "./suggestion";
 
-function oneOf<const Word extends string>(...words: Word[]): z.ZodType<Word> {
+export function oneOf<const Word extends string>(...words: Word[]): z.ZodType<Word> {
   return z
     .string()
     .toLowerCase()
@@ -17,13 +17,13 @@ function oneOf<const Word extends string>(...words: Word[]): z.ZodType<Word> {
 }
 
 /** The message never repeats the value, which may be the secret itself. */
-const Variable = z.string().superRefine((name, context) => {
+export const Variable = z.string().superRefine((name, context) => {
   if (VARIABLE_NAME.test(name) && !/^(gh[pousr]|github_pat|whsec)_/.test(name)) return;
   const fix = "Write the name alone, such as SHOP_TOKEN: not the secret, and no $.";
   complain(context, [], "is not the name of an environment variable", { fix });
 });
 
-const Address = z.string().superRefine((text, context) => {
+export const Address = z.string().superRefine((text, context) => {
   if (/^https?:\/\/[^\s@?#]+$/i.test(text) && URL.canParse(text)) return;
   complain(context, [], "is not a plain web address", { fix: "Write it like https://gitlab.example.com." });
 });

@@ -2,6 +2,7 @@ import { isAbsolute, normalize, sep } from "node:path";
 import { z } from "zod";
 import { Duration } from "@/lib/model/duration";
 import type { ProjectInfo } from "@/lib/model/project";
+import { RolesConfig, SignInConfig } from "./access-config";
 import { CapsConfig } from "./caps-config";
 import { complain, listOf, mapOf, readBoolean, section, textThat } from "./config-fields";
 import { CopyList } from "./copy";
@@ -122,6 +123,7 @@ const ProjectConfig = section({
   waitForImage: Time.optional(),
   timeout: Time.optional(),
   forge: ForgeConfig.optional(),
+  roles: RolesConfig.optional(),
 });
 
 const ProjectName = textThat(
@@ -133,6 +135,8 @@ const ProjectName = textThat(
 export const Config = section({
   projects: mapOf(ProjectName, ProjectConfig.superRefine(checkPolicies).transform(checkForge)),
   expiry: ExpiryConfig,
+  signIn: SignInConfig.optional(),
+  roles: RolesConfig.optional(),
   discover: DiscoverConfig,
   stale: StaleConfig,
 }).superRefine(checkRuleProjects);

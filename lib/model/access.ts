@@ -1,0 +1,100 @@
+import { z } from "zod";
+
+/** Each may do all that those before it may. */
+export const Role = z.enum(["viewer", "developer", "operator", "admin"]);
+export type Role = z.infer<typeof Role>;
+
+/** What one caller has been given. The server decides by it, and the dashboard explains by it. */
+export const Rights = z.object({
+  name: z.string(),
+  /** Stays the same when the name changes. */
+  id: z.string(),
+  /** The role in every project, and over what belongs to none. */
+  role: Role.nullable(),
+  /** Roles in single projects. */
+  projects: z.record(z.string(), Role),
+  /** The projects whose forge knows the caller by `name`, so that their requests' environments are their own. */
+  authorIn: z.array(z.string()),
+});
+export type Rights = z.infer<typeof Rights>;
+
+/** A record or a row of the list. A project alone stands for a launch, and no project for the whole installation. */
+export interface Subject {
+  project: string | null;
+  owner?: string;
+  ownerId?: string;
+}
+
+/** The least role for each deed: on what is one's own, and on anybody's. */
+const deeds = {
+  read: { own: "viewer", any: "viewer", words: "see this" },
+  logs: { own: "developer", any: "developer", words: "read logs" },
+  launch: { own: "developer", any: "developer", words: "launch" },
+  redeploy: { own: "developer", any: "developer", words: "deploy" },
+  restart: { own: "developer", any: "developer", words: "restart" },
+  wake: { own: "developer", any: "developer", words: "wake an environment" },
+  keep: { own: "developer", any: "developer", words: "extend or hold an environment" },
+  change: { own: "developer", any: "operator", words: "change what it runs, or its settings" },
+  replace: { own: "developer", any: "operator", words: "replace or adopt its objects" },
+  rollback: { own: "developer", any: "operator", words: "roll it back" },
+  reset: { own: "developer", any: "operator", words: "reset it" },
+  sleep: { own: "developer", any: "operator", words: "put it to sleep" },
+  pin: { own: "developer", any: "operator", words: "pin or unpin it" },
+  release: { own: "developer", any: "operator", words: "end somebody else's hold" },
+  teardown: { own: "developer", any: "operator", words: "tear it down" },
+  cleanUp: { own: "operator", any: "operator", words: "run clean-up" },
+  approveBrake: { own: "admin", any: "admin", words: "approve what the brake has stopped" },
+  tokens: { own: "admin", any: "admin", words: "manage API tokens" },
+  administer: { own: "admin", any: "admin", words: "see how the server is set up" },
+} as const satisfies Record<string, { own: Role; any: Role; words: string }>;
+export type Deed = keyof typeof deeds;
+
+function rank(role: Role | null | undefined): number {
+  return role ? Role.options.indexOf(role) : -1;
+}
+
+export function highestRole(roles: (Role | null | undefined)[]): Role | null {
+  return Role.options[Math.max(-1, ...roles.map(rank))] ?? null;
+}
+
+export function roleIn({ role, projects }: Rights, project: string | null): Role | null {
+  const there = project !== null && Object.hasOwn(projects, project) ? projects[project] : undefined;
+  return there && rank(there) > rank(role) ? there : role;
+}
+
+export function hasAnyRole({ role, projects }: Rights): boolean {
+  return role !== null || Object.keys(projects).length > 0;
+}
+
+/** A name counts only where no id was stored, and only if the project's forge vouches for it. */
+function isOwn({ id, name, authorIn }: Rights, { project, owner, ownerId }: Subject): boolean {
+  if (ownerId !== undefined) return ownerId === id;
+  return project !== null && authorIn.includes(project) && owner?.toLowerCase() === name.toLowerCase();
+}
+
+export function may(rights: Rights, deed: Deed, subject: Subject): boolean {
+  const held = rank(roleIn(rights, subject.project));
+  return held >= rank(deeds[deed].any) || (held >= rank(deeds[deed].own) && isOwn(rights, subject));
+}
+
+export function maySomewhere(rights: Rights, deed: Deed): boolean {
+  return [null, ...Object.keys(rights.projects)].some((project) => may(rights, deed, { project }));
+}
+
+export function withArticle(role: Role): string {
+  return `${/^[ao]/.test(role) ? "an" : "a"} ${role}`;
+}
+
+/** A sentence or two for somebody who may not, and else undefined. */
+export function whyNot(rights: Rights, deed: Deed, subject: Subject): string | undefined {
+  if (may(rights, deed, subject)) return undefined;
+  const { own, any, words } = deeds[deed];
+  const { project, owner } = subject;
+  const held = roleIn(rights, project);
+  const place = project ?? "every project";
+  if (rank(held) >= rank(own)) {
+    return `Only its owner${owner ? `, ${owner},` : ""} or ${withArticle(any)} of ${place} may ${words}.`;
+  }
+  const needed = isOwn(rights, subject) ? own : any;
+  return `It takes ${withArticle(needed)} of ${place} to ${words}.${held ? ` You are ${withArticle(held)}.` : ""}`;
+}
