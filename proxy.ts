@@ -1,7 +1,8 @@
 import { NextResponse, type NextRequest } from "next/server";
-import { PAGE_HEADER, sessionActor, signInAddress } from "@/app/api/auth/session-cookie";
+import { PAGE_HEADER, sessionCaller, signInAddress } from "@/app/api/auth/session-cookie";
 import { signInByLink } from "@/app/api/auth/sign-in-link";
 import { isOpening, OPENED_HEADER } from "@/app/go/opening";
+import { runtime } from "@/lib/server/runtime";
 
 function contentSecurityPolicy(nonce: string): string {
   return [
@@ -18,17 +19,17 @@ function contentSecurityPolicy(nonce: string): string {
   ].join("; ");
 }
 
-export async function proxy(request: NextRequest): Promise<NextResponse> {
+export async function proxy(request: NextRequest): Promise<Response> {
   const { pathname } = request.nextUrl;
   const query = new URLSearchParams(request.nextUrl.search);
   // The query of an environment's link is its application's, which may have a `token` of its own.
   const isLink = pathname.startsWith("/go/");
-  const token = isLink ? null : query.get("token");
+  const token = isLink || runtime().doorway.provider ? null : query.get("token");
   query.delete("token");
   const page = isLink ? pathname + request.nextUrl.search : query.size > 0 ? `${pathname}?${query}` : pathname;
 
   if (token !== null) return signInByLink(request, token, pathname === "/sign-in" ? query.get("callbackUrl") : page);
-  if (pathname !== "/sign-in" && !(await sessionActor(request.cookies))) {
+  if (pathname !== "/sign-in" && !(await sessionCaller(request.cookies))) {
     return NextResponse.redirect(new URL(signInAddress(page), request.url));
   }
 

@@ -1,13 +1,15 @@
 import { cookies, headers } from "next/headers";
 import { redirect } from "next/navigation";
 import { cache } from "react";
+import { hasAnyRole } from "@/lib/model/access";
 import type { Offshoot } from "@/lib/model/service";
 import { runtime } from "@/lib/server/runtime";
-import { PAGE_HEADER, sessionActor, signInAddress } from "./api/auth/session-cookie";
+import { PAGE_HEADER, sessionCaller, signInAddress } from "./api/auth/session-cookie";
 
-/** For server components: Offshoot as the caller may use it, or a redirect to the sign-in page. */
+/** For server components: Offshoot as the caller may use it, or a redirect to where they can do something about it. */
 export const signedIn = cache(async (): Promise<Offshoot> => {
-  const actor = await sessionActor(await cookies());
-  if (!actor) redirect(signInAddress((await headers()).get(PAGE_HEADER) ?? "/"));
-  return runtime().offshootFor(actor);
+  const caller = await sessionCaller(await cookies());
+  if (!caller) redirect(signInAddress((await headers()).get(PAGE_HEADER) ?? "/"));
+  if (!hasAnyRole(caller.rights)) redirect("/no-access");
+  return runtime().offshootFor(caller);
 });

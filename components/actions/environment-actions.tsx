@@ -3,9 +3,9 @@ import { useQueryClient } from "@tanstack/react-query";
 import { Bug, Ellipsis, Eraser, FileDiff, Link2, RotateCw, ScrollText, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
+import { useDenial, useTeardownRefusal } from "@/components/access/use-rights";
 import { environmentAddress, previewAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
-import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
 import { useLifetimeActions } from "@/components/lifetime/use-lifetime";
 import { announceError } from "@/components/problems/error-notice";
@@ -25,7 +25,9 @@ import { useSleepAction } from "./use-sleep";
 export function useEnvironmentActions(environment: Environment | undefined): MenuAction[] {
   const router = useRouter();
   const client = useQueryClient();
-  const offline = useOffline();
+  const noTeardown = useTeardownRefusal(environment);
+  const noReset = useDeployRefusal(environment, "reset");
+  const noLogs = useDenial("logs", environment);
   const refusal = useDeployRefusal(environment);
   const { redeploy } = useRedeploy();
   const lifetime = useLifetimeActions(environment);
@@ -46,7 +48,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
     label: "Tear down…",
     icon: Trash2,
     danger: true,
-    refusal: offline,
+    refusal: noTeardown,
     run: () => confirmTeardown(name),
   };
   if (!environment.managed) return [teardown];
@@ -55,10 +57,15 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
     { label: "Redeploy", icon: RotateCw, refusal, run: () => redeploy(environment) },
     sleep,
     ...lifetime,
-    { label: "Logs", icon: ScrollText, run: () => router.push(environmentAddress(name, { tab: "logs" })) },
+    {
+      label: "Logs",
+      icon: ScrollText,
+      refusal: noLogs,
+      run: () => router.push(environmentAddress(name, { tab: "logs" })),
+    },
     ...(environment.url ? [{ label: "Copy link", icon: Link2, run: copyLink }] : []),
     { label: "Copy for a bug report", icon: Bug, run: copyReport },
-    { label: "Reset…", icon: Eraser, danger: true, refusal, run: () => confirmReset(name) },
+    { label: "Reset…", icon: Eraser, danger: true, refusal: noReset, run: () => confirmReset(name) },
     teardown,
   ];
 }

@@ -1,10 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { toast } from "sonner";
+import { useRefusal } from "@/components/access/use-rights";
 import { previewAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
-import { useOffline } from "@/components/data/live";
 import { announceError } from "@/components/problems/error-notice";
+import type { Deed } from "@/lib/model/access";
 import type { Environment } from "@/lib/model/environment";
 import { isOffshootError } from "@/lib/model/error";
 
@@ -14,12 +15,12 @@ export function needsPreview(error: unknown): boolean {
 }
 
 /** Why an environment cannot be deployed now, if that is so. */
-export function useDeployRefusal(environment: Environment | undefined): string | undefined {
-  const offline = useOffline();
+export function useDeployRefusal(environment: Environment | undefined, deed: Deed = "redeploy"): string | undefined {
+  const refusal = useRefusal(deed, environment);
   if (environment?.status === "deleting") return "It is being torn down.";
   if (environment?.status === "deleted") return "It has been torn down.";
   if (environment?.managed === false) return "Another tool deploys this environment.";
-  return offline;
+  return refusal;
 }
 
 export function useRedeploy(): { redeploy: (environment: Environment) => void; busy: boolean } {

@@ -22,8 +22,8 @@ async function change({ name, branch }: Environment, type: "sleep" | "wake"): Pr
 
 /** Wake for one that sleeps, and Sleep for any other. */
 export function useSleepAction(environment: Environment | undefined): MenuAction & { busy: boolean } {
-  const refusal = useDeployRefusal(environment);
   const type = environment?.sleep ? "wake" : "sleep";
+  const refusal = useDeployRefusal(environment, type);
   const { mutate, isPending } = useMutation({ mutationFn: (target: Environment) => change(target, type) });
   const look = type === "wake" ? { label: "Wake", icon: Sunrise } : { label: "Sleep", icon: Moon };
   return { ...look, refusal, busy: isPending, run: () => environment && mutate(environment) };

@@ -5,9 +5,10 @@ import { CircleCheck, CircleDashed, CircleMinus, CircleX, LoaderCircle } from "l
 import Link from "next/link";
 import { useQueryState } from "nuqs";
 import { useEffect, type ReactNode } from "react";
+import { useRefusal } from "@/components/access/use-rights";
 import { environmentAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
-import { useOffline } from "@/components/data/live";
+import { useOverview } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
@@ -109,10 +110,10 @@ function Results({ action }: { action: BulkAction }): ReactNode {
 
 function ActionDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
   const client = useQueryClient();
-  const offline = useOffline();
   const options = queries.bulkAction(offshoot, id);
   const query = useQuery({ ...options, refetchInterval: ({ state }) => state.data?.endedAt === null && REFRESH_MS });
   const action = query.data;
+  const refusal = useRefusal(action?.actor === useOverview().actor ? "read" : "cleanUp");
   const stop = useMutation({
     mutationFn: () => offshoot.stopBulk(id),
     onSuccess: (stopped) => client.setQueryData(options.queryKey, stopped),
@@ -129,7 +130,7 @@ function ActionDialog({ id, onClose }: { id: string; onClose: () => void }): Rea
       footer={
         <>
           {action && !action.stopped && action.counts.queued > 0 && (
-            <Button busy={stop.isPending} refusal={offline} onClick={() => stop.mutate()}>
+            <Button busy={stop.isPending} refusal={refusal} onClick={() => stop.mutate()}>
               Skip the rest
             </Button>
           )}

@@ -2,7 +2,7 @@
 import clsx from "clsx";
 import { CalendarPlus, Moon, RotateCw, Trash2, X } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { useOffline } from "@/components/data/live";
+import { useRefusal } from "@/components/access/use-rights";
 import { Button } from "@/components/ui/button";
 import type { BulkType } from "@/lib/model/bulk";
 import { originOf } from "@/lib/model/cleanup";
@@ -23,7 +23,8 @@ interface Props {
 }
 
 export function SelectionBar({ names, types, remark, onClear }: Props): ReactNode {
-  const offline = useOffline();
+  // The review says which of them the caller may not touch.
+  const refusal = useRefusal("redeploy");
   const [review, setReview] = useState<{ type: BulkType; names: string[] }>();
   const unmanaged = names.some((name) => originOf(name) === "managed")
     ? undefined
@@ -45,7 +46,7 @@ export function SelectionBar({ names, types, remark, onClear }: Props): ReactNod
               <Button
                 key={type}
                 icon={looks[type].icon}
-                refusal={offline ?? (type === "teardown" ? undefined : unmanaged)}
+                refusal={refusal ?? (type === "teardown" ? undefined : unmanaged)}
                 className={clsx("max-sm:[&>svg]:hidden", type === "teardown" && "text-bad")}
                 onClick={() => setReview({ type, names })}
               >

@@ -33,6 +33,7 @@ function keepCacheCurrent(client: QueryClient, onConnection: (connection: Link) 
   /** The newest event of each row. An answer may be older than events that came while it was on its way. */
   const latest = new Map<string, Environment>();
   const pending = new Map<string, Environment>();
+  let snapshots = 0;
   let timer: ReturnType<typeof setTimeout> | undefined;
 
   function flush(): void {
@@ -63,6 +64,8 @@ function keepCacheCurrent(client: QueryClient, onConnection: (connection: Link) 
     }
     onConnection(message.connection);
     if (message.type === "snapshot") {
+      // A change of roles ends the stream, so a later snapshot may come with other rights.
+      if (snapshots++ > 0) void client.invalidateQueries(queries.overview(offshoot));
       latest.clear();
       pending.clear();
       for (const row of message.items ?? []) for (const listener of rowListeners) listener(row);

@@ -37,6 +37,8 @@ export const queries = {
 
   inbox: (from: Offshoot) => queryOptions({ queryKey: ["inbox"], queryFn: () => from.inbox(), staleTime: 2000 }),
 
+  tokens: (from: Offshoot) => queryOptions({ queryKey: ["tokens"], queryFn: () => from.tokens(), staleTime: 0 }),
+
   expiry: (from: Offshoot) => queryOptions({ queryKey: ["expiry"], queryFn: () => from.expiry() }),
 
   queue: (from: Offshoot, query: QueueQuery) =>

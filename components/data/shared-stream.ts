@@ -16,7 +16,9 @@ export async function readEvents(
   try {
     for await (const event of offshoot.events(environment, signal)) if (!signal.aborted) onMessage(event);
   } catch (error) {
-    const { class: kind, message, fix } = toOffshootError(error);
+    const { class: kind, code, message, fix } = toOffshootError(error);
+    // The caller's last role has been taken away, and the server has a page for that.
+    if (code === "not-allowed") return location.reload();
     if (!signal.aborted) onMessage({ type: "refused", signedOut: kind === "unauthenticated", message, fix });
   }
 }

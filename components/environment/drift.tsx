@@ -42,7 +42,7 @@ function Item({ item: { object, type, path, expected, actual, manager, time } }:
 export function DriftSection({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { name, status, revision, operations } = environment;
   const router = useRouter();
-  const refusal = useDeployRefusal(environment);
+  const refusal = useDeployRefusal(environment, "change");
   // Halfway through an operation, everything that it has yet to write would look like drift.
   const settled = status !== "deleting" && revision > 0 && !(operations[0] && isWriting(operations[0]));
   const { data, error, isFetching, refetch } = useQuery({ ...queries.drift(offshoot, name), enabled: settled });

@@ -2,6 +2,7 @@ import { CircleOff } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { activityAddress, launchAddress } from "@/components/data/addresses";
+import { LaunchLink } from "@/components/launch/launch-link";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
@@ -30,9 +31,13 @@ export function Gone({
             Its activity
           </Link>
           {launchable && (
-            <Link href={launchAddress(project, branch, ownName ? name : undefined)} className={buttonStyle("primary")}>
+            <LaunchLink
+              href={launchAddress(project, branch, ownName ? name : undefined)}
+              project={project}
+              look="primary"
+            >
               Launch it again
-            </Link>
+            </LaunchLink>
           )}
         </>
       }

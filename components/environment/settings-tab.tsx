@@ -2,11 +2,12 @@
 import { Eraser, Plus, Trash2, X } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type FormEvent, type ReactNode } from "react";
+import { useTeardownRefusal } from "@/components/access/use-rights";
 import { useResetTarget } from "@/components/actions/reset-dialog";
 import { useTeardownTarget } from "@/components/actions/teardown-dialog";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { previewAddress } from "@/components/data/addresses";
-import { useOffline, useOverview } from "@/components/data/live";
+import { useOverview } from "@/components/data/live";
 import { ParameterField, secretNames } from "@/components/launch/parameter-fields";
 import { carryParameters } from "@/components/preview/request";
 import { ErrorNotice } from "@/components/problems/error-notice";
@@ -60,7 +61,7 @@ function LabelFields({ labels, onChange }: { labels: Pair[]; onChange: (labels: 
 function SettingsForm({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { name, parameters: current, commit, uploaded } = environment;
   const router = useRouter();
-  const refusal = useDeployRefusal(environment);
+  const refusal = useDeployRefusal(environment, "change");
   const declared = useOverview().projects.find((project) => project.name === environment.project)?.parameters ?? [];
   const undeclared = Object.entries(current)
     .filter(([key]) => !declared.some((parameter) => parameter.name === key))
@@ -144,8 +145,8 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
 
 export function SettingsTab({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { name, namespace, ownsNamespace, project, owner, url, createdAt, labels, parameters } = environment;
-  const offline = useOffline();
-  const refusal = useDeployRefusal(environment);
+  const noTeardown = useTeardownRefusal(environment);
+  const refusal = useDeployRefusal(environment, "reset");
   const [, confirmReset] = useResetTarget();
   const [, confirmTeardown] = useTeardownTarget();
   const facts: [string, ReactNode][] = [
@@ -172,7 +173,7 @@ export function SettingsTab({ environment }: { environment: EnvironmentDetail })
           <Button icon={Eraser} refusal={refusal} onClick={() => confirmReset(name)}>
             Reset…
           </Button>
-          <Button icon={Trash2} refusal={offline} className="text-bad" onClick={() => confirmTeardown(name)}>
+          <Button icon={Trash2} refusal={noTeardown} className="text-bad" onClick={() => confirmTeardown(name)}>
             Tear down…
           </Button>
         </div>

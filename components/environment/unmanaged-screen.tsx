@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { CircleOff, Trash2 } from "lucide-react";
 import Link from "next/link";
 import { useEffect, useState, type ReactNode } from "react";
+import { useTeardownRefusal } from "@/components/access/use-rights";
 import { OpenLink } from "@/components/actions/open-link";
 import { useTeardownTarget } from "@/components/actions/teardown-dialog";
 import { offshoot } from "@/components/data/client";
@@ -36,7 +37,7 @@ const isGone = (error: unknown): boolean => Boolean(error) && toOffshootError(er
 export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactNode {
   const { name } = first;
   const isLeftover = originOf(name) === "leftover";
-  const offline = useOffline();
+  const refusal = useTeardownRefusal(first);
   const [, confirmTeardown] = useTeardownTarget();
   const [deleted, setDeleted] = useState(false);
   const {
@@ -102,7 +103,7 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
           </div>
           <div className="flex gap-2">
             {status !== "deleting" && <OpenLink environment={data} className={buttonStyle()} />}
-            <Button icon={Trash2} className="text-bad" refusal={offline} onClick={() => confirmTeardown(name)}>
+            <Button icon={Trash2} className="text-bad" refusal={refusal} onClick={() => confirmTeardown(name)}>
               Tear down…
             </Button>
           </div>

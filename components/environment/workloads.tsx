@@ -40,7 +40,7 @@ export function RestartButton({
   workload: ObjectRef;
   labelled?: boolean;
 }): ReactNode {
-  const refusal = useDeployRefusal(environment);
+  const refusal = useDeployRefusal(environment, "restart");
   const label = objectLabel(workload);
   const restart = useMutation({
     mutationFn: () => offshoot.restart(environment.name, workload),

@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { ArrowUpRight, CircleX, Moon, Rocket, Sunrise, Unlink } from "lucide-react";
 import Link from "next/link";
 import { useEffect, useRef, type ComponentProps, type ReactNode } from "react";
+import { useDenial } from "@/components/access/use-rights";
 import { environmentAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
@@ -123,10 +124,11 @@ export function GoScreen({ first, link, entered }: Props): ReactNode {
   const environment = useEnvironment(first);
   const { name, branch, status, url } = environment;
   const offline = useOffline();
+  const denial = useDenial("wake", environment);
   const gone = status === "deleting" || status === "deleted";
   const { mutate, isPending, isIdle, error } = useMutation({ mutationFn: () => enter(offshoot, name) });
 
-  const asked = useRef(entered || gone);
+  const asked = useRef(entered || gone || denial !== undefined);
   useEffect(
     () =>
       onceVisible(() => {
@@ -136,14 +138,14 @@ export function GoScreen({ first, link, entered }: Props): ReactNode {
     [mutate],
   );
 
-  const arrived = status === "ready" && (entered || !isIdle) && !isPending;
+  const arrived = status === "ready" && (entered || denial !== undefined || !isIdle) && !isPending;
   useEffect(() => {
     const destination = arrived && destinationOf(url, link + location.hash);
     if (destination) location.replace(destination);
   }, [arrived, url, link]);
 
   const wake = (
-    <Button look="primary" icon={Sunrise} busy={isPending} refusal={offline} onClick={() => mutate()}>
+    <Button look="primary" icon={Sunrise} busy={isPending} refusal={denial ?? offline} onClick={() => mutate()}>
       Wake and open
     </Button>
   );
@@ -157,6 +159,7 @@ export function GoScreen({ first, link, entered }: Props): ReactNode {
       )}
       <div className="mx-auto max-w-lg space-y-3 px-4">
         {error && !gone && <ErrorNotice error={error} retry={() => mutate()} />}
+        {denial && status === "sleeping" && <Callout tone="warn">{denial}</Callout>}
         {offline && (
           <Callout tone="warn" role="status">
             The connection is lost. This page carries on when it is back.

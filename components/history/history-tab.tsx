@@ -42,7 +42,7 @@ function Revision({
   const { revision, commit, commitMessage, author, createdAt, parameters, outcome, rollbackOf, current } = item;
   const { name } = environment;
   const router = useRouter();
-  const refusal = useDeployRefusal(environment);
+  const refusal = useDeployRefusal(environment, "rollback");
   const { change } = usePageSearch();
   return (
     <li className="flex flex-wrap items-center gap-x-4 gap-y-1 py-2.5 pr-2.5 pl-4">

@@ -1,22 +1,26 @@
 "use client";
 import { parseAsString, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
+import { Denied } from "@/components/access/denied";
 import { useOverview } from "@/components/data/live";
 import { Breadcrumbs } from "@/components/ui/breadcrumbs";
 import { Callout } from "@/components/ui/callout";
 import { Picker } from "@/components/ui/menu";
 import { PageTitle } from "@/components/ui/page-title";
+import { may, whyNot } from "@/lib/model/access";
 import { BranchPicker } from "./branch-picker";
 import { ChosenBranch } from "./chosen-branch";
 import { NoProjects } from "./no-projects";
 
 export function LaunchScreen(): ReactNode {
-  const { projects } = useOverview();
+  const { projects, rights } = useOverview();
   const [search, setSearch] = useQueryStates(
     { project: parseAsString, branch: parseAsString, name: parseAsString },
     { history: "push" },
   );
-  const project = search.project ? projects.find(({ name }) => name === search.project) : projects[0];
+  const usual = projects.find(({ name }) => may(rights, "launch", { project: name })) ?? projects[0];
+  const project = search.project ? projects.find(({ name }) => name === search.project) : usual;
+  const denial = project && whyNot(rights, "launch", { project: project.name });
 
   return (
     <div className="mx-auto max-w-2xl space-y-3">
@@ -44,6 +48,8 @@ export function LaunchScreen(): ReactNode {
           <p className="font-medium">There is no project called “{search.project}”.</p>
           <p>The link may be out of date. Choose a project above.</p>
         </Callout>
+      ) : denial ? (
+        <Denied title={`You cannot launch in ${project.name}`} reason={denial} />
       ) : search.branch ? (
         <ChosenBranch
           key={`${project.name} ${search.branch}`}

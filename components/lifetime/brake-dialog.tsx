@@ -1,8 +1,8 @@
 "use client";
 import { useState, type ReactNode } from "react";
 import { toast } from "sonner";
+import { useRefusal } from "@/components/access/use-rights";
 import { offshoot } from "@/components/data/client";
-import { useOffline } from "@/components/data/live";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
@@ -25,7 +25,8 @@ async function extendAll(names: string[]): Promise<void> {
 
 /** What joins the brake while it is open is pointed out, and has to be acknowledged before anything is approved. */
 export function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => void }): ReactNode {
-  const offline = useOffline();
+  const noExtending = useRefusal("keep");
+  const noApproval = useRefusal("approveBrake", { project: null });
   const { items, causes, digest } = brake;
   const [reviewed, setReviewed] = useState(items);
   const joined = items.filter(({ name }) => !reviewed.some((item) => item.name === name));
@@ -48,7 +49,7 @@ export function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => v
           {expired.length > 0 && (
             <Button
               busy={extend.isPending}
-              refusal={offline}
+              refusal={noExtending}
               onClick={() => extend.mutate(undefined, { onSuccess: onClose })}
             >
               Extend {expired.length === items.length ? "all" : `the ${expired.length} expired`}
@@ -57,7 +58,7 @@ export function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => v
           <Button
             look="danger"
             busy={approve.isPending}
-            refusal={joined.length > 0 ? "More have joined the list." : offline}
+            refusal={noApproval ?? (joined.length > 0 ? "More have joined the list." : undefined)}
             onClick={() => approve.mutate(undefined, { onSuccess: onClose })}
           >
             Remove {items.length === 1 ? "it" : `these ${items.length}`}
@@ -97,7 +98,9 @@ export function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => v
                       {[project, owner, reason].filter(Boolean).join(" · ")}
                     </p>
                   </div>
-                  {reason === EXPIRED && <ExtendButton name={name} title={branch ?? name} look="quiet" />}
+                  {reason === EXPIRED && (
+                    <ExtendButton name={name} project={project} title={branch ?? name} look="quiet" />
+                  )}
                 </li>
               ))}
             </ul>

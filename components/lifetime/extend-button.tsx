@@ -1,8 +1,8 @@
 "use client";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
+import { useRefusal } from "@/components/access/use-rights";
 import { offshoot } from "@/components/data/client";
-import { useOffline } from "@/components/data/live";
 import { announceError } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import type { ButtonLook } from "@/components/ui/button-style";
@@ -18,9 +18,16 @@ export function announceExtended(title: string, { expiresAt, sleeping }: Lifetim
   toast.success(expiresAt ? `${title} now expires ${localTime(expiresAt)}` : `${title} never expires`, { description });
 }
 
+interface Props {
+  name: string;
+  project: string | null;
+  title: string;
+  look?: ButtonLook;
+}
+
 /** One click starts the whole lifetime again. */
-export function ExtendButton({ name, title, look }: { name: string; title: string; look?: ButtonLook }): ReactNode {
-  const offline = useOffline();
+export function ExtendButton({ name, project, title, look }: Props): ReactNode {
+  const refusal = useRefusal("keep", { project });
   const { mutateAsync, isPending } = useLifetimeChange(() => offshoot.extend(name));
   // The button is gone by the time of the answer, and with it the callbacks of `mutate`.
   const extend = (): void =>
@@ -29,7 +36,7 @@ export function ExtendButton({ name, title, look }: { name: string; title: strin
       (error: unknown) => announceError(`${title} was not extended`, error),
     );
   return (
-    <Button look={look} aria-label={`Extend ${title}`} busy={isPending} refusal={offline} onClick={extend}>
+    <Button look={look} aria-label={`Extend ${title}`} busy={isPending} refusal={refusal} onClick={extend}>
       Extend
     </Button>
   );

@@ -22,7 +22,7 @@ function Endings({ endings }: { endings: Ending[] }): ReactNode {
   return (
     <aside aria-label="Your environments that end soon" className="border-b border-warn/30 bg-warn-soft">
       <ul className="page py-1">
-        {endings.slice(0, all ? undefined : FIRST_SHOWN).map(({ name, branch, endsAt, expired }) => (
+        {endings.slice(0, all ? undefined : FIRST_SHOWN).map(({ name, project, branch, endsAt, expired }) => (
           <li key={name} className="flex items-center gap-2">
             <Hourglass className="text-warn" />
             <span className="min-w-0 py-1 wrap-anywhere">
@@ -32,7 +32,7 @@ function Endings({ endings }: { endings: Ending[] }): ReactNode {
               </Link>{" "}
               {expired ? "has expired, and is removed with its data" : "expires"} <RelativeTime time={endsAt} />.
             </span>
-            <ExtendButton name={name} title={branch ?? name} look="quiet" />
+            <ExtendButton name={name} project={project} title={branch ?? name} look="quiet" />
           </li>
         ))}
         {hidden > 0 && (

@@ -2,6 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useId, useState, type ReactNode } from "react";
 import { toast } from "sonner";
+import { useDenial } from "@/components/access/use-rights";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
@@ -84,7 +85,9 @@ function ExtendDialog({ environment: { name, expiresAt }, title, onClose }: Prop
   );
 }
 
-function HoldDialog({ environment: { name }, title, onClose }: Props): ReactNode {
+function HoldDialog({ environment, title, onClose }: Props): ReactNode {
+  const { name } = environment;
+  const forGood = useDenial("pin", environment) ? [] : [{ value: "pin", label: "For good" }];
   const [reason, setReason] = useState("");
   const [length, setLength] = useState<string>(DEFAULT_HOLD);
   const now = useNow();
@@ -113,7 +116,7 @@ function HoldDialog({ environment: { name }, title, onClose }: Props): ReactNode
         <Segmented
           label="For how long"
           value={length}
-          choices={[{ value: "4h", label: "4 hours" }, ...days, { value: "pin", label: "For good" }]}
+          choices={[{ value: "4h", label: "4 hours" }, ...days, ...forGood]}
           onChange={setLength}
         />
       </div>

@@ -1,13 +1,12 @@
 "use client";
 import type { ReactNode } from "react";
-import { useOffline } from "@/components/data/live";
 import { Button } from "@/components/ui/button";
 import { Callout, type CalloutTone } from "@/components/ui/callout";
 import { RelativeTime, useNow } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/hold";
 import { ExtendButton } from "./extend-button";
-import { useDialogTarget, useExpiry } from "./use-lifetime";
+import { useDialogTarget, useExpiry, useReleaseRefusal } from "./use-lifetime";
 
 function Notice({ tone, action, children }: { tone: CalloutTone; action: ReactNode; children: ReactNode }): ReactNode {
   return (
@@ -35,21 +34,21 @@ export function LifetimeFact({ environment: { expiresAt, pin } }: { environment:
 
 export function LifetimeNotice({ environment }: { environment: Environment }): ReactNode {
   const { name, branch, status, removesAt } = environment;
-  const offline = useOffline();
+  const refusal = useReleaseRefusal(environment);
   const hold = standingHold(environment, useNow());
   const expiry = useExpiry();
   const [, release] = useDialogTarget("release");
   const endsAt = removesAt ?? expiry?.ending.find((ending) => ending.name === name)?.endsAt;
   const braked = expiry?.brake?.items.find((item) => item.name === name);
   if (status === "deleting") return null;
-  const extend = <ExtendButton name={name} title={branch ?? name} />;
+  const extend = <ExtendButton name={name} project={environment.project} title={branch ?? name} />;
   return (
     <>
       {hold && (
         <Notice
           tone="busy"
           action={
-            <Button refusal={offline} onClick={() => release(name)}>
+            <Button refusal={refusal} onClick={() => release(name)}>
               Release…
             </Button>
           }

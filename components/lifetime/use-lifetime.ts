@@ -2,9 +2,10 @@ import { useMutation, useQuery, useQueryClient, type UseMutationResult } from "@
 import { CalendarPlus, Hand, History, LockOpen, PinOff } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useQueryState } from "nuqs";
+import { useRefusal } from "@/components/access/use-rights";
 import { activityAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
-import { useOffline } from "@/components/data/live";
+import { useOverview } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
 import type { MenuAction } from "@/components/ui/menu";
 import { useNow } from "@/components/ui/time";
@@ -34,9 +35,15 @@ export function useLifetimeChange<Input, Output>(
   return useMutation({ mutationFn: change, onSettled });
 }
 
+export function useReleaseRefusal(environment: Environment | undefined): string | undefined {
+  return useRefusal(environment?.hold?.by === useOverview().actor ? "keep" : "release", environment);
+}
+
 export function useLifetimeActions(environment: Environment | undefined): MenuAction[] {
   const router = useRouter();
-  const offline = useOffline();
+  const noKeeping = useRefusal("keep", environment);
+  const noRelease = useReleaseRefusal(environment);
+  const noUnpin = useRefusal("pin", environment);
   const now = useNow();
   const [, extend] = useDialogTarget("extend");
   const [, hold] = useDialogTarget("hold");
@@ -45,14 +52,15 @@ export function useLifetimeActions(environment: Environment | undefined): MenuAc
   if (!environment?.managed) return [];
 
   const { name, status, expiresAt, pin } = environment;
-  const refusal = status === "deleting" ? "It is being torn down." : offline;
+  const leaving = status === "deleting" ? "It is being torn down." : undefined;
+  const refusal = leaving ?? noKeeping;
   const expires = expiresAt !== null && !pin;
   return [
     ...(expires ? [{ label: "Extend…", icon: CalendarPlus, refusal, run: () => extend(name) }] : []),
     standingHold(environment, now)
-      ? { label: "Release…", icon: LockOpen, refusal, run: () => release(name) }
+      ? { label: "Release…", icon: LockOpen, refusal: leaving ?? noRelease, run: () => release(name) }
       : { label: "Hold…", icon: Hand, refusal, run: () => hold(name) },
-    ...(pin ? [{ label: "Unpin…", icon: PinOff, refusal, run: () => unpin(name) }] : []),
+    ...(pin ? [{ label: "Unpin…", icon: PinOff, refusal: leaving ?? noUnpin, run: () => unpin(name) }] : []),
     { label: "Activity", icon: History, run: () => router.push(activityAddress(name)) },
   ];
 }

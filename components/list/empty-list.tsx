@@ -1,11 +1,10 @@
 "use client";
 import { GitBranch, Plus, Search, WifiOff } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useOverview } from "@/components/data/live";
+import { LaunchLink } from "@/components/launch/launch-link";
 import { NoProjects } from "@/components/launch/no-projects";
 import { Button } from "@/components/ui/button";
-import { buttonStyle } from "@/components/ui/button-style";
 import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
 
@@ -35,9 +34,9 @@ export function EmptyList({ filtered, onClear }: { filtered: boolean; onClear: (
       icon={GitBranch}
       title="No environments yet"
       actions={
-        <Link href="/launch" className={buttonStyle("primary")}>
+        <LaunchLink look="primary">
           <Plus /> Launch a branch
-        </Link>
+        </LaunchLink>
       }
     >
       <p>

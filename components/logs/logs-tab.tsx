@@ -1,6 +1,8 @@
 "use client";
 import { Download, Pause, Play, ScrollText } from "lucide-react";
 import { useDeferredValue, useMemo, useState, type ReactNode } from "react";
+import { Denied } from "@/components/access/denied";
+import { useDenial } from "@/components/access/use-rights";
 import { usePageSearch } from "@/components/environment/use-page-search";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
@@ -86,7 +88,7 @@ function Log({ name, query, find }: { name: string; query: LogQuery; find: strin
   );
 }
 
-export function LogsTab({ environment: { name, pods } }: { environment: EnvironmentDetail }): ReactNode {
+function Logs({ environment: { name, pods } }: { environment: EnvironmentDetail }): ReactNode {
   const { search, change } = usePageSearch();
   const { workload, pod, container, previous } = search;
   const find = useDeferredValue(search.find);
@@ -146,4 +148,9 @@ export function LogsTab({ environment: { name, pods } }: { environment: Environm
       <Log key={JSON.stringify(query)} name={name} query={query} find={find} />
     </div>
   );
+}
+
+export function LogsTab({ environment }: { environment: EnvironmentDetail }): ReactNode {
+  const denial = useDenial("logs", environment);
+  return denial ? <Denied title="Logs are closed to you" reason={denial} /> : <Logs environment={environment} />;
 }

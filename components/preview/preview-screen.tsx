@@ -4,6 +4,7 @@ import { RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
+import { useDenial } from "@/components/access/use-rights";
 import { environmentAddress, launchAddress, previewSearch, type PreviewSearch } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { ErrorNotice } from "@/components/problems/error-notice";
@@ -13,9 +14,10 @@ import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { PageTitle } from "@/components/ui/page-title";
 import { Tag } from "@/components/ui/tag";
+import type { Subject } from "@/lib/model/access";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
-import type { Plan } from "@/lib/model/plan";
+import { awaitsConsent, type Plan } from "@/lib/model/plan";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import { ActionTag, byAction } from "./action-tag";
@@ -39,7 +41,7 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
 export function PreviewScreen({
   environment,
 }: {
-  environment?: Pick<EnvironmentDetail, "name" | "branch" | "uploaded">;
+  environment?: Pick<EnvironmentDetail, "name" | "branch" | "uploaded"> & Subject;
 }): ReactNode {
   const router = useRouter();
   const client = useQueryClient();
@@ -62,6 +64,11 @@ export function PreviewScreen({
       scrollTo({ top: 0 });
     },
   });
+
+  const changesSettings = search.set.length + search.secret.length + search.label.length > 0 || search.resetDrift;
+  const replaces = plan?.changes.some(awaitsConsent);
+  const deed = changesSettings ? "change" : search.revision !== null ? "rollback" : replaces ? "replace" : "redeploy";
+  const denial = useDenial(environment ? deed : "launch", environment ?? { project: search.project });
 
   const title = headline(search, plan);
   const lost = lostSecrets(search);
@@ -133,7 +140,7 @@ export function PreviewScreen({
           <ApplyBar
             plan={plan}
             label={plan.launch ? "Launch" : "Apply these changes"}
-            refusal={lost.length > 0 ? "A secret value is missing." : undefined}
+            refusal={denial ?? (lost.length > 0 ? "A secret value is missing." : undefined)}
             busy={apply.isPending || apply.isSuccess}
             back={back}
             onApply={(consents) => apply.mutate(applyRequest(request, plan, consents, environment?.uploaded ?? false))}

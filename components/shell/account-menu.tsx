@@ -1,23 +1,15 @@
 "use client";
 import { LogOut } from "lucide-react";
-import { signOut } from "next-auth/react";
 import { DropdownMenu } from "radix-ui";
 import { useState, type ReactNode } from "react";
+import { leave } from "@/components/access/session-buttons";
 import { useOverview } from "@/components/data/live";
 import { announceError } from "@/components/problems/error-notice";
 import { Menu, MenuChoices, MenuItem } from "@/components/ui/menu";
+import { describeRoles } from "@/lib/model/access";
 import { chooseTheme, readTheme, themes, type Theme } from "./theme";
 
 const themeLabels: Record<Theme, string> = { system: "Same as the system", light: "Light", dark: "Dark" };
-
-async function leave(): Promise<void> {
-  try {
-    await signOut({ redirect: false });
-    location.replace("/sign-in");
-  } catch (error) {
-    announceError("You are still signed in", error);
-  }
-}
 
 function ThemeChoices(): ReactNode {
   const [theme, setTheme] = useState(() => readTheme(document.documentElement.dataset.theme));
@@ -34,7 +26,7 @@ function ThemeChoices(): ReactNode {
 }
 
 export function AccountMenu(): ReactNode {
-  const { actor, cluster } = useOverview();
+  const { actor, cluster, rights } = useOverview();
   return (
     <Menu
       trigger={
@@ -49,13 +41,20 @@ export function AccountMenu(): ReactNode {
     >
       <DropdownMenu.Label className="px-2 py-1.5 wrap-anywhere">
         <span className="block font-medium">{actor}</span>
+        <span className="block text-xs text-muted first-letter:uppercase">{describeRoles(rights)}</span>
         <span className="text-xs text-muted">Cluster: {cluster}</span>
       </DropdownMenu.Label>
       <DropdownMenu.Separator className="-mx-1 my-1 border-t" />
       <DropdownMenu.Label className="px-2 py-1 text-xs text-muted">Theme</DropdownMenu.Label>
       <ThemeChoices />
       <DropdownMenu.Separator className="-mx-1 my-1 border-t" />
-      <MenuItem action={{ label: "Sign out", icon: LogOut, run: () => void leave() }} />
+      <MenuItem
+        action={{
+          label: "Sign out",
+          icon: LogOut,
+          run: () => void leave().catch((error) => announceError("You are still signed in", error)),
+        }}
+      />
     </Menu>
   );
 }

@@ -5,6 +5,7 @@ import { Monitor, Moon, Plus, Search, Sun } from "lucide-react";
 import { useParams, useRouter } from "next/navigation";
 import { Dialog } from "radix-ui";
 import { useEffect, useState, useSyncExternalStore, type ReactNode } from "react";
+import { useDenial } from "@/components/access/use-rights";
 import { useEnvironmentActions } from "@/components/actions/environment-actions";
 import { environmentAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
@@ -33,7 +34,7 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
   );
   const here = useQuery({ ...queries.detail(offshoot, name), enabled: false }).data;
   const general: MenuAction[] = [
-    { label: "Launch branch", icon: Plus, run: () => router.push("/launch") },
+    { label: "Launch branch", icon: Plus, refusal: useDenial("launch"), run: () => router.push("/launch") },
     ...destinations.map(({ label, icon, href }) => ({ label: `Go to ${label}`, icon, run: () => router.push(href) })),
     { label: "Light theme", icon: Sun, run: () => chooseTheme("light") },
     { label: "Dark theme", icon: Moon, run: () => chooseTheme("dark") },

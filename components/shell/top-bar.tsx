@@ -4,7 +4,7 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { StaleCount } from "@/components/cleanup/stale-count";
-import { buttonStyle } from "@/components/ui/button-style";
+import { LaunchLink } from "@/components/launch/launch-link";
 import { Logo } from "@/components/ui/logo";
 import { AccountMenu } from "./account-menu";
 import { CommandPalette } from "./command-palette";
@@ -39,12 +39,12 @@ export function TopBar(): ReactNode {
           ))}
         </nav>
         <CommandPalette />
-        <Link href="/launch" className={buttonStyle(path === "/" ? "primary" : "normal")}>
+        <LaunchLink look={path === "/" ? "primary" : "normal"}>
           <Plus />
           <span>
             Launch<span className="max-sm:sr-only"> branch</span>
           </span>
-        </Link>
+        </LaunchLink>
         <AccountMenu />
       </div>
     </div>

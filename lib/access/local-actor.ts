@@ -16,5 +16,7 @@ function systemUser(): string | undefined {
 /** The person behind this process: the CI job's user, or else the operating system's. */
 export function localActor(env: Record<string, string | undefined> = process.env): Actor {
   const names = [...ciUsers.map((variable) => env[variable]), systemUser(), env.USER];
-  return { name: names.map((name) => name?.trim()).find(Boolean) ?? "unknown" };
+  const name = names.map((each) => each?.trim()).find(Boolean) ?? "unknown";
+  // A name on this machine is not the forge's user of that name.
+  return env.GITLAB_USER_LOGIN?.trim() || env.GITHUB_ACTOR?.trim() ? { name } : { name, id: "local" };
 }

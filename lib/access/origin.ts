@@ -1,5 +1,5 @@
-import type { IncomingHttpHeaders } from "node:http";
-import { isIPv4 } from "node:net";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { isIP, isIPv4 } from "node:net";
 import { OffshootError } from "@/lib/model/error";
 
 export function isLoopback(host: string): boolean {
@@ -24,15 +24,23 @@ export function checkHost(header: string = ""): void {
  * `SameSite` is not enough, because every port of localhost is the same site. A caller that sends neither of these
  * headers is not a browser, and holds its cookie on purpose.
  */
-export function checkSameOrigin(method: string, headers: IncomingHttpHeaders): void {
+export function checkSameOrigin(method: string, headers: IncomingHttpHeaders, publicOrigin?: string): void {
   if (["GET", "HEAD", "OPTIONS"].includes(method)) return;
   const { origin, host = "", "sec-fetch-site": site = "none" } = headers;
-  const ownOrigin = origin === undefined || origin.toLowerCase().replace(/^https?:\/\//, "") === host.toLowerCase();
+  const own = publicOrigin ? [publicOrigin] : ["http", "https"].map((scheme) => `${scheme}://${host.toLowerCase()}`);
+  const ownOrigin = origin === undefined || own.includes(origin.toLowerCase());
   if (ownOrigin && (site === "same-origin" || site === "none")) return;
   throw new OffshootError({
     class: "forbidden",
     code: "cross-site",
     message: "A page of another site may not change anything here.",
-    fix: "Use the dashboard, the command line or a script.",
+    fix: `Use the dashboard${publicOrigin ? ` at ${publicOrigin}` : ""}, the command line or a script.`,
   });
+}
+
+/** Each proxy adds its own caller at the end of X-Forwarded-For. What stands before that, the caller wrote. */
+export function callerAddress({ headers, socket }: IncomingMessage, proxies: number): string {
+  const added = proxies > 0 ? String(headers["x-forwarded-for"]).split(",").at(-proxies)?.trim() : undefined;
+  const address = added?.replace(/^\[(.*)\](:\d+)?$|^([\d.]+):\d+$/, "$1$3");
+  return address && isIP(address) ? address : (socket.remoteAddress ?? "");
 }

@@ -32,7 +32,7 @@ export async function connect(
   if (!token || /[^ -~]/.test(token))
     throw usageError(
       `OFFSHOOT_SERVER is set, but OFFSHOOT_TOKEN ${token ? "holds characters that no token has" : "is not"}.`,
-      "Set it to a token that the server accepts, such as its OFFSHOOT_ADMIN_TOKEN.",
+      "Set it to an API token from the dashboard's Settings, or to the server's OFFSHOOT_ADMIN_TOKEN.",
     );
   if (context !== undefined || kubeconfig !== undefined)
     throw usageError(

@@ -13,6 +13,7 @@ import { addInit, addSchema } from "./commands/setup";
 import { addSleep, addWake } from "./commands/sleep";
 import { addStale } from "./commands/stale";
 import { addTeardown } from "./commands/teardown";
+import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
 import { examples, filled } from "./flags";
 import type { Invocation } from "./invocation";
@@ -23,7 +24,7 @@ const groups = {
   "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addStale, addCleanup],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
   "Run the dashboard:": [addDemo, addServe],
-  "Set it up:": [addInit, addSchema],
+  "Set it up:": [addInit, addSchema, addToken],
 };
 
 const closingHelp = `

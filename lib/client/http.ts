@@ -17,6 +17,9 @@ export function httpOffshoot(choice: ServerChoice): Offshoot {
     branches: async (project, q) => endpoint.json({ path: path`/projects/${project}/branches`, query: { q } }),
     pipeline: async (project, { branch, commit }) =>
       endpoint.json({ path: path`/projects/${project}/pipeline`, query: { branch, commit } }),
+    tokens: () => endpoint.json({ path: "/tokens" }),
+    createToken: (body) => endpoint.json({ method: "POST", path: "/tokens", body }),
+    revokeToken: async (id) => endpoint.done({ method: "DELETE", path: path`/tokens/${id}` }),
     inbox: () => endpoint.json({ path: "/inbox" }),
     list: (query) => endpoint.json({ path: "/environments", query }),
     status: async (name) => endpoint.json({ path: path`/environments/${name}` }),

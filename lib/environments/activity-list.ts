@@ -4,6 +4,7 @@ import { Duration, parseDuration } from "@/lib/model/duration";
 import { OffshootError } from "@/lib/model/error";
 import { positionOf } from "@/lib/store/activity-entry";
 import type { Context } from "./context";
+import { actorMay } from "./permit";
 
 const PAGE = 100;
 const exact = ["environment", "project", "actor", "action", "outcome"] as const;
@@ -34,10 +35,11 @@ function matcher(filter: ActivityFilter, now: number): (entry: ActivityEntry) =>
   };
 }
 
-export async function listActivity({ cluster, store, clock }: Context, query: ActivityQuery): Promise<ActivityList> {
+export async function listActivity(context: Context, query: ActivityQuery): Promise<ActivityList> {
+  const { cluster, store, clock, actor } = context;
   const { cursor, limit = PAGE } = query;
   const matches = matcher(query, clock.now());
-  const entries = await store.activity.read(cluster);
+  const entries = (await store.activity.read(cluster)).filter((entry) => actorMay(actor, "read", entry));
   const matching = entries.filter(matches);
   const rest = cursor ? matching.filter((entry) => positionOf(entry) < cursor) : matching;
   const last = rest.length > limit ? rest[limit - 1] : undefined;

@@ -2,6 +2,7 @@ import type { Command, Result, Wait } from "@/lib/model/request";
 import type { Context } from "./context";
 import { beginDeploy } from "./deploy";
 import type { Guard } from "./guard";
+import { permitCommand } from "./permit";
 import { beginSleep } from "./sleep";
 import type { Started } from "./started";
 import { beginTeardown } from "./teardown";
@@ -15,7 +16,8 @@ function askedGuard(command: Command): Guard | undefined {
 
 /** Rejects only on a refusal, and then nothing was changed. */
 export function begin(caller: Context, command: Command): Promise<Started> {
-  const context = { ...caller, guard: caller.guard ?? askedGuard(command) };
+  const permit = (locked: Context): Promise<void> => permitCommand(locked, command);
+  const context = { ...caller, permit, guard: caller.guard ?? askedGuard(command) };
   switch (command.type) {
     case "deploy":
       return beginDeploy(context, command.request);

@@ -24,6 +24,8 @@ export interface Context extends Installation {
   report(progress: Progress): void;
   /** Set by what runs unattended or in bulk. */
   guard?: Guard;
+  /** Throws unless the actor may do what the operation is about to. It is asked under the Lease. */
+  permit?(locked: Context): Promise<void>;
 }
 
 export function contextFor(

@@ -47,7 +47,8 @@ export async function followingOf(
     .map(({ object }) => labelOf(object))
     .slice(0, MOST_NAMED);
   return {
-    owner: owner || undefined,
+    // A pipeline launches on behalf of the author of the request.
+    owner: owner || (context.actor.machine && openRequestOf(note)?.author) || undefined,
     next(old) {
       const { pending, automatic = owner !== undefined } = (old?.branch === branch && old.following) || {};
       return {

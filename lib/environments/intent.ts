@@ -105,6 +105,8 @@ export async function writeIntent(
         ownsNamespace,
         project: target.projectName,
         owner: following.owner ?? actor.name,
+        ownerId: actor.id,
+        ownedByAuthor: following.owner !== undefined || undefined,
         createdAt: now,
         operations: [],
       },

@@ -3,6 +3,7 @@ import type { Environment, EnvironmentList, ListQuery } from "@/lib/model/enviro
 import { matchesQuery } from "@/lib/model/list-filter";
 import type { Context } from "./context";
 import { borrowIndex } from "./indexed";
+import { sightOf } from "./permit";
 import { settleTeardown } from "./settle";
 
 /** A list that is asked for once waits this long for causes, and then shows what it has. */
@@ -13,7 +14,7 @@ export async function list(context: Context, query: ListQuery, others: Environme
   const include = matchesQuery({ ...query, status: undefined });
   const { index, close } = await borrowIndex(context, { include });
   try {
-    if (context.index) return index.list(query);
+    if (context.index) return index.list(query, sightOf(context.actor));
     for (const row of others) index.show(row);
     const { signal } = context;
     const deleting = index.heads().filter(({ intent }) => intent === "deleting");

@@ -21,6 +21,7 @@ import { capBlockers } from "./caps";
 import { boundsOf } from "./confinement";
 import { isConsentGiven } from "./consent";
 import type { Context } from "./context";
+import { controlBlockers } from "./control-namespace";
 import { holdWarnings } from "./holds";
 import { wantedCopies } from "./copies";
 import { planHooks } from "./hooks";
@@ -127,6 +128,7 @@ export async function draftDeploy(
       ...rollbackWarnings(rendered, desired),
     ],
     blockers: [
+      ...controlBlockers(context, stack, desired),
       ...(await capBlockers(context, target)),
       ...policyBlockers(stack, namespaceMetadata.policies, desired, allow.kinds),
     ],

@@ -21,6 +21,8 @@ export interface Stages {
 /** The guard is checked now, to spare the planning, and again in the write that starts the operation. */
 async function guarded(locked: Context, name: string): Promise<Context> {
   const { guard, store, clock } = locked;
+  // The name may have passed to somebody else while this waited its turn.
+  await locked.permit?.(locked);
   if (!guard) return locked;
   const check = (record: RecordHead): void => checkGuard(guard, record, clock.now());
   const record = await store.read(name);

@@ -120,9 +120,9 @@ export class LiveIndex {
   }
 
   /** While the cluster is away this gives what was last known. It throws if nothing ever was. */
-  list(query: ListQuery): EnvironmentList {
+  list(query: ListQuery, sees?: (row: Environment) => boolean): EnvironmentList {
     this.agenda.work();
-    const list = this.rows.list(query);
+    const list = this.rows.list(query, sees);
     if (!this.loaded && this.error) throw this.error;
     return list;
   }

@@ -75,11 +75,11 @@ export class Rows {
     return true;
   }
 
-  list(query: ListQuery): EnvironmentList {
+  list(query: ListQuery, sees?: (row: Environment) => boolean): EnvironmentList {
     const { sort = "created", limit = DEFAULT_LIMIT, cursor } = query;
     const after = cursor ? readCursor(cursor, sort) : undefined;
     const matches = matchesQuery<Environment>(query, ({ name }) => this.rows.get(name)?.searchText ?? "");
-    const found = this.inOrder(sort).filter(({ listed }) => matches(listed.row));
+    const found = this.inOrder(sort).filter(({ listed }) => (!sees || sees(listed.row)) && matches(listed.row));
     const rest = after ? found.filter(({ place }) => compare(place, after) > 0) : found;
     const last = rest.length > limit ? rest[limit - 1] : undefined;
     const labelKeys = new Set<string>();

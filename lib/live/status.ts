@@ -122,6 +122,8 @@ export function stateOf(observed: Observation): EnvironmentState {
     cause: causeOf(problems),
     labels: head.labels,
     owner: head.owner,
+    ownerId: head.ownerId,
+    ownedByAuthor: head.ownedByAuthor,
     url: head.url,
     revision: head.revision,
     createdAt: head.createdAt,

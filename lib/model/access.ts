@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { enumerate } from "./text";
 
 /** Each may do all that those before it may. */
 export const Role = z.enum(["viewer", "developer", "operator", "admin"]);
@@ -23,6 +24,7 @@ export interface Subject {
   project: string | null;
   owner?: string;
   ownerId?: string;
+  ownedByAuthor?: boolean;
 }
 
 /** The least role for each deed: on what is one's own, and on anybody's. */
@@ -39,7 +41,7 @@ const deeds = {
   rollback: { own: "developer", any: "operator", words: "roll it back" },
   reset: { own: "developer", any: "operator", words: "reset it" },
   sleep: { own: "developer", any: "operator", words: "put it to sleep" },
-  pin: { own: "developer", any: "operator", words: "pin or unpin it" },
+  pin: { own: "admin", any: "admin", words: "pin or unpin an environment" },
   release: { own: "developer", any: "operator", words: "end somebody else's hold" },
   teardown: { own: "developer", any: "operator", words: "tear it down" },
   cleanUp: { own: "operator", any: "operator", words: "run clean-up" },
@@ -57,18 +59,24 @@ export function highestRole(roles: (Role | null | undefined)[]): Role | null {
   return Role.options[Math.max(-1, ...roles.map(rank))] ?? null;
 }
 
-export function roleIn({ role, projects }: Rights, project: string | null): Role | null {
+function roleIn({ role, projects }: Rights, project: string | null): Role | null {
   const there = project !== null && Object.hasOwn(projects, project) ? projects[project] : undefined;
   return there && rank(there) > rank(role) ? there : role;
+}
+
+/** For whoever holds the cluster's own credentials, the link of a server without a provider, or the admin token. */
+export function everyRight({ name, id = name }: { name: string; id?: string }): Rights {
+  return { name, id, role: "admin", projects: {}, authorIn: [] };
 }
 
 export function hasAnyRole({ role, projects }: Rights): boolean {
   return role !== null || Object.keys(projects).length > 0;
 }
 
-/** A name counts only where no id was stored, and only if the project's forge vouches for it. */
-function isOwn({ id, name, authorIn }: Rights, { project, owner, ownerId }: Subject): boolean {
-  if (ownerId !== undefined) return ownerId === id;
+/** A name counts only if it came from a forge, and that forge is the one that knows the caller by it. */
+function isOwn({ id, name, authorIn }: Rights, { project, owner, ownerId, ownedByAuthor }: Subject): boolean {
+  if (ownerId === id) return true;
+  if (ownerId !== undefined && !ownedByAuthor) return false;
   return project !== null && authorIn.includes(project) && owner?.toLowerCase() === name.toLowerCase();
 }
 
@@ -77,11 +85,16 @@ export function may(rights: Rights, deed: Deed, subject: Subject): boolean {
   return held >= rank(deeds[deed].any) || (held >= rank(deeds[deed].own) && isOwn(rights, subject));
 }
 
-export function maySomewhere(rights: Rights, deed: Deed): boolean {
-  return [null, ...Object.keys(rights.projects)].some((project) => may(rights, deed, { project }));
+/** Such as "viewer of every project, developer of shop". */
+export function describeRoles({ role, projects }: Rights): string {
+  const higher = Role.options.slice(rank(role) + 1).flatMap((each) => {
+    const names = Object.keys(projects).filter((project) => projects[project] === each);
+    return names.length > 0 ? `${each} of ${enumerate(names, 4)}` : [];
+  });
+  return [...(role ? [`${role} of every project`] : []), ...higher].join(", ");
 }
 
-export function withArticle(role: Role): string {
+function withArticle(role: Role): string {
   return `${/^[ao]/.test(role) ? "an" : "a"} ${role}`;
 }
 
@@ -97,4 +110,11 @@ export function whyNot(rights: Rights, deed: Deed, subject: Subject): string | u
   }
   const needed = isOwn(rights, subject) ? own : any;
   return `It takes ${withArticle(needed)} of ${place} to ${words}.${held ? ` You are ${withArticle(held)}.` : ""}`;
+}
+
+/** As `whyNot`, for a deed that any one project is enough for. */
+export function whyNowhere(rights: Rights, deed: Deed): string | undefined {
+  const { any, words } = deeds[deed];
+  const allowed = [null, ...Object.keys(rights.projects)].some((project) => may(rights, deed, { project }));
+  return allowed ? undefined : `It takes ${withArticle(any)} to ${words}.`;
 }

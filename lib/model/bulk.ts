@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { Deed } from "./access";
+import { originOf } from "./cleanup";
 import { Duration } from "./duration";
 import { Problem } from "./problem";
 import { describeResources, Resources, sumResources } from "./resources";
@@ -17,6 +19,11 @@ export const bulkWords: Record<BulkType, { verb: string; done: string }> = {
   extend: { verb: "Extend", done: "extended" },
   redeploy: { verb: "Redeploy", done: "redeployed" },
 };
+
+/** The right that a bulk action needs over one environment. */
+export function bulkDeed(type: BulkType, name: string): Deed {
+  return originOf(name) !== "managed" ? "cleanUp" : type === "extend" ? "keep" : type;
+}
 
 const Name = z.string().min(1).max(200);
 const Subject = z.object({ name: z.string(), project: z.string().nullable(), branch: z.string().nullable() });

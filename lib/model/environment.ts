@@ -32,6 +32,10 @@ export const Environment = z.object({
   cause: z.string().nullable(),
   labels: z.record(z.string(), z.string()),
   owner: z.string(),
+  /** The id of whoever launched it. */
+  ownerId: z.string().optional(),
+  /** `owner` is the author of its request, who owns it together with whoever launched it. */
+  ownedByAuthor: z.boolean().optional(),
   url: z.string().nullable(),
   revision: z.number().int(),
   createdAt: z.string(),

@@ -11,6 +11,7 @@ export const errorStatus = {
   conflict: 409,
   "too-large": 413,
   blocked: 422,
+  "too-many": 429,
   internal: 500,
   unavailable: 503,
 } as const;

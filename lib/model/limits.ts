@@ -14,6 +14,8 @@ export const limits = {
   valueBytes: 4 * MiB,
   folderEntries: 50_000,
   renderMilliseconds: 60_000,
+  /** How long failed sign-ins and tokens count against their address. */
+  throttleSeconds: 60,
   requestBytes: 25 * MiB,
   revisions: 10,
 } as const;

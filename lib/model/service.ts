@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Rights } from "./access";
 import type { Cleaning } from "./cleanup";
 import type { EnvironmentDetail, EnvironmentList, EnvironmentState, ListQuery } from "./environment";
 import type { ExpiryService } from "./expiry-service";
@@ -10,10 +11,17 @@ import type { ObjectRef, Plan } from "./plan";
 import { ProjectInfo, type BranchList } from "./project";
 import type { Command, DeployRequest, Result, Wait } from "./request";
 import { Connection, type LogLine, type LogQuery, type StreamEvent } from "./stream";
+import type { TokenService } from "./token";
 
 export interface Actor {
-  /** What records and history show, and what ownership is compared by. */
+  /** What records and history show. */
   name: string;
+  /** What ownership is compared by. One who has none is known only by a forge's user name. */
+  id?: string;
+  /** Absent for a server itself, and for a command line, which only its kubeconfig limits. */
+  rights?: Rights;
+  /** It is an API token. */
+  machine?: boolean;
   /** A server acts by itself, on a delivery or a timer. */
   unattended?: boolean;
 }
@@ -25,6 +33,7 @@ export interface Clock {
 
 export const Overview = z.object({
   actor: z.string(),
+  rights: Rights,
   /** The kubeconfig context. */
   cluster: z.string(),
   /** The cluster is the sandbox, whose pods are simulated. */
@@ -54,7 +63,7 @@ export interface RunOptions {
  * HTTP. `start` and `run` throw only when they refuse, and then nothing was changed: the codes `blocked`,
  * `consent-needed` and `stale-plan` come with the plan. A failure after the first write is in the result.
  */
-export interface Offshoot extends Cleaning, ExpiryService {
+export interface Offshoot extends Cleaning, ExpiryService, TokenService {
   overview(): Promise<Overview>;
   branches(project: string, search?: string): Promise<BranchList>;
   /** `none` too when the project has no forge that can be asked. */

@@ -87,6 +87,12 @@ export function forgePlace(
   return { url, repository: forge?.repository ?? inside?.replace(/^\/+|(\.git)?\/*$/g, "") };
 }
 
+/** Where the REST API of the GitHub at this web address is. */
+export function githubApiAddress(url: string): string {
+  const host = new URL(url).hostname.replace(/^(www|ssh)\.(?=github\.com$)/, "");
+  return host === "github.com" || host.endsWith(".ghe.com") ? `https://api.${host}` : `${url}/api/v3`;
+}
+
 /** What is wrong between a project's `forge` and its `source`. */
 export function checkForge<Project extends { forge?: ForgeConfig; source: { git: string } | { directory: string } }>(
   project: Project,

@@ -19,7 +19,7 @@ export class Projects {
   readonly discover: DiscoverRule[];
   readonly stale: StaleConfig;
 
-  private constructor(settings: Settings) {
+  private constructor(readonly settings: Settings) {
     this.projects = settings.projects;
     this.expiry = settings.expiry;
     this.discover = settings.discover;

@@ -7,12 +7,14 @@ import { logs } from "@/lib/environments/logs";
 import { planDeploy } from "@/lib/environments/plan";
 import { restart } from "@/lib/environments/restart";
 import { visit } from "@/lib/environments/visit";
+import { everyRight } from "@/lib/model/access";
 import type { Actor, Offshoot, Progress } from "@/lib/model/service";
 import { projectInfo } from "@/lib/projects/project";
 import { inbox, pipeline } from "@/lib/sync/overview";
 import { branches } from "./branches";
 import { directCleanup } from "./direct-cleanup";
 import { directExpiry } from "./direct-expiry";
+import { directTokens } from "./direct-tokens";
 
 /** Offshoot straight on the cluster. `signal` ends everything that it is doing. */
 export function directOffshoot(installation: Installation, actor: Actor, signal: AbortSignal): Offshoot {
@@ -23,8 +25,10 @@ export function directOffshoot(installation: Installation, actor: Actor, signal:
   return {
     ...directCleanup(context),
     ...directExpiry(context),
+    ...directTokens(context),
     overview: async () => ({
       actor: actor.name,
+      rights: actor.rights ?? everyRight(actor),
       cluster: installation.cluster.context,
       simulated: false,
       connection: installation.index?.connection ?? { connected: true },

@@ -1,9 +1,11 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Logger } from "pino";
-import { checkHost, checkSameOrigin } from "@/lib/access/origin";
+import { callerAddress, checkHost, checkSameOrigin } from "@/lib/access/origin";
 import { OffshootError } from "@/lib/model/error";
-import { errorDocument, PROBLEM_JSON } from "./api/error-document";
+import { errorDocument, errorHeaders } from "./api/error-document";
 import { isPublicDelivery } from "./api/webhook";
+import { ADDRESS_HEADER } from "./runtime";
+import type { Site } from "./site";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
@@ -42,12 +44,13 @@ function refuseMethod(response: ServerResponse, method: string): void {
 function refuse(response: ServerResponse, error: unknown, status?: number): void {
   if (response.headersSent) return void response.destroy();
   const document = errorDocument(error, status);
-  response.writeHead(document.status, { "content-type": PROBLEM_JSON, "cache-control": "no-store" });
+  response.writeHead(document.status, errorHeaders(document));
   response.end(JSON.stringify(document));
 }
 
 /** What every request passes before it reaches a page, a route or a file. */
-export function frontServer(log: Logger, handle: Handler): Server {
+export function frontServer(log: Logger, { origin, proxies }: Site, handle: Handler): Server {
+  const own = origin === undefined ? undefined : new URL(origin);
   return createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
     const { method = "GET", headers } = request;
     // The query is never logged: a sign-in link's holds its token.
@@ -58,13 +61,19 @@ export function frontServer(log: Logger, handle: Handler): Server {
       log[method === "GET" && response.statusCode < 400 ? "debug" : "info"](facts, "A request ended");
     });
     response.setHeaders(securityHeaders);
+    if (own?.protocol === "https:") response.setHeader("strict-transport-security", "max-age=31536000");
     try {
-      if (!isPublicDelivery(method, path, headers.host)) checkHost(headers.host);
-      checkSameOrigin(method, headers);
+      // Proxies, probes and Services each use another name, and a cookie for the public one goes to none of them.
+      if (!own && !isPublicDelivery(method, path, headers.host)) checkHost(headers.host);
+      checkSameOrigin(method, headers, origin);
       checkPath(path);
       if (!methods.includes(method)) return refuseMethod(response, method);
-      // next-auth takes its own address from these, so they say only what was checked.
-      Object.assign(headers, { "x-forwarded-host": headers.host, "x-forwarded-proto": "http" });
+      Object.assign(headers, {
+        // next-auth takes its own address from these, so they say only what was configured or checked.
+        "x-forwarded-host": own?.host ?? headers.host,
+        "x-forwarded-proto": own?.protocol.slice(0, -1) ?? "http",
+        [ADDRESS_HEADER]: callerAddress(request, proxies),
+      });
       await handle(request, response);
     } catch (error) {
       refuse(response, error);

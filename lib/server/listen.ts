@@ -2,17 +2,24 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import { isLoopback } from "@/lib/access/origin";
 import { OffshootError } from "@/lib/model/error";
+import type { Site } from "./site";
 
 const USUAL_PORT = 3000;
 
 /** The address to listen on. `localhost` becomes 127.0.0.1, since its other meaning, ::1, may be another program's. */
-export function listeningHost(host: string = "localhost"): string {
-  if (isLoopback(host)) return host.toLowerCase() === "localhost" ? "127.0.0.1" : host.replace(/^\[|\]$/g, "");
+export function listeningHost({ signIn, origin }: Site, host: string = "localhost"): string {
+  if (isLoopback(host) || origin)
+    return host.toLowerCase() === "localhost" ? "127.0.0.1" : host.replace(/^\[|\]$/g, "");
+  if (signIn) {
+    const message = `Offshoot will not listen on ${JSON.stringify(host)} until it knows the address that people sign in at.`;
+    const fix = "Set OFFSHOOT_URL, such as https://offshoot.example.com.";
+    throw new OffshootError({ class: "invalid", code: "no-public-url", message, fix });
+  }
   throw new OffshootError({
     class: "invalid",
     code: "not-loopback",
     message: `Offshoot will not listen on ${JSON.stringify(host)}: with no identity provider it listens on loopback only, because whoever holds its link can change the cluster.`,
-    fix: "Leave --host out. To reach it from another machine, use a tunnel such as `ssh -L 3000:127.0.0.1:3000 HOST`.",
+    fix: "Add `signIn` to offshoot.yaml. Or leave --host out, and reach it from another machine through a tunnel such as `ssh -L 3000:127.0.0.1:3000 HOST`.",
   });
 }
 

@@ -1,8 +1,11 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { Caller, Credentials } from "@/lib/access/credentials";
 import type { Installation } from "@/lib/environments/context";
+import { sightOf } from "@/lib/environments/permit";
 import { Status } from "@/lib/model/environment";
 import { isHeld } from "@/lib/model/hold";
 import type { Handler } from "./front";
+import { ADDRESS_HEADER } from "./runtime";
 
 export interface Metrics {
   registry: Registry;
@@ -80,19 +83,24 @@ export function openMetrics({ index, projects, store, clock }: Installation): Me
   };
 }
 
-/** Answers /metrics, and passes all else on. `authorise` throws for a caller without a token. */
-export function withMetrics(
-  { registry }: Metrics,
-  authorise: (header: string | null) => unknown,
-  next: Handler,
-): Handler {
+/** Somebody with a role in only some projects gets those projects' series, and none about the whole server. */
+function seriesFor(caller: Caller, text: string): string {
+  const sees = sightOf(caller);
+  if (!sees) return text;
+  const lines = text.split("\n");
+  const isSeen = (line: string): boolean => sees({ project: /^\w+{project="([^"]+)"/.exec(line)?.[1] ?? null });
+  const shown = new Set(lines.filter(isSeen).map((line) => line.split("{")[0]));
+  return `${lines.filter((line) => (line.startsWith("#") ? shown.has(line.split(" ")[2]) : isSeen(line))).join("\n")}\n`;
+}
+
+/** Answers /metrics to a caller with a token, and passes all else on. */
+export function withMetrics({ registry }: Metrics, credentials: Credentials, next: Handler): Handler {
   return async (request, response) => {
     const { url = "", method = "", headers } = request;
     if (url.split("?")[0] !== "/metrics" || !["GET", "HEAD"].includes(method)) return next(request, response);
-    response.setHeader("www-authenticate", "Bearer");
-    authorise(headers.authorization ?? null);
-    response.removeHeader("www-authenticate");
-    const text = await registry.metrics();
+    const address = String(headers[ADDRESS_HEADER]);
+    const caller = await credentials.require({ authorization: headers.authorization ?? null, session: null, address });
+    const text = seriesFor(caller, await registry.metrics());
     response.writeHead(200, { "content-type": registry.contentType, "cache-control": "no-store" }).end(text);
   };
 }

@@ -1,15 +1,46 @@
 import type { Logger } from "pino";
-import type { Actor, Offshoot } from "@/lib/model/service";
+import type { Caller } from "@/lib/access/credentials";
+import type { Session } from "@/lib/access/person";
+import type { Endpoints } from "@/lib/access/provider";
+import type { Offshoot } from "@/lib/model/service";
+
+/** The front of the server tells a handler the caller's address in this header. */
+export const ADDRESS_HEADER = "x-offshoot-address";
+
+type Claims = Record<string, unknown>;
+
+/** The identity provider, as next-auth needs it. */
+export interface Provider {
+  type: "oidc" | "gitlab" | "github";
+  name: string;
+  clientId: string;
+  clientSecret: string;
+  endpoints(): Promise<Endpoints>;
+  /** What the cookie is to hold, for somebody whom the provider has vouched for. */
+  admit(answer: { accessToken: string } | { idToken: Claims; userinfo: Claims }): Promise<Session>;
+}
+
+export interface Doorway {
+  /** The one address at which sign-in works, if there is only one. */
+  origin: string | undefined;
+  provider: Provider | undefined;
+  cookies: { secret: string; prefix: string; secure: boolean; seconds: number };
+  /** Whom the token of a sign-in link stands for, if anybody. */
+  byLink(token: string): Caller | undefined;
+  bySession(content: unknown): Promise<Caller | undefined>;
+  /** Counts a sign-in that failed, and throws when its address has had too many. */
+  failed(address: string, attempt: string): void;
+  /** Ends a session on every server, also for whoever has a copy of its cookie. */
+  signOut(content: unknown): Promise<void>;
+}
 
 /** What the pages and route handlers need of the server. They import no more of it, so the engine is loaded once. */
 export interface Runtime {
   log: Logger;
-  session: { secret: string; cookiePrefix: string };
-  /** Whom the token of a sign-in link stands for, if anybody. */
-  signInByLink(token: string): Actor | undefined;
-  offshootFor(actor: Actor): Offshoot;
-  /** Answers a request under /api/v1. `session` is who its cookie says that the caller is. */
-  answer(request: Request, session: Actor | undefined): Promise<Response>;
+  doorway: Doorway;
+  offshootFor(caller: Caller): Offshoot;
+  /** Answers a request under /api/v1. `session` is the content of its cookie. */
+  answer(request: Request, session: unknown): Promise<Response>;
   readiness(): Response;
 }
 

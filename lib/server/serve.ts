@@ -1,17 +1,15 @@
-import { createHmac } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { isIPv6 } from "node:net";
-import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Credentials } from "@/lib/access/credentials";
-import { localActor } from "@/lib/access/local-actor";
+import type { Caller } from "@/lib/access/credentials";
 import type { Installation } from "@/lib/environments/context";
 import { OffshootError } from "@/lib/model/error";
-import type { Actor, Offshoot } from "@/lib/model/service";
+import type { Offshoot } from "@/lib/model/service";
 import { unlocked } from "@/lib/sync/lock";
 import { startSync } from "@/lib/sync/sync";
 import { answer } from "./api/answer";
 import { findDashboard, startDashboard } from "./dashboard";
+import { openDoorway } from "./doorway";
 import { logActivity, startExpiry } from "./expiry";
 import { frontServer, type Handler } from "./front";
 import { openInstallation, type InstallationChoice } from "./installation";
@@ -21,8 +19,9 @@ import { openMetrics, withMetrics } from "./metrics";
 import { Operations } from "./operations";
 import { checkRights } from "./preflight";
 import { readiness } from "./readiness";
-import { provideRuntime, type Runtime } from "./runtime";
+import { provideRuntime } from "./runtime";
 import { servedOffshoot, type ServedOffshoot } from "./served";
+import { siteOf } from "./site";
 import { startWatching } from "./watching";
 
 interface ServeOptions extends InstallationChoice {
@@ -33,8 +32,10 @@ interface ServeOptions extends InstallationChoice {
 }
 
 interface RunningServer {
-  /** The link to open. It signs in whoever holds it. */
+  /** The link to open. Without an identity provider, it signs in whoever holds it. */
   address: string;
+  /** Where the identity provider sends people back to, if there is one. */
+  callback: string | undefined;
   installation: Installation;
   /** Acts as the person who started the server. */
   offshoot: Offshoot;
@@ -49,12 +50,6 @@ function atMost(milliseconds: number, work: Promise<unknown>): Promise<unknown> 
   return Promise.race([work, sleep(milliseconds, undefined, { ref: false })]);
 }
 
-/** From the cluster's key, so an open tab survives a restart. Another machine or port has other sessions. */
-async function sessionOf({ store }: Installation, port: number): Promise<Runtime["session"]> {
-  const hmac = createHmac("sha256", await store.key());
-  return { secret: hmac.update(`session ${hostname()} ${port}`).digest("hex"), cookiePrefix: `offshoot-${port}` };
-}
-
 const unavailable: Handler = () =>
   Promise.reject(
     new OffshootError({
@@ -67,9 +62,10 @@ const unavailable: Handler = () =>
 
 /** Starts the dashboard and the API, once in a process. Whatever would keep them from working is thrown here. */
 export async function serve(options: ServeOptions): Promise<RunningServer> {
-  const host = listeningHost(options.host);
   const log = openLog();
   const opened = await openInstallation(options);
+  const site = siteOf(opened.projects.settings.signIn);
+  const host = listeningHost(site, options.host);
   const ending = new AbortController();
   const lifetime = ending.signal;
   // Every request to the cluster listens to it.
@@ -77,7 +73,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
   const operations = new Operations(log);
   let handle = unavailable;
   let closeDashboard = (): Promise<void> => Promise.resolve();
-  const server = frontServer(log, (request, response) => handle(request, response));
+  const server = frontServer(log, site, (request, response) => handle(request, response));
 
   async function stop(): Promise<void> {
     handle = unavailable;
@@ -98,38 +94,37 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     await checkRights(opened);
     const location = findDashboard();
     const port = await listen(server, host, options.port);
+    const { doorway, credentials } = await openDoorway(opened, site, port, log);
     logActivity(opened, log);
     const installation = await startWatching(opened, log, lifetime);
     const metrics = openMetrics(installation);
-    const starter = localActor();
-    const credentials = new Credentials(starter, process.env.OFFSHOOT_ADMIN_TOKEN);
-    const offshootFor = (actor: Actor): ServedOffshoot =>
-      servedOffshoot({ installation, operations, lifetime, simulated: options.simulated ?? false }, actor);
-    const session = await sessionOf(installation, port);
+    const offshootFor = (caller: Caller): ServedOffshoot =>
+      servedOffshoot({ installation, operations, lifetime, simulated: options.simulated ?? false }, caller);
     const receive = startSync({
       ...{ installation, lifetime, begin: (context, command) => operations.begin(context, command) },
       onError: (error) => log.warn({ error: loggable(error) }, "A branch could not be kept in step"),
     });
     provideRuntime({
       log,
-      session,
-      signInByLink: (token) => credentials.byLink(token),
+      doorway,
       offshootFor,
-      answer: (request, caller) => answer({ credentials, offshootFor, receive, log, lifetime }, request, caller),
+      answer: (request, session) => answer({ credentials, offshootFor, receive, log, lifetime }, request, session),
       readiness: () => readiness(installation.index),
     });
     const dashboard = await startDashboard(location, server, port);
-    handle = withMetrics(metrics, (header) => credentials.require(header, undefined), dashboard.handle);
+    handle = withMetrics(metrics, credentials, dashboard.handle);
     closeDashboard = dashboard.close;
     startExpiry(installation, log, metrics, lifetime);
     logStrayErrors(log);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");
 
     let stopped: Promise<void> | undefined;
+    const origin = site.origin ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
     return {
-      address: `http://${isIPv6(host) ? `[${host}]` : host}:${port}/?token=${credentials.linkToken}`,
+      address: site.signIn ? `${origin}/` : `${origin}/?token=${credentials.linkToken}`,
+      callback: site.signIn && `${origin}/api/auth/callback/${site.signIn.type}`,
       installation,
-      offshoot: offshootFor(starter),
+      offshoot: offshootFor(credentials.starter),
       close: () => (stopped ??= stop().then(() => log.info("The server stopped"))),
     };
   } catch (error) {

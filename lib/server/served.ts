@@ -1,10 +1,12 @@
+import type { Caller } from "@/lib/access/credentials";
 import { contextFor, type Installation } from "@/lib/environments/context";
 import { abandonable } from "@/lib/model/abandonable";
 import type { Operation } from "@/lib/model/operation";
 import type { Command, Result } from "@/lib/model/request";
-import type { Actor, Offshoot, Progress, RunOptions } from "@/lib/model/service";
+import type { Offshoot, Progress, RunOptions } from "@/lib/model/service";
 import { directOffshoot } from "./direct";
 import type { Operations } from "./operations";
+import { withRules } from "./rules/rules";
 
 export interface ServedOffshoot extends Offshoot {
   /** `signal` ends only the waiting. */
@@ -19,9 +21,9 @@ interface Host {
 }
 
 /** Offshoot for one caller of a server, where an operation belongs to the server and not to the request. */
-export function servedOffshoot({ installation, operations, lifetime, simulated }: Host, actor: Actor): ServedOffshoot {
+export function servedOffshoot({ installation, operations, lifetime, simulated }: Host, actor: Caller): ServedOffshoot {
   const direct = directOffshoot(installation, actor, lifetime);
-  return {
+  return withRules(contextFor(installation, actor, lifetime), {
     ...direct,
     overview: async () => ({ ...(await direct.overview()), simulated }),
     start: async (command) => (await operations.begin(contextFor(installation, actor, lifetime), command)).operation,
@@ -36,5 +38,5 @@ export function servedOffshoot({ installation, operations, lifetime, simulated }
       const waiting = signal ? AbortSignal.any([signal, lifetime]) : lifetime;
       return abandonable(result, waiting).finally(() => (listener = undefined));
     },
-  };
+  });
 }

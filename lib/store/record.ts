@@ -23,6 +23,8 @@ export const RecordHead = z.object({
   namespace: z.string(),
   ownsNamespace: z.boolean(),
   owner: z.string(),
+  ownerId: z.string().optional(),
+  ownedByAuthor: z.boolean().optional(),
   createdAt: z.string(),
 
   /** `deleted` is the tombstone of a complete teardown. */

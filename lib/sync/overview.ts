@@ -1,4 +1,5 @@
 import type { Context } from "@/lib/environments/context";
+import { actorMay } from "@/lib/environments/permit";
 import { Pending, type Inbox, type InboxItem, type PendingDeploy, type Pipeline } from "@/lib/model/forge";
 import { environmentName } from "@/lib/projects/names";
 import { branchNotes, openRequestOf, type BranchNote } from "@/lib/store/branch-note";
@@ -33,7 +34,8 @@ function pendingOf({ index }: Context, note: BranchNote): PendingDeploy[] {
 }
 
 export async function inbox(context: Context): Promise<Inbox> {
-  const forges = context.projects.all().flatMap((project) => forgeOf(project, context.clock)?.info() ?? []);
+  const seen = context.projects.all().filter(({ name }) => actorMay(context.actor, "read", { project: name }));
+  const forges = seen.flatMap((project) => forgeOf(project, context.clock)?.info() ?? []);
   const isFollowed = ({ project }: { project: string }): boolean => forges.some((forge) => forge.project === project);
   const [items, notes] = await Promise.all([inboxes(context).all(), branchNotes(context).all()]);
   return {

@@ -1,10 +1,10 @@
 import type { NextRequest } from "next/server";
-import { sessionActor } from "@/app/api/auth/session-cookie";
+import { sessionIn } from "@/app/api/auth/session-cookie";
 import { runtime } from "@/lib/server/runtime";
 
 /** The routes are one table in lib/server/api, which also answers an unknown path or method. */
 async function handle(request: NextRequest): Promise<Response> {
-  return runtime().answer(request, await sessionActor(request.cookies));
+  return runtime().answer(request, await sessionIn(request.cookies));
 }
 
 export {

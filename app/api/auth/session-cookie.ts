@@ -1,34 +1,45 @@
 import { decode, encode } from "next-auth/jwt";
-import type { Actor } from "@/lib/model/service";
+import type { Caller } from "@/lib/access/credentials";
 import { runtime } from "@/lib/server/runtime";
 
-export const SESSION_SECONDS = 7 * 24 * 60 * 60;
 /** The proxy tells a page its own address in this header. */
 export const PAGE_HEADER = "x-offshoot-page";
 
 interface Cookie {
   name: string;
-  options: { httpOnly: true; sameSite: "lax"; path: "/" };
+  options: { httpOnly: true; sameSite: "lax"; path: "/"; secure: boolean };
 }
 
-/** Browsers share cookies between ports, so each server's names are its own. */
-export function cookie(purpose: "session" | "csrf" | "callback"): Cookie {
-  return {
-    name: `${runtime().session.cookiePrefix}.${purpose}`,
-    options: { httpOnly: true, sameSite: "lax", path: "/" },
-  };
-}
-
-export function sessionValue({ name }: Actor): Promise<string> {
-  return encode({ token: { name, sub: name }, secret: runtime().session.secret, maxAge: SESSION_SECONDS });
-}
-
-export async function sessionActor(jar: {
+interface Jar {
   get(name: string): { value: string } | undefined;
-}): Promise<Actor | undefined> {
-  const token = jar.get(cookie("session").name)?.value;
-  const session = await decode({ token, secret: runtime().session.secret }).catch(() => null);
-  return session?.name ? { name: session.name } : undefined;
+}
+
+export function cookie(purpose: "session" | "csrf" | "callback" | "state" | "verifier" | "nonce"): Cookie {
+  const { prefix, secure } = runtime().doorway.cookies;
+  return { name: `${prefix}.${purpose}`, options: { httpOnly: true, sameSite: "lax", path: "/", secure } };
+}
+
+export function sessionValue({ name }: Caller): Promise<string> {
+  const { secret, seconds } = runtime().doorway.cookies;
+  return encode({ token: { name, sub: name }, secret, maxAge: seconds });
+}
+
+/** The content of the session's cookie, which next-auth cuts into numbered parts when it is long. */
+export function sessionIn(jar: Jar): Promise<Record<string, unknown> | null> {
+  const { name } = cookie("session");
+  const token = jar.get(name)?.value ?? [0, 1, 2, 3].map((part) => jar.get(`${name}.${part}`)?.value ?? "").join("");
+  return decode({ token, secret: runtime().doorway.cookies.secret }).catch(() => null);
+}
+
+export async function sessionCaller(jar: Jar): Promise<Caller | undefined> {
+  return runtime().doorway.bySession(await sessionIn(jar));
+}
+
+/** A path on this server. Browsers read `//host` and `/\host` as another site. */
+export function ownPage(wanted: string | null | undefined): string {
+  const base = "http://offshoot.invalid";
+  const url = wanted?.startsWith("/") && URL.canParse(wanted, base) ? new URL(wanted, base) : undefined;
+  return url?.origin === base && !url.pathname.startsWith("//") ? url.pathname + url.search : "/";
 }
 
 /** `page` is where the caller was going. */

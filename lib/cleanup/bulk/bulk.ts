@@ -1,11 +1,21 @@
 import { randomBytes } from "node:crypto";
 import { knownRow } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
+import { actorMay } from "@/lib/environments/permit";
 import type { BulkAction, BulkItem, BulkList, BulkRequest } from "@/lib/model/bulk";
 import { DNS_LABEL } from "@/lib/projects/names";
 import { inParallel } from "@/lib/stack/concurrency";
 import { isOpen, runBulk } from "./run";
-import { createBulk, leaseOf, listBulks, markStopped, presentBulk, readBulk, type StoredBulk } from "./stored";
+import {
+  createBulk,
+  leaseOf,
+  listBulks,
+  markStopped,
+  noSuchBulk,
+  presentBulk,
+  readBulk,
+  type StoredBulk,
+} from "./stored";
 
 async function subjectOf(context: Context, name: string): Promise<Pick<BulkItem, "project" | "branch">> {
   const known = context.index?.view(name)?.head ?? knownRow(context, name);
@@ -47,12 +57,17 @@ export async function startBulk(context: Context, { items: reviewed, ...request 
   return started;
 }
 
+/** With only the environments that the actor may see. */
+function inSight({ actor }: Context, bulk: StoredBulk): StoredBulk {
+  return { ...bulk, items: bulk.items.filter((item) => actorMay(actor, "read", item)) };
+}
+
 /** One that a command line began, and did not live to finish, has ended where it stood. */
 async function settled(context: Context, bulk: StoredBulk): Promise<BulkAction> {
   if (bulk.served) return presentBulk(bulk);
   // The command exits once it sees the end, and must have given up its Lease by then.
   if (await context.store.isLocked(leaseOf(bulk.id))) return presentBulk({ ...bulk, endedAt: null });
-  const last = await readBulk(context, bulk.id);
+  const last = inSight(context, await readBulk(context, bulk.id));
   const detail = "The command that ran this action was interrupted.";
   const items = last.items.map((item) =>
     isOpen(item)
@@ -63,11 +78,14 @@ async function settled(context: Context, bulk: StoredBulk): Promise<BulkAction> 
 }
 
 export async function bulkAction(context: Context, id: string): Promise<BulkAction> {
-  return settled(context, await readBulk(context, id));
+  const bulk = inSight(context, await readBulk(context, id));
+  if (bulk.items.length === 0) throw noSuchBulk(id);
+  return settled(context, bulk);
 }
 
 export async function bulkActions(context: Context): Promise<BulkList> {
-  const actions = await inParallel(await listBulks(context), (bulk) => settled(context, bulk));
+  const seen = (await listBulks(context)).map((bulk) => inSight(context, bulk)).filter(({ items }) => items.length > 0);
+  const actions = await inParallel(seen, (bulk) => settled(context, bulk));
   return { items: actions.map(({ items, ...summary }) => summary) };
 }
 

@@ -53,7 +53,11 @@ function decodeBulk(stored: KubeObject | undefined): StoredBulk | undefined {
 export async function readBulk(place: Place, id: string): Promise<StoredBulk> {
   const bulk = /^[0-9a-f]{12}$/.test(id) ? decodeBulk(await place.cluster.get(refFor(place, id))) : undefined;
   if (bulk) return bulk;
-  throw new OffshootError({
+  throw noSuchBulk(id);
+}
+
+export function noSuchBulk(id: string): OffshootError {
+  return new OffshootError({
     class: "not-found",
     code: "no-bulk-action",
     message: `There is no bulk action ${JSON.stringify(id.slice(0, 50))}.`,

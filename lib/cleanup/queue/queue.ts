@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { surveyOf, withSurvey } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
 import { borrowIndex } from "@/lib/environments/indexed";
+import { sightOf } from "@/lib/environments/permit";
 import { settleTeardown } from "@/lib/environments/settle";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { ages, type Queue, type QueueItem, type QueueQuery, type Total } from "@/lib/model/cleanup";
@@ -71,7 +72,10 @@ async function read(
     return await withSurvey({ ...context, index }, async (survey) => {
       const refreshed = survey.refresh(freshMs);
       await (standing ? Promise.race([refreshed, sleep(patienceMs, undefined, { ref: false })]) : refreshed);
-      return { all: queueItems(context, index, survey), warnings: survey.warnings };
+      const all = queueItems(context, index, survey);
+      const sees = sightOf(context.actor);
+      // A warning may be about any project.
+      return sees ? { all: all.filter(sees), warnings: [] } : { all, warnings: survey.warnings };
     });
   } finally {
     close();

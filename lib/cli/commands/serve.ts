@@ -13,14 +13,18 @@ export function addServe(program: Command, { terminal, signal }: Invocation): vo
     .command("serve")
     .description("Run the dashboard for your own cluster")
     .option("--port <port>", portHelp, port)
-    .option("--host <host>", "the address to listen on (loopback)", filled)
+    .option("--host <host>", "the address to listen on; any but loopback needs signIn", filled)
     .action(async (flags: { port?: number; host?: string }) => {
       const { config, context, kubeconfig } = program.opts<GlobalOptions>();
       const { serve } = await import("@/lib/server/serve");
       const server = await serve({ port: flags.port, host: flags.host, config, context, kubeconfig });
       // Anywhere else, standard error is the log, and each of its lines is JSON.
       if (process.stderr.isTTY)
-        terminal.note(null, () => ["Offshoot is running. Open this link, which signs you in. Ctrl-C stops it."]);
+        terminal.note(server.callback ?? null, (callback) => [
+          callback
+            ? `Offshoot is running. Its redirect URI at the identity provider is ${callback}`
+            : "Offshoot is running. Open this link, which signs you in. Ctrl-C stops it.",
+        ]);
       terminal.answer({ address: server.address }, ({ address }) => [address]);
       if (!signal.aborted) await once(signal, "abort");
       await server.close();

@@ -1,19 +1,22 @@
 import type { Logger } from "pino";
-import type { Credentials } from "@/lib/access/credentials";
+import type { Caller, Credentials, Proof } from "@/lib/access/credentials";
+import { notAllowed } from "@/lib/environments/permit";
+import { hasAnyRole } from "@/lib/model/access";
 import { OffshootError, toOffshootError, type ErrorDocument } from "@/lib/model/error";
-import type { Actor } from "@/lib/model/service";
 import { loggable } from "@/lib/server/log";
+import { ADDRESS_HEADER } from "@/lib/server/runtime";
 import type { ServedOffshoot } from "@/lib/server/served";
 import type { Receiver } from "@/lib/sync/sync";
 import { errorDocument, errorResponse } from "./error-document";
 import { eventStream } from "./event-stream";
+import { whileEntitled } from "./lasting";
 import type { Exchange, Route } from "./route";
 import { routes } from "./routes";
 import { answerDelivery, webhookProject } from "./webhook";
 
 interface Api {
   credentials: Credentials;
-  offshootFor(actor: Actor): ServedOffshoot;
+  offshootFor(caller: Caller): ServedOffshoot;
   receive: Receiver;
   log: Logger;
   /** Aborts when the server stops. */
@@ -65,22 +68,32 @@ async function* unlessStopped(events: AsyncIterable<object>, lifetime: AbortSign
 }
 
 /** The caller is identified before anything else, so no route can forget to, and a stranger learns nothing. */
-export async function answer(api: Api, request: Request, session: Actor | undefined): Promise<Response> {
+export async function answer(api: Api, request: Request, session: unknown): Promise<Response> {
   const explain = (error: unknown): ErrorDocument => {
     if (toOffshootError(error).class === "internal" && !request.signal.aborted) {
       api.log.error({ path: new URL(request.url).pathname, error: loggable(error) }, "A request failed");
     }
     return errorDocument(error);
   };
+  const address = request.headers.get(ADDRESS_HEADER) ?? "";
   try {
     // A delivery has no caller. It proves itself with its project's secret.
     const project = webhookProject(request.method, new URL(request.url).pathname);
-    if (project !== undefined) return await answerDelivery(api.receive, project, request);
+    if (project !== undefined) {
+      return await answerDelivery(api.receive, project, request).catch((error: OffshootError) => {
+        if (error.class === "unauthenticated") api.credentials.throttle.failed(address, "delivery");
+        throw error;
+      });
+    }
+    const proof: Proof = { authorization: request.headers.get("authorization"), session, address };
+    const caller = await api.credentials.require(proof);
+    if (!hasAnyRole(caller.rights)) throw notAllowed(`${caller.name} has no role in any project.`);
+    const entitlement = { caller, again: () => api.credentials.again(proof), ended: new AbortController() };
     const response = await dispatch({
       request,
-      offshoot: api.offshootFor(api.credentials.require(request.headers.get("authorization"), session)),
-      signal: request.signal,
-      stream: (events) => eventStream(unlessStopped(events, api.lifetime), explain),
+      offshoot: api.offshootFor(caller),
+      signal: AbortSignal.any([request.signal, entitlement.ended.signal]),
+      stream: (events) => eventStream(unlessStopped(whileEntitled(events, entitlement), api.lifetime), explain),
     });
     if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
     return response;

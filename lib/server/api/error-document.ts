@@ -1,5 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { errorStatus, toOffshootError, type ErrorDocument } from "@/lib/model/error";
+import { limits } from "@/lib/model/limits";
 
 export const PROBLEM_JSON = "application/problem+json";
 
@@ -19,10 +20,15 @@ export function errorDocument(error: unknown, status?: number): ErrorDocument {
   };
 }
 
+export function errorHeaders({ status }: ErrorDocument): Record<string, string> {
+  return {
+    "content-type": PROBLEM_JSON,
+    "cache-control": "no-store",
+    ...(status === 401 && { "www-authenticate": 'Bearer realm="Offshoot"' }),
+    ...(status === 429 && { "retry-after": String(limits.throttleSeconds) }),
+  };
+}
+
 export function errorResponse(document: ErrorDocument, headers: Record<string, string> = {}): Response {
-  const challenge = document.status === 401 && { "www-authenticate": 'Bearer realm="Offshoot"' };
-  return Response.json(document, {
-    status: document.status,
-    headers: { "content-type": PROBLEM_JSON, "cache-control": "no-store", ...challenge, ...headers },
-  });
+  return Response.json(document, { status: document.status, headers: { ...errorHeaders(document), ...headers } });
 }

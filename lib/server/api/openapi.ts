@@ -1,4 +1,5 @@
 import { z } from "zod";
+import * as access from "@/lib/model/access";
 import * as activity from "@/lib/model/activity";
 import * as brake from "@/lib/model/brake";
 import * as environment from "@/lib/model/environment";
@@ -15,10 +16,12 @@ import * as request from "@/lib/model/request";
 import * as runEvent from "@/lib/model/run-event";
 import * as service from "@/lib/model/service";
 import * as stream from "@/lib/model/stream";
+import * as token from "@/lib/model/token";
 import { PROBLEM_JSON } from "./error-document";
 import type { Route } from "./route";
 
 const model = [
+  access,
   activity,
   brake,
   environment,
@@ -35,6 +38,7 @@ const model = [
   runEvent,
   service,
   stream,
+  token,
 ];
 
 /** Each shape of the model is a component, under the name that the code has for it. */

@@ -6,6 +6,7 @@ import { openApiDocument } from "./openapi";
 import { readRoutes } from "./read-routes";
 import { route, type Route } from "./route";
 import { sleepRoutes } from "./sleep-routes";
+import { tokenRoutes } from "./token-routes";
 import { webhookRoute } from "./webhook";
 import { writeRoutes } from "./write-routes";
 
@@ -16,6 +17,7 @@ export const routes: Route[] = [
   ...expiryRoutes,
   ...cleanupRoutes,
   ...forgeRoutes,
+  ...tokenRoutes,
   route({
     id: "openapi",
     method: "GET",

@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { branchOf } from "@/lib/model/forge";
+import { githubApiAddress } from "@/lib/projects/forge-config";
 import { branchOfRef, CommitId, isSameSecret, WebAddress, type Delivery, type Forge } from "./forge";
 import { githubApi, PullRequest, runState } from "./github-api";
 
@@ -68,9 +69,6 @@ export const github: Forge = {
     ...readEvent(headers.get("x-github-event") ?? "Unnamed event", payload),
     repository: Envelope.parse(payload).repository?.full_name,
   }),
-  apiAddress(url) {
-    const host = new URL(url).hostname.replace(/^(www|ssh)\.(?=github\.com$)/, "");
-    return host === "github.com" || host.endsWith(".ghe.com") ? `https://api.${host}` : `${url}/api/v3`;
-  },
+  apiAddress: githubApiAddress,
   api: githubApi,
 };

@@ -11,7 +11,7 @@ let server: TestServer;
 let cookie: string;
 
 beforeAll(async () => {
-  server = await startServer({ config: project.config, env: { OFFSHOOT_LOG_LEVEL: "debug" } });
+  server = await startServer({ config: project.config, env: { OFFSHOOT_LOG_LEVEL: "debug", OFFSHOOT_PROXIES: "1" } });
   cookie = await cookieFrom(server.link);
 });
 afterAll(async () => {
@@ -38,12 +38,14 @@ describe("a caller who is not signed in", () => {
       { cookie: `${cookie.split("=")[0]}=made-up` },
       { cookie, authorization: "Bearer wrong" },
     ];
-    for (const [method, path] of [...routes, ["GET", "/no-such-route"], ["PUT", "/plans"]]) {
-      for (const headers of strangers) {
+    for (const [position, [method, path]] of [...routes, ["GET", "/no-such-route"], ["PUT", "/plans"]].entries()) {
+      for (const credentials of strangers) {
+        // From one address, the failures would soon be refused for their number.
+        const headers = { ...credentials, "x-forwarded-for": `192.0.2.${position}` };
         const response = await fetch(`${server.origin}/api/v1${path}`, { method, headers });
         expect(response.status, `${method} ${path} with ${Object.keys(headers)}`).toBe(401);
         expect(response.headers.get("www-authenticate")).toMatch(/^Bearer/);
-        expect((await response.json()).fix).toContain("link");
+        expect((await response.json()).fix).toContain(path!.startsWith("/webhooks/") ? "secret" : "link");
       }
     }
   });

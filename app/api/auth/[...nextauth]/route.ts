@@ -1,36 +1,42 @@
-import NextAuth, { type NextAuthOptions } from "next-auth";
-import Credentials from "next-auth/providers/credentials";
-import type { NextRequest } from "next/server";
-import { cookie, SESSION_SECONDS } from "@/app/api/auth/session-cookie";
+import NextAuth from "next-auth";
+import { NextRequest } from "next/server";
+import { authOptions } from "@/app/api/auth/options";
+import { cookie, sessionCaller, sessionIn } from "@/app/api/auth/session-cookie";
+import { countFailure, readForm } from "@/app/api/auth/strangers";
+import { toOffshootError } from "@/lib/model/error";
 import { runtime } from "@/lib/server/runtime";
 
-/** Made for each request, because the secret and the cookies' names are known only at run time. */
-function options(): NextAuthOptions {
-  const link = Credentials({
-    id: "token",
-    name: "Sign-in link",
-    credentials: { token: { type: "password" } },
-    authorize(given) {
-      const actor = runtime().signInByLink(String(given?.token));
-      return actor ? { id: actor.name, name: actor.name } : null;
-    },
-  });
-  return {
-    providers: [link],
-    secret: runtime().session.secret,
-    session: { strategy: "jwt", maxAge: SESSION_SECONDS },
-    cookies: { sessionToken: cookie("session"), csrfToken: cookie("csrf"), callbackUrl: cookie("callback") },
-    pages: { signIn: "/sign-in", error: "/sign-in" },
-    logger: {
-      // A cookie that has run out is no fault of the server, and its address comes from the checked Host header.
-      error: (code) => (code === "JWT_SESSION_ERROR" ? undefined : runtime().log.error({ code }, "A sign-in failed")),
-      warn: (code) => runtime().log.debug({ code }, "next-auth warns"),
-    },
-  };
-}
+/** Those that are left out would let a stranger write to the log, or show pages of next-auth's own. */
+const actions = {
+  GET: ["providers", "csrf", "session", "signin", "callback", "error"],
+  POST: ["signin", "signout"],
+};
 
-function handle(request: NextRequest, context: { params: Promise<{ nextauth: string[] }> }): Promise<Response> {
-  return NextAuth(request, context, options());
+async function handle(request: NextRequest, context: { params: Promise<{ nextauth: string[] }> }): Promise<Response> {
+  const { doorway } = runtime();
+  const [action = ""] = (await context.params).nextauth;
+  const { url, headers } = request;
+  const method = request.method === "POST" ? "POST" : "GET";
+  if (!actions[method].includes(action)) return new Response(null, { status: 404 });
+  if (action === "session" && !(await sessionCaller(request.cookies))) return Response.json({});
+
+  const needsProvider = ["providers", "signin", "callback"].includes(action);
+  const endpoints = needsProvider ? await doorway.provider?.endpoints().catch(() => undefined) : undefined;
+  const body = method === "POST" ? await readForm(request) : undefined;
+  const options = authOptions(endpoints);
+  const answer: Response = await NextAuth(new NextRequest(url, { method, headers, body }), context, options);
+  const setsSession = answer.headers.getSetCookie().some((set) => set.startsWith(cookie("session").name));
+
+  if (action === "callback" && !setsSession) return countFailure(request, url) ?? answer;
+  if (action !== "signout" || !setsSession) return answer;
+  return doorway.signOut(await sessionIn(request.cookies)).then(
+    () => answer,
+    // The cookie goes in any case. Only a copy of it would go on working.
+    (error: unknown) => {
+      runtime().log.warn({ reason: toOffshootError(error).message }, "A sign-out could not be stored");
+      return answer;
+    },
+  );
 }
 
 export { handle as GET, handle as POST };

@@ -1,0 +1,59 @@
+"use client";
+import { LogIn, LogOut } from "lucide-react";
+import { signIn, signOut } from "next-auth/react";
+import { useEffect, useState, type ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+
+export async function leave(): Promise<void> {
+  await signOut({ redirect: false });
+  location.replace("/sign-in");
+}
+
+interface SignInProps {
+  provider: { type: string; name: string };
+  /** Where to go afterwards. */
+  page: string;
+  origin: string | undefined;
+  label?: string;
+}
+
+function useBusy(): [boolean, (work: () => Promise<unknown>) => void] {
+  const [busy, setBusy] = useState(false);
+  useEffect(() => {
+    // Back brings the page up as it was left.
+    const reset = (): void => setBusy(false);
+    addEventListener("pageshow", reset);
+    return () => removeEventListener("pageshow", reset);
+  }, []);
+  return [
+    busy,
+    (work) => {
+      setBusy(true);
+      // Loading the page again shows whatever is wrong with the server.
+      work().catch(() => location.reload());
+    },
+  ];
+}
+
+export function SignInButton({ provider, page, origin, label }: SignInProps): ReactNode {
+  const [busy, run] = useBusy();
+  useEffect(() => {
+    // The provider sends people back to this one address, and their cookies have to be there.
+    if (origin && origin !== location.origin) location.replace(origin + location.pathname + location.search);
+  }, [origin]);
+  const start = (): void => run(() => signIn(provider.type, { callbackUrl: page }));
+  return (
+    <Button look="primary" icon={LogIn} autoFocus busy={busy} className="w-full" onClick={start}>
+      <span className="truncate">{label ?? `Sign in with ${provider.name}`}</span>
+    </Button>
+  );
+}
+
+export function SignOutButton(): ReactNode {
+  const [busy, run] = useBusy();
+  return (
+    <Button icon={LogOut} busy={busy} className="w-full" onClick={() => run(leave)}>
+      Sign out
+    </Button>
+  );
+}

@@ -1,0 +1,19 @@
+import { useOffline, useOverview } from "@/components/data/live";
+import { whyNot, whyNowhere, type Deed, type Subject } from "@/lib/model/access";
+import { originOf } from "@/lib/model/cleanup";
+
+/** Why the caller's role does not allow this, if it does not. With no subject, any one project will do. */
+export function useDenial(deed: Deed, subject?: Subject): string | undefined {
+  const { rights } = useOverview();
+  return subject ? whyNot(rights, deed, subject) : whyNowhere(rights, deed);
+}
+
+/** The same, or else that the connection is lost. */
+export function useRefusal(deed: Deed, subject?: Subject): string | undefined {
+  const offline = useOffline();
+  return useDenial(deed, subject) ?? offline;
+}
+
+export function useTeardownRefusal(environment: (Subject & { name: string }) | undefined): string | undefined {
+  return useRefusal(originOf(environment?.name ?? "") === "managed" ? "teardown" : "cleanUp", environment);
+}

@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { OffshootError } from "@/lib/model/error";
+import type { SignInConfig } from "@/lib/projects/access-config";
+
+const TIMEOUT_MS = 10_000;
+
+/** What an OAuth client needs to know of a provider. */
+export interface Endpoints {
+  issuer: string;
+  authorization: string;
+  token: string;
+  /** These two are OpenID Connect's, which GitHub does not speak. */
+  userinfo?: string;
+  keys?: string;
+  scope: string;
+  secretIn: "client_secret_basic" | "client_secret_post";
+  algorithm?: string;
+}
+
+const Address = z.url({ protocol: /^https?$/ });
+const Words = z.array(z.string()).nullish();
+const Discovery = z.object({
+  issuer: z.string(),
+  authorization_endpoint: Address,
+  token_endpoint: Address,
+  userinfo_endpoint: Address.nullish(),
+  jwks_uri: Address,
+  scopes_supported: Words,
+  token_endpoint_auth_methods_supported: Words,
+  id_token_signing_alg_values_supported: Words,
+});
+
+function providerError(message: string, fix: string): OffshootError {
+  return new OffshootError({ class: "unavailable", code: "provider-failed", message, fix });
+}
+
+export async function askProvider<T>(
+  address: string,
+  shape: z.ZodType<T>,
+  headers: Record<string, string> = {},
+): Promise<{ value: T; headers: Headers }> {
+  const fix = "Check signIn.url in offshoot.yaml, and that the server reaches it.";
+  const request = { headers: { accept: "application/json", ...headers }, signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const response = await fetch(address, request).catch((error: Error) => {
+    const reason = error.cause instanceof Error ? error.cause.message : error.message;
+    const advice = /certificate/i.test(reason) ? " Name a private authority's file in NODE_EXTRA_CA_CERTS." : "";
+    throw providerError(`${address} cannot be reached: ${reason || "no answer"}.`, fix + advice);
+  });
+  const parsed = shape.safeParse(await response.json().catch(() => undefined));
+  if (response.ok && parsed.success) return { value: parsed.data, headers: response.headers };
+  const answer = response.ok ? "with something that is not the expected document" : `with ${response.status}`;
+  throw providerError(`${address} answered ${answer}.`, fix);
+}
+
+export function clientSecretOf({ clientSecretEnv }: SignInConfig): string {
+  const secret = process.env[clientSecretEnv]?.trim();
+  if (secret) return secret;
+  throw new OffshootError({
+    class: "invalid",
+    code: "no-client-secret",
+    message: `${clientSecretEnv} is not set, and signIn.clientSecretEnv names it.`,
+    fix: "Set it to the secret that the identity provider gave for this client.",
+  });
+}
+
+export async function endpointsOf({ type, url, scopes }: SignInConfig): Promise<Endpoints> {
+  if (type === "github") {
+    const issuer = `${url}/login/oauth`;
+    const addresses = { issuer, authorization: `${issuer}/authorize`, token: `${issuer}/access_token` };
+    return { ...addresses, scope: "read:org user:email", secretIn: "client_secret_post" };
+  }
+  const { value: found } = await askProvider(`${url}/.well-known/openid-configuration`, Discovery);
+  if (found.issuer.replace(/\/+$/, "") !== url) {
+    const message = `The provider at ${url} calls itself ${JSON.stringify(found.issuer.slice(0, 200))}.`;
+    throw providerError(message, "Write exactly its issuer in signIn.url. One that serves many tenants will not do.");
+  }
+  const groups = type === "oidc" && found.scopes_supported?.includes("groups") ? ["groups"] : [];
+  const algorithms = found.id_token_signing_alg_values_supported?.filter((name) => /^(RS|PS|ES|Ed)/.test(name));
+  const takesBasic = found.token_endpoint_auth_methods_supported?.includes("client_secret_basic") ?? true;
+  return {
+    issuer: found.issuer,
+    authorization: found.authorization_endpoint,
+    token: found.token_endpoint,
+    userinfo: found.userinfo_endpoint ?? undefined,
+    keys: found.jwks_uri,
+    scope: [...new Set(["openid", ...(scopes ?? ["email", "profile", ...groups])])].join(" "),
+    secretIn: takesBasic ? "client_secret_basic" : "client_secret_post",
+    algorithm: algorithms?.includes("RS256") ? "RS256" : algorithms?.[0],
+  };
+}
+
+/** Throws what would keep people from signing in, as far as that shows without one of them trying. */
+export async function checkProvider(signIn: SignInConfig): Promise<void> {
+  clientSecretOf(signIn);
+  await endpointsOf(signIn);
+}

@@ -1,0 +1,93 @@
+import { createHash, randomBytes } from "node:crypto";
+import type { Cluster } from "@/lib/kube/cluster";
+import { parseDuration } from "@/lib/model/duration";
+import { OffshootError } from "@/lib/model/error";
+import type { Actor, Clock } from "@/lib/model/service";
+import {
+  DEFAULT_TOKEN_LIFE,
+  LONGEST_TOKEN_LIFE,
+  Token,
+  TokenRequest,
+  type NewToken,
+  type TokenList,
+} from "@/lib/model/token";
+import type { Projects } from "@/lib/projects/projects";
+import { readAccess, updateAccess } from "@/lib/store/access";
+import type { Store } from "@/lib/store/store";
+
+const MOST_TOKENS = 200;
+/** An expired token stays this long, so that whoever still sends it is told why it fails. */
+const KEPT_EXPIRED_MS = parseDuration("30d");
+
+/** The prefix lets a secret scanner find one that has leaked. */
+export const TOKEN_SHAPE = /^offshoot_[0-9a-f]{64}$/;
+
+interface Keeper {
+  cluster: Cluster;
+  store: Store;
+  projects: Projects;
+  clock: Clock;
+  actor: Actor;
+}
+
+/** A token has 256 random bits, so a fast hash is enough. */
+export function sha256(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}
+
+function badToken(message: string, fix: string): OffshootError {
+  return new OffshootError({ class: "invalid", code: "bad-token-request", message, fix });
+}
+
+export function noSuchToken(id: string): OffshootError {
+  return new OffshootError({
+    class: "not-found",
+    code: "no-such-token",
+    message: `There is no API token ${JSON.stringify(id.slice(0, 50))}.`,
+    fix: "See which there are with `offshoot token list`.",
+  });
+}
+
+export async function listTokens(keeper: Keeper): Promise<TokenList> {
+  return { items: (await readAccess(keeper)).tokens.map((stored) => Token.parse(stored)) };
+}
+
+export async function createToken(keeper: Keeper, request: TokenRequest): Promise<NewToken> {
+  const { name, role, projects, expiresIn = DEFAULT_TOKEN_LIFE } = request;
+  if (!TokenRequest.shape.name.safeParse(name).success) {
+    const fix = "Use up to 40 letters, digits, dots, hyphens and underscores, such as shop-pipeline.";
+    throw badToken(`${JSON.stringify(name.slice(0, 50))} cannot be a token's name.`, fix);
+  }
+  const life = parseDuration(expiresIn);
+  if (life > parseDuration(LONGEST_TOKEN_LIFE)) {
+    throw badToken(`A token lasts at most ${LONGEST_TOKEN_LIFE}.`, "Make a new one of the same name before it ends.");
+  }
+  for (const project of projects ?? []) keeper.projects.require(project);
+
+  const now = keeper.clock.now();
+  const secret = `offshoot_${randomBytes(32).toString("hex")}`;
+  const token: Token = {
+    ...{ id: randomBytes(4).toString("hex"), name, role, projects: projects ? [...new Set(projects)] : null },
+    createdBy: keeper.actor.name,
+    createdAt: new Date(now).toISOString(),
+    expiresAt: new Date(now + life).toISOString(),
+  };
+  // This makes the control namespace, if nothing has yet.
+  await keeper.store.key();
+  await updateAccess(keeper, (access) => {
+    const kept = access.tokens.filter(({ expiresAt }) => Date.parse(expiresAt) + KEPT_EXPIRED_MS > now);
+    if (kept.length >= MOST_TOKENS) {
+      throw badToken(`There are ${MOST_TOKENS} API tokens, which is the limit.`, "Revoke those that nothing uses.");
+    }
+    return { ...access, tokens: [{ ...token, sha256: sha256(secret) }, ...kept] };
+  });
+  return { ...token, secret };
+}
+
+/** Gives the token that is gone. */
+export async function revokeToken(keeper: Keeper, id: string): Promise<Token> {
+  const token = (await listTokens(keeper)).items.find((each) => each.id === id);
+  if (!token) throw noSuchToken(id);
+  await updateAccess(keeper, (access) => ({ ...access, tokens: access.tokens.filter((each) => each.id !== id) }));
+  return token;
+}

@@ -1,0 +1,33 @@
+import { isDeepStrictEqual } from "node:util";
+import { RECHECK_MS, type Caller } from "@/lib/access/credentials";
+import { OffshootError } from "@/lib/model/error";
+
+/** Clients connect again after this class of error, and then get what their new rights allow. */
+function rightsChanged(): OffshootError {
+  const message = "Your roles have changed, so this stream has ended.";
+  return new OffshootError({ class: "unavailable", code: "rights-changed", message, fix: "Open it again." });
+}
+
+/** Passes events on for as long as the caller is who they were. `ended` is aborted with the reason when they are not. */
+export async function* whileEntitled(
+  events: AsyncIterable<object>,
+  { caller, again, ended }: { caller: Caller; again(): Promise<Caller>; ended: AbortController },
+): AsyncGenerator<object> {
+  const timer = setInterval(() => {
+    again().then(
+      ({ rights }) => isDeepStrictEqual(rights, caller.rights) || ended.abort(rightsChanged()),
+      (error: unknown) => ended.abort(error),
+    );
+  }, RECHECK_MS).unref();
+  try {
+    for await (const event of events) {
+      if (ended.signal.aborted) break;
+      yield event;
+    }
+  } catch (error) {
+    if (!ended.signal.aborted) throw error;
+  } finally {
+    clearInterval(timer);
+  }
+  ended.signal.throwIfAborted();
+}
