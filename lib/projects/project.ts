@@ -3,13 +3,14 @@ import { z } from "zod";
 import { Duration } from "@/lib/model/duration";
 import type { ProjectInfo } from "@/lib/model/project";
 import { RolesConfig, SignInConfig } from "./access-config";
+import { AllowConfig } from "./allow-config";
 import { CapsConfig } from "./caps-config";
 import { complain, listOf, mapOf, readBoolean, section, textThat } from "./config-fields";
 import { CopyList } from "./copy";
 import { checkRuleProjects, DiscoverConfig, StaleConfig } from "./discover";
 import { ExpiryConfig } from "./expiry-config";
 import { checkForge, ForgeConfig } from "./forge-config";
-import { Address, HelmConfig } from "./helm-config";
+import { HelmConfig } from "./helm-config";
 import { DNS_LABEL } from "./names";
 import { builtInVariables, ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
 import { checkPolicies, PolicyConfig } from "./policy-config";
@@ -114,11 +115,7 @@ const ProjectConfig = section({
   policies: PolicyConfig.optional(),
   parameters: mapOf(ParameterName, ParameterConfig),
   copy: CopyList,
-  allow: section({
-    kinds: listOf(Text).default([]),
-    namespaces: listOf(Namespace).default([]),
-    addresses: listOf(Address).optional(),
-  }).prefault({}),
+  allow: AllowConfig.prefault({}),
   consent: section({ replace: Replace.default(false) }).prefault({}),
   waitForImage: Time.optional(),
   timeout: Time.optional(),

@@ -211,6 +211,24 @@ test.concurrent("a push that needs consent, or is blocked, changes nothing and w
   await eventually(async () => expect(await shop.pending()).toEqual([]));
 });
 
+const confined = site.shop("gitlab", { poll, deployOn: "push" }, { allow: { podSecurity: ["hostPort"] } });
+
+test.concurrent("a push, like a request, reaches no further than the project's `allow`", async () => {
+  const shop = confined;
+  await shop.deliver(shop.forge.open(shop.forge.push("feature").branch));
+  const { environment, commit } = await shop.deploy({ branch: "feature" });
+  const privileged = workload("nginx:1.27", "securityContext: {privileged: true}");
+  await shop.deliver(shop.forge.push("feature", { "web.yaml": privileged }));
+  await shop.becomes(environment, { commit, pending: { reason: "blocked" } });
+  await expect(shop.deploy({ branch: "feature" })).rejects.toMatchObject({
+    problems: [{ file: "web.yaml", line: 11, fix: expect.stringContaining("add privileged to allow.podSecurity") }],
+  });
+  const permitted = workload("nginx:1.27", "ports: [{containerPort: 80, hostPort: 18080}]");
+  const push = shop.forge.push("feature", { "web.yaml": permitted });
+  await shop.deliver(push);
+  await shop.becomes(environment, { commit: push.commit });
+});
+
 const secretMissing = workload("nginx:1.27", "imagePullPolicy: Always, envFrom: [{secretRef: {name: absent}}]");
 const outage = site.shop(
   "github",
