@@ -32,6 +32,7 @@ const help: Record<string, string> = {
   caps: "How many environments there may be, in all and for one person.",
   policies: "A ResourceQuota, LimitRange and NetworkPolicy for each environment's namespace.",
   parameters: "Variables that the launch form asks for, by name. Manifests read them as ${NAME}.",
+  defaultEnv: "For a secret: the name of the environment variable that holds its default.",
   copy: "Secrets and ConfigMaps to copy into each environment, such as secret/registry-login.",
   allow: "What the manifests may do beyond their environment. Each refusal names the entry that permits it.",
   "allow.podSecurity": "The controls of the Pod Security baseline that pods may break, such as hostPath.",
