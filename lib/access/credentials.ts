@@ -1,4 +1,5 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { everyRight, type Rights } from "@/lib/model/access";
 import { OffshootError } from "@/lib/model/error";
 import type { Actor, Clock } from "@/lib/model/service";
@@ -102,7 +103,8 @@ export class Credentials {
       if (held && !this.adminAddresses.has(address)) throw tooManyFailures();
       this.adminAddresses.add(address);
     }
-    return this.byToken(token, held ? RECHECK_MS : 0).catch((error: OffshootError) => {
+    const identified = held ? this.sparingly(token) : this.byToken(token, 0);
+    return identified.catch((error: OffshootError) => {
       if (error.class === "unauthenticated") this.throttle.failed(address, sha256(token));
       throw error;
     });
@@ -115,6 +117,15 @@ export class Credentials {
     const caller = await this.bySession(session);
     if (caller) return caller;
     throw this.refusal("not-signed-in", "You are not signed in.");
+  }
+
+  /** Strangers' tokens share one read a second. One that is newer than that read waits for the next. */
+  private sparingly(token: string): Promise<Caller> {
+    return this.byToken(token, RECHECK_MS).catch(async (error: unknown) => {
+      if (!TOKEN_SHAPE.test(token)) throw error;
+      await sleep(RECHECK_MS * 1.1);
+      return this.byToken(token, RECHECK_MS);
+    });
   }
 
   private isAdmin(token: string): boolean {
