@@ -14,9 +14,12 @@ export function complain(context: z.RefinementCtx, path: PropertyKey[], message:
 }
 
 export function textThat(passes: (text: string) => boolean, what: string, fix: string): z.ZodString {
-  return z.string().superRefine((text, context) => {
-    if (!passes(text)) complain(context, [], `is ${JSON.stringify(text)}, which is not ${what}`, { fix });
-  });
+  return z
+    .string()
+    .superRefine((text, context) => {
+      if (!passes(text)) complain(context, [], `is ${JSON.stringify(text)}, which is not ${what}`, { fix });
+    })
+    .meta({ expects: what });
 }
 
 export function readBoolean(text: string): boolean | undefined {
@@ -40,7 +43,7 @@ function keysOf(value: unknown): string[] {
 }
 
 /** Zod skips a refinement once a field has failed. These run anyway, so that every fault is reported at once. */
-export const always = { when: (): boolean => true };
+const always = { when: (): boolean => true };
 
 /** A map whose keys the user chooses. */
 export function mapOf<Value>(key: z.ZodString, value: z.ZodType<Value>): z.ZodType<Record<string, Value>> {

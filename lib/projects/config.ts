@@ -82,8 +82,8 @@ function anchored(source: Project["source"], folder: string): Project["source"] 
 export type Settings = Omit<z.output<typeof Config>, "projects"> & { projects: Project[] };
 
 /** Throws `bad-config`, with every fault of the file as a problem. */
-export async function readConfig(file: string): Promise<Settings> {
-  const document = readYaml(await readText(file), file);
+export async function readConfig(file: string, bytes?: Buffer): Promise<Settings> {
+  const document = readYaml(bytes ? decodeText(bytes) : await readText(file), file);
   if (document.problems.length > 0 && document.value === undefined) throw refusal(file, document.problems);
   const parsed = Config.safeParse(document.value, { reportInput: true });
   const problems = [

@@ -8,7 +8,7 @@ const isNone = (text: string): boolean => /^(0+(ms|[smhdw])?|none|off|no|false)$
 /** In milliseconds. */
 const TimeOrNone = textThat(
   (text) => isNone(text) || Duration.safeParse(text).success,
-  "a duration",
+  "a duration or 0",
   "Write a number and a unit, such as 12h or 3d, or 0 for none.",
 ).transform((text) => (isNone(text) ? 0 : parseDuration(text)));
 

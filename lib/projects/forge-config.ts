@@ -13,6 +13,7 @@ export function oneOf<const Word extends string>(...words: Word[]): z.ZodType<Wo
       const fix = `${didYouMean(text, words)}Use one of: ${words.join(", ")}.`;
       complain(context, [], `is ${JSON.stringify(text)}, which is not one of its choices`, { fix });
     })
+    .meta({ enum: words })
     .transform((text) => text as Word);
 }
 

@@ -67,6 +67,7 @@ export const ParameterConfig = section({
     `Use one of: ${types.options.join(", ")}.`,
   )
     .toLowerCase()
+    .meta({ enum: types.options })
     .pipe(types)
     .optional(),
   description: z.string().optional(),

@@ -1,49 +1,113 @@
 import { existsSync } from "node:fs";
-import { OffshootError } from "@/lib/model/error";
+import { isDeepStrictEqual } from "node:util";
+import { OffshootError, toOffshootError } from "@/lib/model/error";
 import type { Branch } from "@/lib/model/project";
 import { enumerate } from "@/lib/model/text";
 import { readConfig, type Settings } from "./config";
 import { DirectorySource } from "./directory-source";
-import type { DiscoverRule, StaleConfig } from "./discover";
-import type { ExpiryConfig } from "./expiry-config";
 import { GitSource } from "./git/source";
 import { Config, type Project } from "./project";
 import type { Checkout, RefNames, Source, Wanted } from "./source";
 import { didYouMean } from "./suggestion";
 
-/** The projects of one offshoot.yaml, and their sources. */
-export class Projects {
-  private readonly sources = new Map<string, Source>();
-  private readonly projects: Project[];
-  readonly expiry: ExpiryConfig;
-  readonly discover: DiscoverRule[];
-  readonly stale: StaleConfig;
+function usualFile(): string | undefined {
+  return ["offshoot.yaml", "offshoot.yml"].find((name) => existsSync(name));
+}
 
-  private constructor(readonly settings: Settings) {
-    this.projects = settings.projects;
-    this.expiry = settings.expiry;
-    this.discover = settings.discover;
-    this.stale = settings.stale;
-  }
+/** What a reload may not do to a server that is running. */
+function checkEdit(now: Settings, next: Settings, file: string): void {
+  if (isDeepStrictEqual(now.signIn, next.signIn)) return;
+  throw new OffshootError({
+    class: "invalid",
+    code: "needs-restart",
+    message: `signIn has changed in ${file}, and a server reads it only when it starts.`,
+    fix: "Start the server again, or put signIn back as it was.",
+  });
+}
+
+/** The projects of one offshoot.yaml, and their sources. Read it at the time of use, since a server reloads it. */
+export class Projects {
+  /** Why the file as it is now is not in use. */
+  error: OffshootError | undefined;
+  /** When the settings in use were read. */
+  loadedAt = Date.now();
+  private readonly sources = new Map<string, Source>();
+  private readonly listeners = new Set<() => void>();
+
+  private constructor(
+    private named: string | undefined,
+    private current: Settings,
+  ) {}
 
   /** With no file, takes ./offshoot.yaml if it is there, and else has no projects. */
-  static async load(file?: string): Promise<Projects> {
-    const found = file ?? ["offshoot.yaml", "offshoot.yml"].find((name) => existsSync(name));
-    return new Projects(found === undefined ? { ...Config.parse({}), projects: [] } : await readConfig(found));
+  static async load(file: string | undefined = usualFile()): Promise<Projects> {
+    return file === undefined ? Projects.none() : new Projects(file, await readConfig(file));
+  }
+
+  static none(): Projects {
+    return new Projects(undefined, { ...Config.parse({}), projects: [] });
+  }
+
+  /** A server that started without one takes up a file that is written later. */
+  get file(): string | undefined {
+    return (this.named ??= usualFile());
+  }
+
+  get settings(): Settings {
+    return this.current;
+  }
+
+  get expiry(): Settings["expiry"] {
+    return this.current.expiry;
+  }
+
+  get discover(): Settings["discover"] {
+    return this.current.discover;
+  }
+
+  get stale(): Settings["stale"] {
+    return this.current.stale;
+  }
+
+  /** Takes the file's new contents, or keeps the last good ones and sets `error`. It never rejects. */
+  async reload(bytes?: Buffer): Promise<void> {
+    const { file, current, error } = this;
+    if (file === undefined) return;
+    try {
+      const next = await readConfig(file, bytes);
+      checkEdit(current, next, file);
+      this.error = undefined;
+      if (!error && isDeepStrictEqual(current, next)) return;
+      // What is remembered about a project, such as its forge's requests, hangs on the object.
+      const projects = next.projects.map(
+        (each) => current.projects.find((old) => isDeepStrictEqual(old, each)) ?? each,
+      );
+      this.current = { ...next, projects };
+      this.loadedAt = Date.now();
+    } catch (cause) {
+      this.error = toOffshootError(cause);
+    }
+    for (const listener of this.listeners) listener();
+  }
+
+  /** Calls back after each edit, good or bad, until the returned function is called. */
+  onChange(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
   }
 
   all(): Project[] {
-    return this.projects;
+    return this.current.projects;
   }
 
   find(name: string): Project | undefined {
-    return this.projects.find((project) => project.name === name);
+    return this.all().find((project) => project.name === name);
   }
 
   require(name: string): Project {
     const project = this.find(name);
     if (project) return project;
-    const names = this.projects.map((other) => other.name);
+    const names = this.all().map((other) => other.name);
     throw new OffshootError({
       class: "not-found",
       code: "unknown-project",

@@ -3,6 +3,10 @@ import type { Installation } from "@/lib/environments/context";
 import { followCopies } from "@/lib/environments/copies";
 import { tendEnvironments } from "@/lib/environments/tend";
 import { LiveIndex } from "@/lib/live/live-index";
+import type { Settings } from "@/lib/projects/config";
+import { follow, followEach } from "@/lib/projects/follow";
+import type { Projects } from "@/lib/projects/projects";
+import { reloadOnChange } from "@/lib/projects/reload";
 import { startCleaning } from "./cleaning";
 import { loggable } from "./log";
 import { keepFresh } from "./refresh";
@@ -15,6 +19,12 @@ async function logOutages(index: LiveIndex, log: Logger, lifetime: AbortSignal):
     await index.until(() => index.error === undefined, lifetime);
     log.warn("The connection to the cluster is back");
   }
+}
+
+function logReload({ file, error }: Projects, log: Logger): void {
+  if (!error) return log.info({ file }, "The configuration was reloaded");
+  const problems = error.problems.map(({ line, message, fix }) => ({ line, message, fix }));
+  log.error({ file, error: loggable(error), problems }, "An edit is refused, so the last good configuration stays");
 }
 
 /** Loads the index, and starts what a server does by itself until `lifetime` aborts. */
@@ -39,11 +49,16 @@ export async function startWatching(
   tendEnvironments(installation, lifetime, (error) => {
     if (!lifetime.aborted) log.warn({ error: loggable(error) }, "An environment could not be tended");
   });
-  followCopies(installation, lifetime, (error) =>
-    log.warn({ error: loggable(error) }, "A copy cannot follow its source"),
+  const copies = (settings: Settings): unknown => settings.projects.map(({ name, copy }) => ({ name, copy }));
+  follow(projects, copies, lifetime, (signal) =>
+    followCopies(installation, signal, (error) =>
+      log.warn({ error: loggable(error) }, "A copy cannot follow its source"),
+    ),
   );
   void keepSleepRules(installation, log, lifetime);
-  for (const project of projects.all()) void keepFresh(projects, project, log, lifetime);
+  followEach(projects, lifetime, (project, signal) => void keepFresh(projects, project, log, signal));
   await startCleaning(installation, log, lifetime);
+  projects.onChange(() => logReload(projects, log));
+  void reloadOnChange(projects, lifetime);
   return installation;
 }

@@ -37,9 +37,10 @@ export class ProjectSync {
     this.reporter = new Reporter(worker.context, worker.forge, onError);
   }
 
-  async start(): Promise<void> {
+  /** When `signal` aborts it looks for no more work. A deploy that has begun goes on. */
+  async start(signal: AbortSignal = this.worker.context.signal): Promise<void> {
     const { context, forge } = this.worker;
-    const { index, signal } = context;
+    const { index } = context;
     for (const head of this.heads()) this.seen.set(head.name, { deploy: head.operations[0]?.id ?? "", shown: "" });
     const stopListening = index?.onChange((name) => this.changed(name));
     while (!signal.aborted) {

@@ -1,5 +1,6 @@
 import { contextFor, type Installation } from "@/lib/environments/context";
 import type { Receipt } from "@/lib/model/forge";
+import { followEach } from "@/lib/projects/follow";
 import { publicAddress } from "./addresses";
 import { UNATTENDED } from "./decide";
 import { forgeOf } from "./project-forge";
@@ -23,11 +24,14 @@ export function startSync({ installation, lifetime, begin, onError }: Host): Rec
   const context = contextFor(installation, UNATTENDED, lifetime);
   const report = (error: unknown): void => (lifetime.aborted ? undefined : onError(error));
   const syncs = new Map<string, ProjectSync>();
-  for (const project of installation.projects.all()) {
+  followEach(installation.projects, lifetime, (project, unchanged) => {
     const forge = forgeOf(project, installation.clock);
-    if (forge) syncs.set(project.name, new ProjectSync({ context, forge, begin }, report));
-  }
-  for (const sync of syncs.values()) sync.start().catch(report);
+    if (!forge) return;
+    const sync = new ProjectSync({ context, forge, begin }, report);
+    syncs.set(project.name, sync);
+    unchanged.addEventListener("abort", () => syncs.delete(project.name));
+    sync.start(unchanged).catch(report);
+  });
   return (project, headers, body) => {
     const sync = syncs.get(project);
     return sync ? receive(sync, headers, body) : Promise.reject(badDelivery());

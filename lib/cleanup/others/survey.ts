@@ -48,8 +48,6 @@ export function knownRow(context: Pick<Context, "index">, name: string): Environ
 /** What the cluster has that no record speaks of, in memory until the context's signal aborts. */
 export class Survey {
   readonly remotes: Remotes;
-  /** The teardowns that this process has begun, which have no record to be kept in. */
-  readonly operations = new Map<string, Operation>();
   private readonly sightings: Sightings;
   private readonly byNamespace = new Map<string, Other[]>();
   private readonly unmanaged = new Map<string, Other>();
@@ -60,7 +58,11 @@ export class Survey {
   private readonly dirty = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly context: Context) {
+  constructor(
+    private readonly context: Context,
+    /** The teardowns that this process has begun, which have no record to be kept in. */
+    readonly operations = new Map<string, Operation>(),
+  ) {
     const { cluster, index, projects, signal } = context;
     this.remotes = new Remotes(context, () => this.changed());
     this.sightings = new Sightings(cluster, (namespace) => this.changed(namespace));
@@ -95,6 +97,11 @@ export class Survey {
   async refresh(olderThanMs: number): Promise<void> {
     await Promise.all([this.remotes.refresh(olderThanMs), this.scan.ifOlderThan(olderThanMs)]);
     this.judgeDirty();
+  }
+
+  /** Takes its rows out of the list, for a survey with other rules to follow. */
+  withdraw(): void {
+    for (const { state } of this.unmanaged.values()) this.context.index?.show(rowOf(removedState(state)));
   }
 
   all(): Other[] {
