@@ -36,7 +36,9 @@ export class ProgressView {
   update(progress: Progress): void {
     switch (progress.type) {
       case "queued":
-        this.doing = `Waiting for ${progress.holder}, who is changing this environment`;
+        this.doing = progress.holder
+          ? `Waiting for ${progress.holder}, who is changing this environment`
+          : "Waiting for a turn on the server";
         return this.animated ? undefined : this.say("queued", this.doing);
       case "step":
         return this.step(progress.step);

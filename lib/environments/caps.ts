@@ -4,7 +4,7 @@ import { problem, type Problem } from "@/lib/model/problem";
 import { count, enumerate } from "@/lib/model/text";
 import type { RecordHead } from "@/lib/store/record";
 import { refuseUnlessClear } from "./consent";
-import { contextFor, type Context } from "./context";
+import { holding, type Context } from "./context";
 import type { Draft } from "./plan";
 import { lastUse } from "./sleep-rules";
 import type { Target } from "./target";
@@ -80,7 +80,7 @@ export async function withinCaps<T>(
   if (!isCapped(draft.target)) return record(context);
   const lock = await context.store.lock(LOCK, context.actor.name, () => undefined);
   try {
-    const locked = contextFor(context, context.actor, AbortSignal.any([context.signal, lock.signal]), context.report);
+    const locked = holding(context, lock);
     refuseUnlessClear({ ...draft.plan, blockers: await capBlockers(locked, draft.target) }, undefined);
     return await record(locked);
   } finally {

@@ -6,6 +6,11 @@ import { count, enumerate } from "@/lib/model/text";
 import type { Project } from "@/lib/projects/project";
 import type { Consent, Step } from "@/lib/stack/plan/step";
 
+/** As an operation records it. */
+export function consentFor({ ref }: Step, consent: Consent): string {
+  return `${consent} ${objectLabel(ref)}`;
+}
+
 export function isConsentGiven(step: Step, consent: Consent, options: DeployOptions, project?: Project): boolean {
   const label = objectLabel(step.ref);
   if (options.consents?.includes(label)) return true;

@@ -64,12 +64,17 @@ function holding(stack: Stack, entries: InventoryEntry[]): Stack {
 
 /**
  * Runs a teardown's hooks around `remove`. A hook that fails stops the teardown once. On the next try, and for an
- * environment that never was installed, it is only a warning, so that no hook can keep an environment for good.
+ * environment that never was installed, the teardown `insists` and only warns, so that no hook can keep one for good.
  */
 export async function removeBetweenHooks(
   locked: Context,
   { plan, record, stack, removals, hooks, redactor }: TeardownDraft,
-  { done, timeoutMs, journal }: Pick<Pruning, "done"> & { timeoutMs: number; journal: Journal },
+  {
+    done,
+    timeoutMs,
+    journal,
+    insists,
+  }: Pick<Pruning, "done"> & { timeoutMs: number; journal: Journal; insists: boolean },
   remove: (removals: Removal[], last: boolean) => Promise<Problem[]>,
 ): Promise<Problem[]> {
   if (hooks.length === 0) return remove(removals, true);
@@ -80,7 +85,7 @@ export async function removeBetweenHooks(
   );
   const run = async (side: "pre" | "post"): Promise<Problem[]> => {
     const problems = (await runHooks(hooking, hooks, side)).map((cause) => redactor.problem(cause));
-    if (problems.length > 0 && record.intent !== "deleting" && record.hooksDue !== "install") {
+    if (problems.length > 0 && !insists) {
       const next = "Or tear it down again: the hook is tried once more, and the teardown goes on whatever comes of it.";
       return problems.map((cause) => ({ ...cause, fix: `${cause.fix} ${next}` }));
     }

@@ -9,10 +9,10 @@ import { refuseUnlessClear } from "./consent";
 import type { Context } from "./context";
 import { followRollout } from "./follow";
 import { writeIntent } from "./intent";
-import { Journal, storeOperation } from "./journal";
+import { Journal, storeOperation, storeWritten } from "./journal";
 import { draftDeploy, type Draft } from "./plan";
 import { afterTeardown } from "./settle";
-import { startLocked, type Started } from "./started";
+import { startLocked, type Stages, type Started } from "./started";
 import { nameOf } from "./target";
 import { refuseUnlessApproved } from "./trust";
 import { applyAndPrune, withWritten } from "./writes";
@@ -42,7 +42,7 @@ async function write(
   if (outcome === "running") journal.note("follow", "running", "Rolling out");
   let ended = journal.advance(operation, outcome, written.problems);
   try {
-    await storeOperation(locked, ended, (current) => withWritten(current, draft, written));
+    await storeWritten(locked, ended, (current) => withWritten(current, draft, written));
   } catch (error) {
     ended = journal.advance(operation, "failed", [...written.problems, ...problemsOf(error)]);
   }
@@ -79,6 +79,14 @@ export async function follow(context: Context, journal: Journal, written: Result
   }
 }
 
+export function deployStages(context: Context, locked: Context, deploying: Deploying): Stages {
+  return {
+    operation: deploying.operation,
+    write: (isFollowed) => write(locked, deploying, isFollowed),
+    follow: (written) => follow(context, deploying.journal, written),
+  };
+}
+
 function startDeploy(context: Context, name: string, request: DeployRequest): Promise<Started> {
   return startLocked(context, name, async (locked) => {
     const journal = new Journal(context, name);
@@ -90,11 +98,7 @@ function startDeploy(context: Context, name: string, request: DeployRequest): Pr
     const { record, operation } = await withinCaps(locked, draft, (counted) =>
       writeIntent(counted, request, draft, journal),
     );
-    return {
-      operation,
-      write: (isFollowed) => write(locked, { draft, journal, record, operation }, isFollowed),
-      follow: (written) => follow(context, journal, written),
-    };
+    return deployStages(context, locked, { draft, journal, record, operation });
   });
 }
 

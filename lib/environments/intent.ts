@@ -3,21 +3,22 @@ import { textAt, valueAt } from "@/lib/kube/path";
 import { renewedExpiry } from "@/lib/model/expiry";
 import { limits } from "@/lib/model/limits";
 import type { Operation } from "@/lib/model/operation";
-import { changesCluster, objectLabel } from "@/lib/model/plan";
+import { changesCluster } from "@/lib/model/plan";
 import type { DeployRequest } from "@/lib/model/request";
 import { checksum } from "@/lib/stack/checksum";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
+import { consentFor } from "./consent";
 import type { Context } from "./context";
 import { followingOf } from "./following";
-import { withNewOperation, type Journal } from "./journal";
+import { isResumable, withNewOperation, type Journal } from "./journal";
 import type { Draft } from "./plan";
 import { labelsOf, policyOf } from "./project-rules";
 import { noSuchEnvironment } from "./records";
 import { toStored } from "./source";
 
-function patchesOf({ target, decisions, removals }: Draft): Revision["patches"] {
+export function patchesOf({ target, decisions, removals }: Draft): Revision["patches"] {
   // One that is being undone stays known until that has worked.
   const leaving = removals
     .filter(({ entry }) => entry.patch)
@@ -53,6 +54,12 @@ function grownInventory({ decisions, removals }: Draft): InventoryEntry[] {
   return [...decisions, ...leaving].flatMap(({ entry }) => entry ?? []);
 }
 
+/** The parts of the record that say what a plan is about to write. */
+export function pendingWrites(draft: Draft): Pick<EnvironmentRecord, "inventory" | "hooksDue" | "copies"> {
+  const { hooksDue, copies } = draft;
+  return { inventory: grownInventory(draft), hooksDue, copies: [...copies.held, ...copies.released] };
+}
+
 /** Without an address of its own, an environment is reached through its first Ingress. */
 function addressOf({ rendered, desired, redactor }: Draft): string | null {
   if (/^https?:\/\//i.test(rendered.variables.URL ?? "")) return redactor.text(rendered.variables.URL ?? "");
@@ -83,14 +90,17 @@ export async function writeIntent(
   const now = journal.time();
   const revision = nextRevision(draft, actor.name, now);
   const number = revision?.revision ?? target.record?.revision ?? 0;
-  const consents = draft.decisions.flatMap(({ ref, consents = [] }) =>
-    consents.map((flag) => `${flag} ${objectLabel(ref)}`),
+  const consents = draft.decisions.flatMap(
+    (decision) => decision.consents?.map((flag) => consentFor(decision, flag)) ?? [],
   );
   const operation = journal.open({
     type: operationType(request, draft),
     consents: consents.slice(0, 50),
     revision: number,
   });
+  const { adopt, adoptSelector, resetDrift, prune } = request.options ?? {};
+  const options = { adopt, adoptSelector, resetDrift, prune };
+  const resumption = isResumable(context, operation) ? { options, consents } : undefined;
   const ttl = request.ttl ?? target.record?.ttl ?? target.project?.ttl ?? null;
   const following = await followingOf(context, request, draft);
 
@@ -130,11 +140,9 @@ export async function writeIntent(
       failure: [],
       outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),
       following: following.next(old),
-      inventory: grownInventory(draft),
-      hooksDue: draft.hooksDue,
-      copies: [...draft.copies.held, ...draft.copies.released],
+      ...pendingWrites(draft),
     };
-    return withNewOperation(record, operation);
+    return withNewOperation(record, operation, resumption);
   };
 
   const launched = intended(undefined);

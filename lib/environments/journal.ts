@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { isWriting, type Operation, type Outcome, type Step, type StepName } from "@/lib/model/operation";
 import { problem, type Problem } from "@/lib/model/problem";
-import type { EnvironmentRecord } from "@/lib/store/record";
+import type { EnvironmentRecord, Resumption } from "@/lib/store/record";
 import type { Context } from "./context";
 
 const OPERATIONS_KEPT = 10;
@@ -83,11 +83,16 @@ export function withOperation(record: EnvironmentRecord, operation: Operation): 
   // A deploy that changed nothing shares its revision with an earlier one, and replaces its outcome only with a verdict.
   const tells =
     revision in record.outcomes && (record.outcomes[revision] === "running" || /ready|failed/.test(outcome));
-  return { ...record, operations, outcomes: tells ? { ...record.outcomes, [revision]: outcome } : record.outcomes };
+  const outcomes = tells ? { ...record.outcomes, [revision]: outcome } : record.outcomes;
+  return { ...record, operations, outcomes, resumption: isWriting(operation) ? record.resumption : undefined };
 }
 
 /** Adds a new operation. Whoever calls this holds the Lease, so one that is still writing has died. */
-export function withNewOperation(record: EnvironmentRecord, operation: Operation): EnvironmentRecord {
+export function withNewOperation(
+  record: EnvironmentRecord,
+  operation: Operation,
+  resumption?: Resumption,
+): EnvironmentRecord {
   const closed = record.operations
     .filter(({ outcome }) => outcome === "running")
     .map((old): Operation => {
@@ -98,7 +103,7 @@ export function withNewOperation(record: EnvironmentRecord, operation: Operation
       return { ...old, ...ending, steps, endedAt: operation.startedAt };
     })
     .reduce(withOperation, record);
-  return { ...closed, operations: [operation, ...closed.operations].slice(0, OPERATIONS_KEPT) };
+  return { ...closed, resumption, operations: [operation, ...closed.operations].slice(0, OPERATIONS_KEPT) };
 }
 
 /**
@@ -114,4 +119,22 @@ export async function storeOperation(
     if (record.operations[0]?.id !== operation.id || record.intent === "deleted") return undefined;
     return withOperation(change?.(record) ?? record, operation);
   });
+}
+
+/**
+ * Only what a server began is finished by one. A command line that dies may have been cancelled, and a reset that is
+ * taken up later could delete new data.
+ */
+export function isResumable({ served }: Context, { type }: Operation): boolean {
+  return served && /deploy|rollback|teardown/.test(type);
+}
+
+/** Stores how the writes ended. An operation that a server was cut off from stays open, for the next one to finish. */
+export async function storeWritten(
+  locked: Context,
+  operation: Operation,
+  change: (record: EnvironmentRecord) => EnvironmentRecord,
+): Promise<void> {
+  if (isResumable(locked, operation)) locked.signal.throwIfAborted();
+  await storeOperation(locked, operation, change);
 }

@@ -19,7 +19,7 @@ import type { Revision } from "@/lib/store/revision";
 import { secretValuesOf } from "@/lib/store/store";
 import { capBlockers } from "./caps";
 import { boundsOf } from "./confinement";
-import { isConsentGiven } from "./consent";
+import { consentFor, isConsentGiven } from "./consent";
 import type { Context } from "./context";
 import { controlBlockers } from "./control-namespace";
 import { holdWarnings } from "./holds";
@@ -58,13 +58,13 @@ function tidy(problems: Problem[], redactor: Redactor): Problem[] {
 
 /**
  * Fetch, render, prepare and plan. It writes nothing, apart from the installation's key on first use. A draft that
- * `looksOnly` is never carried out.
+ * `looksOnly` is never carried out. One that `resumes` the record's newest operation has that one's consents alone.
  */
 export async function draftDeploy(
   context: Context,
   request: DeployRequest,
   journal: Pick<Journal, "note">,
-  { looksOnly = false } = {},
+  { looksOnly = false, resumes = false } = {},
 ): Promise<Draft> {
   const { cluster, store } = context;
   const options = request.options ?? {};
@@ -73,6 +73,7 @@ export async function draftDeploy(
 
   journal.note("fetch", "running", "Fetching");
   const rendered = await renderTarget(context, request, target);
+  if (resumes && record?.operations[0]?.type === "rollback") rendered.rollbackOf = rendered.stored?.rollbackOf;
   const { commit } = rendered;
   journal.note("fetch", "done", describeSource(rendered));
 
@@ -153,7 +154,10 @@ export async function draftDeploy(
   const shown = present(steps, {
     stack,
     redactor,
-    isGiven: (step, consent) => isConsentGiven(step, consent, options, project),
+    isGiven: (step, consent) =>
+      resumes
+        ? record?.resumption?.consents?.includes(consentFor(step, consent)) === true
+        : isConsentGiven(step, consent, options, project),
   });
   if (record?.intent === "sleeping") shown.summary.push(`Wakes ${stack.name}, which is asleep.`);
   // Only which copies there are counts, since rotation and other environments change them at any time.

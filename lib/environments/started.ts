@@ -1,7 +1,7 @@
 import type { Operation } from "@/lib/model/operation";
 import type { Result, Wait } from "@/lib/model/request";
 import type { RecordHead } from "@/lib/store/record";
-import { contextFor, type Context } from "./context";
+import { holding, type Context } from "./context";
 import { checkGuard } from "./guard";
 
 /** An operation whose intent is stored. Its writes go on by themselves. */
@@ -39,8 +39,7 @@ export async function startLocked(
   const lock = await context.store.lock(name, context.actor.name, (holder) =>
     context.report({ type: "queued", holder }),
   );
-  const signal = AbortSignal.any([context.signal, lock.signal]);
-  const stages = await guarded(contextFor(context, context.actor, signal, context.report), name)
+  const stages = await guarded(holding(context, lock), name)
     .then(start)
     .catch(async (error: unknown) => {
       await lock.release();

@@ -23,7 +23,7 @@ import { refuseIfStale } from "./consent";
 import type { Context } from "./context";
 import { dueDeleteHooks, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
 import { holdWarnings } from "./holds";
-import { fewProblems, Journal, storeOperation, withNewOperation } from "./journal";
+import { fewProblems, isResumable, Journal, storeOperation, storeWritten, withNewOperation } from "./journal";
 import { DEFAULT_TIMEOUT } from "./project-rules";
 import { requireRecord } from "./records";
 import { settleTeardown } from "./settle";
@@ -154,7 +154,14 @@ function resultOf({ plan, record }: TeardownDraft, operation: Operation): Result
   return { ...plan, status, revision: record.revision, url: null, problems: operation.problems, operation };
 }
 
-async function start(context: Context, locked: Context, name: string, request: TeardownRequest): Promise<Stages> {
+/** Plans and stores the intent, of a new operation or of one that is `resumed`. */
+export async function teardownStages(
+  context: Context,
+  locked: Context,
+  name: string,
+  request: TeardownRequest,
+  resumed?: Operation,
+): Promise<Stages> {
   const journal = new Journal(context, name);
   journal.note("plan", "running", "Planning");
   const draft = await draftTeardown(locked, name);
@@ -173,16 +180,21 @@ async function start(context: Context, locked: Context, name: string, request: T
   context.report({ type: "plan", plan });
 
   journal.note("prune", "running", "Deleting");
-  const operation = journal.open({ type: "teardown", consents: [], reason: request.reason });
+  const operation = resumed ?? journal.open({ type: "teardown", consents: [], reason: request.reason });
+  const insists = resumed
+    ? record.resumption?.insists === true
+    : record.intent === "deleting" || record.hooksDue === "install";
   const inventory = [...entriesOf(removals), ...hooks.flatMap(({ entry }) => entry ?? [])];
   const hooksDue = hooks.length === 0 ? undefined : record.hooksDue === "post-delete" ? "post-delete" : "pre-delete";
-  await locked.store.update(name, (current) =>
-    withNewOperation({ ...current, intent: "deleting", failure: [], inventory, hooksDue }, operation),
-  );
+  await locked.store.update(name, (current) => {
+    const intended: EnvironmentRecord = { ...current, intent: "deleting", failure: [], inventory, hooksDue };
+    if (resumed) return intended;
+    return withNewOperation(intended, operation, isResumable(context, operation) ? { insists } : undefined);
+  });
 
   async function write(isFollowed: () => boolean): Promise<Result> {
     const done: Pruning["done"] = new Map();
-    const problems = await removeBetweenHooks(locked, draft, { done, timeoutMs, journal }, (some, last) =>
+    const problems = await removeBetweenHooks(locked, draft, { done, timeoutMs, journal, insists }, (some, last) =>
       remove(locked, draft, some, last, done),
     ).catch(problemsOf);
     if (problems.length > 0 && hooks.length > 0) journal.fail();
@@ -194,7 +206,7 @@ async function start(context: Context, locked: Context, name: string, request: T
       const inventory = current.inventory.filter((entry) => done.get(keyOf(entry)) !== "released");
       return { ...current, inventory, failure: fewProblems(problems) };
     };
-    return storeOperation(locked, ended, shrunk).then(
+    return storeWritten(locked, ended, shrunk).then(
       () => resultOf(draft, ended),
       (error: unknown) => resultOf(draft, journal.advance(operation, "failed", [...problems, ...problemsOf(error)])),
     );
@@ -206,5 +218,5 @@ async function start(context: Context, locked: Context, name: string, request: T
 /** Ends only when the cluster confirms that everything is gone, or names what holds it. It never strips a finalizer. */
 export async function beginTeardown(context: Context, name: string, request: TeardownRequest = {}): Promise<Started> {
   await requireRecord(context, name);
-  return startLocked(context, name, (locked) => start(context, locked, name, request));
+  return startLocked(context, name, (locked) => teardownStages(context, locked, name, request));
 }

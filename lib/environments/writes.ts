@@ -139,10 +139,13 @@ function entered(
   applied: KubeObject | undefined,
   key: string,
 ): InventoryEntry {
-  if (!applied || !decision) return entry;
-  const { uid, creationTimestamp: startedAt = "" } = applied.metadata;
+  // An interrupted deploy may have made a Job and not come to record its run.
+  const found = decision?.action === "unchanged" && !decision.phases && traitsOf(entry).runsOnce;
+  const object = applied ?? (found ? decision.live : undefined);
+  if (!object || !decision) return entry;
+  const { uid, creationTimestamp: startedAt = "" } = object.metadata;
   const run = traitsOf(entry).runsOnce ? { checksum: runChecksum(key, decision.body), startedAt } : undefined;
-  return datedBy({ ...entry, uid, run }, applied);
+  return datedBy({ ...entry, uid, run }, object);
 }
 
 /** The record once the writes have ended: new UIDs in the inventory, what was pruned out of it, and what to wait for. */

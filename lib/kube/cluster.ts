@@ -47,14 +47,17 @@ export class Cluster {
     readonly transport: Transport,
     readonly discovery: Discovery,
     readonly signal?: AbortSignal,
+    private readonly fence?: () => void,
   ) {}
 
-  /** The same cluster and connections, with every request also ended by `signal`. */
-  until(signal: AbortSignal): Cluster {
+  /** The same cluster and connections, with every request also ended by `signal`. `fence` is called before each. */
+  until(signal: AbortSignal, fence?: () => void): Cluster {
+    const outer = this.fence;
+    const fences = fence && outer ? () => [outer, fence].forEach((each) => each()) : (fence ?? outer);
     const combined = this.signal && this.signal !== signal ? AbortSignal.any([this.signal, signal]) : signal;
     // Each request in flight listens to it.
     setMaxListeners(0, combined);
-    return new Cluster(this.context, this.transport, this.discovery, combined);
+    return new Cluster(this.context, this.transport, this.discovery, combined, fences);
   }
 
   /** For tidying up after an abort: free of this one's signal, but only for a few seconds. */
@@ -63,7 +66,7 @@ export class Cluster {
   }
 
   request<T>(request: ApiRequest): Promise<T> {
-    return this.transport.json<T>(request, this.signal);
+    return this.transport.json<T>({ ...request, fence: this.fence }, this.signal);
   }
 
   stream(request: ApiRequest, idleMs: number = 0): Promise<IncomingMessage> {

@@ -8,6 +8,8 @@ export interface ApiStatus {
   reason?: string;
   message: string;
   details?: { name?: string; kind?: string; causes?: { reason?: string; message?: string; field?: string }[] };
+  /** From the answer's `Retry-After`. */
+  retryAfterMs?: number;
 }
 
 export function readStatus(code: number, body: string): ApiStatus {

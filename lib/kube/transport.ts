@@ -17,9 +17,14 @@ export interface ApiRequest {
   accept?: string;
   /** Receives each `Warning` header. */
   onWarning?: (warning: string) => void;
+  /** Called before each try, and may abort the request's signal. */
+  fence?: () => void;
 }
 
 const ATTEMPTS = 4;
+/** For a server that says when to come back: it is busy, not broken. */
+const INVITED_ATTEMPTS = 8;
+const LONGEST_PAUSE_MS = 30_000;
 const CONNECT_MS = 10_000;
 const ANSWER_MS = 45_000;
 
@@ -28,6 +33,12 @@ function isTransient(error: unknown): boolean {
   if (status) return status.code === 429 || (status.code >= 500 && !isSchemaMismatch(status));
   // A pooled connection that the server has closed. A refused or silent address is reported at once.
   return isOffshootError(error) && /ECONNRESET|EPIPE|socket hang up|aborted/.test(error.message);
+}
+
+/** The header holds seconds or a date. */
+function retryAfter({ headers: { "retry-after": header = "" } }: IncomingMessage): number | undefined {
+  const milliseconds = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return milliseconds > 0 ? milliseconds : undefined;
 }
 
 function readWarnings(response: IncomingMessage): string[] {
@@ -50,16 +61,17 @@ export class Transport {
   /** Retries are safe: every write carries a precondition or is an apply. */
   async json<T>(request: ApiRequest, signal?: AbortSignal): Promise<T> {
     for (let attempt = 1; ; attempt++) {
-      let pause = 100 * 3 ** (attempt - 1);
       try {
         const response = await this.send(request, ANSWER_MS, signal);
-        pause = Math.min(Number(response.headers["retry-after"]) * 1000 || pause, 30_000);
         await this.check(response, signal);
         const body = await this.read(response, signal);
         for (const warning of readWarnings(response)) request.onWarning?.(warning);
         return this.parse<T>(body);
       } catch (error) {
-        if (attempt === ATTEMPTS || !isTransient(error)) throw error;
+        const asked = statusOf(error)?.retryAfterMs;
+        const pause = asked ?? 100 * 3 ** (attempt - 1);
+        const isSpent = attempt >= (asked ? INVITED_ATTEMPTS : ATTEMPTS) || pause > LONGEST_PAUSE_MS;
+        if (isSpent || !isTransient(error)) throw error;
         await sleep(pause, undefined, { signal });
       }
     }
@@ -105,7 +117,8 @@ export class Transport {
 
   private async check(response: IncomingMessage, signal?: AbortSignal): Promise<void> {
     const code = response.statusCode ?? 0;
-    if (code >= 300) throw refusal(readStatus(code, await this.read(response, signal)));
+    if (code < 300) return;
+    throw refusal({ ...readStatus(code, await this.read(response, signal)), retryAfterMs: retryAfter(response) });
   }
 
   /** A request that was refused for its credentials has done nothing, so it is sent again if they have rotated. */
@@ -129,6 +142,7 @@ export class Transport {
     signal?: AbortSignal,
   ): Promise<IncomingMessage> {
     const options = this.credentials.proxied ? authentication : { ...authentication, agent: this.agent };
+    request.fence?.();
     signal?.throwIfAborted();
     const url = new URL(this.server + request.path);
     for (const [name, value] of Object.entries(request.query ?? {})) {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster, ListOptions } from "./cluster";
-import { hasStatus, refusal, unreachable, type ApiStatus } from "./errors";
+import { hasStatus, refusal, statusOf, unreachable, type ApiStatus } from "./errors";
 import type { KubeObject, ObjectType } from "./object";
 
 export interface WatchHandlers {
@@ -56,6 +56,7 @@ export async function watch(
   let failures = 0;
   while (!cluster.signal?.aborted) {
     const started = Date.now();
+    let asked = 0;
     try {
       resourceVersion ??= await listAll(cluster, type, options, to);
       const path = await cluster.path({ apiVersion: type.apiVersion, kind: type.kind, namespace });
@@ -74,11 +75,12 @@ export async function watch(
       }
     } catch (error) {
       if (cluster.signal?.aborted) return;
+      asked = Math.min(statusOf(error)?.retryAfterMs ?? 0, IDLE_MS);
       // 410: our version has expired. 504: the cluster was restored to before it.
       if (hasStatus(error, 410, 504)) resourceVersion = undefined;
       else if (failures++ > 0 || resourceVersion === undefined) to.health?.(describe(cluster, error));
     }
-    const pause = Math.min(250 * 2 ** failures, 3000) - (Date.now() - started);
+    const pause = Math.max(Math.min(250 * 2 ** failures, 3000) - (Date.now() - started), asked);
     if (pause > 0) await sleep(pause, undefined, { signal: cluster.signal }).catch(() => undefined);
   }
 }

@@ -17,7 +17,7 @@ import { answer } from "./lookups";
 import { namespacesOf } from "./object-cache";
 import { Questions, Round, type Asking } from "./questions";
 import type { Sources } from "./sources";
-import { isRollingOut, stateOf, writingOperation, type Observation } from "./status";
+import { attemptOf, isRollingOut, stateOf, writingOperation, type Observation } from "./status";
 
 interface Circumstances extends Asking {
   /** Someone follows this environment or looks at it. */
@@ -60,7 +60,9 @@ export class Entry {
   requested: Resources = NO_RESOURCES;
   /** Why its pods are unknown. */
   podsError: OffshootError | undefined;
-  private observed: Pick<Observation, "interrupted" | "unreadable" | "redactor"> = {};
+  /** The newest operation says that it is writing, and nobody holds its Lease. */
+  interrupted = false;
+  private observed: Pick<Observation, "unreadable" | "redactor"> = {};
   private needs: Need[] = [];
   private eventNamespaces: string[] = [];
   private facts: Questions<Fact> | undefined;
@@ -85,7 +87,7 @@ export class Entry {
       this.observed.unreadable = undefined;
       this.strays.keepOnly([]);
     }
-    if (head.operations[0]?.id !== this.head.operations[0]?.id) this.observed.interrupted = false;
+    if (attemptOf(head) !== attemptOf(this.head)) this.interrupted = false;
     if (secretsKeyOf(head) !== secretsKeyOf(this.head)) this.observed.redactor = undefined;
     this.head = head;
     this.settled = false;
@@ -105,7 +107,7 @@ export class Entry {
     this.settled = false;
     // What was last known stays, because time that passes unobserved is no evidence.
     if (!circumstances.connected) return Infinity;
-    this.observed.interrupted = this.isInterrupted(round);
+    this.interrupted = this.isInterrupted(round);
     const writing = writingOperation(head) !== undefined;
     sources.cache.sweep(head.name, (uid) => writing || head.rollout.tracked.some((t) => t.uid === uid && !t.finished));
     const assessed = this.assess(round, circumstances.watched);
@@ -124,7 +126,8 @@ export class Entry {
   state(withTimeline: boolean): EnvironmentState {
     const { head, assessment, objects } = this;
     const entries = withTimeline ? timeline(this.eventsOf(objects), objects) : [];
-    return stateOf({ ...this.observed, head, assessment, timeline: entries });
+    const interrupted = this.interrupted && !(this.sources.resumes && head.resumption);
+    return stateOf({ ...this.observed, interrupted, head, assessment, timeline: entries });
   }
 
   /** Keeps the last assessment, and says false, while a watch is behind. */
@@ -207,7 +210,7 @@ export class Entry {
   private isInterrupted(round: Round): boolean {
     const { name } = this.head;
     const { store } = this.sources;
-    const id = writingOperation(this.head)?.id;
+    const id = attemptOf(this.head);
     this.interruptions.keepOnly(id ? [id] : []);
     if (!id) return false;
     // A process that has lost its Lease never writes again.
@@ -216,7 +219,7 @@ export class Entry {
       if (await store.isLocked(name)) return false;
       // An operation that ends well stores that before it lets go, and the watch may not have said so yet.
       const record = await store.read(name);
-      return record !== undefined && writingOperation(record)?.id === id;
+      return record !== undefined && attemptOf(record) === id;
     });
     return false;
   }

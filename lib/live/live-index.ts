@@ -27,12 +27,16 @@ export interface IndexOptions {
   only?: { name: string };
   /** Leaves out the records that a caller has no use for. */
   include?(head: RecordHead): boolean;
+  /** This process finishes the operations that a server was cut off from, so they have not failed. */
+  resumes?: boolean;
   /** From memory, with no I/O. */
   latestCommit?(project: string, branch: string): string | undefined;
 }
 
 /** What the index knows of one environment whose record it can read. */
-export type View = Readonly<Pick<Entry, "head" | "assessment" | "objects" | "hasObjects" | "podsError" | "requested">>;
+export type View = Readonly<
+  Pick<Entry, "head" | "assessment" | "objects" | "hasObjects" | "podsError" | "requested" | "interrupted">
+>;
 
 interface Known {
   version: string;

@@ -21,7 +21,7 @@ function read(object: KubeObject): Stored | undefined {
   if (object.metadata.name !== recordName(name)) return undefined;
   try {
     const { inventory, ...head } = decodeRecord(object);
-    return head.name === name ? { name, version, head } : undefined;
+    return { name, version, head };
   } catch (error) {
     return { name, version, unreadable: unreadableState(name, creationTimestamp, problemsOf(error)) };
   }

@@ -12,11 +12,13 @@ export interface Sources {
   cache: ObjectCache;
   feeds: KindFeeds;
   events: EventLog;
+  /** This process finishes the operations that a server was cut off from. */
+  resumes: boolean;
 }
 
 /** They watch nothing until an environment needs it, and stop when `signal` aborts. */
 export function openSources(
-  options: { cluster: Cluster; store: Store; only?: { name: string } },
+  options: { cluster: Cluster; store: Store; only?: { name: string }; resumes?: boolean },
   signal: AbortSignal,
   changed: (environment: string) => void,
 ): Sources {
@@ -31,5 +33,5 @@ export function openSources(
     changed,
   });
   signal.addEventListener("abort", () => events.stop());
-  return { cluster, store: options.store.until(signal), cache, feeds, events };
+  return { cluster, store: options.store.until(signal), cache, feeds, events, resumes: options.resumes ?? false };
 }

@@ -45,6 +45,12 @@ export function writingOperation(head: RecordHead): Operation | undefined {
   return newest && isWriting(newest) ? newest : undefined;
 }
 
+/** Names the try at writing that is under way. An operation that is resumed keeps its id. */
+export function attemptOf(head: RecordHead): string | undefined {
+  const writing = writingOperation(head);
+  return writing && `${writing.id}/${writing.resumed ?? 0}`;
+}
+
 /** Whether the status is up to the live objects, and not to the record alone. */
 export function isRollingOut(head: RecordHead): boolean {
   return head.intent === "running" && !writingOperation(head);
@@ -52,6 +58,7 @@ export function isRollingOut(head: RecordHead): boolean {
 
 const redo: Partial<Record<Operation["type"], string>> = {
   teardown: "Tear the environment down",
+  reset: "Reset it",
   sleep: "Put it to sleep",
   wake: "Wake it",
 };

@@ -2,15 +2,15 @@ import { z } from "zod";
 import { OffshootError } from "./error";
 
 const units: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
-const part = /(\d+(?:\.\d+)?)(ms|s|m|h|d|w)/g;
+const part = /(\d+(?:\.\d+)?) *(ms|s|m|h|d|w)/g;
 const longest = 3650 * 864e5;
 const advice = "Write a number and a unit, such as 90s, 10m, 1h30m or 3d, up to 3650d.";
 
 function read(text: string): number | undefined {
-  const compact = text.replaceAll(" ", "").toLowerCase();
-  if (compact.length > 40 || compact.replace(part, "") !== "") return undefined;
+  const lower = text.trim().toLowerCase();
+  if (lower.length > 40 || /[^ ]/.test(lower.replace(part, " "))) return undefined;
   let total = 0;
-  for (const [, amount, unit = ""] of compact.matchAll(part)) total += Number(amount) * (units[unit] ?? 0);
+  for (const [, amount, unit = ""] of lower.matchAll(part)) total += Number(amount) * (units[unit] ?? 0);
   return total >= 1 && total <= longest ? Math.round(total) : undefined;
 }
 

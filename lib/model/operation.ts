@@ -27,6 +27,7 @@ export const Operation = z.object({
   consents: z.array(z.string()),
   revision: z.number().int().optional(),
   startedAt: z.string(),
+  resumed: z.number().int().optional().describe("How often a server took it up again after an interruption"),
   endedAt: z.string().optional(),
   steps: z.array(Step),
   outcome: Outcome,

@@ -7,7 +7,7 @@ import { Result } from "./request";
 
 /** One server-sent event of an operation that its caller waits for. The last is a `result` or an `error`. */
 export const RunEvent = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("queued"), holder: z.string() }),
+  z.object({ type: z.literal("queued"), holder: z.string().optional() }),
   z.object({ type: z.literal("step"), step: Step }),
   z.object({ type: z.literal("plan"), plan: Plan }),
   z.object({ type: z.literal("started"), operation: Operation }),

@@ -47,7 +47,8 @@ export const LiveObject = z.object({ yaml: z.string() });
 export type LiveObject = z.infer<typeof LiveObject>;
 
 export type Progress =
-  | { type: "queued"; holder: string }
+  // Without a holder, it waits for its turn on a busy server.
+  | { type: "queued"; holder?: string }
   | { type: "plan"; plan: Plan }
   | { type: "step"; step: Step }
   | { type: "rollout"; state: EnvironmentState };

@@ -6,6 +6,7 @@ import { errorDocument, errorHeaders } from "./api/error-document";
 import { isPublicDelivery } from "./api/webhook";
 import { ADDRESS_HEADER } from "./runtime";
 import type { Site } from "./site";
+import { dropWhenStalled } from "./stalled";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
@@ -60,6 +61,7 @@ export function frontServer(log: Logger, { origin, proxies }: Site, handle: Hand
       const facts = { method, path, status: response.statusCode, milliseconds: Math.round(performance.now() - start) };
       log[method === "GET" && response.statusCode < 400 ? "debug" : "info"](facts, "A request ended");
     });
+    dropWhenStalled(response);
     response.setHeaders(securityHeaders);
     if (own?.protocol === "https:") response.setHeader("strict-transport-security", "max-age=31536000");
     try {

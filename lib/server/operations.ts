@@ -3,16 +3,36 @@ import { beginAny } from "@/lib/cleanup/begin";
 import type { Context } from "@/lib/environments/context";
 import type { Started } from "@/lib/environments/started";
 import type { Command } from "@/lib/model/request";
+import type { Progress } from "@/lib/model/service";
+import { FairQueue } from "./fair-queue";
 import { loggable } from "./log";
 
 /** A server's operations. Each is followed to its end, whether or not its caller stays. */
 export class Operations {
   private readonly writing = new Set<Promise<unknown>>();
 
+  private readonly queue = new FairQueue();
+
   constructor(private readonly log: Logger) {}
 
   begin(context: Context, command: Command): Promise<Started> {
-    const beginning = beginAny(context, command);
+    return this.run(context, (inTurn) => beginAny(inTurn, command));
+  }
+
+  /** Starts an operation when it is its turn. */
+  run(context: Context, start: (context: Context) => Promise<Started>): Promise<Started> {
+    let leave = (): void => undefined;
+    const report = (progress: Progress): void => {
+      // One that waits for its environment is no load.
+      if (progress.type === "queued") leave();
+      context.report(progress);
+    };
+    const beginning = this.queue
+      .enter(context.actor.name, () => context.report({ type: "queued" }))
+      .then((turn) => {
+        leave = turn;
+        return start({ ...context, report });
+      });
     const written = beginning
       .then((started) => {
         void this.follow(started, context.signal);
@@ -20,13 +40,17 @@ export class Operations {
       })
       // A refusal goes to the caller, and a later failure to the log.
       .catch(() => undefined)
-      .finally(() => this.writing.delete(written));
+      .finally(() => {
+        leave();
+        this.writing.delete(written);
+      });
     this.writing.add(written);
     return beginning;
   }
 
-  /** Resolves once no operation is in the middle of its writes. */
-  async written(): Promise<void> {
+  /** Refuses what has yet to start, and resolves once no operation is in the middle of its writes. */
+  async drain(): Promise<void> {
+    this.queue.close();
     while (this.writing.size > 0) await Promise.all(this.writing);
   }
 

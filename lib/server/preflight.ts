@@ -6,7 +6,7 @@ import { enumerate } from "@/lib/model/text";
 const needs = [
   { group: "", resource: "configmaps", verbs: ["get", "list", "watch", "create", "update", "delete"] },
   { group: "", resource: "secrets", verbs: ["get", "list", "create", "patch", "delete"] },
-  { group: "coordination.k8s.io", resource: "leases", verbs: ["get", "create", "update", "delete"] },
+  { group: "coordination.k8s.io", resource: "leases", verbs: ["get", "list", "create", "update", "delete"] },
 ];
 
 /** Fails at the start, and names every missing right, where a server would otherwise fail at its first deploy. */

@@ -19,6 +19,7 @@ import { openMetrics, withMetrics } from "./metrics";
 import { Operations } from "./operations";
 import { checkRights } from "./preflight";
 import { readiness } from "./readiness";
+import { recover } from "./recover";
 import { provideRuntime } from "./runtime";
 import { servedOffshoot, type ServedOffshoot } from "./served";
 import { siteOf } from "./site";
@@ -80,10 +81,10 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const closed = new Promise((resolve) => server.close(resolve));
     // A connection whose stream has ended would otherwise be kept alive.
     const sweep = setInterval(() => server.closeIdleConnections(), 25);
-    await atMost(WRITES_GRACE_MS, operations.written());
+    await atMost(WRITES_GRACE_MS, operations.drain());
     ending.abort();
     // An operation that was cut short records that and frees its Lease, and streams say why they end.
-    await atMost(LAST_WORDS_MS, Promise.all([operations.written(), unlocked(), closed]));
+    await atMost(LAST_WORDS_MS, Promise.all([operations.drain(), unlocked(), closed]));
     clearInterval(sweep);
     server.closeAllConnections();
     await atMost(LAST_WORDS_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));
@@ -115,6 +116,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     handle = withMetrics(metrics, credentials, dashboard.handle);
     closeDashboard = dashboard.close;
     startExpiry(installation, log, metrics, lifetime);
+    recover(installation, operations, log, lifetime);
     logStrayErrors(log);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");
 

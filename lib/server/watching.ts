@@ -38,7 +38,7 @@ export async function startWatching(
     const project = projects.find(name);
     return project && projects.latestCommit(project, branch);
   };
-  const index = new LiveIndex({ cluster, store, clock, latestCommit });
+  const index = new LiveIndex({ cluster, store, clock, latestCommit, resumes: true });
   lifetime.addEventListener("abort", () => index.stop());
   index.start();
   await index.ready();

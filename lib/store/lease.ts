@@ -7,22 +7,28 @@ import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
+import { waitInLine } from "./line";
 import { recordName } from "./record";
 
 const RENEW_MS = 2000;
 /** The holder stops writing well before anybody may take its Lease. */
 const GIVE_UP_MS = 10_000;
 const EXPIRY_MS = 13_000;
-const POLL_MS = 150;
+const POLL_MS = { first: 150, longest: 600 };
+const MOST_SIGHTINGS = 2000;
 
 export interface Lock {
   /** Aborts when the Lease can no longer be renewed. */
   signal: AbortSignal;
+  /** Aborts `signal` at once if that is overdue. A process that was paused may come to a write before its timers. */
+  fence(): void;
   release(): Promise<void>;
 }
 
+export const LEASE = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
+
 export function leaseRef(namespace: string, environment: string): ObjectRef {
-  return { apiVersion: "coordination.k8s.io/v1", kind: "Lease", namespace, name: recordName(environment) };
+  return { ...LEASE, namespace, name: recordName(environment) };
 }
 
 function holderOf(lease: KubeObject | undefined): string | undefined {
@@ -31,6 +37,7 @@ function holderOf(lease: KubeObject | undefined): string | undefined {
 
 /** By this machine's clock, so good enough for a status but not for taking the Lease. */
 export function looksHeld(lease: KubeObject | undefined): boolean {
+  if (lease) standsStillFor(lease);
   return Date.now() - Date.parse(textAt(lease, ["spec", "renewTime"]) ?? "") < EXPIRY_MS;
 }
 
@@ -39,29 +46,50 @@ function renewed(lease: KubeObject, holderIdentity: string): KubeObject {
   return { ...lease, spec: { holderIdentity, leaseDurationSeconds: EXPIRY_MS / 1000, renewTime } };
 }
 
+/** When this process first saw each version of a Lease, so that no look at one is wasted. */
+const sightings = new Map<string, number>();
+
 /** A Lease has expired when we have watched it stand still, which needs no agreement between clocks. */
+function standsStillFor({ metadata }: KubeObject): number {
+  const version = `${metadata.uid}/${metadata.resourceVersion}`;
+  const since = sightings.get(version) ?? performance.now();
+  sightings.set(version, since);
+  const [oldest = ""] = sightings.keys();
+  if (sightings.size > MOST_SIGHTINGS) sightings.delete(oldest);
+  return performance.now() - since;
+}
+
+/** A suspended machine's timers stand still, and its time of day does not. */
+function stopwatch(): () => number {
+  const [monotonic, wall] = [performance.now(), Date.now()];
+  return () => Math.max(performance.now() - monotonic, Date.now() - wall);
+}
+
+/** Gives the Lease, and the time since the request that took it was sent. */
 async function take(
   cluster: Cluster,
   blank: KubeObject,
   holder: string,
   onWait: (holder: string) => void,
-): Promise<KubeObject> {
-  let seen: { version?: string; holder?: string; since: number } | undefined;
+): Promise<{ lease: KubeObject; age: () => number }> {
+  let awaited: string | undefined;
+  let age = stopwatch();
+  let pause = POLL_MS.first;
   for (let current: KubeObject | undefined; ; current = await cluster.get(refOf(blank))) {
-    if (!current) {
-      const created = await cluster.create(renewed(blank, holder)).catch(unless(409));
-      if (created) return created;
+    // The answer to our own write was lost.
+    if (current && holderOf(current) === holder) return { lease: current, age };
+    if (!current || standsStillFor(current) > EXPIRY_MS) {
+      age = stopwatch();
+      const lease = await (current
+        ? cluster.update(renewed(current, holder)).catch(unless(404, 409))
+        : cluster.create(renewed(blank, holder)).catch(unless(409)));
+      if (lease) return { lease, age };
       continue;
     }
-    if (holderOf(current) === holder) return current;
-    if (!seen || seen.version !== current.metadata.resourceVersion) {
-      if (seen?.holder !== holderOf(current)) onWait(holderOf(current)?.replace(/ \w+$/, "") ?? "someone");
-      seen = { version: current.metadata.resourceVersion, holder: holderOf(current), since: performance.now() };
-    } else if (performance.now() - seen.since > EXPIRY_MS) {
-      const taken = await cluster.update(renewed(current, holder)).catch(unless(404, 409));
-      if (taken) return taken;
-    }
-    await sleep(POLL_MS, undefined, { signal: cluster.signal });
+    const other = holderOf(current) ?? "someone";
+    if (other !== awaited) onWait((awaited = other).replace(/ \w+$/, ""));
+    await sleep(pause, undefined, { signal: cluster.signal });
+    pause = Math.min(pause * 1.2, POLL_MS.longest);
   }
 }
 
@@ -83,19 +111,26 @@ export async function acquireLease(
   const { apiVersion, kind, ...metadata } = leaseRef(target.namespace, target.environment);
   const labels = { [marks.holds]: "lease", [marks.recordOf]: target.environment };
   const holder = `${target.actor} ${randomBytes(6).toString("hex")}`;
-  let lease = await take(cluster, { apiVersion, kind, metadata: { ...metadata, labels } }, holder, onWait);
+  const leave = await waitInLine(cluster, `${metadata.namespace}/${metadata.name}`, target.actor, onWait);
+  const blank = { apiVersion, kind, metadata: { ...metadata, labels } };
+  let { lease, age } = await take(cluster, blank, holder, onWait).catch((error: unknown) => {
+    leave();
+    throw error;
+  });
 
   const losing = new AbortController();
   const lose = (): void => losing.abort(lost(target.environment));
-  let deadline = setTimeout(lose, GIVE_UP_MS);
+  losing.signal.addEventListener("abort", leave);
+  let deadline = setTimeout(lose, GIVE_UP_MS - age());
   let released = false;
 
   async function renew(): Promise<void> {
-    const sent = performance.now();
+    const sent = stopwatch();
     try {
       lease = await cluster.briefly().update(renewed(lease, holder));
+      age = sent;
       clearTimeout(deadline);
-      if (!released) deadline = setTimeout(lose, GIVE_UP_MS - (performance.now() - sent));
+      if (!released) deadline = setTimeout(lose, GIVE_UP_MS - age());
     } catch (error) {
       if (!hasStatus(error, 404, 409)) return;
       // A renewal whose answer was lost also shows as a conflict.
@@ -114,19 +149,30 @@ export async function acquireLease(
       .finally(() => (renewing = undefined));
   }, RENEW_MS);
 
+  async function remove(): Promise<void> {
+    const brief = cluster.briefly();
+    const drop = ({ metadata: { uid = "", resourceVersion } }: KubeObject): Promise<void> =>
+      brief.delete(refOf(lease), { uid, resourceVersion });
+    try {
+      await drop(lease);
+    } catch (error) {
+      // The answer to the last renewal may have been lost.
+      const current = hasStatus(error, 409) ? await brief.get(refOf(lease)) : undefined;
+      if (current && holderOf(current) === holder) await drop(current);
+    }
+  }
+
   return {
     signal: losing.signal,
+    fence: () => void (age() > GIVE_UP_MS && lose()),
     async release(): Promise<void> {
       released = true;
       clearInterval(timer);
       await renewing;
       clearTimeout(deadline);
-      const { uid = "", resourceVersion } = lease.metadata;
       // One that cannot be deleted expires by itself.
-      await cluster
-        .briefly()
-        .delete(refOf(lease), { uid, resourceVersion })
-        .catch(() => undefined);
+      await remove().catch(() => undefined);
+      leave();
     },
   };
 }

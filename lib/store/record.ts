@@ -6,6 +6,7 @@ import { OffshootError } from "@/lib/model/error";
 import { Hold, Pin } from "@/lib/model/hold";
 import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
+import { DeployOptions } from "@/lib/model/request";
 import { Asleep } from "@/lib/model/sleep";
 import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { Copy } from "@/lib/stack/copies/copy";
@@ -14,6 +15,16 @@ import { Following } from "./branch-note";
 
 export const FORMAT = 1;
 export const RECORD_SELECTOR = `${marks.holds}=record`;
+
+/** What a server needs, beside the revision, to finish an operation that a server began. */
+export const Resumption = z.object({
+  options: DeployOptions.pick({ adopt: true, adoptSelector: true, resetDrift: true, prune: true }).strip().optional(),
+  /** Every consent that the plan was given. The operation itself shows only the first few. */
+  consents: z.array(z.string()).optional(),
+  /** Of a teardown: it was asked for again, so a hook that fails does not stop it. */
+  insists: z.boolean().optional(),
+});
+export type Resumption = z.infer<typeof Resumption>;
 
 /** A record without its inventory: all that the live index holds of it. */
 export const RecordHead = z.object({
@@ -60,6 +71,9 @@ export const RecordHead = z.object({
   /** Whose hooks have yet to succeed, so that the next deploy or teardown runs them even if nothing else is left to do. */
   hooksDue: z.enum(["install", "upgrade", "pre-delete", "post-delete"]).optional(),
 
+  /** Set while the newest operation writes, if a server is to finish it after an interruption. */
+  resumption: Resumption.optional(),
+
   /** Set when an apply ends, and judged against the live objects from then on. */
   rollout: z.object({
     startedAt: z.string(),
@@ -98,7 +112,7 @@ export function encodeRecord({ inventory, ...head }: EnvironmentRecord, namespac
   };
 }
 
-function decode<T>(stored: KubeObject, key: string, shape: z.ZodType<T>): T {
+function decode<T>(stored: KubeObject, key: string, shape: z.ZodType<T>, fits: (value: T) => boolean = () => true): T {
   const where = `ConfigMap ${stored.metadata.namespace}/${stored.metadata.name}`;
   if (Number(textAt(stored, ["data", "format"])) > FORMAT) {
     throw new OffshootError({
@@ -109,7 +123,9 @@ function decode<T>(stored: KubeObject, key: string, shape: z.ZodType<T>): T {
     });
   }
   try {
-    return shape.parse(JSON.parse(textAt(stored, ["data", key]) ?? ""));
+    const value = shape.parse(JSON.parse(textAt(stored, ["data", key]) ?? ""));
+    if (fits(value)) return value;
+    throw new Error("It is another environment's.");
   } catch (cause) {
     throw new OffshootError({
       class: "conflict",
@@ -123,7 +139,7 @@ function decode<T>(stored: KubeObject, key: string, shape: z.ZodType<T>): T {
 
 /** Throws `newer-record` or `damaged-record`. */
 export function decodeHead(stored: KubeObject): RecordHead {
-  return decode(stored, "record", RecordHead);
+  return decode(stored, "record", RecordHead, ({ name }) => recordName(name) === stored.metadata.name);
 }
 
 export function decodeRecord(stored: KubeObject): EnvironmentRecord {

@@ -59,7 +59,11 @@ function chunkName(environment: string, revision: number, chunk: number): string
   return `offshoot-rev-${environment}.${revision}.${chunk}`;
 }
 
-export function revisionSelector(head: RecordHead): string {
+export function revisionOf(chunk: KubeObject): number {
+  return Number(chunk.metadata.labels?.[REVISION_LABEL]);
+}
+
+export function revisionSelector(head: Pick<RecordHead, "name">): string {
   return `${marks.holds}=revision,${marks.recordOf}=${head.name}`;
 }
 

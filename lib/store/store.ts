@@ -18,9 +18,25 @@ import {
   type EnvironmentRecord,
   type RecordHead,
 } from "./record";
-import { decodeRevision, encodeRevision, readChunks, revisionSelector, type Revision } from "./revision";
+import { decodeRevision, encodeRevision, readChunks, revisionOf, revisionSelector, type Revision } from "./revision";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
+
+/** Names the last writes of a record, so that one whose answer was lost can be told from one that lost a race. */
+const WRITES = "offshoot.dev/writes";
+const WRITES_KEPT = 8;
+
+function writesOf(stored: KubeObject): string[] {
+  return stored.metadata.annotations?.[WRITES]?.split(" ") ?? [];
+}
+
+function signed(stored: KubeObject, write: string): KubeObject {
+  const writes = [write, ...writesOf(stored)].slice(0, WRITES_KEPT).join(" ");
+  return {
+    ...stored,
+    metadata: { ...stored.metadata, annotations: { ...stored.metadata.annotations, [WRITES]: writes } },
+  };
+}
 
 /** The values that a revision's secret parameters have. */
 export function secretValuesOf(revision: Pick<Revision, "parameters" | "secretParameters">): string[] {
@@ -40,8 +56,8 @@ export class Store {
     private readonly beforeOperation?: (record: EnvironmentRecord) => void,
   ) {}
 
-  until(signal: AbortSignal): Store {
-    return new Store(this.cluster.until(signal), this.namespace, this.activity, this.beforeOperation);
+  until(signal: AbortSignal, fence?: () => void): Store {
+    return new Store(this.cluster.until(signal, fence), this.namespace, this.activity, this.beforeOperation);
   }
 
   /** For a last write after an abort. */
@@ -64,9 +80,7 @@ export class Store {
     const options = { namespace: this.namespace, labelSelector: RECORD_SELECTOR };
     return (await this.cluster.list({ apiVersion: "v1", kind: "ConfigMap" }, options)).flatMap((stored) => {
       try {
-        const head = decodeHead(stored);
-        // A copy that someone made as a backup has the labels too.
-        return stored.metadata.name === recordName(head.name) ? [head] : [];
+        return [decodeHead(stored)];
       } catch {
         return [];
       }
@@ -75,21 +89,33 @@ export class Store {
 
   /** Writes a new environment's record, over a tombstone if there is one. The caller holds the Lease. */
   async create(record: EnvironmentRecord): Promise<void> {
-    const created = await this.cluster.create(encodeRecord(record, this.namespace)).catch(unless(409));
-    this.lastSeen = created;
-    if (created) this.recordOperations(undefined, record);
+    const write = randomBytes(4).toString("hex");
+    const created = await this.cluster.create(signed(encodeRecord(record, this.namespace), write)).catch(unless(409));
+    const stored = (this.lastSeen = created ?? (await this.cluster.get(this.recordRef(record.name))));
+    if (!stored) return this.create(record);
+    if (writesOf(stored).includes(write)) this.recordOperations(undefined, record);
     else await this.update(record.name, () => record);
   }
 
-  /** Reads, changes and writes until nobody got in between. `change` gives `undefined` to leave the record as it is. */
+  /**
+   * Reads, changes and writes until nobody got in between. The change takes effect once, even if an answer is lost.
+   * `change` gives `undefined` to leave the record as it is.
+   */
   async update(
     name: string,
     change: (record: EnvironmentRecord) => EnvironmentRecord | undefined,
   ): Promise<EnvironmentRecord | undefined> {
     let guess = this.lastSeen?.metadata.name === recordName(name) ? this.lastSeen : undefined;
+    const write = randomBytes(4).toString("hex");
+    let sent: { current: EnvironmentRecord; changed: EnvironmentRecord } | undefined;
     for (let attempt = 1; ; attempt++, guess = undefined) {
       const stored = guess ?? (await this.cluster.get(this.recordRef(name)));
       if (!stored) return undefined;
+      if (sent && writesOf(stored).includes(write)) {
+        this.lastSeen = stored;
+        this.recordOperations(sent.current, sent.changed);
+        return sent.changed;
+      }
       let current: EnvironmentRecord, changed: EnvironmentRecord | undefined;
       try {
         current = decodeRecord(stored);
@@ -102,8 +128,12 @@ export class Store {
       // Only a write checks the guess, so a refusal or a decision to do nothing needs the real record.
       if (!changed && guess) continue;
       if (!changed) return current;
+      sent = { current, changed };
       try {
-        this.lastSeen = await this.cluster.update({ ...stored, data: encodeRecord(changed, this.namespace).data });
+        this.lastSeen = await this.cluster.update({
+          ...signed(stored, write),
+          data: encodeRecord(changed, this.namespace).data,
+        });
         this.recordOperations(current, changed);
         return changed;
       } catch (error) {
@@ -162,6 +192,19 @@ export class Store {
     // The name may have been launched again since the caller looked, and then these are the new record's.
     if (chunks.length === 0 || (await this.read(head.name))?.id !== head.id) return;
     await Promise.all(chunks.map((chunk) => this.deleteChunk(chunk)));
+  }
+
+  /** Deletes a revision that was stored by a process that died before it wrote the record. The caller holds the Lease. */
+  async dropUnrecordedRevision(name: string): Promise<void> {
+    const record = await this.read(name);
+    const next = record && record.intent !== "deleted" ? record.revision + 1 : 1;
+    const chunks = await this.cluster.list(SECRET, {
+      namespace: this.namespace,
+      labelSelector: revisionSelector({ name }),
+    });
+    // Later ones mean that the record was deleted by hand, and may be about to be restored.
+    if (chunks.some((chunk) => revisionOf(chunk) > next)) return;
+    await Promise.all(chunks.filter((chunk) => revisionOf(chunk) === next).map((chunk) => this.deleteChunk(chunk)));
   }
 
   /** Knows the secret parameters of every stored revision, since objects of an older one may still be live. */

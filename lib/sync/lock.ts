@@ -1,4 +1,4 @@
-import { contextFor, type Context } from "@/lib/environments/context";
+import { holding, type Context } from "@/lib/environments/context";
 
 const underWay = new Set<Promise<unknown>>();
 
@@ -17,7 +17,7 @@ export function locked<Value>(
     context.signal.throwIfAborted();
     const lock = await context.store.lock(name, context.actor.name, () => undefined);
     try {
-      return await work(contextFor(context, context.actor, AbortSignal.any([context.signal, lock.signal])));
+      return await work(holding(context, lock));
     } finally {
       await lock.release();
     }

@@ -60,6 +60,7 @@ export async function startServer(options: ServerOptions = {}) {
         headers: { authorization: `Bearer ${token}` },
         body: body === undefined ? undefined : JSON.stringify(body),
       }),
+    signal: (signal: NodeJS.Signals) => child.kill(signal),
     /** Gives the exit code. */
     stop(signal: NodeJS.Signals = "SIGTERM") {
       child.kill(signal);

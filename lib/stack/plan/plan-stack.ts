@@ -12,7 +12,7 @@ import { datedBy } from "./claims";
 import { decide } from "./decide";
 import { findMembers } from "./members";
 import { readLive } from "./read-live";
-import { claimRemovals, decideRemoval, planRemovals } from "./removals";
+import { claimRemovals, decideRemoval, planRemovals, withoutRefound } from "./removals";
 import type { Decision, Planning, PlanOptions, Removal } from "./step";
 
 export interface StackPlan extends Findings {
@@ -81,7 +81,7 @@ export async function planStackRemoval(cluster: Cluster, stack: Stack): Promise<
   const sets = entries
     .filter((entry) => !spared.has(keyOf(entry)))
     .map((entry) => datedBy(entry, live.get(keyOf(entry))));
-  const removals = [...own, ...(await claimRemovals(cluster, stack, sets, "teardown"))];
+  const removals = withoutRefound([...own, ...(await claimRemovals(cluster, stack, sets, "teardown"))]);
 
   const doomed = new Set(
     removals.filter(({ ref, does }) => does === "delete" && groupKind(ref) === "Namespace").map(({ ref }) => ref.name),

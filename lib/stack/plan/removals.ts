@@ -64,6 +64,12 @@ export async function claimRemovals(
   return found.flat();
 }
 
+/** An object that an interrupted operation entered and did not come to label is found again, and not forgotten. */
+export function withoutRefound(removals: Removal[]): Removal[] {
+  const refound = new Set(removals.filter(({ enlists }) => enlists).map(({ ref }) => keyOf(ref)));
+  return removals.filter(({ ref, does, enlists }) => enlists || does !== "forget" || !refound.has(keyOf(ref)));
+}
+
 export function cannotDelete(live: KubeObject, error: unknown): Problem {
   const { code, message, fix } = toOffshootError(error);
   return problem({
@@ -118,12 +124,19 @@ export async function planRemovals(
   const gone = left.filter((entry) => !live.has(keyOf(entry)));
   const deleted = removals.filter(({ does }) => does === "delete").map(({ entry }) => entry);
   const sets = [...remade, ...gone, ...deleted].filter(({ namespace = "" }) => !planning.newNamespaces.has(namespace));
-  const known = new Set([...wanted, ...removals.map(({ ref }) => keyOf(ref))]);
+  const unlabelled = ({ does, enlists, entry, live }: Removal): boolean =>
+    does === "forget" && !enlists && entry.uid === live.metadata.uid;
+  const known = new Set([
+    ...wanted,
+    ...removals.filter((removal) => !unlabelled(removal)).map(({ ref }) => keyOf(ref)),
+  ]);
   const claims = (await claimRemovals(cluster, stack, sets, occasion)).filter(({ ref }) => !known.has(keyOf(ref)));
 
   const inUse = ({ ref }: Removal): boolean =>
     ref.kind === "PersistentVolumeClaim" && decisions.some(({ entry }) => entry && isClaimNameOf(entry, ref));
-  const all = await inParallel([...removals, ...claims], (removal) => confirmDeletion(planning, removal));
+  const all = await inParallel(withoutRefound([...removals, ...claims]), (removal) =>
+    confirmDeletion(planning, removal),
+  );
   return all.map((removal) =>
     removal.does === "hold" && inUse(removal)
       ? { ...removal, quiet: true, entry: { ...removal.entry, kept: undefined } }

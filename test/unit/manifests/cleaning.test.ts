@@ -20,6 +20,18 @@ describe("variables", () => {
     expect(fillText(text, { A: "a", EMPTY: "", URL: "", LOOP: "${A} $&" })).toBe(expected);
   });
 
+  it("a text is filled in piece by piece, whatever stands beside each and whatever the value holds", () => {
+    const others = ["$host", "$(POD_IP)", "${HOME}", "$${HOME}", "${A:-b}", "${ A }", "$$ ", "${ ", "}", "\n", "é"];
+    const value = fc.string({ unit: fc.constantFrom("${A}", "$${A}", "$&", "$1", "\\", "x") });
+    fc.assert(
+      fc.property(fc.array(fc.constantFrom("${A}", "$${A}", ...others)), value, (pieces, A) => {
+        const filled = pieces.map((piece) => (piece === "${A}" ? A : piece === "$${A}" ? "${A}" : piece));
+        expect(fillText(pieces.join(""), { A })).toBe(filled.join(""));
+      }),
+      { seed: 1, numRuns: 1000 },
+    );
+  });
+
   it("a value arrives as it is, wherever it stands, and never adds structure", async () => {
     const text = configMapText(
       "a",
