@@ -129,8 +129,9 @@ function ActionDialog({ id, onClose }: { id: string; onClose: () => void }): Rea
       onClose={onClose}
       footer={
         <>
+          {/* It keeps away from where a double click on the confirmation would land. */}
           {action && !action.stopped && action.counts.queued > 0 && (
-            <Button busy={stop.isPending} refusal={refusal} onClick={() => stop.mutate()}>
+            <Button className="mr-auto" busy={stop.isPending} refusal={refusal} onClick={() => stop.mutate()}>
               Skip the rest
             </Button>
           )}

@@ -97,6 +97,19 @@ export function CleanupScreen(): ReactNode {
       <ProblemList label="Warnings" tone="warn" problems={queue?.warnings ?? []} />
       <QueueToolbar search={search} onChange={setSearch} />
       {query.error && <ErrorNotice error={query.error} retry={query.refetch} />}
+      {queue && queue.unmatched > 0 && search.show === "stale" && (
+        <p className="text-muted">
+          Not counted as stale: {count(queue.unmatched, "unmanaged environment")} that{" "}
+          {queue.unmatched > 1 ? "match no branch but still run" : "matches no branch but still runs"}.{" "}
+          <button
+            type="button"
+            className="link text-ink"
+            onClick={() => void setSearch({ show: "all", reason: "no-branch" })}
+          >
+            Show all that match no branch
+          </button>
+        </p>
+      )}
       <div className="card empty:hidden">
         {!queue ? (
           !query.error && <Loading>Finding what is stale…</Loading>

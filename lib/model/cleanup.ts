@@ -85,6 +85,8 @@ export const Queue = z.object({
   totals: z.object({ stale: Total, all: Total }),
   /** `byAge` has four totals: under a day, a week, 30 days, and older. */
   usage: z.array(z.object({ project: z.string().nullable(), byAge: z.array(Total) })),
+  /** How many fit no branch and are not stale, because they run. */
+  unmatched: z.number().int(),
   /** What could not be looked at. */
   warnings: z.array(Problem),
 });

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { originOf } from "@/lib/model/cleanup";
 import { OffshootError } from "@/lib/model/error";
 
 const longestName = 32;
@@ -40,11 +41,12 @@ export function branchSlug(branch: string): string {
 export function checkEnvironmentName(name: string): void {
   if (DNS_LABEL.test(name)) return;
   const example = cut(readable(name), 63) || "my-review";
+  const other = originOf(name) === "managed" ? "" : " An unmanaged environment can only be looked at and torn down.";
   throw new OffshootError({
     class: "invalid",
     code: "bad-name",
     message: `${JSON.stringify(name.slice(0, 200))} cannot be an environment's name.`,
-    fix: `Use up to 63 lower-case letters, digits and hyphens, with no hyphen at either end, such as "${example}".`,
+    fix: `Use up to 63 lower-case letters, digits and hyphens, with no hyphen at either end, such as "${example}".${other}`,
   });
 }
 

@@ -4,7 +4,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Caller } from "@/lib/access/credentials";
 import type { Installation } from "@/lib/environments/context";
 import { OffshootError } from "@/lib/model/error";
-import type { Offshoot } from "@/lib/model/service";
 import { unlocked } from "@/lib/sync/lock";
 import { startSync } from "@/lib/sync/sync";
 import { answer } from "./api/answer";
@@ -38,8 +37,6 @@ interface RunningServer {
   /** Where the identity provider sends people back to, if there is one. */
   callback: string | undefined;
   installation: Installation;
-  /** Acts as the person who started the server. */
-  offshoot: Offshoot;
   close(): Promise<void>;
 }
 
@@ -126,7 +123,6 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
       address: site.signIn ? `${origin}/` : `${origin}/?token=${credentials.linkToken}`,
       callback: site.signIn && `${origin}/api/auth/callback/${site.signIn.type}`,
       installation,
-      offshoot: offshootFor(credentials.starter),
       close: () => (stopped ??= stop().then(() => log.info("The server stopped"))),
     };
   } catch (error) {

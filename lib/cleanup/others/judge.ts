@@ -104,7 +104,7 @@ export function judge(found: Found, { now, seesAll, branches }: Circumstances): 
     },
     requested,
     // A group with no workload may be the Service or the data of something that runs elsewhere.
-    running: !empty && !(seesAll && isDown),
+    running: !empty && !deleting && !(seesAll && isDown),
     empty,
     statusSince: Math.min(now, ...(deleting ? going.map(({ deletedAt = now }) => deletedAt) : failing)),
     unmatched: branches?.length === 0,

@@ -10,10 +10,14 @@ export class Occasional {
 
   constructor(private readonly work: () => Promise<void>) {}
 
+  get ageMs(): number {
+    return performance.now() - this.endedAt;
+  }
+
   /** With 0 it always runs, and sees all that happened before the call. */
   async ifOlderThan(milliseconds: number): Promise<void> {
     if (milliseconds === 0) await this.running;
-    const due = milliseconds === 0 || performance.now() - this.endedAt > Math.max(milliseconds, this.tookMs * REST);
+    const due = milliseconds === 0 || this.ageMs > Math.max(milliseconds, this.tookMs * REST);
     if (due) this.running ??= this.run();
     await this.running;
   }

@@ -2,6 +2,7 @@ import type { Context } from "@/lib/environments/context";
 import { traitsOf } from "@/lib/kube/kinds";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { Change, Plan } from "@/lib/model/plan";
+import { problem, type Problem } from "@/lib/model/problem";
 import { count } from "@/lib/model/text";
 import { checksum } from "@/lib/stack/checksum";
 import { reconcilerWarnings } from "./companions";
@@ -9,7 +10,7 @@ import { gather, type Gathered } from "./gather";
 import { Lister } from "./listing";
 import { deployedAt } from "./sighting";
 import { knownRow } from "./survey";
-import { targetOf, type Target } from "./target";
+import { isBroad, targetOf, type Target } from "./target";
 
 export interface Draft {
   target: Target;
@@ -50,6 +51,12 @@ function summaryOf(target: Target, { doomed, spared }: Gathered, changes: Change
   ].filter((sentence) => sentence !== false);
 }
 
+function sharingWarnings({ rules = [] }: Gathered): Problem[] {
+  if (rules.length === 0 || !rules.every(isBroad)) return [];
+  const message = "Its `discover` rule has no `match`, so it could be something that other environments use.";
+  return [problem({ code: "could-be-shared", message, fix: "Check that, or add it to the rule's `exclude`." })];
+}
+
 /** What tearing down an unmanaged environment or a leftover would do. */
 export async function draftOther(context: Context, name: string, lister = new Lister(context.cluster)): Promise<Draft> {
   const target = targetOf(name, context.projects.discover);
@@ -74,7 +81,7 @@ export async function draftOther(context: Context, name: string, lister = new Li
     digest: `sha256:${checksum("", ["teardown", name, reviewed])}`,
     summary: summaryOf(target, gathered, changes),
     changes,
-    warnings: [...reconcilerWarnings(going), ...warnings],
+    warnings: [...sharingWarnings(gathered), ...reconcilerWarnings(going), ...warnings],
     blockers,
   };
   return { target, plan, doomed };

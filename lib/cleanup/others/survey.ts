@@ -104,6 +104,11 @@ export class Survey {
     for (const { state } of this.unmanaged.values()) this.context.index?.show(rowOf(removedState(state)));
   }
 
+  /** The time since what is not watched was last read. */
+  get ageMs(): number {
+    return this.scan.ageMs;
+  }
+
   all(): Other[] {
     return [...this.unmanaged.values(), ...this.leftovers.values()];
   }

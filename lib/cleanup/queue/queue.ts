@@ -15,9 +15,9 @@ import { queueItems } from "./items";
 
 const DEFAULT_LIMIT = 100;
 /** How old branches and leftovers may be, and how long a server waits for newer ones before it answers from memory. */
-const FOR_QUEUE = { freshMs: 3000, patienceMs: 1500 };
+const FOR_QUEUE = { freshMs: 3000, patienceMs: (ageMs: number): number => (ageMs > 30_000 ? 10_000 : 1500) };
 /** The count is on every page, and must not hold one up. */
-const FOR_COUNT = { freshMs: 300_000, patienceMs: 0 };
+const FOR_COUNT = { freshMs: 300_000, patienceMs: (): number => 0 };
 const SETTLE_MS = 10_000;
 
 function totalOf(items: QueueItem[]): Total {
@@ -71,7 +71,9 @@ async function read(
     if (!context.index) await catchUp(context, index);
     return await withSurvey({ ...context, index }, async (survey) => {
       const refreshed = survey.refresh(freshMs);
-      await (standing ? Promise.race([refreshed, sleep(patienceMs, undefined, { ref: false })]) : refreshed);
+      await (standing
+        ? Promise.race([refreshed, sleep(patienceMs(survey.ageMs), undefined, { ref: false })])
+        : refreshed);
       const all = queueItems(context, index, survey);
       const sees = sightOf(context.actor);
       // A warning may be about any project.
@@ -94,6 +96,7 @@ export async function queue(context: Context, query: QueueQuery): Promise<Queue>
     total: shown.length,
     selectable: shown.flatMap(({ name, caution }) => (caution ? [] : name)),
     totals: { stale: totalOf(stale), all: totalOf(filtered) },
+    unmatched: filtered.filter(({ unmatched, reasons }) => unmatched && reasons.length === 0).length,
     usage: usageOf(filtered, context.clock.now()),
     warnings,
   };

@@ -94,12 +94,13 @@ const empty: Rule = (candidate, { now }) =>
 const noBranch: Rule = (candidate) =>
   candidate.unmatched && { code: "no-branch", label: "Matches no branch", since: deployedAt(candidate) };
 
-const rules = [stuck, leftover, expired, ended, branchDeleted, failed, notDeployed, empty, noBranch];
+const rules = [leftover, expired, ended, branchDeleted, failed, notDeployed, empty, noBranch];
 
 /** Why an environment is stale, the gravest first. */
 export function reasonsOf(candidate: Candidate, thresholds: Thresholds): StaleReason[] {
   const { row, running } = candidate;
-  const applying = row.status === "deleting" ? [stuck] : row.pin ? [] : rules;
+  // One that is going stays in the queue until it is gone.
+  const applying = stuck(candidate, thresholds) ? [stuck] : row.pin ? [] : rules;
   const found = applying.flatMap((rule) => rule(candidate, thresholds) || []);
   // A slug is a guess at how an old script named things, and alone it proves nothing against a running app.
   if (running !== false && found.every(({ code }) => code === "no-branch")) return [];

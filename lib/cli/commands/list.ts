@@ -1,6 +1,7 @@
 import { Option, type Command } from "commander";
 import { connect } from "@/lib/cli/connection";
 import { collect, examples, filled } from "@/lib/cli/flags";
+import { suggestFullName } from "@/lib/cli/full-name";
 import type { Invocation } from "@/lib/cli/invocation";
 import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printStatus } from "@/lib/cli/print/status";
@@ -65,7 +66,8 @@ export function addStatus(program: Command, invocation: Invocation): void {
     .option("-v, --verbose", "list every object and the whole timeline")
     .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
       const offshoot = await connect(invocation, program.opts());
-      invocation.terminal.answer(await offshoot.status(name), (detail, style) => printStatus(detail, style, verbose));
+      const detail = await offshoot.status(name).catch((error: unknown) => suggestFullName(offshoot, [name], error));
+      invocation.terminal.answer(detail, (shown, style) => printStatus(shown, style, verbose));
     });
   examples(command, "offshoot status review-1", "offshoot status review-1 -o json");
 }

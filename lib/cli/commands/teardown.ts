@@ -4,6 +4,7 @@ import { environmentOfBranch } from "@/lib/cli/branch-environment";
 import { actOnSelection, addSelectionFlags, isSelection, type SelectionFlags } from "@/lib/cli/bulk";
 import { connect } from "@/lib/cli/connection";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
+import { suggestFullName } from "@/lib/cli/full-name";
 import type { Invocation } from "@/lib/cli/invocation";
 import { operate } from "@/lib/cli/operation";
 import { branchAndCommit, noCiHelp } from "@/lib/cli/pipeline/defaults";
@@ -134,7 +135,11 @@ export function addTeardown(program: Command, invocation: Invocation): void {
     .command("teardown")
     .description("Delete environments, and wait until they are gone")
     .argument("[name...]", "the environments", (name, earlier?: string[]) => collect(filled(name), earlier))
-    .option("-p, --project <project>", "instead of a name: the environment of this project's branch", filled)
+    .option(
+      "-p, --project <project>",
+      "instead of a name: the environment of this project's branch; or narrows a selection",
+      filled,
+    )
     .option("-b, --branch <branch>", "that branch", filled)
     .option("--no-ci", noCiHelp)
     .option("--dry-run", "only show what would go")
@@ -161,7 +166,9 @@ export function addTeardown(program: Command, invocation: Invocation): void {
         );
       const offshoot = await connect(invocation, program.opts());
       if (target) names.push(await environmentOfBranch(invocation.terminal, offshoot, target));
-      await tearDown(invocation, offshoot, names, flags);
+      await tearDown(invocation, offshoot, names, flags).catch((error: unknown) =>
+        suggestFullName(offshoot, names, error),
+      );
     });
   examples(
     addSelectionFlags(addHoldFlags(command)),

@@ -136,7 +136,11 @@ describe.concurrent("a bulk action", () => {
     expect(await kubectl(["get", "leases", "-n", site.control, "-o", "name"])).toBe("");
 
     expect((await cli.run(0, ["list", ...config])).stdout).toMatch(new RegExp(`${postgres} .*unmanaged`));
-    expect(await cli.json(0, ["teardown", postgres, "--yes", ...config])).toMatchObject({ status: "deleted" });
+    expect((await cli.run(2, ["teardown", "postgres", "--yes", ...config])).stderr).toContain(`full name: ${postgres}`);
+    expect(await cli.json(0, ["teardown", postgres, "--yes", ...config])).toMatchObject({
+      status: "deleted",
+      warnings: [{ code: "could-be-shared" }],
+    });
     expect(await site.present("configmaps")).toHaveLength(2);
   });
 });

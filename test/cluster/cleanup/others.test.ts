@@ -38,7 +38,10 @@ describe.concurrent("other tools' environments", () => {
     );
     // A name that fits no branch is not enough against one that runs.
     expect(await site.reasons()).toEqual({ [stopped!]: ["no-branch"] });
-    expect((await site.offshoot.queue({ show: "all", reason: "no-branch" })).selectable).toEqual([stopped, running]);
+    expect(await site.offshoot.queue({ show: "all", reason: "no-branch" })).toMatchObject({
+      selectable: [stopped, running],
+      unmatched: 1,
+    });
 
     site.forward("400d");
     expect(await site.reasons()).toMatchObject({

@@ -49,7 +49,7 @@ describe("reasons for being stale", () => {
     ["deployed after its merge", {}, { ended: { ...merged, endedAt: ago(6) } }, []],
     ["running under an unknown name", {}, { unmatched: true, running: true }, []],
     ["stopped under an unknown name", {}, { unmatched: true, running: false }, ["Matches no branch"]],
-    ["going", { status: "deleting" }, { statusSince: now - 1000, branchDeleted: true }, []],
+    ["going", { status: "deleting" }, { statusSince: now - 1000, branchDeleted: true }, ["Branch deleted"]],
     ["going since yesterday", { status: "deleting" }, {}, ["Teardown stuck"]],
   ])("of one that is %s", (_, row, rest, expected) => expect(labels(row, rest)).toEqual(expected));
 });
