@@ -18,6 +18,10 @@ export default defineConfig({
           hookTimeout: 180_000,
         },
       },
+      {
+        extends: true,
+        test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 900_000, hookTimeout: 180_000 },
+      },
     ],
   },
 });

@@ -1,4 +1,5 @@
 import { runProgram } from "./build-run.js";
+import { findNode24 } from "./test-node-24.js";
 import { load } from "./test-programs.js";
 
 /**
@@ -65,6 +66,13 @@ export const tiers = [
       env: { PLAYWRIGHT_JSON_OUTPUT_FILE: report },
     }),
     count: countPlaywright,
+  },
+  {
+    name: "package",
+    programs: cluster,
+    prepare: findNode24,
+    command: (report) => ({ args: [VITEST, "run", "--project=package", ...vitestReport(report)] }),
+    count: countVitest,
   },
   {
     name: "real-node",

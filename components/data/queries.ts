@@ -39,6 +39,13 @@ export const queries = {
 
   tokens: (from: Offshoot) => queryOptions({ queryKey: ["tokens"], queryFn: () => from.tokens(), staleTime: 0 }),
 
+  configuration: (from: Offshoot) =>
+    queryOptions({ queryKey: ["configuration"], queryFn: () => from.configuration(), staleTime: 0 }),
+
+  // They ask the cluster and every remote, so they run only when somebody opens them or asks.
+  checks: (from: Offshoot) =>
+    queryOptions({ queryKey: ["checks"], queryFn: () => from.checks(), staleTime: 0, refetchOnWindowFocus: false }),
+
   expiry: (from: Offshoot) => queryOptions({ queryKey: ["expiry"], queryFn: () => from.expiry() }),
 
   queue: (from: Offshoot, query: QueueQuery) =>

@@ -13,7 +13,10 @@ export function NoProjects(): ReactNode {
   return (
     <Empty icon={FolderGit2} title="Add a project">
       <p>
-        <Prose>A project says where a branch’s manifests come from. Write one in `offshoot.yaml`:</Prose>
+        <Prose>
+          A project says where a branch’s manifests come from. Run `offshoot init` in its repository, or write one in
+          `offshoot.yaml`:
+        </Prose>
       </p>
       <pre className="rounded-md border bg-canvas p-3 text-left text-xs leading-5 whitespace-pre-wrap text-ink">
         {example}

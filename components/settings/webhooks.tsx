@@ -15,6 +15,7 @@ import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
 import type { ForgeInfo, InboxItem } from "@/lib/model/forge";
 import { enumerate } from "@/lib/model/text";
+import { Facts } from "./facts";
 import { Trouble } from "./trouble";
 
 const secret = "The value of the server’s variable that `webhookSecretEnv` names";
@@ -52,19 +53,6 @@ const example = `forge:
   type: gitlab   # or github
   webhookSecretEnv: SHOP_WEBHOOK_SECRET
   tokenEnv: SHOP_TOKEN`;
-
-function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
-  return (
-    <dl className="grid content-start items-baseline gap-x-5 gap-y-2 p-4 grid-cols-[5.5rem_minmax(0,1fr)]">
-      {Object.entries(facts).map(([term, value]) => (
-        <div key={term} className="contents">
-          <dt className="text-muted">{term}</dt>
-          <dd className="wrap-anywhere">{typeof value === "string" ? <Prose>{value}</Prose> : value}</dd>
-        </div>
-      ))}
-    </dl>
-  );
-}
 
 function Address({ webhook }: { webhook: string }): ReactNode {
   const origin = useSyncExternalStore(
@@ -151,7 +139,7 @@ export function WebhooksSection(): ReactNode {
                 <p>
                   <Prose>
                     Then a push updates an environment, and a merge removes it. Add this to the project in
-                    `offshoot.yaml`, and restart the server:
+                    `offshoot.yaml`, and start the server with those variables set:
                   </Prose>
                 </p>
                 <pre className="rounded-md border bg-canvas p-3 text-left text-xs leading-5 whitespace-pre-wrap text-ink">

@@ -1,11 +1,14 @@
 "use client";
-import { FlaskConical, WifiOff } from "lucide-react";
+import { FlaskConical, TriangleAlert, WifiOff } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
+import { useDenial } from "@/components/access/use-rights";
 import { useOverview } from "@/components/data/live";
 import { Prose } from "@/components/ui/prose";
 
 export function Banners(): ReactNode {
-  const { simulated, connection } = useOverview();
+  const { simulated, connection, editRefused } = useOverview();
+  const isAdmin = useDenial("administer") === undefined;
   return (
     <>
       {simulated && (
@@ -15,6 +18,19 @@ export function Banners(): ReactNode {
             <span>
               <strong className="font-medium text-ink">Sandbox.</strong> The cluster is real, but its pods are simulated
               <span className="max-sm:hidden">: no container runs</span>.
+            </span>
+          </p>
+        </aside>
+      )}
+      {editRefused && isAdmin && (
+        <aside aria-label="Refused edit" className="border-b border-warn/30 bg-warn-soft">
+          <p className="page flex gap-2 py-2">
+            <TriangleAlert className="mt-[3px] text-warn" />
+            <span>
+              <strong className="font-medium">The last edit of offshoot.yaml is not in use.</strong>{" "}
+              <Link href="/settings?tab=projects" className="link">
+                See why
+              </Link>
             </span>
           </p>
         </aside>

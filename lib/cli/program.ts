@@ -9,7 +9,7 @@ import { addCompare, addDrift, addHistory, addRollback } from "./commands/histor
 import { addBranches, addList, addStatus } from "./commands/list";
 import { addReset } from "./commands/reset";
 import { addDemo, addServe } from "./commands/serve";
-import { addInit, addSchema } from "./commands/setup";
+import { addDoctor, addInit, addSchema } from "./commands/setup";
 import { addSleep, addWake } from "./commands/sleep";
 import { addStale } from "./commands/stale";
 import { addTeardown } from "./commands/teardown";
@@ -24,7 +24,7 @@ const groups = {
   "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addStale, addCleanup],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
   "Run the dashboard:": [addDemo, addServe],
-  "Set it up:": [addInit, addSchema, addToken],
+  "Set it up:": [addInit, addDoctor, addSchema, addToken],
 };
 
 const closingHelp = `

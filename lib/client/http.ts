@@ -20,6 +20,8 @@ export function httpOffshoot(choice: ServerChoice): Offshoot {
     tokens: () => endpoint.json({ path: "/tokens" }),
     createToken: (body) => endpoint.json({ method: "POST", path: "/tokens", body }),
     revokeToken: async (id) => endpoint.done({ method: "DELETE", path: path`/tokens/${id}` }),
+    configuration: () => endpoint.json({ path: "/configuration" }),
+    checks: () => endpoint.json({ path: "/checks" }),
     inbox: () => endpoint.json({ path: "/inbox" }),
     list: (query) => endpoint.json({ path: "/environments", query }),
     status: async (name) => endpoint.json({ path: path`/environments/${name}` }),

@@ -10,6 +10,7 @@ import type { Operation, Step } from "./operation";
 import type { ObjectRef, Plan } from "./plan";
 import { ProjectInfo, type BranchList } from "./project";
 import type { Command, DeployRequest, Result, Wait } from "./request";
+import type { SetupService } from "./setup";
 import { Connection, type LogLine, type LogQuery, type StreamEvent } from "./stream";
 import type { TokenService } from "./token";
 
@@ -40,6 +41,8 @@ export const Overview = z.object({
   simulated: z.boolean(),
   connection: Connection,
   projects: z.array(ProjectInfo),
+  /** The last edit of offshoot.yaml is not in use. */
+  editRefused: z.boolean().optional(),
 });
 export type Overview = z.infer<typeof Overview>;
 
@@ -64,7 +67,7 @@ export interface RunOptions {
  * HTTP. `start` and `run` throw only when they refuse, and then nothing was changed: the codes `blocked`,
  * `consent-needed` and `stale-plan` come with the plan. A failure after the first write is in the result.
  */
-export interface Offshoot extends Cleaning, ExpiryService, TokenService {
+export interface Offshoot extends Cleaning, ExpiryService, SetupService, TokenService {
   overview(): Promise<Overview>;
   branches(project: string, search?: string): Promise<BranchList>;
   /** `none` too when the project has no forge that can be asked. */

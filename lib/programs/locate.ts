@@ -101,6 +101,14 @@ class Search {
   }
 }
 
+/** A program that is on PATH or in the cache, and why others on PATH will not do. It fetches nothing. */
+export async function findInstalled(name: ProgramName): Promise<{ file?: string; faults: string[] }> {
+  const search = new Search([name], {});
+  await search.fromPath(name);
+  search.missing();
+  return { file: search.found.get(name), faults: search.failures };
+}
+
 /** The paths of programs: from PATH, else the user's cache, else conda-forge, else their makers' downloads. */
 export async function locate<Name extends ProgramName>(
   names: readonly Name[],

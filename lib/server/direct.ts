@@ -14,6 +14,7 @@ import { inbox, pipeline } from "@/lib/sync/overview";
 import { branches } from "./branches";
 import { directCleanup } from "./direct-cleanup";
 import { directExpiry } from "./direct-expiry";
+import { directSetup } from "./direct-setup";
 import { directTokens } from "./direct-tokens";
 
 /** Offshoot straight on the cluster. `signal` ends everything that it is doing. */
@@ -25,6 +26,7 @@ export function directOffshoot(installation: Installation, actor: Actor, signal:
   return {
     ...directCleanup(context),
     ...directExpiry(context),
+    ...directSetup(context),
     ...directTokens(context),
     overview: async () => ({
       actor: actor.name,
@@ -33,6 +35,7 @@ export function directOffshoot(installation: Installation, actor: Actor, signal:
       simulated: false,
       connection: installation.index?.connection ?? { connected: true },
       projects: installation.projects.all().map(projectInfo),
+      ...(installation.projects.error && { editRefused: true }),
     }),
     branches: (project, search) => branches(context, project, search),
     pipeline: (project, of) => pipeline(context, project, of),

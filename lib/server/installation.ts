@@ -10,7 +10,7 @@ export interface InstallationChoice extends KubeconfigChoice {
   config?: string;
 }
 
-function controlNamespace(): string {
+export function controlNamespace(): string {
   const name = process.env.OFFSHOOT_NAMESPACE?.trim() || "offshoot-system";
   if (/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) return name;
   throw new OffshootError({

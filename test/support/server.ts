@@ -9,19 +9,24 @@ interface ServerOptions {
   config?: string;
   port?: number;
   args?: string[];
+  /** What to run in place of `node dist/cli.js`. */
+  command?: string[];
+  cwd?: string;
   /** Such as KUBECONFIG. OFFSHOOT_NAMESPACE is a new one unless it is given. */
   env?: Record<string, string>;
 }
 
 /** Runs the built `offshoot serve`, without waiting for it to start. */
-export function spawnServer({ config, port = 0, args = [], env = {} }: ServerOptions = {}) {
+export function spawnServer({ config, port = 0, args = [], env = {}, command, cwd }: ServerOptions = {}) {
   const token = env.OFFSHOOT_ADMIN_TOKEN ?? randomBytes(16).toString("hex");
   const namespace = env.OFFSHOOT_NAMESPACE ?? `control-${randomBytes(4).toString("hex")}`;
+  const [program, ...first] = command ?? [process.execPath, cli];
   const child = spawn(
-    process.execPath,
-    [cli, "serve", "--port", `${port}`, ...(config ? ["--config", config] : []), ...args],
+    program!,
+    [...first, "serve", "--port", `${port}`, ...(config ? ["--config", config] : []), ...args],
     {
       env: { ...process.env, OFFSHOOT_ADMIN_TOKEN: token, OFFSHOOT_NAMESPACE: namespace, ...env },
+      cwd,
       stdio: ["ignore", "pipe", "pipe"],
     },
   );

@@ -1,8 +1,10 @@
 import type { Command } from "commander";
-import type { GlobalOptions } from "@/lib/cli/connection";
+import { connect, serverAddress, type GlobalOptions } from "@/lib/cli/connection";
 import { examples, filled } from "@/lib/cli/flags";
-import type { Invocation } from "@/lib/cli/invocation";
+import { exitCodes, type Invocation } from "@/lib/cli/invocation";
+import { printChecks } from "@/lib/cli/print/checks";
 import { blocks, indent } from "@/lib/cli/print/style";
+import { abandonable } from "@/lib/model/abandonable";
 
 export function addInit(program: Command, { terminal }: Invocation): void {
   const command = program
@@ -23,6 +25,26 @@ export function addInit(program: Command, { terminal }: Invocation): void {
       );
     });
   examples(command, "offshoot init", "offshoot init ../shop --name shop --config offshoot.yaml");
+}
+
+export function addDoctor(program: Command, invocation: Invocation): void {
+  const command = program
+    .command("doctor")
+    .summary("Check the configuration, cluster, rights, remotes and programs")
+    .description(
+      "Check the configuration, cluster, rights, remotes and programs, and say how to fix each. With OFFSHOOT_SERVER, check the server's. It exits with 1 if a check fails.",
+    )
+    .action(async () => {
+      const options = program.opts<GlobalOptions>();
+      const running =
+        serverAddress() === undefined
+          ? (await import("@/lib/server/direct-setup")).checkChoice(options)
+          : (await connect(invocation, options)).checks();
+      const checks = await abandonable(running, invocation.signal);
+      invocation.terminal.answer(checks, printChecks);
+      if (checks.items.some(({ outcome }) => outcome === "failed")) invocation.exitCode = exitCodes.failed;
+    });
+  examples(command, "offshoot doctor", "offshoot doctor --context staging --config offshoot.yaml -o json");
 }
 
 export function addSchema(program: Command, { terminal }: Invocation): void {

@@ -5,6 +5,7 @@ import { forgeRoutes } from "./forge-routes";
 import { openApiDocument } from "./openapi";
 import { readRoutes } from "./read-routes";
 import { route, type Route } from "./route";
+import { setupRoutes } from "./setup-routes";
 import { sleepRoutes } from "./sleep-routes";
 import { tokenRoutes } from "./token-routes";
 import { webhookRoute } from "./webhook";
@@ -17,6 +18,7 @@ export const routes: Route[] = [
   ...expiryRoutes,
   ...cleanupRoutes,
   ...forgeRoutes,
+  ...setupRoutes,
   ...tokenRoutes,
   route({
     id: "openapi",

@@ -7,7 +7,7 @@ import type { Problem } from "@/lib/model/problem";
 import type { Actor } from "@/lib/model/service";
 import type { StreamEvent } from "@/lib/model/stream";
 import { noSuchOperation } from "@/lib/server/find-operation";
-import { keepsToSight, onEnvironment, permit, subjectOf, type Call, type Rules } from "./rule";
+import { everywhere, keepsToSight, onEnvironment, permit, subjectOf, type Call, type Rules } from "./rule";
 
 const withoutEvidence = (problem: Problem): Problem => ({ ...problem, evidence: [] });
 
@@ -59,6 +59,8 @@ export const readingRules = {
     demandInProject(context.actor, "read", project);
     return inner.pipeline(project, of);
   },
+  configuration: everywhere("configuration", "administer"),
+  checks: everywhere("checks", "administer"),
   inbox: keepsToSight("inbox"),
   list: keepsToSight("list"),
   activity: keepsToSight("activity"),

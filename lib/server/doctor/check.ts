@@ -1,0 +1,47 @@
+import { abandonable } from "@/lib/model/abandonable";
+import { OffshootError, problemsOf } from "@/lib/model/error";
+import { problem, type Problem } from "@/lib/model/problem";
+import type { Check } from "@/lib/model/setup";
+
+const PATIENCE_MS = 30_000;
+
+type Verdict = Pick<Check, "outcome" | "detail" | "problems">;
+type Fault = Parameters<typeof problem>[0];
+
+export const skipped = (detail: string): Verdict => ({ outcome: "skipped", detail, problems: [] });
+export const warned = (...faults: Fault[]): Verdict => ({
+  outcome: "warning",
+  detail: "",
+  problems: faults.map(problem),
+});
+export const failed = (...faults: Fault[]): Verdict => ({
+  outcome: "failed",
+  detail: "",
+  problems: faults.map(problem),
+});
+
+export function verdictOf(detail: string, failures: Problem[], warnings: Problem[]): Verdict | string {
+  if (failures.length > 0) return failed(...failures, ...warnings);
+  return warnings.length > 0 ? warned(...warnings) : detail;
+}
+
+/** `look` gives what it found if all is well. What it throws fails this check and no other. */
+export async function check(
+  area: Check["area"],
+  title: string,
+  look: () => Verdict | string | Promise<Verdict | string>,
+): Promise<Check> {
+  const patience = new AbortController();
+  const message = `There was no answer within ${PATIENCE_MS / 1000} s.`;
+  const fix = "Check the network and any proxy. A large repository's first fetch can take longer: check again.";
+  const late = new OffshootError({ class: "unavailable", code: "no-answer", message, fix });
+  const timer = setTimeout(() => patience.abort(late), PATIENCE_MS);
+  try {
+    const found = await abandonable(Promise.resolve(look()), patience.signal);
+    return { area, title, ...(typeof found === "string" ? { outcome: "passed", detail: found, problems: [] } : found) };
+  } catch (error) {
+    return { area, title, ...failed(...problemsOf(error)) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
