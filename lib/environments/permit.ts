@@ -82,7 +82,7 @@ async function deedOf(context: Context, request: DeployRequest, record: RecordHe
   return commit === undefined || (await isRedeployOf(context, record, commit)) ? "redeploy" : "rollback";
 }
 
-/** A plan changes nothing, so any developer of the project may see one that they could not carry out. */
+/** A plan changes nothing, so a developer may see most of those that they could not carry out. */
 export async function permitDeploy(context: Context, request: DeployRequest, onlyPlan: boolean = false): Promise<void> {
   const { actor } = context;
   if (actorMay(actor, "change", EVERYWHERE)) return;
@@ -98,7 +98,11 @@ export async function permitDeploy(context: Context, request: DeployRequest, onl
     refuse("conflict", "name-taken", `The name ${name} is taken.`, "Choose another name.");
   }
   demandOn(actor, "redeploy", name, record);
-  if (onlyPlan || actorMay(actor, "change", record) || !("intent" in record)) return;
+  if (actorMay(actor, "change", record) || !("intent" in record)) return;
+  // Templates of the caller's own would be filled in with the owner's secret parameters.
+  const { branch, commit, options } = request;
+  const rendersOwn = bringsManifests(request) || options?.helm || (branch ?? record.branch) !== record.branch;
+  if (onlyPlan && !rendersOwn && (!commit || (await isRedeployOf(context, record, commit)))) return;
   demand(actor, await deedOf(context, request, record), record);
 }
 
