@@ -3,6 +3,7 @@ import { LogIn, LogOut } from "lucide-react";
 import { signIn, signOut } from "next-auth/react";
 import { useEffect, useState, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
+import { useHydrated } from "@/components/ui/time";
 
 export async function leave(): Promise<void> {
   await signOut({ redirect: false });
@@ -19,6 +20,8 @@ interface SignInProps {
 
 function useBusy(): [boolean, (work: () => Promise<unknown>) => void] {
   const [busy, setBusy] = useState(false);
+  // Until the page has come alive, a click would be lost.
+  const alive = useHydrated();
   useEffect(() => {
     // Back brings the page up as it was left.
     const reset = (): void => setBusy(false);
@@ -26,7 +29,7 @@ function useBusy(): [boolean, (work: () => Promise<unknown>) => void] {
     return () => removeEventListener("pageshow", reset);
   }, []);
   return [
-    busy,
+    busy || !alive,
     (work) => {
       setBusy(true);
       // Loading the page again shows whatever is wrong with the server.

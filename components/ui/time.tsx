@@ -26,7 +26,7 @@ function distance(milliseconds: number): string {
 }
 
 /** The browser's time zone is unknown to the server, so what depends on it waits for hydration. */
-function useHydrated(): boolean {
+export function useHydrated(): boolean {
   return useSyncExternalStore(
     subscribe,
     () => true,

@@ -106,7 +106,7 @@ export function whyNot(rights: Rights, deed: Deed, subject: Subject): string | u
   const held = roleIn(rights, project);
   const place = project ?? "every project";
   if (rank(held) >= rank(own)) {
-    return `Only its owner${owner ? `, ${owner},` : ""} or ${withArticle(any)} of ${place} may ${words}.`;
+    return `Only its owner${owner ? ` (${owner})` : ""} or ${withArticle(any)} of ${place} may ${words}.`;
   }
   const needed = isOwn(rights, subject) ? own : any;
   return `It takes ${withArticle(needed)} of ${place} to ${words}.${held ? ` You are ${withArticle(held)}.` : ""}`;

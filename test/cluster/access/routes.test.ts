@@ -158,7 +158,7 @@ describe("two developers of one project", () => {
       const refusal = await other.ask("POST", "/deploys", body);
       expect
         .soft([refusal.status, refusal.body.detail], JSON.stringify(request))
-        .toEqual([403, expect.stringContaining("Only its owner, shop-developer@example.com, or an operator of shop")]);
+        .toEqual([403, expect.stringContaining("Only its owner (shop-developer@example.com) or an operator of shop")]);
       expect.soft((await owner.ask("POST", "/deploys", body)).body.code, JSON.stringify(request)).toBe("stale-plan");
     }
     const files = [{ path: "app.yaml", text: note("mine") }];
