@@ -57,6 +57,8 @@ const rules: Record<string, Rule> = {
   expiryPass: { needs: "operator", everywhere: true, body: { dryRun: true } },
 
   approveBrake: { needs: "admin", everywhere: true, body: { digest }, gives: 409 },
+  configuration: { needs: "admin", everywhere: true },
+  checks: { needs: "admin", everywhere: true },
   tokens: { needs: "admin", filtered: true },
   createToken: { needs: "admin", body: { name: "walk", role: "viewer", projects: ["shop"] } },
   revokeToken: { needs: "admin", path: () => `/tokens/${made.token}`, gives: 204 },
