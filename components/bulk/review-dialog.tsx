@@ -16,6 +16,9 @@ import { ProgressBar } from "./progress-bar";
 import { ReviewedList } from "./reviewed-list";
 import { useReview } from "./use-review";
 
+/** So many exceptions come first. More would hide what the action does. */
+const FEW = 3;
+
 const extensions = [
   { value: "1d", label: "1 day" },
   { value: "3d", label: "3 days" },
@@ -55,6 +58,7 @@ export function ReviewDialog({ type, names, onClose, onStarted }: Props): ReactN
   });
 
   const taken = items.filter(({ stamp }) => stamp !== null);
+  const left = items.filter(({ stamp }) => stamp === null);
   const withData = taken.filter(({ storedData }) => storedData.length > 0).length;
   const warned = taken.filter(({ warnings }) => warnings.length > 0);
   const what = `${bulkWords[type].verb} ${count(complete && taken.length > 0 ? taken.length : names.length, "environment")}`;
@@ -96,12 +100,13 @@ export function ReviewDialog({ type, names, onClose, onStarted }: Props): ReactN
           <p className="font-medium">Stored data in {count(withData, "environment")} is deleted for good</p>
         </Callout>
       )}
-      <ReviewedList title="Left alone" items={items.filter(({ stamp }) => stamp === null)} />
+      {left.length <= FEW && <ReviewedList title="Left alone" items={left} />}
       <ReviewedList title="To be deleted, with warnings" items={warned} />
       <ReviewedList
         title={`To be ${type === "teardown" ? "deleted" : bulkWords[type].done}`}
         items={taken.filter(({ warnings }) => warnings.length === 0)}
       />
+      {left.length > FEW && <ReviewedList title="Left alone" items={left} />}
     </Dialog>
   );
 }

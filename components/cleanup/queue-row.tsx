@@ -84,7 +84,7 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
                 ))}
         </div>
         {detail && (
-          <p title={detail} className="line-clamp-2 leading-5 text-muted wrap-anywhere">
+          <p className="leading-5 text-muted wrap-anywhere">
             <Prose>{detail}</Prose>
           </p>
         )}

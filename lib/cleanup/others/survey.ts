@@ -155,7 +155,7 @@ export class Survey {
     const found = await findLeftovers(this.context, new Lister(this.context.cluster));
     const circumstances = { now: this.context.clock.now(), seesAll: false, branches: undefined };
     const others = [...found].map(([environment, objects]) => {
-      const members = objects.map(sight);
+      const members = objects.map((object) => ({ ...sight(object), maker: "" }));
       const home = members.find(({ kind }) => kind === "Namespace");
       const namespace = home?.name ?? members[0]?.namespace ?? "";
       const labels = { [marks.environment]: environment };
