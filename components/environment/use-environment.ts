@@ -2,9 +2,9 @@ import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useMemo, useState } from "react";
 import { offshoot } from "@/components/data/client";
 import { onRow } from "@/components/data/live";
+import { ownStream } from "@/components/data/own-stream";
 import { queries } from "@/components/data/queries";
 import { readEvents, type Message } from "@/components/data/shared-stream";
-import { whileVisible } from "@/components/data/while-visible";
 import type { EnvironmentDetail, EnvironmentState } from "@/lib/model/environment";
 
 /** Changes whenever what the stream does not carry may have: objects, parameters, history, drift. */
@@ -31,7 +31,16 @@ export function useEnvironment(first: EnvironmentDetail): EnvironmentDetail {
       const gone = state.status === "deleting" || state.status === "deleted";
       void client.invalidateQueries({ queryKey: ["environment", name], refetchType: gone ? "none" : "active" });
     }
-    const stopStream = whileVisible((signal) => readEvents(name, onMessage, signal));
+    const stopStream = ownStream((signal, received) =>
+      readEvents(
+        name,
+        (message) => {
+          received();
+          onMessage(message);
+        },
+        signal,
+      ),
+    );
     // A hidden tab has no stream of its own, but its title should still be true.
     const stopRows = onRow((row) => document.hidden && row.name === name && setLive((state) => ({ ...state, ...row })));
     return () => {

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import { offshoot } from "@/components/data/client";
-import { whileVisible } from "@/components/data/while-visible";
+import { ownStream } from "@/components/data/own-stream";
 import { toOffshootError, type OffshootError } from "@/lib/model/error";
 import type { LogLine, LogQuery } from "@/lib/model/stream";
 import { plainText } from "./log-text";
@@ -46,7 +46,7 @@ export function useLogs(name: string, { workload, pod, container, previous }: Lo
       setLogs({ entries: kept, trimmed });
     }
 
-    async function read(signal: AbortSignal): Promise<void> {
+    async function read(signal: AbortSignal, received: () => void): Promise<void> {
       let first = true;
       try {
         for await (const lines of offshoot.logs(
@@ -59,6 +59,7 @@ export function useLogs(name: string, { workload, pod, container, previous }: Lo
           for (const line of lines) entries.push({ ...line, id: nextId++, plain: plainText(line.text) });
           timer ??= setTimeout(paint, first ? 0 : paintMilliseconds);
           first = false;
+          received();
         }
         if (previous) return;
       } catch (cause) {
@@ -66,10 +67,10 @@ export function useLogs(name: string, { workload, pod, container, previous }: Lo
         if (!signal.aborted) setLogs((before) => ({ ...before, error }));
         if (error.class !== "unavailable") return;
       }
-      setTimeout(() => signal.aborted || void read(signal), reopenMilliseconds);
+      setTimeout(() => signal.aborted || void read(signal, received), reopenMilliseconds);
     }
 
-    const stop = whileVisible(read);
+    const stop = ownStream(read);
     return () => {
       stop();
       clearTimeout(timer);

@@ -55,6 +55,24 @@ test("a deploy from the command line shows in every tab, also after the tab with
   await expect(page.getByRole("main")).toContainText("Redeploy from another tab");
 });
 
+test("more windows on environments than the browser has connections all stay current", async ({
+  context,
+  demo,
+  api,
+  launch,
+}) => {
+  const name = await launch("live/windows");
+  const windows = [];
+  for (const tab of ["", "", "", "?tab=logs", "", "?tab=logs"]) {
+    windows.push(await context.newPage());
+    await visit(windows.at(-1)!, `/environments/${name}${tab}`);
+  }
+  await expect(windows.at(-1)!.getByRole("log")).toContainText(/\w/);
+  await demo.commit("live/windows", "Seen in every window");
+  await api("POST", `/environments/${name}/redeploy?wait=applied`);
+  for (const window of windows) await expect(window.getByRole("main")).toContainText("Seen in every window");
+});
+
 test("a dropped connection is shown, and what happened meanwhile is caught up", async ({
   page,
   demo,
