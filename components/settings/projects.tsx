@@ -46,7 +46,7 @@ function ProjectCard({ project }: { project: ProjectRules }): ReactNode {
         <Facts
           facts={{
             Source: <Values items={[source]} />,
-            Manifests: <Values items={manifests} />,
+            Manifests: <Values items={manifests.includes(".") ? [] : manifests} none="The whole source" />,
             Link: <Values items={[url]} />,
             Namespace: <Values items={[namespace]} none="One for each environment" />,
             Parameters: <Values items={parameters} />,

@@ -60,6 +60,16 @@ function forgeLines({ name, source, repository }: Findings): { source: string[];
   };
 }
 
+function parameterLines(variables: string[], isCertain: (variable: string) => boolean): string[] {
+  if (variables.length === 0) return [];
+  const typeOf = (variable: string): string => (/PASSWORD|SECRET|TOKEN|KEY$/.test(variable) ? "secret" : "text");
+  return [
+    "# The manifests' variables. A launch asks for those that are declared, and offers a `default`:",
+    `${variables.some(isCertain) ? "" : "# "}parameters:`,
+    ...variables.map((each) => `${isCertain(each) ? "" : "# "}  ${inline(each)}: {type: ${typeOf(each)}}`),
+  ];
+}
+
 /** What is certain is set. A guess is a comment, since a wrong one would fail the first deploy. */
 export async function draft(findings: Findings): Promise<{ text: string; found: string[]; next: string[] }> {
   const { name, source, repository, candidates } = findings;
@@ -67,7 +77,11 @@ export async function draft(findings: Findings): Promise<{ text: string; found: 
   const text = (await Promise.all((chosen?.files ?? []).map(repository.read))).join("\n");
   const used = matches(text, /(?<!\$)\$\{([A-Za-z_]\w*)\}/g);
   const unknown = used.filter((variable) => !builtInVariables.includes(variable));
-  const needsUrl = used.includes("HOST") || used.includes("URL");
+  // A field's whole value is a placeholder. Elsewhere it may be a script's own variable.
+  const wholeValues = matches(text, /^[ -]*[\w./-]+: +["']?\$\{(\w+)\}["']? *\r?$/gm);
+  const isCertain = (variable: string): boolean => wholeValues.includes(variable);
+  // A server lets an Ingress have only hosts in the domain of `url`.
+  const needsUrl = used.includes("HOST") || used.includes("URL") || /^kind: *["']?Ingress\b/m.test(text);
   const images = ownImages(text, name, repository);
   const values = (chosen?.type === "chart" ? chosen.files : [])
     .map((file) => posix.relative(chosen?.paths[0] ?? "", file))
@@ -88,13 +102,7 @@ export async function draft(findings: Findings): Promise<{ text: string; found: 
     `${needsUrl ? "" : "# "}url: https://\${ENVIRONMENT}.review.example.com`,
     ...(images.length > 0 ? ["# Run each commit's own image, if your pipeline tags it so:", "# images:"] : []),
     ...images.map((image) => `#   ${inline(image)}: ${inline(`${image}:\${COMMIT}`)}`),
-    ...(unknown.length > 0
-      ? ["# The manifests have these. Declare those that a launch should ask for:", "# parameters:"]
-      : []),
-    ...unknown.map(
-      (variable) =>
-        `#   ${inline(variable)}: {type: ${/PASSWORD|SECRET|TOKEN|KEY$/.test(variable) ? "secret" : "text"}}`,
-    ),
+    ...parameterLines(unknown, isCertain),
     "# Share one existing namespace, where otherwise each environment gets its own:",
     "# namespace: review",
     ...forge.forge,
@@ -110,8 +118,8 @@ export async function draft(findings: Findings): Promise<{ text: string; found: 
     ],
     next: [
       ...(chosen ? [] : ["Put Kubernetes manifests, a Kustomization or a chart into deploy/, or correct `manifests`."]),
-      ...(needsUrl ? ["Put a domain of yours into `url`: the manifests use it."] : []),
-      ...(unknown.length > 0 ? [`Decide whether ${enumerate(unknown)} should be parameters.`] : []),
+      ...(needsUrl ? ["Put a domain of yours into `url`, since the manifests need a host."] : []),
+      ...(unknown.length > 0 ? [`Look over \`parameters\`: the manifests have ${enumerate(unknown)}.`] : []),
       ...(images.length > 0 ? [`Turn on \`images\`, so that a branch runs its own ${enumerate(images)}.`] : []),
     ],
   };

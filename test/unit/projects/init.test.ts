@@ -39,7 +39,7 @@ test("it takes the name and the address from the remote, without its token, and 
   const containers = "image: registry.example.com/acme/my-shop:latest\n---\nimage: mysql:8\n";
   commit({
     "chart/Chart.yaml": chart,
-    "chart/values-review.yaml": `${containers}host: \${HOST}\nkey: \${PAYMENT_KEY}\nkept: $\${LITERAL}\n`,
+    "chart/values-review.yaml": `${containers}host: \${HOST}\nkey: \${PAYMENT_KEY}\nkept: $\${LITERAL}\nrun: cd \${HOME}\n`,
   });
   git(["remote", "add", "origin", "https://oauth2:hunter2@gitlab.example.com/acme/My_Shop.git"]);
   const { text, loaded, next } = await initIn(join(path, "chart"));
@@ -50,13 +50,14 @@ test("it takes the name and the address from the remote, without its token, and 
     helm: { valuesFiles: ["values-review.yaml"] },
     url: "https://${ENVIRONMENT}.review.example.com",
   });
+  expect(Object.keys(loaded.parameters)).toEqual(["PAYMENT_KEY"]);
   expect(next[0]).toContain("domain");
   expect(existsSync(join(path, /\$schema=(.+)/.exec(text)![1]!))).toBe(true);
 
   const [all] = (await load(text.replace(/^( +)# (?=[a-z]\w*:| )/gm, "$1"))).all();
   expect(all).toMatchObject({ source: { tokenEnv: "MY_SHOP_TOKEN" }, forge: { type: "gitlab" }, namespace: "review" });
   expect(all!.images).toEqual({ "registry.example.com/acme/my-shop": "registry.example.com/acme/my-shop:${COMMIT}" });
-  expect(Object.keys(all!.parameters)).toEqual(["PAYMENT_KEY"]);
+  expect(Object.keys(all!.parameters)).toEqual(["PAYMENT_KEY", "HOME"]);
 });
 
 test("a repository with no remote is its own source, wherever the file is written", async () => {
