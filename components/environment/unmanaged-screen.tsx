@@ -7,7 +7,7 @@ import { useTeardownRefusal } from "@/components/access/use-rights";
 import { OpenLink } from "@/components/actions/open-link";
 import { useTeardownTarget } from "@/components/actions/teardown-dialog";
 import { offshoot } from "@/components/data/client";
-import { onRow, useOffline } from "@/components/data/live";
+import { onRow } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { ProblemList } from "@/components/problems/problem-card";

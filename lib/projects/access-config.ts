@@ -1,4 +1,4 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
 import { complain, Flag, listOf, section, textThat } from "./config-fields";
 import { Address, oneOf, Variable } from "./forge-config";
