@@ -6,9 +6,9 @@ import { Problem } from "./problem";
 import { describeResources, Resources, sumResources } from "./resources";
 import { count, enumerate } from "./text";
 
-export const MOST_IN_BULK = 5000;
+const MOST_IN_BULK = 5000;
 /** A review plans each environment, so a caller asks for a few at a time and can show how far it is. */
-export const MOST_IN_REVIEW = 25;
+const MOST_IN_REVIEW = 25;
 
 export const BulkType = z.enum(["teardown", "sleep", "extend", "redeploy"]);
 export type BulkType = z.infer<typeof BulkType>;

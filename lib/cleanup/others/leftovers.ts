@@ -18,7 +18,7 @@ export function namespacesInUse({ projects, index }: Context): string[] {
   return [...new Set([...projects.all(), ...shared].flatMap(({ namespace }) => namespace ?? []))];
 }
 
-export function isAccountedFor(object: KubeObject, record: RecordHead | undefined): boolean {
+function isAccountedFor(object: KubeObject, record: RecordHead | undefined): boolean {
   return record !== undefined && record.intent !== "deleted" && record.id === object.metadata.labels?.[marks.id];
 }
 

@@ -22,7 +22,7 @@ function fits(pattern: string, text: string): boolean {
   return new RegExp(`^${source}$`).test(text);
 }
 
-export function admits({ match, exclude }: DiscoverRule, value: string): boolean {
+function admits({ match, exclude }: DiscoverRule, value: string): boolean {
   const matches = (pattern: string): boolean => fits(pattern, value);
   return value !== "" && (match.length === 0 || match.some(matches)) && !exclude.some(matches);
 }
