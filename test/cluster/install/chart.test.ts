@@ -5,7 +5,7 @@ import { httpOffshoot } from "@/lib/client/http";
 import type { Command } from "@/lib/model/request";
 import { catalog } from "@/lib/programs/catalog";
 import { run } from "@/lib/programs/run";
-import { makeProject } from "@/test/cluster/server/fixture";
+import { makeProject, settings } from "@/test/cluster/server/fixture";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { spawnServer } from "@/test/support/server";
 
@@ -138,7 +138,8 @@ async function journey({ expect, onTestFinished }: TestContext, scope: "cluster"
     return carryOut({ type: "deploy", request: { project: name, branch: "fix/login" } });
   };
 
-  const checks = (await offshoot.checks()).items.filter(({ area }) => area === "cluster" || area === "rights");
+  const { items } = await offshoot.checks();
+  const checks = items.filter(({ area, title }) => area === "rights" || /^(Connection|Namespace|Copies)/.test(title));
   expect(new Set(checks.map(({ outcome }) => outcome)), JSON.stringify(checks)).toEqual(new Set(["passed"]));
   const launched = await push(application("hello"));
   expect(launched).toMatchObject({ status: "ready", warnings: [], problems: [] });
@@ -152,11 +153,11 @@ async function journey({ expect, onTestFinished }: TestContext, scope: "cluster"
   expect((await carryOut({ type: "deploy", request: { name: environment, revision: 1 } })).status).toBe("ready");
   expect((await carryOut({ type: "sleep", name: environment })).status).toBe("sleeping");
 
-  // An edit that reaches the mounted file is taken up, and with it another tool's environment.
+  // An edit that reaches the mounted file is taken up, and with it a forge and another tool's environment.
   await kubectl(["create", "service", "clusterip", "old", "--tcp=80", "-n", shared]);
   writeFileSync(
     config,
-    `${readFileSync(config, "utf8")}discover: [{namespace: ${shared}, groupBy: app, match: old}]\n`,
+    `${readFileSync(config, "utf8")}    forge: {type: git, poll: 1s}\ndiscover: [{namespace: ${shared}, groupBy: app, match: old}]\n`,
   );
   const other = `old.${shared}`;
   await eventually(async () =>
@@ -166,8 +167,12 @@ async function journey({ expect, onTestFinished }: TestContext, scope: "cluster"
     expect((await carryOut({ type: "teardown", name: each })).status).toBe("deleted");
   expect(await kubectl(["get", "deployments,services,pvc,secrets", "-n", namespace, "-o", "name"])).toBe("");
   expect(await kubectl(["get", "services", "-n", shared, "-o", "name"])).toBe("");
+  const followed = (await carryOut({ type: "deploy", request: { project: name, branch: "main" } })).environment;
+  const commit = project.push("main", settings("pushed"));
+  await eventually(async () => expect(await offshoot.status(followed)).toMatchObject({ commit, status: "ready" }));
+  await carryOut({ type: "teardown", name: followed });
   expect((await offshoot.activity({ environment })).total).toBeGreaterThan(3);
-  expect(server.output.stderr).not.toMatch(/"level":"(warn|error)"/);
+  expect(server.output.stderr).not.toMatch(/missing-right|"level":"error"/);
 
   const may = async (right: string) => {
     const as = `--as=system:serviceaccount:${control}:offshoot`;

@@ -1,4 +1,4 @@
-import { appendFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import type { Checks } from "@/lib/model/setup";
@@ -99,6 +99,23 @@ test("the rights that an account lacks are named, for the place where each proje
       }),
     { timeout: 60_000, interval: 500 },
   );
+});
+
+test("an identity provider that does not answer, and a sign-in that gives nobody a role, are found", async () => {
+  const proxy = await startProxy();
+  onTestFinished(proxy.stop);
+  proxy.cut();
+  const url = JSON.parse(readFileSync(proxy.kubeconfig, "utf8")).clusters[0].cluster.server;
+  vi.stubEnv("CLIENT_SECRET", "b");
+  const troubleWith = async (type: string, roles: string) => {
+    const config = configWith(
+      `signIn: {type: ${type}, url: "${url}", clientId: a, clientSecretEnv: CLIENT_SECRET}\n${roles}`,
+    );
+    return troubleIn(await checkChoice({ config }))["Sign-in"];
+  };
+  expect(await troubleWith("oidc", "")).toMatch(/^failed .*openid-configuration cannot be reached/);
+  expect(await troubleWith("github", "roles: {admin: {groups: []}}")).toMatch(/^warning Nobody has a role/);
+  expect(await troubleWith("github", "roles: {admin: {groups: [ops]}}")).toBeUndefined();
 });
 
 test("credentials that the cluster refuses fail the connection", async () => {
