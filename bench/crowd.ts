@@ -7,7 +7,7 @@ import { application, toYaml } from "./manifests";
 import { until, type Rig } from "./rig";
 import { startServer, type Server } from "./server";
 
-export const CONTROL_NAMESPACE = "bench-crowd";
+const CONTROL_NAMESPACE = "bench-crowd";
 /** Where the environments that come and go live, so that no teardown waits for the namespace controller. */
 const SHARED_NAMESPACE = "bench-shared";
 
@@ -36,7 +36,9 @@ export async function totalOf(server: Server, query: string): Promise<number> {
 /** Launches what is missing of `size` environments, each with a namespace, a Deployment, a Service and a pod. */
 export async function launchCrowd(rig: Rig, size: number): Promise<void> {
   const heads = await new Store(rig.cluster, CONTROL_NAMESPACE).heads();
-  const there = new Set(heads.filter(({ rollout }) => rollout.tracked.length > 0).map(({ name }) => name));
+  const there = new Set(
+    heads.filter(({ rollout, failure }) => rollout.tracked.length > 0 && failure.length === 0).map(({ name }) => name),
+  );
   const missing = Array.from({ length: size }, (_, index) => index).filter((index) => !there.has(nameOf(index)));
   if (missing.length === 0) return;
   const server = await startCrowdServer(rig, rig.kubeconfig);
