@@ -135,6 +135,9 @@ export async function storeWritten(
   operation: Operation,
   change: (record: EnvironmentRecord) => EnvironmentRecord,
 ): Promise<void> {
-  if (isResumable(locked, operation)) locked.signal.throwIfAborted();
+  if (isResumable(locked, operation)) {
+    locked.signal.throwIfAborted();
+    if (operation.problems.some(({ code }) => code === "cluster-unreachable")) return;
+  }
   await storeOperation(locked, operation, change);
 }

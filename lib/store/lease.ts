@@ -35,10 +35,14 @@ function holderOf(lease: KubeObject | undefined): string | undefined {
   return textAt(lease, ["spec", "holderIdentity"]);
 }
 
+function renewTimeOf(lease: KubeObject | undefined): number {
+  return Date.parse(textAt(lease, ["spec", "renewTime"]) ?? "");
+}
+
 /** By this machine's clock, so good enough for a status but not for taking the Lease. */
 export function looksHeld(lease: KubeObject | undefined): boolean {
   if (lease) standsStillFor(lease);
-  return Date.now() - Date.parse(textAt(lease, ["spec", "renewTime"]) ?? "") < EXPIRY_MS;
+  return Date.now() - renewTimeOf(lease) < EXPIRY_MS;
 }
 
 function renewed(lease: KubeObject, holderIdentity: string): KubeObject {
@@ -72,6 +76,8 @@ async function take(
   holder: string,
   onWait: (holder: string) => void,
 ): Promise<{ lease: KubeObject; age: () => number }> {
+  // Discovery and a first connection must not count against the time that the Lease gives.
+  await cluster.path(refOf(blank));
   let awaited: string | undefined;
   let age = stopwatch();
   let pause = POLL_MS.first;
@@ -126,18 +132,17 @@ export async function acquireLease(
 
   async function renew(): Promise<void> {
     const sent = stopwatch();
-    try {
-      lease = await cluster.briefly().update(renewed(lease, holder));
-      age = sent;
-      clearTimeout(deadline);
-      if (!released) deadline = setTimeout(lose, GIVE_UP_MS - age());
-    } catch (error) {
-      if (!hasStatus(error, 404, 409)) return;
+    const wanted = renewed(lease, holder);
+    const current =
+      (await cluster.briefly().update(wanted).catch(unless(404, 409))) ??
       // A renewal whose answer was lost also shows as a conflict.
-      const current = await cluster.briefly().get(refOf(lease));
-      if (current && holderOf(current) === holder) lease = current;
-      else lose();
-    }
+      (await cluster.briefly().get(refOf(lease)));
+    if (!current || holderOf(current) !== holder) return lose();
+    lease = current;
+    if (renewTimeOf(current) !== renewTimeOf(wanted)) return;
+    age = sent;
+    clearTimeout(deadline);
+    if (!released) deadline = setTimeout(lose, GIVE_UP_MS - age());
   }
 
   let renewing: Promise<void> | undefined;
