@@ -11,20 +11,15 @@ const LOADS = 5;
 const CHANGES_PER_SECOND = 50;
 const SECONDS = 20;
 
-/** From the start of the navigation until the rows are there and the page answers a key. */
+/** From the start of the navigation until the rows are there and the page's scripts have taken it over. */
 async function untilUsable(page: Page, address: string): Promise<number> {
   await page.goto(address, { waitUntil: "commit" });
-  return page.evaluate(async () => {
-    const isThere = (selector: string): boolean => document.querySelector(selector) !== null;
-    const pause = (): Promise<unknown> => new Promise((resolve) => setTimeout(resolve, 10));
-    while (!isThere('[role="rowheader"] a, th[scope="row"] a')) await pause();
-    // The search field takes the focus on "/" once the page's scripts run.
-    while (document.activeElement?.getAttribute("type") !== "search") {
-      document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "/", bubbles: true }));
-      await pause();
-    }
-    return performance.now();
+  const usable = await page.waitForFunction(() => {
+    // Only the browser knows which key opens the palette, so the hint comes with hydration.
+    const hydrated = document.querySelector("header kbd")?.textContent?.includes("K");
+    return hydrated && document.querySelector('[role="rowheader"] a') ? performance.now() : 0;
   });
+  return usable.jsonValue();
 }
 
 /** Half of the changes go to rows that are on the page. */
