@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import type { Caller } from "@/lib/access/credentials";
 import type { Installation } from "@/lib/environments/context";
 import { OffshootError } from "@/lib/model/error";
@@ -60,6 +61,8 @@ const unavailable: Handler = () =>
 
 /** Starts the dashboard and the API, once in a process. Whatever would keep them from working is thrown here. */
 export async function serve(options: ServeOptions): Promise<RunningServer> {
+  // Where memory is plentiful V8 lets garbage pile up to three times the live heap, which is mostly the index.
+  setFlagsFromString("--heap-growing-percent=25");
   const log = openLog();
   const opened = await openInstallation(options);
   const site = siteOf(opened.projects.settings.signIn);
