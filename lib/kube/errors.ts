@@ -45,6 +45,12 @@ export function isSchemaMismatch(status: ApiStatus): boolean {
   return /failed to create typed (patch|new) object|failed to create manager for existing fields/.test(status.message);
 }
 
+/** The cluster gave no verdict. Its admission plugins answer 403 until their caches are filled after a start. */
+export function isBusy(status: ApiStatus): boolean {
+  if (status.code === 403) return status.message.includes("not yet ready to handle request");
+  return status.code === 429 || (status.code >= 500 && !isSchemaMismatch(status));
+}
+
 const missingRight =
   /User "([^"]*)" cannot (\w+) resource "([^"]*)" in API group "([^"]*)"(?: in the namespace "([^"]*)")?/;
 
@@ -68,7 +74,7 @@ function explain(status: ApiStatus): Omit<ErrorDetails, "cause"> {
       fix: "Sign in to the cluster again, and check with `kubectl auth whoami`.",
     };
   }
-  if (status.code === 429 || (status.code >= 500 && !isSchemaMismatch(status))) {
+  if (isBusy(status)) {
     return {
       class: "unavailable",
       code: "cluster-error",

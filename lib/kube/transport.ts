@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { abandonable } from "@/lib/model/abandonable";
 import { isOffshootError } from "@/lib/model/error";
 import type { Authentication, Credentials } from "./credentials";
-import { isSchemaMismatch, readStatus, refusal, statusOf, unreachable } from "./errors";
+import { isBusy, readStatus, refusal, statusOf, unreachable } from "./errors";
 import { parseExact, stringifyExact } from "./json";
 
 export interface ApiRequest {
@@ -30,7 +30,7 @@ const ANSWER_MS = 45_000;
 
 function isTransient(error: unknown): boolean {
   const status = statusOf(error);
-  if (status) return status.code === 429 || (status.code >= 500 && !isSchemaMismatch(status));
+  if (status) return isBusy(status);
   // A pooled connection that the server has closed. A refused or silent address is reported at once.
   return isOffshootError(error) && /ECONNRESET|EPIPE|socket hang up|aborted/.test(error.message);
 }
@@ -60,6 +60,7 @@ export class Transport {
 
   /** Retries are safe: every write carries a precondition or is an apply. */
   async json<T>(request: ApiRequest, signal?: AbortSignal): Promise<T> {
+    let dropped: unknown;
     for (let attempt = 1; ; attempt++) {
       try {
         const response = await this.send(request, ANSWER_MS, signal);
@@ -71,7 +72,10 @@ export class Transport {
         const asked = statusOf(error)?.retryAfterMs;
         const pause = asked ?? 100 * 3 ** (attempt - 1);
         const isSpent = attempt >= (asked ? INVITED_ATTEMPTS : ATTEMPTS) || pause > LONGEST_PAUSE_MS;
-        if (isSpent || !isTransient(error)) throw error;
+        if (!isTransient(error)) throw error;
+        // A lost connection and then a busy answer are an API server that is restarting.
+        if (!statusOf(error)) dropped = error;
+        if (isSpent) throw dropped ?? error;
         await sleep(pause, undefined, { signal });
       }
     }

@@ -3,14 +3,28 @@ import type { Logger } from "pino";
 import { removeAbandoned } from "@/lib/environments/abandoned";
 import { contextFor, type Context, type Installation } from "@/lib/environments/context";
 import { beginResumption } from "@/lib/environments/resume";
+import type { Cluster } from "@/lib/kube/cluster";
+import { hasStatus } from "@/lib/kube/errors";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { toOffshootError } from "@/lib/model/error";
+import { waitUntil } from "@/lib/stack/apply/wait";
 import { loggable } from "./log";
 import type { Operations } from "./operations";
 
 const RETRY_MS = 3000;
+const STARTING_MS = 60_000;
 /** How often Leases are looked over: while some are held, and otherwise. */
 const SWEEP_MS = { busy: 7000, idle: 300_000 };
+
+/** An API server takes requests before it can serve them all, and would use up an operation's tries. */
+function untilStarted(cluster: Cluster): Promise<boolean> {
+  return waitUntil(cluster, STARTING_MS, () =>
+    cluster.stream({ path: "/readyz" }, 5000).then(
+      (answer) => Boolean(answer.resume()),
+      (error: unknown) => hasStatus(error, 403, 404),
+    ),
+  );
+}
 
 async function sweep(context: Context, log: Logger): Promise<void> {
   const { signal } = context;
@@ -37,8 +51,9 @@ export function recover(
     if (!interrupted || !head?.resumption || !operation || busy.has(name) || index.error || lifetime.aborted) return;
     busy.add(name);
     const facts = { environment: name, operation: operation.id };
-    void operations
-      .run(contextFor(installation, { name: operation.actor }, lifetime), (context) => beginResumption(context, head))
+    const context = contextFor(installation, { name: operation.actor }, lifetime);
+    void untilStarted(context.cluster)
+      .then(() => operations.run(context, (turn) => beginResumption(turn, head)))
       .then(
         () => log.info(facts, "An interrupted operation was resumed"),
         (error: unknown) => {

@@ -4,7 +4,7 @@ import { Agent, request, type RequestOptions } from "node:https";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
-import { KubeConfig } from "@kubernetes/client-node";
+import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { kubeconfigWith } from "./proxy";
 
 /** One request to the API server, and what can be done with it. One that is left alone hangs. */

@@ -46,7 +46,7 @@ it("a server outlasts a restart of the cluster, and finishes the deploy that it 
   await eventually(async () => test.expect((await client.overview()).connection.connected).toBe(false));
   sandbox = await startSandbox({ directory });
   await eventually(async () =>
-    test.expect((await client.list({})).items).toMatchObject([{ status: "ready", revision: 2 }]),
+    test.expect((await client.list({})).items).toMatchObject([{ status: "ready", cause: null, revision: 2 }]),
   );
   test.expect((await at.live()).map(({ metadata }) => metadata.name)).toEqual(["new", "web"]);
 });
