@@ -125,10 +125,11 @@ test("notes and links cannot run script, and a secret parameter stays out of the
   const notes =
     "Sign in as **demo**. <script>alert(1)</script> [bad](javascript:alert(1)) [mail](mailto:qa@example.com) [good](https://example.com/)";
   const parameters = { DATASET: { default: "small" }, REPLICAS: { default: "1" }, PASSWORD: { type: "secret" } };
+  const url = "http://${ENVIRONMENT}.localhost";
   await writeFile(
     config,
     JSON.stringify({
-      projects: { notes: { source: { git: demo.repository }, manifests: "deploy", notes, parameters } },
+      projects: { notes: { source: { git: demo.repository }, manifests: "deploy", url, notes, parameters } },
     }),
   );
   const server = await startServer({ config, env: { KUBECONFIG: demo.kubeconfig } });
