@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, openSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { root } from "./build-stamps.js";
@@ -25,20 +25,23 @@ const scratch = mkdtempSync(join(tmpdir(), "offshoot-test-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 process.env.PATH = join(scratch, "bin") + delimiter + process.env.PATH;
 
-/** @type {import("node:child_process").ChildProcess | undefined} */
-let running;
+/** @type {Set<import("node:child_process").ChildProcess>} */
+const running = new Set();
 function interrupt() {
   // Test runners clean up on SIGINT.
-  running?.kill("SIGINT");
+  for (const runner of running) runner.kill("SIGINT");
   process.exitCode = 130;
-  if (!running) process.exit();
+  if (running.size === 0) process.exit();
 }
 process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
 const parent = process.ppid;
 setInterval(() => process.ppid !== parent && !process.exitCode && interrupt(), 500).unref();
 
-/** @param {import("./test-tiers.js").Tier} tier */
-async function runTier(tier) {
+/**
+ * @param {import("./test-tiers.js").Tier} tier
+ * @param {"inherit" | number} output
+ */
+async function runTier(tier, output) {
   const obstacle = await linkPrograms(tier.programs, join(scratch, "bin")).then(tier.prepare, (error) => error);
   if (obstacle instanceof Error) {
     console.error(obstacle.message, "fix" in obstacle ? obstacle.fix : "");
@@ -51,10 +54,15 @@ async function runTier(tier) {
 
   const report = join(scratch, `${tier.name}.json`);
   const { args, env } = tier.command(report, required);
-  running = spawn(process.execPath, args, { cwd: root, stdio: "inherit", env: { ...process.env, ...env } });
-  const [code] = await once(running, "exit");
-  running = undefined;
-  if (process.exitCode) process.exit();
+  const runner = spawn(process.execPath, args, {
+    cwd: root,
+    stdio: ["ignore", output, output],
+    env: { ...process.env, ...env },
+  });
+  running.add(runner);
+  const [code] = await once(runner, "exit");
+  running.delete(runner);
+  if (process.exitCode && running.size === 0) process.exit();
 
   const ran = existsSync(report);
   const counts = ran ? tier.count(JSON.parse(readFileSync(report, "utf8"))) : { passed: 0, failed: 0, skipped: 1 };
@@ -67,15 +75,36 @@ async function runTier(tier) {
 const describe = ({ passed, failed, skipped }) => `${passed} passed, ${failed} failed, ${skipped} skipped`;
 
 const total = { passed: 0, failed: 0, skipped: 0 };
+/** @type {string[]} */
 const lines = [];
-for (const tier of chosen) {
-  console.log(`\n== The ${tier.name} tests ==`);
-  const start = performance.now();
-  const counts = await runTier(tier);
-  total.passed += counts.passed;
-  total.failed += counts.failed;
-  total.skipped += counts.skipped;
-  lines.push(`  ${tier.name.padEnd(10)} ${describe(counts)} in ${Math.round((performance.now() - start) / 1000)} s`);
+
+/**
+ * @param {import("./test-tiers.js").Tier[]} lane
+ * @param {"inherit" | number} output
+ */
+async function runInTurn(lane, output) {
+  for (const tier of lane) {
+    if (process.exitCode) return;
+    const heading = `\n== The ${tier.name} tests ==`;
+    if (output === "inherit") console.log(heading);
+    else writeSync(output, `${heading}\n`);
+    const start = performance.now();
+    const counts = await runTier(tier, output);
+    total.passed += counts.passed;
+    total.failed += counts.failed;
+    total.skipped += counts.skipped;
+    lines.push(`  ${tier.name.padEnd(10)} ${describe(counts)} in ${Math.round((performance.now() - start) / 1000)} s`);
+  }
+}
+
+// The browser's tests leave half of two cores idle, so the tiers after them run meanwhile, and print when all have ended.
+const [browser] = chosen.filter(({ name }) => name === "browser");
+const position = browser ? chosen.indexOf(browser) : chosen.length;
+await runInTurn(chosen.slice(0, position), "inherit");
+if (browser) {
+  const log = join(scratch, "meanwhile.log");
+  await Promise.all([runInTurn([browser], "inherit"), runInTurn(chosen.slice(position + 1), openSync(log, "a"))]);
+  process.stdout.write(readFileSync(log));
 }
 console.log(`\n${lines.join("\n")}\n\n${describe(total)}`);
 process.exitCode = total.failed > 0 ? 1 : 0;
