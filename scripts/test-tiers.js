@@ -7,6 +7,7 @@ import { load } from "./test-programs.js";
  * @typedef {object} Tier
  * @property {string} name
  * @property {import("@/lib/programs/catalog").ProgramName[]} programs Put on PATH first.
+ * @property {string} [beside] A tier that leaves the machine half idle. This one runs meanwhile, and prints after it.
  * @property {() => Promise<string | undefined>} [prepare] Gives the reason if the tier cannot run here.
  * @property {(report: string, required: boolean) => { args: string[], env?: object }} command Node's arguments.
  * @property {(report: ReturnType<typeof JSON.parse>) => Counts} count Reads the runner's JSON report.
@@ -69,6 +70,7 @@ export const tiers = [
   },
   {
     name: "package",
+    beside: "browser",
     programs: cluster,
     prepare: findNode24,
     command: (report) => ({ args: [VITEST, "run", "--project=package", ...vitestReport(report)] }),

@@ -97,13 +97,11 @@ async function runInTurn(lane, output) {
   }
 }
 
-// The browser's tests leave half of two cores idle, so the tiers after them run meanwhile, and print when all have ended.
-const [browser] = chosen.filter(({ name }) => name === "browser");
-const position = browser ? chosen.indexOf(browser) : chosen.length;
-await runInTurn(chosen.slice(0, position), "inherit");
-if (browser) {
-  const log = join(scratch, "meanwhile.log");
-  await Promise.all([runInTurn([browser], "inherit"), runInTurn(chosen.slice(position + 1), openSync(log, "a"))]);
+for (const tier of chosen) {
+  if (chosen.some(({ name }) => name === tier.beside)) continue;
+  const log = join(scratch, `${tier.name}.log`);
+  const beside = chosen.filter((other) => other.beside === tier.name);
+  await Promise.all([runInTurn([tier], "inherit"), runInTurn(beside, openSync(log, "a"))]);
   process.stdout.write(readFileSync(log));
 }
 console.log(`\n${lines.join("\n")}\n\n${describe(total)}`);

@@ -45,7 +45,8 @@ if (why) {
 const command = flags.includes("--record")
   ? recorder()
   : [join(root, "node_modules/vitest/vitest.mjs"), "run", "--config", join(here, "vitest.config.ts")];
-const child = spawn(join(here, "cluster/with-real-node.sh"), [process.execPath, ...command, ...rest], {
+// The tests give way to the node, whose reports they judge.
+const child = spawn(join(here, "cluster/with-real-node.sh"), ["nice", process.execPath, ...command, ...rest], {
   cwd: root,
   env: { ...process.env, PATH },
   stdio: "inherit",

@@ -1,9 +1,11 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { afterAll, beforeAll, describe, it } from "vitest";
 import type { Problem } from "@/lib/model/problem";
 import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
+import { eventually } from "@/test/support/kubectl";
 import { environment, job, object, workload } from "./environment";
 
 let directory: string;
@@ -51,19 +53,26 @@ const failures: Record<string, object[]> = {
 describe.concurrent("the simulated node fails as the real one does", () => {
   for (const [code, manifests] of Object.entries(failures)) {
     it(code, async (context) => {
-      const outcomeOn = async (kubeconfig?: string) => {
-        const app = environment(context, kubeconfig);
-        const { status, problems } = await app.deploy(manifests);
-        const general = ({ pod, evidence, ...problem }: Problem) => ({
-          ...problem,
-          // A simulated log has lines of its own before the last.
-          evidence: [evidence[0], evidence.at(-1)],
-        });
-        return JSON.parse(JSON.stringify({ status, problems: problems.map(general) }).replaceAll(app.name, "NAME"));
-      };
-      const [real, simulated] = await Promise.all([outcomeOn(), outcomeOn(sandbox.kubeconfig)]);
-      context.expect(real).toMatchObject({ status: "failed", problems: [{ code }] });
-      context.expect(simulated).toEqual(real);
+      const apps = [environment(context), environment(context, sandbox.kubeconfig)];
+      const general = ({ pod, evidence, ...problem }: Problem) => ({
+        ...problem,
+        // A simulated log has lines of its own, so only one that the program is told to write can be the same.
+        evidence: [evidence[0], code !== "out-of-memory" && evidence.at(-1)],
+      });
+      const outcomes = (results: { status: string; problems: Problem[] }[]) =>
+        results.map(({ status, problems }, index) =>
+          JSON.parse(JSON.stringify({ status, problems: problems.map(general) }).replaceAll(apps[index]!.name, "NAME")),
+        );
+      let [real, simulated] = outcomes(await Promise.all(apps.map((app) => app.deploy(manifests))));
+      const failed = { status: "failed", problems: [{ code }] };
+      context.expect([real, simulated]).toMatchObject([failed, failed]);
+      // A verdict does not wait for the kubelet's own words, which may come later on either node.
+      await eventually(async () => {
+        if (!isDeepStrictEqual(simulated, real))
+          [real, simulated] = outcomes(await Promise.all(apps.map((app) => app.status())));
+        context.expect(real).toMatchObject(failed);
+        context.expect(simulated).toEqual(real);
+      });
     });
   }
 });

@@ -12,7 +12,8 @@ export default defineConfig({
     include: ["test/real-node/*.test.ts"],
     testTimeout: 600_000,
     hookTimeout: 300_000,
-    maxWorkers: 4,
-    maxConcurrency: 14,
+    // A kubelet that is starved reports an exit seconds late, and by then the container counts as up.
+    maxWorkers: 2,
+    maxConcurrency: 12,
   },
 });
