@@ -1,6 +1,6 @@
-import { begin } from "@/lib/environments/begin";
 import type { Context } from "@/lib/environments/context";
-import type { Started } from "@/lib/environments/started";
+import { begin } from "@/lib/environments/operation/begin";
+import type { Started } from "@/lib/environments/operation/started";
 import { originOf } from "@/lib/model/cleanup";
 import type { Command } from "@/lib/model/request";
 import { beginOtherTeardown } from "./others/teardown";

@@ -1,6 +1,6 @@
 import { localActor } from "@/lib/access/local-actor";
 import type { Offshoot } from "@/lib/model/service";
-import { directOffshoot } from "@/lib/server/direct";
+import { directOffshoot } from "@/lib/server/direct/offshoot";
 import { openInstallation, type InstallationChoice } from "@/lib/server/installation";
 import type { Invocation } from "./invocation";
 

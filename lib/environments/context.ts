@@ -4,7 +4,7 @@ import type { Actor, Clock, Progress } from "@/lib/model/service";
 import type { Projects } from "@/lib/projects/projects";
 import type { Lock } from "@/lib/store/lease";
 import type { Store } from "@/lib/store/store";
-import type { Guard } from "./guard";
+import type { Guard } from "./operation/guard";
 
 /** A process's shared objects. */
 export interface Installation {

@@ -10,8 +10,8 @@ import type { DeployRequest } from "@/lib/model/request";
 import type { RolloutPolicy } from "@/lib/rollout/tracked";
 import { marked, type Desired } from "@/lib/stack/prepare/prepare";
 import type { Revision } from "@/lib/store/revision";
-import { policyObjects } from "./policies";
-import type { Rendered } from "./source";
+import { policyObjects } from "./deploy/policies";
+import type { Rendered } from "./deploy/source";
 import type { Target } from "./target";
 
 export const DEFAULT_TIMEOUT = "10m";

@@ -6,7 +6,7 @@ import { OffshootError, toOffshootError } from "@/lib/model/error";
 import { objectLabel, type ObjectRef } from "@/lib/model/plan";
 import { recordActivity } from "./activity";
 import type { Context } from "./context";
-import { inventoryEntryOf, notAmongObjects, readInventoried } from "./object";
+import { inventoryEntryOf, notAmongObjects, readInventoried } from "./inspect/object";
 import { requireRecord } from "./records";
 
 /** Not the deploy's manager, whose next apply would take the stamp away and so restart the pods again. */

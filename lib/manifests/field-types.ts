@@ -5,8 +5,8 @@ import type { KubeObject } from "@/lib/kube/object";
 import { setAt, textAt, type Path } from "@/lib/kube/path";
 import { definedSchema, schemaAt, typeOf, type FieldType } from "@/lib/kube/schema";
 import { schemaOf } from "@/lib/kube/schemas";
-import { isOldIngress } from "./ingress";
 import type { Draft } from "./read";
+import { isOldIngress } from "./tidy/ingress";
 import { readPlain, toJson } from "./yaml/scalars";
 
 /** Saves fetching a schema for the places where most variables stand. */

@@ -4,20 +4,20 @@ import { mergeFindings, problem, type Findings, type Problem } from "@/lib/model
 import type { ManifestFile } from "@/lib/model/request";
 import { enumerate } from "@/lib/model/text";
 import { renderCharts } from "./charts";
-import { cleanExports } from "./exported";
+import { checkMetadata } from "./checks/metadata";
+import { checkRendered } from "./checks/templates";
 import { typeVariables } from "./field-types";
 import { collectFiles } from "./files";
 import { markGenerated } from "./generated";
 import type { ChartSettings } from "./helm/render";
 import { withoutIdleHooks } from "./hooks";
-import { convertIngress } from "./ingress";
 import type { Manifest } from "./manifest";
-import { checkMetadata } from "./metadata";
-import { dropNulls } from "./nulls";
 import { readObjects, type Draft } from "./read";
-import { mergeRepeats } from "./repeats";
-import { foldSecret } from "./secrets";
-import { checkRendered } from "./templates";
+import { cleanExports } from "./tidy/exported";
+import { convertIngress } from "./tidy/ingress";
+import { dropNulls } from "./tidy/nulls";
+import { mergeRepeats } from "./tidy/repeats";
+import { foldSecret } from "./tidy/secrets";
 import type { Variables } from "./variables";
 
 /** With a `root`, which is an untrusted checkout, paths start there and nothing may leave it. */

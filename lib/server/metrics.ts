@@ -4,7 +4,7 @@ import type { Installation } from "@/lib/environments/context";
 import { sightOf } from "@/lib/environments/permit";
 import { Status } from "@/lib/model/environment";
 import { isHeld } from "@/lib/model/hold";
-import type { Handler } from "./front";
+import type { Handler } from "./http/front";
 import { ADDRESS_HEADER } from "./runtime";
 
 export interface Metrics {

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import { beginAny } from "@/lib/cleanup/begin";
 import type { Context } from "@/lib/environments/context";
-import type { Started } from "@/lib/environments/started";
+import type { Started } from "@/lib/environments/operation/started";
 import type { Command } from "@/lib/model/request";
 import type { Progress } from "@/lib/model/service";
 import { FairQueue } from "./fair-queue";

@@ -8,21 +8,21 @@ import { OffshootError } from "@/lib/model/error";
 import { unlocked } from "@/lib/sync/lock";
 import { startSync } from "@/lib/sync/sync";
 import { answer } from "./api/answer";
-import { findDashboard, startDashboard } from "./dashboard";
-import { openDoorway } from "./doorway";
-import { logActivity, startExpiry } from "./expiry";
-import { frontServer, type Handler } from "./front";
+import { findDashboard, startDashboard } from "./http/dashboard";
+import { openDoorway } from "./http/doorway";
+import { frontServer, type Handler } from "./http/front";
+import { listen, listeningHost } from "./http/listen";
+import { siteOf } from "./http/site";
 import { openInstallation, type InstallationChoice } from "./installation";
-import { listen, listeningHost } from "./listen";
 import { loggable, logStrayErrors, openLog } from "./log";
 import { openMetrics, withMetrics } from "./metrics";
 import { Operations } from "./operations";
 import { checkRights } from "./preflight";
 import { readiness } from "./readiness";
-import { recover } from "./recover";
 import { provideRuntime } from "./runtime";
 import { servedOffshoot, type ServedOffshoot } from "./served";
-import { siteOf } from "./site";
+import { logActivity, startExpiry } from "./timers/expiry";
+import { recover } from "./timers/recover";
 import { startWatching } from "./watching";
 
 interface ServeOptions extends InstallationChoice {

@@ -4,7 +4,7 @@ import { abandonable } from "@/lib/model/abandonable";
 import type { Operation } from "@/lib/model/operation";
 import type { Command, Result } from "@/lib/model/request";
 import type { Offshoot, Progress, RunOptions } from "@/lib/model/service";
-import { directOffshoot } from "./direct";
+import { directOffshoot } from "./direct/offshoot";
 import type { Operations } from "./operations";
 import { withRules } from "./rules/rules";
 

@@ -1,16 +1,16 @@
 import type { Logger } from "pino";
 import type { Installation } from "@/lib/environments/context";
-import { followCopies } from "@/lib/environments/copies";
-import { tendEnvironments } from "@/lib/environments/tend";
+import { followCopies } from "@/lib/environments/deploy/copies";
+import { tendEnvironments } from "@/lib/environments/upkeep/tend";
 import { LiveIndex } from "@/lib/live/live-index";
 import type { Settings } from "@/lib/projects/config";
 import { follow, followEach } from "@/lib/projects/follow";
 import type { Projects } from "@/lib/projects/projects";
 import { reloadOnChange } from "@/lib/projects/reload";
-import { startCleaning } from "./cleaning";
 import { loggable } from "./log";
-import { keepFresh } from "./refresh";
-import { keepSleepRules } from "./sleep-timer";
+import { startCleaning } from "./timers/cleaning";
+import { keepFresh } from "./timers/refresh";
+import { keepSleepRules } from "./timers/sleep";
 
 async function logOutages(index: LiveIndex, log: Logger, lifetime: AbortSignal): Promise<void> {
   for (;;) {

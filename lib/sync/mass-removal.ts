@@ -1,5 +1,5 @@
-import { isUnusualShare, passBrake, readBrake } from "@/lib/environments/brake";
 import type { Context } from "@/lib/environments/context";
+import { isUnusualShare, passBrake, readBrake } from "@/lib/environments/upkeep/brake";
 import type { RecordHead } from "@/lib/store/record";
 import { isLive } from "./decide";
 import { surveyProject } from "./pass";

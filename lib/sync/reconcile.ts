@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/environments/context";
-import { isGuardRefusal } from "@/lib/environments/guard";
-import type { Started } from "@/lib/environments/started";
+import { isGuardRefusal } from "@/lib/environments/operation/guard";
+import type { Started } from "@/lib/environments/operation/started";
 import { toOffshootError } from "@/lib/model/error";
 import { MergeRequest, Pending, type InboxOutcome } from "@/lib/model/forge";
 import type { Command } from "@/lib/model/request";

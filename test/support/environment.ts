@@ -1,7 +1,7 @@
 import { test } from "vitest";
-import { run } from "@/lib/environments/begin";
 import { contextFor, type Context, type Installation } from "@/lib/environments/context";
-import { planDeploy } from "@/lib/environments/plan";
+import { planDeploy } from "@/lib/environments/deploy/plan";
+import { run } from "@/lib/environments/operation/begin";
 import { connect } from "@/lib/kube/cluster";
 import type { OffshootError } from "@/lib/model/error";
 import type { Plan } from "@/lib/model/plan";

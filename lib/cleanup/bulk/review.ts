@@ -4,7 +4,7 @@ import { draftOther } from "@/lib/cleanup/others/plan";
 import { surveyOf } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
 import { requireRecord } from "@/lib/environments/records";
-import { planTeardown } from "@/lib/environments/teardown";
+import { planTeardown } from "@/lib/environments/teardown/teardown";
 import type { BulkType, Review, Reviewed, ReviewRequest } from "@/lib/model/bulk";
 import { originOf } from "@/lib/model/cleanup";
 import { toOffshootError } from "@/lib/model/error";

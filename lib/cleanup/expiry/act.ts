@@ -1,8 +1,8 @@
 import { recordActivity } from "@/lib/environments/activity";
-import { begin } from "@/lib/environments/begin";
 import type { Context } from "@/lib/environments/context";
-import { isGuardRefusal, type Guard } from "@/lib/environments/guard";
-import { changeStanding } from "@/lib/environments/lifetime";
+import { begin } from "@/lib/environments/operation/begin";
+import { isGuardRefusal, type Guard } from "@/lib/environments/operation/guard";
+import { changeStanding } from "@/lib/environments/upkeep/lifetime";
 import { problemsOf, toOffshootError } from "@/lib/model/error";
 import { EXPIRED, type PassItem } from "@/lib/model/expiry";
 import type { Command, Result } from "@/lib/model/request";

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import { passBrake, readBrake } from "@/lib/environments/brake";
 import type { Context } from "@/lib/environments/context";
-import { settleTeardown } from "@/lib/environments/settle";
+import { settleTeardown } from "@/lib/environments/teardown/settle";
+import { passBrake, readBrake } from "@/lib/environments/upkeep/brake";
 import { EXPIRED, type ExpiryOverview, type PassRequest, type PassResult } from "@/lib/model/expiry";
 import { clusterTime } from "@/lib/store/brake";
 import type { RecordHead } from "@/lib/store/record";

@@ -1,4 +1,4 @@
-import { isUnusualShare } from "@/lib/environments/brake";
+import { isUnusualShare } from "@/lib/environments/upkeep/brake";
 import { parseDuration } from "@/lib/model/duration";
 import { EXPIRED, isExpired, type Ending } from "@/lib/model/expiry";
 import { isWriting } from "@/lib/model/operation";

@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/environments/context";
 import { borrowIndex } from "@/lib/environments/indexed";
-import { sleepPass, type Switched } from "@/lib/environments/sleep-pass";
+import { sleepPass, type Switched } from "@/lib/environments/sleep/pass";
 import { problemsOf, toOffshootError } from "@/lib/model/error";
 import type { PassItem } from "@/lib/model/expiry";
 

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { recordActivity } from "@/lib/environments/activity";
 import type { Context } from "@/lib/environments/context";
-import { sendNotice, webhookAddress } from "@/lib/environments/notices";
+import { sendNotice, webhookAddress } from "@/lib/environments/upkeep/notices";
 import { problemsOf, toOffshootError } from "@/lib/model/error";
 import type { Ending, PassItem } from "@/lib/model/expiry";
 import type { RecordHead } from "@/lib/store/record";

@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/environments/context";
-import { list } from "@/lib/environments/list";
-import { notAmongObjects } from "@/lib/environments/object";
+import { list } from "@/lib/environments/inspect/list";
+import { notAmongObjects } from "@/lib/environments/inspect/object";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { rowOf } from "@/lib/live/status";
 import type { EnvironmentDetail, EnvironmentList, ListQuery } from "@/lib/model/environment";

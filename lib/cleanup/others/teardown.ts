@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { refuseIfStale } from "@/lib/environments/consent";
 import type { Context } from "@/lib/environments/context";
-import { Journal } from "@/lib/environments/journal";
+import { refuseIfStale } from "@/lib/environments/deploy/consent";
+import { Journal } from "@/lib/environments/operation/journal";
+import type { Started } from "@/lib/environments/operation/started";
 import { DEFAULT_TIMEOUT } from "@/lib/environments/project-rules";
-import type { Started } from "@/lib/environments/started";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { parseDuration } from "@/lib/model/duration";
 import { OffshootError, problemsOf } from "@/lib/model/error";

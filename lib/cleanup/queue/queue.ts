@@ -3,7 +3,7 @@ import { surveyOf, withSurvey } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
 import { borrowIndex } from "@/lib/environments/indexed";
 import { sightOf } from "@/lib/environments/permit";
-import { settleTeardown } from "@/lib/environments/settle";
+import { settleTeardown } from "@/lib/environments/teardown/settle";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { ages, type Queue, type QueueItem, type QueueQuery, type Total } from "@/lib/model/cleanup";
 import { parseDuration } from "@/lib/model/duration";

@@ -38,7 +38,7 @@ export function addDoctor(program: Command, invocation: Invocation): void {
       const options = program.opts<GlobalOptions>();
       const running =
         serverAddress() === undefined
-          ? (await import("@/lib/server/direct-setup")).checkChoice(options)
+          ? (await import("@/lib/server/direct/setup")).checkChoice(options)
           : (await connect(invocation, options)).checks();
       const checks = await abandonable(running, invocation.signal);
       invocation.terminal.answer(checks, printChecks);

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { checkProvider } from "@/lib/access/provider";
-import { webhookAddress } from "@/lib/environments/notices";
+import { webhookAddress } from "@/lib/environments/upkeep/notices";
 import { isMap } from "@/lib/kube/object";
 import { problemsOf } from "@/lib/model/error";
 import type { Check, Configuration } from "@/lib/model/setup";
@@ -8,7 +8,7 @@ import { count, enumerate } from "@/lib/model/text";
 import type { SignInConfig } from "@/lib/projects/access-config";
 import type { Projects } from "@/lib/projects/projects";
 import { projectRules } from "@/lib/projects/rules";
-import { siteOf } from "@/lib/server/site";
+import { siteOf } from "@/lib/server/http/site";
 import { publicAddress } from "@/lib/sync/addresses";
 import { check, failed, warned } from "./check";
 

@@ -6,7 +6,7 @@ import type { Operation } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
 import type { Actor } from "@/lib/model/service";
 import type { StreamEvent } from "@/lib/model/stream";
-import { noSuchOperation } from "@/lib/server/find-operation";
+import { noSuchOperation } from "@/lib/server/direct/find-operation";
 import { everywhere, keepsToSight, onEnvironment, permit, subjectOf, type Call, type Rules } from "./rule";
 
 const withoutEvidence = (problem: Problem): Problem => ({ ...problem, evidence: [] });

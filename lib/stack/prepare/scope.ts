@@ -2,8 +2,8 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
 import { groupKind, groupOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, textAt } from "@/lib/kube/path";
+import { explainUnserved } from "@/lib/manifests/checks/validate";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
-import { explainUnserved } from "@/lib/manifests/validate";
 import type { Problem } from "@/lib/model/problem";
 
 export interface Scoped {

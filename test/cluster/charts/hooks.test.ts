@@ -1,7 +1,7 @@
 import { describe } from "vitest";
-import { run } from "@/lib/environments/begin";
-import { drift } from "@/lib/environments/drift";
-import { planTeardown } from "@/lib/environments/teardown";
+import { drift } from "@/lib/environments/inspect/drift";
+import { run } from "@/lib/environments/operation/begin";
+import { planTeardown } from "@/lib/environments/teardown/teardown";
 import { actionsOf, changeOf, scenario, testContext, type TestEnvironment } from "@/test/support/environment";
 
 const marked = (phases: string, rest: Record<string, string> = {}) => ({

@@ -7,7 +7,7 @@ import { reviewAll, stampsOf, type BulkAction, type BulkType } from "@/lib/model
 import { parseDuration } from "@/lib/model/duration";
 import type { Offshoot } from "@/lib/model/service";
 import { Projects } from "@/lib/projects/projects";
-import { directOffshoot } from "@/lib/server/direct";
+import { directOffshoot } from "@/lib/server/direct/offshoot";
 import { Store } from "@/lib/store/store";
 import { makeProject } from "@/test/cluster/server/fixture";
 import { TestEnvironment, testContext } from "@/test/support/environment";

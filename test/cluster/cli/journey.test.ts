@@ -1,6 +1,6 @@
 import { describe, it } from "vitest";
 import { listAll } from "@/lib/cli/commands/list";
-import { directOffshoot } from "@/lib/server/direct";
+import { directOffshoot } from "@/lib/server/direct/offshoot";
 import { openInstallation } from "@/lib/server/installation";
 import { Store } from "@/lib/store/store";
 import { eventually, kubectl } from "@/test/support/kubectl";

@@ -1,8 +1,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { run } from "@/lib/environments/begin";
-import { planDeploy } from "@/lib/environments/plan";
+import { planDeploy } from "@/lib/environments/deploy/plan";
+import { run } from "@/lib/environments/operation/begin";
 import { Projects } from "@/lib/projects/projects";
 import { actionsOf, testContext, TestEnvironment } from "@/test/support/environment";
 import { LocalForge } from "@/test/support/forge/local-forge";

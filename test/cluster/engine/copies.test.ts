@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, test } from "vitest";
-import { drift } from "@/lib/environments/drift";
+import { drift } from "@/lib/environments/inspect/drift";
 import { Projects } from "@/lib/projects/projects";
 import { actionsOf, changeOf, testContext, TestEnvironment } from "@/test/support/environment";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";

@@ -2,7 +2,7 @@ import { mkdtemp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { drift } from "@/lib/environments/drift";
+import { drift } from "@/lib/environments/inspect/drift";
 import { connect } from "@/lib/kube/cluster";
 import { Projects } from "@/lib/projects/projects";
 import { Store } from "@/lib/store/store";

@@ -1,6 +1,6 @@
 import { describe } from "vitest";
-import { run } from "@/lib/environments/begin";
-import { planDeploy } from "@/lib/environments/plan";
+import { planDeploy } from "@/lib/environments/deploy/plan";
+import { run } from "@/lib/environments/operation/begin";
 import { objectLabel, type Plan } from "@/lib/model/plan";
 import { actionsOf, scenario, TestEnvironment } from "@/test/support/environment";
 import { eventually, kubectl } from "@/test/support/kubectl";

@@ -9,7 +9,7 @@ import { connect } from "@/lib/kube/cluster";
 import { parseDuration } from "@/lib/model/duration";
 import type { PassResult } from "@/lib/model/expiry";
 import { Projects } from "@/lib/projects/projects";
-import { directOffshoot } from "@/lib/server/direct";
+import { directOffshoot } from "@/lib/server/direct/offshoot";
 import { Store } from "@/lib/store/store";
 import { TestEnvironment, testContext } from "@/test/support/environment";
 import { kubectl, uniqueName } from "@/test/support/kubectl";

@@ -1,9 +1,9 @@
 import type { TestContext } from "vitest";
 import { httpOffshoot } from "@/lib/client/http";
+import { connect } from "@/lib/kube/cluster";
 import type { Command, DeployOptions } from "@/lib/model/request";
 import { Projects } from "@/lib/projects/projects";
-import { directOffshoot } from "@/lib/server/direct";
-import { connect } from "@/lib/kube/cluster";
+import { directOffshoot } from "@/lib/server/direct/offshoot";
 import { Store } from "@/lib/store/store";
 import { documents, user } from "@/test/cluster/cli/harness";
 import { startFaultProxy, type Exchange } from "@/test/support/fault-proxy";

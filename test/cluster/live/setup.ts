@@ -1,12 +1,12 @@
 import type { TestContext } from "vitest";
 import type { Installation } from "@/lib/environments/context";
-import { tendEnvironments } from "@/lib/environments/tend";
+import { tendEnvironments } from "@/lib/environments/upkeep/tend";
 import { connect } from "@/lib/kube/cluster";
 import type { ApiRequest } from "@/lib/kube/transport";
 import { LiveIndex } from "@/lib/live/live-index";
 import type { DeployRequest, Wait } from "@/lib/model/request";
 import { Projects } from "@/lib/projects/projects";
-import { directOffshoot } from "@/lib/server/direct";
+import { directOffshoot } from "@/lib/server/direct/offshoot";
 import { Store } from "@/lib/store/store";
 import { kubectl, uniqueName } from "@/test/support/kubectl";
 import { object } from "@/test/support/objects";

@@ -3,7 +3,7 @@ import { afterAll, expect, it } from "vitest";
 import { parse } from "yaml";
 import { connect } from "@/lib/kube/cluster";
 import { setAt, type Path } from "@/lib/kube/path";
-import { checkAgainstSchema } from "@/lib/manifests/validate";
+import { checkAgainstSchema } from "@/lib/manifests/checks/validate";
 import { Problem } from "@/lib/model/problem";
 import { findWarnings } from "@/lib/stack/warnings/find";
 import { uniqueName } from "@/test/support/kubectl";

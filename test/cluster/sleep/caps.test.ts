@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { run } from "@/lib/environments/begin";
-import { planDeploy } from "@/lib/environments/plan";
+import { planDeploy } from "@/lib/environments/deploy/plan";
+import { run } from "@/lib/environments/operation/begin";
 import { Projects } from "@/lib/projects/projects";
 import { actionsOf } from "@/test/support/environment";
 import { kubectl } from "@/test/support/kubectl";

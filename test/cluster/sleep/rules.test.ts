@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { run } from "@/lib/environments/begin";
 import { borrowIndex } from "@/lib/environments/indexed";
-import { sleepPass } from "@/lib/environments/sleep-pass";
-import { visit } from "@/lib/environments/visit";
+import { run } from "@/lib/environments/operation/begin";
+import { sleepPass } from "@/lib/environments/sleep/pass";
+import { visit } from "@/lib/environments/sleep/visit";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { deployment } from "@/test/support/objects";
 import { project } from "./project";

@@ -8,8 +8,8 @@ import { personFromClaims } from "@/lib/access/profiles";
 import { checkProvider } from "@/lib/access/provider";
 import { may } from "@/lib/model/access";
 import { readConfig } from "@/lib/projects/config";
-import { listeningHost } from "@/lib/server/listen";
-import { siteOf } from "@/lib/server/site";
+import { listeningHost } from "@/lib/server/http/listen";
+import { siteOf } from "@/lib/server/http/site";
 import { startProvider } from "@/test/support/identity/local-provider";
 
 const folder = mkdtempSync(join(tmpdir(), "offshoot-roles-"));

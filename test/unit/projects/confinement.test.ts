@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { confinementOf } from "@/lib/environments/confinement";
+import { confinementOf } from "@/lib/environments/deploy/confinement";
 import { Config } from "@/lib/projects/project";
 import { confine } from "@/lib/stack/confine/confine";
 import { matches } from "@/lib/stack/confine/confinement";

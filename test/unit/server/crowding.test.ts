@@ -4,7 +4,7 @@ import { connect, type AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FairQueue } from "@/lib/server/fair-queue";
-import { dropWhenStalled } from "@/lib/server/stalled";
+import { dropWhenStalled } from "@/lib/server/http/stalled";
 
 function crowd(actors: string[]) {
   vi.useFakeTimers();

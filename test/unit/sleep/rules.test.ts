@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { dueSwitch, timetableOf, type Sleeper } from "@/lib/environments/sleep-rules";
+import { dueSwitch, timetableOf, type Sleeper } from "@/lib/environments/sleep/rules";
 import { lastTime } from "@/lib/projects/schedule";
 import { load, refusal } from "../projects/fixtures";
 

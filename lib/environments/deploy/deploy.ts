@@ -1,0 +1,109 @@
+import type { Context } from "@/lib/environments/context";
+import { Journal, storeOperation, storeWritten } from "@/lib/environments/operation/journal";
+import { startLocked, type Stages, type Started } from "@/lib/environments/operation/started";
+import { nameOf } from "@/lib/environments/target";
+import { afterTeardown } from "@/lib/environments/teardown/settle";
+import { problemsOf } from "@/lib/model/error";
+import type { Operation } from "@/lib/model/operation";
+import type { Problem } from "@/lib/model/problem";
+import type { DeployRequest, Result } from "@/lib/model/request";
+import { count } from "@/lib/model/text";
+import type { EnvironmentRecord } from "@/lib/store/record";
+import { withinCaps } from "./caps";
+import { refuseUnlessClear } from "./consent";
+import { followRollout } from "./follow";
+import { writeIntent } from "./intent";
+import { draftDeploy, type Draft } from "./plan";
+import { refuseUnlessApproved } from "./trust";
+import { applyAndPrune, withWritten } from "./writes";
+
+/** A pipeline may tear an environment down without waiting and launch it again at once. */
+const TEARDOWN_PATIENCE_MS = 60_000;
+
+interface Deploying {
+  draft: Draft;
+  journal: Journal;
+  record: EnvironmentRecord;
+  operation: Operation;
+}
+
+async function write(
+  locked: Context,
+  { draft, journal, record, operation }: Deploying,
+  isFollowed: () => boolean,
+): Promise<Result> {
+  const [written] = await Promise.all([
+    applyAndPrune(locked, draft, record.rollout.policy, journal),
+    // If this fails, the next deploy does it.
+    locked.store.dropOldRevisions(record).catch(() => undefined),
+  ]);
+  const idle = withWritten(record, draft, written).rollout.tracked.length === 0;
+  const outcome = written.problems.length > 0 ? "failed" : isFollowed() ? "running" : idle ? "ready" : "applied";
+  if (outcome === "running") journal.note("follow", "running", "Rolling out");
+  let ended = journal.advance(operation, outcome, written.problems);
+  try {
+    await storeWritten(locked, ended, (current) => withWritten(current, draft, written));
+  } catch (error) {
+    ended = journal.advance(operation, "failed", [...written.problems, ...problemsOf(error)]);
+  }
+  const failed = ended.outcome === "failed";
+  const status = failed ? "failed" : idle ? "ready" : "deploying";
+  const problems = written.problems.length > 0 ? written.problems : ended.problems;
+  return { ...draft.plan, status, revision: record.revision, url: record.url, problems, operation: ended };
+}
+
+function withoutRepeats(warnings: Problem[]): Problem[] {
+  return [...new Map(warnings.map((warning) => [warning.message, warning])).values()];
+}
+
+export async function follow(context: Context, journal: Journal, written: Result): Promise<Result> {
+  try {
+    const { outcome, state } = await followRollout(context, written.environment, written.operation.id);
+    const superseded = outcome === "superseded";
+    const ready = state.workloads.filter((workload) => workload.state === "ready").length;
+    const detail = superseded
+      ? "A newer operation took over"
+      : `${ready} of ${count(state.workloads.length, "workload")} ready`;
+    journal.note("follow", outcome === "failed" ? "failed" : "done", detail);
+    const problems = outcome === "failed" ? state.problems : [];
+    const operation = journal.advance(written.operation, outcome, problems);
+    await storeOperation(context, operation);
+    const warnings = withoutRepeats([...written.warnings, ...(superseded ? [] : state.warnings)]);
+    return { ...written, status: state.status, problems, warnings, operation };
+  } catch (error) {
+    // The deploy itself stands. Only nobody saw how its rollout ended.
+    journal.note("follow", "done", "Not followed to its end");
+    await storeOperation(context, journal.advance(written.operation, "applied")).catch(() => undefined);
+    const problems = problemsOf(error);
+    return { ...written, problems, operation: journal.advance(written.operation, "failed", problems) };
+  }
+}
+
+export function deployStages(context: Context, locked: Context, deploying: Deploying): Stages {
+  return {
+    operation: deploying.operation,
+    write: (isFollowed) => write(locked, deploying, isFollowed),
+    follow: (written) => follow(context, deploying.journal, written),
+  };
+}
+
+function startDeploy(context: Context, name: string, request: DeployRequest): Promise<Started> {
+  return startLocked(context, name, async (locked) => {
+    const journal = new Journal(context, name);
+    const draft = await draftDeploy(locked, request, journal);
+    refuseUnlessClear(draft.plan, request.digest);
+    refuseUnlessApproved(draft.plan, request.options?.approve);
+    context.report({ type: "plan", plan: draft.plan });
+    journal.note("apply", "running", "Applying");
+    const { record, operation } = await withinCaps(locked, draft, (counted) =>
+      writeIntent(counted, request, draft, journal),
+    );
+    return deployStages(context, locked, { draft, journal, record, operation });
+  });
+}
+
+/** Fetch, render, prepare, plan, apply, prune, follow. */
+export async function beginDeploy(context: Context, request: DeployRequest): Promise<Started> {
+  const name = nameOf(context, request);
+  return afterTeardown(context, name, TEARDOWN_PATIENCE_MS, () => startDeploy(context, name, request));
+}

@@ -1,0 +1,69 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Context } from "@/lib/environments/context";
+import { watchEnvironment } from "@/lib/environments/indexed";
+import { noSuchEnvironment } from "@/lib/environments/records";
+import { Chores } from "@/lib/environments/upkeep/chores";
+import type { LiveIndex } from "@/lib/live/live-index";
+import { removedState } from "@/lib/live/status";
+import type { EnvironmentState } from "@/lib/model/environment";
+
+export interface Followed {
+  outcome: "ready" | "failed" | "superseded";
+  state: EnvironmentState;
+}
+
+/** How long a failure waits for the last of its evidence, such as a log. */
+const EVIDENCE_MS = 15_000;
+/** How long a follower outlasts a lost cluster. */
+const OUTAGE_MS = 60_000;
+
+function outcomeOf(index: LiveIndex, state: EnvironmentState, operationId: string): Followed["outcome"] | undefined {
+  const view = index.view(state.name);
+  if (!view) return "failed";
+  if (view.head.operations[0]?.id !== operationId || view.head.intent !== "running") return "superseded";
+  if (index.error) return undefined;
+  return state.status === "ready" || state.status === "failed" ? state.status : undefined;
+}
+
+/** Follows an operation's rollout until it is ready or has failed, or a newer operation starts. It holds no lock. */
+export async function followRollout(context: Context, name: string, operationId: string): Promise<Followed> {
+  const { index, stored, close } = await watchEnvironment(context, name);
+  const chores = new Chores(context);
+  let changed = false;
+  const stopListening = index.onChange((which) => (changed ||= which === name));
+  let last: EnvironmentState | undefined;
+  let failedSince: number | undefined;
+  let lostSince: number | undefined;
+  try {
+    for (;;) {
+      changed = false;
+      const now = performance.now();
+      lostSince = index.error && (lostSince ?? now);
+      if (now - (lostSince ?? now) > OUTAGE_MS) throw index.error;
+
+      const state = index.state(name);
+      if (state && index.hasSeen(name, stored.metadata.resourceVersion ?? "")) {
+        const view = index.view(name);
+        const outcome = outcomeOf(index, state, operationId);
+        if (outcome === "superseded") return { outcome, state };
+        failedSince = outcome === "failed" ? (failedSince ?? now) : undefined;
+        const isFinal = index.isSettled(name) || now - (failedSince ?? now) > EVIDENCE_MS;
+        if (view?.assessment && !isDeepStrictEqual(state, last)) context.report({ type: "rollout", state });
+        last = state;
+        const attending = view && chores.attend(view);
+        if (outcome && isFinal) {
+          await attending;
+          return { outcome, state };
+        }
+      } else if (!state && last) {
+        return { outcome: "superseded", state: removedState(last) };
+      } else if (!state && !index.error && !(await context.store.read(name))) {
+        throw noSuchEnvironment(name);
+      }
+      await index.until(() => changed, context.signal, 1000);
+    }
+  } finally {
+    stopListening();
+    close();
+  }
+}

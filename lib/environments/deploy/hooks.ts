@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Context } from "@/lib/environments/context";
+import type { Target } from "@/lib/environments/target";
+import { podTemplatePath } from "@/lib/kube/kinds";
+import { marks } from "@/lib/kube/marks";
+import { keyOf, refOf } from "@/lib/kube/object";
+import { valueAt } from "@/lib/kube/path";
+import { hookOf, type HookEvent } from "@/lib/manifests/hooks";
+import { changesCluster, objectLabel } from "@/lib/model/plan";
+import type { DeployOptions } from "@/lib/model/request";
+import type { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
+import { isHookManifest, scheduleHook } from "@/lib/stack/hooks/plan";
+import type { Hooking } from "@/lib/stack/hooks/run";
+import type { StackPlan } from "@/lib/stack/plan/plan-stack";
+import type { Decision } from "@/lib/stack/plan/step";
+import { awaitHook } from "./await-hook";
+import type { Rendered } from "./source";
+
+/** A migration may be all that a commit changes: in its manifest, or behind its moving tag. */
+function hasChanged(
+  { manifest: { object }, body, ref }: Decision,
+  { previous, record }: Target,
+  { commit }: Rendered,
+): boolean {
+  if (!hookOf(object)?.phases.some((phase) => phase.endsWith("upgrade"))) return false;
+  const stored = previous?.manifests.find((earlier) => keyOf(refOf(earlier.object)) === keyOf(ref));
+  const moves = valueAt(body, [...(podTemplatePath(body) ?? []), "metadata", "annotations", marks.commitStamp]);
+  return (
+    !isDeepStrictEqual(stored?.object, JSON.parse(JSON.stringify(object))) ||
+    (moves !== undefined && commit !== record?.commit)
+  );
+}
+
+/** Gives each hook among the decisions its phases. `hooksDue` is what the record says until they have all succeeded. */
+export function planHooks(
+  { decisions, removals }: Pick<StackPlan, "decisions" | "removals">,
+  target: Target,
+  rendered: Rendered,
+  options: DeployOptions,
+): { decisions: Decision[]; hooksDue?: "install" | "upgrade" } {
+  const { record, stack } = target;
+  const hooks = new Set(decisions.filter(({ manifest }) => isHookManifest(manifest)));
+  if (hooks.size === 0) return { decisions };
+  const changes =
+    record?.hooksDue === "upgrade" ||
+    removals.some(changesCluster) ||
+    decisions.some((one) => (hooks.has(one) ? hasChanged(one, target, rendered) : changesCluster(one)));
+  const hooksDue =
+    !record || options.reset || record.hooksDue === "install" ? "install" : changes ? "upgrade" : undefined;
+  const events: HookEvent[] = hooksDue ? [hooksDue] : [];
+  if (hooksDue === "upgrade" && rendered.rollbackOf !== undefined) events.push("rollback");
+  return { decisions: decisions.map((one) => (hooks.has(one) ? scheduleHook(stack, one, events) : one)), hooksDue };
+}
+
+/** What running hooks takes. `say` is given a phrase for the step that is under way. */
+export function hookingFor(
+  context: Context,
+  { stack, applied, done }: Pick<Hooking, "stack" | "applied" | "done">,
+  policy: RolloutPolicy,
+  say: (detail: string) => void,
+  beside: Tracked[] = [],
+): Hooking {
+  return {
+    ...{ cluster: context.cluster, stack, applied, done, timeoutMs: policy.timeoutMs },
+    onHook: ({ ref }) => say(`Running the hook ${objectLabel(ref)}`),
+    awaitEnd: (hook, made) => awaitHook(context, hook, made, policy, beside),
+  };
+}

@@ -1,0 +1,92 @@
+import { createHmac } from "node:crypto";
+import { hostname } from "node:os";
+import type { Logger } from "pino";
+import { Credentials } from "@/lib/access/credentials";
+import { Ledger } from "@/lib/access/ledger";
+import { localActor } from "@/lib/access/local-actor";
+import { openSession, Session } from "@/lib/access/person";
+import { personFromClaims, personFromGitHub } from "@/lib/access/profiles";
+import { clientSecretOf, endpointsOf, type Endpoints } from "@/lib/access/provider";
+import { sha256 } from "@/lib/access/tokens";
+import type { Installation } from "@/lib/environments/context";
+import { hasAnyRole } from "@/lib/model/access";
+import { parseDuration } from "@/lib/model/duration";
+import type { SignInConfig } from "@/lib/projects/access-config";
+import { loggable } from "@/lib/server/log";
+import type { Doorway, Provider } from "@/lib/server/runtime";
+import type { Site } from "./site";
+
+const LINK_SESSION_SECONDS = 7 * 24 * 60 * 60;
+/** So that strangers cannot make the server ask the provider again and again. */
+const DISCOVERY_MS = { good: 10 * 60_000, failed: 2000 };
+
+/** From the cluster's key, so a session survives a restart and holds on every server of one address. */
+async function cookiesOf({ store }: Installation, { signIn, origin }: Site, port: number): Promise<Doorway["cookies"]> {
+  const provider = signIn ? ` ${signIn.type} ${signIn.url} ${signIn.clientId}` : "";
+  const hmac = createHmac("sha256", await store.key());
+  const secure = origin?.startsWith("https:") ?? false;
+  return {
+    secret: hmac.update(`session ${origin ?? `${hostname()} ${port}`}${provider}`).digest("hex"),
+    // Browsers share cookies between ports. `__Host-` keeps an environment on a sibling host from planting one.
+    prefix: secure ? "__Host-offshoot" : `offshoot-${origin ? new URL(origin).port || 80 : port}`,
+    secure,
+    seconds: signIn ? Math.ceil(parseDuration(signIn.session) / 1000) : LINK_SESSION_SECONDS,
+  };
+}
+
+function providerOf({ projects, clock }: Installation, signIn: SignInConfig, log: Logger): Provider {
+  let found: { endpoints: Promise<Endpoints>; until: number } | undefined;
+  return {
+    ...{ type: signIn.type, name: signIn.name, clientId: signIn.clientId, clientSecret: clientSecretOf(signIn) },
+    endpoints() {
+      if (found && found.until > clock.now()) return found.endpoints;
+      const asked = (found = { endpoints: endpointsOf(signIn), until: clock.now() + DISCOVERY_MS.good });
+      asked.endpoints.catch((error: unknown) => {
+        asked.until = clock.now() + DISCOVERY_MS.failed;
+        log.warn({ error: loggable(error) }, "Nobody can sign in at the moment");
+      });
+      return asked.endpoints;
+    },
+    async admit(answer) {
+      const person =
+        "accessToken" in answer
+          ? await personFromGitHub(signIn, answer.accessToken)
+          : personFromClaims(signIn, answer.idToken, answer.userinfo);
+      log.info({ actor: person.name }, "Somebody signed in");
+      return openSession(person, signIn, projects.settings, clock.now());
+    },
+  };
+}
+
+/** Who gets in, and how. */
+export async function openDoorway(
+  installation: Installation,
+  site: Site,
+  port: number,
+  log: Logger,
+): Promise<{ doorway: Doorway; credentials: Credentials }> {
+  const { projects, clock } = installation;
+  const { signIn } = site;
+  const ledger = new Ledger(installation);
+  const adminToken = process.env.OFFSHOOT_ADMIN_TOKEN;
+  const credentials = new Credentials({ signIn, starter: localActor(), adminToken, projects, ledger, clock });
+  const provider = signIn && providerOf(installation, signIn, log);
+  // A provider that is away now may be back soon, and API tokens do not need it.
+  provider?.endpoints().catch(() => undefined);
+
+  const doorway: Doorway = {
+    origin: site.origin,
+    provider,
+    cookies: await cookiesOf(installation, site, port),
+    byLink: (token) => credentials.byLink(token),
+    bySession: (content) => credentials.bySession(content),
+    failed: (address, attempt) => credentials.throttle.failed(address, sha256(attempt)),
+    async signOut(content) {
+      const session = Session.safeParse(content).data;
+      const caller = session && (await credentials.bySession(session));
+      // Anybody with an account at the provider can sign in and out, and must not crowd the others out of the list.
+      if (caller && hasAnyRole(caller.rights)) await ledger.signOut(session.session, session.until);
+    },
+  };
+  return { doorway, credentials };
+}

@@ -1,0 +1,29 @@
+import type { Logger } from "pino";
+import { resumeBulks } from "@/lib/cleanup/bulk/resume";
+import { Survey } from "@/lib/cleanup/others/survey";
+import { contextFor, type Installation } from "@/lib/environments/context";
+import type { Settings } from "@/lib/projects/config";
+import { follow } from "@/lib/projects/follow";
+import { loggable } from "@/lib/server/log";
+
+/** A slow remote or a large cluster delays the start no longer than this. What is found later joins the list then. */
+const LOAD_MS = 5000;
+
+/** Watches other tools' environments, and takes up bulk actions that lost their server. */
+export async function startCleaning(installation: Installation, log: Logger, lifetime: AbortSignal): Promise<void> {
+  const context = contextFor(installation, { name: "offshoot", unattended: true }, lifetime);
+  resumeBulks(context, (error) => log.warn({ error: loggable(error) }, "A bulk action could not be taken up"));
+  let survey: Survey | undefined;
+  const surveyed = ({ discover, projects }: Settings): unknown => [
+    discover,
+    projects.map(({ name, source }) => [name, source]),
+  ];
+  let loading: Promise<void> | undefined;
+  follow(installation.projects, surveyed, lifetime, (signal) => {
+    survey?.withdraw();
+    survey = new Survey(contextFor(installation, context.actor, signal), survey?.operations);
+    // It rejects only when it is stopped.
+    loading = survey.load(LOAD_MS).catch(() => undefined);
+  });
+  await loading;
+}

@@ -1,0 +1,31 @@
+import type { Logger } from "pino";
+import { enforceExpiry } from "@/lib/cleanup/expiry/enforce";
+import type { Installation } from "@/lib/environments/context";
+import { webhookAddress } from "@/lib/environments/upkeep/notices";
+import { loggable } from "@/lib/server/log";
+import type { Metrics } from "@/lib/server/metrics";
+
+export function logActivity({ store }: Installation, log: Logger): void {
+  store.activity.listen({
+    // The line has a `time` of its own.
+    added: ({ time, ...entry }) => log.info({ ...entry, startedAt: time }, "Activity"),
+    failed: (error) => log.warn({ error: loggable(error) }, "Activity could not be stored"),
+  });
+}
+
+export function startExpiry(installation: Installation, log: Logger, metrics: Metrics, lifetime: AbortSignal): void {
+  try {
+    webhookAddress(installation);
+  } catch (error) {
+    log.warn({ error: loggable(error) }, "Owners are not warned through the webhook");
+  }
+  void enforceExpiry(installation, lifetime, {
+    passed: metrics.expiryPassed,
+    failed(what) {
+      if ("error" in what) return log.warn({ error: loggable(what.error) }, "Expiries could not be looked for");
+      const { name: environment, action, problems } = what.item;
+      const [{ code, message, fix } = {}] = problems;
+      log.warn({ environment, action, error: { code, message, fix } }, "An expiry could not be carried out");
+    },
+  });
+}

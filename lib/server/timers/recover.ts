@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { contextFor, type Context, type Installation } from "@/lib/environments/context";
+import { beginResumption } from "@/lib/environments/operation/resume";
+import { removeAbandoned } from "@/lib/environments/teardown/abandoned";
+import type { Cluster } from "@/lib/kube/cluster";
+import { hasStatus } from "@/lib/kube/errors";
+import type { LiveIndex } from "@/lib/live/live-index";
+import { toOffshootError } from "@/lib/model/error";
+import { loggable } from "@/lib/server/log";
+import type { Operations } from "@/lib/server/operations";
+import { waitUntil } from "@/lib/stack/apply/wait";
+
+const RETRY_MS = 3000;
+const STARTING_MS = 60_000;
+/** How often Leases are looked over: while some are held, and otherwise. */
+const SWEEP_MS = { busy: 7000, idle: 300_000 };
+
+/** An API server takes requests before it can serve them all, and would use up an operation's tries. */
+function untilStarted(cluster: Cluster): Promise<boolean> {
+  return waitUntil(cluster, STARTING_MS, () =>
+    cluster.stream({ path: "/readyz" }, 5000).then(
+      (answer) => Boolean(answer.resume()),
+      (error: unknown) => hasStatus(error, 403, 404),
+    ),
+  );
+}
+
+async function sweep(context: Context, log: Logger): Promise<void> {
+  const { signal } = context;
+  while (!signal.aborted) {
+    const busy = await removeAbandoned(context).catch((error: unknown) => {
+      if (!signal.aborted) log.warn({ error: loggable(error) }, "Abandoned Leases could not be removed");
+    });
+    await sleep(busy ? SWEEP_MS.busy : SWEEP_MS.idle, undefined, { signal, ref: false }).catch(() => undefined);
+  }
+}
+
+/** Finishes the operations of servers that were cut off, this one included, and tidies up after dead processes. */
+export function recover(
+  installation: Installation & { index: LiveIndex },
+  operations: Operations,
+  log: Logger,
+  lifetime: AbortSignal,
+): void {
+  const { index } = installation;
+  const busy = new Set<string>();
+  const look = (name: string): void => {
+    const { head, interrupted } = index.view(name) ?? {};
+    const [operation] = head?.operations ?? [];
+    if (!interrupted || !head?.resumption || !operation || busy.has(name) || index.error || lifetime.aborted) return;
+    busy.add(name);
+    const facts = { environment: name, operation: operation.id };
+    const context = contextFor(installation, { name: operation.actor }, lifetime);
+    void untilStarted(context.cluster)
+      .then(() => operations.run(context, (turn) => beginResumption(turn, head)))
+      .then(
+        () => log.info(facts, "An interrupted operation was resumed"),
+        (error: unknown) => {
+          if (lifetime.aborted || /taken-over|server-unavailable/.test(toOffshootError(error).code)) return;
+          log.warn({ ...facts, error: loggable(error) }, "An interrupted operation could not be resumed");
+        },
+      )
+      .then(() => sleep(RETRY_MS, undefined, { ref: false }))
+      .then(() => {
+        busy.delete(name);
+        look(name);
+      });
+  };
+  lifetime.addEventListener("abort", index.onChange(look));
+  for (const { name } of index.heads()) look(name);
+  void sweep(contextFor(installation, { name: "offshoot", unattended: true }, lifetime), log);
+}
