@@ -1,4 +1,5 @@
 import { checkScreen } from "./check-screen";
+import { checkStill } from "./check-still";
 import { button, expect, rowOf, statusOf, test, visit } from "./fixtures";
 
 test("the first paint has the data in it", async ({ context }) => {
@@ -8,7 +9,7 @@ test("the first paint has the data in it", async ({ context }) => {
 });
 
 test("filters are in the address, and Back undoes them", async ({ page }) => {
-  await visit(page, "/");
+  await checkStill(page, () => visit(page, "/"), rowOf(page, "fix/login"));
   await button(rowOf(page, "fix/login"), "team=checkout").click();
   await expect(page.getByRole("searchbox")).toHaveValue("team=checkout");
   await expect(page).toHaveURL(/q=team/);

@@ -1,0 +1,44 @@
+import { expect, type Locator, type Page, type Route } from "@playwright/test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+interface LayoutShift extends PerformanceEntry {
+  hadRecentInput: boolean;
+  sources: { node: Node | null; previousRect: DOMRect; currentRect: DOMRect }[];
+}
+
+/** Chromium excuses whatever moves within 500 ms of a key or a click. */
+const latency = 600;
+const answers = /\/api\/v1\/(?!events)/;
+
+async function shiftsSince(since: number): Promise<string[]> {
+  await document.fonts.ready;
+  await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+  const observer = new PerformanceObserver(() => undefined);
+  observer.observe({ type: "layout-shift", buffered: true });
+  const shifts = observer.takeRecords() as LayoutShift[];
+  observer.disconnect();
+  return shifts
+    .filter((shift) => !shift.hadRecentInput && performance.timeOrigin + shift.startTime >= since)
+    .flatMap((shift) => shift.sources)
+    .map(({ node, previousRect: from, currentRect: to }) => {
+      const what = node instanceof Element ? node.outerHTML : node?.textContent;
+      return `${Math.round(to.x - from.x)} px right and ${Math.round(to.y - from.y)} px down: ${what?.slice(0, 200)}`;
+    });
+}
+
+/**
+ * Does `act`, such as opening a page or a dialog, on a slow network, so that the loading state is painted. Nothing on
+ * screen may have moved by the time that `arrived` shows.
+ */
+export async function checkStill(page: Page, act: () => Promise<unknown>, arrived: Locator) {
+  const held: Promise<void>[] = [];
+  // The page may have given up on the request meanwhile.
+  const delay = (route: Route) => void held.push(sleep(latency).then(() => route.fallback().catch(() => undefined)));
+  await page.route(answers, delay);
+  const since = await page.evaluate(() => performance.timeOrigin + performance.now());
+  await act();
+  await expect(arrived).toBeVisible();
+  await Promise.all(held);
+  await page.unroute(answers, delay);
+  expect.soft(await page.evaluate(shiftsSince, since), `What moved on ${page.url()}`).toEqual([]);
+}
