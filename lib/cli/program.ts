@@ -57,10 +57,8 @@ function explain(error: CommanderError, command: string): OffshootError {
   return usageError(sentence, `${reason ?? advice} See \`${command} --help\`.`.trim());
 }
 
-export async function runProgram(invocation: Invocation): Promise<void> {
-  const { terminal, args } = invocation;
-  let printed = "";
-  let current = "offshoot";
+/** The whole tree of commands. It throws in place of exiting, and gives its help and version to `print`. */
+export function buildProgram(invocation: Invocation, print: (text: string) => void = () => undefined): Command {
   const program = new Command("offshoot")
     .description("Review environments on Kubernetes: one for each branch.")
     .option("-o, --output <format>", "text, json for one JSON document, or markdown for a plan or its result", format)
@@ -71,17 +69,24 @@ export async function runProgram(invocation: Invocation): Promise<void> {
     .helpOption("-h, --help", "show this help")
     .exitOverride()
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
-    .configureOutput({ writeOut: (text) => (printed += text), writeErr: () => undefined })
-    .hook("preSubcommand", (_program, command) => void (current = `offshoot ${command.name()}`))
-    .hook("preAction", (_program, command) => checkFormat(invocation, command.name()))
-    // The demo has processes of its own to end, so it listens for signals itself.
-    .hook("preAction", (_program, command) => (command.name() === "demo" ? undefined : invocation.catchInterrupts()));
+    .configureOutput({ writeOut: print, writeErr: () => undefined });
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);
     for (const add of commands) add(program, invocation);
   }
   program.commandsGroup("More:").helpCommand("help [command]", "Show a command's options and examples");
-  examples(program, "offshoot demo", "offshoot deploy review-1 -f deploy/").addHelpText("after", closingHelp);
+  return examples(program, "offshoot demo", "offshoot deploy review-1 -f deploy/").addHelpText("after", closingHelp);
+}
+
+export async function runProgram(invocation: Invocation): Promise<void> {
+  const { terminal, args } = invocation;
+  let printed = "";
+  let current = "offshoot";
+  const program = buildProgram(invocation, (text) => (printed += text))
+    .hook("preSubcommand", (_program, command) => void (current = `offshoot ${command.name()}`))
+    .hook("preAction", (_program, command) => checkFormat(invocation, command.name()))
+    // The demo has processes of its own to end, so it listens for signals itself.
+    .hook("preAction", (_program, command) => (command.name() === "demo" ? undefined : invocation.catchInterrupts()));
 
   try {
     await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
