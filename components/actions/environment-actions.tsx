@@ -7,6 +7,7 @@ import { useDenial, useTeardownRefusal } from "@/components/access/use-rights";
 import { environmentAddress, previewAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { useLifetimeActions } from "@/components/lifetime/use-lifetime";
 import { announceError } from "@/components/problems/error-notice";
 import { buttonStyle, type ButtonLook } from "@/components/ui/button-style";
@@ -16,8 +17,6 @@ import { titleOf } from "@/lib/model/cleanup";
 import type { Environment } from "@/lib/model/environment";
 import { goPath } from "@/lib/model/go";
 import { bugReport } from "./bug-report";
-import { useResetTarget } from "./reset-dialog";
-import { useTeardownTarget } from "./teardown-dialog";
 import { useDeployRefusal, useRedeploy } from "./use-redeploy";
 import { useSleepAction } from "./use-sleep";
 
@@ -32,8 +31,8 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const { redeploy } = useRedeploy();
   const lifetime = useLifetimeActions(environment);
   const sleep = useSleepAction(environment);
-  const [, confirmReset] = useResetTarget();
-  const [, confirmTeardown] = useTeardownTarget();
+  const [, confirmReset] = useDialogTarget("reset");
+  const [, confirmTeardown] = useDialogTarget("teardown");
   if (!environment || environment.status === "deleted") return [];
 
   const { name } = environment;

@@ -1,11 +1,11 @@
 "use client";
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Database } from "lucide-react";
-import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loaded } from "@/components/problems/loaded";
 import { ProblemList } from "@/components/problems/problem-card";
@@ -15,12 +15,6 @@ import { Dialog } from "@/components/ui/dialog";
 import { toOffshootError } from "@/lib/model/error";
 import { awaitsConsent, type Plan } from "@/lib/model/plan";
 import { enumerate } from "@/lib/model/text";
-
-/** The environment whose reset is being confirmed. It is in the address, so Back closes the dialog. */
-export function useResetTarget(): [string | null, (name: string | null) => void] {
-  const [name, setName] = useQueryState("reset");
-  return [name, (next) => void setName(next, { history: next ? "push" : "replace" })];
-}
 
 function Consequences({ plan: { changes, blockers, warnings } }: { plan: Plan }): ReactNode {
   const data = changes.filter(({ losesData }) => losesData);
@@ -118,6 +112,6 @@ function ResetDialog({ name, onClose }: { name: string; onClose: () => void }): 
 }
 
 export function ResetHost(): ReactNode {
-  const [name, setName] = useResetTarget();
+  const [name, setName] = useDialogTarget("reset");
   return name && <ResetDialog key={name} name={name} onClose={() => setName(null)} />;
 }

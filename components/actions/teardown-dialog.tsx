@@ -1,9 +1,9 @@
 "use client";
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import { useQueryState } from "nuqs";
 import { useState, type ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ActionTag } from "@/components/preview/action-tag";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loaded } from "@/components/problems/loaded";
@@ -17,12 +17,6 @@ import { titleOf } from "@/lib/model/cleanup";
 import { toOffshootError } from "@/lib/model/error";
 import { objectLabel, type Plan } from "@/lib/model/plan";
 import { enumerate } from "@/lib/model/text";
-
-/** The environment whose teardown is being confirmed. It is in the address, so Back closes the dialog. */
-export function useTeardownTarget(): [string | null, (name: string | null) => void] {
-  const [name, setName] = useQueryState("teardown");
-  return [name, (next) => void setName(next, { history: next ? "push" : "replace" })];
-}
 
 function storedData(plan: Plan): string[] {
   return plan.changes.filter((change) => change.losesData).map(objectLabel);
@@ -135,6 +129,6 @@ function TeardownDialog({ name, onClose }: { name: string; onClose: () => void }
 }
 
 export function TeardownHost(): ReactNode {
-  const [name, setName] = useTeardownTarget();
+  const [name, setName] = useDialogTarget("teardown");
   return name && <TeardownDialog key={name} name={name} onClose={() => setName(null)} />;
 }

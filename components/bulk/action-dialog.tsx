@@ -3,13 +3,13 @@ import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import clsx from "clsx";
 import { CircleCheck, CircleDashed, CircleMinus, CircleX, LoaderCircle } from "lucide-react";
 import Link from "next/link";
-import { useQueryState } from "nuqs";
 import { useEffect, type ReactNode } from "react";
 import { useRefusal } from "@/components/access/use-rights";
 import { environmentAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { useOverview } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
@@ -38,12 +38,6 @@ const looks = {
   done: { icon: CircleCheck, colour: "text-good" },
 };
 const gravestFirst = Object.keys(looks);
-
-/** The bulk action whose progress is shown. It is in the address, so a reload or a colleague gets the same. */
-export function useShownAction(): [string | null, (id: string | null) => void] {
-  const [id, setId] = useQueryState("bulk");
-  return [id, (next) => void setId(next, { history: next ? "push" : "replace" })];
-}
 
 function Item({ item, type }: { item: BulkItem; type: BulkType }): ReactNode {
   const { name, state, detail } = item;
@@ -147,6 +141,6 @@ function ActionDialog({ id, onClose }: { id: string; onClose: () => void }): Rea
 }
 
 export function BulkActionHost(): ReactNode {
-  const [id, show] = useShownAction();
+  const [id, show] = useDialogTarget("bulk");
   return id && <ActionDialog key={id} id={id} onClose={() => show(null)} />;
 }

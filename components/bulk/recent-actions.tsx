@@ -4,12 +4,12 @@ import { ChevronDown, CircleCheck, CircleX, LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Menu, MenuItem } from "@/components/ui/menu";
 import { RelativeTime } from "@/components/ui/time";
 import { describeCounts, titleOfAction, type BulkSummary } from "@/lib/model/bulk";
-import { useShownAction } from "./action-dialog";
 
 const REFRESH_MS = { running: 2000, idle: 30_000 };
 
@@ -17,7 +17,7 @@ const isRunning = ({ endedAt }: BulkSummary): boolean => endedAt === null;
 
 /** The way back to a bulk action whose tab was closed. */
 export function RecentActions(): ReactNode {
-  const [, show] = useShownAction();
+  const [, show] = useDialogTarget("bulk");
   const { data } = useQuery({
     ...queries.bulkActions(offshoot),
     refetchInterval: ({ state }) => REFRESH_MS[state.data?.items.some(isRunning) ? "running" : "idle"],

@@ -4,6 +4,7 @@ import { useState, type ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
@@ -11,7 +12,6 @@ import { Dialog } from "@/components/ui/dialog";
 import { Segmented } from "@/components/ui/segmented";
 import { bulkWords, describeReview, stampsOf, type BulkType } from "@/lib/model/bulk";
 import { count } from "@/lib/model/text";
-import { useShownAction } from "./action-dialog";
 import { ProgressBar } from "./progress-bar";
 import { ReviewedList } from "./reviewed-list";
 import { useReview } from "./use-review";
@@ -43,7 +43,7 @@ interface Props {
 export function ReviewDialog({ type, names, onClose, onStarted }: Props): ReactNode {
   const client = useQueryClient();
   const offline = useOffline();
-  const [, show] = useShownAction();
+  const [, show] = useDialogTarget("bulk");
   const [by, setBy] = useState("1d");
   const { items, complete, error, retry } = useReview(type, names);
   const start = useMutation({

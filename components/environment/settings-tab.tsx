@@ -3,11 +3,10 @@ import { Eraser, Plus, Trash2, X } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type FormEvent, type ReactNode } from "react";
 import { useTeardownRefusal } from "@/components/access/use-rights";
-import { useResetTarget } from "@/components/actions/reset-dialog";
-import { useTeardownTarget } from "@/components/actions/teardown-dialog";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { previewAddress } from "@/components/data/addresses";
 import { useOverview } from "@/components/data/live";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ParameterField, secretNames } from "@/components/launch/parameter-fields";
 import { carryParameters } from "@/components/preview/request";
 import { ErrorNotice } from "@/components/problems/error-notice";
@@ -147,8 +146,8 @@ export function SettingsTab({ environment }: { environment: EnvironmentDetail })
   const { name, namespace, ownsNamespace, project, owner, url, createdAt, labels, parameters } = environment;
   const noTeardown = useTeardownRefusal(environment);
   const refusal = useDeployRefusal(environment, "reset");
-  const [, confirmReset] = useResetTarget();
-  const [, confirmTeardown] = useTeardownTarget();
+  const [, confirmReset] = useDialogTarget("reset");
+  const [, confirmTeardown] = useDialogTarget("teardown");
   const facts: [string, ReactNode][] = [
     ["Name", name],
     ["Project", project ?? "None: its manifests were uploaded"],

@@ -5,10 +5,10 @@ import Link from "next/link";
 import { useEffect, useState, type ReactNode } from "react";
 import { useTeardownRefusal } from "@/components/access/use-rights";
 import { OpenLink } from "@/components/actions/open-link";
-import { useTeardownTarget } from "@/components/actions/teardown-dialog";
 import { offshoot } from "@/components/data/client";
 import { onRow } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { ProblemList } from "@/components/problems/problem-card";
 import { Breadcrumbs } from "@/components/ui/breadcrumbs";
@@ -38,7 +38,7 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
   const { name } = first;
   const isLeftover = originOf(name) === "leftover";
   const refusal = useTeardownRefusal(first);
-  const [, confirmTeardown] = useTeardownTarget();
+  const [, confirmTeardown] = useDialogTarget("teardown");
   const [deleted, setDeleted] = useState(false);
   const {
     data = first,

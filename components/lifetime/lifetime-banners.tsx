@@ -5,13 +5,14 @@ import { usePathname } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { environmentAddress } from "@/components/data/addresses";
 import { useOverview } from "@/components/data/live";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { Button } from "@/components/ui/button";
 import { RelativeTime } from "@/components/ui/time";
 import type { Ending } from "@/lib/model/expiry";
 import { count } from "@/lib/model/text";
 import { BrakeDialog } from "./brake-dialog";
 import { ExtendButton } from "./extend-button";
-import { useDialogTarget, useExpiry } from "./use-lifetime";
+import { useExpiry } from "./use-lifetime";
 
 const FIRST_SHOWN = 2;
 const REFRESH_MS = 5000;

@@ -6,6 +6,7 @@ import { useDenial } from "@/components/access/use-rights";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
@@ -16,7 +17,7 @@ import { parseDuration } from "@/lib/model/duration";
 import type { Environment } from "@/lib/model/environment";
 import { DEFAULT_HOLD, standingHold } from "@/lib/model/hold";
 import { announceExtended, localTime } from "./extend-button";
-import { useDialogTarget, useLifetimeChange } from "./use-lifetime";
+import { useLifetimeChange } from "./use-lifetime";
 
 interface Props {
   environment: Environment;

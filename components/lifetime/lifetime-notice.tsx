@@ -1,12 +1,13 @@
 "use client";
 import type { ReactNode } from "react";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { Button } from "@/components/ui/button";
 import { Callout, type CalloutTone } from "@/components/ui/callout";
 import { RelativeTime, useNow } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/hold";
 import { ExtendButton } from "./extend-button";
-import { useDialogTarget, useExpiry, useReleaseRefusal } from "./use-lifetime";
+import { useExpiry, useReleaseRefusal } from "./use-lifetime";
 
 function Notice({ tone, action, children }: { tone: CalloutTone; action: ReactNode; children: ReactNode }): ReactNode {
   return (

@@ -1,25 +1,17 @@
 import { useMutation, useQuery, useQueryClient, type UseMutationResult } from "@tanstack/react-query";
 import { CalendarPlus, Hand, History, LockOpen, PinOff } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { useQueryState } from "nuqs";
 import { useRefusal } from "@/components/access/use-rights";
 import { activityAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { useOverview } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import type { MenuAction } from "@/components/ui/menu";
 import { useNow } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
 import type { ExpiryOverview } from "@/lib/model/expiry";
 import { standingHold } from "@/lib/model/hold";
-
-export type LifetimeDialog = "extend" | "hold" | "release" | "unpin" | "brake";
-
-/** What a dialog is open for. It is in the address, so Back closes the dialog. */
-export function useDialogTarget(dialog: LifetimeDialog): [string | null, (target: string | null) => void] {
-  const [target, setTarget] = useQueryState(dialog);
-  return [target, (next) => void setTarget(next, { history: next ? "push" : "replace" })];
-}
 
 /** The banners, which are on every page, keep it current for all. */
 export function useExpiry(refetchInterval?: number): ExpiryOverview | undefined {

@@ -10,19 +10,31 @@ interface LayoutShift extends PerformanceEntry {
 const latency = 600;
 const answers = /\/api\/v1\/(?!events)/;
 
+/** Text moves a little when its font comes after the first paint, which is up to the network and not to the page. */
+function markFonts() {
+  const painted = () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+  addEventListener("DOMContentLoaded", async () => {
+    await painted();
+    await document.fonts.ready;
+    await painted();
+    performance.mark("fonts");
+  });
+}
+
 async function shiftsSince(since: number): Promise<string[]> {
-  await document.fonts.ready;
   await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
   const observer = new PerformanceObserver(() => undefined);
   observer.observe({ type: "layout-shift", buffered: true });
   const shifts = observer.takeRecords() as LayoutShift[];
   observer.disconnect();
+  const start = since - performance.timeOrigin;
+  const from = start > 0 ? start : (performance.getEntriesByName("fonts")[0]?.startTime ?? Infinity);
   return shifts
-    .filter((shift) => !shift.hadRecentInput && performance.timeOrigin + shift.startTime >= since)
+    .filter((shift) => !shift.hadRecentInput && shift.startTime >= from)
     .flatMap((shift) => shift.sources)
-    .map(({ node, previousRect: from, currentRect: to }) => {
+    .map(({ node, previousRect: was, currentRect: is }) => {
       const what = node instanceof Element ? node.outerHTML : node?.textContent;
-      return `${Math.round(to.x - from.x)} px right and ${Math.round(to.y - from.y)} px down: ${what?.slice(0, 200)}`;
+      return `${Math.round(is.x - was.x)} px right and ${Math.round(is.y - was.y)} px down: ${what?.slice(0, 200)}`;
     });
 }
 
@@ -34,6 +46,7 @@ export async function checkStill(page: Page, act: () => Promise<unknown>, arrive
   const held: Promise<void>[] = [];
   // The page may have given up on the request meanwhile.
   const delay = (route: Route) => void held.push(sleep(latency).then(() => route.fallback().catch(() => undefined)));
+  await page.addInitScript(markFonts);
   await page.route(answers, delay);
   const since = await page.evaluate(() => performance.timeOrigin + performance.now());
   await act();
