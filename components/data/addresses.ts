@@ -11,8 +11,22 @@ export function environmentAddress(name: string, search: Record<string, string> 
   return withSearch(`/environments/${encodeURIComponent(name)}`, search);
 }
 
-export function launchAddress(project: string | null, branch: string | null, name?: string | null): string {
-  return withSearch("/launch", project && branch ? { project, branch, ...(name && { name }) } : {});
+/** The launch form's address fills it in. */
+export const launchSearch = {
+  project: parseAsString,
+  branch: parseAsString,
+  /** Of an environment that does not take the branch's own name. */
+  name: parseAsString,
+  ttl: parseAsString,
+  /** Each is `KEY=VALUE`. */
+  set: parseAsNativeArrayOf(parseAsString),
+};
+export type LaunchSearch = inferParserType<typeof launchSearch>;
+
+const serializeLaunch = createSerializer(launchSearch);
+
+export function launchAddress(search: Partial<LaunchSearch>): string {
+  return serializeLaunch("/launch", search);
 }
 
 function withSearch(path: string, search: Record<string, string>): string {
@@ -22,17 +36,11 @@ function withSearch(path: string, search: Record<string, string>): string {
 
 /** A preview's address holds its whole request, but for the values of secret parameters. */
 export const previewSearch = {
-  /** Of a launch that does not take the branch's own name. */
-  name: parseAsString,
-  project: parseAsString,
-  branch: parseAsString,
+  ...launchSearch,
   commit: parseAsString,
   revision: parseAsInteger,
-  ttl: parseAsString,
   redeploy: parseAsBoolean.withDefault(false),
   resetDrift: parseAsBoolean.withDefault(false),
-  /** Each is `KEY=VALUE`. */
-  set: parseAsNativeArrayOf(parseAsString),
   label: parseAsNativeArrayOf(parseAsString),
   /** Names only. */
   secret: parseAsNativeArrayOf(parseAsString),

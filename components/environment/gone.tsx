@@ -8,20 +8,23 @@ import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
 import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
+import { HIDDEN } from "@/lib/model/plan";
+import { shorten } from "@/lib/model/text";
 
 export function Gone({
-  environment: { name, project, branch, ownName, status, operations },
+  environment: { name, project, branch, ownName, status, operations, parameters },
 }: {
   environment: EnvironmentDetail;
 }): ReactNode {
   const teardown = operations.find(({ type }) => type === "teardown");
   const launchable = project !== null && branch !== null;
+  const set = Object.entries(parameters).flatMap(([key, value]) => (value === HIDDEN ? [] : `${key}=${value}`));
   const gone = status === "deleted";
   return (
     <Empty
       whole
       icon={CircleOff}
-      title={`${branch ?? name} is ${gone ? "gone" : "being torn down"}`}
+      title={`${shorten(branch ?? name)} is ${gone ? "gone" : "being torn down"}`}
       actions={
         <>
           <Link href="/" className={buttonStyle()}>
@@ -32,7 +35,7 @@ export function Gone({
           </Link>
           {launchable && (
             <LaunchLink
-              href={launchAddress(project, branch, ownName ? name : undefined)}
+              href={launchAddress({ project, branch, name: ownName ? name : null, set })}
               project={project}
               look="primary"
             >

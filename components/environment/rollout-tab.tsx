@@ -8,19 +8,11 @@ import { StatusIcon } from "@/components/ui/status";
 import { ClockTime, RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail, Status, TimelineEntry } from "@/lib/model/environment";
 import type { Operation, Step } from "@/lib/model/operation";
+import { capitalise } from "@/lib/model/text";
 import { DriftSection } from "./drift";
 import { Workloads } from "./workloads";
 
 const stepStatus: Record<Step["state"], Status> = { running: "deploying", done: "ready", failed: "failed" };
-const operationNames: Record<Operation["type"], string> = {
-  deploy: "Deploy",
-  redeploy: "Redeploy",
-  rollback: "Rollback",
-  reset: "Reset",
-  sleep: "Sleep",
-  wake: "Wake",
-  teardown: "Teardown",
-};
 
 function duration(milliseconds: number): string {
   if (milliseconds < 1000) return `${Math.round(milliseconds)} ms`;
@@ -33,7 +25,7 @@ function Steps({ operation, environment }: { operation: Operation; environment: 
   const progress = `${workloads.filter(({ state }) => state === "ready").length} of ${workloads.length} workloads ready`;
   return (
     <Section
-      title={operationNames[operation.type]}
+      title={capitalise(operation.type)}
       aside={
         <span className="wrap-anywhere">
           {operation.revision !== undefined && `Revision ${operation.revision} · `}

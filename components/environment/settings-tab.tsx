@@ -150,6 +150,7 @@ export function SettingsTab({ environment }: { environment: EnvironmentDetail })
   const [, confirmTeardown] = useDialogTarget("teardown");
   const facts: [string, ReactNode][] = [
     ["Name", name],
+    ["Branch", environment.branch ?? "None"],
     ["Project", project ?? "None: its manifests were uploaded"],
     ["Namespace", ownsNamespace ? namespace : `${namespace} (shared)`],
     ["Address", url ?? "None"],

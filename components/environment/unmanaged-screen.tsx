@@ -11,13 +11,11 @@ import { queries } from "@/components/data/queries";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { ProblemList } from "@/components/problems/problem-card";
-import { Breadcrumbs } from "@/components/ui/breadcrumbs";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Callout } from "@/components/ui/callout";
 import { Empty } from "@/components/ui/empty";
 import { PageTitle } from "@/components/ui/page-title";
-import { StatusLabel } from "@/components/ui/status";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import { originOf, titleOf } from "@/lib/model/cleanup";
@@ -25,6 +23,7 @@ import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { describeResources, NO_RESOURCES } from "@/lib/model/resources";
 import { enumerate } from "@/lib/model/text";
+import { Heading } from "./heading";
 import { ObjectsTab } from "./objects-tab";
 import { Workloads } from "./workloads";
 
@@ -58,7 +57,7 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
     [name, refetch],
   );
 
-  const { project, namespace, status, owner, createdAt, deployedAt, requested = NO_RESOURCES } = data;
+  const { namespace, status, owner, createdAt, deployedAt, requested = NO_RESOURCES } = data;
   const title = titleOf(data);
   const requests = enumerate(describeResources(requested));
   if (deleted || isGone(error)) {
@@ -76,39 +75,26 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
   return (
     <div className="space-y-4">
       <PageTitle title={title} status={status} />
-      <div>
-        <Breadcrumbs
-          parent={project ? { label: project, href: `/?project=${encodeURIComponent(project)}` } : undefined}
-          here={name}
-        />
-        <div className="flex flex-wrap items-start justify-between gap-x-8 gap-y-3">
-          <div className="min-w-0 flex-1 basis-96 space-y-1">
-            <div className="flex flex-wrap items-center gap-x-3">
-              <h1 className="min-w-0 text-xl leading-8 font-semibold tracking-tight wrap-anywhere">{title}</h1>
-              <span
-                role="status"
-                aria-label="Status"
-                className="flex h-6 items-center rounded-full border bg-surface pr-2.5 pl-1.5 font-medium"
-              >
-                <StatusLabel status={status} />
-              </span>
-              <Tag>{isLeftover ? "Leftover" : "Unmanaged"}</Tag>
-            </div>
-            <p className="text-muted wrap-anywhere">
-              Made <RelativeTime time={createdAt} />
-              {owner && ` by ${owner}`} · Deployed <RelativeTime time={deployedAt} />
-              {namespace && ` · Namespace ${namespace}`}
-              {requests && ` · Requests ${requests}`}
-            </p>
-          </div>
-          <div className="flex gap-2">
+      <Heading
+        environment={data}
+        title={title}
+        tag={<Tag>{isLeftover ? "Leftover" : "Unmanaged"}</Tag>}
+        actions={
+          <>
             {status !== "deleting" && <OpenLink environment={data} className={buttonStyle()} />}
             <Button icon={Trash2} className="text-bad" refusal={refusal} onClick={() => confirmTeardown(name)}>
               Tear down…
             </Button>
-          </div>
-        </div>
-      </div>
+          </>
+        }
+      >
+        <p className="text-muted wrap-anywhere">
+          Made <RelativeTime time={createdAt} />
+          {owner && ` by ${owner}`} · Deployed <RelativeTime time={deployedAt} />
+          {namespace && ` · Namespace ${namespace}`}
+          {requests && ` · Requests ${requests}`}
+        </p>
+      </Heading>
       {error && <ErrorNotice error={error} retry={refetch} />}
       <ProblemList label="Problems" tone="bad" problems={data.problems} />
       <Callout tone="busy">

@@ -13,6 +13,7 @@ import { ShowMore } from "@/components/ui/show-more";
 import { StatusIcon } from "@/components/ui/status";
 import type { EnvironmentDetail, Status, Workload } from "@/lib/model/environment";
 import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { shorten } from "@/lib/model/text";
 import { usePageSearch } from "./use-page-search";
 
 export const workloadStatus: Record<Workload["state"], Status> = {
@@ -68,6 +69,11 @@ const absences: Partial<Record<Status, string>> = {
   sleeping: "They are stopped while it sleeps.",
 };
 
+/** The tag is what tells one build from the next, so the registry and the folders give way to it. */
+function shortImage(image: string): string {
+  return shorten(image.slice(image.lastIndexOf("/") + 1).replace(/(@sha256:\w{7})\w+$/, "$1"), 48);
+}
+
 export function Workloads({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { workloads, pods, status } = environment;
   const { open } = usePageSearch();
@@ -99,8 +105,8 @@ export function Workloads({ environment }: { environment: EnvironmentDetail }): 
                         {note ?? state}
                       </span>
                     </p>
-                    <p title={images.join("\n")} className="truncate text-xs text-muted">
-                      {[kind, ...images].join(" · ")}
+                    <p title={images.join("\n")} className="text-xs text-muted wrap-anywhere">
+                      {[kind, ...images.map(shortImage)].join(" · ")}
                     </p>
                   </div>
                   <div aria-hidden className="h-1.5 w-20 overflow-hidden rounded-full bg-line max-sm:hidden">

@@ -10,25 +10,14 @@ import { queries } from "@/components/data/queries";
 import { usePageSearch } from "@/components/environment/use-page-search";
 import { Loaded } from "@/components/problems/loaded";
 import { Button } from "@/components/ui/button";
+import { OutcomeTag } from "@/components/ui/outcome";
 import { Section } from "@/components/ui/section";
-import { Tag, type Tone } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { RevisionSummary } from "@/lib/model/history";
 import { limits } from "@/lib/model/limits";
-import type { Outcome } from "@/lib/model/operation";
 import { shortCommit } from "@/lib/model/text";
 import { Compare } from "./compare";
-
-const outcomeTones: Record<Outcome, Tone> = {
-  running: "busy",
-  applied: "plain",
-  ready: "good",
-  failed: "bad",
-  superseded: "plain",
-  sleeping: "plain",
-  deleted: "plain",
-};
 
 function Revision({
   environment,
@@ -48,7 +37,7 @@ function Revision({
     <li className="flex flex-wrap items-center gap-x-4 gap-y-1 py-2.5 pr-2.5 pl-4">
       <div className="min-w-0 flex-1 basis-72">
         <p className="flex flex-wrap items-center gap-x-2">
-          <span className="font-medium">Revision {revision}</span> <Tag tone={outcomeTones[outcome]}>{outcome}</Tag>{" "}
+          <span className="font-medium">Revision {revision}</span> <OutcomeTag outcome={outcome} />{" "}
           {commit && <code className="text-xs">{shortCommit(commit)}</code>}{" "}
           <span className="max-w-full truncate">{commitMessage}</span>
         </p>
@@ -73,7 +62,7 @@ function Revision({
           </Button>
         )}
         {current ? (
-          <span className="w-24 text-center font-medium">Current</span>
+          <span className="w-24 px-1.5 font-medium sm:text-center">Current</span>
         ) : (
           <Button
             look="quiet"

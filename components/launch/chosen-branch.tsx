@@ -2,7 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import Link from "next/link";
 import { useEffect, useRef, type ReactNode } from "react";
-import { environmentAddress } from "@/components/data/addresses";
+import { environmentAddress, type LaunchSearch } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
 import { Loaded } from "@/components/problems/loaded";
@@ -51,13 +51,12 @@ function BuildNote({ pipeline }: { pipeline: Pipeline | undefined }): ReactNode 
 interface Props {
   project: ProjectInfo;
   branch: string;
-  /** Null unless the environment is to have a name of its own. */
-  name: string | null;
+  given: LaunchSearch;
   onSecond: () => void;
   onChange: () => void;
 }
 
-export function ChosenBranch({ project, branch, name, onSecond, onChange }: Props): ReactNode {
+export function ChosenBranch({ project, branch, given, onSecond, onChange }: Props): ReactNode {
   const query = useQuery({
     ...queries.branches(offshoot, project.name, branch),
     refetchOnWindowFocus: false,
@@ -74,7 +73,7 @@ export function ChosenBranch({ project, branch, name, onSecond, onChange }: Prop
       </div>
       <Loaded query={query} doing="Looking up the branch…">
         {() =>
-          found?.environment && name === null ? (
+          found?.environment && given.name === null ? (
             <AlreadyLaunched environment={found.environment} onSecond={onSecond} />
           ) : (
             <>
@@ -85,7 +84,7 @@ export function ChosenBranch({ project, branch, name, onSecond, onChange }: Prop
                 </p>
               )}
               <BuildNote pipeline={pipeline} />
-              <LaunchForm project={project} branch={shown} firstName={name} />
+              <LaunchForm project={project} branch={shown} given={given} />
             </>
           )
         }

@@ -3,19 +3,19 @@ import { useMutation } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { needsPreview } from "@/components/actions/use-redeploy";
-import { environmentAddress, previewAddress } from "@/components/data/addresses";
+import { environmentAddress, previewAddress, type LaunchSearch } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { Approval, unapproved } from "@/components/forge/approval";
 import { RequestLink } from "@/components/forge/request-link";
-import { carryParameters } from "@/components/preview/request";
+import { carryParameters, readPairs } from "@/components/preview/request";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { forkNumber } from "@/lib/model/forge";
-import type { Branch, ProjectInfo } from "@/lib/model/project";
+import type { Branch, ParameterInfo, ProjectInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
-import { LifetimeField } from "./lifetime-field";
+import { LifetimeField, offeredLifetimes } from "./lifetime-field";
 import { NameField, refuseIfTaken } from "./name-field";
 import { NotifyChoice, notifyWhenEnded } from "./notifications";
 import { ParameterField, secretNames } from "./parameter-fields";
@@ -25,29 +25,35 @@ export const footer = "flex flex-wrap items-center justify-between gap-3 rounded
 /** How long a launch waits for the image of a commit that is still being built. */
 const BUILD_PATIENCE = "1h";
 
-export function LaunchForm({
-  project,
-  branch,
-  firstName,
-}: {
+/** An address may be older than the project's parameters, and never gives a secret one. */
+function firstValues(parameters: ParameterInfo[], set: string[]): Record<string, string> {
+  const given = new Map(Object.entries(readPairs(set)));
+  return Object.fromEntries(
+    parameters.flatMap(({ name, type, options, required, default: fallback }) => {
+      const value = given.get(name);
+      const fits = value !== undefined && type !== "secret" && (type !== "choice" || options?.includes(value));
+      if (fits) return [[name, value]];
+      // An unticked box is an answer.
+      return type === "boolean" && required ? [[name, fallback ?? "false"]] : [];
+    }),
+  );
+}
+
+interface Props {
   project: ProjectInfo;
   branch: Branch;
-  firstName: string | null;
-}): ReactNode {
+  /** What the address fills in. */
+  given: LaunchSearch;
+}
+
+export function LaunchForm({ project, branch, given }: Props): ReactNode {
   const router = useRouter();
   const offline = useOffline();
   const [notify, setNotify] = useState(false);
-  const [name, setName] = useState(firstName ?? undefined);
-  const [ttl, setTtl] = useState<string>();
+  const [name, setName] = useState(given.name ?? undefined);
+  const [ttl, setTtl] = useState(offeredLifetimes.find((each) => each === given.ttl));
   const [approved, setApproved] = useState<string>();
-  const [values, setValues] = useState<Record<string, string>>(() =>
-    // An unticked box is an answer.
-    Object.fromEntries(
-      project.parameters
-        .filter((each) => each.type === "boolean" && each.required)
-        .map((each) => [each.name, each.default ?? "false"]),
-    ),
-  );
+  const [values, setValues] = useState(() => firstValues(project.parameters, given.set));
   const fork = forkNumber(branch.name) !== undefined && branch.commit !== "";
   // A fork may be given no secret, so none is demanded for it.
   const parameters = project.parameters.map((each) =>

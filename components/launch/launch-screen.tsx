@@ -1,7 +1,8 @@
 "use client";
-import { parseAsString, useQueryStates } from "nuqs";
+import { useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { Denied } from "@/components/access/denied";
+import { launchSearch } from "@/components/data/addresses";
 import { useOverview } from "@/components/data/live";
 import { Breadcrumbs } from "@/components/ui/breadcrumbs";
 import { Callout } from "@/components/ui/callout";
@@ -14,10 +15,7 @@ import { NoProjects } from "./no-projects";
 
 export function LaunchScreen(): ReactNode {
   const { projects, rights } = useOverview();
-  const [search, setSearch] = useQueryStates(
-    { project: parseAsString, branch: parseAsString, name: parseAsString },
-    { history: "push" },
-  );
+  const [search, setSearch] = useQueryStates(launchSearch, { history: "push" });
   const usual = projects.find(({ name }) => may(rights, "launch", { project: name })) ?? projects[0];
   const project = search.project ? projects.find(({ name }) => name === search.project) : usual;
   const denial = project && whyNot(rights, "launch", { project: project.name });
@@ -55,9 +53,9 @@ export function LaunchScreen(): ReactNode {
           key={`${project.name} ${search.branch}`}
           project={project}
           branch={search.branch}
-          name={search.name}
+          given={search}
           onSecond={() => void setSearch({ name: "" })}
-          onChange={() => void setSearch({ branch: null, name: null })}
+          onChange={() => void setSearch({ branch: null, name: null, ttl: null, set: null })}
         />
       ) : (
         <BranchPicker

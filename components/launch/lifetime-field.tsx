@@ -4,7 +4,7 @@ import { useId, type ReactNode } from "react";
 import { parseDuration } from "@/lib/model/duration";
 import { count } from "@/lib/model/text";
 
-const offered = ["4h", "1d", "3d", "7d", "14d", "30d"];
+export const offeredLifetimes = ["4h", "1d", "3d", "7d", "14d", "30d"];
 
 function inWords(duration: string): string {
   const hours = parseDuration(duration) / 36e5;
@@ -20,7 +20,9 @@ interface Props {
 
 export function LifetimeField({ value, projects, onChange }: Props): ReactNode {
   const id = useId();
-  const others = offered.filter((duration) => !projects || parseDuration(duration) !== parseDuration(projects));
+  const others = offeredLifetimes.filter(
+    (duration) => !projects || parseDuration(duration) !== parseDuration(projects),
+  );
   return (
     <div className="grid items-start gap-x-6 gap-y-1.5 sm:grid-cols-2">
       <div>

@@ -72,9 +72,7 @@ export function PreviewScreen({
 
   const title = headline(search, plan);
   const lost = lostSecrets(search);
-  const back = environment
-    ? environmentAddress(environment.name)
-    : launchAddress(search.project, search.branch, search.name);
+  const back = environment ? environmentAddress(environment.name) : launchAddress(search);
   const failure = apply.error ?? (plan && query.error);
   const settings = [...search.set, ...search.secret, ...search.label];
 

@@ -23,7 +23,7 @@ export function lostSecrets(search: PreviewSearch): string[] {
   return search.secret.filter((name) => !Object.hasOwn(carried, name));
 }
 
-function readPairs(pairs: string[]): Record<string, string> {
+export function readPairs(pairs: string[]): Record<string, string> {
   return Object.fromEntries(
     pairs.map((pair) => {
       const [key = "", ...value] = pair.split("=");

@@ -1,4 +1,5 @@
 "use client";
+import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import { useState, type ReactNode } from "react";
@@ -7,6 +8,13 @@ import { buttonStyle } from "./button-style";
 interface FrameProps {
   onClose: () => void;
   children: ReactNode;
+}
+
+/** What opened a dialog may have gone since, as a menu's item has. */
+function returnFocus(opener: Element | null): void {
+  const isThere = opener instanceof HTMLElement && opener.isConnected && opener !== document.body;
+  const target = isThere ? opener : document.getElementById("content");
+  target?.focus({ preventScroll: !isThere });
 }
 
 /** Open for as long as it is mounted. It must hold a `Dialog.Title`. */
@@ -19,7 +27,7 @@ export function DialogFrame({ onClose, children }: FrameProps): ReactNode {
         <Radix.Overlay className="fixed inset-0 z-50 bg-scrim" />
         <Radix.Content
           aria-describedby={undefined}
-          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+          onCloseAutoFocus={() => returnFocus(opener)}
           className="floating fixed inset-x-3 top-[10dvh] mx-auto flex max-h-[80dvh] max-w-xl flex-col overflow-hidden outline-none"
         >
           {children}
@@ -29,16 +37,20 @@ export function DialogFrame({ onClose, children }: FrameProps): ReactNode {
   );
 }
 
-export function Dialog({
-  title,
-  footer,
-  onClose,
-  children,
-}: FrameProps & { title: string; footer: ReactNode }): ReactNode {
+interface Props extends FrameProps {
+  title: string;
+  footer: ReactNode;
+  /** A class for a body that loads, so that the buttons stay where they are when it arrives. */
+  height?: string;
+}
+
+export function Dialog({ title, footer, height, onClose, children }: Props): ReactNode {
   return (
     <DialogFrame onClose={onClose}>
       <div className="flex items-start justify-between gap-3 px-5 pt-4 pb-2">
-        <Radix.Title className="min-w-0 text-[1rem] leading-7 font-semibold wrap-anywhere">{title}</Radix.Title>
+        <Radix.Title className="min-w-0 text-[1rem] leading-7 font-semibold wrap-anywhere line-clamp-3">
+          {title}
+        </Radix.Title>
         <Radix.Close aria-label="Close" className={buttonStyle("quiet")}>
           <X />
         </Radix.Close>
@@ -47,7 +59,7 @@ export function Dialog({
         role="group"
         aria-label={title}
         tabIndex={0}
-        className="space-y-3 overflow-y-auto px-5 pb-5 -outline-offset-2"
+        className={clsx("space-y-3 overflow-y-auto px-5 pb-5 -outline-offset-2", height)}
       >
         {children}
       </div>

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Status } from "@/lib/model/environment";
+import { capitalise, shorten } from "@/lib/model/text";
 import { statusLooks } from "./status";
 
 /** The browser tab's title and icon. Each screen renders exactly one. */
@@ -7,7 +8,7 @@ export function PageTitle({ title, status }: { title: string; status?: Status })
   const look = status && statusLooks[status];
   return (
     <>
-      <title>{[look?.label, title, "Offshoot"].filter(Boolean).join(" · ")}</title>
+      <title>{[status && capitalise(status), shorten(title), "Offshoot"].filter(Boolean).join(" · ")}</title>
       <link rel="icon" type="image/svg+xml" href={`/icons/${look?.tabIcon ?? "offshoot"}.svg`} />
     </>
   );

@@ -2,9 +2,9 @@ import clsx from "clsx";
 import { CircleCheck, CircleOff, CircleX, Hourglass, LoaderCircle, Moon, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Status } from "@/lib/model/environment";
+import { capitalise } from "@/lib/model/text";
 
 interface Look {
-  label: string;
   icon: LucideIcon;
   colour: string;
   /** A file of public/icons. */
@@ -12,13 +12,13 @@ interface Look {
 }
 
 export const statusLooks: Record<Status, Look> = {
-  deploying: { label: "Deploying", icon: LoaderCircle, colour: "text-busy", tabIcon: "busy" },
-  waiting: { label: "Waiting", icon: Hourglass, colour: "text-warn", tabIcon: "busy" },
-  ready: { label: "Ready", icon: CircleCheck, colour: "text-good", tabIcon: "ready" },
-  failed: { label: "Failed", icon: CircleX, colour: "text-bad", tabIcon: "failed" },
-  sleeping: { label: "Sleeping", icon: Moon, colour: "text-muted", tabIcon: "idle" },
-  deleting: { label: "Deleting", icon: LoaderCircle, colour: "text-muted", tabIcon: "busy" },
-  deleted: { label: "Deleted", icon: CircleOff, colour: "text-muted", tabIcon: "idle" },
+  deploying: { icon: LoaderCircle, colour: "text-busy", tabIcon: "busy" },
+  waiting: { icon: Hourglass, colour: "text-warn", tabIcon: "busy" },
+  ready: { icon: CircleCheck, colour: "text-good", tabIcon: "ready" },
+  failed: { icon: CircleX, colour: "text-bad", tabIcon: "failed" },
+  sleeping: { icon: Moon, colour: "text-muted", tabIcon: "idle" },
+  deleting: { icon: LoaderCircle, colour: "text-muted", tabIcon: "busy" },
+  deleted: { icon: CircleOff, colour: "text-muted", tabIcon: "idle" },
 };
 
 export function StatusIcon({ status, className }: { status: Status; className?: string }): ReactNode {
@@ -30,7 +30,7 @@ export function StatusLabel({ status }: { status: Status }): ReactNode {
   return (
     <span className={clsx("inline-flex items-center gap-1.5 whitespace-nowrap", status === "failed" && "text-bad")}>
       <StatusIcon status={status} />
-      {statusLooks[status].label}
+      {capitalise(status)}
     </span>
   );
 }

@@ -7,11 +7,7 @@ projects:
     url: http://${ENVIRONMENT}.localhost
     links:
       Admin: http://admin-${ENVIRONMENT}.localhost
-    notes: |
-      An example shop: an nginx frontend, MySQL and a nightly report.
-
-      On a cluster with no ingress controller, reach it with
-      `kubectl port-forward service/frontend 8080:80` in the environment's namespace.
+    notes: An example shop, with a frontend, a database and a nightly report. It needs **no sign-in**.
     labels:
       team: storefront
     ttl: 7d

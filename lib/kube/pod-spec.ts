@@ -22,6 +22,18 @@ export function containersOf(object: KubeObject): Container[] {
   );
 }
 
+/** Those of the containers that keep running come first. */
+export function imagesIn(object: KubeObject): string[] {
+  const isInit = ({ path }: Container): number => Number(path.at(-2) === "initContainers");
+  return [
+    ...new Set(
+      containersOf(object)
+        .toSorted((a, b) => isInit(a) - isInit(b))
+        .map(({ image }) => image),
+    ),
+  ];
+}
+
 /** Something in its namespace that a pod needs. */
 export interface PodReference {
   kind: "Secret" | "ConfigMap" | "PersistentVolumeClaim" | "ServiceAccount";

@@ -17,3 +17,16 @@ export function withFullStop(words: string): string {
 export function shortCommit(commit: string): string {
   return commit.slice(0, 7);
 }
+
+/** Cuts out the middle of a long name, since names that begin alike tend to differ at the end. */
+export function shorten(name: string, most: number = 64): string {
+  const letters = [...name];
+  if (letters.length <= most) return name;
+  const end = Math.floor(most / 3);
+  return `${letters.slice(0, most - end - 1).join("")}…${letters.slice(-end).join("")}`;
+}
+
+/** A status, an outcome or an operation's type as people read it. They have one word each, everywhere. */
+export function capitalise(word: string): string {
+  return word.charAt(0).toUpperCase() + word.slice(1);
+}

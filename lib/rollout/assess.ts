@@ -1,4 +1,4 @@
-import { containersOf } from "@/lib/kube/pod-spec";
+import { imagesIn } from "@/lib/kube/pod-spec";
 import type { Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
@@ -31,7 +31,7 @@ function workloadOf(verdict: Verdict): Workload {
   const { apiVersion, kind, namespace, name } = tracked;
   const waiting = verdict.findings.some(({ awaitsImage }) => awaitsImage);
   const state = done ? "ready" : verdict.final.length > 0 ? "failed" : waiting ? "waiting" : "progressing";
-  const images = [...new Set(object ? containersOf(object).map(({ image }) => image) : [])];
+  const images = object ? imagesIn(object) : [];
   return { apiVersion, kind, namespace, name, state, ready, desired, note: noteOf(verdict), images };
 }
 

@@ -68,6 +68,9 @@ export const RecordHead = z.object({
   /** The copies that it has a share in. Like the inventory, this grows before an apply and shrinks after it. */
   copies: z.array(Copy).optional(),
 
+  /** From its teardown on, the parameters that a new launch is offered. The revisions that had them go. */
+  lastParameters: z.record(z.string(), z.string()).optional(),
+
   /** Whose hooks have yet to succeed, so that the next deploy or teardown runs them even if nothing else is left to do. */
   hooksDue: z.enum(["install", "upgrade", "pre-delete", "post-delete"]).optional(),
 

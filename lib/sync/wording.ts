@@ -1,7 +1,7 @@
 import type { Environment, Status } from "@/lib/model/environment";
 import type { Pending } from "@/lib/model/forge";
 import type { Problem } from "@/lib/model/problem";
-import { shortCommit } from "@/lib/model/text";
+import { capitalise, shortCommit } from "@/lib/model/text";
 import type { StatusState } from "@/lib/store/branch-note";
 import { shareLink } from "./addresses";
 
@@ -16,14 +16,14 @@ export interface Told extends Partial<Pick<Environment, "status" | "commit" | "u
   reason?: string;
 }
 
-const readings: Record<Status, { words: string; state: StatusState }> = {
-  deploying: { words: "Deploying", state: "pending" },
-  waiting: { words: "Waiting for its image", state: "pending" },
-  ready: { words: "Ready", state: "success" },
-  failed: { words: "Failed", state: "failure" },
-  sleeping: { words: "Sleeping", state: "success" },
-  deleting: { words: "Being torn down", state: "canceled" },
-  deleted: { words: "Torn down", state: "canceled" },
+const commitStates: Record<Status, StatusState> = {
+  deploying: "pending",
+  waiting: "pending",
+  ready: "success",
+  failed: "failure",
+  sleeping: "success",
+  deleting: "canceled",
+  deleted: "canceled",
 };
 
 /** A branch decides this text. In a code span on one line it can be no markup, mention or quick action. */
@@ -50,7 +50,7 @@ function linksTo(name: string, url: Told["url"]): string[] {
 function section({ name, status, commit, url, problem, warning, pending, reason }: Told): string {
   const gone = status === "deleting" || status === "deleted";
   const links = status && !gone ? linksTo(name, url) : [];
-  const state = `**${status ? readings[status].words : "Not launched yet"}**${commit && !gone ? ` at ${literal(shortCommit(commit))}` : ""}`;
+  const state = `**${status ? capitalise(status) : "Not launched yet"}**${commit && !gone ? ` at ${literal(shortCommit(commit))}` : ""}`;
   const details = [
     problem && `Cause: ${literal(problem.message)}`,
     problem && `Fix: ${literal(problem.fix)}`,
@@ -75,7 +75,9 @@ export function commentBody(project: string, environments: Told[]): string {
 
 /** GitHub takes at most 140 characters, and none outside Unicode's first plane. */
 export function statusOf(status: Status, cause?: string): { state: StatusState; description: string } {
-  const { words, state } = readings[status];
-  const text = cause ? `${words}: ${cause}` : words;
-  return { state, description: text.replace(/[\s\p{Cc}\u{10000}-\u{10ffff}]+/gu, " ").slice(0, 140) };
+  const text = cause ? `${capitalise(status)}: ${cause}` : capitalise(status);
+  return {
+    state: commitStates[status],
+    description: text.replace(/[\s\p{Cc}\u{10000}-\u{10ffff}]+/gu, " ").slice(0, 140),
+  };
 }

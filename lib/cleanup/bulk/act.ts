@@ -75,6 +75,9 @@ async function awaitTombstone({ context, bulk, item: { name } }: Job, id: string
   }
 }
 
+/** What its address says, where nobody gave a reason. */
+const IN_BULK = "Selected in a clean-up";
+
 async function actOnManaged(job: Job): Promise<Acted> {
   const { type, by, reason } = job.bulk;
   const { name, stamp } = job.item;
@@ -97,7 +100,7 @@ async function actOnManaged(job: Job): Promise<Acted> {
       return endingOf(await applied(begin(context, { type, name })), { state: "done", detail: "Applied." });
     case "teardown": {
       // A teardown that is under way has been decided on, and its plan shrinks by the second.
-      const request = { reason, digest: record.intent === "deleting" ? undefined : digest };
+      const request = { reason: reason ?? IN_BULK, digest: record.intent === "deleting" ? undefined : digest };
       const { operation, problems } = await applied(begin(context, { type, name, request }));
       return operation.outcome === "failed" ? failure(problems) : () => awaitTombstone(job, record.id);
     }

@@ -1,7 +1,7 @@
 import { podTemplatePath } from "@/lib/kube/kinds";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, numberAt, textAt, valueAt } from "@/lib/kube/path";
-import { containersOf } from "@/lib/kube/pod-spec";
+import { imagesIn } from "@/lib/kube/pod-spec";
 import { podsWanted, requestedBy } from "@/lib/kube/requests";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
@@ -57,7 +57,7 @@ function podsOf(object: KubeObject): Sighting["pods"] {
   return {
     ready: object.kind === "Pod" ? Number(health?.status === "True") : (counted.find(Boolean) ?? 0),
     desired: podsWanted(object),
-    images: [...new Set(containersOf(object).map(({ image }) => image))],
+    images: imagesIn(object),
     since: Math.max(timeOf(health?.lastTransitionTime), deployedAt(object)),
     trouble: troubleOf(object),
   };

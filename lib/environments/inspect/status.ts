@@ -31,8 +31,8 @@ function isLink(address: string): boolean {
 }
 
 async function extrasOf(context: Context, record: EnvironmentRecord): Promise<Extras> {
-  const { ownsNamespace, uploaded } = record;
-  const basics = { ...nothing, objects: record.inventory.map(inventoryObject), ownsNamespace, uploaded };
+  const { ownsNamespace, uploaded, lastParameters: parameters = {} } = record;
+  const basics = { ...nothing, objects: record.inventory.map(inventoryObject), parameters, ownsNamespace, uploaded };
   if (record.intent === "deleted") return basics;
   // The status is worth having without a revision that is damaged, or that this account may not read.
   const revision = await context.store.revision(record).catch((error: unknown) => {

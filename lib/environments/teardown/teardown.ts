@@ -35,6 +35,7 @@ import { explainRemains, findRemains } from "@/lib/stack/remains";
 import { isOwnNamespace } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { dueDeleteHooks, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
+import { lastParametersOf } from "./last-parameters";
 import { settleTeardown } from "./settle";
 
 async function draftTeardown(context: Context, name: string): Promise<TeardownDraft> {
@@ -193,8 +194,16 @@ export async function teardownStages(
     : record.intent === "deleting" || record.hooksDue === "install";
   const inventory = [...entriesOf(removals), ...hooks.flatMap(({ entry }) => entry ?? [])];
   const hooksDue = hooks.length === 0 ? undefined : record.hooksDue === "post-delete" ? "post-delete" : "pre-delete";
+  const lastParameters = await lastParametersOf(locked, record);
   await locked.store.update(name, (current) => {
-    const intended: EnvironmentRecord = { ...current, intent: "deleting", failure: [], inventory, hooksDue };
+    const intended: EnvironmentRecord = {
+      ...current,
+      intent: "deleting",
+      failure: [],
+      inventory,
+      hooksDue,
+      lastParameters,
+    };
     if (resumed) return intended;
     return withNewOperation(intended, operation, isResumable(context, operation) ? { insists } : undefined);
   });

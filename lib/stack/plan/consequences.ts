@@ -103,6 +103,7 @@ export function summarise(all: Step[], stack: Stack): string[] {
   const staysUp = (step: Step): unknown =>
     step.manifest && step.live && podsOf(step.live) > 0 && holdsVolumes(step.live) && !isJob(step) && !restarts(step);
   const created = steps.filter((step) => step.action === "create" && !isHome(step));
+  const inNewHome = steps.some((step) => step.action === "create" && isHome(step)) ? "a namespace and " : "";
   return [
     ...(wholeNamespace ? [`Deletes the namespace ${stack.namespace} and all that is in it, whoever made it.`] : []),
     ...sentence(losesData, (list) => `Deletes the stored data in ${list}.`),
@@ -138,7 +139,7 @@ export function summarise(all: Step[], stack: Stack): string[] {
     ...sentence(restarts, (list) => `Restarts ${list}.`, true),
     ...(steps.some(restarts) ? sentence(staysUp, (list, many) => `${list} ${many ? "stay" : "stays"} up.`, true) : []),
     ...(created.length > 3
-      ? [`Creates ${count(created.length, "object")}.`]
+      ? [`Creates ${inNewHome}${count(created.length, inNewHome ? "other object" : "object")}.`]
       : sentence(
           (step) => created.includes(step),
           (list) => `Creates ${list}.`,

@@ -72,7 +72,7 @@ for (const [type, layout] of [
 
       expect(await shop.deliver(forge.change(request, { state: "merged" }))).toMatchObject({ outcome: "torn-down" });
       await shop.becomes(environment, { status: "deleted" });
-      expect((await shop.commentSays("**Torn down**")).body).toContain("1 was merged");
+      expect((await shop.commentSays("**Deleted**")).body).toContain("1 was merged");
     },
   );
 }

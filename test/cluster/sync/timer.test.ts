@@ -105,7 +105,7 @@ test.concurrent.for([0, 1])(
 
     forge.change(last!, { state: "merged" });
     await shop.becomes(shop.nameOf("three"), { status: "deleted" });
-    await eventually(() => expect(ours()[2]!.body).toContain("Torn down"));
+    await eventually(() => expect(ours()[2]!.body).toContain("**Deleted**"));
     expect(ours()).toHaveLength(3);
   },
 );

@@ -1,0 +1,102 @@
+"use client";
+import { useMutation, useQuery, useQueryClient, type QueryClient } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
+import { offshoot } from "@/components/data/client";
+import type { ListPages } from "@/components/data/list-cache";
+import { useOffline } from "@/components/data/live";
+import { queries } from "@/components/data/queries";
+import { ErrorNotice } from "@/components/problems/error-notice";
+import { Loaded } from "@/components/problems/loaded";
+import { ProblemList } from "@/components/problems/problem-card";
+import { Button } from "@/components/ui/button";
+import { Callout } from "@/components/ui/callout";
+import { Dialog } from "@/components/ui/dialog";
+import { titleOf } from "@/lib/model/cleanup";
+import { toOffshootError } from "@/lib/model/error";
+import { awaitsConsent, type Plan } from "@/lib/model/plan";
+import { shorten } from "@/lib/model/text";
+
+interface Props {
+  name: string;
+  verb: string;
+  plan: (signal: AbortSignal) => Promise<Plan>;
+  /** Starts exactly the plan that has this digest. */
+  start: (digest: string, title: string) => Promise<unknown>;
+  onClose: () => void;
+  height: string;
+  /** Stays in view beside the buttons, however long the plan is. */
+  field?: ReactNode;
+  children: (plan: Plan) => ReactNode;
+}
+
+/** The page behind the dialog mostly knows the branch already. */
+function knownBranch(client: QueryClient, name: string): string | null | undefined {
+  const rows = client
+    .getQueriesData<ListPages>({ queryKey: ["list"] })
+    .flatMap(([, list]) => list?.pages.flatMap((page) => page.items) ?? []);
+  const known = client.getQueryData(queries.detail(offshoot, name).queryKey) ?? rows.find((row) => row.name === name);
+  return known?.branch;
+}
+
+const bringIntoView = (notice: HTMLElement | null): void => notice?.scrollIntoView({ block: "nearest" });
+
+function refusalOf(plan: Plan | undefined): string | undefined {
+  if (!plan) return "What would go is not known yet.";
+  if (plan.blockers.length > 0) return "Something blocks it. See above.";
+  return plan.changes.some(awaitsConsent) ? "Another change needs consent first. See Preview changes." : undefined;
+}
+
+/** Shows what a plan would delete, and carries out that plan and no other. */
+export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, field, children }: Props): ReactNode {
+  const client = useQueryClient();
+  const offline = useOffline();
+  const queryKey = ["confirm", verb, name];
+  const query = useQuery({ queryKey, queryFn: ({ signal }) => load(signal), gcTime: 0, staleTime: Infinity });
+  const plan = query.data;
+  const [branch] = useState(() => knownBranch(client, name));
+  const title = shorten(titleOf({ name, branch: branch ?? plan?.branch ?? null }));
+  const confirm = useMutation({
+    mutationFn: ({ digest }: Plan) => start(digest, title),
+    onSuccess: onClose,
+    onError: (error) => client.setQueryData(queryKey, toOffshootError(error).plan),
+  });
+
+  return (
+    <Dialog
+      title={`${verb} ${title}?`}
+      onClose={onClose}
+      height={height}
+      footer={
+        <form
+          className="contents"
+          onSubmit={(event) => {
+            event.preventDefault();
+            if (plan) confirm.mutate(plan);
+          }}
+        >
+          {field}
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" look="danger" busy={confirm.isPending} refusal={refusalOf(plan) ?? offline}>
+            {verb}
+          </Button>
+        </form>
+      }
+    >
+      {confirm.error && (
+        <div ref={bringIntoView}>
+          {toOffshootError(confirm.error).code === "stale-plan" ? (
+            <Callout tone="busy" role="alert">
+              <p>The environment changed while you were looking, so nothing was deleted. This is what would go now.</p>
+            </Callout>
+          ) : (
+            <ErrorNotice error={confirm.error} />
+          )}
+        </div>
+      )}
+      <ProblemList label="Blockers" tone="bad" problems={plan?.blockers ?? []} />
+      <Loaded query={query} doing="Finding what would go…">
+        {children}
+      </Loaded>
+    </Dialog>
+  );
+}

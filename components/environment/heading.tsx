@@ -1,0 +1,45 @@
+import type { ReactNode } from "react";
+import { Breadcrumbs } from "@/components/ui/breadcrumbs";
+import { StatusLabel } from "@/components/ui/status";
+import type { Environment } from "@/lib/model/environment";
+import { shorten } from "@/lib/model/text";
+
+interface Props {
+  environment: Environment;
+  title: string;
+  tag?: ReactNode;
+  actions: ReactNode;
+  /** The lines under the title. */
+  children: ReactNode;
+}
+
+/** The top of an environment's page, whoever made it. */
+export function Heading({ environment: { name, project, status }, title, tag, actions, children }: Props): ReactNode {
+  return (
+    <div>
+      <Breadcrumbs
+        parent={project ? { label: project, href: `/?project=${encodeURIComponent(project)}` } : undefined}
+        here={name}
+      />
+      <div className="flex flex-wrap items-start justify-between gap-x-8 gap-y-3">
+        <div className="min-w-0 flex-1 basis-96 space-y-1">
+          <div className="flex flex-wrap items-center gap-x-3">
+            <h1 title={title} className="min-w-0 text-xl leading-8 font-semibold tracking-tight wrap-anywhere">
+              {shorten(title)}
+            </h1>
+            <span
+              role="status"
+              aria-label="Status"
+              className="flex h-6 items-center rounded-full border bg-surface pr-2.5 pl-1.5 font-medium"
+            >
+              <StatusLabel status={status} />
+            </span>
+            {tag}
+          </div>
+          {children}
+        </div>
+        <div className="flex max-w-full flex-wrap gap-1.5 sm:gap-2">{actions}</div>
+      </div>
+    </div>
+  );
+}
