@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Clock } from "@/lib/model/service";
+import { within } from "@/lib/model/waiting";
 import { readAccess, updateAccess, type StoredAccess, type StoredToken } from "@/lib/store/access";
 
 /** While the cluster does not answer, callers go on with what was last read, and so see what was last known. */
@@ -44,11 +44,6 @@ export class Ledger {
     const { known } = this;
     const fresh = readAccess(this.place).then((access) => (this.known = access));
     if (!known) return fresh;
-    const waited = new AbortController();
-    try {
-      return await Promise.race([fresh.catch(() => known), sleep(PATIENCE_MS, known, { signal: waited.signal })]);
-    } finally {
-      waited.abort();
-    }
+    return (await within(PATIENCE_MS, fresh).catch(() => undefined)) ?? known;
   }
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { OffshootError } from "@/lib/model/error";
+import { fetchFailure, OffshootError } from "@/lib/model/error";
 import type { SignInConfig } from "@/lib/projects/access-config";
 
 const TIMEOUT_MS = 10_000;
@@ -42,7 +42,7 @@ export async function askProvider<T>(
   const fix = "Check signIn.url in offshoot.yaml, and that the server reaches it.";
   const request = { headers: { accept: "application/json", ...headers }, signal: AbortSignal.timeout(TIMEOUT_MS) };
   const response = await fetch(address, request).catch((error: Error) => {
-    const reason = error.cause instanceof Error ? error.cause.message : error.message;
+    const reason = fetchFailure(error);
     const advice = /certificate/i.test(reason) ? " Name a private authority's file in NODE_EXTRA_CA_CERTS." : "";
     throw providerError(`${address} cannot be reached: ${reason || "no answer"}.`, fix + advice);
   });

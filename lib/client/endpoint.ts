@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { OffshootError, type ErrorDocument } from "@/lib/model/error";
+import { invalid, type ErrorDocument } from "@/lib/model/error";
 import { HEARTBEAT_MILLISECONDS } from "@/lib/model/stream";
 import { fromDocument, fromResponse, notOffshoot, unreachable } from "./errors";
 
@@ -17,10 +17,6 @@ export interface Call {
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
   signal?: AbortSignal;
-}
-
-function invalid(code: string, message: string, fix: string): OffshootError {
-  return new OffshootError({ class: "invalid", code, message, fix });
 }
 
 /** People paste the address with a trailing slash, with /api/v1, or as the sign-in link. */

@@ -1,4 +1,4 @@
-import { ErrorDocument, errorStatus, OffshootError, type ErrorClass } from "@/lib/model/error";
+import { ErrorDocument, errorStatus, fetchFailure, OffshootError, type ErrorClass } from "@/lib/model/error";
 
 export function fromDocument({ status, code, detail, fix, problems, plan }: ErrorDocument): OffshootError {
   const known = (Object.keys(errorStatus) as ErrorClass[]).find((name) => errorStatus[name] === status);
@@ -7,13 +7,10 @@ export function fromDocument({ status, code, detail, fix, problems, plan }: Erro
 }
 
 export function unreachable(server: string, error: unknown): OffshootError {
-  // Node says only "fetch failed", and keeps the reason in the cause.
-  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-  const reason = cause instanceof Error ? cause.message || ("code" in cause && String(cause.code)) : undefined;
   return new OffshootError({
     class: "unavailable",
     code: "server-unreachable",
-    message: `The Offshoot server at ${server} cannot be reached: ${reason || "no answer"}.`,
+    message: `The Offshoot server at ${server} cannot be reached: ${fetchFailure(error)}.`,
     fix: "Check that it is running and that your network reaches it.",
     cause: error,
   });

@@ -1,22 +1,11 @@
 import { toOffshootError } from "@/lib/model/error";
 import type { StreamEvent } from "@/lib/model/stream";
+import { rest } from "@/lib/model/waiting";
 import type { Endpoint } from "./endpoint";
 import { unreachable } from "./errors";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5000;
-
-function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const end = (): void => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", end);
-      resolve();
-    };
-    const timer = setTimeout(end, milliseconds);
-    signal.addEventListener("abort", end);
-  });
-}
 
 /**
  * Runs until `signal` aborts, or throws when the server refuses the caller. Each new connection starts with a
@@ -44,6 +33,6 @@ export async function* reconnectingEvents(
       yield { type: "connection", connection: { connected: false, message: loss.message, fix: loss.fix } };
     const longest = Math.min(FIRST_PAUSE_MS * 2 ** failures++, LONGEST_PAUSE_MS);
     // Uneven pauses keep every open tab from returning to a restarted server at the same instant.
-    if (!signal.aborted) await pause(longest * (0.5 + Math.random() / 2), signal);
+    await rest(longest * (0.5 + Math.random() / 2), signal);
   }
 }

@@ -2,7 +2,7 @@ import type { RequestOptions } from "node:https";
 import { createSecureContext } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import type { KubeConfig } from "@kubernetes/client-node";
-import { isOffshootError, OffshootError } from "@/lib/model/error";
+import { isOffshootError, messageOf, OffshootError } from "@/lib/model/error";
 import { askPlugin, ExecConfig, type PluginCredential } from "./exec-plugin";
 import { loadKubeconfig, type KubeconfigChoice } from "./kubeconfig";
 
@@ -20,7 +20,7 @@ function cannotLoad(error: unknown): OffshootError {
   return new OffshootError({
     class: "unavailable",
     code: "cluster-credentials",
-    message: `The kubeconfig's credentials cannot be loaded: ${error instanceof Error ? error.message : String(error)}`,
+    message: `The kubeconfig's credentials cannot be loaded: ${messageOf(error)}`,
     fix: "Check that `kubectl auth whoami` works with the same kubeconfig.",
   });
 }

@@ -4,7 +4,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import type { User } from "@kubernetes/client-node";
 import { parse } from "yaml";
-import { OffshootError } from "@/lib/model/error";
+import { invalid } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 import { itemsAt, textAt } from "./path";
 
@@ -14,10 +14,6 @@ export interface KubeconfigChoice {
   /** A path, or several as in `KUBECONFIG`, which is the default. */
   kubeconfig?: string;
   context?: string;
-}
-
-function invalid(code: string, message: string, fix: string): OffshootError {
-  return new OffshootError({ class: "invalid", code, message, fix });
 }
 
 function withTokenFile(name: string, tokenFile: string): Pick<User, "name" | "token" | "authProvider"> {

@@ -48,6 +48,22 @@ export class OffshootError extends Error {
   }
 }
 
+/** The user's input is at fault. */
+export function invalid(code: string, message: string, fix: string): OffshootError {
+  return new OffshootError({ class: "invalid", code, message, fix });
+}
+
+/** The words of whatever was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Why a request failed. Node says only "fetch failed", and keeps the reason in the cause, at times as a bare code. */
+export function fetchFailure(error: unknown): string {
+  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  return messageOf(cause) || (cause instanceof Error && "code" in cause ? String(cause.code) : "no answer");
+}
+
 /** Tests the name, because Next loads this module more than once and `instanceof` fails across the copies. */
 export function isOffshootError(error: unknown): error is OffshootError {
   return error instanceof Error && error.name === "OffshootError";
@@ -67,7 +83,7 @@ export function toOffshootError(error: unknown): OffshootError {
   return new OffshootError({
     class: "internal",
     code: "internal",
-    message: `Offshoot ran into an unexpected error: ${error instanceof Error ? error.message : String(error)}`,
+    message: `Offshoot ran into an unexpected error: ${messageOf(error)}`,
     fix: "Try again. If it keeps happening, report it with this message.",
     cause: error,
   });

@@ -27,6 +27,9 @@ export interface Actor {
   unattended?: boolean;
 }
 
+/** Who acts when nobody asked. */
+export const UNATTENDED: Actor = { name: "offshoot", unattended: true };
+
 export interface Clock {
   /** Milliseconds since the epoch. */
   now(): number;

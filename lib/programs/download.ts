@@ -3,6 +3,7 @@ import { createWriteStream } from "node:fs";
 import { chmod } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { fetchFailure } from "@/lib/model/error";
 import type { Download } from "./catalog";
 import { outputOf } from "./run";
 
@@ -20,7 +21,7 @@ async function get(original: string, { mirror, signal }: DownloadOptions): Promi
   const url = mirror ? original.replace("https://", () => `${mirror.replace(/\/+$/, "")}/`) : original;
   const signals = [AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])];
   const response = await fetch(url, { signal: AbortSignal.any(signals) }).catch((error: Error) => {
-    throw new Error(`${url} cannot be reached (${error.cause instanceof Error ? error.cause.message : error.message})`);
+    throw new Error(`${url} cannot be reached (${fetchFailure(error)})`);
   });
   if (response.ok) return response;
   await response.body?.cancel();

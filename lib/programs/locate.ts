@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { isOffshootError, OffshootError } from "@/lib/model/error";
+import { isOffshootError, messageOf, OffshootError } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 import { ProgramCache } from "./cache";
 import { catalog, thisPlatform, type Platform, type ProgramName } from "./catalog";
@@ -94,7 +94,7 @@ class Search {
     } catch (error) {
       this.options.signal?.throwIfAborted();
       if (isOffshootError(error) && error.code === "cache-unwritable") throw error;
-      const reason = error instanceof Error ? error.message : String(error);
+      const reason = messageOf(error);
       this.failures.push(`${failure}: ${reason.replace(/\s+/g, " ").replace(/\.$/, "")}.`);
       return false;
     }

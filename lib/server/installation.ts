@@ -2,6 +2,7 @@ import type { Installation } from "@/lib/environments/context";
 import { connect } from "@/lib/kube/cluster";
 import type { KubeconfigChoice } from "@/lib/kube/kubeconfig";
 import { OffshootError } from "@/lib/model/error";
+import { DNS_LABEL } from "@/lib/projects/names";
 import { Projects } from "@/lib/projects/projects";
 import { Store } from "@/lib/store/store";
 
@@ -12,7 +13,7 @@ export interface InstallationChoice extends KubeconfigChoice {
 
 export function controlNamespace(): string {
   const name = process.env.OFFSHOOT_NAMESPACE?.trim() || "offshoot-system";
-  if (/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) return name;
+  if (DNS_LABEL.test(name)) return name;
   throw new OffshootError({
     class: "invalid",
     code: "bad-control-namespace",

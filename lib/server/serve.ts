@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { isIPv6 } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import type { Caller } from "@/lib/access/credentials";
 import type { Installation } from "@/lib/environments/context";
 import { OffshootError } from "@/lib/model/error";
+import { within } from "@/lib/model/waiting";
 import { unlocked } from "@/lib/sync/lock";
 import { startSync } from "@/lib/sync/sync";
 import { answer } from "./api/answer";
@@ -45,10 +45,6 @@ interface RunningServer {
 const WRITES_GRACE_MS = 6000;
 const LAST_WORDS_MS = 1500;
 
-function atMost(milliseconds: number, work: Promise<unknown>): Promise<unknown> {
-  return Promise.race([work, sleep(milliseconds, undefined, { ref: false })]);
-}
-
 const unavailable: Handler = () =>
   Promise.reject(
     new OffshootError({
@@ -81,13 +77,13 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const closed = new Promise((resolve) => server.close(resolve));
     // A connection whose stream has ended would otherwise be kept alive.
     const sweep = setInterval(() => server.closeIdleConnections(), 25);
-    await atMost(WRITES_GRACE_MS, operations.drain());
+    await within(WRITES_GRACE_MS, operations.drain());
     ending.abort();
     // An operation that was cut short records that and frees its Lease, and streams say why they end.
-    await atMost(LAST_WORDS_MS, Promise.all([operations.drain(), unlocked(), closed]));
+    await within(LAST_WORDS_MS, Promise.all([operations.drain(), unlocked(), closed]));
     clearInterval(sweep);
     server.closeAllConnections();
-    await atMost(LAST_WORDS_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));
+    await within(LAST_WORDS_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));
     opened.close();
   }
 

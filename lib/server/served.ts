@@ -1,9 +1,9 @@
 import type { Caller } from "@/lib/access/credentials";
 import { contextFor, type Installation } from "@/lib/environments/context";
-import { abandonable } from "@/lib/model/abandonable";
 import type { Operation } from "@/lib/model/operation";
 import type { Command, Result } from "@/lib/model/request";
 import type { Offshoot, Progress, RunOptions } from "@/lib/model/service";
+import { abandonable } from "@/lib/model/waiting";
 import { directOffshoot } from "./direct/offshoot";
 import type { Operations } from "./operations";
 import { withRules } from "./rules/rules";

@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import type { Transport } from "@/lib/kube/transport";
-import { abandonable } from "@/lib/model/abandonable";
+import { abandonable } from "@/lib/model/waiting";
 
 interface Place {
   actor: string;

@@ -1,13 +1,11 @@
 import { forkNumber, type Pending, type Pipeline } from "@/lib/model/forge";
 import { describeHold } from "@/lib/model/hold";
 import { isWriting } from "@/lib/model/operation";
+import { UNATTENDED } from "@/lib/model/service";
 import { shortCommit } from "@/lib/model/text";
 import type { ForgeConfig } from "@/lib/projects/forge-config";
 import type { BranchNote, KnownRequest } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
-
-/** Who deploys and tears down when nobody asked. */
-export const UNATTENDED = { name: "offshoot", unattended: true };
 
 /** A blocker may go away by itself, as when a quota is raised. */
 const RETRY_MS = 10 * 60_000;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { parseDuration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
+import { rest } from "@/lib/model/waiting";
 import { environmentName } from "@/lib/projects/names";
 import type { RecordHead } from "@/lib/store/record";
 import { InboxWriter } from "./inbox";
@@ -45,7 +45,7 @@ export class ProjectSync {
     const stopListening = index?.onChange((name) => this.changed(name));
     while (!signal.aborted) {
       await forge.attempt("timer", () => this.pass());
-      await sleep(parseDuration(forge.config.poll), undefined, { signal }).catch(() => undefined);
+      await rest(parseDuration(forge.config.poll), signal);
     }
     stopListening?.();
   }

@@ -1,8 +1,8 @@
 import { createHash, randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { OffshootError } from "@/lib/model/error";
 import { forkNumber, type InboxItem, type Receipt } from "@/lib/model/forge";
+import { within } from "@/lib/model/waiting";
 import { environmentName, isBranchName } from "@/lib/projects/names";
 import { blankNote, branchNotes, type BranchNote } from "@/lib/store/branch-note";
 import type { Delivery, Forge } from "./forges/forge";
@@ -122,6 +122,6 @@ export async function receive(sync: ProjectSync, headers: Headers, body: Buffer)
     if (isNew) await learn(sync, branch, delivery).finally(() => sync.hint(branch, id));
     else sync.hint(branch);
   });
-  await Promise.race([stored.catch(sync.onError), sleep(PATIENCE_MS, undefined, { ref: false })]);
+  await within(PATIENCE_MS, stored.catch(sync.onError));
   return { id, outcome: item.outcome, detail: item.detail };
 }

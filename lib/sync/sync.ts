@@ -1,8 +1,8 @@
 import { contextFor, type Installation } from "@/lib/environments/context";
 import type { Receipt } from "@/lib/model/forge";
+import { UNATTENDED } from "@/lib/model/service";
 import { followEach } from "@/lib/projects/follow";
 import { publicAddress } from "./addresses";
-import { UNATTENDED } from "./decide";
 import { forgeOf } from "./project-forge";
 import { ProjectSync } from "./project-sync";
 import { badDelivery, receive } from "./receive";

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { contextFor, type Installation } from "@/lib/environments/context";
 import type { PassItem } from "@/lib/model/expiry";
+import { rest } from "@/lib/model/waiting";
 import { act } from "./act";
 import { forgetLongGone } from "./forget";
 import { AT_ONCE, currentHeads, findTasks } from "./pass";
@@ -26,8 +26,6 @@ export async function enforceExpiry(installation: Installation, signal: AbortSig
   const context = contextFor(installation, { name: "offshoot" }, signal);
   const inTurn = pLimit(AT_ONCE);
   const busy = new Set<string>();
-  const rest = (milliseconds: number): Promise<void> =>
-    sleep(milliseconds, undefined, { signal, ref: false }).catch(() => undefined);
 
   async function attend(key: string, work: () => Promise<PassItem[]>): Promise<void> {
     if (busy.has(key)) return;
@@ -35,7 +33,7 @@ export async function enforceExpiry(installation: Installation, signal: AbortSig
     const item = (await work()).find(({ outcome }) => outcome === "failed");
     if (item && !signal.aborted) {
       watcher.failed({ item });
-      await rest(AFTER_FAILURE_MS);
+      await rest(AFTER_FAILURE_MS, signal);
     }
     busy.delete(key);
   }
@@ -45,7 +43,7 @@ export async function enforceExpiry(installation: Installation, signal: AbortSig
       await forgetLongGone(context, installation.index?.heads() ?? []).catch((error: unknown) => {
         if (!signal.aborted) watcher.failed({ error });
       });
-      await rest(FORGET_EVERY_MS);
+      await rest(FORGET_EVERY_MS, signal);
     }
   }
 
@@ -63,6 +61,6 @@ export async function enforceExpiry(installation: Installation, signal: AbortSig
     } catch (error) {
       if (!signal.aborted) watcher.failed({ error });
     }
-    await rest(INTERVAL_MS);
+    await rest(INTERVAL_MS, signal);
   }
 }

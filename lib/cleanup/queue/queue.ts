@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { surveyOf, withSurvey } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
 import { borrowIndex } from "@/lib/environments/indexed";
@@ -10,6 +9,7 @@ import { parseDuration } from "@/lib/model/duration";
 import { matchesQuery } from "@/lib/model/list-filter";
 import type { Problem } from "@/lib/model/problem";
 import { sumResources } from "@/lib/model/resources";
+import { within } from "@/lib/model/waiting";
 import { inParallel } from "@/lib/stack/concurrency";
 import { queueItems } from "./items";
 
@@ -71,9 +71,7 @@ async function read(
     if (!context.index) await catchUp(context, index);
     return await withSurvey({ ...context, index }, async (survey) => {
       const refreshed = survey.refresh(freshMs);
-      await (standing
-        ? Promise.race([refreshed, sleep(patienceMs(survey.ageMs), undefined, { ref: false })])
-        : refreshed);
+      await (standing ? within(patienceMs(survey.ageMs), refreshed) : refreshed);
       const all = queueItems(context, index, survey);
       const sees = sightOf(context.actor);
       // A warning may be about any project.

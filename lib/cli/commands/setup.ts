@@ -4,7 +4,7 @@ import { examples, filled } from "@/lib/cli/flags";
 import { exitCodes, type Invocation } from "@/lib/cli/invocation";
 import { printChecks } from "@/lib/cli/print/checks";
 import { blocks, indent } from "@/lib/cli/print/style";
-import { abandonable } from "@/lib/model/abandonable";
+import { abandonable } from "@/lib/model/waiting";
 
 export function addInit(program: Command, { terminal }: Invocation): void {
   const command = program

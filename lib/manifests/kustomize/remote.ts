@@ -3,6 +3,7 @@ import { devNull } from "node:os";
 import { isUnder, withoutCredentials } from "@/lib/manifests/addresses";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import type { Budget } from "@/lib/manifests/budget";
+import { fetchFailure } from "@/lib/model/error";
 import { run } from "@/lib/programs/run";
 
 export interface Fetching {
@@ -59,7 +60,7 @@ export async function fetchFile(first: string, budget: Budget, fetching: Fetchin
     requireAllowed(address, fetching);
     const response = await fetch(address, { redirect: "manual", signal: fetching.signal }).catch((error: Error) => {
       fetching.signal.throwIfAborted();
-      throw unfetched(first, `${error.cause instanceof Error ? error.cause.message : error.message}.`, fetching);
+      throw unfetched(first, `${fetchFailure(error)}.`, fetching);
     });
     if (response.ok) return response.body ? budget.collect(response.body, fetching.file) : Buffer.alloc(0);
     await response.body?.cancel();

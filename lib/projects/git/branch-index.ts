@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Branch } from "@/lib/model/project";
+import { within } from "@/lib/model/waiting";
 
 const mostMatches = 100;
 /** A search asks the remote again once the list is this old. Someone who finds nothing may have just pushed. */
@@ -51,10 +51,10 @@ export class BranchIndex {
     }
     const matches = this.matches(search);
     if (matches.length === 0 && this.entries.length <= secondLook.mostBranches) {
-      await Promise.race([
+      await within(
+        secondLook.milliseconds,
         this.refresh().catch(() => undefined),
-        sleep(secondLook.milliseconds, undefined, { ref: false }),
-      ]);
+      );
       return this.matches(search);
     }
     if (this.running || performance.now() - this.askedAt < freshFor[matches.length > 0 ? "found" : "nothing"])
@@ -62,7 +62,7 @@ export class BranchIndex {
     // A remote that is down leaves the last list in use. Launching one of its branches reports the cause.
     const refreshed = this.refresh().catch(() => undefined);
     if (this.lastTook > patience) return matches;
-    await Promise.race([refreshed, sleep(patience, undefined, { ref: false })]);
+    await within(patience, refreshed);
     return this.matches(search);
   }
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { realpath, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { OffshootError } from "@/lib/model/error";
+import { invalid } from "@/lib/model/error";
 import { configSchema } from "@/lib/projects/json-schema";
 import { DNS_LABEL } from "@/lib/projects/names";
 import { findCandidates } from "./candidates";
@@ -23,10 +23,6 @@ interface Initialised {
   text: string;
   found: string[];
   next: string[];
-}
-
-function invalid(code: string, message: string, fix: string): OffshootError {
-  return new OffshootError({ class: "invalid", code, message, fix });
 }
 
 function nameOf({ remote, top }: Repository): string {

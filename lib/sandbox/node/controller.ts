@@ -3,7 +3,7 @@ import type { Cluster, ListOptions } from "@/lib/kube/cluster";
 import { hasStatus, statusOf } from "@/lib/kube/errors";
 import type { KubeObject, ObjectType } from "@/lib/kube/object";
 import { watch } from "@/lib/kube/watch";
-import { isOffshootError } from "@/lib/model/error";
+import { isOffshootError, messageOf } from "@/lib/model/error";
 
 export interface NodeContext {
   /** Its signal stops the node. */
@@ -95,7 +95,7 @@ export class Controller<T extends KubeObject = KubeObject> {
   private failed(error: unknown): number {
     // An object that changed or went, a namespace that is going, and an API server that is away are all usual.
     const usual = hasStatus(error, 403, 404, 409) || (isOffshootError(error) && !statusOf(error));
-    const message = error instanceof Error ? error.message : String(error);
+    const message = messageOf(error);
     if (!usual && !this.context.cluster.signal?.aborted && message !== this.lastReported) {
       this.context.report?.(`The simulated node will try again: ${(this.lastReported = message)}`);
     }

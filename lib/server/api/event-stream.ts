@@ -1,5 +1,6 @@
 import type { ErrorDocument } from "@/lib/model/error";
 import { HEARTBEAT_MILLISECONDS } from "@/lib/model/stream";
+import { within } from "@/lib/model/waiting";
 
 /** How long the headers wait for the first event, so that an early refusal gets its HTTP status. */
 const HEADERS_WAIT_MS = 2000;
@@ -13,14 +14,6 @@ function encode(event: object): Uint8Array {
   const bytes = encoded.get(event) ?? encoder.encode(`data: ${JSON.stringify(event)}\n\n`);
   encoded.set(event, bytes);
   return bytes;
-}
-
-/** The promise's value, or `undefined` if it takes longer. */
-function within<T>(milliseconds: number, promise: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => resolve(undefined), milliseconds);
-    void promise.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }
 
 /** Takes the next event only when the connection has room for it, so a slow reader costs no memory. */

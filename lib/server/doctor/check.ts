@@ -1,9 +1,14 @@
-import { abandonable } from "@/lib/model/abandonable";
-import { OffshootError, problemsOf } from "@/lib/model/error";
+import { problemsOf } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Check } from "@/lib/model/setup";
+import { within } from "@/lib/model/waiting";
 
 const PATIENCE_MS = 30_000;
+const noAnswer = problem({
+  code: "no-answer",
+  message: `There was no answer within ${PATIENCE_MS / 1000} s.`,
+  fix: "Check the network and any proxy. A large repository's first fetch can take longer: check again.",
+});
 
 type Verdict = Pick<Check, "outcome" | "detail" | "problems">;
 type Fault = Parameters<typeof problem>[0];
@@ -31,17 +36,10 @@ export async function check(
   title: string,
   look: () => Verdict | string | Promise<Verdict | string>,
 ): Promise<Check> {
-  const patience = new AbortController();
-  const message = `There was no answer within ${PATIENCE_MS / 1000} s.`;
-  const fix = "Check the network and any proxy. A large repository's first fetch can take longer: check again.";
-  const late = new OffshootError({ class: "unavailable", code: "no-answer", message, fix });
-  const timer = setTimeout(() => patience.abort(late), PATIENCE_MS);
   try {
-    const found = await abandonable(Promise.resolve(look()), patience.signal);
+    const found = (await within(PATIENCE_MS, Promise.resolve(look()))) ?? failed(noAnswer);
     return { area, title, ...(typeof found === "string" ? { outcome: "passed", detail: found, problems: [] } : found) };
   } catch (error) {
     return { area, title, ...failed(...problemsOf(error)) };
-  } finally {
-    clearTimeout(timer);
   }
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import { isLoopback } from "@/lib/access/origin";
-import { OffshootError } from "@/lib/model/error";
+import { messageOf, OffshootError } from "@/lib/model/error";
 import type { Site } from "./site";
 
 const USUAL_PORT = 3000;
@@ -31,7 +31,7 @@ function explain(error: unknown, host: string, port: number): OffshootError {
     code: busy ? "port-in-use" : "cannot-listen",
     message: busy
       ? `Port ${port} on ${host} is already in use.`
-      : `Offshoot cannot listen on port ${port} of ${host}: ${error instanceof Error ? error.message : String(error)}`,
+      : `Offshoot cannot listen on port ${port} of ${host}: ${messageOf(error)}`,
     fix:
       code === "EADDRNOTAVAIL" || code === "EAFNOSUPPORT"
         ? "This machine has no such address. Leave --host out."

@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import { resumeBulks } from "@/lib/cleanup/bulk/resume";
 import { Survey } from "@/lib/cleanup/others/survey";
 import { contextFor, type Installation } from "@/lib/environments/context";
+import { UNATTENDED } from "@/lib/model/service";
 import type { Settings } from "@/lib/projects/config";
 import { follow } from "@/lib/projects/follow";
 import { loggable } from "@/lib/server/log";
@@ -11,7 +12,7 @@ const LOAD_MS = 5000;
 
 /** Watches other tools' environments, and takes up bulk actions that lost their server. */
 export async function startCleaning(installation: Installation, log: Logger, lifetime: AbortSignal): Promise<void> {
-  const context = contextFor(installation, { name: "offshoot", unattended: true }, lifetime);
+  const context = contextFor(installation, UNATTENDED, lifetime);
   resumeBulks(context, (error) => log.warn({ error: loggable(error) }, "A bulk action could not be taken up"));
   let survey: Survey | undefined;
   const surveyed = ({ discover, projects }: Settings): unknown => [

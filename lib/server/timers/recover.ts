@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { contextFor, type Context, type Installation } from "@/lib/environments/context";
 import { beginResumption } from "@/lib/environments/operation/resume";
@@ -7,6 +6,8 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { toOffshootError } from "@/lib/model/error";
+import { UNATTENDED } from "@/lib/model/service";
+import { rest } from "@/lib/model/waiting";
 import { loggable } from "@/lib/server/log";
 import type { Operations } from "@/lib/server/operations";
 import { waitUntil } from "@/lib/stack/apply/wait";
@@ -32,7 +33,7 @@ async function sweep(context: Context, log: Logger): Promise<void> {
     const busy = await removeAbandoned(context).catch((error: unknown) => {
       if (!signal.aborted) log.warn({ error: loggable(error) }, "Abandoned Leases could not be removed");
     });
-    await sleep(busy ? SWEEP_MS.busy : SWEEP_MS.idle, undefined, { signal, ref: false }).catch(() => undefined);
+    await rest(busy ? SWEEP_MS.busy : SWEEP_MS.idle, signal);
   }
 }
 
@@ -61,7 +62,7 @@ export function recover(
           log.warn({ ...facts, error: loggable(error) }, "An interrupted operation could not be resumed");
         },
       )
-      .then(() => sleep(RETRY_MS, undefined, { ref: false }))
+      .then(() => rest(RETRY_MS, lifetime))
       .then(() => {
         busy.delete(name);
         look(name);
@@ -69,5 +70,5 @@ export function recover(
   };
   lifetime.addEventListener("abort", index.onChange(look));
   for (const { name } of index.heads()) look(name);
-  void sweep(contextFor(installation, { name: "offshoot", unattended: true }, lifetime), log);
+  void sweep(contextFor(installation, UNATTENDED, lifetime), log);
 }

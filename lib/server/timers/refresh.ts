@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import { rest } from "@/lib/model/waiting";
 import type { Project } from "@/lib/projects/project";
 import type { Projects } from "@/lib/projects/projects";
 import { loggable } from "@/lib/server/log";
@@ -25,6 +25,6 @@ export async function keepFresh(
       }
       failing = true;
     }
-    await sleep(EVERY_MS, undefined, { signal: lifetime }).catch(() => undefined);
+    await rest(EVERY_MS, lifetime);
   }
 }

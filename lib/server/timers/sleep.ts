@@ -1,8 +1,9 @@
-import { setTimeout as pause } from "node:timers/promises";
 import type { Logger } from "pino";
 import { contextFor, type Installation } from "@/lib/environments/context";
 import { sleepPass } from "@/lib/environments/sleep/pass";
 import type { LiveIndex } from "@/lib/live/live-index";
+import { UNATTENDED } from "@/lib/model/service";
+import { rest } from "@/lib/model/waiting";
 import { loggable } from "@/lib/server/log";
 
 const EVERY_MS = 10_000;
@@ -14,13 +15,13 @@ export async function keepSleepRules(
   lifetime: AbortSignal,
 ): Promise<void> {
   const { index } = installation;
-  const context = contextFor(installation, { name: "offshoot", unattended: true }, lifetime);
+  const context = contextFor(installation, UNATTENDED, lifetime);
   while (!lifetime.aborted) {
     for (const { command, error } of index.error ? [] : await sleepPass(context, index)) {
       const facts = { type: command.type, environment: command.name, reason: command.request?.reason };
       if (!error) log.info(facts, "A sleep rule was followed");
       else if (!lifetime.aborted) log.warn({ ...facts, error: loggable(error) }, "A sleep rule could not be followed");
     }
-    await pause(EVERY_MS, undefined, { signal: lifetime, ref: false }).catch(() => undefined);
+    await rest(EVERY_MS, lifetime);
   }
 }

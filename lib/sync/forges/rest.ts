@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { z } from "zod";
-import { OffshootError } from "@/lib/model/error";
+import { fetchFailure, OffshootError } from "@/lib/model/error";
 import type { Clock } from "@/lib/model/service";
 
 const TIMEOUT_MS = 10_000;
@@ -142,8 +142,7 @@ export class Rest {
       });
       return { response, text: await response.text() };
     } catch (error) {
-      const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-      throw this.down(cause instanceof Error ? cause.message : String(cause));
+      throw this.down(fetchFailure(error));
     }
   }
 
