@@ -61,6 +61,7 @@ function read(object: KubeObject, at: Path, nameField: string, reader: Reader): 
 
 function containerReferences(object: KubeObject, { name: container, path, spec }: Container): PodReference[] {
   const variables = itemsAt(spec, ["env"]).flatMap((variable) => {
+    if (!variable.valueFrom) return [];
     const via = textAt(variable, ["name"]) ?? "";
     const at = [...path, "env", { name: via }, "valueFrom"];
     const reader = { through: "variable", via, container } as const;

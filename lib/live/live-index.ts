@@ -137,8 +137,10 @@ export class LiveIndex {
   }
 
   /** A tombstone has a state too. The timeline is there only while the environment is watched or not ready. */
-  state(name: string): EnvironmentState | undefined {
-    return this.stateOf(name, true);
+  state(name: string, { timeline = true } = {}): EnvironmentState | undefined {
+    const known = this.known.get(name);
+    const state = known?.fixed ?? known?.entry?.state(timeline);
+    return state && { ...state, latestCommit: this.latestCommitOf(state) };
   }
 
   view(name: string): View | undefined {
@@ -209,7 +211,7 @@ export class LiveIndex {
   }
 
   private remove(name: string): void {
-    const last = this.stateOf(name, false);
+    const last = this.state(name, { timeline: false });
     if (!last) return;
     this.known.get(name)?.entry?.close();
     this.known.delete(name);
@@ -233,7 +235,7 @@ export class LiveIndex {
         answered: () => this.agenda.add(name),
       });
       this.agenda.addAt(name, dueAt ?? Infinity);
-      if (!known.entry?.awaitsRedactor || !this.rows.has(name)) this.publish(this.stateOf(name, watched));
+      if (!known.entry?.awaitsRedactor || !this.rows.has(name)) this.publish(this.state(name, { timeline: watched }));
     } catch (error) {
       // An object that no rule expected must not take the other environments down with it.
       const { head } = known.entry ?? {};
@@ -241,12 +243,6 @@ export class LiveIndex {
       known.fixed = head ? stateOf({ head: { ...head, failure } }) : unreadableState(name, "", failure);
       this.publish(known.fixed);
     }
-  }
-
-  private stateOf(name: string, withTimeline: boolean): EnvironmentState | undefined {
-    const known = this.known.get(name);
-    const state = known?.fixed ?? known?.entry?.state(withTimeline);
-    return state && { ...state, latestCommit: this.latestCommitOf(state) };
   }
 
   private publish(state: EnvironmentState | undefined): void {

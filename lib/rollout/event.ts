@@ -38,10 +38,17 @@ function readEvent(event: KubeObject): ClusterEvent {
   };
 }
 
+/** A rollout is looked at many times a second, and nearly all of its events were there the last time. */
+const known = new WeakMap<KubeObject, { event: ClusterEvent; made: string }>();
+
 /** Oldest first. Times are in whole seconds, so the name, which ends in the nanosecond of its making, breaks ties. */
 export function readEvents(events: readonly KubeObject[]): ClusterEvent[] {
   return events
-    .map((raw) => ({ event: readEvent(raw), made: raw.metadata.name.split(".").at(-1) ?? "" }))
+    .map((raw) => {
+      const read = known.get(raw) ?? { event: readEvent(raw), made: raw.metadata.name.split(".").at(-1) ?? "" };
+      known.set(raw, read);
+      return read;
+    })
     .sort((a, b) => a.event.last - b.event.last || (a.made < b.made ? -1 : 1))
     .map(({ event }) => event);
 }

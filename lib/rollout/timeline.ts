@@ -12,7 +12,7 @@ export function timeline(events: readonly KubeObject[], objects: readonly KubeOb
   const uids = new Set(objects.map(({ metadata }) => metadata.uid));
   const owners = objects.filter(({ kind }) => makesPods.has(kind));
   const isOurs = (event: ClusterEvent): boolean =>
-    uids.has(event.about.uid) || owners.some((owner) => event.first >= createdAt(owner) && isAboutPodOf(event, owner));
+    uids.has(event.about.uid) || owners.some((owner) => isAboutPodOf(event, owner) && event.first >= createdAt(owner));
   return readEvents(events)
     .filter(isOurs)
     .slice(-MOST_ENTRIES)

@@ -34,7 +34,7 @@ export function openMetrics({ index, projects, store, clock }: Installation): Me
         for (const status of statuses) environments.set({ project, status }, 0);
       }
       for (const { name, project, intent } of index?.heads() ?? []) {
-        const status = intent === "deleted" ? undefined : index?.state(name)?.status;
+        const status = intent === "deleted" ? undefined : index?.state(name, { timeline: false })?.status;
         if (status) environments.inc({ project: known(project), status });
       }
     },

@@ -1,11 +1,21 @@
 import { createHmac } from "node:crypto";
-import { isMap } from "@/lib/kube/object";
+import { isMap, type JsonMap } from "@/lib/kube/object";
 
-function sorted(_key: string, value: unknown): unknown {
-  return isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+/** A copy, since a replacer would take `JSON.stringify` off its fast path. */
+function sorted(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sorted);
+  if (!isMap(value)) return value;
+  const copy: JsonMap = Object.create(null);
+  for (const name of Object.keys(value).sort()) copy[name] = sorted(value[name]);
+  return copy;
 }
 
-/** Keyed, so that nobody can test guesses at a Secret against it. The order of a map's keys does not count. */
+/** The same text for the same value, whatever the order of its maps' keys. Stored checksums depend on this form. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(sorted(value));
+}
+
+/** Keyed, so that nobody can test guesses at a Secret against it. */
 export function checksum(key: string, value: unknown): string {
-  return createHmac("sha256", key).update(JSON.stringify(value, sorted)).digest("hex");
+  return createHmac("sha256", key).update(canonicalJson(value)).digest("hex");
 }

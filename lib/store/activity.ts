@@ -19,6 +19,8 @@ const BATCH = 50;
 /** While the cluster cannot be written to, the oldest lines beyond this many are dropped. */
 const MOST_WAITING = 2000;
 const RETRY_MS = 5000;
+/** A line waits this long for company, which also keeps its write out of the way of the operation that it is about. */
+const GATHER_MS = 250;
 
 interface Listener {
   added?(entry: ActivityEntry): void;
@@ -31,7 +33,7 @@ export class ActivityLog {
   private readonly listeners = new Set<Listener>();
   private decoded = new Map<string, ActivityEntry[]>();
   private writing: Promise<void> | undefined;
-  private retry: NodeJS.Timeout | undefined;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly cluster: Cluster,
@@ -47,7 +49,7 @@ export class ActivityLog {
       this.waiting.delete(key);
     }
     for (const listener of this.listeners) listener.added?.(entry);
-    void this.flush();
+    this.timer ??= setTimeout(() => void this.flush(), GATHER_MS);
   }
 
   listen(listener: Listener): void {
@@ -56,6 +58,8 @@ export class ActivityLog {
 
   /** Resolves when all that was added is stored, or a write has failed. Never rejects. */
   flush(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
     if (this.waiting.size > 0) this.writing ??= this.drain();
     return this.writing ?? Promise.resolve();
   }
@@ -73,7 +77,6 @@ export class ActivityLog {
   }
 
   private async drain(): Promise<void> {
-    clearTimeout(this.retry);
     try {
       do {
         const batch = [...this.waiting].slice(0, BATCH);
@@ -85,7 +88,7 @@ export class ActivityLog {
       } while (this.waiting.size > 0);
     } catch (error) {
       for (const listener of this.listeners) listener.failed?.(error);
-      this.retry = setTimeout(() => void this.flush(), RETRY_MS).unref();
+      this.timer ??= setTimeout(() => void this.flush(), RETRY_MS).unref();
     } finally {
       this.writing = undefined;
     }

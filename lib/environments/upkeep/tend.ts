@@ -4,6 +4,7 @@ import { fewProblems, withOperation } from "@/lib/environments/operation/journal
 import { settleTeardown } from "@/lib/environments/teardown/settle";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { writingOperation } from "@/lib/live/status";
+import type { Status } from "@/lib/model/environment";
 import type { Step } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
 import { Chores } from "./chores";
@@ -46,14 +47,15 @@ function dutyOf(context: Context, index: LiveIndex, name: string): Duty | undefi
   const [operation] = view?.head.operations ?? [];
   if (!view || index.error) return undefined;
   const { head } = view;
+  const status = (): Status | undefined => index.state(name, { timeline: false })?.status;
   if (head.intent === "deleting") {
-    if (writingOperation(head) && index.state(name)?.status !== "failed") return undefined;
+    if (writingOperation(head) && status() !== "failed") return undefined;
     // A finalizer may hold a teardown for days, so the longer it has taken, the less often it is looked at.
     const delay = (ageMs: number): number => Math.min(Math.max(ageMs / 10, 1000), 30_000);
     return { key: `settle ${operation?.id}`, delay, run: () => settleTeardown(context, name) };
   }
   if (operation?.outcome !== "running" || writingOperation(head) || head.intent !== "running") return undefined;
-  const outcome = index.state(name)?.status;
+  const outcome = status();
   if (outcome !== "ready" && outcome !== "failed") return undefined;
   const run = (): Promise<unknown> =>
     closeOperation(context, name, operation.id, { outcome, problems: index.state(name)?.problems ?? [] });

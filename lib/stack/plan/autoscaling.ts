@@ -39,10 +39,13 @@ export function autoscaledCheck(
   };
 }
 
-/** An autoscaler leaves a workload at zero alone, so there the manifest decides. */
+/** An autoscaler leaves a workload at zero alone, so there the manifest decides. A number that nobody set is the default. */
 export function mayBeAutoscaled(body: KubeObject, live: KubeObject): boolean {
-  const replicas = numberAt(live, REPLICAS);
-  return Boolean(replicas) && replicas !== numberAt(body, REPLICAS);
+  const [replicas, written] = [live, body].map((object) => numberAt(object, REPLICAS));
+  if (!replicas || replicas === written) return false;
+  return (
+    written !== undefined || replicas > 1 || entriesOf(live).some(({ fieldsV1 }) => has(fieldsV1, REPLICAS_MEMBER))
+  );
 }
 
 /** Leaving the field out would reset it to 1 while we are its only owner, so then the live number is sent. */

@@ -6,8 +6,33 @@ import { problem, type Problem } from "@/lib/model/problem";
 import { allowNamespaceFix, type Allowances } from "@/lib/stack/prepare/namespaces";
 import { isOurs, isSystemNamespace, namespaceRef, type Stack } from "@/lib/stack/stack";
 
-function objection(stack: Stack, live: KubeObject | undefined): Omit<Problem, "evidence"> | undefined {
+/** The environment's namespace, if it exists and this account may see it. */
+export type Home = KubeObject | undefined | "forbidden";
+
+export function readHome(cluster: Cluster, { namespace }: Stack): Promise<Home> {
+  return cluster.get(namespaceRef(namespace)).catch((error: unknown) => {
+    if (hasStatus(error, 403)) return "forbidden";
+    throw error;
+  });
+}
+
+function objection(stack: Stack, live: Home, allow: Allowances): Omit<Problem, "evidence"> | undefined {
   const { namespace, ownsNamespace } = stack;
+  if (isSystemNamespace(namespace) && (ownsNamespace || !allow.namespaces.includes(namespace))) {
+    return {
+      code: "namespace-not-allowed",
+      message: `The namespace ${namespace} is reserved for Kubernetes, like all that start with kube-.`,
+      fix: ownsNamespace ? "Give the environment another name." : `To deploy there, ${allowNamespaceFix(namespace)}.`,
+    };
+  }
+  if (live === "forbidden") {
+    if (!ownsNamespace) return undefined;
+    return {
+      code: "missing-right",
+      message: "This account may not get or create namespaces, so the environment cannot have one of its own.",
+      fix: "Deploy into an existing namespace with -n, or ask the cluster's administrator for a ClusterRole that allows it.",
+    };
+  }
   if (!live) {
     if (ownsNamespace) return undefined;
     return {
@@ -39,37 +64,9 @@ function objection(stack: Stack, live: KubeObject | undefined): Omit<Problem, "e
   };
 }
 
-/** Looks at the environment's namespace. With a blocker here, nothing else can be planned. */
-export async function checkHome(
-  cluster: Cluster,
-  stack: Stack,
-  allow: Allowances,
-): Promise<{ live?: KubeObject; blockers: Problem[] }> {
-  const { namespace, ownsNamespace } = stack;
-  const object = `Namespace/${namespace}`;
-  if (isSystemNamespace(namespace) && (ownsNamespace || !allow.namespaces.includes(namespace))) {
-    const message = `The namespace ${namespace} is reserved for Kubernetes, like all that start with kube-.`;
-    const fix = ownsNamespace
-      ? "Give the environment another name."
-      : `To deploy there, ${allowNamespaceFix(namespace)}.`;
-    return { blockers: [problem({ code: "namespace-not-allowed", object, message, fix })] };
-  }
-  try {
-    const live = await cluster.get(namespaceRef(namespace));
-    const found = objection(stack, live);
-    return { live, blockers: found ? [problem({ ...found, object })] : [] };
-  } catch (error) {
-    if (!hasStatus(error, 403)) throw error;
-    if (!ownsNamespace) return { blockers: [] };
-    return {
-      blockers: [
-        problem({
-          code: "missing-right",
-          object,
-          message: "This account may not get or create namespaces, so the environment cannot have one of its own.",
-          fix: "Deploy into an existing namespace with -n, or ask the cluster's administrator for a ClusterRole that allows it.",
-        }),
-      ],
-    };
-  }
+/** With a blocker here, nothing else can be planned. */
+export function checkHome(stack: Stack, home: Home, allow: Allowances): { live?: KubeObject; blockers: Problem[] } {
+  const found = objection(stack, home, allow);
+  const blockers = found ? [problem({ ...found, object: `Namespace/${stack.namespace}` })] : [];
+  return { live: home === "forbidden" ? undefined : home, blockers };
 }

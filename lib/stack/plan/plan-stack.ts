@@ -33,25 +33,28 @@ async function adoptableMembers(
   return { members: blockers.length > 0 ? [] : free, warnings, blockers };
 }
 
-/** Decides what a deploy of these objects does. `home` is the live namespace, if the environment owns one. */
+/** Decides what a deploy of these objects does. `home` is the live namespace, and `held` is the live inventory. */
 export async function planStack(
   cluster: Cluster,
   stack: Stack,
   desired: Desired[],
-  home: KubeObject | undefined,
+  { home, held }: { home: KubeObject | undefined; held: ReadonlyMap<string, KubeObject> },
   options: PlanOptions,
 ): Promise<StackPlan> {
-  const refs = new Map<string, ObjectRef>();
-  for (const ref of [...stack.inventory.values(), ...desired.map(({ object }) => refOf(object))]) {
-    const unborn = stack.ownsNamespace && !home && ref.namespace === stack.namespace;
-    if (!unborn && !isOwnNamespace(stack, ref)) refs.set(keyOf(ref), bareRef(ref));
-  }
-  const [live, { members, warnings, blockers }] = await Promise.all([
-    readLive(cluster, stack, [...refs.values()]),
+  const isUnborn = (ref: ObjectRef): boolean => stack.ownsNamespace && !home && ref.namespace === stack.namespace;
+  // An object that moves to another API version is compared in that one.
+  const isRead = (ref: ObjectRef): boolean => stack.inventory.get(keyOf(ref))?.apiVersion === ref.apiVersion;
+  const unread = desired
+    .map(({ object }) => refOf(object))
+    .filter((ref) => !isRead(ref) && !isUnborn(ref) && !isOwnNamespace(stack, ref));
+  const [others, { members, warnings, blockers }] = await Promise.all([
+    readLive(cluster, stack, unread),
     adoptableMembers(cluster, stack, options),
   ]);
+  const readAgain = new Set(unread.map(keyOf));
+  const found = [...[...held].filter(([key]) => !readAgain.has(key)), ...others];
   // A deploy wakes the environment first, so sleep shows as no change.
-  for (const [key, object] of live) live.set(key, asAwake(object));
+  const live = new Map(found.map(([key, object]) => [key, asAwake(object)]));
   if (home && stack.ownsNamespace) live.set(keyOf(refOf(home)), home);
 
   const objects = desired.map(({ object }) => object);

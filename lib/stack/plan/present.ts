@@ -3,7 +3,7 @@ import { marks } from "@/lib/kube/marks";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { withPlaceholders } from "@/lib/manifests/generated";
 import type { Action, Change, Plan } from "@/lib/model/plan";
-import { checksum } from "@/lib/stack/checksum";
+import { canonicalJson, checksum } from "@/lib/stack/checksum";
 import { isRun } from "@/lib/stack/hooks/plan";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
@@ -64,7 +64,7 @@ export function digestOf(key: string, subject: unknown, desired: Desired[], step
   const rendered = desired.map((one) => {
     const object = withPlaceholders(one.object, one.manifest.generated);
     const labels = { ...object.metadata.labels, [marks.id]: undefined };
-    return checksum(key, { ...object, metadata: { ...object.metadata, labels } });
+    return canonicalJson({ ...object, metadata: { ...object.metadata, labels } });
   });
   const actions = steps
     .filter((step) => !("quiet" in step && step.quiet))
@@ -78,5 +78,5 @@ export function digestOf(key: string, subject: unknown, desired: Desired[], step
         action === "create" || (action === "unchanged" && ref.kind === "Job") ? undefined : live?.metadata.uid;
       return [name, [action, uid, overwritten]];
     });
-  return `sha256:${checksum(key, [subject, rendered.sort(), actions.map((action) => checksum(key, action)).sort()])}`;
+  return `sha256:${checksum(key, [subject, rendered.sort(), actions.map(canonicalJson).sort()])}`;
 }

@@ -4,7 +4,7 @@ import { marks } from "@/lib/kube/marks";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { ObjectRef } from "@/lib/model/plan";
 import { inParallel } from "@/lib/stack/concurrency";
-import type { Stack } from "@/lib/stack/stack";
+import { bareRef, isOwnNamespace, type Stack } from "@/lib/stack/stack";
 
 /** An object outlives the API version that it was written in, so a miss is tried under its group's others. */
 async function servedRef(cluster: Cluster, ref: ObjectRef): Promise<ObjectRef | undefined> {
@@ -37,4 +37,10 @@ export async function readLive(cluster: Cluster, stack: Stack, refs: ObjectRef[]
   }
   const found = await inParallel([...kinds.values()], (group) => readKind(cluster, stack, group));
   return new Map(found.flat().map((object) => [keyOf(refOf(object)), object]));
+}
+
+/** The live objects that an environment answers for, without its own namespace. */
+export function readInventory(cluster: Cluster, stack: Stack): Promise<Map<string, KubeObject>> {
+  const entries = [...stack.inventory.values()].filter((entry) => !isOwnNamespace(stack, entry));
+  return readLive(cluster, stack, entries.map(bareRef));
 }

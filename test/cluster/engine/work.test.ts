@@ -47,6 +47,16 @@ describe.concurrent("the work of a plan", () => {
     expect(changeOf(await app.plan(maps(), { resetDrift: true }), "ConfigMap/b").action).toBe("update");
   });
 
+  scenario("compares an object that moves to another API version in that one", async ({ app }) => {
+    const scaler = (apiVersion: string) => ({
+      ...{ apiVersion, kind: "HorizontalPodAutoscaler", metadata: { name: "web" } },
+      spec: { scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" }, maxReplicas: 3 },
+    });
+    await app.deploy([scaler("autoscaling/v1")]);
+    const { fields } = changeOf(await app.plan([scaler("autoscaling/v2")]), "HorizontalPodAutoscaler/web");
+    expect(fields.filter(({ path }) => /^(apiVersion|spec)/.test(path))).toEqual([]);
+  });
+
   scenario("repeats what the cluster warned of", async ({ app }) => {
     const dryRuns = watchDryRuns(app);
     const headless = [

@@ -1,0 +1,46 @@
+import type { Context } from "@/lib/environments/context";
+import { rollbackWarnings } from "@/lib/environments/project-rules";
+import { holdWarnings } from "@/lib/environments/upkeep/holds";
+import type { Findings } from "@/lib/model/problem";
+import { refuseTakenHosts } from "@/lib/stack/confine/confine";
+import type { Confinement } from "@/lib/stack/confine/confinement";
+import { outlineOf } from "@/lib/stack/copies/present";
+import { findWarnings } from "@/lib/stack/warnings/find";
+import { capBlockers } from "./caps";
+import { controlBlockers } from "./control-namespace";
+import type { Draft } from "./plan";
+import { policyBlockers } from "./policies";
+
+type Planned = Omit<Draft, "plan">;
+
+/** What the installation and the project have against a deploy. */
+export async function ruleFindings(context: Context, planned: Planned): Promise<Findings> {
+  const { target, rendered, desired, namespaceMetadata, allow } = planned;
+  const { stack, record } = target;
+  return {
+    warnings: [
+      ...holdWarnings(stack.name, { hold: record?.hold }, context.clock.now()),
+      ...rollbackWarnings(rendered, desired),
+    ],
+    blockers: [
+      ...controlBlockers(context, stack, desired),
+      ...(await capBlockers(context, target)),
+      ...policyBlockers(stack, namespaceMetadata.policies, desired, allow.kinds),
+    ],
+  };
+}
+
+/** What the cluster would accept and not run as meant, once the copies are there and the pruned objects are gone. */
+export async function outcomeFindings(
+  { cluster }: Context,
+  { target: { stack }, desired, copies, removals }: Planned,
+  confinement: Confinement | undefined,
+): Promise<Findings> {
+  const copied = copies.steps.flatMap(({ copy, source }) =>
+    source ? { object: outlineOf(copy, stack, source), file: "", lineOf: () => undefined } : [],
+  );
+  const manifests = [...desired.map(({ manifest }) => manifest), ...copied];
+  const pruned = removals.filter(({ action }) => action === "delete").map(({ ref }) => ref);
+  const found = await findWarnings(cluster, manifests, { environment: stack.name, namespace: stack.namespace, pruned });
+  return refuseTakenHosts(found, manifests, confinement);
+}
