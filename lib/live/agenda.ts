@@ -1,7 +1,7 @@
 import type { Clock } from "@/lib/model/service";
 
 /** A rollout changes several objects within a few milliseconds, and one look serves them all. */
-const COALESCE_MS = 15;
+const COALESCE_MS = 30;
 /** Requests are answered between slices, however many environments have changed. */
 const SLICE_MS = 20;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -32,11 +32,9 @@ async function write(
   { draft, journal, record, operation }: Deploying,
   isFollowed: () => boolean,
 ): Promise<Result> {
-  const [written] = await Promise.all([
-    applyAndPrune(locked, draft, record.rollout.policy, journal),
-    // If this fails, the next deploy does it.
-    locked.store.dropOldRevisions(record).catch(() => undefined),
-  ]);
+  // If this fails, the next deploy does it.
+  const dropping = locked.store.dropOldRevisions(record).catch(() => undefined);
+  const written = await applyAndPrune(locked, draft, record.rollout.policy, journal);
   const idle = withWritten(record, draft, written).rollout.tracked.length === 0;
   const outcome = written.problems.length > 0 ? "failed" : isFollowed() ? "running" : idle ? "ready" : "applied";
   if (outcome === "running") journal.note("follow", "running", "Rolling out");
@@ -46,6 +44,7 @@ async function write(
   } catch (error) {
     ended = journal.advance(operation, "failed", [...written.problems, ...problemsOf(error)]);
   }
+  await dropping;
   const failed = ended.outcome === "failed";
   const status = failed ? "failed" : idle ? "ready" : "deploying";
   const problems = written.problems.length > 0 ? written.problems : ended.problems;
