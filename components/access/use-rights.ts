@@ -1,6 +1,6 @@
 import { useOffline, useOverview } from "@/components/data/live";
 import { whyNot, whyNowhere, type Deed, type Subject } from "@/lib/model/access";
-import { originOf } from "@/lib/model/cleanup";
+import { originOf } from "@/lib/model/names";
 
 /** Why the caller's role does not allow this, if it does not. With no subject, any one project will do. */
 export function useDenial(deed: Deed, subject?: Subject): string | undefined {

@@ -11,8 +11,8 @@ import { ProblemList } from "@/components/problems/problem-card";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { Dialog } from "@/components/ui/dialog";
-import { titleOf } from "@/lib/model/cleanup";
 import { toOffshootError } from "@/lib/model/error";
+import { titleOf } from "@/lib/model/names";
 import { awaitsConsent, type Plan } from "@/lib/model/plan";
 import { shorten } from "@/lib/model/text";
 

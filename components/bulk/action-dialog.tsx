@@ -25,7 +25,7 @@ import {
   type BulkItem,
   type BulkType,
 } from "@/lib/model/bulk";
-import { titleOf } from "@/lib/model/cleanup";
+import { titleOf } from "@/lib/model/names";
 import { ProgressBar } from "./progress-bar";
 
 const REFRESH_MS = 1000;

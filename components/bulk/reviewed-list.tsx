@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { Prose } from "@/components/ui/prose";
 import { ShowMore } from "@/components/ui/show-more";
 import type { Reviewed } from "@/lib/model/bulk";
-import { titleOf } from "@/lib/model/cleanup";
+import { titleOf } from "@/lib/model/names";
 import { count, enumerate } from "@/lib/model/text";
 
 function Item({ item }: { item: Reviewed }): ReactNode {

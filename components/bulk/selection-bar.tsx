@@ -5,7 +5,7 @@ import { useState, type ReactNode } from "react";
 import { useRefusal } from "@/components/access/use-rights";
 import { Button } from "@/components/ui/button";
 import type { BulkType } from "@/lib/model/bulk";
-import { originOf } from "@/lib/model/cleanup";
+import { originOf } from "@/lib/model/names";
 import { ReviewDialog } from "./review-dialog";
 
 const looks = {

@@ -9,8 +9,9 @@ import { Prose } from "@/components/ui/prose";
 import { StatusLabel } from "@/components/ui/status";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
-import { titleOf, type QueueItem } from "@/lib/model/cleanup";
-import { formatResource } from "@/lib/model/resources";
+import { formatResource } from "@/lib/model/amounts";
+import type { QueueItem } from "@/lib/model/cleanup";
+import { titleOf } from "@/lib/model/names";
 import { originLabels, reasonLooks, resourceLabels, resourceNames } from "./words";
 
 /** A narrow row stacks its cells, with the three resources side by side. */

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Section } from "@/components/ui/section";
+import { formatResource } from "@/lib/model/amounts";
 import type { Queue } from "@/lib/model/cleanup";
-import { formatResource } from "@/lib/model/resources";
 import { resourceLabels, resourceNames } from "./words";
 
 export function Totals({ totals: { stale, all } }: Pick<Queue, "totals">): ReactNode {

@@ -5,8 +5,8 @@ import type { ReactNode } from "react";
 import { Section } from "@/components/ui/section";
 import { Segmented } from "@/components/ui/segmented";
 import { ShowMore } from "@/components/ui/show-more";
+import { formatResource } from "@/lib/model/amounts";
 import { ages, type Queue, type Total } from "@/lib/model/cleanup";
-import { formatResource } from "@/lib/model/resources";
 import { resourceLabels, resourceNames } from "./words";
 
 const measures = [...resourceNames, "environments"] as const;

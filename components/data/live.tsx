@@ -1,7 +1,7 @@
 "use client";
 import { useQuery, useQueryClient, type QueryClient, type QueryKey } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState, type ReactNode } from "react";
-import { ListQuery, type Environment } from "@/lib/model/environment";
+import type { Environment, ListQuery } from "@/lib/model/environment";
 import type { Overview } from "@/lib/model/service";
 import type { Connection } from "@/lib/model/stream";
 import { offshoot } from "./client";
@@ -20,7 +20,7 @@ export function onRow(listener: (row: Environment) => void): () => void {
 
 function updateLists(client: QueryClient, rows: Environment[], queryKey: QueryKey = ["list"]): void {
   for (const [key, pages] of client.getQueriesData<ListPages>({ queryKey })) {
-    const next = pages && applyRows(pages, rows, ListQuery.parse(key[1]));
+    const next = pages && applyRows(pages, rows, key[1] as ListQuery);
     if (next === pages) continue;
     // Writing to a list that missed events must not make it look fresh.
     const invalid = client.getQueryState(key)?.isInvalidated;

@@ -15,7 +15,7 @@ import { ShowMore } from "@/components/ui/show-more";
 import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { DriftItem } from "@/lib/model/history";
-import { isWriting } from "@/lib/model/operation";
+import { isWriting } from "@/lib/model/writing";
 
 function Item({ item: { object, type, path, expected, actual, manager, time } }: { item: DriftItem }): ReactNode {
   return (

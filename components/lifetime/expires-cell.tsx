@@ -4,7 +4,7 @@ import { Hand, Pin, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { RelativeTime, useNow } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
-import { describeHold, standingHold } from "@/lib/model/hold";
+import { describeHold, standingHold } from "@/lib/model/held";
 import { useExpiry } from "./use-lifetime";
 
 export function hasLifetime({ expiresAt, hold, pin }: Environment): boolean {

@@ -15,7 +15,8 @@ import { Segmented } from "@/components/ui/segmented";
 import { RelativeTime, useNow } from "@/components/ui/time";
 import { parseDuration } from "@/lib/model/duration";
 import type { Environment } from "@/lib/model/environment";
-import { DEFAULT_HOLD, standingHold } from "@/lib/model/hold";
+import { standingHold } from "@/lib/model/held";
+import { DEFAULT_HOLD } from "@/lib/model/hold";
 import { announceExtended, localTime } from "./extend-button";
 import { useLifetimeChange } from "./use-lifetime";
 

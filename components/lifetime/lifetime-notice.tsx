@@ -5,7 +5,7 @@ import { Button } from "@/components/ui/button";
 import { Callout, type CalloutTone } from "@/components/ui/callout";
 import { RelativeTime, useNow } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
-import { standingHold } from "@/lib/model/hold";
+import { standingHold } from "@/lib/model/held";
 import { ExtendButton } from "./extend-button";
 import { useExpiry, useReleaseRefusal } from "./use-lifetime";
 

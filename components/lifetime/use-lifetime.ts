@@ -11,7 +11,7 @@ import type { MenuAction } from "@/components/ui/menu";
 import { useNow } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
 import type { ExpiryOverview } from "@/lib/model/expiry";
-import { standingHold } from "@/lib/model/hold";
+import { standingHold } from "@/lib/model/held";
 
 /** The banners, which are on every page, keep it current for all. */
 export function useExpiry(refetchInterval?: number): ExpiryOverview | undefined {

@@ -1,9 +1,9 @@
 import { parseAsBoolean, parseAsString, parseAsStringLiteral, type inferParserType } from "nuqs/server";
-import { Status, type ListQuery } from "@/lib/model/environment";
+import type { ListQuery, Status } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { parseSelector } from "@/lib/model/selector";
 
-export const listedStatuses = Status.exclude(["deleted"]).options;
+export const listedStatuses = ["deploying", "waiting", "ready", "failed", "sleeping", "deleting"] satisfies Status[];
 
 export const filterSearch = {
   q: parseAsString.withDefault(""),

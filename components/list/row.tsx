@@ -14,9 +14,9 @@ import { Checkbox } from "@/components/ui/checkbox";
 import { StatusLabel } from "@/components/ui/status";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
-import { titleOf } from "@/lib/model/cleanup";
+import { describeResources, NO_RESOURCES } from "@/lib/model/amounts";
 import type { Environment } from "@/lib/model/environment";
-import { describeResources, NO_RESOURCES } from "@/lib/model/resources";
+import { titleOf } from "@/lib/model/names";
 
 /** A narrow row stacks its cells. A wide one is a line of columns, to which Expires adds itself when it is there. */
 export const rowGrid =

@@ -14,7 +14,8 @@ import { copyText } from "@/components/ui/copy";
 import { Dialog } from "@/components/ui/dialog";
 import { Prose } from "@/components/ui/prose";
 import { Segmented } from "@/components/ui/segmented";
-import { may, Role } from "@/lib/model/access";
+import { may } from "@/lib/model/access";
+import { Role } from "@/lib/model/rights";
 import { DEFAULT_TOKEN_LIFE, type NewToken, type TokenRequest } from "@/lib/model/token";
 
 const roleWords: Record<Role, string> = {

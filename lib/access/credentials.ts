@@ -1,7 +1,8 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { everyRight, type Rights } from "@/lib/model/access";
+import { everyRight } from "@/lib/model/access";
 import { OffshootError } from "@/lib/model/error";
+import type { Rights } from "@/lib/model/rights";
 import type { Actor, Clock } from "@/lib/model/service";
 import type { SignInConfig } from "@/lib/projects/access-config";
 import type { Projects } from "@/lib/projects/projects";

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import { highestRole, Role, type Rights } from "@/lib/model/access";
+import { highestRole } from "@/lib/model/access";
 import { parseDuration } from "@/lib/model/duration";
+import { Role, type Rights } from "@/lib/model/rights";
 import type { RolesConfig, SignInConfig } from "@/lib/projects/access-config";
 import type { Settings } from "@/lib/projects/config";
 import { forgePlace } from "@/lib/projects/forge-config";

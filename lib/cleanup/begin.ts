@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/environments/context";
 import { begin } from "@/lib/environments/operation/begin";
 import type { Started } from "@/lib/environments/operation/started";
-import { originOf } from "@/lib/model/cleanup";
+import { originOf } from "@/lib/model/names";
 import type { Command } from "@/lib/model/request";
 import { beginOtherTeardown } from "./others/teardown";
 

@@ -1,5 +1,5 @@
-import { titleOf } from "@/lib/model/cleanup";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
+import { titleOf } from "@/lib/model/names";
 import type { Offshoot } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
 

@@ -1,6 +1,7 @@
 import { createParser } from "eventsource-parser";
-import { invalid, type ErrorDocument } from "@/lib/model/error";
-import { HEARTBEAT_MILLISECONDS } from "@/lib/model/stream";
+import { invalid } from "@/lib/model/error";
+import type { ErrorDocument } from "@/lib/model/error-document";
+import { HEARTBEAT_MILLISECONDS } from "@/lib/model/limits";
 import { fromDocument, fromResponse, notOffshoot, unreachable } from "./errors";
 
 export interface ServerChoice {

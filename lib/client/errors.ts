@@ -1,4 +1,5 @@
-import { ErrorDocument, errorStatus, fetchFailure, OffshootError, type ErrorClass } from "@/lib/model/error";
+import { errorStatus, fetchFailure, OffshootError, type ErrorClass } from "@/lib/model/error";
+import type { ErrorDocument } from "@/lib/model/error-document";
 
 export function fromDocument({ status, code, detail, fix, problems, plan }: ErrorDocument): OffshootError {
   const known = (Object.keys(errorStatus) as ErrorClass[]).find((name) => errorStatus[name] === status);
@@ -27,10 +28,15 @@ export function notOffshoot(server: string, response: Response): OffshootError {
   });
 }
 
+function isDocument(body: unknown): body is ErrorDocument {
+  const { status, code, detail, fix }: Partial<Record<string, unknown>> = Object(body);
+  return typeof status === "number" && [code, detail, fix].every((text) => typeof text === "string");
+}
+
 /** The error that a refusal stands for, also when a proxy wrote it. */
 export async function fromResponse(server: string, response: Response): Promise<OffshootError> {
-  const document = ErrorDocument.safeParse(await response.json().catch(() => undefined));
-  if (document.success) return fromDocument(document.data);
+  const body: unknown = await response.json().catch(() => undefined);
+  if (isDocument(body)) return fromDocument(body);
   if (response.status >= 500) return unreachable(server, new Error(`HTTP ${response.status}`));
   if (response.status !== 413) return notOffshoot(server, response);
   return new OffshootError({

@@ -1,10 +1,11 @@
 import type { EnvironmentState } from "@/lib/model/environment";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
-import { isWriting, type Operation } from "@/lib/model/operation";
+import type { Operation } from "@/lib/model/operation";
 import type { Plan } from "@/lib/model/plan";
 import type { Command, Result, Wait } from "@/lib/model/request";
 import type { RunEvent } from "@/lib/model/run-event";
 import type { RunOptions } from "@/lib/model/service";
+import { isWriting } from "@/lib/model/writing";
 import type { Endpoint } from "./endpoint";
 import { unreachable } from "./errors";
 import { reconnectingEvents } from "./events";

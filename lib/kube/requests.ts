@@ -1,4 +1,5 @@
-import { NO_RESOURCES, sumResources, type Resources } from "@/lib/model/resources";
+import { NO_RESOURCES, sumResources } from "@/lib/model/amounts";
+import type { Resources } from "@/lib/model/resources";
 import { podTemplatePath } from "./kinds";
 import type { JsonMap, KubeObject } from "./object";
 import { itemsAt, mapAt, numberAt, textAt, valueAt } from "./path";

@@ -1,10 +1,11 @@
 import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { requestedByAll } from "@/lib/kube/requests";
+import { NO_RESOURCES } from "@/lib/model/amounts";
 import type { EnvironmentState } from "@/lib/model/environment";
 import type { OffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
-import { NO_RESOURCES, type Resources } from "@/lib/model/resources";
+import type { Resources } from "@/lib/model/resources";
 import { assess } from "@/lib/rollout/assess";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Fact } from "@/lib/rollout/lookup";

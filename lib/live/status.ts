@@ -1,7 +1,8 @@
 import type { Environment, EnvironmentState, Status, TimelineEntry, Workload } from "@/lib/model/environment";
-import { isWriting, type Operation } from "@/lib/model/operation";
+import type { Operation } from "@/lib/model/operation";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
+import { isWriting } from "@/lib/model/writing";
 import { environmentName } from "@/lib/projects/names";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Redactor } from "@/lib/stack/redactor";

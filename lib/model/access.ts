@@ -1,23 +1,8 @@
-import { z } from "zod";
+import type { Rights, Role } from "./rights";
 import { enumerate } from "./text";
 
 /** Each may do all that those before it may. */
-export const Role = z.enum(["viewer", "developer", "operator", "admin"]);
-export type Role = z.infer<typeof Role>;
-
-/** What one caller has been given. The server decides by it, and the dashboard explains by it. */
-export const Rights = z.object({
-  name: z.string(),
-  /** Stays the same when the name changes. */
-  id: z.string(),
-  /** The role in every project, and over what belongs to none. */
-  role: Role.nullable(),
-  /** Roles in single projects. */
-  projects: z.record(z.string(), Role),
-  /** The projects whose forge knows the caller by `name`, so that their requests' environments are their own. */
-  authorIn: z.array(z.string()),
-});
-export type Rights = z.infer<typeof Rights>;
+export const roles = ["viewer", "developer", "operator", "admin"] as const;
 
 /** A record or a row of the list. A project alone stands for a launch, and no project for the whole installation. */
 export interface Subject {
@@ -52,11 +37,11 @@ const deeds = {
 export type Deed = keyof typeof deeds;
 
 function rank(role: Role | null | undefined): number {
-  return role ? Role.options.indexOf(role) : -1;
+  return role ? roles.indexOf(role) : -1;
 }
 
-export function highestRole(roles: (Role | null | undefined)[]): Role | null {
-  return Role.options[Math.max(-1, ...roles.map(rank))] ?? null;
+export function highestRole(held: (Role | null | undefined)[]): Role | null {
+  return roles[Math.max(-1, ...held.map(rank))] ?? null;
 }
 
 function roleIn({ role, projects }: Rights, project: string | null): Role | null {
@@ -87,7 +72,7 @@ export function may(rights: Rights, deed: Deed, subject: Subject): boolean {
 
 /** Such as "viewer of every project, developer of shop". */
 export function describeRoles({ role, projects }: Rights): string {
-  const higher = Role.options.slice(rank(role) + 1).flatMap((each) => {
+  const higher = roles.slice(rank(role) + 1).flatMap((each) => {
     const names = Object.keys(projects).filter((project) => projects[project] === each);
     return names.length > 0 ? `${each} of ${enumerate(names, 4)}` : [];
   });

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { Deed } from "./access";
-import { originOf } from "./cleanup";
+import { describeResources, sumResources } from "./amounts";
 import { Duration } from "./duration";
+import { originOf } from "./names";
 import { Problem } from "./problem";
-import { describeResources, Resources, sumResources } from "./resources";
+import { Resources } from "./resources";
 import { count, enumerate } from "./text";
 
 const MOST_IN_BULK = 5000;

@@ -92,16 +92,6 @@ export const Queue = z.object({
 });
 export type Queue = z.infer<typeof Queue>;
 
-/** A managed environment's name is a DNS label, so it has neither a dot nor an underscore. */
-export function originOf(name: string): Origin {
-  return /^leftover_[^.]+$/.test(name) ? "leftover" : /^namespace_.|.\.[^.]+$/.test(name) ? "unmanaged" : "managed";
-}
-
-/** What people know an environment by: its branch, or else its name without what only keeps that unique. */
-export function titleOf({ name, branch }: { name: string; branch: string | null }): string {
-  return branch ?? name.replace(name.includes(".") ? /\.[^.]*$/ : /^(namespace|leftover)_/, "");
-}
-
 /** Cleaning up, as a caller sees it. */
 export interface Cleaning extends BulkActions {
   queue(query: QueueQuery): Promise<Queue>;

@@ -1,6 +1,5 @@
-import { z } from "zod";
-import { Plan } from "./plan";
-import { Problem, problem } from "./problem";
+import type { Plan } from "./plan";
+import type { Problem } from "./problem";
 
 /** The HTTP status that each class of error is answered with. */
 export const errorStatus = {
@@ -92,18 +91,5 @@ export function toOffshootError(error: unknown): OffshootError {
 /** The causes of an error: those that it lists, or else itself. */
 export function problemsOf(error: unknown): Problem[] {
   const { problems, code, message, fix } = toOffshootError(error);
-  return problems.length > 0 ? problems : [problem({ code, message, fix })];
+  return problems.length > 0 ? problems : [{ code, message, fix, evidence: [] }];
 }
-
-/** An error as HTTP carries it (RFC 9457). */
-export const ErrorDocument = z.object({
-  type: z.string(),
-  title: z.string(),
-  status: z.number().int(),
-  detail: z.string(),
-  code: z.string(),
-  fix: z.string(),
-  problems: z.array(Problem).optional(),
-  plan: Plan.optional(),
-});
-export type ErrorDocument = z.infer<typeof ErrorDocument>;

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Brake, Removable } from "./brake";
 import { Duration, parseDuration } from "./duration";
-import { Hold, isHeld, Pin, type Holdable } from "./hold";
+import { isHeld, type Holdable } from "./held";
+import { Hold, Pin } from "./hold";
 import { Problem } from "./problem";
 
 /** The reason that expiry gives for what it does. */

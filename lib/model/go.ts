@@ -1,10 +1,3 @@
-import { z } from "zod";
-
-export const Visit = z.object({
-  asleep: z.boolean().describe("It has to be woken before it can be used"),
-});
-export type Visit = z.infer<typeof Visit>;
-
 /** The link that Offshoot shows and shares. It outlasts sleep, and a change of the address. */
 export function goPath(name: string): string {
   return `/go/${encodeURIComponent(name)}`;

@@ -9,12 +9,6 @@ export type Pin = z.infer<typeof Pin>;
 export const Hold = Pin.extend({ until: z.string() });
 export type Hold = z.infer<typeof Hold>;
 
-/** A record, or a row of the list. */
-export interface Holdable {
-  hold?: Hold;
-  pin?: Pin;
-}
-
 export const DEFAULT_HOLD = "1d";
 export const LONGEST_HOLD = "30d";
 
@@ -30,20 +24,3 @@ export const ReleaseRequest = z.strictObject({
   pin: z.boolean().optional().describe("Takes the pin away, and not the hold"),
 });
 export type ReleaseRequest = z.infer<typeof ReleaseRequest>;
-
-/** A hold that has ended stays in its record, and counts for nothing. */
-export function standingHold({ hold }: Holdable, now: number): Hold | undefined {
-  return hold && Date.parse(hold.until) > now ? hold : undefined;
-}
-
-/** Held or pinned. */
-export function isHeld(environment: Holdable, now: number): boolean {
-  return environment.pin !== undefined || standingHold(environment, now) !== undefined;
-}
-
-/** Such as "held by dana (Testing checkout)". */
-export function describeHold(environment: Holdable, now: number): string | undefined {
-  const hold = standingHold(environment, now);
-  if (hold) return `held by ${hold.by} (${hold.reason})`;
-  return environment.pin && `pinned by ${environment.pin.by} (${environment.pin.reason})`;
-}

@@ -19,3 +19,6 @@ export const limits = {
   requestBytes: 25 * MiB,
   revisions: 10,
 } as const;
+
+/** How often a server writes to a stream that has nothing to say. */
+export const HEARTBEAT_MILLISECONDS = 10_000;

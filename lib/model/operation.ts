@@ -38,8 +38,3 @@ export type Operation = z.infer<typeof Operation>;
 export function environmentOfOperation(id: string): string {
   return id.split(".")[0] ?? id;
 }
-
-/** Whether an operation has yet to finish its writes. */
-export function isWriting(operation: Operation): boolean {
-  return operation.outcome === "running" && !operation.steps.some((step) => step.name === "follow");
-}

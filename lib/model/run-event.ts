@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { EnvironmentState } from "./environment";
-import { ErrorDocument } from "./error";
+import { ErrorDocument } from "./error-document";
 import { Operation, Step } from "./operation";
 import { Plan } from "./plan";
 import { Result } from "./request";

@@ -1,16 +1,16 @@
 import { z } from "zod";
-import { Rights } from "./access";
 import type { Cleaning } from "./cleanup";
 import type { EnvironmentDetail, EnvironmentList, EnvironmentState, ListQuery } from "./environment";
 import type { ExpiryService } from "./expiry-service";
 import type { Inbox, Pipeline } from "./forge";
-import type { Visit } from "./go";
 import type { CompareQuery, Comparison, Drift, History } from "./history";
 import type { Operation, Step } from "./operation";
 import type { ObjectRef, Plan } from "./plan";
 import { ProjectInfo, type BranchList } from "./project";
 import type { Command, DeployRequest, Result, Wait } from "./request";
+import { Rights } from "./rights";
 import type { SetupService } from "./setup";
+import type { Visit } from "./sleep";
 import { Connection, type LogLine, type LogQuery, type StreamEvent } from "./stream";
 import type { TokenService } from "./token";
 

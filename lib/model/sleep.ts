@@ -16,3 +16,8 @@ export function describeSleep({ cause, by }: Asleep): string {
   };
   return `Put to sleep ${endings[cause]}`;
 }
+
+export const Visit = z.object({
+  asleep: z.boolean().describe("It has to be woken before it can be used"),
+});
+export type Visit = z.infer<typeof Visit>;

@@ -46,6 +46,3 @@ export const LogLine = z.object({
   notice: z.boolean().optional(),
 });
 export type LogLine = z.infer<typeof LogLine>;
-
-/** How often a server writes to a stream that has nothing to say. */
-export const HEARTBEAT_MILLISECONDS = 10_000;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Role } from "./access";
 import { Duration } from "./duration";
+import { Role } from "./rights";
 
 export const DEFAULT_TOKEN_LIFE = "90d";
 export const LONGEST_TOKEN_LIFE = "366d";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { originOf } from "@/lib/model/cleanup";
 import { OffshootError } from "@/lib/model/error";
+import { originOf } from "@/lib/model/names";
 
 const longestName = 32;
 /** Among 5,000 branches that read the same, five digits would collide one time in five. */

@@ -3,7 +3,7 @@ import type { Caller, Credentials } from "@/lib/access/credentials";
 import type { Installation } from "@/lib/environments/context";
 import { sightOf } from "@/lib/environments/permit";
 import { Status } from "@/lib/model/environment";
-import { isHeld } from "@/lib/model/hold";
+import { isHeld } from "@/lib/model/held";
 import type { Handler } from "./http/front";
 import { ADDRESS_HEADER } from "./runtime";
 

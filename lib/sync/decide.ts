@@ -1,8 +1,8 @@
 import { forkNumber, type Pending, type Pipeline } from "@/lib/model/forge";
-import { describeHold } from "@/lib/model/hold";
-import { isWriting } from "@/lib/model/operation";
+import { describeHold } from "@/lib/model/held";
 import { UNATTENDED } from "@/lib/model/service";
 import { shortCommit } from "@/lib/model/text";
+import { isWriting } from "@/lib/model/writing";
 import type { ForgeConfig } from "@/lib/projects/forge-config";
 import type { BranchNote, KnownRequest } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";

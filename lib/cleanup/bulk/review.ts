@@ -5,12 +5,12 @@ import { surveyOf } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
 import { requireRecord } from "@/lib/environments/records";
 import { planTeardown } from "@/lib/environments/teardown/teardown";
+import { NO_RESOURCES } from "@/lib/model/amounts";
 import type { BulkType, Review, Reviewed, ReviewRequest } from "@/lib/model/bulk";
-import { originOf } from "@/lib/model/cleanup";
 import { toOffshootError } from "@/lib/model/error";
-import { describeHold } from "@/lib/model/hold";
+import { describeHold } from "@/lib/model/held";
+import { originOf } from "@/lib/model/names";
 import { objectLabel, type Plan } from "@/lib/model/plan";
-import { NO_RESOURCES } from "@/lib/model/resources";
 import type { RecordHead } from "@/lib/store/record";
 
 const AT_ONCE = 4;

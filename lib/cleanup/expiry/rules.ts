@@ -1,7 +1,7 @@
 import { isUnusualShare } from "@/lib/environments/upkeep/brake";
 import { parseDuration } from "@/lib/model/duration";
 import { EXPIRED, isExpired, type Ending } from "@/lib/model/expiry";
-import { isWriting } from "@/lib/model/operation";
+import { isWriting } from "@/lib/model/writing";
 import type { ExpiryConfig } from "@/lib/projects/expiry-config";
 import type { RecordHead } from "@/lib/store/record";
 

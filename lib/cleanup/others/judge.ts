@@ -1,7 +1,8 @@
+import { sumResources } from "@/lib/model/amounts";
 import type { EnvironmentState, Status, Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
-import { sumResources, type Resources } from "@/lib/model/resources";
+import type { Resources } from "@/lib/model/resources";
 import { count } from "@/lib/model/text";
 import type { Found } from "./find";
 import type { Sighting } from "./sighting";

@@ -1,5 +1,5 @@
-import { originOf } from "@/lib/model/cleanup";
 import { OffshootError } from "@/lib/model/error";
+import { originOf } from "@/lib/model/names";
 import { matchesSelector, parseSelector, type Labels } from "@/lib/model/selector";
 import type { DiscoverRule, GroupRule, NamespaceRule } from "@/lib/projects/discover";
 import { DNS_LABEL } from "@/lib/projects/names";

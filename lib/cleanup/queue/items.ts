@@ -2,12 +2,13 @@ import type { Other } from "@/lib/cleanup/others/judge";
 import type { Survey } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
 import type { LiveIndex } from "@/lib/live/live-index";
-import { originOf, type QueueItem } from "@/lib/model/cleanup";
+import { NO_RESOURCES } from "@/lib/model/amounts";
+import type { QueueItem } from "@/lib/model/cleanup";
 import { parseDuration } from "@/lib/model/duration";
 import type { Environment } from "@/lib/model/environment";
 import { forkNumber } from "@/lib/model/forge";
-import { describeHold } from "@/lib/model/hold";
-import { NO_RESOURCES } from "@/lib/model/resources";
+import { describeHold } from "@/lib/model/held";
+import { originOf } from "@/lib/model/names";
 import { reasonsOf, type Candidate } from "./reasons";
 
 /** When each failed environment was last seen well. Nothing stores that, so without it the last deploy counts. */
@@ -42,7 +43,7 @@ function cautionOf(row: Environment, now: number): string | undefined {
   return row.broad ? "Its `discover` rule has no `match`, so it could be something shared." : undefined;
 }
 
-/** Every environment and leftover as the queue shows it, the longest stale first. All of it comes from memory. */
+/** Every environment and leftover as the queue shows it. All of it comes from memory. */
 export function queueItems({ clock, projects }: Context, index: LiveIndex, survey: Survey): QueueItem[] {
   const now = clock.now();
   const { notDeployedFor, failedFor } = projects.stale;
@@ -52,7 +53,7 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
     ...managed.flatMap((row) => managedCandidate(index, survey, row, now) ?? []),
     ...survey.all().map((other) => otherCandidate(survey, other)),
   ];
-  const items = candidates.map((candidate): QueueItem => {
+  return candidates.map((candidate): QueueItem => {
     const { name, namespace, project, branch, status, labels, owner, deployedAt } = candidate.row;
     const other = survey.get(name);
     const reasons = reasonsOf(candidate, thresholds);
@@ -64,6 +65,11 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
       caution: cautionOf(candidate.row, now),
     };
   });
-  const place = ({ staleSince, deployedAt, name }: QueueItem): string => `${staleSince ?? `~${deployedAt}`} ${name}`;
-  return items.sort((a, b) => (place(a) < place(b) ? -1 : 1));
+}
+
+export function longestStaleFirst(items: QueueItem[]): QueueItem[] {
+  return items
+    .map((item) => ({ item, place: `${item.staleSince ?? `~${item.deployedAt}`} ${item.name}` }))
+    .sort((a, b) => (a.place < b.place ? -1 : 1))
+    .map(({ item }) => item);
 }

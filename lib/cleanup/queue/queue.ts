@@ -4,14 +4,14 @@ import { borrowIndex } from "@/lib/environments/indexed";
 import { sightOf } from "@/lib/environments/permit";
 import { settleTeardown } from "@/lib/environments/teardown/settle";
 import type { LiveIndex } from "@/lib/live/live-index";
+import { sumResources } from "@/lib/model/amounts";
 import { ages, type Queue, type QueueItem, type QueueQuery, type Total } from "@/lib/model/cleanup";
 import { parseDuration } from "@/lib/model/duration";
 import { matchesQuery } from "@/lib/model/list-filter";
 import type { Problem } from "@/lib/model/problem";
-import { sumResources } from "@/lib/model/resources";
 import { within } from "@/lib/model/waiting";
 import { inParallel } from "@/lib/stack/concurrency";
-import { queueItems } from "./items";
+import { longestStaleFirst, queueItems } from "./items";
 
 const DEFAULT_LIMIT = 100;
 /** How old branches and leftovers may be, and how long a server waits for newer ones before it answers from memory. */
@@ -86,7 +86,7 @@ async function read(
 export async function queue(context: Context, query: QueueQuery): Promise<Queue> {
   const passes = filterOf(query, context.clock.now());
   const { all, warnings } = await read(context, FOR_QUEUE);
-  const filtered = all.filter(passes);
+  const filtered = longestStaleFirst(all.filter(passes));
   const stale = filtered.filter(({ reasons }) => reasons.length > 0);
   const shown = query.show === "all" ? filtered : stale;
   return {

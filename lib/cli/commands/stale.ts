@@ -7,8 +7,8 @@ import { headedTable } from "@/lib/cli/print/list";
 import { printWarnings } from "@/lib/cli/print/problem";
 import { blocks, type Style } from "@/lib/cli/print/style";
 import { relativeTime } from "@/lib/cli/print/time";
+import { describeResources, formatResource } from "@/lib/model/amounts";
 import { Origin, ReasonCode, type Queue, type QueueQuery } from "@/lib/model/cleanup";
-import { describeResources, formatResource } from "@/lib/model/resources";
 import { count, enumerate } from "@/lib/model/text";
 
 type Flags = Pick<QueueQuery, "olderThan" | "project" | "reason" | "origin"> & { selector?: string[] };

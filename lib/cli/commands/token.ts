@@ -5,7 +5,7 @@ import type { Invocation } from "@/lib/cli/invocation";
 import { headedTable } from "@/lib/cli/print/list";
 import type { Style } from "@/lib/cli/print/style";
 import { usageError } from "@/lib/cli/usage";
-import { Role } from "@/lib/model/access";
+import { Role } from "@/lib/model/rights";
 import { enumerate } from "@/lib/model/text";
 import { DEFAULT_TOKEN_LIFE, type TokenList } from "@/lib/model/token";
 

@@ -1,6 +1,6 @@
 import type { Brake } from "@/lib/model/brake";
 import type { Lifetime, PassItem, PassResult } from "@/lib/model/expiry";
-import { standingHold, type Holdable } from "@/lib/model/hold";
+import { standingHold, type Holdable } from "@/lib/model/held";
 import { count } from "@/lib/model/text";
 import { headedTable } from "./list";
 import { printProblems } from "./problem";

@@ -1,6 +1,6 @@
 import { linkOf } from "@/lib/cli/link";
 import type { Environment, Status } from "@/lib/model/environment";
-import { standingHold } from "@/lib/model/hold";
+import { standingHold } from "@/lib/model/held";
 import type { BranchList } from "@/lib/model/project";
 import { shortCommit } from "@/lib/model/text";
 import { clip, columnsOf, table, type Style } from "./style";

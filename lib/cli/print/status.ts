@@ -1,7 +1,7 @@
 import { linkOf } from "@/lib/cli/link";
+import { describeResources } from "@/lib/model/amounts";
 import type { EnvironmentDetail, TimelineEntry, Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
-import { describeResources } from "@/lib/model/resources";
 import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
 import { lifetimeFacts } from "./expiry";

@@ -2,7 +2,7 @@ import { holding, type Context } from "@/lib/environments/context";
 import { lastUse } from "@/lib/environments/sleep/rules";
 import type { Target } from "@/lib/environments/target";
 import { isExpired } from "@/lib/model/expiry";
-import { isHeld } from "@/lib/model/hold";
+import { isHeld } from "@/lib/model/held";
 import { problem, type Problem } from "@/lib/model/problem";
 import { count, enumerate } from "@/lib/model/text";
 import type { RecordHead } from "@/lib/store/record";

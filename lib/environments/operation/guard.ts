@@ -1,5 +1,5 @@
 import { isOffshootError, OffshootError } from "@/lib/model/error";
-import { describeHold } from "@/lib/model/hold";
+import { describeHold } from "@/lib/model/held";
 import type { RecordHead } from "@/lib/store/record";
 
 /**

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Context } from "@/lib/environments/context";
-import { isWriting, type Operation, type Outcome, type Step, type StepName } from "@/lib/model/operation";
+import type { Operation, Outcome, Step, StepName } from "@/lib/model/operation";
 import { problem, type Problem } from "@/lib/model/problem";
+import { isWriting } from "@/lib/model/writing";
 import type { EnvironmentRecord, Resumption } from "@/lib/store/record";
 
 const OPERATIONS_KEPT = 10;

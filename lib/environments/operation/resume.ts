@@ -8,7 +8,7 @@ import { teardownStages } from "@/lib/environments/teardown/teardown";
 import { keyOf } from "@/lib/kube/object";
 import { attemptOf, writingOperation } from "@/lib/live/status";
 import { OffshootError, problemsOf, toOffshootError } from "@/lib/model/error";
-import { describeHold } from "@/lib/model/hold";
+import { describeHold } from "@/lib/model/held";
 import type { Operation } from "@/lib/model/operation";
 import { objectLabel } from "@/lib/model/plan";
 import { count } from "@/lib/model/text";

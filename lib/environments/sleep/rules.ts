@@ -1,6 +1,6 @@
 import { parseDuration } from "@/lib/model/duration";
 import { isExpired } from "@/lib/model/expiry";
-import { isHeld } from "@/lib/model/hold";
+import { isHeld } from "@/lib/model/held";
 import type { Command } from "@/lib/model/request";
 import { lastTime } from "@/lib/projects/schedule";
 import type { SleepConfig } from "@/lib/projects/sleep-config";

@@ -10,11 +10,12 @@ import { startLocked, type Started } from "@/lib/environments/operation/started"
 import { noSuchEnvironment, requireRecord } from "@/lib/environments/records";
 import { stackOf } from "@/lib/environments/target";
 import { OffshootError, problemsOf } from "@/lib/model/error";
-import { isWriting, type Operation } from "@/lib/model/operation";
+import type { Operation } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
 import type { Result, SleepRequest } from "@/lib/model/request";
 import type { SleepCause } from "@/lib/model/sleep";
 import { count } from "@/lib/model/text";
+import { isWriting } from "@/lib/model/writing";
 import { sleepStack, type Switched } from "@/lib/stack/sleep/sleep-stack";
 import type { Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";

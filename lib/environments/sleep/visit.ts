@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/environments/context";
 import { changeStanding } from "@/lib/environments/upkeep/lifetime";
 import { renewedExpiry } from "@/lib/model/expiry";
-import type { Visit } from "@/lib/model/go";
+import type { Visit } from "@/lib/model/sleep";
 
 /** Several tabs that open at once write the record once. */
 const SAME_VISIT_MS = 5000;

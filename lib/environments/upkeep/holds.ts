@@ -3,15 +3,8 @@ import type { Context } from "@/lib/environments/context";
 import { parseDuration } from "@/lib/model/duration";
 import { OffshootError } from "@/lib/model/error";
 import { renewedExpiry } from "@/lib/model/expiry";
-import {
-  DEFAULT_HOLD,
-  describeHold,
-  HoldRequest,
-  type Holdable,
-  LONGEST_HOLD,
-  standingHold,
-  type ReleaseRequest,
-} from "@/lib/model/hold";
+import { describeHold, standingHold, type Holdable } from "@/lib/model/held";
+import { DEFAULT_HOLD, HoldRequest, LONGEST_HOLD, type ReleaseRequest } from "@/lib/model/hold";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { changeStanding } from "./lifetime";

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from "node:http";
-import { errorStatus, toOffshootError, type ErrorDocument } from "@/lib/model/error";
+import { errorStatus, toOffshootError } from "@/lib/model/error";
+import type { ErrorDocument } from "@/lib/model/error-document";
 import { limits } from "@/lib/model/limits";
 
 export const PROBLEM_JSON = "application/problem+json";

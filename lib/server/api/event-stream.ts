@@ -1,5 +1,5 @@
-import type { ErrorDocument } from "@/lib/model/error";
-import { HEARTBEAT_MILLISECONDS } from "@/lib/model/stream";
+import type { ErrorDocument } from "@/lib/model/error-document";
+import { HEARTBEAT_MILLISECONDS } from "@/lib/model/limits";
 import { within } from "@/lib/model/waiting";
 
 /** How long the headers wait for the first event, so that an early refusal gets its HTTP status. */

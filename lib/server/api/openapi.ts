@@ -1,9 +1,8 @@
 import { z } from "zod";
-import * as access from "@/lib/model/access";
 import * as activity from "@/lib/model/activity";
 import * as brake from "@/lib/model/brake";
 import * as environment from "@/lib/model/environment";
-import * as error from "@/lib/model/error";
+import * as error from "@/lib/model/error-document";
 import * as expiry from "@/lib/model/expiry";
 import * as forge from "@/lib/model/forge";
 import * as history from "@/lib/model/history";
@@ -13,6 +12,7 @@ import * as plan from "@/lib/model/plan";
 import * as problem from "@/lib/model/problem";
 import * as project from "@/lib/model/project";
 import * as request from "@/lib/model/request";
+import * as rights from "@/lib/model/rights";
 import * as runEvent from "@/lib/model/run-event";
 import * as service from "@/lib/model/service";
 import * as stream from "@/lib/model/stream";
@@ -21,7 +21,7 @@ import { PROBLEM_JSON } from "./error-document";
 import type { Route } from "./route";
 
 const model = [
-  access,
+  rights,
   activity,
   brake,
   environment,

@@ -1,5 +1,5 @@
-import { Visit } from "@/lib/model/go";
 import { SleepRequest } from "@/lib/model/request";
+import { Visit } from "@/lib/model/sleep";
 import { route } from "./route";
 import { operate, operationAnswers, waiting } from "./write-routes";
 

@@ -8,7 +8,8 @@ import type { Context } from "@/lib/environments/context";
 import { liveObject } from "@/lib/environments/inspect/object";
 import { status } from "@/lib/environments/inspect/status";
 import { planTeardown } from "@/lib/environments/teardown/teardown";
-import { originOf, type Cleaning } from "@/lib/model/cleanup";
+import type { Cleaning } from "@/lib/model/cleanup";
+import { originOf } from "@/lib/model/names";
 import type { Offshoot } from "@/lib/model/service";
 import { findOperation } from "./find-operation";
 

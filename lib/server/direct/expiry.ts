@@ -6,7 +6,7 @@ import { hold, release } from "@/lib/environments/upkeep/holds";
 import { extend } from "@/lib/environments/upkeep/lifetime";
 import type { Lifetime } from "@/lib/model/expiry";
 import type { ExpiryService } from "@/lib/model/expiry-service";
-import { standingHold } from "@/lib/model/hold";
+import { standingHold } from "@/lib/model/held";
 import type { RecordHead } from "@/lib/store/record";
 
 export function directExpiry(context: Context): ExpiryService {

@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/environments/context";
 import { actorMay, demandOn, EVERYWHERE, permitCommand, permitDeploy, storedRecord } from "@/lib/environments/permit";
-import { originOf } from "@/lib/model/cleanup";
-import { standingHold } from "@/lib/model/hold";
+import { standingHold } from "@/lib/model/held";
+import { originOf } from "@/lib/model/names";
 import type { Command } from "@/lib/model/request";
 import { onEnvironment, permit, type Rules } from "./rule";
 

@@ -1,9 +1,9 @@
 import { readBulk } from "@/lib/cleanup/bulk/stored";
 import type { Context } from "@/lib/environments/context";
 import { actorMay, demand, EVERYWHERE, sightOf } from "@/lib/environments/permit";
+import { NO_RESOURCES } from "@/lib/model/amounts";
 import { bulkDeed, type BulkType, type Reviewed } from "@/lib/model/bulk";
 import { isOffshootError } from "@/lib/model/error";
-import { NO_RESOURCES } from "@/lib/model/resources";
 import { inParallel } from "@/lib/stack/concurrency";
 import { demandSomewhere, everywhere, keepsToSight, permit, subjectOf, type Rules } from "./rule";
 

@@ -2,7 +2,7 @@ import { knownRow } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
 import { actorMay, demand, demandOn, EVERYWHERE, notAllowed, storedRecord } from "@/lib/environments/permit";
 import { whyNowhere, type Deed, type Subject } from "@/lib/model/access";
-import { originOf } from "@/lib/model/cleanup";
+import { originOf } from "@/lib/model/names";
 import type { Actor } from "@/lib/model/service";
 import type { ServedOffshoot } from "@/lib/server/served";
 

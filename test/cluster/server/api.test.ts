@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { httpOffshoot } from "@/lib/client/http";
 import { EnvironmentDetail } from "@/lib/model/environment";
-import { ErrorDocument } from "@/lib/model/error";
+import { ErrorDocument } from "@/lib/model/error-document";
 import { Result } from "@/lib/model/request";
 import type { Offshoot, Progress } from "@/lib/model/service";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";

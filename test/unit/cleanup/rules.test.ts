@@ -2,8 +2,8 @@ import { describe, expect, it } from "vitest";
 import { environmentSlug, SlugIndex } from "@/lib/cleanup/others/slugs";
 import { reasonsOf, type Candidate } from "@/lib/cleanup/queue/reasons";
 import { parseQuantity, requestedBy } from "@/lib/kube/requests";
-import { originOf, titleOf } from "@/lib/model/cleanup";
 import type { Environment } from "@/lib/model/environment";
+import { originOf, titleOf } from "@/lib/model/names";
 import { deployment } from "@/test/support/objects";
 
 describe("GitLab's slugs", () => {

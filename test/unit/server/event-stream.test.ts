@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { HEARTBEAT_MILLISECONDS } from "@/lib/model/stream";
+import { HEARTBEAT_MILLISECONDS } from "@/lib/model/limits";
 import { errorDocument } from "@/lib/server/api/error-document";
 import { eventStream } from "@/lib/server/api/event-stream";
 

@@ -1,0 +1,24 @@
+import type { Hold, Pin } from "./hold";
+
+/** A record, or a row of the list. */
+export interface Holdable {
+  hold?: Hold;
+  pin?: Pin;
+}
+
+/** A hold that has ended stays in its record, and counts for nothing. */
+export function standingHold({ hold }: Holdable, now: number): Hold | undefined {
+  return hold && Date.parse(hold.until) > now ? hold : undefined;
+}
+
+/** Held or pinned. */
+export function isHeld(environment: Holdable, now: number): boolean {
+  return environment.pin !== undefined || standingHold(environment, now) !== undefined;
+}
+
+/** Such as "held by dana (Testing checkout)". */
+export function describeHold(environment: Holdable, now: number): string | undefined {
+  const hold = standingHold(environment, now);
+  if (hold) return `held by ${hold.by} (${hold.reason})`;
+  return environment.pin && `pinned by ${environment.pin.by} (${environment.pin.reason})`;
+}
