@@ -1,21 +1,20 @@
 import type { Context } from "@/lib/environments/context";
-import { Journal, storeOperation, storeWritten } from "@/lib/environments/operation/journal";
+import { Journal, storeWritten } from "@/lib/environments/operation/journal";
 import { startLocked, type Stages, type Started } from "@/lib/environments/operation/started";
 import { nameOf } from "@/lib/environments/target";
 import { afterTeardown } from "@/lib/environments/teardown/settle";
 import { problemsOf } from "@/lib/model/error";
 import type { Operation } from "@/lib/model/operation";
-import type { Problem } from "@/lib/model/problem";
 import type { DeployRequest, Result } from "@/lib/model/request";
-import { count } from "@/lib/model/text";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { withinCaps } from "./caps";
 import { refuseUnlessClear } from "./consent";
-import { followRollout } from "./follow";
+import { follow } from "./follow";
 import { writeIntent } from "./intent";
 import { draftDeploy, type Draft } from "./plan";
 import { refuseUnlessApproved } from "./trust";
-import { applyAndPrune, withWritten } from "./writes";
+import { applyAndPrune } from "./writes";
+import { withWritten } from "./written";
 
 /** A pipeline may tear an environment down without waiting and launch it again at once. */
 const TEARDOWN_PATIENCE_MS = 60_000;
@@ -49,33 +48,6 @@ async function write(
   const status = failed ? "failed" : idle ? "ready" : "deploying";
   const problems = written.problems.length > 0 ? written.problems : ended.problems;
   return { ...draft.plan, status, revision: record.revision, url: record.url, problems, operation: ended };
-}
-
-function withoutRepeats(warnings: Problem[]): Problem[] {
-  return [...new Map(warnings.map((warning) => [warning.message, warning])).values()];
-}
-
-export async function follow(context: Context, journal: Journal, written: Result): Promise<Result> {
-  try {
-    const { outcome, state } = await followRollout(context, written.environment, written.operation.id);
-    const superseded = outcome === "superseded";
-    const ready = state.workloads.filter((workload) => workload.state === "ready").length;
-    const detail = superseded
-      ? "A newer operation took over"
-      : `${ready} of ${count(state.workloads.length, "workload")} ready`;
-    journal.note("follow", outcome === "failed" ? "failed" : "done", detail);
-    const problems = outcome === "failed" ? state.problems : [];
-    const operation = journal.advance(written.operation, outcome, problems);
-    await storeOperation(context, operation);
-    const warnings = withoutRepeats([...written.warnings, ...(superseded ? [] : state.warnings)]);
-    return { ...written, status: state.status, problems, warnings, operation };
-  } catch (error) {
-    // The deploy itself stands. Only nobody saw how its rollout ended.
-    journal.note("follow", "done", "Not followed to its end");
-    await storeOperation(context, journal.advance(written.operation, "applied")).catch(() => undefined);
-    const problems = problemsOf(error);
-    return { ...written, problems, operation: journal.advance(written.operation, "failed", problems) };
-  }
 }
 
 export function deployStages(context: Context, locked: Context, deploying: Deploying): Stages {

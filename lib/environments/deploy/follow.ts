@@ -1,13 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "@/lib/environments/context";
 import { watchEnvironment } from "@/lib/environments/indexed";
+import { storeOperation, type Journal } from "@/lib/environments/operation/journal";
 import { noSuchEnvironment } from "@/lib/environments/records";
 import { Chores } from "@/lib/environments/upkeep/chores";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { removedState } from "@/lib/live/status";
 import type { EnvironmentState } from "@/lib/model/environment";
+import { problemsOf } from "@/lib/model/error";
+import type { Problem } from "@/lib/model/problem";
+import type { Result } from "@/lib/model/request";
+import { count } from "@/lib/model/text";
 
-export interface Followed {
+interface Followed {
   outcome: "ready" | "failed" | "superseded";
   state: EnvironmentState;
 }
@@ -65,5 +70,33 @@ export async function followRollout(context: Context, name: string, operationId:
   } finally {
     stopListening();
     close();
+  }
+}
+
+function withoutRepeats(warnings: Problem[]): Problem[] {
+  return [...new Map(warnings.map((warning) => [warning.message, warning])).values()];
+}
+
+/** Follows what was written, and stores how the operation ended. */
+export async function follow(context: Context, journal: Journal, written: Result): Promise<Result> {
+  try {
+    const { outcome, state } = await followRollout(context, written.environment, written.operation.id);
+    const superseded = outcome === "superseded";
+    const ready = state.workloads.filter((workload) => workload.state === "ready").length;
+    const detail = superseded
+      ? "A newer operation took over"
+      : `${ready} of ${count(state.workloads.length, "workload")} ready`;
+    journal.note("follow", outcome === "failed" ? "failed" : "done", detail);
+    const problems = outcome === "failed" ? state.problems : [];
+    const operation = journal.advance(written.operation, outcome, problems);
+    await storeOperation(context, operation);
+    const warnings = withoutRepeats([...written.warnings, ...(superseded ? [] : state.warnings)]);
+    return { ...written, status: state.status, problems, warnings, operation };
+  } catch (error) {
+    // The deploy itself stands. Only nobody saw how its rollout ended.
+    journal.note("follow", "done", "Not followed to its end");
+    await storeOperation(context, journal.advance(written.operation, "applied")).catch(() => undefined);
+    const problems = problemsOf(error);
+    return { ...written, problems, operation: journal.advance(written.operation, "failed", problems) };
   }
 }

@@ -14,7 +14,7 @@ import type { InventoryEntry } from "@/lib/stack/inventory";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import { consentFor } from "./consent";
-import { followingOf } from "./following";
+import { followingOf } from "./branch";
 import type { Draft } from "./plan";
 import { toStored } from "./source";
 

@@ -1,6 +1,5 @@
 import type { Context } from "@/lib/environments/context";
-import { follow } from "@/lib/environments/deploy/deploy";
-import { followRollout } from "@/lib/environments/deploy/follow";
+import { follow, followRollout } from "@/lib/environments/deploy/follow";
 import { status } from "@/lib/environments/inspect/status";
 import { fewProblems, Journal, storeOperation, withNewOperation } from "@/lib/environments/operation/journal";
 import { startLocked, type Stages, type Started } from "@/lib/environments/operation/started";
