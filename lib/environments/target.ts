@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { keyOf } from "@/lib/kube/object";
-import { OffshootError, type ErrorClass } from "@/lib/model/error";
+import { refuse } from "@/lib/model/error";
 import type { DeployRequest } from "@/lib/model/request";
 import { checkLabels } from "@/lib/model/selector";
 import { checkEnvironmentName, DNS_LABEL, environmentName } from "@/lib/projects/names";
@@ -21,10 +21,6 @@ export interface Target {
   /** Absent too when the manifests are a stored revision and no configuration is at hand. */
   project?: Project;
   branch: string | null;
-}
-
-export function refuse(kind: ErrorClass, code: string, message: string, fix: string): never {
-  throw new OffshootError({ class: kind, code, message, fix });
 }
 
 export function bringsManifests(request: DeployRequest): boolean {

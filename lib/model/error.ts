@@ -52,6 +52,10 @@ export function invalid(code: string, message: string, fix: string): OffshootErr
   return new OffshootError({ class: "invalid", code, message, fix });
 }
 
+export function refuse(kind: ErrorClass, code: string, message: string, fix: string): never {
+  throw new OffshootError({ class: kind, code, message, fix });
+}
+
 /** The words of whatever was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -1,11 +1,11 @@
 import type { Context } from "@/lib/environments/context";
 import { requireRevision } from "@/lib/environments/records";
-import { bringsManifests, refuse, takesRevision, type Target } from "@/lib/environments/target";
+import { bringsManifests, takesRevision, type Target } from "@/lib/environments/target";
 import { formatPath } from "@/lib/kube/path";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { render, type ManifestSource } from "@/lib/manifests/render";
 import { fillText } from "@/lib/manifests/variables";
-import { OffshootError } from "@/lib/model/error";
+import { OffshootError, refuse } from "@/lib/model/error";
 import { HIDDEN } from "@/lib/model/plan";
 import { mergeFindings, type Findings } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";

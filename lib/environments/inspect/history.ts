@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/environments/context";
 import { requireRecord, requireRevision } from "@/lib/environments/records";
-import { refuse } from "@/lib/environments/target";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { refuse } from "@/lib/model/error";
 import type { CompareQuery, Comparison, History } from "@/lib/model/history";
 import { HIDDEN, type Change } from "@/lib/model/plan";
 import { diffObjects } from "@/lib/stack/fields/diff";
