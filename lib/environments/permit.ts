@@ -1,12 +1,12 @@
 import { may, whyNot, type Deed, type Subject } from "@/lib/model/access";
-import { OffshootError } from "@/lib/model/error";
+import { OffshootError, refuse } from "@/lib/model/error";
 import type { Command, DeployRequest } from "@/lib/model/request";
 import type { Actor } from "@/lib/model/service";
 import { checkEnvironmentName } from "@/lib/projects/names";
 import type { RecordHead } from "@/lib/store/record";
 import type { Context } from "./context";
 import { noSuchEnvironment } from "./records";
-import { bringsManifests, nameOf, refuse } from "./target";
+import { bringsManifests, nameOf } from "./target";
 
 /** The whole installation, and what belongs to no project. */
 export const EVERYWHERE: Subject = { project: null };
