@@ -14,9 +14,12 @@ export default function ErrorPage({ error }: { error: Error & { digest?: string 
         icon={TriangleAlert}
         title="This page could not be shown"
         actions={
-          <Button look="primary" onClick={() => location.reload()}>
-            Reload
-          </Button>
+          <>
+            <Button onClick={() => location.assign("/")}>All environments</Button>
+            <Button look="primary" onClick={() => location.reload()}>
+              Reload
+            </Button>
+          </>
         }
       >
         <p>Deploys and teardowns that had started carry on. If a reload does not help, report it with this:</p>

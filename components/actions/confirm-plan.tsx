@@ -10,6 +10,7 @@ import { Loaded } from "@/components/problems/loaded";
 import { ProblemList } from "@/components/problems/problem-card";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
+import { bringIntoView } from "@/components/ui/bring-into-view";
 import { Dialog } from "@/components/ui/dialog";
 import { toOffshootError } from "@/lib/model/error";
 import { titleOf } from "@/lib/model/names";
@@ -29,7 +30,7 @@ interface Props {
   children: (plan: Plan) => ReactNode;
 }
 
-/** The page behind the dialog mostly knows the branch already. */
+/** The page behind the dialog mostly knows the branch. Taking it from the plan would change the title under its reader. */
 function knownBranch(client: QueryClient, name: string): string | null | undefined {
   const rows = client
     .getQueriesData<ListPages>({ queryKey: ["list"] })
@@ -37,8 +38,6 @@ function knownBranch(client: QueryClient, name: string): string | null | undefin
   const known = client.getQueryData(queries.detail(offshoot, name).queryKey) ?? rows.find((row) => row.name === name);
   return known?.branch;
 }
-
-const bringIntoView = (notice: HTMLElement | null): void => notice?.scrollIntoView({ block: "nearest" });
 
 function refusalOf(plan: Plan | undefined): string | undefined {
   if (!plan) return "What would go is not known yet.";
@@ -54,7 +53,7 @@ export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, fi
   const query = useQuery({ queryKey, queryFn: ({ signal }) => load(signal), gcTime: 0, staleTime: Infinity });
   const plan = query.data;
   const [branch] = useState(() => knownBranch(client, name));
-  const title = shorten(titleOf({ name, branch: branch ?? plan?.branch ?? null }));
+  const title = shorten(titleOf({ name, branch: branch ?? null }));
   const confirm = useMutation({
     mutationFn: ({ digest }: Plan) => start(digest, title),
     onSuccess: onClose,

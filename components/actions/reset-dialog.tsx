@@ -57,7 +57,7 @@ function ResetDialog({ name, onClose }: { name: string; onClose: () => void }): 
       plan={(signal) => offshoot.plan(request, signal)}
       start={start}
       onClose={onClose}
-      height="h-64 sm:h-52"
+      height="h-52 sm:h-44"
     >
       {(plan) => <Consequences plan={plan} />}
     </ConfirmPlan>

@@ -8,6 +8,7 @@ import { announceError } from "@/components/problems/error-notice";
 import type { Deed } from "@/lib/model/access";
 import type { Environment } from "@/lib/model/environment";
 import { isOffshootError } from "@/lib/model/error";
+import { shorten } from "@/lib/model/text";
 
 /** Whether a deploy was refused for something that its preview shows. */
 export function needsPreview(error: unknown): boolean {
@@ -27,10 +28,10 @@ export function useRedeploy(): { redeploy: (environment: Environment) => void; b
   const router = useRouter();
   const { mutate, isPending } = useMutation({
     mutationFn: ({ name }: Environment) => offshoot.start({ type: "redeploy", name }),
-    onSuccess: (_operation, { name, branch }) => toast.success(`Redeploy of ${branch ?? name} started`),
+    onSuccess: (_operation, { name, branch }) => toast.success(`Redeploy of ${shorten(branch ?? name)} started`),
     onError: (error, { name, branch }) => {
       if (needsPreview(error)) router.push(previewAddress(name, { redeploy: true }));
-      else announceError(`${branch ?? name} was not redeployed`, error);
+      else announceError(`${shorten(branch ?? name)} was not redeployed`, error);
     },
   });
   return { redeploy: mutate, busy: isPending };

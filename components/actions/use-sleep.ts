@@ -6,10 +6,11 @@ import { announceError } from "@/components/problems/error-notice";
 import type { MenuAction } from "@/components/ui/menu";
 import type { Environment } from "@/lib/model/environment";
 import { OffshootError } from "@/lib/model/error";
+import { shorten } from "@/lib/model/text";
 import { useDeployRefusal } from "./use-redeploy";
 
 async function change({ name, branch }: Environment, type: "sleep" | "wake"): Promise<void> {
-  const title = branch ?? name;
+  const title = shorten(branch ?? name);
   try {
     const { problems, warnings } = await offshoot.run({ type, name }, { wait: "applied" });
     const [first] = problems;

@@ -1,21 +1,18 @@
 "use client";
-import { ScrollText } from "lucide-react";
 import { Tabs } from "radix-ui";
-import type { ComponentType, ReactNode } from "react";
+import { useEffect, useRef, type ComponentType, type ReactNode, type RefObject } from "react";
 import { previewAddress } from "@/components/data/addresses";
 import { PendingNotice } from "@/components/forge/pending";
 import { HistoryTab } from "@/components/history/history-tab";
 import { LifetimeNotice } from "@/components/lifetime/lifetime-notice";
 import { LogsTab } from "@/components/logs/logs-tab";
-import { ProblemList } from "@/components/problems/problem-card";
-import { Button } from "@/components/ui/button";
 import { PageTitle } from "@/components/ui/page-title";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import type { Problem } from "@/lib/model/problem";
 import { Gone } from "./gone";
 import { Header } from "./header";
 import { Notes } from "./notes";
 import { ObjectsTab } from "./objects-tab";
+import { Problems } from "./problems";
 import { RolloutTab } from "./rollout-tab";
 import { SettingsTab } from "./settings-tab";
 import { SleepNotice } from "./sleep-notice";
@@ -31,22 +28,22 @@ const tabs: Record<TabName, { label: string; Panel: ComponentType<{ environment:
   settings: { label: "Settings", Panel: SettingsTab },
 };
 
+/** A button that opens a tab is far from it, or goes with the tab that it was on, so the focus follows. */
+function useFollowingFocus(tab: TabName): RefObject<HTMLButtonElement | null> {
+  const trigger = useRef<HTMLButtonElement>(null);
+  const shown = useRef(tab);
+  useEffect(() => {
+    if (shown.current !== tab) trigger.current?.focus();
+    shown.current = tab;
+  }, [tab]);
+  return trigger;
+}
+
 export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): ReactNode {
   const environment = useEnvironment(first);
   const { search, open } = usePageSearch();
-  const { name, branch, status, problems, warnings, pods, pending } = environment;
-
-  function logsButton({ pod, object, container }: Problem): ReactNode {
-    const workload = pods.find((each) => each.workload === object)?.workload;
-    const source = pods.some((each) => each.name === pod) ? { pod, container } : workload ? { workload } : undefined;
-    return (
-      source && (
-        <Button look="quiet" icon={ScrollText} onClick={() => open({ tab: "logs", ...source })}>
-          Logs
-        </Button>
-      )
-    );
-  }
+  const currentTab = useFollowingFocus(search.tab);
+  const { name, branch, status, pending } = environment;
 
   return (
     <div className="space-y-4">
@@ -56,7 +53,7 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
       ) : (
         <>
           <Header environment={environment} />
-          <ProblemList label="Problems" tone="bad" problems={problems} actionFor={logsButton} />
+          <Problems environment={environment} of="problems" />
           <LifetimeNotice environment={environment} />
           {!environment.removesAt && <SleepNotice environment={environment} />}
           {pending && status !== "deleting" && (
@@ -76,6 +73,7 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
                 <Tabs.Trigger
                   key={tab}
                   value={tab}
+                  ref={tab === search.tab ? currentTab : undefined}
                   className="h-10 shrink-0 border-b-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-brand aria-selected:text-ink"
                 >
                   {tabs[tab].label}
@@ -86,9 +84,6 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
               const { Panel } = tabs[tab];
               return (
                 <Tabs.Content key={tab} value={tab} className="mt-4 space-y-4 rounded-lg">
-                  {tab === "rollout" && (
-                    <ProblemList label="Warnings" tone="warn" problems={warnings} actionFor={logsButton} />
-                  )}
                   <Panel environment={environment} />
                 </Tabs.Content>
               );

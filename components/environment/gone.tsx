@@ -49,7 +49,7 @@ export function Gone({
         <p role="status">
           {gone ? "Torn down" : "Started"} by <span className="font-medium text-ink">{teardown.actor}</span>{" "}
           <RelativeTime time={teardown.endedAt ?? teardown.startedAt} />
-          {teardown.reason ? `: ${teardown.reason}` : "."}
+          {teardown.reason ? `: ${teardown.reason}` : ", with no reason given."}
         </p>
       )}
       {!launchable && (

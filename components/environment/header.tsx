@@ -61,7 +61,7 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
       <p className="flex flex-wrap items-center gap-x-1.5 text-muted">
         <span className="mr-1.5 leading-6 wrap-anywhere">
           Deployed <RelativeTime time={deployedAt} /> · Owner {owner}
-          <LifetimeFact environment={environment} />
+          {reachable && <LifetimeFact environment={environment} />}
         </span>
         {Object.entries(labels).map(([key, value]) => (
           <Link

@@ -25,12 +25,12 @@ export function Heading({ environment: { name, project, status }, title, tag, ac
         <div className="min-w-0 flex-1 basis-96 space-y-1">
           <div className="flex flex-wrap items-center gap-x-3">
             <h1 title={title} className="min-w-0 text-xl leading-8 font-semibold tracking-tight wrap-anywhere">
-              {shorten(title)}
+              {shorten(title, 48)}
             </h1>
             <span
               role="status"
               aria-label="Status"
-              className="flex h-6 items-center rounded-full border bg-surface pr-2.5 pl-1.5 font-medium"
+              className="my-1 flex h-6 items-center rounded-full border bg-surface pr-2.5 pl-1.5 font-medium"
             >
               <StatusLabel status={status} />
             </span>

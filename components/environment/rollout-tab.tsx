@@ -10,6 +10,7 @@ import type { EnvironmentDetail, Status, TimelineEntry } from "@/lib/model/envir
 import type { Operation, Step } from "@/lib/model/operation";
 import { capitalise } from "@/lib/model/text";
 import { DriftSection } from "./drift";
+import { Problems } from "./problems";
 import { Workloads } from "./workloads";
 
 const stepStatus: Record<Step["state"], Status> = { running: "deploying", done: "ready", failed: "failed" };
@@ -23,6 +24,14 @@ function duration(milliseconds: number): string {
 function Steps({ operation, environment }: { operation: Operation; environment: EnvironmentDetail }): ReactNode {
   const { workloads, status } = environment;
   const progress = `${workloads.filter(({ state }) => state === "ready").length} of ${workloads.length} workloads ready`;
+  // Nobody waited for the end of this one, and a row of ticks would look like success.
+  const unfollowed = operation.outcome === "applied" && workloads.length > 0;
+  const steps: Step[] = unfollowed
+    ? [
+        ...operation.steps.filter(({ name }) => name !== "follow"),
+        { name: "follow", state: "running", detail: progress },
+      ]
+    : operation.steps;
   return (
     <Section
       title={capitalise(operation.type)}
@@ -34,7 +43,7 @@ function Steps({ operation, environment }: { operation: Operation; environment: 
       }
     >
       <ol aria-label="Steps" className="flex flex-wrap gap-x-7 gap-y-1.5 px-4 py-3 max-sm:flex-col">
-        {operation.steps.map(({ name, state, detail, milliseconds }) => {
+        {steps.map(({ name, state, detail, milliseconds }) => {
           // The record has only the count at the verdict, and an environment goes on changing after that.
           const following = name === "follow" && state !== "done" && operation.type !== "teardown";
           return (
@@ -96,12 +105,15 @@ export function RolloutTab({ environment }: { environment: EnvironmentDetail }):
   return (
     <>
       {operation && <Steps operation={operation} environment={environment} />}
-      <div className="grid items-start gap-4 lg:grid-cols-2">
+      <div className="grid items-start gap-4 lg:grid-cols-2 lg:grid-rows-[auto_1fr]">
         <Workloads environment={environment} />
-        <div className="min-w-0 space-y-4">
-          <DriftSection environment={environment} />
+        {/* Warnings come and go during a rollout, so they stay clear of its progress. */}
+        <div className="min-w-0 space-y-4 lg:row-span-2">
+          <Problems environment={environment} of="warnings" />
           <Timeline entries={environment.timeline} />
         </div>
+        {/* It arrives last, so it has nothing below it to push away. */}
+        <DriftSection environment={environment} />
       </div>
     </>
   );

@@ -13,7 +13,7 @@ import { ShowMore } from "@/components/ui/show-more";
 import { StatusIcon } from "@/components/ui/status";
 import type { EnvironmentDetail, Status, Workload } from "@/lib/model/environment";
 import { objectLabel, type ObjectRef } from "@/lib/model/plan";
-import { shorten } from "@/lib/model/text";
+import { shortCommit, shorten } from "@/lib/model/text";
 import { usePageSearch } from "./use-page-search";
 
 export const workloadStatus: Record<Workload["state"], Status> = {
@@ -66,12 +66,13 @@ export function RestartButton({
 
 const absences: Partial<Record<Status, string>> = {
   deploying: "They show here once they are applied.",
+  deleting: "They are being removed.",
   sleeping: "They are stopped while it sleeps.",
 };
 
 /** The tag is what tells one build from the next, so the registry and the folders give way to it. */
 function shortImage(image: string): string {
-  return shorten(image.slice(image.lastIndexOf("/") + 1).replace(/(@sha256:\w{7})\w+$/, "$1"), 48);
+  return shorten(image.slice(image.lastIndexOf("/") + 1).replace(/[0-9a-f]{40,}/g, shortCommit), 48);
 }
 
 export function Workloads({ environment }: { environment: EnvironmentDetail }): ReactNode {

@@ -18,6 +18,7 @@ import { PageTitle } from "@/components/ui/page-title";
 import { Prose } from "@/components/ui/prose";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { destinationOf } from "@/lib/model/go";
+import { shorten } from "@/lib/model/text";
 import { enter } from "./enter";
 import { Progress } from "./progress";
 
@@ -47,7 +48,7 @@ function stageOf(
   wake: ReactNode,
 ): ComponentProps<typeof Empty> {
   const { name, branch, status, cause, owner, workloads, operations } = environment;
-  const title = branch ?? name;
+  const title = shorten(branch ?? name);
   const details = (label: string, primary?: boolean): ReactNode => (
     <Link href={environmentAddress(name)} className={buttonStyle(primary ? "primary" : "normal")}>
       {label}

@@ -132,7 +132,7 @@ export function BranchPicker({
           placeholder={noun ? `Search, or paste a ${noun}’s link` : "Search branches"}
           className="h-12 min-w-0 flex-1 text-base text-ellipsis outline-none max-sm:text-[1rem]"
         />
-        <span className="text-xs text-muted max-sm:hidden">Enter to choose</span>
+        {current && <span className="text-xs text-muted max-sm:hidden">Enter to choose</span>}
       </div>
       <Command.List label="Branches" hidden={branches.length === 0} className="p-1.5">
         {branches.map((branch) => (

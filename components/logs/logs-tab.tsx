@@ -5,6 +5,7 @@ import { Denied } from "@/components/access/denied";
 import { useDenial } from "@/components/access/use-rights";
 import { usePageSearch } from "@/components/environment/use-page-search";
 import { ErrorNotice } from "@/components/problems/error-notice";
+import { bringIntoView } from "@/components/ui/bring-into-view";
 import { Button } from "@/components/ui/button";
 import { Empty } from "@/components/ui/empty";
 import { Picker } from "@/components/ui/menu";
@@ -102,8 +103,9 @@ function Logs({ environment: { name, pods } }: { environment: EnvironmentDetail 
   const choices = (values: string[]): { value: string; label: string }[] =>
     values.map((value) => ({ value, label: value }));
 
+  // The newest lines are the lowest, and a problem above the tabs would leave them out of sight.
   return (
-    <div className="card">
+    <div ref={bringIntoView} className="card -scroll-mb-22">
       <div className="flex flex-wrap gap-2 border-b p-2">
         <SearchField
           aria-label="Search the log"

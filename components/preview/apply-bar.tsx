@@ -19,6 +19,21 @@ interface Props {
   onApply: (consents: string[]) => void;
 }
 
+const applyBarId = "apply";
+
+/** For the keyboard, which would otherwise stop at every change. */
+export function SkipChanges(): ReactNode {
+  return (
+    <button
+      type="button"
+      onClick={() => document.getElementById(applyBarId)?.focus({ preventScroll: true })}
+      className="floating absolute px-3 py-2 not-focus:sr-only"
+    >
+      Skip the changes
+    </button>
+  );
+}
+
 export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): ReactNode {
   const offline = useOffline();
   const [given, setGiven] = useState<ReadonlySet<string>>(new Set());
@@ -40,7 +55,11 @@ export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): 
   }
 
   return (
-    <div className="sticky bottom-0 z-10 flex flex-wrap items-end gap-x-4 gap-y-2 rounded-lg border border-edge bg-raised p-2.5 shadow-float **:-scroll-mb-24">
+    <div
+      id={applyBarId}
+      tabIndex={-1}
+      className="outline-none sticky bottom-0 z-10 flex flex-wrap items-end gap-x-4 gap-y-2 rounded-lg border border-edge bg-raised p-2.5 shadow-float **:-scroll-mb-24"
+    >
       {toApprove && (
         <div className="self-center">
           <Approval commit={toApprove} checked={approved} onChange={setApproved} />
@@ -72,7 +91,7 @@ export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): 
         </fieldset>
       )}
       <p className="mr-auto py-1.5 pl-1.5 text-muted">
-        {reason ?? (needed.length === 0 && "Nothing changes until you apply.")}
+        {reason ?? (needed.length === 0 && `Nothing changes until you ${plan.launch ? "launch" : "apply"}.`)}
       </p>
       <div className="ml-auto flex gap-2">
         <Link href={back} className={buttonStyle()}>

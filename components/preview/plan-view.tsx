@@ -6,6 +6,7 @@ import { ProblemList } from "@/components/problems/problem-card";
 import { Prose } from "@/components/ui/prose";
 import { Section } from "@/components/ui/section";
 import { changesCluster, type Plan } from "@/lib/model/plan";
+import { SkipChanges } from "./apply-bar";
 import { ChangeList } from "./change-list";
 
 function Consequences({ plan }: { plan: Plan }): ReactNode {
@@ -38,6 +39,7 @@ export function PlanView({ plan }: { plan: Plan }): ReactNode {
       <ProblemList label="Blockers" tone="bad" problems={plan.blockers} />
       <Consequences plan={plan} />
       <ProblemList label="Warnings" tone="warn" problems={plan.warnings} />
+      {plan.changes.length > 0 && <SkipChanges />}
       {plan.changes.length > 0 && (
         <Section title="Changes" aside={plan.changes.some((change) => change.fields.length > 0) && <LayoutSwitch />}>
           <ChangeList changes={plan.changes} />

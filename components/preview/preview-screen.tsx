@@ -19,7 +19,7 @@ import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { awaitsConsent, type Plan } from "@/lib/model/plan";
 import type { DeployRequest } from "@/lib/model/request";
-import { enumerate, shortCommit } from "@/lib/model/text";
+import { enumerate, shortCommit, shorten } from "@/lib/model/text";
 import { ActionTag, byAction } from "./action-tag";
 import { ApplyBar } from "./apply-bar";
 import { PlanView } from "./plan-view";
@@ -30,7 +30,7 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
   if (search.revision !== null) return `Roll back to revision ${search.revision}`;
   if (!plan) return "Preview";
   const { launch, branch, environment, commit, previousCommit } = plan;
-  if (launch) return `Launch ${branch ?? environment}${search.name ? ` as ${search.name}` : ""}`;
+  if (launch) return `Launch ${shorten(branch ?? environment)}${search.name ? ` as ${search.name}` : ""}`;
   if (commit && previousCommit && commit !== previousCommit)
     return `Deploy ${shortCommit(commit)} over ${shortCommit(previousCommit)}`;
   if (search.set.length + search.secret.length + search.label.length > 0) return "Change the settings";

@@ -5,7 +5,7 @@ import { buttonStyle } from "@/components/ui/button-style";
 import { Empty } from "@/components/ui/empty";
 import { PageTitle } from "@/components/ui/page-title";
 
-export function NotFound({ title, children }: { title: string; children: string }): ReactNode {
+export function NotFound({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <Empty
       whole

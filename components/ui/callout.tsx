@@ -12,7 +12,7 @@ export type CalloutTone = keyof typeof looks;
 export function Callout({ tone, children, ...rest }: ComponentProps<"div"> & { tone: CalloutTone }): ReactNode {
   const { icon: Icon, box, colour } = looks[tone];
   return (
-    <div {...rest} className={clsx("flex gap-2.5 rounded-lg border px-4 py-3 text-left text-ink", box)}>
+    <div {...rest} className={clsx("flex gap-2.5 rounded-lg border px-4 py-3 text-left text-wrap text-ink", box)}>
       <Icon className={clsx("mt-0.5 size-4", colour)} />
       <div className="min-w-0 flex-1 space-y-1 wrap-anywhere">{children}</div>
     </div>

@@ -13,7 +13,7 @@ interface Props {
 export function Empty({ icon: Icon, title, whole, actions, children }: Props): ReactNode {
   const Heading = whole ? "h1" : "h2";
   return (
-    <div className="mx-auto flex max-w-lg flex-col items-center px-4 py-14 text-center">
+    <div className="mx-auto flex max-w-lg flex-col items-center px-4 py-14 text-center text-balance">
       <span className="mb-4 grid size-10 place-items-center rounded-xl border bg-surface text-muted">
         <Icon className="size-5" strokeWidth={1.6} />
       </span>

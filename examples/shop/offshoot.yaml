@@ -17,7 +17,7 @@ projects:
         options: [small, full]
         default: small
       REPLICAS:
-        description: How many frontend pods to run
+        description: How many copies of the frontend to run
         type: number
         default: 2
 
