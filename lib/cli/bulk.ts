@@ -12,15 +12,15 @@ import {
   type Reviewed,
 } from "@/lib/model/bulk";
 import { ReasonCode } from "@/lib/model/cleanup";
-import { OffshootError } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
 import { count } from "@/lib/model/text";
 import { connect, serverAddress, type GlobalOptions } from "./connection";
+import type { Documents } from "./documents";
 import { collect, duration, filled } from "./flags";
 import { exitCodes, type Invocation } from "./invocation";
 import { bulkMarkdown, printBulkItem, printReview, reviewMarkdown } from "./print/bulk";
 import { printWarnings } from "./print/problem";
-import { declined, usageError } from "./usage";
+import { declined, interruption, usageError } from "./usage";
 
 export interface SelectionFlags {
   selector?: string[];
@@ -119,7 +119,7 @@ async function follow({ terminal, signal }: Invocation, offshoot: Offshoot, star
     const [message, fix] = serverAddress()
       ? ["The server carries on.", "The dashboard's Clean-up screen shows how it ends, and can stop it."]
       : [`${said.size} of ${started.items.length} had ended.`, "Run the same command again to finish."];
-    throw new OffshootError({ class: "unavailable", code: "interrupted", message: `Interrupted. ${message}`, fix });
+    throw interruption(message, fix);
   } finally {
     terminal.live([]);
   }
@@ -142,7 +142,7 @@ export async function actOnSelection(
   if (flags.wait === false && !serverAddress())
     throw usageError("With no server, the work on a selection ends when this command does.", "Leave out --no-wait.");
   const offshoot = await connect(invocation, options);
-  const review = { type, items: await reviewSelection(invocation, offshoot, type, flags) };
+  const review: Documents["review"] = { type, items: await reviewSelection(invocation, offshoot, type, flags) };
   const items = stampsOf(review.items);
   if (flags.dryRun || items.length === 0)
     return terminal.answer(

@@ -1,9 +1,10 @@
-import { toOffshootError } from "@/lib/model/error";
+import { toOffshootError, type OffshootError } from "@/lib/model/error";
 import { failureDocument, printFailure } from "./print/failure";
 import { failureMarkdown } from "./print/markdown";
 import { Terminal, type Format } from "./terminal";
+import { interruption } from "./usage";
 
-export const exitCodes = { done: 0, failed: 1, refused: 2 } as const;
+export const exitCodes = { done: 0, failed: 1, refused: 2, interrupted: 130 } as const;
 
 /** npx passes on a signal that the terminal has already sent, so one Ctrl-C can arrive twice. */
 const ECHO_MILLISECONDS = 300;
@@ -15,6 +16,13 @@ function formatIn(args: string[]): Format {
   return asked === "json" || asked === "markdown" ? asked : "text";
 }
 
+function cutShort(): OffshootError {
+  return interruption(
+    "It did not wait for the cluster, so what it was changing may be partly changed, and locked for up to 15 s.",
+    "`offshoot list` shows where things stand. Run the same command again to finish.",
+  );
+}
+
 /** One run of the command line: its output, its interruption and its exit code. */
 export class Invocation {
   readonly terminal: Terminal;
@@ -23,6 +31,7 @@ export class Invocation {
   readonly started = new Set<object>();
   /** Writes that nothing waits for but the end of the process. */
   readonly beforeExit: (() => Promise<void>)[] = [];
+  private byCtrlC = false;
   private readonly interruption = new AbortController();
   readonly signal = this.interruption.signal;
 
@@ -33,12 +42,13 @@ export class Invocation {
   /** The first Ctrl-C aborts the work, which then releases its lock. The second does not wait for that. */
   catchInterrupts(): void {
     let firstAt: number | undefined;
-    const interrupt = (): void => {
+    const interrupt = (signal: NodeJS.Signals): void => {
       firstAt ??= Date.now();
+      this.byCtrlC ||= signal === "SIGINT";
       this.interruption.abort();
-      if (Date.now() - firstAt > ECHO_MILLISECONDS) void this.fail(this.signal.reason).exit();
+      if (Date.now() - firstAt > ECHO_MILLISECONDS) void this.fail(cutShort()).exit();
     };
-    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, interrupt);
+    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(name, interrupt);
   }
 
   exitUnsuccessfully(): void {
@@ -60,6 +70,7 @@ export class Invocation {
     // They are taken out, so that a second Ctrl-C does not wait for them.
     await Promise.all(this.beforeExit.splice(0).map((finish) => finish()));
     await this.terminal.flush();
-    process.exit(this.exitCode);
+    // Work that ended well in spite of Ctrl-C is still done.
+    process.exit(this.byCtrlC && this.exitCode !== exitCodes.done ? exitCodes.interrupted : this.exitCode);
   }
 }

@@ -1,4 +1,4 @@
-import { isOffshootError, OffshootError, toOffshootError } from "@/lib/model/error";
+import { isOffshootError, toOffshootError, type OffshootError } from "@/lib/model/error";
 import { awaitsConsent, objectLabel, type Plan } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Command, Result } from "@/lib/model/request";
@@ -14,7 +14,7 @@ import { printResult, succeeded } from "./print/result";
 import { blocks } from "./print/style";
 import { ProgressView } from "./progress";
 import type { Printer } from "./terminal";
-import { declined } from "./usage";
+import { declined, interruption } from "./usage";
 
 export type Deploy = Extract<Command, { type: "deploy" | "redeploy" }>;
 type Stage = "planning" | "writing" | "following";
@@ -34,7 +34,7 @@ function interrupted(command: Command, name: string | undefined, stage: Stage): 
   const [message, fix] = serverAddress()
     ? ["The server carries on with what it has begun.", `${look} shows how it ends.`]
     : left[stage];
-  return new OffshootError({ class: "unavailable", code: "interrupted", message: `Interrupted. ${message}`, fix });
+  return interruption(message, fix);
 }
 
 /** Runs one operation, and shows its progress. `print` shows its plan, unless the user has just seen it. */

@@ -15,6 +15,7 @@ import { addStale } from "./commands/stale";
 import { addTeardown } from "./commands/teardown";
 import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
+import type { Documents } from "./documents";
 import { examples, filled } from "./flags";
 import type { Invocation } from "./invocation";
 import { usageError } from "./usage";
@@ -31,9 +32,14 @@ const closingHelp = `
 Variables:
   KUBECONFIG          the cluster to work on
   OFFSHOOT_NAMESPACE  where records are kept (offshoot-system)
-  OFFSHOOT_SERVER     work through this server instead, with OFFSHOOT_TOKEN
+  OFFSHOOT_SERVER     work through this server instead
+  OFFSHOOT_TOKEN      the API token for that server
 
-Exit codes: 0 done; 1 started and did not succeed; 2 refused, nothing changed.`;
+Exit codes:
+  0    done
+  1    started and did not succeed
+  2    refused, and nothing was changed
+  130  stopped by Ctrl-C`;
 
 function format(text: string): string {
   if (/^=?(text|json|markdown)$/i.test(text)) return text;
@@ -94,6 +100,9 @@ export async function runProgram(invocation: Invocation): Promise<void> {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode !== 0) throw explain(error, current);
     const text = printed.trimEnd();
-    terminal.answer(error.code === "commander.version" ? { version: text } : { help: text }, () => [text]);
+    terminal.answer<Documents["version" | "help"]>(
+      error.code === "commander.version" ? { version: text } : { help: text },
+      () => [text],
+    );
   }
 }

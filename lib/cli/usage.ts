@@ -12,3 +12,8 @@ export function declined(): OffshootError {
     fix: "Run it again and answer y to go ahead.",
   });
 }
+
+/** `left` says what state things are in. */
+export function interruption(left: string, fix: string): OffshootError {
+  return new OffshootError({ class: "unavailable", code: "interrupted", message: `Interrupted. ${left}`, fix });
+}

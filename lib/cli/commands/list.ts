@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
 import { connect } from "@/lib/cli/connection";
+import type { Documents } from "@/lib/cli/documents";
 import { collect, examples, filled } from "@/lib/cli/flags";
 import { suggestFullName } from "@/lib/cli/full-name";
 import type { Invocation } from "@/lib/cli/invocation";
@@ -46,7 +47,7 @@ export function addList(program: Command, invocation: Invocation): void {
       const { terminal } = invocation;
       const query = { ...filters, selector: selector?.join(","), q: search };
       const items = await listAll(await connect(invocation, program.opts()), query);
-      terminal.document({ items, total: items.length, next: null });
+      terminal.document<Documents["list"]>({ items, total: items.length, next: null });
       if (quiet) return terminal.show(items, (shown) => shown.map(({ name }) => name));
       if (items.length > 0) return terminal.show(items, (shown, style) => printEnvironments(shown, style, wide));
       const filtered = Object.values({ ...query, sort: undefined }).some(Boolean);

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { connect, serverAddress, type GlobalOptions } from "@/lib/cli/connection";
+import type { Documents } from "@/lib/cli/documents";
 import { examples, filled } from "@/lib/cli/flags";
 import { exitCodes, type Invocation } from "@/lib/cli/invocation";
 import { printChecks } from "@/lib/cli/print/checks";
@@ -18,7 +19,7 @@ export function addInit(program: Command, { terminal }: Invocation): void {
     .action(async (directory: string | undefined, flags: { name?: string; dryRun?: boolean; force?: boolean }) => {
       const { init } = await import("@/lib/projects/init/init");
       const result = await init({ ...flags, directory, file: program.opts<GlobalOptions>().config });
-      terminal.answer(result, ({ file, text, found, next }, style) =>
+      terminal.answer<Documents["init"]>(result, ({ file, text, found, next }, style) =>
         flags.dryRun
           ? text.trimEnd().split("\n")
           : blocks([style.bold(`Wrote ${file}`), ...indent(found)], [style.bold("Next"), ...indent(next)]),

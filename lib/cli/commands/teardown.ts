@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import { environmentOfBranch } from "@/lib/cli/branch-environment";
 import { actOnSelection, addSelectionFlags, isSelection, type SelectionFlags } from "@/lib/cli/bulk";
 import { connect } from "@/lib/cli/connection";
+import type { Documents } from "@/lib/cli/documents";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
 import { suggestFullName } from "@/lib/cli/full-name";
 import type { Invocation } from "@/lib/cli/invocation";
@@ -81,7 +82,7 @@ async function tearDownSeveral(invocation: Invocation, offshoot: Offshoot, plans
     }
   });
   if (items.some((item) => "error" in item)) invocation.exitUnsuccessfully();
-  terminal.document({ items, problems: items.flatMap(({ problems }) => problems) }, (shown) =>
+  terminal.document<Documents["teardowns"]>({ items, problems: items.flatMap(({ problems }) => problems) }, (shown) =>
     teardownsMarkdown(shown.items),
   );
 }
@@ -97,7 +98,7 @@ async function tearDown(invocation: Invocation, offshoot: Offshoot, names: strin
   const blockers = plans.flatMap((plan) => plan.blockers);
   if (flags.dryRun || blockers.length > 0) {
     if (blockers.length > 0) invocation.exitUnsuccessfully();
-    terminal.document(only ?? { items: plans, blockers }, (shown) =>
+    terminal.document<Plan | Documents["teardownPlans"]>(only ?? { items: plans, blockers }, (shown) =>
       teardownsMarkdown("items" in shown ? shown.items : [shown]),
     );
     return terminal.show(plans, (shown, style) =>

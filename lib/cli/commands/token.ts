@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
 import { connect } from "@/lib/cli/connection";
+import type { Documents } from "@/lib/cli/documents";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { headedTable } from "@/lib/cli/print/list";
@@ -67,7 +68,7 @@ export function addToken(program: Command, invocation: Invocation): void {
       if (ids.length > 1) throw usageError(`Several tokens are named ${given}.`, `Give one's id: ${enumerate(ids)}.`);
       const [id = given] = ids;
       await offshoot.revokeToken(id);
-      terminal.answer({ revoked: id }, ({ revoked }) => [`Revoked ${revoked}.`]);
+      terminal.answer<Documents["revoke"]>({ revoked: id }, ({ revoked }) => [`Revoked ${revoked}.`]);
     });
   examples(revoke, "offshoot token revoke shop-pipeline");
 }

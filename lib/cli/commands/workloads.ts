@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { connect } from "@/lib/cli/connection";
+import type { Documents } from "@/lib/cli/documents";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
-import type { Invocation } from "@/lib/cli/invocation";
+import { exitCodes, type Invocation } from "@/lib/cli/invocation";
 import { printLogLine } from "@/lib/cli/print/log";
 import { usageError } from "@/lib/cli/usage";
 import { OffshootError } from "@/lib/model/error";
@@ -77,7 +78,9 @@ export function addLogs(program: Command, invocation: Invocation): void {
       } catch (error) {
         if (!signal.aborted) throw error;
       }
-      terminal.document({ items: items.flat() });
+      // A log that is cut off must not pass for a whole one. Ctrl-C is the usual end of --follow, so nothing is said.
+      if (invocation.signal.aborted) invocation.exitCode = exitCodes.interrupted;
+      terminal.document<Documents["logs"]>({ items: items.flat() });
     });
   examples(command, "offshoot logs review-1 --follow", "offshoot logs review-1 auth --previous --tail 50");
 }
@@ -92,10 +95,13 @@ export function addRestart(program: Command, invocation: Invocation): void {
       const offshoot = await connect(invocation, program.opts());
       const workload = await findWorkload(offshoot, name, wanted);
       await offshoot.restart(name, workload);
-      invocation.terminal.answer({ environment: name, restarted: workload }, ({ environment, restarted }, style) => [
-        `${style.green("✓")} ${objectLabel(restarted)} is restarting`,
-        `  offshoot status ${environment}`,
-      ]);
+      invocation.terminal.answer<Documents["restart"]>(
+        { environment: name, restarted: workload },
+        ({ environment, restarted }, style) => [
+          `${style.green("✓")} ${objectLabel(restarted)} is restarting`,
+          `  offshoot status ${environment}`,
+        ],
+      );
     });
   examples(command, "offshoot restart review-1 Deployment/web");
 }

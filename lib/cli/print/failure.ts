@@ -1,18 +1,13 @@
+import type { Documents } from "@/lib/cli/documents";
 import { problemsOf, type OffshootError } from "@/lib/model/error";
 import type { Plan } from "@/lib/model/plan";
-import type { Problem } from "@/lib/model/problem";
 import { count } from "@/lib/model/text";
 import { printChanges } from "./plan";
 import { distinct, printProblems, printWarnings } from "./problem";
 import { blocks, type Style } from "./style";
 
-export type FailureDocument = Partial<Plan> &
-  Pick<Plan, "changes" | "warnings" | "blockers"> & {
-    problems: Problem[];
-    error: { code: string; message: string; fix: string };
-  };
+export type FailureDocument = Documents["failure"];
 
-/** Has the plan's lists even when there is no plan, so that one script can read every answer. */
 export function failureDocument(error: OffshootError): FailureDocument {
   const { code, message, fix, plan } = error;
   const listed = distinct([...error.problems, ...(plan?.blockers ?? [])]);

@@ -87,7 +87,7 @@ describe.concurrent("the command line", { timeout: 480_000 }, () => {
     await eventually(() => context.expect(output.stderr).toContain("Deployment/web 0/1"));
     child.kill("SIGINT");
     const { code, stdout } = await ended;
-    context.expect(code).toBe(1);
+    context.expect(code).toBe(130);
     context
       .expect(JSON.parse(stdout).error.message)
       .toBe(`Interrupted. Everything is applied, and ${name} goes on rolling out.`);

@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { listBulks } from "@/lib/cleanup/bulk/stored";
+import type { Context } from "@/lib/environments/context";
+import { readAccess } from "@/lib/store/access";
+import { branchNotes } from "@/lib/store/branch-note";
+import { readBrakeState } from "@/lib/store/brake";
+import { inboxes } from "@/lib/sync/inbox";
+import { kubectl } from "@/test/support/kubectl";
+
+export const FIXTURES = join(import.meta.dirname, "../../fixtures/stored");
+
+/** What one version left in a cluster. */
+export interface Saved {
+  savedAt: number;
+  /** Every namespace and environment has a name that starts with this. */
+  prefix: string;
+  /** An API token without its prefix, so that no scanner takes it for a leak. It never opened anything real. */
+  tokenDigits: string;
+  /** As the API server gave them. */
+  objects: any[];
+}
+
+/** All that is stored, as this version reads it. */
+export async function openEverything(context: Context) {
+  const { cluster, store } = context;
+  const environments = (await store.heads()).map(async (head) => [
+    head.name,
+    { record: await store.read(head.name), revisions: await store.revisions(head) },
+  ]);
+  const opened = {
+    environments: Object.fromEntries(await Promise.all(environments)),
+    key: await store.key(),
+    access: await readAccess(context),
+    activity: await store.activity.read(cluster),
+    brake: await readBrakeState(cluster, store.namespace),
+    bulks: await listBulks(context),
+    branches: await branchNotes(context).all(),
+    inboxes: await inboxes(context).all(),
+  };
+  return JSON.parse(JSON.stringify(opened));
+}
+
+export const namespacesOf = (prefix: string) => ["control", "shared", "app"].map((name) => `${prefix}-${name}`);
+
+export async function removeNamespaces(prefix: string, wait: boolean) {
+  await kubectl(["delete", "namespace", ...namespacesOf(prefix), "--ignore-not-found", `--wait=${wait}`]);
+}
