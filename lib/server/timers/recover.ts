@@ -14,8 +14,8 @@ import { waitUntil } from "@/lib/stack/apply/wait";
 
 const RETRY_MS = 3000;
 const STARTING_MS = 60_000;
-/** How often Leases are looked over: while some are held, and otherwise. */
-const SWEEP_MS = { busy: 7000, idle: 300_000 };
+/** How often Leases are looked over: while there are some, after a failure, and otherwise. */
+const SWEEP_MS = { busy: 7000, failed: 20_000, idle: 300_000 };
 
 /** An API server takes requests before it can serve them all, and would use up an operation's tries. */
 function untilStarted(cluster: Cluster): Promise<boolean> {
@@ -30,10 +30,14 @@ function untilStarted(cluster: Cluster): Promise<boolean> {
 async function sweep(context: Context, log: Logger): Promise<void> {
   const { signal } = context;
   while (!signal.aborted) {
-    const busy = await removeAbandoned(context).catch((error: unknown) => {
-      if (!signal.aborted) log.warn({ error: loggable(error) }, "Abandoned Leases could not be removed");
-    });
-    await rest(busy ? SWEEP_MS.busy : SWEEP_MS.idle, signal);
+    const pause = await removeAbandoned(context).then(
+      (sawAny) => (sawAny ? SWEEP_MS.busy : SWEEP_MS.idle),
+      (error: unknown) => {
+        if (!signal.aborted) log.warn({ error: loggable(error) }, "Abandoned Leases could not be removed");
+        return SWEEP_MS.failed;
+      },
+    );
+    await rest(pause, signal);
   }
 }
 
