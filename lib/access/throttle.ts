@@ -1,4 +1,5 @@
 import { isIPv6 } from "node:net";
+import { LRUCache } from "lru-cache";
 import { OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import type { Clock } from "@/lib/model/service";
@@ -36,7 +37,7 @@ function networkOf(address: string): string {
 
 /** Counts failures by the caller's address, and never by whom they claim to be, so nobody can lock a person out. */
 export class Throttle {
-  private readonly windows = new Map<string, Window>();
+  private readonly windows = new LRUCache<string, Window>({ max: MOST_ADDRESSES });
 
   constructor(private readonly clock: Clock) {}
 
@@ -52,10 +53,7 @@ export class Throttle {
     let window = this.windows.get(network);
     if (!window || window.endsAt <= this.clock.now()) {
       window = { endsAt: this.clock.now() + limits.throttleSeconds * 1000, spent: 0, tried: new Set() };
-      this.windows.delete(network);
       this.windows.set(network, window);
-      const [oldest = ""] = this.windows.keys();
-      if (this.windows.size > MOST_ADDRESSES) this.windows.delete(oldest);
     }
     window.spent += window.tried.has(attempt) ? COST.repeat : COST.guess;
     window.tried.add(attempt);

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import type { Cluster } from "@/lib/kube/cluster";
 import { parseDuration } from "@/lib/model/duration";
 import { OffshootError } from "@/lib/model/error";
@@ -32,7 +32,7 @@ interface Keeper {
 
 /** A token has 256 random bits, so a fast hash is enough. */
 export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text);
 }
 
 function badToken(message: string, fix: string): OffshootError {

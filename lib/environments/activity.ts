@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { ActivityEntry } from "@/lib/model/activity";
+import { timestamp } from "@/lib/model/service";
 import type { Context } from "./context";
 
 type Subject = { name: string; project: string | null; branch: string | null };
@@ -16,7 +17,7 @@ export function recordActivity(
 ): void {
   store.activity.add({
     id: randomBytes(8).toString("hex"),
-    time: new Date(clock.now()).toISOString(),
+    time: timestamp(clock),
     actor: actor.name,
     environment: subject?.name ?? null,
     project: subject?.project ?? null,

@@ -3,7 +3,7 @@ import { CONFIG_MAP } from "@/lib/live/record-feed";
 import { checkEnvironmentName } from "@/lib/projects/names";
 import { recordName } from "@/lib/store/record";
 import type { KubeObject } from "@/lib/kube/object";
-import type { Context } from "./context";
+import type { Context, Installation } from "./context";
 import { noSuchEnvironment } from "./records";
 
 const CATCH_UP_MS = 10_000;
@@ -13,20 +13,27 @@ export interface Borrowed {
   close(): void;
 }
 
-/** The server's index, or else one for this call alone, which fails with the cluster's error if it cannot load. */
-export async function borrowIndex(context: Context, scope: Pick<IndexOptions, "only" | "include">): Promise<Borrowed> {
-  const { cluster, store, clock, projects, signal } = context;
+/** A new index, not yet started, that knows the newest commit of each project's branches. */
+export function indexOver(
+  { cluster, store, clock, projects }: Installation,
+  options: Pick<IndexOptions, "only" | "include" | "resumes">,
+): LiveIndex {
   const latestCommit = (name: string, branch: string): string | undefined => {
     const project = projects.find(name);
     return project && projects.latestCommit(project, branch);
   };
-  const index = context.index ?? new LiveIndex({ cluster, store, clock, latestCommit, ...scope });
+  return new LiveIndex({ cluster, store, clock, latestCommit, ...options });
+}
+
+/** The server's index, or else one for this call alone, which fails with the cluster's error if it cannot load. */
+export async function borrowIndex(context: Context, scope: Pick<IndexOptions, "only" | "include">): Promise<Borrowed> {
+  const index = context.index ?? indexOver(context, scope);
   const close = (): void => {
     if (!context.index) index.stop();
   };
   index.start();
   try {
-    await index.until(() => index.loaded || index.error !== undefined, signal);
+    await index.until(() => index.loaded || index.error !== undefined, context.signal);
     if (!index.loaded) throw index.error;
     return { index, close };
   } catch (error) {

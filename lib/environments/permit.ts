@@ -5,7 +5,7 @@ import type { Actor } from "@/lib/model/service";
 import { checkEnvironmentName } from "@/lib/projects/names";
 import type { RecordHead } from "@/lib/store/record";
 import type { Context } from "./context";
-import { noSuchEnvironment } from "./records";
+import { isUnreadableRecord, noSuchEnvironment } from "./records";
 import { bringsManifests, nameOf } from "./target";
 
 /** The whole installation, and what belongs to no project. */
@@ -48,8 +48,8 @@ export function demandOn(actor: Actor, deed: Deed, name: string, subject: Subjec
 /** Whose a record that cannot be read is, nobody knows, so it is only for those with a role in every project. */
 export async function storedRecord({ store }: Context, name: string): Promise<RecordHead | Subject | undefined> {
   checkEnvironmentName(name);
-  return store.read(name).catch((error: OffshootError) => {
-    if (error.code === "damaged-record" || error.code === "newer-record") return EVERYWHERE;
+  return store.read(name).catch((error: unknown) => {
+    if (isUnreadableRecord(error)) return EVERYWHERE;
     throw error;
   });
 }

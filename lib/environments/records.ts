@@ -1,6 +1,6 @@
-import { OffshootError } from "@/lib/model/error";
+import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { checkEnvironmentName } from "@/lib/projects/names";
-import type { EnvironmentRecord } from "@/lib/store/record";
+import type { EnvironmentRecord, RecordHead } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import type { Context } from "./context";
 
@@ -13,11 +13,28 @@ export function noSuchEnvironment(name: string): OffshootError {
   });
 }
 
+/** The record is damaged, or of a newer format. */
+export function isUnreadableRecord(error: unknown): boolean {
+  return isOffshootError(error) && (error.code === "damaged-record" || error.code === "newer-record");
+}
+
 /** A tombstone counts as a record. */
 export async function requireRecord(context: Context, name: string): Promise<EnvironmentRecord> {
   checkEnvironmentName(name);
   const record = await context.store.read(name);
   if (!record) throw noSuchEnvironment(name);
+  return record;
+}
+
+export function refuseIfTornDown({ name, intent }: RecordHead): void {
+  if (intent !== "deleting" && intent !== "deleted") return;
+  const message = `${name} ${intent === "deleted" ? "has been" : "is being"} torn down.`;
+  throw new OffshootError({ class: "conflict", code: "being-deleted", message, fix: "Launch it again." });
+}
+
+export async function requireStanding(context: Context, name: string): Promise<EnvironmentRecord> {
+  const record = await requireRecord(context, name);
+  refuseIfTornDown(record);
   return record;
 }
 

@@ -4,6 +4,7 @@ import { refOf } from "@/lib/kube/object";
 import { setAt, valueAt } from "@/lib/kube/path";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
 import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { timestamp } from "@/lib/model/service";
 import { recordActivity } from "./activity";
 import type { Context } from "./context";
 import { inventoryEntryOf, notAmongObjects, readInventoried } from "./inspect/object";
@@ -47,7 +48,7 @@ export async function restart(context: Context, name: string, ref: ObjectRef): P
   }
 
   const patch = { metadata: { uid: object.metadata.uid } };
-  setAt(patch, [...template, "metadata", "annotations", RESTARTED_AT], new Date(context.clock.now()).toISOString());
+  setAt(patch, [...template, "metadata", "annotations", RESTARTED_AT], timestamp(context.clock));
   try {
     await context.cluster.patch(refOf(object), "merge", patch, { manager: RESTART_MANAGER });
   } catch (error) {

@@ -65,3 +65,12 @@ export function keyOf(ref: ObjectRef): string {
 export function labelOf(object: KubeObject): string {
   return `${object.kind}/${object.metadata.name}`;
 }
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  lastTransitionTime?: string;
+  observedGeneration?: number;
+}

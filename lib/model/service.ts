@@ -35,6 +35,11 @@ export interface Clock {
   now(): number;
 }
 
+/** The time now, as it is stored and sent. */
+export function timestamp(clock: Clock): string {
+  return new Date(clock.now()).toISOString();
+}
+
 export const Overview = z.object({
   actor: z.string(),
   rights: Rights,

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { complain, Flag, listOf, section, textThat } from "./config-fields";
-import { Address, oneOf, Variable } from "./forge-config";
+import { complain, Flag, listOf, oneOf, section, textThat } from "./config-fields";
+import { Address, Variable } from "./forge-config";
 
 const Word = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.").trim();
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isMap } from "@/lib/kube/object";
 import { didYouMean } from "./suggestion";
 
 // The file's scalars all arrive as text, exactly as they were written, so that `1.10` and `010` keep their digits.
@@ -22,6 +23,20 @@ export function textThat(passes: (text: string) => boolean, what: string, fix: s
     .meta({ expects: what });
 }
 
+/** Takes a word in any letter case, and gives it as it is written here. */
+export function oneOf<const Word extends string>(...words: Word[]): z.ZodType<Word> {
+  const meant = (text: string): Word | undefined => words.find((word) => word.toLowerCase() === text.toLowerCase());
+  return z
+    .string()
+    .superRefine((text, context) => {
+      if (meant(text)) return;
+      const fix = `${didYouMean(text, words)}Use one of: ${words.join(", ")}.`;
+      complain(context, [], `is ${JSON.stringify(text)}, which is not one of its choices`, { fix });
+    })
+    .meta({ enum: words })
+    .transform((text) => meant(text) ?? (text as Word));
+}
+
 export function readBoolean(text: string): boolean | undefined {
   if (/^(true|yes|on|1)$/i.test(text)) return true;
   return /^(false|no|off|0)$/i.test(text) ? false : undefined;
@@ -39,7 +54,7 @@ export function listOf(item: z.ZodType<string>): z.ZodType<string[]> {
 }
 
 function keysOf(value: unknown): string[] {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? Object.keys(value) : [];
+  return isMap(value) ? Object.keys(value) : [];
 }
 
 /** Zod skips a refinement once a field has failed. These run anyway, so that every fault is reported at once. */

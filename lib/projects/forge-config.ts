@@ -1,21 +1,7 @@
 import { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { complain, Flag, section, textThat } from "./config-fields";
+import { complain, Flag, oneOf, section, textThat } from "./config-fields";
 import { VARIABLE_NAME } from "./parameters";
-import { didYouMean } from "./suggestion";
-
-export function oneOf<const Word extends string>(...words: Word[]): z.ZodType<Word> {
-  return z
-    .string()
-    .toLowerCase()
-    .superRefine((text, context) => {
-      if (words.some((word) => word === text)) return;
-      const fix = `${didYouMean(text, words)}Use one of: ${words.join(", ")}.`;
-      complain(context, [], `is ${JSON.stringify(text)}, which is not one of its choices`, { fix });
-    })
-    .meta({ enum: words })
-    .transform((text) => text as Word);
-}
 
 /** The message never repeats the value, which may be the secret itself. */
 export const Variable = z.string().superRefine((name, context) => {

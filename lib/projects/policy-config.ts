@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { complain, listOf, mapOf, section, textThat } from "./config-fields";
+import { complain, listOf, mapOf, oneOf, section, textThat } from "./config-fields";
 
 // Each of these is the `spec` of its kind. A misspelt key is refused here, since in a policy it could allow everything.
 
@@ -12,10 +12,6 @@ const Quantities = mapOf(
   ),
 );
 const SomeQuantities = z.unknown().pipe(Quantities).optional();
-
-function oneOf(...words: string[]): z.ZodString {
-  return textThat((text) => words.includes(text), "one of its choices", `Use one of: ${words.join(", ")}.`);
-}
 
 const Values = listOf(z.string()).optional();
 

@@ -1,14 +1,5 @@
-import type { JsonMap, KubeObject } from "@/lib/kube/object";
+import type { Condition, JsonMap, KubeObject } from "@/lib/kube/object";
 import { itemsAt, valueAt } from "@/lib/kube/path";
-
-export interface Condition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-  lastTransitionTime?: string;
-  observedGeneration?: number;
-}
 
 interface ProbeTarget {
   port?: number | string;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { access, constants, mkdir, readFile, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -36,7 +36,7 @@ export async function holdFolder(directory: string): Promise<() => Promise<void>
         fix: "Choose a folder that you may write to with --data.",
       });
     });
-  const name = `offshoot-${createHash("sha256").update(real).digest("hex").slice(0, 24)}`;
+  const name = `offshoot-${hash("sha256", real).slice(0, 24)}`;
   const abstract = process.platform === "linux";
   const path = abstract ? `\0${name}` : join(process.platform === "win32" ? "\\\\.\\pipe" : tmpdir(), name);
   const server = createServer((socket) => socket.on("error", () => undefined).end(String(process.pid))).unref();

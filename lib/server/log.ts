@@ -1,5 +1,6 @@
 import { destination, levels, pino, stdTimeFunctions, type Logger } from "pino";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
+import type { Store } from "@/lib/store/store";
 
 /** JSON lines on standard error. Someone at a terminal sees only warnings and errors. */
 export function openLog(): Logger {
@@ -30,4 +31,12 @@ export function logStrayErrors(log: Logger): void {
     process.removeAllListeners(event);
     process.on(event, (error: unknown) => log.error({ error: loggable(error) }, "An error was not handled"));
   }
+}
+
+export function logActivity(store: Store, log: Logger): void {
+  store.activity.listen({
+    // The line has a `time` of its own.
+    added: ({ time, ...entry }) => log.info({ ...entry, startedAt: time }, "Activity"),
+    failed: (error) => log.warn({ error: loggable(error) }, "Activity could not be stored"),
+  });
 }

@@ -14,14 +14,14 @@ import { frontServer, type Handler } from "./http/front";
 import { listen, listeningHost } from "./http/listen";
 import { siteOf } from "./http/site";
 import { openInstallation, type InstallationChoice } from "./installation";
-import { loggable, logStrayErrors, openLog } from "./log";
+import { logActivity, loggable, logStrayErrors, openLog } from "./log";
 import { openMetrics, withMetrics } from "./metrics";
 import { Operations } from "./operations";
 import { checkRights } from "./preflight";
 import { readiness } from "./readiness";
 import { provideRuntime } from "./runtime";
 import { servedOffshoot, type ServedOffshoot } from "./served";
-import { logActivity, startExpiry } from "./timers/expiry";
+import { startExpiry } from "./timers/expiry";
 import { recover } from "./timers/recover";
 import { startWatching } from "./watching";
 
@@ -41,8 +41,8 @@ interface RunningServer {
   close(): Promise<void>;
 }
 
-/** With the two waits after it, this stays inside the 10 s that Docker gives a process to stop. */
-const WRITES_GRACE_MS = 6000;
+/** Another server takes up the rest within 3 s of this, and Docker gives a process 10 s to stop. */
+const WRITES_GRACE_MS = 5000;
 const LAST_WORDS_MS = 1500;
 
 const unavailable: Handler = () =>
@@ -92,7 +92,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const location = findDashboard();
     const port = await listen(server, host, options.port);
     const { doorway, credentials } = await openDoorway(opened, site, port, log);
-    logActivity(opened, log);
+    logActivity(opened.store, log);
     const installation = await startWatching(opened, log, lifetime);
     const metrics = openMetrics(installation);
     const offshootFor = (caller: Caller): ServedOffshoot =>

@@ -1,8 +1,9 @@
 import type { Logger } from "pino";
 import type { Installation } from "@/lib/environments/context";
 import { followCopies } from "@/lib/environments/deploy/copies";
+import { indexOver } from "@/lib/environments/indexed";
 import { tendEnvironments } from "@/lib/environments/upkeep/tend";
-import { LiveIndex } from "@/lib/live/live-index";
+import type { LiveIndex } from "@/lib/live/live-index";
 import type { Settings } from "@/lib/projects/config";
 import { follow, followEach } from "@/lib/projects/follow";
 import type { Projects } from "@/lib/projects/projects";
@@ -33,12 +34,8 @@ export async function startWatching(
   log: Logger,
   lifetime: AbortSignal,
 ): Promise<Installation & { index: LiveIndex }> {
-  const { cluster, store, clock, projects } = opened;
-  const latestCommit = (name: string, branch: string): string | undefined => {
-    const project = projects.find(name);
-    return project && projects.latestCommit(project, branch);
-  };
-  const index = new LiveIndex({ cluster, store, clock, latestCommit, resumes: true });
+  const { projects } = opened;
+  const index = indexOver(opened, { resumes: true });
   lifetime.addEventListener("abort", () => index.stop());
   index.start();
   await index.ready();

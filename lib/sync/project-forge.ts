@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { toOffshootError } from "@/lib/model/error";
 import { branchOf, type ForgeInfo, type Pipeline } from "@/lib/model/forge";
 import type { Clock } from "@/lib/model/service";
@@ -15,6 +16,12 @@ const MOST_PIPELINES = 5000;
 /** A pipeline that stays as it is gets asked about ever more rarely, since a delivery would tell of a change. */
 const PIPELINE_PAUSE = { share: 0.1, longestMs: 300_000 };
 
+interface Heard {
+  pipeline: Pipeline;
+  since: number;
+  askedAt: number;
+}
+
 type Activity = "remote" | "requests" | "pipelines" | "reports" | "timer";
 
 /** One project's forge, and what this process has heard from it. */
@@ -28,7 +35,7 @@ export class ProjectForge {
   /** Whether `open` is the forge's whole list, as of the last time that it was asked. */
   listed = false;
   private readonly troubles = new Map<Activity, { message: string; fix: string }>();
-  private readonly pipelines = new Map<string, { pipeline: Pipeline; since: number; askedAt: number }>();
+  private readonly pipelines = new LRUCache<string, Heard>({ max: MOST_PIPELINES });
 
   constructor(
     readonly project: Project,
@@ -99,13 +106,11 @@ export class ProjectForge {
     if (known && !fresh && askedAt - known.askedAt < pause) return known.pipeline;
     const pipeline = await this.attempt("pipelines", async () => this.api?.pipeline(subject));
     if (!pipeline) return undefined;
-    this.pipelines.delete(key);
     this.pipelines.set(key, {
       pipeline,
       askedAt,
       since: known?.pipeline.state === pipeline.state ? known.since : askedAt,
     });
-    if (this.pipelines.size > MOST_PIPELINES) this.pipelines.delete(this.pipelines.keys().next().value ?? "");
     return pipeline;
   }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { parseDuration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
+import { timestamp } from "@/lib/model/service";
 import { rest } from "@/lib/model/waiting";
 import { environmentName } from "@/lib/projects/names";
 import type { RecordHead } from "@/lib/store/record";
@@ -113,7 +114,7 @@ export class ProjectSync {
     const result = { outcome: told[0].outcome, environment: told[0].environment, detail };
     if (hinted) return this.inbox.settle(deliveries, result);
     if (repeated) return;
-    const time = new Date(context.clock.now()).toISOString();
+    const time = timestamp(context.clock);
     const project = forge.project.name;
     await this.inbox.add({
       ...result,

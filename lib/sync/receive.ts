@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { z } from "zod";
 import { OffshootError } from "@/lib/model/error";
 import { forkNumber, type InboxItem, type Receipt } from "@/lib/model/forge";
+import { timestamp } from "@/lib/model/service";
 import { within } from "@/lib/model/waiting";
 import { environmentName, isBranchName } from "@/lib/projects/names";
 import { blankNote, branchNotes, type BranchNote } from "@/lib/store/branch-note";
@@ -91,7 +92,7 @@ export async function receive(sync: ProjectSync, headers: Headers, body: Buffer)
   const { context, forge: own } = sync.worker;
   const { forge, secret, project, config } = own;
   if (!forge || !config.webhookSecretEnv) throw badDelivery();
-  const time = new Date(context.clock.now()).toISOString();
+  const time = timestamp(context.clock);
   const base = { time, project: project.name, source: "webhook", environment: null, repeats: 0 } as const;
   if (!secret || !forge.isGenuine(headers, body, secret)) {
     const detail = `It did not carry the secret in ${config.webhookSecretEnv} in the way that ${forge.name} does. Check the webhook's secret, and forge.type.`;
@@ -104,10 +105,7 @@ export async function receive(sync: ProjectSync, headers: Headers, body: Buffer)
 
   const delivery = read(forge, headers, body);
   const ignored = reasonToIgnore(sync, delivery);
-  const id = createHash("sha256")
-    .update(`${project.name} ${forge.deliveryId(headers) || randomUUID()}`)
-    .digest("hex")
-    .slice(0, 24);
+  const id = hash("sha256", `${project.name} ${forge.deliveryId(headers) || randomUUID()}`).slice(0, 24);
   const { event, branch = null } = delivery;
   const item: InboxItem = {
     ...base,

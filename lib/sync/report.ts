@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Context } from "@/lib/environments/context";
 import { environmentName } from "@/lib/projects/names";
 import { branchNotes, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
@@ -75,7 +75,7 @@ export function newsOf(context: Context, note: BranchNote, heads: RecordHead[]):
     const last = note.comments[number];
     if (environments.length === 0 && !last) return [];
     const body = commentBody(note.project, environments);
-    const digest = createHash("sha256").update(body).digest("hex").slice(0, 16);
+    const digest = hash("sha256", body).slice(0, 16);
     return digest === last?.digest ? [] : { number, body, digest };
   });
   const shown = told.find(({ request }) => request.state === "open")?.environments ?? [];

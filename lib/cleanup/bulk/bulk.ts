@@ -3,6 +3,7 @@ import { knownRow } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
 import { actorMay } from "@/lib/environments/permit";
 import type { BulkAction, BulkItem, BulkList, BulkRequest } from "@/lib/model/bulk";
+import { timestamp } from "@/lib/model/service";
 import { DNS_LABEL } from "@/lib/projects/names";
 import { inParallel } from "@/lib/stack/concurrency";
 import { isOpen, runBulk } from "./run";
@@ -34,7 +35,7 @@ export async function startBulk(context: Context, { items: reviewed, ...request 
     ...(await subjectOf(context, name)),
   }));
   const id = randomBytes(6).toString("hex");
-  const startedAt = new Date(clock.now()).toISOString();
+  const startedAt = timestamp(clock);
   const bulk: StoredBulk = {
     ...request,
     id,

@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { Lister } from "@/lib/cleanup/others/listing";
 import { recordActivity } from "@/lib/environments/activity";
 import { contextFor, type Context } from "@/lib/environments/context";
-import type { Progress } from "@/lib/model/service";
+import { timestamp, type Progress } from "@/lib/model/service";
 import type { Lock } from "@/lib/store/lease";
 import { act, endingOfError, type Ending } from "./act";
 import { isStopped, saveBulk, type StoredBulk } from "./stored";
@@ -62,7 +62,7 @@ export async function runBulk(outer: Context, bulk: StoredBulk, lock: Lock): Pro
     clearInterval(timer);
     await saving;
     if (lock.signal.aborted) return;
-    const endedAt = bulk.items.some(isOpen) ? null : new Date(context.clock.now()).toISOString();
+    const endedAt = bulk.items.some(isOpen) ? null : timestamp(context.clock);
     await saveBulk({ ...context, cluster: context.cluster.briefly() }, { ...bulk, endedAt });
   } finally {
     await lock.release();

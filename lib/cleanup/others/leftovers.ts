@@ -1,8 +1,8 @@
 import type { Context } from "@/lib/environments/context";
+import { isUnreadableRecord } from "@/lib/environments/records";
 import { marks } from "@/lib/kube/marks";
 import type { KubeObject } from "@/lib/kube/object";
 import { DNS_LABEL } from "@/lib/projects/names";
-import { isOffshootError } from "@/lib/model/error";
 import type { RecordHead } from "@/lib/store/record";
 import { inParallel } from "@/lib/stack/concurrency";
 import { isDerived, reasonToSpare, reasonToSpareClusterWide, wasWrittenByOffshoot, type IsLeftover } from "./guards";
@@ -52,7 +52,7 @@ export async function findLeftovers(context: Context, lister: Lister): Promise<M
   }
   const found = await inParallel([...suspects], async ([environment, all]) => {
     const isLeftover = await leftoverTest(context, environment).catch((error: unknown) => {
-      if (isOffshootError(error) && /^(damaged|newer)-record$/.test(error.code)) return () => false;
+      if (isUnreadableRecord(error)) return () => false;
       throw error;
     });
     const left = all.filter(

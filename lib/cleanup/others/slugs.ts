@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { branchSlug } from "@/lib/projects/names";
 
 /** Equals GitLab's `CI_ENVIRONMENT_SLUG` for an environment of this name, such as `review/fix-login`. */
@@ -6,7 +6,7 @@ export function environmentSlug(name: string): string {
   const dashed = name.toLowerCase().replace(/[^a-z0-9]/gu, "-");
   const slug = (/^[a-z]/.test(dashed) ? dashed : `env-${dashed}`).replace(/-+/g, "-");
   if (slug === name && slug.length <= 24) return slug.replace(/-$/, "");
-  const suffix = BigInt(`0x${createHash("sha256").update(name).digest("hex")}`).toString(36);
+  const suffix = BigInt(`0x${hash("sha256", name)}`).toString(36);
   return `${slug.slice(0, 17).replace(/-$/, "")}-${suffix.slice(-6)}`;
 }
 

@@ -7,9 +7,9 @@ import {
   withNewOperation,
 } from "@/lib/environments/operation/journal";
 import { startLocked, type Started } from "@/lib/environments/operation/started";
-import { noSuchEnvironment, requireRecord } from "@/lib/environments/records";
+import { noSuchEnvironment, requireStanding } from "@/lib/environments/records";
 import { stackOf } from "@/lib/environments/target";
-import { OffshootError, problemsOf } from "@/lib/model/error";
+import { problemsOf } from "@/lib/model/error";
 import type { Operation } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
 import type { Result, SleepRequest } from "@/lib/model/request";
@@ -19,13 +19,6 @@ import { isWriting } from "@/lib/model/writing";
 import { sleepStack, type Switched } from "@/lib/stack/sleep/sleep-stack";
 import type { Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
-
-export async function requireStanding(context: Context, name: string): Promise<EnvironmentRecord> {
-  const record = await requireRecord(context, name);
-  if (record.intent !== "deleting" && record.intent !== "deleted") return record;
-  const message = `${name} ${record.intent === "deleted" ? "has been" : "is being"} torn down.`;
-  throw new OffshootError({ class: "conflict", code: "being-deleted", message, fix: "Launch it again." });
-}
 
 /** Why the last deploy failed. Sleeping and waking mend nothing, so it is shown again afterwards. */
 export function deployFailure({ operations: [last], sleep, failure }: EnvironmentRecord): Problem[] {

@@ -3,7 +3,7 @@ import { follow, followRollout } from "@/lib/environments/deploy/follow";
 import { status } from "@/lib/environments/inspect/status";
 import { fewProblems, Journal, storeOperation, withNewOperation } from "@/lib/environments/operation/journal";
 import { startLocked, type Stages, type Started } from "@/lib/environments/operation/started";
-import { noSuchEnvironment } from "@/lib/environments/records";
+import { noSuchEnvironment, requireStanding } from "@/lib/environments/records";
 import { problemsOf } from "@/lib/model/error";
 import { renewedExpiry } from "@/lib/model/expiry";
 import type { Operation } from "@/lib/model/operation";
@@ -11,7 +11,7 @@ import type { Result, SleepRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
 import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import { deployFailure, requireStanding, resultOf, switchStack } from "./sleep";
+import { deployFailure, resultOf, switchStack } from "./sleep";
 import { withWoken } from "./woken";
 
 /** Nothing is stored, so that a deploy that is rolling out keeps its follower. */

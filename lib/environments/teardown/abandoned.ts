@@ -1,6 +1,6 @@
 import { holding, type Context } from "@/lib/environments/context";
+import { isUnreadableRecord } from "@/lib/environments/records";
 import { marks } from "@/lib/kube/marks";
-import { isOffshootError } from "@/lib/model/error";
 import { inParallel } from "@/lib/stack/concurrency";
 import { LEASE, looksHeld } from "@/lib/store/lease";
 
@@ -10,7 +10,7 @@ async function tidy(context: Context, name: string): Promise<void> {
     await holding(context, lock).store.dropUnrecordedRevision(name);
   } catch (error) {
     // Nothing is known of the revisions of a record that cannot be read, so they stay.
-    if (!isOffshootError(error) || !/^(damaged|newer)-record$/.test(error.code)) throw error;
+    if (!isUnreadableRecord(error)) throw error;
   } finally {
     await lock.release();
   }
@@ -18,7 +18,7 @@ async function tidy(context: Context, name: string): Promise<void> {
 
 /**
  * Removes the Leases of dead processes, each with the revision that its holder stored and did not come to record. Gives
- * whether any other Lease is held.
+ * whether it saw any Lease: one that is held may be abandoned next, and a removal may have failed.
  */
 export async function removeAbandoned(context: Context): Promise<boolean> {
   const options = { namespace: context.store.namespace, labelSelector: `${marks.holds}=lease` };
@@ -26,5 +26,5 @@ export async function removeAbandoned(context: Context): Promise<boolean> {
   const abandoned = leases.filter((lease) => !looksHeld(lease));
   const names = abandoned.flatMap(({ metadata }) => metadata.labels?.[marks.recordOf] ?? []);
   await inParallel(names, (name) => tidy(context, name));
-  return abandoned.length < leases.length;
+  return leases.length > 0;
 }

@@ -1,8 +1,9 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { recordActivity } from "@/lib/environments/activity";
 import type { Context } from "@/lib/environments/context";
 import type { Brake } from "@/lib/model/brake";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
+import { timestamp } from "@/lib/model/service";
 import { count, enumerate } from "@/lib/model/text";
 import type { ExpiryConfig } from "@/lib/projects/expiry-config";
 import { readBrakeState, updateBrakeState, type BrakeState, type Stop } from "@/lib/store/brake";
@@ -31,7 +32,7 @@ export function isUnusualShare(amount: number, total: number, { atLeast, share }
 }
 
 function versionOf({ id, deployedAt, expiresAt }: RecordHead): string {
-  return createHash("sha256").update(`${id} ${deployedAt} ${expiresAt}`).digest("hex").slice(0, 12);
+  return hash("sha256", `${id} ${deployedAt} ${expiresAt}`).slice(0, 12);
 }
 
 function brakeOf({ stops }: BrakeState): Brake | null {
@@ -46,7 +47,7 @@ function brakeOf({ stops }: BrakeState): Brake | null {
     since,
     causes: standing.map(({ cause }) => cause),
     items: items.map(({ version, approvedBy, ...item }) => item),
-    digest: createHash("sha256").update(versions).digest("hex").slice(0, 16),
+    digest: hash("sha256", versions).slice(0, 16),
   };
 }
 
@@ -94,7 +95,7 @@ export async function passBrake<Item extends Candidate>(
       })
       .sort((a, b) => (a.name < b.name ? -1 : 1));
     if (items.length === 0) return { ...state, stops: others };
-    const since = (cause === undefined ? before : standing)?.since ?? new Date(clock.now()).toISOString();
+    const since = (cause === undefined ? before : standing)?.since ?? timestamp(clock);
     const next = { ...state, stops: { ...others, [name]: { since, cause: cause ?? before?.cause ?? "", items } } };
     const digest = brakeOf(next)?.digest;
     // Two servers whose clocks differ set and clear the same stop in turn, and must not say so each time.

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Context } from "@/lib/environments/context";
 import { carryOut } from "@/lib/live/carry-out";
 import type { View } from "@/lib/live/live-index";
@@ -8,7 +9,7 @@ const RETRY_MS = 5000;
 
 /** The writes that an assessment calls for. Any number of processes may make them, since each is safe to repeat. */
 export class Chores {
-  private readonly begun = new Map<string, Promise<void>>();
+  private readonly begun = new LRUCache<string, Promise<void>>({ max: MOST_REMEMBERED });
 
   constructor(
     private readonly context: Pick<Context, "cluster" | "store">,
@@ -48,10 +49,6 @@ export class Chores {
         },
       );
     this.begun.set(key, writing);
-    for (const oldest of this.begun.keys()) {
-      if (this.begun.size <= MOST_REMEMBERED) break;
-      this.begun.delete(oldest);
-    }
     return writing;
   }
 }

@@ -1,9 +1,8 @@
 import { recordActivity } from "@/lib/environments/activity";
 import type { Context } from "@/lib/environments/context";
 import { checkGuard } from "@/lib/environments/operation/guard";
-import { noSuchEnvironment } from "@/lib/environments/records";
+import { noSuchEnvironment, refuseIfTornDown } from "@/lib/environments/records";
 import { parseDuration } from "@/lib/model/duration";
-import { OffshootError } from "@/lib/model/error";
 import { renewedExpiry, type ExtendRequest } from "@/lib/model/expiry";
 import { checkEnvironmentName } from "@/lib/projects/names";
 import type { EnvironmentRecord } from "@/lib/store/record";
@@ -22,10 +21,7 @@ export async function changeStanding(
   checkEnvironmentName(name);
   let changed = false;
   const record = await context.store.update(name, (current) => {
-    if (current.intent === "deleting" || current.intent === "deleted") {
-      const message = `${name} ${current.intent === "deleted" ? "has been" : "is being"} torn down.`;
-      throw new OffshootError({ class: "conflict", code: "being-deleted", message, fix: "Launch it again." });
-    }
+    refuseIfTornDown(current);
     if (context.guard) checkGuard(context.guard, current, context.clock.now());
     const next = change(current);
     changed = next !== undefined;

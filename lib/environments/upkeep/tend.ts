@@ -7,6 +7,7 @@ import { writingOperation } from "@/lib/live/status";
 import type { Status } from "@/lib/model/environment";
 import type { Step } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
+import { timestamp } from "@/lib/model/service";
 import { Chores } from "./chores";
 
 /** A follower that is alive stores its own outcome well within this time. */
@@ -31,7 +32,7 @@ function closeOperation(
     if (operation?.id !== id || operation.outcome !== "running") return undefined;
     const state = end.outcome === "ready" ? "done" : "failed";
     const steps = operation.steps.map((step): Step => (step.state === "running" ? { ...step, state } : step));
-    const endedAt = new Date(context.clock.now()).toISOString();
+    const endedAt = timestamp(context.clock);
     return withOperation(record, {
       ...operation,
       outcome: end.outcome,

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
@@ -31,7 +31,7 @@ export class Cache {
   constructor(private readonly address: string) {
     const { XDG_CACHE_HOME: chosen = "" } = process.env;
     const base = isAbsolute(chosen) ? chosen : join(homedir(), ".cache");
-    this.root = join(base, "offshoot", "git", createHash("sha256").update(address).digest("hex").slice(0, 24));
+    this.root = join(base, "offshoot", "git", hash("sha256", address).slice(0, 24));
     this.repository = join(this.root, "repository");
   }
 

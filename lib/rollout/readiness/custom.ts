@@ -1,9 +1,9 @@
-import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { keyOf, labelOf, refOf, type Condition, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, textAt } from "@/lib/kube/path";
 import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
 import { patience } from "@/lib/rollout/patience";
 import type { Scene } from "@/lib/rollout/scene";
-import { changedAt, conditionsOf, counter, createdAt, timeOf, wordsOf, type Condition } from "@/lib/rollout/shapes";
+import { changedAt, conditionsOf, counter, createdAt, timeOf, wordsOf } from "@/lib/rollout/shapes";
 import { single, type Progress } from "./progress";
 
 /** The first of these that an object has says whether it is ready. */

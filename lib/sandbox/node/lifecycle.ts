@@ -1,7 +1,8 @@
+import type { Condition } from "@/lib/kube/object";
 import { advanceContainer, ended, isOver, notStarted, retryLater, type Turn } from "./container";
 import { volumeFaults, type Inputs } from "./inputs";
 import { statusesOf, timestamp } from "./pod";
-import type { Condition, ContainerSpec, ContainerStatus, Pod, PodEvent, PodStatus } from "./pod";
+import type { ContainerSpec, ContainerStatus, Pod, PodEvent, PodStatus } from "./pod";
 
 export interface Advance {
   status: PodStatus;

@@ -1,4 +1,4 @@
-import type { KubeObject } from "@/lib/kube/object";
+import type { Condition, KubeObject } from "@/lib/kube/object";
 
 /** The parts of a pod that the node reads and writes, as the API's JSON has them. */
 export interface Pod extends KubeObject {
@@ -46,14 +46,6 @@ export interface ContainerStatus {
   restartCount: number;
   state: ContainerState;
   lastState: { terminated?: Terminated };
-}
-
-export interface Condition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-  lastTransitionTime?: string;
 }
 
 export interface PodStatus {

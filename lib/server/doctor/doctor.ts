@@ -1,5 +1,5 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import type { Clock } from "@/lib/model/service";
+import { timestamp, type Clock } from "@/lib/model/service";
 import type { Check, Checks } from "@/lib/model/setup";
 import type { Projects } from "@/lib/projects/projects";
 import { check, skipped } from "./check";
@@ -35,5 +35,5 @@ export async function runChecks(examined: Examined): Promise<Checks> {
     ...checkRemotes(projects, clock),
     ...checkPrograms(projects.all()),
   ]);
-  return { checkedAt: new Date(clock.now()).toISOString(), items: items.flat() };
+  return { checkedAt: timestamp(clock), items: items.flat() };
 }

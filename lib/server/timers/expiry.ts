@@ -5,14 +5,6 @@ import { webhookAddress } from "@/lib/environments/upkeep/notices";
 import { loggable } from "@/lib/server/log";
 import type { Metrics } from "@/lib/server/metrics";
 
-export function logActivity({ store }: Installation, log: Logger): void {
-  store.activity.listen({
-    // The line has a `time` of its own.
-    added: ({ time, ...entry }) => log.info({ ...entry, startedAt: time }, "Activity"),
-    failed: (error) => log.warn({ error: loggable(error) }, "Activity could not be stored"),
-  });
-}
-
 export function startExpiry(installation: Installation, log: Logger, metrics: Metrics, lifetime: AbortSignal): void {
   try {
     webhookAddress(installation);

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import type { z } from "zod";
 import { fetchFailure, OffshootError } from "@/lib/model/error";
@@ -61,7 +62,7 @@ function nextQuery(headers: Headers): string | undefined {
 /** A forge's REST API, with paging, conditional requests, and silence while it is down or the rate limit is used up. */
 export class Rest {
   private readonly inTurn = pLimit(4);
-  private readonly remembered = new Map<string, Answer>();
+  private readonly remembered = new LRUCache<string, Answer>({ max: MOST_REMEMBERED });
   private pause: { until: number; error: OffshootError } | undefined;
   private failures = 0;
 
@@ -102,7 +103,6 @@ export class Rest {
       const answer = known && response.status === 304 ? known : this.decode(response, text, shape, call);
       this.remembered.delete(path);
       if (method === "GET" && answer.etag) this.remembered.set(path, answer);
-      if (this.remembered.size > MOST_REMEMBERED) this.remembered.delete(this.remembered.keys().next().value ?? "");
       return answer as Answer & { value: Value };
     });
   }
