@@ -28,4 +28,6 @@ export const marks = {
 
 export const FIELD_MANAGER = "offshoot";
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+export const HELM_RELEASE = "meta.helm.sh/release-name";
+export const HELM_RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
 export const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";

@@ -1,3 +1,4 @@
+import { HELM_RELEASE, HELM_RELEASE_NAMESPACE } from "@/lib/kube/marks";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { problem, type Problem } from "@/lib/model/problem";
 import { matchesSelector } from "@/lib/model/selector";
@@ -6,9 +7,6 @@ import type { InventoryEntry } from "@/lib/stack/inventory";
 import { claimsSpec } from "@/lib/stack/plan/claims";
 import { managerOf } from "@/lib/stack/plan/managed-by";
 import { isDerived } from "./guards";
-
-const RELEASE = "meta.helm.sh/release-name";
-const RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
 
 /** A StatefulSet names its claims after itself, and gives them its selector's labels. */
 export function makesClaim(
@@ -36,7 +34,7 @@ export function claimsMadeBy(objects: readonly KubeObject[], contents: readonly 
 
 /** The release that installed an object, if that keeps its Secrets in the object's namespace. */
 function releaseOf({ metadata: { annotations = {}, namespace } }: KubeObject): string | undefined {
-  return (annotations[RELEASE_NAMESPACE] ?? namespace) === namespace ? annotations[RELEASE] : undefined;
+  return (annotations[HELM_RELEASE_NAMESPACE] ?? namespace) === namespace ? annotations[HELM_RELEASE] : undefined;
 }
 
 function releaseStoredIn({ kind, metadata: { name, labels = {} } }: KubeObject): string | undefined {

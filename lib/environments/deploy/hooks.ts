@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Context } from "@/lib/environments/context";
 import type { Target } from "@/lib/environments/target";
 import { podTemplatePath } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { HELM_RELEASE, HELM_RELEASE_NAMESPACE, marks } from "@/lib/kube/marks";
 import { keyOf, refOf } from "@/lib/kube/object";
 import { valueAt } from "@/lib/kube/path";
 import { hookOf, type HookEvent } from "@/lib/manifests/hooks";
@@ -31,6 +31,14 @@ function hasChanged(
   );
 }
 
+/** Helm has run the install hooks of a release that a launch takes over, and they may seed or wipe its data. */
+function wasInstalledByHelm(decisions: Decision[], { stack }: Target): boolean {
+  return decisions.some(({ live }) => {
+    const annotations = live?.metadata.annotations ?? {};
+    return annotations[HELM_RELEASE] === stack.name && annotations[HELM_RELEASE_NAMESPACE] === stack.namespace;
+  });
+}
+
 /** Gives each hook among the decisions its phases. `hooksDue` is what the record says until they have all succeeded. */
 export function planHooks(
   { decisions, removals }: Pick<StackPlan, "decisions" | "removals">,
@@ -45,8 +53,8 @@ export function planHooks(
     record?.hooksDue === "upgrade" ||
     removals.some(changesCluster) ||
     decisions.some((one) => (hooks.has(one) ? hasChanged(one, target, rendered) : changesCluster(one)));
-  const hooksDue =
-    !record || options.reset || record.hooksDue === "install" ? "install" : changes ? "upgrade" : undefined;
+  const installs = record ? options.reset || record.hooksDue === "install" : !wasInstalledByHelm(decisions, target);
+  const hooksDue = installs ? "install" : changes ? "upgrade" : undefined;
   const events: HookEvent[] = hooksDue ? [hooksDue] : [];
   if (hooksDue === "upgrade" && rendered.rollbackOf !== undefined) events.push("rollback");
   return { decisions: decisions.map((one) => (hooks.has(one) ? scheduleHook(stack, one, events) : one)), hooksDue };

@@ -11,7 +11,7 @@ import type { Pruning } from "@/lib/stack/apply/prune";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import { confine } from "@/lib/stack/confine/confine";
 import type { Confinement } from "@/lib/stack/confine/confinement";
-import { deleteHooks, hooksInOrder } from "@/lib/stack/hooks/plan";
+import { deleteHooks, hooksInOrder, isHookManifest } from "@/lib/stack/hooks/plan";
 import { runHooks } from "@/lib/stack/hooks/run";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { planStackRemoval } from "@/lib/stack/plan/plan-stack";
@@ -37,6 +37,12 @@ function hookConfinement(context: Context, record: EnvironmentRecord, stack: Sta
   const { project: projectName, branch } = record;
   if (projectName === null) return undefined;
   return confinementOf(context, { stack, projectName, branch, project: context.projects.find(projectName) });
+}
+
+/** Then the application lives on under another tool, and its delete hooks could drop its data. */
+export function letsGoOfAll(removals: Removal[]): boolean {
+  const rest = removals.filter(({ live }) => !isHookManifest({ object: live }));
+  return rest.some(({ does }) => does === "release") && rest.every(({ action }) => action !== "delete");
 }
 
 /** The delete hooks that have yet to succeed. A revision that cannot be read must not stop a teardown. */

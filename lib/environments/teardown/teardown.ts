@@ -34,7 +34,7 @@ import type { Removal } from "@/lib/stack/plan/step";
 import { explainRemains, findRemains } from "@/lib/stack/remains";
 import { isOwnNamespace } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import { dueDeleteHooks, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
+import { dueDeleteHooks, letsGoOfAll, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
 import { lastParametersOf } from "./last-parameters";
 import { settleTeardown } from "./settle";
 
@@ -43,13 +43,14 @@ async function draftTeardown(context: Context, name: string): Promise<TeardownDr
   const record = await requireRecord(context, name);
   const patched = record.inventory.some(({ patch }) => patch);
   const stack = stackOf(record, store.namespace, patched ? await store.revision(record) : undefined);
-  const [all, { hooks, skipped }, copies, key, redactor] = await Promise.all([
+  const [all, due, copies, key, redactor] = await Promise.all([
     planStackRemoval(context.cluster, stack),
     dueDeleteHooks(context, record, stack),
     planRelease(context.cluster, stack, record.copies ?? []),
     store.key(),
     store.redactor(record),
   ]);
+  const { hooks, skipped } = letsGoOfAll(all) ? { hooks: [], skipped: [] } : due;
   const removals = all.filter(({ ref }) => !hooks.some((hook) => keyOf(hook.ref) === keyOf(ref)));
   const steps = [...hooks, ...removals];
   const { namespace, project, branch, commit } = record;

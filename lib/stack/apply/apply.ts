@@ -52,7 +52,7 @@ async function write(applying: Applying, decision: Decision): Promise<KubeObject
   const { cluster, stack } = applying;
   const { action, body, live, takeover = [], patch } = decision;
   if (!live || action === "create" || action === "replace") return createOnly(applying, body);
-  const target = pinned(body, { uid: live.metadata.uid });
+  const target = pinned(decision.inPlace ?? body, { uid: live.metadata.uid });
   if (patch) {
     const manager = patchManager(stack);
     const back = patch.dropped.filter(({ theirs }) => theirs !== undefined);

@@ -6,7 +6,7 @@ import { isOurs, isPatch } from "@/lib/stack/stack";
 import { claimsSpec, datedBy } from "./claims";
 import { decideCreate } from "./create";
 import { decideForeign } from "./foreign";
-import { decideDoneJob, endOfJob } from "./jobs";
+import { decideDoneJob, decideJob, endOfJob } from "./jobs";
 import { decidePatch } from "./patch";
 import { decideReplace } from "./replace";
 import type { Decision, Planning } from "./step";
@@ -33,7 +33,7 @@ async function decideOurs(planning: Planning, existing: Existing): Promise<Decis
   const entry = { ...planning.stack.inventory.get(keyOf(ref)), ...ref, uid: live.metadata.uid, kept: undefined };
   const finished = traitsOf(live).runsOnce ? endOfJob(live) : undefined;
   if (finished === "failed") return decideReplace(planning, { ...existing, entry, notes: ["Failed last time"] }, []);
-  const decision = await decideUpdate(planning, { ...existing, entry });
+  const decision = await (traitsOf(live).runsOnce ? decideJob : decideUpdate)(planning, { ...existing, entry });
   return decision.action === "replace" ? decision : { ...decision, finished };
 }
 

@@ -1,12 +1,16 @@
+import { traitsOf } from "@/lib/kube/kinds";
 import { marks } from "@/lib/kube/marks";
 import { keyOf, labelOf, type KubeObject } from "@/lib/kube/object";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
+import { enumerate } from "@/lib/model/text";
 import { foreignBlocker, mayMatch } from "@/lib/stack/confine/objects";
 import { diffObjects } from "@/lib/stack/fields/diff";
 import { entriesOf, patcherOf, patchManager } from "@/lib/stack/fields/managers";
-import { isNamespaceFixture } from "@/lib/stack/stack";
+import { isHookManifest, isRun } from "@/lib/stack/hooks/plan";
+import { isNamespaceFixture, isOurs, type Stack } from "@/lib/stack/stack";
 import { dryApply } from "./dry-run";
+import { decideJob } from "./jobs";
 import { managerOf } from "./managed-by";
 import { silentlyIgnored } from "./replace";
 import type { Decision, Planning } from "./step";
@@ -74,24 +78,35 @@ export async function decideForeign(planning: Planning, existing: Existing): Pro
   const fixture = stack.ownsNamespace && ref.namespace === stack.namespace && isNamespaceFixture(ref);
   const asked = fixture || options.adopt || planning.members.has(keyOf(ref));
   const patched = stack.inventory.get(keyOf(ref))?.patch;
-  if (!asked && !patched && (await alreadyMatches(planning, existing))) return untouched;
+  // A hook's Job is made anew for each run, so the one that Helm left cannot stand in for it.
+  const runs = isHookManifest(manifest) && isRun(ref);
+  if (!asked && !patched && !runs && (await alreadyMatches(planning, existing))) return untouched;
   const blocker = adoptionBlocker(planning, manifest, live);
   if (blocker) {
     if (!(await alreadyMatches(planning, existing))) planning.blockers.push(blocker);
     return untouched;
   }
 
-  const rival = managerOf(live);
-  if (rival.warning) {
-    planning.warnings.push(
-      problemAt(manifest, [], {
-        code: "managed-elsewhere",
-        message: `${labelOf(live)} is managed by ${rival.name}, ${rival.warning.effect}.`,
-        fix: rival.warning.fix,
-      }),
-    );
-  }
   const consents = fixture || planning.members.has(keyOf(ref)) ? [] : (["--adopt"] as const);
   const entry = { ...ref, uid: live.metadata.uid, adopted: true };
-  return decideUpdate(planning, { ...existing, action: "adopt", consents: [...consents], entry });
+  const adoption: Existing = { ...existing, action: "adopt", consents: [...consents], entry };
+  return (traitsOf(live).runsOnce ? decideJob : decideUpdate)(planning, adoption);
+}
+
+/** One warning for each tool that will still act on what these decisions adopt, however many objects it has. */
+export function rivalWarnings(stack: Stack, decisions: Decision[]): Problem[] {
+  const taken = decisions.flatMap(({ manifest, live, entry }) =>
+    live && entry?.adopted && !isOurs(stack, live) ? { manifest, label: labelOf(live), ...managerOf(live) } : [],
+  );
+  return taken.flatMap(({ manifest, label, name, warning }, index) => {
+    if (!warning || taken.findIndex((other) => other.name === name) !== index) return [];
+    const rest = taken.slice(index + 1).filter((other) => other.name === name);
+    const others = enumerate(rest.map((other) => other.label));
+    return problemAt(manifest, [], {
+      code: "managed-elsewhere",
+      message: `${label} is managed by ${name}, ${warning.effect}.`,
+      evidence: rest.length > 0 ? [`The same goes for ${others}.`] : [],
+      fix: warning.fix,
+    });
+  });
 }

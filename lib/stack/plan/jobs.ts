@@ -1,11 +1,14 @@
 import { unless } from "@/lib/kube/errors";
+import { marks } from "@/lib/kube/marks";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { numberAt, textAt } from "@/lib/kube/path";
 import { problemAt } from "@/lib/manifests/manifest";
 import { checksum } from "@/lib/stack/checksum";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import type { Desired } from "@/lib/stack/prepare/prepare";
+import { configStamp } from "@/lib/stack/prepare/stamps";
 import type { Decision, Planning } from "./step";
+import { decideUpdate, type Existing } from "./update";
 
 const failureReasons = /BackoffLimitExceeded|DeadlineExceeded|PodFailurePolicy|FailedIndexes/;
 
@@ -59,4 +62,25 @@ export async function decideDoneJob(planning: Planning, { manifest, object }: De
     entry: { ...entry, kept: undefined },
     finished: "succeeded",
   };
+}
+
+/** Whether a Job that another tool started was given the same work, as far as the stamps would have told. */
+function hasSameWork({ live, options }: Planning, { body, entry }: Existing): boolean {
+  if (entry?.run) return entry.run.checksum === runChecksum(options.key, body);
+  const stamp = (name: string): string | undefined =>
+    textAt(body, ["spec", "template", "metadata", "annotations", name]);
+  const config = stamp(marks.configStamp);
+  return !stamp(marks.commitStamp) && (!config || config === configStamp(body, live, options.key));
+}
+
+/** A Job's pod template is immutable, so an adopted one goes without our marks there: they alone must not seed twice. */
+export async function decideJob(planning: Planning, existing: Existing): Promise<Decision> {
+  const { body, live, manifest, entry } = existing;
+  const isMarked = textAt(live, ["spec", "template", "metadata", "labels", marks.environment]) !== undefined;
+  if (entry?.adopted && !isMarked && endOfJob(live) !== "failed" && hasSameWork(planning, existing)) {
+    const inPlace = { ...body, spec: manifest.object.spec };
+    const tried = await decideUpdate({ ...planning, warnings: [], blockers: [] }, { ...existing, body: inPlace });
+    if (tried.action !== "replace" && tried.differences) return { ...tried, body, inPlace, finished: endOfJob(live) };
+  }
+  return decideUpdate(planning, existing);
 }

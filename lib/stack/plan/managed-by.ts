@@ -1,3 +1,4 @@
+import { HELM_RELEASE, HELM_RELEASE_NAMESPACE } from "@/lib/kube/marks";
 import type { KubeObject } from "@/lib/kube/object";
 import { enumerate } from "@/lib/model/text";
 import { entriesOf, isByHand } from "@/lib/stack/fields/managers";
@@ -35,13 +36,14 @@ const recognisers: ((marks: Marks) => Manager | undefined | "")[] = [
     return name && reconciler("Flux HelmRelease", name);
   },
   (marks) => {
-    const release = marks["meta.helm.sh/release-name"];
+    const release = marks[HELM_RELEASE];
     if (!release) return marks["app.kubernetes.io/managed-by"] === "Helm" ? { name: "Helm" } : undefined;
+    const namespace = marks[HELM_RELEASE_NAMESPACE] ?? "NAMESPACE";
     return {
       name: `Helm release "${release}"`,
       warning: {
         effect: "and `helm uninstall` would still delete it",
-        fix: `Once it is adopted, make Helm forget the release: kubectl delete secret -l owner=helm,name=${release}`,
+        fix: `Once it is adopted, make Helm forget the release: kubectl -n ${namespace} delete secret -l owner=helm,name=${release}`,
       },
     };
   },

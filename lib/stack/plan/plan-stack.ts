@@ -10,6 +10,7 @@ import { bareRef, isOurs, isOwnNamespace, isPatch, type Stack } from "@/lib/stac
 import { autoscaledCheck } from "./autoscaling";
 import { datedBy } from "./claims";
 import { decide } from "./decide";
+import { rivalWarnings } from "./foreign";
 import { findMembers } from "./members";
 import { readLive } from "./read-live";
 import { claimRemovals, decideRemoval, planRemovals, withoutRefound } from "./removals";
@@ -69,7 +70,12 @@ export async function planStack(
   };
   const decisions = await inParallel(desired, (one) => decide(planning, one));
   const removals = options.complete ? await planRemovals(planning, decisions, members) : [];
-  return { decisions, removals, warnings: planning.warnings, blockers: planning.blockers };
+  return {
+    decisions,
+    removals,
+    warnings: [...planning.warnings, ...rivalWarnings(stack, decisions)],
+    blockers: planning.blockers,
+  };
 }
 
 /** The steps of a teardown. */

@@ -36,6 +36,8 @@ export interface Step {
 export interface Decision extends Step {
   manifest: Manifest;
   body: KubeObject;
+  /** What is applied to the live object in place of `body`, which only a new one could take. */
+  inPlace?: KubeObject;
   /** Fields to make ours before the apply, so that it removes them. */
   takeover?: Member[];
   /** For a patch: all that it has overwritten, and those of them that it no longer sets. */

@@ -24,7 +24,9 @@ function driftWarning({ manifest, body }: Decision, additions: Addition[]): Prob
   return problemAt(manifest, [], {
     code: "drift",
     message: `${labelOf(body)} has ${count(paths.length, "field")} added by hand, which a deploy leaves in place: ${enumerate(paths, 3)}.`,
-    evidence: additions.map(({ entry }, index) => `${paths[index]}, by ${entry.manager} at ${entry.time}`),
+    evidence: additions.map(
+      ({ entry }, index) => `${paths[index]}, by ${entry.manager}${entry.time ? ` at ${entry.time}` : ""}`,
+    ),
     fix: "Remove what was added with --reset-drift, or put it into the manifest.",
   });
 }

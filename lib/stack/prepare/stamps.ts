@@ -35,7 +35,11 @@ function isStamped(object: KubeObject): boolean {
   return Boolean(podTemplatePath(object)?.length) && restartRule(object) !== "never";
 }
 
-function configStamp(object: KubeObject, objects: ReadonlyMap<string, KubeObject>, key: string): string | undefined {
+export function configStamp(
+  object: KubeObject,
+  objects: ReadonlyMap<string, KubeObject>,
+  key: string,
+): string | undefined {
   const { namespace } = object.metadata;
   const read = referencesOf(object)
     .filter(({ kind, through }) => (kind === "Secret" || kind === "ConfigMap") && through !== "imagePullSecret")

@@ -173,6 +173,35 @@ describe.concurrent("hooks", () => {
     );
   }
 
+  scenario(
+    "of a release that is taken over are those of an upgrade, and none runs when all is let go of",
+    async ({ app, expect, onTestFinished }) => {
+      await app.share();
+      onTestFinished(async () => void (await app.kubectl("delete", "namespace", app.namespace, "--wait=false")));
+      const ran = listen(app);
+      const hooks = [job("seed", marked("post-install")), job("migrate", marked("pre-upgrade"))];
+      const release = { "meta.helm.sh/release-name": app.name, "meta.helm.sh/release-namespace": app.namespace };
+      await app.plant(...hooks, settings("app", "1", release), settings("more", "1", release));
+      const source = [...hooks, job("drop", marked("pre-delete")), settings("app"), settings("more")];
+
+      expect(changeOf(await app.plan(source), "Job/migrate").consent).toBe("--adopt");
+      const { warnings } = await app.deploy(source, { adopt: true });
+      const forget = `kubectl -n ${app.namespace} delete secret -l owner=helm,name=${app.name}`;
+      expect(warnings).toMatchObject([
+        { evidence: ["The same goes for ConfigMap/more."], fix: expect.stringContaining(forget) },
+      ]);
+      expect(ran()).toEqual(["migrate"]);
+
+      await app.kubectl("annotate", "configmap/app", "configmap/more", "offshoot.dev/keep=true");
+      expect(actionsOf(await app.teardown())).toEqual({
+        "ConfigMap/app": "keep",
+        "ConfigMap/more": "keep",
+        "Job/migrate": "delete",
+      });
+      expect(ran()).toEqual([]);
+    },
+  );
+
   scenario("stop a teardown once, and never for good", async ({ app, expect }) => {
     await app.deploy([settings("app"), job("backup", marked("pre-delete"), { crash: "bucket is full" })]);
     const stopped = await app.teardown("applied");

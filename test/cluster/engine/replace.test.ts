@@ -106,6 +106,32 @@ describe.concurrent("a Job", () => {
     });
   });
 
+  scenario("of another tool is adopted without a second run, until its work changes", async ({ app }) => {
+    await app.share();
+    const reading = (name: string) => job(name, { envFrom: [{ configMapRef: { name } }] });
+    const jobs = [reading("seed"), reading("import"), job("migrate", { imagePullPolicy: "Always" })];
+    const source = (seed: string, rows: string) => [
+      ...jobs,
+      configMap("seed", { seed }),
+      configMap("import", { rows }),
+    ];
+    await app.plant(...source("1", "1"));
+    await app.kubectl("wait", "job/seed", "--for=condition=Complete", "--timeout=90s");
+    const { uid } = (await app.get("job/seed")).metadata;
+
+    const adopted = await app.deploy(source("1", "2"), { adopt: true }, {}, "ready");
+    expect(adopted.status).toBe("ready");
+    expect(actionsOf(adopted)).toMatchObject({
+      "Job/seed": "adopt",
+      "Job/import": "replace",
+      "Job/migrate": "replace",
+    });
+    expect(actionsOf(await app.deploy(source("1", "2")))["Job/seed"]).toBe("unchanged");
+    expect((await app.get("job/seed")).metadata.uid).toBe(uid);
+    expect(actionsOf(await app.deploy(source("2", "2")))["Job/seed"]).toBe("replace");
+    expect(actionsOf(await app.teardown())["Job/seed"]).toBe("delete");
+  });
+
   scenario("runs again when it failed", async ({ app }) => {
     const failing = job("seed", {}, { backoffLimit: 0 });
     failing.spec.template.metadata.annotations = { "sandbox.offshoot.dev/crash": "bad seed" };
