@@ -1,5 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { get } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -9,6 +18,8 @@ import { httpOffshoot } from "@/lib/client/http";
 import { changesCluster } from "@/lib/model/plan";
 import { cli, startDemo, type Demo } from "@/test/support/demo";
 import { eventually } from "@/test/support/kubectl";
+import { runnableBlocks } from "@/test/support/manual";
+import { typeIn } from "@/test/support/shell";
 
 const folder = mkdtempSync(join(tmpdir(), "offshoot-demo-test-"));
 const data = join(folder, "my data");
@@ -122,6 +133,16 @@ describe("offshoot demo", () => {
     await api(demo).run({ type: "redeploy", name: before.name }, { wait: "ready" });
     await eventually(async () => expect((await open(link)).html).toContain(commit));
     expect((await open(link.replace(before.name, "nobody"))).status).toBe(404);
+  });
+
+  it("does what Getting started says", async () => {
+    const home = join(folder, "home");
+    mkdirSync(join(home, ".local/share/offshoot"), { recursive: true });
+    symlinkSync(data, join(home, ".local/share/offshoot/demo"));
+    writeFileSync(join(home, ".gitconfig"), "[user]\nname = developer\nemail = developer@example.com\n");
+    const script = runnableBlocks("docs/getting-started.md").join("\n");
+    expect(await typeIn(script, { cwd: home, env: { HOME: home } })).toContain("CHF");
+    await eventually(async () => expect((await environments(demo))["feature/single-sign-on"].status).toBe("ready"));
   });
 
   it("refuses a second start on the same data, and the first carries on", async () => {
