@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { vi } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
 
 /** Tests read and meddle with the cluster through kubectl, so that they do not trust the code that they check. */
 export function kubectl(args: string[], input = ""): Promise<string> {
@@ -14,6 +14,18 @@ export function kubectl(args: string[], input = ""): Promise<string> {
 
 export const uniqueName = (prefix = "t") => `${prefix}-${randomBytes(4).toString("hex")}`;
 
-/** Runs a check until it passes. */
-export const eventually = <T>(check: () => T | Promise<T>, timeout = 90_000) =>
-  vi.waitFor(check, { timeout, interval: 200 });
+/**
+ * Runs a check until it passes. A cheap one is tried often. One that runs kubectl gets a rest several times as long as
+ * it took, or the asking would take the processor from the work that it waits for.
+ */
+export async function eventually<T>(check: () => T | Promise<T>, timeout = 90_000): Promise<T> {
+  for (const deadline = performance.now() + timeout; ;) {
+    const start = performance.now();
+    try {
+      return await check();
+    } catch (error) {
+      if (start > deadline) throw error;
+    }
+    await sleep(Math.min(100 + 3 * (performance.now() - start), 1200));
+  }
+}

@@ -1,44 +1,10 @@
 import pLimit from "p-limit";
-import { describe, it, vi, type TestContext } from "vitest";
-import type { Command } from "@/lib/model/request";
+import { describe, it, type TestContext } from "vitest";
 import type { Offshoot } from "@/lib/model/service";
 import type { Exchange } from "@/test/support/fault-proxy";
-import { eventually, uniqueName } from "@/test/support/kubectl";
-import { configMap, service, statefulSet } from "@/test/support/objects";
+import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { deploy, isAbout, site } from "./site";
-
-interface Story {
-  project: string;
-  before?(name: string): object[];
-  command(name: string): Command;
-  /** The objects at the start and at the end. */
-  from: string[];
-  to: string[];
-}
-
-/** For a check that runs kubectl several times. */
-const seldom = (check: () => Promise<void>) => vi.waitFor(check, { timeout: 150_000, interval: 1500 });
-
-const small = (name: string) => [configMap(name), service(name)];
-const withData = (name: string) => [service(name), statefulSet(name)];
-const teardown = (name: string): Command => ({ type: "teardown", name });
-const [own, data] = [
-  ["ConfigMap", "Namespace", "Service"],
-  ["PersistentVolumeClaim", "Service", "StatefulSet"],
-];
-
-const stories: Story[] = [
-  { project: "own", command: (name) => deploy(name, small(name), {}, "own"), from: [], to: own },
-  {
-    project: "shared",
-    before: withData,
-    command: (name) => deploy(name, [service(name, { clusterIP: "None" }), configMap(name)], { replace: true }),
-    from: data,
-    to: ["ConfigMap", "PersistentVolumeClaim", "headless Service"],
-  },
-  { project: "shared", before: withData, command: teardown, from: data, to: [] },
-  { project: "own", before: small, command: teardown, from: own, to: [] },
-];
+import { adoption, describeObject, isForeign, launchWithHooks, plainStories, rollback, type Story } from "./stories";
 
 /**
  * Runs each story once for each of its writes, in environments of their own. After that write the proxy lets nothing
@@ -46,6 +12,7 @@ const stories: Story[] = [
  */
 async function cutAfterEachWrite(
   test: TestContext,
+  stories: Story[],
   start: (kubeconfig: string, at: Site) => Promise<Pick<Offshoot, "run">>,
 ) {
   const at = await site(test);
@@ -63,10 +30,14 @@ async function cutAfterEachWrite(
   async function play(plays: { story: Story; most: number }[]) {
     const fresh = plays.map((each) => ({ ...each, name: uniqueName(), writes: 0 }));
     await inTurn.map(fresh, async ({ name, story: { before, project } }) => {
-      if (before) await engine.run(deploy(name, before(name), {}, project), { wait: "applied" });
+      for (const objects of before?.(name) ?? [])
+        await engine.run(deploy(name, objects, {}, project), { wait: "applied" });
     });
-    await seldom(async () => {
-      const live = (await at.live()).map(({ metadata }) => metadata.name);
+    const items = fresh.flatMap(({ name, story }) => story.planted?.(name) ?? []);
+    if (items.length > 0)
+      await kubectl(["create", "-n", at.shared, "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+    await eventually(async () => {
+      const live = (await at.everything()).map(({ metadata }) => metadata.name);
       for (const { name, story } of fresh)
         test.expect(live.filter((object) => object.includes(name))).toHaveLength(story.from.length);
     });
@@ -93,13 +64,13 @@ type Site = Awaited<ReturnType<typeof site>>;
 
 /** Each environment has exactly these kinds of objects, its record accounts for them, and nothing else is stored. */
 async function expectTidy({ expect }: TestContext, at: Site, wanted: { name: string; kinds: string[] }[]) {
-  const [stored, live] = await Promise.all([at.stored(), at.live()]);
+  const [stored, live] = await Promise.all([at.stored(), at.everything()]);
   for (const { name, kinds } of wanted) {
-    const objects = live.filter(({ metadata }) => metadata.name.includes(name));
-    const found = objects.map(({ kind, spec }) => (spec?.clusterIP === "None" ? `headless ${kind}` : kind));
-    expect(found.sort(), name).toEqual(kinds);
+    const found = live.filter(({ metadata }) => metadata.name.includes(name));
+    expect(found.map(describeObject).sort(), name).toEqual(kinds);
+    const objects = found.filter((object) => !isForeign(object));
     const record = stored.record(name);
-    expect(record?.intent ?? "deleted", name).toBe(kinds.length > 0 ? "running" : "deleted");
+    expect(record?.intent ?? "deleted", name).toBe(objects.length > 0 ? "running" : "deleted");
     expect(record?.operations[0].outcome ?? "deleted", name).toMatch(/ready|applied|deleted/);
     expect(stored.revisions(name), name).toBe(Object.keys(record?.outcomes ?? {}).length);
     // A claim is found through its StatefulSet for as long as there is one.
@@ -110,48 +81,51 @@ async function expectTidy({ expect }: TestContext, at: Site, wanted: { name: str
   expect(stored.leases).toEqual([]);
 }
 
-describe.concurrent(
-  "a process that is killed after any write of a launch, a replacement or a teardown",
-  { timeout: 400_000 },
-  () => {
-    it("is a server: the next one finishes all that was begun, and leaves nothing behind", async (test) => {
-      let kill = (): Promise<unknown> => Promise.resolve();
-      const { at, runs } = await cutAfterEachWrite(test, async (kubeconfig, { server }) => {
-        const { client, stop } = await server(kubeconfig);
-        kill = () => stop("SIGKILL");
-        return client;
-      });
-      await kill();
-      const left = await at.stored();
-      const operationsOf = (record: any) => record?.operations.map(({ id }: any) => id);
-      // Before its intent is stored an operation has not been accepted, and must change nothing.
-      const wanted = runs.map(({ name, story }) => {
-        const begun =
-          operationsOf(left.record(name))?.length === (story.before ? 2 : 1) || left.record(name)?.intent === "deleted";
-        return { name, kinds: begun ? story.to : story.from };
-      });
-      test.expect(runs.filter(({ name }) => left.record(name)?.resumption).length).toBeGreaterThan(10);
+/** Kills a server after each write of the stories, and starts the next one. It must leave nothing behind. */
+async function killServer(test: TestContext, stories: Story[]) {
+  let kill = (): Promise<unknown> => Promise.resolve();
+  const { at, runs } = await cutAfterEachWrite(test, stories, async (kubeconfig, { server }) => {
+    const { client, stop } = await server(kubeconfig);
+    kill = () => stop("SIGKILL");
+    return client;
+  });
+  await kill();
+  const left = await at.stored();
+  const operationsOf = (record: any) => record?.operations.map(({ id }: any) => id);
+  // Before its intent is stored an operation has not been accepted, and must change nothing.
+  const wanted = runs.map(({ name, story }) => {
+    const record = left.record(name);
+    const begun = operationsOf(record)?.length > (story.before?.(name).length ?? 0) || record?.intent === "deleted";
+    return { name, kinds: begun ? story.to : story.from };
+  });
+  for (const story of stories) {
+    const open = runs.filter((run) => run.story === story && left.record(run.name)?.resumption);
+    test.expect(open.length).toBeGreaterThan(1);
+  }
 
-      await at.server();
-      await seldom(() => expectTidy(test, at, wanted));
-      const now = await at.stored();
-      for (const { name } of runs) {
-        test.expect(operationsOf(now.record(name))?.[0]).toBe(operationsOf(left.record(name))?.[0]);
-        test.expect(now.record(name)?.revision).toBe(left.record(name)?.revision);
-      }
-    });
+  await at.server();
+  await eventually(() => expectTidy(test, at, wanted), 150_000);
+  const now = await at.stored();
+  for (const { name } of runs) {
+    test.expect(operationsOf(now.record(name))?.[0]).toBe(operationsOf(left.record(name))?.[0]);
+    test.expect(now.record(name)?.revision).toBe(left.record(name)?.revision);
+  }
+}
 
-    it("is a command line: the same command finishes it", async (test) => {
-      const { at, engine, runs } = await cutAfterEachWrite(test, (kubeconfig, { engine }) => engine(kubeconfig));
-      const results = await Promise.all(
-        runs.map(({ name, story }) => engine.run(story.command(name), { wait: "ready" })),
-      );
-      test.expect(results.flatMap(({ problems }) => problems)).toEqual([]);
-      await expectTidy(
-        test,
-        at,
-        runs.map(({ name, story }) => ({ name, kinds: story.to })),
-      );
-    });
-  },
-);
+async function killCommandLine(test: TestContext, stories: Story[]) {
+  const { at, engine, runs } = await cutAfterEachWrite(test, stories, (kubeconfig, { engine }) => engine(kubeconfig));
+  const results = await pLimit(12).map(runs, ({ name, story }) => engine.run(story.command(name), { wait: "ready" }));
+  test.expect(results.flatMap(({ problems }) => problems)).toEqual([]);
+  await expectTidy(
+    test,
+    at,
+    runs.map(({ name, story }) => ({ name, kinds: story.to })),
+  );
+}
+
+describe.concurrent("a process that is killed after any write", { timeout: 400_000 }, () => {
+  it("is a server: the next one finishes each launch, replacement, teardown, hook, rollback and adoption", (test) =>
+    killServer(test, [...plainStories, launchWithHooks, rollback, adoption]));
+
+  it("is a command line: the same command finishes it", (test) => killCommandLine(test, plainStories));
+});

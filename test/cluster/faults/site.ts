@@ -21,6 +21,7 @@ export async function site(test: TestContext) {
     `projects:
   own: {source: {directory: .}, manifests: app.yaml}
   shared: {source: {directory: .}, manifests: app.yaml, namespace: ${shared}}
+  adopting: {source: {directory: .}, manifests: app.yaml, namespace: ${shared}, allow: {objects: ["*"]}}
 `,
   );
   cli.write("app.yaml", "");
@@ -86,6 +87,14 @@ export async function site(test: TestContext) {
         items("pvc", "-n", shared),
       ]);
       return [...labelled, ...claims];
+    },
+    /** The environments' own namespaces and their objects, and all in the shared one, whoever made it. */
+    async everything() {
+      const [labelled, sharing] = await Promise.all([
+        items("namespaces,configmaps,services", "-A", "-l", ours),
+        items("configmaps,services,statefulsets,jobs,pvc", "-n", shared),
+      ]);
+      return [...labelled.filter(({ metadata }) => metadata.namespace !== shared), ...sharing];
     },
   };
 }
