@@ -1,5 +1,14 @@
 import { availableParallelism } from "node:os";
-import { defineConfig } from "vitest/config";
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+
+const project = (name: string, test: TestProjectInlineConfiguration["test"]): TestProjectInlineConfiguration => ({
+  extends: true,
+  test: { name, include: [`test/${name}/**/*.test.ts`], ...test },
+});
+
+const sharedWorkers = { isolate: false, setupFiles: ["test/support/fresh-start.ts"] };
+const patient = { testTimeout: 180_000, hookTimeout: 180_000 };
+const kubectl = "test/support/global-kubectl.ts";
 
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
@@ -7,21 +16,10 @@ export default defineConfig({
     // Cluster tests mostly wait, so even two cores are better used by three files at once.
     maxWorkers: Math.min(Math.max(availableParallelism() - 1, 3), 8),
     projects: [
-      { extends: true, test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 } },
-      {
-        extends: true,
-        test: {
-          name: "cluster",
-          include: ["test/cluster/**/*.test.ts"],
-          globalSetup: ["test/support/global-cluster.ts"],
-          testTimeout: 180_000,
-          hookTimeout: 180_000,
-        },
-      },
-      {
-        extends: true,
-        test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 900_000, hookTimeout: 180_000 },
-      },
+      project("unit", { ...sharedWorkers, testTimeout: 60_000 }),
+      project("cluster", { ...sharedWorkers, ...patient, globalSetup: [kubectl, "test/support/global-cluster.ts"] }),
+      project("own-cluster", { ...patient, globalSetup: [kubectl] }),
+      project("package", { ...patient, testTimeout: 900_000 }),
     ],
   },
 });

@@ -28,6 +28,12 @@ function countVitest({ numTotalTests: all, numPassedTests: passed, numFailedTest
   return { passed, failed, skipped: all - passed - failed };
 }
 
+/** @type {(name: string) => Pick<Tier, "command" | "count">} */
+const vitestProject = (name) => ({
+  command: (report) => ({ args: [VITEST, "run", `--project=${name}`, ...vitestReport(report)] }),
+  count: countVitest,
+});
+
 /** @param {{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }} report */
 function countPlaywright({ stats }) {
   return { passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped };
@@ -49,14 +55,12 @@ export const tiers = [
   {
     name: "unit",
     programs: ["kubectl", "helm", "kustomize"],
-    command: (report) => ({ args: [VITEST, "run", "--project=unit", ...vitestReport(report)] }),
-    count: countVitest,
+    ...vitestProject("unit"),
   },
   {
     name: "cluster",
     programs: [...cluster, "helm", "kustomize"],
-    command: (report) => ({ args: [VITEST, "run", "--project=cluster", ...vitestReport(report)] }),
-    count: countVitest,
+    ...vitestProject("cluster"),
   },
   {
     name: "browser",
@@ -73,8 +77,13 @@ export const tiers = [
     beside: "browser",
     programs: cluster,
     prepare: findNode24,
-    command: (report) => ({ args: [VITEST, "run", "--project=package", ...vitestReport(report)] }),
-    count: countVitest,
+    ...vitestProject("package"),
+  },
+  {
+    name: "own-cluster",
+    beside: "browser",
+    programs: [...cluster, "helm", "kustomize"],
+    ...vitestProject("own-cluster"),
   },
   {
     name: "real-node",

@@ -93,7 +93,7 @@ async function runInTurn(lane, output) {
     total.passed += counts.passed;
     total.failed += counts.failed;
     total.skipped += counts.skipped;
-    lines.push(`  ${tier.name.padEnd(10)} ${describe(counts)} in ${Math.round((performance.now() - start) / 1000)} s`);
+    lines.push(`  ${tier.name.padEnd(12)} ${describe(counts)} in ${Math.round((performance.now() - start) / 1000)} s`);
   }
 }
 

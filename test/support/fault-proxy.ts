@@ -1,11 +1,13 @@
 import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { Agent, request, type RequestOptions } from "node:https";
 import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
-import { kubeconfigWith } from "./proxy";
 
 /** One request to the API server, and what can be done with it. One that is left alone hangs. */
 export interface Exchange {
@@ -15,6 +17,7 @@ export interface Exchange {
   isWatch: boolean;
   /** It would change something. A Lease's renewal, the activity and dry runs do not count. */
   isWrite: boolean;
+  onClose(listener: () => void): void;
   pass(): void;
   /** Resolves once the request has taken effect. Its answer is withheld. */
   swallow(): Promise<void>;
@@ -28,16 +31,17 @@ export interface Exchange {
 const status = (code: number) => ({ kind: "Status", code, message: "the proxy says no" });
 
 /** An HTTP proxy on loopback in front of the real API server. `meddle` decides on each request. */
-export async function startFaultProxy(meddle: (exchange: Exchange) => unknown) {
+export async function startFaultProxy(meddle: (exchange: Exchange) => unknown, target = process.env.KUBECONFIG!) {
   const config = new KubeConfig();
-  config.loadFromDefault();
+  config.loadFromFile(target);
+  const real = config.getCurrentCluster()!;
   const credentials: RequestOptions = {};
   await config.applyToHTTPSOptions(credentials);
   const agent = new Agent({ keepAlive: true });
 
   function exchangeOf(incoming: IncomingMessage, outgoing: ServerResponse, body: string): Exchange {
     const { method = "GET" } = incoming;
-    const url = new URL(config.getCurrentCluster()!.server + incoming.url);
+    const url = new URL(real.server + incoming.url);
     const headers = { ...incoming.headers, ...credentials.headers, host: url.host };
     const send = (onAnswer: (answer: IncomingMessage) => void) =>
       request(url, { ...credentials, agent, method, headers }, onAnswer)
@@ -50,6 +54,7 @@ export async function startFaultProxy(meddle: (exchange: Exchange) => unknown) {
     return {
       ...{ method, path: url.pathname, body, isWatch: url.searchParams.has("watch") },
       isWrite: method !== "GET" && !isChore && !isDry,
+      onClose: (listener) => void outgoing.once("close", listener),
       pass: () =>
         void send((answer) => {
           outgoing.writeHead(answer.statusCode!, answer.headers).flushHeaders();
@@ -67,18 +72,20 @@ export async function startFaultProxy(meddle: (exchange: Exchange) => unknown) {
     if (body !== undefined) await meddle(exchangeOf(incoming, outgoing, body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const kubeconfig = await kubeconfigWith(({ clusters: [entry] }) => {
-    const { port } = server.address() as AddressInfo;
-    entry.cluster = { server: `http://127.0.0.1:${port}`, "insecure-skip-tls-verify": true };
-  });
+  const { port } = server.address() as AddressInfo;
+  config.clusters = [{ name: real.name, server: `http://127.0.0.1:${port}`, skipTLSVerify: true }];
+  const folder = await mkdtemp(join(tmpdir(), "offshoot-proxy-"));
+  const kubeconfig = join(folder, "kubeconfig");
+  await writeFile(kubeconfig, config.exportConfig(), { mode: 0o600 });
   return {
-    kubeconfig: kubeconfig.path,
+    /** Leads through the proxy. */
+    kubeconfig,
     /** Resets every open connection. */
     resetAll: () => server.closeAllConnections(),
     async stop() {
       server.close().closeAllConnections();
       agent.destroy();
-      await kubeconfig.remove();
+      await rm(folder, { recursive: true, force: true });
     },
   };
 }

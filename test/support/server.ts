@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 const cli = join(import.meta.dirname, "..", "..", "dist", "cli.js");
@@ -12,12 +13,14 @@ interface ServerOptions {
   /** What to run in place of `node dist/cli.js`. */
   command?: string[];
   cwd?: string;
+  /** A file for its log, which is otherwise kept in `output`. */
+  log?: string;
   /** Such as KUBECONFIG. OFFSHOOT_NAMESPACE is a new one unless it is given. */
   env?: Record<string, string>;
 }
 
 /** Runs the built `offshoot serve`, without waiting for it to start. */
-export function spawnServer({ config, port = 0, args = [], env = {}, command, cwd }: ServerOptions = {}) {
+export function spawnServer({ config, port = 0, args = [], env = {}, command, cwd, log }: ServerOptions = {}) {
   const token = env.OFFSHOOT_ADMIN_TOKEN ?? randomBytes(16).toString("hex");
   const namespace = env.OFFSHOOT_NAMESPACE ?? `control-${randomBytes(4).toString("hex")}`;
   const [program, ...first] = command ?? [process.execPath, cli];
@@ -27,12 +30,12 @@ export function spawnServer({ config, port = 0, args = [], env = {}, command, cw
     {
       env: { ...process.env, OFFSHOOT_ADMIN_TOKEN: token, OFFSHOOT_NAMESPACE: namespace, ...env },
       cwd,
-      stdio: ["ignore", "pipe", "pipe"],
+      stdio: ["ignore", "pipe", log ? openSync(log, "w") : "pipe"],
     },
   );
   const output = { stdout: "", stderr: "" };
-  child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
-  child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
+  child.stdout!.setEncoding("utf8").on("data", (text) => (output.stdout += text));
+  child.stderr?.setEncoding("utf8").on("data", (text) => (output.stderr += text));
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);
   const exited = new Promise<number | null>((resolve) => child.once("close", resolve));
@@ -44,17 +47,19 @@ export function spawnServer({ config, port = 0, args = [], env = {}, command, cw
 export async function startServer(options: ServerOptions = {}) {
   const { child, token, namespace, output, exited } = spawnServer(options);
   const link = await new Promise<string>((resolve, reject) => {
-    child.stdout.on("data", () => {
+    child.stdout!.on("data", () => {
       const line = /^\s*(http:\/\/\S+)\n/m.exec(output.stdout)?.[1];
       if (line) resolve(line);
     });
-    void exited.then((code) => reject(new Error(`The server ended with ${code}:\n${output.stderr}`)));
+    const said = () => (options.log ? readFileSync(options.log, "utf8").slice(-2000) : output.stderr);
+    void exited.then((code) => reject(new Error(`The server ended with ${code}:\n${said()}`)));
   });
   const { origin, port } = new URL(link);
   return {
     link,
     origin,
     port: Number(port),
+    pid: child.pid,
     token,
     namespace,
     output,

@@ -7,10 +7,10 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, it } from "vitest";
 import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
+import { deploy, site } from "@/test/cluster/faults/site";
 import { installation } from "@/test/cluster/live/setup";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { configMap, object, service } from "@/test/support/objects";
-import { deploy, site } from "./site";
 
 // These faults would reach every other test on the shared cluster.
 const directory = await mkdtemp(join(tmpdir(), "offshoot-faults-"));
