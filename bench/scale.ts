@@ -29,6 +29,6 @@ export async function benchScale(rig: Rig, size: number, cycles: number): Promis
   } finally {
     printTable(`${size.toLocaleString("en")} environments`, figures);
     await server.stop();
-    proxy.stop();
+    await proxy.stop();
   }
 }

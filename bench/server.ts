@@ -1,11 +1,8 @@
-import { spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { openSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { Agent, request, type IncomingMessage } from "node:http";
 import { dirname, join } from "node:path";
-import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { startServer as startBuilt } from "@/test/support/server";
 
 export const CLI = join(process.cwd(), "dist", "cli.js");
 
@@ -23,19 +20,10 @@ export interface Server {
 
 /** Runs the built `offshoot serve`. Its log goes beside its configuration. */
 export async function startServer(config: string, env: Record<string, string>): Promise<Server> {
-  const token = randomBytes(16).toString("hex");
+  const command = [process.execPath, ...(process.env.BENCH_NODE_FLAGS?.split(" ") ?? []), CLI];
   const log = join(dirname(config), "server.log");
-  const flags = process.env.BENCH_NODE_FLAGS?.split(" ") ?? [];
-  const child = spawn(process.execPath, [...flags, CLI, "serve", "--port", "0", "--config", config], {
-    env: { ...process.env, ...env, OFFSHOOT_ADMIN_TOKEN: token },
-    stdio: ["ignore", "pipe", openSync(log, "w")],
-  });
-  process.once("exit", () => child.kill("SIGKILL"));
-  const closed = once(child, "close");
-  const link = await new Promise<string>((resolve, reject) => {
-    if (child.stdout) createInterface(child.stdout).on("line", (line) => /^\s*http/.test(line) && resolve(line.trim()));
-    void closed.then(() => reject(new Error(`The server ended:\n${readFileSync(log, "utf8").slice(-2000)}`)));
-  });
+  const { link, token, pid, stop } = await startBuilt({ config, env, command, log });
+  // Lighter than fetch, whose own time would be measured too.
   const agent = new Agent({ keepAlive: true });
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   const open: Server["open"] = (method, path, body) =>
@@ -54,14 +42,13 @@ export async function startServer(config: string, env: Record<string, string>): 
       return answer;
     },
     megabytes() {
-      const status = readFileSync(`/proc/${child.pid}/status`, "utf8");
+      const status = readFileSync(`/proc/${pid}/status`, "utf8");
       const read = (name: string): number => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status)?.[1]) * 0.001024;
       return { now: read("VmRSS"), peak: read("VmHWM") };
     },
     async stop() {
       agent.destroy();
-      child.kill();
-      await closed;
+      await stop();
     },
   };
 }
