@@ -1,50 +1,91 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { build, stop } from "esbuild";
 import { dist, root } from "./build-stamps.js";
 
-/** A command that is running may still load the parts of the build that it started from. */
-const OLD_PARTS_KEPT_MS = 30 * 60_000;
+/** What packages import for features that Offshoot does not use. Loading it would cost every command time. */
+const unused = [
+  { importer: "client-node/dist/config.js", path: "node-fetch", names: "Headers" },
+  { importer: "client-node/dist/config.js", path: "./gen/index.js", names: "createConfiguration, ServerConfiguration" },
+  { importer: ".js", path: "../locales/index.js", names: "translations" },
+];
 
-/** Bundles the command line. Its parts lie beside it, so `import.meta.dirname` is dist/ in every module. */
-export async function buildCli() {
+/** @type {import("esbuild").Plugin} */
+const leaveOutUnused = {
+  name: "unused",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node-fetch$|\/(gen|locales)\/index\.js$/ }, ({ importer, path }) => {
+      const found = unused.find((each) => each.path === path && importer.replaceAll("\\", "/").endsWith(each.importer));
+      return found && { path, namespace: "unused", pluginData: found.names };
+    });
+    bundler.onLoad({ filter: /./, namespace: "unused" }, ({ pluginData }) => ({
+      contents: `export let ${pluginData}`,
+    }));
+  },
+};
+
+/**
+ * @param {string} entry
+ * @param {import("esbuild").BuildOptions} options
+ */
+async function bundle(entry, options) {
   const { outputFiles } = await build({
+    ...options,
+    define: { ...options.define, "import.meta.dirname": "__dirname" },
     absWorkingDir: root,
-    entryPoints: { cli: "lib/cli/main.ts" },
-    outdir: dist,
-    chunkNames: "cli-[hash]",
+    entryPoints: [entry],
     bundle: true,
-    splitting: true,
-    format: "esm",
+    // Node 20 can keep the compiled code of a script, but not that of a module.
+    format: "cjs",
     platform: "node",
     target: "node20.19",
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 160,
-    // Bundled CommonJS packages call `require` for Node's own modules.
-    banner: {
-      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-    },
     logLevel: "warning",
     write: false,
   });
+  return outputFiles.map(({ text }) => text).join("");
+}
 
+/**
+ * @param {string} name
+ * @param {string | Buffer} content
+ */
+function replace(name, content, mode = 0o644) {
+  const partial = join(dist, `${name}.${process.pid}`);
+  writeFileSync(partial, content, { mode });
+  renameSync(partial, join(dist, name));
+}
+
+/** Bundles the command line into one script in dist/, with V8's code for it and the entry that loads both. */
+export async function buildCli() {
+  const script = await bundle("lib/cli/main.ts", {
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 160,
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "__url" },
+    banner: { js: '"use strict";const __url=require("node:url").pathToFileURL(`${__dirname}/cli.js`).href;' },
+    plugins: [leaveOutUnused],
+  });
+  // V8 takes compiled code for any script of the same length, so the name has to tell them apart.
+  const name = `cli-${createHash("sha256").update(script).digest("hex").slice(0, 12)}`;
+  const entry = await bundle("scripts/cli-entry.js", { define: { SCRIPT_NAME: JSON.stringify(name) } });
   // Under `npm run dev` this process goes on to be the server.
   await stop();
 
   mkdirSync(dist, { recursive: true });
-  const entry = join(dist, "cli.js");
-  // The entry is replaced last, so that it never names a part that is not there yet.
-  for (const { path, text } of outputFiles.toSorted((a, b) => Number(a.path === entry) - Number(b.path === entry))) {
-    const partial = `${path}.${process.pid}`;
-    const shebang = path === entry && !text.startsWith("#!") ? "#!/usr/bin/env node\n" : "";
-    writeFileSync(partial, shebang + text, { mode: path === entry ? 0o755 : 0o644 });
-    renameSync(partial, path);
-  }
-
-  const current = new Set(outputFiles.map(({ path }) => basename(path)));
-  for (const name of readdirSync(dist).filter((name) => name.startsWith("cli-") && !current.has(name))) {
-    const path = join(dist, name);
-    if (existsSync(path) && Date.now() - statSync(path).mtimeMs > OLD_PARTS_KEPT_MS) rmSync(path, { force: true });
-  }
+  replace("package.json", '{ "type": "commonjs" }\n');
+  replace(`${name}.js`, script);
+  // The code fits only a process with the same V8 flags, so it is made by one that has none.
+  const compiler = [join(root, "scripts", "build-compile.js"), join(dist, `${name}.js`)];
+  const code = execFileSync(process.execPath, compiler, {
+    env: { ...process.env, NODE_OPTIONS: "" },
+    maxBuffer: 2 ** 28,
+  });
+  replace(`${name}.${process.versions.v8}.${process.arch}`, code);
+  // The entry is replaced last, so that it never names a script that is not there yet.
+  replace("cli.js", entry, 0o755);
+  for (const old of readdirSync(dist).filter((file) => file.startsWith("cli-") && !file.startsWith(name)))
+    rmSync(join(dist, old), { force: true });
 }

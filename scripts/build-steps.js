@@ -38,7 +38,11 @@ async function cli() {
   await unlessUpToDate({
     name: "cli",
     doing: "Building the command line",
-    inputs: ["lib", "scripts/build-cli.js", ...settings],
+    inputs: [
+      "lib",
+      ...["build-cli", "build-compile", "cli-entry", "cli-script"].map((name) => `scripts/${name}.js`),
+      ...settings,
+    ],
     output: "dist/cli.js",
     async run() {
       await (await import("./build-cli.js")).buildCli();
