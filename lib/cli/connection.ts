@@ -13,10 +13,7 @@ export function serverAddress(): string | undefined {
 }
 
 /** Each side is imported only when it is used: the Kubernetes client alone takes a tenth of a second to load. */
-export async function connect(
-  invocation: Invocation,
-  { config, context, kubeconfig }: GlobalOptions,
-): Promise<Offshoot> {
+async function open(invocation: Invocation, { config, context, kubeconfig }: GlobalOptions): Promise<Offshoot> {
   const baseUrl = serverAddress();
   if (baseUrl === undefined) {
     const { connectDirectly } = await import("./direct");
@@ -42,5 +39,9 @@ export async function connect(
   if (config !== undefined)
     invocation.terminal.note("--config is not used: the server has its own projects.", (line) => [line]);
   const { httpOffshoot } = await import("@/lib/client/http");
-  return httpOffshoot({ baseUrl, token });
+  return httpOffshoot({ baseUrl, token, signal: invocation.signal });
+}
+
+export async function connect(invocation: Invocation, options: GlobalOptions): Promise<Offshoot> {
+  return (invocation.offshoot = await open(invocation, options));
 }

@@ -67,7 +67,7 @@ export function addPlanFlags(command: Command): Command {
     .option("--allow-kind <kind>", "allow a cluster-scoped kind (repeatable)", collectList)
     .option("--allow-namespace <namespace>", "allow objects in another namespace (repeatable)", collectList)
     .optionsGroup("Options:")
-    .option("-v, --verbose", "also show unchanged objects, and the whole of new ones");
+    .option("-v, --verbose", "show everything: unchanged objects, the whole of new ones, and long lists and diffs");
 }
 
 export interface RunFlags extends HoldFlags {

@@ -1,4 +1,5 @@
 import { toOffshootError, type OffshootError } from "@/lib/model/error";
+import type { Offshoot } from "@/lib/model/service";
 import { failureDocument, printFailure } from "./print/failure";
 import { failureMarkdown } from "./print/markdown";
 import { Terminal, type Format } from "./terminal";
@@ -31,6 +32,8 @@ export class Invocation {
   readonly started = new Set<object>();
   /** Writes that nothing waits for but the end of the process. */
   readonly beforeExit: (() => Promise<void>)[] = [];
+  /** Set once the command has connected. */
+  offshoot: Offshoot | undefined;
   private byCtrlC = false;
   private readonly interruption = new AbortController();
   readonly signal = this.interruption.signal;

@@ -17,8 +17,9 @@ import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
 import type { Documents } from "./documents";
 import { examples, filled } from "./flags";
+import { suggestFullName } from "./full-name";
 import type { Invocation } from "./invocation";
-import { usageError } from "./usage";
+import { interruption, usageError } from "./usage";
 
 const groups = {
   "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addTeardown],
@@ -53,6 +54,23 @@ function checkFormat({ terminal }: Invocation, command: string): void {
   throw usageError(`${command} prints no Markdown.`, `Use text or json. Markdown is for ${enumerate(withMarkdown)}.`);
 }
 
+/** What other tools call a command. These are only suggested, so that each command has one name. */
+const otherWords = {
+  teardown: /'(delete|destroy|down|remove|rm|uninstall)'/,
+  deploy: /'(apply|create|install|launch|up|update|upgrade)'/,
+  plan: /'(diff|preview)'/,
+  list: /'(get|ps)'/,
+  status: /'(describe|info|open|show)'/,
+  sleep: /'(pause|stop)'/,
+  wake: /'(resume|start)'/,
+};
+
+function meantCommand({ code, message }: CommanderError, command: string): string | undefined {
+  if (code !== "commander.unknownCommand" || command !== "offshoot") return undefined;
+  const [meant] = Object.entries(otherWords).find(([, words]) => words.test(message)) ?? [];
+  return meant && `Did you mean ${meant}?`;
+}
+
 /** Commander's "error: unknown option '--x'\n(Did you mean --y?)" as a message and a fix. */
 function explain(error: CommanderError, command: string): OffshootError {
   const text =
@@ -60,7 +78,7 @@ function explain(error: CommanderError, command: string): OffshootError {
   const [, message = text, advice = ""] = /^(.*?)(?:\n\((Did you mean.*)\))?$/s.exec(text) ?? [];
   const [cause = message, reason] = message.split(/(?<= is invalid(?: for argument '\w+')?\.) /);
   const sentence = cause.charAt(0).toUpperCase() + cause.slice(1).replace(/\.?$/, ".");
-  return usageError(sentence, `${reason ?? advice} See \`${command} --help\`.`.trim());
+  return usageError(sentence, `${reason ?? meantCommand(error, command) ?? advice} See \`${command} --help\`.`.trim());
 }
 
 /** The whole tree of commands. It throws in place of exiting, and gives its help and version to `print`. */
@@ -84,12 +102,25 @@ export function buildProgram(invocation: Invocation, print: (text: string) => vo
   return examples(program, "offshoot demo", "offshoot deploy review-1 -f deploy/").addHelpText("after", closingHelp);
 }
 
+const onlyReads = /^(plan|list|status|logs|history|compare|drift|branches|activity|stale|doctor)$/;
+
+/** Adds to an action's error what only the whole command line knows. */
+async function rethrow({ offshoot, signal }: Invocation, command: Command, error: unknown): Promise<never> {
+  if (signal.aborted && (onlyReads.test(command.name()) || command.opts().dryRun))
+    throw interruption("Nothing was changed.", "Run the same command again when you want it.");
+  if (!offshoot) throw error;
+  const names = command.args.map((argument) => argument.replace(/@\d+$/, ""));
+  return suggestFullName(offshoot, names, error);
+}
+
 export async function runProgram(invocation: Invocation): Promise<void> {
   const { terminal, args } = invocation;
   let printed = "";
   let current = "offshoot";
+  let acting: Command | undefined;
   const program = buildProgram(invocation, (text) => (printed += text))
     .hook("preSubcommand", (_program, command) => void (current = `offshoot ${command.name()}`))
+    .hook("preAction", (_program, command) => void (acting = command))
     .hook("preAction", (_program, command) => checkFormat(invocation, command.name()))
     // The demo has processes of its own to end, so it listens for signals itself.
     .hook("preAction", (_program, command) => (command.name() === "demo" ? undefined : invocation.catchInterrupts()));
@@ -97,7 +128,7 @@ export async function runProgram(invocation: Invocation): Promise<void> {
   try {
     await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
   } catch (error) {
-    if (!(error instanceof CommanderError)) throw error;
+    if (!(error instanceof CommanderError)) return rethrow(invocation, acting ?? program, error);
     if (error.exitCode !== 0) throw explain(error, current);
     const text = printed.trimEnd();
     terminal.answer<Documents["version" | "help"]>(

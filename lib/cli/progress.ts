@@ -5,7 +5,8 @@ import type { Progress } from "@/lib/model/service";
 import { count } from "@/lib/model/text";
 import { harmless } from "./print/harmless";
 import { workloadRow } from "./print/status";
-import { indent, table } from "./print/style";
+import { indent } from "./print/style";
+import { table } from "./print/table";
 import { elapsed } from "./print/time";
 import type { Terminal } from "./terminal";
 

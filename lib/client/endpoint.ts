@@ -8,6 +8,8 @@ export interface ServerChoice {
   /** Empty in a browser, for the page's own server. */
   baseUrl: string;
   token?: string;
+  /** Ends each call that has no signal of its own. */
+  signal?: AbortSignal;
   /** A stream that carries nothing for this long, not even a heartbeat, counts as lost. */
   silenceMilliseconds?: number;
 }
@@ -48,11 +50,13 @@ function readEvent<T>(data: string): T {
 export class Endpoint {
   private readonly address: string;
   private readonly token: string;
+  private readonly signal: AbortSignal | undefined;
   private readonly silenceMilliseconds: number;
 
-  constructor({ baseUrl, token, silenceMilliseconds = 3 * HEARTBEAT_MILLISECONDS }: ServerChoice) {
+  constructor({ baseUrl, token, signal, silenceMilliseconds = 3 * HEARTBEAT_MILLISECONDS }: ServerChoice) {
     this.address = readAddress(baseUrl);
     this.token = readToken(token);
+    this.signal = signal;
     this.silenceMilliseconds = silenceMilliseconds;
   }
 
@@ -61,12 +65,12 @@ export class Endpoint {
   }
 
   async json<T>(call: Call): Promise<T> {
-    const response = await this.send(call, "application/json", call.signal);
+    const response = await this.send(call, "application/json", call.signal ?? this.signal);
     return response.json().catch((error: unknown) => this.fail(call, error)) as Promise<T>;
   }
 
   async done(call: Call): Promise<void> {
-    await this.send(call, "application/json", call.signal);
+    await this.send(call, "application/json", call.signal ?? this.signal);
   }
 
   /** Ends when the server ends the stream, and throws when it breaks or falls silent. */
@@ -101,7 +105,7 @@ export class Endpoint {
   }
 
   private fail(call: Call, error: unknown): never {
-    call.signal?.throwIfAborted();
+    (call.signal ?? this.signal)?.throwIfAborted();
     throw unreachable(this.server, error);
   }
 

@@ -3,8 +3,9 @@ import { connect } from "@/lib/cli/connection";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { harmless } from "@/lib/cli/print/harmless";
-import { headedTable } from "@/lib/cli/print/list";
 import type { Style } from "@/lib/cli/print/style";
+import { headedTable } from "@/lib/cli/print/table";
+import { relativeTime } from "@/lib/cli/print/time";
 import { usageError } from "@/lib/cli/usage";
 import { ActivityOutcome, type ActivityList, type ActivityQuery } from "@/lib/model/activity";
 import { activityCsv, allActivity } from "@/lib/model/activity-csv";
@@ -12,7 +13,7 @@ import { activityCsv, allActivity } from "@/lib/model/activity-csv";
 function printActivity({ items, total }: ActivityList, style: Style): string[] {
   if (items.length === 0) return ["No activity matches."];
   const rows = items.map(({ time, actor, action, environment, outcome, reason, detail }) => [
-    time.replace(/\.\d+/, ""),
+    style.width < 100 ? relativeTime(time) : time.replace(/\.\d+/, ""),
     actor,
     action,
     environment ?? "",

@@ -79,7 +79,7 @@ export function addCompare(program: Command, invocation: Invocation): void {
     .description("Compare two revisions or two environments. One name alone shows what its last revision changed.")
     .argument("<from>", "NAME for its current revision, or NAME@3", filled)
     .argument("[to]", "the same (the current revision of the first)", filled)
-    .option("-v, --verbose", "also show unchanged objects, and the whole of new ones")
+    .option("-v, --verbose", "show everything: unchanged objects, the whole of new ones, and long lists and diffs")
     .action(async (first: string, second: string | undefined, flags: { verbose?: boolean }) => {
       const offshoot = await connect(invocation, program.opts());
       const name = first.replace(/@.*/, "");
@@ -95,9 +95,12 @@ export function addDrift(program: Command, invocation: Invocation): void {
     .command("drift")
     .description("Show what was changed by hand since the last deploy")
     .argument("<name>", "the environment", filled)
-    .action(async (name: string) => {
+    .option("-v, --verbose", "show long diffs whole")
+    .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
       const offshoot = await connect(invocation, program.opts());
-      invocation.terminal.answer(await offshoot.drift(name), printDrift);
+      invocation.terminal.answer(await offshoot.drift(name), (shown, style) =>
+        printDrift(shown, { ...style, folds: style.folds && !verbose }),
+      );
     });
   examples(command, "offshoot drift review-1");
 }

@@ -1,15 +1,19 @@
 import { Option, type Command } from "commander";
-import { connect } from "@/lib/cli/connection";
+import { connect, serverAddress } from "@/lib/cli/connection";
 import type { Documents } from "@/lib/cli/documents";
 import { collect, examples, filled } from "@/lib/cli/flags";
-import { suggestFullName } from "@/lib/cli/full-name";
 import type { Invocation } from "@/lib/cli/invocation";
 import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printStatus } from "@/lib/cli/print/status";
 import { ListQuery, Status, type Environment } from "@/lib/model/environment";
 import type { Offshoot } from "@/lib/model/service";
 
-export async function listAll(offshoot: Offshoot, query: ListQuery, pageSize: number = 1000): Promise<Environment[]> {
+/** With no server there is one page, because each would read the whole cluster again. */
+export async function listAll(
+  offshoot: Offshoot,
+  query: ListQuery,
+  pageSize: number = serverAddress() ? 1000 : Infinity,
+): Promise<Environment[]> {
   // By name, because one that changes between two pages can be on both.
   const found = new Map<string, Environment>();
   let cursor: string | undefined;
@@ -67,7 +71,7 @@ export function addStatus(program: Command, invocation: Invocation): void {
     .option("-v, --verbose", "list every object and the whole timeline")
     .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
       const offshoot = await connect(invocation, program.opts());
-      const detail = await offshoot.status(name).catch((error: unknown) => suggestFullName(offshoot, [name], error));
+      const detail = await offshoot.status(name);
       invocation.terminal.answer(detail, (shown, style) => printStatus(shown, style, verbose));
     });
   examples(command, "offshoot status review-1", "offshoot status review-1 -o json");

@@ -3,9 +3,9 @@ import { addFilterFlags, EVERY_ITEM } from "@/lib/cli/bulk";
 import { connect } from "@/lib/cli/connection";
 import { examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
-import { headedTable } from "@/lib/cli/print/list";
 import { printWarnings } from "@/lib/cli/print/problem";
 import { blocks, type Style } from "@/lib/cli/print/style";
+import { headedTable } from "@/lib/cli/print/table";
 import { relativeTime } from "@/lib/cli/print/time";
 import { describeResources, formatResource } from "@/lib/model/amounts";
 import { Origin, ReasonCode, type Queue, type QueueQuery } from "@/lib/model/cleanup";
@@ -24,10 +24,13 @@ function printQueue({ items, totals: { stale, all } }: Queue, style: Style): str
   ]);
   const requests = enumerate(describeResources(stale));
   const share = `Stale: ${stale.environments} of ${count(all.environments, "environment")}`;
-  return blocks(headedTable(headings, rows, style), [
-    `${share}${requests && `, with requests for ${requests}`}.`,
-    style.dim("To see what would go: offshoot teardown --stale --dry-run"),
-  ]);
+  return blocks(
+    headedTable(headings, rows, style, { dispensable: ["ORIGIN", "CPU", "MEMORY", "STORAGE", "OWNER", "DEPLOYED"] }),
+    [
+      `${share}${requests && `, with requests for ${requests}`}.`,
+      style.dim("To see what would go: offshoot teardown --stale --dry-run"),
+    ],
+  );
 }
 
 export function addStale(program: Command, invocation: Invocation): void {

@@ -5,7 +5,6 @@ import { actOnSelection, addSelectionFlags, isSelection, type SelectionFlags } f
 import { connect } from "@/lib/cli/connection";
 import type { Documents } from "@/lib/cli/documents";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
-import { suggestFullName } from "@/lib/cli/full-name";
 import type { Invocation } from "@/lib/cli/invocation";
 import { operate } from "@/lib/cli/operation";
 import { branchAndCommit, noCiHelp } from "@/lib/cli/pipeline/defaults";
@@ -167,9 +166,7 @@ export function addTeardown(program: Command, invocation: Invocation): void {
         );
       const offshoot = await connect(invocation, program.opts());
       if (target) names.push(await environmentOfBranch(invocation.terminal, offshoot, target));
-      await tearDown(invocation, offshoot, names, flags).catch((error: unknown) =>
-        suggestFullName(offshoot, names, error),
-      );
+      await tearDown(invocation, offshoot, names, flags);
     });
   examples(
     addSelectionFlags(addHoldFlags(command)),

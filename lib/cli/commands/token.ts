@@ -3,8 +3,8 @@ import { connect } from "@/lib/cli/connection";
 import type { Documents } from "@/lib/cli/documents";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
-import { headedTable } from "@/lib/cli/print/list";
 import type { Style } from "@/lib/cli/print/style";
+import { headedTable } from "@/lib/cli/print/table";
 import { usageError } from "@/lib/cli/usage";
 import { Role } from "@/lib/model/rights";
 import { enumerate } from "@/lib/model/text";
@@ -18,7 +18,9 @@ function printTokens({ items }: TokenList, style: Style): string[] {
     usedAt?.slice(0, 10) ?? "never",
     createdBy,
   ]);
-  return headedTable(["ID", "NAME", "ROLE", "PROJECTS", "EXPIRES", "USED", "MADE BY"], rows, style);
+  return headedTable(["ID", "NAME", "ROLE", "PROJECTS", "EXPIRES", "USED", "MADE BY"], rows, style, {
+    dispensable: ["MADE BY", "USED"],
+  });
 }
 
 interface CreateFlags {

@@ -8,10 +8,10 @@ import {
   type Reviewed,
 } from "@/lib/model/bulk";
 import { count, enumerate } from "@/lib/model/text";
-import { headedTable } from "./list";
 import { code, prose, within } from "./markdown-text";
 import { distinct, printWarnings } from "./problem";
-import { blocks, indent, table, wrap, type Style } from "./style";
+import { blocks, indent, wrap, type Style } from "./style";
+import { branchCell, fittedTable, headedTable } from "./table";
 
 interface Review {
   type: BulkType;
@@ -27,15 +27,28 @@ export function printReview({ type, items }: Review, style: Style): string[] {
   const left = items.filter(({ stamp }) => stamp === null);
   const rows = taken.map(({ name, branch, owner, deletes, storedData }) => [
     name,
-    branch ?? "",
+    branchCell(branch, style),
     owner,
     type === "teardown" ? count(deletes.length, "object") : "",
     storedData.length > 0 ? style.yellow(enumerate(storedData, 3)) : "",
   ]);
   return blocks(
-    rows.length > 0 ? headedTable(["NAME", "BRANCH", "OWNER", "DELETES", "STORED DATA"], rows, style) : [],
+    rows.length > 0
+      ? headedTable(["NAME", "BRANCH", "OWNER", "DELETES", "STORED DATA"], rows, style, {
+          dispensable: ["OWNER", "BRANCH"],
+        })
+      : [],
     left.length > 0
-      ? [style.bold("Left alone"), ...indent(table(left.map(({ name, refusal = "" }) => [name, refusal])))]
+      ? [
+          style.bold("Left alone"),
+          ...indent(
+            fittedTable(
+              left.map(({ name, refusal = "" }) => [name, refusal]),
+              style,
+              { margin: 2 },
+            ),
+          ),
+        ]
       : [],
     printWarnings(distinct(taken.flatMap(({ warnings }) => warnings)), style),
     wrap(describeReview(type, items), style, 0),

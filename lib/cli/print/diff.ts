@@ -5,6 +5,9 @@ import { count } from "@/lib/model/text";
 import { indent, type Style } from "./style";
 
 const contextLines = 3;
+/** Where the style folds, a diff keeps this many lines at each end, and a line this many characters. */
+const keptLines = 30;
+const keptCharacters = 400;
 
 function linesOf(value: unknown, other: unknown): string[] {
   if (value === null || value === undefined) return [];
@@ -37,7 +40,19 @@ function markPair(before: string, after: string, style: Style): [string, string]
   return [side("added"), side("removed")];
 }
 
-function printReplaced(before: string[], after: string[], style: Style): string[] {
+/** Of a very long line, the part where it starts to differ from `other`. */
+function excerpt(line: string, other: string, { folds }: Style): string {
+  if (!folds || line.length <= 2 * keptCharacters) return line;
+  let same = 0;
+  while (same < line.length && line[same] === other[same]) same++;
+  const start = Math.max(0, same - keptCharacters / 4);
+  const gap = (length: number): string => (length > 0 ? `[… ${count(length, "character")}]` : "");
+  return gap(start) + line.slice(start, start + keptCharacters) + gap(line.length - start - keptCharacters);
+}
+
+function printReplaced(removed: string[], added: string[], style: Style): string[] {
+  const before = removed.map((line, index) => excerpt(line, added[index] ?? "", style));
+  const after = added.map((line, index) => excerpt(line, removed[index] ?? "", style));
   const pairs = before
     .slice(0, Math.min(after.length, 200))
     .map((line, index) => markPair(line, after[index] ?? "", style));
@@ -53,10 +68,10 @@ function printContext(lines: string[], head: number, tail: number, style: Style)
     skipped < 2
       ? lines
       : [...lines.slice(0, head), `… ${count(skipped, "unchanged line")}`, ...lines.slice(head + skipped)];
-  return shown.map((line) => style.dim(`  ${line}`));
+  return shown.map((line) => style.dim(`  ${excerpt(line, "", style)}`));
 }
 
-export function printValues(before: unknown, after: unknown, style: Style): string[] {
+function printDiff(before: unknown, after: unknown, style: Style): string[] {
   const [from, to] = [linesOf(before, after), linesOf(after, before)];
   const parts = diffArrays(from, to, { maxEditLength: 2000 });
   if (!parts) return printReplaced(from, to, style);
@@ -66,6 +81,14 @@ export function printValues(before: unknown, after: unknown, style: Style): stri
     if (part.added) return parts[index - 1]?.removed ? [] : printReplaced([], part.value, style);
     return printContext(part.value, index === 0 ? 0 : contextLines, next ? contextLines : 0, style);
   });
+}
+
+export function printValues(before: unknown, after: unknown, style: Style): string[] {
+  const lines = printDiff(before, after, style);
+  const left = lines.length - 2 * keptLines;
+  if (!style.folds || left <= 2 * keptLines) return lines;
+  const gap = style.yellow(`… ${count(left, "more line")}, which --verbose shows`);
+  return [...lines.slice(0, keptLines), gap, ...lines.slice(-keptLines)];
 }
 
 export function printField({ path, before, after, hidden }: FieldChange, style: Style): string[] {

@@ -2,9 +2,9 @@ import type { Brake } from "@/lib/model/brake";
 import type { Lifetime, PassItem, PassResult } from "@/lib/model/expiry";
 import { standingHold, type Holdable } from "@/lib/model/held";
 import { count } from "@/lib/model/text";
-import { headedTable } from "./list";
 import { printProblems } from "./problem";
 import { blocks, indent, wrap, type Style } from "./style";
+import { branchCell, headedTable } from "./table";
 import { relativeTime } from "./time";
 
 type Lived = Holdable & { expiresAt: string | null; removesAt?: string };
@@ -53,13 +53,15 @@ function verdict({ action, outcome }: PassItem, style: Style): string {
 }
 
 function printBrake({ causes, items, digest }: Brake, style: Style): string[] {
-  const rows = items.map(({ name, branch, owner, reason }) => [name, branch ?? "", owner, reason]);
+  const rows = items.map(({ name, branch, owner, reason }) => [name, branchCell(branch, style), owner, reason]);
   return blocks(
     [
       style.bold(style.yellow(`The brake has stopped the removal of ${count(items.length, "environment")}.`)),
       ...causes.flatMap((cause) => wrap(cause, style, 0)),
     ],
-    indent(headedTable(["NAME", "BRANCH", "OWNER", "REASON"], rows, style)),
+    indent(
+      headedTable(["NAME", "BRANCH", "OWNER", "REASON"], rows, style, { margin: 2, dispensable: ["OWNER", "BRANCH"] }),
+    ),
     [
       `To let exactly these go:  offshoot cleanup --approve ${digest}`,
       "To keep one:              offshoot extend NAME, or offshoot hold NAME",

@@ -1,8 +1,9 @@
 import type { Drift, DriftItem, History } from "@/lib/model/history";
 import { shortCommit } from "@/lib/model/text";
 import { printValues } from "./diff";
-import { headedTable, pairs } from "./list";
+import { pairs } from "./list";
 import { blocks, clip, indent, type Style } from "./style";
+import { headedTable } from "./table";
 import { relativeTime } from "./time";
 
 export function printHistory({ environment, items }: History, style: Style): string[] {
@@ -16,7 +17,9 @@ export function printHistory({ environment, items }: History, style: Style): str
     pairs(item.parameters, ","),
     item.rollbackOf === undefined ? clip(item.commitMessage ?? "", 60) : `Rollback to ${item.rollbackOf}`,
   ]);
-  return headedTable(["REVISION", "OUTCOME", "DEPLOYED", "AUTHOR", "COMMIT", "PARAMETERS", "MESSAGE"], rows, style);
+  return headedTable(["REVISION", "OUTCOME", "DEPLOYED", "AUTHOR", "COMMIT", "PARAMETERS", "MESSAGE"], rows, style, {
+    dispensable: ["AUTHOR", "PARAMETERS"],
+  });
 }
 
 function printItem({ object, type, path, expected, actual, manager, time }: DriftItem, style: Style): string[] {

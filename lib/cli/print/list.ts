@@ -3,7 +3,8 @@ import type { Environment, Status } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
 import type { BranchList } from "@/lib/model/project";
 import { shortCommit } from "@/lib/model/text";
-import { clip, columnsOf, table, type Style } from "./style";
+import { clip, type Style } from "./style";
+import { branchCell, headedRows, headedTable } from "./table";
 import { relativeTime } from "./time";
 
 const looks: Record<Status, { mark: string; colour: "green" | "red" | "cyan" | "yellow" | "dim" }> = {
@@ -26,14 +27,6 @@ export function pairs(map: Record<string, string>, separator: string): string {
     .join(separator);
 }
 
-/** A table under its headings. A column with nothing in it is left out, and an empty cell is a dash. */
-export function headedTable(headings: string[], rows: string[][], style: Style): string[] {
-  const used = headings.map((_heading, column) => rows.some((row) => row[column]));
-  const keep = (row: string[]): string[] => row.filter((_cell, column) => used[column]).map((cell) => cell || "-");
-  const [heading = "", ...lines] = table([headings, ...rows].map(keep));
-  return [style.dim(heading), ...lines];
-}
-
 export function isBehind({ commit, latestCommit }: Environment): boolean {
   return commit !== null && latestCommit !== null && !latestCommit.startsWith(commit);
 }
@@ -48,7 +41,7 @@ function expiresCell(item: Environment): string {
 }
 
 /** The columns that a narrow terminal does without. */
-const firstToGo = ["OWNER", "DEPLOYED", "EXPIRES", "COMMIT"];
+const firstToGo = ["OWNER", "DEPLOYED", "EXPIRES", "COMMIT", "BRANCH"];
 
 /** On a terminal a cause goes under its row. Elsewhere each environment is one line, for grep and awk. */
 export function printEnvironments(items: Environment[], style: Style, wide: boolean): string[] {
@@ -58,7 +51,7 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
     item.name,
     style[looks[item.status].colour](item.status),
     all ? (item.project ?? "") : "",
-    clip(item.branch ?? "", all ? Infinity : 28),
+    wide ? (item.branch ?? "") : branchCell(item.branch, style),
     item.commit ? shortCommit(item.commit) + (isBehind(item) ? style.yellow(" (behind)") : "") : "",
     item.owner,
     relativeTime(item.deployedAt),
@@ -80,15 +73,9 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
     "URL",
     "CAUSE",
   ];
-  let lines = headedTable(headings, rows, style);
-  for (const heading of all ? [] : firstToGo) {
-    if (lines.every((line) => columnsOf(line) <= style.width)) break;
-    for (const row of rows) row[headings.indexOf(heading)] = "";
-    lines = headedTable(headings, rows, style);
-  }
-  return lines.flatMap((line, index) => {
+  return headedRows(headings, rows, style, { dispensable: all ? [] : firstToGo }).flatMap((lines, index) => {
     const cause = onTerminal ? items[index - 1]?.cause : undefined;
-    return cause ? [line, style.dim(clip(`  └ ${cause.replaceAll("\n", " ")}`, style.width))] : [line];
+    return cause ? [...lines, style.dim(clip(`  └ ${cause.replaceAll("\n", " ")}`, style.width))] : lines;
   });
 }
 
@@ -102,5 +89,7 @@ export function printBranches({ items }: BranchList, style: Style): string[] {
     environment,
     clip(message, 60),
   ]);
-  return headedTable(["BRANCH", "COMMIT", "COMMITTED", "AUTHOR", "ENVIRONMENT", "MESSAGE"], rows, style);
+  return headedTable(["BRANCH", "COMMIT", "COMMITTED", "AUTHOR", "ENVIRONMENT", "MESSAGE"], rows, style, {
+    dispensable: ["AUTHOR", "MESSAGE", "COMMITTED", "COMMIT"],
+  });
 }

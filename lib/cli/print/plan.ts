@@ -3,7 +3,8 @@ import { awaitsConsent, objectLabel, type Action, type Change, type Plan } from 
 import { count, enumerate, shortCommit } from "@/lib/model/text";
 import { printField } from "./diff";
 import { place, printProblems, printWarnings } from "./problem";
-import { blocks, indent, table, wrap, type Style } from "./style";
+import { blocks, columnsOf, indent, wrap, type Style } from "./style";
+import { fittedRows } from "./table";
 
 /** In the order in which they are shown: what destroys comes first. */
 const actions: { action: Action; mark: string; colour: "red" | "yellow" | "green" | "magenta" | "dim" }[] = [
@@ -17,8 +18,13 @@ const actions: { action: Action; mark: string; colour: "red" | "yellow" | "green
   { action: "unchanged", mark: "=", colour: "dim" },
 ];
 
+/** A terminal gets this many routine changes of one action, if there are more than twice as many. */
+const UNFOLDED = 30;
+/** Past this many lines the first one has left the screen. */
+const SCREENFUL = 40;
+
 export interface Detail {
-  /** Also lists unchanged objects, and the whole of new ones. */
+  /** Also lists unchanged objects and the whole of new ones, and folds nothing. */
   verbose?: boolean;
   /** Stands in for the usual first line. */
   title?: string;
@@ -36,7 +42,7 @@ export function tally(changes: Change[], style: Style): string {
       amount: changes.filter((change) => change.action === action).length,
     }))
     .filter(({ amount }) => amount > 0)
-    .map(({ action, colour, amount }) => style[colour](`${amount} ${action}`))
+    .map(({ action, colour, amount }) => style[colour](count(amount, action, action)))
     .join(" · ");
 }
 
@@ -52,13 +58,30 @@ function printBody(change: Change, style: Style, verbose: boolean): string[] {
   ];
 }
 
-function printList(changes: Change[], style: Style, { verbose = false, home }: Detail & { home?: string }): string[] {
-  const shown = actions.flatMap((look) =>
-    changes
-      .filter(({ action }) => action === look.action && (verbose || action !== "unchanged"))
-      .map((change) => ({ change, ...look })),
+/** What deletes, takes over or needs consent is always listed. */
+function foldedOf(changes: Change[]): Change[] {
+  const routine = changes.filter(
+    (change) => /^(create|update|keep)$/.test(change.action) && !change.losesData && !change.consent,
   );
-  const headings = table(
+  return routine.length > 2 * UNFOLDED ? routine.slice(UNFOLDED) : [];
+}
+
+function describeFolded(folded: Change[]): string {
+  const amounts = new Map<string, number>();
+  for (const { kind } of folded) amounts.set(kind, (amounts.get(kind) ?? 0) + 1);
+  const kinds = [...amounts].sort(([, a], [, b]) => b - a).map(([kind, amount]) => count(amount, kind, kind));
+  return `… ${count(folded.length, "more", "more")} to ${folded[0]?.action}: ${enumerate(kinds)}. --verbose lists them.`;
+}
+
+function printList(changes: Change[], given: Style, { verbose = false, home }: Detail & { home?: string }): string[] {
+  const style = { ...given, folds: given.folds && !verbose };
+  const shown = actions.flatMap((look) => {
+    const all = changes.filter(({ action }) => action === look.action && (verbose || action !== "unchanged"));
+    const folded = new Set(style.folds ? foldedOf(all) : []);
+    const listed = all.filter((change) => !folded.has(change));
+    return listed.map((change) => ({ change, ...look, folded: change === listed.at(-1) ? [...folded] : [] }));
+  });
+  const headings = fittedRows(
     shown.map(({ change, mark, colour }) => [
       style[colour](`${mark} ${change.action}`),
       style.bold(objectLabel(change)) +
@@ -66,11 +89,19 @@ function printList(changes: Change[], style: Style, { verbose = false, home }: D
       awaitsConsent(change) ? style.yellow(`needs ${change.consent}`) : change.losesData ? style.red("loses data") : "",
       change.file ? style.dim(place(change)) : "",
     ]),
+    style,
+    { dispensable: [3] },
   );
-  return shown.flatMap(({ change }, index) => [
-    headings[index] ?? "",
+  return shown.flatMap(({ change, folded }, index) => [
+    ...(headings[index] ?? []),
     ...indent(printBody(change, style, verbose), "    "),
+    ...(folded.length > 0 ? wrap(describeFolded(folded), style, 0).map(style.dim) : []),
   ]);
+}
+
+function headline(title: string, changes: Change[], style: Style): string[] {
+  const parts = [style.bold(title), tally(changes, style)].filter(Boolean);
+  return columnsOf(parts.join("   ")) > style.width ? parts : [parts.join("   ")];
 }
 
 export function titleOf({ environment, namespace, launch, commit, previousCommit }: Plan): string {
@@ -83,11 +114,13 @@ export function titleOf({ environment, namespace, launch, commit, previousCommit
 
 /** Consequences, then deletions, then the rest. */
 export function printChanges(plan: Plan, style: Style, detail: Detail = {}): string[] {
-  return blocks(
-    [`${style.bold(detail.title ?? titleOf(plan))}   ${tally(plan.changes, style)}`.trimEnd()],
+  const head = blocks(
+    headline(detail.title ?? titleOf(plan), plan.changes, style),
     plan.summary.flatMap((sentence) => wrap(sentence, style, 0)),
-    printList(plan.changes, style, { ...detail, home: plan.namespace }),
   );
+  const list = printList(plan.changes, style, { ...detail, home: plan.namespace });
+  // A question may follow, and what it asks about must be in sight.
+  return blocks(head, list, list.length > SCREENFUL && Number.isFinite(style.width) ? head : []);
 }
 
 export function printPlan(plan: Plan, style: Style, detail: Detail = {}): string[] {
@@ -99,7 +132,7 @@ export function printPlan(plan: Plan, style: Style, detail: Detail = {}): string
 }
 
 export function printTeardown(plan: Plan, style: Style): string[] {
-  return printPlan(plan, style, { title: `Tear down ${plan.environment}` });
+  return printPlan(plan, { ...style, folds: false }, { title: `Tear down ${plan.environment}` });
 }
 
 /** What a plan that was only shown leaves to do. */
@@ -117,7 +150,7 @@ export function printComparison({ from, to, changes }: Comparison, style: Style,
   const side = ({ environment, revision, commit }: Comparison["from"]): string =>
     `${environment}@${revision}${commit ? ` (${shortCommit(commit)})` : ""}`;
   return blocks(
-    [`${style.bold(`From ${side(from)} to ${side(to)}`)}   ${tally(changes, style)}`.trimEnd()],
+    headline(`From ${side(from)} to ${side(to)}`, changes, style),
     changes.every(({ action }) => action === "unchanged") ? ["They are the same."] : [],
     printList(changes, style, detail),
   );

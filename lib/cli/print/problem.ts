@@ -1,4 +1,5 @@
 import type { Problem } from "@/lib/model/problem";
+import { count } from "@/lib/model/text";
 import { blocks, indent, wrap, type Style } from "./style";
 
 export function place({ file, line }: { file?: string; line?: number }): string {
@@ -23,12 +24,29 @@ function printProblem(problem: Problem, mark: string, style: Style): string[] {
   ];
 }
 
+/** One mistake in a template can be in every object. A terminal gets this many of each kind. */
+const ALIKE = 10;
+
+function printAll(problems: Problem[], mark: string, style: Style): string[] {
+  const seen = new Map<string, number>();
+  const shown = problems.filter(({ code }) => {
+    const amount = (seen.get(code) ?? 0) + 1;
+    seen.set(code, amount);
+    return !style.folds || amount <= ALIKE;
+  });
+  const left = problems.length - shown.length;
+  return blocks(
+    ...shown.map((problem) => printProblem(problem, mark, style)),
+    left > 0 ? [`${mark} ${count(left, "more", "more")} like these, which -o json lists`] : [],
+  );
+}
+
 export function printProblems(problems: Problem[], style: Style): string[] {
-  return blocks(...problems.map((problem) => printProblem(problem, style.red("✕"), style)));
+  return printAll(problems, style.red("✕"), style);
 }
 
 export function printWarnings(warnings: Problem[], style: Style): string[] {
-  return blocks(...warnings.map((warning) => printProblem(warning, style.yellow("!"), style)));
+  return printAll(warnings, style.yellow("!"), style);
 }
 
 /** The same cause, however its evidence has grown. */

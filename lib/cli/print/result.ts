@@ -2,7 +2,10 @@ import { linkOf } from "@/lib/cli/link";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import { printProblems, printWarnings } from "./problem";
-import { blocks, indent, type Style } from "./style";
+import { blocks, indent, wrap, type Style } from "./style";
+
+/** A pod with such a problem has no log to look at. */
+const neverStarted = /^(missing-|image-|registry-|mount-failed|unschedulable|no-matching-node|unbound-claim)/;
 
 export function succeeded({ operation }: Result): boolean {
   return operation.outcome !== "failed" && operation.outcome !== "superseded";
@@ -18,9 +21,10 @@ function conclusion({ environment: name, operation, status, revision, url, probl
     return status === "deleted" ? [good(`${name} is gone`)] : [good(`${name} is being deleted`), ...indent([look])];
   }
   if (operation.outcome === "failed") {
-    const pod = problems.find((problem) => problem.pod)?.pod;
+    const pod = problems.find(({ pod, code }) => pod && !neverStarted.test(code))?.pod;
     const logs = pod ? [`offshoot logs ${name} --pod ${pod}`] : [];
-    return [style.red(`Revision ${revision} of ${name} failed. Nothing was rolled back.`), ...indent([look, ...logs])];
+    const failed = `Revision ${revision} of ${name} failed. Nothing was rolled back.`;
+    return [...wrap(failed, style, 0).map(style.red), ...indent([look, ...logs])];
   }
   const address = linkOf(name, url);
   const link = address ? [style.underline(address)] : [];

@@ -5,13 +5,16 @@ import { objectLabel } from "@/lib/model/plan";
 import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
 import { lifetimeFacts } from "./expiry";
-import { headedTable, isBehind, pairs, statusLabel } from "./list";
+import { isBehind, pairs, statusLabel } from "./list";
 import { printProblems, printWarnings } from "./problem";
-import { blocks, clip, indent, table, wrap, type Style } from "./style";
+import { blocks, clip, indent, wrap, type Style } from "./style";
+import { fittedTable, headedTable, table } from "./table";
 import { relativeTime } from "./time";
 
 const barLength = 8;
 const recentEvents = 8;
+const longestEvent = 160;
+const margin = 2;
 const colours = { ready: "green", progressing: "cyan", waiting: "yellow", failed: "red" } as const;
 
 export function workloadRow(workload: Workload, style: Style): string[] {
@@ -55,21 +58,19 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
     ["Labels", pairs(detail.labels, "  ")],
     ["Parameters", pairs(detail.parameters, "  ")],
   ];
-  return table(facts.flatMap(([label, value]) => (value ? [[style.dim(label), value]] : [])));
+  const rows = facts.flatMap(([label, value]) => (value ? [[style.dim(label), value]] : []));
+  return fittedTable(rows, style, { margin });
 }
 
 function printEvents(timeline: TimelineEntry[], style: Style, verbose: boolean): string[] {
   const shown = verbose ? timeline : timeline.slice(-recentEvents);
-  // The time, the marks and the gaps take the other 26 columns.
-  const room = verbose
-    ? Infinity
-    : Math.max(40, style.width - 26 - Math.max(...shown.map(({ object }) => object.length)));
+  const room = style.folds && !verbose ? longestEvent : Infinity;
   const rows = shown.map((entry) => [
     style.dim(relativeTime(entry.time)),
     entry.type === "warning" ? style.yellow(`! ${entry.object}`) : entry.object,
     clip(entry.message, room) + (entry.count > 1 ? ` (×${entry.count})` : ""),
   ]);
-  return table(rows);
+  return fittedTable(rows, style, { margin });
 }
 
 function printObjects({ objects }: EnvironmentDetail, style: Style, verbose: boolean): string[] {
@@ -100,8 +101,16 @@ export function printStatus(detail: EnvironmentDetail, style: Style, verbose: bo
     printProblems(detail.problems, style),
     printWarnings(detail.warnings, style),
     section("Notes", detail.notes ? wrap(detail.notes.trim(), style, 2) : []),
-    section("Workloads", table(workloads)),
-    section("Pods", pods.length > 0 ? headedTable(["NAME", "STATE", "READY", "RESTARTS", "CREATED"], pods, style) : []),
+    section("Workloads", fittedTable(workloads, style, { margin, dispensable: [1] })),
+    section(
+      "Pods",
+      pods.length > 0
+        ? headedTable(["NAME", "STATE", "READY", "RESTARTS", "CREATED"], pods, style, {
+            margin,
+            dispensable: ["CREATED", "READY"],
+          })
+        : [],
+    ),
     section("Objects", printObjects(detail, style, verbose)),
     section("Timeline", printEvents(detail.timeline, style, verbose)),
   );

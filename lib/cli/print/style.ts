@@ -4,6 +4,8 @@ import picocolors from "picocolors";
 export type Style = ReturnType<typeof picocolors.createColors> & {
   /** The terminal's columns. Infinite for a pipe or a file. */
   width: number;
+  /** What would fill many screens is cut short, and says so. A pipe or a file gets all of it. */
+  folds: boolean;
 };
 
 export function styleFor(
@@ -12,7 +14,8 @@ export function styleFor(
 ): Style {
   const forced = env.FORCE_COLOR ? !["0", "false"].includes(env.FORCE_COLOR) : undefined;
   const coloured = !env.NO_COLOR && (forced ?? (Boolean(stream.isTTY) && env.TERM !== "dumb"));
-  return { ...picocolors.createColors(coloured), width: (stream.isTTY && stream.columns) || Infinity };
+  const width = (stream.isTTY && stream.columns) || Infinity;
+  return { ...picocolors.createColors(coloured), width, folds: Number.isFinite(width) };
 }
 
 const wide = /[\p{Script=Han}\p{Script=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/gu;
@@ -39,17 +42,6 @@ export function wrap(text: string, { width }: Style, margin: number): string[] {
     }
     return lines;
   });
-}
-
-/** One line for each row. A column that is empty throughout is left out. */
-export function table(rows: string[][]): string[] {
-  const cells = rows.map((row) => row.map((cell) => cell.replace(/[\n\t]+/g, " ")));
-  const widths: number[] = [];
-  for (const row of cells)
-    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, columnsOf(cell))));
-  const pad = (cell: string, column: number): string =>
-    widths[column] ? cell + " ".repeat(widths[column] - columnsOf(cell) + 2) : "";
-  return cells.map((row) => row.map(pad).join("").trimEnd());
 }
 
 /** Puts an empty line between the blocks that are not empty. */

@@ -6,13 +6,9 @@ import { searchBranches } from "@/lib/sync/search";
 /** By branch. Where a branch has several, the one deployed last. Another tool's does not stand in for a launch. */
 async function environmentsOf(context: Context, project: string): Promise<Map<string, string>> {
   const names = new Map<string, string>();
-  let cursor: string | undefined;
-  do {
-    const page = await list(context, { project, sort: "deployed", limit: 1000, cursor });
-    for (const { branch, name, managed } of page.items)
-      if (managed && branch !== null && !names.has(branch)) names.set(branch, name);
-    cursor = page.next ?? undefined;
-  } while (cursor);
+  const { items } = await list(context, { project, sort: "deployed", limit: Infinity });
+  for (const { branch, name, managed } of items)
+    if (managed && branch !== null && !names.has(branch)) names.set(branch, name);
   return names;
 }
 

@@ -70,6 +70,9 @@ export function user({ onTestFinished, expect }: TestContext) {
 
   const start = (...args: string[]) => launch(process.execPath, [cli, ...args]);
 
+  const onTerminal = (...args: string[]) =>
+    launch("script", ["-qec", `exec ${[process.execPath, cli, ...args].map(quoted).join(" ")}`, "/dev/null"]);
+
   async function run(code: number, args: string[], input = "") {
     const { child, ended } = start(...args);
     child.stdin.end(input);
@@ -101,10 +104,10 @@ export function user({ onTestFinished, expect }: TestContext) {
       writeFileSync(join(folder, file), text);
       return join(folder, file);
     },
+    onTerminal,
     /** Runs it on a terminal, and answers its question once `meanwhile` is done. */
     async answering(answer: string, args: string[], meanwhile?: () => Promise<unknown>) {
-      const command = [process.execPath, cli, ...args].map(quoted).join(" ");
-      const { child, output, ended } = launch("script", ["-qec", command, "/dev/null"]);
+      const { child, output, ended } = onTerminal(...args);
       await eventually(() => expect(output.stdout).toContain("[y/N]"));
       await meanwhile?.();
       child.stdin.write(`${answer}\n`);

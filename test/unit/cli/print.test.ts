@@ -2,11 +2,12 @@ import { describe, expect, it } from "vitest";
 import { printField, printValues } from "@/lib/cli/print/diff";
 import { failureDocument, printFailure } from "@/lib/cli/print/failure";
 import { harmless, jsonText } from "@/lib/cli/print/harmless";
-import { printEnvironments } from "@/lib/cli/print/list";
+import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printLogLine } from "@/lib/cli/print/log";
 import { printPlan, printVerdict } from "@/lib/cli/print/plan";
 import { printProblems } from "@/lib/cli/print/problem";
-import { styleFor, table } from "@/lib/cli/print/style";
+import { styleFor } from "@/lib/cli/print/style";
+import { fittedTable, table } from "@/lib/cli/print/table";
 import { relativeTime } from "@/lib/cli/print/time";
 import { OffshootError } from "@/lib/model/error";
 import type { Change, Plan } from "@/lib/model/plan";
@@ -100,6 +101,79 @@ describe("a plan", () => {
   it("says that a hidden value changes", () => {
     const field = { path: "data.password", before: "(hidden)", after: "(hidden)", hidden: true };
     expect(printField(field, plain)).toEqual(["data.password  changes (hidden)"]);
+  });
+});
+
+describe("what is long", () => {
+  const screen = { ...plain, width: 60, folds: true };
+  const many = (action: Change["action"], kind: string, amount: number) =>
+    Array.from({ length: amount }, (_, n) =>
+      change(action, `${kind}/${action}-${n}`, { file: "deploy/all.yaml", line: n }),
+    );
+  const large = { ...plan, changes: [...many("create", "ConfigMap", 1800), ...many("create", "Secret", 100)] };
+
+  it("is folded on a terminal, but for what deletes or needs consent, and ends with its counts", () => {
+    const risky = [...many("delete", "Service", 99), change("update", "Job/seed", { losesData: true })];
+    const lines = printPlan({ ...large, changes: [...large.changes, ...many("update", "Job", 70), ...risky] }, screen);
+    expect(lines.filter((line) => line.startsWith("- delete"))).toHaveLength(99);
+    expect(lines.filter((line) => line.startsWith("+ create"))).toHaveLength(30);
+    expect(lines.join(" ")).toMatch(/Job\/seed +loses data … 40 more to update: 40 Job\./);
+    expect(lines.join(" ")).toContain("… 1,870 more to create: 1,770 ConfigMap and 100 Secret. --verbose lists them.");
+    expect(lines.slice(-4)).toEqual(lines.slice(0, 4));
+    expect(lines.filter((line) => line.length > 60)).toEqual([]);
+  });
+
+  it("is whole with --verbose, and in a pipe", () => {
+    for (const lines of [printPlan(large, screen, { verbose: true }), printPlan(large, plain)])
+      expect(lines.filter((line) => line.startsWith("+ create"))).toHaveLength(1900);
+  });
+
+  it("keeps both ends of a diff of 10,000 lines", () => {
+    const file = (word: string) => Array.from({ length: 5000 }, (_, n) => `${word} ${n}\n`).join("");
+    const lines = printValues(file("old"), file("new"), screen);
+    expect([lines.length, lines[0], lines[30], lines[60]]).toEqual([
+      ...[61, "- old 0", "… 9,940 more lines, which --verbose shows", "+ new 4999"],
+    ]);
+    expect(printValues(file("old"), file("new"), plain)).toHaveLength(10_000);
+  });
+
+  it("keeps the part of one endless line that changed", () => {
+    const line = (word: string) => "a".repeat(5000) + word + "z".repeat(5000);
+    expect(printValues(line("OLD"), line("NEW"), screen)).toEqual(
+      ["- ", "+ "].map((mark, side) => {
+        const middle = "a".repeat(100) + ["OLD", "NEW"][side] + "z".repeat(297);
+        return `${mark}[… 4,900 characters]${middle}[… 4,703 characters]`;
+      }),
+    );
+  });
+
+  it("counts the problems that are alike, and still shows a rare one", () => {
+    const found = (code: string) => problem({ code, message: code, fix: "" });
+    const lines = printProblems([...Array.from({ length: 500 }, () => found("common")), found("rare")], screen);
+    expect(lines.filter(Boolean).slice(9)).toEqual([
+      "✕ common",
+      "✕ rare",
+      "✕ 490 more like these, which -o json lists",
+    ]);
+  });
+
+  it("in one branch's name stays whole, and pushes no other row along", () => {
+    const long = "feature/".padEnd(200, "x");
+    const items: any = ["main", long].map((name) => ({ name, commit: plan.commit, environment: "shop" }));
+    expect(printBranches({ items }, screen)).toEqual([
+      ...["BRANCH  COMMIT   ENVIRONMENT", "main    91be07d  shop", long, "        91be07d  shop"],
+    ]);
+    expect(printBranches({ items }, plain).slice(1)).toEqual(["main    91be07d  shop", `${long}  91be07d  shop`]);
+  });
+
+  it("in a last column is wrapped beside the others, or under them where there is no room", () => {
+    const text = "one two three four five six seven eight";
+    expect(fittedTable([["name", text]], { ...screen, width: 38 })).toEqual([
+      ...["name  one two three four five six", "      seven eight"],
+    ]);
+    expect(fittedTable([["a-much-longer-name", text]], { ...screen, width: 44 })).toEqual([
+      ...["a-much-longer-name", `    ${text}`],
+    ]);
   });
 });
 
