@@ -30,6 +30,8 @@ async function install() {
   console.error("Installing dependencies...");
   // The build's tools are devDependencies, which NODE_ENV=production would leave out.
   const args = ["ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund", "--global=false"];
+  // A package of knip's asks for Node 22 and runs on 20, and its warning would be the first thing that a newcomer reads.
+  args.push("--loglevel=error");
   const npm = process.env.npm_execpath;
   await (npm?.endsWith("npm-cli.js") ? runProgram(process.execPath, [npm, ...args]) : runProgram("npm", args));
 }
