@@ -1,14 +1,10 @@
 "use client";
 import { LogIn, LogOut } from "lucide-react";
-import { signIn, signOut } from "next-auth/react";
+import { signIn } from "next-auth/react";
 import { useEffect, useState, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { useHydrated } from "@/components/ui/time";
-
-export async function leave(): Promise<void> {
-  await signOut({ redirect: false });
-  location.replace("/sign-in");
-}
+import { leave } from "./leave";
 
 interface SignInProps {
   provider: { type: string; name: string };

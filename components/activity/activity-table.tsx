@@ -1,6 +1,7 @@
 "use client";
 import clsx from "clsx";
 import { memo, type ReactNode } from "react";
+import { Name } from "@/components/ui/name";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import type { ActivityEntry } from "@/lib/model/activity";
@@ -44,9 +45,10 @@ const Row = memo(function Row({ entry, onEnvironment }: RowProps): ReactNode {
             type="button"
             title={`Show only ${environment}`}
             onClick={() => onEnvironment(environment)}
-            className="truncate rounded-sm hover:underline"
+            aria-label={branch ?? environment}
+            className="min-w-0 rounded-sm hover:underline"
           >
-            {branch ?? environment}
+            <Name>{branch ?? environment}</Name>
           </button>
         ) : (
           <span className="text-muted">Several</span>

@@ -1,5 +1,6 @@
 "use client";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { parseAsString, useQueryStates } from "nuqs";
 import { useState, type ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
@@ -34,16 +35,17 @@ const explanations: Record<BulkType, string> = {
 
 interface Props {
   type: BulkType;
-  /** Exactly these are reviewed and acted on. */
   names: string[];
   onClose: () => void;
   onStarted: () => void;
 }
 
-export function ReviewDialog({ type, names, onClose, onStarted }: Props): ReactNode {
+function ReviewDialog({ type, names: selected, onClose, onStarted }: Props): ReactNode {
+  // Exactly these are reviewed and acted on, whatever happens to the list behind.
+  const [names] = useState(selected);
   const client = useQueryClient();
   const offline = useOffline();
-  const [, show] = useDialogTarget("bulk");
+  const [, setAddress] = useQueryStates({ review: parseAsString, bulk: parseAsString });
   const [by, setBy] = useState("1d");
   const { items, complete, error, retry } = useReview(type, names);
   const start = useMutation({
@@ -51,14 +53,16 @@ export function ReviewDialog({ type, names, onClose, onStarted }: Props): ReactN
     onSuccess(action) {
       client.setQueryData(queries.bulkAction(offshoot, action.id).queryKey, action);
       void client.invalidateQueries(queries.bulkActions(offshoot));
-      onClose();
       onStarted();
-      show(action.id);
+      // It takes the review's place, so that Back does not offer the same again.
+      void setAddress({ review: null, bulk: action.id });
     },
   });
 
-  const taken = items.filter(({ stamp }) => stamp !== null);
-  const left = items.filter(({ stamp }) => stamp === null);
+  // Shown as they come, the totals and warnings would push down what is being read.
+  const reviewed = complete ? items : [];
+  const taken = reviewed.filter(({ stamp }) => stamp !== null);
+  const left = reviewed.filter(({ stamp }) => stamp === null);
   const withData = taken.filter(({ storedData }) => storedData.length > 0).length;
   const warned = taken.filter(({ warnings }) => warnings.length > 0);
   const what = `${bulkWords[type].verb} ${count(complete && taken.length > 0 ? taken.length : names.length, "environment")}`;
@@ -67,6 +71,7 @@ export function ReviewDialog({ type, names, onClose, onStarted }: Props): ReactN
   return (
     <Dialog
       title={`${what}?`}
+      height={names.length > FEW ? "h-112" : "h-72"}
       onClose={onClose}
       footer={
         <>
@@ -109,4 +114,29 @@ export function ReviewDialog({ type, names, onClose, onStarted }: Props): ReactN
       {left.length > FEW && <ReviewedList title="Left alone" items={left} />}
     </Dialog>
   );
+}
+
+function Review(props: Props): ReactNode {
+  const { names, onClose } = props;
+  const [begun, setBegun] = useState(false);
+  if (!begun && names.length > 0) setBegun(true);
+  if (begun) return <ReviewDialog {...props} />;
+  return (
+    <Dialog
+      title="Nothing is selected"
+      onClose={onClose}
+      footer={<Button onClick={onClose}>Select environments</Button>}
+    >
+      <p className="text-muted">
+        A review is of what is selected in this tab. Tick some rows, and choose the action again.
+      </p>
+    </Dialog>
+  );
+}
+
+/** The address says which action is under review. The names would not fit in it, and come from the tab's selection. */
+export function ReviewHost({ types, ...props }: Omit<Props, "type" | "onClose"> & { types: BulkType[] }): ReactNode {
+  const [target, review] = useDialogTarget("review");
+  const type = types.find((each) => each === target);
+  return type && <Review key={type} {...props} type={type} onClose={() => review(null)} />;
 }

@@ -1,12 +1,15 @@
 "use client";
 import clsx from "clsx";
 import { CalendarPlus, Moon, RotateCw, Trash2, X } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import dynamic from "next/dynamic";
+import type { ReactNode } from "react";
 import { useRefusal } from "@/components/access/use-rights";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { Button } from "@/components/ui/button";
 import type { BulkType } from "@/lib/model/bulk";
 import { originOf } from "@/lib/model/names";
-import { ReviewDialog } from "./review-dialog";
+
+const ReviewHost = dynamic(() => import("./review-dialog").then((loaded) => loaded.ReviewHost), { ssr: false });
 
 const looks = {
   redeploy: { label: "Redeploy", icon: RotateCw },
@@ -25,7 +28,7 @@ interface Props {
 export function SelectionBar({ names, types, remark, onClear }: Props): ReactNode {
   // The review says which of them the caller may not touch.
   const refusal = useRefusal("redeploy");
-  const [review, setReview] = useState<{ type: BulkType; names: string[] }>();
+  const [, review] = useDialogTarget("review");
   const unmanaged = names.some((name) => originOf(name) === "managed")
     ? undefined
     : "Offshoot manages none of these, and can only tear them down.";
@@ -48,7 +51,8 @@ export function SelectionBar({ names, types, remark, onClear }: Props): ReactNod
                 icon={looks[type].icon}
                 refusal={refusal ?? (type === "teardown" ? undefined : unmanaged)}
                 className={clsx("max-sm:[&>svg]:hidden", type === "teardown" && "text-bad")}
-                onClick={() => setReview({ type, names })}
+                data-command={`${looks[type].label} ${names.length.toLocaleString("en")} selected…`}
+                onClick={() => review(type)}
               >
                 {looks[type].label}
               </Button>
@@ -57,7 +61,7 @@ export function SelectionBar({ names, types, remark, onClear }: Props): ReactNod
           <Button look="quiet" icon={X} aria-label="Clear the selection" onClick={onClear} />
         </div>
       )}
-      {review && <ReviewDialog {...review} onClose={() => setReview(undefined)} onStarted={onClear} />}
+      <ReviewHost types={types} names={names} onStarted={onClear} />
     </>
   );
 }

@@ -5,6 +5,7 @@ import { useQueryStates } from "nuqs";
 import { useEffect, useState, type ReactNode } from "react";
 import { RecentActions } from "@/components/bulk/recent-actions";
 import { SelectionBar } from "@/components/bulk/selection-bar";
+import { useSelection } from "@/components/bulk/use-selection";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
@@ -73,7 +74,7 @@ export function CleanupScreen(): ReactNode {
     if (stale !== undefined) client.setQueryData(queries.staleCount(offshoot).queryKey, { count: stale });
   }, [client, stale]);
 
-  const [picked, setPicked] = useState<ReadonlySet<string>>(new Set());
+  const [picked, pick] = useSelection("queue");
   // What the filters hide is not acted on.
   const matching = [...(queue?.items.map(({ name }) => name) ?? []), ...(queue?.selectable ?? [])];
   const selected = new Set(matching.filter((name) => picked.has(name)));
@@ -88,6 +89,8 @@ export function CleanupScreen(): ReactNode {
         {queue && <span className="text-base text-muted tabular-nums">{queue.total.toLocaleString("en")}</span>}
         <RecentActions />
       </div>
+      <QueueToolbar search={search} onChange={setSearch} />
+      {query.error && <ErrorNotice error={query.error} retry={query.refetch} />}
       {queue && (filtered || queue.totals.all.environments > 0) && (
         <div className="grid gap-3 lg:grid-cols-[minmax(0,1fr)_minmax(0,2fr)]">
           <Totals totals={queue.totals} />
@@ -95,8 +98,6 @@ export function CleanupScreen(): ReactNode {
         </div>
       )}
       <ProblemList label="Warnings" tone="warn" problems={queue?.warnings ?? []} />
-      <QueueToolbar search={search} onChange={setSearch} />
-      {query.error && <ErrorNotice error={query.error} retry={query.refetch} />}
       {queue && queue.unmatched > 0 && search.show === "stale" && (
         <p className="text-muted">
           Not counted as stale: {count(queue.unmatched, "unmanaged environment")} that{" "}
@@ -110,11 +111,19 @@ export function CleanupScreen(): ReactNode {
           </button>
         </p>
       )}
-      <div className="card empty:hidden">
+      {queue && (
+        <SelectionBar
+          names={[...selected]}
+          types={["sleep", "extend", "teardown"]}
+          remark={passedOver > 0 ? `${passedOver.toLocaleString("en")} passed over` : undefined}
+          onClear={() => pick(() => [])}
+        />
+      )}
+      <div key={queue ? "queue" : "loading"} className="card empty:hidden">
         {!queue ? (
           !query.error && <Loading>Finding what is stale…</Loading>
         ) : queue.total > 0 ? (
-          <QueueTable items={queue.items} selectable={queue.selectable} selected={selected} onSelect={setPicked} />
+          <QueueTable items={queue.items} selectable={queue.selectable} selected={selected} onSelect={pick} />
         ) : (
           <EmptyQueue
             filtered={filtered}
@@ -131,12 +140,6 @@ export function CleanupScreen(): ReactNode {
           </Button>
         </div>
       )}
-      <SelectionBar
-        names={[...selected]}
-        types={["sleep", "extend", "teardown"]}
-        remark={passedOver > 0 ? `${passedOver.toLocaleString("en")} passed over` : undefined}
-        onClear={() => setPicked(new Set())}
-      />
     </div>
   );
 }

@@ -1,10 +1,10 @@
 "use client";
 import clsx from "clsx";
 import { TriangleAlert } from "lucide-react";
-import Link from "next/link";
 import { memo, type ReactNode } from "react";
-import { environmentAddress } from "@/components/data/addresses";
-import { Checkbox } from "@/components/ui/checkbox";
+import { RowCheckbox } from "@/components/bulk/row-checkbox";
+import type { Toggle } from "@/components/bulk/use-selection";
+import { NameLink } from "@/components/list/name-link";
 import { Prose } from "@/components/ui/prose";
 import { StatusLabel } from "@/components/ui/status";
 import { Tag } from "@/components/ui/tag";
@@ -27,7 +27,7 @@ interface Props {
   /** It no longer belongs to the queue, and stays only while the pointer is there. */
   left: boolean;
   selected: boolean;
-  onToggle: (name: string, asRange: boolean) => void;
+  onToggle: Toggle;
 }
 
 export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle }: Props): ReactNode {
@@ -44,26 +44,10 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
       )}
     >
       <div role="cell" className="relative z-10 flex">
-        {!left && (
-          <Checkbox
-            aria-label={`Select ${title}`}
-            checked={selected}
-            onChange={({ nativeEvent }) => onToggle(name, nativeEvent instanceof MouseEvent && nativeEvent.shiftKey)}
-          />
-        )}
+        {!left && <RowCheckbox name={name} title={title} selected={selected} onToggle={onToggle} />}
       </div>
       <div role="rowheader" className="min-w-0 max-lg:col-[2/-1]">
-        <Link
-          data-name
-          href={environmentAddress(name)}
-          prefetch={false}
-          className={clsx(
-            "block w-fit max-w-full truncate rounded-sm text-base leading-6 font-medium after:absolute after:inset-0",
-            left && "text-muted",
-          )}
-        >
-          {title}
-        </Link>
+        <NameLink name={name} title={title} left={left} />
         <div className="flex h-6 items-center gap-1.5 text-xs text-muted">
           {origin !== "managed" && <Tag className={outlined}>{originLabels[origin]}</Tag>}
           <span className="truncate">

@@ -1,15 +1,7 @@
 "use client";
 import clsx from "clsx";
-import {
-  useCallback,
-  useEffect,
-  useMemo,
-  useRef,
-  useState,
-  type Dispatch,
-  type ReactNode,
-  type SetStateAction,
-} from "react";
+import { useMemo, useState, type ReactNode } from "react";
+import { useToggle, type Select } from "@/components/bulk/use-selection";
 import { moveFocus } from "@/components/list/move-focus";
 import { Checkbox } from "@/components/ui/checkbox";
 import type { Queue, QueueItem } from "@/lib/model/cleanup";
@@ -18,7 +10,7 @@ import { resourceLabels, resourceNames } from "./words";
 
 interface Props extends Pick<Queue, "items" | "selectable"> {
   selected: ReadonlySet<string>;
-  onSelect: Dispatch<SetStateAction<ReadonlySet<string>>>;
+  onSelect: Select;
 }
 
 export function QueueTable({ items, selectable, selected, onSelect }: Props): ReactNode {
@@ -30,25 +22,10 @@ export function QueueTable({ items, selectable, selected, onSelect }: Props): Re
     [held, items],
   );
 
-  const shown = useRef(rows);
-  useEffect(() => void (shown.current = rows), [rows]);
-  const last = useRef<string>(undefined);
-  const toggle = useCallback(
-    (name: string, asRange: boolean) => {
-      const ends = [name, asRange ? last.current : name].map((end) =>
-        shown.current.findIndex((row) => row.name === end),
-      );
-      const between = ends.includes(-1) ? [] : shown.current.slice(Math.min(...ends), Math.max(...ends) + 1);
-      last.current = name;
-      onSelect((before) => {
-        const after = new Set(before);
-        for (const each of [name, ...between.map((row) => row.name)]) after[before.has(name) ? "delete" : "add"](each);
-        return after;
-      });
-    },
-    [onSelect],
+  const toggle = useToggle(
+    rows.map(({ name }) => name),
+    onSelect,
   );
-
   const whole = selected.size > 0 && selectable.every((name) => selected.has(name));
   return (
     <div
@@ -65,7 +42,7 @@ export function QueueTable({ items, selectable, selected, onSelect }: Props): Re
             aria-label="Select all"
             checked={whole}
             mixed={selected.size > 0 && !whole}
-            onChange={() => onSelect(new Set(whole ? [] : [...selected, ...selectable]))}
+            onChange={() => onSelect(() => (whole ? [] : [...selected, ...selectable]))}
           />
         </div>
         <div role="columnheader">Environment</div>

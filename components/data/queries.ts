@@ -25,8 +25,8 @@ export const queries = {
       staleTime: Infinity,
     }),
 
-  search: (from: Offshoot, q: string) =>
-    queryOptions({ queryKey: ["search", q], queryFn: () => from.list({ q, limit: 8 }), staleTime: 0 }),
+  search: (from: Offshoot, query: ListQuery) =>
+    queryOptions({ queryKey: ["search", query], queryFn: () => from.list(query), staleTime: 0, gcTime: 0 }),
 
   branches: (from: Offshoot, project: string, search: string) =>
     queryOptions({

@@ -23,9 +23,10 @@ interface Subject {
 function Sides({ name, revisions, onPick }: Subject & { onPick: (side: string) => void }): ReactNode {
   const [text, setText] = useState("");
   const others =
-    useQuery({ ...queries.search(offshoot, text.trim()), placeholderData: keepPreviousData }).data?.items.filter(
-      ({ managed }) => managed,
-    ) ?? [];
+    useQuery({
+      ...queries.search(offshoot, { q: text.trim(), limit: 8 }),
+      placeholderData: keepPreviousData,
+    }).data?.items.filter(({ managed }) => managed) ?? [];
   const choices = [
     ...revisions
       .map(({ revision, commit }) => ({

@@ -3,17 +3,19 @@ import { useState, type ReactNode } from "react";
 import { toast } from "sonner";
 import { useRefusal } from "@/components/access/use-rights";
 import { offshoot } from "@/components/data/client";
+import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { Dialog } from "@/components/ui/dialog";
+import { Name } from "@/components/ui/name";
 import { ShowMore } from "@/components/ui/show-more";
 import type { Brake } from "@/lib/model/brake";
 import { toOffshootError } from "@/lib/model/error";
 import { EXPIRED } from "@/lib/model/expiry";
 import { count, enumerate } from "@/lib/model/text";
 import { ExtendButton } from "./extend-button";
-import { useLifetimeChange } from "./use-lifetime";
+import { useExpiry, useLifetimeChange } from "./use-lifetime";
 
 /** Goes on past a failure, and then throws the first. */
 async function extendAll(names: string[]): Promise<void> {
@@ -24,7 +26,7 @@ async function extendAll(names: string[]): Promise<void> {
 }
 
 /** What joins the brake while it is open is pointed out, and has to be acknowledged before anything is approved. */
-export function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => void }): ReactNode {
+function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => void }): ReactNode {
   const noExtending = useRefusal("keep");
   const noApproval = useRefusal("approveBrake", { project: null });
   const { items, causes, digest } = brake;
@@ -93,7 +95,7 @@ export function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => v
               {shown.map(({ name, project, branch, owner, reason }) => (
                 <li key={name} className="flex min-h-11 items-center gap-3 px-3 py-1">
                   <div className="min-w-0 flex-1">
-                    <p className="truncate font-medium">{branch ?? name}</p>
+                    <Name className="font-medium">{branch ?? name}</Name>
                     <p className="truncate text-xs text-muted">
                       {[project, owner, reason].filter(Boolean).join(" · ")}
                     </p>
@@ -109,4 +111,10 @@ export function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => v
       </div>
     </Dialog>
   );
+}
+
+export function BrakeHost(): ReactNode {
+  const brake = useExpiry()?.brake;
+  const [reviewing, review] = useDialogTarget("brake");
+  return brake && reviewing && <BrakeDialog brake={brake} onClose={() => review(null)} />;
 }

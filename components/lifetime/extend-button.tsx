@@ -7,6 +7,7 @@ import { announceError } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import type { ButtonLook } from "@/components/ui/button-style";
 import type { Lifetime } from "@/lib/model/expiry";
+import { shorten } from "@/lib/model/text";
 import { useLifetimeChange } from "./use-lifetime";
 
 export function localTime(time: string | number): string {
@@ -32,8 +33,8 @@ export function ExtendButton({ name, project, title, look }: Props): ReactNode {
   // The button is gone by the time of the answer, and with it the callbacks of `mutate`.
   const extend = (): void =>
     void mutateAsync(undefined).then(
-      (lifetime) => announceExtended(title, lifetime),
-      (error: unknown) => announceError(`${title} was not extended`, error),
+      (lifetime) => announceExtended(shorten(title), lifetime),
+      (error: unknown) => announceError(`${shorten(title)} was not extended`, error),
     );
   return (
     <Button look={look} aria-label={`Extend ${title}`} busy={isPending} refusal={refusal} onClick={extend}>

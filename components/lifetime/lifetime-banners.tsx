@@ -9,8 +9,7 @@ import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { Button } from "@/components/ui/button";
 import { RelativeTime } from "@/components/ui/time";
 import type { Ending } from "@/lib/model/expiry";
-import { count } from "@/lib/model/text";
-import { BrakeDialog } from "./brake-dialog";
+import { count, shorten } from "@/lib/model/text";
 import { ExtendButton } from "./extend-button";
 import { useExpiry } from "./use-lifetime";
 
@@ -29,7 +28,7 @@ function Endings({ endings }: { endings: Ending[] }): ReactNode {
             <span className="min-w-0 py-1 wrap-anywhere">
               Your environment{" "}
               <Link href={environmentAddress(name)} prefetch={false} className="link font-medium">
-                {branch ?? name}
+                {shorten(branch ?? name)}
               </Link>{" "}
               {expired ? "has expired, and is removed with its data" : "expires"} <RelativeTime time={endsAt} />.
             </span>
@@ -53,7 +52,7 @@ export function LifetimeBanners(): ReactNode {
   const { actor } = useOverview();
   const page = usePathname();
   const { brake, ending = [] } = useExpiry(REFRESH_MS) ?? {};
-  const [reviewing, review] = useDialogTarget("brake");
+  const [, review] = useDialogTarget("brake");
   // An environment's own page has a notice of its own.
   const mine = ending.filter(({ name, owner }) => owner === actor && page !== environmentAddress(name));
   return (
@@ -72,7 +71,6 @@ export function LifetimeBanners(): ReactNode {
           </div>
         </aside>
       )}
-      {brake && reviewing && <BrakeDialog brake={brake} onClose={() => review(null)} />}
       {mine.length > 0 && <Endings endings={mine} />}
     </>
   );

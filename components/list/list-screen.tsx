@@ -1,8 +1,9 @@
 "use client";
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useQueryStates } from "nuqs";
-import { useCallback, useEffect, useMemo, useState, type ReactNode } from "react";
+import { useCallback, useEffect, useMemo, type ReactNode } from "react";
 import { SelectionBar } from "@/components/bulk/selection-bar";
+import { useSelection } from "@/components/bulk/use-selection";
 import { offshoot } from "@/components/data/client";
 import { belongsTo } from "@/components/data/list-cache";
 import { useOverview } from "@/components/data/live";
@@ -21,7 +22,7 @@ export function ListScreen(): ReactNode {
   const query = useMemo(() => listQuery(filters, actor), [filters, actor]);
   const list = useInfiniteQuery({ ...queries.list(offshoot, query), placeholderData: keepPreviousData });
   const { data, isPlaceholderData, hasNextPage, isFetching, isError, fetchNextPage } = list;
-  const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
+  const [selected, select] = useSelection("list");
 
   const known = useMemo(
     () => new Map(data?.pages.flatMap((page) => page.items.map((row) => [row.name, row] as const))),
@@ -41,6 +42,16 @@ export function ListScreen(): ReactNode {
     if (filters.group || rows.length === 0) loadMore();
   }, [filters.group, rows.length, loadMore, data]);
 
+  async function selectAll(): Promise<void> {
+    const belongs = belongsTo(query);
+    let loaded = list;
+    while (loaded.hasNextPage && (loaded === list || !loaded.isError))
+      loaded = await fetchNextPage({ cancelRefetch: false });
+    const all = loaded.data?.pages.flatMap(({ items }) => items) ?? [];
+    // What could be shared is only ever selected by itself.
+    select((before) => [...before, ...all.flatMap((row) => (belongs(row) && !row.broad ? row.name : []))]);
+  }
+
   const filterByLabel = useCallback(
     (label: string) => void setFilters(({ q }) => ({ q: withLabel(q, label) })),
     [setFilters],
@@ -55,6 +66,13 @@ export function ListScreen(): ReactNode {
       </div>
       <Toolbar filters={filters} onChange={setFilters} labelKeys={data?.pages[0]?.labelKeys ?? []} />
       {list.error && <ErrorNotice error={list.error} retry={list.refetch} />}
+      {data && (
+        <SelectionBar
+          names={rows.flatMap(({ name }) => (selected.has(name) ? name : []))}
+          types={["redeploy", "sleep", "extend", "teardown"]}
+          onClear={() => select(() => [])}
+        />
+      )}
       <div className="card empty:hidden">
         {!data ? (
           !list.error && <Loading>Loading environments…</Loading>
@@ -66,18 +84,14 @@ export function ListScreen(): ReactNode {
             total={total}
             group={filters.group}
             selected={selected}
-            onSelect={setSelected}
+            onSelect={select}
+            onSelectAll={() => void selectAll()}
             onLabel={filterByLabel}
             onNearEnd={loadMore}
             empty={<EmptyList filtered={Object.keys(query).length > 0} onClear={() => void setFilters(null)} />}
           />
         )}
       </div>
-      <SelectionBar
-        names={rows.flatMap(({ name }) => (selected.has(name) ? name : []))}
-        types={["redeploy", "sleep", "extend", "teardown"]}
-        onClear={() => setSelected(new Set())}
-      />
     </div>
   );
 }

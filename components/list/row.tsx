@@ -1,22 +1,22 @@
 "use client";
 import clsx from "clsx";
-import Link from "next/link";
 import { memo, type ReactNode } from "react";
 import { ActionsMenu } from "@/components/actions/environment-actions";
 import { OpenLink } from "@/components/actions/open-link";
 import { RedeployButton } from "@/components/actions/redeploy-button";
-import { environmentAddress } from "@/components/data/addresses";
+import { RowCheckbox } from "@/components/bulk/row-checkbox";
+import type { Toggle } from "@/components/bulk/use-selection";
 import { Commit } from "@/components/environment/commit";
 import { branchTitle, RequestLink } from "@/components/forge/request-link";
 import { ExpiresCell } from "@/components/lifetime/expires-cell";
 import { buttonStyle } from "@/components/ui/button-style";
-import { Checkbox } from "@/components/ui/checkbox";
 import { StatusLabel } from "@/components/ui/status";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import { describeResources, NO_RESOURCES } from "@/lib/model/amounts";
 import type { Environment } from "@/lib/model/environment";
 import { titleOf } from "@/lib/model/names";
+import { NameLink } from "./name-link";
 
 /** A narrow row stacks its cells. A wide one is a line of columns, to which Expires adds itself when it is there. */
 export const rowGrid =
@@ -34,7 +34,7 @@ interface Props {
   left: boolean;
   selected: boolean;
   expiring: boolean;
-  onToggle: (name: string) => void;
+  onToggle: Toggle;
   onLabel: (label: string) => void;
 }
 
@@ -65,21 +65,11 @@ export const Row = memo(function Row({
       )}
     >
       <div role="cell" className={cells.select}>
-        {!left && <Checkbox aria-label={`Select ${title}`} checked={selected} onChange={() => onToggle(name)} />}
+        {!left && <RowCheckbox name={name} title={title} selected={selected} onToggle={onToggle} />}
       </div>
       <div role="rowheader" className="min-w-0">
         <div className="flex items-center gap-2">
-          <Link
-            data-name
-            href={environmentAddress(name)}
-            prefetch={false}
-            className={clsx(
-              "block w-fit max-w-full truncate rounded-sm text-base leading-6 font-medium after:absolute after:inset-0",
-              left && "text-muted",
-            )}
-          >
-            {title}
-          </Link>
+          <NameLink name={name} title={title} left={left} />
           {request && <RequestLink request={request} className="relative z-10" />}
         </div>
         <div className="flex h-6 flex-wrap items-center gap-x-1 overflow-hidden text-xs text-muted">

@@ -1,9 +1,11 @@
 "use client";
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
-import { useCallback, useEffect, useMemo, useState, type Dispatch, type ReactNode, type SetStateAction } from "react";
+import { useCallback, useDeferredValue, useEffect, useMemo, useState, type ReactNode } from "react";
+import { useToggle, type Select } from "@/components/bulk/use-selection";
 import { hasLifetime } from "@/components/lifetime/expires-cell";
 import { Checkbox } from "@/components/ui/checkbox";
+import { useHydrated } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
 import { arrange, holdInPlace, type Line } from "./lines";
 import { moveFocus } from "./move-focus";
@@ -18,7 +20,9 @@ interface Props {
   total: number;
   group: string | null;
   selected: ReadonlySet<string>;
-  onSelect: Dispatch<SetStateAction<ReadonlySet<string>>>;
+  onSelect: Select;
+  /** Takes all that match, also those that are not loaded yet. */
+  onSelectAll: () => void;
   onLabel: (label: string) => void;
   onNearEnd: () => void;
   empty: ReactNode;
@@ -32,6 +36,7 @@ export function Table({
   group,
   selected,
   onSelect,
+  onSelectAll,
   onLabel,
   onNearEnd,
   empty,
@@ -51,9 +56,9 @@ export function Table({
     count: lines.length,
     getItemKey: useCallback((index: number) => lines[index]?.key ?? index, [lines]),
     estimateSize: (index) => (lines[index]?.type === "group" ? 33 : 61),
-    // The overscan also covers the height of what stands above the table.
-    overscan: 10,
-    initialRect: { width: 0, height: 1000 },
+    // The overscan also covers the height of what stands above the table. The first paint does without it.
+    overscan: useDeferredValue(useHydrated()) ? 10 : 0,
+    initialRect: { width: 0, height: 800 },
     initialOffset: 0,
     useFlushSync: false,
   });
@@ -63,20 +68,13 @@ export function Table({
     if (nearEnd) onNearEnd();
   }, [nearEnd, onNearEnd, lines.length]);
 
-  const toggle = useCallback(
-    (name: string) =>
-      onSelect((before) => {
-        const after = new Set(before);
-        if (!after.delete(name)) after.add(name);
-        return after;
-      }),
-    [onSelect],
+  const toggle = useToggle(
+    lines.flatMap((line) => (line.type === "row" && !line.row.broad ? line.key : [])),
+    onSelect,
   );
 
   const chosen = rows.filter((row) => selected.has(row.name)).length;
-  // What could be shared is only ever selected by itself.
-  const selectable = rows.flatMap(({ name, broad }) => (broad ? [] : name));
-  const whole = chosen > 0 && selectable.every((name) => selected.has(name));
+  const whole = chosen > 0 && total <= rows.length && rows.every(({ name, broad }) => broad || selected.has(name));
   const expiring = rows.some(hasLifetime);
   return (
     <div
@@ -96,10 +94,10 @@ export function Table({
             <div role="columnheader" className={cells.select}>
               <span className="sr-only">Selected</span>
               <Checkbox
-                aria-label={total > rows.length ? `Select the first ${rows.length}` : "Select all"}
+                aria-label="Select all"
                 checked={whole}
                 mixed={chosen > 0 && !whole}
-                onChange={() => onSelect(new Set(whole ? [] : [...selected, ...selectable]))}
+                onChange={whole ? () => onSelect(() => []) : onSelectAll}
               />
             </div>
             <div role="columnheader" className="flex items-center gap-2">

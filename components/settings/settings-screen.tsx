@@ -3,7 +3,20 @@ import { useQueryState } from "nuqs";
 import { Tabs } from "radix-ui";
 import type { ReactNode } from "react";
 import { PageTitle } from "@/components/ui/page-title";
+import { ChecksSection } from "./checks";
+import { InboxSection } from "./inbox";
+import { ProjectsSection } from "./projects";
 import { sections } from "./sections";
+import { TokensSection } from "./tokens";
+import { WebhooksSection } from "./webhooks";
+
+const panels = {
+  inbox: <InboxSection />,
+  projects: <ProjectsSection />,
+  checks: <ChecksSection />,
+  webhooks: <WebhooksSection />,
+  tokens: <TokensSection />,
+};
 
 export function SettingsScreen(): ReactNode {
   const [tab, setTab] = useQueryState("tab", { history: "push" });
@@ -12,7 +25,7 @@ export function SettingsScreen(): ReactNode {
     <div className="space-y-2">
       <PageTitle title="Settings" />
       <h1 className="text-xl font-semibold tracking-tight">Settings</h1>
-      <Tabs.Root value={current?.name} onValueChange={(name) => void setTab(name)} activationMode="manual">
+      <Tabs.Root value={current.name} onValueChange={(name) => void setTab(name)} activationMode="manual">
         <Tabs.List
           aria-label="Sections"
           className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-2"
@@ -27,9 +40,9 @@ export function SettingsScreen(): ReactNode {
             </Tabs.Trigger>
           ))}
         </Tabs.List>
-        {sections.map(({ name, Panel }) => (
+        {sections.map(({ name }) => (
           <Tabs.Content key={name} value={name} className="mt-4 space-y-4 rounded-lg">
-            <Panel />
+            {panels[name]}
           </Tabs.Content>
         ))}
       </Tabs.Root>

@@ -2,14 +2,20 @@
 import { LogOut } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import { useState, type ReactNode } from "react";
-import { leave } from "@/components/access/session-buttons";
+import { leave } from "@/components/access/leave";
 import { useOverview } from "@/components/data/live";
 import { announceError } from "@/components/problems/error-notice";
-import { Menu, MenuChoices, MenuItem } from "@/components/ui/menu";
+import { Menu, MenuChoices, MenuItem, type MenuAction } from "@/components/ui/menu";
 import { describeRoles } from "@/lib/model/access";
 import { chooseTheme, readTheme, themes, type Theme } from "./theme";
 
 const themeLabels: Record<Theme, string> = { system: "Same as the system", light: "Light", dark: "Dark" };
+
+export const signOut: MenuAction = {
+  label: "Sign out",
+  icon: LogOut,
+  run: () => void leave().catch((error) => announceError("You are still signed in", error)),
+};
 
 function ThemeChoices(): ReactNode {
   const [theme, setTheme] = useState(() => readTheme(document.documentElement.dataset.theme));
@@ -48,13 +54,7 @@ export function AccountMenu(): ReactNode {
       <DropdownMenu.Label className="px-2 py-1 text-xs text-muted">Theme</DropdownMenu.Label>
       <ThemeChoices />
       <DropdownMenu.Separator className="-mx-1 my-1 border-t" />
-      <MenuItem
-        action={{
-          label: "Sign out",
-          icon: LogOut,
-          run: () => void leave().catch((error) => announceError("You are still signed in", error)),
-        }}
-      />
+      <MenuItem action={signOut} />
     </Menu>
   );
 }

@@ -1,14 +1,14 @@
 "use client";
+import dynamic from "next/dynamic";
 import type { ReactNode } from "react";
 import { Toaster } from "sonner";
-import { ResetHost } from "@/components/actions/reset-dialog";
-import { TeardownHost } from "@/components/actions/teardown-dialog";
-import { BulkActionHost } from "@/components/bulk/action-dialog";
 import { LaunchNotifications } from "@/components/launch/notifications";
 import { LifetimeBanners } from "@/components/lifetime/lifetime-banners";
-import { LifetimeDialogs } from "@/components/lifetime/lifetime-dialogs";
 import { Banners } from "./banners";
 import { TopBar } from "./top-bar";
+
+// Fetched once the page works, and not at their first use, by when the server may be out of reach.
+const Dialogs = dynamic(() => import("./dialogs").then((loaded) => loaded.Dialogs), { ssr: false });
 
 const toastLook = {
   toast: "floating flex w-full items-start gap-2.5 py-3 pr-10 pl-3.5 font-sans text-sm wrap-anywhere",
@@ -32,13 +32,10 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       </header>
       <Banners />
       <LifetimeBanners />
-      <main id="content" className="page pt-6 pb-24">
+      <main id="content" tabIndex={-1} className="page pt-6 pb-24 outline-none">
         {children}
       </main>
-      <LifetimeDialogs />
-      <ResetHost />
-      <TeardownHost />
-      <BulkActionHost />
+      <Dialogs />
       <LaunchNotifications />
       <Toaster closeButton expand toastOptions={{ unstyled: true, classNames: toastLook }} />
     </>

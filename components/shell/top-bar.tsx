@@ -1,14 +1,19 @@
 "use client";
 import { Plus } from "lucide-react";
-import Link from "next/link";
+import Link, { useLinkStatus } from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { StaleCount } from "@/components/cleanup/stale-count";
 import { LaunchLink } from "@/components/launch/launch-link";
+import { PaletteButton } from "@/components/palette/palette-button";
 import { Logo } from "@/components/ui/logo";
 import { AccountMenu } from "./account-menu";
-import { CommandPalette } from "./command-palette";
 import { destinations } from "./navigation";
+
+/** A page comes with its data in it, which can take a moment. */
+function Pending(): ReactNode {
+  return useLinkStatus().pending && <span className="absolute inset-x-0 -bottom-0.5 h-0.5 animate-pulse bg-control" />;
+}
 
 export function TopBar(): ReactNode {
   const path = usePathname();
@@ -31,14 +36,15 @@ export function TopBar(): ReactNode {
               key={href}
               href={href}
               aria-current={covers.test(path) ? "page" : undefined}
-              className="flex shrink-0 items-center border-y-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-b-brand aria-[current]:text-ink"
+              className="relative flex shrink-0 items-center border-y-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-b-brand aria-[current]:text-ink"
             >
               {label}
               {href === "/cleanup" && <StaleCount />}
+              <Pending />
             </Link>
           ))}
         </nav>
-        <CommandPalette />
+        <PaletteButton />
         <LaunchLink look={path === "/" ? "primary" : "normal"}>
           <Plus />
           <span>

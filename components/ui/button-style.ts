@@ -1,5 +1,6 @@
+/** `command` has no look. The command palette finds what can be done on a screen by it. */
 const base =
-  "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap transition-colors " +
+  "command inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap transition-colors " +
   "aria-disabled:cursor-not-allowed aria-disabled:opacity-55";
 
 const looks = {

@@ -1,7 +1,7 @@
 "use client";
 import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import { useState, type ComponentProps, type ReactNode } from "react";
 import { buttonStyle, type ButtonLook } from "./button-style";
 import { Tooltip } from "./tooltip";
 
@@ -16,18 +16,24 @@ interface Props extends Omit<ComponentProps<"button">, "disabled"> {
 export function Button({ look, icon, busy, refusal, className, children, onClick, ...rest }: Props): ReactNode {
   const inert = busy || refusal !== undefined;
   const Icon = busy ? LoaderCircle : icon;
+  // A list has a button in each row, and a tooltip that is always mounted would be much of its cost.
+  const [asked, setAsked] = useState(false);
+  const ask = (): void => setAsked(true);
+  const drop = (): void => setAsked(false);
   return (
-    <Tooltip text={refusal}>
-      <button
-        type="button"
-        {...rest}
-        aria-disabled={inert || undefined}
-        className={clsx(buttonStyle(look), className)}
-        onClick={inert ? (event) => event.preventDefault() : onClick}
-      >
-        {Icon && <Icon className={clsx(busy && "animate-spin")} />}
-        {children}
-      </button>
-    </Tooltip>
+    <button
+      type="button"
+      {...rest}
+      {...(refusal && { "aria-description": refusal, onPointerEnter: ask, onFocus: ask })}
+      aria-disabled={inert || undefined}
+      className={clsx(buttonStyle(look), className)}
+      onClick={inert ? (event) => event.preventDefault() : onClick}
+      onPointerLeave={drop}
+      onBlur={drop}
+    >
+      {Icon && <Icon className={clsx(busy && "animate-spin")} />}
+      {children}
+      {asked && refusal && <Tooltip text={refusal} onClose={drop} />}
+    </button>
   );
 }

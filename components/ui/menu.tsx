@@ -2,19 +2,52 @@
 import clsx from "clsx";
 import { Check, ChevronDown, type LucideIcon } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
-import type { ReactNode } from "react";
+import {
+  cloneElement,
+  useEffect,
+  useRef,
+  useState,
+  type ComponentProps,
+  type ReactElement,
+  type ReactNode,
+} from "react";
 import { buttonStyle } from "./button-style";
 
 interface MenuProps {
-  trigger: ReactNode;
+  trigger: ReactElement<ComponentProps<"button">>;
   align?: "start" | "end";
   children: ReactNode;
 }
 
-export function Menu({ trigger, align = "end", children }: MenuProps): ReactNode {
+/** Until its first use it is only its button, since a list has one in each row. */
+export function Menu(props: MenuProps): ReactNode {
+  const [used, setUsed] = useState<{ byKey: boolean }>();
+  if (used) return <UsedMenu {...props} {...used} />;
+  return cloneElement(props.trigger, {
+    "aria-haspopup": "menu",
+    "aria-expanded": false,
+    onClick: ({ detail }) => setUsed({ byKey: detail === 0 }),
+    onKeyDown(event) {
+      if (event.key !== "ArrowDown") return;
+      event.preventDefault();
+      setUsed({ byKey: true });
+    },
+  });
+}
+
+function UsedMenu({ trigger, align = "end", byKey, children }: MenuProps & { byKey: boolean }): ReactNode {
+  const button = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (!byKey) return;
+    // Radix starts on the first item only if it has seen the key itself.
+    button.current?.focus();
+    button.current?.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowDown", bubbles: true, cancelable: true }));
+  }, [byKey]);
   return (
-    <DropdownMenu.Root modal={false}>
-      <DropdownMenu.Trigger asChild>{trigger}</DropdownMenu.Trigger>
+    <DropdownMenu.Root modal={false} defaultOpen={!byKey}>
+      <DropdownMenu.Trigger asChild ref={button}>
+        {trigger}
+      </DropdownMenu.Trigger>
       <DropdownMenu.Portal container={typeof document === "undefined" ? null : document.getElementById("content")}>
         <DropdownMenu.Content
           align={align}

@@ -41,9 +41,14 @@ export function useNow(): number {
 
 export function RelativeTime({ time }: { time: string }): ReactNode {
   const now = useNow();
-  const title = useHydrated() ? new Date(time).toLocaleString() : undefined;
   return (
-    <time dateTime={time} title={title} className="whitespace-nowrap" suppressHydrationWarning>
+    <time
+      dateTime={time}
+      // Only the browser knows its time zone, and its first formatted date is slow.
+      onPointerEnter={({ currentTarget }) => (currentTarget.title = new Date(time).toLocaleString())}
+      className="whitespace-nowrap"
+      suppressHydrationWarning
+    >
       {distance(Date.parse(time) - now)}
     </time>
   );

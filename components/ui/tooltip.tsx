@@ -1,16 +1,17 @@
 "use client";
 import { Tooltip as Radix } from "radix-ui";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 
-/** With no text it shows nothing, but keeps its child mounted, and so focused. */
-export function Tooltip({ text, children }: { text: string | undefined; children: ReactNode }): ReactNode {
-  const [open, setOpen] = useState(false);
+/** Shows above the middle of the button that holds it, for as long as it is mounted. */
+export function Tooltip({ text, onClose }: { text: string; onClose: () => void }): ReactNode {
   return (
-    <Radix.Provider delayDuration={200}>
-      <Radix.Root open={open && text !== undefined} onOpenChange={(next) => setOpen(next && text !== undefined)}>
-        <Radix.Trigger asChild>{children}</Radix.Trigger>
+    <Radix.Provider disableHoverableContent>
+      <Radix.Root open onOpenChange={onClose}>
+        <Radix.Trigger asChild>
+          <span className="pointer-events-none absolute h-7 w-px" />
+        </Radix.Trigger>
         <Radix.Portal>
-          <Radix.Content sideOffset={6} collisionPadding={8} className="floating max-w-72 px-2.5 py-1.5 text-xs">
+          <Radix.Content collisionPadding={8} className="floating max-w-72 px-2.5 py-1.5 text-xs">
             {text}
           </Radix.Content>
         </Radix.Portal>

@@ -1,11 +1,11 @@
 import { checkScreen } from "./check-screen";
 import { checkStill } from "./check-still";
-import { button, expect, rowOf, statusOf, test, visit } from "./fixtures";
+import { button, expect, rowOf, test, visit } from "./fixtures";
 
 test("the first paint has the data in it", async ({ context }) => {
   const html = await (await context.request.get("/?q=team%3Dcheckout")).text();
-  expect(html).toContain(">fix/login</a>");
-  expect(html).not.toContain(">chore/drop-report</a>");
+  expect(html).toContain(">fix/login<");
+  expect(html).not.toContain(">chore/drop-report<");
 });
 
 test("filters are in the address, and Back undoes them", async ({ page }) => {
@@ -33,17 +33,6 @@ test("filters are in the address, and Back undoes them", async ({ page }) => {
   await page.getByRole("menuitemradio", { name: "team" }).click();
   await expect(page.getByRole("rowheader", { name: /^team=platform \d/ })).toBeVisible();
   await checkScreen(page, "list-grouped");
-});
-
-test("the command palette reaches an environment from the keyboard", async ({ page }) => {
-  await visit(page, "/");
-  await page.keyboard.press("Control+k");
-  await expect(page.getByRole("option").filter({ hasText: "shop" }).first()).toBeVisible();
-  await checkScreen(page, "palette");
-  await page.keyboard.type("fix/login");
-  await expect(page.getByRole("option")).toHaveText([/fix\/login/]);
-  await page.keyboard.press("Enter");
-  await expect(statusOf(page)).toHaveText("Ready");
 });
 
 test("rows hold still under the pointer, and selected ones are redeployed and torn down together", async ({

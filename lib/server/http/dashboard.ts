@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { OffshootError } from "@/lib/model/error";
+import { withAssets } from "./assets";
 import type { Handler } from "./front";
 
 /** As much of Next's interface for custom servers as is used. The package is loaded from the dashboard's folder. */
@@ -56,5 +57,6 @@ export async function startDashboard(
   const { log } = console;
   if (!dev) console.log = () => undefined;
   await app.prepare().finally(() => !dev && (console.log = log));
-  return { handle: app.getRequestHandler(), close: () => app.close() };
+  const handle = app.getRequestHandler();
+  return { handle: dev ? handle : withAssets(folder, handle), close: () => app.close() };
 }

@@ -1,0 +1,20 @@
+"use client";
+import type { ReactNode } from "react";
+import { ResetHost } from "@/components/actions/reset-dialog";
+import { TeardownHost } from "@/components/actions/teardown-dialog";
+import { BulkActionHost } from "@/components/bulk/action-dialog";
+import { BrakeHost } from "@/components/lifetime/brake-dialog";
+import { LifetimeDialogs } from "@/components/lifetime/lifetime-dialogs";
+
+/** The dialogs that an address can open on any page. */
+export function Dialogs(): ReactNode {
+  return (
+    <>
+      <LifetimeDialogs />
+      <BrakeHost />
+      <ResetHost />
+      <TeardownHost />
+      <BulkActionHost />
+    </>
+  );
+}

@@ -1,0 +1,32 @@
+import { readdirSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { extname, join, sep } from "node:path";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import type { Handler } from "./front";
+
+const types: Partial<Record<string, string>> = { ".js": "text/javascript", ".css": "text/css" };
+
+/** Serves the built scripts and styles from memory. Next would compress each of them again for every request. */
+export function withAssets(dashboard: string, next: Handler): Handler {
+  const folder = join(dashboard, ".next", "static");
+  const assets = new Map<string, { file: string; type: string; packed?: Buffer }>();
+  for (const file of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
+    const type = types[extname(file)];
+    if (type) assets.set(`/_next/static/${file.replaceAll(sep, "/")}`, { file: join(folder, file), type });
+  }
+  return async (request, response) => {
+    const asset = request.method === "GET" ? assets.get(request.url ?? "") : undefined;
+    if (!asset || !/\bgzip\s*(,|$)/.test(request.headers["accept-encoding"] ?? "")) return next(request, response);
+    asset.packed ??= await promisify(gzip)(await readFile(asset.file));
+    response.writeHead(200, {
+      "content-type": `${asset.type}; charset=utf-8`,
+      "content-encoding": "gzip",
+      "content-length": asset.packed.length,
+      // A file's name changes with its content.
+      "cache-control": "public, max-age=31536000, immutable",
+      vary: "accept-encoding",
+    });
+    response.end(asset.packed);
+  };
+}
