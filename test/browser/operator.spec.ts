@@ -57,6 +57,7 @@ test("ops holds one environment, tears down the others and sees that they are go
   await expect(page).toHaveURL(/cleanup/);
   await tabTo(page, page.getByRole("searchbox"));
   await keyboard.type("batch=ops");
+  await expect(button(page, "Show 3 environments in use")).toBeVisible();
   await command(page, "Show 3 environments in use");
   await expect(page.getByRole("rowheader")).toHaveCount(3);
   await tabTo(page, page.getByLabel("Select all"));
