@@ -10,6 +10,14 @@ export type DiffRow =
   | { type: "line"; same: boolean; before: Side | undefined; after: Side | undefined; only?: "before" | "after" };
 
 const context = 3;
+/** A longer rewrite takes turns, or its first added line would come pages after the line that it replaces. */
+const longestTurn = 20;
+
+export function inGroups<Item>(items: Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+}
 
 function linesOf(value: unknown, quoted: boolean): string[] {
   if (value === null || value === undefined) return [];
@@ -42,8 +50,10 @@ export function layOut(blocks: Block[], layout: Layout, unfolded: ReadonlySet<nu
       return [...pairs.slice(0, head), { type: "fold", block: index, size }, ...pairs.slice(head + size)];
     }
     if (layout === "split") return pairs;
-    return (["before", "after"] as const).flatMap((only) =>
-      pairs.filter((pair) => pair[only]).map((pair) => ({ ...pair, only })),
+    return inGroups(pairs, longestTurn).flatMap((turn) =>
+      (["before", "after"] as const).flatMap((only) =>
+        turn.filter((pair) => pair[only]).map((pair) => ({ ...pair, only })),
+      ),
     );
   });
 }

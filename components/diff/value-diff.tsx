@@ -1,12 +1,12 @@
 "use client";
 import clsx from "clsx";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
-import { useMemo, useState, type ReactNode } from "react";
+import { memo, useMemo, useState, type ReactNode } from "react";
 import { Segmented } from "@/components/ui/segmented";
 import { ShowMore } from "@/components/ui/show-more";
 import { count } from "@/lib/model/text";
 import { compareLines, markChanges } from "./compare-text";
-import { layOut, layouts, valueLines, type DiffRow, type Layout } from "./rows";
+import { inGroups, layOut, layouts, valueLines, type DiffRow, type Layout } from "./rows";
 
 const layoutSearch = parseAsStringLiteral(layouts).withDefault("unified");
 
@@ -34,7 +34,7 @@ const looks = {
   after: { Tag: "ins", sign: "+", line: "bg-good-soft", text: "text-good", mark: "bg-good-mark" },
 } as const;
 
-function Half({
+const Half = memo(function Half({
   row,
   side,
   numbered,
@@ -70,7 +70,7 @@ function Half({
       </Text>
     </div>
   );
-}
+});
 
 interface Props {
   before: unknown;
@@ -83,29 +83,37 @@ export function ValueDiff({ before, after, layout }: Props): ReactNode {
   const [unfolded, setUnfolded] = useState<ReadonlySet<number>>(new Set());
   const rows = useMemo(() => layOut(blocks, layout, unfolded), [blocks, layout, unfolded]);
   const numbered = blocks.length > 1 || blocks.some((block) => block.before.length > 1 || block.after.length > 1);
+  const draw = (row: DiffRow, index: number): ReactNode =>
+    row.type === "fold" ? (
+      <button
+        key={index}
+        type="button"
+        onClick={() => setUnfolded(new Set(unfolded).add(row.block))}
+        className="block h-6 w-full bg-canvas pl-18 text-left font-sans text-muted -outline-offset-2 hover:text-ink"
+      >
+        Show {count(row.size, "unchanged line")}
+      </button>
+    ) : layout === "split" ? (
+      <div key={index} className="grid grid-cols-2 divide-x">
+        <Half row={row} side="before" numbered={numbered} />
+        <Half row={row} side="after" numbered={numbered} />
+      </div>
+    ) : (
+      <Half key={index} row={row} side={row.only ?? "after"} numbered={numbered} />
+    );
   return (
     <div className="font-mono text-xs leading-5">
       <ShowMore items={rows} step={200} noun="line">
         {(shown) =>
-          shown.map((row, index) =>
-            row.type === "fold" ? (
-              <button
-                key={index}
-                type="button"
-                onClick={() => setUnfolded(new Set(unfolded).add(row.block))}
-                className="block h-6 w-full bg-canvas pl-18 text-left font-sans text-muted -outline-offset-2 hover:text-ink"
-              >
-                Show {count(row.size, "unchanged line")}
-              </button>
-            ) : layout === "split" ? (
-              <div key={index} className="grid grid-cols-2 divide-x">
-                <Half row={row} side="before" numbered={numbered} />
-                <Half row={row} side="after" numbered={numbered} />
-              </div>
-            ) : (
-              <Half key={index} row={row} side={row.only ?? "after"} numbered={numbered} />
-            ),
-          )
+          inGroups(shown, 200).map((group, index) => (
+            // The browser lays out a later group only when it comes into view.
+            <div
+              key={index}
+              className={clsx(index > 0 && "[contain-intrinsic-size:auto_4000px] [content-visibility:auto]")}
+            >
+              {group.map(draw)}
+            </div>
+          ))
         }
       </ShowMore>
     </div>

@@ -53,27 +53,15 @@ export function DriftSection({ environment }: { environment: EnvironmentDetail }
     <Section
       title="Drift"
       aside={
-        <>
-          <Button
-            look="quiet"
-            icon={RotateCw}
-            busy={isFetching}
-            refusal={settled ? undefined : "A deploy is under way."}
-            onClick={() => void refetch()}
-          >
-            Check again
-          </Button>
-          {drift && drift.items.length > 0 && (
-            <Button
-              icon={Undo2}
-              refusal={refusal}
-              className="text-ink"
-              onClick={() => router.push(previewAddress(name, { revision, resetDrift: true }))}
-            >
-              Reset drift
-            </Button>
-          )}
-        </>
+        <Button
+          look="quiet"
+          icon={RotateCw}
+          busy={isFetching}
+          refusal={settled ? undefined : "A deploy is under way."}
+          onClick={() => void refetch()}
+        >
+          Check again
+        </Button>
       }
     >
       {error && settled ? (
@@ -94,6 +82,17 @@ export function DriftSection({ environment }: { environment: EnvironmentDetail }
         <p className="px-4 py-3 text-muted">
           {drift ? "Nothing was changed by hand." : "Looking for changes made by hand…"}
         </p>
+      )}
+      {drift && drift.items.length > 0 && (
+        <div className="flex justify-end border-t px-4 py-2.5">
+          <Button
+            icon={Undo2}
+            refusal={refusal}
+            onClick={() => router.push(previewAddress(name, { revision, resetDrift: true }))}
+          >
+            Reset drift
+          </Button>
+        </div>
       )}
     </Section>
   );

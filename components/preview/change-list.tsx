@@ -1,15 +1,17 @@
 "use client";
 import clsx from "clsx";
 import { ChevronRight, Database, Lock } from "lucide-react";
-import { memo, useState, type ReactNode } from "react";
+import { memo, useDeferredValue, useState, type ReactNode } from "react";
 import type { Layout } from "@/components/diff/rows";
 import { useLayout, ValueDiff } from "@/components/diff/value-diff";
 import { Prose } from "@/components/ui/prose";
+import { SearchField } from "@/components/ui/search-field";
 import { ShowMore } from "@/components/ui/show-more";
 import { objectLabel, type Change, type FieldChange } from "@/lib/model/plan";
 import { ActionTag, byAction } from "./action-tag";
 
 const openedAtFirst = 12;
+const filteredFrom = 30;
 const largeDiff = 20_000;
 const heading = "flex w-full items-start gap-2 px-3 py-2.5 text-left -outline-offset-2";
 
@@ -35,7 +37,15 @@ function Field({ field, layout }: { field: FieldChange; layout: Layout }): React
   );
 }
 
-function ChangeItem({ change, early, layout }: { change: Change; early: boolean; layout: Layout }): ReactNode {
+const ChangeItem = memo(function ChangeItem({
+  change,
+  early,
+  layout,
+}: {
+  change: Change;
+  early: boolean;
+  layout: Layout;
+}): ReactNode {
   const { action, fields, yaml, consequences, managedBy, losesData, file, line } = change;
   const [open, setOpen] = useState(
     () => early && action !== "create" && fields.length > 0 && JSON.stringify(fields).length < largeDiff,
@@ -94,7 +104,7 @@ function ChangeItem({ change, early, layout }: { change: Change; early: boolean;
       )}
     </li>
   );
-}
+});
 
 function Items({ changes }: { changes: Change[] }): ReactNode {
   const layout = useLayout();
@@ -119,10 +129,26 @@ function Items({ changes }: { changes: Change[] }): ReactNode {
 /** Deletions first. A diff is worked out only when its object is opened. */
 export const ChangeList = memo(function ChangeList({ changes }: { changes: Change[] }): ReactNode {
   const [showUnchanged, setShowUnchanged] = useState(false);
-  const changed = byAction(changes).flatMap((group) => (group.action === "unchanged" ? [] : group.changes));
-  const unchanged = changes.filter((change) => change.action === "unchanged");
+  const [filter, setFilter] = useState("");
+  const wanted = useDeferredValue(filter).trim().toLowerCase();
+  const matching = changes.filter((change) =>
+    `${change.action} ${objectLabel(change)} ${change.file ?? ""}`.toLowerCase().includes(wanted),
+  );
+  const changed = byAction(matching).flatMap((group) => (group.action === "unchanged" ? [] : group.changes));
+  const unchanged = matching.filter((change) => change.action === "unchanged");
   return (
     <div className="divide-y overflow-hidden rounded-b-lg">
+      {changes.length >= filteredFrom && (
+        <div className="p-1.5">
+          <SearchField
+            aria-label="Filter the changes"
+            placeholder="Filter by name, kind, file or action"
+            value={filter}
+            onChange={({ target }) => setFilter(target.value)}
+          />
+        </div>
+      )}
+      {wanted && matching.length === 0 && <p className="p-4 text-muted">No object matches.</p>}
       {changed.length > 0 && <Items changes={changed} />}
       {unchanged.length > 0 && (
         <button
@@ -135,7 +161,7 @@ export const ChangeList = memo(function ChangeList({ changes }: { changes: Chang
           {unchanged.length.toLocaleString("en")} unchanged
         </button>
       )}
-      {showUnchanged && <Items changes={unchanged} />}
+      {showUnchanged && unchanged.length > 0 && <Items changes={unchanged} />}
     </div>
   );
 });

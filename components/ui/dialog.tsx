@@ -10,7 +10,14 @@ interface FrameProps {
   children: ReactNode;
 }
 
-/** What opened a dialog may have gone since, as a menu's item has. */
+/** What has the focus. A menu closes when an item is chosen, so its button stands for it. */
+function findOpener(): Element | null {
+  if (typeof document === "undefined") return null;
+  const button = document.activeElement?.closest("[role=menu]")?.getAttribute("aria-labelledby");
+  return button ? document.getElementById(button) : document.activeElement;
+}
+
+/** What opened a dialog may have gone since, as a row that was torn down has. */
 function returnFocus(opener: Element | null): void {
   const isThere = opener instanceof HTMLElement && opener.isConnected && opener !== document.body;
   const target = isThere ? opener : document.getElementById("content");
@@ -20,7 +27,7 @@ function returnFocus(opener: Element | null): void {
 /** Open for as long as it is mounted. It must hold a `Dialog.Title`. */
 export function DialogFrame({ onClose, children }: FrameProps): ReactNode {
   // Radix returns focus only to its own trigger, and these dialogs open from menus, keys and addresses.
-  const [opener] = useState(() => (typeof document === "undefined" ? null : document.activeElement));
+  const [opener] = useState(findOpener);
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
