@@ -99,7 +99,9 @@ describe.concurrent.each(["gitlab", "github"] as const)("on %s", (type) => {
       }),
     );
 
-    const pushes = ["one", "two", "three"].map((greeting) => forge.push("feature", { "app.yaml": settings(greeting) }));
+    // The look that the repeat has asked for may come at any moment.
+    const changes = ["one", "two", "three"].map((greeting) => ({ "app.yaml": settings(greeting) }));
+    const pushes = forge.pushAtOnce("feature", changes);
     await Promise.all(pushes.toReversed().map((push) => shop.deliver(push)));
     await shop.becomes(name, { commit: pushes[2]!.commit, revision: 2 });
 

@@ -70,7 +70,19 @@ export class LocalForge implements ForgeState {
 
   /** A new branch starts from `main`. */
   push(branch: string, files: Record<string, string> = {}) {
-    const commit = this.commit(`refs/heads/${branch}`, files);
+    return this.pushed(branch, this.commit(`refs/heads/${branch}`, files));
+  }
+
+  /** Several pushes to a branch that exists. A reader of the remote sees all of them or none. */
+  pushAtOnce(branch: string, changes: Record<string, string>[]) {
+    const [head, aside] = [`refs/heads/${branch}`, `refs/aside/${branch}`];
+    this.run(["update-ref", aside, head]);
+    const commits = changes.map((files) => this.commit(aside, files));
+    this.run(["update-ref", head, aside]);
+    return commits.map((commit) => this.pushed(branch, commit));
+  }
+
+  private pushed(branch: string, commit: string) {
     for (const request of this.requests)
       if (request.branch === branch && !request.fork && request.state === "open") this.change(request, { commit });
     return { kind: "push", branch, commit } as const;
