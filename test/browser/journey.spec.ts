@@ -1,4 +1,5 @@
 import { checkScreen } from "./check-screen";
+import { checkStill } from "./check-still";
 import { button, expect, region, rowOf, statusOf, test, visit } from "./fixtures";
 
 test("a branch is launched, found by label, previewed, applied, redeployed and torn down", async ({
@@ -24,7 +25,7 @@ test("a branch is launched, found by label, previewed, applied, redeployed and t
   await page.keyboard.press("Enter");
   await expect(button(page, "Launch")).toBeFocused();
   await expect(page).toHaveURL(/project=shop&branch=feature(\/|%2F)search/);
-  await expect(page.getByRole("main")).not.toContainText(/kubernetes|namespace|manifest|cluster/i);
+  await expect(page.getByRole("main")).not.toContainText(/kubernetes|namespace|manifest|cluster|\bpods?\b/i);
   await page.getByLabel("DATASET").selectOption("full");
   await page.getByLabel("Notify me").check();
   await checkScreen(page, "launch-form");
@@ -73,8 +74,8 @@ test("a branch is launched, found by label, previewed, applied, redeployed and t
 
   await page.getByRole("button", { name: "More actions" }).click();
   await checkScreen(page, "menu");
-  await page.getByRole("menuitem", { name: "Tear down" }).click();
-  await expect(page.getByRole("dialog")).toContainText("Stored data is deleted for good");
+  const warning = page.getByRole("dialog").getByText("Stored data is deleted for good");
+  await checkStill(page, () => page.getByRole("menuitem", { name: "Tear down" }).click(), warning);
   await checkScreen(page, "teardown");
   await button(page.getByRole("dialog"), "Tear down").click();
   await expect(page.getByRole("heading", { name: "feature/search is gone" })).toBeVisible();
@@ -85,7 +86,8 @@ test("a branch is launched, found by label, previewed, applied, redeployed and t
   await checkScreen(page, "gone");
 
   await page.getByRole("link", { name: "Launch it again" }).click();
-  await expect(button(page, "Launch")).toBeVisible();
+  await expect(page.getByLabel("DATASET")).toHaveValue("full");
+  await expect(page).toHaveTitle("Launch feature/search · Offshoot");
 });
 
 test("signing in returns to the page that was asked for, and a wrong link is explained", async ({

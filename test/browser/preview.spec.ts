@@ -149,5 +149,24 @@ test("a long file is compared line by line, only once it is opened", async ({ pa
   const change = page.getByRole("listitem").filter({ hasText: "ConfigMap/long" });
   await change.getByRole("button", { expanded: false }).click();
   await expect(change.locator("ins")).toHaveText("row <b>edited</b>");
-  await expect(button(change, "Show 4,997 unchanged lines")).toBeVisible();
+  await button(change, "Show 4,997 unchanged lines").click();
+  await expect(change.getByRole("button", { name: /^Show more \(4,\d{3} lines left/ })).toBeVisible();
+  expect(await change.locator("*").count()).toBeLessThan(2000);
+});
+
+test("a plan of 2,000 objects is summed up, and listed a step at a time", async ({ page, demo }) => {
+  const part = (_: unknown, index: number) => `{apiVersion: v1, kind: ConfigMap, metadata: {name: part-${index}}}`;
+  await demo.commit("preview/many", "Add parts", {
+    "deploy/parts.yaml": Array.from({ length: 1988 }, part).join("\n---\n"),
+  });
+  await visit(page, "/launch/preview?project=shop&branch=preview/many");
+  await expect(region(page, "Consequences")).toHaveText("Creates a namespace and 1,999 other objects.");
+  await expect(page.getByText("2,000 create")).toBeVisible();
+  await expect(button(page, "Launch")).toBeInViewport();
+  const listed = region(page, "Changes").getByRole("listitem");
+  await expect(listed).toHaveCount(100);
+  await button(page, "Show more (1,900 objects left)").click();
+  await expect(listed).toHaveCount(300);
+  await page.getByLabel("Filter the changes").fill("part-1987");
+  await expect(listed).toHaveText([/ConfigMap\/part-1987/]);
 });

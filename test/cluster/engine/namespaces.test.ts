@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { drift } from "@/lib/environments/inspect/drift";
+import { status } from "@/lib/environments/inspect/status";
 import { connect } from "@/lib/kube/cluster";
 import { Projects } from "@/lib/projects/projects";
 import { Store } from "@/lib/store/store";
@@ -129,6 +130,20 @@ describe.concurrent("a project", () => {
       expect(JSON.stringify(outputs)).not.toMatch(/first-token|second-token/);
     },
   );
+
+  scenario("keeps for a new launch only the parameters that it declares and that hold no secret", async ({ app }) => {
+    const shop = { source: { directory: "." }, parameters: { DATASET: {}, DSN: {}, TOKEN: { type: "secret" } } };
+    app.context = testContext({
+      projects: await Projects.load(await fileWith("offshoot.yaml", { projects: { shop } })),
+    });
+    const parameters = { DATASET: "full", DSN: "db://u:the-token@db", TOKEN: "the-token", PASSWORD: "undeclared" };
+    await app.share();
+    await app.deploy([configMap("settings", { set: "${DATASET}" })], {}, { project: "shop", parameters });
+    await app.teardown();
+    const gone = await status(app.context, app.name);
+    expect([gone.status, gone.parameters]).toEqual(["deleted", { DATASET: "full" }]);
+    expect(JSON.stringify(await app.record())).not.toMatch(/the-token|undeclared/);
+  });
 });
 
 describe.concurrent("an account with the admin role in one namespace", () => {

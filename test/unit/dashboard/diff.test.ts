@@ -54,3 +54,12 @@ test("unchanged lines fold away but for three on each side of a change", () => {
     17,
   ]);
 });
+
+test("a long rewrite shows its removed and added lines in turns, and loses none", () => {
+  const lines = (word: string) => Array.from({ length: 45 }, (_, index) => `${word} ${index}`);
+  const [before, after] = [lines("old"), lines("new")];
+  const rows = layOut(compareLines(before, after), "unified", new Set());
+  expect(rows.map((row) => row.type === "line" && row[row.only!]?.text)).toEqual(
+    [0, 20, 40].flatMap((from) => [...before.slice(from, from + 20), ...after.slice(from, from + 20)]),
+  );
+});
