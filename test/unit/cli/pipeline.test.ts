@@ -65,6 +65,6 @@ describe("a plan as Markdown", () => {
     const changes = Array.from({ length: 2000 }, (_, index) => change(`settings-${index}`, "é".repeat(500)));
     const text = planMarkdown(plan({ changes }));
     expect(Buffer.byteLength(text)).toBeLessThan(65_536);
-    expect(text).toMatch(/2000 update.*more changes did not fit.*sha256:1/s);
+    expect(text).toMatch(/2,000 update.*more changes did not fit.*sha256:1/s);
   });
 });

@@ -85,9 +85,10 @@ export function breaksBetween(before: Surface, after: Surface): string[] {
     return [...found, ...surprises.map(({ type }) => `${path} may now be ${type ?? "anything"}`)];
   }
 
-  return (["takes", "gives"] as const).flatMap((side) =>
+  const found = (["takes", "gives"] as const).flatMap((side) =>
     Object.entries(before[side] ?? {}).flatMap(([name, schema]) =>
       inSchema(schema, after[side]?.[name], name, side === "takes"),
     ),
   );
+  return [...new Set(found)];
 }
