@@ -15,7 +15,7 @@ export default function ErrorPage({ error }: { error: Error & { digest?: string 
         title="This page could not be shown"
         actions={
           <>
-            <Button onClick={() => location.assign("/")}>All environments</Button>
+            <Button onClick={() => location.assign(location.origin)}>All environments</Button>
             <Button look="primary" onClick={() => location.reload()}>
               Reload
             </Button>

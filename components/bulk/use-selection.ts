@@ -12,9 +12,9 @@ function subscribe(listener: () => void): () => void {
   return () => listeners.delete(listener);
 }
 
-function stored<Value>(use: (storage: Storage) => Value): Value | undefined {
+function stored<Value>(work: (storage: Storage) => Value): Value | undefined {
   try {
-    return use(sessionStorage);
+    return work(sessionStorage);
   } catch {
     // Where storage is blocked or full, a selection lasts until the next reload.
     return undefined;
