@@ -52,7 +52,6 @@ const tenant = (role: string, objects: object[]) => ({ name: named(role), namesp
 
 /** Three revisions of a project's environment, the last a rollback, with a namespace of its own and a hold. */
 async function launchApp(offshoot: Offshoot) {
-  await plant(control, secret("registry-login", { login: "made-up-login" }));
   const envFrom = [{ configMapRef: { name: "settings" } }, { secretRef: { name: "keys" } }];
   const files = asFiles([
     configMap("settings", { greeting: "${GREETING}" }),
@@ -106,7 +105,7 @@ async function launchUnlucky(offshoot: Offshoot) {
   const auth = deployment("auth", { envFrom: [{ secretRef: { name: "missing" } }] });
   await deploy(offshoot, { ...tenant("failed", [auth]), ttl: "1h" });
 
-  await deploy(offshoot, tenant("gone", [configMap("gone")]));
+  await deploy(offshoot, { ...tenant("gone", [configMap("gone")]), project: "shop", parameters: { GREETING: "bye" } });
   const { items } = await offshoot.reviewBulk({ type: "teardown", names: [named("gone")] });
   const stamps = items.map(({ name, stamp }) => ({ name, stamp: stamp! }));
   const { id } = await offshoot.startBulk({ type: "teardown", items: stamps, reason: "Merged" });
@@ -169,6 +168,7 @@ test("saves what this version stores", async () => {
     await kubectl(["-n", shared, "patch", "configmap", "stuck", "-p", '{"metadata":{"finalizers":null}}']);
   });
   for (const namespace of [control, shared]) await kubectl(["create", "namespace", namespace]);
+  await plant(control, secret("registry-login", { login: "made-up-login" }));
   writeFileSync(join(scratch, "offshoot.yaml"), JSON.stringify(config));
 
   let offset = 0;
