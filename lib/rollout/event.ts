@@ -41,7 +41,9 @@ function readEvent(event: KubeObject): ClusterEvent {
 /** A rollout is looked at many times a second, and nearly all of its events were there the last time. */
 const known = new WeakMap<KubeObject, { event: ClusterEvent; made: string }>();
 
-/** Oldest first. Times are in whole seconds, so the name, which ends in the nanosecond of its making, breaks ties. */
+const secondOf = ({ last }: ClusterEvent): number => Math.floor(last / 1000);
+
+/** Oldest first. Most times are in whole seconds, so within one the name decides: it ends in the nanosecond of its making. */
 export function readEvents(events: readonly KubeObject[]): ClusterEvent[] {
   return events
     .map((raw) => {
@@ -49,7 +51,7 @@ export function readEvents(events: readonly KubeObject[]): ClusterEvent[] {
       known.set(raw, read);
       return read;
     })
-    .sort((a, b) => a.event.last - b.event.last || (a.made < b.made ? -1 : 1))
+    .sort((a, b) => secondOf(a.event) - secondOf(b.event) || (a.made < b.made ? -1 : 1))
     .map(({ event }) => event);
 }
 

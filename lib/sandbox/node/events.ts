@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { unless } from "@/lib/kube/errors";
 import { refOf } from "@/lib/kube/object";
 import type { NodeContext } from "./controller";
@@ -19,8 +18,14 @@ const BURST = 25;
 /** Writes pods' events as a kubelet does: one object for each message, with a count. */
 export class EventRecorder {
   private readonly series = new Map<string | undefined, Map<string, Series>>();
+  private made = 0n;
 
   constructor(private readonly context: NodeContext) {}
+
+  /** The time in nanoseconds, as Kubernetes' own recorders write it, so that all names sort as the events happened. */
+  private nextSuffix(): string {
+    return (BigInt(Date.now()) * 1_000_000n + (this.made++ % 1_000_000n)).toString(16);
+  }
 
   forget(pod: Pod): void {
     this.series.delete(pod.metadata.uid);
@@ -33,10 +38,7 @@ export class EventRecorder {
     const before = ofPod.get(key);
     if (before && now - before.last < (before.count < BURST ? REPEAT_MS : 300_000)) return;
     const series = {
-      // The suffix is a time, so that names sort as the events happened.
-      name:
-        before?.name ??
-        `${name.slice(0, 200).replace(/[.-]+$/, "")}.${Date.now().toString(16)}${randomBytes(3).toString("hex")}`,
+      name: before?.name ?? `${name.slice(0, 200).replace(/[.-]+$/, "")}.${this.nextSuffix()}`,
       count: (before?.count ?? 0) + 1,
       first: before?.first ?? now,
       last: now,

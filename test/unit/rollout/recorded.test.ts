@@ -113,6 +113,24 @@ describe("pods and the timeline", () => {
       objects.filter(({ kind }) => kind !== "Pod"),
     );
     expect(entries).toHaveLength(events.length);
-    expect(entries.map(({ time }) => time)).toEqual(entries.map(({ time }) => time).sort());
+    const seconds = entries.map(({ time }) => time.slice(0, 19));
+    expect(seconds).toEqual(seconds.toSorted());
+  });
+
+  it("put a pod's scheduling before its start, though only the scheduler's time has fractions of a second", () => {
+    const pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "web", uid: "1" } };
+    const event = (reason: string, made: string, times: object) => ({
+      apiVersion: "v1",
+      kind: "Event",
+      metadata: { name: `web.${(BigInt(Date.parse(made)) * 1_000_000n).toString(16)}` },
+      involvedObject: { kind: "Pod", ...pod.metadata },
+      reason,
+      ...times,
+    });
+    const events = [
+      event("Started", "2026-01-01T10:00:00.900Z", { firstTimestamp: "2026-01-01T10:00:00Z" }),
+      event("Scheduled", "2026-01-01T10:00:00.100Z", { eventTime: "2026-01-01T10:00:00.100000Z" }),
+    ];
+    expect(timeline(events, [pod]).map(({ reason }) => reason)).toEqual(["Scheduled", "Started"]);
   });
 });
