@@ -31,12 +31,12 @@ interface Props {
 }
 
 /** The page behind the dialog mostly knows the branch. Taking it from the plan would change the title under its reader. */
-function knownBranch(client: QueryClient, name: string): string | null | undefined {
+function knownTitle(client: QueryClient, name: string): string {
   const rows = client
     .getQueriesData<ListPages>({ queryKey: ["list"] })
     .flatMap(([, list]) => list?.pages.flatMap((page) => page.items) ?? []);
   const known = client.getQueryData(queries.detail(offshoot, name).queryKey) ?? rows.find((row) => row.name === name);
-  return known?.branch;
+  return shorten(titleOf(known ?? { name, branch: null }));
 }
 
 function refusalOf(plan: Plan | undefined): string | undefined {
@@ -52,8 +52,7 @@ export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, fi
   const queryKey = ["confirm", verb, name];
   const query = useQuery({ queryKey, queryFn: ({ signal }) => load(signal), gcTime: 0, staleTime: Infinity });
   const plan = query.data;
-  const [branch] = useState(() => knownBranch(client, name));
-  const title = shorten(titleOf({ name, branch: branch ?? null }));
+  const [title] = useState(() => knownTitle(client, name));
   const confirm = useMutation({
     mutationFn: ({ digest }: Plan) => start(digest, title),
     onSuccess: onClose,

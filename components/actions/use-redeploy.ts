@@ -8,6 +8,7 @@ import { announceError } from "@/components/problems/error-notice";
 import type { Deed } from "@/lib/model/access";
 import type { Environment } from "@/lib/model/environment";
 import { isOffshootError } from "@/lib/model/error";
+import { titleOf } from "@/lib/model/names";
 import { shorten } from "@/lib/model/text";
 
 /** Whether a deploy was refused for something that its preview shows. */
@@ -28,10 +29,10 @@ export function useRedeploy(): { redeploy: (environment: Environment) => void; b
   const router = useRouter();
   const { mutate, isPending } = useMutation({
     mutationFn: ({ name }: Environment) => offshoot.start({ type: "redeploy", name }),
-    onSuccess: (_operation, { name, branch }) => toast.success(`Redeploy of ${shorten(branch ?? name)} started`),
-    onError: (error, { name, branch }) => {
-      if (needsPreview(error)) router.push(previewAddress(name, { redeploy: true }));
-      else announceError(`${shorten(branch ?? name)} was not redeployed`, error);
+    onSuccess: (_operation, environment) => toast.success(`Redeploy of ${shorten(titleOf(environment))} started`),
+    onError: (error, environment) => {
+      if (needsPreview(error)) router.push(previewAddress(environment.name, { redeploy: true }));
+      else announceError(`${shorten(titleOf(environment))} was not redeployed`, error);
     },
   });
   return { redeploy: mutate, busy: isPending };

@@ -6,13 +6,14 @@ import { announceError } from "@/components/problems/error-notice";
 import type { MenuAction } from "@/components/ui/menu";
 import type { Environment } from "@/lib/model/environment";
 import { OffshootError } from "@/lib/model/error";
+import { titleOf } from "@/lib/model/names";
 import { shorten } from "@/lib/model/text";
 import { useDeployRefusal } from "./use-redeploy";
 
-async function change({ name, branch }: Environment, type: "sleep" | "wake"): Promise<void> {
-  const title = shorten(branch ?? name);
+async function change(environment: Environment, type: "sleep" | "wake"): Promise<void> {
+  const title = shorten(titleOf(environment));
   try {
-    const { problems, warnings } = await offshoot.run({ type, name }, { wait: "applied" });
+    const { problems, warnings } = await offshoot.run({ type, name: environment.name }, { wait: "applied" });
     const [first] = problems;
     if (first) throw new OffshootError({ class: "conflict", ...first });
     toast.success(type === "sleep" ? `${title} is asleep` : `Waking ${title}`, { description: warnings[0]?.message });

@@ -8,6 +8,7 @@ import { LifetimeNotice } from "@/components/lifetime/lifetime-notice";
 import { LogsTab } from "@/components/logs/logs-tab";
 import { PageTitle } from "@/components/ui/page-title";
 import type { EnvironmentDetail } from "@/lib/model/environment";
+import { titleOf } from "@/lib/model/names";
 import { Gone } from "./gone";
 import { Header } from "./header";
 import { Notes } from "./notes";
@@ -43,11 +44,11 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
   const environment = useEnvironment(first);
   const { search, open } = usePageSearch();
   const currentTab = useFollowingFocus(search.tab);
-  const { name, branch, status, pending } = environment;
+  const { name, status, pending } = environment;
 
   return (
     <div className="space-y-4">
-      <PageTitle title={branch ?? name} status={status} />
+      <PageTitle title={titleOf(environment)} status={status} />
       {status === "deleted" ? (
         <Gone environment={environment} />
       ) : (

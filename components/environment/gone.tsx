@@ -8,14 +8,12 @@ import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
 import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
+import { titleOf } from "@/lib/model/names";
 import { HIDDEN } from "@/lib/model/plan";
 import { shorten } from "@/lib/model/text";
 
-export function Gone({
-  environment: { name, project, branch, ownName, status, operations, parameters },
-}: {
-  environment: EnvironmentDetail;
-}): ReactNode {
+export function Gone({ environment }: { environment: EnvironmentDetail }): ReactNode {
+  const { name, project, branch, ownName, status, operations, parameters } = environment;
   const teardown = operations.find(({ type }) => type === "teardown");
   const launchable = project !== null && branch !== null;
   const set = Object.entries(parameters).flatMap(([key, value]) => (value === HIDDEN ? [] : `${key}=${value}`));
@@ -24,7 +22,7 @@ export function Gone({
     <Empty
       whole
       icon={CircleOff}
-      title={`${shorten(branch ?? name)} is ${gone ? "gone" : "being torn down"}`}
+      title={`${shorten(titleOf(environment))} is ${gone ? "gone" : "being torn down"}`}
       actions={
         <>
           <Link href="/" className={buttonStyle()}>

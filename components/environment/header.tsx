@@ -8,18 +8,19 @@ import { OpenLink } from "@/components/actions/open-link";
 import { RedeployButton } from "@/components/actions/redeploy-button";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { previewAddress } from "@/components/data/addresses";
-import { branchTitle, RequestLink } from "@/components/forge/request-link";
+import { RequestLink } from "@/components/forge/request-link";
 import { LifetimeFact } from "@/components/lifetime/lifetime-notice";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { ExternalLink, isWebAddress } from "@/components/ui/external-link";
 import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
+import { titleOf } from "@/lib/model/names";
 import { Commit } from "./commit";
 import { Heading } from "./heading";
 
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, branch, request, status, commitMessage, owner, labels, links, deployedAt } = environment;
+  const { name, request, status, commitMessage, owner, labels, links, deployedAt } = environment;
   const router = useRouter();
   const refusal = useDeployRefusal(environment);
   const reachable = status !== "deleting";
@@ -44,7 +45,7 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
     </>
   );
   return (
-    <Heading environment={environment} title={branchTitle(branch ?? name, request)} actions={actions}>
+    <Heading environment={environment} title={titleOf(environment)} actions={actions}>
       {request && (
         <p className="flex items-center gap-2 text-muted">
           <GitPullRequest />

@@ -3,11 +3,6 @@ import type { ReactNode } from "react";
 import { ExternalLink } from "@/components/ui/external-link";
 import type { MergeRequest } from "@/lib/model/forge";
 
-/** A fork's branch is called `fork:12`, which tells a person nothing. */
-export function branchTitle(branch: string, request: MergeRequest | undefined): string {
-  return request?.fork ? `${request.sourceBranch} (fork)` : branch;
-}
-
 export function RequestLink({
   request,
   titled,

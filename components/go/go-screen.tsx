@@ -18,6 +18,7 @@ import { PageTitle } from "@/components/ui/page-title";
 import { Prose } from "@/components/ui/prose";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { destinationOf } from "@/lib/model/go";
+import { titleOf } from "@/lib/model/names";
 import { shorten } from "@/lib/model/text";
 import { enter } from "./enter";
 import { Progress } from "./progress";
@@ -47,8 +48,8 @@ function stageOf(
   destination: string | undefined,
   wake: ReactNode,
 ): ComponentProps<typeof Empty> {
-  const { name, branch, status, cause, owner, workloads, operations } = environment;
-  const title = shorten(branch ?? name);
+  const { name, status, cause, owner, workloads, operations } = environment;
+  const title = shorten(titleOf(environment));
   const details = (label: string, primary?: boolean): ReactNode => (
     <Link href={environmentAddress(name)} className={buttonStyle(primary ? "primary" : "normal")}>
       {label}
@@ -123,7 +124,7 @@ function stageOf(
 
 export function GoScreen({ first, link, entered }: Props): ReactNode {
   const environment = useEnvironment(first);
-  const { name, branch, status, url } = environment;
+  const { name, status, url } = environment;
   const offline = useOffline();
   const denial = useDenial("wake", environment);
   const gone = status === "deleting" || status === "deleted";
@@ -152,7 +153,7 @@ export function GoScreen({ first, link, entered }: Props): ReactNode {
   );
   return (
     <>
-      <PageTitle title={branch ?? name} status={status} />
+      <PageTitle title={titleOf(environment)} status={status} />
       {gone ? (
         <Gone environment={environment} />
       ) : (

@@ -13,6 +13,7 @@ import { Loaded } from "@/components/problems/loaded";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Section } from "@/components/ui/section";
 import type { RevisionSummary } from "@/lib/model/history";
+import { titleOf } from "@/lib/model/names";
 import { shortCommit } from "@/lib/model/text";
 
 interface Subject {
@@ -37,7 +38,7 @@ function Sides({ name, revisions, onPick }: Subject & { onPick: (side: string) =
       .filter(({ label, hint }) => `${label} ${hint}`.toLowerCase().includes(text.trim().toLowerCase())),
     ...others
       .filter((other) => other.name !== name)
-      .map((other) => ({ side: other.name, label: other.branch ?? other.name, hint: other.project })),
+      .map((other) => ({ side: other.name, label: titleOf(other), hint: other.project })),
   ];
   return (
     <Command label="A revision or another environment" shouldFilter={false}>

@@ -1,9 +1,9 @@
 import { GitBranch, GitFork, GitPullRequest, GitPullRequestDraft } from "lucide-react";
 import type { ReactNode } from "react";
 import { PipelineTag } from "@/components/forge/pipeline-tag";
-import { branchTitle } from "@/components/forge/request-link";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
+import { titleOf } from "@/lib/model/names";
 import type { Branch } from "@/lib/model/project";
 import { shortCommit } from "@/lib/model/text";
 
@@ -22,7 +22,7 @@ export function BranchSummary({ branch }: { branch: Branch }): ReactNode {
         </p>
         <p className="flex h-5 gap-2 text-xs leading-5 text-muted">
           {commit && <code>{shortCommit(commit)}</code>}
-          <span className="truncate">{request ? branchTitle(name, request) : message}</span>
+          <span className="truncate">{request ? titleOf({ name, branch: name, request }) : message}</span>
         </p>
       </div>
       <div className="max-w-40 text-right text-xs leading-5 text-muted max-sm:hidden">

@@ -7,6 +7,7 @@ import { offshoot } from "@/components/data/client";
 import { onRow } from "@/components/data/live";
 import { Checkbox } from "@/components/ui/checkbox";
 import type { Environment } from "@/lib/model/environment";
+import { titleOf } from "@/lib/model/names";
 
 /** Kept for the tab, so that it outlasts a reload and no other tab repeats the notification. */
 const storageKey = (name: string): string => `offshoot-notify-${name}`;
@@ -22,7 +23,8 @@ export function notifyWhenEnded(name: string): void {
 export function LaunchNotifications(): ReactNode {
   const router = useRouter();
   useEffect(() => {
-    announce = ({ name, branch, status, cause, url }) => {
+    announce = (environment) => {
+      const { name, status, cause, url } = environment;
       if (
         (status !== "ready" && status !== "failed") ||
         !("Notification" in window) ||
@@ -31,7 +33,7 @@ export function LaunchNotifications(): ReactNode {
         return;
       if (!sessionStorage.getItem(storageKey(name))) return;
       sessionStorage.removeItem(storageKey(name));
-      const title = `${branch ?? name} ${status === "ready" ? "is ready" : "failed"}`;
+      const title = `${titleOf(environment)} ${status === "ready" ? "is ready" : "failed"}`;
       try {
         new Notification(title, { body: cause ?? url ?? "", icon: `/icons/${status}.svg`, tag: name }).onclick = () => {
           focus();

@@ -17,6 +17,7 @@ import { parseDuration } from "@/lib/model/duration";
 import type { Environment } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
 import { DEFAULT_HOLD } from "@/lib/model/hold";
+import { titleOf } from "@/lib/model/names";
 import { shorten } from "@/lib/model/text";
 import { announceExtended, localTime } from "./extend-button";
 import { useLifetimeChange } from "./use-lifetime";
@@ -193,7 +194,7 @@ function Opened({
     );
   }
   if (!query.data || !query.isFetchedAfterMount) return null;
-  return <Form environment={query.data} title={shorten(query.data.branch ?? name)} onClose={onClose} />;
+  return <Form environment={query.data} title={shorten(titleOf(query.data))} onClose={onClose} />;
 }
 
 function Host({ dialog }: { dialog: keyof typeof dialogs }): ReactNode {

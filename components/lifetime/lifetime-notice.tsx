@@ -6,6 +6,7 @@ import { Callout, type CalloutTone } from "@/components/ui/callout";
 import { RelativeTime, useNow } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
+import { titleOf } from "@/lib/model/names";
 import { ExtendButton } from "./extend-button";
 import { useExpiry, useReleaseRefusal } from "./use-lifetime";
 
@@ -34,7 +35,7 @@ export function LifetimeFact({ environment: { expiresAt, pin } }: { environment:
 }
 
 export function LifetimeNotice({ environment }: { environment: Environment }): ReactNode {
-  const { name, branch, status, removesAt } = environment;
+  const { name, status, removesAt } = environment;
   const refusal = useReleaseRefusal(environment);
   const hold = standingHold(environment, useNow());
   const expiry = useExpiry();
@@ -42,7 +43,7 @@ export function LifetimeNotice({ environment }: { environment: Environment }): R
   const endsAt = removesAt ?? expiry?.ending.find((ending) => ending.name === name)?.endsAt;
   const braked = expiry?.brake?.items.find((item) => item.name === name);
   if (status === "deleting") return null;
-  const extend = <ExtendButton name={name} project={environment.project} title={branch ?? name} />;
+  const extend = <ExtendButton name={name} project={environment.project} title={titleOf(environment)} />;
   return (
     <>
       {hold && (

@@ -7,7 +7,7 @@ import { RedeployButton } from "@/components/actions/redeploy-button";
 import { RowCheckbox } from "@/components/bulk/row-checkbox";
 import type { Toggle } from "@/components/bulk/use-selection";
 import { Commit } from "@/components/environment/commit";
-import { branchTitle, RequestLink } from "@/components/forge/request-link";
+import { RequestLink } from "@/components/forge/request-link";
 import { ExpiresCell } from "@/components/lifetime/expires-cell";
 import { buttonStyle } from "@/components/ui/button-style";
 import { StatusLabel } from "@/components/ui/status";
@@ -50,7 +50,7 @@ export const Row = memo(function Row({
 }: Props): ReactNode {
   const { name, branch, project, status, cause, labels, owner, commitMessage, deployedAt } = environment;
   const { request, ownName, managed, namespace, createdAt } = environment;
-  const title = branchTitle(titleOf(environment), request);
+  const title = titleOf(environment);
   const gone = status === "deleting" || status === "deleted";
   return (
     <div

@@ -17,6 +17,7 @@ import { Tag } from "@/components/ui/tag";
 import type { Subject } from "@/lib/model/access";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
+import { titleOf } from "@/lib/model/names";
 import { awaitsConsent, type Plan } from "@/lib/model/plan";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit, shorten } from "@/lib/model/text";
@@ -78,12 +79,9 @@ export function PreviewScreen({
 
   return (
     <div className="space-y-3">
-      <PageTitle title={`Preview of ${environment?.branch ?? environment?.name ?? search.branch}`} />
+      <PageTitle title={`Preview of ${environment ? titleOf(environment) : search.branch}`} />
       <div className="pb-1">
-        <Breadcrumbs
-          parent={{ label: environment ? (environment.branch ?? environment.name) : "Launch", href: back }}
-          here="Preview"
-        />
+        <Breadcrumbs parent={{ label: environment ? titleOf(environment) : "Launch", href: back }} here="Preview" />
         <div className="flex flex-wrap items-center gap-x-4 gap-y-2">
           <h1 className="min-w-0 text-xl leading-8 font-semibold tracking-tight wrap-anywhere">{title}</h1>
           <p className="flex flex-wrap gap-1.5">

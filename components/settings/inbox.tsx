@@ -8,7 +8,7 @@ import { environmentAddress, previewAddress } from "@/components/data/addresses"
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
 import { PendingNotice } from "@/components/forge/pending";
-import { branchTitle, RequestLink } from "@/components/forge/request-link";
+import { RequestLink } from "@/components/forge/request-link";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loaded } from "@/components/problems/loaded";
 import { buttonStyle } from "@/components/ui/button-style";
@@ -20,6 +20,7 @@ import { ShowMore } from "@/components/ui/show-more";
 import { Tag, type Tone } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import type { InboxItem, InboxOutcome, PendingDeploy } from "@/lib/model/forge";
+import { titleOf } from "@/lib/model/names";
 import { count } from "@/lib/model/text";
 import { Trouble } from "./trouble";
 
@@ -41,7 +42,7 @@ function Waiting({ pending }: { pending: PendingDeploy }): ReactNode {
   return (
     <PendingNotice pending={pending} preview={preview}>
       <p className="-mt-0.5 flex flex-wrap items-center gap-x-2">
-        <span className="font-medium">{branchTitle(branch, request)}</span>
+        <span className="font-medium">{titleOf({ name: branch, branch, request })}</span>
         {request && <RequestLink request={request} />}
         <span className="text-muted">{project}</span>
       </p>

@@ -1,11 +1,20 @@
 import type { Origin } from "./cleanup";
+import type { MergeRequest } from "./forge";
 
 /** A managed environment's name is a DNS label, so it has neither a dot nor an underscore. */
 export function originOf(name: string): Origin {
   return /^leftover_[^.]+$/.test(name) ? "leftover" : /^namespace_.|.\.[^.]+$/.test(name) ? "unmanaged" : "managed";
 }
 
+interface Named {
+  name: string;
+  branch: string | null;
+  request?: Pick<MergeRequest, "fork" | "sourceBranch">;
+}
+
 /** What people know an environment by: its branch, or else its name without what only keeps that unique. */
-export function titleOf({ name, branch }: { name: string; branch: string | null }): string {
+export function titleOf({ name, branch, request }: Named): string {
+  // A fork's branch is called `fork:12`, which tells a person nothing.
+  if (request?.fork) return `${request.sourceBranch} (fork)`;
   return branch ?? name.replace(name.includes(".") ? /\.[^.]*$/ : /^(namespace|leftover)_/, "");
 }
