@@ -83,9 +83,10 @@ export async function follow(context: Context, journal: Journal, written: Result
     const { outcome, state } = await followRollout(context, written.environment, written.operation.id);
     const superseded = outcome === "superseded";
     const ready = state.workloads.filter((workload) => workload.state === "ready").length;
-    const detail = superseded
-      ? "A newer operation took over"
-      : `${ready} of ${count(state.workloads.length, "workload")} ready`;
+    const progress = state.workloads.length
+      ? `${ready} of ${count(state.workloads.length, "workload")} ready`
+      : "Nothing to wait for";
+    const detail = superseded ? "A newer operation took over" : progress;
     journal.note("follow", outcome === "failed" ? "failed" : "done", detail);
     const problems = outcome === "failed" ? state.problems : [];
     const operation = journal.advance(written.operation, outcome, problems);
