@@ -223,7 +223,10 @@ describe("a demo that cannot start", () => {
   });
 
   it("lists the contexts when one is misspelt", () => {
-    expect(refusal(["--data", join(folder, "unused"), "--context", "knid"])).toContain('no context "knid"');
+    const KUBECONFIG = join(folder, "one-context");
+    writeFileSync(KUBECONFIG, "contexts: [{name: kind, context: {cluster: kind, user: kind}}]");
+    const said = refusal(["--data", join(folder, "unused"), "--context", "knid"], { ...process.env, KUBECONFIG });
+    expect(said).toMatch(/no context "knid".*\bkind\b/);
   });
 
   it("offers --context when the cluster's programs are not to be had", () => {

@@ -67,9 +67,10 @@ it("a damaged record and a newer one are never written, and what they own is nev
       "-l",
       "offshoot.dev/holds in (record,revision)",
       "-o",
-      "jsonpath={..resourceVersion}",
+      "jsonpath={.items[*].metadata.resourceVersion}",
     );
   const before = await versions();
+  test.expect(before.split(" ")).toHaveLength(8);
 
   const { client } = await at.server();
   for (const name of names) {
