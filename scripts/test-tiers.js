@@ -87,6 +87,7 @@ export const tiers = [
   },
   {
     name: "real-node",
+    beside: "browser",
     // It says by itself why it cannot run.
     programs: mayRunKubelet ? [...cluster, "kubelet"] : [],
     command: (report, required) => ({

@@ -20,7 +20,9 @@ export async function checkScreen(page: Page, name: string) {
     await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
     if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}-${size.width}.png`) });
 
-    const axe = new AxeBuilder({ page }).options({
+    // Or else its whole script is sent and compiled again, twice for each run.
+    const axeSource = (await page.evaluate(() => "axe" in window)) ? ";" : undefined;
+    const axe = new AxeBuilder({ page, axeSource }).options({
       resultTypes: ["violations"],
       rules: { "target-size": { enabled: true } },
     });
