@@ -5,15 +5,17 @@ import { join } from "node:path";
 const wide = { width: 1440, height: 900 };
 const narrow = { width: 375, height: 812 };
 
-/** Each theme and each width once. With OFFSHOOT_SCREENSHOTS set to a folder, a picture of each is kept there. */
+const folder = process.env.OFFSHOOT_SCREENSHOTS;
+
+/** Each theme and each width once. With a folder for screenshots it is all four, and a picture of each is kept there. */
 const variants = [
+  ...(folder ? ([{ colorScheme: "light", size: narrow }, { colorScheme: "dark", size: wide }] as const) : []),
   { colorScheme: "dark", size: narrow },
   { colorScheme: "light", size: wide },
 ] as const;
 
 /** Holds what is on screen to axe, and to fitting the window. */
 export async function checkScreen(page: Page, name: string) {
-  const folder = process.env.OFFSHOOT_SCREENSHOTS;
   for (const { colorScheme, size } of variants) {
     await page.setViewportSize(size);
     await page.emulateMedia({ colorScheme });
