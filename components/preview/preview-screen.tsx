@@ -42,7 +42,7 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
 export function PreviewScreen({
   environment,
 }: {
-  environment?: Pick<EnvironmentDetail, "name" | "branch" | "uploaded"> & Subject;
+  environment?: Pick<EnvironmentDetail, "name" | "branch" | "request" | "uploaded"> & Subject;
 }): ReactNode {
   const router = useRouter();
   const client = useQueryClient();
