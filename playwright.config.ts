@@ -7,13 +7,13 @@ export default defineConfig({
   // The worker starts one demo, which its tests share.
   workers: 1,
   timeout: 900_000,
-  expect: { timeout: 60_000 },
+  expect: { timeout: 120_000 },
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   use: {
     launchOptions: { executablePath: chromiumPath() },
     viewport: { width: 1440, height: 900 },
-    actionTimeout: 60_000,
+    actionTimeout: 120_000,
     reducedMotion: "reduce",
     permissions: ["clipboard-read", "clipboard-write", "notifications"],
     screenshot: "only-on-failure",

@@ -105,7 +105,7 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
   }
 
   return (
-    <form onSubmit={review} className="min-w-0 space-y-4">
+    <form method="dialog" onSubmit={review} className="min-w-0 space-y-4">
       <Section title="Parameters">
         <div className="space-y-4 p-4">
           {parameters.length === 0 && <p className="text-muted">This environment has no parameters.</p>}

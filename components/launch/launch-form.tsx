@@ -12,6 +12,7 @@ import { carryParameters, readPairs } from "@/components/preview/request";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
+import { useHydrated } from "@/components/ui/time";
 import { forkNumber } from "@/lib/model/forge";
 import type { Branch, ParameterInfo, ProjectInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
@@ -49,6 +50,7 @@ interface Props {
 export function LaunchForm({ project, branch, given }: Props): ReactNode {
   const router = useRouter();
   const offline = useOffline();
+  const unable = useHydrated() ? offline : "The page is still loading.";
   const [notify, setNotify] = useState(false);
   const [name, setName] = useState(given.name ?? undefined);
   const [ttl, setTtl] = useState(offeredLifetimes.find((each) => each === given.ttl));
@@ -81,7 +83,9 @@ export function LaunchForm({ project, branch, given }: Props): ReactNode {
   const busy = go.isPending || go.isSuccess ? go.variables : undefined;
 
   return (
+    // This method sends nothing. Another would load the page again, without its branch, if it came before the scripts.
     <form
+      method="dialog"
       onSubmit={(event) => {
         event.preventDefault();
         go.mutate("launch");
@@ -118,7 +122,7 @@ export function LaunchForm({ project, branch, given }: Props): ReactNode {
         <div className="ml-auto flex gap-2">
           <Button
             busy={busy === "preview"}
-            refusal={offline}
+            refusal={unable}
             onClick={({ currentTarget }) => currentTarget.form?.reportValidity() && go.mutate("preview")}
           >
             Preview
@@ -128,7 +132,7 @@ export function LaunchForm({ project, branch, given }: Props): ReactNode {
             look="primary"
             autoFocus={!firstMissing && name === undefined && !fork}
             busy={busy === "launch"}
-            refusal={offline ?? (fork && approved !== branch.commit ? unapproved : undefined)}
+            refusal={unable ?? (fork && approved !== branch.commit ? unapproved : undefined)}
           >
             Launch
           </Button>

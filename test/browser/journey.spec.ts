@@ -112,6 +112,20 @@ test("signing in returns to the page that was asked for, and a wrong link is exp
   await expect(page).toHaveURL(/sign-in/);
 });
 
+test("a link to a launch keeps its branch when Enter comes before the page's scripts", async ({ page }) => {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route("**/_next/static/**/*.js", (route) => released.then(() => route.continue()));
+  await page.goto("/launch?project=shop&branch=feature/dark-mode", { waitUntil: "commit" });
+  const launch = button(page, "Launch");
+  await expect(launch).toBeDisabled();
+  await launch.focus();
+  await page.keyboard.press("Enter");
+  release();
+  await expect(launch).toBeEnabled();
+  await expect(page).toHaveURL(/branch=feature(\/|%2F)dark-mode/);
+});
+
 test("an address that leads nowhere offers the way back", async ({ page, expectedFailures }) => {
   expectedFailures.push(/status of 404/);
   await page.goto("/environments/never-was");
