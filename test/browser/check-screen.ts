@@ -9,7 +9,12 @@ const folder = process.env.OFFSHOOT_SCREENSHOTS;
 
 /** Each theme and each width once. With a folder for screenshots it is all four, and a picture of each is kept there. */
 const variants = [
-  ...(folder ? ([{ colorScheme: "light", size: narrow }, { colorScheme: "dark", size: wide }] as const) : []),
+  ...(folder
+    ? ([
+        { colorScheme: "light", size: narrow },
+        { colorScheme: "dark", size: wide },
+      ] as const)
+    : []),
   { colorScheme: "dark", size: narrow },
   { colorScheme: "light", size: wide },
 ] as const;
