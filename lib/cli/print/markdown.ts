@@ -6,7 +6,7 @@ import { count } from "@/lib/model/text";
 import { printField } from "./diff";
 import type { FailureDocument } from "./failure";
 import { code, fenced, prose, within } from "./markdown-text";
-import { inOrder, tally, titleOf } from "./plan";
+import { inOrder, tally, titleOfPlan } from "./plan";
 import { place } from "./problem";
 import { succeeded } from "./result";
 import { styleFor } from "./style";
@@ -84,7 +84,7 @@ function body({ changes, summary = [], warnings }: Body, problems: string | fals
   );
 }
 
-export function planMarkdown(plan: Plan, title: string = titleOf(plan)): string {
+export function planMarkdown(plan: Plan, title: string = titleOfPlan(plan)): string {
   const blocked = plan.blockers.length > 0;
   return paragraphs(
     `### ${prose(title)}`,

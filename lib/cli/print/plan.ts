@@ -104,7 +104,7 @@ function headline(title: string, changes: Change[], style: Style): string[] {
   return columnsOf(parts.join("   ")) > style.width ? parts : [parts.join("   ")];
 }
 
-export function titleOf({ environment, namespace, launch, commit, previousCommit }: Plan): string {
+export function titleOfPlan({ environment, namespace, launch, commit, previousCommit }: Plan): string {
   const where = namespace && namespace !== environment ? `${environment} in namespace ${namespace}` : environment;
   if (commit === null) return `${launch ? "Launch" : "Deploy"} ${where}`;
   if (launch) return `Launch ${where} at ${shortCommit(commit)}`;
@@ -115,7 +115,7 @@ export function titleOf({ environment, namespace, launch, commit, previousCommit
 /** Consequences, then deletions, then the rest. */
 export function printChanges(plan: Plan, style: Style, detail: Detail = {}): string[] {
   const head = blocks(
-    headline(detail.title ?? titleOf(plan), plan.changes, style),
+    headline(detail.title ?? titleOfPlan(plan), plan.changes, style),
     plan.summary.flatMap((sentence) => wrap(sentence, style, 0)),
   );
   const list = printList(plan.changes, style, { ...detail, home: plan.namespace });
