@@ -8,7 +8,7 @@ import { StatusIcon } from "@/components/ui/status";
 import { ClockTime, RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail, Status, TimelineEntry } from "@/lib/model/environment";
 import type { Operation, Step } from "@/lib/model/operation";
-import { capitalise } from "@/lib/model/text";
+import { capitalise, countReady } from "@/lib/model/text";
 import { DriftSection } from "./drift";
 import { Problems } from "./problems";
 import { Workloads } from "./workloads";
@@ -23,7 +23,7 @@ function duration(milliseconds: number): string {
 
 function Steps({ operation, environment }: { operation: Operation; environment: EnvironmentDetail }): ReactNode {
   const { workloads, status } = environment;
-  const progress = `${workloads.filter(({ state }) => state === "ready").length} of ${workloads.length} workloads ready`;
+  const progress = countReady(workloads);
   // Nobody waited for the end of this one, and a row of ticks would look like success.
   const unfollowed = operation.outcome === "applied" && workloads.length > 0;
   const steps: Step[] = unfollowed

@@ -2,7 +2,7 @@ import type { EnvironmentState } from "@/lib/model/environment";
 import type { Step } from "@/lib/model/operation";
 import { objectLabel } from "@/lib/model/plan";
 import type { Progress } from "@/lib/model/service";
-import { count } from "@/lib/model/text";
+import { countReady } from "@/lib/model/text";
 import { harmless } from "./print/harmless";
 import { workloadRow } from "./print/status";
 import { indent } from "./print/style";
@@ -81,8 +81,7 @@ export class ProgressView {
 
   private rollout(state: EnvironmentState): void {
     this.state = harmless(state);
-    const ready = state.workloads.filter((workload) => workload.state === "ready").length;
-    if (state.workloads.length > 0) this.doing = `${ready} of ${count(state.workloads.length, "workload")} ready`;
+    if (state.workloads.length > 0) this.doing = countReady(state.workloads);
     if (this.animated) return;
     for (const workload of state.workloads) {
       const label = objectLabel(workload);

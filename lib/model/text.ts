@@ -3,6 +3,10 @@ export function count(amount: number, singular: string, plural: string = `${sing
   return `${amount.toLocaleString("en")} ${amount === 1 ? singular : plural}`;
 }
 
+export function countReady(workloads: readonly { state: string }[]): string {
+  return `${workloads.filter(({ state }) => state === "ready").length} of ${count(workloads.length, "workload")} ready`;
+}
+
 /** "a, b and c". Past `most` items the rest are counted. */
 export function enumerate(items: readonly string[], most: number = 6): string {
   const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;

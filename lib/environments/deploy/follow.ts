@@ -10,7 +10,7 @@ import type { EnvironmentState } from "@/lib/model/environment";
 import { problemsOf } from "@/lib/model/error";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
-import { count } from "@/lib/model/text";
+import { countReady } from "@/lib/model/text";
 
 interface Followed {
   outcome: "ready" | "failed" | "superseded";
@@ -82,10 +82,7 @@ export async function follow(context: Context, journal: Journal, written: Result
   try {
     const { outcome, state } = await followRollout(context, written.environment, written.operation.id);
     const superseded = outcome === "superseded";
-    const ready = state.workloads.filter((workload) => workload.state === "ready").length;
-    const progress = state.workloads.length
-      ? `${ready} of ${count(state.workloads.length, "workload")} ready`
-      : "Nothing to wait for";
+    const progress = state.workloads.length ? countReady(state.workloads) : "Nothing to wait for";
     const detail = superseded ? "A newer operation took over" : progress;
     journal.note("follow", outcome === "failed" ? "failed" : "done", detail);
     const problems = outcome === "failed" ? state.problems : [];
