@@ -1,4 +1,5 @@
 import type { Context } from "@/lib/environments/context";
+import { keepMarkOf, keepReason } from "@/lib/kube/keep";
 import { FIELD_MANAGER, marks } from "@/lib/kube/marks";
 import { groupKind, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { entriesOf, patcherOf } from "@/lib/stack/fields/managers";
@@ -30,8 +31,7 @@ const patched: Guard = (object) => {
 const state: Guard = ({ metadata }) =>
   metadata.labels?.[marks.holds] === undefined ? undefined : "Offshoot keeps its state in it";
 
-const annotated: Guard = ({ metadata }) =>
-  metadata.annotations?.[marks.keep] === "true" ? `it has the annotation ${marks.keep}` : undefined;
+const marked: Guard = (live) => keepReason(keepMarkOf(live));
 
 const system: Guard = ({ kind, metadata: { namespace = "", name } }) => {
   const isApiServer = kind === "Service" && namespace === "default" && name === "kubernetes";
@@ -39,7 +39,7 @@ const system: Guard = ({ kind, metadata: { namespace = "", name } }) => {
 };
 
 export function reasonToSpare(object: KubeObject, isLeftover: IsLeftover = () => false): string | undefined {
-  return [managed, patched, state, annotated, system].map((guard) => guard(object, isLeftover)).find(Boolean);
+  return [managed, patched, state, marked, system].map((guard) => guard(object, isLeftover)).find(Boolean);
 }
 
 function isReserved(namespace: string): boolean {

@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
+import { KEEP_KEYS } from "@/lib/kube/keep";
 import { stages, traitsOf } from "@/lib/kube/kinds";
 import { labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { isDeepStrictEqual } from "node:util";
@@ -14,7 +15,9 @@ const ATTEMPTS = 10;
 function isAsReviewed(live: KubeObject, reviewed: KubeObject): boolean {
   const marksOf = (object: KubeObject): unknown[] => {
     const { labels, annotations, ownerReferences } = object.metadata;
-    const ours = Object.entries(annotations ?? {}).filter(([key]) => key.startsWith("offshoot.dev/"));
+    const ours = Object.entries(annotations ?? {}).filter(
+      ([key]) => key.startsWith("offshoot.dev/") || KEEP_KEYS.has(key),
+    );
     // A retention policy gives a claim its owner while its StatefulSet goes.
     return [fingerprint(object), labels, ours, object.kind === "PersistentVolumeClaim" ? [] : ownerReferences];
   };

@@ -1,4 +1,5 @@
-import { FIELD_MANAGER, marks, RESTARTED_AT } from "@/lib/kube/marks";
+import { KEEP_KEYS } from "@/lib/kube/keep";
+import { FIELD_MANAGER, RESTARTED_AT } from "@/lib/kube/marks";
 import type { KubeObject, ManagedFieldsEntry } from "@/lib/kube/object";
 import { checksum } from "@/lib/stack/checksum";
 import type { Stack } from "@/lib/stack/stack";
@@ -41,7 +42,7 @@ function isLeftAlone(member: Member): boolean {
   const [first, second] = member;
   if (first === "f:status") return true;
   if (first === "f:metadata" && (second === "f:finalizers" || second === "f:ownerReferences")) return true;
-  return [`f:${RESTARTED_AT}`, `f:${marks.keep}`].includes(member.at(-1) ?? "");
+  return [RESTARTED_AT, ...KEEP_KEYS].some((key) => member.at(-1) === `f:${key}`);
 }
 
 export interface HandField {

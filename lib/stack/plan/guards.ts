@@ -1,5 +1,5 @@
+import { keepMarkOf, keepReason, pruneMarkOf } from "@/lib/kube/keep";
 import { traitsOf } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
 import type { KubeObject } from "@/lib/kube/object";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { carriesId, isSystemNamespace, type Stack } from "@/lib/stack/stack";
@@ -10,8 +10,7 @@ type Guard = (live: KubeObject, entry: InventoryEntry, stack: Stack) => string |
 const definition: Guard = ({ kind }) =>
   kind === "CustomResourceDefinition" ? "deleting a CRD would delete all its objects" : undefined;
 
-const annotated: Guard = ({ metadata }) =>
-  metadata.annotations?.[marks.keep] === "true" ? `it has the annotation ${marks.keep}` : undefined;
+const marked: Guard = (live) => keepReason(keepMarkOf(live));
 
 const owned: Guard = ({ kind, metadata }) => {
   // A retention policy makes a StatefulSet, or its pod, the owner of a claim that is still ours.
@@ -27,7 +26,7 @@ const adoptedElsewhere: Guard = (_, { adopted, namespace }, stack) => {
   return namespace !== stack.namespace || isSystemNamespace(namespace) ? `it was adopted in ${namespace}` : undefined;
 };
 
-const guards = [definition, annotated, owned, adoptedElsewhere];
+const guards = [definition, marked, owned, adoptedElsewhere];
 
 export function reasonToSpare(live: KubeObject, entry: InventoryEntry, stack: Stack): string | undefined {
   return guards.map((guard) => guard(live, entry, stack)).find(Boolean);
@@ -38,6 +37,7 @@ export function isEntered(live: KubeObject, entry: InventoryEntry, stack: Pick<S
   return carriesId(stack, live) && (entry.uid === undefined || entry.uid === live.metadata.uid);
 }
 
-export function waitsForTeardown(live: KubeObject): boolean {
-  return traitsOf(live).holdsData === true;
+/** Why a prune leaves an object in the inventory for the teardown, if it does. */
+export function reasonToWaitForTeardown(live: KubeObject): string | undefined {
+  return traitsOf(live).holdsData ? "it holds data" : keepReason(pruneMarkOf(live));
 }

@@ -10,7 +10,7 @@ import { restored } from "@/lib/stack/fields/restore";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { bareRef, type Stack } from "@/lib/stack/stack";
 import { claimsOf, claimsSpec, isClaimNameOf } from "./claims";
-import { isEntered, reasonToSpare, waitsForTeardown } from "./guards";
+import { isEntered, reasonToSpare, reasonToWaitForTeardown } from "./guards";
 import { isOutage } from "./refusals";
 import type { Decision, Planning, Removal } from "./step";
 
@@ -40,8 +40,8 @@ export function decideRemoval(
   if (entry.patch) return undoPatch(stack, entry, live);
   const reason = reasonToSpare(live, entry, stack);
   if (reason) return keep(enlists ? "forget" : "release", `Is let go of and not deleted, because ${reason}`);
-  if (occasion === "prune" && waitsForTeardown(live))
-    return keep("hold", "Stays until teardown, because it holds data");
+  const waits = occasion === "prune" && reasonToWaitForTeardown(live);
+  if (waits) return keep("hold", `Stays until teardown, because ${waits}`);
   return { ...base, action: "delete", does: "delete" };
 }
 

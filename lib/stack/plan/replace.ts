@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { statusOf } from "@/lib/kube/errors";
+import { describeMark, keepMarkOf } from "@/lib/kube/keep";
 import { traitsOf } from "@/lib/kube/kinds";
 import { groupKind, labelOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, parseServerPath, startsWith, textAt, valueAt, type Path } from "@/lib/kube/path";
@@ -91,6 +92,8 @@ export async function decideReplace(
   const fields = immutableFields(causes, differences);
   const named = enumerate(fields.map(formatPath));
   const { holdsData, runsOnce } = traitsOf(body);
+  // A Job holds nothing, and is replaced in order to run again.
+  const mark = runsOnce ? undefined : (keepMarkOf(live) ?? keepMarkOf(body));
   if (holdsData) {
     planning.blockers.push(
       problemAt(manifest, fields[0] ?? [], {
@@ -99,10 +102,18 @@ export async function decideReplace(
         fix: `Put ${named} back, or give it a new name, or tear the environment down and launch it again.`,
       }),
     );
+  } else if (mark) {
+    planning.blockers.push(
+      problemAt(manifest, fields[0] ?? [], {
+        code: "cannot-replace",
+        message: `${labelOf(body)} cannot change ${named} in place, and is not deleted, because it has ${describeMark(mark)}.`,
+        fix: `Put ${named} back, or give it a new name, or delete it by hand and deploy again.`,
+      }),
+    );
   } else if (!runsOnce) {
     notes.unshift(`Is deleted and created again, because ${named} cannot change in place`);
   }
-  const consents = [...(decision.consents ?? []), ...(runsOnce || holdsData ? [] : (["--replace"] as const))];
+  const consents = [...(decision.consents ?? []), ...(runsOnce || holdsData || mark ? [] : (["--replace"] as const))];
   const entry = decision.entry && { ...decision.entry, uid: undefined };
   return { ...decision, action: "replace", differences, consents, notes, entry, takeover: undefined };
 }

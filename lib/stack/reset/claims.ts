@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
+import { describeMark, keepMarkOf, keepReason, pruneMarkOf } from "@/lib/kube/keep";
 import { marks } from "@/lib/kube/marks";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
@@ -34,6 +35,16 @@ function fixedVolume(claim: KubeObject, stack: Stack, { decisions }: StackPlan):
     textAt(body, ["spec", "volumeName"]) ??
     (name && stack.inventory.has(keyOf({ apiVersion: "v1", kind: "PersistentVolume", name })));
   return fixed ? `it is tied to PersistentVolume/${name ?? fixed}` : undefined;
+}
+
+function isOwnedBy(claim: KubeObject, owner: KubeObject): boolean {
+  return claim.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
+}
+
+/** A mark on the StatefulSet or the custom object that made a claim is there for the data. */
+function markedToKeep(claim: KubeObject, maker: KubeObject | undefined): string | undefined {
+  const mark = maker && keepMarkOf(maker);
+  return keepReason(pruneMarkOf(claim)) ?? (mark && `${labelOf(maker)} has ${describeMark(mark)}`);
 }
 
 function keepsData(claim: KubeObject, reason: string): Problem {
@@ -81,19 +92,25 @@ export async function findEmptying(cluster: Cluster, stack: Stack, planned: Stac
     for (const claim of claims) {
       const owners = claim.metadata.ownerReferences ?? [];
       const set = sets.find((each) => isClaimNameOf(each, claim.metadata));
-      const operated = ours.find(({ metadata }) => owners.some(({ uid }) => uid === metadata.uid));
-      const isKept = claim.metadata.annotations?.[marks.keep] === "true";
+      const operated = ours.find((live) => isOwnedBy(claim, live));
+      const kept = markedToKeep(claim, operated ?? (set && lives.get(keyOf(set))));
       if (isOurs(stack, claim) || made.has(claim.metadata.uid)) {
         const entry = stack.inventory.get(keyOf(refOf(claim))) ?? entryFor(claim, set?.adopted);
-        const reason = reasonToSpare(claim, entry, stack) ?? fixedVolume(claim, stack, planned);
+        const reason = kept ?? reasonToSpare(claim, entry, stack) ?? fixedVolume(claim, stack, planned);
         if (reason) found.warnings.push(keepsData(claim, reason));
         else {
           found.claims.push(claim);
           found.blockers.push(...heldByStranger(claim, pods ?? [], stack));
         }
-      } else if (operated && groupKind(operated) !== "StatefulSet.apps" && !isKept) {
-        found.claims.push(claim);
-        found.owners.add(operated.metadata.uid ?? "");
+      } else if (operated && groupKind(operated) !== "StatefulSet.apps") {
+        // The owner must be deleted for any of its claims to start over, and that takes them all.
+        const keptSibling = claims.find((other) => isOwnedBy(other, operated) && pruneMarkOf(other));
+        const reason = kept ?? (keptSibling && `${labelOf(keptSibling)} has the same owner and is marked to be kept`);
+        if (reason) found.warnings.push(keepsData(claim, reason));
+        else {
+          found.claims.push(claim);
+          found.owners.add(operated.metadata.uid ?? "");
+        }
       } else if (owners.some(({ kind }) => kind === "Pod")) continue;
       else if (
         set ||

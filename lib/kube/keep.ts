@@ -1,0 +1,56 @@
+import { marks } from "./marks";
+import type { KubeObject } from "./object";
+
+/** A label or an annotation that asks for an object not to be deleted. */
+export interface KeepMark {
+  on: "annotation" | "label";
+  key: string;
+  value: string;
+  /** It guards against a prune alone, so the object still goes with its environment. */
+  pruneOnly?: boolean;
+}
+
+const ARGO_CD = "argocd.argoproj.io/sync-options";
+const FLUX = "kustomize.toolkit.fluxcd.io";
+
+const keepMarks: KeepMark[] = [
+  { on: "annotation", key: marks.keep, value: "true" },
+  { on: "annotation", key: "helm.sh/resource-policy", value: "keep" },
+  { on: "annotation", key: `${FLUX}/prune`, value: "disabled" },
+  { on: "label", key: `${FLUX}/prune`, value: "disabled" },
+  // Flux deletes nothing that it has been told not to reconcile.
+  { on: "annotation", key: `${FLUX}/reconcile`, value: "disabled" },
+  { on: "label", key: `${FLUX}/reconcile`, value: "disabled" },
+  { on: "annotation", key: ARGO_CD, value: "Delete=false" },
+  { on: "annotation", key: ARGO_CD, value: "Delete=confirm" },
+  { on: "annotation", key: ARGO_CD, value: "Prune=false", pruneOnly: true },
+  { on: "annotation", key: ARGO_CD, value: "Prune=confirm", pruneOnly: true },
+];
+
+export const KEEP_KEYS: ReadonlySet<string> = new Set(keepMarks.map(({ key }) => key));
+
+/** Argo CD's options are a list with commas. Helm ignores case and spaces around the value. */
+function hasMark({ metadata }: KubeObject, { on, key, value }: KeepMark): boolean {
+  const written = (on === "label" ? metadata.labels : metadata.annotations)?.[key] ?? "";
+  return written.split(",").some((item) => item.trim().toLowerCase() === value.toLowerCase());
+}
+
+/** The mark that keeps an object from being deleted, whatever the occasion. */
+export function keepMarkOf(object: KubeObject): KeepMark | undefined {
+  return keepMarks.find((mark) => !mark.pruneOnly && hasMark(object, mark));
+}
+
+/** The mark that keeps an object for as long as its environment lives. */
+export function pruneMarkOf(object: KubeObject): KeepMark | undefined {
+  return keepMarks.find((mark) => hasMark(object, mark));
+}
+
+/** Such as "the annotation helm.sh/resource-policy: keep". */
+export function describeMark({ on, key, value }: KeepMark): string {
+  return key === marks.keep ? `the ${on} ${key}` : `the ${on} ${key}: ${value}`;
+}
+
+/** The mark as a reason, to follow "because". */
+export function keepReason(mark: KeepMark | undefined): string | undefined {
+  return mark && `it has ${describeMark(mark)}`;
+}
