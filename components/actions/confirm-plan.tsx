@@ -11,11 +11,12 @@ import { ProblemList } from "@/components/problems/problem-card";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { bringIntoView } from "@/components/ui/bring-into-view";
+import { Checkbox } from "@/components/ui/checkbox";
 import { Dialog } from "@/components/ui/dialog";
 import { toOffshootError } from "@/lib/model/error";
 import { titleOf } from "@/lib/model/names";
-import { awaitsConsent, type Plan } from "@/lib/model/plan";
-import { shorten } from "@/lib/model/text";
+import { awaitsConsent, keptObjectsOf, type Plan } from "@/lib/model/plan";
+import { enumerate, shorten } from "@/lib/model/text";
 
 interface Props {
   name: string;
@@ -49,9 +50,12 @@ function refusalOf(plan: Plan | undefined): string | undefined {
 export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, field, children }: Props): ReactNode {
   const client = useQueryClient();
   const offline = useOffline();
+  const [consentedTo, setConsentedTo] = useState<string>();
   const queryKey = ["confirm", verb, name];
   const query = useQuery({ queryKey, queryFn: ({ signal }) => load(signal), gcTime: 0, staleTime: Infinity });
   const plan = query.data;
+  const kept = plan ? keptObjectsOf(plan).flatMap(({ object }) => object ?? []) : [];
+  const unconsented = kept.length > 0 && consentedTo !== plan?.digest ? "Tick the box above to consent." : undefined;
   const [title] = useState(() => knownTitle(client, name));
   const confirm = useMutation({
     mutationFn: ({ digest }: Plan) => start(digest, title),
@@ -69,12 +73,17 @@ export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, fi
           className="contents"
           onSubmit={(event) => {
             event.preventDefault();
-            if (plan) confirm.mutate(plan);
+            if (plan && !unconsented) confirm.mutate(plan);
           }}
         >
           {field}
           <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" look="danger" busy={confirm.isPending} refusal={refusalOf(plan) ?? offline}>
+          <Button
+            type="submit"
+            look="danger"
+            busy={confirm.isPending}
+            refusal={refusalOf(plan) ?? unconsented ?? offline}
+          >
             {verb}
           </Button>
         </form>
@@ -92,6 +101,15 @@ export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, fi
         </div>
       )}
       <ProblemList label="Blockers" tone="bad" problems={plan?.blockers ?? []} />
+      {kept.length > 0 && (
+        <label className="flex items-start gap-1.5 font-medium wrap-anywhere">
+          <Checkbox
+            checked={!unconsented}
+            onChange={({ target }) => setConsentedTo(target.checked ? plan?.digest : undefined)}
+          />
+          <span className="pt-0.5">Also delete {enumerate(kept)}, which somebody marked to be kept</span>
+        </label>
+      )}
       <Loaded query={query} doing="Finding what would go…">
         {children}
       </Loaded>

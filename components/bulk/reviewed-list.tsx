@@ -3,12 +3,13 @@ import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { Prose } from "@/components/ui/prose";
 import { ShowMore } from "@/components/ui/show-more";
+import { formatResource } from "@/lib/model/amounts";
 import type { Reviewed } from "@/lib/model/bulk";
 import { titleOf } from "@/lib/model/names";
 import { count, enumerate } from "@/lib/model/text";
 
 function Item({ item }: { item: Reviewed }): ReactNode {
-  const { name, owner, refusal, deletes, storedData, warnings } = item;
+  const { name, owner, refusal, deletes, storedData, foreign = [], requested, warnings } = item;
   return (
     <li className="px-3 py-2 wrap-anywhere">
       <p className="flex justify-between gap-3">
@@ -29,13 +30,16 @@ function Item({ item }: { item: Reviewed }): ReactNode {
             <span>
               {count(deletes.length, "object")}
               {storedData.length > 0 && (
-                <span className="text-warn">, with stored data in {enumerate(storedData, 2)}</span>
+                <span className="text-warn">
+                  , with stored data in {enumerate(storedData, 2)} ({formatResource("storage", requested.storage)})
+                </span>
               )}
             </span>
           </summary>
           <p className="pl-4.5 font-mono text-xs leading-5 whitespace-pre-line">{deletes.join("\n")}</p>
         </details>
       )}
+      {foreign.length > 0 && <p className="text-warn">Not made by Offshoot: {enumerate(foreign)}.</p>}
       {warnings.map(({ message }) => (
         <p key={message} className="text-warn">
           <Prose>{message}</Prose>

@@ -6,7 +6,7 @@ import { isWriting } from "@/lib/model/writing";
 import { environmentName } from "@/lib/projects/names";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Redactor } from "@/lib/stack/redactor";
-import type { RecordHead } from "@/lib/store/record";
+import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { branchFacts, imageWarnings } from "./following";
 
 /** All that an environment's state follows from. */
@@ -114,6 +114,7 @@ export function stateOf(observed: Observation): EnvironmentState {
   const redacted = (problems: Problem[] = []): Problem[] => problems.map((found) => redactor.problem(found));
   const { status, problems } = verdict(observed, redacted(assessment?.problems));
   const asleep = head.intent === "sleeping" ? head.sleep : undefined;
+  const stopped = stoppedTeardown(head);
   return {
     name: head.name,
     namespace: head.namespace,
@@ -143,9 +144,10 @@ export function stateOf(observed: Observation): EnvironmentState {
     sleep: asleep && { since: asleep.since, cause: asleep.cause, by: asleep.by },
     ...branchFacts(head),
     problems,
-    warnings: isRollingOut(head)
-      ? [...redacted(assessment?.warnings), ...imageWarnings(head)]
-      : (asleep?.warnings ?? []),
+    warnings: [
+      ...(stopped ? [stopped] : []),
+      ...(isRollingOut(head) ? [...redacted(assessment?.warnings), ...imageWarnings(head)] : (asleep?.warnings ?? [])),
+    ],
     workloads: workloadsOf(observed).map((workload) => ({
       ...workload,
       images: workload.images.map((image) => redactor.text(image)),

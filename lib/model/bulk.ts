@@ -41,6 +41,8 @@ export const Reviewed = Subject.extend({
   /** What a teardown would delete, such as `Deployment/web`, and which of those hold stored data. */
   deletes: z.array(z.string()),
   storedData: z.array(z.string()),
+  /** Those of `deletes` that Offshoot did not make, and that go with the namespace or with their owner. */
+  foreign: z.array(z.string()).optional(),
   requested: Resources,
   warnings: z.array(Problem),
 });
@@ -113,9 +115,11 @@ export function describeReview(type: BulkType, reviewed: readonly Reviewed[]): s
   ];
   const frees = freed ? enumerate(describeResources(freed)) : "";
   const objects = count(taken.flatMap(({ deletes }) => deletes).length, "object");
+  const foreign = taken.flatMap((item) => item.foreign ?? []).length;
   const what = `${count(taken.length, "environment")}${type === "teardown" ? `, with ${objects},` : ""}`;
   return [
     taken.length > 0 && `${what} would be ${type === "teardown" ? "deleted" : bulkWords[type].done}.`,
+    foreign > 0 && `Offshoot did not make ${foreign.toLocaleString("en")} of those objects.`,
     frees && `That frees ${frees}.`,
     left > 0 && `${count(left, "environment")} would be left alone.`,
   ]

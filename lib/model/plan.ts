@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Problem } from "./problem";
+import { enumerate } from "./text";
 
 export const Action = z.enum(["create", "update", "unchanged", "replace", "adopt", "patch", "delete", "keep"]);
 export type Action = z.infer<typeof Action>;
@@ -41,6 +42,10 @@ export const Change = ObjectRef.extend({
   yaml: z.string().optional(),
   /** Stored data goes with it. */
   losesData: z.boolean().optional(),
+  /** The size of a claim whose data goes, in bytes. */
+  storage: z.number().optional(),
+  /** Offshoot did not make it, and it goes with its namespace or its owner. */
+  foreign: z.boolean().optional(),
   file: z.string().optional(),
   line: z.number().int().optional(),
 });
@@ -78,4 +83,23 @@ export function awaitsConsent(change: Change): boolean {
 
 export function changesCluster(change: Pick<Change, "action">): boolean {
   return change.action !== "unchanged" && change.action !== "keep";
+}
+
+/** In bytes. */
+export function storageOf(changes: readonly Change[]): number {
+  return changes.reduce((sum, { storage = 0 }) => sum + storage, 0);
+}
+
+/** The code of the warning that a teardown deletes an object that somebody else marked to be kept. */
+export const KEPT_OBJECT = "kept-object";
+
+export function keptObjectsOf({ warnings }: Pick<Plan, "warnings">): Problem[] {
+  return warnings.filter(({ code }) => code === KEPT_OBJECT);
+}
+
+/** Why a teardown needs a person's consent, if it does. */
+export function describeKept(plan: Pick<Plan, "warnings">): string | undefined {
+  const labels = keptObjectsOf(plan).flatMap(({ object }) => object ?? []);
+  if (labels.length === 0) return undefined;
+  return `Its teardown would delete ${enumerate(labels, 3)}, which somebody marked to be kept, so it needs a person's consent.`;
 }

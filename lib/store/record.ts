@@ -58,6 +58,8 @@ export const RecordHead = z.object({
   grace: z.object({ of: z.string(), until: z.string() }).optional(),
   /** The end that its owner was warned of. */
   warnedOf: z.string().optional(),
+  /** Why an unattended teardown left it alone. This counts only until it is deployed again or renewed. */
+  teardownStopped: z.object({ problem: Problem, deployedAt: z.string(), expiresAt: z.string().nullable() }).optional(),
   following: Following.optional(),
   hold: Hold.optional(),
   pin: Pin.optional(),
@@ -96,6 +98,11 @@ const Inventory = z.array(InventoryEntry);
 
 export interface EnvironmentRecord extends RecordHead {
   inventory: InventoryEntry[];
+}
+
+/** What keeps an unattended teardown of an environment waiting for a person. */
+export function stoppedTeardown({ teardownStopped: stopped, deployedAt, expiresAt }: RecordHead): Problem | undefined {
+  return stopped?.deployedAt === deployedAt && stopped.expiresAt === expiresAt ? stopped.problem : undefined;
 }
 
 export function recordName(environment: string): string {

@@ -3,12 +3,13 @@ import { isGuardRefusal } from "@/lib/environments/operation/guard";
 import type { Started } from "@/lib/environments/operation/started";
 import { toOffshootError } from "@/lib/model/error";
 import { MergeRequest, Pending, type InboxOutcome } from "@/lib/model/forge";
+import { KEPT_OBJECT } from "@/lib/model/plan";
 import type { Command } from "@/lib/model/request";
 import { shortCommit } from "@/lib/model/text";
 import { environmentName } from "@/lib/projects/names";
 import { blankNote, branchNotes, openRequestOf, type BranchNote, type Following } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
-import type { RecordHead } from "@/lib/store/record";
+import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { callsForLaunch, isLive, liveRecords, noted, type Facts, type Step } from "./decide";
 import type { ProjectForge } from "./project-forge";
 import { askRemote, survey, type Survey } from "./survey";
@@ -86,6 +87,11 @@ async function take(worker: Worker, step: Step, facts: Facts, pending: BranchNot
     if (isGuardRefusal(error)) return { outcome: "ignored", environment, detail: error.message, news: false };
     const refusal = toOffshootError(error);
     const { message, fix } = refusal.problems[0] ?? refusal;
+    if (refusal.code === KEPT_OBJECT) {
+      const record = facts.records.find(({ name }) => name === environment);
+      const news = !record || stoppedTeardown(record)?.message !== message;
+      return { outcome: "pending", environment, detail: `${message} ${fix}`, news };
+    }
     const passes = refusal.class === "unavailable" || /^(being-deleted|no-such-environment)$/.test(refusal.code);
     if (step.action === "teardown" || passes)
       return { outcome: "failed", environment, detail: `${message} Offshoot looks again on its timer.`, news: true };

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { Context } from "@/lib/environments/context";
+import { KEPT_OBJECT } from "@/lib/model/plan";
 import { environmentName } from "@/lib/projects/names";
 import { branchNotes, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
@@ -30,7 +31,7 @@ function toldOf(context: Context, note: BranchNote, request: KnownRequest, heads
     const state = context.index?.state(head.name);
     if (!state || launches.some(([name]) => name === head.name)) return [];
     const { name, status, commit, url, problems, warnings } = state;
-    const warning = warnings.find(({ code }) => code === "image-may-be-old");
+    const warning = warnings.find(({ code }) => code === KEPT_OBJECT || code === "image-may-be-old");
     const reason = isLive(head) ? undefined : head.operations[0]?.reason;
     return [{ name, status, commit, url, problem: problems[0], warning, pending: state.pending, reason }];
   });

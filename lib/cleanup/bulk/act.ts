@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Lister } from "@/lib/cleanup/others/listing";
 import { patience } from "@/lib/cleanup/others/patience";
 import { draftOther } from "@/lib/cleanup/others/plan";
 import { beginOtherTeardown } from "@/lib/cleanup/others/teardown";
@@ -15,8 +14,10 @@ import type { BulkItem } from "@/lib/model/bulk";
 import { parseDuration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import { originOf } from "@/lib/model/names";
+import { KEPT_OBJECT } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
+import type { Lister } from "@/lib/stack/listing";
 import { refusalOf } from "./review";
 import type { StoredBulk } from "./stored";
 
@@ -51,7 +52,7 @@ export function endingOfError(error: unknown, type: StoredBulk["type"]): Ending 
   if (code === "no-such-environment")
     return { state: type === "teardown" ? "done" : "skipped", detail: "It was gone already." };
   if (code === "consent-needed") return { state: "skipped", detail: "It needs consent. See its preview." };
-  if (code === "blocked") return { state: "skipped", detail: problems[0]?.message ?? message };
+  if (code === "blocked" || code === KEPT_OBJECT) return { state: "skipped", detail: problems[0]?.message ?? message };
   return { state: "failed", detail: `${message} ${fix}` };
 }
 

@@ -1,5 +1,4 @@
 import pLimit from "p-limit";
-import { Lister } from "@/lib/cleanup/others/listing";
 import { draftOther } from "@/lib/cleanup/others/plan";
 import { surveyOf } from "@/lib/cleanup/others/survey";
 import type { Context } from "@/lib/environments/context";
@@ -10,7 +9,8 @@ import type { BulkType, Review, Reviewed, ReviewRequest } from "@/lib/model/bulk
 import { toOffshootError } from "@/lib/model/error";
 import { describeHold } from "@/lib/model/held";
 import { originOf } from "@/lib/model/names";
-import { objectLabel, type Plan } from "@/lib/model/plan";
+import { describeKept, objectLabel, storageOf, type Plan } from "@/lib/model/plan";
+import { Lister } from "@/lib/stack/listing";
 import type { RecordHead } from "@/lib/store/record";
 
 const AT_ONCE = 4;
@@ -25,25 +25,35 @@ export function refusalOf(type: BulkType, record: RecordHead, now: number): stri
   return type === "extend" && record.expiresAt === null ? "It never expires." : undefined;
 }
 
-function fromPlan({ changes, warnings, blockers: [blocker] }: Plan, stamp: string): Partial<Reviewed> {
-  if (blocker) return { refusal: blocker.message };
+/** `storage` is that of the claims that the plan deletes, whoever made them. */
+type Found = Partial<Reviewed> & { storage?: number };
+
+function fromPlan(plan: Plan, stamp: string): Found {
+  const { changes, warnings, blockers } = plan;
+  if (blockers[0]) return { refusal: blockers[0].message };
   const deletes = changes.filter(({ action }) => action === "delete");
-  const storedData = deletes.filter(({ losesData }) => losesData).map(objectLabel);
-  return { stamp, warnings, deletes: deletes.map(objectLabel), storedData };
+  const kept = describeKept(plan);
+  return {
+    ...(kept ? { refusal: `${kept} To give that, tear down this one environment by itself.` } : { stamp, warnings }),
+    deletes: deletes.map(objectLabel),
+    storedData: deletes.filter(({ losesData }) => losesData).map(objectLabel),
+    foreign: deletes.filter(({ foreign }) => foreign).map(objectLabel),
+    storage: storageOf(deletes),
+  };
 }
 
 /** A managed environment's stamp is the time of its last deploy, and for a teardown the plan's digest after it. */
-async function reviewManaged(context: Context, type: BulkType, name: string): Promise<Partial<Reviewed>> {
+async function reviewManaged(context: Context, type: BulkType, name: string, lister: Lister): Promise<Found> {
   const record = await requireRecord(context, name);
   const { project, branch, owner, deployedAt } = record;
   const refusal = refusalOf(type, record, context.clock.now());
   if (refusal) return { project, branch, owner, refusal };
   if (type !== "teardown") return { project, branch, owner, stamp: deployedAt };
-  const plan = await planTeardown(context, name);
+  const plan = await planTeardown(context, name, lister);
   return { project, branch, owner, ...fromPlan(plan, `${deployedAt} ${plan.digest}`) };
 }
 
-async function reviewOther(context: Context, type: BulkType, name: string, lister: Lister): Promise<Partial<Reviewed>> {
+async function reviewOther(context: Context, type: BulkType, name: string, lister: Lister): Promise<Found> {
   if (type !== "teardown") return { refusal: "Offshoot does not manage it, and can only tear it down." };
   const { plan } = await draftOther(context, name, lister);
   return { project: plan.project, ...fromPlan(plan, plan.digest) };
@@ -57,8 +67,10 @@ export async function review(context: Context, { type, names }: ReviewRequest): 
     const { project = null, branch = null, owner = "" } = other?.state ?? {};
     const requested = (other ?? context.index?.view(name))?.requested ?? NO_RESOURCES;
     const reviewing =
-      originOf(name) === "managed" ? reviewManaged(context, type, name) : reviewOther(context, type, name, lister);
-    const found = await reviewing.catch((error: unknown) => {
+      originOf(name) === "managed"
+        ? reviewManaged(context, type, name, lister)
+        : reviewOther(context, type, name, lister);
+    const { storage = requested.storage, ...found } = await reviewing.catch((error: unknown): Found => {
       const failure = toOffshootError(error);
       if (/^(cluster-unreachable|cluster-credentials|interrupted)$/.test(failure.code)) throw failure;
       return { refusal: failure.message };
@@ -72,7 +84,7 @@ export async function review(context: Context, { type, names }: ReviewRequest): 
       deletes: [],
       storedData: [],
       warnings: [],
-      requested,
+      requested: { ...requested, storage },
       ...found,
     };
   });

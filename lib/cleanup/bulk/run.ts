@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
-import { Lister } from "@/lib/cleanup/others/listing";
 import { recordActivity } from "@/lib/environments/activity";
 import { contextFor, type Context } from "@/lib/environments/context";
 import { timestamp, type Progress } from "@/lib/model/service";
+import { Lister } from "@/lib/stack/listing";
 import type { Lock } from "@/lib/store/lease";
 import { act, endingOfError, type Ending } from "./act";
 import { isStopped, saveBulk, type StoredBulk } from "./stored";

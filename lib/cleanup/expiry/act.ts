@@ -2,9 +2,12 @@ import { recordActivity } from "@/lib/environments/activity";
 import type { Context } from "@/lib/environments/context";
 import { begin } from "@/lib/environments/operation/begin";
 import { isGuardRefusal, type Guard } from "@/lib/environments/operation/guard";
+import { keptObjection } from "@/lib/environments/teardown/kept";
+import { planTeardown } from "@/lib/environments/teardown/teardown";
 import { changeStanding } from "@/lib/environments/upkeep/lifetime";
 import { problemsOf, toOffshootError } from "@/lib/model/error";
 import { EXPIRED, type PassItem } from "@/lib/model/expiry";
+import { KEPT_OBJECT } from "@/lib/model/plan";
 import type { Command, Result } from "@/lib/model/request";
 import type { RecordHead } from "@/lib/store/record";
 import { graceOf, isDue, isUnfinished, shouldBeAsleep } from "./rules";
@@ -95,6 +98,8 @@ export async function act(context: Context, task: Task, dryRun: boolean): Promis
   const item = (ended: Ended): PassItem => ({ name: head.name, action, problems: [], ...ended });
   try {
     action = await actionFor(context, head);
+    const objection = dryRun && action === "teardown" && keptObjection(await planTeardown(context, head.name));
+    if (objection) return item({ outcome: "skipped", detail: objection.message, problems: [objection] });
     if (dryRun)
       return item({ outcome: "planned", detail: action === "sleep" ? `${EXPIRED}, and has volumes` : reason });
     // Waiting for one long deploy would hold up all the others.
@@ -105,6 +110,6 @@ export async function act(context: Context, task: Task, dryRun: boolean): Promis
   } catch (error) {
     const { code, message } = toOffshootError(error);
     if (isGuardRefusal(error) || code === "being-deleted") return item({ outcome: "skipped", detail: message });
-    return item({ outcome: "failed", detail: message, problems: problemsOf(error) });
+    return item({ outcome: code === KEPT_OBJECT ? "skipped" : "failed", detail: message, problems: problemsOf(error) });
   }
 }

@@ -30,9 +30,11 @@ export async function enforceExpiry(installation: Installation, signal: AbortSig
   async function attend(key: string, work: () => Promise<PassItem[]>): Promise<void> {
     if (busy.has(key)) return;
     busy.add(key);
-    const item = (await work()).find(({ outcome }) => outcome === "failed");
-    if (item && !signal.aborted) {
-      watcher.failed({ item });
+    // What is skipped for a problem waits for a person, so it is not looked at again at once either.
+    const items = await work();
+    const item = items.find(({ outcome }) => outcome === "failed");
+    if ((item || items.some(({ problems }) => problems.length > 0)) && !signal.aborted) {
+      if (item) watcher.failed({ item });
       await rest(AFTER_FAILURE_MS, signal);
     }
     busy.delete(key);

@@ -4,7 +4,7 @@ import { settleTeardown } from "@/lib/environments/teardown/settle";
 import { passBrake, readBrake } from "@/lib/environments/upkeep/brake";
 import { EXPIRED, type ExpiryOverview, type PassRequest, type PassResult } from "@/lib/model/expiry";
 import { clusterTime } from "@/lib/store/brake";
-import type { RecordHead } from "@/lib/store/record";
+import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { act, type Task } from "./act";
 import { forgetLongGone } from "./forget";
 import { endingOf, isDue, isUnfinished, shouldBeAsleep, whyUnusual } from "./rules";
@@ -35,7 +35,7 @@ export async function findTasks(
   const facts = { total: heads.length, now, clusterTime: () => clusterTime(cluster, store.namespace) };
   const { cleared, brake } = await passBrake(context, {
     name: "expiry",
-    candidates: heads.filter((head) => isDue(head, now)).map(taskFor),
+    candidates: heads.filter((head) => isDue(head, now) && !stoppedTeardown(head)).map(taskFor),
     unusual: (due) =>
       whyUnusual(
         due.map(({ head }) => head),
@@ -44,7 +44,9 @@ export async function findTasks(
       ),
     dryRun,
   });
-  const begun = heads.filter((head) => shouldBeAsleep(head, now) || isUnfinished(head, now));
+  // One whose teardown waits for a person has passed the brake, and must not set it off by staying due.
+  const waits = (head: RecordHead): boolean => isDue(head, now) && stoppedTeardown(head) !== undefined;
+  const begun = heads.filter((head) => shouldBeAsleep(head, now) || isUnfinished(head, now) || waits(head));
   return { tasks: [...cleared, ...begun.map(taskFor)].sort((a, b) => (a.head.name < b.head.name ? -1 : 1)), brake };
 }
 

@@ -1,3 +1,4 @@
+import { keepMarkOf } from "@/lib/kube/keep";
 import { HELM_RELEASE, HELM_RELEASE_NAMESPACE } from "@/lib/kube/marks";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { problem, type Problem } from "@/lib/model/problem";
@@ -7,6 +8,7 @@ import type { InventoryEntry } from "@/lib/stack/inventory";
 import { claimsSpec } from "@/lib/stack/plan/claims";
 import { managerOf } from "@/lib/stack/plan/managed-by";
 import { isDerived } from "./guards";
+import type { Release } from "./helm-release";
 
 /** A StatefulSet names its claims after itself, and gives them its selector's labels. */
 export function makesClaim(
@@ -51,14 +53,21 @@ export function helmReleases(
   value: string,
   doomed: readonly KubeObject[],
   contents: readonly KubeObject[],
-): { secrets: KubeObject[]; warnings: Problem[] } {
+): { secrets: KubeObject[]; warnings: Problem[]; releases: Release[] } {
   const going = new Set(doomed);
   const secrets: KubeObject[] = [];
   const warnings: Problem[] = [];
+  const found: Release[] = [];
+  const namespace = doomed[0]?.metadata.namespace ?? "";
   const releases = new Set(doomed.flatMap((object) => releaseOf(object) ?? []));
   for (const release of new Set([value, ...releases])) {
     const stored = contents.filter((object) => releaseStoredIn(object) === release);
-    const staying = contents.filter((each) => releaseOf(each) === release && !going.has(each) && !isDerived(each));
+    // `helm uninstall` leaves what has a keep mark too.
+    const staying = contents.filter(
+      (each) => releaseOf(each) === release && !going.has(each) && !isDerived(each) && !keepMarkOf(each),
+    );
+    if (releases.has(release) || stored.length > 0)
+      found.push({ name: release, namespace, stored, whole: staying.length === 0 });
     const taken = staying.length === 0 || (release === value && releases.has(release));
     if (taken) secrets.push(...stored);
     if (staying.length === 0 || stored.length === 0) continue;
@@ -72,7 +81,14 @@ export function helmReleases(
       }),
     );
   }
-  return { secrets, warnings };
+  return { secrets, warnings, releases: found };
+}
+
+/** The Helm releases that go with a namespace. */
+export function releasesIn(namespace: string, contents: readonly KubeObject[]): Release[] {
+  const names = new Set(contents.flatMap((object) => releaseStoredIn(object) ?? releaseOf(object) ?? []));
+  const storedFor = (name: string): KubeObject[] => contents.filter((object) => releaseStoredIn(object) === name);
+  return [...names].map((name) => ({ name, namespace, stored: storedFor(name), whole: true }));
 }
 
 /** One warning for each Argo CD application or Flux object that would make these objects again. */

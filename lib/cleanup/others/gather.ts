@@ -1,13 +1,18 @@
 import pLimit from "p-limit";
 import type { Context } from "@/lib/environments/context";
+import { unmarkCommand } from "@/lib/environments/teardown/review";
+import { keepMarkOf } from "@/lib/kube/keep";
 import { marks } from "@/lib/kube/marks";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { CONFIG_MAP } from "@/lib/live/record-feed";
 import { problem, type Problem } from "@/lib/model/problem";
+import { enumerate } from "@/lib/model/text";
 import type { DiscoverRule } from "@/lib/projects/discover";
+import { gapsOf, type Lister, type Listing } from "@/lib/stack/listing";
+import { ownedClaims } from "@/lib/stack/plan/bystanders";
 import { namespaceRef } from "@/lib/stack/stack";
 import { decodeHead, RECORD_SELECTOR } from "@/lib/store/record";
-import { claimsMadeBy, helmReleases } from "./companions";
+import { claimsMadeBy, helmReleases, releasesIn } from "./companions";
 import {
   isDerived,
   protectedNamespaces,
@@ -16,15 +21,15 @@ import {
   reasonToSpareNamespace,
 } from "./guards";
 import type { IsLeftover } from "./guards";
+import { outsideOfReleases, type Outside } from "./helm-release";
 import { leftoverSelector, leftoverTest, namespacesInUse } from "./leftovers";
-import { gapsOf, type Lister, type Listing } from "./listing";
 import { namespaceRules, noSuchTarget, type Target } from "./target";
 
 /** What the cluster has of a target now, and what would become of it. */
 export interface Gathered {
   /** Each gets a request to delete it. */
   doomed: KubeObject[];
-  /** These go with a doomed namespace. */
+  /** These go with a doomed namespace or owner. */
   contents: KubeObject[];
   spared: { object: KubeObject; reason: string }[];
   warnings: Problem[];
@@ -46,12 +51,28 @@ function sort(objects: KubeObject[], reasonOf: (object: KubeObject) => string | 
   return gathered;
 }
 
-function mustStay(namespace: string, reason: string): Problem {
+function withOutside(gathered: Gathered, { objects, warnings }: Outside): Gathered {
+  return {
+    ...gathered,
+    doomed: [...gathered.doomed, ...objects.flatMap(({ object, reason }) => (reason ? [] : object))],
+    spared: [...gathered.spared, ...objects.flatMap(({ object, reason }) => (reason ? { object, reason } : []))],
+    warnings: [...gathered.warnings, ...warnings],
+  };
+}
+
+function mustStay(namespace: string, reason: string, objects: KubeObject[] = []): Problem {
+  const commands = objects.flatMap((live) => {
+    const mark = keepMarkOf(live);
+    return mark ? `\`${unmarkCommand({ live, mark })}\`` : [];
+  });
   return problem({
     code: "protected-namespace",
     object: `Namespace/${namespace}`,
     message: `Offshoot leaves the namespace ${namespace} alone: ${reason}.`,
-    fix: "Tear down any managed environment in it first. If it is no review environment, add it to `exclude`.",
+    fix:
+      commands.length > 0
+        ? `If what is marked may go, take the marks off: ${enumerate(commands)}.`
+        : "Tear down any managed environment in it first. If it is no review environment, add it to `exclude`.",
   });
 }
 
@@ -61,7 +82,15 @@ async function gatherGroup(context: Context, target: Target & { type: "group" },
   const { objects } = listing;
   const valuesOf = ({ metadata }: KubeObject): string[] => rules.flatMap((r) => metadata.labels?.[r.groupBy] ?? []);
   const labelled = objects.filter((object) => valuesOf(object).includes(value) && !isDerived(object));
-  const going = labelled.filter((object) => !reasonToSpare(object));
+  // The garbage collector would take a claim with the custom object that owns it, whatever its marks.
+  const keptClaims = objects.filter((object) => object.kind === "PersistentVolumeClaim" && keepMarkOf(object));
+  const ownsKept = (object: KubeObject): string | undefined => {
+    const claim = keptClaims.find(({ metadata }) =>
+      metadata.ownerReferences?.some(({ uid }) => uid === object.metadata.uid),
+    );
+    return claim && `it owns ${labelOf(claim)}, which is marked to be kept`;
+  };
+  const going = labelled.filter((object) => !reasonToSpare(object) && !ownsKept(object));
   // A claim has no label of Offshoot's although a managed StatefulSet made it.
   const staying = objects.filter((object) => object.kind === "StatefulSet" && !going.includes(object));
   const inUse = new Set(claimsMadeBy(staying, objects));
@@ -71,6 +100,7 @@ async function gatherGroup(context: Context, target: Target & { type: "group" },
     valuesOf(object).length > 0 && !valuesOf(object).includes(value) && !made.includes(object);
   const reasonOf = (object: KubeObject): string | undefined =>
     reasonToSpare(object) ??
+    ownsKept(object) ??
     (inUse.has(object) ? "it belongs to a StatefulSet that stays" : undefined) ??
     (isOthers(object) ? "its label names another group" : undefined);
   const members = [...labelled, ...made];
@@ -78,12 +108,14 @@ async function gatherGroup(context: Context, target: Target & { type: "group" },
   if (doomed.length === 0) throw noSuchTarget(target.name);
   const helm = helmReleases(value, doomed, objects);
   const isControl = namespace === context.store.namespace;
-  return {
+  const gathered = {
     ...sort([...members, ...helm.secrets], reasonOf),
+    contents: ownedClaims(doomed, objects).map(({ live }) => live),
     rules,
     warnings: [...helm.warnings, ...gapsOf([listing], MAY_STAY)],
     blockers: isControl ? [mustStay(namespace, "it is Offshoot's control namespace")] : [],
   };
+  return withOutside(gathered, await outsideOfReleases(context.cluster, lister, helm.releases));
 }
 
 /** Where kinds could not be listed, the records still say whether one of our environments lives there. */
@@ -114,7 +146,7 @@ async function lookInto(
     reasonToSpareNamespace(namespace, listing.objects, protectedNamespaces(context), isLeftover) ??
     (await tenantOf(context, name, listing));
   const contents = listing.objects.filter((object) => !isDerived(object) || object.kind === "PersistentVolumeClaim");
-  return reason ? { reason, contents: [], warnings: [] } : { reason, contents, warnings: gapsOf([listing], GO_UNSEEN) };
+  return { reason, contents, warnings: reason ? [] : gapsOf([listing], GO_UNSEEN) };
 }
 
 async function gatherNamespace(context: Context, name: string, namespace: string, lister: Lister): Promise<Gathered> {
@@ -122,13 +154,10 @@ async function gatherNamespace(context: Context, name: string, namespace: string
   const rules = live ? namespaceRules(context.projects.discover, namespace, live.metadata.labels ?? {}) : [];
   if (!live || rules.length === 0) throw noSuchTarget(name);
   const { reason, contents, warnings } = await lookInto(context, live, lister);
-  return {
-    ...sort([live], () => reason),
-    rules,
-    contents,
-    warnings,
-    blockers: reason ? [mustStay(namespace, reason)] : [],
-  };
+  const gathered = { ...sort([live], () => reason), rules, warnings };
+  if (reason) return { ...gathered, blockers: [mustStay(namespace, reason, [live, ...contents])] };
+  const outside = await outsideOfReleases(context.cluster, lister, releasesIn(namespace, contents), [live]);
+  return withOutside({ ...gathered, contents }, outside);
 }
 
 async function gatherLeftover(context: Context, name: string, environment: string, lister: Lister): Promise<Gathered> {
@@ -153,7 +182,7 @@ async function gatherLeftover(context: Context, name: string, environment: strin
   });
   if (gathered.doomed.length === 0) throw noSuchTarget(name);
   const warnings = [...(inside?.warnings ?? []), ...gapsOf([listing], MAY_STAY)];
-  return { ...gathered, contents: inside?.contents ?? [], warnings };
+  return { ...gathered, contents: inside && !inside.reason ? inside.contents : [], warnings };
 }
 
 /** Reads from the cluster, never from memory. Throws `no-such-environment` if nothing of it is there. */

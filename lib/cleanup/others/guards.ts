@@ -99,7 +99,10 @@ export function reasonToSpareNamespace(
   if (own) return own;
   for (const object of contents) {
     // What a controller made carries a leftover's labels without having been applied. What we applied is still ours.
-    const reason = (!isDerived(object) || wasWrittenByOffshoot(object)) && reasonToSpare(object, isLeftover);
+    const reason =
+      !isDerived(object) || wasWrittenByOffshoot(object)
+        ? reasonToSpare(object, isLeftover)
+        : object.kind === "PersistentVolumeClaim" && keepReason(keepMarkOf(object));
     if (reason) return `${labelOf(object)} is in it, and ${reason}`;
   }
   return undefined;

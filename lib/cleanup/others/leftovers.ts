@@ -3,10 +3,10 @@ import { isUnreadableRecord } from "@/lib/environments/records";
 import { marks } from "@/lib/kube/marks";
 import type { KubeObject } from "@/lib/kube/object";
 import { DNS_LABEL } from "@/lib/projects/names";
+import type { Lister } from "@/lib/stack/listing";
 import type { RecordHead } from "@/lib/store/record";
 import { inParallel } from "@/lib/stack/concurrency";
 import { isDerived, reasonToSpare, reasonToSpareClusterWide, wasWrittenByOffshoot, type IsLeftover } from "./guards";
-import type { Lister } from "./listing";
 
 export function leftoverSelector({ store }: Context): string {
   return `${marks.control}=${store.namespace}`;

@@ -7,11 +7,11 @@ import type { EnvironmentDetail, EnvironmentList, ListQuery } from "@/lib/model/
 import { matchesQuery } from "@/lib/model/list-filter";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { LiveObject } from "@/lib/model/service";
+import { Lister } from "@/lib/stack/listing";
 import { toYaml } from "@/lib/stack/plan/present";
 import { Redactor } from "@/lib/stack/redactor";
 import { reconcilerWarnings } from "./companions";
 import { gather } from "./gather";
-import { Lister } from "./listing";
 import { withSurvey } from "./survey";
 import { noSuchTarget, targetOf } from "./target";
 

@@ -1,13 +1,15 @@
 import type { Context } from "@/lib/environments/context";
 import { traitsOf } from "@/lib/kube/kinds";
-import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
-import type { Change, Plan } from "@/lib/model/plan";
+import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { requestedBy } from "@/lib/kube/requests";
+import { formatResource } from "@/lib/model/amounts";
+import { storageOf, type Change, type Plan } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
-import { count } from "@/lib/model/text";
+import { count, enumerate } from "@/lib/model/text";
 import { checksum } from "@/lib/stack/checksum";
+import { Lister } from "@/lib/stack/listing";
 import { reconcilerWarnings } from "./companions";
 import { gather, type Gathered } from "./gather";
-import { Lister } from "./listing";
 import { deployedAt } from "./sighting";
 import { knownRow } from "./survey";
 import { isBroad, targetOf, type Target } from "./target";
@@ -31,19 +33,22 @@ function changeOf(object: KubeObject, action: "delete" | "keep", consequences: s
     fields: [],
     consequences: losesData ? ["Its stored data is lost", ...consequences] : consequences,
     consent: null,
-    ...(losesData && { losesData }),
+    ...(losesData && { losesData, storage: requestedBy(object).storage }),
   };
 }
 
 function summaryOf(target: Target, { doomed, spared }: Gathered, changes: Change[]): string[] {
   const namespace = doomed.find(({ kind }) => kind === "Namespace")?.metadata.name;
+  const clusterScoped = doomed.filter(({ kind, metadata }) => !metadata.namespace && kind !== "Namespace").map(labelOf);
   const volumes = changes.filter(({ losesData }) => losesData).length;
   const deletions = count(changes.filter(({ action }) => action === "delete").length, "object");
   return [
     volumes > 0 && `Deletes the stored data of ${count(volumes, "volume")}.`,
+    volumes > 0 && `The volumes that go have ${formatResource("storage", storageOf(changes))} of storage in all.`,
     namespace
       ? `Deletes the namespace ${namespace} and all that is in it.`
       : doomed.length > 0 && `Deletes ${deletions}.`,
+    clusterScoped.length > 0 && `Deletes the cluster-scoped ${enumerate(clusterScoped)}.`,
     spared.length > 0 && `Leaves ${count(spared.length, "object")}.`,
     target.type === "leftover"
       ? "Its record is lost, so Offshoot cannot bring it back."

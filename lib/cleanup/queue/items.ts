@@ -9,6 +9,7 @@ import type { Environment } from "@/lib/model/environment";
 import { forkNumber } from "@/lib/model/forge";
 import { describeHold } from "@/lib/model/held";
 import { originOf } from "@/lib/model/names";
+import { stoppedTeardown } from "@/lib/store/record";
 import { reasonsOf, type Candidate } from "./reasons";
 
 /** When each failed environment was last seen well. Nothing stores that, so without it the last deploy counts. */
@@ -23,11 +24,12 @@ function managedCandidate(index: LiveIndex, survey: Survey, row: Environment, no
   const deployedAt = Date.parse(row.deployedAt);
   const started = Date.parse(view.head.operations[0]?.startedAt ?? row.deployedAt);
   const statusSince = row.status === "failed" ? Math.max(started, lastWell.get(view) ?? 0) : started;
-  if (!project || !branch) return { row, origin: "managed", statusSince };
+  const candidate: Candidate = { row, origin: "managed", statusSince, stopped: stoppedTeardown(view.head)?.message };
+  if (!project || !branch) return candidate;
   // A fork's request and a commit stand where a branch does, and no remote lists them.
   const isListed = !forkNumber(branch) && !/^[0-9a-f]{7,40}$/i.test(branch);
   const branchDeleted = isListed && survey.remotes.lacks(project, branch, deployedAt);
-  return { row, origin: "managed", statusSince, branchDeleted, ended: survey.remotes.endedRequest(project, branch) };
+  return { ...candidate, branchDeleted, ended: survey.remotes.endedRequest(project, branch) };
 }
 
 function otherCandidate(survey: Survey, other: Other): Candidate {

@@ -10,6 +10,8 @@ export interface Candidate {
   origin: Origin;
   /** Since when it has had its status. */
   statusSince: number;
+  /** Why an unattended teardown left it alone. */
+  stopped?: string;
   /** Its remote was asked after its last deploy, and has no such branch or tag. */
   branchDeleted?: boolean;
   /** Its branch's last request, if none is open. */
@@ -44,6 +46,9 @@ const deployedAt = ({ row }: Candidate): number => Date.parse(row.deployedAt);
 const stuck: Rule = ({ row: { status, cause }, statusSince: since }, { now }) =>
   status === "deleting" &&
   (cause !== null || now - since > SLOW_MS) && { code: "stuck", label: "Teardown stuck", detail: cause, since };
+
+const stopped: Rule = ({ stopped: detail, statusSince: since }) =>
+  detail !== undefined && { code: "stuck", label: "Teardown needs consent", detail, since };
 
 const leftover: Rule = (candidate) =>
   candidate.origin === "leftover" && {
@@ -94,7 +99,7 @@ const empty: Rule = (candidate, { now }) =>
 const noBranch: Rule = (candidate) =>
   candidate.unmatched && { code: "no-branch", label: "Matches no branch", since: deployedAt(candidate) };
 
-const rules = [leftover, expired, ended, branchDeleted, failed, notDeployed, empty, noBranch];
+const rules = [leftover, stopped, expired, ended, branchDeleted, failed, notDeployed, empty, noBranch];
 
 /** Why an environment is stale, the gravest first. */
 export function reasonsOf(candidate: Candidate, thresholds: Thresholds): StaleReason[] {

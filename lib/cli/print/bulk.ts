@@ -1,3 +1,4 @@
+import { formatResource } from "@/lib/model/amounts";
 import {
   bulkWords,
   describeCounts,
@@ -25,18 +26,26 @@ export function printReview({ type, items }: Review, style: Style): string[] {
   if (items.length === 0) return [NO_MATCH];
   const taken = items.filter(({ stamp }) => stamp !== null);
   const left = items.filter(({ stamp }) => stamp === null);
-  const rows = taken.map(({ name, branch, owner, deletes, storedData }) => [
+  const rows = taken.map(({ name, branch, owner, deletes, storedData, requested }) => [
     name,
     branchCell(branch, style),
     owner,
     type === "teardown" ? count(deletes.length, "object") : "",
     storedData.length > 0 ? style.yellow(enumerate(storedData, 3)) : "",
+    storedData.length > 0 ? formatResource("storage", requested.storage) : "",
   ]);
+  const foreign = items.flatMap(({ name, foreign = [] }) => (foreign.length > 0 ? [[name, foreign.join(", ")]] : []));
   return blocks(
     rows.length > 0
-      ? headedTable(["NAME", "BRANCH", "OWNER", "DELETES", "STORED DATA"], rows, style, {
+      ? headedTable(["NAME", "BRANCH", "OWNER", "DELETES", "STORED DATA", "STORAGE"], rows, style, {
           dispensable: ["OWNER", "BRANCH"],
         })
+      : [],
+    foreign.length > 0
+      ? [
+          style.bold("Not made by Offshoot"),
+          ...foreign.flatMap(([name, labels]) => indent(wrap(`${name}: ${labels}`, style, 2))),
+        ]
       : [],
     left.length > 0
       ? [
@@ -62,10 +71,17 @@ export function printBulkItem({ name, state, detail = "" }: BulkItem, type: Bulk
 
 export function reviewMarkdown({ type, items }: Review): string {
   if (items.length === 0) return NO_MATCH;
-  const line = ({ name, refusal, deletes, storedData }: Reviewed): string =>
+  const others = (labels: string[]): string =>
+    labels.length > 0
+      ? `. Not made by Offshoot: ${enumerate(
+          labels.map((label) => code(label)),
+          20,
+        )}`
+      : "";
+  const line = ({ name, refusal, deletes, storedData, foreign = [] }: Reviewed): string =>
     refusal
       ? `- ${code(name)}: left alone. ${prose(refusal)}`
-      : `- ${code(name)}: ${count(deletes.length, "object")}${storedData.length > 0 ? ", **loses data**" : ""}`;
+      : `- ${code(name)}: ${count(deletes.length, "object")}${storedData.length > 0 ? ", **loses data**" : ""}${others(foreign)}`;
   return `${describeReview(type, items)}\n\n${within(items, line, ROOM)}`;
 }
 

@@ -27,6 +27,8 @@ import { planRelease } from "@/lib/stack/copies/plan";
 import { withCopies } from "@/lib/stack/copies/present";
 import { releaseCopies } from "@/lib/stack/copies/write";
 import type { InventoryEntry } from "@/lib/stack/inventory";
+import { Lister } from "@/lib/stack/listing";
+import { findBystanders } from "@/lib/stack/plan/bystanders";
 import { planStackRemoval } from "@/lib/stack/plan/plan-stack";
 import { digestOf, present } from "@/lib/stack/plan/present";
 import { claimRemovals } from "@/lib/stack/plan/removals";
@@ -35,11 +37,17 @@ import { explainRemains, findRemains } from "@/lib/stack/remains";
 import { isOwnNamespace } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { dueDeleteHooks, letsGoOfAll, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
+import { refuseToTakeKept } from "./kept";
 import { lastParametersOf } from "./last-parameters";
+import { identitiesOf, withBystanders } from "./review";
 import { settleTeardown } from "./settle";
 
-async function draftTeardown(context: Context, name: string): Promise<TeardownDraft> {
-  const { store } = context;
+async function draftTeardown(
+  context: Context,
+  name: string,
+  lister = new Lister(context.cluster),
+): Promise<TeardownDraft> {
+  const { cluster, store } = context;
   const record = await requireRecord(context, name);
   const patched = record.inventory.some(({ patch }) => patch);
   const stack = stackOf(record, store.namespace, patched ? await store.revision(record) : undefined);
@@ -54,29 +62,29 @@ async function draftTeardown(context: Context, name: string): Promise<TeardownDr
   const removals = all.filter(({ ref }) => !hooks.some((hook) => keyOf(hook.ref) === keyOf(ref)));
   const steps = [...hooks, ...removals];
   const { namespace, project, branch, commit } = record;
+  const bystanders = await findBystanders({ cluster, lister }, stack, all);
+  const shown = withCopies(present(steps, { stack, redactor, isGiven: () => true }), copies, stack);
+  const warnings = [
+    ...holdWarnings(name, record, context.clock.now()),
+    ...skipped.map((found) => redactor.problem(found)),
+  ];
   const plan: Plan = {
-    ...{
-      environment: name,
-      namespace,
-      project,
-      branch,
-      commit,
-      previousCommit: commit,
-      launch: false,
-      warnings: [
-        ...holdWarnings(name, record, context.clock.now()),
-        ...skipped.map((found) => redactor.problem(found)),
-      ],
-      blockers: [],
-    },
-    digest: digestOf(key, ["teardown", record.id], [], steps),
-    ...withCopies(present(steps, { stack, redactor, isGiven: () => true }), copies, stack),
+    environment: name,
+    namespace,
+    project,
+    branch,
+    commit,
+    previousCommit: commit,
+    launch: false,
+    digest: digestOf(key, ["teardown", record.id, ...identitiesOf(bystanders)], [], steps),
+    ...withBystanders(name, { ...shown, warnings }, bystanders),
+    blockers: [],
   };
   return { plan, record, stack, removals, hooks, redactor };
 }
 
-export async function planTeardown(context: Context, name: string): Promise<Plan> {
-  return (await draftTeardown(context, name)).plan;
+export async function planTeardown(context: Context, name: string, lister?: Lister): Promise<Plan> {
+  return (await draftTeardown(context, name, lister)).plan;
 }
 
 function entriesOf(removals: Removal[]): InventoryEntry[] {
@@ -183,6 +191,7 @@ export async function teardownStages(
       follow: (result) => Promise.resolve(result),
     };
   }
+  await refuseToTakeKept(locked, record, plan, request.reason);
   refuseIfStale(plan, request.digest);
   const deletions = count(plan.changes.filter(({ action }) => action === "delete").length, "object");
   journal.note("plan", "done", `Planned to delete ${deletions}`);
@@ -201,6 +210,7 @@ export async function teardownStages(
       ...current,
       intent: "deleting",
       failure: [],
+      teardownStopped: undefined,
       inventory,
       hooksDue,
       lastParameters,

@@ -1,6 +1,7 @@
 import { stringify } from "yaml";
 import { marks } from "@/lib/kube/marks";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { requestedBy } from "@/lib/kube/requests";
 import { withPlaceholders } from "@/lib/manifests/generated";
 import type { Action, Change, Plan } from "@/lib/model/plan";
 import { canonicalJson, checksum } from "@/lib/stack/checksum";
@@ -8,6 +9,7 @@ import { isRun } from "@/lib/stack/hooks/plan";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
 import { isOurs, isOwnNamespace, type Stack } from "@/lib/stack/stack";
+import { CLAIM } from "./claims";
 import { consequencesOf, losesData, summarise } from "./consequences";
 import { managerOf } from "./managed-by";
 import type { Consent, Decision, Removal, Step } from "./step";
@@ -41,6 +43,7 @@ function toChange(step: Step, { stack, redactor, isGiven }: Presentation): Chang
     ...(action === "create" &&
       manifest && { yaml: toYaml(redactor.object(withPlaceholders(manifest.object, manifest.generated))) }),
     ...(losesData(step) && { losesData: true }),
+    ...(losesData(step) && live && ref.kind === CLAIM.kind && { storage: requestedBy(live).storage }),
     ...(manifest?.file && { file: manifest.file, line: manifest.lineOf([]) }),
   };
 }

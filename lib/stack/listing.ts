@@ -5,12 +5,12 @@ import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { toOffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
-import { inParallel } from "@/lib/stack/concurrency";
+import { inParallel } from "./concurrency";
 
 /** No Secret's data crosses the wire this way. An API that cannot do it answers with whole objects. */
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-/** Their claims are found from their spec. */
-const WHOLE = "StatefulSet.apps";
+/** A StatefulSet's claims are found from its spec, and a claim's size is in its own. */
+const WHOLE = ["StatefulSet.apps", "PersistentVolumeClaim"];
 const SHARED_MS = 2000;
 const KINDS_MS = 30_000;
 
@@ -25,6 +25,8 @@ export interface Listing {
 interface Scope {
   /** Without one, the whole cluster. */
   namespace?: string;
+  /** Only the kinds that have no namespace. */
+  clusterScoped?: boolean;
   labelSelector?: string;
   /** Where to look for a kind that the account may not list cluster-wide. */
   fallback?: readonly string[];
@@ -58,7 +60,7 @@ export class Lister {
   async all(scope: Scope): Promise<Listing> {
     const { resources, unanswered } = await this.served();
     const listing: Listing = { objects: [], forbidden: [], unanswered: [...unanswered] };
-    const kinds = resources.filter(({ namespaced }) => namespaced || !scope.namespace);
+    const kinds = resources.filter(({ namespaced }) => (namespaced ? !scope.clusterScoped : !scope.namespace));
     const lists = await inParallel(kinds, async (resource) => {
       const attempt = async (namespace: string | undefined): Promise<KubeObject[]> => {
         try {
@@ -97,7 +99,7 @@ export class Lister {
 
   private async list({ apiVersion, kind }: Resource, { namespace, labelSelector, keep }: Scope): Promise<KubeObject[]> {
     const path = await this.cluster.path({ apiVersion, kind, namespace });
-    const whole = groupKind({ apiVersion, kind }) === WHOLE;
+    const whole = WHOLE.includes(groupKind({ apiVersion, kind }));
     const objects: KubeObject[] = [];
     let next: string | undefined;
     do {

@@ -1,0 +1,90 @@
+import { describeMark } from "@/lib/kube/keep";
+import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { requestedBy } from "@/lib/kube/requests";
+import { formatResource } from "@/lib/model/amounts";
+import { KEPT_OBJECT, objectLabel, storageOf, type Change, type Plan } from "@/lib/model/plan";
+import { problem, type Problem } from "@/lib/model/problem";
+import { enumerate } from "@/lib/model/text";
+import type { Bystander, Bystanders, Unkept } from "@/lib/stack/plan/bystanders";
+import { CLAIM } from "@/lib/stack/plan/claims";
+import { managerOf } from "@/lib/stack/plan/managed-by";
+
+type Review = Pick<Plan, "summary" | "changes" | "warnings">;
+
+function changeOf({ live, goesWith, own }: Bystander): Change {
+  const losesData = groupKind(live) === CLAIM.kind;
+  return {
+    action: "delete",
+    ...refOf(live),
+    fields: [],
+    consequences: [
+      own ? `Goes with ${goesWith}` : `Goes with ${goesWith}, though Offshoot did not make it`,
+      ...(losesData ? ["Deletes its stored data"] : []),
+    ],
+    consent: null,
+    ...(!own && { foreign: true, managedBy: managerOf(live).name }),
+    ...(losesData && { losesData, storage: requestedBy(live).storage }),
+  };
+}
+
+/** The command that takes a keep mark off an object. */
+export function unmarkCommand({ live, mark }: Pick<Unkept, "live" | "mark">): string {
+  const verb = mark.on === "label" ? "label" : "annotate";
+  const { namespace, name } = live.metadata;
+  return `kubectl ${namespace ? `-n ${namespace} ` : ""}${verb} ${groupKind(live).toLowerCase()}/${name} ${mark.key}-`;
+}
+
+function keptWarning(environment: string, unkept: Unkept): Problem {
+  const { live, mark } = unkept;
+  return problem({
+    code: KEPT_OBJECT,
+    object: labelOf(live),
+    message: `Somebody marked ${labelOf(live)} to be kept, with ${describeMark(mark)}, and tearing ${environment} down deletes it.`,
+    fix: `Save what it holds. Then consent by tearing down this one environment yourself, with \`offshoot teardown ${environment}\` or in its menu. Or take the mark off: \`${unmarkCommand(unkept)}\``,
+  });
+}
+
+/** Adds to the review of a teardown's own steps all else that goes, and the storage that is lost. */
+export function withBystanders(environment: string, review: Review, found: Bystanders): Review {
+  const unseen = [...new Set(found.unseen)].sort();
+  const gap = `Objects of ${enumerate(unseen, 3)} could not be listed, and go unseen`;
+  const changes = [...found.bystanders.map(changeOf), ...review.changes].map((change) =>
+    unseen.length > 0 && change.action === "delete" && change.kind === "Namespace"
+      ? { ...change, consequences: [...change.consequences, gap] }
+      : change,
+  );
+  const foreign = changes.filter((change) => change.foreign).map(objectLabel);
+  const own = found.unkept.filter((each) => !each.foreign).map(({ live }) => labelOf(live));
+  const storage = storageOf(changes);
+  const summary = [
+    foreign.length > 0 && `Also deletes ${enumerate(foreign)}, which Offshoot did not make.`,
+    own.length > 0 &&
+      `Deletes ${enumerate(own)}, since a keep mark cannot save what is in a namespace or has an owner that goes.`,
+    storage > 0 && `The volumes that go have ${formatResource("storage", storage)} of storage in all.`,
+  ].filter((sentence) => sentence !== false);
+  const blind = problem({
+    code: "kinds-not-listed",
+    message: "This account may not list the claims in the namespace, so those that others made go unseen.",
+    fix: "Give it that right, or look with another.",
+  });
+  return {
+    summary: [...review.summary, ...summary],
+    changes,
+    warnings: [
+      ...found.unkept.filter((each) => each.foreign).map((each) => keptWarning(environment, each)),
+      ...(unseen.includes(CLAIM.kind) ? [blind] : []),
+      ...review.warnings,
+    ],
+  };
+}
+
+/** What a digest must cover. Workloads that an operator makes, and a pod's scratch claims, come and go by themselves. */
+export function identitiesOf({ bystanders, unkept }: Bystanders): string[] {
+  const lasts = ({ kind, metadata: { ownerReferences = [] } }: KubeObject): boolean =>
+    kind === CLAIM.kind ? !ownerReferences.some((owner) => owner.kind === "Pod") : ownerReferences.length === 0;
+  const identity = (live: KubeObject): string => `${keyOf(refOf(live))} ${live.metadata.uid}`;
+  return [
+    ...bystanders.filter(({ live }) => lasts(live)).map(({ live }) => identity(live)),
+    ...unkept.map(({ live }) => `kept ${identity(live)}`),
+  ].sort();
+}
