@@ -1,5 +1,9 @@
-import { mkdir } from "node:fs/promises";
+import { once } from "node:events";
+import { mkdir, readFile } from "node:fs/promises";
+import type { IncomingMessage } from "node:http";
+import { get } from "node:https";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "@/lib/kube/cluster";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
@@ -24,6 +28,13 @@ const START_MS = 180_000;
 
 function flags(values: Record<string, string | number | boolean>): string[] {
   return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
+}
+
+async function isHealthy(etcd: string, files: KeyPair): Promise<boolean> {
+  const [cert, key] = await Promise.all([readFile(files.cert), readFile(files.key)]);
+  const request = get(`${etcd}/health`, { ca: cert, cert, key, agent: false, signal: AbortSignal.timeout(5000) });
+  const [response] = (await once(request, "response")) as [IncomingMessage];
+  return (await text(response)).includes('"true"');
 }
 
 /** A real etcd, API server, controller manager and scheduler, on loopback. */
@@ -102,12 +113,22 @@ export class ControlPlane {
   }
 
   private async startEtcd(): Promise<string> {
-    const url = `http://127.0.0.1:${await freePort()}`;
+    const { cert, key } = this.options.credentials.etcd;
+    const url = `https://127.0.0.1:${await freePort()}`;
     const values = {
       "data-dir": join(this.options.directory, "etcd"),
       "listen-client-urls": url,
       "advertise-client-urls": url,
-      "listen-peer-urls": `http://127.0.0.1:${await freePort()}`,
+      "listen-peer-urls": `https://127.0.0.1:${await freePort()}`,
+      // Any user of the machine can connect to loopback, and etcd holds every Secret.
+      "cert-file": cert,
+      "key-file": key,
+      "trusted-ca-file": cert,
+      "client-cert-auth": true,
+      "peer-cert-file": cert,
+      "peer-key-file": key,
+      "peer-trusted-ca-file": cert,
+      "peer-client-cert-auth": true,
       "quota-backend-bytes": 8 * 1024 ** 3,
       // The only member elects itself after this long.
       "election-timeout": 250,
@@ -116,10 +137,7 @@ export class ControlPlane {
     };
     this.run("etcd", values, etcdVariables);
     // An API server that finds no etcd backs off for seconds.
-    await this.until("etcd", async () => {
-      const response = await fetch(`${url}/health`, { signal: AbortSignal.timeout(5000) });
-      return (await response.text()).includes('"true"');
-    });
+    await this.until("etcd", () => isHealthy(url, { cert, key }));
     return url;
   }
 
@@ -127,6 +145,9 @@ export class ControlPlane {
     const { credentials } = this.options;
     this.run("kube-apiserver", {
       "etcd-servers": etcd,
+      "etcd-cafile": credentials.etcd.cert,
+      "etcd-certfile": credentials.etcd.cert,
+      "etcd-keyfile": credentials.etcd.key,
       "secure-port": this.port,
       "bind-address": "127.0.0.1",
       "advertise-address": "127.0.0.1",

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writePrivately } from "./data-folder";
+import { loopbackCertificate } from "./etcd-certificate";
 
 export interface KeyPair {
   cert: string;
@@ -17,6 +18,8 @@ export class Credentials {
   readonly certificate: string;
   readonly signingKey: string;
   readonly tokens: string;
+  /** The files of the one certificate that etcd serves with and accepts. It is made anew at each start. */
+  readonly etcd: KeyPair;
   private readonly folder: string;
 
   constructor(
@@ -28,11 +31,14 @@ export class Credentials {
     this.certificate = join(this.certificates, "apiserver.crt");
     this.signingKey = join(this.folder, "service-accounts.key");
     this.tokens = join(this.folder, "tokens.csv");
+    this.etcd = { cert: join(this.folder, "etcd.crt"), key: join(this.folder, "etcd.key") };
   }
 
   async prepare(): Promise<void> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await writePrivately(this.tokens, `${this.token},admin,admin,system:masters\n`);
+    const { cert, key } = await loopbackCertificate();
+    await Promise.all([writePrivately(this.etcd.cert, cert), writePrivately(this.etcd.key, key)]);
     if (!existsSync(this.signingKey)) {
       const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
       await writePrivately(this.signingKey, privateKey.export({ type: "sec1", format: "pem" }).toString());

@@ -1,11 +1,13 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
-import { createServer } from "node:https";
+import { createServer, get } from "node:https";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, it } from "vitest";
+import { loopbackCertificate } from "@/lib/sandbox/etcd-certificate";
 import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
 import { deploy, site } from "@/test/cluster/faults/site";
 import { installation } from "@/test/cluster/live/setup";
@@ -26,6 +28,23 @@ afterAll(async () => {
 });
 
 const create = (manifest: object) => kubectl(["create", "-f", "-"], JSON.stringify(manifest));
+
+it("etcd answers, on its client port and its peer port, only to the sandbox's certificate", async ({ expect }) => {
+  const lines = execFileSync("ps", ["-ww", "-eo", "args"], { encoding: "utf8" }).split("\n");
+  const etcd = lines.find((line) => line.includes(`--data-dir=${directory}/`)) ?? "";
+  const ports = [...etcd.matchAll(/--listen-\w+-urls=\S+:(\d+)/g)].map(([, port]) => port);
+  expect(ports).toHaveLength(2);
+  const [cert, key] = await Promise.all(["crt", "key"].map((end) => readFile(`${directory}/credentials/etcd.${end}`)));
+  for (const port of ports) {
+    const version = async (client: object) => {
+      const [response] = await once(get(`https://127.0.0.1:${port}/version`, { ca: cert, ...client }), "response");
+      return json(response);
+    };
+    expect(await version({ cert, key })).toHaveProperty("etcdserver");
+    await expect(version({})).rejects.toThrow();
+    await expect(version(await loopbackCertificate())).rejects.toThrow();
+  }
+});
 
 it("a server outlasts a restart of the cluster, and finishes the deploy that it cut short", async (test) => {
   const at = await site(test);
