@@ -1,5 +1,5 @@
 import { unless } from "./errors";
-import type { ObjectType } from "./object";
+import { groupKind, type ObjectType } from "./object";
 import type { Transport } from "./transport";
 
 export interface Resource extends ObjectType {
@@ -13,7 +13,7 @@ interface ResourceList {
 }
 
 interface GroupList {
-  groups: { versions: { groupVersion: string }[] }[];
+  groups: { name: string; versions: { groupVersion: string }[] }[];
 }
 
 export function apiPath(apiVersion: string): string {
@@ -48,6 +48,16 @@ export class Discovery {
       resources: answers.flatMap((answer) => (answer.status === "fulfilled" ? answer.value : [])),
       unanswered: versions.filter((_, index) => answers[index]?.status === "rejected"),
     };
+  }
+
+  /** Those of these kinds, named with their groups, that the cluster serves, each in its most preferred version. */
+  async ofKinds(kinds: readonly string[]): Promise<Resource[]> {
+    const { groups } = await this.transport.json<GroupList>({ path: "/apis" });
+    const versions = groups
+      .filter(({ name }) => kinds.some((kind) => kind.slice(kind.indexOf(".") + 1) === name))
+      .flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion));
+    const resources = (await Promise.all(versions.map((version) => this.load(version)))).flat();
+    return kinds.flatMap((kind) => resources.find((resource) => groupKind(resource) === kind) ?? []);
   }
 
   private load(apiVersion: string): Promise<Resource[]> {

@@ -59,6 +59,10 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: {{ $manage }}
+  # To tell a workload that KEDA has stopped from one that was scaled by hand.
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [list]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: {{ $manage }}
@@ -82,6 +86,22 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [get]
+  # To refuse a host that one of these has.
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, grpcroutes, tlsroutes, gateways, listenersets]
+    verbs: [list]
+  - apiGroups: [networking.istio.io]
+    resources: [virtualservices, gateways]
+    verbs: [list]
+  - apiGroups: [route.openshift.io]
+    resources: [routes]
+    verbs: [list]
+  - apiGroups: [traefik.io, traefik.containo.us]
+    resources: [ingressroutes]
+    verbs: [list]
+  - apiGroups: [projectcontour.io]
+    resources: [httpproxies]
+    verbs: [list]
   {{- end }}
   {{- with .Values.extraRules }}
   {{- toYaml . | nindent 2 }}

@@ -38,7 +38,15 @@ export function confinementOf(
   const ownHosts = [project?.url ?? "", ...links]
     .map((address) => fillText(hostOf(address), { ...names, ...slug }).toLowerCase())
     .filter((host) => host && !host.includes("${"));
-  return { stack, project: projectName, allow: Object.fromEntries(allow), domain: domainOf(project?.url), ownHosts };
+  const sharedHosts = project?.allow?.hosts ?? [];
+  return {
+    stack,
+    project: projectName,
+    allow: Object.fromEntries(allow),
+    domain: domainOf(project?.url),
+    ownHosts,
+    sharedHosts,
+  };
 }
 
 /**

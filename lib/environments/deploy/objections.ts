@@ -2,8 +2,8 @@ import type { Context } from "@/lib/environments/context";
 import { rollbackWarnings } from "@/lib/environments/project-rules";
 import { holdWarnings } from "@/lib/environments/upkeep/holds";
 import type { Findings } from "@/lib/model/problem";
-import { refuseTakenHosts } from "@/lib/stack/confine/confine";
 import type { Confinement } from "@/lib/stack/confine/confinement";
+import { takenHosts } from "@/lib/stack/confine/taken-hosts";
 import { outlineOf } from "@/lib/stack/copies/present";
 import { findWarnings } from "@/lib/stack/warnings/find";
 import { capBlockers } from "./caps";
@@ -41,6 +41,9 @@ export async function outcomeFindings(
   );
   const manifests = [...desired.map(({ manifest }) => manifest), ...copied];
   const pruned = removals.filter(({ action }) => action === "delete").map(({ ref }) => ref);
-  const found = await findWarnings(cluster, manifests, { environment: stack.name, namespace: stack.namespace, pruned });
-  return refuseTakenHosts(found, manifests, confinement);
+  const [warnings, hosts] = await Promise.all([
+    findWarnings(cluster, manifests, { environment: stack.name, namespace: stack.namespace, pruned }),
+    takenHosts(cluster, { stack, manifests, pruned, confinement }),
+  ]);
+  return { warnings: [...warnings, ...hosts.warnings], blockers: hosts.blockers };
 }

@@ -4,7 +4,8 @@ import type { Check } from "@/lib/model/setup";
 import { enumerate } from "@/lib/model/text";
 import type { Project } from "@/lib/projects/project";
 import { inParallel } from "@/lib/stack/concurrency";
-import { check, failed, verdictOf } from "./check";
+import { resourceName, servingResources } from "@/lib/stack/confine/host-holders";
+import { check, failed, verdictOf, warned } from "./check";
 
 /** Resources are written as kubectl takes them, such as `deployments.apps` or `pods/log`. */
 interface Need {
@@ -103,6 +104,19 @@ function checkEnvironments(cluster: Cluster, namespace: string | undefined, proj
   );
 }
 
+function checkHosts(cluster: Cluster): Promise<Check> {
+  return check("rights", "Hosts", async () => {
+    const resources = (await servingResources(cluster)).map(resourceName);
+    const lacking = await missing(cluster, needs(["list"], ...resources));
+    if (!lacking) return "The account may list the cluster's Ingresses and routes, so no branch can take their hosts.";
+    return warned({
+      code: "hosts-unchecked",
+      message: `Cluster-wide, this account may not ${lacking}, so a server cannot tell which hosts are taken. It admits only those that contain the environment's name.`,
+      fix: "Ask the cluster's administrator for a ClusterRole that allows it. Until then, give review environments a domain of their own, and put ${ENVIRONMENT} into the host of each project's `url`.",
+    });
+  });
+}
+
 export function checkRights(cluster: Cluster, control: string, projects: Project[]): Promise<Check>[] {
   return [
     check("rights", "Records", async () => {
@@ -116,5 +130,6 @@ export function checkRights(cluster: Cluster, control: string, projects: Project
         projects.filter((project) => project.namespace === namespace),
       ),
     ),
+    ...(projects.length > 0 ? [checkHosts(cluster)] : []),
   ];
 }

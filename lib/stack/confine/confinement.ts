@@ -33,6 +33,8 @@ export interface Confinement {
   domain: string[];
   /** The hosts that the project gives to this very environment. */
   ownHosts: string[];
+  /** The entries of `allow.hosts` as they are written. Only one that spells a host out lets it be shared with its holder. */
+  sharedHosts: string[];
 }
 
 /** Something that a manifest does beyond its environment, and the entries that would permit it. */
@@ -44,6 +46,8 @@ export interface Reach {
   instead: string;
   key: AllowKey;
   entries: string[];
+  /** An entry with a variable in place of the environment's name would not do. */
+  literal?: boolean;
 }
 
 /** Gives only what `allow` does not permit. `all` are the manifests that it is deployed with. */
@@ -79,10 +83,10 @@ export function unlessPermitted(
 const NAMED_PER_ENVIRONMENT: AllowKey[] = ["hosts", "external", "clusterRoles", "subjects", "objects"];
 
 /** The end of a fix. Its entries can be pasted into the file, and hold for the project's other environments too. */
-export function allowFix({ project, stack }: Confinement, key: AllowKey, entries: string[]): string {
+export function allowFix({ project, stack }: Confinement, key: AllowKey, entries: string[], literal = false): string {
   const name = new RegExp(`(?<![a-z0-9])${stack.name}(?![a-z0-9])`);
   const general = (entry: string): string =>
-    NAMED_PER_ENVIRONMENT.includes(key) ? entry.replace(name, () => "${ENVIRONMENT}") : entry;
+    !literal && NAMED_PER_ENVIRONMENT.includes(key) ? entry.replace(name, () => "${ENVIRONMENT}") : entry;
   const written = entries.map(general).map((entry) => (/^\w[\w./-]*$/.test(entry) ? entry : JSON.stringify(entry)));
   return project === null
     ? "deploy it with the command line, straight on the cluster, since an environment without a project has no `allow`"
@@ -93,6 +97,6 @@ export function blockerOf(confinement: Confinement, manifest: Manifest, reach: R
   return problemAt(manifest, reach.path, {
     code: codes[reach.key],
     message: `${labelOf(manifest.object)} ${reach.does}.`,
-    fix: `${reach.instead}, or ${allowFix(confinement, reach.key, reach.entries)}.`,
+    fix: `${reach.instead}, or ${allowFix(confinement, reach.key, reach.entries, reach.literal)}.`,
   });
 }

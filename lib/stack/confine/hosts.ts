@@ -1,63 +1,8 @@
-import { groupKind, groupOf, type KubeObject } from "@/lib/kube/object";
-import { textAt, valueAt, type Path } from "@/lib/kube/path";
+import { groupKind, groupOf } from "@/lib/kube/object";
+import { valueAt, type Path } from "@/lib/kube/path";
 import { matches, permits, unlessPermitted, type Confinement, type Reach, type Rule } from "./confinement";
-import { mapsWhere, textsAt, valuesAt, type Found } from "./walk";
-
-const GATEWAY = "gateway.networking.k8s.io";
-/** What a rule that names no host answers for. */
-const ANY = "*";
-
-/** The host of each item of a list, where an item without one takes any. */
-function hostOfEach(object: KubeObject, list: string, field: string): Found<string>[] {
-  return valuesAt(object, `${list}.*`).map(({ path, value }) => {
-    const host = textAt(value, [field]);
-    return host ? { path: [...path, field], value: host } : { path, value: ANY };
-  });
-}
-
-function routeHosts(object: KubeObject): Found<string>[] {
-  const named = textsAt(object, "spec.hostnames.*");
-  return named.length > 0 ? named : [{ path: ["spec"], value: ANY }];
-}
-
-const claims = new Map<string, (object: KubeObject) => Found<string>[]>([
-  [
-    "Ingress.networking.k8s.io",
-    (object) => [
-      ...hostOfEach(object, "spec.rules", "host"),
-      ...textsAt(object, "spec.tls.*.hosts.*"),
-      ...valuesAt(object, "spec.defaultBackend").map(({ path }) => ({ path, value: ANY })),
-    ],
-  ],
-  [`HTTPRoute.${GATEWAY}`, routeHosts],
-  [`GRPCRoute.${GATEWAY}`, routeHosts],
-  [`TLSRoute.${GATEWAY}`, routeHosts],
-  [`Gateway.${GATEWAY}`, (object) => hostOfEach(object, "spec.listeners", "hostname")],
-  [`ListenerSet.${GATEWAY}`, (object) => hostOfEach(object, "spec.listeners", "hostname")],
-  ["Route.route.openshift.io", (object) => textsAt(object, "spec.host")],
-  [
-    "Certificate.cert-manager.io",
-    (object) => [...textsAt(object, "spec.dnsNames.*"), ...textsAt(object, "spec.commonName")],
-  ],
-]);
-
-const hostAnnotations =
-  /^(external-dns\.alpha\.kubernetes\.io\/(internal-)?hostname|(nginx\.)?ingress\.kubernetes\.io\/server-alias)$/;
-
-/** Pods count too, since ExternalDNS can read theirs. */
-function annotatedHosts(object: KubeObject): Found<string>[] {
-  return mapsWhere(object, (_, path) => path.at(-1) === "annotations").flatMap(({ path, value: annotations }) =>
-    Object.entries(annotations)
-      .filter(([key]) => hostAnnotations.test(key))
-      .flatMap(([key, list]) =>
-        (String(list).match(/[^\s,]+/g) ?? []).map((value) => ({ path: [...path, key], value })),
-      ),
-  );
-}
-
-function plain(host: string): string {
-  return host.toLowerCase().replace(/\.$/, "");
-}
+import { ANY, GATEWAY, hostClaims, plainHost } from "./host-claims";
+import { mapsWhere, textsAt } from "./walk";
 
 /** One that the project gives to this environment, or one below that. */
 export function isOwnHost({ ownHosts }: Confinement, host: string): boolean {
@@ -85,8 +30,7 @@ function claiming(host: string): string {
 }
 
 export const hosts: Rule = ({ object }, confinement) =>
-  [...(claims.get(groupKind(object))?.(object) ?? []), ...annotatedHosts(object)].flatMap(({ path, value }) => {
-    const host = plain(value);
+  hostClaims(object).flatMap(({ path, value: host }) => {
     if (isInDomain(confinement, host) || permits(confinement, "hosts", host)) return [];
     return hostReach(confinement, path, host, claiming(host));
   });
@@ -96,13 +40,13 @@ export const services: Rule = ({ object }, confinement) => {
   if (groupKind(object) !== "Service") return [];
   const inside = ["svc", "svc.cluster.local"].map((suffix) => `.${confinement.stack.namespace}.${suffix}`);
   const names = textsAt(object, "spec.externalName")
-    .filter(({ value }) => !inside.some((suffix) => plain(value).endsWith(suffix)))
+    .filter(({ value }) => !inside.some((suffix) => plainHost(value).endsWith(suffix)))
     .map((name) => ({ ...name, does: `leads to ${name.value}, which is outside the environment` }));
   const addresses = [...textsAt(object, "spec.externalIPs.*"), ...textsAt(object, "spec.loadBalancerIP")].map(
     (address) => ({ ...address, does: `would take the traffic to ${address.value}, whoever it is meant for` }),
   );
   return [...names, ...addresses].flatMap(({ path, value, does }) =>
-    unlessPermitted(confinement, "external", plain(value), { path, does, instead: "Remove it" }),
+    unlessPermitted(confinement, "external", plainHost(value), { path, does, instead: "Remove it" }),
   );
 };
 

@@ -2,7 +2,6 @@ import type { Cluster } from "@/lib/kube/cluster";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import { retiredAnnotations } from "./annotations";
-import { takenHosts } from "./hosts";
 import { danglingIngresses } from "./ingresses";
 import { longStatefulSets, unfilledVariables } from "./names";
 import { unprovided } from "./references";
@@ -14,7 +13,6 @@ const rules: Rule[] = [
   unprovided,
   idleServices,
   danglingIngresses,
-  takenHosts,
   longStatefulSets,
   retiredAnnotations,
 ];

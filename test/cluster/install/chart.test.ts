@@ -140,7 +140,8 @@ async function journey({ expect, onTestFinished }: TestContext, scope: "cluster"
 
   const { items } = await offshoot.checks();
   const checks = items.filter(({ area, title }) => area === "rights" || /^(Connection|Namespace|Copies)/.test(title));
-  expect(new Set(checks.map(({ outcome }) => outcome)), JSON.stringify(checks)).toEqual(new Set(["passed"]));
+  const unpassed = checks.filter(({ outcome }) => outcome !== "passed").map(({ title }) => title);
+  expect(unpassed, JSON.stringify(checks)).toEqual(scope === "namespace" ? ["Hosts"] : []);
   const launched = await push(application("hello"));
   expect(launched).toMatchObject({ status: "ready", warnings: [], problems: [] });
   const { environment, namespace } = launched;

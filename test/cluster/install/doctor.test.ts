@@ -96,6 +96,7 @@ test("the rights that an account lacks are named, for the place where each proje
         ),
         "Environments of shop": expect.stringMatching(/^failed Cluster-wide, .* namespaces, deployments.apps/),
         "Environments of blog": expect.stringMatching(/^warning .*statefulsets.apps.*get pods\/log/),
+        Hosts: expect.stringMatching(/^warning .*may not list ingresses.networking.k8s.io/),
       }),
     { timeout: 60_000, interval: 500 },
   );

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { connect } from "@/lib/kube/cluster";
 import type { ObjectRef } from "@/lib/model/plan";
+import { takenHosts } from "@/lib/stack/confine/taken-hosts";
 import { findWarnings } from "@/lib/stack/warnings/find";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import {
@@ -23,7 +24,9 @@ async function warningsFor(texts: string[], { on = cluster, pruned = [] as Objec
   const { manifests, blockers } = await renderText(documents(...texts));
   expect(blockers).toEqual([]);
   for (const { object } of manifests) object.metadata.namespace = within;
-  return findWarnings(on, manifests, { environment: "mine", namespace: within, pruned });
+  const stack = { name: "mine", id: "id", namespace: within };
+  const { warnings } = await takenHosts(on, { stack, manifests, pruned });
+  return [...(await findWarnings(on, manifests, { environment: "mine", namespace: within, pruned })), ...warnings];
 }
 
 const reads = (name: string, key = "password", more = "") =>

@@ -39,6 +39,30 @@ test.each([
   expect(refused).toEqual(outside);
 });
 
+test("Istio's and Traefik's hosts are held to the domain too", () => {
+  const keys = {
+    url: "https://${ENVIRONMENT}.review.example.com",
+    allow: { kinds: ["VirtualService", "Gateway", "IngressRoute"] },
+  };
+  const refused = (apiVersion: string, kind: string, spec: object) =>
+    fieldsRefused(keys, object(apiVersion, kind, "web", { spec }));
+  const hosts = ["web", "web.one.svc.cluster.local", "One.review.example.com", "web.shop.svc.cluster.local", "*"];
+  expect(refused("networking.istio.io/v1", "VirtualService", { hosts })).toEqual(["spec.hosts[3]", "spec.hosts[4]"]);
+  const servers = [{ hosts: ["./one.review.example.com", "*/www.example.com"] }];
+  expect(refused("networking.istio.io/v1", "Gateway", { servers })).toEqual(["spec.servers[0].hosts[1]"]);
+  const own = "Host(`one.review.example.com`)";
+  const routes = [
+    `${own} && (Path(\`/a\`) || Path(\`/b\`))`,
+    `(${own} || ${own}) && Path(\`/a\`)`,
+    "Host(`www.example.com`)",
+    `${own} || Path(\`/a\`)`,
+    `!${own}`,
+  ].map((match) => ({ match }));
+  expect(refused("traefik.io/v1alpha1", "IngressRoute", { routes })).toEqual(
+    [2, 3, 4].map((index) => `spec.routes[${index}].match`),
+  );
+});
+
 test("a link's host is the environment's only if it has its name", () => {
   const links = {
     Mail: "https://${ENVIRONMENT}.mail.example.org",
