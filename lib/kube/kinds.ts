@@ -1,4 +1,5 @@
 import { groupKind, groupOf, type KubeObject, type ObjectType } from "./object";
+import { statusFields, type StatusFields } from "./operators";
 import { itemsAt, mapAt, type Path } from "./path";
 
 /** Objects are applied stage by stage, and in parallel inside one. */
@@ -12,6 +13,10 @@ export interface KindTraits {
   /** Which rule says that it is ready. A rollout does not wait for a kind that has none. */
   readiness?:
     "deployment" | "statefulset" | "daemonset" | "replicaset" | "job" | "pod" | "claim" | "service" | "conditions";
+  /** Of a custom kind whose operator is known: the fields in which it reports. */
+  status?: StatusFields;
+  /** Of a kind that can be scaled: `spec.replicas` when a manifest leaves it out. */
+  defaultReplicas?: number;
   /** Deleting it loses stored data, so it is never replaced. */
   holdsData?: boolean;
   /** It does its work once, and running it again means replacing it. */
@@ -19,6 +24,9 @@ export interface KindTraits {
 }
 
 const template: Path = ["spec", "template"];
+const replicated = { stage: "workloads", podTemplate: template, defaultReplicas: 1 } as const;
+const custom = { stage: "workloads", readiness: "conditions" } as const;
+const operated = Object.fromEntries(statusFields.map(([kind, status]) => [kind, { ...custom, status }]));
 
 const table: Record<string, KindTraits> = {
   Namespace: { stage: "definitions", holdsData: true },
@@ -44,14 +52,17 @@ const table: Record<string, KindTraits> = {
   "RoleBinding.rbac.authorization.k8s.io": { stage: "bindings" },
   "ClusterRoleBinding.rbac.authorization.k8s.io": { stage: "bindings" },
 
-  "Deployment.apps": { stage: "workloads", podTemplate: template, readiness: "deployment" },
-  "StatefulSet.apps": { stage: "workloads", podTemplate: template, readiness: "statefulset" },
+  "Deployment.apps": { ...replicated, readiness: "deployment" },
+  "StatefulSet.apps": { ...replicated, readiness: "statefulset" },
   "DaemonSet.apps": { stage: "workloads", podTemplate: template, readiness: "daemonset" },
-  "ReplicaSet.apps": { stage: "workloads", podTemplate: template, readiness: "replicaset" },
-  ReplicationController: { stage: "workloads", podTemplate: template, readiness: "replicaset" },
+  "ReplicaSet.apps": { ...replicated, readiness: "replicaset" },
+  ReplicationController: { ...replicated, readiness: "replicaset" },
   "Job.batch": { stage: "workloads", podTemplate: template, readiness: "job", runsOnce: true },
   "CronJob.batch": { stage: "workloads", podTemplate: ["spec", "jobTemplate", ...template] },
   Pod: { stage: "workloads", podTemplate: [], readiness: "pod" },
+
+  ...operated,
+  "Rollout.argoproj.io": { ...custom, ...operated["Rollout.argoproj.io"], defaultReplicas: 1 },
 
   "APIService.apiregistration.k8s.io": { stage: "gates" },
   "MutatingWebhookConfiguration.admissionregistration.k8s.io": { stage: "gates" },
@@ -67,10 +78,7 @@ export function isCustom({ apiVersion }: ObjectType): boolean {
 }
 
 export function traitsOf(type: ObjectType): KindTraits {
-  return (
-    table[groupKind(type)] ??
-    (isCustom(type) ? { stage: "workloads", readiness: "conditions" } : { stage: "consumers" })
-  );
+  return table[groupKind(type)] ?? (isCustom(type) ? custom : { stage: "consumers" });
 }
 
 /** Where an object's pod template is. A custom kind has one if it is shaped like a Deployment's. */

@@ -24,6 +24,7 @@ export const marks = {
   mode: "offshoot.dev/mode",
   keep: "offshoot.dev/keep",
   restart: "offshoot.dev/restart",
+  wait: "offshoot.dev/wait",
 } as const;
 
 export const FIELD_MANAGER = "offshoot";

@@ -203,7 +203,9 @@ export class Entry {
     return {
       objects: strays.length > 0 ? [...delivered.filter((o) => !replaced.has(keyOf(refOf(o)))), ...strays] : delivered,
       unreadable: answers.flatMap(({ ref, known }) =>
-        known?.error && known.value === undefined ? cannotRead(objectLabel(ref), known.error, objectLabel(ref)) : [],
+        known?.error && known.value === undefined && ref.wait !== false
+          ? cannotRead(objectLabel(ref), known.error, objectLabel(ref))
+          : [],
       ),
     };
   }

@@ -3,11 +3,12 @@ import { stripVTControlCharacters } from "node:util";
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { groupOf } from "@/lib/kube/object";
-import { mapAt } from "@/lib/kube/path";
+import { mapAt, numberAt } from "@/lib/kube/path";
 import { toOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Answer, Fact, Lookup } from "@/lib/rollout/lookup";
 import { trim } from "@/lib/rollout/trim";
+import { autoscaledCheck, isScaledByController, REPLICAS } from "@/lib/stack/plan/autoscaling";
 import { tryAdmission } from "./admission";
 
 const LOOKUP_MS = 15_000;
@@ -25,6 +26,12 @@ async function hasStatus(cluster: Cluster, ref: ObjectRef): Promise<boolean> {
   if (!plural || !groupOf(ref.apiVersion)) return false;
   const { resources } = await cluster.request<{ resources: { name: string }[] }>({ path: `/apis/${ref.apiVersion}` });
   return resources.some(({ name }) => name === `${plural}/status`);
+}
+
+async function isStoppedByHand(cluster: Cluster, ref: ObjectRef): Promise<boolean> {
+  const live = await cluster.get(ref);
+  if (!live || numberAt(live, REPLICAS) !== 0 || isScaledByController(live)) return false;
+  return !(await autoscaledCheck(cluster)(live));
 }
 
 async function readLog(cluster: Cluster, lookup: Lookup & { type: "log" }): Promise<string[]> {
@@ -64,6 +71,8 @@ async function ask(cluster: Cluster, lookup: Lookup): Promise<Answer> {
       return tryAdmission(cluster, lookup.ref);
     case "definition":
       return { type: "definition", hasStatus: await hasStatus(cluster, lookup.ref) };
+    case "scaling":
+      return { type: "scaling", stoppedByHand: await isStoppedByHand(cluster, lookup.ref) };
     case "events": {
       const where = { namespace: lookup.namespace, fieldSelector: `involvedObject.uid=${lookup.uid}` };
       return { type: "events", events: (await cluster.list({ apiVersion: "v1", kind: "Event" }, where)).map(trim) };

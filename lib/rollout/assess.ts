@@ -21,6 +21,7 @@ function noteOf({ subject, findings, final }: Verdict): string | undefined {
   const finding = final[0] ?? findings.find(({ hint }) => !hint);
   if (!finding) return subject.done ? subject.note : (subject.note ?? "starting");
   if (finding.awaitsImage) return "waiting for its image";
+  if (finding.code === "scaled-to-zero") return "scaled to zero";
   if (finding.message.includes(" cannot start")) return "cannot start";
   if (subject.finished) return "failed";
   return finding.exits ? "crashing" : finding.code === "deleted" ? "deleted" : "not ready";
@@ -49,7 +50,11 @@ export function assess(input: AssessInput): Assessment {
     scene,
   );
   const listed = (choose: (verdict: Verdict) => Finding[]): Problem[] =>
-    verdicts.flatMap((verdict) => choose(verdict).map((finding) => problemOf(verdict.subject.tracked, finding)));
+    verdicts
+      .flatMap((verdict) => choose(verdict).map((finding) => ({ tracked: verdict.subject.tracked, finding })))
+      // An object that fails to make a Secret is the cause, and the pod that lacks it the effect.
+      .sort((a, b) => Number(a.finding.mayBeMade ?? false) - Number(b.finding.mayBeMade ?? false))
+      .map(({ tracked, finding }) => problemOf(tracked, finding));
   const open = ({ findings, final }: Verdict): Finding[] => findings.filter((finding) => !final.includes(finding));
   const workloads = verdicts.map(workloadOf);
   return {

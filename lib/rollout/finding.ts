@@ -21,6 +21,8 @@ export interface Finding extends Pick<Problem, "code" | "message" | "fix" | "con
   exits?: Exits;
   /** A Job or a custom object may still make what is missing. */
   mayBeMade?: boolean;
+  /** It may pass once something else that is still starting is up, such as an operator or a database. */
+  mayHeal?: boolean;
   awaitsImage?: boolean;
 }
 

@@ -10,6 +10,8 @@ export type Question =
   | { type: "admission"; ref: ObjectRef }
   /** Whether a custom kind has a status for a controller to write. */
   | { type: "definition"; ref: ObjectRef }
+  /** Whether a workload is at zero replicas, and no autoscaler or other controller put it there. */
+  | { type: "scaling"; ref: ObjectRef }
   | { type: "events"; namespace: string; uid: string }
   /** `run` tells one run of the container from the next. `otherwise` is the answer if its log is gone. */
   | {
@@ -31,6 +33,7 @@ export type Answer =
   /** `terminating`: pods in the namespace are about to give back their share of a quota. */
   | { type: "admission"; refusal: string | null; terminating: boolean }
   | { type: "definition"; hasStatus: boolean }
+  | { type: "scaling"; stoppedByHand: boolean }
   | { type: "events"; events: KubeObject[] }
   | { type: "log"; lines: string[]; run: string }
   /** The lookup was forbidden or failed. Rules then go by the evidence alone. */

@@ -13,6 +13,8 @@ export const patience = {
   longGrace: MINUTE,
   /** For a controller to write the first status of a custom object. */
   firstStatus: 15 * SECOND,
+  /** For an operator to react to a change, where its status does not say which generation it is about. */
+  reaction: 5 * SECOND,
   /** Between two tries at an image that is waited for. */
   imageRetry: 10 * SECOND,
   /** The kubelet's longest back-off, and time for the try after it. */

@@ -86,6 +86,16 @@ export function changedAt(object: KubeObject): number {
   return Math.max(createdAt(object), ...(object.metadata.managedFields ?? []).map(({ time }) => timeOf(time)));
 }
 
+/** When its status was last written, and when anything else of it was. 0 if it does not say. */
+export function writeTimes({ metadata }: KubeObject): { status: number; spec: number } {
+  const times = { status: 0, spec: 0 };
+  for (const { subresource, fieldsV1, time } of metadata.managedFields ?? []) {
+    const part = subresource === "status" || fieldsV1?.["f:status"] ? "status" : "spec";
+    times[part] = Math.max(times[part], timeOf(time));
+  }
+  return times;
+}
+
 function isCondition(item: JsonMap): item is JsonMap & Condition {
   const texts = [item.type, item.status, item.reason ?? "", item.message ?? ""];
   return texts.every((text) => typeof text === "string");

@@ -1,6 +1,17 @@
 import { z } from "zod";
 import { ObjectRef } from "@/lib/model/plan";
 
+/** A Secret or ConfigMap that a controller is to make or fill, because an object of the manifests asks it to. */
+export const Promised = z.object({
+  kind: z.string(),
+  name: z.string(),
+  /** The controller, such as `cert-manager`. */
+  by: z.string(),
+  /** The object that asks, such as `Ingress/web`. */
+  for: z.string(),
+});
+export type Promised = z.infer<typeof Promised>;
+
 /** An object of the current revision that a rollout waits for. It is stored in the environment's record. */
 export const Tracked = ObjectRef.extend({
   /** Both as the apply left them. An older copy in a cache says nothing about this revision. */
@@ -14,6 +25,12 @@ export const Tracked = ObjectRef.extend({
   finished: z.enum(["succeeded", "failed"]).optional(),
   /** A Job that the cluster removes by itself once it has ended. */
   expires: z.boolean().optional(),
+  /** How many pods its manifest asks for. */
+  replicas: z.number().int().optional(),
+  /** Those of its pods' inputs that are waited for. */
+  promised: z.array(Promised).optional(),
+  /** False if its manifest says not to wait for it. */
+  wait: z.boolean().optional(),
 });
 export type Tracked = z.infer<typeof Tracked>;
 

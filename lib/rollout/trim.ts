@@ -1,16 +1,21 @@
 import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
 import { groupKind, isMap, type JsonMap, type KubeObject, type Metadata } from "@/lib/kube/object";
+import { statusFields } from "@/lib/kube/operators";
 import { itemsAt, setAt } from "@/lib/kube/path";
-import { changedAt } from "./shapes";
+import { phaseFields, readyFields } from "./readiness/conventions";
+import { messageFields, nestedConditions } from "./readiness/reported";
+import { changedAt, writeTimes } from "./shapes";
 
-/** `true` keeps a value whole. A map keeps those fields of a value, or of each item of a list. */
-type Shape = true | { [field: string]: Shape };
+/** `true` keeps a value whole. A map keeps those fields of a value, or of each item of a list. A function gives what to keep. */
+type Shape = true | ((value: unknown) => unknown) | { [field: string]: Shape };
 
-const whole = (names: string): Record<string, Shape> =>
-  Object.fromEntries(names.split(" ").map((name) => [name, true]));
+const each = (names: string, shape: Shape): Record<string, Shape> =>
+  Object.fromEntries(names.split(" ").map((name) => [name, shape]));
+const whole = (names: string): Record<string, Shape> => each(names, true);
 
 function pick(value: unknown, shape: Shape): unknown {
   if (shape === true) return value;
+  if (typeof shape === "function") return shape(value);
   if (Array.isArray(value)) return value.map((item) => pick(item, shape));
   return isMap(value) ? pickFields(value, shape) : undefined;
 }
@@ -82,8 +87,27 @@ const controller = {
   },
 };
 
+/** An operator may keep anything under a name such as `state`, so only a short text, number or boolean is kept. */
+function scalar(value: unknown): unknown {
+  if (typeof value === "string") return value.slice(0, 1000);
+  return typeof value === "object" ? undefined : value;
+}
+
+const scalarOr =
+  (shape: Shape): Shape =>
+  (value) =>
+    isMap(value) ? pick(value, shape) : scalar(value);
+const documentedPhases = statusFields.flatMap(([, { phase }]) => phase?.field ?? []).join(" ");
+
 const custom = {
-  status: { ...whole("observedGeneration phase"), conditions, parents: { conditions } },
+  spec: { replicas: scalar, parentRefs: whole("name") },
+  status: scalarOr({
+    ...each(`observedGeneration ${documentedPhases} ${readyFields}`, scalar),
+    ...each(phaseFields, scalarOr({ status: scalar })),
+    ...each(messageFields, scalarOr({ message: scalar })),
+    ...each(nestedConditions, { conditions, parentRef: whole("name") }),
+    conditions,
+  }),
 };
 
 const shapes: Record<string, Record<string, Shape>> = {
@@ -114,7 +138,10 @@ const metadata = {
 function trimMetadata(object: KubeObject): Metadata {
   const kept: Metadata = { name: object.metadata.name, ...pickFields({ ...object.metadata }, metadata) };
   if (object.kind === "Event" || !object.metadata.managedFields) return kept;
-  return { ...kept, managedFields: [{ time: new Date(changedAt(object)).toISOString() }] };
+  const iso = (time: number): string => new Date(time).toISOString();
+  if (!isCustom(object)) return { ...kept, managedFields: [{ time: iso(changedAt(object)) }] };
+  const { spec, status } = writeTimes(object);
+  return { ...kept, managedFields: [{ time: iso(spec) }, { time: iso(status), subresource: "status" }] };
 }
 
 /** Keeps only what the rules read. No value of a variable, a command or a Secret is among it. */

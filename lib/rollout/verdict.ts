@@ -47,6 +47,16 @@ function mayStillMake(diagnoses: Diagnosis[], scene: Scene): boolean {
   );
 }
 
+/** Until when an operator's error may be only for want of something else that is starting, or has just come up. */
+function healingUntil(diagnoses: Diagnosis[]): number {
+  const isStarting = ({ subject, findings }: Diagnosis): boolean =>
+    findings.every(({ hint, mayHeal }) => subject.readiness === "conditions" && hint && !mayHeal);
+  return diagnoses
+    .filter(({ subject }) => isWorkload(subject))
+    .map((one) => (one.subject.done ? one.subject.since + patience.grace : isStarting(one) ? Infinity : 0))
+    .reduce((a, b) => Math.max(a, b), 0);
+}
+
 /** The timeout starts anew when an image that was waited for has come, which is when its pod began. */
 function deadlineOf(diagnoses: Diagnosis[], scene: Scene): number {
   const { timeoutMs, waitForImageMs } = scene.policy;
@@ -83,8 +93,10 @@ export function judge(diagnoses: Diagnosis[], scene: Scene): Verdict[] {
   const crashIsFinal = crashRule(diagnoses, scene, pastDeadline);
   const making = mayStillMake(diagnoses, scene);
   const informed = !scene.uninformed;
-  const isFinal = ({ exits, finalAt, mayBeMade }: Finding): boolean =>
-    (exits !== undefined && crashIsFinal(exits)) || (!(mayBeMade && making) && scene.reached(finalAt ?? Infinity));
+  const healing = pastDeadline ? 0 : healingUntil(diagnoses);
+  const isFinal = ({ exits, finalAt = Infinity, mayBeMade, mayHeal }: Finding): boolean =>
+    (exits !== undefined && crashIsFinal(exits)) ||
+    (!(mayBeMade && making) && scene.reached(mayHeal ? Math.max(finalAt, healing) : finalAt));
 
   return diagnoses.map(({ subject, findings }) => {
     const final = scene.policy.failFast || pastDeadline ? findings.filter(isFinal) : [];

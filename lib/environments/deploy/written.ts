@@ -1,6 +1,7 @@
 import { fewProblems } from "@/lib/environments/operation/journal";
 import { withWoken } from "@/lib/environments/sleep/woken";
 import { traitsOf } from "@/lib/kube/kinds";
+import { marks } from "@/lib/kube/marks";
 import { keyOf, type KubeObject } from "@/lib/kube/object";
 import { numberAt } from "@/lib/kube/path";
 import { changesCluster } from "@/lib/model/plan";
@@ -8,6 +9,7 @@ import type { Problem } from "@/lib/model/problem";
 import type { Tracked } from "@/lib/rollout/tracked";
 import type { Pruning } from "@/lib/stack/apply/prune";
 import type { InventoryEntry } from "@/lib/stack/inventory";
+import { wantedReplicas } from "@/lib/stack/plan/autoscaling";
 import { datedBy } from "@/lib/stack/plan/claims";
 import { runChecksum } from "@/lib/stack/plan/jobs";
 import type { Decision } from "@/lib/stack/plan/step";
@@ -33,7 +35,11 @@ export function trackedFor(decision: Decision, applied: KubeObject | undefined, 
   const { file, line, lines } = toStored(manifest);
   const finished = decision.finished ?? earlier.find((tracked) => tracked.uid === uid)?.finished;
   const expires = numberAt(body, ["spec", "ttlSecondsAfterFinished"]) !== undefined || undefined;
-  return [{ ...ref, uid, generation: object?.metadata.generation, file, line, lines, finished, expires }];
+  const generation = object?.metadata.generation;
+  const replicas = traitsOf(ref).defaultReplicas && wantedReplicas(manifest.object);
+  const wait = manifest.object.metadata.annotations?.[marks.wait] === "false" ? false : undefined;
+  const { promised } = decision;
+  return [{ ...ref, uid, generation, file, line, lines, finished, expires, replicas, promised, wait }];
 }
 
 function entered(

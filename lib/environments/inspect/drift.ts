@@ -9,6 +9,7 @@ import { isWriting } from "@/lib/model/writing";
 import type { Difference } from "@/lib/stack/fields/diff";
 import { childKeys, membersOf, nodeAt, pathOf } from "@/lib/stack/fields/field-set";
 import { entriesOf, isByHand } from "@/lib/stack/fields/managers";
+import { REPLICAS } from "@/lib/stack/plan/autoscaling";
 import type { Decision } from "@/lib/stack/plan/step";
 import type { Redactor } from "@/lib/stack/redactor";
 
@@ -45,8 +46,11 @@ function driftOf(decision: Decision, applied: boolean, redactor: Redactor): Drif
   };
   const edits = differences.flatMap((difference) => {
     if (difference.before === undefined) return applied ? item("removed", difference) : [];
-    const by = live && writersOf(live, difference.path).find(isByHand);
-    return by && difference.after !== undefined ? item("changed", difference, by) : [];
+    const writers = live ? writersOf(live, difference.path) : [];
+    const by = writers.find(isByHand);
+    // Scaling to zero leaves the field without a manager.
+    const scaled = writers.length === 0 && startsWith(difference.path, REPLICAS);
+    return (by || scaled) && difference.after !== undefined ? item("changed", difference, by) : [];
   });
   return [
     ...edits,

@@ -5,7 +5,7 @@ import { containersIn, isSetUp, readinessSince } from "@/lib/rollout/container";
 import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
 import type { Fact } from "@/lib/rollout/lookup";
 import { patience } from "@/lib/rollout/patience";
-
+import { awaitingController } from "./promised";
 import { isReplaceable, makersFinished, type PodSite, type Rule } from "./site";
 
 const SET_UP_MS = 2000;
@@ -103,7 +103,14 @@ export const missingInputs: Rule<PodSite> = (site) => {
       ...(found.evidence ?? []),
     ];
     const finalAt = confirmed ? AT_ONCE : scene.after(patience.grace, readinessSince(pod));
-    return [{ ...found, evidence, finalAt, mayBeMade: true, container: reference.container, path: reference.path }];
+    const { kind, name, container, path } = reference;
+    const missing = { ...found, evidence, finalAt, mayBeMade: true, container, path };
+    const promised = site.subject.tracked.promised?.find((one) => one.kind === kind && one.name === name);
+    // A Secret that was made whole, and lacks a key, will not gain it.
+    const isFilled = promised?.for === `${kind}/${name}`;
+    return [
+      promised && (isFilled || found.code !== "missing-key") ? awaitingController(site, missing, promised) : missing,
+    ];
   });
   if (!complaint) return findings.length > 0 ? findings : undefined;
   const inVolume = complaint.includes("MountVolume");

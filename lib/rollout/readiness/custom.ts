@@ -1,31 +1,62 @@
-import { keyOf, labelOf, refOf, type Condition, type KubeObject } from "@/lib/kube/object";
-import { itemsAt, textAt } from "@/lib/kube/path";
+import { traitsOf } from "@/lib/kube/kinds";
+import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import type { StatusFields } from "@/lib/kube/operators";
+import { marks } from "@/lib/kube/marks";
 import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
 import { patience } from "@/lib/rollout/patience";
 import type { Scene } from "@/lib/rollout/scene";
-import { changedAt, conditionsOf, counter, createdAt, timeOf, wordsOf } from "@/lib/rollout/shapes";
+import { changedAt, counter, createdAt, wordsOf, writeTimes } from "@/lib/rollout/shapes";
+import { conventionalReport, hasReported } from "./conventions";
 import { single, type Progress } from "./progress";
+import { allConditions, byCondition, documentedReport, type Report } from "./reported";
 
-/** The first of these that an object has says whether it is ready. */
-const readyTypes = ["Ready", "Available", "Healthy", "Programmed", "Succeeded", "Complete", "Completed", "Synced"];
-const routeTypes = ["Accepted", "ResolvedRefs"];
-const failureTypes = ["Stalled", "Failed"];
+const OPT_OUT = `If the deploy need not wait for it, annotate it with ${marks.wait}: "false".`;
 
-function findingOf(object: KubeObject, condition: Condition, rest: Partial<Finding>): Finding {
-  const words = condition.message || condition.reason || `${condition.type} is ${condition.status}`;
+/** A kind in the table is ready only by its documented fields. The usual spellings can still say what is wrong. */
+export function reportOf(object: KubeObject): Report {
+  const fields = traitsOf(object).status;
+  const documented = fields && documentedReport(object, fields);
+  if (documented) return documented;
+  const usual = conventionalReport(object);
+  if (!fields || (usual.state !== "ready" && usual.state !== "silent")) return usual;
+  const conditions = allConditions(object);
+  // An operator that has yet to write its phase may have conditions that say it all.
+  if (fields.phase && conditions.some(({ type, status }) => type === "Ready" && status === "True")) return usual;
+  const telling = conditions.find(({ status }) => status !== "True") ?? conditions[0];
+  return telling ? byCondition("pending", telling) : { state: "silent", since: 0 };
+}
+
+function findingOf(object: KubeObject, { state, message, source }: Report, scene: Scene): Finding {
+  // Some operators give their reason only in an event.
+  const event = scene.eventsOf(object).findLast(({ warning }) => warning);
+  const isFailure = state === "failed" || state === "error";
+  const words = message ?? ((isFailure && event?.message) || source || "");
+  const describe = `kubectl describe ${groupKind(object).toLowerCase()} ${object.metadata.name}`;
   return {
-    code: "not-ready",
-    message: `${labelOf(object)} ${rest.code ? "has failed" : "is not ready"}: ${quoted(words)}`,
-    evidence: [`${condition.type}=${condition.status} ${wordsOf(condition)}`.trim()],
-    fix: `Correct what its controller names; \`kubectl describe ${object.kind.toLowerCase()} ${object.metadata.name}\` says more.`,
-    ...rest,
+    code: isFailure ? "object-failed" : "not-ready",
+    message: `${labelOf(object)} ${isFailure ? "has failed" : "is not ready"}: ${quoted(words)}`,
+    evidence: [source, event && wordsOf(event)],
+    fix: `Correct what its controller names; \`${describe}\` says more. ${OPT_OUT}`,
+    hint: state === "pending",
   };
 }
 
-function allConditions(object: KubeObject): Condition[] {
-  // A route has one set for each gateway.
-  const parents = itemsAt(object, ["status", "parents"]).flatMap((status) => conditionsOf({ status }));
-  return [...conditionsOf(object), ...parents];
+function unfinished(since: number, findings: Finding[] = []): Progress {
+  return single(false, since, { findings, makesUntil: Infinity });
+}
+
+function notPickedUp(object: KubeObject, { operator, reportsLate }: StatusFields, scene: Scene): Progress {
+  const since = createdAt(object);
+  const finding: Finding = {
+    code: "no-operator",
+    message: `${labelOf(object)} is not ready: no operator has picked it up, and it needs ${operator}.`,
+    evidence: ["No controller has written its status."],
+    fix: `Check that ${operator} is running, watches this namespace, and has what the object names, such as its class, cluster or gateway. ${OPT_OUT}`,
+    hint: reportsLate || !scene.reached(since + patience.firstStatus),
+    finalAt: reportsLate ? undefined : scene.after(patience.longGrace, since),
+    mayHeal: true,
+  };
+  return unfinished(since, [finding]);
 }
 
 /** A kind that has a status gets a moment for its controller to write one. */
@@ -33,41 +64,57 @@ function silent(object: KubeObject, scene: Scene): Progress {
   const since = createdAt(object);
   const ref = refOf(object);
   const makesUntil = since + patience.grace;
-  if (scene.reached(since + patience.firstStatus)) return single(true, since, { makesUntil });
+  if (hasReported(object) || scene.reached(since + patience.firstStatus)) return single(true, since, { makesUntil });
   const fact = scene.ask(keyOf({ ...ref, name: "" }), { type: "definition", ref }, () => Infinity);
   return single(fact?.type === "definition" && !fact.hasStatus, since, { makesUntil });
 }
 
-export function byConditions(object: KubeObject, scene: Scene): Progress {
+function behind(object: KubeObject): Progress {
+  const finding: Finding = {
+    code: "not-ready",
+    message: `${labelOf(object)} is not ready: its operator has not picked up its latest change.`,
+    evidence: [`Its status is about a generation before ${object.metadata.generation}.`],
+    fix: `Check that its operator is running, and read the operator's log. ${OPT_OUT}`,
+    hint: true,
+  };
+  return unfinished(changedAt(object), [finding]);
+}
+
+/** The generation that the status is about, if it says. Conditions that are no longer kept up stay at an earlier one. */
+function observedGeneration(object: KubeObject): number | undefined {
   const conditions = allConditions(object);
-  const unfinished = (since: number, findings: Finding[] = []): Progress =>
-    single(false, since || changedAt(object), { findings, makesUntil: Infinity });
-  const isBehind = (observed: number | undefined): boolean =>
-    (observed || Infinity) < (object.metadata.generation ?? 0);
-  if (isBehind(counter(object, "observedGeneration"))) return unfinished(0);
+  const ready = conditions.filter(({ type }) => type === "Ready" || type === "Accepted");
+  const ofReady = Math.min(...ready.map((one) => one.observedGeneration ?? Infinity));
+  const newest = Math.max(0, ...conditions.map((one) => one.observedGeneration ?? 0));
+  const observed = Math.min(counter(object, "observedGeneration") || newest || Infinity, ofReady);
+  return Number.isFinite(observed) ? observed : undefined;
+}
 
-  const failure = conditions.find(
-    ({ type, status, observedGeneration }) =>
-      status === "True" && failureTypes.includes(type) && !isBehind(observedGeneration),
-  );
-  if (failure) {
-    const since = timeOf(failure.lastTransitionTime);
-    const current = since >= scene.startedAt || !scene.predates(object);
-    const finalAt = current ? AT_ONCE : scene.after(patience.grace, since);
-    return single(false, since, { findings: [findingOf(object, failure, { code: "object-failed", finalAt })] });
+export function byStatus(object: KubeObject, scene: Scene): Progress {
+  const report = reportOf(object);
+  const written = writeTimes(object);
+  const observed = observedGeneration(object);
+  const generation = object.metadata.generation ?? 0;
+  const isFailure = report.state === "failed" || report.state === "error";
+  const isBehind = observed !== undefined && observed < generation;
+  // Some operators count a generation as observed only once they have succeeded with it.
+  if (isBehind && !(isFailure && written.status > written.spec)) return behind(object);
+
+  if (report.state === "silent") {
+    const fields = traitsOf(object).status;
+    return fields ? notPickedUp(object, fields, scene) : silent(object, scene);
   }
-
-  const readyType = readyTypes.find((type) => conditions.some((condition) => condition.type === type));
-  const deciding = conditions.filter(({ type }) => (readyType ? type === readyType : routeTypes.includes(type)));
-  if (deciding.some(({ observedGeneration }) => isBehind(observedGeneration))) return unfinished(0);
-  const against =
-    deciding.find(({ status }) => status !== "True") ??
-    conditions.find(({ type, status }) => type === "Reconciling" && status === "True");
-  if (against)
-    return unfinished(timeOf(against.lastTransitionTime) || createdAt(object), [
-      findingOf(object, against, { hint: true }),
-    ]);
-  if (conditions.length === 0 && !textAt(object, ["status", "phase"])) return silent(object, scene);
-  const since = Math.max(0, ...deciding.map(({ lastTransitionTime }) => timeOf(lastTransitionTime)));
-  return single(true, since, { makesUntil: deciding.length > 0 ? 0 : createdAt(object) + patience.grace });
+  if (report.state === "ready") {
+    const mayBeStale = observed === undefined && generation > 1 && written.status < written.spec;
+    if (mayBeStale && !scene.reached(written.spec + patience.reaction)) return unfinished(written.spec);
+    return single(true, report.since, { makesUntil: report.since > 0 ? 0 : written.status + patience.reaction });
+  }
+  const finding = findingOf(object, report, scene);
+  const since = report.since || written.status || createdAt(object);
+  if (!isFailure) return unfinished(since, [finding]);
+  const isNew = since >= scene.startedAt || !scene.predates(object);
+  if (report.state === "failed" && isNew && !isBehind) return unfinished(since, [{ ...finding, finalAt: AT_ONCE }]);
+  // An operator that retries may rewrite its status each time, so without a date the grace is the deploy's.
+  const finalAt = scene.after(patience.grace, report.since);
+  return unfinished(since, [{ ...finding, finalAt, mayHeal: report.state === "error" }]);
 }

@@ -3,11 +3,12 @@ import type { KubeObject } from "@/lib/kube/object";
 import type { Scene } from "@/lib/rollout/scene";
 import type { Tracked } from "@/lib/rollout/tracked";
 import { absent, deleted } from "./absent";
-import { byConditions } from "./custom";
+import { byStatus } from "./custom";
 import { claim, service } from "./passive";
 import { single, type Progress } from "./progress";
 import { daemonSet, deployment, replicaSet, statefulSet } from "./replicated";
 import { barePod, job } from "./run-once";
+import { scaledDown } from "./scaled-down";
 
 type Readiness = NonNullable<KindTraits["readiness"]>;
 
@@ -20,7 +21,7 @@ const rules: Record<Readiness, (object: KubeObject, scene: Scene) => Progress> =
   pod: barePod,
   claim,
   service,
-  conditions: byConditions,
+  conditions: byStatus,
 };
 
 /** A tracked object, its live copy if there is one, and how far it has come. */
@@ -30,7 +31,7 @@ export interface Subject extends Progress {
   object?: KubeObject;
 }
 
-export function subjectOf(tracked: Tracked, scene: Scene): Subject {
+function observe(tracked: Tracked, scene: Scene): Subject {
   const readiness = traitsOf(tracked).readiness ?? "conditions";
   const applied = scene.named(tracked).find(({ metadata }) => metadata.uid === tracked.uid);
   if (applied && (applied.metadata.generation ?? Infinity) < (tracked.generation ?? 0)) {
@@ -38,9 +39,16 @@ export function subjectOf(tracked: Tracked, scene: Scene): Subject {
   }
   const found = applied ?? absent(tracked, scene);
   if (!isObject(found)) return { ...found, tracked, readiness };
-  const progress = rules[readiness](found, scene);
+  const progress = scaledDown(tracked, found, scene) ?? rules[readiness](found, scene);
   const going = found.metadata.deletionTimestamp && !progress.finished;
   return { ...(going ? deleted(tracked) : progress), tracked, readiness, object: found };
+}
+
+export function subjectOf(tracked: Tracked, scene: Scene): Subject {
+  const subject = observe(tracked, scene);
+  if (tracked.wait !== false || subject.done) return subject;
+  const warnings = subject.findings?.filter(({ hint }) => !hint);
+  return { ...subject, done: true, since: 0, note: "not waited for", pods: undefined, findings: undefined, warnings };
 }
 
 function isObject(found: Progress | KubeObject): found is KubeObject {

@@ -4,6 +4,8 @@ import { groupKind, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
+import { entriesOf, isOurEntry } from "@/lib/stack/fields/managers";
+import { fillerOf } from "@/lib/stack/promised";
 
 /** Asks again and again, less and less often, until the answer is true or the time is up. */
 export async function waitUntil(
@@ -43,11 +45,21 @@ async function isEstablished(cluster: Cluster, definition: KubeObject): Promise<
   return (await Promise.all(found)).every(Boolean);
 }
 
+async function isFilled(cluster: Cluster, applied: KubeObject): Promise<boolean> {
+  const live = await cluster.get(refOf(applied));
+  return !live || entriesOf(live).some((entry) => !isOurEntry(entry) && entry.fieldsV1?.["f:data"] !== undefined);
+}
+
 /** Some objects take effect only when a controller has seen them, and later stages rely on that. */
 export async function waitUntilEffective(cluster: Cluster, applied: KubeObject): Promise<void> {
   switch (groupKind(applied)) {
     case "CustomResourceDefinition.apiextensions.k8s.io":
       await waitUntil(cluster, 30_000, () => isEstablished(cluster, applied));
+      return;
+    case "Secret":
+    case "ConfigMap":
+      // A pod that takes all the keys that there are would start without those that are yet to come.
+      if (fillerOf(applied)) await waitUntil(cluster, 10_000, () => isFilled(cluster, applied));
       return;
     case "ResourceQuota":
       if (!mapAt(applied, ["spec", "hard"])) return;

@@ -5,7 +5,7 @@ import { unlessPermitted, type Rule } from "./confinement";
 import { mapsWhere } from "./walk";
 
 const ours = /^(copy\.)?offshoot\.dev\//;
-const forPeople: string[] = [marks.mode, marks.keep, marks.restart];
+const forPeople: string[] = [marks.mode, marks.keep, marks.restart, marks.wait];
 
 /** Keys that make a well-known controller act for the object outside its namespace. */
 const instructions: [RegExp, string][] = [

@@ -11,7 +11,7 @@ const PATCH_PREFIX = "offshoot-patch-";
 const deployers = /^(kustomize-controller|helm-controller|argocd.*)$/;
 /** `manager` is what an operator made with Kubebuilder calls itself. */
 const controllers =
-  /^(kube-(scheduler|apiserver)|kubelet|k3s.*|rke2|rancher|keda.*|manager|offshoot-.+)$|controller|.-operator|injector|autoscaler|cert-manager|reloader/i;
+  /^(kube-(scheduler|apiserver)|kubelet|k3s.*|rke2|rancher|keda.*|manager|offshoot-.+)$|controller|.-operator|injector|autoscaler|cert-manager|reloader|replicator|reflector|secret-generator|downscaler|flagger/i;
 
 export function patchManager({ name, controlNamespace }: Stack): string {
   return `${PATCH_PREFIX}${name}-${checksum("", controlNamespace).slice(0, 6)}`;

@@ -5,6 +5,7 @@ import type { Findings } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
 import { memberBlocker } from "@/lib/stack/confine/objects";
 import type { Desired } from "@/lib/stack/prepare/prepare";
+import { promisedInputs } from "@/lib/stack/promised";
 import { asAwake } from "@/lib/stack/sleep/awake";
 import { bareRef, isOurs, isOwnNamespace, isPatch, type Stack } from "@/lib/stack/stack";
 import { autoscaledCheck } from "./autoscaling";
@@ -66,9 +67,13 @@ export async function planStack(
     ...{ cluster, stack, options, desired, live, warnings, blockers },
     newNamespaces: new Set(newNamespaces.map(({ object }) => object.metadata.name)),
     members: new Set(members.map((member) => keyOf(refOf(member)))),
-    isAutoscaled: autoscaledCheck(cluster, stack, objects),
+    isAutoscaled: autoscaledCheck(cluster, objects, (autoscaler) => isOurs(stack, autoscaler)),
   };
-  const decisions = await inParallel(desired, (one) => decide(planning, one));
+  const promisedTo = promisedInputs(objects);
+  const decisions = await inParallel(desired, async (one) => ({
+    ...(await decide(planning, one)),
+    promised: promisedTo(one.object),
+  }));
   const removals = options.complete ? await planRemovals(planning, decisions, members) : [];
   return {
     decisions,

@@ -4,6 +4,7 @@ import type { HookPhase } from "@/lib/manifests/hooks";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Action, ObjectRef } from "@/lib/model/plan";
 import type { Findings } from "@/lib/model/problem";
+import type { Promised } from "@/lib/rollout/tracked";
 import type { Confinement } from "@/lib/stack/confine/confinement";
 import type { Addition } from "@/lib/stack/fields/additions";
 import type { Difference } from "@/lib/stack/fields/diff";
@@ -43,6 +44,8 @@ export interface Decision extends Step {
   /** For a patch: all that it has overwritten, and those of them that it no longer sets. */
   patch?: { overwritten: Overwritten[]; dropped: Overwritten[] };
   additions?: Addition[];
+  /** Those of its pods' inputs that a controller is to provide. */
+  promised?: Promised[];
   /** A Job that has ended. */
   finished?: "succeeded" | "failed";
 }
@@ -89,5 +92,5 @@ export interface Planning extends Findings {
   newNamespaces: ReadonlySet<string>;
   /** The keys of the objects that `adoptSelector` takes over. */
   members: ReadonlySet<string>;
-  isAutoscaled(object: KubeObject): Promise<boolean>;
+  isAutoscaled(live: KubeObject): Promise<boolean>;
 }

@@ -10,7 +10,8 @@ import { diffObjects } from "@/lib/stack/fields/diff";
 import { ownedBy, type Member } from "@/lib/stack/fields/field-set";
 import { entriesOf, handFieldsOf, patcherOf } from "@/lib/stack/fields/managers";
 import { previewTakeover } from "@/lib/stack/fields/takeover";
-import { isReplicas, mayBeAutoscaled, withLiveReplicas } from "./autoscaling";
+import { fillerOf } from "@/lib/stack/promised";
+import { isReplicas, settleReplicas } from "./autoscaling";
 import { attempt, awaited, checkedAtApply, dryApply, withoutAllocations, type Attempt } from "./dry-run";
 import { obstacles } from "./obstacles";
 import { causesOf, explainRefusal } from "./refusals";
@@ -18,6 +19,8 @@ import { decideReplace, silentlyIgnored } from "./replace";
 import type { Decision, Planning } from "./step";
 
 export type Existing = Decision & { live: KubeObject };
+
+const isPause = ({ path, value }: Addition): boolean => formatPath(path) === "spec.paused" && value === true;
 
 function driftWarning({ manifest, body }: Decision, additions: Addition[]): Problem {
   const paths = additions.map(({ path }) => formatPath(path));
@@ -42,18 +45,22 @@ async function refused(planning: Planning, decision: Existing, error: unknown): 
 /** Decides on an object that is ours (`update`) or is to become ours (`adopt`). */
 export async function decideUpdate(planning: Planning, proposed: Existing, round: number = 1): Promise<Decision> {
   const { manifest, action } = proposed;
-  const autoscaled = mayBeAutoscaled(proposed.body, proposed.live) && (await planning.isAutoscaled(proposed.body));
-  const body = autoscaled ? withLiveReplicas(proposed.body, proposed.live) : proposed.body;
+  const { body, autoscaled } = await settleReplicas(proposed.body, proposed.live, planning.isAutoscaled);
   const { live, ...plain } = await dryApply(planning, manifest, body, proposed.live);
   const decision = { ...proposed, body, live };
   const base = plain.result ?? live;
 
-  const isFree = ({ member }: { member: Member }): boolean => !(autoscaled && isReplicas(member));
+  // What a controller has put into a Secret may be the only copy of a password.
+  const isFilled = fillerOf(body) !== undefined;
+  const isFree = ({ member }: { member: Member }): boolean =>
+    !(autoscaled && isReplicas(member)) && !(isFilled && member[0] === "f:data");
   const additions = action === "update" ? additionsOf(base).filter(isFree) : [];
   const resets = planning.options.resetDrift && additions.length > 0;
   const takeover = [
     ...(action === "adopt" || resets ? handFieldsOf(base).filter(isFree) : []).map(({ member }) => member),
     ...(action === "adopt" ? ownedBy(entriesOf(base).filter(patcherOf)) : []),
+    // A workload that somebody has paused would stay on the last revision.
+    ...(traitsOf(body).defaultReplicas ? additions.filter(isPause) : []).map(({ member }) => member),
     ...obstacles(plain.error, body, live),
   ];
 

@@ -9,6 +9,7 @@ const annotationValues: Record<string, string[]> = {
   [marks.mode]: ["patch"],
   [marks.restart]: ["always", "never"],
   [marks.keep]: ["true", "false"],
+  [marks.wait]: ["true", "false"],
 };
 
 /** A misspelt `keep` or `mode` would otherwise delete or take over what it was meant to spare. */

@@ -1,7 +1,7 @@
 import { podTemplatePath, traitsOf } from "@/lib/kube/kinds";
 import { marks } from "@/lib/kube/marks";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
-import { itemsAt, textAt } from "@/lib/kube/path";
+import { itemsAt, mapAt, setAt, textAt } from "@/lib/kube/path";
 import { containersOf, referencesOf, type Container } from "@/lib/kube/pod-spec";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
@@ -74,6 +74,20 @@ export function holdsVolumes(object: KubeObject): boolean {
 
 function keepsOldImage({ image, spec }: Container): boolean {
   return (spec.imagePullPolicy ?? (parseImage(image).tag === "latest" ? "Always" : "IfNotPresent")) !== "Always";
+}
+
+/**
+ * Has the nodes pull a branch's tag at each start, where the manifest names no policy. `running` is the object as it is
+ * deployed at this very commit, if it is: its pods are not restarted for the policy alone.
+ */
+export function pullMovingTags(object: KubeObject, stamping: Stamping, running?: KubeObject): void {
+  if (!isStamped(object)) return;
+  for (const container of containersOf(object)) {
+    const { path, spec, image } = container;
+    if (spec.imagePullPolicy || !isMoving(container, stamping) || !keepsOldImage(container)) continue;
+    const deployed = mapAt(running, path);
+    if (deployed?.image !== image || deployed.imagePullPolicy) setAt(object, [...path, "imagePullPolicy"], "Always");
+  }
 }
 
 export function restartWarnings(manifest: Manifest, stamping: Stamping): Problem[] {

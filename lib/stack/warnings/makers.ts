@@ -1,37 +1,8 @@
 import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
-import { groupKind, groupOf, type KubeObject } from "@/lib/kube/object";
+import { groupOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, textAt } from "@/lib/kube/path";
+import { makesOnlySecrets, promisedBy } from "@/lib/stack/promised";
 import type { Scene } from "./scene";
-
-type Names = (string | undefined)[];
-
-function isIssued({ metadata }: KubeObject): boolean {
-  return Object.keys(metadata.annotations ?? {}).some((key) =>
-    /^(cert-manager\.io\/(cluster-)?issuer|kubernetes\.io\/tls-acme)$/.test(key),
-  );
-}
-
-const secretNamesIn = (object: KubeObject, list: string): Names =>
-  itemsAt(object, ["spec", list]).map((item) => textAt(item, ["secretName"]));
-const namedAt =
-  (...path: string[]) =>
-  (object: KubeObject): Names => [textAt(object, path) ?? object.metadata.name];
-
-/** The Secrets that a controller makes for an object. */
-const secretMakers = new Map<string, (object: KubeObject) => Names>([
-  ["Certificate.cert-manager.io", (object) => [textAt(object, ["spec", "secretName"])]],
-  ["ExternalSecret.external-secrets.io", namedAt("spec", "target", "name")],
-  [
-    "SealedSecret.bitnami.com",
-    (object) => [object.metadata.name, textAt(object, ["spec", "template", "metadata", "name"])],
-  ],
-  ["VaultStaticSecret.secrets.hashicorp.com", namedAt("spec", "destination", "name")],
-  ["VaultDynamicSecret.secrets.hashicorp.com", namedAt("spec", "destination", "name")],
-  ["VaultPKISecret.secrets.hashicorp.com", namedAt("spec", "destination", "name")],
-  ["SecretProviderClass.secrets-store.csi.x-k8s.io", (object) => secretNamesIn(object, "secretObjects")],
-  ["Ingress.networking.k8s.io", (object) => (isIssued(object) ? secretNamesIn(object, "tls") : [])],
-  ["Service", ({ metadata }) => [metadata.annotations?.["service.beta.openshift.io/serving-cert-secret-name"]]],
-]);
 
 /** Groups whose objects only configure something that runs elsewhere. */
 const onlyConfigures =
@@ -39,7 +10,7 @@ const onlyConfigures =
 
 /** A custom object whose operator may make pods, Services and Secrets, which operators name after it. */
 function isOperated(object: KubeObject): boolean {
-  if (!isCustom(object) || podTemplatePath(object) || secretMakers.has(groupKind(object))) return false;
+  if (!isCustom(object) || podTemplatePath(object) || makesOnlySecrets(object)) return false;
   return !onlyConfigures.test(groupOf(object.apiVersion)) && !/(Monitor|Rule|Policy|Config)$/.test(object.kind);
 }
 
@@ -51,12 +22,7 @@ function neighbours(scene: Scene, beside: KubeObject): KubeObject[] {
     makersOf.get(scene) ??
     scene.manifests
       .map(({ object }) => object)
-      .filter(
-        (object) =>
-          object.kind === "StatefulSet" ||
-          isOperated(object) ||
-          secretMakers.get(groupKind(object))?.(object).some(Boolean),
-      );
+      .filter((object) => object.kind === "StatefulSet" || isOperated(object) || promisedBy(object).length > 0);
   makersOf.set(scene, makers);
   return makers.filter((object) => scene.namespaceOf(object) === scene.namespaceOf(beside));
 }
@@ -82,8 +48,8 @@ export function willBeMade(scene: Scene, kind: string, name: string, beside: Kub
   if (kind === "ServiceAccount" && name === "default") return true;
   if (kind === "ConfigMap" && name === "kube-root-ca.crt") return true;
   const makes = (object: KubeObject): boolean =>
-    kind === "Secret"
-      ? (secretMakers.get(groupKind(object))?.(object).includes(name) ?? false)
-      : kind === "PersistentVolumeClaim" && makesClaim(object, name);
+    kind === "PersistentVolumeClaim"
+      ? makesClaim(object, name)
+      : promisedBy(object).some((one) => one.kind === kind && one.name === name);
   return neighbours(scene, beside).some(makes) || isOperatorsName(scene, name, beside);
 }

@@ -5,6 +5,7 @@ import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import { didYouMean } from "@/lib/manifests/suggest";
 import type { Problem } from "@/lib/model/problem";
 import { count, enumerate } from "@/lib/model/text";
+import { fillerOf } from "@/lib/stack/promised";
 import { willBeMade } from "./makers";
 import type { Rule, Scene } from "./scene";
 
@@ -58,8 +59,7 @@ function missingKeys(
   { kind, name, keys, path, through }: PodReference,
   source: KubeObject,
 ): Problem[] {
-  // Kubernetes fills in such a Secret's keys.
-  if (keys.length === 0 || source.type === "kubernetes.io/service-account-token") return [];
+  if (keys.length === 0 || source.type === "kubernetes.io/service-account-token" || fillerOf(source)) return [];
   const present = keysOf(source);
   return keys
     .filter((key) => !present.includes(key))

@@ -117,7 +117,7 @@ describe.concurrent("a restart", () => {
 
   scenario("follows the commit on a moving tag, and warns where that would not help or would hurt", async ({ app }) => {
     const objects = [
-      deployment("slug", { image: "example.test:5000/shop:fix-login" }),
+      deployment("slug", { image: "example.test:5000/shop:fix-login", imagePullPolicy: "IfNotPresent" }),
       statefulSet("db", "1Gi", { template: pod("db", { imagePullPolicy: "Always" }) }),
       deployment("digest", { image: `shop@sha256:${"0".repeat(64)}`, imagePullPolicy: "Always" }),
       annotated(deployment("always"), { "offshoot.dev/restart": "always" }),
@@ -130,6 +130,22 @@ describe.concurrent("a restart", () => {
       ["data-restarts", "StatefulSet/db"],
     ]);
   });
+});
+
+scenario("a branch's tag is pulled anew unless the manifest says otherwise", async ({ app }) => {
+  const objects = [deployment("web", { image: "shop:fix-login" }), deployment("db", { image: "mongo:8" })];
+  const rest = { branch: "fix/login", commit: "a" };
+  expect((await app.deploy(objects, {}, rest)).warnings).toEqual([]);
+  const policy = async (label: string) => (await app.get(label)).spec.template.spec.containers[0].imagePullPolicy;
+  expect([await policy("deployment/web"), await policy("deployment/db")]).toEqual(["Always", "IfNotPresent"]);
+  expect(actionsOf(await app.plan(objects, {}, rest))["Deployment/web"]).toBe("unchanged");
+});
+
+scenario("a Deployment that was paused by hand still gets the next revision", async ({ app }) => {
+  await app.deploy([deployment("web", { image: "web:1" })]);
+  await app.kubectl("rollout", "pause", "deployment/web");
+  await app.deploy([deployment("web", { image: "web:2" })]);
+  expect((await app.get("deployment/web")).spec.paused).toBeUndefined();
 });
 
 describe.concurrent("history", () => {

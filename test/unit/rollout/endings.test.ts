@@ -70,7 +70,7 @@ describe("what may still heal", () => {
   it("a missing Secret, while a custom object is not ready", () => {
     const rollout = recorded("missing-secret");
     const status = { conditions: [{ type: "Ready", status: "False" }] };
-    rollout.track({ apiVersion: "external-secrets.io/v1", kind: "ExternalSecret", metadata: { name: "jwt" }, status });
+    rollout.track({ apiVersion: "cert-manager.io/v1", kind: "Certificate", metadata: { name: "jwt" }, status });
     expect(rollout.later(MINUTE).assess().state).toBe("deploying");
   });
 
