@@ -122,6 +122,7 @@ export async function draftDeploy(
   const { desired, ...prepared } = await prepare(cluster, rendered.manifests, stack, {
     ...{ key, commit: rendered.commit, redeploys, allow, images: imagesOf(target, rendered) },
     confinement: bounds.manifests,
+    running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
     movingTags: branch ? [branch, branchSlug(branch)] : [],
   });
   prepared.warnings.push(...(await keepGenerated(cluster, stack, desired, target.previous?.manifests, bounds.others)));

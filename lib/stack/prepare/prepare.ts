@@ -14,7 +14,7 @@ import { rewriteImages } from "./images";
 import { placeInNamespace, type Allowances } from "./namespaces";
 import { dropNodePorts } from "./node-ports";
 import { resolveScopes } from "./scope";
-import { restartWarnings, stampsOf, type Stamping } from "./stamps";
+import { pullMovingTags, restartWarnings, stampsOf, type Stamping } from "./stamps";
 
 export interface Desired {
   /** In its final namespace and with its final images, and otherwise as it was written. */
@@ -27,6 +27,8 @@ export interface Preparation extends Stamping {
   allow: Allowances;
   confinement?: Confinement;
   images: Record<string, string>;
+  /** The current revision, if it is of the same commit. */
+  running?: readonly { object: KubeObject }[];
 }
 
 function patchBody(written: KubeObject): KubeObject {
@@ -62,11 +64,10 @@ export async function prepare(
   const checked = checkManifests(placed.manifests, stack);
   const { manifests, blockers } = confine(checked.manifests, preparation.confinement);
   const whole = manifests.filter(({ object }) => !isPatch(object));
-  const warnings = [
-    ...manifests.flatMap(dropNodePorts),
-    ...rewriteImages(manifests, preparation.images),
-    ...whole.flatMap((manifest) => restartWarnings(manifest, preparation)),
-  ];
+  const warnings = [...manifests.flatMap(dropNodePorts), ...rewriteImages(manifests, preparation.images)];
+  const running = new Map(preparation.running?.map(({ object }) => [keyOf(refOf(object)), object]));
+  for (const { object } of whole) pullMovingTags(object, preparation, running.get(keyOf(refOf(object))));
+  warnings.push(...whole.flatMap((manifest) => restartWarnings(manifest, preparation)));
 
   // A stamp must not change with what a chart makes up.
   const byKey = new Map(
