@@ -6,7 +6,10 @@ import { enumerate } from "@/lib/model/text";
 import { allowFix, type Confinement } from "@/lib/stack/confine/confinement";
 import { isAllowedKind } from "@/lib/stack/confine/kinds";
 import { isSystemNamespace, type Stack } from "@/lib/stack/stack";
+import { moveReferences } from "./namespace-references";
 import type { Scoped } from "./scope";
+import { moveAddresses, namesakeWarnings } from "./service-addresses";
+import { serviceNamesOf } from "./service-names";
 
 export interface Allowances {
   kinds: string[];
@@ -68,12 +71,21 @@ function place({ manifest, namespaced }: Scoped, from: string | undefined, to: s
   return { ...manifest, object };
 }
 
-function movedWarning(first: Scoped, from: string, to: string, placed: Manifest[], confinement?: Confinement): Problem {
-  const mentions = placed.filter(({ object }) => JSON.stringify(object).includes(`.${from}.svc`));
+/** Makes the addresses and references in the manifests follow the objects that moved, in place. */
+function followMove(placed: Manifest[], from: string | undefined, to: string, allowed: string[]): Problem[] {
+  const atHome = placed.map(({ object }) => object).filter(({ metadata }) => metadata.namespace === to);
+  const [services, moved] = [serviceNamesOf(atHome), new Set(atHome.map(labelOf))];
+  const move = from === undefined ? undefined : { from, to, services };
+  return placed.flatMap((manifest) => [
+    ...(move ? [...moveAddresses(manifest, move), ...moveReferences(manifest, moved, move)] : []),
+    ...namesakeWarnings(manifest, services, [to, from ?? to, ...allowed]),
+  ]);
+}
+
+function movedWarning(first: Scoped, from: string, to: string, confinement?: Confinement): Problem {
   return problemAt(first.manifest, ["metadata", isNamespace(first) ? "name" : "namespace"], {
     code: "namespace-moved",
-    message: `The manifests name the namespace ${from}. Their objects go into ${to} instead.`,
-    evidence: mentions.map(({ object }) => `${labelOf(object)} still has an address in ${from} (*.${from}.svc).`),
+    message: `The manifests name the namespace ${from}. Their objects go into ${to} instead, and so do the addresses of their Services.`,
     fix: `Leave the namespace out, or write \${NAMESPACE}. To really deploy there, ${allowNamespaceFix(from, confinement)}.`,
   });
 }
@@ -122,6 +134,7 @@ export function placeInNamespace(
     else manifests.push(place(item, from, home.namespace));
   }
   const first = from && scoped.find((item) => namedBy(item) === from);
-  if (first) findings.warnings.unshift(movedWarning(first, from, home.namespace, manifests, confinement));
+  if (first) findings.warnings.unshift(movedWarning(first, from, home.namespace, confinement));
+  findings.warnings.push(...followMove(manifests, from, home.namespace, allow.namespaces));
   return { ...findings, manifests };
 }

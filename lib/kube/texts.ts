@@ -1,0 +1,37 @@
+import { groupKind, isMap, type KubeObject } from "./object";
+import type { Path, Segment } from "./path";
+
+/** A text in an object, as an application reads it. */
+export interface FoundText {
+  /** A list's item is named by its `name`, if it has one. */
+  path: Path;
+  /** A Secret's `data` and a ConfigMap's `binaryData` are decoded, one character for each byte. */
+  text: string;
+  /** Writes another text in its place, encoded as this one was. */
+  replace(text: string): void;
+}
+
+const encodedFields: Record<string, string> = { Secret: "data", ConfigMap: "binaryData" };
+
+/** Every text among an object's values for which `wanted` is true. */
+export function findTexts(object: KubeObject, wanted: (text: string) => boolean): FoundText[] {
+  const found: FoundText[] = [];
+  const encodedField = encodedFields[groupKind(object)];
+  const path: Segment[] = [];
+  const visit = (parent: object): void => {
+    for (const [key, value] of Object.entries(parent)) {
+      const name = isMap(value) ? value.name : undefined;
+      path.push(!Array.isArray(parent) ? key : typeof name === "string" ? { name } : Number(key));
+      if (typeof value === "string") {
+        const isEncoded = path.length === 2 && path[0] === encodedField && /^[A-Za-z0-9+/=\r\n]*$/.test(value);
+        const text = isEncoded ? Buffer.from(value, "base64").toString("latin1") : value;
+        const replace = (next: string): void =>
+          void Reflect.set(parent, key, isEncoded ? Buffer.from(next, "latin1").toString("base64") : next);
+        if (wanted(text)) found.push({ path: [...path], text, replace });
+      } else if (typeof value === "object" && value !== null) visit(value);
+      path.pop();
+    }
+  };
+  visit(object);
+  return found;
+}
