@@ -64,8 +64,11 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
   const declared = useOverview().projects.find((project) => project.name === environment.project)?.parameters ?? [];
   const undeclared = Object.entries(current)
     .filter(([key]) => !declared.some((parameter) => parameter.name === key))
-    .map(([key, value]): ParameterInfo => ({ name: key, type: value === HIDDEN ? "secret" : "text", required: false }));
-  const parameters = [...declared, ...undeclared];
+    .map(([key]): ParameterInfo => ({ name: key, type: "text", required: false }));
+  // One that went into a Secret is secret too, whatever the project declares.
+  const parameters = [...declared, ...undeclared].map((each): ParameterInfo =>
+    current[each.name] === HIDDEN ? { ...each, type: "secret" } : each,
+  );
   const shown = ({ name: key, type, default: fallback }: ParameterInfo): string =>
     type === "secret" ? "" : (current[key] ?? fallback ?? "");
 

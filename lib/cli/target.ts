@@ -18,6 +18,7 @@ export interface TargetFlags extends HelmFlags {
   commit?: string;
   namespace?: string;
   set?: string[];
+  secret?: string[];
   image?: string[];
   url?: string;
   label?: string[];
@@ -40,21 +41,27 @@ export function addTarget(command: Command): Command {
     .option("--no-ci", noCiHelp)
     .option("-n, --namespace <namespace>", "share this existing namespace, instead of making one", filled)
     .option("--set <key[=value]>", "a variable; with no value, it is read from the shell's (repeatable)", collect)
-    .option("--image <name=reference>", "rewrite an image (repeatable)", collect)
+    .option("--secret <key[=value]>", "the same, for a value that is never shown (repeatable)", collect)
+    .option("--image <name=reference>", "rewrite an image, for this commit (repeatable)", collect)
     .option("--url <url>", "the environment's link")
     .option("--label <key=value>", "label the environment (repeatable)", collect)
     .option("--ttl <duration>", "its lifetime, such as 3d", duration);
   return addHelmFlags(command);
 }
 
-function withShellValue(item: string): string {
+function withShellValue(flag: string, item: string): string {
   if (item.includes("=")) return item;
   const value = Object.hasOwn(process.env, item) ? process.env[item] : undefined;
   if (value !== undefined) return `${item}=${value}`;
   throw usageError(
-    `--set ${item} takes its value from the variable ${item}, which is not set.`,
-    `Export it first, or write --set ${item}=VALUE.`,
+    `${flag} ${item} takes its value from the variable ${item}, which is not set.`,
+    `Export it first, or write ${flag} ${item}=VALUE.`,
   );
+}
+
+function variables(flag: string, items: string[] | undefined): Record<string, string> | undefined {
+  const assignments = items?.map((item) => withShellValue(flag, item));
+  return keyValues(flag, "KEY=VALUE", assignments);
 }
 
 async function readStandardInput(signal: AbortSignal): Promise<Buffer> {
@@ -114,7 +121,8 @@ export async function deployRequest(
     url: url || undefined,
     ttl,
     digest: flags.plan,
-    parameters: keyValues("--set", "KEY=VALUE", flags.set?.map(withShellValue)),
+    parameters: variables("--set", flags.set),
+    secrets: variables("--secret", flags.secret),
     labels: keyValues("--label", "team=checkout", flags.label),
     options: {
       ...deployOptions(flags),

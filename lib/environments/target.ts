@@ -5,6 +5,7 @@ import type { DeployRequest } from "@/lib/model/request";
 import { checkLabels } from "@/lib/model/selector";
 import { checkEnvironmentName, DNS_LABEL, environmentName } from "@/lib/projects/names";
 import type { Project } from "@/lib/projects/project";
+import { checkImages } from "@/lib/stack/prepare/images";
 import type { Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
@@ -37,6 +38,7 @@ export function takesRevision(request: DeployRequest, record: EnvironmentRecord)
 export function nameOf(context: Context, request: DeployRequest): string {
   const { name, project, branch, namespace, labels = {}, options = {} } = request;
   checkLabels(labels);
+  checkImages(options.images ?? {});
   if (namespace !== undefined && !DNS_LABEL.test(namespace)) {
     const fix = "Use up to 63 lower-case letters, digits and hyphens.";
     refuse("invalid", "bad-name", `${JSON.stringify(namespace)} cannot be a namespace's name.`, fix);

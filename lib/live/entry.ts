@@ -13,6 +13,7 @@ import { timeline } from "@/lib/rollout/timeline";
 import { trim } from "@/lib/rollout/trim";
 import type { Redactor } from "@/lib/stack/redactor";
 import type { RecordHead } from "@/lib/store/record";
+import { mayHaveSecrets } from "@/lib/store/secret-parameters";
 import { POD, REPLICA_SET, type Need } from "./kind-feeds";
 import { answer } from "./lookups";
 import { namespacesOf } from "./object-cache";
@@ -230,7 +231,7 @@ export class Entry {
   /** Secret values are held only while there is text to hide them in. */
   private loadRedactor(round: Round, attended: boolean): void {
     const { head } = this;
-    const key = attended && head.hasSecretParameters ? secretsKeyOf(head) : undefined;
+    const key = attended && mayHaveSecrets(head) ? secretsKeyOf(head) : undefined;
     this.redactors.keepOnly(key ? [key] : []);
     const known = key ? this.redactors.ask(round, key, Infinity, () => this.sources.store.redactor(head)) : undefined;
     this.observed.redactor = known?.value;

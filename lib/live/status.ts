@@ -110,7 +110,7 @@ function operationsOf({ head, interrupted }: Observation): Operation[] {
 
 export function stateOf(observed: Observation): EnvironmentState {
   const { head, assessment, timeline = [] } = observed;
-  const redactor = head.hasSecretParameters ? (observed.redactor ?? withholding) : verbatim;
+  const redactor = observed.redactor ?? (head.hasSecretParameters ? withholding : verbatim);
   const redacted = (problems: Problem[] = []): Problem[] => problems.map((found) => redactor.problem(found));
   const { status, problems } = verdict(observed, redacted(assessment?.problems));
   const asleep = head.intent === "sleeping" ? head.sleep : undefined;

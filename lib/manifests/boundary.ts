@@ -3,6 +3,7 @@ import { realpath } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Complaint } from "./manifest";
+import { isMissingSubmodule, lastExisting, missingSubmodule } from "./submodules";
 
 export interface Folder {
   /** On disk, with symlinks resolved. */
@@ -30,6 +31,13 @@ export function leaves(top: string | undefined, path: string): boolean {
 export function repositoryOf(folder: string): string | undefined {
   if (existsSync(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+/** Refuses a path that is, or leads into, a submodule whose files are not there. It would pass for deleted manifests. */
+export async function requireCheckedOut(top: string | undefined, location: string): Promise<void> {
+  const folder = await lastExisting(location);
+  if (leaves(top, folder) || !(await isMissingSubmodule(folder))) return;
+  throw new Unrenderable(missingSubmodule, relative(top ?? ".", folder) || ".");
 }
 
 function leadsOut(reference: string): Complaint {
@@ -62,5 +70,6 @@ export async function follow(
   ) {
     throw new Unrenderable(leadsOut(reference), file, line);
   }
+  await requireCheckedOut(top, location);
   return real;
 }

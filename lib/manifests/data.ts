@@ -1,6 +1,7 @@
 import { Unrenderable } from "./boundary";
 import { Expander, type Expanded } from "./expand";
 import { Unreadable } from "./limits";
+import { requireUsable } from "./unusable";
 import type { Variables } from "./variables";
 import { documentsOf } from "./yaml/documents";
 import { parseDocument } from "./yaml/parse";
@@ -8,7 +9,7 @@ import { parseDocument } from "./yaml/parse";
 /** The documents of a YAML file that holds no manifests, such as a Kustomization. Without `variables`, none is filled in. */
 export function readData(text: string, file: string, variables?: Variables): Expanded[] {
   const expander = new Expander(variables);
-  return [...documentsOf(text)].map(({ text: document, offset }) => {
+  return [...documentsOf(requireUsable(text, file))].map(({ text: document, offset }) => {
     try {
       const expanded = expander.expand(parseDocument(document).root);
       return { ...expanded, lineOf: (path) => expanded.lineOf(path) + offset };

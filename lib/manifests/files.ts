@@ -7,7 +7,7 @@ import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
-import { leaves, repositoryOf, Unrenderable, type Folder } from "./boundary";
+import { leaves, repositoryOf, requireCheckedOut, Unrenderable, type Folder } from "./boundary";
 import { decodeText } from "./encoding";
 import { packArchive } from "./helm/pack";
 import { overLimit, Unreadable } from "./limits";
@@ -69,6 +69,7 @@ class Walk implements Collected {
     await this.attempt(path, async () => {
       const location = resolve(this.root ?? "", path);
       if (this.leaves(location)) return this.block(outside, path);
+      await requireCheckedOut(this.root, location);
       const info = await stat(location);
       const real = info.isFile() || info.isDirectory() || this.root ? await realpath(location) : location;
       if (this.leaves(real)) return this.block(outside, path);
@@ -84,6 +85,7 @@ class Walk implements Collected {
     if (!hidden) this.seen.add(folder.real);
     const entries = await readdir(folder.real, { withFileTypes: true });
     if ((this.entries += entries.length) > limits.folderEntries) throw new Unreadable(overLimit.entries);
+    if (!hidden && entries.length <= 1) await requireCheckedOut(this.root, folder.real);
     const chosen = hidden ? undefined : rendererFor(entries.map(({ name }) => name));
     if (chosen) {
       const top = this.root ?? repositoryOf(folder.real);
@@ -111,6 +113,7 @@ class Walk implements Collected {
 
   private async link(location: string, shown: string): Promise<void> {
     const hidden = basename(shown).startsWith(".");
+    if (!hidden && (!extname(shown) || manifestName.test(shown))) await requireCheckedOut(this.root, location);
     const real = await realpath(location).catch((error: unknown) => {
       if (hidden || extname(shown)) throw error;
     });

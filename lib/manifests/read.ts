@@ -3,6 +3,7 @@ import { formatPath, setAt, textAt, type Path } from "@/lib/kube/path";
 import { limits } from "@/lib/model/limits";
 import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
+import { encrypted, holdsCiphertext } from "./checks/ciphertext";
 import { findTemplate } from "./checks/templates";
 import { Expander, type Filled } from "./expand";
 import { isHook } from "./hooks";
@@ -10,6 +11,7 @@ import { isLimit, overLimit, Unreadable } from "./limits";
 import { problemAt, type Complaint, type Manifest } from "./manifest";
 import { isObject, objectFaults, unpack } from "./objects";
 import { unrenderedInput } from "./renderers";
+import { whyUnusable } from "./unusable";
 import type { Variables } from "./variables";
 import { documentsOf, lineAt, type DocumentText } from "./yaml/documents";
 import { parseDocument } from "./yaml/parse";
@@ -86,6 +88,11 @@ class Reader implements Findings {
 
   private async documents({ path: file, text, skipped: reason }: ManifestFile): Promise<boolean> {
     if (reason) this.warnings.push(problem({ ...skipped[reason], file }));
+    const unusable = whyUnusable(text);
+    if (unusable) {
+      this.blockers.push(problem({ ...unusable, file }));
+      return true;
+    }
     let isTemplate = false;
     for (const document of documentsOf(text)) {
       try {
@@ -143,6 +150,8 @@ class Reader implements Findings {
     const prefix = isHook(value) && !textAt(value, ["metadata", "name"]) && textAt(value, ["metadata", "generateName"]);
     if (prefix) setAt(value, ["metadata", "name"], `${prefix}hook`);
     if (!isObject(value)) {
+      if (holdsCiphertext(text))
+        return void this.blockers.push(problem({ ...encrypted("This file"), file, line: lineOf([]) }));
       const faults = objectFaults(value);
       if (faults[0]?.code === "not-a-manifest" && findTemplate(text, node.line))
         throw new Unreadable(faults[0], node.line);

@@ -4,6 +4,7 @@ import { mergeFindings, problem, type Findings, type Problem } from "@/lib/model
 import type { ManifestFile } from "@/lib/model/request";
 import { enumerate } from "@/lib/model/text";
 import { renderCharts } from "./charts";
+import { withoutCiphertext } from "./checks/ciphertext";
 import { checkMetadata } from "./checks/metadata";
 import { checkRendered } from "./checks/templates";
 import { typeVariables } from "./field-types";
@@ -11,8 +12,10 @@ import { collectFiles } from "./files";
 import { markGenerated } from "./generated";
 import type { ChartSettings } from "./helm/render";
 import { withoutIdleHooks } from "./hooks";
+import { traceInputs, type VariableUse } from "./inputs";
 import type { Manifest } from "./manifest";
 import { readObjects, type Draft } from "./read";
+import { filledIntoSecrets } from "./secret-variables";
 import { cleanExports } from "./tidy/exported";
 import { convertIngress } from "./tidy/ingress";
 import { dropNulls } from "./tidy/nulls";
@@ -46,13 +49,13 @@ async function manifestsOf(
   cluster: Cluster,
   files: readonly ManifestFile[],
   variables: Variables,
-): Promise<Findings & { manifests: Manifest[] }> {
+): Promise<Findings & { manifests: Manifest[]; filledIn: string[] }> {
   const { drafts: all, ...findings } = await readObjects(files, variables, cluster.signal);
-  const drafts = withoutIdleHooks(all, findings);
+  const drafts = withoutCiphertext(withoutIdleHooks(all, findings), findings);
   await typeVariables(cluster, drafts);
   for (const draft of drafts) for (const step of steps) step(draft, findings);
   const manifests = cleanExports(drafts, findings).map(({ object, file, lineOf }) => ({ object, file, lineOf }));
-  return { ...findings, manifests };
+  return { ...findings, manifests, filledIn: filledIntoSecrets(all) };
 }
 
 /** Files in, clean objects with their file and line out. Bad input gives blockers, beside the objects that are sound. */
@@ -61,25 +64,26 @@ export async function render(
   source: ManifestSource,
   variables: Variables,
   given: Omit<ChartSettings, "release" | "root" | "signal"> = {},
-): Promise<Findings & { manifests: Manifest[] }> {
+): Promise<Findings & { manifests: Manifest[]; use: VariableUse }> {
   const checkout = "paths" in source ? source.root : undefined;
   const settings = {
     ...given,
     signal: cluster.signal,
-    spent: { milliseconds: 0 },
+    spent: given.spent ?? { milliseconds: 0 },
     root: checkout && (await realpath(checkout).catch(() => checkout)),
     release: { name: variables.ENVIRONMENT ?? "release", namespace: variables.NAMESPACE ?? "default" },
   };
   const found =
     "paths" in source ? await collectFiles(source.paths, source.root, settings) : { files: source.files, blockers: [] };
   const charts = await renderCharts(cluster, found.files, variables, settings);
-  const { manifests, ...read } = await manifestsOf(cluster, charts.files, variables);
-  const findings = mergeFindings(found, charts, read);
+  const { manifests, filledIn, ...read } = await manifestsOf(cluster, charts.files, variables);
+  const inputs = await traceInputs(found.files, variables, settings, { manifests, filledIn });
+  const findings = mergeFindings(found, inputs, charts, read);
   if (charts.again.length > 0) {
     findings.warnings.push(
       ...markGenerated(manifests, (await manifestsOf(cluster, charts.again, variables)).manifests),
     );
   }
   if (manifests.length === 0 && findings.blockers.length === 0) findings.blockers.push(nothingFound(source));
-  return { ...findings, manifests };
+  return { ...findings, manifests, use: inputs.use };
 }

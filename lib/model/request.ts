@@ -76,6 +76,7 @@ export const DeployRequest = z.strictObject({
   files: z.array(ManifestFile).optional(),
   revision: z.number().int().positive().optional(),
   parameters: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+  secrets: Texts.optional().describe("Parameters whose values are never shown, wherever they are filled in"),
   labels: Texts.optional(),
   url: z.string().optional(),
   ttl: Duration.optional(),

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import type { z } from "zod";
 import { decodeText } from "@/lib/manifests/encoding";
+import { whyUnusable } from "@/lib/manifests/unusable";
 import { OffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import { count } from "@/lib/model/text";
@@ -83,7 +84,10 @@ export type Settings = Omit<z.output<typeof Config>, "projects"> & { projects: P
 
 /** Throws `bad-config`, with every fault of the file as a problem. */
 export async function readConfig(file: string, bytes?: Buffer): Promise<Settings> {
-  const document = readYaml(bytes ? decodeText(bytes) : await readText(file), file);
+  const text = bytes ? decodeText(bytes) : await readText(file);
+  const unusable = whyUnusable(text);
+  if (unusable) throw refusal(file, [problem({ ...unusable, file })]);
+  const document = readYaml(text, file);
   if (document.problems.length > 0 && document.value === undefined) throw refusal(file, document.problems);
   const parsed = Config.safeParse(document.value, { reportInput: true });
   const problems = [

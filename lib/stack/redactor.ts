@@ -1,6 +1,8 @@
 import { LAST_APPLIED } from "@/lib/kube/marks";
 import { groupKind, isMap, type KubeObject, type ObjectType } from "@/lib/kube/object";
-import { formatPath, mapAt, type Path } from "@/lib/kube/path";
+import { formatPath, type Path } from "@/lib/kube/path";
+import { isSecretField } from "@/lib/kube/secret-fields";
+import { findTexts } from "@/lib/kube/texts";
 import { HIDDEN, type FieldChange } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 
@@ -12,33 +14,55 @@ function spellings(value: string): string[] {
   return [value, encoded, JSON.stringify(value).slice(1, -1), encodeURIComponent(Buffer.from(value).toString())];
 }
 
-function isSecret(type: ObjectType, path: Path): boolean {
-  if (path.at(-1) === LAST_APPLIED) return true;
-  return groupKind(type) === "Secret" && (path[0] === "data" || path[0] === "stringData") && path.length > 1;
+/** A `word`, such as "root" or "5432", is too common to hide in names and messages. It is hidden in settings alone. */
+export type SecretValue = string | { word: string };
+
+/** The fields that hold an application's settings. */
+const settings = new Set<unknown>(["value", "args", "command", "data", "annotations"]);
+
+function patternOf(values: string[]): string {
+  const texts = [...new Set(values.filter(Boolean).flatMap(spellings))].sort((a, b) => b.length - a.length);
+  const patterns = texts.map((text) => {
+    const escaped = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    // In a connection string, a Service's address may have moved to the environment's namespace.
+    return /[@:=]/.test(text) ? escaped.replace(/(?<=\w\\\.)[a-z0-9-]+/gi, "[A-Za-z0-9-]+") : escaped;
+  });
+  return patterns.join("|");
 }
 
-/** Hides Secret data, `last-applied-configuration`, and secret parameters wherever they were filled in. */
+/** Hides a Secret's values, `last-applied-configuration`, and secret parameters wherever they were filled in. */
 export class Redactor {
   private readonly pattern: RegExp | undefined;
+  private readonly words: RegExp | undefined;
 
-  constructor(private readonly secrets: readonly string[]) {
-    const texts = [...new Set(secrets.filter(Boolean).flatMap(spellings))].sort((a, b) => b.length - a.length);
-    const escaped = texts.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-    this.pattern = escaped.length > 0 ? new RegExp(escaped.join("|"), "g") : undefined;
+  constructor(private readonly secrets: readonly SecretValue[]) {
+    const texts = patternOf(secrets.filter((secret) => typeof secret === "string"));
+    const words = patternOf(secrets.flatMap((secret) => (typeof secret === "string" ? [] : secret.word)));
+    this.pattern = texts ? new RegExp(texts, "g") : undefined;
+    this.words = words
+      ? new RegExp(`(?:(?<![A-Za-z0-9])|(?<=(?:^|\\s)-p))(?:${words})(?![A-Za-z0-9])`, "g")
+      : undefined;
   }
 
-  with(secrets: readonly string[]): Redactor {
+  /** It knows of no secret parameter. */
+  get isEmpty(): boolean {
+    return !this.pattern && !this.words;
+  }
+
+  with(secrets: readonly SecretValue[]): Redactor {
     return new Redactor([...this.secrets, ...secrets]);
   }
 
   /** For what the cluster says about an object, because its errors can quote what was sent. */
   static quoting(object: KubeObject, text: string): string {
     if (groupKind(object) !== "Secret") return text;
-    const encoded = Object.values(mapAt(object, ["data"]) ?? {}).map(String);
-    const values = encoded.flatMap((value) => [value, Buffer.from(value, "base64").toString()]);
-    return values
-      .filter((value) => value.length >= SHORTEST_SECRET_VALUE)
-      .flatMap(spellings)
+    return findTexts(object, (value) => value.length >= SHORTEST_SECRET_VALUE)
+      .filter(({ path }) => isSecretField(object, path))
+      .flatMap(({ text: value }) => {
+        const bytes = Buffer.from(value, "latin1");
+        return [...spellings(value), ...spellings(bytes.toString()), bytes.toString("base64")];
+      })
+      .sort((a, b) => b.length - a.length)
       .reduce((rest, value) => rest.replaceAll(value, HIDDEN), text);
   }
 
@@ -48,7 +72,7 @@ export class Redactor {
 
   /** Any JSON, with secret parameters hidden. */
   value(value: unknown): unknown {
-    return this.pattern ? this.hide({ apiVersion: "", kind: "" }, [], value) : value;
+    return this.isEmpty ? value : this.hide({ apiVersion: "", kind: "" }, [], value);
   }
 
   object(object: KubeObject): KubeObject {
@@ -74,8 +98,12 @@ export class Redactor {
 
   private hide(type: ObjectType, path: Path, value: unknown): unknown {
     if (value === undefined) return value;
-    if (isSecret(type, path)) return HIDDEN;
-    if (typeof value === "string") return this.text(value);
+    if (path.at(-1) === LAST_APPLIED) return HIDDEN;
+    if (!isMap(value) && !Array.isArray(value) && isSecretField(type, path)) return HIDDEN;
+    if (typeof value === "string") {
+      const text = this.text(value);
+      return this.words && path.some((segment) => settings.has(segment)) ? text.replace(this.words, HIDDEN) : text;
+    }
     if (typeof value === "number") return this.secrets.includes(String(value)) ? HIDDEN : value;
     if (Array.isArray(value)) return value.map((item, index) => this.hide(type, [...path, index], item));
     if (!isMap(value)) return value;

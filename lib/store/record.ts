@@ -48,6 +48,8 @@ export const RecordHead = z.object({
   uploaded: z.boolean(),
   /** The current revision has secret parameters, so text from the cluster must pass through its redactor. */
   hasSecretParameters: z.boolean(),
+  /** `hasSecretParameters` counts those that went into a Secret too. Without this, only the revisions can tell. */
+  secretsTraced: z.boolean().optional(),
   revision: z.number().int(),
   /** Part of the restart stamp of moving tags. */
   redeploys: z.number().int(),

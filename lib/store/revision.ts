@@ -4,6 +4,7 @@ import { z } from "zod";
 import { marks } from "@/lib/kube/marks";
 import { isMap, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
+import { foundInSecrets } from "@/lib/manifests/secret-variables";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues } from "@/lib/model/request";
 import { Overwritten } from "@/lib/stack/inventory";
@@ -32,9 +33,14 @@ export const Revision = z.object({
   parameters: Texts,
   /** The names of the parameters that are secret. */
   secretParameters: z.array(z.string()),
+  /** The names of those that are secret because they went into a Secret. Where it is not stored, values are searched for. */
+  parametersInSecrets: z.array(z.string()).optional(),
   /** All that was filled in: the parameters and the built-in variables. */
   variables: Texts,
+  /** The images that a deploy gave for this commit, beside the project's. */
   images: Texts,
+  /** The address that a deploy gave in place of the project's, with its variables not filled in. */
+  url: z.string().optional(),
   /** The values that this deploy gave its chart, beside the project's. */
   helm: HelmValues.optional(),
   allow: z.object({ kinds: z.array(z.string()), namespaces: z.array(z.string()) }),
@@ -107,7 +113,10 @@ export async function decodeRevision(environment: string, revision: number, read
   if (!first) return undefined;
   try {
     const bytes = [first, ...rest].map((chunk) => Buffer.from(textAt(chunk, ["data", "chunk"]) ?? "", "base64"));
-    return Revision.parse(JSON.parse((await promisify(gunzip)(Buffer.concat(bytes))).toString()));
+    const stored = Revision.parse(JSON.parse((await promisify(gunzip)(Buffer.concat(bytes))).toString()));
+    const objects = stored.manifests.map(({ object }) => object);
+    stored.parametersInSecrets ??= foundInSecrets(stored.parameters, objects);
+    return stored;
   } catch (cause) {
     throw new OffshootError({
       class: "conflict",

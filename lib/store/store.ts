@@ -19,6 +19,7 @@ import {
   type RecordHead,
 } from "./record";
 import { decodeRevision, encodeRevision, readChunks, revisionOf, revisionSelector, type Revision } from "./revision";
+import { mayHaveSecrets, secretValuesOf } from "./secret-parameters";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
 
@@ -36,11 +37,6 @@ function signed(stored: KubeObject, write: string): KubeObject {
     ...stored,
     metadata: { ...stored.metadata, annotations: { ...stored.metadata.annotations, [WRITES]: writes } },
   };
-}
-
-/** The values that a revision's secret parameters have. */
-export function secretValuesOf(revision: Pick<Revision, "parameters" | "secretParameters">): string[] {
-  return revision.secretParameters.flatMap((name) => revision.parameters[name] ?? []);
 }
 
 /** All that Offshoot keeps, in the control namespace. */
@@ -209,7 +205,7 @@ export class Store {
 
   /** Knows the secret parameters of every stored revision, since objects of an older one may still be live. */
   async redactor(head: RecordHead): Promise<Redactor> {
-    return new Redactor(head.hasSecretParameters ? (await this.revisions(head)).flatMap(secretValuesOf) : []);
+    return new Redactor(mayHaveSecrets(head) ? (await this.revisions(head)).flatMap(secretValuesOf) : []);
   }
 
   /** The installation's key for checksums, so that a checksum tells nothing about a Secret. Made on first use. */

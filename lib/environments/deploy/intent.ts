@@ -30,10 +30,13 @@ export function patchesOf({ target, decisions, removals }: Draft): Revision["pat
 /** A deploy that changes nothing makes no revision. */
 function nextRevision(draft: Draft, author: string, createdAt: string): Revision | undefined {
   const { target, rendered, desired, allow, namespaceMetadata, key } = draft;
-  const { commit, commitMessage, rollbackOf, parameters, secretParameters, variables, images } = rendered;
+  const { commit, commitMessage, rollbackOf, parameters, secretParameters, variables } = rendered;
+  const images = { ...rendered.stored?.images, ...rendered.images };
   const revision: Revision = {
     revision: (target.record?.revision ?? 0) + 1,
     ...{ commit, commitMessage, author, createdAt, rollbackOf, parameters, secretParameters, variables, images },
+    parametersInSecrets: rendered.parametersInSecrets,
+    url: rendered.url,
     ...{ allow, namespaceMetadata, helm: rendered.helm, patches: patchesOf(draft) },
     manifests: desired.map(({ manifest }) => toStored(manifest)),
   };
@@ -41,7 +44,10 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     checksum(key, [
       of.parameters,
       of.secretParameters,
+      of.parametersInSecrets,
       of.variables.URL,
+      of.url,
+      Object.keys(of.images).length > 0 ? [of.images, of.commit] : [],
       of.manifests.map(({ object }) => checksum(key, object)).sort(),
     ]);
   const changes = [...draft.decisions, ...draft.removals].some(changesCluster);
@@ -128,7 +134,8 @@ export async function writeIntent(
       commitMessage: rendered.commitMessage,
       url: addressOf(draft),
       uploaded: rendered.uploaded,
-      hasSecretParameters: Boolean(old?.hasSecretParameters) || rendered.secretParameters.length > 0,
+      hasSecretParameters: Boolean(old?.hasSecretParameters) || !draft.redactor.isEmpty,
+      secretsTraced: true,
       revision: number,
       redeploys: draft.redeploys,
       deployedAt: now,

@@ -20,7 +20,7 @@ import { prepare, type Desired } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
 import { planReset } from "@/lib/stack/reset/plan";
 import type { Revision } from "@/lib/store/revision";
-import { secretValuesOf } from "@/lib/store/store";
+import { secretValuesOf } from "@/lib/store/secret-parameters";
 import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";

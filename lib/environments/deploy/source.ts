@@ -4,21 +4,30 @@ import { bringsManifests, takesRevision, type Target } from "@/lib/environments/
 import { formatPath } from "@/lib/kube/path";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { render, type ManifestSource } from "@/lib/manifests/render";
-import { fillText } from "@/lib/manifests/variables";
-import { OffshootError, refuse } from "@/lib/model/error";
-import { HIDDEN } from "@/lib/model/plan";
+import { OffshootError } from "@/lib/model/error";
 import { mergeFindings, type Findings } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
-import { enumerate, shortCommit } from "@/lib/model/text";
-import { branchSlug } from "@/lib/projects/names";
+import { shortCommit } from "@/lib/model/text";
 import type { Checkout } from "@/lib/projects/source";
 import { citedFields } from "@/lib/rollout/cited";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision, StoredManifest } from "@/lib/store/revision";
+import { renderCheckout } from "./checkout";
+import { storedInputs } from "./stored-inputs";
 import { parametersOf, refuseForkInDisguise } from "./trust";
+import { addressVariables, builtInsOf, parametersInSecrets, unreadWarnings } from "./variables";
 
 type Inputs =
-  "commit" | "commitMessage" | "parameters" | "secretParameters" | "variables" | "images" | "helm" | "rollbackOf";
+  | "commit"
+  | "commitMessage"
+  | "parameters"
+  | "secretParameters"
+  | "parametersInSecrets"
+  | "variables"
+  | "url"
+  | "images"
+  | "helm"
+  | "rollbackOf";
 
 /** A deploy's manifests, and all that went into them. */
 export interface Rendered extends Findings, Pick<Revision, Inputs> {
@@ -49,18 +58,14 @@ async function fromRevision(
 ): Promise<Rendered> {
   const current = (request.revision ?? record.revision) === record.revision;
   const stored = (current && target.previous) || (await requireRevision(context, record, request.revision));
-  const changed = Object.entries(request.parameters ?? {})
-    .filter(([name, value]) => value !== HIDDEN && String(value) !== stored.parameters[name])
-    .map(([name]) => name);
-  if (changed.length > 0) {
-    const message = `Revision ${stored.revision} has its variables filled in already, so ${enumerate(changed)} cannot change.`;
-    refuse("invalid", "parameters-fixed", message, "Deploy the manifests again with -f, and the new values.");
-  }
-  const { parameters, secretParameters, variables } = stored;
   const origin = current ? record : stored;
   const commit = request.commit ?? origin.commit;
   return {
-    ...{ parameters, secretParameters, variables, stored, commit, warnings: [], blockers: [] },
+    ...storedInputs(request, target, stored),
+    stored,
+    commit,
+    warnings: [],
+    blockers: [],
     commitMessage: commit === origin.commit ? origin.commitMessage : null,
     manifests: stored.manifests.map(fromStored),
     images: request.options?.images ?? {},
@@ -74,13 +79,12 @@ async function fetchSource(
   context: Context,
   request: DeployRequest,
   target: Target,
-): Promise<Pick<Rendered, "commit" | "commitMessage"> & Pick<Checkout, "isIntact"> & { source: ManifestSource }> {
+): Promise<Pick<Rendered, "commit" | "commitMessage"> & { checkout?: Checkout }> {
   const { project, branch, record } = target;
   const last = record?.commit ?? null;
   if (bringsManifests(request) || !project) {
     const commit = request.commit ?? last;
-    const source = request.files ? { files: request.files } : { paths: request.paths ?? [] };
-    return { source, commit, commitMessage: commit === last ? (record?.commitMessage ?? null) : null };
+    return { commit, commitMessage: commit === last ? (record?.commitMessage ?? null) : null };
   }
   const checkout = await context.projects.checkout(
     project,
@@ -88,22 +92,7 @@ async function fetchSource(
     context.signal,
   );
   await refuseForkInDisguise(context, target, request.commit, checkout);
-  const source = { paths: project.manifests, root: checkout.folder };
-  return { source, commit: checkout.commit ?? last, commitMessage: checkout.message, isIntact: checkout.isIntact };
-}
-
-function withValues(variables: Record<string, string | null | undefined>): Record<string, string> {
-  return Object.fromEntries(Object.entries(variables).filter((pair): pair is [string, string] => Boolean(pair[1])));
-}
-
-function addressVariables(template: string | undefined, variables: Record<string, string>): Record<string, string> {
-  if (!template) return {};
-  const url = fillText(template, variables);
-  if (!/^https?:\/\/\S+$/i.test(url) || !URL.canParse(url) || url.includes("${")) {
-    const fix = "Start it with https:// or http://, and use only variables that have a value and are not secret.";
-    refuse("invalid", "bad-url", `${JSON.stringify(url)} cannot be the environment's address.`, fix);
-  }
-  return { URL: url, HOST: new URL(url).hostname };
+  return { checkout, commit: checkout.commit ?? last, commitMessage: checkout.message };
 }
 
 function cacheKeepsVanishing(): OffshootError {
@@ -116,51 +105,59 @@ function cacheKeepsVanishing(): OffshootError {
 }
 
 async function fromSource(context: Context, request: DeployRequest, target: Target, triesLeft = 2): Promise<Rendered> {
-  const { stack, project, previous, branch } = target;
-  const { source, commit, commitMessage, isIntact } = await fetchSource(context, request, target);
-  const { values: parameters, secretNames, blockers, warnings } = parametersOf(target, request.parameters);
-  const secretParameters = [...new Set([...secretNames, ...(previous?.secretParameters ?? [])])];
-  const given = withValues({
-    ENVIRONMENT: stack.name,
-    NAMESPACE: stack.namespace,
-    BRANCH: branch,
-    COMMIT: commit,
-    COMMIT_SHORT: commit && shortCommit(commit),
-  });
-  const builtIn = { ...given, ...(branch && { BRANCH_SLUG: branchSlug(branch) }) };
-  const shown = Object.fromEntries(Object.entries(parameters).filter(([name]) => !secretParameters.includes(name)));
-  const address = addressVariables(request.url ?? project?.url ?? previous?.variables.URL, { ...builtIn, ...shown });
+  const { project, previous } = target;
+  const { checkout, commit, commitMessage } = await fetchSource(context, request, target);
+  const { values: parameters, secretNames: secretParameters, blockers, warnings } = parametersOf(target, request);
+  const builtIn = builtInsOf(target, commit);
+  // A deploy's own address stays until another is given. Giving the project's goes back to following that.
+  const url = request.url === project?.url && request.url ? undefined : (request.url ?? previous?.url);
+  const template = url ?? project?.url ?? previous?.variables.URL;
+  const address = addressVariables(template, { ...builtIn, ...parameters }, secretParameters);
   const variables = { ...builtIn, ...address, ...parameters };
 
-  // A redeploy says nothing of images, and must not go back to the ones in the manifests.
   const repeats = !request.project && !bringsManifests(request);
-  const images = request.options?.images ?? (repeats ? previous?.images : undefined) ?? {};
+  // An image was built from one commit. A redeploy of that commit keeps it, and any other commit has its own.
+  const images = request.options?.images ?? (repeats && previous?.commit === commit ? previous.images : {});
   const helm = request.options?.helm ?? (repeats ? previous?.helm : undefined);
   const inputs = {
     commit,
     commitMessage,
     parameters,
     secretParameters,
+    parametersInSecrets: previous?.parametersInSecrets ?? [],
     variables,
+    url,
     images,
     helm,
     uploaded: bringsManifests(request),
   };
   if (blockers.length > 0) return { ...inputs, manifests: [], warnings: [], blockers };
-  const rendering = render(context.cluster, source, variables, {
-    project: project?.helm,
-    values: helm,
-    report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
-    addresses: [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])],
-  });
-  await rendering.catch(() => undefined);
-  // The cache may be deleted at any time, and a file that went missing with it must not pass for a dropped manifest.
-  if (isIntact && !(await isIntact())) {
+  const addresses = [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])];
+  const spent = { milliseconds: 0 };
+  const renderFrom = (source: ManifestSource): ReturnType<typeof render> =>
+    render(context.cluster, source, variables, {
+      project: project?.helm,
+      values: helm,
+      report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
+      addresses,
+      spent,
+    });
+  const rendered = await (project && checkout
+    ? renderCheckout(context, project, checkout, addresses, renderFrom)
+    : renderFrom(request.files ? { files: request.files } : { paths: request.paths ?? [] }));
+  if (!rendered) {
     if (triesLeft === 0) throw cacheKeepsVanishing();
     return fromSource(context, request, target, triesLeft - 1);
   }
-  const rendered = await rendering;
-  return { ...inputs, ...mergeFindings({ warnings }, rendered), manifests: rendered.manifests };
+  const { manifests, use } = rendered;
+  // What could not be read may be what reads a variable.
+  const unread = rendered.blockers.length > 0 ? [] : unreadWarnings(request, target, use.mentioned);
+  return {
+    ...inputs,
+    ...mergeFindings({ warnings }, rendered, { warnings: unread }),
+    manifests,
+    parametersInSecrets: parametersInSecrets(target, parameters, use.inSecrets),
+  };
 }
 
 /** Fetches and renders: the given files, else a stored revision, else the project's branch. */

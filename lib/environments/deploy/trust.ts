@@ -9,6 +9,7 @@ import { enumerate, shortCommit } from "@/lib/model/text";
 import { resolveParameters } from "@/lib/projects/parameters";
 import type { Checkout } from "@/lib/projects/source";
 import type { Rendered } from "./source";
+import { givenParameters } from "./variables";
 
 /** A fork's request whose project has not opted in. It gets no copies and no secret parameters. */
 export function isUntrusted({ branch, project }: Pick<Target, "branch" | "project">): boolean {
@@ -58,13 +59,15 @@ export function refuseUnlessApproved(plan: Plan, approved: string | undefined): 
 /** The parameters of a deploy. An untrusted one has every secret parameter empty, whatever it is given. */
 export function parametersOf(
   target: Target,
-  given: DeployRequest["parameters"],
+  request: DeployRequest,
 ): ReturnType<typeof resolveParameters> & { warnings: Problem[] } {
   const { project, previous } = target;
+  const given = givenParameters(request, previous);
   const declared = Object.entries(project?.parameters ?? {}).filter(([, { type }]) => type === "secret");
-  const secret = [...new Set([...declared.map(([name]) => name), ...(previous?.secretParameters ?? [])])];
+  const marked = [...(previous?.secretParameters ?? []), ...Object.keys(request.secrets ?? {})];
+  const secret = [...new Set([...declared.map(([name]) => name), ...marked])];
   if (!isUntrusted(target) || secret.length === 0)
-    return { ...resolveParameters(project, given, previous?.parameters ?? {}), warnings: [] };
+    return { ...resolveParameters(project, given, previous?.parameters ?? {}), secretNames: secret, warnings: [] };
 
   const each = <Value>(value: Value): Record<string, Value> => Object.fromEntries(secret.map((name) => [name, value]));
   const parameters = { ...project?.parameters, ...each({ type: "secret" as const, required: false }) };

@@ -9,18 +9,19 @@ import { toYaml } from "@/lib/stack/plan/present";
 import { Redactor } from "@/lib/stack/redactor";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
-import { secretValuesOf } from "@/lib/store/store";
-
-function shownParameters({ parameters, secretParameters }: Revision): Record<string, string> {
-  const shown = Object.entries(parameters).map(
-    ([name, value]) => [name, secretParameters.includes(name) ? HIDDEN : value] as const,
-  );
-  return Object.fromEntries(shown);
-}
+import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
 
 export async function history(context: Context, name: string): Promise<History> {
   const record = await requireRecord(context, name);
-  const items = (await context.store.revisions(record)).map((stored) => {
+  const revisions = await context.store.revisions(record);
+  // A parameter that is secret in one revision may have had the same value in an earlier one.
+  const secretNames = new Set(revisions.flatMap(secretNamesOf));
+  const redactor = new Redactor(revisions.flatMap(secretValuesOf));
+  const shownParameters = ({ parameters }: Revision): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(parameters).map(([key, value]) => [key, secretNames.has(key) ? HIDDEN : redactor.text(value)]),
+    );
+  const items = revisions.map((stored) => {
     const { revision, commit, commitMessage, author, createdAt, rollbackOf } = stored;
     return {
       ...{ revision, commit, commitMessage, author, createdAt, rollbackOf },
@@ -66,7 +67,10 @@ function changeBetween(before: KubeObject | undefined, after: KubeObject, redact
 /** Compares the rendered objects of two revisions, of one environment or of two. */
 export async function compare(context: Context, query: CompareQuery): Promise<Comparison> {
   const [from, to] = await Promise.all([sideOf(context, query.from), sideOf(context, query.to)]);
-  const redactor = new Redactor([from, to].flatMap(({ revision }) => secretValuesOf(revision)));
+  const records = new Map([from, to].map(({ record }) => [record.name, record]));
+  // Later revisions know of secrets that these two may hold unmarked.
+  const revisions = await Promise.all([...records.values()].map((record) => context.store.revisions(record)));
+  const redactor = new Redactor([from.revision, to.revision, ...revisions.flat()].flatMap(secretValuesOf));
   const [before, after] = [objectsOf(from, to), objectsOf(to, from)];
   const deleted = [...before]
     .filter(([key]) => !after.has(key))

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Context } from "@/lib/environments/context";
 import { watchEnvironment } from "@/lib/environments/indexed";
 import { noSuchEnvironment } from "@/lib/environments/records";
+import { unless } from "@/lib/kube/errors";
 import { traitsOf } from "@/lib/kube/kinds";
 import { followLogs, MOST_CONTAINERS } from "@/lib/live/logs/follow";
 import { mergeByTime } from "@/lib/live/logs/merge";
@@ -9,6 +10,7 @@ import { LogReader } from "@/lib/live/logs/reader";
 import { checkQuery, targetsOf } from "@/lib/live/logs/targets";
 import type { LogLine, LogQuery } from "@/lib/model/stream";
 import { count } from "@/lib/model/text";
+import type { Redactor } from "@/lib/stack/redactor";
 import { decodeRecord } from "@/lib/store/record";
 
 const PODS_MS = 15_000;
@@ -17,9 +19,14 @@ function notice(text: string): LogLine[] {
   return [{ pod: "", container: "", time: null, text, notice: true }];
 }
 
+async function* redacted(batches: AsyncIterable<LogLine[]>, redactor: Redactor | undefined): AsyncGenerator<LogLine[]> {
+  for await (const lines of batches)
+    yield redactor ? lines.map((line) => ({ ...line, text: redactor.text(line.text) })) : lines;
+}
+
 /**
  * The logs of an environment's containers in batches, merged by time. `tail` counts for each container. It ends
- * quietly when the context's signal aborts. What pods write is not redacted.
+ * quietly when the context's signal aborts. Secret parameters are hidden.
  */
 export async function* logs(context: Context, name: string, query: LogQuery): AsyncGenerator<LogLine[]> {
   const { index, stored, close } = await watchEnvironment(context, name);
@@ -39,6 +46,8 @@ export async function* logs(context: Context, name: string, query: LogQuery): As
       record.inventory.filter((entry) => traitsOf(entry).stage === "workloads"),
     );
 
+    // An account that may read logs and no revisions sees what kubectl would show it.
+    const redactor = await context.store.redactor(record).catch(unless(403));
     const { previous, tail } = query;
     const follow = query.follow && !previous;
     const all = targetsOf(view, query);
@@ -50,8 +59,8 @@ export async function* logs(context: Context, name: string, query: LogQuery): As
       yield notice(`These are the logs of ${which}. Choose a workload or a pod to see the others.`);
     }
     const readers = targets.slice(0, MOST_CONTAINERS).map((target) => new LogReader(cluster, target));
-    yield* mergeByTime(readers.map((reader) => reader.read({ previous, tail })));
-    if (follow) yield* followLogs({ cluster, index, name, query }, readers);
+    yield* redacted(mergeByTime(readers.map((reader) => reader.read({ previous, tail }))), redactor);
+    if (follow) yield* redacted(followLogs({ cluster, index, name, query }, readers), redactor);
   } catch (error) {
     if (!context.signal.aborted) throw error;
   } finally {

@@ -9,7 +9,7 @@ import { HIDDEN } from "@/lib/model/plan";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { Redactor } from "@/lib/stack/redactor";
 import { decodeRecord, type EnvironmentRecord } from "@/lib/store/record";
-import { secretValuesOf } from "@/lib/store/store";
+import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
 
 type Extras = Pick<EnvironmentDetail, "objects" | "parameters" | "links" | "notes" | "ownsNamespace" | "uploaded">;
 
@@ -46,7 +46,7 @@ async function extrasOf(context: Context, record: EnvironmentRecord): Promise<Ex
     Object.fromEntries(
       Object.entries(values).map(([name, value]) => [
         name,
-        revision.secretParameters.includes(name) ? HIDDEN : redactor.text(value),
+        secretNamesOf(revision).includes(name) ? HIDDEN : redactor.text(value),
       ]),
     );
   const variables = shown(revision.variables);

@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/environments/context";
 import { Redactor } from "@/lib/stack/redactor";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import { secretValuesOf } from "@/lib/store/store";
+import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
 
 /** They go into a tombstone, and from there into an address. */
 const LONGEST_VALUE = 200;
@@ -19,7 +19,7 @@ export async function lastParametersOf(
   const isPlain = ([name, value]: [string, string]): boolean =>
     Object.hasOwn(declared, name) &&
     declared[name]?.type !== "secret" &&
-    !revision.secretParameters.includes(name) &&
+    !secretNamesOf(revision).includes(name) &&
     value.length <= LONGEST_VALUE &&
     redactor.text(value) === value;
   return Object.fromEntries(Object.entries(revision.parameters).filter(isPlain));

@@ -3,11 +3,13 @@ import { createGunzip } from "node:zlib";
 import { extract } from "tar-stream";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import type { Budget } from "@/lib/manifests/budget";
+import { isPointer, lfsPointer } from "@/lib/manifests/unusable";
 import { isPlainPath, type ChartFiles } from "./chart";
 
 /** The files of a packed chart, without the folder that they are all in. Nothing touches the disk. */
 export async function unpack(archive: Buffer, file: string, budget: Budget): Promise<ChartFiles> {
-  const fix = "Make it again with `helm package`. An archive that is kept in Git LFS is not fetched.";
+  if (isPointer(archive)) throw new Unrenderable(lfsPointer, file);
+  const fix = "Make it again with `helm package`.";
   const files: ChartFiles = new Map();
   try {
     const entries = extract();

@@ -6,6 +6,7 @@ import type { Budget } from "@/lib/manifests/budget";
 import { unpack } from "./archive";
 import { dependenciesOf, identityOf, type Chart, type ChartFiles, type Dependency } from "./chart";
 import { checkSchema } from "./schema";
+import { checkUsable } from "./usable";
 
 export interface Assembly {
   budget: Budget;
@@ -55,6 +56,7 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
     throw new Unrenderable({ code: "too-deep", message, fix: "Look for a chart that depends on itself." }, shown);
   }
   files.delete(".helmignore");
+  checkUsable(from);
   checkSchema(from);
   const subchart = async (name: string, content: Buffer | ChartFiles): Promise<Chart> => {
     const place = join(shown, "charts", name);

@@ -1,6 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { follow, Unrenderable, type Folder } from "@/lib/manifests/boundary";
+import { follow, requireCheckedOut, Unrenderable, type Folder } from "@/lib/manifests/boundary";
 import { Budget } from "@/lib/manifests/budget";
 import { decodeText } from "@/lib/manifests/encoding";
 import type { ManifestFile } from "@/lib/model/request";
@@ -40,6 +40,7 @@ class Packer {
     if (within.includes(folder.real)) throw circular(folder.shown);
     const files: ChartFiles = new Map();
     const entries = await readdir(folder.real, { withFileTypes: true });
+    if (entries.length <= 1) await requireCheckedOut(this.top, folder.real);
     this.budget.spend(0, folder.shown, entries.length);
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const [path, shown] = [prefix + entry.name, join(folder.shown, entry.name)];

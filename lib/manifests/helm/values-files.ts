@@ -15,7 +15,7 @@ export interface Places {
 /** A project's values file: from the chart's folder, else the top of the checkout, else beside offshoot.yaml. */
 export async function readValuesFile(
   name: string,
-  chart: Chart,
+  chart: Pick<Chart, "shown" | "files">,
   { root, configFolder }: Places,
 ): Promise<{ path: string; text: string }> {
   const own = chart.files.get(posix.normalize(name));

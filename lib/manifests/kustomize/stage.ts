@@ -8,11 +8,13 @@ import { follow, Unrenderable, type Folder } from "@/lib/manifests/boundary";
 import { Budget } from "@/lib/manifests/budget";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
+import { isPointer, lfsPointer, requireUsable } from "@/lib/manifests/unusable";
 import type { Workshop } from "@/lib/manifests/workshop";
 import { build, kustomizationNames } from "./build";
 import { refusals } from "./refusals";
 import { folded, isInline, kustomizationFields, pluginFields, referencesIn, type Reference } from "./references";
-import { cloneBase, fetchFile, isRemote, remoteBase } from "./remote";
+import { fetchFile, isRemote, remoteBase, type Fetching } from "./remote";
+import { Clones } from "./submodules";
 
 /** A Kustomization's folder, and the top of the repository that it may not leave. */
 export interface Base extends Folder {
@@ -43,6 +45,7 @@ export class Stage {
   private readonly budget = new Budget();
   private readonly entered = new Set<string>();
   private readonly clones = new Map<string, string>();
+  private readonly fetched = new Clones();
   private remotes = 0;
 
   constructor(
@@ -123,7 +126,7 @@ export class Stage {
   private async baseAt(reference: string, site: Site): Promise<Base | undefined> {
     const { base, file, line } = site;
     if (!isRemote(reference)) {
-      const real = await follow(base.top, base.real, reference, file, line);
+      const real = await this.follow(base.top, base.real, reference, site);
       return real && (await stat(real)).isDirectory()
         ? { real, shown: join(base.shown, reference), top: base.top }
         : undefined;
@@ -134,10 +137,10 @@ export class Stage {
     let top = this.clones.get(key);
     if (!top) {
       top = join(this.workshop.folder, "remote", String(this.countRemote(site)));
-      await cloneBase(remote, top, { allowed: this.allowed, signal: this.workshop.signal, file, line });
+      await this.fetched.add(remote, top, this.fetching(site));
       this.clones.set(key, top);
     }
-    const real = await follow(top, top, remote.folder, file, line);
+    const real = await this.follow(top, top, remote.folder, site);
     if (!real || !(await stat(real)).isDirectory()) throw new Unrenderable(refusals.missing(reference), file, line);
     return { real, top, shown: join(remote.repository.replace(/^\w+:\/\//, ""), remote.folder) };
   }
@@ -146,7 +149,9 @@ export class Stage {
   private async file(reference: string, site: Site, verbatim: boolean = false): Promise<string> {
     const { base } = site;
     const bytes = await this.read(reference, site);
-    const content = verbatim ? bytes : decodeText(bytes);
+    const shown = isRemote(reference) ? reference : join(base.shown, reference);
+    if (isPointer(bytes)) throw new Unrenderable(lfsPointer, shown);
+    const content = verbatim ? bytes : requireUsable(decodeText(bytes), shown);
     if (isRemote(reference)) return this.put(base, unguessableName(), content, reference);
     // It would take the place of the one that was checked.
     if (kustomizationNames.map(folded).includes(folded(basename(resolve(base.real, reference))))) {
@@ -159,11 +164,24 @@ export class Stage {
     const { base, file, line } = site;
     if (isRemote(reference)) {
       this.countRemote(site);
-      return fetchFile(reference, this.budget, { allowed: this.allowed, signal: this.workshop.signal, file, line });
+      return fetchFile(reference, this.budget, this.fetching(site));
     }
-    const real = await follow(base.top, base.real, reference, file, line);
+    const real = await this.follow(base.top, base.real, reference, site);
     if (!real || !(await stat(real)).isFile()) throw new Unrenderable(refusals.missing(reference), file, line);
     return this.budget.read(real, file);
+  }
+
+  /** A path may lead into a remote base's submodule, which is fetched then. */
+  private follow(top: string | undefined, from: string, reference: string, site: Site): Promise<string | undefined> {
+    return follow(top, from, reference, site.file, site.line).catch(async (error: unknown) => {
+      await this.fetched.addSubmodule(error, top, this.fetching(site));
+      this.countRemote(site);
+      return this.follow(top, from, reference, site);
+    });
+  }
+
+  private fetching({ file, line }: Site): Fetching {
+    return { allowed: this.allowed, signal: this.workshop.signal, file, line };
   }
 
   private countRemote({ file, line }: Site): number {

@@ -28,10 +28,14 @@ export class Cache {
   readonly root: string;
   readonly repository: string;
 
-  constructor(private readonly address: string) {
+  /** What is cached is read with no credentials. So a submodule, which a branch names, has a `scope` of its own. */
+  constructor(
+    private readonly address: string,
+    scope: string,
+  ) {
     const { XDG_CACHE_HOME: chosen = "" } = process.env;
     const base = isAbsolute(chosen) ? chosen : join(homedir(), ".cache");
-    this.root = join(base, "offshoot", "git", hash("sha256", address).slice(0, 24));
+    this.root = join(base, "offshoot", "git", hash("sha256", address + scope).slice(0, 24));
     this.repository = join(this.root, "repository");
   }
 

@@ -5,21 +5,23 @@ import { z } from "zod";
 import { limits } from "@/lib/model/limits";
 import type { Checkout } from "@/lib/projects/source";
 import type { Cache } from "./cache";
-import { git, GitFailure, withoutUserConfig } from "./command";
+import { git, GitFailure, withoutUserConfig, type GitOptions } from "./command";
 import { readCommits } from "./commits";
 
 const mostKept = 12;
 /** Somebody may be rendering a checkout that was handed out more recently than this. */
 const inUseFor = 2 * limits.renderMilliseconds;
 
-const Receipt = z.object({ commit: z.string(), message: z.string(), entries: z.number() });
+const Receipt = z.object({ commit: z.string(), message: z.string(), entries: z.number(), submodules: z.number() });
 
-async function countEntries(folder: Buffer): Promise<number> {
+/** `onEmpty` hears of each folder that holds nothing. */
+async function countEntries(folder: Buffer, onEmpty?: () => void): Promise<number> {
   // Names are kept as bytes, because Git does not require them to be UTF-8.
   const entries = await readdir(folder, { withFileTypes: true, encoding: "buffer" });
+  if (entries.length === 0) onEmpty?.();
   const folders = entries.filter((entry) => entry.isDirectory());
   const below = await Promise.all(
-    folders.map(({ name }) => countEntries(Buffer.concat([folder, Buffer.from("/"), name]))),
+    folders.map(({ name }) => countEntries(Buffer.concat([folder, Buffer.from("/"), name]), onEmpty)),
   );
   return below.reduce((sum, entriesBelow) => sum + entriesBelow, entries.length);
 }
@@ -40,7 +42,7 @@ export class Checkouts {
       await utimes(place, now, now);
       const readReceipt = (): Promise<string> => readFile(join(place, "receipt.json"), "utf8");
       const receipt = await readReceipt();
-      const { entries, ...described } = Receipt.parse(JSON.parse(receipt));
+      const { entries, submodules, ...described } = Receipt.parse(JSON.parse(receipt));
       const folder = join(place, "files");
       const isIntact = (): Promise<boolean> =>
         countEntries(Buffer.from(folder))
@@ -57,16 +59,21 @@ export class Checkouts {
     const draft = join(scratch, "checkout");
     const files = join(draft, "files");
     await mkdir(files, { recursive: true });
+    const env = { ...withoutUserConfig, GIT_INDEX_FILE: join(scratch, "index") };
     const [commits] = await Promise.all([
       readCommits(this.cache.repository, [id], signal),
-      git(this.cache.repository, [`--work-tree=${files}`, "read-tree", "--reset", "-u", id], {
-        env: { ...withoutUserConfig, GIT_INDEX_FILE: join(scratch, "index") },
-        signal,
-      }),
+      git(this.cache.repository, [`--work-tree=${files}`, "read-tree", "--reset", "-u", id], { env, signal }),
     ]);
-    const entries = await countEntries(Buffer.from(files));
+    // Git leaves a folder empty only for a submodule.
+    let emptyFolders = 0;
+    const counted = await countEntries(Buffer.from(files), () => emptyFolders++);
+    const submodules = emptyFolders > 0 ? await this.markSubmodules(files, { env, signal }) : 0;
+    const entries = counted + submodules;
     // The serial tells this checkout from one that takes its place while somebody reads it.
-    await writeFile(join(draft, "receipt.json"), JSON.stringify({ ...commits.get(id), entries, serial: randomUUID() }));
+    await writeFile(
+      join(draft, "receipt.json"),
+      JSON.stringify({ ...commits.get(id), entries, submodules, serial: randomUUID() }),
+    );
 
     const place = join(this.root, id);
     await mkdir(this.root, { recursive: true });
@@ -80,6 +87,15 @@ export class Checkouts {
     if (!made) throw new GitFailure("The checkout was deleted while it was being made.");
     await this.evict();
     return made;
+  }
+
+  /** Gives each submodule's folder a `.git` file with its commit, which no branch can have, and counts them. */
+  private async markSubmodules(files: string, options: GitOptions): Promise<number> {
+    const { bytes } = await git(this.cache.repository, [`--work-tree=${files}`, "ls-files", "--stage", "-z"], options);
+    const links = [...bytes.toString("latin1").matchAll(/(?<=^|\0)160000 (\w+) 0\t([^\0]+)/g)];
+    for (const [, commit = "", path] of links)
+      await writeFile(Buffer.concat([Buffer.from(files), Buffer.from(`/${path}/.git`, "latin1")]), commit);
+    return links.length;
   }
 
   private async evict(): Promise<void> {

@@ -5,6 +5,8 @@ import { git, GitFailure, type GitOptions } from "./command";
 export interface RemoteConfig {
   git: string;
   tokenEnv?: string;
+  /** The source whose branch named this address. */
+  submoduleOf?: RemoteConfig;
 }
 
 /** Git runs this through a shell, which takes the token from its environment. It answers `get`, and stores nothing. */
@@ -81,8 +83,9 @@ export class Remote {
   async ask(gitDirectory: string, command: string[], refs: string[], options: GitOptions = {}): Promise<string> {
     const { config = [], env = {} } = this.credentials();
     const stalls = ["http.lowSpeedLimit=1", "http.lowSpeedTime=60"];
+    const redirects = this.config.submoduleOf ? ["http.followRedirects=false"] : [];
     try {
-      const all = { ...options, env, config: [...stalls, ...config, ...(options.config ?? [])] };
+      const all = { ...options, env, config: [...stalls, ...redirects, ...config, ...(options.config ?? [])] };
       return (await git(gitDirectory, [...command, "--", this.config.git, ...refs], all)).stdout;
     } catch (error) {
       if (!(error instanceof GitFailure)) throw error;

@@ -33,7 +33,7 @@ export class GitSource implements Source {
 
   constructor(config: RemoteConfig) {
     this.remote = new Remote(config);
-    this.cache = new Cache(this.remote.address);
+    this.cache = new Cache(this.remote.address, config.submoduleOf ? JSON.stringify(config.submoduleOf) : "");
     this.checkouts = new Checkouts(this.cache);
   }
 

@@ -1,5 +1,6 @@
 import { containersOf } from "@/lib/kube/pod-spec";
 import type { Manifest } from "@/lib/manifests/manifest";
+import { refuse } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 
@@ -14,6 +15,17 @@ export function parseImage(image: string): ImageReference {
   // A colon before the first slash starts a registry's port, unless what follows is not a number.
   const [, name = named, tag] = /^((?:[^/:]+:\d+\/)?[^:]*)(?::(.*))?$/s.exec(named) ?? [];
   return { name, tag, digest };
+}
+
+/** An empty part is nearly always a variable that the pipeline did not set, and must not pass for "left as it is". */
+export function checkImages(images: Record<string, string>): void {
+  for (const [image, reference] of Object.entries(images)) {
+    const parts = Object.entries(parseImage(reference.trim()));
+    const empty = reference.trim() === "" ? "reference" : parts.find(([, part]) => part === "")?.[0];
+    if (empty === undefined) continue;
+    const fix = `Write --image ${image}=REGISTRY/NAME:TAG. If a part comes from a variable, check that the variable is set.`;
+    refuse("invalid", "bad-image", `The image that is given for ${image} has an empty ${empty}.`, fix);
+  }
 }
 
 /** As in Kustomize, a new name alone keeps the tag. */

@@ -20,11 +20,19 @@ describe("encodings", () => {
     ["with no last line end", Buffer.from(text.trimEnd())],
     ["as UTF-16", Buffer.from(`\ufeff${text}`, "utf16le")],
     ["as big-endian UTF-16", Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
-    ["as UTF-16 with no mark", Buffer.from(text, "utf16le")],
-    ["as UTF-32", utf32(`\ufeff${text}`)],
   ])("a file saved %s reads like a clean one", async (_, bytes) => {
     const { object, warnings } = await renderText(decodeText(bytes));
     expect([object.data, warnings]).toEqual([{ greeting: "héllo 世界 😀\n" }, []]);
+  });
+
+  it.each([
+    ["UTF-16 with no mark", Buffer.from(text, "utf16le")],
+    ["big-endian UTF-16 with no mark", Buffer.from(text, "utf16le").swap16()],
+    ["UTF-32", utf32(`\ufeff${text}`)],
+    ["big-endian UTF-32", utf32(`\ufeff${text}`).swap32()],
+  ])("a file saved as %s, which kubectl does not read, is told to be UTF-8", async (_, bytes) => {
+    const { blockers } = await renderText(decodeText(bytes));
+    expect(blockers).toMatchObject([{ code: "unsupported-encoding", file: "app.yaml", fix: "Save it as UTF-8." }]);
   });
 });
 

@@ -64,9 +64,11 @@ export function repository() {
   return { path, git, commit, first: commit({ "app.yaml": "one\n" }, "Start\n\nWith a body.") };
 }
 
-/** Git's own HTTP server on loopback, behind a password. */
-export async function serveOverHttp(path: string, token: string) {
+/** Git's own HTTP server on loopback, behind a password if there is one. `NAME.git` is the repository in `path`/NAME. */
+export async function serveOverHttp(path: string, token: string | undefined) {
+  const asked: { path: string; authorization?: string }[] = [];
   const server = createServer((request, response) => {
+    asked.push({ path: request.url!, authorization: request.headers.authorization });
     const password = atob(request.headers.authorization?.split(" ")[1] ?? "").split(":")[1];
     if (password !== token) return void response.writeHead(401, { "WWW-Authenticate": 'Basic realm="git"' }).end();
     const url = new URL(request.url!, "http://localhost");
@@ -79,7 +81,7 @@ export async function serveOverHttp(path: string, token: string) {
         HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
         CONTENT_TYPE: request.headers["content-type"],
         REQUEST_METHOD: request.method,
-        PATH_INFO: url.pathname.replace("/shop.git", "/.git"),
+        PATH_INFO: url.pathname.replace("/shop.git", "/.git").replace(/(?<=\w)\.git\//, "/.git/"),
         QUERY_STRING: url.search.slice(1),
       },
     });
@@ -97,5 +99,5 @@ export async function serveOverHttp(path: string, token: string) {
   await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
   const close = () => new Promise((closed) => server.close(closed).closeAllConnections());
   onTestFinished(async () => void (await close()));
-  return { origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, close };
+  return { origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, close, asked };
 }

@@ -1,0 +1,50 @@
+import { join } from "node:path";
+import { Unrenderable } from "@/lib/manifests/boundary";
+import { decodeText } from "@/lib/manifests/encoding";
+import type { ManifestFile } from "@/lib/model/request";
+import type { ChartSettings } from "./render";
+import { readValuesFile } from "./values-files";
+
+export interface ValuesSource {
+  /** A file's path, or else a flag or a key of offshoot.yaml. */
+  path: string;
+  text: string;
+  isFile: boolean;
+}
+
+const defaults = /^(charts\/[^/]+\/)*values\.yaml$/;
+
+async function filesOf({ path: shown, chart = {} }: ManifestFile, settings: ChartSettings): Promise<ValuesSource[]> {
+  const { project, root } = settings;
+  const yaml = Object.entries(chart).filter(([path]) => !/(^|\/)(templates|crds)\//.test(path));
+  const files = new Map(yaml.map(([path, content]) => [path, Buffer.from(content, "base64")]));
+  const found = [...files]
+    .filter(([path]) => defaults.test(path))
+    .map(([path, content]) => ({ path: join(shown, path), text: decodeText(content) }));
+  for (const name of project?.valuesFiles ?? []) {
+    try {
+      found.push(await readValuesFile(name, { shown, files }, { ...project, root }));
+    } catch (error) {
+      // Rendering the chart reports it.
+      if (!(error instanceof Unrenderable)) throw error;
+    }
+  }
+  return found.map((file) => ({ ...file, isFile: true }));
+}
+
+/** Every text that the charts among these files take values from, with its variables still to be filled in. */
+export async function valuesSourcesOf(
+  files: readonly ManifestFile[],
+  settings: ChartSettings,
+): Promise<ValuesSource[]> {
+  const charts = files.filter(({ chart }) => chart);
+  if (charts.length === 0) return [];
+  const { project, values } = settings;
+  return [
+    ...(await Promise.all(charts.map((chart) => filesOf(chart, settings)))).flat(),
+    ...(values?.files ?? []).map((file) => ({ ...file, isFile: true })),
+    { path: "the project's helm.values", text: JSON.stringify(project?.values ?? {}), isFile: false },
+    { path: "--set-value", text: values?.set?.join("\n") ?? "", isFile: false },
+    { path: "--set-string", text: values?.setString?.join("\n") ?? "", isFile: false },
+  ];
+}
