@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished } from "vitest";
 import { actionsOf, TestEnvironment } from "@/test/support/environment";
-import { kubectl, uniqueName } from "@/test/support/kubectl";
+import { kubectl } from "@/test/support/kubectl";
 import { annotated, claim, configMap, deployment, object, pod, secret, service } from "@/test/support/objects";
 import { askedFor, confined, Served } from "./served";
 
@@ -128,7 +128,7 @@ describe("through a server", () => {
   );
 
   confined("what stays inside the environment needs no entry", async ({ app }) => {
-    const hosts = ["${HOST}", "admin-${HOST}", "api.${HOST}", "*.${HOST}", `${uniqueName()}.review.example.com`];
+    const hosts = ["${HOST}", "admin-${HOST}", "api.${HOST}", "*.${HOST}"];
     await app.deploy([
       ingress("", { rules: hosts.map((host) => ({ host, http })), tls: [{ hosts }] }),
       role(["get", "list", "watch"], ["pods", "endpoints"]),
