@@ -21,7 +21,9 @@ const looks: Record<Pending["reason"], Look> = {
   blocked: { tone: "warn", tag: "next is blocked", action: "See what blocks it" },
 };
 
-function lookOf({ reason, pipeline }: Pending): Look {
+function lookOf({ reason, pipeline, noPipeline }: Pending): Look {
+  if (noPipeline) return { ...looks.pipeline, tone: "warn", tag: "next has no pipeline" };
+  if (pipeline?.state === "none") return { ...looks.pipeline, tag: "next awaits a pipeline" };
   const failed = reason === "pipeline" && pipeline?.state === "failed";
   return failed ? { ...looks.pipeline, tone: "warn", tag: "next failed to build" } : looks[reason];
 }

@@ -25,3 +25,9 @@ export function imageWarnings({ following, commit }: RecordHead): Problem[] {
     }),
   ];
 }
+
+/** A commit that waits for a pipeline that will never come. */
+export function pipelineWarnings({ following }: RecordHead): Problem[] {
+  const { noPipeline, message = "", fix = "" } = following?.pending ?? {};
+  return noPipeline ? [problem({ code: "no-pipeline", message, fix })] : [];
+}

@@ -7,7 +7,7 @@ import { environmentName } from "@/lib/projects/names";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Redactor } from "@/lib/stack/redactor";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
-import { branchFacts, imageWarnings } from "./following";
+import { branchFacts, imageWarnings, pipelineWarnings } from "./following";
 
 /** All that an environment's state follows from. */
 export interface Observation {
@@ -146,7 +146,9 @@ export function stateOf(observed: Observation): EnvironmentState {
     problems,
     warnings: [
       ...(stopped ? [stopped] : []),
-      ...(isRollingOut(head) ? [...redacted(assessment?.warnings), ...imageWarnings(head)] : (asleep?.warnings ?? [])),
+      ...(isRollingOut(head)
+        ? [...redacted(assessment?.warnings), ...imageWarnings(head), ...pipelineWarnings(head)]
+        : (asleep?.warnings ?? [])),
     ],
     workloads: workloadsOf(observed).map((workload) => ({
       ...workload,

@@ -31,6 +31,8 @@ export const Pending = z.object({
   message: z.string(),
   fix: z.string(),
   pipeline: Pipeline.optional(),
+  /** The repository has no pipeline at all, so the wait for one would not end by itself. */
+  noPipeline: z.boolean().optional(),
 });
 export type Pending = z.infer<typeof Pending>;
 
@@ -112,3 +114,10 @@ export function forkNumber(branch: string | null | undefined): number | undefine
   const digits = /^fork:([1-9]\d{0,9})$/.exec(branch ?? "")?.[1];
   return digits === undefined ? undefined : Number(digits);
 }
+
+/** The names that the usual branching models give to branches that are merged again and again. */
+export function hasLongLivedName(branch: string): boolean {
+  return /^(main|master|trunk|dev|develop|development|staging|production|release\/.+)$/.test(branch);
+}
+
+export const NO_PIPELINE_FIX = "Set forge.deployOn to push in offshoot.yaml, or add a pipeline to the repository.";

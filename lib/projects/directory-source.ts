@@ -14,6 +14,10 @@ export class DirectorySource implements Source {
     return [...names].map((name) => ({ name, commit: "", message: "The project's folder, as it is now" }));
   }
 
+  defaultBranch(): Promise<undefined> {
+    return Promise.resolve(undefined);
+  }
+
   async refNames(): Promise<RefNames> {
     return { branches: [], tags: [] };
   }

@@ -139,6 +139,11 @@ export class Projects {
     return this.source(project).lookUp(refs);
   }
 
+  /** The branch that the remote's HEAD names now. */
+  defaultBranch(project: Project): Promise<string | undefined> {
+    return this.source(project).defaultBranch();
+  }
+
   /** The names of all branches and tags that the remote has now. */
   refNames(project: Project): Promise<RefNames> {
     return this.source(project).refNames();

@@ -28,6 +28,7 @@ export interface Source {
   latestCommit(branch: string): string | undefined;
   refresh(): Promise<void>;
   refNames(): Promise<RefNames>;
+  defaultBranch(): Promise<string | undefined>;
   /** Asks the remote for the first of these full ref names that it has. */
   lookUp(refs: string[]): Promise<string | undefined>;
   checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout>;

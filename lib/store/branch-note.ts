@@ -6,6 +6,7 @@ import { Documents } from "./document";
 /** A request, with all that decisions rest on. Times are the forge's. */
 export const KnownRequest = MergeRequest.extend({
   commit: z.string().optional(),
+  targetBranch: z.string().optional(),
   labels: z.array(z.string()),
   updatedAt: z.number().optional(),
   /** When it was merged or closed. */
@@ -43,6 +44,8 @@ const BranchNote = z.object({
   spent: z.string().optional(),
   /** The id of a record that was torn down for its request, so that reopening the request launches again. */
   excused: z.string().optional(),
+  /** It was found to be long-lived, so the requests that had ended by `endedAt` remove nothing. */
+  longLived: z.object({ reason: z.string(), endedAt: z.number() }).optional(),
   /** The author of a request that calls for a launch. */
   owner: z.string().optional(),
   pipeline: Pipeline.extend({ commit: z.string() }).optional(),
@@ -56,6 +59,16 @@ export type BranchNote = z.infer<typeof BranchNote>;
 
 export function blankNote(project: string, branch: string): BranchNote {
   return { project, branch, requests: [], pending: {}, comments: {}, statuses: {} };
+}
+
+/** When the last of a branch's requests ended. */
+export function lastEnd({ requests }: Pick<BranchNote, "requests">): number {
+  return Math.max(0, ...requests.map(({ endedAt = 0 }) => endedAt));
+}
+
+/** Why a branch outlives the requests that have ended so far, if it was found to. */
+export function longLivedReason(note: BranchNote): string | undefined {
+  return note.longLived && note.longLived.endedAt >= lastEnd(note) ? note.longLived.reason : undefined;
 }
 
 /** The request that a branch's environments show. */

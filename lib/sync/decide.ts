@@ -1,10 +1,10 @@
-import { forkNumber, type Pending, type Pipeline } from "@/lib/model/forge";
+import { forkNumber, NO_PIPELINE_FIX, type Pending, type Pipeline } from "@/lib/model/forge";
 import { describeHold } from "@/lib/model/held";
 import { UNATTENDED } from "@/lib/model/service";
 import { shortCommit } from "@/lib/model/text";
 import { isWriting } from "@/lib/model/writing";
 import type { ForgeConfig } from "@/lib/projects/forge-config";
-import type { BranchNote, KnownRequest } from "@/lib/store/branch-note";
+import { longLivedReason, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
 
 /** A blocker may go away by itself, as when a quota is raised. */
@@ -23,6 +23,10 @@ export interface Facts {
   gone: boolean;
   /** The pipeline of `tip`. Absent if the forge has not said. */
   pipeline?: Pipeline;
+  /** The repository has no pipeline at all. */
+  noPipeline?: boolean;
+  /** The remote or the forge could not say whether the branch is long-lived. */
+  mayBeLongLived?: boolean;
   /** A delivery asked for this look. */
   hinted: boolean;
   now: number;
@@ -52,16 +56,28 @@ export function callsForLaunch(config: ForgeConfig, request: KnownRequest): bool
   return config.launch === "merge-requests" && request.state === "open" && !skipped && hasLabel(config, request);
 }
 
-function reasonToRemove(
-  { config, note, gone }: Facts,
-  { following, createdAt, uploaded }: RecordHead,
-): string | undefined {
-  const open = note.requests.filter(({ state }) => state === "open");
+/** The request whose end leaves an environment without a purpose, unless its branch is long-lived. */
+export function endedRequest({ requests }: BranchNote, { following, createdAt }: RecordHead): KnownRequest | undefined {
+  if (requests.some(({ state }) => state === "open")) return undefined;
   // An environment that was launched after its request had ended is wanted for something else.
-  const ended = note.requests.find(
+  return requests.find(
     ({ number, endedAt = 0 }) => number === following?.request?.number || endedAt > Date.parse(createdAt),
   );
-  if (open.length === 0 && ended) return `${ended.reference} was ${ended.state}`;
+}
+
+function reasonToOutlive({ note, gone, mayBeLongLived }: Facts): string | undefined {
+  const reason = longLivedReason(note);
+  if (gone) return undefined;
+  if (reason) return `its branch is ${reason}`;
+  return mayBeLongLived ? "it is not known yet whether its branch is long-lived" : undefined;
+}
+
+function reasonToRemove(facts: Facts, record: RecordHead): string | undefined {
+  const { config, note, gone } = facts;
+  const { following, uploaded } = record;
+  const open = note.requests.filter(({ state }) => state === "open");
+  const ended = endedRequest(note, record);
+  if (ended && !reasonToOutlive(facts)) return `${ended.reference} was ${ended.state}`;
   // A pipeline may give its upload any name as a branch, and a tag or a commit may stand in a branch's place.
   const wasBranch = note.kind === "branch" || (!note.kind && !uploaded && !/^[0-9a-f]{7,40}$/i.test(note.branch));
   if (gone && wasBranch) return "Its branch was deleted";
@@ -69,8 +85,12 @@ function reasonToRemove(
   return unlabelled && `${unlabelled.reference} lost the label ${config.label}`.slice(0, 200);
 }
 
-function forPipeline(commit: string, pipeline: Pipeline | undefined): Pending {
+function forPipeline(commit: string, { pipeline, noPipeline }: Facts): Pending {
   const subject = shortCommit(commit);
+  if (noPipeline) {
+    const message = `No pipeline has run for ${subject}, and the repository seems to have none at all, so it would wait for ever.`;
+    return { reason: "pipeline", commit, message, fix: NO_PIPELINE_FIX, pipeline, noPipeline };
+  }
   const [message, fix] = {
     building: [`The pipeline of ${subject} is running.`, "It is deployed when that succeeds."],
     failed: [`The pipeline of ${subject} failed.`, "Retry the pipeline, push a fix, or deploy the commit by hand."],
@@ -97,7 +117,7 @@ function deployOrWait(facts: Facts, environment: string, commit: string, launch:
     const message = `The commit ${shortCommit(commit)} comes from a fork, and needs a maintainer's approval.`;
     return wait({ reason: "approval", commit, message, fix: "Read its changes, then approve it in the preview." });
   }
-  if (!isBuilt(facts)) return wait(forPipeline(commit, facts.pipeline));
+  if (!isBuilt(facts)) return wait(forPipeline(commit, facts));
   const refused = facts.note.pending[environment];
   const stands = refused?.commit === commit && !facts.hinted && facts.now - (refused.triedAt ?? -Infinity) < RETRY_MS;
   return stands ? wait(refused) : { action: "deploy", environment, commit, launch };
@@ -114,10 +134,11 @@ function stepFor(facts: Facts, record: RecordHead): Step {
   const { name: environment, following } = record;
   const reason = reasonToRemove(facts, record);
   const kept = describeHold(record, facts.now);
-  const none = (why: string): Step => ({
-    ...{ action: "none", environment },
-    why: reason ? `${reason}, but ${environment} stays, because it is ${kept}.` : why,
-  });
+  const ended = endedRequest(facts.note, record);
+  const stays = reason
+    ? `${reason}, but ${environment} stays, because it is ${kept}.`
+    : ended && `${ended.reference} was ${ended.state}, but ${environment} stays, because ${reasonToOutlive(facts)}.`;
+  const none = (why: string): Step => ({ action: "none", environment, why: stays ?? why });
   if (reason && !kept) return { action: "teardown", environment, reason };
   const held = describeHold({ hold: record.hold }, facts.now);
   if (held) return none(`${environment} takes no pushes while it is ${held}.`);
@@ -132,7 +153,7 @@ function stepFor(facts: Facts, record: RecordHead): Step {
   if (wasCutShort(record)) return again;
   // Deployed by hand before its image was there, it runs the old code until it restarts.
   if (following?.movingTags?.length && config.deployOn === "pipeline") {
-    const pending = { ...forPipeline(tip, facts.pipeline), launch: false };
+    const pending = { ...forPipeline(tip, facts), launch: false };
     if (!isBuilt(facts)) return { action: "wait", environment, pending };
     if (following.pending?.commit === tip) return { ...again, redeploy: true };
   }

@@ -22,7 +22,7 @@ interface Heard {
   askedAt: number;
 }
 
-type Activity = "remote" | "requests" | "pipelines" | "reports" | "timer";
+type Activity = "remote" | "requests" | "branches" | "pipelines" | "reports" | "timer";
 
 /** One project's forge, and what this process has heard from it. */
 export class ProjectForge {
@@ -34,6 +34,8 @@ export class ProjectForge {
   open = new Map<number, KnownRequest>();
   /** Whether `open` is the forge's whole list, as of the last time that it was asked. */
   listed = false;
+  /** Whether the repository had no pipeline at all, when that was last asked. */
+  noPipeline: { found: boolean; askedAt: number } | undefined;
   private readonly troubles = new Map<Activity, { message: string; fix: string }>();
   private readonly pipelines = new LRUCache<string, Heard>({ max: MOST_PIPELINES });
 

@@ -2,11 +2,16 @@ import type { Context } from "@/lib/environments/context";
 import { OffshootError } from "@/lib/model/error";
 import { forkNumber, type Pipeline } from "@/lib/model/forge";
 import { environmentName } from "@/lib/projects/names";
-import { openRequestOf, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
+import { lastEnd, longLivedReason, openRequestOf, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
-import { decide, liveRecords, type Facts, type Step } from "./decide";
+import { decide, endedRequest, liveRecords, type Facts, type Step } from "./decide";
+import { whyLongLived } from "./long-lived";
+import { definesNoPipeline, hasNoPipeline } from "./no-pipeline";
 import type { ProjectForge } from "./project-forge";
 import { withRequest } from "./requests";
+
+/** How long the finding that a repository has pipelines, or has none, is believed. */
+const PIPELINES_KNOWN_MS = 5 * 60_000;
 
 export interface Survey {
   facts: Facts;
@@ -75,6 +80,17 @@ async function pipelineOf(
   return (await forge.pipeline({ commit, branch: note.branch, request: openRequestOf(note) }, { fresh })) ?? noted;
 }
 
+async function lacksPipelines({ projects, clock }: Context, forge: ProjectForge): Promise<boolean> {
+  const { project, api, noPipeline: known } = forge;
+  const askedAt = clock.now();
+  if (known && askedAt - known.askedAt < PIPELINES_KNOWN_MS) return known.found;
+  const asking = api ? hasNoPipeline(projects, project, api) : definesNoPipeline(projects, project);
+  // It only words a wait, and the calls that the wait itself needs report their own failures.
+  const found = await asking.catch(() => undefined);
+  if (found !== undefined) forge.noPipeline = { found, askedAt };
+  return found ?? false;
+}
+
 /** Gathers the facts about one branch and decides on them. It changes nothing. */
 export async function survey(context: Context, forge: ProjectForge, known: Known): Promise<Survey> {
   const { project, config } = forge;
@@ -96,7 +112,17 @@ export async function survey(context: Context, forge: ProjectForge, known: Known
   }
 
   const facts: Facts = { config, name: environmentName(project, branch), note, records, tip, gone, hinted, now };
+  if (!gone && !longLivedReason(note) && liveRecords(facts).some((record) => endedRequest(note, record))) {
+    const reason = await forge.attempt("branches", () => whyLongLived(context, forge, branch));
+    note.longLived = reason ? { reason, endedAt: lastEnd(note) } : undefined;
+    facts.mayBeLongLived = reason === undefined;
+  }
   const waits = decide(facts).some((step) => step.action === "wait" && step.pending.reason === "pipeline");
-  if (tip && waits) facts.pipeline = await pipelineOf(forge, note, tip, known.fresh);
+  if (tip && waits) {
+    facts.pipeline = await pipelineOf(forge, note, tip, known.fresh);
+    const isUnseen = forge.api ? facts.pipeline?.state === "none" : !note.pipeline;
+    if (isUnseen) facts.noPipeline = await lacksPipelines(context, forge);
+    else if (facts.pipeline) forge.noPipeline = { found: false, askedAt: now };
+  }
   return { facts, steps: decide(facts) };
 }

@@ -3,7 +3,7 @@ import { toOffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { DiscoverRule } from "@/lib/projects/discover";
 import type { Project } from "@/lib/projects/project";
-import { branchNotes, type KnownRequest } from "@/lib/store/branch-note";
+import { branchNotes, longLivedReason, type KnownRequest } from "@/lib/store/branch-note";
 import { Occasional } from "./occasional";
 import { SlugIndex } from "./slugs";
 
@@ -55,7 +55,7 @@ export class Remotes {
     return found.length > 0 || showsAbsence(refs, deployedAt) ? found : undefined;
   }
 
-  /** A branch's newest request, unless one of its requests is open. */
+  /** A branch's newest request, unless one of its requests is open or the branch is long-lived. */
   endedRequest(project: string, branch: string): KnownRequest | undefined {
     return this.requests.get(`${project} ${branch}`);
   }
@@ -81,7 +81,7 @@ export class Remotes {
   }
 
   private async readNotes(): Promise<void> {
-    const notes = await branchNotes(this.context).all();
+    const notes = (await branchNotes(this.context).all()).filter((note) => !longLivedReason(note));
     const ended = notes.flatMap(({ project, branch, requests: [newest, ...rest] }) =>
       newest && [newest, ...rest].every(({ state }) => state !== "open")
         ? [[`${project} ${branch}`, newest] as const]

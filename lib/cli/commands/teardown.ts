@@ -9,6 +9,7 @@ import type { Invocation } from "@/lib/cli/invocation";
 import { operate } from "@/lib/cli/operation";
 import { branchAndCommit, noCiHelp } from "@/lib/cli/pipeline/defaults";
 import { addHoldFlags, unlessHeld, type HoldFlags } from "@/lib/cli/pipeline/holds";
+import { readOrigin } from "@/lib/cli/pipeline/origin";
 import { failureDocument, printFailure, type FailureDocument } from "@/lib/cli/print/failure";
 import { resultMarkdown, teardownsMarkdown } from "@/lib/cli/print/markdown";
 import { printTeardown, printVerdict } from "@/lib/cli/print/plan";
@@ -130,6 +131,15 @@ function branchTarget(
   return { project, branch };
 }
 
+/** A request's pipeline does not take the environment of a long-lived branch, unless a flag names that branch. */
+function outlivesRequest({ terminal }: Invocation, branch: string, flags: Flags): boolean {
+  const reason = flags.branch === undefined ? readOrigin(process.env)?.longLived : undefined;
+  if (!reason) return false;
+  const note = `${branch} is ${reason}, so its environment stays. To tear it down all the same, name it with --branch.`;
+  terminal.note(note, (line) => [line]);
+  return true;
+}
+
 export function addTeardown(program: Command, invocation: Invocation): void {
   const command = program
     .command("teardown")
@@ -165,7 +175,8 @@ export function addTeardown(program: Command, invocation: Invocation): void {
           "Add --yes, or add --dry-run to see what would go.",
         );
       const offshoot = await connect(invocation, program.opts());
-      if (target) names.push(await environmentOfBranch(invocation.terminal, offshoot, target));
+      if (target && !outlivesRequest(invocation, target.branch, flags))
+        names.push(await environmentOfBranch(invocation.terminal, offshoot, target));
       await tearDown(invocation, offshoot, names, flags);
     });
   examples(

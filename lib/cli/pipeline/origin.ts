@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
+import { hasLongLivedName } from "@/lib/model/forge";
 
 type Variables = Record<string, string | undefined>;
 
@@ -12,11 +13,27 @@ export interface Origin {
   commit?: string;
   /** The branch is another repository's, so its name says nothing about this one's branches. */
   fork: boolean;
+  /** Of a request's pipeline: why its branch outlives the request, such as "the default branch". */
+  longLived?: string;
+}
+
+/** `isProtected` is undefined where the pipeline does not say, and then the branch's name is all there is to go by. */
+function whyLongLived(branch?: string, defaultBranch?: string, isProtected?: boolean): string | undefined {
+  if (branch === undefined) return undefined;
+  if (branch === defaultBranch) return "the default branch";
+  if (isProtected) return "a protected branch";
+  return isProtected === undefined && hasLongLivedName(branch) ? "named like a long-lived branch" : undefined;
 }
 
 function fromGitLab(env: Variables): Origin {
+  const protection = env.CI_MERGE_REQUEST_SOURCE_BRANCH_PROTECTED;
   return {
     system: "GitLab CI",
+    longLived: whyLongLived(
+      env.CI_MERGE_REQUEST_SOURCE_BRANCH_NAME,
+      env.CI_DEFAULT_BRANCH,
+      protection === undefined ? undefined : protection === "true",
+    ),
     branch:
       env.CI_MERGE_REQUEST_SOURCE_BRANCH_NAME ??
       env.CI_EXTERNAL_PULL_REQUEST_SOURCE_BRANCH_NAME ??
@@ -42,6 +59,7 @@ type Repository = z.infer<typeof Repository>;
 const GitHubEvent = z.object({
   ref: z.string().optional(),
   deleted: z.boolean().optional(),
+  repository: z.object({ default_branch: z.string().optional() }).nullish(),
   pull_request: z
     .object({
       head: z.object({ ref: z.string().optional(), sha: z.string().optional(), repo: Repository }),
@@ -81,11 +99,18 @@ const eventsOfRef = ["push", "create", "workflow_dispatch", "schedule", "release
 function fromGitHub(env: Variables): Origin {
   const system = "GitHub Actions";
   const eventName = env.GITHUB_EVENT_NAME ?? "push";
-  const { pull_request: request, workflow_run: run, ref, deleted } = readEvent(env.GITHUB_EVENT_PATH);
+  const { pull_request: request, workflow_run: run, ref, deleted, repository } = readEvent(env.GITHUB_EVENT_PATH);
   // GITHUB_SHA is a merge commit here, or with pull_request_target a commit of another branch.
   if (request || env.GITHUB_HEAD_REF) {
     const fork = isFork(request?.head.repo, request?.base?.repo);
-    return { system, branch: request?.head.ref ?? env.GITHUB_HEAD_REF, commit: request?.head.sha, fork };
+    const branch = request?.head.ref ?? env.GITHUB_HEAD_REF;
+    return {
+      system,
+      branch,
+      commit: request?.head.sha,
+      fork,
+      longLived: whyLongLived(branch, repository?.default_branch),
+    };
   }
   if (run) {
     const fork = isFork(run.head_repository, run.repository);

@@ -46,6 +46,7 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
     ["Project", detail.project],
     ["Branch", detail.branch],
     ["Commit", commit && [shortCommit(commit), commitMessage, freshness].filter(Boolean).join("  ")],
+    ["Pending", detail.pending && `${detail.pending.message} ${detail.pending.fix}`],
     ["Namespace", `${detail.namespace}${detail.ownsNamespace ? "" : " (shared)"}`],
     detail.managed
       ? ["Revision", `${detail.revision}, deployed ${relativeTime(detail.deployedAt)}`]

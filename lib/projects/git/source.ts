@@ -56,6 +56,13 @@ export class GitSource implements Source {
     });
   }
 
+  defaultBranch(): Promise<string | undefined> {
+    return this.cache.use(async () => {
+      const listing = await this.remote.ask(this.cache.repository, ["ls-remote", "--symref"], ["HEAD"]);
+      return /^ref: refs\/heads\/([^\t]+)\tHEAD$/m.exec(listing)?.[1];
+    });
+  }
+
   refNames(): Promise<RefNames> {
     return this.cache.use(async () => {
       const listing = await this.remote.ask(this.cache.repository, ["ls-remote", "--refs", "--heads", "--tags"], []);

@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { NO_PIPELINE_FIX } from "@/lib/model/forge";
 import type { Clock } from "@/lib/model/service";
 import type { Check } from "@/lib/model/setup";
 import { count, enumerate, shortCommit } from "@/lib/model/text";
 import type { Project } from "@/lib/projects/project";
 import type { Projects } from "@/lib/projects/projects";
 import { sourceAddress } from "@/lib/projects/rules";
+import type { ForgeApi } from "@/lib/sync/forges/forge";
+import { definesNoPipeline, hasNoPipeline } from "@/lib/sync/no-pipeline";
 import { forgeOf } from "@/lib/sync/project-forge";
 import { check, skipped, warned } from "./check";
 
@@ -24,13 +27,37 @@ function checkSource(projects: Projects, project: Project): Promise<Check> {
   });
 }
 
+function checkForge(projects: Projects, project: Project, api: ForgeApi): Promise<Check> {
+  return check("remotes", `Forge of ${project.name}`, async () => {
+    const open = await api.openRequests();
+    // No merged request's environment goes until the token may read whether its branch is protected.
+    const branch = await projects.defaultBranch(project).catch(() => undefined);
+    if (branch) await api.isProtected(branch);
+    return `It takes the token, and has ${count(open.length, "open request")}.`;
+  });
+}
+
+function checkPipelines(projects: Projects, project: Project, api: ForgeApi | undefined): Promise<Check> {
+  return check("remotes", `Pipelines of ${project.name}`, async () => {
+    const none = await (api ? hasNoPipeline(projects, project, api) : definesNoPipeline(projects, project));
+    if (!none) return "The repository has the pipelines that new commits wait for.";
+    const seen = api ? "no pipeline has run in its repository" : "its default branch defines no pipeline";
+    return warned({
+      code: "no-pipeline",
+      message: `${project.name} deploys a commit when its pipeline succeeds, and ${seen}, so every commit would wait for ever.`,
+      fix: NO_PIPELINE_FIX,
+    });
+  });
+}
+
 export function checkRemotes(projects: Projects, clock: Clock): Promise<Check>[] {
   if (projects.all().length === 0) return [check("remotes", "Sources", () => skipped("No project is loaded."))];
   return projects.all().flatMap((project) => {
     const api = forgeOf(project, clock)?.api;
-    if (!api) return [checkSource(projects, project)];
-    const askForge = async (): Promise<string> =>
-      `It takes the token, and has ${count((await api.openRequests()).length, "open request")}.`;
-    return [checkSource(projects, project), check("remotes", `Forge of ${project.name}`, askForge)];
+    return [
+      checkSource(projects, project),
+      ...(api ? [checkForge(projects, project, api)] : []),
+      ...(project.forge?.deployOn === "pipeline" ? [checkPipelines(projects, project, api)] : []),
+    ];
   });
 }

@@ -36,6 +36,12 @@ export interface CommitStatus {
 export interface ForgeApi {
   openRequests(): Promise<KnownRequest[]>;
   request(number: number): Promise<KnownRequest | undefined>;
+  /** The newest requests whose target is this branch, in any state. */
+  requestsInto(branch: string): Promise<KnownRequest[]>;
+  /** False for a branch that is gone. */
+  isProtected(branch: string): Promise<boolean>;
+  /** Whether the forge's own CI has run in the repository. */
+  hasPipelines(): Promise<boolean>;
   /** Leaves Offshoot's own commit statuses out. */
   pipeline(subject: Subject): Promise<Pipeline>;
   comments(number: number): Promise<{ id: number; body: string; author?: string }[]>;
@@ -68,6 +74,8 @@ export function isSameSecret(given: string, expected: string): boolean {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return timingSafeEqual(digest(given), digest(expected));
 }
+
+export const BranchRules = z.object({ protected: z.boolean().nullish() });
 
 export const CommitId = z.string().regex(/^[0-9a-f]{40}$/);
 

@@ -1,7 +1,17 @@
 import { z } from "zod";
 import type { Pipeline } from "@/lib/model/forge";
 import type { KnownRequest } from "@/lib/store/branch-note";
-import { combined, CommitId, newestOfEach, STATUS_PREFIX, Time, Title, WebAddress, type ForgeApi } from "./forge";
+import {
+  BranchRules,
+  combined,
+  CommitId,
+  newestOfEach,
+  STATUS_PREFIX,
+  Time,
+  Title,
+  WebAddress,
+  type ForgeApi,
+} from "./forge";
 import { unlessRefused, type Rest } from "./rest";
 
 const Id = z.object({ id: z.number() });
@@ -19,7 +29,7 @@ export const PullRequest = z
     user: User.nullish(),
     labels: z.array(z.object({ name: z.string() })).catch([]),
     head: z.object({ ref: z.string(), sha: CommitId.optional().catch(undefined), repo: Id.nullish() }),
-    base: z.object({ repo: Id }),
+    base: z.object({ ref: z.string().optional(), repo: Id }),
     updated_at: Time,
     closed_at: Time,
     merged_at: Time,
@@ -31,6 +41,7 @@ export const PullRequest = z
     url: fields.html_url,
     author: fields.user?.login ?? "",
     sourceBranch: fields.head.ref,
+    targetBranch: fields.base.ref,
     draft: fields.draft ?? false,
     fork: fields.head.repo?.id !== fields.base.repo.id,
     state: fields.state === "open" ? "open" : fields.merged || fields.merged_at ? "merged" : "closed",
@@ -75,6 +86,16 @@ export function githubApi(rest: Rest, repository: string): ForgeApi {
   return {
     openRequests: () => rest.list(`${root}/pulls`, { state: "open" }, z.array(PullRequest)),
     request: (number) => rest.get(`${root}/pulls/${number}`, PullRequest).catch(unlessRefused(404)),
+    requestsInto: (base) =>
+      rest.get(`${root}/pulls?${new URLSearchParams({ base, state: "all", per_page: "100" })}`, z.array(PullRequest)),
+    async isProtected(branch) {
+      const path = `${root}/branches/${branch.split("/").map(encodeURIComponent).join("/")}`;
+      return (await rest.get(path, BranchRules).catch(unlessRefused(404)))?.protected ?? false;
+    },
+    async hasPipelines() {
+      const runs = await rest.get(`${root}/actions/runs?per_page=1`, WorkflowRuns).catch(unlessRefused(404));
+      return Boolean(runs?.length);
+    },
     async pipeline({ commit, branch, request }) {
       // Actions may be switched off, and not every kind of token can read checks.
       const [workflows, checks = [], statuses] = await Promise.all([

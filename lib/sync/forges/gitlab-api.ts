@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Pipeline } from "@/lib/model/forge";
 import type { KnownRequest } from "@/lib/store/branch-note";
 import {
+  BranchRules,
   combined,
   CommitId,
   newestOfEach,
@@ -20,6 +21,7 @@ export const RequestFields = z.object({
   title: Title,
   state: z.string(),
   source_branch: z.string(),
+  target_branch: z.string().nullish(),
   source_project_id: z.number().nullish(),
   target_project_id: z.number().nullish(),
   draft: z.boolean().nullish(),
@@ -39,6 +41,7 @@ export function knownRequest(
     reference: `!${fields.iid}`,
     title: fields.title,
     sourceBranch: fields.source_branch,
+    targetBranch: fields.target_branch ?? undefined,
     draft: fields.draft ?? fields.work_in_progress ?? false,
     fork: fields.source_project_id !== fields.target_project_id,
     state,
@@ -134,6 +137,17 @@ export function gitlabApi(rest: Rest, repository: string): ForgeApi {
   return {
     openRequests: () => rest.list(`${project}/merge_requests`, { state: "opened" }, z.array(Request)),
     request: (number) => rest.get(`${project}/merge_requests/${number}`, Request).catch(unlessRefused(404)),
+    requestsInto(branch) {
+      const query = new URLSearchParams({ target_branch: branch, per_page: "100" });
+      return rest.get(`${project}/merge_requests?${query}`, z.array(Request));
+    },
+    async isProtected(branch) {
+      const path = `${project}/repository/branches/${encodeURIComponent(branch)}`;
+      return (await rest.get(path, BranchRules).catch(unlessRefused(404)))?.protected ?? false;
+    },
+    // Offshoot's own commit statuses make external pipelines.
+    hasPipelines: async () =>
+      (await rest.get(`${project}/pipelines?per_page=100`, z.array(Run))).some(({ source }) => source !== "external"),
     async pipeline(subject) {
       const own = combined(await Promise.all((await ownRuns(subject)).map(withoutOurs)));
       return own.state === "none" ? combined(await Promise.all((await requestRun(subject)).map(withoutOurs))) : own;

@@ -93,6 +93,12 @@ describe.concurrent("the example pipelines", { timeout: 480_000 }, () => {
     expect(read("output").split("\n")).toContain(`link=${link}`);
     expect(read("summary")).toMatch(new RegExp(`^### .*: ready\n\n<${link}>.*- create \`Deployment`, "s"));
 
+    const fromDefault = { pull_request, repository: { default_branch: "fix/login" } };
+    write("event.json", JSON.stringify(fromDefault));
+    await shell(github.jobs.teardown.steps.at(-1).run);
+    expect(await json(0, ["status", environment.name])).toMatchObject({ status: "ready" });
+    write("event.json", JSON.stringify({ pull_request }));
+
     await json(0, ["hold", environment.name, "--reason", "Testing"]);
     for (const command of [["redeploy"], ["teardown", "--yes"]]) {
       expect((await json(2, [...command, environment.name])).error.code).toBe("held");

@@ -23,7 +23,7 @@ function pullRequest(state: ForgeState, request: LocalRequest) {
     user: { login: request.author },
     labels: request.labels.map((name) => ({ name })),
     head: { ref: request.branch, sha: request.commit, repo: { id: request.fork ? 8 : 7 } },
-    base: { ref: "main", repo: { id: 7 } },
+    base: { ref: request.target ?? "main", repo: { id: 7 } },
     updated_at: time,
     closed_at: request.state === "open" ? null : time,
     merged_at: request.state === "merged" ? time : null,
@@ -52,15 +52,18 @@ export const github: Dialect = {
     const root = `/api/v3/repos/${REPOSITORY}`;
     if (!path.startsWith(root)) return undefined;
     const rest = path.slice(root.length);
+    const branch = decodeURIComponent(/^\/branches\/(.+)$/.exec(rest)?.[1] ?? "");
+    if (branch) return { json: { name: branch, protected: state.protectedBranches.includes(branch) } };
     const sha = /[0-9a-f]{40}/.exec(rest)?.[0] ?? query.get("head_sha") ?? "";
     const number = Number(/\b\d+\b/.exec(rest)?.[0]);
-    const runs = state.pipelines.filter(({ commit }) => commit === sha).map((each) => workflowRun(state, each));
+    const runs = state.pipelines.filter(({ commit }) => !sha || commit === sha).map((each) => workflowRun(state, each));
     switch (`${method} ${rest.replace(/[0-9a-f]{40}/, ":sha").replace(/\b\d+\b/, ":id")}`) {
       case "GET /pulls":
         return {
           page: state.requests
             .map((each) => pullRequest(state, each))
-            .filter((each) => each.state === (query.get("state") ?? "open")),
+            .filter((each) => [each.state, "all"].includes(query.get("state") ?? "open"))
+            .filter(({ base }) => base.ref === (query.get("base") ?? base.ref)),
         };
       case "GET /pulls/:id": {
         const request = state.requests.find((each) => each.number === number);

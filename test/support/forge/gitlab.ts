@@ -17,7 +17,7 @@ const common = (request: LocalRequest) => ({
   title: request.title,
   state: request.state === "open" ? "opened" : request.state,
   source_branch: request.branch,
-  target_branch: "main",
+  target_branch: request.target ?? "main",
   source_project_id: request.fork ? 8 : 7,
   target_project_id: 7,
   draft: request.draft,
@@ -63,20 +63,28 @@ export const gitlab: Dialect = {
     if (path === "/api/v4/user") return { json: { id: 1, username: BOT } };
     const [, project, rest = ""] = /^\/api\/v4\/projects\/([^/]+)(.*)$/.exec(path) ?? [];
     if (project !== encodeURIComponent(REPOSITORY)) return undefined;
+    const branch = decodeURIComponent(/^\/repository\/branches\/([^/]+)$/.exec(rest)?.[1] ?? "");
+    if (branch) return { json: { name: branch, protected: state.protectedBranches.includes(branch) } };
     const [sha = ""] = /[0-9a-f]{40}/.exec(rest) ?? [];
     const [number, id] = rest.match(/\b\d+\b/g)?.map(Number) ?? [];
     const request = state.requests.find((each) => each.number === number);
     switch (`${method} ${rest.replace(/[0-9a-f]{40}/, ":sha").replace(/\b\d+\b/g, ":id")}`) {
       case "GET /merge_requests": {
-        const all = state.requests.map((each) => mergeRequest(state, each));
+        const all = state.requests
+          .map((each) => mergeRequest(state, each))
+          .filter((each) => each.target_branch === (query.get("target_branch") ?? each.target_branch));
         return { page: all.filter((each) => each.state === (query.get("state") ?? each.state)) };
       }
       case "GET /merge_requests/:id":
         return request && { json: mergeRequest(state, request) };
       case "GET /merge_requests/:id/pipelines":
         return request && { page: pipelinesOf(state, request.commit).filter(({ ref }) => ref === request.branch) };
-      case "GET /pipelines":
-        return { page: pipelinesOf(state, query.get("sha")!) };
+      case "GET /pipelines": {
+        const commits = query.has("sha")
+          ? query.getAll("sha")
+          : [...state.pipelines, ...state.statuses].map(({ commit }) => commit);
+        return { page: [...new Set(commits)].flatMap((commit) => pipelinesOf(state, commit)) };
+      }
       case "GET /repository/commits/:sha/statuses":
         return {
           page: pipelinesOf(state, sha).flatMap(({ id, jobs }) => jobs.map((job) => ({ ...job, pipeline_id: id }))),

@@ -20,6 +20,7 @@ const PAGE_SIZE = 2;
 export class LocalForge implements ForgeState {
   url = "";
   requests: ForgeState["requests"] = [];
+  protectedBranches: string[] = [];
   pipelines: ForgeState["pipelines"] = [];
   comments: ForgeState["comments"] = [];
   statuses: ForgeState["statuses"] = [];

@@ -3,6 +3,8 @@ import type { IncomingHttpHeaders } from "node:http";
 export interface LocalRequest {
   number: number;
   branch: string;
+  /** `main` unless given. */
+  target?: string;
   title: string;
   author: string;
   draft: boolean;
@@ -17,6 +19,7 @@ export interface LocalRequest {
 export interface ForgeState {
   url: string;
   requests: LocalRequest[];
+  protectedBranches: string[];
   pipelines: { id: number; commit: string; branch: string; state: "running" | "success" | "failed" }[];
   comments: { id: number; request: number; author: string; body: string }[];
   /** Every one that was posted, oldest first. */

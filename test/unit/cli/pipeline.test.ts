@@ -21,6 +21,16 @@ describe("a pipeline's branch and commit", () => {
     expect([origin?.branch, origin?.commit]).toEqual([branch, commit]);
   });
 
+  it.for([
+    [{ ...request, CI_DEFAULT_BRANCH: "main" }, undefined],
+    [{ ...request, CI_DEFAULT_BRANCH: "fix" }, "the default branch"],
+    [{ ...request, CI_MERGE_REQUEST_SOURCE_BRANCH_PROTECTED: "true" }, "a protected branch"],
+    [{ GITHUB_HEAD_REF: "develop" }, "named like a long-lived branch"],
+    [{ GITHUB_REF: "refs/heads/develop" }, undefined],
+  ] as const)("say whether the branch outlives its request, from %o", ([variables, reason]) => {
+    expect(readOrigin(variables)?.longLived).toBe(reason);
+  });
+
   it("give way to flags, and the commit never goes with another branch", () => {
     const origin = readOrigin(request)!;
     expect(takenFrom(origin, { project: "shop", commit: "mine" })).toEqual({ branch: "fix" });

@@ -36,7 +36,14 @@ test.each<[string, Partial<Omit<Facts, "note">> & { note?: object }, string[]]>(
   ["the timer does not plan a refused commit again at once", { note: { pending: { env: refused } } }, ["wait"]],
   ["a delivery does", { note: { pending: { env: refused } }, hinted: true }, ["deploy"]],
   ["a remote that is away deletes nothing", { tip: undefined, note: { kind: "branch" } }, ["none"]],
-  ["a merge needs no remote", { tip: undefined, note: { requests: [merged] } }, ["teardown"]],
+  ["a merge tears down", { note: { requests: [merged] } }, ["teardown"]],
+  ["not while the branch may be long-lived", { mayBeLongLived: true, note: { requests: [merged] } }, ["deploy"]],
+  ["nor if it is", { note: { requests: [merged], longLived: { reason: "protected", endedAt: now } } }, ["deploy"]],
+  [
+    "a later merge is judged anew",
+    { note: { requests: [merged], longLived: { reason: "protected", endedAt: 1 } } },
+    ["teardown"],
+  ],
   ["another open request keeps the environment", { note: { requests: [request({ number: 2 }), merged] } }, ["deploy"]],
   ["a launch after the merge stays", { note: { requests: [{ ...merged, endedAt: 1 }] } }, ["deploy"]],
   [
