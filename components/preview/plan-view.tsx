@@ -6,6 +6,7 @@ import { ProblemList } from "@/components/problems/problem-card";
 import { Prose } from "@/components/ui/prose";
 import { Section } from "@/components/ui/section";
 import { changesCluster, type Plan } from "@/lib/model/plan";
+import { AllowBlock } from "./allow-block";
 import { SkipChanges } from "./apply-bar";
 import { ChangeList } from "./change-list";
 
@@ -37,6 +38,7 @@ export function PlanView({ plan }: { plan: Plan }): ReactNode {
   return (
     <>
       <ProblemList label="Blockers" tone="bad" problems={plan.blockers} />
+      <AllowBlock yaml={plan.allowYaml} />
       <Consequences plan={plan} />
       <ProblemList label="Warnings" tone="warn" problems={plan.warnings} />
       {plan.changes.length > 0 && <SkipChanges />}

@@ -28,3 +28,9 @@ export function isUnder(address: string, allowed: string): boolean {
 export function withoutCredentials(address: string): string {
   return address.replace(/(https?|oci):\/\/[^/]*@/i, "$1://");
 }
+
+/** The entry of `allow.addresses` that admits just this address, if any can. */
+export function allowAddress(address: string): { addresses: string[] } | undefined {
+  const entry = withoutCredentials(address).replace(/[?#].*/s, "");
+  return isUnder(address, entry) ? { addresses: [entry] } : undefined;
+}

@@ -15,11 +15,36 @@ export interface Folder {
 /** Ends the rendering of a Kustomization or a chart. */
 export class Unrenderable extends Error {
   readonly problem: Problem;
+  /** What else was found before the rendering ended. */
+  readonly others: Problem[] = [];
 
   constructor(complaint: Complaint, file: string, line?: number) {
     super(complaint.message);
     this.problem = problem({ ...complaint, file, line });
   }
+}
+
+/** These say nothing about the next reference, as a limit that is passed does. */
+const ONE_REFERENCE = ["address-not-allowed", "missing-file", "missing-dependency"];
+
+/** Takes each step in turn, and goes on past a reference that is refused, so that all of them are thrown at once. */
+export async function eachReference<Item>(
+  items: Iterable<Item>,
+  step: (item: Item) => Promise<unknown>,
+): Promise<void> {
+  let first: Unrenderable | undefined;
+  for (const item of items) {
+    try {
+      await step(item);
+    } catch (error) {
+      if (!(error instanceof Unrenderable)) throw error;
+      const found = [error.problem, ...error.others];
+      if (first) first.others.push(...found);
+      else first = error;
+      if (!found.every(({ code }) => ONE_REFERENCE.includes(code))) break;
+    }
+  }
+  if (first) throw first;
 }
 
 export function leaves(top: string | undefined, path: string): boolean {

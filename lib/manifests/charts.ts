@@ -30,7 +30,7 @@ export async function renderCharts(
       result.warnings.push(...rendered.warnings);
     } catch (error) {
       if (!(error instanceof Unrenderable)) throw error;
-      result.blockers.push(error.problem);
+      result.blockers.push(error.problem, ...error.others);
     }
   }
   return result;

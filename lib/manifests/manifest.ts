@@ -19,6 +19,7 @@ export interface Complaint {
   message: string;
   fix: string;
   evidence?: string[];
+  allow?: Problem["allow"];
 }
 
 export function problemAt(manifest: Manifest, path: Path, complaint: Complaint): Problem {

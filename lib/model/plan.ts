@@ -69,6 +69,10 @@ export const Plan = z.object({
   changes: z.array(Change),
   warnings: z.array(Problem),
   blockers: z.array(Problem),
+  /** For offshoot.yaml: the project's whole `allow`, with every entry that the blockers ask for. */
+  allowYaml: z.string().optional(),
+  /** What planning itself had to create, as on a cluster that Offshoot has not used before. */
+  created: z.array(ObjectRef).optional(),
 });
 export type Plan = z.infer<typeof Plan>;
 
@@ -102,4 +106,12 @@ export function describeKept(plan: Pick<Plan, "warnings">): string | undefined {
   const labels = keptObjectsOf(plan).flatMap(({ object }) => object ?? []);
   if (labels.length === 0) return undefined;
   return `Its teardown would delete ${enumerate(labels, 3)}, which somebody marked to be kept, so it needs a person's consent.`;
+}
+
+export const ALLOW_ADVICE =
+  "If these manifests may do all of that, put this into offshoot.yaml, in place of the project's `allow`:";
+
+export function describeCreated({ created = [] }: Pick<Plan, "created">): string | undefined {
+  const labels = created.map((ref) => objectLabel(ref) + (ref.namespace ? ` in ${ref.namespace}` : ""));
+  return labels.length > 0 ? `Planning created ${enumerate(labels)}, for the key of its digests.` : undefined;
 }

@@ -14,6 +14,8 @@ export const Problem = z.object({
   container: z.string().optional(),
   /** A pod whose log shows the problem. */
   pod: z.string().optional(),
+  /** The entries of a project's `allow` that lift this blocker, by list. */
+  allow: z.record(z.string(), z.array(z.string())).optional(),
 });
 export type Problem = z.infer<typeof Problem>;
 

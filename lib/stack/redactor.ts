@@ -86,6 +86,11 @@ export class Redactor {
       message: this.text(problem.message),
       evidence: problem.evidence.map((line) => this.text(line)),
       fix: this.text(problem.fix),
+      ...(problem.allow && {
+        allow: Object.fromEntries(
+          Object.entries(problem.allow).map(([key, entries]) => [key, entries.map((entry) => this.text(entry))]),
+        ),
+      }),
     };
   }
 

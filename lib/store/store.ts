@@ -22,6 +22,7 @@ import { decodeRevision, encodeRevision, readChunks, revisionOf, revisionSelecto
 import { mayHaveSecrets, secretValuesOf } from "./secret-parameters";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
+const KEYS = "offshoot-keys";
 
 /** Names the last writes of a record, so that one whose answer was lost can be told from one that lost a race. */
 const WRITES = "offshoot.dev/writes";
@@ -208,15 +209,21 @@ export class Store {
     return new Redactor(mayHaveSecrets(head) ? (await this.revisions(head)).flatMap(secretValuesOf) : []);
   }
 
+  async storedKey(): Promise<string | undefined> {
+    return textAt(await this.secret(KEYS), ["data", "checksum"]);
+  }
+
   /** The installation's key for checksums, so that a checksum tells nothing about a Secret. Made on first use. */
-  async key(): Promise<string> {
-    const metadata = { namespace: this.namespace, name: "offshoot-keys" };
-    const stored = textAt(await this.secret(metadata.name), ["data", "checksum"]);
+  async key(onCreated?: (ref: ObjectRef) => void): Promise<string> {
+    const metadata = { namespace: this.namespace, name: KEYS };
+    const stored = await this.storedKey();
     if (stored) return stored;
     const checksum = randomBytes(32).toString("base64");
     const secret = { ...SECRET, metadata: { ...metadata, labels: { [marks.holds]: "keys" } }, data: { checksum } };
-    if (await this.inNamespace(() => this.cluster.create(secret).catch(unless(409)))) return checksum;
-    return textAt(await this.secret(metadata.name), ["data", "checksum"]) ?? checksum;
+    const made = await this.inNamespace(() => this.cluster.create(secret).catch(unless(409)), onCreated);
+    if (!made) return (await this.storedKey()) ?? checksum;
+    onCreated?.(refOf(secret));
+    return checksum;
   }
 
   private recordOperations(before: RecordHead | undefined, after: RecordHead): void {
@@ -236,14 +243,14 @@ export class Store {
   }
 
   /** Makes the control namespace only when a write misses it, so an account without that right works if it exists. */
-  private async inNamespace<T>(write: () => Promise<T>): Promise<T> {
+  private async inNamespace<T>(write: () => Promise<T>, onCreated?: (ref: ObjectRef) => void): Promise<T> {
     try {
       return await write();
     } catch (error) {
       if (!hasStatus(error, 404)) throw error;
     }
     const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: this.namespace } };
-    await this.cluster.create(namespace).catch(unless(409));
+    if (await this.cluster.create(namespace).catch(unless(409))) onCreated?.(refOf(namespace));
     return write();
   }
 }

@@ -2,7 +2,7 @@ import type { Documents } from "@/lib/cli/documents";
 import { problemsOf, type OffshootError } from "@/lib/model/error";
 import type { Plan } from "@/lib/model/plan";
 import { count } from "@/lib/model/text";
-import { printChanges } from "./plan";
+import { printAllow, printChanges } from "./plan";
 import { distinct, printProblems, printWarnings } from "./problem";
 import { blocks, type Style } from "./style";
 
@@ -29,6 +29,7 @@ export function printFailure({ plan, ...failure }: FailureDocument & { plan?: Pl
     plan && plan.changes.length > 0 ? printChanges(plan, style, { title }) : [],
     printWarnings(plan?.warnings ?? [], style),
     printProblems(failure.problems, style),
+    printAllow(failure, style),
   );
   return [...causes, ...conclusion(failure, plan, style)];
 }

@@ -1,5 +1,5 @@
 import { linkOf } from "@/lib/cli/link";
-import { awaitsConsent, objectLabel, type Change, type Plan } from "@/lib/model/plan";
+import { ALLOW_ADVICE, awaitsConsent, describeCreated, objectLabel, type Change, type Plan } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
@@ -12,7 +12,7 @@ import { succeeded } from "./result";
 import { styleFor } from "./style";
 
 /** A comment on GitHub takes 65,536 characters. Each part has a share, so that a long one crowds out no other. */
-const room = { problems: 14_000, summary: 4000, warnings: 7000, changes: 12_000, fields: 20_000 };
+const room = { problems: 12_000, allow: 4000, summary: 4000, warnings: 7000, changes: 12_000, fields: 20_000 };
 const linesOfOneObject = 40;
 
 const plain = styleFor({}, {});
@@ -72,12 +72,14 @@ function changeSection(changes: Change[]): string | false {
   );
 }
 
-type Body = Pick<Plan, "changes" | "warnings"> & { summary?: string[] };
+type Body = Pick<Plan, "changes" | "warnings" | "allowYaml"> & { summary?: string[] };
 
-function body({ changes, summary = [], warnings }: Body, problems: string | false): string {
+function body({ changes, summary = [], warnings, allowYaml }: Body, problems: string | false): string {
   return paragraphs(
     tally(changes, plain),
     problems,
+    allowYaml !== undefined &&
+      paragraphs(ALLOW_ADVICE, fenced("yaml", [allowYaml.trimEnd().slice(0, room.allow)], 200)),
     within(summary, (sentence) => `- ${prose(sentence)}`, { bytes: room.summary, noun: "consequence" }),
     problemSection("Warning", warnings, room.warnings),
     changeSection(changes),
@@ -89,6 +91,7 @@ export function planMarkdown(plan: Plan, title: string = titleOfPlan(plan)): str
   return paragraphs(
     `### ${prose(title)}`,
     body(plan, problemSection("Blocker", plan.blockers, room.problems)),
+    prose(describeCreated(plan) ?? ""),
     blocked ? `**${count(plan.blockers.length, "blocker")}.** Nothing was changed.` : `Plan ${code(plan.digest)}`,
   );
 }

@@ -1,5 +1,13 @@
 import type { Comparison } from "@/lib/model/history";
-import { awaitsConsent, objectLabel, type Action, type Change, type Plan } from "@/lib/model/plan";
+import {
+  ALLOW_ADVICE,
+  awaitsConsent,
+  describeCreated,
+  objectLabel,
+  type Action,
+  type Change,
+  type Plan,
+} from "@/lib/model/plan";
 import { count, enumerate, shortCommit } from "@/lib/model/text";
 import { printField } from "./diff";
 import { place, printProblems, printWarnings } from "./problem";
@@ -123,11 +131,17 @@ export function printChanges(plan: Plan, style: Style, detail: Detail = {}): str
   return blocks(head, list, list.length > SCREENFUL && Number.isFinite(style.width) ? head : []);
 }
 
+/** The YAML is neither wrapped nor indented, so that it can be pasted. */
+export function printAllow({ allowYaml }: Pick<Plan, "allowYaml">, style: Style): string[] {
+  return allowYaml ? [...wrap(ALLOW_ADVICE, style, 0), "", ...allowYaml.trimEnd().split("\n")] : [];
+}
+
 export function printPlan(plan: Plan, style: Style, detail: Detail = {}): string[] {
   return blocks(
     printChanges(plan, style, detail),
     printWarnings(plan.warnings, style),
     printProblems(plan.blockers, style),
+    printAllow(plan, style),
   );
 }
 
@@ -137,11 +151,15 @@ export function printTeardown(plan: Plan, style: Style): string[] {
 
 /** What a plan that was only shown leaves to do. */
 export function printVerdict(plan: Plan, style: Style): string[] {
-  if (plan.blockers.length > 0) return [style.red(`${count(plan.blockers.length, "blocker")}. Nothing was changed.`)];
+  const created = describeCreated(plan);
+  const said = created ? wrap(created, style, 0) : [];
+  const nothing = created ? "Nothing else was changed." : "Nothing was changed.";
+  if (plan.blockers.length > 0) return [...said, style.red(`${count(plan.blockers.length, "blocker")}. ${nothing}`)];
   const consents = [...new Set(plan.changes.filter(awaitsConsent).map(({ consent }) => String(consent)))];
   return [
     ...(consents.length > 0 ? [style.yellow(`This needs your consent: add ${enumerate(consents)}.`)] : []),
-    style.dim("Nothing was changed. To do exactly this, or else nothing, use"),
+    ...said,
+    style.dim(`${nothing} To do exactly this, or else nothing, use`),
     style.dim(`  --plan ${plan.digest}`),
   ];
 }

@@ -5,6 +5,8 @@ import type { Findings } from "@/lib/model/problem";
 import type { Confinement } from "@/lib/stack/confine/confinement";
 import { takenHosts } from "@/lib/stack/confine/taken-hosts";
 import { outlineOf } from "@/lib/stack/copies/present";
+import { checkUnplanned } from "@/lib/stack/plan/unplanned";
+import type { Refused } from "@/lib/stack/prepare/prepare";
 import { findWarnings } from "@/lib/stack/warnings/find";
 import { capBlockers } from "./caps";
 import { controlBlockers } from "./control-namespace";
@@ -46,4 +48,21 @@ export async function outcomeFindings(
     takenHosts(cluster, { stack, manifests, pruned, confinement }),
   ]);
   return { warnings: [...warnings, ...hosts.warnings], blockers: hosts.blockers };
+}
+
+/** For a plan that is blocked already: what the steps that it did not reach would have against it. */
+export async function blockersAhead(
+  context: Context,
+  planned: Planned,
+  refused: Refused[],
+  { housed, confinement }: { housed: boolean; confinement: Confinement | undefined },
+): Promise<Partial<Findings>> {
+  if (planned.rendered.unfilled) return {};
+  if (!housed) {
+    const manifests = [...planned.desired, ...refused].map(({ manifest }) => manifest);
+    return { blockers: await checkUnplanned(context.cluster, manifests, { rights: false }) };
+  }
+  const desired = [...planned.desired, ...refused.filter(({ isOutOfReach }) => !isOutOfReach)];
+  // Its warnings would be about the objects that could not be read.
+  return { blockers: (await outcomeFindings(context, { ...planned, desired }, confinement)).blockers };
 }

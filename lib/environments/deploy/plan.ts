@@ -3,7 +3,7 @@ import type { Journal } from "@/lib/environments/operation/journal";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib/environments/project-rules";
 import { nameOf, resolveTarget, type Target } from "@/lib/environments/target";
 import { afterTeardown } from "@/lib/environments/teardown/settle";
-import { changesCluster, type Plan } from "@/lib/model/plan";
+import { changesCluster, type ObjectRef, type Plan } from "@/lib/model/plan";
 import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
@@ -21,12 +21,13 @@ import type { Redactor } from "@/lib/stack/redactor";
 import { planReset } from "@/lib/stack/reset/plan";
 import type { Revision } from "@/lib/store/revision";
 import { secretValuesOf } from "@/lib/store/secret-parameters";
+import { allowancesAsked, allowBlock } from "./allow-block";
 import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
 import { planHooks } from "./hooks";
 import { heldByOtherCheck } from "./neighbours";
-import { outcomeFindings, ruleFindings } from "./objections";
+import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
 import { describeSource, renderTarget, type Rendered } from "./source";
 import { startSurvey } from "./survey";
 import { needsApproval } from "./trust";
@@ -83,7 +84,7 @@ function planOptions(
   { store, clock }: Context,
   { options = {} }: DeployRequest,
   { stack, record }: Target,
-): Omit<PlanOptions, "key" | "complete" | "confinement"> {
+): Omit<PlanOptions, "key" | "complete" | "confinement" | "refused"> {
   const { adopt = false, adoptSelector, resetDrift = false, prune = true } = options;
   const finishedJobs = new Map(
     record?.rollout.tracked.flatMap(({ uid, finished }) => (finished ? [[uid, finished]] : [])),
@@ -93,7 +94,7 @@ function planOptions(
 }
 
 /**
- * Fetch, render, prepare and plan. It writes nothing, apart from the installation's key on first use. A draft that
+ * Fetch, render, prepare and plan. It writes nothing but what the plan lists as `created`. A draft that
  * `looksOnly` is never carried out. One that `resumes` the record's newest operation has that one's consents alone.
  */
 export async function draftDeploy(
@@ -115,11 +116,12 @@ export async function draftDeploy(
 
   journal.note("plan", "running", "Planning");
   const survey = surveyed();
-  const key = await survey.key;
+  const created: ObjectRef[] = [];
+  const key = (await survey.key) ?? (await context.store.key((ref) => created.push(ref)));
   const bounds = boundsOf(context, target, rendered, looksOnly);
   const allow = allowancesOf(request, target, bounds.manifests ? undefined : rendered.stored);
   const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
-  const { desired, ...prepared } = await prepare(cluster, rendered.manifests, stack, {
+  const { desired, refused, ...prepared } = await prepare(cluster, rendered.manifests, stack, {
     ...{ key, commit: rendered.commit, redeploys, allow, images: imagesOf(target, rendered) },
     confinement: bounds.manifests,
     running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
@@ -133,9 +135,9 @@ export async function draftDeploy(
   const housed = home.blockers.length === 0;
   // An object that could not be read is not in `desired`, and must not show as one that has left the manifests.
   const complete = rendered.blockers.length + prepared.blockers.length === 0;
-  const planning = { ...planOptions(context, request, target), key, complete, confinement: bounds.others };
+  const planning = { ...planOptions(context, request, target), key, complete, refused, confinement: bounds.others };
   const usual: StackPlan =
-    housed && desired.length > 0
+    housed && !rendered.unfilled && desired.length + refused.length > 0
       ? await planStack(cluster, stack, all, { home: home.live, held: await survey.held }, planning)
       : { decisions: [], removals: [], warnings: [], blockers: [] };
   const resets = options.reset && record && complete && usual.decisions.length > 0;
@@ -147,14 +149,28 @@ export async function draftDeploy(
     redactor: (await survey.redactor).with(secretValuesOf(rendered)),
   };
 
-  const rules = await ruleFindings(context, planned);
-  const outcome = complete && housed ? await outcomeFindings(context, planned, bounds.manifests) : {};
-  const findings = mergeFindings(home, rendered, prepared, steps, rules, outcome);
+  const withRefused = { ...planned, desired: [...desired, ...refused] };
+  const rules = await ruleFindings(context, withRefused);
+  const outcome =
+    complete && housed
+      ? await outcomeFindings(context, planned, bounds.manifests)
+      : await blockersAhead(context, planned, refused, { housed, confinement: bounds.manifests });
+  const findings = mergeFindings(
+    home,
+    rendered,
+    rendered.unfilled ? allowancesAsked(prepared) : prepared,
+    steps,
+    rules,
+    outcome,
+  );
   const plan = publicPlan(planned, all, findings, (step, consent) =>
     resumes
       ? record?.resumption?.consents?.includes(consentFor(step, consent)) === true
       : isConsentGiven(step, consent, options, project),
   );
+  const allowYaml = allowBlock(target, plan.blockers, context.served);
+  if (allowYaml) plan.allowYaml = allowYaml;
+  if (created.length > 0) plan.created = created;
   if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
   else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);
   return { ...planned, plan };

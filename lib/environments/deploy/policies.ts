@@ -53,6 +53,7 @@ export function policyBlockers(stack: Stack, policies: Policies, desired: Desire
       code: "overrides-policy",
       message: `${labelOf(object)} could allow traffic that the project's NetworkPolicy does not.`,
       fix: "Leave it out of review environments, or have NetworkPolicy added to the project's `allow.kinds`.",
+      allow: { kinds: [NETWORK_POLICY] },
     });
   });
 }

@@ -12,6 +12,7 @@ import type { Checkout } from "@/lib/projects/source";
 import { citedFields } from "@/lib/rollout/cited";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision, StoredManifest } from "@/lib/store/revision";
+import { allowancesAsked } from "./allow-block";
 import { renderCheckout } from "./checkout";
 import { storedInputs } from "./stored-inputs";
 import { parametersOf, refuseForkInDisguise } from "./trust";
@@ -33,6 +34,8 @@ type Inputs =
 export interface Rendered extends Findings, Pick<Revision, Inputs> {
   manifests: Manifest[];
   uploaded: boolean;
+  /** A parameter was refused, so the manifests show only what they need from `allow`. */
+  unfilled?: boolean;
   /** The stored revision that they were taken from, whose images are final already. */
   stored?: Revision;
 }
@@ -131,7 +134,6 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
     helm,
     uploaded: bringsManifests(request),
   };
-  if (blockers.length > 0) return { ...inputs, manifests: [], warnings: [], blockers };
   const addresses = [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])];
   const spent = { milliseconds: 0 };
   const renderFrom = (source: ManifestSource): ReturnType<typeof render> =>
@@ -155,6 +157,7 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
   return {
     ...inputs,
     ...mergeFindings({ warnings }, rendered, { warnings: unread }),
+    ...(blockers.length > 0 && { ...mergeFindings({ blockers }, allowancesAsked(rendered)), unfilled: true }),
     manifests,
     parametersInSecrets: parametersInSecrets(target, parameters, use.inSecrets),
   };

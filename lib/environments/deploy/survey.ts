@@ -10,7 +10,8 @@ const FRESH_MS = 1000;
 
 /** What a plan needs from the cluster, whatever the manifests say. Each fails only the plan that comes to use it. */
 export interface Survey {
-  key: Promise<string>;
+  /** Absent until the first plan has come far enough to say that it made one. */
+  key: Promise<string | undefined>;
   /** Knows the secrets of the stored revisions. */
   redactor: Promise<Redactor>;
   home: Promise<Home>;
@@ -20,7 +21,7 @@ export interface Survey {
 
 function ask({ cluster, store }: Context, { stack, record }: Target): Survey {
   const survey = {
-    key: store.key(),
+    key: store.storedKey(),
     redactor: record ? store.redactor(record) : Promise.resolve(new Redactor([])),
     home: readHome(cluster, stack),
     held: readInventory(cluster, stack),

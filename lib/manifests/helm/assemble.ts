@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import satisfies from "semver/functions/satisfies";
 import validRange from "semver/ranges/valid";
-import { Unrenderable } from "@/lib/manifests/boundary";
+import { eachReference, Unrenderable } from "@/lib/manifests/boundary";
 import type { Budget } from "@/lib/manifests/budget";
 import { unpack } from "./archive";
 import { dependenciesOf, identityOf, type Chart, type ChartFiles, type Dependency } from "./chart";
@@ -69,14 +69,13 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
     );
   };
   let subcharts: Chart[] = [];
-  for (const [name, content] of takeSubcharts(files)) subcharts.push(await subchart(name, content));
 
   const dependencies = dependenciesOf(from);
   const locked = dependenciesOf(from, ["Chart.lock", "requirements.lock"]);
   const meets = (chart: Chart, { name, version, repository }: Dependency): boolean =>
     identityOf(chart).name === name && (/^(file:|$)/i.test(repository) || fits(identityOf(chart).version, version));
-  for (const dependency of dependencies) {
-    if (subcharts.some((chart) => meets(chart, dependency))) continue;
+  const provide = async (dependency: Dependency): Promise<void> => {
+    if (subcharts.some((chart) => meets(chart, dependency))) return;
     if (/^(file:|$)/i.test(dependency.repository)) throw absent(dependency);
     const pin = locked.find(({ name, version }) => name === dependency.name && fits(version, dependency.version));
     const archive = await assembly.fetch({ ...dependency, version: pin?.version ?? dependency.version });
@@ -85,6 +84,25 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
       (chart) => identityOf(chart).name !== dependency.name || dependencies.some((other) => meets(chart, other)),
     );
     subcharts.push(await subchart(dependency.name, archive));
-  }
+  };
+  const committed = takeSubcharts(files);
+  const unread = new Set(committed.keys());
+  const read = async ([name, content]: [string, Buffer | ChartFiles]): Promise<void> => {
+    subcharts.push(await subchart(name, content));
+    unread.delete(name);
+  };
+  // A committed subchart that could not be assembled is not missing.
+  const isUnread = ({ name }: Dependency): boolean => [...unread].some((file) => file.startsWith(name));
+  await eachReference(
+    [
+      () => eachReference(committed, read),
+      () =>
+        eachReference(
+          dependencies.filter((each) => !isUnread(each)),
+          provide,
+        ),
+    ],
+    (step) => step(),
+  );
   return { ...from, subcharts };
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdtemp, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { isUnder, withoutCredentials } from "@/lib/manifests/addresses";
+import { allowAddress, isUnder, withoutCredentials } from "@/lib/manifests/addresses";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import type { Workshop } from "@/lib/manifests/workshop";
 import type { Dependency } from "./chart";
@@ -52,7 +52,8 @@ function repositoryFor(dependency: Dependency, listed: readonly ChartRepository[
   if (found) return { ...found, url: (alias ? found.url : repository).replace(/\/+$/, "") };
   const message = `The dependency ${name} comes from ${withoutCredentials(repository)}, which is not among the repositories that may be fetched.`;
   const fix = "Add it to the project's helm.repositories, or pass --allow-address, or commit the chart to charts/.";
-  return refuse(dependency, "address-not-allowed", message, fix);
+  const complaint = { code: "address-not-allowed", message, fix, allow: allowAddress(repository) };
+  throw new Unrenderable(complaint, dependency.file, dependency.line);
 }
 
 function loginFor(

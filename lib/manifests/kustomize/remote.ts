@@ -1,6 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { devNull } from "node:os";
-import { isUnder, withoutCredentials } from "@/lib/manifests/addresses";
+import { allowAddress, isUnder, withoutCredentials } from "@/lib/manifests/addresses";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import type { Budget } from "@/lib/manifests/budget";
 import { fetchFailure } from "@/lib/model/error";
@@ -43,7 +43,7 @@ function requireAllowed(address: string, { allowed, file, line }: Fetching): voi
   const message = `${withoutCredentials(address)} is not among the addresses that may be fetched.`;
   const fix =
     "Copy its files into the repository, or add it to the project's allow.addresses, or pass --allow-address.";
-  throw new Unrenderable({ code: "address-not-allowed", message, fix }, file, line);
+  throw new Unrenderable({ code: "address-not-allowed", message, fix, allow: allowAddress(address) }, file, line);
 }
 
 function unfetched(address: string, why: string, { file, line }: Fetching): Unrenderable {

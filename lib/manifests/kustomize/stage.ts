@@ -4,7 +4,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { stringifyExact } from "@/lib/kube/json";
 import { isMap } from "@/lib/kube/object";
 import { setAt, textAt } from "@/lib/kube/path";
-import { follow, Unrenderable, type Folder } from "@/lib/manifests/boundary";
+import { eachReference, follow, Unrenderable, type Folder } from "@/lib/manifests/boundary";
 import { Budget } from "@/lib/manifests/budget";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
@@ -67,9 +67,9 @@ export class Stage {
       const [document] = readData(decodeText(await this.read(name, { base, file })), file);
       const value = document?.value ?? {};
       if (!isMap(value)) throw new Unrenderable(refusals.notAMap, file);
-      for (const reference of [...referencesIn(value, kustomizationFields)]) {
-        await this.rewrite(value, reference, { base, file, line: document?.lineOf(reference.path) });
-      }
+      await eachReference([...referencesIn(value, kustomizationFields)], (reference) =>
+        this.rewrite(value, reference, { base, file, line: document?.lineOf(reference.path) }),
+      );
       // The output then says which file each object came from.
       if (!site && Object.keys(value).length > 0) {
         const key = Object.keys(value).find((known) => folded(known) === "buildmetadata") ?? "buildMetadata";

@@ -1,3 +1,4 @@
+import { may } from "@/lib/kube/access-review";
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { textAt } from "@/lib/kube/path";
@@ -6,7 +7,6 @@ import { count, enumerate } from "@/lib/model/text";
 import type { Project } from "@/lib/projects/project";
 import { namespaceRef } from "@/lib/stack/stack";
 import { check, failed, skipped, warned } from "./check";
-import { may } from "./rights";
 
 export async function describeConnection(cluster: Cluster): Promise<string> {
   const version = textAt(await cluster.request({ path: "/version" }), ["gitVersion"]);

@@ -1,3 +1,4 @@
+import { may } from "@/lib/kube/access-review";
 import type { Cluster } from "@/lib/kube/cluster";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Check } from "@/lib/model/setup";
@@ -36,17 +37,6 @@ const policyResources = {
   limitRange: "limitranges",
   networkPolicy: "networkpolicies.networking.k8s.io",
 };
-
-/** With no namespace, in all of them. */
-export async function may(cluster: Cluster, verb: string, what: string, namespace?: string): Promise<boolean> {
-  const [, resource, group = "", subresource] = /^([^./]+)(?:\.([^/]+))?(?:\/(.+))?$/.exec(what) ?? [];
-  const review = await cluster.request<{ status?: { allowed?: boolean } }>({
-    method: "POST",
-    path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
-    body: { spec: { resourceAttributes: { namespace, group, resource, subresource, verb } } },
-  });
-  return review.status?.allowed === true;
-}
 
 /** Such as "create and delete services and secrets; get pods/log". Empty if nothing is missing. */
 async function missing(cluster: Cluster, wanted: Need[], namespace?: string): Promise<string> {

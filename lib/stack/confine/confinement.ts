@@ -82,12 +82,24 @@ export function unlessPermitted(
 
 const NAMED_PER_ENVIRONMENT: AllowKey[] = ["hosts", "external", "clusterRoles", "subjects", "objects"];
 
-/** The end of a fix. Its entries can be pasted into the file, and hold for the project's other environments too. */
-export function allowFix({ project, stack }: Confinement, key: AllowKey, entries: string[], literal = false): string {
+/** Entries as they can be pasted into the file, where they hold for the project's other environments too. */
+export function allowEntries(
+  { stack }: Confinement,
+  key: AllowKey,
+  entries: string[],
+  literal = false,
+): Record<string, string[]> {
   const name = new RegExp(`(?<![a-z0-9])${stack.name}(?![a-z0-9])`);
   const general = (entry: string): string =>
     !literal && NAMED_PER_ENVIRONMENT.includes(key) ? entry.replace(name, () => "${ENVIRONMENT}") : entry;
-  const written = entries.map(general).map((entry) => (/^\w[\w./-]*$/.test(entry) ? entry : JSON.stringify(entry)));
+  return { [key]: entries.map(general) };
+}
+
+/** The end of a fix. */
+export function allowFix(confinement: Confinement, key: AllowKey, entries: string[], literal = false): string {
+  const { project } = confinement;
+  const general = allowEntries(confinement, key, entries, literal)[key] ?? [];
+  const written = general.map((entry) => (/^\w[\w./-]*$/.test(entry) ? entry : JSON.stringify(entry)));
   return project === null
     ? "deploy it with the command line, straight on the cluster, since an environment without a project has no `allow`"
     : `add ${enumerate(written, Infinity)} to allow.${key} of the project ${project} in offshoot.yaml`;
@@ -98,5 +110,6 @@ export function blockerOf(confinement: Confinement, manifest: Manifest, reach: R
     code: codes[reach.key],
     message: `${labelOf(manifest.object)} ${reach.does}.`,
     fix: `${reach.instead}, or ${allowFix(confinement, reach.key, reach.entries, reach.literal)}.`,
+    allow: allowEntries(confinement, reach.key, reach.entries, reach.literal),
   });
 }

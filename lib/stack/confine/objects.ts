@@ -5,7 +5,15 @@ import type { Manifest } from "@/lib/manifests/manifest";
 import type { ObjectRef } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { isNamespaceFixture, isPatch } from "@/lib/stack/stack";
-import { allowFix, blockerOf, permits, unlessPermitted, type Confinement, type Rule } from "./confinement";
+import {
+  allowEntries,
+  allowFix,
+  blockerOf,
+  permits,
+  unlessPermitted,
+  type Confinement,
+  type Rule,
+} from "./confinement";
 import { podSpecsOf } from "./pods";
 import { textsAt, valuesAt } from "./walk";
 
@@ -57,6 +65,7 @@ export function memberBlocker(confinement: Confinement | undefined, live: KubeOb
     object: labelOf(live),
     message: `The selector would adopt ${labelOf(live)}, which is not this environment's own.`,
     fix: `Narrow the selector, or ${allowFix(confinement, "objects", [objectEntry(confinement, refOf(live))])}.`,
+    allow: allowEntries(confinement, "objects", [objectEntry(confinement, refOf(live))]),
   });
 }
 

@@ -23,6 +23,7 @@ function objection(stack: Stack, live: Home, allow: Allowances): Omit<Problem, "
       code: "namespace-not-allowed",
       message: `The namespace ${namespace} is reserved for Kubernetes, like all that start with kube-.`,
       fix: ownsNamespace ? "Give the environment another name." : `To deploy there, ${allowNamespaceFix(namespace)}.`,
+      ...(!ownsNamespace && { allow: { namespaces: [namespace] } }),
     };
   }
   if (live === "forbidden") {

@@ -14,8 +14,10 @@ import { decide } from "./decide";
 import { rivalWarnings } from "./foreign";
 import { findMembers } from "./members";
 import { readLive } from "./read-live";
+import { explainRefusal } from "./refusals";
 import { claimRemovals, decideRemoval, planRemovals, withoutRefound } from "./removals";
 import type { Decision, Planning, PlanOptions, Removal } from "./step";
+import { checkUnplanned } from "./unplanned";
 
 export interface StackPlan extends Findings {
   decisions: Decision[];
@@ -39,18 +41,21 @@ async function adoptableMembers(
 export async function planStack(
   cluster: Cluster,
   stack: Stack,
-  desired: Desired[],
+  admitted: Desired[],
   { home, held }: { home: KubeObject | undefined; held: ReadonlyMap<string, KubeObject> },
   options: PlanOptions,
 ): Promise<StackPlan> {
+  const desired = [...admitted, ...options.refused];
+  const reachable = [...admitted, ...options.refused.filter(({ isOutOfReach }) => !isOutOfReach)];
+  const unreadable = new Map<string, unknown>();
   const isUnborn = (ref: ObjectRef): boolean => stack.ownsNamespace && !home && ref.namespace === stack.namespace;
   // An object that moves to another API version is compared in that one.
   const isRead = (ref: ObjectRef): boolean => stack.inventory.get(keyOf(ref))?.apiVersion === ref.apiVersion;
-  const unread = desired
+  const unread = reachable
     .map(({ object }) => refOf(object))
     .filter((ref) => !isRead(ref) && !isUnborn(ref) && !isOwnNamespace(stack, ref));
   const [others, { members, warnings, blockers }] = await Promise.all([
-    readLive(cluster, stack, unread),
+    readLive(cluster, stack, unread, (refs, error) => refs.forEach((ref) => unreadable.set(keyOf(ref), error))),
     adoptableMembers(cluster, stack, options),
   ]);
   const readAgain = new Set(unread.map(keyOf));
@@ -70,11 +75,16 @@ export async function planStack(
     isAutoscaled: autoscaledCheck(cluster, objects, (autoscaler) => isOurs(stack, autoscaler)),
   };
   const promisedTo = promisedInputs(objects);
-  const decisions = await inParallel(desired, async (one) => ({
-    ...(await decide(planning, one)),
-    promised: promisedTo(one.object),
-  }));
-  const removals = options.complete ? await planRemovals(planning, decisions, members) : [];
+  const decided = await inParallel(reachable, async (one): Promise<Decision[]> => {
+    const error = unreadable.get(keyOf(refOf(one.object)));
+    if (!error) return [{ ...(await decide(planning, one)), promised: promisedTo(one.object) }];
+    blockers.push(...(await explainRefusal(cluster, one.manifest, error)));
+    return [];
+  });
+  const decisions = decided.slice(0, admitted.length).flat();
+  const outOfReach = options.refused.filter(({ isOutOfReach }) => isOutOfReach).map(({ manifest }) => manifest);
+  blockers.push(...(await checkUnplanned(cluster, outOfReach, { rights: true })));
+  const removals = options.complete && unreadable.size === 0 ? await planRemovals(planning, decisions, members) : [];
   return {
     decisions,
     removals,

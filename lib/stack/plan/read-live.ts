@@ -2,6 +2,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { marks } from "@/lib/kube/marks";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { toOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
 import { inParallel } from "@/lib/stack/concurrency";
 import { bareRef, isOwnNamespace, type Stack } from "@/lib/stack/stack";
@@ -28,14 +29,28 @@ async function readKind(cluster: Cluster, stack: Stack, refs: ObjectRef[]): Prom
   return [...found, ...rest.flatMap((object) => object ?? [])];
 }
 
-/** The live objects behind these references, by key, in about one request for each kind. */
-export async function readLive(cluster: Cluster, stack: Stack, refs: ObjectRef[]): Promise<Map<string, KubeObject>> {
+/**
+ * The live objects behind these references, by key, in about one request for each kind. With `forbidden`, a kind that
+ * the account may not read is handed to that, and the others are still read.
+ */
+export async function readLive(
+  cluster: Cluster,
+  stack: Stack,
+  refs: ObjectRef[],
+  forbidden?: (refs: ObjectRef[], error: unknown) => void,
+): Promise<Map<string, KubeObject>> {
   const kinds = new Map<string, ObjectRef[]>();
   for (const ref of refs) {
     const kind = `${ref.apiVersion} ${ref.kind} ${ref.namespace ?? ""}`;
     kinds.set(kind, [...(kinds.get(kind) ?? []), ref]);
   }
-  const found = await inParallel([...kinds.values()], (group) => readKind(cluster, stack, group));
+  const found = await inParallel([...kinds.values()], (group) =>
+    readKind(cluster, stack, group).catch((error: unknown) => {
+      if (!forbidden || toOffshootError(error).code !== "missing-right") throw error;
+      forbidden(group, error);
+      return [];
+    }),
+  );
   return new Map(found.flat().map((object) => [keyOf(refOf(object)), object]));
 }
 

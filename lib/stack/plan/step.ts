@@ -10,7 +10,7 @@ import type { Addition } from "@/lib/stack/fields/additions";
 import type { Difference } from "@/lib/stack/fields/diff";
 import type { Member } from "@/lib/stack/fields/field-set";
 import type { InventoryEntry, Overwritten } from "@/lib/stack/inventory";
-import type { Desired } from "@/lib/stack/prepare/prepare";
+import type { Desired, Refused } from "@/lib/stack/prepare/prepare";
 import type { Stack } from "@/lib/stack/stack";
 
 export type Consent = "--replace" | "--adopt";
@@ -74,6 +74,8 @@ export interface PlanOptions {
   prune: boolean;
   /** Every manifest could be read, so what is not among them has really left them. */
   complete: boolean;
+  /** Only their blockers are wanted. */
+  refused: Refused[];
   /** How Jobs are known to have ended, by UID. */
   finishedJobs: ReadonlyMap<string, "succeeded" | "failed">;
   /** Whether the environment that an object's labels name still holds it. */

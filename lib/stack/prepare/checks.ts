@@ -13,10 +13,10 @@ const annotationValues: Record<string, string[]> = {
 };
 
 /** A misspelt `keep` or `mode` would otherwise delete or take over what it was meant to spare. */
-function badAnnotation(manifest: Manifest): Problem | undefined {
-  for (const [name, value] of Object.entries(manifest.object.metadata.annotations ?? {})) {
+function badAnnotations(manifest: Manifest): Problem[] {
+  return Object.entries(manifest.object.metadata.annotations ?? {}).flatMap(([name, value]) => {
     const values = annotationValues[name];
-    if (!name.startsWith("offshoot.dev/") || values?.includes(value)) continue;
+    if (!name.startsWith("offshoot.dev/") || values?.includes(value)) return [];
     return problemAt(manifest, ["metadata", "annotations", name], {
       code: "bad-annotation",
       message: values
@@ -26,8 +26,7 @@ function badAnnotation(manifest: Manifest): Problem | undefined {
         ? `Write ${values.map((allowed) => `"${allowed}"`).join(" or ")}, in quotes.`
         : `Offshoot reads ${enumerate(Object.keys(annotationValues))}.`,
     });
-  }
-  return undefined;
+  });
 }
 
 function reservedObject(manifest: Manifest, stack: Pick<Stack, "controlNamespace">): Problem | undefined {
@@ -50,7 +49,7 @@ function repeated(manifest: Manifest, first: Manifest | undefined): Problem | un
   });
 }
 
-/** Sorts out the manifests that cannot be deployed, whatever the cluster holds. */
+/** Finds what cannot be deployed, whatever the cluster holds, and sorts out the manifests that cannot be planned either. */
 export function checkManifests(
   all: Manifest[],
   stack: Pick<Stack, "controlNamespace">,
@@ -59,7 +58,8 @@ export function checkManifests(
   const blockers: Problem[] = [];
   for (const manifest of all) {
     const key = keyOf(refOf(manifest.object));
-    const blocker = repeated(manifest, byKey.get(key)) ?? reservedObject(manifest, stack) ?? badAnnotation(manifest);
+    const blocker = repeated(manifest, byKey.get(key)) ?? reservedObject(manifest, stack);
+    blockers.push(...badAnnotations(manifest));
     if (blocker) blockers.push(blocker);
     else byKey.set(key, manifest);
   }

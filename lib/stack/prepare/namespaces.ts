@@ -38,6 +38,7 @@ function namespaceBlocker(item: Scoped, namespace: string, why: string, confinem
     code: "namespace-not-allowed",
     message: `${labelOf(object)} names the namespace ${namespace}, ${why}.`,
     fix: `Leave the namespace out to put it into the environment's. To deploy it there, ${allowNamespaceFix(namespace, confinement)}.`,
+    allow: { namespaces: [namespace] },
   });
 }
 
@@ -50,6 +51,7 @@ function kindBlocker({ manifest }: Scoped, confinement?: Confinement): Problem {
     code: "kind-not-allowed",
     message: `${labelOf(manifest.object)} is cluster-scoped, so every environment would share it.`,
     fix: `Take it out of these manifests, or ${allowing}.`,
+    allow: { kinds: [groupKind(manifest.object)] },
   });
 }
 
@@ -90,34 +92,35 @@ function movedWarning(first: Scoped, from: string, to: string, confinement?: Con
   });
 }
 
-/** Puts each manifest into its final namespace, and refuses what would reach beyond the environment. */
+/** Puts each manifest into its final namespace, also those that are `refused` for reaching beyond the environment. */
 export function placeInNamespace(
   scoped: Scoped[],
   home: Home,
   allow: Allowances,
   confinement?: Confinement,
-): Findings & { manifests: Manifest[] } {
+): Findings & { manifests: Manifest[]; refused: Set<Manifest> } {
   const isProtected = (name: string): boolean =>
     name !== home.namespace && (isSystemNamespace(name) || name === home.controlNamespace);
   const named = [...new Set(scoped.flatMap((item) => namedBy(item) ?? []))];
   const own = named.filter((name) => !allow.namespaces.includes(name) && !isProtected(name));
   const from = own.length === 1 && own[0] !== home.namespace ? own[0] : undefined;
 
-  function refuse(item: Scoped): Problem | undefined {
+  function refuse(item: Scoped): Problem[] {
     const name = namedBy(item);
+    const found =
+      item.namespaced || isAllowedKind(item.manifest.object, allow.kinds) ? [] : [kindBlocker(item, confinement)];
     if (name && name !== from && name !== home.namespace && !allow.namespaces.includes(name)) {
       const why = isProtected(name)
         ? `which is ${isSystemNamespace(name) ? "Kubernetes'" : "Offshoot's"} own`
         : `and the manifests name several: ${enumerate(own)}`;
-      return namespaceBlocker(item, name, why, confinement);
+      found.unshift(namespaceBlocker(item, name, why, confinement));
     }
-    return item.namespaced || isAllowedKind(item.manifest.object, allow.kinds)
-      ? undefined
-      : kindBlocker(item, confinement);
+    return found;
   }
 
   const findings: Findings = { warnings: [], blockers: [] };
   const manifests: Manifest[] = [];
+  const refused = new Set<Manifest>();
   for (const item of scoped) {
     if (isNamespace(item) && [from, home.namespace].includes(namedBy(item))) {
       findings.warnings.push(
@@ -129,12 +132,13 @@ export function placeInNamespace(
       );
       continue;
     }
-    const blocker = refuse(item);
-    if (blocker) findings.blockers.push(blocker);
-    else manifests.push(place(item, from, home.namespace));
+    const [blockers, placed] = [refuse(item), place(item, from, home.namespace)];
+    findings.blockers.push(...blockers);
+    manifests.push(placed);
+    if (blockers.length > 0) refused.add(placed);
   }
   const first = from && scoped.find((item) => namedBy(item) === from);
   if (first) findings.warnings.unshift(movedWarning(first, from, home.namespace, confinement));
   findings.warnings.push(...followMove(manifests, from, home.namespace, allow.namespaces));
-  return { ...findings, manifests };
+  return { ...findings, manifests, refused };
 }

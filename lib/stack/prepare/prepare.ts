@@ -1,13 +1,14 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import { podTemplatePath } from "@/lib/kube/kinds";
+import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
 import { marks } from "@/lib/kube/marks";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { removeAt, setAt } from "@/lib/kube/path";
 import { withPlaceholders } from "@/lib/manifests/generated";
 import type { Manifest } from "@/lib/manifests/manifest";
-import { mergeFindings, type Findings } from "@/lib/model/problem";
+import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
 import { confine } from "@/lib/stack/confine/confine";
 import type { Confinement } from "@/lib/stack/confine/confinement";
+import { kinds } from "@/lib/stack/confine/kinds";
 import { isPatch, ownerLabels, type Stack } from "@/lib/stack/stack";
 import { checkManifests } from "./checks";
 import { rewriteImages } from "./images";
@@ -21,6 +22,12 @@ export interface Desired {
   manifest: Manifest;
   /** What is applied if the object is ours: the manifest with Offshoot's labels and stamps. */
   object: KubeObject;
+}
+
+/** A manifest that a blocker keeps out until the project allows it. Its other blockers are looked for all the same. */
+export interface Refused extends Desired {
+  /** Its kind or its namespace is not a server's to read for this environment. */
+  isOutOfReach: boolean;
 }
 
 export interface Preparation extends Stamping {
@@ -51,18 +58,34 @@ export function marked(written: KubeObject, stack: Stack, stamps: Record<string,
   return object;
 }
 
+function withoutNamespace({ object, ...manifest }: Manifest): Manifest {
+  return { ...manifest, object: { ...object, metadata: { ...object.metadata, namespace: undefined } } };
+}
+
+/** Placing and confining both refuse a kind and a namespace, and one blocker says it. */
+function subjectOf({ object, file, field, allow }: Problem): string {
+  return JSON.stringify([object, file, field, allow]);
+}
+
 /** Turns rendered manifests into the objects to apply. Only the first step asks the cluster anything. */
 export async function prepare(
   cluster: Cluster,
   rendered: Manifest[],
   stack: Stack,
   preparation: Preparation,
-): Promise<Findings & { desired: Desired[] }> {
+): Promise<Findings & { desired: Desired[]; refused: Refused[] }> {
   const scopes = await resolveScopes(cluster, rendered);
   // From here on the objects are copies, which the steps change in place.
   const placed = placeInNamespace(scopes.scoped, stack, preparation.allow, preparation.confinement);
   const checked = checkManifests(placed.manifests, stack);
-  const { manifests, blockers } = confine(checked.manifests, preparation.confinement);
+  const { manifests } = checked;
+  const { confinement } = preparation;
+  // A kind whose CRD is yet to be installed needs its entry in `allow` too.
+  const unserved = scopes.unserved.filter(({ object }) => isCustom(object)).map(withoutNamespace);
+  const confined = confine([...manifests, ...unserved], confinement);
+  const said = new Set(placed.blockers.map(subjectOf));
+  const blockers = confined.blockers.filter((found) => !said.has(subjectOf(found)));
+  const admitted = new Set(confined.manifests.filter((manifest) => !placed.refused.has(manifest)));
   const whole = manifests.filter(({ object }) => !isPatch(object));
   const warnings = [...manifests.flatMap(dropNodePorts), ...rewriteImages(manifests, preparation.images)];
   const running = new Map(preparation.running?.map(({ object }) => [keyOf(refOf(object)), object]));
@@ -73,11 +96,19 @@ export async function prepare(
   const byKey = new Map(
     whole.map(({ object, generated }) => [keyOf(refOf(object)), withPlaceholders(object, generated)]),
   );
-  const desired = manifests.map((manifest) => ({
+  const all = manifests.map((manifest) => ({
     manifest,
     object: isPatch(manifest.object)
       ? patchBody(manifest.object)
       : marked(manifest.object, stack, stampsOf(manifest.object, byKey, preparation)),
   }));
-  return { ...mergeFindings(scopes, placed, checked, { blockers, warnings }), desired };
+  const isOutOfReach = (manifest: Manifest): boolean =>
+    confinement !== undefined && (placed.refused.has(manifest) || kinds(manifest, confinement, []).length > 0);
+  return {
+    ...mergeFindings(scopes, placed, checked, { blockers, warnings }),
+    desired: all.filter(({ manifest }) => admitted.has(manifest)),
+    refused: all
+      .filter(({ manifest }) => !admitted.has(manifest))
+      .map((one) => ({ ...one, isOutOfReach: isOutOfReach(one.manifest) })),
+  };
 }

@@ -43,11 +43,12 @@ async function scopeOf(cluster: Cluster, manifest: Manifest, definitions: KubeOb
 export async function resolveScopes(
   cluster: Cluster,
   manifests: Manifest[],
-): Promise<{ scoped: Scoped[]; blockers: Problem[] }> {
+): Promise<{ scoped: Scoped[]; unserved: Manifest[]; blockers: Problem[] }> {
   const definitions = manifests.map(({ object }) => object).filter(({ kind }) => kind === "CustomResourceDefinition");
   const answers = await Promise.all(manifests.map((manifest) => scopeOf(cluster, manifest, definitions)));
   return {
     scoped: answers.filter((answer) => "manifest" in answer),
+    unserved: manifests.filter((_, index) => "code" in (answers[index] ?? {})),
     blockers: answers.filter((answer) => "code" in answer),
   };
 }

@@ -103,5 +103,5 @@ confined("every kind with a pod template is held to them, at the field's line", 
 confined("an ephemeral container is held to them too", async ({ app }) => {
   const debug = { name: "debug", image: "example.test/debug:1", securityContext: { privileged: true } };
   const plan = await app.plan([object("v1", "Pod", "a", pod("a", {}, { ephemeralContainers: [debug] }))]);
-  expect(askedFor(plan.blockers)).toEqual({ podSecurity: ["privileged"] });
+  expect(askedFor(plan.blockers.filter(({ allow }) => allow))).toEqual({ podSecurity: ["privileged"] });
 });
