@@ -170,3 +170,28 @@ test("a plan of 2,000 objects is summed up, and listed a step at a time", async 
   await page.getByLabel("Filter the changes").fill("part-1987");
   await expect(listed).toHaveText([/ConfigMap\/part-1987/]);
 });
+
+test("a preview has the YAML that lifts its blockers, and a teardown asks before it takes a kept object", async ({
+  page,
+  demo,
+  launch,
+}) => {
+  const name = await launch("preview/allow");
+  await demo.commit("preview/allow", "Add a role", {
+    "deploy/role.yaml": "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader}}",
+  });
+  await visit(page, `/environments/${name}/preview`);
+  await expect(region(page, "What to allow")).toContainText("- ClusterRole.rbac.authorization.k8s.io");
+  await checkScreen(page, "preview-allow");
+
+  await demo.kubectl("-n", name, "create", "deployment", "debug", "--image=example.test/debug:1");
+  await demo.kubectl("-n", name, "annotate", "deployment", "debug", "helm.sh/resource-policy=keep");
+  await visit(page, `/environments/${name}?teardown=${name}`);
+  const dialog = page.getByRole("dialog");
+  await expect(dialog).toContainText("Also deletes Deployment/debug, which Offshoot did not make.");
+  await expect(button(dialog, "Tear down")).toBeDisabled();
+  await checkScreen(page, "teardown-kept");
+  await dialog.getByLabel("Also delete Deployment/debug").check();
+  await button(dialog, "Tear down").click();
+  await expect(dialog).toBeHidden();
+});

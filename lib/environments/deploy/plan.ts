@@ -30,7 +30,7 @@ import { heldByOtherCheck } from "./neighbours";
 import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
 import { describeSource, renderTarget, type Rendered } from "./source";
 import { startSurvey } from "./survey";
-import { needsApproval } from "./trust";
+import { needsApproval, neighbourBlockers } from "./trust";
 
 /** A plan, with the unredacted steps behind it and all that storing and applying it takes. */
 export interface Draft
@@ -151,6 +151,7 @@ export async function draftDeploy(
 
   const withRefused = { ...planned, desired: [...desired, ...refused] };
   const rules = await ruleFindings(context, withRefused);
+  if (complete) rules.blockers.push(...neighbourBlockers(target, steps.decisions));
   const outcome =
     complete && housed
       ? await outcomeFindings(context, planned, bounds.manifests)

@@ -1,5 +1,8 @@
 import type { Context } from "@/lib/environments/context";
 import type { Target } from "@/lib/environments/target";
+import { keyOf, labelOf } from "@/lib/kube/object";
+import { referencesOf } from "@/lib/kube/pod-spec";
+import { problemAt } from "@/lib/manifests/manifest";
 import { OffshootError } from "@/lib/model/error";
 import { forkNumber } from "@/lib/model/forge";
 import type { Plan } from "@/lib/model/plan";
@@ -8,12 +11,40 @@ import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import { resolveParameters } from "@/lib/projects/parameters";
 import type { Checkout } from "@/lib/projects/source";
+import type { Decision } from "@/lib/stack/plan/step";
+import { isNamespaceFixture } from "@/lib/stack/stack";
 import type { Rendered } from "./source";
 import { givenParameters } from "./variables";
 
 /** A fork's request whose project has not opted in. It gets no copies and no secret parameters. */
 export function isUntrusted({ branch, project }: Pick<Target, "branch" | "project">): boolean {
   return forkNumber(branch) !== undefined && !project?.forge?.trustForks;
+}
+
+/** In a shared namespace, a fork's pods would read what is withheld from it out of a neighbour's Secret or volume. */
+export function neighbourBlockers(target: Target, decisions: Decision[]): Problem[] {
+  const { stack } = target;
+  if (!isUntrusted(target)) return [];
+  const own = new Set(decisions.filter(({ entry }) => entry && !entry.patch).map(({ ref }) => keyOf(ref)));
+  return decisions.flatMap(({ manifest, ref: { namespace } }) => {
+    if (stack.ownsNamespace && namespace === stack.namespace) return [];
+    return (
+      referencesOf(manifest.object)
+        .filter(({ kind, name }) => !own.has(keyOf({ apiVersion: "v1", kind, namespace, name })))
+        // Only the kubelet reads a pull secret, and every pod gets the namespace's fixtures anyway.
+        .filter(
+          ({ kind, name, through }) =>
+            through !== "imagePullSecret" && !isNamespaceFixture({ apiVersion: "v1", kind, name }),
+        )
+        .map(({ kind, name, path }) =>
+          problemAt(manifest, path, {
+            code: "fork-reads-neighbour",
+            message: `${labelOf(manifest.object)} comes from a fork and uses ${kind}/${name}, which is not this environment's own.`,
+            fix: "Put it into the manifests, or give each environment a namespace of its own, or set forge.trustForks in offshoot.yaml.",
+          }),
+        )
+    );
+  });
 }
 
 /** A fork's commit needs approval once: what an environment runs, or has stored, had it already. */

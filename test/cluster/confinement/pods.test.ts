@@ -105,3 +105,13 @@ confined("an ephemeral container is held to them too", async ({ app }) => {
   const plan = await app.plan([object("v1", "Pod", "a", pod("a", {}, { ephemeralContainers: [debug] }))]);
   expect(askedFor(plan.blockers.filter(({ allow }) => allow))).toEqual({ podSecurity: ["privileged"] });
 });
+
+confined("a fork's pod in a shared namespace uses only what its environment has", async ({ app }) => {
+  await app.share();
+  const envFrom = ["own", "neighbours"].map((name) => ({ secretRef: { name } }));
+  const source = [object("v1", "Secret", "own"), object("v1", "Pod", "a", pod("a", { envFrom }))];
+  expect((await app.plan(source)).blockers).toEqual([]);
+  expect((await app.plan(source, {}, { branch: "fork:1" })).blockers).toMatchObject([
+    { code: "fork-reads-neighbour", message: expect.stringContaining("Secret/neighbours") },
+  ]);
+});
