@@ -25,7 +25,7 @@ export class Unrenderable extends Error {
 }
 
 /** These say nothing about the next reference, as a limit that is passed does. */
-const ONE_REFERENCE = ["address-not-allowed", "missing-file", "missing-dependency"];
+const ONE_REFERENCE = ["address-not-allowed", "missing-file", "missing-dependency", "missing-submodule"];
 
 /** Takes each step in turn, and goes on past a reference that is refused, so that all of them are thrown at once. */
 export async function eachReference<Item>(

@@ -1,7 +1,7 @@
 import { constants, cp, mkdtemp, readFile, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
-import { withoutCredentials } from "@/lib/manifests/addresses";
+import { allowAddress, withoutCredentials } from "@/lib/manifests/addresses";
 import { leaves } from "@/lib/manifests/boundary";
 import { declaredAddress, resolveAddress } from "@/lib/manifests/submodules";
 import { isOffshootError } from "@/lib/model/error";
@@ -59,7 +59,7 @@ export class WorkingTree {
       const fix =
         "Add its address to the project's allow.addresses, or commit its files in its place. If it holds no manifests, leave it out of the project's `manifests`, or list it in a chart's .helmignore.";
       const why = `comes from ${address}, which is not on the source's host or among the addresses that may be fetched.`;
-      return blocker("address-not-allowed", why, fix);
+      return { ...blocker("address-not-allowed", why, fix), allow: allowAddress(address) };
     }
     try {
       await this.place(path, await this.fetch(remote, await readFile(join(this.folder, path, ".git"), "utf8")));
