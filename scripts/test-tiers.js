@@ -6,6 +6,7 @@ import { load } from "./test-programs.js";
  * @typedef {{ passed: number, failed: number, skipped: number }} Counts
  * @typedef {object} Tier
  * @property {string} name
+ * @property {boolean} [quick] `npm test` runs it when no tier is named.
  * @property {import("@/lib/programs/catalog").ProgramName[]} programs Put on PATH first.
  * @property {string} [beside] A tier that leaves the machine half idle. This one runs meanwhile, and prints after it.
  * @property {() => Promise<string | undefined>} [prepare] Gives the reason if the tier cannot run here.
@@ -50,28 +51,33 @@ async function findChromium() {
   );
 }
 
+/** @type {(filter: string) => Omit<Tier, "name">} */
+const playwright = (filter) => ({
+  programs: [...cluster, "helm", "kustomize"],
+  prepare: findChromium,
+  command: (report) => ({
+    args: [PLAYWRIGHT, "test", filter, "--reporter=list,json"],
+    env: { PLAYWRIGHT_JSON_OUTPUT_FILE: report },
+  }),
+  count: countPlaywright,
+});
+
 /** @type {Tier[]} */
 export const tiers = [
   {
     name: "unit",
+    quick: true,
     programs: ["kubectl", "helm", "kustomize"],
     ...vitestProject("unit"),
   },
   {
     name: "cluster",
+    quick: true,
     programs: [...cluster, "helm", "kustomize"],
     ...vitestProject("cluster"),
   },
-  {
-    name: "browser",
-    programs: [...cluster, "helm", "kustomize"],
-    prepare: findChromium,
-    command: (report) => ({
-      args: [PLAYWRIGHT, "test", "--reporter=list,json"],
-      env: { PLAYWRIGHT_JSON_OUTPUT_FILE: report },
-    }),
-    count: countPlaywright,
-  },
+  { name: "smoke", quick: true, ...playwright("--grep=@smoke") },
+  { name: "browser", ...playwright("--grep-invert=@smoke") },
   {
     name: "package",
     beside: "browser",

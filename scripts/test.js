@@ -8,17 +8,20 @@ import { build } from "./build-steps.js";
 import { linkPrograms } from "./test-programs.js";
 import { tiers } from "./test-tiers.js";
 
-// `npm test -- [TIER...] [--required]`. With --required, a tier that cannot run here fails instead of being skipped.
+// `npm test -- [all | TIER...] [--required]`. Without a name, the quick tiers run. With --required, a tier that cannot run
+// here fails instead of being skipped.
 
 const args = process.argv.slice(2);
 const required = args.includes("--required");
 const names = args.filter((arg) => arg !== "--required");
-const unknown = names.find((name) => !tiers.some((tier) => tier.name === name));
+const unknown = names.find((name) => name !== "all" && !tiers.some((tier) => tier.name === name));
 if (unknown) {
-  console.error(`There is no tier "${unknown}". Name ${tiers.map(({ name }) => name).join(", ")}, or none for all.`);
+  console.error(`There is no tier "${unknown}". Name ${tiers.map(({ name }) => name).join(", ")} or all.`);
   process.exit(2);
 }
-const chosen = tiers.filter(({ name }) => names.length === 0 || names.includes(name));
+const chosen = tiers.filter(({ name, quick }) =>
+  names.length === 0 ? quick : names.includes("all") || names.includes(name),
+);
 
 await build();
 const scratch = mkdtempSync(join(tmpdir(), "offshoot-test-"));
