@@ -114,7 +114,7 @@ function Items({ changes }: { changes: Change[] }): ReactNode {
         <ul className="divide-y">
           {shown.map((change, index) => (
             <ChangeItem
-              key={`${change.apiVersion} ${change.namespace} ${objectLabel(change)}`}
+              key={`${change.apiVersion} ${change.namespace} ${objectLabel(change)} ${change.consequences[0]}`}
               change={change}
               early={index < openedAtFirst}
               layout={layout}

@@ -1,9 +1,22 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import { problem, type Findings } from "@/lib/model/problem";
+import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { Unrenderable } from "./boundary";
-import { renderChart, type ChartSettings } from "./helm/render";
+import { withSubcharts } from "./helm/chart";
+import { loadChart, type ChartSettings } from "./helm/load";
+import { inputsOf, renderChart, type HelmRun } from "./helm/render";
+import { loadKustomization } from "./kustomize/charts";
 import type { Variables } from "./variables";
+
+/** A chart, or a Kustomization with charts: what gives other manifests as the cluster and chance have it. */
+export interface HelmSource {
+  /** A hash of all that it is made from. */
+  inputs: string;
+  /** Its files and values. */
+  texts(): (Buffer | string)[];
+  /** Throws `Unrenderable`. */
+  render(run: HelmRun): Promise<ManifestFile[]>;
+}
 
 const unusedValues = problem({
   code: "unused-values",
@@ -11,27 +24,61 @@ const unusedValues = problem({
   fix: "Name the folder that holds Chart.yaml. For other manifests, give variables with --set.",
 });
 
-/** Puts each packed chart's output in its place. `again` holds the charts' second renders. */
-export async function renderCharts(
+async function sourceOf(
+  cluster: Cluster,
+  file: ManifestFile,
+  variables: Variables,
+  settings: ChartSettings,
+): Promise<HelmSource | ManifestFile> {
+  if (file.kustomization) return loadKustomization(cluster, file.path, file.kustomization, variables, settings);
+  if (!file.chart) return file;
+  const loaded = await loadChart(cluster, file, variables, settings);
+  return {
+    inputs: inputsOf(loaded),
+    texts: () => [
+      ...[...withSubcharts(loaded.chart)].flatMap(({ files }) => [...files.values()]),
+      ...loaded.values,
+      ...loaded.flags,
+    ],
+    render: (run) => renderChart(loaded, run, settings),
+  };
+}
+
+async function each<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<[R[], Problem[]]> {
+  const results: R[] = [];
+  const blockers: Problem[] = [];
+  for (const item of items) {
+    try {
+      results.push(await work(item));
+    } catch (error) {
+      if (!(error instanceof Unrenderable)) throw error;
+      blockers.push(error.problem, ...error.others);
+    }
+  }
+  return [results, blockers];
+}
+
+export interface Charts extends Findings {
+  sources: HelmSource[];
+  /** The given files, with each chart's output in its place. */
+  render(run: HelmRun): Promise<{ files: ManifestFile[]; blockers: Problem[] }>;
+}
+
+/** Fetches the dependencies of the packed charts among these files, and fills in their values. */
+export async function loadCharts(
   cluster: Cluster,
   given: readonly ManifestFile[],
   variables: Variables,
   settings: ChartSettings,
-): Promise<Findings & { files: ManifestFile[]; again: ManifestFile[] }> {
-  const result: Awaited<ReturnType<typeof renderCharts>> = { files: [], again: [], warnings: [], blockers: [] };
-  if (settings.values && !given.some(({ chart }) => chart)) result.warnings.push(unusedValues);
-  for (const file of given) {
-    try {
-      const rendered = file.chart
-        ? await renderChart(cluster, file, variables, settings)
-        : { files: [file], again: [], warnings: [] };
-      for (const each of rendered.files) result.files.push(each);
-      result.again = result.again.concat(rendered.again);
-      result.warnings.push(...rendered.warnings);
-    } catch (error) {
-      if (!(error instanceof Unrenderable)) throw error;
-      result.blockers.push(error.problem, ...error.others);
-    }
-  }
-  return result;
+): Promise<Charts> {
+  const [parts, blockers] = await each(given, (file) => sourceOf(cluster, file, variables, settings));
+  return {
+    warnings: settings.values && !given.some(({ chart }) => chart) ? [unusedValues] : [],
+    blockers,
+    sources: parts.filter((part) => "render" in part),
+    async render(run) {
+      const [files, failures] = await each(parts, async (part) => ("render" in part ? part.render(run) : [part]));
+      return { files: files.flat(), blockers: failures };
+    },
+  };
 }

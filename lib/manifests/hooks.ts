@@ -1,19 +1,36 @@
+import { marks } from "@/lib/kube/marks";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
-import { textAt } from "@/lib/kube/path";
+import { removeAt, setAt, textAt } from "@/lib/kube/path";
 import type { Findings } from "@/lib/model/problem";
 import { problemAt, type Manifest } from "./manifest";
 
-const HOOK = "helm.sh/hook";
+const HELM_HOOK = "helm.sh/hook";
+const ARGO_HOOK = "argocd.argoproj.io/hook";
+const ARGO_WAVE = "argocd.argoproj.io/sync-wave";
 
 export type HookEvent = "install" | "upgrade" | "rollback" | "delete";
-export type HookPhase = `${"pre" | "post"}-${HookEvent}`;
+/** Before the rest, in its wave, after the rest, or after a failure. */
+export type HookSide = "pre" | "sync" | "post" | "fail";
+export type HookPhase = `${HookSide}-${HookEvent}`;
 
 export interface Hook {
+  /** None for one that Argo CD skips. */
   phases: HookPhase[];
+  /** What its annotation calls each phase. */
+  names: Partial<Record<HookPhase, string>>;
   weight: number;
   deletedOnSuccess: boolean;
   deletedOnFailure: boolean;
 }
+
+const argoPhases: Record<string, HookPhase[]> = {
+  PreSync: ["pre-install", "pre-upgrade"],
+  Sync: ["sync-install", "sync-upgrade"],
+  PostSync: ["post-install", "post-upgrade"],
+  SyncFail: ["fail-install", "fail-upgrade"],
+  PreDelete: ["pre-delete"],
+  PostDelete: ["post-delete"],
+};
 
 function words(object: unknown, annotation: string): string[] {
   const text = textAt(object, ["metadata", "annotations", annotation]) ?? "";
@@ -23,42 +40,104 @@ function words(object: unknown, annotation: string): string[] {
     .flatMap((word) => word.trim() || []);
 }
 
-function isPhase(word: string): word is HookPhase {
+function numberIn(object: unknown, annotation: string): number | undefined {
+  const [word = ""] = words(object, annotation);
+  return /^[-+]?\d+$/.test(word) ? Number(word) : undefined;
+}
+
+function isHelmPhase(word: string): word is HookPhase {
   return /^(pre|post)-(install|upgrade|rollback|delete)$/.test(word);
 }
 
+/** As in Argo CD, its own annotation sets Helm's aside. */
+function phaseNames(object: unknown): Hook["names"] {
+  const argo = words(object, ARGO_HOOK);
+  if (argo.length === 0)
+    return Object.fromEntries(
+      words(object, HELM_HOOK)
+        .filter(isHelmPhase)
+        .map((word) => [word, word]),
+    );
+  const named = Object.entries(argoPhases).filter(([name]) => argo.includes(name.toLowerCase()));
+  return Object.fromEntries(named.flatMap(([name, phases]) => phases.map((phase) => [phase, name])));
+}
+
 export function isHook(value: unknown): boolean {
-  return words(value, HOOK).some(isPhase);
+  return words(value, ARGO_HOOK).length > 0 || words(value, HELM_HOOK).some(isHelmPhase);
 }
 
 /** The annotations alone decide, so a chart, piped `helm template` output and a stored revision behave alike. */
 export function hookOf(object: KubeObject): Hook | undefined {
-  const phases = words(object, HOOK).filter(isPhase);
-  if (phases.length === 0) return undefined;
-  const policies = words(object, `${HOOK}-delete-policy`);
-  const [weight = ""] = words(object, `${HOOK}-weight`);
+  if (!isHook(object)) return undefined;
+  const names = phaseNames(object);
+  const policies = [HELM_HOOK, ARGO_HOOK].flatMap((hook) => words(object, `${hook}-delete-policy`));
+  const [weight, wave] = [numberIn(object, `${HELM_HOOK}-weight`), numberIn(object, ARGO_WAVE)];
   return {
-    phases,
-    weight: /^[-+]?\d+$/.test(weight) ? Number(weight) : 0,
-    deletedOnSuccess: policies.includes("hook-succeeded"),
-    deletedOnFailure: policies.includes("hook-failed"),
+    phases: Object.keys(names) as HookPhase[],
+    names,
+    weight: (words(object, ARGO_HOOK).length > 0 ? (wave ?? weight) : (weight ?? wave)) ?? 0,
+    deletedOnSuccess: policies.some((policy) => /^hook-?succeeded$/.test(policy)),
+    deletedOnFailure: policies.some((policy) => /^hook-?failed$/.test(policy)),
   };
 }
 
-/** Leaves out test hooks and, as Helm does, hooks for a moment that it does not know. */
+/** Argo CD's sync wave. Lower ones are applied first. */
+export function waveOf(object: KubeObject): number {
+  return hookOf(object)?.weight ?? numberIn(object, ARGO_WAVE) ?? 0;
+}
+
+/** A chart's object that has a hook for each tool means what it means to Helm. Changes it in place. */
+export function preferHelmHook(value: unknown): void {
+  if (words(value, HELM_HOOK).length > 0) removeAt(value, ["metadata", "annotations", ARGO_HOOK]);
+}
+
+/** A Job's pods have its name as a label. */
+const LONGEST_JOB_NAME = 63;
+
+function withSuffix(name: string, suffix: string): string {
+  return name.slice(0, LONGEST_JOB_NAME - suffix.length) + suffix;
+}
+
+/**
+ * Names a hook or a Job that has only a `generateName`, in place, since each run takes the place of the last. Such a Job
+ * is meant to run at every deploy. `counts` numbers those with the same prefix.
+ */
+export function nameGenerated(value: unknown, counts: Map<string, number>): void {
+  const [kind, prefix] = [textAt(value, ["kind"]), textAt(value, ["metadata", "generateName"])];
+  if (!prefix || textAt(value, ["metadata", "name"]) || !(isHook(value) || kind === "Job")) return;
+  const count = (counts.get(`${kind}/${prefix}`) ?? 0) + 1;
+  counts.set(`${kind}/${prefix}`, count);
+  setAt(value, ["metadata", "name"], withSuffix(prefix, `${isHook(value) ? "hook" : "job"}${count > 1 ? count : ""}`));
+  const restart = ["metadata", "annotations", marks.restart];
+  if (!isHook(value) && !textAt(value, restart)) setAt(value, restart, "always");
+}
+
+/** A Job or a Pod cannot take turns with another of its name without running again, so the hook gets one of its own. */
+export function renameRunningTwins(manifests: readonly Manifest[]): void {
+  const runs = manifests.map(({ object }) => object).filter(({ kind }) => kind === "Job" || kind === "Pod");
+  const ordinary = new Set(runs.filter((object) => !isHook(object)).map(labelOf));
+  for (const object of runs.filter((run) => isHook(run) && ordinary.has(labelOf(run))))
+    object.metadata.name = withSuffix(object.metadata.name, "-hook");
+}
+
+/** Leaves out tests, what Argo CD skips and, as Helm does, hooks for a moment that it does not know. */
 export function withoutIdleHooks<T extends Manifest>(manifests: readonly T[], findings: Findings): T[] {
   return manifests.filter((manifest) => {
-    const named = words(manifest.object, HOOK);
-    if (named.length === 0 || named.some(isPhase)) return true;
-    const unknown = named.find((word) => !/^test(-success|-failure)?$/.test(word));
-    if (unknown) {
-      findings.warnings.push(
-        problemAt(manifest, ["metadata", "annotations", HOOK], {
-          code: "unknown-hook",
-          message: `${labelOf(manifest.object)} is skipped, because Helm has no hook ${unknown}.`,
-          fix: "Write pre- or post-, and install, upgrade, rollback or delete. A chart's CRDs go in crds/.",
-        }),
-      );
+    const { object } = manifest;
+    const annotation = words(object, ARGO_HOOK).length > 0 ? ARGO_HOOK : HELM_HOOK;
+    const named = words(object, annotation);
+    if (named.length === 0 || Object.keys(phaseNames(object)).length > 0) return true;
+    const unknown = named.find((word) => !/^(test(-success|-failure)?|skip)$/.test(word));
+    if (!unknown) return false;
+    const path = ["metadata", "annotations", annotation];
+    if (annotation === ARGO_HOOK) {
+      const message = `${labelOf(object)} is a hook for ${unknown}, and Argo CD has no such phase.`;
+      const fix = `Write ${Object.keys(argoPhases).join(", ")} or Skip.`;
+      findings.blockers.push(problemAt(manifest, path, { code: "unknown-hook", message, fix }));
+    } else {
+      const message = `${labelOf(object)} is skipped, because Helm has no hook ${unknown}.`;
+      const fix = "Write pre- or post-, and install, upgrade, rollback or delete. A chart's CRDs go in crds/.";
+      findings.warnings.push(problemAt(manifest, path, { code: "unknown-hook", message, fix }));
     }
     return false;
   });

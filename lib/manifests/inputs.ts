@@ -1,7 +1,7 @@
 import type { Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { encryptedInputs } from "./checks/ciphertext";
-import type { ChartSettings } from "./helm/render";
+import type { ChartSettings } from "./helm/load";
 import { valuesSourcesOf } from "./helm/sources";
 import type { Manifest } from "./manifest";
 import { foundInSecrets, unfilledInSecrets } from "./secret-variables";

@@ -1,6 +1,20 @@
+import { z } from "zod";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, type Path } from "@/lib/kube/path";
 import { problem, type Problem } from "@/lib/model/problem";
+
+/** What is known of a generated value. Format 1 may hold none of it. */
+export const Generation = z.object({
+  /** Changes when anything but chance changes the value. */
+  inputs: z.string().optional(),
+  /** A fingerprint of what the chart rendered, which an older value may have been kept in place of. */
+  rendered: z.string().optional(),
+  /** The revision in which the value last changed, unless it is still the first. */
+  changedIn: z.number().int().optional(),
+  /** The text without its random parts, if it has others. */
+  masked: z.string().optional(),
+});
+export type GeneratedField = z.infer<typeof Generation> & { path: Path };
 
 /** An object, and where it was written. */
 export interface Manifest {
@@ -10,7 +24,9 @@ export interface Manifest {
   /** The line of a field, or of the nearest parent that was written. The empty path gives the object's first line. */
   lineOf(path: Path): number | undefined;
   /** The values that a chart makes up anew on each render. */
-  generated?: Path[];
+  generated?: GeneratedField[];
+  /** A chart renders it only as an install, or only as an upgrade. */
+  only?: "install" | "upgrade";
 }
 
 /** What is wrong, before it is known where. */

@@ -49,7 +49,7 @@ function identityFault(value: JsonMap, path: string[]): Fault | undefined {
       path: ["metadata", "generateName"],
       code: "missing-name",
       message,
-      fix: "Give it metadata.name. A Job runs again whenever it changes.",
+      fix: "Give it metadata.name. Only a Job or a hook can do without.",
     };
   }
   const at = path.length > 1 && isMap(value.metadata) ? path : path.slice(0, 1);

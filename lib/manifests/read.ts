@@ -1,12 +1,12 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { formatPath, setAt, textAt, type Path } from "@/lib/kube/path";
+import { formatPath, textAt, type Path } from "@/lib/kube/path";
 import { limits } from "@/lib/model/limits";
 import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { encrypted, holdsCiphertext } from "./checks/ciphertext";
 import { findTemplate } from "./checks/templates";
 import { Expander, type Filled } from "./expand";
-import { isHook } from "./hooks";
+import { nameGenerated, preferHelmHook } from "./hooks";
 import { isLimit, overLimit, Unreadable } from "./limits";
 import { problemAt, type Complaint, type Manifest } from "./manifest";
 import { isObject, objectFaults, unpack } from "./objects";
@@ -65,6 +65,8 @@ class Reader implements Findings {
   private paused = this.started;
   private objects = 0;
   private aliased = 0;
+  private isChartOutput = false;
+  private readonly generatedNames = new Map<string, number>();
 
   constructor(
     private readonly variables: Variables,
@@ -76,7 +78,8 @@ class Reader implements Findings {
   /** False once a limit is passed. */
   async file(file: ManifestFile): Promise<boolean> {
     // A chart's variables went into its values, and a value is never searched for variables itself.
-    this.expander.variables = file.renderedBy === "helm" ? undefined : this.variables;
+    this.isChartOutput = file.renderedBy === "helm";
+    this.expander.variables = this.isChartOutput ? undefined : this.variables;
     const [drafts, warnings, blockers] = [this.drafts.length, this.warnings.length, this.blockers.length];
     const withinLimits = await this.documents(file);
     if (!file.renderedBy) return withinLimits;
@@ -146,9 +149,8 @@ class Reader implements Findings {
     const lineOf = (path: Path): number => lineInDocument(path) + offset;
     const unrendered = unrenderedInput(file, value);
     if (unrendered) return void this.blockers.push(unrendered);
-    // Each run of a hook takes the place of the last, so it needs no name of its own.
-    const prefix = isHook(value) && !textAt(value, ["metadata", "name"]) && textAt(value, ["metadata", "generateName"]);
-    if (prefix) setAt(value, ["metadata", "name"], `${prefix}hook`);
+    if (this.isChartOutput) preferHelmHook(value);
+    nameGenerated(value, this.generatedNames);
     if (!isObject(value)) {
       if (holdsCiphertext(text))
         return void this.blockers.push(problem({ ...encrypted("This file"), file, line: lineOf([]) }));

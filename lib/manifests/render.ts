@@ -3,15 +3,16 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { mergeFindings, problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { enumerate } from "@/lib/model/text";
-import { renderCharts } from "./charts";
+import { loadCharts } from "./charts";
 import { withoutCiphertext } from "./checks/ciphertext";
 import { checkMetadata } from "./checks/metadata";
 import { checkRendered } from "./checks/templates";
 import { typeVariables } from "./field-types";
 import { collectFiles } from "./files";
-import { markGenerated } from "./generated";
-import type { ChartSettings } from "./helm/render";
-import { withoutIdleHooks } from "./hooks";
+import type { ChartSettings } from "./helm/load";
+import { newRelease, renderRelease, type Release, type ReleaseOutput } from "./helm/release";
+import type { HelmRun } from "./helm/render";
+import { renameRunningTwins, withoutIdleHooks } from "./hooks";
 import { traceInputs, type VariableUse } from "./inputs";
 import type { Manifest } from "./manifest";
 import { readObjects, type Draft } from "./read";
@@ -52,6 +53,7 @@ async function manifestsOf(
 ): Promise<Findings & { manifests: Manifest[]; filledIn: string[] }> {
   const { drafts: all, ...findings } = await readObjects(files, variables, cluster.signal);
   const drafts = withoutCiphertext(withoutIdleHooks(all, findings), findings);
+  renameRunningTwins(drafts);
   await typeVariables(cluster, drafts);
   for (const draft of drafts) for (const step of steps) step(draft, findings);
   const manifests = cleanExports(drafts, findings).map(({ object, file, lineOf }) => ({ object, file, lineOf }));
@@ -63,8 +65,11 @@ export async function render(
   cluster: Cluster,
   source: ManifestSource,
   variables: Variables,
-  given: Omit<ChartSettings, "release" | "root" | "signal"> = {},
-): Promise<Findings & { manifests: Manifest[]; use: VariableUse }> {
+  {
+    environment = newRelease(),
+    ...given
+  }: Omit<ChartSettings, "release" | "root" | "signal"> & { environment?: Release } = {},
+): Promise<Findings & ReleaseOutput & { manifests: Manifest[]; use: VariableUse }> {
   const checkout = "paths" in source ? source.root : undefined;
   const settings = {
     ...given,
@@ -75,15 +80,16 @@ export async function render(
   };
   const found =
     "paths" in source ? await collectFiles(source.paths, source.root, settings) : { files: source.files, blockers: [] };
-  const charts = await renderCharts(cluster, found.files, variables, settings);
-  const { manifests, filledIn, ...read } = await manifestsOf(cluster, charts.files, variables);
-  const inputs = await traceInputs(found.files, variables, settings, { manifests, filledIn });
-  const findings = mergeFindings(found, inputs, charts, read);
-  if (charts.again.length > 0) {
-    findings.warnings.push(
-      ...markGenerated(manifests, (await manifestsOf(cluster, charts.again, variables)).manifests),
-    );
-  }
+  const charts = await loadCharts(cluster, found.files, variables, settings);
+  const renderOnce = async (run: HelmRun): ReturnType<typeof manifestsOf> => {
+    const { files, blockers } = await charts.render(run);
+    const read = await manifestsOf(cluster, files, variables);
+    return { ...read, blockers: [...blockers, ...read.blockers] };
+  };
+  const output = await renderRelease(charts.sources, renderOnce, variables, environment);
+  const { manifests, release, installOnly, exposed } = output;
+  const inputs = await traceInputs(found.files, variables, settings, output);
+  const findings = mergeFindings(found, inputs, charts, output);
   if (manifests.length === 0 && findings.blockers.length === 0) findings.blockers.push(nothingFound(source));
-  return { ...findings, manifests, use: inputs.use };
+  return { ...findings, manifests, release, installOnly, exposed, use: inputs.use };
 }

@@ -27,6 +27,13 @@ export function fillText(text: string, variables: Variables, onFill?: (name: str
   });
 }
 
+/** Writes a text so that `fillText` gives it back as it is. */
+export function escapeVariables(text: string, variables: Variables): string {
+  return text.replace(/\$\{([\w.-]+)\}/g, (written, name: string) =>
+    valueOf(name, variables) !== undefined || builtIn.has(name) ? `$${written}` : written,
+  );
+}
+
 /** The names of the `${NAME}`s in a text. */
 export function variablesIn(text: string): string[] {
   return [...new Set([...text.matchAll(reference)].flatMap(([, , name]) => name ?? []))];

@@ -30,6 +30,8 @@ export interface Workshop {
 }
 
 const MEMORY_GIB = 2;
+/** The index of a large chart repository has some tens of MiB. */
+const LARGEST_FILE_BYTES = 256 * 2 ** 20;
 
 const outOfMemory = {
   code: "too-large",
@@ -37,10 +39,12 @@ const outOfMemory = {
   fix: "Look for a loop or a value that grows without end.",
 };
 
-/** One line of a template can ask for all of a server's memory, long before the time is up. */
+/** One line of a template can ask for all of a server's memory or disk, long before the time is up. */
 function withLimitedMemory(program: string): string[] {
   const [prlimit] = onPath("prlimit");
-  return prlimit ? [prlimit, `--data=${MEMORY_GIB * 2 ** 30}`, "--", program] : [program];
+  return prlimit
+    ? [prlimit, `--data=${MEMORY_GIB * 2 ** 30}`, `--fsize=${LARGEST_FILE_BYTES}`, "--", program]
+    : [program];
 }
 
 const located = new Map<string, string>();

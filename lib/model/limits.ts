@@ -13,6 +13,8 @@ export const limits = {
   /** The API server takes no request as large as this. */
   valueBytes: 4 * MiB,
   folderEntries: 50_000,
+  /** Calls of functions such as `randAlphaNum` in one render. */
+  generatedValues: 5000,
   renderMilliseconds: 60_000,
   /** How long failed sign-ins and tokens count against their address. */
   throttleSeconds: 60,

@@ -8,6 +8,18 @@ import type { SleepCause } from "./sleep";
 
 const Texts = z.record(z.string(), z.string());
 
+/** All that a Kustomization refers to, by paths that start above all of it. */
+export const PackedKustomization = z.object({
+  folder: z.string(),
+  /** In base64. */
+  files: Texts,
+  /** What users call those files. */
+  names: Texts,
+  /** A hash of the files as they were written. */
+  digest: z.string(),
+});
+export type PackedKustomization = z.infer<typeof PackedKustomization>;
+
 export const ManifestFile = z.object({
   path: z.string(),
   text: z.string(),
@@ -17,6 +29,8 @@ export const ManifestFile = z.object({
   renderedBy: z.enum(["kustomize", "helm"]).optional(),
   /** `path` is a Helm chart that is yet to be rendered, and these are its files, in base64. It has no text then. */
   chart: Texts.optional(),
+  /** `path` is a Kustomization with charts that is yet to be built. It has no text then. */
+  kustomization: PackedKustomization.optional(),
 });
 export type ManifestFile = z.infer<typeof ManifestFile>;
 

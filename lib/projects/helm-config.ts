@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { z } from "zod";
 import { isAddress } from "@/lib/manifests/addresses";
-import type { ProjectHelm } from "@/lib/manifests/helm/render";
+import type { ProjectHelm } from "@/lib/manifests/helm/load";
 import { complain, Flag, listOf, section, textThat } from "./config-fields";
 import { VARIABLE_NAME } from "./parameters";
 

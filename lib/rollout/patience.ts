@@ -11,6 +11,8 @@ export const patience = {
   grace: 30 * SECOND,
   /** For a warning of the kubelet's that no rule knows, and a provisioner that has not answered. */
   longGrace: MINUTE,
+  /** For an init container that polls to see that what it polls for is ready. */
+  initWaits: 10 * SECOND,
   /** For a controller to write the first status of a custom object. */
   firstStatus: 15 * SECOND,
   /** For an operator to react to a change, where its status does not say which generation it is about. */

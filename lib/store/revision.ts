@@ -4,6 +4,8 @@ import { z } from "zod";
 import { marks } from "@/lib/kube/marks";
 import { isMap, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
+import { ReleaseState } from "@/lib/manifests/helm/release";
+import { Generation } from "@/lib/manifests/manifest";
 import { foundInSecrets } from "@/lib/manifests/secret-variables";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues } from "@/lib/model/request";
@@ -20,6 +22,9 @@ const StoredManifest = z.object({
   lines: z.record(z.string(), z.number().int()),
   /** Where the values are that a chart made up. */
   generated: z.array(Overwritten.shape.path.readonly()).optional(),
+  /** What is known of each of those, in the same order. */
+  generation: z.array(Generation).optional(),
+  only: z.enum(["install", "upgrade"]).optional(),
 });
 export type StoredManifest = z.infer<typeof StoredManifest>;
 
@@ -51,6 +56,11 @@ export const Revision = z.object({
   }),
   /** In their final namespaces and with their final images, but without Offshoot's labels and stamps. */
   manifests: z.array(StoredManifest),
+  /** What a reset deploys in place of the manifests that are only for an upgrade. */
+  installOnly: z.array(StoredManifest).optional(),
+  release: ReleaseState.optional(),
+  /** Values that a chart took from a Secret and put somewhere else. */
+  exposed: z.array(z.string()).optional(),
   /** By the patched object's key. */
   patches: z.record(z.string(), z.array(Overwritten)),
 });

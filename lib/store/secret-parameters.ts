@@ -4,7 +4,8 @@ import type { RecordHead } from "./record";
 import type { Revision } from "./revision";
 
 type Names = Pick<Revision, "secretParameters" | "parametersInSecrets">;
-type Inputs = Names & Pick<Revision, "parameters" | "variables"> & { manifests: readonly { object: KubeObject }[] };
+type Inputs = Names &
+  Pick<Revision, "parameters" | "variables" | "exposed"> & { manifests: readonly { object: KubeObject }[] };
 
 /** A short word or number is in many a message by chance. */
 const ordinary = /^(.{0,3}|[A-Za-z][a-z]{0,6}|\d{1,5})$/s;
@@ -44,10 +45,12 @@ function publicTextOf({ variables, manifests }: Inputs): string {
  * Hiding those in every name, image and link would protect nothing, so they count as words.
  */
 export function secretValuesOf(inputs: Inputs): SecretValue[] {
-  const { parameters, secretParameters, parametersInSecrets = [] } = inputs;
+  const { parameters, secretParameters, parametersInSecrets = [], exposed = [] } = inputs;
   const valuesOf = (names: string[]): string[] => names.flatMap((name) => parameters[name] || []);
-  const found = valuesOf(parametersInSecrets);
+  const filledIn = valuesOf(parametersInSecrets);
+  const found = [...filledIn, ...exposed];
   const known = found.length > 0 ? publicTextOf(inputs) : "";
-  const isWord = (value: string): boolean => ordinary.test(value) || known.includes(value);
+  const isWord = (value: string): boolean =>
+    (filledIn.includes(value) && ordinary.test(value)) || known.includes(value);
   return [...valuesOf(secretParameters), ...found.map((value) => (isWord(value) ? { word: value } : value))];
 }

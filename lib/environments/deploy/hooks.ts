@@ -22,13 +22,13 @@ function hasChanged(
   { previous, record }: Target,
   { commit }: Rendered,
 ): boolean {
-  if (!hookOf(object)?.phases.some((phase) => phase.endsWith("upgrade"))) return false;
-  const stored = previous?.manifests.find((earlier) => keyOf(refOf(earlier.object)) === keyOf(ref));
-  const moves = valueAt(body, [...(podTemplatePath(body) ?? []), "metadata", "annotations", marks.commitStamp]);
-  return (
-    !isDeepStrictEqual(stored?.object, JSON.parse(JSON.stringify(object))) ||
-    (moves !== undefined && commit !== record?.commit)
+  if (!hookOf(object)?.phases.some((phase) => phase.endsWith("upgrade") && !phase.startsWith("fail"))) return false;
+  const written = JSON.parse(JSON.stringify(object));
+  const isStored = previous?.manifests.some(
+    (earlier) => keyOf(refOf(earlier.object)) === keyOf(ref) && isDeepStrictEqual(earlier.object, written),
   );
+  const moves = valueAt(body, [...(podTemplatePath(body) ?? []), "metadata", "annotations", marks.commitStamp]);
+  return !isStored || (moves !== undefined && commit !== record?.commit);
 }
 
 /** Helm has run the install hooks of a release that a launch takes over, and they may seed or wipe its data. */
@@ -48,12 +48,13 @@ export function planHooks(
 ): { decisions: Decision[]; hooksDue?: "install" | "upgrade" } {
   const { record, stack } = target;
   const hooks = new Set(decisions.filter(({ manifest }) => isHookManifest(manifest)));
-  if (hooks.size === 0) return { decisions };
+  const installs = record ? options.reset || record.hooksDue === "install" : !wasInstalledByHelm(decisions, target);
+  // A chart without hooks is still rendered as an install until one has been applied.
+  if (hooks.size === 0) return { decisions, hooksDue: installs && rendered.release ? "install" : undefined };
   const changes =
     record?.hooksDue === "upgrade" ||
     removals.some(changesCluster) ||
     decisions.some((one) => (hooks.has(one) ? hasChanged(one, target, rendered) : changesCluster(one)));
-  const installs = record ? options.reset || record.hooksDue === "install" : !wasInstalledByHelm(decisions, target);
   const hooksDue = installs ? "install" : changes ? "upgrade" : undefined;
   const events: HookEvent[] = hooksDue ? [hooksDue] : [];
   if (hooksDue === "upgrade" && rendered.rollbackOf !== undefined) events.push("rollback");
@@ -63,14 +64,19 @@ export function planHooks(
 /** What running hooks takes. `say` is given a phrase for the step that is under way. */
 export function hookingFor(
   context: Context,
-  { stack, applied, done }: Pick<Hooking, "stack" | "applied" | "done">,
+  { stack, applied, done, ordinary }: Pick<Hooking, "stack" | "applied" | "done" | "ordinary">,
   policy: RolloutPolicy,
   say: (detail: string) => void,
-  beside: Tracked[] = [],
+  beside: () => Tracked[] = () => [],
 ): Hooking {
   return {
-    ...{ cluster: context.cluster, stack, applied, done, timeoutMs: policy.timeoutMs },
+    cluster: context.cluster,
+    stack,
+    applied,
+    done,
+    ordinary,
+    timeoutMs: policy.timeoutMs,
     onHook: ({ ref }) => say(`Running the hook ${objectLabel(ref)}`),
-    awaitEnd: (hook, made) => awaitHook(context, hook, made, policy, beside),
+    awaitEnd: (hook, made) => awaitHook(context, stack, hook, made, policy, beside()),
   };
 }

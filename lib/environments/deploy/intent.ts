@@ -16,7 +16,7 @@ import type { Revision } from "@/lib/store/revision";
 import { consentFor } from "./consent";
 import { followingOf } from "./branch";
 import type { Draft } from "./plan";
-import { toStored } from "./source";
+import { toStored } from "./stored-manifest";
 
 export function patchesOf({ target, decisions, removals }: Draft): Revision["patches"] {
   // One that is being undone stays known until that has worked.
@@ -39,6 +39,9 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     url: rendered.url,
     ...{ allow, namespaceMetadata, helm: rendered.helm, patches: patchesOf(draft) },
     manifests: desired.map(({ manifest }) => toStored(manifest)),
+    installOnly: draft.installOnly.map(toStored),
+    release: rendered.release,
+    exposed: rendered.exposed,
   };
   const substance = (of: Revision): string =>
     checksum(key, [
@@ -57,7 +60,9 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
 /** All that the environment answers for while the plan is carried out: what it will have, and what is yet to go. */
 function grownInventory({ decisions, removals }: Draft): InventoryEntry[] {
   const leaving = removals.filter(({ does }) => does !== "forget");
-  return [...decisions, ...leaving].flatMap(({ entry }) => entry ?? []);
+  const entries = [...decisions, ...leaving].flatMap(({ entry }) => entry ?? []);
+  // A hook and an ordinary object may share a name.
+  return [...new Map(entries.map((entry) => [keyOf(entry), entry])).values()];
 }
 
 /** The parts of the record that say what a plan is about to write. */

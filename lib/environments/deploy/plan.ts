@@ -3,6 +3,7 @@ import type { Journal } from "@/lib/environments/operation/journal";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib/environments/project-rules";
 import { nameOf, resolveTarget, type Target } from "@/lib/environments/target";
 import { afterTeardown } from "@/lib/environments/teardown/settle";
+import type { Manifest } from "@/lib/manifests/manifest";
 import { changesCluster, type ObjectRef, type Plan } from "@/lib/model/plan";
 import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
@@ -15,8 +16,7 @@ import { checkHome } from "@/lib/stack/plan/home";
 import { planStack, type StackPlan } from "@/lib/stack/plan/plan-stack";
 import { digestOf, present, type Presentation } from "@/lib/stack/plan/present";
 import type { PlanOptions } from "@/lib/stack/plan/step";
-import { keepGenerated } from "@/lib/stack/prepare/generated";
-import { prepare, type Desired } from "@/lib/stack/prepare/prepare";
+import { prepare, type Desired, type Preparation } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
 import { planReset } from "@/lib/stack/reset/plan";
 import type { Revision } from "@/lib/store/revision";
@@ -28,6 +28,7 @@ import { wantedCopies } from "./copies";
 import { planHooks } from "./hooks";
 import { heldByOtherCheck } from "./neighbours";
 import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
+import { asInstall } from "./release";
 import { describeSource, renderTarget, type Rendered } from "./source";
 import { startSurvey } from "./survey";
 import { needsApproval, neighbourBlockers } from "./trust";
@@ -40,6 +41,8 @@ export interface Draft
   rendered: Rendered;
   /** Without the environment's own namespace. */
   desired: Desired[];
+  /** Prepared like the rest, and only stored. */
+  installOnly: Manifest[];
   copies: CopyPlan;
   hooksDue?: "install" | "upgrade";
   redeploys: number;
@@ -121,13 +124,16 @@ export async function draftDeploy(
   const bounds = boundsOf(context, target, rendered, looksOnly);
   const allow = allowancesOf(request, target, bounds.manifests ? undefined : rendered.stored);
   const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
-  const { desired, refused, ...prepared } = await prepare(cluster, rendered.manifests, stack, {
+  const preparation: Preparation = {
     ...{ key, commit: rendered.commit, redeploys, allow, images: imagesOf(target, rendered) },
     confinement: bounds.manifests,
     running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
     movingTags: branch ? [branch, branchSlug(branch)] : [],
-  });
-  prepared.warnings.push(...(await keepGenerated(cluster, stack, desired, target.previous?.manifests, bounds.others)));
+  };
+  const { desired, refused, ...prepared } = await prepare(cluster, rendered.manifests, stack, preparation);
+  const install =
+    rendered.installOnly.length > 0 ? await prepare(cluster, asInstall(rendered), stack, preparation) : undefined;
+  const installOnly = install?.desired.map(({ manifest }) => manifest).filter(({ only }) => only === "install") ?? [];
   const namespaceMetadata = namespaceMetadataOf(target, rendered);
   const all = [...ownNamespace(target, namespaceMetadata), ...desired];
 
@@ -144,7 +150,7 @@ export async function draftDeploy(
   const copying = { wanted: wantedCopies(target), before: record?.copies ?? [] };
   const steps = await planCopies(cluster, stack, resets ? await planReset(cluster, stack, usual) : usual, copying);
   const planned = {
-    ...{ target, rendered, desired, allow, namespaceMetadata, redeploys, key },
+    ...{ target, rendered, desired, installOnly, allow, namespaceMetadata, redeploys, key },
     ...{ removals: steps.removals, copies: steps.copies, ...planHooks(steps, target, rendered, options) },
     redactor: (await survey.redactor).with(secretValuesOf(rendered)),
   };

@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/environments/context";
 import { requireRevision } from "@/lib/environments/records";
 import { bringsManifests, takesRevision, type Target } from "@/lib/environments/target";
-import { formatPath } from "@/lib/kube/path";
+import type { ReleaseOutput } from "@/lib/manifests/helm/release";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { render, type ManifestSource } from "@/lib/manifests/render";
 import { OffshootError } from "@/lib/model/error";
@@ -9,11 +9,11 @@ import { mergeFindings, type Findings } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { shortCommit } from "@/lib/model/text";
 import type { Checkout } from "@/lib/projects/source";
-import { citedFields } from "@/lib/rollout/cited";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import type { Revision, StoredManifest } from "@/lib/store/revision";
+import type { Revision } from "@/lib/store/revision";
 import { allowancesAsked } from "./allow-block";
 import { renderCheckout } from "./checkout";
+import { releaseOf, storedRelease } from "./release";
 import { storedInputs } from "./stored-inputs";
 import { parametersOf, refuseForkInDisguise } from "./trust";
 import { addressVariables, builtInsOf, parametersInSecrets, unreadWarnings } from "./variables";
@@ -31,26 +31,13 @@ type Inputs =
   | "rollbackOf";
 
 /** A deploy's manifests, and all that went into them. */
-export interface Rendered extends Findings, Pick<Revision, Inputs> {
+export interface Rendered extends Findings, ReleaseOutput, Pick<Revision, Inputs> {
   manifests: Manifest[];
   uploaded: boolean;
   /** A parameter was refused, so the manifests show only what they need from `allow`. */
   unfilled?: boolean;
   /** The stored revision that they were taken from, whose images are final already. */
   stored?: Revision;
-}
-
-export function toStored(manifest: Manifest): StoredManifest {
-  const lines = citedFields(manifest.object).flatMap((path) => {
-    const line = manifest.lineOf(path);
-    return line === undefined ? [] : [[formatPath(path), line] as const];
-  });
-  const { object, file, generated } = manifest;
-  return { object, file, line: manifest.lineOf([]), lines: Object.fromEntries(lines), generated };
-}
-
-export function fromStored({ object, file, line, lines, generated }: StoredManifest): Manifest {
-  return { object, file, generated, lineOf: (path) => lines[formatPath(path)] ?? line };
 }
 
 async function fromRevision(
@@ -70,7 +57,7 @@ async function fromRevision(
     warnings: [],
     blockers: [],
     commitMessage: commit === origin.commit ? origin.commitMessage : null,
-    manifests: stored.manifests.map(fromStored),
+    ...(await storedRelease(context, request, target, stored)),
     images: request.options?.images ?? {},
     helm: stored.helm,
     uploaded: record.uploaded,
@@ -136,6 +123,7 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
   };
   const addresses = [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])];
   const spent = { milliseconds: 0 };
+  const environment = releaseOf(context, request, target, inputs);
   const renderFrom = (source: ManifestSource): ReturnType<typeof render> =>
     render(context.cluster, source, variables, {
       project: project?.helm,
@@ -143,6 +131,7 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
       report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
       addresses,
       spent,
+      environment,
     });
   const rendered = await (project && checkout
     ? renderCheckout(context, project, checkout, addresses, renderFrom)
@@ -151,14 +140,17 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
     if (triesLeft === 0) throw cacheKeepsVanishing();
     return fromSource(context, request, target, triesLeft - 1);
   }
-  const { manifests, use } = rendered;
+  const { manifests, release, installOnly, exposed, use } = rendered;
   // What could not be read may be what reads a variable.
   const unread = rendered.blockers.length > 0 ? [] : unreadWarnings(request, target, use.mentioned);
   return {
     ...inputs,
-    ...mergeFindings({ warnings }, rendered, { warnings: unread }),
+    ...mergeFindings({ warnings }, rendered, { warnings: unread }, { warnings: environment.view.warnings }),
     ...(blockers.length > 0 && { ...mergeFindings({ blockers }, allowancesAsked(rendered)), unfilled: true }),
     manifests,
+    release,
+    installOnly,
+    exposed,
     parametersInSecrets: parametersInSecrets(target, parameters, use.inSecrets),
   };
 }

@@ -6,20 +6,18 @@ import { problemsOf } from "@/lib/model/error";
 import { changesCluster, type ObjectRef } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import { count } from "@/lib/model/text";
-import type { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
+import type { RolloutPolicy } from "@/lib/rollout/tracked";
 import { applyDecisions, type Applying } from "@/lib/stack/apply/apply";
 import { enlist, prune } from "@/lib/stack/apply/prune";
 import { inParallel } from "@/lib/stack/concurrency";
 import { holdCopy, releaseCopies } from "@/lib/stack/copies/write";
-import { hooksInOrder } from "@/lib/stack/hooks/plan";
-import { runHooks } from "@/lib/stack/hooks/run";
 import { wipe } from "@/lib/stack/reset/wipe";
 import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
 import { isOwnNamespace } from "@/lib/stack/stack";
-import { hookingFor } from "./hooks";
 import type { Draft } from "./plan";
 import { isPolicy } from "./policies";
-import { trackedFor, type Written } from "./written";
+import { Sequence } from "./sequence";
+import type { Written } from "./written";
 
 /** A hook may be of a kind that the same deploy defines, and obeys the project's policies. */
 function isGround({ target }: Draft, ref: ObjectRef): boolean {
@@ -59,6 +57,15 @@ async function clearAway(
   return problems;
 }
 
+/** The first problems that one of these steps gives. Those after it are not taken. */
+async function untilProblems(steps: (() => Promise<Problem[]>)[]): Promise<Problem[]> {
+  for (const step of steps) {
+    const problems = await step();
+    if (problems.length > 0) return problems;
+  }
+  return [];
+}
+
 /** Applies, and prunes only if everything applied. It never throws: whatever stops it is a problem. */
 export async function applyAndPrune(
   context: Context,
@@ -70,39 +77,52 @@ export async function applyAndPrune(
   const { target, redactor } = draft;
   const decisions = draft.decisions.filter(({ phases }) => !phases);
   const { stack } = target;
-  const written: Written = { applied: new Map(), done: new Map(), problems: [] };
+  const written: Written = { applied: new Map(), done: new Map(), problems: [], awaited: [] };
   const total = decisions.filter((decision) => changesCluster(decision) || !isOwnNamespace(stack, decision.ref)).length;
-  const progress = (verb: string): string =>
-    `${verb} ${decisions.filter(({ ref }) => written.applied.has(keyOf(ref))).length} of ${count(total, "object")}`;
+  const progress = (): string =>
+    `Applied ${decisions.filter(({ ref }) => written.applied.has(keyOf(ref))).length} of ${count(total, "object")}`;
+  const say = (detail: string): void => journal.note("apply", "running", detail);
+  const applying = {
+    cluster,
+    stack,
+    timeoutMs: policy.timeoutMs,
+    applied: written.applied,
+    onApplied: () => say(progress()),
+  };
+  const sequence = new Sequence(
+    context,
+    applying,
+    draft.decisions.filter(({ ref, phases }) => phases ?? !isGround(draft, ref)),
+    written,
+    policy,
+    say,
+  );
+  const wake = async (): Promise<Problem[]> => {
+    if (!target.record?.sleep || written.woken) return [];
+    const { objects, problems } = await wakeStack(cluster, stack);
+    if (problems.length === 0) written.woken = objects;
+    return problems;
+  };
+  const reported = async (steps: (() => Promise<Problem[]>)[]): Promise<Problem[]> => {
+    const problems = await untilProblems(steps);
+    if (problems.length > 0) problems.push(...(await sequence.runFailureHooks()));
+    journal.note("apply", problems.length > 0 ? "failed" : "done", progress());
+    return problems;
+  };
   try {
-    const onApplied = (): void => journal.note("apply", "running", progress("Applied"));
-    const applying = { cluster, stack, timeoutMs: policy.timeoutMs, applied: written.applied, onApplied };
-    const hooks = (side: "pre" | "post", beside?: Tracked[]): Promise<Problem[]> => {
-      const say = (detail: string): void => journal.note("apply", "running", detail);
-      return runHooks(hookingFor(context, { stack, ...written }, policy, say, beside), draft.decisions, side);
-    };
-    const waking = target.record?.sleep && (await wakeStack(cluster, stack));
-    if (waking?.problems.length === 0) written.woken = waking.objects;
-    written.problems = await layGround(applying, draft, journal);
-    const rest = decisions.filter(({ ref }) => !isGround(draft, ref));
-    if (written.problems.length === 0) written.problems = await hooks("pre");
-    if (written.problems.length === 0) written.problems = await applyDecisions(applying, rest);
-    if (waking && !written.woken && written.problems.length === 0) {
-      // The new manifests may have mended what the cluster refused to start.
-      const { objects, problems } = await wakeStack(cluster, stack);
-      Object.assign(written, problems.length > 0 ? { problems } : { woken: objects });
-    }
-    journal.note("apply", written.problems.length > 0 ? "failed" : "done", progress("Applied"));
-
-    if (written.problems.length === 0) written.problems = await clearAway(context, draft, written.done, journal);
-
-    if (written.problems.length === 0 && hooksInOrder(draft.decisions, "post").length > 0) {
-      const started = decisions.flatMap((decision) =>
-        trackedFor(decision, written.applied.get(keyOf(decision.ref)), []),
-      );
-      written.problems = await hooks("post", started);
-      journal.note("apply", written.problems.length > 0 ? "failed" : "done", progress("Applied"));
-    }
+    // If this fails, the new manifests may yet mend what the cluster refused to start.
+    await wake();
+    written.problems = await untilProblems([
+      () =>
+        reported([
+          () => layGround(applying, draft, journal),
+          () => sequence.runPreHooks(),
+          () => sequence.applyWaves(),
+          wake,
+        ]),
+      () => clearAway(context, draft, written.done, journal),
+      async () => (sequence.hasPostHooks ? reported([() => sequence.runPostHooks()]) : []),
+    ]);
   } catch (error) {
     journal.fail();
     written.problems = problemsOf(error);

@@ -15,7 +15,7 @@ import { runChecksum } from "@/lib/stack/plan/jobs";
 import type { Decision } from "@/lib/stack/plan/step";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Draft } from "./plan";
-import { toStored } from "./source";
+import { toStored } from "./stored-manifest";
 
 /** What a deploy's writes came to. */
 export interface Written {
@@ -24,6 +24,10 @@ export interface Written {
   problems: Problem[];
   /** Set once a sleeping environment is wholly awake. */
   woken?: KubeObject[];
+  /** What was waited for between the writes, with the Jobs that were seen to end. */
+  awaited: Tracked[];
+  /** When the rollout's time starts, if hooks or earlier waves have had theirs. */
+  startedAt?: string;
 }
 
 /** What the rollout waits for of one decision. */
@@ -61,7 +65,7 @@ function entered(
 export function withWritten(
   record: EnvironmentRecord,
   draft: Draft,
-  { applied, done, problems, woken }: Written,
+  { applied, done, problems, woken, awaited, startedAt }: Written,
 ): EnvironmentRecord {
   const decisions = new Map(draft.decisions.map((decision) => [keyOf(decision.ref), decision]));
   // An object that a finalizer holds stays in the inventory, so that a teardown still waits for it.
@@ -71,8 +75,9 @@ export function withWritten(
   const inventory = record.inventory
     .filter((entry) => !done.has(keyOf(entry)) || (done.get(keyOf(entry)) === "deleted" && lingering.has(keyOf(entry))))
     .map((entry) => entered(entry, decisions.get(keyOf(entry)), applied.get(keyOf(entry)), draft.key));
+  const earlier = [...awaited, ...record.rollout.tracked];
   const tracked = draft.decisions.flatMap((decision) =>
-    trackedFor(decision, applied.get(keyOf(decision.ref)), record.rollout.tracked),
+    trackedFor(decision, applied.get(keyOf(decision.ref)), earlier),
   );
   const copies = problems.length > 0 ? record.copies : draft.copies.held;
   const next = {
@@ -81,7 +86,7 @@ export function withWritten(
     copies,
     hooksDue: problems.length > 0 ? record.hooksDue : undefined,
     failure: fewProblems(problems),
-    rollout: { ...record.rollout, tracked },
+    rollout: { ...record.rollout, tracked, startedAt: startedAt ?? record.rollout.startedAt },
   };
   return woken ? withWoken(next, woken) : next;
 }

@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/environments/context";
 import { confinementOf } from "@/lib/environments/deploy/confinement";
 import { hookingFor } from "@/lib/environments/deploy/hooks";
-import { fromStored } from "@/lib/environments/deploy/source";
+import { fromStored } from "@/lib/environments/deploy/stored-manifest";
 import type { Journal } from "@/lib/environments/operation/journal";
 import { traitsOf } from "@/lib/kube/kinds";
 import { keyOf } from "@/lib/kube/object";

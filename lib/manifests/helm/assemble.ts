@@ -48,6 +48,19 @@ function absent({ name, repository, file, line }: Dependency): Unrenderable {
   );
 }
 
+/** Helm writes its output into folders of these names, and before 3.14.1 it let them lead anywhere. */
+function checkNames(chart: Omit<Chart, "subcharts">): void {
+  const names = [identityOf(chart).name, ...dependenciesOf(chart).map(({ alias = "" }) => alias)];
+  const stray = names.find((name) => /[/\\]|^\.\.?$/.test(name));
+  if (stray === undefined) return;
+  const complaint = {
+    code: "bad-chart",
+    message: `${JSON.stringify(stray)} cannot be a chart's name.`,
+    fix: "Rename it.",
+  };
+  throw new Unrenderable(complaint, join(chart.shown, "Chart.yaml"));
+}
+
 /** Unpacks a chart's subcharts, fetches those that are missing, and checks each one's schema. */
 export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembly, depth: number = 0): Promise<Chart> {
   const { shown, files } = from;
@@ -58,6 +71,7 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
   files.delete(".helmignore");
   checkUsable(from);
   checkSchema(from);
+  checkNames(from);
   const subchart = async (name: string, content: Buffer | ChartFiles): Promise<Chart> => {
     const place = join(shown, "charts", name);
     if (content instanceof Map)

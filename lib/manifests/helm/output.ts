@@ -1,21 +1,36 @@
+import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Unrenderable } from "@/lib/manifests/boundary";
-import { lineAt } from "@/lib/manifests/yaml/documents";
-import { problem, type Problem } from "@/lib/model/problem";
+import { overLimit } from "@/lib/manifests/limits";
+import { limits } from "@/lib/model/limits";
 import type { ManifestFile } from "@/lib/model/request";
 import { withFullStop } from "@/lib/model/text";
-import { withSubcharts, type Chart } from "./chart";
+import type { Chart } from "./chart";
+import { SUPPORT_FILE } from "./generators";
 
 /** Helm starts a template's path with the chart's name, where users have its folder. */
 function shownPath(chart: Chart, path: string): string {
   return join(chart.shown, path.slice(path.indexOf("/") + 1));
 }
 
-export function filesOf(output: string, chart: Chart): ManifestFile[] {
+function filesOf(output: string, chart: Chart): ManifestFile[] {
   const [, ...parts] = output.split(/(?<=^|\n)---\n# Source: (.*)\n/);
   return parts.flatMap((path, index): ManifestFile[] =>
     index % 2 === 0 ? [{ path: shownPath(chart, path), text: parts[index + 1] ?? "", renderedBy: "helm" }] : [],
   );
+}
+
+/** What Helm wrote to `folder`, by template. */
+export async function readOutput(folder: string, chart: Chart): Promise<ManifestFile[]> {
+  const files: ManifestFile[] = [];
+  let bytes = 0;
+  for (const path of (await readdir(folder, { recursive: true })).sort()) {
+    const info = await stat(join(folder, path));
+    if (!info.isFile()) continue;
+    if ((bytes += info.size) > limits.manifestBytes) throw new Unrenderable(overLimit.bytes, shownPath(chart, path));
+    for (const file of filesOf(await readFile(join(folder, path), "utf8"), chart)) files.push(file);
+  }
+  return files;
 }
 
 export function failure(stderr: string, chart: Chart): Unrenderable {
@@ -26,7 +41,9 @@ export function failure(stderr: string, chart: Chart): Unrenderable {
     .trim();
   // A fault inside an `include` names each template on the way to it. Only a parse error's line is not the template's.
   const [, path, line] =
-    [...words.matchAll(/([\w.-]+\/(?:[\w.-]+\/)*templates\/[\w./-]+)(?::(\d+))?/g)].findLast((found) => found[2]) ??
+    [...words.matchAll(/([\w.-]+\/(?:[\w.-]+\/)*templates\/[\w./-]+)(?::(\d+))?/g)].findLast(
+      (found) => found[2] && !found[1]?.endsWith(SUPPORT_FILE),
+    ) ??
     /([\w.-]+\/(?:[\w.-]+\/)*templates\/[\w./-]+)/.exec(words) ??
     [];
   const aboutValues = /specifications of the schema|execution error at/.test(words);
@@ -46,37 +63,5 @@ export function failure(stderr: string, chart: Chart): Unrenderable {
     },
     path ? shownPath(chart, path) : join(chart.shown, other),
     line ? Number(line) : undefined,
-  );
-}
-
-/** Where the templates call a function. Comments and quoted text do not count. */
-export function callsOf(top: Chart, name: string): { file: string; line: number }[] {
-  const call = new RegExp(`(?<![\\w.$])${name}\\b`);
-  return [...withSubcharts(top)].flatMap(({ shown, files }) =>
-    [...files].flatMap(([path, content]) => {
-      if (!path.startsWith("templates/") || path.endsWith("NOTES.txt") || !content.includes(name)) return [];
-      const text = content.toString();
-      let at = 0;
-      for (const piece of text.split("{{")) {
-        const action = at > 0 && !/^-?\s*\/\*/.test(piece) ? (piece.split("}}")[0] ?? "") : "";
-        if (call.test(action.replace(/"[^"]*"/g, ""))) return [{ file: join(shown, path), line: lineAt(text, at) }];
-        at += piece.length + 2;
-      }
-      return [];
-    }),
-  );
-}
-
-export function lookupWarnings(chart: Chart): Problem[] {
-  const calls = callsOf(chart, "lookup");
-  return calls.slice(0, 1).map((first) =>
-    problem({
-      code: "helm-lookup",
-      message:
-        "The chart calls `lookup`, which finds nothing here: it is always rendered as a first install, without the cluster.",
-      evidence: calls.length > 1 ? calls.slice(0, 20).map(({ file, line }) => `${file}:${line}`) : [],
-      fix: "Nothing needs doing if it only keeps a generated password, which Offshoot does too. Otherwise pass what it looks for as a value.",
-      ...first,
-    }),
   );
 }

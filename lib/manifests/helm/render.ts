@@ -1,123 +1,106 @@
+import { createHash } from "node:crypto";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Cluster } from "@/lib/kube/cluster";
-import type { JsonMap } from "@/lib/kube/object";
-import { Unrenderable } from "@/lib/manifests/boundary";
-import { Budget } from "@/lib/manifests/budget";
-import type { Variables } from "@/lib/manifests/variables";
+import type { DrawLog } from "@/lib/manifests/generated/draws";
 import { inWorkshop, type Patience, type Workshop } from "@/lib/manifests/workshop";
-import type { Problem } from "@/lib/model/problem";
-import type { HelmValues, ManifestFile } from "@/lib/model/request";
-import { assemble } from "./assemble";
-import { capabilityFlags } from "./capabilities";
-import { isPlainPath, type Chart, type ChartFiles } from "./chart";
-import { callsOf, failure, filesOf, lookupWarnings } from "./output";
-import { fetchDependency, type ChartRepository } from "./repositories";
-import { fillAssignment, fillDefaults, fillValues } from "./values";
-import { readValuesFile, type Places } from "./values-files";
+import type { ManifestFile } from "@/lib/model/request";
+import { withApiProxy, type Lookups, type ProxyBackend } from "./api-proxy";
+import { capabilityFlags, type Capabilities } from "./capabilities";
+import { withSubcharts, type Chart } from "./chart";
+import { SUPPORT_FILE, supportTemplates } from "./generators";
+import { failure, readOutput } from "./output";
+import { rewriteTemplate } from "./rewrite";
 
-export interface ProjectHelm extends Pick<Places, "configFolder"> {
-  valuesFiles: string[];
-  values: JsonMap;
-  repositories: ChartRepository[];
+/** A chart with its dependencies and values, which can be rendered any number of times. */
+export interface LoadedChart {
+  chart: Chart;
+  releaseName: string;
+  namespace: string;
+  /** JSON documents. Later ones win. */
+  values: string[];
+  flags: string[];
+  capabilities: Capabilities;
 }
 
-export interface ChartSettings extends Patience, Pick<Places, "root"> {
-  release: { name: string; namespace: string };
-  project?: ProjectHelm;
-  /** One deploy's own, which win over the project's. */
-  values?: HelmValues;
-  /** Repositories that need no credentials. */
-  addresses?: readonly string[];
+/** What one render is given beside the chart. */
+export interface HelmRun {
+  isUpgrade: boolean;
+  /** `.Release.Revision`. */
+  revision: number;
+  lookups: Lookups;
+  log: DrawLog;
 }
 
-export interface RenderedChart {
-  files: ManifestFile[];
-  /** A second render. What differs in it is generated. */
-  again: ManifestFile[];
-  warnings: Problem[];
+const LONGEST_RELEASE_NAME = 53;
+
+/** A name that is too long for Helm ends in a hash of itself. */
+export function releaseNameFor(name: string): string {
+  if (name.length <= LONGEST_RELEASE_NAME) return name;
+  const hash = createHash("sha256").update(name).digest("hex").slice(0, 8);
+  return `${name.slice(0, LONGEST_RELEASE_NAME - hash.length - 1).replace(/[-.]+$/, "")}-${hash}`;
 }
 
-function decode({ path: shown, chart = {} }: ManifestFile): ChartFiles {
-  const folders = new Set(
-    Object.keys(chart).flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))),
-  );
-  const stray = Object.keys(chart).find((path) => !isPlainPath(path) || folders.has(path));
-  if (stray === undefined)
-    return new Map(Object.entries(chart).map(([path, content]) => [path, Buffer.from(content, "base64")]));
-  const message = `${JSON.stringify(stray)} cannot be the path of a file in the chart.`;
-  throw new Unrenderable({ code: "outside-source", message, fix: "Rename it." }, shown);
+/** Covers all that a chart and its values consist of, and not where its files are. */
+export function inputsOf({ chart, releaseName, values, flags }: LoadedChart): string {
+  const hash = createHash("sha256").update(JSON.stringify([releaseName, values, flags]));
+  for (const { files } of withSubcharts(chart))
+    for (const [path, content] of files) hash.update(`\0${path}\0${content.length}\0`).update(content);
+  return hash.digest("hex");
 }
 
 async function write(workshop: Workshop, chart: Chart, folder: string): Promise<void> {
-  await Promise.all([...chart.files].map(([path, content]) => workshop.write(join(folder, path), content)));
+  // Latin-1 gives back the very bytes that it was read from.
+  const rewritten = (path: string, content: Buffer): Buffer =>
+    path.startsWith("templates/") ? Buffer.from(rewriteTemplate(path, content.toString("latin1")), "latin1") : content;
+  await Promise.all(
+    [...chart.files].map(([path, content]) => workshop.write(join(folder, path), rewritten(path, content))),
+  );
   for (const [index, subchart] of chart.subcharts.entries())
     await write(workshop, subchart, join(folder, "charts", String(index)));
 }
 
-async function valueFlags(
-  workshop: Workshop,
-  chart: Chart,
-  variables: Variables,
-  settings: ChartSettings,
-): Promise<string[]> {
-  const { project, values = {}, root } = settings;
-  const sources = [
-    ...(await Promise.all(
-      (project?.valuesFiles ?? []).map((name) => readValuesFile(name, chart, { ...project, root })),
-    )),
-    ...(project ? [{ path: "offshoot.yaml", text: JSON.stringify(project.values) }] : []),
-    ...(values.files ?? []),
-  ];
-  const documents = sources.flatMap(({ path, text }) => fillValues(text, path, chart, variables));
-  await Promise.all(documents.map((text, index) => workshop.write(`values/${index}.json`, text)));
-  return [
-    ...documents.map((_, index) => `--values=values/${index}.json`),
-    ...(values.set ?? []).map((assignment) => `--set=${fillAssignment(assignment, variables)}`),
-    ...(values.setString ?? []).map((assignment) => `--set-string=${fillAssignment(assignment, variables)}`),
-  ];
+function backendFor({ capabilities }: LoadedChart, { lookups, log }: HelmRun): ProxyBackend {
+  return {
+    capabilities,
+    lookups,
+    callback(kind, message) {
+      if (kind === "Template") return { value: rewriteTemplate("tpl", String(message)) };
+      if (kind === "Draw") return log.ask([message].flat());
+      log.tell([message].flat());
+      return {};
+    },
+  };
 }
 
-/** Renders a packed chart twice, as a first install. Throws `Unrenderable`. */
-export function renderChart(
-  cluster: Cluster,
-  packed: ManifestFile,
-  variables: Variables,
-  settings: ChartSettings,
-): Promise<RenderedChart> {
-  const { release, project, addresses = [] } = settings;
-  const repositories = [...(project?.repositories ?? []), ...addresses.map((url) => ({ url }))];
-  return inWorkshop("helm", join(packed.path, "Chart.yaml"), settings, async (workshop) => {
-    const chart = await assemble(
-      { shown: packed.path, files: decode(packed), packed: false },
-      { budget: new Budget(), fetch: (dependency) => fetchDependency(workshop, dependency, repositories) },
-    );
-    const flags = [
-      ...(await valueFlags(workshop, chart, variables, settings)),
-      ...(await capabilityFlags(cluster, chart)),
-    ];
-    fillDefaults(chart, variables);
-    await write(workshop, chart, "chart");
-
-    const template = async (): Promise<ManifestFile[]> => {
-      const args = [
+/** Throws `Unrenderable`. */
+export function renderChart(loaded: LoadedChart, run: HelmRun, patience: Patience): Promise<ManifestFile[]> {
+  const { chart, releaseName, namespace, values, flags, capabilities } = loaded;
+  return inWorkshop("helm", join(chart.shown, "Chart.yaml"), patience, (workshop) =>
+    withApiProxy(backendFor(loaded, run), async (kubeconfig) => {
+      await write(workshop, chart, "chart");
+      await workshop.write(join("chart", SUPPORT_FILE), supportTemplates(run.revision));
+      const valueFiles = await Promise.all(values.map((text, index) => workshop.write(`values/${index}.json`, text)));
+      await mkdir(join(workshop.folder, "output"));
+      const { code, stderr } = await workshop.run([
         "template",
-        release.name,
-        "./chart",
-        `--namespace=${release.namespace}`,
-        "--include-crds",
+        `--namespace=${namespace}`,
+        `--kubeconfig=${await workshop.write("kubeconfig", kubeconfig)}`,
+        "--dry-run=server",
+        // Helm 4 checks what it prints against the cluster, and not what it writes to a folder. The plan does that.
+        "--output-dir=output",
+        "--disable-openapi-validation",
+        "--burst-limit=10000",
         "--skip-tests",
-      ];
-      const { code, stdout, stderr } = await workshop.run([...args, ...flags]);
+        `--is-upgrade=${run.isUpgrade}`,
+        ...valueFiles.map((file) => `--values=${file}`),
+        ...capabilityFlags(capabilities),
+        ...flags,
+        "--",
+        releaseName,
+        "./chart",
+      ]);
       if (code !== 0) throw failure(stderr, chart);
-      return filesOf(stdout, chart);
-    };
-    const first = template();
-    // A time of day shows as generated only if the clock has moved on between the two.
-    const turn =
-      callsOf(chart, "now").length > 0 ? first.then(() => sleep(1001 - (Date.now() % 1000))) : Promise.resolve();
-    const second = turn.then(template);
-    await Promise.allSettled([first, second]);
-    return { files: await first, again: await second, warnings: lookupWarnings(chart) };
-  });
+      return readOutput(join(workshop.folder, "output"), chart);
+    }),
+  );
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdtemp, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { rootCertificates } from "node:tls";
 import { allowAddress, isUnder, withoutCredentials } from "@/lib/manifests/addresses";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import type { Workshop } from "@/lib/manifests/workshop";
@@ -97,6 +98,16 @@ function failed(dependency: Dependency, url: string, output: string, login: Logi
   );
 }
 
+/** Helm does not read Node's variable. Its own takes the place of the usual authorities, so the file has those too. */
+async function extraAuthorities(workshop: Workshop): Promise<{ SSL_CERT_FILE?: string }> {
+  const { NODE_EXTRA_CA_CERTS: extra, SSL_CERT_FILE: own } = process.env;
+  if (!extra) return {};
+  // Node also goes on without a file that it cannot read.
+  const files = await Promise.all([own, extra].map((path) => (path ? readFile(path, "utf8").catch(() => "") : "")));
+  const bundle = [...(own ? [] : rootCertificates), ...files].join("\n");
+  return { SSL_CERT_FILE: await workshop.write(join("fetch", "authorities.pem"), bundle) };
+}
+
 /** A dependency's archive, through Helm. Credentials go in a file, since any user can read a program's arguments. */
 export async function fetchDependency(
   workshop: Workshop,
@@ -130,6 +141,7 @@ export async function fetchDependency(
   const cache = join(workshop.folder, "fetch", place);
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([variable]) => networkVariables.test(variable))),
+    ...(await extraAuthorities(workshop)),
     [isOci ? "HELM_REGISTRY_CONFIG" : "HELM_REPOSITORY_CONFIG"]: await workshop.write(
       join("fetch", place, "settings.json"),
       JSON.stringify(settings),

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import { decodeText } from "@/lib/manifests/encoding";
-import type { ManifestFile } from "@/lib/model/request";
-import type { ChartSettings } from "./render";
+import type { ManifestFile, PackedKustomization } from "@/lib/model/request";
+import type { ChartSettings } from "./load";
 import { readValuesFile } from "./values-files";
 
 export interface ValuesSource {
@@ -32,15 +32,28 @@ async function filesOf({ path: shown, chart = {} }: ManifestFile, settings: Char
   return found.map((file) => ({ ...file, isFile: true }));
 }
 
+/** What a Kustomization with charts refers to, and those charts' defaults. */
+function packedFiles({ files, names }: PackedKustomization): ValuesSource[] {
+  return Object.entries(files)
+    .filter(([path]) => Object.hasOwn(names, path) || path.endsWith("/values.yaml"))
+    .map(([path, content]) => ({
+      path: names[path] ?? path,
+      text: Buffer.from(content, "base64").toString(),
+      isFile: true,
+    }));
+}
+
 /** Every text that the charts among these files take values from, with its variables still to be filled in. */
 export async function valuesSourcesOf(
   files: readonly ManifestFile[],
   settings: ChartSettings,
 ): Promise<ValuesSource[]> {
   const charts = files.filter(({ chart }) => chart);
-  if (charts.length === 0) return [];
+  const inKustomizations = files.flatMap(({ kustomization }) => (kustomization ? packedFiles(kustomization) : []));
+  if (charts.length === 0) return inKustomizations;
   const { project, values } = settings;
   return [
+    ...inKustomizations,
     ...(await Promise.all(charts.map((chart) => filesOf(chart, settings)))).flat(),
     ...(values?.files ?? []).map((file) => ({ ...file, isFile: true })),
     { path: "the project's helm.values", text: JSON.stringify(project?.values ?? {}), isFile: false },

@@ -27,7 +27,6 @@ export const kustomizationFields: Shape = {
   generators: "plugin",
   transformers: "plugin",
   validators: "plugin",
-  helmcharts: "chart",
   helmchartinflationgenerator: "chart",
 };
 

@@ -8,8 +8,8 @@ export const refusals = {
   notAMap: { code, message: "This is not a Kustomization.", fix: "Write a map with keys such as `resources`." },
   chart: {
     code: "plugin-not-allowed",
-    message: "This has Kustomize run Helm, and Offshoot renders with no plugins.",
-    fix: "Name the chart as manifests of its own, or make it a dependency of a chart in the repository.",
+    message: "This has Kustomize run Helm as a plugin, and Offshoot renders with no plugins.",
+    fix: "List the chart under `helmCharts` in the Kustomization.",
   },
   plugin: (kind: string): Complaint => ({
     code: "plugin-not-allowed",
@@ -30,6 +30,11 @@ export const refusals = {
     code,
     message: `The folder ${folder} has no kustomization.yaml.`,
     fix: "Add one, or name the folder's files one by one.",
+  }),
+  noChart: (folder: string): Complaint => ({
+    code: "missing-dependency",
+    message: `There is no chart in ${folder}, and its item of helmCharts has no repo.`,
+    fix: "Commit the chart there, or name its repository.",
   }),
   remotes: (most: number): Complaint => ({
     code: "too-many-files",

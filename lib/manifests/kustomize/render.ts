@@ -1,11 +1,12 @@
 import { isUtf8 } from "node:buffer";
-import { join } from "node:path";
+import { readFile, stat } from "node:fs/promises";
+import { join, relative } from "node:path";
 import { stringifyExact } from "@/lib/kube/json";
 import { mapAt, removeAt, setAt } from "@/lib/kube/path";
 import { readData } from "@/lib/manifests/data";
 import { variablesIn } from "@/lib/manifests/variables";
-import { inWorkshop, type Patience } from "@/lib/manifests/workshop";
-import type { ManifestFile } from "@/lib/model/request";
+import { inWorkshop, type Patience, type Workshop } from "@/lib/manifests/workshop";
+import type { ManifestFile, PackedKustomization } from "@/lib/model/request";
 import { build } from "./build";
 import { Stage, type Base } from "./stage";
 
@@ -25,6 +26,46 @@ function withOpenVariables(text: string, file: string): string {
 }
 
 /** One file for each object, named after the file that it came from. Its variables are still to be filled in. */
+export async function buildStaged(
+  workshop: Workshop,
+  stage: Stage,
+  folder: string,
+  marker: string,
+): Promise<ManifestFile[]> {
+  const output = await build(workshop, folder, stage.names, marker);
+  return output.split(/(?<=\n)---\n/).map((document): ManifestFile => {
+    const about = origin.exec(document)?.[1] ?? "";
+    const source = /^ *(?:path|configuredIn): (.*)$/m.exec(about)?.[1];
+    const path = (source && stage.names.get(join(folder, source))) || marker;
+    const text = document.replace(origin, "").replace(/^ {2}annotations:\n(?! {4})/m, "");
+    return {
+      path,
+      text: about.includes("kind: SecretGenerator") ? withOpenVariables(text, path) : text,
+      renderedBy: "kustomize",
+    };
+  });
+}
+
+async function pack(workshop: Workshop, stage: Stage, folder: string): Promise<PackedKustomization> {
+  const inTree = (path: string): string => relative(join(workshop.folder, "tree"), path);
+  const packed: PackedKustomization = {
+    folder: inTree(folder),
+    files: {},
+    names: {},
+    digest: stage.hash.digest("hex"),
+  };
+  for (const [location, { chart = {} }] of stage.charts ?? []) {
+    for (const [path, content] of Object.entries(chart)) packed.files[relative("/", join(location, path))] = content;
+  }
+  for (const [path, name] of stage.names) {
+    if ((await stat(path)).isDirectory()) continue;
+    packed.files[inTree(path)] = await readFile(path, "base64");
+    packed.names[inTree(path)] = name;
+  }
+  return packed;
+}
+
+/** A Kustomization's output. One with charts is only packed, to be built where the cluster and the variables are known. */
 export function renderKustomization(
   base: Base,
   marker: string,
@@ -34,17 +75,7 @@ export function renderKustomization(
   return inWorkshop("kustomize", marker, patience, async (workshop) => {
     const stage = new Stage(workshop, allowed);
     const folder = await stage.add(base);
-    const output = await build(workshop, folder, stage.names, marker);
-    return output.split(/(?<=\n)---\n/).map((document): ManifestFile => {
-      const about = origin.exec(document)?.[1] ?? "";
-      const source = /^ *(?:path|configuredIn): (.*)$/m.exec(about)?.[1];
-      const path = (source && stage.names.get(join(folder, source))) || marker;
-      const text = document.replace(origin, "").replace(/^ {2}annotations:\n(?! {4})/m, "");
-      return {
-        path,
-        text: about.includes("kind: SecretGenerator") ? withOpenVariables(text, path) : text,
-        renderedBy: "kustomize",
-      };
-    });
+    if (!stage.charts) return buildStaged(workshop, stage, folder, marker);
+    return [{ path: marker, text: "", kustomization: await pack(workshop, stage, folder) }];
   });
 }

@@ -1,16 +1,19 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { readdir, stat } from "node:fs/promises";
 import { basename, join, relative, resolve } from "node:path";
 import { stringifyExact } from "@/lib/kube/json";
-import { isMap } from "@/lib/kube/object";
+import { isMap, type JsonMap } from "@/lib/kube/object";
 import { setAt, textAt } from "@/lib/kube/path";
 import { eachReference, follow, Unrenderable, type Folder } from "@/lib/manifests/boundary";
 import { Budget } from "@/lib/manifests/budget";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
 import { isPointer, lfsPointer, requireUsable } from "@/lib/manifests/unusable";
+import { packChart } from "@/lib/manifests/helm/pack";
 import type { Workshop } from "@/lib/manifests/workshop";
+import type { ManifestFile } from "@/lib/model/request";
 import { build, kustomizationNames } from "./build";
+import { entryOf, takeCharts, type ChartEntry, type HelmChart } from "./chart-entries";
 import { refusals } from "./refusals";
 import { folded, isInline, kustomizationFields, pluginFields, referencesIn, type Reference } from "./references";
 import { fetchFile, isRemote, remoteBase, type Fetching } from "./remote";
@@ -28,6 +31,13 @@ interface Site {
   line?: number;
 }
 
+/** For a Kustomization that was packed with its charts, once the cluster and the variables are known. */
+interface Inflating {
+  inflate(entry: ChartEntry): Promise<ManifestFile[]>;
+  /** What users call a file that was unpacked. */
+  shown(real: string): string | undefined;
+}
+
 const MOST_REMOTES = 50;
 
 /** A file of the branch's with the same name would be copied over one that was checked. */
@@ -42,6 +52,10 @@ function unguessableName(): string {
 export class Stage {
   /** What users call each file of the copy. */
   readonly names = new Map<string, string>();
+  /** Covers all that was read. */
+  readonly hash = createHash("sha256");
+  /** Without `inflating`, the charts that were met: the files of those in the repository, by their folder. */
+  charts: Map<string, ManifestFile> | undefined;
   private readonly budget = new Budget();
   private readonly entered = new Set<string>();
   private readonly clones = new Map<string, string>();
@@ -51,6 +65,7 @@ export class Stage {
   constructor(
     private readonly workshop: Workshop,
     private readonly allowed: readonly string[],
+    private readonly inflating?: Inflating,
   ) {}
 
   /** Gives the copy's folder. Kustomize itself reports a cycle. */
@@ -67,8 +82,13 @@ export class Stage {
       const [document] = readData(decodeText(await this.read(name, { base, file })), file);
       const value = document?.value ?? {};
       if (!isMap(value)) throw new Unrenderable(refusals.notAMap, file);
+      const lineOf = (path: Reference["path"]): number | undefined => document?.lineOf(path);
       await eachReference([...referencesIn(value, kustomizationFields)], (reference) =>
-        this.rewrite(value, reference, { base, file, line: document?.lineOf(reference.path) }),
+        this.rewrite(value, reference, { base, file, line: lineOf(reference.path) }),
+      );
+      const { charts, home } = takeCharts(value, file, lineOf);
+      await eachReference(charts.entries(), ([index, chart]) =>
+        this.addChart(value, chart, home, { base, file, line: lineOf(["helmCharts", index]) }),
       );
       // The output then says which file each object came from.
       if (!site && Object.keys(value).length > 0) {
@@ -78,6 +98,51 @@ export class Stage {
       await this.put(base, name, stringifyExact(value), file);
     }
     return copy;
+  }
+
+  /** Kustomize looks for a chart in `home` first, and fetches only one that is not there. */
+  private async chartSource(
+    { name, version, repo }: HelmChart,
+    home: string,
+    site: Site,
+  ): Promise<ChartEntry["source"]> {
+    const { base, file, line = 1 } = site;
+    const path = version && repo ? join(home, `${name}-${version}`, name) : join(home, name);
+    const real = await follow(base.top, base.real, path, file, line);
+    if (!real || !(await stat(real)).isDirectory()) {
+      if (!repo) throw new Unrenderable(refusals.noChart(join(base.shown, path)), file, line);
+      this.countRemote(site);
+      return { name, version: version ?? "", repository: repo, file, line };
+    }
+    const packed = await packChart({ real, shown: join(base.shown, path) }, base.top);
+    const text = JSON.stringify(packed.chart);
+    this.budget.spend(text.length, file);
+    this.hash.update(text);
+    this.charts?.set(resolve(base.real, path), packed);
+    return packed;
+  }
+
+  /** Adds a chart's output to a Kustomization's resources. Without `inflating`, it puts the item back, with local paths. */
+  private async addChart(kustomization: JsonMap, chart: HelmChart, home: string, site: Site): Promise<void> {
+    const append = (list: string, item: unknown): void => {
+      const key = Object.keys(kustomization).find((known) => folded(known) === folded(list)) ?? list;
+      kustomization[key] = [...[kustomization[key] ?? []].flat(), item];
+    };
+    if (!this.inflating) this.charts ??= new Map();
+    const source = await this.chartSource(chart, home, site);
+    if (!this.inflating) {
+      const additionalValuesFiles: string[] = [];
+      for (const path of chart.additionalValuesFiles ?? []) additionalValuesFiles.push(await this.file(path, site));
+      const valuesFile = chart.valuesFile && (await this.file(chart.valuesFile, site));
+      kustomization.helmGlobals = { chartHome: home };
+      return append("helmCharts", { ...chart, valuesFile, additionalValuesFiles });
+    }
+    const entry = await entryOf(chart, source, site.file, async (path) => ({
+      path: join(site.base.shown, path),
+      text: decodeText(await this.read(path, site)),
+    }));
+    for (const { path, text } of await this.inflating.inflate(entry))
+      append("resources", await this.put(site.base, unguessableName(), text, path));
   }
 
   private async rewrite(root: unknown, { role, path, value }: Reference, site: Site): Promise<void> {
@@ -161,6 +226,12 @@ export class Stage {
   }
 
   private async read(reference: string, site: Site): Promise<Buffer> {
+    const content = await this.bytesAt(reference, site);
+    this.hash.update(`${content.length}\0`).update(content);
+    return content;
+  }
+
+  private async bytesAt(reference: string, site: Site): Promise<Buffer> {
     const { base, file, line } = site;
     if (isRemote(reference)) {
       this.countRemote(site);
@@ -192,7 +263,10 @@ export class Stage {
   /** Gives the path that a Kustomization in `base` names the copy by. */
   private async put(base: Base, path: string, content: string | Buffer, shown: string): Promise<string> {
     const location = resolve(base.real, path);
-    this.names.set(await this.workshop.write(join("tree", location), content), shown);
+    this.names.set(
+      await this.workshop.write(join("tree", location), content),
+      this.inflating?.shown(location) ?? shown,
+    );
     return `./${relative(base.real, location)}`;
   }
 }

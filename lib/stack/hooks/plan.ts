@@ -1,9 +1,9 @@
 import { traitsOf } from "@/lib/kube/kinds";
 import { refOf } from "@/lib/kube/object";
-import { hookOf, type HookEvent, type HookPhase } from "@/lib/manifests/hooks";
+import { hookOf, waveOf, type HookEvent, type HookPhase, type HookSide } from "@/lib/manifests/hooks";
 import type { Manifest } from "@/lib/manifests/manifest";
-import { objectLabel, type ObjectRef } from "@/lib/model/plan";
-import { enumerate } from "@/lib/model/text";
+import { changesCluster, objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { count, enumerate } from "@/lib/model/text";
 import type { Decision, Step } from "@/lib/stack/plan/step";
 import { marked } from "@/lib/stack/prepare/prepare";
 import { isOurs, isPatch, type Stack } from "@/lib/stack/stack";
@@ -21,19 +21,25 @@ function phasesOf({ object }: Manifest, events: readonly HookEvent[]): HookPhase
   return hookOf(object)?.phases.filter((phase) => events.some((event) => phase.endsWith(event))) ?? [];
 }
 
-function moments(phases: HookPhase[]): string {
-  return ["pre", "post"]
-    .filter((side) => phases.some((phase) => phase.startsWith(side)))
-    .map((side) => (side === "pre" ? "before" : "after"))
-    .join(" and ");
-}
+const moments: Record<HookSide, string> = { pre: "before", sync: "while", post: "after", fail: "if" };
 
 function notesFor({ ref, manifest }: Pick<Decision, "ref" | "manifest">, phases: HookPhase[]): string[] {
+  const hook = hookOf(manifest.object);
+  const sides = (["pre", "sync", "post"] as const).filter((side) => runsAt({ phases }, side));
   const rest = phases.some((phase) => phase.endsWith("delete")) ? "the rest is deleted" : "the rest is deployed";
-  return [
-    `${isRun(ref) ? "Runs" : "Is applied"} ${moments(phases)} ${rest}, as a ${enumerate(phases)} hook`,
-    ...(hookOf(manifest.object)?.deletedOnSuccess ? ["Is deleted again afterwards"] : []),
+  const when = [
+    ...(sides.length > 0 ? [`${sides.map((side) => moments[side]).join(" and ")} ${rest}`] : []),
+    ...(runsAt({ phases }, "fail") ? [`${moments.fail} the deploy fails`] : []),
   ];
+  const names = new Set(phases.map((phase) => hook?.names[phase] ?? phase));
+  return [
+    `${isRun(ref) ? "Runs" : "Is applied"} ${when.join(", and ")}, as a ${enumerate([...names])} hook`,
+    ...(hook?.deletedOnSuccess ? ["Is deleted again afterwards"] : []),
+  ];
+}
+
+function runsAt({ phases }: Pick<Step, "phases">, side: HookSide): boolean {
+  return phases?.some((phase) => phase.startsWith(side)) === true;
 }
 
 const occasions: Record<string, string> = {
@@ -44,9 +50,12 @@ const occasions: Record<string, string> = {
 };
 
 function resting(stack: Stack, { ref, manifest, body, live, entry, wipes }: Decision): Decision {
-  const when = new Set(hookOf(manifest.object)?.phases.flatMap((phase) => occasions[phase.replace(/^\w+-/, "")] ?? []));
+  const occasionOf = (phase: HookPhase): string | undefined =>
+    phase.startsWith("fail") ? "when a deploy fails" : occasions[phase.replace(/^\w+-/, "")];
+  const when = [...new Set(hookOf(manifest.object)?.phases.flatMap((phase) => occasionOf(phase) ?? []))];
   const ours = live && isOurs(stack, live) ? { live, entry: { ...entry, ...ref, uid: live.metadata.uid }, wipes } : {};
-  const notes = [`Is a hook that ${isRun(ref) ? "runs" : "is applied"} only ${[...when].join(" and ")}`];
+  const does = `${isRun(ref) ? "runs" : "is applied"} only ${when.join(" and ")}`;
+  const notes = [`Is a hook that ${when.length > 0 ? does : "is skipped"}`];
   return { action: "unchanged", ref, manifest, body, ...ours, notes, phases: [] };
 }
 
@@ -55,6 +64,10 @@ export function scheduleHook(stack: Stack, decision: Decision, events: readonly 
   const { ref, manifest, live, entry } = decision;
   const phases = phasesOf(manifest, events);
   if (phases.length === 0) return resting(stack, decision);
+  if (phases.every((phase) => phase.startsWith("fail"))) {
+    const idle = resting(stack, decision);
+    return { ...idle, phases, entry: idle.entry ?? (live ? undefined : ref) };
+  }
   const consents = decision.consents?.filter((consent) => consent !== "--replace");
   const due = { ...decision, phases, consents, notes: [...notesFor(decision, phases), ...(decision.notes ?? [])] };
   if (!isRun(ref) || !entry) return due;
@@ -72,20 +85,36 @@ export function deleteHooks(stack: Stack, manifests: readonly Manifest[]): Decis
 }
 
 /** Those of one side, by weight and then by name, as Helm orders them. */
-export function hooksInOrder<T extends Step>(steps: readonly T[], side: "pre" | "post"): T[] {
+export function hooksInOrder<T extends Step>(steps: readonly T[], side: HookSide): T[] {
   const weight = ({ manifest }: Step): number => (manifest && hookOf(manifest.object)?.weight) ?? 0;
   const byName = ({ ref: a }: Step, { ref: b }: Step): number => Number(a.name > b.name) - Number(a.name < b.name);
   // Among equals, what a Job needs comes before the Job.
   return steps
-    .filter(({ phases }) => phases?.some((phase) => phase.startsWith(side)))
+    .filter((step) => runsAt(step, side))
     .sort((a, b) => weight(a) - weight(b) || Number(isRun(a.ref)) - Number(isRun(b.ref)) || byName(a, b));
 }
 
-export function summariseHooks(steps: readonly Step[]): string[] {
-  return (["pre", "post"] as const).flatMap((side) => {
-    const runs = hooksInOrder(steps, side).flatMap(({ ref }) => (isRun(ref) ? objectLabel(ref) : []));
-    return runs.length > 0
-      ? `Runs ${enumerate(runs)} ${side === "pre" ? "first" : "last"}, and waits for ${runs.length > 1 ? "each" : "it"}.`
+/** The ordinary objects and the hooks that run among them, by Argo CD's sync waves. */
+export function wavesOf<T extends Step>(steps: readonly T[]): T[][] {
+  const waves = new Map<number, T[]>();
+  for (const step of steps) {
+    if (!step.manifest || (step.phases && !runsAt(step, "sync"))) continue;
+    const number = waveOf(step.manifest.object);
+    const wave = waves.get(number) ?? [];
+    wave.push(step);
+    waves.set(number, wave);
+  }
+  return [...waves].sort(([a], [b]) => a - b).map(([, wave]) => wave);
+}
+
+export function summariseOrder(steps: readonly Step[]): string[] {
+  const words = { pre: "first", sync: "with the rest", post: "last" };
+  const waves = wavesOf(steps.filter((step) => changesCluster(step) && step.manifest?.file)).length;
+  const runs = (["pre", "sync", "post"] as const).flatMap((side) => {
+    const names = hooksInOrder(steps, side).flatMap(({ ref }) => (isRun(ref) ? objectLabel(ref) : []));
+    return names.length > 0
+      ? `Runs ${enumerate(names)} ${words[side]}, and waits for ${names.length > 1 ? "each" : "it"}.`
       : [];
   });
+  return [...(waves > 1 ? [`Applies in ${count(waves, "wave")}, each once the one before is ready.`] : []), ...runs];
 }

@@ -3,7 +3,7 @@ import { groupKind, keyOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, numberAt, startsWith, textAt } from "@/lib/kube/path";
 import { objectLabel } from "@/lib/model/plan";
 import { count, enumerate } from "@/lib/model/text";
-import { summariseHooks } from "@/lib/stack/hooks/plan";
+import { summariseOrder } from "@/lib/stack/hooks/plan";
 import { holdsVolumes } from "@/lib/stack/prepare/stamps";
 import { isOwnNamespace, type Stack } from "@/lib/stack/stack";
 import { claimsSpec } from "./claims";
@@ -148,6 +148,6 @@ export function summarise(all: Step[], stack: Stack): string[] {
       ({ action }) => action === "keep",
       (list) => `Keeps ${list}.`,
     ),
-    ...summariseHooks(all),
+    ...summariseOrder(all),
   ];
 }

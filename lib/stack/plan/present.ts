@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import { marks } from "@/lib/kube/marks";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { requestedBy } from "@/lib/kube/requests";
-import { withPlaceholders } from "@/lib/manifests/generated";
+import { withPlaceholders } from "@/lib/manifests/generated/fields";
 import type { Action, Change, Plan } from "@/lib/model/plan";
 import { canonicalJson, checksum } from "@/lib/stack/checksum";
 import { isRun } from "@/lib/stack/hooks/plan";
@@ -41,7 +41,7 @@ function toChange(step: Step, { stack, redactor, isGiven }: Presentation): Chang
     ...(consents.length > 0 && { consented: !missing }),
     ...(foreign && { managedBy: managerOf(live).name }),
     ...(action === "create" &&
-      manifest && { yaml: toYaml(redactor.object(withPlaceholders(manifest.object, manifest.generated))) }),
+      manifest && { yaml: toYaml(redactor.object(withPlaceholders(manifest.object, manifest.generated, "preview"))) }),
     ...(losesData(step) && { losesData: true }),
     ...(losesData(step) && live && ref.kind === CLAIM.kind && { storage: requestedBy(live).storage }),
     ...(manifest?.file && { file: manifest.file, line: manifest.lineOf([]) }),
@@ -65,14 +65,16 @@ export function present(steps: (Decision | Removal)[], presentation: Presentatio
  */
 export function digestOf(key: string, subject: unknown, desired: Desired[], steps: (Decision | Removal)[]): string {
   const rendered = desired.map((one) => {
-    const object = withPlaceholders(one.object, one.manifest.generated);
+    const object = withPlaceholders(one.object, one.manifest.generated, "digest");
     const labels = { ...object.metadata.labels, [marks.id]: undefined };
     return canonicalJson({ ...object, metadata: { ...object.metadata, labels } });
   });
   const actions = steps
     .filter((step) => !("quiet" in step && step.quiet))
     .map(({ ref, action, live, differences = [], manifest, phases }) => {
-      const name = keyOf(manifest?.generated ? refOf(withPlaceholders(manifest.object, manifest.generated)) : ref);
+      const name = keyOf(
+        manifest?.generated ? refOf(withPlaceholders(manifest.object, manifest.generated, "digest")) : ref,
+      );
       // What is left of a hook's last run may go at any moment.
       if (phases && (phases.length === 0 || isRun(ref))) return [name, phases];
       const overwritten = differences.map(({ path, before }) => [path, before]);

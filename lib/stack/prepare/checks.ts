@@ -1,5 +1,6 @@
 import { marks } from "@/lib/kube/marks";
 import { keyOf, labelOf, refOf } from "@/lib/kube/object";
+import { hookOf } from "@/lib/manifests/hooks";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
@@ -39,7 +40,14 @@ function reservedObject(manifest: Manifest, stack: Pick<Stack, "controlNamespace
   });
 }
 
-function repeated(manifest: Manifest, first: Manifest | undefined): Problem | undefined {
+/** A hook takes turns with an ordinary object of its name, and with a hook of other phases. */
+function clashes(one: Manifest, other: Manifest): boolean {
+  const [mine, theirs] = [hookOf(one.object)?.phases, hookOf(other.object)?.phases];
+  return mine && theirs ? mine.some((phase) => theirs.includes(phase)) : !mine && !theirs;
+}
+
+function repeated(manifest: Manifest, namesakes: Manifest[]): Problem | undefined {
+  const first = namesakes.find((other) => clashes(manifest, other));
   if (!first) return undefined;
   const where = (at: Manifest): string => `${at.file}, line ${at.lineOf([]) ?? 1}`;
   return problemAt(manifest, [], {
@@ -54,14 +62,16 @@ export function checkManifests(
   all: Manifest[],
   stack: Pick<Stack, "controlNamespace">,
 ): { manifests: Manifest[]; blockers: Problem[] } {
-  const byKey = new Map<string, Manifest>();
+  const byKey = new Map<string, Manifest[]>();
   const blockers: Problem[] = [];
   for (const manifest of all) {
     const key = keyOf(refOf(manifest.object));
-    const blocker = repeated(manifest, byKey.get(key)) ?? reservedObject(manifest, stack);
+    const namesakes = byKey.get(key) ?? [];
+    const blocker = repeated(manifest, namesakes) ?? reservedObject(manifest, stack);
     blockers.push(...badAnnotations(manifest));
     if (blocker) blockers.push(blocker);
-    else byKey.set(key, manifest);
+    // Whoever looks an object up by its key finds the last, and so the ordinary one.
+    else byKey.set(key, hookOf(manifest.object) ? [manifest, ...namesakes] : [...namesakes, manifest]);
   }
-  return { manifests: [...byKey.values()], blockers };
+  return { manifests: [...byKey.values()].flat(), blockers };
 }

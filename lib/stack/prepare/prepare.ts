@@ -3,7 +3,7 @@ import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
 import { marks } from "@/lib/kube/marks";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { removeAt, setAt } from "@/lib/kube/path";
-import { withPlaceholders } from "@/lib/manifests/generated";
+import { withPlaceholders } from "@/lib/manifests/generated/fields";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
 import { confine } from "@/lib/stack/confine/confine";
@@ -92,9 +92,9 @@ export async function prepare(
   for (const { object } of whole) pullMovingTags(object, preparation, running.get(keyOf(refOf(object))));
   warnings.push(...whole.flatMap((manifest) => restartWarnings(manifest, preparation)));
 
-  // A stamp must not change with what a chart makes up.
+  // A stamp must be the same in a preview and its deploy, which draw different random values.
   const byKey = new Map(
-    whole.map(({ object, generated }) => [keyOf(refOf(object)), withPlaceholders(object, generated)]),
+    whole.map(({ object, generated }) => [keyOf(refOf(object)), withPlaceholders(object, generated, "stamp")]),
   );
   const all = manifests.map((manifest) => ({
     manifest,

@@ -41,7 +41,7 @@ scenario("what a chart makes up keeps its value, and leaves previews valid", asy
 
   await app.kubectl("delete", "secret/login");
   const grown = await app.deploy([], { helm: { set: ["url=true"] } }, chart);
-  expect(grown.warnings).toMatchObject([{ code: "partly-generated", field: "data.url" }]);
+  expect(grown.warnings).toEqual([]);
   expect(actionsOf(grown)).toMatchObject({ "Secret/login": "create", "Deployment/web": "update" });
   expect((await app.get("secret/login")).data).toEqual({
     ...data,

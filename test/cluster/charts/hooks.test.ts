@@ -2,42 +2,8 @@ import { describe } from "vitest";
 import { drift } from "@/lib/environments/inspect/drift";
 import { run } from "@/lib/environments/operation/begin";
 import { planTeardown } from "@/lib/environments/teardown/teardown";
-import { actionsOf, changeOf, scenario, testContext, type TestEnvironment } from "@/test/support/environment";
-
-const marked = (phases: string, rest: Record<string, string> = {}) => ({
-  "helm.sh/hook": phases,
-  ...Object.fromEntries(Object.entries(rest).map(([key, value]) => [`helm.sh/hook-${key}`, value])),
-});
-
-function job(name: string, annotations: object, script: Record<string, string> = {}, container = {}) {
-  const behaviour = Object.entries({ seconds: "0", ...script }).map(([key, value]) => [
-    `sandbox.offshoot.dev/${key}`,
-    value,
-  ]);
-  const spec = { restartPolicy: "Never", containers: [{ name: "app", image: "tool:1", ...container }] };
-  const template = { metadata: { annotations: Object.fromEntries(behaviour) }, spec };
-  return { apiVersion: "batch/v1", kind: "Job", metadata: { name, annotations }, spec: { backoffLimit: 0, template } };
-}
-
-const settings = (name: string, value = "1", annotations = {}) => ({
-  apiVersion: "v1",
-  kind: "ConfigMap",
-  metadata: { name, annotations },
-  data: { value },
-});
-
-/** Gives the names of the hooks that have begun since it was last asked. */
-function listen(app: TestEnvironment) {
-  const names: string[] = [];
-  app.context = {
-    ...testContext(),
-    report(progress) {
-      if (progress.type === "step" && progress.step.state === "running")
-        names.push(...(/^Running the hook \w+\/(.*)/.exec(progress.step.detail)?.slice(1) ?? []));
-    },
-  };
-  return () => names.splice(0);
-}
+import { actionsOf, changeOf, scenario } from "@/test/support/environment";
+import { job, listen, marked, settings } from "./hook-objects";
 
 describe.concurrent("hooks", () => {
   scenario("run by weight around the rest: at launch, and when a deploy changes something", async ({ app, expect }) => {

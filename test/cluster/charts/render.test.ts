@@ -105,7 +105,7 @@ describe("a chart", () => {
       again: note,
     });
     expect(data.db).toEqual({ version: "1.0.0", replicas: "float64", script: "${NAMESPACE}" });
-    expect(warnings).toMatchObject([{ code: "helm-lookup", file: "app/charts/common/templates/_names.tpl", line: 1 }]);
+    expect(warnings).toEqual([]);
     expect(manifests.map(({ file }) => file)).toContain("app/templates/app.yaml");
   });
 

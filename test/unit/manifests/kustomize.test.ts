@@ -65,7 +65,7 @@ secretGenerator: [{name: login, literals: ["password=\${PASSWORD}", user=demo]}]
       'namePrefix: "a,b"\nconfigMapGenerator: [{name: c}]',
       { code: "kustomize-failed", message: expect.stringMatching(/^[^\n]*\.$/) },
     ],
-    ["helmCharts: [{name: db}]", { code: "plugin-not-allowed" }],
+    ["helmChartInflationGenerator: [{chartName: db}]", { code: "plugin-not-allowed" }],
     [`generators: ["${builtin("HelmChartInflationGenerator", "name: db")}"]`, { code: "plugin-not-allowed" }],
     ["transformers: ['{apiVersion: example.com/v1, kind: MyTransformer}']", { code: "plugin-not-allowed" }],
   ])("names the file at fault in %j", async (base, blocker) => {

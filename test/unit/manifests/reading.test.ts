@@ -150,7 +150,7 @@ describe("what cannot be read", () => {
         "a: b: c\n",
         "replicas: 3\n",
         "apiversion: v1\nkind: Pod\nmetadata: {name: 7}\n",
-        "apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: seed-}\n",
+        "apiVersion: v1\nkind: Secret\nmetadata: {generateName: seed-}\n",
         configMapText("sound", "  labels: {version: 1.10}"),
       ),
     );

@@ -1,0 +1,31 @@
+import { formatPath } from "@/lib/kube/path";
+import type { Manifest } from "@/lib/manifests/manifest";
+import { citedFields } from "@/lib/rollout/cited";
+import type { StoredManifest } from "@/lib/store/revision";
+
+export function toStored(manifest: Manifest): StoredManifest {
+  const lines = citedFields(manifest.object).flatMap((path) => {
+    const line = manifest.lineOf(path);
+    return line === undefined ? [] : [[formatPath(path), line] as const];
+  });
+  const { object, file, generated, only } = manifest;
+  return {
+    object,
+    file,
+    line: manifest.lineOf([]),
+    lines: Object.fromEntries(lines),
+    generated: generated?.map(({ path }) => path),
+    generation: generated?.map(({ path, ...generation }) => generation),
+    only,
+  };
+}
+
+export function fromStored({ object, file, line, lines, generated, generation, only }: StoredManifest): Manifest {
+  return {
+    object,
+    file,
+    generated: generated?.map((path, index) => ({ ...generation?.[index], path })),
+    only,
+    lineOf: (path) => lines[formatPath(path)] ?? line,
+  };
+}

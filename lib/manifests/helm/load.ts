@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import type { Cluster } from "@/lib/kube/cluster";
+import type { JsonMap } from "@/lib/kube/object";
+import { Unrenderable } from "@/lib/manifests/boundary";
+import { Budget } from "@/lib/manifests/budget";
+import type { Variables } from "@/lib/manifests/variables";
+import { inWorkshop, type Patience } from "@/lib/manifests/workshop";
+import type { HelmValues, ManifestFile } from "@/lib/model/request";
+import { unpack } from "./archive";
+import { assemble } from "./assemble";
+import { capabilitiesFor } from "./capabilities";
+import { isPlainPath, type Chart, type ChartFiles, type Dependency } from "./chart";
+import { releaseNameFor, type LoadedChart } from "./render";
+import { fetchDependency, type ChartRepository } from "./repositories";
+import { fillAssignment, fillDefaults, fillValues } from "./values";
+import { readValuesFile, type Places } from "./values-files";
+
+export interface ProjectHelm extends Pick<Places, "configFolder"> {
+  valuesFiles: string[];
+  values: JsonMap;
+  repositories: ChartRepository[];
+}
+
+export interface ChartSettings extends Patience, Pick<Places, "root"> {
+  release: { name: string; namespace: string };
+  project?: ProjectHelm;
+  /** One deploy's own, which win over the project's. */
+  values?: HelmValues;
+  /** Repositories that need no credentials. */
+  addresses?: readonly string[];
+}
+
+/** Files as a request carries them: in base64, by their path. */
+export function decodeFiles(encoded: Record<string, string>, shown: string): ChartFiles {
+  const folders = new Set(
+    Object.keys(encoded).flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))),
+  );
+  const stray = Object.keys(encoded).find((path) => !isPlainPath(path) || folders.has(path));
+  if (stray === undefined)
+    return new Map(Object.entries(encoded).map(([path, content]) => [path, Buffer.from(content, "base64")]));
+  const message = `${JSON.stringify(stray)} cannot be the path of a file in the chart.`;
+  throw new Unrenderable({ code: "outside-source", message, fix: "Rename it." }, shown);
+}
+
+/** A packed chart, or one in a repository, with its dependencies. */
+export function openChart(from: ManifestFile | Dependency, settings: ChartSettings): Promise<Chart> {
+  const { project, addresses = [] } = settings;
+  const repositories = [...(project?.repositories ?? []), ...addresses.map((url) => ({ url }))];
+  const shown = "path" in from ? from.path : from.name;
+  return inWorkshop("helm", join(shown, "Chart.yaml"), settings, async (workshop) => {
+    const budget = new Budget();
+    const fetch = (dependency: Dependency): Promise<Buffer> => fetchDependency(workshop, dependency, repositories);
+    const files =
+      "path" in from ? decodeFiles(from.chart ?? {}, shown) : await unpack(await fetch(from), shown, budget);
+    return assemble({ shown, files, packed: !("path" in from) }, { budget, fetch });
+  });
+}
+
+/** Throws `Unrenderable`. */
+export async function loadChart(
+  cluster: Cluster,
+  packed: ManifestFile,
+  variables: Variables,
+  settings: ChartSettings,
+): Promise<LoadedChart> {
+  const { release, project, values = {}, root } = settings;
+  const chart = await openChart(packed, settings);
+  const sources = [
+    ...(await Promise.all(
+      (project?.valuesFiles ?? []).map((name) => readValuesFile(name, chart, { ...project, root })),
+    )),
+    ...(project ? [{ path: "offshoot.yaml", text: JSON.stringify(project.values) }] : []),
+    ...(values.files ?? []),
+  ];
+  const documents = sources.flatMap(({ path, text }) => fillValues(text, path, chart, variables));
+  fillDefaults(chart, variables);
+  return {
+    chart,
+    releaseName: releaseNameFor(release.name),
+    namespace: release.namespace,
+    values: documents,
+    flags: [
+      "--include-crds",
+      ...(values.set ?? []).map((assignment) => `--set=${fillAssignment(assignment, variables)}`),
+      ...(values.setString ?? []).map((assignment) => `--set-string=${fillAssignment(assignment, variables)}`),
+    ],
+    capabilities: await capabilitiesFor(cluster, chart),
+  };
+}

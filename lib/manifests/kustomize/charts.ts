@@ -1,0 +1,86 @@
+import { basename, join } from "node:path";
+import type { Cluster } from "@/lib/kube/cluster";
+import { Unrenderable } from "@/lib/manifests/boundary";
+import type { HelmSource } from "@/lib/manifests/charts";
+import type { Lookups } from "@/lib/manifests/helm/api-proxy";
+import { capabilitiesFor } from "@/lib/manifests/helm/capabilities";
+import { isPlainPath } from "@/lib/manifests/helm/chart";
+import { decodeFiles, openChart, type ChartSettings } from "@/lib/manifests/helm/load";
+import { releaseNameFor, renderChart, type LoadedChart } from "@/lib/manifests/helm/render";
+import { fillDefaults, fillValues } from "@/lib/manifests/helm/values";
+import { escapeVariables, fillText, type Variables } from "@/lib/manifests/variables";
+import { inWorkshop } from "@/lib/manifests/workshop";
+import type { PackedKustomization } from "@/lib/model/request";
+import type { ChartEntry } from "./chart-entries";
+import { buildStaged } from "./render";
+import { Stage } from "./stage";
+
+async function load(
+  cluster: Cluster,
+  entry: ChartEntry,
+  variables: Variables,
+  settings: ChartSettings,
+): Promise<LoadedChart> {
+  const chart = await openChart(entry.source, settings);
+  const values = entry.values.flatMap(({ path, text }) => fillValues(text, path, chart, variables));
+  fillDefaults(chart, variables);
+  return {
+    chart,
+    values,
+    releaseName: releaseNameFor(fillText(entry.releaseName, variables)),
+    namespace: fillText(entry.namespace ?? settings.release.namespace, variables),
+    flags: entry.flags,
+    capabilities: await capabilitiesFor(cluster, chart),
+  };
+}
+
+/** The objects of a chart that names another namespace move into the environment's, so that is where it looks. */
+function movedTo(home: string, { namespace: written }: LoadedChart, lookups: Lookups): Lookups {
+  const moved = (namespace?: string): string | undefined => (namespace === written ? home : namespace);
+  return {
+    get: (ref) => lookups.get({ ...ref, namespace: moved(ref.namespace) }),
+    list: (type, namespace) => lookups.list(type, moved(namespace)),
+  };
+}
+
+/** A Kustomization with `helmCharts`. It may be an upload, so it is checked again, and its charts become resources. */
+export function loadKustomization(
+  cluster: Cluster,
+  marker: string,
+  { folder, files: encoded, names, digest }: PackedKustomization,
+  variables: Variables,
+  settings: ChartSettings,
+): HelmSource {
+  const files = decodeFiles(encoded, marker);
+  if (!isPlainPath(folder) || !files.has(`${folder}/${basename(marker)}`)) {
+    const message = "The Kustomization is not among the files that came with it.";
+    throw new Unrenderable({ code: "bad-kustomization", message, fix: "Upload it with the command line." }, marker);
+  }
+  const charts = new Map<string, Promise<LoadedChart>>();
+  return {
+    inputs: digest,
+    texts: () => [...files.values()],
+    render: (run) =>
+      inWorkshop("kustomize", marker, settings, async (workshop) => {
+        for (const [path, content] of files) await workshop.write(join("packed", path), content);
+        const top = join(workshop.folder, "packed");
+        // The time in here is counted already.
+        const within = { ...settings, spent: undefined, signal: workshop.signal };
+        let count = 0;
+        const stage = new Stage(workshop, [], {
+          shown: (real) => names[real.slice(top.length + 1)],
+          async inflate(entry) {
+            const key = String(count++);
+            const loading = charts.get(key) ?? load(cluster, entry, variables, within);
+            charts.set(key, loading);
+            const loaded = await loading;
+            const lookups = movedTo(settings.release.namespace, loaded, run.lookups);
+            const output = await renderChart(loaded, { ...run, lookups }, within);
+            return output.map((file) => ({ ...file, text: escapeVariables(file.text, variables) }));
+          },
+        });
+        const copy = await stage.add({ real: join(top, folder), shown: join(marker, ".."), top });
+        return buildStaged(workshop, stage, copy, marker);
+      }),
+  };
+}
