@@ -4,6 +4,7 @@ import { hasStatus, unless } from "@/lib/kube/errors";
 import { marks } from "@/lib/kube/marks";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
+import { toOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
 import { Redactor } from "@/lib/stack/redactor";
 import { ActivityLog } from "./activity";
@@ -206,7 +207,13 @@ export class Store {
 
   /** Knows the secret parameters of every stored revision, since objects of an older one may still be live. */
   async redactor(head: RecordHead): Promise<Redactor> {
-    return new Redactor(mayHaveSecrets(head) ? (await this.revisions(head)).flatMap(secretValuesOf) : []);
+    if (!mayHaveSecrets(head)) return new Redactor([]);
+    const revisions = await this.revisions(head).catch((error: unknown) => {
+      // With no secret known, a revision that is damaged or may not be read must not hold up a teardown.
+      if (head.hasSecretParameters || toOffshootError(error).class === "unavailable") throw error;
+      return [];
+    });
+    return new Redactor(revisions.flatMap(secretValuesOf));
   }
 
   async storedKey(): Promise<string | undefined> {

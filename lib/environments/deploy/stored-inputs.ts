@@ -18,6 +18,13 @@ function refuseChange({ revision }: Revision, names: string[]): never {
   return refuse("invalid", "parameters-fixed", message, "Deploy the manifests again with -f, and the new values.");
 }
 
+/** Whether the environment would show the request's commit, and go on running images that were built from another. */
+function runsOtherCommit({ commit, options }: DeployRequest, { record }: Target, stored: Revision): boolean {
+  const last = stored.revision === record?.revision ? record.commit : stored.commit;
+  if (!commit || !last || options?.images || shortCommit(commit) === shortCommit(last)) return false;
+  return Object.keys(stored.images).length > 0 || holds(stored, shortCommit(last));
+}
+
 /** The inputs of a deploy that takes a stored revision. A request may change only what did not go into its objects. */
 export function storedInputs(request: DeployRequest, target: Target, stored: Revision): Inputs {
   const { parameters, variables: before } = stored;
@@ -25,8 +32,7 @@ export function storedInputs(request: DeployRequest, target: Target, stored: Rev
   const changed = given.filter(([name, value]) => value !== parameters[name]).map(([name]) => name);
   if (changed.length > 0) refuseChange(stored, changed);
 
-  const isOtherCommit = request.commit && before.COMMIT && shortCommit(request.commit) !== shortCommit(before.COMMIT);
-  if (isOtherCommit && holds(stored, before.COMMIT_SHORT)) refuseChange(stored, ["COMMIT"]);
+  if (runsOtherCommit(request, target, stored)) refuseChange(stored, ["COMMIT"]);
 
   const marked = [...(target.previous?.secretParameters ?? []), ...Object.keys(request.secrets ?? {})];
   const secretParameters = [...new Set([...stored.secretParameters, ...marked])];

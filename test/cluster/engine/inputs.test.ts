@@ -141,6 +141,8 @@ scenario(
     expect((await deploy(app, { url: "https://one.example.com" })).url).toBe("https://one.example.com");
     const refused = { code: "parameters-fixed" };
     await expect(planDeploy(app.context, { name: app.name, commit: other })).rejects.toMatchObject(refused);
+    await deploy(app, { commit: other, options: { images: { web: "web:2" } } });
+    await expect(planDeploy(app.context, { name: app.name, commit })).rejects.toMatchObject(refused);
     await app.deploy([configMap("a", { host: "${HOST}" })]);
     await expect(deploy(app, { url: "https://two.example.com" })).rejects.toMatchObject(refused);
   },
