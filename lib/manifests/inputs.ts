@@ -4,14 +4,14 @@ import { encryptedInputs } from "./checks/ciphertext";
 import type { ChartSettings } from "./helm/load";
 import { valuesSourcesOf } from "./helm/sources";
 import type { Manifest } from "./manifest";
-import { foundInSecrets, unfilledInSecrets } from "./secret-variables";
+import { foundInSecrets, meantForSecrets, unfilledInSecrets } from "./secret-variables";
 import { variablesIn, type Variables } from "./variables";
 
 /** What became of a render's variables. */
 export interface VariableUse {
   /** The name of each `${NAME}` in a place where one is filled in, whether or not it has a value. */
   mentioned: string[];
-  /** Those that went into a Secret. */
+  /** Those that went into a Secret, or were meant to. */
   inSecrets: string[];
 }
 
@@ -28,10 +28,11 @@ export async function traceInputs(
   const ofCharts = Object.fromEntries(Object.entries(variables).filter(([name]) => inValues.has(name)));
   const objects = manifests.map(({ object }) => object);
   const mentioned = [...new Set([...inFiles, ...inValues])];
+  const inSecrets = [...new Set([...filledIn, ...foundInSecrets(ofCharts, objects)])];
   return {
     use: {
       mentioned,
-      inSecrets: [...new Set([...filledIn, ...foundInSecrets(ofCharts, objects)])],
+      inSecrets: [...inSecrets, ...meantForSecrets(variables, mentioned, inSecrets)],
     },
     blockers: [...encryptedInputs(sources, ofCharts, manifests), ...unfilledInSecrets(manifests, variables, mentioned)],
   };

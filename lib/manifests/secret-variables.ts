@@ -5,6 +5,7 @@ import { findTexts } from "@/lib/kube/texts";
 import type { Problem } from "@/lib/model/problem";
 import { problemAt, type Manifest } from "./manifest";
 import type { Draft } from "./read";
+import { closest } from "./suggest";
 import { howToFill, type Variables } from "./variables";
 
 /** A text as long as this is not found in another by chance. */
@@ -16,6 +17,13 @@ const passwordName = /pass(w|$)|pwd|secret|token/i;
 export function filledIntoSecrets(drafts: readonly Draft[]): string[] {
   return drafts.flatMap(({ object, filled }) =>
     filled.flatMap(({ path, names }) => (isSecretField(object, path) ? names : [])),
+  );
+}
+
+/** The variables that nothing reads and that were likely meant for a Secret: by their name, or as a misspelling. */
+export function meantForSecrets(variables: Variables, mentioned: string[], inSecrets: string[]): string[] {
+  return Object.keys(variables).filter(
+    (name) => !mentioned.includes(name) && (passwordName.test(name) || closest(name, inSecrets) !== undefined),
   );
 }
 

@@ -61,6 +61,15 @@ describe("a variable that is filled into a Secret", () => {
     expect(await everythingShown(app)).not.toContain("tangerine");
   });
 
+  scenario("is hidden under a misspelt name, and in a branch that does not read it", async ({ app }) => {
+    await app.deploy(
+      [login],
+      {},
+      { parameters: { ...parameters, PASWORD: "tangerine-43", API_TOKEN: "tangerine-44" } },
+    );
+    expect(await parametersOf(app)).toEqual({ ...shown, PASWORD: "(hidden)", API_TOKEN: "(hidden)" });
+  });
+
   scenario("is hidden when it went through a generator or a chart's values", async ({ app }) => {
     const data = [
       'plain: {{ printf "db://app:%s@db" (urlquery .Values.plain) | b64enc }}',
