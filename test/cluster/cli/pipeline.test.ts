@@ -43,11 +43,11 @@ describe.concurrent("the example pipelines", { timeout: 480_000 }, () => {
     const slug = "review-fix-login-a1b2c3";
     Object.assign(env, gitlab.review.variables, {
       ...{ GITLAB_CI: "true", CI_COMMIT_REF_NAME: "Fix/login#1", CI_COMMIT_SHA: first, CI_ENVIRONMENT_SLUG: slug },
-      ...{ KUBE_NAMESPACE: name, REVIEW_DOMAIN: "review.example.com", OFFSHOOT_PROJECT: served ? "shop" : "" },
+      ...{ KUBE_NAMESPACE: name, REVIEW_DOMAIN: `${name}.example.com`, OFFSHOOT_PROJECT: served ? "shop" : "" },
     });
     const launch = await shell(gitlab.review.script.join("\n"));
     expect(launch.stdout + launch.stderr).not.toContain(env.MYSQL_PASSWORD);
-    const link = env.OFFSHOOT_SERVER ? `${env.OFFSHOOT_SERVER}/go/${slug}` : `https://${slug}.review.example.com`;
+    const link = env.OFFSHOOT_SERVER ? `${env.OFFSHOOT_SERVER}/go/${slug}` : `https://${slug}.${name}.example.com`;
     expect(read(gitlab.review.artifacts.reports.dotenv).split("\n")).toContain(
       `${gitlab.review.environment.url.slice(1)}=${link}`,
     );
