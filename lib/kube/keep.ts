@@ -8,6 +8,8 @@ export interface KeepMark {
   value: string;
   /** It guards against a prune alone, so the object still goes with its environment. */
   pruneOnly?: boolean;
+  /** After a prune it is still its release's: a chart may look it up, or render it again. */
+  staysOwned?: boolean;
 }
 
 const ARGO_CD = "argocd.argoproj.io/sync-options";
@@ -15,7 +17,7 @@ const FLUX = "kustomize.toolkit.fluxcd.io";
 
 const keepMarks: KeepMark[] = [
   { on: "annotation", key: marks.keep, value: "true" },
-  { on: "annotation", key: "helm.sh/resource-policy", value: "keep" },
+  { on: "annotation", key: "helm.sh/resource-policy", value: "keep", staysOwned: true },
   { on: "annotation", key: `${FLUX}/prune`, value: "disabled" },
   { on: "label", key: `${FLUX}/prune`, value: "disabled" },
   // Flux deletes nothing that it has been told not to reconcile.

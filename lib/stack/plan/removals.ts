@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
+import { keepMarkOf, keepReason } from "@/lib/kube/keep";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { toOffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
@@ -38,6 +39,8 @@ export function decideRemoval(
   }
   if (occasion === "no-prune") return keep("hold", "Stays until a deploy without --no-prune");
   if (entry.patch) return undoPatch(stack, entry, live);
+  const mark = keepMarkOf(live);
+  if (occasion === "prune" && mark?.staysOwned) return keep("hold", `Stays, because ${keepReason(mark)}`);
   const reason = reasonToSpare(live, entry, stack);
   if (reason) return keep(enlists ? "forget" : "release", `Is let go of and not deleted, because ${reason}`);
   const waits = occasion === "prune" && reasonToWaitForTeardown(live);

@@ -113,6 +113,22 @@ ${objectText("v1", "Secret", "login")}data:
     expect((await chart.data("configmap/a")).release).toMatch(new RegExp(`^${app.name.slice(0, 44)}-\\w{8}$`));
   });
 
+  confined("still finds the Secret that it rendered once and marked to be kept", async ({ app, expect }) => {
+    const kept = secret(
+      "key",
+      { key: "{{ randAlphaNum 8 }}" },
+      { metadata: { annotations: { "helm.sh/resource-policy": "keep" } } },
+    );
+    const chart = new ChartApp(app, join(app.folder, "chart")).write({
+      "a.yaml": configMap("a"),
+      "key.yaml": when('not (lookup "v1" "Secret" .Release.Namespace "key")', kept),
+    });
+    await chart.deploy();
+    const first = await chart.data("secret/key");
+    for (const tag of [2, 3]) expect(changed(await chart.deploy([`tag=${tag}`]))).toEqual({ "Secret/key": "keep" });
+    expect(await chart.data("secret/key")).toEqual(first);
+  });
+
   confined("finds through a server only what its environment may read", async ({ app, expect, onTestFinished }) => {
     const outside = `${app.name}-outside`;
     await kubectl(["create", "namespace", outside]);

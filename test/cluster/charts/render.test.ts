@@ -1,9 +1,13 @@
 import { createHash } from "node:crypto";
+import { once } from "node:events";
 import { symlink } from "node:fs/promises";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { connect } from "@/lib/kube/cluster";
 import { render } from "@/lib/manifests/render";
+import { loopbackCertificate } from "@/lib/sandbox/etcd-certificate";
 import { archiveOf, chartText, serve, under } from "@/test/support/charts";
 import { configMapText, folderOf } from "@/test/support/manifests";
 
@@ -112,11 +116,43 @@ describe("a chart", () => {
   it.each([
     ['\n{{ required "Give a host" .Values.host }}', { line: 2, message: expect.stringContaining("Give a host") }],
     ['{{ env "HOME" }}', { line: 1, message: expect.stringContaining("not defined") }],
+    [
+      '\n\n{{ genSignedCert "a" (list "no address") nil 1 (genCA "a" 1) }}',
+      { line: 3, message: expect.stringContaining("no address") },
+    ],
     ["a: b: c", { code: "helm-failed" }],
     ["apiVersion: v1\nkind: ConfigMap", { code: "missing-name" }],
   ])("names the template at fault in %j", async (template, blocker) => {
     const { blockers } = await renderApp({ "templates/a.yaml": template });
     expect(blockers).toMatchObject([{ file: "app/templates/a.yaml", ...blocker }]);
+  });
+
+  it("means the same wherever its templates call for something random", async () => {
+    const cases: [template: string, expected: string][] = [
+      ["{{ 5 | randAlphaNum | len }}{{ len (randAlpha (add 1 2 | int)) }}{{- randNumeric 4 | len -}} ", "534"],
+      [
+        "{{ gt now.Year 2000 }} {{ (now).Unix | kindOf }} {{ date `2006` now | len }} {{ len uuidv4 }}",
+        "true int64 4 36",
+      ],
+      ["{{ if randInt 1 2 }}{{ add (randInt 3 4) 1 }}{{ end }}{{ with $a := shuffle `aa`}}{{ $a }}{{ end }}", "4aa"],
+      ['{{/* {{ now */}}{{ print `now }} (` "randAlpha \\" |" \'}\' }} now', 'now }} (randAlpha " |125 now'],
+      [
+        "{{ $now := dict `now` 1 `keys` 2 }}{{ $now.now }}{{ $now.keys }}{{ range keys $now }}{{ . }}{{ end }}",
+        "12keysnow",
+      ],
+      ["{{ $ | tpl (dict `a` `{{ tpl .Values.b . }}`).a | len }}{{ tpl `é{{ 1 }}` $ }}", "7é1"],
+      ["{{ $ca := genCA `a` 1 }}{{ eq (buildCustomCert (b64enc $ca.Cert) (b64enc $ca.Key)).Cert $ca.Cert }}", "true"],
+      [
+        "{{ $key := randAlpha 32 }}{{ encryptAES $key `text` | decryptAES $key }}{{ $.Release.Revision | kindOf }}",
+        "textint",
+      ],
+    ];
+    const lines = cases.map(([template], index) => `  case${index}: |-\n    ${template}#`);
+    const { data, blockers } = await renderApp({
+      "values.yaml": "b: '{{ randAlpha 7 }}'",
+      "templates/a.yaml": configMapText("a", `data:\n${lines.join("\n")}`),
+    });
+    expect([blockers, Object.values(data.a ?? {})]).toEqual([[], cases.map(([, expected]) => `${expected}#`)]);
   });
 
   it("is stopped at the time and the size limit", async () => {
@@ -253,6 +289,26 @@ describe("a listed repository", () => {
     expect(asked).toHaveLength(requests);
     const { blockers } = await renderApp({ "Chart.yaml": needing(`${url}/stable/`, "2.x") }, settings);
     expect(blockers).toMatchObject([{ code: "fetch-failed", message: expect.stringContaining("db 2.x") }]);
+  });
+
+  it("is trusted by NODE_EXTRA_CA_CERTS", async () => {
+    const pair = await loopbackCertificate();
+    const db = [{ apiVersion: "v2", name: "db", version: "1.0.0", urls: ["db.tgz"] }];
+    const server = createServer(pair, async ({ url }, response) =>
+      response.end(
+        url!.endsWith(".tgz")
+          ? await archiveOf("db", dbChart())
+          : JSON.stringify({ apiVersion: "v1", entries: { db } }),
+      ),
+    );
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close().closeAllConnections());
+    const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const attempt = () => renderApp({ "Chart.yaml": needing(url) }, { addresses: [url] });
+    expect((await attempt()).blockers).toMatchObject([{ message: expect.stringContaining("certificate") }]);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    vi.stubEnv("NODE_EXTRA_CA_CERTS", join(await folderOf({ "ca.pem": pair.cert }), "ca.pem"));
+    expect(await attempt()).toMatchObject({ blockers: [], data: { db: { version: "1.0.0" } } });
   });
 
   it("gives the newest version in range from an OCI registry, with credentials", async () => {
