@@ -198,6 +198,7 @@ describe.concurrent("a teardown", () => {
     expect(plan.summary).toEqual([
       `Deletes the namespace ${app.name} and all that is in it, whoever made it.`,
       "Deletes the stored data in PersistentVolumeClaim/data-db-0.",
+      "The volumes that go have 1 GiB of storage in all.",
     ]);
     expect((await app.teardown()).status).toBe("deleted");
     expect(await kubectl(["get", "namespace", app.name, "--ignore-not-found"])).toBe("");

@@ -44,9 +44,11 @@ describe.concurrent("namespaces", () => {
     const other = `${app.name}-other`;
     await kubectl(["create", "namespace", other]);
     const objects = [inNamespace("shop", configMap("a")), inNamespace(other, configMap("b"))];
-    expect((await app.refusal(objects)).problems.map(({ code }) => code)).toEqual([
+    expect((await app.refusal(objects)).problems.map(({ code }) => code).sort()).toEqual([
       "namespace-not-allowed",
       "namespace-not-allowed",
+      // There is no namespace shop, so allowing both would not be enough.
+      "refused",
     ]);
     const { changes } = await app.deploy(objects, { allowNamespaces: [other] });
     expect(changes.map(({ namespace }) => namespace)).toEqual([undefined, app.name, other]);
