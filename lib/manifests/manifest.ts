@@ -9,6 +9,8 @@ export const Generation = z.object({
   inputs: z.string().optional(),
   /** A fingerprint of what the chart rendered, which an older value may have been kept in place of. */
   rendered: z.string().optional(),
+  /** Fingerprints of its random words, as rendered and with stand-ins, if it does not spell its draws out. */
+  words: z.array(z.string()).optional(),
   /** The revision in which the value last changed, unless it is still the first. */
   changedIn: z.number().int().optional(),
   /** The text without its random parts, if it has others. */

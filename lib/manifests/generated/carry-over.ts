@@ -4,7 +4,7 @@ import type { Manifest } from "@/lib/manifests/manifest";
 import { counterpartsOf, storedFinder, type Past } from "./counterparts";
 import type { Draw } from "./draws";
 import { fieldAt, fingerprint, isChecksumAnnotation } from "./fields";
-import { displacer, mergingsOf, settle } from "./merge";
+import { displacer, hasSameSettings, mergingsOf, settle } from "./merge";
 
 /**
  * A chart that finds its password by `lookup` makes it up only once. Such a field stays marked as generated, in place,
@@ -13,9 +13,7 @@ import { displacer, mergingsOf, settle } from "./merge";
  */
 export function keepMarks(past: Past, manifests: readonly Manifest[]): void {
   const storedOf = storedFinder(past, manifests);
-  const hasSameSettings = manifests
-    .filter(({ object }) => object.kind === "Secret" || object.kind === "ConfigMap")
-    .every((manifest) => isDeepStrictEqual(manifest.object.data, storedOf(manifest)?.object.data));
+  const isSame = hasSameSettings(manifests, (manifest) => storedOf(manifest)?.object);
   for (const manifest of manifests) {
     const stored = storedOf(manifest);
     for (const earlier of stored?.generated ?? []) {
@@ -25,7 +23,7 @@ export function keepMarks(past: Past, manifests: readonly Manifest[]): void {
       const now = fingerprint(value);
       const wasRandom = inputs === undefined || inputs !== rendered;
       if (isDeepStrictEqual(value, present)) (manifest.generated ??= []).push(earlier);
-      else if (isChecksumAnnotation(manifest.object, path) && (wasRandom ? hasSameSettings : now === rendered)) {
+      else if (isChecksumAnnotation(manifest.object, path) && (wasRandom ? isSame : now === rendered)) {
         setAt(manifest.object, path, present);
         (manifest.generated ??= []).push({ ...earlier, inputs: now, rendered: now });
       }

@@ -21,8 +21,14 @@ function parse(pem: string): X509Certificate | undefined {
   }
 }
 
-export function holdsPem(text: string): boolean {
-  return decoded(text).includes("-----BEGIN ");
+/** The certificates and keys in a text, however they are indented or quoted. */
+export function pemsIn(text: string): string[] {
+  const blocks = [certificatePem, privateKeyPem].flatMap((pattern) => decoded(text).match(pattern) ?? []);
+  return blocks.map((block) => block.replace(/\\n|\s/g, ""));
+}
+
+export function holdsKeyOrHash(text: string): boolean {
+  return outline(text) !== decoded(text);
 }
 
 /** A certificate is renewed in the last tenth of its life. */
@@ -45,15 +51,13 @@ function outline(text: string): string {
 }
 
 /**
- * Whether two texts with certificates or salted hashes were made from the same inputs, or `undefined` if they hold
- * none. `passwordOf` gives what a hash in `fresh` was made from.
+ * Whether two texts with certificates or salted hashes were made from the same inputs. `passwordOf` gives what a hash in `fresh` was made from.
  */
 export async function hasSameInputs(
   kept: string,
   fresh: string,
   passwordOf: (hash: string) => string | undefined,
-): Promise<boolean | undefined> {
-  if (outline(fresh) === decoded(fresh)) return undefined;
+): Promise<boolean> {
   if (outline(kept) !== outline(fresh)) return false;
   const passwords = (fresh.match(bcryptHash) ?? []).map(passwordOf);
   for (const [index, hash] of (kept.match(bcryptHash) ?? []).entries()) {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { KubeObject } from "@/lib/kube/object";
 import { setAt, valueAt } from "@/lib/kube/path";
 import type { GeneratedField, Manifest } from "@/lib/manifests/manifest";
 import { holderOf, type Counterpart } from "./counterparts";
@@ -33,6 +34,16 @@ export function mergingsOf(counterparts: ReadonlyMap<Manifest, Counterpart>): Me
       };
     }),
   );
+}
+
+/** What stands in for a checksum's inputs when they are not known. */
+export function hasSameSettings(
+  manifests: Iterable<Manifest>,
+  before: (of: Manifest) => KubeObject | undefined,
+): boolean {
+  return [...manifests]
+    .filter(({ object }) => object.kind === "Secret" || object.kind === "ConfigMap")
+    .every((manifest) => isDeepStrictEqual(manifest.object.data, before(manifest)?.data));
 }
 
 /** Gives a function that puts the present text of each of these fields in the place of the one that it was to get. */

@@ -4,6 +4,7 @@ import type { Manifest } from "@/lib/manifests/manifest";
 import { holderOf, type Counterpart } from "./counterparts";
 import { isDerived, resultOf, type Draw } from "./draws";
 import { isJobName, isPodAnnotation, plainAt } from "./fields";
+import { likeness, MOST_COMPARED, partsLike, valueOf, WHOLE } from "./likeness";
 import { spanFinder, type Span } from "./spans";
 
 /** Where a draw's text shows in a manifest. */
@@ -24,31 +25,7 @@ interface Candidate {
   earlier?: Draw;
 }
 
-/** How many characters on each side of a hole are compared. */
-const CONTEXT = 80;
-/** Beyond this many on either side, the holes of a field are paired with its older draws in order. */
-const MOST_COMPARED = 50;
-const scores = { edited: 4000, stored: 2000, whole: 1000, sameId: 0.001 };
-
-/** How much of the text around a hole also stands around this part of another text. An end of both counts as one. */
-function likeness(hole: Hole, text: string, start: number, end: number): { before: number; after: number } {
-  const run = (from: number, otherFrom: number, step: number): number => {
-    for (let length = 0; length < CONTEXT; length++) {
-      const character = hole.text[from + length * step];
-      if (character !== text[otherFrom + length * step]) return length;
-      if (character === undefined) return length + 1;
-    }
-    return CONTEXT;
-  };
-  return { before: run(hole.start - 1, start - 1, -1), after: run(hole.end, end, 1) };
-}
-
-/** What stands before a value names it, so what follows only decides between equals. */
-function scoreOf(hole: Hole, text: string, start: number, end: number): number {
-  const { before, after } = likeness(hole, text, start, end);
-  const isWhole = start === 0 && end === text.length && hole.end - hole.start === hole.text.length;
-  return (isWhole ? scores.whole : before) + after / (2 * CONTEXT);
-}
+const scores = { edited: 4 * WHOLE, stored: 2 * WHOLE, sameId: 0.001 };
 
 /** What somebody has put in the place of this part, if that is all that they changed. */
 function editOf(stored: string, { start, end }: Span<Draw>, live: string | undefined): string | undefined {
@@ -58,6 +35,7 @@ function editOf(stored: string, { start, end }: Span<Draw>, live: string | undef
 }
 
 function fromStored(holes: Hole[], stored: string, spans: Span<Draw>[], live?: string): Omit<Candidate, "part">[][] {
+  // With very many, they are paired in their order.
   const inOrder = Math.max(holes.length, spans.length) > MOST_COMPARED;
   return spans.map((span, index) => {
     const edit = editOf(stored, span, live);
@@ -68,29 +46,9 @@ function fromStored(holes: Hole[], stored: string, spans: Span<Draw>[], live?: s
       earlier: span.item,
       score:
         (edited ? scores.edited : scores.stored) +
-        scoreOf(hole, stored, span.start, span.end) +
+        likeness(hole, { ...span, text: stored }) +
         (hole.item.id === span.item.id ? scores.sameId : 0),
     }));
-  });
-}
-
-/** For a text whose draws are not known: one that Helm deployed, format 1 stored, or the chart's values used to give. */
-function partsLike(hole: Hole, text: string): [number, number][] {
-  if (hole.start === 0 && hole.end === hole.text.length) return [[0, text.length]];
-  const length = hole.end - hole.start;
-  const lead = /[^\n]{0,12}$/.exec(hole.text.slice(Math.max(0, hole.start - 12), hole.start))?.[0] ?? "";
-  const parts: [number, number][] = [];
-  for (let at = lead ? text.indexOf(lead) : 0; at >= 0 && parts.length < MOST_COMPARED;) {
-    const start = at + lead.length;
-    const next = hole.text[hole.end];
-    parts.push([start, start + length], [start, next === undefined ? text.length : text.indexOf(next, start)]);
-    at = lead ? text.indexOf(lead, start) : -1;
-  }
-  for (const { index, 0: word } of text.matchAll(/[A-Za-z0-9]+/g))
-    if (word.length === length && parts.length < 2 * MOST_COMPARED) parts.push([index, index + length]);
-  return parts.filter(([start, end]) => {
-    const { before, after } = likeness(hole, text, start, end);
-    return start < end && end <= text.length && before > 0 && after > 0 && !hole.text.includes(text.slice(start, end));
   });
 }
 
@@ -108,11 +66,12 @@ function candidatesIn(
       candidates.map((candidate) => ({ ...candidate, part: `${field} ${index}` })),
     );
   }
+  // Helm deployed this text, or format 1 stored it, or the chart's values used to give it.
   const text = plainAt(holderOf(counterpart, path), path) ?? "";
   return holes.slice(0, MOST_COMPARED).flatMap((hole) =>
-    partsLike(hole, text).flatMap(([start, end]) => {
-      const value = hole.spelling.read(text.slice(start, end));
-      return value ? [{ hole, value, part: `${field} ${start}`, score: scoreOf(hole, text, start, end) }] : [];
+    partsLike(hole, text, hole.text).flatMap((part) => {
+      const value = hole.spelling.read(valueOf(part));
+      return value ? [{ hole, value, part: `${field} ${part.start}`, score: likeness(hole, part) }] : [];
     }),
   );
 }
@@ -128,8 +87,6 @@ export interface Recovery {
   values: Map<string, string>;
   /** Somebody has edited a value in the cluster, so what is derived from it must follow. */
   edited: boolean;
-  /** Every draw has the value that the environment has had so far. */
-  complete: boolean;
 }
 
 /**
@@ -181,7 +138,6 @@ export function recoverDraws(
       if (source && unused.delete(source)) values.set(draw.id, source.value);
     }
   }
-  const complete = fresh.every(({ id }) => values.has(id));
   for (const { id, value } of open) if (!values.has(id)) values.set(id, value);
-  return { values, edited, complete };
+  return { values, edited };
 }

@@ -10,7 +10,7 @@ import { recoverDraws } from "./recover";
 
 export type Output = Findings & { manifests: Manifest[] };
 
-export interface Replaying extends Omit<Occasion, "edited" | "complete"> {
+export interface Replaying extends Omit<Occasion, "edited"> {
   past: Past;
   /** Those of the current revision. */
   earlier: readonly Draw[];
@@ -43,7 +43,7 @@ export async function renderWithKeptDraws<T extends Output>(
       markGenerated(replayed.manifests, standIn.manifests);
     }
     const edited = recovery.edited || valid.length < derived.length;
-    await keepGenerated(past, { fresh, standIn, replayed }, { ...occasion, complete: recovery.complete, edited });
+    await keepGenerated(past, { fresh, standIn, replayed }, { ...occasion, edited });
   }
   keepMarks(past, replayed.manifests);
   return { ...replayed, draws: replayed.log.draws };

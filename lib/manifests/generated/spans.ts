@@ -55,7 +55,11 @@ export function spanFinder<T extends { value: string }>(items: readonly T[]): (t
   };
 }
 
-export function replaceSpans<T>(text: string, spans: readonly Span<T>[], by: (span: Span<T>) => string): string {
+export function replaceSpans<T extends { start: number; end: number }>(
+  text: string,
+  spans: readonly T[],
+  by: (span: T) => string,
+): string {
   const parts = spans.map((span, index) => text.slice(spans[index - 1]?.end ?? 0, span.start) + by(span));
   return parts.join("") + text.slice(spans.at(-1)?.end ?? 0);
 }

@@ -61,7 +61,8 @@ function realCall(name: string, { arity, gives, signer }: Generator): string {
     const value = `(index . ${position + 2})`;
     return position === signer ? `(buildCustomCert (b64enc ${value}.Cert) (b64enc ${value}.Key))` : value;
   });
-  return `{{ if eq $name "${name}" }}{{ $value = ${[name, ...args].join(" ")}${conversions[gives].toText} }}{{ end }}`;
+  const checked = `{{ if ne (len .) ${arity + 2} }}{{ fail "wrong number of args for ${name}" }}{{ end }}`;
+  return `{{ if eq $name "${name}" }}${checked}{{ $value = ${[name, ...args].join(" ")}${conversions[gives].toText} }}{{ end }}`;
 }
 
 /** An object's name may hold no slash, so the message is in base64url. */

@@ -48,15 +48,15 @@ export function inputsOf({ chart, releaseName, values, flags }: LoadedChart): st
   return hash.digest("hex");
 }
 
-async function write(workshop: Workshop, chart: Chart, folder: string): Promise<void> {
+async function write(workshop: Workshop, chart: Chart, folder: string, rewrite: typeof rewriteTemplate): Promise<void> {
   // Latin-1 gives back the very bytes that it was read from.
   const rewritten = (path: string, content: Buffer): Buffer =>
-    path.startsWith("templates/") ? Buffer.from(rewriteTemplate(path, content.toString("latin1")), "latin1") : content;
+    path.startsWith("templates/") ? Buffer.from(rewrite(path, content.toString("latin1")), "latin1") : content;
   await Promise.all(
     [...chart.files].map(([path, content]) => workshop.write(join(folder, path), rewritten(path, content))),
   );
   for (const [index, subchart] of chart.subcharts.entries())
-    await write(workshop, subchart, join(folder, "charts", String(index)));
+    await write(workshop, subchart, join(folder, "charts", String(index)), rewrite);
 }
 
 function backendFor({ capabilities }: LoadedChart, { lookups, log }: HelmRun): ProxyBackend {
@@ -77,11 +77,10 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, patience: Patienc
   const { chart, releaseName, namespace, values, flags, capabilities } = loaded;
   return inWorkshop("helm", join(chart.shown, "Chart.yaml"), patience, (workshop) =>
     withApiProxy(backendFor(loaded, run), async (kubeconfig) => {
-      await write(workshop, chart, "chart");
       await workshop.write(join("chart", SUPPORT_FILE), supportTemplates(run.revision));
       const valueFiles = await Promise.all(values.map((text, index) => workshop.write(`values/${index}.json`, text)));
       await mkdir(join(workshop.folder, "output"));
-      const { code, stderr } = await workshop.run([
+      const args = [
         "template",
         `--namespace=${namespace}`,
         `--kubeconfig=${await workshop.write("kubeconfig", kubeconfig)}`,
@@ -98,9 +97,14 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, patience: Patienc
         "--",
         releaseName,
         "./chart",
-      ]);
-      if (code !== 0) throw failure(stderr, chart);
-      return readOutput(join(workshop.folder, "output"), chart);
+      ];
+      await write(workshop, chart, "chart", rewriteTemplate);
+      const rewritten = await workshop.run(args);
+      if (rewritten.code === 0) return readOutput(join(workshop.folder, "output"), chart);
+      // Helm's words about the templates as they were written are the ones that their author can follow.
+      await write(workshop, chart, "chart", (_, text) => text);
+      const written = await workshop.run(args);
+      throw failure((written.code === 0 ? rewritten : written).stderr, chart);
     }),
   );
 }

@@ -1,6 +1,7 @@
 import { keepMarkOf, keepReason, pruneMarkOf } from "@/lib/kube/keep";
 import { traitsOf } from "@/lib/kube/kinds";
 import type { KubeObject } from "@/lib/kube/object";
+import { isHook } from "@/lib/manifests/hooks";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { carriesId, isSystemNamespace, type Stack } from "@/lib/stack/stack";
 
@@ -39,5 +40,7 @@ export function isEntered(live: KubeObject, entry: InventoryEntry, stack: Pick<S
 
 /** Why a prune leaves an object in the inventory for the teardown, if it does. */
 export function reasonToWaitForTeardown(live: KubeObject): string | undefined {
+  // Neither Helm nor Argo CD prunes a hook, and a chart may render one only until it exists.
+  if (isHook(live) && !traitsOf(live).podTemplate) return "a hook made it";
   return traitsOf(live).holdsData ? "it holds data" : keepReason(pruneMarkOf(live));
 }

@@ -29,6 +29,7 @@ ${secretText(
   "url: postgres://app:{{ $password }}@{{ .Values.host }}/app",
   "digest: {{ print $password .Values.host | sha256sum | quote }}",
   "auth: {{ htpasswd .Values.user $password | quote }}",
+  'cache: redis://:{{ uuidv4 | replace "-" "" }}@{{ .Values.host }}',
   "token: t{{ uuidv4 | sha256sum | trunc 12 }}",
 )}`;
 
@@ -58,7 +59,12 @@ describe.concurrent("what a chart makes up", () => {
       "Secret/login": "update",
       "Deployment/web": "update",
     });
-    const moved = { ...first, url: `postgres://app:${password}@pooler/app`, digest: sha256(`${password}pooler`) };
+    const moved = {
+      ...first,
+      cache: first.cache!.replace(/db$/, "pooler"),
+      url: `postgres://app:${password}@pooler/app`,
+      digest: sha256(`${password}pooler`),
+    };
     expect(await chart.data("secret/login")).toEqual(moved);
     for (const [name, value] of Object.entries(await annotationsOf(app))) expect(value, name).not.toBe(stamps[name]);
 
@@ -102,6 +108,19 @@ describe.concurrent("what a chart makes up", () => {
     expect(second).toMatchObject(first);
     expect(after!.split("\n")).toEqual(expect.arrayContaining(before!.split("\n")));
     expect(new Set(Object.values(second)).size).toBe(6);
+  });
+
+  charted("that is cut or hashed stays with its item when another is added", async ({ chart, expect }) => {
+    const line =
+      "{{- range .Values.users }}\n  {{ . }}: {{ . }}:{{ randAlphaNum 32 | trunc 12 }}@{{ $.Values.host }}\n{{- end }}";
+    await chart.write({ "a.yaml": secretText("users") + line }, { users: ["bo"], host: "db" }).deploy();
+    const password = (url?: string) => /:(\w{12})@/.exec(url!)![1];
+    const first = password((await chart.data("secret/users")).bo);
+    await chart.deploy(["users={ann,bo}"]);
+    const added = password((await chart.data("secret/users")).ann);
+    expect(added).not.toBe(first);
+    await chart.deploy(["users={ann,bo}", "host=db2"]);
+    expect(await chart.data("secret/users")).toEqual({ ann: `ann:${added}@db2`, bo: `bo:${first}@db2` });
   });
 
   charted("is kept inside `tpl`, and in a name", async ({ chart, app, expect }) => {
@@ -160,20 +179,30 @@ describe.concurrent("what a chart makes up", () => {
       await app.share();
       onTestFinished(async () => void (await app.kubectl("delete", "namespace", app.namespace, "--wait=false")));
       const revision = `${objectText("v1", "ConfigMap", "release")}data: {is: "{{ .Release.IsUpgrade }} {{ .Release.Revision }}"}`;
-      chart.write({ "login.yaml": login, "tls.yaml": tls, "release.yaml": revision }, { host: "db", user: "ann" });
+      chart.write(
+        {
+          "login.yaml": login,
+          "tls.yaml": tls,
+          "release.yaml": revision,
+          "ca.yaml": secretText("ca", 'crt: {{ (genCA "unrelated" 30).Cert | quote }}'),
+        },
+        { host: "db", user: "ann" },
+      );
       const { helm } = await locate(["helm"]);
       await promisify(execFile)(helm, ["install", app.name, chart.folder, "-n", app.namespace]);
-      const read = () => Promise.all([chart.data("secret/login"), chart.data("secret/tls")]);
+      const read = () => Promise.all([chart.data("secret/login"), chart.data("secret/tls"), chart.data("secret/ca")]);
       const first = await read();
       await chart.deploy([], { options: { adopt: true } });
       expect(await read()).toEqual(first);
       expect(await chart.data("configmap/release")).toEqual({ is: "true 2" });
 
       await chart.deploy(["host=other"]);
-      const [data, certificates] = await read();
+      const [data, certificates, unrelated] = await read();
+      expect(unrelated).toEqual(first[2]);
       const { password } = first[0];
       expect(data).toEqual({
         ...first[0],
+        cache: first[0].cache!.replace(/db$/, "other"),
         url: `postgres://app:${password}@other/app`,
         digest: sha256(`${password}other`),
       });
@@ -197,13 +226,20 @@ describe.concurrent("what a chart makes up", () => {
     await store.update(app.name, (current) => ({ ...current, revision: 2 }));
 
     expect(changed(await chart.deploy())).toEqual({});
-    expect(changed(await chart.deploy(["user=bo"]))).toEqual({
+    expect(changed(await chart.deploy(["user=bo", "host=db2"]))).toEqual({
       "Secret/login": "update",
       "Deployment/web": "update",
       "Job/seed": "delete",
+      "Secret/tls": "update",
     });
     const data = await chart.data("secret/login");
-    expect(data).toEqual({ ...first, auth: expect.stringMatching(/^bo:/) });
+    expect(data).toEqual({
+      ...first,
+      url: first.url!.replace("@db", "@db2"),
+      cache: `${first.cache}2`,
+      digest: sha256(`${first.password}db2`),
+      auth: expect.stringMatching(/^bo:/),
+    });
     expect(compareSync(first.password!, data.auth!.slice(3))).toBe(true);
   });
 });

@@ -121,11 +121,16 @@ ${objectText("v1", "Secret", "login")}data:
     );
     const chart = new ChartApp(app, join(app.folder, "chart")).write({
       "a.yaml": configMap("a"),
+      "hook.yaml": when(
+        ".Release.IsInstall",
+        secret("hook", {}, { metadata: { annotations: { "helm.sh/hook": "pre-install" } } }),
+      ),
       "key.yaml": when('not (lookup "v1" "Secret" .Release.Namespace "key")', kept),
     });
     await chart.deploy();
     const first = await chart.data("secret/key");
-    for (const tag of [2, 3]) expect(changed(await chart.deploy([`tag=${tag}`]))).toEqual({ "Secret/key": "keep" });
+    for (const tag of [2, 3])
+      expect(changed(await chart.deploy([`tag=${tag}`]))).toEqual({ "Secret/key": "keep", "Secret/hook": "keep" });
     expect(await chart.data("secret/key")).toEqual(first);
   });
 

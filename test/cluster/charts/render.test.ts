@@ -120,6 +120,7 @@ describe("a chart", () => {
       '\n\n{{ genSignedCert "a" (list "no address") nil 1 (genCA "a" 1) }}',
       { line: 3, message: expect.stringContaining("no address") },
     ],
+    ["{{ randAlpha 3 4 }}", { line: 1, message: expect.stringMatching(/^(?!.*offshoot).*want 1 got 2/) }],
     ["a: b: c", { code: "helm-failed" }],
     ["apiVersion: v1\nkind: ConfigMap", { code: "missing-name" }],
   ])("names the template at fault in %j", async (template, blocker) => {
