@@ -3,10 +3,10 @@ import { z } from "zod";
 import { highestRole } from "@/lib/model/access";
 import { parseDuration } from "@/lib/model/duration";
 import { Role, type Rights } from "@/lib/model/rights";
-import type { RolesConfig, SignInConfig } from "@/lib/projects/access-config";
-import type { Settings } from "@/lib/projects/config";
-import { forgePlace } from "@/lib/projects/forge-config";
-import type { Project } from "@/lib/projects/project";
+import type { RolesConfig, SignInConfig } from "@/lib/config/access";
+import type { Settings } from "@/lib/config/config";
+import { forgePlace } from "@/lib/config/forge";
+import type { Project } from "@/lib/config/project";
 
 /** Somebody as the identity provider knows them. Only verified addresses are in `emails`. */
 export const Person = z.object({

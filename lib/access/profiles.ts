@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { valueAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
-import type { SignInConfig } from "@/lib/projects/access-config";
-import { githubApiAddress } from "@/lib/projects/forge-config";
+import type { SignInConfig } from "@/lib/config/access";
+import { githubApiAddress } from "@/lib/config/forge";
 import type { Person } from "./person";
 import { askProvider } from "./provider";
 import { sha256 } from "./tokens";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { fetchFailure, OffshootError } from "@/lib/model/error";
-import type { SignInConfig } from "@/lib/projects/access-config";
+import type { SignInConfig } from "@/lib/config/access";
 
 const TIMEOUT_MS = 10_000;
 

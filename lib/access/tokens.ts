@@ -11,7 +11,7 @@ import {
   type NewToken,
   type TokenList,
 } from "@/lib/model/token";
-import type { Projects } from "@/lib/projects/projects";
+import type { Projects } from "@/lib/config/projects";
 import { readAccess, updateAccess } from "@/lib/store/access";
 import type { Store } from "@/lib/store/store";
 

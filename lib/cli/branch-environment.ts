@@ -1,7 +1,7 @@
 import { OffshootError } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
-import { environmentName } from "@/lib/projects/names";
+import { environmentName } from "@/lib/sources/names";
 import { listAll } from "./commands/list";
 import type { Terminal } from "./terminal";
 

@@ -1,7 +1,7 @@
 import { localActor } from "@/lib/access/local-actor";
 import type { Offshoot } from "@/lib/model/service";
-import { directOffshoot } from "@/lib/server/direct/offshoot";
-import { openInstallation, type InstallationChoice } from "@/lib/server/installation";
+import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { openInstallation, type InstallationChoice } from "@/lib/service/installation";
 import type { Invocation } from "./invocation";
 
 /** Its connections stay open until the process ends, so that an interrupted operation can still release its lock. */

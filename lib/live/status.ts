@@ -3,7 +3,7 @@ import type { Operation } from "@/lib/model/operation";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { isWriting } from "@/lib/model/writing";
-import { environmentName } from "@/lib/projects/names";
+import { environmentName } from "@/lib/sources/names";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Redactor } from "@/lib/stack/redactor";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";

@@ -1,7 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Caller, Credentials } from "@/lib/access/credentials";
-import type { Installation } from "@/lib/environments/context";
-import { sightOf } from "@/lib/environments/permit";
+import type { Installation } from "@/lib/operations/context";
+import { sightOf } from "@/lib/operations/permit";
 import { Status } from "@/lib/model/environment";
 import { isHeld } from "@/lib/model/held";
 import type { Handler } from "./http/front";

@@ -1,6 +1,6 @@
-import type { Installation } from "@/lib/environments/context";
+import type { Installation } from "@/lib/operations/context";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
-import { missingForRecords } from "./doctor/rights";
+import { missingForRecords } from "@/lib/service/doctor/rights";
 
 function cannotStart(cause: unknown): never {
   const error = toOffshootError(cause);

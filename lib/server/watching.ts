@@ -1,17 +1,17 @@
 import type { Logger } from "pino";
-import type { Installation } from "@/lib/environments/context";
-import { followCopies } from "@/lib/environments/deploy/copies";
-import { indexOver } from "@/lib/environments/indexed";
-import { tendEnvironments } from "@/lib/environments/upkeep/tend";
+import type { Installation } from "@/lib/operations/context";
+import { followCopies } from "@/lib/operations/deploy/copies";
+import { indexOver } from "@/lib/operations/indexed";
+import { tendEnvironments } from "@/lib/controllers/reconcile-rollouts";
 import type { LiveIndex } from "@/lib/live/live-index";
-import type { Settings } from "@/lib/projects/config";
-import { follow, followEach } from "@/lib/projects/follow";
-import type { Projects } from "@/lib/projects/projects";
-import { reloadOnChange } from "@/lib/projects/reload";
-import { loggable } from "./log";
-import { startCleaning } from "./timers/cleaning";
-import { keepFresh } from "./timers/refresh";
-import { keepSleepRules } from "./timers/sleep";
+import type { Settings } from "@/lib/config/config";
+import { follow, followEach } from "@/lib/config/follow";
+import type { Projects } from "@/lib/config/projects";
+import { reloadOnChange } from "@/lib/config/reload";
+import { loggable } from "@/lib/service/log";
+import { startCleaning } from "@/lib/server/timers/cleaning";
+import { keepFresh } from "@/lib/server/timers/refresh";
+import { keepSleepRules } from "@/lib/server/timers/sleep";
 
 async function logOutages(index: LiveIndex, log: Logger, lifetime: AbortSignal): Promise<void> {
   for (;;) {

@@ -1,12 +1,12 @@
 import { test } from "vitest";
-import { contextFor, type Context, type Installation } from "@/lib/environments/context";
-import { planDeploy } from "@/lib/environments/deploy/plan";
-import { run } from "@/lib/environments/operation/begin";
+import { contextFor, type Context, type Installation } from "@/lib/operations/context";
+import { planDeploy } from "@/lib/operations/deploy/plan";
+import { run } from "@/lib/operations/runner/begin";
 import { connect } from "@/lib/kube/cluster";
 import type { OffshootError } from "@/lib/model/error";
 import type { Plan } from "@/lib/model/plan";
 import type { DeployOptions, DeployRequest, Wait } from "@/lib/model/request";
-import { Projects } from "@/lib/projects/projects";
+import { Projects } from "@/lib/config/projects";
 import { Store } from "@/lib/store/store";
 import { kubectl, uniqueName } from "./kubectl";
 

@@ -49,7 +49,7 @@ export function addDemo(program: Command, { terminal, started }: Invocation): vo
           "The demo does not take -o json, --config or --kubeconfig.",
           "Leave it out, or use `offshoot serve`.",
         );
-      const { runDemo } = await import("@/lib/cli/demo");
+      const { runDemo } = await import("@/lib/cli/demo/demo");
       await runDemo({ ...flags, context, onRunning: () => started.add(flags) });
     });
   examples(command, "offshoot demo", "offshoot demo --context kind-kind --port 8080");

@@ -17,7 +17,7 @@ export function addInit(program: Command, { terminal }: Invocation): void {
     .option("--dry-run", "print the file, and write nothing")
     .option("--force", "overwrite a file that is there")
     .action(async (directory: string | undefined, flags: { name?: string; dryRun?: boolean; force?: boolean }) => {
-      const { init } = await import("@/lib/projects/init/init");
+      const { init } = await import("@/lib/config/init/init");
       const result = await init({ ...flags, directory, file: program.opts<GlobalOptions>().config });
       terminal.answer<Documents["init"]>(result, ({ file, text, found, next }, style) =>
         flags.dryRun
@@ -39,7 +39,7 @@ export function addDoctor(program: Command, invocation: Invocation): void {
       const options = program.opts<GlobalOptions>();
       const running =
         serverAddress() === undefined
-          ? (await import("@/lib/server/direct/setup")).checkChoice(options)
+          ? (await import("@/lib/service/direct/setup")).checkChoice(options)
           : (await connect(invocation, options)).checks();
       const checks = await abandonable(running, invocation.signal);
       invocation.terminal.answer(checks, printChecks);
@@ -53,7 +53,7 @@ export function addSchema(program: Command, { terminal }: Invocation): void {
     .command("schema")
     .description("Print the JSON Schema of offshoot.yaml, for editors")
     .action(async () => {
-      const { configSchema } = await import("@/lib/projects/json-schema");
+      const { configSchema } = await import("@/lib/config/json-schema");
       terminal.answer(configSchema(), (schema) => JSON.stringify(schema, null, 2).split("\n"));
     });
   examples(command, "offshoot schema > offshoot.schema.json");

@@ -1,13 +1,13 @@
 import type { Logger } from "pino";
 import type { Caller, Credentials, Proof } from "@/lib/access/credentials";
-import { notAllowed } from "@/lib/environments/permit";
+import { notAllowed } from "@/lib/operations/permit";
 import { hasAnyRole } from "@/lib/model/access";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
 import type { ErrorDocument } from "@/lib/model/error-document";
-import { loggable } from "@/lib/server/log";
+import { loggable } from "@/lib/service/log";
 import { ADDRESS_HEADER } from "@/lib/server/runtime";
-import type { ServedOffshoot } from "@/lib/server/served";
-import type { Receiver } from "@/lib/sync/sync";
+import type { ServedOffshoot } from "@/lib/service/served";
+import type { Receiver } from "@/lib/controllers/branches/sync";
 import { errorDocument, errorResponse } from "./error-document";
 import { eventStream } from "./event-stream";
 import { whileEntitled } from "./lasting";

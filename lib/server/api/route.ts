@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { ServedOffshoot } from "@/lib/server/served";
+import type { ServedOffshoot } from "@/lib/service/served";
 import { readBody, readQuery } from "./input";
 
 /** What a route gets once its caller is known. */

@@ -1,6 +1,6 @@
 import type { Command, Wait } from "@/lib/model/request";
 import type { RunEvent } from "@/lib/model/run-event";
-import type { ServedOffshoot } from "@/lib/server/served";
+import type { ServedOffshoot } from "@/lib/service/served";
 
 function supersedes(newer: RunEvent, older: RunEvent | undefined): boolean {
   if (newer.type === "step") return older?.type === "step" && older.step.name === newer.step.name;

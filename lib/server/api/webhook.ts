@@ -1,6 +1,6 @@
 import { Receipt } from "@/lib/model/forge";
-import { publicAddress } from "@/lib/sync/addresses";
-import type { Receiver } from "@/lib/sync/sync";
+import { publicAddress } from "@/lib/controllers/branches/addresses";
+import type { Receiver } from "@/lib/controllers/branches/sync";
 import { readBytes } from "./input";
 import type { Route } from "./route";
 

@@ -8,13 +8,13 @@ import { openSession, Session } from "@/lib/access/person";
 import { personFromClaims, personFromGitHub } from "@/lib/access/profiles";
 import { clientSecretOf, endpointsOf, type Endpoints } from "@/lib/access/provider";
 import { sha256 } from "@/lib/access/tokens";
-import type { Installation } from "@/lib/environments/context";
+import type { Installation } from "@/lib/operations/context";
 import { hasAnyRole } from "@/lib/model/access";
 import { parseDuration } from "@/lib/model/duration";
-import type { SignInConfig } from "@/lib/projects/access-config";
-import { loggable } from "@/lib/server/log";
+import type { SignInConfig } from "@/lib/config/access";
+import { loggable } from "@/lib/service/log";
 import type { Doorway, Provider } from "@/lib/server/runtime";
-import type { Site } from "./site";
+import type { Site } from "@/lib/service/site";
 
 const LINK_SESSION_SECONDS = 7 * 24 * 60 * 60;
 /** So that strangers cannot make the server ask the provider again and again. */

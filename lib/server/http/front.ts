@@ -5,7 +5,7 @@ import { OffshootError } from "@/lib/model/error";
 import { errorDocument, errorHeaders } from "@/lib/server/api/error-document";
 import { isPublicDelivery } from "@/lib/server/api/webhook";
 import { ADDRESS_HEADER } from "@/lib/server/runtime";
-import type { Site } from "./site";
+import type { Site } from "@/lib/service/site";
 import { dropWhenStalled } from "./stalled";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import { isLoopback } from "@/lib/access/origin";
 import { messageOf, OffshootError } from "@/lib/model/error";
-import type { Site } from "./site";
+import type { Site } from "@/lib/service/site";
 
 const USUAL_PORT = 3000;
 

@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
-import { resumeBulks } from "@/lib/cleanup/bulk/resume";
-import { Survey } from "@/lib/cleanup/others/survey";
-import { contextFor, type Installation } from "@/lib/environments/context";
+import { resumeBulks } from "@/lib/controllers/bulk/resume";
+import { Survey } from "@/lib/unmanaged/survey";
+import { contextFor, type Installation } from "@/lib/operations/context";
 import { UNATTENDED } from "@/lib/model/service";
-import type { Settings } from "@/lib/projects/config";
-import { follow } from "@/lib/projects/follow";
-import { loggable } from "@/lib/server/log";
+import type { Settings } from "@/lib/config/config";
+import { follow } from "@/lib/config/follow";
+import { loggable } from "@/lib/service/log";
 
 /** A slow remote or a large cluster delays the start no longer than this. What is found later joins the list then. */
 const LOAD_MS = 5000;

@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
-import { enforceExpiry } from "@/lib/cleanup/expiry/enforce";
-import type { Installation } from "@/lib/environments/context";
-import { webhookAddress } from "@/lib/environments/upkeep/notices";
-import { loggable } from "@/lib/server/log";
+import { enforceExpiry } from "@/lib/controllers/expiry/enforce";
+import type { Installation } from "@/lib/operations/context";
+import { webhookAddress } from "@/lib/controllers/notices";
+import { loggable } from "@/lib/service/log";
 import type { Metrics } from "@/lib/server/metrics";
 
 export function startExpiry(installation: Installation, log: Logger, metrics: Metrics, lifetime: AbortSignal): void {

@@ -1,15 +1,15 @@
 import type { Logger } from "pino";
-import { contextFor, type Context, type Installation } from "@/lib/environments/context";
-import { beginResumption } from "@/lib/environments/operation/resume";
-import { removeAbandoned } from "@/lib/environments/teardown/abandoned";
+import { contextFor, type Context, type Installation } from "@/lib/operations/context";
+import { beginResumption } from "@/lib/operations/runner/resume";
+import { removeAbandoned } from "@/lib/operations/teardown/abandoned";
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { toOffshootError } from "@/lib/model/error";
 import { UNATTENDED } from "@/lib/model/service";
 import { rest } from "@/lib/model/waiting";
-import { loggable } from "@/lib/server/log";
-import type { Operations } from "@/lib/server/operations";
+import { loggable } from "@/lib/service/log";
+import type { Operations } from "@/lib/service/operations";
 import { waitUntil } from "@/lib/stack/apply/wait";
 
 const RETRY_MS = 3000;

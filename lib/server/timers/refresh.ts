@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
 import { rest } from "@/lib/model/waiting";
-import type { Project } from "@/lib/projects/project";
-import type { Projects } from "@/lib/projects/projects";
-import { loggable } from "@/lib/server/log";
+import type { Project } from "@/lib/config/project";
+import type { Projects } from "@/lib/config/projects";
+import { loggable } from "@/lib/service/log";
 
 const EVERY_MS = 30_000;
 

@@ -1,10 +1,10 @@
 import type { Logger } from "pino";
-import { contextFor, type Installation } from "@/lib/environments/context";
-import { sleepPass } from "@/lib/environments/sleep/pass";
+import { contextFor, type Installation } from "@/lib/operations/context";
+import { sleepPass } from "@/lib/controllers/sleep/pass";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { UNATTENDED } from "@/lib/model/service";
 import { rest } from "@/lib/model/waiting";
-import { loggable } from "@/lib/server/log";
+import { loggable } from "@/lib/service/log";
 
 const EVERY_MS = 10_000;
 

@@ -1,7 +1,7 @@
 import { describe } from "vitest";
-import { drift } from "@/lib/environments/inspect/drift";
-import { run } from "@/lib/environments/operation/begin";
-import { planTeardown } from "@/lib/environments/teardown/teardown";
+import { drift } from "@/lib/queries/drift";
+import { run } from "@/lib/operations/runner/begin";
+import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { actionsOf, changeOf, scenario } from "@/test/support/environment";
 import { job, listen, marked, settings } from "./hook-objects";
 

@@ -1,5 +1,5 @@
 import { describe } from "vitest";
-import { drift } from "@/lib/environments/inspect/drift";
+import { drift } from "@/lib/queries/drift";
 import { actionsOf, changeOf, scenario } from "@/test/support/environment";
 import { secret } from "@/test/support/objects";
 import { changed, commit } from "./chart-app";

@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { listAll } from "@/lib/cli/commands/list";
-import { directOffshoot } from "@/lib/server/direct/offshoot";
-import { openInstallation } from "@/lib/server/installation";
+import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { openInstallation } from "@/lib/service/installation";
 import { Store } from "@/lib/store/store";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { startServer } from "@/test/support/server";

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import type { Problem } from "@/lib/model/problem";
 import type { DeployOptions, DeployRequest } from "@/lib/model/request";
-import { Projects } from "@/lib/projects/projects";
+import { Projects } from "@/lib/config/projects";
 import { TestEnvironment, testContext, type Source } from "@/test/support/environment";
 import { kubectl } from "@/test/support/kubectl";
 

@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
-import { drift } from "@/lib/environments/inspect/drift";
-import { compare, history } from "@/lib/environments/inspect/history";
-import { run } from "@/lib/environments/operation/begin";
+import { drift } from "@/lib/queries/drift";
+import { compare, history } from "@/lib/queries/history";
+import { run } from "@/lib/operations/runner/begin";
 import { actionsOf, changeOf, scenario, TestEnvironment } from "@/test/support/environment";
 import { eventually } from "@/test/support/kubectl";
 import {

@@ -1,10 +1,10 @@
 import { describe, expect, vi } from "vitest";
-import { planDeploy } from "@/lib/environments/deploy/plan";
-import { compare, history } from "@/lib/environments/inspect/history";
-import { logs } from "@/lib/environments/inspect/logs";
-import { liveObject } from "@/lib/environments/inspect/object";
-import { status } from "@/lib/environments/inspect/status";
-import { run } from "@/lib/environments/operation/begin";
+import { planDeploy } from "@/lib/operations/deploy/plan";
+import { compare, history } from "@/lib/queries/history";
+import { logs } from "@/lib/queries/logs";
+import { liveObject } from "@/lib/queries/object";
+import { status } from "@/lib/operations/status";
+import { run } from "@/lib/operations/runner/begin";
 import type { DeployRequest } from "@/lib/model/request";
 import { chartText } from "@/test/support/charts";
 import { changeOf, scenario, testContext, type TestEnvironment } from "@/test/support/environment";

@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
-import { run } from "@/lib/environments/operation/begin";
-import { planTeardown } from "@/lib/environments/teardown/teardown";
+import { run } from "@/lib/operations/runner/begin";
+import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { actionsOf, changeOf, scenario, TestEnvironment } from "@/test/support/environment";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { annotated, claim, configMap, deployment, object, secret, service, statefulSet } from "@/test/support/objects";

@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
-import { drift } from "@/lib/environments/inspect/drift";
-import { status } from "@/lib/environments/inspect/status";
+import { drift } from "@/lib/queries/drift";
+import { status } from "@/lib/operations/status";
 import { actionsOf, scenario, type TestEnvironment } from "@/test/support/environment";
 import { eventually } from "@/test/support/kubectl";
 import { deployment, object, statefulSet } from "@/test/support/objects";

@@ -1,12 +1,12 @@
 import type { TestContext } from "vitest";
-import type { Installation } from "@/lib/environments/context";
-import { tendEnvironments } from "@/lib/environments/upkeep/tend";
+import type { Installation } from "@/lib/operations/context";
+import { tendEnvironments } from "@/lib/controllers/reconcile-rollouts";
 import { connect } from "@/lib/kube/cluster";
 import type { ApiRequest } from "@/lib/kube/transport";
 import { LiveIndex } from "@/lib/live/live-index";
 import type { DeployRequest, Wait } from "@/lib/model/request";
-import { Projects } from "@/lib/projects/projects";
-import { directOffshoot } from "@/lib/server/direct/offshoot";
+import { Projects } from "@/lib/config/projects";
+import { directOffshoot } from "@/lib/service/direct/offshoot";
 import { Store } from "@/lib/store/store";
 import { kubectl, uniqueName } from "@/test/support/kubectl";
 import { object } from "@/test/support/objects";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { planDeploy } from "@/lib/environments/deploy/plan";
-import { run } from "@/lib/environments/operation/begin";
-import { Projects } from "@/lib/projects/projects";
+import { planDeploy } from "@/lib/operations/deploy/plan";
+import { run } from "@/lib/operations/runner/begin";
+import { Projects } from "@/lib/config/projects";
 import { actionsOf } from "@/test/support/environment";
 import { kubectl } from "@/test/support/kubectl";
 import { configMap, deployment, object } from "@/test/support/objects";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { borrowIndex } from "@/lib/environments/indexed";
-import { run } from "@/lib/environments/operation/begin";
-import { sleepPass } from "@/lib/environments/sleep/pass";
-import { visit } from "@/lib/environments/sleep/visit";
+import { borrowIndex } from "@/lib/operations/indexed";
+import { run } from "@/lib/operations/runner/begin";
+import { sleepPass } from "@/lib/controllers/sleep/pass";
+import { visit } from "@/lib/operations/sleep/visit";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { deployment } from "@/test/support/objects";
 import { project } from "./project";

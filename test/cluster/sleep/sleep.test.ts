@@ -1,8 +1,8 @@
 import { describe, expect } from "vitest";
-import { contextFor } from "@/lib/environments/context";
-import { drift } from "@/lib/environments/inspect/drift";
-import { status } from "@/lib/environments/inspect/status";
-import { begin, run } from "@/lib/environments/operation/begin";
+import { contextFor } from "@/lib/operations/context";
+import { drift } from "@/lib/queries/drift";
+import { status } from "@/lib/operations/status";
+import { begin, run } from "@/lib/operations/runner/begin";
 import type { Wait } from "@/lib/model/request";
 import { actionsOf, changeOf, scenario, type TestEnvironment } from "@/test/support/environment";
 import { eventually, kubectl } from "@/test/support/kubectl";

@@ -6,7 +6,7 @@ import { httpOffshoot } from "@/lib/client/http";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { DeployRequest } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
-import { environmentName } from "@/lib/projects/names";
+import { environmentName } from "@/lib/sources/names";
 import { forgeSecrets, LocalForge } from "@/test/support/forge/local-forge";
 import type { ForgeEvent } from "@/test/support/forge/state";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";

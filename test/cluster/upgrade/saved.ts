@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { listBulks } from "@/lib/cleanup/bulk/stored";
-import type { Context } from "@/lib/environments/context";
+import { listBulks } from "@/lib/controllers/bulk/stored";
+import type { Context } from "@/lib/operations/context";
 import { readAccess } from "@/lib/store/access";
 import { branchNotes } from "@/lib/store/branch-note";
 import { readBrakeState } from "@/lib/store/brake";
-import { inboxes } from "@/lib/sync/inbox";
+import { inboxes } from "@/lib/controllers/branches/inbox";
 import { kubectl } from "@/test/support/kubectl";
 
 export const FIXTURES = join(import.meta.dirname, "../../fixtures/stored");

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { Credentials } from "@/lib/access/credentials";
 import { localActor } from "@/lib/access/local-actor";
 import { callerAddress } from "@/lib/access/origin";
-import { Projects } from "@/lib/projects/projects";
+import { Projects } from "@/lib/config/projects";
 
 async function open(adminToken: string | undefined) {
   const clock = { time: 0, now: () => clock.time };

@@ -7,9 +7,9 @@ import { openSession, rightsOf } from "@/lib/access/person";
 import { personFromClaims } from "@/lib/access/profiles";
 import { checkProvider } from "@/lib/access/provider";
 import { may } from "@/lib/model/access";
-import { readConfig } from "@/lib/projects/config";
+import { readConfig } from "@/lib/config/config";
 import { listeningHost } from "@/lib/server/http/listen";
-import { siteOf } from "@/lib/server/http/site";
+import { siteOf } from "@/lib/service/site";
 import { startProvider } from "@/test/support/identity/local-provider";
 
 const folder = mkdtempSync(join(tmpdir(), "offshoot-roles-"));

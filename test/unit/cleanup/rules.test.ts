@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { environmentSlug, SlugIndex } from "@/lib/cleanup/others/slugs";
-import { reasonsOf, type Candidate } from "@/lib/cleanup/queue/reasons";
+import { environmentSlug, SlugIndex } from "@/lib/unmanaged/slugs";
+import { reasonsOf, type Candidate } from "@/lib/controllers/stale/reasons";
 import { parseQuantity, requestedBy } from "@/lib/kube/requests";
 import type { Environment } from "@/lib/model/environment";
 import { originOf, titleOf } from "@/lib/model/names";

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Nodes } from "mdast";
 import { parse, stringify } from "yaml";
 import { problemsOf } from "@/lib/model/error";
-import { readConfig } from "@/lib/projects/config";
+import { readConfig } from "@/lib/config/config";
 import manifest from "@/package.json";
 import { commandTree, parseOnly } from "@/test/support/command-line";
 import { renderText } from "@/test/support/manifests";

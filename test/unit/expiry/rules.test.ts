@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { endingOf, isDue, isUnfinished, whyUnusual } from "@/lib/cleanup/expiry/rules";
+import { endingOf, isDue, isUnfinished, whyUnusual } from "@/lib/controllers/expiry/rules";
 import { renewedExpiry } from "@/lib/model/expiry";
-import { ExpiryConfig } from "@/lib/projects/expiry-config";
+import { ExpiryConfig } from "@/lib/config/expiry";
 import type { RecordHead } from "@/lib/store/record";
 import { head, operation } from "@/test/unit/live/heads";
 

@@ -2,7 +2,7 @@ import { Argument, Command, Option } from "commander";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { wholeNumber } from "@/lib/cli/flags";
-import { configSchema } from "@/lib/projects/json-schema";
+import { configSchema } from "@/lib/config/json-schema";
 import { openApiDocument } from "@/lib/server/api/openapi";
 import { routes } from "@/lib/server/api/routes";
 import { breaksBetween } from "./breaks";

@@ -11,7 +11,7 @@ import { ActivityEntry } from "@/lib/model/activity";
 import { BulkItem } from "@/lib/model/bulk";
 import { InboxItem } from "@/lib/model/forge";
 import { Token } from "@/lib/model/token";
-import { configSchema } from "@/lib/projects/json-schema";
+import { configSchema } from "@/lib/config/json-schema";
 import { openApiDocument } from "@/lib/server/api/openapi";
 import { routes } from "@/lib/server/api/routes";
 import { webhookRoute } from "@/lib/server/api/webhook";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { resolveParameters } from "@/lib/projects/parameters";
-import { projectInfo } from "@/lib/projects/project";
-import { Projects } from "@/lib/projects/projects";
+import { resolveParameters } from "@/lib/config/parameters";
+import { projectInfo } from "@/lib/config/project";
+import { Projects } from "@/lib/config/projects";
 import { folder, load, refusal } from "./fixtures";
 
 const clean = `projects:

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { confinementOf } from "@/lib/environments/deploy/confinement";
-import { Config } from "@/lib/projects/project";
+import { confinementOf } from "@/lib/operations/deploy/confinement";
+import { Config } from "@/lib/config/project";
 import { confine } from "@/lib/stack/confine/confine";
 import { matches } from "@/lib/stack/confine/confinement";
 import type { Stack } from "@/lib/stack/stack";

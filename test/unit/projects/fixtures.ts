@@ -6,7 +6,7 @@ import { devNull, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { OffshootError } from "@/lib/model/error";
-import { Projects } from "@/lib/projects/projects";
+import { Projects } from "@/lib/config/projects";
 
 export function folder(files: Record<string, string | Buffer> = {}) {
   const root = mkdtempSync(join(tmpdir(), "offshoot-projects-"));

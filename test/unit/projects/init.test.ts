@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { init } from "@/lib/projects/init/init";
-import { Projects } from "@/lib/projects/projects";
+import { init } from "@/lib/config/init/init";
+import { Projects } from "@/lib/config/projects";
 import { folder, load, refusal, repository } from "./fixtures";
 
 const object = (kind: string, more = "") => `apiVersion: v1\nkind: ${kind}\nmetadata: {name: a}\n${more}`;

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, it, vi } from "vitest";
-import { branchSlug, checkEnvironmentName, environmentName, isBranchName } from "@/lib/projects/names";
+import { branchSlug, checkEnvironmentName, environmentName, isBranchName } from "@/lib/sources/names";
 
 vi.setConfig({ testTimeout: 240_000 });
 

@@ -1,9 +1,9 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { followEach } from "@/lib/projects/follow";
-import { Projects } from "@/lib/projects/projects";
-import { reloadOnChange } from "@/lib/projects/reload";
+import { followEach } from "@/lib/config/follow";
+import { Projects } from "@/lib/config/projects";
+import { reloadOnChange } from "@/lib/config/reload";
 import { folder } from "./fixtures";
 
 const project = (name: string, more = "") => `  ${name}: {source: {directory: .}, ${more}}\n`;

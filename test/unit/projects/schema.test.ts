@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Ajv from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { configSchema } from "@/lib/projects/json-schema";
+import { configSchema } from "@/lib/config/json-schema";
 import { load } from "./fixtures";
 
 const root = join(import.meta.dirname, "..", "..", "..");

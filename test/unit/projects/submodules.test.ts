@@ -1,11 +1,11 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import type { Context } from "@/lib/environments/context";
-import { renderCheckout } from "@/lib/environments/deploy/checkout";
+import type { Context } from "@/lib/operations/context";
+import { renderCheckout } from "@/lib/operations/deploy/checkout";
 import { collectFiles } from "@/lib/manifests/files";
 import { render } from "@/lib/manifests/render";
-import { submoduleRemote } from "@/lib/projects/git/submodule-address";
+import { submoduleRemote } from "@/lib/sources/git/submodule-address";
 import { chartText } from "@/test/support/charts";
 import { configMapText, noCluster } from "@/test/support/manifests";
 import { folder, load, repository, serveOverHttp } from "./fixtures";

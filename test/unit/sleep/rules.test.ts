@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { dueSwitch, timetableOf, type Sleeper } from "@/lib/environments/sleep/rules";
-import { lastTime } from "@/lib/projects/schedule";
+import { dueSwitch, timetableOf, type Sleeper } from "@/lib/operations/sleep/rules";
+import { lastTime } from "@/lib/config/schedule";
 import { load, refusal } from "../projects/fixtures";
 
 describe("a schedule", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { forgePlace } from "@/lib/projects/forge-config";
-import { github } from "@/lib/sync/forges/github";
+import { forgePlace } from "@/lib/config/forge";
+import { github } from "@/lib/forges/github";
 import { load, refusal } from "@/test/unit/projects/fixtures";
 
 const config = (forge: string, source = "{git: 'https://gitlab.example.com/acme/shop.git'}") =>

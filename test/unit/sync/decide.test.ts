@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { ForgeConfig } from "@/lib/projects/forge-config";
+import { ForgeConfig } from "@/lib/config/forge";
 import { blankNote, type KnownRequest } from "@/lib/store/branch-note";
-import { decide, type Facts } from "@/lib/sync/decide";
-import { isLate, withRequest } from "@/lib/sync/requests";
+import { decide, type Facts } from "@/lib/controllers/branches/decide";
+import { isLate, withRequest } from "@/lib/controllers/branches/requests";
 
 const now = Date.parse("2030-01-02T00:00:00Z");
 const config = ForgeConfig.parse({ type: "gitlab", webhookSecretEnv: "S", launch: "merge-requests" });

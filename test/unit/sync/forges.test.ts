@@ -1,10 +1,10 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { github } from "@/lib/sync/forges/github";
-import { gitlab } from "@/lib/sync/forges/gitlab";
-import { Rest } from "@/lib/sync/forges/rest";
-import { readReference } from "@/lib/sync/search";
-import { commentBody, statusOf } from "@/lib/sync/wording";
+import { github } from "@/lib/forges/github";
+import { gitlab } from "@/lib/forges/gitlab";
+import { Rest } from "@/lib/forges/rest";
+import { readReference } from "@/lib/controllers/branches/search";
+import { commentBody, statusOf } from "@/lib/controllers/branches/wording";
 import { forgeSecrets, LocalForge } from "@/test/support/forge/local-forge";
 import { REPOSITORY } from "@/test/support/forge/state";
 

@@ -1,0 +1,85 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { loadKubeconfig } from "@/lib/kube/kubeconfig";
+import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
+import { serve } from "@/lib/server/serve";
+import { watchForEnding } from "./ending";
+import { openDemoFolder, type DemoFolder } from "./folder";
+import { makeRepository, writeConfig } from "./project";
+import { seed } from "./seed";
+
+export interface DemoOptions {
+  port?: number;
+  data?: string;
+  /** A context of the user's kubeconfig, to use in place of the sandbox. */
+  context?: string;
+  /** Called when the address has been printed. An error after that is no longer a refusal. */
+  onRunning?(): void;
+}
+
+/** The build puts the examples beside the bundled command line. */
+const example = join(import.meta.dirname, "examples", "shop");
+
+const report = (line: string): void => void process.stderr.write(`${line}\n`);
+
+function welcome(folder: DemoFolder, address: string, sandbox: Sandbox | undefined, context?: string): string {
+  return [
+    "",
+    sandbox
+      ? "Offshoot is running on a sandbox: a real Kubernetes control plane whose pods are simulated."
+      : `Offshoot is running the example on your context ${context}. Its environments stay after it stops.`,
+    "",
+    ...(sandbox ? [`  Kubeconfig:  ${sandbox.kubeconfig}`] : []),
+    `  Repository:  ${folder.repository}`,
+    `  Config:      ${folder.config}`,
+    "",
+    "Commit to that repository to have a change to preview. Ctrl-C stops the demo and keeps its data.",
+    "Open this address:",
+    "",
+    address,
+    "",
+  ].join("\n");
+}
+
+async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: (() => Promise<void>)[]): Promise<void> {
+  const { port, data, context } = options;
+  // A misspelt context leaves no folder behind.
+  if (context !== undefined) loadKubeconfig({ context });
+  const folder = await openDemoFolder(data, context);
+  undo.push(folder.release);
+  await makeRepository(example, folder.repository);
+
+  const sandbox = context ? undefined : await startSandbox({ directory: folder.cluster, report, signal });
+  if (sandbox) undo.push(sandbox.stop);
+  await writeConfig(example, folder.config, sandbox?.pagesPort);
+
+  report("Starting the dashboard");
+  // A line for each operation would bury the address.
+  process.env.OFFSHOOT_LOG_LEVEL ||= "warn";
+  const cluster = sandbox ? { kubeconfig: sandbox.kubeconfig, simulated: true } : { context };
+  const server = await serve({ port, config: folder.config, ...cluster });
+  undo.push(() => server.close());
+  await seed(
+    server.installation,
+    { example, repository: folder.repository, simulated: Boolean(sandbox), report },
+    signal,
+  );
+
+  signal.throwIfAborted();
+  process.stdout.write(`${welcome(folder, server.address, sandbox, context)}\n`);
+  options.onRunning?.();
+  await Promise.race([once(signal, "abort"), ...(sandbox ? [sandbox.failed.then((e) => Promise.reject(e))] : [])]);
+}
+
+/** `offshoot demo`: the example project and the dashboard, on a sandbox or on one of the user's clusters. */
+export async function runDemo(options: DemoOptions): Promise<void> {
+  const signal = watchForEnding(() => report("The program that started the demo has ended, so the demo stops too."));
+  const undo: (() => Promise<void>)[] = [];
+  try {
+    await runUntilEnded(options, signal, undo);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    for (const step of undo.reverse()) await step();
+  }
+}

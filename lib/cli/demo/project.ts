@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { DeployRequest } from "@/lib/model/request";
+import { outputOf } from "@/lib/programs/run";
+import { readHistory, type ExampleCommit } from "./history";
+
+const PROJECT = "shop";
+const AUTHOR = { name: "Offshoot example", email: "example@offshoot.invalid" };
+const SECONDS_BETWEEN_COMMITS = 47 * 60;
+
+export const Launch = DeployRequest.extend({ daysAgo: z.number().optional(), deleted: z.boolean().optional() });
+export type Launch = z.infer<typeof Launch>;
+
+/** With none of the user's settings, such as signing, hooks or a GIT_DIR. */
+function git(repository: string, args: string[], input?: string): Promise<string> {
+  const env = { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, GIT_CONFIG_NOSYSTEM: "1" };
+  return outputOf("git", args, { cwd: repository, isolated: true, env, input });
+}
+
+/** The history in the format of `git fast-import`, which makes it in one run. */
+function importStream(history: ExampleCommit[]): string {
+  const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}`;
+  const commits = history.map(({ branch, message, files }, index) => {
+    const time = Math.floor(Date.now() / 1000) - (history.length - index) * SECONDS_BETWEEN_COMMITS;
+    const branchesOff = index > 0 && history[index - 1]?.branch !== branch;
+    return [
+      `commit refs/heads/${branch}`,
+      `mark :${index + 1}`,
+      `committer ${AUTHOR.name} <${AUTHOR.email}> ${time} +0000`,
+      data(`${message}\n`),
+      ...(branchesOff ? ["from :1"] : []),
+      "deleteall",
+      ...[...files].map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`),
+      `get-mark :${index + 1}\n`,
+    ].join("\n");
+  });
+  return commits.join("");
+}
+
+/** Makes the example's repository unless it is there. It holds a note of the environments to launch from it. */
+export async function makeRepository(example: string, repository: string): Promise<void> {
+  if (existsSync(repository)) return;
+  const history = await readHistory(example);
+  // An interrupted start must not leave half a repository under the real name.
+  const partial = `${repository}.partial`;
+  await rm(partial, { recursive: true, force: true });
+  await mkdir(partial, { recursive: true });
+  await git(partial, ["init", "--quiet"]);
+  await git(partial, ["symbolic-ref", "HEAD", "refs/heads/main"]);
+  // So that a commit works for someone who has never set up Git.
+  await git(partial, ["config", "user.name", AUTHOR.name]);
+  await git(partial, ["config", "user.email", AUTHOR.email]);
+  const commits = (await git(partial, ["fast-import", "--quiet"], importStream(history))).split("\n");
+  await git(partial, ["reset", "--quiet", "--hard"]);
+
+  const launches = history.flatMap(({ branch, launch, daysAgo, deleted }, index): Launch[] =>
+    launch ? [{ project: PROJECT, branch, commit: commits[index], labels: launch, daysAgo, deleted }] : [],
+  );
+  await writeFile(launchesFile(partial), JSON.stringify(launches));
+  await rename(partial, repository);
+}
+
+export async function deleteBranch(repository: string, branch: string): Promise<void> {
+  await git(repository, ["update-ref", "-d", `refs/heads/${branch}`]);
+}
+
+/** Lists the environments that are yet to be launched. It is removed when they have been. */
+export function launchesFile(repository: string): string {
+  return join(repository, ".git", "offshoot-launches.json");
+}
+
+/** Copies the example's offshoot.yaml unless it is there, and points its links at the sandbox's pages. */
+export async function writeConfig(example: string, config: string, pagesPort?: number): Promise<void> {
+  const before = await readFile(config, "utf8").catch(() => undefined);
+  const text = before ?? (await readFile(join(example, "offshoot.yaml"), "utf8"));
+  const after = pagesPort ? text.replace(/(?<=\$\{ENVIRONMENT\}\.localhost)(:\d+)?/g, `:${pagesPort}`) : text;
+  if (after !== before) await writeFile(config, after);
+}

@@ -1,0 +1,66 @@
+import type { z } from "zod";
+import { Duration, parseDuration } from "@/lib/model/duration";
+import { complain, Flag, listOf, oneOf, section, textThat } from "./fields";
+import { Address, Variable } from "./forge";
+
+const Word = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.").trim();
+
+const Email = textThat(
+  (text) => /^[^\s@*]+@[^\s@*]+$/.test(text),
+  "an e-mail address",
+  "Write it like developer@example.com. For everybody at a domain, use `domains`.",
+).toLowerCase();
+
+const Domain = textThat(
+  (text) => /^@?[a-z0-9-]+(\.[a-z0-9-]+)*$/i.test(text),
+  "a domain",
+  "Write it like example.com. There are no wildcards: list each subdomain.",
+).transform((text) => text.replace("@", "").toLowerCase());
+
+const Holders = section({
+  groups: listOf(Word).default([]),
+  emails: listOf(Email).default([]),
+  domains: listOf(Domain).default([]),
+}).optional();
+
+/** Who has which role: at the top of the file in every project, and under a project in that one. */
+export const RolesConfig = section({ viewer: Holders, developer: Holders, operator: Holders, admin: Holders });
+export type RolesConfig = z.output<typeof RolesConfig>;
+
+const usualAddress = { oidc: undefined, gitlab: "https://gitlab.com", github: "https://github.com" };
+const usualName = { oidc: "single sign-on", gitlab: "GitLab", github: "GitHub" };
+
+/** The identity provider. There is one, so that a group's or a person's name cannot mean two things. */
+export const SignInConfig = section(
+  {
+    type: oneOf("oidc", "gitlab", "github"),
+    url: Address.optional(),
+    name: Word.optional(),
+    clientId: Word,
+    clientSecretEnv: Variable,
+    scopes: listOf(Word).optional(),
+    groupsClaim: Word.optional(),
+    usernameClaim: Word.optional(),
+    trustEmails: Flag.optional(),
+    session: textThat(
+      (text) => Duration.safeParse(text).success && parseDuration(text) >= 1000 && parseDuration(text) <= 30 * 864e5,
+      "a duration of up to 30d",
+      "Write a number and a unit, such as 8h or 7d.",
+    ).default("12h"),
+  },
+  {
+    issuer: "Write it as `url`.",
+    clientSecret: "Put the secret in an environment variable, and name that variable in clientSecretEnv.",
+  },
+).transform((written, context) => {
+  const { type, scopes, groupsClaim, usernameClaim, trustEmails } = written;
+  const url = written.url ?? usualAddress[type];
+  if (url === undefined)
+    complain(context, [], "needs the provider's issuer", { fix: "Add it like url: https://login.example.com." });
+  for (const [key, value] of Object.entries({ scopes, groupsClaim, usernameClaim, trustEmails }))
+    if (type !== "oidc" && value !== undefined)
+      complain(context, [key], "is only used with type: oidc", { fix: "Remove it." });
+  const plain = (url ?? "").replace(/(\/\.well-known\/openid-configuration)?\/*$/, "");
+  return { ...written, url: plain, name: written.name ?? usualName[type] };
+});
+export type SignInConfig = z.output<typeof SignInConfig>;

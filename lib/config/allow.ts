@@ -1,0 +1,44 @@
+import type { z } from "zod";
+import { podControls } from "@/lib/stack/confine/pods";
+import { listOf, section, textThat } from "./fields";
+import { Address } from "./helm";
+import { DNS_LABEL } from "@/lib/sources/names";
+
+/** Only these two, because a request or a branch chooses the value of every other variable. */
+const variables = /\$\{(ENVIRONMENT|NAMESPACE)\}/g;
+
+function entries(shape: RegExp, what: string, example: string): z.ZodOptional<z.ZodType<string[]>> {
+  const passes = (text: string): boolean =>
+    shape.test(text.replace(variables, "x")) && !text.replace(variables, "").includes("${");
+  return listOf(textThat(passes, what, `Write it as the blocker does, such as ${example}.`)).optional();
+}
+
+const PodControl = textThat(
+  (text) => podControls.includes(text),
+  "a control of Pod Security",
+  `Use one of: ${podControls.join(", ")}.`,
+);
+
+const Namespace = textThat(
+  (text) => DNS_LABEL.test(text),
+  "a namespace's name",
+  "Use up to 63 lower-case letters, digits and hyphens.",
+);
+
+const kindAndName = /^(\*|([^/\s]+\/)?[A-Z*]\w*\/.+)$/;
+
+/** The `allow` of a project: what its manifests may do beyond their environment. */
+export const AllowConfig = section({
+  kinds: listOf(textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.")).default([]),
+  namespaces: listOf(Namespace).default([]),
+  addresses: listOf(Address).optional(),
+  podSecurity: listOf(PodControl).optional(),
+  hosts: entries(/^[^A-Z\s/:]+$/, "a host in lower case", 'shop.example.com or "*.${ENVIRONMENT}.example.com"'),
+  external: entries(/^[^A-Z\s/]+$/, "a host in lower case or an IP address", "db.example.com"),
+  clusterRoles: entries(/\S/, "a ClusterRole's name", "view"),
+  subjects: entries(kindAndName, "a subject", "Group/developers or monitoring/ServiceAccount/prometheus"),
+  rights: entries(/^\S+ \S+$/, "a verb and a resource", '"get secrets" or "* jobs.batch"'),
+  objects: entries(kindAndName, "an object", "ConfigMap/settings or staging/Deployment/gateway"),
+  secretTypes: entries(/^\S+$/, "a Secret's type", "kubernetes.io/service-account-token"),
+  metadata: entries(/^\S+$/, "the key of a label or an annotation", "nginx.ingress.kubernetes.io/server-snippet"),
+});

@@ -1,0 +1,105 @@
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, resolve } from "node:path";
+import type { z } from "zod";
+import { decodeText } from "@/lib/manifests/encoding";
+import { whyUnusable } from "@/lib/manifests/unusable";
+import { OffshootError } from "@/lib/model/error";
+import { problem, type Problem } from "@/lib/model/problem";
+import { count } from "@/lib/model/text";
+import { readYaml, type ConfigDocument } from "./yaml";
+import { Config, type Project } from "./project";
+
+const shapes: Record<string, { name: string; fix: string }> = {
+  string: { name: "one value", fix: "Write it on the key's line, in quotes if it holds { } [ ] or a colon." },
+  array: { name: "a list", fix: "Write it as [a, b], or as one `- item` a line." },
+  map: { name: "a map", fix: "Write one `key: value` a line, indented under it, with a space after each colon." },
+};
+
+const examples: Record<string, string> = {
+  source: "Write source: {git: https://gitlab.example.com/acme/shop.git} or source: {directory: ./shop}.",
+  projects: "Under `projects:`, write each project's name as a key, with its `source` indented below it.",
+};
+
+function explain(issue: z.core.$ZodIssue, { lineOf }: ConfigDocument, file: string): Problem {
+  const field = issue.path.map(String).join(".");
+  const subject = field || "The file";
+  const place = { file, line: lineOf(issue.path), field: field || undefined };
+  if (issue.code === "invalid_type") {
+    const shape = shapes[issue.expected] ?? shapes.map;
+    const message = issue.input === undefined ? `${subject} is missing.` : `${subject} must be ${shape?.name}.`;
+    return problem({
+      code: "bad-value",
+      message,
+      fix: examples[String(issue.path.at(-1))] ?? shape?.fix ?? "",
+      ...place,
+    });
+  }
+  const advice = issue.code === "custom" ? issue.params : undefined;
+  return problem({
+    code: String(advice?.code ?? "bad-value"),
+    message: `${subject} ${issue.message}.`,
+    fix: String(advice?.fix ?? "Correct it."),
+    ...place,
+  });
+}
+
+function refusal(file: string, found: Problem[]): OffshootError {
+  const problems = found.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  return new OffshootError({
+    class: "invalid",
+    code: "bad-config",
+    message: `${file} has ${count(problems.length, "problem")}.`,
+    fix: "Correct the file and try again.",
+    problems,
+  });
+}
+
+async function readText(file: string): Promise<string> {
+  const bytes = await readFile(file).catch((error: NodeJS.ErrnoException) => {
+    const reasons: Record<string, string> = {
+      ENOENT: "does not exist",
+      EISDIR: "is a folder",
+      EACCES: "may not be read",
+    };
+    throw new OffshootError({
+      class: "invalid",
+      code: "bad-config",
+      message: `The configuration file ${file} ${reasons[error.code ?? ""] ?? `cannot be read: ${error.message}`}.`,
+      fix: "Give --config the path of an offshoot.yaml that you may read.",
+    });
+  });
+  return decodeText(bytes);
+}
+
+function anchored(source: Project["source"], folder: string): Project["source"] {
+  const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
+  if ("directory" in source) return { directory: absolute(source.directory) };
+  // Git's own rule: a colon before the first slash makes it a URL or host:path, unless that is a drive's letter.
+  return /^[^/\\]{2,}:/.test(source.git) ? source : { ...source, git: absolute(source.git) };
+}
+
+/** All of offshoot.yaml. */
+export type Settings = Omit<z.output<typeof Config>, "projects"> & { projects: Project[] };
+
+/** Throws `bad-config`, with every fault of the file as a problem. */
+export async function readConfig(file: string, bytes?: Buffer): Promise<Settings> {
+  const text = bytes ? decodeText(bytes) : await readText(file);
+  const unusable = whyUnusable(text);
+  if (unusable) throw refusal(file, [problem({ ...unusable, file })]);
+  const document = readYaml(text, file);
+  if (document.problems.length > 0 && document.value === undefined) throw refusal(file, document.problems);
+  const parsed = Config.safeParse(document.value, { reportInput: true });
+  const problems = [
+    ...document.problems,
+    ...(parsed.error?.issues ?? []).map((issue) => explain(issue, document, file)),
+  ];
+  if (!parsed.success || problems.length > 0) throw refusal(file, problems);
+  const projects = Object.entries(parsed.data.projects).map(([name, project]) => ({
+    ...project,
+    name,
+    helm: project.helm && { ...project.helm, configFolder: resolve(dirname(file)) },
+    source: anchored(project.source, dirname(file)),
+  }));
+  return { ...parsed.data, projects };
+}

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { Duration, parseDuration } from "@/lib/model/duration";
+import { complain, section, textThat } from "./fields";
+import { VARIABLE_NAME } from "./parameters";
+
+const isNone = (text: string): boolean => /^(0+(ms|[smhdw])?|none|off|no|false)$/i.test(text.trim());
+
+/** In milliseconds. */
+const TimeOrNone = textThat(
+  (text) => isNone(text) || Duration.safeParse(text).success,
+  "a duration or 0",
+  "Write a number and a unit, such as 12h or 3d, or 0 for none.",
+).transform((text) => (isNone(text) ? 0 : parseDuration(text)));
+
+const Count = textThat(
+  (text) => /^[1-9]\d{0,6}$/.test(text),
+  "a number of environments",
+  "Write a whole number, such as 10.",
+).transform(Number);
+
+const Share = textThat(
+  (text) => /^(100|\d\d?) ?%$/.test(text),
+  "a percentage",
+  "Write it as 50%. With 100% the brake never stops a pass for its size.",
+).transform((text) => parseInt(text) / 100);
+
+export const ExpiryConfig = section({
+  warnBefore: TimeOrNone.prefault("1d"),
+  keepVolumes: TimeOrNone.prefault("1d"),
+  // The value is not quoted back, since the likeliest mistake is to write the address itself here.
+  webhookEnv: z
+    .string()
+    .superRefine((text, context) => {
+      const fix = "The address is a secret: put it in an environment variable, and write that variable's name here.";
+      if (!VARIABLE_NAME.test(text)) complain(context, [], "is not the name of an environment variable", { fix });
+    })
+    .optional(),
+  brake: section({ atLeast: Count.prefault("10"), share: Share.prefault("50%") }).prefault({}),
+}).prefault({});
+export type ExpiryConfig = z.output<typeof ExpiryConfig>;

@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { Duration, parseDuration } from "@/lib/model/duration";
+import { complain, Flag, oneOf, section, textThat } from "./fields";
+import { VARIABLE_NAME } from "./parameters";
+
+/** The message never repeats the value, which may be the secret itself. */
+export const Variable = z.string().superRefine((name, context) => {
+  if (VARIABLE_NAME.test(name) && !/^(gh[pousr]|github_pat|whsec)_/.test(name)) return;
+  const fix = "Write the name alone, such as SHOP_TOKEN: not the secret, and no $.";
+  complain(context, [], "is not the name of an environment variable", { fix });
+});
+
+export const Address = z.string().superRefine((text, context) => {
+  if (/^https?:\/\/[^\s@?#]+$/i.test(text) && URL.canParse(text)) return;
+  complain(context, [], "is not a plain web address", { fix: "Write it like https://gitlab.example.com." });
+});
+
+/** The `forge` of a project: how a server keeps its environments in step. */
+export const ForgeConfig = section({
+  type: oneOf("gitlab", "github", "git"),
+  url: Address.optional(),
+  repository: textThat(
+    (text) => /^[\w.-]+(\/[\w.-]+)+$/.test(text),
+    "a repository's path",
+    "Write it as its address has it, such as acme/shop.",
+  ).optional(),
+  tokenEnv: Variable.optional(),
+  webhookSecretEnv: Variable.optional(),
+  launch: oneOf("manual", "merge-requests").optional(),
+  label: textThat((text) => text.trim() !== "", "a label", "Name one, or remove the key.").optional(),
+  skipDrafts: Flag.default(false),
+  deployOn: oneOf("push", "pipeline", "manual").optional(),
+  trustForks: Flag.default(false),
+  poll: textThat(
+    (text) => Duration.safeParse(text).success && parseDuration(text) >= 1000 && parseDuration(text) <= 864e5,
+    "a duration from 1s to 1d",
+    "Write a number and a unit, such as 30s or 5m.",
+  ).default("30s"),
+}).transform((written, context) => {
+  const { type, tokenEnv, webhookSecretEnv, label } = written;
+  const launch = written.launch ?? (label ? "merge-requests" : "manual");
+  const deployOn = written.deployOn ?? (tokenEnv ? "pipeline" : "push");
+  const needy = { launch: written.launch === "merge-requests", label, deployOn: written.deployOn === "pipeline" };
+  if (type === "git") {
+    for (const [key, used] of Object.entries({ ...needy, tokenEnv, webhookSecretEnv }))
+      if (used)
+        complain(context, [key], "needs GitLab or GitHub", { fix: "Remove it, or set type to gitlab or github." });
+  } else if (!tokenEnv && !webhookSecretEnv) {
+    for (const [key, used] of Object.entries(needy))
+      if (used)
+        complain(context, [key], "needs a way to hear from the forge", {
+          fix: "Add tokenEnv, webhookSecretEnv or both.",
+        });
+  }
+  if (label && launch === "manual")
+    complain(context, ["label"], "cannot go with launch: manual", { fix: "Remove one of the two." });
+  return { ...written, launch, deployOn };
+});
+export type ForgeConfig = z.output<typeof ForgeConfig>;
+
+/** The forge's web address and the repository's path in it: as written, or else from the Git address. */
+export function forgePlace(
+  forge: Pick<ForgeConfig, "url" | "repository"> | undefined,
+  git: string,
+): { url?: string; repository?: string } {
+  const web = /^(https?:\/\/)(?:[^/@]*@)?([^/]+)\/(.+)$/i.exec(git);
+  const ssh =
+    /^ssh:\/\/(?:[^/@]*@)?([^/:]+)(?::\d+)?\/(.+)$/i.exec(git) ?? /^(?:[^/@]*@)?([^/:]{2,}):(?!\/\/)(.+)$/.exec(git);
+  const [origin, path] = web ? [`${web[1]}${web[2]}`, web[3]] : ssh ? [`https://${ssh[1]}`, ssh[2]] : [];
+  const url = forge?.url?.replace(/\/+$/, "") ?? origin;
+  // A self-managed GitLab may live in a folder of its host.
+  const folder = url && URL.canParse(url) ? `${new URL(url).pathname.slice(1)}/` : "/";
+  const inside = web && path?.startsWith(folder) ? path.slice(folder.length) : path;
+  return { url, repository: forge?.repository ?? inside?.replace(/^\/+|(\.git)?\/*$/g, "") };
+}
+
+/** Where the REST API of the GitHub at this web address is. */
+export function githubApiAddress(url: string): string {
+  const host = new URL(url).hostname.replace(/^(www|ssh)\.(?=github\.com$)/, "");
+  return host === "github.com" || host.endsWith(".ghe.com") ? `https://api.${host}` : `${url}/api/v3`;
+}
+
+/** What is wrong between a project's `forge` and its `source`. */
+export function checkForge<Project extends { forge?: ForgeConfig; source: { git: string } | { directory: string } }>(
+  project: Project,
+  context: z.RefinementCtx,
+): Project {
+  const { forge, source } = project;
+  if (!forge) return project;
+  const { url, repository } = forgePlace(forge, "git" in source ? source.git : "");
+  if (!("git" in source))
+    complain(context, ["forge"], "needs a Git source", { fix: "Remove it, or write source: {git: ADDRESS}." });
+  else if (forge.tokenEnv && !(url && repository))
+    complain(context, ["forge"], "has a token, but source.git does not say where the forge is", {
+      fix: "Add url and repository, such as url: https://gitlab.example.com and repository: acme/shop.",
+    });
+  return project;
+}

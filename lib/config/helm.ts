@@ -1,0 +1,61 @@
+import { isAbsolute } from "node:path";
+import { z } from "zod";
+import { isAddress } from "@/lib/manifests/addresses";
+import type { ProjectHelm } from "@/lib/manifests/helm/load";
+import { complain, Flag, listOf, section, textThat } from "./fields";
+import { VARIABLE_NAME } from "./parameters";
+
+// No message here repeats the value, which may be a token that was pasted in the wrong place.
+function checked(passes: (text: string) => boolean, message: string, fix: string): z.ZodString {
+  return z.string().superRefine((text, context) => {
+    if (!passes(text)) complain(context, [], message, { fix });
+  });
+}
+
+export const Address = checked(
+  isAddress,
+  "is not an address, or has a password in it",
+  "Write it with https://, http://, oci:// or ssh://, such as https://github.com/acme. All that is below it is allowed.",
+);
+
+const Variable = checked(
+  (text) => VARIABLE_NAME.test(text) && !/^(gh[pousr]|github_pat)_/.test(text),
+  "is not the name of an environment variable",
+  "Write the name alone, such as CHARTS_PASSWORD: not the value, and no $.",
+);
+
+const Repository = section(
+  {
+    url: checked(
+      (text) => /^(https?|oci):\/\/[^@?#]*$/.test(text) && isAddress(text),
+      "is not a chart repository's address, or has credentials in it",
+      "Write https://charts.example.com or oci://registry.example.com/charts. Credentials go in username and passwordEnv.",
+    ),
+    name: z.string().optional(),
+    username: z.string().optional(),
+    usernameEnv: Variable.optional(),
+    passwordEnv: Variable.optional(),
+    plainHttp: Flag.optional(),
+  },
+  { password: "Put it in an environment variable, and name that variable in passwordEnv." },
+).superRefine(({ username, usernameEnv, passwordEnv }, context) => {
+  if (((username ?? usernameEnv) === undefined) === (passwordEnv === undefined)) return;
+  complain(context, [], "needs both a user and a password, or neither", {
+    fix: "Give passwordEnv, and username or usernameEnv.",
+  });
+});
+
+const ValuesFile = textThat(
+  (text) => text !== "" && !isAbsolute(text),
+  "a relative path",
+  "Write it from the chart's folder, such as review.yaml.",
+);
+
+/** A project's `helm`. */
+export const HelmConfig: z.ZodType<ProjectHelm> = section({
+  valuesFiles: listOf(ValuesFile).default([]),
+  values: z.record(z.string(), z.unknown()).default({}),
+  repositories: z
+    .array(z.preprocess((item) => (typeof item === "string" ? { url: item } : item), Repository))
+    .default([]),
+});

@@ -1,0 +1,126 @@
+import { posix } from "node:path";
+import { Document } from "yaml";
+import { enumerate } from "@/lib/model/text";
+import { forgePlace } from "@/lib/config/forge";
+import { builtInVariables } from "@/lib/config/parameters";
+import type { Candidate } from "./candidates";
+import type { Repository } from "./repository";
+
+export const SCHEMA_FILE = "offshoot.schema.json";
+
+interface Findings {
+  name: string;
+  source: { git: string } | { directory: string };
+  repository: Repository;
+  candidates: Candidate[];
+}
+
+/** On one line, and quoted where YAML needs it. */
+function inline(value: unknown): string {
+  const options = { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0, blockQuote: false } as const;
+  return new Document(value).toString({ ...options, doubleQuotedAsJSON: true }).trim();
+}
+
+const manifestsOf = ({ paths }: Candidate): string => inline(paths.length > 1 ? paths : paths[0]);
+
+function matches(text: string, pattern: RegExp): string[] {
+  return [...new Set([...text.matchAll(pattern)].map(([, found = ""]) => found))];
+}
+
+/** The images that the repository seems to build: those named after it, or after a folder with a Dockerfile. */
+function ownImages(text: string, name: string, { files }: Repository): string[] {
+  const built = files.filter((file) => /(^|\/)(Docker|Container)file$/.test(file)).map((file) => posix.dirname(file));
+  const names = new Set([name, ...built.map((folder) => posix.basename(folder))]);
+  return matches(
+    text,
+    /\b(?:image|repository): *["']?((?:[\w.-]+(?::\d+)?\/)*[\w.-]+)(?![^\s"']*\$\{)(?=[:@\s"',}]|$)/gm,
+  ).filter((image) =>
+    image
+      .split("/")
+      .slice(-2)
+      .some((part) => names.has(part)),
+  );
+}
+
+function forgeLines({ name, source, repository }: Findings): { source: string[]; forge: string[] } {
+  const address = "git" in source ? source.git : "";
+  const host = forgePlace(undefined, address).url;
+  if (!host) return { source: [], forge: [] };
+  const prefix = name.toUpperCase().replaceAll("-", "_").replace(/^\d/, "_$&");
+  const isGitLab = /gitlab/i.test(host) || (!/github/i.test(host) && repository.files.includes(".gitlab-ci.yml"));
+  const type = isGitLab ? "gitlab" : /github/i.test(host) ? "github" : undefined;
+  const forge = type
+    ? { type, tokenEnv: `${prefix}_TOKEN`, webhookSecretEnv: `${prefix}_WEBHOOK_SECRET` }
+    : { type: "git" };
+  return {
+    source: /^https?:/i.test(address)
+      ? ["  # For a private repository, the variable that holds a token:", `  # tokenEnv: ${prefix}_TOKEN`]
+      : [],
+    forge: ["# Update an environment on a push, and remove it with its branch:", `# forge: ${inline(forge)}`],
+  };
+}
+
+function parameterLines(variables: string[], isCertain: (variable: string) => boolean): string[] {
+  if (variables.length === 0) return [];
+  const typeOf = (variable: string): string => (/PASSWORD|SECRET|TOKEN|KEY$/.test(variable) ? "secret" : "text");
+  return [
+    "# The manifests' variables. A launch asks for those that are declared, and offers a `default`:",
+    `${variables.some(isCertain) ? "" : "# "}parameters:`,
+    ...variables.map((each) => `${isCertain(each) ? "" : "# "}  ${inline(each)}: {type: ${typeOf(each)}}`),
+  ];
+}
+
+/** What is certain is set. A guess is a comment, since a wrong one would fail the first deploy. */
+export async function draft(findings: Findings): Promise<{ text: string; found: string[]; next: string[] }> {
+  const { name, source, repository, candidates } = findings;
+  const [chosen, ...others] = candidates;
+  const text = (await Promise.all((chosen?.files ?? []).map(repository.read))).join("\n");
+  const used = matches(text, /(?<!\$)\$\{([A-Za-z_]\w*)\}/g);
+  const unknown = used.filter((variable) => !builtInVariables.includes(variable));
+  // A field's whole value is a placeholder. Elsewhere it may be a script's own variable.
+  const wholeValues = matches(text, /^[ -]*[\w./-]+: +["']?\$\{(\w+)\}["']? *\r?$/gm);
+  const isCertain = (variable: string): boolean => wholeValues.includes(variable);
+  // A server lets an Ingress have only hosts in the domain of `url`.
+  const needsUrl = used.includes("HOST") || used.includes("URL") || /^kind: *["']?Ingress\b/m.test(text);
+  const images = ownImages(text, name, repository);
+  const values = (chosen?.type === "chart" ? chosen.files : [])
+    .map((file) => posix.relative(chosen?.paths[0] ?? "", file))
+    .filter((file) => /^(values[-._])?p?review([-._]values)?\.ya?ml$/.test(file));
+  const forge = forgeLines(findings);
+  const [[kind = "", place = ""] = []] = Object.entries(source);
+
+  const project = [
+    "source:",
+    `  ${kind}: ${inline(place)}`,
+    ...forge.source,
+    `manifests: ${chosen ? manifestsOf(chosen) : "deploy"}`,
+    ...others.slice(0, 5).map((other) => `# manifests: ${manifestsOf(other)}`),
+    ...(values.length > 0 ? [`helm: ${inline({ valuesFiles: values.slice(0, 1) })}`] : []),
+    "# An environment that nobody has used for this long is removed.",
+    "ttl: 7d",
+    "# Each environment's link, and ${URL} and ${HOST} in the manifests. Use a domain of yours:",
+    `${needsUrl ? "" : "# "}url: https://\${ENVIRONMENT}.review.example.com`,
+    ...(images.length > 0 ? ["# Run each commit's own image, if your pipeline tags it so:", "# images:"] : []),
+    ...images.map((image) => `#   ${inline(image)}: ${inline(`${image}:\${COMMIT}`)}`),
+    ...parameterLines(unknown, isCertain),
+    "# Share one existing namespace, where otherwise each environment gets its own:",
+    "# namespace: review",
+    ...forge.forge,
+  ];
+  const lines = [`# yaml-language-server: $schema=${SCHEMA_FILE}`, "projects:", `  ${inline(name)}:`];
+  return {
+    text: [...lines, ...project.map((line) => `    ${line}`), ""].join("\n"),
+    found: [
+      `Project:   ${name}`,
+      `Source:    ${place}`,
+      `Manifests: ${chosen ? `${enumerate(chosen.paths)}${chosen.type === "manifests" ? "" : ` (a ${chosen.type})`}` : "none found"}`,
+      ...(others.length > 0 ? [`Not taken: ${enumerate(others.map(({ paths }) => paths.join(", ")))}`] : []),
+    ],
+    next: [
+      ...(chosen ? [] : ["Put Kubernetes manifests, a Kustomization or a chart into deploy/, or correct `manifests`."]),
+      ...(needsUrl ? ["Put a domain of yours into `url`, since the manifests need a host."] : []),
+      ...(unknown.length > 0 ? [`Look over \`parameters\`: the manifests have ${enumerate(unknown)}.`] : []),
+      ...(images.length > 0 ? [`Turn on \`images\`, so that a branch runs its own ${enumerate(images)}.`] : []),
+    ],
+  };
+}

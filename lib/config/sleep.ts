@@ -1,0 +1,30 @@
+import type { z } from "zod";
+import { Duration, parseDuration } from "@/lib/model/duration";
+import { complain, section, textThat } from "./fields";
+import { isSchedule, isTimeZone } from "./schedule";
+
+const When = textThat(
+  isSchedule,
+  "a time that comes round",
+  'Write "19:00", "Mon-Fri 19:00", or a cron expression of five fields such as "0 19 * * 1-5".',
+);
+
+/** The `sleep` of a project: when its environments sleep without being told to. */
+export const SleepConfig = section({
+  after: textThat(
+    (text) => Duration.safeParse(text).success && parseDuration(text) > 0,
+    "a duration",
+    "Write a number and a unit, such as 90m or 4h.",
+  ).optional(),
+  at: When.optional(),
+  wakeAt: When.optional(),
+  timeZone: textThat(isTimeZone, "a time zone's name", "Write it like Europe/Berlin, or UTC.").optional(),
+}).superRefine(({ at, wakeAt, timeZone }, context) => {
+  if (at !== undefined && timeZone === undefined)
+    complain(context, ["at"], "needs a time zone", { fix: "Add timeZone, such as Europe/Berlin or UTC." });
+  if (wakeAt !== undefined && at === undefined)
+    complain(context, ["wakeAt"], "wakes only what the schedule put to sleep", { fix: "Add `at`, or remove it." });
+  if (wakeAt !== undefined && wakeAt === at)
+    complain(context, ["wakeAt"], "is the same as `at`", { fix: "Give the time at which work starts." });
+});
+export type SleepConfig = z.output<typeof SleepConfig>;

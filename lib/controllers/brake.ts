@@ -1,0 +1,138 @@
+import { hash } from "node:crypto";
+import { recordActivity } from "@/lib/operations/activity";
+import type { Context } from "@/lib/operations/context";
+import type { Brake } from "@/lib/model/brake";
+import { OffshootError, toOffshootError } from "@/lib/model/error";
+import { timestamp } from "@/lib/model/service";
+import { count, enumerate } from "@/lib/model/text";
+import type { ExpiryConfig } from "@/lib/config/expiry";
+import { readBrakeState, updateBrakeState, type BrakeState, type Stop } from "@/lib/store/brake";
+import type { RecordHead } from "@/lib/store/record";
+import { sendNotice } from "./notices";
+
+export interface Candidate {
+  head: RecordHead;
+  reason: string;
+}
+
+interface Pass<Item extends Candidate> {
+  /** Such as `expiry`. Each pass has a stop of its own. */
+  name: string;
+  /** All that the pass would remove now. */
+  candidates: Item[];
+  /** Why removing these is unusual, as a sentence, if it is. */
+  unusual(candidates: Item[]): string | undefined | Promise<string | undefined>;
+  dryRun?: boolean;
+}
+
+type Stopped = Stop["items"][number];
+
+export function isUnusualShare(amount: number, total: number, { atLeast, share }: ExpiryConfig["brake"]): boolean {
+  return amount >= atLeast && amount > total * share;
+}
+
+function versionOf({ id, deployedAt, expiresAt }: RecordHead): string {
+  return hash("sha256", `${id} ${deployedAt} ${expiresAt}`).slice(0, 12);
+}
+
+function brakeOf({ stops }: BrakeState): Brake | null {
+  const waiting = ({ approvedBy }: Stopped): boolean => approvedBy === undefined;
+  const standing = Object.values(stops).filter(({ items }) => items.some(waiting));
+  const [since] = standing.map((stop) => stop.since).sort();
+  if (since === undefined) return null;
+  const byName = new Map(standing.flatMap((stop) => stop.items.filter(waiting)).map((item) => [item.name, item]));
+  const items = [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const versions = items.map(({ version }) => version).join();
+  return {
+    since,
+    causes: standing.map(({ cause }) => cause),
+    items: items.map(({ version, approvedBy, ...item }) => item),
+    digest: hash("sha256", versions).slice(0, 16),
+  };
+}
+
+export async function readBrake({ cluster, store }: Context): Promise<Brake | null> {
+  return brakeOf(await readBrakeState(cluster, store.namespace));
+}
+
+async function announce(context: Context, cause: string, names: string[]): Promise<void> {
+  const stopped = `Stopped short of ${enumerate(names)}`;
+  recordActivity(context, null, { action: "brake", reason: cause, detail: stopped });
+  const advice = "None of them is removed until an admin reviews this, in the dashboard or with `offshoot cleanup`.";
+  await sendNotice(context, [`Offshoot has stopped cleaning up. ${cause}`, advice]).catch((error: unknown) => {
+    const detail = toOffshootError(error).message;
+    recordActivity(context, null, { action: "warn", reason: cause, outcome: "failed", detail });
+  });
+}
+
+/**
+ * Gives those of a pass's candidates that may go. A pass that has stopped stays stopped, and takes in what falls due
+ * later, until an admin approves or none of what it stopped at is due any more.
+ */
+export async function passBrake<Item extends Candidate>(
+  context: Context,
+  { name, candidates, unusual, dryRun }: Pass<Item>,
+): Promise<{ cleared: (Item & { approvedBy?: string })[]; brake: Brake | null }> {
+  const { cluster, store, clock } = context;
+  let cleared: (Item & { approvedBy?: string })[] = [];
+  let news: { cause: string; names: string[] } | undefined;
+
+  async function judge(state: BrakeState): Promise<BrakeState> {
+    const { [name]: before, ...others } = state.stops;
+    const known = new Map(before?.items.map((item) => [item.version, item]));
+    const all = candidates.map((item) => ({ ...item, approvedBy: known.get(versionOf(item.head))?.approvedBy }));
+    const open = all.filter(({ approvedBy }) => approvedBy === undefined);
+    const standing = open.some(({ head }) => known.has(versionOf(head))) ? before : undefined;
+    const cause = standing?.cause ?? (open.length > 0 ? await unusual(open) : undefined);
+    const approved = all.filter(({ approvedBy }) => approvedBy !== undefined);
+    cleared = cause === undefined ? all : approved;
+    news = undefined;
+
+    const items = (cause === undefined ? approved : all)
+      .map(({ head, reason, approvedBy }): Stopped => {
+        const { name, project, branch, owner } = head;
+        return { name, project, branch, owner, reason, version: versionOf(head), approvedBy };
+      })
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
+    if (items.length === 0) return { ...state, stops: others };
+    const since = (cause === undefined ? before : standing)?.since ?? timestamp(clock);
+    const next = { ...state, stops: { ...others, [name]: { since, cause: cause ?? before?.cause ?? "", items } } };
+    const digest = brakeOf(next)?.digest;
+    // Two servers whose clocks differ set and clear the same stop in turn, and must not say so each time.
+    if (cause === undefined || standing || digest === state.announced) return next;
+    news = { cause, names: open.map(({ head }) => head.name) };
+    return { ...next, announced: digest };
+  }
+
+  const state = dryRun
+    ? await judge(await readBrakeState(cluster, store.namespace))
+    : await updateBrakeState(cluster, store.namespace, judge);
+  if (news && !dryRun) await announce(context, news.cause, news.names);
+  return { cleared, brake: brakeOf(state) };
+}
+
+/** Lets exactly the reviewed environments go at the next pass. */
+export async function approveBrake(context: Context, digest: string): Promise<void> {
+  let names: string[] = [];
+  await updateBrakeState(context.cluster, context.store.namespace, (state) => {
+    const brake = brakeOf(state);
+    if (brake?.digest !== digest) {
+      throw new OffshootError({
+        class: "conflict",
+        code: "stale-brake",
+        message: brake
+          ? `The brake now holds ${count(brake.items.length, "environment")}, which are not the ones that were reviewed.`
+          : "The brake is not on, so there is nothing to approve.",
+        fix: "Nothing was approved. Review it again, in the dashboard or with `offshoot cleanup --dry-run`.",
+      });
+    }
+    names = brake.items.map(({ name }) => name);
+    const approve = (item: Stopped): Stopped => ({ ...item, approvedBy: item.approvedBy ?? context.actor.name });
+    const stops = Object.entries(state.stops).map(([name, stop]) => [
+      name,
+      { ...stop, items: stop.items.map(approve) },
+    ]);
+    return { ...state, stops: Object.fromEntries(stops) };
+  });
+  recordActivity(context, null, { action: "approve", detail: `Lifted the brake for ${enumerate(names)}` });
+}

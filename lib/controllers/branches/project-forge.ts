@@ -1,0 +1,146 @@
+import { LRUCache } from "lru-cache";
+import { toOffshootError } from "@/lib/model/error";
+import { branchOf, type ForgeInfo, type Pipeline } from "@/lib/model/forge";
+import type { Clock } from "@/lib/model/service";
+import { forgePlace, type ForgeConfig } from "@/lib/config/forge";
+import type { Project } from "@/lib/config/project";
+import type { KnownRequest } from "@/lib/store/branch-note";
+import { webhookAddress } from "./addresses";
+import type { Forge, ForgeApi, Subject } from "@/lib/forges/forge";
+import { github } from "@/lib/forges/github";
+import { gitlab } from "@/lib/forges/gitlab";
+import { Rest } from "@/lib/forges/rest";
+
+const forges = { gitlab, github, git: undefined };
+const MOST_PIPELINES = 5000;
+/** A pipeline that stays as it is gets asked about ever more rarely, since a delivery would tell of a change. */
+const PIPELINE_PAUSE = { share: 0.1, longestMs: 300_000 };
+
+interface Heard {
+  pipeline: Pipeline;
+  since: number;
+  askedAt: number;
+}
+
+type Activity = "remote" | "requests" | "branches" | "pipelines" | "reports" | "timer";
+
+/** One project's forge, and what this process has heard from it. */
+export class ProjectForge {
+  readonly forge: Forge | undefined;
+  /** Absent without a token. */
+  readonly api: ForgeApi | undefined;
+  readonly repository: string | undefined;
+  /** By number. */
+  open = new Map<number, KnownRequest>();
+  /** Whether `open` is the forge's whole list, as of the last time that it was asked. */
+  listed = false;
+  /** Whether the repository had no pipeline at all, when that was last asked. */
+  noPipeline: { found: boolean; askedAt: number } | undefined;
+  private readonly troubles = new Map<Activity, { message: string; fix: string }>();
+  private readonly pipelines = new LRUCache<string, Heard>({ max: MOST_PIPELINES });
+
+  constructor(
+    readonly project: Project,
+    readonly config: ForgeConfig,
+    private readonly clock: Clock,
+  ) {
+    const { url, repository } = forgePlace(config, "git" in project.source ? project.source.git : "");
+    const { tokenEnv } = config;
+    const forge = (this.forge = forges[config.type]);
+    this.repository = repository;
+    if (!forge || !tokenEnv || !url || !repository) return;
+    this.api = forge.api(new Rest({ forge: forge.name, address: forge.apiAddress(url), tokenEnv, clock }), repository);
+  }
+
+  get secret(): string | undefined {
+    return process.env[this.config.webhookSecretEnv ?? ""]?.trim() || undefined;
+  }
+
+  /** Gives `undefined` if the work fails, and keeps the cause for the inbox until the same kind of work succeeds. */
+  async attempt<Value>(activity: Activity, work: () => Promise<Value>): Promise<Value | undefined> {
+    try {
+      const value = await work();
+      this.troubles.delete(activity);
+      return value;
+    } catch (error) {
+      const { message, fix } = toOffshootError(error);
+      this.troubles.set(activity, { message, fix });
+      return undefined;
+    }
+  }
+
+  troubleWith(activity: Activity): string | undefined {
+    return this.troubles.get(activity)?.message;
+  }
+
+  /** A hook of a group or an organisation also sends other repositories' events. */
+  isOwnRepository(path: string | undefined): boolean {
+    if (!path || !this.repository) return true;
+    const [one, other] = [`/${path.toLowerCase()}`, `/${this.repository.toLowerCase()}`];
+    return one === other || (!this.config.repository && other.endsWith(one));
+  }
+
+  heard(request: KnownRequest): void {
+    if (request.state === "open") this.open.set(request.number, request);
+    else this.open.delete(request.number);
+  }
+
+  openOn(branch: string): KnownRequest[] {
+    return [...this.open.values()].filter((request) => branchOf(request) === branch);
+  }
+
+  async listRequests(): Promise<void> {
+    const requests = await this.attempt("requests", async () => this.api?.openRequests());
+    this.listed = requests !== undefined;
+    if (requests) this.open = new Map(requests.map((request) => [request.number, request]));
+  }
+
+  lastPipeline({ branch, commit }: Subject): Pipeline | undefined {
+    return this.pipelines.get(`${commit} ${branch}`)?.pipeline;
+  }
+
+  /** `undefined` if the forge cannot be asked. */
+  async pipeline(subject: Subject, { fresh }: { fresh: boolean }): Promise<Pipeline | undefined> {
+    const key = `${subject.commit} ${subject.branch}`;
+    const known = this.pipelines.get(key);
+    const askedAt = this.clock.now();
+    const pause = known ? Math.min((known.askedAt - known.since) * PIPELINE_PAUSE.share, PIPELINE_PAUSE.longestMs) : 0;
+    if (known && !fresh && askedAt - known.askedAt < pause) return known.pipeline;
+    const pipeline = await this.attempt("pipelines", async () => this.api?.pipeline(subject));
+    if (!pipeline) return undefined;
+    this.pipelines.set(key, {
+      pipeline,
+      askedAt,
+      since: known?.pipeline.state === pipeline.state ? known.since : askedAt,
+    });
+    return pipeline;
+  }
+
+  info(): ForgeInfo {
+    const { type, launch, label = null, deployOn, webhookSecretEnv } = this.config;
+    const trouble = [...new Map([...this.troubles.values()].map((found) => [found.message, found])).values()];
+    if (webhookSecretEnv && !this.secret) {
+      const message = `${webhookSecretEnv}, which holds the webhook's secret, is not set, so every delivery is refused.`;
+      trouble.push({ message, fix: `Set ${webhookSecretEnv} where Offshoot runs, and start it again.` });
+    }
+    const webhook = webhookSecretEnv ? webhookAddress(this.project.name) : null;
+    return {
+      project: this.project.name,
+      type,
+      webhook,
+      hasToken: this.api !== undefined,
+      launch,
+      label,
+      deployOn,
+      trouble,
+    };
+  }
+}
+
+const opened = new WeakMap<Project, ProjectForge>();
+
+/** The same one for as long as the project is loaded, so that all callers share its pauses and what it has heard. */
+export function forgeOf(project: Project, clock: Clock): ProjectForge | undefined {
+  if (project.forge && !opened.has(project)) opened.set(project, new ProjectForge(project, project.forge, clock));
+  return opened.get(project);
+}

@@ -1,0 +1,131 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { patience } from "@/lib/unmanaged/patience";
+import { draftOther } from "@/lib/unmanaged/plan";
+import { beginOtherTeardown } from "@/lib/unmanaged/teardown";
+import type { Context } from "@/lib/operations/context";
+import { begin } from "@/lib/operations/runner/begin";
+import { isGuardRefusal } from "@/lib/operations/runner/guard";
+import type { Started } from "@/lib/operations/runner/started";
+import { DEFAULT_TIMEOUT } from "@/lib/operations/project-rules";
+import { requireRecord } from "@/lib/operations/records";
+import { settleTeardown } from "@/lib/operations/teardown/settle";
+import { extend } from "@/lib/operations/lifetime/lifetime";
+import type { BulkItem } from "@/lib/model/bulk";
+import { parseDuration } from "@/lib/model/duration";
+import { toOffshootError } from "@/lib/model/error";
+import { originOf } from "@/lib/model/names";
+import { KEPT_OBJECT } from "@/lib/model/plan";
+import type { Problem } from "@/lib/model/problem";
+import type { Result } from "@/lib/model/request";
+import type { Lister } from "@/lib/stack/listing";
+import { refusalOf } from "./review";
+import type { StoredBulk } from "./stored";
+
+export type Ending = Required<Pick<BulkItem, "state">> & Pick<BulkItem, "detail">;
+/** How it ended, or how to wait for that. Waiting does not keep the next environment from its turn. */
+type Acted = Ending | (() => Promise<Ending>);
+
+interface Job {
+  context: Context;
+  bulk: StoredBulk;
+  item: StoredBulk["items"][number];
+  lister: Lister;
+}
+
+/** A finalizer that guards a load balancer may take a while, but one that stays longer is worth a result. */
+const HELD_MS = 30_000;
+const LOOK_MS = 1500;
+const GONE: Ending = { state: "done" };
+
+const failure = ([first]: Problem[]): Ending => ({ state: "failed", detail: first && `${first.message} ${first.fix}` });
+
+function endingOf({ operation, problems }: Result, done: Ending): Ending {
+  return operation.outcome === "failed" ? failure(problems) : done;
+}
+
+/** A refusal changed nothing, so it is a skip unless something is broken. */
+export function endingOfError(error: unknown, type: StoredBulk["type"]): Ending {
+  const { code, message, fix, problems } = toOffshootError(error);
+  if (isGuardRefusal(error))
+    return { state: "skipped", detail: message.replace(/^\S+ was left alone, because i/, "I") };
+  if (code === "stale-plan") return { state: "skipped", detail: "It was deployed or changed since the review." };
+  if (code === "no-such-environment")
+    return { state: type === "teardown" ? "done" : "skipped", detail: "It was gone already." };
+  if (code === "consent-needed") return { state: "skipped", detail: "It needs consent. See its preview." };
+  if (code === "blocked" || code === KEPT_OBJECT) return { state: "skipped", detail: problems[0]?.message ?? message };
+  return { state: "failed", detail: `${message} ${fix}` };
+}
+
+/** A server tends its teardowns anyway, so there the index is all that has to be asked. */
+async function awaitTombstone({ context, bulk, item: { name } }: Job, id: string): Promise<Ending> {
+  const { index, signal, store } = context;
+  const isOver = patience(parseDuration(bulk.timeout ?? DEFAULT_TIMEOUT), HELD_MS);
+  for (;;) {
+    await sleep(index ? LOOK_MS / 5 : LOOK_MS, undefined, { signal });
+    if (!index) await settleTeardown(context, name);
+    const head = index ? index.view(name)?.head : await store.read(name);
+    if (head?.id !== id || head.intent === "deleted") {
+      const record = await store.read(name);
+      if (record?.id !== id || record.intent === "deleted") return GONE;
+    }
+    const holders = head?.intent === "deleting" ? head.failure : [];
+    const detail = holders[0]?.message;
+    if (detail) context.report({ type: "step", step: { name: "follow", state: "running", detail } });
+    if (!isOver(holders)) continue;
+    return detail ? failure(holders) : { state: "failed", detail: "The time is up. The cluster goes on deleting it." };
+  }
+}
+
+/** What its address says, where nobody gave a reason. */
+const IN_BULK = "Selected in a clean-up";
+
+async function actOnManaged(job: Job): Promise<Acted> {
+  const { type, by, reason } = job.bulk;
+  const { name, stamp } = job.item;
+  const [deployedAt = "", digest = "none"] = stamp.split(" ");
+  const context = { ...job.context, guard: { seen: { deployedAt } } };
+  const record = await requireRecord(context, name);
+  if (type === "teardown" && record.intent === "deleted") return GONE;
+  const refusal = refusalOf(type, record, context.clock.now());
+  if (refusal) return { state: "skipped", detail: refusal };
+  const applied = async (starting: Promise<Started>): Promise<Result> => (await starting).until("applied");
+  switch (type) {
+    case "extend":
+      return {
+        state: "done",
+        detail: `Expires ${(await extend(context, name, { by })).expiresAt?.replace(/T(.{5}).*/, " $1 UTC")}`,
+      };
+    case "sleep":
+      return endingOf(await applied(begin(context, { type, name, request: { reason } })), { state: "done" });
+    case "redeploy":
+      return endingOf(await applied(begin(context, { type, name })), { state: "done", detail: "Applied." });
+    case "teardown": {
+      // A teardown that is under way has been decided on, and its plan shrinks by the second.
+      const request = { reason: reason ?? IN_BULK, digest: record.intent === "deleting" ? undefined : digest };
+      const { operation, problems } = await applied(begin(context, { type, name, request }));
+      return operation.outcome === "failed" ? failure(problems) : () => awaitTombstone(job, record.id);
+    }
+  }
+}
+
+async function actOnOther({ context, bulk, item: { name, stamp }, lister }: Job): Promise<Acted> {
+  const { type, reason, timeout } = bulk;
+  if (type !== "teardown") return { state: "skipped", detail: "Offshoot does not manage it." };
+  const beginAt = (digest: string | undefined): Promise<Started> =>
+    beginOtherTeardown(context, name, { digest, reason, timeout }, { lister, heldMs: HELD_MS });
+  const started = await beginAt(stamp).catch(async (error: unknown) => {
+    if (toOffshootError(error).code !== "stale-plan") throw error;
+    // If all of it is on its way out, as when a server carries on after another, there is only the waiting left.
+    const { doomed, plan } = await draftOther(context, name, lister);
+    if (doomed.some(({ metadata }) => !metadata.deletionTimestamp)) throw error;
+    return beginAt(plan.digest);
+  });
+  const ended = started.until("ready");
+  await started.until("applied");
+  return async () => endingOf(await ended, GONE);
+}
+
+/** Does a bulk action's work for one environment, if that is still as it was reviewed. */
+export function act(job: Job): Promise<Acted> {
+  return originOf(job.item.name) === "managed" ? actOnManaged(job) : actOnOther(job);
+}

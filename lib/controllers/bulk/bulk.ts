@@ -1,0 +1,97 @@
+import { randomBytes } from "node:crypto";
+import { knownRow } from "@/lib/unmanaged/survey";
+import type { Context } from "@/lib/operations/context";
+import { actorMay } from "@/lib/operations/permit";
+import type { BulkAction, BulkItem, BulkList, BulkRequest } from "@/lib/model/bulk";
+import { timestamp } from "@/lib/model/service";
+import { DNS_LABEL } from "@/lib/sources/names";
+import { inParallel } from "@/lib/stack/concurrency";
+import { isOpen, runBulk } from "./run";
+import {
+  createBulk,
+  leaseOf,
+  listBulks,
+  markStopped,
+  noSuchBulk,
+  presentBulk,
+  readBulk,
+  type StoredBulk,
+} from "./stored";
+
+async function subjectOf(context: Context, name: string): Promise<Pick<BulkItem, "project" | "branch">> {
+  const known = context.index?.view(name)?.head ?? knownRow(context, name);
+  const stored = !known && DNS_LABEL.test(name) ? await context.store.read(name).catch(() => undefined) : undefined;
+  const rule = context.projects.discover.find((each) => "groupBy" in each && name.endsWith(`.${each.namespace}`));
+  const { project = rule?.project ?? null, branch = null } = known ?? stored ?? {};
+  return { project, branch };
+}
+
+/** Stores the action and begins it. It goes on for as long as the context's signal lets it. */
+export async function startBulk(context: Context, { items: reviewed, ...request }: BulkRequest): Promise<BulkAction> {
+  const { actor, clock, store, served } = context;
+  const stamps = new Map(reviewed.map(({ name, stamp }) => [name, stamp]));
+  const items = await inParallel([...stamps], async ([name, stamp]) => ({
+    ...{ name, stamp, state: "queued" as const },
+    ...(await subjectOf(context, name)),
+  }));
+  const id = randomBytes(6).toString("hex");
+  const startedAt = timestamp(clock);
+  const bulk: StoredBulk = {
+    ...request,
+    id,
+    actor: actor.name,
+    startedAt,
+    endedAt: null,
+    stopped: false,
+    served,
+    items,
+  };
+  // The Lease comes first, so that no server takes a new action for an abandoned one.
+  const lock = await store.lock(leaseOf(id), actor.name, () => undefined);
+  await createBulk(context, bulk).catch(async (error: unknown) => {
+    await lock.release();
+    throw error;
+  });
+  const started = presentBulk(bulk);
+  // If its end cannot be stored, it is taken up again like one whose server has died.
+  runBulk(context, bulk, lock).catch(() => undefined);
+  return started;
+}
+
+/** With only the environments that the actor may see. */
+function inSight({ actor }: Context, bulk: StoredBulk): StoredBulk {
+  return { ...bulk, items: bulk.items.filter((item) => actorMay(actor, "read", item)) };
+}
+
+/** One that a command line began, and did not live to finish, has ended where it stood. */
+async function settled(context: Context, bulk: StoredBulk): Promise<BulkAction> {
+  if (bulk.served) return presentBulk(bulk);
+  // The command exits once it sees the end, and must have given up its Lease by then.
+  if (await context.store.isLocked(leaseOf(bulk.id))) return presentBulk({ ...bulk, endedAt: null });
+  const last = inSight(context, await readBulk(context, bulk.id));
+  const detail = "The command that ran this action was interrupted.";
+  const items = last.items.map((item) =>
+    isOpen(item)
+      ? { ...item, state: item.state === "queued" ? ("skipped" as const) : ("failed" as const), detail }
+      : item,
+  );
+  return presentBulk({ ...last, items, endedAt: last.endedAt ?? last.startedAt });
+}
+
+export async function bulkAction(context: Context, id: string): Promise<BulkAction> {
+  const bulk = inSight(context, await readBulk(context, id));
+  if (bulk.items.length === 0) throw noSuchBulk(id);
+  return settled(context, bulk);
+}
+
+export async function bulkActions(context: Context): Promise<BulkList> {
+  const seen = (await listBulks(context)).map((bulk) => inSight(context, bulk)).filter(({ items }) => items.length > 0);
+  const actions = await inParallel(seen, (bulk) => settled(context, bulk));
+  return { items: actions.map(({ items, ...summary }) => summary) };
+}
+
+/** What has begun goes on. The rest is skipped. */
+export async function stopBulk(context: Context, id: string): Promise<BulkAction> {
+  if ((await readBulk(context, id)).endedAt === null) await markStopped(context, id);
+  return bulkAction(context, id);
+}

@@ -1,0 +1,77 @@
+import type { Other } from "@/lib/unmanaged/judge";
+import type { Survey } from "@/lib/unmanaged/survey";
+import type { Context } from "@/lib/operations/context";
+import type { LiveIndex } from "@/lib/live/live-index";
+import { NO_RESOURCES } from "@/lib/model/amounts";
+import type { QueueItem } from "@/lib/model/cleanup";
+import { parseDuration } from "@/lib/model/duration";
+import type { Environment } from "@/lib/model/environment";
+import { forkNumber } from "@/lib/model/forge";
+import { describeHold } from "@/lib/model/held";
+import { originOf } from "@/lib/model/names";
+import { stoppedTeardown } from "@/lib/store/record";
+import { reasonsOf, type Candidate } from "./reasons";
+
+/** When each failed environment was last seen well. Nothing stores that, so without it the last deploy counts. */
+const lastWell = new WeakMap<object, number>();
+
+function managedCandidate(index: LiveIndex, survey: Survey, row: Environment, now: number): Candidate | undefined {
+  const view = index.view(row.name);
+  // Nothing can be said of a record that cannot be read, and nothing may be done to it.
+  if (!view) return undefined;
+  if (row.status === "ready") lastWell.set(view, now);
+  const { project, branch } = row;
+  const deployedAt = Date.parse(row.deployedAt);
+  const started = Date.parse(view.head.operations[0]?.startedAt ?? row.deployedAt);
+  const statusSince = row.status === "failed" ? Math.max(started, lastWell.get(view) ?? 0) : started;
+  const candidate: Candidate = { row, origin: "managed", statusSince, stopped: stoppedTeardown(view.head)?.message };
+  if (!project || !branch) return candidate;
+  // A fork's request and a commit stand where a branch does, and no remote lists them.
+  const isListed = !forkNumber(branch) && !/^[0-9a-f]{7,40}$/i.test(branch);
+  const branchDeleted = isListed && survey.remotes.lacks(project, branch, deployedAt);
+  return { ...candidate, branchDeleted, ended: survey.remotes.endedRequest(project, branch) };
+}
+
+function otherCandidate(survey: Survey, other: Other): Candidate {
+  const { project, branch, name } = other.state;
+  const ended = project && branch ? survey.remotes.endedRequest(project, branch) : undefined;
+  return { ...other, row: other.state, origin: originOf(name), ended };
+}
+
+function cautionOf(row: Environment, now: number): string | undefined {
+  const held = describeHold(row, now);
+  if (held) return `It is ${held}.`;
+  if (row.status === "deleting") return "It is being torn down already.";
+  return row.broad ? "Its `discover` rule has no `match`, so it could be something shared." : undefined;
+}
+
+/** Every environment and leftover as the queue shows it. All of it comes from memory. */
+export function queueItems({ clock, projects }: Context, index: LiveIndex, survey: Survey): QueueItem[] {
+  const now = clock.now();
+  const { notDeployedFor, failedFor } = projects.stale;
+  const thresholds = { now, notDeployedMs: parseDuration(notDeployedFor), failedMs: parseDuration(failedFor) };
+  const managed = index.list({ limit: Infinity }).items.filter((row) => row.managed);
+  const candidates = [
+    ...managed.flatMap((row) => managedCandidate(index, survey, row, now) ?? []),
+    ...survey.all().map((other) => otherCandidate(survey, other)),
+  ];
+  return candidates.map((candidate): QueueItem => {
+    const { name, namespace, project, branch, status, labels, owner, deployedAt } = candidate.row;
+    const other = survey.get(name);
+    const reasons = reasonsOf(candidate, thresholds);
+    return {
+      ...{ name, namespace, project, branch, status, labels, owner, deployedAt, origin: candidate.origin, reasons },
+      ...(candidate.unmatched && { unmatched: true }),
+      staleSince: reasons.map(({ since }) => since).sort()[0] ?? null,
+      requested: (other ?? index.view(name))?.requested ?? NO_RESOURCES,
+      caution: cautionOf(candidate.row, now),
+    };
+  });
+}
+
+export function longestStaleFirst(items: QueueItem[]): QueueItem[] {
+  return items
+    .map((item) => ({ item, place: `${item.staleSince ?? `~${item.deployedAt}`} ${item.name}` }))
+    .sort((a, b) => (a.place < b.place ? -1 : 1))
+    .map(({ item }) => item);
+}

@@ -1,0 +1,106 @@
+import { surveyOf, withSurvey } from "@/lib/unmanaged/survey";
+import type { Context } from "@/lib/operations/context";
+import { borrowIndex } from "@/lib/operations/indexed";
+import { sightOf } from "@/lib/operations/permit";
+import { settleTeardown } from "@/lib/operations/teardown/settle";
+import type { LiveIndex } from "@/lib/live/live-index";
+import { sumResources } from "@/lib/model/amounts";
+import { ages, type Queue, type QueueItem, type QueueQuery, type Total } from "@/lib/model/cleanup";
+import { parseDuration } from "@/lib/model/duration";
+import { matchesQuery } from "@/lib/model/list-filter";
+import type { Problem } from "@/lib/model/problem";
+import { within } from "@/lib/model/waiting";
+import { inParallel } from "@/lib/stack/concurrency";
+import { longestStaleFirst, queueItems } from "./items";
+
+const DEFAULT_LIMIT = 100;
+/** How old branches and leftovers may be, and how long a server waits for newer ones before it answers from memory. */
+const FOR_QUEUE = { freshMs: 3000, patienceMs: (ageMs: number): number => (ageMs > 30_000 ? 10_000 : 1500) };
+/** The count is on every page, and must not hold one up. */
+const FOR_COUNT = { freshMs: 300_000, patienceMs: (): number => 0 };
+const SETTLE_MS = 10_000;
+
+function totalOf(items: QueueItem[]): Total {
+  return { environments: items.length, ...sumResources(items.map(({ requested }) => requested)) };
+}
+
+function usageOf(items: QueueItem[], now: number): Queue["usage"] {
+  const ageOf = ({ deployedAt }: QueueItem): number =>
+    ages.findIndex(({ days }) => now - Date.parse(deployedAt) < days * 864e5);
+  return [...new Set(items.map(({ project }) => project))].map((project) => {
+    const own = items.filter((item) => item.project === project);
+    return { project, byAge: ages.map((_, age) => totalOf(own.filter((item) => ageOf(item) === age))) };
+  });
+}
+
+function filterOf(query: QueueQuery, now: number): (item: QueueItem) => boolean {
+  const { selector, q, project, owner, origin, reason, olderThan } = query;
+  const matches = matchesQuery({ selector, q, project, owner });
+  const latest = olderThan === undefined ? Infinity : now - parseDuration(olderThan);
+  return (item) =>
+    (!origin || item.origin === origin) &&
+    (!reason ||
+      item.reasons.some(({ code }) => code === reason) ||
+      (reason === "no-branch" && item.unmatched === true)) &&
+    Date.parse(item.deployedAt) <= latest &&
+    matches({ ...item, commit: null, commitMessage: null });
+}
+
+/** A command line has nobody tending its teardowns, and its index has only just begun to judge. */
+async function catchUp(context: Context, index: LiveIndex): Promise<void> {
+  const deleting = (): string[] => index.heads().flatMap(({ name, intent }) => (intent === "deleting" ? name : []));
+  const versions = await inParallel(deleting(), async (name) => {
+    await settleTeardown(context, name).catch(() => false);
+    return { name, record: await context.store.read(name) };
+  });
+  const isCurrent = ({ name, record }: (typeof versions)[number]): boolean => {
+    const head = index.view(name)?.head;
+    return head?.intent === record?.intent && head?.failure.length === record?.failure.length;
+  };
+  const settled = (): boolean => versions.every(isCurrent) && index.heads().every(({ name }) => index.isSettled(name));
+  await index.until(settled, context.signal, SETTLE_MS);
+}
+
+async function read(
+  context: Context,
+  { freshMs, patienceMs }: typeof FOR_QUEUE,
+): Promise<{ all: QueueItem[]; warnings: Problem[] }> {
+  const { index, close } = await borrowIndex(context, {});
+  const standing = surveyOf(context) !== undefined;
+  try {
+    if (!context.index) await catchUp(context, index);
+    return await withSurvey({ ...context, index }, async (survey) => {
+      const refreshed = survey.refresh(freshMs);
+      await (standing ? within(patienceMs(survey.ageMs), refreshed) : refreshed);
+      const all = queueItems(context, index, survey);
+      const sees = sightOf(context.actor);
+      // A warning may be about any project.
+      return sees ? { all: all.filter(sees), warnings: [] } : { all, warnings: survey.warnings };
+    });
+  } finally {
+    close();
+  }
+}
+
+/** What is stale and why, with what it requests. */
+export async function queue(context: Context, query: QueueQuery): Promise<Queue> {
+  const passes = filterOf(query, context.clock.now());
+  const { all, warnings } = await read(context, FOR_QUEUE);
+  const filtered = longestStaleFirst(all.filter(passes));
+  const stale = filtered.filter(({ reasons }) => reasons.length > 0);
+  const shown = query.show === "all" ? filtered : stale;
+  return {
+    items: shown.slice(0, query.limit ?? DEFAULT_LIMIT),
+    total: shown.length,
+    selectable: shown.flatMap(({ name, caution }) => (caution ? [] : name)),
+    totals: { stale: totalOf(stale), all: totalOf(filtered) },
+    unmatched: filtered.filter(({ unmatched, reasons }) => unmatched && reasons.length === 0).length,
+    usage: usageOf(filtered, context.clock.now()),
+    warnings,
+  };
+}
+
+export async function staleCount(context: Context): Promise<{ count: number }> {
+  const { all } = await read(context, FOR_COUNT);
+  return { count: all.filter(({ reasons }) => reasons.length > 0).length };
+}

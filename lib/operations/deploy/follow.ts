@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Context } from "@/lib/operations/context";
+import { watchEnvironment } from "@/lib/operations/indexed";
+import { storeOperation, type Journal } from "@/lib/operations/runner/journal";
+import { noSuchEnvironment } from "@/lib/operations/records";
+import { Chores } from "./chores";
+import type { LiveIndex } from "@/lib/live/live-index";
+import { removedState } from "@/lib/live/status";
+import type { EnvironmentState } from "@/lib/model/environment";
+import { problemsOf } from "@/lib/model/error";
+import type { Problem } from "@/lib/model/problem";
+import type { Result } from "@/lib/model/request";
+import { countReady } from "@/lib/model/text";
+
+interface Followed {
+  outcome: "ready" | "failed" | "superseded";
+  state: EnvironmentState;
+}
+
+/** How long a failure waits for the last of its evidence, such as a log. */
+const EVIDENCE_MS = 15_000;
+/** How long a follower outlasts a lost cluster. */
+const OUTAGE_MS = 60_000;
+
+function outcomeOf(index: LiveIndex, state: EnvironmentState, operationId: string): Followed["outcome"] | undefined {
+  const view = index.view(state.name);
+  if (!view) return "failed";
+  if (view.head.operations[0]?.id !== operationId || view.head.intent !== "running") return "superseded";
+  if (index.error) return undefined;
+  return state.status === "ready" || state.status === "failed" ? state.status : undefined;
+}
+
+/** Follows an operation's rollout until it is ready or has failed, or a newer operation starts. It holds no lock. */
+export async function followRollout(context: Context, name: string, operationId: string): Promise<Followed> {
+  const { index, stored, close } = await watchEnvironment(context, name);
+  const chores = new Chores(context);
+  let changed = false;
+  const stopListening = index.onChange((which) => (changed ||= which === name));
+  let last: EnvironmentState | undefined;
+  let failedSince: number | undefined;
+  let lostSince: number | undefined;
+  try {
+    for (;;) {
+      changed = false;
+      const now = performance.now();
+      lostSince = index.error && (lostSince ?? now);
+      if (now - (lostSince ?? now) > OUTAGE_MS) throw index.error;
+
+      const state = index.state(name);
+      if (state && index.hasSeen(name, stored.metadata.resourceVersion ?? "")) {
+        const view = index.view(name);
+        const outcome = outcomeOf(index, state, operationId);
+        if (outcome === "superseded") return { outcome, state };
+        failedSince = outcome === "failed" ? (failedSince ?? now) : undefined;
+        const isFinal = index.isSettled(name) || now - (failedSince ?? now) > EVIDENCE_MS;
+        if (view?.assessment && !isDeepStrictEqual(state, last)) context.report({ type: "rollout", state });
+        last = state;
+        const attending = view && chores.attend(view);
+        if (outcome && isFinal) {
+          await attending;
+          return { outcome, state };
+        }
+      } else if (!state && last) {
+        return { outcome: "superseded", state: removedState(last) };
+      } else if (!state && !index.error && !(await context.store.read(name))) {
+        throw noSuchEnvironment(name);
+      }
+      await index.until(() => changed, context.signal, 1000);
+    }
+  } finally {
+    stopListening();
+    close();
+  }
+}
+
+function withoutRepeats(warnings: Problem[]): Problem[] {
+  return [...new Map(warnings.map((warning) => [warning.message, warning])).values()];
+}
+
+/** Follows what was written, and stores how the operation ended. */
+export async function follow(context: Context, journal: Journal, written: Result): Promise<Result> {
+  try {
+    const { outcome, state } = await followRollout(context, written.environment, written.operation.id);
+    const superseded = outcome === "superseded";
+    const progress = state.workloads.length ? countReady(state.workloads) : "Nothing to wait for";
+    const detail = superseded ? "A newer operation took over" : progress;
+    journal.note("follow", outcome === "failed" ? "failed" : "done", detail);
+    const problems = outcome === "failed" ? state.problems : [];
+    const operation = journal.advance(written.operation, outcome, problems);
+    await storeOperation(context, operation);
+    const warnings = withoutRepeats([...written.warnings, ...(superseded ? [] : state.warnings)]);
+    return { ...written, status: state.status, problems, warnings, operation };
+  } catch (error) {
+    // The deploy itself stands. Only nobody saw how its rollout ended.
+    journal.note("follow", "done", "Not followed to its end");
+    await storeOperation(context, journal.advance(written.operation, "applied")).catch(() => undefined);
+    const problems = problemsOf(error);
+    return { ...written, problems, operation: journal.advance(written.operation, "failed", problems) };
+  }
+}

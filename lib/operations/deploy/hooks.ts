@@ -1,0 +1,82 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Context } from "@/lib/operations/context";
+import type { Target } from "@/lib/operations/target";
+import { podTemplatePath } from "@/lib/kube/kinds";
+import { HELM_RELEASE, HELM_RELEASE_NAMESPACE, marks } from "@/lib/kube/marks";
+import { keyOf, refOf } from "@/lib/kube/object";
+import { valueAt } from "@/lib/kube/path";
+import { hookOf, type HookEvent } from "@/lib/manifests/hooks";
+import { changesCluster, objectLabel } from "@/lib/model/plan";
+import type { DeployOptions } from "@/lib/model/request";
+import type { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
+import { isHookManifest, scheduleHook } from "@/lib/stack/hooks/plan";
+import type { Hooking } from "@/lib/stack/hooks/run";
+import type { StackPlan } from "@/lib/stack/plan/plan-stack";
+import type { Decision } from "@/lib/stack/plan/step";
+import { awaitHook } from "./await-hook";
+import type { Rendered } from "./source";
+
+/** A migration may be all that a commit changes: in its manifest, or behind its moving tag. */
+function hasChanged(
+  { manifest: { object }, body, ref }: Decision,
+  { previous, record }: Target,
+  { commit }: Rendered,
+): boolean {
+  if (!hookOf(object)?.phases.some((phase) => phase.endsWith("upgrade") && !phase.startsWith("fail"))) return false;
+  const written = JSON.parse(JSON.stringify(object));
+  const isStored = previous?.manifests.some(
+    (earlier) => keyOf(refOf(earlier.object)) === keyOf(ref) && isDeepStrictEqual(earlier.object, written),
+  );
+  const moves = valueAt(body, [...(podTemplatePath(body) ?? []), "metadata", "annotations", marks.commitStamp]);
+  return !isStored || (moves !== undefined && commit !== record?.commit);
+}
+
+/** Helm has run the install hooks of a release that a launch takes over, and they may seed or wipe its data. */
+function wasInstalledByHelm(decisions: Decision[], { stack }: Target): boolean {
+  return decisions.some(({ live }) => {
+    const annotations = live?.metadata.annotations ?? {};
+    return annotations[HELM_RELEASE] === stack.name && annotations[HELM_RELEASE_NAMESPACE] === stack.namespace;
+  });
+}
+
+/** Gives each hook among the decisions its phases. `hooksDue` is what the record says until they have all succeeded. */
+export function planHooks(
+  { decisions, removals }: Pick<StackPlan, "decisions" | "removals">,
+  target: Target,
+  rendered: Rendered,
+  options: DeployOptions,
+): { decisions: Decision[]; hooksDue?: "install" | "upgrade" } {
+  const { record, stack } = target;
+  const hooks = new Set(decisions.filter(({ manifest }) => isHookManifest(manifest)));
+  const installs = record ? options.reset || record.hooksDue === "install" : !wasInstalledByHelm(decisions, target);
+  // A chart without hooks is still rendered as an install until one has been applied.
+  if (hooks.size === 0) return { decisions, hooksDue: installs && rendered.release ? "install" : undefined };
+  const changes =
+    record?.hooksDue === "upgrade" ||
+    removals.some(changesCluster) ||
+    decisions.some((one) => (hooks.has(one) ? hasChanged(one, target, rendered) : changesCluster(one)));
+  const hooksDue = installs ? "install" : changes ? "upgrade" : undefined;
+  const events: HookEvent[] = hooksDue ? [hooksDue] : [];
+  if (hooksDue === "upgrade" && rendered.rollbackOf !== undefined) events.push("rollback");
+  return { decisions: decisions.map((one) => (hooks.has(one) ? scheduleHook(stack, one, events) : one)), hooksDue };
+}
+
+/** What running hooks takes. `say` is given a phrase for the step that is under way. */
+export function hookingFor(
+  context: Context,
+  { stack, applied, done, ordinary }: Pick<Hooking, "stack" | "applied" | "done" | "ordinary">,
+  policy: RolloutPolicy,
+  say: (detail: string) => void,
+  beside: () => Tracked[] = () => [],
+): Hooking {
+  return {
+    cluster: context.cluster,
+    stack,
+    applied,
+    done,
+    ordinary,
+    timeoutMs: policy.timeoutMs,
+    onHook: ({ ref }) => say(`Running the hook ${objectLabel(ref)}`),
+    awaitEnd: (hook, made) => awaitHook(context, stack, hook, made, policy, beside()),
+  };
+}

@@ -1,0 +1,166 @@
+import type { Context } from "@/lib/operations/context";
+import { isResumable, withNewOperation, type Journal } from "@/lib/operations/runner/journal";
+import { labelsOf, policyOf } from "@/lib/operations/project-rules";
+import { noSuchEnvironment } from "@/lib/operations/records";
+import { keyOf } from "@/lib/kube/object";
+import { textAt, valueAt } from "@/lib/kube/path";
+import { renewedExpiry } from "@/lib/model/expiry";
+import { limits } from "@/lib/model/limits";
+import type { Operation } from "@/lib/model/operation";
+import { changesCluster } from "@/lib/model/plan";
+import type { DeployRequest } from "@/lib/model/request";
+import { checksum } from "@/lib/stack/checksum";
+import type { InventoryEntry } from "@/lib/stack/inventory";
+import type { EnvironmentRecord } from "@/lib/store/record";
+import type { Revision } from "@/lib/store/revision";
+import { consentFor } from "./consent";
+import { followingOf } from "./branch";
+import type { Draft } from "./plan";
+import { toStored } from "./stored-manifest";
+
+export function patchesOf({ target, decisions, removals }: Draft): Revision["patches"] {
+  // One that is being undone stays known until that has worked.
+  const leaving = removals
+    .filter(({ entry }) => entry.patch)
+    .map(({ ref }) => [keyOf(ref), target.stack.patches[keyOf(ref)] ?? []] as const);
+  const current = decisions.flatMap(({ ref, patch }) => (patch ? [[keyOf(ref), patch.overwritten] as const] : []));
+  return Object.fromEntries([...leaving, ...current]);
+}
+
+/** A deploy that changes nothing makes no revision. */
+function nextRevision(draft: Draft, author: string, createdAt: string): Revision | undefined {
+  const { target, rendered, desired, allow, namespaceMetadata, key } = draft;
+  const { commit, commitMessage, rollbackOf, parameters, secretParameters, variables } = rendered;
+  const images = { ...rendered.stored?.images, ...rendered.images };
+  const revision: Revision = {
+    revision: (target.record?.revision ?? 0) + 1,
+    ...{ commit, commitMessage, author, createdAt, rollbackOf, parameters, secretParameters, variables, images },
+    parametersInSecrets: rendered.parametersInSecrets,
+    url: rendered.url,
+    ...{ allow, namespaceMetadata, helm: rendered.helm, patches: patchesOf(draft) },
+    manifests: desired.map(({ manifest }) => toStored(manifest)),
+    installOnly: draft.installOnly.map(toStored),
+    release: rendered.release,
+    exposed: rendered.exposed,
+  };
+  const substance = (of: Revision): string =>
+    checksum(key, [
+      of.parameters,
+      of.secretParameters,
+      of.parametersInSecrets,
+      of.variables.URL,
+      of.url,
+      Object.keys(of.images).length > 0 ? [of.images, of.commit] : [],
+      of.manifests.map(({ object }) => checksum(key, object)).sort(),
+    ]);
+  const changes = [...draft.decisions, ...draft.removals].some(changesCluster);
+  return changes || !target.previous || substance(target.previous) !== substance(revision) ? revision : undefined;
+}
+
+/** All that the environment answers for while the plan is carried out: what it will have, and what is yet to go. */
+function grownInventory({ decisions, removals }: Draft): InventoryEntry[] {
+  const leaving = removals.filter(({ does }) => does !== "forget");
+  const entries = [...decisions, ...leaving].flatMap(({ entry }) => entry ?? []);
+  // A hook and an ordinary object may share a name.
+  return [...new Map(entries.map((entry) => [keyOf(entry), entry])).values()];
+}
+
+/** The parts of the record that say what a plan is about to write. */
+export function pendingWrites(draft: Draft): Pick<EnvironmentRecord, "inventory" | "hooksDue" | "copies"> {
+  const { hooksDue, copies } = draft;
+  return { inventory: grownInventory(draft), hooksDue, copies: [...copies.held, ...copies.released] };
+}
+
+/** Without an address of its own, an environment is reached through its first Ingress. */
+function addressOf({ rendered, desired, redactor }: Draft): string | null {
+  if (/^https?:\/\//i.test(rendered.variables.URL ?? "")) return redactor.text(rendered.variables.URL ?? "");
+  for (const { object } of desired) {
+    const host = object.kind === "Ingress" ? textAt(object, ["spec", "rules", 0, "host"]) : undefined;
+    if (!host || host.includes("*") || redactor.text(host) !== host) continue;
+    return `${valueAt(object, ["spec", "tls", 0]) ? "https" : "http"}://${host}`;
+  }
+  return null;
+}
+
+function operationType(request: DeployRequest, { rendered }: Draft): Operation["type"] {
+  if (request.options?.reset) return "reset";
+  if (rendered.rollbackOf !== undefined) return "rollback";
+  return request.options?.redeploy ? "redeploy" : "deploy";
+}
+
+/** Stores the revision and grows the inventory before anything is applied, so a crash leaves nothing unaccounted for. */
+export async function writeIntent(
+  context: Context,
+  request: DeployRequest,
+  draft: Draft,
+  journal: Journal,
+): Promise<{ record: EnvironmentRecord; operation: Operation }> {
+  const { store, actor } = context;
+  const { target, rendered } = draft;
+  const { name, id, namespace, ownsNamespace } = target.stack;
+  const now = journal.time();
+  const revision = nextRevision(draft, actor.name, now);
+  const number = revision?.revision ?? target.record?.revision ?? 0;
+  const consents = draft.decisions.flatMap(
+    (decision) => decision.consents?.map((flag) => consentFor(decision, flag)) ?? [],
+  );
+  const operation = journal.open({
+    type: operationType(request, draft),
+    consents: consents.slice(0, 50),
+    revision: number,
+  });
+  const { adopt, adoptSelector, resetDrift, prune } = request.options ?? {};
+  const options = { adopt, adoptSelector, resetDrift, prune };
+  const resumption = isResumable(context, operation) ? { options, consents } : undefined;
+  const ttl = request.ttl ?? target.record?.ttl ?? target.project?.ttl ?? null;
+  const following = await followingOf(context, request, draft);
+
+  const intended = (old: EnvironmentRecord | undefined): EnvironmentRecord => {
+    const outcomes = Object.entries(old?.outcomes ?? {});
+    if (revision) outcomes.push([String(number), "running"]);
+    const record: EnvironmentRecord = {
+      ...{
+        id,
+        name,
+        namespace,
+        ownsNamespace,
+        project: target.projectName,
+        owner: following.owner ?? actor.name,
+        ownerId: actor.id,
+        ownedByAuthor: following.owner !== undefined || undefined,
+        createdAt: now,
+        operations: [],
+      },
+      ...old,
+      intent: "running",
+      labels: labelsOf(request, target),
+      branch: target.branch,
+      commit: rendered.commit,
+      commitMessage: rendered.commitMessage,
+      url: addressOf(draft),
+      uploaded: rendered.uploaded,
+      hasSecretParameters: Boolean(old?.hasSecretParameters) || !draft.redactor.isEmpty,
+      secretsTraced: true,
+      revision: number,
+      redeploys: draft.redeploys,
+      deployedAt: now,
+      usedAt: actor.unattended ? old?.usedAt : now,
+      ttl,
+      // A deploy takes back an extension only by giving another lifetime.
+      expiresAt: renewedExpiry({ ttl, expiresAt: old?.ttl === ttl ? old.expiresAt : null }, Date.parse(now)),
+      rollout: { startedAt: now, policy: policyOf(request, target), tracked: old?.rollout.tracked ?? [] },
+      failure: [],
+      outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),
+      following: following.next(old),
+      ...pendingWrites(draft),
+    };
+    return withNewOperation(record, operation, resumption);
+  };
+
+  const launched = intended(undefined);
+  if (revision) await store.writeRevision(launched, revision);
+  if (!target.record) await store.create(launched);
+  const record = target.record ? await store.update(name, intended) : launched;
+  if (!record) throw noSuchEnvironment(name);
+  return { record, operation };
+}

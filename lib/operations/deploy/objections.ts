@@ -1,0 +1,68 @@
+import type { Context } from "@/lib/operations/context";
+import { rollbackWarnings } from "@/lib/operations/project-rules";
+import { holdWarnings } from "@/lib/operations/lifetime/holds";
+import type { Findings } from "@/lib/model/problem";
+import type { Confinement } from "@/lib/stack/confine/confinement";
+import { takenHosts } from "@/lib/stack/confine/taken-hosts";
+import { outlineOf } from "@/lib/stack/copies/present";
+import { checkUnplanned } from "@/lib/stack/plan/unplanned";
+import type { Refused } from "@/lib/stack/prepare/prepare";
+import { findWarnings } from "@/lib/stack/warnings/find";
+import { capBlockers } from "./caps";
+import { controlBlockers } from "./control-namespace";
+import type { Draft } from "./plan";
+import { policyBlockers } from "./policies";
+
+type Planned = Omit<Draft, "plan">;
+
+/** What the installation and the project have against a deploy. */
+export async function ruleFindings(context: Context, planned: Planned): Promise<Findings> {
+  const { target, rendered, desired, namespaceMetadata, allow } = planned;
+  const { stack, record } = target;
+  return {
+    warnings: [
+      ...holdWarnings(stack.name, { hold: record?.hold }, context.clock.now()),
+      ...rollbackWarnings(rendered, desired),
+    ],
+    blockers: [
+      ...controlBlockers(context, stack, desired),
+      ...(await capBlockers(context, target)),
+      ...policyBlockers(stack, namespaceMetadata.policies, desired, allow.kinds),
+    ],
+  };
+}
+
+/** What the cluster would accept and not run as meant, once the copies are there and the pruned objects are gone. */
+export async function outcomeFindings(
+  { cluster }: Context,
+  { target: { stack }, desired, copies, removals }: Planned,
+  confinement: Confinement | undefined,
+): Promise<Findings> {
+  const copied = copies.steps.flatMap(({ copy, source }) =>
+    source ? { object: outlineOf(copy, stack, source), file: "", lineOf: () => undefined } : [],
+  );
+  const manifests = [...desired.map(({ manifest }) => manifest), ...copied];
+  const pruned = removals.filter(({ action }) => action === "delete").map(({ ref }) => ref);
+  const [warnings, hosts] = await Promise.all([
+    findWarnings(cluster, manifests, { environment: stack.name, namespace: stack.namespace, pruned }),
+    takenHosts(cluster, { stack, manifests, pruned, confinement }),
+  ]);
+  return { warnings: [...warnings, ...hosts.warnings], blockers: hosts.blockers };
+}
+
+/** For a plan that is blocked already: what the steps that it did not reach would have against it. */
+export async function blockersAhead(
+  context: Context,
+  planned: Planned,
+  refused: Refused[],
+  { housed, confinement }: { housed: boolean; confinement: Confinement | undefined },
+): Promise<Partial<Findings>> {
+  if (planned.rendered.unfilled) return {};
+  if (!housed) {
+    const manifests = [...planned.desired, ...refused].map(({ manifest }) => manifest);
+    return { blockers: await checkUnplanned(context.cluster, manifests, { rights: false }) };
+  }
+  const desired = [...planned.desired, ...refused.filter(({ isOutOfReach }) => !isOutOfReach)];
+  // Its warnings would be about the objects that could not be read.
+  return { blockers: (await outcomeFindings(context, { ...planned, desired }, confinement)).blockers };
+}

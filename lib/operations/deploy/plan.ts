@@ -1,0 +1,189 @@
+import type { Context } from "@/lib/operations/context";
+import type { Journal } from "@/lib/operations/runner/journal";
+import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib/operations/project-rules";
+import { nameOf, resolveTarget, type Target } from "@/lib/operations/target";
+import { afterTeardown } from "@/lib/operations/teardown/settle";
+import type { Manifest } from "@/lib/manifests/manifest";
+import { changesCluster, type ObjectRef, type Plan } from "@/lib/model/plan";
+import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
+import type { DeployRequest } from "@/lib/model/request";
+import { count } from "@/lib/model/text";
+import { branchSlug } from "@/lib/sources/names";
+import { originOf } from "@/lib/stack/copies/copy";
+import { planCopies, type CopyPlan } from "@/lib/stack/copies/plan";
+import { withCopies } from "@/lib/stack/copies/present";
+import { checkHome } from "@/lib/stack/plan/home";
+import { planStack, type StackPlan } from "@/lib/stack/plan/plan-stack";
+import { digestOf, present, type Presentation } from "@/lib/stack/plan/present";
+import type { PlanOptions } from "@/lib/stack/plan/step";
+import { prepare, type Desired, type Preparation } from "@/lib/stack/prepare/prepare";
+import type { Redactor } from "@/lib/stack/redactor";
+import { planReset } from "@/lib/stack/reset/plan";
+import type { Revision } from "@/lib/store/revision";
+import { secretValuesOf } from "@/lib/store/secret-parameters";
+import { allowancesAsked, allowBlock } from "./allow-block";
+import { boundsOf } from "./confinement";
+import { consentFor, isConsentGiven } from "./consent";
+import { wantedCopies } from "./copies";
+import { planHooks } from "./hooks";
+import { heldByOtherCheck } from "./neighbours";
+import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
+import { asInstall } from "./release";
+import { describeSource, renderTarget, type Rendered } from "./source";
+import { startSurvey } from "./survey";
+import { needsApproval, neighbourBlockers } from "./trust";
+
+/** A plan, with the unredacted steps behind it and all that storing and applying it takes. */
+export interface Draft
+  extends Pick<Revision, "allow" | "namespaceMetadata">, Pick<StackPlan, "decisions" | "removals"> {
+  plan: Plan;
+  target: Target;
+  rendered: Rendered;
+  /** Without the environment's own namespace. */
+  desired: Desired[];
+  /** Prepared like the rest, and only stored. */
+  installOnly: Manifest[];
+  copies: CopyPlan;
+  hooksDue?: "install" | "upgrade";
+  redeploys: number;
+  redactor: Redactor;
+  key: string;
+}
+
+function tidy(problems: Problem[], redactor: Redactor): Problem[] {
+  const distinct = new Map(problems.map((found) => [JSON.stringify([found.message, found.file, found.line]), found]));
+  return [...distinct.values()]
+    .sort((a, b) => (a.file ?? "").localeCompare(b.file ?? "") || (a.line ?? 0) - (b.line ?? 0))
+    .map((found) => redactor.problem({ ...found, file: found.file || undefined }));
+}
+
+/** The plan as people see it. `all` is `desired` and the environment's own namespace. */
+function publicPlan(
+  { target, rendered, decisions, removals, copies, redactor, key }: Omit<Draft, "plan">,
+  all: Desired[],
+  findings: Findings,
+  isGiven: Presentation["isGiven"],
+): Plan {
+  const { stack, record, projectName, branch } = target;
+  const { commit } = rendered;
+  const steps = [...decisions, ...removals];
+  const shown = present(steps, { stack, redactor, isGiven });
+  if (record?.intent === "sleeping") shown.summary.push(`Wakes ${stack.name}, which is asleep.`);
+  // Only which copies there are counts, since rotation and other environments change them at any time.
+  const subject = [stack.name, stack.namespace, commit, ...wantedCopies(target).map(originOf)];
+  return {
+    ...{ environment: stack.name, namespace: stack.namespace, project: projectName, branch, commit },
+    previousCommit: record?.commit ?? null,
+    launch: !record,
+    ...(needsApproval(target, rendered) && { needsApproval: true }),
+    digest: digestOf(key, subject, all, steps),
+    ...withCopies(shown, copies.steps, stack),
+    warnings: tidy(findings.warnings, redactor),
+    blockers: tidy(findings.blockers, redactor),
+  };
+}
+
+function planOptions(
+  { store, clock }: Context,
+  { options = {} }: DeployRequest,
+  { stack, record }: Target,
+): Omit<PlanOptions, "key" | "complete" | "confinement" | "refused"> {
+  const { adopt = false, adoptSelector, resetDrift = false, prune = true } = options;
+  const finishedJobs = new Map(
+    record?.rollout.tracked.flatMap(({ uid, finished }) => (finished ? [[uid, finished]] : [])),
+  );
+  const isHeldByOther = heldByOtherCheck(store, stack);
+  return { adopt, adoptSelector, resetDrift, prune, finishedJobs, isHeldByOther, now: clock.now() };
+}
+
+/**
+ * Fetch, render, prepare and plan. It writes nothing but what the plan lists as `created`. A draft that
+ * `looksOnly` is never carried out. One that `resumes` the record's newest operation has that one's consents alone.
+ */
+export async function draftDeploy(
+  context: Context,
+  request: DeployRequest,
+  journal: Pick<Journal, "note">,
+  { looksOnly = false, resumes = false } = {},
+): Promise<Draft> {
+  const { cluster } = context;
+  const options = request.options ?? {};
+  const target = await resolveTarget(context, request);
+  const { stack, record, project, branch } = target;
+  const surveyed = startSurvey(context, target);
+
+  journal.note("fetch", "running", "Fetching");
+  const rendered = await renderTarget(context, request, target);
+  if (resumes && record?.operations[0]?.type === "rollback") rendered.rollbackOf = rendered.stored?.rollbackOf;
+  journal.note("fetch", "done", describeSource(rendered));
+
+  journal.note("plan", "running", "Planning");
+  const survey = surveyed();
+  const created: ObjectRef[] = [];
+  const key = (await survey.key) ?? (await context.store.key((ref) => created.push(ref)));
+  const bounds = boundsOf(context, target, rendered, looksOnly);
+  const allow = allowancesOf(request, target, bounds.manifests ? undefined : rendered.stored);
+  const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
+  const preparation: Preparation = {
+    ...{ key, commit: rendered.commit, redeploys, allow, images: imagesOf(target, rendered) },
+    confinement: bounds.manifests,
+    running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
+    movingTags: branch ? [branch, branchSlug(branch)] : [],
+  };
+  const { desired, refused, ...prepared } = await prepare(cluster, rendered.manifests, stack, preparation);
+  const install =
+    rendered.installOnly.length > 0 ? await prepare(cluster, asInstall(rendered), stack, preparation) : undefined;
+  const installOnly = install?.desired.map(({ manifest }) => manifest).filter(({ only }) => only === "install") ?? [];
+  const namespaceMetadata = namespaceMetadataOf(target, rendered);
+  const all = [...ownNamespace(target, namespaceMetadata), ...desired];
+
+  const home = checkHome(stack, await survey.home, allow);
+  const housed = home.blockers.length === 0;
+  // An object that could not be read is not in `desired`, and must not show as one that has left the manifests.
+  const complete = rendered.blockers.length + prepared.blockers.length === 0;
+  const planning = { ...planOptions(context, request, target), key, complete, refused, confinement: bounds.others };
+  const usual: StackPlan =
+    housed && !rendered.unfilled && desired.length + refused.length > 0
+      ? await planStack(cluster, stack, all, { home: home.live, held: await survey.held }, planning)
+      : { decisions: [], removals: [], warnings: [], blockers: [] };
+  const resets = options.reset && record && complete && usual.decisions.length > 0;
+  const copying = { wanted: wantedCopies(target), before: record?.copies ?? [] };
+  const steps = await planCopies(cluster, stack, resets ? await planReset(cluster, stack, usual) : usual, copying);
+  const planned = {
+    ...{ target, rendered, desired, installOnly, allow, namespaceMetadata, redeploys, key },
+    ...{ removals: steps.removals, copies: steps.copies, ...planHooks(steps, target, rendered, options) },
+    redactor: (await survey.redactor).with(secretValuesOf(rendered)),
+  };
+
+  const withRefused = { ...planned, desired: [...desired, ...refused] };
+  const rules = await ruleFindings(context, withRefused);
+  if (complete) rules.blockers.push(...neighbourBlockers(target, steps.decisions));
+  const outcome =
+    complete && housed
+      ? await outcomeFindings(context, planned, bounds.manifests)
+      : await blockersAhead(context, planned, refused, { housed, confinement: bounds.manifests });
+  const findings = mergeFindings(
+    home,
+    rendered,
+    rendered.unfilled ? allowancesAsked(prepared) : prepared,
+    steps,
+    rules,
+    outcome,
+  );
+  const plan = publicPlan(planned, all, findings, (step, consent) =>
+    resumes
+      ? record?.resumption?.consents?.includes(consentFor(step, consent)) === true
+      : isConsentGiven(step, consent, options, project),
+  );
+  const allowYaml = allowBlock(target, plan.blockers, context.served);
+  if (allowYaml) plan.allowYaml = allowYaml;
+  if (created.length > 0) plan.created = created;
+  if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
+  else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);
+  return { ...planned, plan };
+}
+
+export async function planDeploy(context: Context, request: DeployRequest): Promise<Plan> {
+  const draft = (): Promise<Draft> => draftDeploy(context, request, { note: () => undefined });
+  return (await afterTeardown(context, nameOf(context, request), 0, draft)).plan;
+}

@@ -1,0 +1,169 @@
+import type { Context } from "@/lib/operations/context";
+import { requireRevision } from "@/lib/operations/records";
+import { bringsManifests, takesRevision, type Target } from "@/lib/operations/target";
+import type { ReleaseOutput } from "@/lib/manifests/helm/release";
+import type { Manifest } from "@/lib/manifests/manifest";
+import { render, type ManifestSource } from "@/lib/manifests/render";
+import { OffshootError } from "@/lib/model/error";
+import { mergeFindings, type Findings } from "@/lib/model/problem";
+import type { DeployRequest } from "@/lib/model/request";
+import { shortCommit } from "@/lib/model/text";
+import type { Checkout } from "@/lib/sources/source";
+import type { EnvironmentRecord } from "@/lib/store/record";
+import type { Revision } from "@/lib/store/revision";
+import { allowancesAsked } from "./allow-block";
+import { renderCheckout } from "./checkout";
+import { releaseOf, storedRelease } from "./release";
+import { storedInputs } from "./stored-inputs";
+import { parametersOf, refuseForkInDisguise } from "./trust";
+import { addressVariables, builtInsOf, parametersInSecrets, unreadWarnings } from "./variables";
+
+type Inputs =
+  | "commit"
+  | "commitMessage"
+  | "parameters"
+  | "secretParameters"
+  | "parametersInSecrets"
+  | "variables"
+  | "url"
+  | "images"
+  | "helm"
+  | "rollbackOf";
+
+/** A deploy's manifests, and all that went into them. */
+export interface Rendered extends Findings, ReleaseOutput, Pick<Revision, Inputs> {
+  manifests: Manifest[];
+  uploaded: boolean;
+  /** A parameter was refused, so the manifests show only what they need from `allow`. */
+  unfilled?: boolean;
+  /** The stored revision that they were taken from, whose images are final already. */
+  stored?: Revision;
+}
+
+async function fromRevision(
+  context: Context,
+  request: DeployRequest,
+  target: Target,
+  record: EnvironmentRecord,
+): Promise<Rendered> {
+  const current = (request.revision ?? record.revision) === record.revision;
+  const stored = (current && target.previous) || (await requireRevision(context, record, request.revision));
+  const origin = current ? record : stored;
+  const commit = request.commit ?? origin.commit;
+  return {
+    ...storedInputs(request, target, stored),
+    stored,
+    commit,
+    warnings: [],
+    blockers: [],
+    commitMessage: commit === origin.commit ? origin.commitMessage : null,
+    ...(await storedRelease(context, request, target, stored)),
+    images: request.options?.images ?? {},
+    helm: stored.helm,
+    uploaded: record.uploaded,
+    rollbackOf: current ? undefined : stored.revision,
+  };
+}
+
+async function fetchSource(
+  context: Context,
+  request: DeployRequest,
+  target: Target,
+): Promise<Pick<Rendered, "commit" | "commitMessage"> & { checkout?: Checkout }> {
+  const { project, branch, record } = target;
+  const last = record?.commit ?? null;
+  if (bringsManifests(request) || !project) {
+    const commit = request.commit ?? last;
+    return { commit, commitMessage: commit === last ? (record?.commitMessage ?? null) : null };
+  }
+  const checkout = await context.projects.checkout(
+    project,
+    { branch: branch ?? undefined, commit: request.commit },
+    context.signal,
+  );
+  await refuseForkInDisguise(context, target, request.commit, checkout);
+  return { checkout, commit: checkout.commit ?? last, commitMessage: checkout.message };
+}
+
+function cacheKeepsVanishing(): OffshootError {
+  return new OffshootError({
+    class: "unavailable",
+    code: "git-failed",
+    message: "The commit's files were deleted from the cache each time that they were being read.",
+    fix: "Try again, or set XDG_CACHE_HOME to a folder that nothing keeps emptying.",
+  });
+}
+
+async function fromSource(context: Context, request: DeployRequest, target: Target, triesLeft = 2): Promise<Rendered> {
+  const { project, previous } = target;
+  const { checkout, commit, commitMessage } = await fetchSource(context, request, target);
+  const { values: parameters, secretNames: secretParameters, blockers, warnings } = parametersOf(target, request);
+  const builtIn = builtInsOf(target, commit);
+  // A deploy's own address stays until another is given. Giving the project's goes back to following that.
+  const url = request.url === project?.url && request.url ? undefined : (request.url ?? previous?.url);
+  const template = url ?? project?.url ?? previous?.variables.URL;
+  const address = addressVariables(template, { ...builtIn, ...parameters }, secretParameters);
+  const variables = { ...builtIn, ...address, ...parameters };
+
+  const repeats = !request.project && !bringsManifests(request);
+  // An image was built from one commit. A redeploy of that commit keeps it, and any other commit has its own.
+  const images = request.options?.images ?? (repeats && previous?.commit === commit ? previous.images : {});
+  const helm = request.options?.helm ?? (repeats ? previous?.helm : undefined);
+  const inputs = {
+    commit,
+    commitMessage,
+    parameters,
+    secretParameters,
+    parametersInSecrets: previous?.parametersInSecrets ?? [],
+    variables,
+    url,
+    images,
+    helm,
+    uploaded: bringsManifests(request),
+  };
+  const addresses = [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])];
+  const spent = { milliseconds: 0 };
+  const environment = releaseOf(context, request, target, inputs);
+  const renderFrom = (source: ManifestSource): ReturnType<typeof render> =>
+    render(context.cluster, source, variables, {
+      project: project?.helm,
+      values: helm,
+      report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
+      addresses,
+      spent,
+      environment,
+    });
+  const rendered = await (project && checkout
+    ? renderCheckout(context, project, checkout, addresses, renderFrom)
+    : renderFrom(request.files ? { files: request.files } : { paths: request.paths ?? [] }));
+  if (!rendered) {
+    if (triesLeft === 0) throw cacheKeepsVanishing();
+    return fromSource(context, request, target, triesLeft - 1);
+  }
+  const { manifests, release, installOnly, exposed, use } = rendered;
+  // What could not be read may be what reads a variable.
+  const unread = rendered.blockers.length > 0 ? [] : unreadWarnings(request, target, use.mentioned);
+  return {
+    ...inputs,
+    ...mergeFindings({ warnings }, rendered, { warnings: unread }, { warnings: environment.view.warnings }),
+    ...(blockers.length > 0 && { ...mergeFindings({ blockers }, allowancesAsked(rendered)), unfilled: true }),
+    manifests,
+    release,
+    installOnly,
+    exposed,
+    parametersInSecrets: parametersInSecrets(target, parameters, use.inSecrets),
+  };
+}
+
+/** Fetches and renders: the given files, else a stored revision, else the project's branch. */
+export function renderTarget(context: Context, request: DeployRequest, target: Target): Promise<Rendered> {
+  const { record } = target;
+  return record && takesRevision(request, record)
+    ? fromRevision(context, request, target, record)
+    : fromSource(context, request, target);
+}
+
+export function describeSource({ stored, commit, uploaded }: Rendered): string {
+  if (stored) return `Read revision ${stored.revision}`;
+  return commit && !uploaded ? `Fetched ${shortCommit(commit)}` : "Read the manifests";
+}

@@ -1,0 +1,38 @@
+import type { Context } from "@/lib/operations/context";
+import type { Target } from "@/lib/operations/target";
+import type { KubeObject } from "@/lib/kube/object";
+import { readHome, type Home } from "@/lib/stack/plan/home";
+import { readInventory } from "@/lib/stack/plan/read-live";
+import { Redactor } from "@/lib/stack/redactor";
+
+/** After a fetch that took longer, the cluster is read again. */
+const FRESH_MS = 1000;
+
+/** What a plan needs from the cluster, whatever the manifests say. Each fails only the plan that comes to use it. */
+export interface Survey {
+  /** Absent until the first plan has come far enough to say that it made one. */
+  key: Promise<string | undefined>;
+  /** Knows the secrets of the stored revisions. */
+  redactor: Promise<Redactor>;
+  home: Promise<Home>;
+  /** The inventory's live objects, by key. */
+  held: Promise<Map<string, KubeObject>>;
+}
+
+function ask({ cluster, store }: Context, { stack, record }: Target): Survey {
+  const survey = {
+    key: store.storedKey(),
+    redactor: record ? store.redactor(record) : Promise.resolve(new Redactor([])),
+    home: readHome(cluster, stack),
+    held: readInventory(cluster, stack),
+  };
+  for (const answer of Object.values(survey)) answer.catch(() => undefined);
+  return survey;
+}
+
+/** Asks now, so that the cluster answers while the manifests are fetched and rendered. Call the result after that. */
+export function startSurvey(context: Context, target: Target): () => Survey {
+  const asked = performance.now();
+  const early = ask(context, target);
+  return () => (performance.now() - asked < FRESH_MS ? early : ask(context, target));
+}

@@ -1,0 +1,73 @@
+import type { Target } from "@/lib/operations/target";
+import { closest } from "@/lib/manifests/suggest";
+import { fillText, variablesIn, type Variables } from "@/lib/manifests/variables";
+import { refuse } from "@/lib/model/error";
+import { HIDDEN } from "@/lib/model/plan";
+import { problem, type Problem } from "@/lib/model/problem";
+import type { DeployRequest } from "@/lib/model/request";
+import { enumerate, shortCommit } from "@/lib/model/text";
+import { branchSlug } from "@/lib/sources/names";
+import { builtInVariables } from "@/lib/config/parameters";
+import type { Revision } from "@/lib/store/revision";
+import { secretNamesOf } from "@/lib/store/secret-parameters";
+
+/** A request's parameters, secret ones too. A script that sends back the placeholder it was shown changes nothing. */
+export function givenParameters({ parameters, secrets }: DeployRequest, last: Revision | undefined): Variables {
+  const hidden = last ? secretNamesOf(last) : [];
+  const given = Object.entries({ ...parameters, ...secrets }).map(([name, value]) => [name, String(value)] as const);
+  return Object.fromEntries(given.filter(([name, value]) => value !== HIDDEN || !hidden.includes(name)));
+}
+
+/** The built-in variables that have a value, apart from the address. */
+export function builtInsOf({ stack, branch }: Target, commit: string | null): Variables {
+  return {
+    ENVIRONMENT: stack.name,
+    NAMESPACE: stack.namespace,
+    ...(branch && { BRANCH: branch, BRANCH_SLUG: branchSlug(branch) }),
+    ...(commit && { COMMIT: commit, COMMIT_SHORT: shortCommit(commit) }),
+  };
+}
+
+export function addressVariables(template: string | undefined, variables: Variables, secretNames: string[]): Variables {
+  if (!template) return {};
+  const shown = Object.entries(variables).filter(([name]) => !secretNames.includes(name));
+  const url = fillText(template, Object.fromEntries(shown));
+  if (!/^https?:\/\/\S+$/i.test(url) || !URL.canParse(url) || url.includes("${")) {
+    const fix = "Start it with https:// or http://, and use only variables that have a value and are not secret.";
+    refuse("invalid", "bad-url", `${JSON.stringify(url)} cannot be the environment's address.`, fix);
+  }
+  return { URL: url, HOST: new URL(url).hostname };
+}
+
+/** The parameters that went into a Secret, now or earlier. The project's form lists a choice's values for all to see. */
+export function parametersInSecrets({ project, previous }: Target, parameters: Variables, names: string[]): string[] {
+  const isListed = (name: string): boolean => /^(choice|boolean)$/.test(project?.parameters[name]?.type ?? "");
+  const found = names.filter((name) => Object.hasOwn(parameters, name) && !isListed(name));
+  return [...new Set([...(previous?.parametersInSecrets ?? []), ...found])];
+}
+
+/** Warns of each given name that is no parameter of the project, and is not `mentioned` in the manifests. */
+export function unreadWarnings(request: DeployRequest, { project, previous }: Target, mentioned: string[]): Problem[] {
+  const { url, links, notes, images, namespaceAnnotations, parameters = {} } = project ?? {};
+  const elsewhere = [url, links, notes, images, namespaceAnnotations, request.url, request.options?.images];
+  const templates = JSON.stringify([...elsewhere, previous?.url]);
+  const read = [...new Set([...mentioned, ...variablesIn(templates), ...Object.keys(parameters)])];
+  const given = Object.keys(givenParameters(request, previous));
+  const open = read.filter((name) => !given.includes(name) && !builtInVariables.includes(name));
+  // Without a project, URL can be set, and gives the environment its link.
+  return given
+    .filter((name) => !read.includes(name) && name !== "URL")
+    .map((name) => {
+      const nearest =
+        closest(name, open) ??
+        open.find((other) => other.includes(name) || name.includes(other)) ??
+        closest(name, read);
+      return problem({
+        code: "unused-variable",
+        field: name,
+        message: `${name} is given, but nothing reads \${${name}}.${nearest ? ` Did you mean ${nearest}?` : ""}`,
+        evidence: !nearest && open.length > 0 ? [`Other names that are read: ${enumerate(open, 12)}.`] : [],
+        fix: "Correct the name, or leave it out. A chart reads variables only in its values, and takes a value with --set-value.",
+      });
+    });
+}

@@ -1,0 +1,131 @@
+import type { Context } from "@/lib/operations/context";
+import type { Journal } from "@/lib/operations/runner/journal";
+import { traitsOf } from "@/lib/kube/kinds";
+import { keyOf } from "@/lib/kube/object";
+import { problemsOf } from "@/lib/model/error";
+import { changesCluster, type ObjectRef } from "@/lib/model/plan";
+import type { Problem } from "@/lib/model/problem";
+import { count } from "@/lib/model/text";
+import type { RolloutPolicy } from "@/lib/rollout/tracked";
+import { applyDecisions, type Applying } from "@/lib/stack/apply/apply";
+import { enlist, prune } from "@/lib/stack/apply/prune";
+import { inParallel } from "@/lib/stack/concurrency";
+import { holdCopy, releaseCopies } from "@/lib/stack/copies/write";
+import { wipe } from "@/lib/stack/reset/wipe";
+import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
+import { isOwnNamespace } from "@/lib/stack/stack";
+import type { Draft } from "./plan";
+import { isPolicy } from "./policies";
+import { Sequence } from "./sequence";
+import type { Written } from "./written";
+
+/** A hook may be of a kind that the same deploy defines, and obeys the project's policies. */
+function isGround({ target }: Draft, ref: ObjectRef): boolean {
+  return isOwnNamespace(target.stack, ref) || isPolicy(target.stack, ref) || traitsOf(ref).stage === "definitions";
+}
+
+/** What comes before all else: the namespace, the definitions, the copies, and a reset's deletions. */
+async function layGround(applying: Applying, draft: Draft, journal: Journal): Promise<Problem[]> {
+  const { decisions, removals, copies } = draft;
+  const { cluster, stack, timeoutMs } = applying;
+  const problems = await applyDecisions(
+    applying,
+    decisions.filter(({ ref, phases }) => !phases && isGround(draft, ref)),
+  );
+  if (problems.length > 0) return problems;
+  const steps = [...decisions, ...removals];
+  await inParallel(copies.held, (copy) => holdCopy(cluster, stack, copy));
+  if (steps.some(({ wipes }) => wipes)) journal.note("apply", "running", "Stopping everything and deleting its data");
+  await wipe(cluster, steps, timeoutMs);
+  return [];
+}
+
+/** Prunes what has left the manifests, and lets go of the copies that are no longer wanted. */
+async function clearAway(
+  { cluster }: Context,
+  { target: { stack }, removals, copies }: Draft,
+  done: Written["done"],
+  journal: Journal,
+): Promise<Problem[]> {
+  const shown = removals.filter(changesCluster);
+  if (shown.length > 0) journal.note("prune", "running", "Pruning");
+  await enlist(cluster, stack, removals);
+  const problems = await prune({ cluster, stack, teardown: false, done }, removals);
+  await releaseCopies(cluster, stack, copies.released);
+  const pruned = count(shown.filter(({ ref }) => done.has(keyOf(ref))).length, "object");
+  if (shown.length > 0) journal.note("prune", problems.length > 0 ? "failed" : "done", `Pruned ${pruned}`);
+  return problems;
+}
+
+/** The first problems that one of these steps gives. Those after it are not taken. */
+async function untilProblems(steps: (() => Promise<Problem[]>)[]): Promise<Problem[]> {
+  for (const step of steps) {
+    const problems = await step();
+    if (problems.length > 0) return problems;
+  }
+  return [];
+}
+
+/** Applies, and prunes only if everything applied. It never throws: whatever stops it is a problem. */
+export async function applyAndPrune(
+  context: Context,
+  draft: Draft,
+  policy: RolloutPolicy,
+  journal: Journal,
+): Promise<Written> {
+  const { cluster } = context;
+  const { target, redactor } = draft;
+  const decisions = draft.decisions.filter(({ phases }) => !phases);
+  const { stack } = target;
+  const written: Written = { applied: new Map(), done: new Map(), problems: [], awaited: [] };
+  const total = decisions.filter((decision) => changesCluster(decision) || !isOwnNamespace(stack, decision.ref)).length;
+  const progress = (): string =>
+    `Applied ${decisions.filter(({ ref }) => written.applied.has(keyOf(ref))).length} of ${count(total, "object")}`;
+  const say = (detail: string): void => journal.note("apply", "running", detail);
+  const applying = {
+    cluster,
+    stack,
+    timeoutMs: policy.timeoutMs,
+    applied: written.applied,
+    onApplied: () => say(progress()),
+  };
+  const sequence = new Sequence(
+    context,
+    applying,
+    draft.decisions.filter(({ ref, phases }) => phases ?? !isGround(draft, ref)),
+    written,
+    policy,
+    say,
+  );
+  const wake = async (): Promise<Problem[]> => {
+    if (!target.record?.sleep || written.woken) return [];
+    const { objects, problems } = await wakeStack(cluster, stack);
+    if (problems.length === 0) written.woken = objects;
+    return problems;
+  };
+  const reported = async (steps: (() => Promise<Problem[]>)[]): Promise<Problem[]> => {
+    const problems = await untilProblems(steps);
+    if (problems.length > 0) problems.push(...(await sequence.runFailureHooks()));
+    journal.note("apply", problems.length > 0 ? "failed" : "done", progress());
+    return problems;
+  };
+  try {
+    // If this fails, the new manifests may yet mend what the cluster refused to start.
+    await wake();
+    written.problems = await untilProblems([
+      () =>
+        reported([
+          () => layGround(applying, draft, journal),
+          () => sequence.runPreHooks(),
+          () => sequence.applyWaves(),
+          wake,
+        ]),
+      () => clearAway(context, draft, written.done, journal),
+      async () => (sequence.hasPostHooks ? reported([() => sequence.runPostHooks()]) : []),
+    ]);
+  } catch (error) {
+    journal.fail();
+    written.problems = problemsOf(error);
+  }
+  return { ...written, problems: written.problems.map((problem) => redactor.problem(problem)) };
+}

@@ -1,0 +1,116 @@
+import { may, whyNot, type Deed, type Subject } from "@/lib/model/access";
+import { OffshootError, refuse } from "@/lib/model/error";
+import type { Command, DeployRequest } from "@/lib/model/request";
+import type { Actor } from "@/lib/model/service";
+import { checkEnvironmentName } from "@/lib/sources/names";
+import type { RecordHead } from "@/lib/store/record";
+import type { Context } from "./context";
+import { isUnreadableRecord, noSuchEnvironment } from "./records";
+import { bringsManifests, nameOf } from "./target";
+
+/** The whole installation, and what belongs to no project. */
+export const EVERYWHERE: Subject = { project: null };
+
+export function actorMay({ rights }: Actor, deed: Deed, subject: Subject): boolean {
+  return !rights || may(rights, deed, subject);
+}
+
+/** What keeps a list to what the actor may see. Undefined if that is all of it, which spares a long list the test. */
+export function sightOf(actor: Actor): ((subject: Subject) => boolean) | undefined {
+  return actorMay(actor, "read", EVERYWHERE) ? undefined : (subject) => actorMay(actor, "read", subject);
+}
+
+export function notAllowed(message: string): OffshootError {
+  const fix = "Ask somebody who may, or ask an admin for the role. Roles are set in the server's offshoot.yaml.";
+  return new OffshootError({ class: "forbidden", code: "not-allowed", message, fix });
+}
+
+export function demand({ rights }: Actor, deed: Deed, subject: Subject): void {
+  const reason = rights && whyNot(rights, deed, subject);
+  if (reason) throw notAllowed(reason);
+}
+
+/** A project that the actor may not see is one that does not exist. */
+export function demandInProject(actor: Actor, deed: Deed, project: string): void {
+  if (!actorMay(actor, "read", { project })) {
+    const fix = "Check its name, or ask an admin for a role in it.";
+    refuse("not-found", "unknown-project", `You have no project named ${JSON.stringify(project)}.`, fix);
+  }
+  demand(actor, deed, { project });
+}
+
+/** So is an environment. One without a record belongs to no project. */
+export function demandOn(actor: Actor, deed: Deed, name: string, subject: Subject | undefined): void {
+  if (!actorMay(actor, "read", subject ?? EVERYWHERE)) throw noSuchEnvironment(name);
+  if (subject) demand(actor, deed, subject);
+}
+
+/** Whose a record that cannot be read is, nobody knows, so it is only for those with a role in every project. */
+export async function storedRecord({ store }: Context, name: string): Promise<RecordHead | Subject | undefined> {
+  checkEnvironmentName(name);
+  return store.read(name).catch((error: unknown) => {
+    if (isUnreadableRecord(error)) return EVERYWHERE;
+    throw error;
+  });
+}
+
+/** The dashboard's preview names the commit that it showed, and a redeploy is one of the newest or the running one. */
+async function isRedeployOf({ projects }: Context, record: RecordHead, commit: string): Promise<boolean> {
+  const project = projects.find(record.project ?? "");
+  if (commit === record.commit || commit === record.following?.pending?.commit) return true;
+  if (!project || !record.branch || record.uploaded) return false;
+  if (commit !== projects.latestCommit(project, record.branch)) await projects.refresh(project);
+  return commit === projects.latestCommit(project, record.branch);
+}
+
+/**
+ * What a deploy to an environment that exists amounts to. Only what is listed as harmless counts as a redeploy, so a
+ * new field of the request is its owner's business until it is added here: a `ttl` of a second is a teardown.
+ */
+async function deedOf(context: Context, request: DeployRequest, record: RecordHead): Promise<Deed> {
+  const { name, project, namespace, branch, commit, digest, revision, options = {}, ...settings } = request;
+  const { reset, replace, adopt, adoptSelector, consents, ...others } = options;
+  const { redeploy, approve, timeout, failFast, waitForImage, unlessHeld, prune, resetDrift, ...choices } = others;
+  if (reset) return "reset";
+  if (revision !== undefined && revision !== record.revision) return "rollback";
+  if (replace || adopt || adoptSelector || consents?.length) return "replace";
+  const isGiven = (value: unknown): boolean =>
+    typeof value === "object" ? Object.values(value ?? {}).some(isGiven) : value !== undefined && value !== false;
+  // Naming the project would put the branch's manifests in the place of uploaded ones.
+  const moves = (branch ?? record.branch) !== record.branch || (record.uploaded && project !== undefined);
+  if (moves || resetDrift || bringsManifests(request) || isGiven(settings) || isGiven(choices)) return "change";
+  return commit === undefined || (await isRedeployOf(context, record, commit)) ? "redeploy" : "rollback";
+}
+
+/** A plan changes nothing, so a developer may see most of those that they could not carry out. */
+export async function permitDeploy(context: Context, request: DeployRequest, onlyPlan: boolean = false): Promise<void> {
+  const { actor } = context;
+  if (actorMay(actor, "change", EVERYWHERE)) return;
+  if (request.project) demandInProject(actor, "launch", request.project);
+  const name = nameOf(context, request);
+  const record = await storedRecord(context, name);
+  const isLive = record && !("intent" in record && record.intent === "deleted");
+  if (!isLive) {
+    if (!request.project) demandOn(actor, "launch", name, actorMay(actor, "read", EVERYWHERE) ? EVERYWHERE : undefined);
+    return;
+  }
+  if (request.project && !actorMay(actor, "read", record)) {
+    refuse("conflict", "name-taken", `The name ${name} is taken.`, "Choose another name.");
+  }
+  demandOn(actor, "redeploy", name, record);
+  if (actorMay(actor, "change", record) || !("intent" in record)) return;
+  // Templates of the caller's own would be filled in with the owner's secret parameters.
+  const { branch, commit, options } = request;
+  const rendersOwn = bringsManifests(request) || options?.helm || (branch ?? record.branch) !== record.branch;
+  if (onlyPlan && !rendersOwn && (!commit || (await isRedeployOf(context, record, commit)))) return;
+  demand(actor, await deedOf(context, request, record), record);
+}
+
+/** Throws unless the stored record lets the actor do this. The request's own word for project or owner never counts. */
+export async function permitCommand(context: Context, command: Command): Promise<void> {
+  if (command.type === "deploy") return permitDeploy(context, command.request);
+  const { type, name } = command;
+  if (type === "redeploy") return permitDeploy(context, { name, options: command.request?.options });
+  if (!actorMay(context.actor, type, EVERYWHERE))
+    demandOn(context.actor, type, name, await storedRecord(context, name));
+}

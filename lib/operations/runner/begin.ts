@@ -1,0 +1,39 @@
+import type { Context } from "@/lib/operations/context";
+import { beginDeploy } from "@/lib/operations/deploy/deploy";
+import { permitCommand } from "@/lib/operations/permit";
+import { beginSleep } from "@/lib/operations/sleep/sleep";
+import { beginWake } from "@/lib/operations/sleep/wake";
+import { beginTeardown } from "@/lib/operations/teardown/teardown";
+import type { Command, Result, Wait } from "@/lib/model/request";
+import type { Guard } from "./guard";
+import type { Started } from "./started";
+
+function askedGuard(command: Command): Guard | undefined {
+  if (command.type === "sleep" || command.type === "wake") return undefined;
+  if (command.type === "teardown") return command.request?.unlessHeld ? {} : undefined;
+  return command.request?.options?.unlessHeld ? { push: true } : undefined;
+}
+
+/** Rejects only on a refusal, and then nothing was changed. */
+export function begin(caller: Context, command: Command): Promise<Started> {
+  const permit = (locked: Context): Promise<void> => permitCommand(locked, command);
+  const context = { ...caller, permit, guard: caller.guard ?? askedGuard(command) };
+  switch (command.type) {
+    case "deploy":
+      return beginDeploy(context, command.request);
+    case "redeploy": {
+      const { options, digest } = command.request ?? {};
+      return beginDeploy(context, { name: command.name, digest, options: { ...options, redeploy: true } });
+    }
+    case "sleep":
+      return beginSleep(context, command.name, command.request, command.cause);
+    case "wake":
+      return beginWake(context, command.name, command.request, command.scheduled);
+    case "teardown":
+      return beginTeardown(context, command.name, command.request);
+  }
+}
+
+export async function run(context: Context, command: Command, wait: Wait): Promise<Result> {
+  return (await begin(context, command)).until(wait);
+}

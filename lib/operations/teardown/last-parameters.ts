@@ -1,0 +1,26 @@
+import type { Context } from "@/lib/operations/context";
+import { Redactor } from "@/lib/stack/redactor";
+import type { EnvironmentRecord } from "@/lib/store/record";
+import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
+
+/** They go into a tombstone, and from there into an address. */
+const LONGEST_VALUE = 200;
+
+/** A record is no Secret, so it gets only what the project declares as not secret: a `--set` may be a password. */
+export async function lastParametersOf(
+  { projects, store }: Context,
+  record: EnvironmentRecord,
+): Promise<EnvironmentRecord["lastParameters"]> {
+  const declared = record.project ? projects.find(record.project)?.parameters : undefined;
+  // A damaged revision must not hold up a teardown.
+  const revision = declared && (await store.revision(record).catch(() => undefined));
+  if (!revision) return record.lastParameters;
+  const redactor = new Redactor(secretValuesOf(revision));
+  const isPlain = ([name, value]: [string, string]): boolean =>
+    Object.hasOwn(declared, name) &&
+    declared[name]?.type !== "secret" &&
+    !secretNamesOf(revision).includes(name) &&
+    value.length <= LONGEST_VALUE &&
+    redactor.text(value) === value;
+  return Object.fromEntries(Object.entries(revision.parameters).filter(isPlain));
+}

@@ -1,0 +1,85 @@
+import type { Context } from "@/lib/operations/context";
+import { requireRecord, requireRevision } from "@/lib/operations/records";
+import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { refuse } from "@/lib/model/error";
+import type { CompareQuery, Comparison, History } from "@/lib/model/history";
+import { HIDDEN, type Change } from "@/lib/model/plan";
+import { diffObjects } from "@/lib/stack/fields/diff";
+import { toYaml } from "@/lib/stack/plan/present";
+import { Redactor } from "@/lib/stack/redactor";
+import type { EnvironmentRecord } from "@/lib/store/record";
+import type { Revision } from "@/lib/store/revision";
+import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
+
+export async function history(context: Context, name: string): Promise<History> {
+  const record = await requireRecord(context, name);
+  const revisions = await context.store.revisions(record);
+  // A parameter that is secret in one revision may have had the same value in an earlier one.
+  const secretNames = new Set(revisions.flatMap(secretNamesOf));
+  const redactor = new Redactor(revisions.flatMap(secretValuesOf));
+  const shownParameters = ({ parameters }: Revision): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(parameters).map(([key, value]) => [key, secretNames.has(key) ? HIDDEN : redactor.text(value)]),
+    );
+  const items = revisions.map((stored) => {
+    const { revision, commit, commitMessage, author, createdAt, rollbackOf } = stored;
+    return {
+      ...{ revision, commit, commitMessage, author, createdAt, rollbackOf },
+      parameters: shownParameters(stored),
+      outcome: record.outcomes[revision] ?? "applied",
+      current: revision === record.revision,
+    };
+  });
+  return { environment: name, items };
+}
+
+interface Side {
+  record: EnvironmentRecord;
+  revision: Revision;
+}
+
+async function sideOf(context: Context, text: string): Promise<Side> {
+  const [, name, number] = /^([^@]+)(?:@(\d{1,9}))?$/.exec(text) ?? [];
+  if (!name) refuse("invalid", "bad-revision", `${JSON.stringify(text)} names no revision.`, "Write NAME, or NAME@3.");
+  const record = await requireRecord(context, name);
+  return { record, revision: await requireRevision(context, record, number ? Number(number) : undefined) };
+}
+
+/** Two environments' objects are the same one if they differ only by the environment's name and namespace. */
+function objectsOf({ record, revision }: Side, other: Side): Map<string, KubeObject> {
+  const own = new RegExp(`(?<=^|[-.])${record.name}(?=$|[-.])`);
+  const namesakes = new Set(other.revision.manifests.map(({ object }) => labelOf(object)));
+  const objects = new Map<string, KubeObject>();
+  for (const { object } of revision.manifests) {
+    const ref = { ...refOf(object), ...(object.metadata.namespace === record.namespace && { namespace: "*" }) };
+    objects.set(keyOf(namesakes.has(labelOf(object)) ? ref : { ...ref, name: ref.name.replace(own, "*") }), object);
+  }
+  return objects;
+}
+
+function changeBetween(before: KubeObject | undefined, after: KubeObject, redactor: Redactor): Change {
+  const change = { ...refOf(after), consequences: [], consent: null };
+  if (!before) return { ...change, action: "create", fields: [], yaml: toYaml(redactor.object(after)) };
+  const fields = diffObjects(before, after).map((difference) => redactor.field(after, difference));
+  return { ...change, action: fields.length > 0 ? "update" : "unchanged", fields };
+}
+
+/** Compares the rendered objects of two revisions, of one environment or of two. */
+export async function compare(context: Context, query: CompareQuery): Promise<Comparison> {
+  const [from, to] = await Promise.all([sideOf(context, query.from), sideOf(context, query.to)]);
+  const records = new Map([from, to].map(({ record }) => [record.name, record]));
+  // Later revisions know of secrets that these two may hold unmarked.
+  const revisions = await Promise.all([...records.values()].map((record) => context.store.revisions(record)));
+  const redactor = new Redactor([from.revision, to.revision, ...revisions.flat()].flatMap(secretValuesOf));
+  const [before, after] = [objectsOf(from, to), objectsOf(to, from)];
+  const deleted = [...before]
+    .filter(([key]) => !after.has(key))
+    .map(([, object]): Change => ({ ...refOf(object), action: "delete", fields: [], consequences: [], consent: null }));
+  const others = [...after].map(([key, object]) => changeBetween(before.get(key), object, redactor));
+  const describe = ({ record, revision }: Side): Comparison["from"] => ({
+    environment: record.name,
+    revision: revision.revision,
+    commit: revision.commit,
+  });
+  return { from: describe(from), to: describe(to), changes: [...deleted, ...others] };
+}

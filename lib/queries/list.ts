@@ -1,0 +1,40 @@
+import pLimit from "p-limit";
+import type { Context } from "@/lib/operations/context";
+import { borrowIndex } from "@/lib/operations/indexed";
+import { sightOf } from "@/lib/operations/permit";
+import { settleTeardown } from "@/lib/operations/teardown/settle";
+import type { Environment, EnvironmentList, ListQuery } from "@/lib/model/environment";
+import { matchesQuery } from "@/lib/model/list-filter";
+
+/** A list that is asked for once waits this long for causes, and then shows what it has. */
+const SETTLE_MS = 10_000;
+
+/** A server answers from memory. A command line reads what it needs, and finishes the teardowns that it finds done. */
+export async function list(context: Context, query: ListQuery, others: Environment[] = []): Promise<EnvironmentList> {
+  const include = matchesQuery({ ...query, status: undefined });
+  const { index, close } = await borrowIndex(context, { include });
+  try {
+    if (context.index) return index.list(query, sightOf(context.actor));
+    for (const row of others) index.show(row);
+    const { signal } = context;
+    const deleting = index.heads().filter(({ intent }) => intent === "deleting");
+    await pLimit(8).map(deleting, async ({ name }) => {
+      // An account that may only read still gets its list.
+      const gone = await settleTeardown(context, name).catch(() => false);
+      await index.until(() => !gone || index.view(name)?.head.intent !== "deleting", signal, SETTLE_MS);
+    });
+    // Which rows there are depends on every status only if the query speaks of it.
+    const byStatus = query.status !== undefined || query.sort === "status";
+    const shown = byStatus ? index.heads() : index.list(query).items;
+    const waiting = new Set(shown.map(({ name }) => name));
+    const allSettled = (): boolean => {
+      for (const name of waiting) if (index.isSettled(name)) waiting.delete(name);
+      return waiting.size === 0 || index.error !== undefined;
+    };
+    await index.until(allSettled, signal, SETTLE_MS);
+    if (waiting.size > 0 && index.error?.class === "unavailable") throw index.error;
+    return index.list(query);
+  } finally {
+    close();
+  }
+}

@@ -1,0 +1,42 @@
+import { stringify } from "yaml";
+import type { Context } from "@/lib/operations/context";
+import { watchEnvironment } from "@/lib/operations/indexed";
+import { inventoryEntryOf, keysOf, notAmongObjects, readInventoried } from "@/lib/operations/inventory";
+import { requireRecord } from "@/lib/operations/records";
+import { marks } from "@/lib/kube/marks";
+import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { POD, REPLICA_SET } from "@/lib/live/kind-feeds";
+import type { ObjectRef } from "@/lib/model/plan";
+import type { LiveObject } from "@/lib/model/service";
+import type { EnvironmentRecord } from "@/lib/store/record";
+
+const SETTLE_MS = 3000;
+
+async function readMade(context: Context, record: EnvironmentRecord, ref: ObjectRef): Promise<KubeObject | undefined> {
+  if (![POD, REPLICA_SET].some((type) => groupKind(type) === groupKind(ref))) return undefined;
+  const { index, close } = await watchEnvironment(context, record.name);
+  try {
+    const keys = keysOf(record, ref);
+    const find = (): KubeObject | undefined =>
+      index.view(record.name)?.objects.find((object) => keys.includes(keyOf(refOf(object))));
+    await index.until(() => find() !== undefined || index.isSettled(record.name), context.signal, SETTLE_MS);
+    const known = find();
+    const object = known && (await context.cluster.get(refOf(known)));
+    return object?.metadata.labels?.[marks.environment] === record.name ? object : undefined;
+  } finally {
+    close();
+  }
+}
+
+/** One of an environment's objects or pods as the cluster has it, with secrets hidden. */
+export async function liveObject(context: Context, name: string, ref: ObjectRef): Promise<LiveObject> {
+  const record = await requireRecord(context, name);
+  const entry = inventoryEntryOf(record, ref);
+  const object = await (entry ? readInventoried(context, record, entry) : readMade(context, record, ref));
+  if (!object) throw notAmongObjects(name, ref);
+  const { apiVersion, kind, metadata, ...body } = object;
+  const redactor = await context.store.redactor(record);
+  const shown = redactor.object({ apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...body });
+  // As YAML 1.1, so that text such as "yes" is quoted and kubectl reads it back as text.
+  return { yaml: stringify(shown, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false }) };
+}

@@ -1,0 +1,39 @@
+import type { Cluster } from "@/lib/kube/cluster";
+import { timestamp, type Clock } from "@/lib/model/service";
+import type { Check, Checks } from "@/lib/model/setup";
+import type { Projects } from "@/lib/config/projects";
+import { check, skipped } from "./check";
+import { checkCluster, describeConnection } from "./cluster";
+import { checkConfiguration } from "./configuration";
+import { checkPrograms } from "./programs";
+import { checkRemotes } from "./remotes";
+import { checkRights } from "./rights";
+
+interface Examined {
+  projects: Projects;
+  clock: Clock;
+  /** What it throws, as for a missing kubeconfig, is a finding like any other. */
+  open(): { cluster: Cluster; namespace: string };
+}
+
+async function checkClusterAndRights({ projects, open }: Examined): Promise<Check[]> {
+  let opened: ReturnType<typeof open> | undefined;
+  const connection = await check("cluster", "Connection", () => describeConnection((opened = open()).cluster));
+  if (!opened || connection.outcome === "failed") {
+    return [connection, await check("rights", "Rights", () => skipped("They need a connection to the cluster."))];
+  }
+  const parts = [opened.cluster, opened.namespace, projects.all()] as const;
+  return Promise.all([connection, ...checkCluster(...parts), ...checkRights(...parts)]);
+}
+
+/** Looks at all that Offshoot depends on, and changes nothing in the cluster. */
+export async function runChecks(examined: Examined): Promise<Checks> {
+  const { projects, clock } = examined;
+  const items = await Promise.all([
+    ...checkConfiguration(projects),
+    checkClusterAndRights(examined),
+    ...checkRemotes(projects, clock),
+    ...checkPrograms(projects.all()),
+  ]);
+  return { checkedAt: timestamp(clock), items: items.flat() };
+}

@@ -1,0 +1,109 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, readdir, readFile, rename, stat, utimes, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { limits } from "@/lib/model/limits";
+import type { Checkout } from "@/lib/sources/source";
+import type { Cache } from "./cache";
+import { git, GitFailure, withoutUserConfig, type GitOptions } from "./command";
+import { readCommits } from "./commits";
+
+const mostKept = 12;
+/** Somebody may be rendering a checkout that was handed out more recently than this. */
+const inUseFor = 2 * limits.renderMilliseconds;
+
+const Receipt = z.object({ commit: z.string(), message: z.string(), entries: z.number(), submodules: z.number() });
+
+/** `onEmpty` hears of each folder that holds nothing. */
+async function countEntries(folder: Buffer, onEmpty?: () => void): Promise<number> {
+  // Names are kept as bytes, because Git does not require them to be UTF-8.
+  const entries = await readdir(folder, { withFileTypes: true, encoding: "buffer" });
+  if (entries.length === 0) onEmpty?.();
+  const folders = entries.filter((entry) => entry.isDirectory());
+  const below = await Promise.all(
+    folders.map(({ name }) => countEntries(Buffer.concat([folder, Buffer.from("/"), name]), onEmpty)),
+  );
+  return below.reduce((sum, entriesBelow) => sum + entriesBelow, entries.length);
+}
+
+/** The files of commits, a folder each. */
+export class Checkouts {
+  private readonly root: string;
+
+  constructor(private readonly cache: Cache) {
+    this.root = join(cache.root, "checkouts");
+  }
+
+  /** Its files are counted: a checkout that a disk cleaner has thinned out would make a deploy prune objects. */
+  async find(id: string): Promise<(Checkout & { commit: string }) | undefined> {
+    const place = join(this.root, id);
+    try {
+      const now = new Date();
+      await utimes(place, now, now);
+      const readReceipt = (): Promise<string> => readFile(join(place, "receipt.json"), "utf8");
+      const receipt = await readReceipt();
+      const { entries, submodules, ...described } = Receipt.parse(JSON.parse(receipt));
+      const folder = join(place, "files");
+      const isIntact = (): Promise<boolean> =>
+        countEntries(Buffer.from(folder))
+          .then(async (found) => found === entries && (await readReceipt()) === receipt)
+          .catch(() => false);
+      return (await isIntact()) ? { folder, ...described, isIntact } : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** `id` is a commit or a tag that the cache has. */
+  async make(id: string, scratch: string, signal?: AbortSignal): Promise<Checkout & { commit: string }> {
+    const draft = join(scratch, "checkout");
+    const files = join(draft, "files");
+    await mkdir(files, { recursive: true });
+    const env = { ...withoutUserConfig, GIT_INDEX_FILE: join(scratch, "index") };
+    const [commits] = await Promise.all([
+      readCommits(this.cache.repository, [id], signal),
+      git(this.cache.repository, [`--work-tree=${files}`, "read-tree", "--reset", "-u", id], { env, signal }),
+    ]);
+    // Git leaves a folder empty only for a submodule.
+    let emptyFolders = 0;
+    const counted = await countEntries(Buffer.from(files), () => emptyFolders++);
+    const submodules = emptyFolders > 0 ? await this.markSubmodules(files, { env, signal }) : 0;
+    const entries = counted + submodules;
+    // The serial tells this checkout from one that takes its place while somebody reads it.
+    await writeFile(
+      join(draft, "receipt.json"),
+      JSON.stringify({ ...commits.get(id), entries, submodules, serial: randomUUID() }),
+    );
+
+    const place = join(this.root, id);
+    await mkdir(this.root, { recursive: true });
+    await rename(draft, place).catch(async () => {
+      // Another caller was first, or a damaged checkout is in the way.
+      if (await this.find(id)) return;
+      await this.cache.discard(place);
+      await rename(draft, place);
+    });
+    const made = await this.find(id);
+    if (!made) throw new GitFailure("The checkout was deleted while it was being made.");
+    await this.evict();
+    return made;
+  }
+
+  /** Gives each submodule's folder a `.git` file with its commit, which no branch can have, and counts them. */
+  private async markSubmodules(files: string, options: GitOptions): Promise<number> {
+    const { bytes } = await git(this.cache.repository, [`--work-tree=${files}`, "ls-files", "--stage", "-z"], options);
+    const links = [...bytes.toString("latin1").matchAll(/(?<=^|\0)160000 (\w+) 0\t([^\0]+)/g)];
+    for (const [, commit = "", path] of links)
+      await writeFile(Buffer.concat([Buffer.from(files), Buffer.from(`/${path}/.git`, "latin1")]), commit);
+    return links.length;
+  }
+
+  private async evict(): Promise<void> {
+    const places = (await readdir(this.root)).map((name) => join(this.root, name));
+    if (places.length <= mostKept) return;
+    const usedAt = async (place: string): Promise<number> => (await stat(place).catch(() => undefined))?.mtimeMs ?? 0;
+    const dated = await Promise.all(places.map(async (place) => ({ place, time: await usedAt(place) })));
+    for (const { place } of dated.sort((a, b) => b.time - a.time).slice(mostKept))
+      if (Date.now() - (await usedAt(place)) > inUseFor) await this.cache.discard(place);
+  }
+}

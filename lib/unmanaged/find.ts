@@ -1,0 +1,68 @@
+import type { DiscoverRule } from "@/lib/config/discover";
+import { makesClaim } from "./companions";
+import { reasonToSpareByName, type Protected } from "./guards";
+import type { Sighting } from "./sighting";
+import { groupRules, namespaceRules, targetNames } from "./target";
+
+/** An environment without a record, as the objects that make it up. */
+export interface Found {
+  name: string;
+  namespace: string;
+  /** The label's value or the namespace's name, which may be a branch's slug. */
+  value: string;
+  rules: DiscoverRule[];
+  labels: Record<string, string>;
+  members: Sighting[];
+  /** Set if it is a whole namespace. */
+  home?: Sighting;
+}
+
+function commonLabels([first, ...rest]: Sighting[]): Record<string, string> {
+  const shared = Object.entries(first?.labels ?? {});
+  return Object.fromEntries(shared.filter(([key, value]) => rest.every(({ labels }) => labels[key] === value)));
+}
+
+function findGroups(namespace: string, seen: Sighting[], rules: readonly DiscoverRule[]): Found[] {
+  const keys = new Set(
+    rules.flatMap((rule) => ("groupBy" in rule && rule.namespace === namespace ? rule.groupBy : [])),
+  );
+  const byValue = new Map<string, Set<Sighting>>();
+  for (const sighting of seen) {
+    if (sighting.kind === "Namespace" || sighting.spared) continue;
+    for (const value of [...keys].flatMap((key) => sighting.labels[key] ?? [])) {
+      byValue.set(value, (byValue.get(value) ?? new Set<Sighting>()).add(sighting));
+    }
+  }
+  const sets = seen.filter(({ claims }) => claims);
+  const claims = seen.filter(({ kind, spared }) => kind === "PersistentVolumeClaim" && !spared);
+  return [...byValue].flatMap(([value, candidates]) => {
+    const found = groupRules(rules, namespace, value);
+    const labelled = [...candidates].filter(({ labels }) => found.some(({ groupBy }) => labels[groupBy] === value));
+    const isOthers = (claim: Sighting): boolean =>
+      claim.kind === "PersistentVolumeClaim" && sets.some((set) => !labelled.includes(set) && makesClaim(set, claim));
+    const own = labelled.filter((sighting) => !isOthers(sighting));
+    const made = own.flatMap((set) => (set.claims ? claims.filter((claim) => makesClaim(set, claim)) : []));
+    const roots = own.filter(({ derived }) => !derived);
+    if (roots.length === 0) return [];
+    const members = [...new Set([...own, ...made])];
+    const name = targetNames.group(namespace, value);
+    return { name, namespace, value, rules: found, labels: commonLabels(roots), members };
+  });
+}
+
+function findWhole(namespace: string, seen: Sighting[], rules: readonly DiscoverRule[], names: Protected): Found[] {
+  const home = seen.find(({ kind }) => kind === "Namespace");
+  const found = home ? namespaceRules(rules, namespace, home.labels) : [];
+  if (!home || found.length === 0 || reasonToSpareByName(namespace, names)) return [];
+  if (seen.some(({ spared, derived }) => spared && !derived)) return [];
+  const { "kubernetes.io/metadata.name": _name, ...labels } = home.labels;
+  return [
+    { name: targetNames.namespace(namespace), namespace, value: namespace, rules: found, labels, members: seen, home },
+  ];
+}
+
+/** The environments that `discover` finds among what was seen in one namespace. */
+export function findIn(namespace: string, seen: Sighting[], rules: readonly DiscoverRule[], names: Protected): Found[] {
+  if (namespace === names.control) return [];
+  return [...findGroups(namespace, seen, rules), ...findWhole(namespace, seen, rules, names)];
+}

@@ -1,0 +1,63 @@
+import type { Context } from "@/lib/operations/context";
+import { list } from "@/lib/queries/list";
+import { notAmongObjects } from "@/lib/operations/inventory";
+import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { rowOf } from "@/lib/live/status";
+import type { EnvironmentDetail, EnvironmentList, ListQuery } from "@/lib/model/environment";
+import { matchesQuery } from "@/lib/model/list-filter";
+import type { ObjectRef } from "@/lib/model/plan";
+import type { LiveObject } from "@/lib/model/service";
+import { Lister } from "@/lib/stack/listing";
+import { toYaml } from "@/lib/stack/plan/present";
+import { Redactor } from "@/lib/stack/redactor";
+import { reconcilerWarnings } from "./companions";
+import { gather } from "./gather";
+import { withSurvey } from "./survey";
+import { noSuchTarget, targetOf } from "./target";
+
+/** The list with other tools' environments in it. A server's index has them already. */
+export async function listWithOthers(context: Context, query: ListQuery): Promise<EnvironmentList> {
+  if (context.index || context.projects.discover.length === 0) return list(context, query);
+  // A bad selector is refused before any waiting.
+  matchesQuery(query);
+  const others = await withSurvey(context, (survey) => survey.all().map(({ state }) => rowOf(state)));
+  return list(context, query, others);
+}
+
+async function objectsOf(context: Context, name: string): Promise<KubeObject[]> {
+  const target = targetOf(name, context.projects.discover);
+  const { doomed, contents } = await gather(context, target, new Lister(context.cluster));
+  return [...doomed, ...contents];
+}
+
+/** The status of an unmanaged environment or a leftover. Its objects are those that a teardown would delete. */
+export async function otherStatus(context: Context, name: string): Promise<EnvironmentDetail> {
+  const objects = await objectsOf(context, name);
+  const other = await withSurvey(context, async (survey) => {
+    if (!survey.get(name)) await Promise.all([survey.load(3000), survey.refresh(0)]);
+    return survey.get(name);
+  });
+  if (!other) throw noSuchTarget(name);
+  return {
+    ...other.state,
+    warnings: reconcilerWarnings(objects),
+    objects: objects.map((object) => ({ ...refOf(object), relation: "owned" })),
+    ownsNamespace: objects.some(({ kind }) => kind === "Namespace"),
+    ...{ parameters: {}, links: {}, notes: null, uploaded: false },
+  };
+}
+
+/** One of its objects, with Secrets' data hidden. */
+export async function otherObject(context: Context, name: string, ref: ObjectRef): Promise<LiveObject> {
+  const known = (await objectsOf(context, name)).find((object) => keyOf(refOf(object)) === keyOf(ref));
+  const live = known && (await context.cluster.get(refOf(known)));
+  if (!live || live.metadata.uid !== known.metadata.uid) throw notAmongObjects(name, ref);
+  const { apiVersion, kind, metadata, ...body } = live;
+  const shown = new Redactor([]).object({
+    apiVersion,
+    kind,
+    metadata: { ...metadata, managedFields: undefined },
+    ...body,
+  });
+  return { yaml: toYaml(shown) };
+}

@@ -1,0 +1,96 @@
+import type { Context } from "@/lib/operations/context";
+import { toOffshootError } from "@/lib/model/error";
+import { problem, type Problem } from "@/lib/model/problem";
+import type { DiscoverRule } from "@/lib/config/discover";
+import type { Project } from "@/lib/config/project";
+import { branchNotes, longLivedReason, type KnownRequest } from "@/lib/store/branch-note";
+import { Occasional } from "./occasional";
+import { SlugIndex } from "./slugs";
+
+interface Refs {
+  askedAt: number;
+  branches: ReadonlySet<string>;
+  tags: ReadonlySet<string>;
+  slugs?: SlugIndex;
+  /** Why the last attempt to list them failed. What is here is then too old to show that a branch is gone. */
+  trouble?: Problem;
+}
+
+/** What the projects' remotes and forges were last seen to have. */
+export class Remotes {
+  private readonly refs = new Map<string, Refs>();
+  private readonly readers = new Map<string, Occasional>();
+  private requests = new Map<string, KnownRequest>();
+  private readonly notes = new Occasional(() => this.readNotes());
+
+  constructor(
+    private readonly context: Context,
+    private readonly changed: () => void,
+  ) {}
+
+  /** Never rejects. */
+  async refresh(olderThanMs: number, projects: Project[] = this.context.projects.all()): Promise<void> {
+    const reads = projects.map((project) => {
+      const reader = this.readers.get(project.name) ?? new Occasional(() => this.read(project));
+      this.readers.set(project.name, reader);
+      return reader.ifOlderThan(olderThanMs);
+    });
+    await Promise.all([...reads, projects.some(({ forge }) => forge) && this.notes.ifOlderThan(olderThanMs)]);
+  }
+
+  /** True only if a listing that was asked for after `deployedAt` has other branches, and not this name. */
+  lacks(project: string, branch: string, deployedAt: number): boolean {
+    const refs = this.refs.get(project);
+    return showsAbsence(refs, deployedAt) && !refs?.branches.has(branch) && !refs?.tags.has(branch);
+  }
+
+  /** The branches that a label's value or a namespace's name fits. It is undefined if there may be one unseen. */
+  branchesOf(value: string, rules: readonly DiscoverRule[], deployedAt: number): string[] | undefined {
+    const { project = "", match = [] } = rules.find((rule) => rule.project) ?? {};
+    const refs = this.refs.get(project);
+    if (!refs) return undefined;
+    refs.slugs ??= new SlugIndex(refs.branches);
+    const prefixes = [...match.map((pattern) => pattern.replace(/[*?].*/, "")), "review-", `${project}-`];
+    const found = refs.slugs.branchesOf(value, prefixes);
+    return found.length > 0 || showsAbsence(refs, deployedAt) ? found : undefined;
+  }
+
+  /** A branch's newest request, unless one of its requests is open or the branch is long-lived. */
+  endedRequest(project: string, branch: string): KnownRequest | undefined {
+    return this.requests.get(`${project} ${branch}`);
+  }
+
+  get warnings(): Problem[] {
+    return [...this.refs.values()].flatMap(({ trouble }) => trouble ?? []);
+  }
+
+  private async read(project: Project): Promise<void> {
+    const askedAt = this.context.clock.now();
+    const before = this.refs.get(project.name) ?? { askedAt, branches: new Set<string>(), tags: new Set<string>() };
+    try {
+      const { branches, tags } = await this.context.projects.refNames(project);
+      const same = branches.length === before.branches.size && branches.every((name) => before.branches.has(name));
+      const slugs = same ? before.slugs : undefined;
+      this.refs.set(project.name, { askedAt, branches: new Set(branches), tags: new Set(tags), slugs });
+    } catch (error) {
+      const { code, message, fix } = toOffshootError(error);
+      const trouble = problem({ code, message: `Deleted branches of ${project.name} are not known. ${message}`, fix });
+      this.refs.set(project.name, { ...before, trouble });
+    }
+    this.changed();
+  }
+
+  private async readNotes(): Promise<void> {
+    const notes = (await branchNotes(this.context).all()).filter((note) => !longLivedReason(note));
+    const ended = notes.flatMap(({ project, branch, requests: [newest, ...rest] }) =>
+      newest && [newest, ...rest].every(({ state }) => state !== "open")
+        ? [[`${project} ${branch}`, newest] as const]
+        : [],
+    );
+    this.requests = new Map(ended);
+  }
+}
+
+function showsAbsence(refs: Refs | undefined, deployedAt: number): boolean {
+  return refs !== undefined && !refs.trouble && refs.branches.size > 0 && refs.askedAt >= deployedAt;
+}

@@ -1,0 +1,216 @@
+import { setMaxListeners } from "node:events";
+import { contextFor, type Context } from "@/lib/operations/context";
+import { marks } from "@/lib/kube/marks";
+import type { ObjectType } from "@/lib/kube/object";
+import type { LiveIndex } from "@/lib/live/live-index";
+import { removedState, rowOf } from "@/lib/live/status";
+import { Waiters } from "@/lib/live/waiters";
+import type { Environment } from "@/lib/model/environment";
+import { problemsOf } from "@/lib/model/error";
+import type { Operation } from "@/lib/model/operation";
+import type { Problem } from "@/lib/model/problem";
+import { Lister } from "@/lib/stack/listing";
+import { findIn } from "./find";
+import { protectedNamespaces } from "./guards";
+import { judge, type Other } from "./judge";
+import { findLeftovers } from "./leftovers";
+import { Occasional } from "./occasional";
+import { Remotes } from "./remotes";
+import { sight } from "./sighting";
+import { Sightings } from "./sightings";
+import { targetNames } from "./target";
+
+const types = (apiVersion: string, kinds: string): ObjectType[] =>
+  kinds.split(" ").map((kind) => ({ apiVersion, kind }));
+/** A claim may lack its StatefulSet's labels, and the other way round, so all of these are watched. */
+const STATEFUL = [...types("apps/v1", "StatefulSet"), ...types("v1", "PersistentVolumeClaim")];
+const USUAL = [
+  ...types("apps/v1", "Deployment DaemonSet"),
+  ...types("batch/v1", "Job CronJob"),
+  ...types("v1", "Pod Service"),
+  ...types("networking.k8s.io/v1", "Ingress"),
+];
+const GATHER_MS = 50;
+const TICK_MS = 30_000;
+const MOST_OPERATIONS = 1000;
+
+const surveys = new WeakMap<LiveIndex, Survey>();
+
+/** The survey that goes with a server's index. */
+export function surveyOf({ index }: Pick<Context, "index">): Survey | undefined {
+  return index && surveys.get(index);
+}
+
+export function knownRow(context: Pick<Context, "index">, name: string): Environment | undefined {
+  return surveyOf(context)?.get(name)?.state;
+}
+
+/** What the cluster has that no record speaks of, in memory until the context's signal aborts. */
+export class Survey {
+  readonly remotes: Remotes;
+  private readonly sightings: Sightings;
+  private readonly byNamespace = new Map<string, Other[]>();
+  private readonly unmanaged = new Map<string, Other>();
+  private leftovers = new Map<string, Other>();
+  private readonly scan = new Occasional(() => this.findLeftovers());
+  private readonly probe = new Occasional(() => this.watchRareKinds());
+  private readonly waiters = new Waiters();
+  private readonly dirty = new Set<string>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly context: Context,
+    /** The teardowns that this process has begun, which have no record to be kept in. */
+    readonly operations = new Map<string, Operation>(),
+  ) {
+    const { cluster, index, projects, signal } = context;
+    this.remotes = new Remotes(context, () => this.changed());
+    this.sightings = new Sightings(cluster, (namespace) => this.changed(namespace));
+    setMaxListeners(0, signal);
+    if (index) surveys.set(index, this);
+    signal.addEventListener("abort", () => index && surveys.delete(index));
+    for (const rule of projects.discover) {
+      const namespace = "groupBy" in rule ? rule.namespace : undefined;
+      const labelSelector = "groupBy" in rule ? rule.groupBy : undefined;
+      for (const type of STATEFUL) this.sightings.watch(type, { namespace });
+      for (const type of USUAL) this.sightings.watch(type, { namespace, labelSelector });
+      if ("groupBy" in rule) continue;
+      this.sightings.watch({ apiVersion: "v1", kind: "Namespace" }, { labelSelector: rule.namespaceSelector });
+    }
+    if (projects.discover.length === 0) return;
+    const ticker = setInterval(() => void this.tick(), TICK_MS).unref();
+    signal.addEventListener("abort", () => clearInterval(ticker));
+  }
+
+  /** Waits until the unmanaged environments are known, but no longer than this. */
+  async load(limitMs: number): Promise<void> {
+    let ticked = false;
+    void this.tick().then(() => {
+      ticked = true;
+      this.waiters.check();
+    });
+    await this.waiters.until(() => ticked && !this.sightings.loading, this.context.signal, limitMs);
+    this.judgeDirty();
+  }
+
+  /** Brings what is not watched up to date: branches, and leftovers. It never rejects. */
+  async refresh(olderThanMs: number): Promise<void> {
+    await Promise.all([this.remotes.refresh(olderThanMs), this.scan.ifOlderThan(olderThanMs)]);
+    this.judgeDirty();
+  }
+
+  /** Takes its rows out of the list, for a survey with other rules to follow. */
+  withdraw(): void {
+    for (const { state } of this.unmanaged.values()) this.context.index?.show(rowOf(removedState(state)));
+  }
+
+  /** The time since what is not watched was last read. */
+  get ageMs(): number {
+    return this.scan.ageMs;
+  }
+
+  all(): Other[] {
+    return [...this.unmanaged.values(), ...this.leftovers.values()];
+  }
+
+  get(name: string): Other | undefined {
+    return this.unmanaged.get(name) ?? this.leftovers.get(name);
+  }
+
+  get warnings(): Problem[] {
+    return [
+      ...this.sightings.warnings,
+      ...this.remotes.warnings,
+      ...(this.scan.error ? problemsOf(this.scan.error) : []),
+    ];
+  }
+
+  /** Hears of each turn that a teardown takes. */
+  tornDown(operation: Operation): void {
+    this.operations.set(operation.id, operation);
+    for (const id of this.operations.keys()) if (this.operations.size > MOST_OPERATIONS) this.operations.delete(id);
+    if (operation.outcome === "deleted") this.leftovers.delete(operation.environment);
+  }
+
+  private async tick(): Promise<void> {
+    const { projects } = this.context;
+    const named = projects.all().filter(({ name }) => projects.discover.some(({ project }) => project === name));
+    this.changed();
+    await Promise.all([this.remotes.refresh(TICK_MS / 2, named), this.probe.ifOlderThan(TICK_MS / 2)]);
+  }
+
+  /** Watching every kind would take hundreds of connections, so a kind is watched once a group is seen to have it. */
+  private async watchRareKinds(): Promise<void> {
+    const lister = new Lister(this.context.cluster);
+    for (const rule of this.context.projects.discover) {
+      if (!("groupBy" in rule)) continue;
+      const scope = { namespace: rule.namespace, labelSelector: rule.groupBy };
+      const { objects } = await lister.all({ ...scope, keep: (object) => !sight(object).derived });
+      const rare = objects.filter(({ kind }) => !STATEFUL.some((type) => type.kind === kind));
+      for (const object of rare) this.sightings.watch(object, scope);
+    }
+  }
+
+  private async findLeftovers(): Promise<void> {
+    const found = await findLeftovers(this.context, new Lister(this.context.cluster));
+    const circumstances = { now: this.context.clock.now(), seesAll: false, branches: undefined };
+    const others = [...found].map(([environment, objects]) => {
+      const members = objects.map((object) => ({ ...sight(object), maker: "" }));
+      const home = members.find(({ kind }) => kind === "Namespace");
+      const namespace = home?.name ?? members[0]?.namespace ?? "";
+      const labels = { [marks.environment]: environment };
+      const name = targetNames.leftover(environment);
+      return judge({ name, namespace, value: environment, rules: [], labels, members, home }, circumstances);
+    });
+    this.leftovers = new Map(others.map((other) => [other.state.name, other]));
+  }
+
+  private changed(namespace?: string): void {
+    for (const name of namespace === undefined ? this.sightings.namespaces() : [namespace]) this.dirty.add(name);
+    this.waiters.check();
+    this.timer ??= setTimeout(() => this.judgeDirty(), GATHER_MS).unref();
+  }
+
+  private judgeDirty(): void {
+    const { clock, index, projects, signal } = this.context;
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (signal.aborted) return;
+    const names = protectedNamespaces(this.context);
+    for (const namespace of this.dirty) {
+      const others = findIn(namespace, this.sightings.in(namespace), projects.discover, names).map((found) => {
+        const deployedAt = Math.max(...found.members.flatMap((member) => (member.derived ? [] : member.deployedAt)));
+        const branches = this.remotes.branchesOf(found.value, found.rules, deployedAt);
+        const seesAll = this.sightings.seesAll(found.home ? undefined : namespace);
+        return judge(found, { now: clock.now(), seesAll, branches });
+      });
+      const staying = new Set(others.map(({ state }) => state.name));
+      for (const { state } of this.byNamespace.get(namespace) ?? []) {
+        if (!staying.has(state.name) && this.unmanaged.delete(state.name)) index?.show(rowOf(removedState(state)));
+      }
+      for (const other of others) {
+        this.unmanaged.set(other.state.name, other);
+        index?.show(rowOf(other.state));
+      }
+      if (others.length > 0) this.byNamespace.set(namespace, others);
+      else this.byNamespace.delete(namespace);
+    }
+    this.dirty.clear();
+  }
+}
+
+const LOAD_MS = 30_000;
+
+/** Works with the server's survey, or else with one for this call alone. */
+export async function withSurvey<T>(context: Context, work: (survey: Survey) => T | Promise<T>): Promise<T> {
+  const standing = surveyOf(context);
+  if (standing) return work(standing);
+  const stopper = new AbortController();
+  try {
+    const survey = new Survey(contextFor(context, context.actor, AbortSignal.any([context.signal, stopper.signal])));
+    await survey.load(LOAD_MS);
+    return await work(survey);
+  } finally {
+    stopper.abort();
+  }
+}
