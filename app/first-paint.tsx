@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 
 export type SearchParams = Promise<Record<string, string | string[] | undefined>>;
 
-const patience = 2000;
+const PREFETCH_TIMEOUT_MS = 2000;
 
 /**
  * Sends a screen with its data in it. What fails or is slow is left out, and the browser then asks for it and shows
@@ -12,7 +12,7 @@ const patience = 2000;
 export async function withData(screen: ReactNode, fill: (cache: QueryClient) => Promise<unknown>): Promise<ReactNode> {
   const cache = new QueryClient();
   let timer: ReturnType<typeof setTimeout> | undefined;
-  await Promise.race([fill(cache), new Promise((resolve) => (timer = setTimeout(resolve, patience)))]);
+  await Promise.race([fill(cache), new Promise((resolve) => (timer = setTimeout(resolve, PREFETCH_TIMEOUT_MS)))]);
   clearTimeout(timer);
   return <HydrationBoundary state={dehydrate(cache)}>{screen}</HydrationBoundary>;
 }

@@ -24,7 +24,7 @@ import { ParameterField, secretNames } from "./parameter-fields";
 export const footer = "flex flex-wrap items-center justify-between gap-3 rounded-b-lg border-t bg-canvas px-4 py-3";
 
 /** How long a launch waits for the image of a commit that is still being built. */
-const BUILD_PATIENCE = "1h";
+const BUILD_TIMEOUT = "1h";
 
 /** An address may be older than the project's parameters, and never gives a secret one. */
 function firstValues(parameters: ParameterInfo[], set: string[]): Record<string, string> {
@@ -65,7 +65,7 @@ export function LaunchForm({ project, branch, given }: Props): ReactNode {
   const target = { name, project: project.name, branch: branch.name, ttl, ...(fork && { commit: branch.commit }) };
   const request: DeployRequest = {
     ...{ ...target, parameters: values },
-    options: { approve: approved, ...(branch.pipeline?.state === "building" && { waitForImage: BUILD_PATIENCE }) },
+    options: { approve: approved, ...(branch.pipeline?.state === "building" && { waitForImage: BUILD_TIMEOUT }) },
   };
 
   const preview = (): void =>

@@ -3,7 +3,7 @@ import { within } from "@/lib/model/waiting";
 import { readAccess, updateAccess, type StoredAccess, type StoredToken } from "@/lib/store/access";
 
 /** While the cluster does not answer, callers go on with what was last read, and so see what was last known. */
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 const USE_NOTED_MS = 60 * 60_000;
 const MOST_SIGNED_OUT = 2000;
 
@@ -44,6 +44,6 @@ export class Ledger {
     const { known } = this;
     const fresh = readAccess(this.place).then((access) => (this.known = access));
     if (!known) return fresh;
-    return (await within(PATIENCE_MS, fresh).catch(() => undefined)) ?? known;
+    return (await within(TIMEOUT_MS, fresh).catch(() => undefined)) ?? known;
   }
 }

@@ -3,7 +3,7 @@ import type { Step } from "@/lib/model/operation";
 import { objectLabel } from "@/lib/model/plan";
 import type { Progress } from "@/lib/model/service";
 import { countReady } from "@/lib/model/text";
-import { harmless } from "./print/harmless";
+import { escapeControls } from "./print/escape";
 import { workloadRow } from "./print/status";
 import { indent } from "./print/style";
 import { table } from "./print/table";
@@ -80,7 +80,7 @@ export class ProgressView {
   }
 
   private rollout(state: EnvironmentState): void {
-    this.state = harmless(state);
+    this.state = escapeControls(state);
     if (state.workloads.length > 0) this.doing = countReady(state.workloads);
     if (this.animated) return;
     for (const workload of state.workloads) {
@@ -97,7 +97,7 @@ export class ProgressView {
     const shown = workloads.length > mostWorkloads ? workloads.filter(({ state }) => state !== "ready") : workloads;
     const frame = spinner.charAt(Math.floor(Date.now() / frameMilliseconds) % spinner.length);
     this.terminal.live([
-      `${style.cyan(frame)} ${harmless(this.doing)}  ${style.dim(this.elapsed())}`,
+      `${style.cyan(frame)} ${escapeControls(this.doing)}  ${style.dim(this.elapsed())}`,
       ...indent(table(shown.slice(0, mostWorkloads).map((workload) => workloadRow(workload, style)))),
       ...indent([...problems, ...warnings].slice(0, 4).map(({ message }) => style.yellow(`! ${message}`))),
     ]);

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import { harmless, jsonText } from "./print/harmless";
+import { escapeControls, jsonText } from "./print/escape";
 import { styleFor, type Style } from "./print/style";
 
 /** Turns a value into lines. It is given a copy of the value in which no text can drive the terminal. */
@@ -48,7 +48,7 @@ export class Terminal {
   document<Value>(value: Value, markdown?: (value: Value) => string): void {
     if (this.format === "text" || this.answered) return;
     this.answered = true;
-    const text = this.json ? jsonText(value) : markdown?.(harmless(value));
+    const text = this.json ? jsonText(value) : markdown?.(escapeControls(value));
     if (text !== undefined) process.stdout.write(`${text}\n`);
   }
 
@@ -60,12 +60,12 @@ export class Terminal {
 
   /** Prints nothing with `-o json`. With `-o markdown` it goes to standard error, so that a job's log still has it. */
   show<Value>(value: Value, print: Printer<Value>): void {
-    if (this.format === "text") this.aboveLive(process.stdout, print(harmless(value), this.style));
+    if (this.format === "text") this.aboveLive(process.stdout, print(escapeControls(value), this.style));
     if (this.format === "markdown") this.note(value, print);
   }
 
   note<Value>(value: Value, print: Printer<Value>): void {
-    this.aboveLive(process.stderr, print(harmless(value), this.noteStyle));
+    this.aboveLive(process.stderr, print(escapeControls(value), this.noteStyle));
   }
 
   /** Lines that are safe already. Resolves when they are taken, so that a flood does not pile up in memory. */
@@ -90,7 +90,7 @@ export class Terminal {
     const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
     const ended = new Promise<undefined>((resolve) => reader.once("close", resolve));
     try {
-      const asked = reader.question(`${this.noteStyle.bold(harmless(question))} [y/N] `, { signal });
+      const asked = reader.question(`${this.noteStyle.bold(escapeControls(question))} [y/N] `, { signal });
       const answer = await Promise.race([asked, ended]).catch(() => undefined);
       // Ctrl-C and Ctrl-D leave the cursor on the question's line.
       if (answer === undefined) process.stderr.write("\n");

@@ -5,7 +5,7 @@ import { Credentials } from "./credentials";
 import { apiPath, Discovery } from "./discovery";
 import { refusal, unless } from "./errors";
 import type { KubeconfigChoice } from "./kubeconfig";
-import { FIELD_MANAGER } from "./marks";
+import { FIELD_MANAGER } from "./labels";
 import { refOf, type KubeObject, type ObjectType } from "./object";
 import { Transport, type ApiRequest } from "./transport";
 

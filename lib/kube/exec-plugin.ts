@@ -4,7 +4,7 @@ import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { run } from "@/lib/programs/run";
 
 /** Long enough for a person to sign in, in the browser that the plugin opens. */
-const PATIENCE_MS = 180_000;
+const TIMEOUT_MS = 180_000;
 
 /** A kubeconfig user's `exec`. */
 export const ExecConfig = z.object({
@@ -74,7 +74,7 @@ export async function askPlugin(exec: ExecConfig, cluster: Cluster, authority?: 
   const env = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value]));
   const { code, stdout, stderr } = await run(exec.command, exec.args ?? [], {
     env: { ...env, KUBERNETES_EXEC_INFO: execInfo(exec, cluster, authority) },
-    timeoutMs: PATIENCE_MS,
+    timeoutMs: TIMEOUT_MS,
     // That is where it says which address to open and which code to type.
     onStderr: process.stderr.isTTY ? (chunk) => process.stderr.write(chunk) : undefined,
   }).catch((error: unknown) => {

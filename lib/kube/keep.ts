@@ -1,4 +1,4 @@
-import { marks } from "./marks";
+import { annotationKeys } from "./labels";
 import type { KubeObject } from "./object";
 
 /** A label or an annotation that asks for an object not to be deleted. */
@@ -16,7 +16,7 @@ const ARGO_CD = "argocd.argoproj.io/sync-options";
 const FLUX = "kustomize.toolkit.fluxcd.io";
 
 const keepMarks: KeepMark[] = [
-  { on: "annotation", key: marks.keep, value: "true" },
+  { on: "annotation", key: annotationKeys.keep, value: "true" },
   { on: "annotation", key: "helm.sh/resource-policy", value: "keep", staysOwned: true },
   { on: "annotation", key: `${FLUX}/prune`, value: "disabled" },
   { on: "label", key: `${FLUX}/prune`, value: "disabled" },
@@ -49,7 +49,7 @@ export function pruneMarkOf(object: KubeObject): KeepMark | undefined {
 
 /** Such as "the annotation helm.sh/resource-policy: keep". */
 export function describeMark({ on, key, value }: KeepMark): string {
-  return key === marks.keep ? `the ${on} ${key}` : `the ${on} ${key}: ${value}`;
+  return key === annotationKeys.keep ? `the ${on} ${key}` : `the ${on} ${key}: ${value}`;
 }
 
 /** The mark as a reason, to follow "because". */

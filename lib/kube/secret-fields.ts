@@ -1,9 +1,9 @@
 import { groupKind, type ObjectType } from "./object";
 import type { Path } from "./path";
 
-const harmless = new Set<unknown>(["apiVersion", "kind", "type", "immutable"]);
+const publicFields = new Set<unknown>(["apiVersion", "kind", "type", "immutable"]);
 
-const harmlessMetadata = new Set<unknown>([
+const publicMetadata = new Set<unknown>([
   "name",
   "generateName",
   "namespace",
@@ -19,12 +19,12 @@ const harmlessMetadata = new Set<unknown>([
 ]);
 
 /** Other annotations may hold anything: several tools keep a copy of the whole object in one. */
-const harmlessAnnotations =
+const publicAnnotations =
   /^((offshoot\.dev|(meta\.)?helm\.sh|argocd\.argoproj\.io|cert-manager\.io)\/|kubernetes\.io\/service-account\.)/;
 
 /** Whether a path is in a Secret, and outside the few fields that are known to hold nothing secret. */
 export function isSecretField(type: ObjectType, [top, field, key]: Path): boolean {
-  if (groupKind(type) !== "Secret" || harmless.has(top)) return false;
+  if (groupKind(type) !== "Secret" || publicFields.has(top)) return false;
   if (top !== "metadata") return true;
-  return field === "annotations" ? !harmlessAnnotations.test(String(key)) : !harmlessMetadata.has(field);
+  return field === "annotations" ? !publicAnnotations.test(String(key)) : !publicMetadata.has(field);
 }

@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { valueAt } from "@/lib/kube/path";
 import type { Nudge } from "@/lib/rollout/assessment";
 
@@ -11,7 +11,7 @@ async function replace(cluster: Cluster, nudge: Nudge): Promise<void> {
   const pod = await cluster.get(nudge);
   if (pod?.metadata.uid !== nudge.uid || pod.metadata.deletionTimestamp) return;
   const { labels, ownerReferences = [], finalizers = [], resourceVersion } = pod.metadata;
-  if (!labels?.[marks.environment] || !ownerReferences.some(({ controller }) => controller)) return;
+  if (!labels?.[labelKeys.environment] || !ownerReferences.some(({ controller }) => controller)) return;
   if (finalizers.includes(JOB_TRACKING)) {
     if (valueAt(pod, ["status", "phase"]) !== "Pending") return;
     // A Job counts a deleted pod as failed unless this finalizer is gone. Its controller deletes spare pods the same way.

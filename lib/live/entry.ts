@@ -14,7 +14,7 @@ import { trim } from "@/lib/rollout/trim";
 import type { Redactor } from "@/lib/stack/redactor";
 import type { RecordHead } from "@/lib/store/record";
 import { mayHaveSecrets } from "@/lib/store/secret-parameters";
-import { POD, REPLICA_SET, type Need } from "./kind-feeds";
+import { POD, REPLICA_SET, type Need } from "./kind-informers";
 import { answer } from "./lookups";
 import { namespacesOf } from "./object-cache";
 import { Questions, Round, type Asking } from "./questions";
@@ -135,9 +135,9 @@ export class Entry {
   /** Keeps the last assessment, and says false, while a watch is behind. */
   private assess(round: Round, watched: boolean): boolean {
     const { head, sources } = this;
-    const feeds = this.needs.map((need) => ({ kind: need.kind, feed: sources.feeds.feedOf(need) }));
-    if (feeds.some(({ feed }) => feed?.state === "behind")) return false;
-    const blind = feeds.filter(({ feed }) => feed?.state === "unreadable");
+    const informers = this.needs.map((need) => ({ kind: need.kind, informer: sources.informers.informerOf(need) }));
+    if (informers.some(({ informer }) => informer?.state === "behind")) return false;
+    const blind = informers.filter(({ informer }) => informer?.state === "unreadable");
     const found = this.gather(round, watched, blind.length > 0);
     if (!found) return false;
 
@@ -154,7 +154,7 @@ export class Entry {
       policy,
       underWay: head.operations[0]?.outcome === "running",
     });
-    this.podsError = blind.find(({ kind }) => kind === POD.kind)?.feed?.error;
+    this.podsError = blind.find(({ kind }) => kind === POD.kind)?.informer?.error;
     if (this.podsError) assessment.warnings.push(cannotRead("The pods", this.podsError));
     this.assessment = assessment;
     this.objects = found.objects;
@@ -243,7 +243,7 @@ export class Entry {
   }
 
   private require(needs: Need[]): void {
-    this.sources.feeds.replace(this.head.name, this.needs, needs);
+    this.sources.informers.replace(this.head.name, this.needs, needs);
     this.needs = needs;
   }
 

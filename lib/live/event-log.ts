@@ -3,7 +3,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { referencesOf } from "@/lib/kube/pod-spec";
 import { trim } from "@/lib/rollout/trim";
-import { Feed } from "./feed";
+import { Informer } from "./informer";
 
 const EVENT = { apiVersion: "v1", kind: "Event" };
 /** Past this many namespaces, one watch of the whole cluster is cheaper than one for each. */
@@ -23,7 +23,7 @@ interface Filed {
 
 interface Interest {
   environments: Set<string>;
-  feed?: Feed<Filed>;
+  informer?: Informer<Filed>;
   loaded: boolean;
   linger?: NodeJS.Timeout;
 }
@@ -57,7 +57,7 @@ export class EventLog {
   private readonly interests = new Map<string, Interest>();
   /** By namespace, subject and UID. */
   private readonly events = new Map<string, Map<string, Map<string, KubeObject>>>();
-  private wide: Feed<Filed> | undefined;
+  private wide: Informer<Filed> | undefined;
   private wideRefused = false;
 
   constructor(private readonly options: Options) {}
@@ -100,7 +100,7 @@ export class EventLog {
     const interest = this.interests.get(namespace);
     if (!interest?.environments.delete(environment) || interest.environments.size > 0) return;
     interest.linger = setTimeout(() => {
-      interest.feed?.stop();
+      interest.informer?.stop();
       this.interests.delete(namespace);
       if (!this.wide) this.events.delete(namespace);
       else if (this.interests.size <= FEW_WATCHES) this.narrow();
@@ -108,13 +108,13 @@ export class EventLog {
   }
 
   private watch(namespace: string, interest: Interest): void {
-    interest.feed = this.open(namespace, () => this.markLoaded(interest));
+    interest.informer = this.open(namespace, () => this.markLoaded(interest));
   }
 
   private widen(): void {
     for (const interest of this.interests.values()) {
-      interest.feed?.stop();
-      interest.feed = undefined;
+      interest.informer?.stop();
+      interest.informer = undefined;
     }
     this.wide = this.open(undefined, () => {
       if (this.wide?.state === "live") for (const interest of this.interests.values()) this.markLoaded(interest);
@@ -141,9 +141,9 @@ export class EventLog {
     for (const environment of interest.environments) this.options.changed(environment);
   }
 
-  private open(namespace: string | undefined, changed: () => void): Feed<Filed> {
+  private open(namespace: string | undefined, changed: () => void): Informer<Filed> {
     const sink = { put: this.put.bind(this), remove: this.remove.bind(this), changed };
-    return new Feed<Filed>(this.options.cluster, EVENT, { namespace }, sink);
+    return new Informer<Filed>(this.options.cluster, EVENT, { namespace }, sink);
   }
 
   private put(event: KubeObject): Filed | undefined {

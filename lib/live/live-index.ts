@@ -8,11 +8,11 @@ import type { Connection, StreamEvent } from "@/lib/model/stream";
 import type { RecordHead } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
 import { Agenda } from "./agenda";
-import { Audience } from "./audience";
+import { Subscribers } from "./subscribers";
 import { Entry } from "./entry";
-import type { Feed } from "./feed";
+import type { Informer } from "./informer";
 import { heartbeat } from "./heartbeat";
-import { watchRecords, type Stored } from "./record-feed";
+import { watchRecords, type Stored } from "./record-informer";
 import { Rows } from "./rows";
 import { openSources, type Sources } from "./sources";
 import { removedState, rowOf, stateOf, unreadableState } from "./status";
@@ -59,11 +59,11 @@ export class LiveIndex {
   private readonly rows = new Rows();
   private readonly waiters = new Waiters();
   private readonly queues = { watched: pLimit(16), background: pLimit(8) };
-  private readonly audience: Audience;
+  private readonly subscribers: Subscribers;
   private readonly streams: Streams;
   private readonly agenda: Agenda;
   private readonly sources: Sources;
-  private records: Feed<{ name: string }> | undefined;
+  private records: Informer<{ name: string }> | undefined;
   /** Those that await their first look. No look is worth its time before the first lists are complete. */
   private unjudged: Set<string> | undefined;
   private silence: OffshootError | undefined;
@@ -73,7 +73,7 @@ export class LiveIndex {
   constructor(private readonly options: IndexOptions) {
     const changed = (name: string): void => void (this.known.has(name) && this.agenda.add(name));
     this.sources = openSources(options, this.stopper.signal, changed);
-    this.audience = new Audience(changed);
+    this.subscribers = new Subscribers(changed);
     this.streams = new Streams(options.clock);
     this.agenda = new Agenda(
       options.clock,
@@ -177,7 +177,7 @@ export class LiveIndex {
 
   /** Keeps an environment's timeline and evidence current, until the returned function is called. */
   watch(name: string): () => void {
-    return this.audience.join(name);
+    return this.subscribers.join(name);
   }
 
   /** A snapshot of the list or of one environment, then its changes. It ends if the reader stops reading. */
@@ -224,7 +224,7 @@ export class LiveIndex {
     const known = this.known.get(name);
     this.unjudged?.delete(name);
     if (!known || !this.unjudged) return;
-    const watched = this.audience.has(name);
+    const watched = this.subscribers.has(name);
     try {
       if (known.entry) known.fixed = undefined;
       const dueAt = known.entry?.judge({
@@ -249,12 +249,12 @@ export class LiveIndex {
     if (!state) return;
     const { name } = state;
     this.show(rowOf(state));
-    if (this.loaded && this.audience.show(state)) this.streams.publish(name, { type: "state", state });
+    if (this.loaded && this.subscribers.show(state)) this.streams.publish(name, { type: "state", state });
     for (const listener of this.listeners) listener(name);
   }
 
   private progress(): void {
-    if (!this.unjudged && this.records?.listed && !this.error && !this.sources.feeds.isLoading()) {
+    if (!this.unjudged && this.records?.listed && !this.error && !this.sources.informers.isLoading()) {
       this.unjudged = new Set(this.known.keys());
       for (const name of this.unjudged) this.agenda.add(name);
     }
@@ -270,7 +270,7 @@ export class LiveIndex {
     if (!isDeepStrictEqual(connection, this.announced)) {
       this.announced = connection;
       for (const topic of this.streams.topics()) this.streams.publish(topic, { type: "connection", connection });
-      if (connection.connected) this.sources.feeds.forgive();
+      if (connection.connected) this.sources.informers.forgive();
       for (const name of this.known.keys()) this.agenda.add(name);
     }
     this.progress();

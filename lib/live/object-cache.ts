@@ -1,5 +1,5 @@
 import { isCustom, traitsOf } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { itemsAt } from "@/lib/kube/path";
 import { trim } from "@/lib/rollout/trim";
@@ -45,8 +45,8 @@ export class ObjectCache {
 
   put(object: KubeObject, previous: Held | undefined): Held {
     const { uid = "", labels = {} } = object.metadata;
-    const environment = labels[marks.environment] ?? "";
-    const held: Held = { uid, environment, recordId: labels[marks.id], json: pack(trim(object)) };
+    const environment = labels[labelKeys.environment] ?? "";
+    const held: Held = { uid, environment, recordId: labels[labelKeys.id], json: pack(trim(object)) };
     if (previous && previous.environment !== environment) this.remove(previous);
     this.environments.set(environment, (this.environments.get(environment) ?? new Map<string, Held>()).set(uid, held));
     this.byUid.set(uid, held);

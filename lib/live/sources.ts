@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Cluster } from "@/lib/kube/cluster";
 import type { Store } from "@/lib/store/store";
 import { EventLog } from "./event-log";
-import { KindFeeds } from "./kind-feeds";
+import { KindInformers } from "./kind-informers";
 import { ObjectCache } from "./object-cache";
 
 /** Where the index learns about environments' objects. All environments share them. */
@@ -10,7 +10,7 @@ export interface Sources {
   cluster: Cluster;
   store: Store;
   cache: ObjectCache;
-  feeds: KindFeeds;
+  informers: KindInformers;
   events: EventLog;
   /** This process finishes the operations that a server was cut off from. */
   resumes: boolean;
@@ -25,13 +25,19 @@ export function openSources(
   const cluster = options.cluster.until(signal);
   setMaxListeners(0, signal, cluster.signal ?? signal);
   const cache = new ObjectCache(changed);
-  const feeds = new KindFeeds({ cluster, cache, control: options.store.namespace, only: options.only?.name, changed });
+  const informers = new KindInformers({
+    cluster,
+    cache,
+    control: options.store.namespace,
+    only: options.only?.name,
+    changed,
+  });
   const events = new EventLog({
     cluster,
-    tenantsOf: (namespace) => feeds.tenantsOf(namespace),
+    tenantsOf: (namespace) => informers.tenantsOf(namespace),
     environmentOf: (uid) => cache.environmentOf(uid),
     changed,
   });
   signal.addEventListener("abort", () => events.stop());
-  return { cluster, store: options.store.until(signal), cache, feeds, events, resumes: options.resumes ?? false };
+  return { cluster, store: options.store.until(signal), cache, informers, events, resumes: options.resumes ?? false };
 }

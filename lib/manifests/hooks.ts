@@ -1,4 +1,4 @@
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys } from "@/lib/kube/labels";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { removeAt, setAt, textAt } from "@/lib/kube/path";
 import type { Findings } from "@/lib/model/problem";
@@ -108,7 +108,7 @@ export function nameGenerated(value: unknown, counts: Map<string, number>): void
   const count = (counts.get(`${kind}/${prefix}`) ?? 0) + 1;
   counts.set(`${kind}/${prefix}`, count);
   setAt(value, ["metadata", "name"], withSuffix(prefix, `${isHook(value) ? "hook" : "job"}${count > 1 ? count : ""}`));
-  const restart = ["metadata", "annotations", marks.restart];
+  const restart = ["metadata", "annotations", annotationKeys.restart];
   if (!isHook(value) && !textAt(value, restart)) setAt(value, restart, "always");
 }
 

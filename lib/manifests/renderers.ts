@@ -6,9 +6,9 @@ import type { Folder } from "./boundary";
 import { packChart } from "./helm/pack";
 import { kustomizationNames } from "./kustomize/build";
 import { renderKustomization } from "./kustomize/render";
-import type { Patience } from "./workshop";
+import type { RenderTimeout } from "./workspace";
 
-export interface Confinement extends Patience {
+export interface Confinement extends RenderTimeout {
   /** What a Kustomization's remote references may be fetched from. */
   addresses?: readonly string[];
 }

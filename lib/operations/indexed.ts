@@ -1,5 +1,5 @@
 import { LiveIndex, type IndexOptions } from "@/lib/live/live-index";
-import { CONFIG_MAP } from "@/lib/live/record-feed";
+import { CONFIG_MAP } from "@/lib/live/record-informer";
 import { checkEnvironmentName } from "@/lib/sources/names";
 import { recordName } from "@/lib/store/record";
 import type { KubeObject } from "@/lib/kube/object";

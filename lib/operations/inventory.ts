@@ -1,4 +1,4 @@
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, type KubeObject } from "@/lib/kube/object";
 import { OffshootError } from "@/lib/model/error";
 import { objectLabel, type ObjectRef } from "@/lib/model/plan";
@@ -40,6 +40,6 @@ export async function readInventoried(
       fix: `Deploy ${record.name} again to make it.`,
     });
   }
-  if (object.metadata.uid === entry.uid || object.metadata.labels?.[marks.id] === record.id) return object;
+  if (object.metadata.uid === entry.uid || object.metadata.labels?.[labelKeys.id] === record.id) return object;
   throw notAmongObjects(record.name, entry);
 }

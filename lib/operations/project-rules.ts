@@ -1,5 +1,5 @@
 import { podTemplatePath } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys } from "@/lib/kube/labels";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { problemAt } from "@/lib/manifests/manifest";
@@ -73,7 +73,7 @@ export function rollbackWarnings({ rollbackOf }: Rendered, desired: Desired[]): 
   if (rollbackOf === undefined) return [];
   return desired
     .filter(({ object }) =>
-      textAt(object, [...(podTemplatePath(object) ?? []), "metadata", "annotations", marks.commitStamp]),
+      textAt(object, [...(podTemplatePath(object) ?? []), "metadata", "annotations", annotationKeys.commitStamp]),
     )
     .map(({ manifest }) =>
       problemAt(manifest, [], {

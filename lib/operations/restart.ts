@@ -1,5 +1,5 @@
 import { podTemplatePath, traitsOf } from "@/lib/kube/kinds";
-import { RESTARTED_AT } from "@/lib/kube/marks";
+import { RESTARTED_AT } from "@/lib/kube/labels";
 import { refOf } from "@/lib/kube/object";
 import { setAt, valueAt } from "@/lib/kube/path";
 import { OffshootError, toOffshootError } from "@/lib/model/error";

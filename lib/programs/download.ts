@@ -15,11 +15,11 @@ export interface DownloadOptions {
   onProgress(percent: number): void;
 }
 
-const PATIENCE_MS = 20 * 60_000;
+const TIMEOUT_MS = 20 * 60_000;
 
 async function get(original: string, { mirror, signal }: DownloadOptions): Promise<Response> {
   const url = mirror ? original.replace("https://", () => `${mirror.replace(/\/+$/, "")}/`) : original;
-  const signals = [AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])];
+  const signals = [AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])];
   const response = await fetch(url, { signal: AbortSignal.any(signals) }).catch((error: Error) => {
     throw new Error(`${url} cannot be reached (${fetchFailure(error)})`);
   });

@@ -10,12 +10,16 @@ import { matchesQuery } from "@/lib/model/list-filter";
 const SETTLE_MS = 10_000;
 
 /** A server answers from memory. A command line reads what it needs, and finishes the teardowns that it finds done. */
-export async function list(context: Context, query: ListQuery, others: Environment[] = []): Promise<EnvironmentList> {
+export async function list(
+  context: Context,
+  query: ListQuery,
+  unmanaged: Environment[] = [],
+): Promise<EnvironmentList> {
   const include = matchesQuery({ ...query, status: undefined });
   const { index, close } = await borrowIndex(context, { include });
   try {
     if (context.index) return index.list(query, sightOf(context.actor));
-    for (const row of others) index.show(row);
+    for (const row of unmanaged) index.show(row);
     const { signal } = context;
     const deleting = index.heads().filter(({ intent }) => intent === "deleting");
     await pLimit(8).map(deleting, async ({ name }) => {

@@ -3,9 +3,9 @@ import type { Context } from "@/lib/operations/context";
 import { watchEnvironment } from "@/lib/operations/indexed";
 import { inventoryEntryOf, keysOf, notAmongObjects, readInventoried } from "@/lib/operations/inventory";
 import { requireRecord } from "@/lib/operations/records";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
-import { POD, REPLICA_SET } from "@/lib/live/kind-feeds";
+import { POD, REPLICA_SET } from "@/lib/live/kind-informers";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { LiveObject } from "@/lib/model/service";
 import type { EnvironmentRecord } from "@/lib/store/record";
@@ -22,7 +22,7 @@ async function readMade(context: Context, record: EnvironmentRecord, ref: Object
     await index.until(() => find() !== undefined || index.isSettled(record.name), context.signal, SETTLE_MS);
     const known = find();
     const object = known && (await context.cluster.get(refOf(known)));
-    return object?.metadata.labels?.[marks.environment] === record.name ? object : undefined;
+    return object?.metadata.labels?.[labelKeys.environment] === record.name ? object : undefined;
   } finally {
     close();
   }

@@ -8,7 +8,7 @@ import { cite } from "./cited";
 import type { Finding } from "./finding";
 import { summarisePods } from "./pod-summary";
 import { subjectOf } from "./readiness/subject";
-import { Scene } from "./scene";
+import { RolloutContext } from "./context";
 import type { Tracked } from "./tracked";
 import { judge, type Verdict } from "./verdict";
 
@@ -43,11 +43,11 @@ function stateOf(workloads: Workload[]): Assessment["state"] {
 
 /** Where a rollout stands, and why. A pure function of the objects, the events, the answers to its lookups and the time. */
 export function assess(input: AssessInput): Assessment {
-  const scene = new Scene(input);
-  const all = input.tracked.map((tracked) => subjectOf(tracked, scene));
+  const context = new RolloutContext(input);
+  const all = input.tracked.map((tracked) => subjectOf(tracked, context));
   const verdicts = judge(
-    all.map((subject) => ({ subject, findings: diagnose({ scene, subject, all }) })),
-    scene,
+    all.map((subject) => ({ subject, findings: diagnose({ context, subject, all }) })),
+    context,
   );
   const listed = (choose: (verdict: Verdict) => Finding[]): Problem[] =>
     verdicts
@@ -69,9 +69,9 @@ export function assess(input: AssessInput): Assessment {
     ],
     warnings: listed((verdict) => [...open(verdict).filter(({ hint }) => hint), ...(verdict.subject.warnings ?? [])]),
     pods: summarisePods(input.objects),
-    lookups: [...scene.lookups.values()],
-    recheckAt: scene.recheckAt,
-    nudges: [...scene.nudges.values()],
+    lookups: [...context.lookups.values()],
+    recheckAt: context.recheckAt,
+    nudges: [...context.nudges.values()],
     finishedJobs: all.flatMap(({ tracked, finished }) =>
       finished && finished !== tracked.finished ? [{ uid: tracked.uid, finished }] : [],
     ),

@@ -1,9 +1,9 @@
 import { timedOut } from "./causes/timeout";
 import { containersIn, hasProbe, runningSince } from "./container";
 import type { Exits, Finding } from "./finding";
-import { patience } from "./patience";
+import { timeouts } from "./timeouts";
 import type { Subject } from "./readiness/subject";
-import type { Scene } from "./scene";
+import type { RolloutContext } from "./context";
 import { createdAt } from "./shapes";
 
 export interface Diagnosis {
@@ -19,7 +19,7 @@ export interface Verdict extends Diagnosis {
 const isWorkload = ({ readiness }: Subject): boolean => readiness !== "claim" && readiness !== "service";
 
 /** Apps crash while their database starts. So a crash counts only once there is nothing left to wait for. */
-function crashRule(diagnoses: Diagnosis[], scene: Scene, pastDeadline: boolean): (exits: Exits) => boolean {
+function crashRule(diagnoses: Diagnosis[], context: RolloutContext, pastDeadline: boolean): (exits: Exits) => boolean {
   const workloads = diagnoses.filter(({ subject }) => isWorkload(subject));
   const ready = workloads.map(({ subject }) => subject).filter(({ done }) => done);
   // Without a probe, a database looks ready long before it is.
@@ -29,7 +29,7 @@ function crashRule(diagnoses: Diagnosis[], scene: Scene, pastDeadline: boolean):
   const lastReady = Math.max(0, ...ready.map(({ since }) => since));
   const often = ({ count }: Exits): boolean => count >= (blind ? 4 : 3);
   const enough = (exits: Exits): boolean =>
-    often(exits) && exits.lastRunAt > lastReady && exits.lastRunAt >= scene.startedAt;
+    often(exits) && exits.lastRunAt > lastReady && exits.lastRunAt >= context.startedAt;
   const all = workloads.every(
     ({ subject, findings }) => subject.done || findings.some(({ exits }) => exits && enough(exits)),
   );
@@ -38,11 +38,11 @@ function crashRule(diagnoses: Diagnosis[], scene: Scene, pastDeadline: boolean):
 }
 
 /** Whether a Job or a custom object is at work that is not itself held up for good. */
-function mayStillMake(diagnoses: Diagnosis[], scene: Scene): boolean {
+function mayStillMake(diagnoses: Diagnosis[], context: RolloutContext): boolean {
   return diagnoses.some(
     ({ subject, findings }) =>
       subject.makesUntil !== undefined &&
-      !scene.reached(subject.makesUntil) &&
+      !context.reached(subject.makesUntil) &&
       !findings.some(({ mayBeMade }) => mayBeMade),
   );
 }
@@ -53,13 +53,13 @@ function healingUntil(diagnoses: Diagnosis[]): number {
     findings.every(({ hint, mayHeal }) => subject.readiness === "conditions" && hint && !mayHeal);
   return diagnoses
     .filter(({ subject }) => isWorkload(subject))
-    .map((one) => (one.subject.done ? one.subject.since + patience.grace : isStarting(one) ? Infinity : 0))
+    .map((one) => (one.subject.done ? one.subject.since + timeouts.grace : isStarting(one) ? Infinity : 0))
     .reduce((a, b) => Math.max(a, b), 0);
 }
 
 /** The timeout starts anew when an image that was waited for has come, which is when its pod began. */
-function deadlineOf(diagnoses: Diagnosis[], scene: Scene): number {
-  const { timeoutMs, waitForImageMs } = scene.policy;
+function deadlineOf(diagnoses: Diagnosis[], context: RolloutContext): number {
+  const { timeoutMs, waitForImageMs } = context.policy;
   const beginnings = diagnoses.flatMap(({ subject }) =>
     (subject.pods ?? []).flatMap((pod) => [
       createdAt(pod),
@@ -68,44 +68,44 @@ function deadlineOf(diagnoses: Diagnosis[], scene: Scene): number {
       ),
     ]),
   );
-  const latest = beginnings.reduce((a, b) => Math.max(a, b), scene.startedAt);
-  return Math.min(latest, scene.startedAt + waitForImageMs) + timeoutMs;
+  const latest = beginnings.reduce((a, b) => Math.max(a, b), context.startedAt);
+  return Math.min(latest, context.startedAt + waitForImageMs) + timeoutMs;
 }
 
-function isOverdue(subject: Subject, deadline: number, scene: Scene): boolean {
-  const { timeoutMs, failFast } = scene.policy;
+function isOverdue(subject: Subject, deadline: number, context: RolloutContext): boolean {
+  const { timeoutMs, failFast } = context.policy;
   if (subject.done) return false;
   if (subject.overdue && failFast) return true;
-  if (scene.underWay) return scene.reached(deadline);
+  if (context.underWay) return context.reached(deadline);
   // What breaks after the rollout gets a timeout of its own, and what breaks just before its end a little more time.
-  const extra = subject.since > deadline ? timeoutMs : Math.min(patience.grace, timeoutMs / 10);
-  return scene.reached(Math.max(deadline, subject.since + extra));
+  const extra = subject.since > deadline ? timeoutMs : Math.min(timeouts.grace, timeoutMs / 10);
+  return context.reached(Math.max(deadline, subject.since + extra));
 }
 
 /** Decides which findings end the deploy. */
-export function judge(diagnoses: Diagnosis[], scene: Scene): Verdict[] {
+export function judge(diagnoses: Diagnosis[], context: RolloutContext): Verdict[] {
   if (diagnoses.every(({ subject }) => subject.done))
     return diagnoses.map((diagnosis) => ({ ...diagnosis, final: [] }));
   const all = diagnoses.map(({ subject }) => subject);
   const waiting = diagnoses.some(({ findings }) => findings.some(({ awaitsImage }) => awaitsImage));
-  const deadline = deadlineOf(diagnoses, scene);
-  const pastDeadline = !waiting && scene.reached(deadline);
-  const crashIsFinal = crashRule(diagnoses, scene, pastDeadline);
-  const making = mayStillMake(diagnoses, scene);
-  const informed = !scene.uninformed;
+  const deadline = deadlineOf(diagnoses, context);
+  const pastDeadline = !waiting && context.reached(deadline);
+  const crashIsFinal = crashRule(diagnoses, context, pastDeadline);
+  const making = mayStillMake(diagnoses, context);
+  const informed = !context.uninformed;
   const healing = pastDeadline ? 0 : healingUntil(diagnoses);
   const isFinal = ({ exits, finalAt = Infinity, mayBeMade, mayHeal }: Finding): boolean =>
     (exits !== undefined && crashIsFinal(exits)) ||
-    (!(mayBeMade && making) && scene.reached(mayHeal ? Math.max(finalAt, healing) : finalAt));
+    (!(mayBeMade && making) && context.reached(mayHeal ? Math.max(finalAt, healing) : finalAt));
 
   return diagnoses.map(({ subject, findings }) => {
-    const final = scene.policy.failFast || pastDeadline ? findings.filter(isFinal) : [];
+    const final = context.policy.failFast || pastDeadline ? findings.filter(isFinal) : [];
     const unexplained = findings.length === 0 && !informed;
-    if (final.length > 0 || waiting || unexplained || !isOverdue(subject, deadline, scene))
+    if (final.length > 0 || waiting || unexplained || !isOverdue(subject, deadline, context))
       return { subject, findings, final };
     // The pod that a claim holds up says so.
     if (subject.readiness === "claim" && !subject.findings && subject.object) return { subject, findings, final };
-    const overdue = timedOut({ scene, subject, all }, findings);
+    const overdue = timedOut({ context, subject, all }, findings);
     return { subject, findings: overdue, final: overdue };
   });
 }

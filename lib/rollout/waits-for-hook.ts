@@ -4,7 +4,7 @@ import type { Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
 import type { Assessment } from "./assessment";
 import { containersIn, isReady, lastExit, runningSince, startOfRun, type PodContainer } from "./container";
-import { patience } from "./patience";
+import { timeouts } from "./timeouts";
 import { isPod, type Pod } from "./shapes";
 
 /** A rollout that a chart's post hooks wait for. */
@@ -31,7 +31,7 @@ function isStuck(container: PodContainer, workload: string, { manifests, now, si
   const written = manifests.filter((manifest) => labelOf(manifest) === workload).flatMap(containersOf);
   const { name, image, command, args } = written.find(({ spec }) => spec.name === container.name)?.spec ?? {};
   const saysSo = waitingWords.test(JSON.stringify([name, image, command, args]));
-  return now - Math.max(started, since) >= (saysSo ? patience.initWaits : patience.longGrace);
+  return now - Math.max(started, since) >= (saysSo ? timeouts.initWaits : timeouts.longGrace);
 }
 
 function isWaiting(workload: Workload, rollout: BeforeHooks): boolean {

@@ -1,4 +1,4 @@
-import { LAST_APPLIED } from "@/lib/kube/marks";
+import { LAST_APPLIED } from "@/lib/kube/labels";
 import { groupKind, isMap, type KubeObject, type ObjectType } from "@/lib/kube/object";
 import { formatPath, type Path } from "@/lib/kube/path";
 import { isSecretField } from "@/lib/kube/secret-fields";

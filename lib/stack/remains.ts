@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt } from "@/lib/kube/path";
 import { problem, type Problem } from "@/lib/model/problem";
@@ -61,7 +61,7 @@ export function holdersOf(live: KubeObject): Problem[] {
 
 /** What holds these objects, other than the time that deleting takes. */
 export async function explainRemains(cluster: Cluster, stack: Stack, remains: KubeObject[]): Promise<Problem[]> {
-  const options = { namespace: stack.namespace, labelSelector: `${marks.environment}=${stack.name}` };
+  const options = { namespace: stack.namespace, labelSelector: `${labelKeys.environment}=${stack.name}` };
   const pods = (await cluster.list({ apiVersion: "v1", kind: "Pod" }, options).catch(unless(403))) ?? [];
   const objects = new Map([...remains, ...pods].map((object) => [object.metadata.uid, object]));
   return [...[...objects.values()].flatMap(heldByFinalizer), ...remains.flatMap(heldByContent)];

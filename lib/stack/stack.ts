@@ -1,4 +1,4 @@
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { InventoryEntry, Overwritten } from "./inventory";
@@ -17,11 +17,11 @@ export interface Stack {
 }
 
 export function ownerLabels(stack: Stack): Record<string, string> {
-  return { [marks.environment]: stack.name, [marks.id]: stack.id, [marks.control]: stack.controlNamespace };
+  return { [labelKeys.environment]: stack.name, [labelKeys.id]: stack.id, [labelKeys.control]: stack.controlNamespace };
 }
 
 export function carriesId(stack: Pick<Stack, "id">, live: KubeObject): boolean {
-  return live.metadata.labels?.[marks.id] === stack.id;
+  return live.metadata.labels?.[labelKeys.id] === stack.id;
 }
 
 /** A label alone proves nothing, because controllers and people copy labels. */
@@ -39,7 +39,7 @@ export function isOwnNamespace(stack: Pick<Stack, "namespace" | "ownsNamespace">
 }
 
 export function isPatch(object: KubeObject): boolean {
-  return object.metadata.annotations?.[marks.mode] === "patch";
+  return object.metadata.annotations?.[annotationKeys.mode] === "patch";
 }
 
 export function isSystemNamespace(name: string): boolean {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
@@ -58,7 +58,7 @@ export async function updateAccess(
     const stored = await cluster.get(ref);
     const access = Buffer.from(JSON.stringify(change(decode(stored, namespace)))).toString("base64");
     const data = { format: btoa(String(FORMAT)), access };
-    const metadata = { namespace, name: NAME, labels: { [marks.holds]: "access" } };
+    const metadata = { namespace, name: NAME, labels: { [labelKeys.holds]: "access" } };
     try {
       if (!stored) await cluster.create({ ...SECRET, metadata, data });
       else await cluster.patch(ref, "merge", { metadata: { resourceVersion: stored.metadata.resourceVersion }, data });

@@ -2,14 +2,14 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt, valueAt } from "@/lib/kube/path";
 import type { Lines } from "./activity-entry";
 
 export const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap" };
 export const RECENT = "offshoot-activity";
-export const ACTIVITY_LABELS = { [marks.holds]: "activity" };
+export const ACTIVITY_LABELS = { [labelKeys.holds]: "activity" };
 
 export interface Bounds {
   /** How many lines the ConfigMap of recent activity takes before they move to an archive. */
@@ -21,7 +21,7 @@ const StoredLines = z.record(z.string(), z.string());
 
 /** The recent lines and every archive, as of one moment. */
 export function listActivity(cluster: Cluster, namespace: string): Promise<KubeObject[]> {
-  return cluster.list(CONFIG_MAP, { namespace, labelSelector: `${marks.holds}=activity` });
+  return cluster.list(CONFIG_MAP, { namespace, labelSelector: `${labelKeys.holds}=activity` });
 }
 
 export function linesOf(stored: KubeObject | undefined): Lines {

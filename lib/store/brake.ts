@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { Removable } from "@/lib/model/brake";
@@ -51,7 +51,7 @@ export async function updateBrakeState(
     const changed = await change(current);
     const data = { brake: JSON.stringify(changed) };
     if (isDeepStrictEqual(JSON.parse(data.brake), current)) return current;
-    const metadata = { namespace, name: NAME, labels: { [marks.holds]: "brake" } };
+    const metadata = { namespace, name: NAME, labels: { [labelKeys.holds]: "brake" } };
     const writing = stored ? cluster.update({ ...stored, data }) : cluster.create({ ...TYPE, metadata, data });
     if (await writing.catch(unless(409))) return changed;
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
@@ -28,7 +28,7 @@ export class Documents<Value> {
   }
 
   async all(): Promise<Value[]> {
-    const labelSelector = `${marks.holds}=${this.kind.holds}`;
+    const labelSelector = `${labelKeys.holds}=${this.kind.holds}`;
     const stored = await this.cluster.list(CONFIG_MAP, { namespace: this.namespace, labelSelector });
     return stored.flatMap((object) => this.decode(object) ?? []);
   }
@@ -58,7 +58,11 @@ export class Documents<Value> {
 
   private blank(key: string): KubeObject {
     const { holds } = this.kind;
-    const metadata = { name: `offshoot-${holds}-${key}`, namespace: this.namespace, labels: { [marks.holds]: holds } };
+    const metadata = {
+      name: `offshoot-${holds}-${key}`,
+      namespace: this.namespace,
+      labels: { [labelKeys.holds]: holds },
+    };
     return { ...CONFIG_MAP, metadata };
   }
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus, unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
@@ -115,7 +115,7 @@ export async function acquireLease(
   onWait: (holder: string) => void,
 ): Promise<Lock> {
   const { apiVersion, kind, ...metadata } = leaseRef(target.namespace, target.environment);
-  const labels = { [marks.holds]: "lease", [marks.recordOf]: target.environment };
+  const labels = { [labelKeys.holds]: "lease", [labelKeys.recordOf]: target.environment };
   const holder = `${target.actor} ${randomBytes(6).toString("hex")}`;
   const leave = await waitInLine(cluster, `${metadata.namespace}/${metadata.name}`, target.actor, onWait);
   const blank = { apiVersion, kind, metadata: { ...metadata, labels } };

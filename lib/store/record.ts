@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
@@ -14,7 +14,7 @@ import { InventoryEntry } from "@/lib/stack/inventory";
 import { Following } from "./branch-note";
 
 export const FORMAT = 1;
-export const RECORD_SELECTOR = `${marks.holds}=record`;
+export const RECORD_SELECTOR = `${labelKeys.holds}=record`;
 
 /** What a server needs, beside the revision, to finish an operation that a server began. */
 export const Resumption = z.object({
@@ -118,7 +118,7 @@ export function encodeRecord({ inventory, ...head }: EnvironmentRecord, namespac
     metadata: {
       name: recordName(head.name),
       namespace,
-      labels: { [marks.holds]: "record", [marks.recordOf]: head.name },
+      labels: { [labelKeys.holds]: "record", [labelKeys.recordOf]: head.name },
     },
     data: { format: String(FORMAT), record: JSON.stringify(head), inventory: JSON.stringify(inventory) },
   };

@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import { z } from "zod";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { isMap, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { ReleaseState } from "@/lib/manifests/helm/release";
@@ -80,7 +80,7 @@ export function revisionOf(chunk: KubeObject): number {
 }
 
 export function revisionSelector(head: Pick<RecordHead, "name">): string {
-  return `${marks.holds}=revision,${marks.recordOf}=${head.name}`;
+  return `${labelKeys.holds}=revision,${labelKeys.recordOf}=${head.name}`;
 }
 
 export async function encodeRevision(revision: Revision, head: RecordHead, namespace: string): Promise<KubeObject[]> {
@@ -93,7 +93,11 @@ export async function encodeRevision(revision: Revision, head: RecordHead, names
     metadata: {
       name: chunkName(head.name, revision.revision, chunk),
       namespace,
-      labels: { [marks.holds]: "revision", [marks.recordOf]: head.name, [REVISION_LABEL]: String(revision.revision) },
+      labels: {
+        [labelKeys.holds]: "revision",
+        [labelKeys.recordOf]: head.name,
+        [REVISION_LABEL]: String(revision.revision),
+      },
       annotations: { "offshoot.dev/format": String(FORMAT), "offshoot.dev/chunks": String(chunks) },
     },
     data: { chunk: bytes.subarray(chunk * CHUNK_BYTES, (chunk + 1) * CHUNK_BYTES).toString("base64") },

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus, unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { toOffshootError } from "@/lib/model/error";
@@ -226,7 +226,7 @@ export class Store {
     const stored = await this.storedKey();
     if (stored) return stored;
     const checksum = randomBytes(32).toString("base64");
-    const secret = { ...SECRET, metadata: { ...metadata, labels: { [marks.holds]: "keys" } }, data: { checksum } };
+    const secret = { ...SECRET, metadata: { ...metadata, labels: { [labelKeys.holds]: "keys" } }, data: { checksum } };
     const made = await this.inNamespace(() => this.cluster.create(secret).catch(unless(409)), onCreated);
     if (!made) return (await this.storedKey()) ?? checksum;
     onCreated?.(refOf(secret));

@@ -1,5 +1,5 @@
 import { keepMarkOf } from "@/lib/kube/keep";
-import { HELM_RELEASE, HELM_RELEASE_NAMESPACE } from "@/lib/kube/marks";
+import { HELM_RELEASE, HELM_RELEASE_NAMESPACE } from "@/lib/kube/labels";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { problem, type Problem } from "@/lib/model/problem";
 import { matchesSelector } from "@/lib/model/selector";

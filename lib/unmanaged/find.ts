@@ -1,7 +1,7 @@
 import type { DiscoverRule } from "@/lib/config/discover";
 import { makesClaim } from "./companions";
 import { reasonToSpareByName, type Protected } from "./guards";
-import type { Sighting } from "./sighting";
+import type { DiscoveredObject } from "./discovered";
 import { groupRules, namespaceRules, targetNames } from "./target";
 
 /** An environment without a record, as the objects that make it up. */
@@ -12,25 +12,25 @@ export interface Found {
   value: string;
   rules: DiscoverRule[];
   labels: Record<string, string>;
-  members: Sighting[];
+  members: DiscoveredObject[];
   /** Set if it is a whole namespace. */
-  home?: Sighting;
+  home?: DiscoveredObject;
 }
 
-function commonLabels([first, ...rest]: Sighting[]): Record<string, string> {
+function commonLabels([first, ...rest]: DiscoveredObject[]): Record<string, string> {
   const shared = Object.entries(first?.labels ?? {});
   return Object.fromEntries(shared.filter(([key, value]) => rest.every(({ labels }) => labels[key] === value)));
 }
 
-function findGroups(namespace: string, seen: Sighting[], rules: readonly DiscoverRule[]): Found[] {
+function findGroups(namespace: string, seen: DiscoveredObject[], rules: readonly DiscoverRule[]): Found[] {
   const keys = new Set(
     rules.flatMap((rule) => ("groupBy" in rule && rule.namespace === namespace ? rule.groupBy : [])),
   );
-  const byValue = new Map<string, Set<Sighting>>();
-  for (const sighting of seen) {
-    if (sighting.kind === "Namespace" || sighting.spared) continue;
-    for (const value of [...keys].flatMap((key) => sighting.labels[key] ?? [])) {
-      byValue.set(value, (byValue.get(value) ?? new Set<Sighting>()).add(sighting));
+  const byValue = new Map<string, Set<DiscoveredObject>>();
+  for (const object of seen) {
+    if (object.kind === "Namespace" || object.spared) continue;
+    for (const value of [...keys].flatMap((key) => object.labels[key] ?? [])) {
+      byValue.set(value, (byValue.get(value) ?? new Set<DiscoveredObject>()).add(object));
     }
   }
   const sets = seen.filter(({ claims }) => claims);
@@ -38,9 +38,9 @@ function findGroups(namespace: string, seen: Sighting[], rules: readonly Discove
   return [...byValue].flatMap(([value, candidates]) => {
     const found = groupRules(rules, namespace, value);
     const labelled = [...candidates].filter(({ labels }) => found.some(({ groupBy }) => labels[groupBy] === value));
-    const isOthers = (claim: Sighting): boolean =>
+    const isOthers = (claim: DiscoveredObject): boolean =>
       claim.kind === "PersistentVolumeClaim" && sets.some((set) => !labelled.includes(set) && makesClaim(set, claim));
-    const own = labelled.filter((sighting) => !isOthers(sighting));
+    const own = labelled.filter((object) => !isOthers(object));
     const made = own.flatMap((set) => (set.claims ? claims.filter((claim) => makesClaim(set, claim)) : []));
     const roots = own.filter(({ derived }) => !derived);
     if (roots.length === 0) return [];
@@ -50,7 +50,12 @@ function findGroups(namespace: string, seen: Sighting[], rules: readonly Discove
   });
 }
 
-function findWhole(namespace: string, seen: Sighting[], rules: readonly DiscoverRule[], names: Protected): Found[] {
+function findWhole(
+  namespace: string,
+  seen: DiscoveredObject[],
+  rules: readonly DiscoverRule[],
+  names: Protected,
+): Found[] {
   const home = seen.find(({ kind }) => kind === "Namespace");
   const found = home ? namespaceRules(rules, namespace, home.labels) : [];
   if (!home || found.length === 0 || reasonToSpareByName(namespace, names)) return [];
@@ -62,7 +67,12 @@ function findWhole(namespace: string, seen: Sighting[], rules: readonly Discover
 }
 
 /** The environments that `discover` finds among what was seen in one namespace. */
-export function findIn(namespace: string, seen: Sighting[], rules: readonly DiscoverRule[], names: Protected): Found[] {
+export function findIn(
+  namespace: string,
+  seen: DiscoveredObject[],
+  rules: readonly DiscoverRule[],
+  names: Protected,
+): Found[] {
   if (namespace === names.control) return [];
   return [...findGroups(namespace, seen, rules), ...findWhole(namespace, seen, rules, names)];
 }

@@ -2,9 +2,9 @@ import pLimit from "p-limit";
 import type { Context } from "@/lib/operations/context";
 import { unmarkCommand } from "@/lib/operations/teardown/review";
 import { keepMarkOf } from "@/lib/kube/keep";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
-import { CONFIG_MAP } from "@/lib/live/record-feed";
+import { CONFIG_MAP } from "@/lib/live/record-informer";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import type { DiscoverRule } from "@/lib/config/discover";
@@ -161,7 +161,7 @@ async function gatherNamespace(context: Context, name: string, namespace: string
 }
 
 async function gatherLeftover(context: Context, name: string, environment: string, lister: Lister): Promise<Gathered> {
-  const labelSelector = `${leftoverSelector(context)},${marks.environment}=${environment}`;
+  const labelSelector = `${leftoverSelector(context)},${labelKeys.environment}=${environment}`;
   const listing = await lister.all({ labelSelector, fallback: namespacesInUse(context) });
   const isLeftover = await leftoverTest(context, environment);
   const left = listing.objects.filter((object) => isLeftover(object) && !isDerived(object));
@@ -173,7 +173,9 @@ async function gatherLeftover(context: Context, name: string, environment: strin
   const claims = await pLimit(1).map(sets, async (set) => {
     const { namespace = "", creationTimestamp: since = "" } = set.metadata;
     const made = claimsMadeBy([set], (await lister.namespace(namespace)).objects);
-    return made.filter(({ metadata }) => (metadata.creationTimestamp ?? "") >= since && !metadata.labels?.[marks.id]);
+    return made.filter(
+      ({ metadata }) => (metadata.creationTimestamp ?? "") >= since && !metadata.labels?.[labelKeys.id],
+    );
   });
   const gathered = sort([...loose, ...claims.flat()], (object) => {
     if (object === home) return inside?.reason;

@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/operations/context";
 import { keepMarkOf, keepReason } from "@/lib/kube/keep";
-import { FIELD_MANAGER, marks } from "@/lib/kube/marks";
+import { FIELD_MANAGER, labelKeys } from "@/lib/kube/labels";
 import { groupKind, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { entriesOf, patcherOf } from "@/lib/stack/fields/managers";
 import { isNamespaceFixture, isSystemNamespace } from "@/lib/stack/stack";
@@ -18,7 +18,11 @@ export function isDerived(object: KubeObject): boolean {
 type Guard = (object: KubeObject, isLeftover: IsLeftover) => string | undefined;
 
 const managed: Guard = (object, isLeftover) => {
-  const { [marks.environment]: name, [marks.id]: id, [marks.control]: control } = object.metadata.labels ?? {};
+  const {
+    [labelKeys.environment]: name,
+    [labelKeys.id]: id,
+    [labelKeys.control]: control,
+  } = object.metadata.labels ?? {};
   if ((name ?? id ?? control) === undefined || isLeftover(object)) return undefined;
   return `it belongs to the managed environment ${name ?? id ?? control}`;
 };
@@ -29,7 +33,7 @@ const patched: Guard = (object) => {
 };
 
 const state: Guard = ({ metadata }) =>
-  metadata.labels?.[marks.holds] === undefined ? undefined : "Offshoot keeps its state in it";
+  metadata.labels?.[labelKeys.holds] === undefined ? undefined : "Offshoot keeps its state in it";
 
 const marked: Guard = (live) => keepReason(keepMarkOf(live));
 
@@ -56,7 +60,7 @@ export function wasWrittenByOffshoot(object: KubeObject): boolean {
 /** Only the record said whether a cluster-scoped object was adopted, unless nothing has written it since we made it. */
 export function reasonToSpareClusterWide(object: KubeObject): string | undefined {
   const { namespace, name, labels, creationTimestamp = "" } = object.metadata;
-  if (namespace || (object.kind === "Namespace" && name === labels?.[marks.environment])) return undefined;
+  if (namespace || (object.kind === "Namespace" && name === labels?.[labelKeys.environment])) return undefined;
   if (/^(Namespace|PersistentVolume|CustomResourceDefinition)$/.test(object.kind)) return "others may have data in it";
   const applied = entriesOf(object).find(({ manager }) => manager === FIELD_MANAGER)?.time ?? "";
   const isAsMade = Math.abs(Date.parse(applied) - Date.parse(creationTimestamp)) <= 1000;

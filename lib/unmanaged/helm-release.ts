@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Cluster } from "@/lib/kube/cluster";
 import { statusOf, unless } from "@/lib/kube/errors";
 import { traitsOf } from "@/lib/kube/kinds";
-import { HELM_RELEASE, HELM_RELEASE_NAMESPACE } from "@/lib/kube/marks";
+import { HELM_RELEASE, HELM_RELEASE_NAMESPACE } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import type { Problem } from "@/lib/model/problem";

@@ -5,14 +5,14 @@ import { problem, type Problem } from "@/lib/model/problem";
 import type { Resources } from "@/lib/model/resources";
 import { count } from "@/lib/model/text";
 import type { Found } from "./find";
-import type { Sighting } from "./sighting";
+import type { DiscoveredObject } from "./discovered";
 import { isBroad } from "./target";
 
 /** A Deployment's own default deadline. */
-const PATIENCE_MS = 600_000;
+const STARTUP_GRACE_MS = 600_000;
 
 /** An environment without a record, as the list, its page and the queue show it. */
-export interface Other {
+export interface UnmanagedEnvironment {
   state: EnvironmentState;
   requested: Resources;
   /** Pods serve it, or may. */
@@ -25,7 +25,7 @@ export interface Other {
   unmatched: boolean;
 }
 
-type Runner = Sighting & Required<Pick<Sighting, "pods">>;
+type Runner = DiscoveredObject & Required<Pick<DiscoveredObject, "pods">>;
 
 export interface Circumstances {
   now: number;
@@ -40,7 +40,7 @@ function problemOf(runner: Runner, pods: Runner[], now: number): Problem[] {
   const ofPod = pods.find((pod) => pod.name.startsWith(`${runner.name}-`) && pod.pods.trouble);
   const trouble = ofPod?.pods.trouble ?? runner.pods.trouble;
   // One of several pods may be starting at any time, and nothing says since when.
-  if (ready >= desired || (!trouble && (ready > 0 || now - since < PATIENCE_MS))) return [];
+  if (ready >= desired || (!trouble && (ready > 0 || now - since < STARTUP_GRACE_MS))) return [];
   const object = objectLabel(runner);
   const message = `${object} has ${ready} of ${count(desired, "pod")} ready${trouble ? `: ${trouble}` : ""}.`;
   const fix = `See why with \`kubectl -n ${runner.namespace} describe ${object.toLowerCase()}\`.`;
@@ -56,7 +56,7 @@ function statusOf(deleting: boolean, workloads: Workload[], idle: boolean): Stat
 
 const iso = (time: number): string => new Date(time).toISOString();
 
-export function judge(found: Found, { now, seesAll, branches }: Circumstances): Other {
+export function judge(found: Found, { now, seesAll, branches }: Circumstances): UnmanagedEnvironment {
   const { name, namespace, labels, members, home, rules } = found;
   const roots = members.filter(({ derived }) => !derived);
   const runners = members.filter((member): member is Runner => member.pods !== undefined);

@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/operations/context";
 import { isUnreadableRecord } from "@/lib/operations/records";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { DNS_LABEL } from "@/lib/sources/names";
 import type { Lister } from "@/lib/stack/listing";
@@ -9,7 +9,7 @@ import { inParallel } from "@/lib/stack/concurrency";
 import { isDerived, reasonToSpare, reasonToSpareClusterWide, wasWrittenByOffshoot, type IsLeftover } from "./guards";
 
 export function leftoverSelector({ store }: Context): string {
-  return `${marks.control}=${store.namespace}`;
+  return `${labelKeys.control}=${store.namespace}`;
 }
 
 /** Where to look, for an account that may not list across the cluster. */
@@ -19,7 +19,7 @@ export function namespacesInUse({ projects, index }: Context): string[] {
 }
 
 function isAccountedFor(object: KubeObject, record: RecordHead | undefined): boolean {
-  return record !== undefined && record.intent !== "deleted" && record.id === object.metadata.labels?.[marks.id];
+  return record !== undefined && record.intent !== "deleted" && record.id === object.metadata.labels?.[labelKeys.id];
 }
 
 /**
@@ -31,7 +31,7 @@ export async function leftoverTest({ store }: Context, environment: string): Pro
   const entered = new Set(record?.inventory.map(({ uid }) => uid));
   return (object) => {
     const { labels = {}, uid = "" } = object.metadata;
-    const marked = labels[marks.control] === store.namespace && labels[marks.environment] === environment;
+    const marked = labels[labelKeys.control] === store.namespace && labels[labelKeys.environment] === environment;
     return marked && wasWrittenByOffshoot(object) && !isAccountedFor(object, record) && !entered.has(uid);
   };
 }
@@ -39,7 +39,7 @@ export async function leftoverTest({ store }: Context, environment: string): Pro
 /** The objects that this installation made and has no record of, by the environment that they were made for. */
 export async function findLeftovers(context: Context, lister: Lister): Promise<Map<string, KubeObject[]>> {
   const { index, store } = context;
-  const environmentOf = ({ metadata }: KubeObject): string => metadata.labels?.[marks.environment] ?? "";
+  const environmentOf = ({ metadata }: KubeObject): string => metadata.labels?.[labelKeys.environment] ?? "";
   const { objects } = await lister.all({
     labelSelector: leftoverSelector(context),
     fallback: namespacesInUse(context),

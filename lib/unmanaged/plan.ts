@@ -10,7 +10,7 @@ import { checksum } from "@/lib/stack/checksum";
 import { Lister } from "@/lib/stack/listing";
 import { reconcilerWarnings } from "./companions";
 import { gather, type Gathered } from "./gather";
-import { deployedAt } from "./sighting";
+import { deployedAt } from "./discovered";
 import { knownRow } from "./survey";
 import { isBroad, targetOf, type Target } from "./target";
 

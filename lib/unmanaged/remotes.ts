@@ -4,7 +4,7 @@ import { problem, type Problem } from "@/lib/model/problem";
 import type { DiscoverRule } from "@/lib/config/discover";
 import type { Project } from "@/lib/config/project";
 import { branchNotes, longLivedReason, type KnownRequest } from "@/lib/store/branch-note";
-import { Occasional } from "./occasional";
+import { ThrottledTask } from "./throttled-task";
 import { SlugIndex } from "./slugs";
 
 interface Refs {
@@ -19,9 +19,9 @@ interface Refs {
 /** What the projects' remotes and forges were last seen to have. */
 export class Remotes {
   private readonly refs = new Map<string, Refs>();
-  private readonly readers = new Map<string, Occasional>();
+  private readonly readers = new Map<string, ThrottledTask>();
   private requests = new Map<string, KnownRequest>();
-  private readonly notes = new Occasional(() => this.readNotes());
+  private readonly notes = new ThrottledTask(() => this.readNotes());
 
   constructor(
     private readonly context: Context,
@@ -31,7 +31,7 @@ export class Remotes {
   /** Never rejects. */
   async refresh(olderThanMs: number, projects: Project[] = this.context.projects.all()): Promise<void> {
     const reads = projects.map((project) => {
-      const reader = this.readers.get(project.name) ?? new Occasional(() => this.read(project));
+      const reader = this.readers.get(project.name) ?? new ThrottledTask(() => this.read(project));
       this.readers.set(project.name, reader);
       return reader.ifOlderThan(olderThanMs);
     });

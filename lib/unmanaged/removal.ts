@@ -13,7 +13,7 @@ const ATTEMPTS = 10;
 
 /** Whether all that the guards and the review went by is the same. */
 function isAsReviewed(live: KubeObject, reviewed: KubeObject): boolean {
-  const marksOf = (object: KubeObject): unknown[] => {
+  const ownershipOf = (object: KubeObject): unknown[] => {
     const { labels, annotations, ownerReferences } = object.metadata;
     const ours = Object.entries(annotations ?? {}).filter(
       ([key]) => key.startsWith("offshoot.dev/") || KEEP_KEYS.has(key),
@@ -21,7 +21,7 @@ function isAsReviewed(live: KubeObject, reviewed: KubeObject): boolean {
     // A retention policy gives a claim its owner while its StatefulSet goes.
     return [fingerprint(object), labels, ours, object.kind === "PersistentVolumeClaim" ? [] : ownerReferences];
   };
-  return isDeepStrictEqual(marksOf(live), marksOf(reviewed));
+  return isDeepStrictEqual(ownershipOf(live), ownershipOf(reviewed));
 }
 
 /** The request names the very version that was judged, so nothing can adopt the object in between. */

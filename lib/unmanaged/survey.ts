@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { contextFor, type Context } from "@/lib/operations/context";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import type { ObjectType } from "@/lib/kube/object";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { removedState, rowOf } from "@/lib/live/status";
@@ -12,12 +12,12 @@ import type { Problem } from "@/lib/model/problem";
 import { Lister } from "@/lib/stack/listing";
 import { findIn } from "./find";
 import { protectedNamespaces } from "./guards";
-import { judge, type Other } from "./judge";
+import { judge, type UnmanagedEnvironment } from "./judge";
 import { findLeftovers } from "./leftovers";
-import { Occasional } from "./occasional";
+import { ThrottledTask } from "./throttled-task";
 import { Remotes } from "./remotes";
-import { sight } from "./sighting";
-import { Sightings } from "./sightings";
+import { toDiscovered } from "./discovered";
+import { DiscoveredCache } from "./discovered-cache";
 import { targetNames } from "./target";
 
 const types = (apiVersion: string, kinds: string): ObjectType[] =>
@@ -48,12 +48,12 @@ export function knownRow(context: Pick<Context, "index">, name: string): Environ
 /** What the cluster has that no record speaks of, in memory until the context's signal aborts. */
 export class Survey {
   readonly remotes: Remotes;
-  private readonly sightings: Sightings;
-  private readonly byNamespace = new Map<string, Other[]>();
-  private readonly unmanaged = new Map<string, Other>();
-  private leftovers = new Map<string, Other>();
-  private readonly scan = new Occasional(() => this.findLeftovers());
-  private readonly probe = new Occasional(() => this.watchRareKinds());
+  private readonly discovered: DiscoveredCache;
+  private readonly byNamespace = new Map<string, UnmanagedEnvironment[]>();
+  private readonly unmanaged = new Map<string, UnmanagedEnvironment>();
+  private leftovers = new Map<string, UnmanagedEnvironment>();
+  private readonly scan = new ThrottledTask(() => this.findLeftovers());
+  private readonly probe = new ThrottledTask(() => this.watchRareKinds());
   private readonly waiters = new Waiters();
   private readonly dirty = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
@@ -65,17 +65,17 @@ export class Survey {
   ) {
     const { cluster, index, projects, signal } = context;
     this.remotes = new Remotes(context, () => this.changed());
-    this.sightings = new Sightings(cluster, (namespace) => this.changed(namespace));
+    this.discovered = new DiscoveredCache(cluster, (namespace) => this.changed(namespace));
     setMaxListeners(0, signal);
     if (index) surveys.set(index, this);
     signal.addEventListener("abort", () => index && surveys.delete(index));
     for (const rule of projects.discover) {
       const namespace = "groupBy" in rule ? rule.namespace : undefined;
       const labelSelector = "groupBy" in rule ? rule.groupBy : undefined;
-      for (const type of STATEFUL) this.sightings.watch(type, { namespace });
-      for (const type of USUAL) this.sightings.watch(type, { namespace, labelSelector });
+      for (const type of STATEFUL) this.discovered.watch(type, { namespace });
+      for (const type of USUAL) this.discovered.watch(type, { namespace, labelSelector });
       if ("groupBy" in rule) continue;
-      this.sightings.watch({ apiVersion: "v1", kind: "Namespace" }, { labelSelector: rule.namespaceSelector });
+      this.discovered.watch({ apiVersion: "v1", kind: "Namespace" }, { labelSelector: rule.namespaceSelector });
     }
     if (projects.discover.length === 0) return;
     const ticker = setInterval(() => void this.tick(), TICK_MS).unref();
@@ -89,7 +89,7 @@ export class Survey {
       ticked = true;
       this.waiters.check();
     });
-    await this.waiters.until(() => ticked && !this.sightings.loading, this.context.signal, limitMs);
+    await this.waiters.until(() => ticked && !this.discovered.loading, this.context.signal, limitMs);
     this.judgeDirty();
   }
 
@@ -109,17 +109,17 @@ export class Survey {
     return this.scan.ageMs;
   }
 
-  all(): Other[] {
+  all(): UnmanagedEnvironment[] {
     return [...this.unmanaged.values(), ...this.leftovers.values()];
   }
 
-  get(name: string): Other | undefined {
+  get(name: string): UnmanagedEnvironment | undefined {
     return this.unmanaged.get(name) ?? this.leftovers.get(name);
   }
 
   get warnings(): Problem[] {
     return [
-      ...this.sightings.warnings,
+      ...this.discovered.warnings,
       ...this.remotes.warnings,
       ...(this.scan.error ? problemsOf(this.scan.error) : []),
     ];
@@ -145,28 +145,28 @@ export class Survey {
     for (const rule of this.context.projects.discover) {
       if (!("groupBy" in rule)) continue;
       const scope = { namespace: rule.namespace, labelSelector: rule.groupBy };
-      const { objects } = await lister.all({ ...scope, keep: (object) => !sight(object).derived });
+      const { objects } = await lister.all({ ...scope, keep: (object) => !toDiscovered(object).derived });
       const rare = objects.filter(({ kind }) => !STATEFUL.some((type) => type.kind === kind));
-      for (const object of rare) this.sightings.watch(object, scope);
+      for (const object of rare) this.discovered.watch(object, scope);
     }
   }
 
   private async findLeftovers(): Promise<void> {
     const found = await findLeftovers(this.context, new Lister(this.context.cluster));
     const circumstances = { now: this.context.clock.now(), seesAll: false, branches: undefined };
-    const others = [...found].map(([environment, objects]) => {
-      const members = objects.map((object) => ({ ...sight(object), maker: "" }));
+    const environments = [...found].map(([environment, objects]) => {
+      const members = objects.map((object) => ({ ...toDiscovered(object), maker: "" }));
       const home = members.find(({ kind }) => kind === "Namespace");
       const namespace = home?.name ?? members[0]?.namespace ?? "";
-      const labels = { [marks.environment]: environment };
+      const labels = { [labelKeys.environment]: environment };
       const name = targetNames.leftover(environment);
       return judge({ name, namespace, value: environment, rules: [], labels, members, home }, circumstances);
     });
-    this.leftovers = new Map(others.map((other) => [other.state.name, other]));
+    this.leftovers = new Map(environments.map((each) => [each.state.name, each]));
   }
 
   private changed(namespace?: string): void {
-    for (const name of namespace === undefined ? this.sightings.namespaces() : [namespace]) this.dirty.add(name);
+    for (const name of namespace === undefined ? this.discovered.namespaces() : [namespace]) this.dirty.add(name);
     this.waiters.check();
     this.timer ??= setTimeout(() => this.judgeDirty(), GATHER_MS).unref();
   }
@@ -178,21 +178,21 @@ export class Survey {
     if (signal.aborted) return;
     const names = protectedNamespaces(this.context);
     for (const namespace of this.dirty) {
-      const others = findIn(namespace, this.sightings.in(namespace), projects.discover, names).map((found) => {
+      const environments = findIn(namespace, this.discovered.in(namespace), projects.discover, names).map((found) => {
         const deployedAt = Math.max(...found.members.flatMap((member) => (member.derived ? [] : member.deployedAt)));
         const branches = this.remotes.branchesOf(found.value, found.rules, deployedAt);
-        const seesAll = this.sightings.seesAll(found.home ? undefined : namespace);
+        const seesAll = this.discovered.seesAll(found.home ? undefined : namespace);
         return judge(found, { now: clock.now(), seesAll, branches });
       });
-      const staying = new Set(others.map(({ state }) => state.name));
+      const staying = new Set(environments.map(({ state }) => state.name));
       for (const { state } of this.byNamespace.get(namespace) ?? []) {
         if (!staying.has(state.name) && this.unmanaged.delete(state.name)) index?.show(rowOf(removedState(state)));
       }
-      for (const other of others) {
-        this.unmanaged.set(other.state.name, other);
-        index?.show(rowOf(other.state));
+      for (const each of environments) {
+        this.unmanaged.set(each.state.name, each);
+        index?.show(rowOf(each.state));
       }
-      if (others.length > 0) this.byNamespace.set(namespace, others);
+      if (environments.length > 0) this.byNamespace.set(namespace, environments);
       else this.byNamespace.delete(namespace);
     }
     this.dirty.clear();

@@ -13,7 +13,7 @@ import type { Result, TeardownRequest } from "@/lib/model/request";
 import { count, enumerate } from "@/lib/model/text";
 import type { Lister } from "@/lib/stack/listing";
 import { holdersOf } from "@/lib/stack/remains";
-import { patience, type Patience } from "./patience";
+import { deadlineAfter, type Deadline } from "./deadline";
 import { draftOther, type Draft } from "./plan";
 import { remainsOf, removeAll } from "./removal";
 import { surveyOf } from "./survey";
@@ -24,7 +24,7 @@ async function awaitGone(
   context: Context,
   journal: Journal,
   doomed: KubeObject[],
-  isOver: Patience,
+  isOver: Deadline,
 ): Promise<Problem[]> {
   let remains = doomed;
   let said: string | undefined;
@@ -93,7 +93,7 @@ export async function beginOtherTeardown(
   }
   async function follow(): Promise<Result> {
     journal.note("follow", "running", "Waiting until all is gone");
-    const problems = await awaitGone(context, journal, doomed, patience(limitMs, heldMs)).catch(problemsOf);
+    const problems = await awaitGone(context, journal, doomed, deadlineAfter(limitMs, heldMs)).catch(problemsOf);
     if (problems.length > 0) journal.note("follow", "failed", "Not all is gone");
     else journal.note("follow", "done", "All is gone");
     return end(problems.length > 0 ? "failed" : "deleted", problems);

@@ -2,7 +2,7 @@ import { Option, type Command } from "commander";
 import { connect } from "@/lib/cli/connection";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
-import { harmless } from "@/lib/cli/print/harmless";
+import { escapeControls } from "@/lib/cli/print/escape";
 import type { Style } from "@/lib/cli/print/style";
 import { headedTable } from "@/lib/cli/print/table";
 import { relativeTime } from "@/lib/cli/print/time";
@@ -48,7 +48,7 @@ export function addActivity(program: Command, invocation: Invocation): void {
       const offshoot = await connect(invocation, program.opts());
       const filter = { ...rest, environment, q };
       if (!csv) return terminal.answer(await offshoot.activity({ ...filter, limit }), printActivity);
-      const entries = harmless((await allActivity(offshoot, filter)).slice(0, limit));
+      const entries = escapeControls((await allActivity(offshoot, filter)).slice(0, limit));
       await terminal.stream([activityCsv(entries).slice(0, -"\n".length)]);
     });
   examples(command, "offshoot activity review-1", "offshoot activity --action teardown --since 7d --csv > removed.csv");

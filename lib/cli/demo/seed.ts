@@ -22,7 +22,7 @@ interface Seeding {
 const REAL_LAUNCHES = 2;
 
 /** What a team's old scripts would have left. */
-async function plantOthers({ cluster }: Installation, example: string): Promise<void> {
+async function seedUnmanaged({ cluster }: Installation, example: string): Promise<void> {
   for (const document of parseAllDocuments(await readFile(join(example, "others.yaml"), "utf8"))) {
     await cluster.apply(document.toJS() as KubeObject, { manager: "kubectl" });
   }
@@ -46,7 +46,7 @@ export async function seed(installation: Installation, seeding: Seeding, signal:
     await run(contextFor({ ...installation, clock }, localActor(), signal), { type: "deploy", request }, "applied");
     if (deleted && request.branch) await deleteBranch(repository, request.branch);
   }
-  if (simulated) await plantOthers(installation, example);
+  if (simulated) await seedUnmanaged(installation, example);
   const failed = await Promise.all(
     launches.map(async (each) => {
       const problems = await launch(each).then(() => [], problemsOf);

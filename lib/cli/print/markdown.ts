@@ -37,11 +37,11 @@ function problemSection(title: string, problems: Problem[], bytes: number): stri
 }
 
 function changeLine(change: Change): string {
-  const marks = [
+  const tags = [
     awaitsConsent(change) && `**needs ${code(String(change.consent))}**`,
     change.losesData && "**loses data**",
   ];
-  const notes = [...marks, prose(change.consequences.join("; "))].filter(Boolean).join(" · ");
+  const notes = [...tags, prose(change.consequences.join("; "))].filter(Boolean).join(" · ");
   return `- ${change.action} ${code(objectLabel(change))}${notes && `: ${notes}`}`;
 }
 

@@ -11,7 +11,7 @@ import type { ProjectSync } from "./project-sync";
 import { isLate, withRequest } from "./requests";
 
 /** An answer waits this long for the delivery to be stored. A slow cluster must not get the webhook switched off. */
-const PATIENCE_MS = 500;
+const TIMEOUT_MS = 500;
 
 /** The same for a project that does not exist, so that a stranger learns no names. */
 export function badDelivery(): OffshootError {
@@ -120,6 +120,6 @@ export async function receive(sync: ProjectSync, headers: Headers, body: Buffer)
     if (isNew) await learn(sync, branch, delivery).finally(() => sync.hint(branch, id));
     else sync.hint(branch);
   });
-  await within(PATIENCE_MS, stored.catch(sync.onError));
+  await within(TIMEOUT_MS, stored.catch(sync.onError));
   return { id, outcome: item.outcome, detail: item.detail };
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { patience } from "@/lib/unmanaged/patience";
+import { deadlineAfter } from "@/lib/unmanaged/deadline";
 import { draftOther } from "@/lib/unmanaged/plan";
 import { beginOtherTeardown } from "@/lib/unmanaged/teardown";
 import type { Context } from "@/lib/operations/context";
@@ -59,7 +59,7 @@ export function endingOfError(error: unknown, type: StoredBulk["type"]): Ending 
 /** A server tends its teardowns anyway, so there the index is all that has to be asked. */
 async function awaitTombstone({ context, bulk, item: { name } }: Job, id: string): Promise<Ending> {
   const { index, signal, store } = context;
-  const isOver = patience(parseDuration(bulk.timeout ?? DEFAULT_TIMEOUT), HELD_MS);
+  const isOver = deadlineAfter(parseDuration(bulk.timeout ?? DEFAULT_TIMEOUT), HELD_MS);
   for (;;) {
     await sleep(index ? LOOK_MS / 5 : LOOK_MS, undefined, { signal });
     if (!index) await settleTeardown(context, name);

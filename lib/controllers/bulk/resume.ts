@@ -1,6 +1,6 @@
 import { contextFor, type Context } from "@/lib/operations/context";
-import { Feed } from "@/lib/live/feed";
-import { CONFIG_MAP } from "@/lib/live/record-feed";
+import { Informer } from "@/lib/live/informer";
+import { CONFIG_MAP } from "@/lib/live/record-informer";
 import { runBulk } from "./run";
 import { leaseOf, readBulk, RESUMABLE } from "./stored";
 
@@ -28,7 +28,7 @@ export function resumeBulks(context: Context, onError: (error: unknown) => void)
       .catch((error: unknown) => signal.aborted || onError(error))
       .finally(() => looking.delete(id));
   };
-  const feed = new Feed<string>(
+  const informer = new Informer<string>(
     cluster,
     CONFIG_MAP,
     { namespace: store.namespace, labelSelector: RESUMABLE },
@@ -45,6 +45,6 @@ export function resumeBulks(context: Context, onError: (error: unknown) => void)
   const timer = setInterval(() => running.forEach(look), LOOK_MS).unref();
   signal.addEventListener("abort", () => {
     clearInterval(timer);
-    feed.stop();
+    informer.stop();
   });
 }

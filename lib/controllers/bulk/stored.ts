@@ -1,10 +1,10 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import type { Context } from "@/lib/operations/context";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
-import { CONFIG_MAP } from "@/lib/live/record-feed";
+import { CONFIG_MAP } from "@/lib/live/record-informer";
 import { BulkItem, BulkRequest, BulkSummary, type BulkAction } from "@/lib/model/bulk";
 import { OffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
@@ -15,7 +15,7 @@ const KEY = "action.json.gz";
 const STOPPED = "offshoot.dev/stopped";
 const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const RUNNING = "offshoot.dev/running";
-const ALL = `${marks.holds}=bulk`;
+const ALL = `${labelKeys.holds}=bulk`;
 /** Those that a server began. One that a command line began ends with it. */
 export const RESUMABLE = `${ALL},${RUNNING}=server`;
 
@@ -83,7 +83,7 @@ export async function createBulk(place: Place, bulk: StoredBulk): Promise<void> 
     const { uid = "", labels } = stored.metadata;
     if (labels?.[RUNNING] !== "server") await place.cluster.delete(refOf(stored), { uid });
   }
-  const labels = { [marks.holds]: "bulk", [RUNNING]: bulk.served ? "server" : "command" };
+  const labels = { [labelKeys.holds]: "bulk", [RUNNING]: bulk.served ? "server" : "command" };
   const content = { data: { format: String(FORMAT) }, binaryData: packed(bulk) };
   await place.cluster.create({ apiVersion, kind, metadata: { ...metadata, labels }, ...content });
 }

@@ -1,4 +1,4 @@
-import type { Other } from "@/lib/unmanaged/judge";
+import type { UnmanagedEnvironment } from "@/lib/unmanaged/judge";
 import type { Survey } from "@/lib/unmanaged/survey";
 import type { Context } from "@/lib/operations/context";
 import type { LiveIndex } from "@/lib/live/live-index";
@@ -32,7 +32,7 @@ function managedCandidate(index: LiveIndex, survey: Survey, row: Environment, no
   return { ...candidate, branchDeleted, ended: survey.remotes.endedRequest(project, branch) };
 }
 
-function otherCandidate(survey: Survey, other: Other): Candidate {
+function unmanagedCandidate(survey: Survey, other: UnmanagedEnvironment): Candidate {
   const { project, branch, name } = other.state;
   const ended = project && branch ? survey.remotes.endedRequest(project, branch) : undefined;
   return { ...other, row: other.state, origin: originOf(name), ended };
@@ -53,7 +53,7 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
   const managed = index.list({ limit: Infinity }).items.filter((row) => row.managed);
   const candidates = [
     ...managed.flatMap((row) => managedCandidate(index, survey, row, now) ?? []),
-    ...survey.all().map((other) => otherCandidate(survey, other)),
+    ...survey.all().map((other) => unmanagedCandidate(survey, other)),
   ];
   return candidates.map((candidate): QueueItem => {
     const { name, namespace, project, branch, status, labels, owner, deployedAt } = candidate.row;

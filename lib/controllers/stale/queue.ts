@@ -15,9 +15,9 @@ import { longestStaleFirst, queueItems } from "./items";
 
 const DEFAULT_LIMIT = 100;
 /** How old branches and leftovers may be, and how long a server waits for newer ones before it answers from memory. */
-const FOR_QUEUE = { freshMs: 3000, patienceMs: (ageMs: number): number => (ageMs > 30_000 ? 10_000 : 1500) };
+const FOR_QUEUE = { freshMs: 3000, waitMs: (ageMs: number): number => (ageMs > 30_000 ? 10_000 : 1500) };
 /** The count is on every page, and must not hold one up. */
-const FOR_COUNT = { freshMs: 300_000, patienceMs: (): number => 0 };
+const FOR_COUNT = { freshMs: 300_000, waitMs: (): number => 0 };
 const SETTLE_MS = 10_000;
 
 function totalOf(items: QueueItem[]): Total {
@@ -63,7 +63,7 @@ async function catchUp(context: Context, index: LiveIndex): Promise<void> {
 
 async function read(
   context: Context,
-  { freshMs, patienceMs }: typeof FOR_QUEUE,
+  { freshMs, waitMs }: typeof FOR_QUEUE,
 ): Promise<{ all: QueueItem[]; warnings: Problem[] }> {
   const { index, close } = await borrowIndex(context, {});
   const standing = surveyOf(context) !== undefined;
@@ -71,7 +71,7 @@ async function read(
     if (!context.index) await catchUp(context, index);
     return await withSurvey({ ...context, index }, async (survey) => {
       const refreshed = survey.refresh(freshMs);
-      await (standing ? within(patienceMs(survey.ageMs), refreshed) : refreshed);
+      await (standing ? within(waitMs(survey.ageMs), refreshed) : refreshed);
       const all = queueItems(context, index, survey);
       const sees = sightOf(context.actor);
       // A warning may be about any project.

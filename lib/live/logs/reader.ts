@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Cluster } from "@/lib/kube/cluster";
 import { statusOf, unreachable } from "@/lib/kube/errors";
-import { POD } from "@/lib/live/kind-feeds";
+import { POD } from "@/lib/live/kind-informers";
 import { isOffshootError } from "@/lib/model/error";
 import type { LogLine } from "@/lib/model/stream";
 import { stampedLines, type Stamped } from "./lines";

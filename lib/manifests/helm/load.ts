@@ -4,7 +4,7 @@ import type { JsonMap } from "@/lib/kube/object";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import { Budget } from "@/lib/manifests/budget";
 import type { Variables } from "@/lib/manifests/variables";
-import { inWorkshop, type Patience } from "@/lib/manifests/workshop";
+import { inWorkspace, type RenderTimeout } from "@/lib/manifests/workspace";
 import type { HelmValues, ManifestFile } from "@/lib/model/request";
 import { unpack } from "./archive";
 import { assemble } from "./assemble";
@@ -21,7 +21,7 @@ export interface ProjectHelm extends Pick<Places, "configFolder"> {
   repositories: ChartRepository[];
 }
 
-export interface ChartSettings extends Patience, Pick<Places, "root"> {
+export interface ChartSettings extends RenderTimeout, Pick<Places, "root"> {
   release: { name: string; namespace: string };
   project?: ProjectHelm;
   /** One deploy's own, which win over the project's. */
@@ -47,9 +47,9 @@ export function openChart(from: ManifestFile | Dependency, settings: ChartSettin
   const { project, addresses = [] } = settings;
   const repositories = [...(project?.repositories ?? []), ...addresses.map((url) => ({ url }))];
   const shown = "path" in from ? from.path : from.name;
-  return inWorkshop("helm", join(shown, "Chart.yaml"), settings, async (workshop) => {
+  return inWorkspace("helm", join(shown, "Chart.yaml"), settings, async (workspace) => {
     const budget = new Budget();
-    const fetch = (dependency: Dependency): Promise<Buffer> => fetchDependency(workshop, dependency, repositories);
+    const fetch = (dependency: Dependency): Promise<Buffer> => fetchDependency(workspace, dependency, repositories);
     const files =
       "path" in from ? decodeFiles(from.chart ?? {}, shown) : await unpack(await fetch(from), shown, budget);
     return assemble({ shown, files, packed: !("path" in from) }, { budget, fetch });

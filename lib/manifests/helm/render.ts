@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { DrawLog } from "@/lib/manifests/generated/draws";
-import { inWorkshop, type Patience, type Workshop } from "@/lib/manifests/workshop";
+import { inWorkspace, type RenderTimeout, type Workspace } from "@/lib/manifests/workspace";
 import type { ManifestFile } from "@/lib/model/request";
 import { withApiProxy, type Lookups, type ProxyBackend } from "./api-proxy";
 import { capabilityFlags, type Capabilities } from "./capabilities";
@@ -48,15 +48,20 @@ export function inputsOf({ chart, releaseName, values, flags }: LoadedChart): st
   return hash.digest("hex");
 }
 
-async function write(workshop: Workshop, chart: Chart, folder: string, rewrite: typeof rewriteTemplate): Promise<void> {
+async function write(
+  workspace: Workspace,
+  chart: Chart,
+  folder: string,
+  rewrite: typeof rewriteTemplate,
+): Promise<void> {
   // Latin-1 gives back the very bytes that it was read from.
   const rewritten = (path: string, content: Buffer): Buffer =>
     path.startsWith("templates/") ? Buffer.from(rewrite(path, content.toString("latin1")), "latin1") : content;
   await Promise.all(
-    [...chart.files].map(([path, content]) => workshop.write(join(folder, path), rewritten(path, content))),
+    [...chart.files].map(([path, content]) => workspace.write(join(folder, path), rewritten(path, content))),
   );
   for (const [index, subchart] of chart.subcharts.entries())
-    await write(workshop, subchart, join(folder, "charts", String(index)), rewrite);
+    await write(workspace, subchart, join(folder, "charts", String(index)), rewrite);
 }
 
 function backendFor({ capabilities }: LoadedChart, { lookups, log }: HelmRun): ProxyBackend {
@@ -73,17 +78,17 @@ function backendFor({ capabilities }: LoadedChart, { lookups, log }: HelmRun): P
 }
 
 /** Throws `Unrenderable`. */
-export function renderChart(loaded: LoadedChart, run: HelmRun, patience: Patience): Promise<ManifestFile[]> {
+export function renderChart(loaded: LoadedChart, run: HelmRun, timeout: RenderTimeout): Promise<ManifestFile[]> {
   const { chart, releaseName, namespace, values, flags, capabilities } = loaded;
-  return inWorkshop("helm", join(chart.shown, "Chart.yaml"), patience, (workshop) =>
+  return inWorkspace("helm", join(chart.shown, "Chart.yaml"), timeout, (workspace) =>
     withApiProxy(backendFor(loaded, run), async (kubeconfig) => {
-      await workshop.write(join("chart", SUPPORT_FILE), supportTemplates(run.revision));
-      const valueFiles = await Promise.all(values.map((text, index) => workshop.write(`values/${index}.json`, text)));
-      await mkdir(join(workshop.folder, "output"));
+      await workspace.write(join("chart", SUPPORT_FILE), supportTemplates(run.revision));
+      const valueFiles = await Promise.all(values.map((text, index) => workspace.write(`values/${index}.json`, text)));
+      await mkdir(join(workspace.folder, "output"));
       const args = [
         "template",
         `--namespace=${namespace}`,
-        `--kubeconfig=${await workshop.write("kubeconfig", kubeconfig)}`,
+        `--kubeconfig=${await workspace.write("kubeconfig", kubeconfig)}`,
         "--dry-run=server",
         // Helm 4 checks what it prints against the cluster, and not what it writes to a folder. The plan does that.
         "--output-dir=output",
@@ -98,12 +103,12 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, patience: Patienc
         releaseName,
         "./chart",
       ];
-      await write(workshop, chart, "chart", rewriteTemplate);
-      const rewritten = await workshop.run(args);
-      if (rewritten.code === 0) return readOutput(join(workshop.folder, "output"), chart);
+      await write(workspace, chart, "chart", rewriteTemplate);
+      const rewritten = await workspace.run(args);
+      if (rewritten.code === 0) return readOutput(join(workspace.folder, "output"), chart);
       // Helm's words about the templates as they were written are the ones that their author can follow.
-      await write(workshop, chart, "chart", (_, text) => text);
-      const written = await workshop.run(args);
+      await write(workspace, chart, "chart", (_, text) => text);
+      const written = await workspace.run(args);
       throw failure((written.code === 0 ? rewritten : written).stderr, chart);
     }),
   );

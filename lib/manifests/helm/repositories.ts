@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { allowAddress, isUnder, withoutCredentials } from "@/lib/manifests/addresses";
 import { Unrenderable } from "@/lib/manifests/boundary";
-import type { Workshop } from "@/lib/manifests/workshop";
+import type { Workspace } from "@/lib/manifests/workspace";
 import type { Dependency } from "./chart";
 
 export interface ChartRepository {
@@ -99,18 +99,18 @@ function failed(dependency: Dependency, url: string, output: string, login: Logi
 }
 
 /** Helm does not read Node's variable. Its own takes the place of the usual authorities, so the file has those too. */
-async function extraAuthorities(workshop: Workshop): Promise<{ SSL_CERT_FILE?: string }> {
+async function extraAuthorities(workspace: Workspace): Promise<{ SSL_CERT_FILE?: string }> {
   const { NODE_EXTRA_CA_CERTS: extra, SSL_CERT_FILE: own } = process.env;
   if (!extra) return {};
   // Node also goes on without a file that it cannot read.
   const files = await Promise.all([own, extra].map((path) => (path ? readFile(path, "utf8").catch(() => "") : "")));
   const bundle = [...(own ? [] : rootCertificates), ...files].join("\n");
-  return { SSL_CERT_FILE: await workshop.write(join("fetch", "authorities.pem"), bundle) };
+  return { SSL_CERT_FILE: await workspace.write(join("fetch", "authorities.pem"), bundle) };
 }
 
 /** A dependency's archive, through Helm. Credentials go in a file, since any user can read a program's arguments. */
 export async function fetchDependency(
-  workshop: Workshop,
+  workspace: Workspace,
   dependency: Dependency,
   listed: readonly ChartRepository[],
 ): Promise<Buffer> {
@@ -138,18 +138,18 @@ export async function fetchDependency(
   const settings = isOci
     ? { auths: auth ? { [new URL(url).host]: { auth } } : {} }
     : { repositories: [{ name: "listed", url, ...login }] };
-  const cache = join(workshop.folder, "fetch", place);
+  const cache = join(workspace.folder, "fetch", place);
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([variable]) => networkVariables.test(variable))),
-    ...(await extraAuthorities(workshop)),
-    [isOci ? "HELM_REGISTRY_CONFIG" : "HELM_REPOSITORY_CONFIG"]: await workshop.write(
+    ...(await extraAuthorities(workspace)),
+    [isOci ? "HELM_REGISTRY_CONFIG" : "HELM_REPOSITORY_CONFIG"]: await workspace.write(
       join("fetch", place, "settings.json"),
       JSON.stringify(settings),
     ),
     HELM_REPOSITORY_CACHE: cache,
   };
   const helm = async (...args: string[]): Promise<void> => {
-    const { code, stdout, stderr } = await workshop.run(args, env);
+    const { code, stdout, stderr } = await workspace.run(args, env);
     // Helm 3 reports a repository that it could not read, and ends well all the same.
     if (code !== 0 || stdout.includes("Unable to get an update"))
       failed(dependency, url, `${stdout}\n${stderr}`, login);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Unrenderable } from "@/lib/manifests/boundary";
-import type { Workshop } from "@/lib/manifests/workshop";
+import type { Workspace } from "@/lib/manifests/workspace";
 import { withFullStop } from "@/lib/model/text";
 
 export const kustomizationNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -34,12 +34,12 @@ function failure(stderr: string, top: string, names: ReadonlyMap<string, string>
 
 /** The output for a folder of the workshop. Plugins are off unless a flag turns them on. */
 export async function build(
-  workshop: Workshop,
+  workspace: Workspace,
   folder: string,
   names: ReadonlyMap<string, string>,
   marker: string,
 ): Promise<string> {
-  const { code, stdout, stderr } = await workshop.run(["build", folder, "--load-restrictor=LoadRestrictionsRootOnly"]);
+  const { code, stdout, stderr } = await workspace.run(["build", folder, "--load-restrictor=LoadRestrictionsRootOnly"]);
   if (code !== 0) throw failure(stderr, folder, names, marker);
   return stdout;
 }

@@ -9,7 +9,7 @@ import { decodeFiles, openChart, type ChartSettings } from "@/lib/manifests/helm
 import { releaseNameFor, renderChart, type LoadedChart } from "@/lib/manifests/helm/render";
 import { fillDefaults, fillValues } from "@/lib/manifests/helm/values";
 import { escapeVariables, fillText, type Variables } from "@/lib/manifests/variables";
-import { inWorkshop } from "@/lib/manifests/workshop";
+import { inWorkspace } from "@/lib/manifests/workspace";
 import type { PackedKustomization } from "@/lib/model/request";
 import type { ChartEntry } from "./chart-entries";
 import { buildStaged } from "./render";
@@ -61,13 +61,13 @@ export function loadKustomization(
     inputs: digest,
     texts: () => [...files.values()],
     render: (run) =>
-      inWorkshop("kustomize", marker, settings, async (workshop) => {
-        for (const [path, content] of files) await workshop.write(join("packed", path), content);
-        const top = join(workshop.folder, "packed");
+      inWorkspace("kustomize", marker, settings, async (workspace) => {
+        for (const [path, content] of files) await workspace.write(join("packed", path), content);
+        const top = join(workspace.folder, "packed");
         // The time in here is counted already.
-        const within = { ...settings, spent: undefined, signal: workshop.signal };
+        const within = { ...settings, spent: undefined, signal: workspace.signal };
         let count = 0;
-        const stage = new Stage(workshop, [], {
+        const stage = new Stage(workspace, [], {
           shown: (real) => names[real.slice(top.length + 1)],
           async inflate(entry) {
             const key = String(count++);
@@ -80,7 +80,7 @@ export function loadKustomization(
           },
         });
         const copy = await stage.add({ real: join(top, folder), shown: join(marker, ".."), top });
-        return buildStaged(workshop, stage, copy, marker);
+        return buildStaged(workspace, stage, copy, marker);
       }),
   };
 }

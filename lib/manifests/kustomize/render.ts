@@ -5,7 +5,7 @@ import { stringifyExact } from "@/lib/kube/json";
 import { mapAt, removeAt, setAt } from "@/lib/kube/path";
 import { readData } from "@/lib/manifests/data";
 import { variablesIn } from "@/lib/manifests/variables";
-import { inWorkshop, type Patience, type Workshop } from "@/lib/manifests/workshop";
+import { inWorkspace, type RenderTimeout, type Workspace } from "@/lib/manifests/workspace";
 import type { ManifestFile, PackedKustomization } from "@/lib/model/request";
 import { build } from "./build";
 import { Stage, type Base } from "./stage";
@@ -27,12 +27,12 @@ function withOpenVariables(text: string, file: string): string {
 
 /** One file for each object, named after the file that it came from. Its variables are still to be filled in. */
 export async function buildStaged(
-  workshop: Workshop,
+  workspace: Workspace,
   stage: Stage,
   folder: string,
   marker: string,
 ): Promise<ManifestFile[]> {
-  const output = await build(workshop, folder, stage.names, marker);
+  const output = await build(workspace, folder, stage.names, marker);
   return output.split(/(?<=\n)---\n/).map((document): ManifestFile => {
     const about = origin.exec(document)?.[1] ?? "";
     const source = /^ *(?:path|configuredIn): (.*)$/m.exec(about)?.[1];
@@ -46,8 +46,8 @@ export async function buildStaged(
   });
 }
 
-async function pack(workshop: Workshop, stage: Stage, folder: string): Promise<PackedKustomization> {
-  const inTree = (path: string): string => relative(join(workshop.folder, "tree"), path);
+async function pack(workspace: Workspace, stage: Stage, folder: string): Promise<PackedKustomization> {
+  const inTree = (path: string): string => relative(join(workspace.folder, "tree"), path);
   const packed: PackedKustomization = {
     folder: inTree(folder),
     files: {},
@@ -70,12 +70,12 @@ export function renderKustomization(
   base: Base,
   marker: string,
   allowed: readonly string[],
-  patience: Patience,
+  timeout: RenderTimeout,
 ): Promise<ManifestFile[]> {
-  return inWorkshop("kustomize", marker, patience, async (workshop) => {
-    const stage = new Stage(workshop, allowed);
+  return inWorkspace("kustomize", marker, timeout, async (workspace) => {
+    const stage = new Stage(workspace, allowed);
     const folder = await stage.add(base);
-    if (!stage.charts) return buildStaged(workshop, stage, folder, marker);
-    return [{ path: marker, text: "", kustomization: await pack(workshop, stage, folder) }];
+    if (!stage.charts) return buildStaged(workspace, stage, folder, marker);
+    return [{ path: marker, text: "", kustomization: await pack(workspace, stage, folder) }];
   });
 }

@@ -10,7 +10,7 @@ import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
 import { isPointer, lfsPointer, requireUsable } from "@/lib/manifests/unusable";
 import { packChart } from "@/lib/manifests/helm/pack";
-import type { Workshop } from "@/lib/manifests/workshop";
+import type { Workspace } from "@/lib/manifests/workspace";
 import type { ManifestFile } from "@/lib/model/request";
 import { build, kustomizationNames } from "./build";
 import { entryOf, takeCharts, type ChartEntry, type HelmChart } from "./chart-entries";
@@ -63,14 +63,14 @@ export class Stage {
   private remotes = 0;
 
   constructor(
-    private readonly workshop: Workshop,
+    private readonly workspace: Workspace,
     private readonly allowed: readonly string[],
     private readonly inflating?: Inflating,
   ) {}
 
   /** Gives the copy's folder. Kustomize itself reports a cycle. */
   async add(base: Base, site?: Site): Promise<string> {
-    const copy = join(this.workshop.folder, "tree", base.real);
+    const copy = join(this.workspace.folder, "tree", base.real);
     if (this.entered.has(base.real)) return copy;
     this.entered.add(base.real);
     this.names.set(copy, base.shown);
@@ -169,7 +169,7 @@ export class Stage {
   private async plugins(reference: string, site: Site): Promise<string> {
     const base = isInline(reference) ? undefined : await this.baseAt(reference, site);
     const text = base
-      ? await build(this.workshop, await this.add(base, site), this.names, site.file)
+      ? await build(this.workspace, await this.add(base, site), this.names, site.file)
       : isInline(reference)
         ? reference
         : decodeText(await this.read(reference, site));
@@ -201,7 +201,7 @@ export class Stage {
     const key = `${remote.repository} ${remote.ref}`;
     let top = this.clones.get(key);
     if (!top) {
-      top = join(this.workshop.folder, "remote", String(this.countRemote(site)));
+      top = join(this.workspace.folder, "remote", String(this.countRemote(site)));
       await this.fetched.add(remote, top, this.fetching(site));
       this.clones.set(key, top);
     }
@@ -252,7 +252,7 @@ export class Stage {
   }
 
   private fetching({ file, line }: Site): Fetching {
-    return { allowed: this.allowed, signal: this.workshop.signal, file, line };
+    return { allowed: this.allowed, signal: this.workspace.signal, file, line };
   }
 
   private countRemote({ file, line }: Site): number {
@@ -264,7 +264,7 @@ export class Stage {
   private async put(base: Base, path: string, content: string | Buffer, shown: string): Promise<string> {
     const location = resolve(base.real, path);
     this.names.set(
-      await this.workshop.write(join("tree", location), content),
+      await this.workspace.write(join("tree", location), content),
       this.inflating?.shown(location) ?? shown,
     );
     return `./${relative(base.real, location)}`;

@@ -1,4 +1,4 @@
-import { LAST_APPLIED } from "@/lib/kube/marks";
+import { LAST_APPLIED } from "@/lib/kube/labels";
 import { groupKind, labelOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, itemsAt, mapAt, removeAt, textAt, valueAt, type Path } from "@/lib/kube/path";
 import type { Manifest } from "@/lib/manifests/manifest";

@@ -1,5 +1,5 @@
 import { podTemplatePath } from "@/lib/kube/kinds";
-import { LAST_APPLIED, marks, RESTARTED_AT } from "@/lib/kube/marks";
+import { LAST_APPLIED, annotationKeys, labelKeys, RESTARTED_AT } from "@/lib/kube/labels";
 import { groupKind, isMap, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt, valueAt, type Path } from "@/lib/kube/path";
 
@@ -36,9 +36,9 @@ export function neverWritten(object: KubeObject): Path[] {
       "deprecated.daemonset.template.generation",
     ),
     ...claims.map((_, index) => ["spec", "volumeClaimTemplates", index, "status"]),
-    ...within(labels, marks.environment, marks.id, marks.control),
-    ...within([...template, ...labels], marks.environment),
-    ...within([...template, ...annotations], marks.configStamp, marks.commitStamp),
+    ...within(labels, labelKeys.environment, labelKeys.id, labelKeys.control),
+    ...within([...template, ...labels], labelKeys.environment),
+    ...within([...template, ...annotations], annotationKeys.configStamp, annotationKeys.commitStamp),
   ];
 }
 

@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/operations/context";
 import { podTemplatePath } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys } from "@/lib/kube/labels";
 import { labelOf } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import type { DeployRequest } from "@/lib/model/request";
@@ -42,7 +42,7 @@ export async function followingOf(
   // Manifests are uploaded by a pipeline, after it has pushed its image.
   const movingTags = (uploaded ? [] : draft.desired)
     .filter(({ object }) =>
-      textAt(object, [...(podTemplatePath(object) ?? []), "metadata", "annotations", marks.commitStamp]),
+      textAt(object, [...(podTemplatePath(object) ?? []), "metadata", "annotations", annotationKeys.commitStamp]),
     )
     .map(({ object }) => labelOf(object))
     .slice(0, MOST_NAMED);

@@ -17,7 +17,7 @@ import { applyAndPrune } from "./writes";
 import { withWritten } from "./written";
 
 /** A pipeline may tear an environment down without waiting and launch it again at once. */
-const TEARDOWN_PATIENCE_MS = 60_000;
+const TEARDOWN_TIMEOUT_MS = 60_000;
 
 interface Deploying {
   draft: Draft;
@@ -76,5 +76,5 @@ function startDeploy(context: Context, name: string, request: DeployRequest): Pr
 /** Fetch, render, prepare, plan, apply, prune, follow. */
 export async function beginDeploy(context: Context, request: DeployRequest): Promise<Started> {
   const name = nameOf(context, request);
-  return afterTeardown(context, name, TEARDOWN_PATIENCE_MS, () => startDeploy(context, name, request));
+  return afterTeardown(context, name, TEARDOWN_TIMEOUT_MS, () => startDeploy(context, name, request));
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import { podTemplatePath } from "@/lib/kube/kinds";
-import { HELM_RELEASE, HELM_RELEASE_NAMESPACE, marks } from "@/lib/kube/marks";
+import { HELM_RELEASE, HELM_RELEASE_NAMESPACE, annotationKeys } from "@/lib/kube/labels";
 import { keyOf, refOf } from "@/lib/kube/object";
 import { valueAt } from "@/lib/kube/path";
 import { hookOf, type HookEvent } from "@/lib/manifests/hooks";
@@ -27,7 +27,12 @@ function hasChanged(
   const isStored = previous?.manifests.some(
     (earlier) => keyOf(refOf(earlier.object)) === keyOf(ref) && isDeepStrictEqual(earlier.object, written),
   );
-  const moves = valueAt(body, [...(podTemplatePath(body) ?? []), "metadata", "annotations", marks.commitStamp]);
+  const moves = valueAt(body, [
+    ...(podTemplatePath(body) ?? []),
+    "metadata",
+    "annotations",
+    annotationKeys.commitStamp,
+  ]);
   return !isStored || (moves !== undefined && commit !== record?.commit);
 }
 

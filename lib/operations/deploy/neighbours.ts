@@ -1,4 +1,4 @@
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { isOffshootError } from "@/lib/model/error";
 import type { Stack } from "@/lib/stack/stack";
@@ -9,7 +9,11 @@ import type { Store } from "@/lib/store/store";
 export function heldByOtherCheck(store: Store, stack: Stack): (live: KubeObject) => Promise<boolean> {
   const records = new Map<string, Promise<EnvironmentRecord | undefined>>();
   return async (live) => {
-    const { [marks.id]: id, [marks.environment]: name, [marks.control]: control } = live.metadata.labels ?? {};
+    const {
+      [labelKeys.id]: id,
+      [labelKeys.environment]: name,
+      [labelKeys.control]: control,
+    } = live.metadata.labels ?? {};
     if (!id || !name || id === stack.id) return false;
     // Another installation's records are not ours to read.
     if (control !== undefined && control !== stack.controlNamespace) return true;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "@/lib/operations/context";
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject, ObjectType } from "@/lib/kube/object";
 import { carryOut } from "@/lib/live/carry-out";
 import { answer } from "@/lib/live/lookups";
@@ -42,7 +42,7 @@ async function read(
   ]);
   const [events, objects] = await Promise.all([
     listAll(inNamespaces.map(({ namespace }) => ({ apiVersion: "v1", kind: "Event", namespace }))),
-    listAll([...tracked, ...made], `${marks.environment}=${stack.name}`),
+    listAll([...tracked, ...made], `${labelKeys.environment}=${stack.name}`),
   ]);
   return { objects, events };
 }

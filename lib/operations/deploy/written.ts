@@ -1,7 +1,7 @@
 import { fewProblems } from "@/lib/operations/runner/journal";
 import { withWoken } from "@/lib/operations/sleep/woken";
 import { traitsOf } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys } from "@/lib/kube/labels";
 import { keyOf, type KubeObject } from "@/lib/kube/object";
 import { numberAt } from "@/lib/kube/path";
 import { changesCluster } from "@/lib/model/plan";
@@ -41,7 +41,7 @@ export function trackedFor(decision: Decision, applied: KubeObject | undefined, 
   const expires = numberAt(body, ["spec", "ttlSecondsAfterFinished"]) !== undefined || undefined;
   const generation = object?.metadata.generation;
   const replicas = traitsOf(ref).defaultReplicas && wantedReplicas(manifest.object);
-  const wait = manifest.object.metadata.annotations?.[marks.wait] === "false" ? false : undefined;
+  const wait = manifest.object.metadata.annotations?.[annotationKeys.wait] === "false" ? false : undefined;
   const { promised } = decision;
   return [{ ...ref, uid, generation, file, line, lines, finished, expires, replicas, promised, wait }];
 }

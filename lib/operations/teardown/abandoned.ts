@@ -1,6 +1,6 @@
 import { holding, type Context } from "@/lib/operations/context";
 import { isUnreadableRecord } from "@/lib/operations/records";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { inParallel } from "@/lib/stack/concurrency";
 import { LEASE, looksHeld } from "@/lib/store/lease";
 
@@ -21,10 +21,10 @@ async function tidy(context: Context, name: string): Promise<void> {
  * whether it saw any Lease: one that is held may be abandoned next, and a removal may have failed.
  */
 export async function removeAbandoned(context: Context): Promise<boolean> {
-  const options = { namespace: context.store.namespace, labelSelector: `${marks.holds}=lease` };
+  const options = { namespace: context.store.namespace, labelSelector: `${labelKeys.holds}=lease` };
   const leases = await context.cluster.list(LEASE, options);
   const abandoned = leases.filter((lease) => !looksHeld(lease));
-  const names = abandoned.flatMap(({ metadata }) => metadata.labels?.[marks.recordOf] ?? []);
+  const names = abandoned.flatMap(({ metadata }) => metadata.labels?.[labelKeys.recordOf] ?? []);
   await inParallel(names, (name) => tidy(context, name));
   return leases.length > 0;
 }

@@ -1,6 +1,6 @@
 import { lastExit, lengthOfRun, runningSince, startOfRun } from "@/lib/rollout/container";
 import { AT_ONCE } from "@/lib/rollout/finding";
-import { patience } from "@/lib/rollout/patience";
+import { timeouts } from "@/lib/rollout/timeouts";
 import { counter, timeOf } from "@/lib/rollout/shapes";
 import { explainExit } from "./exit";
 import { isReplaceable, type ContainerSite, type Rule } from "./site";
@@ -9,11 +9,12 @@ import { isReplaceable, type ContainerSite, type Rule } from "./site";
 const FORGETS_MS = 10 * 60_000;
 
 export const crashing: Rule<ContainerSite> = (site) => {
-  const { scene, subject, pod, container } = site;
+  const { context, subject, pod, container } = site;
   const exit = lastExit(container);
   if (!exit) return undefined;
   const upSince = runningSince(container);
-  const outlasted = upSince && scene.reached(upSince + Math.min(lengthOfRun(exit), patience.shortRun) + patience.grace);
+  const outlasted =
+    upSince && context.reached(upSince + Math.min(lengthOfRun(exit), timeouts.shortRun) + timeouts.grace);
   if (outlasted) return undefined;
   const finding = explainExit(site);
   if (!finding) return [];
@@ -22,10 +23,10 @@ export const crashing: Rule<ContainerSite> = (site) => {
   const failedPods = subject.readiness === "job" && subject.object ? counter(subject.object, "failed") : 0;
   const count = lengthOfRun(exit) > FORGETS_MS ? 1 : own + failedPods;
   const exits = { count, lastRunAt: startOfRun(exit) };
-  if (scene.predates(pod) && timeOf(exit.finishedAt) < scene.startedAt) {
+  if (context.predates(pod) && timeOf(exit.finishedAt) < context.startedAt) {
     // The cause may have been put right since, and the kubelet would not try for up to five minutes.
     if (count >= 3 && upSince === undefined && isReplaceable(site) && subject.readiness !== "job")
-      scene.nudge("replace", pod);
+      context.nudge("replace", pod);
     return [{ ...finding, exits, hint: true }];
   }
   return [{ ...finding, exits, finalAt: finding.code === "bad-command" ? AT_ONCE : undefined }];

@@ -32,13 +32,13 @@ function firstOf<S extends Site>(rules: Rule<S>[], site: S): Finding[] {
   return [];
 }
 
-function isSuspect(container: PodContainer, { pod, scene, subject }: PodSite): boolean {
+function isSuspect(container: PodContainer, { pod, context, subject }: PodSite): boolean {
   const { state } = container.status;
   if (isAboutAnInput(state?.waiting?.message ?? "")) return false;
   const meantToEnd =
     container.role === "init" || (container.role === "main" && (pod.spec?.restartPolicy ?? "Always") !== "Always");
   if (meantToEnd && state?.terminated?.exitCode === 0) return false;
-  return (subject.readiness === "job" && container.role === "main") || !hasProvedItself(container, pod, scene);
+  return (subject.readiness === "job" && container.role === "main") || !hasProvedItself(container, pod, context);
 }
 
 function inPod(site: PodSite): Finding[] {

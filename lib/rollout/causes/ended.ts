@@ -48,11 +48,11 @@ const newestFirst = (a: Pod, b: Pod): number =>
 
 /** A StatefulSet or a DaemonSet deletes a failed pod at once, so that only the events tell of it. */
 export function vanishedPods(site: Site): Finding[] {
-  const { scene, subject } = site;
+  const { context, subject } = site;
   if (!subject.creator || (subject.readiness !== "statefulset" && subject.readiness !== "daemonset")) return [];
-  const ends = scene
+  const ends = context
     .eventsOfPods(subject.creator)
-    .filter(({ reason, last }) => byNode.test(reason) && !scene.reached(last + RECENT_MS));
+    .filter(({ reason, last }) => byNode.test(reason) && !context.reached(last + RECENT_MS));
   const last = ends.at(-1);
   const finding = stoppedByNode(site, last);
   return last && finding
@@ -62,8 +62,8 @@ export function vanishedPods(site: Site): Finding[] {
 
 /** Pods that have failed for good: a Job's tries, a bare Pod, and what a node has evicted or turned away. */
 export function failedPods(site: Site): Finding[] {
-  const { scene, subject } = site;
-  const from = subject.readiness === "pod" ? 0 : Math.max(scene.startedAt - 999, subject.since - RECENT_MS);
+  const { context, subject } = site;
+  const from = subject.readiness === "pod" ? 0 : Math.max(context.startedAt - 999, subject.since - RECENT_MS);
   const failed = (subject.pods ?? []).filter((pod) => pod.status?.phase === "Failed" && changedAt(pod) >= from);
   const [pod] = failed.sort(newestFirst);
   const finding = pod && whyItFailed({ ...site, pod });
@@ -80,19 +80,21 @@ export function failedPods(site: Site): Finding[] {
 }
 
 export function failedJob(site: Site): Finding[] {
-  const { scene, subject } = site;
+  const { context, subject } = site;
   const { object, tracked } = subject;
   if (!object) return [];
   const condition = conditionOf(object, "Failed", "True") ?? conditionOf(object, "FailureTarget", "True");
   // With OnFailure, or at a deadline, the controller deletes the pods. Until they are gone their logs can be read.
-  const pods = scene.pods.filter((pod) => pod.metadata.ownerReferences?.some(({ uid }) => uid === object.metadata.uid));
+  const pods = context.pods.filter((pod) =>
+    pod.metadata.ownerReferences?.some(({ uid }) => uid === object.metadata.uid),
+  );
   const pod = pods
     .sort(newestFirst)
     .find((one) => one.status?.reason || containersIn(one).some((each) => lastExit(each)?.exitCode));
   const cause = pod ? whyItFailed({ ...site, pod }) : null;
   if (cause === undefined) return [];
-  const warning = scene.eventsOfPods(object).findLast((event) => event.warning && event.reason !== "BackOff");
-  const details = cause?.evidence ?? [warning && wordsOf(warning), ...rememberedLog(tracked, scene)];
+  const warning = context.eventsOfPods(object).findLast((event) => event.warning && event.reason !== "BackOff");
+  const details = cause?.evidence ?? [warning && wordsOf(warning), ...rememberedLog(tracked, context)];
   const shared = { ...cause, evidence: [condition && wordsOf(condition), ...details], finalAt: AT_ONCE };
   if (condition?.reason === "DeadlineExceeded") {
     const seconds = numberAt(object, ["spec", "activeDeadlineSeconds"]);

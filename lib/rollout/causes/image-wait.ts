@@ -2,13 +2,13 @@ import type { Path } from "@/lib/kube/path";
 import { containersOf } from "@/lib/kube/pod-spec";
 import { containersIn, lastExit } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
-import { patience } from "@/lib/rollout/patience";
-import type { Scene } from "@/lib/rollout/scene";
+import { timeouts } from "@/lib/rollout/timeouts";
+import type { RolloutContext } from "@/lib/rollout/context";
 import { readPullError } from "./pull-error";
 import type { Site } from "./site";
 
-export function isWaitingAllowed(scene: Scene): boolean {
-  return scene.policy.waitForImageMs > 0 && !scene.reached(scene.startedAt + scene.policy.waitForImageMs);
+export function isWaitingAllowed(context: RolloutContext): boolean {
+  return context.policy.waitForImageMs > 0 && !context.reached(context.startedAt + context.policy.waitForImageMs);
 }
 
 export function awaitedImage(
@@ -30,9 +30,9 @@ export function awaitedImage(
 
 /** Between a pod and its replacement only the events show that the image is still missing. */
 export function stillAwaited(site: Site): Finding[] {
-  const { scene, subject } = site;
-  if (!subject.object || !subject.creator || !isWaitingAllowed(scene)) return [];
-  const events = scene.eventsOfPods(subject.creator);
+  const { context, subject } = site;
+  if (!subject.object || !subject.creator || !isWaitingAllowed(context)) return [];
+  const events = context.eventsOfPods(subject.creator);
   const containers = (subject.pods ?? []).flatMap(containersIn);
   return containersOf(subject.object).flatMap(({ name, image, path }) => {
     const last = events.findLast(
@@ -42,7 +42,7 @@ export function stillAwaited(site: Site): Finding[] {
     const started = containers.some((one) => one.name === name && (one.status.state?.running ?? lastExit(one)));
     if (started || !last?.warning || !last.message.includes(image) || !readPullError(last.message, image).mayBeUnpushed)
       return [];
-    if (scene.reached(last.last + 2 * patience.longGrace)) return [];
+    if (context.reached(last.last + 2 * timeouts.longGrace)) return [];
     return [{ ...awaitedImage(site, image, path, [last.message]), container: name }];
   });
 }

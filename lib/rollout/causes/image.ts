@@ -1,7 +1,7 @@
 import { referencesOf } from "@/lib/kube/pod-spec";
 import { hasRunAnything, readinessSince } from "@/lib/rollout/container";
 import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
-import { patience } from "@/lib/rollout/patience";
+import { timeouts } from "@/lib/rollout/timeouts";
 import { createdAt, wordsOf } from "@/lib/rollout/shapes";
 import { awaitedImage, isWaitingAllowed } from "./image-wait";
 import { keysOf } from "./inputs";
@@ -55,7 +55,7 @@ function missingPullSecrets(site: ContainerSite): Partial<Finding> | undefined {
 }
 
 export const failedPull: Rule<ContainerSite> = (site) => {
-  const { scene, pod, container, subject, all } = site;
+  const { context, pod, container, subject, all } = site;
   const waiting = container.status.state?.waiting;
   if (!waiting || !pullReasons.includes(waiting.reason ?? "")) return undefined;
   const image = container.spec.image ?? "";
@@ -75,24 +75,24 @@ export const failedPull: Rule<ContainerSite> = (site) => {
     evidence: [said.replace(/^Back-off pulling image "[^"]*": ErrImagePull: /, "")],
     fix: error.fix,
     path: [...container.path, "image"],
-    finalAt: error.mayHeal ? scene.after(patience.grace, readinessSince(pod)) : AT_ONCE,
+    finalAt: error.mayHeal ? context.after(timeouts.grace, readinessSince(pod)) : AT_ONCE,
   };
   // Work that a Job's pod has begun is never thrown away.
   const mayReplace = isReplaceable(site) && !pulling && !(subject.readiness === "job" && hasRunAnything(pod));
 
-  if (error.mayBeUnpushed && isWaitingAllowed(scene)) {
-    const pause = hasRunAnything(pod) ? patience.longGrace : patience.imageRetry;
-    if (mayReplace && scene.reached(createdAt(pod) + pause)) scene.nudge("replace", pod);
+  if (error.mayBeUnpushed && isWaitingAllowed(context)) {
+    const pause = hasRunAnything(pod) ? timeouts.longGrace : timeouts.imageRetry;
+    if (mayReplace && context.reached(createdAt(pod) + pause)) context.nudge("replace", pod);
     return [awaitedImage(site, image, container.path, finding.evidence)];
   }
   const lastFailure = failures.at(-1)?.last ?? readinessSince(pod);
-  if (scene.predates(pod) && lastFailure < scene.startedAt) {
+  if (context.predates(pod) && lastFailure < context.startedAt) {
     // The image may have been pushed since. A new pod finds out at once, and this one only after its back-off.
-    if (mayReplace) scene.nudge("replace", pod);
-    return [{ ...finding, hint: true, finalAt: scene.startedAt + patience.longestBackOff }];
+    if (mayReplace) context.nudge("replace", pod);
+    return [{ ...finding, hint: true, finalAt: context.startedAt + timeouts.longestBackOff }];
   }
   if (error.mayHeal && pulling && pulling.count <= 2)
-    return [{ ...finding, finalAt: pulling.last + patience.longGrace }];
+    return [{ ...finding, finalAt: pulling.last + timeouts.longGrace }];
   if (error.code !== "image-forbidden") return [finding];
   const secret = missingPullSecrets(site);
   if (!secret) return [];
@@ -102,6 +102,6 @@ export const failedPull: Rule<ContainerSite> = (site) => {
     !secret.mayBeMade &&
     referencesOf(pod).some(({ through }) => through === "imagePullSecret") &&
     makers.some((maker) => maker !== subject && maker.done && maker.since >= lastFailure);
-  if (overtaken && mayReplace) scene.nudge("replace", pod);
-  return [{ ...finding, ...secret, ...(overtaken && { finalAt: lastFailure + patience.longestBackOff }) }];
+  if (overtaken && mayReplace) context.nudge("replace", pod);
+  return [{ ...finding, ...secret, ...(overtaken && { finalAt: lastFailure + timeouts.longestBackOff }) }];
 };

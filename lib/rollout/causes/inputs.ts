@@ -4,7 +4,7 @@ import { enumerate } from "@/lib/model/text";
 import { containersIn, isSetUp, readinessSince } from "@/lib/rollout/container";
 import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
 import type { Fact } from "@/lib/rollout/lookup";
-import { patience } from "@/lib/rollout/patience";
+import { timeouts } from "@/lib/rollout/timeouts";
 import { awaitingController } from "./promised";
 import { isReplaceable, makersFinished, type PodSite, type Rule } from "./site";
 
@@ -15,13 +15,13 @@ const aboutAnInput = /(secret|configmap)s? "[^"]+" not found|couldn't find key|r
 
 export function keysOf(site: PodSite, { kind, name }: PodReference): (Fact & { type: "keys" | "unknown" }) | undefined {
   const ref = { apiVersion: "v1", kind, namespace: site.pod.metadata.namespace, name };
-  return site.scene.ask(`${keyOf(ref)} ${makersFinished(site)}`, { type: "keys", ref });
+  return site.context.ask(`${keyOf(ref)} ${makersFinished(site)}`, { type: "keys", ref });
 }
 
 /** What the kubelet says of the pod's Secrets and ConfigMaps. Of a volume it speaks only in events. */
-function complaintOf({ pod, scene }: PodSite): string | undefined {
+function complaintOf({ pod, context }: PodSite): string | undefined {
   const waiting = containersIn(pod).map(({ status }) => status.state?.waiting?.message ?? "");
-  const mounts = isSetUp(pod) ? [] : scene.eventsOf(pod).filter(({ reason }) => reason === "FailedMount");
+  const mounts = isSetUp(pod) ? [] : context.eventsOf(pod).filter(({ reason }) => reason === "FailedMount");
   return [...mounts.map(({ message }) => message), ...waiting].findLast((words) => aboutAnInput.test(words));
 }
 
@@ -78,10 +78,10 @@ function check(
 
 /** The kubelet names one missing thing at a time. Every reference is looked up, so that one deploy shows them all. */
 export const missingInputs: Rule<PodSite> = (site) => {
-  const { scene, pod } = site;
+  const { context, pod } = site;
   const complaint = complaintOf(site) ?? "";
   // A busy kubelet's events come minutes late, so the volumes of a pod that is slow to set up are looked at anyway.
-  if (!complaint && (isSetUp(pod) || !scene.reached(readinessSince(pod) + SET_UP_MS))) return undefined;
+  if (!complaint && (isSetUp(pod) || !context.reached(readinessSince(pod) + SET_UP_MS))) return undefined;
   const references = referencesOf(pod).filter(
     ({ kind, name, optional, through }) =>
       (kind === "Secret" || kind === "ConfigMap") &&
@@ -102,7 +102,7 @@ export const missingInputs: Rule<PodSite> = (site) => {
       named ? complaint : `Looked up in the namespace ${pod.metadata.namespace}.`,
       ...(found.evidence ?? []),
     ];
-    const finalAt = confirmed ? AT_ONCE : scene.after(patience.grace, readinessSince(pod));
+    const finalAt = confirmed ? AT_ONCE : context.after(timeouts.grace, readinessSince(pod));
     const { kind, name, container, path } = reference;
     const missing = { ...found, evidence, finalAt, mayBeMade: true, container, path };
     const promised = site.subject.tracked.promised?.find((one) => one.kind === kind && one.name === name);
@@ -114,12 +114,12 @@ export const missingInputs: Rule<PodSite> = (site) => {
   });
   if (!complaint) return findings.length > 0 ? findings : undefined;
   const inVolume = complaint.includes("MountVolume");
-  if (findings.length === 0 || (scene.predates(pod) && facts.some((fact) => fact?.type === "unknown"))) {
+  if (findings.length === 0 || (context.predates(pod) && facts.some((fact) => fact?.type === "unknown"))) {
     // A mount is tried again only after a back-off of up to two minutes, which nothing else shortens.
     const stuck =
-      inVolume && isReplaceable(site) && scene.predates(pod) && scene.reached(readinessSince(pod) + patience.grace);
-    if (stuck) scene.nudge("replace", pod);
-    else if (!inVolume) scene.nudge("touch", pod);
+      inVolume && isReplaceable(site) && context.predates(pod) && context.reached(readinessSince(pod) + timeouts.grace);
+    if (stuck) context.nudge("replace", pod);
+    else if (!inVolume) context.nudge("touch", pod);
   }
   // What was missing is there, so a volume may be failing for another reason now.
   return findings.length === 0 && inVolume ? undefined : findings;

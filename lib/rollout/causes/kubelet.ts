@@ -1,6 +1,6 @@
 import { isSetUp, readinessSince } from "@/lib/rollout/container";
 import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
-import { patience } from "@/lib/rollout/patience";
+import { timeouts } from "@/lib/rollout/timeouts";
 import { conditionOf, wordsOf } from "@/lib/rollout/shapes";
 import { isAboutAnInput } from "./inputs";
 import { who, type ContainerSite, type PodSite, type Rule } from "./site";
@@ -15,7 +15,7 @@ const usualWaits = [
 
 /** The kubelet cannot make the container. */
 export const notCreated: Rule<ContainerSite> = (site) => {
-  const { scene, pod, container } = site;
+  const { context, pod, container } = site;
   const waiting = container.status.state?.waiting;
   if (!waiting?.reason || usualWaits.includes(waiting.reason)) return undefined;
   const said = waiting.message ?? "";
@@ -40,7 +40,7 @@ export const notCreated: Rule<ContainerSite> = (site) => {
     );
   }
   const fix = "Correct what the kubelet names, and deploy again.";
-  const finalAt = scene.after(patience.grace, readinessSince(pod));
+  const finalAt = context.after(timeouts.grace, readinessSince(pod));
   return found("start-failed", quoted(said || waiting.reason), fix, "image", finalAt);
 };
 
@@ -63,9 +63,9 @@ const setUp: Record<string, { code: string; cause: string; fix: string }> = {
 };
 
 /** The pod has a node, and the last thing heard of it is a warning from before any container was made. */
-export const notSetUp: Rule<PodSite> = ({ scene, pod, subject }) => {
+export const notSetUp: Rule<PodSite> = ({ context, pod, subject }) => {
   if (isSetUp(pod)) return undefined;
-  const events = scene
+  const events = context
     .eventsOf(pod)
     .filter(({ reason, message }) => !/Schedul|DNS|ImagePullSecret/.test(reason) && !isAboutAnInput(message));
   const last = events.at(-1);
@@ -74,7 +74,7 @@ export const notSetUp: Rule<PodSite> = ({ scene, pod, subject }) => {
   const first = events.find(({ reason }) => reason === last.reason) ?? last;
   // Moving a disk between nodes takes minutes, and a warning that is not repeated may be over.
   const slow = last.reason === "FailedAttachVolume" || last.message.includes("timed out waiting");
-  const lasting = !slow && last.last >= Math.max(scene.startedAt, first.first + 10_000);
+  const lasting = !slow && last.last >= Math.max(context.startedAt, first.first + 10_000);
   return [
     {
       code: known?.code ?? "start-failed",
@@ -82,7 +82,7 @@ export const notSetUp: Rule<PodSite> = ({ scene, pod, subject }) => {
       evidence: [wordsOf(last)],
       fix: known?.fix ?? "Correct what the kubelet names, and deploy again.",
       path: known?.code === "mount-failed" ? ["spec", "volumes"] : undefined,
-      finalAt: lasting ? scene.after(patience.grace, first.first) : undefined,
+      finalAt: lasting ? context.after(timeouts.grace, first.first) : undefined,
       hint: last.count === 1 && last === first,
     },
   ];

@@ -1,4 +1,4 @@
-import type { Scene } from "@/lib/rollout/scene";
+import type { RolloutContext } from "@/lib/rollout/context";
 import type { Tracked } from "@/lib/rollout/tracked";
 import type { ContainerSite } from "./site";
 
@@ -6,8 +6,8 @@ function keyFor(tracked: Tracked, container: string): string {
   return `${tracked.uid} ${container} `;
 }
 
-function linesUnder(prefix: string, scene: Scene): string[] {
-  return scene.recall(`log ${prefix}`).flatMap((fact) => (fact.type === "log" ? fact.lines : []));
+function linesUnder(prefix: string, context: RolloutContext): string[] {
+  return context.recall(`log ${prefix}`).flatMap((fact) => (fact.type === "log" ? fact.lines : []));
 }
 
 /**
@@ -15,21 +15,25 @@ function linesUnder(prefix: string, scene: Scene): string[] {
  * There is one key for all of a workload's pods and runs, so that evidence does not vanish between two crashes.
  */
 export function logOf(site: ContainerSite, which: "ended" | "running"): string[] | undefined {
-  const { scene, subject, pod, container } = site;
+  const { context, subject, pod, container } = site;
   const { state, restartCount = 0 } = container.status;
   const previous = which === "ended" && !state?.terminated;
   const run = `${pod.metadata.uid} ${restartCount - (previous && state?.running ? 1 : 0)} ${which}`;
   const where = { namespace: pod.metadata.namespace ?? "", pod: pod.metadata.name, container: container.name };
   const key = keyFor(subject.tracked, container.name);
-  const fact = scene.ask(key, { type: "log", ...where, previous, run, otherwise: linesUnder(key, scene) }, (last) => {
-    if (last.type === "unknown") return 60_000;
-    return last.run !== run ? 0 : which === "running" ? 60_000 : Infinity;
-  });
+  const fact = context.ask(
+    key,
+    { type: "log", ...where, previous, run, otherwise: linesUnder(key, context) },
+    (last) => {
+      if (last.type === "unknown") return 60_000;
+      return last.run !== run ? 0 : which === "running" ? 60_000 : Infinity;
+    },
+  );
   if (!fact) return undefined;
   return fact.type === "log" ? fact.lines : [`The log cannot be read. ${fact.reason}`];
 }
 
 /** What was read while the workload still had pods. */
-export function rememberedLog(tracked: Tracked, scene: Scene): string[] {
-  return linesUnder(tracked.uid, scene);
+export function rememberedLog(tracked: Tracked, context: RolloutContext): string[] {
+  return linesUnder(tracked.uid, context);
 }

@@ -1,11 +1,11 @@
 import { enumerate } from "@/lib/model/text";
 import { probeTime, runningSince } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
-import { patience } from "@/lib/rollout/patience";
+import { timeouts } from "@/lib/rollout/timeouts";
 import { eventsOfContainer, who, type ContainerSite, type Rule } from "./site";
 
 export const failingProbe: Rule<ContainerSite> = (site) => {
-  const { scene, container } = site;
+  const { context, container } = site;
   const since = runningSince(container);
   if (since === undefined || container.status.ready) return undefined;
   const failure = eventsOfContainer(site).findLast(
@@ -27,7 +27,7 @@ export const failingProbe: Rule<ContainerSite> = (site) => {
     hint: true,
   };
   // Without an event it may not have been tried yet.
-  const hint = failure || scene.reached(since + probeTime(probe)) ? [finding] : undefined;
+  const hint = failure || context.reached(since + probeTime(probe)) ? [finding] : undefined;
   if (port === undefined || declared.some(({ containerPort, name }) => port === containerPort || port === name))
     return hint;
   const named = typeof port === "string";
@@ -35,8 +35,8 @@ export const failingProbe: Rule<ContainerSite> = (site) => {
   const ports = enumerate(
     declared.map(({ containerPort, name }) => (named && name ? `"${name}"` : `${containerPort}`)),
   );
-  const finalAt = scene.after(named ? 0 : patience.grace, Math.max(since, failure?.first ?? 0));
-  if (!scene.reached(finalAt)) return hint;
+  const finalAt = context.after(named ? 0 : timeouts.grace, Math.max(since, failure?.first ?? 0));
+  if (!context.reached(finalAt)) return hint;
   return [
     {
       ...finding,

@@ -1,15 +1,15 @@
 import { keyOf } from "@/lib/kube/object";
 import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
-import { patience } from "@/lib/rollout/patience";
+import { timeouts } from "@/lib/rollout/timeouts";
 import { reportOf } from "@/lib/rollout/readiness/custom";
 import type { Report } from "@/lib/rollout/readiness/reported";
 import type { Promised } from "@/lib/rollout/tracked";
 import type { PodSite } from "./site";
 
 /** For an annotated Ingress or Gateway, cert-manager makes a Certificate with the Secret's name. */
-function certificateReport({ scene, pod }: PodSite, { name }: Promised): Report | undefined {
+function certificateReport({ context, pod }: PodSite, { name }: Promised): Report | undefined {
   const ref = { apiVersion: "cert-manager.io/v1", kind: "Certificate", namespace: pod.metadata.namespace, name };
-  const fact = scene.ask(keyOf(ref), { type: "object", ref });
+  const fact = context.ask(keyOf(ref), { type: "object", ref });
   return fact?.type === "object" && fact.object ? reportOf(fact.object) : undefined;
 }
 
@@ -28,7 +28,7 @@ export function awaitingController(site: PodSite, missing: Finding, promised: Pr
   if (report?.state !== "failed") return { ...finding, hint: true, finalAt: undefined };
   const message = `${missing.message} ${by} has failed to make it for ${promised.for}: ${quoted(report.message ?? "")}`;
   // An earlier failure may be about a spec that this deploy has corrected.
-  const isNew = report.since >= site.scene.startedAt || !site.scene.predates(site.pod);
+  const isNew = report.since >= site.context.startedAt || !site.context.predates(site.pod);
   const fix = `Correct what it names; \`kubectl describe certificate ${name}\` says more.`;
-  return { ...finding, message, fix, finalAt: isNew ? AT_ONCE : site.scene.after(patience.grace, 0) };
+  return { ...finding, message, fix, finalAt: isNew ? AT_ONCE : site.context.after(timeouts.grace, 0) };
 }

@@ -1,7 +1,7 @@
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { containersOf } from "@/lib/kube/pod-spec";
 import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
-import { patience } from "@/lib/rollout/patience";
+import { timeouts } from "@/lib/rollout/timeouts";
 import { conditionOf, createdAt, timeOf } from "@/lib/rollout/shapes";
 import { readRefusal } from "./refusal-words";
 import { makersFinished, type Site } from "./site";
@@ -12,8 +12,8 @@ interface Evidence {
   last: number;
 }
 
-function evidenceOf({ scene }: Site, creator: KubeObject): Evidence | undefined {
-  const events = scene.eventsOf(creator).filter(({ reason }) => /^(Failed|Successful)Create$/.test(reason));
+function evidenceOf({ context }: Site, creator: KubeObject): Evidence | undefined {
+  const events = context.eventsOf(creator).filter(({ reason }) => /^(Failed|Successful)Create$/.test(reason));
   const failures = events.filter(({ warning }) => warning);
   const event = failures.at(-1);
   const condition = conditionOf(creator, "ReplicaFailure", "True");
@@ -27,31 +27,31 @@ function evidenceOf({ scene }: Site, creator: KubeObject): Evidence | undefined 
 }
 
 /** Pods of this environment will give back their share of a quota. */
-function roomIsComing({ scene, all }: Site): boolean {
+function roomIsComing({ context, all }: Site): boolean {
   return (
-    scene.pods.some(({ metadata }) => metadata.deletionTimestamp) ||
+    context.pods.some(({ metadata }) => metadata.deletionTimestamp) ||
     all.some(({ readiness, hasOldPods, unsettled = [] }) => (readiness === "job" || hasOldPods) && unsettled.length > 0)
   );
 }
 
 /** The controller asked for a pod and the API server refused, which leaves no pod to look at. */
 export function refusedPods(site: Site): Finding[] {
-  const { scene, subject } = site;
+  const { context, subject } = site;
   const { object, creator } = subject;
   const evidence = subject.lacksPods && creator && evidenceOf(site, creator);
   if (!object || !creator || !evidence) return [];
   const coming = roomIsComing(site);
   const round = `${object.metadata.generation} ${makersFinished(site)}  ${coming}`;
-  const fact = scene.ask(`${object.metadata.uid} ${round}`, { type: "admission", ref: refOf(object) }, (last) =>
+  const fact = context.ask(`${object.metadata.uid} ${round}`, { type: "admission", ref: refOf(object) }, (last) =>
     last.type === "admission" && last.terminating
       ? 2000
-      : last.at < scene.startedAt + scene.policy.timeoutMs
+      : last.at < context.startedAt + context.policy.timeoutMs
         ? 5000
         : 60_000,
   );
   if (!fact) return [];
 
-  const current = evidence.last >= scene.startedAt || !scene.predates(creator);
+  const current = evidence.last >= context.startedAt || !context.predates(creator);
   // A dry run of a pod says nothing about a StatefulSet's claims.
   const tried = fact.type === "admission" && !/persistentvolumeclaims? "/i.test(evidence.said);
   const confirmed = tried ? fact.refusal : null;
@@ -72,15 +72,15 @@ export function refusedPods(site: Site): Finding[] {
         : field && container && [...container.path, field],
   };
   // Its back-off doubles up to a quarter of an hour.
-  if (!confirmed && scene.predates(creator)) scene.nudge("touch", creator);
+  if (!confirmed && context.predates(creator)) context.nudge("touch", creator);
   if (tried && !confirmed) {
     // A pod of ours would be taken. If the controller's still are not, a name or its own rights are at fault.
     const persists = current && evidence.last > evidence.first + 3000 && !/exceeded quota|serviceaccount/.test(said);
-    return persists ? [{ ...finding, finalAt: scene.after(patience.grace, evidence.first) }] : [];
+    return persists ? [{ ...finding, finalAt: context.after(timeouts.grace, evidence.first) }] : [];
   }
   if (finding.code === "quota-exceeded" && (coming || (fact.type === "admission" && fact.terminating)))
     return [finding];
-  const finalAt = mayHeal || !(confirmed ?? current) ? scene.after(patience.grace, evidence.first) : AT_ONCE;
+  const finalAt = mayHeal || !(confirmed ?? current) ? context.after(timeouts.grace, evidence.first) : AT_ONCE;
   // A new namespace gets its default ServiceAccount a moment after its first pods are asked for.
   return [{ ...finding, finalAt, hint: said.includes('serviceaccount "default"') }];
 }

@@ -1,6 +1,6 @@
 import { containersIn } from "@/lib/rollout/container";
 import { quoted, type Finding } from "@/lib/rollout/finding";
-import { patience } from "@/lib/rollout/patience";
+import { timeouts } from "@/lib/rollout/timeouts";
 import { conditionOf, createdAt, wordsOf } from "@/lib/rollout/shapes";
 import type { PodSite, Rule } from "./site";
 
@@ -83,19 +83,19 @@ const readings: Reading[] = [
 ];
 
 /** Room is on its way: an autoscaler adds a node, or other pods are making way. */
-function relief({ scene, pod }: PodSite): string | undefined {
-  const last = scene.eventsOf(pod).findLast(({ reason }) => /ScaleUp$|^Nominated$/.test(reason));
+function relief({ context, pod }: PodSite): string | undefined {
+  const last = context.eventsOf(pod).findLast(({ reason }) => /ScaleUp$|^Nominated$/.test(reason));
   if (last?.reason === "TriggeredScaleUp" || last?.reason === "Nominated") return wordsOf(last);
   return pod.status?.nominatedNodeName && `Pods are making way for it on ${pod.status.nominatedNodeName}.`;
 }
 
 export const unscheduled: Rule<PodSite> = (site) => {
-  const { scene, pod, subject } = site;
+  const { context, pod, subject } = site;
   if (pod.spec?.nodeName) return undefined;
   const { name } = subject.tracked;
   const condition = conditionOf(pod, "PodScheduled", "False");
   if (!condition || condition.reason === "SchedulingGated") {
-    if (!scene.reached(createdAt(pod) + patience.grace)) return [];
+    if (!context.reached(createdAt(pod) + timeouts.grace)) return [];
     const message = `${name} has not been given a node: ${condition ? "a scheduling gate holds it" : "no scheduler has looked at it"}.`;
     const fix = "Check its schedulerName and schedulingGates, and that the scheduler is running.";
     return [{ code: "unschedulable", message, evidence: [condition?.message], fix, hint: true }];
@@ -109,15 +109,15 @@ export const unscheduled: Rule<PodSite> = (site) => {
   const coming = relief(site);
   const leaving =
     /Insufficient|Too many|free ports|affinity rules/.test(reasons) &&
-    scene.pods.some(({ metadata }) => metadata.deletionTimestamp);
-  const grace = coming ? Infinity : leaving ? 2 * patience.grace : patience.grace;
+    context.pods.some(({ metadata }) => metadata.deletionTimestamp);
+  const grace = coming ? Infinity : leaving ? 2 * timeouts.grace : timeouts.grace;
   return [
     {
       ...explanation,
       code: "unschedulable",
       message: coming ? `${name} is waiting for the cluster to make room: ${cause}` : `${name} cannot start: ${cause}`,
       evidence: [said, coming],
-      finalAt: scene.after(grace, createdAt(pod)),
+      finalAt: context.after(grace, createdAt(pod)),
       // A claim is unbound for a moment in every launch.
       hint: coming !== undefined || /persistentvolumeclaim/i.test(reasons),
     },

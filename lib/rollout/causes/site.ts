@@ -2,12 +2,12 @@ import type { PodContainer } from "@/lib/rollout/container";
 import type { ClusterEvent } from "@/lib/rollout/event";
 import type { Finding } from "@/lib/rollout/finding";
 import type { Subject } from "@/lib/rollout/readiness/subject";
-import type { Scene } from "@/lib/rollout/scene";
+import type { RolloutContext } from "@/lib/rollout/context";
 import type { Pod } from "@/lib/rollout/shapes";
 
 /** One workload that is not ready, among the others. */
 export interface Site {
-  scene: Scene;
+  context: RolloutContext;
   subject: Subject;
   all: Subject[];
 }
@@ -30,8 +30,8 @@ export function who({ subject, container, pod }: ContainerSite): string {
   return `${name}'s ${{ init: "init container", sidecar: "sidecar", main: "container" }[container.role]} ${container.name}`;
 }
 
-export function eventsOfContainer({ scene, pod, container }: ContainerSite): ClusterEvent[] {
-  return scene.eventsOf(pod).filter((event) => event.container === container.name);
+export function eventsOfContainer({ context, pod, container }: ContainerSite): ClusterEvent[] {
+  return context.eventsOf(pod).filter((event) => event.container === container.name);
 }
 
 /** Whether a controller would make the same pod again, and the manifest does not say to leave it. */
@@ -43,6 +43,6 @@ export function isReplaceable({ subject, pod }: PodSite): boolean {
  * Changes whenever a Job or a custom object finishes. In a lookup's key it makes sure that what they have made is
  * looked for anew.
  */
-export function makersFinished({ all, scene }: Site): number {
-  return all.filter(({ makesUntil }) => makesUntil !== undefined && scene.reached(makesUntil)).length;
+export function makersFinished({ all, context }: Site): number {
+  return all.filter(({ makesUntil }) => makesUntil !== undefined && context.reached(makesUntil)).length;
 }

@@ -8,7 +8,7 @@ import { who, type Site } from "./site";
 
 /** The time is up. Adds the log of what is still running to a finding, or says in the cluster's words where it stands. */
 export function timedOut(site: Site, findings: Finding[]): Finding[] {
-  const { scene, subject } = site;
+  const { context, subject } = site;
   const { tracked, object, creator, overdue } = subject;
   const [pod] = subject.unsettled ?? [];
   const running = pod && containersIn(pod).filter(({ status }) => status.state?.running);
@@ -21,8 +21,8 @@ export function timedOut(site: Site, findings: Finding[]): Finding[] {
     return findings.map((finding) => ({ ...finding, evidence: [overdue, ...(finding.evidence ?? []), ...log] }));
   }
 
-  const events = [object, creator, pod].flatMap((one) => (one ? scene.eventsOf(one) : []));
-  const warning = [...events, ...(creator ? scene.eventsOfPods(creator) : [])].findLast((event) => event.warning);
+  const events = [object, creator, pod].flatMap((one) => (one ? context.eventsOf(one) : []));
+  const warning = [...events, ...(creator ? context.eventsOfPods(creator) : [])].findLast((event) => event.warning);
   const last = events.at(-1);
   const unmet = [pod, object]
     .flatMap((one) => (one ? conditionsOf(one) : []))

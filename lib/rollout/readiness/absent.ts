@@ -4,7 +4,7 @@ import { objectLabel } from "@/lib/model/plan";
 import { rememberedLog } from "@/lib/rollout/causes/log";
 import { readEvents } from "@/lib/rollout/event";
 import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
-import type { Scene } from "@/lib/rollout/scene";
+import type { RolloutContext } from "@/lib/rollout/context";
 import { wordsOf } from "@/lib/rollout/shapes";
 import type { Tracked } from "@/lib/rollout/tracked";
 import { single, type Progress } from "./progress";
@@ -22,12 +22,12 @@ export function deleted(tracked: Tracked): Progress {
   return single(false, 0, { findings: [finding] });
 }
 
-function ended(tracked: Tracked, scene: Scene, finished: "succeeded" | "failed", words?: string): Progress {
+function ended(tracked: Tracked, context: RolloutContext, finished: "succeeded" | "failed", words?: string): Progress {
   if (finished === "succeeded") return single(true, 0, { note: "completed", finished, makesUntil: 0 });
   const finding: Finding = {
     code: "job-failed",
     message: `${tracked.name} failed, and the cluster has since removed it.`,
-    evidence: [words, ...rememberedLog(tracked, scene)],
+    evidence: [words, ...rememberedLog(tracked, context)],
     fix: "Redeploy to run it again. Raise its ttlSecondsAfterFinished to keep its log for longer.",
     finalAt: AT_ONCE,
   };
@@ -35,15 +35,15 @@ function ended(tracked: Tracked, scene: Scene, finished: "succeeded" | "failed",
 }
 
 /** A Job that ended and was removed while nobody was looking. */
-function expired(tracked: Tracked, scene: Scene, goneAt: number, pending: Progress): Progress {
-  if (!scene.reached(goneAt + EVENT_LAG_MS)) return pending;
+function expired(tracked: Tracked, context: RolloutContext, goneAt: number, pending: Progress): Progress {
+  if (!context.reached(goneAt + EVENT_LAG_MS)) return pending;
   const { uid, namespace = "" } = tracked;
-  const fact = scene.ask(uid, { type: "events", namespace, uid }, () => Infinity);
+  const fact = context.ask(uid, { type: "events", namespace, uid }, () => Infinity);
   if (!fact) return pending;
   const last = readEvents(fact.type === "events" ? fact.events : []).findLast(({ reason }) =>
     /^(Completed|\w+Exceeded|PodFailurePolicy|FailedIndexes)$/.test(reason),
   );
-  if (last) return ended(tracked, scene, last.reason === "Completed" ? "succeeded" : "failed", wordsOf(last));
+  if (last) return ended(tracked, context, last.reason === "Completed" ? "succeeded" : "failed", wordsOf(last));
   const warning: Finding = {
     code: "job-unseen",
     message: `${tracked.name} was removed before Offshoot saw how it ended. It is taken to have succeeded.`,
@@ -56,20 +56,20 @@ function expired(tracked: Tracked, scene: Scene, goneAt: number, pending: Progre
  * The cache does not hold what the apply left. Either it is behind, or the object was deleted, or deleted and made
  * again; in that last case the new object is returned to be judged.
  */
-export function absent(tracked: Tracked, scene: Scene): Progress | KubeObject {
-  if (tracked.finished) return ended(tracked, scene, tracked.finished);
+export function absent(tracked: Tracked, context: RolloutContext): Progress | KubeObject {
+  if (tracked.finished) return ended(tracked, context, tracked.finished);
   const { apiVersion, kind, namespace, name } = tracked;
   const ref = { apiVersion, kind, namespace, name };
   const pending = single(false, 0, {
     makesUntil: traitsOf(ref).runsOnce || traitsOf(ref).readiness === "conditions" ? Infinity : undefined,
   });
-  const cached = scene.named(ref);
+  const cached = context.named(ref);
   const key = `${keyOf(ref)} ${tracked.uid} ${cached.map(({ metadata }) => metadata.uid).join()}`;
-  const fact = scene.ask(key, { type: "object", ref }, (last) =>
+  const fact = context.ask(key, { type: "object", ref }, (last) =>
     last.type === "object" && !last.object ? Infinity : 5000,
   );
   if (fact?.type !== "object") return { ...pending, note: fact && "cannot be read" };
-  if (!fact.object) return tracked.expires ? expired(tracked, scene, fact.at, pending) : deleted(tracked);
+  if (!fact.object) return tracked.expires ? expired(tracked, context, fact.at, pending) : deleted(tracked);
   const { uid } = fact.object.metadata;
   if (uid === tracked.uid) return pending;
   return cached.find(({ metadata }) => metadata.uid === uid) ?? deleted(tracked);

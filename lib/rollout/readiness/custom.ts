@@ -1,16 +1,16 @@
 import { traitsOf } from "@/lib/kube/kinds";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { StatusFields } from "@/lib/kube/operators";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys } from "@/lib/kube/labels";
 import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
-import { patience } from "@/lib/rollout/patience";
-import type { Scene } from "@/lib/rollout/scene";
+import { timeouts } from "@/lib/rollout/timeouts";
+import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, counter, createdAt, wordsOf, writeTimes } from "@/lib/rollout/shapes";
 import { conventionalReport, hasReported } from "./conventions";
 import { single, type Progress } from "./progress";
 import { allConditions, byCondition, documentedReport, type Report } from "./reported";
 
-const OPT_OUT = `If the deploy need not wait for it, annotate it with ${marks.wait}: "false".`;
+const OPT_OUT = `If the deploy need not wait for it, annotate it with ${annotationKeys.wait}: "false".`;
 
 /** A kind in the table is ready only by its documented fields. The usual spellings can still say what is wrong. */
 export function reportOf(object: KubeObject): Report {
@@ -26,9 +26,9 @@ export function reportOf(object: KubeObject): Report {
   return telling ? byCondition("pending", telling) : { state: "silent", since: 0 };
 }
 
-function findingOf(object: KubeObject, { state, message, source }: Report, scene: Scene): Finding {
+function findingOf(object: KubeObject, { state, message, source }: Report, context: RolloutContext): Finding {
   // Some operators give their reason only in an event.
-  const event = scene.eventsOf(object).findLast(({ warning }) => warning);
+  const event = context.eventsOf(object).findLast(({ warning }) => warning);
   const isFailure = state === "failed" || state === "error";
   const words = message ?? ((isFailure && event?.message) || source || "");
   const describe = `kubectl describe ${groupKind(object).toLowerCase()} ${object.metadata.name}`;
@@ -45,27 +45,27 @@ function unfinished(since: number, findings: Finding[] = []): Progress {
   return single(false, since, { findings, makesUntil: Infinity });
 }
 
-function notPickedUp(object: KubeObject, { operator, reportsLate }: StatusFields, scene: Scene): Progress {
+function notPickedUp(object: KubeObject, { operator, reportsLate }: StatusFields, context: RolloutContext): Progress {
   const since = createdAt(object);
   const finding: Finding = {
     code: "no-operator",
     message: `${labelOf(object)} is not ready: no operator has picked it up, and it needs ${operator}.`,
     evidence: ["No controller has written its status."],
     fix: `Check that ${operator} is running, watches this namespace, and has what the object names, such as its class, cluster or gateway. ${OPT_OUT}`,
-    hint: reportsLate || !scene.reached(since + patience.firstStatus),
-    finalAt: reportsLate ? undefined : scene.after(patience.longGrace, since),
+    hint: reportsLate || !context.reached(since + timeouts.firstStatus),
+    finalAt: reportsLate ? undefined : context.after(timeouts.longGrace, since),
     mayHeal: true,
   };
   return unfinished(since, [finding]);
 }
 
 /** A kind that has a status gets a moment for its controller to write one. */
-function silent(object: KubeObject, scene: Scene): Progress {
+function silent(object: KubeObject, context: RolloutContext): Progress {
   const since = createdAt(object);
   const ref = refOf(object);
-  const makesUntil = since + patience.grace;
-  if (hasReported(object) || scene.reached(since + patience.firstStatus)) return single(true, since, { makesUntil });
-  const fact = scene.ask(keyOf({ ...ref, name: "" }), { type: "definition", ref }, () => Infinity);
+  const makesUntil = since + timeouts.grace;
+  if (hasReported(object) || context.reached(since + timeouts.firstStatus)) return single(true, since, { makesUntil });
+  const fact = context.ask(keyOf({ ...ref, name: "" }), { type: "definition", ref }, () => Infinity);
   return single(fact?.type === "definition" && !fact.hasStatus, since, { makesUntil });
 }
 
@@ -90,7 +90,7 @@ function observedGeneration(object: KubeObject): number | undefined {
   return Number.isFinite(observed) ? observed : undefined;
 }
 
-export function byStatus(object: KubeObject, scene: Scene): Progress {
+export function byStatus(object: KubeObject, context: RolloutContext): Progress {
   const report = reportOf(object);
   const written = writeTimes(object);
   const observed = observedGeneration(object);
@@ -102,19 +102,19 @@ export function byStatus(object: KubeObject, scene: Scene): Progress {
 
   if (report.state === "silent") {
     const fields = traitsOf(object).status;
-    return fields ? notPickedUp(object, fields, scene) : silent(object, scene);
+    return fields ? notPickedUp(object, fields, context) : silent(object, context);
   }
   if (report.state === "ready") {
     const mayBeStale = observed === undefined && generation > 1 && written.status < written.spec;
-    if (mayBeStale && !scene.reached(written.spec + patience.reaction)) return unfinished(written.spec);
-    return single(true, report.since, { makesUntil: report.since > 0 ? 0 : written.status + patience.reaction });
+    if (mayBeStale && !context.reached(written.spec + timeouts.reaction)) return unfinished(written.spec);
+    return single(true, report.since, { makesUntil: report.since > 0 ? 0 : written.status + timeouts.reaction });
   }
-  const finding = findingOf(object, report, scene);
+  const finding = findingOf(object, report, context);
   const since = report.since || written.status || createdAt(object);
   if (!isFailure) return unfinished(since, [finding]);
-  const isNew = since >= scene.startedAt || !scene.predates(object);
+  const isNew = since >= context.startedAt || !context.predates(object);
   if (report.state === "failed" && isNew && !isBehind) return unfinished(since, [{ ...finding, finalAt: AT_ONCE }]);
   // An operator that retries may rewrite its status each time, so without a date the grace is the deploy's.
-  const finalAt = scene.after(patience.grace, report.since);
+  const finalAt = context.after(timeouts.grace, report.since);
   return unfinished(since, [{ ...finding, finalAt, mayHeal: report.state === "error" }]);
 }

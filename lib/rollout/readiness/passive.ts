@@ -3,16 +3,16 @@ import { itemsAt, textAt } from "@/lib/kube/path";
 import { referencesOf } from "@/lib/kube/pod-spec";
 import { storageClassOf, unboundClaim, waitsForPod } from "@/lib/rollout/causes/claim";
 import type { Finding } from "@/lib/rollout/finding";
-import type { Scene } from "@/lib/rollout/scene";
+import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, createdAt } from "@/lib/rollout/shapes";
 import { single, type Progress } from "./progress";
 
-export function claim(object: KubeObject, scene: Scene): Progress {
+export function claim(object: KubeObject, context: RolloutContext): Progress {
   const { name, namespace } = object.metadata;
   const phase = textAt(object, ["status", "phase"]);
   if (phase === "Bound") return single(true, 0);
   const since = phase === "Lost" ? changedAt(object) : createdAt(object);
-  const awaited = scene.pods.some(
+  const awaited = context.pods.some(
     (pod) =>
       pod.metadata.namespace === namespace &&
       !pod.metadata.deletionTimestamp &&
@@ -21,10 +21,10 @@ export function claim(object: KubeObject, scene: Scene): Progress {
   );
   // The pod that it holds up names the cause.
   if (awaited) return single(false, since, { note: "not bound" });
-  if (phase !== "Lost" && waitsForPod(object, storageClassOf(object, scene), scene)) {
+  if (phase !== "Lost" && waitsForPod(object, storageClassOf(object, context), context)) {
     return single(true, 0, { note: "binds when a pod uses it" });
   }
-  return single(false, since, { note: "not bound", findings: unboundClaim(object, scene, "There is no storage") });
+  return single(false, since, { note: "not bound", findings: unboundClaim(object, context, "There is no storage") });
 }
 
 export function service(object: KubeObject): Progress {

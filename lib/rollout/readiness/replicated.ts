@@ -2,7 +2,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import { numberAt, textAt, valueAt } from "@/lib/kube/path";
 import { hasEnded, isReady, readinessSince } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
-import type { Scene } from "@/lib/rollout/scene";
+import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, conditionOf, counter, timeOf, wordsOf, type Pod } from "@/lib/rollout/shapes";
 import type { Progress } from "./progress";
 import { isSettled } from "./settled";
@@ -19,9 +19,9 @@ function unobserved(object: KubeObject, desired: number): Progress {
 }
 
 /** `agreed`: the controller's own counts say that it is done. */
-function tally(object: KubeObject, pods: Pod[], desired: number, agreed: boolean, scene: Scene): Progress {
+function tally(object: KubeObject, pods: Pod[], desired: number, agreed: boolean, context: RolloutContext): Progress {
   const alive = pods.filter((pod) => !hasEnded(pod));
-  const unsettled = alive.filter((pod) => !isSettled(pod, scene));
+  const unsettled = alive.filter((pod) => !isSettled(pod, context));
   const ready = Math.min(alive.length - unsettled.length, desired);
   const done = agreed && ready === desired;
   const since = done
@@ -33,14 +33,14 @@ function tally(object: KubeObject, pods: Pod[], desired: number, agreed: boolean
   return { done, ready, desired, since, note, pods, unsettled, creator: object, lacksPods: alive.length < desired };
 }
 
-function overdue(object: KubeObject, scene: Scene): string | undefined {
+function overdue(object: KubeObject, context: RolloutContext): string | undefined {
   const condition = conditionOf(object, "Progressing", "False");
   const seconds = numberAt(object, ["spec", "progressDeadlineSeconds"]) ?? DEFAULT_PROGRESS_DEADLINE;
   // Only a deadline that someone chose may cut the deploy's own timeout short.
   if (condition?.reason !== "ProgressDeadlineExceeded" || seconds === DEFAULT_PROGRESS_DEADLINE) return undefined;
-  if (scene.policy.waitForImageMs > 0) return undefined;
-  const current = timeOf(condition.lastTransitionTime) >= scene.startedAt;
-  return current || scene.reached(scene.startedAt + seconds * 1000) ? wordsOf(condition) : undefined;
+  if (context.policy.waitForImageMs > 0) return undefined;
+  const current = timeOf(condition.lastTransitionTime) >= context.startedAt;
+  return current || context.reached(context.startedAt + seconds * 1000) ? wordsOf(condition) : undefined;
 }
 
 function paused(object: KubeObject, desired: number): Progress {
@@ -54,25 +54,25 @@ function paused(object: KubeObject, desired: number): Progress {
   return { done: true, ready, desired, since: 0, note: "paused", pods: [], warnings: [warning] };
 }
 
-export function deployment(object: KubeObject, scene: Scene): Progress {
+export function deployment(object: KubeObject, context: RolloutContext): Progress {
   const desired = replicasOf(object);
   if (!isObserved(object)) return unobserved(object, desired);
   const updated = counter(object, "updatedReplicas");
   const hasOldPods = counter(object, "replicas") > updated;
   if (valueAt(object, ["spec", "paused"]) === true && (hasOldPods || updated < desired)) return paused(object, desired);
   const revision = object.metadata.annotations?.[REVISION];
-  const current = scene.ownedBy(object).find(({ metadata }) => metadata.annotations?.[REVISION] === revision);
+  const current = context.ownedBy(object).find(({ metadata }) => metadata.annotations?.[REVISION] === revision);
   // With Recreate the annotation names the old ReplicaSet until its pods are gone. The count is never behind.
-  const pods = current && updated > 0 ? scene.podsOf(current) : [];
+  const pods = current && updated > 0 ? context.podsOf(current) : [];
   const agreed = !hasOldPods && updated >= desired && counter(object, "availableReplicas") >= desired;
-  const progress = tally(object, pods, desired, agreed, scene);
-  return { ...progress, creator: current, hasOldPods, overdue: progress.done ? undefined : overdue(object, scene) };
+  const progress = tally(object, pods, desired, agreed, context);
+  return { ...progress, creator: current, hasOldPods, overdue: progress.done ? undefined : overdue(object, context) };
 }
 
-export function replicaSet(object: KubeObject, scene: Scene): Progress {
+export function replicaSet(object: KubeObject, context: RolloutContext): Progress {
   const desired = replicasOf(object);
   if (!isObserved(object)) return unobserved(object, desired);
-  return tally(object, scene.podsOf(object), desired, counter(object, "availableReplicas") >= desired, scene);
+  return tally(object, context.podsOf(object), desired, counter(object, "availableReplicas") >= desired, context);
 }
 
 function heldBack(object: KubeObject, held: Pod[]): Finding[] {
@@ -93,34 +93,34 @@ function updatesOnDelete(object: KubeObject): boolean {
   return textAt(object, ["spec", "updateStrategy", "type"]) === "OnDelete";
 }
 
-export function statefulSet(object: KubeObject, scene: Scene): Progress {
+export function statefulSet(object: KubeObject, context: RolloutContext): Progress {
   const desired = replicasOf(object);
   if (!isObserved(object)) return unobserved(object, desired);
   const start = numberAt(object, ["spec", "ordinals", "start"]) ?? 0;
   const partition = numberAt(object, ["spec", "updateStrategy", "rollingUpdate", "partition"]) ?? 0;
   const position = (pod: Pod): number => Number(pod.metadata.name.split("-").at(-1)) - start;
   const revision = textAt(object, ["status", "updateRevision"]);
-  const all = scene.podsOf(object);
+  const all = context.podsOf(object);
   const outdated = all.filter(({ metadata }) => metadata.labels?.["controller-revision-hash"] !== revision);
   const held = outdated.filter((pod) => updatesOnDelete(object) || position(pod) < partition);
   const old = outdated.filter((pod) => !held.includes(pod));
   const pods = all.filter((pod) => !old.includes(pod) && position(pod) < desired);
   const agreed = old.length === 0 && counter(object, "availableReplicas") >= desired;
-  const progress = tally(object, pods, desired, agreed, scene);
+  const progress = tally(object, pods, desired, agreed, context);
   // The controller waits for an old pod to turn ready before it goes on, which a broken one never does.
   const stuck = old.filter((pod) => !isReady(pod));
-  if (pods.every(isReady)) for (const pod of stuck) scene.nudge("replace", pod);
+  if (pods.every(isReady)) for (const pod of stuck) context.nudge("replace", pod);
   return { ...progress, held, lacksPods: all.length < desired, warnings: heldBack(object, held) };
 }
 
-export function daemonSet(object: KubeObject, scene: Scene): Progress {
+export function daemonSet(object: KubeObject, context: RolloutContext): Progress {
   const desired = counter(object, "desiredNumberScheduled");
   if (!isObserved(object)) {
     // Its controller writes no status in a round in which a pod was refused.
     return { ...unobserved(object, desired), creator: object, lacksPods: true };
   }
   const generation = object.metadata.annotations?.["deprecated.daemonset.template.generation"];
-  const all = scene.podsOf(object);
+  const all = context.podsOf(object);
   // After a rollback, pods that match the template again keep their earlier generation.
   const allUpdated = counter(object, "updatedNumberScheduled") >= desired && all.length <= desired;
   const outdated = all.filter(
@@ -128,7 +128,7 @@ export function daemonSet(object: KubeObject, scene: Scene): Progress {
   );
   const held = updatesOnDelete(object) ? outdated : [];
   const pods = all.filter((pod) => held.includes(pod) || !outdated.includes(pod));
-  const progress = tally(object, pods, desired, counter(object, "numberAvailable") >= desired, scene);
+  const progress = tally(object, pods, desired, counter(object, "numberAvailable") >= desired, context);
   if (desired > 0) return { ...progress, held, warnings: heldBack(object, held) };
   const warning: Finding = {
     code: "no-matching-node",

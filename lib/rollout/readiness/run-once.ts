@@ -2,12 +2,12 @@ import type { KubeObject } from "@/lib/kube/object";
 import { numberAt, valueAt } from "@/lib/kube/path";
 import { containersIn, hasEnded, lastExit, readinessSince } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
-import type { Scene } from "@/lib/rollout/scene";
+import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, conditionOf, counter, createdAt, isPod, timeOf } from "@/lib/rollout/shapes";
 import { single, type Progress } from "./progress";
 import { isSettled } from "./settled";
 
-export function job(object: KubeObject, scene: Scene): Progress {
+export function job(object: KubeObject, context: RolloutContext): Progress {
   const desired = numberAt(object, ["spec", "completions"]) ?? 1;
   const ready = Math.min(counter(object, "succeeded"), desired);
   const complete = conditionOf(object, "Complete", "True");
@@ -24,7 +24,7 @@ export function job(object: KubeObject, scene: Scene): Progress {
     };
     return { done: true, ready, desired, since: 0, note: "suspended", warnings: [warning] };
   }
-  const pods = scene.podsOf(object);
+  const pods = context.podsOf(object);
   const unsettled = pods.filter((pod) => !hasEnded(pod));
   const progress = { done: false, ready, desired, since: createdAt(object), pods, unsettled, creator: object };
   if (conditionOf(object, "Failed", "True") ?? conditionOf(object, "FailureTarget", "True")) {
@@ -34,7 +34,7 @@ export function job(object: KubeObject, scene: Scene): Progress {
   return { ...progress, note, lacksPods: unsettled.length === 0, makesUntil: Infinity };
 }
 
-export function barePod(object: KubeObject, scene: Scene): Progress {
+export function barePod(object: KubeObject, context: RolloutContext): Progress {
   // The kubelet has not seen a new image yet, so the status is about the old one.
   const behind = (counter(object, "observedGeneration") || Infinity) < (object.metadata.generation ?? 0);
   if (!isPod(object) || behind) return single(false, changedAt(object), { pods: [] });
@@ -42,6 +42,6 @@ export function barePod(object: KubeObject, scene: Scene): Progress {
     const ends = containersIn(object).map((container) => timeOf(lastExit(container)?.finishedAt));
     return single(true, Math.max(0, ...ends), { note: "completed" });
   }
-  const done = isSettled(object, scene);
+  const done = isSettled(object, context);
   return single(done, readinessSince(object), { pods: [object], unsettled: done || hasEnded(object) ? [] : [object] });
 }

@@ -1,6 +1,6 @@
 import { traitsOf, type KindTraits } from "@/lib/kube/kinds";
 import type { KubeObject } from "@/lib/kube/object";
-import type { Scene } from "@/lib/rollout/scene";
+import type { RolloutContext } from "@/lib/rollout/context";
 import type { Tracked } from "@/lib/rollout/tracked";
 import { absent, deleted } from "./absent";
 import { byStatus } from "./custom";
@@ -12,7 +12,7 @@ import { scaledDown } from "./scaled-down";
 
 type Readiness = NonNullable<KindTraits["readiness"]>;
 
-const rules: Record<Readiness, (object: KubeObject, scene: Scene) => Progress> = {
+const rules: Record<Readiness, (object: KubeObject, context: RolloutContext) => Progress> = {
   deployment,
   statefulset: statefulSet,
   daemonset: daemonSet,
@@ -31,21 +31,21 @@ export interface Subject extends Progress {
   object?: KubeObject;
 }
 
-function observe(tracked: Tracked, scene: Scene): Subject {
+function observe(tracked: Tracked, context: RolloutContext): Subject {
   const readiness = traitsOf(tracked).readiness ?? "conditions";
-  const applied = scene.named(tracked).find(({ metadata }) => metadata.uid === tracked.uid);
+  const applied = context.named(tracked).find(({ metadata }) => metadata.uid === tracked.uid);
   if (applied && (applied.metadata.generation ?? Infinity) < (tracked.generation ?? 0)) {
     return { ...single(false, 0), tracked, readiness, object: applied };
   }
-  const found = applied ?? absent(tracked, scene);
+  const found = applied ?? absent(tracked, context);
   if (!isObject(found)) return { ...found, tracked, readiness };
-  const progress = scaledDown(tracked, found, scene) ?? rules[readiness](found, scene);
+  const progress = scaledDown(tracked, found, context) ?? rules[readiness](found, context);
   const going = found.metadata.deletionTimestamp && !progress.finished;
   return { ...(going ? deleted(tracked) : progress), tracked, readiness, object: found };
 }
 
-export function subjectOf(tracked: Tracked, scene: Scene): Subject {
-  const subject = observe(tracked, scene);
+export function subjectOf(tracked: Tracked, context: RolloutContext): Subject {
+  const subject = observe(tracked, context);
   if (tracked.wait !== false || subject.done) return subject;
   const warnings = subject.findings?.filter(({ hint }) => !hint);
   return { ...subject, done: true, since: 0, note: "not waited for", pods: undefined, findings: undefined, warnings };

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
 import type { Routes } from "./addresses";
@@ -15,7 +15,7 @@ function variable(pod: Pod, name: string): string | undefined {
 }
 
 function commitOf(pod: Pod): string | undefined {
-  const stamp = pod.metadata.annotations?.[marks.commitStamp];
+  const stamp = pod.metadata.annotations?.[annotationKeys.commitStamp];
   return variable(pod, "COMMIT") ?? /[0-9a-f]{7,64}/.exec(stamp ?? "")?.[0];
 }
 
@@ -37,12 +37,12 @@ function pageFor(host: string, routes: Routes, pods: Pod[]): Page {
   const ingress = routes.ingresses.all().find((each) => itemsAt(each, ["spec", "rules"]).some((r) => r.host === host));
   const candidates = ingress
     ? podsBehind(ingress, host, routes, pods)
-    : pods.filter(({ metadata }) => metadata.labels?.[marks.environment] === label);
-  const known = routes.services.all().some(({ metadata }) => metadata.labels?.[marks.environment] === label);
+    : pods.filter(({ metadata }) => metadata.labels?.[labelKeys.environment] === label);
+  const known = routes.services.all().some(({ metadata }) => metadata.labels?.[labelKeys.environment] === label);
   if (!ingress && !known && candidates.length === 0) {
     return { status: 404, title: "No such environment", text: `Nothing in the sandbox answers to ${host}.` };
   }
-  const title = (ingress ?? candidates[0])?.metadata.labels?.[marks.environment] ?? label;
+  const title = (ingress ?? candidates[0])?.metadata.labels?.[labelKeys.environment] ?? label;
   const age = (pod: Pod): string => pod.metadata.creationTimestamp ?? "";
   const ready = candidates.filter(isReady).sort((a, b) => age(b).localeCompare(age(a)));
   const pod = ready.find(commitOf) ?? ready[0];

@@ -1,6 +1,6 @@
 import { bulkAction, bulkActions, startBulk, stopBulk } from "@/lib/controllers/bulk/bulk";
 import { review } from "@/lib/controllers/bulk/review";
-import { listWithOthers, otherObject, otherStatus } from "@/lib/unmanaged/look";
+import { listWithUnmanaged, unmanagedObject, unmanagedStatus } from "@/lib/unmanaged/queries";
 import { draftOther } from "@/lib/unmanaged/plan";
 import { surveyOf } from "@/lib/unmanaged/survey";
 import { queue, staleCount } from "@/lib/controllers/stale/queue";
@@ -20,9 +20,9 @@ export function directCleanup(
   context: Context,
 ): Cleaning & Pick<Offshoot, "list" | "status" | "object" | "planTeardown" | "operation"> {
   return {
-    list: (query) => listWithOthers(context, query),
-    status: (name) => (hasRecord(name) ? status(context, name) : otherStatus(context, name)),
-    object: (name, ref) => (hasRecord(name) ? liveObject(context, name, ref) : otherObject(context, name, ref)),
+    list: (query) => listWithUnmanaged(context, query),
+    status: (name) => (hasRecord(name) ? status(context, name) : unmanagedStatus(context, name)),
+    object: (name, ref) => (hasRecord(name) ? liveObject(context, name, ref) : unmanagedObject(context, name, ref)),
     planTeardown: async (name) =>
       hasRecord(name) ? planTeardown(context, name) : (await draftOther(context, name)).plan,
     operation: async (id) => surveyOf(context)?.operations.get(id) ?? findOperation(context, id),

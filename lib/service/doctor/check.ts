@@ -3,10 +3,10 @@ import { problem, type Problem } from "@/lib/model/problem";
 import type { Check } from "@/lib/model/setup";
 import { within } from "@/lib/model/waiting";
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 const noAnswer = problem({
   code: "no-answer",
-  message: `There was no answer within ${PATIENCE_MS / 1000} s.`,
+  message: `There was no answer within ${TIMEOUT_MS / 1000} s.`,
   fix: "Check the network and any proxy. A large repository's first fetch can take longer: check again.",
 });
 
@@ -37,7 +37,7 @@ export async function check(
   look: () => Verdict | string | Promise<Verdict | string>,
 ): Promise<Check> {
   try {
-    const found = (await within(PATIENCE_MS, Promise.resolve(look()))) ?? failed(noAnswer);
+    const found = (await within(TIMEOUT_MS, Promise.resolve(look()))) ?? failed(noAnswer);
     return { area, title, ...(typeof found === "string" ? { outcome: "passed", detail: found, problems: [] } : found) };
   } catch (error) {
     return { area, title, ...failed(...problemsOf(error)) };

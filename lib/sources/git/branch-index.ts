@@ -5,7 +5,7 @@ const mostMatches = 100;
 /** A search asks the remote again once the list is this old. Someone who finds nothing may have just pushed. */
 const freshFor = { found: 2000, nothing: 250 };
 /** How long a search waits for the remote before it answers from memory. It does not wait for a slow one. */
-const patience = 80;
+const REFRESH_WAIT_MS = 80;
 
 /** A search that finds nothing waits this long for a fresh list, unless the list is too large to come quickly. */
 const secondLook = { milliseconds: 2500, mostBranches: 1000 };
@@ -61,8 +61,8 @@ export class BranchIndex {
       return matches;
     // A remote that is down leaves the last list in use. Launching one of its branches reports the cause.
     const refreshed = this.refresh().catch(() => undefined);
-    if (this.lastTook > patience) return matches;
-    await within(patience, refreshed);
+    if (this.lastTook > REFRESH_WAIT_MS) return matches;
+    await within(REFRESH_WAIT_MS, refreshed);
     return this.matches(search);
   }
 

@@ -1,7 +1,7 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import type { Resource } from "@/lib/kube/discovery";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { isOffshootError } from "@/lib/model/error";
 import { ANY, hostClaims, servingKinds, type HostClaim } from "./host-claims";
@@ -63,12 +63,12 @@ async function holdersOfKind(
     }
     return found;
   };
-  const notOurs = `${marks.id}!=${id}`;
+  const notOurs = `${labelKeys.id}!=${id}`;
   if (groupKind(resource) !== "Ingress.networking.k8s.io") return list(notOurs);
-  const managed = `${marks.environment},${notOurs}`;
+  const managed = `${labelKeys.environment},${notOurs}`;
   const path = await cluster.path({ ...resource, namespace });
   const [unmanaged, suspected] = await Promise.all([
-    list(`!${marks.environment}`),
+    list(`!${labelKeys.environment}`),
     mayHold(cluster, path, managed, hosts),
   ]);
   return suspected ? [...unmanaged, ...(await list(managed))] : unmanaged;

@@ -1,11 +1,11 @@
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import type { JsonMap } from "@/lib/kube/object";
 import type { Path } from "@/lib/kube/path";
 import { unlessPermitted, type Rule } from "./confinement";
 import { mapsWhere } from "./walk";
 
 const ours = /^(copy\.)?offshoot\.dev\//;
-const forPeople: string[] = [marks.mode, marks.keep, marks.restart, marks.wait];
+const forPeople: string[] = [annotationKeys.mode, annotationKeys.keep, annotationKeys.restart, annotationKeys.wait];
 
 /** Keys that make a well-known controller act for the object outside its namespace. */
 const instructions: [RegExp, string][] = [
@@ -36,7 +36,7 @@ export const metadata: Rule = ({ object }, confinement) => {
   const { name, namespace } = confinement.stack;
   const objection = (key: string, value: unknown): string | undefined => {
     if (ours.test(key)) {
-      const isTrue = forPeople.includes(key) || (key === marks.environment && value === name);
+      const isTrue = forPeople.includes(key) || (key === labelKeys.environment && value === name);
       return isTrue ? undefined : "is how Offshoot tells whose an object is";
     }
     if (references.test(key) && String(value).includes("/") && !String(value).startsWith(`${namespace}/`)) {
@@ -49,7 +49,7 @@ export const metadata: Rule = ({ object }, confinement) => {
     .flatMap(({ key, value, path }) => {
       const effect = objection(key, value);
       if (!effect) return [];
-      const instead = key === marks.environment ? "Give it the value ${ENVIRONMENT}" : "Remove it";
+      const instead = key === labelKeys.environment ? "Give it the value ${ENVIRONMENT}" : "Remove it";
       return unlessPermitted(confinement, "metadata", key, { path, does: `uses ${key}, which ${effect}`, instead });
     });
 };

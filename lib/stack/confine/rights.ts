@@ -17,7 +17,7 @@ function each(verbs: string[], resources: string[]): string[] {
 }
 
 /** In a namespace of its own: finding peers, waiting for a Job, and electing a leader. None of it starts a pod. */
-const harmless = new Set([
+const unprivileged = new Set([
   ...each(
     ["get", "list", "watch"],
     [
@@ -70,7 +70,7 @@ export const roles: Rule = ({ object }, { allow, stack }) => {
     const refused = rightsOf(value)
       .filter((right) => !allow.rights?.some((entry) => covers(entry, right)))
       .map(written)
-      .filter((right) => !(alone && harmless.has(right)));
+      .filter((right) => !(alone && unprivileged.has(right)));
     const entries = [...new Set(refused)];
     if (entries.length === 0) return [];
     const does = `grants rights over the namespace ${object.metadata.namespace}: ${enumerate(entries, 6)}`;

@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { ObjectRef } from "@/lib/model/plan";
@@ -24,10 +24,10 @@ export interface HostCheck {
 
 type Claim = HostClaim & { manifest: Manifest };
 
-const environmentOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[marks.environment];
+const environmentOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[labelKeys.environment];
 
 /** Whether a live object is the environment's, was made for one that is, or is about to go. */
-function harmlessCheck({ stack, manifests, pruned }: HostCheck): (live: KubeObject) => boolean {
+function noConflictCheck({ stack, manifests, pruned }: HostCheck): (live: KubeObject) => boolean {
   const own = new Set([...manifests.map(({ object }) => refOf(object)), ...pruned].map(keyOf));
   return (live) => {
     const { namespace, ownerReferences = [], labels, deletionTimestamp } = live.metadata;
@@ -109,8 +109,8 @@ export async function takenHosts(cluster: Cluster, check: HostCheck): Promise<Fi
   });
   if (claims.length === 0) return { warnings: [], blockers: [] };
   const { objects, unlisted } = await findHolders(cluster, [...new Set(claims.map(({ value }) => value))], check.stack);
-  const isHarmless = harmlessCheck(check);
-  const holders = objects.filter((object) => !isHarmless(object));
+  const isNoConflict = noConflictCheck(check);
+  const holders = objects.filter((object) => !isNoConflict(object));
   const found = await inParallel(claims, async (claim) => {
     const rivals = rivalsOf(check, claim, holders);
     const taken = rivals.length > 0 ? await judgeTaken(cluster, check, claim, rivals) : undefined;

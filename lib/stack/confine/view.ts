@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject, type ObjectType } from "@/lib/kube/object";
 import type { ClusterView } from "@/lib/manifests/helm/lookups";
 import type { ObjectRef } from "@/lib/model/plan";
@@ -77,9 +77,9 @@ export class EnvironmentView implements ClusterView {
   private mayRead(live: KubeObject): boolean {
     const { stack, confinement } = this;
     const { labels = {} } = live.metadata;
-    if (isOffshootState(stack, refOf(live)) || labels[marks.holds]) return false;
+    if (isOffshootState(stack, refOf(live)) || labels[labelKeys.holds]) return false;
     if (!confinement || this.isOwn(live)) return true;
-    return (labels[marks.environment] ?? stack.name) === stack.name && mayTouch(confinement, refOf(live));
+    return (labels[labelKeys.environment] ?? stack.name) === stack.name && mayTouch(confinement, refOf(live));
   }
 
   private refuse(ref: ObjectRef): void {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { mapAt } from "@/lib/kube/path";
 import type { ObjectRef } from "@/lib/model/plan";
@@ -29,7 +29,7 @@ export function originOf({ kind, from, name }: Copy): string {
 }
 
 export function holderLabel({ id }: Pick<Stack, "id">): string {
-  return marks.copyFor + id;
+  return labelKeys.copyFor + id;
 }
 
 export function isHeldBy(live: KubeObject, holder: Pick<Stack, "id">): boolean {
@@ -39,18 +39,18 @@ export function isHeldBy(live: KubeObject, holder: Pick<Stack, "id">): boolean {
 /** The names of the other environments that need it. */
 export function otherHolders(live: KubeObject | undefined, holder: Pick<Stack, "id">): string[] {
   return Object.entries(live?.metadata.labels ?? {})
-    .filter(([label]) => label.startsWith(marks.copyFor) && label !== holderLabel(holder))
+    .filter(([label]) => label.startsWith(labelKeys.copyFor) && label !== holderLabel(holder))
     .map(([, name]) => name);
 }
 
 export function copiedFrom(live: KubeObject): string | undefined {
-  return live.metadata.annotations?.[marks.copyOf];
+  return live.metadata.annotations?.[annotationKeys.copyOf];
 }
 
 /** Why an object is never copied, if that is so. */
 export function reasonNotToCopy(copy: Copy, holder: Holder, source?: KubeObject): string | undefined {
   const reserved = [sourceRef(copy), copyRef(copy, holder)].some((ref) => isOffshootState(holder, ref));
-  if (reserved || source?.metadata.labels?.[marks.holds]) return "it is one of Offshoot's own objects";
+  if (reserved || source?.metadata.labels?.[labelKeys.holds]) return "it is one of Offshoot's own objects";
   if (source?.type === "kubernetes.io/service-account-token")
     return "a ServiceAccount's token cannot exist apart from its account";
   return undefined;
@@ -70,6 +70,6 @@ export function copyBody(copy: Copy, holder: Holder, source: KubeObject, live?: 
   const { apiVersion, kind, namespace, name } = copyRef(copy, holder);
   const kept = live && copiedFrom(live) ? live.metadata : undefined;
   const labels = { ...kept?.labels, [holderLabel(holder)]: holder.name };
-  const annotations = { ...kept?.annotations, [marks.copyOf]: originOf(copy) };
+  const annotations = { ...kept?.annotations, [annotationKeys.copyOf]: originOf(copy) };
   return { apiVersion, kind, metadata: { namespace, name, labels, annotations }, ...contentOf(source) };
 }

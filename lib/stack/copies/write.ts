@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { OffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/plan";
@@ -23,7 +23,7 @@ import {
 } from "./copy";
 
 const manager = "offshoot-copy";
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 function changedMeanwhile(copy: Copy): OffshootError {
   return new OffshootError({
@@ -36,7 +36,7 @@ function changedMeanwhile(copy: Copy): OffshootError {
 
 /** No Lease covers a shared copy. Each write names the version that it read, and a look afterwards must find it right. */
 async function settle(cluster: Cluster, copy: Copy, isSettled: () => Promise<boolean>): Promise<void> {
-  const settled = await waitUntil(cluster, PATIENCE_MS, async () => (await isSettled().catch(unless(409))) === true);
+  const settled = await waitUntil(cluster, TIMEOUT_MS, async () => (await isSettled().catch(unless(409))) === true);
   if (!settled) throw changedMeanwhile(copy);
 }
 
@@ -93,9 +93,9 @@ export async function releaseCopies(cluster: Cluster, holder: Holder, copies: Co
       const metadata = {
         resourceVersion: live.metadata.resourceVersion,
         labels: { [holderLabel(holder)]: null },
-        ...(isLast && { annotations: { [marks.copyOf]: null } }),
+        ...(isLast && { annotations: { [annotationKeys.copyOf]: null } }),
       };
-      if (isLast && !live.metadata.labels?.[marks.id]) await remove(cluster, live);
+      if (isLast && !live.metadata.labels?.[labelKeys.id]) await remove(cluster, live);
       else await cluster.patch(refOf(live), "merge", { metadata }, { manager }).catch(unless(404));
       return true;
     }),

@@ -1,4 +1,4 @@
-import { LAST_APPLIED } from "@/lib/kube/marks";
+import { LAST_APPLIED } from "@/lib/kube/labels";
 import { isMap, type KubeObject } from "@/lib/kube/object";
 import { valueAt, type Path } from "@/lib/kube/path";
 import { childKeys, nodeAt, pathOf, type Member } from "./field-set";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { LAST_APPLIED, marks } from "@/lib/kube/marks";
+import { LAST_APPLIED, labelKeys } from "@/lib/kube/labels";
 import { isMap, type JsonMap, type KubeObject } from "@/lib/kube/object";
 import type { Path } from "@/lib/kube/path";
 
@@ -25,8 +25,8 @@ const itemKeys = [
 const bookkeeping = new Set<string>([
   LAST_APPLIED,
   "deprecated.daemonset.template.generation",
-  marks.id,
-  marks.control,
+  labelKeys.id,
+  labelKeys.control,
 ]);
 
 function identify(item: unknown, keys: string[]): JsonMap | undefined {

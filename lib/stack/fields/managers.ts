@@ -1,5 +1,5 @@
 import { KEEP_KEYS } from "@/lib/kube/keep";
-import { FIELD_MANAGER, RESTARTED_AT } from "@/lib/kube/marks";
+import { FIELD_MANAGER, RESTARTED_AT } from "@/lib/kube/labels";
 import type { KubeObject, ManagedFieldsEntry } from "@/lib/kube/object";
 import { checksum } from "@/lib/stack/checksum";
 import type { Stack } from "@/lib/stack/stack";

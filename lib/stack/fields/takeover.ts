@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
-import { FIELD_MANAGER } from "@/lib/kube/marks";
+import { FIELD_MANAGER } from "@/lib/kube/labels";
 import { refOf, type KubeObject, type ManagedFieldsEntry } from "@/lib/kube/object";
 import { converge } from "./converge";
 import { childKeys, has, membersOf, ownedBy, setOf, type Member } from "./field-set";

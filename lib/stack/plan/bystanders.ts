@@ -2,7 +2,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { keepMarkOf, type KeepMark } from "@/lib/kube/keep";
 import { traitsOf } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { valueAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
@@ -58,7 +58,7 @@ function isMarkedByHand(live: KubeObject, { on, key }: KeepMark): boolean {
 
 /** It holds for what a prune let go of too, which has lost our labels and not our field manager. */
 function wasApplied(stack: Stack, live: KubeObject): boolean {
-  const isOthers = live.metadata.labels?.[marks.id] !== undefined && !carriesId(stack, live);
+  const isOthers = live.metadata.labels?.[labelKeys.id] !== undefined && !carriesId(stack, live);
   return !isOthers && entriesOf(live).some(isOurEntry);
 }
 

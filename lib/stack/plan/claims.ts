@@ -1,5 +1,5 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
 import type { InventoryEntry } from "@/lib/stack/inventory";
@@ -37,7 +37,7 @@ export async function claimsOf(cluster: Cluster, set: InventoryEntry): Promise<K
   return claims.filter(
     ({ metadata }) =>
       isClaimNameOf(set, metadata) &&
-      !metadata.labels?.[marks.id] &&
+      !metadata.labels?.[labelKeys.id] &&
       (set.adopted || (since !== undefined && (metadata.creationTimestamp ?? "") >= since)),
   );
 }

@@ -1,5 +1,5 @@
 import { traitsOf } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, type KubeObject } from "@/lib/kube/object";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
@@ -17,7 +17,7 @@ import type { Decision, Planning } from "./step";
 import { decideUpdate, type Existing } from "./update";
 
 export function otherEnvironmentBlocker(manifest: Manifest, live: KubeObject): Problem {
-  const other = live.metadata.labels?.[marks.environment] ?? "";
+  const other = live.metadata.labels?.[labelKeys.environment] ?? "";
   return problemAt(manifest, ["metadata", "name"], {
     code: "other-environment",
     message: `${labelOf(live)} belongs to the environment ${other}.`,
@@ -39,7 +39,7 @@ function adoptionBlocker({ stack }: Planning, manifest: Manifest, live: KubeObje
   return problemAt(manifest, [], {
     code: "other-environment",
     message: `${labelOf(live)} is patched by the environment ${patcherOf(patcher)}, so it cannot be adopted.`,
-    fix: `Patch it too, with the annotation ${marks.mode}: patch, or tear ${patcherOf(patcher)} down first.`,
+    fix: `Patch it too, with the annotation ${annotationKeys.mode}: patch, or tear ${patcherOf(patcher)} down first.`,
   });
 }
 

@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { problem, type Problem } from "@/lib/model/problem";
 import { allowNamespaceFix, type Allowances } from "@/lib/stack/prepare/namespaces";
@@ -56,7 +56,7 @@ function objection(stack: Stack, live: Home, allow: Allowances): Omit<Problem, "
       fix: `Give the environment another name, or deploy into that namespace with -n ${namespace}, so that teardown leaves it.`,
     };
   }
-  const owner = live.metadata.labels?.[marks.environment];
+  const owner = live.metadata.labels?.[labelKeys.environment];
   if (ownsNamespace || !owner) return undefined;
   return {
     code: "other-environment",

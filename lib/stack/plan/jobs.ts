@@ -1,5 +1,5 @@
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { numberAt, textAt } from "@/lib/kube/path";
 import { problemAt } from "@/lib/manifests/manifest";
@@ -69,14 +69,14 @@ function hasSameWork({ live, options }: Planning, { body, entry }: Existing): bo
   if (entry?.run) return entry.run.checksum === runChecksum(options.key, body);
   const stamp = (name: string): string | undefined =>
     textAt(body, ["spec", "template", "metadata", "annotations", name]);
-  const config = stamp(marks.configStamp);
-  return !stamp(marks.commitStamp) && (!config || config === configStamp(body, live, options.key));
+  const config = stamp(annotationKeys.configStamp);
+  return !stamp(annotationKeys.commitStamp) && (!config || config === configStamp(body, live, options.key));
 }
 
 /** A Job's pod template is immutable, so an adopted one goes without our marks there: they alone must not seed twice. */
 export async function decideJob(planning: Planning, existing: Existing): Promise<Decision> {
   const { body, live, manifest, entry } = existing;
-  const isMarked = textAt(live, ["spec", "template", "metadata", "labels", marks.environment]) !== undefined;
+  const isMarked = textAt(live, ["spec", "template", "metadata", "labels", labelKeys.environment]) !== undefined;
   if (entry?.adopted && !isMarked && endOfJob(live) !== "failed" && hasSameWork(planning, existing)) {
     const inPlace = { ...body, spec: manifest.object.spec };
     const tried = await decideUpdate({ ...planning, warnings: [], blockers: [] }, { ...existing, body: inPlace });

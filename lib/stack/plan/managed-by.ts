@@ -1,4 +1,4 @@
-import { HELM_RELEASE, HELM_RELEASE_NAMESPACE } from "@/lib/kube/marks";
+import { HELM_RELEASE, HELM_RELEASE_NAMESPACE } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { enumerate } from "@/lib/model/text";
 import { entriesOf, isByHand } from "@/lib/stack/fields/managers";
@@ -9,7 +9,7 @@ export interface Manager {
   warning?: { effect: string; fix: string };
 }
 
-type Marks = Record<string, string | undefined>;
+type LabelsAndAnnotations = Record<string, string | undefined>;
 
 function reconciler(tool: string, name: string): Manager {
   return {
@@ -22,23 +22,23 @@ function reconciler(tool: string, name: string): Manager {
 }
 
 /** The first that answers wins, so the tools that drive Helm come before Helm. */
-const recognisers: ((marks: Marks) => Manager | undefined | "")[] = [
-  (marks) => {
-    const application = marks["argocd.argoproj.io/tracking-id"]?.split(":")[0] ?? marks["argocd.argoproj.io/instance"];
+const recognisers: ((keys: LabelsAndAnnotations) => Manager | undefined | "")[] = [
+  (keys) => {
+    const application = keys["argocd.argoproj.io/tracking-id"]?.split(":")[0] ?? keys["argocd.argoproj.io/instance"];
     return application && reconciler("Argo CD application", application);
   },
-  (marks) => {
-    const name = marks["kustomize.toolkit.fluxcd.io/name"];
+  (keys) => {
+    const name = keys["kustomize.toolkit.fluxcd.io/name"];
     return name && reconciler("Flux Kustomization", name);
   },
-  (marks) => {
-    const name = marks["helm.toolkit.fluxcd.io/name"];
+  (keys) => {
+    const name = keys["helm.toolkit.fluxcd.io/name"];
     return name && reconciler("Flux HelmRelease", name);
   },
-  (marks) => {
-    const release = marks[HELM_RELEASE];
-    if (!release) return marks["app.kubernetes.io/managed-by"] === "Helm" ? { name: "Helm" } : undefined;
-    const namespace = marks[HELM_RELEASE_NAMESPACE] ?? "NAMESPACE";
+  (keys) => {
+    const release = keys[HELM_RELEASE];
+    if (!release) return keys["app.kubernetes.io/managed-by"] === "Helm" ? { name: "Helm" } : undefined;
+    const namespace = keys[HELM_RELEASE_NAMESPACE] ?? "NAMESPACE";
     return {
       name: `Helm release "${release}"`,
       warning: {
@@ -47,26 +47,26 @@ const recognisers: ((marks: Marks) => Manager | undefined | "")[] = [
       },
     };
   },
-  (marks) => {
-    const label = Object.keys(marks).find((name) =>
+  (keys) => {
+    const label = Object.keys(keys).find((name) =>
       /(^|[/.])stack$|^kapp\.k14s\.io\/app$|^applyset\..*\/part-of$/.test(name),
     );
-    return label && { name: `the stack ${label}=${marks[label]}` };
+    return label && { name: `the stack ${label}=${keys[label]}` };
   },
-  (marks) => marks["app.kubernetes.io/managed-by"] && { name: marks["app.kubernetes.io/managed-by"] },
+  (keys) => keys["app.kubernetes.io/managed-by"] && { name: keys["app.kubernetes.io/managed-by"] },
 ];
 
 /** Who looks after an object that is not ours, going by its labels, its annotations and who wrote its fields. */
 export function managerOf(live: KubeObject): Manager {
-  const marks: Marks = { ...live.metadata.labels, ...live.metadata.annotations };
+  const keys: LabelsAndAnnotations = { ...live.metadata.labels, ...live.metadata.annotations };
   const writers = entriesOf(live)
     .filter(isByHand)
     .map(({ manager = "" }) => manager.replace(/^kubectl-.*/, "kubectl"));
   if (writers.some((writer) => writer.startsWith("argocd"))) {
-    marks["argocd.argoproj.io/instance"] ??= marks["app.kubernetes.io/instance"];
+    keys["argocd.argoproj.io/instance"] ??= keys["app.kubernetes.io/instance"];
   }
   for (const recognise of recognisers) {
-    const manager = recognise(marks);
+    const manager = recognise(keys);
     if (manager) return manager;
   }
   return { name: enumerate([...new Set(writers)], 3) || "Kubernetes" };

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, setAt, valueAt, type Path } from "@/lib/kube/path";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
@@ -52,10 +52,10 @@ async function targetBlocker(planning: Planning, manifest: Manifest, live?: Kube
   const ours = live && isOurs(planning.stack, live);
   const forbidden = ours ? undefined : foreignBlocker(planning.options.confinement, manifest);
   if (forbidden || (live && !live.metadata.deletionTimestamp && !ours)) return forbidden;
-  return problemAt(manifest, ["metadata", "annotations", marks.mode], {
+  return problemAt(manifest, ["metadata", "annotations", annotationKeys.mode], {
     code: "nothing-to-patch",
     message: `${labelOf(manifest.object)} is a patch, but ${ours ? "the object is this environment's own" : "there is no such object"}.`,
-    fix: `${ours ? "Write" : "Check its name and namespace, or write"} the whole object and remove the ${marks.mode} annotation.`,
+    fix: `${ours ? "Write" : "Check its name and namespace, or write"} the whole object and remove the ${annotationKeys.mode} annotation.`,
   });
 }
 

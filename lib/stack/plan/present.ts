@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { requestedBy } from "@/lib/kube/requests";
 import { withPlaceholders } from "@/lib/manifests/generated/fields";
@@ -66,7 +66,7 @@ export function present(steps: (Decision | Removal)[], presentation: Presentatio
 export function digestOf(key: string, subject: unknown, desired: Desired[], steps: (Decision | Removal)[]): string {
   const rendered = desired.map((one) => {
     const object = withPlaceholders(one.object, one.manifest.generated, "digest");
-    const labels = { ...object.metadata.labels, [marks.id]: undefined };
+    const labels = { ...object.metadata.labels, [labelKeys.id]: undefined };
     return canonicalJson({ ...object, metadata: { ...object.metadata, labels } });
   });
   const actions = steps

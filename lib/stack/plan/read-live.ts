@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { toOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
@@ -20,7 +20,7 @@ async function readKind(cluster: Cluster, stack: Stack, refs: ObjectRef[]): Prom
   if (!first) return [];
   // In a namespace of its own everything is likely to be the environment's, so one list tells all.
   const whole = stack.ownsNamespace && first.namespace === stack.namespace;
-  const options = { namespace: first.namespace, labelSelector: whole ? undefined : `${marks.id}=${stack.id}` };
+  const options = { namespace: first.namespace, labelSelector: whole ? undefined : `${labelKeys.id}=${stack.id}` };
   const listed = refs.length > 1 ? await cluster.list(first, options).catch(unless(403, 404, 405)) : undefined;
   const wanted = new Set(refs.map(({ name }) => name));
   const found = listed?.filter(({ metadata }) => wanted.delete(metadata.name)) ?? [];

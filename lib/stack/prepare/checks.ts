@@ -1,4 +1,4 @@
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, refOf } from "@/lib/kube/object";
 import { hookOf } from "@/lib/manifests/hooks";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
@@ -7,10 +7,10 @@ import { enumerate } from "@/lib/model/text";
 import { isOffshootState, type Stack } from "@/lib/stack/stack";
 
 const annotationValues: Record<string, string[]> = {
-  [marks.mode]: ["patch"],
-  [marks.restart]: ["always", "never"],
-  [marks.keep]: ["true", "false"],
-  [marks.wait]: ["true", "false"],
+  [annotationKeys.mode]: ["patch"],
+  [annotationKeys.restart]: ["always", "never"],
+  [annotationKeys.keep]: ["true", "false"],
+  [annotationKeys.wait]: ["true", "false"],
 };
 
 /** A misspelt `keep` or `mode` would otherwise delete or take over what it was meant to spare. */
@@ -32,11 +32,11 @@ function badAnnotations(manifest: Manifest): Problem[] {
 
 function reservedObject(manifest: Manifest, stack: Pick<Stack, "controlNamespace">): Problem | undefined {
   const { object } = manifest;
-  if (!isOffshootState(stack, refOf(object)) && !object.metadata.labels?.[marks.holds]) return undefined;
+  if (!isOffshootState(stack, refOf(object)) && !object.metadata.labels?.[labelKeys.holds]) return undefined;
   return problemAt(manifest, ["metadata", "name"], {
     code: "reserved-object",
     message: `${labelOf(object)} has the name or the label of one of Offshoot's own objects.`,
-    fix: `Give it a name that does not start with "offshoot-", and no ${marks.holds} label.`,
+    fix: `Give it a name that does not start with "offshoot-", and no ${labelKeys.holds} label.`,
   });
 }
 

@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { removeAt, setAt } from "@/lib/kube/path";
 import { withPlaceholders } from "@/lib/manifests/generated/fields";
@@ -40,7 +40,7 @@ export interface Preparation extends Stamping {
 
 function patchBody(written: KubeObject): KubeObject {
   const object = structuredClone(written);
-  removeAt(object, ["metadata", "annotations", marks.mode]);
+  removeAt(object, ["metadata", "annotations", annotationKeys.mode]);
   if (Object.keys(object.metadata.annotations ?? {}).length === 0) delete object.metadata.annotations;
   return object;
 }
@@ -51,7 +51,7 @@ export function marked(written: KubeObject, stack: Stack, stamps: Record<string,
   for (const [name, value] of Object.entries(ownerLabels(stack))) setAt(object, ["metadata", "labels", name], value);
   const template = podTemplatePath(object);
   if (!template) return object;
-  setAt(object, [...template, "metadata", "labels", marks.environment], stack.name);
+  setAt(object, [...template, "metadata", "labels", labelKeys.environment], stack.name);
   for (const [name, value] of Object.entries(stamps)) {
     setAt(object, [...template, "metadata", "annotations", name], value);
   }

@@ -1,5 +1,5 @@
 import { podTemplatePath, traitsOf } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, setAt, textAt } from "@/lib/kube/path";
 import { containersOf, referencesOf, type Container } from "@/lib/kube/pod-spec";
@@ -17,8 +17,8 @@ export interface Stamping {
 }
 
 function restartRule(object: KubeObject): string | undefined {
-  const onTemplate = [...(podTemplatePath(object) ?? []), "metadata", "annotations", marks.restart];
-  return object.metadata.annotations?.[marks.restart] ?? textAt(object, onTemplate);
+  const onTemplate = [...(podTemplatePath(object) ?? []), "metadata", "annotations", annotationKeys.restart];
+  return object.metadata.annotations?.[annotationKeys.restart] ?? textAt(object, onTemplate);
 }
 
 function isMoving({ image, spec }: Container, { movingTags }: Stamping): boolean {
@@ -62,8 +62,8 @@ export function stampsOf(
   const counted =
     traitsOf(object).runsOnce && restartRule(object) !== "always" ? commit : `${commit}.${stamping.redeploys}`;
   return {
-    ...(config && { [marks.configStamp]: config }),
-    ...(followsCommits(object, stamping) && { [marks.commitStamp]: counted }),
+    ...(config && { [annotationKeys.configStamp]: config }),
+    ...(followsCommits(object, stamping) && { [annotationKeys.commitStamp]: counted }),
   };
 }
 
@@ -107,7 +107,7 @@ export function restartWarnings(manifest: Manifest, stamping: Stamping): Problem
       problemAt(manifest, [...first.path, "image"], {
         code: "data-restarts",
         message: `${labelOf(object)} holds data, and restarts on every commit because ${first.image} counts as a moving tag.`,
-        fix: `Pin the image and drop imagePullPolicy: Always, or annotate it with ${marks.restart}: never (or always, if that is what you want).`,
+        fix: `Pin the image and drop imagePullPolicy: Always, or annotate it with ${annotationKeys.restart}: never (or always, if that is what you want).`,
       }),
     );
   }

@@ -1,7 +1,7 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { describeMark, keepMarkOf, keepReason, pruneMarkOf } from "@/lib/kube/keep";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { referencesOf } from "@/lib/kube/pod-spec";
@@ -59,14 +59,14 @@ function keepsData(claim: KubeObject, reason: string): Problem {
 /** Kubernetes deletes no claim that a pod has, so the reset would stop the environment and then wait in vain. */
 function heldByStranger(claim: KubeObject, pods: KubeObject[], stack: Stack): Problem[] {
   return pods
-    .filter((pod) => pod.metadata.labels?.[marks.environment] !== stack.name && !pod.metadata.deletionTimestamp)
+    .filter((pod) => pod.metadata.labels?.[labelKeys.environment] !== stack.name && !pod.metadata.deletionTimestamp)
     .filter((pod) => mounts(pod, claim))
     .map((pod) =>
       problem({
         code: "claim-in-use",
         object: labelOf(claim),
         message: `${labelOf(claim)} cannot be emptied while ${labelOf(pod)}, which is not this environment's, uses it.`,
-        fix: `Stop that pod and reset again, or annotate the claim with ${marks.keep}: "true" to keep its data.`,
+        fix: `Stop that pod and reset again, or annotate the claim with ${annotationKeys.keep}: "true" to keep its data.`,
       }),
     );
 }

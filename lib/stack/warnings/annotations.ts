@@ -1,7 +1,7 @@
 import { podTemplatePath } from "@/lib/kube/kinds";
 import { mapAt } from "@/lib/kube/path";
 import { problemAt } from "@/lib/manifests/manifest";
-import type { Rule } from "./scene";
+import type { Rule } from "./context";
 
 const ignored = "is no longer read";
 const deprecated = "is deprecated";
@@ -29,8 +29,8 @@ const retired: [pattern: RegExp, state: string, successor: string][] = [
   [/^kubernetes\.io\/ingress\.class$/, deprecated, "spec.ingressClassName"],
 ];
 
-export const retiredAnnotations: Rule = (scene) =>
-  scene.manifests.flatMap((manifest) => {
+export const retiredAnnotations: Rule = (context) =>
+  context.manifests.flatMap((manifest) => {
     const template = podTemplatePath(manifest.object);
     return (template?.length ? [[], template] : [[]]).flatMap((holder) => {
       const path = [...holder, "metadata", "annotations"];

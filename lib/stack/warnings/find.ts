@@ -5,7 +5,7 @@ import { retiredAnnotations } from "./annotations";
 import { danglingIngresses } from "./ingresses";
 import { longStatefulSets, unfilledVariables } from "./names";
 import { unprovided } from "./references";
-import { Scene, type Rule, type Target } from "./scene";
+import { WarningContext, type Rule, type Target } from "./context";
 import { idleServices } from "./services";
 
 const rules: Rule[] = [
@@ -23,8 +23,8 @@ export async function findWarnings(
   manifests: readonly Manifest[],
   target: Target,
 ): Promise<Problem[]> {
-  const scene = new Scene(cluster, manifests, target);
-  const found = (await Promise.all(rules.map((rule) => rule(scene)))).flat();
+  const context = new WarningContext(cluster, manifests, target);
+  const found = (await Promise.all(rules.map((rule) => rule(context)))).flat();
   // Ten variables from one missing Secret are one warning, at the first of them.
   const said = new Set<string>();
   return found.filter(({ object, message }) => said.size < said.add(`${object} ${message}`).size);

@@ -4,7 +4,7 @@ import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import { resolve } from "./references";
-import type { Rule, Scene } from "./scene";
+import type { Rule, WarningContext } from "./context";
 
 function backendsOf(ingress: KubeObject): Path[] {
   const routed = itemsAt(ingress, ["spec", "rules"]).flatMap((rule, ruleIndex) =>
@@ -13,13 +13,13 @@ function backendsOf(ingress: KubeObject): Path[] {
   return [["spec", "defaultBackend"], ...routed].map((backend) => [...backend, "service"]);
 }
 
-async function checkBackend(scene: Scene, manifest: Manifest, at: Path): Promise<Problem[]> {
+async function checkBackend(context: WarningContext, manifest: Manifest, at: Path): Promise<Problem[]> {
   const name = textAt(manifest.object, [...at, "name"]);
   const port = numberAt(manifest.object, [...at, "port", "number"]) ?? textAt(manifest.object, [...at, "port", "name"]);
   // With this port, AWS's load balancer controller takes the name for an action in an annotation.
   if (!name || port === "use-annotation") return [];
   const consequence = "Requests that the Ingress sends there will fail.";
-  const { found, warning } = await resolve(scene, manifest, {
+  const { found, warning } = await resolve(context, manifest, {
     kind: "Service",
     name,
     path: [...at, "name"],
@@ -40,22 +40,22 @@ async function checkBackend(scene: Scene, manifest: Manifest, at: Path): Promise
   ];
 }
 
-async function checkCertificate(scene: Scene, manifest: Manifest, path: Path): Promise<Problem[]> {
+async function checkCertificate(context: WarningContext, manifest: Manifest, path: Path): Promise<Problem[]> {
   const name = textAt(manifest.object, path);
   if (!name) return [];
   const consequence = "Without it the host is not served with its own certificate.";
-  const { warning } = await resolve(scene, manifest, { kind: "Secret", name, path, consequence });
+  const { warning } = await resolve(context, manifest, { kind: "Secret", name, path, consequence });
   return warning ? [warning] : [];
 }
 
 /** An Ingress that names a Service, port or certificate that will not be there. */
-export const danglingIngresses: Rule = async (scene) => {
-  const checks = scene
+export const danglingIngresses: Rule = async (context) => {
+  const checks = context
     .ofKind("Ingress.networking.k8s.io")
     .flatMap((manifest) => [
-      ...backendsOf(manifest.object).map((at) => checkBackend(scene, manifest, at)),
+      ...backendsOf(manifest.object).map((at) => checkBackend(context, manifest, at)),
       ...itemsAt(manifest.object, ["spec", "tls"]).map((_, index) =>
-        checkCertificate(scene, manifest, ["spec", "tls", index, "secretName"]),
+        checkCertificate(context, manifest, ["spec", "tls", index, "secretName"]),
       ),
     ]);
   return (await Promise.all(checks)).flat();

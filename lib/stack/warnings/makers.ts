@@ -2,7 +2,7 @@ import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
 import { groupOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, textAt } from "@/lib/kube/path";
 import { makesOnlySecrets, promisedBy } from "@/lib/stack/promised";
-import type { Scene } from "./scene";
+import type { WarningContext } from "./context";
 
 /** Groups whose objects only configure something that runs elsewhere. */
 const onlyConfigures =
@@ -14,22 +14,22 @@ function isOperated(object: KubeObject): boolean {
   return !onlyConfigures.test(groupOf(object.apiVersion)) && !/(Monitor|Rule|Policy|Config)$/.test(object.kind);
 }
 
-const makersOf = new WeakMap<Scene, KubeObject[]>();
+const makersOf = new WeakMap<WarningContext, KubeObject[]>();
 
 /** The few objects beside this one for which anything is made. */
-function neighbours(scene: Scene, beside: KubeObject): KubeObject[] {
+function neighbours(context: WarningContext, beside: KubeObject): KubeObject[] {
   const makers =
-    makersOf.get(scene) ??
-    scene.manifests
+    makersOf.get(context) ??
+    context.manifests
       .map(({ object }) => object)
       .filter((object) => object.kind === "StatefulSet" || isOperated(object) || promisedBy(object).length > 0);
-  makersOf.set(scene, makers);
-  return makers.filter((object) => scene.namespaceOf(object) === scene.namespaceOf(beside));
+  makersOf.set(context, makers);
+  return makers.filter((object) => context.namespaceOf(object) === context.namespaceOf(beside));
 }
 
 /** Whether a name, or a label's value, looks like one that an operator derives from an object in the manifests. */
-export function isOperatorsName(scene: Scene, name: string, beside: KubeObject): boolean {
-  return neighbours(scene, beside).some(
+export function isOperatorsName(context: WarningContext, name: string, beside: KubeObject): boolean {
+  return neighbours(context, beside).some(
     (object) => `-${name}-`.replaceAll(".", "-").includes(`-${object.metadata.name}-`) && isOperated(object),
   );
 }
@@ -44,12 +44,12 @@ function makesClaim(object: KubeObject, name: string): boolean {
 }
 
 /** Whether Kubernetes, or a controller on behalf of the manifests, will make this object. */
-export function willBeMade(scene: Scene, kind: string, name: string, beside: KubeObject): boolean {
+export function willBeMade(context: WarningContext, kind: string, name: string, beside: KubeObject): boolean {
   if (kind === "ServiceAccount" && name === "default") return true;
   if (kind === "ConfigMap" && name === "kube-root-ca.crt") return true;
   const makes = (object: KubeObject): boolean =>
     kind === "PersistentVolumeClaim"
       ? makesClaim(object, name)
       : promisedBy(object).some((one) => one.kind === kind && one.name === name);
-  return neighbours(scene, beside).some(makes) || isOperatorsName(scene, name, beside);
+  return neighbours(context, beside).some(makes) || isOperatorsName(context, name, beside);
 }

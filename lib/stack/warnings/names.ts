@@ -3,13 +3,13 @@ import { itemsAt, textAt, type Path } from "@/lib/kube/path";
 import { containersOf, referencesOf } from "@/lib/kube/pod-spec";
 import { problemAt } from "@/lib/manifests/manifest";
 import { howToFill, variablesIn } from "@/lib/manifests/variables";
-import type { Rule } from "./scene";
+import type { Rule } from "./context";
 
 /** A pod's controller-revision-hash label is the name, a dash and up to 10 characters, and a label holds 63. */
 const LONGEST_STATEFULSET = 52;
 
-export const longStatefulSets: Rule = (scene) =>
-  scene
+export const longStatefulSets: Rule = (context) =>
+  context
     .ofKind("StatefulSet.apps")
     .filter(({ object }) => object.metadata.name.length > LONGEST_STATEFULSET)
     .map((manifest) =>
@@ -31,8 +31,8 @@ function fieldsOf(object: KubeObject): [what: string, path: Path][] {
   ];
 }
 
-export const unfilledVariables: Rule = (scene) =>
-  scene.manifests.flatMap((manifest) =>
+export const unfilledVariables: Rule = (context) =>
+  context.manifests.flatMap((manifest) =>
     fieldsOf(manifest.object).flatMap(([what, path]) =>
       variablesIn(textAt(manifest.object, path) ?? "").map((name) =>
         problemAt(manifest, path, {

@@ -7,7 +7,7 @@ import type { Problem } from "@/lib/model/problem";
 import { count, enumerate } from "@/lib/model/text";
 import { fillerOf } from "@/lib/stack/promised";
 import { willBeMade } from "./makers";
-import type { Rule, Scene } from "./scene";
+import type { Rule, WarningContext } from "./context";
 
 type Kind = PodReference["kind"] | "Service";
 
@@ -27,21 +27,21 @@ export interface Need extends Pick<PodReference, "name" | "path"> {
 
 /** The object that is needed, or the warning that nothing provides it, or nothing if that cannot be told. */
 export async function resolve(
-  scene: Scene,
+  context: WarningContext,
   manifest: Manifest,
   { kind, name, path, consequence }: Need,
 ): Promise<{ found?: KubeObject; warning?: Problem }> {
   const { object } = manifest;
-  if (!scene.writes(kind, name, object) && willBeMade(scene, kind, name, object)) return {};
-  const found = await scene.find(kind, name, object);
+  if (!context.writes(kind, name, object) && willBeMade(context, kind, name, object)) return {};
+  const found = await context.find(kind, name, object);
   if (found === "unknown") return {};
   if (typeof found === "object") return { found };
-  const namespace = scene.namespaceOf(object);
+  const namespace = context.namespaceOf(object);
   const cause =
     found === "pruned"
       ? `The ${kind} ${name} has left the manifests, so this deploy deletes it.`
       : `Nothing provides the ${kind} ${name}: it is neither in the manifests nor in the namespace ${namespace}.`;
-  const message = `${cause} ${consequence}${didYouMean(name, scene.namesOf(kind))}`;
+  const message = `${cause} ${consequence}${didYouMean(name, context.namesOf(kind))}`;
   const copied = kind === "Secret" || kind === "ConfigMap" ? " or to the project's `copy` list" : "";
   const fix =
     found === "pruned"
@@ -85,19 +85,19 @@ function needed(object: KubeObject): PodReference[] {
   );
 }
 
-async function check(scene: Scene, manifest: Manifest, reference: PodReference): Promise<Problem[]> {
+async function check(context: WarningContext, manifest: Manifest, reference: PodReference): Promise<Problem[]> {
   const consequence =
     reference.through === "imagePullSecret"
       ? "Private images cannot be pulled without it."
       : "The pods cannot start without it.";
-  const { found, warning } = await resolve(scene, manifest, { ...reference, consequence });
+  const { found, warning } = await resolve(context, manifest, { ...reference, consequence });
   return warning ? [warning] : found ? missingKeys(manifest, reference, found) : [];
 }
 
 /** A Secret, key, ConfigMap, ServiceAccount or claim that pods need and nothing provides. */
-export const unprovided: Rule = async (scene) => {
-  const checks = scene.manifests.flatMap((manifest) =>
-    needed(manifest.object).map((reference) => check(scene, manifest, reference)),
+export const unprovided: Rule = async (context) => {
+  const checks = context.manifests.flatMap((manifest) =>
+    needed(manifest.object).map((reference) => check(context, manifest, reference)),
   );
   return (await Promise.all(checks)).flat();
 };

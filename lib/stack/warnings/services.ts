@@ -1,5 +1,5 @@
 import { podTemplatePath } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { labelOf, type JsonMap, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
 import { containersOf } from "@/lib/kube/pod-spec";
@@ -7,7 +7,7 @@ import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import { didYouMean } from "@/lib/manifests/suggest";
 import type { Problem } from "@/lib/model/problem";
 import { isOperatorsName } from "./makers";
-import { isPatch, unanswered, type Rule, type Scene } from "./scene";
+import { isPatch, unanswered, type Rule, type WarningContext } from "./context";
 
 interface Workload {
   object: KubeObject;
@@ -22,8 +22,8 @@ const addedLater =
 
 const written = (labels: Selector): string => labels.map(([key, value]) => `${key}=${String(value)}`).join(",");
 
-function workloadsOf(scene: Scene): Workload[] {
-  return scene.manifests.flatMap(({ object }) => {
+function workloadsOf(context: WarningContext): Workload[] {
+  return context.manifests.flatMap(({ object }) => {
     const template = podTemplatePath(object);
     return template ? [{ object, labels: mapAt(object, [...template, "metadata", "labels"]) ?? {} }] : [];
   });
@@ -31,16 +31,16 @@ function workloadsOf(scene: Scene): Workload[] {
 
 /** Somebody else's pods count, and ours that this deploy neither changes nor deletes. True if it cannot be told. */
 async function selectsLivePods(
-  scene: Scene,
+  context: WarningContext,
   service: KubeObject,
   selector: Selector,
   workloads: Workload[],
 ): Promise<boolean> {
-  const { cluster, target } = scene;
-  const path = `/api/v1/namespaces/${encodeURIComponent(scene.namespaceOf(service))}/pods`;
+  const { cluster, target } = context;
+  const path = `/api/v1/namespaces/${encodeURIComponent(context.namespaceOf(service))}/pods`;
   const query = { labelSelector: written(selector), limit: 50 };
   const accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-  const list = await scene.limit(() =>
+  const list = await context.limit(() =>
     cluster.request<{ items: KubeObject[] | null }>({ path, query, accept }).catch(unanswered),
   );
   if (!list) return true;
@@ -48,7 +48,7 @@ async function selectsLivePods(
   return (list.items ?? []).some(
     ({ metadata }) =>
       !metadata.deletionTimestamp &&
-      (metadata.labels?.[marks.environment] !== target.environment ||
+      (metadata.labels?.[labelKeys.environment] !== target.environment ||
         !going.some((name) => `${metadata.name}-`.startsWith(`${name}-`))),
   );
 }
@@ -62,7 +62,7 @@ function selectsNothing(manifest: Manifest, selector: Selector, workloads: Workl
     code: "service-selects-nothing",
     message: `The selector ${written(selector)} matches no pod, so nothing will answer at this Service.`,
     evidence: nearest.map(({ object, labels }) => {
-      const own = Object.entries(labels).filter(([key]) => key !== marks.environment);
+      const own = Object.entries(labels).filter(([key]) => key !== labelKeys.environment);
       return `The pods of ${labelOf(object)} have ${written(own) || "no labels"}.`;
     }),
     fix: "Make spec.selector match the labels of a workload's pod template.",
@@ -94,24 +94,24 @@ function unknownPorts(manifest: Manifest, selected: Workload[]): Problem[] {
   });
 }
 
-async function check(scene: Scene, manifest: Manifest, all: Workload[]): Promise<Problem[]> {
+async function check(context: WarningContext, manifest: Manifest, all: Workload[]): Promise<Problem[]> {
   const service = manifest.object;
   const selector: Selector = Object.entries(mapAt(service, ["spec", "selector"]) ?? {});
   if (selector.length === 0 || isPatch(service) || textAt(service, ["spec", "type"]) === "ExternalName") return [];
-  const workloads = all.filter(({ object }) => scene.namespaceOf(object) === scene.namespaceOf(service));
+  const workloads = all.filter(({ object }) => context.namespaceOf(object) === context.namespaceOf(service));
   const own = selector.filter(
-    ([key, value]) => !addedLater.test(key) && !(key === marks.environment && value === scene.target.environment),
+    ([key, value]) => !addedLater.test(key) && !(key === labelKeys.environment && value === context.target.environment),
   );
   const selected = workloads.filter(({ labels }) => own.every(([key, value]) => labels[key] === value));
   if (selected.length > 0) return unknownPorts(manifest, selected);
-  if (selector.some(([, value]) => isOperatorsName(scene, String(value), service))) return [];
-  return (await selectsLivePods(scene, service, selector, workloads))
+  if (selector.some(([, value]) => isOperatorsName(context, String(value), service))) return [];
+  return (await selectsLivePods(context, service, selector, workloads))
     ? []
     : [selectsNothing(manifest, selector, workloads)];
 }
 
 /** A Service whose selector or named target port finds nothing. */
-export const idleServices: Rule = async (scene) => {
-  const workloads = workloadsOf(scene);
-  return (await Promise.all(scene.ofKind("Service").map((manifest) => check(scene, manifest, workloads)))).flat();
+export const idleServices: Rule = async (context) => {
+  const workloads = workloadsOf(context);
+  return (await Promise.all(context.ofKind("Service").map((manifest) => check(context, manifest, workloads)))).flat();
 };

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { printField, printValues } from "@/lib/cli/print/diff";
 import { failureDocument, printFailure } from "@/lib/cli/print/failure";
-import { harmless, jsonText } from "@/lib/cli/print/harmless";
+import { escapeControls, jsonText } from "@/lib/cli/print/escape";
 import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printLogLine } from "@/lib/cli/print/log";
 import { printPlan, printVerdict } from "@/lib/cli/print/plan";
@@ -219,7 +219,7 @@ describe("a terminal", () => {
 
   it("cannot be driven by users' text, in values or keys", () => {
     const spelt = "a\\x1b[2Jb\\x1b]0;title\\x07c\\x9b1A\\r\\u202e";
-    expect(harmless({ [text]: [text, 1, null] })).toEqual({ [spelt]: [spelt, 1, null] });
+    expect(escapeControls({ [text]: [text, 1, null] })).toEqual({ [spelt]: [spelt, 1, null] });
   });
 
   it("cannot be driven through JSON, which still holds the exact text", () => {

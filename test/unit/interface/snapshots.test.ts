@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { Documents } from "@/lib/cli/documents";
 import { exitCodes } from "@/lib/cli/invocation";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { ActivityEntry } from "@/lib/model/activity";
 import { BulkItem } from "@/lib/model/bulk";
 import { InboxItem } from "@/lib/model/forge";
@@ -66,7 +66,10 @@ const snapshots: [name: string, current: () => object, surface?: (snapshot: any)
     () => ({ takes: { "offshoot.yaml": configSchema(), chart: keysOf(parse(read("deploy/chart/values.yaml"))) } }),
   ],
   ["package", () => ({ gives: { bin: constants(manifest.bin) } })],
-  ["stored", () => ({ ...surfaceOf("takes", stored), gives: { marks: constants(marks) } })],
+  [
+    "stored",
+    () => ({ ...surfaceOf("takes", stored), gives: { marks: constants({ ...labelKeys, ...annotationKeys }) } }),
+  ],
 ];
 
 test.for(snapshots)("nothing of %s is removed, narrowed or newly required", async ([name, current, surface]) => {

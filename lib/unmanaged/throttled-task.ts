@@ -2,7 +2,7 @@
 const REST = 10;
 
 /** Work that many ask for and one does. A failure is kept, and not thrown. */
-export class Occasional {
+export class ThrottledTask {
   error: unknown;
   private running: Promise<void> | undefined;
   private endedAt = -Infinity;

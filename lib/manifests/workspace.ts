@@ -9,7 +9,7 @@ import { run, type RunOptions, type RunResult } from "@/lib/programs/run";
 import { Unrenderable } from "./boundary";
 import { overLimit } from "./limits";
 
-export interface Patience {
+export interface RenderTimeout {
   signal?: AbortSignal;
   milliseconds?: number;
   /** How much of that is used up. All the Kustomizations and charts of one render share it. */
@@ -19,7 +19,7 @@ export interface Patience {
 }
 
 /** The place where a program renders: it holds only files that were checked, and is removed afterwards. */
-export interface Workshop {
+export interface Workspace {
   folder: string;
   /** Aborts when the time is up. */
   signal: AbortSignal;
@@ -50,11 +50,11 @@ function withLimitedMemory(program: string): string[] {
 const located = new Map<string, string>();
 
 /** Going past the time or the size limit is blamed on `file`. */
-export async function inWorkshop<T>(
+export async function inWorkspace<T>(
   name: "helm" | "kustomize",
   file: string,
-  { signal: outer, report, milliseconds = limits.renderMilliseconds, spent = { milliseconds: 0 } }: Patience,
-  work: (workshop: Workshop) => Promise<T>,
+  { signal: outer, report, milliseconds = limits.renderMilliseconds, spent = { milliseconds: 0 } }: RenderTimeout,
+  work: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
   const known = located.get(name);
   const program = known && isExecutable(known) ? known : (await locate([name], { signal: outer, report }))[name];

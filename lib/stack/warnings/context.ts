@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { Cluster } from "@/lib/kube/cluster";
-import { marks } from "@/lib/kube/marks";
+import { annotationKeys } from "@/lib/kube/labels";
 import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { isOffshootError } from "@/lib/model/error";
@@ -17,7 +17,7 @@ export interface Target {
 /** What will be there after the deploy. It is `unknown` if the cluster does not say, and then nobody is warned. */
 type Presence = KubeObject | "missing" | "pruned" | "unknown";
 
-export type Rule = (scene: Scene) => Problem[] | Promise<Problem[]>;
+export type Rule = (context: WarningContext) => Problem[] | Promise<Problem[]>;
 
 /** For `.catch`: a warning is never worth failing a plan for, be it over a missing right or a dead API. */
 export function unanswered(error: unknown): undefined {
@@ -26,11 +26,11 @@ export function unanswered(error: unknown): undefined {
 }
 
 export function isPatch({ metadata }: KubeObject): boolean {
-  return metadata.annotations?.[marks.mode] === "patch";
+  return metadata.annotations?.[annotationKeys.mode] === "patch";
 }
 
 /** The manifests, and behind them the cluster, which is asked only for what they do not have, and only once. */
-export class Scene {
+export class WarningContext {
   /** Bounds the requests under way. */
   readonly limit = pLimit(16);
   private readonly written: Map<string, KubeObject>;

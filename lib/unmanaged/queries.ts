@@ -16,12 +16,12 @@ import { withSurvey } from "./survey";
 import { noSuchTarget, targetOf } from "./target";
 
 /** The list with other tools' environments in it. A server's index has them already. */
-export async function listWithOthers(context: Context, query: ListQuery): Promise<EnvironmentList> {
+export async function listWithUnmanaged(context: Context, query: ListQuery): Promise<EnvironmentList> {
   if (context.index || context.projects.discover.length === 0) return list(context, query);
   // A bad selector is refused before any waiting.
   matchesQuery(query);
-  const others = await withSurvey(context, (survey) => survey.all().map(({ state }) => rowOf(state)));
-  return list(context, query, others);
+  const unmanaged = await withSurvey(context, (survey) => survey.all().map(({ state }) => rowOf(state)));
+  return list(context, query, unmanaged);
 }
 
 async function objectsOf(context: Context, name: string): Promise<KubeObject[]> {
@@ -31,7 +31,7 @@ async function objectsOf(context: Context, name: string): Promise<KubeObject[]> 
 }
 
 /** The status of an unmanaged environment or a leftover. Its objects are those that a teardown would delete. */
-export async function otherStatus(context: Context, name: string): Promise<EnvironmentDetail> {
+export async function unmanagedStatus(context: Context, name: string): Promise<EnvironmentDetail> {
   const objects = await objectsOf(context, name);
   const other = await withSurvey(context, async (survey) => {
     if (!survey.get(name)) await Promise.all([survey.load(3000), survey.refresh(0)]);
@@ -48,7 +48,7 @@ export async function otherStatus(context: Context, name: string): Promise<Envir
 }
 
 /** One of its objects, with Secrets' data hidden. */
-export async function otherObject(context: Context, name: string, ref: ObjectRef): Promise<LiveObject> {
+export async function unmanagedObject(context: Context, name: string, ref: ObjectRef): Promise<LiveObject> {
   const known = (await objectsOf(context, name)).find((object) => keyOf(refOf(object)) === keyOf(ref));
   const live = known && (await context.cluster.get(refOf(known)));
   if (!live || live.metadata.uid !== known.metadata.uid) throw notAmongObjects(name, ref);

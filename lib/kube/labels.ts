@@ -1,26 +1,29 @@
-/** The labels and annotations that Offshoot writes on objects, or reads from manifests. */
-export const marks = {
-  /** Label on objects and pod templates: the environment's name. */
+/** The keys of the labels that Offshoot writes. */
+export const labelKeys = {
+  /** On objects and pod templates: the environment's name. */
   environment: "offshoot.dev/environment",
-  /** Label on objects: the id of the record that owns them. */
+  /** On objects: the id of the record that owns them. */
   id: "offshoot.dev/id",
-  /** Label on objects: the control namespace that holds that record. */
+  /** On objects: the control namespace that holds that record. */
   control: "offshoot.dev/control",
-  /** Label on Offshoot's own objects in the control namespace: what they hold. */
+  /** On Offshoot's own objects in the control namespace: what they hold. */
   holds: "offshoot.dev/holds",
-  /** Label on those objects: the environment that they describe. */
+  /** On those objects: the environment that they describe. */
   recordOf: "offshoot.dev/record-of",
-
-  /** Label on a copy, followed by a record's id: the name of an environment that needs it. */
+  /** On a copy, followed by a record's id: the name of an environment that needs it. */
   copyFor: "copy.offshoot.dev/id-",
-  /** Annotation on a copy: its source. */
+} as const;
+
+/** The keys of the annotations that Offshoot writes, or reads from manifests. */
+export const annotationKeys = {
+  /** On a copy: its source. */
   copyOf: "offshoot.dev/copy-of",
 
-  /** Annotations on pod templates. A change of either restarts the pods. */
+  /** On pod templates. A change of either restarts the pods. */
   configStamp: "offshoot.dev/config",
   commitStamp: "offshoot.dev/commit",
 
-  /** Annotations that people write. */
+  /** People write these. */
   mode: "offshoot.dev/mode",
   keep: "offshoot.dev/keep",
   restart: "offshoot.dev/restart",

@@ -1,10 +1,10 @@
 import type { Problem } from "@/lib/model/problem";
 
 /** Is told what holds a teardown at each look, and says whether to stop waiting for it. */
-export type Patience = (holders: readonly Problem[]) => boolean;
+export type Deadline = (holders: readonly Problem[]) => boolean;
 
 /** Ends after `limitMs`, or when a finalizer or an API has been in the way for `heldMs` on end. */
-export function patience(limitMs: number, heldMs: number = Infinity): Patience {
+export function deadlineAfter(limitMs: number, heldMs: number = Infinity): Deadline {
   const startedAt = performance.now();
   let heldSince: number | undefined;
   return (holders) => {

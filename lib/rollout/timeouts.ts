@@ -2,7 +2,7 @@ const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 
 /** How long the rules wait for each thing, in milliseconds. docs/rollout-problems.md states these. */
-export const patience = {
+export const timeouts = {
   /** The cluster writes times in whole seconds, so the first of these may already be over. */
   staysUp: 6 * SECOND,
   /** A container that lasted longer than this before it exited is not taken to be in a loop. */

@@ -15,7 +15,7 @@ import { holdersOf } from "@/lib/stack/remains";
 import { isDerived, reasonToSpare } from "./guards";
 
 /** The little that is kept in memory of an object that has no record. Times are milliseconds since the epoch. */
-export interface Sighting extends ObjectRef {
+export interface DiscoveredObject extends ObjectRef {
   uid: string;
   labels: Record<string, string>;
   createdAt: number;
@@ -51,7 +51,7 @@ function troubleOf(object: KubeObject): string | undefined {
   return [...waiting, ...reasons].find((reason) => /BackOff$|^Err|Error$|^Invalid|DeadlineExceeded$/.test(reason));
 }
 
-function podsOf(object: KubeObject): Sighting["pods"] {
+function podsOf(object: KubeObject): DiscoveredObject["pods"] {
   if (!podTemplatePath(object)) return undefined;
   const health = itemsAt(object, ["status", "conditions"]).find(({ type }) => type === "Available" || type === "Ready");
   const counted = ["readyReplicas", "numberReady", "ready"].map((field) => numberAt(object, ["status", field]));
@@ -71,7 +71,7 @@ function urlOf(object: KubeObject): string | undefined {
     : undefined;
 }
 
-export function sight(object: KubeObject): Sighting {
+export function toDiscovered(object: KubeObject): DiscoveredObject {
   const { uid = "", labels = {}, creationTimestamp, deletionTimestamp, ownerReferences = [] } = object.metadata;
   const derived = isDerived(object);
   // Its workload has counted it.

@@ -19,7 +19,7 @@ function add<T>(groups: Map<string, T[]>, key: string, item: T): void {
 }
 
 /** What the rules see during one assessment. It also notes what they ask for, and the times that they wait for. */
-export class Scene {
+export class RolloutContext {
   readonly now: number;
   readonly startedAt: number;
   readonly policy: RolloutPolicy;

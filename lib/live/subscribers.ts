@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { EnvironmentState } from "@/lib/model/environment";
 
 /** Who is looking at which environment, and what they were last shown. */
-export class Audience {
+export class Subscribers {
   private readonly watched = new Map<string, { count: number; shown?: EnvironmentState }>();
 
   /** `changed` is called when an environment gains its first watcher or loses its last. */

@@ -1,9 +1,9 @@
 import type { Cluster, ListOptions } from "@/lib/kube/cluster";
 import { groupKind, type ObjectType } from "@/lib/kube/object";
-import { Feed } from "@/lib/live/feed";
+import { Informer } from "@/lib/live/informer";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
-import { sight, type Sighting } from "./sighting";
+import { toDiscovered, type DiscoveredObject } from "./discovered";
 
 interface Place {
   namespace: string;
@@ -11,9 +11,12 @@ interface Place {
 }
 
 /** What the watches for `discover` have delivered, by namespace. A Namespace is filed under its own name. */
-export class Sightings {
-  private readonly feeds = new Map<string, { feed: Feed<Place>; kind: string; namespace: string | undefined }>();
-  private readonly byNamespace = new Map<string, Map<string, Sighting>>();
+export class DiscoveredCache {
+  private readonly informers = new Map<
+    string,
+    { informer: Informer<Place>; kind: string; namespace: string | undefined }
+  >();
+  private readonly byNamespace = new Map<string, Map<string, DiscoveredObject>>();
 
   /** `changed` gets no namespace when a watch's state has changed. */
   constructor(
@@ -24,13 +27,13 @@ export class Sightings {
   /** Until the cluster's signal aborts. Asking twice does no harm. */
   watch({ apiVersion, kind }: ObjectType, options: ListOptions): void {
     const id = [groupKind({ apiVersion, kind }), options.namespace, options.labelSelector].join("/");
-    if (this.feeds.has(id)) return;
-    const feed = new Feed<Place>(this.cluster, { apiVersion, kind }, options, {
+    if (this.informers.has(id)) return;
+    const informer = new Informer<Place>(this.cluster, { apiVersion, kind }, options, {
       put: (object) => {
         const { namespace = object.metadata.name, uid } = object.metadata;
         const key = `${id}/${uid}`;
-        const there = this.byNamespace.get(namespace) ?? new Map<string, Sighting>();
-        this.byNamespace.set(namespace, there.set(key, sight(object)));
+        const there = this.byNamespace.get(namespace) ?? new Map<string, DiscoveredObject>();
+        this.byNamespace.set(namespace, there.set(key, toDiscovered(object)));
         this.changed(namespace);
         return { namespace, key };
       },
@@ -41,7 +44,7 @@ export class Sightings {
       },
       changed: () => this.changed(),
     });
-    this.feeds.set(id, { feed, kind, namespace: options.namespace });
+    this.informers.set(id, { informer, kind, namespace: options.namespace });
   }
 
   namespaces(): string[] {
@@ -49,24 +52,26 @@ export class Sightings {
   }
 
   /** Two watches may deliver one object. */
-  in(namespace: string): Sighting[] {
+  in(namespace: string): DiscoveredObject[] {
     const all = [...(this.byNamespace.get(namespace)?.values() ?? [])];
-    return [...new Map(all.map((sighting) => [sighting.uid, sighting])).values()];
+    return [...new Map(all.map((object) => [object.uid, object])).values()];
   }
 
   get loading(): boolean {
-    return [...this.feeds.values()].some(({ feed }) => !feed.listed && feed.state === "behind");
+    return [...this.informers.values()].some(({ informer }) => !informer.listed && informer.state === "behind");
   }
 
   /** Whether all that runs would have been seen, by the watches of one namespace or by those of the whole cluster. */
   seesAll(namespace: string | undefined): boolean {
-    const feeds = [...this.feeds.values()].filter((each) => each.namespace === namespace && each.kind !== "Secret");
-    return feeds.every(({ feed }) => feed.state === "live");
+    const informers = [...this.informers.values()].filter(
+      (each) => each.namespace === namespace && each.kind !== "Secret",
+    );
+    return informers.every(({ informer }) => informer.state === "live");
   }
 
   get warnings(): Problem[] {
-    const blind = [...this.feeds.values()].filter(({ feed }) => feed.state === "unreadable");
-    const error = blind[0]?.feed.error;
+    const blind = [...this.informers.values()].filter(({ informer }) => informer.state === "unreadable");
+    const error = blind[0]?.informer.error;
     if (!error) return [];
     const kinds = enumerate([...new Set(blind.map(({ kind }) => kind))]);
     const message = `Other tools' environments may be missing or incomplete, because ${kinds} cannot be watched.`;

@@ -1,9 +1,9 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
 import { isCustom } from "@/lib/kube/kinds";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import { groupKind, type ObjectType } from "@/lib/kube/object";
-import { Feed } from "./feed";
+import { Informer } from "./informer";
 import type { Held, ObjectCache } from "./object-cache";
 
 /** A kind in one namespace, or a cluster-scoped kind. */
@@ -21,7 +21,7 @@ interface Kind {
   /** The environments that need it, by namespace. */
   users: Map<string, Set<string>>;
   /** One feed for everywhere, or else one for each namespace in use. */
-  feeds: Map<string, Feed<Held>>;
+  informers: Map<string, Informer<Held>>;
   perNamespace: boolean;
 }
 
@@ -39,7 +39,7 @@ function keyOfNeed(need: Need): string {
 }
 
 /** The watches of environments' objects. A kind is watched once, for as long as any environment needs it. */
-export class KindFeeds {
+export class KindInformers {
   private readonly kinds = new Map<string, Kind>();
 
   constructor(private readonly options: Options) {}
@@ -50,9 +50,9 @@ export class KindFeeds {
     for (const need of before) if (!staying.has(keyOfNeed(need))) this.leave(environment, need);
   }
 
-  feedOf(need: Need): Pick<Feed<Held>, "state" | "error"> | undefined {
+  informerOf(need: Need): Pick<Informer<Held>, "state" | "error"> | undefined {
     const kind = this.kinds.get(groupKind(need));
-    return kind?.feeds.get(kind.perNamespace ? (need.namespace ?? EVERYWHERE) : EVERYWHERE);
+    return kind?.informers.get(kind.perNamespace ? (need.namespace ?? EVERYWHERE) : EVERYWHERE);
   }
 
   /** How many environments have objects in a namespace. */
@@ -62,18 +62,25 @@ export class KindFeeds {
 
   /** Whether a built-in kind is still being listed. A custom one may hang, and holds up only those who use it. */
   isLoading(): boolean {
-    const feeds = [...this.kinds.values()].flatMap((kind) => (isCustom(kind.type) ? [] : [...kind.feeds.values()]));
-    return feeds.some((feed) => !feed.listed && feed.state === "behind");
+    const informers = [...this.kinds.values()].flatMap((kind) =>
+      isCustom(kind.type) ? [] : [...kind.informers.values()],
+    );
+    return informers.some((informer) => !informer.listed && informer.state === "behind");
   }
 
   forgive(): void {
-    for (const kind of this.kinds.values()) for (const feed of kind.feeds.values()) feed.forgive();
+    for (const kind of this.kinds.values()) for (const informer of kind.informers.values()) informer.forgive();
   }
 
   private join(environment: string, { apiVersion, kind: name, namespace = EVERYWHERE }: Need): void {
     const type = { apiVersion, kind: name };
     const perNamespace = this.options.only !== undefined;
-    const kind: Kind = this.kinds.get(groupKind(type)) ?? { type, users: new Map(), feeds: new Map(), perNamespace };
+    const kind: Kind = this.kinds.get(groupKind(type)) ?? {
+      type,
+      users: new Map(),
+      informers: new Map(),
+      perNamespace,
+    };
     this.kinds.set(groupKind(type), kind);
     kind.users.set(namespace, (kind.users.get(namespace) ?? new Set<string>()).add(environment));
     this.open(kind, kind.perNamespace ? namespace : EVERYWHERE);
@@ -92,25 +99,25 @@ export class KindFeeds {
   }
 
   private open(kind: Kind, scope: string): void {
-    if (kind.feeds.has(scope)) return;
+    if (kind.informers.has(scope)) return;
     const { cluster, cache } = this.options;
     const options = { namespace: scope || undefined, labelSelector: this.selectorOf(kind.type) };
-    const feed = new Feed<Held>(cluster, kind.type, options, {
+    const informer = new Informer<Held>(cluster, kind.type, options, {
       put: (object, previous) => cache.put(object, previous),
       remove: (held, last) => cache.remove(held, last),
       changed: () => {
-        if (!kind.perNamespace && feed.state === "unreadable" && hasStatus(feed.error, 403)) this.narrow(kind);
+        if (!kind.perNamespace && informer.state === "unreadable" && hasStatus(informer.error, 403)) this.narrow(kind);
         for (const [namespace, users] of kind.users) {
           if (scope === EVERYWHERE || scope === namespace) for (const user of users) this.options.changed(user);
         }
       },
     });
-    kind.feeds.set(scope, feed);
+    kind.informers.set(scope, informer);
   }
 
   private close(kind: Kind, scope: string): void {
-    kind.feeds.get(scope)?.withdraw();
-    kind.feeds.delete(scope);
+    kind.informers.get(scope)?.withdraw();
+    kind.informers.delete(scope);
   }
 
   private narrow(kind: Kind): void {
@@ -122,8 +129,8 @@ export class KindFeeds {
   /** Pods and ReplicaSets take their labels from a pod template, which names only the environment. */
   private selectorOf(type: ObjectType): string {
     const { only, control } = this.options;
-    const environment = only === undefined ? marks.environment : `${marks.environment}=${only}`;
+    const environment = only === undefined ? labelKeys.environment : `${labelKeys.environment}=${only}`;
     const fromTemplate = [POD, REPLICA_SET].some((made) => groupKind(made) === groupKind(type));
-    return fromTemplate ? environment : `${environment},${marks.control}=${control}`;
+    return fromTemplate ? environment : `${environment},${labelKeys.control}=${control}`;
   }
 }

@@ -4,7 +4,7 @@ import { watch } from "@/lib/kube/watch";
 import { toOffshootError, type OffshootError } from "@/lib/model/error";
 
 /** `behind`: not listed yet, or broken a moment ago. `unreadable`: waiting for it would be in vain. */
-type FeedState = "behind" | "live" | "unreadable";
+type InformerState = "behind" | "live" | "unreadable";
 
 interface Sink<T> {
   /** Takes in a new or changed object, and returns what it keeps of it. */
@@ -16,11 +16,11 @@ interface Sink<T> {
 }
 
 /** An API server that is starting refuses everything for a moment, even with 403. */
-const PATIENCE_MS = 10_000;
+const GRACE_MS = 10_000;
 
 /** One watch, what it has delivered, and whether that can be trusted. */
-export class Feed<T> {
-  state: FeedState = "behind";
+export class Informer<T> {
+  state: InformerState = "behind";
   error: OffshootError | undefined;
   /** It has been complete at least once. */
   listed = false;
@@ -82,8 +82,8 @@ export class Feed<T> {
     if (this.stopper.signal.aborted) return;
     this.failingSince = error && (this.failingSince ?? Date.now());
     const mayPass = this.listed || error?.class === "unavailable";
-    const patient = mayPass && Date.now() - (this.failingSince ?? 0) < PATIENCE_MS;
-    const state = !error ? "live" : patient ? "behind" : "unreadable";
+    const inGrace = mayPass && Date.now() - (this.failingSince ?? 0) < GRACE_MS;
+    const state = !error ? "live" : inGrace ? "behind" : "unreadable";
     if (state === this.state && error?.message === this.error?.message) return;
     this.state = state;
     this.error = error;

@@ -1,10 +1,10 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import { marks } from "@/lib/kube/marks";
+import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import type { EnvironmentState } from "@/lib/model/environment";
 import { problemsOf } from "@/lib/model/error";
 import { decodeRecord, RECORD_SELECTOR, recordName, type RecordHead } from "@/lib/store/record";
-import { Feed } from "./feed";
+import { Informer } from "./informer";
 import { unreadableState } from "./status";
 
 export const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap" };
@@ -16,7 +16,7 @@ export type Stored = { name: string; version: string } & (
 
 function read(object: KubeObject): Stored | undefined {
   const { labels, resourceVersion: version = "", creationTimestamp = "" } = object.metadata;
-  const name = labels?.[marks.recordOf] ?? object.metadata.name.slice(recordName("").length);
+  const name = labels?.[labelKeys.recordOf] ?? object.metadata.name.slice(recordName("").length);
   // A copy that someone made as a backup has the labels too.
   if (object.metadata.name !== recordName(name)) return undefined;
   try {
@@ -31,14 +31,14 @@ export function watchRecords(
   cluster: Cluster,
   scope: { namespace: string; name: string | undefined },
   to: { put(stored: Stored): void; remove(name: string): void; changed(): void },
-): Feed<{ name: string; uid?: string }> {
+): Informer<{ name: string; uid?: string }> {
   const fieldSelector = scope.name === undefined ? undefined : `metadata.name=${recordName(scope.name)}`;
   /** After a missed deletion, a list brings the new record of a name before it takes away the old. */
   const uids = new Map<string, string | undefined>();
   const remove = ({ name, uid }: { name: string; uid?: string }): void => {
     if (uids.get(name) === uid && uids.delete(name)) to.remove(name);
   };
-  return new Feed(
+  return new Informer(
     cluster,
     CONFIG_MAP,
     { namespace: scope.namespace, labelSelector: RECORD_SELECTOR, fieldSelector },
