@@ -1,6 +1,7 @@
 import type { Clock } from "@/lib/model/service";
 import { within } from "@/lib/model/waiting";
-import { readAccess, updateAccess, type StoredAccess, type StoredToken } from "@/lib/store/access";
+import type { StoredAccess, StoredToken } from "@/lib/store/access";
+import type { Store } from "@/lib/store/store";
 
 /** While the cluster does not answer, callers go on with what was last read, and so see what was last known. */
 const TIMEOUT_MS = 3000;
@@ -13,7 +14,7 @@ export class Ledger {
   private reading: { startedAt: number; answer: Promise<StoredAccess> } | undefined;
   private readonly useNoted = new Map<string, number>();
 
-  constructor(private readonly place: Parameters<typeof readAccess>[0] & { clock: Clock }) {}
+  constructor(private readonly place: { store: Store; clock: Clock }) {}
 
   /** From a read that began less than `ageMs` ago. */
   current(ageMs: number): Promise<StoredAccess> {
@@ -29,11 +30,11 @@ export class Ledger {
     const used = (token: StoredToken): StoredToken =>
       token.id === id ? { ...token, usedAt: new Date(now).toISOString() } : token;
     // It only helps an admin tell which tokens can go.
-    updateAccess(this.place, (access) => ({ ...access, tokens: access.tokens.map(used) })).catch(() => undefined);
+    this.place.store.access.update((access) => ({ ...access, tokens: access.tokens.map(used) })).catch(() => undefined);
   }
 
   async signOut(session: string, until: number): Promise<void> {
-    await updateAccess(this.place, (access) => {
+    await this.place.store.access.update((access) => {
       const standing = access.signedOut.filter((each) => each.until > this.place.clock.now());
       return { ...access, signedOut: [{ session, until }, ...standing].slice(0, MOST_SIGNED_OUT) };
     });
@@ -42,7 +43,7 @@ export class Ledger {
 
   private async read(): Promise<StoredAccess> {
     const { known } = this;
-    const fresh = readAccess(this.place).then((access) => (this.known = access));
+    const fresh = this.place.store.access.read().then((access) => (this.known = access));
     if (!known) return fresh;
     return (await within(TIMEOUT_MS, fresh).catch(() => undefined)) ?? known;
   }

@@ -1,5 +1,4 @@
 import { hash, randomBytes } from "node:crypto";
-import type { Cluster } from "@/lib/kube/cluster";
 import { parseDuration } from "@/lib/model/duration";
 import { OffshootError } from "@/lib/model/error";
 import type { Actor, Clock } from "@/lib/model/service";
@@ -12,7 +11,6 @@ import {
   type TokenList,
 } from "@/lib/model/token";
 import type { Projects } from "@/lib/config/projects";
-import { readAccess, updateAccess } from "@/lib/store/access";
 import type { Store } from "@/lib/store/store";
 
 const MOST_TOKENS = 200;
@@ -23,7 +21,6 @@ const KEPT_EXPIRED_MS = parseDuration("30d");
 export const TOKEN_SHAPE = /^offshoot_[0-9a-f]{64}$/;
 
 interface Keeper {
-  cluster: Cluster;
   store: Store;
   projects: Projects;
   clock: Clock;
@@ -49,7 +46,7 @@ export function noSuchToken(id: string): OffshootError {
 }
 
 export async function listTokens(keeper: Keeper): Promise<TokenList> {
-  return { items: (await readAccess(keeper)).tokens.map((stored) => Token.parse(stored)) };
+  return { items: (await keeper.store.access.read()).tokens.map((stored) => Token.parse(stored)) };
 }
 
 export async function createToken(keeper: Keeper, request: TokenRequest): Promise<NewToken> {
@@ -74,7 +71,7 @@ export async function createToken(keeper: Keeper, request: TokenRequest): Promis
   };
   // This makes the control namespace, if nothing has yet.
   await keeper.store.key();
-  await updateAccess(keeper, (access) => {
+  await keeper.store.access.update((access) => {
     const kept = access.tokens.filter(({ expiresAt }) => Date.parse(expiresAt) + KEPT_EXPIRED_MS > now);
     if (kept.length >= MOST_TOKENS) {
       throw badToken(`There are ${MOST_TOKENS} API tokens, which is the limit.`, "Revoke those that nothing uses.");
@@ -88,6 +85,6 @@ export async function createToken(keeper: Keeper, request: TokenRequest): Promis
 export async function revokeToken(keeper: Keeper, id: string): Promise<Token> {
   const token = (await listTokens(keeper)).items.find((each) => each.id === id);
   if (!token) throw noSuchToken(id);
-  await updateAccess(keeper, (access) => ({ ...access, tokens: access.tokens.filter((each) => each.id !== id) }));
+  await keeper.store.access.update((access) => ({ ...access, tokens: access.tokens.filter((each) => each.id !== id) }));
   return token;
 }

@@ -6,7 +6,7 @@ import { OffshootError, toOffshootError } from "@/lib/model/error";
 import { timestamp } from "@/lib/model/service";
 import { count, enumerate } from "@/lib/model/text";
 import type { ExpiryConfig } from "@/lib/config/expiry";
-import { readBrakeState, updateBrakeState, type BrakeState, type Stop } from "@/lib/store/brake";
+import type { BrakeState, Stop } from "@/lib/store/brake";
 import type { RecordHead } from "@/lib/store/record";
 import { sendNotice } from "./notices";
 
@@ -51,8 +51,8 @@ function brakeOf({ stops }: BrakeState): Brake | null {
   };
 }
 
-export async function readBrake({ cluster, store }: Context): Promise<Brake | null> {
-  return brakeOf(await readBrakeState(cluster, store.namespace));
+export async function readBrake({ store }: Context): Promise<Brake | null> {
+  return brakeOf(await store.brake.read());
 }
 
 async function announce(context: Context, cause: string, names: string[]): Promise<void> {
@@ -73,7 +73,7 @@ export async function passBrake<Item extends Candidate>(
   context: Context,
   { name, candidates, unusual, dryRun }: Pass<Item>,
 ): Promise<{ cleared: (Item & { approvedBy?: string })[]; brake: Brake | null }> {
-  const { cluster, store, clock } = context;
+  const { store, clock } = context;
   let cleared: (Item & { approvedBy?: string })[] = [];
   let news: { cause: string; names: string[] } | undefined;
 
@@ -104,9 +104,7 @@ export async function passBrake<Item extends Candidate>(
     return { ...next, announced: digest };
   }
 
-  const state = dryRun
-    ? await judge(await readBrakeState(cluster, store.namespace))
-    : await updateBrakeState(cluster, store.namespace, judge);
+  const state = dryRun ? await judge(await store.brake.read()) : await store.brake.update(judge);
   if (news && !dryRun) await announce(context, news.cause, news.names);
   return { cleared, brake: brakeOf(state) };
 }
@@ -114,7 +112,7 @@ export async function passBrake<Item extends Candidate>(
 /** Lets exactly the reviewed environments go at the next pass. */
 export async function approveBrake(context: Context, digest: string): Promise<void> {
   let names: string[] = [];
-  await updateBrakeState(context.cluster, context.store.namespace, (state) => {
+  await context.store.brake.update((state) => {
     const brake = brakeOf(state);
     if (brake?.digest !== digest) {
       throw new OffshootError({

@@ -94,14 +94,12 @@ export class LiveIndex {
 
   start(): void {
     if (this.records) return;
-    const { cluster, store } = this.sources;
-    const scope = { namespace: store.namespace, name: this.options.only?.name };
-    this.records = watchRecords(cluster, scope, {
+    this.records = watchRecords(this.sources, this.options.only?.name, {
       put: (stored) => this.put(stored),
       remove: (name) => this.remove(name),
       changed: () => this.connectionChanged(),
     });
-    void heartbeat(cluster, (error) => {
+    void heartbeat(this.sources.cluster, (error) => {
       if (error?.message === this.silence?.message) return;
       this.silence = error;
       this.connectionChanged();

@@ -3,11 +3,10 @@ import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import type { EnvironmentState } from "@/lib/model/environment";
 import { problemsOf } from "@/lib/model/error";
-import { decodeRecord, RECORD_SELECTOR, recordName, type RecordHead } from "@/lib/store/record";
+import { decodeRecord, recordName, type RecordHead } from "@/lib/store/record";
+import type { Store } from "@/lib/store/store";
 import { Informer } from "./informer";
 import { unreadableState } from "./status";
-
-export const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap" };
 
 /** A record as the index holds it: its head, or the state that says why it cannot be read. */
 export type Stored = { name: string; version: string } & (
@@ -28,30 +27,24 @@ function read(object: KubeObject): Stored | undefined {
 }
 
 export function watchRecords(
-  cluster: Cluster,
-  scope: { namespace: string; name: string | undefined },
+  { cluster, store }: { cluster: Cluster; store: Store },
+  only: string | undefined,
   to: { put(stored: Stored): void; remove(name: string): void; changed(): void },
 ): Informer<{ name: string; uid?: string }> {
-  const fieldSelector = scope.name === undefined ? undefined : `metadata.name=${recordName(scope.name)}`;
   /** After a missed deletion, a list brings the new record of a name before it takes away the old. */
   const uids = new Map<string, string | undefined>();
   const remove = ({ name, uid }: { name: string; uid?: string }): void => {
     if (uids.get(name) === uid && uids.delete(name)) to.remove(name);
   };
-  return new Informer(
-    cluster,
-    CONFIG_MAP,
-    { namespace: scope.namespace, labelSelector: RECORD_SELECTOR, fieldSelector },
-    {
-      put: (object, previous) => {
-        const stored = read(object);
-        if (!stored) return void (previous && remove(previous));
-        uids.set(stored.name, object.metadata.uid);
-        to.put(stored);
-        return { name: stored.name, uid: object.metadata.uid };
-      },
-      remove,
-      changed: to.changed,
+  return new Informer(cluster, store.records.type, store.records.scope({ key: only }), {
+    put: (object, previous) => {
+      const stored = read(object);
+      if (!stored) return void (previous && remove(previous));
+      uids.set(stored.name, object.metadata.uid);
+      to.put(stored);
+      return { name: stored.name, uid: object.metadata.uid };
     },
-  );
+    remove,
+    changed: to.changed,
+  });
 }

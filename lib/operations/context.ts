@@ -2,7 +2,6 @@ import type { Cluster } from "@/lib/kube/cluster";
 import type { LiveIndex } from "@/lib/live/live-index";
 import type { Actor, Clock, Progress } from "@/lib/model/service";
 import type { Projects } from "@/lib/config/projects";
-import type { Lock } from "@/lib/store/lease";
 import type { Store } from "@/lib/store/store";
 import type { Guard } from "./runner/guard";
 
@@ -37,11 +36,4 @@ export function contextFor(
 ): Context {
   const { cluster, store } = installation;
   return { ...installation, cluster: cluster.until(signal), store: store.until(signal), actor, signal, report };
-}
-
-/** The same context, whose requests also end when the Lease is lost. */
-export function holding(context: Context, lock: Lock): Context {
-  const signal = AbortSignal.any([context.signal, lock.signal]);
-  const { cluster, store } = context;
-  return { ...context, cluster: cluster.until(signal, lock.fence), store: store.until(signal, lock.fence), signal };
 }

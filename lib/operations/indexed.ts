@@ -1,7 +1,5 @@
 import { LiveIndex, type IndexOptions } from "@/lib/live/live-index";
-import { CONFIG_MAP } from "@/lib/live/record-informer";
 import { checkEnvironmentName } from "@/lib/sources/names";
-import { recordName } from "@/lib/store/record";
 import type { KubeObject } from "@/lib/kube/object";
 import type { Context, Installation } from "./context";
 import { noSuchEnvironment } from "./records";
@@ -48,11 +46,7 @@ export async function borrowIndex(context: Context, scope: Pick<IndexOptions, "o
  */
 export async function watchEnvironment(context: Context, name: string): Promise<Borrowed & { stored: KubeObject }> {
   checkEnvironmentName(name);
-  const stored = await context.cluster.get({
-    ...CONFIG_MAP,
-    namespace: context.store.namespace,
-    name: recordName(name),
-  });
+  const stored = await context.store.records.object(name);
   if (!stored) throw noSuchEnvironment(name);
   const borrowed = await borrowIndex(context, { only: { name } });
   const { index } = borrowed;

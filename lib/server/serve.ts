@@ -5,7 +5,7 @@ import type { Caller } from "@/lib/access/credentials";
 import type { Installation } from "@/lib/operations/context";
 import { OffshootError } from "@/lib/model/error";
 import { within } from "@/lib/model/waiting";
-import { unlocked } from "@/lib/controllers/branches/lock";
+import { leasesReleased } from "@/lib/store/with-lease";
 import { startSync } from "@/lib/controllers/branches/sync";
 import { answer } from "./api/answer";
 import { findDashboard, startDashboard } from "./http/dashboard";
@@ -80,7 +80,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     await within(WRITES_GRACE_MS, operations.drain());
     ending.abort();
     // An operation that was cut short records that and frees its Lease, and streams say why they end.
-    await within(LAST_WORDS_MS, Promise.all([operations.drain(), unlocked(), closed]));
+    await within(LAST_WORDS_MS, Promise.all([operations.drain(), leasesReleased(), closed]));
     clearInterval(sweep);
     server.closeAllConnections();
     await within(LAST_WORDS_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));

@@ -1,7 +1,6 @@
 import { z } from "zod";
-import type { Cluster } from "@/lib/kube/cluster";
 import { MergeRequest, Pending, Pipeline } from "@/lib/model/forge";
-import { Documents } from "./document";
+import { jsonUnder, type DocumentKind } from "./document-kind";
 
 /** A request, with all that decisions rest on. Times are the forge's. */
 export const KnownRequest = MergeRequest.extend({
@@ -78,6 +77,10 @@ export function openRequestOf(note: Pick<BranchNote, "requests"> | undefined): M
 }
 
 /** A note's key is the name that its branch's environment has by default. */
-export function branchNotes(context: { cluster: Cluster; store: { namespace: string } }): Documents<BranchNote> {
-  return new Documents(context.cluster, context.store.namespace, { holds: "branch", shape: BranchNote });
-}
+export const BRANCH_NOTE: DocumentKind<BranchNote> = {
+  kind: "ConfigMap",
+  holds: "branch",
+  name: (key) => `offshoot-branch-${key}`,
+  shape: BranchNote,
+  ...jsonUnder("value"),
+};

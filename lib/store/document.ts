@@ -1,85 +1,192 @@
+import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { z } from "zod";
-import type { Cluster } from "@/lib/kube/cluster";
+import type { Cluster, ListOptions } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
 import { labelKeys } from "@/lib/kube/labels";
-import { refOf, type KubeObject } from "@/lib/kube/object";
-import { textAt } from "@/lib/kube/path";
-import { OffshootError } from "@/lib/model/error";
+import { isMap, type KubeObject, type ObjectType } from "@/lib/kube/object";
+import { isOffshootError } from "@/lib/model/error";
+import type { ObjectRef } from "@/lib/model/plan";
+import { FORMAT, parseDocument, type Content, type DocumentKind } from "./document-kind";
+import { withUnknownFields } from "./unknown-fields";
 
-const FORMAT = 1;
-const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap" };
+/** Names the last writes of a document, so that one whose answer was lost can be told from one that lost a race. */
+const WRITES = "offshoot.dev/writes";
+const WRITES_KEPT = 32;
+const MOST_ATTEMPTS = 20;
+const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
 /** As JSON has it, so without the keys that are undefined. */
 export function isSameJson(one: unknown, other: unknown): boolean {
+  if (one === other) return true;
   return isDeepStrictEqual(JSON.parse(JSON.stringify(one ?? null)), JSON.parse(JSON.stringify(other ?? null)));
 }
 
-/** JSON values of one shape, a ConfigMap each. They can be learnt again, so a damaged one reads as absent. */
+function writesOf(stored: KubeObject | undefined): string[] {
+  return stored?.metadata.annotations?.[WRITES]?.split(" ") ?? [];
+}
+
+function merged(before: unknown, changes: Content["data"]): Record<string, string> {
+  const entries = Object.entries({ ...(isMap(before) && before), ...changes });
+  return Object.fromEntries(entries.filter((entry): entry is [string, string] => typeof entry[1] === "string"));
+}
+
+/** The documents of one kind in the control namespace. */
 export class Documents<Value> {
+  readonly type: ObjectType;
+  /** What was last read or written here. An update starts from it, and the cluster says if it is stale. */
+  private cached: { key: string; stored: KubeObject | undefined } | undefined;
+
   constructor(
     private readonly cluster: Cluster,
     private readonly namespace: string,
-    private readonly kind: { holds: string; shape: z.ZodType<Value> },
-  ) {}
+    private readonly kind: DocumentKind<Value>,
+  ) {
+    this.type = { apiVersion: "v1", kind: kind.kind };
+  }
+
+  /** Selects all of them for a list or a watch, or only those with this key or label. */
+  scope({ key, label }: { key?: string; label?: string } = {}): ListOptions {
+    return {
+      namespace: this.namespace,
+      labelSelector: [`${labelKeys.holds}=${this.kind.holds}`, label ?? []].flat().join(),
+      fieldSelector: key === undefined ? undefined : `metadata.name=${this.kind.name(key)}`,
+    };
+  }
+
+  /** The object as the cluster has it, whether or not it can be parsed. */
+  async object(key: string): Promise<KubeObject | undefined> {
+    const stored = await this.cluster.get(this.ref(key));
+    this.cached = { key, stored };
+    return stored;
+  }
+
+  objects(): Promise<KubeObject[]> {
+    return this.cluster.list(this.type, this.scope());
+  }
+
+  /** Leaves the content on the API server. Rejects if there is no such document. */
+  async metadata(key: string): Promise<KubeObject["metadata"]> {
+    const path = await this.cluster.path(this.ref(key));
+    return (await this.cluster.request<KubeObject>({ path, accept: METADATA_ONLY })).metadata;
+  }
 
   async read(key: string): Promise<Value | undefined> {
-    return this.decode(await this.cluster.get(refOf(this.blank(key))));
+    return this.parse(await this.object(key))?.value;
   }
 
-  async all(): Promise<Value[]> {
-    const labelSelector = `${labelKeys.holds}=${this.kind.holds}`;
-    const stored = await this.cluster.list(CONFIG_MAP, { namespace: this.namespace, labelSelector });
-    return stored.flatMap((object) => this.decode(object) ?? []);
-  }
-
-  /** Reads, changes and writes until nobody got in between. `change` gives `undefined` to leave no document. */
-  async update(key: string, change: (value: Value | undefined) => Value | undefined): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
-      const stored = await this.cluster.get(refOf(this.blank(key)));
-      if (Number(textAt(stored, ["data", "format"])) > FORMAT) throw this.newer(key);
-      const current = this.decode(stored);
-      const changed = change(current);
-      if (isSameJson(changed, current)) return;
-      const data = { format: String(FORMAT), value: JSON.stringify(changed) };
+  /** Leaves out those that are damaged or of a newer format. */
+  async list(): Promise<Value[]> {
+    return (await this.objects()).flatMap((stored) => {
       try {
-        if (!stored) await this.cluster.create({ ...this.blank(key), data });
-        else if (changed) await this.cluster.update({ ...stored, data });
-        else {
-          const { uid = "", resourceVersion } = stored.metadata;
-          await this.cluster.delete(refOf(stored), { uid, resourceVersion });
-        }
-        return;
+        return [parseDocument(this.kind, stored).value];
+      } catch {
+        return [];
+      }
+    });
+  }
+
+  /**
+   * Reads, changes and writes until nobody got in between, and gives the new value. The last call of `change` takes
+   * effect, once, even if an answer is lost. It must not alter its argument. `undefined` stands for no document, and
+   * an equal value is not written.
+   */
+  async update(
+    key: string,
+    change: (value: Value | undefined) => Value | undefined | Promise<Value | undefined>,
+  ): Promise<Value | undefined> {
+    const write = randomBytes(4).toString("hex");
+    let guess = this.cached?.key === key ? this.cached : undefined;
+    let changed: Value | undefined;
+    for (let attempt = 1; ; attempt++, guess = undefined) {
+      const stored = guess ? guess.stored : await this.object(key);
+      if (writesOf(stored).includes(write)) return changed;
+      let current: ReturnType<typeof this.parse>;
+      // Only a write checks the guess, so a refusal or a decision to do nothing needs the real document.
+      try {
+        current = this.parse(stored);
+        changed = await change(current?.value);
       } catch (error) {
-        if (!hasStatus(error, 409) || attempt === 20) throw error;
+        if (guess) continue;
+        throw error;
+      }
+      if (isSameJson(changed, current?.value)) {
+        if (guess) continue;
+        return changed;
+      }
+      try {
+        const json = changed && (withUnknownFields(current?.json, current?.value, changed) as Value);
+        this.cached = { key, stored: await this.write(key, stored, json, write) };
+        return changed;
+      } catch (error) {
+        // A create that gets 404 lacks the namespace, which another try does not bring.
+        const raced = hasStatus(error, 409) || (stored !== undefined && hasStatus(error, 404));
+        if (!raced || attempt === MOST_ATTEMPTS) throw error;
       }
     }
   }
 
-  private blank(key: string): KubeObject {
-    const { holds } = this.kind;
-    const metadata = {
-      name: `offshoot-${holds}-${key}`,
-      namespace: this.namespace,
-      labels: { [labelKeys.holds]: holds },
+  private async write(
+    key: string,
+    stored: KubeObject | undefined,
+    value: Value | undefined,
+    write: string,
+  ): Promise<KubeObject | undefined> {
+    if (value === undefined) {
+      const { uid = "", resourceVersion } = stored?.metadata ?? {};
+      await this.cluster.delete(this.ref(key), { uid, resourceVersion });
+      return undefined;
+    }
+    const content = this.kind.encode(value);
+    const texts = Object.entries({ ...content.data, format: String(FORMAT) });
+    const encoded = (text: string): string =>
+      this.kind.kind === "Secret" ? Buffer.from(text).toString("base64") : text;
+    const writes = [write, ...writesOf(stored)].slice(0, WRITES_KEPT).join(" ");
+    const object = {
+      ...stored,
+      ...this.type,
+      metadata: {
+        ...stored?.metadata,
+        namespace: this.namespace,
+        name: this.kind.name(key),
+        labels: merged(stored?.metadata.labels, { ...content.labels, [labelKeys.holds]: this.kind.holds }),
+        annotations: merged(stored?.metadata.annotations, { ...content.annotations, [WRITES]: writes }),
+      },
+      data: merged(stored?.data, Object.fromEntries(texts.map(([name, text]) => [name, text && encoded(text)]))),
+      ...(content.binaryData && { binaryData: merged(stored?.binaryData, content.binaryData) }),
     };
-    return { ...CONFIG_MAP, metadata };
+    return stored ? this.cluster.update(object) : this.cluster.create(object);
   }
 
-  private decode(stored: KubeObject | undefined): Value | undefined {
+  private parse(stored: KubeObject | undefined): { value: Value; json: unknown } | undefined {
     try {
-      return this.kind.shape.parse(JSON.parse(textAt(stored, ["data", "value"]) ?? ""));
-    } catch {
-      return undefined;
+      return stored && parseDocument(this.kind, stored);
+    } catch (error) {
+      if (!this.kind.repair && isOffshootError(error) && error.code === "damaged-record") return undefined;
+      throw error;
     }
   }
 
-  private newer(key: string): OffshootError {
-    return new OffshootError({
-      class: "conflict",
-      code: "newer-record",
-      message: `ConfigMap ${this.namespace}/${this.blank(key).metadata.name} was written by a newer Offshoot.`,
-      fix: "Upgrade Offshoot. This version leaves it as it is.",
+  private ref(key: string): ObjectRef {
+    return { ...this.type, namespace: this.namespace, name: this.kind.name(key) };
+  }
+}
+
+/** The only document of its kind. It reads as `empty` until it is first written. */
+export class SingleDocument<Value> {
+  constructor(
+    private readonly documents: Documents<Value>,
+    private readonly empty: Value,
+  ) {}
+
+  async read(): Promise<Value> {
+    return (await this.documents.read("")) ?? this.empty;
+  }
+
+  async update(change: (value: Value) => Value | Promise<Value>): Promise<Value> {
+    const updated = await this.documents.update("", async (value) => {
+      const changed = await change(value ?? this.empty);
+      return !value && isSameJson(changed, this.empty) ? undefined : changed;
     });
+    return updated ?? this.empty;
   }
 }

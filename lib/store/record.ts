@@ -1,8 +1,8 @@
+import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { z } from "zod";
 import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
-import { OffshootError } from "@/lib/model/error";
 import { Hold, Pin } from "@/lib/model/hold";
 import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
@@ -12,9 +12,7 @@ import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { Copy } from "@/lib/stack/copies/copy";
 import { InventoryEntry } from "@/lib/stack/inventory";
 import { Following } from "./branch-note";
-
-export const FORMAT = 1;
-export const RECORD_SELECTOR = `${labelKeys.holds}=record`;
+import { parseDocument, type DocumentKind } from "./document-kind";
 
 /** What a server needs, beside the revision, to finish an operation that a server began. */
 export const Resumption = z.object({
@@ -96,8 +94,6 @@ export const RecordHead = z.object({
 });
 export type RecordHead = z.infer<typeof RecordHead>;
 
-const Inventory = z.array(InventoryEntry);
-
 export interface EnvironmentRecord extends RecordHead {
   inventory: InventoryEntry[];
 }
@@ -111,49 +107,49 @@ export function recordName(environment: string): string {
   return `offshoot-env-${environment}`;
 }
 
-export function encodeRecord({ inventory, ...head }: EnvironmentRecord, namespace: string): KubeObject {
-  return {
-    apiVersion: "v1",
-    kind: "ConfigMap",
-    metadata: {
-      name: recordName(head.name),
-      namespace,
-      labels: { [labelKeys.holds]: "record", [labelKeys.recordOf]: head.name },
-    },
-    data: { format: String(FORMAT), record: JSON.stringify(head), inventory: JSON.stringify(inventory) },
-  };
+/** A record with more characters of JSON than this is compressed. A smaller one stays readable with kubectl. */
+const PLAIN_LENGTH = 128 * 1024;
+const COMPRESSED = "record.json.br";
+
+/** Brotli's window spans the record, so a name costs once, though the inventory, the rollout and a consent have it. */
+export function compress(text: string): Buffer {
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 24 };
+  return brotliCompressSync(text, { params });
 }
 
-function decode<T>(stored: KubeObject, key: string, shape: z.ZodType<T>, fits: (value: T) => boolean = () => true): T {
-  const where = `ConfigMap ${stored.metadata.namespace}/${stored.metadata.name}`;
-  if (Number(textAt(stored, ["data", "format"])) > FORMAT) {
-    throw new OffshootError({
-      class: "conflict",
-      code: "newer-record",
-      message: `The record in ${where} was written by a newer Offshoot.`,
-      fix: "Upgrade Offshoot. This version leaves the record as it is.",
-    });
-  }
-  try {
-    const value = shape.parse(JSON.parse(textAt(stored, ["data", key]) ?? ""));
-    if (fits(value)) return value;
-    throw new Error("It is another environment's.");
-  } catch (cause) {
-    throw new OffshootError({
-      class: "conflict",
-      code: "damaged-record",
-      message: `The record in ${where} is damaged.`,
-      fix: "Restore it from a backup, or delete it and take the objects over again with --adopt.",
-      cause,
-    });
-  }
+function jsonOf(stored: KubeObject): { name?: unknown } {
+  const compressed = textAt(stored, ["binaryData", COMPRESSED]);
+  const plain = (key: string): object => JSON.parse(textAt(stored, ["data", key]) ?? "") as object;
+  if (!compressed) return { ...plain("record"), inventory: plain("inventory") } as object;
+  const bytes = brotliDecompressSync(Buffer.from(compressed, "base64"), { maxOutputLength: 64 << 20 });
+  return JSON.parse(bytes.toString()) as object;
 }
+
+/** By the environment's name. */
+export const RECORD: DocumentKind<EnvironmentRecord> = {
+  kind: "ConfigMap",
+  holds: "record",
+  name: recordName,
+  shape: RecordHead.extend({ inventory: z.array(InventoryEntry) }),
+  encode(record) {
+    const { inventory, ...head } = record;
+    const labels = { [labelKeys.recordOf]: head.name };
+    const data = { record: JSON.stringify(head), inventory: JSON.stringify(inventory) };
+    if (data.record.length + data.inventory.length <= PLAIN_LENGTH) {
+      return { labels, data, binaryData: { [COMPRESSED]: undefined } };
+    }
+    const binaryData = { [COMPRESSED]: compress(JSON.stringify(record)).toString("base64") };
+    return { labels, data: { record: undefined, inventory: undefined }, binaryData };
+  },
+  decode(stored) {
+    const json = jsonOf(stored);
+    if (recordName(String(json.name)) !== stored.metadata.name) throw new Error("It is another environment's.");
+    return json;
+  },
+  repair: "Restore it from a backup, or delete it and take the objects over again with --adopt.",
+};
 
 /** Throws `newer-record` or `damaged-record`. */
-export function decodeHead(stored: KubeObject): RecordHead {
-  return decode(stored, "record", RecordHead, ({ name }) => recordName(name) === stored.metadata.name);
-}
-
 export function decodeRecord(stored: KubeObject): EnvironmentRecord {
-  return { ...decodeHead(stored), inventory: decode(stored, "inventory", Inventory) };
+  return parseDocument(RECORD, stored).value;
 }

@@ -10,7 +10,9 @@ import { foundInSecrets } from "@/lib/manifests/secret-variables";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues } from "@/lib/model/request";
 import { Overwritten } from "@/lib/stack/inventory";
-import { FORMAT, type RecordHead } from "./record";
+import { FORMAT } from "./document-kind";
+import type { RecordHead } from "./record";
+import { withUnknownFields } from "./unknown-fields";
 
 const Texts = z.record(z.string(), z.string());
 
@@ -47,7 +49,7 @@ export const Revision = z.object({
   /** The address that a deploy gave in place of the project's, with its variables not filled in. */
   url: z.string().optional(),
   /** The values that this deploy gave its chart, beside the project's. */
-  helm: HelmValues.optional(),
+  helm: HelmValues.strip().optional(),
   allow: z.object({ kinds: z.array(z.string()), namespaces: z.array(z.string()) }),
   namespaceMetadata: z.object({
     labels: Texts,
@@ -122,12 +124,23 @@ export async function readChunks(
   ];
 }
 
+async function jsonOf(chunks: (KubeObject | undefined)[]): Promise<unknown> {
+  const bytes = chunks.map((chunk) => Buffer.from(textAt(chunk, ["data", "chunk"]) ?? "", "base64"));
+  return JSON.parse((await promisify(gunzip)(Buffer.concat(bytes))).toString());
+}
+
+/** A revision that is written again keeps its unknown fields. Another that had its number passes on nothing. */
+export async function rewritten(revision: Revision, chunks: (KubeObject | undefined)[]): Promise<Revision> {
+  const json = await jsonOf(chunks).catch(() => undefined);
+  const { data: stored } = Revision.safeParse(json);
+  return stored?.createdAt === revision.createdAt ? (withUnknownFields(json, stored, revision) as Revision) : revision;
+}
+
 export async function decodeRevision(environment: string, revision: number, read: Read): Promise<Revision | undefined> {
   const [first, ...rest] = await readChunks(environment, revision, read);
   if (!first) return undefined;
   try {
-    const bytes = [first, ...rest].map((chunk) => Buffer.from(textAt(chunk, ["data", "chunk"]) ?? "", "base64"));
-    const stored = Revision.parse(JSON.parse((await promisify(gunzip)(Buffer.concat(bytes))).toString()));
+    const stored = Revision.parse(await jsonOf([first, ...rest]));
     const objects = stored.manifests.map(({ object }) => object);
     stored.parametersInSecrets ??= foundInSecrets(stored.parameters, objects);
     return stored;

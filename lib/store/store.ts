@@ -5,46 +5,37 @@ import { labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { toOffshootError } from "@/lib/model/error";
+import type { InboxItem } from "@/lib/model/forge";
 import type { ObjectRef } from "@/lib/model/plan";
 import { Redactor } from "@/lib/stack/redactor";
+import { ACCESS, type StoredAccess } from "./access";
 import { ActivityLog } from "./activity";
 import { entriesBetween } from "./activity-entry";
-import { acquireLease, leaseRef, looksHeld, type Lock } from "./lease";
+import { BRAKE, type BrakeState } from "./brake";
+import { BRANCH_NOTE, type BranchNote } from "./branch-note";
+import { BULK, type StoredBulk } from "./bulk";
+import { Documents, SingleDocument } from "./document";
+import { INBOX } from "./inbox";
+import { acquireLease, LEASE, leaseRef, looksHeld, type Lock } from "./lease";
+import { RECORD, type EnvironmentRecord, type RecordHead } from "./record";
 import {
-  decodeHead,
-  decodeRecord,
-  encodeRecord,
-  RECORD_SELECTOR,
-  recordName,
-  type EnvironmentRecord,
-  type RecordHead,
-} from "./record";
-import { decodeRevision, encodeRevision, readChunks, revisionOf, revisionSelector, type Revision } from "./revision";
+  decodeRevision,
+  encodeRevision,
+  readChunks,
+  revisionOf,
+  revisionSelector,
+  rewritten,
+  type Revision,
+} from "./revision";
 import { mayHaveSecrets, secretValuesOf } from "./secret-parameters";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
 const KEYS = "offshoot-keys";
 
-/** Names the last writes of a record, so that one whose answer was lost can be told from one that lost a race. */
-const WRITES = "offshoot.dev/writes";
-const WRITES_KEPT = 8;
-
-function writesOf(stored: KubeObject): string[] {
-  return stored.metadata.annotations?.[WRITES]?.split(" ") ?? [];
-}
-
-function signed(stored: KubeObject, write: string): KubeObject {
-  const writes = [write, ...writesOf(stored)].slice(0, WRITES_KEPT).join(" ");
-  return {
-    ...stored,
-    metadata: { ...stored.metadata, annotations: { ...stored.metadata.annotations, [WRITES]: writes } },
-  };
-}
-
 /** All that Offshoot keeps, in the control namespace. */
 export class Store {
-  /** The record that was last read or written here. A write starts from it, and the cluster says if it is stale. */
-  private lastSeen: KubeObject | undefined;
+  /** To change a record, use `create` and `update`, which also write the activity. */
+  readonly records: Documents<EnvironmentRecord>;
 
   constructor(
     private readonly cluster: Cluster,
@@ -52,7 +43,29 @@ export class Store {
     /** Every operation that starts or ends in a record is added to it here, so no use case can forget to. */
     readonly activity: ActivityLog = new ActivityLog(cluster, namespace),
     private readonly beforeOperation?: (record: EnvironmentRecord) => void,
-  ) {}
+  ) {
+    this.records = new Documents(cluster, namespace, RECORD);
+  }
+
+  get access(): SingleDocument<StoredAccess> {
+    return new SingleDocument(new Documents(this.cluster, this.namespace, ACCESS), { tokens: [], signedOut: [] });
+  }
+
+  get brake(): SingleDocument<BrakeState> {
+    return new SingleDocument(new Documents(this.cluster, this.namespace, BRAKE), { stops: {} });
+  }
+
+  get branchNotes(): Documents<BranchNote> {
+    return new Documents(this.cluster, this.namespace, BRANCH_NOTE);
+  }
+
+  get inboxes(): Documents<InboxItem[]> {
+    return new Documents(this.cluster, this.namespace, INBOX);
+  }
+
+  get bulks(): Documents<StoredBulk> {
+    return new Documents(this.cluster, this.namespace, BULK);
+  }
 
   until(signal: AbortSignal, fence?: () => void): Store {
     return new Store(this.cluster.until(signal, fence), this.namespace, this.activity, this.beforeOperation);
@@ -68,76 +81,26 @@ export class Store {
     return new Store(this.cluster, this.namespace, this.activity, check);
   }
 
-  async read(name: string): Promise<EnvironmentRecord | undefined> {
-    const stored = (this.lastSeen = await this.cluster.get(this.recordRef(name)));
-    return stored && decodeRecord(stored);
+  read(name: string): Promise<EnvironmentRecord | undefined> {
+    return this.records.read(name);
   }
 
   /** Straight from the cluster, since an index may be a moment behind. A record that cannot be read is left out. */
   async heads(): Promise<RecordHead[]> {
-    const options = { namespace: this.namespace, labelSelector: RECORD_SELECTOR };
-    return (await this.cluster.list({ apiVersion: "v1", kind: "ConfigMap" }, options)).flatMap((stored) => {
-      try {
-        return [decodeHead(stored)];
-      } catch {
-        return [];
-      }
-    });
+    return (await this.records.list()).map(({ inventory, ...head }) => head);
   }
 
   /** Writes a new environment's record, over a tombstone if there is one. The caller holds the Lease. */
   async create(record: EnvironmentRecord): Promise<void> {
-    const write = randomBytes(4).toString("hex");
-    const created = await this.cluster.create(signed(encodeRecord(record, this.namespace), write)).catch(unless(409));
-    const stored = (this.lastSeen = created ?? (await this.cluster.get(this.recordRef(record.name))));
-    if (!stored) return this.create(record);
-    if (writesOf(stored).includes(write)) this.recordOperations(undefined, record);
-    else await this.update(record.name, () => record);
+    await this.writeRecord(record.name, () => record);
   }
 
-  /**
-   * Reads, changes and writes until nobody got in between. The change takes effect once, even if an answer is lost.
-   * `change` gives `undefined` to leave the record as it is.
-   */
-  async update(
+  /** Changes a record, if there is one, as `Documents.update` does. `change` gives `undefined` to leave it as it is. */
+  update(
     name: string,
     change: (record: EnvironmentRecord) => EnvironmentRecord | undefined,
   ): Promise<EnvironmentRecord | undefined> {
-    let guess = this.lastSeen?.metadata.name === recordName(name) ? this.lastSeen : undefined;
-    const write = randomBytes(4).toString("hex");
-    let sent: { current: EnvironmentRecord; changed: EnvironmentRecord } | undefined;
-    for (let attempt = 1; ; attempt++, guess = undefined) {
-      const stored = guess ?? (await this.cluster.get(this.recordRef(name)));
-      if (!stored) return undefined;
-      if (sent && writesOf(stored).includes(write)) {
-        this.lastSeen = stored;
-        this.recordOperations(sent.current, sent.changed);
-        return sent.changed;
-      }
-      let current: EnvironmentRecord, changed: EnvironmentRecord | undefined;
-      try {
-        current = decodeRecord(stored);
-        changed = change(current);
-        if (changed && changed.operations[0]?.id !== current.operations[0]?.id) this.beforeOperation?.(current);
-      } catch (error) {
-        if (!guess) throw error;
-        continue;
-      }
-      // Only a write checks the guess, so a refusal or a decision to do nothing needs the real record.
-      if (!changed && guess) continue;
-      if (!changed) return current;
-      sent = { current, changed };
-      try {
-        this.lastSeen = await this.cluster.update({
-          ...signed(stored, write),
-          data: encodeRecord(changed, this.namespace).data,
-        });
-        this.recordOperations(current, changed);
-        return changed;
-      } catch (error) {
-        if (!hasStatus(error, 404, 409) || attempt === 20) throw error;
-      }
-    }
+    return this.writeRecord(name, (current) => current && (change(current) ?? current));
   }
 
   lock(environment: string, actor: string, onWait: (holder: string) => void): Promise<Lock> {
@@ -147,6 +110,24 @@ export class Store {
 
   async isLocked(environment: string): Promise<boolean> {
     return looksHeld(await this.cluster.get(leaseRef(this.namespace, environment)));
+  }
+
+  /** Every Lease, by the name that it was taken under. */
+  async leases(): Promise<{ name: string; held: boolean }[]> {
+    const leases = await this.cluster.list(LEASE, {
+      namespace: this.namespace,
+      labelSelector: `${labelKeys.holds}=lease`,
+    });
+    return leases.flatMap((lease) => {
+      const name = lease.metadata.labels?.[labelKeys.recordOf];
+      return name ? { name, held: looksHeld(lease) } : [];
+    });
+  }
+
+  /** The API server's own time, to the second, from the creation time of a dry run. */
+  async clusterTime(): Promise<number> {
+    const probe = { ...this.records.type, metadata: { namespace: this.namespace, name: "offshoot-clock" } };
+    return Date.parse((await this.cluster.create(probe, { dryRun: true })).metadata.creationTimestamp ?? "");
   }
 
   revision(head: RecordHead, number: number = head.revision): Promise<Revision | undefined> {
@@ -164,9 +145,11 @@ export class Store {
   /** Overwrites what a process that was killed before it wrote the record may have left under this number. */
   async writeRevision(head: RecordHead, revision: Revision): Promise<void> {
     const chunks = await encodeRevision(revision, head, this.namespace);
-    await Promise.all(
-      chunks.map(async (chunk) => (await this.cluster.create(chunk).catch(unless(409))) ?? this.cluster.apply(chunk)),
-    );
+    const created = await Promise.all(chunks.map((chunk) => this.cluster.create(chunk).catch(unless(409))));
+    if (created.every(Boolean)) return;
+    const stored = await readChunks(head.name, revision.revision, (name) => this.secret(name));
+    const again = await encodeRevision(await rewritten(revision, stored), head, this.namespace);
+    await Promise.all(again.map((chunk) => this.cluster.apply(chunk)));
   }
 
   /** Deletes the revisions before the record's oldest, also those that an earlier try left. The caller holds the Lease. */
@@ -233,12 +216,18 @@ export class Store {
     return checksum;
   }
 
-  private recordOperations(before: RecordHead | undefined, after: RecordHead): void {
-    for (const entry of entriesBetween(before, after)) this.activity.add(entry);
-  }
-
-  private recordRef(name: string): ObjectRef {
-    return { apiVersion: "v1", kind: "ConfigMap", namespace: this.namespace, name: recordName(name) };
+  private async writeRecord(
+    name: string,
+    change: (record: EnvironmentRecord | undefined) => EnvironmentRecord | undefined,
+  ): Promise<EnvironmentRecord | undefined> {
+    let before: EnvironmentRecord | undefined;
+    const after = await this.records.update(name, (current) => {
+      const changed = change((before = current));
+      if (current && changed?.operations[0]?.id !== current.operations[0]?.id) this.beforeOperation?.(current);
+      return changed;
+    });
+    if (after) for (const entry of entriesBetween(before, after)) this.activity.add(entry);
+    return after;
   }
 
   private secret(name: string): Promise<KubeObject | undefined> {

@@ -4,14 +4,13 @@ import { unmarkCommand } from "@/lib/operations/teardown/review";
 import { keepMarkOf } from "@/lib/kube/keep";
 import { labelKeys } from "@/lib/kube/labels";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
-import { CONFIG_MAP } from "@/lib/live/record-informer";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import type { DiscoverRule } from "@/lib/config/discover";
 import { gapsOf, type Lister, type Listing } from "@/lib/stack/listing";
 import { ownedClaims } from "@/lib/stack/plan/bystanders";
 import { namespaceRef } from "@/lib/stack/stack";
-import { decodeHead, RECORD_SELECTOR } from "@/lib/store/record";
+import { decodeRecord } from "@/lib/store/record";
 import { claimsMadeBy, helmReleases, releasesIn } from "./companions";
 import {
   isDerived,
@@ -119,12 +118,11 @@ async function gatherGroup(context: Context, target: Target & { type: "group" },
 }
 
 /** Where kinds could not be listed, the records still say whether one of our environments lives there. */
-async function tenantOf({ cluster, store }: Context, namespace: string, seen: Listing): Promise<string | undefined> {
+async function tenantOf({ store }: Context, namespace: string, seen: Listing): Promise<string | undefined> {
   if (seen.forbidden.length + seen.unanswered.length === 0) return undefined;
-  const records = await cluster.list(CONFIG_MAP, { namespace: store.namespace, labelSelector: RECORD_SELECTOR });
-  for (const stored of records) {
+  for (const stored of await store.records.objects()) {
     try {
-      const head = decodeHead(stored);
+      const head = decodeRecord(stored);
       if (head.namespace === namespace && head.intent !== "deleted")
         return `the managed environment ${head.name} is in it`;
     } catch {

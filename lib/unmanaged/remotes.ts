@@ -3,7 +3,7 @@ import { toOffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { DiscoverRule } from "@/lib/config/discover";
 import type { Project } from "@/lib/config/project";
-import { branchNotes, longLivedReason, type KnownRequest } from "@/lib/store/branch-note";
+import { longLivedReason, type KnownRequest } from "@/lib/store/branch-note";
 import { ThrottledTask } from "./throttled-task";
 import { SlugIndex } from "./slugs";
 
@@ -81,7 +81,7 @@ export class Remotes {
   }
 
   private async readNotes(): Promise<void> {
-    const notes = (await branchNotes(this.context).all()).filter((note) => !longLivedReason(note));
+    const notes = (await this.context.store.branchNotes.list()).filter((note) => !longLivedReason(note));
     const ended = notes.flatMap(({ project, branch, requests: [newest, ...rest] }) =>
       newest && [newest, ...rest].every(({ state }) => state !== "open")
         ? [[`${project} ${branch}`, newest] as const]

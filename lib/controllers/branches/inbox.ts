@@ -1,18 +1,11 @@
-import { z } from "zod";
 import type { Context } from "@/lib/operations/context";
-import { InboxItem } from "@/lib/model/forge";
-import { Documents } from "@/lib/store/document";
+import type { InboxItem } from "@/lib/model/forge";
 
 /** With the lengths below, a project's inbox stays under a ConfigMap's 1 MiB. */
 const MOST_ITEMS = 100;
 const LONGEST = { event: 80, branch: 300, detail: 800 };
 
 type Change = (items: InboxItem[]) => InboxItem[];
-
-/** By project, newest first. */
-export function inboxes({ cluster, store }: Context): Documents<InboxItem[]> {
-  return new Documents(cluster, store.namespace, { holds: "inbox", shape: z.array(InboxItem) });
-}
 
 function bounded(items: InboxItem[]): InboxItem[] {
   return items.slice(0, MOST_ITEMS).map((item) => ({
@@ -61,9 +54,9 @@ export class InboxWriter {
   private change(change: Change): Promise<void> {
     if (!this.next) {
       const changes: Change[] = [];
-      const written = this.last.then(() => {
+      const written = this.last.then(async () => {
         this.next = undefined;
-        return inboxes(this.context).update(this.project, (items = []) =>
+        await this.context.store.inboxes.update(this.project, (items = []) =>
           bounded(changes.reduce((all, each) => each(all), items)),
         );
       });

@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/operations/context";
 import { forkNumber, hasLongLivedName } from "@/lib/model/forge";
-import { branchNotes, type KnownRequest } from "@/lib/store/branch-note";
+import type { KnownRequest } from "@/lib/store/branch-note";
 import type { ProjectForge } from "./project-forge";
 
 /** A branch that has taken in a request's changes is still their home, also when that request is merged. */
@@ -21,7 +21,7 @@ export async function whyLongLived(context: Context, forge: ProjectForge, branch
     if (await api.isProtected(branch)) return "a protected branch";
     return targeting(branch, [...forge.open.values()]) ?? targeting(branch, await api.requestsInto(branch)) ?? false;
   }
-  const notes = (await branchNotes(context).all()).filter((note) => note.project === project.name);
+  const notes = (await context.store.branchNotes.list()).filter((note) => note.project === project.name);
   const delivered = notes.flatMap(({ requests }) => requests);
   // With no token, its name is all that can hint at a protection.
   return targeting(branch, delivered) ?? (hasLongLivedName(branch) && "named like a long-lived branch");

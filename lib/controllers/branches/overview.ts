@@ -2,9 +2,8 @@ import type { Context } from "@/lib/operations/context";
 import { actorMay } from "@/lib/operations/permit";
 import { Pending, type Inbox, type InboxItem, type PendingDeploy, type Pipeline } from "@/lib/model/forge";
 import { environmentName } from "@/lib/sources/names";
-import { branchNotes, openRequestOf, type BranchNote } from "@/lib/store/branch-note";
+import { openRequestOf, type BranchNote } from "@/lib/store/branch-note";
 import { isLive } from "./decide";
-import { inboxes } from "./inbox";
 import { forgeOf } from "./project-forge";
 
 const MOST_SHOWN = 200;
@@ -37,7 +36,7 @@ export async function inbox(context: Context): Promise<Inbox> {
   const seen = context.projects.all().filter(({ name }) => actorMay(context.actor, "read", { project: name }));
   const forges = seen.flatMap((project) => forgeOf(project, context.clock)?.info() ?? []);
   const isFollowed = ({ project }: { project: string }): boolean => forges.some((forge) => forge.project === project);
-  const [items, notes] = await Promise.all([inboxes(context).all(), branchNotes(context).all()]);
+  const [items, notes] = await Promise.all([context.store.inboxes.list(), context.store.branchNotes.list()]);
   return {
     items: items
       .flat()
@@ -59,6 +58,6 @@ export async function pipeline(
   const forge = forgeOf(project, context.clock);
   const asked = await forge?.pipeline({ branch, commit, request: forge.openOn(branch)[0] }, { fresh: true });
   if (asked) return asked;
-  const noted = forge && (await branchNotes(context).read(environmentName(project, branch)))?.pipeline;
+  const noted = forge && (await context.store.branchNotes.read(environmentName(project, branch)))?.pipeline;
   return noted?.commit === commit ? { state: noted.state, url: noted.url } : { state: "none", url: null };
 }

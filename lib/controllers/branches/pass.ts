@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { Context } from "@/lib/operations/context";
 import { branchOf } from "@/lib/model/forge";
 import { environmentName } from "@/lib/sources/names";
-import { blankNote, branchNotes } from "@/lib/store/branch-note";
+import { blankNote } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import type { RecordHead } from "@/lib/store/record";
 import { callsForLaunch, isLive, type Facts } from "./decide";
@@ -23,7 +23,7 @@ export async function surveyProject(
   heads: RecordHead[],
 ): Promise<{ due: Survey[]; quiet: Survey[] }> {
   const { project, config } = forge;
-  const stored = (await branchNotes(context).all()).filter((note) => note.project === project.name);
+  const stored = (await context.store.branchNotes.list()).filter((note) => note.project === project.name);
   const [answered] = await Promise.all([askRemote(context, forge), forge.listRequests()]);
   if (!forge.api) for (const request of stored.flatMap(({ requests }) => requests)) forge.heard(request);
 
@@ -49,5 +49,5 @@ export async function forgetFinished(
   // Without a token, a pipeline's delivery is the only word of it, and its request may be opened much later.
   if (note.pipeline && note.pipeline.commit === tip && !config.tokenEnv && note.requests.length === 0) return;
   if (note.requests.some(({ endedAt = now }) => now - endedAt < REMEMBER_MS)) return;
-  await branchNotes(context).update(name, (current) => (isSameJson(current, note) ? undefined : current));
+  await context.store.branchNotes.update(name, (current) => (isSameJson(current, note) ? undefined : current));
 }

@@ -5,8 +5,8 @@ import { timestamp } from "@/lib/model/service";
 import { rest } from "@/lib/model/waiting";
 import { environmentName } from "@/lib/sources/names";
 import type { RecordHead } from "@/lib/store/record";
+import { withLease } from "@/lib/store/with-lease";
 import { InboxWriter } from "./inbox";
-import { locked } from "./lock";
 import { MassRemoval } from "./mass-removal";
 import { forgetFinished } from "./pass";
 import { reconcile, type Done, type Worker } from "./reconcile";
@@ -96,7 +96,7 @@ export class ProjectSync {
   private async look(branch: string, deliveries: string[]): Promise<void> {
     const { context, forge } = this.worker;
     const hinted = deliveries.length > 0;
-    const done = await locked(context, `${environmentName(forge.project, branch)}.sync`, (held) =>
+    const done = await withLease(context, `${environmentName(forge.project, branch)}.sync`, (held) =>
       reconcile({ ...this.worker, context: held }, branch, hinted, (name) => this.removal.allows(name)),
     ).catch((error: unknown): Done[] => [
       { outcome: "failed", environment: null, detail: toOffshootError(error).message, news: true },

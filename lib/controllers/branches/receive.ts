@@ -5,7 +5,7 @@ import { forkNumber, type InboxItem, type Receipt } from "@/lib/model/forge";
 import { timestamp } from "@/lib/model/service";
 import { within } from "@/lib/model/waiting";
 import { environmentName, isBranchName } from "@/lib/sources/names";
-import { blankNote, branchNotes, type BranchNote } from "@/lib/store/branch-note";
+import { blankNote, type BranchNote } from "@/lib/store/branch-note";
 import type { Delivery, Forge } from "@/lib/forges/forge";
 import type { ProjectSync } from "./project-sync";
 import { isLate, withRequest } from "./requests";
@@ -62,7 +62,7 @@ async function learn({ worker: { context, forge } }: ProjectSync, branch: string
   const worthANote = request || deleted || (!forge.api && forge.config.deployOn === "pipeline");
   let note: BranchNote | undefined;
   if (pipeline && !forge.api) await context.projects.refresh(project).catch(() => undefined);
-  await branchNotes(context).update(environmentName(project, branch), (current) => {
+  await context.store.branchNotes.update(environmentName(project, branch), (current) => {
     if (!current && !worthANote) return undefined;
     const before = current ?? blankNote(project.name, branch);
     // A late word about an older commit must not displace that about the newest.

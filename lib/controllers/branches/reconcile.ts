@@ -7,7 +7,7 @@ import { KEPT_OBJECT } from "@/lib/model/plan";
 import type { Command } from "@/lib/model/request";
 import { shortCommit } from "@/lib/model/text";
 import { environmentName } from "@/lib/sources/names";
-import { blankNote, branchNotes, openRequestOf, type BranchNote, type Following } from "@/lib/store/branch-note";
+import { blankNote, openRequestOf, type BranchNote, type Following } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { callsForLaunch, isLive, liveRecords, noted, type Facts, type Step } from "./decide";
@@ -133,7 +133,7 @@ export async function reconcile(
   mayRemove: (name: string) => Promise<boolean>,
 ): Promise<Done[]> {
   const { context, forge } = worker;
-  const notes = branchNotes(context);
+  const notes = context.store.branchNotes;
   const key = environmentName(forge.project, branch);
   const [stored, records] = await Promise.all([notes.read(key), recordsOf(worker, branch)]);
   const before = stored ?? blankNote(forge.project.name, branch);

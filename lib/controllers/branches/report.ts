@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Context } from "@/lib/operations/context";
 import { KEPT_OBJECT } from "@/lib/model/plan";
 import { environmentName } from "@/lib/sources/names";
-import { branchNotes, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
+import type { BranchNote, KnownRequest } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import type { RecordHead } from "@/lib/store/record";
 import { shareLink } from "./addresses";
@@ -104,8 +104,8 @@ async function writeComment(
 /** Tells the forge what has changed. The caller holds the Lease of the branch's reports. */
 export async function report(context: Context, api: ForgeApi, note: BranchNote, news: News): Promise<void> {
   const key = environmentName({ name: note.project }, note.branch);
-  const write = (change: (current: BranchNote) => Partial<BranchNote>): Promise<void> =>
-    branchNotes(context).update(key, (current) => current && { ...current, ...change(current) });
+  const write = (change: (current: BranchNote) => Partial<BranchNote>): Promise<unknown> =>
+    context.store.branchNotes.update(key, (current) => current && { ...current, ...change(current) });
 
   async function comment(): Promise<void> {
     for (const each of news.comments) {

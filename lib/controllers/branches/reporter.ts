@@ -1,8 +1,8 @@
 import type { Context } from "@/lib/operations/context";
 import { toOffshootError } from "@/lib/model/error";
 import { environmentName } from "@/lib/sources/names";
-import { branchNotes, type BranchNote } from "@/lib/store/branch-note";
-import { locked } from "./lock";
+import type { BranchNote } from "@/lib/store/branch-note";
+import { withLease } from "@/lib/store/with-lease";
 import type { ProjectForge } from "./project-forge";
 import { newsOf, report, type News } from "./report";
 import { Turns } from "./turns";
@@ -46,9 +46,9 @@ export class Reporter {
   private async report(branch: string): Promise<void> {
     const { context, forge } = this;
     const key = environmentName(forge.project, branch);
-    const notes = branchNotes(context);
+    const notes = context.store.branchNotes;
     if (!this.unsent(await notes.read(key))) return;
-    await locked(context, `${key}.report`, async (held) => {
+    await withLease(context, `${key}.report`, async (held) => {
       const note = await notes.read(key);
       const news = this.unsent(note);
       const { api } = forge;

@@ -19,7 +19,7 @@ import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import type { Lister } from "@/lib/stack/listing";
 import { refusalOf } from "./review";
-import type { StoredBulk } from "./stored";
+import type { StoredBulk } from "@/lib/store/bulk";
 
 export type Ending = Required<Pick<BulkItem, "state">> & Pick<BulkItem, "detail">;
 /** How it ended, or how to wait for that. Waiting does not keep the next environment from its turn. */

@@ -6,17 +6,10 @@ import type { BulkAction, BulkItem, BulkList, BulkRequest } from "@/lib/model/bu
 import { timestamp } from "@/lib/model/service";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { inParallel } from "@/lib/stack/concurrency";
+import type { StoredBulk } from "@/lib/store/bulk";
+import { withLease } from "@/lib/store/with-lease";
 import { isOpen, runBulk } from "./run";
-import {
-  createBulk,
-  leaseOf,
-  listBulks,
-  markStopped,
-  noSuchBulk,
-  presentBulk,
-  readBulk,
-  type StoredBulk,
-} from "./stored";
+import { createBulk, leaseOf, listBulks, noSuchBulk, presentBulk, readBulk } from "./stored";
 
 async function subjectOf(context: Context, name: string): Promise<Pick<BulkItem, "project" | "branch">> {
   const known = context.index?.view(name)?.head ?? knownRow(context, name);
@@ -28,7 +21,7 @@ async function subjectOf(context: Context, name: string): Promise<Pick<BulkItem,
 
 /** Stores the action and begins it. It goes on for as long as the context's signal lets it. */
 export async function startBulk(context: Context, { items: reviewed, ...request }: BulkRequest): Promise<BulkAction> {
-  const { actor, clock, store, served } = context;
+  const { actor, clock, served } = context;
   const stamps = new Map(reviewed.map(({ name, stamp }) => [name, stamp]));
   const items = await inParallel([...stamps], async ([name, stamp]) => ({
     ...{ name, stamp, state: "queued" as const },
@@ -47,15 +40,14 @@ export async function startBulk(context: Context, { items: reviewed, ...request 
     items,
   };
   // The Lease comes first, so that no server takes a new action for an abandoned one.
-  const lock = await store.lock(leaseOf(id), actor.name, () => undefined);
-  await createBulk(context, bulk).catch(async (error: unknown) => {
-    await lock.release();
-    throw error;
+  return new Promise((resolve, reject) => {
+    withLease(context, leaseOf(id), async (held, lost) => {
+      await createBulk(held, bulk);
+      resolve(presentBulk(bulk));
+      // If its end cannot be stored, it is taken up again like one whose server has died.
+      await runBulk(held, bulk, lost);
+    }).catch(reject);
   });
-  const started = presentBulk(bulk);
-  // If its end cannot be stored, it is taken up again like one whose server has died.
-  runBulk(context, bulk, lock).catch(() => undefined);
-  return started;
 }
 
 /** With only the environments that the actor may see. */
@@ -92,6 +84,7 @@ export async function bulkActions(context: Context): Promise<BulkList> {
 
 /** What has begun goes on. The rest is skipped. */
 export async function stopBulk(context: Context, id: string): Promise<BulkAction> {
-  if ((await readBulk(context, id)).endedAt === null) await markStopped(context, id);
+  await readBulk(context, id);
+  await context.store.bulks.update(id, (bulk) => (bulk?.endedAt === null ? { ...bulk, stopped: true } : bulk));
   return bulkAction(context, id);
 }

@@ -1,19 +1,19 @@
-import { contextFor, type Context } from "@/lib/operations/context";
+import type { Context } from "@/lib/operations/context";
 import { Informer } from "@/lib/live/informer";
-import { CONFIG_MAP } from "@/lib/live/record-informer";
+import { bulkIdOf, RESUMABLE } from "@/lib/store/bulk";
+import { withLease } from "@/lib/store/with-lease";
 import { runBulk } from "./run";
-import { leaseOf, readBulk, RESUMABLE } from "./stored";
+import { leaseOf, readBulk } from "./stored";
 
 const LOOK_MS = 3000;
 
 async function takeUp(context: Context, id: string): Promise<void> {
-  const { store, signal } = context;
-  if (await store.isLocked(leaseOf(id))) return;
-  const lock = await store.lock(leaseOf(id), context.actor.name, () => undefined);
-  // Another server may have taken it up and finished it in the meantime.
-  const bulk = await readBulk(context, id).catch(() => undefined);
-  if (!bulk || bulk.endedAt !== null) return lock.release();
-  await runBulk(contextFor(context, { name: bulk.actor }, signal), bulk, lock);
+  if (await context.store.isLocked(leaseOf(id))) return;
+  await withLease(context, leaseOf(id), async (held, lost) => {
+    // Another server may have taken it up and finished it in the meantime.
+    const bulk = await readBulk(held, id).catch(() => undefined);
+    if (bulk?.endedAt === null) await runBulk({ ...held, actor: { name: bulk.actor } }, bulk, lost);
+  });
 }
 
 /** Carries on with the bulk actions of servers that have stopped, until the context's signal aborts. */
@@ -28,20 +28,15 @@ export function resumeBulks(context: Context, onError: (error: unknown) => void)
       .catch((error: unknown) => signal.aborted || onError(error))
       .finally(() => looking.delete(id));
   };
-  const informer = new Informer<string>(
-    cluster,
-    CONFIG_MAP,
-    { namespace: store.namespace, labelSelector: RESUMABLE },
-    {
-      put: ({ metadata }) => {
-        const id = /^offshoot-bulk-(\w+)$/.exec(metadata.name)?.[1];
-        if (id) running.add(id);
-        return id;
-      },
-      remove: (id) => running.delete(id),
-      changed: () => undefined,
+  const informer = new Informer<string>(cluster, store.bulks.type, store.bulks.scope({ label: RESUMABLE }), {
+    put: (stored) => {
+      const id = bulkIdOf(stored);
+      if (id) running.add(id);
+      return id;
     },
-  );
+    remove: (id) => running.delete(id),
+    changed: () => undefined,
+  });
   const timer = setInterval(() => running.forEach(look), LOOK_MS).unref();
   signal.addEventListener("abort", () => {
     clearInterval(timer);

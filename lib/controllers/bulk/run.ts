@@ -1,12 +1,11 @@
-import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import { recordActivity } from "@/lib/operations/activity";
-import { contextFor, type Context } from "@/lib/operations/context";
+import type { Context } from "@/lib/operations/context";
 import { timestamp, type Progress } from "@/lib/model/service";
 import { Lister } from "@/lib/stack/listing";
-import type { Lock } from "@/lib/store/lease";
+import { isStopped, type StoredBulk } from "@/lib/store/bulk";
+import type { Store } from "@/lib/store/store";
 import { act, endingOfError, type Ending } from "./act";
-import { isStopped, saveBulk, type StoredBulk } from "./stored";
 
 const AT_ONCE = 4;
 const SAVE_MS = 700;
@@ -15,14 +14,17 @@ const LONGEST_DETAIL = 300;
 
 export const isOpen = ({ state }: { state: string }): boolean => state === "queued" || state === "working";
 
+/** A stop comes from any process, and all else from the holder of the Lease. */
+function save(store: Store, bulk: StoredBulk): Promise<unknown> {
+  return store.bulks.update(bulk.id, (stored) => stored && { ...bulk, stopped: stored.stopped });
+}
+
 /**
- * Carries out what is left of a bulk action, whose Lease the caller has taken. If the process stops or loses the
+ * Carries out what is left of a bulk action, under its Lease. If the process stops or loses the
  * Lease, the rest stays as it is stored, for a server to take up.
  */
-export async function runBulk(outer: Context, bulk: StoredBulk, lock: Lock): Promise<void> {
-  const signal = AbortSignal.any([outer.signal, lock.signal]);
-  setMaxListeners(0, signal);
-  const context = contextFor(outer, outer.actor, signal);
+export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: AbortSignal): Promise<void> {
+  const { signal, store } = context;
   const lister = new Lister(context.cluster);
   const inTurn = pLimit(AT_ONCE);
 
@@ -36,7 +38,7 @@ export async function runBulk(outer: Context, bulk: StoredBulk, lock: Lock): Pro
     try {
       const acted = await inTurn(async () => {
         signal.throwIfAborted();
-        bulk.stopped ||= await isStopped(context, bulk.id);
+        bulk.stopped ||= isStopped(await store.bulks.metadata(bulk.id));
         if (bulk.stopped && item.state === "queued")
           return { state: "skipped", detail: "The action was stopped." } as const;
         note({ state: "working" });
@@ -53,18 +55,13 @@ export async function runBulk(outer: Context, bulk: StoredBulk, lock: Lock): Pro
   let saving: Promise<unknown> | undefined;
   // A save that fails is made up for by the next.
   const timer = setInterval(() => {
-    saving ??= saveBulk(context, bulk)
+    saving ??= save(store, bulk)
       .catch(() => undefined)
       .finally(() => (saving = undefined));
   }, SAVE_MS);
-  try {
-    await Promise.all(bulk.items.filter(isOpen).map(work));
-    clearInterval(timer);
-    await saving;
-    if (lock.signal.aborted) return;
-    const endedAt = bulk.items.some(isOpen) ? null : timestamp(context.clock);
-    await saveBulk({ ...context, cluster: context.cluster.briefly() }, { ...bulk, endedAt });
-  } finally {
-    await lock.release();
-  }
+  await Promise.all(bulk.items.filter(isOpen).map(work)).finally(() => clearInterval(timer));
+  await saving;
+  if (leaseLost.aborted) return;
+  const endedAt = bulk.items.some(isOpen) ? null : timestamp(context.clock);
+  await save(store.briefly(), { ...bulk, endedAt });
 }

@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/operations/context";
-import { refOf } from "@/lib/kube/object";
 import { parseDuration } from "@/lib/model/duration";
-import { decodeHead, recordName, type RecordHead } from "@/lib/store/record";
+import type { RecordHead } from "@/lib/store/record";
+import { withLease } from "@/lib/store/with-lease";
 
 const REMEMBERED_MS = parseDuration("30d");
 
@@ -10,18 +10,11 @@ function isLongGone({ intent, operations: [teardown] }: RecordHead, now: number)
 }
 
 /** Under the Lease, since a launch of the same name writes over the tombstone and counts on its being there. */
-async function forget({ cluster, store, clock, actor }: Context, name: string): Promise<void> {
-  if (await store.isLocked(name)) return;
-  const lock = await store.lock(name, actor.name, () => undefined);
-  try {
-    const place = { namespace: store.namespace, name: recordName(name) };
-    const stored = await cluster.get({ apiVersion: "v1", kind: "ConfigMap", ...place });
-    if (!stored || !isLongGone(decodeHead(stored), clock.now())) return;
-    const { uid = "", resourceVersion } = stored.metadata;
-    await cluster.delete(refOf(stored), { uid, resourceVersion });
-  } finally {
-    await lock.release();
-  }
+async function forget(context: Context, name: string): Promise<void> {
+  if (await context.store.isLocked(name)) return;
+  await withLease(context, name, ({ store, clock }) =>
+    store.records.update(name, (record) => (record && isLongGone(record, clock.now()) ? undefined : record)),
+  );
 }
 
 /** Deletes old tombstones, or every branch that ever had an environment would leave one for good. */

@@ -3,7 +3,6 @@ import type { Context } from "@/lib/operations/context";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
 import { passBrake, readBrake } from "@/lib/controllers/brake";
 import { EXPIRED, type ExpiryOverview, type PassRequest, type PassResult } from "@/lib/model/expiry";
-import { clusterTime } from "@/lib/store/brake";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { act, type Task } from "./act";
 import { forgetLongGone } from "./forget";
@@ -29,10 +28,10 @@ export async function findTasks(
   heads: RecordHead[],
   dryRun: boolean,
 ): Promise<Pick<PassResult, "brake"> & { tasks: Task[] }> {
-  const { cluster, store, clock, projects } = context;
+  const { store, clock, projects } = context;
   const now = clock.now();
   const taskFor = (head: RecordHead): Task => ({ head, reason: EXPIRED });
-  const facts = { total: heads.length, now, clusterTime: () => clusterTime(cluster, store.namespace) };
+  const facts = { total: heads.length, now, clusterTime: () => store.clusterTime() };
   const { cleared, brake } = await passBrake(context, {
     name: "expiry",
     candidates: heads.filter((head) => isDue(head, now) && !stoppedTeardown(head)).map(taskFor),

@@ -5,7 +5,7 @@ import { labelOf } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import type { DeployRequest } from "@/lib/model/request";
 import { environmentName } from "@/lib/sources/names";
-import { branchNotes, openRequestOf, type Following } from "@/lib/store/branch-note";
+import { openRequestOf, type Following } from "@/lib/store/branch-note";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Draft } from "./plan";
 
@@ -36,7 +36,7 @@ export async function followingOf(
   if (!branch || !("git" in project.source)) return { next: () => undefined };
 
   const key = environmentName(project, branch);
-  const note = project.forge && (await branchNotes(context).read(key));
+  const note = project.forge && (await context.store.branchNotes.read(key));
   const owner = !record && stack.name === key ? note?.owner : undefined;
   const skipped = await passedOver(context, request, draft);
   // Manifests are uploaded by a pipeline, after it has pushed its image.

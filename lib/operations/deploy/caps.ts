@@ -1,4 +1,4 @@
-import { holding, type Context } from "@/lib/operations/context";
+import type { Context } from "@/lib/operations/context";
 import { lastUse } from "@/lib/operations/sleep/rules";
 import type { Target } from "@/lib/operations/target";
 import { isExpired } from "@/lib/model/expiry";
@@ -6,6 +6,7 @@ import { isHeld } from "@/lib/model/held";
 import { problem, type Problem } from "@/lib/model/problem";
 import { count, enumerate } from "@/lib/model/text";
 import type { RecordHead } from "@/lib/store/record";
+import { withLease } from "@/lib/store/with-lease";
 import { refuseUnlessClear } from "./consent";
 import type { Draft } from "./plan";
 
@@ -78,12 +79,8 @@ export async function withinCaps<T>(
   record: (context: Context) => Promise<T>,
 ): Promise<T> {
   if (!isCapped(draft.target)) return record(context);
-  const lock = await context.store.lock(LOCK, context.actor.name, () => undefined);
-  try {
-    const locked = holding(context, lock);
+  return withLease(context, LOCK, async (locked) => {
     refuseUnlessClear({ ...draft.plan, blockers: await capBlockers(locked, draft.target) }, undefined);
-    return await record(locked);
-  } finally {
-    await lock.release();
-  }
+    return record(locked);
+  });
 }

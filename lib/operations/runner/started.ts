@@ -1,7 +1,8 @@
-import { holding, type Context } from "@/lib/operations/context";
+import type { Context } from "@/lib/operations/context";
 import type { Operation } from "@/lib/model/operation";
 import type { Result, Wait } from "@/lib/model/request";
 import type { RecordHead } from "@/lib/store/record";
+import { holding } from "@/lib/store/with-lease";
 import { checkGuard } from "./guard";
 
 /** An operation whose intent is stored. Its writes go on by themselves. */

@@ -1,18 +1,14 @@
-import { holding, type Context } from "@/lib/operations/context";
+import type { Context } from "@/lib/operations/context";
 import { isUnreadableRecord } from "@/lib/operations/records";
-import { labelKeys } from "@/lib/kube/labels";
 import { inParallel } from "@/lib/stack/concurrency";
-import { LEASE, looksHeld } from "@/lib/store/lease";
+import { withLease } from "@/lib/store/with-lease";
 
 async function tidy(context: Context, name: string): Promise<void> {
-  const lock = await context.store.lock(name, context.actor.name, () => undefined);
   try {
-    await holding(context, lock).store.dropUnrecordedRevision(name);
+    await withLease(context, name, ({ store }) => store.dropUnrecordedRevision(name));
   } catch (error) {
     // Nothing is known of the revisions of a record that cannot be read, so they stay.
     if (!isUnreadableRecord(error)) throw error;
-  } finally {
-    await lock.release();
   }
 }
 
@@ -21,10 +17,8 @@ async function tidy(context: Context, name: string): Promise<void> {
  * whether it saw any Lease: one that is held may be abandoned next, and a removal may have failed.
  */
 export async function removeAbandoned(context: Context): Promise<boolean> {
-  const options = { namespace: context.store.namespace, labelSelector: `${labelKeys.holds}=lease` };
-  const leases = await context.cluster.list(LEASE, options);
-  const abandoned = leases.filter((lease) => !looksHeld(lease));
-  const names = abandoned.flatMap(({ metadata }) => metadata.labels?.[labelKeys.recordOf] ?? []);
-  await inParallel(names, (name) => tidy(context, name));
+  const leases = await context.store.leases();
+  const abandoned = leases.filter(({ held }) => !held);
+  await inParallel(abandoned, ({ name }) => tidy(context, name));
   return leases.length > 0;
 }

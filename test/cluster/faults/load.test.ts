@@ -50,7 +50,7 @@ it("a damaged record and a newer one are never written, and what they own is nev
   const at = await site(test);
   const engine = await at.engine();
   const here = (...args: string[]) => kubectl(["-n", at.control, ...args]);
-  const harms = { newer: { format: "2" }, garbled: { record: "{" }, emptied: { inventory: "null" }, swapped: {} };
+  const harms = { newer: { format: "3" }, garbled: { record: "{" }, emptied: { inventory: "null" }, swapped: {} };
   const names = Object.keys(harms);
   for (const name of names) {
     const command = deploy(name, [configMap(name)]);

@@ -9,7 +9,7 @@ import type { Command } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
 import { Projects } from "@/lib/config/projects";
 import { directOffshoot } from "@/lib/service/direct/offshoot";
-import { FORMAT } from "@/lib/store/record";
+import { FORMAT } from "@/lib/store/document-kind";
 import { Store } from "@/lib/store/store";
 import { actionsOf, testContext } from "@/test/support/environment";
 import { eventually, kubectl } from "@/test/support/kubectl";

@@ -12,7 +12,7 @@ import type { Offshoot } from "@/lib/model/service";
 import { Projects } from "@/lib/config/projects";
 import { directOffshoot } from "@/lib/service/direct/offshoot";
 import { ActivityLog } from "@/lib/store/activity";
-import { FORMAT } from "@/lib/store/record";
+import { FORMAT } from "@/lib/store/document-kind";
 import { Store } from "@/lib/store/store";
 import manifest from "@/package.json";
 import { chartText } from "@/test/support/charts";

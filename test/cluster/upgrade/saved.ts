@@ -1,10 +1,6 @@
 import { join } from "node:path";
 import { listBulks } from "@/lib/controllers/bulk/stored";
 import type { Context } from "@/lib/operations/context";
-import { readAccess } from "@/lib/store/access";
-import { branchNotes } from "@/lib/store/branch-note";
-import { readBrakeState } from "@/lib/store/brake";
-import { inboxes } from "@/lib/controllers/branches/inbox";
 import { kubectl } from "@/test/support/kubectl";
 
 export const FIXTURES = join(import.meta.dirname, "../../fixtures/stored");
@@ -30,12 +26,12 @@ export async function openEverything(context: Context) {
   const opened = {
     environments: Object.fromEntries(await Promise.all(environments)),
     key: await store.key(),
-    access: await readAccess(context),
+    access: await store.access.read(),
     activity: await store.activity.read(cluster),
-    brake: await readBrakeState(cluster, store.namespace),
+    brake: await store.brake.read(),
     bulks: await listBulks(context),
-    branches: await branchNotes(context).all(),
-    inboxes: await inboxes(context).all(),
+    branches: await store.branchNotes.list(),
+    inboxes: await store.inboxes.list(),
   };
   return JSON.parse(JSON.stringify(opened));
 }
