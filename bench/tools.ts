@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { KubeObject } from "@/lib/kube/object";
 import { changesCluster, Plan } from "@/lib/model/plan";
 import { Result } from "@/lib/model/request";
-import { outputOf, run } from "@/lib/programs/run";
+import { outputOf, runProgram } from "@/lib/programs/run";
 import { timed } from "./figures";
 import { toYaml } from "./manifests";
 import type { Rig } from "./rig";
@@ -82,7 +82,7 @@ export async function openTools({ cluster, kubeconfig, folder, programs }: Rig):
       },
       preview: (name) =>
         timed(async () => {
-          const { code, stderr } = await run(
+          const { code, stderr } = await runProgram(
             programs.kubectl,
             ["diff", "--server-side", "-n", name, "-f", file],
             options,

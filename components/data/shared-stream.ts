@@ -8,7 +8,7 @@ export type Message = StreamEvent | { type: "refused"; signedOut: boolean; messa
 
 const name = "offshoot-events";
 
-export async function readEvents(
+export async function readEventStream(
   environment: string | undefined,
   onMessage: (message: Message) => void,
   signal: AbortSignal,
@@ -29,7 +29,7 @@ export async function readEvents(
  */
 export function listenToEvents(onMessage: (message: Message) => void): () => void {
   // Locks exist only over https and on localhost.
-  if (!navigator.locks) return whileVisible((signal) => readEvents(undefined, onMessage, signal));
+  if (!navigator.locks) return whileVisible((signal) => readEventStream(undefined, onMessage, signal));
 
   const channel = new BroadcastChannel(name);
   channel.onmessage = ({ data }: MessageEvent<Message>) => onMessage(data);
@@ -46,7 +46,7 @@ export function listenToEvents(onMessage: (message: Message) => void): () => voi
     const mine = (turn = new AbortController());
     const lead = (): Promise<void> => {
       if (!mine.signal.aborted) leading = true;
-      return readEvents(undefined, share, mine.signal);
+      return readEventStream(undefined, share, mine.signal);
     };
     navigator.locks.request(name, steal ? { steal } : { signal: mine.signal }, lead).catch((error: Error) => {
       if (mine.signal.aborted) return;

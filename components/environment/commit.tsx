@@ -5,7 +5,7 @@ import type { Environment } from "@/lib/model/environment";
 import { shortCommit } from "@/lib/model/text";
 
 /** The commit that is deployed, and whether it is the branch's newest. */
-export function Commit({
+export function CommitSummary({
   environment: { commit, latestCommit, revision, pending },
 }: {
   environment: Environment;

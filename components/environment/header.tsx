@@ -16,7 +16,7 @@ import { ExternalLink, isWebAddress } from "@/components/ui/external-link";
 import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { titleOf } from "@/lib/model/names";
-import { Commit } from "./commit";
+import { CommitSummary } from "./commit";
 import { Heading } from "./heading";
 
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
@@ -55,7 +55,7 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
       <p className="flex items-center gap-2 text-muted">
         <GitCommitHorizontal />
         <span className="flex shrink-0">
-          <Commit environment={environment} />
+          <CommitSummary environment={environment} />
         </span>
         <span className="truncate text-ink">{commitMessage}</span>
       </p>

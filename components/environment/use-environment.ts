@@ -4,7 +4,7 @@ import { offshoot } from "@/components/data/client";
 import { onRow } from "@/components/data/live";
 import { ownStream } from "@/components/data/own-stream";
 import { queries } from "@/components/data/queries";
-import { readEvents, type Message } from "@/components/data/shared-stream";
+import { readEventStream, type Message } from "@/components/data/shared-stream";
 import type { EnvironmentDetail, EnvironmentState } from "@/lib/model/environment";
 
 /** Changes whenever what the stream does not carry may have: objects, parameters, history, drift. */
@@ -32,7 +32,7 @@ export function useEnvironment(first: EnvironmentDetail): EnvironmentDetail {
       void client.invalidateQueries({ queryKey: ["environment", name], refetchType: gone ? "none" : "active" });
     }
     const stopStream = ownStream((signal, received) =>
-      readEvents(
+      readEventStream(
         name,
         (message) => {
           received();

@@ -21,7 +21,7 @@ import { destinationOf } from "@/lib/model/go";
 import { titleOf } from "@/lib/model/names";
 import { shorten } from "@/lib/model/text";
 import { enter } from "./enter";
-import { Progress } from "./progress";
+import { WorkloadProgress } from "./progress";
 
 interface Props {
   first: EnvironmentDetail;
@@ -116,7 +116,7 @@ function stageOf(
     children: (
       <>
         <p>This page takes you there when it is ready.</p>
-        <Progress workloads={workloads} />
+        <WorkloadProgress workloads={workloads} />
       </>
     ),
   };

@@ -11,7 +11,7 @@ const words: Record<Workload["state"], string> = {
   failed: "Failed",
 };
 
-export function Progress({ workloads }: { workloads: Workload[] }): ReactNode {
+export function WorkloadProgress({ workloads }: { workloads: Workload[] }): ReactNode {
   const parts = workloads.filter(({ kind }) => kind !== "PersistentVolumeClaim" && kind !== "Service");
   const pending = parts.filter(({ state }) => state !== "ready");
   const done = parts.length - pending.length;

@@ -1,15 +1,15 @@
 import { newestFirst } from "@/components/data/list-cache";
 import type { Environment } from "@/lib/model/environment";
 
-export type Line =
+export type ListLine =
   { type: "group"; key: string; title: string; size: number } | { type: "row"; key: string; row: Environment };
 
 /** The list's lines in order, under headings if a label to group by is given. */
-export function arrange(rows: Environment[], label: string | null): Line[] {
+export function arrange(rows: Environment[], label: string | null): ListLine[] {
   const lines = rows.toSorted(newestFirst).map((row) => ({ type: "row" as const, key: row.name, row }));
   if (label === null) return lines;
-  const groups = new Map<string, Line[]>();
-  const others: Line[] = [];
+  const groups = new Map<string, ListLine[]>();
+  const others: ListLine[] = [];
   for (const line of lines) {
     const title = `${label}=${line.row.labels[label]}`;
     if (!Object.hasOwn(line.row.labels, label)) others.push(line);
@@ -18,7 +18,7 @@ export function arrange(rows: Environment[], label: string | null): Line[] {
   }
   const sorted = [...groups].sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
   if (others.length > 0) sorted.push([`No ${label} label`, others]);
-  return sorted.flatMap(([title, members]): Line[] => [
+  return sorted.flatMap(([title, members]): ListLine[] => [
     { type: "group", key: `group ${title}`, title, size: members.length },
     ...members,
   ]);
@@ -28,7 +28,11 @@ export function arrange(rows: Environment[], label: string | null): Line[] {
  * The lines while the pointer is over them: each stays in its place with its newest state, even if it has left the
  * list. New ones may join only at the end, where they move nothing.
  */
-export function holdInPlace(held: Line[], current: Line[], known: ReadonlyMap<string, Environment>): Line[] {
+export function holdInPlace(
+  held: ListLine[],
+  current: ListLine[],
+  known: ReadonlyMap<string, Environment>,
+): ListLine[] {
   const keys = new Set(held.map((line) => line.key));
   const end = current.findLastIndex((line) => keys.has(line.key));
   const refreshed = held.map((line) =>

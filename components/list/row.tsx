@@ -6,7 +6,7 @@ import { OpenLink } from "@/components/actions/open-link";
 import { RedeployButton } from "@/components/actions/redeploy-button";
 import { RowCheckbox } from "@/components/bulk/row-checkbox";
 import type { Toggle } from "@/components/bulk/use-selection";
-import { Commit } from "@/components/environment/commit";
+import { CommitSummary } from "@/components/environment/commit";
 import { RequestLink } from "@/components/forge/request-link";
 import { ExpiresCell } from "@/components/lifetime/expires-cell";
 import { buttonStyle } from "@/components/ui/button-style";
@@ -118,7 +118,7 @@ export const Row = memo(function Row({
       <div role="cell" className="min-w-0 max-lg:col-[2/4] max-lg:flex max-lg:items-center max-lg:gap-2">
         <div className="flex h-6 items-center">
           {managed ? (
-            <Commit environment={environment} />
+            <CommitSummary environment={environment} />
           ) : (
             <span className="truncate text-muted">
               {describeResources(environment.requested ?? NO_RESOURCES).join(", ") || "Requests nothing"}

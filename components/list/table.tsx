@@ -7,7 +7,7 @@ import { hasLifetime } from "@/components/lifetime/expires-cell";
 import { Checkbox } from "@/components/ui/checkbox";
 import { useHydrated } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
-import { arrange, holdInPlace, type Line } from "./lines";
+import { arrange, holdInPlace, type ListLine } from "./lines";
 import { moveFocus } from "./move-focus";
 import { cells, Row, rowGrid } from "./row";
 
@@ -43,7 +43,7 @@ export function Table({
 }: Props): ReactNode {
   "use no memo"; // The virtualiser changes without changing its identity.
   const current = useMemo(() => arrange(rows, group), [rows, group]);
-  const [held, setHeld] = useState<{ view: string; lines: Line[] }>();
+  const [held, setHeld] = useState<{ view: string; lines: ListLine[] }>();
   if (held && held.view !== view) setHeld({ view, lines: current });
   const lines = useMemo(() => (held ? holdInPlace(held.lines, current, known) : current), [held, current, known]);
   if (held?.view === view && lines.length > held.lines.length) setHeld({ view, lines });

@@ -5,7 +5,7 @@ import { memo, useCallback, useLayoutEffect, useRef, type ReactNode } from "reac
 import { ClockTime } from "@/components/ui/time";
 import { count } from "@/lib/model/text";
 import { colouredPieces } from "./log-text";
-import type { Entry } from "./use-logs";
+import type { LogEntry } from "./use-logs";
 
 const longestLine = 4000;
 
@@ -23,7 +23,7 @@ function Highlighted({ text, find }: { text: string; find: string }): ReactNode 
   );
 }
 
-const Line = memo(function Line({ entry, find, named }: { entry: Entry; find: string; named: boolean }): ReactNode {
+const Line = memo(function Line({ entry, find, named }: { entry: LogEntry; find: string; named: boolean }): ReactNode {
   const { time, pod, container, text, notice } = entry;
   return (
     <>
@@ -50,7 +50,7 @@ const Line = memo(function Line({ entry, find, named }: { entry: Entry; find: st
 });
 
 interface Props {
-  entries: Entry[];
+  entries: LogEntry[];
   find: string;
   /** Each line says which pod wrote it. */
   named: boolean;

@@ -15,9 +15,9 @@ import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { LogQuery } from "@/lib/model/stream";
 import { count } from "@/lib/model/text";
 import { LogLines } from "./log-lines";
-import { useLogs, type Entry } from "./use-logs";
+import { useLogs, type LogEntry } from "./use-logs";
 
-function download(fileName: string, entries: Entry[]): void {
+function download(fileName: string, entries: LogEntry[]): void {
   const lines = entries.map(({ time, pod, container, plain }) => `${time ?? "-"} ${pod}/${container} ${plain}\n`);
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob(lines, { type: "text/plain" }));
@@ -28,7 +28,7 @@ function download(fileName: string, entries: Entry[]): void {
 
 function Log({ name, query, find }: { name: string; query: LogQuery; find: string }): ReactNode {
   const { entries: arriving, trimmed, error } = useLogs(name, query);
-  const [paused, setPaused] = useState<Entry[]>();
+  const [paused, setPaused] = useState<LogEntry[]>();
   const entries = paused ?? arriving;
   const matching = useMemo(() => {
     const wanted = find.toLowerCase();

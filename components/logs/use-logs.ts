@@ -11,16 +11,16 @@ const tail = 2000;
 const paintMilliseconds = 120;
 const reopenMilliseconds = 2000;
 
-export type Entry = LogLine & { id: number; plain: string };
+export type LogEntry = LogLine & { id: number; plain: string };
 
 export interface Logs {
-  entries: Entry[];
+  entries: LogEntry[];
   /** Older lines were let go. */
   trimmed: boolean;
   error?: OffshootError;
 }
 
-function newest(entries: Entry[]): Entry[] {
+function newest(entries: LogEntry[]): LogEntry[] {
   let characters = 0;
   const cut = entries.findLastIndex(
     (entry, index) => (characters += entry.text.length) > mostCharacters || entries.length - index > mostLines,
@@ -33,7 +33,7 @@ export function useLogs(name: string, { workload, pod, container, previous }: Lo
   const [logs, setLogs] = useState<Logs>({ entries: [], trimmed: false });
 
   useEffect(() => {
-    let entries: Entry[] = [];
+    let entries: LogEntry[] = [];
     let trimmed = false;
     let nextId = 0;
     let timer: ReturnType<typeof setTimeout> | undefined;

@@ -11,7 +11,7 @@ import { ProblemList } from "@/components/problems/problem-card";
 import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
 import type { ProjectRules } from "@/lib/model/setup";
-import { Facts } from "./facts";
+import { FactList } from "./facts";
 
 function Values({ items, none = "None" }: { items: (string | null)[]; none?: string }): ReactNode {
   const given = items.flatMap((item) => item ?? []);
@@ -43,7 +43,7 @@ function ProjectCard({ project }: { project: ProjectRules }): ReactNode {
   return (
     <Section title={name}>
       <div className="grid max-lg:divide-y lg:grid-cols-[3fr_2fr] lg:divide-x">
-        <Facts
+        <FactList
           facts={{
             Source: <Values items={[source]} />,
             Manifests: <Values items={manifests.includes(".") ? [] : manifests} none="The whole source" />,
@@ -52,7 +52,7 @@ function ProjectCard({ project }: { project: ProjectRules }): ReactNode {
             Parameters: <Values items={parameters} />,
           }}
         />
-        <Facts
+        <FactList
           facts={{
             Lifetime: ttl ?? "No expiry",
             Sleeps: sentence([sleep.after && `after ${sleep.after} without use`, schedule], "by hand"),

@@ -15,7 +15,7 @@ import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
 import type { ForgeInfo, InboxItem } from "@/lib/model/forge";
 import { enumerate } from "@/lib/model/text";
-import { Facts } from "./facts";
+import { FactList } from "./facts";
 import { Trouble } from "./trouble";
 
 const secret = "The value of the server’s variable that `webhookSecretEnv` names";
@@ -90,14 +90,14 @@ function ForgeCard({ forge, last }: { forge: ForgeInfo; last: InboxItem | undefi
   return (
     <Section title={`${project} on ${name}`} aside={webhook !== null && heard}>
       <div className="grid max-lg:divide-y lg:grid-cols-[3fr_2fr] lg:divide-x">
-        <Facts
+        <FactList
           facts={
             webhook === null
               ? { Webhook: `${none} Offshoot compares with the repository on a timer.` }
               : { Address: <Address webhook={webhook} />, ...fields }
           }
         />
-        <Facts
+        <FactList
           facts={{
             Launches: launch === "manual" ? "By hand" : `Every ${noun}${label ? ` with the label “${label}”` : ""}`,
             Updates: updates[deployOn],

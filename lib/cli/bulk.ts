@@ -14,13 +14,14 @@ import {
 import { ReasonCode } from "@/lib/model/cleanup";
 import type { Offshoot } from "@/lib/model/service";
 import { count } from "@/lib/model/text";
-import { connect, serverAddress, type GlobalOptions } from "./connection";
-import type { Documents } from "./documents";
+import { connectOffshoot, type GlobalOptions } from "./connection";
+import type { JsonOutputs } from "./documents";
 import { collect, duration, filled } from "./flags";
 import { exitCodes, type Invocation } from "./invocation";
+import { serverAddress } from "./addresses";
 import { bulkMarkdown, printBulkItem, printReview, reviewMarkdown } from "./print/bulk";
 import { printWarnings } from "./print/problem";
-import { declined, interruption, usageError } from "./usage";
+import { declined, interruptedError, usageError } from "./usage";
 
 export interface SelectionFlags {
   selector?: string[];
@@ -119,7 +120,7 @@ async function follow({ terminal, signal }: Invocation, offshoot: Offshoot, star
     const [message, fix] = serverAddress()
       ? ["The server carries on.", "The dashboard's Clean-up screen shows how it ends, and can stop it."]
       : [`${said.size} of ${started.items.length} had ended.`, "Run the same command again to finish."];
-    throw interruption(message, fix);
+    throw interruptedError(message, fix);
   } finally {
     terminal.live([]);
   }
@@ -141,8 +142,8 @@ export async function actOnSelection(
     );
   if (flags.wait === false && !serverAddress())
     throw usageError("With no server, the work on a selection ends when this command does.", "Leave out --no-wait.");
-  const offshoot = await connect(invocation, options);
-  const review: Documents["review"] = { type, items: await reviewSelection(invocation, offshoot, type, flags) };
+  const offshoot = await connectOffshoot(invocation, options);
+  const review: JsonOutputs["review"] = { type, items: await reviewSelection(invocation, offshoot, type, flags) };
   const items = stampsOf(review.items);
   if (flags.dryRun || items.length === 0)
     return terminal.answer(

@@ -1,15 +1,12 @@
 import type { Offshoot } from "@/lib/model/service";
 import type { Invocation } from "./invocation";
+import { serverAddress } from "./addresses";
 import { usageError } from "./usage";
 
 export interface GlobalOptions {
   config?: string;
   context?: string;
   kubeconfig?: string;
-}
-
-export function serverAddress(): string | undefined {
-  return process.env.OFFSHOOT_SERVER?.trim() || undefined;
 }
 
 /** Each side is imported only when it is used: the Kubernetes client alone takes a tenth of a second to load. */
@@ -42,6 +39,6 @@ async function open(invocation: Invocation, { config, context, kubeconfig }: Glo
   return httpOffshoot({ baseUrl, token, signal: invocation.signal });
 }
 
-export async function connect(invocation: Invocation, options: GlobalOptions): Promise<Offshoot> {
+export async function connectOffshoot(invocation: Invocation, options: GlobalOptions): Promise<Offshoot> {
   return (invocation.offshoot = await open(invocation, options));
 }

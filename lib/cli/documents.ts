@@ -16,7 +16,7 @@ const Failure = Plan.partial().extend({
 });
 
 /** What `-o json` prints where that is not an answer of the HTTP API. Commands import only the types. */
-export const Documents = z.object({
+export const JsonOutputs = z.object({
   failure: Failure,
   help: z.object({ help: z.string() }),
   version: z.object({ version: z.string() }),
@@ -30,4 +30,4 @@ export const Documents = z.object({
   serve: z.object({ address: z.string() }),
   revoke: z.object({ revoked: z.string() }),
 });
-export type Documents = z.infer<typeof Documents>;
+export type JsonOutputs = z.infer<typeof JsonOutputs>;

@@ -3,7 +3,7 @@ import type { Offshoot } from "@/lib/model/service";
 import { failureDocument, printFailure } from "./print/failure";
 import { failureMarkdown } from "./print/markdown";
 import { Terminal, type Format } from "./terminal";
-import { interruption } from "./usage";
+import { interruptedError } from "./usage";
 
 export const exitCodes = { done: 0, failed: 1, refused: 2, interrupted: 130 } as const;
 
@@ -18,7 +18,7 @@ function formatIn(args: string[]): Format {
 }
 
 function cutShort(): OffshootError {
-  return interruption(
+  return interruptedError(
     "It did not wait for the cluster, so what it was changing may be partly changed, and locked for up to 15 s.",
     "`offshoot list` shows where things stand. Run the same command again to finish.",
   );

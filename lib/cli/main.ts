@@ -1,12 +1,12 @@
 import { Invocation } from "./invocation";
-import { runProgram } from "./program";
+import { runCli } from "./program";
 
 const invocation = new Invocation(process.argv.slice(2));
 
 for (const event of ["uncaughtException", "unhandledRejection"])
   process.on(event, (error: unknown) => void invocation.fail(error).exit());
 
-runProgram(invocation).then(
+runCli(invocation).then(
   () => invocation.exit(),
   (error: unknown) => invocation.fail(error).exit(),
 );

@@ -4,8 +4,8 @@ import type { Problem } from "@/lib/model/problem";
 import type { Command, Result } from "@/lib/model/request";
 import type { Offshoot, Progress } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
-import { serverAddress } from "./connection";
 import { exitCodes, type Invocation } from "./invocation";
+import { serverAddress } from "./addresses";
 import { checkDotenv, writeOutputs } from "./pipeline/outputs";
 import { planMarkdown, resultMarkdown } from "./print/markdown";
 import { printChanges, printPlan, printVerdict, type Detail } from "./print/plan";
@@ -14,7 +14,7 @@ import { printResult, succeeded } from "./print/result";
 import { blocks } from "./print/style";
 import { ProgressView } from "./progress";
 import type { Printer } from "./terminal";
-import { declined, interruption } from "./usage";
+import { declined, interruptedError } from "./usage";
 
 export type Deploy = Extract<Command, { type: "deploy" | "redeploy" }>;
 type Stage = "planning" | "writing" | "following";
@@ -34,11 +34,11 @@ function interrupted(command: Command, name: string | undefined, stage: Stage): 
   const [message, fix] = serverAddress()
     ? ["The server carries on with what it has begun.", `${look} shows how it ends.`]
     : left[stage];
-  return interruption(message, fix);
+  return interruptedError(message, fix);
 }
 
 /** Runs one operation, and shows its progress. `print` shows its plan, unless the user has just seen it. */
-export async function operate(
+export async function runAndPrint(
   invocation: Invocation,
   offshoot: Offshoot,
   command: Command,
@@ -130,11 +130,13 @@ export async function deploy(
   const { terminal } = invocation;
   await checkDotenv(how.dotenv);
   const print: Printer<Plan> | undefined = how.previewed ? undefined : (plan, style) => printChanges(plan, style, how);
-  const result = await operate(invocation, offshoot, command, { wait: how.wait, print }).catch(
+  const result = await runAndPrint(invocation, offshoot, command, { wait: how.wait, print }).catch(
     async (error: unknown) => {
       if (!isOffshootError(error) || error.code !== "consent-needed" || !error.plan || !terminal.interactive)
         throw error;
-      return operate(invocation, offshoot, await confirmed(invocation, command, error.plan, how), { wait: how.wait });
+      return runAndPrint(invocation, offshoot, await confirmed(invocation, command, error.plan, how), {
+        wait: how.wait,
+      });
     },
   );
   await writeOutputs(invocation, result, how.dotenv);

@@ -15,11 +15,11 @@ import { addStale } from "./commands/stale";
 import { addTeardown } from "./commands/teardown";
 import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
-import type { Documents } from "./documents";
+import type { JsonOutputs } from "./documents";
 import { examples, filled } from "./flags";
 import { suggestFullName } from "./full-name";
 import type { Invocation } from "./invocation";
-import { interruption, usageError } from "./usage";
+import { interruptedError, usageError } from "./usage";
 
 const groups = {
   "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addTeardown],
@@ -107,13 +107,13 @@ const onlyReads = /^(plan|list|status|logs|history|compare|drift|branches|activi
 /** Adds to an action's error what only the whole command line knows. */
 async function rethrow({ offshoot, signal }: Invocation, command: Command, error: unknown): Promise<never> {
   if (signal.aborted && (onlyReads.test(command.name()) || command.opts().dryRun))
-    throw interruption("Nothing was changed.", "Run the same command again when you want it.");
+    throw interruptedError("Nothing was changed.", "Run the same command again when you want it.");
   if (!offshoot) throw error;
   const names = command.args.map((argument) => argument.replace(/@\d+$/, ""));
   return suggestFullName(offshoot, names, error);
 }
 
-export async function runProgram(invocation: Invocation): Promise<void> {
+export async function runCli(invocation: Invocation): Promise<void> {
   const { terminal, args } = invocation;
   let printed = "";
   let current = "offshoot";
@@ -131,7 +131,7 @@ export async function runProgram(invocation: Invocation): Promise<void> {
     if (!(error instanceof CommanderError)) return rethrow(invocation, acting ?? program, error);
     if (error.exitCode !== 0) throw explain(error, current);
     const text = printed.trimEnd();
-    terminal.answer<Documents["version" | "help"]>(
+    terminal.answer<JsonOutputs["version" | "help"]>(
       error.code === "commander.version" ? { version: text } : { help: text },
       () => [text],
     );

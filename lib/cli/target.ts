@@ -4,10 +4,10 @@ import type { Command } from "commander";
 import { OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import type { DeployRequest } from "@/lib/model/request";
-import { serverAddress } from "./connection";
 import { collect, deployOptions, duration, filled, keyValues, type PlanFlags, type RunFlags } from "./flags";
 import { addHelmFlags, helmValues, type HelmFlags } from "./helm-flags";
 import type { Invocation } from "./invocation";
+import { serverAddress } from "./addresses";
 import { branchAndCommit, noCiHelp } from "./pipeline/defaults";
 import { usageError } from "./usage";
 

@@ -14,6 +14,6 @@ export function declined(): OffshootError {
 }
 
 /** `left` says what state things are in. */
-export function interruption(left: string, fix: string): OffshootError {
+export function interruptedError(left: string, fix: string): OffshootError {
   return new OffshootError({ class: "unavailable", code: "interrupted", message: `Interrupted. ${left}`, fix });
 }

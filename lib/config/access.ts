@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
 import { complain, Flag, listOf, oneOf, section, textThat } from "./fields";
-import { Address, Variable } from "./forge";
+import { WebAddress, Variable } from "./forge";
 
 const Word = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.").trim();
 
@@ -34,7 +34,7 @@ const usualName = { oidc: "single sign-on", gitlab: "GitLab", github: "GitHub" }
 export const SignInConfig = section(
   {
     type: oneOf("oidc", "gitlab", "github"),
-    url: Address.optional(),
+    url: WebAddress.optional(),
     name: Word.optional(),
     clientId: Word,
     clientSecretEnv: Variable,

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { podControls } from "@/lib/stack/confine/pods";
 import { listOf, section, textThat } from "./fields";
-import { Address } from "./helm";
+import { AllowedAddress } from "./helm";
 import { DNS_LABEL } from "@/lib/sources/names";
 
 /** Only these two, because a request or a branch chooses the value of every other variable. */
@@ -31,7 +31,7 @@ const kindAndName = /^(\*|([^/\s]+\/)?[A-Z*]\w*\/.+)$/;
 export const AllowConfig = section({
   kinds: listOf(textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.")).default([]),
   namespaces: listOf(Namespace).default([]),
-  addresses: listOf(Address).optional(),
+  addresses: listOf(AllowedAddress).optional(),
   podSecurity: listOf(PodControl).optional(),
   hosts: entries(/^[^A-Z\s/:]+$/, "a host in lower case", 'shop.example.com or "*.${ENVIRONMENT}.example.com"'),
   external: entries(/^[^A-Z\s/]+$/, "a host in lower case or an IP address", "db.example.com"),

@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { didYouMean } from "@/lib/manifests/suggest";
 import { Duration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import { checkLabels, parseSelector } from "@/lib/model/selector";
 import { complain, listOf, section, textThat } from "./fields";
 import { DNS_LABEL } from "@/lib/sources/names";
-import { didYouMean } from "@/lib/sources/suggestion";
 
 interface Rule {
   /** Patterns for the label's value or the namespace's name, with `*` and `?`. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isMap } from "@/lib/kube/object";
-import { didYouMean } from "@/lib/sources/suggestion";
+import { didYouMean } from "@/lib/manifests/suggest";
 
 // The file's scalars all arrive as text, exactly as they were written, so that `1.10` and `010` keep their digits.
 
@@ -62,12 +62,18 @@ const always = { when: (): boolean => true };
 
 /** A map whose keys the user chooses. */
 export function mapOf<Value>(key: z.ZodString, value: z.ZodType<Value>): z.ZodType<Record<string, Value>> {
+  // The path already names the key, so the message does not quote it again.
+  const expects = key.meta()?.expects;
   return z
     .record(z.string(), value)
     .superRefine((map, context) => {
       for (const name of keysOf(map))
         for (const issue of key.safeParse(name).error?.issues ?? [])
-          context.addIssue({ ...issue, path: [name], message: issue.message.replace(/^is ".*", which /s, "") });
+          context.addIssue({
+            ...issue,
+            path: [name],
+            message: typeof expects === "string" ? `is not ${expects}` : issue.message,
+          });
     }, always)
     .default({});
 }

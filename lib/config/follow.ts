@@ -36,7 +36,7 @@ function followParts<Part>(
 }
 
 /** Keeps work that was set up from a part of offshoot.yaml in step with the file, until `lifetime` aborts. */
-export function follow(
+export function restartOnChange(
   projects: Projects,
   pick: (settings: Settings) => unknown,
   lifetime: AbortSignal,

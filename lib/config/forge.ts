@@ -10,7 +10,7 @@ export const Variable = z.string().superRefine((name, context) => {
   complain(context, [], "is not the name of an environment variable", { fix });
 });
 
-export const Address = z.string().superRefine((text, context) => {
+export const WebAddress = z.string().superRefine((text, context) => {
   if (/^https?:\/\/[^\s@?#]+$/i.test(text) && URL.canParse(text)) return;
   complain(context, [], "is not a plain web address", { fix: "Write it like https://gitlab.example.com." });
 });
@@ -18,7 +18,7 @@ export const Address = z.string().superRefine((text, context) => {
 /** The `forge` of a project: how a server keeps its environments in step. */
 export const ForgeConfig = section({
   type: oneOf("gitlab", "github", "git"),
-  url: Address.optional(),
+  url: WebAddress.optional(),
   repository: textThat(
     (text) => /^[\w.-]+(\/[\w.-]+)+$/.test(text),
     "a repository's path",

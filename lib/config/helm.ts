@@ -12,7 +12,7 @@ function checked(passes: (text: string) => boolean, message: string, fix: string
   });
 }
 
-export const Address = checked(
+export const AllowedAddress = checked(
   isAddress,
   "is not an address, or has a password in it",
   "Write it with https://, http://, oci:// or ssh://, such as https://github.com/acme. All that is below it is allowed.",

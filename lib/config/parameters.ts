@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { didYouMean } from "@/lib/manifests/suggest";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { ParameterInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
 import { complain, Flag, listOf, readBoolean, section, textThat } from "./fields";
-import { didYouMean } from "@/lib/sources/suggestion";
 
 export const VARIABLE_NAME = /^[A-Za-z_][A-Za-z0-9_]*$/;
 export const variableAdvice = "Use letters, digits and underscores, and do not start with a digit.";

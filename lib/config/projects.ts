@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { didYouMean } from "@/lib/manifests/suggest";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
 import type { Branch } from "@/lib/model/project";
 import { enumerate } from "@/lib/model/text";
@@ -8,7 +9,6 @@ import { DirectorySource } from "@/lib/sources/directory";
 import { GitSource } from "@/lib/sources/git/source";
 import { Config, type Project } from "./project";
 import type { Checkout, RefNames, Source, Wanted } from "@/lib/sources/source";
-import { didYouMean } from "@/lib/sources/suggestion";
 
 function usualFile(): string | undefined {
   return ["offshoot.yaml", "offshoot.yml"].find((name) => existsSync(name));

@@ -20,7 +20,7 @@ export interface Delivery {
 }
 
 /** A commit of a branch, and that branch's open request. */
-export interface Subject {
+export interface PipelineSubject {
   commit: string;
   branch: string;
   request?: Pick<KnownRequest, "number" | "fork" | "sourceBranch">;
@@ -43,7 +43,7 @@ export interface ForgeApi {
   /** Whether the forge's own CI has run in the repository. */
   hasPipelines(): Promise<boolean>;
   /** Leaves Offshoot's own commit statuses out. */
-  pipeline(subject: Subject): Promise<Pipeline>;
+  pipeline(subject: PipelineSubject): Promise<Pipeline>;
   comments(number: number): Promise<{ id: number; body: string; author?: string }[]>;
   /** The token's user, unless it has none that can be asked for. */
   user(): Promise<string | undefined>;
@@ -51,7 +51,7 @@ export interface ForgeApi {
   addComment(number: number, body: string): Promise<number>;
   /** False if the comment is gone. */
   editComment(number: number, id: number, body: string): Promise<boolean>;
-  setStatus(subject: Subject, status: CommitStatus): Promise<void>;
+  setStatus(subject: PipelineSubject, status: CommitStatus): Promise<void>;
 }
 
 /** All that differs between GitLab and GitHub. */

@@ -11,7 +11,7 @@ import {
   Title,
   WebAddress,
   type ForgeApi,
-  type Subject,
+  type PipelineSubject,
 } from "./forge";
 import { isRefusal, unlessRefused, type Rest } from "./rest";
 
@@ -100,7 +100,7 @@ export function gitlabApi(rest: Rest, repository: string): ForgeApi {
   const notes = (number: number): string => `${project}/merge_requests/${number}/notes`;
 
   /** The same commit's pipeline on another branch pushes that branch's tag, so it does not count. */
-  async function ownRuns({ commit, branch, request }: Subject): Promise<Run[]> {
+  async function ownRuns({ commit, branch, request }: PipelineSubject): Promise<Run[]> {
     const runs = await rest.list(`${project}/pipelines`, { sha: commit }, z.array(Run));
     const ofRequest = (ref: string): boolean =>
       ref.startsWith(`refs/merge-requests/${request ? `${request.number}/` : ""}`);
@@ -109,7 +109,7 @@ export function gitlabApi(rest: Rest, repository: string): ForgeApi {
   }
 
   /** A fork's pipeline runs in the fork, and a merged result's on a commit of its own. */
-  async function requestRun({ commit, request }: Subject): Promise<Run[]> {
+  async function requestRun({ commit, request }: PipelineSubject): Promise<Run[]> {
     if (!request) return [];
     const path = `${project}/merge_requests/${request.number}/pipelines`;
     const runs = (await rest.get(path, z.array(Run)).catch(unlessRefused(404))) ?? [];

@@ -4,7 +4,7 @@ import type { Cluster } from "./cluster";
  * Whether this account has a right: with no namespace, in all of them. `what` is as kubectl writes it,
  * such as `jobs.batch` or `pods/log`.
  */
-export async function may(cluster: Cluster, verb: string, what: string, namespace?: string): Promise<boolean> {
+export async function canI(cluster: Cluster, verb: string, what: string, namespace?: string): Promise<boolean> {
   const [, resource, group = "", subresource] = /^([^./]+)(?:\.([^/]+))?(?:\/(.+))?$/.exec(what) ?? [];
   const review = await cluster.request<{ status?: { allowed?: boolean } }>({
     method: "POST",

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import type { ObjectRef } from "@/lib/model/plan";
-import { Credentials } from "./credentials";
+import { ClusterCredentials } from "./credentials";
 import { apiPath, Discovery } from "./discovery";
 import { refusal, unless } from "./errors";
 import type { KubeconfigChoice } from "./kubeconfig";
@@ -23,7 +23,7 @@ export interface WriteOptions {
   onWarning?: (warning: string) => void;
 }
 
-export interface Page {
+export interface ListPage {
   items: KubeObject[];
   resourceVersion: string;
 }
@@ -94,7 +94,7 @@ export class Cluster {
       .catch(unless(404));
   }
 
-  async *pages({ apiVersion, kind }: ObjectType, options: ListOptions = {}): AsyncGenerator<Page> {
+  async *pages({ apiVersion, kind }: ObjectType, options: ListOptions = {}): AsyncGenerator<ListPage> {
     const { namespace, ...selectors } = options;
     const path = await this.path({ apiVersion, kind, namespace });
     let next: string | undefined;
@@ -159,7 +159,7 @@ export class Cluster {
 
 /** Reads the kubeconfig. It sends nothing until the first request. */
 export function connect(choice: KubeconfigChoice = {}): Cluster {
-  const credentials = new Credentials(choice);
+  const credentials = new ClusterCredentials(choice);
   const transport = new Transport(credentials);
   return new Cluster(credentials.context, transport, new Discovery(transport));
 }

@@ -26,7 +26,7 @@ function cannotLoad(error: unknown): OffshootError {
 }
 
 /** What a request to one cluster proves itself with. It follows tokens and certificates as they rotate. */
-export class Credentials {
+export class ClusterCredentials {
   readonly context: string;
   readonly server: string;
   readonly proxied: boolean;

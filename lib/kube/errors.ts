@@ -94,7 +94,7 @@ export function refusal(status: ApiStatus): OffshootError {
   return new OffshootError({ ...explain(status), cause: status });
 }
 
-export function unreachable(server: string, error: unknown): OffshootError {
+export function clusterUnreachable(server: string, error: unknown): OffshootError {
   const code = isMap(error) && typeof error.code === "string" ? error.code : "";
   const reason = (error instanceof Error && error.message) || code || "no answer";
   return new OffshootError({

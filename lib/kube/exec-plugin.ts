@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Cluster } from "@kubernetes/client-node";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
-import { run } from "@/lib/programs/run";
+import { runProgram } from "@/lib/programs/run";
 
 /** Long enough for a person to sign in, in the browser that the plugin opens. */
 const TIMEOUT_MS = 180_000;
@@ -72,7 +72,7 @@ export async function askPlugin(exec: ExecConfig, cluster: Cluster, authority?: 
   const plugin = `The kubeconfig's credential plugin ${exec.command}`;
   const signIn = "Sign in to the cluster until `kubectl auth whoami` works with the same kubeconfig.";
   const env = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value]));
-  const { code, stdout, stderr } = await run(exec.command, exec.args ?? [], {
+  const { code, stdout, stderr } = await runProgram(exec.command, exec.args ?? [], {
     env: { ...env, KUBERNETES_EXEC_INFO: execInfo(exec, cluster, authority) },
     timeoutMs: TIMEOUT_MS,
     // That is where it says which address to open and which code to type.

@@ -2,10 +2,10 @@ import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isOffshootError } from "@/lib/model/error";
+import { isOffshootError, messageOf } from "@/lib/model/error";
 import { abandonable } from "@/lib/model/waiting";
-import type { Authentication, Credentials } from "./credentials";
-import { isBusy, readStatus, refusal, statusOf, unreachable } from "./errors";
+import type { Authentication, ClusterCredentials } from "./credentials";
+import { isBusy, readStatus, refusal, statusOf, clusterUnreachable } from "./errors";
 import { parseExact, stringifyExact } from "./json";
 
 export interface ApiRequest {
@@ -32,7 +32,8 @@ function isTransient(error: unknown): boolean {
   const status = statusOf(error);
   if (status) return isBusy(status);
   // A pooled connection that the server has closed. A refused or silent address is reported at once.
-  return isOffshootError(error) && /ECONNRESET|EPIPE|socket hang up|aborted/.test(error.message);
+  if (!isOffshootError(error) || error.code !== "cluster-unreachable") return false;
+  return /ECONNRESET|EPIPE|socket hang up|aborted/.test(messageOf(error.cause));
 }
 
 /** The header holds seconds or a date. */
@@ -53,7 +54,7 @@ export class Transport {
   private readonly agent: http.Agent;
   private readonly reads = new Set<ClientRequest>();
 
-  constructor(private readonly credentials: Credentials) {
+  constructor(private readonly credentials: ClusterCredentials) {
     this.server = credentials.server;
     this.agent = new (this.protocol().Agent)({ keepAlive: true, maxFreeSockets: 32, scheduling: "lifo" });
   }
@@ -106,7 +107,7 @@ export class Transport {
     try {
       return parseExact(body) as T;
     } catch {
-      throw unreachable(this.server, new Error("what answers there is not a Kubernetes API server"));
+      throw clusterUnreachable(this.server, new Error("what answers there is not a Kubernetes API server"));
     }
   }
 
@@ -115,7 +116,7 @@ export class Transport {
       return await text(response);
     } catch (error) {
       signal?.throwIfAborted();
-      throw unreachable(this.server, error);
+      throw clusterUnreachable(this.server, error);
     }
   }
 
@@ -170,7 +171,7 @@ export class Transport {
         socket.once(url.protocol === "https:" ? "secureConnect" : "connect", () => clearTimeout(timer));
         outgoing.once("close", () => clearTimeout(timer));
       });
-      outgoing.on("error", (error) => reject(signal?.aborted ? signal.reason : unreachable(this.server, error)));
+      outgoing.on("error", (error) => reject(signal?.aborted ? signal.reason : clusterUnreachable(this.server, error)));
       outgoing.end(body);
     });
   }

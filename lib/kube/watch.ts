@@ -1,6 +1,6 @@
 import { rest } from "@/lib/model/waiting";
 import type { Cluster, ListOptions } from "./cluster";
-import { hasStatus, refusal, statusOf, unreachable, type ApiStatus } from "./errors";
+import { hasStatus, refusal, statusOf, clusterUnreachable, type ApiStatus } from "./errors";
 import type { KubeObject, ObjectType } from "./object";
 
 export interface WatchHandlers {
@@ -88,5 +88,5 @@ export async function watch(
 function describe(cluster: Cluster, error: unknown): unknown {
   return error instanceof Error && error.name === "OffshootError"
     ? error
-    : unreachable(cluster.transport.server, error);
+    : clusterUnreachable(cluster.transport.server, error);
 }

@@ -5,7 +5,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
 import { toOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
-import type { Answer } from "@/lib/rollout/lookup";
+import type { LookupResult } from "@/lib/rollout/lookup";
 
 /** A quota's usage follows the end of a pod by a moment. */
 const QUOTA_LAG_MS = 1000;
@@ -53,7 +53,7 @@ async function hasTerminatingPods(cluster: Cluster, namespace: string | undefine
 }
 
 /** A dry run of one pod puts the question to the live quota, limits, policies and webhooks at once. */
-export async function tryAdmission(cluster: Cluster, ref: ObjectRef): Promise<Answer> {
+export async function tryAdmission(cluster: Cluster, ref: ObjectRef): Promise<LookupResult> {
   const workload = await cluster.get(ref);
   if (!workload) return { type: "unknown", reason: `${ref.kind}/${ref.name} is gone.` };
   const pod = podOf(workload);

@@ -14,14 +14,14 @@ import { trim } from "@/lib/rollout/trim";
 import type { Redactor } from "@/lib/stack/redactor";
 import type { RecordHead } from "@/lib/store/record";
 import { mayHaveSecrets } from "@/lib/store/secret-parameters";
-import { POD, REPLICA_SET, type Need } from "./kind-informers";
-import { answer } from "./lookups";
+import { POD, REPLICA_SET, type WatchedKind } from "./kind-informers";
+import { runLookup } from "./lookups";
 import { namespacesOf } from "./object-cache";
-import { Questions, Round, type Asking } from "./questions";
+import { ReadCache, ReadRound, type ReadOptions } from "./read-cache";
 import type { Sources } from "./sources";
 import { attemptOf, isRollingOut, stateOf, writingOperation, type Observation } from "./status";
 
-interface Circumstances extends Asking {
+interface Circumstances extends ReadOptions {
   /** Someone follows this environment or looks at it. */
   watched: boolean;
   connected: boolean;
@@ -30,7 +30,7 @@ interface Circumstances extends Asking {
 const LEASE_CHECK_MS = 3000;
 const MOST_FACTS = 200;
 
-function needsOf({ intent, rollout }: RecordHead, namespaces: string[]): Need[] {
+function needsOf({ intent, rollout }: RecordHead, namespaces: string[]): WatchedKind[] {
   if (intent === "deleted") return [];
   const made = namespaces.flatMap((namespace) => [POD, REPLICA_SET].map((type) => ({ ...type, namespace })));
   const tracked = rollout.tracked.map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespace }));
@@ -50,7 +50,7 @@ function cannotRead(what: string, error: OffshootError, object?: string): Proble
 }
 
 /** One environment in the index: it gathers what `stateOf` needs, from the watches and by asking. */
-export class Entry {
+export class IndexEntry {
   /** Nothing that is on its way could change the state. */
   settled = false;
   /** Its text is withheld for a moment, so its state is not worth showing. */
@@ -65,12 +65,12 @@ export class Entry {
   /** The newest operation says that it is writing, and nobody holds its Lease. */
   interrupted = false;
   private observed: Pick<Observation, "unreadable" | "redactor"> = {};
-  private needs: Need[] = [];
+  private needs: WatchedKind[] = [];
   private eventNamespaces: string[] = [];
-  private facts: Questions<Fact> | undefined;
-  private readonly strays = new Questions<KubeObject | null>();
-  private readonly interruptions = new Questions<boolean>();
-  private readonly redactors = new Questions<Redactor>();
+  private facts: ReadCache<Fact> | undefined;
+  private readonly strays = new ReadCache<KubeObject | null>();
+  private readonly interruptions = new ReadCache<boolean>();
+  private readonly redactors = new ReadCache<Redactor>();
 
   constructor(
     public head: RecordHead,
@@ -105,7 +105,7 @@ export class Entry {
   /** Looks again, and says when time alone calls for the next look. */
   judge(circumstances: Circumstances): number {
     const { head, sources } = this;
-    const round = new Round(circumstances);
+    const round = new ReadRound(circumstances);
     this.settled = false;
     // What was last known stays, because time that passes unobserved is no evidence.
     if (!circumstances.connected) return Infinity;
@@ -133,7 +133,7 @@ export class Entry {
   }
 
   /** Keeps the last assessment, and says false, while a watch is behind. */
-  private assess(round: Round, watched: boolean): boolean {
+  private assess(round: ReadRound, watched: boolean): boolean {
     const { head, sources } = this;
     const informers = this.needs.map((need) => ({ kind: need.kind, informer: sources.informers.informerOf(need) }));
     if (informers.some(({ informer }) => informer?.state === "behind")) return false;
@@ -166,8 +166,8 @@ export class Entry {
     // A failure that nobody has come back to is confirmed ever more rarely.
     const pause = watched ? 200 : Math.min(Math.max((now - startedAt) / 60, 1000), 30_000);
     for (const lookup of assessment.lookups) {
-      this.facts ??= new Questions();
-      this.facts.ask(round, lookup.key, pause, () => answer(sources.cluster, lookup, round.asking.clock.now()));
+      this.facts ??= new ReadCache();
+      this.facts.ask(round, lookup.key, pause, () => runLookup(sources.cluster, lookup, round.asking.clock.now()));
     }
     this.facts?.keepAtMost(MOST_FACTS + assessment.lookups.length);
     return true;
@@ -178,7 +178,7 @@ export class Entry {
    * has lost its labels, or is of a kind that cannot be listed.
    */
   private gather(
-    round: Round,
+    round: ReadRound,
     watched: boolean,
     blind: boolean,
   ): { objects: KubeObject[]; unreadable: Problem[] } | undefined {
@@ -211,7 +211,7 @@ export class Entry {
     };
   }
 
-  private isInterrupted(round: Round): boolean {
+  private isInterrupted(round: ReadRound): boolean {
     const { name } = this.head;
     const { store } = this.sources;
     const id = attemptOf(this.head);
@@ -229,7 +229,7 @@ export class Entry {
   }
 
   /** Secret values are held only while there is text to hide them in. */
-  private loadRedactor(round: Round, attended: boolean): void {
+  private loadRedactor(round: ReadRound, attended: boolean): void {
     const { head } = this;
     const key = attended && mayHaveSecrets(head) ? secretsKeyOf(head) : undefined;
     this.redactors.keepOnly(key ? [key] : []);
@@ -242,7 +242,7 @@ export class Entry {
     return namespacesOf(this.head).flatMap((namespace) => this.sources.events.of(namespace, objects));
   }
 
-  private require(needs: Need[]): void {
+  private require(needs: WatchedKind[]): void {
     this.sources.informers.replace(this.head.name, this.needs, needs);
     this.needs = needs;
   }

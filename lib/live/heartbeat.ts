@@ -1,5 +1,5 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import { statusOf, unreachable } from "@/lib/kube/errors";
+import { statusOf, clusterUnreachable } from "@/lib/kube/errors";
 import { toOffshootError, type OffshootError } from "@/lib/model/error";
 import { rest } from "@/lib/model/waiting";
 
@@ -10,7 +10,7 @@ const SECOND_TRY_MS = 6000;
 
 async function ping(cluster: Cluster, limitMs: number): Promise<OffshootError | undefined> {
   const limit = new AbortController();
-  const silence = unreachable(cluster.transport.server, new Error("it did not answer in time"));
+  const silence = clusterUnreachable(cluster.transport.server, new Error("it did not answer in time"));
   const abort = (): void => limit.abort(silence);
   // An answer that came while this process was busy is read first.
   const timer = setTimeout(() => setImmediate(abort), limitMs);

@@ -7,7 +7,7 @@ import { Informer } from "./informer";
 import type { Held, ObjectCache } from "./object-cache";
 
 /** A kind in one namespace, or a cluster-scoped kind. */
-export interface Need extends ObjectType {
+export interface WatchedKind extends ObjectType {
   namespace?: string;
 }
 
@@ -34,7 +34,7 @@ interface Options {
   changed(environment: string): void;
 }
 
-function keyOfNeed(need: Need): string {
+function keyOfNeed(need: WatchedKind): string {
   return `${groupKind(need)}/${need.namespace ?? EVERYWHERE}`;
 }
 
@@ -44,13 +44,13 @@ export class KindInformers {
 
   constructor(private readonly options: Options) {}
 
-  replace(environment: string, before: readonly Need[], after: readonly Need[]): void {
+  replace(environment: string, before: readonly WatchedKind[], after: readonly WatchedKind[]): void {
     const staying = new Set(after.map(keyOfNeed));
     for (const need of after) this.join(environment, need);
     for (const need of before) if (!staying.has(keyOfNeed(need))) this.leave(environment, need);
   }
 
-  informerOf(need: Need): Pick<Informer<Held>, "state" | "error"> | undefined {
+  informerOf(need: WatchedKind): Pick<Informer<Held>, "state" | "error"> | undefined {
     const kind = this.kinds.get(groupKind(need));
     return kind?.informers.get(kind.perNamespace ? (need.namespace ?? EVERYWHERE) : EVERYWHERE);
   }
@@ -72,7 +72,7 @@ export class KindInformers {
     for (const kind of this.kinds.values()) for (const informer of kind.informers.values()) informer.forgive();
   }
 
-  private join(environment: string, { apiVersion, kind: name, namespace = EVERYWHERE }: Need): void {
+  private join(environment: string, { apiVersion, kind: name, namespace = EVERYWHERE }: WatchedKind): void {
     const type = { apiVersion, kind: name };
     const perNamespace = this.options.only !== undefined;
     const kind: Kind = this.kinds.get(groupKind(type)) ?? {
@@ -86,7 +86,7 @@ export class KindInformers {
     this.open(kind, kind.perNamespace ? namespace : EVERYWHERE);
   }
 
-  private leave(environment: string, need: Need): void {
+  private leave(environment: string, need: WatchedKind): void {
     const namespace = need.namespace ?? EVERYWHERE;
     const kind = this.kinds.get(groupKind(need));
     const users = kind?.users.get(namespace);

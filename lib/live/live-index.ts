@@ -9,7 +9,7 @@ import type { RecordHead } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
 import { Agenda } from "./agenda";
 import { Subscribers } from "./subscribers";
-import { Entry } from "./entry";
+import { IndexEntry } from "./entry";
 import type { Informer } from "./informer";
 import { heartbeat } from "./heartbeat";
 import { watchRecords, type Stored } from "./record-informer";
@@ -35,12 +35,12 @@ export interface IndexOptions {
 
 /** What the index knows of one environment whose record it can read. */
 export type View = Readonly<
-  Pick<Entry, "head" | "assessment" | "objects" | "hasObjects" | "podsError" | "requested" | "interrupted">
+  Pick<IndexEntry, "head" | "assessment" | "objects" | "hasObjects" | "podsError" | "requested" | "interrupted">
 >;
 
 interface Known {
   version: string;
-  entry?: Entry;
+  entry?: IndexEntry;
   /** Stands in when the record cannot be read or judged. */
   fixed?: EnvironmentState;
 }
@@ -202,7 +202,7 @@ export class LiveIndex {
     else before?.entry?.close();
     this.known.set(name, {
       version,
-      entry: head && (before?.entry ?? new Entry(head, this.sources)),
+      entry: head && (before?.entry ?? new IndexEntry(head, this.sources)),
       fixed: unreadable,
     });
     this.agenda.add(name);

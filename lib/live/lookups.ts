@@ -6,7 +6,7 @@ import { groupOf } from "@/lib/kube/object";
 import { mapAt, numberAt } from "@/lib/kube/path";
 import { toOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
-import type { Answer, Fact, Lookup } from "@/lib/rollout/lookup";
+import type { LookupResult, Fact, Lookup } from "@/lib/rollout/lookup";
 import { trim } from "@/lib/rollout/trim";
 import { autoscaledCheck, isScaledByController, REPLICAS } from "@/lib/stack/plan/autoscaling";
 import { tryAdmission } from "./admission";
@@ -59,7 +59,7 @@ async function readLog(cluster: Cluster, lookup: Lookup & { type: "log" }): Prom
   return silent ? [] : lookup.otherwise;
 }
 
-async function ask(cluster: Cluster, lookup: Lookup): Promise<Answer> {
+async function ask(cluster: Cluster, lookup: Lookup): Promise<LookupResult> {
   switch (lookup.type) {
     case "object": {
       const object = await cluster.get(lookup.ref);
@@ -83,7 +83,7 @@ async function ask(cluster: Cluster, lookup: Lookup): Promise<Answer> {
 }
 
 /** Answers what a rollout rule asks about the live cluster. It never rejects: what cannot be read is `unknown`. */
-export async function answer(cluster: Cluster, lookup: Lookup, now: number): Promise<Fact> {
+export async function runLookup(cluster: Cluster, lookup: Lookup, now: number): Promise<Fact> {
   const limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), LOOKUP_MS);
   try {

@@ -7,7 +7,7 @@ import { environmentName } from "@/lib/sources/names";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Redactor } from "@/lib/stack/redactor";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
-import { branchFacts, imageWarnings, pipelineWarnings } from "./following";
+import { branchFacts, imageWarnings, pipelineWarnings } from "./branch-status";
 
 /** All that an environment's state follows from. */
 export interface Observation {

@@ -74,7 +74,7 @@ function leadsOut(reference: string): Complaint {
 }
 
 /** Where a path that `file` holds really leads, or nothing if there is no such file. It may not leave `top`. */
-export async function follow(
+export async function resolveReference(
   top: string | undefined,
   from: string,
   reference: string,

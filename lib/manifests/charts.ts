@@ -1,4 +1,5 @@
 import type { Cluster } from "@/lib/kube/cluster";
+import type { HelmSource } from "@/lib/manifests/helm/render";
 import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { Unrenderable } from "./boundary";
@@ -7,16 +8,6 @@ import { loadChart, type ChartSettings } from "./helm/load";
 import { inputsOf, renderChart, type HelmRun } from "./helm/render";
 import { loadKustomization } from "./kustomize/charts";
 import type { Variables } from "./variables";
-
-/** A chart, or a Kustomization with charts: what gives other manifests as the cluster and chance have it. */
-export interface HelmSource {
-  /** A hash of all that it is made from. */
-  inputs: string;
-  /** Its files and values. */
-  texts(): (Buffer | string)[];
-  /** Throws `Unrenderable`. */
-  render(run: HelmRun): Promise<ManifestFile[]>;
-}
 
 const unusedValues = problem({
   code: "unused-values",

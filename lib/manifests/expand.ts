@@ -3,7 +3,7 @@ import { indexOfItem, setAt, valueAt, type Path } from "@/lib/kube/path";
 import { limits } from "@/lib/model/limits";
 import { overLimit, Unreadable } from "./limits";
 import { fillText, type Variables } from "./variables";
-import type { Written } from "./yaml/tree";
+import type { YamlNode } from "./yaml/tree";
 
 /** A value that a variable went into. Its path holds only keys and indexes. */
 export interface Filled {
@@ -27,20 +27,20 @@ export class Expander {
   /** Where they are undefined, even `$${NAME}` stays as it is written. */
   constructor(public variables: Variables | undefined) {}
 
-  expand(root: Written): Expanded {
+  expand(root: YamlNode): Expanded {
     // Lines hang on the maps and lists themselves, so they stay right when items are later removed or moved.
-    const origins = new Map<unknown, Written>();
+    const origins = new Map<unknown, YamlNode>();
     const filled: Filled[] = [];
     const collisions: Path[] = [];
     const path: (string | number)[] = [];
 
-    const child = (segment: string | number, node: Written): unknown => {
+    const child = (segment: string | number, node: YamlNode): unknown => {
       path.push(segment);
       const value = visit(node);
       path.pop();
       return value;
     };
-    const visit = (node: Written): unknown => {
+    const visit = (node: YamlNode): unknown => {
       const { content } = node;
       this.spend(1);
       if (typeof content === "string") {
@@ -80,7 +80,7 @@ export class Expander {
     return { value, filled, collisions, lineOf };
   }
 
-  private childOf(node: Written | undefined, value: unknown, segment: Path[number]): Written | undefined {
+  private childOf(node: YamlNode | undefined, value: unknown, segment: Path[number]): YamlNode | undefined {
     const content = node?.content;
     if (content instanceof Map && typeof segment === "string") {
       return (

@@ -5,7 +5,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import { setAt, textAt, type Path } from "@/lib/kube/path";
 import { definedSchema, schemaAt, typeOf, type FieldType } from "@/lib/kube/schema";
 import { schemaOf } from "@/lib/kube/schemas";
-import type { Draft } from "./read";
+import type { ParsedManifest } from "./read";
 import { isOldIngress } from "./tidy/ingress";
 import { readPlain, toJson } from "./yaml/scalars";
 
@@ -27,7 +27,7 @@ function convert(text: string, type: FieldType): unknown {
 }
 
 /** Gives each filled-in value its field's type. The cluster is asked only if a value could be something but text. */
-export async function typeVariables(cluster: Cluster, drafts: readonly Draft[]): Promise<void> {
+export async function typeVariables(cluster: Cluster, drafts: readonly ParsedManifest[]): Promise<void> {
   const definitions = drafts.map(({ object }) => object).filter(({ kind }) => kind === "CustomResourceDefinition");
   await Promise.all(
     drafts.map(async ({ object, filled }) => {

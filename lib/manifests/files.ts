@@ -12,7 +12,7 @@ import { decodeText } from "./encoding";
 import { packArchive } from "./helm/pack";
 import { overLimit, Unreadable } from "./limits";
 import type { Complaint } from "./manifest";
-import { rendererFor, type Confinement } from "./renderers";
+import { rendererFor, type RenderRestrictions } from "./renderers";
 
 export { decodeText };
 
@@ -61,7 +61,7 @@ class Walk implements Collected {
 
   constructor(
     private readonly root: string | undefined,
-    private readonly confinement: Confinement,
+    private readonly confinement: RenderRestrictions,
   ) {}
 
   /** A path that the user gave is read whatever its name, and may be a pipe, as `<(...)` is. */
@@ -168,7 +168,7 @@ class Walk implements Collected {
 export async function collectFiles(
   paths: readonly string[],
   root?: string,
-  confinement: Confinement = {},
+  confinement: RenderRestrictions = {},
 ): Promise<Collected> {
   const walk = new Walk(root === undefined ? undefined : await realpath(root).catch(() => resolve(root)), confinement);
   for (const path of paths) {
@@ -187,7 +187,7 @@ export async function collectFiles(
 export async function readManifestFiles(
   paths: readonly string[],
   root?: string,
-  confinement?: Confinement,
+  confinement?: RenderRestrictions,
 ): Promise<ManifestFile[]> {
   const { files, blockers } = await collectFiles(paths, root, confinement);
   const [first] = blockers;

@@ -2,14 +2,14 @@ import { isMap, type JsonMap, type KubeObject } from "@/lib/kube/object";
 import { formatPath, valueAt, type Path } from "@/lib/kube/path";
 import type { Complaint } from "./manifest";
 import { closest } from "./suggest";
-import type { Written } from "./yaml/tree";
+import type { YamlNode } from "./yaml/tree";
 
-function field(node: Written, name: string): Written | undefined {
+function field(node: YamlNode, name: string): YamlNode | undefined {
   return node.content instanceof Map ? node.content.get(name) : undefined;
 }
 
 /** A document's objects: itself, or what is in its List. Items of a `PodList` may leave out their type. */
-export function* unpack(node: Written): Generator<Written> {
+export function* flattenLists(node: YamlNode): Generator<YamlNode> {
   const [apiVersion, kind, items] = ["apiVersion", "kind", "items"].map((name) => field(node, name));
   const metadata = field(node, "metadata");
   const listKind = typeof kind?.content === "string" && kind.content.endsWith("List") ? kind.content : undefined;
@@ -19,7 +19,7 @@ export function* unpack(node: Written): Generator<Written> {
   if (!Array.isArray(items.content)) return yield node;
   for (const item of items.content) {
     const untyped = item.content instanceof Map && !field(item, "kind") && !field(item, "apiVersion");
-    if (!untyped || !apiVersion || listKind === "List" || !(item.content instanceof Map)) yield* unpack(item);
+    if (!untyped || !apiVersion || listKind === "List" || !(item.content instanceof Map)) yield* flattenLists(item);
     else {
       const type = { apiVersion, kind: { ...kind, content: listKind.slice(0, -"List".length) } };
       yield { ...item, content: new Map([...Object.entries(type), ...item.content]) };

@@ -9,16 +9,16 @@ import { Expander, type Filled } from "./expand";
 import { nameGenerated, preferHelmHook } from "./hooks";
 import { isLimit, overLimit, Unreadable } from "./limits";
 import { problemAt, type Complaint, type Manifest } from "./manifest";
-import { isObject, objectFaults, unpack } from "./objects";
+import { isObject, objectFaults, flattenLists } from "./objects";
 import { unrenderedInput } from "./renderers";
 import { whyUnusable } from "./unusable";
 import type { Variables } from "./variables";
 import { documentsOf, lineAt, type DocumentText } from "./yaml/documents";
 import { parseDocument } from "./yaml/parse";
-import type { Written } from "./yaml/tree";
+import type { YamlNode } from "./yaml/tree";
 
 /** An object as it was written, with every variable still text. */
-export interface Draft extends Manifest {
+export interface ParsedManifest extends Manifest {
   filled: Filled[];
 }
 
@@ -57,7 +57,7 @@ const notUtf8 = {
 const SLICE_MS = 20;
 
 class Reader implements Findings {
-  readonly drafts: Draft[] = [];
+  readonly drafts: ParsedManifest[] = [];
   readonly warnings: Problem[] = [];
   readonly blockers: Problem[] = [];
   private readonly expander: Expander;
@@ -138,13 +138,13 @@ class Reader implements Findings {
     const garbled = text.includes("\ufffd") ? /^(?![ \t]*#).*\ufffd/m.exec(text) : null;
     if (garbled) warn(notUtf8, lineAt(text, garbled.index));
     if (tree.root.content === null) return void this.objects++;
-    for (const node of unpack(tree.root)) {
+    for (const node of flattenLists(tree.root)) {
       if (++this.objects > limits.objects) throw new Unreadable(overLimit.objects, node.line);
       this.object(file, node, { text, offset });
     }
   }
 
-  private object(file: string, node: Written, { text, offset }: Omit<DocumentText, "afterEnd">): void {
+  private object(file: string, node: YamlNode, { text, offset }: Omit<DocumentText, "afterEnd">): void {
     const { value, filled, collisions, lineOf: lineInDocument } = this.expander.expand(node);
     const lineOf = (path: Path): number => lineInDocument(path) + offset;
     const unrendered = unrenderedInput(file, value);
@@ -182,7 +182,7 @@ export async function readObjects(
   files: readonly ManifestFile[],
   variables: Variables,
   signal?: AbortSignal,
-): Promise<Findings & { drafts: Draft[] }> {
+): Promise<Findings & { drafts: ParsedManifest[] }> {
   let bytes = 0;
   const tooMuch = files.find(({ text }) => (bytes += Buffer.byteLength(text)) > limits.manifestBytes);
   if (tooMuch) return { drafts: [], warnings: [], blockers: [problem({ ...overLimit.bytes, file: tooMuch.path })] };

@@ -10,12 +10,12 @@ import { checkRendered } from "./checks/templates";
 import { typeVariables } from "./field-types";
 import { collectFiles } from "./files";
 import type { ChartSettings } from "./helm/load";
-import { newRelease, renderRelease, type Release, type ReleaseOutput } from "./helm/release";
+import { newRelease, renderRelease, type ReleaseInput, type ReleaseOutput } from "./helm/release";
 import type { HelmRun } from "./helm/render";
 import { renameRunningTwins, withoutIdleHooks } from "./hooks";
 import { traceInputs, type VariableUse } from "./inputs";
 import type { Manifest } from "./manifest";
-import { readObjects, type Draft } from "./read";
+import { readObjects, type ParsedManifest } from "./read";
 import { filledIntoSecrets } from "./secret-variables";
 import { cleanExports } from "./tidy/exported";
 import { convertIngress } from "./tidy/ingress";
@@ -28,7 +28,7 @@ import type { Variables } from "./variables";
 export type ManifestSource = { paths: string[]; root?: string } | { files: ManifestFile[] };
 
 /** Each changes an object in place, and says what it changed or could not. */
-const steps: ((draft: Draft, findings: Findings) => void)[] = [
+const steps: ((draft: ParsedManifest, findings: Findings) => void)[] = [
   dropNulls,
   checkRendered,
   checkMetadata,
@@ -68,7 +68,7 @@ export async function render(
   {
     environment = newRelease(),
     ...given
-  }: Omit<ChartSettings, "release" | "root" | "signal"> & { environment?: Release } = {},
+  }: Omit<ChartSettings, "release" | "root" | "signal"> & { environment?: ReleaseInput } = {},
 ): Promise<Findings & ReleaseOutput & { manifests: Manifest[]; use: VariableUse }> {
   const checkout = "paths" in source ? source.root : undefined;
   const settings = {

@@ -8,7 +8,7 @@ import { kustomizationNames } from "./kustomize/build";
 import { renderKustomization } from "./kustomize/render";
 import type { RenderTimeout } from "./workspace";
 
-export interface Confinement extends RenderTimeout {
+export interface RenderRestrictions extends RenderTimeout {
   /** What a Kustomization's remote references may be fetched from. */
   addresses?: readonly string[];
 }
@@ -21,7 +21,7 @@ interface Renderer {
   render(
     folder: Folder & { top: string | undefined },
     marker: string,
-    confinement: Confinement,
+    confinement: RenderRestrictions,
   ): Promise<ManifestFile[]>;
 }
 

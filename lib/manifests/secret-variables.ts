@@ -4,7 +4,7 @@ import { isSecretField } from "@/lib/kube/secret-fields";
 import { findTexts } from "@/lib/kube/texts";
 import type { Problem } from "@/lib/model/problem";
 import { problemAt, type Manifest } from "./manifest";
-import type { Draft } from "./read";
+import type { ParsedManifest } from "./read";
 import { closest } from "./suggest";
 import { howToFill, type Variables } from "./variables";
 
@@ -14,7 +14,7 @@ const DISTINCT_LENGTH = 8;
 const passwordName = /pass(w|$)|pwd|secret|token/i;
 
 /** The variables that were filled into a Secret's values. */
-export function filledIntoSecrets(drafts: readonly Draft[]): string[] {
+export function filledIntoSecrets(drafts: readonly ParsedManifest[]): string[] {
   return drafts.flatMap(({ object, filled }) =>
     filled.flatMap(({ path, names }) => (isSecretField(object, path) ? names : [])),
   );

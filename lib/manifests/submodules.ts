@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir, readlink, realpath } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve } from "node:path";
-import { run } from "@/lib/programs/run";
+import { runProgram } from "@/lib/programs/run";
 import type { Complaint } from "./manifest";
 
 /** As many as Linux follows. */
@@ -17,7 +17,9 @@ export const missingSubmodule: Complaint = {
 /** What Git prints, or nothing if it fails or is not installed. */
 async function askGit(folder: string, args: string[]): Promise<string> {
   const env = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_LITERAL_PATHSPECS: "1" };
-  const result = await run("git", ["-c", "core.fsmonitor=false", ...args], { cwd: folder, env }).catch(() => undefined);
+  const result = await runProgram("git", ["-c", "core.fsmonitor=false", ...args], { cwd: folder, env }).catch(
+    () => undefined,
+  );
   return result?.code === 0 ? result.stdout : "";
 }
 

@@ -22,7 +22,8 @@ export function closest(word: string, candidates: Iterable<string>): string | un
   return best?.candidate;
 }
 
+/** `Did you mean "x"? ` with its trailing space, to start a fix with. Empty when no other candidate is near. */
 export function didYouMean(word: string, candidates: Iterable<string>): string {
   const match = closest(word, candidates);
-  return match === undefined || match === word ? "" : ` Did you mean ${match}?`;
+  return match === undefined || match === word ? "" : `Did you mean "${match}"? `;
 }

@@ -5,7 +5,7 @@ import { isOffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import { isExecutable, onPath } from "@/lib/programs/installed";
 import { locate } from "@/lib/programs/locate";
-import { run, type RunOptions, type RunResult } from "@/lib/programs/run";
+import { runProgram, type ProgramOptions, type RunResult } from "@/lib/programs/run";
 import { Unrenderable } from "./boundary";
 import { overLimit } from "./limits";
 
@@ -26,7 +26,7 @@ export interface Workspace {
   /** Gives the file's whole path. */
   write(path: string, content: string | Uint8Array): Promise<string>;
   /** Runs the program with an empty home and none of this process's variables. */
-  run(args: readonly string[], env?: RunOptions["env"]): Promise<RunResult>;
+  run(args: readonly string[], env?: ProgramOptions["env"]): Promise<RunResult>;
 }
 
 const MEMORY_GIB = 2;
@@ -85,7 +85,7 @@ export async function inWorkspace<T>(
       },
       async run(args, env) {
         const [command = program, ...before] = withLimitedMemory(program);
-        const result = await run(command, [...before, ...args], {
+        const result = await runProgram(command, [...before, ...args], {
           ...options,
           env: { ...env, HOME: home, TMPDIR: home },
         });

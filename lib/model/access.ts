@@ -1,8 +1,6 @@
 import type { Rights, Role } from "./rights";
+import { roles } from "./roles";
 import { enumerate } from "./text";
-
-/** Each may do all that those before it may. */
-export const roles = ["viewer", "developer", "operator", "admin"] as const;
 
 /** A record or a row of the list. A project alone stands for a launch, and no project for the whole installation. */
 export interface Subject {

@@ -2,11 +2,12 @@ import { z } from "zod";
 import type { BulkActions } from "./bulk";
 import { Duration } from "./duration";
 import { Environment, ListQuery } from "./environment";
+import { origins } from "./names";
 import { Problem } from "./problem";
 import { Resources } from "./resources";
 
 /** `unmanaged`: another tool made it. `leftover`: this installation made it, and has no record of it. */
-export const Origin = z.enum(["managed", "unmanaged", "leftover"]);
+export const Origin = z.enum(origins);
 export type Origin = z.infer<typeof Origin>;
 
 export const ReasonCode = z.enum([

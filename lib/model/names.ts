@@ -1,8 +1,9 @@
-import type { Origin } from "./cleanup";
 import type { MergeRequest } from "./forge";
 
+export const origins = ["managed", "unmanaged", "leftover"] as const;
+
 /** A managed environment's name is a DNS label, so it has neither a dot nor an underscore. */
-export function originOf(name: string): Origin {
+export function originOf(name: string): (typeof origins)[number] {
   return /^leftover_[^.]+$/.test(name) ? "leftover" : /^namespace_.|.\.[^.]+$/.test(name) ? "unmanaged" : "managed";
 }
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { roles } from "./access";
+import { roles } from "./roles";
 
 export const Role = z.enum(roles);
 export type Role = z.infer<typeof Role>;

@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { catalog, thisPlatform, type ProgramName } from "./catalog";
-import { run } from "./run";
+import { runProgram } from "./run";
 
 export function isExecutable(file: string): boolean {
   try {
@@ -27,7 +27,7 @@ export async function faultOf(name: ProgramName, file: string, signal?: AbortSig
   const { versionArgs, oldest } = catalog[name];
   // Even `kubectl version --client` opens the user's kubeconfig.
   const env = { ...etcdVariables, KUBECONFIG: process.platform === "win32" ? "NUL" : "/dev/null" };
-  const result = await run(file, versionArgs, { env, signal, timeoutMs: 30_000 }).catch(() => undefined);
+  const result = await runProgram(file, versionArgs, { env, signal, timeoutMs: 30_000 }).catch(() => undefined);
   signal?.throwIfAborted();
   if (result?.code !== 0) return "it does not run";
   const found = /(\d+)\.(\d+)\.\d+/.exec(result.stdout);

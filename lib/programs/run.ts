@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { basename } from "node:path";
 import { OffshootError } from "@/lib/model/error";
 
-export interface RunOptions {
+export interface ProgramOptions {
   cwd?: string;
   /** Added to this process's variables. `undefined` takes one away. */
   env?: Record<string, string | undefined>;
@@ -68,7 +68,7 @@ function cannotStart(name: string, error: NodeJS.ErrnoException): OffshootError 
  * Runs a program with no shell and no terminal, and gives its result whatever the exit code. It rejects with
  * `program-missing`, `program-timeout`, `program-output` or the signal's reason.
  */
-export function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+export function runProgram(program: string, args: readonly string[], options: ProgramOptions = {}): Promise<RunResult> {
   const { cwd, input, signal, timeoutMs = 60_000, maxOutputBytes = 64 * 1024 * 1024 } = options;
   const name = basename(program);
   return new Promise((resolve, reject) => {
@@ -118,8 +118,8 @@ export function run(program: string, args: readonly string[], options: RunOption
 }
 
 /** Standard output of a program that must succeed. Any other exit code is `program-failed`. */
-export async function outputOf(program: string, args: readonly string[], options?: RunOptions): Promise<string> {
-  const { code, stdout, stderr } = await run(program, args, options);
+export async function outputOf(program: string, args: readonly string[], options?: ProgramOptions): Promise<string> {
+  const { code, stdout, stderr } = await runProgram(program, args, options);
   if (code === 0) return stdout;
   const lastLines = (stderr.trim() || stdout.trim()).split("\n").slice(-5).join("\n");
   throw new OffshootError({

@@ -4,13 +4,13 @@ import { objectLabel } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { AssessInput, Assessment } from "./assessment";
 import { diagnose } from "./causes/diagnose";
-import { cite } from "./cited";
+import { cite } from "./field-location";
 import type { Finding } from "./finding";
 import { summarisePods } from "./pod-summary";
-import { subjectOf } from "./readiness/subject";
+import { observeWorkload } from "./readiness/subject";
 import { RolloutContext } from "./context";
 import type { Tracked } from "./tracked";
-import { judge, type Verdict } from "./verdict";
+import { decideVerdicts, type Verdict } from "./verdict";
 
 function problemOf(tracked: Tracked, { code, message, fix, container, pod, path, evidence = [] }: Finding): Problem {
   const lines = evidence.flatMap((line, index) => (line && line !== evidence[index - 1] ? [line] : []));
@@ -22,7 +22,7 @@ function noteOf({ subject, findings, final }: Verdict): string | undefined {
   if (!finding) return subject.done ? subject.note : (subject.note ?? "starting");
   if (finding.awaitsImage) return "waiting for its image";
   if (finding.code === "scaled-to-zero") return "scaled to zero";
-  if (finding.message.includes(" cannot start")) return "cannot start";
+  if (finding.cannotStart) return "cannot start";
   if (subject.finished) return "failed";
   return finding.exits ? "crashing" : finding.code === "deleted" ? "deleted" : "not ready";
 }
@@ -44,8 +44,8 @@ function stateOf(workloads: Workload[]): Assessment["state"] {
 /** Where a rollout stands, and why. A pure function of the objects, the events, the answers to its lookups and the time. */
 export function assess(input: AssessInput): Assessment {
   const context = new RolloutContext(input);
-  const all = input.tracked.map((tracked) => subjectOf(tracked, context));
-  const verdicts = judge(
+  const all = input.tracked.map((tracked) => observeWorkload(tracked, context));
+  const verdicts = decideVerdicts(
     all.map((subject) => ({ subject, findings: diagnose({ context, subject, all }) })),
     context,
   );

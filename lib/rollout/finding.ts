@@ -24,9 +24,13 @@ export interface Finding extends Pick<Problem, "code" | "message" | "fix" | "con
   /** It may pass once something else that is still starting is up, such as an operator or a database. */
   mayHeal?: boolean;
   awaitsImage?: boolean;
+  /** The container has never run, as opposed to one that runs and then fails. */
+  cannotStart?: boolean;
+  /** Replaces `message` once a Job has given up, since the crash is then in the past. */
+  finalMessage?: string;
 }
 
-export const AT_ONCE = 0;
+export const IMMEDIATELY = 0;
 
 /** The cluster's own words, short enough to end a sentence with. */
 export function quoted(words: string): string {

@@ -26,7 +26,7 @@ export type Question =
 
 export type Lookup = Question & { key: string };
 
-export type Answer =
+export type LookupResult =
   /** Trimmed, and null if there is none. */
   | { type: "object"; object: KubeObject | null }
   | { type: "keys"; keys: string[] | null }
@@ -40,4 +40,4 @@ export type Answer =
   | { type: "unknown"; reason: string };
 
 /** `at` is when the lookup began. */
-export type Fact = Answer & { at: number };
+export type Fact = LookupResult & { at: number };

@@ -1,13 +1,13 @@
+import type { ObservedWorkload } from "@/lib/rollout/readiness/progress";
 import { timedOut } from "./causes/timeout";
 import { containersIn, hasProbe, runningSince } from "./container";
 import type { Exits, Finding } from "./finding";
 import { timeouts } from "./timeouts";
-import type { Subject } from "./readiness/subject";
 import type { RolloutContext } from "./context";
 import { createdAt } from "./shapes";
 
 export interface Diagnosis {
-  subject: Subject;
+  subject: ObservedWorkload;
   findings: Finding[];
 }
 
@@ -16,7 +16,7 @@ export interface Verdict extends Diagnosis {
   final: Finding[];
 }
 
-const isWorkload = ({ readiness }: Subject): boolean => readiness !== "claim" && readiness !== "service";
+const isWorkload = ({ readiness }: ObservedWorkload): boolean => readiness !== "claim" && readiness !== "service";
 
 /** Apps crash while their database starts. So a crash counts only once there is nothing left to wait for. */
 function crashRule(diagnoses: Diagnosis[], context: RolloutContext, pastDeadline: boolean): (exits: Exits) => boolean {
@@ -72,7 +72,7 @@ function deadlineOf(diagnoses: Diagnosis[], context: RolloutContext): number {
   return Math.min(latest, context.startedAt + waitForImageMs) + timeoutMs;
 }
 
-function isOverdue(subject: Subject, deadline: number, context: RolloutContext): boolean {
+function isOverdue(subject: ObservedWorkload, deadline: number, context: RolloutContext): boolean {
   const { timeoutMs, failFast } = context.policy;
   if (subject.done) return false;
   if (subject.overdue && failFast) return true;
@@ -83,7 +83,7 @@ function isOverdue(subject: Subject, deadline: number, context: RolloutContext):
 }
 
 /** Decides which findings end the deploy. */
-export function judge(diagnoses: Diagnosis[], context: RolloutContext): Verdict[] {
+export function decideVerdicts(diagnoses: Diagnosis[], context: RolloutContext): Verdict[] {
   if (diagnoses.every(({ subject }) => subject.done))
     return diagnoses.map((diagnosis) => ({ ...diagnosis, final: [] }));
   const all = diagnoses.map(({ subject }) => subject);

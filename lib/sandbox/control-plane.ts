@@ -8,9 +8,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "@/lib/kube/cluster";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { etcdVariables } from "@/lib/programs/installed";
-import type { Credentials, KeyPair } from "./credentials";
+import type { SandboxCredentials } from "./credentials";
 import { startDaemon, type Daemon } from "./daemon";
 import { writePrivately } from "./data-folder";
+import type { KeyPair } from "./etcd-certificate";
 import { freePort } from "./ports";
 
 export const servers = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
@@ -18,7 +19,7 @@ export const servers = ["etcd", "kube-apiserver", "kube-controller-manager", "ku
 export interface ControlPlaneOptions {
   directory: string;
   programs: Record<(typeof servers)[number], string>;
-  credentials: Credentials;
+  credentials: SandboxCredentials;
   preferredPort?: number;
   throwaway?: boolean;
   signal?: AbortSignal;
@@ -57,7 +58,8 @@ export class ControlPlane {
       } catch (error) {
         await plane.stop();
         // Another program took a port between our check and the server's start.
-        if (attempt === 3 || !isOffshootError(error) || !error.message.includes("address already in use")) throw error;
+        const portTaken = isOffshootError(error) && String(error.cause).includes("address already in use");
+        if (attempt === 3 || !portTaken) throw error;
       }
     }
   }

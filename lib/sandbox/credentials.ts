@@ -3,16 +3,11 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writePrivately } from "./data-folder";
-import { loopbackCertificate } from "./etcd-certificate";
-
-export interface KeyPair {
-  cert: string;
-  key: string;
-}
+import { loopbackCertificate, type KeyPair } from "./etcd-certificate";
 
 const RENEW_MS = 30 * 864e5;
 
-export class Credentials {
+export class SandboxCredentials {
   /** The API server makes its own certificate here, good for a year. */
   readonly certificates: string;
   readonly certificate: string;

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { OffshootError } from "@/lib/model/error";
 
 export interface Daemon {
-  /** Resolves with what to tell the user, if the program ends without being stopped. */
+  /** Resolves with what to tell the user, if the program ends without being stopped. Its `cause` is the end of the log. */
   failed: Promise<OffshootError>;
   /** Asks it to end, and kills it after `graceMs`. */
   stop(graceMs?: number): Promise<void>;
@@ -50,9 +50,10 @@ export function startDaemon(program: string, args: string[], logs: string, varia
     failed: new Promise((resolve) => {
       void ended.then((how) => {
         if (stopping) return;
-        const message = `The sandbox's ${name} ended (${how}): ${lastLines(log)}`;
+        const cause = lastLines(log);
+        const message = `The sandbox's ${name} ended (${how}): ${cause}`;
         const fix = `Start again. If it keeps happening, read ${log}, or start with an empty data folder.`;
-        resolve(new OffshootError({ class: "unavailable", code: "sandbox-ended", message, fix }));
+        resolve(new OffshootError({ class: "unavailable", code: "sandbox-ended", message, fix, cause }));
       });
     }),
     async stop(graceMs = 0) {

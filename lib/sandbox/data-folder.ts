@@ -15,9 +15,10 @@ export async function writePrivately(file: string, content: string): Promise<voi
 }
 
 function askHolder(path: string): Promise<string | undefined> {
-  const socket = connect(path).setTimeout(2000, () => socket.destroy(new Error("silent")));
+  const timedOut = new Error("The holder of the folder did not answer.");
+  const socket = connect(path).setTimeout(2000, () => socket.destroy(timedOut));
   // A holder that is suspended says nothing, and still holds the folder.
-  return text(socket).catch((error: Error) => (error.message === "silent" ? "" : undefined));
+  return text(socket).catch((error: unknown) => (error === timedOut ? "" : undefined));
 }
 
 /**
@@ -67,6 +68,6 @@ export function recall(directory: string): Promise<Remembered> {
     .catch(() => ({}));
 }
 
-export function remember(directory: string, remembered: Remembered): Promise<void> {
+export function saveSandboxState(directory: string, remembered: Remembered): Promise<void> {
   return writePrivately(join(directory, "sandbox.json"), JSON.stringify(remembered));
 }

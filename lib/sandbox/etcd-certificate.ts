@@ -1,5 +1,4 @@
 import { KeyObject, webcrypto } from "node:crypto";
-import type { KeyPair } from "./credentials";
 
 const DAY_MS = 864e5;
 
@@ -24,4 +23,9 @@ export async function loopbackCertificate(): Promise<KeyPair> {
   });
   const key = KeyObject.from(keys.privateKey).export({ type: "pkcs8", format: "pem" }).toString();
   return { cert: certificate.toString("pem"), key };
+}
+
+export interface KeyPair {
+  cert: string;
+  key: string;
 }

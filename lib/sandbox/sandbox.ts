@@ -6,8 +6,8 @@ import { itemsAt } from "@/lib/kube/path";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { locate } from "@/lib/programs/locate";
 import { ControlPlane, servers } from "./control-plane";
-import { Credentials } from "./credentials";
-import { holdFolder, recall, remember, writePrivately } from "./data-folder";
+import { SandboxCredentials } from "./credentials";
+import { holdFolder, recall, saveSandboxState, writePrivately } from "./data-folder";
 import { NODE_NAME, startNode } from "./node/node";
 
 export interface SandboxOptions {
@@ -67,7 +67,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     await rm(kubeconfig, { force: true });
     const programs = await locate(servers, { report, signal }).catch(offerOwnCluster);
     const before = await recall(directory);
-    const credentials = new Credentials(directory, before.token ?? randomBytes(24).toString("hex"));
+    const credentials = new SandboxCredentials(directory, before.token ?? randomBytes(24).toString("hex"));
 
     report?.("Starting the sandbox cluster");
     const planeOptions = { directory, programs, credentials, preferredPort: before.apiPort, throwaway, signal };
@@ -81,7 +81,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     if (before.pagesPort && before.pagesPort !== node.pagesPort) {
       report?.(`Port ${before.pagesPort} is taken, so an environment's link works only after its next deploy`);
     }
-    await remember(directory, { apiPort: plane.port, pagesPort: node.pagesPort, token: credentials.token });
+    await saveSandboxState(directory, { apiPort: plane.port, pagesPort: node.pagesPort, token: credentials.token });
 
     await plane.until("controller manager", () => takesPods(cluster));
     await writePrivately(kubeconfig, credentials.kubeconfig(plane.port, serving));

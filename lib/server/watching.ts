@@ -5,7 +5,7 @@ import { indexOver } from "@/lib/operations/indexed";
 import { tendEnvironments } from "@/lib/controllers/reconcile-rollouts";
 import type { LiveIndex } from "@/lib/live/live-index";
 import type { Settings } from "@/lib/config/config";
-import { follow, followEach } from "@/lib/config/follow";
+import { restartOnChange, followEach } from "@/lib/config/follow";
 import type { Projects } from "@/lib/config/projects";
 import { reloadOnChange } from "@/lib/config/reload";
 import { loggable } from "@/lib/service/log";
@@ -47,7 +47,7 @@ export async function startWatching(
     if (!lifetime.aborted) log.warn({ error: loggable(error) }, "An environment could not be tended");
   });
   const copies = (settings: Settings): unknown => settings.projects.map(({ name, copy }) => ({ name, copy }));
-  follow(projects, copies, lifetime, (signal) =>
+  restartOnChange(projects, copies, lifetime, (signal) =>
     followCopies(installation, signal, (error) =>
       log.warn({ error: loggable(error) }, "A copy cannot follow its source"),
     ),

@@ -8,7 +8,7 @@ import type { InventoryEntry } from "@/lib/stack/inventory";
 import { claimsSpec } from "@/lib/stack/plan/claims";
 import { managerOf } from "@/lib/stack/plan/managed-by";
 import { isDerived } from "./guards";
-import type { Release } from "./helm-release";
+import type { HelmRelease } from "./helm-release";
 
 /** A StatefulSet names its claims after itself, and gives them its selector's labels. */
 export function makesClaim(
@@ -53,11 +53,11 @@ export function helmReleases(
   value: string,
   doomed: readonly KubeObject[],
   contents: readonly KubeObject[],
-): { secrets: KubeObject[]; warnings: Problem[]; releases: Release[] } {
+): { secrets: KubeObject[]; warnings: Problem[]; releases: HelmRelease[] } {
   const going = new Set(doomed);
   const secrets: KubeObject[] = [];
   const warnings: Problem[] = [];
-  const found: Release[] = [];
+  const found: HelmRelease[] = [];
   const namespace = doomed[0]?.metadata.namespace ?? "";
   const releases = new Set(doomed.flatMap((object) => releaseOf(object) ?? []));
   for (const release of new Set([value, ...releases])) {
@@ -85,7 +85,7 @@ export function helmReleases(
 }
 
 /** The Helm releases that go with a namespace. */
-export function releasesIn(namespace: string, contents: readonly KubeObject[]): Release[] {
+export function releasesIn(namespace: string, contents: readonly KubeObject[]): HelmRelease[] {
   const names = new Set(contents.flatMap((object) => releaseStoredIn(object) ?? releaseOf(object) ?? []));
   const storedFor = (name: string): KubeObject[] => contents.filter((object) => releaseStoredIn(object) === name);
   return [...names].map((name) => ({ name, namespace, stored: storedFor(name), whole: true }));

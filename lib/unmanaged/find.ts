@@ -5,7 +5,7 @@ import type { DiscoveredObject } from "./discovered";
 import { groupRules, namespaceRules, targetNames } from "./target";
 
 /** An environment without a record, as the objects that make it up. */
-export interface Found {
+export interface DiscoveredGroup {
   name: string;
   namespace: string;
   /** The label's value or the namespace's name, which may be a branch's slug. */
@@ -22,7 +22,7 @@ function commonLabels([first, ...rest]: DiscoveredObject[]): Record<string, stri
   return Object.fromEntries(shared.filter(([key, value]) => rest.every(({ labels }) => labels[key] === value)));
 }
 
-function findGroups(namespace: string, seen: DiscoveredObject[], rules: readonly DiscoverRule[]): Found[] {
+function findGroups(namespace: string, seen: DiscoveredObject[], rules: readonly DiscoverRule[]): DiscoveredGroup[] {
   const keys = new Set(
     rules.flatMap((rule) => ("groupBy" in rule && rule.namespace === namespace ? rule.groupBy : [])),
   );
@@ -55,7 +55,7 @@ function findWhole(
   seen: DiscoveredObject[],
   rules: readonly DiscoverRule[],
   names: Protected,
-): Found[] {
+): DiscoveredGroup[] {
   const home = seen.find(({ kind }) => kind === "Namespace");
   const found = home ? namespaceRules(rules, namespace, home.labels) : [];
   if (!home || found.length === 0 || reasonToSpareByName(namespace, names)) return [];
@@ -72,7 +72,7 @@ export function findIn(
   seen: DiscoveredObject[],
   rules: readonly DiscoverRule[],
   names: Protected,
-): Found[] {
+): DiscoveredGroup[] {
   if (namespace === names.control) return [];
   return [...findGroups(namespace, seen, rules), ...findWhole(namespace, seen, rules, names)];
 }

@@ -8,7 +8,7 @@ import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import type { DiscoverRule } from "@/lib/config/discover";
 import { gapsOf, type Lister, type Listing } from "@/lib/stack/listing";
-import { ownedClaims } from "@/lib/stack/plan/bystanders";
+import { ownedClaims } from "@/lib/stack/plan/collateral";
 import { namespaceRef } from "@/lib/stack/stack";
 import { decodeRecord } from "@/lib/store/record";
 import { claimsMadeBy, helmReleases, releasesIn } from "./companions";

@@ -14,7 +14,7 @@ import { isOutage } from "@/lib/stack/plan/refusals";
 import { isDerived, reasonToSpare } from "./guards";
 
 /** A Helm release that has objects in an unmanaged environment. */
-export interface Release {
+export interface HelmRelease {
   name: string;
   namespace: string;
   /** Helm's Secrets for it, one for each revision. */
@@ -40,7 +40,7 @@ const Named = z.object({
 });
 
 /** The objects of the newest revision, by name. Helm stores it as gzipped JSON, in base64 once more than a Secret does. */
-async function storedObjects(cluster: Cluster, { stored }: Release): Promise<KubeObject[] | undefined> {
+async function storedObjects(cluster: Cluster, { stored }: HelmRelease): Promise<KubeObject[] | undefined> {
   const revision = ({ metadata }: KubeObject): number => Number(metadata.name.replace(/.*\.v/, ""));
   const [newest] = stored.toSorted((a, b) => revision(b) - revision(a));
   const data = newest && textAt(await cluster.get(refOf(newest)).catch(unless(403)), ["data", "release"]);
@@ -55,11 +55,11 @@ async function storedObjects(cluster: Cluster, { stored }: Release): Promise<Kub
   }
 }
 
-function isOf({ name, namespace }: Release, { metadata: { annotations = {} } }: KubeObject): boolean {
+function isOf({ name, namespace }: HelmRelease, { metadata: { annotations = {} } }: KubeObject): boolean {
   return annotations[HELM_RELEASE] === name && annotations[HELM_RELEASE_NAMESPACE] === namespace;
 }
 
-async function reasonToStay(cluster: Cluster, release: Release, live: KubeObject): Promise<string | undefined> {
+async function reasonToStay(cluster: Cluster, release: HelmRelease, live: KubeObject): Promise<string | undefined> {
   const reason =
     reasonToSpare(live) ??
     (traitsOf(live).holdsData ? "others may have data in it" : undefined) ??
@@ -75,7 +75,7 @@ async function reasonToStay(cluster: Cluster, release: Release, live: KubeObject
   );
 }
 
-async function lookUp(cluster: Cluster, release: Release, named: KubeObject): Promise<Outside["objects"]> {
+async function lookUp(cluster: Cluster, release: HelmRelease, named: KubeObject): Promise<Outside["objects"]> {
   const { apiVersion, kind, metadata } = named;
   const resource = await cluster.discovery.find(named);
   if (!resource) return [];
@@ -93,7 +93,7 @@ async function lookUp(cluster: Cluster, release: Release, named: KubeObject): Pr
   }
 }
 
-async function outsideOf(cluster: Cluster, lister: Lister, release: Release): Promise<Outside> {
+async function outsideOf(cluster: Cluster, lister: Lister, release: HelmRelease): Promise<Outside> {
   const named = await storedObjects(cluster, release);
   if (named) {
     return { objects: (await inParallel(named, (each) => lookUp(cluster, release, each))).flat(), warnings: [] };
@@ -113,7 +113,7 @@ async function outsideOf(cluster: Cluster, lister: Lister, release: Release): Pr
 export async function outsideOfReleases(
   cluster: Cluster,
   lister: Lister,
-  releases: readonly Release[],
+  releases: readonly HelmRelease[],
   known: readonly KubeObject[] = [],
 ): Promise<Outside> {
   const all = await inParallel(releases, (release) => outsideOf(cluster, lister, release));

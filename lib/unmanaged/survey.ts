@@ -12,7 +12,7 @@ import type { Problem } from "@/lib/model/problem";
 import { Lister } from "@/lib/stack/listing";
 import { findIn } from "./find";
 import { protectedNamespaces } from "./guards";
-import { judge, type UnmanagedEnvironment } from "./judge";
+import { toUnmanagedEnvironment, type UnmanagedEnvironment } from "./status";
 import { findLeftovers } from "./leftovers";
 import { ThrottledTask } from "./throttled-task";
 import { Remotes } from "./remotes";
@@ -160,7 +160,10 @@ export class Survey {
       const namespace = home?.name ?? members[0]?.namespace ?? "";
       const labels = { [labelKeys.environment]: environment };
       const name = targetNames.leftover(environment);
-      return judge({ name, namespace, value: environment, rules: [], labels, members, home }, circumstances);
+      return toUnmanagedEnvironment(
+        { name, namespace, value: environment, rules: [], labels, members, home },
+        circumstances,
+      );
     });
     this.leftovers = new Map(environments.map((each) => [each.state.name, each]));
   }
@@ -182,7 +185,7 @@ export class Survey {
         const deployedAt = Math.max(...found.members.flatMap((member) => (member.derived ? [] : member.deployedAt)));
         const branches = this.remotes.branchesOf(found.value, found.rules, deployedAt);
         const seesAll = this.discovered.seesAll(found.home ? undefined : namespace);
-        return judge(found, { now: clock.now(), seesAll, branches });
+        return toUnmanagedEnvironment(found, { now: clock.now(), seesAll, branches });
       });
       const staying = new Set(environments.map(({ state }) => state.name));
       for (const { state } of this.byNamespace.get(namespace) ?? []) {

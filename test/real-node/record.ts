@@ -9,7 +9,7 @@ import { traitsOf } from "@/lib/kube/kinds";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, valueAt } from "@/lib/kube/path";
 import { watch } from "@/lib/kube/watch";
-import { answer } from "@/lib/live/lookups";
+import { runLookup } from "@/lib/live/lookups";
 import { assess } from "@/lib/rollout/assess";
 import type { Fact } from "@/lib/rollout/lookup";
 import type { Tracked } from "@/lib/rollout/tracked";
@@ -101,7 +101,7 @@ async function record(one: Case): Promise<void> {
       return;
     }
     for (const lookup of lookups) {
-      const fact = await answer(cluster, lookup, Date.now());
+      const fact = await runLookup(cluster, lookup, Date.now());
       changes.push({ at: Date.now(), id: lookup.key, fact });
     }
   }

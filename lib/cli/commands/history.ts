@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { connect } from "@/lib/cli/connection";
+import { connectOffshoot } from "@/lib/cli/connection";
 import {
   addPlanFlags,
   addRunFlags,
@@ -36,7 +36,7 @@ export function addHistory(program: Command, invocation: Invocation): void {
     .description("List an environment's revisions")
     .argument("<name>", "the environment", filled)
     .action(async (name: string) => {
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       invocation.terminal.answer(await offshoot.history(name), printHistory);
     });
   examples(command, "offshoot history review-1");
@@ -53,7 +53,7 @@ export function addRollback(program: Command, invocation: Invocation): void {
     .option("--dry-run", "only show the plan")
     .option("-y, --yes", "do not ask on a terminal")
     .action(async (name: string, flags: RollbackFlags) => {
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       const revision = flags.to ?? (await previousRevision(offshoot, name));
       const request = { name, revision, options: deployOptions(flags) };
       const rollback: Deploy = { type: "deploy", request: { ...request, digest: flags.plan } };
@@ -81,7 +81,7 @@ export function addCompare(program: Command, invocation: Invocation): void {
     .argument("[to]", "the same (the current revision of the first)", filled)
     .option("-v, --verbose", "show everything: unchanged objects, the whole of new ones, and long lists and diffs")
     .action(async (first: string, second: string | undefined, flags: { verbose?: boolean }) => {
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       const name = first.replace(/@.*/, "");
       const from = second === undefined && first === name ? `${name}@${await previousRevision(offshoot, name)}` : first;
       const comparison = await offshoot.compare({ from, to: second ?? name });
@@ -97,7 +97,7 @@ export function addDrift(program: Command, invocation: Invocation): void {
     .argument("<name>", "the environment", filled)
     .option("-v, --verbose", "show long diffs whole")
     .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       invocation.terminal.answer(await offshoot.drift(name), (shown, style) =>
         printDrift(shown, { ...style, folds: style.folds && !verbose }),
       );

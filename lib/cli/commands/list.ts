@@ -1,8 +1,9 @@
 import { Option, type Command } from "commander";
-import { connect, serverAddress } from "@/lib/cli/connection";
-import type { Documents } from "@/lib/cli/documents";
+import { connectOffshoot } from "@/lib/cli/connection";
+import type { JsonOutputs } from "@/lib/cli/documents";
 import { collect, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
+import { serverAddress } from "@/lib/cli/addresses";
 import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printStatus } from "@/lib/cli/print/status";
 import { ListQuery, Status, type Environment } from "@/lib/model/environment";
@@ -50,8 +51,8 @@ export function addList(program: Command, invocation: Invocation): void {
     .action(async ({ selector, search, wide = false, quiet, ...filters }: ListFlags) => {
       const { terminal } = invocation;
       const query = { ...filters, selector: selector?.join(","), q: search };
-      const items = await listAll(await connect(invocation, program.opts()), query);
-      terminal.document<Documents["list"]>({ items, total: items.length, next: null });
+      const items = await listAll(await connectOffshoot(invocation, program.opts()), query);
+      terminal.document<JsonOutputs["list"]>({ items, total: items.length, next: null });
       if (quiet) return terminal.show(items, (shown) => shown.map(({ name }) => name));
       if (items.length > 0) return terminal.show(items, (shown, style) => printEnvironments(shown, style, wide));
       const filtered = Object.values({ ...query, sort: undefined }).some(Boolean);
@@ -70,7 +71,7 @@ export function addStatus(program: Command, invocation: Invocation): void {
     .argument("<name>", "the environment", filled)
     .option("-v, --verbose", "list every object and the whole timeline")
     .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       const detail = await offshoot.status(name);
       invocation.terminal.answer(detail, (shown, style) => printStatus(shown, style, verbose));
     });
@@ -84,7 +85,7 @@ export function addBranches(program: Command, invocation: Invocation): void {
     .argument("<project>", "a project of offshoot.yaml", filled)
     .argument("[search]", "words in the branch's name")
     .action(async (project: string, search: string | undefined) => {
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       invocation.terminal.answer(await offshoot.branches(project, search), printBranches);
     });
   examples(command, "offshoot branches shop login");

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import type { GlobalOptions } from "@/lib/cli/connection";
-import type { Documents } from "@/lib/cli/documents";
+import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { usageError } from "@/lib/cli/usage";
@@ -26,7 +26,7 @@ export function addServe(program: Command, { terminal, signal }: Invocation): vo
             ? `Offshoot is running. Its redirect URI at the identity provider is ${callback}`
             : "Offshoot is running. Open this link, which signs you in. Ctrl-C stops it.",
         ]);
-      terminal.answer<Documents["serve"]>({ address: server.address }, ({ address }) => [address]);
+      terminal.answer<JsonOutputs["serve"]>({ address: server.address }, ({ address }) => [address]);
       if (!signal.aborted) await once(signal, "abort");
       await server.close();
     });

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
-import { connect, serverAddress, type GlobalOptions } from "@/lib/cli/connection";
-import type { Documents } from "@/lib/cli/documents";
+import { connectOffshoot, type GlobalOptions } from "@/lib/cli/connection";
+import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled } from "@/lib/cli/flags";
 import { exitCodes, type Invocation } from "@/lib/cli/invocation";
+import { serverAddress } from "@/lib/cli/addresses";
 import { printChecks } from "@/lib/cli/print/checks";
 import { blocks, indent } from "@/lib/cli/print/style";
 import { abandonable } from "@/lib/model/waiting";
@@ -19,7 +20,7 @@ export function addInit(program: Command, { terminal }: Invocation): void {
     .action(async (directory: string | undefined, flags: { name?: string; dryRun?: boolean; force?: boolean }) => {
       const { init } = await import("@/lib/config/init/init");
       const result = await init({ ...flags, directory, file: program.opts<GlobalOptions>().config });
-      terminal.answer<Documents["init"]>(result, ({ file, text, found, next }, style) =>
+      terminal.answer<JsonOutputs["init"]>(result, ({ file, text, found, next }, style) =>
         flags.dryRun
           ? text.trimEnd().split("\n")
           : blocks([style.bold(`Wrote ${file}`), ...indent(found)], [style.bold("Next"), ...indent(next)]),
@@ -40,7 +41,7 @@ export function addDoctor(program: Command, invocation: Invocation): void {
       const running =
         serverAddress() === undefined
           ? (await import("@/lib/service/direct/setup")).checkChoice(options)
-          : (await connect(invocation, options)).checks();
+          : (await connectOffshoot(invocation, options)).checks();
       const checks = await abandonable(running, invocation.signal);
       invocation.terminal.answer(checks, printChecks);
       if (checks.items.some(({ outcome }) => outcome === "failed")) invocation.exitCode = exitCodes.failed;

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { actOnSelection, addSelectionFlags, isSelection, requireName, type SelectionFlags } from "@/lib/cli/bulk";
-import { connect } from "@/lib/cli/connection";
+import { connectOffshoot } from "@/lib/cli/connection";
 import { examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
-import { linkOf } from "@/lib/cli/link";
-import { operate } from "@/lib/cli/operation";
+import { linkOf } from "@/lib/cli/addresses";
+import { runAndPrint } from "@/lib/cli/operation";
 import { printProblems, printWarnings } from "@/lib/cli/print/problem";
 import { printResult } from "@/lib/cli/print/result";
 import { blocks, indent, type Style } from "@/lib/cli/print/style";
@@ -39,8 +39,8 @@ function switching(program: Command, invocation: Invocation, type: "sleep" | "wa
       if (isSelection(flags, given))
         return actOnSelection(invocation, program.opts(), { type: "sleep", reason }, flags);
       const name = requireName(given, flags);
-      const offshoot = await connect(invocation, program.opts());
-      const result = await operate(invocation, offshoot, { type, name, request: { reason } }, { wait });
+      const offshoot = await connectOffshoot(invocation, program.opts());
+      const result = await runAndPrint(invocation, offshoot, { type, name, request: { reason } }, { wait });
       invocation.terminal.answer(result, (shown, style) =>
         shown.operation.outcome === "superseded"
           ? printResult(shown, style)

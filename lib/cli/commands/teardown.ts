@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import pLimit from "p-limit";
 import { environmentOfBranch } from "@/lib/cli/branch-environment";
 import { actOnSelection, addSelectionFlags, isSelection, type SelectionFlags } from "@/lib/cli/bulk";
-import { connect } from "@/lib/cli/connection";
-import type { Documents } from "@/lib/cli/documents";
+import { connectOffshoot } from "@/lib/cli/connection";
+import type { JsonOutputs } from "@/lib/cli/documents";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
-import { operate } from "@/lib/cli/operation";
+import { runAndPrint } from "@/lib/cli/operation";
 import { branchAndCommit, noCiHelp } from "@/lib/cli/pipeline/defaults";
 import { addHoldFlags, unlessHeld, type HoldFlags } from "@/lib/cli/pipeline/holds";
 import { readOrigin } from "@/lib/cli/pipeline/origin";
@@ -60,7 +60,10 @@ async function tearDownOne(
   confirmed?: Plan,
 ): Promise<void> {
   const print = confirmed ? undefined : printTeardown;
-  const result = await operate(invocation, offshoot, commandFor(name, flags, confirmed), { wait: flags.wait, print });
+  const result = await runAndPrint(invocation, offshoot, commandFor(name, flags, confirmed), {
+    wait: flags.wait,
+    print,
+  });
   invocation.terminal.answer(result, (shown, style) => ["", ...printResult(shown, style)], resultMarkdown);
 }
 
@@ -72,7 +75,7 @@ async function tearDownSeveral(invocation: Invocation, offshoot: Offshoot, plans
     const { environment } = plan;
     try {
       const command = commandFor(environment, flags, flags.yes ? undefined : plan);
-      const result = await operate(invocation, offshoot, command, { wait: flags.wait, prefix: `${environment}: ` });
+      const result = await runAndPrint(invocation, offshoot, command, { wait: flags.wait, prefix: `${environment}: ` });
       terminal.show(result, printResult);
       return result;
     } catch (error) {
@@ -82,7 +85,7 @@ async function tearDownSeveral(invocation: Invocation, offshoot: Offshoot, plans
     }
   });
   if (items.some((item) => "error" in item)) invocation.exitUnsuccessfully();
-  terminal.document<Documents["teardowns"]>({ items, problems: items.flatMap(({ problems }) => problems) }, (shown) =>
+  terminal.document<JsonOutputs["teardowns"]>({ items, problems: items.flatMap(({ problems }) => problems) }, (shown) =>
     teardownsMarkdown(shown.items),
   );
 }
@@ -98,7 +101,7 @@ async function tearDown(invocation: Invocation, offshoot: Offshoot, names: strin
   const blockers = plans.flatMap((plan) => plan.blockers);
   if (flags.dryRun || blockers.length > 0) {
     if (blockers.length > 0) invocation.exitUnsuccessfully();
-    terminal.document<Plan | Documents["teardownPlans"]>(only ?? { items: plans, blockers }, (shown) =>
+    terminal.document<Plan | JsonOutputs["teardownPlans"]>(only ?? { items: plans, blockers }, (shown) =>
       teardownsMarkdown("items" in shown ? shown.items : [shown]),
     );
     return terminal.show(plans, (shown, style) =>
@@ -174,7 +177,7 @@ export function addTeardown(program: Command, invocation: Invocation): void {
           "A teardown must be confirmed, and there is no terminal to ask on.",
           "Add --yes, or add --dry-run to see what would go.",
         );
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       if (target && !outlivesRequest(invocation, target.branch, flags))
         names.push(await environmentOfBranch(invocation.terminal, offshoot, target));
       await tearDown(invocation, offshoot, names, flags);

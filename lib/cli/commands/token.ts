@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
-import { connect } from "@/lib/cli/connection";
-import type { Documents } from "@/lib/cli/documents";
+import { connectOffshoot } from "@/lib/cli/connection";
+import type { JsonOutputs } from "@/lib/cli/documents";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import type { Style } from "@/lib/cli/print/style";
@@ -47,7 +47,9 @@ export function addToken(program: Command, invocation: Invocation): void {
     .action(async (name: string, { role, project: projects, allProjects = false, expiresIn }: CreateFlags) => {
       if (allProjects === (projects !== undefined))
         throw usageError("It must be clear which projects the token is for.", "Give --project or --all-projects.");
-      const made = await (await connect(invocation, program.opts())).createToken({ name, role, projects, expiresIn });
+      const made = await (
+        await connectOffshoot(invocation, program.opts())
+      ).createToken({ name, role, projects, expiresIn });
       terminal.note(made, ({ expiresAt }) => [`Copy it now: it is not shown again. It expires at ${expiresAt}.`]);
       terminal.answer(made, ({ secret }) => [secret]);
     });
@@ -56,7 +58,9 @@ export function addToken(program: Command, invocation: Invocation): void {
   const list = token
     .command("list")
     .description("List the API tokens, without their secrets")
-    .action(async () => terminal.answer(await (await connect(invocation, program.opts())).tokens(), printTokens));
+    .action(async () =>
+      terminal.answer(await (await connectOffshoot(invocation, program.opts())).tokens(), printTokens),
+    );
   examples(list, "offshoot token list");
 
   const revoke = token
@@ -64,13 +68,13 @@ export function addToken(program: Command, invocation: Invocation): void {
     .description("Revoke an API token")
     .argument("<token>", "its id, or its name if no other has that", filled)
     .action(async (given: string) => {
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       const { items } = await offshoot.tokens();
       const ids = items.filter(({ name }) => name === given).map(({ id }) => id);
       if (ids.length > 1) throw usageError(`Several tokens are named ${given}.`, `Give one's id: ${enumerate(ids)}.`);
       const [id = given] = ids;
       await offshoot.revokeToken(id);
-      terminal.answer<Documents["revoke"]>({ revoked: id }, ({ revoked }) => [`Revoked ${revoked}.`]);
+      terminal.answer<JsonOutputs["revoke"]>({ revoked: id }, ({ revoked }) => [`Revoked ${revoked}.`]);
     });
   examples(revoke, "offshoot token revoke shop-pipeline");
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { connect } from "@/lib/cli/connection";
-import type { Documents } from "@/lib/cli/documents";
+import { connectOffshoot } from "@/lib/cli/connection";
+import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
 import { exitCodes, type Invocation } from "@/lib/cli/invocation";
 import { printLogLine } from "@/lib/cli/print/log";
@@ -58,7 +58,7 @@ export function addLogs(program: Command, invocation: Invocation): void {
           "A log that is followed never ends, so it cannot be one JSON document.",
           "Leave out --follow or -o json.",
         );
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       const workload = wanted === undefined ? undefined : objectLabel(await findWorkload(offshoot, name, wanted));
       const signal = AbortSignal.any([invocation.signal, terminal.closed]);
       const items: LogLine[][] = [];
@@ -80,7 +80,7 @@ export function addLogs(program: Command, invocation: Invocation): void {
       }
       // A log that is cut off must not pass for a whole one. Ctrl-C is the usual end of --follow, so nothing is said.
       if (invocation.signal.aborted) invocation.exitCode = exitCodes.interrupted;
-      terminal.document<Documents["logs"]>({ items: items.flat() });
+      terminal.document<JsonOutputs["logs"]>({ items: items.flat() });
     });
   examples(command, "offshoot logs review-1 --follow", "offshoot logs review-1 auth --previous --tail 50");
 }
@@ -92,10 +92,10 @@ export function addRestart(program: Command, invocation: Invocation): void {
     .argument("<name>", "the environment", filled)
     .argument("<workload>", "such as web or Deployment/web", filled)
     .action(async (name: string, wanted: string) => {
-      const offshoot = await connect(invocation, program.opts());
+      const offshoot = await connectOffshoot(invocation, program.opts());
       const workload = await findWorkload(offshoot, name, wanted);
       await offshoot.restart(name, workload);
-      invocation.terminal.answer<Documents["restart"]>(
+      invocation.terminal.answer<JsonOutputs["restart"]>(
         { environment: name, restarted: workload },
         ({ environment, restarted }, style) => [
           `${style.green("✓")} ${objectLabel(restarted)} is restarting`,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { loadKubeconfig } from "@/lib/kube/kubeconfig";
 import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
 import { serve } from "@/lib/server/serve";
-import { watchForEnding } from "./ending";
+import { shutdownSignal } from "./shutdown";
 import { openDemoFolder, type DemoFolder } from "./folder";
 import { makeRepository, writeConfig } from "./project";
 import { seed } from "./seed";
@@ -73,7 +73,7 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
 
 /** `offshoot demo`: the example project and the dashboard, on a sandbox or on one of the user's clusters. */
 export async function runDemo(options: DemoOptions): Promise<void> {
-  const signal = watchForEnding(() => report("The program that started the demo has ended, so the demo stops too."));
+  const signal = shutdownSignal(() => report("The program that started the demo has ended, so the demo stops too."));
   const undo: (() => Promise<void>)[] = [];
   try {
     await runUntilEnded(options, signal, undo);

@@ -1,7 +1,7 @@
 import type { Terminal } from "@/lib/cli/terminal";
 import { usageError } from "@/lib/cli/usage";
 import { shortCommit } from "@/lib/model/text";
-import { readOrigin, type Origin } from "./origin";
+import { readOrigin, type PipelineOrigin } from "./origin";
 
 interface BranchFlags {
   project?: string;
@@ -20,7 +20,7 @@ export const noCiHelp = "do not take the branch or commit from GitLab CI or GitH
  * What the flags leave open and the pipeline knows. Its commit goes only with its own branch. A project's branch that
  * is named by a flag may be another repository's, so that one gets no commit unless the job brings the files.
  */
-export function takenFrom(origin: Origin, { project, branch, commit, file }: BranchFlags): Taken {
+export function takenFrom(origin: PipelineOrigin, { project, branch, commit, file }: BranchFlags): Taken {
   if (origin.fork && project !== undefined) {
     if (branch !== undefined) return {};
     throw usageError(

@@ -5,7 +5,7 @@ import { hasLongLivedName } from "@/lib/model/forge";
 type Variables = Record<string, string | undefined>;
 
 /** What a pipeline runs for. Either part is absent when the pipeline does not say it for certain. */
-export interface Origin {
+export interface PipelineOrigin {
   system: "GitLab CI" | "GitHub Actions";
   /** Or a tag. */
   branch?: string;
@@ -25,7 +25,7 @@ function whyLongLived(branch?: string, defaultBranch?: string, isProtected?: boo
   return isProtected === undefined && hasLongLivedName(branch) ? "named like a long-lived branch" : undefined;
 }
 
-function fromGitLab(env: Variables): Origin {
+function fromGitLab(env: Variables): PipelineOrigin {
   const protection = env.CI_MERGE_REQUEST_SOURCE_BRANCH_PROTECTED;
   return {
     system: "GitLab CI",
@@ -96,7 +96,7 @@ function refName(ref: string | undefined): string | undefined {
 /** On other events, such as a comment, GITHUB_REF is the default branch whatever the event is about. */
 const eventsOfRef = ["push", "create", "workflow_dispatch", "schedule", "release", "deployment", "deployment_status"];
 
-function fromGitHub(env: Variables): Origin {
+function fromGitHub(env: Variables): PipelineOrigin {
   const system = "GitHub Actions";
   const eventName = env.GITHUB_EVENT_NAME ?? "push";
   const { pull_request: request, workflow_run: run, ref, deleted, repository } = readEvent(env.GITHUB_EVENT_PATH);
@@ -123,7 +123,7 @@ function fromGitHub(env: Variables): Origin {
 }
 
 /** Undefined outside a pipeline. A container that was handed only some of the variables counts as one too. */
-export function readOrigin(variables: Variables): Origin | undefined {
+export function readOrigin(variables: Variables): PipelineOrigin | undefined {
   const env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value !== ""));
   if (env.GITLAB_CI ?? env.CI_COMMIT_REF_NAME) return fromGitLab(env);
   if (env.GITHUB_ACTIONS ?? env.GITHUB_REF ?? env.GITHUB_HEAD_REF) return fromGitHub(env);

@@ -9,7 +9,7 @@ import {
   type Reviewed,
 } from "@/lib/model/bulk";
 import { count, enumerate } from "@/lib/model/text";
-import { code, prose, within } from "./markdown-text";
+import { code, prose, fitInBytes } from "./markdown-text";
 import { distinct, printWarnings } from "./problem";
 import { blocks, indent, wrap, type Style } from "./style";
 import { branchCell, fittedTable, headedTable } from "./table";
@@ -82,11 +82,11 @@ export function reviewMarkdown({ type, items }: Review): string {
     refusal
       ? `- ${code(name)}: left alone. ${prose(refusal)}`
       : `- ${code(name)}: ${count(deletes.length, "object")}${storedData.length > 0 ? ", **loses data**" : ""}${others(foreign)}`;
-  return `${describeReview(type, items)}\n\n${within(items, line, ROOM)}`;
+  return `${describeReview(type, items)}\n\n${fitInBytes(items, line, ROOM)}`;
 }
 
 export function bulkMarkdown(action: BulkAction): string {
   const line = ({ name, state, detail }: BulkItem): string =>
     `- ${code(name)}: ${state === "done" ? bulkWords[action.type].done : state}${detail ? `. ${prose(detail)}` : ""}`;
-  return `### ${describeCounts(action)}\n\n${within(action.items, line, ROOM)}`;
+  return `### ${describeCounts(action)}\n\n${fitInBytes(action.items, line, ROOM)}`;
 }

@@ -1,4 +1,4 @@
-import type { Documents } from "@/lib/cli/documents";
+import type { JsonOutputs } from "@/lib/cli/documents";
 import { problemsOf, type OffshootError } from "@/lib/model/error";
 import type { Plan } from "@/lib/model/plan";
 import { count } from "@/lib/model/text";
@@ -6,7 +6,7 @@ import { printAllow, printChanges } from "./plan";
 import { distinct, printProblems, printWarnings } from "./problem";
 import { blocks, type Style } from "./style";
 
-export type FailureDocument = Documents["failure"];
+export type FailureDocument = JsonOutputs["failure"];
 
 export function failureDocument(error: OffshootError): FailureDocument {
   const { code, message, fix, plan } = error;

@@ -1,4 +1,4 @@
-import { linkOf } from "@/lib/cli/link";
+import { linkOf } from "@/lib/cli/addresses";
 import type { Environment, Status } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
 import type { BranchList } from "@/lib/model/project";

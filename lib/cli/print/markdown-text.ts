@@ -46,7 +46,7 @@ export function fenced(language: string, lines: string[], most: number): string 
 }
 
 /** As many whole blocks as fit in `bytes`, and a count of the rest. */
-export function within<Item>(
+export function fitInBytes<Item>(
   items: Item[],
   write: (item: Item) => string,
   { bytes, noun, between = "\n" }: { bytes: number; noun: string; between?: string },

@@ -1,12 +1,12 @@
-import { linkOf } from "@/lib/cli/link";
+import { linkOf } from "@/lib/cli/addresses";
 import { ALLOW_ADVICE, awaitsConsent, describeCreated, objectLabel, type Change, type Plan } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
 import { printField } from "./diff";
 import type { FailureDocument } from "./failure";
-import { code, fenced, prose, within } from "./markdown-text";
-import { inOrder, tally, titleOfPlan } from "./plan";
+import { code, fenced, prose, fitInBytes } from "./markdown-text";
+import { inOrder, countActions, titleOfPlan } from "./plan";
 import { place } from "./problem";
 import { succeeded } from "./result";
 import { styleFor } from "./style";
@@ -32,7 +32,7 @@ function problemSection(title: string, problems: Problem[], bytes: number): stri
   const noun = title.toLowerCase();
   return (
     problems.length > 0 &&
-    paragraphs(`#### ${title}s`, within(problems, problemBlock, { bytes, noun, between: "\n\n---\n\n" }))
+    paragraphs(`#### ${title}s`, fitInBytes(problems, problemBlock, { bytes, noun, between: "\n\n---\n\n" }))
   );
 }
 
@@ -61,11 +61,11 @@ function changeSection(changes: Change[]): string | false {
     shown.length > 0 &&
     paragraphs(
       "#### Changes",
-      within(shown, changeLine, { bytes: room.changes, noun: "change" }),
+      fitInBytes(shown, changeLine, { bytes: room.changes, noun: "change" }),
       withFields.length > 0 &&
         paragraphs(
           `<details><summary>Fields of ${count(withFields.length, "object")}</summary>`,
-          within(withFields, fieldsBlock, { bytes: room.fields, noun: "object", between: "\n\n" }),
+          fitInBytes(withFields, fieldsBlock, { bytes: room.fields, noun: "object", between: "\n\n" }),
           "</details>",
         ),
     )
@@ -76,11 +76,11 @@ type Body = Pick<Plan, "changes" | "warnings" | "allowYaml"> & { summary?: strin
 
 function body({ changes, summary = [], warnings, allowYaml }: Body, problems: string | false): string {
   return paragraphs(
-    tally(changes, plain),
+    countActions(changes, plain),
     problems,
     allowYaml !== undefined &&
       paragraphs(ALLOW_ADVICE, fenced("yaml", [allowYaml.trimEnd().slice(0, room.allow)], 200)),
-    within(summary, (sentence) => `- ${prose(sentence)}`, { bytes: room.summary, noun: "consequence" }),
+    fitInBytes(summary, (sentence) => `- ${prose(sentence)}`, { bytes: room.summary, noun: "consequence" }),
     problemSection("Warning", warnings, room.warnings),
     changeSection(changes),
   );
@@ -131,5 +131,5 @@ export function teardownsMarkdown(items: (Plan | Result | FailureDocument)[]): s
     return "operation" in item ? resultMarkdown(item) : planMarkdown(item, `Tear down ${item.environment}`);
   };
   if (items.length === 0) return "There is nothing to tear down.";
-  return within(items, write, { bytes: 64_000, noun: "environment", between: "\n\n" });
+  return fitInBytes(items, write, { bytes: 64_000, noun: "environment", between: "\n\n" });
 }

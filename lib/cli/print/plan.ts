@@ -42,7 +42,7 @@ export function inOrder(changes: Change[]): Change[] {
   return actions.flatMap((look) => changes.filter(({ action }) => action === look.action));
 }
 
-export function tally(changes: Change[], style: Style): string {
+export function countActions(changes: Change[], style: Style): string {
   return actions
     .map(({ action, colour }) => ({
       action,
@@ -108,7 +108,7 @@ function printList(changes: Change[], given: Style, { verbose = false, home }: D
 }
 
 function headline(title: string, changes: Change[], style: Style): string[] {
-  const parts = [style.bold(title), tally(changes, style)].filter(Boolean);
+  const parts = [style.bold(title), countActions(changes, style)].filter(Boolean);
   return columnsOf(parts.join("   ")) > style.width ? parts : [parts.join("   ")];
 }
 

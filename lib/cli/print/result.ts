@@ -1,4 +1,4 @@
-import { linkOf } from "@/lib/cli/link";
+import { linkOf } from "@/lib/cli/addresses";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import { printProblems, printWarnings } from "./problem";

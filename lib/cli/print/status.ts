@@ -1,4 +1,4 @@
-import { linkOf } from "@/lib/cli/link";
+import { linkOf } from "@/lib/cli/addresses";
 import { describeResources } from "@/lib/model/amounts";
 import type { EnvironmentDetail, TimelineEntry, Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";

@@ -4,7 +4,7 @@ import { inParallel } from "@/lib/stack/concurrency";
 import type { Repository } from "./repository";
 
 /** Something in a repository that could be a project's `manifests`. */
-export interface Candidate {
+export interface ManifestCandidate {
   type: "chart" | "Kustomization" | "manifests";
   paths: string[];
   /** The YAML files that are part of it. */
@@ -25,7 +25,7 @@ const home = /^(k8s|kubernetes|kube|deploy|deployments?|manifests)$/;
 
 const isIn = (folder: string, path: string): boolean => folder === "." || path.startsWith(`${folder}/`);
 
-function score({ type, paths: [path = ""] }: Candidate, runs: boolean): number {
+function score({ type, paths: [path = ""] }: ManifestCandidate, runs: boolean): number {
   const words = path.toLowerCase().split(/[^a-z0-9]+/);
   const named = weights.reduce((sum, [word, weight]) => sum + (words.some((each) => word.test(each)) ? weight : 0), 0);
   return named + (type !== "manifests" || runs ? 2 : -4) - path.split("/").length / 100;
@@ -45,7 +45,7 @@ function folderOf(file: string, plain: string[], rendered: string[]): string {
 }
 
 /** The likeliest first. */
-export async function findCandidates({ files, read }: Repository): Promise<Candidate[]> {
+export async function findCandidates({ files, read }: Repository): Promise<ManifestCandidate[]> {
   const foldersWith = (names: string[]): string[] =>
     files.filter((file) => names.includes(posix.basename(file))).map((file) => posix.dirname(file));
   const allCharts = foldersWith(["Chart.yaml"]);
@@ -70,8 +70,8 @@ export async function findCandidates({ files, read }: Repository): Promise<Candi
   }
 
   const whole =
-    (type: Candidate["type"]) =>
-    (folder: string): Candidate => ({
+    (type: ManifestCandidate["type"]) =>
+    (folder: string): ManifestCandidate => ({
       type,
       paths: [folder],
       files: yaml.filter((file) => isIn(folder, file)),
@@ -79,7 +79,7 @@ export async function findCandidates({ files, read }: Repository): Promise<Candi
   const candidates = [
     ...charts.map(whole("chart")),
     ...kustomizations.map(whole("Kustomization")),
-    ...[...groups].map(([folder, own]): Candidate => {
+    ...[...groups].map(([folder, own]): ManifestCandidate => {
       // A folder that holds other YAML too, as a repository's top does, is named file by file.
       const isPure = folder !== "." && yaml.every((file) => !isIn(folder, file) || own.includes(file));
       return { type: "manifests", paths: isPure ? [folder] : own, files: own };

@@ -3,7 +3,7 @@ import { Document } from "yaml";
 import { enumerate } from "@/lib/model/text";
 import { forgePlace } from "@/lib/config/forge";
 import { builtInVariables } from "@/lib/config/parameters";
-import type { Candidate } from "./candidates";
+import type { ManifestCandidate } from "./candidates";
 import type { Repository } from "./repository";
 
 export const SCHEMA_FILE = "offshoot.schema.json";
@@ -12,7 +12,7 @@ interface Findings {
   name: string;
   source: { git: string } | { directory: string };
   repository: Repository;
-  candidates: Candidate[];
+  candidates: ManifestCandidate[];
 }
 
 /** On one line, and quoted where YAML needs it. */
@@ -21,7 +21,7 @@ function inline(value: unknown): string {
   return new Document(value).toString({ ...options, doubleQuotedAsJSON: true }).trim();
 }
 
-const manifestsOf = ({ paths }: Candidate): string => inline(paths.length > 1 ? paths : paths[0]);
+const manifestsOf = ({ paths }: ManifestCandidate): string => inline(paths.length > 1 ? paths : paths[0]);
 
 function matches(text: string, pattern: RegExp): string[] {
   return [...new Set([...text.matchAll(pattern)].map(([, found = ""]) => found))];

@@ -2,7 +2,7 @@ import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { decodeText } from "@/lib/manifests/encoding";
 import { OffshootError } from "@/lib/model/error";
-import { run } from "@/lib/programs/run";
+import { runProgram } from "@/lib/programs/run";
 
 const MOST_FILES = 50_000;
 const MOST_BYTES = 1024 * 1024;
@@ -21,7 +21,7 @@ export interface Repository {
 }
 
 async function askGit(folder: string, ...args: string[]): Promise<string | undefined> {
-  const result = await run("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args]).catch(() => undefined);
+  const result = await runProgram("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args]).catch(() => undefined);
   return result?.code === 0 ? result.stdout.replace(/\n$/, "") : undefined;
 }
 

@@ -6,7 +6,7 @@ import { forgePlace, type ForgeConfig } from "@/lib/config/forge";
 import type { Project } from "@/lib/config/project";
 import type { KnownRequest } from "@/lib/store/branch-note";
 import { webhookAddress } from "./addresses";
-import type { Forge, ForgeApi, Subject } from "@/lib/forges/forge";
+import type { Forge, ForgeApi, PipelineSubject } from "@/lib/forges/forge";
 import { github } from "@/lib/forges/github";
 import { gitlab } from "@/lib/forges/gitlab";
 import { Rest } from "@/lib/forges/rest";
@@ -95,12 +95,12 @@ export class ProjectForge {
     if (requests) this.open = new Map(requests.map((request) => [request.number, request]));
   }
 
-  lastPipeline({ branch, commit }: Subject): Pipeline | undefined {
+  lastPipeline({ branch, commit }: PipelineSubject): Pipeline | undefined {
     return this.pipelines.get(`${commit} ${branch}`)?.pipeline;
   }
 
   /** `undefined` if the forge cannot be asked. */
-  async pipeline(subject: Subject, { fresh }: { fresh: boolean }): Promise<Pipeline | undefined> {
+  async pipeline(subject: PipelineSubject, { fresh }: { fresh: boolean }): Promise<Pipeline | undefined> {
     const key = `${subject.commit} ${subject.branch}`;
     const known = this.pipelines.get(key);
     const askedAt = this.clock.now();

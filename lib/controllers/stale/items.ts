@@ -1,4 +1,4 @@
-import type { UnmanagedEnvironment } from "@/lib/unmanaged/judge";
+import type { UnmanagedEnvironment } from "@/lib/unmanaged/status";
 import type { Survey } from "@/lib/unmanaged/survey";
 import type { Context } from "@/lib/operations/context";
 import type { LiveIndex } from "@/lib/live/live-index";

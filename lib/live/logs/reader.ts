@@ -1,11 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import type { Cluster } from "@/lib/kube/cluster";
-import { statusOf, unreachable } from "@/lib/kube/errors";
+import { statusOf, clusterUnreachable } from "@/lib/kube/errors";
 import { POD } from "@/lib/live/kind-informers";
 import { isOffshootError } from "@/lib/model/error";
 import type { LogLine } from "@/lib/model/stream";
 import { stampedLines, type Stamped } from "./lines";
-import type { Target } from "./targets";
+import type { LogTarget } from "./targets";
 
 /** A node that is down must not hold up the logs of the others. */
 const ANSWER_MS = 20_000;
@@ -28,7 +28,7 @@ export class LogReader {
 
   constructor(
     private readonly cluster: Cluster,
-    public target: Target,
+    public target: LogTarget,
   ) {}
 
   /** What keeps this one log from being read is a notice. Only a lost cluster or a missing right is thrown. */
@@ -62,7 +62,7 @@ export class LogReader {
       if (status && status.code !== 401 && status.code !== 403) {
         return yield* this.notice(`Its log cannot be read: ${status.message}`);
       }
-      throw isOffshootError(error) ? error : unreachable(this.cluster.transport.server, error);
+      throw isOffshootError(error) ? error : clusterUnreachable(this.cluster.transport.server, error);
     } finally {
       stopper.abort();
     }

@@ -8,7 +8,7 @@ import type { LogQuery } from "@/lib/model/stream";
 import { enumerate } from "@/lib/model/text";
 
 /** One container of one pod. */
-export interface Target {
+export interface LogTarget {
   key: string;
   namespace: string;
   pod: string;
@@ -23,7 +23,7 @@ export interface Target {
   waiting: string;
 }
 
-function targetsOfPod(pod: KubeObject): Target[] {
+function targetsOfPod(pod: KubeObject): LogTarget[] {
   const statuses = ["initContainerStatuses", "containerStatuses"].flatMap((list) => itemsAt(pod, ["status", list]));
   return containersOf(pod).map(({ name: container }) => {
     const status = statuses.find(({ name }) => name === container);
@@ -54,7 +54,7 @@ function isMadeBy(label: string, asked: string): boolean {
   return isWorkload(label, asked) || isWorkload(label.replace(/^Job\/(.+)-\d{8,}$/, "CronJob/$1"), asked);
 }
 
-export function targetsOf(view: View | undefined, { workload, pod, container }: LogQuery): Target[] {
+export function targetsOf(view: View | undefined, { workload, pod, container }: LogQuery): LogTarget[] {
   const chosen = (view?.assessment?.pods ?? [])
     .filter((summary) => !pod || summary.name === pod)
     .filter((summary) => !workload || isMadeBy(summary.workload ?? `Pod/${summary.name}`, workload))

@@ -3,7 +3,7 @@ import { setAt, valueAt } from "@/lib/kube/path";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { counterpartsOf, storedFinder, type Past } from "./counterparts";
 import type { Draw } from "./draws";
-import { fieldAt, fingerprint, isChecksumAnnotation } from "./fields";
+import { fieldAt, hashOfValue, isChecksumAnnotation } from "./fields";
 import { displacer, hasSameSettings, mergingsOf, settle } from "./merge";
 
 /**
@@ -20,7 +20,7 @@ export function keepMarks(past: Past, manifests: readonly Manifest[]): void {
       const { path, inputs, rendered } = earlier;
       const [value, present] = [valueAt(manifest.object, path), valueAt(stored?.object, path)];
       if (value === undefined || fieldAt(manifest, path)) continue;
-      const now = fingerprint(value);
+      const now = hashOfValue(value);
       const wasRandom = inputs === undefined || inputs !== rendered;
       if (isDeepStrictEqual(value, present)) (manifest.generated ??= []).push(earlier);
       else if (isChecksumAnnotation(manifest.object, path) && (wasRandom ? isSame : now === rendered)) {

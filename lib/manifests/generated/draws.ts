@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import { generators, type Generator } from "@/lib/manifests/helm/generators";
 import { limits } from "@/lib/model/limits";
-import { fingerprint } from "./fields";
+import { hashOfValue } from "./fields";
 
 /** One call of a generator such as `randAlphaNum` or `genCA`, and what it gave. */
 export const Draw = z.object({
@@ -15,9 +15,9 @@ export const Draw = z.object({
 });
 export type Draw = z.infer<typeof Draw>;
 
-export type Call = Omit<Draw, "value"> & { given: unknown[] };
+export type GeneratorCall = Omit<Draw, "value"> & { given: unknown[] };
 
-export function resultOf({ generator }: Pick<Draw, "generator">): Generator["gives"] | undefined {
+export function generatorOutput({ generator }: Pick<Draw, "generator">): Generator["gives"] | undefined {
   return generators.get(generator)?.gives;
 }
 
@@ -29,10 +29,10 @@ const tooMany = {
 
 /** The draws of one render. A call that `answer` has no value for is carried out by Helm. */
 export class DrawLog {
-  readonly calls = new Map<string, Call & { value?: string }>();
+  readonly calls = new Map<string, GeneratorCall & { value?: string }>();
   private readonly runs = new Map<string, number>();
 
-  constructor(private readonly answer: (call: Call) => string | undefined = () => undefined) {}
+  constructor(private readonly answer: (call: GeneratorCall) => string | undefined = () => undefined) {}
 
   get draws(): Draw[] {
     return [...this.calls.values()].map(({ id, generator, args, value = "" }) => ({ id, generator, args, value }));
@@ -42,7 +42,7 @@ export class DrawLog {
     if (this.calls.size >= limits.generatedValues) throw new Unrenderable(tooMany, "");
     const run = (this.runs.get(String(site)) ?? 0) + 1;
     this.runs.set(String(site), run);
-    const call = { id: `${String(site)}.${run}`, generator: String(generator), args: fingerprint(given), given };
+    const call = { id: `${String(site)}.${run}`, generator: String(generator), args: hashOfValue(given), given };
     const value = this.answer(call);
     this.calls.set(call.id, { ...call, value });
     return { id: call.id, value };
@@ -57,14 +57,14 @@ export class DrawLog {
 const STAND_IN_YEARS_MS = 20 * 365 * 86_400_000;
 
 /** Answers that depend on a call's arguments alone, and for the time on the commit. */
-export function standIns(commit: string | null): (call: Call) => string {
+export function standIns(commit: string | null): (call: GeneratorCall) => string {
   return ({ generator, args, given: [first] }) => {
     const length = generator.startsWith("rand") ? Math.max(0, Math.min(Number(first) || 0, limits.valueBytes)) : 64;
-    switch (resultOf({ generator })) {
+    switch (generatorOutput({ generator })) {
       case "number":
         return String(first);
       case "time":
-        return new Date(parseInt(fingerprint(commit).slice(0, 12), 16) % STAND_IN_YEARS_MS).toISOString();
+        return new Date(parseInt(hashOfValue(commit).slice(0, 12), 16) % STAND_IN_YEARS_MS).toISOString();
       case "certificate":
         return JSON.stringify({ Cert: `cert${args}`, Key: `keys${args}` });
       case "derived":
@@ -84,13 +84,13 @@ export function standIns(commit: string | null): (call: Call) => string {
 export function replay(
   values: ReadonlyMap<string, string>,
   earlier: readonly Draw[],
-): (call: Call) => string | undefined {
+): (call: GeneratorCall) => string | undefined {
   const unused = new Map<string, string[]>();
   for (const { generator, args, value } of earlier)
     unused.set(generator + args, [...(unused.get(generator + args) ?? []), value]);
-  return (call) => (isDerived(call) ? unused.get(call.generator + call.args)?.shift() : values.get(call.id));
+  return (call) => (isDerivedDraw(call) ? unused.get(call.generator + call.args)?.shift() : values.get(call.id));
 }
 
-export function isDerived(draw: Pick<Draw, "generator">): boolean {
-  return resultOf(draw) === "derived" || resultOf(draw) === "certificate";
+export function isDerivedDraw(draw: Pick<Draw, "generator">): boolean {
+  return generatorOutput(draw) === "derived" || generatorOutput(draw) === "certificate";
 }

@@ -10,7 +10,7 @@ export const GENERATED = "(generated)";
 export const NAME_PATH: Path = ["metadata", "name"];
 
 /** Not keyed, so it may be stored only beside the value itself. */
-export function fingerprint(value: unknown): string {
+export function hashOfValue(value: unknown): string {
   return createHash("sha256")
     .update(JSON.stringify([value]))
     .digest("hex")
@@ -96,8 +96,8 @@ export function markGenerated(manifests: readonly Manifest[], standIns: readonly
     if (paths.length === 0) continue;
     manifest.generated = paths.map((path) => ({
       path,
-      inputs: fingerprint(valueAt(other, path)),
-      rendered: fingerprint(valueAt(manifest.object, path)),
+      inputs: hashOfValue(valueAt(other, path)),
+      rendered: hashOfValue(valueAt(manifest.object, path)),
     }));
   }
 }

@@ -1,9 +1,9 @@
 import type { Manifest } from "@/lib/manifests/manifest";
 import { counterpartsOf, type Past } from "./counterparts";
-import { resultOf, type DrawLog } from "./draws";
+import { generatorOutput, type DrawLog } from "./draws";
 import { byPlace, GENERATED, isChecksumAnnotation, isJobName, isPodAnnotation, plainAt } from "./fields";
 import { hasSameInputs, holdsExpiringCertificate, holdsKeyOrHash, pemsIn } from "./inspect";
-import { valueOf } from "./likeness";
+import { valueOf } from "./similarity";
 import { displacer, hasSameSettings, mergingsOf, settle, type Merging } from "./merge";
 import type { Recovery } from "./recover";
 import { replaceSpans, spanFinder } from "./spans";
@@ -18,7 +18,7 @@ export interface Drawn {
 /** The same manifests with new draws, with stand-ins for them, and with those that the environment has had so far. */
 export type Renders = Record<"fresh" | "standIn" | "replayed", Drawn>;
 
-export interface Occasion extends Pick<Recovery, "edited"> {
+export interface DeployFacts extends Pick<Recovery, "edited"> {
   isNewCommit: boolean;
   /** The number of the revision that is being made. */
   revision: number;
@@ -34,7 +34,7 @@ interface Derived {
 
 /** Notes the masked text of the fields that only spell out their draws, and gives the others. */
 function derivedAmong(all: readonly Merging[], { fresh, standIn, replayed }: Renders): Derived[] {
-  const findFresh = spanFinder(fresh.log.draws.filter((draw) => resultOf(draw) === "text"));
+  const findFresh = spanFinder(fresh.log.draws.filter((draw) => generatorOutput(draw) === "text"));
   const others = [byPlace(fresh.manifests), byPlace(standIn.manifests)];
   const places = new Map([...byPlace(replayed.manifests)].map(([place, manifest]) => [manifest, place]));
   return all.flatMap((merging) => {
@@ -55,7 +55,7 @@ function derivedAmong(all: readonly Merging[], { fresh, standIn, replayed }: Ren
 }
 
 /** Whether a field keeps the whole of its present value. */
-async function stays(merging: Merging, log: DrawLog, occasion: Occasion): Promise<boolean> {
+async function stays(merging: Merging, log: DrawLog, occasion: DeployFacts): Promise<boolean> {
   const { field, earlier, text, present, presentText } = merging;
   if (present === undefined || holdsExpiringCertificate(presentText ?? "", occasion.now)) return false;
   if (earlier?.inputs)
@@ -111,7 +111,7 @@ function keepWords(derived: readonly Derived[], log: DrawLog, edited: boolean): 
  * Settles the generated fields of the replayed render, in place. A field that only spells out its draws is right as it
  * is. Any other keeps its present value until its inputs change, since a draw that shows nowhere may not be recovered.
  */
-export async function keepGenerated(past: Past, renders: Renders, occasion: Occasion): Promise<void> {
+export async function keepGenerated(past: Past, renders: Renders, occasion: DeployFacts): Promise<void> {
   const { manifests, log } = renders.replayed;
   const counterparts = await counterpartsOf(past, manifests);
   const all = mergingsOf(counterparts);

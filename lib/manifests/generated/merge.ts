@@ -3,7 +3,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import { setAt, valueAt } from "@/lib/kube/path";
 import type { GeneratedField, Manifest } from "@/lib/manifests/manifest";
 import { holderOf, type Counterpart } from "./counterparts";
-import { fieldAt, fingerprint, plainAt, setPlain } from "./fields";
+import { fieldAt, hashOfValue, plainAt, setPlain } from "./fields";
 import { replacer } from "./spans";
 
 /** A generated field of new manifests, beside what the environment has there now. */
@@ -69,7 +69,7 @@ export function settle(
     else if (text !== undefined) setPlain(object, field.path, replace(text));
     const value = valueAt(object, field.path);
     // What is stored has been through later steps, such as a move to another namespace.
-    const isRenderedAsBefore = fingerprint(value) === earlier?.rendered && field.inputs === earlier.inputs;
+    const isRenderedAsBefore = hashOfValue(value) === earlier?.rendered && field.inputs === earlier.inputs;
     const isAsBefore = stored === undefined || isDeepStrictEqual(value, stored) || isRenderedAsBefore;
     field.changedIn = isAsBefore ? earlier?.changedIn : revision;
   }

@@ -2,9 +2,9 @@ import type { KubeObject } from "@/lib/kube/object";
 import type { Path } from "@/lib/kube/path";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { holderOf, type Counterpart } from "./counterparts";
-import { isDerived, resultOf, type Draw } from "./draws";
+import { isDerivedDraw, generatorOutput, type Draw } from "./draws";
 import { isJobName, isPodAnnotation, plainAt } from "./fields";
-import { likeness, MOST_COMPARED, partsLike, valueOf, WHOLE } from "./likeness";
+import { similarity, MAX_COMPARED, partsLike, valueOf, WHOLE } from "./similarity";
 import { spanFinder, type Span } from "./spans";
 
 /** Where a draw's text shows in a manifest. */
@@ -36,7 +36,7 @@ function editOf(stored: string, { start, end }: Span<Draw>, live: string | undef
 
 function fromStored(holes: Hole[], stored: string, spans: Span<Draw>[], live?: string): Omit<Candidate, "part">[][] {
   // With very many, they are paired in their order.
-  const inOrder = Math.max(holes.length, spans.length) > MOST_COMPARED;
+  const inOrder = Math.max(holes.length, spans.length) > MAX_COMPARED;
   return spans.map((span, index) => {
     const edit = editOf(stored, span, live);
     const edited = edit === undefined ? undefined : span.spelling.read(edit);
@@ -46,7 +46,7 @@ function fromStored(holes: Hole[], stored: string, spans: Span<Draw>[], live?: s
       earlier: span.item,
       score:
         (edited ? scores.edited : scores.stored) +
-        likeness(hole, { ...span, text: stored }) +
+        similarity(hole, { ...span, text: stored }) +
         (hole.item.id === span.item.id ? scores.sameId : 0),
     }));
   });
@@ -68,17 +68,17 @@ function candidatesIn(
   }
   // Helm deployed this text, or format 1 stored it, or the chart's values used to give it.
   const text = plainAt(holderOf(counterpart, path), path) ?? "";
-  return holes.slice(0, MOST_COMPARED).flatMap((hole) =>
+  return holes.slice(0, MAX_COMPARED).flatMap((hole) =>
     partsLike(hole, text, hole.text).flatMap((part) => {
       const value = hole.spelling.read(valueOf(part));
-      return value ? [{ hole, value, part: `${field} ${part.start}`, score: likeness(hole, part) }] : [];
+      return value ? [{ hole, value, part: `${field} ${part.start}`, score: similarity(hole, part) }] : [];
     }),
   );
 }
 
 /** The time, and what a chart draws only to restart its pods or to run a Job again, is new with each commit. */
 function followsCommits(draw: Draw, holes: Hole[]): boolean {
-  if (resultOf(draw) === "time" || holes.some(({ object, path }) => isJobName(object, path))) return true;
+  if (generatorOutput(draw) === "time" || holes.some(({ object, path }) => isJobName(object, path))) return true;
   return holes.length > 0 && holes.every(({ object, path }) => isPodAnnotation(object, path));
 }
 
@@ -99,7 +99,7 @@ export function recoverDraws(
   earlier: readonly Draw[],
   isNewCommit: boolean,
 ): Recovery {
-  const isText = (draw: Draw): boolean => resultOf(draw) === "text";
+  const isText = (draw: Draw): boolean => generatorOutput(draw) === "text";
   const [findFresh, findEarlier] = [spanFinder(fresh.filter(isText)), spanFinder(earlier.filter(isText))];
   const holesOf = new Map(fresh.map((draw): [Draw, Hole[]] => [draw, []]));
   const candidates = [...counterparts].flatMap(([{ object, generated = [] }, counterpart]) =>
@@ -112,7 +112,7 @@ export function recoverDraws(
   );
 
   const values = new Map<string, string>();
-  const open = fresh.filter((draw) => !isDerived(draw));
+  const open = fresh.filter((draw) => !isDerivedDraw(draw));
   for (const draw of open)
     if (isNewCommit && followsCommits(draw, holesOf.get(draw) ?? [])) values.set(draw.id, draw.value);
   const takenParts = new Set<string>();

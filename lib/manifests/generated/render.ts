@@ -2,15 +2,15 @@ import type { Manifest } from "@/lib/manifests/manifest";
 import type { Findings } from "@/lib/model/problem";
 import { keepMarks } from "./carry-over";
 import { counterpartsOf, type Past } from "./counterparts";
-import { DrawLog, isDerived, replay, standIns, type Draw } from "./draws";
+import { DrawLog, isDerivedDraw, replay, standIns, type Draw } from "./draws";
 import { markGenerated } from "./fields";
 import { holdsExpiringCertificate } from "./inspect";
-import { keepGenerated, type Occasion } from "./keep";
+import { keepGenerated, type DeployFacts } from "./keep";
 import { recoverDraws } from "./recover";
 
 export type Output = Findings & { manifests: Manifest[] };
 
-export interface Replaying extends Omit<Occasion, "edited"> {
+export interface Replaying extends Omit<DeployFacts, "edited"> {
   past: Past;
   /** Those of the current revision. */
   earlier: readonly Draw[];
@@ -36,7 +36,7 @@ export async function renderWithKeptDraws<T extends Output>(
 
     const { draws } = fresh.log;
     const recovery = recoverDraws(draws, await counterpartsOf(past, fresh.manifests), earlier, occasion.isNewCommit);
-    const derived = earlier.filter(isDerived);
+    const derived = earlier.filter(isDerivedDraw);
     const valid = derived.filter(({ value }) => !holdsExpiringCertificate(value, occasion.now));
     if (valid.length > 0 || draws.some(({ id, value }) => (recovery.values.get(id) ?? value) !== value)) {
       replayed = await drawn(new DrawLog(replay(recovery.values, valid)));

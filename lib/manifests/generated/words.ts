@@ -1,5 +1,5 @@
-import { fingerprint } from "./fields";
-import { likeness, MOST_COMPARED, partsLike, valueOf, type Part } from "./likeness";
+import { hashOfValue } from "./fields";
+import { similarity, MAX_COMPARED, partsLike, valueOf, type Part } from "./similarity";
 import type { Merging } from "./merge";
 
 /** A part of a field that is made from a draw in some way, such as a hash or a piece of one. */
@@ -33,13 +33,13 @@ function differences(text: string, other: string): [Part, string][] {
 export function randomWords(text: string, standInText: string, freshText: string): Word[] {
   const fresh = differences(freshText, standInText);
   return differences(text, standInText)
-    .slice(0, MOST_COMPARED)
+    .slice(0, MAX_COMPARED)
     .map(([part, standIn], position) => ({ ...part, standIn, fresh: valueOf(fresh[position]?.[0] ?? part) }));
 }
 
 /** What `keptWords` knows these words by in the next revision. */
 export function fingerprintsOf(words: readonly Word[]): string[] {
-  return words.flatMap((one) => [fingerprint(valueOf(one)), fingerprint(one.standIn)]);
+  return words.flatMap((one) => [hashOfValue(valueOf(one)), hashOfValue(one.standIn)]);
 }
 
 /** The present text of each word whose inputs have not changed. `edited` says that a draw has, by hand. */
@@ -49,14 +49,14 @@ export function keptWords(
   standInText: string,
   edited: boolean,
 ): Map<Word, string> {
-  const wasThere = (text: string): boolean => earlier?.words?.includes(fingerprint(text)) === true;
+  const wasThere = (text: string): boolean => earlier?.words?.includes(hashOfValue(text)) === true;
   // With nothing known of the last render, a word is kept unless it is made from a draw that was recovered.
   const stays = (one: Word): boolean =>
     earlier?.words ? wasThere(valueOf(one)) || (wasThere(one.standIn) && !edited) : valueOf(one) === one.fresh;
   const candidates = words
     .filter(stays)
     .flatMap((one) =>
-      partsLike(one, presentText, standInText).map((part) => ({ one, part, score: likeness(one, part) })),
+      partsLike(one, presentText, standInText).map((part) => ({ one, part, score: similarity(one, part) })),
     );
   const kept = new Map<Word, string>();
   const taken = new Set<number>();

@@ -7,7 +7,7 @@ import { isPointer, lfsPointer } from "@/lib/manifests/unusable";
 import { isPlainPath, type ChartFiles } from "./chart";
 
 /** The files of a packed chart, without the folder that they are all in. Nothing touches the disk. */
-export async function unpack(archive: Buffer, file: string, budget: Budget): Promise<ChartFiles> {
+export async function unpackChart(archive: Buffer, file: string, budget: Budget): Promise<ChartFiles> {
   if (isPointer(archive)) throw new Unrenderable(lfsPointer, file);
   const fix = "Make it again with `helm package`.";
   const files: ChartFiles = new Map();

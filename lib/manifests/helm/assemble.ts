@@ -3,7 +3,7 @@ import satisfies from "semver/functions/satisfies";
 import validRange from "semver/ranges/valid";
 import { eachReference, Unrenderable } from "@/lib/manifests/boundary";
 import type { Budget } from "@/lib/manifests/budget";
-import { unpack } from "./archive";
+import { unpackChart } from "./archive";
 import { dependenciesOf, identityOf, type Chart, type ChartFiles, type Dependency } from "./chart";
 import { checkSchema } from "./schema";
 import { checkUsable } from "./usable";
@@ -77,7 +77,7 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
     if (content instanceof Map)
       return assemble({ shown: place, files: content, packed: from.packed }, assembly, depth + 1);
     return assemble(
-      { shown: place, files: await unpack(content, place, assembly.budget), packed: true },
+      { shown: place, files: await unpackChart(content, place, assembly.budget), packed: true },
       assembly,
       depth + 1,
     );

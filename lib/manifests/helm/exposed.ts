@@ -1,12 +1,12 @@
 import { groupKind } from "@/lib/kube/object";
-import { resultOf, type Draw } from "@/lib/manifests/generated/draws";
+import { generatorOutput, type Draw } from "@/lib/manifests/generated/draws";
 import { isSecretData, plainAt } from "@/lib/manifests/generated/fields";
 import type { Output } from "@/lib/manifests/generated/render";
 import { spanFinder } from "@/lib/manifests/generated/spans";
 
 /** Those of the random texts that a Secret holds. */
 export function drawnIntoSecrets({ manifests }: Output, draws: readonly Draw[]): string[] {
-  const find = spanFinder(draws.filter((draw) => resultOf(draw) === "text"));
+  const find = spanFinder(draws.filter((draw) => generatorOutput(draw) === "text"));
   return manifests
     .flatMap(({ object, generated = [] }) =>
       generated.flatMap(({ path }) => (isSecretData(object, path) ? find(plainAt(object, path) ?? "") : [])),

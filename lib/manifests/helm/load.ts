@@ -6,7 +6,7 @@ import { Budget } from "@/lib/manifests/budget";
 import type { Variables } from "@/lib/manifests/variables";
 import { inWorkspace, type RenderTimeout } from "@/lib/manifests/workspace";
 import type { HelmValues, ManifestFile } from "@/lib/model/request";
-import { unpack } from "./archive";
+import { unpackChart } from "./archive";
 import { assemble } from "./assemble";
 import { capabilitiesFor } from "./capabilities";
 import { isPlainPath, type Chart, type ChartFiles, type Dependency } from "./chart";
@@ -51,7 +51,7 @@ export function openChart(from: ManifestFile | Dependency, settings: ChartSettin
     const budget = new Budget();
     const fetch = (dependency: Dependency): Promise<Buffer> => fetchDependency(workspace, dependency, repositories);
     const files =
-      "path" in from ? decodeFiles(from.chart ?? {}, shown) : await unpack(await fetch(from), shown, budget);
+      "path" in from ? decodeFiles(from.chart ?? {}, shown) : await unpackChart(await fetch(from), shown, budget);
     return assemble({ shown, files, packed: !("path" in from) }, { budget, fetch });
   });
 }

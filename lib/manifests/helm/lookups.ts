@@ -1,6 +1,6 @@
 import { groupKind, keyOf, refOf, type KubeObject, type ObjectType } from "@/lib/kube/object";
 import { mapAt } from "@/lib/kube/path";
-import { fingerprint } from "@/lib/manifests/generated/fields";
+import { hashOfValue } from "@/lib/manifests/generated/fields";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Lookups } from "./api-proxy";
 
@@ -42,8 +42,8 @@ export class LookupLog implements Lookups {
   get foreign(): string {
     const contents = [...this.objects]
       .filter(([, live]) => !this.view.isOwn(live))
-      .map(([key, { metadata, status, ...rest }]) => key + fingerprint(rest));
-    return fingerprint(contents.sort());
+      .map(([key, { metadata, status, ...rest }]) => key + hashOfValue(rest));
+    return hashOfValue(contents.sort());
   }
 
   /** The values of the Secrets that were found, and each line of those that have several. */

@@ -1,10 +1,10 @@
 import { readdir, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { follow, requireCheckedOut, Unrenderable, type Folder } from "@/lib/manifests/boundary";
+import { resolveReference, requireCheckedOut, Unrenderable, type Folder } from "@/lib/manifests/boundary";
 import { Budget } from "@/lib/manifests/budget";
 import { decodeText } from "@/lib/manifests/encoding";
 import type { ManifestFile } from "@/lib/model/request";
-import { unpack } from "./archive";
+import { unpackChart } from "./archive";
 import { dependenciesOf, type ChartFiles, type Dependency } from "./chart";
 import { ignoredBy } from "./ignore";
 
@@ -22,7 +22,7 @@ class Packer {
 
   /** `within` holds the folders that are being read. */
   async chart(folder: Folder, within: string[], outer: Ignored = () => false): Promise<ChartFiles> {
-    const rules = await follow(this.top, folder.real, ".helmignore", join(folder.shown, ".helmignore"));
+    const rules = await resolveReference(this.top, folder.real, ".helmignore", join(folder.shown, ".helmignore"));
     const own = ignoredBy(rules ? decodeText(await this.budget.read(rules, folder.shown)) : "");
     const files = await this.folder(
       folder,
@@ -47,7 +47,7 @@ class Packer {
       if (entry.name === ".git" || ignored(path, entry.isDirectory())) continue;
       if (entry.isSymbolicLink() && ignored(path, true)) continue;
       const real = entry.isSymbolicLink()
-        ? await follow(this.top, folder.real, entry.name, shown)
+        ? await resolveReference(this.top, folder.real, entry.name, shown)
         : join(folder.real, entry.name);
       if (!real) {
         const fix = "Correct it, or list it in .helmignore.";
@@ -74,7 +74,7 @@ class Packer {
   private async vendor(dependency: Dependency, from: Folder, files: ChartFiles, within: string[]): Promise<void> {
     const { name, repository, file, line } = dependency;
     const reference = repository.replace(/^file:(\/\/)?/i, "");
-    const real = await follow(this.top, from.real, reference, file, line);
+    const real = await resolveReference(this.top, from.real, reference, file, line);
     if (!real || !(await stat(real)).isDirectory() || /^charts\/[^/]+$/.test(relative(from.real, real))) return;
     if (within.includes(real)) throw circular(file, line);
     const place = `charts/${encodeURIComponent(name)}`;
@@ -109,5 +109,5 @@ export async function packChart(folder: Folder, top: string | undefined): Promis
 /** The same for what `helm package` made. */
 export async function packArchive(real: string, shown: string): Promise<ManifestFile> {
   const budget = new Budget();
-  return asManifestFile(shown, await unpack(await budget.read(real, shown), shown, budget));
+  return asManifestFile(shown, await unpackChart(await budget.read(real, shown), shown, budget));
 }

@@ -3,16 +3,15 @@ import { z } from "zod";
 import { keepMarkOf } from "@/lib/kube/keep";
 import { traitsOf } from "@/lib/kube/kinds";
 import { groupKind, type KubeObject } from "@/lib/kube/object";
-import type { HelmSource } from "@/lib/manifests/charts";
 import { storedFinder } from "@/lib/manifests/generated/counterparts";
-import { Draw, DrawLog, isDerived, replay } from "@/lib/manifests/generated/draws";
-import { fingerprint, withPlaceholders } from "@/lib/manifests/generated/fields";
+import { Draw, DrawLog, isDerivedDraw, replay } from "@/lib/manifests/generated/draws";
+import { hashOfValue, withPlaceholders } from "@/lib/manifests/generated/fields";
 import { renderWithKeptDraws, type Output, type Replaying } from "@/lib/manifests/generated/render";
 import { isHook } from "@/lib/manifests/hooks";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { drawnIntoSecrets, exposedValues } from "./exposed";
 import { emptyView, LookupLog, type ClusterView } from "./lookups";
-import type { HelmRun } from "./render";
+import type { HelmRun, HelmSource } from "./render";
 
 /** How a revision's charts were rendered, so that the same inputs can give the same manifests again. */
 export const ReleaseState = z.object({
@@ -29,7 +28,7 @@ export const ReleaseState = z.object({
 export type ReleaseState = z.infer<typeof ReleaseState>;
 
 /** The environment that charts are rendered for. */
-export interface Release extends Omit<Replaying, "earlier"> {
+export interface ReleaseInput extends Omit<Replaying, "earlier"> {
   view: ClusterView;
   /** `.Release.Revision` of the deploy before this one, or 0 if this is the install. */
   lastRevision(): Promise<number>;
@@ -42,7 +41,7 @@ export interface Release extends Omit<Replaying, "earlier"> {
 }
 
 /** A first install on a cluster that holds nothing. */
-export function newRelease(): Release {
+export function newRelease(): ReleaseInput {
   const past = { manifests: [], applied: true, live: () => Promise.resolve(undefined) };
   const lastRevision = (): Promise<number> => Promise.resolve(0);
   return {
@@ -68,7 +67,7 @@ export interface ReleaseOutput {
 type Mode = Pick<ReleaseState, "isUpgrade" | "revision"> & Partial<Pick<ReleaseState, "own">>;
 
 /** For a revision without a state, whose objects have their final namespaces and images. */
-function isAsStored({ past, images }: Release, manifests: readonly Manifest[]): boolean {
+function isAsStored({ past, images }: ReleaseInput, manifests: readonly Manifest[]): boolean {
   const skipped = Object.keys(images).length > 0 ? ["namespace", "image"] : ["namespace"];
   const bare = (object: KubeObject | undefined): unknown =>
     JSON.parse(JSON.stringify([object], (key, value) => (skipped.includes(key) ? undefined : value)));
@@ -89,7 +88,7 @@ function hasJobsByMode(sources: readonly HelmSource[]): boolean {
 function splitByMode(upgrade: readonly Manifest[], install: readonly Manifest[]): Manifest[] {
   const identity = ({ object, generated }: Manifest, mine: Manifest | undefined = undefined): string => {
     const runs = /^(job|pod)$/.test(traitsOf(object).readiness ?? "");
-    const content = runs ? fingerprint(withPlaceholders(object, mine?.generated ?? generated, "stamp")) : "";
+    const content = runs ? hashOfValue(withPlaceholders(object, mine?.generated ?? generated, "stamp")) : "";
     return `${groupKind(object)}/${object.metadata.name} ${isHook(object)} ${content}`;
   };
   const namesakes = new Map(
@@ -113,14 +112,14 @@ export async function renderRelease<T extends Output>(
   sources: readonly HelmSource[],
   render: (run: HelmRun) => Promise<T>,
   variables: Record<string, string>,
-  release: Release,
+  release: ReleaseInput,
 ): Promise<T & ReleaseOutput> {
   const { view, state, images, commit } = release;
   if (sources.length === 0) {
     const run = { isUpgrade: false, revision: 1, lookups: view, log: new DrawLog() };
     return { ...(await render(run)), installOnly: [], exposed: [] };
   }
-  const inputs = fingerprint([
+  const inputs = hashOfValue([
     sources.map((source) => source.inputs),
     Object.entries(variables).sort(),
     images,
@@ -136,7 +135,7 @@ export async function renderRelease<T extends Output>(
     const rendered = { inputs, isUpgrade, revision, own: lookups.own, foreign: lookups.foreign, draws };
     let installOnly: Manifest[] = [];
     if (isUpgrade && output.blockers.length === 0 && hasJobsByMode(sources)) {
-      const log = new DrawLog(replay(new Map(draws.map(({ id, value }) => [id, value])), draws.filter(isDerived)));
+      const log = new DrawLog(replay(new Map(draws.map(({ id, value }) => [id, value])), draws.filter(isDerivedDraw)));
       const install = await render({ isUpgrade: false, revision: 1, lookups, log });
       if (install.blockers.length === 0) installOnly = splitByMode(output.manifests, install.manifests);
     }

@@ -113,3 +113,13 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, timeout: RenderTi
     }),
   );
 }
+
+/** A chart, or a Kustomization with charts: what gives other manifests as the cluster and chance have it. */
+export interface HelmSource {
+  /** A hash of all that it is made from. */
+  inputs: string;
+  /** Its files and values. */
+  texts(): (Buffer | string)[];
+  /** Throws `Unrenderable`. */
+  render(run: HelmRun): Promise<ManifestFile[]>;
+}

@@ -1,4 +1,4 @@
-import { fingerprint } from "@/lib/manifests/generated/fields";
+import { hashOfValue } from "@/lib/manifests/generated/fields";
 import { drawCall, generators } from "./generators";
 
 /** One token of an action in Go's template language. A literal that is not closed is left for Helm to refuse. */
@@ -24,7 +24,7 @@ function siteOf(file: string, text: string, at: number): string {
       .split("\n")
       .at(-1) ?? "";
   const [after = ""] = text.slice(at, at + SITE_CHARACTERS).split("\n");
-  return fingerprint([file, before.trimStart(), after]);
+  return hashOfValue([file, before.trimStart(), after]);
 }
 
 function rewriteWord(word: string, command: Command, site: () => string): string {

@@ -27,7 +27,7 @@ function foreignReference(schema: unknown): string | undefined {
   return undefined;
 }
 
-export function schemaOf({ shown, files }: Pick<Chart, "shown" | "files">): unknown {
+export function valuesSchemaOf({ shown, files }: Pick<Chart, "shown" | "files">): unknown {
   const text = decodeText(files.get(SCHEMA) ?? Buffer.alloc(0));
   try {
     return text.trim() === "" ? undefined : JSON.parse(text);
@@ -39,7 +39,7 @@ export function schemaOf({ shown, files }: Pick<Chart, "shown" | "files">): unkn
 
 /** Helm follows a schema's references to any file of this machine and any address, and never to the chart's own files. */
 export function checkSchema(chart: Pick<Chart, "shown" | "files">): void {
-  const schema = schemaOf(chart);
+  const schema = valuesSchemaOf(chart);
   const reference = foreignReference(schema);
   if (reference === undefined) return;
   const text = decodeText(chart.files.get(SCHEMA) ?? Buffer.alloc(0));

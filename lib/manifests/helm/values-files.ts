@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join, posix, resolve } from "node:path";
-import { follow, leaves, Unrenderable } from "@/lib/manifests/boundary";
+import { resolveReference, leaves, Unrenderable } from "@/lib/manifests/boundary";
 import { Budget } from "@/lib/manifests/budget";
 import { decodeText } from "@/lib/manifests/encoding";
 import type { Chart } from "./chart";
@@ -21,7 +21,7 @@ export async function readValuesFile(
   const own = chart.files.get(posix.normalize(name));
   if (own) return { path: join(chart.shown, name), text: decodeText(own) };
   for (const path of root ? [join(chart.shown, name), name] : []) {
-    const real = root && !leaves(root, resolve(root, path)) && (await follow(root, root, path, path));
+    const real = root && !leaves(root, resolve(root, path)) && (await resolveReference(root, root, path, path));
     if (real) return { path, text: decodeText(await new Budget().read(real, path)) };
   }
   const beside = configFolder && (await readFile(resolve(configFolder, name)).catch(() => undefined));

@@ -8,12 +8,12 @@ import { decodeText } from "@/lib/manifests/encoding";
 import { fillText, variablesIn, type Variables } from "@/lib/manifests/variables";
 import { readPlain, toJson } from "@/lib/manifests/yaml/scalars";
 import { dependenciesOf, documentOf, identityOf, withSubcharts, type Chart } from "./chart";
-import { schemaOf } from "./schema";
+import { valuesSchemaOf } from "./schema";
 
 /** What the chart's schema, else its default, else a subchart's, says that a value is. */
 function typesAt(chart: Chart, path: Path): unknown[] {
   const inSchema = path.flatMap((segment) => (typeof segment === "string" ? ["properties", segment] : ["items"]));
-  const declared = valueAt(schemaOf(chart), [...inSchema, "type"]);
+  const declared = valueAt(valuesSchemaOf(chart), [...inSchema, "type"]);
   if (declared) return [declared].flat();
   const preset = valueAt(documentOf(chart, "values.yaml")?.value, path) ?? undefined;
   if (preset !== undefined && variablesIn(String(preset)).length === 0) return [typeof preset];

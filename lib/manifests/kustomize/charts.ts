@@ -1,19 +1,18 @@
 import { basename, join } from "node:path";
 import type { Cluster } from "@/lib/kube/cluster";
 import { Unrenderable } from "@/lib/manifests/boundary";
-import type { HelmSource } from "@/lib/manifests/charts";
 import type { Lookups } from "@/lib/manifests/helm/api-proxy";
 import { capabilitiesFor } from "@/lib/manifests/helm/capabilities";
 import { isPlainPath } from "@/lib/manifests/helm/chart";
 import { decodeFiles, openChart, type ChartSettings } from "@/lib/manifests/helm/load";
-import { releaseNameFor, renderChart, type LoadedChart } from "@/lib/manifests/helm/render";
+import { releaseNameFor, renderChart, type HelmSource, type LoadedChart } from "@/lib/manifests/helm/render";
 import { fillDefaults, fillValues } from "@/lib/manifests/helm/values";
 import { escapeVariables, fillText, type Variables } from "@/lib/manifests/variables";
 import { inWorkspace } from "@/lib/manifests/workspace";
 import type { PackedKustomization } from "@/lib/model/request";
 import type { ChartEntry } from "./chart-entries";
 import { buildStaged } from "./render";
-import { Stage } from "./stage";
+import { StagingArea } from "./stage";
 
 async function load(
   cluster: Cluster,
@@ -67,7 +66,7 @@ export function loadKustomization(
         // The time in here is counted already.
         const within = { ...settings, spent: undefined, signal: workspace.signal };
         let count = 0;
-        const stage = new Stage(workspace, [], {
+        const stage = new StagingArea(workspace, [], {
           shown: (real) => names[real.slice(top.length + 1)],
           async inflate(entry) {
             const key = String(count++);

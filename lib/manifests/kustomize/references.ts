@@ -1,11 +1,11 @@
 import { isMap } from "@/lib/kube/object";
 
 /** What a field's text names. `inline` is a file or the patch itself, and `pair` is a file with an optional `key=`. */
-export type Role = "resource" | "file" | "inline" | "pair" | "plugin" | "chart";
+export type ReferenceRole = "resource" | "file" | "inline" | "pair" | "plugin" | "chart";
 
 /** Lists are looked through, so a shape names only keys. */
 interface Shape {
-  [key: string]: Role | Shape;
+  [key: string]: ReferenceRole | Shape;
 }
 
 const generator: Shape = { files: "pair", envs: "file", env: "file" };
@@ -45,13 +45,17 @@ export function folded(key: string): string {
 }
 
 export interface Reference {
-  role: Role;
+  role: ReferenceRole;
   path: (string | number)[];
   value: unknown;
 }
 
 /** Every place in a value that names a file, a folder or an address. */
-export function* referencesIn(value: unknown, shape: Shape | Role, path: Reference["path"] = []): Generator<Reference> {
+export function* referencesIn(
+  value: unknown,
+  shape: Shape | ReferenceRole,
+  path: Reference["path"] = [],
+): Generator<Reference> {
   if (value === null || value === "") return;
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) yield* referencesIn(item, shape, [...path, index]);

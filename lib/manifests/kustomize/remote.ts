@@ -4,7 +4,7 @@ import { allowAddress, isUnder, withoutCredentials } from "@/lib/manifests/addre
 import { Unrenderable } from "@/lib/manifests/boundary";
 import type { Budget } from "@/lib/manifests/budget";
 import { fetchFailure } from "@/lib/model/error";
-import { run } from "@/lib/programs/run";
+import { runProgram } from "@/lib/programs/run";
 
 export interface Fetching {
   allowed: readonly string[];
@@ -86,7 +86,11 @@ export async function cloneBase({ repository, ref }: RemoteBase, folder: string,
     ["fetch", "--quiet", "--depth=1", "--no-recurse-submodules", "--", repository, ref],
     ["checkout", "--quiet", "FETCH_HEAD"],
   ]) {
-    const { code, stderr } = await run("git", [...settings, ...args], { cwd: folder, env, signal: fetching.signal });
+    const { code, stderr } = await runProgram("git", [...settings, ...args], {
+      cwd: folder,
+      env,
+      signal: fetching.signal,
+    });
     if (code !== 0) throw unfetched(repository, stderr.trim().split("\n")[0] ?? "", fetching);
   }
 }

@@ -8,7 +8,7 @@ import { variablesIn } from "@/lib/manifests/variables";
 import { inWorkspace, type RenderTimeout, type Workspace } from "@/lib/manifests/workspace";
 import type { ManifestFile, PackedKustomization } from "@/lib/model/request";
 import { build } from "./build";
-import { Stage, type Base } from "./stage";
+import { StagingArea, type Base } from "./stage";
 
 /** Kustomize prints every object in one style, so the annotation can be taken out as text. */
 const origin = /^ {4}config\.kubernetes\.io\/origin: \|\n((?: {6}.*\n)+)/m;
@@ -28,7 +28,7 @@ function withOpenVariables(text: string, file: string): string {
 /** One file for each object, named after the file that it came from. Its variables are still to be filled in. */
 export async function buildStaged(
   workspace: Workspace,
-  stage: Stage,
+  stage: StagingArea,
   folder: string,
   marker: string,
 ): Promise<ManifestFile[]> {
@@ -46,7 +46,7 @@ export async function buildStaged(
   });
 }
 
-async function pack(workspace: Workspace, stage: Stage, folder: string): Promise<PackedKustomization> {
+async function pack(workspace: Workspace, stage: StagingArea, folder: string): Promise<PackedKustomization> {
   const inTree = (path: string): string => relative(join(workspace.folder, "tree"), path);
   const packed: PackedKustomization = {
     folder: inTree(folder),
@@ -73,7 +73,7 @@ export function renderKustomization(
   timeout: RenderTimeout,
 ): Promise<ManifestFile[]> {
   return inWorkspace("kustomize", marker, timeout, async (workspace) => {
-    const stage = new Stage(workspace, allowed);
+    const stage = new StagingArea(workspace, allowed);
     const folder = await stage.add(base);
     if (!stage.charts) return buildStaged(workspace, stage, folder, marker);
     return [{ path: marker, text: "", kustomization: await pack(workspace, stage, folder) }];

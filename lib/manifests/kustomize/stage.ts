@@ -4,7 +4,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { stringifyExact } from "@/lib/kube/json";
 import { isMap, type JsonMap } from "@/lib/kube/object";
 import { setAt, textAt } from "@/lib/kube/path";
-import { eachReference, follow, Unrenderable, type Folder } from "@/lib/manifests/boundary";
+import { eachReference, resolveReference, Unrenderable, type Folder } from "@/lib/manifests/boundary";
 import { Budget } from "@/lib/manifests/budget";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
@@ -49,7 +49,7 @@ function unguessableName(): string {
  * Copies a Kustomization, and all that it refers to, into the workshop. Each one is written anew from what was checked,
  * with local paths only, so Kustomize cannot read in it anything that this walk did not.
  */
-export class Stage {
+export class StagingArea {
   /** What users call each file of the copy. */
   readonly names = new Map<string, string>();
   /** Covers all that was read. */
@@ -108,7 +108,7 @@ export class Stage {
   ): Promise<ChartEntry["source"]> {
     const { base, file, line = 1 } = site;
     const path = version && repo ? join(home, `${name}-${version}`, name) : join(home, name);
-    const real = await follow(base.top, base.real, path, file, line);
+    const real = await resolveReference(base.top, base.real, path, file, line);
     if (!real || !(await stat(real)).isDirectory()) {
       if (!repo) throw new Unrenderable(refusals.noChart(join(base.shown, path)), file, line);
       this.countRemote(site);
@@ -244,7 +244,7 @@ export class Stage {
 
   /** A path may lead into a remote base's submodule, which is fetched then. */
   private follow(top: string | undefined, from: string, reference: string, site: Site): Promise<string | undefined> {
-    return follow(top, from, reference, site.file, site.line).catch(async (error: unknown) => {
+    return resolveReference(top, from, reference, site.file, site.line).catch(async (error: unknown) => {
       await this.fetched.addSubmodule(error, top, this.fetching(site));
       this.countRemote(site);
       return this.follow(top, from, reference, site);

@@ -4,12 +4,12 @@ import { mapAt, removeAt, setAt } from "@/lib/kube/path";
 import { requireTexts } from "@/lib/manifests/checks/metadata";
 import { templateComplaint } from "@/lib/manifests/checks/templates";
 import { problemAt } from "@/lib/manifests/manifest";
-import type { Draft } from "@/lib/manifests/read";
+import type { ParsedManifest } from "@/lib/manifests/read";
 import { howToFill, variablesIn } from "@/lib/manifests/variables";
 import { isBase64 } from "@/lib/manifests/yaml/scalars";
 import type { Findings } from "@/lib/model/problem";
 
-function checkEncoded(draft: Draft, field: string, plainField: string, findings: Findings): void {
+function checkEncoded(draft: ParsedManifest, field: string, plainField: string, findings: Findings): void {
   requireTexts(draft, [field], findings);
   const fix = `Move it to ${plainField}, which takes plain text, or encode it with \`base64\`.`;
   for (const [key, value] of Object.entries(mapAt(draft.object, [field]) ?? {})) {
@@ -48,7 +48,7 @@ function checkEncoded(draft: Draft, field: string, plainField: string, findings:
 }
 
 /** Sends `stringData` as `data`, because the cluster never removes a key that leaves `stringData`. */
-export function foldSecret(draft: Draft, findings: Findings): void {
+export function foldSecret(draft: ParsedManifest, findings: Findings): void {
   const { object, lineOf } = draft;
   if (groupKind(object) === "ConfigMap") checkEncoded(draft, "binaryData", "data", findings);
   if (groupKind(object) !== "Secret") return;

@@ -8,17 +8,17 @@ import { readPlain, readTagged, toJson, toKey, type Scalar } from "./scalars";
 import type { Syntax } from "./syntax";
 
 /** A value as it was written. Aliases share their nodes, so a tree is never larger than its text. */
-export interface Written {
+export interface YamlNode {
   /** In its document. A map's value has its key's line. */
   line: number;
-  content: string | number | boolean | null | Written[] | Map<string, Written>;
+  content: string | number | boolean | null | YamlNode[] | Map<string, YamlNode>;
   /** The values in it and its levels, with aliases expanded. */
   size: number;
   depth: number;
 }
 
 export interface Tree {
-  root: Written;
+  root: YamlNode;
   /** The values that aliases add. */
   aliased: number;
   warnings: (Complaint & { line: number })[];
@@ -29,7 +29,7 @@ type Entry = Pair<ParsedNode, ParsedNode | null>;
 const OWN_TAG = "tag:yaml.org,2002:";
 const MOST_WARNINGS = 20;
 
-function collection(line: number, content: Written[] | Map<string, Written>): Written {
+function collection(line: number, content: YamlNode[] | Map<string, YamlNode>): YamlNode {
   let [size, depth] = [1, 1];
   for (const child of content.values()) {
     size += child.size;
@@ -43,11 +43,11 @@ class Builder {
   aliased = 0;
   readonly warnings: Tree["warnings"] = [];
   /** An anchor has no value while its own content is being read. */
-  private readonly anchors = new Map<string, { node: ParsedNode; value?: Written }>();
+  private readonly anchors = new Map<string, { node: ParsedNode; value?: YamlNode }>();
 
   constructor(private readonly syntax: Syntax) {}
 
-  value(node: ParsedNode | null, line: number): Written {
+  value(node: ParsedNode | null, line: number): YamlNode {
     if (!node) return { line, content: null, size: 1, depth: 0 };
     if (isAlias(node)) {
       const { value } = this.anchored(node.source, line);
@@ -60,12 +60,12 @@ class Builder {
       this.warn(line, "ignored-tag", message, "If it is part of the value, put the value in quotes.");
     }
     if (!node.anchor) return this.content(node, line);
-    const anchor: { node: ParsedNode; value?: Written } = { node };
+    const anchor: { node: ParsedNode; value?: YamlNode } = { node };
     this.anchors.set(node.anchor, anchor);
     return (anchor.value = this.content(node, line));
   }
 
-  private content(node: ParsedNode, line: number): Written {
+  private content(node: ParsedNode, line: number): YamlNode {
     if (isSeq(node))
       return collection(
         line,
@@ -79,7 +79,7 @@ class Builder {
     return { line, content: toJson(scalar), size: 1, depth: 0 };
   }
 
-  private item(node: ParsedNode): Written {
+  private item(node: ParsedNode): YamlNode {
     const line = this.lineOf(node);
     const [only] = isMap(node) && node.flow && this.syntax.text[node.range[0]] !== "{" ? node.items : [];
     const word = only && this.wordWithColon(only);
@@ -93,8 +93,8 @@ class Builder {
     return /^:[,\]}]/.test(after) ? `${restoreBraces(key.source)}:` : undefined;
   }
 
-  private fields(entries: Entry[], inBrackets: boolean | undefined): Map<string, Written> {
-    const fields = new Map<string, Written>();
+  private fields(entries: Entry[], inBrackets: boolean | undefined): Map<string, YamlNode> {
+    const fields = new Map<string, YamlNode>();
     const written = new Set<string>();
     for (const entry of entries) {
       const line = this.lineOf(entry.key);
@@ -123,7 +123,7 @@ class Builder {
   }
 
   /** Of several maps, the first wins. */
-  private merged(node: ParsedNode | null, line: number): [string, Written][] {
+  private merged(node: ParsedNode | null, line: number): [string, YamlNode][] {
     const { content } = this.value(node, line);
     const sources = Array.isArray(content) ? content.map((item) => item.content) : [content];
     return sources.reverse().flatMap((source) => {
@@ -166,7 +166,7 @@ class Builder {
     );
   }
 
-  private anchored(name: string, line: number): { node: ParsedNode; value: Written } {
+  private anchored(name: string, line: number): { node: ParsedNode; value: YamlNode } {
     const anchor = this.anchors.get(name);
     if (anchor?.value) return { node: anchor.node, value: anchor.value };
     if (anchor) throw invalidYaml("an alias stands inside its own anchor", "Move the alias out of it.", line);

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Context } from "@/lib/operations/context";
-import { carryOut } from "@/lib/live/carry-out";
+import { sendNudge } from "@/lib/live/send-nudge";
 import type { View } from "@/lib/live/live-index";
 import { isRollingOut } from "@/lib/live/status";
 
@@ -20,7 +20,7 @@ export class Chores {
   async attend({ head, assessment }: View): Promise<void> {
     if (!assessment || !isRollingOut(head)) return;
     const { cluster, store } = this.context;
-    const nudges = assessment.nudges.map((nudge) => this.once(nudge.key, () => carryOut(cluster, nudge)));
+    const nudges = assessment.nudges.map((nudge) => this.once(nudge.key, () => sendNudge(cluster, nudge)));
     const ends = new Map(assessment.finishedJobs.map(({ uid, finished }) => [uid, finished]));
     const unstored = head.rollout.tracked.filter(({ uid, finished }) => !finished && ends.has(uid));
     if (unstored.length > 0) {

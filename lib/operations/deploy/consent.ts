@@ -4,14 +4,14 @@ import { problem, type Problem } from "@/lib/model/problem";
 import type { DeployOptions } from "@/lib/model/request";
 import { count, enumerate } from "@/lib/model/text";
 import type { Project } from "@/lib/config/project";
-import type { Consent, Step } from "@/lib/stack/plan/step";
+import type { Consent, PlanStep } from "@/lib/stack/plan/step";
 
 /** As an operation records it. */
-export function consentFor({ ref }: Step, consent: Consent): string {
+export function consentFor({ ref }: PlanStep, consent: Consent): string {
   return `${consent} ${objectLabel(ref)}`;
 }
 
-export function isConsentGiven(step: Step, consent: Consent, options: DeployOptions, project?: Project): boolean {
+export function isConsentGiven(step: PlanStep, consent: Consent, options: DeployOptions, project?: Project): boolean {
   const label = objectLabel(step.ref);
   if (options.consents?.includes(label)) return true;
   if (consent === "--adopt") return options.adopt === true;

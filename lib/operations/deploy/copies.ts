@@ -3,7 +3,7 @@ import type { Installation } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import { watch } from "@/lib/kube/watch";
 import type { Project } from "@/lib/config/project";
-import { originOf, sourceRef, type Copy } from "@/lib/stack/copies/copy";
+import { copySource, sourceRef, type Copy } from "@/lib/stack/copies/copy";
 import { refreshCopy } from "@/lib/stack/copies/write";
 import type { RecordHead } from "@/lib/store/record";
 import { isUntrusted } from "./trust";
@@ -34,11 +34,11 @@ export function followCopies(installation: Installation, signal: AbortSignal, on
     .all()
     .flatMap((project) => copiesOf(project, controlNamespace).map((copy) => ({ project, copy })));
 
-  for (const [origin, copy] of new Map(listed.map((each) => [originOf(each.copy), each.copy]))) {
+  for (const [origin, copy] of new Map(listed.map((each) => [copySource(each.copy), each.copy]))) {
     // A project that has dropped a source from its list gets no more of its values.
-    const allowed = listed.filter((each) => originOf(each.copy) === origin).map(({ project }) => project.name);
+    const allowed = listed.filter((each) => copySource(each.copy) === origin).map(({ project }) => project.name);
     const follows = ({ project, copies = [] }: RecordHead): boolean =>
-      allowed.includes(project ?? "") && copies.some((held) => originOf(held) === origin);
+      allowed.includes(project ?? "") && copies.some((held) => copySource(held) === origin);
     let timer: NodeJS.Timeout | undefined;
     const refresh = async (): Promise<void> => {
       if (signal.aborted) return;

@@ -9,10 +9,10 @@ import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem"
 import type { DeployRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
 import { branchSlug } from "@/lib/sources/names";
-import { originOf } from "@/lib/stack/copies/copy";
+import { copySource } from "@/lib/stack/copies/copy";
 import { planCopies, type CopyPlan } from "@/lib/stack/copies/plan";
 import { withCopies } from "@/lib/stack/copies/present";
-import { checkHome } from "@/lib/stack/plan/home";
+import { checkNamespace } from "@/lib/stack/plan/namespace";
 import { planStack, type StackPlan } from "@/lib/stack/plan/plan-stack";
 import { digestOf, present, type Presentation } from "@/lib/stack/plan/present";
 import type { PlanOptions } from "@/lib/stack/plan/step";
@@ -70,7 +70,7 @@ function publicPlan(
   const shown = present(steps, { stack, redactor, isGiven });
   if (record?.intent === "sleeping") shown.summary.push(`Wakes ${stack.name}, which is asleep.`);
   // Only which copies there are counts, since rotation and other environments change them at any time.
-  const subject = [stack.name, stack.namespace, commit, ...wantedCopies(target).map(originOf)];
+  const subject = [stack.name, stack.namespace, commit, ...wantedCopies(target).map(copySource)];
   return {
     ...{ environment: stack.name, namespace: stack.namespace, project: projectName, branch, commit },
     previousCommit: record?.commit ?? null,
@@ -137,7 +137,7 @@ export async function draftDeploy(
   const namespaceMetadata = namespaceMetadataOf(target, rendered);
   const all = [...ownNamespace(target, namespaceMetadata), ...desired];
 
-  const home = checkHome(stack, await survey.home, allow);
+  const home = checkNamespace(stack, await survey.home, allow);
   const housed = home.blockers.length === 0;
   // An object that could not be read is not in `desired`, and must not show as one that has left the manifests.
   const complete = rendered.blockers.length + prepared.blockers.length === 0;

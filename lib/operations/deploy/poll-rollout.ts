@@ -4,8 +4,8 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject, ObjectType } from "@/lib/kube/object";
-import { carryOut } from "@/lib/live/carry-out";
-import { answer } from "@/lib/live/lookups";
+import { sendNudge } from "@/lib/live/send-nudge";
+import { runLookup } from "@/lib/live/lookups";
 import type { Problem } from "@/lib/model/problem";
 import { assess } from "@/lib/rollout/assess";
 import type { AssessInput, Assessment } from "@/lib/rollout/assessment";
@@ -81,10 +81,10 @@ export async function pollRollout(
     const problems = decide({ found, objects: seen.objects, now, startedAt });
     if (problems && (problems.length === 0 || found.lookups.length === 0 || ++failedPolls > EVIDENCE_POLLS))
       return problems;
-    for (const lookup of found.lookups) facts.set(lookup.key, await answer(cluster, lookup, clock.now()));
+    for (const lookup of found.lookups) facts.set(lookup.key, await runLookup(cluster, lookup, clock.now()));
     for (const nudge of found.nudges.filter(({ key }) => !nudged.has(key))) {
       nudged.add(nudge.key);
-      await carryOut(cluster, nudge).catch(() => undefined);
+      await sendNudge(cluster, nudge).catch(() => undefined);
     }
   }
 }

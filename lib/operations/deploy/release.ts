@@ -5,7 +5,7 @@ import { unless } from "@/lib/kube/errors";
 import { refOf } from "@/lib/kube/object";
 import { keepGeneratedInStored } from "@/lib/manifests/generated/carry-over";
 import type { Past } from "@/lib/manifests/generated/counterparts";
-import type { Release, ReleaseOutput } from "@/lib/manifests/helm/release";
+import type { ReleaseInput, ReleaseOutput } from "@/lib/manifests/helm/release";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { DeployRequest } from "@/lib/model/request";
 import { isWriting } from "@/lib/model/writing";
@@ -48,7 +48,7 @@ export function releaseOf(
   request: DeployRequest,
   target: Target,
   { commit, parameters, images, helm }: Pick<Revision, "commit" | "parameters" | "images" | "helm">,
-): Release & { view: EnvironmentView } {
+): ReleaseInput & { view: EnvironmentView } {
   const { record, previous, project } = target;
   const view = viewOf(context, target);
   const installs = request.options?.reset === true || record?.hooksDue === "install";

@@ -1,6 +1,6 @@
 import { formatPath } from "@/lib/kube/path";
 import type { Manifest } from "@/lib/manifests/manifest";
-import { citedFields } from "@/lib/rollout/cited";
+import { citedFields } from "@/lib/rollout/field-location";
 import type { StoredManifest } from "@/lib/store/revision";
 
 export function toStored(manifest: Manifest): StoredManifest {

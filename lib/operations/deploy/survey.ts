@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import type { KubeObject } from "@/lib/kube/object";
-import { readHome, type Home } from "@/lib/stack/plan/home";
+import { readNamespace, type LiveNamespace } from "@/lib/stack/plan/namespace";
 import { readInventory } from "@/lib/stack/plan/read-live";
 import { Redactor } from "@/lib/stack/redactor";
 
@@ -14,7 +14,7 @@ export interface Survey {
   key: Promise<string | undefined>;
   /** Knows the secrets of the stored revisions. */
   redactor: Promise<Redactor>;
-  home: Promise<Home>;
+  home: Promise<LiveNamespace>;
   /** The inventory's live objects, by key. */
   held: Promise<Map<string, KubeObject>>;
 }
@@ -23,7 +23,7 @@ function ask({ cluster, store }: Context, { stack, record }: Target): Survey {
   const survey = {
     key: store.storedKey(),
     redactor: record ? store.redactor(record) : Promise.resolve(new Redactor([])),
-    home: readHome(cluster, stack),
+    home: readNamespace(cluster, stack),
     held: readInventory(cluster, stack),
   };
   for (const answer of Object.values(survey)) answer.catch(() => undefined);

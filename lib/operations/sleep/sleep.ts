@@ -10,7 +10,7 @@ import type { Result, SleepRequest } from "@/lib/model/request";
 import type { SleepCause } from "@/lib/model/sleep";
 import { count } from "@/lib/model/text";
 import { isWriting } from "@/lib/model/writing";
-import { sleepStack, type Switched } from "@/lib/stack/sleep/sleep-stack";
+import { sleepStack, type SwitchedStack } from "@/lib/stack/sleep/sleep-stack";
 import type { Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 
@@ -24,8 +24,8 @@ export function deployFailure({ operations: [last], sleep, failure }: Environmen
 export async function switchStack(
   { cluster, store }: Context,
   record: EnvironmentRecord,
-  change: (cluster: Context["cluster"], stack: Stack) => Promise<Switched>,
-): Promise<Switched> {
+  change: (cluster: Context["cluster"], stack: Stack) => Promise<SwitchedStack>,
+): Promise<SwitchedStack> {
   try {
     const redactor = await store.redactor(record);
     const { objects, warnings, problems } = await change(cluster, stackOf(record, store.namespace));

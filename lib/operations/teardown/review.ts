@@ -5,13 +5,13 @@ import { formatResource } from "@/lib/model/amounts";
 import { KEPT_OBJECT, objectLabel, storageOf, type Change, type Plan } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
-import type { Bystander, Bystanders, Unkept } from "@/lib/stack/plan/bystanders";
+import type { CollateralObject, Collateral, Unkept } from "@/lib/stack/plan/collateral";
 import { CLAIM } from "@/lib/stack/plan/claims";
 import { managerOf } from "@/lib/stack/plan/managed-by";
 
 type Review = Pick<Plan, "summary" | "changes" | "warnings">;
 
-function changeOf({ live, goesWith, own }: Bystander): Change {
+function changeOf({ live, goesWith, own }: CollateralObject): Change {
   const losesData = groupKind(live) === CLAIM.kind;
   return {
     action: "delete",
@@ -45,7 +45,7 @@ function keptWarning(environment: string, unkept: Unkept): Problem {
 }
 
 /** Adds to the review of a teardown's own steps all else that goes, and the storage that is lost. */
-export function withBystanders(environment: string, review: Review, found: Bystanders): Review {
+export function withBystanders(environment: string, review: Review, found: Collateral): Review {
   const unseen = [...new Set(found.unseen)].sort();
   const gap = `Objects of ${enumerate(unseen, 3)} could not be listed, and go unseen`;
   const changes = [...found.bystanders.map(changeOf), ...review.changes].map((change) =>
@@ -79,7 +79,7 @@ export function withBystanders(environment: string, review: Review, found: Bysta
 }
 
 /** What a digest must cover. Workloads that an operator makes, and a pod's scratch claims, come and go by themselves. */
-export function identitiesOf({ bystanders, unkept }: Bystanders): string[] {
+export function identitiesOf({ bystanders, unkept }: Collateral): string[] {
   const lasts = ({ kind, metadata: { ownerReferences = [] } }: KubeObject): boolean =>
     kind === CLAIM.kind ? !ownerReferences.some((owner) => owner.kind === "Pod") : ownerReferences.length === 0;
   const identity = (live: KubeObject): string => `${keyOf(refOf(live))} ${live.metadata.uid}`;

@@ -28,7 +28,7 @@ import { withCopies } from "@/lib/stack/copies/present";
 import { releaseCopies } from "@/lib/stack/copies/write";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { Lister } from "@/lib/stack/listing";
-import { findBystanders } from "@/lib/stack/plan/bystanders";
+import { findCollateral } from "@/lib/stack/plan/collateral";
 import { planStackRemoval } from "@/lib/stack/plan/plan-stack";
 import { digestOf, present } from "@/lib/stack/plan/present";
 import { claimRemovals } from "@/lib/stack/plan/removals";
@@ -62,7 +62,7 @@ async function draftTeardown(
   const removals = all.filter(({ ref }) => !hooks.some((hook) => keyOf(hook.ref) === keyOf(ref)));
   const steps = [...hooks, ...removals];
   const { namespace, project, branch, commit } = record;
-  const bystanders = await findBystanders({ cluster, lister }, stack, all);
+  const bystanders = await findCollateral({ cluster, lister }, stack, all);
   const shown = withCopies(present(steps, { stack, redactor, isGiven: () => true }), copies, stack);
   const warnings = [
     ...holdWarnings(name, record, context.clock.now()),

@@ -2,12 +2,12 @@ import { keyOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { referencesOf } from "@/lib/kube/pod-spec";
 import { readEvents, type ClusterEvent } from "@/lib/rollout/event";
-import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
+import { IMMEDIATELY, quoted, type Finding } from "@/lib/rollout/finding";
 import type { Fact } from "@/lib/rollout/lookup";
 import { timeouts } from "@/lib/rollout/timeouts";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { conditionOf, createdAt, wordsOf } from "@/lib/rollout/shapes";
-import { makersFinished, type PodSite, type Rule } from "./site";
+import { makersFinished, type PodScope, type CauseRule } from "./scope";
 
 type ClassFact = (Fact & { type: "object" | "unknown" }) | "none" | undefined;
 
@@ -65,7 +65,7 @@ export function unboundClaim(claim: KubeObject, context: RolloutContext, opening
   const recreate = "A claim's class cannot be changed, so delete the empty claim first.";
   if (textAt(claim, ["status", "phase"]) === "Lost") {
     const fix = "Restore the volume, or delete the claim and redeploy to start with an empty one.";
-    return found("has lost its volume.", fix, 0, { finalAt: AT_ONCE });
+    return found("has lost its volume.", fix, 0, { finalAt: IMMEDIATELY });
   }
   if (volume) {
     const fix = "Check that the volume exists, is free, and has the size and access modes that the claim asks for.";
@@ -88,8 +88,8 @@ export function unboundClaim(claim: KubeObject, context: RolloutContext, opening
 }
 
 /** A pod gets no node while one of its claims is missing or unbound. */
-export const podClaims: Rule<PodSite> = (site) => {
-  const { context, pod, subject } = site;
+export const podClaims: CauseRule<PodScope> = (scope) => {
+  const { context, pod, subject } = scope;
   if (pod.spec?.nodeName) return undefined;
   const said = conditionOf(pod, "PodScheduled", "False")?.message;
   // The scheduler says nothing while it waits for a volume, and nothing either in the moment that it needs for any pod.
@@ -99,7 +99,7 @@ export const podClaims: Rule<PodSite> = (site) => {
     if (kind !== "PersistentVolumeClaim") return [];
     const ref = { apiVersion: "v1", kind, namespace: pod.metadata.namespace, name };
     const cached = context.named(ref)[0];
-    const fact = cached ? undefined : context.ask(`${keyOf(ref)} ${makersFinished(site)}`, { type: "object", ref });
+    const fact = cached ? undefined : context.ask(`${keyOf(ref)} ${makersFinished(scope)}`, { type: "object", ref });
     const claim = cached ?? (fact?.type === "object" ? fact.object : undefined);
     if (claim === null || claim?.metadata.deletionTimestamp) {
       const message = `${opening}: its storage, claim "${name}", ${claim ? "is being deleted" : "does not exist"}.`;
@@ -113,5 +113,6 @@ export const podClaims: Rule<PodSite> = (site) => {
     const topic = name.replace(/-\d+$/, "");
     return unboundClaim(claim, context, opening).map((finding) => ({ ...finding, topic, path }));
   });
-  return findings.length > 0 || context.uninformed ? findings : undefined;
+  if (findings.length === 0 && !context.uninformed) return undefined;
+  return findings.map((finding) => ({ ...finding, cannotStart: true }));
 };

@@ -1,22 +1,22 @@
 import { lastExit, lengthOfRun, runningSince, startOfRun } from "@/lib/rollout/container";
-import { AT_ONCE } from "@/lib/rollout/finding";
+import { IMMEDIATELY } from "@/lib/rollout/finding";
 import { timeouts } from "@/lib/rollout/timeouts";
 import { counter, timeOf } from "@/lib/rollout/shapes";
 import { explainExit } from "./exit";
-import { isReplaceable, type ContainerSite, type Rule } from "./site";
+import { isReplaceable, type ContainerScope, type CauseRule } from "./scope";
 
 /** After a run this long the kubelet forgets the earlier exits, and so do we. */
 const FORGETS_MS = 10 * 60_000;
 
-export const crashing: Rule<ContainerSite> = (site) => {
-  const { context, subject, pod, container } = site;
+export const crashing: CauseRule<ContainerScope> = (scope) => {
+  const { context, subject, pod, container } = scope;
   const exit = lastExit(container);
   if (!exit) return undefined;
   const upSince = runningSince(container);
   const outlasted =
     upSince && context.reached(upSince + Math.min(lengthOfRun(exit), timeouts.shortRun) + timeouts.grace);
   if (outlasted) return undefined;
-  const finding = explainExit(site);
+  const finding = explainExit(scope);
   if (!finding) return [];
 
   const own = (container.status.restartCount ?? 0) + (upSince === undefined ? 1 : 0);
@@ -25,9 +25,9 @@ export const crashing: Rule<ContainerSite> = (site) => {
   const exits = { count, lastRunAt: startOfRun(exit) };
   if (context.predates(pod) && timeOf(exit.finishedAt) < context.startedAt) {
     // The cause may have been put right since, and the kubelet would not try for up to five minutes.
-    if (count >= 3 && upSince === undefined && isReplaceable(site) && subject.readiness !== "job")
+    if (count >= 3 && upSince === undefined && isReplaceable(scope) && subject.readiness !== "job")
       context.nudge("replace", pod);
     return [{ ...finding, exits, hint: true }];
   }
-  return [{ ...finding, exits, finalAt: finding.code === "bad-command" ? AT_ONCE : undefined }];
+  return [{ ...finding, exits, finalAt: finding.code === "bad-command" ? IMMEDIATELY : undefined }];
 };

@@ -12,27 +12,27 @@ import { heldUnready, notCreated, notSetUp } from "./kubelet";
 import { failingProbe } from "./probe";
 import { refusedPods } from "./refusal";
 import { unscheduled } from "./scheduling";
-import type { ContainerSite, PodSite, Rule, Site } from "./site";
+import type { ContainerScope, PodScope, CauseRule, WorkloadScope } from "./scope";
 
 /** In each list the first rule that has something to say is heard. */
-const podRules: Rule<PodSite>[] = [podClaims, unscheduled, missingInputs, notSetUp, heldUnready];
-const containerRules: Rule<ContainerSite>[] = [unusableImage, failedPull, notCreated, wrongPortOrCrash];
+const podRules: CauseRule<PodScope>[] = [podClaims, unscheduled, missingInputs, notSetUp, heldUnready];
+const containerRules: CauseRule<ContainerScope>[] = [unusableImage, failedPull, notCreated, wrongPortOrCrash];
 
 /** A probe at the wrong port is the cause even of a container that has crashed before. */
-function wrongPortOrCrash(site: ContainerSite): Finding[] | undefined {
-  const probe = failingProbe(site);
-  return probe?.[0]?.hint === false ? probe : (crashing(site) ?? probe);
+function wrongPortOrCrash(scope: ContainerScope): Finding[] | undefined {
+  const probe = failingProbe(scope);
+  return probe?.[0]?.hint === false ? probe : (crashing(scope) ?? probe);
 }
 
-function firstOf<S extends Site>(rules: Rule<S>[], site: S): Finding[] {
+function firstOf<S extends WorkloadScope>(rules: CauseRule<S>[], scope: S): Finding[] {
   for (const rule of rules) {
-    const findings = rule(site);
+    const findings = rule(scope);
     if (findings) return findings;
   }
   return [];
 }
 
-function isSuspect(container: PodContainer, { pod, context, subject }: PodSite): boolean {
+function isSuspect(container: PodContainer, { pod, context, subject }: PodScope): boolean {
   const { state } = container.status;
   if (isAboutAnInput(state?.waiting?.message ?? "")) return false;
   const meantToEnd =
@@ -41,35 +41,38 @@ function isSuspect(container: PodContainer, { pod, context, subject }: PodSite):
   return (subject.readiness === "job" && container.role === "main") || !hasProvedItself(container, pod, context);
 }
 
-function inPod(site: PodSite): Finding[] {
-  const ofContainers = containersIn(site.pod)
-    .filter((container) => isSuspect(container, site))
+function inPod(scope: PodScope): Finding[] {
+  const ofContainers = containersIn(scope.pod)
+    .filter((container) => isSuspect(container, scope))
     .flatMap((container) =>
-      firstOf(containerRules, { ...site, container }).map((finding) => ({ ...finding, container: container.name })),
+      firstOf(containerRules, { ...scope, container }).map((finding) => ({ ...finding, container: container.name })),
     );
-  return [...firstOf(podRules, site), ...ofContainers].map((finding) => ({ pod: site.pod.metadata.name, ...finding }));
+  return [...firstOf(podRules, scope), ...ofContainers].map((finding) => ({
+    pod: scope.pod.metadata.name,
+    ...finding,
+  }));
 }
 
 /** Everything that holds up one workload. Ten pods with one cause give one finding. */
-export function diagnose(site: Site): Finding[] {
-  const { subject } = site;
+export function diagnose(scope: WorkloadScope): Finding[] {
+  const { subject } = scope;
   if (subject.done) return [];
   if (subject.findings) return subject.findings;
-  if (subject.finished === "failed") return failedJob(site);
+  if (subject.finished === "failed") return failedJob(scope);
   const template = traitsOf(subject.tracked).podTemplate ?? [];
   // The pod that has gone furthest wrong speaks for the others, and comes first so that only its log is read.
-  const restarts = (pod: PodSite["pod"]): number =>
+  const restarts = (pod: PodScope["pod"]): number =>
     Math.max(0, ...containersIn(pod).map(({ status }) => status.restartCount ?? 0));
   const pods = (subject.unsettled ?? []).toSorted(
     (a, b) => restarts(b) - restarts(a) || a.metadata.name.localeCompare(b.metadata.name),
   );
-  const ofPods = [...failedPods(site), ...vanishedPods(site), ...pods.flatMap((pod) => inPod({ ...site, pod }))].map(
+  const ofPods = [...failedPods(scope), ...vanishedPods(scope), ...pods.flatMap((pod) => inPod({ ...scope, pod }))].map(
     (finding) => ({
       ...finding,
       path: finding.path && [...template, ...finding.path],
     }),
   );
-  const findings: Finding[] = [...refusedPods(site), ...ofPods, ...stillAwaited(site)];
+  const findings: Finding[] = [...refusedPods(scope), ...ofPods, ...stillAwaited(scope)];
   const byCause = new Map<string, Finding>();
   for (const finding of findings) {
     const key = `${finding.code} ${finding.topic ?? finding.container}`;

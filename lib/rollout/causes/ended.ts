@@ -1,16 +1,16 @@
 import { numberAt } from "@/lib/kube/path";
 import { containersIn, lastExit, startOfRun } from "@/lib/rollout/container";
-import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
+import { IMMEDIATELY, quoted, type Finding } from "@/lib/rollout/finding";
 import { changedAt, conditionOf, counter, createdAt, wordsOf, type Pod } from "@/lib/rollout/shapes";
 import { explainExit } from "./exit";
 import { rememberedLog } from "./log";
-import type { PodSite, Site } from "./site";
+import type { PodScope, WorkloadScope } from "./scope";
 
 const RECENT_MS = 5 * 60_000;
 const byNode = /^(Evicted|OutOf.+|NodeAffinity|NodePorts|SysctlForbidden|AppArmor|UnexpectedAdmissionError)$/;
 
 function stoppedByNode(
-  { subject }: Site,
+  { subject }: WorkloadScope,
   { reason, message = "" }: { reason?: string; message?: string } = {},
 ): Finding | undefined {
   if (!reason) return undefined;
@@ -36,51 +36,51 @@ function stoppedByNode(
 }
 
 /** Null when the pod does not say, and undefined while its log is being read. */
-function whyItFailed(site: PodSite): Finding | null | undefined {
-  const failed = containersIn(site.pod).filter((container) => lastExit(container)?.exitCode);
+function whyItFailed(scope: PodScope): Finding | null | undefined {
+  const failed = containersIn(scope.pod).filter((container) => lastExit(container)?.exitCode);
   // Sidecars are stopped by a signal once the rest has ended.
   const container = failed.find(({ role }) => role !== "sidecar") ?? failed[0];
-  return stoppedByNode(site, site.pod.status) ?? (container ? explainExit({ ...site, container }) : null);
+  return stoppedByNode(scope, scope.pod.status) ?? (container ? explainExit({ ...scope, container }) : null);
 }
 
 const newestFirst = (a: Pod, b: Pod): number =>
   createdAt(b) - createdAt(a) || a.metadata.name.localeCompare(b.metadata.name);
 
 /** A StatefulSet or a DaemonSet deletes a failed pod at once, so that only the events tell of it. */
-export function vanishedPods(site: Site): Finding[] {
-  const { context, subject } = site;
+export function vanishedPods(scope: WorkloadScope): Finding[] {
+  const { context, subject } = scope;
   if (!subject.creator || (subject.readiness !== "statefulset" && subject.readiness !== "daemonset")) return [];
   const ends = context
     .eventsOfPods(subject.creator)
     .filter(({ reason, last }) => byNode.test(reason) && !context.reached(last + RECENT_MS));
   const last = ends.at(-1);
-  const finding = stoppedByNode(site, last);
+  const finding = stoppedByNode(scope, last);
   return last && finding
     ? [{ ...finding, exits: { count: new Set(ends.map(({ about }) => about.uid)).size, lastRunAt: last.last } }]
     : [];
 }
 
 /** Pods that have failed for good: a Job's tries, a bare Pod, and what a node has evicted or turned away. */
-export function failedPods(site: Site): Finding[] {
-  const { context, subject } = site;
+export function failedPods(scope: WorkloadScope): Finding[] {
+  const { context, subject } = scope;
   const from = subject.readiness === "pod" ? 0 : Math.max(context.startedAt - 999, subject.since - RECENT_MS);
   const failed = (subject.pods ?? []).filter((pod) => pod.status?.phase === "Failed" && changedAt(pod) >= from);
   const [pod] = failed.sort(newestFirst);
-  const finding = pod && whyItFailed({ ...site, pod });
+  const finding = pod && whyItFailed({ ...scope, pod });
   if (!pod || finding === undefined) return [];
   if (subject.readiness === "pod") {
     const fix = `${finding?.fix ?? ""} A Pod runs only once: delete it and redeploy, or make it a Job.`.trim();
-    return [{ code: "crash", message: `${subject.tracked.name} has failed.`, ...finding, fix, finalAt: AT_ONCE }];
+    return [{ code: "crash", message: `${subject.tracked.name} has failed.`, ...finding, fix, finalAt: IMMEDIATELY }];
   }
   if (!finding) return [];
   const count = Math.max(failed.length, subject.object ? counter(subject.object, "failed") : 0);
   const runs = containersIn(pod).flatMap((container) => lastExit(container) ?? []);
   const exits = { count, lastRunAt: Math.max(createdAt(pod), ...runs.map(startOfRun)) };
-  return [{ ...finding, exits, finalAt: finding.code === "bad-command" ? AT_ONCE : undefined }];
+  return [{ ...finding, exits, finalAt: finding.code === "bad-command" ? IMMEDIATELY : undefined }];
 }
 
-export function failedJob(site: Site): Finding[] {
-  const { context, subject } = site;
+export function failedJob(scope: WorkloadScope): Finding[] {
+  const { context, subject } = scope;
   const { object, tracked } = subject;
   if (!object) return [];
   const condition = conditionOf(object, "Failed", "True") ?? conditionOf(object, "FailureTarget", "True");
@@ -91,22 +91,23 @@ export function failedJob(site: Site): Finding[] {
   const pod = pods
     .sort(newestFirst)
     .find((one) => one.status?.reason || containersIn(one).some((each) => lastExit(each)?.exitCode));
-  const cause = pod ? whyItFailed({ ...site, pod }) : null;
+  const cause = pod ? whyItFailed({ ...scope, pod }) : null;
   if (cause === undefined) return [];
   const warning = context.eventsOfPods(object).findLast((event) => event.warning && event.reason !== "BackOff");
   const details = cause?.evidence ?? [warning && wordsOf(warning), ...rememberedLog(tracked, context)];
-  const shared = { ...cause, evidence: [condition && wordsOf(condition), ...details], finalAt: AT_ONCE };
+  const shared = { ...cause, evidence: [condition && wordsOf(condition), ...details], finalAt: IMMEDIATELY };
   if (condition?.reason === "DeadlineExceeded") {
     const seconds = numberAt(object, ["spec", "activeDeadlineSeconds"]);
     const message = `${tracked.name} did not finish within its deadline of ${seconds} s.`;
     const fix = "Raise activeDeadlineSeconds, or find what holds it up. The next deploy runs it again.";
-    return [{ ...shared, code: "deadline-exceeded", message, fix, path: ["spec", "activeDeadlineSeconds"] }];
+    const path = ["spec", "activeDeadlineSeconds"];
+    return [{ ...shared, code: "deadline-exceeded", message, cannotStart: false, fix, path }];
   }
   const path = cause?.path && ["spec", "template", ...cause.path];
   if (cause && cause.code !== "crash") return [{ ...cause, ...shared, path }];
   const fix = details.some(Boolean)
     ? "The last lines of its log should say why. Correct that; the next deploy runs it again."
     : "Its pods are gone, and their logs with them. With restartPolicy: Never they are kept; the next deploy runs it again.";
-  const message = cause?.message.replace(" crashes with ", " failed with ") ?? `${tracked.name} failed.`;
+  const message = cause?.finalMessage ?? `${tracked.name} failed.`;
   return [{ ...shared, code: "job-failed", message, fix, path }];
 }

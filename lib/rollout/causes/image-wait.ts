@@ -5,14 +5,14 @@ import type { Finding } from "@/lib/rollout/finding";
 import { timeouts } from "@/lib/rollout/timeouts";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { readPullError } from "./pull-error";
-import type { Site } from "./site";
+import type { WorkloadScope } from "./scope";
 
 export function isWaitingAllowed(context: RolloutContext): boolean {
   return context.policy.waitForImageMs > 0 && !context.reached(context.startedAt + context.policy.waitForImageMs);
 }
 
 export function awaitedImage(
-  { subject }: Site,
+  { subject }: WorkloadScope,
   image: string,
   container: Path,
   evidence: Finding["evidence"],
@@ -29,8 +29,8 @@ export function awaitedImage(
 }
 
 /** Between a pod and its replacement only the events show that the image is still missing. */
-export function stillAwaited(site: Site): Finding[] {
-  const { context, subject } = site;
+export function stillAwaited(scope: WorkloadScope): Finding[] {
+  const { context, subject } = scope;
   if (!subject.object || !subject.creator || !isWaitingAllowed(context)) return [];
   const events = context.eventsOfPods(subject.creator);
   const containers = (subject.pods ?? []).flatMap(containersIn);
@@ -43,6 +43,6 @@ export function stillAwaited(site: Site): Finding[] {
     if (started || !last?.warning || !last.message.includes(image) || !readPullError(last.message, image).mayBeUnpushed)
       return [];
     if (context.reached(last.last + 2 * timeouts.longGrace)) return [];
-    return [{ ...awaitedImage(site, image, path, [last.message]), container: name }];
+    return [{ ...awaitedImage(scope, image, path, [last.message]), container: name }];
   });
 }

@@ -1,28 +1,29 @@
 import { referencesOf } from "@/lib/kube/pod-spec";
 import { hasRunAnything, readinessSince } from "@/lib/rollout/container";
-import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
+import { IMMEDIATELY, quoted, type Finding } from "@/lib/rollout/finding";
 import { timeouts } from "@/lib/rollout/timeouts";
 import { createdAt, wordsOf } from "@/lib/rollout/shapes";
 import { awaitedImage, isWaitingAllowed } from "./image-wait";
-import { keysOf } from "./inputs";
+import { lookUpKeys } from "./inputs";
 import { readPullError } from "./pull-error";
-import { eventsOfContainer, isReplaceable, who, type ContainerSite, type Rule } from "./site";
+import { eventsOfContainer, isReplaceable, containerLabel, type ContainerScope, type CauseRule } from "./scope";
 
 const pullReasons = ["ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"];
 
-export const unusableImage: Rule<ContainerSite> = (site) => {
-  const { spec, status, path } = site.container;
+export const unusableImage: CauseRule<ContainerScope> = (scope) => {
+  const { spec, status, path } = scope.container;
   const waiting = status.state?.waiting;
   const found = (code: string, cause: string, fix: string): Finding[] => {
     const evidence = [waiting && wordsOf(waiting)];
     return [
       {
         code,
-        message: `${who(site)} cannot start: ${cause}`,
+        message: `${containerLabel(scope)} cannot start: ${cause}`,
+        cannotStart: true,
         evidence,
         fix,
         path: [...path, "image"],
-        finalAt: AT_ONCE,
+        finalAt: IMMEDIATELY,
       },
     ];
   };
@@ -40,26 +41,27 @@ export const unusableImage: Rule<ContainerSite> = (site) => {
 };
 
 /** A refusal is often only the effect of a pull secret that is not there. */
-function missingPullSecrets(site: ContainerSite): Partial<Finding> | undefined {
-  const secrets = referencesOf(site.pod).filter(({ through }) => through === "imagePullSecret");
-  const facts = secrets.map((reference) => keysOf(site, reference));
+function missingPullSecrets(scope: ContainerScope): Partial<Finding> | undefined {
+  const secrets = referencesOf(scope.pod).filter(({ through }) => through === "imagePullSecret");
+  const facts = secrets.map((reference) => lookUpKeys(scope, reference));
   if (facts.includes(undefined)) return undefined;
   const missing = secrets.find((_, index) => facts[index]?.type === "keys" && facts[index].keys === null);
   if (!missing) return {};
   return {
-    message: `${who(site)} cannot start: the registry refuses the image ${site.container.spec.image}, and the pull Secret "${missing.name}" does not exist.`,
-    fix: `Add the Secret to the project's \`copy\` list or to the manifests, or create it in the namespace ${site.pod.metadata.namespace}.`,
+    message: `${containerLabel(scope)} cannot start: the registry refuses the image ${scope.container.spec.image}, and the pull Secret "${missing.name}" does not exist.`,
+    cannotStart: true,
+    fix: `Add the Secret to the project's \`copy\` list or to the manifests, or create it in the namespace ${scope.pod.metadata.namespace}.`,
     path: missing.path,
     mayBeMade: true,
   };
 }
 
-export const failedPull: Rule<ContainerSite> = (site) => {
-  const { context, pod, container, subject, all } = site;
+export const failedPull: CauseRule<ContainerScope> = (scope) => {
+  const { context, pod, container, subject, all } = scope;
   const waiting = container.status.state?.waiting;
   if (!waiting || !pullReasons.includes(waiting.reason ?? "")) return undefined;
   const image = container.spec.image ?? "";
-  const events = eventsOfContainer(site);
+  const events = eventsOfContainer(scope);
   const failures = events.filter(({ message }) => message.startsWith("Failed to pull image"));
   const tries = events.findLast(({ reason }) => reason === "Pulling");
   // The status goes on saying ImagePullBackOff while the kubelet is pulling again.
@@ -71,19 +73,20 @@ export const failedPull: Rule<ContainerSite> = (site) => {
   const finding: Finding = {
     code: error.code,
     topic: image,
-    message: `${who(site)} cannot start: ${error.cause ?? `the image ${image} cannot be fetched: ${quoted(said)}`}`,
+    message: `${containerLabel(scope)} cannot start: ${error.cause ?? `the image ${image} cannot be fetched: ${quoted(said)}`}`,
+    cannotStart: true,
     evidence: [said.replace(/^Back-off pulling image "[^"]*": ErrImagePull: /, "")],
     fix: error.fix,
     path: [...container.path, "image"],
-    finalAt: error.mayHeal ? context.after(timeouts.grace, readinessSince(pod)) : AT_ONCE,
+    finalAt: error.mayHeal ? context.after(timeouts.grace, readinessSince(pod)) : IMMEDIATELY,
   };
   // Work that a Job's pod has begun is never thrown away.
-  const mayReplace = isReplaceable(site) && !pulling && !(subject.readiness === "job" && hasRunAnything(pod));
+  const mayReplace = isReplaceable(scope) && !pulling && !(subject.readiness === "job" && hasRunAnything(pod));
 
   if (error.mayBeUnpushed && isWaitingAllowed(context)) {
     const pause = hasRunAnything(pod) ? timeouts.longGrace : timeouts.imageRetry;
     if (mayReplace && context.reached(createdAt(pod) + pause)) context.nudge("replace", pod);
-    return [awaitedImage(site, image, container.path, finding.evidence)];
+    return [awaitedImage(scope, image, container.path, finding.evidence)];
   }
   const lastFailure = failures.at(-1)?.last ?? readinessSince(pod);
   if (context.predates(pod) && lastFailure < context.startedAt) {
@@ -94,7 +97,7 @@ export const failedPull: Rule<ContainerSite> = (site) => {
   if (error.mayHeal && pulling && pulling.count <= 2)
     return [{ ...finding, finalAt: pulling.last + timeouts.longGrace }];
   if (error.code !== "image-forbidden") return [finding];
-  const secret = missingPullSecrets(site);
+  const secret = missingPullSecrets(scope);
   if (!secret) return [];
   // A pull Secret that a Job or a custom object made may have come after this try.
   const makers = all.filter(({ makesUntil }) => makesUntil !== undefined);

@@ -2,24 +2,27 @@ import { keyOf } from "@/lib/kube/object";
 import { referencesOf, type PodReference } from "@/lib/kube/pod-spec";
 import { enumerate } from "@/lib/model/text";
 import { containersIn, isSetUp, readinessSince } from "@/lib/rollout/container";
-import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
+import { IMMEDIATELY, type Finding } from "@/lib/rollout/finding";
 import type { Fact } from "@/lib/rollout/lookup";
 import { timeouts } from "@/lib/rollout/timeouts";
 import { awaitingController } from "./promised";
-import { isReplaceable, makersFinished, type PodSite, type Rule } from "./site";
+import { isReplaceable, makersFinished, type PodScope, type CauseRule } from "./scope";
 
 const SET_UP_MS = 2000;
 /** Every pod mounts this ConfigMap, and the cluster makes it a moment after the namespace. */
 const CLUSTER_CA = "kube-root-ca.crt";
 const aboutAnInput = /(secret|configmap)s? "[^"]+" not found|couldn't find key|references non-existent \w+ key/;
 
-export function keysOf(site: PodSite, { kind, name }: PodReference): (Fact & { type: "keys" | "unknown" }) | undefined {
-  const ref = { apiVersion: "v1", kind, namespace: site.pod.metadata.namespace, name };
-  return site.context.ask(`${keyOf(ref)} ${makersFinished(site)}`, { type: "keys", ref });
+export function lookUpKeys(
+  scope: PodScope,
+  { kind, name }: PodReference,
+): (Fact & { type: "keys" | "unknown" }) | undefined {
+  const ref = { apiVersion: "v1", kind, namespace: scope.pod.metadata.namespace, name };
+  return scope.context.ask(`${keyOf(ref)} ${makersFinished(scope)}`, { type: "keys", ref });
 }
 
 /** What the kubelet says of the pod's Secrets and ConfigMaps. Of a volume it speaks only in events. */
-function complaintOf({ pod, context }: PodSite): string | undefined {
+function complaintOf({ pod, context }: PodScope): string | undefined {
   const waiting = containersIn(pod).map(({ status }) => status.state?.waiting?.message ?? "");
   const mounts = isSetUp(pod) ? [] : context.eventsOf(pod).filter(({ reason }) => reason === "FailedMount");
   return [...mounts.map(({ message }) => message), ...waiting].findLast((words) => aboutAnInput.test(words));
@@ -30,17 +33,18 @@ function reader({ through, via, container }: PodReference): string {
   return through === "volume" ? `Volume ${via} mounts it.` : `Variable ${via} reads it.`;
 }
 
-function missingObject(site: PodSite, reference: PodReference): Finding {
+function missingObject(scope: PodScope, reference: PodReference): Finding {
   const { kind, name } = reference;
   return {
     code: `missing-${kind.toLowerCase()}`,
     topic: name,
-    message: `${site.subject.tracked.name} cannot start: ${kind} "${name}" does not exist.`,
-    fix: `${reader(reference)} Add it to the manifests or to the project's \`copy\` list, create it in the namespace ${site.pod.metadata.namespace}, or correct the name.`,
+    message: `${scope.subject.tracked.name} cannot start: ${kind} "${name}" does not exist.`,
+    cannotStart: true,
+    fix: `${reader(reference)} Add it to the manifests or to the project's \`copy\` list, create it in the namespace ${scope.pod.metadata.namespace}, or correct the name.`,
   };
 }
 
-function missingKeys(site: PodSite, reference: PodReference, lacking: string[], present?: string[]): Finding {
+function missingKeys(scope: PodScope, reference: PodReference, lacking: string[], present?: string[]): Finding {
   const { kind, name } = reference;
   const plain = (key: string): string => key.toLowerCase().replace(/[^a-z0-9]/g, "");
   const near = present?.find((key) => lacking.some((wanted) => plain(wanted) === plain(key)));
@@ -48,38 +52,39 @@ function missingKeys(site: PodSite, reference: PodReference, lacking: string[], 
   return {
     code: "missing-key",
     topic: `${kind} ${name} ${keys}`,
-    message: `${site.subject.tracked.name} cannot start: ${kind} "${name}" has no key ${keys}.`,
+    message: `${scope.subject.tracked.name} cannot start: ${kind} "${name}" has no key ${keys}.`,
+    cannotStart: true,
     evidence: [present && `${kind} "${name}" has ${present.length > 0 ? enumerate(present, 12) : "no keys"}.`],
     fix: `${reader(reference)} ${near ? `Did you mean "${near}"? Otherwise add` : "Add"} the key to the ${kind}, or mark the reference optional.`,
   };
 }
 
 function check(
-  site: PodSite,
+  scope: PodScope,
   reference: PodReference,
   complaint: string,
   present?: string[] | null,
 ): Finding | undefined {
-  if (present === null) return missingObject(site, reference);
+  if (present === null) return missingObject(scope, reference);
   if (present) {
     const lacking = reference.keys.filter((key) => !present.includes(key));
-    return lacking.length > 0 ? missingKeys(site, reference, lacking, present) : undefined;
+    return lacking.length > 0 ? missingKeys(scope, reference, lacking, present) : undefined;
   }
   // It may not be read, so the kubelet's word has to do.
   const { kind, name, keys, via } = reference;
-  if (complaint.includes(`${kind.toLowerCase()} "${name}" not found`)) return missingObject(site, reference);
+  if (complaint.includes(`${kind.toLowerCase()} "${name}" not found`)) return missingObject(scope, reference);
   const named = keys.filter(
     (key) =>
-      complaint.endsWith(`key ${key} in ${kind} ${site.pod.metadata.namespace}/${name}`) ||
+      complaint.endsWith(`key ${key} in ${kind} ${scope.pod.metadata.namespace}/${name}`) ||
       (complaint.includes(`volume "${via}"`) && complaint.includes(`key: ${key}`)),
   );
-  return named.length > 0 ? missingKeys(site, reference, named) : undefined;
+  return named.length > 0 ? missingKeys(scope, reference, named) : undefined;
 }
 
 /** The kubelet names one missing thing at a time. Every reference is looked up, so that one deploy shows them all. */
-export const missingInputs: Rule<PodSite> = (site) => {
-  const { context, pod } = site;
-  const complaint = complaintOf(site) ?? "";
+export const missingInputs: CauseRule<PodScope> = (scope) => {
+  const { context, pod } = scope;
+  const complaint = complaintOf(scope) ?? "";
   // A busy kubelet's events come minutes late, so the volumes of a pod that is slow to set up are looked at anyway.
   if (!complaint && (isSetUp(pod) || !context.reached(readinessSince(pod) + SET_UP_MS))) return undefined;
   const references = referencesOf(pod).filter(
@@ -89,27 +94,27 @@ export const missingInputs: Rule<PodSite> = (site) => {
       !optional &&
       (complaint ? through !== "imagePullSecret" : through === "volume"),
   );
-  const facts = references.map((reference) => keysOf(site, reference));
+  const facts = references.map((reference) => lookUpKeys(scope, reference));
   if (facts.includes(undefined)) return [];
   const findings = references.flatMap((reference, index): Finding[] => {
     const fact = facts[index];
     const confirmed = fact?.type === "keys";
 
-    const found = check(site, reference, complaint, confirmed ? fact.keys : undefined);
+    const found = check(scope, reference, complaint, confirmed ? fact.keys : undefined);
     if (!found) return [];
     const named = [reference.name, ...reference.keys].some((word) => complaint.includes(word));
     const evidence = [
       named ? complaint : `Looked up in the namespace ${pod.metadata.namespace}.`,
       ...(found.evidence ?? []),
     ];
-    const finalAt = confirmed ? AT_ONCE : context.after(timeouts.grace, readinessSince(pod));
+    const finalAt = confirmed ? IMMEDIATELY : context.after(timeouts.grace, readinessSince(pod));
     const { kind, name, container, path } = reference;
     const missing = { ...found, evidence, finalAt, mayBeMade: true, container, path };
-    const promised = site.subject.tracked.promised?.find((one) => one.kind === kind && one.name === name);
+    const promised = scope.subject.tracked.promised?.find((one) => one.kind === kind && one.name === name);
     // A Secret that was made whole, and lacks a key, will not gain it.
     const isFilled = promised?.for === `${kind}/${name}`;
     return [
-      promised && (isFilled || found.code !== "missing-key") ? awaitingController(site, missing, promised) : missing,
+      promised && (isFilled || found.code !== "missing-key") ? awaitingController(scope, missing, promised) : missing,
     ];
   });
   if (!complaint) return findings.length > 0 ? findings : undefined;
@@ -117,7 +122,10 @@ export const missingInputs: Rule<PodSite> = (site) => {
   if (findings.length === 0 || (context.predates(pod) && facts.some((fact) => fact?.type === "unknown"))) {
     // A mount is tried again only after a back-off of up to two minutes, which nothing else shortens.
     const stuck =
-      inVolume && isReplaceable(site) && context.predates(pod) && context.reached(readinessSince(pod) + timeouts.grace);
+      inVolume &&
+      isReplaceable(scope) &&
+      context.predates(pod) &&
+      context.reached(readinessSince(pod) + timeouts.grace);
     if (stuck) context.nudge("replace", pod);
     else if (!inVolume) context.nudge("touch", pod);
   }

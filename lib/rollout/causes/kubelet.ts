@@ -1,9 +1,9 @@
 import { isSetUp, readinessSince } from "@/lib/rollout/container";
-import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
+import { IMMEDIATELY, quoted, type Finding } from "@/lib/rollout/finding";
 import { timeouts } from "@/lib/rollout/timeouts";
 import { conditionOf, wordsOf } from "@/lib/rollout/shapes";
 import { isAboutAnInput } from "./inputs";
-import { who, type ContainerSite, type PodSite, type Rule } from "./site";
+import { containerLabel, type ContainerScope, type PodScope, type CauseRule } from "./scope";
 
 const usualWaits = [
   "ContainerCreating",
@@ -14,21 +14,31 @@ const usualWaits = [
 ];
 
 /** The kubelet cannot make the container. */
-export const notCreated: Rule<ContainerSite> = (site) => {
-  const { context, pod, container } = site;
+export const notCreated: CauseRule<ContainerScope> = (scope) => {
+  const { context, pod, container } = scope;
   const waiting = container.status.state?.waiting;
   if (!waiting?.reason || usualWaits.includes(waiting.reason)) return undefined;
   const said = waiting.message ?? "";
   const found = (code: string, cause: string, fix: string, field: string, finalAt: number): Finding[] => {
-    const message = `${who(site)} cannot start: ${cause}`;
-    return [{ code, message, evidence: [wordsOf(waiting)], fix, path: [...container.path, field], finalAt }];
+    const message = `${containerLabel(scope)} cannot start: ${cause}`;
+    return [
+      {
+        code,
+        message,
+        cannotStart: true,
+        evidence: [wordsOf(waiting)],
+        fix,
+        path: [...container.path, field],
+        finalAt,
+      },
+    ];
   };
   if (/runAsNonRoot|non-root policy/.test(said)) {
     const cause = said.includes("non-numeric")
       ? "it must not run as root, and its image names a user without a number to prove that."
       : "it would run as root, which its securityContext forbids.";
     const fix = "Set securityContext.runAsUser to a number other than 0, or give the image a numeric USER.";
-    return found("runs-as-root", cause, fix, "securityContext", AT_ONCE);
+    return found("runs-as-root", cause, fix, "securityContext", IMMEDIATELY);
   }
   if (said.includes("no command specified")) {
     return found(
@@ -36,7 +46,7 @@ export const notCreated: Rule<ContainerSite> = (site) => {
       "neither its image nor its manifest has a command.",
       "Set `command`.",
       "image",
-      AT_ONCE,
+      IMMEDIATELY,
     );
   }
   const fix = "Correct what the kubelet names, and deploy again.";
@@ -63,7 +73,7 @@ const setUp: Record<string, { code: string; cause: string; fix: string }> = {
 };
 
 /** The pod has a node, and the last thing heard of it is a warning from before any container was made. */
-export const notSetUp: Rule<PodSite> = ({ context, pod, subject }) => {
+export const notSetUp: CauseRule<PodScope> = ({ context, pod, subject }) => {
   if (isSetUp(pod)) return undefined;
   const events = context
     .eventsOf(pod)
@@ -79,6 +89,7 @@ export const notSetUp: Rule<PodSite> = ({ context, pod, subject }) => {
     {
       code: known?.code ?? "start-failed",
       message: `${subject.tracked.name} cannot start${known ? `, because ${known.cause}` : ""}: ${quoted(last.message)}`,
+      cannotStart: true,
       evidence: [wordsOf(last)],
       fix: known?.fix ?? "Correct what the kubelet names, and deploy again.",
       path: known?.code === "mount-failed" ? ["spec", "volumes"] : undefined,
@@ -89,7 +100,7 @@ export const notSetUp: Rule<PodSite> = ({ context, pod, subject }) => {
 };
 
 /** The kubelet says that the containers are ready, and yet the pod is not. */
-export const heldUnready: Rule<PodSite> = ({ pod, subject }) => {
+export const heldUnready: CauseRule<PodScope> = ({ pod, subject }) => {
   const ready = conditionOf(pod, "Ready", "False");
   if (!ready || !conditionOf(pod, "ContainersReady", "True")) return undefined;
   const gated = ready.reason === "ReadinessGatesNotReady";

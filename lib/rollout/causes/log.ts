@@ -1,6 +1,6 @@
 import type { RolloutContext } from "@/lib/rollout/context";
 import type { Tracked } from "@/lib/rollout/tracked";
-import type { ContainerSite } from "./site";
+import type { ContainerScope } from "./scope";
 
 function keyFor(tracked: Tracked, container: string): string {
   return `${tracked.uid} ${container} `;
@@ -14,8 +14,8 @@ function linesUnder(prefix: string, context: RolloutContext): string[] {
  * The last lines of a container's last run, or of the one that is going on; undefined until they have been read once.
  * There is one key for all of a workload's pods and runs, so that evidence does not vanish between two crashes.
  */
-export function logOf(site: ContainerSite, which: "ended" | "running"): string[] | undefined {
-  const { context, subject, pod, container } = site;
+export function logOf(scope: ContainerScope, which: "ended" | "running"): string[] | undefined {
+  const { context, subject, pod, container } = scope;
   const { state, restartCount = 0 } = container.status;
   const previous = which === "ended" && !state?.terminated;
   const run = `${pod.metadata.uid} ${restartCount - (previous && state?.running ? 1 : 0)} ${which}`;

@@ -2,13 +2,13 @@ import { enumerate } from "@/lib/model/text";
 import { probeTime, runningSince } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
 import { timeouts } from "@/lib/rollout/timeouts";
-import { eventsOfContainer, who, type ContainerSite, type Rule } from "./site";
+import { eventsOfContainer, containerLabel, type ContainerScope, type CauseRule } from "./scope";
 
-export const failingProbe: Rule<ContainerSite> = (site) => {
-  const { context, container } = site;
+export const failingProbe: CauseRule<ContainerScope> = (scope) => {
+  const { context, container } = scope;
   const since = runningSince(container);
   if (since === undefined || container.status.ready) return undefined;
-  const failure = eventsOfContainer(site).findLast(
+  const failure = eventsOfContainer(scope).findLast(
     ({ message, last }) => last >= since && /^(Readiness|Startup) probe (failed|errored)/.test(message),
   );
   const starting = failure ? failure.message.startsWith("Startup") : !container.spec.readinessProbe;
@@ -20,7 +20,7 @@ export const failingProbe: Rule<ContainerSite> = (site) => {
   const declared = container.spec.ports ?? [];
   const finding: Finding = {
     code: "probe-failing",
-    message: `${who(site)} is running, but does not pass its ${kind} probe.`,
+    message: `${containerLabel(scope)} is running, but does not pass its ${kind} probe.`,
     evidence: [failure?.message],
     fix: "If it is only slow to start, give the deploy a longer --timeout. Otherwise check its log, and the probe's port, path or command.",
     path: [...container.path, field],
@@ -41,7 +41,7 @@ export const failingProbe: Rule<ContainerSite> = (site) => {
     {
       ...finding,
       code: "probe-wrong-port",
-      message: `${who(site)} never turns ready: its ${kind} probe asks port ${named ? `"${port}"` : port}, but the container declares ${declared.length > 0 ? ports : "none"}.`,
+      message: `${containerLabel(scope)} never turns ready: its ${kind} probe asks port ${named ? `"${port}"` : port}, but the container declares ${declared.length > 0 ? ports : "none"}.`,
       fix: `Point the ${field} at the port that the program listens on, or declare that port under \`ports\`.`,
       finalAt,
       hint: false,

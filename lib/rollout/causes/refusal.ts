@@ -1,10 +1,10 @@
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { containersOf } from "@/lib/kube/pod-spec";
-import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
+import { IMMEDIATELY, type Finding } from "@/lib/rollout/finding";
 import { timeouts } from "@/lib/rollout/timeouts";
 import { conditionOf, createdAt, timeOf } from "@/lib/rollout/shapes";
-import { readRefusal } from "./refusal-words";
-import { makersFinished, type Site } from "./site";
+import { readRefusal } from "./refusal-messages";
+import { makersFinished, type WorkloadScope } from "./scope";
 
 interface Evidence {
   said: string;
@@ -12,7 +12,7 @@ interface Evidence {
   last: number;
 }
 
-function evidenceOf({ context }: Site, creator: KubeObject): Evidence | undefined {
+function evidenceOf({ context }: WorkloadScope, creator: KubeObject): Evidence | undefined {
   const events = context.eventsOf(creator).filter(({ reason }) => /^(Failed|Successful)Create$/.test(reason));
   const failures = events.filter(({ warning }) => warning);
   const event = failures.at(-1);
@@ -27,7 +27,7 @@ function evidenceOf({ context }: Site, creator: KubeObject): Evidence | undefine
 }
 
 /** Pods of this environment will give back their share of a quota. */
-function roomIsComing({ context, all }: Site): boolean {
+function roomIsComing({ context, all }: WorkloadScope): boolean {
   return (
     context.pods.some(({ metadata }) => metadata.deletionTimestamp) ||
     all.some(({ readiness, hasOldPods, unsettled = [] }) => (readiness === "job" || hasOldPods) && unsettled.length > 0)
@@ -35,13 +35,13 @@ function roomIsComing({ context, all }: Site): boolean {
 }
 
 /** The controller asked for a pod and the API server refused, which leaves no pod to look at. */
-export function refusedPods(site: Site): Finding[] {
-  const { context, subject } = site;
+export function refusedPods(scope: WorkloadScope): Finding[] {
+  const { context, subject } = scope;
   const { object, creator } = subject;
-  const evidence = subject.lacksPods && creator && evidenceOf(site, creator);
+  const evidence = subject.lacksPods && creator && evidenceOf(scope, creator);
   if (!object || !creator || !evidence) return [];
-  const coming = roomIsComing(site);
-  const round = `${object.metadata.generation} ${makersFinished(site)}  ${coming}`;
+  const coming = roomIsComing(scope);
+  const round = `${object.metadata.generation} ${makersFinished(scope)}  ${coming}`;
   const fact = context.ask(`${object.metadata.uid} ${round}`, { type: "admission", ref: refOf(object) }, (last) =>
     last.type === "admission" && last.terminating
       ? 2000
@@ -65,6 +65,7 @@ export function refusedPods(site: Site): Finding[] {
     ...explanation,
     fix: `${explanation.fix}${surges ? " Its old pods count until the new ones are ready; the Recreate strategy stops them first." : ""}`,
     message: `${subject.tracked.name} cannot start: ${cause}`,
+    cannotStart: true,
     evidence: [said.replace(/^(Error creating: )?pods? "[^"]*" is forbidden: /, "")],
     path:
       field === "serviceAccountName"
@@ -80,7 +81,7 @@ export function refusedPods(site: Site): Finding[] {
   }
   if (finding.code === "quota-exceeded" && (coming || (fact.type === "admission" && fact.terminating)))
     return [finding];
-  const finalAt = mayHeal || !(confirmed ?? current) ? context.after(timeouts.grace, evidence.first) : AT_ONCE;
+  const finalAt = mayHeal || !(confirmed ?? current) ? context.after(timeouts.grace, evidence.first) : IMMEDIATELY;
   // A new namespace gets its default ServiceAccount a moment after its first pods are asked for.
   return [{ ...finding, finalAt, hint: said.includes('serviceaccount "default"') }];
 }

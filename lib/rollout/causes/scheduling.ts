@@ -2,10 +2,10 @@ import { containersIn } from "@/lib/rollout/container";
 import { quoted, type Finding } from "@/lib/rollout/finding";
 import { timeouts } from "@/lib/rollout/timeouts";
 import { conditionOf, createdAt, wordsOf } from "@/lib/rollout/shapes";
-import type { PodSite, Rule } from "./site";
+import type { PodScope, CauseRule } from "./scope";
 
 type Explanation = Pick<Finding, "fix" | "path" | "container"> & { cause: string };
-type Reading = (said: string, site: PodSite) => Explanation | undefined;
+type Reading = (said: string, scope: PodScope) => Explanation | undefined;
 
 const when =
   (pattern: RegExp, explanation: Explanation): Reading =>
@@ -83,14 +83,14 @@ const readings: Reading[] = [
 ];
 
 /** Room is on its way: an autoscaler adds a node, or other pods are making way. */
-function relief({ context, pod }: PodSite): string | undefined {
+function relief({ context, pod }: PodScope): string | undefined {
   const last = context.eventsOf(pod).findLast(({ reason }) => /ScaleUp$|^Nominated$/.test(reason));
   if (last?.reason === "TriggeredScaleUp" || last?.reason === "Nominated") return wordsOf(last);
   return pod.status?.nominatedNodeName && `Pods are making way for it on ${pod.status.nominatedNodeName}.`;
 }
 
-export const unscheduled: Rule<PodSite> = (site) => {
-  const { context, pod, subject } = site;
+export const unscheduled: CauseRule<PodScope> = (scope) => {
+  const { context, pod, subject } = scope;
   if (pod.spec?.nodeName) return undefined;
   const { name } = subject.tracked;
   const condition = conditionOf(pod, "PodScheduled", "False");
@@ -102,11 +102,11 @@ export const unscheduled: Rule<PodSite> = (site) => {
   }
   const said = condition.message ?? "";
   const reasons = said.split(/ (?:no new claims|preemption:)/)[0] ?? said;
-  const { cause, ...explanation } = readings.map((read) => read(reasons, site)).find(Boolean) ?? {
+  const { cause, ...explanation } = readings.map((read) => read(reasons, scope)).find(Boolean) ?? {
     cause: quoted(reasons),
     fix: "Correct what the scheduler names, or add a node that suits it.",
   };
-  const coming = relief(site);
+  const coming = relief(scope);
   const leaving =
     /Insufficient|Too many|free ports|affinity rules/.test(reasons) &&
     context.pods.some(({ metadata }) => metadata.deletionTimestamp);
@@ -116,6 +116,7 @@ export const unscheduled: Rule<PodSite> = (site) => {
       ...explanation,
       code: "unschedulable",
       message: coming ? `${name} is waiting for the cluster to make room: ${cause}` : `${name} cannot start: ${cause}`,
+      cannotStart: !coming,
       evidence: [said, coming],
       finalAt: context.after(grace, createdAt(pod)),
       // A claim is unbound for a moment in every launch.

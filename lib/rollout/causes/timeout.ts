@@ -4,11 +4,11 @@ import { containersIn } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
 import { conditionsOf, wordsOf } from "@/lib/rollout/shapes";
 import { logOf } from "./log";
-import { who, type Site } from "./site";
+import { containerLabel, type WorkloadScope } from "./scope";
 
 /** The time is up. Adds the log of what is still running to a finding, or says in the cluster's words where it stands. */
-export function timedOut(site: Site, findings: Finding[]): Finding[] {
-  const { context, subject } = site;
+export function timedOut(scope: WorkloadScope, findings: Finding[]): Finding[] {
+  const { context, subject } = scope;
   const { tracked, object, creator, overdue } = subject;
   const [pod] = subject.unsettled ?? [];
   const running = pod && containersIn(pod).filter(({ status }) => status.state?.running);
@@ -16,7 +16,7 @@ export function timedOut(site: Site, findings: Finding[]): Finding[] {
     ({ role, status }) => !status.ready || (subject.readiness === "job" && role === "main"),
   );
   const silent = findings.every(({ code }) => code === "probe-failing");
-  const log = (pod && container && silent && logOf({ ...site, pod, container }, "running")) || [];
+  const log = (pod && container && silent && logOf({ ...scope, pod, container }, "running")) || [];
   if (findings.length > 0) {
     return findings.map((finding) => ({ ...finding, evidence: [overdue, ...(finding.evidence ?? []), ...log] }));
   }
@@ -34,7 +34,7 @@ export function timedOut(site: Site, findings: Finding[]): Finding[] {
     {
       code: "timeout",
       message: unfinished
-        ? `${who({ ...site, pod, container })} did not finish within ${limit}, and is still running.`
+        ? `${containerLabel({ ...scope, pod, container })} did not finish within ${limit}, and is still running.`
         : `${objectLabel(tracked)} did not turn ready within ${limit}${subject.pods ? `: ${subject.ready} of ${subject.desired} pods are ready` : ""}.`,
       evidence: [overdue, ...[warning, last, unmet].map((words) => words && wordsOf(words)), ...log],
       fix: `If it is only slow, raise ${overdue ? "progressDeadlineSeconds" : "--timeout"}; it turns ready by itself when it gets there. Otherwise see ${container ? "its log" : "`kubectl describe`"} for what it waits for.`,

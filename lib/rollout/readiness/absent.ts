@@ -3,39 +3,49 @@ import { keyOf, type KubeObject } from "@/lib/kube/object";
 import { objectLabel } from "@/lib/model/plan";
 import { rememberedLog } from "@/lib/rollout/causes/log";
 import { readEvents } from "@/lib/rollout/event";
-import { AT_ONCE, type Finding } from "@/lib/rollout/finding";
+import { IMMEDIATELY, type Finding } from "@/lib/rollout/finding";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { wordsOf } from "@/lib/rollout/shapes";
 import type { Tracked } from "@/lib/rollout/tracked";
-import { single, type Progress } from "./progress";
+import { single, type ReadinessProgress } from "./progress";
 
 /** A Job's last event is written just after its status, which may remove it at once. */
 const EVENT_LAG_MS = 1000;
 
-export function deleted(tracked: Tracked): Progress {
+export function deleted(tracked: Tracked): ReadinessProgress {
   const finding: Finding = {
     code: "deleted",
     message: `${objectLabel(tracked)} was deleted from the cluster, and not by Offshoot.`,
     fix: "Redeploy to make it again.",
-    finalAt: AT_ONCE,
+    finalAt: IMMEDIATELY,
   };
   return single(false, 0, { findings: [finding] });
 }
 
-function ended(tracked: Tracked, context: RolloutContext, finished: "succeeded" | "failed", words?: string): Progress {
+function ended(
+  tracked: Tracked,
+  context: RolloutContext,
+  finished: "succeeded" | "failed",
+  words?: string,
+): ReadinessProgress {
   if (finished === "succeeded") return single(true, 0, { note: "completed", finished, makesUntil: 0 });
   const finding: Finding = {
     code: "job-failed",
     message: `${tracked.name} failed, and the cluster has since removed it.`,
     evidence: [words, ...rememberedLog(tracked, context)],
     fix: "Redeploy to run it again. Raise its ttlSecondsAfterFinished to keep its log for longer.",
-    finalAt: AT_ONCE,
+    finalAt: IMMEDIATELY,
   };
   return single(false, 0, { findings: [finding], finished });
 }
 
 /** A Job that ended and was removed while nobody was looking. */
-function expired(tracked: Tracked, context: RolloutContext, goneAt: number, pending: Progress): Progress {
+function expired(
+  tracked: Tracked,
+  context: RolloutContext,
+  goneAt: number,
+  pending: ReadinessProgress,
+): ReadinessProgress {
   if (!context.reached(goneAt + EVENT_LAG_MS)) return pending;
   const { uid, namespace = "" } = tracked;
   const fact = context.ask(uid, { type: "events", namespace, uid }, () => Infinity);
@@ -56,7 +66,7 @@ function expired(tracked: Tracked, context: RolloutContext, goneAt: number, pend
  * The cache does not hold what the apply left. Either it is behind, or the object was deleted, or deleted and made
  * again; in that last case the new object is returned to be judged.
  */
-export function absent(tracked: Tracked, context: RolloutContext): Progress | KubeObject {
+export function absent(tracked: Tracked, context: RolloutContext): ReadinessProgress | KubeObject {
   if (tracked.finished) return ended(tracked, context, tracked.finished);
   const { apiVersion, kind, namespace, name } = tracked;
   const ref = { apiVersion, kind, namespace, name };

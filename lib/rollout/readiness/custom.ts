@@ -2,12 +2,12 @@ import { traitsOf } from "@/lib/kube/kinds";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { StatusFields } from "@/lib/kube/operators";
 import { annotationKeys } from "@/lib/kube/labels";
-import { AT_ONCE, quoted, type Finding } from "@/lib/rollout/finding";
+import { IMMEDIATELY, quoted, type Finding } from "@/lib/rollout/finding";
 import { timeouts } from "@/lib/rollout/timeouts";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, counter, createdAt, wordsOf, writeTimes } from "@/lib/rollout/shapes";
 import { conventionalReport, hasReported } from "./conventions";
-import { single, type Progress } from "./progress";
+import { single, type ReadinessProgress } from "./progress";
 import { allConditions, byCondition, documentedReport, type Report } from "./reported";
 
 const OPT_OUT = `If the deploy need not wait for it, annotate it with ${annotationKeys.wait}: "false".`;
@@ -41,11 +41,15 @@ function findingOf(object: KubeObject, { state, message, source }: Report, conte
   };
 }
 
-function unfinished(since: number, findings: Finding[] = []): Progress {
+function unfinished(since: number, findings: Finding[] = []): ReadinessProgress {
   return single(false, since, { findings, makesUntil: Infinity });
 }
 
-function notPickedUp(object: KubeObject, { operator, reportsLate }: StatusFields, context: RolloutContext): Progress {
+function notPickedUp(
+  object: KubeObject,
+  { operator, reportsLate }: StatusFields,
+  context: RolloutContext,
+): ReadinessProgress {
   const since = createdAt(object);
   const finding: Finding = {
     code: "no-operator",
@@ -60,7 +64,7 @@ function notPickedUp(object: KubeObject, { operator, reportsLate }: StatusFields
 }
 
 /** A kind that has a status gets a moment for its controller to write one. */
-function silent(object: KubeObject, context: RolloutContext): Progress {
+function silent(object: KubeObject, context: RolloutContext): ReadinessProgress {
   const since = createdAt(object);
   const ref = refOf(object);
   const makesUntil = since + timeouts.grace;
@@ -69,7 +73,7 @@ function silent(object: KubeObject, context: RolloutContext): Progress {
   return single(fact?.type === "definition" && !fact.hasStatus, since, { makesUntil });
 }
 
-function behind(object: KubeObject): Progress {
+function behind(object: KubeObject): ReadinessProgress {
   const finding: Finding = {
     code: "not-ready",
     message: `${labelOf(object)} is not ready: its operator has not picked up its latest change.`,
@@ -90,7 +94,7 @@ function observedGeneration(object: KubeObject): number | undefined {
   return Number.isFinite(observed) ? observed : undefined;
 }
 
-export function byStatus(object: KubeObject, context: RolloutContext): Progress {
+export function byStatus(object: KubeObject, context: RolloutContext): ReadinessProgress {
   const report = reportOf(object);
   const written = writeTimes(object);
   const observed = observedGeneration(object);
@@ -113,7 +117,7 @@ export function byStatus(object: KubeObject, context: RolloutContext): Progress 
   const since = report.since || written.status || createdAt(object);
   if (!isFailure) return unfinished(since, [finding]);
   const isNew = since >= context.startedAt || !context.predates(object);
-  if (report.state === "failed" && isNew && !isBehind) return unfinished(since, [{ ...finding, finalAt: AT_ONCE }]);
+  if (report.state === "failed" && isNew && !isBehind) return unfinished(since, [{ ...finding, finalAt: IMMEDIATELY }]);
   // An operator that retries may rewrite its status each time, so without a date the grace is the deploy's.
   const finalAt = context.after(timeouts.grace, report.since);
   return unfinished(since, [{ ...finding, finalAt, mayHeal: report.state === "error" }]);

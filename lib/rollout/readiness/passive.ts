@@ -5,9 +5,9 @@ import { storageClassOf, unboundClaim, waitsForPod } from "@/lib/rollout/causes/
 import type { Finding } from "@/lib/rollout/finding";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, createdAt } from "@/lib/rollout/shapes";
-import { single, type Progress } from "./progress";
+import { single, type ReadinessProgress } from "./progress";
 
-export function claim(object: KubeObject, context: RolloutContext): Progress {
+export function claim(object: KubeObject, context: RolloutContext): ReadinessProgress {
   const { name, namespace } = object.metadata;
   const phase = textAt(object, ["status", "phase"]);
   if (phase === "Bound") return single(true, 0);
@@ -27,7 +27,7 @@ export function claim(object: KubeObject, context: RolloutContext): Progress {
   return single(false, since, { note: "not bound", findings: unboundClaim(object, context, "There is no storage") });
 }
 
-export function service(object: KubeObject): Progress {
+export function service(object: KubeObject): ReadinessProgress {
   const wantsAddress = textAt(object, ["spec", "type"]) === "LoadBalancer";
   if (!wantsAddress || itemsAt(object, ["status", "loadBalancer", "ingress"]).length > 0) return single(true, 0);
   const warning: Finding = {

@@ -1,9 +1,11 @@
+import type { KindTraits } from "@/lib/kube/kinds";
 import type { KubeObject } from "@/lib/kube/object";
 import type { Finding } from "@/lib/rollout/finding";
 import type { Pod } from "@/lib/rollout/shapes";
+import type { Tracked } from "@/lib/rollout/tracked";
 
 /** How far one tracked object has come. */
-export interface Progress {
+export interface ReadinessProgress {
   done: boolean;
   ready: number;
   desired: number;
@@ -32,6 +34,15 @@ export interface Progress {
   makesUntil?: number;
 }
 
-export function single(done: boolean, since: number, rest: Partial<Progress> = {}): Progress {
+export function single(done: boolean, since: number, rest: Partial<ReadinessProgress> = {}): ReadinessProgress {
   return { done, ready: done ? 1 : 0, desired: 1, since, ...rest };
+}
+
+export type Readiness = NonNullable<KindTraits["readiness"]>;
+
+/** A tracked object, its live copy if there is one, and how far it has come. */
+export interface ObservedWorkload extends ReadinessProgress {
+  tracked: Tracked;
+  readiness: Readiness;
+  object?: KubeObject;
 }

@@ -4,7 +4,7 @@ import { hasEnded, isReady, readinessSince } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, conditionOf, counter, timeOf, wordsOf, type Pod } from "@/lib/rollout/shapes";
-import type { Progress } from "./progress";
+import type { ReadinessProgress } from "./progress";
 import { isSettled } from "./settled";
 
 const REVISION = "deployment.kubernetes.io/revision";
@@ -14,12 +14,18 @@ const replicasOf = (object: KubeObject): number => numberAt(object, ["spec", "re
 const isObserved = (object: KubeObject): boolean =>
   counter(object, "observedGeneration") >= (object.metadata.generation ?? 0);
 
-function unobserved(object: KubeObject, desired: number): Progress {
+function unobserved(object: KubeObject, desired: number): ReadinessProgress {
   return { done: false, ready: 0, desired, since: changedAt(object), pods: [] };
 }
 
 /** `agreed`: the controller's own counts say that it is done. */
-function tally(object: KubeObject, pods: Pod[], desired: number, agreed: boolean, context: RolloutContext): Progress {
+function tally(
+  object: KubeObject,
+  pods: Pod[],
+  desired: number,
+  agreed: boolean,
+  context: RolloutContext,
+): ReadinessProgress {
   const alive = pods.filter((pod) => !hasEnded(pod));
   const unsettled = alive.filter((pod) => !isSettled(pod, context));
   const ready = Math.min(alive.length - unsettled.length, desired);
@@ -43,7 +49,7 @@ function overdue(object: KubeObject, context: RolloutContext): string | undefine
   return current || context.reached(context.startedAt + seconds * 1000) ? wordsOf(condition) : undefined;
 }
 
-function paused(object: KubeObject, desired: number): Progress {
+function paused(object: KubeObject, desired: number): ReadinessProgress {
   const warning: Finding = {
     code: "paused",
     message: `${object.metadata.name} is paused, so this revision is not rolled out to it.`,
@@ -54,7 +60,7 @@ function paused(object: KubeObject, desired: number): Progress {
   return { done: true, ready, desired, since: 0, note: "paused", pods: [], warnings: [warning] };
 }
 
-export function deployment(object: KubeObject, context: RolloutContext): Progress {
+export function deployment(object: KubeObject, context: RolloutContext): ReadinessProgress {
   const desired = replicasOf(object);
   if (!isObserved(object)) return unobserved(object, desired);
   const updated = counter(object, "updatedReplicas");
@@ -69,7 +75,7 @@ export function deployment(object: KubeObject, context: RolloutContext): Progres
   return { ...progress, creator: current, hasOldPods, overdue: progress.done ? undefined : overdue(object, context) };
 }
 
-export function replicaSet(object: KubeObject, context: RolloutContext): Progress {
+export function replicaSet(object: KubeObject, context: RolloutContext): ReadinessProgress {
   const desired = replicasOf(object);
   if (!isObserved(object)) return unobserved(object, desired);
   return tally(object, context.podsOf(object), desired, counter(object, "availableReplicas") >= desired, context);
@@ -93,7 +99,7 @@ function updatesOnDelete(object: KubeObject): boolean {
   return textAt(object, ["spec", "updateStrategy", "type"]) === "OnDelete";
 }
 
-export function statefulSet(object: KubeObject, context: RolloutContext): Progress {
+export function statefulSet(object: KubeObject, context: RolloutContext): ReadinessProgress {
   const desired = replicasOf(object);
   if (!isObserved(object)) return unobserved(object, desired);
   const start = numberAt(object, ["spec", "ordinals", "start"]) ?? 0;
@@ -113,7 +119,7 @@ export function statefulSet(object: KubeObject, context: RolloutContext): Progre
   return { ...progress, held, lacksPods: all.length < desired, warnings: heldBack(object, held) };
 }
 
-export function daemonSet(object: KubeObject, context: RolloutContext): Progress {
+export function daemonSet(object: KubeObject, context: RolloutContext): ReadinessProgress {
   const desired = counter(object, "desiredNumberScheduled");
   if (!isObserved(object)) {
     // Its controller writes no status in a round in which a pod was refused.

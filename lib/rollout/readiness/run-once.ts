@@ -4,10 +4,10 @@ import { containersIn, hasEnded, lastExit, readinessSince } from "@/lib/rollout/
 import type { Finding } from "@/lib/rollout/finding";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, conditionOf, counter, createdAt, isPod, timeOf } from "@/lib/rollout/shapes";
-import { single, type Progress } from "./progress";
+import { single, type ReadinessProgress } from "./progress";
 import { isSettled } from "./settled";
 
-export function job(object: KubeObject, context: RolloutContext): Progress {
+export function job(object: KubeObject, context: RolloutContext): ReadinessProgress {
   const desired = numberAt(object, ["spec", "completions"]) ?? 1;
   const ready = Math.min(counter(object, "succeeded"), desired);
   const complete = conditionOf(object, "Complete", "True");
@@ -34,7 +34,7 @@ export function job(object: KubeObject, context: RolloutContext): Progress {
   return { ...progress, note, lacksPods: unsettled.length === 0, makesUntil: Infinity };
 }
 
-export function barePod(object: KubeObject, context: RolloutContext): Progress {
+export function barePod(object: KubeObject, context: RolloutContext): ReadinessProgress {
   // The kubelet has not seen a new image yet, so the status is about the old one.
   const behind = (counter(object, "observedGeneration") || Infinity) < (object.metadata.generation ?? 0);
   if (!isPod(object) || behind) return single(false, changedAt(object), { pods: [] });

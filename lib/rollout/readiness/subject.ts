@@ -1,18 +1,16 @@
-import { traitsOf, type KindTraits } from "@/lib/kube/kinds";
+import { traitsOf } from "@/lib/kube/kinds";
 import type { KubeObject } from "@/lib/kube/object";
 import type { RolloutContext } from "@/lib/rollout/context";
 import type { Tracked } from "@/lib/rollout/tracked";
 import { absent, deleted } from "./absent";
 import { byStatus } from "./custom";
 import { claim, service } from "./passive";
-import { single, type Progress } from "./progress";
+import { single, type ObservedWorkload, type Readiness, type ReadinessProgress } from "./progress";
 import { daemonSet, deployment, replicaSet, statefulSet } from "./replicated";
 import { barePod, job } from "./run-once";
 import { scaledDown } from "./scaled-down";
 
-type Readiness = NonNullable<KindTraits["readiness"]>;
-
-const rules: Record<Readiness, (object: KubeObject, context: RolloutContext) => Progress> = {
+const rules: Record<Readiness, (object: KubeObject, context: RolloutContext) => ReadinessProgress> = {
   deployment,
   statefulset: statefulSet,
   daemonset: daemonSet,
@@ -24,14 +22,7 @@ const rules: Record<Readiness, (object: KubeObject, context: RolloutContext) => 
   conditions: byStatus,
 };
 
-/** A tracked object, its live copy if there is one, and how far it has come. */
-export interface Subject extends Progress {
-  tracked: Tracked;
-  readiness: Readiness;
-  object?: KubeObject;
-}
-
-function observe(tracked: Tracked, context: RolloutContext): Subject {
+function observe(tracked: Tracked, context: RolloutContext): ObservedWorkload {
   const readiness = traitsOf(tracked).readiness ?? "conditions";
   const applied = context.named(tracked).find(({ metadata }) => metadata.uid === tracked.uid);
   if (applied && (applied.metadata.generation ?? Infinity) < (tracked.generation ?? 0)) {
@@ -44,13 +35,13 @@ function observe(tracked: Tracked, context: RolloutContext): Subject {
   return { ...(going ? deleted(tracked) : progress), tracked, readiness, object: found };
 }
 
-export function subjectOf(tracked: Tracked, context: RolloutContext): Subject {
+export function observeWorkload(tracked: Tracked, context: RolloutContext): ObservedWorkload {
   const subject = observe(tracked, context);
   if (tracked.wait !== false || subject.done) return subject;
   const warnings = subject.findings?.filter(({ hint }) => !hint);
   return { ...subject, done: true, since: 0, note: "not waited for", pods: undefined, findings: undefined, warnings };
 }
 
-function isObject(found: Progress | KubeObject): found is KubeObject {
+function isObject(found: ReadinessProgress | KubeObject): found is KubeObject {
   return "metadata" in found;
 }

@@ -1,12 +1,19 @@
 import { createHash } from "node:crypto";
-import { variableFault, type Inputs } from "./inputs";
-import { timestamp, type ContainerSpec, type ContainerStatus, type Pod, type PodEvent } from "./pod";
+import { variableFault } from "./inputs";
+import {
+  kubeTimestamp,
+  type Inputs,
+  type PodEvent,
+  type SimulatedContainer,
+  type SimulatedContainerStatus,
+  type SimulatedPod,
+} from "./pod";
 import { fullName, isWithheld, nameFault, pullFault } from "./registry";
 import { scriptOf } from "./script";
 
 /** One look at one pod. The rules add the events that they cause, and say when to look again. */
 export interface Turn {
-  pod: Pod;
+  pod: SimulatedPod;
   inputs: Inputs;
   now: number;
   events: PodEvent[];
@@ -21,38 +28,43 @@ function wake(turn: Turn, time: number): void {
 
 /** Looks again for what is missing: soon at first, and later every ten seconds as a kubelet does. */
 export function retryLater(turn: Turn): void {
-  const waited = turn.now - Date.parse(turn.pod.status.startTime ?? timestamp(turn.now));
+  const waited = turn.now - Date.parse(turn.pod.status.startTime ?? kubeTimestamp(turn.now));
   wake(turn, turn.now + Math.min(Math.max(waited / 20, 1000), 10_000));
 }
 
-export function notStarted({ name, image }: ContainerSpec, reason: string): ContainerStatus {
+export function notStarted({ name, image }: SimulatedContainer, reason: string): SimulatedContainerStatus {
   const state = { waiting: { reason } };
   return { name, image, imageID: "", ready: false, started: false, restartCount: 0, state, lastState: {} };
 }
 
-function restartPolicyOf(pod: Pod, spec: ContainerSpec): string {
+function restartPolicyOf(pod: SimulatedPod, spec: SimulatedContainer): string {
   const policy = pod.spec.restartPolicy ?? "Always";
   const isInit = pod.spec.initContainers?.includes(spec);
   return spec.restartPolicy ?? (isInit && policy === "Always" ? "OnFailure" : policy);
 }
 
 /** Whether it has ended and will not run again. */
-export function isOver(pod: Pod, spec: ContainerSpec, { state }: ContainerStatus): boolean {
+export function isOver(pod: SimulatedPod, spec: SimulatedContainer, { state }: SimulatedContainerStatus): boolean {
   const policy = restartPolicyOf(pod, spec);
   return (
     state.terminated !== undefined && (policy === "Never" || (policy === "OnFailure" && !state.terminated.exitCode))
   );
 }
 
-export function ended(status: ContainerStatus, now: number, exitCode: number, reason: string): ContainerStatus {
-  const finishedAt = timestamp(now);
+export function ended(
+  status: SimulatedContainerStatus,
+  now: number,
+  exitCode: number,
+  reason: string,
+): SimulatedContainerStatus {
+  const finishedAt = kubeTimestamp(now);
   const startedAt = status.state.running?.startedAt ?? finishedAt;
   const terminated = { exitCode, reason, startedAt, finishedAt, containerID: status.containerID };
   return { ...status, ready: false, started: false, state: { terminated } };
 }
 
 /** Pulls the image and fills the variables, and gives what the container waits for if that fails. */
-function prepare(turn: Turn, spec: ContainerSpec, before?: string): ContainerStatus["state"]["waiting"] {
+function prepare(turn: Turn, spec: SimulatedContainer, before?: string): SimulatedContainerStatus["state"]["waiting"] {
   const { name: container, image } = spec;
   const note = (reason: string, message: string): number =>
     turn.events.push({ type: "Normal", reason, message, container });
@@ -97,7 +109,7 @@ function prepare(turn: Turn, spec: ContainerSpec, before?: string): ContainerSta
   return undefined;
 }
 
-function start(turn: Turn, spec: ContainerSpec, status: ContainerStatus): ContainerStatus {
+function start(turn: Turn, spec: SimulatedContainer, status: SimulatedContainerStatus): SimulatedContainerStatus {
   const { pod, now } = turn;
   const last = status.state.terminated ?? status.lastState.terminated;
   const lastState = last ? { terminated: last } : {};
@@ -115,7 +127,7 @@ function start(turn: Turn, spec: ContainerSpec, status: ContainerStatus): Contai
     containerID: `simulated://${sha256(`${pod.metadata.uid}/${spec.name}/${restartCount}`)}`,
     started: true,
     restartCount,
-    state: { running: { startedAt: timestamp(now) } },
+    state: { running: { startedAt: kubeTimestamp(now) } },
     lastState,
   };
   const crash = scriptOf(pod, spec.name).crash(restartCount);
@@ -125,7 +137,12 @@ function start(turn: Turn, spec: ContainerSpec, status: ContainerStatus): Contai
 }
 
 /** A container that is not always restarted is taken for one that does its work and exits. */
-function keepRunning(turn: Turn, spec: ContainerSpec, status: ContainerStatus, startedAt: number): ContainerStatus {
+function keepRunning(
+  turn: Turn,
+  spec: SimulatedContainer,
+  status: SimulatedContainerStatus,
+  startedAt: number,
+): SimulatedContainerStatus {
   const { pod, now } = turn;
   const finishes = restartPolicyOf(pod, spec) !== "Always";
   const isInit = pod.spec.initContainers?.includes(spec) ?? false;
@@ -144,7 +161,7 @@ function formatSeconds(seconds: number): string {
 }
 
 /** The first restart is at once. Later ones wait 10 s, and twice as long each time, up to five minutes. */
-function restart(turn: Turn, spec: ContainerSpec, status: ContainerStatus): ContainerStatus {
+function restart(turn: Turn, spec: SimulatedContainer, status: SimulatedContainerStatus): SimulatedContainerStatus {
   const terminated = status.state.terminated ?? status.lastState.terminated;
   if (!terminated || status.restartCount === 0) return start(turn, spec, status);
   const seconds = Math.min(10 * 2 ** (status.restartCount - 1), 300);
@@ -161,7 +178,11 @@ function restart(turn: Turn, spec: ContainerSpec, status: ContainerStatus): Cont
 }
 
 /** A container's next status. */
-export function advanceContainer(turn: Turn, spec: ContainerSpec, status: ContainerStatus): ContainerStatus {
+export function advanceContainer(
+  turn: Turn,
+  spec: SimulatedContainer,
+  status: SimulatedContainerStatus,
+): SimulatedContainerStatus {
   const { running } = status.state;
   if (running) return keepRunning(turn, spec, status, Date.parse(running.startedAt));
   return isOver(turn.pod, spec, status) ? status : restart(turn, spec, status);

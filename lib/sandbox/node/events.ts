@@ -1,7 +1,7 @@
 import { unless } from "@/lib/kube/errors";
 import { refOf } from "@/lib/kube/object";
 import type { NodeContext } from "./controller";
-import { timestamp, type Pod, type PodEvent } from "./pod";
+import { kubeTimestamp, type SimulatedPod, type PodEvent } from "./pod";
 
 interface Series {
   name: string;
@@ -27,11 +27,11 @@ export class EventRecorder {
     return (BigInt(Date.now()) * 1_000_000n + (this.made++ % 1_000_000n)).toString(16);
   }
 
-  forget(pod: Pod): void {
+  forget(pod: SimulatedPod): void {
     this.series.delete(pod.metadata.uid);
   }
 
-  async record(pod: Pod, { container, ...event }: PodEvent, now: number): Promise<void> {
+  async record(pod: SimulatedPod, { container, ...event }: PodEvent, now: number): Promise<void> {
     const { name, namespace, uid } = pod.metadata;
     const ofPod = this.series.get(uid) ?? new Map<string, Series>();
     const key = `${container}/${event.reason}/${event.message}`;
@@ -53,8 +53,8 @@ export class EventRecorder {
       involvedObject: { ...refOf(pod), uid, fieldPath: container && `spec.${list}{${container}}` },
       ...event,
       count: series.count,
-      firstTimestamp: timestamp(series.first),
-      lastTimestamp: timestamp(now),
+      firstTimestamp: kubeTimestamp(series.first),
+      lastTimestamp: kubeTimestamp(now),
       source: { component: "kubelet", host: this.context.name },
       reportingComponent: "kubelet",
       reportingInstance: this.context.name,

@@ -1,21 +1,14 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { mapAt } from "@/lib/kube/path";
 import { referencesOf, type PodReference } from "@/lib/kube/pod-spec";
-import type { Pod } from "./pod";
+import type { Inputs, SimulatedPod } from "./pod";
 import { isWithheld, PUSHED_IMAGES } from "./registry";
 
-/** What the cluster holds of the things that a pod needs in order to start. */
-export interface Inputs {
-  references: PodReference[];
-  /** The data of each Secret and ConfigMap that exists, by `Kind/name`. */
-  data: ReadonlyMap<string, Record<string, unknown>>;
-}
-
-function containersOf(pod: Pod): Pod["spec"]["containers"] {
+function containersOf(pod: SimulatedPod): SimulatedPod["spec"]["containers"] {
   return [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
 }
 
-export async function readInputs(cluster: Cluster, pod: Pod): Promise<Inputs> {
+export async function readInputs(cluster: Cluster, pod: SimulatedPod): Promise<Inputs> {
   const mounted = new Set(containersOf(pod).flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
   const references = referencesOf(pod).filter(
     ({ kind, name, through, via = "", optional }) =>
@@ -62,7 +55,7 @@ export function volumeFaults(inputs: Inputs): string[] {
 }
 
 /** The kubelet's message for the first variable that cannot be filled. It reads `envFrom` before `env`. */
-export function variableFault(inputs: Inputs, pod: Pod, container: string): string | undefined {
+export function variableFault(inputs: Inputs, pod: SimulatedPod, container: string): string | undefined {
   return (["envFrom", "variable"] as const)
     .flatMap((way) => inputs.references.filter((each) => each.through === way && each.container === container))
     .map((reference) => {

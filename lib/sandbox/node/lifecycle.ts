@@ -1,8 +1,8 @@
 import type { Condition } from "@/lib/kube/object";
 import { advanceContainer, ended, isOver, notStarted, retryLater, type Turn } from "./container";
-import { volumeFaults, type Inputs } from "./inputs";
-import { statusesOf, timestamp } from "./pod";
-import type { ContainerSpec, ContainerStatus, Pod, PodEvent, PodStatus } from "./pod";
+import { volumeFaults } from "./inputs";
+import { kubeTimestamp, statusesOf, type Inputs } from "./pod";
+import type { SimulatedContainer, SimulatedContainerStatus, SimulatedPod, PodEvent, PodStatus } from "./pod";
 
 export interface Advance {
   status: PodStatus;
@@ -12,8 +12,8 @@ export interface Advance {
 }
 
 interface Container {
-  spec: ContainerSpec;
-  status: ContainerStatus;
+  spec: SimulatedContainer;
+  status: SimulatedContainerStatus;
 }
 
 const isSidecar = ({ spec }: Container): boolean => spec.restartPolicy === "Always";
@@ -21,7 +21,7 @@ const letsNextStart = (init: Container): boolean =>
   isSidecar(init) ? init.status.started : init.status.state.terminated?.exitCode === 0;
 const namesOf = (containers: Container[]): string => `[${containers.map(({ spec }) => spec.name).join(" ")}]`;
 
-function phaseOf(pod: Pod, inits: Container[], mains: Container[]): PodStatus["phase"] {
+function phaseOf(pod: SimulatedPod, inits: Container[], mains: Container[]): PodStatus["phase"] {
   const over = ({ spec, status }: Container): boolean => isOver(pod, spec, status);
   const succeeded = ({ status }: Container): boolean => status.state.terminated?.exitCode === 0;
   if (pod.metadata.deletionTimestamp || mains.every(over)) return mains.every(succeeded) ? "Succeeded" : "Failed";
@@ -29,7 +29,12 @@ function phaseOf(pod: Pod, inits: Container[], mains: Container[]): PodStatus["p
   return mains.every(({ status }) => status.containerID) ? "Running" : "Pending";
 }
 
-function conditionsOf(pod: Pod, phase: PodStatus["phase"], inits: Container[], mains: Container[]): Condition[] {
+function conditionsOf(
+  pod: SimulatedPod,
+  phase: PodStatus["phase"],
+  inits: Container[],
+  mains: Container[],
+): Condition[] {
   const yes = { status: "True" };
   const no = (reason: string, message?: string): Omit<Condition, "type"> => ({ status: "False", reason, message });
   const incomplete = mains.some(({ status }) => status.containerID) ? [] : inits.filter((init) => !letsNextStart(init));
@@ -53,7 +58,7 @@ function conditionsOf(pod: Pod, phase: PodStatus["phase"], inits: Container[], m
 function mergeConditions(before: Condition[], ours: Condition[], now: number): Condition[] {
   const timed = ours.map((condition) => {
     const same = before.find(({ type, status }) => type === condition.type && status === condition.status);
-    return { ...condition, lastTransitionTime: same?.lastTransitionTime ?? timestamp(now) };
+    return { ...condition, lastTransitionTime: same?.lastTransitionTime ?? kubeTimestamp(now) };
   });
   return [...timed, ...before.filter(({ type }) => !ours.some((condition) => condition.type === type))];
 }
@@ -76,10 +81,10 @@ function runInOrder(turn: Turn, inits: Container[], mains: Container[]): void {
 }
 
 /** What a kubelet would report next. It depends only on the pod's own status, so a restart of the node loses nothing. */
-export function advance(pod: Pod, inputs: Inputs, now: number, newAddress: () => string): Advance {
+export function advance(pod: SimulatedPod, inputs: Inputs, now: number, newAddress: () => string): Advance {
   const turn: Turn = { pod, inputs, now, events: [], wakeAt: Infinity };
   const reason = pod.spec.initContainers?.length ? "PodInitializing" : "ContainerCreating";
-  const withStatus = (spec: ContainerSpec): Container => ({
+  const withStatus = (spec: SimulatedContainer): Container => ({
     spec,
     status: statusesOf(pod.status).find(({ name }) => name === spec.name) ?? notStarted(spec, reason),
   });
@@ -105,7 +110,7 @@ export function advance(pod: Pod, inputs: Inputs, now: number, newAddress: () =>
     ...pod.status,
     phase,
     conditions: mergeConditions(pod.status.conditions ?? [], conditions, now),
-    startTime: pod.status.startTime ?? timestamp(now),
+    startTime: pod.status.startTime ?? kubeTimestamp(now),
     hostIP: "127.0.0.1",
     ...(podIP && { podIP, podIPs: [{ ip: podIP }] }),
     ...(inits.length > 0 && { initContainerStatuses: inits.map((init) => init.status) }),

@@ -1,7 +1,7 @@
-import type { ContainerStatus, Pod, Terminated } from "./pod";
+import type { SimulatedContainerStatus, SimulatedPod, Terminated } from "./pod";
 import { scriptOf } from "./script";
 
-export interface Line {
+export interface SimulatedLogLine {
   time: number;
   text: string;
 }
@@ -23,7 +23,7 @@ function ended(number: number, terminated: Terminated): Run {
 }
 
 /** The run that a request for a log is about, or the kubelet's reason that there is none. */
-export function chooseRun(pod: Pod, status: ContainerStatus, previous: boolean): Run | string {
+export function chooseRun(pod: SimulatedPod, status: SimulatedContainerStatus, previous: boolean): Run | string {
   const { state, lastState, restartCount } = status;
   const subject = `container "${status.name}" in pod "${pod.metadata.name}"`;
   const last = lastState.terminated && ended(state.waiting ? restartCount : restartCount - 1, lastState.terminated);
@@ -40,7 +40,13 @@ export function chooseRun(pod: Pod, status: ContainerStatus, previous: boolean):
 }
 
 /** What a run has printed by now, after the time `after`. No two lines share a time. Nothing is stored. */
-export function linesOf(pod: Pod, status: ContainerStatus, run: Run, after: number, now: number): Line[] {
+export function simulatedLog(
+  pod: SimulatedPod,
+  status: SimulatedContainerStatus,
+  run: Run,
+  after: number,
+  now: number,
+): SimulatedLogLine[] {
   const script = scriptOf(pod, status.name);
   const opening = [`Simulated container: ${status.image} is not really running.`, ...script.lines];
   // Microseconds apart, so that even a long text comes before the first tick.

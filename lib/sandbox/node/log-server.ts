@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Controller } from "./controller";
-import { chooseRun, formatTime, linesOf } from "./log-lines";
-import { statusesOf, type Pod } from "./pod";
+import { chooseRun, formatTime, simulatedLog } from "./log-lines";
+import { statusesOf, type SimulatedPod } from "./pod";
 
 const FOLLOW_MS = 250;
 
@@ -17,7 +17,7 @@ function startOf(query: URLSearchParams): number {
 }
 
 /** The kubelet's route that the API server calls for `kubectl logs`. */
-export function serveLogs(pods: Controller<Pod>, request: IncomingMessage, response: ServerResponse): void {
+export function serveLogs(pods: Controller<SimulatedPod>, request: IncomingMessage, response: ServerResponse): void {
   const [path = "", search] = (request.url ?? "").split("?");
   const query = new URLSearchParams(search);
   const [, route, namespace = "", name = "", container] = path.split("/");
@@ -34,7 +34,7 @@ export function serveLogs(pods: Controller<Pod>, request: IncomingMessage, respo
   let after = startOf(query);
   let room = Number(query.get("limitBytes") ?? Infinity);
   const send = (tail: number): void => {
-    const lines = linesOf(pod, status, run, after, Date.now());
+    const lines = simulatedLog(pod, status, run, after, Date.now());
     after = lines.at(-1)?.time ?? after;
     const stamp = (time: number): string => (query.get("timestamps") === "true" ? `${formatTime(time)} ` : "");
     const shown = lines.slice(Math.max(lines.length - tail, 0)).map(({ time, text }) => `${stamp(time)}${text}\n`);

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import type { Cluster } from "@/lib/kube/cluster";
-import type { KeyPair } from "@/lib/sandbox/credentials";
+import type { KeyPair } from "@/lib/sandbox/etcd-certificate";
 import { close, listenOnLoopback } from "@/lib/sandbox/ports";
 import { giveAddresses } from "./addresses";
 import { serveLogs } from "./log-server";

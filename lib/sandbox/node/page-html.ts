@@ -1,4 +1,4 @@
-export interface Page {
+export interface HtmlPage {
   status: 200 | 404 | 503;
   title: string;
   text: string;
@@ -21,7 +21,7 @@ const style = `
   p, dt { margin: 0; opacity: 0.75; }
   small { display: block; margin-top: 1rem; opacity: 0.75; }`;
 
-export function renderPage({ title, text, facts = {} }: Page): string {
+export function renderPage({ title, text, facts = {} }: HtmlPage): string {
   const rows = Object.entries(facts).map(([name, value]) => (value ? `<dt>${name}</dt><dd>${escape(value)}</dd>` : ""));
   return `<!doctype html>
 <html lang="en">

@@ -4,35 +4,36 @@ import type { KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
 import type { Routes } from "./addresses";
 import type { Controller } from "./controller";
-import { renderPage, type Page } from "./page-html";
-import type { Pod } from "./pod";
+import { renderPage, type HtmlPage } from "./page-html";
+import type { SimulatedPod } from "./pod";
 
-const isReady = ({ metadata, status }: Pod): boolean =>
+const isReady = ({ metadata, status }: SimulatedPod): boolean =>
   !metadata.deletionTimestamp && (status.conditions ?? []).some((c) => c.type === "Ready" && c.status === "True");
 
-function variable(pod: Pod, name: string): string | undefined {
+function variable(pod: SimulatedPod, name: string): string | undefined {
   return pod.spec.containers.flatMap(({ env = [] }) => env).find((each) => each.name === name)?.value;
 }
 
-function commitOf(pod: Pod): string | undefined {
+function commitOf(pod: SimulatedPod): string | undefined {
   const stamp = pod.metadata.annotations?.[annotationKeys.commitStamp];
   return variable(pod, "COMMIT") ?? /[0-9a-f]{7,64}/.exec(stamp ?? "")?.[0];
 }
 
 /** The pods that an Ingress sends this host to. */
-function podsBehind(ingress: KubeObject, host: string, { services }: Routes, pods: Pod[]): Pod[] {
+function podsBehind(ingress: KubeObject, host: string, { services }: Routes, pods: SimulatedPod[]): SimulatedPod[] {
   const { namespace = "" } = ingress.metadata;
   const rule = itemsAt(ingress, ["spec", "rules"]).find((each) => each.host === host);
   const backends = itemsAt(rule, ["http", "paths"]);
   const backend = backends.find(({ path }) => path === "/") ?? backends[0];
   const service = services.get(namespace, textAt(backend, ["backend", "service", "name"]) ?? "");
   const selector = Object.entries(mapAt(service, ["spec", "selector"]) ?? {});
-  const selected = ({ metadata }: Pod): boolean => selector.every(([key, value]) => metadata.labels?.[key] === value);
+  const selected = ({ metadata }: SimulatedPod): boolean =>
+    selector.every(([key, value]) => metadata.labels?.[key] === value);
   return selector.length === 0 ? [] : pods.filter((pod) => pod.metadata.namespace === namespace && selected(pod));
 }
 
 /** What answers is the newest ready pod, so the page changes when a rollout has really got there. */
-function pageFor(host: string, routes: Routes, pods: Pod[]): Page {
+function pageFor(host: string, routes: Routes, pods: SimulatedPod[]): HtmlPage {
   const label = host.replace(/\.localhost$/, "");
   const ingress = routes.ingresses.all().find((each) => itemsAt(each, ["spec", "rules"]).some((r) => r.host === host));
   const candidates = ingress
@@ -43,7 +44,7 @@ function pageFor(host: string, routes: Routes, pods: Pod[]): Page {
     return { status: 404, title: "No such environment", text: `Nothing in the sandbox answers to ${host}.` };
   }
   const title = (ingress ?? candidates[0])?.metadata.labels?.[labelKeys.environment] ?? label;
-  const age = (pod: Pod): string => pod.metadata.creationTimestamp ?? "";
+  const age = (pod: SimulatedPod): string => pod.metadata.creationTimestamp ?? "";
   const ready = candidates.filter(isReady).sort((a, b) => age(b).localeCompare(age(a)));
   const pod = ready.find(commitOf) ?? ready[0];
   if (candidates.every(({ metadata, status }) => metadata.deletionTimestamp ?? status.phase === "Succeeded")) {
@@ -61,9 +62,14 @@ function pageFor(host: string, routes: Routes, pods: Pod[]): Page {
 }
 
 /** Stands in for an ingress controller and the application behind it, for hosts under `.localhost`. */
-export function servePage(routes: Routes, pods: Controller<Pod>, request: IncomingMessage, to: ServerResponse): void {
+export function servePage(
+  routes: Routes,
+  pods: Controller<SimulatedPod>,
+  request: IncomingMessage,
+  to: ServerResponse,
+): void {
   const host = (request.headers.host ?? "").toLowerCase().replace(/\.?(:\d+)?$/, "");
-  const page: Page = host.endsWith(".localhost")
+  const page: HtmlPage = host.endsWith(".localhost")
     ? pageFor(host, routes, pods.all())
     : { status: 404, title: "No such environment", text: "Open an environment's link from the dashboard." };
   to.writeHead(page.status, {

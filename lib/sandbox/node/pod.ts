@@ -1,17 +1,18 @@
 import type { Condition, KubeObject } from "@/lib/kube/object";
+import type { PodReference } from "@/lib/kube/pod-spec";
 
 /** The parts of a pod that the node reads and writes, as the API's JSON has them. */
-export interface Pod extends KubeObject {
+export interface SimulatedPod extends KubeObject {
   spec: {
-    containers: ContainerSpec[];
-    initContainers?: ContainerSpec[];
+    containers: SimulatedContainer[];
+    initContainers?: SimulatedContainer[];
     restartPolicy?: "Always" | "OnFailure" | "Never";
     readinessGates?: { conditionType: string }[];
   };
   status: PodStatus;
 }
 
-export interface ContainerSpec {
+export interface SimulatedContainer {
   name: string;
   image: string;
   imagePullPolicy?: "Always" | "IfNotPresent" | "Never";
@@ -36,7 +37,7 @@ export interface ContainerState {
   terminated?: Terminated;
 }
 
-export interface ContainerStatus {
+export interface SimulatedContainerStatus {
   name: string;
   image: string;
   imageID: string;
@@ -51,8 +52,8 @@ export interface ContainerStatus {
 export interface PodStatus {
   phase?: "Pending" | "Running" | "Succeeded" | "Failed";
   conditions?: Condition[];
-  initContainerStatuses?: ContainerStatus[];
-  containerStatuses?: ContainerStatus[];
+  initContainerStatuses?: SimulatedContainerStatus[];
+  containerStatuses?: SimulatedContainerStatus[];
   startTime?: string;
   hostIP?: string;
   podIP?: string;
@@ -67,14 +68,21 @@ export interface PodEvent {
 }
 
 /** The API keeps whole seconds. */
-export function timestamp(milliseconds: number): string {
+export function kubeTimestamp(milliseconds: number): string {
   return new Date(milliseconds).toISOString().replace(/\.\d+Z$/, "Z");
 }
 
-export function statusesOf(status: PodStatus): ContainerStatus[] {
+export function statusesOf(status: PodStatus): SimulatedContainerStatus[] {
   return [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
 }
 
 export function isFinished({ phase }: PodStatus): boolean {
   return phase === "Succeeded" || phase === "Failed";
+}
+
+/** What the cluster holds of the things that a pod needs in order to start. */
+export interface Inputs {
+  references: PodReference[];
+  /** The data of each Secret and ConfigMap that exists, by `Kind/name`. */
+  data: ReadonlyMap<string, Record<string, unknown>>;
 }

@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { refOf } from "@/lib/kube/object";
 import { Controller, type NodeContext } from "./controller";
 import { EventRecorder } from "./events";
-import { readInputs, type Inputs } from "./inputs";
+import { readInputs } from "./inputs";
 import { advance } from "./lifecycle";
-import { isFinished, statusesOf, type Pod, type PodStatus } from "./pod";
+import { isFinished, statusesOf, type Inputs, type PodStatus, type SimulatedPod } from "./pod";
 
 const nothing: Inputs = { references: [], data: new Map() };
 
@@ -14,7 +14,7 @@ function essence(status: PodStatus): unknown {
   return JSON.parse(JSON.stringify([status.phase, status.podIP, conditions, statusesOf(status)]));
 }
 
-function mayStartContainer(pod: Pod): boolean {
+function mayStartContainer(pod: SimulatedPod): boolean {
   const statuses = statusesOf(pod.status);
   const settled =
     statuses.length > 0 && statuses.every(({ state }) => state.running || state.terminated?.exitCode === 0);
@@ -22,7 +22,7 @@ function mayStartContainer(pod: Pod): boolean {
 }
 
 /** Runs the pods that the scheduler gives to this node. */
-export async function runPods(context: NodeContext): Promise<Controller<Pod>> {
+export async function runPods(context: NodeContext): Promise<Controller<SimulatedPod>> {
   const { cluster } = context;
   const recorder = new EventRecorder(context);
   const taken = new Set<string | undefined>();
@@ -38,7 +38,7 @@ export async function runPods(context: NodeContext): Promise<Controller<Pod>> {
     }
   }
 
-  async function reconcile(pod: Pod): Promise<number | undefined> {
+  async function reconcile(pod: SimulatedPod): Promise<number | undefined> {
     taken.add(pod.status.podIP);
     if (isFinished(pod.status)) {
       const { deletionTimestamp, uid = "" } = pod.metadata;
@@ -61,7 +61,7 @@ export async function runPods(context: NodeContext): Promise<Controller<Pod>> {
     return wakeAt;
   }
 
-  const pods = new Controller<Pod>(context, reconcile, (pod) => {
+  const pods = new Controller<SimulatedPod>(context, reconcile, (pod) => {
     recorder.forget(pod);
     resting.delete(pod.metadata.uid);
     taken.delete(pod.status.podIP);

@@ -1,7 +1,7 @@
 import { unless } from "@/lib/kube/errors";
 import { thisPlatform } from "@/lib/programs/catalog";
 import type { NodeContext } from "./controller";
-import { timestamp } from "./pod";
+import { kubeTimestamp } from "./pod";
 
 /** Room for thousands of environments, and still a limit that a request can exceed. */
 const capacity = { cpu: "512", memory: "4Ti", "ephemeral-storage": "64Ti", pods: "100k" };
@@ -18,7 +18,7 @@ export async function register({ cluster, name }: NodeContext, logsPort: number)
     "sandbox.offshoot.dev/simulated": "true",
   };
   const { gitVersion } = await cluster.request<{ gitVersion: string }>({ path: "/version" });
-  const now = timestamp(Date.now());
+  const now = kubeTimestamp(Date.now());
   const ready = { type: "Ready", status: "True", reason: "KubeletReady", message: "The simulated node is ready" };
   const status = {
     capacity,

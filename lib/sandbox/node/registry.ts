@@ -1,4 +1,4 @@
-import type { Inputs } from "./inputs";
+import type { Inputs } from "./pod";
 
 /** Each line of this ConfigMap's values, in a pod's namespace, is a missing image that has been pushed since. */
 export const PUSHED_IMAGES = { kind: "ConfigMap", name: "sandbox-pushed-images" };

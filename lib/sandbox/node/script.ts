@@ -1,4 +1,4 @@
-import type { Pod } from "./pod";
+import type { SimulatedPod } from "./pod";
 
 /** How a container behaves. No program runs, so a pod's annotations say it. */
 export interface Script {
@@ -16,7 +16,7 @@ function linesOf(text: string | undefined): string[] {
   return text ? text.replace(/\n$/, "").split("\n") : [];
 }
 
-export function scriptOf(pod: Pod, container: string): Script {
+export function scriptOf(pod: SimulatedPod, container: string): Script {
   const annotation = (name: string): string | undefined => pod.metadata.annotations?.[PREFIX + name];
   const applies = container === (annotation("container") ?? pod.spec.containers[0]?.name);
   const text = (name: string): string | undefined => (applies ? annotation(name) : undefined);

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { didYouMean } from "@/lib/manifests/suggest";
 import { OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import { problem, type Problem } from "@/lib/model/problem";
-import { didYouMean } from "@/lib/sources/suggestion";
 
 const SEE_REFERENCE = "/api/v1/openapi.json describes what each route takes.";
 const MOST_PROBLEMS = 20;

@@ -4,7 +4,7 @@ import { Survey } from "@/lib/unmanaged/survey";
 import { contextFor, type Installation } from "@/lib/operations/context";
 import { UNATTENDED } from "@/lib/model/service";
 import type { Settings } from "@/lib/config/config";
-import { follow } from "@/lib/config/follow";
+import { restartOnChange } from "@/lib/config/follow";
 import { loggable } from "@/lib/service/log";
 
 /** A slow remote or a large cluster delays the start no longer than this. What is found later joins the list then. */
@@ -20,7 +20,7 @@ export async function startCleaning(installation: Installation, log: Logger, lif
     projects.map(({ name, source }) => [name, source]),
   ];
   let loading: Promise<void> | undefined;
-  follow(installation.projects, surveyed, lifetime, (signal) => {
+  restartOnChange(installation.projects, surveyed, lifetime, (signal) => {
     survey?.withdraw();
     survey = new Survey(contextFor(installation, context.actor, signal), survey?.operations);
     // It rejects only when it is stopped.

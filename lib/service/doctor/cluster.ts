@@ -1,4 +1,4 @@
-import { may } from "@/lib/kube/access-review";
+import { canI } from "@/lib/kube/access-review";
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { textAt } from "@/lib/kube/path";
@@ -37,7 +37,7 @@ function checkNamespace(cluster: Cluster, name: string, isControl: boolean): Pro
     if (live === null) return skipped("The account may not see whether it exists.");
     const purpose = isControl ? "Offshoot keeps its records there." : "Environments share it.";
     if (live && !live.metadata.deletionTimestamp) return purpose;
-    if (!live && isControl && (await may(cluster, "create", "namespaces")))
+    if (!live && isControl && (await canI(cluster, "create", "namespaces")))
       return `${purpose} It is made on first use.`;
     return failed({
       code: "no-such-namespace",

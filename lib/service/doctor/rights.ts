@@ -1,4 +1,4 @@
-import { may } from "@/lib/kube/access-review";
+import { canI } from "@/lib/kube/access-review";
 import type { Cluster } from "@/lib/kube/cluster";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Check } from "@/lib/model/setup";
@@ -41,7 +41,7 @@ const policyResources = {
 /** Such as "create and delete services and secrets; get pods/log". Empty if nothing is missing. */
 async function missing(cluster: Cluster, wanted: Need[], namespace?: string): Promise<string> {
   const pairs = wanted.flatMap(({ resource, verbs }) => verbs.map((verb) => ({ resource, verb })));
-  const allowed = await inParallel(pairs, ({ resource, verb }) => may(cluster, verb, resource, namespace));
+  const allowed = await inParallel(pairs, ({ resource, verb }) => canI(cluster, verb, resource, namespace));
   const refused = pairs.filter((_, position) => !allowed[position]);
   const byVerbs = new Map<string, string[]>();
   for (const resource of new Set(refused.map((pair) => pair.resource))) {

@@ -1,5 +1,5 @@
 import { devNull } from "node:os";
-import { run, type RunResult } from "@/lib/programs/run";
+import { runProgram, type RunResult } from "@/lib/programs/run";
 
 export interface GitOptions {
   /** Settings for this one run, as `key=value`. */
@@ -38,7 +38,7 @@ export const withoutUserConfig = {
 export async function git(gitDirectory: string, args: string[], options: GitOptions = {}): Promise<RunResult> {
   const removed = Object.keys(process.env).filter((name) => inherited.test(name));
   const settings = [...always, ...(options.config ?? [])].flatMap((setting) => ["-c", setting]);
-  const result = await run("git", [`--git-dir=${gitDirectory}`, ...settings, ...args], {
+  const result = await runProgram("git", [`--git-dir=${gitDirectory}`, ...settings, ...args], {
     env: { ...Object.fromEntries(removed.map((name) => [name, undefined])), ...quiet, ...options.env },
     input: options.input,
     signal: options.signal,

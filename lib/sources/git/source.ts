@@ -1,11 +1,11 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { didYouMean } from "@/lib/manifests/suggest";
 import { OffshootError } from "@/lib/model/error";
 import { forkNumber, requestRefs } from "@/lib/model/forge";
 import type { Branch } from "@/lib/model/project";
 import { isBranchName } from "@/lib/sources/names";
 import type { Checkout, RefNames, Source, Wanted } from "@/lib/sources/source";
-import { didYouMean } from "@/lib/sources/suggestion";
 import { BranchIndex } from "./branch-index";
 import { Cache } from "./cache";
 import { Checkouts } from "./checkouts";

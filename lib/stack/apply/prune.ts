@@ -6,7 +6,7 @@ import type { Problem } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
 import { patchManager } from "@/lib/stack/fields/managers";
 import { restore } from "@/lib/stack/fields/restore";
-import { isEntered, reasonToSpare } from "@/lib/stack/plan/guards";
+import { isEntered, reasonNotToPrune } from "@/lib/stack/plan/guards";
 import { isOutage } from "@/lib/stack/plan/refusals";
 import { cannotDelete } from "@/lib/stack/plan/removals";
 import type { Removal } from "@/lib/stack/plan/step";
@@ -43,7 +43,7 @@ async function remove(pruning: Pruning, { does, entry, live: previewed }: Remova
   // The guards are asked again, because the apply may have taken a while.
   const live = await cluster.get(refOf(previewed));
   if (!live || !isEntered(live, { ...entry, uid: previewed.metadata.uid }, stack)) return "released";
-  if (does === "release" || reasonToSpare(live, entry, stack)) {
+  if (does === "release" || reasonNotToPrune(live, entry, stack)) {
     // Nobody could wake it once it is no longer ours.
     await wakeUp(cluster, live);
     await relabel(cluster, live, Object.fromEntries(Object.keys(ownerLabels(stack)).map((name) => [name, null])));

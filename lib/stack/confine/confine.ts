@@ -1,14 +1,26 @@
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
-import { blockerOf, type Confinement, type Rule } from "./confinement";
+import { blockerOf, type Confinement, type ConfinementRule } from "./confinement";
 import { backends, hosts, services } from "./hosts";
 import { kinds, namespaces, secrets } from "./kinds";
 import { metadata } from "./metadata";
 import { volumes } from "./objects";
 import { pods } from "./pods";
-import { bindings, roles } from "./rights";
+import { bindings, roleRule } from "./rights";
 
-const rules: Rule[] = [kinds, namespaces, secrets, pods, hosts, services, backends, roles, bindings, volumes, metadata];
+const rules: ConfinementRule[] = [
+  kinds,
+  namespaces,
+  secrets,
+  pods,
+  hosts,
+  services,
+  backends,
+  roleRule,
+  bindings,
+  volumes,
+  metadata,
+];
 
 /** Sorts out the manifests that reach beyond their environment. They have their final namespaces, and are deployed with `beside`. */
 export function confine(

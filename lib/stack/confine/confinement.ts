@@ -51,7 +51,7 @@ export interface Reach {
 }
 
 /** Gives only what `allow` does not permit. `all` are the manifests that it is deployed with. */
-export type Rule = (manifest: Manifest, confinement: Confinement, all: readonly Manifest[]) => Reach[];
+export type ConfinementRule = (manifest: Manifest, confinement: Confinement, all: readonly Manifest[]) => Reach[];
 
 /** `*` stands for any text. No regular expression, since a branch chooses the text and could make one slow. */
 export function matches(pattern: string, text: string): boolean {

@@ -1,21 +1,21 @@
 import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
-import { mapsWhere, textsAt, valuesAt, type Found } from "./walk";
+import { mapsWhere, textsAt, valuesAt, type FieldMatch } from "./walk";
 
 export const GATEWAY = "gateway.networking.k8s.io";
 /** What a rule that names no host answers for. */
 export const ANY = "*";
 
 /** A host that an object names, in lower case and without a final dot. */
-export interface HostClaim extends Found<string> {
+export interface HostClaim extends FieldMatch<string> {
   /** Requests for it go to the object's backends. A listener, a certificate or a DNS record only stands in front. */
   routes: boolean;
 }
 
-type Reader = (object: KubeObject) => Found<string>[];
+type Reader = (object: KubeObject) => FieldMatch<string>[];
 
 /** The host of each item of a list, where an item without one takes any. */
-function hostOfEach(object: KubeObject, list: string, field: string): Found<string>[] {
+function hostOfEach(object: KubeObject, list: string, field: string): FieldMatch<string>[] {
   return valuesAt(object, `${list}.*`).map(({ path, value }) => {
     const host = textAt(value, [field]);
     return host ? { path: [...path, field], value: host } : { path, value: ANY };
@@ -89,7 +89,7 @@ const hostAnnotations =
   /^(external-dns\.alpha\.kubernetes\.io\/(internal-)?hostname|(nginx\.)?ingress\.kubernetes\.io\/server-alias)$/;
 
 /** Pods count too, since ExternalDNS can read theirs. */
-function annotatedHosts(object: KubeObject): Found<string>[] {
+function annotatedHosts(object: KubeObject): FieldMatch<string>[] {
   return mapsWhere(object, (_, path) => path.at(-1) === "annotations").flatMap(({ path, value: annotations }) =>
     Object.entries(annotations)
       .filter(([key]) => hostAnnotations.test(key))
@@ -106,7 +106,7 @@ export function plainHost(host: string): string {
 export function hostClaims(object: KubeObject): HostClaim[] {
   const kind = groupKind(object);
   const { routes, fronts } = (Object.hasOwn(readers, kind) && readers[kind]) || {};
-  const claims = (found: Found<string>[] = [], routes: boolean): HostClaim[] =>
+  const claims = (found: FieldMatch<string>[] = [], routes: boolean): HostClaim[] =>
     found.map(({ path, value }) => ({ path, value: plainHost(value), routes }));
   return [
     ...claims(routes?.(object), true),

@@ -1,6 +1,6 @@
 import { groupKind, groupOf } from "@/lib/kube/object";
 import { valueAt, type Path } from "@/lib/kube/path";
-import { matches, permits, unlessPermitted, type Confinement, type Reach, type Rule } from "./confinement";
+import { matches, permits, unlessPermitted, type Confinement, type Reach, type ConfinementRule } from "./confinement";
 import { ANY, GATEWAY, hostClaims, plainHost } from "./host-claims";
 import { mapsWhere, textsAt } from "./walk";
 
@@ -29,14 +29,14 @@ function claiming(host: string): string {
     : `claims the host ${host}, which is outside the project's domain`;
 }
 
-export const hosts: Rule = ({ object }, confinement) =>
+export const hosts: ConfinementRule = ({ object }, confinement) =>
   hostClaims(object).flatMap(({ path, value: host }) => {
     if (isInDomain(confinement, host) || permits(confinement, "hosts", host)) return [];
     return hostReach(confinement, path, host, claiming(host));
   });
 
 /** A Service that leads out of the environment, or draws in the traffic to an address. */
-export const services: Rule = ({ object }, confinement) => {
+export const services: ConfinementRule = ({ object }, confinement) => {
   if (groupKind(object) !== "Service") return [];
   const inside = ["svc", "svc.cluster.local"].map((suffix) => `.${confinement.stack.namespace}.${suffix}`);
   const names = textsAt(object, "spec.externalName")
@@ -51,7 +51,7 @@ export const services: Rule = ({ object }, confinement) => {
 };
 
 /** A route may hang on a Gateway anywhere, since that says which routes it takes. Its backends must be at home. */
-export const backends: Rule = ({ object }, confinement) => {
+export const backends: ConfinementRule = ({ object }, confinement) => {
   if (groupOf(object.apiVersion) !== GATEWAY) return [];
   const isBackend = (path: Path): boolean => path.at(-1) === "backendRef" || path.at(-2) === "backendRefs";
   return mapsWhere(object, (_, path) => isBackend(path)).flatMap(({ path, value }) => {

@@ -1,7 +1,7 @@
 import { isCustom } from "@/lib/kube/kinds";
 import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
-import { unlessPermitted, type Rule } from "./confinement";
+import { unlessPermitted, type ConfinementRule } from "./confinement";
 
 /** What applications are made of. A kind that is not listed is refused, so a new one is safe until it is looked at. */
 const ordinary = new Set([
@@ -33,7 +33,7 @@ function objection(object: KubeObject, alone: boolean): string | undefined {
     : "is of a kind that can act beyond the environment";
 }
 
-export const kinds: Rule = ({ object }, { allow, stack }) => {
+export const kinds: ConfinementRule = ({ object }, { allow, stack }) => {
   const does = objection(object, stack.ownsNamespace && object.metadata.namespace === stack.namespace);
   if (!does || isAllowedKind(object, allow.kinds ?? [])) return [];
   return [
@@ -42,7 +42,7 @@ export const kinds: Rule = ({ object }, { allow, stack }) => {
 };
 
 /** A deploy has placed its manifests by now. This is for those of a stored revision that a teardown runs. */
-export const namespaces: Rule = ({ object: { metadata } }, confinement) => {
+export const namespaces: ConfinementRule = ({ object: { metadata } }, confinement) => {
   if (!metadata.namespace || metadata.namespace === confinement.stack.namespace) return [];
   return unlessPermitted(confinement, "namespaces", metadata.namespace, {
     path: ["metadata", "namespace"],
@@ -58,7 +58,7 @@ const secretTypes = new Map([
   ["offshoot.dev/revision", "would pass for one of Offshoot's own"],
 ]);
 
-export const secrets: Rule = ({ object }, confinement) => {
+export const secrets: ConfinementRule = ({ object }, confinement) => {
   const type = (groupKind(object) === "Secret" && textAt(object, ["type"])) || "";
   const effect = secretTypes.get(type);
   if (!effect) return [];

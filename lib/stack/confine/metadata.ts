@@ -1,7 +1,7 @@
 import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import type { JsonMap } from "@/lib/kube/object";
 import type { Path } from "@/lib/kube/path";
-import { unlessPermitted, type Rule } from "./confinement";
+import { unlessPermitted, type ConfinementRule } from "./confinement";
 import { mapsWhere } from "./walk";
 
 const ours = /^(copy\.)?offshoot\.dev\//;
@@ -32,7 +32,7 @@ function keysIn(map: JsonMap, path: Path): { key: string; value: unknown; path: 
   return [{ key: String(map.key), value, path: [...path, "key"] }];
 }
 
-export const metadata: Rule = ({ object }, confinement) => {
+export const metadata: ConfinementRule = ({ object }, confinement) => {
   const { name, namespace } = confinement.stack;
   const objection = (key: string, value: unknown): string | undefined => {
     if (ours.test(key)) {

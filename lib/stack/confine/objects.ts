@@ -12,7 +12,7 @@ import {
   permits,
   unlessPermitted,
   type Confinement,
-  type Rule,
+  type ConfinementRule,
 } from "./confinement";
 import { podSpecsOf } from "./pods";
 import { textsAt, valuesAt } from "./walk";
@@ -86,7 +86,7 @@ function claimSpecsOf(object: KubeObject): Path[] {
 }
 
 /** A claim that picks a volume, or clones one from another namespace, gets the data that is on it. */
-export const volumes: Rule = ({ object }, confinement, all) =>
+export const volumes: ConfinementRule = ({ object }, confinement, all) =>
   claimSpecsOf(object).flatMap((spec) => {
     const instead = "Remove it to get an empty volume";
     const isWritten = (name: string): boolean =>

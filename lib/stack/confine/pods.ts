@@ -1,8 +1,8 @@
 import { traitsOf } from "@/lib/kube/kinds";
 import type { KubeObject } from "@/lib/kube/object";
 import { formatPath, mapAt, type Path } from "@/lib/kube/path";
-import { unlessPermitted, type Rule } from "./confinement";
-import { mapsWhere, valuesAt, type Found } from "./walk";
+import { unlessPermitted, type ConfinementRule } from "./confinement";
+import { mapsWhere, valuesAt, type FieldMatch } from "./walk";
 
 interface Check {
   /** `both` is the pod's spec and each container, which have the same `securityContext` fields. */
@@ -63,7 +63,7 @@ export function podSpecsOf(object: KubeObject): Path[] {
 }
 
 /** AppArmor's older form, which the kubelet still reads. */
-function appArmorAnnotations(object: KubeObject, spec: Path): Found[] {
+function appArmorAnnotations(object: KubeObject, spec: Path): FieldMatch[] {
   const at = [...spec.slice(0, -1), "metadata", "annotations"];
   return Object.entries(mapAt(object, at) ?? {})
     .filter(([key]) => key.startsWith("container.apparmor.security.beta.kubernetes.io/"))
@@ -71,7 +71,7 @@ function appArmorAnnotations(object: KubeObject, spec: Path): Found[] {
     .map(([key, value]) => ({ path: [...at, key], value }));
 }
 
-type Breach = Found & { control: string };
+type Breach = FieldMatch & { control: string };
 
 function breaches(object: KubeObject, spec: Path): Breach[] {
   const container = ["initContainers", "containers", "ephemeralContainers"].flatMap((list) =>
@@ -90,7 +90,7 @@ function breaches(object: KubeObject, spec: Path): Breach[] {
   return [...found, ...appArmorAnnotations(object, spec).map((breach) => ({ ...breach, control: "appArmor" }))];
 }
 
-export const pods: Rule = ({ object }, confinement) =>
+export const pods: ConfinementRule = ({ object }, confinement) =>
   podSpecsOf(object).flatMap((spec) =>
     breaches(object, spec).flatMap(({ path, value, control }) => {
       const field = formatPath(path.slice(path[spec.length - 1] === "spec" ? spec.length : spec.length - 1));

@@ -2,7 +2,7 @@ import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { textAt, valueAt } from "@/lib/kube/path";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { enumerate } from "@/lib/model/text";
-import { unlessPermitted, type Confinement, type Reach, type Rule } from "./confinement";
+import { unlessPermitted, type Confinement, type Reach, type ConfinementRule } from "./confinement";
 import { objectEntry } from "./objects";
 import { valuesAt } from "./walk";
 
@@ -63,7 +63,7 @@ function written([verb, resource, group]: string[]): string {
 }
 
 /** A pod with rights over its namespace could do there all that its manifests may not. */
-export const roles: Rule = ({ object }, { allow, stack }) => {
+export const roleRule: ConfinementRule = ({ object }, { allow, stack }) => {
   if (groupKind(object) !== ROLE) return [];
   const alone = stack.ownsNamespace && object.metadata.namespace === stack.namespace;
   return valuesAt(object, "rules.*").flatMap(({ path, value }): Reach[] => {
@@ -109,7 +109,7 @@ function strangers(object: KubeObject, confinement: Confinement): Reach[] {
   });
 }
 
-export const bindings: Rule = ({ object }, confinement, all) =>
+export const bindings: ConfinementRule = ({ object }, confinement, all) =>
   [`RoleBinding.${RBAC}`, `ClusterRoleBinding.${RBAC}`].includes(groupKind(object))
     ? [...boundRole(object, confinement, all), ...strangers(object, confinement)]
     : [];

@@ -3,7 +3,7 @@ import { valueAt, type Path } from "@/lib/kube/path";
 
 // These run over every object of every plan, so they make a path only for what they find.
 
-export interface Found<Value = unknown> {
+export interface FieldMatch<Value = unknown> {
   path: Path;
   value: Value;
 }
@@ -12,10 +12,10 @@ export interface Found<Value = unknown> {
 const parsed = new Map<string, string[]>();
 
 /** The values at a path such as `spec.rules.*.host`, where `*` is each item of a list. */
-export function valuesAt(root: unknown, pattern: string, from: Path = []): Found[] {
+export function valuesAt(root: unknown, pattern: string, from: Path = []): FieldMatch[] {
   const keys = parsed.get(pattern) ?? pattern.split(".");
   parsed.set(pattern, keys);
-  const found: Found[] = [];
+  const found: FieldMatch[] = [];
   const descend = (value: unknown, taken: Path): void => {
     const key = keys[taken.length];
     if (value === undefined || value === null) return;
@@ -27,15 +27,15 @@ export function valuesAt(root: unknown, pattern: string, from: Path = []): Found
   return found;
 }
 
-export function textsAt(root: unknown, pattern: string, from?: Path): Found<string>[] {
+export function textsAt(root: unknown, pattern: string, from?: Path): FieldMatch<string>[] {
   return valuesAt(root, pattern, from).flatMap(({ path, value }) =>
     value === "" ? [] : { path, value: String(value) },
   );
 }
 
 /** Every map inside a value that passes the test, however deep. */
-export function mapsWhere(root: object, passes: (map: JsonMap, path: Path) => boolean): Found<JsonMap>[] {
-  const found: Found<JsonMap>[] = [];
+export function mapsWhere(root: object, passes: (map: JsonMap, path: Path) => boolean): FieldMatch<JsonMap>[] {
+  const found: FieldMatch<JsonMap>[] = [];
   const path: (string | number)[] = [];
   const enter = (child: unknown, key: string | number): void => {
     if (typeof child !== "object" || child === null) return;

@@ -24,7 +24,7 @@ export function copyRef({ kind, name }: Copy, { namespace }: Pick<Stack, "namesp
 }
 
 /** As a project's `copy` list writes it. */
-export function originOf({ kind, from, name }: Copy): string {
+export function copySource({ kind, from, name }: Copy): string {
   return `${from}/${kind.toLowerCase()}/${name}`;
 }
 
@@ -70,6 +70,6 @@ export function copyBody(copy: Copy, holder: Holder, source: KubeObject, live?: 
   const { apiVersion, kind, namespace, name } = copyRef(copy, holder);
   const kept = live && copiedFrom(live) ? live.metadata : undefined;
   const labels = { ...kept?.labels, [holderLabel(holder)]: holder.name };
-  const annotations = { ...kept?.annotations, [annotationKeys.copyOf]: originOf(copy) };
+  const annotations = { ...kept?.annotations, [annotationKeys.copyOf]: copySource(copy) };
   return { apiVersion, kind, metadata: { namespace, name, labels, annotations }, ...contentOf(source) };
 }

@@ -16,7 +16,7 @@ import {
   copyRef,
   hasSameContent,
   isHeldBy,
-  originOf,
+  copySource,
   otherHolders,
   reasonNotToCopy,
   sourceRef,
@@ -33,7 +33,7 @@ function blocker(copy: Copy, code: string, reason: string, fix: string): Problem
 function decideExisting(stack: Stack, step: CopyStep, source: KubeObject, live: KubeObject): CopyStep | Problem {
   const { copy } = step;
   const others = otherHolders(live, stack);
-  const isSame = copiedFrom(live) === originOf(copy);
+  const isSame = copiedFrom(live) === copySource(copy);
   const matches = hasSameContent(live, source);
   if (isSame || ((isHeldBy(live, stack) || isOurs(stack, live)) && others.length === 0)) {
     const note = others.length > 0 ? `${step.note}. Is shared with ${enumerate(others)}` : step.note;
@@ -58,7 +58,7 @@ async function decideCopy(cluster: Cluster, stack: Stack, copy: Copy): Promise<C
   if (!source) return blocker(copy, "missing-copy-source", "it does not exist there", "Create it there, or take");
   if (copy.from === stack.namespace)
     return { copy, source, action: "unchanged", note: "Is in this namespace already, so it needs no copy" };
-  const note = `Is a copy of ${originOf(copy)}, and follows it`;
+  const note = `Is a copy of ${copySource(copy)}, and follows it`;
   const step: CopyStep = { copy, source, note, action: "create", holds: true };
   const live = await cluster.get(copyRef(copy, stack));
   return live && !live.metadata.deletionTimestamp ? decideExisting(stack, step, source, live) : step;
@@ -67,7 +67,7 @@ async function decideCopy(cluster: Cluster, stack: Stack, copy: Copy): Promise<C
 function forbidden(copy: Copy, error: unknown): Problem {
   if (!hasStatus(error, 403)) throw error;
   const { code, message, fix } = toOffshootError(error);
-  return problem({ code, object: objectLabel(copy), message: `${originOf(copy)} cannot be copied. ${message}`, fix });
+  return problem({ code, object: objectLabel(copy), message: `${copySource(copy)} cannot be copied. ${message}`, fix });
 }
 
 /** What becomes of copies that an environment no longer needs. */
@@ -78,7 +78,7 @@ export async function planRelease(cluster: Cluster, stack: Stack, copies: Copy[]
     const others = otherHolders(live, stack);
     return others.length > 0
       ? [{ copy, action: "keep", note: `Stays for ${enumerate(others)}` }]
-      : [{ copy, action: "delete", note: `Is a copy. Its source, ${originOf(copy)}, stays` }];
+      : [{ copy, action: "delete", note: `Is a copy. Its source, ${copySource(copy)}, stays` }];
   });
   return steps.flat();
 }

@@ -14,7 +14,7 @@ import {
   hasSameContent,
   holderLabel,
   isHeldBy,
-  originOf,
+  copySource,
   otherHolders,
   reasonNotToCopy,
   sourceRef,
@@ -29,7 +29,7 @@ function changedMeanwhile(copy: Copy): OffshootError {
   return new OffshootError({
     class: "conflict",
     code: "changed-meanwhile",
-    message: `${objectLabel(copy)} or its source, ${originOf(copy)}, was changed by somebody else after the plan.`,
+    message: `${objectLabel(copy)} or its source, ${copySource(copy)}, was changed by somebody else after the plan.`,
     fix: "Do the same again, for a new plan.",
   });
 }
@@ -62,7 +62,7 @@ export function holdCopy(cluster: Cluster, holder: Holder, copy: Copy): Promise<
     const source = await cluster.get(sourceRef(copy));
     if (!source || reasonNotToCopy(copy, holder, source)) throw changedMeanwhile(copy);
     if (live?.metadata.deletionTimestamp) return false;
-    const isSame = live && copiedFrom(live) === originOf(copy);
+    const isSame = live && copiedFrom(live) === copySource(copy);
     if (isSame && isHeldBy(live, holder) && hasSameContent(live, source)) return true;
     const isOnlyOurs = live && (carriesId(holder, live) || isHeldBy(live, holder)) && !otherHolders(live, holder)[0];
     if (live && !isSame && !isOnlyOurs) throw changedMeanwhile(copy);
@@ -75,7 +75,7 @@ export function holdCopy(cluster: Cluster, holder: Holder, copy: Copy): Promise<
 export function refreshCopy(cluster: Cluster, holder: Holder, copy: Copy): Promise<void> {
   return settle(cluster, copy, async () => {
     const live = await cluster.get(copyRef(copy, holder));
-    if (!live || !isHeldBy(live, holder) || copiedFrom(live) !== originOf(copy)) return true;
+    if (!live || !isHeldBy(live, holder) || copiedFrom(live) !== copySource(copy)) return true;
     const source = await cluster.get(sourceRef(copy));
     if (!source || reasonNotToCopy(copy, holder, source) || hasSameContent(live, source)) return true;
     await put(cluster, copyBody(copy, holder, source, live), live);

@@ -4,7 +4,7 @@ import { hookOf, waveOf, type HookEvent, type HookPhase, type HookSide } from "@
 import type { Manifest } from "@/lib/manifests/manifest";
 import { changesCluster, objectLabel, type ObjectRef } from "@/lib/model/plan";
 import { count, enumerate } from "@/lib/model/text";
-import type { Decision, Step } from "@/lib/stack/plan/step";
+import type { Decision, PlanStep } from "@/lib/stack/plan/step";
 import { marked } from "@/lib/stack/prepare/prepare";
 import { isOurs, isPatch, type Stack } from "@/lib/stack/stack";
 
@@ -38,7 +38,7 @@ function notesFor({ ref, manifest }: Pick<Decision, "ref" | "manifest">, phases:
   ];
 }
 
-function runsAt({ phases }: Pick<Step, "phases">, side: HookSide): boolean {
+function runsAt({ phases }: Pick<PlanStep, "phases">, side: HookSide): boolean {
   return phases?.some((phase) => phase.startsWith(side)) === true;
 }
 
@@ -85,9 +85,10 @@ export function deleteHooks(stack: Stack, manifests: readonly Manifest[]): Decis
 }
 
 /** Those of one side, by weight and then by name, as Helm orders them. */
-export function hooksInOrder<T extends Step>(steps: readonly T[], side: HookSide): T[] {
-  const weight = ({ manifest }: Step): number => (manifest && hookOf(manifest.object)?.weight) ?? 0;
-  const byName = ({ ref: a }: Step, { ref: b }: Step): number => Number(a.name > b.name) - Number(a.name < b.name);
+export function hooksInOrder<T extends PlanStep>(steps: readonly T[], side: HookSide): T[] {
+  const weight = ({ manifest }: PlanStep): number => (manifest && hookOf(manifest.object)?.weight) ?? 0;
+  const byName = ({ ref: a }: PlanStep, { ref: b }: PlanStep): number =>
+    Number(a.name > b.name) - Number(a.name < b.name);
   // Among equals, what a Job needs comes before the Job.
   return steps
     .filter((step) => runsAt(step, side))
@@ -95,7 +96,7 @@ export function hooksInOrder<T extends Step>(steps: readonly T[], side: HookSide
 }
 
 /** The ordinary objects and the hooks that run among them, by Argo CD's sync waves. */
-export function wavesOf<T extends Step>(steps: readonly T[]): T[][] {
+export function wavesOf<T extends PlanStep>(steps: readonly T[]): T[][] {
   const waves = new Map<number, T[]>();
   for (const step of steps) {
     if (!step.manifest || (step.phases && !runsAt(step, "sync"))) continue;
@@ -107,7 +108,7 @@ export function wavesOf<T extends Step>(steps: readonly T[]): T[][] {
   return [...waves].sort(([a], [b]) => a - b).map(([, wave]) => wave);
 }
 
-export function summariseOrder(steps: readonly Step[]): string[] {
+export function summariseOrder(steps: readonly PlanStep[]): string[] {
   const words = { pre: "first", sync: "with the rest", post: "last" };
   const waves = wavesOf(steps.filter((step) => changesCluster(step) && step.manifest?.file)).length;
   const runs = (["pre", "sync", "post"] as const).flatMap((side) => {

@@ -7,7 +7,7 @@ import type { Problem } from "@/lib/model/problem";
 import { applyDecisions, type Applying } from "@/lib/stack/apply/apply";
 import { prune, type Pruning } from "@/lib/stack/apply/prune";
 import { attempt } from "@/lib/stack/plan/dry-run";
-import { reasonToSpare } from "@/lib/stack/plan/guards";
+import { reasonNotToPrune } from "@/lib/stack/plan/guards";
 import type { Decision, Removal } from "@/lib/stack/plan/step";
 import { carriesId } from "@/lib/stack/stack";
 import { hooksInOrder, isRun } from "./plan";
@@ -48,7 +48,7 @@ async function runOne(hooking: Hooking, hook: Decision): Promise<Problem[]> {
 
 function removalOf({ applied, stack }: Hooking, { ref, entry, live: planned }: Decision): Removal[] {
   const live = applied.get(keyOf(ref)) ?? planned;
-  const spared = !live || !entry || reasonToSpare(live, entry, stack) || traitsOf(ref).stage === "definitions";
+  const spared = !live || !entry || reasonNotToPrune(live, entry, stack) || traitsOf(ref).stage === "definitions";
   return spared ? [] : [{ action: "delete", does: "delete", ref, entry, live }];
 }
 

@@ -7,11 +7,11 @@ import { summariseOrder } from "@/lib/stack/hooks/plan";
 import { holdsVolumes } from "@/lib/stack/prepare/stamps";
 import { isOwnNamespace, type Stack } from "@/lib/stack/stack";
 import { claimsSpec } from "./claims";
-import { reasonToSpare } from "./guards";
-import type { Step } from "./step";
+import { reasonNotToPrune } from "./guards";
+import type { PlanStep } from "./step";
 
 /** Gives one consequence of a step, if it has it. */
-type Rule = (step: Step & { live: KubeObject }, stack: Stack) => string | false | undefined;
+type Rule = (step: PlanStep & { live: KubeObject }, stack: Stack) => string | false | undefined;
 
 function podsOf(live: KubeObject): number {
   if (live.kind === "Pod") return 1;
@@ -19,14 +19,14 @@ function podsOf(live: KubeObject): number {
   return numberAt(live, ["status", "desiredNumberScheduled"]) ?? numberAt(live, ["spec", "replicas"]) ?? 0;
 }
 
-function changesTemplate({ live, differences = [] }: Step): boolean {
+function changesTemplate({ live, differences = [] }: PlanStep): boolean {
   const template = live && podTemplatePath(live);
   if (!template) return false;
   return differences.some(({ path }) => startsWith(path, template.length > 0 ? template : ["spec"]));
 }
 
 /** Why running pods keep an old template, if they do. */
-function holdsBack({ live, manifest }: Step): string | undefined {
+function holdsBack({ live, manifest }: PlanStep): string | undefined {
   const object = manifest?.object ?? live;
   if (object?.kind === "CronJob") return "Takes effect from its next run";
   if (textAt(object, ["spec", "updateStrategy", "type"]) === "OnDelete" || /^Replica/.test(object?.kind ?? "")) {
@@ -35,18 +35,18 @@ function holdsBack({ live, manifest }: Step): string | undefined {
   return undefined;
 }
 
-function restarts(step: Step): boolean {
+function restarts(step: PlanStep): boolean {
   if (!step.live || traitsOf(step.live).runsOnce || !podTemplatePath(step.live) || podsOf(step.live) === 0)
     return false;
   return step.action === "replace" || (changesTemplate(step) && !holdsBack(step));
 }
 
-function getsNewAddress({ action, ref, differences = [] }: Step): boolean {
+function getsNewAddress({ action, ref, differences = [] }: PlanStep): boolean {
   if (action !== "replace" || groupKind(ref) !== "Service") return false;
   return !differences.some(({ path, after }) => formatPath(path) === "spec.clusterIP" && after === "None");
 }
 
-export function losesData({ action, ref, wipes = false }: Step): boolean {
+export function losesData({ action, ref, wipes = false }: PlanStep): boolean {
   return (action === "delete" || wipes) && traitsOf(ref).holdsData === true && ref.kind !== "Namespace";
 }
 
@@ -72,7 +72,7 @@ const rules: Rule[] = [
   ({ action, entry, live, manifest }, stack) => {
     if (!entry?.adopted || !manifest || stack.inventory.has(keyOf(entry))) return false;
     const spared =
-      reasonToSpare(manifest.object, entry, stack) ?? (action === "adopt" && reasonToSpare(live, entry, stack));
+      reasonNotToPrune(manifest.object, entry, stack) ?? (action === "adopt" && reasonNotToPrune(live, entry, stack));
     return `Becomes this environment's, ${spared ? "but teardown will not" : "and teardown will"} delete it`;
   },
   ({ action, entry, notes }) =>
@@ -80,27 +80,27 @@ const rules: Rule[] = [
   ({ action, manifest }) => action === "patch" && manifest && "Stays somebody else's; teardown puts these fields back",
 ];
 
-export function consequencesOf(step: Step, stack: Stack): string[] {
+export function consequencesOf(step: PlanStep, stack: Stack): string[] {
   const { live, notes = [] } = step;
   if (!live || step.action === "create" || (step.phases && step.action !== "adopt" && !step.wipes)) return notes;
   return [...notes, ...rules.flatMap((rule) => rule({ ...step, live }, stack) || [])];
 }
 
 /** A whole plan's consequences in a few sentences, the gravest first. */
-export function summarise(all: Step[], stack: Stack): string[] {
+export function summarise(all: PlanStep[], stack: Stack): string[] {
   const steps = all.filter((step) => !step.phases || step.action === "adopt" || losesData(step));
   const sentence = (
-    test: (step: Step) => unknown,
+    test: (step: PlanStep) => unknown,
     write: (list: string, many: boolean) => string,
     short = false,
   ): string[] => {
     const names = steps.filter(test).map(({ ref }) => (short ? ref.name : objectLabel(ref)));
     return names.length > 0 ? [write(enumerate(names), names.length > 1)] : [];
   };
-  const isHome = ({ ref }: Step): boolean => isOwnNamespace(stack, ref);
-  const isJob = ({ ref }: Step): boolean => traitsOf(ref).runsOnce === true;
+  const isHome = ({ ref }: PlanStep): boolean => isOwnNamespace(stack, ref);
+  const isJob = ({ ref }: PlanStep): boolean => traitsOf(ref).runsOnce === true;
   const wholeNamespace = steps.some((step) => step.action === "delete" && isHome(step));
-  const staysUp = (step: Step): unknown =>
+  const staysUp = (step: PlanStep): unknown =>
     step.manifest && step.live && podsOf(step.live) > 0 && holdsVolumes(step.live) && !isJob(step) && !restarts(step);
   const created = steps.filter((step) => step.action === "create" && !isHome(step));
   const inNewHome = steps.some((step) => step.action === "create" && isHome(step)) ? "a namespace and " : "";

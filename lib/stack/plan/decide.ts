@@ -46,7 +46,7 @@ async function decideWhole(planning: Planning, desired: Desired): Promise<Decisi
 }
 
 /** What a deploy does with one manifest. */
-export async function decide(planning: Planning, desired: Desired): Promise<Decision> {
+export async function planObject(planning: Planning, desired: Desired): Promise<Decision> {
   if (isPatch(desired.manifest.object)) return decidePatch(planning, desired);
   const decision = await decideWhole(planning, desired);
   const claims = claimsSpec(decision.body);

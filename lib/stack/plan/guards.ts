@@ -29,7 +29,7 @@ const adoptedElsewhere: Guard = (_, { adopted, namespace }, stack) => {
 
 const guards = [definition, marked, owned, adoptedElsewhere];
 
-export function reasonToSpare(live: KubeObject, entry: InventoryEntry, stack: Stack): string | undefined {
+export function reasonNotToPrune(live: KubeObject, entry: InventoryEntry, stack: Stack): string | undefined {
   return guards.map((guard) => guard(live, entry, stack)).find(Boolean);
 }
 

@@ -10,7 +10,7 @@ import { asAwake } from "@/lib/stack/sleep/awake";
 import { bareRef, isOurs, isOwnNamespace, isPatch, type Stack } from "@/lib/stack/stack";
 import { autoscaledCheck } from "./autoscaling";
 import { datedBy } from "./claims";
-import { decide } from "./decide";
+import { planObject } from "./decide";
 import { rivalWarnings } from "./foreign";
 import { findMembers } from "./members";
 import { readLive } from "./read-live";
@@ -77,7 +77,7 @@ export async function planStack(
   const promisedTo = promisedInputs(objects);
   const decided = await inParallel(reachable, async (one): Promise<Decision[]> => {
     const error = unreadable.get(keyOf(refOf(one.object)));
-    if (!error) return [{ ...(await decide(planning, one)), promised: promisedTo(one.object) }];
+    if (!error) return [{ ...(await planObject(planning, one)), promised: promisedTo(one.object) }];
     blockers.push(...(await explainRefusal(cluster, one.manifest, error)));
     return [];
   });

@@ -12,12 +12,12 @@ import { isOurs, isOwnNamespace, type Stack } from "@/lib/stack/stack";
 import { CLAIM } from "./claims";
 import { consequencesOf, losesData, summarise } from "./consequences";
 import { managerOf } from "./managed-by";
-import type { Consent, Decision, Removal, Step } from "./step";
+import type { Consent, Decision, Removal, PlanStep } from "./step";
 
 export interface Presentation {
   stack: Stack;
   redactor: Redactor;
-  isGiven(step: Step, consent: Consent): boolean;
+  isGiven(step: PlanStep, consent: Consent): boolean;
 }
 
 const order: Action[] = ["delete", "replace", "adopt", "patch", "update", "create", "keep", "unchanged"];
@@ -27,7 +27,7 @@ export function toYaml(object: KubeObject): string {
   return stringify(object, { lineWidth: 0, aliasDuplicateObjects: false, version: "1.1" });
 }
 
-function toChange(step: Step, { stack, redactor, isGiven }: Presentation): Change {
+function toChange(step: PlanStep, { stack, redactor, isGiven }: Presentation): Change {
   const { action, ref, manifest, live, differences = [], consents = [] } = step;
   const missing = consents.find((consent) => !isGiven(step, consent));
   const foreign =

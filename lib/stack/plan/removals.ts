@@ -11,11 +11,11 @@ import { restored } from "@/lib/stack/fields/restore";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { bareRef, type Stack } from "@/lib/stack/stack";
 import { claimsOf, claimsSpec, isClaimNameOf } from "./claims";
-import { isEntered, reasonToSpare, reasonToWaitForTeardown } from "./guards";
+import { isEntered, reasonNotToPrune, reasonToWaitForTeardown } from "./guards";
 import { isOutage } from "./refusals";
 import type { Decision, Planning, Removal } from "./step";
 
-export type Occasion = "teardown" | "prune" | "no-prune";
+export type RemovalMode = "teardown" | "prune" | "no-prune";
 
 function undoPatch(stack: Stack, entry: InventoryEntry, live: KubeObject): Removal {
   const base = { ref: bareRef(entry), entry, live };
@@ -29,7 +29,7 @@ export function decideRemoval(
   stack: Stack,
   entry: InventoryEntry,
   live: KubeObject,
-  occasion: Occasion,
+  occasion: RemovalMode,
   enlists: boolean = false,
 ): Removal {
   const base = { ref: bareRef(entry), entry: { ...entry, kept: true }, live, enlists };
@@ -41,7 +41,7 @@ export function decideRemoval(
   if (entry.patch) return undoPatch(stack, entry, live);
   const mark = keepMarkOf(live);
   if (occasion === "prune" && mark?.staysOwned) return keep("hold", `Stays, because ${keepReason(mark)}`);
-  const reason = reasonToSpare(live, entry, stack);
+  const reason = reasonNotToPrune(live, entry, stack);
   if (reason) return keep(enlists ? "forget" : "release", `Is let go of and not deleted, because ${reason}`);
   const waits = occasion === "prune" && reasonToWaitForTeardown(live);
   if (waits) return keep("hold", `Stays until teardown, because ${waits}`);
@@ -57,7 +57,7 @@ export async function claimRemovals(
   cluster: Cluster,
   stack: Stack,
   sets: InventoryEntry[],
-  occasion: Occasion,
+  occasion: RemovalMode,
 ): Promise<Removal[]> {
   const found = await inParallel(sets, async (set) =>
     (await claimsOf(cluster, set)).map((claim) =>

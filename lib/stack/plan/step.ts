@@ -16,7 +16,7 @@ import type { Stack } from "@/lib/stack/stack";
 export type Consent = "--replace" | "--adopt";
 
 /** One change of a plan, with the unredacted values and all that carrying it out takes. */
-export interface Step {
+export interface PlanStep {
   action: Action;
   ref: ObjectRef;
   manifest?: Manifest;
@@ -34,7 +34,7 @@ export interface Step {
 }
 
 /** The step for an object that is in the manifests. */
-export interface Decision extends Step {
+export interface Decision extends PlanStep {
   manifest: Manifest;
   body: KubeObject;
   /** What is applied to the live object in place of `body`, which only a new one could take. */
@@ -51,7 +51,7 @@ export interface Decision extends Step {
 }
 
 /** The step for an object that is not in the manifests. */
-export interface Removal extends Step {
+export interface Removal extends PlanStep {
   live: KubeObject;
   entry: InventoryEntry;
   /** `release` takes our labels off; `hold` leaves it in the inventory; `forget` only takes it out of there. */

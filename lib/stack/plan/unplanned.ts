@@ -1,4 +1,4 @@
-import { may } from "@/lib/kube/access-review";
+import { canI } from "@/lib/kube/access-review";
 import type { Cluster } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
 import { isCustom } from "@/lib/kube/kinds";
@@ -16,7 +16,7 @@ async function missingRight(cluster: Cluster, manifest: Manifest, resource: stri
   const { object } = manifest;
   const [group, { namespace }] = [groupOf(object.apiVersion), object.metadata];
   const what = group ? `${resource}.${group}` : resource;
-  if (await may(cluster, "create", what, namespace)) return [];
+  if (await canI(cluster, "create", what, namespace)) return [];
   const where = namespace ? `in the namespace ${namespace}` : "cluster-wide";
   const right = problemAt(manifest, [], {
     code: "missing-right",

@@ -15,7 +15,7 @@ import { rewriteImages } from "./images";
 import { placeInNamespace, type Allowances } from "./namespaces";
 import { dropNodePorts } from "./node-ports";
 import { resolveScopes } from "./scope";
-import { pullMovingTags, restartWarnings, stampsOf, type Stamping } from "./stamps";
+import { pullMovingTags, restartWarnings, restartStamps, type Stamping } from "./stamps";
 
 export interface Desired {
   /** In its final namespace and with its final images, and otherwise as it was written. */
@@ -100,7 +100,7 @@ export async function prepare(
     manifest,
     object: isPatch(manifest.object)
       ? patchBody(manifest.object)
-      : marked(manifest.object, stack, stampsOf(manifest.object, byKey, preparation)),
+      : marked(manifest.object, stack, restartStamps(manifest.object, byKey, preparation)),
   }));
   const isOutOfReach = (manifest: Manifest): boolean =>
     confinement !== undefined && (placed.refused.has(manifest) || kinds(manifest, confinement, []).length > 0);

@@ -50,7 +50,7 @@ export function configStamp(
 }
 
 /** The annotations whose change restarts an object's pods. `objects` are the environment's, by key. */
-export function stampsOf(
+export function restartStamps(
   object: KubeObject,
   objects: ReadonlyMap<string, KubeObject>,
   stamping: Stamping,

@@ -8,7 +8,7 @@ import { referencesOf } from "@/lib/kube/pod-spec";
 import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
 import { CLAIM, claimsOf, datedBy, isClaimNameOf } from "@/lib/stack/plan/claims";
-import { reasonToSpare } from "@/lib/stack/plan/guards";
+import { reasonNotToPrune } from "@/lib/stack/plan/guards";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import { entryFor } from "@/lib/stack/plan/removals";
 import { isOurs, type Stack } from "@/lib/stack/stack";
@@ -96,7 +96,7 @@ export async function findEmptying(cluster: Cluster, stack: Stack, planned: Stac
       const kept = markedToKeep(claim, operated ?? (set && lives.get(keyOf(set))));
       if (isOurs(stack, claim) || made.has(claim.metadata.uid)) {
         const entry = stack.inventory.get(keyOf(refOf(claim))) ?? entryFor(claim, set?.adopted);
-        const reason = kept ?? reasonToSpare(claim, entry, stack) ?? fixedVolume(claim, stack, planned);
+        const reason = kept ?? reasonNotToPrune(claim, entry, stack) ?? fixedVolume(claim, stack, planned);
         if (reason) found.warnings.push(keepsData(claim, reason));
         else {
           found.claims.push(claim);

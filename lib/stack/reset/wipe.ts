@@ -5,10 +5,10 @@ import { refOf } from "@/lib/kube/object";
 import { keepClaims } from "@/lib/stack/apply/keep-claims";
 import { waitUntilGone } from "@/lib/stack/apply/wait";
 import { inParallel } from "@/lib/stack/concurrency";
-import type { Step } from "@/lib/stack/plan/step";
+import type { PlanStep } from "@/lib/stack/plan/step";
 
 /** Deletes a reset's workloads and then its claims, and waits for both, so that no new pod can get an old volume. */
-export async function wipe(cluster: Cluster, steps: Step[], timeoutMs: number): Promise<void> {
+export async function wipe(cluster: Cluster, steps: PlanStep[], timeoutMs: number): Promise<void> {
   const objects = steps.flatMap(({ wipes, live }) => (wipes && live) || []);
   for (const holdsData of [false, true]) {
     const due = objects.filter((live) => Boolean(traitsOf(live).holdsData) === holdsData);

@@ -40,7 +40,7 @@ export function isAsleep(object: KubeObject): boolean {
 }
 
 /** The annotation's text for these fields, with who owns each. */
-export function remember(awake: KubeObject, paths: string[][]): string {
+export function serializeAwakeState(awake: KubeObject, paths: string[][]): string {
   const saved = paths.map((path): Saved => {
     const owners = entriesOf(awake).filter(({ fieldsV1 }) => has(fieldsV1, memberOf(path)));
     return { path, value: valueAt(awake, path), owners: owners.map((owner) => Owner.parse(owner)) };

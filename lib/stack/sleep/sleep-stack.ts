@@ -14,7 +14,7 @@ import { isScaler, maySleep } from "./stops";
 import { putToSleep, wakeUp } from "./switch";
 
 /** What a sleep or a wake came to. */
-export interface Switched extends Pick<Findings, "warnings"> {
+export interface SwitchedStack extends Pick<Findings, "warnings"> {
   /** As the writes left them. */
   objects: KubeObject[];
   problems: Problem[];
@@ -90,7 +90,7 @@ function refusal(code: string, object: KubeObject, what: string, error: unknown)
 }
 
 /** Stops all that can be stopped and started again, and warns of the rest. Safe to repeat. */
-export async function sleepStack(cluster: Cluster, stack: Stack): Promise<Switched> {
+export async function sleepStack(cluster: Cluster, stack: Stack): Promise<SwitchedStack> {
   const warnings: Problem[] = [];
   const problems: Problem[] = [];
   const objects = await inRounds(
@@ -109,7 +109,7 @@ export async function sleepStack(cluster: Cluster, stack: Stack): Promise<Switch
 }
 
 /** Puts back all that sleep changed. Safe to repeat. */
-export async function wakeStack(cluster: Cluster, stack: Stack): Promise<Switched> {
+export async function wakeStack(cluster: Cluster, stack: Stack): Promise<SwitchedStack> {
   const problems: Problem[] = [];
   const objects = await inRounds(
     scalersFirst(await candidates(cluster, stack)).toReversed(),

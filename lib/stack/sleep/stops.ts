@@ -7,19 +7,19 @@ import { endOfJob } from "@/lib/stack/plan/jobs";
 import { ASLEEP } from "./awake";
 
 /** A field, and the value with which an object runs no pods. */
-export interface Stop {
+export interface SleepPatch {
   path: string[];
   value: unknown;
 }
 
-const noReplicas: Stop = { path: ["spec", "replicas"], value: 0 };
-const suspended: Stop = { path: ["spec", "suspend"], value: true };
-const paused: Stop = { path: ["metadata", "annotations", "autoscaling.keda.sh/paused"], value: "true" };
+const noReplicas: SleepPatch = { path: ["spec", "replicas"], value: 0 };
+const suspended: SleepPatch = { path: ["spec", "suspend"], value: true };
+const paused: SleepPatch = { path: ["metadata", "annotations", "autoscaling.keda.sh/paused"], value: "true" };
 const WHEN_SCALED = ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"];
 const NODE_SELECTOR = ["spec", "template", "spec", "nodeSelector"];
 
 /** A HorizontalPodAutoscaler needs no rule: it leaves a workload at zero alone. */
-const rules: Record<string, (live: KubeObject) => Stop[]> = {
+const rules: Record<string, (live: KubeObject) => SleepPatch[]> = {
   "Deployment.apps": () => [noReplicas],
   "ReplicaSet.apps": () => [noReplicas],
   ReplicationController: () => [noReplicas],
@@ -39,7 +39,7 @@ export function isScaler(object: KubeObject): boolean {
 }
 
 /** Only a custom kind's definition tells which field its scale subresource stands for. */
-async function scaleStops(cluster: Cluster, live: KubeObject): Promise<Stop[]> {
+async function scaleStops(cluster: Cluster, live: KubeObject): Promise<SleepPatch[]> {
   const [group, version] = live.apiVersion.split("/");
   const name = `${(await cluster.discovery.find(live))?.plural}.${group}`;
   const definition = await cluster
@@ -49,7 +49,7 @@ async function scaleStops(cluster: Cluster, live: KubeObject): Promise<Stop[]> {
   return path ? [{ path: path.split(".").slice(1), value: 0 }] : [];
 }
 
-export async function stopsOf(cluster: Cluster, live: KubeObject): Promise<Stop[]> {
+export async function stopsOf(cluster: Cluster, live: KubeObject): Promise<SleepPatch[]> {
   return rules[groupKind(live)]?.(live) ?? (isCustom(live) ? scaleStops(cluster, live) : []);
 }
 

@@ -3,7 +3,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
 import { isMap, refOf, type KubeObject } from "@/lib/kube/object";
 import { setAt, valueAt } from "@/lib/kube/path";
-import { asAwake, ASLEEP, isAsleep, remember, SLEEP_MANAGER } from "./awake";
+import { asAwake, ASLEEP, isAsleep, serializeAwakeState, SLEEP_MANAGER } from "./awake";
 import { stopsOf } from "./stops";
 
 function mergePatch(from: unknown, to: unknown): unknown {
@@ -50,7 +50,7 @@ export function putToSleep(cluster: Cluster, known: KubeObject): Promise<KubeObj
     const asleep = structuredClone(live);
     for (const { path, value } of stops) setAt(asleep, path, value);
     const paths = stops.map(({ path }) => path);
-    setAt(asleep, ["metadata", "annotations", ASLEEP], remember(awake, paths));
+    setAt(asleep, ["metadata", "annotations", ASLEEP], serializeAwakeState(awake, paths));
     return write(cluster, live, asleep);
   });
 }

@@ -1,7 +1,7 @@
 import { podTemplatePath } from "@/lib/kube/kinds";
 import { mapAt } from "@/lib/kube/path";
 import { problemAt } from "@/lib/manifests/manifest";
-import type { Rule } from "./context";
+import type { WarningRule } from "./context";
 
 const ignored = "is no longer read";
 const deprecated = "is deprecated";
@@ -29,7 +29,7 @@ const retired: [pattern: RegExp, state: string, successor: string][] = [
   [/^kubernetes\.io\/ingress\.class$/, deprecated, "spec.ingressClassName"],
 ];
 
-export const retiredAnnotations: Rule = (context) =>
+export const retiredAnnotations: WarningRule = (context) =>
   context.manifests.flatMap((manifest) => {
     const template = podTemplatePath(manifest.object);
     return (template?.length ? [[], template] : [[]]).flatMap((holder) => {

@@ -1,13 +1,13 @@
 import pLimit from "p-limit";
 import type { Cluster } from "@/lib/kube/cluster";
-import { annotationKeys } from "@/lib/kube/labels";
 import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { isOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
+import { isPatch } from "@/lib/stack/stack";
 
-export interface Target {
+export interface WarningTarget {
   environment: string;
   namespace: string;
   /** What this deploy deletes. */
@@ -17,16 +17,12 @@ export interface Target {
 /** What will be there after the deploy. It is `unknown` if the cluster does not say, and then nobody is warned. */
 type Presence = KubeObject | "missing" | "pruned" | "unknown";
 
-export type Rule = (context: WarningContext) => Problem[] | Promise<Problem[]>;
+export type WarningRule = (context: WarningContext) => Problem[] | Promise<Problem[]>;
 
 /** For `.catch`: a warning is never worth failing a plan for, be it over a missing right or a dead API. */
 export function unanswered(error: unknown): undefined {
   if (isOffshootError(error)) return undefined;
   throw error;
-}
-
-export function isPatch({ metadata }: KubeObject): boolean {
-  return metadata.annotations?.[annotationKeys.mode] === "patch";
 }
 
 /** The manifests, and behind them the cluster, which is asked only for what they do not have, and only once. */
@@ -41,7 +37,7 @@ export class WarningContext {
   constructor(
     readonly cluster: Cluster,
     readonly manifests: readonly Manifest[],
-    readonly target: Target,
+    readonly target: WarningTarget,
   ) {
     this.written = new Map(
       manifests.map(({ object }) => [keyOf({ ...refOf(object), namespace: this.namespaceOf(object) }), object]),

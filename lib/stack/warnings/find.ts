@@ -5,10 +5,10 @@ import { retiredAnnotations } from "./annotations";
 import { danglingIngresses } from "./ingresses";
 import { longStatefulSets, unfilledVariables } from "./names";
 import { unprovided } from "./references";
-import { WarningContext, type Rule, type Target } from "./context";
+import { WarningContext, type WarningRule, type WarningTarget } from "./context";
 import { idleServices } from "./services";
 
-const rules: Rule[] = [
+const rules: WarningRule[] = [
   unfilledVariables,
   unprovided,
   idleServices,
@@ -21,7 +21,7 @@ const rules: Rule[] = [
 export async function findWarnings(
   cluster: Cluster,
   manifests: readonly Manifest[],
-  target: Target,
+  target: WarningTarget,
 ): Promise<Problem[]> {
   const context = new WarningContext(cluster, manifests, target);
   const found = (await Promise.all(rules.map((rule) => rule(context)))).flat();

@@ -4,7 +4,7 @@ import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import { resolve } from "./references";
-import type { Rule, WarningContext } from "./context";
+import type { WarningRule, WarningContext } from "./context";
 
 function backendsOf(ingress: KubeObject): Path[] {
   const routed = itemsAt(ingress, ["spec", "rules"]).flatMap((rule, ruleIndex) =>
@@ -49,7 +49,7 @@ async function checkCertificate(context: WarningContext, manifest: Manifest, pat
 }
 
 /** An Ingress that names a Service, port or certificate that will not be there. */
-export const danglingIngresses: Rule = async (context) => {
+export const danglingIngresses: WarningRule = async (context) => {
   const checks = context
     .ofKind("Ingress.networking.k8s.io")
     .flatMap((manifest) => [

@@ -3,12 +3,12 @@ import { itemsAt, textAt, type Path } from "@/lib/kube/path";
 import { containersOf, referencesOf } from "@/lib/kube/pod-spec";
 import { problemAt } from "@/lib/manifests/manifest";
 import { howToFill, variablesIn } from "@/lib/manifests/variables";
-import type { Rule } from "./context";
+import type { WarningRule } from "./context";
 
 /** A pod's controller-revision-hash label is the name, a dash and up to 10 characters, and a label holds 63. */
 const LONGEST_STATEFULSET = 52;
 
-export const longStatefulSets: Rule = (context) =>
+export const longStatefulSets: WarningRule = (context) =>
   context
     .ofKind("StatefulSet.apps")
     .filter(({ object }) => object.metadata.name.length > LONGEST_STATEFULSET)
@@ -31,7 +31,7 @@ function fieldsOf(object: KubeObject): [what: string, path: Path][] {
   ];
 }
 
-export const unfilledVariables: Rule = (context) =>
+export const unfilledVariables: WarningRule = (context) =>
   context.manifests.flatMap((manifest) =>
     fieldsOf(manifest.object).flatMap(([what, path]) =>
       variablesIn(textAt(manifest.object, path) ?? "").map((name) =>

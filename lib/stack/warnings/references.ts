@@ -6,8 +6,8 @@ import { didYouMean } from "@/lib/manifests/suggest";
 import type { Problem } from "@/lib/model/problem";
 import { count, enumerate } from "@/lib/model/text";
 import { fillerOf } from "@/lib/stack/promised";
-import { willBeMade } from "./makers";
-import type { Rule, WarningContext } from "./context";
+import { willBeMade } from "./operator-made";
+import type { WarningRule, WarningContext } from "./context";
 
 type Kind = PodReference["kind"] | "Service";
 
@@ -19,7 +19,7 @@ const codes: Record<Kind, string> = {
   Service: "missing-service",
 };
 
-export interface Need extends Pick<PodReference, "name" | "path"> {
+export interface RequiredObject extends Pick<PodReference, "name" | "path"> {
   kind: Kind;
   /** What happens without it, as a sentence. */
   consequence: string;
@@ -29,7 +29,7 @@ export interface Need extends Pick<PodReference, "name" | "path"> {
 export async function resolve(
   context: WarningContext,
   manifest: Manifest,
-  { kind, name, path, consequence }: Need,
+  { kind, name, path, consequence }: RequiredObject,
 ): Promise<{ found?: KubeObject; warning?: Problem }> {
   const { object } = manifest;
   if (!context.writes(kind, name, object) && willBeMade(context, kind, name, object)) return {};
@@ -41,7 +41,7 @@ export async function resolve(
     found === "pruned"
       ? `The ${kind} ${name} has left the manifests, so this deploy deletes it.`
       : `Nothing provides the ${kind} ${name}: it is neither in the manifests nor in the namespace ${namespace}.`;
-  const message = `${cause} ${consequence}${didYouMean(name, context.namesOf(kind))}`;
+  const message = `${cause} ${consequence} ${didYouMean(name, context.namesOf(kind))}`.trimEnd();
   const copied = kind === "Secret" || kind === "ConfigMap" ? " or to the project's `copy` list" : "";
   const fix =
     found === "pruned"
@@ -66,7 +66,8 @@ function missingKeys(
     .map((key) =>
       problemAt(manifest, [...path.slice(0, -1), through === "variable" ? "key" : "items"], {
         code: `${codes[kind]}-key`,
-        message: `The ${kind} ${name} has no key ${key}, so the pods cannot start.${didYouMean(key, present)}`,
+        message:
+          `The ${kind} ${name} has no key ${key}, so the pods cannot start. ${didYouMean(key, present)}`.trimEnd(),
         evidence: [
           present.length > 0 ? `It has ${count(present.length, "key")}: ${enumerate(present, 12)}.` : "It has no keys.",
         ],
@@ -95,7 +96,7 @@ async function check(context: WarningContext, manifest: Manifest, reference: Pod
 }
 
 /** A Secret, key, ConfigMap, ServiceAccount or claim that pods need and nothing provides. */
-export const unprovided: Rule = async (context) => {
+export const unprovided: WarningRule = async (context) => {
   const checks = context.manifests.flatMap((manifest) =>
     needed(manifest.object).map((reference) => check(context, manifest, reference)),
   );

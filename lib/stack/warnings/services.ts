@@ -6,8 +6,9 @@ import { containersOf } from "@/lib/kube/pod-spec";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import { didYouMean } from "@/lib/manifests/suggest";
 import type { Problem } from "@/lib/model/problem";
-import { isOperatorsName } from "./makers";
-import { isPatch, unanswered, type Rule, type WarningContext } from "./context";
+import { isPatch } from "@/lib/stack/stack";
+import { isOperatorsName } from "./operator-made";
+import { unanswered, type WarningContext, type WarningRule } from "./context";
 
 interface Workload {
   object: KubeObject;
@@ -88,7 +89,8 @@ function unknownPorts(manifest: Manifest, selected: Workload[]): Problem[] {
       return [];
     return problemAt(manifest, ["spec", "ports", index, "targetPort"], {
       code: "missing-port",
-      message: `The pods that this Service selects have no port named ${targetPort}.${didYouMean(targetPort, names)}`,
+      message:
+        `The pods that this Service selects have no port named ${targetPort}. ${didYouMean(targetPort, names)}`.trimEnd(),
       fix: "Give a container's port that name, or write the port's number here.",
     });
   });
@@ -111,7 +113,7 @@ async function check(context: WarningContext, manifest: Manifest, all: Workload[
 }
 
 /** A Service whose selector or named target port finds nothing. */
-export const idleServices: Rule = async (context) => {
+export const idleServices: WarningRule = async (context) => {
   const workloads = workloadsOf(context);
   return (await Promise.all(context.ofKind("Service").map((manifest) => check(context, manifest, workloads)))).flat();
 };

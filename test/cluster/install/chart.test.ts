@@ -4,7 +4,7 @@ import { expect, test, type TestContext } from "vitest";
 import { httpOffshoot } from "@/lib/client/http";
 import type { Command } from "@/lib/model/request";
 import { catalog } from "@/lib/programs/catalog";
-import { run } from "@/lib/programs/run";
+import { runProgram } from "@/lib/programs/run";
 import { makeProject, settings } from "@/test/cluster/server/fixture";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { spawnServer } from "@/test/support/server";
@@ -101,7 +101,7 @@ async function journey({ expect, onTestFinished }: TestContext, scope: "cluster"
   const [control, shared, name] = [uniqueName("chart"), uniqueName("review"), uniqueName("shop")];
   const project = makeProject();
   onTestFinished(async () => {
-    await run("helm", ["uninstall", "offshoot", "-n", control]);
+    await runProgram("helm", ["uninstall", "offshoot", "-n", control]);
     await kubectl(["delete", "namespace", control, shared, "--wait=false"]);
     project.remove();
   });
@@ -123,7 +123,7 @@ async function journey({ expect, onTestFinished }: TestContext, scope: "cluster"
     "--set",
     `sharedNamespace=${scope === "namespace" ? shared : ""}`,
   ];
-  const installed = await run("helm", ["install", "offshoot", chart, "-n", control, ...required, ...values]);
+  const installed = await runProgram("helm", ["install", "offshoot", chart, "-n", control, ...required, ...values]);
   expect(installed).toMatchObject({ code: 0, stderr: expect.not.stringContaining("PodSecurity") });
 
   const { server, config, container } = await startAsThePod(control, join(project.folder, "pod"));
@@ -177,7 +177,7 @@ async function journey({ expect, onTestFinished }: TestContext, scope: "cluster"
 
   const may = async (right: string) => {
     const as = `--as=system:serviceaccount:${control}:offshoot`;
-    return (await run("kubectl", ["auth", "can-i", ...right.split(" "), as])).stdout.startsWith("yes");
+    return (await runProgram("kubectl", ["auth", "can-i", ...right.split(" "), as])).stdout.startsWith("yes");
   };
   const never = [
     "create clusterrolebindings",
@@ -204,7 +204,16 @@ test.each([
   [["--set", "sharedNamespace=review"], "shop needs `namespace: review`"],
 ])("the chart refuses what could not work: %j", async (args, words) => {
   const config = ["--set-json", 'config={"signIn": {"type": "gitlab"}, "projects": {"shop": {}}}'];
-  const result = await run("helm", ["template", "offshoot", chart, "-n", "control", ...required, ...config, ...args]);
+  const result = await runProgram("helm", [
+    "template",
+    "offshoot",
+    chart,
+    "-n",
+    "control",
+    ...required,
+    ...config,
+    ...args,
+  ]);
   expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining(words) });
 });
 

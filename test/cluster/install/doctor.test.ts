@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import type { Checks } from "@/lib/model/setup";
-import { run } from "@/lib/programs/run";
+import { runProgram } from "@/lib/programs/run";
 import { checkChoice } from "@/lib/service/direct/setup";
 import { makeProject } from "@/test/cluster/server/fixture";
 import { cli } from "@/test/support/demo";
@@ -34,7 +34,7 @@ function troubleIn({ items }: Checks) {
 
 test("with all in order, doctor exits with 0 and makes nothing in the cluster", async () => {
   const env = { OFFSHOOT_NAMESPACE: uniqueName("doctor") };
-  const { code, stdout } = await run(process.execPath, [cli, "doctor", "--config", project.config], { env });
+  const { code, stdout } = await runProgram(process.execPath, [cli, "doctor", "--config", project.config], { env });
   expect(stdout).toMatch(/^Configuration\n.*✓.*^Cluster\n.*^Rights\n.*^Remotes\n.*^Programs\n/ms);
   expect(code, stdout).toBe(0);
   expect(await kubectl(["get", "namespace", env.OFFSHOOT_NAMESPACE, "--ignore-not-found"])).toBe("");
@@ -43,7 +43,7 @@ test("with all in order, doctor exits with 0 and makes nothing in the cluster", 
 test("a bad file and a missing kubeconfig are both reported, with exit code 1", async () => {
   const config = configWith("projects:\n  shop:\n    source: {git: ./shop}\n    ttl: soon\n");
   const args = ["doctor", "-o", "json", "--config", config, "--kubeconfig", join(project.folder, "none")];
-  const { code, stdout } = await run(process.execPath, [cli, ...args]);
+  const { code, stdout } = await runProgram(process.execPath, [cli, ...args]);
   expect([code, troubleIn(JSON.parse(stdout))]).toEqual([
     1,
     {

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { connect } from "@/lib/kube/cluster";
-import { carryOut } from "@/lib/live/carry-out";
-import { answer } from "@/lib/live/lookups";
+import { sendNudge } from "@/lib/live/send-nudge";
+import { runLookup } from "@/lib/live/lookups";
 import type { Question } from "@/lib/rollout/lookup";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 
@@ -15,7 +15,7 @@ const create = (apiVersion: string, kind: string, name: string, body: object) =>
   inNamespace(["apply", "-f", "-"], JSON.stringify({ apiVersion, kind, metadata: { name }, ...body }));
 const get = async (...what: string[]) => JSON.parse(await inNamespace(["get", ...what, "-o", "json"]));
 const ref = (kind: string, name: string, apiVersion = "v1") => ({ apiVersion, kind, namespace, name });
-const ask = (question: Question, of = cluster) => answer(of, { ...question, key: "" }, 7);
+const ask = (question: Question, of = cluster) => runLookup(of, { ...question, key: "" }, 7);
 
 /** No node has this label, so the pods stay Pending. */
 const template = (labels: object, container = {}) => ({
@@ -94,7 +94,7 @@ describe("a nudge", () => {
   it("replaces a Job's pod without using up a try", async () => {
     const { pods, nudge } = await podOfJob("seed", { "offshoot.dev/environment": "shop" });
     await eventually(async () => {
-      await carryOut(cluster, nudge);
+      await sendNudge(cluster, nudge);
       expect(await pods()).toMatchObject([{ uid: expect.not.stringMatching(nudge.uid) }]);
     });
     expect((await get("job/seed")).status.failed).toBeUndefined();
@@ -102,8 +102,8 @@ describe("a nudge", () => {
 
   it("never deletes a pod that is no environment's, and a touch leaves nothing on it", async () => {
     const { pods, nudge } = await podOfJob("other", {});
-    await carryOut(cluster, nudge);
-    await carryOut(cluster, { ...nudge, action: "touch" });
+    await sendNudge(cluster, nudge);
+    await sendNudge(cluster, { ...nudge, action: "touch" });
     const [pod] = await pods();
     expect([pod.uid, pod.deletionTimestamp, pod.annotations]).toEqual([nudge.uid, undefined, undefined]);
   });

@@ -81,8 +81,8 @@ afterAll(async () => {
 
 describe("a plan warns of", () => {
   it.each([
-    ["missing-secret", "Did you mean login?", [reads("logon"), secret("login")]],
-    ["missing-secret-key", "Did you mean password?", [reads("login", "PASSWORD"), secret("login")]],
+    ["missing-secret", 'Did you mean "login"?', [reads("logon"), secret("login")]],
+    ["missing-secret-key", 'Did you mean "password"?', [reads("login", "PASSWORD"), secret("login")]],
     ["missing-secret-key", "no key token", [reads("planted", "token")]],
     ["missing-secret", "Private images", [deploymentText("", "imagePullSecrets: [{name: registry}]")]],
     [

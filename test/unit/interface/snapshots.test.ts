@@ -4,7 +4,7 @@ import { format } from "prettier";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
-import { Documents } from "@/lib/cli/documents";
+import { JsonOutputs } from "@/lib/cli/documents";
 import { exitCodes } from "@/lib/cli/invocation";
 import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { ActivityEntry } from "@/lib/model/activity";
@@ -60,7 +60,7 @@ const snapshots: [name: string, current: () => object, surface?: (snapshot: any)
       gives: { "exit codes": constants(exitCodes) },
     }),
   ],
-  ["command-line-json", () => surfaceOf("gives", Documents.shape)],
+  ["command-line-json", () => surfaceOf("gives", JsonOutputs.shape)],
   [
     "configuration",
     () => ({ takes: { "offshoot.yaml": configSchema(), chart: keysOf(parse(read("deploy/chart/values.yaml"))) } }),

@@ -1,10 +1,10 @@
 import { createServer, type AddressInfo, type Socket } from "node:net";
 import { once } from "node:events";
 import { describe, expect, it } from "vitest";
-import { outputOf, run, type RunOptions } from "@/lib/programs/run";
+import { outputOf, runProgram, type ProgramOptions } from "@/lib/programs/run";
 
-const node = (script: string, options?: RunOptions, ...args: string[]) =>
-  run(process.execPath, ["-e", script, ...args], options);
+const node = (script: string, options?: ProgramOptions, ...args: string[]) =>
+  runProgram(process.execPath, ["-e", script, ...args], options);
 
 describe.concurrent("running a program", () => {
   it("passes arguments and input as they are, and gives the exit code with both outputs", async () => {
@@ -19,7 +19,7 @@ describe.concurrent("running a program", () => {
   });
 
   it("names a program that is not installed", async () => {
-    await expect(run("no-such-program", [])).rejects.toMatchObject({
+    await expect(runProgram("no-such-program", [])).rejects.toMatchObject({
       code: "program-missing",
       message: "The program no-such-program was not found.",
     });

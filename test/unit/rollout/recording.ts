@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { refOf } from "@/lib/kube/object";
 import { assess } from "@/lib/rollout/assess";
 import type { Assessment } from "@/lib/rollout/assessment";
-import type { Answer, Fact, Lookup } from "@/lib/rollout/lookup";
+import type { LookupResult, Fact, Lookup } from "@/lib/rollout/lookup";
 import type { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 
 export const SECOND = 1000;
@@ -20,9 +20,9 @@ export class Rollout {
   now = this.startedAt;
   policy: RolloutPolicy = { timeoutMs: 10 * MINUTE, failFast: true, waitForImageMs: 0 };
   /** What the live cluster says now. By default it says what it said when it was recorded. */
-  live: (lookup: Lookup) => Answer | undefined = () => undefined;
+  live: (lookup: Lookup) => LookupResult | undefined = () => undefined;
   underWay = false;
-  readonly recorded = new Map<string, Answer>();
+  readonly recorded = new Map<string, LookupResult>();
 
   find(kind: string, prefix = ""): any {
     return this.objects.find((object) => object.kind === kind && object.metadata.name.startsWith(prefix));
@@ -73,7 +73,7 @@ export class Rollout {
   }
 }
 
-export const forbidden: Answer = { type: "unknown", reason: "The cluster does not let developer read it." };
+export const forbidden: LookupResult = { type: "unknown", reason: "The cluster does not let developer read it." };
 
 /** A key's type and subject, without what only tells one asking from the next. */
 const topicOf = (key: string) => key.split(" ", key.startsWith("log") ? 3 : 2).join(" ");

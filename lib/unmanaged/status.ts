@@ -4,7 +4,7 @@ import { objectLabel } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Resources } from "@/lib/model/resources";
 import { count } from "@/lib/model/text";
-import type { Found } from "./find";
+import type { DiscoveredGroup } from "./find";
 import type { DiscoveredObject } from "./discovered";
 import { isBroad } from "./target";
 
@@ -27,7 +27,7 @@ export interface UnmanagedEnvironment {
 
 type Runner = DiscoveredObject & Required<Pick<DiscoveredObject, "pods">>;
 
-export interface Circumstances {
+export interface StatusInput {
   now: number;
   /** Every kind that runs pods could be watched. */
   seesAll: boolean;
@@ -56,7 +56,10 @@ function statusOf(deleting: boolean, workloads: Workload[], idle: boolean): Stat
 
 const iso = (time: number): string => new Date(time).toISOString();
 
-export function judge(found: Found, { now, seesAll, branches }: Circumstances): UnmanagedEnvironment {
+export function toUnmanagedEnvironment(
+  found: DiscoveredGroup,
+  { now, seesAll, branches }: StatusInput,
+): UnmanagedEnvironment {
   const { name, namespace, labels, members, home, rules } = found;
   const roots = members.filter(({ derived }) => !derived);
   const runners = members.filter((member): member is Runner => member.pods !== undefined);

@@ -10,7 +10,7 @@ const CONTEXT = 80;
 /** How much of what stands before a part is searched for. */
 const LEAD = 12;
 /** Bounds the work for a text with very many random parts. */
-export const MOST_COMPARED = 50;
+export const MAX_COMPARED = 50;
 /** The score of two parts that are each the whole of their text. No other is as high. */
 export const WHOLE = 1000;
 
@@ -36,7 +36,7 @@ function sharedContext(one: Part, other: Part): { before: number; after: number 
 }
 
 /** How likely two parts are to be the same setting. What stands before a value names it, so what follows only breaks ties. */
-export function likeness(one: Part, other: Part): number {
+export function similarity(one: Part, other: Part): number {
   if (isWhole(one) && isWhole(other)) return WHOLE;
   const { before, after } = sharedContext(one, other);
   return before + after / (2 * CONTEXT);
@@ -55,7 +55,7 @@ export function partsLike(part: Part, text: string, fixed: string): Part[] {
   const found: Part[] = [];
   for (
     let at = text.indexOf(lead);
-    at >= 0 && found.length < MOST_COMPARED;
+    at >= 0 && found.length < MAX_COMPARED;
     at = lead ? text.indexOf(lead, at + 1) : -1
   ) {
     const start = at + lead.length;
@@ -63,7 +63,7 @@ export function partsLike(part: Part, text: string, fixed: string): Part[] {
       found.push({ text, start, end });
   }
   for (const { index, 0: word } of text.matchAll(/[A-Za-z0-9]+/g))
-    if (word.length === length && found.length < 2 * MOST_COMPARED)
+    if (word.length === length && found.length < 2 * MAX_COMPARED)
       found.push({ text, start: index, end: index + length });
   return found.filter((other) => {
     const { before, after } = sharedContext(part, other);

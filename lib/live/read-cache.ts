@@ -1,14 +1,14 @@
 import { OffshootError, toOffshootError } from "@/lib/model/error";
 import type { Clock } from "@/lib/model/service";
 
-export interface Answer<T> {
+export interface CachedRead<T> {
   /** The last value that was read, which outlasts a later error. */
   value?: T;
   error?: OffshootError;
   at: number;
 }
 
-export interface Asking {
+export interface ReadOptions {
   clock: Clock;
   /** Runs a read when its turn comes. */
   schedule(read: () => Promise<void>): void;
@@ -29,18 +29,18 @@ function inTime<T>(reading: Promise<T>): Promise<T> {
 }
 
 /** What one look at an environment is still waiting for, and when an answer that it used grows too old. */
-export class Round {
+export class ReadRound {
   open = false;
   dueAt = Infinity;
 
-  constructor(readonly asking: Asking) {}
+  constructor(readonly asking: ReadOptions) {}
 }
 
 /** Reads that no watch delivers. Asking never waits: it gives what is known, and starts a read if that is too old. */
-export class Questions<T> {
-  private readonly slots = new Map<string, { answer?: Answer<T>; reading: boolean }>();
+export class ReadCache<T> {
+  private readonly slots = new Map<string, { answer?: CachedRead<T>; reading: boolean }>();
 
-  ask(round: Round, key: string, maxAgeMs: number, read: () => Promise<T>): Answer<T> | undefined {
+  ask(round: ReadRound, key: string, maxAgeMs: number, read: () => Promise<T>): CachedRead<T> | undefined {
     const { clock, schedule, answered } = round.asking;
     const slot = this.slots.get(key) ?? { reading: false };
     this.slots.delete(key);

@@ -1,41 +1,41 @@
 import type { PodContainer } from "@/lib/rollout/container";
 import type { ClusterEvent } from "@/lib/rollout/event";
 import type { Finding } from "@/lib/rollout/finding";
-import type { Subject } from "@/lib/rollout/readiness/subject";
 import type { RolloutContext } from "@/lib/rollout/context";
+import type { ObservedWorkload } from "@/lib/rollout/readiness/progress";
 import type { Pod } from "@/lib/rollout/shapes";
 
 /** One workload that is not ready, among the others. */
-export interface Site {
+export interface WorkloadScope {
   context: RolloutContext;
-  subject: Subject;
-  all: Subject[];
+  subject: ObservedWorkload;
+  all: ObservedWorkload[];
 }
 
-export interface PodSite extends Site {
+export interface PodScope extends WorkloadScope {
   pod: Pod;
 }
 
-export interface ContainerSite extends PodSite {
+export interface ContainerScope extends PodScope {
   container: PodContainer;
 }
 
 /** `undefined` leaves the matter to the next rule. An empty list ends the search: the evidence is out of date. */
-export type Rule<S extends Site> = (site: S) => Finding[] | undefined;
+export type CauseRule<S extends WorkloadScope> = (scope: S) => Finding[] | undefined;
 
 /** The start of a sentence: `web`, or `web's init container migrate`. */
-export function who({ subject, container, pod }: ContainerSite): string {
+export function containerLabel({ subject, container, pod }: ContainerScope): string {
   const { name } = subject.tracked;
   if (container.role === "main" && (container.name === name || pod.spec?.containers?.length === 1)) return name;
   return `${name}'s ${{ init: "init container", sidecar: "sidecar", main: "container" }[container.role]} ${container.name}`;
 }
 
-export function eventsOfContainer({ context, pod, container }: ContainerSite): ClusterEvent[] {
+export function eventsOfContainer({ context, pod, container }: ContainerScope): ClusterEvent[] {
   return context.eventsOf(pod).filter((event) => event.container === container.name);
 }
 
 /** Whether a controller would make the same pod again, and the manifest does not say to leave it. */
-export function isReplaceable({ subject, pod }: PodSite): boolean {
+export function isReplaceable({ subject, pod }: PodScope): boolean {
   return subject.readiness !== "pod" && !subject.held?.includes(pod);
 }
 
@@ -43,6 +43,6 @@ export function isReplaceable({ subject, pod }: PodSite): boolean {
  * Changes whenever a Job or a custom object finishes. In a lookup's key it makes sure that what they have made is
  * looked for anew.
  */
-export function makersFinished({ all, context }: Site): number {
+export function makersFinished({ all, context }: WorkloadScope): number {
   return all.filter(({ makesUntil }) => makesUntil !== undefined && context.reached(makesUntil)).length;
 }

@@ -7,16 +7,16 @@ import { allowNamespaceFix, type Allowances } from "@/lib/stack/prepare/namespac
 import { isOurs, isSystemNamespace, namespaceRef, type Stack } from "@/lib/stack/stack";
 
 /** The environment's namespace, if it exists and this account may see it. */
-export type Home = KubeObject | undefined | "forbidden";
+export type LiveNamespace = KubeObject | undefined | "forbidden";
 
-export function readHome(cluster: Cluster, { namespace }: Stack): Promise<Home> {
+export function readNamespace(cluster: Cluster, { namespace }: Stack): Promise<LiveNamespace> {
   return cluster.get(namespaceRef(namespace)).catch((error: unknown) => {
     if (hasStatus(error, 403)) return "forbidden";
     throw error;
   });
 }
 
-function objection(stack: Stack, live: Home, allow: Allowances): Omit<Problem, "evidence"> | undefined {
+function objection(stack: Stack, live: LiveNamespace, allow: Allowances): Omit<Problem, "evidence"> | undefined {
   const { namespace, ownsNamespace } = stack;
   if (isSystemNamespace(namespace) && (ownsNamespace || !allow.namespaces.includes(namespace))) {
     return {
@@ -66,7 +66,11 @@ function objection(stack: Stack, live: Home, allow: Allowances): Omit<Problem, "
 }
 
 /** With a blocker here, nothing else can be planned. */
-export function checkHome(stack: Stack, home: Home, allow: Allowances): { live?: KubeObject; blockers: Problem[] } {
+export function checkNamespace(
+  stack: Stack,
+  home: LiveNamespace,
+  allow: Allowances,
+): { live?: KubeObject; blockers: Problem[] } {
   const found = objection(stack, home, allow);
   const blockers = found ? [problem({ ...found, object: `Namespace/${stack.namespace}` })] : [];
   return { live: home === "forbidden" ? undefined : home, blockers };

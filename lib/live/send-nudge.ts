@@ -30,6 +30,6 @@ async function touch(cluster: Cluster, nudge: Nudge): Promise<void> {
 }
 
 /** An object that has gone or changed meanwhile is left alone. */
-export async function carryOut(cluster: Cluster, nudge: Nudge): Promise<void> {
+export async function sendNudge(cluster: Cluster, nudge: Nudge): Promise<void> {
   await (nudge.action === "replace" ? replace(cluster, nudge) : touch(cluster, nudge)).catch(unless(404, 409, 422));
 }

@@ -14,7 +14,7 @@ import { CLAIM } from "./claims";
 import type { Removal } from "./step";
 
 /** A claim, a workload or a marked object that a teardown has no step for, and that goes all the same. */
-export interface Bystander {
+export interface CollateralObject {
   live: KubeObject;
   /** What takes it along, such as "the namespace" or `Cluster/db`. */
   goesWith: string;
@@ -29,8 +29,8 @@ export interface Unkept {
   foreign: boolean;
 }
 
-export interface Bystanders {
-  bystanders: Bystander[];
+export interface Collateral {
+  bystanders: CollateralObject[];
   unkept: Unkept[];
   /** The kinds that could not be looked for in the namespaces that go. */
   unseen: string[];
@@ -75,7 +75,7 @@ function refuseUnanswered(namespace: string, { unanswered }: Listing): void {
 }
 
 /** The claims that the garbage collector takes with the objects that go, as an operator's go with its custom object. */
-export function ownedClaims(going: readonly KubeObject[], around: readonly KubeObject[]): Bystander[] {
+export function ownedClaims(going: readonly KubeObject[], around: readonly KubeObject[]): CollateralObject[] {
   const byUid = new Map(going.map((live) => [live.metadata.uid, live]));
   return around.flatMap((live) => {
     const owners = (live.metadata.ownerReferences ?? []).map(({ uid }) => byUid.get(uid));
@@ -86,14 +86,14 @@ export function ownedClaims(going: readonly KubeObject[], around: readonly KubeO
   });
 }
 
-function inNamespace(stack: Stack, removals: Removal[], objects: KubeObject[]): Omit<Bystanders, "unseen"> {
+function inNamespace(stack: Stack, removals: Removal[], objects: KubeObject[]): Omit<Collateral, "unseen"> {
   const byUid = new Map(objects.map((live) => [live.metadata.uid, live]));
   const planned = new Set(removals.map(({ ref }) => keyOf(ref)));
   const ours = new Set(
     removals.filter(({ enlists, live }) => enlists || carriesId(stack, live)).map(({ live }) => live.metadata.uid),
   );
   const isOwn = (live: KubeObject): boolean => ours.has(live.metadata.uid) || wasApplied(stack, live);
-  const found: Omit<Bystanders, "unseen"> = { bystanders: [], unkept: [] };
+  const found: Omit<Collateral, "unseen"> = { bystanders: [], unkept: [] };
   for (const live of objects) {
     // Endpoints get their Service's labels, and a ReplicaSet its Deployment's annotations.
     if (groupKind(live) === "Endpoints") continue;
@@ -108,14 +108,14 @@ function inNamespace(stack: Stack, removals: Removal[], objects: KubeObject[]): 
 }
 
 /** Looks at what a teardown takes beyond its own steps: with a namespace, or with an owner. */
-export async function findBystanders(
+export async function findCollateral(
   { cluster, lister }: { cluster: Cluster; lister: Lister },
   stack: Stack,
   removals: Removal[],
-): Promise<Bystanders> {
+): Promise<Collateral> {
   const going = removals.filter(({ does }) => does === "delete").map(({ live }) => live);
   const namespaces = going.filter((live) => groupKind(live) === "Namespace");
-  const found: Bystanders = { bystanders: [], unkept: [], unseen: [] };
+  const found: Collateral = { bystanders: [], unkept: [], unseen: [] };
   for (const { metadata } of namespaces) {
     // Nothing can save what is in a namespace that is going already.
     if (metadata.deletionTimestamp) continue;

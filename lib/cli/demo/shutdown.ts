@@ -28,7 +28,7 @@ function orphanTest(): () => boolean {
 }
 
 /** Aborts on Ctrl-C, SIGTERM or a closed terminal, and when the parent process has gone. */
-export function watchForEnding(onOrphaned: () => void): AbortSignal {
+export function shutdownSignal(onOrphaned: () => void): AbortSignal {
   const ending = new AbortController();
   // npm passes on a signal that the terminal has already sent, so a second one does not mean impatience.
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(name, () => ending.abort());
