@@ -2,7 +2,7 @@
 import { useQuery, useQueryClient, type QueryClient, type QueryKey } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState, type ReactNode } from "react";
 import type { Environment, ListQuery } from "@/lib/model/environment";
-import type { Overview } from "@/lib/model/service";
+import type { Overview } from "@/lib/model/overview";
 import type { Connection } from "@/lib/model/stream";
 import { offshoot } from "./client";
 import { applyRows, type ListPages } from "./list-cache";

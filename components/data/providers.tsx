@@ -2,7 +2,7 @@
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { useState, type ReactNode } from "react";
-import type { Overview } from "@/lib/model/service";
+import type { Overview } from "@/lib/model/overview";
 import { LiveProvider } from "./live";
 
 function newClient(): QueryClient {

@@ -1,6 +1,6 @@
 import { localActor } from "@/lib/access/local-actor";
 import type { Offshoot } from "@/lib/model/service";
-import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { directOffshoot } from "@/lib/service/offshoot";
 import { openInstallation, type InstallationChoice } from "@/lib/service/installation";
 import type { Invocation } from "./invocation";
 

@@ -15,7 +15,7 @@ export interface ServerChoice {
 }
 
 export interface Call {
-  method?: "GET" | "POST" | "DELETE";
+  method: "GET" | "POST" | "DELETE";
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;

@@ -1,6 +1,8 @@
 import { toOffshootError } from "@/lib/model/error";
+import { methodRoutes } from "@/lib/model/routes";
 import type { StreamEvent } from "@/lib/model/stream";
 import { rest } from "@/lib/model/waiting";
+import { routeCall } from "./calls";
 import type { Endpoint } from "./endpoint";
 import { unreachable } from "./errors";
 
@@ -16,11 +18,12 @@ export async function* reconnectingEvents(
   environment: string | undefined,
   signal: AbortSignal,
 ): AsyncGenerator<StreamEvent> {
+  const call = routeCall(methodRoutes.events, [environment, signal]);
   let failures = 0;
   while (!signal.aborted) {
     let loss = unreachable(endpoint.server, new Error("it ended the stream"));
     try {
-      for await (const event of endpoint.events<StreamEvent>({ path: "/events", query: { environment }, signal })) {
+      for await (const event of endpoint.events<StreamEvent>(call)) {
         failures = 0;
         yield event;
       }

@@ -9,7 +9,7 @@ import { isWriting } from "@/lib/model/writing";
 import type { Endpoint } from "./endpoint";
 import { unreachable } from "./errors";
 import { reconnectingEvents } from "./events";
-import { commandCall } from "./paths";
+import { commandCall } from "./calls";
 
 const LONGEST_OUTAGE_MS = 120_000;
 

@@ -127,19 +127,9 @@ export function describeReview(type: BulkType, reviewed: readonly Reviewed[]): s
     .join(" ");
 }
 
-export interface BulkActions {
-  reviewBulk(request: ReviewRequest): Promise<Review>;
-  /** Returns once it is stored. It goes on without the caller. */
-  startBulk(request: BulkRequest): Promise<BulkAction>;
-  bulkAction(id: string): Promise<BulkAction>;
-  /** The recent ones, newest first. */
-  bulkActions(): Promise<BulkList>;
-  stopBulk(id: string): Promise<BulkAction>;
-}
-
 /** Reviews any number of environments, a few at a time. */
 export async function* reviewAll(
-  offshoot: BulkActions,
+  offshoot: { reviewBulk(request: ReviewRequest): Promise<Review> },
   type: BulkType,
   names: readonly string[],
 ): AsyncGenerator<Reviewed[]> {

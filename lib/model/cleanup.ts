@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { BulkActions } from "./bulk";
 import { Duration } from "./duration";
 import { Environment, ListQuery } from "./environment";
 import { origins } from "./names";
@@ -92,10 +91,3 @@ export const Queue = z.object({
   warnings: z.array(Problem),
 });
 export type Queue = z.infer<typeof Queue>;
-
-/** Cleaning up, as a caller sees it. */
-export interface Cleaning extends BulkActions {
-  queue(query: QueueQuery): Promise<Queue>;
-  /** The number of stale environments, from memory. */
-  staleCount(): Promise<{ count: number }>;
-}

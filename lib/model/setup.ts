@@ -58,9 +58,3 @@ export const Configuration = z.object({
   projects: z.array(ProjectRules),
 });
 export type Configuration = z.infer<typeof Configuration>;
-
-export interface SetupService {
-  configuration(): Promise<Configuration>;
-  /** Runs the checks now. They change nothing in the cluster. */
-  checks(): Promise<Checks>;
-}

@@ -39,9 +39,3 @@ export type NewToken = z.infer<typeof NewToken>;
 /** Newest first. */
 export const TokenList = z.object({ items: z.array(Token) });
 export type TokenList = z.infer<typeof TokenList>;
-
-export interface TokenService {
-  tokens(): Promise<TokenList>;
-  createToken(request: TokenRequest): Promise<NewToken>;
-  revokeToken(id: string): Promise<void>;
-}

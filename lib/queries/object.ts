@@ -7,7 +7,7 @@ import { labelKeys } from "@/lib/kube/labels";
 import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { POD, REPLICA_SET } from "@/lib/live/kind-informers";
 import type { ObjectRef } from "@/lib/model/plan";
-import type { LiveObject } from "@/lib/model/service";
+import type { LiveObject } from "@/lib/model/overview";
 import type { EnvironmentRecord } from "@/lib/store/record";
 
 const SETTLE_MS = 3000;

@@ -4,9 +4,9 @@ import type { Operation } from "@/lib/model/operation";
 import type { Command, Result } from "@/lib/model/request";
 import type { Offshoot, Progress, RunOptions } from "@/lib/model/service";
 import { abandonable } from "@/lib/model/waiting";
-import { directOffshoot } from "./direct/offshoot";
+import { authorizeCommand } from "./authorization";
+import { directOffshoot } from "./offshoot";
 import type { Operations } from "./operations";
-import { withRules } from "./authorization/rules";
 
 export interface ServedOffshoot extends Offshoot {
   /** `signal` ends only the waiting. */
@@ -23,11 +23,16 @@ interface Host {
 /** Offshoot for one caller of a server, where an operation belongs to the server and not to the request. */
 export function servedOffshoot({ installation, operations, lifetime, simulated }: Host, actor: Caller): ServedOffshoot {
   const direct = directOffshoot(installation, actor, lifetime);
-  return withRules(contextFor(installation, actor, lifetime), {
+  const context = contextFor(installation, actor, lifetime);
+  return {
     ...direct,
     overview: async () => ({ ...(await direct.overview()), simulated }),
-    start: async (command) => (await operations.begin(contextFor(installation, actor, lifetime), command)).operation,
-    run(command, { wait, signal, onProgress, onStart }) {
+    async start(command) {
+      await authorizeCommand(context, command);
+      return (await operations.begin(context, command)).operation;
+    },
+    async run(command, { wait, signal, onProgress, onStart }) {
+      await authorizeCommand(context, command);
       let listener = onProgress;
       const report = (progress: Progress): void => listener?.(progress);
       const result = operations.begin(contextFor(installation, actor, lifetime, report), command).then((started) => {
@@ -38,5 +43,5 @@ export function servedOffshoot({ installation, operations, lifetime, simulated }
       const waiting = signal ? AbortSignal.any([signal, lifetime]) : lifetime;
       return abandonable(result, waiting).finally(() => (listener = undefined));
     },
-  });
+  };
 }

@@ -6,7 +6,7 @@ import { rowOf } from "@/lib/live/status";
 import type { EnvironmentDetail, EnvironmentList, ListQuery } from "@/lib/model/environment";
 import { matchesQuery } from "@/lib/model/list-filter";
 import type { ObjectRef } from "@/lib/model/plan";
-import type { LiveObject } from "@/lib/model/service";
+import type { LiveObject } from "@/lib/model/overview";
 import { Lister } from "@/lib/stack/listing";
 import { toYaml } from "@/lib/stack/plan/present";
 import { Redactor } from "@/lib/stack/redactor";

@@ -40,7 +40,7 @@ export function addDoctor(program: Command, invocation: Invocation): void {
       const options = program.opts<GlobalOptions>();
       const running =
         serverAddress() === undefined
-          ? (await import("@/lib/service/direct/setup")).checkChoice(options)
+          ? (await import("@/lib/service/doctor/standalone")).checkChoice(options)
           : (await connectOffshoot(invocation, options)).checks();
       const checks = await abandonable(running, invocation.signal);
       invocation.terminal.answer(checks, printChecks);

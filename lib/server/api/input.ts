@@ -3,6 +3,8 @@ import { didYouMean } from "@/lib/manifests/suggest";
 import { OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import { problem, type Problem } from "@/lib/model/problem";
+import type { Route } from "@/lib/model/route";
+import * as shapes from "@/lib/model/shapes";
 
 const SEE_REFERENCE = "/api/v1/openapi.json describes what each route takes.";
 const MOST_PROBLEMS = 20;
@@ -51,10 +53,7 @@ function typed(shape: z.core.$ZodType | undefined, text: string): unknown {
 }
 
 /** An unknown name is refused: a misspelt `selector` would list everything, and `dryRun` on a DELETE would delete. */
-export function readQuery<Shape extends z.ZodRawShape>(
-  search: URLSearchParams,
-  fields: Shape,
-): z.infer<z.ZodObject<Shape, z.core.$strict>> {
+function readQuery(search: URLSearchParams, fields: z.ZodRawShape): Record<string, unknown> {
   const given = new Map<string, unknown>();
   for (const [name, text] of search) {
     if (given.has(name)) throw badRequest([fault(name, `The query parameter ${JSON.stringify(name)} is given twice.`)]);
@@ -85,7 +84,7 @@ export async function readBytes(request: Request): Promise<Buffer> {
 }
 
 /** JSON whatever the Content-Type says, since `curl -d` calls everything a form. No body reads as `{}`. */
-export async function readBody<T>(request: Request, shape: z.ZodType<T>): Promise<T> {
+async function readBody(request: Request, shape: z.ZodType): Promise<unknown> {
   const bytes = await readBytes(request);
   let value: unknown;
   try {
@@ -101,4 +100,21 @@ export async function readBody<T>(request: Request, shape: z.ZodType<T>): Promis
     });
   }
   return validate(shape, value, "field");
+}
+
+const wait = shapes.Wait.optional().describe(
+  "Holds the answer until all is applied, or until the rollout or teardown has ended",
+);
+
+/** The query parameters that a route takes. Every operation takes `wait`. */
+export function queryFields({ query, response }: Route): z.ZodRawShape {
+  const shape = query && shapes[query];
+  return { ...(!response && { wait }), ...(shape instanceof z.ZodObject && shape.shape) };
+}
+
+/** The valid fields of a request's query and body. Where both have one, the query's counts. */
+export async function readInput(route: Route, url: URL, request: Request): Promise<Record<string, unknown>> {
+  const query = Object.entries(readQuery(url.searchParams, queryFields(route)));
+  const body = route.body && (await readBody(request, shapes[route.body]));
+  return { ...Object(body), ...Object.fromEntries(query.filter(([, value]) => value !== undefined)) };
 }

@@ -1,49 +1,13 @@
 import { z } from "zod";
-import * as activity from "@/lib/model/activity";
-import * as brake from "@/lib/model/brake";
-import * as environment from "@/lib/model/environment";
-import * as error from "@/lib/model/error-document";
-import * as expiry from "@/lib/model/expiry";
-import * as forge from "@/lib/model/forge";
-import * as history from "@/lib/model/history";
-import * as hold from "@/lib/model/hold";
-import * as operation from "@/lib/model/operation";
-import * as plan from "@/lib/model/plan";
-import * as problem from "@/lib/model/problem";
-import * as project from "@/lib/model/project";
-import * as request from "@/lib/model/request";
-import * as rights from "@/lib/model/rights";
-import * as runEvent from "@/lib/model/run-event";
-import * as service from "@/lib/model/service";
-import * as stream from "@/lib/model/stream";
-import * as token from "@/lib/model/token";
+import { pathParameters, type Route, type ShapeName } from "@/lib/model/route";
+import { routes } from "@/lib/model/routes";
+import * as shapes from "@/lib/model/shapes";
 import { PROBLEM_JSON } from "./error-document";
-import type { Route } from "./route";
-
-const model = [
-  rights,
-  activity,
-  brake,
-  environment,
-  error,
-  expiry,
-  forge,
-  history,
-  hold,
-  operation,
-  plan,
-  problem,
-  project,
-  request,
-  runEvent,
-  service,
-  stream,
-  token,
-];
+import { queryFields } from "./input";
 
 /** Each shape of the model is a component, under the name that the code has for it. */
 const components = z.registry<{ id: string }>();
-for (const [id, shape] of model.flatMap((module) => Object.entries<unknown>(module))) {
+for (const [id, shape] of Object.entries<unknown>(shapes)) {
   if (shape instanceof z.ZodType && !id.endsWith("Query")) components.add(shape, { id });
 }
 
@@ -60,43 +24,63 @@ function schemaOf(shape: z.core.$ZodType): object {
   return bare(z.toJSONSchema(shape, { io: "input" }));
 }
 
-function content(types: Record<string, z.ZodType | undefined>): object | undefined {
-  const offered = Object.entries(types).flatMap(([type, shape]) =>
-    shape ? [[type, { schema: schemaOf(shape) }]] : [],
+function content(types: Record<string, ShapeName | undefined>): object | undefined {
+  const offered = Object.entries(types).flatMap(([type, name]) =>
+    name ? [[type, { schema: schemaOf(shapes[name]) }]] : [],
   );
   return offered.length > 0 ? Object.fromEntries(offered) : undefined;
 }
 
-function describe({ id, path, summary, query = {}, body, answers }: Omit<Route, "handle">): object {
-  const inPath = [...path.matchAll(/{(\w+)}/g)].map(([, name]) => ({
+const operationResponses = {
+  202: {
+    description: "The operation has started, and goes on without the caller",
+    content: content({ "application/json": "Operation" }),
+  },
+  200: {
+    description: "With `wait`: how it ended, also if it failed. With `Accept: text/event-stream`, progress comes first",
+    content: content({ "application/json": "Result", "text/event-stream": "RunEvent" }),
+  },
+};
+
+function responsesOf({ response }: Route): object {
+  if (!response) return operationResponses;
+  const { description, json, events, location, contentType } = response;
+  const status = location ? 202 : (json ?? events ?? contentType) ? 200 : 204;
+  return { [status]: { description, content: content({ "application/json": json, "text/event-stream": events }) } };
+}
+
+function describeRoute(id: string, route: Route): object {
+  const { summary, body } = route;
+  const inPath = pathParameters(route).map((name) => ({
     name,
     in: "path",
     required: true,
     schema: { type: "string" },
   }));
-  const inQuery = Object.entries(query).map(([name, shape]) => ({
+  const inQuery = Object.entries(queryFields(route)).map(([name, shape]) => ({
     name,
     in: "query",
     required: !z.safeParse(shape, undefined).success,
     schema: schemaOf(shape),
   }));
-  const responses = answers.map(({ status, description, json, events }) => [
-    status,
-    { description, content: content({ "application/json": json, "text/event-stream": events }) },
-  ]);
-  const refusal = { description: "The cause and its fix", content: content({ [PROBLEM_JSON]: error.ErrorDocument }) };
+  const refusal = { description: "The cause and its fix", content: content({ [PROBLEM_JSON]: "ErrorDocument" }) };
   return {
     operationId: id,
     summary,
     parameters: [...inPath, ...inQuery],
-    requestBody: body && { required: !body.safeParse({}).success, content: content({ "application/json": body }) },
-    responses: { ...Object.fromEntries(responses), default: refusal },
+    requestBody: body && {
+      required: !shapes[body].safeParse({}).success,
+      content: content({ "application/json": body }),
+    },
+    responses: { ...responsesOf(route), default: refusal },
   };
 }
 
-export function openApiDocument(routes: Omit<Route, "handle">[]): object {
+export function openApiDocument(): object {
   const paths: Record<string, Record<string, object>> = {};
-  for (const route of routes) (paths[route.path] ??= {})[route.method.toLowerCase()] = describe(route);
+  for (const [id, route] of Object.entries(routes)) {
+    (paths[route.path] ??= {})[route.method.toLowerCase()] = describeRoute(id, route);
+  }
   const { schemas } = z.toJSONSchema(components, { io: "input", uri });
   return {
     openapi: "3.1.0",

@@ -1,17 +1,6 @@
-import { Receipt } from "@/lib/model/forge";
 import { publicAddress } from "@/lib/controllers/branches/addresses";
 import type { Receiver } from "@/lib/controllers/branches/sync";
 import { readBytes } from "./input";
-import type { Route } from "./route";
-
-/** It is not in the table of routes, all of which need a caller who has signed in. */
-export const webhookRoute: Omit<Route, "handle"> = {
-  id: "webhook",
-  method: "POST",
-  path: "/webhooks/{project}",
-  summary: "A delivery from GitLab or GitHub. It needs no sign-in, and is checked by the project's webhook secret",
-  answers: [{ status: 200, description: "It is genuine. The inbox says what comes of it", json: Receipt }],
-};
 
 /** The project that a request is a delivery for, if it is one. */
 export function webhookProject(method: string, path: string): string | undefined {

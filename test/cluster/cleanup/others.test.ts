@@ -1,7 +1,7 @@
 import { describe, test } from "vitest";
 import { environmentSlug } from "@/lib/unmanaged/slugs";
 import { connect } from "@/lib/kube/cluster";
-import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { directOffshoot } from "@/lib/service/offshoot";
 import { Store } from "@/lib/store/store";
 import { settings } from "@/test/cluster/server/fixture";
 import { actionsOf, TestEnvironment, testContext } from "@/test/support/environment";

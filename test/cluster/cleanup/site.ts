@@ -7,7 +7,7 @@ import { reviewAll, stampsOf, type BulkAction, type BulkType } from "@/lib/model
 import { parseDuration } from "@/lib/model/duration";
 import type { Offshoot } from "@/lib/model/service";
 import { Projects } from "@/lib/config/projects";
-import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { directOffshoot } from "@/lib/service/offshoot";
 import { Store } from "@/lib/store/store";
 import { makeProject } from "@/test/cluster/server/fixture";
 import { TestEnvironment, testContext } from "@/test/support/environment";

@@ -1,6 +1,6 @@
 import { describe, it } from "vitest";
 import { listAll } from "@/lib/cli/commands/list";
-import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { directOffshoot } from "@/lib/service/offshoot";
 import { openInstallation } from "@/lib/service/installation";
 import { Store } from "@/lib/store/store";
 import { eventually, kubectl } from "@/test/support/kubectl";

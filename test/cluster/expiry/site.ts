@@ -9,7 +9,7 @@ import { connect } from "@/lib/kube/cluster";
 import { parseDuration } from "@/lib/model/duration";
 import type { PassResult } from "@/lib/model/expiry";
 import { Projects } from "@/lib/config/projects";
-import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { directOffshoot } from "@/lib/service/offshoot";
 import { Store } from "@/lib/store/store";
 import { TestEnvironment, testContext } from "@/test/support/environment";
 import { kubectl, uniqueName } from "@/test/support/kubectl";

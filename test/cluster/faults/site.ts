@@ -3,7 +3,7 @@ import { httpOffshoot } from "@/lib/client/http";
 import { connect } from "@/lib/kube/cluster";
 import type { Command, DeployOptions } from "@/lib/model/request";
 import { Projects } from "@/lib/config/projects";
-import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { directOffshoot } from "@/lib/service/offshoot";
 import { Store } from "@/lib/store/store";
 import { documents, user } from "@/test/cluster/cli/harness";
 import { startFaultProxy, type Exchange } from "@/test/support/fault-proxy";

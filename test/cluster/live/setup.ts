@@ -6,7 +6,7 @@ import type { ApiRequest } from "@/lib/kube/transport";
 import { LiveIndex } from "@/lib/live/live-index";
 import type { DeployRequest, Wait } from "@/lib/model/request";
 import { Projects } from "@/lib/config/projects";
-import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { directOffshoot } from "@/lib/service/offshoot";
 import { Store } from "@/lib/store/store";
 import { kubectl, uniqueName } from "@/test/support/kubectl";
 import { object } from "@/test/support/objects";

@@ -8,7 +8,7 @@ import { connect } from "@/lib/kube/cluster";
 import type { Command } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
 import { Projects } from "@/lib/config/projects";
-import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { directOffshoot } from "@/lib/service/offshoot";
 import { FORMAT } from "@/lib/store/document-kind";
 import { Store } from "@/lib/store/store";
 import { actionsOf, testContext } from "@/test/support/environment";

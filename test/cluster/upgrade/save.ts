@@ -10,7 +10,7 @@ import { parseDuration } from "@/lib/model/duration";
 import type { DeployRequest } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
 import { Projects } from "@/lib/config/projects";
-import { directOffshoot } from "@/lib/service/direct/offshoot";
+import { directOffshoot } from "@/lib/service/offshoot";
 import { ActivityLog } from "@/lib/store/activity";
 import { FORMAT } from "@/lib/store/document-kind";
 import { Store } from "@/lib/store/store";

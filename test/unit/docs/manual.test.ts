@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { routes } from "@/lib/server/api/routes";
-import { webhookRoute } from "@/lib/server/api/webhook";
+import { routes } from "@/lib/model/routes";
 import { commandTree } from "@/test/support/command-line";
 import { nodesOf, pages, textOf } from "@/test/support/manual";
 import { faultsOf } from "./faults";
@@ -52,7 +51,7 @@ describe("the manual", () => {
     const named = mentionsIn("docs/http-api.md").flatMap(
       (mention) => /^(GET|POST|DELETE) [^?]+/.exec(mention)?.[0] ?? [],
     );
-    const served = [...routes, webhookRoute].map(({ method, path }) => `${method} ${path}`);
+    const served = Object.values(routes).map(({ method, path }) => `${method} ${path}`);
     expect([...new Set(named)].sort()).toEqual(served.sort());
   });
 });

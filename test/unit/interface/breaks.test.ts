@@ -4,7 +4,6 @@ import { z } from "zod";
 import { wholeNumber } from "@/lib/cli/flags";
 import { configSchema } from "@/lib/config/json-schema";
 import { openApiDocument } from "@/lib/server/api/openapi";
-import { routes } from "@/lib/server/api/routes";
 import { breaksBetween } from "./breaks";
 import { apiSurface, bare, commandSchemas } from "./surfaces";
 
@@ -57,7 +56,7 @@ describe("of what Offshoot gives", () => {
 });
 
 describe("of the HTTP API", () => {
-  const document = bare(openApiDocument(routes));
+  const document = bare(openApiDocument());
   test.for<[string, (changed: any) => unknown]>([
     ["POST /api/v1/plans is gone", ({ paths }) => delete paths["/plans"]],
     ["POST /api/v1/deploys 202 application/json is gone", ({ paths }) => delete paths["/deploys"].post.responses[202]],

@@ -13,8 +13,6 @@ import { InboxItem } from "@/lib/model/forge";
 import { Token } from "@/lib/model/token";
 import { configSchema } from "@/lib/config/json-schema";
 import { openApiDocument } from "@/lib/server/api/openapi";
-import { routes } from "@/lib/server/api/routes";
-import { webhookRoute } from "@/lib/server/api/webhook";
 import { InventoryEntry } from "@/lib/stack/inventory";
 import { KnownRequest } from "@/lib/store/branch-note";
 import { RecordHead } from "@/lib/store/record";
@@ -52,7 +50,7 @@ function surfaceOf(side: "takes" | "gives", shapes: z.ZodRawShape): Surface {
 const stored = { RecordHead, InventoryEntry, Revision, Token, ActivityEntry, BulkItem, InboxItem, KnownRequest };
 
 const snapshots: [name: string, current: () => object, surface?: (snapshot: any) => Surface][] = [
-  ["openapi", () => openApiDocument([...routes, webhookRoute]), apiSurface],
+  ["openapi", openApiDocument, apiSurface],
   [
     "command-line",
     () => ({

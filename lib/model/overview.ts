@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { ProjectInfo } from "./project";
+import { Rights } from "./rights";
+import { Connection } from "./stream";
+
+export const Overview = z.object({
+  actor: z.string(),
+  rights: Rights,
+  /** The kubeconfig context. */
+  cluster: z.string(),
+  /** The cluster is the sandbox, whose pods are simulated. */
+  simulated: z.boolean(),
+  connection: Connection,
+  projects: z.array(ProjectInfo),
+  /** The last edit of offshoot.yaml is not in use. */
+  editRefused: z.boolean().optional(),
+});
+export type Overview = z.infer<typeof Overview>;
+
+export const LiveObject = z.object({ yaml: z.string() });
+export type LiveObject = z.infer<typeof LiveObject>;

@@ -1,0 +1,72 @@
+import type { ActivityFilter } from "@/lib/model/activity";
+import { activityCsv, allActivity } from "@/lib/model/activity-csv";
+import type { Command, RedeployRequest, Wait } from "@/lib/model/request";
+import type { Route } from "@/lib/model/route";
+import { httpRoutes, methodRoutes, operationRoutes, type MethodRoutes } from "@/lib/model/routes";
+import type { ServedOffshoot } from "@/lib/service/served";
+import { openApiDocument } from "./openapi";
+import { runEvents } from "./run-events";
+
+/** A request whose caller is known and whose input is valid. */
+export interface ApiRequest {
+  offshoot: ServedOffshoot;
+  /** The path's parameters, in order. */
+  params: string[];
+  /** The fields of the query and the body. */
+  input: Record<string, unknown>;
+  headers: Headers;
+  /** Aborts when the caller leaves. */
+  signal: AbortSignal;
+  /** Answers with server-sent events. What fails before the first one is an ordinary HTTP error. */
+  stream(events: AsyncIterable<object>): Promise<Response>;
+}
+
+type RouteHandler = (request: ApiRequest) => Promise<Response>;
+
+function accepted(collection: string, resource: { id: string }): Response {
+  return Response.json(resource, { status: 202, headers: { location: `/api/v1${collection}/${resource.id}` } });
+}
+
+async function callMethod(id: keyof MethodRoutes, request: ApiRequest): Promise<Response> {
+  const { offshoot, params, input, signal, stream } = request;
+  const { query, body, argument, response }: Route = methodRoutes[id];
+  const inputs = (query ?? body) ? [argument ? input[argument] : input] : [];
+  const result = await (offshoot[id] as (...args: unknown[]) => unknown)(...params, ...inputs, signal);
+  if (response?.events) return stream(result as AsyncIterable<object>);
+  if (response?.location) return accepted(response.location, result as { id: string });
+  return response?.json ? Response.json(result) : new Response(null, { status: 204 });
+}
+
+function commandOf(type: string, name: string | undefined, request: object): Command {
+  if (type !== "reset") return (name === undefined ? { type, request } : { type, name, request }) as Command;
+  const { options, digest }: RedeployRequest = request;
+  return { type: "deploy", request: { name, digest, options: { ...options, reset: true } } };
+}
+
+async function startOperation(id: string, request: ApiRequest): Promise<Response> {
+  const { offshoot, params, input, headers, signal, stream } = request;
+  const { wait, ...fields }: { wait?: Wait } = input;
+  const command = commandOf(id, params[0], fields);
+  if (!wait) return accepted("/operations", await offshoot.start(command));
+  return headers.get("accept")?.includes("text/event-stream")
+    ? stream(runEvents(offshoot, command, wait, signal))
+    : Response.json(await offshoot.run(command, { wait, signal }));
+}
+
+const httpHandlers: Record<Exclude<keyof typeof httpRoutes, "webhook">, RouteHandler> = {
+  openapi: async () => Response.json(openApiDocument()),
+  activityCsv: async ({ offshoot, input }) =>
+    new Response(activityCsv(await allActivity(offshoot, input as ActivityFilter)), {
+      headers: {
+        "content-type": `${httpRoutes.activityCsv.response.contentType}; charset=utf-8`,
+        "content-disposition": 'attachment; filename="offshoot-activity.csv"',
+      },
+    }),
+};
+
+/** Answers the row of the route table that has this id. */
+export function handleRoute(id: string, request: ApiRequest): Promise<Response> {
+  if (id in methodRoutes) return callMethod(id as keyof MethodRoutes, request);
+  if (id in operationRoutes) return startOperation(id, request);
+  return httpHandlers[id as keyof typeof httpHandlers](request);
+}

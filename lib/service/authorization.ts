@@ -1,0 +1,110 @@
+import { bulkAction } from "@/lib/controllers/bulk/bulk";
+import { readBulk } from "@/lib/controllers/bulk/stored";
+import { whyNowhere, type Deed, type Subject } from "@/lib/model/access";
+import { bulkDeed } from "@/lib/model/bulk";
+import { OffshootError } from "@/lib/model/error";
+import { standingHold } from "@/lib/model/held";
+import { originOf } from "@/lib/model/names";
+import type { Command } from "@/lib/model/request";
+import type { PermissionScope, RouteArguments } from "@/lib/model/route";
+import { methodRoutes, operationRoutes, type MethodRoutes } from "@/lib/model/routes";
+import type { Context } from "@/lib/operations/context";
+import {
+  actorMay,
+  demand,
+  demandInProject,
+  demandOn,
+  EVERYWHERE,
+  notAllowed,
+  permitCommand,
+  permitDeploy,
+  storedRecord,
+} from "@/lib/operations/permit";
+import { inParallel } from "@/lib/stack/concurrency";
+import { knownRow } from "@/lib/unmanaged/survey";
+
+/** Whose an environment is, by its stored record. An unmanaged one belongs to the project of its `discover` rule. */
+export async function subjectOf(context: Context, name: string): Promise<Subject | undefined> {
+  return originOf(name) === "managed"
+    ? storedRecord(context, name)
+    : { project: knownRow(context, name)?.project ?? null };
+}
+
+export async function authorizeEnvironment(context: Context, permission: Deed, name: string): Promise<void> {
+  const { actor } = context;
+  if (!actorMay(actor, permission, EVERYWHERE)) demandOn(actor, permission, name, await subjectOf(context, name));
+}
+
+/** `name` is the first parameter of the route's path. */
+const scopeChecks: Record<PermissionScope, (context: Context, permission: Deed, name: string) => unknown> = {
+  environment: authorizeEnvironment,
+  project: ({ actor }, permission, name) => demandInProject(actor, permission, name),
+  everyProject: ({ actor }, permission) => demand(actor, permission, EVERYWHERE),
+  anyProject({ actor: { rights } }, permission) {
+    const reason = rights && whyNowhere(rights, permission);
+    if (reason) throw notAllowed(reason);
+  },
+};
+
+type RequestChecks = {
+  [Id in keyof MethodRoutes as MethodRoutes[Id]["permission"] extends readonly unknown[] ? never : Id]: (
+    context: Context,
+    ...args: RouteArguments<MethodRoutes[Id]>
+  ) => unknown;
+};
+
+/** A check for each method whose permission is `byRequest`. A row without one does not compile. */
+const requestChecks: RequestChecks = {
+  plan: (context, request) => permitDeploy(context, request, true),
+  async compare(context, { from, to }) {
+    for (const side of [from, to]) await authorizeEnvironment(context, "read", side.replace(/@.*/s, ""));
+  },
+  hold: (context, name, { pin }) => authorizeEnvironment(context, pin ? "pin" : "keep", name),
+  async release(context, name, { pin }) {
+    const { actor, clock } = context;
+    if (pin) return authorizeEnvironment(context, "pin", name);
+    if (actorMay(actor, "release", EVERYWHERE)) return;
+    const record = await storedRecord(context, name);
+    const hold = record && "intent" in record ? standingHold(record, clock.now()) : undefined;
+    demandOn(actor, hold && hold.by !== actor.name ? "release" : "keep", name, record);
+  },
+  startBulk: (context, { type, items }) =>
+    inParallel(items, ({ name }) => authorizeEnvironment(context, bulkDeed(type, name), name)),
+  async stopBulk(context, id) {
+    const { actor } = context;
+    if ((await bulkAction(context, id)).actor === actor.name) return;
+    const { items } = await readBulk(context, id);
+    // The refusal may name only a project that the caller can see.
+    for (const item of items) demand(actor, "cleanUp", actorMay(actor, "read", item) ? item : EVERYWHERE);
+  },
+  createToken({ actor }, { projects }) {
+    if (!projects) demand(actor, "tokens", EVERYWHERE);
+    for (const project of projects ?? []) demandInProject(actor, "tokens", project);
+    if (!actor.machine) return;
+    throw new OffshootError({
+      class: "forbidden",
+      code: "token-from-token",
+      message: "An API token cannot make another, which would outlive its own expiry or revocation.",
+      fix: "Make it in the dashboard's Settings, with OFFSHOOT_ADMIN_TOKEN, or straight on the cluster.",
+    });
+  },
+};
+
+/** Throws unless the actor has the permission that the method's row names. */
+export async function authorizeMethod(context: Context, id: keyof MethodRoutes, args: unknown[]): Promise<void> {
+  // A command line that works straight on the cluster is limited only by its kubeconfig.
+  if (!context.actor.rights) return;
+  const { permission } = methodRoutes[id];
+  if (permission !== "byRequest") await scopeChecks[permission[1]](context, permission[0], String(args[0]));
+  else await (requestChecks[id as keyof RequestChecks] as (...all: unknown[]) => unknown)(context, ...args);
+}
+
+/** Runs before the Lease is taken, so that nobody can hold up what they may not touch. The runner checks again under it. */
+export async function authorizeCommand(context: Context, command: Command): Promise<void> {
+  if (command.type === "deploy") return permitCommand(context, command);
+  const { type, name } = command;
+  if (type === "teardown" && originOf(name) !== "managed") return authorizeEnvironment(context, "cleanUp", name);
+  const { permission } = operationRoutes[type];
+  if (permission === "byRequest") await permitCommand(context, command);
+  else await scopeChecks[permission[1]](context, permission[0], name);
+}

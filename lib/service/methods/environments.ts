@@ -1,0 +1,79 @@
+import { OffshootError } from "@/lib/model/error";
+import { originOf } from "@/lib/model/names";
+import { environmentOfOperation, type Operation } from "@/lib/model/operation";
+import type { Context } from "@/lib/operations/context";
+import { planDeploy } from "@/lib/operations/deploy/plan";
+import { actorMay, demandOn, EVERYWHERE } from "@/lib/operations/permit";
+import { noSuchEnvironment } from "@/lib/operations/records";
+import { restart } from "@/lib/operations/restart";
+import { status } from "@/lib/operations/status";
+import { planTeardown } from "@/lib/operations/teardown/teardown";
+import { drift } from "@/lib/queries/drift";
+import { events } from "@/lib/queries/events";
+import { compare, history } from "@/lib/queries/history";
+import { logs } from "@/lib/queries/logs";
+import { liveObject } from "@/lib/queries/object";
+import { subjectOf } from "@/lib/service/authorization";
+import { redactEvent, redactOperation, redactState } from "@/lib/service/redaction";
+import { listWithUnmanaged, unmanagedObject, unmanagedStatus } from "@/lib/unmanaged/queries";
+import { draftOther } from "@/lib/unmanaged/plan";
+import { surveyOf } from "@/lib/unmanaged/survey";
+import type { Methods } from "./methods";
+
+const isManaged = (name: string): boolean => originOf(name) === "managed";
+
+function noSuchOperation(id: string): OffshootError {
+  return new OffshootError({
+    class: "not-found",
+    code: "no-operation",
+    message: `There is no operation ${JSON.stringify(id)}.`,
+    fix: "An environment keeps only its recent operations. Its status lists them.",
+  });
+}
+
+/** Reads the record and not the index, which may not have seen an operation that has only just started. */
+async function findOperation(context: Context, id: string): Promise<Operation> {
+  const record = /^[a-z0-9-]{1,63}\./.test(id) ? await context.store.read(environmentOfOperation(id)) : undefined;
+  const operation = record?.operations.find((candidate) => candidate.id === id);
+  if (operation) return operation;
+  throw noSuchOperation(id);
+}
+
+export const environmentMethods = {
+  list: listWithUnmanaged,
+  async status(context, name) {
+    const state = await (isManaged(name) ? status(context, name) : unmanagedStatus(context, name));
+    // The name may have been launched again in another project since the permission was checked.
+    demandOn(context.actor, "read", name, state);
+    return redactState(context.actor, state);
+  },
+  history,
+  drift,
+  compare,
+  object: (context, name, ref) => (isManaged(name) ? liveObject(context, name, ref) : unmanagedObject(context, name, ref)),
+  async operation(context, id) {
+    const { actor } = context;
+    const operation = surveyOf(context)?.operations.get(id) ?? (await findOperation(context, id));
+    if (actorMay(actor, "logs", EVERYWHERE)) return operation;
+    const subject = (await subjectOf(context, operation.environment)) ?? EVERYWHERE;
+    if (!actorMay(actor, "read", subject)) throw noSuchOperation(id);
+    return redactOperation(actor, subject, operation);
+  },
+  async *logs(context, name, query) {
+    for await (const lines of logs(context, name, query)) {
+      const head = context.index?.view(name)?.head;
+      if (head && !actorMay(context.actor, "logs", head)) throw noSuchEnvironment(name);
+      yield lines;
+    }
+  },
+  async *events(context, environment) {
+    for await (const event of events(context, environment)) {
+      const shown = await redactEvent(context, event);
+      if (shown) yield shown;
+    }
+  },
+  plan: planDeploy,
+  planTeardown: async (context, name) =>
+    isManaged(name) ? planTeardown(context, name) : (await draftOther(context, name)).plan,
+  restart,
+} satisfies Partial<Methods>;

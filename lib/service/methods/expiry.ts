@@ -1,0 +1,45 @@
+import { approveBrake } from "@/lib/controllers/brake";
+import { currentHeads, expiryOverview, expiryPass, findTasks } from "@/lib/controllers/expiry/pass";
+import type { Lifetime } from "@/lib/model/expiry";
+import { standingHold } from "@/lib/model/held";
+import type { Context } from "@/lib/operations/context";
+import { hold, release } from "@/lib/operations/lifetime/holds";
+import { extend } from "@/lib/operations/lifetime/lifetime";
+import { sightOf } from "@/lib/operations/permit";
+import { visit } from "@/lib/operations/sleep/visit";
+import { listActivity } from "@/lib/queries/activity-list";
+import type { RecordHead } from "@/lib/store/record";
+import type { Methods } from "./methods";
+
+function lifetimeOf({ clock }: Context, head: RecordHead): Lifetime {
+  return {
+    name: head.name,
+    expiresAt: head.expiresAt,
+    hold: standingHold(head, clock.now()) ?? null,
+    pin: head.pin ?? null,
+    sleeping: head.intent === "sleeping",
+  };
+}
+
+export const expiryMethods = {
+  visit,
+  extend: async (context, name, request) => lifetimeOf(context, await extend(context, name, request)),
+  hold: async (context, name, request) => lifetimeOf(context, await hold(context, name, request)),
+  release: async (context, name, request) => lifetimeOf(context, await release(context, name, request)),
+  async expiry(context) {
+    const { brake, ending } = await expiryOverview(context);
+    const isVisible = sightOf(context.actor);
+    if (!isVisible) return { brake, ending };
+    const items = brake?.items.filter(isVisible) ?? [];
+    // The real causes count every project's environments.
+    const causes = ["Unusually many environments were due at once."];
+    return { brake: brake && items.length > 0 ? { ...brake, items, causes } : null, ending: ending.filter(isVisible) };
+  },
+  expiryPass,
+  async approveBrake(context, digest) {
+    // A dry run shows a brake without setting it, and only one that is set can be approved.
+    await findTasks(context, await currentHeads(context), false);
+    await approveBrake(context, digest);
+  },
+  activity: listActivity,
+} satisfies Partial<Methods>;
