@@ -1,17 +1,17 @@
 import { useOffline, useOverview } from "@/components/data/live";
-import { whyNot, whyNowhere, type Deed, type Subject } from "@/lib/model/access";
+import { whyNot, whyNowhere, type Permission, type Subject } from "@/lib/model/access";
 import { originOf } from "@/lib/model/names";
 
 /** Why the caller's role does not allow this, if it does not. With no subject, any one project will do. */
-export function useDenial(deed: Deed, subject?: Subject): string | undefined {
+export function useDenial(permission: Permission, subject?: Subject): string | undefined {
   const { rights } = useOverview();
-  return subject ? whyNot(rights, deed, subject) : whyNowhere(rights, deed);
+  return subject ? whyNot(rights, permission, subject) : whyNowhere(rights, permission);
 }
 
 /** The same, or else that the connection is lost. */
-export function useRefusal(deed: Deed, subject?: Subject): string | undefined {
+export function useRefusal(permission: Permission, subject?: Subject): string | undefined {
   const offline = useOffline();
-  return useDenial(deed, subject) ?? offline;
+  return useDenial(permission, subject) ?? offline;
 }
 
 export function useTeardownRefusal(environment: (Subject & { name: string }) | undefined): string | undefined {

@@ -5,7 +5,7 @@ import { useRefusal } from "@/components/access/use-rights";
 import { previewAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { announceError } from "@/components/problems/error-notice";
-import type { Deed } from "@/lib/model/access";
+import type { Permission } from "@/lib/model/access";
 import type { Environment } from "@/lib/model/environment";
 import { isOffshootError } from "@/lib/model/error";
 import { titleOf } from "@/lib/model/names";
@@ -17,8 +17,11 @@ export function needsPreview(error: unknown): boolean {
 }
 
 /** Why an environment cannot be deployed now, if that is so. */
-export function useDeployRefusal(environment: Environment | undefined, deed: Deed = "redeploy"): string | undefined {
-  const refusal = useRefusal(deed, environment);
+export function useDeployRefusal(
+  environment: Environment | undefined,
+  permission: Permission = "redeploy",
+): string | undefined {
+  const refusal = useRefusal(permission, environment);
   if (environment?.status === "deleting") return "It is being torn down.";
   if (environment?.status === "deleted") return "It has been torn down.";
   if (environment?.managed === false) return "Another tool deploys this environment.";

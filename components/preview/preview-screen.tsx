@@ -68,8 +68,14 @@ export function PreviewScreen({
 
   const changesSettings = search.set.length + search.secret.length + search.label.length > 0 || search.resetDrift;
   const replaces = plan?.changes.some(awaitsConsent);
-  const deed = changesSettings ? "change" : search.revision !== null ? "rollback" : replaces ? "replace" : "redeploy";
-  const denial = useDenial(environment ? deed : "launch", environment ?? { project: search.project });
+  const permission = changesSettings
+    ? "change"
+    : search.revision !== null
+      ? "rollback"
+      : replaces
+        ? "replace"
+        : "redeploy";
+  const denial = useDenial(environment ? permission : "launch", environment ?? { project: search.project });
 
   const title = headline(search, plan);
   const lost = lostSecrets(search);

@@ -10,8 +10,8 @@ export interface Subject {
   ownedByAuthor?: boolean;
 }
 
-/** The least role for each deed: on what is one's own, and on anybody's. */
-const deeds = {
+/** The least role for each permission: on what is one's own, and on anybody's. */
+const permissions = {
   read: { own: "viewer", any: "viewer", words: "see this" },
   logs: { own: "developer", any: "developer", words: "read logs" },
   launch: { own: "developer", any: "developer", words: "launch" },
@@ -32,7 +32,7 @@ const deeds = {
   tokens: { own: "admin", any: "admin", words: "manage API tokens" },
   administer: { own: "admin", any: "admin", words: "see how the server is set up" },
 } as const satisfies Record<string, { own: Role; any: Role; words: string }>;
-export type Deed = keyof typeof deeds;
+export type Permission = keyof typeof permissions;
 
 function rank(role: Role | null | undefined): number {
   return role ? roles.indexOf(role) : -1;
@@ -63,9 +63,11 @@ function isOwn({ id, name, authorIn }: Rights, { project, owner, ownerId, ownedB
   return project !== null && authorIn.includes(project) && owner?.toLowerCase() === name.toLowerCase();
 }
 
-export function may(rights: Rights, deed: Deed, subject: Subject): boolean {
+export function may(rights: Rights, permission: Permission, subject: Subject): boolean {
   const held = rank(roleIn(rights, subject.project));
-  return held >= rank(deeds[deed].any) || (held >= rank(deeds[deed].own) && isOwn(rights, subject));
+  return (
+    held >= rank(permissions[permission].any) || (held >= rank(permissions[permission].own) && isOwn(rights, subject))
+  );
 }
 
 /** Such as "viewer of every project, developer of shop". */
@@ -82,9 +84,9 @@ function withArticle(role: Role): string {
 }
 
 /** A sentence or two for somebody who may not, and else undefined. */
-export function whyNot(rights: Rights, deed: Deed, subject: Subject): string | undefined {
-  if (may(rights, deed, subject)) return undefined;
-  const { own, any, words } = deeds[deed];
+export function whyNot(rights: Rights, permission: Permission, subject: Subject): string | undefined {
+  if (may(rights, permission, subject)) return undefined;
+  const { own, any, words } = permissions[permission];
   const { project, owner } = subject;
   const held = roleIn(rights, project);
   const place = project ?? "every project";
@@ -95,9 +97,9 @@ export function whyNot(rights: Rights, deed: Deed, subject: Subject): string | u
   return `It takes ${withArticle(needed)} of ${place} to ${words}.${held ? ` You are ${withArticle(held)}.` : ""}`;
 }
 
-/** As `whyNot`, for a deed that any one project is enough for. */
-export function whyNowhere(rights: Rights, deed: Deed): string | undefined {
-  const { any, words } = deeds[deed];
-  const allowed = [null, ...Object.keys(rights.projects)].some((project) => may(rights, deed, { project }));
+/** As `whyNot`, for a permission that any one project is enough for. */
+export function whyNowhere(rights: Rights, permission: Permission): string | undefined {
+  const { any, words } = permissions[permission];
+  const allowed = [null, ...Object.keys(rights.projects)].some((project) => may(rights, permission, { project }));
   return allowed ? undefined : `It takes ${withArticle(any)} to ${words}.`;
 }

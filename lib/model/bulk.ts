@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Deed } from "./access";
+import type { Permission } from "./access";
 import { describeResources, sumResources } from "./amounts";
 import { Duration } from "./duration";
 import { originOf } from "./names";
@@ -22,7 +22,7 @@ export const bulkWords: Record<BulkType, { verb: string; done: string }> = {
 };
 
 /** The right that a bulk action needs over one environment. */
-export function bulkDeed(type: BulkType, name: string): Deed {
+export function bulkPermission(type: BulkType, name: string): Permission {
   return originOf(name) !== "managed" ? "cleanUp" : type === "extend" ? "keep" : type;
 }
 

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Deed } from "./access";
+import type { Permission } from "./access";
 import type { DeployRequest } from "./request";
 import type * as shapes from "./shapes";
 
@@ -24,7 +24,7 @@ export interface Route {
    * `byRequest`: it depends on what is asked, and `lib/service/authorization.ts` must have a check of the route's name.
    * `webhookSecret`: there is no caller, and the request proves itself.
    */
-  permission: readonly [Deed, PermissionScope] | "byRequest" | "webhookSecret";
+  permission: readonly [Permission, PermissionScope] | "byRequest" | "webhookSecret";
   query?: ShapeName;
   body?: ShapeName;
   /** The method takes this one field of the query or body, in place of an object. */

@@ -1,4 +1,4 @@
-import { may, whyNot, type Deed, type Subject } from "@/lib/model/access";
+import { may, whyNot, type Permission, type Subject } from "@/lib/model/access";
 import { OffshootError, refuse } from "@/lib/model/error";
 import type { Command, DeployRequest } from "@/lib/model/request";
 import type { Actor } from "@/lib/model/service";
@@ -11,12 +11,12 @@ import { bringsManifests, nameOf } from "./target";
 /** The whole installation, and what belongs to no project. */
 export const EVERYWHERE: Subject = { project: null };
 
-export function actorMay({ rights }: Actor, deed: Deed, subject: Subject): boolean {
-  return !rights || may(rights, deed, subject);
+export function actorMay({ rights }: Actor, permission: Permission, subject: Subject): boolean {
+  return !rights || may(rights, permission, subject);
 }
 
 /** What keeps a list to what the actor may see. Undefined if that is all of it, which spares a long list the test. */
-export function sightOf(actor: Actor): ((subject: Subject) => boolean) | undefined {
+export function visibilityFilter(actor: Actor): ((subject: Subject) => boolean) | undefined {
   return actorMay(actor, "read", EVERYWHERE) ? undefined : (subject) => actorMay(actor, "read", subject);
 }
 
@@ -25,24 +25,29 @@ export function notAllowed(message: string): OffshootError {
   return new OffshootError({ class: "forbidden", code: "not-allowed", message, fix });
 }
 
-export function demand({ rights }: Actor, deed: Deed, subject: Subject): void {
-  const reason = rights && whyNot(rights, deed, subject);
+export function requirePermission({ rights }: Actor, permission: Permission, subject: Subject): void {
+  const reason = rights && whyNot(rights, permission, subject);
   if (reason) throw notAllowed(reason);
 }
 
 /** A project that the actor may not see is one that does not exist. */
-export function demandInProject(actor: Actor, deed: Deed, project: string): void {
+export function requireInProject(actor: Actor, permission: Permission, project: string): void {
   if (!actorMay(actor, "read", { project })) {
     const fix = "Check its name, or ask an admin for a role in it.";
     refuse("not-found", "unknown-project", `You have no project named ${JSON.stringify(project)}.`, fix);
   }
-  demand(actor, deed, { project });
+  requirePermission(actor, permission, { project });
 }
 
 /** So is an environment. One without a record belongs to no project. */
-export function demandOn(actor: Actor, deed: Deed, name: string, subject: Subject | undefined): void {
+export function requireOnEnvironment(
+  actor: Actor,
+  permission: Permission,
+  name: string,
+  subject: Subject | undefined,
+): void {
   if (!actorMay(actor, "read", subject ?? EVERYWHERE)) throw noSuchEnvironment(name);
-  if (subject) demand(actor, deed, subject);
+  if (subject) requirePermission(actor, permission, subject);
 }
 
 /** Whose a record that cannot be read is, nobody knows, so it is only for those with a role in every project. */
@@ -67,7 +72,7 @@ async function isRedeployOf({ projects }: Context, record: RecordHead, commit: s
  * What a deploy to an environment that exists amounts to. Only what is listed as harmless counts as a redeploy, so a
  * new field of the request is its owner's business until it is added here: a `ttl` of a second is a teardown.
  */
-async function deedOf(context: Context, request: DeployRequest, record: RecordHead): Promise<Deed> {
+async function permissionFor(context: Context, request: DeployRequest, record: RecordHead): Promise<Permission> {
   const { name, project, namespace, branch, commit, digest, revision, options = {}, ...settings } = request;
   const { reset, replace, adopt, adoptSelector, consents, ...others } = options;
   const { redeploy, approve, timeout, failFast, waitForImage, unlessHeld, prune, resetDrift, ...choices } = others;
@@ -86,24 +91,25 @@ async function deedOf(context: Context, request: DeployRequest, record: RecordHe
 export async function permitDeploy(context: Context, request: DeployRequest, onlyPlan: boolean = false): Promise<void> {
   const { actor } = context;
   if (actorMay(actor, "change", EVERYWHERE)) return;
-  if (request.project) demandInProject(actor, "launch", request.project);
+  if (request.project) requireInProject(actor, "launch", request.project);
   const name = nameOf(context, request);
   const record = await storedRecord(context, name);
   const isLive = record && !("intent" in record && record.intent === "deleted");
   if (!isLive) {
-    if (!request.project) demandOn(actor, "launch", name, actorMay(actor, "read", EVERYWHERE) ? EVERYWHERE : undefined);
+    if (!request.project)
+      requireOnEnvironment(actor, "launch", name, actorMay(actor, "read", EVERYWHERE) ? EVERYWHERE : undefined);
     return;
   }
   if (request.project && !actorMay(actor, "read", record)) {
     refuse("conflict", "name-taken", `The name ${name} is taken.`, "Choose another name.");
   }
-  demandOn(actor, "redeploy", name, record);
+  requireOnEnvironment(actor, "redeploy", name, record);
   if (actorMay(actor, "change", record) || !("intent" in record)) return;
   // Templates of the caller's own would be filled in with the owner's secret parameters.
   const { branch, commit, options } = request;
   const rendersOwn = bringsManifests(request) || options?.helm || (branch ?? record.branch) !== record.branch;
   if (onlyPlan && !rendersOwn && (!commit || (await isRedeployOf(context, record, commit)))) return;
-  demand(actor, await deedOf(context, request, record), record);
+  requirePermission(actor, await permissionFor(context, request, record), record);
 }
 
 /** Throws unless the stored record lets the actor do this. The request's own word for project or owner never counts. */
@@ -112,5 +118,5 @@ export async function permitCommand(context: Context, command: Command): Promise
   const { type, name } = command;
   if (type === "redeploy") return permitDeploy(context, { name, options: command.request?.options });
   if (!actorMay(context.actor, type, EVERYWHERE))
-    demandOn(context.actor, type, name, await storedRecord(context, name));
+    requireOnEnvironment(context.actor, type, name, await storedRecord(context, name));
 }

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { Context } from "@/lib/operations/context";
 import { borrowIndex } from "@/lib/operations/indexed";
-import { sightOf } from "@/lib/operations/permit";
+import { visibilityFilter } from "@/lib/operations/permit";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
 import type { Environment, EnvironmentList, ListQuery } from "@/lib/model/environment";
 import { matchesQuery } from "@/lib/model/list-filter";
@@ -18,7 +18,7 @@ export async function list(
   const include = matchesQuery({ ...query, status: undefined });
   const { index, close } = await borrowIndex(context, { include });
   try {
-    if (context.index) return index.list(query, sightOf(context.actor));
+    if (context.index) return index.list(query, visibilityFilter(context.actor));
     for (const row of unmanaged) index.show(row);
     const { signal } = context;
     const deleting = index.heads().filter(({ intent }) => intent === "deleting");

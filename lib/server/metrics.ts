@@ -1,7 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Caller, Credentials } from "@/lib/access/credentials";
 import type { Installation } from "@/lib/operations/context";
-import { sightOf } from "@/lib/operations/permit";
+import { visibilityFilter } from "@/lib/operations/permit";
 import { Status } from "@/lib/model/environment";
 import { isHeld } from "@/lib/model/held";
 import type { Handler } from "./http/front";
@@ -85,7 +85,7 @@ export function openMetrics({ index, projects, store, clock }: Installation): Me
 
 /** Somebody with a role in only some projects gets those projects' series, and none about the whole server. */
 function seriesFor(caller: Caller, text: string): string {
-  const sees = sightOf(caller);
+  const sees = visibilityFilter(caller);
   if (!sees) return text;
   const lines = text.split("\n");
   const isSeen = (line: string): boolean => sees({ project: /^\w+{project="([^"]+)"/.exec(line)?.[1] ?? null });

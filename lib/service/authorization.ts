@@ -1,7 +1,7 @@
 import { bulkAction } from "@/lib/controllers/bulk/bulk";
 import { readBulk } from "@/lib/controllers/bulk/stored";
-import { whyNowhere, type Deed, type Subject } from "@/lib/model/access";
-import { bulkDeed } from "@/lib/model/bulk";
+import { whyNowhere, type Permission, type Subject } from "@/lib/model/access";
+import { bulkPermission } from "@/lib/model/bulk";
 import { OffshootError } from "@/lib/model/error";
 import { standingHold } from "@/lib/model/held";
 import { originOf } from "@/lib/model/names";
@@ -11,9 +11,9 @@ import { methodRoutes, operationRoutes, type MethodRoutes } from "@/lib/model/ro
 import type { Context } from "@/lib/operations/context";
 import {
   actorMay,
-  demand,
-  demandInProject,
-  demandOn,
+  requirePermission,
+  requireInProject,
+  requireOnEnvironment,
   EVERYWHERE,
   notAllowed,
   permitCommand,
@@ -30,16 +30,17 @@ export async function subjectOf(context: Context, name: string): Promise<Subject
     : { project: knownRow(context, name)?.project ?? null };
 }
 
-export async function authorizeEnvironment(context: Context, permission: Deed, name: string): Promise<void> {
+export async function authorizeEnvironment(context: Context, permission: Permission, name: string): Promise<void> {
   const { actor } = context;
-  if (!actorMay(actor, permission, EVERYWHERE)) demandOn(actor, permission, name, await subjectOf(context, name));
+  if (!actorMay(actor, permission, EVERYWHERE))
+    requireOnEnvironment(actor, permission, name, await subjectOf(context, name));
 }
 
 /** `name` is the first parameter of the route's path. */
-const scopeChecks: Record<PermissionScope, (context: Context, permission: Deed, name: string) => unknown> = {
+const scopeChecks: Record<PermissionScope, (context: Context, permission: Permission, name: string) => unknown> = {
   environment: authorizeEnvironment,
-  project: ({ actor }, permission, name) => demandInProject(actor, permission, name),
-  everyProject: ({ actor }, permission) => demand(actor, permission, EVERYWHERE),
+  project: ({ actor }, permission, name) => requireInProject(actor, permission, name),
+  everyProject: ({ actor }, permission) => requirePermission(actor, permission, EVERYWHERE),
   anyProject({ actor: { rights } }, permission) {
     const reason = rights && whyNowhere(rights, permission);
     if (reason) throw notAllowed(reason);
@@ -66,20 +67,20 @@ const requestChecks: RequestChecks = {
     if (actorMay(actor, "release", EVERYWHERE)) return;
     const record = await storedRecord(context, name);
     const hold = record && "intent" in record ? standingHold(record, clock.now()) : undefined;
-    demandOn(actor, hold && hold.by !== actor.name ? "release" : "keep", name, record);
+    requireOnEnvironment(actor, hold && hold.by !== actor.name ? "release" : "keep", name, record);
   },
   startBulk: (context, { type, items }) =>
-    inParallel(items, ({ name }) => authorizeEnvironment(context, bulkDeed(type, name), name)),
+    inParallel(items, ({ name }) => authorizeEnvironment(context, bulkPermission(type, name), name)),
   async stopBulk(context, id) {
     const { actor } = context;
     if ((await bulkAction(context, id)).actor === actor.name) return;
     const { items } = await readBulk(context, id);
     // The refusal may name only a project that the caller can see.
-    for (const item of items) demand(actor, "cleanUp", actorMay(actor, "read", item) ? item : EVERYWHERE);
+    for (const item of items) requirePermission(actor, "cleanUp", actorMay(actor, "read", item) ? item : EVERYWHERE);
   },
   createToken({ actor }, { projects }) {
-    if (!projects) demand(actor, "tokens", EVERYWHERE);
-    for (const project of projects ?? []) demandInProject(actor, "tokens", project);
+    if (!projects) requirePermission(actor, "tokens", EVERYWHERE);
+    for (const project of projects ?? []) requireInProject(actor, "tokens", project);
     if (!actor.machine) return;
     throw new OffshootError({
       class: "forbidden",

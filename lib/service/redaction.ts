@@ -5,7 +5,7 @@ import type { Problem } from "@/lib/model/problem";
 import type { Actor } from "@/lib/model/service";
 import type { StreamEvent } from "@/lib/model/stream";
 import type { Context } from "@/lib/operations/context";
-import { actorMay, sightOf } from "@/lib/operations/permit";
+import { actorMay, visibilityFilter } from "@/lib/operations/permit";
 import { listWithUnmanaged } from "@/lib/unmanaged/queries";
 
 /** A problem's evidence quotes logs, so it is only for those who may read them. */
@@ -44,6 +44,8 @@ export async function redactEvent(context: Context, event: StreamEvent): Promise
       return actorMay(actor, "logs", event.state) ? event : { ...event, state: redactState(actor, event.state) };
     case "snapshot":
       if (event.state) return { ...event, state: isVisible(event.state) ? redactState(actor, event.state) : null };
-      return event.items && sightOf(actor) ? { ...event, items: (await listWithUnmanaged(context, {})).items } : event;
+      return event.items && visibilityFilter(actor)
+        ? { ...event, items: (await listWithUnmanaged(context, {})).items }
+        : event;
   }
 }

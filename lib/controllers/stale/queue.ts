@@ -1,7 +1,7 @@
 import { surveyOf, withSurvey } from "@/lib/unmanaged/survey";
 import type { Context } from "@/lib/operations/context";
 import { borrowIndex } from "@/lib/operations/indexed";
-import { sightOf } from "@/lib/operations/permit";
+import { visibilityFilter } from "@/lib/operations/permit";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { sumResources } from "@/lib/model/amounts";
@@ -73,7 +73,7 @@ async function read(
       const refreshed = survey.refresh(freshMs);
       await (standing ? within(waitMs(survey.ageMs), refreshed) : refreshed);
       const all = queueItems(context, index, survey);
-      const sees = sightOf(context.actor);
+      const sees = visibilityFilter(context.actor);
       // A warning may be about any project.
       return sees ? { all: all.filter(sees), warnings: [] } : { all, warnings: survey.warnings };
     });

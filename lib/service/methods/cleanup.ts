@@ -2,7 +2,7 @@ import { bulkAction, bulkActions, startBulk, stopBulk } from "@/lib/controllers/
 import { review } from "@/lib/controllers/bulk/review";
 import { queue, staleCount } from "@/lib/controllers/stale/queue";
 import { NO_RESOURCES } from "@/lib/model/amounts";
-import { bulkDeed, type BulkType, type Reviewed } from "@/lib/model/bulk";
+import { bulkPermission, type BulkType, type Reviewed } from "@/lib/model/bulk";
 import { isOffshootError } from "@/lib/model/error";
 import type { Context } from "@/lib/operations/context";
 import { authorizeEnvironment, subjectOf } from "@/lib/service/authorization";
@@ -12,7 +12,7 @@ import type { Methods } from "./methods";
 /** The review of an environment that the actor may not act on. One that they may not see reads as one that does not exist. */
 async function refusedReview(context: Context, type: BulkType, name: string): Promise<Reviewed | undefined> {
   try {
-    await authorizeEnvironment(context, bulkDeed(type, name), name);
+    await authorizeEnvironment(context, bulkPermission(type, name), name);
     return undefined;
   } catch (error) {
     if (!isOffshootError(error) || error.class === "unavailable") throw error;

@@ -3,7 +3,7 @@ import { originOf } from "@/lib/model/names";
 import { environmentOfOperation, type Operation } from "@/lib/model/operation";
 import type { Context } from "@/lib/operations/context";
 import { planDeploy } from "@/lib/operations/deploy/plan";
-import { actorMay, demandOn, EVERYWHERE } from "@/lib/operations/permit";
+import { actorMay, requireOnEnvironment, EVERYWHERE } from "@/lib/operations/permit";
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { restart } from "@/lib/operations/restart";
 import { status } from "@/lib/operations/status";
@@ -44,13 +44,14 @@ export const environmentMethods = {
   async status(context, name) {
     const state = await (isManaged(name) ? status(context, name) : unmanagedStatus(context, name));
     // The name may have been launched again in another project since the permission was checked.
-    demandOn(context.actor, "read", name, state);
+    requireOnEnvironment(context.actor, "read", name, state);
     return redactState(context.actor, state);
   },
   history,
   drift,
   compare,
-  object: (context, name, ref) => (isManaged(name) ? liveObject(context, name, ref) : unmanagedObject(context, name, ref)),
+  object: (context, name, ref) =>
+    isManaged(name) ? liveObject(context, name, ref) : unmanagedObject(context, name, ref),
   async operation(context, id) {
     const { actor } = context;
     const operation = surveyOf(context)?.operations.get(id) ?? (await findOperation(context, id));

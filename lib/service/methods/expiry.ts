@@ -5,7 +5,7 @@ import { standingHold } from "@/lib/model/held";
 import type { Context } from "@/lib/operations/context";
 import { hold, release } from "@/lib/operations/lifetime/holds";
 import { extend } from "@/lib/operations/lifetime/lifetime";
-import { sightOf } from "@/lib/operations/permit";
+import { visibilityFilter } from "@/lib/operations/permit";
 import { visit } from "@/lib/operations/sleep/visit";
 import { listActivity } from "@/lib/queries/activity-list";
 import type { RecordHead } from "@/lib/store/record";
@@ -28,7 +28,7 @@ export const expiryMethods = {
   release: async (context, name, request) => lifetimeOf(context, await release(context, name, request)),
   async expiry(context) {
     const { brake, ending } = await expiryOverview(context);
-    const isVisible = sightOf(context.actor);
+    const isVisible = visibilityFilter(context.actor);
     if (!isVisible) return { brake, ending };
     const items = brake?.items.filter(isVisible) ?? [];
     // The real causes count every project's environments.
