@@ -34,10 +34,10 @@ const usualName = { oidc: "single sign-on", gitlab: "GitLab", github: "GitHub" }
 export const SignInConfig = section(
   {
     type: oneOf("oidc", "gitlab", "github"),
-    url: WebAddress.optional(),
+    url: WebAddress.optional().describe("The issuer, or the address of GitLab or GitHub."),
     name: Word.optional(),
     clientId: Word,
-    clientSecretEnv: Variable,
+    clientSecretEnv: Variable.describe("The name of the environment variable that holds the client's secret."),
     scopes: listOf(Word).optional(),
     groupsClaim: Word.optional(),
     usernameClaim: Word.optional(),
@@ -46,7 +46,9 @@ export const SignInConfig = section(
       (text) => Duration.safeParse(text).success && parseDuration(text) >= 1000 && parseDuration(text) <= 30 * 864e5,
       "a duration of up to 30d",
       "Write a number and a unit, such as 8h or 7d.",
-    ).default("12h"),
+    )
+      .default("12h")
+      .describe("How long a sign-in lasts. By default 12h."),
   },
   {
     issuer: "Write it as `url`.",

@@ -32,13 +32,33 @@ export const AllowConfig = section({
   kinds: listOf(textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.")).default([]),
   namespaces: listOf(Namespace).default([]),
   addresses: listOf(AllowedAddress).optional(),
-  podSecurity: listOf(PodControl).optional(),
-  hosts: entries(/^[^A-Z\s/:]+$/, "a host in lower case", 'shop.example.com or "*.${ENVIRONMENT}.example.com"'),
-  external: entries(/^[^A-Z\s/]+$/, "a host in lower case or an IP address", "db.example.com"),
-  clusterRoles: entries(/\S/, "a ClusterRole's name", "view"),
-  subjects: entries(kindAndName, "a subject", "Group/developers or monitoring/ServiceAccount/prometheus"),
-  rights: entries(/^\S+ \S+$/, "a verb and a resource", '"get secrets" or "* jobs.batch"'),
-  objects: entries(kindAndName, "an object", "ConfigMap/settings or staging/Deployment/gateway"),
-  secretTypes: entries(/^\S+$/, "a Secret's type", "kubernetes.io/service-account-token"),
-  metadata: entries(/^\S+$/, "the key of a label or an annotation", "nginx.ingress.kubernetes.io/server-snippet"),
+  podSecurity: listOf(PodControl)
+    .optional()
+    .describe("The controls of the Pod Security baseline that pods may break, such as hostPath."),
+  hosts: entries(
+    /^[^A-Z\s/:]+$/,
+    "a host in lower case",
+    'shop.example.com or "*.${ENVIRONMENT}.example.com"',
+  ).describe("Hosts outside the domain of `url` that may be claimed. * stands for any text."),
+  external: entries(/^[^A-Z\s/]+$/, "a host in lower case or an IP address", "db.example.com").describe(
+    "Names and addresses outside the environment that a Service may have.",
+  ),
+  clusterRoles: entries(/\S/, "a ClusterRole's name", "view").describe("The ClusterRoles that may be bound."),
+  subjects: entries(kindAndName, "a subject", "Group/developers or monitoring/ServiceAccount/prometheus").describe(
+    "Who outside the environment may be given a role, such as Group/qa.",
+  ),
+  rights: entries(/^\S+ \S+$/, "a verb and a resource", '"get secrets" or "* jobs.batch"').describe(
+    "What a Role may grant, as a verb and a resource, such as get secrets.",
+  ),
+  objects: entries(kindAndName, "an object", "ConfigMap/settings or staging/Deployment/gateway").describe(
+    "Other people's objects that may be adopted or patched, such as ConfigMap/flags.",
+  ),
+  secretTypes: entries(/^\S+$/, "a Secret's type", "kubernetes.io/service-account-token").describe(
+    "The guarded types of Secret that may be made.",
+  ),
+  metadata: entries(
+    /^\S+$/,
+    "the key of a label or an annotation",
+    "nginx.ingress.kubernetes.io/server-snippet",
+  ).describe("The guarded keys of labels and annotations that may be used."),
 });

@@ -46,8 +46,12 @@ const RuleConfig = section({
     "a namespace that can have review environments",
     "Name one namespace, and none that starts with kube-.",
   ).optional(),
-  groupBy: checkedBy((key) => checkLabels({ [key]: "" }), "a label's key, such as app").optional(),
-  namespaceSelector: checkedBy(parseSelector, "a label selector, such as purpose=preview").optional(),
+  groupBy: checkedBy((key) => checkLabels({ [key]: "" }), "a label's key, such as app")
+    .optional()
+    .describe("The label whose values tell environments apart in a shared namespace."),
+  namespaceSelector: checkedBy(parseSelector, "a label selector, such as purpose=preview")
+    .optional()
+    .describe("A label selector. Each namespace that it finds is an environment."),
   match: Patterns,
   exclude: Patterns,
   project: z.string().optional(),

@@ -25,8 +25,10 @@ const Share = textThat(
 ).transform((text) => parseInt(text) / 100);
 
 export const ExpiryConfig = section({
-  warnBefore: TimeOrNone.prefault("1d"),
-  keepVolumes: TimeOrNone.prefault("1d"),
+  warnBefore: TimeOrNone.prefault("1d").describe("How long before an expiry its owner is warned. By default 1d."),
+  keepVolumes: TimeOrNone.prefault("1d").describe(
+    "How long an expired environment with volumes sleeps before it is removed. By default 1d.",
+  ),
   // The value is not quoted back, since the likeliest mistake is to write the address itself here.
   webhookEnv: z
     .string()
@@ -34,7 +36,10 @@ export const ExpiryConfig = section({
       const fix = "The address is a secret: put it in an environment variable, and write that variable's name here.";
       if (!VARIABLE_NAME.test(text)) complain(context, [], "is not the name of an environment variable", { fix });
     })
-    .optional(),
-  brake: section({ atLeast: Count.prefault("10"), share: Share.prefault("50%") }).prefault({}),
+    .optional()
+    .describe("The name of the environment variable that holds a chat webhook's address."),
+  brake: section({ atLeast: Count.prefault("10"), share: Share.prefault("50%") })
+    .prefault({})
+    .describe("A pass that would remove at least this many, and more than this share, waits for approval."),
 }).prefault({});
 export type ExpiryConfig = z.output<typeof ExpiryConfig>;

@@ -24,13 +24,17 @@ export const ForgeConfig = section({
     "a repository's path",
     "Write it as its address has it, such as acme/shop.",
   ).optional(),
-  tokenEnv: Variable.optional(),
-  webhookSecretEnv: Variable.optional(),
-  launch: oneOf("manual", "merge-requests").optional(),
+  tokenEnv: Variable.optional().describe("The name of the environment variable that holds the token."),
+  webhookSecretEnv: Variable.optional().describe(
+    "The name of the environment variable that holds the webhook's secret.",
+  ),
+  launch: oneOf("manual", "merge-requests")
+    .optional()
+    .describe("Whether a merge request gets an environment by itself."),
   label: textThat((text) => text.trim() !== "", "a label", "Name one, or remove the key.").optional(),
   skipDrafts: Flag.default(false),
-  deployOn: oneOf("push", "pipeline", "manual").optional(),
-  trustForks: Flag.default(false),
+  deployOn: oneOf("push", "pipeline", "manual").optional().describe("When a new commit is deployed."),
+  trustForks: Flag.default(false).describe("Deploys a fork's request without approval."),
   poll: textThat(
     (text) => Duration.safeParse(text).success && parseDuration(text) >= 1000 && parseDuration(text) <= 864e5,
     "a duration from 1s to 1d",

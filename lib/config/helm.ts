@@ -53,8 +53,11 @@ const ValuesFile = textThat(
 
 /** A project's `helm`. */
 export const HelmConfig: z.ZodType<ProjectHelm> = section({
-  valuesFiles: listOf(ValuesFile).default([]),
-  values: z.record(z.string(), z.unknown()).default({}),
+  valuesFiles: listOf(ValuesFile).default([]).describe("Values files, from the chart's folder."),
+  values: z
+    .record(z.string(), z.unknown())
+    .default({})
+    .describe("Values that win over the files'. They take variables such as ${COMMIT}."),
   repositories: z
     .array(z.preprocess((item) => (typeof item === "string" ? { url: item } : item), Repository))
     .default([]),

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { keyHelp } from "./key-help";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { Config } from "./project";
 
 interface Schema {
   /** The words of `textThat`, such as "a duration". */
   expects?: string;
+  description?: string;
   type?: string | string[];
   properties?: Record<string, Schema>;
   additionalProperties?: Schema | boolean;
@@ -47,7 +47,7 @@ function convert(schema: Schema, path: string[]): Schema {
     return { type: ["object", "null"], additionalProperties: convert(values as Schema, [...path, "*"]) };
   }
   const keys = Object.entries(properties).map(([key, property]) => {
-    const description = keyHelp([...path, key]);
+    const { description } = property;
     return [key, { ...(description && { description }), ...convert(property, [...path, key]) }];
   });
   return {

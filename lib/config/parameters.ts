@@ -79,7 +79,8 @@ export const ParameterConfig = section({
       message: "is not the name of an environment variable",
       params: { fix: "Write the name alone, such as PAYMENT_KEY: not the secret, and no $." },
     })
-    .optional(),
+    .optional()
+    .describe("For a secret: the name of the environment variable that holds its default."),
   options: listOf(z.string()).optional(),
   pattern: textThat(
     (text) => compile(text) !== undefined,

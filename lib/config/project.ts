@@ -58,9 +58,9 @@ type Source = { git: string; tokenEnv?: string } | { directory: string };
 
 // No message here repeats the value, which may be a token that was pasted in the wrong place.
 const SourceConfig = section({
-  git: Text.optional(),
-  tokenEnv: z.string().optional(),
-  directory: Text.optional(),
+  git: Text.optional().describe("The repository's HTTPS or SSH address, or its path."),
+  tokenEnv: z.string().optional().describe("The name of the environment variable that holds the token."),
+  directory: Text.optional().describe("A folder that is deployed as it is, from this file's folder."),
 }).transform(({ git, tokenEnv, directory }, context): Source => {
   if ((git === undefined) === (directory === undefined))
     complain(context, [], "needs exactly one of git and directory", {
@@ -96,31 +96,44 @@ const ParameterName = textThat(
 );
 
 const ProjectConfig = section({
-  source: SourceConfig,
+  source: SourceConfig.describe("A Git repository or a folder."),
   manifests: listOf(ManifestPath)
     .refine((paths) => paths.length > 0, { message: "is empty", params: { fix: "Name a file or a folder." } })
-    .default(["."]),
-  helm: HelmConfig.optional(),
-  images: mapOf(Text, Text),
-  url: Link.optional(),
-  links: mapOf(Text, Link),
-  notes: z.string().optional(),
-  namespace: Namespace.optional(),
-  namespaceLabels: Labels,
-  namespaceAnnotations: mapOf(LabelKey, z.string()),
-  labels: Labels,
-  ttl: Time.optional(),
-  sleep: SleepConfig.optional(),
-  caps: CapsConfig.optional(),
-  policies: PolicyConfig.optional(),
-  parameters: mapOf(ParameterName, ParameterConfig),
-  copy: CopyList,
-  allow: AllowConfig.prefault({}),
-  consent: section({ replace: Replace.default(false) }).prefault({}),
-  waitForImage: Time.optional(),
-  timeout: Time.optional(),
-  forge: ForgeConfig.optional(),
-  roles: RolesConfig.optional(),
+    .default(["."])
+    .describe("A file, folder, Kustomization or chart inside the source, or a list of them."),
+  helm: HelmConfig.optional().describe("A chart's values and repositories."),
+  images: mapOf(Text, Text).describe("Image names, and the reference that each is rewritten to."),
+  url: Link.optional().describe("An environment's link, such as https://${ENVIRONMENT}.review.example.com."),
+  links: mapOf(Text, Link).describe("More links, by title."),
+  notes: z.string().optional().describe("Markdown, shown beside the link."),
+  namespace: Namespace.optional().describe(
+    "An existing namespace that all environments share. Without it, each gets its own.",
+  ),
+  namespaceLabels: Labels.describe("Put on the namespaces that Offshoot makes."),
+  namespaceAnnotations: mapOf(LabelKey, z.string()).describe("Put on the namespaces that Offshoot makes."),
+  labels: Labels.describe("Put on each environment, for filters."),
+  ttl: Time.optional().describe("An environment's lifetime, such as 3d."),
+  sleep: SleepConfig.optional().describe("When environments sleep by themselves."),
+  caps: CapsConfig.optional().describe("How many environments there may be, in all and for one person."),
+  policies: PolicyConfig.optional().describe(
+    "A ResourceQuota, LimitRange and NetworkPolicy for each environment's namespace.",
+  ),
+  parameters: mapOf(ParameterName, ParameterConfig).describe(
+    "Variables that the launch form asks for, by name. Manifests read them as ${NAME}.",
+  ),
+  copy: CopyList.describe("Secrets and ConfigMaps to copy into each environment, such as secret/registry-login."),
+  allow: AllowConfig.prefault({}).describe(
+    "What the manifests may do beyond their environment. Each refusal names the entry that permits it.",
+  ),
+  consent: section({ replace: Replace.default(false) })
+    .prefault({})
+    .describe("Standing consent to replace objects whose immutable fields change."),
+  waitForImage: Time.optional().describe("How long a missing image counts as not pushed yet."),
+  timeout: Time.optional().describe("How long a rollout may take. By default 10m."),
+  forge: ForgeConfig.optional().describe("Keeps environments in step with GitLab, GitHub or a plain Git remote."),
+  roles: RolesConfig.optional().describe(
+    "Who is a viewer, developer, operator or admin, by group, e-mail address or domain.",
+  ),
 });
 
 const ProjectName = textThat(
@@ -130,12 +143,16 @@ const ProjectName = textThat(
 );
 
 export const Config = section({
-  projects: mapOf(ProjectName, ProjectConfig.superRefine(checkPolicies).transform(checkForge)),
-  expiry: ExpiryConfig,
-  signIn: SignInConfig.optional(),
-  roles: RolesConfig.optional(),
-  discover: DiscoverConfig,
-  stale: StaleConfig,
+  projects: mapOf(ProjectName, ProjectConfig.superRefine(checkPolicies).transform(checkForge)).describe(
+    "Where manifests come from, and the rules for their environments, by the project's name.",
+  ),
+  expiry: ExpiryConfig.describe("Warnings before an expiry, and the brake on mass removal."),
+  signIn: SignInConfig.optional().describe("The identity provider. A change needs a restart."),
+  roles: RolesConfig.optional().describe(
+    "Who is a viewer, developer, operator or admin, by group, e-mail address or domain.",
+  ),
+  discover: DiscoverConfig.describe("Rules that find the environments that other tools made."),
+  stale: StaleConfig.describe("How long it takes until an environment is in the clean-up queue."),
 }).superRefine(checkRuleProjects);
 
 /** Local paths in `source` are absolute. `manifests` are relative to the source's top. */

@@ -15,10 +15,14 @@ export const SleepConfig = section({
     (text) => Duration.safeParse(text).success && parseDuration(text) > 0,
     "a duration",
     "Write a number and a unit, such as 90m or 4h.",
-  ).optional(),
-  at: When.optional(),
-  wakeAt: When.optional(),
-  timeZone: textThat(isTimeZone, "a time zone's name", "Write it like Europe/Berlin, or UTC.").optional(),
+  )
+    .optional()
+    .describe("How long after its last use, such as 4h."),
+  at: When.optional().describe('A time such as "Mon-Fri 19:00", or a cron expression.'),
+  wakeAt: When.optional().describe("When what the schedule put to sleep wakes."),
+  timeZone: textThat(isTimeZone, "a time zone's name", "Write it like Europe/Berlin, or UTC.")
+    .optional()
+    .describe("Such as Europe/Berlin."),
 }).superRefine(({ at, wakeAt, timeZone }, context) => {
   if (at !== undefined && timeZone === undefined)
     complain(context, ["at"], "needs a time zone", { fix: "Add timeZone, such as Europe/Berlin or UTC." });

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdtemp, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { rootCertificates } from "node:tls";
+import { LRUCache } from "lru-cache";
 import { allowAddress, isUnder, withoutCredentials } from "@/lib/manifests/addresses";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import type { Workspace } from "@/lib/manifests/workspace";
@@ -29,14 +30,11 @@ const networkVariables = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR))$/i;
 /** A preview and its deploy fetch once between them, and get the same version of a range. */
 const KEPT_MS = 5 * 60_000;
 const KEPT_BYTES = 64 * 2 ** 20;
-const kept = new Map<string, { archive: Buffer; at: number }>();
-
-function keep(key: string, archive: Buffer): void {
-  kept.delete(key);
-  kept.set(key, { archive, at: performance.now() });
-  let bytes = 0;
-  for (const [old, entry] of [...kept].reverse()) if ((bytes += entry.archive.length) > KEPT_BYTES) kept.delete(old);
-}
+const archives = new LRUCache<string, Buffer>({
+  ttl: KEPT_MS,
+  maxSize: KEPT_BYTES,
+  sizeCalculation: (archive) => archive.length || 1,
+});
 
 function refuse({ file, line }: Dependency, code: string, message: string, fix: string): never {
   throw new Unrenderable({ code, message, fix }, file, line);
@@ -129,8 +127,8 @@ export async function fetchDependency(
   const key = createHash("sha256")
     .update(JSON.stringify([url, name, version, login]))
     .digest("hex");
-  const earlier = kept.get(key);
-  if (earlier && performance.now() - earlier.at < KEPT_MS) return earlier.archive;
+  const earlier = archives.get(key);
+  if (earlier) return earlier;
 
   const isOci = url.startsWith("oci:");
   const place = createHash("sha256").update(url).digest("hex");
@@ -164,6 +162,6 @@ export async function fetchDependency(
   await helm("pull", `${isOci ? url : "listed"}/${name}`, ...flags);
   const [file = ""] = await readdir(destination);
   const archive = await readFile(join(destination, file));
-  keep(key, archive);
+  archives.set(key, archive);
   return archive;
 }
