@@ -8,7 +8,7 @@ import { leave } from "./leave";
 
 interface SignInProps {
   provider: { type: string; name: string };
-  /** Where to go afterwards. */
+  /** The page to open after signing in. */
   page: string;
   origin: string | undefined;
   label?: string;

@@ -71,7 +71,7 @@ function Item({ item, type }: { item: BulkItem; type: BulkType }): ReactNode {
 
 function Results({ action }: { action: BulkAction }): ReactNode {
   const { type, actor, startedAt, endedAt, stopped, counts, items } = action;
-  // Nothing moves while it runs. Afterwards what needs a look comes first.
+  // Nothing moves while it runs. Afterwards the items that need attention come first.
   const rank = ({ state }: BulkItem): number => (endedAt ? gravestFirst.indexOf(state) : 0);
   return (
     <>

@@ -4,7 +4,7 @@ import { offshoot } from "@/components/data/client";
 import { reviewAll, type BulkType, type Reviewed } from "@/lib/model/bulk";
 
 interface Reviewing {
-  /** As far as it has come. */
+  /** The items that have been reviewed so far. */
   items: Reviewed[];
   complete: boolean;
   error: unknown;

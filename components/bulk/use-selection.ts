@@ -3,7 +3,7 @@ import { useCallback, useEffect, useMemo, useRef, useSyncExternalStore } from "r
 type Names = ReadonlySet<string>;
 export type Select = (change: (before: Names) => Iterable<string>) => void;
 
-/** Each screen's names, joined. A name has no space. */
+/** The selected names of each screen, joined by spaces, which no name has. */
 const selections = new Map<string, string>();
 const listeners = new Set<() => void>();
 
@@ -24,7 +24,7 @@ function stored<Value>(work: (storage: Storage) => Value): Value | undefined {
 const read = (key: string): string => selections.get(key) ?? stored((storage) => storage.getItem(key)) ?? "";
 const split = (text: string): Names => new Set(text.split(" ").filter(Boolean));
 
-/** What is ticked on a screen. It is kept for the tab, so it outlasts a look at one environment, and a reload. */
+/** What is ticked on a screen. It is kept for the tab, so it survives opening an environment, and a reload. */
 export function useSelection(screen: "list" | "queue"): [Names, Select] {
   const key = `offshoot-selection-${screen}`;
   const text = useSyncExternalStore(

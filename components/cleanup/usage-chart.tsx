@@ -11,7 +11,7 @@ import { resourceLabels, resourceNames } from "./words";
 
 const measures = [...resourceNames, "environments"] as const;
 const labels = { ...resourceLabels, environments: "Count" };
-/** They differ in lightness, and always stand in this order. */
+/** The chart's colours. They differ in lightness, and always appear in this order. */
 const shades = ["bg-age-1", "bg-age-2", "bg-age-3", "bg-age-4"];
 
 const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);

@@ -15,7 +15,7 @@ export function environmentAddress(name: string, search: Record<string, string> 
 export const launchSearch = {
   project: parseAsString,
   branch: parseAsString,
-  /** Of an environment that does not take the branch's own name. */
+  /** The environment's name, if it is not the default for the branch. */
   name: parseAsString,
   ttl: parseAsString,
   /** Each is `KEY=VALUE`. */

@@ -12,7 +12,7 @@ import { listenToEvents } from "./shared-stream";
 const batchMilliseconds = 100;
 const rowListeners = new Set<(row: Environment) => void>();
 
-/** Hears of every change to any environment, in hidden tabs too. Returns what stops it. */
+/** Subscribes to every change to any environment, in hidden tabs too. Returns the function that unsubscribes. */
 export function onRow(listener: (row: Environment) => void): () => void {
   rowListeners.add(listener);
   return () => rowListeners.delete(listener);

@@ -3,7 +3,7 @@ import { whileVisible } from "./while-visible";
 /** With the list's stream and one glance, this leaves one of a browser's six connections for everything else. */
 const slots = ["offshoot-stream-1", "offshoot-stream-2", "offshoot-stream-3"];
 const longestGlanceMilliseconds = 3000;
-/** What a stream starts with may come in several parts. */
+/** How long to keep reading, since a stream's first snapshot may come in several parts. */
 const lingerMilliseconds = 150;
 const pauseMilliseconds = 1500;
 

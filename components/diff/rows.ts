@@ -10,7 +10,7 @@ export type DiffRow =
   | { type: "line"; same: boolean; before: Side | undefined; after: Side | undefined; only?: "before" | "after" };
 
 const context = 3;
-/** A longer rewrite takes turns, or its first added line would come pages after the line that it replaces. */
+/** A longer rewrite alternates removed and added lines, or its first added line would come pages after the line that it replaces. */
 const longestTurn = 20;
 
 export function inGroups<Item>(items: Item[], size: number): Item[][] {

@@ -43,7 +43,7 @@ function firstValues(parameters: ParameterInfo[], set: string[]): Record<string,
 interface Props {
   project: ProjectInfo;
   branch: Branch;
-  /** What the address fills in. */
+  /** The form's first values, from the URL. */
   given: LaunchSearch;
 }
 
@@ -64,7 +64,8 @@ export function LaunchForm({ project, branch, given }: Props): ReactNode {
   const firstMissing = parameters.find((each) => each.required && each.type !== "boolean" && !each.default);
   const target = { name, project: project.name, branch: branch.name, ttl, ...(fork && { commit: branch.commit }) };
   const request: DeployRequest = {
-    ...{ ...target, parameters: values },
+    ...target,
+    parameters: values,
     options: { approve: approved, ...(branch.pipeline?.state === "building" && { waitForImage: BUILD_TIMEOUT }) },
   };
 

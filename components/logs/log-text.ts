@@ -21,7 +21,7 @@ const styles: Record<string, string> = {
   italic: "italic",
   underline: "underline",
 };
-/** By which of red, green and blue are strong. */
+/** The terminal's colours, indexed by which of red, green and blue are strong. */
 const hues = ["black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"];
 
 function nearestHue(channels: number[]): string {

@@ -28,7 +28,7 @@ function newest(entries: LogEntry[]): LogEntry[] {
   return entries.slice(cut + 1);
 }
 
-/** The newest lines of a log. However fast they come, the screen hears of them a few times a second. */
+/** The newest lines of a log. However fast they come, the screen is updated only a few times a second. */
 export function useLogs(name: string, { workload, pod, container, previous }: LogQuery): Logs {
   const [logs, setLogs] = useState<Logs>({ entries: [], trimmed: false });
 

@@ -21,7 +21,7 @@ interface Props {
 
 const applyBarId = "apply";
 
-/** For the keyboard, which would otherwise stop at every change. */
+/** A skip link, since the Tab key would otherwise stop at every change. */
 export function SkipChanges(): ReactNode {
   return (
     <button

@@ -18,7 +18,7 @@ export function carryParameters(
   };
 }
 
-/** Those that the address names, but that a reload has lost. */
+/** The secret parameters that the URL names, but whose values a reload has lost. */
 export function lostSecrets(search: PreviewSearch): string[] {
   return search.secret.filter((name) => !Object.hasOwn(carried, name));
 }

@@ -5,7 +5,7 @@ import { ErrorNotice } from "./error-notice";
 
 interface Props<Data> {
   query: UseQueryResult<Data>;
-  /** What is shown while it loads. */
+  /** The text that is shown while loading. */
   doing: string;
   children: (data: Data) => ReactNode;
 }

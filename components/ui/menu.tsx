@@ -98,7 +98,7 @@ export interface Choice<Value extends string> {
 interface ChoicesProps<Value extends string> {
   value: Value | null;
   choices: Choice<Value>[];
-  /** What choosing nothing is called, where that is allowed. */
+  /** The label of the empty choice, if there may be one. */
   none?: string;
   onChange: (value: Value | null) => void;
 }

@@ -81,7 +81,10 @@ async function reviewSelection(
   { selector, olderThan, stale, project }: SelectionFlags,
 ): Promise<Reviewed[]> {
   const { items, warnings } = await offshoot.queue({
-    ...{ selector: selector?.join(","), olderThan, project, limit: EVERY_ITEM },
+    selector: selector?.join(","),
+    olderThan,
+    project,
+    limit: EVERY_ITEM,
     ...(stale === undefined ? { show: "all" } : { reason: stale === true ? undefined : stale }),
   });
   terminal.note(warnings, printWarnings);

@@ -19,7 +19,7 @@ import { declined, interruptedError } from "./usage";
 export type Deploy = Extract<Command, { type: "deploy" | "redeploy" }>;
 type Stage = "planning" | "writing" | "following";
 
-/** Says what state an interruption left. */
+/** Builds the error that says what state an interruption left. */
 function interrupted(command: Command, name: string | undefined, stage: Stage): OffshootError {
   const look = name === undefined ? "`offshoot list`" : `\`offshoot status ${name}\``;
   const again = `Run the same command again to finish. ${look} shows where it stands.`;

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { complain, Flag, listOf, oneOf, section, textThat } from "./fields";
+import { reportIssue, Flag, listOf, oneOf, section, textThat } from "./fields";
 import { WebAddress, Variable } from "./forge";
 
 const Word = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.").trim();
@@ -58,10 +58,10 @@ export const SignInConfig = section(
   const { type, scopes, groupsClaim, usernameClaim, trustEmails } = written;
   const url = written.url ?? usualAddress[type];
   if (url === undefined)
-    complain(context, [], "needs the provider's issuer", { fix: "Add it like url: https://login.example.com." });
+    reportIssue(context, [], "needs the provider's issuer", { fix: "Add it like url: https://login.example.com." });
   for (const [key, value] of Object.entries({ scopes, groupsClaim, usernameClaim, trustEmails }))
     if (type !== "oidc" && value !== undefined)
-      complain(context, [key], "is only used with type: oidc", { fix: "Remove it." });
+      reportIssue(context, [key], "is only used with type: oidc", { fix: "Remove it." });
   const plain = (url ?? "").replace(/(\/\.well-known\/openid-configuration)?\/*$/, "");
   return { ...written, url: plain, name: written.name ?? usualName[type] };
 });

@@ -1,4 +1,4 @@
-import { complain, listOf, textThat } from "./fields";
+import { reportIssue, listOf, textThat } from "./fields";
 
 const form = /^(?:([a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)\/)?([A-Za-z]+)\/([a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?)$/;
 
@@ -32,11 +32,16 @@ export const CopyList = listOf(
       const label = `${source.kind}/${source.name}`;
       const earlier = sources.get(label);
       if (source.from === undefined && source.name.startsWith("offshoot-"))
-        complain(context, [index], `is ${JSON.stringify(text)}, a name that is reserved for Offshoot's own objects`, {
-          fix: "Those are never copied. Give yours a name that does not start with offshoot-.",
-        });
+        reportIssue(
+          context,
+          [index],
+          `is ${JSON.stringify(text)}, a name that is reserved for Offshoot's own objects`,
+          {
+            fix: "Those are never copied. Give yours a name that does not start with offshoot-.",
+          },
+        );
       else if (earlier && earlier.from !== source.from)
-        complain(context, [index], `would be a second ${label} in each environment`, {
+        reportIssue(context, [index], `would be a second ${label} in each environment`, {
           fix: "A copy keeps its name, so list only one of the two.",
         });
       sources.set(label, source);

@@ -3,7 +3,7 @@ import { didYouMean } from "@/lib/manifests/suggest";
 import { Duration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import { checkLabels, parseSelector } from "@/lib/model/selector";
-import { complain, listOf, section, textThat } from "./fields";
+import { reportIssue, listOf, section, textThat } from "./fields";
 import { DNS_LABEL } from "@/lib/sources/names";
 
 interface Rule {
@@ -30,10 +30,10 @@ function checkedBy(check: (text: string) => unknown, what: string): z.ZodString 
   return z.string().superRefine((text, context) => {
     try {
       if (text.trim() !== "") return void check(text);
-      complain(context, [], "is empty", { fix: `Write ${what}.` });
+      reportIssue(context, [], "is empty", { fix: `Write ${what}.` });
     } catch (error) {
       const { message, fix } = toOffshootError(error);
-      complain(context, [], `is not ${what}`, { fix: `${message} ${fix}` });
+      reportIssue(context, [], `is not ${what}`, { fix: `${message} ${fix}` });
     }
   });
 }
@@ -59,7 +59,7 @@ const RuleConfig = section({
   const rule = { match, exclude, project };
   if (namespaceSelector !== undefined && (namespace ?? groupBy) === undefined) return { ...rule, namespaceSelector };
   if (namespaceSelector !== undefined || namespace === undefined || groupBy === undefined)
-    complain(context, [], "needs either namespace with groupBy, or namespaceSelector", { fix: forms });
+    reportIssue(context, [], "needs either namespace with groupBy, or namespaceSelector", { fix: forms });
   return { ...rule, namespace: namespace ?? "", groupBy: groupBy ?? "" };
 });
 
@@ -73,7 +73,7 @@ export function checkRuleProjects(
   const names = Object.keys(projects);
   discover.forEach(({ project }, index) => {
     if (project === undefined || names.includes(project)) return;
-    complain(context, ["discover", index, "project"], `is ${JSON.stringify(project)}, which is not a project`, {
+    reportIssue(context, ["discover", index, "project"], `is ${JSON.stringify(project)}, which is not a project`, {
       fix: `${didYouMean(project, names)}Add it under \`projects\`, or leave it out.`,
     });
   });

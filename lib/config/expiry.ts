@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { complain, section, textThat } from "./fields";
+import { reportIssue, section, textThat } from "./fields";
 import { VARIABLE_NAME } from "./parameters";
 
 const isNone = (text: string): boolean => /^(0+(ms|[smhdw])?|none|off|no|false)$/i.test(text.trim());
@@ -34,7 +34,7 @@ export const ExpiryConfig = section({
     .string()
     .superRefine((text, context) => {
       const fix = "The address is a secret: put it in an environment variable, and write that variable's name here.";
-      if (!VARIABLE_NAME.test(text)) complain(context, [], "is not the name of an environment variable", { fix });
+      if (!VARIABLE_NAME.test(text)) reportIssue(context, [], "is not the name of an environment variable", { fix });
     })
     .optional()
     .describe("The name of the environment variable that holds a chat webhook's address."),

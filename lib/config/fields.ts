@@ -10,7 +10,7 @@ export interface Advice {
   code?: string;
 }
 
-export function complain(context: z.RefinementCtx, path: PropertyKey[], message: string, advice: Advice): void {
+export function reportIssue(context: z.RefinementCtx, path: PropertyKey[], message: string, advice: Advice): void {
   context.addIssue({ code: "custom", path, message, params: advice, continue: true });
 }
 
@@ -18,7 +18,7 @@ export function textThat(passes: (text: string) => boolean, what: string, fix: s
   return z
     .string()
     .superRefine((text, context) => {
-      if (!passes(text)) complain(context, [], `is ${JSON.stringify(text)}, which is not ${what}`, { fix });
+      if (!passes(text)) reportIssue(context, [], `is ${JSON.stringify(text)}, which is not ${what}`, { fix });
     })
     .meta({ expects: what });
 }
@@ -31,7 +31,7 @@ export function oneOf<const Word extends string>(...words: Word[]): z.ZodType<Wo
     .superRefine((text, context) => {
       if (meant(text)) return;
       const fix = `${didYouMean(text, words)}Use one of: ${words.join(", ")}.`;
-      complain(context, [], `is ${JSON.stringify(text)}, which is not one of its choices`, { fix });
+      reportIssue(context, [], `is ${JSON.stringify(text)}, which is not one of its choices`, { fix });
     })
     .meta({ enum: words })
     .transform((text) => meant(text) ?? (text as Word));
@@ -89,9 +89,9 @@ export function section<Shape extends z.ZodRawShape>(
     .superRefine((map, context) => {
       for (const key of keysOf(map).filter((name) => !known.includes(name))) {
         const instead = Object.hasOwn(unsupported, key) ? unsupported[key] : undefined;
-        if (instead) complain(context, [key], "is not supported", { code: "unsupported-key", fix: instead });
+        if (instead) reportIssue(context, [key], "is not supported", { code: "unsupported-key", fix: instead });
         else
-          complain(context, [key], "is not a key that Offshoot knows", {
+          reportIssue(context, [key], "is not a key that Offshoot knows", {
             code: "unknown-key",
             fix: `${didYouMean(key, known)}The keys here are: ${known.join(", ")}.`,
           });

@@ -1,18 +1,18 @@
 import { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { complain, Flag, oneOf, section, textThat } from "./fields";
+import { reportIssue, Flag, oneOf, section, textThat } from "./fields";
 import { VARIABLE_NAME } from "./parameters";
 
 /** The message never repeats the value, which may be the secret itself. */
 export const Variable = z.string().superRefine((name, context) => {
   if (VARIABLE_NAME.test(name) && !/^(gh[pousr]|github_pat|whsec)_/.test(name)) return;
   const fix = "Write the name alone, such as SHOP_TOKEN: not the secret, and no $.";
-  complain(context, [], "is not the name of an environment variable", { fix });
+  reportIssue(context, [], "is not the name of an environment variable", { fix });
 });
 
 export const WebAddress = z.string().superRefine((text, context) => {
   if (/^https?:\/\/[^\s@?#]+$/i.test(text) && URL.canParse(text)) return;
-  complain(context, [], "is not a plain web address", { fix: "Write it like https://gitlab.example.com." });
+  reportIssue(context, [], "is not a plain web address", { fix: "Write it like https://gitlab.example.com." });
 });
 
 /** The `forge` of a project: how a server keeps its environments in step. */
@@ -48,16 +48,16 @@ export const ForgeConfig = section({
   if (type === "git") {
     for (const [key, used] of Object.entries({ ...needy, tokenEnv, webhookSecretEnv }))
       if (used)
-        complain(context, [key], "needs GitLab or GitHub", { fix: "Remove it, or set type to gitlab or github." });
+        reportIssue(context, [key], "needs GitLab or GitHub", { fix: "Remove it, or set type to gitlab or github." });
   } else if (!tokenEnv && !webhookSecretEnv) {
     for (const [key, used] of Object.entries(needy))
       if (used)
-        complain(context, [key], "needs a way to hear from the forge", {
+        reportIssue(context, [key], "needs a way to hear from the forge", {
           fix: "Add tokenEnv, webhookSecretEnv or both.",
         });
   }
   if (label && launch === "manual")
-    complain(context, ["label"], "cannot go with launch: manual", { fix: "Remove one of the two." });
+    reportIssue(context, ["label"], "cannot go with launch: manual", { fix: "Remove one of the two." });
   return { ...written, launch, deployOn };
 });
 export type ForgeConfig = z.output<typeof ForgeConfig>;
@@ -93,9 +93,9 @@ export function checkForge<Project extends { forge?: ForgeConfig; source: { git:
   if (!forge) return project;
   const { url, repository } = forgePlace(forge, "git" in source ? source.git : "");
   if (!("git" in source))
-    complain(context, ["forge"], "needs a Git source", { fix: "Remove it, or write source: {git: ADDRESS}." });
+    reportIssue(context, ["forge"], "needs a Git source", { fix: "Remove it, or write source: {git: ADDRESS}." });
   else if (forge.tokenEnv && !(url && repository))
-    complain(context, ["forge"], "has a token, but source.git does not say where the forge is", {
+    reportIssue(context, ["forge"], "has a token, but source.git does not say where the forge is", {
       fix: "Add url and repository, such as url: https://gitlab.example.com and repository: acme/shop.",
     });
   return project;

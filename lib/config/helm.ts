@@ -2,13 +2,13 @@ import { isAbsolute } from "node:path";
 import { z } from "zod";
 import { isAddress } from "@/lib/manifests/addresses";
 import type { ProjectHelm } from "@/lib/manifests/helm/load";
-import { complain, Flag, listOf, section, textThat } from "./fields";
+import { reportIssue, Flag, listOf, section, textThat } from "./fields";
 import { VARIABLE_NAME } from "./parameters";
 
 // No message here repeats the value, which may be a token that was pasted in the wrong place.
 function checked(passes: (text: string) => boolean, message: string, fix: string): z.ZodString {
   return z.string().superRefine((text, context) => {
-    if (!passes(text)) complain(context, [], message, { fix });
+    if (!passes(text)) reportIssue(context, [], message, { fix });
   });
 }
 
@@ -40,7 +40,7 @@ const Repository = section(
   { password: "Put it in an environment variable, and name that variable in passwordEnv." },
 ).superRefine(({ username, usernameEnv, passwordEnv }, context) => {
   if (((username ?? usernameEnv) === undefined) === (passwordEnv === undefined)) return;
-  complain(context, [], "needs both a user and a password, or neither", {
+  reportIssue(context, [], "needs both a user and a password, or neither", {
     fix: "Give passwordEnv, and username or usernameEnv.",
   });
 });

@@ -4,7 +4,7 @@ import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { ParameterInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
-import { complain, Flag, listOf, readBoolean, section, textThat } from "./fields";
+import { reportIssue, Flag, listOf, readBoolean, section, textThat } from "./fields";
 
 export const VARIABLE_NAME = /^[A-Za-z_][A-Za-z0-9_]*$/;
 export const variableAdvice = "Use letters, digits and underscores, and do not start with a digit.";
@@ -94,17 +94,17 @@ export const ParameterConfig = section({
   const fallback = preset ?? (type === "boolean" && !written.required ? "false" : undefined);
   const parameter = { ...written, type, default: fallback, required: written.required ?? fallback === undefined };
   if (defaultEnv && type !== "secret")
-    complain(context, ["defaultEnv"], "is only for a secret, since any other default is shown", {
+    reportIssue(context, ["defaultEnv"], "is only for a secret, since any other default is shown", {
       fix: "Add type: secret, or use default.",
     });
   else if (type === "choice" && !written.options?.length)
-    complain(context, [], "is a choice with no options", { fix: "List them, such as options: [small, full]." });
+    reportIssue(context, [], "is a choice with no options", { fix: "List them, such as options: [small, full]." });
   else if (type !== "choice" && written.options)
-    complain(context, ["options"], `cannot go with the type ${type}`, { fix: "Remove one, or use type: choice." });
+    reportIssue(context, ["options"], `cannot go with the type ${type}`, { fix: "Remove one, or use type: choice." });
   else if (fallback) {
     const reading = read(parameter, fallback);
     if ("value" in reading) return { ...parameter, default: reading.value };
-    complain(context, preset === written.default ? ["default"] : ["defaultEnv"], `must be ${reading.expected}`, {
+    reportIssue(context, preset === written.default ? ["default"] : ["defaultEnv"], `must be ${reading.expected}`, {
       fix: `${reading.hint ?? ""}Correct the default.`,
     });
   }

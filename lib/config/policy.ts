@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { complain, listOf, mapOf, oneOf, section, textThat } from "./fields";
+import { reportIssue, listOf, mapOf, oneOf, section, textThat } from "./fields";
 
 // Each of these is the `spec` of its kind. A misspelt key is refused here, since in a policy it could allow everything.
 
@@ -27,7 +27,10 @@ const LimitRange = section({
   limits: z.array(
     section({
       type: oneOf("Container", "Pod", "PersistentVolumeClaim"),
-      ...{ default: SomeQuantities, defaultRequest: SomeQuantities, min: SomeQuantities, max: SomeQuantities },
+      default: SomeQuantities,
+      defaultRequest: SomeQuantities,
+      min: SomeQuantities,
+      max: SomeQuantities,
       maxLimitRequestRatio: SomeQuantities,
     }),
   ),
@@ -71,7 +74,7 @@ export const PolicyConfig = section({
 
 export function checkPolicies(project: { namespace?: string; policies?: object }, context: z.RefinementCtx): void {
   if (project.namespace === undefined || Object.keys(project.policies ?? {}).length === 0) return;
-  complain(context, ["policies"], "cannot go into a namespace that environments share", {
+  reportIssue(context, ["policies"], "cannot go into a namespace that environments share", {
     fix: "Remove `namespace`, or remove `policies` and put them into that namespace yourself.",
   });
 }

@@ -5,7 +5,7 @@ import type { ProjectInfo } from "@/lib/model/project";
 import { RolesConfig, SignInConfig } from "./access";
 import { AllowConfig } from "./allow";
 import { CapsConfig } from "./caps";
-import { complain, listOf, mapOf, readBoolean, section, textThat } from "./fields";
+import { reportIssue, listOf, mapOf, readBoolean, section, textThat } from "./fields";
 import { CopyList } from "./copy";
 import { checkRuleProjects, DiscoverConfig, StaleConfig } from "./discover";
 import { ExpiryConfig } from "./expiry";
@@ -63,19 +63,19 @@ const SourceConfig = section({
   directory: Text.optional().describe("A folder that is deployed as it is, from this file's folder."),
 }).transform(({ git, tokenEnv, directory }, context): Source => {
   if ((git === undefined) === (directory === undefined))
-    complain(context, [], "needs exactly one of git and directory", {
+    reportIssue(context, [], "needs exactly one of git and directory", {
       fix: "Write {git: https://gitlab.example.com/acme/shop.git} or {directory: ./shop}.",
     });
   if (git !== undefined && /^[a-z+]+:\/\/[^/@]*:[^/]*@/i.test(git))
-    complain(context, ["git"], "has a password in its address, where other users of this machine could read it", {
+    reportIssue(context, ["git"], "has a password in its address, where other users of this machine could read it", {
       fix: "Take it out, put it in an environment variable, and name that variable in tokenEnv.",
     });
   if (tokenEnv !== undefined && (!VARIABLE_NAME.test(tokenEnv) || /^(gh[pousr]|github_pat)_/.test(tokenEnv)))
-    complain(context, ["tokenEnv"], "is not the name of an environment variable", {
+    reportIssue(context, ["tokenEnv"], "is not the name of an environment variable", {
       fix: "Write the name alone, such as SHOP_TOKEN: not the token, and no $.",
     });
   else if (tokenEnv !== undefined && !/^https?:\/\//i.test(git ?? ""))
-    complain(context, ["tokenEnv"], "is only used with an https:// or http:// address", {
+    reportIssue(context, ["tokenEnv"], "is only used with an https:// or http:// address", {
       fix: "Remove it, or use the repository's HTTPS address. Over SSH, Git uses your keys.",
     });
   return git === undefined ? { directory: directory ?? "" } : { git: git.trim(), tokenEnv };

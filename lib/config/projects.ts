@@ -14,7 +14,7 @@ function usualFile(): string | undefined {
   return ["offshoot.yaml", "offshoot.yml"].find((name) => existsSync(name));
 }
 
-/** What a reload may not do to a server that is running. */
+/** Refuses a reloaded configuration that a running server cannot take on. */
 function checkEdit(now: Settings, next: Settings, file: string): void {
   if (isDeepStrictEqual(now.signIn, next.signIn)) return;
   throw new OffshootError({
@@ -124,7 +124,7 @@ export class Projects {
     return this.source(project).branches(search.trim());
   }
 
-  /** From memory: what the last refresh or checkout saw. */
+  /** A branch's commit as the last refresh or checkout saw it, with no I/O. */
   latestCommit(project: Project, branch: string): string | undefined {
     return this.source(project).latestCommit(branch);
   }

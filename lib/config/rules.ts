@@ -10,7 +10,14 @@ export function sourceAddress({ source }: Project): string {
 export function projectRules(project: Project): ProjectRules {
   const { name, manifests, namespace = null, url = null, ttl = null, sleep = {}, caps = {} } = project;
   return {
-    ...{ name, source: sourceAddress(project), manifests, namespace, url, ttl, sleep, caps },
+    name,
+    source: sourceAddress(project),
+    manifests,
+    namespace,
+    url,
+    ttl,
+    sleep,
+    caps,
     parameters: Object.keys(project.parameters),
     copy: project.copy.map(({ from, kind, name }) => [from, kind, name].filter(Boolean).join("/")),
     allow: Object.fromEntries(Object.entries(project.allow).filter(([, entries]) => entries?.length > 0)),

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { complain, section, textThat } from "./fields";
+import { reportIssue, section, textThat } from "./fields";
 import { isSchedule, isTimeZone } from "./schedule";
 
 const When = textThat(
@@ -25,10 +25,10 @@ export const SleepConfig = section({
     .describe("Such as Europe/Berlin."),
 }).superRefine(({ at, wakeAt, timeZone }, context) => {
   if (at !== undefined && timeZone === undefined)
-    complain(context, ["at"], "needs a time zone", { fix: "Add timeZone, such as Europe/Berlin or UTC." });
+    reportIssue(context, ["at"], "needs a time zone", { fix: "Add timeZone, such as Europe/Berlin or UTC." });
   if (wakeAt !== undefined && at === undefined)
-    complain(context, ["wakeAt"], "wakes only what the schedule put to sleep", { fix: "Add `at`, or remove it." });
+    reportIssue(context, ["wakeAt"], "wakes only what the schedule put to sleep", { fix: "Add `at`, or remove it." });
   if (wakeAt !== undefined && wakeAt === at)
-    complain(context, ["wakeAt"], "is the same as `at`", { fix: "Give the time at which work starts." });
+    reportIssue(context, ["wakeAt"], "is the same as `at`", { fix: "Give the time at which work starts." });
 });
 export type SleepConfig = z.output<typeof SleepConfig>;

@@ -4,7 +4,7 @@ import type { Pipeline } from "@/lib/model/forge";
 import type { KnownRequest, StatusState } from "@/lib/store/branch-note";
 import type { Rest } from "./rest";
 
-/** What a delivery says. Without a branch there is nothing to look at, and `ignored` says why. */
+/** A parsed webhook delivery. Without a branch there is nothing to reconcile, and `ignored` says why. */
 export interface Delivery {
   /** Such as "Push" or "!12 merged". */
   event: string;
@@ -69,7 +69,7 @@ export interface Forge {
 /** The names of Offshoot's commit statuses start with this. */
 export const STATUS_PREFIX = "offshoot/";
 
-/** In constant time. Hashing first makes the lengths equal. */
+/** Compares in constant time. Hashing first makes the lengths equal. */
 export function isSameSecret(given: string, expected: string): boolean {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return timingSafeEqual(digest(given), digest(expected));
@@ -79,7 +79,7 @@ export const BranchRules = z.object({ protected: z.boolean().nullish() });
 
 export const CommitId = z.string().regex(/^[0-9a-f]{40}$/);
 
-/** Null unless it is safe in a link. */
+/** A web address, or null if it is not safe to put in a link. */
 export const WebAddress = z
   .string()
   .regex(/^https?:\/\/\S{1,1000}$/i)

@@ -15,7 +15,7 @@ import {
 } from "./forge";
 import { isRefusal, unlessRefused, type Rest } from "./rest";
 
-/** What deliveries and the API have in common. */
+/** The fields of a merge request that both webhooks and the API send. */
 export const RequestFields = z.object({
   iid: z.number().int().positive(),
   title: Title,

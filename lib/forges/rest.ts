@@ -5,8 +5,8 @@ import { fetchFailure, OffshootError } from "@/lib/model/error";
 import type { Clock } from "@/lib/model/service";
 
 const TIMEOUT_MS = 10_000;
-const MOST_PAGES = 100;
-const MOST_REMEMBERED = 2000;
+const MAX_PAGES = 100;
+const MAX_REMEMBERED = 2000;
 /** How long nothing is sent after a forge has failed: this at first, and twice as long each time. */
 const PAUSE_MS = { first: 1000, longest: 60_000 };
 
@@ -62,7 +62,7 @@ function nextQuery(headers: Headers): string | undefined {
 /** A forge's REST API, with paging, conditional requests, and silence while it is down or the rate limit is used up. */
 export class Rest {
   private readonly inTurn = pLimit(4);
-  private readonly remembered = new LRUCache<string, Answer>({ max: MOST_REMEMBERED });
+  private readonly remembered = new LRUCache<string, Answer>({ max: MAX_REMEMBERED });
   private pause: { until: number; error: OffshootError } | undefined;
   private failures = 0;
 
@@ -76,7 +76,7 @@ export class Rest {
   async list<Item>(path: string, query: Record<string, string>, shape: z.ZodType<Item[]>): Promise<Item[]> {
     const items: Item[] = [];
     let next: string | undefined = String(new URLSearchParams({ ...query, per_page: "100" }));
-    for (let page = 0; next !== undefined && page < MOST_PAGES; page++) {
+    for (let page = 0; next !== undefined && page < MAX_PAGES; page++) {
       const answer: { value: Item[]; next?: string } = await this.call("GET", `${path}?${next}`, shape);
       items.push(...answer.value);
       next = answer.next;

@@ -46,14 +46,14 @@ export class ClusterCredentials {
     this.proxied = Boolean(this.config.getCurrentCluster()?.proxyUrl);
   }
 
-  /** What nearly every request gets, from memory. */
-  atHand(): Authentication | undefined {
+  /** The credentials in memory, if they can be used without renewing them. */
+  cached(): Authentication | undefined {
     return this.held && Date.now() < this.held.until ? this.held.authentication : undefined;
   }
 
   async current(): Promise<Authentication> {
     return (
-      this.atHand() ??
+      this.cached() ??
       (this.loading ??= this.load()
         .catch((error: unknown) => this.bridge(error))
         .finally(() => (this.loading = undefined)))

@@ -5,7 +5,7 @@ import { itemsAt, mapAt, textAt, type Path } from "./path";
 export interface Container {
   name: string;
   image: string;
-  /** From the object's root. */
+  /** The reference's path, from the object's root. */
   path: Path;
   spec: JsonMap;
 }
@@ -22,7 +22,7 @@ export function containersOf(object: KubeObject): Container[] {
   );
 }
 
-/** Those of the containers that keep running come first. */
+/** An object's images, with those of its long-running containers first. */
 export function imagesIn(object: KubeObject): string[] {
   const isInit = ({ path }: Container): number => Number(path.at(-2) === "initContainers");
   return [

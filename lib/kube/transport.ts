@@ -128,7 +128,7 @@ export class Transport {
 
   /** A request that was refused for its credentials has done nothing, so it is sent again if they have rotated. */
   private async send(request: ApiRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
-    const used = this.credentials.atHand() ?? (await abandonable(this.credentials.current(), signal));
+    const used = this.credentials.cached() ?? (await abandonable(this.credentials.current(), signal));
     const response = await this.sendWith(used, request, idleMs, signal);
     if (response.statusCode !== 401) return response;
     const renewed = await abandonable(this.credentials.renewed(used), signal).catch((error: unknown) => {

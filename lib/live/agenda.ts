@@ -1,12 +1,12 @@
 import type { Clock } from "@/lib/model/service";
 
-/** A rollout changes several objects within a few milliseconds, and one look serves them all. */
+/** A rollout changes several objects within a few milliseconds, and one computation of its status covers them all. */
 const COALESCE_MS = 30;
 /** Requests are answered between slices, however many environments have changed. */
 const SLICE_MS = 20;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Which environments are to be looked at again, and when. */
+/** A queue of the environments whose status is to be computed again, at once or at a given time. */
 export class Agenda {
   private readonly due = new Set<string>();
   private readonly later = new Map<string, NodeJS.Timeout>();

@@ -3,7 +3,7 @@ import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import type { RecordHead } from "@/lib/store/record";
 
-/** What a row shows of its branch. */
+/** The merge request and the pending commit, as the list shows them. */
 export function branchFacts({ following, commit, intent }: RecordHead): Pick<Environment, "request" | "pending"> {
   const { request, pending } = following ?? {};
   const waits = pending && pending.commit !== commit && intent !== "deleting" && intent !== "deleted";

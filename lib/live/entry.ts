@@ -28,7 +28,7 @@ interface Circumstances extends ReadOptions {
 }
 
 const LEASE_CHECK_MS = 3000;
-const MOST_FACTS = 200;
+const MAX_FACTS = 200;
 
 function needsOf({ intent, rollout }: RecordHead, namespaces: string[]): WatchedKind[] {
   if (intent === "deleted") return [];
@@ -51,7 +51,7 @@ function cannotRead(what: string, error: OffshootError, object?: string): Proble
 
 /** One environment in the index: it gathers what `stateOf` needs, from the watches and by asking. */
 export class IndexEntry {
-  /** Nothing that is on its way could change the state. */
+  /** No list or read that could change the state is still outstanding. */
   settled = false;
   /** Its text is withheld for a moment, so its state is not worth showing. */
   awaitsRedactor = false;
@@ -169,7 +169,7 @@ export class IndexEntry {
       this.facts ??= new ReadCache();
       this.facts.ask(round, lookup.key, pause, () => runLookup(sources.cluster, lookup, round.asking.clock.now()));
     }
-    this.facts?.keepAtMost(MOST_FACTS + assessment.lookups.length);
+    this.facts?.keepAtMost(MAX_FACTS + assessment.lookups.length);
     return true;
   }
 

@@ -7,11 +7,11 @@ import { Informer } from "./informer";
 
 const EVENT = { apiVersion: "v1", kind: "Event" };
 /** Past this many namespaces, one watch of the whole cluster is cheaper than one for each. */
-const MOST_WATCHES = 16;
+const MAX_WATCHES = 16;
 const FEW_WATCHES = 4;
 /** Someone who leaves a page often comes back, and a deploy is often followed by another. */
 const LINGER_MS = 30_000;
-const MOST_PER_SUBJECT = 30;
+const MAX_PER_SUBJECT = 30;
 /** In a namespace with more environments than this, each is given only the events that are plainly its own. */
 const CROWD = 20;
 
@@ -92,7 +92,7 @@ export class EventLog {
     if (known) return;
     this.interests.set(namespace, interest);
     if (this.wide) return;
-    if (this.interests.size > MOST_WATCHES && !this.wideRefused) this.widen();
+    if (this.interests.size > MAX_WATCHES && !this.wideRefused) this.widen();
     else this.watch(namespace, interest);
   }
 
@@ -157,7 +157,7 @@ export class EventLog {
     events.delete(uid);
     events.set(uid, trim(event));
     for (const oldest of events.keys()) {
-      if (events.size <= MOST_PER_SUBJECT) break;
+      if (events.size <= MAX_PER_SUBJECT) break;
       events.delete(oldest);
     }
     this.announce(namespace, subject);

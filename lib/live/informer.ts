@@ -11,7 +11,7 @@ interface Sink<T> {
   put(object: KubeObject, previous: T | undefined): T | undefined;
   /** `last` is the final state, unless the watch missed the deletion. */
   remove(kept: T, last?: KubeObject): void;
-  /** The feed's state or error is another. */
+  /** Called when the informer's state or error changes. */
   changed(): void;
 }
 
@@ -22,7 +22,7 @@ const GRACE_MS = 10_000;
 export class Informer<T> {
   state: InformerState = "behind";
   error: OffshootError | undefined;
-  /** It has been complete at least once. */
+  /** The first list has finished. */
   listed = false;
   private failingSince: number | undefined;
   private readonly kept = new Map<string, T>();

@@ -20,7 +20,7 @@ interface Kind {
   type: ObjectType;
   /** The environments that need it, by namespace. */
   users: Map<string, Set<string>>;
-  /** One feed for everywhere, or else one for each namespace in use. */
+  /** One informer for the whole cluster, or else one for each namespace in use. */
   informers: Map<string, Informer<Held>>;
   perNamespace: boolean;
 }

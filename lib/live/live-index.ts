@@ -29,7 +29,7 @@ export interface IndexOptions {
   include?(head: RecordHead): boolean;
   /** This process finishes the operations that a server was cut off from, so they have not failed. */
   resumes?: boolean;
-  /** From memory, with no I/O. */
+  /** A branch's latest commit, read from memory with no I/O. */
   latestCommit?(project: string, branch: string): string | undefined;
 }
 
@@ -167,7 +167,7 @@ export class LiveIndex {
     return this.waiters.until(condition, signal, limitMs);
   }
 
-  /** Calls back after each look at an environment, until the returned function is called. */
+  /** Calls back each time that an environment's state has been computed, until the returned function is called. */
   onChange(listener: (name: string) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);

@@ -10,7 +10,7 @@ export interface CachedRead<T> {
 
 export interface ReadOptions {
   clock: Clock;
-  /** Runs a read when its turn comes. */
+  /** Queues a read. */
   schedule(read: () => Promise<void>): void;
   answered(): void;
 }
@@ -28,7 +28,7 @@ function inTime<T>(reading: Promise<T>): Promise<T> {
   });
 }
 
-/** What one look at an environment is still waiting for, and when an answer that it used grows too old. */
+/** For one computation of an environment's state: whether a read is outstanding, and when a cached one expires. */
 export class ReadRound {
   open = false;
   dueAt = Infinity;

@@ -5,7 +5,7 @@ import { OffshootError } from "@/lib/model/error";
 import { matchesQuery, searchTextOf } from "@/lib/model/list-filter";
 
 const DEFAULT_LIMIT = 100;
-const MOST_LABEL_KEYS = 200;
+const MAX_LABEL_KEYS = 200;
 
 type Sort = NonNullable<ListQuery["sort"]>;
 /** The name breaks ties, so a place stays meaningful when rows come and go. */
@@ -88,7 +88,7 @@ export class Rows {
       items: rest.slice(0, limit).map(({ listed }) => listed.row),
       total: found.length,
       next: last ? Buffer.from(JSON.stringify([sort, ...last.place])).toString("base64url") : null,
-      labelKeys: [...labelKeys].sort().slice(0, MOST_LABEL_KEYS),
+      labelKeys: [...labelKeys].sort().slice(0, MAX_LABEL_KEYS),
     };
   }
 

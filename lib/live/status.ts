@@ -9,7 +9,7 @@ import type { Redactor } from "@/lib/stack/redactor";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { branchFacts, imageWarnings, pipelineWarnings } from "./branch-status";
 
-/** All that an environment's state follows from. */
+/** The inputs from which an environment's state is computed. */
 export interface Observation {
   head: RecordHead;
   /** Absent until the live objects are known. */

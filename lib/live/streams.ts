@@ -3,7 +3,7 @@ import type { StreamEvent } from "@/lib/model/stream";
 
 /** A reader that has left events untaken for this long has stopped reading. */
 const STALL_MS = 30_000;
-const MOST_PENDING = 10_000;
+const MAX_PENDING = 10_000;
 
 function subjectOf(event: StreamEvent): string {
   return event.type === "row" ? `row/${event.environment.name}` : event.type;
@@ -24,7 +24,7 @@ class Mailbox {
   post(event: StreamEvent): void {
     const now = this.clock.now();
     if (this.pending.size === 0) this.waitingSince = now;
-    if (now - this.waitingSince > STALL_MS || this.pending.size >= MOST_PENDING) return this.close();
+    if (now - this.waitingSince > STALL_MS || this.pending.size >= MAX_PENDING) return this.close();
     if (event.type === "snapshot") this.pending.clear();
     this.pending.set(subjectOf(event), event);
     this.wake?.();

@@ -24,7 +24,7 @@ export class Subscribers {
     };
   }
 
-  /** Says whether anyone is looking and this is news to them. */
+  /** Returns true if the environment has subscribers and this state differs from the last that they got. */
   show(state: EnvironmentState): boolean {
     const watchers = this.watched.get(state.name);
     if (!watchers || isDeepStrictEqual(watchers.shown, state)) return false;

@@ -2,23 +2,23 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { problem, type Problem } from "@/lib/model/problem";
-import type { Complaint } from "./manifest";
+import type { UnlocatedProblem } from "./manifest";
 import { isMissingSubmodule, lastExisting, missingSubmodule } from "./submodules";
 
 export interface Folder {
   /** On disk, with symlinks resolved. */
   real: string;
-  /** As the user would name it. */
+  /** The path as messages show it. */
   shown: string;
 }
 
 /** Ends the rendering of a Kustomization or a chart. */
 export class Unrenderable extends Error {
   readonly problem: Problem;
-  /** What else was found before the rendering ended. */
+  /** Further problems that were found before rendering stopped. */
   readonly others: Problem[] = [];
 
-  constructor(complaint: Complaint, file: string, line?: number) {
+  constructor(complaint: UnlocatedProblem, file: string, line?: number) {
     super(complaint.message);
     this.problem = problem({ ...complaint, file, line });
   }
@@ -65,7 +65,7 @@ export async function requireCheckedOut(top: string | undefined, location: strin
   throw new Unrenderable(missingSubmodule, relative(top ?? ".", folder) || ".");
 }
 
-function leadsOut(reference: string): Complaint {
+function leadsOut(reference: string): UnlocatedProblem {
   return {
     code: "outside-source",
     message: `${reference} leads out of the repository.`,

@@ -16,7 +16,7 @@ export interface Expanded {
   filled: Filled[];
   /** Keys that became the same once their variables were filled in. */
   collisions: Path[];
-  /** In the document. */
+  /** A field's line, counted from the start of its YAML document. */
   lineOf(path: Path): number;
 }
 

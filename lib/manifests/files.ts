@@ -11,7 +11,7 @@ import { leaves, repositoryOf, requireCheckedOut, Unrenderable, type Folder } fr
 import { decodeText } from "./encoding";
 import { packArchive } from "./helm/pack";
 import { overLimit, Unreadable } from "./limits";
-import type { Complaint } from "./manifest";
+import type { UnlocatedProblem } from "./manifest";
 import { rendererFor, type RenderRestrictions } from "./renderers";
 
 export { decodeText };
@@ -33,7 +33,7 @@ function looksLikeManifest(text: string): boolean {
   return /(^|[\r\n])apiVersion:|"apiVersion"\s*:/.test(text) && /(^|[\r\n])kind:|"kind"\s*:/.test(text);
 }
 
-function explain(error: unknown, path: string): Complaint {
+function explain(error: unknown, path: string): UnlocatedProblem {
   const code = isMap(error) && typeof error.code === "string" ? error.code : undefined;
   if (!code || isOffshootError(error)) throw error;
   if (code === "ENOENT" || code === "ENOTDIR") {
@@ -54,7 +54,7 @@ interface Collected {
 class Walk implements Collected {
   readonly files: ManifestFile[] = [];
   readonly blockers: Problem[] = [];
-  /** What symlinks or overlapping paths reach twice is read once. */
+  /** Files already read, so that one reached twice by symlinks or overlapping paths is read once. */
   private readonly seen = new Set<string>();
   private bytes = 0;
   private entries = 0;
@@ -159,7 +159,7 @@ class Walk implements Collected {
     }
   }
 
-  private block(complaint: Complaint, file: string): void {
+  private block(complaint: UnlocatedProblem, file: string): void {
     this.blockers.push(problem({ ...complaint, file }));
   }
 }

@@ -16,7 +16,7 @@ export type HookPhase = `${HookSide}-${HookEvent}`;
 export interface Hook {
   /** None for one that Argo CD skips. */
   phases: HookPhase[];
-  /** What its annotation calls each phase. */
+  /** Each phase's name in the tool's hook annotation. */
   names: Partial<Record<HookPhase, string>>;
   weight: number;
   deletedOnSuccess: boolean;
@@ -49,7 +49,7 @@ function isHelmPhase(word: string): word is HookPhase {
   return /^(pre|post)-(install|upgrade|rollback|delete)$/.test(word);
 }
 
-/** As in Argo CD, its own annotation sets Helm's aside. */
+/** The phases that an object's annotations name. As in Argo CD, Argo's annotation overrides Helm's. */
 function phaseNames(object: unknown): Hook["names"] {
   const argo = words(object, ARGO_HOOK);
   if (argo.length === 0)
@@ -112,7 +112,7 @@ export function nameGenerated(value: unknown, counts: Map<string, number>): void
   if (!isHook(value) && !textAt(value, restart)) setAt(value, restart, "always");
 }
 
-/** A Job or a Pod cannot take turns with another of its name without running again, so the hook gets one of its own. */
+/** A Job or a Pod cannot be swapped for another of its name without running again, so the hook gets one of its own. */
 export function renameRunningTwins(manifests: readonly Manifest[]): void {
   const runs = manifests.map(({ object }) => object).filter(({ kind }) => kind === "Job" || kind === "Pod");
   const ordinary = new Set(runs.filter((object) => !isHook(object)).map(labelOf));

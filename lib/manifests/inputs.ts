@@ -7,11 +7,11 @@ import type { Manifest } from "./manifest";
 import { foundInSecrets, meantForSecrets, unfilledInSecrets } from "./secret-variables";
 import { variablesIn, type Variables } from "./variables";
 
-/** What became of a render's variables. */
+/** How a render used its variables. */
 export interface VariableUse {
   /** The name of each `${NAME}` in a place where one is filled in, whether or not it has a value. */
   mentioned: string[];
-  /** Those that went into a Secret, or were meant to. */
+  /** The variables that were substituted into a Secret, or were meant to be. */
   inSecrets: string[];
 }
 

@@ -1,10 +1,10 @@
 import { limits } from "@/lib/model/limits";
 import { count } from "@/lib/model/text";
-import type { Complaint } from "./manifest";
+import type { UnlocatedProblem } from "./manifest";
 
 const size = `${limits.manifestBytes / 2 ** 20} MiB`;
 
-/** What is said when manifests go past a limit. */
+/** The problem to report for each limit that manifests can exceed. */
 export const overLimit = {
   objects: {
     code: "too-many-objects",
@@ -51,18 +51,18 @@ export const overLimit = {
     message: `Reading the manifests took longer than the limit of ${limits.renderMilliseconds / 1000} s.`,
     fix: "Name only the folder that this environment needs, or split it into several environments.",
   },
-} satisfies Record<string, Complaint>;
+} satisfies Record<string, UnlocatedProblem>;
 
 /** Ends the reading of a document, or with a limit, of everything. */
 export class Unreadable extends Error {
   constructor(
-    readonly complaint: Complaint,
+    readonly complaint: UnlocatedProblem,
     readonly line?: number,
   ) {
     super(complaint.message);
   }
 }
 
-export function isLimit(complaint: Complaint): boolean {
-  return Object.values<Complaint>(overLimit).includes(complaint);
+export function isLimit(complaint: UnlocatedProblem): boolean {
+  return Object.values<UnlocatedProblem>(overLimit).includes(complaint);
 }

@@ -31,8 +31,8 @@ export interface Manifest {
   only?: "install" | "upgrade";
 }
 
-/** What is wrong, before it is known where. */
-export interface Complaint {
+/** A problem that has no file and line yet. */
+export interface UnlocatedProblem {
   code: string;
   message: string;
   fix: string;
@@ -40,7 +40,7 @@ export interface Complaint {
   allow?: Problem["allow"];
 }
 
-export function problemAt(manifest: Manifest, path: Path, complaint: Complaint): Problem {
+export function problemAt(manifest: Manifest, path: Path, complaint: UnlocatedProblem): Problem {
   const line = manifest.lineOf(path);
   return problem({
     ...complaint,

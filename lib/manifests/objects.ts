@@ -1,6 +1,6 @@
 import { isMap, type JsonMap, type KubeObject } from "@/lib/kube/object";
 import { formatPath, valueAt, type Path } from "@/lib/kube/path";
-import type { Complaint } from "./manifest";
+import type { UnlocatedProblem } from "./manifest";
 import { closest } from "./suggest";
 import type { YamlNode } from "./yaml/tree";
 
@@ -27,7 +27,7 @@ export function* flattenLists(node: YamlNode): Generator<YamlNode> {
   }
 }
 
-type Fault = Complaint & { path: Path };
+type Fault = UnlocatedProblem & { path: Path };
 
 const NEEDS = "Every object needs apiVersion, kind and metadata.name.";
 

@@ -8,7 +8,7 @@ import { findTemplate } from "./checks/templates";
 import { Expander, type Filled } from "./expand";
 import { nameGenerated, preferHelmHook } from "./hooks";
 import { isLimit, overLimit, Unreadable } from "./limits";
-import { problemAt, type Complaint, type Manifest } from "./manifest";
+import { problemAt, type UnlocatedProblem, type Manifest } from "./manifest";
 import { isObject, objectFaults, flattenLists } from "./objects";
 import { unrenderedInput } from "./renderers";
 import { whyUnusable } from "./unusable";
@@ -125,7 +125,7 @@ class Reader implements Findings {
   }
 
   private document(file: string, { text, offset, afterEnd: ignored }: DocumentText): void {
-    const warn = (complaint: Complaint, line: number): void =>
+    const warn = (complaint: UnlocatedProblem, line: number): void =>
       void this.warnings.push(problem({ ...complaint, file, line: line + offset }));
     if (ignored) {
       this.objects++;

@@ -17,7 +17,7 @@ export interface RenderRestrictions extends RenderTimeout {
 interface Renderer {
   /** A folder is this renderer's if it holds a file with one of these names. */
   markers: string[];
-  /** Nothing may leave `top`. Throws `Unrenderable`. */
+  /** Reads no file outside `top`. Throws `Unrenderable`. */
   render(
     folder: Folder & { top: string | undefined },
     marker: string,

@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { readdir, readlink, realpath } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve } from "node:path";
 import { runProgram } from "@/lib/programs/run";
-import type { Complaint } from "./manifest";
+import type { UnlocatedProblem } from "./manifest";
 
-/** As many as Linux follows. */
-const MOST_LINKS = 40;
+/** Linux follows at most this many symlinks in one path. */
+const MAX_LINKS = 40;
 
 /** Its problem's `file` is the submodule's path from the top of the repository. */
-export const missingSubmodule: Complaint = {
+export const missingSubmodule: UnlocatedProblem = {
   code: "missing-submodule",
   message: "This folder is a Git submodule whose files are not checked out.",
   fix: "Run `git submodule update --init --recursive`, or have the pipeline's checkout include submodules.",
@@ -59,7 +59,7 @@ export async function lastExisting(path: string, links: number = 0): Promise<str
   const real = await realpath(path).catch(() => undefined);
   if (real) return real;
   const above = await lastExisting(dirname(path), links);
-  const target = links < MOST_LINKS && (await readlink(path).catch(() => undefined));
+  const target = links < MAX_LINKS && (await readlink(path).catch(() => undefined));
   return target ? lastExisting(resolve(above, target), links + 1) : above;
 }
 

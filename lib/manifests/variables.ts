@@ -12,7 +12,7 @@ function valueOf(name: string, variables: Variables): string | undefined {
 }
 
 /**
- * Fills in `${NAME}` in one pass, so that a value is never searched for variables itself. `onFill` hears of each value
+ * Fills in `${NAME}` in one pass, so that a value is never searched for variables itself. `onFill` is called for each value
  * before the result is built, and may throw to refuse it.
  */
 export function fillText(text: string, variables: Variables, onFill?: (name: string, value: string) => void): string {

@@ -14,7 +14,7 @@ export interface RenderTimeout {
   milliseconds?: number;
   /** How much of that is used up. All the Kustomizations and charts of one render share it. */
   spent?: { milliseconds: number };
-  /** Hears that a program is being fetched. */
+  /** Called with a line of progress while a program is being downloaded. */
   report?: (line: string) => void;
 }
 
@@ -23,7 +23,7 @@ export interface Workspace {
   folder: string;
   /** Aborts when the time is up. */
   signal: AbortSignal;
-  /** Gives the file's whole path. */
+  /** Writes a file into the folder, and returns its absolute path. */
   write(path: string, content: string | Uint8Array): Promise<string>;
   /** Runs the program with an empty home and none of this process's variables. */
   run(args: readonly string[], env?: ProgramOptions["env"]): Promise<RunResult>;

@@ -1,8 +1,18 @@
 import type { ActivityEntry, ActivityFilter, ActivityList, ActivityQuery } from "./activity";
 
 const columns = [
-  ...["time", "endedAt", "actor", "action", "environment", "project", "branch", "commit"],
-  ...["reason", "outcome", "detail", "id"],
+  "time",
+  "endedAt",
+  "actor",
+  "action",
+  "environment",
+  "project",
+  "branch",
+  "commit",
+  "reason",
+  "outcome",
+  "detail",
+  "id",
 ] as const satisfies (keyof ActivityEntry)[];
 
 /**

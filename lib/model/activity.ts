@@ -21,7 +21,7 @@ export const ActivityEntry = z.object({
   commit: z.string().optional(),
   reason: z.string().optional(),
   outcome: ActivityOutcome,
-  /** What came of it: the cause of a failure, or a new expiry. */
+  /** The result in words, such as the cause of a failure or a new expiry. */
   detail: z.string().optional(),
 });
 export type ActivityEntry = z.infer<typeof ActivityEntry>;

@@ -17,7 +17,7 @@ export const Brake = z.object({
   /** A sentence for each pass that stopped. */
   causes: z.array(z.string()),
   items: z.array(Removable),
-  /** Of exactly these environments, as they are now. */
+  /** A hash of exactly these environments, as they are now. */
   digest: z.string(),
 });
 export type Brake = z.infer<typeof Brake>;

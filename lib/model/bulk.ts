@@ -7,9 +7,9 @@ import { Problem } from "./problem";
 import { Resources } from "./resources";
 import { count, enumerate } from "./text";
 
-const MOST_IN_BULK = 5000;
+const MAX_IN_BULK = 5000;
 /** A review plans each environment, so a caller asks for a few at a time and can show how far it is. */
-const MOST_IN_REVIEW = 25;
+const MAX_IN_REVIEW = 25;
 
 export const BulkType = z.enum(["teardown", "sleep", "extend", "redeploy"]);
 export type BulkType = z.infer<typeof BulkType>;
@@ -29,7 +29,7 @@ export function bulkPermission(type: BulkType, name: string): Permission {
 const Name = z.string().min(1).max(200);
 const Subject = z.object({ name: z.string(), project: z.string().nullable(), branch: z.string().nullable() });
 
-export const ReviewRequest = z.strictObject({ type: BulkType, names: z.array(Name).min(1).max(MOST_IN_REVIEW) });
+export const ReviewRequest = z.strictObject({ type: BulkType, names: z.array(Name).min(1).max(MAX_IN_REVIEW) });
 export type ReviewRequest = z.infer<typeof ReviewRequest>;
 
 export const Reviewed = Subject.extend({
@@ -57,7 +57,7 @@ export const BulkRequest = z.strictObject({
   items: z
     .array(z.object({ name: Name, stamp: z.string().min(1).max(200) }))
     .min(1)
-    .max(MOST_IN_BULK),
+    .max(MAX_IN_BULK),
   by: Duration.optional().describe("How much `extend` adds. Without it, each lifetime starts again"),
   reason: z.string().max(200).optional(),
   timeout: Duration.optional().describe("How long to wait until a torn-down environment is gone"),
@@ -105,7 +105,7 @@ export function titleOfAction({ type, counts }: BulkSummary): string {
   return `${bulkWords[type].verb} ${count(total, "environment")}`;
 }
 
-/** What a reviewed action comes to, in a few sentences. */
+/** Sums up a reviewed action in a few sentences. */
 export function describeReview(type: BulkType, reviewed: readonly Reviewed[]): string {
   const taken = reviewed.filter(({ stamp }) => stamp !== null);
   const left = reviewed.length - taken.length;
@@ -133,8 +133,8 @@ export async function* reviewAll(
   type: BulkType,
   names: readonly string[],
 ): AsyncGenerator<Reviewed[]> {
-  for (let from = 0; from < names.length; from += MOST_IN_REVIEW) {
-    yield (await offshoot.reviewBulk({ type, names: names.slice(from, from + MOST_IN_REVIEW) })).items;
+  for (let from = 0; from < names.length; from += MAX_IN_REVIEW) {
+    yield (await offshoot.reviewBulk({ type, names: names.slice(from, from + MAX_IN_REVIEW) })).items;
   }
 }
 

@@ -87,7 +87,7 @@ export const Queue = z.object({
   usage: z.array(z.object({ project: z.string().nullable(), byAge: z.array(Total) })),
   /** How many fit no branch and are not stale, because they run. */
   unmatched: z.number().int(),
-  /** What could not be looked at. */
+  /** Problems that may have kept environments out of the queue. */
   warnings: z.array(Problem),
 });
 export type Queue = z.infer<typeof Queue>;

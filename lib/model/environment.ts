@@ -43,7 +43,7 @@ export const Environment = z.object({
   expiresAt: z.string().nullable(),
   /** It has expired, and sleeps until then because it has volumes. */
   removesAt: z.string().optional(),
-  /** One that has ended may still be here, so go by `until`. */
+  /** The last hold. It may have ended, so check `until`. */
   hold: Hold.optional(),
   pin: Pin.optional(),
   /** Since when it sleeps, and why. */

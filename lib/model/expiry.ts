@@ -13,7 +13,7 @@ export const ExtendRequest = z.strictObject({
 });
 export type ExtendRequest = z.infer<typeof ExtendRequest>;
 
-/** What `extend`, `hold` and `release` leave. */
+/** The result of `extend`, `hold` and `release`. */
 export const Lifetime = z.object({
   name: z.string(),
   expiresAt: z.string().nullable(),
@@ -57,7 +57,7 @@ export type PassItem = z.infer<typeof PassItem>;
 export const PassResult = z.object({ items: z.array(PassItem), brake: Brake.nullable() });
 export type PassResult = z.infer<typeof PassResult>;
 
-/** Its time is up, and nothing holds it. */
+/** Whether the environment is past its expiry and has no hold. */
 export function isExpired(environment: Holdable & { expiresAt: string | null }, now: number): boolean {
   return Date.parse(environment.expiresAt ?? "") <= now && !isHeld(environment, now);
 }

@@ -11,9 +11,9 @@ const Texts = z.record(z.string(), z.string());
 /** All that a Kustomization refers to, by paths that start above all of it. */
 export const PackedKustomization = z.object({
   folder: z.string(),
-  /** In base64. */
+  /** The files' contents, in base64. */
   files: Texts,
-  /** What users call those files. */
+  /** The paths that messages show for those files. */
   names: Texts,
   /** A hash of the files as they were written. */
   digest: z.string(),

@@ -42,7 +42,7 @@ export class ProgramCache {
     }
   }
 
-  /** Also clears what a killed process left half fetched. */
+  /** Makes a folder to download into, and removes those that killed processes left. */
   private async makeScratch(): Promise<string> {
     await mkdir(this.folder, { recursive: true });
     for (const entry of (await readdir(this.folder)).filter((name) => name.startsWith(SCRATCH))) {

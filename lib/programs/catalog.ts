@@ -1,4 +1,4 @@
-/** As Go names them: `linux` and `amd64`. */
+/** An operating system and a processor, in Go's names such as `linux` and `amd64`. */
 export interface Platform {
   os: string;
   arch: string;

@@ -12,7 +12,7 @@ export interface ProgramOptions {
   timeoutMs?: number;
   /** The most that it may write to standard output. */
   maxOutputBytes?: number;
-  /** Hears what it writes to standard error, as it does. */
+  /** Called with the program's standard error as it is written. */
   onStderr?: (chunk: Buffer) => void;
   signal?: AbortSignal;
 }
@@ -23,7 +23,7 @@ export interface RunResult {
   stdout: string;
   /** Standard output as it was written. */
   bytes: Buffer;
-  /** Its last 64 KiB. */
+  /** The last 64 KiB of standard error. */
   stderr: string;
 }
 

@@ -24,7 +24,12 @@ export async function history(context: Context, name: string): Promise<History> 
   const items = revisions.map((stored) => {
     const { revision, commit, commitMessage, author, createdAt, rollbackOf } = stored;
     return {
-      ...{ revision, commit, commitMessage, author, createdAt, rollbackOf },
+      revision,
+      commit,
+      commitMessage,
+      author,
+      createdAt,
+      rollbackOf,
       parameters: shownParameters(stored),
       outcome: record.outcomes[revision] ?? "applied",
       current: revision === record.revision,

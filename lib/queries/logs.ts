@@ -4,7 +4,7 @@ import { watchEnvironment } from "@/lib/operations/indexed";
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { unless } from "@/lib/kube/errors";
 import { traitsOf } from "@/lib/kube/kinds";
-import { followLogs, MOST_CONTAINERS } from "@/lib/live/logs/follow";
+import { followLogs, MAX_CONTAINERS } from "@/lib/live/logs/follow";
 import { mergeByTime } from "@/lib/live/logs/merge";
 import { LogReader } from "@/lib/live/logs/reader";
 import { checkQuery, targetsOf } from "@/lib/live/logs/targets";
@@ -54,11 +54,11 @@ export async function* logs(context: Context, name: string, query: LogQuery): As
     // Of many containers, those that never restarted would bury the few that did.
     const targets = previous && all.some(({ restarted }) => restarted) ? all.filter(({ restarted }) => restarted) : all;
     if (targets.length === 0) yield notice(`${query.workload ?? name} has no pods${follow ? " yet" : ""}.`);
-    if (targets.length > MOST_CONTAINERS) {
-      const which = `${MOST_CONTAINERS} of ${count(targets.length, "container")}`;
+    if (targets.length > MAX_CONTAINERS) {
+      const which = `${MAX_CONTAINERS} of ${count(targets.length, "container")}`;
       yield notice(`These are the logs of ${which}. Choose a workload or a pod to see the others.`);
     }
-    const readers = targets.slice(0, MOST_CONTAINERS).map((target) => new LogReader(cluster, target));
+    const readers = targets.slice(0, MAX_CONTAINERS).map((target) => new LogReader(cluster, target));
     yield* redacted(mergeByTime(readers.map((reader) => reader.read({ previous, tail }))), redactor);
     if (follow) yield* redacted(followLogs({ cluster, index, name, query }, readers), redactor);
   } catch (error) {

@@ -7,11 +7,11 @@ export interface PodContainer {
   role: "init" | "sidecar" | "main";
   spec: ContainerSpec;
   status: ContainerStatus;
-  /** From the pod. */
+  /** The container's path, from the pod's root. */
   path: Path;
 }
 
-/** In the order in which they start. */
+/** A pod's containers, in the order in which they start. */
 export function containersIn(pod: Pod): PodContainer[] {
   const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
   const read = (list: "initContainers" | "containers"): PodContainer[] =>
@@ -55,7 +55,7 @@ export function hasRunAnything(pod: Pod): boolean {
   return containersIn(pod).some((container) => container.status.state?.running ?? lastExit(container));
 }
 
-/** Its volumes are mounted and its network is there. */
+/** Whether the pod's volumes are mounted and its network is set up. */
 export function isSetUp(pod: Pod): boolean {
   return hasRunAnything(pod) || conditionOf(pod, "PodReadyToStartContainers", "True") !== undefined;
 }

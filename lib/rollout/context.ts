@@ -2,13 +2,13 @@ import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { AssessInput, Nudge } from "./assessment";
 import { isAboutPodOf, readEvents, type ClusterEvent } from "./event";
-import type { Fact, Lookup, Question } from "./lookup";
+import type { Fact, Lookup, LookupRequest } from "./lookup";
 import { createdAt, isPod, type Pod } from "./shapes";
 import type { RolloutPolicy } from "./tracked";
 
-type FactFor<Q extends Question> = Extract<Fact, { type: Q["type"] | "unknown" }>;
+type FactFor<Q extends LookupRequest> = Extract<Fact, { type: Q["type"] | "unknown" }>;
 
-function isFactFor<Q extends Question>(fact: Fact | undefined, question: Q): fact is FactFor<Q> {
+function isFactFor<Q extends LookupRequest>(fact: Fact | undefined, question: Q): fact is FactFor<Q> {
   return fact?.type === question.type || fact?.type === "unknown";
 }
 
@@ -68,7 +68,7 @@ export class RolloutContext {
     return this.eventsByUid.get(object.metadata.uid ?? "") ?? [];
   }
 
-  /** Those of this deploy, with the events of pods that are gone. */
+  /** The events of an owner's pods since this deploy began, including pods that are gone. */
   eventsOfPods(owner: KubeObject): ClusterEvent[] {
     const from = Math.max(createdAt(owner), this.startedAt - 999);
     return this.events.filter((event) => event.last >= from && isAboutPodOf(event, owner));
@@ -92,10 +92,14 @@ export class RolloutContext {
   }
 
   /** The last answer under `key`, if there is one. It is asked again when it is older than `maxAge` allows. */
-  ask<Q extends Question>(key: string, question: Q, maxAge?: (fact: FactFor<Q>) => number): FactFor<Q> | undefined {
+  ask<Q extends LookupRequest>(
+    key: string,
+    question: Q,
+    maxAge?: (fact: FactFor<Q>) => number,
+  ): FactFor<Q> | undefined {
     const lookup = { ...question, key: `${question.type} ${key}` };
     const fact = this.input.facts.get(lookup.key);
-    // Several pods share the key of a log. Were each to have it read again, they would take turns for ever.
+    // Several pods share the key of a log. Were each to have it read again, the reads would never end.
     const first = !this.asked.has(lookup.key);
     this.asked.add(lookup.key);
     // The process that deployed may have a clock ahead of ours.

@@ -2,7 +2,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import type { ObjectRef } from "@/lib/model/plan";
 
 /** What a rule can ask of the live cluster. */
-export type Question =
+export type LookupRequest =
   | { type: "object"; ref: ObjectRef }
   /** The names of a Secret's or ConfigMap's keys, never their values. */
   | { type: "keys"; ref: ObjectRef }
@@ -24,7 +24,7 @@ export type Question =
       otherwise: string[];
     };
 
-export type Lookup = Question & { key: string };
+export type Lookup = LookupRequest & { key: string };
 
 export type LookupResult =
   /** Trimmed, and null if there is none. */

@@ -4,7 +4,7 @@ import { objectLabel } from "@/lib/model/plan";
 import { isAboutPodOf, readEvents, type ClusterEvent } from "./event";
 import { createdAt } from "./shapes";
 
-const MOST_ENTRIES = 200;
+const MAX_ENTRIES = 200;
 const makesPods = new Set(["ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job"]);
 
 /** The newest events about these objects and the pods that they have had, oldest first. */
@@ -15,7 +15,7 @@ export function timeline(events: readonly KubeObject[], objects: readonly KubeOb
     uids.has(event.about.uid) || owners.some((owner) => isAboutPodOf(event, owner) && event.first >= createdAt(owner));
   return readEvents(events)
     .filter(isOurs)
-    .slice(-MOST_ENTRIES)
+    .slice(-MAX_ENTRIES)
     .map(({ id, last, warning, about, reason, message, count }) => ({
       id,
       time: new Date(last).toISOString(),

@@ -27,7 +27,7 @@ export const Tracked = ObjectRef.extend({
   expires: z.boolean().optional(),
   /** How many pods its manifest asks for. */
   replicas: z.number().int().optional(),
-  /** Those of its pods' inputs that are waited for. */
+  /** The Secrets and ConfigMaps of its pods that a controller has yet to create. */
   promised: z.array(Promised).optional(),
   /** False if its manifest says not to wait for it. */
   wait: z.boolean().optional(),

@@ -18,9 +18,9 @@ export interface BeforeHooks {
   since: number;
 }
 
-/** What a hook may well be about to make. */
+/** Problems about a missing object, which a hook may be about to create. */
 const missingInput = /^missing-(secret|configmap|key)$/;
-/** In an init container's name, image or command. */
+/** Words in an init container's name, image or command that suggest that it waits for something. */
 const waitingWords = /wait|until|while|poll|retry|check/i;
 
 function isStuck(container: PodContainer, workload: string, { manifests, now, since }: BeforeHooks): boolean {

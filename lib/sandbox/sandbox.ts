@@ -15,7 +15,7 @@ export interface SandboxOptions {
   directory: string;
   /** Receives a line for each slow step. */
   report?: (line: string) => void;
-  /** Gives up a start that is under way. */
+  /** Aborts a start that is under way. */
   signal?: AbortSignal;
   /** The data need not survive a stop, so etcd does not wait for the disk. */
   throwaway?: boolean;

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { ObjectRef } from "@/lib/model/plan";
 
-/** One object that an environment answers for. */
+/** One object that an environment manages. */
 export const InventoryEntry = ObjectRef.extend({
   /** Absent between writing the intent and hearing back from the apply. */
   uid: z.string().optional(),
   /** Somebody else made it. */
   adopted: z.boolean().optional(),
-  /** It is somebody else's, and we set some of its fields. */
+  /** The object belongs to somebody else, and Offshoot sets only some of its fields. */
   patch: z.boolean().optional(),
   /** It has left the manifests and waits for a later prune, or for teardown. */
   kept: z.boolean().optional(),
@@ -28,7 +28,7 @@ export const Overwritten = z.object({
   theirs: z.unknown().optional(),
   /** How many segments of the path led to something before the patch. What the patch made beyond them goes with it. */
   existed: z.number().int(),
-  /** Who owned the field, and gets it back. */
+  /** The field manager that owned the field before the patch, and gets it back afterwards. */
   manager: z.string().optional(),
 });
 export type Overwritten = z.infer<typeof Overwritten>;

@@ -23,7 +23,7 @@ export interface Listing {
 }
 
 interface Scope {
-  /** Without one, the whole cluster. */
+  /** The whole cluster is listed if this is absent. */
   namespace?: string;
   /** Only the kinds that have no namespace. */
   clusterScoped?: boolean;

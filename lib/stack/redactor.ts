@@ -44,7 +44,7 @@ export class Redactor {
       : undefined;
   }
 
-  /** It knows of no secret parameter. */
+  /** Whether there is no secret parameter to hide. */
   get isEmpty(): boolean {
     return !this.pattern && !this.words;
   }

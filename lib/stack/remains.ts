@@ -54,7 +54,7 @@ function heldByContent(live: KubeObject): Problem[] {
   );
 }
 
-/** What holds one object that is being deleted. */
+/** The reasons why an object that is being deleted is still there. */
 export function holdersOf(live: KubeObject): Problem[] {
   return [...heldByFinalizer(live), ...heldByContent(live)];
 }

@@ -10,7 +10,7 @@ export interface Stack {
   controlNamespace: string;
   namespace: string;
   ownsNamespace: boolean;
-  /** By key. */
+  /** The environment's objects, by `keyOf`. */
   inventory: ReadonlyMap<string, InventoryEntry>;
   /** By the patched object's key. */
   patches: Readonly<Record<string, Overwritten[]>>;
@@ -52,7 +52,7 @@ export function isOffshootState(stack: Pick<Stack, "controlNamespace">, ref: Obj
   return stateful && ref.namespace === stack.controlNamespace && ref.name.startsWith("offshoot-");
 }
 
-/** What Kubernetes itself puts into every namespace. */
+/** Whether Kubernetes itself puts this object into every namespace. */
 export function isNamespaceFixture({ kind, name }: ObjectRef): boolean {
   return (kind === "ServiceAccount" && name === "default") || (kind === "ConfigMap" && name === "kube-root-ca.crt");
 }

@@ -1,6 +1,6 @@
 import type { Problem } from "@/lib/model/problem";
 
-/** Is told what holds a teardown at each look, and says whether to stop waiting for it. */
+/** Called at each poll with what blocks a teardown. Returns true when it is time to stop waiting. */
 export type Deadline = (holders: readonly Problem[]) => boolean;
 
 /** Ends after `limitMs`, or when a finalizer or an API has been in the way for `heldMs` on end. */

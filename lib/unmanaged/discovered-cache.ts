@@ -24,7 +24,7 @@ export class DiscoveredCache {
     private readonly changed: (namespace?: string) => void,
   ) {}
 
-  /** Until the cluster's signal aborts. Asking twice does no harm. */
+  /** Starts a watch that lasts until the cluster's signal aborts. A second call for the same watch does nothing. */
   watch({ apiVersion, kind }: ObjectType, options: ListOptions): void {
     const id = [groupKind({ apiVersion, kind }), options.namespace, options.labelSelector].join("/");
     if (this.informers.has(id)) return;

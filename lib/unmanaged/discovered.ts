@@ -21,7 +21,7 @@ export interface DiscoveredObject extends ObjectRef {
   createdAt: number;
   deployedAt: number;
   deletedAt?: number;
-  /** What keeps it from going. */
+  /** The reasons why its deletion has not finished. */
   holders: Problem[];
   derived: boolean;
   /** A teardown would leave it, as it does a managed environment's object. */

@@ -26,9 +26,9 @@ import { namespaceRules, noSuchTarget, type Target } from "./target";
 
 /** What the cluster has of a target now, and what would become of it. */
 export interface Gathered {
-  /** Each gets a request to delete it. */
+  /** The objects that the teardown sends a delete request for. */
   doomed: KubeObject[];
-  /** These go with a doomed namespace or owner. */
+  /** The objects that Kubernetes deletes with their namespace or owner. */
   contents: KubeObject[];
   spared: { object: KubeObject; reason: string }[];
   warnings: Problem[];

@@ -19,7 +19,7 @@ export interface HelmRelease {
   namespace: string;
   /** Helm's Secrets for it, one for each revision. */
   stored: KubeObject[];
-  /** All of it goes. */
+  /** The teardown deletes every object of the release. */
   whole: boolean;
 }
 

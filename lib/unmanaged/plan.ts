@@ -82,7 +82,11 @@ export async function draftOther(context: Context, name: string, lister = new Li
   const plan: Plan = {
     environment: name,
     namespace: target.type === "leftover" ? (home ?? "") : target.namespace,
-    ...{ project, branch, commit: null, previousCommit: null, launch: false },
+    project,
+    branch,
+    commit: null,
+    previousCommit: null,
+    launch: false,
     digest: `sha256:${checksum("", ["teardown", name, reviewed])}`,
     summary: summaryOf(target, gathered, changes),
     changes,

@@ -43,11 +43,14 @@ export async function unmanagedStatus(context: Context, name: string): Promise<E
     warnings: reconcilerWarnings(objects),
     objects: objects.map((object) => ({ ...refOf(object), relation: "owned" })),
     ownsNamespace: objects.some(({ kind }) => kind === "Namespace"),
-    ...{ parameters: {}, links: {}, notes: null, uploaded: false },
+    parameters: {},
+    links: {},
+    notes: null,
+    uploaded: false,
   };
 }
 
-/** One of its objects, with Secrets' data hidden. */
+/** One object of an unmanaged environment, with a Secret's data hidden. */
 export async function unmanagedObject(context: Context, name: string, ref: ObjectRef): Promise<LiveObject> {
   const known = (await objectsOf(context, name)).find((object) => keyOf(refOf(object)) === keyOf(ref));
   const live = known && (await context.cluster.get(refOf(known)));

@@ -16,7 +16,7 @@ interface Refs {
   trouble?: Problem;
 }
 
-/** What the projects' remotes and forges were last seen to have. */
+/** A cache of what the projects' Git remotes and forges have. */
 export class Remotes {
   private readonly refs = new Map<string, Refs>();
   private readonly readers = new Map<string, ThrottledTask>();

@@ -32,7 +32,7 @@ const USUAL = [
 ];
 const GATHER_MS = 50;
 const TICK_MS = 30_000;
-const MOST_OPERATIONS = 1000;
+const MAX_OPERATIONS = 1000;
 
 const surveys = new WeakMap<LiveIndex, Survey>();
 
@@ -128,7 +128,7 @@ export class Survey {
   /** Hears of each turn that a teardown takes. */
   tornDown(operation: Operation): void {
     this.operations.set(operation.id, operation);
-    for (const id of this.operations.keys()) if (this.operations.size > MOST_OPERATIONS) this.operations.delete(id);
+    for (const id of this.operations.keys()) if (this.operations.size > MAX_OPERATIONS) this.operations.delete(id);
     if (operation.outcome === "deleted") this.leftovers.delete(operation.environment);
   }
 

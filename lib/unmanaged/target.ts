@@ -61,7 +61,7 @@ export function noSuchTarget(name: string): OffshootError {
   });
 }
 
-/** Nothing that the configuration does not find can be named. */
+/** Resolves a name by the `discover` rules, so that only what they find can be torn down. */
 export function targetOf(name: string, rules: readonly DiscoverRule[]): Target {
   const dot = name.lastIndexOf(".");
   const rest = name.slice(name.indexOf("_") + 1);

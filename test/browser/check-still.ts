@@ -21,6 +21,11 @@ function markFonts() {
   });
 }
 
+/** On a page that was loaded after `since`, shifts count from the fonts mark. */
+function hasStartingPoint(since: number): boolean {
+  return since > performance.timeOrigin || performance.getEntriesByName("fonts").length > 0;
+}
+
 async function shiftsSince(since: number): Promise<string[]> {
   await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
   const observer = new PerformanceObserver(() => undefined);
@@ -28,7 +33,7 @@ async function shiftsSince(since: number): Promise<string[]> {
   const shifts = observer.takeRecords() as LayoutShift[];
   observer.disconnect();
   const start = since - performance.timeOrigin;
-  const from = start > 0 ? start : (performance.getEntriesByName("fonts")[0]?.startTime ?? Infinity);
+  const from = start > 0 ? start : performance.getEntriesByName("fonts")[0]!.startTime;
   return shifts
     .filter((shift) => !shift.hadRecentInput && shift.startTime >= from)
     .flatMap((shift) => shift.sources)
@@ -53,5 +58,8 @@ export async function checkStill(page: Page, act: () => Promise<unknown>, arrive
   await expect(arrived).toBeVisible();
   await Promise.all(held);
   await page.unroute(answers, delay);
+  await expect
+    .poll(() => page.evaluate(hasStartingPoint, since), { message: `The fonts mark on ${page.url()}` })
+    .toBe(true);
   expect.soft(await page.evaluate(shiftsSince, since), `What moved on ${page.url()}`).toEqual([]);
 }

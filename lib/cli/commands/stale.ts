@@ -18,7 +18,10 @@ const headings = ["NAME", "ORIGIN", "OWNER", "DEPLOYED", "CPU", "MEMORY", "STORA
 function printQueue({ items, totals: { stale, all } }: Queue, style: Style): string[] {
   if (items.length === 0) return [`Nothing is stale, of ${count(all.environments, "environment")}.`];
   const rows = items.map(({ name, origin, owner, deployedAt, requested, reasons }) => [
-    ...[name, origin, owner, relativeTime(deployedAt)],
+    name,
+    origin,
+    owner,
+    relativeTime(deployedAt),
     ...(["cpu", "memory", "storage"] as const).map((of) => (requested[of] ? formatResource(of, requested[of]) : "")),
     reasons.map(({ code, label, detail }) => (code === "stuck" && detail ? `${label}: ${detail}` : label)).join(", "),
   ]);

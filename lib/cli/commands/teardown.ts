@@ -67,7 +67,7 @@ async function tearDownOne(
   invocation.terminal.answer(result, (shown, style) => ["", ...printResult(shown, style)], resultMarkdown);
 }
 
-/** One that fails does not stop the others. */
+/** Tears down several environments. A failure of one does not stop the others. */
 async function tearDownSeveral(invocation: Invocation, offshoot: Offshoot, plans: Plan[], flags: Flags): Promise<void> {
   const { terminal } = invocation;
   if (flags.yes) for (const plan of plans) terminal.show(plan, (shown, style) => [...printTeardown(shown, style), ""]);

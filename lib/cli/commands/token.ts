@@ -13,7 +13,10 @@ import { DEFAULT_TOKEN_LIFE, type TokenList } from "@/lib/model/token";
 function printTokens({ items }: TokenList, style: Style): string[] {
   if (items.length === 0) return ["There are no API tokens. `offshoot token create` makes one."];
   const rows = items.map(({ id, name, role, projects, expiresAt, usedAt, createdBy }) => [
-    ...[id, name, role, projects?.join(",") ?? "all"],
+    id,
+    name,
+    role,
+    projects?.join(",") ?? "all",
     Date.parse(expiresAt) <= Date.now() ? style.red("expired") : expiresAt.slice(0, 10),
     usedAt?.slice(0, 10) ?? "never",
     createdBy,

@@ -21,7 +21,7 @@ interface Seeding {
 /** On a real cluster each environment runs a real MySQL, so only the newest ones are launched. */
 const REAL_LAUNCHES = 2;
 
-/** What a team's old scripts would have left. */
+/** Creates the demo's unmanaged environments, as another tool would have left them. */
 async function seedUnmanaged({ cluster }: Installation, example: string): Promise<void> {
   for (const document of parseAllDocuments(await readFile(join(example, "others.yaml"), "utf8"))) {
     await cluster.apply(document.toJS() as KubeObject, { manager: "kubectl" });

@@ -7,7 +7,7 @@ type Variables = Record<string, string | undefined>;
 /** What a pipeline runs for. Either part is absent when the pipeline does not say it for certain. */
 export interface PipelineOrigin {
   system: "GitLab CI" | "GitHub Actions";
-  /** Or a tag. */
+  /** The branch or tag that the pipeline runs for. */
   branch?: string;
   /** A commit of that branch, and never the merge commit that a request's pipeline may run on. */
   commit?: string;

@@ -66,7 +66,7 @@ function printBody(change: Change, style: Style, verbose: boolean): string[] {
   ];
 }
 
-/** What deletes, takes over or needs consent is always listed. */
+/** The changes to sum up instead of listing. One that deletes, adopts or needs consent is always listed. */
 function foldedOf(changes: Change[]): Change[] {
   const routine = changes.filter(
     (change) => /^(create|update|keep)$/.test(change.action) && !change.losesData && !change.consent,
@@ -149,7 +149,7 @@ export function printTeardown(plan: Plan, style: Style): string[] {
   return printPlan(plan, { ...style, folds: false }, { title: `Tear down ${plan.environment}` });
 }
 
-/** What a plan that was only shown leaves to do. */
+/** The last lines of a plan that was shown and not applied: what to do next. */
 export function printVerdict(plan: Plan, style: Style): string[] {
   const created = describeCreated(plan);
   const said = created ? wrap(created, style, 0) : [];

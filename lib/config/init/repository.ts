@@ -4,13 +4,13 @@ import { decodeText } from "@/lib/manifests/encoding";
 import { OffshootError } from "@/lib/model/error";
 import { runProgram } from "@/lib/programs/run";
 
-const MOST_FILES = 50_000;
-const MOST_BYTES = 1024 * 1024;
+const MAX_FILES = 50_000;
+const MAX_BYTES = 1024 * 1024;
 const notOurs = /(^|\/)(\.git|\.github|node_modules|vendor|third_party|\.venv)(\/|$)/;
 
 export interface Repository {
   top: string;
-  /** It has a commit, so it has a branch to deploy. */
+  /** The repository has a commit, and so a branch to deploy. */
   hasHistory: boolean;
   /** The remote's address, without credentials. */
   remote?: string;
@@ -29,7 +29,7 @@ async function walk(top: string): Promise<string[]> {
   const files: string[] = [];
   const folders = ["."];
   for (const folder of folders) {
-    if (files.length + folders.length > MOST_FILES) break;
+    if (files.length + folders.length > MAX_FILES) break;
     for (const entry of await readdir(join(top, folder), { withFileTypes: true }).catch(() => [])) {
       const path = posix.join(folder, entry.name);
       if (!notOurs.test(path)) (entry.isDirectory() ? folders : files).push(path);
@@ -68,7 +68,7 @@ export async function openRepository(directory: string): Promise<Repository> {
     files: (listed?.split("\0").filter((file) => file && !notOurs.test(file)) ?? (await walk(top))).sort(),
     async read(file) {
       const info = await stat(join(top, file)).catch(() => undefined);
-      return info?.isFile() && info.size <= MOST_BYTES ? readFile(join(top, file)).then(decodeText, () => "") : "";
+      return info?.isFile() && info.size <= MAX_BYTES ? readFile(join(top, file)).then(decodeText, () => "") : "";
     },
   };
 }

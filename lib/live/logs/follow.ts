@@ -8,15 +8,15 @@ import { mergeByTime } from "./merge";
 import { LogReader } from "./reader";
 import { targetsOf } from "./targets";
 
-/** Each takes a connection, and nobody reads more at once. */
-export const MOST_CONTAINERS = 100;
+/** The limit on logs that are read at once, since each takes a connection. */
+export const MAX_CONTAINERS = 100;
 const GATHER_MS = 50;
 const RETRY_MS = 1000;
 /** How long the log of a pod that is gone may take to end. */
 const LAST_LINES_MS = 10_000;
 
 interface Following {
-  /** Its signal ends the following. */
+  /** Following stops when this client's signal aborts. */
   cluster: Cluster;
   index: LiveIndex;
   name: string;
@@ -84,7 +84,7 @@ export async function* followLogs(following: Following, begun: LogReader[]): Asy
     for (const target of targets) {
       const reader = readers.get(target.key);
       if (reader) reader.target = target;
-      else if (readers.size < MOST_CONTAINERS) add(new LogReader(cluster, target), false);
+      else if (readers.size < MAX_CONTAINERS) add(new LogReader(cluster, target), false);
     }
     waiters.check();
   }

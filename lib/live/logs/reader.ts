@@ -21,7 +21,7 @@ export class LogReader {
   /** The last read ended because the cluster was away or refused. */
   failed = false;
   private last: string | undefined;
-  /** How many lines have been given with the time `last`. */
+  /** How many lines with the timestamp `last` have been delivered. */
   private atLast = 0;
   private lastNotice: string | undefined;
   private stopper: AbortController | undefined;

@@ -16,7 +16,7 @@ export interface LogTarget {
   /** Changes when the container starts or ends. */
   run: string;
   running: boolean;
-  /** It has run, so there is a log to ask for. */
+  /** The container has run, so it has a log. */
   started: boolean;
   restarted: boolean;
   /** Why it is not running. */

@@ -3,7 +3,7 @@ import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath } from "@/lib/kube/path";
 import { findTexts } from "@/lib/kube/texts";
 import type { ValuesSource } from "@/lib/manifests/helm/sources";
-import { problemAt, type Complaint, type Manifest } from "@/lib/manifests/manifest";
+import { problemAt, type UnlocatedProblem, type Manifest } from "@/lib/manifests/manifest";
 import { gitCrypt, holdsPointer, isGitCrypt, lfsPointer } from "@/lib/manifests/unusable";
 import type { Variables } from "@/lib/manifests/variables";
 import { lineAt } from "@/lib/manifests/yaml/documents";
@@ -19,7 +19,7 @@ export function holdsCiphertext(text: string): boolean {
   return text.search(ciphertext) >= 0;
 }
 
-export function encrypted(subject: string): Complaint {
+export function encrypted(subject: string): UnlocatedProblem {
   return {
     code: "sops-encrypted",
     message: `${subject} is encrypted with SOPS, and Offshoot does not decrypt it.`,

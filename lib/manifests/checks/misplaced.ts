@@ -1,7 +1,7 @@
 import { isMap } from "@/lib/kube/object";
 import { formatPath, type Path } from "@/lib/kube/path";
 import { isClosed, schemaAt, typeOf, type Schema } from "@/lib/kube/schema";
-import type { Complaint } from "@/lib/manifests/manifest";
+import type { UnlocatedProblem } from "@/lib/manifests/manifest";
 import { closest } from "@/lib/manifests/suggest";
 import { enumerate } from "@/lib/model/text";
 
@@ -13,7 +13,7 @@ interface Place {
   steps: number;
 }
 
-const MOST_STEPS = 5;
+const MAX_STEPS = 5;
 /** Nobody means these, and they repeat many common names. */
 const unlikely = new Set(["status", "managedFields", "ownerReferences", "ephemeralContainers", "initContainers"]);
 
@@ -22,7 +22,7 @@ function placesAround(root: Schema, parent: Path): Place[] {
   const places = new Map<Schema, Place>();
   const descend = (at: string, written: Schema, steps: number): void => {
     const schema = written.items ?? written;
-    if (!schema.properties || steps > MOST_STEPS || (places.get(schema)?.steps ?? Infinity) <= steps) return;
+    if (!schema.properties || steps > MAX_STEPS || (places.get(schema)?.steps ?? Infinity) <= steps) return;
     const here = written.items ? `${at}[]` : at;
     places.set(schema, { at: here, schema, steps });
     for (const [name, child] of Object.entries(schema.properties)) {
@@ -49,7 +49,7 @@ function suits(value: unknown, field: Schema): boolean {
 }
 
 /** Says what a field that the schema does not have was probably meant to be. */
-export function unknownField(kind: string, root: Schema, parent: Path, name: string, value: unknown): Complaint {
+export function unknownField(kind: string, root: Schema, parent: Path, name: string, value: unknown): UnlocatedProblem {
   const siblings = Object.keys(schemaAt(root, parent)?.properties ?? {});
   const unknown = `${parent.length > 0 ? formatPath(parent) : kind} has no field ${name}.`;
   const homes = placesAround(root, parent).flatMap(({ at, schema, steps }) => {

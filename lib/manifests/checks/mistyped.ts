@@ -1,7 +1,7 @@
 import { isExactInteger } from "@/lib/kube/json";
 import { formatPath, type Path } from "@/lib/kube/path";
 import type { FieldType } from "@/lib/kube/schema";
-import type { Complaint } from "@/lib/manifests/manifest";
+import type { UnlocatedProblem } from "@/lib/manifests/manifest";
 import { howToFill, variablesIn } from "@/lib/manifests/variables";
 import { readPlain } from "@/lib/manifests/yaml/scalars";
 import { templateComplaint } from "./templates";
@@ -46,7 +46,7 @@ function fixFor(value: unknown, found: ValueType, wanted: Exclude<FieldType, "an
 }
 
 /** What is wrong with a value's type, if anything. The value is never quoted: it may be a secret. */
-export function typeComplaint(path: Path, value: unknown, wanted: FieldType): Complaint | undefined {
+export function typeComplaint(path: Path, value: unknown, wanted: FieldType): UnlocatedProblem | undefined {
   const found = typeOfValue(value);
   if (wanted === "anything" || types[wanted].takes.includes(found)) return undefined;
   const must = `${formatPath(path)} must be ${types[wanted].name}`;

@@ -2,7 +2,7 @@ import { isCustom } from "@/lib/kube/kinds";
 import { isMap, type KubeObject } from "@/lib/kube/object";
 import { valueAt, type Path } from "@/lib/kube/path";
 import { containersOf } from "@/lib/kube/pod-spec";
-import { problemAt, type Complaint, type Manifest } from "@/lib/manifests/manifest";
+import { problemAt, type UnlocatedProblem, type Manifest } from "@/lib/manifests/manifest";
 import type { Findings } from "@/lib/model/problem";
 
 const PIPE = "pipe the output to `-f -`";
@@ -29,7 +29,7 @@ const languages = [
 ];
 
 /** Says so if a text has a template's placeholders. It quotes none of the text. */
-export function templateComplaint(text: string): Complaint | undefined {
+export function templateComplaint(text: string): UnlocatedProblem | undefined {
   const language = languages.find(({ sign }) => sign.test(text));
   if (!language) return undefined;
   return {
@@ -43,7 +43,10 @@ export function templateComplaint(text: string): Complaint | undefined {
  * The first placeholder of a document that could not be read, unless the fault is elsewhere: in block text and in
  * quotes, as in a ConfigMap of alert rules, placeholders break nothing.
  */
-export function findTemplate(text: string, faultLine: number): { complaint: Complaint; line: number } | undefined {
+export function findTemplate(
+  text: string,
+  faultLine: number,
+): { complaint: UnlocatedProblem; line: number } | undefined {
   let blockIndent: number | undefined;
   for (const [index, line] of text.split("\n", faultLine + 1).entries()) {
     const indent = line.search(/\S/);

@@ -3,7 +3,7 @@ import { isMap } from "@/lib/kube/object";
 import { formatPath, type Path, type Segment } from "@/lib/kube/path";
 import { childSchema, isClosed, typeOf, type Schema } from "@/lib/kube/schema";
 import { schemaOf } from "@/lib/kube/schemas";
-import { problemAt, type Complaint, type Manifest } from "@/lib/manifests/manifest";
+import { problemAt, type UnlocatedProblem, type Manifest } from "@/lib/manifests/manifest";
 import { howToFill, variablesIn } from "@/lib/manifests/variables";
 import type { Problem } from "@/lib/model/problem";
 import { unknownField } from "./misplaced";
@@ -11,14 +11,14 @@ import { typeComplaint } from "./mistyped";
 
 export { explainUnserved } from "./unserved";
 
-type Found = Generator<[Path, Complaint]>;
+type Found = Generator<[Path, UnlocatedProblem]>;
 
-const MOST_PROBLEMS = 100;
+const MAX_PROBLEMS = 100;
 const quantity = /^[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/;
 const ofEveryObject = new Set(["apiVersion", "kind", "metadata"]);
 
 /** The cluster refuses these while it decodes, and so names no field. */
-function valueComplaint(path: Path, value: unknown, schema: Schema): Complaint | undefined {
+function valueComplaint(path: Path, value: unknown, schema: Schema): UnlocatedProblem | undefined {
   const field = formatPath(path);
   if (typeOf(schema) === "quantity" && typeof value === "string" && !quantity.test(value.trim())) {
     const [name] = variablesIn(value);
@@ -44,7 +44,7 @@ function valueComplaint(path: Path, value: unknown, schema: Schema): Complaint |
   return undefined;
 }
 
-/** By its name, if that says which item it is. */
+/** A path segment for a list item: its name, where that identifies it. */
 function segmentOf(list: unknown[], index: number): Segment {
   const item = list[index];
   const name = isMap(item) ? item.name : undefined;
@@ -110,7 +110,7 @@ export async function checkAgainstSchema(cluster: Cluster, manifest: Manifest): 
   if (!schema) return [];
   const problems: Problem[] = [];
   for (const [path, complaint] of new Check(manifest.object.kind, schema).value(manifest.object, schema, [])) {
-    if (problems.push(problemAt(manifest, path, complaint)) === MOST_PROBLEMS) break;
+    if (problems.push(problemAt(manifest, path, complaint)) === MAX_PROBLEMS) break;
   }
   return problems;
 }

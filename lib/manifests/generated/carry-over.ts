@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { setAt, valueAt } from "@/lib/kube/path";
 import type { Manifest } from "@/lib/manifests/manifest";
-import { counterpartsOf, storedFinder, type Past } from "./counterparts";
+import { counterpartsOf, storedFinder, type PreviousValues } from "./counterparts";
 import type { Draw } from "./draws";
 import { fieldAt, hashOfValue, isChecksumAnnotation } from "./fields";
 import { displacer, hasSameSettings, mergingsOf, settle } from "./merge";
@@ -11,7 +11,7 @@ import { displacer, hasSameSettings, mergingsOf, settle } from "./merge";
  * while it has the same value, so that no restart stamp changes. The first checksum over it was of another random
  * password, and stays too until what it covers changes.
  */
-export function keepMarks(past: Past, manifests: readonly Manifest[]): void {
+export function keepMarks(past: PreviousValues, manifests: readonly Manifest[]): void {
   const storedOf = storedFinder(past, manifests);
   const isSame = hasSameSettings(manifests, (manifest) => storedOf(manifest)?.object);
   for (const manifest of manifests) {
@@ -36,7 +36,7 @@ export function keepMarks(past: Past, manifests: readonly Manifest[]): void {
  * those whose inputs were different then. Gives its draws with the same changes.
  */
 export async function keepGeneratedInStored(
-  past: Past,
+  past: PreviousValues,
   manifests: readonly Manifest[],
   draws: readonly Draw[],
   revision: number,

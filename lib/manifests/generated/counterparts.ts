@@ -6,9 +6,9 @@ import { byPlace, fieldAt, NAME_PATH } from "./fields";
 
 export type EarlierManifest = Pick<Manifest, "file" | "object" | "generated">;
 
-/** Where the values are that an environment has had so far. */
-export interface Past {
-  /** Those of the current revision. */
+/** The places where an environment's earlier generated values can be found. */
+export interface PreviousValues {
+  /** The manifests of the current revision. */
   manifests: readonly EarlierManifest[];
   /** That revision was applied whole, so a live value that differs from it is somebody's edit. */
   applied: boolean;
@@ -26,7 +26,7 @@ const READS_AT_ONCE = 16;
 
 /** Manifests have yet to be put into their namespace, so that only tells two of one name apart. */
 export function storedFinder(
-  past: Past,
+  past: PreviousValues,
   manifests: readonly Manifest[],
 ): (of: Manifest) => EarlierManifest | undefined {
   const named = ({ object }: EarlierManifest): string => `${groupKind(object)}/${object.metadata.name}`;
@@ -40,8 +40,11 @@ export function storedFinder(
   return (of) => namesakes.get(of) ?? byName.get(placed(of)) ?? byName.get(named(of));
 }
 
-/** For those of the manifests that have generated values. */
-export async function counterpartsOf(past: Past, manifests: readonly Manifest[]): Promise<Map<Manifest, Counterpart>> {
+/** Finds the earlier version of each manifest that has generated values. */
+export async function counterpartsOf(
+  past: PreviousValues,
+  manifests: readonly Manifest[],
+): Promise<Map<Manifest, Counterpart>> {
   const storedOf = storedFinder(past, manifests);
   const generating = manifests.filter(({ generated }) => generated);
   const pairs = await pLimit(READS_AT_ONCE).map(generating, async (manifest): Promise<[Manifest, Counterpart]> => {

@@ -9,7 +9,7 @@ import type { GeneratedField, Manifest } from "@/lib/manifests/manifest";
 export const GENERATED = "(generated)";
 export const NAME_PATH: Path = ["metadata", "name"];
 
-/** Not keyed, so it may be stored only beside the value itself. */
+/** An unkeyed hash. It can be guessed against, so store it only beside the value itself. */
 export function hashOfValue(value: unknown): string {
   return createHash("sha256")
     .update(JSON.stringify([value]))
@@ -103,7 +103,7 @@ export function markGenerated(manifests: readonly Manifest[], standIns: readonly
 }
 
 const placeholders = {
-  /** For people. */
+  /** The form that a preview shows. */
   preview: ({ masked = GENERATED }: GeneratedField): string => masked,
   /** The same in a plan and in its deploy, which draw different random values. */
   digest: ({ inputs = "" }: GeneratedField): string => `${GENERATED}${inputs}`,

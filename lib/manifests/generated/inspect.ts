@@ -7,7 +7,7 @@ const bcryptHash = /\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}/g;
 /** "-----BEGIN " in base64, as a `caBundle` has it. */
 const encodedPem = /LS0tLS1CRUdJTi[A-Za-z0-9+/]+=*/g;
 /** Helm hashes with 10. Each round more doubles the time that a check takes. */
-const MOST_ROUNDS = 12;
+const MAX_ROUNDS = 12;
 
 function decoded(text: string): string {
   return text.replace(encodedPem, (encoded) => Buffer.from(encoded, "base64").toString());
@@ -62,7 +62,7 @@ export async function hasSameInputs(
   const passwords = (fresh.match(bcryptHash) ?? []).map(passwordOf);
   for (const [index, hash] of (kept.match(bcryptHash) ?? []).entries()) {
     const password = passwords[index];
-    if (password !== undefined && getRounds(hash) <= MOST_ROUNDS && !(await compare(password, hash))) return false;
+    if (password !== undefined && getRounds(hash) <= MAX_ROUNDS && !(await compare(password, hash))) return false;
   }
   return true;
 }

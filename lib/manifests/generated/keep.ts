@@ -1,5 +1,5 @@
 import type { Manifest } from "@/lib/manifests/manifest";
-import { counterpartsOf, type Past } from "./counterparts";
+import { counterpartsOf, type PreviousValues } from "./counterparts";
 import { generatorOutput, type DrawLog } from "./draws";
 import { byPlace, GENERATED, isChecksumAnnotation, isJobName, isPodAnnotation, plainAt } from "./fields";
 import { hasSameInputs, holdsExpiringCertificate, holdsKeyOrHash, pemsIn } from "./inspect";
@@ -111,7 +111,7 @@ function keepWords(derived: readonly Derived[], log: DrawLog, edited: boolean): 
  * Settles the generated fields of the replayed render, in place. A field that only spells out its draws is right as it
  * is. Any other keeps its present value until its inputs change, since a draw that shows nowhere may not be recovered.
  */
-export async function keepGenerated(past: Past, renders: Renders, occasion: DeployFacts): Promise<void> {
+export async function keepGenerated(past: PreviousValues, renders: Renders, occasion: DeployFacts): Promise<void> {
   const { manifests, log } = renders.replayed;
   const counterparts = await counterpartsOf(past, manifests);
   const all = mergingsOf(counterparts);

@@ -83,7 +83,7 @@ function followsCommits(draw: Draw, holes: Hole[]): boolean {
 }
 
 export interface Recovery {
-  /** What each draw of a render is to give in the next, by id. */
+  /** The value that each generator call is to return in the next render, by the call's id. */
   values: Map<string, string>;
   /** Somebody has edited a value in the cluster, so what is derived from it must follow. */
   edited: boolean;

@@ -1,7 +1,7 @@
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Findings } from "@/lib/model/problem";
 import { keepMarks } from "./carry-over";
-import { counterpartsOf, type Past } from "./counterparts";
+import { counterpartsOf, type PreviousValues } from "./counterparts";
 import { DrawLog, isDerivedDraw, replay, standIns, type Draw } from "./draws";
 import { markGenerated } from "./fields";
 import { holdsExpiringCertificate } from "./inspect";
@@ -11,8 +11,8 @@ import { recoverDraws } from "./recover";
 export type Output = Findings & { manifests: Manifest[] };
 
 export interface Replaying extends Omit<DeployFacts, "edited"> {
-  past: Past;
-  /** Those of the current revision. */
+  past: PreviousValues;
+  /** The generator calls of the current revision. */
   earlier: readonly Draw[];
   commit: string | null;
 }

@@ -37,7 +37,7 @@ export function randomWords(text: string, standInText: string, freshText: string
     .map(([part, standIn], position) => ({ ...part, standIn, fresh: valueOf(fresh[position]?.[0] ?? part) }));
 }
 
-/** What `keptWords` knows these words by in the next revision. */
+/** Hashes by which `keptWords` recognises these words in the next revision. */
 export function fingerprintsOf(words: readonly Word[]): string[] {
   return words.flatMap((one) => [hashOfValue(valueOf(one)), hashOfValue(one.standIn)]);
 }

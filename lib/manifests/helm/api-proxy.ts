@@ -11,10 +11,10 @@ import type { ObjectRef } from "@/lib/model/plan";
 import type { Capabilities } from "./capabilities";
 import { CALLBACK_API, callbackKinds, type CallbackKind } from "./generators";
 
-/** What a chart's `lookup` finds. */
+/** Answers a chart's calls of `lookup`. */
 export interface Lookups {
   get(ref: ObjectRef): Promise<KubeObject | undefined>;
-  /** Without a namespace, in all of them. */
+  /** Lists all namespaces if none is given. */
   list(type: ObjectType, namespace?: string): Promise<KubeObject[]>;
 }
 

@@ -10,7 +10,7 @@ export type ChartFiles = Map<string, Buffer>;
 /** A chart in memory. Helm only ever sees a copy that is written from this. */
 export interface Chart {
   shown: string;
-  /** Without those of its subcharts. */
+  /** The chart's own files, without those of its subcharts. */
   files: ChartFiles;
   subcharts: Chart[];
   /** It came as an archive, so it is somebody else's and holds none of the project's variables. */

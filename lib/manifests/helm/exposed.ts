@@ -4,7 +4,7 @@ import { isSecretData, plainAt } from "@/lib/manifests/generated/fields";
 import type { Output } from "@/lib/manifests/generated/render";
 import { spanFinder } from "@/lib/manifests/generated/spans";
 
-/** Those of the random texts that a Secret holds. */
+/** The generated values that appear in a Secret. */
 export function drawnIntoSecrets({ manifests }: Output, draws: readonly Draw[]): string[] {
   const find = spanFinder(draws.filter((draw) => generatorOutput(draw) === "text"));
   return manifests

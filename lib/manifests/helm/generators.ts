@@ -10,7 +10,7 @@ export interface Generator {
   signer?: number;
 }
 
-/** All of Sprig's. */
+/** Every generator function of Sprig, Helm's template library. */
 export const generators: ReadonlyMap<string, Generator> = new Map<string, Generator>([
   ["randAlphaNum", { arity: 1, gives: "text" }],
   ["randAlpha", { arity: 1, gives: "text" }],

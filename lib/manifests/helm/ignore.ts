@@ -12,13 +12,13 @@ function matcher(glob: string): RegExp | undefined {
 }
 
 /** Each further `*` multiplies the time that a long name takes to match. */
-const MOST_STARS = 3;
+const MAX_STARS = 3;
 
 /** The test for a chart's .helmignore. As in Helm, `!` ignores all that does not match, and nothing is taken back. */
 export function ignoredBy(text: string): (path: string, isFolder: boolean) => boolean {
   const rules = [...text.split("\n"), "templates/.?*"]
     .map((line) => line.trim())
-    .filter((line) => line && !line.startsWith("#") && line.split("*").length <= MOST_STARS + 1)
+    .filter((line) => line && !line.startsWith("#") && line.split("*").length <= MAX_STARS + 1)
     .map((line) => {
       const glob = line.replace(/^!|\/$/g, "");
       const pattern = matcher(glob.replace(/^\//, ""));

@@ -24,7 +24,7 @@ export interface ProjectHelm extends Pick<Places, "configFolder"> {
 export interface ChartSettings extends RenderTimeout, Pick<Places, "root"> {
   release: { name: string; namespace: string };
   project?: ProjectHelm;
-  /** One deploy's own, which win over the project's. */
+  /** Values given for this deploy. They override the project's. */
   values?: HelmValues;
   /** Repositories that need no credentials. */
   addresses?: readonly string[];

@@ -32,11 +32,11 @@ export interface ReleaseInput extends Omit<Replaying, "earlier"> {
   view: ClusterView;
   /** `.Release.Revision` of the deploy before this one, or 0 if this is the install. */
   lastRevision(): Promise<number>;
-  /** That of the current revision. */
+  /** The Helm state that the current revision stored. */
   state?: ReleaseState;
   /** The current revision has no state, and is of the same commit and variables. */
   mayBeSame?: boolean;
-  /** What is done to the images afterwards. */
+  /** The image rewrites that are applied after rendering. */
   images: Record<string, string>;
 }
 

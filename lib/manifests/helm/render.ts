@@ -118,7 +118,7 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, timeout: RenderTi
 export interface HelmSource {
   /** A hash of all that it is made from. */
   inputs: string;
-  /** Its files and values. */
+  /** The contents of its files and values. */
   texts(): (Buffer | string)[];
   /** Throws `Unrenderable`. */
   render(run: HelmRun): Promise<ManifestFile[]>;

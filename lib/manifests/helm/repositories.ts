@@ -10,7 +10,7 @@ import type { Dependency } from "./chart";
 
 export interface ChartRepository {
   url: string;
-  /** What a chart may call it by, as `@name`. */
+  /** The alias by which a chart's dependency may name this repository, as `@name`. */
   name?: string;
   username?: string;
   usernameEnv?: string;

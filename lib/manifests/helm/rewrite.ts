@@ -10,7 +10,7 @@ const SITE_CHARACTERS = 120;
 
 /** The command that is being read at one depth of parentheses. */
 interface Command {
-  /** What is added where it ends. */
+  /** The text to insert at the end of the call. */
   closing: string;
   /** The first argument of `tpl`, which is being wrapped. */
   operand?: "expected" | "open";

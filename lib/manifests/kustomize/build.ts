@@ -32,7 +32,7 @@ function failure(stderr: string, top: string, names: ReadonlyMap<string, string>
   );
 }
 
-/** The output for a folder of the workshop. Plugins are off unless a flag turns them on. */
+/** The output for a folder of the workspace. Plugins are off unless a flag turns them on. */
 export async function build(
   workspace: Workspace,
   folder: string,

@@ -51,12 +51,12 @@ function unfetched(address: string, why: string, { file, line }: Fetching): Unre
   return new Unrenderable({ code: "fetch-failed", message, fix: "Check the address, and try again." }, file, line);
 }
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 
-/** Each redirect must be allowed too. */
+/** Downloads a file. The address of each redirect must be allowed too. */
 export async function fetchFile(first: string, budget: Budget, fetching: Fetching): Promise<Buffer> {
   let address = first;
-  for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
+  for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     requireAllowed(address, fetching);
     const response = await fetch(address, { redirect: "manual", signal: fetching.signal }).catch((error: Error) => {
       fetching.signal.throwIfAborted();
@@ -78,8 +78,14 @@ export async function cloneBase({ repository, ref }: RemoteBase, folder: string,
   await mkdir(folder, { recursive: true });
   const settings = [`core.hooksPath=${devNull}`, "http.followRedirects=false"].flatMap((setting) => ["-c", setting]);
   const env = {
-    ...{ GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_OBJECT_DIRECTORY: undefined },
-    ...{ GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: "http:https:ssh", GIT_LFS_SKIP_SMUDGE: "1", LC_ALL: "C" },
+    GIT_DIR: undefined,
+    GIT_WORK_TREE: undefined,
+    GIT_INDEX_FILE: undefined,
+    GIT_OBJECT_DIRECTORY: undefined,
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_ALLOW_PROTOCOL: "http:https:ssh",
+    GIT_LFS_SKIP_SMUDGE: "1",
+    LC_ALL: "C",
   };
   for (const args of [
     ["init", "--quiet"],

@@ -34,11 +34,11 @@ interface Site {
 /** For a Kustomization that was packed with its charts, once the cluster and the variables are known. */
 interface Inflating {
   inflate(entry: ChartEntry): Promise<ManifestFile[]>;
-  /** What users call a file that was unpacked. */
+  /** The path that messages show for an unpacked file. */
   shown(real: string): string | undefined;
 }
 
-const MOST_REMOTES = 50;
+const MAX_REMOTES = 50;
 
 /** A file of the branch's with the same name would be copied over one that was checked. */
 function unguessableName(): string {
@@ -46,11 +46,11 @@ function unguessableName(): string {
 }
 
 /**
- * Copies a Kustomization, and all that it refers to, into the workshop. Each one is written anew from what was checked,
+ * Copies a Kustomization, and all that it refers to, into the workspace. Each one is written anew from what was checked,
  * with local paths only, so Kustomize cannot read in it anything that this walk did not.
  */
 export class StagingArea {
-  /** What users call each file of the copy. */
+  /** The path that messages show for each staged file. */
   readonly names = new Map<string, string>();
   /** Covers all that was read. */
   readonly hash = createHash("sha256");
@@ -68,7 +68,7 @@ export class StagingArea {
     private readonly inflating?: Inflating,
   ) {}
 
-  /** Gives the copy's folder. Kustomize itself reports a cycle. */
+  /** Copies a Kustomization, and returns the copy's folder. Kustomize itself reports a cycle. */
   async add(base: Base, site?: Site): Promise<string> {
     const copy = join(this.workspace.folder, "tree", base.real);
     if (this.entered.has(base.real)) return copy;
@@ -256,7 +256,7 @@ export class StagingArea {
   }
 
   private countRemote({ file, line }: Site): number {
-    if (++this.remotes > MOST_REMOTES) throw new Unrenderable(refusals.remotes(MOST_REMOTES), file, line);
+    if (++this.remotes > MAX_REMOTES) throw new Unrenderable(refusals.remotes(MAX_REMOTES), file, line);
     return this.remotes;
   }
 

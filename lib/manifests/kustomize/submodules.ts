@@ -5,7 +5,7 @@ import { cloneBase, type Fetching, type RemoteBase } from "./remote";
 
 /** The clones of a Kustomization's remote bases. Their submodules are fetched when a path leads into one. */
 export class Clones {
-  /** By each clone's folder. */
+  /** The address of each clone, by its folder. */
   private readonly addresses = new Map<string, string>();
 
   async add(remote: RemoteBase, folder: string, fetching: Fetching): Promise<void> {

@@ -48,7 +48,7 @@ function saysNothing(value: unknown): boolean {
   return typeof value === "object" && value !== null ? Object.values(value).every(saysNothing) : !value;
 }
 
-/** Gives the fields that held something. */
+/** Removes fields, and returns those that were not empty. */
 function remove(object: KubeObject, paths: Path[]): string[] {
   return paths.flatMap((path) => {
     const value = valueAt(object, path);
@@ -71,7 +71,7 @@ function byFile<T extends { manifest: Manifest }>(items: T[]): [T, ...T[]][] {
   return [...groups.values()];
 }
 
-const MOST_EVIDENCE = 50;
+const MAX_EVIDENCE = 50;
 
 /** Makes the output of `kubectl get` fit to deploy as a copy, with one warning a file for all that is left out. */
 export function cleanExports<T extends Manifest>(manifests: readonly T[], findings: Findings): T[] {
@@ -93,7 +93,7 @@ export function cleanExports<T extends Manifest>(manifests: readonly T[], findin
   const warn = ({ file, lineOf }: Manifest, code: string, message: string, evidence: string[]): void => {
     const fix = "Nothing needs doing. Remove them from the file to end this warning.";
     findings.warnings.push(
-      problem({ code, message, fix, file, line: lineOf([]), evidence: evidence.slice(0, MOST_EVIDENCE) }),
+      problem({ code, message, fix, file, line: lineOf([]), evidence: evidence.slice(0, MAX_EVIDENCE) }),
     );
   };
   for (const group of byFile([...skipped].map((manifest) => ({ manifest })))) {

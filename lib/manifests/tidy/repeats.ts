@@ -65,7 +65,7 @@ const hostAliases: KeyedList = {
 };
 
 /** Merging looks at the items in between, so a list of nothing but repeats is left for the cluster to refuse. */
-const MOST_REPEATS = 200;
+const MAX_REPEATS = 200;
 
 function mergeList(manifest: Manifest, path: Path, rule: KeyedList, findings: Findings): void {
   const list = valueAt(manifest.object, path);
@@ -74,7 +74,7 @@ function mergeList(manifest: Manifest, path: Path, rule: KeyedList, findings: Fi
   const dropped = new Set<number>();
   for (const [index, item] of list.entries()) {
     const key = isMap(item) ? rule.keyOf(item) : undefined;
-    if (typeof key !== "string" || dropped.size >= MOST_REPEATS) continue;
+    if (typeof key !== "string" || dropped.size >= MAX_REPEATS) continue;
     const earlier = last.get(key);
     last.set(key, index);
     if (earlier === undefined) continue;

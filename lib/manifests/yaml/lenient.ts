@@ -65,18 +65,18 @@ export function lastOpening(text: string, position: number): number | undefined 
 }
 
 /** Each repair reads the document again, so their number is bounded by the characters read. */
-const MOST_WORK = 20_000_000;
+const MAX_WORK = 20_000_000;
 
 function indentContinuations(written: string): string {
   let text = written;
-  for (let from = 0, work = 0; work < MOST_WORK; work += text.length) {
+  for (let from = 0, work = 0; work < MAX_WORK; work += text.length) {
     const start = nextOpening(text, from);
     const end = start === undefined ? undefined : endOf(text, start);
     if (start === undefined || end === undefined) break;
     const lineStart = text.lastIndexOf("\n", start) + 1;
     const indent = " ".repeat(Math.min(start - lineStart + 1, 200));
     const lines = text.slice(start, end).split("\n");
-    if (lines.length * indent.length > MOST_WORK) break;
+    if (lines.length * indent.length > MAX_WORK) break;
     const indented = lines.join(`\n${indent}`);
     text = text.slice(0, start) + indented + text.slice(end);
     from = start + indented.length;

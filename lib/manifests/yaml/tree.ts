@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type Scalar as ScalarNode } from "yaml";
 import { limits } from "@/lib/model/limits";
 import { overLimit, Unreadable } from "@/lib/manifests/limits";
-import type { Complaint } from "@/lib/manifests/manifest";
+import type { UnlocatedProblem } from "@/lib/manifests/manifest";
 import { restoreBraces } from "@/lib/manifests/variables";
 import { invalidYaml } from "./explain";
 import { readPlain, readTagged, toJson, toKey, type Scalar } from "./scalars";
@@ -9,7 +9,7 @@ import type { Syntax } from "./syntax";
 
 /** A value as it was written. Aliases share their nodes, so a tree is never larger than its text. */
 export interface YamlNode {
-  /** In its document. A map's value has its key's line. */
+  /** The line within the YAML document. A map's value has its key's line. */
   line: number;
   content: string | number | boolean | null | YamlNode[] | Map<string, YamlNode>;
   /** The values in it and its levels, with aliases expanded. */
@@ -21,13 +21,13 @@ export interface Tree {
   root: YamlNode;
   /** The values that aliases add. */
   aliased: number;
-  warnings: (Complaint & { line: number })[];
+  warnings: (UnlocatedProblem & { line: number })[];
 }
 
 type Entry = Pair<ParsedNode, ParsedNode | null>;
 
 const OWN_TAG = "tag:yaml.org,2002:";
-const MOST_WARNINGS = 20;
+const MAX_WARNINGS = 20;
 
 function collection(line: number, content: YamlNode[] | Map<string, YamlNode>): YamlNode {
   let [size, depth] = [1, 1];
@@ -122,7 +122,7 @@ class Builder {
     return fields;
   }
 
-  /** Of several maps, the first wins. */
+  /** Resolves a `<<` merge key. Where several maps have a key, the first wins. */
   private merged(node: ParsedNode | null, line: number): [string, YamlNode][] {
     const { content } = this.value(node, line);
     const sources = Array.isArray(content) ? content.map((item) => item.content) : [content];
@@ -189,7 +189,7 @@ class Builder {
   }
 
   private warn(line: number, code: string, message: string, fix: string): void {
-    if (this.warnings.length < MOST_WARNINGS) this.warnings.push({ code, message, fix, line });
+    if (this.warnings.length < MAX_WARNINGS) this.warnings.push({ code, message, fix, line });
   }
 
   private lineOf(node: ParsedNode): number {

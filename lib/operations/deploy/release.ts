@@ -4,7 +4,7 @@ import type { Target } from "@/lib/operations/target";
 import { unless } from "@/lib/kube/errors";
 import { refOf } from "@/lib/kube/object";
 import { keepGeneratedInStored } from "@/lib/manifests/generated/carry-over";
-import type { Past } from "@/lib/manifests/generated/counterparts";
+import type { PreviousValues } from "@/lib/manifests/generated/counterparts";
 import type { ReleaseInput, ReleaseOutput } from "@/lib/manifests/helm/release";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { DeployRequest } from "@/lib/model/request";
@@ -19,7 +19,11 @@ function viewOf(context: Context, target: Target): EnvironmentView {
   return new EnvironmentView(context.cluster, target.stack, wantedCopies(target), confinementOf(context, target));
 }
 
-function pastOf({ stack, record, previous, project }: Target, request: DeployRequest, view: EnvironmentView): Past {
+function pastOf(
+  { stack, record, previous, project }: Target,
+  request: DeployRequest,
+  view: EnvironmentView,
+): PreviousValues {
   const allowed = [project?.allow.namespaces, previous?.allow.namespaces, request.options?.allowNamespaces].flat();
   return {
     manifests: previous?.manifests.map(fromStored) ?? [],

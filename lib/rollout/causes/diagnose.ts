@@ -14,7 +14,7 @@ import { refusedPods } from "./refusal";
 import { unscheduled } from "./scheduling";
 import type { ContainerScope, PodScope, CauseRule, WorkloadScope } from "./scope";
 
-/** In each list the first rule that has something to say is heard. */
+/** In each list the first rule that returns findings decides. */
 const podRules: CauseRule<PodScope>[] = [podClaims, unscheduled, missingInputs, notSetUp, heldUnready];
 const containerRules: CauseRule<ContainerScope>[] = [unusableImage, failedPull, notCreated, wrongPortOrCrash];
 

@@ -72,7 +72,7 @@ const setUp: Record<string, { code: string; cause: string; fix: string }> = {
   },
 };
 
-/** The pod has a node, and the last thing heard of it is a warning from before any container was made. */
+/** The pod has a node, and its last event is a warning from before any container was made. */
 export const notSetUp: CauseRule<PodScope> = ({ context, pod, subject }) => {
   if (isSetUp(pod)) return undefined;
   const events = context

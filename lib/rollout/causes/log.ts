@@ -33,7 +33,7 @@ export function logOf(scope: ContainerScope, which: "ended" | "running"): string
   return fact.type === "log" ? fact.lines : [`The log cannot be read. ${fact.reason}`];
 }
 
-/** What was read while the workload still had pods. */
+/** The log lines that were read while the workload still had pods. */
 export function rememberedLog(tracked: Tracked, context: RolloutContext): string[] {
   return linesUnder(tracked.uid, context);
 }

@@ -5,7 +5,7 @@ interface Refusal {
   /** Ends the sentence "web cannot start: …". */
   cause: string;
   fix: string;
-  /** Of the container, but for the ServiceAccount's. */
+  /** The field at fault: one of the container, or the pod's `serviceAccountName`. */
   field?: "resources" | "securityContext" | "serviceAccountName";
   mayHeal?: boolean;
   mayBeMade?: boolean;

@@ -5,7 +5,7 @@ import type { RolloutContext } from "@/lib/rollout/context";
 import type { ObservedWorkload } from "@/lib/rollout/readiness/progress";
 import type { Pod } from "@/lib/rollout/shapes";
 
-/** One workload that is not ready, among the others. */
+/** The input of a rule: one workload that is not ready, and all the workloads of its rollout. */
 export interface WorkloadScope {
   context: RolloutContext;
   subject: ObservedWorkload;

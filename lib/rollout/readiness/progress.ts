@@ -20,7 +20,7 @@ export interface ReadinessProgress {
   held?: Pod[];
   /** What makes the pods: the object itself, or a Deployment's ReplicaSet. */
   creator?: KubeObject;
-  /** It has asked for more pods than it has got. */
+  /** Its controller has created fewer pods than it wants. */
   lacksPods?: boolean;
   /** Pods of the last revision will go when the new ones are ready. */
   hasOldPods?: boolean;

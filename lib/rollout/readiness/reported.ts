@@ -3,7 +3,7 @@ import type { StatusFields } from "@/lib/kube/operators";
 import { itemsAt, textAt, valueAt } from "@/lib/kube/path";
 import { timeOf, wordsOf } from "@/lib/rollout/shapes";
 
-/** What the status of a custom object comes to. */
+/** A summary of a custom object's status. */
 export interface Report {
   /**
    * `silent`: it says nothing about readiness. `unready`: an error that operators often get over by themselves.

@@ -16,7 +16,7 @@ import { changedAt, type Pod } from "@/lib/rollout/shapes";
 /** For how long a container that says it is ready must have run, for one reason to doubt it. */
 type Doubt = (container: PodContainer, pod: Pod, context: RolloutContext) => number;
 
-/** Without a probe it is Ready for an instant before it crashes. */
+/** A container without a readiness probe is Ready for an instant even if it then crashes. */
 const unprobed: Doubt = (container) => (hasProbe(container) ? 0 : timeouts.staysUp);
 
 /** One that keeps exiting has to outlast its last run, or the status would flap with every restart. */
@@ -36,7 +36,7 @@ const aboutToBeProbed: Doubt = (container) => {
   return kill <= affordable ? kill + 3000 : firstTry <= affordable ? firstTry : 0;
 };
 
-/** One that fails from the start is heard out, unless a readiness probe has passed since. */
+/** A liveness probe that fails from the start is waited for, unless a readiness probe has passed since. */
 const failingLiveness: Doubt = (container, pod, context) => {
   const { livenessProbe, readinessProbe } = container.spec;
   const since = runningSince(container);

@@ -11,7 +11,7 @@ import {
 import { fullName, isWithheld, nameFault, pullFault } from "./registry";
 import { scriptOf } from "./script";
 
-/** One look at one pod. The rules add the events that they cause, and say when to look again. */
+/** One sync of one pod. The rules add the events that they cause, and say when to sync again. */
 export interface Turn {
   pod: SimulatedPod;
   inputs: Inputs;
@@ -155,7 +155,7 @@ function keepRunning(
   return finishes ? { ...ended(status, now, 0, "Completed"), ready: isInit } : { ...status, ready: true };
 }
 
-/** As Go writes a duration. */
+/** Formats seconds as Go writes a duration. */
 function formatSeconds(seconds: number): string {
   return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m${seconds % 60}s`;
 }

@@ -6,7 +6,7 @@ import { watch } from "@/lib/kube/watch";
 import { isOffshootError, messageOf } from "@/lib/model/error";
 
 export interface NodeContext {
-  /** Its signal stops the node. */
+  /** The node stops when this client's signal aborts. */
   cluster: Cluster;
   name: string;
   report?: (line: string) => void;

@@ -14,7 +14,7 @@ const inUseFor = 2 * limits.renderMilliseconds;
 
 const Receipt = z.object({ commit: z.string(), message: z.string(), entries: z.number(), submodules: z.number() });
 
-/** `onEmpty` hears of each folder that holds nothing. */
+/** `onEmpty` is called for each folder that holds nothing. */
 async function countEntries(folder: Buffer, onEmpty?: () => void): Promise<number> {
   // Names are kept as bytes, because Git does not require them to be UTF-8.
   const entries = await readdir(folder, { withFileTypes: true, encoding: "buffer" });

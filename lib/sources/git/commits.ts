@@ -2,7 +2,7 @@ import { git, withoutUserConfig } from "./command";
 
 export interface Commit {
   commit: string;
-  /** Its first line. */
+  /** The first line of the commit message. */
   message: string;
   author: string;
   time: string;

@@ -186,7 +186,7 @@ export class GitSource implements Source {
     return [...lines].map(([, commit = "", name = ""]) => ({ name, commit }));
   }
 
-  /** One run of Git when nothing was pushed. */
+  /** Reads the remote's branches. That takes one run of Git when nothing was pushed. */
   private async readBranches(call: Call): Promise<Branch[]> {
     const refs = await this.listRefs(["--heads"], call);
     const ids = new Set(refs.map(({ commit }) => commit));

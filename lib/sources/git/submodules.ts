@@ -11,7 +11,7 @@ import type { RemoteConfig } from "./remote";
 import { GitSource } from "./source";
 import { submoduleRemote } from "./submodule-address";
 
-const MOST_SUBMODULES = 50;
+const MAX_SUBMODULES = 50;
 
 function copy(from: string, to: string): Promise<void> {
   return cp(from, to, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
@@ -43,9 +43,9 @@ export class WorkingTree {
       problem({ code, message: `The submodule ${path} ${why}`, fix, evidence, file: path });
     if (this.repositories.has(path))
       return blocker("submodule-failed", "has no files at its commit.", "Move it to another commit, or remove it.");
-    if (this.repositories.size > MOST_SUBMODULES) {
+    if (this.repositories.size > MAX_SUBMODULES) {
       const fix = "Name only the folders that hold manifests in the project's `manifests`.";
-      return blocker("too-many-files", `is past the limit of ${MOST_SUBMODULES} submodules for one deploy.`, fix);
+      return blocker("too-many-files", `is past the limit of ${MAX_SUBMODULES} submodules for one deploy.`, fix);
     }
     const [owner = "", parent = ""] = [...this.repositories].findLast(([top]) => !leaves(top, path)) ?? [];
     const written = await declaredAddress(join(this.folder, owner), relative(owner, path));

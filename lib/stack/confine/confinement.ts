@@ -27,7 +27,7 @@ export interface Confinement {
   stack: Pick<Stack, "name" | "namespace" | "ownsNamespace">;
   /** Whose `allow` this is. */
   project: string | null;
-  /** With their variables filled in. */
+  /** The project's `allow` entries, with their variables filled in. */
   allow: Partial<Record<AllowKey, string[]>>;
   /** Patterns for the last labels of a host in the project's domain. */
   domain: string[];

@@ -3,7 +3,7 @@ import { textAt } from "@/lib/kube/path";
 import { mapsWhere, textsAt, valuesAt, type FieldMatch } from "./walk";
 
 export const GATEWAY = "gateway.networking.k8s.io";
-/** What a rule that names no host answers for. */
+/** Stands for every host, in a rule that names none. */
 export const ANY = "*";
 
 /** A host that an object names, in lower case and without a final dot. */

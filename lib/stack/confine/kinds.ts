@@ -5,15 +5,31 @@ import { unlessPermitted, type ConfinementRule } from "./confinement";
 
 /** What applications are made of. A kind that is not listed is refused, so a new one is safe until it is looked at. */
 const ordinary = new Set([
-  ...["ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim", "Service", "LimitRange", "ResourceQuota"],
-  ...["Pod", "ReplicationController", "Job.batch", "CronJob.batch"],
-  ...["Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps"],
-  ...["HorizontalPodAutoscaler.autoscaling", "PodDisruptionBudget.policy", "Lease.coordination.k8s.io"],
-  ...["Ingress.networking.k8s.io", "NetworkPolicy.networking.k8s.io"],
-  ...["Role.rbac.authorization.k8s.io", "RoleBinding.rbac.authorization.k8s.io"],
+  "ConfigMap",
+  "Secret",
+  "ServiceAccount",
+  "PersistentVolumeClaim",
+  "Service",
+  "LimitRange",
+  "ResourceQuota",
+  "Pod",
+  "ReplicationController",
+  "Job.batch",
+  "CronJob.batch",
+  "Deployment.apps",
+  "StatefulSet.apps",
+  "DaemonSet.apps",
+  "ReplicaSet.apps",
+  "HorizontalPodAutoscaler.autoscaling",
+  "PodDisruptionBudget.policy",
+  "Lease.coordination.k8s.io",
+  "Ingress.networking.k8s.io",
+  "NetworkPolicy.networking.k8s.io",
+  "Role.rbac.authorization.k8s.io",
+  "RoleBinding.rbac.authorization.k8s.io",
 ]);
 
-/** These bind every pod of a namespace, whoever it belongs to. */
+/** Kinds that affect every pod of a namespace, including other environments' pods. */
 const namespaceWide = new Set(["LimitRange", "ResourceQuota"]);
 
 export function isAllowedKind(object: KubeObject, kinds: readonly string[]): boolean {

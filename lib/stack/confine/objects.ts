@@ -57,7 +57,7 @@ export function foreignBlocker(confinement: Confinement | undefined, manifest: M
   });
 }
 
-/** For an object that a selector would adopt. */
+/** The blocker, if any, for an object that a selector would adopt. */
 export function memberBlocker(confinement: Confinement | undefined, live: KubeObject): Problem | undefined {
   if (!confinement || mayTouch(confinement, refOf(live))) return undefined;
   return problem({

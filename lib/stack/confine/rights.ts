@@ -10,7 +10,7 @@ const RBAC = "rbac.authorization.k8s.io";
 const ROLE = `Role.${RBAC}`;
 
 /** Far more than a rule has. It bounds the work, which is the product of three lists. */
-const MOST_RIGHTS = 2000;
+const MAX_RIGHTS = 2000;
 
 function each(verbs: string[], resources: string[]): string[] {
   return verbs.flatMap((verb) => resources.map((resource) => `${verb} ${resource}`));
@@ -21,16 +21,24 @@ const unprivileged = new Set([
   ...each(
     ["get", "list", "watch"],
     [
-      ...["pods", "pods/status", "pods/log", "services", "endpoints", "configmaps", "persistentvolumeclaims"],
-      ...[
-        "deployments.apps",
-        "statefulsets.apps",
-        "daemonsets.apps",
-        "replicasets.apps",
-        "jobs.batch",
-        "cronjobs.batch",
-      ],
-      ...["endpointslices.discovery.k8s.io", "ingresses.networking.k8s.io", "events", "events.events.k8s.io"],
+      "pods",
+      "pods/status",
+      "pods/log",
+      "services",
+      "endpoints",
+      "configmaps",
+      "persistentvolumeclaims",
+
+      "deployments.apps",
+      "statefulsets.apps",
+      "daemonsets.apps",
+      "replicasets.apps",
+      "jobs.batch",
+      "cronjobs.batch",
+      "endpointslices.discovery.k8s.io",
+      "ingresses.networking.k8s.io",
+      "events",
+      "events.events.k8s.io",
     ],
   ),
   ...each(["create", "patch"], ["events", "events.events.k8s.io"]),
@@ -54,7 +62,7 @@ function rightsOf(rule: unknown): string[][] {
     // Kubernetes reads null as empty text, which is the name of the core group.
     return Array.isArray(list) ? list.map((item) => String(item ?? "")) : [];
   });
-  if (verbs.length * resources.length * groups.length > MOST_RIGHTS) return [["*", "*", "*"]];
+  if (verbs.length * resources.length * groups.length > MAX_RIGHTS) return [["*", "*", "*"]];
   return groups.flatMap((group) => resources.flatMap((resource) => verbs.map((verb) => [verb, resource, group])));
 }
 

@@ -86,7 +86,7 @@ export class EnvironmentView implements ClusterView {
     if (this.confinement) this.refused.add(objectEntry(this.confinement, ref));
   }
 
-  /** As it will be once the deploy has made it. */
+  /** A copied object, as it will be once the deploy has made it. */
   private async copied(copy: Copy): Promise<KubeObject | undefined> {
     const source = await this.read(sourceRef(copy));
     if (!source || reasonNotToCopy(copy, this.stack, source)) return undefined;

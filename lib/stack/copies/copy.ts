@@ -23,7 +23,7 @@ export function copyRef({ kind, name }: Copy, { namespace }: Pick<Stack, "namesp
   return { apiVersion: "v1", kind, namespace, name };
 }
 
-/** As a project's `copy` list writes it. */
+/** A copy's source as `namespace/kind/name`, the form of a project's `copy` list. */
 export function copySource({ kind, from, name }: Copy): string {
   return `${from}/${kind.toLowerCase()}/${name}`;
 }

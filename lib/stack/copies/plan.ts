@@ -102,9 +102,9 @@ function clash(stack: Stack, decision: Decision, wanted: ReadonlySet<string>): P
 
 export interface CopyPlan {
   steps: CopyStep[];
-  /** What the environment has a share in after the deploy. */
+  /** The copies that the environment uses after the deploy. */
   held: Copy[];
-  /** What it gives up. */
+  /** The copies that it stops using. */
   released: Copy[];
 }
 

@@ -41,7 +41,10 @@ function changedKeys(live: KubeObject, source: KubeObject): FieldChange[] {
 
 function toChange({ copy, action, note, source, live }: CopyStep, holder: Holder): Change {
   return {
-    ...{ action, ...copyRef(copy, holder), consequences: [note], consent: null },
+    action,
+    ...copyRef(copy, holder),
+    consequences: [note],
+    consent: null,
     fields: action === "update" && live && source ? changedKeys(live, source) : [],
     ...(action === "create" && source && { yaml: toYaml(outlineOf(copy, holder, source)) }),
   };

@@ -34,7 +34,7 @@ function changedMeanwhile(copy: Copy): OffshootError {
   });
 }
 
-/** No Lease covers a shared copy. Each write names the version that it read, and a look afterwards must find it right. */
+/** No Lease covers a shared copy. Each write names the version that it read, and a read afterwards checks the result. */
 async function settle(cluster: Cluster, copy: Copy, isSettled: () => Promise<boolean>): Promise<void> {
   const settled = await waitUntil(cluster, TIMEOUT_MS, async () => (await isSettled().catch(unless(409))) === true);
   if (!settled) throw changedMeanwhile(copy);

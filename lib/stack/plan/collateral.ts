@@ -16,7 +16,7 @@ import type { Removal } from "./step";
 /** A claim, a workload or a marked object that a teardown has no step for, and that goes all the same. */
 export interface CollateralObject {
   live: KubeObject;
-  /** What takes it along, such as "the namespace" or `Cluster/db`. */
+  /** The object whose deletion deletes this one, such as "the namespace" or `Cluster/db`. */
   goesWith: string;
   /** Offshoot applied it once, or one of the environment's StatefulSets made it. */
   own: boolean;
@@ -107,7 +107,7 @@ function inNamespace(stack: Stack, removals: Removal[], objects: KubeObject[]): 
   return found;
 }
 
-/** Looks at what a teardown takes beyond its own steps: with a namespace, or with an owner. */
+/** Finds the objects that a teardown has no step for, but that Kubernetes deletes with a namespace or an owner. */
 export async function findCollateral(
   { cluster, lister }: { cluster: Cluster; lister: Lister },
   stack: Stack,

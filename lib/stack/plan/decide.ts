@@ -45,7 +45,6 @@ async function decideWhole(planning: Planning, desired: Desired): Promise<Decisi
   return isOurs(planning.stack, live) ? decideOurs(planning, existing) : decideForeign(planning, existing);
 }
 
-/** What a deploy does with one manifest. */
 export async function planObject(planning: Planning, desired: Desired): Promise<Decision> {
   if (isPatch(desired.manifest.object)) return decidePatch(planning, desired);
   const decision = await decideWhole(planning, desired);

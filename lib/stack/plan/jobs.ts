@@ -73,7 +73,7 @@ function hasSameWork({ live, options }: Planning, { body, entry }: Existing): bo
   return !stamp(annotationKeys.commitStamp) && (!config || config === configStamp(body, live, options.key));
 }
 
-/** A Job's pod template is immutable, so an adopted one goes without our marks there: they alone must not seed twice. */
+/** A Job's pod template is immutable, so an adopted one lacks our labels there. They alone must not make it run again. */
 export async function decideJob(planning: Planning, existing: Existing): Promise<Decision> {
   const { body, live, manifest, entry } = existing;
   const isMarked = textAt(live, ["spec", "template", "metadata", "labels", labelKeys.environment]) !== undefined;

@@ -65,7 +65,7 @@ function objection(stack: Stack, live: LiveNamespace, allow: Allowances): Omit<P
   };
 }
 
-/** With a blocker here, nothing else can be planned. */
+/** Checks that the namespace can be used. If this gives a blocker, nothing else can be planned. */
 export function checkNamespace(
   stack: Stack,
   home: LiveNamespace,

@@ -69,7 +69,13 @@ export async function planStack(
     .filter(({ manifest }) => groupKind(manifest.object) === "Namespace" && !isPatch(manifest.object))
     .filter(({ object }) => !live.has(keyOf(refOf(object))));
   const planning: Planning = {
-    ...{ cluster, stack, options, desired, live, warnings, blockers },
+    cluster,
+    stack,
+    options,
+    desired,
+    live,
+    warnings,
+    blockers,
     newNamespaces: new Set(newNamespaces.map(({ object }) => object.metadata.name)),
     members: new Set(members.map((member) => keyOf(refOf(member)))),
     isAutoscaled: autoscaledCheck(cluster, objects, (autoscaler) => isOurs(stack, autoscaler)),

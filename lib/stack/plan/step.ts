@@ -44,7 +44,7 @@ export interface Decision extends PlanStep {
   /** For a patch: all that it has overwritten, and those of them that it no longer sets. */
   patch?: { overwritten: Overwritten[]; dropped: Overwritten[] };
   additions?: Addition[];
-  /** Those of its pods' inputs that a controller is to provide. */
+  /** The Secrets and ConfigMaps of its pods that a controller is to create. */
   promised?: Promised[];
   /** A Job that has ended. */
   finished?: "succeeded" | "failed";
@@ -63,7 +63,7 @@ export interface Removal extends PlanStep {
 }
 
 export interface PlanOptions {
-  /** For checksums. */
+  /** The key of the checksums. */
   key: string;
   now: number;
   adopt: boolean;
@@ -74,7 +74,7 @@ export interface PlanOptions {
   prune: boolean;
   /** Every manifest could be read, so what is not among them has really left them. */
   complete: boolean;
-  /** Only their blockers are wanted. */
+  /** Manifests that are already refused. They are planned only to find their other blockers. */
   refused: Refused[];
   /** How Jobs are known to have ended, by UID. */
   finishedJobs: ReadonlyMap<string, "succeeded" | "failed">;
@@ -88,7 +88,7 @@ export interface Planning extends Findings {
   stack: Stack;
   options: PlanOptions;
   desired: Desired[];
-  /** By key. */
+  /** The live objects, by `keyOf`. */
   live: ReadonlyMap<string, KubeObject>;
   /** Namespaces that this plan creates. */
   newNamespaces: ReadonlySet<string>;

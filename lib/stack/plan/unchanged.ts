@@ -7,12 +7,12 @@ import type { Transport } from "@/lib/kube/transport";
 
 /** Admission rules can change while neither the manifest nor the object does, so the cluster is asked again in time. */
 const TRUSTED_MS = 3_600_000;
-const MOST_PAIRS = 20_000;
+const MAX_PAIRS = 20_000;
 
 interface Pair {
   /** Of the manifest, its field manager and the live object's `resourceVersion`. */
   checksum: string;
-  /** What the cluster said about it. */
+  /** The API server's warnings about the object. */
   warnings: string[];
 }
 
@@ -25,7 +25,7 @@ function checksumOf(body: KubeObject, live: KubeObject, manager: string | undefi
  * a new `resourceVersion`, and every plan reads that from the cluster, so no drift can hide behind a pair.
  */
 class UnchangedPairs {
-  private readonly pairs = new LRUCache<string, Pair>({ max: MOST_PAIRS, ttl: TRUSTED_MS });
+  private readonly pairs = new LRUCache<string, Pair>({ max: MAX_PAIRS, ttl: TRUSTED_MS });
 
   find(body: KubeObject, live: KubeObject, manager?: string): Pair | undefined {
     const pair = this.pairs.get(live.metadata.uid ?? "");

@@ -40,7 +40,7 @@ function reservedObject(manifest: Manifest, stack: Pick<Stack, "controlNamespace
   });
 }
 
-/** A hook takes turns with an ordinary object of its name, and with a hook of other phases. */
+/** A hook may share its name with an ordinary object, and with a hook of other phases. */
 function clashes(one: Manifest, other: Manifest): boolean {
   const [mine, theirs] = [hookOf(one.object)?.phases, hookOf(other.object)?.phases];
   return mine && theirs ? mine.some((phase) => theirs.includes(phase)) : !mine && !theirs;

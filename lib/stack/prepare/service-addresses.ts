@@ -20,7 +20,7 @@ interface Mention {
   address: string;
   /** It has `.svc`, a port or a scheme, so it is no file's name and no setting's. */
   isCertain: boolean;
-  /** It stands where a host could. */
+  /** The match is at a place in the text where a host name could be. */
   isLikely: boolean;
   isWildcard: boolean;
 }

@@ -76,7 +76,9 @@ export async function planReset(cluster: Cluster, stack: Stack, planned: StackPl
   const stands = ({ object = "" }: Problem): boolean => !remade.has(object);
   const refusals = await inParallel([...decisions, ...removals], (step) => refusalsOf(cluster, step));
   return {
-    ...{ ...planned, decisions, removals },
+    ...planned,
+    decisions,
+    removals,
     warnings: [...planned.warnings.filter(stands), ...findings.warnings],
     blockers: [...planned.blockers.filter(stands), ...findings.blockers, ...refusals.flat()],
   };

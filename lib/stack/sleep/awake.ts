@@ -79,7 +79,7 @@ function restored(object: KubeObject, fields: Saved[]): KubeObject {
   return awake;
 }
 
-/** What a deploy has set since is newer than what was saved. */
+/** A value that a deploy has set since the sleep wins over the saved one. */
 function unapplied(object: KubeObject): Saved[] {
   const ours = entriesOf(object).find(isOurEntry)?.fieldsV1;
   return savedOn(object).filter(({ path }) => !has(ours, memberOf(path)));

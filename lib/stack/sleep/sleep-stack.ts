@@ -13,9 +13,9 @@ import { isAsleep } from "./awake";
 import { isScaler, maySleep } from "./stops";
 import { putToSleep, wakeUp } from "./switch";
 
-/** What a sleep or a wake came to. */
+/** The result of a sleep or a wake. */
 export interface SwitchedStack extends Pick<Findings, "warnings"> {
-  /** As the writes left them. */
+  /** The objects, as the API server returned them after the writes. */
   objects: KubeObject[];
   problems: Problem[];
 }

@@ -20,7 +20,7 @@ type Presence = KubeObject | "missing" | "pruned" | "unknown";
 export type WarningRule = (context: WarningContext) => Problem[] | Promise<Problem[]>;
 
 /** For `.catch`: a warning is never worth failing a plan for, be it over a missing right or a dead API. */
-export function unanswered(error: unknown): undefined {
+export function ignoreClusterError(error: unknown): undefined {
   if (isOffshootError(error)) return undefined;
   throw error;
 }
@@ -81,7 +81,7 @@ export class WarningContext {
   private async ask(ref: ObjectRef): Promise<Presence> {
     // No object can have such a name, and the cluster would answer 400.
     if (/[/%]|^\.\.?$/.test(ref.name)) return "missing";
-    const live = await this.cluster.get(ref).then((object) => object ?? ("missing" as const), unanswered);
+    const live = await this.cluster.get(ref).then((object) => object ?? ("missing" as const), ignoreClusterError);
     return live ?? "unknown";
   }
 }

@@ -20,7 +20,7 @@ export const longStatefulSets: WarningRule = (context) =>
       }),
     );
 
-/** Where `${NAME}` cannot be meant for a shell. */
+/** The fields in which `${NAME}` cannot be meant for a shell. */
 function fieldsOf(object: KubeObject): [what: string, path: Path][] {
   const rules = object.kind === "Ingress" ? itemsAt(object, ["spec", "rules"]) : [];
   return [

@@ -21,7 +21,7 @@ const codes: Record<Kind, string> = {
 
 export interface RequiredObject extends Pick<PodReference, "name" | "path"> {
   kind: Kind;
-  /** What happens without it, as a sentence. */
+  /** A sentence that says what happens if the object is missing. */
   consequence: string;
 }
 

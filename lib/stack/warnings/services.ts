@@ -8,7 +8,7 @@ import { didYouMean } from "@/lib/manifests/suggest";
 import type { Problem } from "@/lib/model/problem";
 import { isPatch } from "@/lib/stack/stack";
 import { isOperatorsName } from "./operator-made";
-import { unanswered, type WarningContext, type WarningRule } from "./context";
+import { ignoreClusterError, type WarningContext, type WarningRule } from "./context";
 
 interface Workload {
   object: KubeObject;
@@ -42,7 +42,7 @@ async function selectsLivePods(
   const query = { labelSelector: written(selector), limit: 50 };
   const accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
   const list = await context.limit(() =>
-    cluster.request<{ items: KubeObject[] | null }>({ path, query, accept }).catch(unanswered),
+    cluster.request<{ items: KubeObject[] | null }>({ path, query, accept }).catch(ignoreClusterError),
   );
   if (!list) return true;
   const going = [...workloads.map(({ object }) => object.metadata.name), ...target.pruned.map(({ name }) => name)];

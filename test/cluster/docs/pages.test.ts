@@ -40,11 +40,14 @@ const stories: Record<string, Story> = {
     expect(await kept()).toEqual(before);
   },
 
-  "docs/clean-up.md": async ({ type, follow, get }, expect) => {
+  "docs/clean-up.md": async ({ type, follow, get, own }, expect) => {
     await type(`offshoot deploy review-1 -f deploy/; offshoot deploy shop-main -f deploy/
+      offshoot deploy review-0 -f deploy/ --namespace review; offshoot teardown review-0 --yes
       kubectl -n review create service clusterip review-fix-login-nwgixo --tcp=80`);
     expect(await follow()).toContain("Testing checkout");
-    expect(await type("cat removed.csv")).toMatch(/action/i);
+    const [header, ...rows] = (await type("cat removed.csv")).trim().split(/[\r\n]+/);
+    expect(header).toContain("actor,action,environment");
+    expect(rows).toEqual([expect.stringMatching(`,teardown,${own("review-0")},.*,deleted,`)]);
     expect(await get("service/review-fix-login-nwgixo", ".kind")).toBe("Service");
   },
 

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { connect } from "@/lib/kube/cluster";
 import { sendNudge } from "@/lib/live/send-nudge";
 import { runLookup } from "@/lib/live/lookups";
-import type { Question } from "@/lib/rollout/lookup";
+import type { LookupRequest } from "@/lib/rollout/lookup";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 
 const namespace = uniqueName("lookups");
@@ -15,7 +15,7 @@ const create = (apiVersion: string, kind: string, name: string, body: object) =>
   inNamespace(["apply", "-f", "-"], JSON.stringify({ apiVersion, kind, metadata: { name }, ...body }));
 const get = async (...what: string[]) => JSON.parse(await inNamespace(["get", ...what, "-o", "json"]));
 const ref = (kind: string, name: string, apiVersion = "v1") => ({ apiVersion, kind, namespace, name });
-const ask = (question: Question, of = cluster) => runLookup(of, { ...question, key: "" }, 7);
+const ask = (question: LookupRequest, of = cluster) => runLookup(of, { ...question, key: "" }, 7);
 
 /** No node has this label, so the pods stay Pending. */
 const template = (labels: object, container = {}) => ({
