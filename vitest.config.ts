@@ -10,6 +10,22 @@ const sharedWorkers = { isolate: false, setupFiles: ["test/support/fresh-start.t
 const patient = { testTimeout: 180_000, hookTimeout: 180_000 };
 const kubectl = "test/support/global-kubectl.ts";
 
+const onSandbox = { ...sharedWorkers, ...patient, globalSetup: [kubectl, "test/support/global-cluster.ts"] };
+
+/** The cluster tests that wait for timers, kill processes or go through every case. `npm test` leaves them out. */
+const slow = [
+  "{faults,sync,docs}/*",
+  "access/{routes,sessions}",
+  "charts/{deploy,generated}",
+  "cleanup/bulk",
+  "cli/journey",
+  "confinement/clauses",
+  "engine/model",
+  "expiry/{activity,processes}",
+  "install/{chart,doctor}",
+  "server/lifetime",
+].map((files) => `test/cluster/${files}.test.ts`);
+
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
@@ -17,7 +33,8 @@ export default defineConfig({
     maxWorkers: Math.min(Math.max(availableParallelism() - 1, 3), 8),
     projects: [
       project("unit", { ...sharedWorkers, testTimeout: 60_000 }),
-      project("cluster", { ...sharedWorkers, ...patient, globalSetup: [kubectl, "test/support/global-cluster.ts"] }),
+      project("cluster", { ...onSandbox, exclude: slow }),
+      project("cluster-slow", { ...onSandbox, include: slow }),
       project("own-cluster", { ...patient, globalSetup: [kubectl] }),
       project("package", { ...patient, testTimeout: 900_000 }),
     ],

@@ -76,6 +76,7 @@ export const tiers = [
     programs: [...cluster, "helm", "kustomize"],
     ...vitestProject("cluster"),
   },
+  { name: "cluster-slow", programs: [...cluster, "helm", "kustomize"], ...vitestProject("cluster-slow") },
   { name: "smoke", quick: true, ...playwright("--grep=@smoke") },
   { name: "browser", ...playwright("--grep-invert=@smoke") },
   {

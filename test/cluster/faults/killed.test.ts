@@ -100,7 +100,8 @@ async function killServer(test: TestContext, stories: Story[]) {
   });
   for (const story of stories) {
     const open = runs.filter((run) => run.story === story && left.record(run.name)?.resumption);
-    test.expect(open.length).toBeGreaterThan(1);
+    const cuts = runs.filter((run) => run.story === story).map(({ writes, most }) => `${writes}/${most}`);
+    test.expect(open.length, `story ${stories.indexOf(story)}, cut at ${cuts}`).toBeGreaterThan(1);
   }
 
   await at.server();
