@@ -17,7 +17,7 @@ import { ProgressBar } from "./progress-bar";
 import { ReviewedList } from "./reviewed-list";
 import { useReview } from "./use-review";
 
-/** So many exceptions come first. More would hide what the action does. */
+/** At most this many exceptions are listed first. More would hide what the action does. */
 const FEW = 3;
 
 const extensions = [

@@ -10,7 +10,7 @@ const REFRESH_MS = 30_000;
 const AFTER_ROW_MS = 2000;
 
 /** The number beside Clean-up. It is on every page, so it also has the queue read again when environments change. */
-export function StaleCount(): ReactNode {
+export function StaleBadge(): ReactNode {
   const client = useQueryClient();
   const { data } = useQuery({ ...queries.staleCount(offshoot), refetchInterval: REFRESH_MS });
   useEffect(() => {

@@ -11,7 +11,7 @@ const SHOWN = 8;
 /** The server does not rank, so more are asked for than are shown. */
 const ASKED = 50;
 
-/** One that is called just that leads, and then those that have the text in their title. */
+/** Ranks an exact match first, and then those that have the text in their title. */
 function best(rows: Environment[], text: string): Environment[] {
   const wanted = text.trim().toLowerCase();
   const rank = (row: Environment): number => {

@@ -3,7 +3,7 @@ import { Plus } from "lucide-react";
 import Link, { useLinkStatus } from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { StaleCount } from "@/components/cleanup/stale-count";
+import { StaleBadge } from "@/components/cleanup/stale-count";
 import { LaunchLink } from "@/components/launch/launch-link";
 import { PaletteButton } from "@/components/palette/palette-button";
 import { Logo } from "@/components/ui/logo";
@@ -39,7 +39,7 @@ export function TopBar(): ReactNode {
               className="relative flex shrink-0 items-center border-y-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-b-brand aria-[current]:text-ink"
             >
               {label}
-              {href === "/cleanup" && <StaleCount />}
+              {href === "/cleanup" && <StaleBadge />}
               <Pending />
             </Link>
           ))}

@@ -10,14 +10,14 @@ interface FrameProps {
   children: ReactNode;
 }
 
-/** What has the focus. A menu closes when an item is chosen, so its button stands for it. */
+/** The element that has the focus. A menu closes when an item is chosen, so its button counts instead. */
 function findOpener(): Element | null {
   if (typeof document === "undefined") return null;
   const button = document.activeElement?.closest("[role=menu]")?.getAttribute("aria-labelledby");
   return button ? document.getElementById(button) : document.activeElement;
 }
 
-/** What opened a dialog may have gone since, as a row that was torn down has. */
+/** Returns the focus to the dialog's opener, which may be gone, as the row of a torn-down environment is. */
 function returnFocus(opener: Element | null): void {
   const isThere = opener instanceof HTMLElement && opener.isConnected && opener !== document.body;
   const target = isThere ? opener : document.getElementById("content");

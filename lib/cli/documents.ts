@@ -15,7 +15,7 @@ const Failure = Plan.partial().extend({
   error: z.object({ code: z.string(), message: z.string(), fix: z.string() }),
 });
 
-/** What `-o json` prints where that is not an answer of the HTTP API. Commands import only the types. */
+/** The shapes of `-o json` output that is not an answer of the HTTP API. Commands import only the types. */
 export const JsonOutputs = z.object({
   failure: Failure,
   help: z.object({ help: z.string() }),

@@ -54,7 +54,7 @@ function checkFormat({ terminal }: Invocation, command: string): void {
   throw usageError(`${command} prints no Markdown.`, `Use text or json. Markdown is for ${enumerate(withMarkdown)}.`);
 }
 
-/** What other tools call a command. These are only suggested, so that each command has one name. */
+/** Other tools' names for our commands. They are only suggested, so that each command has one name. */
 const otherWords = {
   teardown: /'(delete|destroy|down|remove|rm|uninstall)'/,
   deploy: /'(apply|create|install|launch|up|update|upgrade)'/,

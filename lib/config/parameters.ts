@@ -156,7 +156,7 @@ function settle(name: string, parameter: Parameter, given?: string, previous?: s
   });
 }
 
-/** What is given wins over the last deploy's value, and that over the default. Undeclared names are plain text. */
+/** A given value wins over the last deploy's, and that over the default. Undeclared names are plain text. */
 export function resolveParameters(
   project: { parameters: Record<string, Parameter> } | undefined,
   given: DeployRequest["parameters"],

@@ -10,12 +10,12 @@ import type { BrakeState, Stop } from "@/lib/store/brake";
 import type { RecordHead } from "@/lib/store/record";
 import { sendNotice } from "./notices";
 
-export interface Candidate {
+export interface RemovalCandidate {
   head: RecordHead;
   reason: string;
 }
 
-interface Pass<Item extends Candidate> {
+interface Pass<Item extends RemovalCandidate> {
   /** Such as `expiry`. Each pass has a stop of its own. */
   name: string;
   /** All that the pass would remove now. */
@@ -69,7 +69,7 @@ async function announce(context: Context, cause: string, names: string[]): Promi
  * Gives those of a pass's candidates that may go. A pass that has stopped stays stopped, and takes in what falls due
  * later, until an admin approves or none of what it stopped at is due any more.
  */
-export async function passBrake<Item extends Candidate>(
+export async function passBrake<Item extends RemovalCandidate>(
   context: Context,
   { name, candidates, unusual, dryRun }: Pass<Item>,
 ): Promise<{ cleared: (Item & { approvedBy?: string })[]; brake: Brake | null }> {

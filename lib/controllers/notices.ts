@@ -14,7 +14,7 @@ function escaped(text: string): string {
 }
 
 /** The webhook's address, if one is configured. */
-export function webhookAddress({ projects }: Pick<Context, "projects">): string | undefined {
+export function chatWebhookAddress({ projects }: Pick<Context, "projects">): string | undefined {
   const { webhookEnv } = projects.expiry;
   if (webhookEnv === undefined) return undefined;
   const address = process.env[webhookEnv]?.trim() ?? "";
@@ -29,7 +29,7 @@ export function webhookAddress({ projects }: Pick<Context, "projects">): string 
 
 /** Posts plain text in the shape that Slack's incoming webhooks take. The address is a secret, and is in no error. */
 export async function sendNotice(context: Pick<Context, "projects" | "signal">, lines: string[]): Promise<void> {
-  const address = webhookAddress(context);
+  const address = chatWebhookAddress(context);
   if (address === undefined) return;
   const fault = await fetch(address, {
     method: "POST",

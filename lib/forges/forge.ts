@@ -80,7 +80,7 @@ export const BranchRules = z.object({ protected: z.boolean().nullish() });
 export const CommitId = z.string().regex(/^[0-9a-f]{40}$/);
 
 /** A web address, or null if it is not safe to put in a link. */
-export const WebAddress = z
+export const SafeLink = z
   .string()
   .regex(/^https?:\/\/\S{1,1000}$/i)
   .nullable()

@@ -9,7 +9,7 @@ import {
   STATUS_PREFIX,
   Time,
   Title,
-  WebAddress,
+  SafeLink,
   type ForgeApi,
 } from "./forge";
 import { unlessRefused, type Rest } from "./rest";
@@ -22,7 +22,7 @@ export const PullRequest = z
   .object({
     number: z.number().int().positive(),
     title: Title,
-    html_url: WebAddress,
+    html_url: SafeLink,
     state: z.string(),
     draft: z.boolean().nullish(),
     merged: z.boolean().nullish(),
@@ -63,7 +63,7 @@ export function runState({
   return conclusion === "skipped" || conclusion === "neutral" ? "none" : "failed";
 }
 
-const Run = Id.extend({ status: z.string().nullish(), conclusion: z.string().nullish(), html_url: WebAddress });
+const Run = Id.extend({ status: z.string().nullish(), conclusion: z.string().nullish(), html_url: SafeLink });
 const WorkflowRuns = z
   .object({
     workflow_runs: z.array(
@@ -75,7 +75,7 @@ const CheckRuns = z
   .object({ check_runs: z.array(Run.extend({ app: z.object({ slug: z.string().optional() }).nullish() })) })
   .transform((page) => page.check_runs);
 const Statuses = z
-  .object({ statuses: z.array(z.object({ context: z.string(), state: z.string(), target_url: WebAddress })) })
+  .object({ statuses: z.array(z.object({ context: z.string(), state: z.string(), target_url: SafeLink })) })
   .transform((page) => page.statuses);
 const Comment = Id.extend({ body: z.string().catch(""), user: User.nullish() });
 

@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { branchOf } from "@/lib/model/forge";
 import { githubApiAddress } from "@/lib/config/forge";
-import { branchOfRef, CommitId, isSameSecret, WebAddress, type Delivery, type Forge } from "./forge";
+import { branchOfRef, CommitId, isSameSecret, SafeLink, type Delivery, type Forge } from "./forge";
 import { githubApi, PullRequest, runState } from "./github-api";
 
 const Envelope = z.object({ repository: z.object({ full_name: z.string().optional() }).nullish() });
@@ -15,7 +15,7 @@ const Run = z.object({
   head_sha: CommitId,
   status: z.string().nullish(),
   conclusion: z.string().nullish(),
-  html_url: WebAddress,
+  html_url: SafeLink,
 });
 
 function readRun(event: string, run: z.infer<typeof Run>): Delivery {

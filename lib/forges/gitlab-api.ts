@@ -9,7 +9,7 @@ import {
   STATUS_PREFIX,
   Time,
   Title,
-  WebAddress,
+  SafeLink,
   type ForgeApi,
   type PipelineSubject,
 } from "./forge";
@@ -60,7 +60,7 @@ const User = z.object({ username: z.string() });
 const Id = z.object({ id: z.number() });
 
 const Request = RequestFields.extend({
-  web_url: WebAddress,
+  web_url: SafeLink,
   author: User.nullish(),
   sha: CommitId.optional().catch(undefined),
   labels: z.array(z.string()).catch([]),
@@ -81,7 +81,7 @@ const Run = Id.extend({
   ref: z.string(),
   status: z.string(),
   source: z.string().nullish(),
-  web_url: WebAddress,
+  web_url: SafeLink,
 });
 type Run = z.infer<typeof Run>;
 const Job = z.object({

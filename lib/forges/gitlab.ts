@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { branchOf } from "@/lib/model/forge";
-import { branchOfRef, CommitId, isSameSecret, Time, WebAddress, type Delivery, type Forge } from "./forge";
+import { branchOfRef, CommitId, isSameSecret, Time, SafeLink, type Delivery, type Forge } from "./forge";
 import { gitlabApi, knownRequest, pipelineState, RequestFields } from "./gitlab-api";
 
 const Envelope = z.object({
@@ -17,7 +17,7 @@ const RequestEvent = z.object({
   labels: Labels,
   object_attributes: RequestFields.extend({
     action: z.string().nullish(),
-    url: WebAddress,
+    url: SafeLink,
     author_id: z.number().nullish(),
     labels: Labels,
     last_commit: z.object({ id: CommitId }).nullish().catch(null),
@@ -32,7 +32,7 @@ const PipelineEvent = z.object({
     sha: CommitId,
     status: z.string(),
     source: z.string().nullish(),
-    url: WebAddress,
+    url: SafeLink,
   }),
   merge_request: RequestFields.pick({
     iid: true,

@@ -7,7 +7,7 @@ import { refusal, unless } from "./errors";
 import type { KubeconfigChoice } from "./kubeconfig";
 import { FIELD_MANAGER } from "./labels";
 import { refOf, type KubeObject, type ObjectType } from "./object";
-import { Transport, type ApiRequest } from "./transport";
+import { Transport, type KubeRequest } from "./transport";
 
 export interface ListOptions {
   /** All namespaces if absent. */
@@ -65,11 +65,11 @@ export class Cluster {
     return new Cluster(this.context, this.transport, this.discovery, AbortSignal.timeout(5000));
   }
 
-  request<T>(request: ApiRequest): Promise<T> {
+  request<T>(request: KubeRequest): Promise<T> {
     return this.transport.json<T>({ ...request, fence: this.fence }, this.signal);
   }
 
-  stream(request: ApiRequest, idleMs: number = 0): Promise<IncomingMessage> {
+  stream(request: KubeRequest, idleMs: number = 0): Promise<IncomingMessage> {
     return this.transport.stream(request, idleMs, this.signal);
   }
 
@@ -149,7 +149,7 @@ export class Cluster {
 
   private async write(
     target: ObjectType & { namespace?: string; name?: string },
-    request: Omit<ApiRequest, "path">,
+    request: Omit<KubeRequest, "path">,
     { dryRun, manager = FIELD_MANAGER, subresource, onWarning }: WriteOptions,
   ): Promise<KubeObject> {
     const query = { ...request.query, fieldManager: manager, dryRun: dryRun ? "All" : undefined };

@@ -25,7 +25,7 @@ function cannotLoad(error: unknown): OffshootError {
   });
 }
 
-/** What a request to one cluster proves itself with. It follows tokens and certificates as they rotate. */
+/** The credentials for one cluster. Tokens and certificates are read again as they rotate. */
 export class ClusterCredentials {
   readonly context: string;
   readonly server: string;

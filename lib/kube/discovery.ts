@@ -22,7 +22,7 @@ export function apiPath(apiVersion: string): string {
 
 const wellFormed = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/;
 
-/** What the cluster serves. Each API version is read by itself, so a dead aggregated API stops nothing else. */
+/** The kinds that the cluster serves. Each API version is read alone, so a dead aggregated API stops nothing else. */
 export class Discovery {
   private readonly versions = new Map<string, Promise<Resource[]>>();
 

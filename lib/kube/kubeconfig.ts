@@ -20,7 +20,7 @@ function withTokenFile(name: string, tokenFile: string): Pick<User, "name" | "to
   return { name, token: undefined, authProvider: { name: "tokenFile", config: { tokenFile } } };
 }
 
-/** What kubectl reads and the library does not: `tokenFile`, and a plugin's path that starts from the file's folder. */
+/** Adds what the library does not read: `tokenFile`, and a plugin's path that is relative to the kubeconfig. */
 function completeUsers(users: User[], text: string, folder: string): User[] {
   const written = text.includes("tokenFile") ? itemsAt(parse(text), ["users"]) : [];
   return users.map((user) => {

@@ -8,7 +8,7 @@ import type { Authentication, ClusterCredentials } from "./credentials";
 import { isBusy, readStatus, refusal, statusOf, clusterUnreachable } from "./errors";
 import { parseExact, stringifyExact } from "./json";
 
-export interface ApiRequest {
+export interface KubeRequest {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
@@ -60,7 +60,7 @@ export class Transport {
   }
 
   /** Retries are safe: every write carries a precondition or is an apply. */
-  async json<T>(request: ApiRequest, signal?: AbortSignal): Promise<T> {
+  async json<T>(request: KubeRequest, signal?: AbortSignal): Promise<T> {
     let dropped: unknown;
     for (let attempt = 1; ; attempt++) {
       try {
@@ -83,7 +83,7 @@ export class Transport {
   }
 
   /** An answer that stays open, such as a watch or a log. `idleMs` of silence end it; 0 means never. */
-  async stream(request: ApiRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
+  async stream(request: KubeRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
     const response = await this.send(request, idleMs, signal);
     await this.check(response, signal);
     return response.setEncoding("utf8");
@@ -127,7 +127,7 @@ export class Transport {
   }
 
   /** A request that was refused for its credentials has done nothing, so it is sent again if they have rotated. */
-  private async send(request: ApiRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
+  private async send(request: KubeRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
     const used = this.credentials.cached() ?? (await abandonable(this.credentials.current(), signal));
     const response = await this.sendWith(used, request, idleMs, signal);
     if (response.statusCode !== 401) return response;
@@ -142,7 +142,7 @@ export class Transport {
 
   private async sendWith(
     authentication: Authentication,
-    request: ApiRequest,
+    request: KubeRequest,
     idleMs: number,
     signal?: AbortSignal,
   ): Promise<IncomingMessage> {

@@ -53,7 +53,7 @@ function cannotRead(what: string, error: OffshootError, object?: string): Proble
 export class IndexEntry {
   /** No list or read that could change the state is still outstanding. */
   settled = false;
-  /** Its text is withheld for a moment, so its state is not worth showing. */
+  /** The secret parameters to hide are still being read, so the state has no text yet and is not published. */
   awaitsRedactor = false;
   assessment: Assessment | undefined;
   /** Held only while someone looks at the environment or it is not ready. */

@@ -64,8 +64,8 @@ export class LiveIndex {
   private readonly agenda: Agenda;
   private readonly sources: Sources;
   private records: Informer<{ name: string }> | undefined;
-  /** Those that await their first look. No look is worth its time before the first lists are complete. */
-  private unjudged: Set<string> | undefined;
+  /** Environments whose state has never been computed. That waits until the first lists are complete. */
+  private uncomputed: Set<string> | undefined;
   private silence: OffshootError | undefined;
   private announced: Connection = { connected: true };
   private commitTimer: NodeJS.Timeout | undefined;
@@ -220,8 +220,8 @@ export class LiveIndex {
 
   private judge(name: string): void {
     const known = this.known.get(name);
-    this.unjudged?.delete(name);
-    if (!known || !this.unjudged) return;
+    this.uncomputed?.delete(name);
+    if (!known || !this.uncomputed) return;
     const watched = this.subscribers.has(name);
     try {
       if (known.entry) known.fixed = undefined;
@@ -252,11 +252,11 @@ export class LiveIndex {
   }
 
   private progress(): void {
-    if (!this.unjudged && this.records?.listed && !this.error && !this.sources.informers.isLoading()) {
-      this.unjudged = new Set(this.known.keys());
-      for (const name of this.unjudged) this.agenda.add(name);
+    if (!this.uncomputed && this.records?.listed && !this.error && !this.sources.informers.isLoading()) {
+      this.uncomputed = new Set(this.known.keys());
+      for (const name of this.uncomputed) this.agenda.add(name);
     }
-    if (!this.loaded && this.unjudged?.size === 0) {
+    if (!this.loaded && this.uncomputed?.size === 0) {
       this.loaded = true;
       for (const topic of this.streams.topics()) this.streams.publish(topic, this.snapshot(topic));
     }

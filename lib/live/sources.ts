@@ -16,7 +16,7 @@ export interface Sources {
   resumes: boolean;
 }
 
-/** They watch nothing until an environment needs it, and stop when `signal` aborts. */
+/** Opens the index's informers. They watch nothing until an environment needs it, and stop when `signal` aborts. */
 export function openSources(
   options: { cluster: Cluster; store: Store; only?: { name: string }; resumes?: boolean },
   signal: AbortSignal,

@@ -9,7 +9,7 @@ function subjectOf(event: StreamEvent): string {
   return event.type === "row" ? `row/${event.environment.name}` : event.type;
 }
 
-/** What one reader has yet to take. It holds only the newest event of each subject, so it never grows with time. */
+/** One reader's unsent events. Only the newest of each subject is kept, so it never grows with time. */
 class Mailbox {
   private readonly pending = new Map<string, StreamEvent>();
   private waitingSince = 0;

@@ -24,7 +24,7 @@ export class Unrenderable extends Error {
   }
 }
 
-/** These say nothing about the next reference, as a limit that is passed does. */
+/** Codes of problems with one reference alone, after which the next can be checked. An exceeded limit is not one. */
 const ONE_REFERENCE = ["address-not-allowed", "missing-file", "missing-dependency", "missing-submodule"];
 
 /** Takes each step in turn, and goes on past a reference that is refused, so that all of them are thrown at once. */

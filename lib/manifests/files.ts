@@ -17,7 +17,7 @@ import { rendererFor, type RenderRestrictions } from "./renderers";
 export { decodeText };
 
 const manifestName = /\.(ya?ml|json)$/i;
-/** Not worth a word: prose and scripts that may quote a manifest, and what editors and systems leave behind. */
+/** Files that are skipped with no warning: prose, scripts, and what editors and systems leave behind. */
 const noise = /\.(md|mdx|rst|adoc|html|sh|[cm]?[jt]s|py|go|rb|sw[op])$|~$|^\.[_#]|^#.*#$|^README/i;
 /** `..data` and the like are a mounted ConfigMap's own copies of its files. */
 const neverEntered = /^(\.git|node_modules|__MACOSX|\.\..*)$/;

@@ -14,7 +14,7 @@ import { unrenderedInput } from "./renderers";
 import { whyUnusable } from "./unusable";
 import type { Variables } from "./variables";
 import { documentsOf, lineAt, type DocumentText } from "./yaml/documents";
-import { parseDocument } from "./yaml/parse";
+import { parseYamlDocument } from "./yaml/parse";
 import type { YamlNode } from "./yaml/tree";
 
 /** An object as it was written, with every variable still text. */
@@ -131,7 +131,7 @@ class Reader implements Findings {
       this.objects++;
       return warn(afterEnd, lineAt(text, text.search(/\S/)));
     }
-    const tree = parseDocument(text);
+    const tree = parseYamlDocument(text);
     this.aliased += tree.aliased;
     if (this.aliased > limits.aliasValues) throw new Unreadable(overLimit.aliases, tree.root.line);
     for (const { line, ...complaint } of tree.warnings) warn(complaint, line);

@@ -11,7 +11,7 @@ export const Removable = z.object({
 });
 export type Removable = z.infer<typeof Removable>;
 
-/** What automatic passes have stopped short of, until an admin approves it or it is no longer due. */
+/** Removals that the brake has stopped, until an admin approves them or they are no longer due. */
 export const Brake = z.object({
   since: z.string(),
   /** A sentence for each pass that stopped. */

@@ -46,7 +46,7 @@ export const QueueItem = Environment.pick({
   origin: Origin,
   /** Empty if it is not stale. */
   reasons: z.array(StaleReason),
-  /** Its name fits no branch of its project. That alone makes none stale that runs. */
+  /** Its name fits no branch of its project. That alone does not make a running environment stale. */
   unmatched: z.boolean().optional(),
   staleSince: z.string().nullable(),
   requested: Resources,

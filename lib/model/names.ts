@@ -13,7 +13,7 @@ interface Named {
   request?: Pick<MergeRequest, "fork" | "sourceBranch">;
 }
 
-/** What people know an environment by: its branch, or else its name without what only keeps that unique. */
+/** An environment's title: its branch, or else its name without the part that only makes it unique. */
 export function titleOf({ name, branch, request }: Named): string {
   // A fork's branch is called `fork:12`, which tells a person nothing.
   if (request?.fork) return `${request.sourceBranch} (fork)`;

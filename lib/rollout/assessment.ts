@@ -15,7 +15,7 @@ export interface AssessInput {
   /** By lookup key. */
   facts: ReadonlyMap<string, Fact>;
   now: number;
-  /** What the cluster reported before this says nothing about this deploy. */
+  /** When this deploy began. Statuses and events from before then are about an earlier one. */
   startedAt: number;
   policy: RolloutPolicy;
   /** The deploy has no outcome yet, so its timeout holds however often its pods are replaced. */

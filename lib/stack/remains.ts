@@ -59,7 +59,7 @@ export function holdersOf(live: KubeObject): Problem[] {
   return [...heldByFinalizer(live), ...heldByContent(live)];
 }
 
-/** What holds these objects, other than the time that deleting takes. */
+/** The reasons why these objects are still there, other than the time that deleting takes. */
 export async function explainRemains(cluster: Cluster, stack: Stack, remains: KubeObject[]): Promise<Problem[]> {
   const options = { namespace: stack.namespace, labelSelector: `${labelKeys.environment}=${stack.name}` };
   const pods = (await cluster.list({ apiVersion: "v1", kind: "Pod" }, options).catch(unless(403))) ?? [];

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 
 const LOOK_MS = 250;
-/** What the parent of a package's script can be called. Any other has taken in an orphan. */
+/** Names of the processes that start a package's script. Any other parent means that this one was orphaned. */
 const STARTERS = /^(npm|pnpm|yarn|bun|deno|node|MainThread)|sh$/;
 
 /** A process's name and parent. Known only on Linux. */

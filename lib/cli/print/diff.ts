@@ -40,7 +40,7 @@ function markPair(before: string, after: string, style: Style): [string, string]
   return [side("added"), side("removed")];
 }
 
-/** Of a very long line, the part where it starts to differ from `other`. */
+/** The part of a very long line where it starts to differ from `other`. */
 function excerpt(line: string, other: string, { folds }: Style): string {
   if (!folds || line.length <= 2 * keptCharacters) return line;
   let same = 0;

@@ -70,7 +70,7 @@ function parameterLines(variables: string[], isCertain: (variable: string) => bo
   ];
 }
 
-/** What is certain is set. A guess is a comment, since a wrong one would fail the first deploy. */
+/** Drafts an offshoot.yaml. Guesses are written as comments, since a wrong one would fail the first deploy. */
 export async function draft(findings: Findings): Promise<{ text: string; found: string[]; next: string[] }> {
   const { name, source, repository, candidates } = findings;
   const [chosen, ...others] = candidates;

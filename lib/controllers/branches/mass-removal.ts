@@ -4,14 +4,14 @@ import type { RecordHead } from "@/lib/store/record";
 import { isLive } from "./decide";
 import { surveyProject } from "./pass";
 import type { ProjectForge } from "./project-forge";
-import type { Survey } from "./survey";
+import type { BranchSurvey } from "./survey";
 
 /** For this long, the teardowns that a survey found go by its verdict. */
 const VERDICT_MS = 30_000;
 
 interface Verdict {
-  due: Survey[];
-  quiet: Survey[];
+  due: BranchSurvey[];
+  quiet: BranchSurvey[];
   /** By environment: whether it may go. */
   removals: Map<string, boolean>;
   at: number;

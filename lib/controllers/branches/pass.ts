@@ -8,7 +8,7 @@ import type { RecordHead } from "@/lib/store/record";
 import { callsForLaunch, isLive, type Facts } from "./decide";
 import type { ProjectForge } from "./project-forge";
 import { needsWork } from "./reconcile";
-import { askRemote, survey, type Survey } from "./survey";
+import { askRemote, survey, type BranchSurvey } from "./survey";
 
 /** How long a request that has ended is remembered, so that a late delivery cannot open it again. */
 const REMEMBER_MS = 7 * 864e5;
@@ -21,7 +21,7 @@ export async function surveyProject(
   context: Context,
   forge: ProjectForge,
   heads: RecordHead[],
-): Promise<{ due: Survey[]; quiet: Survey[] }> {
+): Promise<{ due: BranchSurvey[]; quiet: BranchSurvey[] }> {
   const { project, config } = forge;
   const stored = (await context.store.branchNotes.list()).filter((note) => note.project === project.name);
   const [answered] = await Promise.all([askRemote(context, forge), forge.listRequests()]);

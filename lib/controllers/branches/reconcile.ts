@@ -12,7 +12,7 @@ import { isSameJson } from "@/lib/store/document";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { callsForLaunch, isLive, liveRecords, noted, type Facts, type Step } from "./decide";
 import type { ProjectForge } from "./project-forge";
-import { askRemote, survey, type Survey } from "./survey";
+import { askRemote, survey, type BranchSurvey } from "./survey";
 
 /** What came of one step. */
 export interface Done {
@@ -41,7 +41,7 @@ function followingOf({ name, following }: RecordHead, note: BranchNote): Followi
 }
 
 /** Whether a survey found anything to do or to write down. */
-export function needsWork({ facts, steps }: Survey, stored: BranchNote): boolean {
+export function needsWork({ facts, steps }: BranchSurvey, stored: BranchNote): boolean {
   const note = noted(facts, steps);
   return (
     steps.some(({ action }) => action === "deploy" || action === "teardown") ||

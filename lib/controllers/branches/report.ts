@@ -9,7 +9,7 @@ import { shareLink } from "./addresses";
 import { isLive } from "./decide";
 import { STATUS_PREFIX, type ForgeApi } from "@/lib/forges/forge";
 import { unlessRefused } from "@/lib/forges/rest";
-import { commentBody, commentMarker, statusOf, type Told } from "./wording";
+import { commentBody, commentMarker, commitStatusOf, type Told } from "./wording";
 
 type Status = BranchNote["statuses"][string];
 
@@ -47,7 +47,7 @@ function wantedStatus({ name, url, pending, ...told }: Told): News["statuses"] {
     ? { status: "failed" as const, commit: pending.commit, problem: pending }
     : told;
   if (!status || !commit || !/^[0-9a-f]{40}$/.test(commit)) return [];
-  const wanted = { commit, ...statusOf(status, problem?.message) };
+  const wanted = { commit, ...commitStatusOf(status, problem?.message) };
   return wanted.state === "canceled"
     ? []
     : [{ environment: name, status: wanted, url: shareLink(name) ?? url ?? undefined }];

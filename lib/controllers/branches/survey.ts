@@ -13,7 +13,7 @@ import { withRequest } from "./requests";
 /** How long the finding that a repository has pipelines, or has none, is believed. */
 const PIPELINES_KNOWN_MS = 5 * 60_000;
 
-export interface Survey {
+export interface BranchSurvey {
   facts: Facts;
   steps: Step[];
 }
@@ -92,7 +92,7 @@ async function lacksPipelines({ projects, clock }: Context, forge: ProjectForge)
 }
 
 /** Gathers the facts about one branch and decides on them. It changes nothing. */
-export async function survey(context: Context, forge: ProjectForge, known: Known): Promise<Survey> {
+export async function survey(context: Context, forge: ProjectForge, known: Known): Promise<BranchSurvey> {
   const { project, config } = forge;
   const { records, answered, hinted } = known;
   const { branch } = known.note;

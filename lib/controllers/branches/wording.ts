@@ -74,7 +74,7 @@ export function commentBody(project: string, environments: Told[]): string {
 }
 
 /** GitHub takes at most 140 characters, and none outside Unicode's first plane. */
-export function statusOf(status: Status, cause?: string): { state: StatusState; description: string } {
+export function commitStatusOf(status: Status, cause?: string): { state: StatusState; description: string } {
   const text = cause ? `${capitalise(status)}: ${cause}` : capitalise(status);
   return {
     state: commitStates[status],

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { recordActivity } from "@/lib/operations/activity";
 import type { Context } from "@/lib/operations/context";
-import { sendNotice, webhookAddress } from "@/lib/controllers/notices";
+import { sendNotice, chatWebhookAddress } from "@/lib/controllers/notices";
 import { problemsOf, toOffshootError } from "@/lib/model/error";
 import type { Ending, PassItem } from "@/lib/model/expiry";
 import type { RecordHead } from "@/lib/store/record";
@@ -75,7 +75,7 @@ export async function warnOwners(context: Context, heads: RecordHead[], dryRun: 
   };
   const items: PassItem[] = [];
   try {
-    webhookAddress(context);
+    chatWebhookAddress(context);
     while (waiting.length > 0) {
       const batch = waiting.slice(0, MOST_IN_A_MESSAGE);
       const told = dryRun ? batch : await send(context, batch);

@@ -10,12 +10,12 @@ import { forkNumber } from "@/lib/model/forge";
 import { describeHold } from "@/lib/model/held";
 import { originOf } from "@/lib/model/names";
 import { stoppedTeardown } from "@/lib/store/record";
-import { reasonsOf, type Candidate } from "./reasons";
+import { reasonsOf, type StaleCandidate } from "./reasons";
 
 /** When each failed environment was last seen well. Nothing stores that, so without it the last deploy counts. */
 const lastWell = new WeakMap<object, number>();
 
-function managedCandidate(index: LiveIndex, survey: Survey, row: Environment, now: number): Candidate | undefined {
+function managedCandidate(index: LiveIndex, survey: Survey, row: Environment, now: number): StaleCandidate | undefined {
   const view = index.view(row.name);
   // Nothing can be said of a record that cannot be read, and nothing may be done to it.
   if (!view) return undefined;
@@ -24,7 +24,12 @@ function managedCandidate(index: LiveIndex, survey: Survey, row: Environment, no
   const deployedAt = Date.parse(row.deployedAt);
   const started = Date.parse(view.head.operations[0]?.startedAt ?? row.deployedAt);
   const statusSince = row.status === "failed" ? Math.max(started, lastWell.get(view) ?? 0) : started;
-  const candidate: Candidate = { row, origin: "managed", statusSince, stopped: stoppedTeardown(view.head)?.message };
+  const candidate: StaleCandidate = {
+    row,
+    origin: "managed",
+    statusSince,
+    stopped: stoppedTeardown(view.head)?.message,
+  };
   if (!project || !branch) return candidate;
   // A fork's request and a commit stand where a branch does, and no remote lists them.
   const isListed = !forkNumber(branch) && !/^[0-9a-f]{7,40}$/i.test(branch);
@@ -32,7 +37,7 @@ function managedCandidate(index: LiveIndex, survey: Survey, row: Environment, no
   return { ...candidate, branchDeleted, ended: survey.remotes.endedRequest(project, branch) };
 }
 
-function unmanagedCandidate(survey: Survey, other: UnmanagedEnvironment): Candidate {
+function unmanagedCandidate(survey: Survey, other: UnmanagedEnvironment): StaleCandidate {
   const { project, branch, name } = other.state;
   const ended = project && branch ? survey.remotes.endedRequest(project, branch) : undefined;
   return { ...other, row: other.state, origin: originOf(name), ended };

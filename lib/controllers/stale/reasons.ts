@@ -5,7 +5,7 @@ import type { MergeRequest } from "@/lib/model/forge";
 import { count } from "@/lib/model/text";
 
 /** All that the rules know of one environment. Times are milliseconds since the epoch. */
-export interface Candidate {
+export interface StaleCandidate {
   row: Environment;
   origin: Origin;
   /** Since when it has had its status. */
@@ -29,7 +29,7 @@ export interface Thresholds {
 }
 
 type Finding = { code: ReasonCode; label: string; detail?: string | null; since: number };
-type Rule = (candidate: Candidate, thresholds: Thresholds) => Finding | false | undefined;
+type Rule = (candidate: StaleCandidate, thresholds: Thresholds) => Finding | false | undefined;
 
 const DAY_MS = 864e5;
 /** A teardown that names no cause is only slow, until it has taken this long. */
@@ -41,7 +41,7 @@ function lasting(milliseconds: number): string {
   return count(Math.floor(milliseconds / size), unit);
 }
 
-const deployedAt = ({ row }: Candidate): number => Date.parse(row.deployedAt);
+const deployedAt = ({ row }: StaleCandidate): number => Date.parse(row.deployedAt);
 
 const stuck: Rule = ({ row: { status, cause }, statusSince: since }, { now }) =>
   status === "deleting" &&
@@ -102,7 +102,7 @@ const noBranch: Rule = (candidate) =>
 const rules = [leftover, stopped, expired, ended, branchDeleted, failed, notDeployed, empty, noBranch];
 
 /** Why an environment is stale, the gravest first. */
-export function reasonsOf(candidate: Candidate, thresholds: Thresholds): StaleReason[] {
+export function reasonsOf(candidate: StaleCandidate, thresholds: Thresholds): StaleReason[] {
   const { row, running } = candidate;
   // One that is going stays in the queue until it is gone.
   const applying = stuck(candidate, thresholds) ? [stuck] : row.pin ? [] : rules;

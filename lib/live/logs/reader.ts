@@ -31,7 +31,7 @@ export class LogReader {
     public target: LogTarget,
   ) {}
 
-  /** What keeps this one log from being read is a notice. Only a lost cluster or a missing right is thrown. */
+  /** An error about this one log becomes a notice. Only a lost cluster or a missing right is thrown. */
   async *read(reading: Reading): AsyncGenerator<LogLine[]> {
     const { target } = this;
     this.failed = false;

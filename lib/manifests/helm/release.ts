@@ -58,7 +58,7 @@ export function newRelease(): ReleaseInput {
 
 export interface ReleaseOutput {
   release?: ReleaseState;
-  /** What a reset deploys beside the rest, since it is an install again. */
+  /** The manifests that only an install renders. A reset deploys them too, since it installs again. */
   installOnly: Manifest[];
   /** Values that came from a Secret, and are also somewhere else. */
   exposed: string[];

@@ -30,7 +30,7 @@ export const kustomizationFields: Shape = {
   helmchartinflationgenerator: "chart",
 };
 
-/** Those of all the built-in generators and transformers together. */
+/** The fields that name files, in all the built-in generators and transformers. */
 export const pluginFields: Shape = {
   ...generator,
   ...withPath,

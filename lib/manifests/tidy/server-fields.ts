@@ -21,7 +21,7 @@ function itemsLike(object: KubeObject, list: Path, pattern: RegExp): Path[] {
 const labels = ["metadata", "labels"];
 const annotations = ["metadata", "annotations"];
 
-/** What nobody can write by hand, because the cluster or Offshoot sets it. */
+/** Fields that only the cluster or Offshoot sets, and so are always removed from a manifest. */
 export function neverWritten(object: KubeObject): Path[] {
   const template = podTemplatePath(object) ?? [];
   const claims = groupKind(object) === "StatefulSet.apps" ? itemsAt(object, ["spec", "volumeClaimTemplates"]) : [];
@@ -45,7 +45,7 @@ export function neverWritten(object: KubeObject): Path[] {
 const tokenVolume = /^(kube-api-access|default-token)-[a-z0-9]{5}$/;
 const jobLabel = /^(batch\.kubernetes\.io\/)?(controller-uid|job-name)$/;
 
-/** What the cluster gave the original and would refuse, or wrongly share, on a copy. */
+/** Values that the cluster allocated to an exported object, and would refuse or wrongly share on a copy. */
 const allocated: Record<string, (object: KubeObject) => Path[]> = {
   Service: (object) => [
     ...(textAt(object, ["spec", "clusterIP"]) === "None" ? [] : within(["spec"], "clusterIP", "clusterIPs")),
@@ -104,7 +104,7 @@ const notes = new RegExp(
 const addedFinalizers =
   /^(kubernetes\.io\/pvc?-protection|(service|batch)\.kubernetes\.io\/.*|foregroundDeletion|orphan)$/;
 
-/** What belongs to the original of an object that was read from a cluster. Written by hand, it is the user's. */
+/** Fields that are removed only from an object exported from a cluster. In one written by hand they are meant. */
 export function ofTheOriginal(object: KubeObject): Path[] {
   const kind = groupKind(object);
   return [

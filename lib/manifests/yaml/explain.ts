@@ -56,7 +56,7 @@ const strays: [sign: RegExp, cause: string, fix: string][] = [
   [/(?<=^|\n)\/[/*]/, "it holds a comment that starts with a slash", "Remove it, or start it with #."],
 ];
 
-/** What is left in a broken document from elsewhere. The parser stumbles over it at some other line. */
+/** Finds text that got into a broken document from elsewhere. The parser reports it at some other line. */
 export function strayText(text: string): Unreadable | undefined {
   for (const [sign, cause, fix] of strays) {
     const found = sign.exec(text);

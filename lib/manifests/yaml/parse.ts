@@ -11,7 +11,7 @@ const CACHE_SIZE = 4_000_000;
 const cache = new LRUCache<string, Tree>({ maxSize: CACHE_SIZE });
 
 /** Throws `Unreadable`. The tree is shared and must not be changed. */
-export function parseDocument(text: string): Tree {
+export function parseYamlDocument(text: string): Tree {
   const key = createHash("sha256").update(text, "utf16le").digest("base64");
   const known = cache.get(key);
   if (known) return known;

@@ -21,7 +21,7 @@ export function lookUpKeys(
   return scope.context.ask(`${keyOf(ref)} ${makersFinished(scope)}`, { type: "keys", ref });
 }
 
-/** What the kubelet says of the pod's Secrets and ConfigMaps. Of a volume it speaks only in events. */
+/** The kubelet's error about a pod's Secrets and ConfigMaps. For a volume, that is only in events. */
 function complaintOf({ pod, context }: PodScope): string | undefined {
   const waiting = containersIn(pod).map(({ status }) => status.state?.waiting?.message ?? "");
   const mounts = isSetUp(pod) ? [] : context.eventsOf(pod).filter(({ reason }) => reason === "FailedMount");

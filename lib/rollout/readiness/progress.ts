@@ -14,9 +14,9 @@ export interface ReadinessProgress {
   note?: string;
   /** The pods that count for this revision. Absent for a kind that has none. */
   pods?: Pod[];
-  /** Those among them that are not ready, or not yet for long enough. */
+  /** The pods that are not ready, or not yet for long enough. */
   unsettled?: Pod[];
-  /** Those among them that the update strategy says to leave alone. */
+  /** The pods that the update strategy says to leave alone. */
   held?: Pod[];
   /** What makes the pods: the object itself, or a Deployment's ReplicaSet. */
   creator?: KubeObject;
@@ -24,7 +24,7 @@ export interface ReadinessProgress {
   lacksPods?: boolean;
   /** Pods of the last revision will go when the new ones are ready. */
   hasOldPods?: boolean;
-  /** What the object itself says. The causes in its pods are looked for later. */
+  /** Problems in the object's own status. Causes in its pods are looked for later. */
   findings?: Finding[];
   warnings?: Finding[];
   /** The cluster's own deadline for it has passed. */

@@ -19,7 +19,7 @@ type Doubt = (container: PodContainer, pod: Pod, context: RolloutContext) => num
 /** A container without a readiness probe is Ready for an instant even if it then crashes. */
 const unprobed: Doubt = (container) => (hasProbe(container) ? 0 : timeouts.staysUp);
 
-/** One that keeps exiting has to outlast its last run, or the status would flap with every restart. */
+/** A container that keeps exiting must outlast its last run, or the status would flap with every restart. */
 const looping: Doubt = (container) => {
   const exit = lastExit(container);
   const restarts = container.status.restartCount ?? 0;

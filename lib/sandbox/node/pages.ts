@@ -32,7 +32,7 @@ function podsBehind(ingress: KubeObject, host: string, { services }: Routes, pod
   return selector.length === 0 ? [] : pods.filter((pod) => pod.metadata.namespace === namespace && selected(pod));
 }
 
-/** What answers is the newest ready pod, so the page changes when a rollout has really got there. */
+/** The page of the newest ready pod, so that it changes only when a rollout has reached that pod. */
 function pageFor(host: string, routes: Routes, pods: SimulatedPod[]): HtmlPage {
   const label = host.replace(/\.localhost$/, "");
   const ingress = routes.ingresses.all().find((each) => itemsAt(each, ["spec", "rules"]).some((r) => r.host === host));

@@ -8,7 +8,7 @@ import { isFinished, statusesOf, type Inputs, type PodStatus, type SimulatedPod 
 
 const nothing: Inputs = { references: [], data: new Map() };
 
-/** What the node decides of a status. The API server adds empty fields of its own to the rest. */
+/** The fields of a pod's status that the node sets. The API server adds empty fields of its own to the rest. */
 function essence(status: PodStatus): unknown {
   const conditions = status.conditions?.map(({ type, status, reason, message }) => [type, status, reason, message]);
   return JSON.parse(JSON.stringify([status.phase, status.podIP, conditions, statusesOf(status)]));

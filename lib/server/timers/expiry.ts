@@ -1,13 +1,13 @@
 import type { Logger } from "pino";
 import { enforceExpiry } from "@/lib/controllers/expiry/enforce";
 import type { Installation } from "@/lib/operations/context";
-import { webhookAddress } from "@/lib/controllers/notices";
+import { chatWebhookAddress } from "@/lib/controllers/notices";
 import { loggable } from "@/lib/service/log";
 import type { Metrics } from "@/lib/server/metrics";
 
 export function startExpiry(installation: Installation, log: Logger, metrics: Metrics, lifetime: AbortSignal): void {
   try {
-    webhookAddress(installation);
+    chatWebhookAddress(installation);
   } catch (error) {
     log.warn({ error: loggable(error) }, "Owners are not warned through the webhook");
   }

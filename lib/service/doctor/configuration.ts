@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { checkProvider } from "@/lib/access/provider";
-import { webhookAddress } from "@/lib/controllers/notices";
+import { chatWebhookAddress } from "@/lib/controllers/notices";
 import { isMap } from "@/lib/kube/object";
 import { problemsOf } from "@/lib/model/error";
 import type { Check, Configuration } from "@/lib/model/setup";
@@ -51,7 +51,7 @@ function checkVariables(projects: Projects): Promise<Check> {
       );
     }
     publicAddress();
-    webhookAddress({ projects });
+    chatWebhookAddress({ projects });
     return names.length > 0 ? `${enumerate(names)} ${names.length > 1 ? "are" : "is"} set.` : "The file names none.";
   });
 }

@@ -7,7 +7,7 @@ import { checkCluster, describeConnection } from "./cluster";
 import { checkConfiguration } from "./configuration";
 import { checkPrograms } from "./programs";
 import { checkRemotes } from "./remotes";
-import { checkRights } from "./rights";
+import { rightsChecks } from "./rights";
 
 interface Examined {
   projects: Projects;
@@ -23,7 +23,7 @@ async function checkClusterAndRights({ projects, open }: Examined): Promise<Chec
     return [connection, await check("rights", "Rights", () => skipped("They need a connection to the cluster."))];
   }
   const parts = [opened.cluster, opened.namespace, projects.all()] as const;
-  return Promise.all([connection, ...checkCluster(...parts), ...checkRights(...parts)]);
+  return Promise.all([connection, ...checkCluster(...parts), ...rightsChecks(...parts)]);
 }
 
 /** Looks at all that Offshoot depends on, and changes nothing in the cluster. */

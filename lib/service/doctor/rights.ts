@@ -107,7 +107,7 @@ function checkHosts(cluster: Cluster): Promise<Check> {
   });
 }
 
-export function checkRights(cluster: Cluster, control: string, projects: Project[]): Promise<Check>[] {
+export function rightsChecks(cluster: Cluster, control: string, projects: Project[]): Promise<Check>[] {
   return [
     check("rights", "Records", async () => {
       const lacking = await missingForRecords(cluster, control);

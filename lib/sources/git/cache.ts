@@ -28,7 +28,7 @@ export class Cache {
   readonly root: string;
   readonly repository: string;
 
-  /** What is cached is read with no credentials. So a submodule, which a branch names, has a `scope` of its own. */
+  /** The cache is read with no credentials. So a submodule, which a branch can name, is cached in a `scope` of its own. */
   constructor(
     private readonly address: string,
     scope: string,

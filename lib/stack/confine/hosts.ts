@@ -4,7 +4,7 @@ import { matches, permits, unlessPermitted, type Confinement, type Reach, type C
 import { ANY, GATEWAY, hostClaims, plainHost } from "./host-claims";
 import { mapsWhere, textsAt } from "./walk";
 
-/** One that the project gives to this environment, or one below that. */
+/** Whether the project gives this host to the environment, or it is a subdomain of such a host. */
 export function isOwnHost({ ownHosts }: Confinement, host: string): boolean {
   return ownHosts.some((own) => host === own || host.endsWith(`.${own}`));
 }

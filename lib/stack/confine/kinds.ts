@@ -3,7 +3,7 @@ import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { unlessPermitted, type ConfinementRule } from "./confinement";
 
-/** What applications are made of. A kind that is not listed is refused, so a new one is safe until it is looked at. */
+/** The kinds that any environment may have. A kind that is not listed is refused, so a new one is safe by default. */
 const ordinary = new Set([
   "ConfigMap",
   "Secret",

@@ -22,7 +22,7 @@ export function objectEntry({ stack }: Confinement, { kind, namespace, name }: O
   return `${namespace && namespace !== stack.namespace ? `${namespace}/` : ""}${kind}/${name}`;
 }
 
-/** What a cluster's operators put into a new namespace to fence it in, or to give it credentials. */
+/** Kinds that cluster administrators put into a new namespace to restrict it, or to give it credentials. */
 const guarded = new Set([
   "NetworkPolicy",
   "ResourceQuota",

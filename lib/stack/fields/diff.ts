@@ -9,7 +9,7 @@ export interface Difference {
   after: unknown;
 }
 
-/** What identifies a list's items, in the order in which it is tried. */
+/** The keys that may identify a list's items, in the order in which they are tried. */
 const itemKeys = [
   ["mountPath"],
   ["name"],

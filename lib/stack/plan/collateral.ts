@@ -56,7 +56,7 @@ function isMarkedByHand(live: KubeObject, { on, key }: KeepMark): boolean {
   return writers.some(isByHand) && !writers.some(isOurEntry);
 }
 
-/** It holds for what a prune let go of too, which has lost our labels and not our field manager. */
+/** Whether Offshoot applied an object. One that a prune released has lost our labels, but not our field manager. */
 function wasApplied(stack: Stack, live: KubeObject): boolean {
   const isOthers = live.metadata.labels?.[labelKeys.id] !== undefined && !carriesId(stack, live);
   return !isOthers && entriesOf(live).some(isOurEntry);

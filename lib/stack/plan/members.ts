@@ -8,7 +8,7 @@ import { enumerate } from "@/lib/model/text";
 import { inParallel } from "@/lib/stack/concurrency";
 import { isNamespaceFixture, isOffshootState, type Stack } from "@/lib/stack/stack";
 
-/** These inherit labels from what they describe, and have no owner to tell them by. */
+/** Kinds that inherit labels from the object that they describe, and have no owner reference to show that. */
 const derived = new Set(["Endpoints", "Event", "Event.events.k8s.io"]);
 
 /** The objects of a labelled stack in the environment's namespace, whatever their kind. */

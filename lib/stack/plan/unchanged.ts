@@ -10,7 +10,7 @@ const TRUSTED_MS = 3_600_000;
 const MAX_PAIRS = 20_000;
 
 interface Pair {
-  /** Of the manifest, its field manager and the live object's `resourceVersion`. */
+  /** A checksum of the manifest, its field manager and the live object's `resourceVersion`. */
   checksum: string;
   /** The API server's warnings about the object. */
   warnings: string[];

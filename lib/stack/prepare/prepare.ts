@@ -26,7 +26,7 @@ export interface Desired {
 
 /** A manifest that a blocker keeps out until the project allows it. Its other blockers are looked for all the same. */
 export interface Refused extends Desired {
-  /** Its kind or its namespace is not a server's to read for this environment. */
+  /** A server may not read objects of its kind, or in its namespace, for this environment. */
   isOutOfReach: boolean;
 }
 

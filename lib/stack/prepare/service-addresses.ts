@@ -18,7 +18,7 @@ interface Mention {
   /** The label before the namespace, in lower case. Empty if a variable or a wildcard is in its place. */
   service: string;
   address: string;
-  /** It has `.svc`, a port or a scheme, so it is no file's name and no setting's. */
+  /** The match has `.svc`, a port or a scheme, so it cannot be the name of a file or a setting. */
   isCertain: boolean;
   /** The match is at a place in the text where a host name could be. */
   isLikely: boolean;
@@ -28,7 +28,7 @@ interface Mention {
 /** The longest name that DNS has. */
 const LONGEST_HOST = 253;
 
-/** What parts a host from the text before it, and itself ends in a letter or a digit: `%40`, `\n`, mysql's `-h`. */
+/** Separators before a host that themselves end in a letter or a digit: `%40`, `\n`, mysql's `-h`. */
 const separator = /%[23457][0-9a-f]|\\[nrt]|(?<=^|\s)-h|:-/gi;
 /** What comes before a Service's name in that of a pod or an SRV record, also where a script builds it. */
 const podPrefix = /(-\d+|[*)}\]]|[$%]\w+|_(tcp|udp))\.$/i;

@@ -22,7 +22,7 @@ function anew(decision: Decision, live: KubeObject | undefined): Decision {
     : { action: "create", ref, manifest, body, entry, notes: ["Runs again"] };
 }
 
-/** Nothing is deleted without proof that it may be, and that it can be made again. */
+/** Dry-runs the delete and the create, so that nothing is deleted that could not be made again. */
 async function refusalsOf(cluster: Cluster, step: Decision | Removal): Promise<Problem[]> {
   const { live, ref } = step;
   if (!step.wipes || !live) return [];

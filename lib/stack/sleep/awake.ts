@@ -90,7 +90,7 @@ export function asAwake(live: KubeObject): KubeObject {
   return restored(live, unapplied(live));
 }
 
-/** What an apply gives after a wake, from what its dry run gave on the sleeping object. */
+/** Predicts the result of an apply after a wake, from its dry run on the sleeping object. */
 export function asAppliedAwake(result: KubeObject): KubeObject {
   // An apply removes a field that it no longer sets, unless somebody else owns it too.
   const fields = unapplied(result).map(({ path, value, owners }): Saved => {

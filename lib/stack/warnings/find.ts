@@ -17,7 +17,7 @@ const rules: WarningRule[] = [
   retiredAnnotations,
 ];
 
-/** What the cluster will accept and then not run as meant. The manifests have their final namespaces. */
+/** Warns of what the cluster will accept and then not run as meant. The manifests have their final namespaces. */
 export async function findWarnings(
   cluster: Cluster,
   manifests: readonly Manifest[],

@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect } from "vitest";
 import { connect } from "@/lib/kube/cluster";
-import { checkRights } from "@/lib/service/doctor/rights";
+import { rightsChecks } from "@/lib/service/doctor/rights";
 import { takenHosts } from "@/lib/stack/confine/taken-hosts";
 import { confinementOf } from "@/lib/operations/deploy/confinement";
 import { installKind } from "@/test/support/custom-kind";
@@ -108,7 +108,7 @@ describe.concurrent("a host that somebody else has", () => {
         false,
         false,
       ]);
-      const checks = await Promise.all(checkRights(cluster, production, projects));
+      const checks = await Promise.all(rightsChecks(cluster, production, projects));
       cluster.transport.close();
       expect(checks.find(({ title }) => title === "Hosts")).toMatchObject({
         outcome: "warning",

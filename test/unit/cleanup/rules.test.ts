@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { environmentSlug, SlugIndex } from "@/lib/unmanaged/slugs";
-import { reasonsOf, type Candidate } from "@/lib/controllers/stale/reasons";
+import { reasonsOf, type StaleCandidate } from "@/lib/controllers/stale/reasons";
 import { parseQuantity, requestedBy } from "@/lib/kube/requests";
 import type { Environment } from "@/lib/model/environment";
 import { originOf, titleOf } from "@/lib/model/names";
@@ -36,13 +36,13 @@ describe("reasons for being stale", () => {
   const now = 100 * DAY;
   const ago = (days: number) => now - days * DAY;
   const merged = { state: "merged" as const, reference: "!7", title: "Fix" };
-  const labels = (row: Partial<Environment>, rest: Partial<Candidate>) => {
+  const labels = (row: Partial<Environment>, rest: Partial<StaleCandidate>) => {
     const whole = { status: "ready", cause: null, expiresAt: null, deployedAt: new Date(ago(5)).toISOString(), ...row };
     const candidate = { row: whole as Environment, origin: "managed" as const, statusSince: ago(1), ...rest };
     return reasonsOf(candidate, { now, notDeployedMs: 14 * DAY, failedMs: 3 * DAY }).map(({ label }) => label);
   };
 
-  it.each<[string, Partial<Environment>, Partial<Candidate>, string[]]>([
+  it.each<[string, Partial<Environment>, Partial<StaleCandidate>, string[]]>([
     ["failed since yesterday", { status: "failed" }, {}, []],
     ["failed for long", { status: "failed" }, { statusSince: ago(4) }, ["Failed for 4 days"]],
     ["merged", {}, { ended: { ...merged, endedAt: ago(2) } }, ["!7 merged"]],

@@ -4,7 +4,7 @@ import { github } from "@/lib/forges/github";
 import { gitlab } from "@/lib/forges/gitlab";
 import { Rest } from "@/lib/forges/rest";
 import { readReference } from "@/lib/controllers/branches/search";
-import { commentBody, statusOf } from "@/lib/controllers/branches/wording";
+import { commentBody, commitStatusOf } from "@/lib/controllers/branches/wording";
 import { forgeSecrets, LocalForge } from "@/test/support/forge/local-forge";
 import { REPOSITORY } from "@/test/support/forge/state";
 
@@ -134,5 +134,5 @@ test("a branch's text is no markup, mention or quick action in a comment, and fi
   const body = commentBody("shop", [{ name: "shop-x", status: "failed", problem, url: "https://example.com/a)b" }]);
   expect(body.replace(/`[^`\n]*`/g, "")).not.toMatch(/@all|\[x\]|\/merge|\/close|`/);
   expect(body).toContain("(https://example.com/a%29b)");
-  expect(statusOf("failed", message).description).toMatch(/^[ -~]{140}$/);
+  expect(commitStatusOf("failed", message).description).toMatch(/^[ -~]{140}$/);
 });
