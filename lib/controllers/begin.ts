@@ -1,5 +1,5 @@
 import type { Context } from "@/lib/operations/context";
-import { begin } from "@/lib/operations/runner/begin";
+import { begin } from "@/lib/operations/begin";
 import type { Started } from "@/lib/operations/runner/started";
 import { originOf } from "@/lib/model/names";
 import type { Command } from "@/lib/model/request";

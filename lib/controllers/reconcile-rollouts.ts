@@ -1,13 +1,11 @@
 import pLimit from "p-limit";
 import { contextFor, type Context, type Installation } from "@/lib/operations/context";
-import { fewProblems, withOperation } from "@/lib/operations/runner/journal";
+import { closeOperation } from "@/lib/operations/runner/record";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { writingOperation } from "@/lib/live/status";
 import type { Status } from "@/lib/model/environment";
-import type { Step } from "@/lib/model/operation";
-import type { Problem } from "@/lib/model/problem";
-import { timestamp } from "@/lib/model/service";
+import type { RecordHead } from "@/lib/store/record";
 import { Chores } from "@/lib/operations/deploy/chores";
 
 /** A follower that is alive stores its own outcome well within this time. */
@@ -21,26 +19,10 @@ interface Duty {
   run(): Promise<unknown>;
 }
 
-function closeOperation(
-  context: Context,
-  name: string,
-  id: string,
-  end: { outcome: "ready" | "failed"; problems: Problem[] },
-): Promise<unknown> {
-  return context.store.update(name, (record) => {
-    const [operation] = record.operations;
-    if (operation?.id !== id || operation.outcome !== "running") return undefined;
-    const state = end.outcome === "ready" ? "done" : "failed";
-    const steps = operation.steps.map((step): Step => (step.state === "running" ? { ...step, state } : step));
-    const endedAt = timestamp(context.clock);
-    return withOperation(record, {
-      ...operation,
-      outcome: end.outcome,
-      problems: fewProblems(end.problems),
-      steps,
-      endedAt,
-    });
-  });
+/** Whether nobody followed the operation, and its rollout is recent enough for today's status to be its outcome. */
+function awaitsVerdict({ operations: [operation], rollout: { policy } }: RecordHead, now: number): boolean {
+  const age = now - Date.parse(operation?.endedAt ?? "");
+  return operation?.outcome === "applied" && age < policy.timeoutMs + policy.waitForImageMs + FOLLOWER_MS;
 }
 
 function dutyOf(context: Context, index: LiveIndex, name: string): Duty | undefined {
@@ -55,12 +37,13 @@ function dutyOf(context: Context, index: LiveIndex, name: string): Duty | undefi
     const delay = (ageMs: number): number => Math.min(Math.max(ageMs / 10, 1000), 30_000);
     return { key: `settle ${operation?.id}`, delay, run: () => settleTeardown(context, name) };
   }
-  if (operation?.outcome !== "running" || writingOperation(head) || head.intent !== "running") return undefined;
+  const isOpen = operation?.outcome === "running" || awaitsVerdict(head, context.clock.now());
+  if (!operation || !isOpen || writingOperation(head) || head.intent !== "running") return undefined;
   const outcome = status();
   if (outcome !== "ready" && outcome !== "failed") return undefined;
   const run = (): Promise<unknown> =>
-    closeOperation(context, name, operation.id, { outcome, problems: index.state(name)?.problems ?? [] });
-  return { key: `${outcome} ${operation.id}`, delay: () => FOLLOWER_MS, run };
+    closeOperation(context, head, { outcome, problems: index.state(name)?.problems ?? [] });
+  return { key: `${outcome} ${operation.id} ${operation.outcome}`, delay: () => FOLLOWER_MS, run };
 }
 
 /**

@@ -64,7 +64,7 @@ const redo: Partial<Record<Operation["type"], string>> = {
   wake: "Wake it",
 };
 
-function interruption({ type, actor }: Operation): Problem {
+export function interruptionOf({ type, actor }: Operation): Problem {
   return problem({
     code: "interrupted",
     message: `The ${type} by ${actor} was interrupted before it had finished.`,
@@ -77,8 +77,11 @@ function verdict(observed: Observation, found: Problem[]): { status: Status; pro
   const { head, assessment, interrupted, unreadable = [] } = observed;
   const writing = writingOperation(head);
   if (head.intent === "deleted") return { status: "deleted", problems: [] };
-  if (writing && interrupted) return { status: "failed", problems: [interruption(writing)] };
-  if (head.intent === "deleting") return { status: "deleting", problems: head.failure };
+  if (writing && interrupted) return { status: "failed", problems: [interruptionOf(writing)] };
+  // A teardown that was stopped does not go on by itself, unlike one that a finalizer holds.
+  const isStopped = head.failure.some(({ code }) => code === "cancelled" || code === "interrupted");
+  if (head.intent === "deleting") return { status: isStopped ? "failed" : "deleting", problems: head.failure };
+  if (writing && head.waitingFor) return { status: "waiting", problems: head.waitingFor };
   if (writing) return { status: writing.type === "teardown" ? "deleting" : "deploying", problems: [] };
   if (head.failure.length > 0) return { status: "failed", problems: head.failure };
   if (head.intent === "sleeping") return { status: "sleeping", problems: [] };
@@ -105,7 +108,7 @@ function operationsOf({ head, interrupted }: Observation): Operation[] {
   const writing = writingOperation(head);
   if (!writing || !interrupted) return head.operations;
   const steps = writing.steps.map((step) => (step.state === "running" ? { ...step, state: "failed" as const } : step));
-  return [{ ...writing, steps, outcome: "failed", problems: [interruption(writing)] }, ...head.operations.slice(1)];
+  return [{ ...writing, steps, outcome: "failed", problems: [interruptionOf(writing)] }, ...head.operations.slice(1)];
 }
 
 export function stateOf(observed: Observation): EnvironmentState {

@@ -56,6 +56,15 @@ export function refuse(kind: ErrorClass, code: string, message: string, fix: str
   throw new OffshootError({ class: kind, code, message, fix });
 }
 
+export function noPreviousRevision(name: string): OffshootError {
+  return new OffshootError({
+    class: "not-found",
+    code: "no-previous-revision",
+    message: `${name} has no revision before its current one.`,
+    fix: `\`offshoot history ${name}\` lists its revisions. Each deploy that changes something makes one.`,
+  });
+}
+
 /** The words of whatever was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -89,6 +89,7 @@ export const DeployRequest = z.strictObject({
   namespace: z.string().optional(),
   files: z.array(ManifestFile).optional(),
   revision: z.number().int().positive().optional(),
+  rollback: z.boolean().optional().describe("Without `revision`: the one before the current one, when its turn comes"),
   parameters: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
   secrets: Texts.optional().describe("Parameters whose values are never shown, wherever they are filled in"),
   labels: Texts.optional(),

@@ -17,6 +17,8 @@ export interface Actor {
   machine?: boolean;
   /** A server acts by itself, on a delivery or a timer. */
   unattended?: boolean;
+  /** Sent with this request. Requests of one actor that are alike and have the same key count as one. */
+  idempotencyKey?: string;
 }
 
 /** Who acts when nobody asked. */

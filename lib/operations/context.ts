@@ -1,9 +1,17 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import type { LiveIndex } from "@/lib/live/live-index";
+import type { Problem } from "@/lib/model/problem";
 import type { Actor, Clock, Progress } from "@/lib/model/service";
 import type { Projects } from "@/lib/config/projects";
 import type { Store } from "@/lib/store/store";
 import type { Guard } from "./runner/guard";
+import type { Started } from "./runner/started";
+
+/** What every operation of a server goes through. */
+export interface Supervisor {
+  /** Calls `start` when it is the caller's turn, with a context that lasts as long as the server. */
+  admit(caller: Context, start: (context: Context) => Promise<Started>): Promise<Started>;
+}
 
 /** A process's shared objects. */
 export interface Installation {
@@ -13,6 +21,7 @@ export interface Installation {
   clock: Clock;
   /** A server's index of all environments. A command line has none, and watches what it needs. */
   index?: LiveIndex;
+  supervisor?: Supervisor;
   /** Requests come over HTTP, so a deploy obeys its project and cannot widen what is allowed. */
   served: boolean;
 }
@@ -26,6 +35,10 @@ export interface Context extends Installation {
   guard?: Guard;
   /** Throws unless the actor may do what the operation is about to. It is asked under the Lease. */
   permit?(locked: Context): Promise<void>;
+  /** Stands for the request and its idempotency key together, if it has one. */
+  requestId?: string;
+  /** Set during an act. It is told the causes while the act waits for an image, and nothing once that is over. */
+  waitFor?(causes?: Problem[]): Promise<void>;
 }
 
 export function contextFor(

@@ -73,11 +73,11 @@ async function isRedeployOf({ projects }: Context, record: RecordHead, commit: s
  * new field of the request is its owner's business until it is added here: a `ttl` of a second is a teardown.
  */
 async function permissionFor(context: Context, request: DeployRequest, record: RecordHead): Promise<Permission> {
-  const { name, project, namespace, branch, commit, digest, revision, options = {}, ...settings } = request;
+  const { name, project, namespace, branch, commit, digest, revision, rollback, options = {}, ...settings } = request;
   const { reset, replace, adopt, adoptSelector, consents, ...others } = options;
   const { redeploy, approve, timeout, failFast, waitForImage, unlessHeld, prune, resetDrift, ...choices } = others;
   if (reset) return "reset";
-  if (revision !== undefined && revision !== record.revision) return "rollback";
+  if (revision === undefined ? rollback : revision !== record.revision) return "rollback";
   if (replace || adopt || adoptSelector || consents?.length) return "replace";
   const isGiven = (value: unknown): boolean =>
     typeof value === "object" ? Object.values(value ?? {}).some(isGiven) : value !== undefined && value !== false;

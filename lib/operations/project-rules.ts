@@ -7,8 +7,10 @@ import { fillText } from "@/lib/manifests/variables";
 import { parseDuration } from "@/lib/model/duration";
 import type { Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
+import type { Labels } from "@/lib/model/selector";
 import type { RolloutPolicy } from "@/lib/rollout/tracked";
 import { marked, type Desired } from "@/lib/stack/prepare/prepare";
+import type { RecordHead } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import { policyObjects } from "./deploy/policies";
 import type { Rendered } from "./deploy/source";
@@ -63,10 +65,24 @@ export function policyOf({ options = {} }: DeployRequest, { project }: Target): 
   };
 }
 
-/** Labels stay from one deploy to the next. An empty value takes one off. */
-export function labelsOf(request: DeployRequest, { project, record }: Target): Record<string, string> {
-  const labels = Object.entries({ ...project?.labels, ...record?.labels, ...request.labels });
-  return Object.fromEntries(labels.filter(([, value]) => value !== ""));
+type Labelled = Pick<RecordHead, "labels" | "ownLabels">;
+
+/**
+ * The project's labels, and over them those that requests have set. These stay from one deploy to the next, and an
+ * empty value takes a label off. `earlier` are the project's labels that a record without `ownLabels` was given.
+ */
+export function labelsOf(
+  record: Labelled | undefined,
+  given: Labels | undefined,
+  ofProject: Labels | undefined,
+  earlier: Labels = ofProject ?? {},
+): Labelled {
+  const differing = Object.entries(record?.labels ?? {}).filter(([name, value]) => earlier[name] !== value);
+  const own = { ...(record?.ownLabels ?? Object.fromEntries(differing)), ...given };
+  const labels = Object.entries({ ...(ofProject ?? record?.labels), ...own }).filter(([, value]) => value !== "");
+  // Without its project at hand, there is no telling which of an old record's labels are its own.
+  const isKnown = ofProject ?? record?.ownLabels;
+  return { labels: Object.fromEntries(labels), ownLabels: isKnown && own };
 }
 
 export function rollbackWarnings({ rollbackOf }: Rendered, desired: Desired[]): Problem[] {

@@ -1,4 +1,5 @@
 import { isOffshootError, OffshootError } from "@/lib/model/error";
+import type { Operation } from "@/lib/model/operation";
 import { checkEnvironmentName } from "@/lib/sources/names";
 import type { EnvironmentRecord, RecordHead } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
@@ -50,5 +51,15 @@ export async function requireRevision(
     code: "no-such-revision",
     message: `${record.name} has no stored revision ${number}.`,
     fix: `See which are kept with \`offshoot history ${record.name}\`.`,
+  });
+}
+
+/** Why a server does not carry on with an interrupted operation. */
+export function leftUnfinished({ type, actor }: Operation, because: string): OffshootError {
+  return new OffshootError({
+    class: "conflict",
+    code: "not-resumed",
+    message: `The ${type} by ${actor} was interrupted and is left unfinished, because ${because}.`,
+    fix: "Do the same again; it carries on from what is there.",
   });
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { keyOf } from "@/lib/kube/object";
-import { refuse } from "@/lib/model/error";
+import { noPreviousRevision, refuse } from "@/lib/model/error";
 import type { DeployRequest } from "@/lib/model/request";
 import { checkLabels } from "@/lib/model/selector";
 import { checkEnvironmentName, DNS_LABEL, environmentName } from "@/lib/sources/names";
@@ -10,7 +10,7 @@ import type { Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import type { Context } from "./context";
-import { noSuchEnvironment } from "./records";
+import { noSuchEnvironment, requireStanding } from "./records";
 
 /** The environment that a request is about, as it is before the deploy. */
 export interface Target {
@@ -132,6 +132,21 @@ function newTarget(context: Context, request: DeployRequest, name: string): Targ
     patches: {},
   };
   return { stack, projectName: project?.name ?? null, project, branch: request.branch ?? null };
+}
+
+/** Names the revision of a rollback that names none. */
+export async function withRollbackTarget(context: Context, request: DeployRequest): Promise<DeployRequest> {
+  if (!request.rollback || request.revision !== undefined) return request;
+  if (bringsManifests(request))
+    refuse("invalid", "bad-rollback", "A rollback deploys a stored revision, not files.", "Leave one of the two out.");
+  const { name, revision: current, outcomes } = await requireStanding(context, nameOf(context, request));
+  const revision = Math.max(
+    ...Object.keys(outcomes)
+      .map(Number)
+      .filter((number) => number < current),
+  );
+  if (revision > 0) return { ...request, revision };
+  throw noPreviousRevision(name);
 }
 
 export async function resolveTarget(context: Context, request: DeployRequest): Promise<Target> {

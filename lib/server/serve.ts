@@ -16,7 +16,7 @@ import { siteOf } from "@/lib/service/site";
 import { openInstallation, type InstallationChoice } from "@/lib/service/installation";
 import { logActivity, loggable, logStrayErrors, openLog } from "@/lib/service/log";
 import { openMetrics, withMetrics } from "./metrics";
-import { Operations } from "@/lib/service/operations";
+import { ServerSupervisor } from "@/lib/operations/runner/supervisor";
 import { checkRights } from "./preflight";
 import { readiness } from "./readiness";
 import { provideRuntime } from "./runtime";
@@ -67,7 +67,9 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
   const lifetime = ending.signal;
   // Every request to the cluster listens to it.
   setMaxListeners(0, lifetime);
-  const operations = new Operations(log);
+  const supervisor = new ServerSupervisor(opened, lifetime, ({ id: operation }, error) =>
+    log.error({ operation, error: loggable(error) }, "An operation could not be followed"),
+  );
   let handle = unavailable;
   let closeDashboard = (): Promise<void> => Promise.resolve();
   const server = frontServer(log, site, (request, response) => handle(request, response));
@@ -77,10 +79,10 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const closed = new Promise((resolve) => server.close(resolve));
     // A connection whose stream has ended would otherwise be kept alive.
     const sweep = setInterval(() => server.closeIdleConnections(), 25);
-    await within(WRITES_GRACE_MS, operations.drain());
+    await within(WRITES_GRACE_MS, supervisor.drain());
     ending.abort();
     // An operation that was cut short records that and frees its Lease, and streams say why they end.
-    await within(LAST_WORDS_MS, Promise.all([operations.drain(), leasesReleased(), closed]));
+    await within(LAST_WORDS_MS, Promise.all([supervisor.drain(), leasesReleased(), closed]));
     clearInterval(sweep);
     server.closeAllConnections();
     await within(LAST_WORDS_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));
@@ -93,12 +95,13 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const port = await listen(server, host, options.port);
     const { doorway, credentials } = await openDoorway(opened, site, port, log);
     logActivity(opened.store, log);
-    const installation = await startWatching(opened, log, lifetime);
+    const installation = await startWatching({ ...opened, supervisor }, log, lifetime);
     const metrics = openMetrics(installation);
     const offshootFor = (caller: Caller): ServedOffshoot =>
-      servedOffshoot({ installation, operations, lifetime, simulated: options.simulated ?? false }, caller);
+      servedOffshoot({ installation, lifetime, simulated: options.simulated ?? false }, caller);
     const receive = startSync({
-      ...{ installation, lifetime, begin: (context, command) => operations.begin(context, command) },
+      installation,
+      lifetime,
       onError: (error) => log.warn({ error: loggable(error) }, "A branch could not be kept in step"),
     });
     provideRuntime({
@@ -112,7 +115,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     handle = withMetrics(metrics, credentials, dashboard.handle);
     closeDashboard = dashboard.close;
     startExpiry(installation, log, metrics, lifetime);
-    recover(installation, operations, log, lifetime);
+    recover(installation, log, lifetime);
     logStrayErrors(log);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");
 

@@ -1,9 +1,11 @@
 import type { Logger } from "pino";
-import type { Installation } from "@/lib/operations/context";
+import { contextFor, type Installation } from "@/lib/operations/context";
 import { followCopies } from "@/lib/operations/deploy/copies";
 import { indexOver } from "@/lib/operations/indexed";
+import { followProjectLabels } from "@/lib/controllers/project-labels";
 import { tendEnvironments } from "@/lib/controllers/reconcile-rollouts";
 import type { LiveIndex } from "@/lib/live/live-index";
+import { UNATTENDED } from "@/lib/model/service";
 import type { Settings } from "@/lib/config/config";
 import { restartOnChange, followEach } from "@/lib/config/follow";
 import type { Projects } from "@/lib/config/projects";
@@ -52,6 +54,10 @@ export async function startWatching(
       log.warn({ error: loggable(error) }, "A copy cannot follow its source"),
     ),
   );
+  followProjectLabels(contextFor(installation, UNATTENDED, lifetime), (error) => {
+    if (!lifetime.aborted)
+      log.warn({ error: loggable(error) }, "An environment could not be given its project's labels");
+  });
   void keepSleepRules(installation, log, lifetime);
   followEach(projects, lifetime, (project, signal) => void keepFresh(projects, project, log, signal));
   await startCleaning(installation, log, lifetime);

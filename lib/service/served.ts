@@ -1,4 +1,5 @@
 import type { Caller } from "@/lib/access/credentials";
+import { beginAny } from "@/lib/controllers/begin";
 import { contextFor, type Installation } from "@/lib/operations/context";
 import type { Operation } from "@/lib/model/operation";
 import type { Command, Result } from "@/lib/model/request";
@@ -6,7 +7,6 @@ import type { Offshoot, Progress, RunOptions } from "@/lib/model/service";
 import { abandonable } from "@/lib/model/waiting";
 import { authorizeCommand } from "./authorization";
 import { directOffshoot } from "./offshoot";
-import type { Operations } from "./operations";
 
 export interface ServedOffshoot extends Offshoot {
   /** `signal` ends only the waiting. */
@@ -15,27 +15,22 @@ export interface ServedOffshoot extends Offshoot {
 
 interface Host {
   installation: Installation;
-  operations: Operations;
   lifetime: AbortSignal;
   simulated: boolean;
 }
 
 /** Offshoot for one caller of a server, where an operation belongs to the server and not to the request. */
-export function servedOffshoot({ installation, operations, lifetime, simulated }: Host, actor: Caller): ServedOffshoot {
+export function servedOffshoot({ installation, lifetime, simulated }: Host, actor: Caller): ServedOffshoot {
   const direct = directOffshoot(installation, actor, lifetime);
   const context = contextFor(installation, actor, lifetime);
   return {
     ...direct,
     overview: async () => ({ ...(await direct.overview()), simulated }),
-    async start(command) {
-      await authorizeCommand(context, command);
-      return (await operations.begin(context, command)).operation;
-    },
     async run(command, { wait, signal, onProgress, onStart }) {
       await authorizeCommand(context, command);
       let listener = onProgress;
       const report = (progress: Progress): void => listener?.(progress);
-      const result = operations.begin(contextFor(installation, actor, lifetime, report), command).then((started) => {
+      const result = beginAny(contextFor(installation, actor, lifetime, report), command).then((started) => {
         onStart?.(started.operation);
         return started.until(wait);
       });

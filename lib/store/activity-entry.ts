@@ -47,11 +47,11 @@ export function positionOf({ time, id }: ActivityEntry): string {
   return `${time}_${id}`;
 }
 
-function entryOf(record: RecordHead, operation: Operation): ActivityEntry {
+function entryOf(record: RecordHead, operation: Operation, before: RecordHead | undefined): ActivityEntry {
   const { id, startedAt: time, endedAt, actor, type: action, reason, outcome, revision } = operation;
   const { name: environment, project, branch } = record;
-  // The record of an operation that a newer one has closed names the newer one's commit.
-  const commit = record.operations[0]?.id === id ? (record.commit ?? undefined) : undefined;
+  // The write in which a newer operation closes this one also stores the newer one's commit.
+  const commit = [record, before].find((head) => head?.operations[0]?.id === id)?.commit ?? undefined;
   const detail = operation.problems[0]?.message ?? (revision ? `Revision ${revision}` : undefined);
   return { id, time, endedAt, actor, action, environment, project, branch, commit, reason, outcome, detail };
 }
@@ -61,5 +61,5 @@ export function entriesBetween(before: RecordHead | undefined, after: RecordHead
   const outcomes = new Map(before?.operations.map(({ id, outcome }) => [id, outcome]));
   return after.operations
     .filter(({ id, outcome }) => outcomes.get(id) !== outcome)
-    .map((operation) => entryOf(after, operation));
+    .map((operation) => entryOf(after, operation, before));
 }

@@ -39,6 +39,8 @@ export const RecordHead = z.object({
   /** `deleted` is the tombstone of a complete teardown. */
   intent: z.enum(["running", "sleeping", "deleting", "deleted"]),
   labels: z.record(z.string(), z.string()),
+  /** The labels that requests have set, which outrank the project's. An empty value is one that was taken off. */
+  ownLabels: z.record(z.string(), z.string()).optional(),
   branch: z.string().nullable(),
   commit: z.string().nullable(),
   commitMessage: z.string().nullable(),
@@ -78,6 +80,13 @@ export const RecordHead = z.object({
 
   /** Set while the newest operation writes, if a server is to finish it after an interruption. */
   resumption: Resumption.optional(),
+  /** Set while the newest operation holds the Lease and waits for an image. */
+  waitingFor: z.array(Problem).optional(),
+  /** Asks the process that runs this operation to stop: for a person, or because it is `preempted` by a newer one. */
+  cancellation: z.object({ operation: z.string(), by: z.string(), preempted: z.boolean().optional() }).optional(),
+
+  /** The last requests that extended it and had an idempotency key, so that a repeat adds nothing. */
+  extendRequests: z.array(z.string()).optional(),
 
   /** Set when an apply ends, and judged against the live objects from then on. */
   rollout: z.object({

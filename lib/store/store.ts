@@ -28,6 +28,7 @@ import {
   type Revision,
 } from "./revision";
 import { mayHaveSecrets, secretValuesOf } from "./secret-parameters";
+import { UNMANAGED_TEARDOWN, type UnmanagedTeardown } from "./unmanaged-teardown";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
 const KEYS = "offshoot-keys";
@@ -42,7 +43,6 @@ export class Store {
     readonly namespace: string,
     /** Every operation that starts or ends in a record is added to it here, so no use case can forget to. */
     readonly activity: ActivityLog = new ActivityLog(cluster, namespace),
-    private readonly beforeOperation?: (record: EnvironmentRecord) => void,
   ) {
     this.records = new Documents(cluster, namespace, RECORD);
   }
@@ -63,22 +63,21 @@ export class Store {
     return new Documents(this.cluster, this.namespace, INBOX);
   }
 
+  get unmanagedTeardowns(): Documents<UnmanagedTeardown> {
+    return new Documents(this.cluster, this.namespace, UNMANAGED_TEARDOWN);
+  }
+
   get bulks(): Documents<StoredBulk> {
     return new Documents(this.cluster, this.namespace, BULK);
   }
 
   until(signal: AbortSignal, fence?: () => void): Store {
-    return new Store(this.cluster.until(signal, fence), this.namespace, this.activity, this.beforeOperation);
+    return new Store(this.cluster.until(signal, fence), this.namespace, this.activity);
   }
 
   /** For a last write after an abort. */
   briefly(): Store {
-    return new Store(this.cluster.briefly(), this.namespace, this.activity, this.beforeOperation);
-  }
-
-  /** `check` sees the very version of a record that a new operation is about to be added to, and may throw. */
-  guarded(check: (record: EnvironmentRecord) => void): Store {
-    return new Store(this.cluster, this.namespace, this.activity, check);
+    return new Store(this.cluster.briefly(), this.namespace, this.activity);
   }
 
   read(name: string): Promise<EnvironmentRecord | undefined> {
@@ -221,11 +220,7 @@ export class Store {
     change: (record: EnvironmentRecord | undefined) => EnvironmentRecord | undefined,
   ): Promise<EnvironmentRecord | undefined> {
     let before: EnvironmentRecord | undefined;
-    const after = await this.records.update(name, (current) => {
-      const changed = change((before = current));
-      if (current && changed?.operations[0]?.id !== current.operations[0]?.id) this.beforeOperation?.(current);
-      return changed;
-    });
+    const after = await this.records.update(name, (current) => change((before = current)));
     if (after) for (const entry of entriesBetween(before, after)) this.activity.add(entry);
     return after;
   }

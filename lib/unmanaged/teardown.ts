@@ -1,23 +1,32 @@
+import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "@/lib/operations/context";
 import { refuseIfStale } from "@/lib/operations/deploy/consent";
-import { Journal } from "@/lib/operations/runner/journal";
-import type { Started } from "@/lib/operations/runner/started";
 import { DEFAULT_TIMEOUT } from "@/lib/operations/project-rules";
-import { labelOf, type KubeObject } from "@/lib/kube/object";
+import type { Planned } from "@/lib/operations/runner/definition";
+import type { Journal } from "@/lib/operations/runner/journal";
+import { overtaken } from "@/lib/operations/runner/record";
+import { startOperation } from "@/lib/operations/runner/runner";
+import type { Started } from "@/lib/operations/runner/started";
+import { teardownEnd } from "@/lib/operations/teardown/teardown";
+import { refOf, type KubeObject } from "@/lib/kube/object";
 import { parseDuration } from "@/lib/model/duration";
-import { OffshootError, problemsOf } from "@/lib/model/error";
-import type { Operation, Outcome } from "@/lib/model/operation";
-import { problem, type Problem } from "@/lib/model/problem";
-import type { Result, TeardownRequest } from "@/lib/model/request";
-import { count, enumerate } from "@/lib/model/text";
+import { OffshootError } from "@/lib/model/error";
+import type { Operation } from "@/lib/model/operation";
+import type { Problem } from "@/lib/model/problem";
+import type { TeardownRequest } from "@/lib/model/request";
+import { count } from "@/lib/model/text";
 import type { Lister } from "@/lib/stack/listing";
 import { holdersOf } from "@/lib/stack/remains";
+import type { UnmanagedTeardown } from "@/lib/store/unmanaged-teardown";
 import { deadlineAfter, type Deadline } from "./deadline";
-import { draftOther, type Draft } from "./plan";
+import { announce, saveTeardown, stillThere } from "./outcome";
+import { draftOther } from "./plan";
 import { remainsOf, removeAll } from "./removal";
-import { surveyOf } from "./survey";
 import { targetOf } from "./target";
+
+/** With no more objects than this, the stored teardown fits into a ConfigMap. */
+const MOST_STORED = 2000;
 
 /** Gives what keeps the objects from going when the time is up, and nothing once they are gone. */
 async function awaitGone(
@@ -32,86 +41,71 @@ async function awaitGone(
     remains = await remainsOf(context.cluster, remains);
     if (remains.length === 0) return [];
     const holders = remains.flatMap(holdersOf);
-    if (isOver(holders)) {
-      const message = `The time is up, and the cluster has yet to remove ${enumerate(remains.map(labelOf))}.`;
-      const fix = "The cluster goes on deleting. Look again with `offshoot stale`.";
-      return holders.length > 0 ? holders : [problem({ code: "timeout", message, fix })];
-    }
+    if (isOver(holders)) return stillThere(remains);
     if (holders[0] && holders[0].message !== said) journal.note("follow", "running", (said = holders[0].message));
     await sleep(pause, undefined, { signal: context.signal });
   }
 }
 
-async function agreedDraft(context: Context, name: string, digest?: string, lister?: Lister): Promise<Draft> {
-  const draft = await draftOther(context, name, lister);
-  const { plan } = draft;
-  const [blocker] = plan.blockers;
-  if (blocker)
-    throw new OffshootError({ ...blocker, class: "blocked", code: "blocked", problems: plan.blockers, plan });
-  refuseIfStale(plan, digest);
-  return draft;
+/** Stores a new teardown in the place of an earlier one, which it closes. */
+async function storeTeardown(locked: Context, teardown: UnmanagedTeardown): Promise<void> {
+  const { operation, lease } = teardown;
+  let earlier: UnmanagedTeardown | undefined;
+  await locked.store.unmanagedTeardowns.update(lease, (current) => {
+    earlier = current;
+    return teardown;
+  });
+  if (earlier && earlier.operation.outcome !== "failed")
+    announce(locked, earlier, overtaken(earlier.operation, operation.startedAt));
+  announce(locked, teardown, operation);
 }
 
-/** Tears down an unmanaged environment or a leftover. With no record to write in, the activity has its history. */
+/** Tears down an unmanaged environment or a leftover. */
 export async function beginOtherTeardown(
-  context: Context,
+  caller: Context,
   name: string,
   request: TeardownRequest = {},
   { lister, heldMs }: { lister?: Lister; heldMs?: number } = {},
 ): Promise<Started> {
   const limitMs = parseDuration(request.timeout ?? DEFAULT_TIMEOUT);
-  const target = targetOf(name, context.projects.discover);
-  const journal = new Journal(context, name);
-  // A launch of the same name could adopt a leftover's objects, so it has to wait.
-  const queued = (holder: string): void => context.report({ type: "queued", holder });
-  const lock = target.type === "leftover" && (await context.store.lock(target.environment, context.actor.name, queued));
-  const release = async (): Promise<void> => (lock ? lock.release() : undefined);
+  const target = targetOf(name, caller.projects.discover);
+  // A launch of the same name could adopt a leftover's objects, so the two share a Lease.
+  const hash = createHash("sha256").update(name).digest("hex").slice(0, 16);
+  const lease = target.type === "leftover" ? target.environment : `unmanaged.${hash}`;
+  let stored: UnmanagedTeardown | undefined;
 
-  journal.note("plan", "running", "Planning");
-  const { plan, doomed } = await agreedDraft(context, name, request.digest, lister).catch(async (error: unknown) => {
-    await release();
-    throw error;
-  });
-  const deletions = count(plan.changes.filter(({ action }) => action === "delete").length, "object");
-  journal.note("plan", "done", `Planned to delete ${deletions}`);
-  context.report({ type: "plan", plan });
-  journal.note("prune", "running", "Deleting");
-  const opened = journal.open({ type: "teardown", consents: [], reason: request.reason });
-
-  function note(outcome: Outcome, problems: Problem[] = []): Operation {
-    const operation = journal.advance(opened, outcome, problems);
-    const { id, startedAt: time, endedAt, actor, type: action, reason } = operation;
-    const about = { environment: name, project: plan.project, branch: plan.branch };
-    const detail = problems[0]?.message ?? deletions;
-    context.store.activity.add({ id, time, endedAt, actor, action, ...about, reason, outcome, detail });
-    surveyOf(context)?.tornDown(operation);
-    return operation;
+  async function planRemoval(context: Context, journal: Journal): Promise<Planned> {
+    journal.note("plan", "running", "Planning");
+    const { plan, doomed } = await draftOther(context, name, lister);
+    const { blockers, project, branch } = plan;
+    if (blockers[0])
+      throw new OffshootError({ ...blockers[0], class: "blocked", code: "blocked", problems: blockers, plan });
+    refuseIfStale(plan, request.digest);
+    const detail = count(plan.changes.filter(({ action }) => action === "delete").length, "object");
+    journal.note("plan", "done", `Planned to delete ${detail}`);
+    return {
+      plan,
+      details: { type: "teardown", consents: [], reason: request.reason },
+      firstStep: { name: "prune", detail: "Deleting" },
+      async intend(locked, operation) {
+        const objects = doomed.slice(0, MOST_STORED).map((object) => ({ ...refOf(object), uid: object.metadata.uid }));
+        const deadline = new Date(locked.clock.now() + limitMs).toISOString();
+        await storeTeardown(locked, (stored = { operation, lease, project, branch, detail, deadline, objects }));
+        return { revision: 0, url: null };
+      },
+      async act({ cluster }) {
+        const problems = await removeAll(cluster, doomed);
+        journal.note("prune", problems.length > 0 ? "failed" : "done", `Asked the cluster to delete ${detail}`);
+        return { problems };
+      },
+      follow: {
+        detail: "Waiting until all is gone",
+        run: async (unlocked) =>
+          teardownEnd(await awaitGone(unlocked, journal, doomed, deadlineAfter(limitMs, heldMs))),
+      },
+    };
   }
-  function end(outcome: Outcome, problems: Problem[] = []): Result {
-    const status = outcome === "deleted" ? "deleted" : "deleting";
-    return { ...plan, status, revision: 0, url: null, problems, operation: note(outcome, problems) };
-  }
-  async function follow(): Promise<Result> {
-    journal.note("follow", "running", "Waiting until all is gone");
-    const problems = await awaitGone(context, journal, doomed, deadlineAfter(limitMs, heldMs)).catch(problemsOf);
-    if (problems.length > 0) journal.note("follow", "failed", "Not all is gone");
-    else journal.note("follow", "done", "All is gone");
-    return end(problems.length > 0 ? "failed" : "deleted", problems);
-  }
-
-  const operation = note("running");
-  let followed: Promise<Result> | undefined;
-  const written = removeAll(lock ? context.cluster.until(lock.signal) : context.cluster, doomed)
-    .finally(release)
-    .then((problems) => {
-      journal.note("prune", problems.length > 0 ? "failed" : "done", `Asked the cluster to delete ${deletions}`);
-      return end(problems.length > 0 ? "failed" : followed ? "running" : "applied", problems);
-    });
-  return {
-    operation,
-    until: (wait) =>
-      wait === "applied"
-        ? written
-        : (followed ??= written.then((result) => (result.operation.outcome === "failed" ? result : follow()))),
-  };
+  const save = async (context: Context, operation: Operation): Promise<void> =>
+    stored && saveTeardown(context, stored, operation);
+  return startOperation(caller, { environment: name, recordless: { lease, save }, plan: planRemoval });
 }

@@ -1,7 +1,7 @@
 import { test } from "vitest";
 import { contextFor, type Context, type Installation } from "@/lib/operations/context";
 import { planDeploy } from "@/lib/operations/deploy/plan";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { connect } from "@/lib/kube/cluster";
 import type { OffshootError } from "@/lib/model/error";
 import type { Plan } from "@/lib/model/plan";

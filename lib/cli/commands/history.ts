@@ -14,7 +14,7 @@ import type { Invocation } from "@/lib/cli/invocation";
 import { confirmed, deploy, preview, type Deploy } from "@/lib/cli/operation";
 import { printDrift, printHistory } from "@/lib/cli/print/history";
 import { printComparison } from "@/lib/cli/print/plan";
-import { OffshootError } from "@/lib/model/error";
+import { noPreviousRevision } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
 
 async function previousRevision(offshoot: Offshoot, name: string): Promise<number> {
@@ -22,12 +22,7 @@ async function previousRevision(offshoot: Offshoot, name: string): Promise<numbe
   const current = (items.find((item) => item.current) ?? items[0])?.revision ?? 0;
   const previous = items.find(({ revision }) => revision < current)?.revision;
   if (previous !== undefined) return previous;
-  throw new OffshootError({
-    class: "not-found",
-    code: "no-previous-revision",
-    message: `${name} has no revision before its current one.`,
-    fix: `\`offshoot history ${name}\` lists its revisions. Each deploy that changes something makes one.`,
-  });
+  throw noPreviousRevision(name);
 }
 
 export function addHistory(program: Command, invocation: Invocation): void {
@@ -54,11 +49,15 @@ export function addRollback(program: Command, invocation: Invocation): void {
     .option("-y, --yes", "do not ask on a terminal")
     .action(async (name: string, flags: RollbackFlags) => {
       const offshoot = await connectOffshoot(invocation, program.opts());
-      const revision = flags.to ?? (await previousRevision(offshoot, name));
-      const request = { name, revision, options: deployOptions(flags) };
-      const rollback: Deploy = { type: "deploy", request: { ...request, digest: flags.plan } };
-      const how = { ...flags, title: `Roll ${name} back to revision ${revision}` };
       const asks = invocation.terminal.interactive && !flags.yes && flags.plan === undefined;
+      // A preview names its revision, and its digest holds it to that. Otherwise the choice is made under the Lease.
+      const revision = flags.to ?? (asks || flags.dryRun ? await previousRevision(offshoot, name) : undefined);
+      const request = { name, ...(revision ? { revision } : { rollback: true }), options: deployOptions(flags) };
+      const rollback: Deploy = { type: "deploy", request: { ...request, digest: flags.plan } };
+      const how = {
+        ...flags,
+        title: `Roll ${name} back to ${revision ? `revision ${revision}` : "the revision before"}`,
+      };
       if (!asks && !flags.dryRun) return deploy(invocation, offshoot, rollback, how);
 
       const plan = await offshoot.plan(request, invocation.signal);

@@ -4,7 +4,7 @@ import { parseAllDocuments } from "yaml";
 import { localActor } from "@/lib/access/local-actor";
 import { surveyOf } from "@/lib/unmanaged/survey";
 import { contextFor, type Installation } from "@/lib/operations/context";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import type { KubeObject } from "@/lib/kube/object";
 import { problemsOf } from "@/lib/model/error";
 import { count } from "@/lib/model/text";
@@ -43,7 +43,9 @@ export async function seed(installation: Installation, seeding: Seeding, signal:
     const clock = { now: () => Date.now() - daysAgo * 864e5 };
     // With the project's lifetime it would have expired by now.
     if (daysAgo > 0) request.ttl = "30d";
-    await run(contextFor({ ...installation, clock }, localActor(), signal), { type: "deploy", request }, "applied");
+    // Followed by the server, a rollout that is dated back would be overdue at once.
+    const context = contextFor({ ...installation, clock, supervisor: undefined }, localActor(), signal);
+    await run(context, { type: "deploy", request }, "applied");
     if (deleted && request.branch) await deleteBranch(repository, request.branch);
   }
   if (simulated) await seedUnmanaged(installation, example);

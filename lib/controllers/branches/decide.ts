@@ -123,7 +123,9 @@ function deployOrWait(facts: Facts, environment: string, commit: string, launch:
   return stands ? wait(refused) : { action: "deploy", environment, commit, launch };
 }
 
-function wasCutShort({ operations: [last] }: RecordHead): boolean {
+function wasCutShort({ operations: [last], resumption }: RecordHead): boolean {
+  // A server is running it, or will resume it.
+  if (resumption) return false;
   if (last?.actor !== UNATTENDED.name || !/deploy$/.test(last.type)) return false;
   const stopped = last.problems.some(({ code }) => code === "interrupted" || code === "lease-lost");
   return isWriting(last) || (stopped && !last.steps.some(({ name }) => name === "follow"));

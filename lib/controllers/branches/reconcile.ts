@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/operations/context";
+import { begin } from "@/lib/operations/begin";
 import { isGuardRefusal } from "@/lib/operations/runner/guard";
-import type { Started } from "@/lib/operations/runner/started";
 import { toOffshootError } from "@/lib/model/error";
 import { MergeRequest, Pending, type InboxOutcome } from "@/lib/model/forge";
 import { KEPT_OBJECT } from "@/lib/model/plan";
@@ -26,7 +26,6 @@ export interface Done {
 export interface Worker {
   context: Context;
   forge: ProjectForge;
-  begin(context: Context, command: Command): Promise<Started>;
 }
 
 /** What a record must say of its branch. A request that has ended stays, as the reason for the teardown. */
@@ -74,8 +73,10 @@ async function take(worker: Worker, step: Step, facts: Facts, pending: BranchNot
   try {
     const { deployedAt } = facts.records.find(({ name }) => name === environment) ?? {};
     const guard = { push: step.action === "deploy", seen: { deployedAt } };
-    const started = await worker.begin({ ...worker.context, guard }, commandOf(step, facts.note));
-    const [problem] = (await started.until("applied")).problems;
+    const started = await begin({ ...worker.context, guard }, commandOf(step, facts.note));
+    // A deploy that waits for its image must not keep the branch's next push from taking over.
+    const written = started.until("applied");
+    const [problem] = (await Promise.race([written, started.waiting ?? written]))?.problems ?? [];
     if (problem) return { outcome: "failed", environment, detail: `${problem.message} ${problem.fix}`, news: true };
     if (step.action === "teardown")
       return { outcome: "torn-down", environment, detail: `Tore down ${environment}. ${step.reason}.`, news: true };

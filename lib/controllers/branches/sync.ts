@@ -6,19 +6,18 @@ import { publicAddress } from "./addresses";
 import { forgeOf } from "./project-forge";
 import { ProjectSync } from "./project-sync";
 import { badDelivery, receive } from "./receive";
-import type { Worker } from "./reconcile";
 
 /** Takes a delivery for a project. Its caller has not signed in. */
 export type Receiver = (project: string, headers: Headers, body: Buffer) => Promise<Receipt>;
 
-interface Host extends Pick<Worker, "begin"> {
+interface Host {
   installation: Installation;
   lifetime: AbortSignal;
   onError(error: unknown): void;
 }
 
 /** Keeps every project that has a `forge` in step, until `lifetime` aborts. */
-export function startSync({ installation, lifetime, begin, onError }: Host): Receiver {
+export function startSync({ installation, lifetime, onError }: Host): Receiver {
   // A bad OFFSHOOT_URL stops the server now, and not a comment later.
   publicAddress();
   const context = contextFor(installation, UNATTENDED, lifetime);
@@ -27,7 +26,7 @@ export function startSync({ installation, lifetime, begin, onError }: Host): Rec
   followEach(installation.projects, lifetime, (project, unchanged) => {
     const forge = forgeOf(project, installation.clock);
     if (!forge) return;
-    const sync = new ProjectSync({ context, forge, begin }, report);
+    const sync = new ProjectSync({ context, forge }, report);
     syncs.set(project.name, sync);
     unchanged.addEventListener("abort", () => syncs.delete(project.name));
     sync.start(unchanged).catch(report);

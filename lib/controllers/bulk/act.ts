@@ -3,7 +3,7 @@ import { deadlineAfter } from "@/lib/unmanaged/deadline";
 import { draftOther } from "@/lib/unmanaged/plan";
 import { beginOtherTeardown } from "@/lib/unmanaged/teardown";
 import type { Context } from "@/lib/operations/context";
-import { begin } from "@/lib/operations/runner/begin";
+import { begin } from "@/lib/operations/begin";
 import { isGuardRefusal } from "@/lib/operations/runner/guard";
 import type { Started } from "@/lib/operations/runner/started";
 import { DEFAULT_TIMEOUT } from "@/lib/operations/project-rules";

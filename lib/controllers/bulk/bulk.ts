@@ -2,14 +2,18 @@ import { randomBytes } from "node:crypto";
 import { knownRow } from "@/lib/unmanaged/survey";
 import type { Context } from "@/lib/operations/context";
 import { actorMay } from "@/lib/operations/permit";
+import { requestIdOf } from "@/lib/operations/runner/replay";
 import type { BulkAction, BulkItem, BulkList, BulkRequest } from "@/lib/model/bulk";
 import { timestamp } from "@/lib/model/service";
 import { DNS_LABEL } from "@/lib/sources/names";
+import { waitUntil } from "@/lib/stack/apply/wait";
 import { inParallel } from "@/lib/stack/concurrency";
 import type { StoredBulk } from "@/lib/store/bulk";
 import { withLease } from "@/lib/store/with-lease";
 import { isOpen, runBulk } from "./run";
 import { createBulk, leaseOf, listBulks, noSuchBulk, presentBulk, readBulk } from "./stored";
+
+const REPEAT_MS = 10_000;
 
 async function subjectOf(context: Context, name: string): Promise<Pick<BulkItem, "project" | "branch">> {
   const known = context.index?.view(name)?.head ?? knownRow(context, name);
@@ -27,7 +31,8 @@ export async function startBulk(context: Context, { items: reviewed, ...request 
     ...{ name, stamp, state: "queued" as const },
     ...(await subjectOf(context, name)),
   }));
-  const id = randomBytes(6).toString("hex");
+  const requestId = await requestIdOf(context, [request, reviewed]);
+  const id = requestId ?? randomBytes(6).toString("hex");
   const startedAt = timestamp(clock);
   const bulk: StoredBulk = {
     ...request,
@@ -41,12 +46,25 @@ export async function startBulk(context: Context, { items: reviewed, ...request 
   };
   // The Lease comes first, so that no server takes a new action for an abandoned one.
   return new Promise((resolve, reject) => {
-    withLease(context, leaseOf(id), async (held, lost) => {
-      await createBulk(held, bulk);
-      resolve(presentBulk(bulk));
-      // If its end cannot be stored, it is taken up again like one whose server has died.
-      await runBulk(held, bulk, lost);
-    }).catch(reject);
+    async function isRepeat(): Promise<boolean> {
+      const first = requestId && (await context.store.bulks.read(id));
+      if (first) resolve(presentBulk(first));
+      return Boolean(first);
+    }
+    // Only the first request with this key can be holding the Lease, and it is about to store the action.
+    const onWait = (): void => void waitUntil(context.cluster, REPEAT_MS, isRepeat).catch(reject);
+    withLease(
+      context,
+      leaseOf(id),
+      async (held, lost) => {
+        if (await isRepeat()) return;
+        await createBulk(held, bulk);
+        resolve(presentBulk(bulk));
+        // If its end cannot be stored, it is taken up again like one whose server has died.
+        await runBulk(held, bulk, lost);
+      },
+      onWait,
+    ).catch(reject);
   });
 }
 

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { recordActivity } from "@/lib/operations/activity";
 import type { Context } from "@/lib/operations/context";
+import { toOffshootError } from "@/lib/model/error";
 import { timestamp, type Progress } from "@/lib/model/service";
 import { Lister } from "@/lib/stack/listing";
 import { isStopped, type StoredBulk } from "@/lib/store/bulk";
@@ -42,11 +43,20 @@ export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: Abo
         if (bulk.stopped && item.state === "queued")
           return { state: "skipped", detail: "The action was stopped." } as const;
         note({ state: "working" });
-        return act({ context: { ...context, report }, bulk, item, lister });
+        // With the key, a server that takes the action up does nothing twice.
+        const idempotencyKey = bulk.served ? `bulk.${bulk.id}` : undefined;
+        return act({
+          context: { ...context, report, actor: { ...context.actor, idempotencyKey } },
+          bulk,
+          item,
+          lister,
+        });
       });
       note(typeof acted === "function" ? await acted() : acted);
     } catch (error) {
-      note(endingOfError(error, bulk.type));
+      // A server that is stopping starts nothing more, and leaves the rest to the next one.
+      const isLeft = toOffshootError(error).code === "server-unavailable";
+      note(isLeft ? { state: "queued" } : endingOfError(error, bulk.type));
     }
     if (item.state !== "skipped") return;
     recordActivity(context, item, { action: bulk.type, reason: bulk.reason, outcome: "skipped", detail: item.detail });

@@ -1,6 +1,6 @@
 import { recordActivity } from "@/lib/operations/activity";
 import type { Context } from "@/lib/operations/context";
-import { begin } from "@/lib/operations/runner/begin";
+import { begin } from "@/lib/operations/begin";
 import { isGuardRefusal, type Guard } from "@/lib/operations/runner/guard";
 import { keptObjection } from "@/lib/operations/teardown/kept";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
@@ -102,8 +102,8 @@ export async function act(context: Context, task: Task, dryRun: boolean): Promis
     if (objection) return item({ outcome: "skipped", detail: objection.message, problems: [objection] });
     if (dryRun)
       return item({ outcome: "planned", detail: action === "sleep" ? `${EXPIRED}, and has volumes` : reason });
-    // Waiting for one long deploy would hold up all the others.
-    if (await context.store.isLocked(head.name)) {
+    // Waiting for one long deploy would hold up all the others. One that waits for an image gives way to a teardown.
+    if (!(head.waitingFor && action === "teardown") && (await context.store.isLocked(head.name))) {
       return item({ outcome: "skipped", detail: "Another operation is changing it." });
     }
     return item(await (action === "sleep" ? putToSleep : tearDown)(context, { head, reason }));

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { Context } from "@/lib/operations/context";
-import { begin } from "@/lib/operations/runner/begin";
+import { begin } from "@/lib/operations/begin";
 import { isGuardRefusal } from "@/lib/operations/runner/guard";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { writingOperation } from "@/lib/live/status";
@@ -16,7 +16,7 @@ export interface Switched {
   error?: unknown;
 }
 
-/** A sleep or a wake whose process died is finished by doing it again. */
+/** A cron job finishes a sleep or a wake whose process died by doing it again. A server resumes only what one began. */
 function unfinished(head: RecordHead): Switch | undefined {
   const { type, reason } = writingOperation(head) ?? {};
   const { name } = head;
@@ -34,6 +34,7 @@ export async function sleepPass(context: Context, index: LiveIndex, dryRun: bool
     context.projects.all().flatMap(({ name, sleep }) => (sleep ? [[name, timetableOf(sleep, now)]] : [])),
   );
   const decide = (head: RecordHead): Switch | undefined => {
+    if (context.served && writingOperation(head)) return undefined;
     const timetable = timetables.get(head.project);
     return unfinished(head) ?? (timetable && dueSwitch(head, timetable));
   };
@@ -49,8 +50,6 @@ export async function sleepPass(context: Context, index: LiveIndex, dryRun: bool
         : "it was used or changed in the meantime";
     try {
       const started = await begin({ ...context, guard: { unless } }, command);
-      // A server sees a wake's rollout to its end, and does not hold up the others for that.
-      if (context.served) started.until("ready").catch(() => undefined);
       const [problem] = (await started.until("applied")).problems;
       return [{ command, error: problem && new OffshootError({ class: "conflict", ...problem }) }];
     } catch (error) {

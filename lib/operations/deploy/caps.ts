@@ -63,7 +63,7 @@ export async function capBlockers({ store, actor, clock }: Context, target: Targ
   );
   const own = all.filter(({ owner }) => owner === actor.name);
   // Making room under a person's cap makes room in the project too, so that one is told first.
-  if (!actor.unattended && own.length >= perPerson) {
+  if (!actor.unattended && !actor.machine && own.length >= perPerson) {
     const message = `${actor.name} has ${count(own.length, "environment")} of ${project.name}, and the cap is ${perPerson} for each person.`;
     return [reached(message, "perPerson", own, clock.now())];
   }

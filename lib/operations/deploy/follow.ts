@@ -1,18 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "@/lib/operations/context";
 import { watchEnvironment } from "@/lib/operations/indexed";
-import { storeOperation, type Journal } from "@/lib/operations/runner/journal";
+import type { Followed } from "@/lib/operations/runner/definition";
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { Chores } from "./chores";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { removedState } from "@/lib/live/status";
 import type { EnvironmentState } from "@/lib/model/environment";
-import { problemsOf } from "@/lib/model/error";
-import type { Problem } from "@/lib/model/problem";
-import type { Result } from "@/lib/model/request";
+import type { Operation } from "@/lib/model/operation";
 import { countReady } from "@/lib/model/text";
 
-interface Followed {
+interface RolloutEnd {
   outcome: "ready" | "failed" | "superseded";
   state: EnvironmentState;
 }
@@ -22,7 +20,7 @@ const EVIDENCE_MS = 15_000;
 /** How long a follower outlasts a lost cluster. */
 const OUTAGE_MS = 60_000;
 
-function outcomeOf(index: LiveIndex, state: EnvironmentState, operationId: string): Followed["outcome"] | undefined {
+function outcomeOf(index: LiveIndex, state: EnvironmentState, operationId: string): RolloutEnd["outcome"] | undefined {
   const view = index.view(state.name);
   if (!view) return "failed";
   if (view.head.operations[0]?.id !== operationId || view.head.intent !== "running") return "superseded";
@@ -31,7 +29,7 @@ function outcomeOf(index: LiveIndex, state: EnvironmentState, operationId: strin
 }
 
 /** Follows an operation's rollout until it is ready or has failed, or a newer operation starts. It holds no lock. */
-export async function followRollout(context: Context, name: string, operationId: string): Promise<Followed> {
+export async function followRollout(context: Context, name: string, operationId: string): Promise<RolloutEnd> {
   const { index, stored, close } = await watchEnvironment(context, name);
   const chores = new Chores(context);
   let changed = false;
@@ -73,28 +71,11 @@ export async function followRollout(context: Context, name: string, operationId:
   }
 }
 
-function withoutRepeats(warnings: Problem[]): Problem[] {
-  return [...new Map(warnings.map((warning) => [warning.message, warning])).values()];
-}
-
-/** Follows what was written, and stores how the operation ended. */
-export async function follow(context: Context, journal: Journal, written: Result): Promise<Result> {
-  try {
-    const { outcome, state } = await followRollout(context, written.environment, written.operation.id);
-    const superseded = outcome === "superseded";
-    const progress = state.workloads.length ? countReady(state.workloads) : "Nothing to wait for";
-    const detail = superseded ? "A newer operation took over" : progress;
-    journal.note("follow", outcome === "failed" ? "failed" : "done", detail);
-    const problems = outcome === "failed" ? state.problems : [];
-    const operation = journal.advance(written.operation, outcome, problems);
-    await storeOperation(context, operation);
-    const warnings = withoutRepeats([...written.warnings, ...(superseded ? [] : state.warnings)]);
-    return { ...written, status: state.status, problems, warnings, operation };
-  } catch (error) {
-    // The deploy itself stands. Only nobody saw how its rollout ended.
-    journal.note("follow", "done", "Not followed to its end");
-    await storeOperation(context, journal.advance(written.operation, "applied")).catch(() => undefined);
-    const problems = problemsOf(error);
-    return { ...written, problems, operation: journal.advance(written.operation, "failed", problems) };
-  }
+/** The `follow` of an operation that starts workloads. */
+export async function followToVerdict(context: Context, { environment, id }: Operation): Promise<Followed> {
+  const { outcome, state } = await followRollout(context, environment, id);
+  const { status, workloads, warnings } = state;
+  if (outcome === "superseded") return { outcome, status, detail: "A newer operation took over", problems: [] };
+  const detail = workloads.length > 0 ? countReady(workloads) : "Nothing to wait for";
+  return { outcome, status, detail, problems: outcome === "failed" ? state.problems : [], warnings };
 }

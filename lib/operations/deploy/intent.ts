@@ -1,7 +1,8 @@
 import type { Context } from "@/lib/operations/context";
-import { isResumable, withNewOperation, type Journal } from "@/lib/operations/runner/journal";
+import type { Planned } from "@/lib/operations/runner/definition";
+import type { Journal } from "@/lib/operations/runner/journal";
+import { storeIntent, withNewOperation } from "@/lib/operations/runner/record";
 import { labelsOf, policyOf } from "@/lib/operations/project-rules";
-import { noSuchEnvironment } from "@/lib/operations/records";
 import { keyOf } from "@/lib/kube/object";
 import { textAt, valueAt } from "@/lib/kube/path";
 import { renewedExpiry } from "@/lib/model/expiry";
@@ -88,37 +89,52 @@ function operationType(request: DeployRequest, { rendered }: Draft): Operation["
   return request.options?.redeploy ? "redeploy" : "deploy";
 }
 
-/** Stores the revision and grows the inventory before anything is applied, so a crash leaves nothing unaccounted for. */
-export async function writeIntent(
-  context: Context,
+/** What the operation is to say of itself, and the function that stores its intent. */
+export function intentOf(
+  { actor }: Context,
   request: DeployRequest,
   draft: Draft,
   journal: Journal,
-): Promise<{ record: EnvironmentRecord; operation: Operation }> {
-  const { store, actor } = context;
-  const { target, rendered } = draft;
-  const { name, id, namespace, ownsNamespace } = target.stack;
+): Pick<Planned, "details"> & { store(locked: Context, operation: Operation): Promise<EnvironmentRecord> } {
   const now = journal.time();
   const revision = nextRevision(draft, actor.name, now);
-  const number = revision?.revision ?? target.record?.revision ?? 0;
+  const number = revision?.revision ?? draft.target.record?.revision ?? 0;
   const consents = draft.decisions.flatMap(
     (decision) => decision.consents?.map((flag) => consentFor(decision, flag)) ?? [],
   );
-  const operation = journal.open({
-    type: operationType(request, draft),
-    consents: consents.slice(0, 50),
-    revision: number,
-  });
+  return {
+    details: { type: operationType(request, draft), consents: consents.slice(0, 50), revision: number },
+    store: (locked, operation) => writeIntent(locked, request, draft, { operation, now, revision, number, consents }),
+  };
+}
+
+interface Intent {
+  operation: Operation;
+  now: string;
+  revision: Revision | undefined;
+  number: number;
+  consents: string[];
+}
+
+/** Stores the revision and grows the inventory before anything is applied, so a crash leaves nothing unaccounted for. */
+async function writeIntent(
+  context: Context,
+  request: DeployRequest,
+  draft: Draft,
+  { operation, now, revision, number, consents }: Intent,
+): Promise<EnvironmentRecord> {
+  const { store, actor } = context;
+  const { target, rendered } = draft;
+  const { name, id, namespace, ownsNamespace } = target.stack;
   const { adopt, adoptSelector, resetDrift, prune } = request.options ?? {};
-  const options = { adopt, adoptSelector, resetDrift, prune };
-  const resumption = isResumable(context, operation) ? { options, consents } : undefined;
+  const resumption = { options: { adopt, adoptSelector, resetDrift, prune }, consents };
   const ttl = request.ttl ?? target.record?.ttl ?? target.project?.ttl ?? null;
   const following = await followingOf(context, request, draft);
 
   const intended = (old: EnvironmentRecord | undefined): EnvironmentRecord => {
     const outcomes = Object.entries(old?.outcomes ?? {});
     if (revision) outcomes.push([String(number), "running"]);
-    const record: EnvironmentRecord = {
+    return {
       ...{
         id,
         name,
@@ -133,7 +149,7 @@ export async function writeIntent(
       },
       ...old,
       intent: "running",
-      labels: labelsOf(request, target),
+      ...labelsOf(old, request.labels, target.project?.labels),
       branch: target.branch,
       commit: rendered.commit,
       commitMessage: rendered.commitMessage,
@@ -154,13 +170,11 @@ export async function writeIntent(
       following: following.next(old),
       ...pendingWrites(draft),
     };
-    return withNewOperation(record, operation, resumption);
   };
 
-  const launched = intended(undefined);
+  const launched = withNewOperation(context, intended(undefined), operation, resumption);
   if (revision) await store.writeRevision(launched, revision);
-  if (!target.record) await store.create(launched);
-  const record = target.record ? await store.update(name, intended) : launched;
-  if (!record) throw noSuchEnvironment(name);
-  return { record, operation };
+  if (target.record) return storeIntent(context, operation, intended, resumption);
+  await store.create(launched);
+  return launched;
 }

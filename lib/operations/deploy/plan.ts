@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/operations/context";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib/operations/project-rules";
-import { nameOf, resolveTarget, type Target } from "@/lib/operations/target";
+import { nameOf, resolveTarget, withRollbackTarget, type Target } from "@/lib/operations/target";
 import { afterTeardown } from "@/lib/operations/teardown/settle";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { changesCluster, type ObjectRef, type Plan } from "@/lib/model/plan";
@@ -102,11 +102,12 @@ function planOptions(
  */
 export async function draftDeploy(
   context: Context,
-  request: DeployRequest,
+  asked: DeployRequest,
   journal: Pick<Journal, "note">,
   { looksOnly = false, resumes = false } = {},
 ): Promise<Draft> {
   const { cluster } = context;
+  const request = await withRollbackTarget(context, asked);
   const options = request.options ?? {};
   const target = await resolveTarget(context, request);
   const { stack, record, project, branch } = target;

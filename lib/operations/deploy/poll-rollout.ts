@@ -56,7 +56,7 @@ export interface Poll extends Pick<AssessInput, "objects" | "now" | "startedAt">
  * `decide` gives the problems that end the wait, or none. A Job that ends is marked so in `tracked`.
  */
 export async function pollRollout(
-  { cluster, clock }: Context,
+  { cluster, clock, waitFor }: Context,
   stack: Stack,
   tracked: Tracked[],
   policy: RolloutPolicy,
@@ -67,6 +67,7 @@ export async function pollRollout(
   const facts = new Map<string, Fact>();
   const nudged = new Set<string>();
   let failedPolls = 0;
+  let awaited = "";
   for (let pause = 50; ; pause = Math.min(pause * 1.3, 1000)) {
     await sleep(pause, undefined, { signal: cluster.signal });
     // An outage that lasts costs the Lease, and that ends the wait.
@@ -79,6 +80,10 @@ export async function pollRollout(
     for (const { uid, finished } of found.finishedJobs)
       Object.assign(tracked.find((one) => one.uid === uid) ?? {}, { finished });
     const problems = decide({ found, objects: seen.objects, now, startedAt });
+    const causes = !problems && found.state === "waiting" ? found.problems : undefined;
+    const said = causes?.map(({ message }) => message).join() ?? "";
+    if (said !== awaited) await waitFor?.(causes);
+    awaited = said;
     if (problems && (problems.length === 0 || found.lookups.length === 0 || ++failedPolls > EVIDENCE_POLLS))
       return problems;
     for (const lookup of found.lookups) facts.set(lookup.key, await runLookup(cluster, lookup, clock.now()));

@@ -1,4 +1,3 @@
-import { fewProblems } from "@/lib/operations/runner/journal";
 import { withWoken } from "@/lib/operations/sleep/woken";
 import { traitsOf } from "@/lib/kube/kinds";
 import { annotationKeys } from "@/lib/kube/labels";
@@ -85,7 +84,6 @@ export function withWritten(
     inventory,
     copies,
     hooksDue: problems.length > 0 ? record.hooksDue : undefined,
-    failure: fewProblems(problems),
     rollout: { ...record.rollout, tracked, startedAt: startedAt ?? record.rollout.startedAt },
   };
   return woken ? withWoken(next, woken) : next;

@@ -1,14 +1,10 @@
 import type { Context } from "@/lib/operations/context";
 import { refuseIfStale } from "@/lib/operations/deploy/consent";
-import {
-  fewProblems,
-  isResumable,
-  Journal,
-  storeOperation,
-  storeWritten,
-  withNewOperation,
-} from "@/lib/operations/runner/journal";
-import { startLocked, type Stages, type Started } from "@/lib/operations/runner/started";
+import type { Acted, Followed, Planned } from "@/lib/operations/runner/definition";
+import type { Journal } from "@/lib/operations/runner/journal";
+import { storeIntent } from "@/lib/operations/runner/record";
+import { startOperation } from "@/lib/operations/runner/runner";
+import type { Started } from "@/lib/operations/runner/started";
 import { DEFAULT_TIMEOUT } from "@/lib/operations/project-rules";
 import { requireRecord } from "@/lib/operations/records";
 import { stackOf } from "@/lib/operations/target";
@@ -16,7 +12,6 @@ import { holdWarnings } from "@/lib/operations/lifetime/holds";
 import { keyOf, labelOf } from "@/lib/kube/object";
 import { parseDuration } from "@/lib/model/duration";
 import { problemsOf } from "@/lib/model/error";
-import type { Operation } from "@/lib/model/operation";
 import type { Plan } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Result, TeardownRequest } from "@/lib/model/request";
@@ -136,114 +131,95 @@ async function stillThere(context: Context, record: EnvironmentRecord): Promise<
 async function follow(
   context: Context,
   journal: Journal,
-  { id }: EnvironmentRecord,
-  written: Result,
+  { name, id }: EnvironmentRecord,
   timeoutMs: number,
-): Promise<Result> {
-  const name = written.environment;
+): Promise<Followed> {
   let record: EnvironmentRecord | undefined;
-  let problems: Problem[];
-  try {
-    const gone = await waitUntil(context.cluster, timeoutMs, async () => {
-      if (await settleTeardown(context, name)) return true;
-      const earlier = record?.failure[0]?.message;
-      record = await context.store.read(name);
-      const holder = record?.failure[0]?.message;
-      if (holder && holder !== earlier) journal.note("follow", "running", holder);
-      return record?.id !== id;
-    });
-    if (gone || !record) {
-      journal.note("follow", "done", "All is gone");
-      return { ...written, status: "deleted", operation: journal.advance(written.operation, "deleted") };
-    }
-    problems = await stillThere(context, record);
-  } catch (error) {
-    problems = problemsOf(error);
-  }
-  journal.note("follow", "failed", "Not all is gone");
-  const operation = journal.advance(written.operation, "failed", problems);
-  await storeOperation(context, operation).catch(() => undefined);
-  return { ...written, problems, operation };
+  const gone = await waitUntil(context.cluster, timeoutMs, async () => {
+    if (await settleTeardown(context, name)) return true;
+    const earlier = record?.failure[0]?.message;
+    record = await context.store.read(name);
+    const holder = record?.failure[0]?.message;
+    if (holder && holder !== earlier) journal.note("follow", "running", holder);
+    return record?.id !== id;
+  });
+  return teardownEnd(gone || !record ? [] : await stillThere(context, record));
 }
 
-function resultOf({ plan, record }: TeardownDraft, operation: Operation): Result {
-  const status = operation.outcome === "deleted" ? "deleted" : "deleting";
-  return { ...plan, status, revision: record.revision, url: null, problems: operation.problems, operation };
+/** How a teardown has ended, by what is still in its way. */
+export function teardownEnd(problems: Problem[]): Followed {
+  return problems.length === 0
+    ? { outcome: "deleted", status: "deleted", detail: "All is gone", problems }
+    : { outcome: "failed", status: "deleting", detail: "Not all is gone", problems };
 }
 
-/** Plans and stores the intent, of a new operation or of one that is `resumed`. */
-export async function teardownStages(
+/** Plans a new teardown, or the rest of one that is `resumed`. */
+export async function planTeardownOperation(
   context: Context,
-  locked: Context,
+  journal: Journal,
   name: string,
   request: TeardownRequest,
-  resumed?: Operation,
-): Promise<Stages> {
-  const journal = new Journal(context, name);
+  resumed: boolean = false,
+): Promise<Planned | Started> {
   journal.note("plan", "running", "Planning");
-  const draft = await draftTeardown(locked, name);
+  const draft = await draftTeardown(context, name);
   const { plan, record, removals, hooks } = draft;
-  const [last] = record.operations;
+  const { revision, operations } = record;
+  const [last] = operations;
   if (record.intent === "deleted" && last) {
-    return {
-      operation: last,
-      write: () => Promise.resolve(resultOf(draft, last)),
-      follow: (result) => Promise.resolve(result),
-    };
+    const result: Result = { ...plan, status: "deleted", revision, url: null, problems: [], operation: last };
+    return { operation: last, until: async () => result };
   }
-  await refuseToTakeKept(locked, record, plan, request.reason);
+  await refuseToTakeKept(context, record, plan, request.reason);
   refuseIfStale(plan, request.digest);
   const deletions = count(plan.changes.filter(({ action }) => action === "delete").length, "object");
   journal.note("plan", "done", `Planned to delete ${deletions}`);
-  context.report({ type: "plan", plan });
 
-  journal.note("prune", "running", "Deleting");
-  const operation = resumed ?? journal.open({ type: "teardown", consents: [], reason: request.reason });
+  const timeoutMs = parseDuration(request.timeout ?? DEFAULT_TIMEOUT);
   const insists = resumed
     ? record.resumption?.insists === true
     : record.intent === "deleting" || record.hooksDue === "install";
-  const inventory = [...entriesOf(removals), ...hooks.flatMap(({ entry }) => entry ?? [])];
-  const hooksDue = hooks.length === 0 ? undefined : record.hooksDue === "post-delete" ? "post-delete" : "pre-delete";
-  const lastParameters = await lastParametersOf(locked, record);
-  await locked.store.update(name, (current) => {
-    const intended: EnvironmentRecord = {
-      ...current,
-      intent: "deleting",
-      failure: [],
-      teardownStopped: undefined,
-      inventory,
-      hooksDue,
-      lastParameters,
-    };
-    if (resumed) return intended;
-    return withNewOperation(intended, operation, isResumable(context, operation) ? { insists } : undefined);
-  });
+  const intent: Partial<EnvironmentRecord> = {
+    intent: "deleting",
+    failure: [],
+    teardownStopped: undefined,
+    inventory: [...entriesOf(removals), ...hooks.flatMap(({ entry }) => entry ?? [])],
+    hooksDue: hooks.length === 0 ? undefined : record.hooksDue === "post-delete" ? "post-delete" : "pre-delete",
+    lastParameters: await lastParametersOf(context, record),
+  };
 
-  async function write(isFollowed: () => boolean): Promise<Result> {
+  async function act(acting: Context): Promise<Acted> {
     const done: Pruning["done"] = new Map();
-    const problems = await removeBetweenHooks(locked, draft, { done, timeoutMs, journal, insists }, (some, last) =>
-      remove(locked, draft, some, last, done),
+    const problems = await removeBetweenHooks(acting, draft, { done, timeoutMs, journal, insists }, (some, isLast) =>
+      remove(acting, draft, some, isLast, done),
     ).catch(problemsOf);
     if (problems.length > 0 && hooks.length > 0) journal.fail();
     else journal.note("prune", problems.length > 0 ? "failed" : "done", `Asked the cluster to delete ${deletions}`);
-    const outcome = problems.length > 0 ? "failed" : isFollowed() ? "running" : "applied";
-    if (outcome === "running") journal.note("follow", "running", "Waiting until all is gone");
-    const ended = journal.advance(operation, outcome, problems);
-    const shrunk = (current: EnvironmentRecord): EnvironmentRecord => {
-      const inventory = current.inventory.filter((entry) => done.get(keyOf(entry)) !== "released");
-      return { ...current, inventory, failure: fewProblems(problems) };
-    };
-    return storeWritten(locked, ended, shrunk).then(
-      () => resultOf(draft, ended),
-      (error: unknown) => resultOf(draft, journal.advance(operation, "failed", [...problems, ...problemsOf(error)])),
-    );
+    const change = (current: EnvironmentRecord): EnvironmentRecord => ({
+      ...current,
+      inventory: current.inventory.filter((entry) => done.get(keyOf(entry)) !== "released"),
+    });
+    return { problems, change };
   }
-  const timeoutMs = parseDuration(request.timeout ?? DEFAULT_TIMEOUT);
-  return { operation, write, follow: (written) => follow(context, journal, record, written, timeoutMs) };
+  return {
+    plan,
+    details: { type: "teardown", consents: [], reason: request.reason },
+    firstStep: { name: "prune", detail: "Deleting" },
+    async intend(locked, operation) {
+      await storeIntent(locked, operation, (current) => ({ ...current, ...intent }), { insists });
+      return { revision, url: null };
+    },
+    act,
+    follow: { detail: "Waiting until all is gone", run: (unlocked) => follow(unlocked, journal, record, timeoutMs) },
+  };
 }
 
 /** Ends only when the cluster confirms that everything is gone, or names what holds it. It never strips a finalizer. */
 export async function beginTeardown(context: Context, name: string, request: TeardownRequest = {}): Promise<Started> {
   await requireRecord(context, name);
-  return startLocked(context, name, (locked) => teardownStages(context, locked, name, request));
+  return startOperation(context, {
+    environment: name,
+    preempts: true,
+    plan: (locked, journal) => planTeardownOperation(locked, journal, name, request),
+  });
 }

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { contextFor, type Context, type Installation } from "@/lib/operations/context";
-import { beginResumption } from "@/lib/operations/runner/resume";
+import { beginResumption } from "@/lib/operations/resume";
 import { removeAbandoned } from "@/lib/operations/teardown/abandoned";
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
@@ -9,8 +9,8 @@ import { toOffshootError } from "@/lib/model/error";
 import { UNATTENDED } from "@/lib/model/service";
 import { rest } from "@/lib/model/waiting";
 import { loggable } from "@/lib/service/log";
-import type { Operations } from "@/lib/service/operations";
 import { waitUntil } from "@/lib/stack/apply/wait";
+import { settleUnmanagedTeardowns } from "@/lib/unmanaged/outcome";
 
 const RETRY_MS = 3000;
 const STARTING_MS = 60_000;
@@ -37,28 +37,26 @@ async function sweep(context: Context, log: Logger): Promise<void> {
         return SWEEP_MS.failed;
       },
     );
+    await settleUnmanagedTeardowns(context).catch((error: unknown) => {
+      if (!signal.aborted) log.warn({ error: loggable(error) }, "Unmanaged teardowns could not be closed");
+    });
     await rest(pause, signal);
   }
 }
 
-/** Finishes the operations of servers that were cut off, this one included, and tidies up after dead processes. */
-export function recover(
-  installation: Installation & { index: LiveIndex },
-  operations: Operations,
-  log: Logger,
-  lifetime: AbortSignal,
-): void {
+/** Finishes the operations of servers that were cut off, this one included, and closes and tidies up after dead processes. */
+export function recover(installation: Installation & { index: LiveIndex }, log: Logger, lifetime: AbortSignal): void {
   const { index } = installation;
   const busy = new Set<string>();
   const look = (name: string): void => {
     const { head, interrupted } = index.view(name) ?? {};
     const [operation] = head?.operations ?? [];
-    if (!interrupted || !head?.resumption || !operation || busy.has(name) || index.error || lifetime.aborted) return;
+    if (!interrupted || !head || !operation || busy.has(name) || index.error || lifetime.aborted) return;
     busy.add(name);
     const facts = { environment: name, operation: operation.id };
     const context = contextFor(installation, { name: operation.actor }, lifetime);
     void untilStarted(context.cluster)
-      .then(() => operations.run(context, (turn) => beginResumption(turn, head)))
+      .then(() => beginResumption(context, head))
       .then(
         () => log.info(facts, "An interrupted operation was resumed"),
         (error: unknown) => {

@@ -9,6 +9,7 @@ import { visibilityFilter } from "@/lib/operations/permit";
 import { visit } from "@/lib/operations/sleep/visit";
 import { listActivity } from "@/lib/queries/activity-list";
 import type { RecordHead } from "@/lib/store/record";
+import { settleUnmanagedTeardowns } from "@/lib/unmanaged/outcome";
 import type { Methods } from "./methods";
 
 function lifetimeOf({ clock }: Context, head: RecordHead): Lifetime {
@@ -41,5 +42,9 @@ export const expiryMethods = {
     await findTasks(context, await currentHeads(context), false);
     await approveBrake(context, digest);
   },
-  activity: listActivity,
+  async activity(context, query) {
+    // An account that may only read still gets its answer.
+    await settleUnmanagedTeardowns(context).catch(() => undefined);
+    return listActivity(context, query);
+  },
 } satisfies Partial<Methods>;

@@ -14,6 +14,7 @@ import { explainRefusal, isOutage } from "@/lib/stack/plan/refusals";
 import type { Decision } from "@/lib/stack/plan/step";
 import { carriesId, isNamespaceFixture, type Stack } from "@/lib/stack/stack";
 import { keepClaims } from "./keep-claims";
+import { changeOwner } from "./ownership";
 import { waitUntil, waitUntilEffective, waitUntilGone } from "./wait";
 
 export interface Applying {
@@ -60,15 +61,16 @@ async function write(applying: Applying, decision: Decision): Promise<KubeObject
     return cluster.apply(target, { manager });
   }
   if (takeover.length > 0) await takeOver(cluster, live, takeover);
-  return cluster.apply(target);
+  if (carriesId(stack, live)) return cluster.apply(target);
+  return changeOwner(cluster, stack, live, (preconditions) => cluster.apply(pinned(target, preconditions)));
 }
 
 async function carryOut(applying: Applying, decision: Decision): Promise<void> {
-  const { cluster } = applying;
+  const { cluster, stack } = applying;
   const { action, live, ref } = decision;
   if (live && action === "replace") {
     await keepClaims(cluster, live);
-    await cluster.delete(ref, { uid: live.metadata.uid ?? "" });
+    await changeOwner(cluster, stack, live, (preconditions) => cluster.delete(ref, preconditions));
   }
   if (live && (action === "replace" || action === "create")) await waitUntilGone(cluster, live, applying.timeoutMs);
 
@@ -93,7 +95,7 @@ async function carryOut(applying: Applying, decision: Decision): Promise<void> {
 
 async function explain(cluster: Cluster, { manifest }: Decision, error: unknown): Promise<Problem[]> {
   if (hasStatus(error, 409) || statusOf(error)?.message.includes("metadata.uid")) {
-    const message = `${labelOf(manifest.object)} was made or deleted by somebody else after the plan, so it was left alone.`;
+    const message = `${labelOf(manifest.object)} was made, deleted or taken over by somebody else after the plan, so it was left alone.`;
     return [problemAt(manifest, [], { code: "changed-meanwhile", message, fix: "Deploy again, for a new plan." })];
   }
   if (!isOutage(error)) return explainRefusal(cluster, manifest, error);

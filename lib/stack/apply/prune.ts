@@ -13,6 +13,7 @@ import type { Removal } from "@/lib/stack/plan/step";
 import { wakeUp } from "@/lib/stack/sleep/switch";
 import { ownerLabels, type Stack } from "@/lib/stack/stack";
 import { keepClaims } from "./keep-claims";
+import { changeOwner } from "./ownership";
 
 export interface Pruning {
   cluster: Cluster;
@@ -22,15 +23,21 @@ export interface Pruning {
   done: Map<string, "deleted" | "released">;
 }
 
-async function relabel(cluster: Cluster, live: KubeObject, labels: Record<string, string | null>): Promise<void> {
-  const patch = { metadata: { uid: live.metadata.uid, labels } };
-  await cluster.patch(refOf(live), "merge", patch, { manager: "offshoot-inventory" }).catch(unless(404, 409));
+async function relabel(
+  cluster: Cluster,
+  stack: Stack,
+  live: KubeObject,
+  labels: Record<string, string | null>,
+): Promise<void> {
+  await changeOwner(cluster, stack, live, (preconditions) =>
+    cluster.patch(refOf(live), "merge", { metadata: { ...preconditions, labels } }, { manager: "offshoot-inventory" }),
+  ).catch(unless(404, 409));
 }
 
 /** Labels the objects that join the inventory without being applied. */
 export async function enlist(cluster: Cluster, stack: Stack, removals: Removal[]): Promise<void> {
   const joining = removals.filter(({ enlists, does }) => enlists && does !== "forget");
-  await inParallel(joining, ({ live }) => relabel(cluster, live, ownerLabels(stack)));
+  await inParallel(joining, ({ live }) => relabel(cluster, stack, live, ownerLabels(stack)));
 }
 
 async function remove(pruning: Pruning, { does, entry, live: previewed }: Removal): Promise<"deleted" | "released"> {
@@ -46,7 +53,12 @@ async function remove(pruning: Pruning, { does, entry, live: previewed }: Remova
   if (does === "release" || reasonNotToPrune(live, entry, stack)) {
     // Nobody could wake it once it is no longer ours.
     await wakeUp(cluster, live);
-    await relabel(cluster, live, Object.fromEntries(Object.keys(ownerLabels(stack)).map((name) => [name, null])));
+    await relabel(
+      cluster,
+      stack,
+      live,
+      Object.fromEntries(Object.keys(ownerLabels(stack)).map((name) => [name, null])),
+    );
     return "released";
   }
   if (live.metadata.deletionTimestamp) return "deleted";

@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
-import { FIELD_MANAGER } from "@/lib/kube/labels";
+import { FIELD_MANAGER, labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject, type ManagedFieldsEntry } from "@/lib/kube/object";
 import { converge } from "./converge";
 import { childKeys, has, membersOf, ownedBy, setOf, type Member } from "./field-set";
@@ -45,8 +45,9 @@ export async function takeOver(cluster: Cluster, previewed: KubeObject, taken: r
   const ref = refOf(previewed);
   for (let attempt = 1; ; attempt++) {
     const live = await cluster.get(ref);
-    // The apply that follows names the UID, and reports an object that has gone or been replaced.
+    // The apply that follows reports an object that has gone, been replaced or got another owner.
     if (!live || live.metadata.uid !== previewed.metadata.uid) return;
+    if (live.metadata.labels?.[labelKeys.id] !== previewed.metadata.labels?.[labelKeys.id]) return;
     const metadata = { resourceVersion: live.metadata.resourceVersion, managedFields: reassigned(live, taken) };
     try {
       await cluster.patch(ref, "merge", { metadata });

@@ -1,6 +1,6 @@
 import { describe } from "vitest";
 import { drift } from "@/lib/queries/drift";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { actionsOf, changeOf, scenario } from "@/test/support/environment";
 import { job, listen, marked, settings } from "./hook-objects";

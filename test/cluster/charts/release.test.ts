@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe } from "vitest";
 import { compare } from "@/lib/queries/history";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { confined } from "@/test/cluster/confinement/served";
 import { changeOf } from "@/test/support/environment";
 import { kubectl } from "@/test/support/kubectl";

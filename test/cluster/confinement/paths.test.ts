@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { drift } from "@/lib/queries/drift";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import type { Command, DeployRequest } from "@/lib/model/request";
 import { locate } from "@/lib/programs/locate";

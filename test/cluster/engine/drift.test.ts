@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { drift } from "@/lib/queries/drift";
 import { compare, history } from "@/lib/queries/history";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { actionsOf, changeOf, scenario, TestEnvironment } from "@/test/support/environment";
 import { eventually } from "@/test/support/kubectl";
 import {

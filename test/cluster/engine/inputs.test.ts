@@ -4,7 +4,7 @@ import { compare, history } from "@/lib/queries/history";
 import { logs } from "@/lib/queries/logs";
 import { liveObject } from "@/lib/queries/object";
 import { status } from "@/lib/operations/status";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import type { DeployRequest } from "@/lib/model/request";
 import { chartText } from "@/test/support/charts";
 import { changeOf, scenario, testContext, type TestEnvironment } from "@/test/support/environment";

@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { actionsOf, changeOf, scenario, TestEnvironment } from "@/test/support/environment";
 import { eventually, kubectl } from "@/test/support/kubectl";

@@ -1,6 +1,6 @@
 import { describe } from "vitest";
 import { planDeploy } from "@/lib/operations/deploy/plan";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { objectLabel, type Plan } from "@/lib/model/plan";
 import { actionsOf, scenario, TestEnvironment } from "@/test/support/environment";
 import { eventually, kubectl } from "@/test/support/kubectl";

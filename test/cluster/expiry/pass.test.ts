@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { begin } from "@/lib/operations/runner/begin";
+import { begin } from "@/lib/operations/begin";
 import { kubectl } from "@/test/support/kubectl";
 import { claim, configMap, deployment } from "@/test/support/objects";
 import { openSite, openWebhook, resultsOf } from "./site";

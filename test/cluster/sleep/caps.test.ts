@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { planDeploy } from "@/lib/operations/deploy/plan";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { Projects } from "@/lib/config/projects";
 import { actionsOf } from "@/test/support/environment";
 import { kubectl } from "@/test/support/kubectl";

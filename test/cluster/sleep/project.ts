@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestContext } from "vitest";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { connect } from "@/lib/kube/cluster";
 import type { DeployRequest } from "@/lib/model/request";
 import type { Actor } from "@/lib/model/service";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { borrowIndex } from "@/lib/operations/indexed";
-import { run } from "@/lib/operations/runner/begin";
+import { run } from "@/lib/operations/begin";
 import { sleepPass } from "@/lib/controllers/sleep/pass";
 import { visit } from "@/lib/operations/sleep/visit";
 import { eventually, kubectl } from "@/test/support/kubectl";

@@ -2,7 +2,7 @@ import { describe, expect } from "vitest";
 import { contextFor } from "@/lib/operations/context";
 import { drift } from "@/lib/queries/drift";
 import { status } from "@/lib/operations/status";
-import { begin, run } from "@/lib/operations/runner/begin";
+import { begin, run } from "@/lib/operations/begin";
 import type { Wait } from "@/lib/model/request";
 import { actionsOf, changeOf, scenario, type TestEnvironment } from "@/test/support/environment";
 import { eventually, kubectl } from "@/test/support/kubectl";

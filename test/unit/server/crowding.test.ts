@@ -3,7 +3,7 @@ import { createServer, type ServerResponse } from "node:http";
 import { connect, type AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { FairQueue } from "@/lib/service/fair-queue";
+import { FairQueue } from "@/lib/operations/runner/fair-queue";
 import { dropWhenStalled } from "@/lib/server/http/stalled";
 
 function crowd(actors: string[]) {

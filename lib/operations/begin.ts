@@ -5,8 +5,9 @@ import { beginSleep } from "@/lib/operations/sleep/sleep";
 import { beginWake } from "@/lib/operations/sleep/wake";
 import { beginTeardown } from "@/lib/operations/teardown/teardown";
 import type { Command, Result, Wait } from "@/lib/model/request";
-import type { Guard } from "./guard";
-import type { Started } from "./started";
+import type { Guard } from "./runner/guard";
+import { requestIdOf } from "./runner/replay";
+import type { Started } from "./runner/started";
 
 function askedGuard(command: Command): Guard | undefined {
   if (command.type === "sleep" || command.type === "wake") return undefined;
@@ -15,9 +16,10 @@ function askedGuard(command: Command): Guard | undefined {
 }
 
 /** Rejects only on a refusal, and then nothing was changed. */
-export function begin(caller: Context, command: Command): Promise<Started> {
+export async function begin(caller: Context, command: Command): Promise<Started> {
   const permit = (locked: Context): Promise<void> => permitCommand(locked, command);
-  const context = { ...caller, permit, guard: caller.guard ?? askedGuard(command) };
+  const requestId = await requestIdOf(caller, command);
+  const context = { ...caller, permit, requestId, guard: caller.guard ?? askedGuard(command) };
   switch (command.type) {
     case "deploy":
       return beginDeploy(context, command.request);

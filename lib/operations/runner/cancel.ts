@@ -1,0 +1,100 @@
+import { recordActivity } from "@/lib/operations/activity";
+import type { Context } from "@/lib/operations/context";
+import { requireRecord } from "@/lib/operations/records";
+import { refuse } from "@/lib/model/error";
+import type { Operation } from "@/lib/model/operation";
+import { problem, type Problem } from "@/lib/model/problem";
+import { rest } from "@/lib/model/waiting";
+import { isWriting } from "@/lib/model/writing";
+import { waitUntil } from "@/lib/stack/apply/wait";
+import type { RecordHead } from "@/lib/store/record";
+import { closeOperation, type Closing } from "./record";
+
+/** How often a record is looked at: in a server's index, and in the cluster. */
+const POLL_MS = { indexed: 100, direct: 1000 };
+/** Longer than the Lease of a dead process lasts. */
+const STOP_MS = 30_000;
+
+/** How the newest operation is to end, if somebody has asked it to stop. */
+export function cancellationOf({ cancellation, operations: [operation] }: RecordHead): Closing | undefined {
+  if (!operation || cancellation?.operation !== operation.id) return undefined;
+  const { type, actor } = operation;
+  const stopped = (code: string, how: string): Problem[] => [
+    problem({
+      code,
+      message: `The ${type} by ${actor} ${how}.`,
+      fix: `What it had done stays. ${type === "teardown" ? "Tear it down again" : "Deploy again, or tear it down"}.`,
+    }),
+  ];
+  if (cancellation.preempted) {
+    const failure = stopped("gave-way", `waited for an image, and gave way to an operation by ${cancellation.by}`);
+    return { outcome: "superseded", problems: [], failure };
+  }
+  const problems = stopped("cancelled", `was cancelled by ${cancellation.by}`);
+  return { outcome: "failed", problems, failure: problems };
+}
+
+/** Yields an environment's record now and then, until `signal` aborts. A read that fails is left out. */
+export async function* pollRecord(context: Context, name: string, signal: AbortSignal): AsyncGenerator<RecordHead> {
+  const { index } = context;
+  const store = context.store.until(signal);
+  for (;;) {
+    await rest(index ? POLL_MS.indexed : POLL_MS.direct, signal);
+    if (signal.aborted) return;
+    const head = index ? index.view(name)?.head : await store.read(name).catch(() => undefined);
+    if (head && !signal.aborted) yield head;
+  }
+}
+
+/** Asks the operation that was `seen` to give way, if it is still waiting for an image. */
+export async function preempt({ store, actor }: Context, seen: RecordHead): Promise<void> {
+  const operation = seen.operations[0]?.id;
+  await store.update(seen.name, (record) =>
+    operation && record.operations[0]?.id === operation && record.waitingFor && !record.cancellation
+      ? { ...record, cancellation: { operation, by: actor.name, preempted: true } }
+      : undefined,
+  );
+}
+
+/** Once a teardown has asked for its deletions, only the cluster is at work. */
+function canStop(operation: Operation | undefined): operation is Operation {
+  return operation?.outcome === "running" && (isWriting(operation) || operation.type !== "teardown");
+}
+
+function nothingToCancel(name: string): never {
+  const message = `${name} has no running operation that can be cancelled.`;
+  return refuse("conflict", "nothing-to-cancel", message, `\`offshoot status ${name}\` shows where it stands.`);
+}
+
+/**
+ * Stops an environment's running operation, whichever process has it, and gives it as it ended. The request goes
+ * through the record. An operation that is writing stops itself; any other is closed here.
+ */
+export async function cancelOperation(context: Context, name: string): Promise<Operation> {
+  const { cluster, store, actor } = context;
+  let record = await requireRecord(context, name);
+  const [running] = record.operations;
+  if (!canStop(running)) nothingToCancel(name);
+  const { id } = running;
+  await store.update(name, (current) =>
+    current.operations[0]?.id === id && canStop(current.operations[0])
+      ? { ...current, cancellation: { operation: id, by: actor.name } }
+      : undefined,
+  );
+  const stopped = await waitUntil(cluster, STOP_MS, async () => {
+    record = await requireRecord(context, name);
+    const [newest] = record.operations;
+    const closing = cancellationOf(record);
+    if (newest?.id !== id || !canStop(newest) || !closing) return true;
+    if (!isWriting(newest) || !(await store.isLocked(name))) await closeOperation(context, record, closing);
+    return false;
+  });
+  if (!stopped) {
+    const message = `The ${running.type} of ${name} was asked to stop, and has not done so yet.`;
+    refuse("unavailable", "not-stopped", message, `End the process that ${running.actor} runs it in.`);
+  }
+  const ended = record.operations.find((operation) => operation.id === id);
+  if (ended?.problems[0]?.code !== "cancelled") nothingToCancel(name);
+  recordActivity(context, record, { action: "cancel", detail: `The ${ended.type} by ${ended.actor}` });
+  return ended;
+}

@@ -1,0 +1,112 @@
+import type { Context } from "@/lib/operations/context";
+import type { Operation } from "@/lib/model/operation";
+import type { Result } from "@/lib/model/request";
+import { withLease } from "@/lib/store/with-lease";
+import { Accepted } from "./accepted";
+import { pollRecord, preempt } from "./cancel";
+import type { OperationDefinition } from "./definition";
+import { checkGuard } from "./guard";
+import { Journal } from "./journal";
+import { replay } from "./replay";
+import type { Started } from "./started";
+
+/** What differs between a new operation and one that is taken up again. */
+export interface Attempt {
+  /** The operation's id, if the request fixes it. A request whose operation exists already starts no other. */
+  id?: string;
+  /** The interrupted operation that this one carries on. It is asked once `plan` has run. */
+  resumed?(): Operation | undefined;
+}
+
+/** Refuses what the actor or the guard does not allow now. Gives the first operation, if the request is a repeat. */
+async function authorize(context: Context, name: string, { id }: Attempt): Promise<Started | undefined> {
+  const { guard, store, clock } = context;
+  // The name may have passed to somebody else while this waited its turn.
+  await context.permit?.(context);
+  const record = guard || id ? await store.read(name) : undefined;
+  const first = record?.operations.find((operation) => operation.id === id);
+  if (record && first) return replay(context, record, first);
+  // This spares the planning. `storeIntent` checks again.
+  if (record && guard) checkGuard(guard, record, clock.now());
+  return undefined;
+}
+
+/**
+ * Runs while another operation has the Lease, until `signal` aborts. One that waits for an image is asked to give way,
+ * but only to an operation that would not be refused.
+ */
+async function whileQueued(
+  context: Context,
+  definition: OperationDefinition,
+  attempt: Attempt,
+  signal: AbortSignal,
+): Promise<Started | undefined> {
+  const { environment, preempts, recordless } = definition;
+  if (recordless || !(preempts || attempt.id)) return undefined;
+  for await (const head of pollRecord(context, environment, signal)) {
+    const isRepeat = head.operations.some(({ id }) => id === attempt.id);
+    if (!isRepeat && !(preempts && head.waitingFor && !head.cancellation)) continue;
+    const repeat = await authorize(context, environment, attempt);
+    if (repeat) return repeat;
+    const quiet = { ...context, report: () => undefined };
+    await definition.plan(quiet, new Journal(quiet, environment));
+    if (!signal.aborted) await preempt(context, head);
+  }
+  return undefined;
+}
+
+function runLocked(context: Context, definition: OperationDefinition, attempt: Attempt): Promise<Started> {
+  const { environment, recordless } = definition;
+  return new Promise((accept, refuse) => {
+    const [dequeued, withdrawn] = [new AbortController(), new AbortController()];
+    let queued: Promise<void> | undefined;
+    const withdraw = (settle: () => void): void => {
+      if (dequeued.signal.aborted) return;
+      settle();
+      withdrawn.abort();
+    };
+    const onWait = (holder: string): void => {
+      context.report({ type: "queued", holder });
+      queued ??= whileQueued(context, definition, attempt, dequeued.signal).then(
+        (repeat) => repeat && withdraw(() => accept(repeat)),
+        (error: unknown) => withdraw(() => refuse(error)),
+      );
+    };
+
+    async function underLease(locked: Context): Promise<Result | Started> {
+      dequeued.abort();
+      withdrawn.signal.throwIfAborted();
+      // A replay outlives the Lease, so it gets the caller's context.
+      const repeat = recordless ? await locked.permit?.(locked) : await authorize(context, environment, attempt);
+      if (repeat) return repeat;
+      const journal = new Journal(context, environment, attempt.id);
+      const planned = await definition.plan(locked, journal);
+      if ("until" in planned) return planned;
+
+      context.report({ type: "plan", plan: planned.plan });
+      journal.note(planned.firstStep.name, "running", planned.firstStep.detail);
+      const operation = attempt.resumed?.() ?? journal.open(planned.details);
+      const { revision, url } = await planned.intend(locked, operation);
+      const accepted = new Accepted(context, definition, planned, journal, { operation, revision, url });
+      accept(accepted.started(released as Promise<Result>));
+      return accepted.write(locked);
+    }
+
+    const waiter = { ...context, store: context.store.until(withdrawn.signal) };
+    const released = withLease(waiter, recordless?.lease ?? environment, underLease, onWait);
+    void released.then((ended) => "until" in ended && accept(ended), refuse).finally(() => dequeued.abort());
+  });
+}
+
+/**
+ * Admits an operation, takes its Lease, authorises it again, plans it and stores its intent. It rejects only on a
+ * refusal, and then nothing was changed.
+ */
+export function startOperation(
+  context: Context,
+  definition: OperationDefinition,
+  attempt: Attempt = { id: context.requestId && `${definition.environment}.${context.requestId}` },
+): Promise<Started> {
+  const start = (admitted: Context): Promise<Started> => runLocked(admitted, definition, attempt);
+  return context.supervisor ? context.supervisor.admit(context, start) : start(context);
+}

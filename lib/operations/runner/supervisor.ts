@@ -1,0 +1,61 @@
+import type { Context, Installation, Supervisor } from "@/lib/operations/context";
+import type { Operation } from "@/lib/model/operation";
+import type { Progress } from "@/lib/model/service";
+import { FairQueue } from "./fair-queue";
+import type { Started } from "./started";
+
+/** Gives a server's operations their turns, and follows each to its end, whether or not its caller stays. */
+export class ServerSupervisor implements Supervisor {
+  private readonly writing = new Set<Promise<unknown>>();
+  private readonly queue = new FairQueue();
+
+  constructor(
+    private readonly base: Pick<Installation, "cluster" | "store">,
+    private readonly lifetime: AbortSignal,
+    private readonly onLost: (operation: Operation, error: unknown) => void,
+  ) {}
+
+  admit(caller: Context, start: (context: Context) => Promise<Started>): Promise<Started> {
+    const { base, lifetime: signal } = this;
+    let leave = (): void => undefined;
+    const report = (progress: Progress): void => {
+      // One that waits for its environment is no load.
+      if (progress.type === "queued") leave();
+      caller.report(progress);
+    };
+    const beginning = this.queue
+      .enter(caller.actor.name, () => caller.report({ type: "queued" }))
+      .then((turn) => {
+        leave = turn;
+        caller.signal.throwIfAborted();
+        // The caller's requests may end with a Lease of its own, such as a branch's. The operation's end with the server.
+        return start({
+          ...caller,
+          cluster: base.cluster.until(signal),
+          store: base.store.until(signal),
+          signal,
+          report,
+        });
+      });
+    const written = beginning
+      .then((started) => {
+        started.until("ready").catch((error: unknown) => signal.aborted || this.onLost(started.operation, error));
+        void started.waiting?.then(leave);
+        return started.until("applied");
+      })
+      // A refusal goes to the caller.
+      .catch(() => undefined)
+      .finally(() => {
+        leave();
+        this.writing.delete(written);
+      });
+    this.writing.add(written);
+    return beginning;
+  }
+
+  /** Refuses what has yet to start, and resolves once no operation is in the middle of its writes. */
+  async drain(): Promise<void> {
+    this.queue.close();
+    while (this.writing.size > 0) await Promise.all(this.writing);
+  }
+}
