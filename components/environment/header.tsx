@@ -3,6 +3,7 @@ import { ArrowUpRight, FileDiff, GitCommitHorizontal, GitPullRequest } from "luc
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
+import { CancelButton } from "@/components/actions/cancel-button";
 import { ActionsMenu } from "@/components/actions/environment-actions";
 import { OpenLink } from "@/components/actions/open-link";
 import { RedeployButton } from "@/components/actions/redeploy-button";
@@ -40,6 +41,7 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
           Preview<span className="max-sm:sr-only"> changes</span>
         </span>
       </Button>
+      <CancelButton environment={environment} />
       <RedeployButton environment={environment} look="normal" />
       <ActionsMenu environment={environment} look="normal" />
     </>

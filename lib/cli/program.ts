@@ -3,6 +3,7 @@ import type { OffshootError } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 import manifest from "@/package.json";
 import { addActivity } from "./commands/activity";
+import { addCancel } from "./commands/cancel";
 import { addDeploy, addPlan, addRedeploy } from "./commands/deploy";
 import { addCleanup, addExtend, addHold, addRelease } from "./commands/expiry";
 import { addCompare, addDrift, addHistory, addRollback } from "./commands/history";
@@ -22,7 +23,7 @@ import type { Invocation } from "./invocation";
 import { interruptedError, usageError } from "./usage";
 
 const groups = {
-  "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addTeardown],
+  "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addCancel, addTeardown],
   "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addStale, addCleanup],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
   "Run the dashboard:": [addDemo, addServe],

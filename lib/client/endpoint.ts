@@ -3,6 +3,7 @@ import { invalid } from "@/lib/model/error";
 import type { ErrorDocument } from "@/lib/model/error-document";
 import { HEARTBEAT_MILLISECONDS } from "@/lib/model/limits";
 import { fromDocument, fromResponse, notOffshoot, unreachable } from "./errors";
+import { IdempotencyKeys } from "./idempotency";
 
 export interface ServerChoice {
   /** Empty in a browser, for the page's own server. */
@@ -12,6 +13,8 @@ export interface ServerChoice {
   signal?: AbortSignal;
   /** A stream that carries nothing for this long, not even a heartbeat, counts as lost. */
   silenceMilliseconds?: number;
+  /** For a page: the same request within this time is carried out once. */
+  doubleClickMilliseconds?: number;
 }
 
 export interface Call {
@@ -52,8 +55,11 @@ export class Endpoint {
   private readonly token: string;
   private readonly signal: AbortSignal | undefined;
   private readonly silenceMilliseconds: number;
+  private readonly keys: IdempotencyKeys;
 
-  constructor({ baseUrl, token, signal, silenceMilliseconds = 3 * HEARTBEAT_MILLISECONDS }: ServerChoice) {
+  constructor(choice: ServerChoice) {
+    const { baseUrl, token, signal, silenceMilliseconds = 3 * HEARTBEAT_MILLISECONDS } = choice;
+    this.keys = new IdempotencyKeys(choice.doubleClickMilliseconds);
     this.address = readAddress(baseUrl);
     this.token = readToken(token);
     this.signal = signal;
@@ -117,16 +123,24 @@ export class Endpoint {
     const headers = new Headers({ accept });
     if (this.token) headers.set("authorization", `Bearer ${this.token}`);
     if (call.body !== undefined) headers.set("content-type", "application/json");
-    const response = await fetch(`${this.address}/api/v1${call.path}${query.size > 0 ? `?${query}` : ""}`, {
-      method: call.method,
-      headers,
-      body: call.body === undefined ? undefined : JSON.stringify(call.body),
-      // A redirect would turn a POST into a GET.
-      redirect: "manual",
-      // Chromium holds a request back while another tab's request for the same cacheable address is open.
-      cache: "no-store",
-      signal,
-    }).catch((error: unknown) => this.fail(call, error));
+    const { method } = call;
+    const url = `${this.address}/api/v1${call.path}${query.size > 0 ? `?${query}` : ""}`;
+    const body = call.body === undefined ? undefined : JSON.stringify(call.body);
+    const request = (key?: string): Promise<Response> => {
+      if (key) headers.set("idempotency-key", key);
+      return fetch(url, {
+        method,
+        headers,
+        body,
+        // A redirect would turn a POST into a GET.
+        redirect: "manual",
+        // Chromium holds a request back while another tab's request for the same cacheable address is open.
+        cache: "no-store",
+        signal,
+      });
+    };
+    const sending = method === "GET" ? request() : this.keys.send(`${method} ${url} ${body}`, request);
+    const response = await sending.catch((error: unknown) => this.fail(call, error));
     if (!response.ok) throw await fromResponse(this.server, response);
     if (response.status === 204 || response.headers.get("content-type")?.startsWith(accept)) return response;
     await response.body?.cancel();

@@ -33,6 +33,8 @@ export interface Route {
   fields?: readonly string[];
   /** The work stops when the caller leaves, as a stream's always does. The method takes a signal last. */
   abortable?: true;
+  /** A repeat with the same `Idempotency-Key` does nothing again. That holds for every operation too. */
+  idempotent?: true;
   /** Absent for an operation, since all operations answer alike. With neither `json` nor `events` it is a 204. */
   response?: {
     description: string;

@@ -138,6 +138,13 @@ export const methodRoutes = {
     permission: ["read", "environment"],
     response: { json: "Plan", description: "The plan" },
   },
+  cancel: {
+    method: "POST",
+    path: "/environments/{name}/cancel",
+    summary: "Stop the running operation, whichever process has it. The environment is then failed",
+    permission: ["redeploy", "environment"],
+    response: { json: "Operation", description: "The operation, once it has stopped" },
+  },
   restart: {
     method: "POST",
     path: "/environments/{name}/restart",
@@ -161,6 +168,7 @@ export const methodRoutes = {
     summary: "Put an environment's expiry off",
     permission: ["keep", "environment"],
     body: "ExtendRequest",
+    idempotent: true,
     response: lifetime,
   },
   hold: {
@@ -241,6 +249,7 @@ export const methodRoutes = {
     summary: "Work on exactly the reviewed environments, but for those that were deployed or held since",
     permission: "byRequest",
     body: "BulkRequest",
+    idempotent: true,
     response: {
       json: "BulkAction",
       location: "/bulk-actions",

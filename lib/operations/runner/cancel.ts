@@ -5,7 +5,7 @@ import { refuse } from "@/lib/model/error";
 import type { Operation } from "@/lib/model/operation";
 import { problem, type Problem } from "@/lib/model/problem";
 import { rest } from "@/lib/model/waiting";
-import { isWriting } from "@/lib/model/writing";
+import { isCancellable, isWriting } from "@/lib/model/writing";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import type { RecordHead } from "@/lib/store/record";
 import { closeOperation, type Closing } from "./record";
@@ -56,11 +56,6 @@ export async function preempt({ store, actor }: Context, seen: RecordHead): Prom
   );
 }
 
-/** Once a teardown has asked for its deletions, only the cluster is at work. */
-function canStop(operation: Operation | undefined): operation is Operation {
-  return operation?.outcome === "running" && (isWriting(operation) || operation.type !== "teardown");
-}
-
 function nothingToCancel(name: string): never {
   const message = `${name} has no running operation that can be cancelled.`;
   return refuse("conflict", "nothing-to-cancel", message, `\`offshoot status ${name}\` shows where it stands.`);
@@ -74,10 +69,10 @@ export async function cancelOperation(context: Context, name: string): Promise<O
   const { cluster, store, actor } = context;
   let record = await requireRecord(context, name);
   const [running] = record.operations;
-  if (!canStop(running)) nothingToCancel(name);
+  if (!running || !isCancellable(running)) nothingToCancel(name);
   const { id } = running;
   await store.update(name, (current) =>
-    current.operations[0]?.id === id && canStop(current.operations[0])
+    current.operations[0]?.id === id && isCancellable(current.operations[0])
       ? { ...current, cancellation: { operation: id, by: actor.name } }
       : undefined,
   );
@@ -85,7 +80,7 @@ export async function cancelOperation(context: Context, name: string): Promise<O
     record = await requireRecord(context, name);
     const [newest] = record.operations;
     const closing = cancellationOf(record);
-    if (newest?.id !== id || !canStop(newest) || !closing) return true;
+    if (newest?.id !== id || !isCancellable(newest) || !closing) return true;
     if (!isWriting(newest) || !(await store.isLocked(name))) await closeOperation(context, record, closing);
     return false;
   });

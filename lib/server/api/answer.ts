@@ -60,7 +60,7 @@ export async function answer(api: Api, request: Request, session: unknown): Prom
       params: match.params,
       input: await readInput(match.route, url, request),
       headers: request.headers,
-      offshoot: api.offshootFor(caller),
+      offshoot: api.offshootFor({ ...caller, idempotencyKey: request.headers.get("idempotency-key") || undefined }),
       signal: AbortSignal.any([request.signal, entitlement.ended.signal]),
       stream: (events) => eventStream(unlessStopped(whileEntitled(events, entitlement), api.lifetime), explain),
     });

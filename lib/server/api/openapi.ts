@@ -42,6 +42,14 @@ const operationResponses = {
   },
 };
 
+const idempotencyKey = {
+  name: "Idempotency-Key",
+  in: "header",
+  required: false,
+  description: "The same request with the same key, from the same caller, is carried out once",
+  schema: { type: "string" },
+};
+
 function responsesOf({ response }: Route): object {
   if (!response) return operationResponses;
   const { description, json, events, location, contentType } = response;
@@ -67,7 +75,7 @@ function describeRoute(id: string, route: Route): object {
   return {
     operationId: id,
     summary,
-    parameters: [...inPath, ...inQuery],
+    parameters: [...inPath, ...inQuery, ...(route.idempotent || !route.response ? [idempotencyKey] : [])],
     requestBody: body && {
       required: !shapes[body].safeParse({}).success,
       content: content({ "application/json": body }),

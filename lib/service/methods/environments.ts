@@ -6,6 +6,7 @@ import { planDeploy } from "@/lib/operations/deploy/plan";
 import { actorMay, requireOnEnvironment, EVERYWHERE } from "@/lib/operations/permit";
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { restart } from "@/lib/operations/restart";
+import { cancelOperation } from "@/lib/operations/runner/cancel";
 import { status } from "@/lib/operations/status";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { drift } from "@/lib/queries/drift";
@@ -76,5 +77,6 @@ export const environmentMethods = {
   plan: planDeploy,
   planTeardown: async (context, name) =>
     isManaged(name) ? planTeardown(context, name) : (await draftOther(context, name)).plan,
+  cancel: cancelOperation,
   restart,
 } satisfies Partial<Methods>;

@@ -1,0 +1,31 @@
+"use client";
+import { useMutation } from "@tanstack/react-query";
+import { CircleStop } from "lucide-react";
+import type { ReactNode } from "react";
+import { toast } from "sonner";
+import { useRefusal } from "@/components/access/use-rights";
+import { offshoot } from "@/components/data/client";
+import { announceError } from "@/components/problems/error-notice";
+import { Button } from "@/components/ui/button";
+import type { EnvironmentState } from "@/lib/model/environment";
+import { titleOf } from "@/lib/model/names";
+import { shorten } from "@/lib/model/text";
+import { isCancellable } from "@/lib/model/writing";
+
+/** It shows only while there is an operation to stop. */
+export function CancelButton({ environment }: { environment: EnvironmentState }): ReactNode {
+  const title = shorten(titleOf(environment));
+  const refusal = useRefusal("redeploy", environment);
+  const { mutate, isPending } = useMutation({
+    mutationFn: () => offshoot.cancel(environment.name),
+    onSuccess: ({ type }) => toast.success(`The ${type} of ${title} is cancelled`),
+    onError: (error) => announceError("Nothing was cancelled", error),
+  });
+  const [operation] = environment.operations;
+  if (!operation || !isCancellable(operation)) return null;
+  return (
+    <Button icon={CircleStop} busy={isPending} refusal={refusal} onClick={() => mutate()}>
+      Cancel {operation.type}
+    </Button>
+  );
+}
