@@ -30,6 +30,8 @@ interface Job {
   bulk: StoredBulk;
   item: StoredBulk["items"][number];
   lister: Lister;
+  /** Another server had begun with this environment. */
+  resumed: boolean;
 }
 
 /** A finalizer that guards a load balancer may take a while, but one that stays longer is worth a result. */
@@ -86,7 +88,9 @@ async function actOnManaged(job: Job): Promise<Acted> {
   const context = { ...job.context, guard: { seen: { deployedAt } } };
   const record = await requireRecord(context, name);
   if (type === "teardown" && record.intent === "deleted") return GONE;
-  const refusal = refusalOf(type, record, context.clock.now());
+  // A sleep that this action began before its server stopped is no reason to skip. The runner knows it again.
+  const isOwnSleep = type === "sleep" && job.resumed && record.operations[0]?.actor === context.actor.name;
+  const refusal = refusalOf(type, isOwnSleep ? { ...record, intent: "running" } : record, context.clock.now());
   if (refusal) return { state: "skipped", detail: refusal };
   const applied = async (starting: Promise<Started>): Promise<Result> => (await starting).until("applied");
   switch (type) {

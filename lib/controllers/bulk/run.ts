@@ -42,6 +42,7 @@ export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: Abo
         bulk.stopped ||= isStopped(await store.bulks.metadata(bulk.id));
         if (bulk.stopped && item.state === "queued")
           return { state: "skipped", detail: "The action was stopped." } as const;
+        const resumed = item.state === "working";
         note({ state: "working" });
         // With the key, a server that takes the action up does nothing twice.
         const idempotencyKey = bulk.served ? `bulk.${bulk.id}` : undefined;

@@ -42,6 +42,7 @@ const rules: Record<string, Rule> = {
   deploy: { needs: "developer", body: { project: "shop", branch: "main", digest }, gives: 409 },
   redeploy: { needs: "developer", body: { digest }, gives: 409 },
   restart: { needs: "developer", body: ref, gives: 409 },
+  cancel: { needs: "developer", gives: 409 },
   visit: { needs: "developer" },
   extend: { needs: "developer" },
   hold: { needs: "developer", body: { reason: "Testing", until: "2001-01-01T00:00:00Z" }, gives: 400 },
