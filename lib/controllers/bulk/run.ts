@@ -51,6 +51,7 @@ export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: Abo
           bulk,
           item,
           lister,
+          resumed,
         });
       });
       note(typeof acted === "function" ? await acted() : acted);
