@@ -122,7 +122,7 @@ const COMPRESSED = "record.json.br";
 
 /** Brotli's window spans the record, so a name costs once, though the inventory, the rollout and a consent have it. */
 export function compress(text: string): Buffer {
-  const params = { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 24 };
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 4, [constants.BROTLI_PARAM_LGWIN]: 24 };
   return brotliCompressSync(text, { params });
 }
 

@@ -8,6 +8,7 @@ import { outlineOf } from "@/lib/stack/copies/present";
 import { checkUnplanned } from "@/lib/stack/plan/unplanned";
 import type { Refused } from "@/lib/stack/prepare/prepare";
 import { findWarnings } from "@/lib/stack/warnings/find";
+import { recordSizeBlockers } from "@/lib/store/record-size";
 import { capBlockers } from "./caps";
 import { controlBlockers } from "./control-namespace";
 import type { Draft } from "./plan";
@@ -27,6 +28,7 @@ export async function ruleFindings(context: Context, planned: Planned): Promise<
     blockers: [
       ...controlBlockers(context, stack, desired),
       ...(await capBlockers(context, target)),
+      ...recordSizeBlockers(planned.decisions, planned.removals, record?.rollout.tracked ?? []),
       ...policyBlockers(stack, namespaceMetadata.policies, desired, allow.kinds),
     ],
   };

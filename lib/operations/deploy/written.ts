@@ -13,6 +13,7 @@ import { datedBy } from "@/lib/stack/plan/claims";
 import { runChecksum } from "@/lib/stack/plan/jobs";
 import type { Decision } from "@/lib/stack/plan/step";
 import type { EnvironmentRecord } from "@/lib/store/record";
+import { limitCitedLines } from "@/lib/store/record-size";
 import type { Draft } from "./plan";
 import { toStored } from "./stored-manifest";
 
@@ -84,7 +85,7 @@ export function withWritten(
     inventory,
     copies,
     hooksDue: problems.length > 0 ? record.hooksDue : undefined,
-    rollout: { ...record.rollout, tracked, startedAt: startedAt ?? record.rollout.startedAt },
+    rollout: { ...record.rollout, tracked: limitCitedLines(tracked), startedAt: startedAt ?? record.rollout.startedAt },
   };
   return woken ? withWoken(next, woken) : next;
 }

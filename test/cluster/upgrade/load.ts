@@ -1,3 +1,4 @@
+import { brotliCompressSync, brotliDecompressSync } from "node:zlib";
 import { connect } from "@/lib/kube/cluster";
 import { refOf } from "@/lib/kube/object";
 
@@ -18,7 +19,12 @@ export async function loadObjects(objects: any[]) {
   const withNewUids = (text: string) => text.replace(/[0-9a-f]{8}-[0-9a-f-]{27}/g, (uid) => uids.get(uid) ?? uid);
 
   async function load(object: any) {
-    const { metadata } = await cluster.create(JSON.parse(withNewUids(JSON.stringify(creatable(object)))));
+    const loaded = JSON.parse(withNewUids(JSON.stringify(creatable(object))));
+    if (loaded.binaryData?.["record.json.br"]) {
+      const record = brotliDecompressSync(Buffer.from(loaded.binaryData["record.json.br"], "base64")).toString();
+      loaded.binaryData["record.json.br"] = brotliCompressSync(withNewUids(record)).toString("base64");
+    }
+    const { metadata } = await cluster.create(loaded);
     uids.set(object.metadata.uid, metadata.uid!);
     await cluster.patch(refOf(object), "merge", { metadata: { managedFields: object.metadata.managedFields } });
   }

@@ -14,7 +14,7 @@ import { Store } from "@/lib/store/store";
 import { actionsOf, testContext } from "@/test/support/environment";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { loadObjects } from "./load";
-import { FIXTURES, openEverything, removeNamespaces, type Saved } from "./saved";
+import { chartRequest, FIXTURES, openEverything, removeNamespaces, type Saved } from "./saved";
 
 const folders = readdirSync(FIXTURES);
 
@@ -74,6 +74,43 @@ describe.for(folders)("what was stored as %s", (folder) => {
       const { changes, blockers } = await offshoot.plan({ name, options: { prune: false } });
       expect([...blockers, ...changes.filter(({ action }) => !/unchanged|keep/.test(action))]).toEqual([]);
     }
+  });
+
+  test("is migrated by its next deploy, which restarts nothing and draws no new password", async () => {
+    const kept = () =>
+      Promise.all([get("app", "deployment/web", ".spec.template"), get("shared", "secret/made-up", ".data.key")]);
+    const before = await kept();
+    await run({ type: "deploy", request: { name: named("app"), options: { prune: false } } });
+    await run({ type: "deploy", request: chartRequest(prefix, "large") });
+    expect(atob(await get("shared", "secret/made-up", ".data.size"))).toBe("large");
+    expect(await kept()).toEqual(before);
+    for (const name of ["app", "chart"].map(named))
+      expect(await get("control", `configmap/offshoot-env-${name}`, ".data.format")).toBe(String(FORMAT));
+  });
+
+  test("has its tokens, brake, notes, inboxes and bulk actions migrated whole when they are next written", async () => {
+    const { store } = context;
+    const before = await openEverything(context);
+    const keys = (holds: string) =>
+      objects.flatMap(({ metadata }) => new RegExp(`^offshoot-${holds}-(.+)`).exec(metadata.name)?.[1] ?? []);
+    await Promise.all([
+      store.access.update((access) => ({ ...access, signedOut: [...access.signedOut, { session: "new", until: 0 }] })),
+      store.brake.update((brake) => ({ ...brake, announced: "new" })),
+      ...keys("branch").map((key) => store.branchNotes.update(key, (note) => ({ ...note!, owner: "new" }))),
+      ...keys("inbox").map((key) => store.inboxes.update(key, (items) => [...items!, items![0]!])),
+      ...keys("bulk").map((key) => store.bulks.update(key, (bulk) => ({ ...bulk!, reason: "new" }))),
+    ]);
+
+    before.access.signedOut.push({ session: "new", until: 0 });
+    before.brake.announced = "new";
+    for (const note of before.branches) note.owner = "new";
+    before.inboxes.push(before.inboxes[0]);
+    for (const bulk of before.bulks) bulk.reason = "new";
+    expect(await openEverything(context)).toEqual(before);
+    const those = ["configmaps,secrets", "-l", "offshoot.dev/holds in (access,brake,branch,inbox,bulk)", "-o", "json"];
+    const { items } = JSON.parse(await kubectl(["-n", store.namespace, "get", ...those]));
+    const formats = items.map(({ kind, data }: any) => (kind === "Secret" ? atob(data.format) : data.format));
+    expect(new Set(formats)).toEqual(new Set([String(FORMAT)]));
   });
 
   test("rolls back to a revision in several chunks, and is redeployed", async () => {

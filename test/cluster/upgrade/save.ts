@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { format } from "prettier";
@@ -14,16 +14,16 @@ import { directOffshoot } from "@/lib/service/offshoot";
 import { ActivityLog } from "@/lib/store/activity";
 import { FORMAT } from "@/lib/store/document-kind";
 import { Store } from "@/lib/store/store";
-import manifest from "@/package.json";
-import { chartText } from "@/test/support/charts";
 import { testContext } from "@/test/support/environment";
 import { forgeSecrets, LocalForge } from "@/test/support/forge/local-forge";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { annotated, configMap, deployment, job, secret, statefulSet } from "@/test/support/objects";
 import { startServer } from "@/test/support/server";
-import { FIXTURES, namespacesOf, openEverything, removeNamespaces, type Saved } from "./saved";
+import { chartRequest, FIXTURES, namespacesOf, openEverything, removeNamespaces, type Saved } from "./saved";
 
-const prefix = `v${manifest.version.replaceAll(".", "-")}`;
+const changelog = readFileSync(join(FIXTURES, "../../../CHANGELOG.md"), "utf8");
+const [, version = "", unreleased] = /^## (\S+)( \(unreleased\))?/m.exec(changelog) ?? [];
+const prefix = `v${version.replaceAll(".", "-")}`;
 const folder = join(FIXTURES, `format-${FORMAT}-${prefix}`);
 const [control, shared] = namespacesOf(prefix) as [string, string];
 const named = (role: string) => `${prefix}-${role}`;
@@ -90,14 +90,7 @@ async function launchGuest(offshoot: Offshoot) {
 }
 
 async function launchChart(offshoot: Offshoot) {
-  const parts = {
-    "Chart.yaml": chartText("shop"),
-    "templates/keys.yaml": `apiVersion: v1\nkind: Secret\nmetadata: {name: made-up}\nstringData: {key: "{{ randAlpha 8 }}", size: "{{ .Values.size }}"}\n`,
-    "templates/hook.yaml": JSON.stringify(annotated(configMap("farewell"), { "helm.sh/hook": "pre-delete" })),
-  };
-  const chart = Object.fromEntries(Object.entries(parts).map(([path, text]) => [path, btoa(text)]));
-  const files = [{ path: "chart", text: "", chart }];
-  await deploy(offshoot, { ...tenant("chart", []), files, ttl: "1h", options: { helm: { set: ["size=small"] } } });
+  await deploy(offshoot, { ...chartRequest(prefix, "small"), ttl: "1h" });
 }
 
 /** One has failed, one is torn down by a bulk action, and a finalizer holds the teardown of a third. */
@@ -159,7 +152,10 @@ async function objectsInCluster() {
 }
 
 test("saves what this version stores", async () => {
-  expect(existsSync(folder), "A version's fixtures are never made again. Raise the version first").toBe(false);
+  const isFinal = existsSync(folder) && !unreleased;
+  expect(isFinal, "A released version's fixtures are never made again. Start the next one's changelog first").toBe(
+    false,
+  );
   const scratch = mkdtempSync(join(tmpdir(), "offshoot-fixtures-"));
   await removeNamespaces(prefix, true);
   onTestFinished(async () => {
@@ -191,6 +187,7 @@ test("saves what this version stores", async () => {
   const saved: Saved = { savedAt: Date.now(), prefix, tokenDigits, objects: await objectsInCluster() };
   const names = saved.objects.map(({ metadata }) => metadata.name);
   expect(names).toEqual(expect.arrayContaining([`offshoot-rev-${named("app")}.1.1`, "offshoot-activity-000001"]));
+  expect(saved.objects.some(({ binaryData }) => binaryData?.["record.json.br"])).toBe(true);
   for (const path of [tmpdir(), process.cwd()]) expect(JSON.stringify([opened, saved])).not.toContain(path);
 
   mkdirSync(folder, { recursive: true });

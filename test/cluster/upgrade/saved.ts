@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { listBulks } from "@/lib/controllers/bulk/stored";
 import type { Context } from "@/lib/operations/context";
+import { chartText } from "@/test/support/charts";
 import { kubectl } from "@/test/support/kubectl";
+import { annotated, configMap } from "@/test/support/objects";
 
 export const FIXTURES = join(import.meta.dirname, "../../fixtures/stored");
 
@@ -14,6 +16,22 @@ export interface Saved {
   tokenDigits: string;
   /** As the API server gave them. */
   objects: any[];
+}
+
+/** The chart that every version deploys, with a generated password. Each folder's is upgraded from these same files. */
+export function chartRequest(prefix: string, size: string) {
+  const parts = {
+    "Chart.yaml": chartText("shop"),
+    "templates/keys.yaml": `apiVersion: v1\nkind: Secret\nmetadata: {name: made-up}\nstringData: {key: "{{ randAlpha 8 }}", size: "{{ .Values.size }}"}\n`,
+    "templates/hook.yaml": JSON.stringify(annotated(configMap("farewell"), { "helm.sh/hook": "pre-delete" })),
+  };
+  const chart = Object.fromEntries(Object.entries(parts).map(([path, text]) => [path, btoa(text)]));
+  return {
+    name: `${prefix}-chart`,
+    namespace: `${prefix}-shared`,
+    files: [{ path: "chart", text: "", chart }],
+    options: { helm: { set: [`size=${size}`] } },
+  };
 }
 
 /** All that is stored, as this version reads it. */
@@ -31,7 +49,7 @@ export async function openEverything(context: Context) {
     brake: await store.brake.read(),
     bulks: await listBulks(context),
     branches: await store.branchNotes.list(),
-    inboxes: await store.inboxes.list(),
+    inboxes: (await store.inboxes.list()).flat(),
   };
   return JSON.parse(JSON.stringify(opened));
 }

@@ -9,10 +9,12 @@ export default defineConfig({
   resolve: { alias: { "@": root } },
   plugins: [
     {
-      // A reader never asks how large a chunk is, and a revision that fills a real one would not be a small fixture.
-      name: "small-chunks",
+      // A reader asks for neither limit, and a revision or a record that reaches a real one would not be a small fixture.
+      name: "small-limits",
       transform: (code, id) =>
-        id.endsWith("lib/store/revision.ts") ? code.replace(/(?<=const CHUNK_BYTES = ).*/, "640;") : undefined,
+        id.includes("lib/store/")
+          ? code.replace(/(?<=const CHUNK_BYTES = ).*/, "640;").replace(/(?<=const PLAIN_LENGTH = ).*/, "3500;")
+          : undefined,
     },
   ],
   test: {

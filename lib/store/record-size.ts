@@ -1,0 +1,50 @@
+import { problem, type Problem } from "@/lib/model/problem";
+import { count } from "@/lib/model/text";
+import type { Tracked } from "@/lib/rollout/tracked";
+import type { Decision, Removal } from "@/lib/stack/plan/step";
+import { compress } from "./record";
+
+/*
+ * A ConfigMap holds 1,048,576 bytes. Compressed, a record may spend 670,000 of them on its objects and about 240,000 on
+ * cited lines, which leaves the rest for its operations and problems.
+ */
+const OBJECT_BYTES = 670_000;
+const MOST_CITED_LINES = 40_000;
+/** What an apply adds for each object, compressed: its UID, and for one in the manifests its run, rollout and consents. */
+const ADDED_BYTES = { entry: 25, decision: 70 };
+
+/** Objects beyond the limit keep only their own line, which their problems then cite. */
+export function limitCitedLines(tracked: Tracked[]): Tracked[] {
+  let total = 0;
+  return tracked.map((object) => {
+    total += Object.keys(object.lines ?? {}).length;
+    return total > MOST_CITED_LINES ? { ...object, lines: undefined } : object;
+  });
+}
+
+/** Refuses a plan whose record could outgrow its ConfigMap. `before` is what the last rollout waits for. */
+export function recordSizeBlockers(
+  decisions: Pick<Decision, "entry" | "manifest" | "promised">[],
+  removals: Pick<Removal, "entry" | "does">[],
+  before: Tracked[],
+): Problem[] {
+  const leaving = removals.filter(({ does }) => does !== "forget");
+  // UIDs and runs are counted as added bytes, so that what was admitted once is admitted again.
+  const entries = [...decisions, ...leaving].map(({ entry }) => ({ ...entry, uid: undefined, run: undefined }));
+  const rollouts = [...decisions.map(({ manifest: { file }, promised }) => ({ file, promised })), ...before];
+  const texts = new Set(rollouts.map(({ file, promised }) => JSON.stringify([file, promised])));
+  const text = [JSON.stringify(entries), ...texts].join();
+  const room = OBJECT_BYTES - entries.length * ADDED_BYTES.entry - decisions.length * ADDED_BYTES.decision;
+  if (Buffer.byteLength(text) <= room || compress(text).length <= room) return [];
+  const others = leaving.length > 0 ? `, ${leaving.length.toLocaleString("en")} of which have left the manifests,` : "";
+  return [
+    problem({
+      code: "record-too-large",
+      message: `The names, selectors and file paths of ${count(entries.length, "object")}${others} do not fit in the environment's record, which Kubernetes limits to 1 MiB.`,
+      fix:
+        leaving.length > 0
+          ? "Prune the objects that have left in a deploy that adds none, and add the new ones after it."
+          : "Shorten them, or split the manifests into several environments.",
+    }),
+  ];
+}
