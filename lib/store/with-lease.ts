@@ -18,7 +18,7 @@ export async function leasesReleased(): Promise<void> {
 }
 
 /** The same context, whose requests also end when the Lease is lost. */
-export function holding<Context extends Holder>(context: Context, lock: Lock): Context {
+function holding<Context extends Holder>(context: Context, lock: Lock): Context {
   const signal = AbortSignal.any([context.signal, lock.signal]);
   setMaxListeners(0, signal);
   const { cluster, store } = context;
