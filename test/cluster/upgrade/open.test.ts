@@ -129,6 +129,8 @@ describe.for(folders)("what was stored as %s", (folder) => {
 
   test("is waited for where it holds a Lease", async () => {
     const holders: unknown[] = [];
+    // A Lease expires 13 s after this process first saw its version, which an earlier test has.
+    await kubectl(["-n", named("control"), "annotate", "lease", `offshoot-env-${named("killed")}`, "renewed=now"]);
     const teardown = offshoot.run(
       { type: "teardown", name: named("killed") },
       { wait: "applied", onProgress: (progress) => progress.type === "queued" && holders.push(progress.holder) },
