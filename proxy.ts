@@ -24,12 +24,12 @@ export async function proxy(request: NextRequest): Promise<Response> {
   const query = new URLSearchParams(request.nextUrl.search);
   // The query of an environment's link is its application's, which may have a `token` of its own.
   const isLink = pathname.startsWith("/go/");
-  const token = isLink || runtime().doorway.provider ? null : query.get("token");
+  const token = isLink || runtime().auth.provider ? null : query.get("token");
   query.delete("token");
   const page = isLink ? pathname + request.nextUrl.search : query.size > 0 ? `${pathname}?${query}` : pathname;
 
   if (token !== null) return signInByLink(request, token, pathname === "/sign-in" ? query.get("callbackUrl") : page);
-  if (pathname !== "/sign-in" && !(await sessionCaller(request.cookies))) {
+  if (pathname !== "/sign-in" && !(await sessionCaller(request.headers))) {
     return NextResponse.redirect(new URL(signInAddress(page), request.url));
   }
 
@@ -45,5 +45,5 @@ export async function proxy(request: NextRequest): Promise<Response> {
   return NextResponse.next({ request: { headers }, headers: { "content-security-policy": policy } });
 }
 
-// The API is left out because Next cuts the body of a request that passes a proxy at 10 MB.
-export const config = { matcher: "/((?!api/|_next/|__nextjs|icons/|healthz$|readyz$).*)" };
+// Of /api only sign-in reaches Next, and that needs no session.
+export const config = { matcher: "/((?!api/|_next/|__nextjs|icons/).*)" };

@@ -1,4 +1,4 @@
-import { cookies, headers } from "next/headers";
+import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import { cache } from "react";
 import { hasAnyRole } from "@/lib/model/access";
@@ -8,7 +8,7 @@ import { PAGE_HEADER, sessionCaller, signInAddress } from "./api/auth/session-co
 
 /** For server components: Offshoot as the caller may use it, or a redirect to where they can do something about it. */
 export const signedIn = cache(async (): Promise<Offshoot> => {
-  const caller = await sessionCaller(await cookies());
+  const caller = await sessionCaller(await headers());
   if (!caller) redirect(signInAddress((await headers()).get(PAGE_HEADER) ?? "/"));
   if (!hasAnyRole(caller.rights)) redirect("/no-access");
   return runtime().offshootFor(caller);

@@ -1,4 +1,4 @@
-import { cookies } from "next/headers";
+import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { sessionIn } from "@/app/api/auth/session-cookie";
@@ -17,11 +17,11 @@ function Fact({ term, values }: { term: string; values: unknown }): ReactNode {
 }
 
 export default async function NoAccessPage(): Promise<ReactNode> {
-  const { doorway } = runtime();
-  const session = await sessionIn(await cookies());
-  const caller = await doorway.bySession(session);
-  if (!caller || !doorway.provider || hasAnyRole(caller.rights)) redirect("/");
-  const { type, name } = doorway.provider;
+  const { auth } = runtime();
+  const session = await sessionIn(await headers());
+  const caller = await auth.bySession(session);
+  if (!caller || !auth.provider || hasAnyRole(caller.rights)) redirect("/");
+  const { type, name } = auth.provider;
   const lead = (
     <>
       You are signed in as <span className="font-medium text-ink">{caller.name}</span>, who has no role here. An admin
@@ -35,7 +35,7 @@ export default async function NoAccessPage(): Promise<ReactNode> {
         <Fact term="Groups" values={session?.groups} />
       </dl>
       <div className="space-y-2">
-        <SignInButton provider={{ type, name }} page="/" origin={doorway.origin} label="Check again" />
+        <SignInButton provider={{ type, name }} page="/" origin={auth.origin} label="Check again" />
         <SignOutButton />
       </div>
     </Gate>

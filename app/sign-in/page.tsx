@@ -67,14 +67,14 @@ async function ByProvider(props: { provider: Provider; page: string; failed: boo
           </Failure>
         )
       )}
-      <SignInButton provider={{ type, name }} page={page} origin={runtime().doorway.origin} />
+      <SignInButton provider={{ type, name }} page={page} origin={runtime().auth.origin} />
     </Gate>
   );
 }
 
 export default async function SignInPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
   const { callbackUrl, error } = await searchParams;
-  const { provider, origin } = runtime().doorway;
+  const { provider, origin } = runtime().auth;
   // After a failure, next-auth hands the page back as a whole address.
   const wanted = typeof callbackUrl === "string" ? callbackUrl : "/";
   const page = ownPage(origin && wanted.startsWith(origin) ? wanted.slice(origin.length) : wanted);

@@ -4,7 +4,7 @@ import type { Installation } from "@/lib/operations/context";
 import { visibilityFilter } from "@/lib/operations/permit";
 import { Status } from "@/lib/model/environment";
 import { isHeld } from "@/lib/model/held";
-import type { Handler } from "./http/front";
+import type { Handler } from "./http/listener";
 import { ADDRESS_HEADER } from "./runtime";
 
 export interface Metrics {
@@ -85,10 +85,10 @@ export function openMetrics({ index, projects, store, clock }: Installation): Me
 
 /** Somebody with a role in only some projects gets those projects' series, and none about the whole server. */
 function seriesFor(caller: Caller, text: string): string {
-  const sees = visibilityFilter(caller);
-  if (!sees) return text;
+  const isVisible = visibilityFilter(caller);
+  if (!isVisible) return text;
   const lines = text.split("\n");
-  const isSeen = (line: string): boolean => sees({ project: /^\w+{project="([^"]+)"/.exec(line)?.[1] ?? null });
+  const isSeen = (line: string): boolean => isVisible({ project: /^\w+{project="([^"]+)"/.exec(line)?.[1] ?? null });
   const shown = new Set(lines.filter(isSeen).map((line) => line.split("{")[0]));
   return `${lines.filter((line) => (line.startsWith("#") ? shown.has(line.split(" ")[2]) : isSeen(line))).join("\n")}\n`;
 }

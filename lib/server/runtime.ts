@@ -4,7 +4,7 @@ import type { Session } from "@/lib/access/person";
 import type { Endpoints } from "@/lib/access/provider";
 import type { Offshoot } from "@/lib/model/service";
 
-/** The front of the server tells a handler the caller's address in this header. */
+/** The listener tells a handler the caller's address in this header. */
 export const ADDRESS_HEADER = "x-offshoot-address";
 
 type Claims = Record<string, unknown>;
@@ -20,13 +20,16 @@ export interface Provider {
   admit(answer: { accessToken: string } | { idToken: Claims; userinfo: Claims }): Promise<Session>;
 }
 
-export interface Doorway {
+/** Sign-in and sessions. */
+export interface Authentication {
   /** The one address at which sign-in works, if there is only one. */
   origin: string | undefined;
   provider: Provider | undefined;
   cookies: { secret: string; prefix: string; secure: boolean; seconds: number };
   /** Whom the token of a sign-in link stands for, if anybody. */
   byLink(token: string): Caller | undefined;
+  /** The decrypted content of the session in a `Cookie` header. Null if there is none, or it is forged or expired. */
+  readSession(cookieHeader: string | null): Promise<Record<string, unknown> | null>;
   bySession(content: unknown): Promise<Caller | undefined>;
   /** Counts a sign-in that failed, and throws when its address has had too many. */
   failed(address: string, attempt: string): void;
@@ -34,14 +37,11 @@ export interface Doorway {
   signOut(content: unknown): Promise<void>;
 }
 
-/** What the pages and route handlers need of the server. They import no more of it, so the engine is loaded once. */
+/** What the pages and sign-in need of the server. They import no more of it, so the engine is loaded once. */
 export interface Runtime {
   log: Logger;
-  doorway: Doorway;
+  auth: Authentication;
   offshootFor(caller: Caller): Offshoot;
-  /** Answers a request under /api/v1. `session` is the content of its cookie. */
-  answer(request: Request, session: unknown): Promise<Response>;
-  readiness(): Response;
 }
 
 // Next loads a module once each for routes, pages and the proxy, so a module variable would not be shared.

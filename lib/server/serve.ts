@@ -8,17 +8,18 @@ import { within } from "@/lib/model/waiting";
 import { leasesReleased } from "@/lib/store/with-lease";
 import { startSync } from "@/lib/controllers/branches/sync";
 import { answer } from "./api/answer";
+import { withApi } from "./http/api";
 import { findDashboard, startDashboard } from "./http/dashboard";
-import { openDoorway } from "./http/doorway";
-import { frontServer, type Handler } from "./http/front";
+import { openAuthentication } from "./http/authentication";
+import { createListener, type Handler } from "./http/listener";
 import { listen, listeningHost } from "./http/listen";
+import { withProbes } from "./http/probes";
 import { siteOf } from "@/lib/service/site";
 import { openInstallation, type InstallationChoice } from "@/lib/service/installation";
 import { logActivity, loggable, logStrayErrors, openLog } from "@/lib/service/log";
 import { openMetrics, withMetrics } from "./metrics";
 import { ServerSupervisor } from "@/lib/operations/runner/supervisor";
 import { checkRights } from "./preflight";
-import { readiness } from "./readiness";
 import { provideRuntime } from "./runtime";
 import { servedOffshoot, type ServedOffshoot } from "@/lib/service/served";
 import { startExpiry } from "@/lib/server/timers/expiry";
@@ -43,7 +44,7 @@ interface RunningServer {
 
 /** Another server takes up the rest within 3 s of this, and Docker gives a process 10 s to stop. */
 const WRITES_GRACE_MS = 5000;
-const LAST_WORDS_MS = 1500;
+const CLOSE_GRACE_MS = 1500;
 
 const unavailable: Handler = () =>
   Promise.reject(
@@ -72,7 +73,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
   );
   let handle = unavailable;
   let closeDashboard = (): Promise<void> => Promise.resolve();
-  const server = frontServer(log, site, (request, response) => handle(request, response));
+  const server = createListener(log, site, (request, response) => handle(request, response));
 
   async function stop(): Promise<void> {
     handle = unavailable;
@@ -82,10 +83,10 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     await within(WRITES_GRACE_MS, supervisor.drain());
     ending.abort();
     // An operation that was cut short records that and frees its Lease, and streams say why they end.
-    await within(LAST_WORDS_MS, Promise.all([supervisor.drain(), leasesReleased(), closed]));
+    await within(CLOSE_GRACE_MS, Promise.all([supervisor.drain(), leasesReleased(), closed]));
     clearInterval(sweep);
     server.closeAllConnections();
-    await within(LAST_WORDS_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));
+    await within(CLOSE_GRACE_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));
     opened.close();
   }
 
@@ -93,7 +94,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     await checkRights(opened);
     const location = findDashboard();
     const port = await listen(server, host, options.port);
-    const { doorway, credentials } = await openDoorway(opened, site, port, log);
+    const { auth, credentials } = await openAuthentication(opened, site, port, log);
     logActivity(opened.store, log);
     const installation = await startWatching({ ...opened, supervisor }, log, lifetime);
     const metrics = openMetrics(installation);
@@ -104,15 +105,11 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
       lifetime,
       onError: (error) => log.warn({ error: loggable(error) }, "A branch could not be kept in step"),
     });
-    provideRuntime({
-      log,
-      doorway,
-      offshootFor,
-      answer: (request, session) => answer({ credentials, offshootFor, receive, log, lifetime }, request, session),
-      readiness: () => readiness(installation.index),
-    });
+    provideRuntime({ log, auth, offshootFor });
     const dashboard = await startDashboard(location, server, port);
-    handle = withMetrics(metrics, credentials, dashboard.handle);
+    const api = { auth, credentials, offshootFor, receive, log, lifetime };
+    const rest = withProbes(installation.index, withMetrics(metrics, credentials, dashboard.handle));
+    handle = withApi((request) => answer(api, request), rest);
     closeDashboard = dashboard.close;
     startExpiry(installation, log, metrics, lifetime);
     recover(installation, log, lifetime);

@@ -12,7 +12,10 @@ const ATTEMPT_SECONDS = 15 * 60;
 function oauth(provider: Provider, endpoints: Endpoints): OAuthConfig<Session> {
   const isOpenId = endpoints.keys !== undefined;
   return {
-    ...{ id: provider.type, name: provider.name, clientId: provider.clientId, clientSecret: provider.clientSecret },
+    id: provider.type,
+    name: provider.name,
+    clientId: provider.clientId,
+    clientSecret: provider.clientSecret,
     type: "oauth",
     issuer: endpoints.issuer,
     authorization: { url: endpoints.authorization, params: { scope: endpoints.scope } },
@@ -52,8 +55,8 @@ function logFailure(code: string, details: Error | { error: Error }): void {
 
 /** Made for each request, because the provider, the secret and the cookies' names are known only at run time. */
 export function authOptions(endpoints: Endpoints | undefined): NextAuthOptions {
-  const { provider, cookies } = runtime().doorway;
-  const brief = (purpose: "state" | "verifier" | "nonce"): ReturnType<typeof cookie> => {
+  const { provider, cookies } = runtime().auth;
+  const shortLived = (purpose: "state" | "verifier" | "nonce"): ReturnType<typeof cookie> => {
     const made = cookie(purpose);
     Object.assign(made.options, { maxAge: ATTEMPT_SECONDS });
     return made;
@@ -63,8 +66,12 @@ export function authOptions(endpoints: Endpoints | undefined): NextAuthOptions {
     secret: cookies.secret,
     session: { strategy: "jwt", maxAge: cookies.seconds },
     cookies: {
-      ...{ sessionToken: cookie("session"), csrfToken: cookie("csrf"), callbackUrl: cookie("callback") },
-      ...{ state: brief("state"), pkceCodeVerifier: brief("verifier"), nonce: brief("nonce") },
+      sessionToken: cookie("session"),
+      csrfToken: cookie("csrf"),
+      callbackUrl: cookie("callback"),
+      state: shortLived("state"),
+      pkceCodeVerifier: shortLived("verifier"),
+      nonce: shortLived("nonce"),
     },
     callbacks: { jwt: ({ token, profile }) => (profile ? { ...profile } : token) },
     pages: { signIn: "/sign-in", error: "/sign-in" },

@@ -1,4 +1,4 @@
-import { decode, encode } from "next-auth/jwt";
+import { encode } from "next-auth/jwt";
 import type { Caller } from "@/lib/access/credentials";
 import { runtime } from "@/lib/server/runtime";
 
@@ -10,29 +10,23 @@ interface Cookie {
   options: { httpOnly: true; sameSite: "lax"; path: "/"; secure: boolean };
 }
 
-interface Jar {
-  get(name: string): { value: string } | undefined;
-}
-
 export function cookie(purpose: "session" | "csrf" | "callback" | "state" | "verifier" | "nonce"): Cookie {
-  const { prefix, secure } = runtime().doorway.cookies;
+  const { prefix, secure } = runtime().auth.cookies;
   return { name: `${prefix}.${purpose}`, options: { httpOnly: true, sameSite: "lax", path: "/", secure } };
 }
 
 export function sessionValue({ name }: Caller): Promise<string> {
-  const { secret, seconds } = runtime().doorway.cookies;
+  const { secret, seconds } = runtime().auth.cookies;
   return encode({ token: { name, sub: name }, secret, maxAge: seconds });
 }
 
-/** The content of the session's cookie, which next-auth cuts into numbered parts when it is long. */
-export function sessionIn(jar: Jar): Promise<Record<string, unknown> | null> {
-  const { name } = cookie("session");
-  const token = jar.get(name)?.value ?? [0, 1, 2, 3].map((part) => jar.get(`${name}.${part}`)?.value ?? "").join("");
-  return decode({ token, secret: runtime().doorway.cookies.secret }).catch(() => null);
+/** The decrypted content of a request's session cookie. */
+export function sessionIn(headers: Pick<Headers, "get">): Promise<Record<string, unknown> | null> {
+  return runtime().auth.readSession(headers.get("cookie"));
 }
 
-export async function sessionCaller(jar: Jar): Promise<Caller | undefined> {
-  return runtime().doorway.bySession(await sessionIn(jar));
+export async function sessionCaller(headers: Pick<Headers, "get">): Promise<Caller | undefined> {
+  return runtime().auth.bySession(await sessionIn(headers));
 }
 
 /** A path on this server. Browsers read `//host` and `/\host` as another site. */

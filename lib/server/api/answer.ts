@@ -5,18 +5,19 @@ import { hasAnyRole } from "@/lib/model/access";
 import { type OffshootError, toOffshootError } from "@/lib/model/error";
 import type { ErrorDocument } from "@/lib/model/error-document";
 import { loggable } from "@/lib/service/log";
-import { ADDRESS_HEADER } from "@/lib/server/runtime";
+import { ADDRESS_HEADER, type Authentication } from "@/lib/server/runtime";
 import type { ServedOffshoot } from "@/lib/service/served";
 import type { Receiver } from "@/lib/controllers/branches/sync";
 import { errorDocument, errorResponse } from "./error-document";
 import { eventStream } from "./event-stream";
-import { whileEntitled } from "./reauthenticate";
+import { whileAuthorized } from "./reauthenticate";
 import { handleRoute } from "./handlers";
 import { readInput } from "./input";
 import { matchRoute } from "./router";
 import { answerDelivery, webhookProject } from "./webhook";
 
 interface Api {
+  auth: Pick<Authentication, "readSession">;
   credentials: Credentials;
   offshootFor(caller: Caller): ServedOffshoot;
   receive: Receiver;
@@ -25,14 +26,14 @@ interface Api {
   lifetime: AbortSignal;
 }
 
-/** A use case ends quietly on an abort, and the reader must not take that for the end of a log. */
+/** A query ends quietly on an abort, and the reader must not take that for the end of a log. */
 async function* unlessStopped(events: AsyncIterable<object>, lifetime: AbortSignal): AsyncGenerator<object> {
   yield* events;
   lifetime.throwIfAborted();
 }
 
-/** The caller is identified before anything else, so no route can forget to, and a stranger learns nothing. */
-export async function answer(api: Api, request: Request, session: unknown): Promise<Response> {
+/** The caller is identified before anything else, so no route can forget to, and an anonymous one learns nothing. */
+export async function answer(api: Api, request: Request): Promise<Response> {
   const url = new URL(request.url);
   const explain = (error: unknown): ErrorDocument => {
     if (toOffshootError(error).class === "internal" && !request.signal.aborted) {
@@ -50,19 +51,20 @@ export async function answer(api: Api, request: Request, session: unknown): Prom
         throw error;
       });
     }
+    const session = await api.auth.readSession(request.headers.get("cookie"));
     const proof: Proof = { authorization: request.headers.get("authorization"), session, address };
     const caller = await api.credentials.require(proof);
     if (!hasAnyRole(caller.rights)) throw notAllowed(`${caller.name} has no role in any project.`);
     const match = matchRoute(request.method, url.pathname);
     if (match instanceof Response) return match;
-    const entitlement = { caller, again: () => api.credentials.again(proof), ended: new AbortController() };
+    const authorization = { caller, again: () => api.credentials.again(proof), ended: new AbortController() };
     const response = await handleRoute(match.id, {
       params: match.params,
       input: await readInput(match.route, url, request),
       headers: request.headers,
       offshoot: api.offshootFor({ ...caller, idempotencyKey: request.headers.get("idempotency-key") || undefined }),
-      signal: AbortSignal.any([request.signal, entitlement.ended.signal]),
-      stream: (events) => eventStream(unlessStopped(whileEntitled(events, entitlement), api.lifetime), explain),
+      signal: AbortSignal.any([request.signal, authorization.ended.signal]),
+      stream: (events) => eventStream(unlessStopped(whileAuthorized(events, authorization), api.lifetime), explain),
     });
     if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
     return response;

@@ -8,8 +8,8 @@ function rightsChanged(): OffshootError {
   return new OffshootError({ class: "unavailable", code: "rights-changed", message, fix: "Open it again." });
 }
 
-/** Passes events on for as long as the caller is who they were. `ended` is aborted with the reason when they are not. */
-export async function* whileEntitled(
+/** Passes events on until the caller's credentials or roles change. `ended` is then aborted with the reason. */
+export async function* whileAuthorized(
   events: AsyncIterable<object>,
   { caller, again, ended }: { caller: Caller; again(): Promise<Caller>; ended: AbortController },
 ): AsyncGenerator<object> {

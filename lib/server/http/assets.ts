@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { extname, join, sep } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import type { Handler } from "./front";
+import type { Handler } from "./listener";
 
 const types: Partial<Record<string, string>> = { ".js": "text/javascript", ".css": "text/css" };
 

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { OffshootError } from "@/lib/model/error";
 import { withAssets } from "./assets";
-import type { Handler } from "./front";
+import type { Handler } from "./listener";
 
 /** As much of Next's interface for custom servers as is used. The package is loaded from the dashboard's folder. */
 type Next = (options: { dev: boolean; dir: string; hostname: string; port: number; httpServer: Server }) => {
@@ -47,6 +47,7 @@ export async function startDashboard(
   delete process.env.NEXTAUTH_URL;
   if (!dev) {
     // The standalone output has no next.config.js. This is how its own server.js hands the built one over.
+    // The variable is private to Next, so package.json pins Next's version.
     const built = readFileSync(join(folder, ".next", "required-server-files.json"), "utf8");
     process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify((JSON.parse(built) as { config: unknown }).config);
   }

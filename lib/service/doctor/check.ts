@@ -30,14 +30,14 @@ export function verdictOf(detail: string, failures: Problem[], warnings: Problem
   return warnings.length > 0 ? warned(...warnings) : detail;
 }
 
-/** `look` gives what it found if all is well. What it throws fails this check and no other. */
+/** `run` gives what it found if all is well. What it throws fails this check and no other. */
 export async function check(
   area: Check["area"],
   title: string,
-  look: () => Verdict | string | Promise<Verdict | string>,
+  run: () => Verdict | string | Promise<Verdict | string>,
 ): Promise<Check> {
   try {
-    const found = (await within(TIMEOUT_MS, Promise.resolve(look()))) ?? failed(noAnswer);
+    const found = (await within(TIMEOUT_MS, Promise.resolve(run()))) ?? failed(noAnswer);
     return { area, title, ...(typeof found === "string" ? { outcome: "passed", detail: found, problems: [] } : found) };
   } catch (error) {
     return { area, title, ...failed(...problemsOf(error)) };

@@ -9,14 +9,14 @@ import { checkPrograms } from "./programs";
 import { checkRemotes } from "./remotes";
 import { rightsChecks } from "./rights";
 
-interface Examined {
+interface CheckTarget {
   projects: Projects;
   clock: Clock;
   /** What it throws, as for a missing kubeconfig, is a finding like any other. */
   open(): { cluster: Cluster; namespace: string };
 }
 
-async function checkClusterAndRights({ projects, open }: Examined): Promise<Check[]> {
+async function checkClusterAndRights({ projects, open }: CheckTarget): Promise<Check[]> {
   let opened: ReturnType<typeof open> | undefined;
   const connection = await check("cluster", "Connection", () => describeConnection((opened = open()).cluster));
   if (!opened || connection.outcome === "failed") {
@@ -26,12 +26,12 @@ async function checkClusterAndRights({ projects, open }: Examined): Promise<Chec
   return Promise.all([connection, ...checkCluster(...parts), ...rightsChecks(...parts)]);
 }
 
-/** Looks at all that Offshoot depends on, and changes nothing in the cluster. */
-export async function runChecks(examined: Examined): Promise<Checks> {
-  const { projects, clock } = examined;
+/** Checks all that Offshoot depends on, and changes nothing in the cluster. */
+export async function runChecks(target: CheckTarget): Promise<Checks> {
+  const { projects, clock } = target;
   const items = await Promise.all([
     ...checkConfiguration(projects),
-    checkClusterAndRights(examined),
+    checkClusterAndRights(target),
     ...checkRemotes(projects, clock),
     ...checkPrograms(projects.all()),
   ]);

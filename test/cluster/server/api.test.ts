@@ -199,6 +199,28 @@ describe.concurrent("bad requests", () => {
   });
 });
 
+// Next is handed it through a private variable, and without it would run on its defaults.
+test("the built dashboard runs with next.config.js", async () => {
+  const page = await fetch(`${server.origin}/sign-in`);
+  expect([page.status, page.headers.get("x-powered-by")]).toEqual([200, null]);
+  const withSlash = await fetch(`${server.origin}/go/shop/docs/`, { redirect: "manual" });
+  expect(withSlash.headers.get("location")).toContain(encodeURIComponent("/go/shop/docs/"));
+});
+
+test("the API's answers have the security headers, and an unknown path under /api gets its error", async () => {
+  const { headers } = await server.api("HEAD", "/overview");
+  expect(Object.fromEntries(headers)).toMatchObject({
+    "cache-control": "no-store",
+    "content-type": "application/json",
+    "content-security-policy": expect.stringContaining("default-src 'none'"),
+    "x-content-type-options": "nosniff",
+  });
+  const authorization = `Bearer ${server.token}`;
+  for (const path of ["/api", "/api/v2/overview"]) {
+    expect((await refusal(fetch(server.origin + path, { headers: { authorization } }))).code).toBe("no-route");
+  }
+});
+
 test("every reference in the OpenAPI document leads to a schema", async () => {
   const text = await (await server.api("GET", "/openapi.json")).text();
   const referenced = [...text.matchAll(/"\$ref":"([^"]*)"/g)].map(([, target]) => target);

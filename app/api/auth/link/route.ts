@@ -1,6 +1,6 @@
 import type { NextRequest } from "next/server";
 import { signInByLink } from "@/app/api/auth/sign-in-link";
-import { readForm } from "@/app/api/auth/strangers";
+import { readForm } from "@/app/api/auth/anonymous";
 
 /** The sign-in page's form, which takes the printed link or only its token. */
 export async function POST(request: NextRequest): Promise<Response> {

@@ -1,5 +1,7 @@
 import { createHmac } from "node:crypto";
 import { hostname } from "node:os";
+// eslint-disable-next-line no-restricted-imports -- next-auth writes the cookie, and this module of it needs no Next.
+import { decode } from "next-auth/jwt";
 import type { Logger } from "pino";
 import { Credentials } from "@/lib/access/credentials";
 import { Ledger } from "@/lib/access/ledger";
@@ -13,15 +15,19 @@ import { hasAnyRole } from "@/lib/model/access";
 import { parseDuration } from "@/lib/model/duration";
 import type { SignInConfig } from "@/lib/config/access";
 import { loggable } from "@/lib/service/log";
-import type { Doorway, Provider } from "@/lib/server/runtime";
+import type { Authentication, Provider } from "@/lib/server/runtime";
 import type { Site } from "@/lib/service/site";
 
 const LINK_SESSION_SECONDS = 7 * 24 * 60 * 60;
-/** So that strangers cannot make the server ask the provider again and again. */
+/** How long the provider's endpoints are cached, so that anonymous callers cannot make the server flood it. */
 const DISCOVERY_MS = { good: 10 * 60_000, failed: 2000 };
 
-/** From the cluster's key, so a session survives a restart and holds on every server of one address. */
-async function cookiesOf({ store }: Installation, { signIn, origin }: Site, port: number): Promise<Doorway["cookies"]> {
+/** The secret comes from the cluster's key, so a session survives a restart and holds on every server of one address. */
+async function cookiesOf(
+  { store }: Installation,
+  { signIn, origin }: Site,
+  port: number,
+): Promise<Authentication["cookies"]> {
   const provider = signIn ? ` ${signIn.type} ${signIn.url} ${signIn.clientId}` : "";
   const hmac = createHmac("sha256", await store.key());
   const secure = origin?.startsWith("https:") ?? false;
@@ -34,10 +40,19 @@ async function cookiesOf({ store }: Installation, { signIn, origin }: Site, port
   };
 }
 
+/** next-auth cuts a long session into numbered cookies. */
+function sessionToken(cookieHeader: string, name: string): string {
+  const sent = new Map(cookieHeader.split(";").map((pair) => pair.trim().split("=", 2) as [string, string]));
+  return sent.get(name) ?? [0, 1, 2, 3].map((part) => sent.get(`${name}.${part}`) ?? "").join("");
+}
+
 function providerOf({ projects, clock }: Installation, signIn: SignInConfig, log: Logger): Provider {
   let found: { endpoints: Promise<Endpoints>; until: number } | undefined;
   return {
-    ...{ type: signIn.type, name: signIn.name, clientId: signIn.clientId, clientSecret: clientSecretOf(signIn) },
+    type: signIn.type,
+    name: signIn.name,
+    clientId: signIn.clientId,
+    clientSecret: clientSecretOf(signIn),
     endpoints() {
       if (found && found.until > clock.now()) return found.endpoints;
       const asked = (found = { endpoints: endpointsOf(signIn), until: clock.now() + DISCOVERY_MS.good });
@@ -58,13 +73,12 @@ function providerOf({ projects, clock }: Installation, signIn: SignInConfig, log
   };
 }
 
-/** Who gets in, and how. */
-export async function openDoorway(
+export async function openAuthentication(
   installation: Installation,
   site: Site,
   port: number,
   log: Logger,
-): Promise<{ doorway: Doorway; credentials: Credentials }> {
+): Promise<{ auth: Authentication; credentials: Credentials }> {
   const { projects, clock } = installation;
   const { signIn } = site;
   const ledger = new Ledger(installation);
@@ -74,10 +88,15 @@ export async function openDoorway(
   // A provider that is away now may be back soon, and API tokens do not need it.
   provider?.endpoints().catch(() => undefined);
 
-  const doorway: Doorway = {
+  const cookies = await cookiesOf(installation, site, port);
+  const auth: Authentication = {
     origin: site.origin,
     provider,
-    cookies: await cookiesOf(installation, site, port),
+    cookies,
+    readSession(header) {
+      const token = sessionToken(header ?? "", `${cookies.prefix}.session`);
+      return decode({ token, secret: cookies.secret }).catch(() => null);
+    },
     byLink: (token) => credentials.byLink(token),
     bySession: (content) => credentials.bySession(content),
     failed: (address, attempt) => credentials.throttle.failed(address, sha256(attempt)),
@@ -88,5 +107,5 @@ export async function openDoorway(
       if (caller && hasAnyRole(caller.rights)) await ledger.signOut(session.session, session.until);
     },
   };
-  return { doorway, credentials };
+  return { auth, credentials };
 }

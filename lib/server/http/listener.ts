@@ -33,7 +33,7 @@ function checkPath(path: string): void {
   }
 }
 
-/** Next answers any other with a bare 400 or 500. */
+/** Next answers any other method with a bare 400 or 500. */
 const methods = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
 function refuseMethod(response: ServerResponse, method: string): void {
@@ -49,8 +49,8 @@ function refuse(response: ServerResponse, error: unknown, status?: number): void
   response.end(JSON.stringify(document));
 }
 
-/** What every request passes before it reaches a page, a route or a file. */
-export function frontServer(log: Logger, { origin, proxies }: Site, handle: Handler): Server {
+/** The HTTP server. It checks the host, origin, path and method of every request, and sets the security headers. */
+export function createListener(log: Logger, { origin, proxies }: Site, handle: Handler): Server {
   const own = origin === undefined ? undefined : new URL(origin);
   return createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
     const { method = "GET", headers } = request;

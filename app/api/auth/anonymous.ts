@@ -4,7 +4,7 @@ import { ADDRESS_HEADER, runtime } from "@/lib/server/runtime";
 
 const FORM_BYTES = 16_384;
 
-/** Anybody can send one, so only a small one is read. A larger one counts as empty. */
+/** Reads a form that anybody may have sent. One over `FORM_BYTES` counts as empty. */
 export async function readForm(request: Request): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -18,7 +18,7 @@ export async function readForm(request: Request): Promise<string> {
 /** Counts a sign-in that failed. Gives the answer for an address that has had too many. */
 export function countFailure(request: Request, attempt: string): Response | undefined {
   try {
-    runtime().doorway.failed(request.headers.get(ADDRESS_HEADER) ?? "", attempt);
+    runtime().auth.failed(request.headers.get(ADDRESS_HEADER) ?? "", attempt);
     return undefined;
   } catch (error) {
     const headers = { "retry-after": String(limits.throttleSeconds), "cache-control": "no-store" };

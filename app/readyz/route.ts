@@ -1,7 +1,0 @@
-import { runtime } from "@/lib/server/runtime";
-
-export const dynamic = "force-dynamic";
-
-export function GET(): Response {
-  return runtime().readiness();
-}

@@ -1,0 +1,40 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import type { ReadableStream } from "node:stream/web";
+import type { Handler } from "./listener";
+
+/** All of /api but sign-in, which is next-auth's. An unknown path there gets the API's error, and not a page. */
+const API_PATH = /^\/api(\?|$|\/(?!auth\/))/;
+
+/** Its signal aborts when the caller leaves. The body is read only on demand, so a refused upload costs no memory. */
+function toRequest(incoming: IncomingMessage, outgoing: ServerResponse): Request {
+  const { method = "GET", url } = incoming;
+  const disconnected = new AbortController();
+  outgoing.once("close", () => outgoing.writableFinished || disconnected.abort());
+  const init = {
+    method,
+    headers: Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]),
+    // The connection has to outlive a body that is too large, to carry the refusal.
+    body: method === "GET" || method === "HEAD" ? null : incoming.iterator({ destroyOnReturn: false }),
+    duplex: "half",
+    signal: disconnected.signal,
+  };
+  // Node takes an async iterable as a body, which the DOM's types do not know.
+  return new Request(`http://localhost${url}`, init as unknown as RequestInit);
+}
+
+export async function sendResponse(outgoing: ServerResponse, { status, headers, body }: Response): Promise<void> {
+  outgoing.writeHead(status, Object.fromEntries(headers));
+  if (!body) return void outgoing.end();
+  // This fails when the caller has left, and then there is nobody to tell.
+  await pipeline(Readable.fromWeb(body as ReadableStream), outgoing).catch(() => undefined);
+}
+
+/** Answers the API's paths, and passes all else on. */
+export function withApi(answer: (request: Request) => Promise<Response>, next: Handler): Handler {
+  return async (incoming, outgoing) =>
+    API_PATH.test(incoming.url ?? "")
+      ? sendResponse(outgoing, await answer(toRequest(incoming, outgoing)))
+      : next(incoming, outgoing);
+}
