@@ -2,10 +2,16 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream } from "node:stream/web";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import { acceptsGzip } from "./assets";
 import type { Handler } from "./listener";
 
 /** All of /api but sign-in, which is next-auth's. An unknown path there gets the API's error, and not a page. */
 const API_PATH = /^\/api(\?|$|\/(?!auth\/))/;
+
+/** A smaller answer fits in one packet as it is. */
+const GZIP_FROM_BYTES = 1024;
 
 /** Its signal aborts when the caller leaves. The body is read only on demand, so a refused upload costs no memory. */
 function toRequest(incoming: IncomingMessage, outgoing: ServerResponse): Request {
@@ -24,11 +30,20 @@ function toRequest(incoming: IncomingMessage, outgoing: ServerResponse): Request
   return new Request(`http://localhost${url}`, init as unknown as RequestInit);
 }
 
-export async function sendResponse(outgoing: ServerResponse, { status, headers, body }: Response): Promise<void> {
-  outgoing.writeHead(status, Object.fromEntries(headers));
+async function sendResponse(outgoing: ServerResponse, response: Response): Promise<void> {
+  const { status, headers, body } = response;
+  outgoing.statusCode = status;
+  outgoing.setHeaders(headers);
   if (!body) return void outgoing.end();
-  // This fails when the caller has left, and then there is nobody to tell.
-  await pipeline(Readable.fromWeb(body as ReadableStream), outgoing).catch(() => undefined);
+  if (headers.get("content-type")?.startsWith("text/event-stream")) {
+    // This fails when the caller has left, and then there is nobody to tell.
+    return pipeline(Readable.fromWeb(body as ReadableStream), outgoing).catch(() => undefined);
+  }
+  const bytes = Buffer.from(await response.arrayBuffer());
+  outgoing.setHeader("vary", "accept-encoding");
+  if (bytes.length < GZIP_FROM_BYTES || !acceptsGzip(outgoing.req)) return void outgoing.end(bytes);
+  const packed = await promisify(gzip)(bytes);
+  outgoing.setHeader("content-encoding", "gzip").end(packed);
 }
 
 /** Answers the API's paths, and passes all else on. */

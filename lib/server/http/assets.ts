@@ -1,11 +1,16 @@
 import { readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import type { IncomingMessage } from "node:http";
 import { extname, join, sep } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import type { Handler } from "./listener";
 
 const types: Partial<Record<string, string>> = { ".js": "text/javascript", ".css": "text/css" };
+
+export function acceptsGzip({ headers }: IncomingMessage): boolean {
+  return /\bgzip\s*(,|$)/.test(headers["accept-encoding"] ?? "");
+}
 
 /** Serves the built scripts and styles from memory. Next would compress each of them again for every request. */
 export function withAssets(dashboard: string, next: Handler): Handler {
@@ -17,7 +22,7 @@ export function withAssets(dashboard: string, next: Handler): Handler {
   }
   return async (request, response) => {
     const asset = request.method === "GET" ? assets.get(request.url ?? "") : undefined;
-    if (!asset || !/\bgzip\s*(,|$)/.test(request.headers["accept-encoding"] ?? "")) return next(request, response);
+    if (!asset || !acceptsGzip(request)) return next(request, response);
     asset.packed ??= await promisify(gzip)(await readFile(asset.file));
     response.writeHead(200, {
       "content-type": `${asset.type}; charset=utf-8`,

@@ -1,6 +1,5 @@
 import type { LiveIndex } from "@/lib/live/live-index";
 import { OffshootError } from "@/lib/model/error";
-import { sendResponse } from "./api";
 import type { Handler } from "./listener";
 
 /**
@@ -11,13 +10,14 @@ export function withProbes(index: LiveIndex, next: Handler): Handler {
   return async (request, response) => {
     const { url = "", method = "" } = request;
     const probe = /^\/(healthz|readyz)\/?(\?|$)/.exec(url)?.[1];
-    if (!probe || !["GET", "HEAD"].includes(method)) return next(request, response);
+    if (!probe) return next(request, response);
+    if (!["GET", "HEAD"].includes(method)) return void response.writeHead(405, { allow: "GET, HEAD" }).end();
     if (probe === "readyz" && !(index.loaded && index.connection.connected)) {
       const message = "The server is not connected to its cluster.";
       const fix = "It reconnects by itself. Its log and the dashboard give the cause.";
       throw new OffshootError({ class: "unavailable", code: "not-ready", message, fix });
     }
-    const status = probe === "readyz" ? "ready" : "ok";
-    return sendResponse(response, Response.json({ status }, { headers: { "cache-control": "no-store" } }));
+    response.writeHead(200, { "content-type": "application/json", "cache-control": "no-store" });
+    response.end(JSON.stringify({ status: probe === "readyz" ? "ready" : "ok" }));
   };
 }

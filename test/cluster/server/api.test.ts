@@ -221,6 +221,16 @@ test("the API's answers have the security headers, and an unknown path under /ap
   }
 });
 
+test("a large answer is compressed for a caller who takes that", async () => {
+  const get = (encoding: string) =>
+    fetch(`${server.origin}/api/v1/openapi.json`, {
+      headers: { authorization: `Bearer ${server.token}`, "accept-encoding": encoding },
+    });
+  const [packed, plain] = await Promise.all([get("gzip, br"), get("identity")]);
+  expect([packed, plain].map(({ headers }) => headers.get("content-encoding"))).toEqual(["gzip", null]);
+  expect(await packed.text()).toBe(await plain.text());
+});
+
 test("every reference in the OpenAPI document leads to a schema", async () => {
   const text = await (await server.api("GET", "/openapi.json")).text();
   const referenced = [...text.matchAll(/"\$ref":"([^"]*)"/g)].map(([, target]) => target);
