@@ -1,5 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import picocolors from "picocolors";
+import type StringWidth from "string-width";
+import type WrapAnsi from "wrap-ansi";
 
 export type Style = ReturnType<typeof picocolors.createColors> & {
   /** The terminal's columns. Infinite for a pipe or a file. */
@@ -18,11 +20,16 @@ export function styleFor(
   return { ...picocolors.createColors(coloured), width, folds: Number.isFinite(width) };
 }
 
-const wide = /[\p{Script=Han}\p{Script=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/gu;
+// Both libraries make an Intl.Segmenter as they load, which would slow the start of every command.
+/* eslint-disable @typescript-eslint/no-require-imports */
+const stringWidth: typeof StringWidth = (...args) => require("string-width").default(...args);
+const wrapAnsi: typeof WrapAnsi = (...args) => require("wrap-ansi").default(...args);
+/* eslint-enable @typescript-eslint/no-require-imports */
 
+/** Most cells of a long table are plain ASCII, and their length is much quicker to take. */
 export function columnsOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  return [...stripVTControlCharacters(text).replace(/\p{M}/gu, "").replace(wide, "..")].length;
+  const plain = stripVTControlCharacters(text);
+  return /^[ -~]*$/.test(plain) ? plain.length : stringWidth(plain);
 }
 
 export function indent(lines: string[], by: string = "  "): string[] {
@@ -33,14 +40,10 @@ export function indent(lines: string[], by: string = "  "): string[] {
 export function wrap(text: string, { width }: Style, margin: number): string[] {
   const room = Math.max(30, width - margin);
   return text.split("\n").flatMap((paragraph) => {
-    if (columnsOf(paragraph) <= room) return [paragraph];
-    const lines: string[] = [];
-    for (const word of paragraph.split(" ")) {
-      const longer = `${lines.at(-1)} ${word}`;
-      if (lines.length > 0 && columnsOf(longer) <= room) lines[lines.length - 1] = longer;
-      else lines.push(word);
-    }
-    return lines;
+    if (room === Infinity || columnsOf(paragraph) <= room) return [paragraph];
+    // wrap-ansi drops indentation, which a stack trace or a list in a log needs.
+    const lead = " ".repeat(paragraph.length - paragraph.trimStart().length);
+    return indent(wrapAnsi(paragraph, Math.max(1, room - lead.length)).split("\n"), lead);
   });
 }
 

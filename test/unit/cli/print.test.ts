@@ -6,7 +6,7 @@ import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printLogLine } from "@/lib/cli/print/log";
 import { printPlan, printVerdict } from "@/lib/cli/print/plan";
 import { printProblems } from "@/lib/cli/print/problem";
-import { styleFor } from "@/lib/cli/print/style";
+import { styleFor, wrap } from "@/lib/cli/print/style";
 import { fittedTable, table } from "@/lib/cli/print/table";
 import { relativeTime } from "@/lib/cli/print/time";
 import { OffshootError } from "@/lib/model/error";
@@ -283,5 +283,21 @@ describe("a terminal", () => {
     const now = Date.parse("2030-01-10T12:00:00Z");
     const times = ["2030-01-10T11:59:50Z", "2030-01-10T11:00:00Z", "2030-01-13T11:59:00Z"];
     expect(times.map((time) => relativeTime(time, now))).toEqual(["just now", "1 hour ago", "in 3 days"]);
+  });
+});
+
+describe("widths on a terminal", () => {
+  it("line up columns after wide characters, joined emoji and colours", () => {
+    const rows = ["日本", "👩‍💻", coloured.red("e\u0301")].map((cell) => [cell, "x"]);
+    expect(table(rows)).toEqual(["日本  x", "👩‍💻    x", `${coloured.red("e\u0301")}     x`]);
+  });
+
+  it("keep a wrapped line's indentation, and never break an address", () => {
+    const address = `https://example.com/${"a".repeat(30)}`;
+    expect(wrap(`  could not fetch ${address} in time`, { ...plain, width: 30 }, 0)).toEqual([
+      "  could not fetch",
+      `  ${address}`,
+      "  in time",
+    ]);
   });
 });
