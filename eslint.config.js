@@ -2,6 +2,7 @@ import js from "@eslint/js";
 import next from "eslint-config-next/core-web-vitals";
 import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
+import offshoot from "./scripts/eslint-rules.js";
 
 /** The folders of lib/, top to bottom. Each may import only those after it. */
 const layers = [
@@ -60,6 +61,22 @@ export default defineConfig(
     rules: {
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/consistent-type-imports": ["error", { fixStyle: "inline-type-imports" }],
+    },
+  },
+  {
+    files: ["{app,components,lib}/**/*.{ts,tsx}"],
+    plugins: { offshoot },
+    rules: { "offshoot/no-import-cycle": "error" },
+  },
+  {
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "SpreadElement > :matches(ObjectExpression, ArrayExpression)",
+          message: "Write the fields or items in place, and let Prettier lay them out.",
+        },
+      ],
     },
   },
   ...layerRules,

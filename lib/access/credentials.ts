@@ -152,7 +152,10 @@ export class Credentials {
   private rightsOfToken({ name, role, projects }: StoredToken): Rights {
     const configured = this.trust.projects.settings.projects.filter((project) => projects?.includes(project.name));
     return {
-      ...{ name: `token:${name}`, id: `token:${name}`, role: projects ? null : role, authorIn: [] },
+      name: `token:${name}`,
+      id: `token:${name}`,
+      role: projects ? null : role,
+      authorIn: [],
       projects: Object.fromEntries(configured.map((project) => [project.name, role])),
     };
   }

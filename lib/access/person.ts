@@ -54,7 +54,9 @@ export function rightsOf(person: Person, signIn: SignInConfig, { roles, projects
   const role = roleUnder(roles, person, signIn);
   const held = projects.map((project) => ({ project, role: roleUnder(project.roles, person, signIn) }));
   return {
-    ...{ name: person.name, id: person.id, role },
+    name: person.name,
+    id: person.id,
+    role,
     projects: Object.fromEntries(held.flatMap((each) => (each.role ? [[each.project.name, each.role]] : []))),
     authorIn: held.flatMap((each) =>
       (role ?? each.role) && sharesNames(signIn, each.project) ? each.project.name : [],

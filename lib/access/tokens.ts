@@ -64,7 +64,10 @@ export async function createToken(keeper: Keeper, request: TokenRequest): Promis
   const now = keeper.clock.now();
   const secret = `offshoot_${randomBytes(32).toString("hex")}`;
   const token: Token = {
-    ...{ id: randomBytes(4).toString("hex"), name, role, projects: projects ? [...new Set(projects)] : null },
+    id: randomBytes(4).toString("hex"),
+    name,
+    role,
+    projects: projects ? [...new Set(projects)] : null,
     createdBy: keeper.actor.name,
     createdAt: new Date(now).toISOString(),
     expiresAt: new Date(now + life).toISOString(),

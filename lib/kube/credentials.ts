@@ -13,7 +13,7 @@ const AFTER_RENEWAL_MS = 1000;
 /** A request must still get there in time. */
 const EXPIRY_MARGIN_MS = 2000;
 
-export type Authentication = Omit<RequestOptions, "headers"> & { headers?: Record<string, string> };
+export type RequestCredentials = Omit<RequestOptions, "headers"> & { headers?: Record<string, string> };
 
 function cannotLoad(error: unknown): OffshootError {
   if (isOffshootError(error)) return error;
@@ -32,8 +32,8 @@ export class ClusterCredentials {
   readonly proxied: boolean;
   private readonly kubeconfig: string;
   private config: KubeConfig;
-  private held: { authentication: Authentication; until: number } | undefined;
-  private loading: Promise<Authentication> | undefined;
+  private held: { authentication: RequestCredentials; until: number } | undefined;
+  private loading: Promise<RequestCredentials> | undefined;
   private plugin: { exec: ExecConfig; credential: PluginCredential } | undefined;
   private renewedAt = -Infinity;
   private isFirst = true;
@@ -47,11 +47,11 @@ export class ClusterCredentials {
   }
 
   /** The credentials in memory, if they can be used without renewing them. */
-  cached(): Authentication | undefined {
+  cached(): RequestCredentials | undefined {
     return this.held && Date.now() < this.held.until ? this.held.authentication : undefined;
   }
 
-  async current(): Promise<Authentication> {
+  async current(): Promise<RequestCredentials> {
     return (
       this.cached() ??
       (this.loading ??= this.load()
@@ -61,20 +61,20 @@ export class ClusterCredentials {
   }
 
   /** Files that are half way through a rotation do not stop requests while the old credentials still work. */
-  private bridge(error: unknown): Authentication {
+  private bridge(error: unknown): RequestCredentials {
     if (!this.held || isOffshootError(error)) throw cannotLoad(error);
     this.held.until = Date.now() + AFTER_RENEWAL_MS;
     return this.held.authentication;
   }
 
   /** After a 401: other credentials to try, if there are any by now. */
-  async renewed(refused: Authentication): Promise<Authentication | undefined> {
+  async renewed(refused: RequestCredentials): Promise<RequestCredentials | undefined> {
     if (this.held?.authentication === refused && performance.now() - this.renewedAt > AFTER_RENEWAL_MS) {
       this.renewedAt = performance.now();
       this.held = this.plugin = undefined;
     }
     const fresh = await this.current();
-    const proof = ({ headers, cert, auth }: Authentication): unknown => [headers, cert, auth];
+    const proof = ({ headers, cert, auth }: RequestCredentials): unknown => [headers, cert, auth];
     return isDeepStrictEqual(proof(fresh), proof(refused)) ? undefined : fresh;
   }
 
@@ -88,12 +88,12 @@ export class ClusterCredentials {
     }
   }
 
-  private async load(): Promise<Authentication> {
+  private async load(): Promise<RequestCredentials> {
     if (!this.isFirst) this.reread();
     this.isFirst = false;
     const { config } = this;
     const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
-    const authentication: Authentication = {};
+    const authentication: RequestCredentials = {};
     // The library is not shown the plugin, or it would run it too.
     const exec = user?.exec ? ExecConfig.parse(user.exec) : undefined;
     // It also refuses a plain address, such as `kubectl proxy`'s, unless told that there is no certificate to check.

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isOffshootError, messageOf } from "@/lib/model/error";
 import { abandonable } from "@/lib/model/waiting";
-import type { Authentication, ClusterCredentials } from "./credentials";
+import type { RequestCredentials, ClusterCredentials } from "./credentials";
 import { isBusy, readStatus, refusal, statusOf, clusterUnreachable } from "./errors";
 import { parseExact, stringifyExact } from "./json";
 
@@ -141,7 +141,7 @@ export class Transport {
   }
 
   private async sendWith(
-    authentication: Authentication,
+    authentication: RequestCredentials,
     request: KubeRequest,
     idleMs: number,
     signal?: AbortSignal,

@@ -8,12 +8,12 @@ import { parseDuration } from "@/lib/model/duration";
 import type { Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import type { Labels } from "@/lib/model/selector";
+import type { Rendered } from "@/lib/operations/deploy/draft";
 import type { RolloutPolicy } from "@/lib/rollout/tracked";
 import { marked, type Desired } from "@/lib/stack/prepare/prepare";
 import type { RecordHead } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import { policyObjects } from "./deploy/policies";
-import type { Rendered } from "./deploy/source";
 import type { Target } from "./target";
 
 export const DEFAULT_TIMEOUT = "10m";

@@ -21,7 +21,7 @@ import {
   storedRecord,
 } from "@/lib/operations/permit";
 import { inParallel } from "@/lib/stack/concurrency";
-import { knownRow } from "@/lib/unmanaged/survey";
+import { knownRow } from "@/lib/unmanaged/unmanaged-index";
 
 /** Whose an environment is, by its stored record. An unmanaged one belongs to the project of its `discover` rule. */
 export async function subjectOf(context: Context, name: string): Promise<Subject | undefined> {

@@ -20,7 +20,7 @@ export interface Bounds {
 const StoredLines = z.record(z.string(), z.string());
 
 /** The recent lines and every archive, as of one moment. */
-export function listActivity(cluster: Cluster, namespace: string): Promise<KubeObject[]> {
+export function listActivityConfigMaps(cluster: Cluster, namespace: string): Promise<KubeObject[]> {
   return cluster.list(CONFIG_MAP, { namespace, labelSelector: `${labelKeys.holds}=activity` });
 }
 
@@ -45,7 +45,7 @@ function numberOf({ metadata }: KubeObject): number {
  * has it, and only one writer can create a given number, so any number of processes may do this, or die in it.
  */
 export async function archiveRecent(cluster: Cluster, namespace: string, bounds: Bounds): Promise<void> {
-  const stored = await listActivity(cluster, namespace);
+  const stored = await listActivityConfigMaps(cluster, namespace);
   const recent = stored.find(({ metadata }) => metadata.name === RECENT);
   if (!recent) return;
   const archives = stored.filter(numberOf).sort((a, b) => numberOf(b) - numberOf(a));

@@ -7,7 +7,7 @@ import {
   archiveRecent,
   CONFIG_MAP,
   linesOf,
-  listActivity,
+  listActivityConfigMaps,
   RECENT,
   type Bounds,
 } from "./activity-archive";
@@ -68,7 +68,7 @@ export class ActivityLog {
   async read(cluster: Cluster): Promise<ActivityEntry[]> {
     await this.flush();
     const decoded = new Map<string, ActivityEntry[]>();
-    for (const stored of await listActivity(cluster, this.namespace)) {
+    for (const stored of await listActivityConfigMaps(cluster, this.namespace)) {
       const version = `${stored.metadata.uid} ${stored.metadata.resourceVersion}`;
       decoded.set(version, this.decoded.get(version) ?? decodeEntries(linesOf(stored)));
     }

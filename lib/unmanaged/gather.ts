@@ -22,7 +22,7 @@ import {
 import type { IsLeftover } from "./guards";
 import { outsideOfReleases, type Outside } from "./helm-release";
 import { leftoverSelector, leftoverTest, namespacesInUse } from "./leftovers";
-import { namespaceRules, noSuchTarget, type Target } from "./target";
+import { namespaceRules, noSuchTarget, type UnmanagedTarget } from "./target";
 
 /** What the cluster has of a target now, and what would become of it. */
 export interface Gathered {
@@ -75,7 +75,11 @@ function mustStay(namespace: string, reason: string, objects: KubeObject[] = [])
   });
 }
 
-async function gatherGroup(context: Context, target: Target & { type: "group" }, lister: Lister): Promise<Gathered> {
+async function gatherGroup(
+  context: Context,
+  target: UnmanagedTarget & { type: "group" },
+  lister: Lister,
+): Promise<Gathered> {
   const { namespace, value, rules } = target;
   const listing = await lister.namespace(namespace);
   const { objects } = listing;
@@ -186,7 +190,7 @@ async function gatherLeftover(context: Context, name: string, environment: strin
 }
 
 /** Reads from the cluster, never from memory. Throws `no-such-environment` if nothing of it is there. */
-export function gather(context: Context, target: Target, lister: Lister): Promise<Gathered> {
+export function gather(context: Context, target: UnmanagedTarget, lister: Lister): Promise<Gathered> {
   switch (target.type) {
     case "group":
       return gatherGroup(context, target, lister);

@@ -10,7 +10,7 @@ import { inParallel } from "@/lib/stack/concurrency";
 import { holdersOf } from "@/lib/stack/remains";
 import { bareRef } from "@/lib/stack/stack";
 import type { UnmanagedTeardown } from "@/lib/store/unmanaged-teardown";
-import { surveyOf } from "./survey";
+import { unmanagedIndexOf } from "./unmanaged-index";
 
 /** Why these objects are still there when the time is up. */
 export function stillThere(remains: KubeObject[]): Problem[] {
@@ -25,7 +25,7 @@ export function announce(context: Context, { project, branch, detail }: Unmanage
   const { id, environment, startedAt: time, endedAt, actor, type: action, reason, outcome, problems } = operation;
   const entry = { id, time, endedAt, actor, action, environment, project, branch, reason, outcome };
   context.store.activity.add({ ...entry, detail: problems[0]?.message ?? detail });
-  surveyOf(context)?.tornDown(operation);
+  unmanagedIndexOf(context)?.tornDown(operation);
 }
 
 /** Stores a teardown's new state, also after an interruption, unless a newer teardown has closed it. */

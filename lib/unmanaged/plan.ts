@@ -11,11 +11,11 @@ import { Lister } from "@/lib/stack/listing";
 import { reconcilerWarnings } from "./companions";
 import { gather, type Gathered } from "./gather";
 import { deployedAt } from "./discovered";
-import { knownRow } from "./survey";
-import { isBroad, targetOf, type Target } from "./target";
+import { knownRow } from "./unmanaged-index";
+import { isBroad, targetOf, type UnmanagedTarget } from "./target";
 
-export interface Draft {
-  target: Target;
+export interface UnmanagedPlan {
+  target: UnmanagedTarget;
   plan: Plan;
   doomed: KubeObject[];
 }
@@ -37,7 +37,7 @@ function changeOf(object: KubeObject, action: "delete" | "keep", consequences: s
   };
 }
 
-function summaryOf(target: Target, { doomed, spared }: Gathered, changes: Change[]): string[] {
+function summaryOf(target: UnmanagedTarget, { doomed, spared }: Gathered, changes: Change[]): string[] {
   const namespace = doomed.find(({ kind }) => kind === "Namespace")?.metadata.name;
   const clusterScoped = doomed.filter(({ kind, metadata }) => !metadata.namespace && kind !== "Namespace").map(labelOf);
   const volumes = changes.filter(({ losesData }) => losesData).length;
@@ -63,7 +63,11 @@ function sharingWarnings({ rules = [] }: Gathered): Problem[] {
 }
 
 /** What tearing down an unmanaged environment or a leftover would do. */
-export async function draftOther(context: Context, name: string, lister = new Lister(context.cluster)): Promise<Draft> {
+export async function draftOther(
+  context: Context,
+  name: string,
+  lister = new Lister(context.cluster),
+): Promise<UnmanagedPlan> {
   const target = targetOf(name, context.projects.discover);
   const gathered = await gather(context, target, lister);
   const { doomed, contents, spared, warnings, blockers } = gathered;

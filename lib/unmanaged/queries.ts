@@ -12,7 +12,7 @@ import { toYaml } from "@/lib/stack/plan/present";
 import { Redactor } from "@/lib/stack/redactor";
 import { reconcilerWarnings } from "./companions";
 import { gather } from "./gather";
-import { withSurvey } from "./survey";
+import { withUnmanagedIndex } from "./unmanaged-index";
 import { noSuchTarget, targetOf } from "./target";
 
 /** The list with other tools' environments in it. A server's index has them already. */
@@ -20,7 +20,7 @@ export async function listWithUnmanaged(context: Context, query: ListQuery): Pro
   if (context.index || context.projects.discover.length === 0) return list(context, query);
   // A bad selector is refused before any waiting.
   matchesQuery(query);
-  const unmanaged = await withSurvey(context, (survey) => survey.all().map(({ state }) => rowOf(state)));
+  const unmanaged = await withUnmanagedIndex(context, (survey) => survey.all().map(({ state }) => rowOf(state)));
   return list(context, query, unmanaged);
 }
 
@@ -33,7 +33,7 @@ async function objectsOf(context: Context, name: string): Promise<KubeObject[]> 
 /** The status of an unmanaged environment or a leftover. Its objects are those that a teardown would delete. */
 export async function unmanagedStatus(context: Context, name: string): Promise<EnvironmentDetail> {
   const objects = await objectsOf(context, name);
-  const other = await withSurvey(context, async (survey) => {
+  const other = await withUnmanagedIndex(context, async (survey) => {
     if (!survey.get(name)) await Promise.all([survey.load(3000), survey.refresh(0)]);
     return survey.get(name);
   });

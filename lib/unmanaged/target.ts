@@ -5,7 +5,7 @@ import type { DiscoverRule, GroupRule, NamespaceRule } from "@/lib/config/discov
 import { DNS_LABEL } from "@/lib/sources/names";
 
 /** Something without a record that can be torn down. Its name says which it is. */
-export type Target = { name: string } & (
+export type UnmanagedTarget = { name: string } & (
   | { type: "group"; namespace: string; value: string; rules: GroupRule[] }
   | { type: "namespace"; namespace: string }
   | { type: "leftover"; environment: string }
@@ -62,7 +62,7 @@ export function noSuchTarget(name: string): OffshootError {
 }
 
 /** Resolves a name by the `discover` rules, so that only what they find can be torn down. */
-export function targetOf(name: string, rules: readonly DiscoverRule[]): Target {
+export function targetOf(name: string, rules: readonly DiscoverRule[]): UnmanagedTarget {
   const dot = name.lastIndexOf(".");
   const rest = name.slice(name.indexOf("_") + 1);
   if (dot > 0) {

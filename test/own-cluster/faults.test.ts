@@ -85,7 +85,9 @@ it("a webhook that refuses one object halfway is named, and nothing is pruned un
   await once(webhook.listen(0, "127.0.0.1"), "listening");
   test.onTestFinished(() => webhook.close().closeAllConnections());
   const hook = {
-    ...{ name: "policy.example.com", sideEffects: "None", admissionReviewVersions: ["v1"] },
+    name: "policy.example.com",
+    sideEffects: "None",
+    admissionReviewVersions: ["v1"],
     clientConfig: {
       url: `https://127.0.0.1:${(webhook.address() as AddressInfo).port}`,
       caBundle: cert!.toString("base64"),

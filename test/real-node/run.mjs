@@ -10,8 +10,20 @@ const here = import.meta.dirname;
 const root = join(here, "../..");
 const PATH = [process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter);
 const programs = [
-  ...["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl"],
-  ...["containerd", "ctr", "runc", "ip", "iptables", "unshare", "openssl", "dpkg"],
+  "etcd",
+  "kube-apiserver",
+  "kube-controller-manager",
+  "kube-scheduler",
+  "kubelet",
+  "kubectl",
+  "containerd",
+  "ctr",
+  "runc",
+  "ip",
+  "iptables",
+  "unshare",
+  "openssl",
+  "dpkg",
 ];
 
 function obstacle() {

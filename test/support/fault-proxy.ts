@@ -52,7 +52,10 @@ export async function startFaultProxy(meddle: (exchange: Exchange) => unknown, t
       /offshoot-activity|accessreviews/.test(url.pathname + body);
     const isDry = url.searchParams.has("dryRun") || body.includes('"dryRun":["All"]');
     return {
-      ...{ method, path: url.pathname, body, isWatch: url.searchParams.has("watch") },
+      method,
+      path: url.pathname,
+      body,
+      isWatch: url.searchParams.has("watch"),
       isWrite: method !== "GET" && !isChore && !isDry,
       onClose: (listener) => void outgoing.once("close", listener),
       pass: () =>

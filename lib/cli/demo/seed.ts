@@ -2,7 +2,7 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { localActor } from "@/lib/access/local-actor";
-import { surveyOf } from "@/lib/unmanaged/survey";
+import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
 import { contextFor, type Installation } from "@/lib/operations/context";
 import { run } from "@/lib/operations/begin";
 import type { KubeObject } from "@/lib/kube/object";
@@ -58,6 +58,6 @@ export async function seed(installation: Installation, seeding: Seeding, signal:
     }),
   );
   // So that the first page counts the deleted branch.
-  await surveyOf(installation)?.refresh(0);
+  await unmanagedIndexOf(installation)?.refresh(0);
   await (failed.flat().length > 0 ? writeFile(file, JSON.stringify(failed.flat())) : rm(file));
 }

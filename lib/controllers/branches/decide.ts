@@ -32,7 +32,7 @@ export interface Facts {
   now: number;
 }
 
-export type Step = { environment: string } & (
+export type BranchAction = { environment: string } & (
   | { action: "deploy"; commit: string; launch: boolean; redeploy?: boolean }
   | { action: "teardown"; reason: string }
   | { action: "wait"; pending: BranchNote["pending"][string] }
@@ -111,8 +111,8 @@ function isBuilt({ config, pipeline }: Facts): boolean {
 }
 
 /** A deploy of a new commit, or what it waits for. */
-function deployOrWait(facts: Facts, environment: string, commit: string, launch: boolean): Step {
-  const wait = (pending: Pending): Step => ({ action: "wait", environment, pending: { ...pending, launch } });
+function deployOrWait(facts: Facts, environment: string, commit: string, launch: boolean): BranchAction {
+  const wait = (pending: Pending): BranchAction => ({ action: "wait", environment, pending: { ...pending, launch } });
   if (forkNumber(facts.note.branch)) {
     const message = `The commit ${shortCommit(commit)} comes from a fork, and needs a maintainer's approval.`;
     return wait({ reason: "approval", commit, message, fix: "Read its changes, then approve it in the preview." });
@@ -131,7 +131,7 @@ function wasCutShort({ operations: [last], resumption }: RecordHead): boolean {
   return isWriting(last) || (stopped && !last.steps.some(({ name }) => name === "follow"));
 }
 
-function stepFor(facts: Facts, record: RecordHead): Step {
+function stepFor(facts: Facts, record: RecordHead): BranchAction {
   const { config, tip } = facts;
   const { name: environment, following } = record;
   const reason = reasonToRemove(facts, record);
@@ -140,7 +140,7 @@ function stepFor(facts: Facts, record: RecordHead): Step {
   const stays = reason
     ? `${reason}, but ${environment} stays, because it is ${kept}.`
     : ended && `${ended.reference} was ${ended.state}, but ${environment} stays, because ${reasonToOutlive(facts)}.`;
-  const none = (why: string): Step => ({ action: "none", environment, why: stays ?? why });
+  const none = (why: string): BranchAction => ({ action: "none", environment, why: stays ?? why });
   if (reason && !kept) return { action: "teardown", environment, reason };
   const held = describeHold({ hold: record.hold }, facts.now);
   if (held) return none(`${environment} takes no pushes while it is ${held}.`);
@@ -168,9 +168,9 @@ function isSpent({ note, records, name, tip }: Facts): boolean {
   return tip !== undefined && [note.spent, last?.commit, last?.following?.passedOver].includes(tip);
 }
 
-function launchStep(facts: Facts): Step {
+function launchStep(facts: Facts): BranchAction {
   const { config, note, name: environment, tip } = facts;
-  const none = (why: string): Step => ({ action: "none", environment, why });
+  const none = (why: string): BranchAction => ({ action: "none", environment, why });
   const [request] = note.requests;
   if (config.launch === "manual") return none("The branch has no environment, and the project launches only by hand.");
   if (!request) return none("The branch has no environment and no open request.");
@@ -188,7 +188,7 @@ function launchStep(facts: Facts): Step {
 }
 
 /** What a branch's environments need, one step for each. It does not depend on which delivery came, or in what order. */
-export function decide(facts: Facts): Step[] {
+export function decide(facts: Facts): BranchAction[] {
   const live = liveRecords(facts);
   const steps = live.map((record) => stepFor(facts, record));
   if (live.some(({ name, uploaded }) => name === facts.name || uploaded)) return steps;
@@ -197,7 +197,7 @@ export function decide(facts: Facts): Step[] {
 }
 
 /** The note as it must be before the steps are taken. */
-export function noted(facts: Facts, steps: Step[]): BranchNote {
+export function noted(facts: Facts, steps: BranchAction[]): BranchNote {
   const { config, note, name, tip, pipeline } = facts;
   const live = liveRecords(facts);
   const leaving = steps.some(({ action }) => action === "teardown");

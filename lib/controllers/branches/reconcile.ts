@@ -10,7 +10,7 @@ import { environmentName } from "@/lib/sources/names";
 import { blankNote, openRequestOf, type BranchNote, type Following } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
-import { callsForLaunch, isLive, liveRecords, noted, type Facts, type Step } from "./decide";
+import { callsForLaunch, isLive, liveRecords, noted, type Facts, type BranchAction } from "./decide";
 import type { ProjectForge } from "./project-forge";
 import { askRemote, survey, type BranchSurvey } from "./survey";
 
@@ -49,7 +49,7 @@ export function needsWork({ facts, steps }: BranchSurvey, stored: BranchNote): b
   );
 }
 
-function commandOf(step: Step & { action: "deploy" | "teardown" }, { project, branch }: BranchNote): Command {
+function commandOf(step: BranchAction & { action: "deploy" | "teardown" }, { project, branch }: BranchNote): Command {
   const name = step.environment;
   if (step.action === "teardown") return { type: "teardown", name, request: { reason: step.reason } };
   // An update names no project, so it cannot bring back an environment that somebody has just torn down.
@@ -58,11 +58,13 @@ function commandOf(step: Step & { action: "deploy" | "teardown" }, { project, br
 }
 
 /** Takes one step. A refusal that waits for a person is put into `pending`. */
-async function take(worker: Worker, step: Step, facts: Facts, pending: BranchNote["pending"]): Promise<Done> {
+async function take(worker: Worker, step: BranchAction, facts: Facts, pending: BranchNote["pending"]): Promise<Done> {
   const { environment } = step;
   const before = facts.note.pending[environment];
   const waiting = ({ message, fix }: Pending): Done => ({
-    ...{ outcome: "pending", environment, detail: `${message} ${fix}` },
+    outcome: "pending",
+    environment,
+    detail: `${message} ${fix}`,
     news: before?.message !== message,
   });
   if (step.action === "wait") return waiting(step.pending);
@@ -97,13 +99,16 @@ async function take(worker: Worker, step: Step, facts: Facts, pending: BranchNot
     if (step.action === "teardown" || passes)
       return { outcome: "failed", environment, detail: `${message} Offshoot looks again on its timer.`, news: true };
     const consent = refusal.code === "consent-needed";
-    return waiting(
-      (pending[environment] = {
-        ...{ commit: step.commit, launch: step.launch, triedAt: facts.now, message: message.slice(0, 1000) },
-        reason: consent ? "consent" : "blocked",
-        fix: consent ? "Give your consent in the preview." : fix.slice(0, 1000),
-      }),
-    );
+    const refused: BranchNote["pending"][string] = {
+      commit: step.commit,
+      launch: step.launch,
+      triedAt: facts.now,
+      message: message.slice(0, 1000),
+      reason: consent ? "consent" : "blocked",
+      fix: consent ? "Give your consent in the preview." : fix.slice(0, 1000),
+    };
+    pending[environment] = refused;
+    return waiting(refused);
   }
 }
 
@@ -116,7 +121,7 @@ async function recordsOf({ context, forge }: Worker, branch: string): Promise<Re
   return (await Promise.all([...names].map((name) => context.store.read(name)))).flatMap((record) => record ?? []);
 }
 
-async function unlessBraked(step: Step, mayRemove: (name: string) => Promise<boolean>): Promise<Step> {
+async function unlessBraked(step: BranchAction, mayRemove: (name: string) => Promise<boolean>): Promise<BranchAction> {
   const { environment } = step;
   if (step.action !== "teardown" || (await mayRemove(environment))) return step;
   return {
@@ -152,8 +157,10 @@ export async function reconcile(
   if (matters) {
     await notes.update(key, (current = before) => ({
       ...note,
-      ...{ comments: current.comments, statuses: current.statuses },
-      ...{ requests: unlessChanged("requests", current), pipeline: unlessChanged("pipeline", current) },
+      comments: current.comments,
+      statuses: current.statuses,
+      requests: unlessChanged("requests", current),
+      pipeline: unlessChanged("pipeline", current),
     }));
   }
 

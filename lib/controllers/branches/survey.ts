@@ -4,7 +4,7 @@ import { forkNumber, type Pipeline } from "@/lib/model/forge";
 import { environmentName } from "@/lib/sources/names";
 import { lastEnd, longLivedReason, openRequestOf, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
-import { decide, endedRequest, liveRecords, type Facts, type Step } from "./decide";
+import { decide, endedRequest, liveRecords, type Facts, type BranchAction } from "./decide";
 import { whyLongLived } from "./long-lived";
 import { definesNoPipeline, hasNoPipeline } from "./no-pipeline";
 import type { ProjectForge } from "./project-forge";
@@ -15,7 +15,7 @@ const PIPELINES_KNOWN_MS = 5 * 60_000;
 
 export interface BranchSurvey {
   facts: Facts;
-  steps: Step[];
+  steps: BranchAction[];
 }
 
 interface Known {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { capitalise } from "@/lib/model/text";
 import { deadlineAfter } from "@/lib/unmanaged/deadline";
 import { draftOther } from "@/lib/unmanaged/plan";
 import { beginOtherTeardown } from "@/lib/unmanaged/teardown";
@@ -21,9 +22,9 @@ import type { Lister } from "@/lib/stack/listing";
 import { refusalOf } from "./review";
 import type { StoredBulk } from "@/lib/store/bulk";
 
-export type Ending = Required<Pick<BulkItem, "state">> & Pick<BulkItem, "detail">;
+export type ItemOutcome = Required<Pick<BulkItem, "state">> & Pick<BulkItem, "detail">;
 /** How it ended, or how to wait for that. Waiting does not keep the next environment from its turn. */
-type Acted = Ending | (() => Promise<Ending>);
+type Acted = ItemOutcome | (() => Promise<ItemOutcome>);
 
 interface Job {
   context: Context;
@@ -37,19 +38,22 @@ interface Job {
 /** A finalizer that guards a load balancer may take a while, but one that stays longer is worth a result. */
 const HELD_MS = 30_000;
 const LOOK_MS = 1500;
-const GONE: Ending = { state: "done" };
+const GONE: ItemOutcome = { state: "done" };
 
-const failure = ([first]: Problem[]): Ending => ({ state: "failed", detail: first && `${first.message} ${first.fix}` });
+const failure = ([first]: Problem[]): ItemOutcome => ({
+  state: "failed",
+  detail: first && `${first.message} ${first.fix}`,
+});
 
-function endingOf({ operation, problems }: Result, done: Ending): Ending {
+function endingOf({ operation, problems }: Result, done: ItemOutcome): ItemOutcome {
   return operation.outcome === "failed" ? failure(problems) : done;
 }
 
 /** A refusal changed nothing, so it is a skip unless something is broken. */
-export function endingOfError(error: unknown, type: StoredBulk["type"]): Ending {
+export function endingOfError(error: unknown, type: StoredBulk["type"]): ItemOutcome {
   const { code, message, fix, problems } = toOffshootError(error);
   if (isGuardRefusal(error))
-    return { state: "skipped", detail: message.replace(/^\S+ was left alone, because i/, "I") };
+    return { state: "skipped", detail: typeof error.cause === "string" ? `${capitalise(error.cause)}.` : message };
   if (code === "stale-plan") return { state: "skipped", detail: "It was deployed or changed since the review." };
   if (code === "no-such-environment")
     return { state: type === "teardown" ? "done" : "skipped", detail: "It was gone already." };
@@ -59,7 +63,7 @@ export function endingOfError(error: unknown, type: StoredBulk["type"]): Ending 
 }
 
 /** A server tends its teardowns anyway, so there the index is all that has to be asked. */
-async function awaitTombstone({ context, bulk, item: { name } }: Job, id: string): Promise<Ending> {
+async function awaitTombstone({ context, bulk, item: { name } }: Job, id: string): Promise<ItemOutcome> {
   const { index, signal, store } = context;
   const isOver = deadlineAfter(parseDuration(bulk.timeout ?? DEFAULT_TIMEOUT), HELD_MS);
   for (;;) {
@@ -130,6 +134,6 @@ async function actOnOther({ context, bulk, item: { name, stamp }, lister }: Job)
 }
 
 /** Does a bulk action's work for one environment, if that is still as it was reviewed. */
-export function act(job: Job): Promise<Acted> {
+export function actOnItem(job: Job): Promise<Acted> {
   return originOf(job.item.name) === "managed" ? actOnManaged(job) : actOnOther(job);
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { knownRow } from "@/lib/unmanaged/survey";
+import { knownRow } from "@/lib/unmanaged/unmanaged-index";
 import type { Context } from "@/lib/operations/context";
 import { actorMay } from "@/lib/operations/permit";
 import { requestIdOf } from "@/lib/operations/runner/replay";
@@ -28,7 +28,9 @@ export async function startBulk(context: Context, { items: reviewed, ...request 
   const { actor, clock, served } = context;
   const stamps = new Map(reviewed.map(({ name, stamp }) => [name, stamp]));
   const items = await inParallel([...stamps], async ([name, stamp]) => ({
-    ...{ name, stamp, state: "queued" as const },
+    name,
+    stamp,
+    state: "queued" as const,
     ...(await subjectOf(context, name)),
   }));
   const requestId = await requestIdOf(context, [request, reviewed]);

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { draftOther } from "@/lib/unmanaged/plan";
-import { surveyOf } from "@/lib/unmanaged/survey";
+import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
 import type { Context } from "@/lib/operations/context";
 import { requireRecord } from "@/lib/operations/records";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
@@ -63,7 +63,7 @@ async function reviewOther(context: Context, type: BulkType, name: string, liste
 export async function review(context: Context, { type, names }: ReviewRequest): Promise<Review> {
   const lister = new Lister(context.cluster);
   const items = await pLimit(AT_ONCE).map(new Set(names), async (name): Promise<Reviewed> => {
-    const other = surveyOf(context)?.get(name);
+    const other = unmanagedIndexOf(context)?.get(name);
     const { project = null, branch = null, owner = "" } = other?.state ?? {};
     const requested = (other ?? context.index?.view(name))?.requested ?? NO_RESOURCES;
     const reviewing =

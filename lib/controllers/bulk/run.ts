@@ -6,7 +6,7 @@ import { timestamp, type Progress } from "@/lib/model/service";
 import { Lister } from "@/lib/stack/listing";
 import { isStopped, type StoredBulk } from "@/lib/store/bulk";
 import type { Store } from "@/lib/store/store";
-import { act, endingOfError, type Ending } from "./act";
+import { actOnItem, endingOfError, type ItemOutcome } from "./act";
 
 const AT_ONCE = 4;
 const SAVE_MS = 700;
@@ -30,7 +30,7 @@ export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: Abo
   const inTurn = pLimit(AT_ONCE);
 
   async function work(item: StoredBulk["items"][number]): Promise<void> {
-    const note = ({ state, detail }: Ending): unknown =>
+    const note = ({ state, detail }: ItemOutcome): unknown =>
       signal.aborted || Object.assign(item, { state, detail: detail?.slice(0, LONGEST_DETAIL) });
     const report = (progress: Progress): unknown =>
       progress.type === "step" &&
@@ -46,7 +46,7 @@ export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: Abo
         note({ state: "working" });
         // With the key, a server that takes the action up does nothing twice.
         const idempotencyKey = bulk.served ? `bulk.${bulk.id}` : undefined;
-        return act({
+        return actOnItem({
           context: { ...context, report, actor: { ...context.actor, idempotencyKey } },
           bulk,
           item,

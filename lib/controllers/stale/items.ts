@@ -1,5 +1,5 @@
 import type { UnmanagedEnvironment } from "@/lib/unmanaged/status";
-import type { Survey } from "@/lib/unmanaged/survey";
+import type { UnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
 import type { Context } from "@/lib/operations/context";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { NO_RESOURCES } from "@/lib/model/amounts";
@@ -15,7 +15,12 @@ import { reasonsOf, type StaleCandidate } from "./reasons";
 /** When each failed environment was last seen well. Nothing stores that, so without it the last deploy counts. */
 const lastWell = new WeakMap<object, number>();
 
-function managedCandidate(index: LiveIndex, survey: Survey, row: Environment, now: number): StaleCandidate | undefined {
+function managedCandidate(
+  index: LiveIndex,
+  survey: UnmanagedIndex,
+  row: Environment,
+  now: number,
+): StaleCandidate | undefined {
   const view = index.view(row.name);
   // Nothing can be said of a record that cannot be read, and nothing may be done to it.
   if (!view) return undefined;
@@ -37,7 +42,7 @@ function managedCandidate(index: LiveIndex, survey: Survey, row: Environment, no
   return { ...candidate, branchDeleted, ended: survey.remotes.endedRequest(project, branch) };
 }
 
-function unmanagedCandidate(survey: Survey, other: UnmanagedEnvironment): StaleCandidate {
+function unmanagedCandidate(survey: UnmanagedIndex, other: UnmanagedEnvironment): StaleCandidate {
   const { project, branch, name } = other.state;
   const ended = project && branch ? survey.remotes.endedRequest(project, branch) : undefined;
   return { ...other, row: other.state, origin: originOf(name), ended };
@@ -51,7 +56,7 @@ function cautionOf(row: Environment, now: number): string | undefined {
 }
 
 /** Every environment and leftover as the queue shows it. All of it comes from memory. */
-export function queueItems({ clock, projects }: Context, index: LiveIndex, survey: Survey): QueueItem[] {
+export function queueItems({ clock, projects }: Context, index: LiveIndex, survey: UnmanagedIndex): QueueItem[] {
   const now = clock.now();
   const { notDeployedFor, failedFor } = projects.stale;
   const thresholds = { now, notDeployedMs: parseDuration(notDeployedFor), failedMs: parseDuration(failedFor) };
@@ -65,7 +70,16 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
     const other = survey.get(name);
     const reasons = reasonsOf(candidate, thresholds);
     return {
-      ...{ name, namespace, project, branch, status, labels, owner, deployedAt, origin: candidate.origin, reasons },
+      name,
+      namespace,
+      project,
+      branch,
+      status,
+      labels,
+      owner,
+      deployedAt,
+      origin: candidate.origin,
+      reasons,
       ...(candidate.unmatched && { unmatched: true }),
       staleSince: reasons.map(({ since }) => since).sort()[0] ?? null,
       requested: (other ?? index.view(name))?.requested ?? NO_RESOURCES,

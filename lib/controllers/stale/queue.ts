@@ -1,4 +1,4 @@
-import { surveyOf, withSurvey } from "@/lib/unmanaged/survey";
+import { unmanagedIndexOf, withUnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
 import type { Context } from "@/lib/operations/context";
 import { borrowIndex } from "@/lib/operations/indexed";
 import { visibilityFilter } from "@/lib/operations/permit";
@@ -66,10 +66,10 @@ async function read(
   { freshMs, waitMs }: typeof FOR_QUEUE,
 ): Promise<{ all: QueueItem[]; warnings: Problem[] }> {
   const { index, close } = await borrowIndex(context, {});
-  const standing = surveyOf(context) !== undefined;
+  const standing = unmanagedIndexOf(context) !== undefined;
   try {
     if (!context.index) await catchUp(context, index);
-    return await withSurvey({ ...context, index }, async (survey) => {
+    return await withUnmanagedIndex({ ...context, index }, async (survey) => {
       const refreshed = survey.refresh(freshMs);
       await (standing ? within(waitMs(survey.ageMs), refreshed) : refreshed);
       const all = queueItems(context, index, survey);

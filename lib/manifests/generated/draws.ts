@@ -81,7 +81,7 @@ export function standIns(commit: string | null): (call: GeneratorCall) => string
  * Answers with `values` by id. What is derived from its arguments, as a hash or a certificate is, is given again for as
  * long as they stay the same: the first of `earlier` that is not used yet.
  */
-export function replay(
+export function replayDraws(
   values: ReadonlyMap<string, string>,
   earlier: readonly Draw[],
 ): (call: GeneratorCall) => string | undefined {

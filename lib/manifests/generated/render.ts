@@ -2,7 +2,7 @@ import type { Manifest } from "@/lib/manifests/manifest";
 import type { Findings } from "@/lib/model/problem";
 import { keepMarks } from "./carry-over";
 import { counterpartsOf, type PreviousValues } from "./counterparts";
-import { DrawLog, isDerivedDraw, replay, standIns, type Draw } from "./draws";
+import { DrawLog, isDerivedDraw, replayDraws, standIns, type Draw } from "./draws";
 import { markGenerated } from "./fields";
 import { holdsExpiringCertificate } from "./inspect";
 import { keepGenerated, type DeployFacts } from "./keep";
@@ -39,7 +39,7 @@ export async function renderWithKeptDraws<T extends Output>(
     const derived = earlier.filter(isDerivedDraw);
     const valid = derived.filter(({ value }) => !holdsExpiringCertificate(value, occasion.now));
     if (valid.length > 0 || draws.some(({ id, value }) => (recovery.values.get(id) ?? value) !== value)) {
-      replayed = await drawn(new DrawLog(replay(recovery.values, valid)));
+      replayed = await drawn(new DrawLog(replayDraws(recovery.values, valid)));
       markGenerated(replayed.manifests, standIn.manifests);
     }
     const edited = recovery.edited || valid.length < derived.length;

@@ -4,7 +4,7 @@ import { keepMarkOf } from "@/lib/kube/keep";
 import { traitsOf } from "@/lib/kube/kinds";
 import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { storedFinder } from "@/lib/manifests/generated/counterparts";
-import { Draw, DrawLog, isDerivedDraw, replay } from "@/lib/manifests/generated/draws";
+import { Draw, DrawLog, isDerivedDraw, replayDraws } from "@/lib/manifests/generated/draws";
 import { hashOfValue, withPlaceholders } from "@/lib/manifests/generated/fields";
 import { renderWithKeptDraws, type Output, type Replaying } from "@/lib/manifests/generated/render";
 import { isHook } from "@/lib/manifests/hooks";
@@ -135,7 +135,9 @@ export async function renderRelease<T extends Output>(
     const rendered = { inputs, isUpgrade, revision, own: lookups.own, foreign: lookups.foreign, draws };
     let installOnly: Manifest[] = [];
     if (isUpgrade && output.blockers.length === 0 && hasJobsByMode(sources)) {
-      const log = new DrawLog(replay(new Map(draws.map(({ id, value }) => [id, value])), draws.filter(isDerivedDraw)));
+      const log = new DrawLog(
+        replayDraws(new Map(draws.map(({ id, value }) => [id, value])), draws.filter(isDerivedDraw)),
+      );
       const install = await render({ isUpgrade: false, revision: 1, lookups, log });
       if (install.blockers.length === 0) installOnly = splitByMode(output.manifests, install.manifests);
     }

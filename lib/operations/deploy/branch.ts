@@ -7,7 +7,7 @@ import type { DeployRequest } from "@/lib/model/request";
 import { environmentName } from "@/lib/sources/names";
 import { openRequestOf, type Following } from "@/lib/store/branch-note";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import type { Draft } from "./plan";
+import type { Draft } from "./draft";
 
 const MOST_NAMED = 10;
 

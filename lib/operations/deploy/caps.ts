@@ -8,7 +8,7 @@ import { count, enumerate } from "@/lib/model/text";
 import type { RecordHead } from "@/lib/store/record";
 import { withLease } from "@/lib/store/with-lease";
 import { refuseUnlessClear } from "./consent";
-import type { Draft } from "./plan";
+import type { Draft } from "./draft";
 
 /** No environment's name has a dot. */
 const LOCK = "caps.count";

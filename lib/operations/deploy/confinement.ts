@@ -4,7 +4,7 @@ import { fillText } from "@/lib/manifests/variables";
 import { branchSlug } from "@/lib/sources/names";
 import type { Confinement } from "@/lib/stack/confine/confinement";
 import { objectEntry } from "@/lib/stack/confine/objects";
-import type { Rendered } from "./source";
+import type { Rendered } from "./draft";
 
 /** The host of an address, with the variables that it still has. */
 function hostOf(address: string): string {

@@ -14,7 +14,7 @@ import type { Hooking } from "@/lib/stack/hooks/run";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import type { Decision } from "@/lib/stack/plan/step";
 import { awaitHook } from "./await-hook";
-import type { Rendered } from "./source";
+import type { Rendered } from "./draft";
 
 /** A migration may be all that a commit changes: in its manifest, or behind its moving tag. */
 function hasChanged(

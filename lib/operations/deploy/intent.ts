@@ -16,7 +16,7 @@ import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import { consentFor } from "./consent";
 import { followingOf } from "./branch";
-import type { Draft } from "./plan";
+import type { Draft } from "./draft";
 import { toStored } from "./stored-manifest";
 
 export function patchesOf({ target, decisions, removals }: Draft): Revision["patches"] {
@@ -35,10 +35,21 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
   const images = { ...rendered.stored?.images, ...rendered.images };
   const revision: Revision = {
     revision: (target.record?.revision ?? 0) + 1,
-    ...{ commit, commitMessage, author, createdAt, rollbackOf, parameters, secretParameters, variables, images },
+    commit,
+    commitMessage,
+    author,
+    createdAt,
+    rollbackOf,
+    parameters,
+    secretParameters,
+    variables,
+    images,
     parametersInSecrets: rendered.parametersInSecrets,
     url: rendered.url,
-    ...{ allow, namespaceMetadata, helm: rendered.helm, patches: patchesOf(draft) },
+    allow,
+    namespaceMetadata,
+    helm: rendered.helm,
+    patches: patchesOf(draft),
     manifests: desired.map(({ manifest }) => toStored(manifest)),
     installOnly: draft.installOnly.map(toStored),
     release: rendered.release,
@@ -135,18 +146,16 @@ async function writeIntent(
     const outcomes = Object.entries(old?.outcomes ?? {});
     if (revision) outcomes.push([String(number), "running"]);
     return {
-      ...{
-        id,
-        name,
-        namespace,
-        ownsNamespace,
-        project: target.projectName,
-        owner: following.owner ?? actor.name,
-        ownerId: actor.id,
-        ownedByAuthor: following.owner !== undefined || undefined,
-        createdAt: now,
-        operations: [],
-      },
+      id,
+      name,
+      namespace,
+      ownsNamespace,
+      project: target.projectName,
+      owner: following.owner ?? actor.name,
+      ownerId: actor.id,
+      ownedByAuthor: following.owner !== undefined || undefined,
+      createdAt: now,
+      operations: [],
       ...old,
       intent: "running",
       ...labelsOf(old, request.labels, target.project?.labels),

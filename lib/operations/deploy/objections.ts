@@ -11,7 +11,7 @@ import { findWarnings } from "@/lib/stack/warnings/find";
 import { recordSizeBlockers } from "@/lib/store/record-size";
 import { capBlockers } from "./caps";
 import { controlBlockers } from "./control-namespace";
-import type { Draft } from "./plan";
+import type { Draft } from "./draft";
 import { policyBlockers } from "./policies";
 
 type Planned = Omit<Draft, "plan">;

@@ -3,14 +3,13 @@ import type { Journal } from "@/lib/operations/runner/journal";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib/operations/project-rules";
 import { nameOf, resolveTarget, withRollbackTarget, type Target } from "@/lib/operations/target";
 import { afterTeardown } from "@/lib/operations/teardown/settle";
-import type { Manifest } from "@/lib/manifests/manifest";
 import { changesCluster, type ObjectRef, type Plan } from "@/lib/model/plan";
 import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
 import { branchSlug } from "@/lib/sources/names";
 import { copySource } from "@/lib/stack/copies/copy";
-import { planCopies, type CopyPlan } from "@/lib/stack/copies/plan";
+import { planCopies } from "@/lib/stack/copies/plan";
 import { withCopies } from "@/lib/stack/copies/present";
 import { checkNamespace } from "@/lib/stack/plan/namespace";
 import { planStack, type StackPlan } from "@/lib/stack/plan/plan-stack";
@@ -19,36 +18,19 @@ import type { PlanOptions } from "@/lib/stack/plan/step";
 import { prepare, type Desired, type Preparation } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
 import { planReset } from "@/lib/stack/reset/plan";
-import type { Revision } from "@/lib/store/revision";
 import { secretValuesOf } from "@/lib/store/secret-parameters";
 import { allowancesAsked, allowBlock } from "./allow-block";
 import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
+import type { Draft } from "./draft";
 import { planHooks } from "./hooks";
 import { heldByOtherCheck } from "./neighbours";
 import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
 import { asInstall } from "./release";
-import { describeSource, renderTarget, type Rendered } from "./source";
+import { describeSource, renderTarget } from "./source";
 import { startSurvey } from "./survey";
 import { needsApproval, neighbourBlockers } from "./trust";
-
-/** A plan, with the unredacted steps behind it and all that storing and applying it takes. */
-export interface Draft
-  extends Pick<Revision, "allow" | "namespaceMetadata">, Pick<StackPlan, "decisions" | "removals"> {
-  plan: Plan;
-  target: Target;
-  rendered: Rendered;
-  /** Without the environment's own namespace. */
-  desired: Desired[];
-  /** Prepared like the rest, and only stored. */
-  installOnly: Manifest[];
-  copies: CopyPlan;
-  hooksDue?: "install" | "upgrade";
-  redeploys: number;
-  redactor: Redactor;
-  key: string;
-}
 
 function tidy(problems: Problem[], redactor: Redactor): Problem[] {
   const distinct = new Map(problems.map((found) => [JSON.stringify([found.message, found.file, found.line]), found]));
@@ -72,7 +54,11 @@ function publicPlan(
   // Only which copies there are counts, since rotation and other environments change them at any time.
   const subject = [stack.name, stack.namespace, commit, ...wantedCopies(target).map(copySource)];
   return {
-    ...{ environment: stack.name, namespace: stack.namespace, project: projectName, branch, commit },
+    environment: stack.name,
+    namespace: stack.namespace,
+    project: projectName,
+    branch,
+    commit,
     previousCommit: record?.commit ?? null,
     launch: !record,
     ...(needsApproval(target, rendered) && { needsApproval: true }),
@@ -126,7 +112,11 @@ export async function draftDeploy(
   const allow = allowancesOf(request, target, bounds.manifests ? undefined : rendered.stored);
   const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
   const preparation: Preparation = {
-    ...{ key, commit: rendered.commit, redeploys, allow, images: imagesOf(target, rendered) },
+    key,
+    commit: rendered.commit,
+    redeploys,
+    allow,
+    images: imagesOf(target, rendered),
     confinement: bounds.manifests,
     running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
     movingTags: branch ? [branch, branchSlug(branch)] : [],
@@ -151,8 +141,17 @@ export async function draftDeploy(
   const copying = { wanted: wantedCopies(target), before: record?.copies ?? [] };
   const steps = await planCopies(cluster, stack, resets ? await planReset(cluster, stack, usual) : usual, copying);
   const planned = {
-    ...{ target, rendered, desired, installOnly, allow, namespaceMetadata, redeploys, key },
-    ...{ removals: steps.removals, copies: steps.copies, ...planHooks(steps, target, rendered, options) },
+    target,
+    rendered,
+    desired,
+    installOnly,
+    allow,
+    namespaceMetadata,
+    redeploys,
+    key,
+    removals: steps.removals,
+    copies: steps.copies,
+    ...planHooks(steps, target, rendered, options),
     redactor: (await survey.redactor).with(secretValuesOf(rendered)),
   };
 

@@ -10,8 +10,9 @@ import { isSameJson } from "@/lib/store/document";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { refuseUnlessClear } from "./consent";
 import { plannedDeploy } from "./deploy";
+import type { Draft } from "./draft";
 import { patchesOf, pendingWrites } from "./intent";
-import { draftDeploy, type Draft } from "./plan";
+import { draftDeploy } from "./plan";
 
 /** `--adopt-selector` needs no consent for each object, so the inventory says which ones were meant. */
 function refuseNewcomers({ decisions, removals, target }: Draft, operation: Operation): void {

@@ -1,44 +1,20 @@
 import type { Context } from "@/lib/operations/context";
 import { requireRevision } from "@/lib/operations/records";
 import { bringsManifests, takesRevision, type Target } from "@/lib/operations/target";
-import type { ReleaseOutput } from "@/lib/manifests/helm/release";
-import type { Manifest } from "@/lib/manifests/manifest";
 import { render, type ManifestSource } from "@/lib/manifests/render";
 import { OffshootError } from "@/lib/model/error";
-import { mergeFindings, type Findings } from "@/lib/model/problem";
+import { mergeFindings } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { shortCommit } from "@/lib/model/text";
 import type { Checkout } from "@/lib/sources/source";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import type { Revision } from "@/lib/store/revision";
 import { allowancesAsked } from "./allow-block";
 import { renderCheckout } from "./checkout";
+import type { Rendered } from "./draft";
 import { releaseOf, storedRelease } from "./release";
 import { storedInputs } from "./stored-inputs";
 import { parametersOf, refuseForkInDisguise } from "./trust";
 import { addressVariables, builtInsOf, parametersInSecrets, unreadWarnings } from "./variables";
-
-type Inputs =
-  | "commit"
-  | "commitMessage"
-  | "parameters"
-  | "secretParameters"
-  | "parametersInSecrets"
-  | "variables"
-  | "url"
-  | "images"
-  | "helm"
-  | "rollbackOf";
-
-/** A deploy's manifests, and all that went into them. */
-export interface Rendered extends Findings, ReleaseOutput, Pick<Revision, Inputs> {
-  manifests: Manifest[];
-  uploaded: boolean;
-  /** A parameter was refused, so the manifests show only what they need from `allow`. */
-  unfilled?: boolean;
-  /** The stored revision that they were taken from, whose images are final already. */
-  stored?: Revision;
-}
 
 async function fromRevision(
   context: Context,

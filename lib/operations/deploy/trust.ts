@@ -13,7 +13,7 @@ import { resolveParameters } from "@/lib/config/parameters";
 import type { Checkout } from "@/lib/sources/source";
 import type { Decision } from "@/lib/stack/plan/step";
 import { isNamespaceFixture } from "@/lib/stack/stack";
-import type { Rendered } from "./source";
+import type { Rendered } from "./draft";
 import { givenParameters } from "./variables";
 
 /** A fork's request whose project has not opted in. It gets no copies and no secret parameters. */

@@ -14,7 +14,7 @@ import { holdCopy, releaseCopies } from "@/lib/stack/copies/write";
 import { wipe } from "@/lib/stack/reset/wipe";
 import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
 import { isOwnNamespace } from "@/lib/stack/stack";
-import type { Draft } from "./plan";
+import type { Draft } from "./draft";
 import { isPolicy } from "./policies";
 import { Sequence } from "./sequence";
 import type { Written } from "./written";

@@ -14,7 +14,7 @@ import { runChecksum } from "@/lib/stack/plan/jobs";
 import type { Decision } from "@/lib/stack/plan/step";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { limitCitedLines } from "@/lib/store/record-size";
-import type { Draft } from "./plan";
+import type { Draft } from "./draft";
 import { toStored } from "./stored-manifest";
 
 /** What a deploy's writes came to. */

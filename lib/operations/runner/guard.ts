@@ -17,6 +17,12 @@ export interface Guard {
 
 const CODES = ["held", "changed-since"];
 
+/** The error's `cause` is the reason alone, for a caller that shows the name already. */
+function leftAlone(name: string, code: string, cause: string, fix: string): OffshootError {
+  const message = `${name} was left alone, because ${cause}.`;
+  return new OffshootError({ class: "conflict", code, message, fix, cause });
+}
+
 export function checkGuard({ push, seen = {}, unless }: Guard, record: RecordHead, now: number): void {
   const { name, intent, hold, deployedAt, expiresAt } = record;
   // A launch over a tombstone, or a teardown of one, takes nothing from anybody.
@@ -24,8 +30,7 @@ export function checkGuard({ push, seen = {}, unless }: Guard, record: RecordHea
   const held = describeHold(push ? { hold } : record, now);
   if (held) {
     const fix = "Ask them to release it, and try again. A pipeline that must not wait can give --ignore-hold.";
-    const message = `${name} was left alone, because it is ${held}.`;
-    throw new OffshootError({ class: "conflict", code: "held", message, fix });
+    throw leftAlone(name, "held", `it is ${held}`, fix);
   }
   const objection =
     seen.deployedAt !== undefined && seen.deployedAt !== deployedAt
@@ -34,8 +39,7 @@ export function checkGuard({ push, seen = {}, unless }: Guard, record: RecordHea
         ? "its lifetime was renewed in the meantime"
         : unless?.(record);
   if (objection === undefined) return;
-  const message = `${name} was left alone, because ${objection}.`;
-  throw new OffshootError({ class: "conflict", code: "changed-since", message, fix: "Look at it again first." });
+  throw leftAlone(name, "changed-since", objection, "Look at it again first.");
 }
 
 /** Whether an operation was refused by its guard, which is a skip and not a failure. */

@@ -26,20 +26,19 @@ function completed(operation: Operation, now: number): Operation {
 function tombstone(record: EnvironmentRecord, now: number): EnvironmentRecord {
   return {
     ...record,
-    ...{
-      intent: "deleted",
-      expiresAt: null,
-      grace: undefined,
-      hold: undefined,
-      pin: undefined,
-      url: null,
-      hasSecretParameters: false,
-      failure: [],
-      outcomes: {},
-      inventory: [],
-      copies: undefined,
-      resumption: undefined,
-    },
+
+    intent: "deleted",
+    expiresAt: null,
+    grace: undefined,
+    hold: undefined,
+    pin: undefined,
+    url: null,
+    hasSecretParameters: false,
+    failure: [],
+    outcomes: {},
+    inventory: [],
+    copies: undefined,
+    resumption: undefined,
     rollout: { ...record.rollout, tracked: [] },
     operations: record.operations.slice(0, 1).map((operation) => completed(operation, now)),
   };

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { resumeBulks } from "@/lib/controllers/bulk/resume";
-import { Survey } from "@/lib/unmanaged/survey";
+import { UnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
 import { contextFor, type Installation } from "@/lib/operations/context";
 import { UNATTENDED } from "@/lib/model/service";
 import type { Settings } from "@/lib/config/config";
@@ -14,7 +14,7 @@ const LOAD_MS = 5000;
 export async function startCleaning(installation: Installation, log: Logger, lifetime: AbortSignal): Promise<void> {
   const context = contextFor(installation, UNATTENDED, lifetime);
   resumeBulks(context, (error) => log.warn({ error: loggable(error) }, "A bulk action could not be taken up"));
-  let survey: Survey | undefined;
+  let survey: UnmanagedIndex | undefined;
   const surveyed = ({ discover, projects }: Settings): unknown => [
     discover,
     projects.map(({ name, source }) => [name, source]),
@@ -22,7 +22,7 @@ export async function startCleaning(installation: Installation, log: Logger, lif
   let loading: Promise<void> | undefined;
   restartOnChange(installation.projects, surveyed, lifetime, (signal) => {
     survey?.withdraw();
-    survey = new Survey(contextFor(installation, context.actor, signal), survey?.operations);
+    survey = new UnmanagedIndex(contextFor(installation, context.actor, signal), survey?.operations);
     // It rejects only when it is stopped.
     loading = survey.load(LOAD_MS).catch(() => undefined);
   });

@@ -18,7 +18,7 @@ import { subjectOf } from "@/lib/service/authorization";
 import { redactEvent, redactOperation, redactState } from "@/lib/service/redaction";
 import { listWithUnmanaged, unmanagedObject, unmanagedStatus } from "@/lib/unmanaged/queries";
 import { draftOther } from "@/lib/unmanaged/plan";
-import { surveyOf } from "@/lib/unmanaged/survey";
+import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
 import type { Methods } from "./methods";
 
 const isManaged = (name: string): boolean => originOf(name) === "managed";
@@ -55,7 +55,7 @@ export const environmentMethods = {
     isManaged(name) ? liveObject(context, name, ref) : unmanagedObject(context, name, ref),
   async operation(context, id) {
     const { actor } = context;
-    const operation = surveyOf(context)?.operations.get(id) ?? (await findOperation(context, id));
+    const operation = unmanagedIndexOf(context)?.operations.get(id) ?? (await findOperation(context, id));
     if (actorMay(actor, "logs", EVERYWHERE)) return operation;
     const subject = (await subjectOf(context, operation.environment)) ?? EVERYWHERE;
     if (!actorMay(actor, "read", subject)) throw noSuchOperation(id);

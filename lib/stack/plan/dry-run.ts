@@ -11,10 +11,10 @@ import { isOutage } from "./refusals";
 import type { Planning } from "./step";
 import { unchangedPairs } from "./unchanged";
 
-export type Attempt = { result: KubeObject; error?: undefined } | { result?: undefined; error: unknown };
+export type DryRunResult = { result: KubeObject; error?: undefined } | { result?: undefined; error: unknown };
 
 /** Catches the cluster's verdict on an object, and lets an outage through. */
-export async function attempt(request: Promise<KubeObject>): Promise<Attempt> {
+export async function attempt(request: Promise<KubeObject>): Promise<DryRunResult> {
   try {
     return { result: await request };
   } catch (error) {
@@ -34,7 +34,7 @@ export function warner(planning: Planning, manifest: Manifest): (warning: string
     );
 }
 
-type DryRun = Attempt & { live: KubeObject };
+type DryRun = DryRunResult & { live: KubeObject };
 
 async function askCluster(
   cluster: Cluster,

@@ -12,7 +12,7 @@ import { entriesOf, handFieldsOf, patcherOf } from "@/lib/stack/fields/managers"
 import { previewTakeover } from "@/lib/stack/fields/takeover";
 import { fillerOf } from "@/lib/stack/promised";
 import { isReplicas, settleReplicas } from "./autoscaling";
-import { attempt, awaited, checkedAtApply, dryApply, withoutAllocations, type Attempt } from "./dry-run";
+import { attempt, awaited, checkedAtApply, dryApply, withoutAllocations, type DryRunResult } from "./dry-run";
 import { obstacles } from "./obstacles";
 import { causesOf, explainRefusal } from "./refusals";
 import { decideReplace, silentlyIgnored } from "./replace";
@@ -64,7 +64,7 @@ export async function decideUpdate(planning: Planning, proposed: Existing, round
     ...obstacles(plain.error, body, live),
   ];
 
-  let outcome: Attempt = plain;
+  let outcome: DryRunResult = plain;
   if (takeover.length > 0 && (plain.result || hasStatus(plain.error, 422))) {
     outcome = await attempt(previewTakeover(planning.cluster, base, body, takeover));
     const fresh = hasStatus(outcome.error, 409) && round < 10 && (await planning.cluster.get(refOf(body)));

@@ -47,8 +47,13 @@ describe.concurrent("a bulk action", () => {
     await site.plant(marked(configMap("review-busy-2"), { app: "review-busy" }), group("review-new"));
     const action = await ended(site.offshoot, await site.offshoot.startBulk({ ...request, timeout: "5s" }));
     expect(statesOf(action)).toEqual({
-      ...{ [stuck]: "failed", [old]: "done", [busy]: "skipped" },
-      ...{ [plain.name]: "done", [deployed.name]: "skipped", [held.name]: "skipped", [gone.name]: "done" },
+      [stuck]: "failed",
+      [old]: "done",
+      [busy]: "skipped",
+      [plain.name]: "done",
+      [deployed.name]: "skipped",
+      [held.name]: "skipped",
+      [gone.name]: "done",
     });
     expect(action.items[0]?.detail).toContain("example.com/backup");
     await site.kubectl("patch", "configmap/review-stuck", "--type=merge", "-p", '{"metadata":{"finalizers":null}}');

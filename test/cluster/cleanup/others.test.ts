@@ -75,7 +75,8 @@ describe.concurrent("other tools' environments", () => {
       }),
       marked(configMap("kept"), ours, { annotations: { "offshoot.dev/keep": "true" } }),
       marked(configMap("neighbour"), { app: "review-ab" }),
-      ...[release("a"), release("ab")],
+      release("a"),
+      release("ab"),
     );
     const managed = await site.launch([marked(configMap("managed"), ours)]);
     await eventually(() => site.kubectl("get", "pvc/data-db-0", "endpoints/db"));

@@ -45,7 +45,13 @@ export async function openSite({ onTestFinished }: TestContext, discover: (names
       JSON.stringify({ apiVersion: "v1", kind: "List", items }),
     );
   return {
-    ...{ namespace, control, context, offshoot, kubectl: inside, config: project.config, push: project.push },
+    namespace,
+    control,
+    context,
+    offshoot,
+    kubectl: inside,
+    config: project.config,
+    push: project.push,
     git: (...args: string[]) => execFileSync("git", args, { cwd: join(project.folder, "shop") }),
     forward: (duration: string) => void (offset += parseDuration(duration)),
     /** Creates objects in the shared namespace, as a script would. */

@@ -42,8 +42,13 @@ describe.concurrent("the example pipelines", { timeout: 480_000 }, () => {
     const { name, env, shell, run, json, read, objects } = await runner(context, served);
     const slug = "review-fix-login-a1b2c3";
     Object.assign(env, gitlab.review.variables, {
-      ...{ GITLAB_CI: "true", CI_COMMIT_REF_NAME: "Fix/login#1", CI_COMMIT_SHA: first, CI_ENVIRONMENT_SLUG: slug },
-      ...{ KUBE_NAMESPACE: name, REVIEW_DOMAIN: `${name}.example.com`, OFFSHOOT_PROJECT: served ? "shop" : "" },
+      GITLAB_CI: "true",
+      CI_COMMIT_REF_NAME: "Fix/login#1",
+      CI_COMMIT_SHA: first,
+      CI_ENVIRONMENT_SLUG: slug,
+      KUBE_NAMESPACE: name,
+      REVIEW_DOMAIN: `${name}.example.com`,
+      OFFSHOOT_PROJECT: served ? "shop" : "",
     });
     const launch = await shell(gitlab.review.script.join("\n"));
     expect(launch.stdout + launch.stderr).not.toContain(env.MYSQL_PASSWORD);
@@ -80,7 +85,10 @@ describe.concurrent("the example pipelines", { timeout: 480_000 }, () => {
     const { env, shell, json, write, read, objects } = await runner(context, true);
     const pull_request = { head: { ref: "fix/login", sha: first, repo: { id: 1 } }, base: { repo: { id: 1 } } };
     Object.assign(env, {
-      ...{ GITHUB_ACTIONS: "true", GITHUB_EVENT_NAME: "pull_request", GITHUB_SHA: second, FRONTEND_IMAGE: "web:1" },
+      GITHUB_ACTIONS: "true",
+      GITHUB_EVENT_NAME: "pull_request",
+      GITHUB_SHA: second,
+      FRONTEND_IMAGE: "web:1",
       GITHUB_EVENT_PATH: write("event.json", JSON.stringify({ pull_request })),
       GITHUB_OUTPUT: write("output", ""),
       GITHUB_STEP_SUMMARY: write("summary", ""),

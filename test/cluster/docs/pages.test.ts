@@ -55,8 +55,13 @@ const stories: Record<string, Story> = {
     const { origin, token } = await serve();
     const [commit] = /[0-9a-f]{40}/.exec(await type("git rev-parse HEAD"))!;
     Object.assign(env, {
-      ...{ OFFSHOOT_SERVER: origin, OFFSHOOT_TOKEN: token, GITHUB_STEP_SUMMARY: "summary.md" },
-      ...{ GITLAB_CI: "true", CI_COMMIT_REF_NAME: "fix/login", CI_COMMIT_SHA: commit, CI_ENVIRONMENT_SLUG: "none" },
+      OFFSHOOT_SERVER: origin,
+      OFFSHOOT_TOKEN: token,
+      GITHUB_STEP_SUMMARY: "summary.md",
+      GITLAB_CI: "true",
+      CI_COMMIT_REF_NAME: "fix/login",
+      CI_COMMIT_SHA: commit,
+      CI_ENVIRONMENT_SLUG: "none",
     });
     expect(await follow()).toMatch(new RegExp(`${own("shop")}-fix-login\\S* is gone`));
   },

@@ -35,9 +35,13 @@ describe.concurrent("a reset", { timeout: 240_000 }, () => {
       const neighbour = await new TestEnvironment().share(app.namespace);
       const retention = { persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } };
       const objects = [
-        ...[statefulSet("db", "1Gi", retention), using("web", "uploads", "theirs", "precious"), claim("uploads")],
+        statefulSet("db", "1Gi", retention),
+        using("web", "uploads", "theirs", "precious"),
+        claim("uploads"),
         annotated(claim("precious"), { "offshoot.dev/keep": "true" }),
-        ...[job("seed"), job("gone", {}, { ttlSecondsAfterFinished: 0 }), configMap("settings", { set: "${SET}" })],
+        job("seed"),
+        job("gone", {}, { ttlSecondsAfterFinished: 0 }),
+        configMap("settings", { set: "${SET}" }),
       ];
       const inputs = { commit: "a".repeat(40), parameters: { SET: "full" } };
       await app.deploy([claim("dropped")], {}, { ...inputs });

@@ -49,7 +49,9 @@ describe.concurrent("the work of a plan", () => {
 
   scenario("compares an object that moves to another API version in that one", async ({ app }) => {
     const scaler = (apiVersion: string) => ({
-      ...{ apiVersion, kind: "HorizontalPodAutoscaler", metadata: { name: "web" } },
+      apiVersion,
+      kind: "HorizontalPodAutoscaler",
+      metadata: { name: "web" },
       spec: { scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" }, maxReplicas: 3 },
     });
     await app.deploy([scaler("autoscaling/v1")]);

@@ -6,8 +6,14 @@ import { configMap } from "@/test/support/objects";
 import { openSite } from "./site";
 
 const entry = (id: string, second: number): ActivityEntry => ({
-  ...{ id, time: new Date(second * 1000).toISOString(), actor: "tester", action: "hold", outcome: "done" },
-  ...{ environment: "shop", project: null, branch: null },
+  id,
+  time: new Date(second * 1000).toISOString(),
+  actor: "tester",
+  action: "hold",
+  outcome: "done",
+  environment: "shop",
+  project: null,
+  branch: null,
 });
 
 test("who did what stays after the environment is gone, and can be filtered and paged", async (context) => {

@@ -10,7 +10,10 @@ describe("expiry", () => {
   test("removes what has run out, once, and what was renewed stays", async (context) => {
     const site = await openSite(context);
     const [left, deployed, extended, opened, lasting] = await Promise.all([
-      ...[site.launch("2h"), site.launch("2h"), site.launch("2h"), site.launch("2h")],
+      site.launch("2h"),
+      site.launch("2h"),
+      site.launch("2h"),
+      site.launch("2h"),
       site.launch(undefined),
     ]);
     site.forward("90m");

@@ -33,7 +33,11 @@ export async function openSite({ onTestFinished }: TestContext, expiry: object =
   const newContext = () => testContext({ cluster, store: new Store(cluster, control), projects, clock });
   const context = newContext();
   return {
-    ...{ namespace, control, config, clock, context },
+    namespace,
+    control,
+    config,
+    clock,
+    context,
     offshoot: directOffshoot(context, context.actor, context.signal),
     /** Another process, or another person. */
     as: (name: string) => directOffshoot(newContext(), { name }, context.signal),

@@ -76,7 +76,10 @@ async function startAsThePod(control: string, folder: string) {
     args: [...args.slice(1), "--host", "127.0.0.1", "--port", "0", "--config", config],
     env: {
       ...Object.fromEntries(env.map(({ name, value }: any) => [name, value])),
-      ...{ KUBECONFIG: "", HOME: join(folder, "none"), XDG_CACHE_HOME: join(folder, "cache"), CLIENT_SECRET: "b" },
+      KUBECONFIG: "",
+      HOME: join(folder, "none"),
+      XDG_CACHE_HOME: join(folder, "cache"),
+      CLIENT_SECRET: "b",
       KUBERNETES_SERVICE_HOST: new URL(server).hostname,
       KUBERNETES_SERVICE_PORT: new URL(server).port,
       OFFSHOOT_SERVICE_ACCOUNT_DIR: folder,

@@ -48,23 +48,21 @@ const scalar = fc.oneof(
 
 /** No two of these are one key once they are text: kubectl would keep either, by chance. */
 const key = fc.constantFrom(
-  ...[
-    "a",
-    "b",
-    "c",
-    "'a'",
-    "__proto__",
-    "toString",
-    "yes",
-    "Off",
-    "0x10",
-    "010",
-    "1.50",
-    "1e7",
-    "2020-01-01",
-    '"<<"',
-    "a b",
-  ],
+  "a",
+  "b",
+  "c",
+  "'a'",
+  "__proto__",
+  "toString",
+  "yes",
+  "Off",
+  "0x10",
+  "010",
+  "1.50",
+  "1e7",
+  "2020-01-01",
+  '"<<"',
+  "a b",
 );
 const merge = fc.constantFrom("<<: *base", "<<: [*base, *other]", "<<: [*other, *base]", "<<: {c: inline}");
 

@@ -33,7 +33,8 @@ export async function project({ onTestFinished }: TestContext, settings: object,
   });
 
   const request = (branch: string, source = objects): DeployRequest => ({
-    ...{ project: name, branch },
+    project: name,
+    branch,
     files: [{ path: "app.yaml", text: source.map((item) => JSON.stringify(item)).join("\n---\n") }],
   });
   const deploy = (branch: string, actor: Actor = context.actor) =>

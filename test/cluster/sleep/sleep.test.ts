@@ -147,7 +147,10 @@ describe.concurrent("sleep", () => {
             names: { kind, plural: `${kind.toLowerCase()}s` },
             versions: [
               {
-                ...{ name: "v1", served: true, storage: true, subresources },
+                name: "v1",
+                served: true,
+                storage: true,
+                subresources,
                 schema: {
                   openAPIV3Schema: {
                     type: "object",

@@ -62,8 +62,11 @@ describe.for(folders)("what was stored as %s", (folder) => {
   test("is listed", async () => {
     const { items } = await offshoot.list({});
     expect(Object.fromEntries(items.map(({ name, status }) => [name.slice(prefix.length + 1), status]))).toMatchObject({
-      ...{ app: expect.stringMatching(/ready|deploying/), asleep: "sleeping", branch: "ready" },
-      ...{ chart: "ready", guest: "ready" },
+      app: expect.stringMatching(/ready|deploying/),
+      asleep: "sleeping",
+      branch: "ready",
+      chart: "ready",
+      guest: "ready",
     });
     expect(await offshoot.status(named("gone"))).toMatchObject({ status: "deleted" });
   });

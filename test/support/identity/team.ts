@@ -117,7 +117,14 @@ export async function startTeam({ type = "oidc", accounts, settings, tls = false
   }
 
   return {
-    ...{ origin, inner, provider, config, configure, signIn, withToken, server },
+    origin,
+    inner,
+    provider,
+    config,
+    configure,
+    signIn,
+    withToken,
+    server,
     admin: withToken(server.token),
     async stop() {
       server.child.kill();

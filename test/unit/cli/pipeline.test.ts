@@ -57,12 +57,28 @@ it("a dotenv report keeps the job's own lines, and an address adds none", () => 
 
 describe("a plan as Markdown", () => {
   const change = (name: string, after: string): Change => ({
-    ...{ action: "update", apiVersion: "v1", kind: "ConfigMap", name, consequences: [], consent: null },
+    action: "update",
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    name,
+    consequences: [],
+    consent: null,
     fields: [{ path: "data.key", before: "old", after }],
   });
   const plan = (rest: Partial<Plan>): Plan => ({
-    ...{ environment: "a", namespace: "a", project: null, branch: null, commit: null, previousCommit: null },
-    ...{ launch: false, digest: "sha256:1", summary: [], changes: [], warnings: [], blockers: [], ...rest },
+    environment: "a",
+    namespace: "a",
+    project: null,
+    branch: null,
+    commit: null,
+    previousCommit: null,
+    launch: false,
+    digest: "sha256:1",
+    summary: [],
+    changes: [],
+    warnings: [],
+    blockers: [],
+    ...rest,
   });
 
   it("keeps mentions, tags and fences as text", () => {

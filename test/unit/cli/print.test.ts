@@ -83,7 +83,14 @@ describe("a plan", () => {
     const before = Array.from({ length: 100 }, (_, n) => `line ${n}\n`).join("");
     expect(printValues(before, before.replace("line 50\n", "fifty\n"), plain)).toEqual([
       "  … 47 unchanged lines",
-      ...["  line 47", "  line 48", "  line 49", "- line 50", "+ fifty", "  line 51", "  line 52", "  line 53"],
+      "  line 47",
+      "  line 48",
+      "  line 49",
+      "- line 50",
+      "+ fifty",
+      "  line 51",
+      "  line 52",
+      "  line 53",
       "  … 46 unchanged lines",
     ]);
   });
@@ -132,7 +139,10 @@ describe("what is long", () => {
     const file = (word: string) => Array.from({ length: 5000 }, (_, n) => `${word} ${n}\n`).join("");
     const lines = printValues(file("old"), file("new"), screen);
     expect([lines.length, lines[0], lines[30], lines[60]]).toEqual([
-      ...[61, "- old 0", "… 9,940 more lines, which --verbose shows", "+ new 4999"],
+      61,
+      "- old 0",
+      "… 9,940 more lines, which --verbose shows",
+      "+ new 4999",
     ]);
     expect(printValues(file("old"), file("new"), plain)).toHaveLength(10_000);
   });
@@ -161,7 +171,10 @@ describe("what is long", () => {
     const long = "feature/".padEnd(200, "x");
     const items: any = ["main", long].map((name) => ({ name, commit: plan.commit, environment: "shop" }));
     expect(printBranches({ items }, screen)).toEqual([
-      ...["BRANCH  COMMIT   ENVIRONMENT", "main    91be07d  shop", long, "        91be07d  shop"],
+      "BRANCH  COMMIT   ENVIRONMENT",
+      "main    91be07d  shop",
+      long,
+      "        91be07d  shop",
     ]);
     expect(printBranches({ items }, plain).slice(1)).toEqual(["main    91be07d  shop", `${long}  91be07d  shop`]);
   });
@@ -169,10 +182,12 @@ describe("what is long", () => {
   it("in a last column is wrapped beside the others, or under them where there is no room", () => {
     const text = "one two three four five six seven eight";
     expect(fittedTable([["name", text]], { ...screen, width: 38 })).toEqual([
-      ...["name  one two three four five six", "      seven eight"],
+      "name  one two three four five six",
+      "      seven eight",
     ]);
     expect(fittedTable([["a-much-longer-name", text]], { ...screen, width: 44 })).toEqual([
-      ...["a-much-longer-name", `    ${text}`],
+      "a-much-longer-name",
+      `    ${text}`,
     ]);
   });
 });

@@ -4,8 +4,15 @@ import type { ActivityEntry } from "@/lib/model/activity";
 import { activityCsv } from "@/lib/model/activity-csv";
 
 const entry = (reason: string): ActivityEntry => ({
-  ...{ id: "1", time: "2030-01-01T00:00:00.000Z", actor: "tester", action: "hold", outcome: "done" },
-  ...{ environment: "shop", project: null, branch: null, reason },
+  id: "1",
+  time: "2030-01-01T00:00:00.000Z",
+  actor: "tester",
+  action: "hold",
+  outcome: "done",
+  environment: "shop",
+  project: null,
+  branch: null,
+  reason,
 });
 
 /** As a spreadsheet with this separator reads it: a quote counts only at the start of a cell. */

@@ -7,12 +7,28 @@ import { isLate, withRequest } from "@/lib/controllers/branches/requests";
 const now = Date.parse("2030-01-02T00:00:00Z");
 const config = ForgeConfig.parse({ type: "gitlab", webhookSecretEnv: "S", launch: "merge-requests" });
 const request = (changes: Partial<KnownRequest> = {}): KnownRequest => ({
-  ...{ number: 1, reference: "!1", title: "", url: null, author: "author", sourceBranch: "b" },
-  ...{ draft: false, fork: false, state: "open", labels: [], ...changes },
+  number: 1,
+  reference: "!1",
+  title: "",
+  url: null,
+  author: "author",
+  sourceBranch: "b",
+  draft: false,
+  fork: false,
+  state: "open",
+  labels: [],
+  ...changes,
 });
 const record = (changes: object = {}): any => ({
-  ...{ id: "1", name: "env", project: "shop", branch: "b", intent: "running", commit: "old" },
-  ...{ createdAt: "2030-01-01T00:00:00Z", operations: [], ...changes },
+  id: "1",
+  name: "env",
+  project: "shop",
+  branch: "b",
+  intent: "running",
+  commit: "old",
+  createdAt: "2030-01-01T00:00:00Z",
+  operations: [],
+  ...changes,
 });
 const merged = request({ state: "merged", endedAt: now });
 const keeper = { by: "tester", reason: "Testing", since: "" };

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { setMaxListeners } from "node:events";
 import { contextFor, type Context } from "@/lib/operations/context";
 import { labelKeys } from "@/lib/kube/labels";
@@ -34,19 +35,19 @@ const GATHER_MS = 50;
 const TICK_MS = 30_000;
 const MAX_OPERATIONS = 1000;
 
-const surveys = new WeakMap<LiveIndex, Survey>();
+const surveys = new WeakMap<LiveIndex, UnmanagedIndex>();
 
 /** The survey that goes with a server's index. */
-export function surveyOf({ index }: Pick<Context, "index">): Survey | undefined {
+export function unmanagedIndexOf({ index }: Pick<Context, "index">): UnmanagedIndex | undefined {
   return index && surveys.get(index);
 }
 
 export function knownRow(context: Pick<Context, "index">, name: string): Environment | undefined {
-  return surveyOf(context)?.get(name)?.state;
+  return unmanagedIndexOf(context)?.get(name)?.state;
 }
 
 /** What the cluster has that no record speaks of, in memory until the context's signal aborts. */
-export class Survey {
+export class UnmanagedIndex {
   readonly remotes: Remotes;
   private readonly discovered: DiscoveredCache;
   private readonly byNamespace = new Map<string, UnmanagedEnvironment[]>();
@@ -61,7 +62,7 @@ export class Survey {
   constructor(
     private readonly context: Context,
     /** The teardowns that this process has begun, which have no record to be kept in. */
-    readonly operations = new Map<string, Operation>(),
+    readonly operations = new LRUCache<string, Operation>({ max: MAX_OPERATIONS }),
   ) {
     const { cluster, index, projects, signal } = context;
     this.remotes = new Remotes(context, () => this.changed());
@@ -125,10 +126,9 @@ export class Survey {
     ];
   }
 
-  /** Hears of each turn that a teardown takes. */
+  /** Called with a teardown's operation each time that it changes. */
   tornDown(operation: Operation): void {
     this.operations.set(operation.id, operation);
-    for (const id of this.operations.keys()) if (this.operations.size > MAX_OPERATIONS) this.operations.delete(id);
     if (operation.outcome === "deleted") this.leftovers.delete(operation.environment);
   }
 
@@ -205,12 +205,17 @@ export class Survey {
 const LOAD_MS = 30_000;
 
 /** Works with the server's survey, or else with one for this call alone. */
-export async function withSurvey<T>(context: Context, work: (survey: Survey) => T | Promise<T>): Promise<T> {
-  const standing = surveyOf(context);
+export async function withUnmanagedIndex<T>(
+  context: Context,
+  work: (survey: UnmanagedIndex) => T | Promise<T>,
+): Promise<T> {
+  const standing = unmanagedIndexOf(context);
   if (standing) return work(standing);
   const stopper = new AbortController();
   try {
-    const survey = new Survey(contextFor(context, context.actor, AbortSignal.any([context.signal, stopper.signal])));
+    const survey = new UnmanagedIndex(
+      contextFor(context, context.actor, AbortSignal.any([context.signal, stopper.signal])),
+    );
     await survey.load(LOAD_MS);
     return await work(survey);
   } finally {

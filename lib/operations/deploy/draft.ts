@@ -1,0 +1,49 @@
+import type { ReleaseOutput } from "@/lib/manifests/helm/release";
+import type { Manifest } from "@/lib/manifests/manifest";
+import type { Plan } from "@/lib/model/plan";
+import type { Findings } from "@/lib/model/problem";
+import type { Target } from "@/lib/operations/target";
+import type { CopyPlan } from "@/lib/stack/copies/plan";
+import type { StackPlan } from "@/lib/stack/plan/plan-stack";
+import type { Desired } from "@/lib/stack/prepare/prepare";
+import type { Redactor } from "@/lib/stack/redactor";
+import type { Revision } from "@/lib/store/revision";
+
+type Inputs =
+  | "commit"
+  | "commitMessage"
+  | "parameters"
+  | "secretParameters"
+  | "parametersInSecrets"
+  | "variables"
+  | "url"
+  | "images"
+  | "helm"
+  | "rollbackOf";
+
+/** A deploy's manifests, and all that went into them. */
+export interface Rendered extends Findings, ReleaseOutput, Pick<Revision, Inputs> {
+  manifests: Manifest[];
+  uploaded: boolean;
+  /** A parameter was refused, so the manifests show only what they need from `allow`. */
+  unfilled?: boolean;
+  /** The stored revision that they were taken from, whose images are final already. */
+  stored?: Revision;
+}
+
+/** A plan, with the unredacted steps behind it and all that storing and applying it takes. */
+export interface Draft
+  extends Pick<Revision, "allow" | "namespaceMetadata">, Pick<StackPlan, "decisions" | "removals"> {
+  plan: Plan;
+  target: Target;
+  rendered: Rendered;
+  /** Without the environment's own namespace. */
+  desired: Desired[];
+  /** Prepared like the rest, and only stored. */
+  installOnly: Manifest[];
+  copies: CopyPlan;
+  hooksDue?: "install" | "upgrade";
+  redeploys: number;
+  redactor: Redactor;
+  key: string;
+}
