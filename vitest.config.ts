@@ -16,14 +16,17 @@ const onSandbox = { ...sharedWorkers, ...patient, globalSetup: [kubectl, "test/s
 const slow = [
   "{faults,sync,docs}/*",
   "access/{routes,sessions}",
-  "charts/{deploy,generated}",
+  "charts/{deploy,generated,release}",
   "cleanup/bulk",
-  "cli/journey",
+  "cli/{journey,pipeline}",
   "confinement/clauses",
   "engine/model",
-  "expiry/{activity,processes}",
+  "expiry/*",
   "install/{chart,doctor}",
+  "live/connection",
+  "runner/server",
   "server/lifetime",
+  "upgrade/*",
 ].map((files) => `test/cluster/${files}.test.ts`);
 
 export default defineConfig({
