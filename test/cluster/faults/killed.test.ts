@@ -21,6 +21,8 @@ async function cutAfterEachWrite(
     const run = runs.find(({ name }) => isAbout(exchange, name));
     if (!run) return exchange.pass();
     if (run.writes >= run.most) return exchange.refuse(400);
+    // An operation starts with its Lease. A write before that is the server closing an earlier deploy, at any moment.
+    if (run.writes === 0 && !exchange.path.includes("/leases")) return exchange.pass();
     if (!exchange.isWrite || ++run.writes < run.most) return exchange.pass();
     await exchange.swallow();
     exchange.refuse(400);
