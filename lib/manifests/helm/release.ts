@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { keepMarkOf } from "@/lib/kube/keep";
 import { traitsOf } from "@/lib/kube/kinds";
-import { groupKind, type KubeObject } from "@/lib/kube/object";
+import { groupKind, labelOf, type KubeObject } from "@/lib/kube/object";
 import { storedFinder } from "@/lib/manifests/generated/counterparts";
 import { Draw, DrawLog, isDerivedDraw, replayDraws } from "@/lib/manifests/generated/draws";
 import { hashOfValue, withPlaceholders } from "@/lib/manifests/generated/fields";
@@ -91,12 +91,8 @@ function splitByMode(upgrade: readonly Manifest[], install: readonly Manifest[])
     const content = runs ? hashOfValue(withPlaceholders(object, mine?.generated ?? generated, "stamp")) : "";
     return `${groupKind(object)}/${object.metadata.name} ${isHook(object)} ${content}`;
   };
-  const namesakes = new Map(
-    upgrade.map((manifest) => [`${manifest.object.kind}/${manifest.object.metadata.name}`, manifest]),
-  );
-  const installed = new Map(
-    install.map((one) => [identity(one, namesakes.get(`${one.object.kind}/${one.object.metadata.name}`)), one]),
-  );
+  const namesakes = new Map(upgrade.map((manifest) => [labelOf(manifest.object), manifest]));
+  const installed = new Map(install.map((one) => [identity(one, namesakes.get(labelOf(one.object))), one]));
   for (const manifest of upgrade) if (!installed.delete(identity(manifest))) manifest.only = "upgrade";
   // What is marked to be kept is still there from the install.
   return [...installed.values()]

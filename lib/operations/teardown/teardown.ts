@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/operations/context";
 import { refuseIfStale } from "@/lib/operations/deploy/consent";
-import type { Acted, Followed, Planned } from "@/lib/operations/runner/definition";
+import { emptyPlan, type Acted, type Followed, type Planned } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { storeIntent } from "@/lib/operations/runner/record";
 import { startOperation } from "@/lib/operations/runner/runner";
@@ -56,7 +56,6 @@ async function draftTeardown(
   const { hooks, skipped } = letsGoOfAll(all) ? { hooks: [], skipped: [] } : due;
   const removals = all.filter(({ ref }) => !hooks.some((hook) => keyOf(hook.ref) === keyOf(ref)));
   const steps = [...hooks, ...removals];
-  const { namespace, project, branch, commit } = record;
   const bystanders = await findCollateral({ cluster, lister }, stack, all);
   const shown = withCopies(present(steps, { stack, redactor, isGiven: () => true }), copies, stack);
   const warnings = [
@@ -64,16 +63,9 @@ async function draftTeardown(
     ...skipped.map((found) => redactor.problem(found)),
   ];
   const plan: Plan = {
-    environment: name,
-    namespace,
-    project,
-    branch,
-    commit,
-    previousCommit: commit,
-    launch: false,
+    ...emptyPlan(record),
     digest: digestOf(key, ["teardown", record.id, ...identitiesOf(bystanders)], [], steps),
     ...withBystanders(name, { ...shown, warnings }, bystanders),
-    blockers: [],
   };
   return { plan, record, stack, removals, hooks, redactor };
 }
