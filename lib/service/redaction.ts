@@ -6,7 +6,7 @@ import type { Actor } from "@/lib/model/service";
 import type { StreamEvent } from "@/lib/model/stream";
 import type { Context } from "@/lib/operations/context";
 import { actorMay, visibilityFilter } from "@/lib/operations/permit";
-import { listWithUnmanaged } from "@/lib/unmanaged/queries";
+import { listWithUnmanaged } from "@/lib/queries/unmanaged";
 
 /** A problem's evidence quotes logs, so it is only for those who may read them. */
 const withoutEvidence = (problem: Problem): Problem => ({ ...problem, evidence: [] });

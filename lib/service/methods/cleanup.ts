@@ -1,6 +1,6 @@
 import { bulkAction, bulkActions, startBulk, stopBulk } from "@/lib/controllers/bulk/bulk";
 import { review } from "@/lib/controllers/bulk/review";
-import { queue, staleCount } from "@/lib/controllers/stale/queue";
+import { queue, staleCount } from "@/lib/queries/stale/queue";
 import { NO_RESOURCES } from "@/lib/model/amounts";
 import { bulkPermission, type BulkType, type Reviewed } from "@/lib/model/bulk";
 import { isOffshootError } from "@/lib/model/error";

@@ -16,7 +16,7 @@ import { logs } from "@/lib/queries/logs";
 import { liveObject } from "@/lib/queries/object";
 import { subjectOf } from "@/lib/service/authorization";
 import { redactEvent, redactOperation, redactState } from "@/lib/service/redaction";
-import { listWithUnmanaged, unmanagedObject, unmanagedStatus } from "@/lib/unmanaged/queries";
+import { listWithUnmanaged, unmanagedObject, unmanagedStatus } from "@/lib/queries/unmanaged";
 import { draftOther } from "@/lib/unmanaged/plan";
 import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
 import type { Methods } from "./methods";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { environmentSlug, SlugIndex } from "@/lib/unmanaged/slugs";
-import { reasonsOf, type StaleCandidate } from "@/lib/controllers/stale/reasons";
+import { reasonsOf, type StaleCandidate } from "@/lib/queries/stale/reasons";
 import { parseQuantity, requestedBy } from "@/lib/kube/requests";
 import type { Environment } from "@/lib/model/environment";
 import { originOf, titleOf } from "@/lib/model/names";

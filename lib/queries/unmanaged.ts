@@ -10,10 +10,10 @@ import type { LiveObject } from "@/lib/model/overview";
 import { Lister } from "@/lib/stack/listing";
 import { toYaml } from "@/lib/stack/plan/present";
 import { Redactor } from "@/lib/stack/redactor";
-import { reconcilerWarnings } from "./companions";
-import { gather } from "./gather";
-import { withUnmanagedIndex } from "./unmanaged-index";
-import { noSuchTarget, targetOf } from "./target";
+import { reconcilerWarnings } from "@/lib/unmanaged/companions";
+import { gather } from "@/lib/unmanaged/gather";
+import { withUnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
+import { noSuchTarget, targetOf } from "@/lib/unmanaged/target";
 
 /** The list with other tools' environments in it. A server's index has them already. */
 export async function listWithUnmanaged(context: Context, query: ListQuery): Promise<EnvironmentList> {
