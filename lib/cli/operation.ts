@@ -21,18 +21,18 @@ type Stage = "planning" | "writing" | "following";
 
 /** Builds the error that says what state an interruption left. */
 function interrupted(command: Command, name: string | undefined, stage: Stage): OffshootError {
-  const look = name === undefined ? "`offshoot list`" : `\`offshoot status ${name}\``;
-  const again = `Run the same command again to finish. ${look} shows where it stands.`;
+  const statusCommand = name === undefined ? "`offshoot list`" : `\`offshoot status ${name}\``;
+  const again = `Run the same command again to finish. ${statusCommand} shows where it stands.`;
   const left: Record<Stage, [string, string]> = {
     planning: ["Nothing was changed.", "Run the same command again when you want it."],
     writing: [`${name} may be partly ${command.type === "teardown" ? "deleted" : "applied"}.`, again],
     following:
       command.type === "teardown"
-        ? [`The cluster goes on deleting ${name}.`, `${look} shows when it is gone.`]
-        : [`Everything is applied, and ${name} goes on rolling out.`, `${look} shows how it ends.`],
+        ? [`The cluster goes on deleting ${name}.`, `${statusCommand} shows when it is gone.`]
+        : [`Everything is applied, and ${name} goes on rolling out.`, `${statusCommand} shows how it ends.`],
   };
   const [message, fix] = serverAddress()
-    ? ["The server carries on with what it has begun.", `${look} shows how it ends.`]
+    ? ["The server carries on with what it has begun.", `${statusCommand} shows how it ends.`]
     : left[stage];
   return interruptedError(message, fix);
 }

@@ -1,7 +1,7 @@
 import { toOffshootError } from "@/lib/model/error";
 import { methodRoutes } from "@/lib/model/routes";
 import type { StreamEvent } from "@/lib/model/stream";
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 import { routeCall } from "./calls";
 import type { Endpoint } from "./endpoint";
 import { unreachable } from "./errors";
@@ -36,6 +36,6 @@ export async function* reconnectingEvents(
       yield { type: "connection", connection: { connected: false, message: loss.message, fix: loss.fix } };
     const longest = Math.min(FIRST_PAUSE_MS * 2 ** failures++, LONGEST_PAUSE_MS);
     // Uneven pauses keep every open tab from returning to a restarted server at the same instant.
-    await rest(longest * (0.5 + Math.random() / 2), signal);
+    await delay(longest * (0.5 + Math.random() / 2), signal);
   }
 }

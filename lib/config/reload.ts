@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 import type { Projects } from "./projects";
 
 const EVERY_MS = 500;
@@ -22,6 +22,6 @@ export async function reloadOnChange(projects: Projects, signal: AbortSignal, ev
       await projects.reload(bytes);
     }
     seen = now;
-    await rest(everyMs, signal);
+    await delay(everyMs, signal);
   }
 }

@@ -15,7 +15,7 @@ export interface KeepMark {
 const ARGO_CD = "argocd.argoproj.io/sync-options";
 const FLUX = "kustomize.toolkit.fluxcd.io";
 
-const keepMarks: KeepMark[] = [
+const keepGenerationRecords: KeepMark[] = [
   { on: "annotation", key: annotationKeys.keep, value: "true" },
   { on: "annotation", key: "helm.sh/resource-policy", value: "keep", staysOwned: true },
   { on: "annotation", key: `${FLUX}/prune`, value: "disabled" },
@@ -29,7 +29,7 @@ const keepMarks: KeepMark[] = [
   { on: "annotation", key: ARGO_CD, value: "Prune=confirm", pruneOnly: true },
 ];
 
-export const KEEP_KEYS: ReadonlySet<string> = new Set(keepMarks.map(({ key }) => key));
+export const KEEP_KEYS: ReadonlySet<string> = new Set(keepGenerationRecords.map(({ key }) => key));
 
 /** Argo CD's options are a list with commas. Helm ignores case and spaces around the value. */
 function hasMark({ metadata }: KubeObject, { on, key, value }: KeepMark): boolean {
@@ -39,12 +39,12 @@ function hasMark({ metadata }: KubeObject, { on, key, value }: KeepMark): boolea
 
 /** The mark that keeps an object from being deleted, whatever the occasion. */
 export function keepMarkOf(object: KubeObject): KeepMark | undefined {
-  return keepMarks.find((mark) => !mark.pruneOnly && hasMark(object, mark));
+  return keepGenerationRecords.find((mark) => !mark.pruneOnly && hasMark(object, mark));
 }
 
 /** The mark that keeps an object for as long as its environment lives. */
 export function pruneMarkOf(object: KubeObject): KeepMark | undefined {
-  return keepMarks.find((mark) => hasMark(object, mark));
+  return keepGenerationRecords.find((mark) => hasMark(object, mark));
 }
 
 /** Such as "the annotation helm.sh/resource-policy: keep". */

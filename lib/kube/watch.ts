@@ -1,4 +1,4 @@
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 import type { Cluster, ListOptions } from "./cluster";
 import { hasStatus, refusal, statusOf, clusterUnreachable, type ApiStatus } from "./errors";
 import type { KubeObject, ObjectType } from "./object";
@@ -81,7 +81,7 @@ export async function watch(
       else if (failures++ > 0 || resourceVersion === undefined) to.health?.(describe(cluster, error));
     }
     const pause = Math.max(Math.min(250 * 2 ** failures, 3000) - (Date.now() - started), asked);
-    if (pause > 0) await rest(pause, cluster.signal);
+    if (pause > 0) await delay(pause, cluster.signal);
   }
 }
 

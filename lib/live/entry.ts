@@ -138,7 +138,7 @@ export class IndexEntry {
     const informers = this.needs.map((need) => ({ kind: need.kind, informer: sources.informers.informerOf(need) }));
     if (informers.some(({ informer }) => informer?.state === "behind")) return false;
     const blind = informers.filter(({ informer }) => informer?.state === "unreadable");
-    const found = this.gather(round, watched, blind.length > 0);
+    const found = this.observe(round, watched, blind.length > 0);
     if (!found) return false;
 
     const now = round.asking.clock.now();
@@ -177,7 +177,7 @@ export class IndexEntry {
    * A tracked object that no watch has delivered is read by name, which tells one that is gone from one that is late,
    * has lost its labels, or is of a kind that cannot be listed.
    */
-  private gather(
+  private observe(
     round: ReadRound,
     watched: boolean,
     blind: boolean,

@@ -1,7 +1,7 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { statusOf, clusterUnreachable } from "@/lib/kube/errors";
 import { toOffshootError, type OffshootError } from "@/lib/model/error";
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 
 const INTERVAL_MS = 2000;
 /** A first miss may be one dead connection or a busy moment, so a second try follows with more time. */
@@ -33,7 +33,7 @@ async function ping(cluster: Cluster, limitMs: number): Promise<OffshootError | 
  */
 export async function heartbeat(cluster: Cluster, report: (error: OffshootError | undefined) => void): Promise<void> {
   for (;;) {
-    await rest(INTERVAL_MS, cluster.signal);
+    await delay(INTERVAL_MS, cluster.signal);
     if (cluster.signal?.aborted) return;
     const missed = await ping(cluster, FIRST_TRY_MS);
     const error = missed && !cluster.signal?.aborted ? await ping(cluster, SECOND_TRY_MS) : undefined;

@@ -76,9 +76,9 @@ export class ObjectCache {
 
   /**
    * The objects of this record, and not those of a namesake from another control namespace or an earlier launch.
-   * `others` were read by name. `blind` says that some kind cannot be watched, so an owner may be unknown.
+   * `readByName` were read by name. `blind` says that some kind cannot be watched, so an owner may be unknown.
    */
-  of(head: RecordHead, others: readonly KubeObject[], blind: boolean): KubeObject[] {
+  of(head: RecordHead, readByName: readonly KubeObject[], blind: boolean): KubeObject[] {
     const all = new Map<string, Unpacked>();
     for (const { uid, recordId, json } of this.environments.get(head.name)?.values() ?? []) {
       all.set(uid, { recordId, object: JSON.parse(json) as KubeObject });
@@ -90,7 +90,7 @@ export class ObjectCache {
       if (recordId !== undefined) return recordId === head.id;
       if (!namespaces.includes(object.metadata.namespace ?? "")) return false;
       const maker = object.metadata.ownerReferences?.[0];
-      if (!maker || others.some(({ metadata }) => metadata.uid === maker.uid)) return true;
+      if (!maker || readByName.some(({ metadata }) => metadata.uid === maker.uid)) return true;
       const held = all.get(maker.uid);
       return held ? depth < 5 && isOurs(held, depth + 1) : lenient || !watchedMakers.has(maker.kind);
     };

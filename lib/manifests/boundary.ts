@@ -16,7 +16,7 @@ export interface Folder {
 export class Unrenderable extends Error {
   readonly problem: Problem;
   /** Further problems that were found before rendering stopped. */
-  readonly others: Problem[] = [];
+  readonly furtherProblems: Problem[] = [];
 
   constructor(complaint: UnlocatedProblem, file: string, line?: number) {
     super(complaint.message);
@@ -38,8 +38,8 @@ export async function eachReference<Item>(
       await step(item);
     } catch (error) {
       if (!(error instanceof Unrenderable)) throw error;
-      const found = [error.problem, ...error.others];
-      if (first) first.others.push(...found);
+      const found = [error.problem, ...error.furtherProblems];
+      if (first) first.furtherProblems.push(...found);
       else first = error;
       if (!found.every(({ code }) => ONE_REFERENCE.includes(code))) break;
     }

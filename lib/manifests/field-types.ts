@@ -6,7 +6,7 @@ import { setAt, textAt, type Path } from "@/lib/kube/path";
 import { definedSchema, schemaAt, typeOf, type FieldType } from "@/lib/kube/schema";
 import { schemaOf } from "@/lib/kube/schemas";
 import type { ParsedManifest } from "./read";
-import { isOldIngress } from "./tidy/ingress";
+import { isOldIngress } from "./normalize/ingress";
 import { readPlain, toJson } from "./yaml/scalars";
 
 /** Saves fetching a schema for the places where most variables stand. */

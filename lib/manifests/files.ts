@@ -153,7 +153,7 @@ class Walk implements Collected {
     try {
       await step();
     } catch (error) {
-      if (error instanceof Unrenderable) return void this.blockers.push(error.problem, ...error.others);
+      if (error instanceof Unrenderable) return void this.blockers.push(error.problem, ...error.furtherProblems);
       const complaint = explain(error, shown);
       if (!optional) this.block(complaint, shown);
     }

@@ -17,11 +17,11 @@ import { traceInputs, type VariableUse } from "./inputs";
 import type { Manifest } from "./manifest";
 import { readObjects, type ParsedManifest } from "./read";
 import { filledIntoSecrets } from "./secret-variables";
-import { cleanExports } from "./tidy/exported";
-import { convertIngress } from "./tidy/ingress";
-import { dropNulls } from "./tidy/nulls";
-import { mergeRepeats } from "./tidy/repeats";
-import { foldSecret } from "./tidy/secrets";
+import { cleanExports } from "./normalize/exported";
+import { convertIngress } from "./normalize/ingress";
+import { dropNulls } from "./normalize/nulls";
+import { mergeRepeats } from "./normalize/repeats";
+import { foldSecret } from "./normalize/secrets";
 import type { Variables } from "./variables";
 
 /** With a `root`, which is an untrusted checkout, paths start there and nothing may leave it. */

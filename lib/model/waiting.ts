@@ -17,8 +17,8 @@ export function within<T>(milliseconds: number, work: Promise<T>): Promise<T | u
   });
 }
 
-/** The rest between two rounds of a loop. `signal` ends it early, and without an error. */
-export function rest(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
+/** Waits this long. Unlike the timers of Node, it resolves when `signal` aborts, and it works in a browser. */
+export function delay(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve();
     const end = (): void => {

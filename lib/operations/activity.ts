@@ -4,7 +4,7 @@ import { timestamp } from "@/lib/model/service";
 import type { Context } from "./context";
 
 type Subject = { name: string; project: string | null; branch: string | null };
-type Deed = Pick<ActivityEntry, "action" | "reason" | "detail"> & Partial<Pick<ActivityEntry, "outcome">>;
+type ActivityDetails = Pick<ActivityEntry, "action" | "reason" | "detail"> & Partial<Pick<ActivityEntry, "outcome">>;
 
 /**
  * For what is not an operation in a record; the store writes those down by itself. It returns at once, and never
@@ -13,7 +13,7 @@ type Deed = Pick<ActivityEntry, "action" | "reason" | "detail"> & Partial<Pick<A
 export function recordActivity(
   { store, clock, actor }: Pick<Context, "store" | "clock" | "actor">,
   subject: Subject | null,
-  deed: Deed,
+  details: ActivityDetails,
 ): void {
   store.activity.add({
     id: randomBytes(8).toString("hex"),
@@ -22,7 +22,7 @@ export function recordActivity(
     environment: subject?.name ?? null,
     project: subject?.project ?? null,
     branch: subject?.branch ?? null,
-    ...deed,
-    outcome: deed.outcome ?? "done",
+    ...details,
+    outcome: details.outcome ?? "done",
   });
 }

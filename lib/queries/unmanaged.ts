@@ -11,7 +11,7 @@ import { Lister } from "@/lib/stack/listing";
 import { toYaml } from "@/lib/stack/plan/present";
 import { Redactor } from "@/lib/stack/redactor";
 import { reconcilerWarnings } from "@/lib/unmanaged/companions";
-import { gather } from "@/lib/unmanaged/gather";
+import { collectMembers } from "@/lib/unmanaged/members";
 import { withUnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
 import { noSuchTarget, targetOf } from "@/lib/unmanaged/target";
 
@@ -20,26 +20,28 @@ export async function listWithUnmanaged(context: Context, query: ListQuery): Pro
   if (context.index || context.projects.discover.length === 0) return list(context, query);
   // A bad selector is refused before any waiting.
   matchesQuery(query);
-  const unmanaged = await withUnmanagedIndex(context, (survey) => survey.all().map(({ state }) => rowOf(state)));
+  const unmanaged = await withUnmanagedIndex(context, (unmanagedIndex) =>
+    unmanagedIndex.all().map(({ state }) => rowOf(state)),
+  );
   return list(context, query, unmanaged);
 }
 
 async function objectsOf(context: Context, name: string): Promise<KubeObject[]> {
   const target = targetOf(name, context.projects.discover);
-  const { doomed, contents } = await gather(context, target, new Lister(context.cluster));
-  return [...doomed, ...contents];
+  const { deletions, contents } = await collectMembers(context, target, new Lister(context.cluster));
+  return [...deletions, ...contents];
 }
 
 /** The status of an unmanaged environment or a leftover. Its objects are those that a teardown would delete. */
 export async function unmanagedStatus(context: Context, name: string): Promise<EnvironmentDetail> {
   const objects = await objectsOf(context, name);
-  const other = await withUnmanagedIndex(context, async (survey) => {
-    if (!survey.get(name)) await Promise.all([survey.load(3000), survey.refresh(0)]);
-    return survey.get(name);
+  const found = await withUnmanagedIndex(context, async (unmanagedIndex) => {
+    if (!unmanagedIndex.get(name)) await Promise.all([unmanagedIndex.load(3000), unmanagedIndex.refresh(0)]);
+    return unmanagedIndex.get(name);
   });
-  if (!other) throw noSuchTarget(name);
+  if (!found) throw noSuchTarget(name);
   return {
-    ...other.state,
+    ...found.state,
     warnings: reconcilerWarnings(objects),
     objects: objects.map((object) => ({ ...refOf(object), relation: "owned" })),
     ownsNamespace: objects.some(({ kind }) => kind === "Namespace"),

@@ -7,7 +7,7 @@ import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
-import { waitInLine } from "./line";
+import { acquireLocalLock } from "./local-lock";
 import { recordName } from "./record";
 
 const RENEW_MS = 2000;
@@ -117,7 +117,7 @@ export async function acquireLease(
   const { apiVersion, kind, ...metadata } = leaseRef(target.namespace, target.environment);
   const labels = { [labelKeys.holds]: "lease", [labelKeys.recordOf]: target.environment };
   const holder = `${target.actor} ${randomBytes(6).toString("hex")}`;
-  const leave = await waitInLine(cluster, `${metadata.namespace}/${metadata.name}`, target.actor, onWait);
+  const leave = await acquireLocalLock(cluster, `${metadata.namespace}/${metadata.name}`, target.actor, onWait);
   const blank = { apiVersion, kind, metadata: { ...metadata, labels } };
   let { lease, age } = await take(cluster, blank, holder, onWait).catch((error: unknown) => {
     leave();

@@ -51,15 +51,15 @@ function releaseStoredIn({ kind, metadata: { name, labels = {} } }: KubeObject):
  */
 export function helmReleases(
   value: string,
-  doomed: readonly KubeObject[],
+  deletions: readonly KubeObject[],
   contents: readonly KubeObject[],
 ): { secrets: KubeObject[]; warnings: Problem[]; releases: HelmRelease[] } {
-  const going = new Set(doomed);
+  const going = new Set(deletions);
   const secrets: KubeObject[] = [];
   const warnings: Problem[] = [];
   const found: HelmRelease[] = [];
-  const namespace = doomed[0]?.metadata.namespace ?? "";
-  const releases = new Set(doomed.flatMap((object) => releaseOf(object) ?? []));
+  const namespace = deletions[0]?.metadata.namespace ?? "";
+  const releases = new Set(deletions.flatMap((object) => releaseOf(object) ?? []));
   for (const release of new Set([value, ...releases])) {
     const stored = contents.filter((object) => releaseStoredIn(object) === release);
     // `helm uninstall` leaves what has a keep mark too.
@@ -92,9 +92,9 @@ export function releasesIn(namespace: string, contents: readonly KubeObject[]): 
 }
 
 /** One warning for each Argo CD application or Flux object that would make these objects again. */
-export function reconcilerWarnings(doomed: readonly KubeObject[]): Problem[] {
+export function reconcilerWarnings(deletions: readonly KubeObject[]): Problem[] {
   const byManager = new Map<string, string[]>();
-  for (const object of doomed) {
+  for (const object of deletions) {
     const { name } = managerOf(object);
     if (/^(Argo CD|Flux) /.test(name)) byManager.set(name, [...(byManager.get(name) ?? []), labelOf(object)]);
   }

@@ -30,7 +30,7 @@ export interface DiscoveredObject extends ObjectRef {
   maker: string;
   requested: Resources;
   /** Of a workload or a pod. `since` is when it last became well or unwell. */
-  pods?: { ready: number; desired: number; images: string[]; since: number; trouble?: string };
+  pods?: { ready: number; desired: number; images: string[]; since: number; failure?: string };
   claims?: InventoryEntry["claims"];
   url?: string;
 }
@@ -44,7 +44,7 @@ export function deployedAt(object: KubeObject): number {
   return Math.max(timeOf(object.metadata.creationTimestamp), ...writes.map(({ time }) => timeOf(time)));
 }
 
-function troubleOf(object: KubeObject): string | undefined {
+function failureOf(object: KubeObject): string | undefined {
   const containers = ["initContainerStatuses", "containerStatuses"].flatMap((key) => itemsAt(object, ["status", key]));
   const waiting = containers.map((status) => textAt(status, ["state", "waiting", "reason"]) ?? "");
   const reasons = itemsAt(object, ["status", "conditions"]).map(({ reason }) => String(reason));
@@ -60,7 +60,7 @@ function podsOf(object: KubeObject): DiscoveredObject["pods"] {
     desired: podsWanted(object),
     images: imagesIn(object),
     since: Math.max(timeOf(health?.lastTransitionTime), deployedAt(object)),
-    trouble: troubleOf(object),
+    failure: failureOf(object),
   };
 }
 

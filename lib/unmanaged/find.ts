@@ -38,9 +38,9 @@ function findGroups(namespace: string, seen: DiscoveredObject[], rules: readonly
   return [...byValue].flatMap(([value, candidates]) => {
     const found = groupRules(rules, namespace, value);
     const labelled = [...candidates].filter(({ labels }) => found.some(({ groupBy }) => labels[groupBy] === value));
-    const isOthers = (claim: DiscoveredObject): boolean =>
+    const isForeign = (claim: DiscoveredObject): boolean =>
       claim.kind === "PersistentVolumeClaim" && sets.some((set) => !labelled.includes(set) && makesClaim(set, claim));
-    const own = labelled.filter((object) => !isOthers(object));
+    const own = labelled.filter((object) => !isForeign(object));
     const made = own.flatMap((set) => (set.claims ? claims.filter((claim) => makesClaim(set, claim)) : []));
     const roots = own.filter(({ derived }) => !derived);
     if (roots.length === 0) return [];

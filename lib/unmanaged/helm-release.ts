@@ -24,7 +24,7 @@ export interface HelmRelease {
 }
 
 /** What a release has outside its namespace. Each goes, unless it has a `reason` to stay. */
-export interface Outside {
+export interface ExternalObjects {
   objects: { object: KubeObject; reason?: string }[];
   warnings: Problem[];
 }
@@ -75,7 +75,7 @@ async function reasonToStay(cluster: Cluster, release: HelmRelease, live: KubeOb
   );
 }
 
-async function lookUp(cluster: Cluster, release: HelmRelease, named: KubeObject): Promise<Outside["objects"]> {
+async function lookUp(cluster: Cluster, release: HelmRelease, named: KubeObject): Promise<ExternalObjects["objects"]> {
   const { apiVersion, kind, metadata } = named;
   const resource = await cluster.discovery.find(named);
   if (!resource) return [];
@@ -93,7 +93,7 @@ async function lookUp(cluster: Cluster, release: HelmRelease, named: KubeObject)
   }
 }
 
-async function outsideOf(cluster: Cluster, lister: Lister, release: HelmRelease): Promise<Outside> {
+async function externalObjectsOf(cluster: Cluster, lister: Lister, release: HelmRelease): Promise<ExternalObjects> {
   const named = await storedObjects(cluster, release);
   if (named) {
     return { objects: (await inParallel(named, (each) => lookUp(cluster, release, each))).flat(), warnings: [] };
@@ -110,13 +110,13 @@ async function outsideOf(cluster: Cluster, lister: Lister, release: HelmRelease)
 }
 
 /** The cluster-scoped objects of these releases, and those in other namespaces, apart from what is `known` already. */
-export async function outsideOfReleases(
+export async function releaseExternals(
   cluster: Cluster,
   lister: Lister,
   releases: readonly HelmRelease[],
   known: readonly KubeObject[] = [],
-): Promise<Outside> {
-  const all = await inParallel(releases, (release) => outsideOf(cluster, lister, release));
+): Promise<ExternalObjects> {
+  const all = await inParallel(releases, (release) => externalObjectsOf(cluster, lister, release));
   const objects = new Map(all.flatMap((each) => each.objects).map((each) => [keyOf(refOf(each.object)), each]));
   for (const object of known) objects.delete(keyOf(refOf(object)));
   return { objects: [...objects.values()], warnings: all.flatMap(({ warnings }) => warnings) };

@@ -9,7 +9,7 @@ import { count, enumerate } from "@/lib/model/text";
 import { checksum } from "@/lib/stack/checksum";
 import { Lister } from "@/lib/stack/listing";
 import { reconcilerWarnings } from "./companions";
-import { gather, type Gathered } from "./gather";
+import { collectMembers, type Members } from "./members";
 import { deployedAt } from "./discovered";
 import { knownRow } from "./unmanaged-index";
 import { isBroad, targetOf, type UnmanagedTarget } from "./target";
@@ -17,7 +17,7 @@ import { isBroad, targetOf, type UnmanagedTarget } from "./target";
 export interface UnmanagedPlan {
   target: UnmanagedTarget;
   plan: Plan;
-  doomed: KubeObject[];
+  deletions: KubeObject[];
 }
 
 /** Changes when somebody deploys the object again, and not when a controller reports on it. */
@@ -37,17 +37,19 @@ function changeOf(object: KubeObject, action: "delete" | "keep", consequences: s
   };
 }
 
-function summaryOf(target: UnmanagedTarget, { doomed, spared }: Gathered, changes: Change[]): string[] {
-  const namespace = doomed.find(({ kind }) => kind === "Namespace")?.metadata.name;
-  const clusterScoped = doomed.filter(({ kind, metadata }) => !metadata.namespace && kind !== "Namespace").map(labelOf);
+function summaryOf(target: UnmanagedTarget, { deletions, spared }: Members, changes: Change[]): string[] {
+  const namespace = deletions.find(({ kind }) => kind === "Namespace")?.metadata.name;
+  const clusterScoped = deletions
+    .filter(({ kind, metadata }) => !metadata.namespace && kind !== "Namespace")
+    .map(labelOf);
   const volumes = changes.filter(({ losesData }) => losesData).length;
-  const deletions = count(changes.filter(({ action }) => action === "delete").length, "object");
+  const deleted = count(changes.filter(({ action }) => action === "delete").length, "object");
   return [
     volumes > 0 && `Deletes the stored data of ${count(volumes, "volume")}.`,
     volumes > 0 && `The volumes that go have ${formatResource("storage", storageOf(changes))} of storage in all.`,
     namespace
       ? `Deletes the namespace ${namespace} and all that is in it.`
-      : doomed.length > 0 && `Deletes ${deletions}.`,
+      : deletions.length > 0 && `Deletes ${deleted}.`,
     clusterScoped.length > 0 && `Deletes the cluster-scoped ${enumerate(clusterScoped)}.`,
     spared.length > 0 && `Leaves ${count(spared.length, "object")}.`,
     target.type === "leftover"
@@ -56,32 +58,32 @@ function summaryOf(target: UnmanagedTarget, { doomed, spared }: Gathered, change
   ].filter((sentence) => sentence !== false);
 }
 
-function sharingWarnings({ rules = [] }: Gathered): Problem[] {
+function sharingWarnings({ rules = [] }: Members): Problem[] {
   if (rules.length === 0 || !rules.every(isBroad)) return [];
   const message = "Its `discover` rule has no `match`, so it could be something that other environments use.";
   return [problem({ code: "could-be-shared", message, fix: "Check that, or add it to the rule's `exclude`." })];
 }
 
 /** What tearing down an unmanaged environment or a leftover would do. */
-export async function draftOther(
+export async function planUnmanagedTeardown(
   context: Context,
   name: string,
   lister = new Lister(context.cluster),
 ): Promise<UnmanagedPlan> {
   const target = targetOf(name, context.projects.discover);
-  const gathered = await gather(context, target, lister);
-  const { doomed, contents, spared, warnings, blockers } = gathered;
-  const going = [...doomed, ...contents];
+  const collected = await collectMembers(context, target, lister);
+  const { deletions, contents, spared, warnings, blockers } = collected;
+  const going = [...deletions, ...contents];
   const changes = [
-    ...doomed.map((object) =>
+    ...deletions.map((object) =>
       changeOf(object, "delete", object.kind === "Namespace" ? ["Takes all that is in it"] : []),
     ),
     ...contents.map((object) => changeOf(object, "delete", [])),
     ...spared.map(({ object, reason }) => changeOf(object, "keep", [`Stays, because ${reason}`])),
   ];
-  const project = gathered.rules?.find((rule) => rule.project)?.project ?? null;
+  const project = collected.rules?.find((rule) => rule.project)?.project ?? null;
   const branch = knownRow(context, name)?.branch ?? null;
-  const home = doomed.find(({ kind }) => kind === "Namespace")?.metadata.name ?? doomed[0]?.metadata.namespace;
+  const home = deletions.find(({ kind }) => kind === "Namespace")?.metadata.name ?? deletions[0]?.metadata.namespace;
   const reviewed = going.map((object) => `${keyOf(refOf(object))} ${fingerprint(object)}`).sort();
   const plan: Plan = {
     environment: name,
@@ -92,10 +94,10 @@ export async function draftOther(
     previousCommit: null,
     launch: false,
     digest: `sha256:${checksum("", ["teardown", name, reviewed])}`,
-    summary: summaryOf(target, gathered, changes),
+    summary: summaryOf(target, collected, changes),
     changes,
-    warnings: [...sharingWarnings(gathered), ...reconcilerWarnings(going), ...warnings],
+    warnings: [...sharingWarnings(collected), ...reconcilerWarnings(going), ...warnings],
     blockers,
   };
-  return { target, plan, doomed };
+  return { target, plan, deletions };
 }

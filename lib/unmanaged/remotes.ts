@@ -13,7 +13,7 @@ interface Refs {
   tags: ReadonlySet<string>;
   slugs?: SlugIndex;
   /** Why the last attempt to list them failed. What is here is then too old to show that a branch is gone. */
-  trouble?: Problem;
+  failure?: Problem;
 }
 
 /** A cache of what the projects' Git remotes and forges have. */
@@ -61,7 +61,7 @@ export class Remotes {
   }
 
   get warnings(): Problem[] {
-    return [...this.refs.values()].flatMap(({ trouble }) => trouble ?? []);
+    return [...this.refs.values()].flatMap(({ failure }) => failure ?? []);
   }
 
   private async read(project: Project): Promise<void> {
@@ -74,8 +74,8 @@ export class Remotes {
       this.refs.set(project.name, { askedAt, branches: new Set(branches), tags: new Set(tags), slugs });
     } catch (error) {
       const { code, message, fix } = toOffshootError(error);
-      const trouble = problem({ code, message: `Deleted branches of ${project.name} are not known. ${message}`, fix });
-      this.refs.set(project.name, { ...before, trouble });
+      const failure = problem({ code, message: `Deleted branches of ${project.name} are not known. ${message}`, fix });
+      this.refs.set(project.name, { ...before, failure });
     }
     this.changed();
   }
@@ -92,5 +92,5 @@ export class Remotes {
 }
 
 function showsAbsence(refs: Refs | undefined, deployedAt: number): boolean {
-  return refs !== undefined && !refs.trouble && refs.branches.size > 0 && refs.askedAt >= deployedAt;
+  return refs !== undefined && !refs.failure && refs.branches.size > 0 && refs.askedAt >= deployedAt;
 }

@@ -50,10 +50,10 @@ async function deleteAsReviewed(cluster: Cluster, reviewed: KubeObject): Promise
 }
 
 /** Workloads go before what they read. It goes on past a refusal, but stops if somebody is deploying. */
-export async function removeAll(cluster: Cluster, doomed: readonly KubeObject[]): Promise<Problem[]> {
+export async function removeAll(cluster: Cluster, deletions: readonly KubeObject[]): Promise<Problem[]> {
   const problems: Problem[] = [];
   for (const stage of stages.toReversed()) {
-    const round = doomed.filter((object) => traitsOf(object).stage === stage);
+    const round = deletions.filter((object) => traitsOf(object).stage === stage);
     await inParallel(round, (object) =>
       deleteAsReviewed(cluster, object).catch((error: unknown) => {
         const { code, message, fix } = toOffshootError(error);

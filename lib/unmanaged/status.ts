@@ -37,12 +37,12 @@ export interface StatusInput {
 
 function problemOf(runner: Runner, pods: Runner[], now: number): Problem[] {
   const { ready, desired, since } = runner.pods;
-  const ofPod = pods.find((pod) => pod.name.startsWith(`${runner.name}-`) && pod.pods.trouble);
-  const trouble = ofPod?.pods.trouble ?? runner.pods.trouble;
+  const ofPod = pods.find((pod) => pod.name.startsWith(`${runner.name}-`) && pod.pods.failure);
+  const failure = ofPod?.pods.failure ?? runner.pods.failure;
   // One of several pods may be starting at any time, and nothing says since when.
-  if (ready >= desired || (!trouble && (ready > 0 || now - since < STARTUP_GRACE_MS))) return [];
+  if (ready >= desired || (!failure && (ready > 0 || now - since < STARTUP_GRACE_MS))) return [];
   const object = objectLabel(runner);
-  const message = `${object} has ${ready} of ${count(desired, "pod")} ready${trouble ? `: ${trouble}` : ""}.`;
+  const message = `${object} has ${ready} of ${count(desired, "pod")} ready${failure ? `: ${failure}` : ""}.`;
   const fix = `See why with \`kubectl -n ${runner.namespace} describe ${object.toLowerCase()}\`.`;
   return [problem({ code: "not-ready", object, message, fix })];
 }
@@ -64,9 +64,9 @@ export function toUnmanagedEnvironment(
   const roots = members.filter(({ derived }) => !derived);
   const runners = members.filter((member): member is Runner => member.pods !== undefined);
   const pods = runners.filter(({ kind }) => kind === "Pod");
-  const lasting = runners.filter(({ kind, derived }) => !/Job$/.test(kind) && !(kind === "Pod" && derived));
-  const faults = new Map(lasting.map((runner) => [runner, problemOf(runner, pods, now)]));
-  const workloads = lasting.map((runner): Workload => {
+  const longRunning = runners.filter(({ kind, derived }) => !/Job$/.test(kind) && !(kind === "Pod" && derived));
+  const faults = new Map(longRunning.map((runner) => [runner, problemOf(runner, pods, now)]));
+  const workloads = longRunning.map((runner): Workload => {
     const { ready, desired, images } = runner.pods;
     const state = ready >= desired ? "ready" : faults.get(runner)?.length ? "failed" : "progressing";
     return {
@@ -88,7 +88,7 @@ export function toUnmanagedEnvironment(
     runners.every((runner) => runner.pods.desired === 0),
   );
   const problems = deleting ? members.flatMap(({ holders }) => holders) : [...faults.values()].flat();
-  const failing = lasting.filter((runner) => faults.get(runner)?.length).map((runner) => runner.pods.since);
+  const failing = longRunning.filter((runner) => faults.get(runner)?.length).map((runner) => runner.pods.since);
   const maker = (roots.find((root) => root.pods) ?? roots[0])?.maker ?? "";
   const isDown = status === "failed" ? runners.every((runner) => runner.pods.ready === 0) : status === "sleeping";
   const requested = sumResources(members.map((member) => member.requested));

@@ -21,7 +21,7 @@ import { holdersOf } from "@/lib/stack/remains";
 import type { UnmanagedTeardown } from "@/lib/store/unmanaged-teardown";
 import { deadlineAfter, type Deadline } from "./deadline";
 import { announce, saveTeardown, stillThere } from "./outcome";
-import { draftOther } from "./plan";
+import { planUnmanagedTeardown } from "./plan";
 import { remainsOf, removeAll } from "./removal";
 import { targetOf } from "./target";
 
@@ -32,10 +32,10 @@ const MOST_STORED = 2000;
 async function awaitGone(
   context: Context,
   journal: Journal,
-  doomed: KubeObject[],
+  deletions: KubeObject[],
   isOver: Deadline,
 ): Promise<Problem[]> {
-  let remains = doomed;
+  let remains = deletions;
   let said: string | undefined;
   for (let pause = 100; ; pause = Math.min(pause * 1.5, 2000)) {
     remains = await remainsOf(context.cluster, remains);
@@ -61,7 +61,7 @@ async function storeTeardown(locked: Context, teardown: UnmanagedTeardown): Prom
 }
 
 /** Tears down an unmanaged environment or a leftover. */
-export async function beginOtherTeardown(
+export async function beginUnmanagedTeardown(
   caller: Context,
   name: string,
   request: TeardownRequest = {},
@@ -76,7 +76,7 @@ export async function beginOtherTeardown(
 
   async function planRemoval(context: Context, journal: Journal): Promise<Planned> {
     journal.note("plan", "running", "Planning");
-    const { plan, doomed } = await draftOther(context, name, lister);
+    const { plan, deletions } = await planUnmanagedTeardown(context, name, lister);
     const { blockers, project, branch } = plan;
     if (blockers[0])
       throw new OffshootError({ ...blockers[0], class: "blocked", code: "blocked", problems: blockers, plan });
@@ -88,20 +88,22 @@ export async function beginOtherTeardown(
       details: { type: "teardown", consents: [], reason: request.reason },
       firstStep: { name: "prune", detail: "Deleting" },
       async intend(locked, operation) {
-        const objects = doomed.slice(0, MOST_STORED).map((object) => ({ ...refOf(object), uid: object.metadata.uid }));
+        const objects = deletions
+          .slice(0, MOST_STORED)
+          .map((object) => ({ ...refOf(object), uid: object.metadata.uid }));
         const deadline = new Date(locked.clock.now() + limitMs).toISOString();
         await storeTeardown(locked, (stored = { operation, lease, project, branch, detail, deadline, objects }));
         return { revision: 0, url: null };
       },
       async act({ cluster }) {
-        const problems = await removeAll(cluster, doomed);
+        const problems = await removeAll(cluster, deletions);
         journal.note("prune", problems.length > 0 ? "failed" : "done", `Asked the cluster to delete ${detail}`);
         return { problems };
       },
       follow: {
         detail: "Waiting until all is gone",
         run: async (unlocked) =>
-          teardownEnd(await awaitGone(unlocked, journal, doomed, deadlineAfter(limitMs, heldMs))),
+          teardownEnd(await awaitGone(unlocked, journal, deletions, deadlineAfter(limitMs, heldMs))),
       },
     };
   }

@@ -31,15 +31,15 @@ const USUAL = [
   ...types("v1", "Pod Service"),
   ...types("networking.k8s.io/v1", "Ingress"),
 ];
-const GATHER_MS = 50;
-const TICK_MS = 30_000;
+const DEBOUNCE_MS = 50;
+const RESYNC_MS = 30_000;
 const MAX_OPERATIONS = 1000;
 
-const surveys = new WeakMap<LiveIndex, UnmanagedIndex>();
+const byLiveIndex = new WeakMap<LiveIndex, UnmanagedIndex>();
 
-/** The survey that goes with a server's index. */
+/** The unmanaged environments that go with a server's live index. */
 export function unmanagedIndexOf({ index }: Pick<Context, "index">): UnmanagedIndex | undefined {
-  return index && surveys.get(index);
+  return index && byLiveIndex.get(index);
 }
 
 export function knownRow(context: Pick<Context, "index">, name: string): Environment | undefined {
@@ -68,8 +68,8 @@ export class UnmanagedIndex {
     this.remotes = new Remotes(context, () => this.changed());
     this.discovered = new DiscoveredCache(cluster, (namespace) => this.changed(namespace));
     setMaxListeners(0, signal);
-    if (index) surveys.set(index, this);
-    signal.addEventListener("abort", () => index && surveys.delete(index));
+    if (index) byLiveIndex.set(index, this);
+    signal.addEventListener("abort", () => index && byLiveIndex.delete(index));
     for (const rule of projects.discover) {
       const namespace = "groupBy" in rule ? rule.namespace : undefined;
       const labelSelector = "groupBy" in rule ? rule.groupBy : undefined;
@@ -79,28 +79,28 @@ export class UnmanagedIndex {
       this.discovered.watch({ apiVersion: "v1", kind: "Namespace" }, { labelSelector: rule.namespaceSelector });
     }
     if (projects.discover.length === 0) return;
-    const ticker = setInterval(() => void this.tick(), TICK_MS).unref();
-    signal.addEventListener("abort", () => clearInterval(ticker));
+    const resyncTimer = setInterval(() => void this.resync(), RESYNC_MS).unref();
+    signal.addEventListener("abort", () => clearInterval(resyncTimer));
   }
 
   /** Waits until the unmanaged environments are known, but no longer than this. */
   async load(limitMs: number): Promise<void> {
-    let ticked = false;
-    void this.tick().then(() => {
-      ticked = true;
+    let resynced = false;
+    void this.resync().then(() => {
+      resynced = true;
       this.waiters.check();
     });
-    await this.waiters.until(() => ticked && !this.discovered.loading, this.context.signal, limitMs);
-    this.judgeDirty();
+    await this.waiters.until(() => resynced && !this.discovered.loading, this.context.signal, limitMs);
+    this.regroupDirty();
   }
 
   /** Brings what is not watched up to date: branches, and leftovers. It never rejects. */
   async refresh(olderThanMs: number): Promise<void> {
     await Promise.all([this.remotes.refresh(olderThanMs), this.scan.ifOlderThan(olderThanMs)]);
-    this.judgeDirty();
+    this.regroupDirty();
   }
 
-  /** Takes its rows out of the list, for a survey with other rules to follow. */
+  /** Takes its rows out of the list, before an index with other `discover` rules replaces it. */
   withdraw(): void {
     for (const { state } of this.unmanaged.values()) this.context.index?.show(rowOf(removedState(state)));
   }
@@ -132,11 +132,11 @@ export class UnmanagedIndex {
     if (operation.outcome === "deleted") this.leftovers.delete(operation.environment);
   }
 
-  private async tick(): Promise<void> {
+  private async resync(): Promise<void> {
     const { projects } = this.context;
     const named = projects.all().filter(({ name }) => projects.discover.some(({ project }) => project === name));
     this.changed();
-    await Promise.all([this.remotes.refresh(TICK_MS / 2, named), this.probe.ifOlderThan(TICK_MS / 2)]);
+    await Promise.all([this.remotes.refresh(RESYNC_MS / 2, named), this.probe.ifOlderThan(RESYNC_MS / 2)]);
   }
 
   /** Watching every kind would take hundreds of connections, so a kind is watched once a group is seen to have it. */
@@ -171,10 +171,10 @@ export class UnmanagedIndex {
   private changed(namespace?: string): void {
     for (const name of namespace === undefined ? this.discovered.namespaces() : [namespace]) this.dirty.add(name);
     this.waiters.check();
-    this.timer ??= setTimeout(() => this.judgeDirty(), GATHER_MS).unref();
+    this.timer ??= setTimeout(() => this.regroupDirty(), DEBOUNCE_MS).unref();
   }
 
-  private judgeDirty(): void {
+  private regroupDirty(): void {
     const { clock, index, projects, signal } = this.context;
     clearTimeout(this.timer);
     this.timer = undefined;
@@ -204,20 +204,20 @@ export class UnmanagedIndex {
 
 const LOAD_MS = 30_000;
 
-/** Works with the server's survey, or else with one for this call alone. */
+/** Works with the server's index, or else with one for this call alone. */
 export async function withUnmanagedIndex<T>(
   context: Context,
-  work: (survey: UnmanagedIndex) => T | Promise<T>,
+  work: (unmanagedIndex: UnmanagedIndex) => T | Promise<T>,
 ): Promise<T> {
   const standing = unmanagedIndexOf(context);
   if (standing) return work(standing);
   const stopper = new AbortController();
   try {
-    const survey = new UnmanagedIndex(
+    const unmanagedIndex = new UnmanagedIndex(
       contextFor(context, context.actor, AbortSignal.any([context.signal, stopper.signal])),
     );
-    await survey.load(LOAD_MS);
-    return await work(survey);
+    await unmanagedIndex.load(LOAD_MS);
+    return await work(unmanagedIndex);
   } finally {
     stopper.abort();
   }

@@ -19,12 +19,15 @@ interface Flags extends SelectionFlags {
 function conclusion(type: "sleep" | "wake", result: Result, style: Style): string[] {
   const { environment: name, status, url, operation } = result;
   const good = (text: string): string => `${style.green("✓")} ${style.bold(text)}`;
-  const look = `offshoot status ${name}`;
+  const statusCommand = `offshoot status ${name}`;
   if (operation.outcome === "failed")
-    return [style.red(`${name} ${type === "sleep" ? "is not wholly asleep" : "is not ready"}.`), ...indent([look])];
+    return [
+      style.red(`${name} ${type === "sleep" ? "is not wholly asleep" : "is not ready"}.`),
+      ...indent([statusCommand]),
+    ];
   if (type === "sleep") return [good(`${name} is asleep`), ...indent([`offshoot wake ${name}`])];
   const link = linkOf(name, url);
-  const next = [...(link ? [style.underline(link)] : []), ...(status === "ready" ? [] : [look])];
+  const next = [...(link ? [style.underline(link)] : []), ...(status === "ready" ? [] : [statusCommand])];
   return [good(`${name} is ${status === "ready" ? "awake" : "waking"}`), ...indent(next)];
 }
 

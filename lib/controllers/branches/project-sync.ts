@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { parseDuration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import { timestamp } from "@/lib/model/service";
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 import { environmentName } from "@/lib/sources/names";
 import type { RecordHead } from "@/lib/store/record";
 import { withLease } from "@/lib/store/with-lease";
@@ -46,7 +46,7 @@ export class ProjectSync {
     const stopListening = index?.onChange((name) => this.changed(name));
     while (!signal.aborted) {
       await forge.attempt("timer", () => this.pass());
-      await rest(parseDuration(forge.config.poll), signal);
+      await delay(parseDuration(forge.config.poll), signal);
     }
     stopListening?.();
   }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { capitalise } from "@/lib/model/text";
 import { deadlineAfter } from "@/lib/unmanaged/deadline";
-import { draftOther } from "@/lib/unmanaged/plan";
-import { beginOtherTeardown } from "@/lib/unmanaged/teardown";
+import { planUnmanagedTeardown } from "@/lib/unmanaged/plan";
+import { beginUnmanagedTeardown } from "@/lib/unmanaged/teardown";
 import type { Context } from "@/lib/operations/context";
 import { begin } from "@/lib/operations/begin";
 import { isGuardRefusal } from "@/lib/operations/runner/guard";
@@ -120,12 +120,12 @@ async function actOnOther({ context, bulk, item: { name, stamp }, lister }: Job)
   const { type, reason, timeout } = bulk;
   if (type !== "teardown") return { state: "skipped", detail: "Offshoot does not manage it." };
   const beginAt = (digest: string | undefined): Promise<Started> =>
-    beginOtherTeardown(context, name, { digest, reason, timeout }, { lister, heldMs: HELD_MS });
+    beginUnmanagedTeardown(context, name, { digest, reason, timeout }, { lister, heldMs: HELD_MS });
   const started = await beginAt(stamp).catch(async (error: unknown) => {
     if (toOffshootError(error).code !== "stale-plan") throw error;
     // If all of it is on its way out, as when a server carries on after another, there is only the waiting left.
-    const { doomed, plan } = await draftOther(context, name, lister);
-    if (doomed.some(({ metadata }) => !metadata.deletionTimestamp)) throw error;
+    const { deletions, plan } = await planUnmanagedTeardown(context, name, lister);
+    if (deletions.some(({ metadata }) => !metadata.deletionTimestamp)) throw error;
     return beginAt(plan.digest);
   });
   const ended = started.until("ready");

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { draftOther } from "@/lib/unmanaged/plan";
+import { planUnmanagedTeardown } from "@/lib/unmanaged/plan";
 import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
 import type { Context } from "@/lib/operations/context";
 import { requireRecord } from "@/lib/operations/records";
@@ -55,7 +55,7 @@ async function reviewManaged(context: Context, type: BulkType, name: string, lis
 
 async function reviewOther(context: Context, type: BulkType, name: string, lister: Lister): Promise<Found> {
   if (type !== "teardown") return { refusal: "Offshoot does not manage it, and can only tear it down." };
-  const { plan } = await draftOther(context, name, lister);
+  const { plan } = await planUnmanagedTeardown(context, name, lister);
   return { project: plan.project, ...fromPlan(plan, plan.digest) };
 }
 

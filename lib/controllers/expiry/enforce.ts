@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { contextFor, type Installation } from "@/lib/operations/context";
 import type { PassItem } from "@/lib/model/expiry";
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 import { act } from "./act";
 import { forgetLongGone } from "./forget";
 import { AT_ONCE, currentHeads, findTasks } from "./pass";
@@ -35,7 +35,7 @@ export async function enforceExpiry(installation: Installation, signal: AbortSig
     const item = items.find(({ outcome }) => outcome === "failed");
     if ((item || items.some(({ problems }) => problems.length > 0)) && !signal.aborted) {
       if (item) watcher.failed({ item });
-      await rest(AFTER_FAILURE_MS, signal);
+      await delay(AFTER_FAILURE_MS, signal);
     }
     busy.delete(key);
   }
@@ -45,7 +45,7 @@ export async function enforceExpiry(installation: Installation, signal: AbortSig
       await forgetLongGone(context, installation.index?.heads() ?? []).catch((error: unknown) => {
         if (!signal.aborted) watcher.failed({ error });
       });
-      await rest(FORGET_EVERY_MS, signal);
+      await delay(FORGET_EVERY_MS, signal);
     }
   }
 
@@ -63,6 +63,6 @@ export async function enforceExpiry(installation: Installation, signal: AbortSig
     } catch (error) {
       if (!signal.aborted) watcher.failed({ error });
     }
-    await rest(INTERVAL_MS, signal);
+    await delay(INTERVAL_MS, signal);
   }
 }

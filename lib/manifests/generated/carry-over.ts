@@ -11,7 +11,7 @@ import { displacer, hasSameSettings, mergingsOf, settle } from "./merge";
  * while it has the same value, so that no restart stamp changes. The first checksum over it was of another random
  * password, and stays too until what it covers changes.
  */
-export function keepMarks(past: PreviousValues, manifests: readonly Manifest[]): void {
+export function keepGenerationRecords(past: PreviousValues, manifests: readonly Manifest[]): void {
   const storedOf = storedFinder(past, manifests);
   const isSame = hasSameSettings(manifests, (manifest) => storedOf(manifest)?.object);
   for (const manifest of manifests) {

@@ -1,6 +1,6 @@
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Findings } from "@/lib/model/problem";
-import { keepMarks } from "./carry-over";
+import { keepGenerationRecords } from "./carry-over";
 import { counterpartsOf, type PreviousValues } from "./counterparts";
 import { DrawLog, isDerivedDraw, replayDraws, standIns, type Draw } from "./draws";
 import { markGenerated } from "./fields";
@@ -45,6 +45,6 @@ export async function renderWithKeptDraws<T extends Output>(
     const edited = recovery.edited || valid.length < derived.length;
     await keepGenerated(past, { fresh, standIn, replayed }, { ...occasion, edited });
   }
-  keepMarks(past, replayed.manifests);
+  keepGenerationRecords(past, replayed.manifests);
   return { ...replayed, draws: replayed.log.draws };
 }

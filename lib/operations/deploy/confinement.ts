@@ -71,10 +71,10 @@ export function boundsOf(
   target: Target,
   rendered: Rendered,
   looksOnly: boolean,
-): { manifests?: Confinement; others?: Confinement } {
+): { manifests?: Confinement; liveObjects?: Confinement } {
   const confinement = confinementOf(context, target);
   if (confinement && (looksOnly || repeatsCommandLine(target, rendered))) {
-    return { others: withPatches(confinement, target) };
+    return { liveObjects: withPatches(confinement, target) };
   }
-  return { manifests: confinement, others: confinement };
+  return { manifests: confinement, liveObjects: confinement };
 }

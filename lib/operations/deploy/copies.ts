@@ -28,7 +28,7 @@ export function followCopies(installation: Installation, signal: AbortSignal, on
   const { index, projects } = installation;
   const cluster = installation.cluster.until(signal);
   const controlNamespace = installation.store.namespace;
-  const inTurn = pLimit(8);
+  const limit = pLimit(8);
   const report = (error: unknown): void => (signal.aborted ? undefined : onError(error));
   const listed = projects
     .all()
@@ -43,7 +43,7 @@ export function followCopies(installation: Installation, signal: AbortSignal, on
     const refresh = async (): Promise<void> => {
       if (signal.aborted) return;
       let pause = RECHECK_MS;
-      await inTurn.map((index?.heads() ?? []).filter(follows), (head) =>
+      await limit.map((index?.heads() ?? []).filter(follows), (head) =>
         refreshCopy(cluster, { ...head, controlNamespace }, copy).catch((error: unknown) => {
           pause = RETRY_MS;
           report(error);

@@ -6,7 +6,7 @@ import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
 
 /** Whether another environment holds an object. Labels that no record backs are a copy or a leftover. */
-export function heldByOtherCheck(store: Store, stack: Stack): (live: KubeObject) => Promise<boolean> {
+export function foreignOwnerCheck(store: Store, stack: Stack): (live: KubeObject) => Promise<boolean> {
   const records = new Map<string, Promise<EnvironmentRecord | undefined>>();
   return async (live) => {
     const {

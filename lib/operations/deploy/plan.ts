@@ -25,11 +25,11 @@ import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
 import type { Draft } from "./draft";
 import { planHooks } from "./hooks";
-import { heldByOtherCheck } from "./neighbours";
+import { foreignOwnerCheck } from "./neighbours";
 import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
 import { asInstall } from "./release";
 import { describeSource, renderTarget } from "./source";
-import { startSurvey } from "./survey";
+import { prefetchLive } from "./prefetch";
 import { needsApproval, neighbourBlockers } from "./trust";
 
 function tidy(problems: Problem[], redactor: Redactor): Problem[] {
@@ -78,7 +78,7 @@ function planOptions(
   const finishedJobs = new Map(
     record?.rollout.tracked.flatMap(({ uid, finished }) => (finished ? [[uid, finished]] : [])),
   );
-  const isHeldByOther = heldByOtherCheck(store, stack);
+  const isHeldByOther = foreignOwnerCheck(store, stack);
   return { adopt, adoptSelector, resetDrift, prune, finishedJobs, isHeldByOther, now: clock.now() };
 }
 
@@ -97,7 +97,7 @@ export async function draftDeploy(
   const options = request.options ?? {};
   const target = await resolveTarget(context, request);
   const { stack, record, project, branch } = target;
-  const surveyed = startSurvey(context, target);
+  const prefetched = prefetchLive(context, target);
 
   journal.note("fetch", "running", "Fetching");
   const rendered = await renderTarget(context, request, target);
@@ -105,9 +105,9 @@ export async function draftDeploy(
   journal.note("fetch", "done", describeSource(rendered));
 
   journal.note("plan", "running", "Planning");
-  const survey = surveyed();
+  const live = prefetched();
   const created: ObjectRef[] = [];
-  const key = (await survey.key) ?? (await context.store.key((ref) => created.push(ref)));
+  const key = (await live.key) ?? (await context.store.key((ref) => created.push(ref)));
   const bounds = boundsOf(context, target, rendered, looksOnly);
   const allow = allowancesOf(request, target, bounds.manifests ? undefined : rendered.stored);
   const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
@@ -128,14 +128,20 @@ export async function draftDeploy(
   const namespaceMetadata = namespaceMetadataOf(target, rendered);
   const all = [...ownNamespace(target, namespaceMetadata), ...desired];
 
-  const home = checkNamespace(stack, await survey.home, allow);
+  const home = checkNamespace(stack, await live.home, allow);
   const housed = home.blockers.length === 0;
   // An object that could not be read is not in `desired`, and must not show as one that has left the manifests.
   const complete = rendered.blockers.length + prepared.blockers.length === 0;
-  const planning = { ...planOptions(context, request, target), key, complete, refused, confinement: bounds.others };
+  const planning = {
+    ...planOptions(context, request, target),
+    key,
+    complete,
+    refused,
+    confinement: bounds.liveObjects,
+  };
   const usual: StackPlan =
     housed && !rendered.unfilled && desired.length + refused.length > 0
-      ? await planStack(cluster, stack, all, { home: home.live, held: await survey.held }, planning)
+      ? await planStack(cluster, stack, all, { home: home.live, held: await live.held }, planning)
       : { decisions: [], removals: [], warnings: [], blockers: [] };
   const resets = options.reset && record && complete && usual.decisions.length > 0;
   const copying = { wanted: wantedCopies(target), before: record?.copies ?? [] };
@@ -152,7 +158,7 @@ export async function draftDeploy(
     removals: steps.removals,
     copies: steps.copies,
     ...planHooks(steps, target, rendered, options),
-    redactor: (await survey.redactor).with(secretValuesOf(rendered)),
+    redactor: (await live.redactor).with(secretValuesOf(rendered)),
   };
 
   const withRefused = { ...planned, desired: [...desired, ...refused] };

@@ -4,7 +4,7 @@ import { requireRecord } from "@/lib/operations/records";
 import { refuse } from "@/lib/model/error";
 import type { Operation } from "@/lib/model/operation";
 import { problem, type Problem } from "@/lib/model/problem";
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 import { isCancellable, isWriting } from "@/lib/model/writing";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import type { RecordHead } from "@/lib/store/record";
@@ -39,7 +39,7 @@ export async function* pollRecord(context: Context, name: string, signal: AbortS
   const { index } = context;
   const store = context.store.until(signal);
   for (;;) {
-    await rest(index ? POLL_MS.indexed : POLL_MS.direct, signal);
+    await delay(index ? POLL_MS.indexed : POLL_MS.direct, signal);
     if (signal.aborted) return;
     const head = index ? index.view(name)?.head : await store.read(name).catch(() => undefined);
     if (head && !signal.aborted) yield head;

@@ -84,7 +84,7 @@ export const notSetUp: CauseRule<PodScope> = ({ context, pod, subject }) => {
   const first = events.find(({ reason }) => reason === last.reason) ?? last;
   // Moving a disk between nodes takes minutes, and a warning that is not repeated may be over.
   const slow = last.reason === "FailedAttachVolume" || last.message.includes("timed out waiting");
-  const lasting = !slow && last.last >= Math.max(context.startedAt, first.first + 10_000);
+  const persists = !slow && last.last >= Math.max(context.startedAt, first.first + 10_000);
   return [
     {
       code: known?.code ?? "start-failed",
@@ -93,7 +93,7 @@ export const notSetUp: CauseRule<PodScope> = ({ context, pod, subject }) => {
       evidence: [wordsOf(last)],
       fix: known?.fix ?? "Correct what the kubelet names, and deploy again.",
       path: known?.code === "mount-failed" ? ["spec", "volumes"] : undefined,
-      finalAt: lasting ? context.after(timeouts.grace, first.first) : undefined,
+      finalAt: persists ? context.after(timeouts.grace, first.first) : undefined,
       hint: last.count === 1 && last === first,
     },
   ];

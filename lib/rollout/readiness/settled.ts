@@ -63,6 +63,6 @@ export function hasProvedItself(container: PodContainer, pod: Pod, context: Roll
 
 /** Ready, and for long enough to be believed. */
 export function isSettled(pod: Pod, context: RolloutContext): boolean {
-  const lasting = containersIn(pod).filter(({ role }) => role !== "init");
-  return isReady(pod) && lasting.every((container) => hasProvedItself(container, pod, context));
+  const longRunning = containersIn(pod).filter(({ role }) => role !== "init");
+  return isReady(pod) && longRunning.every((container) => hasProvedItself(container, pod, context));
 }

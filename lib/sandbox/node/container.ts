@@ -12,7 +12,7 @@ import { fullName, isWithheld, nameFault, pullFault } from "./registry";
 import { scriptOf } from "./script";
 
 /** One sync of one pod. The rules add the events that they cause, and say when to sync again. */
-export interface Turn {
+export interface PodSync {
   pod: SimulatedPod;
   inputs: Inputs;
   now: number;
@@ -22,14 +22,14 @@ export interface Turn {
 
 const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
 
-function wake(turn: Turn, time: number): void {
-  turn.wakeAt = Math.min(turn.wakeAt, time);
+function wake(sync: PodSync, time: number): void {
+  sync.wakeAt = Math.min(sync.wakeAt, time);
 }
 
 /** Looks again for what is missing: soon at first, and later every ten seconds as a kubelet does. */
-export function retryLater(turn: Turn): void {
-  const waited = turn.now - Date.parse(turn.pod.status.startTime ?? kubeTimestamp(turn.now));
-  wake(turn, turn.now + Math.min(Math.max(waited / 20, 1000), 10_000));
+export function retryLater(sync: PodSync): void {
+  const waited = sync.now - Date.parse(sync.pod.status.startTime ?? kubeTimestamp(sync.now));
+  wake(sync, sync.now + Math.min(Math.max(waited / 20, 1000), 10_000));
 }
 
 export function notStarted({ name, image }: SimulatedContainer, reason: string): SimulatedContainerStatus {
@@ -64,12 +64,16 @@ export function ended(
 }
 
 /** Pulls the image and fills the variables, and gives what the container waits for if that fails. */
-function prepare(turn: Turn, spec: SimulatedContainer, before?: string): SimulatedContainerStatus["state"]["waiting"] {
+function prepare(
+  sync: PodSync,
+  spec: SimulatedContainer,
+  before?: string,
+): SimulatedContainerStatus["state"]["waiting"] {
   const { name: container, image } = spec;
   const note = (reason: string, message: string): number =>
-    turn.events.push({ type: "Normal", reason, message, container });
+    sync.events.push({ type: "Normal", reason, message, container });
   const warn = (reason: string, message: string): number =>
-    turn.events.push({ type: "Warning", reason, message, container });
+    sync.events.push({ type: "Warning", reason, message, container });
 
   const badName = nameFault(image);
   if (badName) {
@@ -77,7 +81,7 @@ function prepare(turn: Turn, spec: SimulatedContainer, before?: string): Simulat
     warn("Failed", "Error: InvalidImageName");
     return { reason: "InvalidImageName", message: badName };
   }
-  const noImage = pullFault(image, turn.inputs);
+  const noImage = pullFault(image, sync.inputs);
   if (noImage && spec.imagePullPolicy === "Never") {
     const message = `Container image "${image}" is not present with pull policy of Never`;
     warn("ErrImageNeverPull", message);
@@ -99,7 +103,7 @@ function prepare(turn: Turn, spec: SimulatedContainer, before?: string): Simulat
   if (pulls) note("Pulled", `Successfully pulled image "${image}" in 0s (0s including waiting). Image size: 0 bytes.`);
   else note("Pulled", `Container image "${image}" already present on machine`);
 
-  const noVariable = variableFault(turn.inputs, turn.pod, container);
+  const noVariable = variableFault(sync.inputs, sync.pod, container);
   if (noVariable) {
     warn("Failed", `Error: ${noVariable}`);
     return { reason: "CreateContainerConfigError", message: noVariable };
@@ -109,13 +113,13 @@ function prepare(turn: Turn, spec: SimulatedContainer, before?: string): Simulat
   return undefined;
 }
 
-function start(turn: Turn, spec: SimulatedContainer, status: SimulatedContainerStatus): SimulatedContainerStatus {
-  const { pod, now } = turn;
+function start(sync: PodSync, spec: SimulatedContainer, status: SimulatedContainerStatus): SimulatedContainerStatus {
+  const { pod, now } = sync;
   const last = status.state.terminated ?? status.lastState.terminated;
   const lastState = last ? { terminated: last } : {};
-  const waiting = prepare(turn, spec, status.state.waiting?.reason);
+  const waiting = prepare(sync, spec, status.state.waiting?.reason);
   if (waiting) {
-    retryLater(turn);
+    retryLater(sync);
     return { ...status, image: spec.image, state: { waiting }, lastState };
   }
   const restartCount = status.restartCount + (last ? 1 : 0);
@@ -131,25 +135,25 @@ function start(turn: Turn, spec: SimulatedContainer, status: SimulatedContainerS
     lastState,
   };
   const crash = scriptOf(pod, spec.name).crash(restartCount);
-  if (!crash) return keepRunning(turn, spec, running, Date.parse(running.state.running.startedAt));
-  wake(turn, now + 1000);
+  if (!crash) return keepRunning(sync, spec, running, Date.parse(running.state.running.startedAt));
+  wake(sync, now + 1000);
   return ended(running, now, crash.exitCode, crash.reason);
 }
 
 /** A container that is not always restarted is taken for one that does its work and exits. */
 function keepRunning(
-  turn: Turn,
+  sync: PodSync,
   spec: SimulatedContainer,
   status: SimulatedContainerStatus,
   startedAt: number,
 ): SimulatedContainerStatus {
-  const { pod, now } = turn;
+  const { pod, now } = sync;
   const finishes = restartPolicyOf(pod, spec) !== "Always";
   const isInit = pod.spec.initContainers?.includes(spec) ?? false;
   const usual = (finishes ? !isInit : spec.readinessProbe) ? 1000 : 0;
   const due = startedAt + (scriptOf(pod, spec.name).milliseconds ?? usual);
   if (now < due) {
-    wake(turn, due);
+    wake(sync, due);
     return { ...status, ready: finishes && !isInit };
   }
   return finishes ? { ...ended(status, now, 0, "Completed"), ready: isInit } : { ...status, ready: true };
@@ -161,29 +165,29 @@ function formatSeconds(seconds: number): string {
 }
 
 /** The first restart is at once. Later ones wait 10 s, and twice as long each time, up to five minutes. */
-function restart(turn: Turn, spec: SimulatedContainer, status: SimulatedContainerStatus): SimulatedContainerStatus {
+function restart(sync: PodSync, spec: SimulatedContainer, status: SimulatedContainerStatus): SimulatedContainerStatus {
   const terminated = status.state.terminated ?? status.lastState.terminated;
-  if (!terminated || status.restartCount === 0) return start(turn, spec, status);
+  if (!terminated || status.restartCount === 0) return start(sync, spec, status);
   const seconds = Math.min(10 * 2 ** (status.restartCount - 1), 300);
   const due = Date.parse(terminated.finishedAt) + seconds * 1000;
-  if (turn.now >= due) return start(turn, spec, status);
+  if (sync.now >= due) return start(sync, spec, status);
 
-  wake(turn, due);
-  const { name, namespace, uid } = turn.pod.metadata;
+  wake(sync, due);
+  const { name, namespace, uid } = sync.pod.metadata;
   const pod = `${name}_${namespace}(${uid})`;
   const event = `Back-off restarting failed container ${spec.name} in pod ${pod}`;
-  turn.events.push({ type: "Warning", reason: "BackOff", message: event, container: spec.name });
+  sync.events.push({ type: "Warning", reason: "BackOff", message: event, container: spec.name });
   const message = `back-off ${formatSeconds(seconds)} restarting failed container=${spec.name} pod=${pod}`;
   return { ...status, state: { waiting: { reason: "CrashLoopBackOff", message } }, lastState: { terminated } };
 }
 
 /** A container's next status. */
 export function advanceContainer(
-  turn: Turn,
+  sync: PodSync,
   spec: SimulatedContainer,
   status: SimulatedContainerStatus,
 ): SimulatedContainerStatus {
   const { running } = status.state;
-  if (running) return keepRunning(turn, spec, status, Date.parse(running.startedAt));
-  return isOver(turn.pod, spec, status) ? status : restart(turn, spec, status);
+  if (running) return keepRunning(sync, spec, status, Date.parse(running.startedAt));
+  return isOver(sync.pod, spec, status) ? status : restart(sync, spec, status);
 }

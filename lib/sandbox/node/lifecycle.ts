@@ -1,5 +1,5 @@
 import type { Condition } from "@/lib/kube/object";
-import { advanceContainer, ended, isOver, notStarted, retryLater, type Turn } from "./container";
+import { advanceContainer, ended, isOver, notStarted, retryLater, type PodSync } from "./container";
 import { volumeFaults } from "./inputs";
 import { kubeTimestamp, statusesOf, type Inputs } from "./pod";
 import type { SimulatedContainer, SimulatedContainerStatus, SimulatedPod, PodEvent, PodStatus } from "./pod";
@@ -63,26 +63,26 @@ function mergeConditions(before: Condition[], ours: Condition[], now: number): C
   return [...timed, ...before.filter(({ type }) => !ours.some((condition) => condition.type === type))];
 }
 
-function stopAll(turn: Turn, containers: Container[]): void {
+function stopAll(sync: PodSync, containers: Container[]): void {
   for (const container of containers.filter(({ status }) => status.state.running)) {
     const { name } = container.spec;
-    turn.events.push({ type: "Normal", reason: "Killing", message: `Stopping container ${name}`, container: name });
+    sync.events.push({ type: "Normal", reason: "Killing", message: `Stopping container ${name}`, container: name });
     // A server ends cleanly. Work that is cut short has not succeeded.
-    const serves = isSidecar(container) || (turn.pod.spec.restartPolicy ?? "Always") === "Always";
-    container.status = ended(container.status, turn.now, serves ? 0 : 143, serves ? "Completed" : "Error");
+    const serves = isSidecar(container) || (sync.pod.spec.restartPolicy ?? "Always") === "Always";
+    container.status = ended(container.status, sync.now, serves ? 0 : 143, serves ? "Completed" : "Error");
   }
 }
 
-function runInOrder(turn: Turn, inits: Container[], mains: Container[]): void {
+function runInOrder(sync: PodSync, inits: Container[], mains: Container[]): void {
   for (const container of [...inits, ...mains]) {
-    container.status = advanceContainer(turn, container.spec, container.status);
+    container.status = advanceContainer(sync, container.spec, container.status);
     if (inits.includes(container) && !letsNextStart(container)) return;
   }
 }
 
 /** What a kubelet would report next. It depends only on the pod's own status, so a restart of the node loses nothing. */
 export function advance(pod: SimulatedPod, inputs: Inputs, now: number, newAddress: () => string): Advance {
-  const turn: Turn = { pod, inputs, now, events: [], wakeAt: Infinity };
+  const sync: PodSync = { pod, inputs, now, events: [], wakeAt: Infinity };
   const reason = pod.spec.initContainers?.length ? "PodInitializing" : "ContainerCreating";
   const withStatus = (spec: SimulatedContainer): Container => ({
     spec,
@@ -95,13 +95,13 @@ export function advance(pod: SimulatedPod, inputs: Inputs, now: number, newAddre
   let { podIP } = pod.status;
   if (!pod.metadata.deletionTimestamp) {
     const faults = podIP ? [] : volumeFaults(inputs);
-    for (const message of faults) turn.events.push({ type: "Warning", reason: "FailedMount", message });
-    if (faults.length > 0) retryLater(turn);
+    for (const message of faults) sync.events.push({ type: "Warning", reason: "FailedMount", message });
+    if (faults.length > 0) retryLater(sync);
     else podIP ??= newAddress();
-    if (podIP) runInOrder(turn, inits, mains);
+    if (podIP) runInOrder(sync, inits, mains);
   }
   const lives = !pod.metadata.deletionTimestamp && /Pending|Running/.test(phaseOf(pod, inits, mains) ?? "");
-  if (!lives) stopAll(turn, [...mains, ...inits]);
+  if (!lives) stopAll(sync, [...mains, ...inits]);
 
   const phase = phaseOf(pod, inits, mains);
   const sandbox = { type: "PodReadyToStartContainers", status: podIP && lives ? "True" : "False" };
@@ -116,5 +116,5 @@ export function advance(pod: SimulatedPod, inputs: Inputs, now: number, newAddre
     ...(inits.length > 0 && { initContainerStatuses: inits.map((init) => init.status) }),
     containerStatuses: mains.map((main) => main.status),
   };
-  return { status, events: turn.events, wakeAt: lives ? turn.wakeAt : Infinity };
+  return { status, events: sync.events, wakeAt: lives ? sync.wakeAt : Infinity };
 }

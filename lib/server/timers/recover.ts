@@ -7,7 +7,7 @@ import { hasStatus } from "@/lib/kube/errors";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { toOffshootError } from "@/lib/model/error";
 import { UNATTENDED } from "@/lib/model/service";
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 import { loggable } from "@/lib/service/log";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import { settleUnmanagedTeardowns } from "@/lib/unmanaged/outcome";
@@ -40,7 +40,7 @@ async function sweep(context: Context, log: Logger): Promise<void> {
     await settleUnmanagedTeardowns(context).catch((error: unknown) => {
       if (!signal.aborted) log.warn({ error: loggable(error) }, "Unmanaged teardowns could not be closed");
     });
-    await rest(pause, signal);
+    await delay(pause, signal);
   }
 }
 
@@ -64,7 +64,7 @@ export function recover(installation: Installation & { index: LiveIndex }, log: 
           log.warn({ ...facts, error: loggable(error) }, "An interrupted operation could not be resumed");
         },
       )
-      .then(() => rest(RETRY_MS, lifetime))
+      .then(() => delay(RETRY_MS, lifetime))
       .then(() => {
         busy.delete(name);
         look(name);

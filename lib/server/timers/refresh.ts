@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 import type { Project } from "@/lib/config/project";
 import type { Projects } from "@/lib/config/projects";
 import { loggable } from "@/lib/service/log";
@@ -25,6 +25,6 @@ export async function keepFresh(
       }
       failing = true;
     }
-    await rest(EVERY_MS, lifetime);
+    await delay(EVERY_MS, lifetime);
   }
 }

@@ -3,7 +3,7 @@ import { contextFor, type Installation } from "@/lib/operations/context";
 import { sleepPass } from "@/lib/controllers/sleep/pass";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { UNATTENDED } from "@/lib/model/service";
-import { rest } from "@/lib/model/waiting";
+import { delay } from "@/lib/model/waiting";
 import { loggable } from "@/lib/service/log";
 
 const EVERY_MS = 10_000;
@@ -22,6 +22,6 @@ export async function keepSleepRules(
       if (!error) log.info(facts, "A sleep rule was followed");
       else if (!lifetime.aborted) log.warn({ ...facts, error: loggable(error) }, "A sleep rule could not be followed");
     }
-    await rest(EVERY_MS, lifetime);
+    await delay(EVERY_MS, lifetime);
   }
 }

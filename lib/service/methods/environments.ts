@@ -17,7 +17,7 @@ import { liveObject } from "@/lib/queries/object";
 import { subjectOf } from "@/lib/service/authorization";
 import { redactEvent, redactOperation, redactState } from "@/lib/service/redaction";
 import { listWithUnmanaged, unmanagedObject, unmanagedStatus } from "@/lib/queries/unmanaged";
-import { draftOther } from "@/lib/unmanaged/plan";
+import { planUnmanagedTeardown } from "@/lib/unmanaged/plan";
 import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
 import type { Methods } from "./methods";
 
@@ -76,7 +76,7 @@ export const environmentMethods = {
   },
   plan: planDeploy,
   planTeardown: async (context, name) =>
-    isManaged(name) ? planTeardown(context, name) : (await draftOther(context, name)).plan,
+    isManaged(name) ? planTeardown(context, name) : (await planUnmanagedTeardown(context, name)).plan,
   cancel: cancelOperation,
   restart,
 } satisfies Partial<Methods>;

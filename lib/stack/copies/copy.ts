@@ -37,7 +37,7 @@ export function isHeldBy(live: KubeObject, holder: Pick<Stack, "id">): boolean {
 }
 
 /** The names of the other environments that need it. */
-export function otherHolders(live: KubeObject | undefined, holder: Pick<Stack, "id">): string[] {
+export function coHolders(live: KubeObject | undefined, holder: Pick<Stack, "id">): string[] {
   return Object.entries(live?.metadata.labels ?? {})
     .filter(([label]) => label.startsWith(labelKeys.copyFor) && label !== holderLabel(holder))
     .map(([, name]) => name);

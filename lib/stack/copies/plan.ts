@@ -17,7 +17,7 @@ import {
   hasSameContent,
   isHeldBy,
   copySource,
-  otherHolders,
+  coHolders,
   reasonNotToCopy,
   sourceRef,
   type Copy,
@@ -32,7 +32,7 @@ function blocker(copy: Copy, code: string, reason: string, fix: string): Problem
 
 function decideExisting(stack: Stack, step: CopyStep, source: KubeObject, live: KubeObject): CopyStep | Problem {
   const { copy } = step;
-  const others = otherHolders(live, stack);
+  const others = coHolders(live, stack);
   const isSame = copiedFrom(live) === copySource(copy);
   const matches = hasSameContent(live, source);
   if (isSame || ((isHeldBy(live, stack) || isOurs(stack, live)) && others.length === 0)) {
@@ -75,7 +75,7 @@ export async function planRelease(cluster: Cluster, stack: Stack, copies: Copy[]
   const steps = await inParallel(copies, async (copy): Promise<CopyStep[]> => {
     const live = await cluster.get(copyRef(copy, stack)).catch(unless(403));
     if (!live || !isHeldBy(live, stack)) return [];
-    const others = otherHolders(live, stack);
+    const others = coHolders(live, stack);
     return others.length > 0
       ? [{ copy, action: "keep", note: `Stays for ${enumerate(others)}` }]
       : [{ copy, action: "delete", note: `Is a copy. Its source, ${copySource(copy)}, stays` }];
@@ -85,7 +85,7 @@ export async function planRelease(cluster: Cluster, stack: Stack, copies: Copy[]
 
 /** A manifest and a copy of one name would overwrite each other. */
 function clash(stack: Stack, decision: Decision, wanted: ReadonlySet<string>): Problem[] {
-  const others = changesCluster(decision) ? otherHolders(decision.live, stack) : [];
+  const others = changesCluster(decision) ? coHolders(decision.live, stack) : [];
   const label = objectLabel(decision.ref);
   const isWanted = wanted.has(keyOf(decision.ref));
   if (!isWanted && others.length === 0) return [];

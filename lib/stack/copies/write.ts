@@ -15,7 +15,7 @@ import {
   holderLabel,
   isHeldBy,
   copySource,
-  otherHolders,
+  coHolders,
   reasonNotToCopy,
   sourceRef,
   type Copy,
@@ -64,7 +64,7 @@ export function holdCopy(cluster: Cluster, holder: Holder, copy: Copy): Promise<
     if (live?.metadata.deletionTimestamp) return false;
     const isSame = live && copiedFrom(live) === copySource(copy);
     if (isSame && isHeldBy(live, holder) && hasSameContent(live, source)) return true;
-    const isOnlyOurs = live && (carriesId(holder, live) || isHeldBy(live, holder)) && !otherHolders(live, holder)[0];
+    const isOnlyOurs = live && (carriesId(holder, live) || isHeldBy(live, holder)) && !coHolders(live, holder)[0];
     if (live && !isSame && !isOnlyOurs) throw changedMeanwhile(copy);
     await put(cluster, copyBody(copy, holder, source, live), live);
     return false;
@@ -89,7 +89,7 @@ export async function releaseCopies(cluster: Cluster, holder: Holder, copies: Co
     settle(cluster, copy, async () => {
       const live = await cluster.get(copyRef(copy, holder));
       if (!live || !isHeldBy(live, holder)) return true;
-      const isLast = otherHolders(live, holder).length === 0;
+      const isLast = coHolders(live, holder).length === 0;
       const metadata = {
         resourceVersion: live.metadata.resourceVersion,
         labels: { [holderLabel(holder)]: null },

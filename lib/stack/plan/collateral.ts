@@ -58,8 +58,8 @@ function isMarkedByHand(live: KubeObject, { on, key }: KeepMark): boolean {
 
 /** Whether Offshoot applied an object. One that a prune released has lost our labels, but not our field manager. */
 function wasApplied(stack: Stack, live: KubeObject): boolean {
-  const isOthers = live.metadata.labels?.[labelKeys.id] !== undefined && !carriesId(stack, live);
-  return !isOthers && entriesOf(live).some(isOurEntry);
+  const isForeign = live.metadata.labels?.[labelKeys.id] !== undefined && !carriesId(stack, live);
+  return !isForeign && entriesOf(live).some(isOurEntry);
 }
 
 /** A kind of Kubernetes' own that did not answer will do so again, and no review is whole without it. */

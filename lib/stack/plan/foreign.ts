@@ -16,7 +16,7 @@ import { silentlyIgnored } from "./replace";
 import type { Decision, Planning } from "./step";
 import { decideUpdate, type Existing } from "./update";
 
-export function otherEnvironmentBlocker(manifest: Manifest, live: KubeObject): Problem {
+export function ownedElsewhereBlocker(manifest: Manifest, live: KubeObject): Problem {
   const other = live.metadata.labels?.[labelKeys.environment] ?? "";
   return problemAt(manifest, ["metadata", "name"], {
     code: "other-environment",
@@ -64,7 +64,7 @@ export async function decideForeign(planning: Planning, existing: Existing): Pro
     return { ...untouched, notes: ["Is shared by the whole cluster, and is left as it is"] };
   }
   if (held) {
-    planning.blockers.push(otherEnvironmentBlocker(manifest, live));
+    planning.blockers.push(ownedElsewhereBlocker(manifest, live));
     return untouched;
   }
   const forbidden = foreignBlocker(options.confinement, manifest);

@@ -13,7 +13,7 @@ import type { Overwritten } from "@/lib/stack/inventory";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import { isOurs } from "@/lib/stack/stack";
 import { dryApply, withoutAllocations } from "./dry-run";
-import { otherEnvironmentBlocker } from "./foreign";
+import { ownedElsewhereBlocker } from "./foreign";
 import { explainRefusal } from "./refusals";
 import type { Decision, Planning } from "./step";
 
@@ -48,7 +48,7 @@ function conflicts(manifest: Manifest, live: KubeObject, leaves: Member[], manag
 }
 
 async function targetBlocker(planning: Planning, manifest: Manifest, live?: KubeObject): Promise<Problem | undefined> {
-  if (live && (await planning.options.isHeldByOther(live))) return otherEnvironmentBlocker(manifest, live);
+  if (live && (await planning.options.isHeldByOther(live))) return ownedElsewhereBlocker(manifest, live);
   const ours = live && isOurs(planning.stack, live);
   const forbidden = ours ? undefined : foreignBlocker(planning.options.confinement, manifest);
   if (forbidden || (live && !live.metadata.deletionTimestamp && !ours)) return forbidden;

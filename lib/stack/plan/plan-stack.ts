@@ -113,11 +113,11 @@ export async function planStackRemoval(cluster: Cluster, stack: Stack): Promise<
     .map((entry) => datedBy(entry, live.get(keyOf(entry))));
   const removals = withoutRefound([...own, ...(await claimRemovals(cluster, stack, sets, "teardown"))]);
 
-  const doomed = new Set(
+  const deletions = new Set(
     removals.filter(({ ref, does }) => does === "delete" && groupKind(ref) === "Namespace").map(({ ref }) => ref.name),
   );
   return removals.map((removal) => {
-    if (removal.does === "delete" || !doomed.has(removal.ref.namespace ?? "")) return removal;
+    if (removal.does === "delete" || !deletions.has(removal.ref.namespace ?? "")) return removal;
     const notes = ["Goes with the namespace, though it would otherwise stay"];
     return { ...removal, action: "delete", does: "forget", differences: [], notes };
   });

@@ -47,9 +47,9 @@ async function refusalsOf(cluster: Cluster, step: Decision | Removal): Promise<P
  */
 export async function planReset(cluster: Cluster, stack: Stack, planned: StackPlan): Promise<StackPlan> {
   const { claims, owners, ...findings } = await findEmptying(cluster, stack, planned);
-  const doomed = new Set([...claims.map(({ metadata }) => metadata.uid), ...owners]);
+  const deletions = new Set([...claims.map(({ metadata }) => metadata.uid), ...owners]);
   const goes = (live: KubeObject): boolean =>
-    doomed.has(live.metadata.uid) ||
+    deletions.has(live.metadata.uid) ||
     (isOurs(stack, live) && Boolean(traitsOf(live).podTemplate) && !live.metadata.ownerReferences?.length);
 
   const decisions = planned.decisions.map((decision) => {
@@ -65,7 +65,7 @@ export async function planReset(cluster: Cluster, stack: Stack, planned: StackPl
   const removals = [
     ...planned.removals.map((removal) => {
       const { live, does, enlists } = removal;
-      if (!doomed.has(live.metadata.uid) && !(does === "delete" && goes(live))) return removal;
+      if (!deletions.has(live.metadata.uid) && !(does === "delete" && goes(live))) return removal;
       return wiped(live, enlists ? "forget" : "delete");
     }),
     ...claims.filter((claim) => !known.has(keyOf(refOf(claim)))).map((claim) => wiped(claim, "forget")),

@@ -22,7 +22,7 @@ const reports = new Set(["Event", "Event.events.k8s.io", "PodMetrics.metrics.k8s
 type Present = ReadonlyMap<string, KubeObject>;
 
 /** Exported objects that the cluster or a controller makes anew, or that only record something. */
-const madeByOthers: ((object: KubeObject, present: Present) => boolean)[] = [
+const controllerMadeRules: ((object: KubeObject, present: Present) => boolean)[] = [
   (object, present) =>
     itemsAt(object, ["metadata", "ownerReferences"]).some(
       ({ controller, kind, name }) =>
@@ -77,7 +77,7 @@ const MAX_EVIDENCE = 50;
 export function cleanExports<T extends Manifest>(manifests: readonly T[], findings: Findings): T[] {
   const present = new Map(manifests.map(({ object }) => [labelOf(object), object]));
   const skipped = new Set(
-    manifests.filter(({ object }) => isExported(object) && madeByOthers.some((rule) => rule(object, present))),
+    manifests.filter(({ object }) => isExported(object) && controllerMadeRules.some((rule) => rule(object, present))),
   );
   const kept = manifests.filter((manifest) => !skipped.has(manifest));
   const cleaned = kept.flatMap((manifest) => {

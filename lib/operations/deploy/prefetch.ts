@@ -9,7 +9,7 @@ import { Redactor } from "@/lib/stack/redactor";
 const FRESH_MS = 1000;
 
 /** What a plan needs from the cluster, whatever the manifests say. Each fails only the plan that comes to use it. */
-export interface Survey {
+export interface LiveReads {
   /** Absent until the first plan has come far enough to say that it made one. */
   key: Promise<string | undefined>;
   /** Knows the secrets of the stored revisions. */
@@ -19,20 +19,20 @@ export interface Survey {
   held: Promise<Map<string, KubeObject>>;
 }
 
-function ask({ cluster, store }: Context, { stack, record }: Target): Survey {
-  const survey = {
+function read({ cluster, store }: Context, { stack, record }: Target): LiveReads {
+  const reads = {
     key: store.storedKey(),
     redactor: record ? store.redactor(record) : Promise.resolve(new Redactor([])),
     home: readNamespace(cluster, stack),
     held: readInventory(cluster, stack),
   };
-  for (const answer of Object.values(survey)) answer.catch(() => undefined);
-  return survey;
+  for (const answer of Object.values(reads)) answer.catch(() => undefined);
+  return reads;
 }
 
 /** Asks now, so that the cluster answers while the manifests are fetched and rendered. Call the result after that. */
-export function startSurvey(context: Context, target: Target): () => Survey {
+export function prefetchLive(context: Context, target: Target): () => LiveReads {
   const asked = performance.now();
-  const early = ask(context, target);
-  return () => (performance.now() - asked < FRESH_MS ? early : ask(context, target));
+  const early = read(context, target);
+  return () => (performance.now() - asked < FRESH_MS ? early : read(context, target));
 }

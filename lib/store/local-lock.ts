@@ -2,32 +2,32 @@ import type { Cluster } from "@/lib/kube/cluster";
 import type { Transport } from "@/lib/kube/transport";
 import { abandonable } from "@/lib/model/waiting";
 
-interface Place {
+interface Waiter {
   actor: string;
   left: Promise<void>;
 }
 
 /** For each connection and Lease, its holder and then those who wait. */
-const lines = new WeakMap<Transport, Map<string, Set<Place>>>();
+const queues = new WeakMap<Transport, Map<string, Set<Waiter>>>();
 
 /**
  * Waits for all in this process who asked for a Lease before, and gives what lets the next one go. If each asked the
  * cluster by itself, an earlier deploy could come last and undo a later one.
  */
-export async function waitInLine(
+export async function acquireLocalLock(
   { transport, signal }: Cluster,
   lease: string,
   actor: string,
   onWait: (holder: string) => void,
 ): Promise<() => void> {
-  const all = lines.get(transport) ?? new Map<string, Set<Place>>();
-  const line = all.get(lease) ?? new Set<Place>();
-  const ahead = [...line];
+  const all = queues.get(transport) ?? new Map<string, Set<Waiter>>();
+  const queue = all.get(lease) ?? new Set<Waiter>();
+  const ahead = [...queue];
   let passOn = (): void => undefined;
-  const place = { actor, left: new Promise<void>((resolve) => (passOn = resolve)) };
-  lines.set(transport, all.set(lease, line.add(place)));
+  const waiter = { actor, left: new Promise<void>((resolve) => (passOn = resolve)) };
+  queues.set(transport, all.set(lease, queue.add(waiter)));
   const leave = (): void => {
-    if (line.delete(place) && line.size === 0) all.delete(lease);
+    if (queue.delete(waiter) && queue.size === 0) all.delete(lease);
     passOn();
   };
   if (!ahead[0]) return leave;

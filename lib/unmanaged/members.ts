@@ -20,14 +20,14 @@ import {
   reasonToSpareNamespace,
 } from "./guards";
 import type { IsLeftover } from "./guards";
-import { outsideOfReleases, type Outside } from "./helm-release";
+import { releaseExternals, type ExternalObjects } from "./helm-release";
 import { leftoverSelector, leftoverTest, namespacesInUse } from "./leftovers";
 import { namespaceRules, noSuchTarget, type UnmanagedTarget } from "./target";
 
 /** What the cluster has of a target now, and what would become of it. */
-export interface Gathered {
+export interface Members {
   /** The objects that the teardown sends a delete request for. */
-  doomed: KubeObject[];
+  deletions: KubeObject[];
   /** The objects that Kubernetes deletes with their namespace or owner. */
   contents: KubeObject[];
   spared: { object: KubeObject; reason: string }[];
@@ -40,22 +40,22 @@ export interface Gathered {
 const MAY_STAY = "Objects of those kinds would stay.";
 const GO_UNSEEN = "Objects of those kinds go with the namespace, unseen.";
 
-function sort(objects: KubeObject[], reasonOf: (object: KubeObject) => string | undefined): Gathered {
-  const gathered: Gathered = { doomed: [], contents: [], spared: [], warnings: [], blockers: [] };
+function partition(objects: KubeObject[], reasonOf: (object: KubeObject) => string | undefined): Members {
+  const collected: Members = { deletions: [], contents: [], spared: [], warnings: [], blockers: [] };
   for (const object of new Set(objects)) {
     const reason = reasonOf(object);
-    if (reason) gathered.spared.push({ object, reason });
-    else gathered.doomed.push(object);
+    if (reason) collected.spared.push({ object, reason });
+    else collected.deletions.push(object);
   }
-  return gathered;
+  return collected;
 }
 
-function withOutside(gathered: Gathered, { objects, warnings }: Outside): Gathered {
+function withExternals(collected: Members, { objects, warnings }: ExternalObjects): Members {
   return {
-    ...gathered,
-    doomed: [...gathered.doomed, ...objects.flatMap(({ object, reason }) => (reason ? [] : object))],
-    spared: [...gathered.spared, ...objects.flatMap(({ object, reason }) => (reason ? { object, reason } : []))],
-    warnings: [...gathered.warnings, ...warnings],
+    ...collected,
+    deletions: [...collected.deletions, ...objects.flatMap(({ object, reason }) => (reason ? [] : object))],
+    spared: [...collected.spared, ...objects.flatMap(({ object, reason }) => (reason ? { object, reason } : []))],
+    warnings: [...collected.warnings, ...warnings],
   };
 }
 
@@ -75,11 +75,11 @@ function mustStay(namespace: string, reason: string, objects: KubeObject[] = [])
   });
 }
 
-async function gatherGroup(
+async function groupMembers(
   context: Context,
   target: UnmanagedTarget & { type: "group" },
   lister: Lister,
-): Promise<Gathered> {
+): Promise<Members> {
   const { namespace, value, rules } = target;
   const listing = await lister.namespace(namespace);
   const { objects } = listing;
@@ -99,26 +99,26 @@ async function gatherGroup(
   const inUse = new Set(claimsMadeBy(staying, objects));
   // A claim has its StatefulSet's selector for labels, which may give this label another value.
   const made = claimsMadeBy(going, objects);
-  const isOthers = (object: KubeObject): boolean =>
+  const isForeign = (object: KubeObject): boolean =>
     valuesOf(object).length > 0 && !valuesOf(object).includes(value) && !made.includes(object);
   const reasonOf = (object: KubeObject): string | undefined =>
     reasonToSpare(object) ??
     ownsKept(object) ??
     (inUse.has(object) ? "it belongs to a StatefulSet that stays" : undefined) ??
-    (isOthers(object) ? "its label names another group" : undefined);
+    (isForeign(object) ? "its label names another group" : undefined);
   const members = [...labelled, ...made];
-  const doomed = members.filter((object) => !reasonOf(object));
-  if (doomed.length === 0) throw noSuchTarget(target.name);
-  const helm = helmReleases(value, doomed, objects);
+  const deletions = members.filter((object) => !reasonOf(object));
+  if (deletions.length === 0) throw noSuchTarget(target.name);
+  const helm = helmReleases(value, deletions, objects);
   const isControl = namespace === context.store.namespace;
-  const gathered = {
-    ...sort([...members, ...helm.secrets], reasonOf),
-    contents: ownedClaims(doomed, objects).map(({ live }) => live),
+  const collected = {
+    ...partition([...members, ...helm.secrets], reasonOf),
+    contents: ownedClaims(deletions, objects).map(({ live }) => live),
     rules,
     warnings: [...helm.warnings, ...gapsOf([listing], MAY_STAY)],
     blockers: isControl ? [mustStay(namespace, "it is Offshoot's control namespace")] : [],
   };
-  return withOutside(gathered, await outsideOfReleases(context.cluster, lister, helm.releases));
+  return withExternals(collected, await releaseExternals(context.cluster, lister, helm.releases));
 }
 
 /** Where kinds could not be listed, the records still say whether one of our environments lives there. */
@@ -136,7 +136,7 @@ async function tenantOf({ store }: Context, namespace: string, seen: Listing): P
   return undefined;
 }
 
-async function lookInto(
+async function inspectNamespace(
   context: Context,
   namespace: KubeObject,
   lister: Lister,
@@ -151,24 +151,24 @@ async function lookInto(
   return { reason, contents, warnings: reason ? [] : gapsOf([listing], GO_UNSEEN) };
 }
 
-async function gatherNamespace(context: Context, name: string, namespace: string, lister: Lister): Promise<Gathered> {
+async function namespaceMembers(context: Context, name: string, namespace: string, lister: Lister): Promise<Members> {
   const live = await context.cluster.get(namespaceRef(namespace));
   const rules = live ? namespaceRules(context.projects.discover, namespace, live.metadata.labels ?? {}) : [];
   if (!live || rules.length === 0) throw noSuchTarget(name);
-  const { reason, contents, warnings } = await lookInto(context, live, lister);
-  const gathered = { ...sort([live], () => reason), rules, warnings };
-  if (reason) return { ...gathered, blockers: [mustStay(namespace, reason, [live, ...contents])] };
-  const outside = await outsideOfReleases(context.cluster, lister, releasesIn(namespace, contents), [live]);
-  return withOutside({ ...gathered, contents }, outside);
+  const { reason, contents, warnings } = await inspectNamespace(context, live, lister);
+  const collected = { ...partition([live], () => reason), rules, warnings };
+  if (reason) return { ...collected, blockers: [mustStay(namespace, reason, [live, ...contents])] };
+  const outside = await releaseExternals(context.cluster, lister, releasesIn(namespace, contents), [live]);
+  return withExternals({ ...collected, contents }, outside);
 }
 
-async function gatherLeftover(context: Context, name: string, environment: string, lister: Lister): Promise<Gathered> {
+async function leftoverMembers(context: Context, name: string, environment: string, lister: Lister): Promise<Members> {
   const labelSelector = `${leftoverSelector(context)},${labelKeys.environment}=${environment}`;
   const listing = await lister.all({ labelSelector, fallback: namespacesInUse(context) });
   const isLeftover = await leftoverTest(context, environment);
   const left = listing.objects.filter((object) => isLeftover(object) && !isDerived(object));
   const home = left.find(({ kind, metadata }) => kind === "Namespace" && metadata.name === environment);
-  const inside = home && (await lookInto(context, home, lister, isLeftover));
+  const inside = home && (await inspectNamespace(context, home, lister, isLeftover));
   const loose = left.filter(({ metadata }) => !inside || inside.reason || metadata.namespace !== environment);
 
   const sets = loose.filter((object) => object.kind === "StatefulSet" && !reasonToSpare(object, isLeftover));
@@ -179,24 +179,24 @@ async function gatherLeftover(context: Context, name: string, environment: strin
       ({ metadata }) => (metadata.creationTimestamp ?? "") >= since && !metadata.labels?.[labelKeys.id],
     );
   });
-  const gathered = sort([...loose, ...claims.flat()], (object) => {
+  const collected = partition([...loose, ...claims.flat()], (object) => {
     if (object === home) return inside?.reason;
     if (object.metadata.namespace === context.store.namespace) return "it is in Offshoot's control namespace";
     return reasonToSpare(object, isLeftover) ?? reasonToSpareClusterWide(object);
   });
-  if (gathered.doomed.length === 0) throw noSuchTarget(name);
+  if (collected.deletions.length === 0) throw noSuchTarget(name);
   const warnings = [...(inside?.warnings ?? []), ...gapsOf([listing], MAY_STAY)];
-  return { ...gathered, contents: inside && !inside.reason ? inside.contents : [], warnings };
+  return { ...collected, contents: inside && !inside.reason ? inside.contents : [], warnings };
 }
 
 /** Reads from the cluster, never from memory. Throws `no-such-environment` if nothing of it is there. */
-export function gather(context: Context, target: UnmanagedTarget, lister: Lister): Promise<Gathered> {
+export function collectMembers(context: Context, target: UnmanagedTarget, lister: Lister): Promise<Members> {
   switch (target.type) {
     case "group":
-      return gatherGroup(context, target, lister);
+      return groupMembers(context, target, lister);
     case "namespace":
-      return gatherNamespace(context, target.name, target.namespace, lister);
+      return namespaceMembers(context, target.name, target.namespace, lister);
     case "leftover":
-      return gatherLeftover(context, target.name, target.environment, lister);
+      return leftoverMembers(context, target.name, target.environment, lister);
   }
 }
