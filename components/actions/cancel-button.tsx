@@ -5,16 +5,15 @@ import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useRefusal } from "@/components/access/use-rights";
 import { offshoot } from "@/components/data/client";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { announceError } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import type { EnvironmentState } from "@/lib/model/environment";
-import { titleOf } from "@/lib/model/names";
-import { shorten } from "@/lib/model/text";
 import { isCancellable } from "@/lib/model/writing";
 
 /** It shows only while there is an operation to stop. */
 export function CancelButton({ environment }: { environment: EnvironmentState }): ReactNode {
-  const title = shorten(titleOf(environment));
+  const title = useFullTitle()(environment);
   const refusal = useRefusal("redeploy", environment);
   const { mutate, isPending } = useMutation({
     mutationFn: () => offshoot.cancel(environment.name),

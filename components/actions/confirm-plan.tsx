@@ -5,6 +5,7 @@ import { offshoot } from "@/components/data/client";
 import type { ListPages } from "@/components/data/list-cache";
 import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loaded } from "@/components/problems/loaded";
 import { ProblemList } from "@/components/problems/problem-card";
@@ -14,9 +15,9 @@ import { bringIntoView } from "@/components/ui/bring-into-view";
 import { Checkbox } from "@/components/ui/checkbox";
 import { Dialog } from "@/components/ui/dialog";
 import { toOffshootError } from "@/lib/model/error";
-import { titleOf } from "@/lib/model/names";
+import type { Named } from "@/lib/model/names";
 import { awaitsConsent, keptObjectsOf, type Plan } from "@/lib/model/plan";
-import { enumerate, shorten } from "@/lib/model/text";
+import { enumerate } from "@/lib/model/text";
 
 interface Props {
   name: string;
@@ -32,12 +33,12 @@ interface Props {
 }
 
 /** The page behind the dialog mostly knows the branch. Taking it from the plan would change the title under its reader. */
-function knownTitle(client: QueryClient, name: string): string {
+function knownEnvironment(client: QueryClient, name: string): Named {
   const rows = client
     .getQueriesData<ListPages>({ queryKey: ["list"] })
     .flatMap(([, list]) => list?.pages.flatMap((page) => page.items) ?? []);
   const known = client.getQueryData(queries.detail(offshoot, name).queryKey) ?? rows.find((row) => row.name === name);
-  return shorten(titleOf(known ?? { name, branch: null }));
+  return known ?? { name, branch: null };
 }
 
 function refusalOf(plan: Plan | undefined): string | undefined {
@@ -56,7 +57,8 @@ export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, fi
   const plan = query.data;
   const kept = plan ? keptObjectsOf(plan).flatMap(({ object }) => object ?? []) : [];
   const unconsented = kept.length > 0 && consentedTo !== plan?.digest ? "Tick the box above to consent." : undefined;
-  const [title] = useState(() => knownTitle(client, name));
+  const fullTitle = useFullTitle();
+  const [title] = useState(() => fullTitle(knownEnvironment(client, name)));
   const confirm = useMutation({
     mutationFn: ({ digest }: Plan) => start(digest, title),
     onSuccess: onClose,

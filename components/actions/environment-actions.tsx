@@ -8,6 +8,7 @@ import { environmentAddress, previewAddress } from "@/components/data/addresses"
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { useLifetimeActions } from "@/components/lifetime/use-lifetime";
 import { announceError } from "@/components/problems/error-notice";
 import { buttonStyle, type ButtonLook } from "@/components/ui/button-style";
@@ -15,7 +16,6 @@ import { copyText } from "@/components/ui/copy";
 import { Menu, MenuItem, type MenuAction } from "@/components/ui/menu";
 import type { Environment } from "@/lib/model/environment";
 import { goPath } from "@/lib/model/go";
-import { titleOf } from "@/lib/model/names";
 import { bugReport } from "./bug-report";
 import { useDeployRefusal, useRedeploy } from "./use-redeploy";
 import { useSleepAction } from "./use-sleep";
@@ -74,10 +74,12 @@ function Items({ environment }: { environment: Environment }): ReactNode {
 }
 
 export function ActionsMenu({ environment, look }: { environment: Environment; look: ButtonLook }): ReactNode {
+  const fullTitle = useFullTitle();
+
   return (
     <Menu
       trigger={
-        <button type="button" aria-label={`More actions for ${titleOf(environment)}`} className={buttonStyle(look)}>
+        <button type="button" aria-label={`More actions for ${fullTitle(environment)}`} className={buttonStyle(look)}>
           <Ellipsis />
         </button>
       }

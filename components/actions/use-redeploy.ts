@@ -4,12 +4,11 @@ import { toast } from "sonner";
 import { useRefusal } from "@/components/access/use-rights";
 import { previewAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { announceError } from "@/components/problems/error-notice";
 import type { Permission } from "@/lib/model/access";
 import type { Environment } from "@/lib/model/environment";
 import { isOffshootError } from "@/lib/model/error";
-import { titleOf } from "@/lib/model/names";
-import { shorten } from "@/lib/model/text";
 
 /** Whether a deploy was refused for something that its preview shows. */
 export function needsPreview(error: unknown): boolean {
@@ -30,12 +29,13 @@ export function useDeployRefusal(
 
 export function useRedeploy(): { redeploy: (environment: Environment) => void; busy: boolean } {
   const router = useRouter();
+  const fullTitle = useFullTitle();
   const { mutate, isPending } = useMutation({
     mutationFn: ({ name }: Environment) => offshoot.start({ type: "redeploy", name }),
-    onSuccess: (_operation, environment) => toast.success(`Redeploy of ${shorten(titleOf(environment))} started`),
+    onSuccess: (_operation, environment) => toast.success(`Redeploy of ${fullTitle(environment)} started`),
     onError: (error, environment) => {
       if (needsPreview(error)) router.push(previewAddress(environment.name, { redeploy: true }));
-      else announceError(`${shorten(titleOf(environment))} was not redeployed`, error);
+      else announceError(`${fullTitle(environment)} was not redeployed`, error);
     },
   });
   return { redeploy: mutate, busy: isPending };

@@ -2,16 +2,14 @@ import { useMutation } from "@tanstack/react-query";
 import { Moon, Sunrise } from "lucide-react";
 import { toast } from "sonner";
 import { offshoot } from "@/components/data/client";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { announceError } from "@/components/problems/error-notice";
 import type { MenuAction } from "@/components/ui/menu";
 import type { Environment } from "@/lib/model/environment";
 import { OffshootError } from "@/lib/model/error";
-import { titleOf } from "@/lib/model/names";
-import { shorten } from "@/lib/model/text";
 import { useDeployRefusal } from "./use-redeploy";
 
-async function change(environment: Environment, type: "sleep" | "wake"): Promise<void> {
-  const title = shorten(titleOf(environment));
+async function change(environment: Environment, title: string, type: "sleep" | "wake"): Promise<void> {
   try {
     const { problems, warnings } = await offshoot.run({ type, name: environment.name }, { wait: "applied" });
     const [first] = problems;
@@ -26,7 +24,10 @@ async function change(environment: Environment, type: "sleep" | "wake"): Promise
 export function useSleepAction(environment: Environment | undefined): MenuAction & { busy: boolean } {
   const type = environment?.sleep ? "wake" : "sleep";
   const refusal = useDeployRefusal(environment, type);
-  const { mutate, isPending } = useMutation({ mutationFn: (target: Environment) => change(target, type) });
+  const fullTitle = useFullTitle();
+  const { mutate, isPending } = useMutation({
+    mutationFn: (target: Environment) => change(target, fullTitle(target), type),
+  });
   const look = type === "wake" ? { label: "Wake", icon: Sunrise } : { label: "Sleep", icon: Moon };
   return { ...look, refusal, busy: isPending, run: () => environment && mutate(environment) };
 }

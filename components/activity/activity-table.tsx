@@ -1,7 +1,7 @@
 "use client";
 import clsx from "clsx";
 import { memo, type ReactNode } from "react";
-import { Name } from "@/components/ui/name";
+import { EnvironmentName, useFullTitle } from "@/components/environment/environment-name";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import type { ActivityEntry } from "@/lib/model/activity";
@@ -10,7 +10,7 @@ import { actionLabel, outcomeLooks } from "./words";
 
 const grid =
   "grid grid-cols-[auto_minmax(0,1fr)_auto] items-baseline gap-x-2 px-3 lg:gap-x-4 " +
-  "lg:grid-cols-[7rem_7rem_5rem_minmax(0,1fr)_6rem_minmax(0,1.5fr)]";
+  "lg:grid-cols-[7rem_10rem_5rem_minmax(0,1fr)_6rem_minmax(0,1.3fr)]";
 
 const headings = ["When", "Who", "Action", "Environment", "Outcome", "Why, and what came of it"];
 
@@ -25,7 +25,9 @@ interface RowProps {
 }
 
 const Row = memo(function Row({ entry, onEnvironment }: RowProps): ReactNode {
-  const { time, actor, action, environment, project, branch, commit, reason, outcome, detail } = entry;
+  const { time, actor, action, environment, project, commit, reason, outcome, detail } = entry;
+  const fullTitle = useFullTitle();
+  const named = environment !== null && { ...entry, name: environment };
   const look = outcomeLooks[outcome];
   return (
     <div role="row" className={clsx(grid, "border-t py-1.5 leading-6")}>
@@ -40,20 +42,19 @@ const Row = memo(function Row({ entry, onEnvironment }: RowProps): ReactNode {
         {actionLabel(action)}
       </div>
       <div role="cell" className="flex min-w-0 items-baseline gap-2 max-lg:col-[1/3]">
-        {environment ? (
+        {named ? (
           <button
             type="button"
             title={`Show only ${environment}`}
-            onClick={() => onEnvironment(environment)}
-            aria-label={branch ?? environment}
+            onClick={() => onEnvironment(named.name)}
+            aria-label={fullTitle(named)}
             className="min-w-0 rounded-sm hover:underline"
           >
-            <Name>{branch ?? environment}</Name>
+            <EnvironmentName environment={named} />
           </button>
         ) : (
-          <span className="text-muted">Several</span>
+          <span className="truncate text-muted">{project ?? "Several"}</span>
         )}
-        {project && <span className="max-w-32 shrink-0 truncate text-xs text-muted">{project}</span>}
         {commit && <span className="shrink-0 font-mono text-xs text-muted">{shortCommit(commit)}</span>}
       </div>
       <div role="cell" className="max-lg:text-right">

@@ -10,6 +10,7 @@ import { offshoot } from "@/components/data/client";
 import { useOverview } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
+import { EnvironmentName } from "@/components/environment/environment-name";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
@@ -25,7 +26,6 @@ import {
   type BulkItem,
   type BulkType,
 } from "@/lib/model/bulk";
-import { titleOf } from "@/lib/model/names";
 import { ProgressBar } from "./progress-bar";
 
 const REFRESH_MS = 1000;
@@ -49,10 +49,10 @@ function Item({ item, type }: { item: BulkItem; type: BulkType }): ReactNode {
       <div className="min-w-0 flex-1">
         <p className="flex justify-between gap-3 leading-6">
           {isGone ? (
-            <span title={name}>{titleOf(item)}</span>
+            <EnvironmentName environment={item} />
           ) : (
-            <Link href={environmentAddress(name)} prefetch={false} title={name} className="link">
-              {titleOf(item)}
+            <Link href={environmentAddress(name)} prefetch={false} className="min-w-0 rounded-sm">
+              <EnvironmentName environment={item} className="link" />
             </Link>
           )}{" "}
           <span className={clsx("shrink-0 first-letter:uppercase", state === "failed" ? colour : "text-muted")}>

@@ -1,21 +1,19 @@
 "use client";
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
+import { EnvironmentName } from "@/components/environment/environment-name";
 import { Prose } from "@/components/ui/prose";
 import { ShowMore } from "@/components/ui/show-more";
 import { formatResource } from "@/lib/model/amounts";
 import type { Reviewed } from "@/lib/model/bulk";
-import { titleOf } from "@/lib/model/names";
 import { count, enumerate } from "@/lib/model/text";
 
 function Item({ item }: { item: Reviewed }): ReactNode {
-  const { name, owner, refusal, deletes, storedData, foreign = [], requested, warnings } = item;
+  const { owner, refusal, deletes, storedData, foreign = [], requested, warnings } = item;
   return (
     <li className="px-3 py-2 wrap-anywhere">
       <p className="flex justify-between gap-3">
-        <span title={name} className="font-medium">
-          {titleOf(item)}
-        </span>{" "}
+        <EnvironmentName environment={item} className="font-medium" />{" "}
         <span className="max-w-2/5 shrink-0 truncate text-muted">{owner}</span>
       </p>
       {refusal && (

@@ -4,6 +4,7 @@ import { TriangleAlert } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { RowCheckbox } from "@/components/bulk/row-checkbox";
 import type { Toggle } from "@/components/bulk/use-selection";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { NameLink } from "@/components/list/name-link";
 import { Prose } from "@/components/ui/prose";
 import { StatusLabel } from "@/components/ui/status";
@@ -17,7 +18,8 @@ import { originLabels, reasonLooks, resourceLabels, resourceNames } from "./word
 /** A narrow row stacks its cells, with the three resources side by side. */
 export const queueGrid =
   "grid grid-cols-[1.5rem_auto_auto_minmax(0,1fr)] items-center gap-x-2 px-3 lg:gap-x-4 " +
-  "lg:grid-cols-[0.875rem_minmax(0,1fr)_minmax(0,1.35fr)_7.5rem_6.5rem_5rem_4.5rem_4.5rem]";
+  "lg:grid-cols-[0.875rem_minmax(0,1fr)_minmax(0,1.35fr)_7.5rem_6.5rem_5rem_4.5rem_4.5rem] " +
+  "xl:grid-cols-[0.875rem_minmax(0,1fr)_minmax(0,1.2fr)_7.5rem_10rem_5rem_4.5rem_4.5rem]";
 
 /** A tag's own colour is lost on a selected row. */
 const outlined = "ring ring-current/15 ring-inset";
@@ -32,7 +34,7 @@ interface Props {
 
 export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle }: Props): ReactNode {
   const { name, namespace, project, origin, status, reasons, caution, owner, deployedAt, requested } = item;
-  const title = titleOf(item);
+  const title = useFullTitle()(item);
   const detail = reasons.find((reason) => reason.detail)?.detail;
   return (
     <div
@@ -47,11 +49,13 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
         {!left && <RowCheckbox name={name} title={title} selected={selected} onToggle={onToggle} />}
       </div>
       <div role="rowheader" className="min-w-0 max-lg:col-[2/-1]">
-        <NameLink name={name} title={title} left={left} />
+        <NameLink name={name} title={titleOf(item)} left={left} />
         <div className="flex h-6 items-center gap-1.5 text-xs text-muted">
           {origin !== "managed" && <Tag className={outlined}>{originLabels[origin]}</Tag>}
           <span className="truncate">
-            {[project, (origin !== "managed" || !project) && namespace].filter(Boolean).join(" · ")}
+            {[item.ownName && name, project, (origin !== "managed" || !project) && namespace]
+              .filter(Boolean)
+              .join(" · ")}
             <span className="lg:hidden">{owner && ` · ${owner}`}</span>
           </span>
         </div>

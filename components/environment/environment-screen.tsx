@@ -8,7 +8,7 @@ import { LifetimeNotice } from "@/components/lifetime/lifetime-notice";
 import { LogsTab } from "@/components/logs/logs-tab";
 import { PageTitle } from "@/components/ui/page-title";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import { titleOf } from "@/lib/model/names";
+import { useFullTitle } from "./environment-name";
 import { Gone } from "./gone";
 import { Header } from "./header";
 import { Notes } from "./notes";
@@ -45,10 +45,11 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
   const { search, open } = usePageSearch();
   const currentTab = useFollowingFocus(search.tab);
   const { name, status, pending } = environment;
+  const fullTitle = useFullTitle();
 
   return (
     <div className="space-y-4">
-      <PageTitle title={titleOf(environment)} status={status} />
+      <PageTitle title={fullTitle(environment)} status={status} />
       {status === "deleted" ? (
         <Gone environment={environment} />
       ) : (

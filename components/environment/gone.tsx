@@ -1,3 +1,4 @@
+"use client";
 import { CircleOff } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
@@ -8,9 +9,8 @@ import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
 import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import { titleOf } from "@/lib/model/names";
 import { HIDDEN } from "@/lib/model/plan";
-import { shorten } from "@/lib/model/text";
+import { useFullTitle } from "./environment-name";
 
 export function Gone({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { name, project, branch, ownName, status, operations, parameters } = environment;
@@ -18,11 +18,13 @@ export function Gone({ environment }: { environment: EnvironmentDetail }): React
   const launchable = project !== null && branch !== null;
   const set = Object.entries(parameters).flatMap(([key, value]) => (value === HIDDEN ? [] : `${key}=${value}`));
   const gone = status === "deleted";
+  const fullTitle = useFullTitle();
+
   return (
     <Empty
       whole
       icon={CircleOff}
-      title={`${shorten(titleOf(environment))} is ${gone ? "gone" : "being torn down"}`}
+      title={`${fullTitle(environment)} is ${gone ? "gone" : "being torn down"}`}
       actions={
         <>
           <Link href="/" className={buttonStyle()}>

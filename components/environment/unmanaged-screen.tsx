@@ -23,6 +23,7 @@ import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { originOf, titleOf } from "@/lib/model/names";
 import { enumerate } from "@/lib/model/text";
+import { useFullTitle } from "./environment-name";
 import { Heading } from "./heading";
 import { ObjectsTab } from "./objects-tab";
 import { Workloads } from "./workloads";
@@ -58,7 +59,7 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
   );
 
   const { namespace, status, owner, createdAt, deployedAt, requested = NO_RESOURCES } = data;
-  const title = titleOf(data);
+  const title = useFullTitle()(data);
   const requests = enumerate(describeResources(requested));
   if (deleted || isGone(error)) {
     const back = (
@@ -77,7 +78,7 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
       <PageTitle title={title} status={status} />
       <Heading
         environment={data}
-        title={title}
+        title={titleOf(data)}
         tag={<Tag>{isLeftover ? "Leftover" : "Unmanaged"}</Tag>}
         actions={
           <>

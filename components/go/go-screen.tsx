@@ -7,6 +7,7 @@ import { useDenial } from "@/components/access/use-rights";
 import { environmentAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { Gone } from "@/components/environment/gone";
 import { useEnvironment } from "@/components/environment/use-environment";
 import { ErrorNotice } from "@/components/problems/error-notice";
@@ -18,8 +19,6 @@ import { PageTitle } from "@/components/ui/page-title";
 import { Prose } from "@/components/ui/prose";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { destinationOf } from "@/lib/model/go";
-import { titleOf } from "@/lib/model/names";
-import { shorten } from "@/lib/model/text";
 import { enter } from "./enter";
 import { WorkloadProgress } from "./progress";
 
@@ -45,11 +44,11 @@ function onceVisible(act: () => void): () => void {
 
 function stageOf(
   environment: EnvironmentDetail,
+  title: string,
   destination: string | undefined,
   wake: ReactNode,
 ): ComponentProps<typeof Empty> {
   const { name, status, cause, owner, workloads, operations } = environment;
-  const title = shorten(titleOf(environment));
   const details = (label: string, primary?: boolean): ReactNode => (
     <Link href={environmentAddress(name)} className={buttonStyle(primary ? "primary" : "normal")}>
       {label}
@@ -125,6 +124,7 @@ function stageOf(
 export function GoScreen({ first, link, entered }: Props): ReactNode {
   const environment = useEnvironment(first);
   const { name, status, url } = environment;
+  const title = useFullTitle()(environment);
   const offline = useOffline();
   const denial = useDenial("wake", environment);
   const gone = status === "deleting" || status === "deleted";
@@ -153,11 +153,11 @@ export function GoScreen({ first, link, entered }: Props): ReactNode {
   );
   return (
     <>
-      <PageTitle title={titleOf(environment)} status={status} />
+      <PageTitle title={title} status={status} />
       {gone ? (
         <Gone environment={environment} />
       ) : (
-        <Empty whole {...stageOf(environment, destinationOf(url, link), wake)} />
+        <Empty whole {...stageOf(environment, title, destinationOf(url, link), wake)} />
       )}
       <div className="mx-auto max-w-lg space-y-3 px-4">
         {error && !gone && <ErrorNotice error={error} retry={() => mutate()} />}

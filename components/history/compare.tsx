@@ -7,13 +7,13 @@ import { useState, type ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
 import { LayoutSwitch } from "@/components/diff/value-diff";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { usePageSearch } from "@/components/environment/use-page-search";
 import { ChangeList } from "@/components/preview/change-list";
 import { Loaded } from "@/components/problems/loaded";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Section } from "@/components/ui/section";
 import type { RevisionSummary } from "@/lib/model/history";
-import { titleOf } from "@/lib/model/names";
 import { shortCommit } from "@/lib/model/text";
 
 interface Subject {
@@ -23,6 +23,8 @@ interface Subject {
 
 function Sides({ name, revisions, onPick }: Subject & { onPick: (side: string) => void }): ReactNode {
   const [text, setText] = useState("");
+  const fullTitle = useFullTitle();
+
   const others =
     useQuery({
       ...queries.search(offshoot, { q: text.trim(), limit: 8 }),
@@ -38,7 +40,7 @@ function Sides({ name, revisions, onPick }: Subject & { onPick: (side: string) =
       .filter(({ label, hint }) => `${label} ${hint}`.toLowerCase().includes(text.trim().toLowerCase())),
     ...others
       .filter((other) => other.name !== name)
-      .map((other) => ({ side: other.name, label: titleOf(other), hint: other.project })),
+      .map((other) => ({ side: other.name, label: fullTitle(other), hint: shortCommit(other.commit ?? "") })),
   ];
   return (
     <Command label="A revision or another environment" shouldFilter={false}>

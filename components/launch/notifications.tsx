@@ -1,13 +1,13 @@
 "use client";
 import { useRouter } from "next/navigation";
-import { useEffect, useState, type ReactNode } from "react";
+import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
 import { toast } from "sonner";
 import { environmentAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { onRow } from "@/components/data/live";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { Checkbox } from "@/components/ui/checkbox";
 import type { Environment } from "@/lib/model/environment";
-import { titleOf } from "@/lib/model/names";
 
 /** Kept for the tab, so that it outlasts a reload and no other tab repeats the notification. */
 const storageKey = (name: string): string => `offshoot-notify-${name}`;
@@ -22,6 +22,7 @@ export function notifyWhenEnded(name: string): void {
 
 export function LaunchNotifications(): ReactNode {
   const router = useRouter();
+  const fullTitle = useEffectEvent(useFullTitle());
   useEffect(() => {
     announce = (environment) => {
       const { name, status, cause, url } = environment;
@@ -33,7 +34,7 @@ export function LaunchNotifications(): ReactNode {
         return;
       if (!sessionStorage.getItem(storageKey(name))) return;
       sessionStorage.removeItem(storageKey(name));
-      const title = `${titleOf(environment)} ${status === "ready" ? "is ready" : "failed"}`;
+      const title = `${fullTitle(environment)} ${status === "ready" ? "is ready" : "failed"}`;
       try {
         new Notification(title, { body: cause ?? url ?? "", icon: `/icons/${status}.svg`, tag: name }).onclick = () => {
           focus();

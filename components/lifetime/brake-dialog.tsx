@@ -4,11 +4,11 @@ import { toast } from "sonner";
 import { useRefusal } from "@/components/access/use-rights";
 import { offshoot } from "@/components/data/client";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
+import { EnvironmentName, useFullTitle } from "@/components/environment/environment-name";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { Dialog } from "@/components/ui/dialog";
-import { Name } from "@/components/ui/name";
 import { ShowMore } from "@/components/ui/show-more";
 import type { Brake } from "@/lib/model/brake";
 import { toOffshootError } from "@/lib/model/error";
@@ -29,6 +29,7 @@ async function extendAll(names: string[]): Promise<void> {
 function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => void }): ReactNode {
   const noExtending = useRefusal("keep");
   const noApproval = useRefusal("approveBrake", { project: null });
+  const fullTitle = useFullTitle();
   const { items, causes, digest } = brake;
   const [reviewed, setReviewed] = useState(items);
   const joined = items.filter(({ name }) => !reviewed.some((item) => item.name === name));
@@ -77,13 +78,7 @@ function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => void }):
         <Callout tone="busy" role="alert">
           <p>The list changed while you were looking, and nothing was approved.</p>
           {joined.length > 0 && (
-            <Button onClick={() => setReviewed(items)}>
-              Include{" "}
-              {enumerate(
-                joined.map(({ name }) => name),
-                2,
-              )}
-            </Button>
+            <Button onClick={() => setReviewed(items)}>Include {enumerate(joined.map(fullTitle), 2)}</Button>
           )}
         </Callout>
       )}
@@ -92,17 +87,15 @@ function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => void }):
         <ShowMore items={items} step={50} noun="environment">
           {(shown) => (
             <ul aria-label="Stopped removals" className="divide-y">
-              {shown.map(({ name, project, branch, owner, reason }) => (
-                <li key={name} className="flex min-h-11 items-center gap-3 px-3 py-1">
+              {shown.map((item) => (
+                <li key={item.name} className="flex min-h-11 items-center gap-3 px-3 py-1">
                   <div className="min-w-0 flex-1">
-                    <Name className="font-medium">{branch ?? name}</Name>
+                    <EnvironmentName environment={item} className="font-medium" />
                     <p className="truncate text-xs text-muted">
-                      {[project, owner, reason].filter(Boolean).join(" · ")}
+                      {[item.owner, item.reason].filter(Boolean).join(" · ")}
                     </p>
                   </div>
-                  {reason === EXPIRED && (
-                    <ExtendButton name={name} project={project} title={branch ?? name} look="quiet" />
-                  )}
+                  {item.reason === EXPIRED && <ExtendButton environment={item} look="quiet" />}
                 </li>
               ))}
             </ul>

@@ -3,11 +3,13 @@ import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useRefusal } from "@/components/access/use-rights";
 import { offshoot } from "@/components/data/client";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { announceError } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import type { ButtonLook } from "@/components/ui/button-style";
+import type { Subject } from "@/lib/model/access";
 import type { Lifetime } from "@/lib/model/expiry";
-import { shorten } from "@/lib/model/text";
+import type { Named } from "@/lib/model/names";
 import { useLifetimeChange } from "./use-lifetime";
 
 export function localTime(time: string | number): string {
@@ -20,21 +22,21 @@ export function announceExtended(title: string, { expiresAt, sleeping }: Lifetim
 }
 
 interface Props {
-  name: string;
-  project: string | null;
-  title: string;
+  environment: Named & Subject;
   look?: ButtonLook;
 }
 
 /** One click starts the whole lifetime again. */
-export function ExtendButton({ name, project, title, look }: Props): ReactNode {
+export function ExtendButton({ environment, look }: Props): ReactNode {
+  const { name, project } = environment;
+  const title = useFullTitle()(environment);
   const refusal = useRefusal("keep", { project });
   const { mutateAsync, isPending } = useLifetimeChange(() => offshoot.extend(name));
   // The button is gone by the time of the answer, and with it the callbacks of `mutate`.
   const extend = (): void =>
     void mutateAsync(undefined).then(
-      (lifetime) => announceExtended(shorten(title), lifetime),
-      (error: unknown) => announceError(`${shorten(title)} was not extended`, error),
+      (lifetime) => announceExtended(title, lifetime),
+      (error: unknown) => announceError(`${title} was not extended`, error),
     );
   return (
     <Button look={look} aria-label={`Extend ${title}`} busy={isPending} refusal={refusal} onClick={extend}>

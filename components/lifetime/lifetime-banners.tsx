@@ -6,10 +6,11 @@ import { useState, type ReactNode } from "react";
 import { environmentAddress } from "@/components/data/addresses";
 import { useOverview } from "@/components/data/live";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { Button } from "@/components/ui/button";
 import { RelativeTime } from "@/components/ui/time";
 import type { Ending } from "@/lib/model/expiry";
-import { count, shorten } from "@/lib/model/text";
+import { count } from "@/lib/model/text";
 import { ExtendButton } from "./extend-button";
 import { useExpiry } from "./use-lifetime";
 
@@ -18,21 +19,24 @@ const REFRESH_MS = 5000;
 
 function Endings({ endings }: { endings: Ending[] }): ReactNode {
   const [all, setAll] = useState(false);
+  const fullTitle = useFullTitle();
+
   const hidden = all ? 0 : endings.length - FIRST_SHOWN;
   return (
     <aside aria-label="Your environments that end soon" className="border-b border-warn/30 bg-warn-soft">
       <ul className="page py-1">
-        {endings.slice(0, all ? undefined : FIRST_SHOWN).map(({ name, project, branch, endsAt, expired }) => (
-          <li key={name} className="flex items-center gap-2">
+        {endings.slice(0, all ? undefined : FIRST_SHOWN).map((ending) => (
+          <li key={ending.name} className="flex items-center gap-2">
             <Hourglass className="text-warn" />
             <span className="min-w-0 py-1 wrap-anywhere">
               Your environment{" "}
-              <Link href={environmentAddress(name)} prefetch={false} className="link font-medium">
-                {shorten(branch ?? name)}
+              <Link href={environmentAddress(ending.name)} prefetch={false} className="link font-medium">
+                {fullTitle(ending)}
               </Link>{" "}
-              {expired ? "has expired, and is removed with its data" : "expires"} <RelativeTime time={endsAt} />.
+              {ending.expired ? "has expired, and is removed with its data" : "expires"}{" "}
+              <RelativeTime time={ending.endsAt} />.
             </span>
-            <ExtendButton name={name} project={project} title={branch ?? name} look="quiet" />
+            <ExtendButton environment={ending} look="quiet" />
           </li>
         ))}
         {hidden > 0 && (

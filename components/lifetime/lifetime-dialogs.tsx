@@ -7,6 +7,7 @@ import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
@@ -17,8 +18,6 @@ import { parseDuration } from "@/lib/model/duration";
 import type { Environment } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
 import { DEFAULT_HOLD } from "@/lib/model/hold";
-import { titleOf } from "@/lib/model/names";
-import { shorten } from "@/lib/model/text";
 import { announceExtended, localTime } from "./extend-button";
 import { useLifetimeChange } from "./use-lifetime";
 
@@ -186,6 +185,8 @@ function Opened({
 }): ReactNode {
   const query = useQuery({ ...queries.detail(offshoot, name), staleTime: 0 });
   const Form = dialogs[dialog];
+  const fullTitle = useFullTitle();
+
   if (query.error && !query.data) {
     return (
       <Dialog title={name} onClose={onClose} footer={<Button onClick={onClose}>Cancel</Button>}>
@@ -194,7 +195,7 @@ function Opened({
     );
   }
   if (!query.data || !query.isFetchedAfterMount) return null;
-  return <Form environment={query.data} title={shorten(titleOf(query.data))} onClose={onClose} />;
+  return <Form environment={query.data} title={fullTitle(query.data)} onClose={onClose} />;
 }
 
 function Host({ dialog }: { dialog: keyof typeof dialogs }): ReactNode {

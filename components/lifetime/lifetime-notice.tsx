@@ -6,7 +6,6 @@ import { Callout, type CalloutTone } from "@/components/ui/callout";
 import { RelativeTime, useNow } from "@/components/ui/time";
 import type { Environment } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
-import { titleOf } from "@/lib/model/names";
 import { ExtendButton } from "./extend-button";
 import { useExpiry, useReleaseRefusal } from "./use-lifetime";
 
@@ -43,7 +42,7 @@ export function LifetimeNotice({ environment }: { environment: Environment }): R
   const endsAt = removesAt ?? expiry?.ending.find((ending) => ending.name === name)?.endsAt;
   const braked = expiry?.brake?.items.find((item) => item.name === name);
   if (status === "deleting") return null;
-  const extend = <ExtendButton name={name} project={environment.project} title={titleOf(environment)} />;
+  const extend = <ExtendButton environment={environment} />;
   return (
     <>
       {hold && (

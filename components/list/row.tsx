@@ -7,6 +7,7 @@ import { RedeployButton } from "@/components/actions/redeploy-button";
 import { RowCheckbox } from "@/components/bulk/row-checkbox";
 import type { Toggle } from "@/components/bulk/use-selection";
 import { CommitSummary } from "@/components/environment/commit";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { RequestLink } from "@/components/forge/request-link";
 import { ExpiresCell } from "@/components/lifetime/expires-cell";
 import { buttonStyle } from "@/components/ui/button-style";
@@ -17,12 +18,14 @@ import { describeResources, NO_RESOURCES } from "@/lib/model/amounts";
 import type { Environment } from "@/lib/model/environment";
 import { titleOf } from "@/lib/model/names";
 import { NameLink } from "./name-link";
+import { RowLabels } from "./row-labels";
 
 /** A narrow row stacks its cells. A wide one is a line of columns, to which Expires adds itself when it is there. */
 export const rowGrid =
   "grid grid-cols-[1.5rem_minmax(0,1fr)_auto] items-center gap-x-2 px-3 lg:gap-x-4 " +
-  "lg:grid-cols-[0.875rem_minmax(0,1.2fr)_minmax(0,1.45fr)_minmax(0,0.95fr)_5rem_12.5rem] " +
-  "lg:has-[>.expires]:grid-cols-[0.875rem_minmax(0,1.2fr)_minmax(0,1.45fr)_minmax(0,0.95fr)_5rem_7.5rem_12.5rem]";
+  "[--owner:6rem] xl:[--owner:9.5rem] " +
+  "lg:grid-cols-[0.875rem_minmax(0,1.25fr)_minmax(0,1.2fr)_minmax(0,1.05fr)_var(--owner)_12.5rem] " +
+  "lg:has-[>.expires]:grid-cols-[0.875rem_minmax(0,1.25fr)_minmax(0,1.2fr)_minmax(0,1.05fr)_var(--owner)_7rem_12.5rem]";
 
 export const cells = { select: "relative z-10 flex", owner: "max-lg:hidden", expires: "expires max-lg:hidden" };
 
@@ -50,7 +53,7 @@ export const Row = memo(function Row({
 }: Props): ReactNode {
   const { name, branch, project, status, cause, labels, owner, commitMessage, deployedAt } = environment;
   const { request, ownName, managed, namespace, createdAt } = environment;
-  const title = titleOf(environment);
+  const title = useFullTitle()(environment);
   const gone = status === "deleting" || status === "deleted";
   return (
     <div
@@ -69,28 +72,16 @@ export const Row = memo(function Row({
       </div>
       <div role="rowheader" className="min-w-0">
         <div className="flex items-center gap-2">
-          <NameLink name={name} title={title} left={left} />
+          <NameLink name={name} title={titleOf(environment)} left={left} />
           {request && <RequestLink request={request} className="relative z-10" />}
         </div>
-        <div className="flex h-6 flex-wrap items-center gap-x-1 overflow-hidden text-xs text-muted">
+        <div className="@container flex h-6 items-center gap-x-1 text-xs text-muted">
           {!managed && <Tag className="mr-0.5">Unmanaged</Tag>}
-          <span className="mr-1 truncate leading-6">
+          <span className="mr-1 max-w-2/3 shrink-0 truncate leading-6">
             {project ?? (!managed ? namespace : branch ? name : "Uploaded manifests")}
           </span>
           {ownName && <span className="mr-1 truncate leading-6 text-ink">{name}</span>}
-          {Object.entries(labels).map(([key, value]) => (
-            <button
-              key={key}
-              type="button"
-              title="Filter by this label"
-              onClick={() => onLabel(`${key}=${value}`)}
-              className="group relative z-10 flex h-6 items-center -outline-offset-2"
-            >
-              <span className="max-w-44 truncate rounded-full border px-1.5 group-hover:border-control group-hover:text-ink">
-                {key}={value}
-              </span>
-            </button>
-          ))}
+          <RowLabels labels={labels} room={ownName || !managed ? 0 : 1} onLabel={onLabel} />
         </div>
       </div>
       <div

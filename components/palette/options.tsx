@@ -1,11 +1,10 @@
 import clsx from "clsx";
 import { Command } from "cmdk";
 import type { ReactNode } from "react";
+import { EnvironmentName } from "@/components/environment/environment-name";
 import type { MenuAction } from "@/components/ui/menu";
-import { Name } from "@/components/ui/name";
 import { StatusLabel } from "@/components/ui/status";
 import type { Environment } from "@/lib/model/environment";
-import { titleOf } from "@/lib/model/names";
 
 export function Group({ heading, children }: { heading: string; children: ReactNode[] }): ReactNode {
   if (children.length === 0) return null;
@@ -35,8 +34,9 @@ export function CommandOption({ action, onSelect }: { action: MenuAction; onSele
 export function EnvironmentOption({ row, onSelect }: { row: Environment; onSelect: () => void }): ReactNode {
   return (
     <Command.Item value={row.name} className="option" onSelect={onSelect}>
-      <Name className="font-medium">{titleOf(row)}</Name>
-      <span className="mr-auto max-w-1/4 shrink-0 truncate text-muted">{row.ownName ? row.name : row.project}</span>
+      <span className="min-w-0 flex-1 py-1">
+        <EnvironmentName environment={row} className="font-medium" />
+      </span>
       <StatusLabel status={row.status} />
     </Command.Item>
   );

@@ -10,11 +10,11 @@ import { useEnvironmentActions } from "@/components/actions/environment-actions"
 import { environmentAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { DialogFrame } from "@/components/ui/dialog";
 import type { MenuAction } from "@/components/ui/menu";
 import { Name } from "@/components/ui/name";
 import type { Environment } from "@/lib/model/environment";
-import { titleOf } from "@/lib/model/names";
 import { CommandOption, EnvironmentOption, Group } from "./options";
 import { screenCommands } from "./screen-commands";
 import { useGeneralCommands } from "./use-commands";
@@ -40,6 +40,7 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const here = useQuery({ ...queries.detail(offshoot, name), enabled: false }).data;
   const own = useEnvironmentActions(entered ?? here);
   const general = useGeneralCommands();
+  const fullTitle = useFullTitle();
 
   const words = text.toLowerCase().split(/\s+/);
   const commands = (entered ? own : [...own, ...onScreen, ...general]).filter(
@@ -107,7 +108,7 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
     <DialogFrame onClose={onClose}>
       <Dialog.Title className="sr-only">Command palette</Dialog.Title>
       <Command
-        label={entered ? `Actions for ${titleOf(entered)}` : "Find an environment or a command"}
+        label={entered ? `Actions for ${fullTitle(entered)}` : "Find an environment or a command"}
         shouldFilter={false}
         loop
         vimBindings={false}
@@ -118,7 +119,9 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
       >
         <div className="flex items-center gap-2.5 border-b px-4">
           <Search className="text-muted" />
-          {entered && <Name className="max-w-3/5 shrink-0 rounded bg-wash px-1.5 font-medium">{titleOf(entered)}</Name>}
+          {entered && (
+            <Name className="max-w-3/5 shrink-0 rounded bg-wash px-1.5 font-medium">{fullTitle(entered)}</Name>
+          )}
           <Command.Input
             value={text}
             onValueChange={type}

@@ -7,6 +7,7 @@ import type { ReactNode } from "react";
 import { useDenial } from "@/components/access/use-rights";
 import { environmentAddress, launchAddress, previewSearch, type PreviewSearch } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
+import { useFullTitle } from "@/components/environment/environment-name";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loaded } from "@/components/problems/loaded";
 import { Breadcrumbs } from "@/components/ui/breadcrumbs";
@@ -17,7 +18,6 @@ import { Tag } from "@/components/ui/tag";
 import type { Subject } from "@/lib/model/access";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
-import { titleOf } from "@/lib/model/names";
 import { awaitsConsent, type Plan } from "@/lib/model/plan";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit, shorten } from "@/lib/model/text";
@@ -42,7 +42,7 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
 export function PreviewScreen({
   environment,
 }: {
-  environment?: Pick<EnvironmentDetail, "name" | "branch" | "request" | "uploaded"> & Subject;
+  environment?: Pick<EnvironmentDetail, "name" | "branch" | "ownName" | "request" | "uploaded"> & Subject;
 }): ReactNode {
   const router = useRouter();
   const client = useQueryClient();
@@ -78,6 +78,8 @@ export function PreviewScreen({
   const denial = useDenial(environment ? permission : "launch", environment ?? { project: search.project });
 
   const title = headline(search, plan);
+  const fullTitle = useFullTitle();
+
   const lost = lostSecrets(search);
   const back = environment ? environmentAddress(environment.name) : launchAddress(search);
   const failure = apply.error ?? (plan && query.error);
@@ -85,9 +87,9 @@ export function PreviewScreen({
 
   return (
     <div className="space-y-3">
-      <PageTitle title={`Preview of ${environment ? titleOf(environment) : search.branch}`} />
+      <PageTitle title={`Preview of ${environment ? fullTitle(environment) : search.branch}`} />
       <div className="pb-1">
-        <Breadcrumbs parent={{ label: environment ? titleOf(environment) : "Launch", href: back }} here="Preview" />
+        <Breadcrumbs parent={{ label: environment ? fullTitle(environment) : "Launch", href: back }} here="Preview" />
         <div className="flex flex-wrap items-center gap-x-4 gap-y-2">
           <h1 className="min-w-0 text-xl leading-8 font-semibold tracking-tight wrap-anywhere">{title}</h1>
           <p className="flex flex-wrap gap-1.5">

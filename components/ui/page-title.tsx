@@ -8,7 +8,7 @@ export function PageTitle({ title, status }: { title: string; status?: Status })
   const look = status && statusLooks[status];
   return (
     <>
-      <title>{[status && capitalise(status), shorten(title), "Offshoot"].filter(Boolean).join(" · ")}</title>
+      <title>{[status && capitalise(status), shorten(title, 120), "Offshoot"].filter(Boolean).join(" · ")}</title>
       <link rel="icon" type="image/svg+xml" href={`/icons/${look?.tabIcon ?? "offshoot"}.svg`} />
     </>
   );

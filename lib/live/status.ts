@@ -3,7 +3,7 @@ import type { Operation } from "@/lib/model/operation";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { isWriting } from "@/lib/model/writing";
-import { environmentName } from "@/lib/sources/names";
+import { ownNameOf } from "@/lib/sources/names";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Redactor } from "@/lib/stack/redactor";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
@@ -127,9 +127,7 @@ export function stateOf(observed: Observation): EnvironmentState {
     commitMessage: head.commitMessage,
     latestCommit: null,
     managed: true,
-    ...(head.project &&
-      head.branch &&
-      head.name !== environmentName({ name: head.project }, head.branch) && { ownName: true }),
+    ...ownNameOf(head),
     status,
     cause: causeOf(problems),
     labels: head.labels,

@@ -18,6 +18,7 @@ export const ActivityEntry = z.object({
   environment: z.string().nullable(),
   project: z.string().nullable(),
   branch: z.string().nullable(),
+  ownName: z.boolean().optional(),
   commit: z.string().optional(),
   reason: z.string().optional(),
   outcome: ActivityOutcome,

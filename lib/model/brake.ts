@@ -5,6 +5,7 @@ export const Removable = z.object({
   name: z.string(),
   project: z.string().nullable(),
   branch: z.string().nullable(),
+  ownName: z.boolean().optional(),
   owner: z.string(),
   /** Such as "Expired" or "Its branch is gone". */
   reason: z.string(),

@@ -27,7 +27,12 @@ export function bulkPermission(type: BulkType, name: string): Permission {
 }
 
 const Name = z.string().min(1).max(200);
-const Subject = z.object({ name: z.string(), project: z.string().nullable(), branch: z.string().nullable() });
+const Subject = z.object({
+  name: z.string(),
+  project: z.string().nullable(),
+  branch: z.string().nullable(),
+  ownName: z.boolean().optional(),
+});
 
 export const ReviewRequest = z.strictObject({ type: BulkType, names: z.array(Name).min(1).max(MAX_IN_REVIEW) });
 export type ReviewRequest = z.infer<typeof ReviewRequest>;

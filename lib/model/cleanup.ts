@@ -38,6 +38,7 @@ export const QueueItem = Environment.pick({
   namespace: true,
   project: true,
   branch: true,
+  ownName: true,
   status: true,
   labels: true,
   owner: true,

@@ -1,4 +1,5 @@
 import type { MergeRequest } from "./forge";
+import { shorten } from "./text";
 
 export const origins = ["managed", "unmanaged", "leftover"] as const;
 
@@ -7,10 +8,12 @@ export function originOf(name: string): (typeof origins)[number] {
   return /^leftover_[^.]+$/.test(name) ? "leftover" : /^namespace_.|.\.[^.]+$/.test(name) ? "unmanaged" : "managed";
 }
 
-interface Named {
+export interface Named {
   name: string;
   branch: string | null;
-  request?: Pick<MergeRequest, "fork" | "sourceBranch">;
+  project?: string | null;
+  ownName?: boolean;
+  request?: Pick<MergeRequest, "fork" | "sourceBranch" | "reference">;
 }
 
 /** An environment's title: its branch, or else its name without the part that only makes it unique. */
@@ -18,4 +21,32 @@ export function titleOf({ name, branch, request }: Named): string {
   // A fork's branch is called `fork:12`, which tells a person nothing.
   if (request?.fork) return `${request.sourceBranch} (fork)`;
   return branch ?? name.replace(name.includes(".") ? /\.[^.]*$/ : /^(namespace|leftover)_/, "");
+}
+
+/** What tells an environment from others of its title and project, if there can be any. */
+function distinctionOf({ name, branch, ownName }: Named): string | undefined {
+  const origin = originOf(name);
+  if (origin === "managed") return ownName ? name : undefined;
+  if (origin === "leftover") return origin;
+  if (branch !== null) return name.replace(/^namespace_/, "");
+  return name.includes(".") ? name.slice(name.lastIndexOf(".") + 1) : undefined;
+}
+
+/** What follows an environment's title so that no two read the same. Where there is only one project, it is left out. */
+export function qualifiersOf(environment: Named, onlyProject?: string): string[] {
+  const { project, request } = environment;
+  const qualifiers = [
+    request?.fork && request.reference,
+    distinctionOf(environment),
+    project !== onlyProject && project,
+  ];
+  return qualifiers.flatMap((qualifier) => qualifier || []);
+}
+
+/** The title and its qualifiers, for a sentence: "qa/pay (pay-full, shop)". */
+export function fullTitleOf(environment: Named, onlyProject?: string): string {
+  const { request } = environment;
+  const qualifiers = qualifiersOf(environment, onlyProject).join(", ");
+  if (request?.fork) return `${shorten(request.sourceBranch)} (fork ${qualifiers})`;
+  return shorten(titleOf(environment)) + (qualifiers && ` (${qualifiers})`);
 }

@@ -4,6 +4,7 @@ import { actorMay } from "@/lib/operations/permit";
 import type { ActivityEntry, ActivityFilter, ActivityList, ActivityQuery } from "@/lib/model/activity";
 import { Duration, parseDuration } from "@/lib/model/duration";
 import { OffshootError } from "@/lib/model/error";
+import { ownNameOf } from "@/lib/sources/names";
 import { positionOf } from "@/lib/store/activity-entry";
 
 const PAGE = 100;
@@ -46,7 +47,9 @@ export async function listActivity(context: Context, query: ActivityQuery): Prom
   const used = (key: "actor" | "action" | "project"): string[] =>
     [...new Set(entries.flatMap((entry) => entry[key] ?? []))].sort();
   return {
-    items: rest.slice(0, limit),
+    items: rest
+      .slice(0, limit)
+      .map((entry) => ({ ...entry, ...ownNameOf({ ...entry, name: entry.environment ?? "" }) })),
     total: matching.length,
     next: last ? positionOf(last) : null,
     actors: used("actor"),

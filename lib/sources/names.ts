@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { OffshootError } from "@/lib/model/error";
-import { originOf } from "@/lib/model/names";
+import { originOf, type Named } from "@/lib/model/names";
 
 const longestName = 32;
 /** Among 5,000 branches that read the same, five digits would collide one time in five. */
@@ -27,6 +27,16 @@ export function environmentName(project: { name: string }, branch: string): stri
   const hash = BigInt(`0x${digest}`).toString(36).slice(-hashDigits);
   const words = [cut(readable(project.name), 10), readable(branch)].filter(Boolean).join("-");
   return `${cut(/^[a-z]/.test(words) ? words : `env-${words}`, longestName - hashDigits - 1)}-${hash}`;
+}
+
+/** `ownName`, for an environment that runs a project's branch under another name than the one made for that branch. */
+export function ownNameOf({ name, project, branch }: Named): { ownName?: true } {
+  if (!project || !branch || originOf(name) !== "managed") return {};
+  return name === environmentName({ name: project }, branch) ? {} : { ownName: true };
+}
+
+export function withOwnNames<Item extends Named>(items: Item[]): Item[] {
+  return items.map((item) => ({ ...item, ...ownNameOf(item) }));
 }
 
 /** Equals GitLab's `CI_COMMIT_REF_SLUG`, which pipelines use as an image tag. */

@@ -66,7 +66,7 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
     ...survey.all().map((other) => unmanagedCandidate(survey, other)),
   ];
   return candidates.map((candidate): QueueItem => {
-    const { name, namespace, project, branch, status, labels, owner, deployedAt } = candidate.row;
+    const { name, namespace, project, branch, ownName, status, labels, owner, deployedAt } = candidate.row;
     const other = survey.get(name);
     const reasons = reasonsOf(candidate, thresholds);
     return {
@@ -74,6 +74,7 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
       namespace,
       project,
       branch,
+      ownName,
       status,
       labels,
       owner,

@@ -1,11 +1,13 @@
 import { bulkAction, bulkActions, startBulk, stopBulk } from "@/lib/controllers/bulk/bulk";
 import { review } from "@/lib/controllers/bulk/review";
+import type { Named } from "@/lib/model/names";
 import { queue, staleCount } from "@/lib/queries/stale/queue";
 import { NO_RESOURCES } from "@/lib/model/amounts";
 import { bulkPermission, type BulkType, type Reviewed } from "@/lib/model/bulk";
 import { isOffshootError } from "@/lib/model/error";
 import type { Context } from "@/lib/operations/context";
 import { authorizeEnvironment, subjectOf } from "@/lib/service/authorization";
+import { withOwnNames } from "@/lib/sources/names";
 import { inParallel } from "@/lib/stack/concurrency";
 import type { Methods } from "./methods";
 
@@ -32,6 +34,10 @@ async function refusedReview(context: Context, type: BulkType, name: string): Pr
   }
 }
 
+function named<List extends { items: Named[] }>(list: List): List {
+  return { ...list, items: withOwnNames(list.items) };
+}
+
 export const cleanupMethods = {
   queue,
   staleCount,
@@ -39,12 +45,12 @@ export const cleanupMethods = {
     const distinct = [...new Set(names)];
     const refusals = await inParallel(distinct, (name) => refusedReview(context, type, name));
     const { items } = await review(context, { type, names: distinct.filter((_, position) => !refusals[position]) });
-    return {
+    return named({
       items: distinct.flatMap((name, position) => refusals[position] ?? items.filter((item) => item.name === name)),
-    };
+    });
   },
-  startBulk,
-  bulkAction,
+  startBulk: (context, request) => startBulk(context, request).then(named),
+  bulkAction: (context, id) => bulkAction(context, id).then(named),
   bulkActions,
-  stopBulk,
+  stopBulk: (context, id) => stopBulk(context, id).then(named),
 } satisfies Partial<Methods>;

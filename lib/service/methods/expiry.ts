@@ -8,6 +8,7 @@ import { extend } from "@/lib/operations/lifetime/lifetime";
 import { visibilityFilter } from "@/lib/operations/permit";
 import { visit } from "@/lib/operations/sleep/visit";
 import { listActivity } from "@/lib/queries/activity-list";
+import { withOwnNames } from "@/lib/sources/names";
 import type { RecordHead } from "@/lib/store/record";
 import { settleUnmanagedTeardowns } from "@/lib/unmanaged/outcome";
 import type { Methods } from "./methods";
@@ -28,7 +29,9 @@ export const expiryMethods = {
   hold: async (context, name, request) => lifetimeOf(context, await hold(context, name, request)),
   release: async (context, name, request) => lifetimeOf(context, await release(context, name, request)),
   async expiry(context) {
-    const { brake, ending } = await expiryOverview(context);
+    const overview = await expiryOverview(context);
+    const brake = overview.brake && { ...overview.brake, items: withOwnNames(overview.brake.items) };
+    const ending = withOwnNames(overview.ending);
     const isVisible = visibilityFilter(context.actor);
     if (!isVisible) return { brake, ending };
     const items = brake?.items.filter(isVisible) ?? [];
