@@ -1,9 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "./build-run.js";
 import { root } from "./build-stamps.js";
-import { load } from "./test-programs.js";
+import { fetchFromConda, load } from "./test-programs.js";
 
 const VERSION = "v24.11.0";
 const prefix = join(root, "node_modules", ".cache", "offshoot", "node-24");
@@ -20,11 +19,7 @@ function isNode24(file) {
 
 async function fetchNode24() {
   rmSync(prefix, { recursive: true, force: true });
-  const [manager] = (await load("lib/programs/conda.ts")).condaManagers(process.env);
-  if (manager) {
-    const from = ["--override-channels", "--channel", "conda-forge"];
-    return runProgram(manager, ["create", "--yes", "--quiet", "--prefix", prefix, ...from, "nodejs=24"]);
-  }
+  if (await fetchFromConda(["nodejs=24"], prefix)) return;
   /** @type {typeof import("@/lib/programs/download")} */
   const { download } = await load("lib/programs/download.ts");
   const [release, name] = [`https://nodejs.org/dist/${VERSION}`, `node-${VERSION}-${process.platform}-${process.arch}`];

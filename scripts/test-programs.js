@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { runProgram } from "./build-run.js";
 import { root } from "./build-stamps.js";
 
 /**
@@ -34,4 +35,17 @@ export async function linkPrograms(names, folder) {
     rmSync(link, { force: true });
     symlinkSync(file, link);
   }
+}
+
+/**
+ * Installs packages that only the tests need. False if this machine has no program that reads conda-forge.
+ * @param {string[]} packages
+ * @param {string} prefix
+ */
+export async function fetchFromConda(packages, prefix) {
+  const [manager] = (await load("lib/programs/conda.ts")).condaManagers(process.env);
+  if (!manager) return false;
+  const from = ["--override-channels", "--channel", "conda-forge"];
+  await runProgram(manager, ["create", "--yes", "--quiet", "--prefix", prefix, ...from, ...packages]);
+  return true;
 }

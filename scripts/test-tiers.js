@@ -62,6 +62,19 @@ const playwright = (filter) => ({
   count: countPlaywright,
 });
 
+/**
+ * A tier whose own launcher starts a kubelet, or says why it cannot.
+ * @type {(name: string, programs: Tier["programs"]) => Tier}
+ */
+const onRealNode = (name, programs) => ({
+  name,
+  programs: mayRunKubelet ? [...cluster, "kubelet", ...programs] : [],
+  command: (report, required) => ({
+    args: [`test/${name}/run.mjs`, ...(required ? ["--required"] : []), ...vitestReport(report)],
+  }),
+  count: countVitest,
+});
+
 /** @type {Tier[]} */
 export const tiers = [
   {
@@ -92,14 +105,6 @@ export const tiers = [
     programs: [...cluster, "helm", "kustomize"],
     ...vitestProject("own-cluster"),
   },
-  {
-    name: "real-node",
-    beside: "browser",
-    // It says by itself why it cannot run.
-    programs: mayRunKubelet ? [...cluster, "kubelet"] : [],
-    command: (report, required) => ({
-      args: ["test/real-node/run.mjs", ...(required ? ["--required"] : []), ...vitestReport(report)],
-    }),
-    count: countVitest,
-  },
+  { beside: "browser", ...onRealNode("real-node", []) },
+  { ...onRealNode("lab", ["kube-proxy", "helm"]), prepare: mayRunKubelet ? findChromium : undefined },
 ];

@@ -51,6 +51,7 @@ export const catalog = {
   "kube-scheduler": kubernetes("kube-scheduler", "server"),
   kubectl: kubernetes("kubectl", "client"),
   kubelet: kubernetes("kubelet", "node"),
+  "kube-proxy": kubernetes("kube-proxy", "node"),
   etcd: {
     version: ETCD,
     oldest: [3, 4],

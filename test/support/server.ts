@@ -48,7 +48,7 @@ export async function startServer(options: ServerOptions = {}) {
   const { child, token, namespace, output, exited } = spawnServer(options);
   const link = await new Promise<string>((resolve, reject) => {
     child.stdout!.on("data", () => {
-      const line = /^\s*(http:\/\/\S+)\n/m.exec(output.stdout)?.[1];
+      const line = /^\s*(https?:\/\/\S+)\n/m.exec(output.stdout)?.[1];
       if (line) resolve(line);
     });
     const said = () => (options.log ? readFileSync(options.log, "utf8").slice(-2000) : output.stderr);

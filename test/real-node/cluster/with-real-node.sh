@@ -9,7 +9,7 @@
 #   KUBECONFIG                        an administrator's
 #   sandbox.local/busybox:1           the one image on the node (sh, httpd, wget, ...)
 #   127.0.0.1:5000                    a registry; see registry.mjs
-# Pod addresses are reachable from COMMAND. There is no kube-proxy, DNS or ingress controller.
+# Pod addresses are reachable from COMMAND. test/lab adds kube-proxy, DNS and an ingress controller.
 set -euo pipefail
 
 if [ -z "${REAL_NODE_INSIDE:-}" ]; then
@@ -64,6 +64,7 @@ start_runtime() {
   mkdir "$dir/cni"
   cat >"$dir/cni/bridge.conflist" <<JSON
 {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "cni0", "isGateway": true,
+  "isDefaultGateway": true, "hairpinMode": true,
   "ipam": {"type": "host-local", "subnet": "10.250.0.0/24", "gateway": "10.250.0.1"}}]}
 JSON
   cat >"$dir/containerd.toml" <<TOML
@@ -108,6 +109,7 @@ enforceNodeAllocatable: []
 failSwapOn: false
 failCgroupV1: false
 clusterDNS: [10.250.0.1]
+clusterDomain: cluster.local
 # Dozens of cases start at once.
 registryPullQPS: 0
 serializeImagePulls: false
