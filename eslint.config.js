@@ -25,6 +25,7 @@ const layers = [
   "sandbox",
   "kube",
   "programs",
+  "network",
   "client",
   "model",
 ];

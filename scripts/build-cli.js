@@ -67,7 +67,11 @@ export async function buildCli() {
     define: { "import.meta.url": "__url" },
     banner: { js: '"use strict";const __url=require("node:url").pathToFileURL(`${__dirname}/cli.js`).href;' },
     plugins: [leaveOutUnused],
+    // It is large, and only a process behind a proxy loads it.
+    alias: { undici: "./undici.js" },
+    external: ["./undici.js"],
   });
+  const undici = await bundle("node_modules/undici/index.js", { minifyWhitespace: true, lineLimit: 160 });
   // V8 takes compiled code for any script of the same length, so the name has to tell them apart.
   const name = `cli-${createHash("sha256").update(script).digest("hex").slice(0, 12)}`;
   const entry = await bundle("scripts/cli-entry.js", { define: { SCRIPT_NAME: JSON.stringify(name) } });
@@ -76,6 +80,7 @@ export async function buildCli() {
 
   mkdirSync(dist, { recursive: true });
   replace("package.json", '{ "type": "commonjs" }\n');
+  replace("undici.js", undici);
   replace(`${name}.js`, script);
   // The code fits only a process with the same V8 flags, so it is made by one that has none.
   const compiler = [join(root, "scripts", "build-compile.js"), join(dist, `${name}.js`)];

@@ -1,3 +1,4 @@
+import { installProxies } from "@/lib/network/dispatcher";
 import { Invocation } from "./invocation";
 import { runCli } from "./program";
 
@@ -6,7 +7,9 @@ const invocation = new Invocation(process.argv.slice(2));
 for (const event of ["uncaughtException", "unhandledRejection"])
   process.on(event, (error: unknown) => void invocation.fail(error).exit());
 
-runCli(invocation).then(
-  () => invocation.exit(),
-  (error: unknown) => invocation.fail(error).exit(),
-);
+installProxies()
+  .then(() => runCli(invocation))
+  .then(
+    () => invocation.exit(),
+    (error: unknown) => invocation.fail(error).exit(),
+  );

@@ -3,6 +3,7 @@ import { createSecureContext } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { isOffshootError, messageOf, OffshootError } from "@/lib/model/error";
+import { parseProxy, proxyFor } from "@/lib/network/proxy";
 import { askPlugin, ExecConfig, type PluginCredential } from "./exec-plugin";
 import { loadKubeconfig, type KubeconfigChoice } from "./kubeconfig";
 
@@ -29,7 +30,8 @@ function cannotLoad(error: unknown): OffshootError {
 export class ClusterCredentials {
   readonly context: string;
   readonly server: string;
-  readonly proxied: boolean;
+  /** The kubeconfig's `proxy-url` wins over the variables, NO_PROXY included. */
+  readonly proxy: URL | undefined;
   private readonly kubeconfig: string;
   private config: KubeConfig;
   private held: { authentication: RequestCredentials; until: number } | undefined;
@@ -43,7 +45,8 @@ export class ClusterCredentials {
     this.config = loadKubeconfig(choice);
     this.context = this.config.currentContext;
     this.server = (this.config.getCurrentCluster()?.server ?? "").replace(/\/+$/, "");
-    this.proxied = Boolean(this.config.getCurrentCluster()?.proxyUrl);
+    const written = this.config.getCurrentCluster()?.proxyUrl;
+    this.proxy = written ? parseProxy(written, "The kubeconfig's proxy-url") : proxyFor(new URL(this.server));
   }
 
   /** The credentials in memory, if they can be used without renewing them. */
@@ -100,7 +103,7 @@ export class ClusterCredentials {
     const skipTLSVerify = cluster?.skipTLSVerify || this.server.startsWith("http:");
     const plain = Object.create(config, {
       getCurrentUser: { value: () => ({ ...user, exec: undefined }) },
-      getCurrentCluster: { value: () => ({ ...cluster, skipTLSVerify }) },
+      getCurrentCluster: { value: () => ({ ...cluster, skipTLSVerify, proxyUrl: undefined }) },
     });
     await config.applyToHTTPSOptions.call(plain, authentication);
     const headers = (authentication.headers ??= {});

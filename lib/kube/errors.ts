@@ -94,16 +94,18 @@ export function refusal(status: ApiStatus): OffshootError {
   return new OffshootError({ ...explain(status), cause: status });
 }
 
-export function clusterUnreachable(server: string, error: unknown): OffshootError {
+export function clusterUnreachable(server: string, error: unknown, proxy?: URL): OffshootError {
   const code = isMap(error) && typeof error.code === "string" ? error.code : "";
   const reason = (error instanceof Error && error.message) || code || "no answer";
   return new OffshootError({
     class: "unavailable",
     code: "cluster-unreachable",
-    message: `The cluster at ${server} cannot be reached: ${reason}.`,
+    message: `The cluster at ${server} cannot be reached${proxy ? ` through the proxy ${proxy.host}` : ""}: ${reason}.`,
     fix: /CERT|SSL|TLS|SIGNATURE/.test(code)
       ? "Check the cluster's address and certificate-authority in the kubeconfig."
-      : "Check that it is running and that your network or VPN reaches it: `kubectl cluster-info`.",
+      : proxy
+        ? "Check the proxy. If the cluster is reached without one, add its host to NO_PROXY, or remove the kubeconfig's proxy-url."
+        : "Check that it is running and that your network or VPN reaches it: `kubectl cluster-info`.",
     cause: error,
   });
 }

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isOffshootError, messageOf } from "@/lib/model/error";
 import { abandonable } from "@/lib/model/waiting";
+import { agentFor } from "@/lib/network/agents";
 import type { RequestCredentials, ClusterCredentials } from "./credentials";
 import { isBusy, readStatus, refusal, statusOf, clusterUnreachable } from "./errors";
 import { parseExact, stringifyExact } from "./json";
@@ -56,7 +57,8 @@ export class Transport {
 
   constructor(private readonly credentials: ClusterCredentials) {
     this.server = credentials.server;
-    this.agent = new (this.protocol().Agent)({ keepAlive: true, maxFreeSockets: 32, scheduling: "lifo" });
+    const pooling = { keepAlive: true, maxFreeSockets: 32, scheduling: "lifo" } as const;
+    this.agent = agentFor(new URL(this.server), credentials.proxy, pooling);
   }
 
   /** Retries are safe: every write carries a precondition or is an apply. */
@@ -146,7 +148,7 @@ export class Transport {
     idleMs: number,
     signal?: AbortSignal,
   ): Promise<IncomingMessage> {
-    const options = this.credentials.proxied ? authentication : { ...authentication, agent: this.agent };
+    const options = { ...authentication, agent: this.agent };
     request.fence?.();
     signal?.throwIfAborted();
     const url = new URL(this.server + request.path);
@@ -171,7 +173,9 @@ export class Transport {
         socket.once(url.protocol === "https:" ? "secureConnect" : "connect", () => clearTimeout(timer));
         outgoing.once("close", () => clearTimeout(timer));
       });
-      outgoing.on("error", (error) => reject(signal?.aborted ? signal.reason : clusterUnreachable(this.server, error)));
+      outgoing.on("error", (error) =>
+        reject(signal?.aborted ? signal.reason : clusterUnreachable(this.server, error, this.credentials.proxy)),
+      );
       outgoing.end(body);
     });
   }

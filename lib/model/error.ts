@@ -70,10 +70,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Why a request failed. Node says only "fetch failed", and keeps the reason in the cause, at times as a bare code. */
+/** Why a request failed. Node says only "fetch failed", and keeps the reason in the last cause, at times as a bare code. */
 export function fetchFailure(error: unknown): string {
-  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-  return messageOf(cause) || (cause instanceof Error && "code" in cause ? String(cause.code) : "no answer");
+  if (error instanceof Error && error.cause instanceof Error) return fetchFailure(error.cause);
+  return messageOf(error) || (error instanceof Error && "code" in error ? String(error.code) : "no answer");
 }
 
 /** Tests the name, because Next loads this module more than once and `instanceof` fails across the copies. */

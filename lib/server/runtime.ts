@@ -1,3 +1,4 @@
+import type { Agent } from "node:http";
 import type { Logger } from "pino";
 import type { Caller } from "@/lib/access/credentials";
 import type { Session } from "@/lib/access/person";
@@ -15,6 +16,8 @@ export interface Provider {
   name: string;
   clientId: string;
   clientSecret: string;
+  /** next-auth calls the provider without `fetch`, so it needs this to go through a proxy. */
+  agent: Agent;
   endpoints(): Promise<Endpoints>;
   /** What the cookie is to hold, for somebody whom the provider has vouched for. */
   admit(answer: { accessToken: string } | { idToken: Claims; userinfo: Claims }): Promise<Session>;

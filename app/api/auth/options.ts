@@ -27,7 +27,7 @@ function oauth(provider: Provider, endpoints: Endpoints): OAuthConfig<Session> {
       token_endpoint_auth_method: endpoints.secretIn,
       id_token_signed_response_alg: endpoints.algorithm ?? "RS256",
     },
-    httpOptions: { timeout: TIMEOUT_MS },
+    httpOptions: { timeout: TIMEOUT_MS, agent: provider.agent },
     userinfo: {
       url: endpoints.userinfo,
       async request({ client, tokens }) {

@@ -13,6 +13,7 @@ import { sha256 } from "@/lib/access/tokens";
 import type { Installation } from "@/lib/operations/context";
 import { hasAnyRole } from "@/lib/model/access";
 import { parseDuration } from "@/lib/model/duration";
+import { EnvironmentAgent } from "@/lib/network/agents";
 import type { SignInConfig } from "@/lib/config/access";
 import { loggable } from "@/lib/service/log";
 import type { Authentication, Provider } from "@/lib/server/runtime";
@@ -53,6 +54,7 @@ function providerOf({ projects, clock }: Installation, signIn: SignInConfig, log
     name: signIn.name,
     clientId: signIn.clientId,
     clientSecret: clientSecretOf(signIn),
+    agent: new EnvironmentAgent(),
     endpoints() {
       if (found && found.until > clock.now()) return found.endpoints;
       const asked = (found = { endpoints: endpointsOf(signIn), until: clock.now() + DISCOVERY_MS.good });
