@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import type { Cluster } from "@/lib/kube/cluster";
@@ -5,9 +6,9 @@ import type { Environment, EnvironmentList, EnvironmentState, ListQuery } from "
 import { problemsOf, type OffshootError } from "@/lib/model/error";
 import type { Clock } from "@/lib/model/service";
 import type { Connection, StreamEvent } from "@/lib/model/stream";
+import { WorkQueue } from "@/lib/model/work-queue";
 import type { RecordHead } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
-import { Agenda } from "./agenda";
 import { Subscribers } from "./subscribers";
 import { IndexEntry } from "./entry";
 import type { Informer } from "./informer";
@@ -45,6 +46,10 @@ interface Known {
   fixed?: EnvironmentState;
 }
 
+/** A rollout changes several objects within a few milliseconds, and one computation of its status covers them all. */
+const COALESCE_MS = 30;
+/** Requests are answered between slices of this length, however many environments have changed. */
+const SLICE_MS = 20;
 const COMMIT_CHECK_MS = 2000;
 /** How long a snapshot waits for its timeline, so that a page does not lose it for a moment. */
 const SNAPSHOT_MS = 1000;
@@ -61,7 +66,9 @@ export class LiveIndex {
   private readonly queues = { watched: pLimit(16), background: pLimit(8) };
   private readonly subscribers: Subscribers;
   private readonly streams: Streams;
-  private readonly agenda: Agenda;
+  /** The environments whose state is out of date. */
+  private readonly dirty = new Set<string>();
+  private readonly queue = new WorkQueue((name: string) => this.reconcile(name), { signal: this.stopper.signal });
   private readonly sources: Sources;
   private records: Informer<{ name: string }> | undefined;
   /** Environments whose state has never been computed. That waits until the first lists are complete. */
@@ -71,15 +78,10 @@ export class LiveIndex {
   private commitTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: IndexOptions) {
-    const changed = (name: string): void => void (this.known.has(name) && this.agenda.add(name));
+    const changed = (name: string): void => void (this.known.has(name) && this.invalidate(name));
     this.sources = openSources(options, this.stopper.signal, changed);
     this.subscribers = new Subscribers(changed);
     this.streams = new Streams(options.clock);
-    this.agenda = new Agenda(
-      options.clock,
-      (name) => this.judge(name),
-      () => this.progress(),
-    );
   }
 
   /** Why the cluster cannot be read at the moment. */
@@ -115,7 +117,7 @@ export class LiveIndex {
   stop(): void {
     this.stopper.abort();
     clearInterval(this.commitTimer);
-    this.agenda.stop();
+    this.dirty.clear();
     this.streams.close();
     for (const queue of Object.values(this.queues)) queue.clearQueue();
     this.waiters.check();
@@ -123,7 +125,7 @@ export class LiveIndex {
 
   /** While the cluster is away this gives what was last known. It throws if nothing ever was. */
   list(query: ListQuery, sees?: (row: Environment) => boolean): EnvironmentList {
-    this.agenda.work();
+    this.recompute();
     const list = this.rows.list(query, sees);
     if (!this.loaded && this.error) throw this.error;
     return list;
@@ -153,7 +155,7 @@ export class LiveIndex {
   /** Whether nothing that is on its way could change an environment's state. */
   isSettled(name: string): boolean {
     const known = this.known.get(name);
-    return !this.agenda.has(name) && (!known?.entry || known.fixed !== undefined || known.entry.settled);
+    return !this.dirty.has(name) && (!known?.entry || known.fixed !== undefined || known.entry.settled);
   }
 
   /** Whether the index has this `resourceVersion` of a record, or a later one. */
@@ -183,7 +185,7 @@ export class LiveIndex {
     const release = name === undefined ? () => undefined : this.watch(name);
     if (name !== undefined) await this.until(() => this.isSettled(name) || !!this.error, undefined, SNAPSHOT_MS);
     if (this.stopper.signal.aborted) return release();
-    this.agenda.work();
+    this.recompute();
     yield* this.streams.open(name, this.snapshot(name), signal, release);
   }
 
@@ -205,7 +207,7 @@ export class LiveIndex {
       entry: head && (before?.entry ?? new IndexEntry(head, this.sources)),
       fixed: unreadable,
     });
-    this.agenda.add(name);
+    this.invalidate(name);
   }
 
   private remove(name: string): void {
@@ -213,9 +215,34 @@ export class LiveIndex {
     if (!last) return;
     this.known.get(name)?.entry?.close();
     this.known.delete(name);
-    this.agenda.addAt(name, Infinity);
+    this.queue.forget(name);
+    this.dirty.delete(name);
     this.publish(removedState(last));
     this.progress();
+  }
+
+  private invalidate(name: string): void {
+    if (this.stopper.signal.aborted) return;
+    this.dirty.add(name);
+    this.queue.add(name, COALESCE_MS);
+  }
+
+  private async reconcile(name: string): Promise<undefined> {
+    this.recompute([name]);
+    await nextTurn();
+  }
+
+  /** Computes the states of `first`, and then those that are out of date, for one slice of time. */
+  private recompute(first: string[] = []): void {
+    const names = new Set([...first, ...this.dirty]);
+    const end = performance.now() + SLICE_MS;
+    for (const name of names) {
+      this.dirty.delete(name);
+      this.queue.forget(name);
+      this.judge(name);
+      if (performance.now() > end) break;
+    }
+    if (names.size > 0) this.progress();
   }
 
   private judge(name: string): void {
@@ -230,9 +257,9 @@ export class LiveIndex {
         watched,
         connected: !this.error,
         schedule: (read) => void this.queues[watched ? "watched" : "background"](read),
-        answered: () => this.agenda.add(name),
+        answered: () => this.invalidate(name),
       });
-      this.agenda.addAt(name, dueAt ?? Infinity);
+      this.queue.add(name, Math.max((dueAt ?? Infinity) - this.options.clock.now(), COALESCE_MS));
       if (!known.entry?.awaitsRedactor || !this.rows.has(name)) this.publish(this.state(name, { timeline: watched }));
     } catch (error) {
       // An object that no rule expected must not take the other environments down with it.
@@ -254,7 +281,7 @@ export class LiveIndex {
   private progress(): void {
     if (!this.uncomputed && this.records?.listed && !this.error && !this.sources.informers.isLoading()) {
       this.uncomputed = new Set(this.known.keys());
-      for (const name of this.uncomputed) this.agenda.add(name);
+      for (const name of this.uncomputed) this.invalidate(name);
     }
     if (!this.loaded && this.uncomputed?.size === 0) {
       this.loaded = true;
@@ -269,7 +296,7 @@ export class LiveIndex {
       this.announced = connection;
       for (const topic of this.streams.topics()) this.streams.publish(topic, { type: "connection", connection });
       if (connection.connected) this.sources.informers.forgive();
-      for (const name of this.known.keys()) this.agenda.add(name);
+      for (const name of this.known.keys()) this.invalidate(name);
     }
     this.progress();
   }
@@ -280,6 +307,6 @@ export class LiveIndex {
 
   private checkCommits(): void {
     for (const row of this.rows.all())
-      if (row.managed && row.latestCommit !== this.latestCommitOf(row)) this.agenda.add(row.name);
+      if (row.managed && row.latestCommit !== this.latestCommitOf(row)) this.invalidate(row.name);
   }
 }

@@ -62,6 +62,6 @@ export async function startWatching(
   followEach(projects, lifetime, (project, signal) => void keepFresh(projects, project, log, signal));
   await startCleaning(installation, log, lifetime);
   projects.onChange(() => logReload(projects, log));
-  void reloadOnChange(projects, lifetime);
+  reloadOnChange(projects, lifetime);
   return installation;
 }

@@ -1,13 +1,13 @@
 import type { Context, Installation, Supervisor } from "@/lib/operations/context";
 import type { Operation } from "@/lib/model/operation";
 import type { Progress } from "@/lib/model/service";
-import { FairQueue } from "./fair-queue";
+import { OperationAdmission } from "./admission";
 import type { Started } from "./started";
 
 /** Gives a server's operations their turns, and follows each to its end, whether or not its caller stays. */
 export class ServerSupervisor implements Supervisor {
   private readonly writing = new Set<Promise<unknown>>();
-  private readonly queue = new FairQueue();
+  private readonly queue = new OperationAdmission();
 
   constructor(
     private readonly base: Pick<Installation, "cluster" | "store">,

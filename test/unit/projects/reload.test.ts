@@ -14,7 +14,7 @@ async function watching(file: string) {
   const projects = await Projects.load(file);
   const stopper = new AbortController();
   onTestFinished(() => stopper.abort());
-  void reloadOnChange(projects, stopper.signal, 5);
+  reloadOnChange(projects, stopper.signal, 5);
   const names = () => projects.all().map(({ name }) => name);
   function save(text: string) {
     writeFileSync(`${file}.new`, text);

@@ -3,13 +3,13 @@ import { createServer, type ServerResponse } from "node:http";
 import { connect, type AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { FairQueue } from "@/lib/operations/runner/fair-queue";
+import { OperationAdmission } from "@/lib/operations/runner/admission";
 import { dropWhenStalled } from "@/lib/server/http/stalled";
 
 function crowd(actors: string[]) {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  const queue = new FairQueue();
+  const queue = new OperationAdmission();
   const admitted: { label: string; leave(): void }[] = [];
   const entries = actors.map((actor, index) =>
     queue.enter(actor, () => {}).then((leave) => admitted.push({ label: `${actor} ${index}`, leave })),
