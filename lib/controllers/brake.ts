@@ -10,19 +10,25 @@ import type { BrakeState, Stop } from "@/lib/store/brake";
 import type { RecordHead } from "@/lib/store/record";
 import { sendNotice } from "./notices";
 
-export interface RemovalCandidate {
+interface Candidate {
   head: RecordHead;
   reason: string;
 }
 
-interface Pass<Item extends RemovalCandidate> {
-  /** Such as `expiry`. Each pass has a stop of its own. */
+interface Removals {
+  /** Such as `expiry`. Each source of removals has a stop of its own. */
   name: string;
-  /** All that the pass would remove now. */
-  candidates: Item[];
+  /** All that it would remove now. */
+  candidates: Candidate[];
   /** Why removing these is unusual, as a sentence, if it is. */
-  unusual(candidates: Item[]): string | undefined | Promise<string | undefined>;
+  unusual(heads: RecordHead[]): string | undefined | Promise<string | undefined>;
   dryRun?: boolean;
+}
+
+export interface Braked {
+  /** By name: the candidates that may go. */
+  cleared: Map<string, Candidate & { approvedBy?: string }>;
+  brake: Brake | null;
 }
 
 type Stopped = Stop["items"][number];
@@ -66,15 +72,12 @@ async function announce(context: Context, cause: string, names: string[]): Promi
 }
 
 /**
- * Gives those of a pass's candidates that may go. A pass that has stopped stays stopped, and takes in what falls due
- * later, until an admin approves or none of what it stopped at is due any more.
+ * Says which of the candidates may go. A stop stands, and takes in what falls due later, until an admin approves or
+ * none of what it stopped at is due any more.
  */
-export async function passBrake<Item extends RemovalCandidate>(
-  context: Context,
-  { name, candidates, unusual, dryRun }: Pass<Item>,
-): Promise<{ cleared: (Item & { approvedBy?: string })[]; brake: Brake | null }> {
+export async function applyBrake(context: Context, { name, candidates, unusual, dryRun }: Removals): Promise<Braked> {
   const { store, clock } = context;
-  let cleared: (Item & { approvedBy?: string })[] = [];
+  let cleared: Braked["cleared"] = new Map();
   let news: { cause: string; names: string[] } | undefined;
 
   async function judge(state: BrakeState): Promise<BrakeState> {
@@ -83,9 +86,9 @@ export async function passBrake<Item extends RemovalCandidate>(
     const all = candidates.map((item) => ({ ...item, approvedBy: known.get(versionOf(item.head))?.approvedBy }));
     const open = all.filter(({ approvedBy }) => approvedBy === undefined);
     const standing = open.some(({ head }) => known.has(versionOf(head))) ? before : undefined;
-    const cause = standing?.cause ?? (open.length > 0 ? await unusual(open) : undefined);
+    const cause = standing?.cause ?? (open.length > 0 ? await unusual(open.map(({ head }) => head)) : undefined);
     const approved = all.filter(({ approvedBy }) => approvedBy !== undefined);
-    cleared = cause === undefined ? all : approved;
+    cleared = new Map((cause === undefined ? all : approved).map((item) => [item.head.name, item]));
     news = undefined;
 
     const items = (cause === undefined ? approved : all)

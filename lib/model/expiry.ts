@@ -70,3 +70,8 @@ export function renewedExpiry(
   if (ttl === null) return expiresAt;
   return new Date(Math.max(now + parseDuration(ttl), Date.parse(expiresAt ?? "") || 0)).toISOString();
 }
+
+/** When it was last deployed or woken, or its link was last opened. */
+export function lastUse({ usedAt, deployedAt }: { usedAt?: string; deployedAt: string }): number {
+  return Math.max(Date.parse(deployedAt), Date.parse(usedAt ?? deployedAt));
+}

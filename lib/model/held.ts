@@ -11,9 +11,14 @@ export function standingHold({ hold }: Holdable, now: number): Hold | undefined 
   return hold && Date.parse(hold.until) > now ? hold : undefined;
 }
 
+/** Until when nothing automatic removes an environment or puts it to sleep. A pin has no end. */
+export function heldUntil({ hold, pin }: Holdable): number {
+  return pin ? Infinity : hold ? Date.parse(hold.until) : -Infinity;
+}
+
 /** Held or pinned. */
 export function isHeld(environment: Holdable, now: number): boolean {
-  return environment.pin !== undefined || standingHold(environment, now) !== undefined;
+  return heldUntil(environment) > now;
 }
 
 /** Such as "held by dana (Testing checkout)". */

@@ -6,7 +6,8 @@ import type { Installation } from "@/lib/operations/context";
 import { OffshootError } from "@/lib/model/error";
 import { within } from "@/lib/model/waiting";
 import { leasesReleased } from "@/lib/store/with-lease";
-import { startSync } from "@/lib/controllers/branches/sync";
+import { publicAddress } from "@/lib/controllers/branches/addresses";
+import { startControllers } from "@/lib/controllers/manager";
 import { answer } from "./api/answer";
 import { withApi } from "./http/api";
 import { findDashboard, startDashboard } from "./http/dashboard";
@@ -22,8 +23,6 @@ import { ServerSupervisor } from "@/lib/operations/runner/supervisor";
 import { checkRights } from "./preflight";
 import { provideRuntime } from "./runtime";
 import { servedOffshoot, type ServedOffshoot } from "@/lib/service/served";
-import { startExpiry } from "@/lib/server/timers/expiry";
-import { recover } from "@/lib/server/timers/recover";
 import { startWatching } from "./watching";
 
 interface ServeOptions extends InstallationChoice {
@@ -100,10 +99,11 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const metrics = openMetrics(installation);
     const offshootFor = (caller: Caller): ServedOffshoot =>
       servedOffshoot({ installation, lifetime, simulated: options.simulated ?? false }, caller);
-    const receive = startSync({
-      installation,
-      lifetime,
-      onError: (error) => log.warn({ error: loggable(error) }, "A branch could not be kept in step"),
+    // A bad OFFSHOOT_URL stops the server now, and not at its first comment.
+    publicAddress();
+    const receive = startControllers(installation, lifetime, {
+      failed: (message, error, facts) => log.warn({ ...facts, error: loggable(error) }, message),
+      resynced: metrics.expiryPassed,
     });
     provideRuntime({ log, auth, offshootFor });
     const dashboard = await startDashboard(location, server, port);
@@ -111,8 +111,6 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const rest = withProbes(installation.index, withMetrics(metrics, credentials, dashboard.handle));
     handle = withApi((request) => answer(api, request), rest);
     closeDashboard = dashboard.close;
-    startExpiry(installation, log, metrics, lifetime);
-    recover(installation, log, lifetime);
     logStrayErrors(log);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");
 

@@ -1,19 +1,17 @@
 import type { Logger } from "pino";
 import { contextFor, type Installation } from "@/lib/operations/context";
-import { followCopies } from "@/lib/operations/deploy/copies";
 import { indexOver } from "@/lib/operations/indexed";
-import { followProjectLabels } from "@/lib/controllers/project-labels";
-import { tendEnvironments } from "@/lib/controllers/reconcile-rollouts";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { UNATTENDED } from "@/lib/model/service";
 import type { Settings } from "@/lib/config/config";
-import { restartOnChange, followEach } from "@/lib/config/follow";
+import { restartOnChange } from "@/lib/config/follow";
 import type { Projects } from "@/lib/config/projects";
 import { reloadOnChange } from "@/lib/config/reload";
 import { loggable } from "@/lib/service/log";
-import { startCleaning } from "@/lib/server/timers/cleaning";
-import { keepFresh } from "@/lib/server/timers/refresh";
-import { keepSleepRules } from "@/lib/server/timers/sleep";
+import { UnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
+
+/** A slow remote or a large cluster delays the start no longer than this. What is found later joins the list then. */
+const UNMANAGED_LOAD_MS = 5000;
 
 async function logOutages(index: LiveIndex, log: Logger, lifetime: AbortSignal): Promise<void> {
   for (;;) {
@@ -30,7 +28,23 @@ function logReload({ file, error }: Projects, log: Logger): void {
   log.error({ file, error: loggable(error), problems }, "An edit is refused, so the last good configuration stays");
 }
 
-/** Loads the index, and starts what a server does by itself until `lifetime` aborts. */
+async function watchUnmanaged(installation: Installation, lifetime: AbortSignal): Promise<void> {
+  const inputs = ({ discover, projects }: Settings): unknown => [
+    discover,
+    projects.map(({ name, source }) => [name, source]),
+  ];
+  let unmanaged: UnmanagedIndex | undefined;
+  let loading: Promise<void> | undefined;
+  restartOnChange(installation.projects, inputs, lifetime, (signal) => {
+    unmanaged?.withdraw();
+    unmanaged = new UnmanagedIndex(contextFor(installation, UNATTENDED, signal), unmanaged?.operations);
+    // It rejects only when it is stopped.
+    loading = unmanaged.load(UNMANAGED_LOAD_MS).catch(() => undefined);
+  });
+  await loading;
+}
+
+/** Loads the index and offshoot.yaml, and keeps both current until `lifetime` aborts. */
 export async function startWatching(
   opened: Installation,
   log: Logger,
@@ -45,22 +59,7 @@ export async function startWatching(
 
   const installation = { ...opened, index, served: true };
   logOutages(index, log, lifetime).catch(() => undefined);
-  tendEnvironments(installation, lifetime, (error) => {
-    if (!lifetime.aborted) log.warn({ error: loggable(error) }, "An environment could not be tended");
-  });
-  const copies = (settings: Settings): unknown => settings.projects.map(({ name, copy }) => ({ name, copy }));
-  restartOnChange(projects, copies, lifetime, (signal) =>
-    followCopies(installation, signal, (error) =>
-      log.warn({ error: loggable(error) }, "A copy cannot follow its source"),
-    ),
-  );
-  followProjectLabels(contextFor(installation, UNATTENDED, lifetime), (error) => {
-    if (!lifetime.aborted)
-      log.warn({ error: loggable(error) }, "An environment could not be given its project's labels");
-  });
-  void keepSleepRules(installation, log, lifetime);
-  followEach(projects, lifetime, (project, signal) => void keepFresh(projects, project, log, signal));
-  await startCleaning(installation, log, lifetime);
+  await watchUnmanaged(installation, lifetime);
   projects.onChange(() => logReload(projects, log));
   reloadOnChange(projects, lifetime);
   return installation;

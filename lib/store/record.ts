@@ -162,3 +162,8 @@ export const RECORD: DocumentKind<EnvironmentRecord> = {
 export function decodeRecord(stored: KubeObject): EnvironmentRecord {
   return parseDocument(RECORD, stored).value;
 }
+
+/** Whether it is neither being torn down nor a tombstone. */
+export function isLive({ intent }: RecordHead): boolean {
+  return intent !== "deleting" && intent !== "deleted";
+}

@@ -132,7 +132,7 @@ it("a dead aggregated API stops no deploy, and is named by the teardown that it 
   );
 
   const { start, namespace } = installation(test);
-  const server = await start({ server: true, tends: true });
+  const server = await start({ server: true, reconciles: true });
   const [name, tenant] = [uniqueName(), uniqueName()];
   test.expect((await server.deploy(name, [configMap("settings")], {}, "ready")).status).toBe("ready");
   const request = { namespace: await namespace(), options: { adoptSelector: "app=shop" } };

@@ -3,14 +3,14 @@ import { actorMay } from "@/lib/operations/permit";
 import { Pending, type Inbox, type InboxItem, type PendingDeploy, type Pipeline } from "@/lib/model/forge";
 import { environmentName } from "@/lib/sources/names";
 import { openRequestOf, type BranchNote } from "@/lib/store/branch-note";
-import { isLive } from "./decide";
+import { isLive } from "@/lib/store/record";
 import { forgeOf } from "./project-forge";
 
 const MOST_SHOWN = 200;
-const LONGEST_LOOK_MS = 30 * 60_000;
+const LONGEST_RECONCILE_MS = 30 * 60_000;
 
 function shown(item: InboxItem, now: number): InboxItem {
-  if (item.outcome !== "received" || now - Date.parse(item.time) < LONGEST_LOOK_MS) return item;
+  if (item.outcome !== "received" || now - Date.parse(item.time) < LONGEST_RECONCILE_MS) return item;
   return { ...item, outcome: "failed", detail: "The server stopped before it was done. The timer has taken over." };
 }
 

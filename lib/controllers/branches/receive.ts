@@ -7,7 +7,7 @@ import { within } from "@/lib/model/waiting";
 import { environmentName, isBranchName } from "@/lib/sources/names";
 import { blankNote, type BranchNote } from "@/lib/store/branch-note";
 import type { Delivery, Forge } from "@/lib/forges/forge";
-import type { ProjectSync } from "./project-sync";
+import type { BranchController } from "./controller";
 import { isLate, withRequest } from "./requests";
 
 /** An answer waits this long for the delivery to be stored. A slow cluster must not get the webhook switched off. */
@@ -54,7 +54,7 @@ function learnt(
   };
 }
 
-async function learn({ worker: { context, forge } }: ProjectSync, branch: string, delivery: Delivery): Promise<void> {
+async function learn({ context, forge }: BranchController, branch: string, delivery: Delivery): Promise<void> {
   const { project } = forge;
   const { request, deleted, pipeline } = delivery;
   if (!request && !deleted && !pipeline) return;
@@ -78,18 +78,15 @@ async function learn({ worker: { context, forge } }: ProjectSync, branch: string
   for (const known of note?.requests ?? []) if (known.number === request?.number) forge.heard(known);
 }
 
-function reasonToIgnore(
-  { worker: { forge } }: ProjectSync,
-  { repository, ignored, branch }: Delivery,
-): string | undefined {
+function reasonToIgnore({ forge }: BranchController, { repository, ignored, branch }: Delivery): string | undefined {
   if (!forge.isOwnRepository(repository))
     return `It is about ${repository}, and the project's repository is ${forge.repository}.`;
   return ignored ?? (branch && (isBranchName(branch) || forkNumber(branch)) ? undefined : "It is about no branch.");
 }
 
-/** Checks a delivery, stores it, and asks for a look at its branch. Throws only if it is not genuine. */
-export async function receive(sync: ProjectSync, headers: Headers, body: Buffer): Promise<Receipt> {
-  const { context, forge: own } = sync.worker;
+/** Checks a delivery, stores it, and asks for a reconcile of its branch. Throws only if it is not genuine. */
+export async function receive(controller: BranchController, headers: Headers, body: Buffer): Promise<Receipt> {
+  const { context, forge: own } = controller;
   const { forge, secret, project, config } = own;
   if (!forge || !config.webhookSecretEnv) throw badDelivery();
   const time = timestamp(context.clock);
@@ -97,14 +94,14 @@ export async function receive(sync: ProjectSync, headers: Headers, body: Buffer)
   if (!secret || !forge.isGenuine(headers, body, secret)) {
     const detail = `It did not carry the secret in ${config.webhookSecretEnv} in the way that ${forge.name} does. Check the webhook's secret, and forge.type.`;
     const id = `refused-${project.name}`;
-    sync.inbox
+    controller.inbox
       .refused({ ...base, id, event: "Unverified delivery", branch: null, outcome: "refused", detail })
-      .catch(sync.onError);
+      .catch(controller.onError);
     throw badDelivery();
   }
 
   const delivery = read(forge, headers, body);
-  const ignored = reasonToIgnore(sync, delivery);
+  const ignored = reasonToIgnore(controller, delivery);
   const id = hash("sha256", `${project.name} ${forge.deliveryId(headers) || randomUUID()}`).slice(0, 24);
   const { event, branch = null } = delivery;
   const item: InboxItem = {
@@ -115,11 +112,11 @@ export async function receive(sync: ProjectSync, headers: Headers, body: Buffer)
     outcome: ignored ? "ignored" : "received",
     detail: ignored ?? "Offshoot is about to look at the branch.",
   };
-  const stored = sync.inbox.add(item).then(async (isNew) => {
+  const stored = controller.inbox.add(item).then(async (isNew) => {
     if (ignored || !branch) return;
-    if (isNew) await learn(sync, branch, delivery).finally(() => sync.hint(branch, id));
-    else sync.hint(branch);
+    if (isNew) await learn(controller, branch, delivery).finally(() => controller.hint(branch, id));
+    else controller.hint(branch);
   });
-  await within(TIMEOUT_MS, stored.catch(sync.onError));
+  await within(TIMEOUT_MS, stored.catch(controller.onError));
   return { id, outcome: item.outcome, detail: item.detail };
 }

@@ -1,21 +1,22 @@
+import { callsForLaunch, liveRecords, type BranchFacts } from "@/lib/controllers/rules/branch";
 import type { Context } from "@/lib/operations/context";
 import { begin } from "@/lib/operations/begin";
 import { isGuardRefusal } from "@/lib/operations/runner/guard";
 import { toOffshootError } from "@/lib/model/error";
-import { MergeRequest, Pending, type InboxOutcome } from "@/lib/model/forge";
+import type { InboxOutcome, Pending } from "@/lib/model/forge";
 import { KEPT_OBJECT } from "@/lib/model/plan";
 import type { Command } from "@/lib/model/request";
 import { shortCommit } from "@/lib/model/text";
 import { environmentName } from "@/lib/sources/names";
-import { blankNote, openRequestOf, type BranchNote, type Following } from "@/lib/store/branch-note";
+import { blankNote, type BranchNote } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
-import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
-import { callsForLaunch, isLive, liveRecords, noted, type Facts, type BranchAction } from "./decide";
+import { isLive, stoppedTeardown, type RecordHead } from "@/lib/store/record";
+import { askRemote, readFacts } from "./facts";
 import type { ProjectForge } from "./project-forge";
-import { askRemote, survey, type BranchSurvey } from "./survey";
+import { followingOf, nextNote, stepsOf, type BranchStep } from "./steps";
 
 /** What came of one step. */
-export interface Done {
+export interface BranchResult {
   outcome: InboxOutcome;
   environment: string | null;
   detail: string;
@@ -23,64 +24,48 @@ export interface Done {
   news: boolean;
 }
 
-export interface Worker {
-  context: Context;
-  forge: ProjectForge;
-}
-
-/** What a record must say of its branch. A request that has ended stays, as the reason for the teardown. */
-function followingOf({ name, following }: RecordHead, note: BranchNote): Following {
-  const pending = note.pending[name];
-  const last = note.requests.find(({ number }) => number === following?.request?.number) ?? following?.request;
-  return {
-    ...following,
-    request: openRequestOf(note) ?? (last && MergeRequest.parse(last)),
-    pending: pending && Pending.parse(pending),
-  };
-}
-
-/** Whether a survey found anything to do or to write down. */
-export function needsWork({ facts, steps }: BranchSurvey, stored: BranchNote): boolean {
-  const note = noted(facts, steps);
-  return (
-    steps.some(({ action }) => action === "deploy" || action === "teardown") ||
-    !isSameJson(note, stored) ||
-    liveRecords(facts).some((record) => !isSameJson(followingOf(record, note), record.following ?? {}))
-  );
-}
-
-function commandOf(step: BranchAction & { action: "deploy" | "teardown" }, { project, branch }: BranchNote): Command {
+function commandOf(step: BranchStep & { type: "deploy" | "teardown" }, { project, branch }: BranchNote): Command {
   const name = step.environment;
-  if (step.action === "teardown") return { type: "teardown", name, request: { reason: step.reason } };
+  if (step.type === "teardown") return { type: "teardown", name, request: { reason: step.reason } };
   // An update names no project, so it cannot bring back an environment that somebody has just torn down.
   const target = step.launch ? { project, branch } : { name };
   return { type: "deploy", request: { ...target, commit: step.commit, options: { redeploy: step.redeploy } } };
 }
 
 /** Takes one step. A refusal that waits for a person is put into `pending`. */
-async function take(worker: Worker, step: BranchAction, facts: Facts, pending: BranchNote["pending"]): Promise<Done> {
+async function take(
+  context: Context,
+  step: BranchStep,
+  facts: BranchFacts,
+  pending: BranchNote["pending"],
+): Promise<BranchResult> {
   const { environment } = step;
   const before = facts.note.pending[environment];
-  const waiting = ({ message, fix }: Pending): Done => ({
+  const waiting = ({ message, fix }: Pending): BranchResult => ({
     outcome: "pending",
     environment,
     detail: `${message} ${fix}`,
     news: before?.message !== message,
   });
-  if (step.action === "wait") return waiting(step.pending);
-  if (step.action === "none") {
+  if (step.type === "wait") return waiting(step.pending);
+  if (step.type !== "deploy" && step.type !== "teardown") {
     const exists = liveRecords(facts).some(({ name }) => name === environment);
-    return { outcome: "ignored", environment: exists ? environment : null, detail: step.why, news: false };
+    return {
+      outcome: "ignored",
+      environment: exists ? environment : null,
+      detail: step.type === "none" ? step.why : "",
+      news: false,
+    };
   }
   try {
     const { deployedAt } = facts.records.find(({ name }) => name === environment) ?? {};
-    const guard = { push: step.action === "deploy", seen: { deployedAt } };
-    const started = await begin({ ...worker.context, guard }, commandOf(step, facts.note));
+    const guard = { push: step.type === "deploy", seen: { deployedAt } };
+    const started = await begin({ ...context, guard }, commandOf(step, facts.note));
     // A deploy that waits for its image must not keep the branch's next push from taking over.
     const written = started.until("applied");
     const [problem] = (await Promise.race([written, started.waiting ?? written]))?.problems ?? [];
     if (problem) return { outcome: "failed", environment, detail: `${problem.message} ${problem.fix}`, news: true };
-    if (step.action === "teardown")
+    if (step.type === "teardown")
       return { outcome: "torn-down", environment, detail: `Tore down ${environment}. ${step.reason}.`, news: true };
     const verb = step.launch
       ? `Launched ${environment} at`
@@ -96,7 +81,7 @@ async function take(worker: Worker, step: BranchAction, facts: Facts, pending: B
       return { outcome: "pending", environment, detail: `${message} ${fix}`, news };
     }
     const passes = refusal.class === "unavailable" || /^(being-deleted|no-such-environment)$/.test(refusal.code);
-    if (step.action === "teardown" || passes)
+    if (step.type === "teardown" || passes)
       return { outcome: "failed", environment, detail: `${message} Offshoot looks again on its timer.`, news: true };
     const consent = refusal.code === "consent-needed";
     const refused: BranchNote["pending"][string] = {
@@ -112,42 +97,42 @@ async function take(worker: Worker, step: BranchAction, facts: Facts, pending: B
   }
 }
 
-async function recordsOf({ context, forge }: Worker, branch: string): Promise<RecordHead[]> {
+async function recordsOf(context: Context, forge: ProjectForge, branch: string): Promise<RecordHead[]> {
   const { project } = forge;
-  const others = (context.index?.heads() ?? []).filter(
+  const named = (context.index?.heads() ?? []).filter(
     (head) => head.project === project.name && head.branch === branch && isLive(head),
   );
-  const names = new Set([environmentName(project, branch), ...others.map(({ name }) => name)]);
+  const names = new Set([environmentName(project, branch), ...named.map(({ name }) => name)]);
   return (await Promise.all([...names].map((name) => context.store.read(name)))).flatMap((record) => record ?? []);
 }
 
-async function unlessBraked(step: BranchAction, mayRemove: (name: string) => Promise<boolean>): Promise<BranchAction> {
+async function unlessBraked(step: BranchStep, mayRemove: (name: string) => Promise<boolean>): Promise<BranchStep> {
   const { environment } = step;
-  if (step.action !== "teardown" || (await mayRemove(environment))) return step;
+  if (step.type !== "teardown" || (await mayRemove(environment))) return step;
   return {
-    action: "none",
+    type: "none",
+    at: Infinity,
     environment,
     why: `${step.reason}, but the brake keeps ${environment} until an admin approves.`,
   };
 }
 
 /** Brings one branch's environments in step with the remote and the forge. The caller holds the branch's Lease. */
-export async function reconcile(
-  worker: Worker,
+export async function reconcileBranch(
+  context: Context,
+  forge: ProjectForge,
   branch: string,
   hinted: boolean,
   mayRemove: (name: string) => Promise<boolean>,
-): Promise<Done[]> {
-  const { context, forge } = worker;
+): Promise<BranchResult[]> {
   const notes = context.store.branchNotes;
   const key = environmentName(forge.project, branch);
-  const [stored, records] = await Promise.all([notes.read(key), recordsOf(worker, branch)]);
+  const [stored, records] = await Promise.all([notes.read(key), recordsOf(context, forge, branch)]);
   const before = stored ?? blankNote(forge.project.name, branch);
   const answered = await askRemote(context, forge);
-  const found = await survey(context, forge, { note: before, records, answered, fresh: true, hinted });
-  const { facts } = found;
-  const steps = await Promise.all(found.steps.map((step) => unlessBraked(step, mayRemove)));
-  const note = noted(facts, steps);
+  const facts = await readFacts(context, forge, { note: before, records, answered, fresh: true, hinted });
+  const steps = await Promise.all(stepsOf(facts).map((step) => unlessBraked(step, mayRemove)));
+  const note = nextNote(facts, steps);
   const live = liveRecords(facts);
 
   const matters = stored || live.length > 0 || note.requests.some((request) => callsForLaunch(forge.config, request));
@@ -165,8 +150,8 @@ export async function reconcile(
   }
 
   const pending = { ...note.pending };
-  const done: Done[] = [];
-  for (const step of steps) done.push(await take(worker, step, facts, pending));
+  const results: BranchResult[] = [];
+  for (const step of steps) results.push(await take(context, step, facts, pending));
   if (!isSameJson(pending, note.pending)) await notes.update(key, (current = note) => ({ ...current, pending }));
   for (const { name, id } of live) {
     await context.store.update(name, (record) => {
@@ -175,7 +160,7 @@ export async function reconcile(
       return stale ? { ...record, following } : undefined;
     });
   }
-  if (answered || done.some(({ outcome }) => outcome !== "ignored")) return done;
+  if (answered || results.some(({ outcome }) => outcome !== "ignored")) return results;
   const detail = `${forge.troubleWith("remote") ?? "The remote did not answer."} Offshoot looks again on its timer.`;
   return [{ outcome: "failed", environment: live[0]?.name ?? null, detail, news: false }];
 }

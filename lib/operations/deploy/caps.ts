@@ -1,7 +1,6 @@
 import type { Context } from "@/lib/operations/context";
-import { lastUse } from "@/lib/operations/sleep/rules";
 import type { Target } from "@/lib/operations/target";
-import { isExpired } from "@/lib/model/expiry";
+import { isExpired, lastUse } from "@/lib/model/expiry";
 import { isHeld } from "@/lib/model/held";
 import { problem, type Problem } from "@/lib/model/problem";
 import { count, enumerate } from "@/lib/model/text";

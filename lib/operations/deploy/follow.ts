@@ -3,7 +3,7 @@ import type { Context } from "@/lib/operations/context";
 import { watchEnvironment } from "@/lib/operations/indexed";
 import type { Followed } from "@/lib/operations/runner/definition";
 import { noSuchEnvironment } from "@/lib/operations/records";
-import { Chores } from "./chores";
+import { Remediation } from "./remediation";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { removedState } from "@/lib/live/status";
 import type { EnvironmentState } from "@/lib/model/environment";
@@ -31,7 +31,7 @@ function outcomeOf(index: LiveIndex, state: EnvironmentState, operationId: strin
 /** Follows an operation's rollout until it is ready or has failed, or a newer operation starts. It holds no lock. */
 export async function followRollout(context: Context, name: string, operationId: string): Promise<RolloutEnd> {
   const { index, stored, close } = await watchEnvironment(context, name);
-  const chores = new Chores(context);
+  const remediation = new Remediation(context);
   let changed = false;
   const stopListening = index.onChange((which) => (changed ||= which === name));
   let last: EnvironmentState | undefined;
@@ -53,9 +53,9 @@ export async function followRollout(context: Context, name: string, operationId:
         const isFinal = index.isSettled(name) || now - (failedSince ?? now) > EVIDENCE_MS;
         if (view?.assessment && !isDeepStrictEqual(state, last)) context.report({ type: "rollout", state });
         last = state;
-        const attending = view && chores.attend(view);
+        const remedied = view && remediation.apply(view);
         if (outcome && isFinal) {
-          await attending;
+          await remedied;
           return { outcome, state };
         }
       } else if (!state && last) {

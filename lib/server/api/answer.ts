@@ -7,7 +7,7 @@ import type { ErrorDocument } from "@/lib/model/error-document";
 import { loggable } from "@/lib/service/log";
 import { ADDRESS_HEADER, type Authentication } from "@/lib/server/runtime";
 import type { ServedOffshoot } from "@/lib/service/served";
-import type { Receiver } from "@/lib/controllers/branches/sync";
+import type { Receiver } from "@/lib/controllers/manager";
 import { errorDocument, errorResponse } from "./error-document";
 import { eventStream } from "./event-stream";
 import { whileAuthorized } from "./reauthenticate";

@@ -1,5 +1,5 @@
 import { publicAddress } from "@/lib/controllers/branches/addresses";
-import type { Receiver } from "@/lib/controllers/branches/sync";
+import type { Receiver } from "@/lib/controllers/manager";
 import { readBytes } from "./input";
 
 /** The project that a request is a delivery for, if it is one. */

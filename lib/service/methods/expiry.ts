@@ -1,5 +1,6 @@
 import { approveBrake } from "@/lib/controllers/brake";
-import { currentHeads, expiryOverview, expiryPass, findTasks } from "@/lib/controllers/expiry/pass";
+import { cleanUp, expiryOverview, readHeads } from "@/lib/controllers/environments/cleanup";
+import { brakeExpiries } from "@/lib/controllers/environments/expiry-brake";
 import type { Lifetime } from "@/lib/model/expiry";
 import { standingHold } from "@/lib/model/held";
 import type { Context } from "@/lib/operations/context";
@@ -36,10 +37,10 @@ export const expiryMethods = {
     const causes = ["Unusually many environments were due at once."];
     return { brake: brake && items.length > 0 ? { ...brake, items, causes } : null, ending: ending.filter(isVisible) };
   },
-  expiryPass,
+  expiryPass: cleanUp,
   async approveBrake(context, digest) {
     // A dry run shows a brake without setting it, and only one that is set can be approved.
-    await findTasks(context, await currentHeads(context), false);
+    await brakeExpiries(context, await readHeads(context));
     await approveBrake(context, digest);
   },
   async activity(context, query) {

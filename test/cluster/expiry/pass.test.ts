@@ -70,8 +70,10 @@ describe("expiry", () => {
   test("finishes a teardown whose process was stopped halfway", async (context) => {
     const site = await openSite(context);
     const app = await site.launch("1h");
+    site.forward("2h");
     await site.context.store.update(app.name, (record) => {
-      const cut = { ...record.operations[0]!, id: `${app.name}.0`, type: "teardown" as const, reason: "Expired" };
+      const startedAt = new Date(site.clock.now()).toISOString();
+      const cut = { ...record.operations[0]!, id: `${app.name}.0`, type: "teardown" as const, startedAt };
       return { ...record, intent: "deleting", operations: [{ ...cut, outcome: "running", steps: [] }] };
     });
     expect(resultsOf(await site.offshoot.expiryPass())).toEqual({ [app.name]: "teardown done" });

@@ -7,7 +7,7 @@ import { configMap, deployment, gather, installation, needsSecret } from "./setu
 describe.concurrent("lists and streams", () => {
   it("show another process's deploy, its cause, its healing and its teardown as they happen", async (test) => {
     const { start } = installation(test);
-    const [server, cli] = [await start({ server: true, tends: true }), await start()];
+    const [server, cli] = [await start({ server: true, reconciles: true }), await start()];
     const name = uniqueName();
     const [rows, states] = [undefined, name].map((topic) => gather(server.events(topic, server.signal)));
     await eventually(() => {
@@ -59,7 +59,7 @@ describe.concurrent("lists and streams", () => {
 
   it("show a damaged record and a newer one as failed, beside the others", async (test) => {
     const { start, control } = installation(test);
-    const [server, cli] = [await start({ server: true, tends: true }), await start()];
+    const [server, cli] = [await start({ server: true, reconciles: true }), await start()];
     const [sound, damaged, newer] = ["a", "b", "c"].map((prefix) => uniqueName(prefix)) as [string, string, string];
     for (const name of [sound, damaged, newer]) await cli.deploy(name, [configMap()]);
     const write = (name: string, data: object) =>

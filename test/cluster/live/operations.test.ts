@@ -41,7 +41,7 @@ describe.concurrent("an operation", () => {
   });
 
   it("is closed by a server when its follower has died", async (test) => {
-    const server = await installation(test).start({ server: true, tends: true });
+    const server = await installation(test).start({ server: true, reconciles: true });
     const name = uniqueName();
     await server.deploy(name, [configMap()]);
     const steps = [{ name: "follow", state: "running", detail: "" } as const];
@@ -58,7 +58,7 @@ describe.concurrent("an operation", () => {
 
   it("that nobody follows has the end of its Job stored, though the Job is removed at once", async (test) => {
     const { start } = installation(test);
-    const [server, cli] = [await start({ server: true, tends: true }), await start()];
+    const [server, cli] = [await start({ server: true, reconciles: true }), await start()];
     const name = uniqueName();
     const pod = template("seed", {}, { seconds: "3" }, { restartPolicy: "Never" });
     await cli.deploy(name, [

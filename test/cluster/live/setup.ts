@@ -1,6 +1,6 @@
 import type { TestContext } from "vitest";
-import type { Installation } from "@/lib/operations/context";
-import { tendEnvironments } from "@/lib/controllers/reconcile-rollouts";
+import { contextFor, type Installation } from "@/lib/operations/context";
+import { EnvironmentController } from "@/lib/controllers/environments/controller";
 import { connect } from "@/lib/kube/cluster";
 import type { KubeRequest } from "@/lib/kube/transport";
 import { LiveIndex } from "@/lib/live/live-index";
@@ -42,7 +42,7 @@ interface ProcessOptions {
   config?: string;
   /** With an index, as a server has. */
   server?: boolean;
-  tends?: boolean;
+  reconciles?: boolean;
 }
 
 /** A control namespace of its own, and processes that work on it. All is removed when the test ends. */
@@ -55,7 +55,7 @@ export function installation({ onTestFinished }: TestContext) {
     await kubectl(["delete", "namespace", ...namespaces, "--ignore-not-found", "--wait=false"]);
   });
 
-  async function start({ kubeconfig, config, server, tends }: ProcessOptions = {}) {
+  async function start({ kubeconfig, config, server, reconciles }: ProcessOptions = {}) {
     const killer = new AbortController();
     const signal = AbortSignal.any([stopper.signal, killer.signal]);
     const cluster = connect({ kubeconfig });
@@ -75,7 +75,7 @@ export function installation({ onTestFinished }: TestContext) {
     const index = server ? new LiveIndex({ cluster, store, clock }) : undefined;
     const shared: Installation = { cluster, store, clock, index, projects: await Projects.load(config), served: false };
     index?.start();
-    if (tends) tendEnvironments(shared, signal);
+    if (reconciles) new EnvironmentController(contextFor(shared, { name: "offshoot" }, signal), index!, () => {});
     signal.addEventListener("abort", () => {
       index?.stop();
       transport.close();

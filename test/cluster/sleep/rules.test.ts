@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { borrowIndex } from "@/lib/operations/indexed";
 import { run } from "@/lib/operations/begin";
-import { sleepPass } from "@/lib/controllers/sleep/pass";
+import { cleanUp } from "@/lib/controllers/environments/cleanup";
 import { visit } from "@/lib/operations/sleep/visit";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { deployment } from "@/test/support/objects";
@@ -25,8 +25,9 @@ test("two servers follow a schedule once, and leave alone what a person decided"
       expect(index.heads()).toEqual(expect.arrayContaining(await context.store.heads()));
       for (const name of [a, b]) expect(index.state(name)?.status).toMatch(/ready|sleeping/);
     });
-    const done = (await Promise.all([sleepPass(context, index), sleepPass(context, index)])).flat();
-    return done.map(({ command, error }) => error ?? `${command.type} ${command.name === a ? "a" : "b"}`).sort();
+    const passes = await Promise.all([cleanUp({ ...context, index }), cleanUp({ ...context, index })]);
+    const items = passes.flatMap((each) => each.items).filter(({ outcome }) => outcome !== "skipped");
+    return items.map(({ action, name, problems }) => problems[0] ?? `${action} ${name === a ? "a" : "b"}`).sort();
   }
   const expiry = async (name: string) => (await context.store.read(name))!.expiresAt;
 

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { endingOf, isDue, isUnfinished, whyUnusual } from "@/lib/controllers/expiry/rules";
+import { whyUnusual } from "@/lib/controllers/environments/expiry-brake";
+import { nextAction } from "@/lib/controllers/next-action";
+import { endingOf } from "@/lib/controllers/rules/expiry";
 import { renewedExpiry } from "@/lib/model/expiry";
 import { ExpiryConfig } from "@/lib/config/expiry";
 import type { RecordHead } from "@/lib/store/record";
-import { head, operation } from "@/test/unit/live/heads";
+import { head } from "@/test/unit/live/heads";
 
 const HOUR = 36e5;
 const now = Date.parse("2030-01-07T08:00:00Z");
@@ -25,7 +27,8 @@ test.each([
   ["it was extended during its last day", lived(5, { grace: { of: at(-25), until: at(-1) } }), false],
   ["it is being torn down", lived(-5, { intent: "deleting" }), false],
 ])("whether an environment is due when %s", (_when, record, due) => {
-  expect(isDue(record, now)).toBe(due);
+  const { type, at } = nextAction({ head: record }, undefined, { expiry: config }, now);
+  expect(type === "expire" && at <= now).toBe(due);
 });
 
 test("a renewal never takes back an extension", () => {
@@ -44,16 +47,6 @@ test.each([
   ["never of a pinned one", lived(1, { pin }), undefined],
 ])("an owner is warned %s", (_when, record, endsAt) => {
   expect(endingOf(record, now, config)?.endsAt).toBe(endsAt);
-});
-
-test("expiry finishes its own teardown, and nobody else's", () => {
-  const deleting = (changes: Parameters<typeof operation>[0]) =>
-    head({ intent: "deleting", operations: [operation({ type: "teardown", startedAt: at(-0.5), ...changes })] });
-  expect(isUnfinished(deleting({ reason: "Expired" }), now)).toBe(true);
-  expect(isUnfinished(deleting({ reason: "Merged" }), now)).toBe(false);
-  expect(isUnfinished(deleting({ reason: "Expired", outcome: "applied" }), now)).toBe(false);
-  expect(isUnfinished(deleting({ reason: "Expired", outcome: "failed" }), now)).toBe(false);
-  expect(isUnfinished(deleting({ reason: "Expired", outcome: "failed" }), now + HOUR)).toBe(true);
 });
 
 describe("the brake", () => {

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { dueSwitch, timetableOf, type Sleeper } from "@/lib/operations/sleep/rules";
+import { nextAction } from "@/lib/controllers/next-action";
+import { timetableOf } from "@/lib/controllers/rules/sleep";
 import { lastTime } from "@/lib/config/schedule";
+import { head } from "../live/heads";
 import { load, refusal } from "../projects/fixtures";
 
 describe("a schedule", () => {
@@ -30,6 +32,16 @@ describe("what is due", () => {
   const used = (time: string) => ({ usedAt: at(time), deployedAt: at("Mon 08:00") });
   const slept = (cause: string, time: string) => ({ intent: "sleeping", sleep: { cause, since: at(time) } });
   const held = { hold: { until: at("Sun 23:00") } };
+  function dueAt(time: string, rules: Parameters<typeof timetableOf>[0], facts: object) {
+    const now = Date.parse(at(time));
+    const action = nextAction(
+      { head: head(facts), status: "ready" },
+      undefined,
+      { timetable: timetableOf(rules, now) },
+      now,
+    );
+    return action.at > now ? undefined : action.type === "sleep" ? action.cause : action.type;
+  }
 
   test.each<[string, object, string, string | undefined]>([
     ["nothing in the day", used("Tue 12:00"), "Tue 18:59", undefined],
@@ -41,7 +53,7 @@ describe("what is due", () => {
     ["nothing soon after a push", { ...used("Tue 07:00"), deployedAt: at("Tue 14:00") }, "Tue 16:00", undefined],
     ["nothing while it is held", { ...used("Tue 08:00"), ...held }, "Tue 20:00", undefined],
     ["nothing while it is pinned", { ...used("Tue 08:00"), pin: {} }, "Tue 20:00", undefined],
-    ["nothing on its way out", { ...used("Tue 08:00"), intent: "deleting" }, "Tue 20:00", undefined],
+    ["no sleep on its way out", { ...used("Tue 08:00"), intent: "deleting" }, "Tue 20:00", "settle"],
     ["a wake in the morning", slept("schedule", "Tue 19:00"), "Wed 07:00", "wake"],
     ["a wake that was missed", slept("schedule", "Tue 19:00"), "Thu 15:00", "wake"],
     ["no wake at the weekend", slept("schedule", "Fri 19:00"), "Sat 08:00", undefined],
@@ -49,15 +61,12 @@ describe("what is due", () => {
     ["no wake of what is unused", slept("unused", "Tue 18:00"), "Wed 08:00", undefined],
     ["no wake once expired", { ...slept("schedule", "Tue 19:00"), expiresAt: at("Wed 02:00") }, "Wed 08:00", undefined],
   ])("%s", (_name, facts, now, expected) => {
-    const head = { name: "one", intent: "running", expiresAt: null, ...used("Mon 08:00"), ...facts } as Sleeper;
-    const due = dueSwitch(head, timetableOf(config, Date.parse(at(now))));
-    expect(due?.type === "sleep" ? due.cause : due?.type).toBe(expected);
+    expect(dueAt(now, config, { ...used("Mon 08:00"), ...facts })).toBe(expected);
   });
 
   test("with no time to wake, what a push launches stays up until the evening", () => {
-    const head: Sleeper = { name: "one", intent: "running", expiresAt: null, deployedAt: at("Tue 10:00") };
-    const due = (now: string) => dueSwitch(head, timetableOf({ at: "19:00", timeZone: "UTC" }, Date.parse(at(now))));
-    expect([due("Tue 10:05"), due("Tue 19:00")?.type]).toEqual([undefined, "sleep"]);
+    const due = (now: string) => dueAt(now, { at: "19:00", timeZone: "UTC" }, { deployedAt: at("Tue 10:00") });
+    expect([due("Tue 10:05"), due("Tue 19:00")]).toEqual([undefined, "schedule"]);
   });
 });
 

@@ -1,17 +1,16 @@
 import { forkNumber, NO_PIPELINE_FIX, type Pending, type Pipeline } from "@/lib/model/forge";
 import { describeHold } from "@/lib/model/held";
-import { UNATTENDED } from "@/lib/model/service";
 import { shortCommit } from "@/lib/model/text";
-import { isWriting } from "@/lib/model/writing";
 import type { ForgeConfig } from "@/lib/config/forge";
 import { longLivedReason, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
-import type { RecordHead } from "@/lib/store/record";
+import { isLive, type RecordHead } from "@/lib/store/record";
+import type { Action, BranchAction } from "./action";
 
 /** A blocker may go away by itself, as when a quota is raised. */
 const RETRY_MS = 10 * 60_000;
 
 /** All that is known of one branch. */
-export interface Facts {
+export interface BranchFacts {
   config: ForgeConfig;
   /** The name that the branch's environment has by default. */
   name: string;
@@ -27,23 +26,12 @@ export interface Facts {
   noPipeline?: boolean;
   /** The remote or the forge could not say whether the branch is long-lived. */
   mayBeLongLived?: boolean;
-  /** A delivery asked for this look. */
+  /** A delivery asked for this reconcile. */
   hinted: boolean;
   now: number;
 }
 
-export type BranchAction = { environment: string } & (
-  | { action: "deploy"; commit: string; launch: boolean; redeploy?: boolean }
-  | { action: "teardown"; reason: string }
-  | { action: "wait"; pending: BranchNote["pending"][string] }
-  | { action: "none"; why: string }
-);
-
-export function isLive({ intent }: RecordHead): boolean {
-  return intent !== "deleting" && intent !== "deleted";
-}
-
-export function liveRecords({ records, note }: Pick<Facts, "records" | "note">): RecordHead[] {
+export function liveRecords({ records, note }: Pick<BranchFacts, "records" | "note">): RecordHead[] {
   return records.filter((record) => isLive(record) && record.project === note.project && record.branch === note.branch);
 }
 
@@ -65,14 +53,14 @@ export function endedRequest({ requests }: BranchNote, { following, createdAt }:
   );
 }
 
-function reasonToOutlive({ note, gone, mayBeLongLived }: Facts): string | undefined {
+function reasonToOutlive({ note, gone, mayBeLongLived }: BranchFacts): string | undefined {
   const reason = longLivedReason(note);
   if (gone) return undefined;
   if (reason) return `its branch is ${reason}`;
   return mayBeLongLived ? "it is not known yet whether its branch is long-lived" : undefined;
 }
 
-function reasonToRemove(facts: Facts, record: RecordHead): string | undefined {
+function reasonToRemove(facts: BranchFacts, record: RecordHead): string | undefined {
   const { config, note, gone } = facts;
   const { following, uploaded } = record;
   const open = note.requests.filter(({ state }) => state === "open");
@@ -85,7 +73,7 @@ function reasonToRemove(facts: Facts, record: RecordHead): string | undefined {
   return unlabelled && `${unlabelled.reference} lost the label ${config.label}`.slice(0, 200);
 }
 
-function forPipeline(commit: string, { pipeline, noPipeline }: Facts): Pending {
+function forPipeline(commit: string, { pipeline, noPipeline }: BranchFacts): Pending {
   const subject = shortCommit(commit);
   if (noPipeline) {
     const message = `No pipeline has run for ${subject}, and the repository seems to have none at all, so it would wait for ever.`;
@@ -106,13 +94,13 @@ function forPipeline(commit: string, { pipeline, noPipeline }: Facts): Pending {
   return { reason: "pipeline", commit, message, fix, pipeline };
 }
 
-function isBuilt({ config, pipeline }: Facts): boolean {
+function isBuilt({ config, pipeline }: BranchFacts): boolean {
   return config.deployOn !== "pipeline" || pipeline?.state === "built";
 }
 
 /** A deploy of a new commit, or what it waits for. */
-function deployOrWait(facts: Facts, environment: string, commit: string, launch: boolean): BranchAction {
-  const wait = (pending: Pending): BranchAction => ({ action: "wait", environment, pending: { ...pending, launch } });
+function deployOrWait(facts: BranchFacts, environment: string, commit: string, launch: boolean): BranchAction {
+  const wait = (pending: Pending): BranchAction => ({ type: "wait", pending: { ...pending, launch } });
   if (forkNumber(facts.note.branch)) {
     const message = `The commit ${shortCommit(commit)} comes from a fork, and needs a maintainer's approval.`;
     return wait({ reason: "approval", commit, message, fix: "Read its changes, then approve it in the preview." });
@@ -120,18 +108,10 @@ function deployOrWait(facts: Facts, environment: string, commit: string, launch:
   if (!isBuilt(facts)) return wait(forPipeline(commit, facts));
   const refused = facts.note.pending[environment];
   const stands = refused?.commit === commit && !facts.hinted && facts.now - (refused.triedAt ?? -Infinity) < RETRY_MS;
-  return stands ? wait(refused) : { action: "deploy", environment, commit, launch };
+  return stands ? wait(refused) : { type: "deploy", commit, launch };
 }
 
-function wasCutShort({ operations: [last], resumption }: RecordHead): boolean {
-  // A server is running it, or will resume it.
-  if (resumption) return false;
-  if (last?.actor !== UNATTENDED.name || !/deploy$/.test(last.type)) return false;
-  const stopped = last.problems.some(({ code }) => code === "interrupted" || code === "lease-lost");
-  return isWriting(last) || (stopped && !last.steps.some(({ name }) => name === "follow"));
-}
-
-function stepFor(facts: Facts, record: RecordHead): BranchAction {
+function followAction(facts: BranchFacts, record: RecordHead): BranchAction {
   const { config, tip } = facts;
   const { name: environment, following } = record;
   const reason = reasonToRemove(facts, record);
@@ -140,8 +120,8 @@ function stepFor(facts: Facts, record: RecordHead): BranchAction {
   const stays = reason
     ? `${reason}, but ${environment} stays, because it is ${kept}.`
     : ended && `${ended.reference} was ${ended.state}, but ${environment} stays, because ${reasonToOutlive(facts)}.`;
-  const none = (why: string): BranchAction => ({ action: "none", environment, why: stays ?? why });
-  if (reason && !kept) return { action: "teardown", environment, reason };
+  const none = (why: string): BranchAction => ({ type: "none", why: stays ?? why });
+  if (reason && !kept) return { type: "teardown", reason };
   const held = describeHold({ hold: record.hold }, facts.now);
   if (held) return none(`${environment} takes no pushes while it is ${held}.`);
   if (record.uploaded) return none(`The manifests of ${environment} were uploaded, so only its pipeline deploys it.`);
@@ -151,26 +131,24 @@ function stepFor(facts: Facts, record: RecordHead): BranchAction {
     return none(`${environment} was set to another commit by hand, and stays there until a new one is pushed.`);
   if (tip !== record.commit) return deployOrWait(facts, environment, tip, false);
 
-  const again = { action: "deploy", environment, commit: tip, launch: false } as const;
-  if (wasCutShort(record)) return again;
   // Deployed by hand before its image was there, it runs the old code until it restarts.
   if (following?.movingTags?.length && config.deployOn === "pipeline") {
     const pending = { ...forPipeline(tip, facts), launch: false };
-    if (!isBuilt(facts)) return { action: "wait", environment, pending };
-    if (following.pending?.commit === tip) return { ...again, redeploy: true };
+    if (!isBuilt(facts)) return { type: "wait", pending };
+    if (following.pending?.commit === tip) return { type: "deploy", commit: tip, launch: false, redeploy: true };
   }
   return none(`${environment} runs ${shortCommit(tip)} already.`);
 }
 
 /** Whether the branch's environment was torn down, or expired, with no new commit since. */
-function isSpent({ note, records, name, tip }: Facts): boolean {
+export function isSpent({ note, records, name, tip }: BranchFacts): boolean {
   const last = records.find((record) => record.name === name && record.id !== note.excused);
   return tip !== undefined && [note.spent, last?.commit, last?.following?.passedOver].includes(tip);
 }
 
-function launchStep(facts: Facts): BranchAction {
+function launchAction(facts: BranchFacts): BranchAction {
   const { config, note, name: environment, tip } = facts;
-  const none = (why: string): BranchAction => ({ action: "none", environment, why });
+  const none = (why: string): BranchAction => ({ type: "none", why });
   const [request] = note.requests;
   if (config.launch === "manual") return none("The branch has no environment, and the project launches only by hand.");
   if (!request) return none("The branch has no environment and no open request.");
@@ -187,31 +165,8 @@ function launchStep(facts: Facts): BranchAction {
   return deployOrWait(facts, environment, tip, true);
 }
 
-/** What a branch's environments need, one step for each. It does not depend on which delivery came, or in what order. */
-export function decide(facts: Facts): BranchAction[] {
-  const live = liveRecords(facts);
-  const steps = live.map((record) => stepFor(facts, record));
-  if (live.some(({ name, uploaded }) => name === facts.name || uploaded)) return steps;
-  const launch = launchStep(facts);
-  return launch.action === "none" && steps.length > 0 ? steps : [...steps, launch];
-}
-
-/** The note as it must be before the steps are taken. */
-export function noted(facts: Facts, steps: BranchAction[]): BranchNote {
-  const { config, note, name, tip, pipeline } = facts;
-  const live = liveRecords(facts);
-  const leaving = steps.some(({ action }) => action === "teardown");
-  const occupied = live.some((record) => record.name === name || record.uploaded);
-  const own = live.find((record) => record.name === name);
-  const ownLeaves = steps.some(({ action, environment }) => action === "teardown" && environment === name);
-  const pending = steps.flatMap((step) => (step.action === "wait" ? [[step.environment, step.pending] as const] : []));
-  return {
-    ...note,
-    kind: facts.gone && live.length === 0 ? undefined : note.kind,
-    spent: leaving && occupied ? undefined : occupied || isSpent(facts) ? (tip ?? note.spent) : note.spent,
-    excused: ownLeaves ? own?.id : note.excused,
-    owner: note.requests.find((request) => callsForLaunch(config, request))?.author,
-    pipeline: tip && pipeline?.state === "built" ? { ...pipeline, commit: tip } : note.pipeline,
-    pending: Object.fromEntries(pending),
-  };
+/** What its branch calls for, or with no record, whether to launch. No delivery's kind or order changes that. */
+export function branchAction(record: RecordHead | undefined, facts: BranchFacts): Action {
+  const action = record ? followAction(facts, record) : launchAction(facts);
+  return { ...action, at: action.type === "deploy" || action.type === "teardown" ? facts.now : Infinity };
 }

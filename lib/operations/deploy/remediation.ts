@@ -7,8 +7,8 @@ import { isRollingOut } from "@/lib/live/status";
 const MOST_REMEMBERED = 1000;
 const RETRY_MS = 5000;
 
-/** The writes that an assessment calls for. Any number of processes may make them, since each is safe to repeat. */
-export class Chores {
+/** The writes that an assessment calls for: nudges, and the ends of Jobs. Any number of processes may make them, since each is safe to repeat. */
+export class Remediation {
   private readonly begun = new LRUCache<string, Promise<void>>({ max: MOST_REMEMBERED });
 
   constructor(
@@ -16,8 +16,8 @@ export class Chores {
     private readonly onError: (error: unknown) => void = () => undefined,
   ) {}
 
-  /** Never rejects: a nudge only saves time, and a Job's end is seen again at the next look. */
-  async attend({ head, assessment }: View): Promise<void> {
+  /** Never rejects: a nudge only saves time, and a Job's end is seen again with the next assessment. */
+  async apply({ head, assessment }: View): Promise<void> {
     if (!assessment || !isRollingOut(head)) return;
     const { cluster, store } = this.context;
     const nudges = assessment.nudges.map((nudge) => this.once(nudge.key, () => sendNudge(cluster, nudge)));

@@ -6,28 +6,29 @@ import { problemsOf, toOffshootError } from "@/lib/model/error";
 import type { Ending, PassItem } from "@/lib/model/expiry";
 import type { RecordHead } from "@/lib/store/record";
 import { shareLink } from "@/lib/controllers/branches/addresses";
-import { endingOf } from "./rules";
+import { endingOf } from "@/lib/controllers/rules/expiry";
+import { decide } from "./decision";
 
 /** Slack takes about one message a second, and cuts long ones. */
 const MOST_IN_A_MESSAGE = 25;
 
-function fateOf({ endsAt, expired }: Ending): string {
+function describeEnd({ endsAt, expired }: Ending): string {
   const when = `${endsAt.slice(0, 10)} ${endsAt.slice(11, 16)} UTC`;
   return expired ? `has expired and is asleep. It is removed with its data at ${when}` : `expires at ${when}`;
 }
 
 function detailOf(ending: Ending): string {
-  return `To ${ending.owner}: it ${fateOf(ending)}`;
+  return `To ${ending.owner}: it ${describeEnd(ending)}`;
 }
 
 function lineOf(ending: Ending): string {
   const { name, project, branch, owner } = ending;
   const what = branch ? `${name} (${[project, branch].filter(Boolean).join(", ")})` : name;
   const link = shareLink(name);
-  return `${owner}: ${what} ${fateOf(ending)}.${link ? ` Opening it keeps it: ${link}` : ""}`;
+  return `${owner}: ${what} ${describeEnd(ending)}.${link ? ` Opening it keeps it: ${link}` : ""}`;
 }
 
-/** Of however many processes, one finds the record without the mark. */
+/** Of however many processes, one finds the record without `warnedOf`. */
 async function claim({ store, clock, projects }: Context, { name, endsAt }: Ending): Promise<boolean> {
   let ours = false;
   await store.update(name, (record) => {
@@ -63,12 +64,10 @@ async function send(context: Context, endings: Ending[]): Promise<Ending[]> {
 }
 
 /** Tells the webhook of each end once. Never throws: a warning that could not be sent is left for a later pass. */
-export async function warnOwners(context: Context, heads: RecordHead[], dryRun: boolean): Promise<PassItem[]> {
-  const config = context.projects.expiry;
-  if (config.webhookEnv === undefined) return [];
+export async function warnOwners(context: Context, heads: RecordHead[], dryRun: boolean = false): Promise<PassItem[]> {
   const waiting = heads.flatMap((head) => {
-    const ending = endingOf(head, context.clock.now(), config);
-    return ending && ending.endsAt !== head.warnedOf ? ending : [];
+    const { action } = decide(context, { head }, { timetable: undefined });
+    return action.type === "warn" && action.at <= context.clock.now() ? action.ending : [];
   });
   const item = (ending: Ending, outcome: PassItem["outcome"]): PassItem => {
     return { name: ending.name, action: "warn", outcome, detail: detailOf(ending), problems: [] };

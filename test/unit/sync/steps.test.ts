@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { ForgeConfig } from "@/lib/config/forge";
 import { blankNote, type KnownRequest } from "@/lib/store/branch-note";
-import { decide, type Facts } from "@/lib/controllers/branches/decide";
+import { stepsOf } from "@/lib/controllers/branches/steps";
+import type { BranchFacts } from "@/lib/controllers/rules/branch";
 import { isLate, withRequest } from "@/lib/controllers/branches/requests";
 
 const now = Date.parse("2030-01-02T00:00:00Z");
@@ -33,9 +34,8 @@ const record = (changes: object = {}): any => ({
 const merged = request({ state: "merged", endedAt: now });
 const keeper = { by: "tester", reason: "Testing", since: "" };
 const refused = { reason: "consent", commit: "new", message: "", fix: "", launch: false, triedAt: now - 1000 };
-const cutShort = { type: "deploy", actor: "offshoot", outcome: "running", steps: [], problems: [] };
 
-test.each<[string, Partial<Omit<Facts, "note">> & { note?: object }, string[]]>([
+test.each<[string, Partial<Omit<BranchFacts, "note">> & { note?: object }, string[]]>([
   [
     "a push is deployed, also to a second environment",
     { records: [record(), record({ name: "second" })] },
@@ -43,11 +43,6 @@ test.each<[string, Partial<Omit<Facts, "note">> & { note?: object }, string[]]>(
   ],
   ["a rollback stays", { records: [record({ following: { passedOver: "new" } })] }, ["none"]],
   ["a rollback ends with the next push", { records: [record({ following: { passedOver: "newish" } })] }, ["deploy"]],
-  [
-    "a deploy that a server left half done is done again",
-    { records: [record({ commit: "new", operations: [cutShort] })] },
-    ["deploy"],
-  ],
   ["a pipeline of which nothing is known is waited for", { config: { ...config, deployOn: "pipeline" } }, ["wait"]],
   ["the timer does not plan a refused commit again at once", { note: { pending: { env: refused } } }, ["wait"]],
   ["a delivery does", { note: { pending: { env: refused } }, hinted: true }, ["deploy"]],
@@ -95,8 +90,8 @@ test.each<[string, Partial<Omit<Facts, "note">> & { note?: object }, string[]]>(
   ],
 ])("%s", (_name, { note, ...facts }, actions) => {
   const usual = { config, name: "env", records: [record()], tip: "new", gone: false, hinted: false, now };
-  const steps = decide({ ...usual, ...facts, note: { ...blankNote("shop", "b"), ...note } });
-  expect(steps.map(({ action }) => action)).toEqual(actions);
+  const steps = stepsOf({ ...usual, ...facts, note: { ...blankNote("shop", "b"), ...note } });
+  expect(steps.map(({ type }) => type)).toEqual(actions);
 });
 
 test("deliveries leave a request in the same state in whatever order they come", () => {

@@ -1,22 +1,18 @@
+import { endedRequest, liveRecords, type BranchFacts } from "@/lib/controllers/rules/branch";
 import type { Context } from "@/lib/operations/context";
 import { OffshootError } from "@/lib/model/error";
 import { forkNumber, type Pipeline } from "@/lib/model/forge";
 import { environmentName } from "@/lib/sources/names";
 import { lastEnd, longLivedReason, openRequestOf, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
-import { decide, endedRequest, liveRecords, type Facts, type BranchAction } from "./decide";
 import { whyLongLived } from "./long-lived";
 import { definesNoPipeline, hasNoPipeline } from "./no-pipeline";
 import type { ProjectForge } from "./project-forge";
 import { withRequest } from "./requests";
+import { stepsOf } from "./steps";
 
 /** How long the finding that a repository has pipelines, or has none, is believed. */
 const PIPELINES_KNOWN_MS = 5 * 60_000;
-
-export interface BranchSurvey {
-  facts: Facts;
-  steps: BranchAction[];
-}
 
 interface Known {
   note: BranchNote;
@@ -91,8 +87,8 @@ async function lacksPipelines({ projects, clock }: Context, forge: ProjectForge)
   return found ?? false;
 }
 
-/** Gathers the facts about one branch and decides on them. It changes nothing. */
-export async function survey(context: Context, forge: ProjectForge, known: Known): Promise<BranchSurvey> {
+/** Asks the remote and the forge about one branch. It changes nothing. */
+export async function readFacts(context: Context, forge: ProjectForge, known: Known): Promise<BranchFacts> {
   const { project, config } = forge;
   const { records, answered, hinted } = known;
   const { branch } = known.note;
@@ -111,18 +107,18 @@ export async function survey(context: Context, forge: ProjectForge, known: Known
     if (tag) note.kind = "tag";
   }
 
-  const facts: Facts = { config, name: environmentName(project, branch), note, records, tip, gone, hinted, now };
+  const facts: BranchFacts = { config, name: environmentName(project, branch), note, records, tip, gone, hinted, now };
   if (!gone && !longLivedReason(note) && liveRecords(facts).some((record) => endedRequest(note, record))) {
     const reason = await forge.attempt("branches", () => whyLongLived(context, forge, branch));
     note.longLived = reason ? { reason, endedAt: lastEnd(note) } : undefined;
     facts.mayBeLongLived = reason === undefined;
   }
-  const waits = decide(facts).some((step) => step.action === "wait" && step.pending.reason === "pipeline");
+  const waits = stepsOf(facts).some((step) => step.type === "wait" && step.pending.reason === "pipeline");
   if (tip && waits) {
     facts.pipeline = await pipelineOf(forge, note, tip, known.fresh);
     const isUnseen = forge.api ? facts.pipeline?.state === "none" : !note.pipeline;
     if (isUnseen) facts.noPipeline = await lacksPipelines(context, forge);
     else if (facts.pipeline) forge.noPipeline = { found: false, askedAt: now };
   }
-  return { facts, steps: decide(facts) };
+  return facts;
 }

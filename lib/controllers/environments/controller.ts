@@ -1,0 +1,105 @@
+import type { Braked } from "@/lib/controllers/brake";
+import type { Context } from "@/lib/operations/context";
+import { Remediation } from "@/lib/operations/deploy/remediation";
+import type { LiveIndex } from "@/lib/live/live-index";
+import { OffshootError, toOffshootError } from "@/lib/model/error";
+import type { PassItem } from "@/lib/model/expiry";
+import { KEPT_OBJECT } from "@/lib/model/plan";
+import { WorkQueue } from "@/lib/model/work-queue";
+import { decide, type Decision } from "./decision";
+import { brakeExpiries } from "./expiry-brake";
+import { perform } from "./perform";
+import { warnOwners } from "./warn";
+
+export const RESYNC_MS = 3000;
+/** The key of all warnings, which share a message. No environment has this name. */
+const WARNINGS = "(warnings)";
+
+/** Each action has a back-off of its own, so a teardown that keeps failing delays nothing else of its environment. */
+function keyOf({ observed: { head }, action }: Decision): string {
+  return action.type === "warn" ? WARNINGS : `${head.name} ${action.type} ${head.operations[0]?.id}`;
+}
+
+/** What was skipped for a problem waits for a person, so it backs off like what has failed. */
+function throwProblems(items: (PassItem | undefined)[]): void {
+  const [problem] = items.flatMap((item) => item?.problems ?? []);
+  if (problem) throw new OffshootError({ class: "conflict", ...problem });
+}
+
+/**
+ * Does what `nextAction` says for every environment, until the context's signal aborts. It keeps nothing that a restart
+ * would lose, and any number of servers may run it.
+ */
+export class EnvironmentController {
+  private readonly queue: WorkQueue;
+  private braked: Braked = { cleared: new Map(), brake: null };
+
+  constructor(
+    private readonly context: Context,
+    private readonly index: LiveIndex,
+    onError: (error: unknown, facts?: object) => void,
+  ) {
+    this.queue = new WorkQueue((key: string) => this.reconcile(key), {
+      signal: context.signal,
+      workers: 8,
+      slowMs: 10_000,
+      onError(error, key) {
+        const [environment, action] = key.split(" ");
+        // The environment's own page says what keeps it.
+        if (toOffshootError(error).code !== KEPT_OBJECT) onError(error, { environment, action });
+      },
+    });
+    const remediation = new Remediation(context, onError);
+    const changed = (name: string): void => {
+      const view = index.view(name);
+      if (view && !index.error) void remediation.apply(view);
+      this.enqueue(name);
+    };
+    context.signal.addEventListener("abort", index.onChange(changed));
+    for (const { name } of index.heads()) changed(name);
+  }
+
+  /** Finds what time alone has made due, after the brake has seen all that has expired. Gives how many it stops. */
+  async resync(): Promise<number> {
+    const heads = this.index.heads();
+    try {
+      this.braked = await brakeExpiries(this.context, heads);
+    } finally {
+      for (const { name } of heads) this.enqueue(name);
+    }
+    return this.braked.brake?.items.length ?? 0;
+  }
+
+  private decide(name: string): Decision | undefined {
+    const { context, index } = this;
+    const view = index.view(name);
+    // While the cluster is away the index is out of date.
+    if (!view || index.error) return undefined;
+    const observed = {
+      head: view.head,
+      interrupted: view.interrupted,
+      // Computing it costs more than all the rules, and few of them get as far as asking.
+      get status() {
+        return index.state(name, { timeline: false })?.status;
+      },
+    };
+    return decide(context, observed, { supervising: true });
+  }
+
+  /** A key that is in the queue keeps its time, so a change does not cut a back-off short. */
+  private enqueue(name: string): void {
+    const decision = this.decide(name);
+    const dueInMs = (decision?.action.at ?? Infinity) - this.context.clock.now();
+    if (!decision || dueInMs > RESYNC_MS || this.queue.has(keyOf(decision))) return;
+    this.queue.add(keyOf(decision), Math.max(dueInMs, decision.action.delayMs ?? 0));
+  }
+
+  private async reconcile(key: string): Promise<number | undefined> {
+    const { context, index } = this;
+    if (key === WARNINGS) return void throwProblems(index.error ? [] : await warnOwners(context, index.heads()));
+    const decision = this.decide(key.split(" ")[0] ?? key);
+    if (!decision || keyOf(decision) !== key || decision.action.at > context.clock.now()) return undefined;
+    throwProblems([await perform(context, decision, this.braked)]);
+    return decision.action.delayMs;
+  }
+}

@@ -1,0 +1,53 @@
+import { writingOperation } from "@/lib/live/status";
+import { parseDuration } from "@/lib/model/duration";
+import { isExpired, lastUse } from "@/lib/model/expiry";
+import { heldUntil } from "@/lib/model/held";
+import { lastTime } from "@/lib/config/schedule";
+import type { SleepConfig } from "@/lib/config/sleep";
+import type { Action, Observed, Rule, Timetable } from "./action";
+
+const ON_SCHEDULE = "On the schedule";
+
+export function timetableOf({ after, at, wakeAt, timeZone = "UTC" }: SleepConfig, now: number): Timetable {
+  const last = (when?: string): number => (when && lastTime(when, timeZone, now)) || -Infinity;
+  return { after, sleptAt: last(at), wokeAt: last(wakeAt) };
+}
+
+/** A rollout gets to its verdict first, a hold is waited for, and what has expired is left to expiry. */
+function whenIdle(observed: Observed, action: Action, now: number): Action | undefined {
+  const { head } = observed;
+  const at = Math.max(action.at, heldUntil(head));
+  if (at <= now && (isExpired(head, now) || !/ready|failed|sleeping/.test(observed.status ?? ""))) return undefined;
+  return at === Infinity || (writingOperation(head) && !observed.interrupted) ? undefined : { ...action, at };
+}
+
+export const sleepOnSchedule: Rule = (observed, { timetable }, now) => {
+  const { head } = observed;
+  if (!timetable || head.intent !== "running" || timetable.sleptAt <= timetable.wokeAt) return undefined;
+  // A push does not set `usedAt`, so what it woke at night goes back to sleep. With no time to wake, there is no telling
+  // night from day, and a push counts like anything else.
+  const wantedAt = timetable.wokeAt === -Infinity ? lastUse(head) : Date.parse(head.usedAt ?? "");
+  if (wantedAt >= timetable.sleptAt) return undefined;
+  return whenIdle(observed, { type: "sleep", cause: "schedule", reason: ON_SCHEDULE, at: timetable.sleptAt }, now);
+};
+
+export const sleepWhenUnused: Rule = (observed, { timetable }, now) => {
+  const { after } = timetable ?? {};
+  if (after === undefined || observed.head.intent !== "running") return undefined;
+  const at = lastUse(observed.head) + parseDuration(after);
+  return whenIdle(observed, { type: "sleep", cause: "unused", reason: `Not used for ${after}`, at }, now);
+};
+
+export const wakeOnSchedule: Rule = (observed, { timetable }, now) => {
+  const { intent, sleep } = observed.head;
+  if (!timetable || intent !== "sleeping" || sleep?.cause !== "schedule") return undefined;
+  if (timetable.sleptAt > timetable.wokeAt || Date.parse(sleep.since) >= timetable.wokeAt) return undefined;
+  return whenIdle(observed, { type: "wake", reason: ON_SCHEDULE, at: timetable.wokeAt }, now);
+};
+
+/** With no server to resume it, a sleep or a wake whose process died is finished by doing it again. */
+export const redoSleepOrWake: Rule = ({ head, interrupted }, { timetable }, now) => {
+  const { type, reason } = (timetable && interrupted && writingOperation(head)) || {};
+  if (type !== "sleep" && type !== "wake") return undefined;
+  return { type, cause: head.sleep?.cause, reason, at: Math.max(now, heldUntil(head)) };
+};
