@@ -10,6 +10,13 @@ interface PullError {
 
 const logIn = "give the pod an imagePullSecrets entry with a login that may read it";
 
+const notFound = (image: string): PullError => ({
+  code: "image-not-found",
+  cause: `the image ${image} does not exist.`,
+  fix: "Check the name and the tag, and that the pipeline has pushed it. With --wait-for-image 15m, or a project's waitForImage, the deploy waits for it.",
+  mayBeUnpushed: true,
+});
+
 /** In the words of containerd, CRI-O and Docker. The first that matches counts. */
 const known: [RegExp, (image: string) => PullError][] = [
   [
@@ -47,6 +54,11 @@ const known: [RegExp, (image: string) => PullError][] = [
     }),
   ],
   [
+    // The kubelet joins the errors of all its logins, as on AKS. One that was told "not found" had been let in.
+    /code = NotFound|\snot found[,\]]|manifest unknown/,
+    notFound,
+  ],
+  [
     // Docker Hub answers alike for a repository that is private and one that is not there.
     /repository does not exist or may require/,
     (image) => ({
@@ -64,15 +76,7 @@ const known: [RegExp, (image: string) => PullError][] = [
       fix: `Check the image's name, and ${logIn}.`,
     }),
   ],
-  [
-    /not ?found|manifest[ _]unknown|name[ _]unknown/i,
-    (image) => ({
-      code: "image-not-found",
-      cause: `the image ${image} does not exist.`,
-      fix: "Check the name and the tag, and that the pipeline has pushed it. With --wait-for-image 15m, or a project's waitForImage, the deploy waits for it.",
-      mayBeUnpushed: true,
-    }),
-  ],
+  [/not ?found|manifest[ _]unknown|name[ _]unknown/i, notFound],
 ];
 
 export function readPullError(said: string, image: string): PullError {

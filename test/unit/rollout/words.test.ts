@@ -6,8 +6,16 @@ import { conditionOf, MINUTE, recorded } from "./recording";
 describe("a pull error", () => {
   const image = "registry.example.com/shop:fix-unauthorized";
   const failed = `failed to pull and unpack image "${image}": failed to resolve reference "${image}"`;
+  const absent = `${failed}: ${image}: not found`;
+  const anonymous = `${failed}: failed to authorize: failed to fetch anonymous token: unexpected status from GET request to https://registry.example.com/oauth2/token?scope=repository%3Ashop%3Apull: 401 Unauthorized`;
 
   it.each([
+    ["image-not-found", `[rpc error: code = NotFound desc = ${absent}, ${anonymous}]`],
+    ["image-not-found", `[${anonymous}, ${absent}]`],
+    [
+      "image-forbidden",
+      `[${failed}: failed to authorize: failed to fetch oauth token: 401 Unauthorized, ${anonymous}]`,
+    ],
     ["image-not-found", `rpc error: code = NotFound desc = ${failed}: ${image}: not found`],
     ["image-not-found", "reading manifest fix-unauthorized in registry.example.com/shop: manifest unknown"],
     ["image-not-found", `Error response from daemon: manifest for ${image} not found: manifest unknown`],
