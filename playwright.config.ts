@@ -1,6 +1,9 @@
 import { defineConfig } from "@playwright/test";
 import { chromiumPath } from "./test/browser/chromium";
 
+// The tests' images name registries that are not theirs to ask.
+process.env.OFFSHOOT_REGISTRIES = "127.0.0.1";
+
 export default defineConfig({
   testDir: "test/browser",
   testMatch: process.env.npm_lifecycle_event === "screenshots" ? "pictures.ts" : "*.spec.ts",

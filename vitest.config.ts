@@ -22,12 +22,16 @@ const slow = [
   "confinement/clauses",
   "engine/model",
   "expiry/*",
+  "images/*",
   "install/{chart,doctor}",
   "live/connection",
   "runner/server",
   "server/lifetime",
   "upgrade/*",
 ].map((files) => `test/cluster/${files}.test.ts`);
+
+// The tests' images name registries that are not theirs to ask. Every process that they start inherits this.
+process.env.OFFSHOOT_REGISTRIES = "127.0.0.1";
 
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },

@@ -1,10 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
-import { isIP, isIPv4 } from "node:net";
+import { isIP } from "node:net";
+import { isLoopback } from "@/lib/network/loopback";
 import { OffshootError } from "@/lib/model/error";
-
-export function isLoopback(host: string): boolean {
-  return /^(localhost|::1|\[::1\])$/i.test(host) || (isIPv4(host) && host.startsWith("127."));
-}
 
 /**
  * A page elsewhere can point its own name at 127.0.0.1, and only this header gives it away. Any port will do, since

@@ -19,7 +19,7 @@ export function addHelmFlags(command: Command): Command {
     .option("--values <file>", "a values file for the chart (repeatable)", repeated)
     .option("--set-value <path=value>", "a chart's value, as Helm's --set (repeatable)", repeated)
     .option("--set-string <path=value>", "the same, always as text (repeatable)", repeated)
-    .option("--allow-address <url>", "allow dependencies and remote bases from here (repeatable)", repeated);
+    .option("--allow-address <url>", "allow dependencies, bases and image lookups here (repeatable)", repeated);
 }
 
 async function readValues(path: string): Promise<{ path: string; text: string }> {

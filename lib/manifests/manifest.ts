@@ -29,6 +29,8 @@ export interface Manifest {
   generated?: GeneratedField[];
   /** A chart renders it only as an install, or only as an upgrade. */
   only?: "install" | "upgrade";
+  /** The containers whose moving tag Offshoot gave a digest. */
+  pinned?: string[];
 }
 
 /** A problem that has no file and line yet. */

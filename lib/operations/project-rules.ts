@@ -2,6 +2,7 @@ import { podTemplatePath } from "@/lib/kube/kinds";
 import { annotationKeys } from "@/lib/kube/labels";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
+import { imagesIn } from "@/lib/kube/pod-spec";
 import { problemAt } from "@/lib/manifests/manifest";
 import { fillText } from "@/lib/manifests/variables";
 import { parseDuration } from "@/lib/model/duration";
@@ -91,6 +92,7 @@ export function rollbackWarnings({ rollbackOf }: Rendered, desired: Desired[]): 
     .filter(({ object }) =>
       textAt(object, [...(podTemplatePath(object) ?? []), "metadata", "annotations", annotationKeys.commitStamp]),
     )
+    .filter(({ object }) => imagesIn(object).some((image) => !image.includes("@")))
     .map(({ manifest }) =>
       problemAt(manifest, [], {
         code: "rollback-moving-tag",

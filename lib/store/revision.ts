@@ -27,6 +27,8 @@ const StoredManifest = z.object({
   /** What is known of each of those, in the same order. */
   generation: z.array(Generation).optional(),
   only: z.enum(["install", "upgrade"]).optional(),
+  /** The containers whose moving tag Offshoot gave a digest. */
+  pinned: z.array(z.string()).optional(),
 });
 export type StoredManifest = z.infer<typeof StoredManifest>;
 
@@ -46,6 +48,10 @@ export const Revision = z.object({
   variables: Texts,
   /** The images that a deploy gave for this commit, beside the project's. */
   images: Texts,
+  /** What moving tags stood for, by image. Absent until the environment's first deploy that may give them digests. */
+  digests: Texts.optional(),
+  /** The images that its deploy has yet to see pushed. A digest of one of these is the one that has to change. */
+  awaited: z.array(z.string()).optional(),
   /** The address that a deploy gave in place of the project's, with its variables not filled in. */
   url: z.string().optional(),
   /** The values that this deploy gave its chart, beside the project's. */

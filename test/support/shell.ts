@@ -6,7 +6,7 @@ import { cli } from "./demo";
 const prelude = `offshoot() { "$NODE" "$CLI" "$@"; }\nset -eo pipefail\ntrap 'echo "That was: $BASH_COMMAND"' ERR\n`;
 
 /** Those of a pipeline that runs these tests, and those that would lead out of the test's own folders and cluster. */
-const foreign = /^(CI$|CI_|GITLAB_|GITHUB_|OFFSHOOT_|XDG_(DATA|CONFIG)_|GIT_)/;
+const foreign = /^(CI$|CI_|GITLAB_|GITHUB_|OFFSHOOT_(?!REGISTRIES)|XDG_(DATA|CONFIG)_|GIT_)/;
 
 /** Runs commands as a reader would: on a terminal, with a yes to each question. Gives the screen, and throws if one fails. */
 export async function typeIn(script: string, { cwd, env }: { cwd: string; env: Record<string, string> }) {

@@ -56,6 +56,8 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
   report("Starting the dashboard");
   // A line for each operation would bury the address.
   process.env.OFFSHOOT_LOG_LEVEL ||= "warn";
+  // Simulated pods pull nothing, so no registry can tell what they run.
+  if (sandbox) process.env.OFFSHOOT_REGISTRIES ??= "";
   const cluster = sandbox ? { kubeconfig: sandbox.kubeconfig, simulated: true } : { context };
   const server = await serve({ port, config: folder.config, ...cluster });
   undo.push(() => server.close());

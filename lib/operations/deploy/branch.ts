@@ -41,8 +41,10 @@ export async function followingOf(
   const skipped = await passedOver(context, request, draft);
   // Manifests are uploaded by a pipeline, after it has pushed its image.
   const movingTags = (uploaded ? [] : draft.desired)
-    .filter(({ object }) =>
-      textAt(object, [...(podTemplatePath(object) ?? []), "metadata", "annotations", annotationKeys.commitStamp]),
+    .filter(
+      ({ manifest, object }) =>
+        manifest.pinned ??
+        textAt(object, [...(podTemplatePath(object) ?? []), "metadata", "annotations", annotationKeys.commitStamp]),
     )
     .map(({ object }) => labelOf(object))
     .slice(0, MOST_NAMED);

@@ -7,14 +7,15 @@ import type { Started } from "@/lib/operations/runner/started";
 import { nameOf } from "@/lib/operations/target";
 import { afterTeardown } from "@/lib/operations/teardown/settle";
 import type { Operation } from "@/lib/model/operation";
-import type { DeployRequest } from "@/lib/model/request";
+import type { DeployOptions, DeployRequest } from "@/lib/model/request";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { withinCaps } from "./caps";
 import { refuseUnlessClear } from "./consent";
 import type { Draft } from "./draft";
 import { followToVerdict } from "./follow";
-import { intentOf } from "./intent";
+import { intentOf, replanOptions } from "./intent";
 import { draftDeploy } from "./plan";
+import { afterImages } from "./replan";
 import { refuseUnlessApproved } from "./trust";
 import { applyAndPrune } from "./writes";
 import { withWritten } from "./written";
@@ -22,11 +23,18 @@ import { withWritten } from "./written";
 /** A pipeline may tear an environment down without waiting and launch it again at once. */
 const TEARDOWN_TIMEOUT_MS = 60_000;
 
-async function act(acting: Context, draft: Draft, journal: Journal, record: EnvironmentRecord): Promise<Acted> {
+async function act(
+  acting: Context,
+  planned: Draft,
+  options: DeployOptions,
+  journal: Journal,
+  record: EnvironmentRecord,
+): Promise<Acted> {
   // If this fails, the next deploy does it.
   const dropping = acting.store.dropOldRevisions(record).catch(() => undefined);
   const waitFor: Context["waitFor"] = async (causes) =>
-    acting.waitFor?.(causes?.map((cause) => draft.redactor.problem(cause)));
+    acting.waitFor?.(causes?.map((cause) => planned.redactor.problem(cause)));
+  const draft = await afterImages({ ...acting, waitFor }, planned, options, record, journal);
   const written = await applyAndPrune({ ...acting, waitFor }, draft, record.rollout.policy, journal);
   await dropping;
   const change = (current: EnvironmentRecord): EnvironmentRecord => withWritten(current, draft, written);
@@ -34,8 +42,10 @@ async function act(acting: Context, draft: Draft, journal: Journal, record: Envi
   return { problems: written.problems, outcome: idle ? "ready" : undefined, change };
 }
 
+/** `options` are for planning it again, after a wait for its images. */
 export function plannedDeploy(
   draft: Draft,
+  options: DeployOptions,
   journal: Journal,
   details: Planned["details"],
   intend: (locked: Context, operation: Operation) => Promise<EnvironmentRecord>,
@@ -47,7 +57,7 @@ export function plannedDeploy(
     firstStep: { name: "apply", detail: "Applying" },
     intend: async (locked, operation) => (record = await intend(locked, operation)),
     act: (acting) =>
-      record ? act(acting, draft, journal, record) : Promise.reject(noSuchEnvironment(draft.plan.environment)),
+      record ? act(acting, draft, options, journal, record) : Promise.reject(noSuchEnvironment(draft.plan.environment)),
     follow: { detail: "Rolling out", run: followToVerdict },
   };
 }
@@ -59,7 +69,8 @@ export async function beginDeploy(caller: Context, request: DeployRequest): Prom
     refuseUnlessClear(draft.plan, request.digest);
     refuseUnlessApproved(draft.plan, request.options?.approve);
     const { details, store } = intentOf(context, request, draft, journal);
-    return plannedDeploy(draft, journal, details, (locked, operation) =>
+    const options = { ...replanOptions(request), reset: request.options?.reset };
+    return plannedDeploy(draft, options, journal, details, (locked, operation) =>
       withinCaps(locked, draft, (counted) => store(counted, operation)),
     );
   }

@@ -8,6 +8,7 @@ import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
 import type { Revision } from "@/lib/store/revision";
+import type { EnvironmentRegistries } from "./registries";
 
 type Inputs =
   | "commit"
@@ -42,6 +43,8 @@ export interface Draft
   /** Prepared like the rest, and only stored. */
   installOnly: Manifest[];
   copies: CopyPlan;
+  images: Pick<Revision, "digests" | "awaited">;
+  registries: EnvironmentRegistries;
   hooksDue?: "install" | "upgrade";
   redeploys: number;
   redactor: Redactor;

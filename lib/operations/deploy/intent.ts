@@ -9,7 +9,7 @@ import { renewedExpiry } from "@/lib/model/expiry";
 import { limits } from "@/lib/model/limits";
 import type { Operation } from "@/lib/model/operation";
 import { changesCluster } from "@/lib/model/plan";
-import type { DeployRequest } from "@/lib/model/request";
+import type { DeployOptions, DeployRequest } from "@/lib/model/request";
 import { checksum } from "@/lib/stack/checksum";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import type { EnvironmentRecord } from "@/lib/store/record";
@@ -44,6 +44,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     secretParameters,
     variables,
     images,
+    ...draft.images,
     parametersInSecrets: rendered.parametersInSecrets,
     url: rendered.url,
     allow,
@@ -62,6 +63,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
       of.parametersInSecrets,
       of.variables.URL,
       of.url,
+      of.awaited,
       Object.keys(of.images).length > 0 ? [of.images, of.commit] : [],
       of.manifests.map(({ object }) => checksum(key, object)).sort(),
     ]);
@@ -94,6 +96,16 @@ function addressOf({ rendered, desired, redactor }: Draft): string | null {
   return null;
 }
 
+export function consentsOf({ decisions }: Draft): string[] {
+  return decisions.flatMap((decision) => decision.consents?.map((flag) => consentFor(decision, flag)) ?? []);
+}
+
+/** The options that a deploy's stored revision is planned with again. */
+export function replanOptions({ options = {} }: DeployRequest): DeployOptions {
+  const { adopt, adoptSelector, resetDrift, prune } = options;
+  return { adopt, adoptSelector, resetDrift, prune };
+}
+
 function operationType(request: DeployRequest, { rendered }: Draft): Operation["type"] {
   if (request.options?.reset) return "reset";
   if (rendered.rollbackOf !== undefined) return "rollback";
@@ -110,9 +122,7 @@ export function intentOf(
   const now = journal.time();
   const revision = nextRevision(draft, actor.name, now);
   const number = revision?.revision ?? draft.target.record?.revision ?? 0;
-  const consents = draft.decisions.flatMap(
-    (decision) => decision.consents?.map((flag) => consentFor(decision, flag)) ?? [],
-  );
+  const consents = consentsOf(draft);
   return {
     details: { type: operationType(request, draft), consents: consents.slice(0, 50), revision: number },
     store: (locked, operation) => writeIntent(locked, request, draft, { operation, now, revision, number, consents }),
@@ -137,8 +147,7 @@ async function writeIntent(
   const { store, actor } = context;
   const { target, rendered } = draft;
   const { name, id, namespace, ownsNamespace } = target.stack;
-  const { adopt, adoptSelector, resetDrift, prune } = request.options ?? {};
-  const resumption = { options: { adopt, adoptSelector, resetDrift, prune }, consents };
+  const resumption = { options: replanOptions(request), consents };
   const ttl = request.ttl ?? target.record?.ttl ?? target.project?.ttl ?? null;
   const following = await followingOf(context, request, draft);
 

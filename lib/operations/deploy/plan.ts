@@ -7,7 +7,6 @@ import { changesCluster, type ObjectRef, type Plan } from "@/lib/model/plan";
 import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
-import { branchSlug } from "@/lib/sources/names";
 import { copySource } from "@/lib/stack/copies/copy";
 import { planCopies } from "@/lib/stack/copies/plan";
 import { withCopies } from "@/lib/stack/copies/present";
@@ -25,9 +24,12 @@ import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
 import type { Draft } from "./draft";
 import { planHooks } from "./hooks";
+import { describeAwaited } from "./image-problems";
 import { foreignOwnerCheck } from "./neighbours";
 import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
+import { EnvironmentRegistries } from "./registries";
 import { asInstall } from "./release";
+import { branchTags, imageResolver, takesDigests } from "./resolve-images";
 import { describeSource, renderTarget } from "./source";
 import { prefetchLive } from "./prefetch";
 import { needsApproval, neighbourBlockers } from "./trust";
@@ -41,7 +43,7 @@ function tidy(problems: Problem[], redactor: Redactor): Problem[] {
 
 /** The plan as people see it. `all` is `desired` and the environment's own namespace. */
 function publicPlan(
-  { target, rendered, decisions, removals, copies, redactor, key }: Omit<Draft, "plan">,
+  { target, rendered, decisions, removals, copies, images, redactor, key }: Omit<Draft, "plan">,
   all: Desired[],
   findings: Findings,
   isGiven: Presentation["isGiven"],
@@ -51,8 +53,10 @@ function publicPlan(
   const steps = [...decisions, ...removals];
   const shown = present(steps, { stack, redactor, isGiven });
   if (record?.intent === "sleeping") shown.summary.push(`Wakes ${stack.name}, which is asleep.`);
+  const { awaited = [] } = images;
+  shown.summary.unshift(...describeAwaited(awaited, images.digests).map((sentence) => redactor.text(sentence)));
   // Only which copies there are counts, since rotation and other environments change them at any time.
-  const subject = [stack.name, stack.namespace, commit, ...wantedCopies(target).map(copySource)];
+  const subject = [stack.name, stack.namespace, commit, ...wantedCopies(target).map(copySource), ...awaited];
   return {
     environment: stack.name,
     namespace: stack.namespace,
@@ -82,15 +86,23 @@ function planOptions(
   return { adopt, adoptSelector, resetDrift, prune, finishedJobs, isHeldByOther, now: clock.now() };
 }
 
+/** What a draft takes over from the record's newest operation, which it carries on with. */
+interface Resuming {
+  /** All the consents that it has. */
+  consents: string[];
+  /** The digests that its wait for images ended with. */
+  arrived?: Record<string, string>;
+}
+
 /**
  * Fetch, render, prepare and plan. It writes nothing but what the plan lists as `created`. A draft that
- * `looksOnly` is never carried out. One that `resumes` the record's newest operation has that one's consents alone.
+ * `looksOnly` is never carried out.
  */
 export async function draftDeploy(
   context: Context,
   asked: DeployRequest,
   journal: Pick<Journal, "note">,
-  { looksOnly = false, resumes = false } = {},
+  { looksOnly = false, resumes }: { looksOnly?: boolean; resumes?: Resuming } = {},
 ): Promise<Draft> {
   const { cluster } = context;
   const request = await withRollbackTarget(context, asked);
@@ -111,6 +123,8 @@ export async function draftDeploy(
   const bounds = boundsOf(context, target, rendered, looksOnly);
   const allow = allowancesOf(request, target, bounds.manifests ? undefined : rendered.stored);
   const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
+  const registries = new EnvironmentRegistries(context, target, wantedCopies(target), options.allowAddresses);
+  const occasion = { request, target, rendered, registries, resumes };
   const preparation: Preparation = {
     key,
     commit: rendered.commit,
@@ -119,9 +133,10 @@ export async function draftDeploy(
     images: imagesOf(target, rendered),
     confinement: bounds.manifests,
     running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
-    movingTags: branch ? [branch, branchSlug(branch)] : [],
+    movingTags: branchTags(branch),
+    resolveImages: imageResolver(context, occasion),
   };
-  const { desired, refused, ...prepared } = await prepare(cluster, rendered.manifests, stack, preparation);
+  const { desired, refused, images, ...prepared } = await prepare(cluster, rendered.manifests, stack, preparation);
   const install =
     rendered.installOnly.length > 0 ? await prepare(cluster, asInstall(rendered), stack, preparation) : undefined;
   const installOnly = install?.desired.map(({ manifest }) => manifest).filter(({ only }) => only === "install") ?? [];
@@ -157,6 +172,11 @@ export async function draftDeploy(
     key,
     removals: steps.removals,
     copies: steps.copies,
+    images: {
+      digests: takesDigests(occasion) ? { ...install?.images.digests, ...images.digests } : undefined,
+      awaited: images.awaited.length > 0 ? images.awaited : undefined,
+    },
+    registries,
     ...planHooks(steps, target, rendered, options),
     redactor: (await live.redactor).with(secretValuesOf(rendered)),
   };
@@ -177,9 +197,7 @@ export async function draftDeploy(
     outcome,
   );
   const plan = publicPlan(planned, all, findings, (step, consent) =>
-    resumes
-      ? record?.resumption?.consents?.includes(consentFor(step, consent)) === true
-      : isConsentGiven(step, consent, options, project),
+    resumes ? resumes.consents.includes(consentFor(step, consent)) : isConsentGiven(step, consent, options, project),
   );
   const allowYaml = allowBlock(target, plan.blockers, context.served);
   if (allowYaml) plan.allowYaml = allowYaml;

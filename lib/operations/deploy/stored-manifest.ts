@@ -8,7 +8,7 @@ export function toStored(manifest: Manifest): StoredManifest {
     const line = manifest.lineOf(path);
     return line === undefined ? [] : [[formatPath(path), line] as const];
   });
-  const { object, file, generated, only } = manifest;
+  const { object, file, generated, only, pinned } = manifest;
   return {
     object,
     file,
@@ -17,15 +17,18 @@ export function toStored(manifest: Manifest): StoredManifest {
     generated: generated?.map(({ path }) => path),
     generation: generated?.map(({ path, ...generation }) => generation),
     only,
+    pinned,
   };
 }
 
-export function fromStored({ object, file, line, lines, generated, generation, only }: StoredManifest): Manifest {
+export function fromStored(stored: StoredManifest): Manifest {
+  const { object, file, line, lines, generated, generation, only, pinned } = stored;
   return {
     object,
     file,
     generated: generated?.map((path, index) => ({ ...generation?.[index], path })),
     only,
+    pinned,
     lineOf: (path) => lines[formatPath(path)] ?? line,
   };
 }

@@ -1,53 +1,30 @@
+import { isImageName, qualifyImage } from "@/lib/kube/image-name";
 import type { Inputs } from "./pod";
 
 /** Each line of this ConfigMap's values, in a pod's namespace, is a missing image that has been pushed since. */
 export const PUSHED_IMAGES = { kind: "ConfigMap", name: "sandbox-pushed-images" };
 
-const host = String.raw`(?:[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?|\[[a-fA-F0-9:]+\])(?::\d+)?`;
-const component = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
-const grammar = new RegExp(
-  String.raw`^(?:${host}/)?${component}(?:/${component})*(?::\w[\w.-]{0,127})?(?:@[a-z0-9]+:[0-9a-f]{32,})?$`,
-);
-
-interface Reference {
-  registry: string;
-  repository: string;
-  /** `:tag` or `@digest`, or both. */
-  version: string;
-}
-
-/** Completes a name as the container runtime does: `redis` is `docker.io/library/redis:latest`. */
-function parse(image: string): Reference {
-  const [first = "", ...rest] = image.split("/");
-  const hasRegistry = rest.length > 0 && (/[.:A-Z]/.test(first) || first === "localhost");
-  const registry = hasRegistry ? first : "docker.io";
-  const path = hasRegistry ? rest.join("/") : image;
-  const name = path.split(/[:@]/)[0] ?? "";
-  const repository = registry === "docker.io" && !name.includes("/") ? `library/${name}` : name;
-  return { registry, repository, version: path.slice(name.length) || ":latest" };
-}
-
 export function fullName(image: string): string {
-  const { registry, repository, version } = parse(image);
+  const { registry, repository, version } = qualifyImage(image);
   return `${registry}/${repository}${version}`;
 }
 
 /** The kubelet's message for a name that is no image reference. */
 export function nameFault(image: string): string | undefined {
-  const { repository } = parse(image);
+  const { repository } = qualifyImage(image);
   const upperCase = repository !== repository.toLowerCase();
-  if (!upperCase && grammar.test(image)) return undefined;
+  if (!upperCase && isImageName(image)) return undefined;
   const detail = upperCase ? `: repository name (${repository}) must be lowercase` : "";
   return `Failed to apply default image tag "${image}": couldn't parse image name "${image}": invalid reference format${detail}`;
 }
 
 function isMissing(image: string): boolean {
-  const { repository, version } = parse(image);
+  const { repository, version } = qualifyImage(image);
   return repository.split("/").includes("missing") || version.startsWith(":missing");
 }
 
 function isPrivate(image: string): boolean {
-  return parse(image).repository.split("/").includes("private");
+  return qualifyImage(image).repository.split("/").includes("private");
 }
 
 /** Every other image exists, and anybody may pull it. */
@@ -61,7 +38,7 @@ export function pullFault(image: string, { references, data }: Inputs): string |
   const failed = `failed to pull and unpack image "${name}": failed to resolve reference "${name}"`;
   const signedIn = references.some((each) => each.through === "imagePullSecret" && data.has(`Secret/${each.name}`));
   if (isPrivate(image) && !signedIn) {
-    const { registry, version } = parse(image);
+    const { registry, version } = qualifyImage(image);
     const host = registry === "docker.io" ? "registry-1.docker.io" : registry;
     const wanted = version.split("@")[1] ?? version.slice(1);
     return `${failed}: pulling from host ${host} failed with status code [manifests ${wanted}]: 401 Unauthorized`;

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
-import { isLoopback } from "@/lib/access/origin";
+import { isLoopback } from "@/lib/network/loopback";
 import { messageOf, OffshootError } from "@/lib/model/error";
 import type { Site } from "@/lib/service/site";
 

@@ -1,7 +1,8 @@
+import { withoutDigest } from "@/lib/kube/image-name";
 import { podTemplatePath, traitsOf } from "@/lib/kube/kinds";
 import { groupKind, keyOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, numberAt, startsWith, textAt } from "@/lib/kube/path";
-import { objectLabel } from "@/lib/model/plan";
+import { changesCluster, objectLabel } from "@/lib/model/plan";
 import { count, enumerate } from "@/lib/model/text";
 import { summariseOrder } from "@/lib/stack/hooks/plan";
 import { holdsVolumes } from "@/lib/stack/prepare/stamps";
@@ -50,7 +51,21 @@ export function losesData({ action, ref, wipes = false }: PlanStep): boolean {
   return (action === "delete" || wipes) && traitsOf(ref).holdsData === true && ref.kind !== "Namespace";
 }
 
+/** The tags that stay, and come to stand for another digest. */
+function movedTags({ differences = [] }: PlanStep): string[] {
+  return differences.flatMap(({ path, before, after }) => {
+    if (path.at(-1) !== "image" || typeof before !== "string" || typeof after !== "string") return [];
+    const tag = withoutDigest(before);
+    return tag !== before && after.startsWith(`${tag}@`) && /:[^/]*$/.test(tag) ? tag : [];
+  });
+}
+
+function changesOnlyImages(step: PlanStep): boolean {
+  return movedTags(step).length > 0 && movedTags(step).length === step.differences?.length;
+}
+
 const rules: Rule[] = [
+  (step) => movedTags(step).length > 0 && `Gets another image under ${enumerate([...new Set(movedTags(step))])}`,
   (step) => step.action !== "replace" && restarts(step) && `Restarts ${count(podsOf(step.live), "pod")}`,
   (step) => step.action !== "replace" && changesTemplate(step) && holdsBack(step),
   (step) =>
@@ -104,7 +119,9 @@ export function summarise(all: PlanStep[], stack: Stack): string[] {
     step.manifest && step.live && podsOf(step.live) > 0 && holdsVolumes(step.live) && !isJob(step) && !restarts(step);
   const created = steps.filter((step) => step.action === "create" && !isHome(step));
   const inNewHome = steps.some((step) => step.action === "create" && isHome(step)) ? "a namespace and " : "";
+  const onlyImages = steps.filter(changesCluster).every(changesOnlyImages);
   return [
+    ...(onlyImages ? sentence(changesOnlyImages, (list) => `Only the image of ${list} has changed.`, true) : []),
     ...(wholeNamespace ? [`Deletes the namespace ${stack.namespace} and all that is in it, whoever made it.`] : []),
     ...sentence(losesData, (list) => `Deletes the stored data in ${list}.`),
     ...sentence(

@@ -11,6 +11,7 @@ import type { Confinement } from "@/lib/stack/confine/confinement";
 import { kinds } from "@/lib/stack/confine/kinds";
 import { isPatch, ownerLabels, type Stack } from "@/lib/stack/stack";
 import { checkManifests } from "./checks";
+import { pinImages, unpinImages, type ImageResolver, type ResolvedImages } from "./digests";
 import { rewriteImages } from "./images";
 import { placeInNamespace, type Allowances } from "./namespaces";
 import { dropNodePorts } from "./node-ports";
@@ -34,6 +35,7 @@ export interface Preparation extends Stamping {
   allow: Allowances;
   confinement?: Confinement;
   images: Record<string, string>;
+  resolveImages: ImageResolver;
   /** The current revision, if it is of the same commit. */
   running?: readonly { object: KubeObject }[];
 }
@@ -67,13 +69,13 @@ function subjectOf({ object, file, field, allow }: Problem): string {
   return JSON.stringify([object, file, field, allow]);
 }
 
-/** Turns rendered manifests into the objects to apply. Only the first step asks the cluster anything. */
+/** Turns rendered manifests into the objects to apply. Only scopes and digests are asked for; the rest is pure. */
 export async function prepare(
   cluster: Cluster,
   rendered: Manifest[],
   stack: Stack,
   preparation: Preparation,
-): Promise<Findings & { desired: Desired[]; refused: Refused[] }> {
+): Promise<Findings & { desired: Desired[]; refused: Refused[]; images: ResolvedImages }> {
   const scopes = await resolveScopes(cluster, rendered);
   // From here on the objects are copies, which the steps change in place.
   const placed = placeInNamespace(scopes.scoped, stack, preparation.allow, preparation.confinement);
@@ -87,10 +89,15 @@ export async function prepare(
   const blockers = confined.blockers.filter((found) => !said.has(subjectOf(found)));
   const admitted = new Set(confined.manifests.filter((manifest) => !placed.refused.has(manifest)));
   const whole = manifests.filter(({ object }) => !isPatch(object));
+  whole.forEach(unpinImages);
   const warnings = [...manifests.flatMap(dropNodePorts), ...rewriteImages(manifests, preparation.images)];
+  // What a blocker keeps out must not have Secrets read in its namespace.
+  const permitted = whole.filter((manifest) => admitted.has(manifest));
+  const images = await pinImages(permitted, preparation, preparation.resolveImages);
+  const stamping = { ...preparation, awaited: images.awaited };
   const running = new Map(preparation.running?.map(({ object }) => [keyOf(refOf(object)), object]));
-  for (const { object } of whole) pullMovingTags(object, preparation, running.get(keyOf(refOf(object))));
-  warnings.push(...whole.flatMap((manifest) => restartWarnings(manifest, preparation)));
+  for (const { object } of whole) pullMovingTags(object, stamping, running.get(keyOf(refOf(object))));
+  warnings.push(...whole.flatMap((manifest) => restartWarnings(manifest, stamping)));
 
   // A stamp must be the same in a preview and its deploy, which draw different random values.
   const byKey = new Map(
@@ -100,12 +107,13 @@ export async function prepare(
     manifest,
     object: isPatch(manifest.object)
       ? patchBody(manifest.object)
-      : marked(manifest.object, stack, restartStamps(manifest.object, byKey, preparation)),
+      : marked(manifest.object, stack, restartStamps(manifest.object, byKey, stamping)),
   }));
   const isOutOfReach = (manifest: Manifest): boolean =>
     confinement !== undefined && (placed.refused.has(manifest) || kinds(manifest, confinement, []).length > 0);
   return {
-    ...mergeFindings(scopes, placed, checked, { blockers, warnings }),
+    ...mergeFindings(scopes, placed, checked, { blockers, warnings }, images),
+    images,
     desired: all.filter(({ manifest }) => admitted.has(manifest)),
     refused: all
       .filter(({ manifest }) => !admitted.has(manifest))

@@ -14,6 +14,8 @@ export interface Stamping {
   redeploys: number;
   /** The branch and its slug. */
   movingTags: string[];
+  /** Images that get their digests once they are pushed, and need no stamp meanwhile. */
+  awaited?: readonly string[];
 }
 
 function restartRule(object: KubeObject): string | undefined {
@@ -21,7 +23,8 @@ function restartRule(object: KubeObject): string | undefined {
   return object.metadata.annotations?.[annotationKeys.restart] ?? textAt(object, onTemplate);
 }
 
-function isMoving({ image, spec }: Container, { movingTags }: Stamping): boolean {
+export function isMoving({ image, spec }: Container, { movingTags, awaited }: Stamping): boolean {
+  if (awaited?.includes(image)) return false;
   const { tag, digest } = parseImage(image);
   return !digest && (spec.imagePullPolicy === "Always" || (tag !== undefined && movingTags.includes(tag)));
 }
@@ -31,7 +34,7 @@ function followsCommits(object: KubeObject, stamping: Stamping): boolean {
 }
 
 /** A bare Pod has no template to stamp. */
-function isStamped(object: KubeObject): boolean {
+export function isStamped(object: KubeObject): boolean {
   return Boolean(podTemplatePath(object)?.length) && restartRule(object) !== "never";
 }
 
