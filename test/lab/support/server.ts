@@ -18,7 +18,7 @@ async function freePort(): Promise<number> {
 }
 
 /** Has Traefik pass a host to a port of loopback. */
-function route(name: string, host: string, port: number): void {
+export function route(name: string, host: string, port: number): void {
   const http = {
     routers: { [name]: { rule: `Host(\`${host}\`)`, service: name } },
     services: { [name]: { loadBalancer: { servers: [{ url: `http://127.0.0.1:${port}` }] } } },
