@@ -14,7 +14,7 @@ import { isCancellable } from "@/lib/model/writing";
 /** It shows only while there is an operation to stop. */
 export function CancelButton({ environment }: { environment: EnvironmentState }): ReactNode {
   const title = useFullTitle()(environment);
-  const refusal = useRefusal("redeploy", environment);
+  const refusal = useRefusal("cancel", environment);
   const { mutate, isPending } = useMutation({
     mutationFn: () => offshoot.cancel(environment.name),
     onSuccess: ({ type }) => toast.success(`The ${type} of ${title} is cancelled`),

@@ -10,7 +10,7 @@ import { actionLabel, outcomeLooks } from "./words";
 
 const grid =
   "grid grid-cols-[auto_minmax(0,1fr)_auto] items-baseline gap-x-2 px-3 lg:gap-x-4 " +
-  "lg:grid-cols-[7rem_10rem_5rem_minmax(0,1fr)_6rem_minmax(0,1.3fr)]";
+  "lg:grid-cols-[7rem_minmax(0,0.7fr)_5.5rem_minmax(0,1fr)_6rem_minmax(0,1.3fr)]";
 
 const headings = ["When", "Who", "Action", "Environment", "Outcome", "Why, and what came of it"];
 

@@ -14,5 +14,5 @@ export const outcomeLooks: Record<ActivityOutcome, { label: string; tone: Tone }
 };
 
 export function actionLabel(action: string): string {
-  return action.charAt(0).toUpperCase() + action.slice(1);
+  return action.charAt(0).toUpperCase() + action.slice(1).replaceAll("-", " ");
 }

@@ -3,9 +3,10 @@ import clsx from "clsx";
 import { CalendarPlus, Moon, RotateCw, Trash2, X } from "lucide-react";
 import dynamic from "next/dynamic";
 import type { ReactNode } from "react";
-import { useRefusal } from "@/components/access/use-rights";
+import { useOffline, useOverview } from "@/components/data/live";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { Button } from "@/components/ui/button";
+import { bulkPermission, whyNowhere } from "@/lib/model/access";
 import type { BulkType } from "@/lib/model/bulk";
 import { originOf } from "@/lib/model/names";
 
@@ -26,12 +27,17 @@ interface Props {
 }
 
 export function SelectionBar({ names, types, remark, onClear }: Props): ReactNode {
-  // The review says which of them the caller may not touch.
-  const refusal = useRefusal("redeploy");
+  const { rights } = useOverview();
+  const offline = useOffline();
   const [, review] = useDialogTarget("review");
-  const unmanaged = names.some((name) => originOf(name) === "managed")
-    ? undefined
-    : "Offshoot manages none of these, and can only tear them down.";
+  const managed = names.find((name) => originOf(name) === "managed");
+
+  // The review says which of them the caller may not touch.
+  function refusalOf(type: BulkType): string | undefined {
+    if (!managed && type !== "teardown") return "Offshoot manages none of these, and can only tear them down.";
+    return whyNowhere(rights, bulkPermission(type, managed ?? names[0] ?? "")) ?? offline;
+  }
+
   return (
     <>
       {names.length > 0 && (
@@ -49,7 +55,7 @@ export function SelectionBar({ names, types, remark, onClear }: Props): ReactNod
               <Button
                 key={type}
                 icon={looks[type].icon}
-                refusal={refusal ?? (type === "teardown" ? undefined : unmanaged)}
+                refusal={refusalOf(type)}
                 className={clsx("max-sm:[&>svg]:hidden", type === "teardown" && "text-bad")}
                 data-command={`${looks[type].label} ${names.length.toLocaleString("en")} selected…`}
                 onClick={() => review(type)}

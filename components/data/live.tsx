@@ -10,6 +10,9 @@ import { queries } from "./queries";
 import { listenToEvents } from "./shared-stream";
 
 const batchMilliseconds = 100;
+/** No event tells of an edit of offshoot.yaml. */
+const overviewMilliseconds = 10_000;
+
 const rowListeners = new Set<(row: Environment) => void>();
 
 /** Subscribes to every change to any environment, in hidden tabs too. Returns the function that unsubscribes. */
@@ -94,7 +97,11 @@ const Installation = createContext<(Overview & { connection: Link }) | undefined
 
 export function LiveProvider({ overview, children }: { overview: Overview; children: ReactNode }): ReactNode {
   const client = useQueryClient();
-  const { data = overview } = useQuery({ ...queries.overview(offshoot), initialData: overview });
+  const { data = overview } = useQuery({
+    ...queries.overview(offshoot),
+    initialData: overview,
+    refetchInterval: overviewMilliseconds,
+  });
   const [connection, setConnection] = useState<Link>(overview.connection);
   useEffect(() => keepCacheCurrent(client, setConnection), [client]);
   return <Installation value={{ ...data, connection }}>{children}</Installation>;

@@ -37,7 +37,8 @@ export const queries = {
 
   inbox: (from: Offshoot) => queryOptions({ queryKey: ["inbox"], queryFn: () => from.inbox(), staleTime: 2000 }),
 
-  tokens: (from: Offshoot) => queryOptions({ queryKey: ["tokens"], queryFn: () => from.tokens(), staleTime: 0 }),
+  tokens: (from: Offshoot) =>
+    queryOptions({ queryKey: ["tokens"], queryFn: () => from.tokens(), staleTime: 0, refetchInterval: 10_000 }),
 
   configuration: (from: Offshoot) =>
     queryOptions({ queryKey: ["configuration"], queryFn: () => from.configuration(), staleTime: 0 }),

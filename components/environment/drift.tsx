@@ -1,6 +1,6 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
-import { RotateCw, Undo2 } from "lucide-react";
+import { Undo2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
@@ -16,6 +16,9 @@ import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { DriftItem } from "@/lib/model/history";
 import { isWriting } from "@/lib/model/writing";
+
+/** Most kinds are not watched, so no event tells of an edit. A hidden tab does not ask. */
+const REFRESH_MS = 5000;
 
 function Item({ item: { object, type, path, expected, actual, manager, time } }: { item: DriftItem }): ReactNode {
   return (
@@ -45,28 +48,20 @@ export function DriftSection({ environment }: { environment: EnvironmentDetail }
   const refusal = useDeployRefusal(environment, "change");
   // Halfway through an operation, everything that it has yet to write would look like drift.
   const settled = status !== "deleting" && revision > 0 && !(operations[0] && isWriting(operations[0]));
-  const { data, error, isFetching, refetch } = useQuery({ ...queries.drift(offshoot, name), enabled: settled });
-  const drift = settled && data?.revision === revision ? data : undefined;
+  const awake = settled && status !== "sleeping";
+  const { data, error, refetch } = useQuery({
+    ...queries.drift(offshoot, name),
+    enabled: awake,
+    refetchInterval: REFRESH_MS,
+  });
+  const drift = awake && data?.revision === revision ? data : undefined;
   if (status === "deleting") return null;
 
   return (
-    <Section
-      title="Drift"
-      aside={
-        <Button
-          look="quiet"
-          icon={RotateCw}
-          busy={isFetching}
-          refusal={settled ? undefined : "A deploy is under way."}
-          onClick={() => void refetch()}
-        >
-          Check again
-        </Button>
-      }
-    >
-      {error && settled ? (
+    <Section title="Drift">
+      {error && awake ? (
         <div className="p-3">
-          <ErrorNotice error={error} />
+          <ErrorNotice error={error} retry={refetch} />
         </div>
       ) : drift?.items.length ? (
         <ShowMore items={drift.items} step={10} noun="change">
@@ -80,7 +75,11 @@ export function DriftSection({ environment }: { environment: EnvironmentDetail }
         </ShowMore>
       ) : (
         <p className="px-4 py-3 text-muted">
-          {drift ? "Nothing was changed by hand." : "Looking for changes made by hand…"}
+          {drift
+            ? "Nothing was changed by hand."
+            : status === "sleeping"
+              ? "It is not checked while it sleeps."
+              : "Looking for changes made by hand…"}
         </p>
       )}
       {drift && drift.items.length > 0 && (

@@ -6,6 +6,7 @@ export interface ObjectNode {
   key: string;
   ref: ObjectRef;
   relation?: InventoryObject["relation"];
+  deleting?: boolean | undefined;
   workload?: Workload | undefined;
   pod?: PodSummary;
 }
@@ -20,6 +21,7 @@ export function objectTree({ namespace, objects, workloads, pods }: EnvironmentD
     key: keyOf(ref),
     ref,
     relation: ref.relation,
+    deleting: ref.deleting,
     workload: readiness.get(keyOf(ref)),
   }));
   const listed = new Set(nodes.map((node) => node.key));

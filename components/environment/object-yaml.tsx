@@ -3,11 +3,13 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Copy, RotateCw, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
+import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loaded } from "@/components/problems/loaded";
 import { Button } from "@/components/ui/button";
 import { copyText } from "@/components/ui/copy";
 import { Section } from "@/components/ui/section";
 import { ShowMore } from "@/components/ui/show-more";
+import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
 import type { ObjectNode } from "./object-tree";
@@ -26,7 +28,7 @@ function Line({ text }: { text: string }): ReactNode {
 
 export function ObjectYaml({
   environment,
-  node: { key, ref, pod, workload },
+  node: { key, ref, pod, workload, deleting },
 }: {
   environment: EnvironmentDetail;
   node: ObjectNode;
@@ -35,7 +37,7 @@ export function ObjectYaml({
   const label = objectLabel(ref);
   const query = useQuery({
     // It is read again whenever the stream says that something about it has changed.
-    queryKey: ["environment", environment.name, "object", key, pod, workload],
+    queryKey: ["environment", environment.name, "object", key, pod, workload, deleting],
     queryFn: () => offshoot.object(environment.name, ref),
     placeholderData: keepPreviousData,
     staleTime: 0,
@@ -49,7 +51,12 @@ export function ObjectYaml({
     <Section
       title={label}
       aside={
-        <div className="-mr-2 flex gap-0.5">
+        <div className="-mr-2 flex flex-wrap items-center gap-0.5">
+          {query.dataUpdatedAt > 0 && (
+            <span className="mr-1.5 text-xs">
+              Read <RelativeTime time={new Date(query.dataUpdatedAt).toISOString()} />
+            </span>
+          )}
           {logs && (
             <Button look="quiet" icon={ScrollText} onClick={() => open({ tab: "logs", ...logs })}>
               Logs
@@ -70,6 +77,11 @@ export function ObjectYaml({
         </div>
       }
     >
+      {query.error && query.data && (
+        <div className="p-3">
+          <ErrorNotice error={query.error} />
+        </div>
+      )}
       <Loaded query={query} doing="Reading it from the cluster…">
         {({ yaml }) => (
           <div role="group" aria-label="Live YAML" tabIndex={0} className="max-h-[65dvh] overflow-auto rounded-b-lg">

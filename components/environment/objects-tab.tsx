@@ -16,7 +16,7 @@ import { usePageSearch } from "./use-page-search";
 import { workloadStatus } from "./workloads";
 
 function Node({ node, current, onChoose }: { node: ObjectNode; current: boolean; onChoose: () => void }): ReactNode {
-  const { ref, workload, pod, relation } = node;
+  const { ref, workload, pod, relation, deleting } = node;
   return (
     <button
       type="button"
@@ -38,7 +38,7 @@ function Node({ node, current, onChoose }: { node: ObjectNode; current: boolean;
         <span className={pod ? "sr-only" : "text-muted"}>{ref.kind}/</span>
         <span className={clsx(!pod && "font-medium")}>{ref.name}</span>
       </span>{" "}
-      {relation && relation !== "owned" && <Tag>{relation}</Tag>}
+      {deleting ? <Tag tone="warn">deleting</Tag> : relation && relation !== "owned" && <Tag>{relation}</Tag>}
       <span
         className={clsx(
           "max-w-1/2 truncate text-xs tabular-nums",
@@ -64,7 +64,7 @@ export function ObjectsTab({ environment }: { environment: EnvironmentDetail }):
   if (nodes.length === 0) {
     return (
       <Empty icon={Box} title="No objects">
-        <p>They show here once they are applied.</p>
+        <p>{environment.status === "deleting" ? "They are all gone." : "They show here once they are applied."}</p>
       </Empty>
     );
   }

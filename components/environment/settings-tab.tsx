@@ -8,6 +8,7 @@ import { previewAddress } from "@/components/data/addresses";
 import { useOverview } from "@/components/data/live";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ParameterField, secretNames } from "@/components/launch/parameter-fields";
+import { useRefusedValues } from "@/components/launch/use-refused-values";
 import { carryParameters } from "@/components/preview/request";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
@@ -90,13 +91,20 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
     .filter(([key, value]) => environment.labels[key] !== value)
     .map(([key, value]) => `${key}=${value}`);
 
-  function review(event: FormEvent): void {
+  const refused = useRefusedValues(changed);
+  const [checking, setChecking] = useState(false);
+
+  async function review(event: FormEvent): Promise<void> {
     event.preventDefault();
     try {
       checkLabels(wanted);
     } catch (error) {
       return setFault(error);
     }
+    setChecking(true);
+    const isRefused = await refused.check({ name, commit: (!uploaded && commit) || undefined, parameters: changed });
+    setChecking(false);
+    if (isRefused) return;
     // A change of settings must not bring a new commit along.
     router.push(
       previewAddress(name, {
@@ -108,7 +116,7 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
   }
 
   return (
-    <form method="dialog" onSubmit={review} className="min-w-0 space-y-4">
+    <form method="dialog" onSubmit={(event) => void review(event)} className="min-w-0 space-y-4">
       <Section title="Parameters">
         <div className="space-y-4 p-4">
           {parameters.length === 0 && <p className="text-muted">This environment has no parameters.</p>}
@@ -119,6 +127,7 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
               value={edits[parameter.name] ?? shown(parameter)}
               stored={parameter.type === "secret" && Boolean(current[parameter.name])}
               autoFocus={false}
+              problem={refused.of(parameter.name)}
               onChange={(value) => setEdits({ ...edits, [parameter.name]: value })}
             />
           ))}
@@ -133,6 +142,7 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
         <Button
           type="submit"
           look="primary"
+          busy={checking}
           refusal={
             refusal ??
             (Object.keys(changed).length + relabelled.length === 0 ? "Change a parameter or a label first." : undefined)

@@ -23,7 +23,7 @@ const looks: Record<Pending["reason"], Look> = {
 
 function lookOf({ reason, pipeline, noPipeline }: Pending): Look {
   if (noPipeline) return { ...looks.pipeline, tone: "warn", tag: "next has no pipeline" };
-  if (pipeline?.state === "none") return { ...looks.pipeline, tag: "next awaits a pipeline" };
+  if (pipeline?.state === "none") return { ...looks.pipeline, tag: "next awaits a build" };
   const failed = reason === "pipeline" && pipeline?.state === "failed";
   return failed ? { ...looks.pipeline, tone: "warn", tag: "next failed to build" } : looks[reason];
 }

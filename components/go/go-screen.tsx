@@ -19,6 +19,7 @@ import { PageTitle } from "@/components/ui/page-title";
 import { Prose } from "@/components/ui/prose";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { destinationOf } from "@/lib/model/go";
+import { isWriting } from "@/lib/model/writing";
 import { enter } from "./enter";
 import { WorkloadProgress } from "./progress";
 
@@ -115,7 +116,8 @@ function stageOf(
     children: (
       <>
         <p>This page takes you there when it is ready.</p>
-        <WorkloadProgress workloads={workloads} />
+        {/* Until the writes have ended, what reads as running is what ran before them. */}
+        <WorkloadProgress workloads={operations.some(isWriting) ? [] : workloads} />
       </>
     ),
   };

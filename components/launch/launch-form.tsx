@@ -13,6 +13,7 @@ import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { useHydrated } from "@/components/ui/time";
+import { toOffshootError } from "@/lib/model/error";
 import { forkNumber } from "@/lib/model/forge";
 import type { Branch, ParameterInfo, ProjectInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
@@ -20,6 +21,7 @@ import { LifetimeField, offeredLifetimes } from "./lifetime-field";
 import { NameField, refuseIfTaken } from "./name-field";
 import { NotifyChoice, notifyWhenEnded } from "./notifications";
 import { ParameterField, secretNames } from "./parameter-fields";
+import { useRefusedValues } from "./use-refused-values";
 
 export const footer = "flex flex-wrap items-center justify-between gap-3 rounded-b-lg border-t bg-canvas px-4 py-3";
 
@@ -69,17 +71,18 @@ export function LaunchForm({ project, branch, given }: Props): ReactNode {
     options: { approve: approved, ...(branch.pipeline?.state === "building" && { waitForImage: BUILD_TIMEOUT }) },
   };
 
+  const refused = useRefusedValues(values);
   const preview = (): void =>
     router.push(previewAddress(undefined, { ...target, ...carryParameters(values, secretNames(parameters)) }));
   const go = useMutation({
-    async mutationFn(to: "preview" | "launch") {
+    async mutationFn(to: "preview" | "launch"): Promise<void> {
       if (name !== undefined) await refuseIfTaken(name);
-      if (to === "preview") return preview();
+      if (to === "preview") return (await refused.check(request)) ? go.reset() : preview();
       const { environment } = await offshoot.start({ type: "deploy", request });
       if (notify) notifyWhenEnded(environment);
       router.push(environmentAddress(environment));
     },
-    onError: (error) => needsPreview(error) && preview(),
+    onError: (error) => needsPreview(error) && !refused.note(toOffshootError(error).problems) && preview(),
   });
   const busy = go.isPending || go.isSuccess ? go.variables : undefined;
 
@@ -101,6 +104,7 @@ export function LaunchForm({ project, branch, given }: Props): ReactNode {
             value={values[parameter.name] ?? (parameter.type === "secret" ? "" : (parameter.default ?? ""))}
             stored={parameter.type === "secret" && parameter.default !== undefined}
             autoFocus={name === undefined && parameter === firstMissing}
+            problem={refused.of(parameter.name)}
             onChange={(value) => setValues({ ...values, [parameter.name]: value })}
           />
         ))}

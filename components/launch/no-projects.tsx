@@ -1,5 +1,6 @@
 import { FolderGit2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { useOverview } from "@/components/data/live";
 import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
 
@@ -10,6 +11,9 @@ const example = `projects:
     manifests: deploy/review`;
 
 export function NoProjects(): ReactNode {
+  const next = useOverview().hasConfigFile
+    ? "It shows here once the file is saved."
+    : "Then start Offshoot with `offshoot serve --config offshoot.yaml`.";
   return (
     <Empty icon={FolderGit2} title="Add a project">
       <p>
@@ -22,7 +26,7 @@ export function NoProjects(): ReactNode {
         {example}
       </pre>
       <p>
-        <Prose>Then start Offshoot with `offshoot serve --config offshoot.yaml`.</Prose>
+        <Prose>{next}</Prose>
       </p>
     </Empty>
   );

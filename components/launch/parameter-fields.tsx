@@ -1,8 +1,11 @@
 "use client";
 import { ChevronDown } from "lucide-react";
-import { useId, type ReactNode } from "react";
+import { useEffect, useId, type ReactNode } from "react";
 import { Checkbox } from "@/components/ui/checkbox";
+import { Prose } from "@/components/ui/prose";
+import type { Problem } from "@/lib/model/problem";
 import type { ParameterInfo } from "@/lib/model/project";
+import { withFullStop } from "@/lib/model/text";
 
 interface FieldProps {
   parameter: ParameterInfo;
@@ -10,6 +13,8 @@ interface FieldProps {
   /** A secret that has a value already, which an empty field leaves alone. */
   stored: boolean;
   autoFocus: boolean;
+  /** Why the server refused the value. */
+  problem: Problem | undefined;
   onChange: (value: string) => void;
 }
 
@@ -22,12 +27,15 @@ function browserPattern(pattern: string | undefined): string | undefined {
   }
 }
 
-export function ParameterField({ parameter, value, stored, autoFocus, onChange }: FieldProps): ReactNode {
+export function ParameterField({ parameter, value, stored, autoFocus, problem, onChange }: FieldProps): ReactNode {
   const { name, type, description, options = [], pattern } = parameter;
   const id = useId();
   const required = parameter.required && !stored;
   const hint = [description, pattern && `Must match ${pattern}`].filter(Boolean).join(" · ");
-  const shared = { id, autoFocus, "aria-describedby": hint ? `${id}-hint` : undefined };
+  const shared = { id, autoFocus, "aria-describedby": `${id}-hint ${id}-problem`, "aria-invalid": problem && true };
+  useEffect(() => {
+    if (problem) document.getElementById(id)?.focus();
+  }, [id, problem]);
   return (
     <div className="grid items-start gap-x-6 gap-y-1.5 sm:grid-cols-2">
       <div className="min-w-0 wrap-anywhere">
@@ -71,6 +79,13 @@ export function ParameterField({ parameter, value, stored, autoFocus, onChange }
           className="field"
         />
       )}
+      <p
+        id={`${id}-problem`}
+        role={problem && "alert"}
+        className="text-xs text-bad wrap-anywhere empty:hidden sm:col-start-2"
+      >
+        {problem && <Prose>{`${withFullStop(problem.message)} ${problem.fix}`}</Prose>}
+      </p>
     </div>
   );
 }

@@ -21,13 +21,13 @@ function Notice({ tone, action, children }: { tone: CalloutTone; action: ReactNo
 }
 
 /** The end of the header's line of facts. */
-export function LifetimeFact({ environment: { expiresAt, pin } }: { environment: Environment }): ReactNode {
+export function LifetimeFact({ environment: { expiresAt, removesAt, pin } }: { environment: Environment }): ReactNode {
   const now = useNow();
   if (pin) return ` · Pinned by ${pin.by}: ${pin.reason}`;
   if (!expiresAt) return null;
   return (
     <>
-      {Date.parse(expiresAt) <= now ? " · Expired " : " · Expires "}
+      {removesAt || Date.parse(expiresAt) <= now ? " · Expired " : " · Expires "}
       <RelativeTime time={expiresAt} />
     </>
   );

@@ -40,10 +40,7 @@ export function EmptyList({ filtered, onClear }: { filtered: boolean; onClear: (
       }
     >
       <p>
-        <Prose>
-          Launch a branch to give it one. To add a project, list it under `projects` in `offshoot.yaml` and restart
-          Offshoot.
-        </Prose>
+        <Prose>Launch a branch to give it one. To add a project, list it under `projects` in `offshoot.yaml`.</Prose>
       </p>
     </Empty>
   );

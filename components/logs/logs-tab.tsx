@@ -15,6 +15,7 @@ import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { LogQuery } from "@/lib/model/stream";
 import { count } from "@/lib/model/text";
 import { LogLines } from "./log-lines";
+import { useFollowedPod } from "./use-followed-pod";
 import { useLogs, type LogEntry } from "./use-logs";
 
 function download(fileName: string, entries: LogEntry[]): void {
@@ -91,9 +92,9 @@ function Log({ name, query, find }: { name: string; query: LogQuery; find: strin
 
 function Logs({ environment: { name, pods } }: { environment: EnvironmentDetail }): ReactNode {
   const { search, change } = usePageSearch();
-  const { workload, pod, container, previous } = search;
+  const { query, notice } = useFollowedPod(pods);
+  const { workload = null, pod = null, container = null, previous } = query;
   const find = useDeferredValue(search.find);
-  const query = { workload: workload ?? undefined, pod: pod ?? undefined, container: container ?? undefined, previous };
 
   const workloads = [...new Set(pods.flatMap((each) => each.workload ?? []))];
   const ofWorkload = pods.filter((each) => !workload || each.workload === workload);
@@ -147,6 +148,9 @@ function Logs({ environment: { name, pods } }: { environment: EnvironmentDetail 
           onChange={(run) => void change({ previous: run === "previous" })}
         />
       </div>
+      <p role="status" className="border-b bg-busy-soft px-4 py-2 wrap-anywhere empty:hidden">
+        {notice}
+      </p>
       <Log key={JSON.stringify(query)} name={name} query={query} find={find} />
     </div>
   );

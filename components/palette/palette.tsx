@@ -15,6 +15,7 @@ import { DialogFrame } from "@/components/ui/dialog";
 import type { MenuAction } from "@/components/ui/menu";
 import { Name } from "@/components/ui/name";
 import type { Environment } from "@/lib/model/environment";
+import { titleOf } from "@/lib/model/names";
 import { CommandOption, EnvironmentOption, Group } from "./options";
 import { screenCommands } from "./screen-commands";
 import { useGeneralCommands } from "./use-commands";
@@ -56,11 +57,16 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
   };
   const more = text && !entered && found.total > rows.length ? [showAll] : [];
 
-  // Commands lead once something is typed, since results that arrive later must not take over Enter.
   const usable = commands.flatMap(({ label, refusal }) => (refusal ? [] : label));
   const named = [...rows.map((row) => row.name), ...more.map(({ label }) => label)];
-  const values = text ? [...usable, ...named] : [...named, ...usable];
-  const value = values.includes(pointedAt) ? pointedAt : (values[0] ?? "");
+  // Part of a command's name must not run it while a branch has that text too: "sign" is not yet "Sign out".
+  const wanted = text.trim().toLowerCase();
+  const spelledOut = usable.find((label) => label.toLowerCase().replace(/…$/, "") === wanted);
+  const isTitled = (row: Environment | undefined): boolean =>
+    Boolean(row && titleOf(row).toLowerCase().includes(wanted));
+  const commandsLead = wanted !== "" && (spelledOut !== undefined || !isTitled(rows[0]));
+  const values = commandsLead ? [...usable, ...named] : [...named, ...usable];
+  const value = values.includes(pointedAt) ? pointedAt : (spelledOut ?? values[0] ?? "");
   const pointedRow = rows.find((row) => row.name === value);
   // The newest environments stand first, and would push the commands down as they arrive.
   const opening = !text && !entered && found.searching;
@@ -72,6 +78,12 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
     setTimeout(run);
   }
   const open = (row: Environment | undefined): void => row && choose(() => router.push(environmentAddress(row.name)));
+  function chooseBest(row: Environment | undefined): void {
+    const command = commands.find(({ refusal }) => !refusal);
+    if (command && !isTitled(row)) choose(command.run);
+    else open(row);
+  }
+
   function type(next: string): void {
     setText(next);
     setPointedAt("");
@@ -83,8 +95,8 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
       type("");
     } else if (event.key === "Backspace" && entered && !text) setEntered(undefined);
     // Somebody who types a name and Enter may be quicker than the search.
-    else if (event.key === "Enter" && text && !entered && found.searching && !usable.includes(value) && !pointedAt)
-      void found.first().then(open);
+    else if (event.key === "Enter" && text && !entered && found.searching && !spelledOut && !pointedAt)
+      void found.first().then(chooseBest);
     else return;
     event.preventDefault();
   }
@@ -130,7 +142,7 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
           />
         </div>
         <Command.List hidden={isEmpty} className="flex-1 scroll-py-8 overflow-y-auto p-1.5">
-          {!opening && (text ? groups.toReversed() : groups)}
+          {!opening && (commandsLead ? groups.toReversed() : groups)}
         </Command.List>
         {isEmpty && (
           <p role="status" className="flex-1 p-6 text-center text-muted wrap-anywhere">

@@ -1,7 +1,8 @@
 import { Monitor, Moon, Plus, Settings, Sun } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useDenial } from "@/components/access/use-rights";
-import { sections } from "@/components/settings/sections";
+import { useOverview } from "@/components/data/live";
+import { sectionsFor } from "@/components/settings/sections";
 import { signOut } from "@/components/shell/account-menu";
 import { destinations } from "@/components/shell/navigation";
 import { chooseTheme } from "@/components/shell/theme";
@@ -14,7 +15,7 @@ export function useGeneralCommands(): MenuAction[] {
   return [
     { label: "Launch branch", icon: Plus, refusal: useDenial("launch"), run: go("/launch") },
     ...destinations.map(({ label, icon, href }) => ({ label: `Go to ${label}`, icon, run: go(href) })),
-    ...sections.map(({ name, label }) => ({
+    ...sectionsFor(useOverview().rights).map(({ name, label }) => ({
       label: `Go to Settings: ${label}`,
       icon: Settings,
       run: go(`/settings?tab=${name}`),

@@ -1,8 +1,16 @@
+import { whyNowhere } from "@/lib/model/access";
+import type { Rights } from "@/lib/model/rights";
+
 /** The tabs of Settings. `name` is the address's `tab`, and the first is the default. */
 export const sections = [
-  { name: "inbox", label: "Inbox" },
-  { name: "projects", label: "Projects" },
-  { name: "checks", label: "Checks" },
-  { name: "webhooks", label: "Webhooks" },
-  { name: "tokens", label: "API tokens" },
+  { name: "inbox", label: "Inbox", permission: "read" },
+  { name: "projects", label: "Projects", permission: "administer" },
+  { name: "checks", label: "Checks", permission: "administer" },
+  { name: "webhooks", label: "Webhooks", permission: "read" },
+  { name: "tokens", label: "API tokens", permission: "tokens" },
 ] as const;
+
+/** The sections that are offered. A link to another still opens it, and it then says who may see it. */
+export function sectionsFor(rights: Rights, current?: string): (typeof sections)[number][] {
+  return sections.filter(({ name, permission }) => name === current || !whyNowhere(rights, permission));
+}

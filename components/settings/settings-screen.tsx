@@ -2,11 +2,12 @@
 import { useQueryState } from "nuqs";
 import { Tabs } from "radix-ui";
 import type { ReactNode } from "react";
+import { useOverview } from "@/components/data/live";
 import { PageTitle } from "@/components/ui/page-title";
 import { ChecksSection } from "./checks";
 import { InboxSection } from "./inbox";
 import { ProjectsSection } from "./projects";
-import { sections } from "./sections";
+import { sections, sectionsFor } from "./sections";
 import { TokensSection } from "./tokens";
 import { WebhooksSection } from "./webhooks";
 
@@ -21,6 +22,7 @@ const panels = {
 export function SettingsScreen(): ReactNode {
   const [tab, setTab] = useQueryState("tab", { history: "push" });
   const current = sections.find(({ name }) => name === tab) ?? sections[0];
+  const offered = sectionsFor(useOverview().rights, current.name);
   return (
     <div className="space-y-2">
       <PageTitle title="Settings" />
@@ -30,7 +32,7 @@ export function SettingsScreen(): ReactNode {
           aria-label="Sections"
           className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-2"
         >
-          {sections.map(({ name, label }) => (
+          {offered.map(({ name, label }) => (
             <Tabs.Trigger
               key={name}
               value={name}
@@ -40,7 +42,7 @@ export function SettingsScreen(): ReactNode {
             </Tabs.Trigger>
           ))}
         </Tabs.List>
-        {sections.map(({ name }) => (
+        {offered.map(({ name }) => (
           <Tabs.Content key={name} value={name} className="mt-4 space-y-4 rounded-lg">
             {panels[name]}
           </Tabs.Content>

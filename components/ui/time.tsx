@@ -1,5 +1,5 @@
 "use client";
-import { useSyncExternalStore, type ReactNode } from "react";
+import { createContext, use, useSyncExternalStore, type ReactNode } from "react";
 
 const tick = 10_000;
 const relative = new Intl.RelativeTimeFormat("en");
@@ -16,7 +16,7 @@ function subscribe(onTick: () => void): () => void {
   return () => clearInterval(timer);
 }
 
-const currentTick = (): number => Math.floor(Date.now() / tick) * tick;
+const tickOf = (time: number): number => Math.floor(time / tick) * tick;
 
 function distance(milliseconds: number): string {
   const unit = units.find(([, size]) => Math.abs(milliseconds) >= size);
@@ -34,9 +34,21 @@ export function useHydrated(): boolean {
   );
 }
 
+const RenderedAt = createContext(0);
+
+/** Hands the server's time to the browser, whose first render must give the same page whatever its own clock says. */
+export function ServerTime({ now, children }: { now: number; children: ReactNode }): ReactNode {
+  return <RenderedAt value={tickOf(now)}>{children}</RenderedAt>;
+}
+
 /** The time, at most one tick behind. */
 export function useNow(): number {
-  return useSyncExternalStore(subscribe, currentTick, currentTick);
+  const renderedAt = use(RenderedAt);
+  return useSyncExternalStore(
+    subscribe,
+    () => tickOf(Date.now()),
+    () => renderedAt,
+  );
 }
 
 export function RelativeTime({ time }: { time: string }): ReactNode {
@@ -47,7 +59,6 @@ export function RelativeTime({ time }: { time: string }): ReactNode {
       // Only the browser knows its time zone, and its first formatted date is slow.
       onPointerEnter={({ currentTarget }) => (currentTarget.title = new Date(time).toLocaleString())}
       className="whitespace-nowrap"
-      suppressHydrationWarning
     >
       {distance(Date.parse(time) - now)}
     </time>

@@ -1,4 +1,4 @@
-# The project behind `offshoot demo`. Its data folder has a copy that you can edit; start again to load your changes.
+# The project behind `offshoot demo`. Its data folder has a copy that you can edit, and an edit takes effect at once.
 projects:
   shop:
     source:

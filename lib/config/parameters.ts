@@ -139,6 +139,7 @@ function settle(name: string, parameter: Parameter, given?: string, previous?: s
     return problem({
       code: "missing-parameter",
       field: name,
+      parameters: [name],
       message: `The parameter ${name} needs a value.`,
       evidence,
       fix,
@@ -150,6 +151,7 @@ function settle(name: string, parameter: Parameter, given?: string, previous?: s
   return problem({
     code: "bad-parameter",
     field: name,
+    parameters: [name],
     message: `The parameter ${name} must be ${reading.expected}.`,
     evidence: isSecret ? [] : [`${origin} is ${JSON.stringify(text)}.`],
     fix: `${reading.hint ?? ""}${fix}`,

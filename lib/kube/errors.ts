@@ -40,9 +40,13 @@ export function unless(...codes: number[]): (error: unknown) => undefined {
   };
 }
 
+/** The last is for a value that Go cannot hold in the field's type, such as 1.5 replicas. */
+const schemaMismatch =
+  /failed to create typed (patch|new) object|failed to create manager for existing fields|failed to convert new object .*: unable to convert unstructured object/;
+
 /** Server-side apply answers 500 to a manifest that does not fit its schema. */
 export function isSchemaMismatch(status: ApiStatus): boolean {
-  return /failed to create typed (patch|new) object|failed to create manager for existing fields/.test(status.message);
+  return schemaMismatch.test(status.message);
 }
 
 /** The cluster gave no verdict. Its admission plugins answer 403 until their caches are filled after a start. */

@@ -8,6 +8,8 @@ import { toOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { LookupResult, Fact, Lookup } from "@/lib/rollout/lookup";
 import { trim } from "@/lib/rollout/trim";
+import { has, pathOf } from "@/lib/stack/fields/field-set";
+import { entriesOf, handFieldsOf, isOurEntry } from "@/lib/stack/fields/managers";
 import { autoscaledCheck, isScaledByController, REPLICAS } from "@/lib/stack/plan/autoscaling";
 import { tryAdmission } from "./admission";
 
@@ -32,6 +34,16 @@ async function isStoppedByHand(cluster: Cluster, ref: ObjectRef): Promise<boolea
   const live = await cluster.get(ref);
   if (!live || numberAt(live, REPLICAS) !== 0 || isScaledByController(live)) return false;
   return !(await autoscaledCheck(cluster)(live));
+}
+
+/** A field that Offshoot owns too has the manifest's value, whoever else has set it. */
+async function readEdits(cluster: Cluster, ref: ObjectRef): Promise<LookupResult> {
+  const live = await cluster.get(ref);
+  const ours = live && entriesOf(live).find(isOurEntry)?.fieldsV1;
+  const edits = (live ? handFieldsOf(live) : [])
+    .filter(({ member }) => !has(ours, member))
+    .map(({ member, entry }) => ({ path: pathOf(member), manager: entry.manager ?? "an unknown program" }));
+  return { type: "edits", edits };
 }
 
 async function readLog(cluster: Cluster, lookup: Lookup & { type: "log" }): Promise<string[]> {
@@ -73,6 +85,8 @@ async function ask(cluster: Cluster, lookup: Lookup): Promise<LookupResult> {
       return { type: "definition", hasStatus: await hasStatus(cluster, lookup.ref) };
     case "scaling":
       return { type: "scaling", stoppedByHand: await isStoppedByHand(cluster, lookup.ref) };
+    case "edits":
+      return readEdits(cluster, lookup.ref);
     case "events": {
       const where = { namespace: lookup.namespace, fieldSelector: `involvedObject.uid=${lookup.uid}` };
       return { type: "events", events: (await cluster.list({ apiVersion: "v1", kind: "Event" }, where)).map(trim) };

@@ -98,9 +98,11 @@ function workloadsOf({ head, assessment, interrupted }: Observation): Workload[]
   if (!assessment || head.intent === "deleting" || head.intent === "deleted") return [];
   if (head.intent === "sleeping") return [];
   if (!writingOperation(head) || interrupted) return assessment.workloads;
-  // These were judged against the last revision, which is being replaced.
+  // These were judged against the last revision, which is being replaced, or asleep, when 0 of 0 pods are ready.
   return assessment.workloads.map((workload) =>
-    workload.state === "ready" ? workload : { ...workload, state: "progressing", note: undefined },
+    workload.state === "ready" && !(head.sleep && workload.desired === 0)
+      ? workload
+      : { ...workload, state: "progressing", note: undefined },
   );
 }
 

@@ -2,7 +2,7 @@ import { isMap, type JsonMap } from "@/lib/kube/object";
 import { indexOfItem, setAt, valueAt, type Path } from "@/lib/kube/path";
 import { limits } from "@/lib/model/limits";
 import { overLimit, Unreadable } from "./limits";
-import { fillText, type Variables } from "./variables";
+import { fillText, isBuiltIn, type Variables } from "./variables";
 import type { YamlNode } from "./yaml/tree";
 
 /** A value that a variable went into. Its path holds only keys and indexes. */
@@ -18,6 +18,19 @@ export interface Expanded {
   collisions: Path[];
   /** A field's line, counted from the start of its YAML document. */
   lineOf(path: Path): number;
+  /** The variables, other than the built-in ones, that went into a field's value. */
+  parametersOf(path: Path): string[];
+}
+
+/** Goes by the map or list that holds a value, so the answer stays right when items are later removed or moved. */
+function parameterFinder(value: unknown, filled: Filled[]): Expanded["parametersOf"] {
+  const holders = new Map<unknown, Map<unknown, string[]>>();
+  for (const { path, names } of filled) {
+    const holder = valueAt(value, path.slice(0, -1));
+    const parameters = names.filter((name) => !isBuiltIn(name));
+    holders.set(holder, (holders.get(holder) ?? new Map<unknown, string[]>()).set(path.at(-1), parameters));
+  }
+  return (path) => holders.get(valueAt(value, path.slice(0, -1)))?.get(path.at(-1)) ?? [];
 }
 
 /** Turns trees into plain values with their variables filled in, within one size limit for them all. */
@@ -77,7 +90,7 @@ export class Expander {
       }
       return line;
     };
-    return { value, filled, collisions, lineOf };
+    return { value, filled, collisions, lineOf, parametersOf: parameterFinder(value, filled) };
   }
 
   private childOf(node: YamlNode | undefined, value: unknown, segment: Path[number]): YamlNode | undefined {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, type Path } from "@/lib/kube/path";
-import { problem, type Problem } from "@/lib/model/problem";
+import { problem, withParameters, type Problem } from "@/lib/model/problem";
 
 /** What is known of a generated value. Format 1 may hold none of it. */
 export const Generation = z.object({
@@ -25,6 +25,8 @@ export interface Manifest {
   file: string;
   /** The line of a field, or of the nearest parent that was written. The empty path gives the object's first line. */
   lineOf(path: Path): number | undefined;
+  /** The parameters that were filled into a field. They cannot be followed through a chart's templates. */
+  parametersOf?(path: Path): string[];
   /** The values that a chart makes up anew on each render. */
   generated?: GeneratedField[];
   /** A chart renders it only as an install, or only as an upgrade. */
@@ -44,11 +46,12 @@ export interface UnlocatedProblem {
 
 export function problemAt(manifest: Manifest, path: Path, complaint: UnlocatedProblem): Problem {
   const line = manifest.lineOf(path);
-  return problem({
+  const found = problem({
     ...complaint,
     object: labelOf(manifest.object),
     file: manifest.file,
     ...(line === undefined ? {} : { line }),
     ...(path.length === 0 ? {} : { field: formatPath(path) }),
   });
+  return withParameters(found, manifest.parametersOf?.(path));
 }

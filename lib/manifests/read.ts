@@ -145,7 +145,7 @@ class Reader implements Findings {
   }
 
   private object(file: string, node: YamlNode, { text, offset }: Omit<DocumentText, "afterEnd">): void {
-    const { value, filled, collisions, lineOf: lineInDocument } = this.expander.expand(node);
+    const { value, filled, collisions, parametersOf, lineOf: lineInDocument } = this.expander.expand(node);
     const lineOf = (path: Path): number => lineInDocument(path) + offset;
     const unrendered = unrenderedInput(file, value);
     if (unrendered) return void this.blockers.push(unrendered);
@@ -166,7 +166,7 @@ class Reader implements Findings {
       }
       return;
     }
-    const draft = { object: value, file, lineOf, filled };
+    const draft = { object: value, file, lineOf, parametersOf, filled };
     this.drafts.push(draft);
     for (const path of collisions) {
       const message = "Two keys here are the same once their variables are filled in. The last one wins.";

@@ -56,7 +56,12 @@ async function manifestsOf(
   renameRunningTwins(drafts);
   await typeVariables(cluster, drafts);
   for (const draft of drafts) for (const step of steps) step(draft, findings);
-  const manifests = cleanExports(drafts, findings).map(({ object, file, lineOf }) => ({ object, file, lineOf }));
+  const manifests = cleanExports(drafts, findings).map(({ object, file, lineOf, parametersOf }) => ({
+    object,
+    file,
+    lineOf,
+    parametersOf,
+  }));
   return { ...findings, manifests, filledIn: filledIntoSecrets(all) };
 }
 

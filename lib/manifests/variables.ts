@@ -4,6 +4,10 @@ const builtIn = new Set(["ENVIRONMENT", "NAMESPACE", "BRANCH", "BRANCH_SLUG", "C
 
 const reference = /(\$?)\$\{([\w.-]+)\}/g;
 
+export function isBuiltIn(name: string): boolean {
+  return builtIn.has(name);
+}
+
 function valueOf(name: string, variables: Variables): string | undefined {
   const value = Object.hasOwn(variables, name) ? variables[name] : undefined;
   // The slug of a branch with no Latin letter or digit is empty, as GitLab's is.

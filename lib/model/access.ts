@@ -1,3 +1,4 @@
+import { originOf } from "./names";
 import type { Rights, Role } from "./rights";
 import { roles } from "./roles";
 import { enumerate } from "./text";
@@ -16,6 +17,8 @@ const permissions = {
   logs: { own: "developer", any: "developer", words: "read logs" },
   launch: { own: "developer", any: "developer", words: "launch" },
   redeploy: { own: "developer", any: "developer", words: "deploy" },
+  cancel: { own: "developer", any: "developer", words: "cancel an operation" },
+  bulk: { own: "developer", any: "developer", words: "act on several environments" },
   restart: { own: "developer", any: "developer", words: "restart" },
   wake: { own: "developer", any: "developer", words: "wake an environment" },
   keep: { own: "developer", any: "developer", words: "extend or hold an environment" },
@@ -33,6 +36,9 @@ const permissions = {
   administer: { own: "admin", any: "admin", words: "see how the server is set up" },
 } as const satisfies Record<string, { own: Role; any: Role; words: string }>;
 export type Permission = keyof typeof permissions;
+
+/** A role in a single project never gives these. */
+const installationWide: Permission[] = ["approveBrake", "administer"];
 
 function rank(role: Role | null | undefined): number {
   return role ? roles.indexOf(role) : -1;
@@ -97,9 +103,15 @@ export function whyNot(rights: Rights, permission: Permission, subject: Subject)
   return `It takes ${withArticle(needed)} of ${place} to ${words}.${held ? ` You are ${withArticle(held)}.` : ""}`;
 }
 
-/** As `whyNot`, for a permission that any one project is enough for. */
+/** As `whyNot`, for when no environment is chosen yet: one of the caller's own, in any one project, is enough. */
 export function whyNowhere(rights: Rights, permission: Permission): string | undefined {
-  const { any, words } = permissions[permission];
-  const allowed = [null, ...Object.keys(rights.projects)].some((project) => may(rights, permission, { project }));
-  return allowed ? undefined : `It takes ${withArticle(any)} to ${words}.`;
+  if (installationWide.includes(permission)) return whyNot(rights, permission, { project: null });
+  const { own, words } = permissions[permission];
+  const allowed = rank(highestRole([rights.role, ...Object.values(rights.projects)])) >= rank(own);
+  return allowed ? undefined : `It takes ${withArticle(own)} to ${words}.`;
+}
+
+/** The right that a bulk action needs over one environment. */
+export function bulkPermission(type: "teardown" | "sleep" | "extend" | "redeploy", name: string): Permission {
+  return originOf(name) !== "managed" ? "cleanUp" : type === "extend" ? "keep" : type;
 }

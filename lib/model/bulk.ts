@@ -1,8 +1,6 @@
 import { z } from "zod";
-import type { Permission } from "./access";
 import { describeResources, sumResources } from "./amounts";
 import { Duration } from "./duration";
-import { originOf } from "./names";
 import { Problem } from "./problem";
 import { Resources } from "./resources";
 import { count, enumerate } from "./text";
@@ -20,11 +18,6 @@ export const bulkWords: Record<BulkType, { verb: string; done: string }> = {
   extend: { verb: "Extend", done: "extended" },
   redeploy: { verb: "Redeploy", done: "redeployed" },
 };
-
-/** The right that a bulk action needs over one environment. */
-export function bulkPermission(type: BulkType, name: string): Permission {
-  return originOf(name) !== "managed" ? "cleanUp" : type === "extend" ? "keep" : type;
-}
 
 const Name = z.string().min(1).max(200);
 const Subject = z.object({

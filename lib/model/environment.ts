@@ -106,6 +106,8 @@ export type EnvironmentState = z.infer<typeof EnvironmentState>;
 export const InventoryObject = ObjectRef.extend({
   /** `kept` has left the manifests and stays until a later prune or teardown. */
   relation: z.enum(["owned", "adopted", "patched", "kept"]),
+  /** The cluster has been asked to delete it, and has yet to finish. */
+  deleting: z.boolean().optional(),
 });
 export type InventoryObject = z.infer<typeof InventoryObject>;
 

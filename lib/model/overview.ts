@@ -12,6 +12,8 @@ export const Overview = z.object({
   simulated: z.boolean(),
   connection: Connection,
   projects: z.array(ProjectInfo),
+  /** The server has an offshoot.yaml, and reloads it when it changes. */
+  hasConfigFile: z.boolean().optional(),
   /** The last edit of offshoot.yaml is not in use. */
   editRefused: z.boolean().optional(),
 });

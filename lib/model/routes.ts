@@ -142,7 +142,7 @@ export const methodRoutes = {
     method: "POST",
     path: "/environments/{name}/cancel",
     summary: "Stop the running operation, whichever process has it. The environment is then failed",
-    permission: ["redeploy", "environment"],
+    permission: ["cancel", "environment"],
     response: { json: "Operation", description: "The operation, once it has stopped" },
   },
   restart: {
@@ -239,7 +239,7 @@ export const methodRoutes = {
     method: "POST",
     path: "/bulk-reviews",
     summary: "What a bulk action would do to each of these environments. It changes nothing",
-    permission: ["redeploy", "anyProject"],
+    permission: ["bulk", "anyProject"],
     body: "ReviewRequest",
     response: { json: "Review", description: "A stamp for each that it would work on" },
   },

@@ -8,7 +8,10 @@ export const LONGEST_TOKEN_LIFE = "366d";
 export const TokenRequest = z.strictObject({
   name: z
     .string()
-    .regex(/^[A-Za-z0-9][\w.-]{0,39}$/, "it takes up to 40 letters, digits, dots, hyphens and underscores")
+    .regex(
+      /^[A-Za-z0-9][\w.-]{0,39}$/,
+      "it takes up to 40 letters, digits, dots, hyphens and underscores, with a letter or digit first",
+    )
     .describe("Tokens of one name own the same environments, so a new one can take an old one's place"),
   role: Role,
   projects: z.array(z.string()).min(1).max(100).optional().describe("Without it, the role holds in every project"),

@@ -3,12 +3,12 @@ import type { ActivityEntry } from "@/lib/model/activity";
 import { timestamp } from "@/lib/model/service";
 import type { Context } from "./context";
 
-type Subject = { name: string; project: string | null; branch: string | null };
+type Subject = { name: string | null; project: string | null; branch: string | null };
 type ActivityDetails = Pick<ActivityEntry, "action" | "reason" | "detail"> & Partial<Pick<ActivityEntry, "outcome">>;
 
 /**
  * For what is not an operation in a record; the store writes those down by itself. It returns at once, and never
- * throws. `subject` is a record, a row of the list, or null for the whole installation.
+ * throws. `subject` is a record, a row of the list, a project with no name, or null for the whole installation.
  */
 export function recordActivity(
   { store, clock, actor }: Pick<Context, "store" | "clock" | "actor">,

@@ -1,10 +1,13 @@
 import { labelKeys } from "@/lib/kube/labels";
-import { keyOf, type KubeObject } from "@/lib/kube/object";
+import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import type { InventoryObject } from "@/lib/model/environment";
 import { OffshootError } from "@/lib/model/error";
 import { objectLabel, type ObjectRef } from "@/lib/model/plan";
 import type { InventoryEntry } from "@/lib/stack/inventory";
+import { findRemains } from "@/lib/stack/remains";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Context } from "./context";
+import { stackOf } from "./target";
 
 export function notAmongObjects(name: string, ref: ObjectRef): OffshootError {
   return new OffshootError({
@@ -42,4 +45,28 @@ export async function readInventoried(
   }
   if (object.metadata.uid === entry.uid || object.metadata.labels?.[labelKeys.id] === record.id) return object;
   throw notAmongObjects(record.name, entry);
+}
+
+/** A teardown marks every entry as `kept`, since all of them have left the manifests. */
+function inventoryObject(entry: InventoryEntry, isTeardown: boolean): InventoryObject {
+  const { apiVersion, kind, namespace, name, patch, kept, adopted } = entry;
+  const relation = patch ? "patched" : kept && !isTeardown ? "kept" : adopted ? "adopted" : "owned";
+  return { apiVersion, kind, ...(namespace && { namespace }), name, relation };
+}
+
+/** The inventory as people see it. An entry outlasts its object's deletion, so those that are leaving are looked up. */
+export async function inventoryObjects(context: Context, record: EnvironmentRecord): Promise<InventoryObject[]> {
+  const isTeardown = record.intent === "deleting";
+  const isLeaving = ({ kept }: InventoryEntry): boolean => isTeardown || kept === true;
+  const stack = stackOf({ ...record, inventory: record.inventory.filter(isLeaving) }, context.store.namespace);
+  // An account that may read only the records still gets the list.
+  const remains = stack.inventory.size > 0 ? await findRemains(context.cluster, stack).catch(() => undefined) : [];
+  const live = remains && new Map(remains.map((object) => [keyOf(refOf(object)), object]));
+  return record.inventory.flatMap((entry) => {
+    const shown = inventoryObject(entry, isTeardown);
+    if (!live || !isLeaving(entry)) return shown;
+    const object = live.get(keyOf(entry));
+    if (!object) return [];
+    return object.metadata.deletionTimestamp ? { ...shown, deleting: true } : shown;
+  });
 }

@@ -1,12 +1,12 @@
 import type { Context } from "@/lib/operations/context";
 import { watchEnvironment } from "@/lib/operations/indexed";
+import { inventoryObjects } from "@/lib/operations/inventory";
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
 import { fillText } from "@/lib/manifests/variables";
-import type { EnvironmentDetail, InventoryObject } from "@/lib/model/environment";
+import type { EnvironmentDetail } from "@/lib/model/environment";
 import { isOffshootError } from "@/lib/model/error";
 import { HIDDEN } from "@/lib/model/plan";
-import type { InventoryEntry } from "@/lib/stack/inventory";
 import { Redactor } from "@/lib/stack/redactor";
 import { decodeRecord, type EnvironmentRecord } from "@/lib/store/record";
 import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
@@ -18,11 +18,6 @@ const SETTLE_MS = { served: 3000, direct: 15_000 };
 
 const nothing: Extras = { objects: [], parameters: {}, links: {}, notes: null, ownsNamespace: false, uploaded: false };
 
-function inventoryObject({ apiVersion, kind, namespace, name, patch, kept, adopted }: InventoryEntry): InventoryObject {
-  const relation = patch ? "patched" : kept ? "kept" : adopted ? "adopted" : "owned";
-  return { apiVersion, kind, ...(namespace && { namespace }), name, relation };
-}
-
 /** A link is put into a page, so it must not be a script, and one with a variable left in it leads nowhere. */
 function isLink(address: string): boolean {
   return (
@@ -32,7 +27,7 @@ function isLink(address: string): boolean {
 
 async function extrasOf(context: Context, record: EnvironmentRecord): Promise<Extras> {
   const { ownsNamespace, uploaded, lastParameters: parameters = {} } = record;
-  const basics = { ...nothing, objects: record.inventory.map(inventoryObject), parameters, ownsNamespace, uploaded };
+  const basics = { ...nothing, objects: await inventoryObjects(context, record), parameters, ownsNamespace, uploaded };
   if (record.intent === "deleted") return basics;
   // The status is worth having without a revision that is damaged, or that this account may not read.
   const revision = await context.store.revision(record).catch((error: unknown) => {

@@ -1,10 +1,13 @@
+import { keepMarkOf } from "@/lib/kube/keep";
 import type { Context } from "@/lib/operations/context";
+import { inventoryObjects } from "@/lib/operations/inventory";
 import { requireRecord, requireRevision } from "@/lib/operations/records";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { refuse } from "@/lib/model/error";
 import type { CompareQuery, Comparison, History } from "@/lib/model/history";
 import { HIDDEN, type Change } from "@/lib/model/plan";
 import { diffObjects } from "@/lib/stack/fields/diff";
+import { reasonToWaitForTeardown } from "@/lib/stack/plan/guards";
 import { toYaml } from "@/lib/stack/plan/present";
 import { Redactor } from "@/lib/stack/redactor";
 import type { EnvironmentRecord } from "@/lib/store/record";
@@ -69,6 +72,18 @@ function changeBetween(before: KubeObject | undefined, after: KubeObject, redact
   return { ...change, action: fields.length > 0 ? "update" : "unchanged", fields };
 }
 
+/** Whether a prune leaves an object that has left the manifests: by its kind or its marks, or since it is still there. */
+async function keptCheck(context: Context, record: EnvironmentRecord): Promise<(object: KubeObject) => boolean> {
+  const objects = await inventoryObjects(context, record);
+  const kept = new Set(objects.filter(({ relation, deleting }) => relation === "kept" && !deleting).map(keyOf));
+  return (object) => kept.has(keyOf(refOf(object))) || Boolean(reasonToWaitForTeardown(object) ?? keepMarkOf(object));
+}
+
+function removalOf(object: KubeObject, isKept: boolean): Change {
+  const consequences = isKept ? ["Leaves the manifests, and is not pruned"] : [];
+  return { ...refOf(object), action: isKept ? "keep" : "delete", fields: [], consequences, consent: null };
+}
+
 /** Compares the rendered objects of two revisions, of one environment or of two. */
 export async function compare(context: Context, query: CompareQuery): Promise<Comparison> {
   const [from, to] = await Promise.all([sideOf(context, query.from), sideOf(context, query.to)]);
@@ -77,14 +92,13 @@ export async function compare(context: Context, query: CompareQuery): Promise<Co
   const revisions = await Promise.all([...records.values()].map((record) => context.store.revisions(record)));
   const redactor = new Redactor([from.revision, to.revision, ...revisions.flat()].flatMap(secretValuesOf));
   const [before, after] = [objectsOf(from, to), objectsOf(to, from)];
-  const deleted = [...before]
-    .filter(([key]) => !after.has(key))
-    .map(([, object]): Change => ({ ...refOf(object), action: "delete", fields: [], consequences: [], consent: null }));
+  const isKept = records.size === 1 ? await keptCheck(context, to.record) : () => false;
+  const dropped = [...before].filter(([key]) => !after.has(key)).map(([, object]) => removalOf(object, isKept(object)));
   const others = [...after].map(([key, object]) => changeBetween(before.get(key), object, redactor));
   const describe = ({ record, revision }: Side): Comparison["from"] => ({
     environment: record.name,
     revision: revision.revision,
     commit: revision.commit,
   });
-  return { from: describe(from), to: describe(to), changes: [...deleted, ...others] };
+  return { from: describe(from), to: describe(to), changes: [...dropped, ...others] };
 }

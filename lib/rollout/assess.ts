@@ -3,18 +3,20 @@ import type { Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { AssessInput, Assessment } from "./assessment";
+import { attribute } from "./attribution";
 import { diagnose } from "./causes/diagnose";
-import { cite } from "./field-location";
 import type { Finding } from "./finding";
 import { summarisePods } from "./pod-summary";
+import type { ObservedWorkload } from "./readiness/progress";
 import { observeWorkload } from "./readiness/subject";
 import { RolloutContext } from "./context";
-import type { Tracked } from "./tracked";
 import { decideVerdicts, type Verdict } from "./verdict";
 
-function problemOf(tracked: Tracked, { code, message, fix, container, pod, path, evidence = [] }: Finding): Problem {
+function problemOf(subject: ObservedWorkload, finding: Finding, context: RolloutContext): Problem {
+  const { code, message, fix, container, pod, path, evidence = [] } = finding;
   const lines = evidence.flatMap((line, index) => (line && line !== evidence[index - 1] ? [line] : []));
-  return { code, object: objectLabel(tracked), message, evidence: lines, fix, ...cite(tracked, path), container, pod };
+  const found = { code, object: objectLabel(subject.tracked), message, evidence: lines, fix, container, pod };
+  return attribute(found, path, subject, context);
 }
 
 function noteOf({ subject, findings, final }: Verdict): string | undefined {
@@ -51,10 +53,10 @@ export function assess(input: AssessInput): Assessment {
   );
   const listed = (choose: (verdict: Verdict) => Finding[]): Problem[] =>
     verdicts
-      .flatMap((verdict) => choose(verdict).map((finding) => ({ tracked: verdict.subject.tracked, finding })))
+      .flatMap((verdict) => choose(verdict).map((finding) => ({ subject: verdict.subject, finding })))
       // An object that fails to make a Secret is the cause, and the pod that lacks it the effect.
       .sort((a, b) => Number(a.finding.mayBeMade ?? false) - Number(b.finding.mayBeMade ?? false))
-      .map(({ tracked, finding }) => problemOf(tracked, finding));
+      .map(({ subject, finding }) => problemOf(subject, finding, context));
   const open = ({ findings, final }: Verdict): Finding[] => findings.filter((finding) => !final.includes(finding));
   const workloads = verdicts.map(workloadOf);
   return {

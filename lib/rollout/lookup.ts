@@ -1,4 +1,5 @@
 import type { KubeObject } from "@/lib/kube/object";
+import type { Path } from "@/lib/kube/path";
 import type { ObjectRef } from "@/lib/model/plan";
 
 /** What a rule can ask of the live cluster. */
@@ -12,6 +13,8 @@ export type LookupRequest =
   | { type: "definition"; ref: ObjectRef }
   /** Whether a workload is at zero replicas, and no autoscaler or other controller put it there. */
   | { type: "scaling"; ref: ObjectRef }
+  /** The fields of an object that somebody has set by hand. */
+  | { type: "edits"; ref: ObjectRef }
   | { type: "events"; namespace: string; uid: string }
   /** `run` tells one run of the container from the next. `otherwise` is the answer if its log is gone. */
   | {
@@ -34,6 +37,7 @@ export type LookupResult =
   | { type: "admission"; refusal: string | null; terminating: boolean }
   | { type: "definition"; hasStatus: boolean }
   | { type: "scaling"; stoppedByHand: boolean }
+  | { type: "edits"; edits: { path: Path; manager: string }[] }
   | { type: "events"; events: KubeObject[] }
   | { type: "log"; lines: string[]; run: string }
   /** The lookup was forbidden or failed. Rules then go by the evidence alone. */

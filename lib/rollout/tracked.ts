@@ -21,6 +21,8 @@ export const Tracked = ObjectRef.extend({
   line: z.number().int().optional(),
   /** The lines of the fields that `citedFields` names, by their formatted path. */
   lines: z.record(z.string(), z.number().int()).optional(),
+  /** The parameters that filled any of those fields. */
+  parameters: z.record(z.string(), z.array(z.string())).optional(),
   /** How a Job ended, which outlasts its removal by `ttlSecondsAfterFinished`. */
   finished: z.enum(["succeeded", "failed"]).optional(),
   /** A Job that the cluster removes by itself once it has ended. */

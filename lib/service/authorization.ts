@@ -1,7 +1,6 @@
 import { bulkAction } from "@/lib/controllers/bulk/bulk";
 import { readBulk } from "@/lib/controllers/bulk/stored";
-import { whyNowhere, type Permission, type Subject } from "@/lib/model/access";
-import { bulkPermission } from "@/lib/model/bulk";
+import { bulkPermission, whyNowhere, type Permission, type Subject } from "@/lib/model/access";
 import { OffshootError } from "@/lib/model/error";
 import { standingHold } from "@/lib/model/held";
 import { originOf } from "@/lib/model/names";

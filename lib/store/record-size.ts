@@ -17,8 +17,8 @@ const ADDED_BYTES = { entry: 25, decision: 70 };
 export function limitCitedLines(tracked: Tracked[]): Tracked[] {
   let total = 0;
   return tracked.map((object) => {
-    total += Object.keys(object.lines ?? {}).length;
-    return total > MOST_CITED_LINES ? { ...object, lines: undefined } : object;
+    total += Object.keys(object.lines ?? {}).length + Object.keys(object.parameters ?? {}).length;
+    return total > MOST_CITED_LINES ? { ...object, lines: undefined, parameters: undefined } : object;
   });
 }
 

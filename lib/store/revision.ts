@@ -22,6 +22,8 @@ const StoredManifest = z.object({
   line: z.number().int().optional(),
   /** The lines of the fields that a rollout's problems cite, by their formatted path. */
   lines: z.record(z.string(), z.number().int()),
+  /** The parameters that filled any of those fields. */
+  parameters: z.record(z.string(), z.array(z.string())).optional(),
   /** Where the values are that a chart made up. */
   generated: z.array(Overwritten.shape.path.readonly()).optional(),
   /** What is known of each of those, in the same order. */

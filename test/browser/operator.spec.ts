@@ -87,7 +87,7 @@ test("the palette reaches an environment that is not on the page, its actions, a
   page,
 }) => {
   await visit(page, "/?q=no-such-words");
-  await checkStill(page, () => find(page, ""), page.getByRole("option").filter({ hasText: "shop" }).first());
+  await checkStill(page, () => find(page, ""), page.getByRole("option").filter({ hasText: "Ready" }).first());
   await checkScreen(page, "palette");
   await page.keyboard.type("fix/login");
   await expect(page.getByRole("option")).toHaveText([/fix\/login/]);

@@ -136,6 +136,7 @@ test("notes and links cannot run script, and a secret parameter stays out of the
   try {
     await visit(page, server.link);
     await expect(page.getByRole("heading", { name: "No environments yet" })).toBeVisible();
+    await expect(page.getByRole("main")).not.toContainText("restart");
     await visit(page, `${server.origin}/launch?project=notes&branch=rollout/notes`);
     await expect(page.getByLabel("PASSWORD")).toBeFocused();
     await page.keyboard.type("correct-horse");

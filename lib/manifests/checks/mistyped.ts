@@ -58,6 +58,13 @@ export function typeComplaint(path: Path, value: unknown, wanted: FieldType): Un
     const template = templateComplaint(value);
     if (template) return template;
   }
-  const is = found === "boolean" ? "a boolean" : found === "integer" ? "a number" : types[found].name;
+  const fraction = found === "number" && types[wanted].takes.includes("integer");
+  const is = fraction
+    ? "a fraction"
+    : found === "boolean"
+      ? "a boolean"
+      : found === "integer"
+        ? "a number"
+        : types[found].name;
   return { code: "wrong-type", message: `${must}, and is ${is}.`, fix: fixFor(value, found, wanted) };
 }

@@ -78,9 +78,12 @@ export async function applyAndPrune(
   const decisions = draft.decisions.filter(({ phases }) => !phases);
   const { stack } = target;
   const written: Written = { applied: new Map(), done: new Map(), problems: [], awaited: [] };
-  const total = decisions.filter((decision) => changesCluster(decision) || !isOwnNamespace(stack, decision.ref)).length;
-  const progress = (): string =>
-    `Applied ${decisions.filter(({ ref }) => written.applied.has(keyOf(ref))).length} of ${count(total, "object")}`;
+  const changes = decisions.filter(changesCluster);
+  const progress = (): string => {
+    if (changes.length === 0) return "Nothing to apply";
+    const applied = changes.filter(({ ref }) => written.applied.has(keyOf(ref))).length;
+    return `Applied ${applied < changes.length ? `${applied} of ` : ""}${count(changes.length, "change")}`;
+  };
   const say = (detail: string): void => journal.note("apply", "running", detail);
   const applying = {
     cluster,

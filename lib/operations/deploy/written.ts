@@ -36,14 +36,14 @@ export function trackedFor(decision: Decision, applied: KubeObject | undefined, 
   const object = applied ?? (changesCluster(decision) ? undefined : live);
   const uid = object?.metadata.uid ?? (decision.finished && entry?.uid);
   if (!uid || !entry || entry.patch || decision.phases || !traitsOf(ref).readiness) return [];
-  const { file, line, lines } = toStored(manifest);
+  const { file, line, lines, parameters } = toStored(manifest);
   const finished = decision.finished ?? earlier.find((tracked) => tracked.uid === uid)?.finished;
   const expires = numberAt(body, ["spec", "ttlSecondsAfterFinished"]) !== undefined || undefined;
   const generation = object?.metadata.generation;
   const replicas = traitsOf(ref).defaultReplicas && wantedReplicas(manifest.object);
   const wait = manifest.object.metadata.annotations?.[annotationKeys.wait] === "false" ? false : undefined;
   const { promised } = decision;
-  return [{ ...ref, uid, generation, file, line, lines, finished, expires, replicas, promised, wait }];
+  return [{ ...ref, uid, generation, file, line, lines, parameters, finished, expires, replicas, promised, wait }];
 }
 
 function entered(

@@ -9,6 +9,9 @@ import * as shapes from "@/lib/model/shapes";
 const SEE_REFERENCE = "/api/v1/openapi.json describes what each route takes.";
 const MOST_PROBLEMS = 20;
 
+/** Faults of a value, which a person may have typed into a form. Any other is in the shape of the request. */
+const ofValues = new Set(["invalid_format", "too_big", "too_small", "custom"]);
+
 function badRequest(problems: Problem[]): OffshootError {
   const shown = problems.slice(0, MOST_PROBLEMS);
   const message = shown.map((each) => each.message).join(" ");
@@ -40,7 +43,8 @@ function validate<T>(shape: z.ZodType<T>, value: unknown, noun: "field" | "query
         });
       }
       const subject = issue.path.length > 0 ? `The ${noun} ${JSON.stringify(nameOf())}` : "The body";
-      return fault(nameOf(), `${subject} is not valid: ${issue.message.replace(/^Invalid \w+: |\.$/g, "")}.`);
+      const found = fault(nameOf(), `${subject} is not valid: ${issue.message.replace(/^Invalid \w+: |\.$/g, "")}.`);
+      return ofValues.has(issue.code) ? { ...found, fix: "Correct it, and try again." } : found;
     }),
   );
 }

@@ -20,8 +20,11 @@ import type { Authentication, Provider } from "@/lib/server/runtime";
 import type { Site } from "@/lib/service/site";
 
 const LINK_SESSION_SECONDS = 7 * 24 * 60 * 60;
-/** How long the provider's endpoints are cached, so that anonymous callers cannot make the server flood it. */
-const DISCOVERY_MS = { good: 10 * 60_000, failed: 2000 };
+/**
+ * How long the provider's answer is cached: long enough that anonymous callers cannot make the server flood it, and
+ * short enough that the sign-in page knows when it is down.
+ */
+const DISCOVERY_MS = 2000;
 
 /** The secret comes from the cluster's key, so a session survives a restart and holds on every server of one address. */
 async function cookiesOf(
@@ -57,11 +60,10 @@ function providerOf({ projects, clock }: Installation, signIn: SignInConfig, log
     agent: new EnvironmentAgent(),
     endpoints() {
       if (found && found.until > clock.now()) return found.endpoints;
-      const asked = (found = { endpoints: endpointsOf(signIn), until: clock.now() + DISCOVERY_MS.good });
-      asked.endpoints.catch((error: unknown) => {
-        asked.until = clock.now() + DISCOVERY_MS.failed;
-        log.warn({ error: loggable(error) }, "Nobody can sign in at the moment");
-      });
+      const asked = (found = { endpoints: endpointsOf(signIn), until: Infinity });
+      void asked.endpoints
+        .catch((error: unknown) => log.warn({ error: loggable(error) }, "Nobody can sign in at the moment"))
+        .finally(() => (asked.until = clock.now() + DISCOVERY_MS));
       return asked.endpoints;
     },
     async admit(answer) {

@@ -1,9 +1,10 @@
 import { bulkAction, bulkActions, startBulk, stopBulk } from "@/lib/controllers/bulk/bulk";
 import { review } from "@/lib/controllers/bulk/review";
+import { bulkPermission } from "@/lib/model/access";
 import type { Named } from "@/lib/model/names";
 import { queue, staleCount } from "@/lib/queries/stale/queue";
 import { NO_RESOURCES } from "@/lib/model/amounts";
-import { bulkPermission, type BulkType, type Reviewed } from "@/lib/model/bulk";
+import { type BulkType, type Reviewed } from "@/lib/model/bulk";
 import { isOffshootError } from "@/lib/model/error";
 import type { Context } from "@/lib/operations/context";
 import { authorizeEnvironment, subjectOf } from "@/lib/service/authorization";

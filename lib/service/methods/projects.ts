@@ -29,6 +29,7 @@ export const projectMethods = {
       .all()
       .filter(({ name }) => actorMay(actor, "read", { project: name }))
       .map(projectInfo),
+    hasConfigFile: projects.file !== undefined,
     ...(projects.error && { editRefused: true }),
   }),
   async branches(context, name, search) {

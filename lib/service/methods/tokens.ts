@@ -1,5 +1,4 @@
 import { createToken, listTokens, noSuchToken, revokeToken } from "@/lib/access/tokens";
-import { enumerate } from "@/lib/model/text";
 import type { Token } from "@/lib/model/token";
 import { recordActivity } from "@/lib/operations/activity";
 import type { Context } from "@/lib/operations/context";
@@ -14,9 +13,12 @@ async function manageableTokens(context: Context): Promise<Token[]> {
   );
 }
 
+/** One entry for each project, since people see only the entries of their own projects. */
 function recordTokenActivity(context: Context, action: string, { name, id, role, projects }: Token): void {
-  const detail = `${name} (${id}), ${role} of ${projects ? enumerate(projects) : "every project"}`;
-  recordActivity(context, null, { action, detail });
+  for (const project of projects ?? [null]) {
+    const detail = `${name} (${id}), ${role} of ${project ?? "every project"}`;
+    recordActivity(context, { name: null, project, branch: null }, { action, detail });
+  }
 }
 
 export const tokenMethods = {

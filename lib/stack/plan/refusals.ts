@@ -1,7 +1,7 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { isSchemaMismatch, statusOf, type ApiStatus } from "@/lib/kube/errors";
 import { labelOf } from "@/lib/kube/object";
-import { parseServerPath, valueAt } from "@/lib/kube/path";
+import { mapAt, parseServerPath, valueAt, type Path } from "@/lib/kube/path";
 import { checkAgainstSchema } from "@/lib/manifests/checks/validate";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import { toOffshootError } from "@/lib/model/error";
@@ -50,6 +50,15 @@ function withoutEchoes({ object }: Manifest, causes: Cause[]): Cause[] {
   return causes.filter((cause) => written.includes(cause) || !written.some(({ message }) => message === cause.message));
 }
 
+/** The cluster names a whole map, such as the labels, and quotes the wrong value. A parameter may have filled that. */
+function pathOfCause({ object, parametersOf }: Manifest, { field, message }: Cause): Path {
+  const path = parseServerPath(field);
+  const quoted = Object.entries(mapAt(object, path) ?? {})
+    .filter(([, value]) => message.includes(JSON.stringify(value)))
+    .map(([key]) => [...path, key]);
+  return quoted.find((inner) => parametersOf?.(inner).length) ?? path;
+}
+
 /** Turns the cluster's refusal of an object into problems with file, line and field. An outage is thrown on. */
 export async function explainRefusal(cluster: Cluster, manifest: Manifest, error: unknown): Promise<Problem[]> {
   const status = statusOf(error);
@@ -62,13 +71,15 @@ export async function explainRefusal(cluster: Cluster, manifest: Manifest, error
   }
   const causes = withoutEchoes(manifest, causesOf(error));
   if (causes.length > 0) {
-    return causes.map(({ field, message }) =>
-      problemAt(manifest, parseServerPath(field), {
+    return causes.map((cause) => {
+      const { field, message } = cause;
+      const path = pathOfCause(manifest, cause);
+      return problemAt(manifest, path, {
         code: "invalid-object",
         message: `${label} is invalid at ${field}: ${wording(manifest, message)}`,
-        fix: `Correct ${field} in the manifest.`,
-      }),
-    );
+        fix: manifest.parametersOf?.(path).length ? "Give it another." : `Correct ${field} in the manifest.`,
+      });
+    });
   }
   const { code, message, fix } = toOffshootError(error);
   if (code === "missing-right") return [problemAt(manifest, [], { code, message: `${label}: ${message}`, fix })];

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { stateOf, type Observation } from "@/lib/live/status";
 import { problem } from "@/lib/model/problem";
 import { Redactor } from "@/lib/stack/redactor";
+import type { RecordHead } from "@/lib/store/record";
 import { head, operation } from "./heads";
 
 const refusal = problem({ code: "refused", message: "The cluster refused.", fix: "Correct it." });
@@ -93,4 +94,14 @@ describe("an environment's status", () => {
       expect(JSON.stringify(state)).not.toContain("hunter2");
     });
   });
+});
+
+it("counts no workload as ready for having 0 of 0 pods while a wake is starting them", () => {
+  const sleep = { since: "2026-01-01T00:00:00.000Z", cause: "manual", by: "developer" } as RecordHead["sleep"];
+  const waking = head({ sleep, operations: [operation({ type: "wake" })] });
+  const { workloads } = stateOf({
+    head: waking,
+    assessment: { ...well, workloads: [{ ...web, desired: 0, state: "ready" }] },
+  });
+  expect(workloads).toMatchObject([{ state: "progressing" }]);
 });
