@@ -5,7 +5,8 @@ import type { KubeConfig } from "@kubernetes/client-node";
 import { isOffshootError, messageOf, OffshootError } from "@/lib/model/error";
 import { parseProxy, proxyFor } from "@/lib/network/proxy";
 import { askPlugin, ExecConfig, type PluginCredential } from "./exec-plugin";
-import { loadKubeconfig, type KubeconfigChoice } from "./kubeconfig";
+import { loadKubeconfig, type KubeconfigChoice, type KubeconfigUser } from "./kubeconfig";
+import { OidcTokens } from "./oidc";
 
 /** How long the kubeconfig and the files that it names go unread. */
 const FRESH_MS = 10_000;
@@ -14,7 +15,7 @@ const AFTER_RENEWAL_MS = 1000;
 /** A request must still get there in time. */
 const EXPIRY_MARGIN_MS = 2000;
 
-export type RequestCredentials = Omit<RequestOptions, "headers"> & { headers?: Record<string, string> };
+export type RequestCredentials = Omit<RequestOptions, "headers"> & { headers?: Record<string, string | string[]> };
 
 function cannotLoad(error: unknown): OffshootError {
   if (isOffshootError(error)) return error;
@@ -37,6 +38,7 @@ export class ClusterCredentials {
   private held: { authentication: RequestCredentials; until: number } | undefined;
   private loading: Promise<RequestCredentials> | undefined;
   private plugin: { exec: ExecConfig; credential: PluginCredential } | undefined;
+  private readonly oidc = new OidcTokens();
   private renewedAt = -Infinity;
   private isFirst = true;
 
@@ -95,19 +97,28 @@ export class ClusterCredentials {
     if (!this.isFirst) this.reread();
     this.isFirst = false;
     const { config } = this;
-    const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
+    const cluster = config.getCurrentCluster();
+    const user: KubeconfigUser | null = config.getCurrentUser();
     const authentication: RequestCredentials = {};
-    // The library is not shown the plugin, or it would run it too.
+    // The library is not shown the plugin or the oidc auth-provider, or it would run them too.
     const exec = user?.exec ? ExecConfig.parse(user.exec) : undefined;
+    const isOidc = user?.authProvider?.name === "oidc";
+    const authProvider: unknown = isOidc ? undefined : user?.authProvider;
     // It also refuses a plain address, such as `kubectl proxy`'s, unless told that there is no certificate to check.
     const skipTLSVerify = cluster?.skipTLSVerify || this.server.startsWith("http:");
     const plain = Object.create(config, {
-      getCurrentUser: { value: () => ({ ...user, exec: undefined }) },
+      getCurrentUser: { value: () => ({ ...user, exec: undefined, authProvider }) },
       getCurrentCluster: { value: () => ({ ...cluster, skipTLSVerify, proxyUrl: undefined }) },
     });
     await config.applyToHTTPSOptions.call(plain, authentication);
     const headers = (authentication.headers ??= {});
+    Object.assign(headers, user?.impersonation);
     let until = Date.now() + FRESH_MS;
+    if (isOidc && !user.token) {
+      const { token, until: usable } = await this.oidc.current(user);
+      headers.Authorization = `Bearer ${token}`;
+      until = Math.min(until, usable);
+    }
     if (exec && cluster && !user?.token) {
       const usable = this.plugin && Date.now() < this.plugin.credential.expiresAt - EXPIRY_MARGIN_MS;
       if (!this.plugin || !usable || !isDeepStrictEqual(this.plugin.exec, exec)) {
@@ -122,7 +133,7 @@ export class ClusterCredentials {
     // Throws if the key is not the certificate's.
     if (authentication.cert) createSecureContext({ cert: authentication.cert, key: authentication.key });
     // A token's file usually ends with a line break.
-    if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
+    if (typeof headers.Authorization === "string") headers.Authorization = headers.Authorization.trim();
     this.held = { authentication, until };
     return authentication;
   }

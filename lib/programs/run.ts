@@ -1,4 +1,5 @@
-import { spawn, type ChildProcess } from "node:child_process";
+import { spawn, type ChildProcess, type ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Socket } from "node:net";
 import { basename } from "node:path";
 import { OffshootError } from "@/lib/model/error";
 
@@ -28,6 +29,8 @@ export interface RunResult {
 }
 
 const STDERR_BYTES = 64 * 1024;
+/** How long standard error may stay open after the program has ended. */
+const LINGER_MS = 100;
 const hasGroups = process.platform !== "win32";
 
 /** Also ends what the program started, such as Git's transport, which would hold the pipes open. */
@@ -47,10 +50,27 @@ const endAll = (): void => running.forEach(endGroup);
 function track(child: ChildProcess): void {
   if (running.size === 0) process.once("exit", endAll);
   running.add(child);
-  child.once("close", () => {
-    running.delete(child);
-    if (running.size === 0) process.off("exit", endAll);
-  });
+}
+
+function untrack(child: ChildProcess): void {
+  if (running.delete(child) && running.size === 0) process.off("exit", endAll);
+}
+
+/**
+ * Calls back once the program has ended and its output is read. What it leaves running, such as a credential plugin's
+ * browser or SSH's shared connection, may keep standard error open, and is neither waited for nor ended.
+ */
+function whenDone(child: ChildProcessWithoutNullStreams, done: (code: number | null) => void): void {
+  const leave = (): void => {
+    if (child.stderr.closed) return;
+    (child.stderr as Socket).removeAllListeners("data").unref();
+    child.off("close", done);
+    done(child.exitCode);
+  };
+  // The immediate comes after a poll for input, so a busy process loses nothing that was written before the end.
+  const linger = (): void => void setTimeout(() => setImmediate(leave), LINGER_MS).unref();
+  child.once("exit", () => (child.stdout.closed ? linger() : child.stdout.once("close", linger)));
+  child.once("close", done);
 }
 
 function cannotStart(name: string, error: NodeJS.ErrnoException): OffshootError {
@@ -107,7 +127,8 @@ export function runProgram(program: string, args: readonly string[], options: Pr
     child.stdin.on("error", () => undefined).end(input);
 
     child.on("error", (error) => (failure ??= cannotStart(name, error)));
-    child.on("close", (code) => {
+    whenDone(child, (code) => {
+      untrack(child);
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
       if (failure) return reject(failure);

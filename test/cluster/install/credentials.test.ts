@@ -4,10 +4,12 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { createServer, request } from "node:https";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
+import { text } from "node:stream/consumers";
 import type { TLSSocket } from "node:tls";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { connect, type Cluster } from "@/lib/kube/cluster";
+import { certificateFor, listenForTest } from "@/test/support/forward-proxy";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 
 const namespace = uniqueName("credentials");
@@ -134,6 +136,78 @@ test.each([
     fix: expect.stringContaining(fix),
   });
 });
+
+test("a plugin's child that keeps standard error open holds nothing up, and is left running", async () => {
+  const { exec } = plugin({ token: tokens.first });
+  writeFileSync(file("plugin"), '#!/bin/sh\nsleep 600 >/dev/null &\necho $! > "$HERE/pid"\ncat "$HERE/$1"\n');
+  const pid = () => Number(readFileSync(file("pid"), "utf8"));
+  onTestFinished(() => void process.kill(pid()));
+  expect(await whoAmI(open(writeKubeconfig({ exec })))).toBe("first");
+  expect(readFileSync(`/proc/${pid()}/cmdline`, "utf8")).toContain("sleep");
+});
+
+test.each(["", "# Nothing yet.\r\n---\n"])("an empty file in KUBECONFIG is passed over: %j", async (content) => {
+  writeFileSync(file("empty"), content);
+  expect(await whoAmI(open([file("empty"), writeKubeconfig({ token: tokens.first })].join(delimiter)))).toBe("first");
+  expect(() => open(file("empty"))).toThrow("There is no kubeconfig");
+});
+
+test("impersonation gives the user, groups, UID and extras that it gives kubectl", async () => {
+  const { user } = JSON.parse(await kubectl(["config", "view", "--minify", "--flatten", "-o", "json"])).users[0];
+  const more = { "as-uid": "7", "as-groups": ["shop, east", "büro"], "as-user-extra": { "acme.com/team": ["a", "b"] } };
+  const kubeconfig = writeKubeconfig({ ...user, as: "developer", ...more });
+  const expected = JSON.parse(await kubectl(["--kubeconfig", kubeconfig, "auth", "whoami", "-o", "json"])).status;
+  const path = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
+  const { status } = await open(kubeconfig).request<any>({ method: "POST", path, body: {} });
+  expect(status).toEqual(expected);
+  expect(status.userInfo).toMatchObject({ uid: "7", groups: expect.arrayContaining(more["as-groups"]) });
+  expect(() => open(writeKubeconfig({ ...user, ...more }))).toThrow("but no `as`");
+});
+
+test.each(["header", "form"])(
+  "the oidc auth-provider is refreshed with the secret in the %s, and kubectl can go on",
+  async (place) => {
+    // It takes each refresh token once. Its ID tokens are a ServiceAccount's, which the sandbox accepts.
+    const tls = certificateFor("127.0.0.1");
+    let refreshes = 0;
+    const provider = createServer(tls, async (incoming, outgoing) => {
+      const send = (status: number, body: object) =>
+        outgoing.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+      if (incoming.method === "GET") return send(200, { token_endpoint: `${issuer}/token` });
+      const form = new URLSearchParams(await text(incoming));
+      const login =
+        place === "form"
+          ? `${form.get("client_id")}:${form.get("client_secret")}`
+          : atob(incoming.headers.authorization?.slice(6) ?? "");
+      if (form.get("refresh_token") !== `refresh-${refreshes}`) return send(400, { error: "invalid_grant" });
+      if (login !== "kubernetes:secret") return send(401, { error: "invalid_client" });
+      send(200, { access_token: "unused", id_token: tokens.first, refresh_token: `refresh-${++refreshes}` });
+    });
+    const issuer = `https://127.0.0.1:${await listenForTest(provider)}`;
+    const expired = `e30.${Buffer.from('{"exp":1}').toString("base64url")}.e30`;
+    const config = {
+      "idp-issuer-url": issuer,
+      "idp-certificate-authority-data": btoa(tls.cert),
+      "client-id": "kubernetes",
+      "client-secret": "secret",
+      "refresh-token": "refresh-0",
+      "id-token": expired,
+    };
+    const stale = () => writeKubeconfig({ "auth-provider": { name: "oidc", config } });
+    const kubeconfig = stale();
+    const cluster = open(kubeconfig);
+    expect(await Promise.all([whoAmI(cluster), whoAmI(cluster)])).toEqual(["first", "first"]);
+    expect([await whoAmI(open(kubeconfig)), refreshes]).toEqual(["first", 1]);
+
+    writeFileSync(kubeconfig, readFileSync(kubeconfig, "utf8").replace(tokens.first!, expired));
+    expect(await kubectl(["--kubeconfig", kubeconfig, "auth", "whoami"])).toContain(":first");
+    expect(refreshes).toBe(2);
+    await expect(whoAmI(open(stale()))).rejects.toMatchObject({
+      code: "cluster-credentials",
+      message: expect.stringMatching(/cannot be refreshed: .* answered 400 with invalid_grant\.$/),
+    });
+  },
+);
 
 function certificate(name: string) {
   const [cert, key] = [file(`${name}.crt`), file(`${name}.key`)];
