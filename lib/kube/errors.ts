@@ -10,6 +10,8 @@ export interface ApiStatus {
   details?: { name?: string; kind?: string; causes?: { reason?: string; message?: string; field?: string }[] };
   /** From the answer's `Retry-After`. */
   retryAfterMs?: number;
+  /** A 409 that is about a quota, and says nothing of the object that was written. */
+  isQuotaRace?: boolean;
 }
 
 export function readStatus(code: number, body: string): ApiStatus {
@@ -22,6 +24,18 @@ export function readStatus(code: number, body: string): ApiStatus {
   return { kind: "Status", code, message: body.trim().slice(0, 300) || `HTTP ${code}` };
 }
 
+/**
+ * Admission counts a write in its namespace's quota, and passes the conflict on when another write got there first.
+ * Nothing was stored, so the same request can be sent again. GKE has a quota in every namespace.
+ */
+export function markQuotaRace(status: ApiStatus, path: string): ApiStatus {
+  const { kind = "", name } = status.details ?? {};
+  const isQuota = status.reason === "Conflict" && /^(cluster)?resourcequotas$/.test(kind);
+  if (!isQuota || path.replace(/\/status$/, "").endsWith(`/${kind}/${name}`)) return status;
+  // The pause is random, so that the writes that met do not meet again.
+  return { ...status, isQuotaRace: true, retryAfterMs: 50 + Math.random() * 450 };
+}
+
 /** The status behind an error, if the API server was reached and refused. */
 export function statusOf(error: unknown): ApiStatus | undefined {
   const cause = isOffshootError(error) ? error.cause : undefined;
@@ -29,7 +43,8 @@ export function statusOf(error: unknown): ApiStatus | undefined {
 }
 
 export function hasStatus(error: unknown, ...codes: number[]): boolean {
-  return codes.includes(statusOf(error)?.code ?? 0);
+  const status = statusOf(error);
+  return status !== undefined && !status.isQuotaRace && codes.includes(status.code);
 }
 
 /** For `.catch`: turns these refusals into `undefined`. */
@@ -51,6 +66,7 @@ export function isSchemaMismatch(status: ApiStatus): boolean {
 
 /** The cluster gave no verdict. Its admission plugins answer 403 until their caches are filled after a start. */
 export function isBusy(status: ApiStatus): boolean {
+  if (status.isQuotaRace) return true;
   if (status.code === 403) return status.message.includes("not yet ready to handle request");
   return status.code === 429 || (status.code >= 500 && !isSchemaMismatch(status));
 }

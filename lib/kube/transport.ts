@@ -6,7 +6,7 @@ import { isOffshootError, messageOf } from "@/lib/model/error";
 import { abandonable } from "@/lib/model/waiting";
 import { agentFor } from "@/lib/network/agents";
 import type { RequestCredentials, ClusterCredentials } from "./credentials";
-import { isBusy, readStatus, refusal, statusOf, clusterUnreachable } from "./errors";
+import { isBusy, markQuotaRace, readStatus, refusal, statusOf, clusterUnreachable } from "./errors";
 import { parseExact, stringifyExact } from "./json";
 
 export interface KubeRequest {
@@ -67,7 +67,7 @@ export class Transport {
     for (let attempt = 1; ; attempt++) {
       try {
         const response = await this.send(request, ANSWER_MS, signal);
-        await this.check(response, signal);
+        await this.check(request, response, signal);
         const body = await this.read(response, signal);
         for (const warning of readWarnings(response)) request.onWarning?.(warning);
         return this.parse<T>(body);
@@ -87,7 +87,7 @@ export class Transport {
   /** An answer that stays open, such as a watch or a log. `idleMs` of silence end it; 0 means never. */
   async stream(request: KubeRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
     const response = await this.send(request, idleMs, signal);
-    await this.check(response, signal);
+    await this.check(request, response, signal);
     return response.setEncoding("utf8");
   }
 
@@ -122,10 +122,11 @@ export class Transport {
     }
   }
 
-  private async check(response: IncomingMessage, signal?: AbortSignal): Promise<void> {
+  private async check({ path }: KubeRequest, response: IncomingMessage, signal?: AbortSignal): Promise<void> {
     const code = response.statusCode ?? 0;
     if (code < 300) return;
-    throw refusal({ ...readStatus(code, await this.read(response, signal)), retryAfterMs: retryAfter(response) });
+    const status = { ...readStatus(code, await this.read(response, signal)), retryAfterMs: retryAfter(response) };
+    throw refusal(markQuotaRace(status, path));
   }
 
   /** A request that was refused for its credentials has done nothing, so it is sent again if they have rotated. */

@@ -23,6 +23,8 @@ export interface Exchange {
   swallow(): Promise<void>;
   /** Answers in the API server's stead. */
   refuse(code: number, headers?: Record<string, string>): void;
+  /** Answers as quota admission does when another write has changed the ResourceQuota of this name first. */
+  loseQuotaRace(name: string): void;
   /** Answers as the API server does to a watch whose version it no longer has. */
   expire(): void;
   reset(): void;
@@ -65,6 +67,11 @@ export async function startFaultProxy(meddle: (exchange: Exchange) => unknown, t
         }),
       swallow: () => new Promise((resolve) => send((answer) => answer.on("close", resolve).resume())),
       refuse: (code, more) => void outgoing.writeHead(code, more).end(JSON.stringify(status(code))),
+      loseQuotaRace(name) {
+        const message = `Operation cannot be fulfilled on resourcequotas "${name}": the object has been modified`;
+        const conflict = { ...status(409), message, reason: "Conflict", details: { name, kind: "resourcequotas" } };
+        outgoing.writeHead(409).end(JSON.stringify(conflict));
+      },
       expire: () => void outgoing.end(`${JSON.stringify({ type: "ERROR", object: status(410) })}\n`),
       reset: () => void outgoing.destroy(),
     };

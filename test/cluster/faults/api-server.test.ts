@@ -55,6 +55,24 @@ describe.concurrent("an API server", () => {
     test.expect((await engine.activity({})).items).toHaveLength(5);
   });
 
+  it("whose quota is contended gets each write again, and that is not taken for somebody else's object", async (test) => {
+    const at = await site(test);
+    const seen = new Set<string>();
+    const proxy = await at.proxy((exchange) => {
+      const key = exchange.path + exchange.body;
+      const loses = (exchange.isWrite && !seen.has(key)) || applies(exchange, "unlucky");
+      seen.add(key);
+      return loses ? exchange.loseQuotaRace("gke-resource-quotas") : exchange.pass();
+    });
+    const engine = await at.engine(proxy.kubeconfig);
+    const launch = (object: object) => engine.run(deploy(uniqueName(), [object]), { wait: "applied" });
+    const [lucky, unlucky] = await Promise.all([launch(configMap("settings")), launch(configMap("unlucky"))]);
+    test.expect([lucky.problems, namesOf(await at.live())]).toEqual([[], ["settings"]]);
+    test
+      .expect(unlucky.problems)
+      .toMatchObject([{ code: "cluster-error", message: test.expect.stringContaining("gke-resource-quotas") }]);
+  });
+
   it("that answers 429 is left alone for as long as it asks", async (test) => {
     const at = await site(test);
     const times: number[] = [];
