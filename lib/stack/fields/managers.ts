@@ -9,9 +9,9 @@ const PATCH_PREFIX = "offshoot-patch-";
 
 /** Tools that deploy manifests, although their names say controller. */
 const deployers = /^(kustomize-controller|helm-controller|argocd.*)$/;
-/** `manager` is what an operator made with Kubebuilder calls itself. */
+/** `manager` is any operator made with Kubebuilder, `agent` is Rancher's, and `glbc` is GKE's load balancer controller. */
 const controllers =
-  /^(kube-(scheduler|apiserver)|kubelet|k3s.*|rke2|rancher|keda.*|manager|offshoot-.+)$|controller|.-operator|injector|autoscaler|cert-manager|reloader|replicator|reflector|secret-generator|downscaler|flagger/i;
+  /^(kube-(scheduler|apiserver)|kubelet|k3s.*|rke2|rancher|agent|glbc|keda.*|manager|offshoot-.+)$|controller|.-operator|injector|autoscaler|cert-manager|reloader|replicator|reflector|secret-generator|downscaler|flagger/i;
 
 export function patchManager({ name, controlNamespace }: Stack): string {
   return `${PATCH_PREFIX}${name}-${checksum("", controlNamespace).slice(0, 6)}`;

@@ -12,6 +12,7 @@ import {
   object,
   pod,
   secret,
+  service,
   statefulSet,
   variablesOf,
 } from "@/test/support/objects";
@@ -62,6 +63,17 @@ describe.concurrent("drift", () => {
     await app.kubectl("set", "env", "deployment/web", "DEBUG=1");
     expect(actionsOf(await app.deploy(objects))).toEqual({ "Deployment/web": "update" });
     expect(variablesOf(await app.get("deployment/web"))).toEqual({ MODE: "ours", DEBUG: "1" });
+  });
+
+  scenario("is not what Rancher's agent or GKE's load balancer controller writes", async ({ app }) => {
+    await app.deploy([service("web")]);
+    const written = { agent: "field.cattle.io/publicEndpoints", glbc: "cloud.google.com/neg-status", "my-agent": "a" };
+    for (const [manager, key] of Object.entries(written))
+      await app.kubectl("annotate", "service/web", `${key}=[]`, `--field-manager=${manager}`);
+    expect((await drift(app.context, app.name)).items).toMatchObject([{ manager: "my-agent" }]);
+    await app.deploy([service("web")], { resetDrift: true });
+    const { annotations } = (await app.get("service/web")).metadata;
+    expect(Object.values(written).filter((key) => key in annotations)).toEqual([written.agent, written.glbc]);
   });
 
   scenario("is not what an autoscaler does, until the autoscaler goes", async ({ app }) => {
