@@ -72,11 +72,21 @@ async function readText(file: string): Promise<string> {
   return decodeText(bytes);
 }
 
+function absolute(path: string, folder: string): string {
+  return resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
+}
+
+function anchoredHelm(helm: NonNullable<Project["helm"]>, folder: string): Project["helm"] {
+  const repositories = helm.repositories.map((each) =>
+    each.passwordFile ? { ...each, passwordFile: absolute(each.passwordFile, folder) } : each,
+  );
+  return { ...helm, repositories, configFolder: resolve(folder) };
+}
+
 function anchored(source: Project["source"], folder: string): Project["source"] {
-  const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
-  if ("directory" in source) return { directory: absolute(source.directory) };
+  if ("directory" in source) return { directory: absolute(source.directory, folder) };
   // Git's own rule: a colon before the first slash makes it a URL or host:path, unless that is a drive's letter.
-  return /^[^/\\]{2,}:/.test(source.git) ? source : { ...source, git: absolute(source.git) };
+  return /^[^/\\]{2,}:/.test(source.git) ? source : { ...source, git: absolute(source.git, folder) };
 }
 
 /** All of offshoot.yaml. */
@@ -98,7 +108,7 @@ export async function readConfig(file: string, bytes?: Buffer): Promise<Settings
   const projects = Object.entries(parsed.data.projects).map(([name, project]) => ({
     ...project,
     name,
-    helm: project.helm && { ...project.helm, configFolder: resolve(dirname(file)) },
+    helm: project.helm && anchoredHelm(project.helm, dirname(file)),
     source: anchored(project.source, dirname(file)),
   }));
   return { ...parsed.data, projects };

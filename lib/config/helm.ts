@@ -35,13 +35,18 @@ const Repository = section(
     username: z.string().optional(),
     usernameEnv: Variable.optional(),
     passwordEnv: Variable.optional(),
+    passwordFile: textThat((text) => text.trim() !== "", "a path", "Name the file that holds the password.")
+      .optional()
+      .describe("A file with the password, from this file's folder. It is read at each use."),
     plainHttp: Flag.optional(),
   },
   { password: "Put it in an environment variable, and name that variable in passwordEnv." },
-).superRefine(({ username, usernameEnv, passwordEnv }, context) => {
-  if (((username ?? usernameEnv) === undefined) === (passwordEnv === undefined)) return;
+).superRefine(({ username, usernameEnv, passwordEnv, passwordFile }, context) => {
+  if (passwordEnv !== undefined && passwordFile !== undefined)
+    reportIssue(context, [], "has both passwordEnv and passwordFile", { fix: "Remove one of them." });
+  if (((username ?? usernameEnv) === undefined) === ((passwordEnv ?? passwordFile) === undefined)) return;
   reportIssue(context, [], "needs both a user and a password, or neither", {
-    fix: "Give passwordEnv, and username or usernameEnv.",
+    fix: "Give passwordEnv or passwordFile, and username or usernameEnv.",
   });
 });
 

@@ -1,8 +1,10 @@
 /** `git@host:path` as a URL. */
 function asUrl(address: string): URL | undefined {
   const text = address.includes("://") ? address : address.replace(/^([\w.-]+@[\w.-]+):\/?/, "ssh://$1/");
+  // Only HTTP has a query. To SSH, what follows a question mark is more of the path.
+  const path = text.replace(/^(https?:[^?#]*)\?\S*$/i, "$1");
   // A server may read these as a way up, which a URL's own rules do not.
-  if (/%(2e|2f|5c|25)|[\\;\s]/i.test(text) || /\/\.\.(\/|$)/.test(text) || !URL.canParse(text)) return undefined;
+  if (/%(2e|2f|5c|25)|[\\;\s]/i.test(path) || /\/\.\.(\/|$)/.test(path) || !URL.canParse(text)) return undefined;
   const url = new URL(text);
   return /^(https?|ssh|oci):$/.test(url.protocol) && /^[\w[]/.test(url.host) && !url.password ? url : undefined;
 }
@@ -33,4 +35,15 @@ export function withoutCredentials(address: string): string {
 export function allowAddress(address: string): { addresses: string[] } | undefined {
   const entry = withoutCredentials(address).replace(/[?#].*/s, "");
   return isUnder(address, entry) ? { addresses: [entry] } : undefined;
+}
+
+/**
+ * Fetches a repository whose address a branch chose. A redirect could lead anywhere, so `fetch` must follow none. GitLab
+ * answers with one where an address lacks its .git, so that spelling is tried next. The first failure is the one thrown.
+ */
+export function withGitSuffixIfNeeded<T>(address: string, fetch: (address: string) => Promise<T>): Promise<T> {
+  return fetch(address).catch((error: unknown) => {
+    if (!/^https?:\/\/[^/]+\/[^/]/i.test(address) || /\.git\/?$/.test(address)) throw error;
+    return fetch(address.replace(/\/?$/, ".git")).catch(() => Promise.reject(error));
+  });
 }

@@ -15,6 +15,8 @@ export interface ChartRepository {
   username?: string;
   usernameEnv?: string;
   passwordEnv?: string;
+  /** An absolute path. It is read at each use, since a password such as ECR's lasts only hours. */
+  passwordFile?: string;
   /** An OCI registry without TLS. */
   plainHttp?: boolean;
 }
@@ -55,20 +57,27 @@ function repositoryFor(dependency: Dependency, listed: readonly ChartRepository[
   throw new Unrenderable(complaint, dependency.file, dependency.line);
 }
 
-function loginFor(
-  dependency: Dependency,
-  { url, username, usernameEnv, passwordEnv }: ChartRepository,
-): Login | undefined {
-  const read = (variable: string): string =>
-    process.env[variable]?.trim() ||
-    refuse(
-      dependency,
-      "missing-credentials",
-      `${variable} should hold a credential for ${url}, and is not set.`,
-      "Set it where Offshoot runs.",
+async function loginFor(dependency: Dependency, repository: ChartRepository): Promise<Login | undefined> {
+  const { url, username = "", usernameEnv, passwordEnv, passwordFile } = repository;
+  const missing = (place: string, state: string, fix: string): never =>
+    refuse(dependency, "missing-credentials", `${place} should hold a credential for ${url}, and ${state}.`, fix);
+  const fromVariable = (variable: string): string =>
+    process.env[variable]?.trim() || missing(variable, "is not set", "Set it where Offshoot runs.");
+  const fromFile = async (file: string): Promise<string> => {
+    const fix = "Write the password into it where Offshoot runs, or correct passwordFile.";
+    const text = await readFile(file, "utf8").catch((error: NodeJS.ErrnoException) =>
+      missing(file, `cannot be read (${error.code})`, fix),
     );
-  if (!passwordEnv) return undefined;
-  return { username: usernameEnv ? read(usernameEnv) : (username ?? ""), password: read(passwordEnv) };
+    return text.trim() || missing(file, "is empty", fix);
+  };
+  const password = passwordFile ? await fromFile(passwordFile) : passwordEnv && fromVariable(passwordEnv);
+  return password ? { username: usernameEnv ? fromVariable(usernameEnv) : username, password } : undefined;
+}
+
+/** The key under which Helm looks for a registry's login. Docker Hub's is the address of its first API. */
+function registryKey(url: string): string {
+  const { host } = new URL(url);
+  return /^((registry-1|index)\.)?docker\.io$/i.test(host) ? "https://index.docker.io/v1/" : host;
 }
 
 function failed(dependency: Dependency, url: string, output: string, login: Login | undefined): never {
@@ -85,7 +94,7 @@ function failed(dependency: Dependency, url: string, output: string, login: Logi
       dependency,
       "fetch-failed",
       `${start}, which ${why}.`,
-      "Check username and passwordEnv in the project's helm.repositories.",
+      "Check username, and passwordEnv or passwordFile, in the project's helm.repositories.",
     );
   }
   return refuse(
@@ -123,7 +132,7 @@ export async function fetchDependency(
       "Correct the dependency.",
     );
   }
-  const login = loginFor(dependency, repository);
+  const login = await loginFor(dependency, repository);
   const key = createHash("sha256")
     .update(JSON.stringify([url, name, version, login]))
     .digest("hex");
@@ -134,7 +143,7 @@ export async function fetchDependency(
   const place = createHash("sha256").update(url).digest("hex");
   const auth = login && Buffer.from(`${login.username}:${login.password}`).toString("base64");
   const settings = isOci
-    ? { auths: auth ? { [new URL(url).host]: { auth } } : {} }
+    ? { auths: auth ? { [registryKey(url)]: { auth } } : {} }
     : { repositories: [{ name: "listed", url, ...login }] };
   const cache = join(workspace.folder, "fetch", place);
   const env = {

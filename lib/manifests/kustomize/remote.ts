@@ -1,8 +1,11 @@
 import { mkdir } from "node:fs/promises";
 import { devNull } from "node:os";
-import { allowAddress, isUnder, withoutCredentials } from "@/lib/manifests/addresses";
+import { textAt } from "@/lib/kube/path";
+import { allowAddress, isUnder, withGitSuffixIfNeeded, withoutCredentials } from "@/lib/manifests/addresses";
 import { Unrenderable } from "@/lib/manifests/boundary";
 import type { Budget } from "@/lib/manifests/budget";
+import { readData } from "@/lib/manifests/data";
+import { decodeText } from "@/lib/manifests/encoding";
 import { fetchFailure } from "@/lib/model/error";
 import { runProgram } from "@/lib/programs/run";
 
@@ -24,7 +27,7 @@ export function isRemote(reference: string): boolean {
   return /^(git::|[a-z][a-z0-9+.-]*:\/\/|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i.test(reference);
 }
 
-/** Reads `REPOSITORY//FOLDER?ref=REF` and its older spellings. An address of one file gives nothing. */
+/** Reads `REPOSITORY//FOLDER?ref=REF` and its older spellings. What ends like a file's name gives nothing. */
 export function remoteBase(reference: string): RemoteBase | undefined {
   const [written = "", query] = reference.replace(/^git::/i, "").split("?");
   const address = written.replace(/^github\.com[:/]/i, "https://github.com/");
@@ -71,6 +74,24 @@ export async function fetchFile(first: string, budget: Budget, fetching: Fetchin
   throw unfetched(first, "it redirects too often.", fetching);
 }
 
+/** Whether a reference that `remoteBase` reads may as well be a file, such as `https://example.com/install/latest`. */
+export function mayBeFile(reference: string): boolean {
+  const path = /^https?:\/\/([^?]*)/i.exec(reference)?.[1];
+  return path !== undefined && !/\/\/|\.git\/?$/.test(path);
+}
+
+/** The manifests at such an address, or else why it has none. Kustomize too tries a file first, and then a repository. */
+export async function fetchManifests(address: string, budget: Budget, fetching: Fetching): Promise<Buffer | string> {
+  try {
+    const bytes = await fetchFile(address, budget, fetching);
+    const hasObjects = readData(decodeText(bytes), address).some(({ value }) => textAt(value, ["kind"]));
+    return hasObjects ? bytes : "It holds no manifests.";
+  } catch (error) {
+    if (error instanceof Unrenderable) return error.message;
+    throw error;
+  }
+}
+
 /** Checks one commit out into `folder`, without its submodules. Git signs in as it does for the user. */
 export async function cloneBase({ repository, ref }: RemoteBase, folder: string, fetching: Fetching): Promise<void> {
   requireAllowed(repository, fetching);
@@ -87,16 +108,17 @@ export async function cloneBase({ repository, ref }: RemoteBase, folder: string,
     GIT_LFS_SKIP_SMUDGE: "1",
     LC_ALL: "C",
   };
-  for (const args of [
-    ["init", "--quiet"],
-    ["fetch", "--quiet", "--depth=1", "--no-recurse-submodules", "--", repository, ref],
-    ["checkout", "--quiet", "FETCH_HEAD"],
-  ]) {
+  const git = async (...args: string[]): Promise<void> => {
     const { code, stderr } = await runProgram("git", [...settings, ...args], {
       cwd: folder,
       env,
       signal: fetching.signal,
     });
     if (code !== 0) throw unfetched(repository, stderr.trim().split("\n")[0] ?? "", fetching);
-  }
+  };
+  await git("init", "--quiet");
+  await withGitSuffixIfNeeded(repository, (address) =>
+    git("fetch", "--quiet", "--depth=1", "--no-recurse-submodules", "--", address, ref),
+  );
+  await git("checkout", "--quiet", "FETCH_HEAD");
 }

@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { basename, join, relative, resolve } from "node:path";
 import { stringifyExact } from "@/lib/kube/json";
@@ -16,7 +17,7 @@ import { build, kustomizationNames } from "./build";
 import { entryOf, takeCharts, type ChartEntry, type HelmChart } from "./chart-entries";
 import { refusals } from "./refusals";
 import { folded, isInline, kustomizationFields, pluginFields, referencesIn, type Reference } from "./references";
-import { fetchFile, isRemote, remoteBase, type Fetching } from "./remote";
+import { fetchFile, fetchManifests, isRemote, mayBeFile, remoteBase, type Fetching } from "./remote";
 import { Clones } from "./submodules";
 
 /** A Kustomization's folder, and the top of the repository that it may not leave. */
@@ -60,6 +61,8 @@ export class StagingArea {
   private readonly entered = new Set<string>();
   private readonly clones = new Map<string, string>();
   private readonly fetched = new Clones();
+  /** What turned out to be a file when it was tried as one, by its address. */
+  private readonly downloads = new Map<string, Buffer>();
   private remotes = 0;
 
   constructor(
@@ -200,9 +203,17 @@ export class StagingArea {
     if (!remote) return undefined;
     const key = `${remote.repository} ${remote.ref}`;
     let top = this.clones.get(key);
+    const triesFile = mayBeFile(reference) && !(top && existsSync(join(top, remote.folder)));
+    if (triesFile || !top) this.countRemote(site);
+    const asFile = triesFile ? await fetchManifests(reference, this.budget, this.fetching(site)) : undefined;
+    if (Buffer.isBuffer(asFile)) return void this.downloads.set(reference, asFile);
     if (!top) {
-      top = join(this.workspace.folder, "remote", String(this.countRemote(site)));
-      await this.fetched.add(remote, top, this.fetching(site));
+      top = join(this.workspace.folder, "remote", String(this.remotes));
+      await this.fetched.add(remote, top, this.fetching(site)).catch((error: unknown) => {
+        if (asFile && error instanceof Unrenderable)
+          error.problem.evidence.push(`It was tried as a file first. ${asFile}`);
+        throw error;
+      });
       this.clones.set(key, top);
     }
     const real = await this.follow(top, top, remote.folder, site);
@@ -233,6 +244,8 @@ export class StagingArea {
 
   private async bytesAt(reference: string, site: Site): Promise<Buffer> {
     const { base, file, line } = site;
+    const downloaded = this.downloads.get(reference);
+    if (downloaded) return downloaded;
     if (isRemote(reference)) {
       this.countRemote(site);
       return fetchFile(reference, this.budget, this.fetching(site));
@@ -255,9 +268,8 @@ export class StagingArea {
     return { allowed: this.allowed, signal: this.workspace.signal, file, line };
   }
 
-  private countRemote({ file, line }: Site): number {
+  private countRemote({ file, line }: Site): void {
     if (++this.remotes > MAX_REMOTES) throw new Unrenderable(refusals.remotes(MAX_REMOTES), file, line);
-    return this.remotes;
   }
 
   /** Gives the path that a Kustomization in `base` names the copy by. */

@@ -1,7 +1,7 @@
 import { constants, cp, mkdtemp, readFile, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
-import { allowAddress, withoutCredentials } from "@/lib/manifests/addresses";
+import { allowAddress, withGitSuffixIfNeeded, withoutCredentials } from "@/lib/manifests/addresses";
 import { leaves } from "@/lib/manifests/boundary";
 import { declaredAddress, resolveAddress } from "@/lib/manifests/submodules";
 import { isOffshootError } from "@/lib/model/error";
@@ -77,14 +77,10 @@ export class WorkingTree {
     if (this.copied) await rm(this.copied, { recursive: true, force: true });
   }
 
-  /** A redirect could lead anywhere, so none is followed. GitLab answers with one where an address lacks its .git. */
   private fetch(remote: RemoteConfig, commit: string): Promise<Checkout> {
-    const from = (git: string): Promise<Checkout> =>
-      new GitSource({ ...remote, git, submoduleOf: this.source }).checkout({ commit }, this.signal);
-    return from(remote.git).catch((error: unknown) => {
-      if (!/^https?:/i.test(remote.git) || /\.git\/?$/.test(remote.git)) throw error;
-      return from(remote.git.replace(/\/?$/, ".git")).catch(() => Promise.reject(error));
-    });
+    return withGitSuffixIfNeeded(remote.git, (git) =>
+      new GitSource({ ...remote, git, submoduleOf: this.source }).checkout({ commit }, this.signal),
+    );
   }
 
   private async place(path: string, submodule: Checkout): Promise<void> {

@@ -1,14 +1,16 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { symlink } from "node:fs/promises";
+import { symlink, writeFile } from "node:fs/promises";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { readConfig } from "@/lib/config/config";
 import { connect } from "@/lib/kube/cluster";
 import { render } from "@/lib/manifests/render";
 import { loopbackCertificate } from "@/lib/sandbox/etcd-certificate";
 import { archiveOf, chartText, serve, under } from "@/test/support/charts";
+import { proxyVariables } from "@/test/support/forward-proxy";
 import { configMapText, folderOf } from "@/test/support/manifests";
 
 const cluster = connect();
@@ -312,7 +314,8 @@ describe("a listed repository", () => {
     expect(await attempt()).toMatchObject({ blockers: [], data: { db: { version: "1.0.0" } } });
   });
 
-  it("gives the newest version in range from an OCI registry, with credentials", async () => {
+  /** It also answers as a proxy, for a registry of any name. */
+  async function startRegistry() {
     const blobs = new Map<string, Buffer>();
     const stored = (mediaType: string, content: Buffer) => {
       const digest = `sha256:${createHash("sha256").update(content).digest("hex")}`;
@@ -330,10 +333,10 @@ describe("a listed repository", () => {
         ],
       }),
     );
-    const { host } = await serve((request, response) => {
+    return serve((request, response) => {
       if (request.headers.authorization !== login)
         return void response.writeHead(401, { "www-authenticate": 'Basic realm="charts"' }).end();
-      const [, type, name] = /^\/v2\/acme\/db\/(\w+)\/([^?]+)/.exec(request.url!) ?? [];
+      const [, type, name] = /\/v2\/acme\/db\/(\w+)\/([^?]+)/.exec(request.url!) ?? [];
       if (type === "tags") return void response.end(json({ tags: ["1.0.0", "1.1.0", "2.0.0"] }));
       const digest = name === "1.1.0" ? manifest.digest : name!;
       const content = blobs.get(digest);
@@ -347,8 +350,51 @@ describe("a listed repository", () => {
         })
         .end(content);
     });
+  }
+
+  it("gives the newest version in range from an OCI registry, with credentials", async () => {
+    const { host } = await startRegistry();
     const files = { "Chart.yaml": needing(`oci://${host}/acme`) };
     const settings = await tryLogins(files, { url: `oci://${host}`, plainHttp: true });
     expect(await renderApp(files, settings)).toMatchObject({ blockers: [], data: { db: { version: "1.1.0" } } });
+  });
+
+  it("is reached through a proxy, and gets its login also under Docker Hub's names", async () => {
+    const { host, asked } = await startRegistry();
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const variables = proxyVariables({ HTTP_PROXY: host, HTTPS_PROXY: host, CHARTS_PASSWORD: "s3cret-word" });
+    for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+    // The first name shows that Helm asks only the proxy, before a name is used that exists elsewhere.
+    for (const name of ["charts.test", "registry-1.docker.io", "docker.io"]) {
+      const repository = { url: `oci://${name}`, plainHttp: true, username: "robot", passwordEnv: "CHARTS_PASSWORD" };
+      const rendered = await renderApp(
+        { "Chart.yaml": needing(`oci://${name}/acme`) },
+        project({ repositories: [repository] }),
+      );
+      expect(rendered, name).toMatchObject({ blockers: [], data: { db: { version: "1.1.0" } } });
+      expect(asked.splice(0)).toContainEqual(expect.stringContaining(`${name}/v2/acme/db/`));
+    }
+  });
+
+  it("gets the password that passwordFile has at each use", async () => {
+    const { host } = await startRegistry();
+    const folder = await folderOf({});
+    const read = (more = {}) => {
+      const repositories = [{ url: `oci://${host}`, plainHttp: true, username: "robot", passwordFile: "ecr", ...more }];
+      const shop = { source: { directory: "." }, helm: { repositories } };
+      return readConfig(join(folder, "offshoot.yaml"), Buffer.from(JSON.stringify({ projects: { shop } })));
+    };
+    await expect(read({ passwordEnv: "A" })).rejects.toMatchObject({
+      problems: [{ message: expect.stringContaining("has both") }],
+    });
+    const settings = { project: (await read()).projects[0]!.helm };
+    const blockers = async () => (await renderApp({ "Chart.yaml": needing(`oci://${host}/acme`) }, settings)).blockers;
+    expect(await blockers()).toMatchObject([
+      { code: "missing-credentials", message: expect.stringContaining(join(folder, "ecr")) },
+    ]);
+    await writeFile(join(folder, "ecr"), "expired-word\n");
+    expect(await blockers()).toMatchObject([{ message: expect.stringContaining("refused the credentials") }]);
+    await writeFile(join(folder, "ecr"), "s3cret-word\n");
+    expect(await blockers()).toEqual([]);
   });
 });

@@ -188,6 +188,24 @@ patches: [{target: {name: x}, patch: '[{"op": "replace", "path": "/path", "value
     expect(asked).toEqual(["/ok/a.yaml", "/ok/moved.yaml"]);
   });
 
+  it("fetches a file whatever its name and query, once, and says when it is neither file nor repository", async () => {
+    const { url, asked } = await serve((request, response) =>
+      request.url!.includes("gone")
+        ? response.writeHead(404).end()
+        : response.end(configMapText(request.url!.includes("latest") ? "a" : "b")),
+    );
+    const paths = ["/ok/install/latest", "/ok/raw/b.yaml?ref=feature%2Fx"];
+    const root = await folderOf({
+      "app/kustomization.yaml": `resources: ${JSON.stringify(paths.map((path) => url + path))}`,
+      "gone/kustomization.yaml": `resources: ["${url}/ok/gone"]`,
+    });
+    const { manifests, blockers } = await build(root, "app", [`${url}/ok`]);
+    expect([blockers, manifests.map(({ file }) => file), asked]).toEqual([[], paths.map((path) => url + path), paths]);
+    expect((await build(root, "gone", [`${url}/ok`])).blockers).toMatchObject([
+      { code: "fetch-failed", evidence: [expect.stringMatching(/as a file first.*answered 404/)] },
+    ]);
+  });
+
   it("clones an allowed base, and holds it to the same rules", async () => {
     const remote = await folderOf({
       ...under("good", { "kustomization.yaml": "resources: [a.yaml]", "a.yaml": configMapText("remote") }),
@@ -195,6 +213,10 @@ patches: [{target: {name: x}, patch: '[{"op": "replace", "path": "/path", "value
     });
     await commitAll(remote);
     const { url } = await serve(async (request, response) => {
+      // As GitLab: a repository's page is HTML, and Git is sent on to the address with .git.
+      if (!/\/info\/refs|upload-pack/.test(request.url!)) return void response.end("<!doctype html><title>a: b: c");
+      if (!request.url!.includes(".git/"))
+        return void response.writeHead(301, { location: request.url!.replace("/info/", ".git/info/") }).end();
       const advertises = request.method === "GET";
       const git = spawn("git", ["upload-pack", "--stateless-rpc", ...(advertises ? ["--advertise-refs"] : []), remote]);
       request.pipe(git.stdin.on("error", () => undefined));
@@ -205,10 +227,14 @@ patches: [{target: {name: x}, patch: '[{"op": "replace", "path": "/path", "value
     const root = await folderOf({
       "app/kustomization.yaml": `resources: ["${url}/acme/base.git//good?ref=main"]`,
       "bad/kustomization.yaml": `resources: ["${url}/acme/base.git//bad"]`,
+      "bare/kustomization.yaml": `resources: ["${url}/acme/team/base//good?ref=main"]`,
+      "short/kustomization.yaml": `resources: ["${url}/acme/base/good"]`,
     });
     const good = await build(root, "app", [`${url}/acme`]);
     expect(good.blockers).toEqual([]);
     expect(good.objects.ConfigMap.metadata).toEqual({ name: "remote" });
+    for (const path of ["bare", "short"])
+      expect(await build(root, path, [`${url}/acme`]), path).toMatchObject({ blockers: [], objects: good.objects });
     expect((await build(root, "bad", [`${url}/acme`])).blockers).toMatchObject([{ code: "outside-source" }]);
   });
 
@@ -221,8 +247,14 @@ patches: [{target: {name: x}, patch: '[{"op": "replace", "path": "/path", "value
     ["https://git.example.com.example.org/acme", false],
     ["https://git.example.com@example.org/acme", false],
     ["http://git.example.com/acme", false],
+    ["https://git.example.com/acme/a.yaml?ref=feature%2Fx", true],
+    ["https://git.example.com/acme/..%2Fother?ref=x", false],
   ])("%s is under https://git.example.com/acme: %s", (address, expected) => {
     expect(isUnder(address, "https://git.example.com/acme")).toBe(expected);
+  });
+
+  it("takes a question mark in an SSH address for a part of the path", () => {
+    expect(isUnder("git@example.com:acme?/../other", "git@example.com:acme")).toBe(false);
   });
 
   it.each([
