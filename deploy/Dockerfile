@@ -27,7 +27,7 @@ FROM node:24-bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates git openssh-client tini \
     && rm -rf /var/lib/apt/lists/* \
-    && install -d -o node -g node /cache
+    && install -d -o node -g root -m 775 /cache
 COPY --from=programs /programs/helm /programs/kustomize /usr/local/bin/
 COPY --from=build /source/package.json /opt/offshoot/
 COPY --from=build /source/dist /opt/offshoot/dist

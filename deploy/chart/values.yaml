@@ -26,12 +26,16 @@ ingress:
   # Its host is url's.
   enabled: true
   className: ""
+  # Added to those that let uploads of 25 MiB through nginx.
   annotations: {}
   # The Secret with the host's certificate. Empty if TLS ends elsewhere, or the controller has a default.
   tlsSecretName: ""
 
 # How many proxies in front of Offshoot add to X-Forwarded-For. An ingress controller is one.
 proxies: 1
+
+# Leaves the pod's user and groups to OpenShift. An install detects that by itself, and `helm template` cannot.
+openShift: false
 
 replicas: 1
 resources:

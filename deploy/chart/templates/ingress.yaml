@@ -4,10 +4,10 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   {{- include "offshoot.metadata" . | nindent 2 }}
-  {{- with .Values.ingress.annotations }}
+  {{- /* Both nginx controllers pass only 1 MiB unless told, and an upload may have 25. */}}
+  {{- $bodySize := dict "nginx.ingress.kubernetes.io/proxy-body-size" "25m" "nginx.org/client-max-body-size" "25m" }}
   annotations:
-    {{- toYaml . | nindent 4 }}
-  {{- end }}
+    {{- mergeOverwrite $bodySize (.Values.ingress.annotations | default dict) | toYaml | nindent 4 }}
 spec:
   {{- with .Values.ingress.className }}
   ingressClassName: {{ . | quote }}

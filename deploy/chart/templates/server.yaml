@@ -24,9 +24,12 @@ spec:
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
+        {{- /* OpenShift gives each namespace its own range of ids, and refuses a pod that names others. */}}
+        {{- if not (or .Values.openShift (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
         runAsUser: 1000
         runAsGroup: 1000
         fsGroup: 1000
+        {{- end }}
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: offshoot

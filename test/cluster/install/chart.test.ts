@@ -1,10 +1,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, type TestContext } from "vitest";
+import { parseAllDocuments } from "yaml";
 import { httpOffshoot } from "@/lib/client/http";
+import { limits } from "@/lib/model/limits";
 import type { Command } from "@/lib/model/request";
 import { catalog } from "@/lib/programs/catalog";
-import { runProgram } from "@/lib/programs/run";
+import { outputOf, runProgram } from "@/lib/programs/run";
 import { makeProject, settings } from "@/test/cluster/server/fixture";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { spawnServer } from "@/test/support/server";
@@ -218,6 +220,32 @@ test.each([
     ...args,
   ]);
   expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining(words) });
+});
+
+async function rendered(kind: string, ...args: string[]) {
+  const config = ["--set-json", 'config={"signIn": {"type": "gitlab"}}'];
+  const text = await outputOf("helm", ["template", "offshoot", chart, ...required, ...config, ...args]);
+  return parseAllDocuments(text)
+    .map((document) => document.toJS())
+    .find((object) => object?.kind === kind);
+}
+
+test.each([
+  [[], { runAsUser: 1000, runAsGroup: 1000, fsGroup: 1000 }],
+  [["--api-versions", "security.openshift.io/v1"], {}],
+  [["--set", "openShift=true"], {}],
+])("the pod names a user and groups except on OpenShift, which assigns them: %j", async (args, ids) => {
+  const { securityContext } = (await rendered("Deployment", ...args)).spec.template.spec;
+  expect(securityContext).toEqual({ runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" }, ...ids });
+});
+
+test("the Ingress lets the largest upload through nginx, and its annotations can be added to or changed", async () => {
+  const [community, vendor] = ["nginx.ingress.kubernetes.io/proxy-body-size", "nginx.org/client-max-body-size"];
+  const size = `${limits.requestBytes / 2 ** 20}m`;
+  expect((await rendered("Ingress")).metadata.annotations).toEqual({ [community]: size, [vendor]: size });
+  const own = { [community]: "0", team: "shop" };
+  const { metadata } = await rendered("Ingress", "--set-json", `ingress.annotations=${JSON.stringify(own)}`);
+  expect(metadata.annotations).toEqual({ [vendor]: size, ...own });
 });
 
 test("the chart and the Dockerfile have the versions of the package and its programs", () => {
