@@ -9,7 +9,11 @@
 name: Review
 on:
   pull_request:
-    types: [opened, reopened, synchronize, closed]
+    types: [opened, reopened, synchronize]
+  # GitHub runs no pull_request workflow while a request has conflicts, not even when it is closed. This event runs
+  # with the repository's secrets, also for a fork, so its job must never check out or run the request's code.
+  pull_request_target:
+    types: [closed]
 
 permissions:
   contents: read
@@ -24,7 +28,7 @@ env:
 jobs:
   deploy:
     # A fork's run gets no secrets.
-    if: github.event.action != 'closed' && github.event.pull_request.head.repo.id == github.event.repository.id
+    if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.id == github.event.repository.id
     runs-on: ubuntu-latest
     environment:
       name: review-${{ github.event.number }}
@@ -46,7 +50,7 @@ jobs:
           -o markdown >> "$GITHUB_STEP_SUMMARY"
 
   teardown:
-    if: github.event.action == 'closed' && github.event.pull_request.head.repo.id == github.event.repository.id
+    if: github.event_name == 'pull_request_target' && github.event.pull_request.head.repo.id == github.event.repository.id
     runs-on: ubuntu-latest
     steps:
       - run: npm install --global "$OFFSHOOT_PACKAGE"

@@ -3,12 +3,13 @@
 #
 #   OFFSHOOT_PACKAGE  where npm finds Offshoot: the address of a tarball from `npm pack`
 #   KUBECONFIG        a file variable, unless GitLab's agent for Kubernetes provides it
+#   KUBE_CONTEXT      with the agent, whose kubeconfig has no current context: path/to/its/project:agent-name
 #   KUBE_NAMESPACE    an existing namespace, which all review environments share
 #   REVIEW_DOMAIN     a domain whose subdomains lead to the cluster's ingress controller
 #   MYSQL_PASSWORD    masked
 #
-# To work through an Offshoot server, set OFFSHOOT_SERVER, OFFSHOOT_TOKEN and OFFSHOOT_PROJECT instead of KUBECONFIG.
-# That project's `namespace` must be KUBE_NAMESPACE.
+# To work through an Offshoot server, set OFFSHOOT_SERVER, OFFSHOOT_TOKEN and OFFSHOOT_PROJECT instead of KUBECONFIG
+# and KUBE_CONTEXT. That project's `namespace` must be KUBE_NAMESPACE.
 
 .review:
   stage: deploy
@@ -28,7 +29,7 @@ review:
   script:
     - >-
       offshoot deploy "$CI_ENVIRONMENT_SLUG" -f review/ --namespace "$KUBE_NAMESPACE"
-      ${OFFSHOOT_PROJECT:+--project "$OFFSHOOT_PROJECT"}
+      ${KUBE_CONTEXT:+--context "$KUBE_CONTEXT"} ${OFFSHOOT_PROJECT:+--project "$OFFSHOOT_PROJECT"}
       --url "https://$CI_ENVIRONMENT_SLUG.$REVIEW_DOMAIN"
       --image "frontend=$FRONTEND_IMAGE" --set MYSQL_PASSWORD --dotenv review.env
   artifacts:
@@ -51,7 +52,7 @@ stop-review:
     # The branch may be gone by now, and a teardown needs no files.
     GIT_STRATEGY: none
   script:
-    - offshoot teardown "$CI_ENVIRONMENT_SLUG" --yes --ignore-not-found
+    - offshoot teardown "$CI_ENVIRONMENT_SLUG" --yes --ignore-not-found ${KUBE_CONTEXT:+--context "$KUBE_CONTEXT"}
   environment:
     name: review/$CI_COMMIT_REF_NAME
     action: stop

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, it, type TestContext } from "vitest";
 import { parse } from "yaml";
 import { kubectl } from "@/test/support/kubectl";
+import { kubeconfigWith } from "@/test/support/proxy";
 import { startServer } from "@/test/support/server";
 import { user } from "./harness";
 
@@ -50,7 +51,16 @@ describe.concurrent("the example pipelines", { timeout: 480_000 }, () => {
       REVIEW_DOMAIN: `${name}.example.com`,
       OFFSHOOT_PROJECT: served ? "shop" : "",
     });
-    const launch = await shell(gitlab.review.script.join("\n"));
+    // The kubeconfig of GitLab's agent has a context for each agent, and no current one.
+    const KUBE_CONTEXT = "acme/cluster:review";
+    const agent = await kubeconfigWith((config) => {
+      config.contexts[0].name = KUBE_CONTEXT;
+      delete config["current-context"];
+    });
+    context.onTestFinished(agent.remove);
+    const exported = served ? [] : [`export KUBECONFIG=${agent.path} KUBE_CONTEXT=${KUBE_CONTEXT}`];
+    const script = (job: string) => [...exported, ...gitlab[job].script].join("\n");
+    const launch = await shell(script("review"));
     expect(launch.stdout + launch.stderr).not.toContain(env.MYSQL_PASSWORD);
     const link = env.OFFSHOOT_SERVER ? `${env.OFFSHOOT_SERVER}/go/${slug}` : `https://${slug}.${name}.example.com`;
     expect(read(gitlab.review.artifacts.reports.dotenv).split("\n")).toContain(
@@ -74,10 +84,18 @@ describe.concurrent("the example pipelines", { timeout: 480_000 }, () => {
     }
 
     await kubectl(["-n", name, "create", "secret", "generic", "theirs"]);
-    const stop = gitlab[gitlab.review.environment.on_stop].script.join("\n");
+    const stop = script(gitlab.review.environment.on_stop);
     await shell(stop);
     expect(Object.keys(await objects())).toEqual(["Secret/theirs"]);
     await shell(stop);
+  });
+
+  it("GitHub's tears down also a request with conflicts, and runs none of its code then", ({ expect }) => {
+    expect(github.on.pull_request.types).not.toContain("closed");
+    expect(github.on.pull_request_target).toEqual({ types: ["closed"] });
+    expect(github.jobs.deploy.if).toMatch(/^github.event_name == 'pull_request' &&/);
+    expect(github.jobs.teardown.if).toMatch(/^github.event_name == 'pull_request_target' &&/);
+    for (const { run } of github.jobs.teardown.steps) expect(run).toMatch(/^(npm install --global|offshoot) [^{]*$/);
   });
 
   it("GitHub's deploys a pull request's head, and tears it down by its branch", async (context) => {
@@ -101,6 +119,7 @@ describe.concurrent("the example pipelines", { timeout: 480_000 }, () => {
     expect(read("output").split("\n")).toContain(`link=${link}`);
     expect(read("summary")).toMatch(new RegExp(`^### .*: ready\n\n<${link}>.*- create \`Deployment`, "s"));
 
+    env.GITHUB_EVENT_NAME = "pull_request_target";
     const fromDefault = { pull_request, repository: { default_branch: "fix/login" } };
     write("event.json", JSON.stringify(fromDefault));
     await shell(github.jobs.teardown.steps.at(-1).run);
