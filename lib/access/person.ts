@@ -14,6 +14,10 @@ export const Person = z.object({
   name: z.string(),
   emails: z.array(z.string()),
   groups: z.array(z.string()),
+  /** The provider left the groups out, as Entra does past 200. Nothing is known of them then. */
+  groupsOmitted: z.boolean().optional(),
+  /** Google's `hd`: the organisation that manages the account, or null for a personal one. */
+  hostedDomain: z.string().nullish(),
 });
 export type Person = z.infer<typeof Person>;
 
@@ -31,13 +35,25 @@ function spelling({ type }: SignInConfig, group: string): string {
   return type === "oidc" ? group : group.toLowerCase();
 }
 
-function roleUnder(roles: RolesConfig | undefined, { emails, groups }: Person, signIn: SignInConfig): Role | null {
+export function isGoogle({ url }: SignInConfig): boolean {
+  return url === "https://accounts.google.com";
+}
+
+/** Google verifies a company's address on a personal account too, and that account outlasts its owner's job. */
+function isInDomains(domains: string[], { emails, hostedDomain }: Person, signIn: SignInConfig): boolean {
+  if (isGoogle(signIn) && !domains.includes(hostedDomain ?? "")) return false;
+  return emails.some((email) => domains.includes(email.replace(/^[^@]*@/, "")));
+}
+
+function roleUnder(roles: RolesConfig | undefined, person: Person, signIn: SignInConfig): Role | null {
+  const { emails, groups } = person;
   const holds = (role: Role): boolean => {
     const holders = roles?.[role];
     if (!holders) return false;
     return (
       holders.groups.some((group) => groups.includes(spelling(signIn, group))) ||
-      emails.some((email) => holders.emails.includes(email) || holders.domains.includes(email.replace(/^[^@]*@/, "")))
+      emails.some((email) => holders.emails.includes(email)) ||
+      isInDomains(holders.domains, person, signIn)
     );
   };
   return highestRole(Role.options.filter(holds));
@@ -57,6 +73,7 @@ export function rightsOf(person: Person, signIn: SignInConfig, { roles, projects
     name: person.name,
     id: person.id,
     role,
+    ...(person.groupsOmitted && { groupsOmitted: true }),
     projects: Object.fromEntries(held.flatMap((each) => (each.role ? [[each.project.name, each.role]] : []))),
     authorIn: held.flatMap((each) =>
       (role ?? each.role) && sharesNames(signIn, each.project) ? each.project.name : [],

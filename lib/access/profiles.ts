@@ -3,7 +3,7 @@ import { valueAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
 import type { SignInConfig } from "@/lib/config/access";
 import { githubApiAddress } from "@/lib/config/forge";
-import type { Person } from "./person";
+import { isGoogle, type Person } from "./person";
 import { askProvider } from "./provider";
 import { sha256 } from "./tokens";
 
@@ -40,13 +40,19 @@ export function personFromClaims(signIn: SignInConfig, idToken: Claims, userinfo
   const groups = claim(groupsClaim)
     .flat()
     .filter((group) => typeof group === "string");
+  // In the place of too many groups, Entra says where they could be asked for, or only that there are some.
+  const isDeferred = sources.some((claims) => valueAt(claims, ["_claim_names", groupsClaim]) ?? claims.hasgroups);
+  const caveats = {
+    ...(isDeferred && groups.length === 0 && { groupsOmitted: true }),
+    ...(isGoogle(signIn) && { hostedDomain: readable(idToken.hd)?.toLowerCase() ?? null }),
+  };
   const id = idOf(signIn, idToken.sub);
 
   const usernameClaim = type === "gitlab" ? "nickname" : signIn.usernameClaim;
   // Anybody may be able to choose these, so the id keeps them from passing for somebody else's.
   const unchecked = `${text("preferred_username") ?? text("name") ?? text("email") ?? "somebody"} (${id.slice(0, 6)})`;
   const name = usernameClaim === undefined ? (emails[0] ?? unchecked) : text(usernameClaim);
-  if (name !== undefined) return { id, name, emails, groups };
+  if (name !== undefined) return { id, name, emails, groups, ...caveats };
   throw new OffshootError({
     class: "invalid",
     code: "no-username",

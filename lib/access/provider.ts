@@ -1,3 +1,5 @@
+import { randomBytes } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { fetchFailure, OffshootError } from "@/lib/model/error";
 import type { SignInConfig } from "@/lib/config/access";
@@ -63,7 +65,42 @@ export function clientSecretOf({ clientSecretEnv }: SignInConfig): string {
   });
 }
 
-export async function endpointsOf({ type, url, scopes }: SignInConfig): Promise<Endpoints> {
+/**
+ * Keycloak offers every scope of its realm, and refuses a sign-in that asks for one that this client was not given.
+ * A request with no user and `prompt=none` shows that: it comes back with `invalid_scope`, not `login_required`.
+ */
+async function refusesGroups(endpoint: string, { clientId, type }: SignInConfig, origin: string): Promise<boolean> {
+  const random = randomBytes(32).toString("base64url");
+  const address = new URL(endpoint);
+  const query = {
+    client_id: clientId,
+    redirect_uri: `${origin}/api/auth/callback/${type}`,
+    response_type: "code",
+    scope: "openid groups",
+    prompt: "none",
+    state: random,
+    code_challenge: random,
+    code_challenge_method: "S256",
+  };
+  for (const [name, value] of Object.entries(query)) address.searchParams.set(name, value);
+  // Only browsers may be able to reach this endpoint. The offer then stands.
+  const response = await fetch(address, { redirect: "manual", signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
+    () => undefined,
+  );
+  await response?.body?.cancel();
+  return URL.parse(response?.headers.get("location") ?? "")?.searchParams.get("error") === "invalid_scope";
+}
+
+/** Each such request is a failed sign-in in the provider's log, so its answer is kept for a while. */
+const groupsRefusals = new LRUCache<SignInConfig, boolean, { endpoint: string; origin: string }>({
+  max: 1,
+  ttl: 10 * 60_000,
+  fetchMethod: (signIn, _stale, { context }) => refusesGroups(context.endpoint, signIn, context.origin),
+});
+
+/** `origin` is where people sign in. Without it, the provider is not asked whether this client may have `groups`. */
+export async function endpointsOf(signIn: SignInConfig, origin?: string): Promise<Endpoints> {
+  const { type, url, scopes } = signIn;
   if (type === "github") {
     const issuer = `${url}/login/oauth`;
     const addresses = { issuer, authorization: `${issuer}/authorize`, token: `${issuer}/access_token` };
@@ -74,7 +111,12 @@ export async function endpointsOf({ type, url, scopes }: SignInConfig): Promise<
     const message = `The provider at ${url} calls itself ${JSON.stringify(found.issuer.slice(0, 200))}.`;
     throw providerError(message, "Write exactly its issuer in signIn.url. One that serves many tenants will not do.");
   }
-  const groups = type === "oidc" && found.scopes_supported?.includes("groups") ? ["groups"] : [];
+  const isOffered = type === "oidc" && !scopes && found.scopes_supported?.includes("groups");
+  const isRefused =
+    isOffered &&
+    origin &&
+    (await groupsRefusals.fetch(signIn, { context: { endpoint: found.authorization_endpoint, origin } }));
+  const groups = isOffered && !isRefused ? ["groups"] : [];
   const algorithms = found.id_token_signing_alg_values_supported?.filter((name) => /^(RS|PS|ES|Ed)/.test(name));
   const takesBasic = found.token_endpoint_auth_methods_supported?.includes("client_secret_basic") ?? true;
   return {

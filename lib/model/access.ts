@@ -89,6 +89,14 @@ function withArticle(role: Role): string {
   return `${/^[ao]/.test(role) ? "an" : "a"} ${role}`;
 }
 
+export const GROUPS_OMITTED =
+  "Your identity provider left your groups out, as it does when there are too many, so their roles are missing. Its admin can have it send only the groups that are assigned to Offshoot.";
+
+/** Adds to the reason for a refusal that the caller may well have the role. */
+export function withGroupsCaveat({ groupsOmitted }: Rights, reason: string): string {
+  return groupsOmitted ? `${reason} ${GROUPS_OMITTED}` : reason;
+}
+
 /** A sentence or two for somebody who may not, and else undefined. */
 export function whyNot(rights: Rights, permission: Permission, subject: Subject): string | undefined {
   if (may(rights, permission, subject)) return undefined;
@@ -97,10 +105,14 @@ export function whyNot(rights: Rights, permission: Permission, subject: Subject)
   const held = roleIn(rights, project);
   const place = project ?? "every project";
   if (rank(held) >= rank(own)) {
-    return `Only its owner${owner ? ` (${owner})` : ""} or ${withArticle(any)} of ${place} may ${words}.`;
+    return withGroupsCaveat(
+      rights,
+      `Only its owner${owner ? ` (${owner})` : ""} or ${withArticle(any)} of ${place} may ${words}.`,
+    );
   }
   const needed = isOwn(rights, subject) ? own : any;
-  return `It takes ${withArticle(needed)} of ${place} to ${words}.${held ? ` You are ${withArticle(held)}.` : ""}`;
+  const yours = held ? ` You are ${withArticle(held)}.` : "";
+  return withGroupsCaveat(rights, `It takes ${withArticle(needed)} of ${place} to ${words}.${yours}`);
 }
 
 /** As `whyNot`, for when no environment is chosen yet: one of the caller's own, in any one project, is enough. */
@@ -108,7 +120,7 @@ export function whyNowhere(rights: Rights, permission: Permission): string | und
   if (installationWide.includes(permission)) return whyNot(rights, permission, { project: null });
   const { own, words } = permissions[permission];
   const allowed = rank(highestRole([rights.role, ...Object.values(rights.projects)])) >= rank(own);
-  return allowed ? undefined : `It takes ${withArticle(own)} to ${words}.`;
+  return allowed ? undefined : withGroupsCaveat(rights, `It takes ${withArticle(own)} to ${words}.`);
 }
 
 /** The right that a bulk action needs over one environment. */

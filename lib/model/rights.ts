@@ -15,5 +15,7 @@ export const Rights = z.object({
   projects: z.record(z.string(), Role),
   /** The projects whose forge knows the caller by `name`, so that their requests' environments are their own. */
   authorIn: z.array(z.string()),
+  /** The identity provider left the caller's groups out, so the roles that those would give are missing. */
+  groupsOmitted: z.boolean().optional(),
 });
 export type Rights = z.infer<typeof Rights>;

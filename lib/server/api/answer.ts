@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Caller, Credentials, Proof } from "@/lib/access/credentials";
 import { notAllowed } from "@/lib/operations/permit";
-import { hasAnyRole } from "@/lib/model/access";
+import { hasAnyRole, withGroupsCaveat } from "@/lib/model/access";
 import { type OffshootError, toOffshootError } from "@/lib/model/error";
 import type { ErrorDocument } from "@/lib/model/error-document";
 import { loggable } from "@/lib/service/log";
@@ -54,7 +54,8 @@ export async function answer(api: Api, request: Request): Promise<Response> {
     const session = await api.auth.readSession(request.headers.get("cookie"));
     const proof: Proof = { authorization: request.headers.get("authorization"), session, address };
     const caller = await api.credentials.require(proof);
-    if (!hasAnyRole(caller.rights)) throw notAllowed(`${caller.name} has no role in any project.`);
+    if (!hasAnyRole(caller.rights))
+      throw notAllowed(withGroupsCaveat(caller.rights, `${caller.name} has no role in any project.`));
     const match = matchRoute(request.method, url.pathname);
     if (match instanceof Response) return match;
     const authorization = { caller, again: () => api.credentials.again(proof), ended: new AbortController() };

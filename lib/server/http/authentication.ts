@@ -50,7 +50,7 @@ function sessionToken(cookieHeader: string, name: string): string {
   return sent.get(name) ?? [0, 1, 2, 3].map((part) => sent.get(`${name}.${part}`) ?? "").join("");
 }
 
-function providerOf({ projects, clock }: Installation, signIn: SignInConfig, log: Logger): Provider {
+function providerOf({ projects, clock }: Installation, signIn: SignInConfig, origin: string, log: Logger): Provider {
   let found: { endpoints: Promise<Endpoints>; until: number } | undefined;
   return {
     type: signIn.type,
@@ -60,7 +60,7 @@ function providerOf({ projects, clock }: Installation, signIn: SignInConfig, log
     agent: new EnvironmentAgent(),
     endpoints() {
       if (found && found.until > clock.now()) return found.endpoints;
-      const asked = (found = { endpoints: endpointsOf(signIn), until: Infinity });
+      const asked = (found = { endpoints: endpointsOf(signIn, origin), until: Infinity });
       void asked.endpoints
         .catch((error: unknown) => log.warn({ error: loggable(error) }, "Nobody can sign in at the moment"))
         .finally(() => (asked.until = clock.now() + DISCOVERY_MS));
@@ -72,6 +72,8 @@ function providerOf({ projects, clock }: Installation, signIn: SignInConfig, log
           ? await personFromGitHub(signIn, answer.accessToken)
           : personFromClaims(signIn, answer.idToken, answer.userinfo);
       log.info({ actor: person.name }, "Somebody signed in");
+      if (person.groupsOmitted)
+        log.warn({ actor: person.name }, "The provider left out somebody's groups, so no role comes from them");
       return openSession(person, signIn, projects.settings, clock.now());
     },
   };
@@ -88,7 +90,7 @@ export async function openAuthentication(
   const ledger = new Ledger(installation);
   const adminToken = process.env.OFFSHOOT_ADMIN_TOKEN;
   const credentials = new Credentials({ signIn, starter: localActor(), adminToken, projects, ledger, clock });
-  const provider = signIn && providerOf(installation, signIn, log);
+  const provider = signIn && providerOf(installation, signIn, site.origin ?? `http://127.0.0.1:${port}`, log);
   // A provider that is away now may be back soon, and API tokens do not need it.
   provider?.endpoints().catch(() => undefined);
 

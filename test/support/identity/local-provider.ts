@@ -16,7 +16,17 @@ export interface Account {
   username?: string;
 }
 
-export interface Setup {
+/** Where a real provider differs from the plain one. */
+export interface Quirks {
+  /** Its name, if that is one that only a proxy knows. */
+  host?: string;
+  /** As Keycloak: discovery has all the realm's scopes, and one that is not among these is `invalid_scope`. */
+  clientScopes?: string;
+  /** As Entra: somebody with more groups gets a pointer to another API in their place. */
+  mostGroups?: number;
+}
+
+export interface Setup extends Quirks {
   url: string;
   redirect: string;
   accounts: Record<string, Account>;
@@ -39,11 +49,13 @@ const gitlab = {
 };
 const plain = { claims: { email: ["email", "email_verified"], profile: ["preferred_username"], groups: ["groups"] } };
 
-function oidcListener(type: "oidc" | "gitlab", { url, redirect, accounts }: Setup): RequestListener {
+function oidcListener(type: "oidc" | "gitlab", setup: Setup): RequestListener {
+  const { url, redirect, accounts, clientScopes, mostGroups = Infinity } = setup;
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const provider = new Provider(url, {
     ...(type === "gitlab" ? gitlab : plain),
-    clients: [{ client_id: client.id, client_secret: client.secret, redirect_uris: [redirect] }],
+    ...(clientScopes && { scopes: ["openid", "email", "profile", "groups"] }),
+    clients: [{ client_id: client.id, client_secret: client.secret, redirect_uris: [redirect], scope: clientScopes }],
     jwks: { keys: [privateKey.export({ format: "jwk" })] },
     cookies: { keys: ["local-cookie-key"] },
     features: { devInteractions: { enabled: false } },
@@ -52,7 +64,9 @@ function oidcListener(type: "oidc" | "gitlab", { url, redirect, accounts }: Setu
     findAccount(_context, sub) {
       const { email, verified = true, groups = [], username = sub } = accounts[sub] ?? {};
       const names = { nickname: username, preferred_username: username };
-      return { accountId: sub, claims: () => ({ sub, email, email_verified: verified, groups, ...names }) };
+      const overage = { _claim_names: { groups: "src1" }, _claim_sources: { src1: { endpoint: `${url}/groups` } } };
+      const memberships = groups.length > mostGroups ? overage : { groups };
+      return { accountId: sub, claims: () => ({ sub, email, email_verified: verified, ...memberships, ...names }) };
     },
   });
   const protocol = provider.callback();
@@ -72,11 +86,16 @@ function oidcListener(type: "oidc" | "gitlab", { url, redirect, accounts }: Setu
 }
 
 /** An identity provider on loopback. Its accounts may be changed while it runs. */
-export async function startProvider(type: "oidc" | "gitlab" | "github", origin: string, accounts: Setup["accounts"]) {
+export async function startProvider(
+  type: "oidc" | "gitlab" | "github",
+  origin: string,
+  accounts: Setup["accounts"],
+  quirks: Quirks = {},
+) {
   const server = createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const setup = { url, accounts, redirect: `${origin}/api/auth/callback/${type}` };
+  const url = `http://${quirks.host ?? "127.0.0.1"}:${(server.address() as AddressInfo).port}`;
+  const setup = { ...quirks, url, accounts, redirect: `${origin}/api/auth/callback/${type}` };
   server.on("request", type === "github" ? githubListener(setup) : oidcListener(type, setup));
   return {
     url,

@@ -7,7 +7,7 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { spawnServer } from "../server";
-import { client, startProvider, type Account } from "./local-provider";
+import { client, startProvider, type Account, type Quirks } from "./local-provider";
 
 function selfSigned() {
   const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", "-"];
@@ -39,7 +39,8 @@ function visitor() {
   const cookie = () => [...jar].map(([name, value]) => `${name}=${value}`).join("; ");
   async function go(url: string, form?: Record<string, string>): Promise<Response> {
     const body = form && new URLSearchParams(form);
-    const response = await fetch(url, {
+    // A name under .test is loopback, as it is to the tests' proxy.
+    const response = await fetch(url.replace(/^http:\/\/\w+\.test:/, "http://127.0.0.1:"), {
       method: body && "POST",
       body,
       headers: { cookie: cookie() },
@@ -62,15 +63,16 @@ interface TeamOptions {
   accounts: Record<string, Account>;
   /** offshoot.yaml, given the provider's address. Its `signIn` is added to the provider's. */
   settings: (provider: string) => Record<string, object>;
+  quirks?: Quirks;
   tls?: boolean;
   env?: Record<string, string>;
 }
 
 /** The built server behind a reverse proxy, with an identity provider. */
-export async function startTeam({ type = "oidc", accounts, settings, tls = false, env }: TeamOptions) {
+export async function startTeam({ type = "oidc", accounts, settings, quirks, tls = false, env }: TeamOptions) {
   const proxy = await startReverseProxy(tls);
   const { origin } = proxy;
-  const provider = await startProvider(type, origin, accounts);
+  const provider = await startProvider(type, origin, accounts, quirks);
   const folder = mkdtempSync(join(tmpdir(), "offshoot-team-"));
   const config = join(folder, "offshoot.yaml");
   const configure = (next: Record<string, object>) =>

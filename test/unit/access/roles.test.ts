@@ -45,6 +45,26 @@ test.each([
   expect((await rightsFrom(claims)).role).toBe(role);
 });
 
+test.each([
+  [{ email: "a@example.com", hd: "Example.com" }, "viewer"],
+  [{ email: "a@example.com" }, null],
+  [{ email: "a@example.com", hd: "example.net" }, null],
+  [{ email: "a@example.net", hd: "example.com" }, null],
+  [{ email: "admin@example.org" }, "admin"],
+])("from Google, whose personal accounts can have any address, %j gives the role %s", async (claims, role) => {
+  const google = oidc.replace("login.example.com", "accounts.google.com/");
+  expect((await rightsFrom({ ...claims, email_verified: true }, {}, google)).role).toBe(role);
+});
+
+test.each([
+  [{ _claim_names: { groups: "src1" } }, true],
+  [{ hasgroups: true }, true],
+  [{ _claim_names: { address: "src1" } }, undefined],
+  [{ groups: [] }, undefined],
+])("the ID token %j has had its groups left out: %s", async (claims, omitted) => {
+  expect((await rightsFrom(claims)).groupsOmitted).toBe(omitted);
+});
+
 test("an address counts only with the flag that came with it, and trustEmails only where there is none", async () => {
   const email = "admin@example.org";
   expect((await rightsFrom({ email: "a@example.net", email_verified: true }, { email })).role).toBeNull();
