@@ -2,11 +2,12 @@ import { spawn } from "node:child_process";
 import { mkdir, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { isUnder } from "@/lib/manifests/addresses";
 import { remoteBase } from "@/lib/manifests/kustomize/remote";
 import { render } from "@/lib/manifests/render";
 import { commitAll, serve, under } from "@/test/support/charts";
+import { proxyVariables } from "@/test/support/forward-proxy";
 import { configMapText, deploymentText, folderOf, noCluster } from "@/test/support/manifests";
 
 async function build(root: string, path = "app", addresses: string[] = [], variables = {}) {
@@ -228,6 +229,7 @@ patches: [{target: {name: x}, patch: '[{"op": "replace", "path": "/path", "value
       "app/kustomization.yaml": `resources: ["${url}/acme/base.git//good?ref=main"]`,
       "bad/kustomization.yaml": `resources: ["${url}/acme/base.git//bad"]`,
       "bare/kustomization.yaml": `resources: ["${url}/acme/team/base//good?ref=main"]`,
+      "proxied/kustomization.yaml": "resources: [http://git.test/acme/base.git//good]",
       "short/kustomization.yaml": `resources: ["${url}/acme/base/good"]`,
     });
     const good = await build(root, "app", [`${url}/acme`]);
@@ -236,6 +238,10 @@ patches: [{target: {name: x}, patch: '[{"op": "replace", "path": "/path", "value
     for (const path of ["bare", "short"])
       expect(await build(root, path, [`${url}/acme`]), path).toMatchObject({ blockers: [], objects: good.objects });
     expect((await build(root, "bad", [`${url}/acme`])).blockers).toMatchObject([{ code: "outside-source" }]);
+
+    onTestFinished(() => void vi.unstubAllEnvs());
+    for (const [name, value] of Object.entries(proxyVariables({ http_proxy: url }))) vi.stubEnv(name, value);
+    expect(await build(root, "proxied", ["http://git.test"])).toMatchObject({ blockers: [], objects: good.objects });
   });
 
   it.each([
