@@ -21,7 +21,7 @@ export const Operation = z.object({
   /** The environment's name, a dot and a random part, so that any server can find it. */
   id: z.string(),
   environment: z.string(),
-  type: z.enum(["deploy", "redeploy", "rollback", "reset", "sleep", "wake", "teardown"]),
+  type: z.enum(["deploy", "redeploy", "rollback", "reset", "sleep", "wake", "restart", "teardown"]),
   actor: z.string(),
   reason: z.string().optional(),
   consents: z.array(z.string()),

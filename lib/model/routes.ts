@@ -152,6 +152,7 @@ export const methodRoutes = {
     permission: ["restart", "environment"],
     body: "ObjectRef",
     fields: objectRefFields,
+    idempotent: true,
     response: { description: "The restart has begun" },
   },
 
@@ -177,6 +178,7 @@ export const methodRoutes = {
     summary: "Keep pushes, expiry and bulk actions away from an environment for a time, or pin it for good",
     permission: "byRequest",
     body: "HoldRequest",
+    idempotent: true,
     response: lifetime,
   },
   release: {
@@ -185,6 +187,7 @@ export const methodRoutes = {
     summary: "End a hold, or take a pin away",
     permission: "byRequest",
     body: "ReleaseRequest",
+    idempotent: true,
     response: lifetime,
   },
   expiry: {

@@ -4,7 +4,8 @@ import { timestamp } from "@/lib/model/service";
 import type { Context } from "./context";
 
 type Subject = { name: string; project: string | null; branch: string | null };
-type ActivityDetails = Pick<ActivityEntry, "action" | "reason" | "detail"> & Partial<Pick<ActivityEntry, "outcome">>;
+export type ActivityDetails = Pick<ActivityEntry, "action" | "reason" | "detail"> &
+  Partial<Pick<ActivityEntry, "outcome">>;
 
 /**
  * For what is not an operation in a record; the store writes those down by itself. It returns at once, and never

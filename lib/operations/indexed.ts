@@ -1,10 +1,15 @@
 import { LiveIndex, type IndexOptions } from "@/lib/live/live-index";
 import { checkEnvironmentName } from "@/lib/sources/names";
 import type { KubeObject } from "@/lib/kube/object";
+import { type EnvironmentRecord, decodeRecord } from "@/lib/store/record";
+import type { EnvironmentState } from "@/lib/model/environment";
+import { settleTeardown } from "@/lib/operations/teardown/settle";
 import type { Context, Installation } from "./context";
 import { noSuchEnvironment } from "./records";
 
 const CATCH_UP_MS = 10_000;
+/** How long an answer waits for causes. A page gets the rest from its stream. */
+const SETTLE_MS = { served: 3000, direct: 15_000 };
 
 export interface Borrowed {
   index: LiveIndex;
@@ -61,5 +66,28 @@ export async function watchEnvironment(context: Context, name: string): Promise<
   } catch (error) {
     close();
     throw error;
+  }
+}
+
+/** An environment's state once its causes are known, with what `extrasOf` reads meanwhile if the record is readable. */
+export async function settledState<Extras>(
+  context: Context,
+  name: string,
+  extrasOf?: (record: EnvironmentRecord) => Promise<Extras>,
+): Promise<EnvironmentState & Partial<Extras>> {
+  // With no server nobody else finishes a teardown. An account that may only read still gets its answer.
+  if (!context.index) await settleTeardown(context, name).catch(() => false);
+  const { index, stored, close } = await watchEnvironment(context, name);
+  try {
+    const limit = context.index ? SETTLE_MS.served : SETTLE_MS.direct;
+    const [extras] = await Promise.all([
+      index.view(name) && extrasOf?.(decodeRecord(stored)),
+      index.until(() => index.isSettled(name) || index.error !== undefined, context.signal, limit),
+    ]);
+    const state = index.state(name);
+    if (!state) throw index.error ?? noSuchEnvironment(name);
+    return { ...state, ...(extras as Partial<Extras>) };
+  } finally {
+    close();
   }
 }

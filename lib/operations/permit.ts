@@ -117,6 +117,10 @@ export async function permitCommand(context: Context, command: Command): Promise
   if (command.type === "deploy") return permitDeploy(context, command.request);
   const { type, name } = command;
   if (type === "redeploy") return permitDeploy(context, { name, options: command.request?.options });
-  if (!actorMay(context.actor, type, EVERYWHERE))
-    requireOnEnvironment(context.actor, type, name, await storedRecord(context, name));
+  return permitOnRecord(context, type, name);
+}
+
+export async function permitOnRecord(context: Context, permission: Permission, name: string): Promise<void> {
+  if (!actorMay(context.actor, permission, EVERYWHERE))
+    requireOnEnvironment(context.actor, permission, name, await storedRecord(context, name));
 }

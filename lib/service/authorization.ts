@@ -3,7 +3,6 @@ import { readBulk } from "@/lib/controllers/bulk/stored";
 import { whyNowhere, type Permission, type Subject } from "@/lib/model/access";
 import { bulkPermission } from "@/lib/model/bulk";
 import { OffshootError } from "@/lib/model/error";
-import { standingHold } from "@/lib/model/held";
 import { originOf } from "@/lib/model/names";
 import type { Command } from "@/lib/model/request";
 import type { PermissionScope, RouteArguments } from "@/lib/model/route";
@@ -22,6 +21,7 @@ import {
 } from "@/lib/operations/permit";
 import { inParallel } from "@/lib/stack/concurrency";
 import { knownRow } from "@/lib/unmanaged/unmanaged-index";
+import { permissionToRelease } from "@/lib/operations/lifetime/holds";
 
 /** Whose an environment is, by its stored record. An unmanaged one belongs to the project of its `discover` rule. */
 export async function subjectOf(context: Context, name: string): Promise<Subject | undefined> {
@@ -61,13 +61,11 @@ const requestChecks: RequestChecks = {
     for (const side of [from, to]) await authorizeEnvironment(context, "read", side.replace(/@.*/s, ""));
   },
   hold: (context, name, { pin }) => authorizeEnvironment(context, pin ? "pin" : "keep", name),
-  async release(context, name, { pin }) {
+  async release(context, name, request) {
     const { actor, clock } = context;
-    if (pin) return authorizeEnvironment(context, "pin", name);
-    if (actorMay(actor, "release", EVERYWHERE)) return;
-    const record = await storedRecord(context, name);
-    const hold = record && "intent" in record ? standingHold(record, clock.now()) : undefined;
-    requireOnEnvironment(actor, hold && hold.by !== actor.name ? "release" : "keep", name, record);
+    const record = request.pin ? undefined : await storedRecord(context, name);
+    const readable = record && "intent" in record ? record : {};
+    await authorizeEnvironment(context, permissionToRelease(actor, readable, request, clock.now()), name);
   },
   startBulk: (context, { type, items }) =>
     inParallel(items, ({ name }) => authorizeEnvironment(context, bulkPermission(type, name), name)),

@@ -5,21 +5,30 @@ import type { Decision, Removal } from "@/lib/stack/plan/step";
 import { compress } from "./record";
 
 /*
- * A ConfigMap holds 1,048,576 bytes. Compressed, a record may spend 670,000 of them on its objects and about 240,000 on
+ * A ConfigMap holds 1,048,576 bytes. Compressed, a record may spend 670,000 of them on its objects and 240,000 on
  * cited lines, which leaves the rest for its operations and problems.
  */
 const OBJECT_BYTES = 670_000;
+const CITED_BYTES = 240_000;
 const MOST_CITED_LINES = 40_000;
 /** What an apply adds for each object, compressed: its UID, and for one in the manifests its run, rollout and consents. */
 const ADDED_BYTES = { entry: 25, decision: 70 };
 
-/** Objects beyond the limit keep only their own line, which their problems then cite. */
+function fits(text: string, bytes: number): boolean {
+  return Buffer.byteLength(text) <= bytes || compress(text).length <= bytes;
+}
+
+/**
+ * Objects beyond the limits keep only their own line, which their problems then cite. The bytes count as well as the
+ * lines, since a cited field's path has the names of its container and its variable or volume.
+ */
 export function limitCitedLines(tracked: Tracked[]): Tracked[] {
   let total = 0;
-  return tracked.map((object) => {
-    total += Object.keys(object.lines ?? {}).length;
-    return total > MOST_CITED_LINES ? { ...object, lines: undefined } : object;
-  });
+  let kept = tracked
+    .map(({ lines = {} }) => lines)
+    .filter((lines) => (total += Object.keys(lines).length) <= MOST_CITED_LINES);
+  while (!fits(JSON.stringify(kept), CITED_BYTES)) kept = kept.slice(0, Math.floor(kept.length * 0.75));
+  return tracked.map((object, index) => (index < kept.length ? object : { ...object, lines: undefined }));
 }
 
 /** Refuses a plan whose record could outgrow its ConfigMap. `before` is what the last rollout waits for. */
@@ -35,7 +44,7 @@ export function recordSizeBlockers(
   const texts = new Set(rollouts.map(({ file, promised }) => JSON.stringify([file, promised])));
   const text = [JSON.stringify(entries), ...texts].join();
   const room = OBJECT_BYTES - entries.length * ADDED_BYTES.entry - decisions.length * ADDED_BYTES.decision;
-  if (Buffer.byteLength(text) <= room || compress(text).length <= room) return [];
+  if (fits(text, room)) return [];
   const others = leaving.length > 0 ? `, ${leaving.length.toLocaleString("en")} of which have left the manifests,` : "";
   return [
     problem({

@@ -85,8 +85,8 @@ export const RecordHead = z.object({
   /** Asks the process that runs this operation to stop: for a person, or because it is `preempted` by a newer one. */
   cancellation: z.object({ operation: z.string(), by: z.string(), preempted: z.boolean().optional() }).optional(),
 
-  /** The last requests that extended it and had an idempotency key, so that a repeat adds nothing. */
-  extendRequests: z.array(z.string()).optional(),
+  /** The last amendments and restarts that had an idempotency key, so that a repeat does nothing. */
+  appliedRequests: z.array(z.string()).optional(),
 
   /** Set when an apply ends, and judged against the live objects from then on. */
   rollout: z.object({

@@ -3,7 +3,7 @@ import { graceOf } from "@/lib/controllers/rules/expiry";
 import { recordActivity } from "@/lib/operations/activity";
 import { begin } from "@/lib/operations/begin";
 import type { Context } from "@/lib/operations/context";
-import { changeStanding } from "@/lib/operations/lifetime/lifetime";
+import { amendRecord } from "@/lib/operations/runner/amend";
 import { isGuardRefusal } from "@/lib/operations/runner/guard";
 import { keptObjection } from "@/lib/operations/teardown/kept";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
@@ -52,10 +52,12 @@ async function runGuarded(context: Context, decision: Decision, command: Command
 async function startLastSleep(context: Context, { observed }: Decision, reason: string): Promise<Ended> {
   const { name, deployedAt, expiresAt } = observed.head;
   const guarded = { ...context, guard: { seen: { deployedAt, expiresAt } } };
-  const { record, changed } = await changeStanding(guarded, name, (current) => {
-    if (graceOf(current) || current.expiresAt === null) return undefined;
-    const until = new Date(context.clock.now() + context.projects.expiry.keepVolumes).toISOString();
-    return { ...current, grace: { of: current.expiresAt, until } };
+  const { record, changed } = await amendRecord(guarded, name, {
+    change(current, now) {
+      if (graceOf(current) || current.expiresAt === null) return undefined;
+      const until = new Date(now + context.projects.expiry.keepVolumes).toISOString();
+      return { ...current, grace: { of: current.expiresAt, until } };
+    },
   });
   if (!changed) return { outcome: "skipped", detail: "Another process has seen to it." };
   const detail = `It has volumes, so it sleeps until ${record.grace?.until} and is then removed`;

@@ -1,17 +1,14 @@
-import { recordActivity } from "@/lib/operations/activity";
 import type { Context } from "@/lib/operations/context";
 import { parseDuration } from "@/lib/model/duration";
-import { OffshootError } from "@/lib/model/error";
 import { renewedExpiry } from "@/lib/model/expiry";
 import { describeHold, standingHold, type Holdable } from "@/lib/model/held";
 import { DEFAULT_HOLD, HoldRequest, LONGEST_HOLD, type ReleaseRequest } from "@/lib/model/hold";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import { changeStanding } from "./lifetime";
-
-function badHold(message: string, fix: string): OffshootError {
-  return new OffshootError({ class: "invalid", code: "bad-hold", message, fix });
-}
+import { invalid, refuse } from "@/lib/model/error";
+import { amendRecord } from "@/lib/operations/runner/amend";
+import type { Actor } from "@/lib/model/service";
+import type { Permission } from "@/lib/model/access";
 
 /** A hold does not stop a person's own deploy or teardown, but its plan says whom that disturbs. */
 export function holdWarnings(name: string, environment: Holdable, now: number): Problem[] {
@@ -22,13 +19,22 @@ export function holdWarnings(name: string, environment: Holdable, now: number): 
 /** Undefined for a pin. */
 function endOf(request: HoldRequest, now: number): string | undefined {
   if ([request.for, request.until, request.pin].filter(Boolean).length > 1) {
-    throw badHold("A hold has one end, and more than one was given.", "Give a duration, or a time, or pin it.");
+    throw invalid(
+      "bad-hold",
+      "A hold has one end, and more than one was given.",
+      "Give a duration, or a time, or pin it.",
+    );
   }
   if (request.pin) return undefined;
   const end = request.until ? Date.parse(request.until) : now + parseDuration(request.for ?? DEFAULT_HOLD);
-  if (!(end > now)) throw badHold(`${request.until} is not in the future.`, "Give a later time, or a duration.");
+  if (!(end > now))
+    throw invalid("bad-hold", `${request.until} is not in the future.`, "Give a later time, or a duration.");
   if (end - now > parseDuration(LONGEST_HOLD)) {
-    throw badHold(`A hold lasts at most ${LONGEST_HOLD}.`, "Hold it again when that is over, or pin it for good.");
+    throw invalid(
+      "bad-hold",
+      `A hold lasts at most ${LONGEST_HOLD}.`,
+      "Hold it again when that is over, or pin it for good.",
+    );
   }
   return new Date(end).toISOString();
 }
@@ -36,46 +42,56 @@ function endOf(request: HoldRequest, now: number): string | undefined {
 /** Holds or pins. One's own hold is replaced; somebody else's has to be released first, which the activity shows. */
 export async function hold(context: Context, name: string, request: HoldRequest): Promise<EnvironmentRecord> {
   const reason = HoldRequest.shape.reason.safeParse(request.reason.replace(/\s+/g, " ")).data;
-  if (!reason) throw badHold("A hold needs a reason of up to 200 characters.", "Say what others should know.");
+  if (!reason)
+    throw invalid("bad-hold", "A hold needs a reason of up to 200 characters.", "Say what others should know.");
   const now = context.clock.now();
   const until = endOf(request, now);
   const pin = { by: context.actor.name, reason, since: new Date(now).toISOString() };
-  const { record } = await changeStanding(context, name, (current) => {
+  const change = (current: EnvironmentRecord): EnvironmentRecord => {
     // What sleeps out its last day gets a whole one again when the hold is over.
     const kept = { ...current, grace: undefined };
     if (until === undefined) return { ...kept, pin };
     const other = standingHold(current, now);
     if (!other || other.by === pin.by) return { ...kept, hold: { ...pin, until } };
-    throw new OffshootError({
-      class: "conflict",
-      code: "held",
-      message: `${name} is already held by ${other.by} (${other.reason}) until ${other.until}.`,
-      fix: `Ask ${other.by}, or release it first.`,
-    });
+    const message = `${name} is already held by ${other.by} (${other.reason}) until ${other.until}.`;
+    return refuse("conflict", "held", message, `Ask ${other.by}, or release it first.`);
+  };
+  const { record } = await amendRecord(context, name, {
+    request: ["hold", request],
+    permission: () => (until ? "keep" : "pin"),
+    change,
+    activity: () => ({ action: until ? "hold" : "pin", reason, detail: until && `Until ${until}` }),
   });
-  recordActivity(context, record, { action: until ? "hold" : "pin", reason, detail: until && `Until ${until}` });
   return record;
 }
 
-/** A hold does not move the expiry, so what ran out meanwhile goes at the next pass. After a pin, a lifetime starts. */
+/** Ending somebody else's hold takes more than ending one's own. */
+export function permissionToRelease(actor: Actor, record: Holdable, { pin }: ReleaseRequest, now: number): Permission {
+  const held = standingHold(record, now);
+  return pin ? "pin" : held && held.by !== actor.name ? "release" : "keep";
+}
+
+/** A hold does not move the expiry, so what expired meanwhile is removed next. After a pin, a new lifetime starts. */
 export async function release(
   context: Context,
   name: string,
-  { pin }: ReleaseRequest = {},
+  request: ReleaseRequest = {},
 ): Promise<EnvironmentRecord> {
-  let detail: string | undefined;
-  const { record, changed } = await changeStanding(context, name, (current) => {
-    const lifted = pin ? current.pin : standingHold(current, context.clock.now());
-    if (!lifted && !pin && current.pin) {
+  const { pin } = request;
+  const { record } = await amendRecord(context, name, {
+    request: ["release", pin],
+    permission: (current, now) => permissionToRelease(context.actor, current, request, now),
+    change(current, now) {
+      if (pin) return current.pin && { ...current, pin: undefined, expiresAt: renewedExpiry(current, now) };
+      if (standingHold(current, now)) return { ...current, hold: undefined };
+      if (!current.pin) return undefined;
       const message = `${name} is not held, but pinned by ${current.pin.by} (${current.pin.reason}).`;
-      const fix = `To take the pin away, run \`offshoot release ${name} --pin\`.`;
-      throw new OffshootError({ class: "conflict", code: "pinned", message, fix });
-    }
-    if (!lifted) return undefined;
-    detail = `Was ${pin ? "pinned" : "held"} by ${lifted.by} (${lifted.reason})`;
-    if (!pin) return { ...current, hold: undefined };
-    return { ...current, pin: undefined, expiresAt: renewedExpiry(current, context.clock.now()) };
+      return refuse("conflict", "pinned", message, `To take the pin away, run \`offshoot release ${name} --pin\`.`);
+    },
+    activity(before) {
+      const { by, reason } = (pin ? before.pin : before.hold) ?? {};
+      return { action: pin ? "unpin" : "release", detail: `Was ${pin ? "pinned" : "held"} by ${by} (${reason})` };
+    },
   });
-  if (changed) recordActivity(context, record, { action: pin ? "unpin" : "release", detail });
   return record;
 }

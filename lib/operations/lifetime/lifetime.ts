@@ -1,53 +1,47 @@
-import { recordActivity } from "@/lib/operations/activity";
 import type { Context } from "@/lib/operations/context";
-import { checkGuard } from "@/lib/operations/runner/guard";
-import { requestIdOf } from "@/lib/operations/runner/replay";
-import { noSuchEnvironment, refuseIfTornDown } from "@/lib/operations/records";
 import { parseDuration } from "@/lib/model/duration";
 import { renewedExpiry, type ExtendRequest } from "@/lib/model/expiry";
-import { checkEnvironmentName } from "@/lib/sources/names";
 import type { EnvironmentRecord } from "@/lib/store/record";
+import { amendRecord } from "@/lib/operations/runner/amend";
+import type { Visit } from "@/lib/model/sleep";
 
 const FURTHEST_MS = parseDuration("3650d");
-const REQUESTS_KEPT = 10;
 
-/**
- * Changes the record of an environment that is not on its way out. It takes no Lease, so it never waits for a deploy:
- * a guarded operation checks its guard again in the very write that starts it.
- */
-export async function changeStanding(
-  context: Context,
-  name: string,
-  change: (record: EnvironmentRecord) => EnvironmentRecord | undefined,
-): Promise<{ record: EnvironmentRecord; changed: boolean }> {
-  checkEnvironmentName(name);
-  let changed = false;
-  const record = await context.store.update(name, (current) => {
-    refuseIfTornDown(current);
-    if (context.guard) checkGuard(context.guard, current, context.clock.now());
-    const next = change(current);
-    changed = next !== undefined;
-    return next;
-  });
-  if (!record) throw noSuchEnvironment(name);
-  return { record, changed };
-}
+/** Several tabs that open at once write the record once. */
+const SAME_VISIT_MS = 5000;
 
-/** One that has no lifetime stays as it is. */
+/** An environment that has no lifetime stays as it is. */
 export async function extend(context: Context, name: string, { by }: ExtendRequest = {}): Promise<EnvironmentRecord> {
   const added = by === undefined ? undefined : parseDuration(by);
-  const request = await requestIdOf(context, { extend: name, by });
-  const { record, changed } = await changeStanding(context, name, (current) => {
-    const { extendRequests: earlier = [] } = current;
-    if (current.expiresAt === null || (request && earlier.includes(request))) return undefined;
-    const now = context.clock.now();
-    const expiresAt =
-      added === undefined
-        ? renewedExpiry(current, now)
-        : new Date(Math.min(Math.max(now, Date.parse(current.expiresAt)) + added, now + FURTHEST_MS)).toISOString();
-    const extendRequests = request ? [request, ...earlier].slice(0, REQUESTS_KEPT) : current.extendRequests;
-    return expiresAt === current.expiresAt ? undefined : { ...current, expiresAt, extendRequests };
+  const { record } = await amendRecord(context, name, {
+    request: ["extend", by],
+    permission: () => "keep",
+    change(current, now) {
+      if (current.expiresAt === null) return undefined;
+      const expiresAt =
+        added === undefined
+          ? renewedExpiry(current, now)
+          : new Date(Math.min(Math.max(now, Date.parse(current.expiresAt)) + added, now + FURTHEST_MS)).toISOString();
+      return expiresAt === current.expiresAt ? undefined : { ...current, expiresAt };
+    },
+    activity: (_before, { expiresAt }) => ({ action: "extend", detail: `Expires ${expiresAt}` }),
   });
-  if (changed) recordActivity(context, record, { action: "extend", detail: `Expires ${record.expiresAt}` });
   return record;
+}
+
+function visited(record: EnvironmentRecord, now: number): EnvironmentRecord | undefined {
+  const expiresAt = renewedExpiry(record, now);
+  const isRecent = (time: string | null | undefined, latest: number): boolean =>
+    Math.abs(latest - Date.parse(time ?? "")) < SAME_VISIT_MS;
+  const isRenewed = expiresAt === null || isRecent(record.expiresAt, Date.parse(expiresAt));
+  if (isRenewed && isRecent(record.usedAt, now)) return undefined;
+  return { ...record, expiresAt, usedAt: new Date(now).toISOString() };
+}
+
+/** Somebody has opened the environment's link: it counts as used, and its lifetime starts again. */
+export async function visit(context: Context, name: string): Promise<Visit> {
+  const { record } = await amendRecord(context, name, { permission: () => "wake", change: visited });
+  if (record.intent === "sleeping") return { asleep: true };
+  const halfAwake = record.sleep !== undefined && record.operations[0]?.type === "wake";
+  return { asleep: halfAwake && !(await context.store.isLocked(name)) };
 }

@@ -1,13 +1,15 @@
 import { recordActivity } from "@/lib/operations/activity";
 import type { Context } from "@/lib/operations/context";
-import { requireRecord } from "@/lib/operations/records";
+import { requireRecord, noSuchEnvironment } from "@/lib/operations/records";
 import { refuse } from "@/lib/model/error";
 import type { Operation } from "@/lib/model/operation";
 import { problem, type Problem } from "@/lib/model/problem";
 import { delay } from "@/lib/model/waiting";
 import { isCancellable, isWriting } from "@/lib/model/writing";
 import { waitUntil } from "@/lib/stack/apply/wait";
-import type { RecordHead } from "@/lib/store/record";
+import type { RecordHead, EnvironmentRecord } from "@/lib/store/record";
+import { originOf } from "@/lib/model/names";
+import { checkEnvironmentName } from "@/lib/sources/names";
 import { closeOperation, type Closing } from "./record";
 
 /** How often a record is looked at: in a server's index, and in the cluster. */
@@ -56,9 +58,27 @@ export async function preempt({ store, actor }: Context, seen: RecordHead): Prom
   );
 }
 
-function nothingToCancel(name: string): never {
-  const message = `${name} has no running operation that can be cancelled.`;
+function nothingToCancel(name: string, message = `${name} has no running operation that can be cancelled.`): never {
   return refuse("conflict", "nothing-to-cancel", message, `\`offshoot status ${name}\` shows where it stands.`);
+}
+
+/** The record and its running operation. An operation is in no record while it is queued or being planned. */
+async function findCancellable(context: Context, name: string): Promise<[EnvironmentRecord, Operation]> {
+  if (originOf(name) !== "managed")
+    nothingToCancel(name, `${name} is unmanaged. Its teardown sends all deletions at once, and cannot be cancelled.`);
+  checkEnvironmentName(name);
+  const isLocked = await context.store.isLocked(name);
+  const record = await context.store.read(name);
+  const [newest] = record?.operations ?? [];
+  if (record && newest && isCancellable(newest)) return [record, newest];
+  if (isLocked) {
+    const message = `No operation has begun to change ${name}. One that is queued or being planned cannot be cancelled yet.`;
+    refuse("conflict", "nothing-to-cancel", message, "Cancel again once its plan is accepted.");
+  }
+  if (!record) throw noSuchEnvironment(name);
+  const isTooLate = record.intent === "deleting" && newest?.outcome !== "failed";
+  const tooLate = `The teardown of ${name} has asked for all its deletions, and the cluster cannot take them back.`;
+  return nothingToCancel(name, isTooLate ? tooLate : undefined);
 }
 
 /**
@@ -67,10 +87,9 @@ function nothingToCancel(name: string): never {
  */
 export async function cancelOperation(context: Context, name: string): Promise<Operation> {
   const { cluster, store, actor } = context;
-  let record = await requireRecord(context, name);
-  const [running] = record.operations;
-  if (!running || !isCancellable(running)) nothingToCancel(name);
+  const [found, running] = await findCancellable(context, name);
   const { id } = running;
+  let record = found;
   await store.update(name, (current) =>
     current.operations[0]?.id === id && isCancellable(current.operations[0])
       ? { ...current, cancellation: { operation: id, by: actor.name } }

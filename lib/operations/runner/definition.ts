@@ -13,7 +13,7 @@ export interface OperationDefinition {
   environment: string;
   /** An operation that waits for an image gives way to this one. */
   preempts?: boolean;
-  /** For an environment that has no record: the name of its Lease, and where its operation is kept. */
+  /** For an operation that is kept in no record: the name of its Lease, and what stores its outcome. */
   recordless?: { lease: string; save(context: Context, operation: Operation): Promise<void> };
   /** Changes nothing, and throws a refusal. If there is nothing to do, it gives the operation that has done it. */
   plan(context: Context, journal: Journal): Promise<Planned | Started>;

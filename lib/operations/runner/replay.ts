@@ -1,11 +1,11 @@
 import type { Context } from "@/lib/operations/context";
 import { requireRecord } from "@/lib/operations/records";
-import { status } from "@/lib/operations/status";
 import type { Operation } from "@/lib/model/operation";
 import type { Result, Wait } from "@/lib/model/request";
 import { isWriting } from "@/lib/model/writing";
 import { checksum } from "@/lib/stack/checksum";
 import type { EnvironmentRecord } from "@/lib/store/record";
+import { settledState } from "@/lib/operations/indexed";
 import { pollRecord } from "./cancel";
 import { emptyPlan } from "./definition";
 import type { Started } from "./started";
@@ -35,7 +35,7 @@ export function replay(context: Context, record: EnvironmentRecord, first: Opera
       if (!isOpen(operation)) break;
     }
     context.signal.throwIfAborted();
-    const { status: now, revision, url } = await status(context, name);
+    const { status: now, revision, url } = await settledState(context, name);
     return { ...plan, status: now, revision, url, problems: operation.problems, operation };
   }
   return { operation: first, until };

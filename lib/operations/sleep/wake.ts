@@ -6,12 +6,12 @@ import type { Journal } from "@/lib/operations/runner/journal";
 import { storeIntent } from "@/lib/operations/runner/record";
 import { startOperation } from "@/lib/operations/runner/runner";
 import type { Started } from "@/lib/operations/runner/started";
-import { status } from "@/lib/operations/status";
 import { renewedExpiry } from "@/lib/model/expiry";
 import type { Operation } from "@/lib/model/operation";
 import type { Result, SleepRequest, Wait } from "@/lib/model/request";
 import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
+import { settledState } from "@/lib/operations/indexed";
 import { deployFailure, switchStack } from "./sleep";
 import { withWoken } from "./woken";
 
@@ -19,7 +19,7 @@ import { withWoken } from "./woken";
 function awakeAlready(context: Context, record: EnvironmentRecord, last: Operation): Started {
   const { name, revision, url } = record;
   async function until(wait: Wait): Promise<Result> {
-    let { status: now, problems } = await status(context, name);
+    let { status: now, problems } = await settledState(context, name);
     if (wait === "ready" && now !== "failed")
       ({ status: now, problems } = (await followRollout(context, name, last.id)).state);
     const operation: Operation = { ...last, outcome: now === "ready" || now === "failed" ? now : "applied", problems };

@@ -7,7 +7,7 @@ import { actorMay, requireOnEnvironment, EVERYWHERE } from "@/lib/operations/per
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { restart } from "@/lib/operations/restart";
 import { cancelOperation } from "@/lib/operations/runner/cancel";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { drift } from "@/lib/queries/drift";
 import { events } from "@/lib/queries/events";

@@ -3,7 +3,7 @@ import { planDeploy } from "@/lib/operations/deploy/plan";
 import { compare, history } from "@/lib/queries/history";
 import { logs } from "@/lib/queries/logs";
 import { liveObject } from "@/lib/queries/object";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import { run } from "@/lib/operations/begin";
 import type { DeployRequest } from "@/lib/model/request";
 import { chartText } from "@/test/support/charts";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { drift } from "@/lib/queries/drift";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import { connect } from "@/lib/kube/cluster";
 import { Projects } from "@/lib/config/projects";
 import { Store } from "@/lib/store/store";

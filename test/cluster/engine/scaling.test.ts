@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { drift } from "@/lib/queries/drift";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import { actionsOf, scenario, type TestEnvironment } from "@/test/support/environment";
 import { eventually } from "@/test/support/kubectl";
 import { deployment, object, statefulSet } from "@/test/support/objects";

@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { drift } from "@/lib/queries/drift";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import { confined } from "@/test/cluster/confinement/served";
 import { installKind } from "@/test/support/custom-kind";
 import { scenario } from "@/test/support/environment";

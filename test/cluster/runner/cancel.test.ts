@@ -1,7 +1,7 @@
-import { describe } from "vitest";
+import { describe, expect, test } from "vitest";
 import { begin, run } from "@/lib/operations/begin";
 import { cancelOperation } from "@/lib/operations/runner/cancel";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import { job, marked, server, settings } from "@/test/cluster/charts/hook-objects";
 import { scenario, testContext, type TestEnvironment } from "@/test/support/environment";
 import { eventually } from "@/test/support/kubectl";
@@ -69,5 +69,36 @@ describe.concurrent("an operation", () => {
     const first = await untilWaiting(app, [server("web", {}, {}, missing), later]);
     expect((await run(colleague(), { type: "teardown", name: app.name }, "applied")).problems).toEqual([]);
     expect((await first.until("ready")).operation.outcome).toBe("superseded");
+  });
+
+  scenario("whose last hooks wait for a workload's image gives way to the next deploy", async ({ app, expect }) => {
+    const seed = job("seed", marked("post-install,post-upgrade"));
+    const first = await untilWaiting(app, [server("web", {}, {}, missing), seed]);
+    expect(await app.get("job/seed")).toBeUndefined();
+    expect((await app.deploy([server("web", {}), seed], {}, {}, "ready")).status).toBe("ready");
+    expect((await first.until("ready")).operation.outcome).toBe("superseded");
+    expect((await app.get("job/seed")).status.succeeded).toBe(1);
+  });
+});
+
+describe.concurrent("cancelling says why it cannot stop", () => {
+  const refusal = (words: string) => ({ code: "nothing-to-cancel", message: expect.stringContaining(words) });
+
+  scenario("a launch that is still queued", async ({ app, expect }) => {
+    const lock = await app.context.store.lock(app.name, "tester", () => {});
+    const launch = app.deploy([settings("a")]);
+    await expect(cancelOperation(colleague(), app.name)).rejects.toMatchObject(refusal("queued or being planned"));
+    await lock.release();
+    expect((await launch).status).toBe("ready");
+  });
+
+  scenario("a teardown that has asked for its deletions", async ({ app, expect }) => {
+    await app.deploy([settings("a")]);
+    await app.teardown("applied");
+    await expect(cancelOperation(colleague(), app.name)).rejects.toMatchObject(refusal("all its deletions"));
+  });
+
+  test("an unmanaged teardown", async ({ expect }) => {
+    await expect(cancelOperation(colleague(), "review-a.scripts")).rejects.toMatchObject(refusal("is unmanaged"));
   });
 });

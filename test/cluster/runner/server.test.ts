@@ -48,6 +48,29 @@ describe.concurrent("a server", () => {
     });
   });
 
+  it("that takes up a killed server's bulk extension extends each environment once", async (test) => {
+    const at = await site(test);
+    const engine = await at.engine();
+    const name = uniqueName();
+    await engine.run(deploy(name, [configMap(name)]), { wait: "applied" });
+    const before = Date.now() + 864e5;
+    await engine.store.update(name, (record) => ({ ...record, ttl: "1d", expiresAt: new Date(before).toISOString() }));
+    const added = async () => Date.parse((await engine.store.read(name))!.expiresAt!) - before;
+    // The action is stored, and none of its results is.
+    const proxy = await at.proxy(
+      (exchange) => (exchange.isWrite && exchange.path.includes("/configmaps/offshoot-bulk")) || exchange.pass(),
+    );
+    const first = await at.server(proxy.kubeconfig);
+    const { id } = await first.client.startBulk({ ...(await reviewed(first.client, "extend", [name])), by: "1h" });
+    await eventually(async () => test.expect(await added()).toBe(36e5));
+    await first.stop("SIGKILL");
+    test.expect((await engine.bulkAction(id)).counts.done).toBe(0);
+
+    const { client } = await at.server();
+    await eventually(async () => test.expect((await client.bulkAction(id)).counts).toMatchObject({ done: 1 }));
+    test.expect(await added()).toBe(36e5);
+  });
+
   it("closes a sleep that a command line began and did not finish, and does not carry it on", async (test) => {
     const at = await site(test);
     const name = uniqueName();

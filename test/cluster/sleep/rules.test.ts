@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { borrowIndex } from "@/lib/operations/indexed";
 import { run } from "@/lib/operations/begin";
 import { cleanUp } from "@/lib/controllers/environments/cleanup";
-import { visit } from "@/lib/operations/sleep/visit";
+import { visit } from "@/lib/operations/lifetime/lifetime";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { deployment } from "@/test/support/objects";
 import { project } from "./project";

@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { contextFor } from "@/lib/operations/context";
 import { drift } from "@/lib/queries/drift";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import { begin, run } from "@/lib/operations/begin";
 import type { Wait } from "@/lib/model/request";
 import { actionsOf, changeOf, scenario, type TestEnvironment } from "@/test/support/environment";

@@ -3,9 +3,10 @@ import { describe, expect, test } from "vitest";
 import { limits } from "@/lib/model/limits";
 import { limitCitedLines, recordSizeBlockers } from "@/lib/store/record-size";
 import { installation } from "@/test/cluster/live/setup";
-import { scenario } from "@/test/support/environment";
+import { toStored } from "@/lib/operations/deploy/stored-manifest";
+import { scenario, testContext } from "@/test/support/environment";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
-import { configMap } from "@/test/support/objects";
+import { configMap, deployment } from "@/test/support/objects";
 import { head, operation } from "@/test/unit/live/heads";
 
 /** As long as Kubernetes allows, and random, so that compression gains the least. */
@@ -67,6 +68,37 @@ describe("the record", () => {
     const stored = await kubectl(["-n", server.store.namespace, "get", `configmap/offshoot-env-${name}`, "-o", "json"]);
     expect(JSON.parse(stored)).not.toHaveProperty("binaryData");
     expect((await server.store.read(name))?.inventory).toEqual([]);
+  });
+
+  test("of Deployments whose containers and variables have the longest names is stored", async ({ onTestFinished }) => {
+    const { store } = testContext();
+    const name = uniqueName();
+    const container = () => ({
+      name: longName().slice(0, 63),
+      image: "web:1",
+      env: Array.from({ length: 4 }, () => ({
+        name: longName(),
+        valueFrom: { secretKeyRef: { name: "a", key: "a" } },
+      })),
+    });
+    const inventory = entries(limits.objects, name).map((entry) => ({
+      ...entry,
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+    }));
+    expect(recordSizeBlockers(decisionsOf(inventory), [], [])).toEqual([]);
+    const tracked = limitCitedLines(
+      inventory.map((entry) => {
+        const object = deployment(entry.name, {}, { containers: [container(), container(), container()] });
+        const { file, line, lines } = toStored({ object, file: "web.yaml", lineOf: () => randomInt(1e5) });
+        return { ...entry, file, line, lines };
+      }),
+    );
+    expect(Object.keys(tracked[0]!.lines!)).toHaveLength(18);
+    await store.key();
+    onTestFinished(async () => void (await store.records.update(name, () => undefined)));
+    await store.create({ ...head({ name, namespace: name, rollout: { ...head().rollout, tracked } }), inventory });
+    expect((await store.read(name))?.rollout.tracked).toHaveLength(limits.objects);
   });
 
   test("has room for a deploy that renames every one of the most objects", () => {

@@ -193,6 +193,27 @@ describe.concurrent.each(["gitlab", "github"] as const)("on %s", (type) => {
   });
 });
 
+const migration = (image: string) => `
+apiVersion: batch/v1
+kind: Job
+metadata: {name: "\${ENVIRONMENT}", annotations: {helm.sh/hook: pre-upgrade}}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: "${image}"}]}}}
+`;
+const migrating = site.shop("gitlab", { poll, deployOn: "push" }, { waitForImage: "15m" });
+
+test.concurrent("a push takes over from one whose hook waits for its image", async () => {
+  const shop = migrating;
+  await shop.deliver(shop.forge.open(shop.forge.push("feature").branch));
+  const { environment } = await shop.deploy({ branch: "feature" });
+  const unbuilt = shop.forge.push("feature", { "migrate.yaml": migration("missing/api:1") });
+  await shop.forge.deliver(unbuilt);
+  await shop.becomes(environment, { status: "waiting", commit: unbuilt.commit });
+  const built = shop.forge.push("feature", { "migrate.yaml": migration("api:2") });
+  await shop.forge.deliver(built);
+  const operations = [{ outcome: "ready" }, { outcome: "superseded" }, expect.anything()];
+  await shop.becomes(environment, { status: "ready", commit: built.commit, operations });
+});
+
 const service = (clusterIP: string) =>
   `apiVersion: v1\nkind: Service\nmetadata: {name: "\${ENVIRONMENT}"}\nspec: {ports: [{port: 80}]${clusterIP}}\n`;
 const consenting = site.shop("gitlab", { poll, deployOn: "push" }, {}, { "app.yaml": service("") });

@@ -1,20 +1,15 @@
 import type { Context } from "@/lib/operations/context";
-import { watchEnvironment } from "@/lib/operations/indexed";
-import { noSuchEnvironment } from "@/lib/operations/records";
-import { settleTeardown } from "@/lib/operations/teardown/settle";
 import { fillText } from "@/lib/manifests/variables";
 import type { EnvironmentDetail, InventoryObject } from "@/lib/model/environment";
 import { isOffshootError } from "@/lib/model/error";
 import { HIDDEN } from "@/lib/model/plan";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { Redactor } from "@/lib/stack/redactor";
-import { decodeRecord, type EnvironmentRecord } from "@/lib/store/record";
+import type { EnvironmentRecord } from "@/lib/store/record";
 import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
+import { settledState } from "@/lib/operations/indexed";
 
 type Extras = Pick<EnvironmentDetail, "objects" | "parameters" | "links" | "notes" | "ownsNamespace" | "uploaded">;
-
-/** How long an answer waits for causes. A page gets the rest from its stream. */
-const SETTLE_MS = { served: 3000, direct: 15_000 };
 
 const nothing: Extras = { objects: [], parameters: {}, links: {}, notes: null, ownsNamespace: false, uploaded: false };
 
@@ -60,26 +55,7 @@ async function extrasOf(context: Context, record: EnvironmentRecord): Promise<Ex
   };
 }
 
-async function settleIfDeleting(context: Context, name: string): Promise<void> {
-  // The index explains a record that cannot be read, and an account that may only read still gets its answer.
-  const record = await context.store.read(name).catch(() => undefined);
-  if (record?.intent === "deleting") await settleTeardown(context, name).catch(() => false);
-}
-
 /** All that is known of one environment. A tombstone has a status too, and so has a record that cannot be read. */
 export async function status(context: Context, name: string): Promise<EnvironmentDetail> {
-  if (!context.index) await settleIfDeleting(context, name);
-  const { index, stored, close } = await watchEnvironment(context, name);
-  try {
-    const limit = context.index ? SETTLE_MS.served : SETTLE_MS.direct;
-    const [extras] = await Promise.all([
-      index.view(name) ? extrasOf(context, decodeRecord(stored)) : nothing,
-      index.until(() => index.isSettled(name) || index.error !== undefined, context.signal, limit),
-    ]);
-    const state = index.state(name);
-    if (!state) throw index.error ?? noSuchEnvironment(name);
-    return { ...state, ...extras };
-  } finally {
-    close();
-  }
+  return { ...nothing, ...(await settledState(context, name, (record) => extrasOf(context, record))) };
 }
