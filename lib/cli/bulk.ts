@@ -14,9 +14,8 @@ import {
 import { ReasonCode } from "@/lib/model/cleanup";
 import type { Offshoot } from "@/lib/model/service";
 import { count } from "@/lib/model/text";
-import { connectOffshoot, type GlobalOptions } from "./connection";
 import type { JsonOutputs } from "./documents";
-import { collect, duration, filled } from "./flags";
+import { duration, filled, collectFilled } from "./flags";
 import { exitCodes, type Invocation } from "./invocation";
 import { serverAddress } from "./addresses";
 import { bulkMarkdown, printBulkItem, printReview, reviewMarkdown } from "./print/bulk";
@@ -35,11 +34,12 @@ export interface SelectionFlags {
 const LOOK_MS = 500;
 export const EVERY_ITEM = 100_000;
 
+export const selectorOption = (): Option =>
+  new Option("-l, --selector <selector>", "by label, such as team=checkout,tier!=qa").argParser(collectFilled);
+
 export function addFilterFlags(command: Command): Command {
   return command
-    .option("-l, --selector <selector>", "by label, such as team=checkout,tier!=qa", (text, earlier?: string[]) =>
-      collect(filled(text), earlier),
-    )
+    .addOption(selectorOption())
     .option("--older-than <duration>", "last deployed at least this long ago", duration);
 }
 
@@ -132,7 +132,7 @@ async function follow({ terminal, signal }: Invocation, offshoot: Offshoot, star
 /** Reviews, asks, and works on exactly what was reviewed. */
 export async function actOnSelection(
   invocation: Invocation,
-  options: GlobalOptions,
+
   request: Omit<BulkRequest, "items">,
   flags: SelectionFlags & { wait?: boolean },
 ): Promise<void> {
@@ -145,7 +145,7 @@ export async function actOnSelection(
     );
   if (flags.wait === false && !serverAddress())
     throw usageError("With no server, the work on a selection ends when this command does.", "Leave out --no-wait.");
-  const offshoot = await connectOffshoot(invocation, options);
+  const offshoot = await invocation.connect();
   const review: JsonOutputs["review"] = { type, items: await reviewSelection(invocation, offshoot, type, flags) };
   const items = stampsOf(review.items);
   if (flags.dryRun || items.length === 0)

@@ -9,6 +9,10 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+export function collectFilled(value: string, earlier?: string[]): string[] {
+  return collect(filled(value), earlier);
+}
+
 function collectList(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...value.split(",").map((item) => item.trim())].filter(Boolean);
 }

@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import type { Command } from "commander";
 import { decodeText } from "@/lib/manifests/encoding";
 import type { HelmValues } from "@/lib/model/request";
-import { collect, filled } from "./flags";
 import { usageError } from "./usage";
+import { collectFilled } from "./flags";
 
 export interface HelmFlags {
   values?: string[];
@@ -13,13 +13,12 @@ export interface HelmFlags {
 }
 
 export function addHelmFlags(command: Command): Command {
-  const repeated = (value: string, earlier?: string[]): string[] => collect(filled(value), earlier);
   return command
     .optionsGroup("Charts and Kustomizations:")
-    .option("--values <file>", "a values file for the chart (repeatable)", repeated)
-    .option("--set-value <path=value>", "a chart's value, as Helm's --set (repeatable)", repeated)
-    .option("--set-string <path=value>", "the same, always as text (repeatable)", repeated)
-    .option("--allow-address <url>", "allow dependencies and remote bases from here (repeatable)", repeated);
+    .option("--values <file>", "a values file for the chart (repeatable)", collectFilled)
+    .option("--set-value <path=value>", "a chart's value, as Helm's --set (repeatable)", collectFilled)
+    .option("--set-string <path=value>", "the same, always as text (repeatable)", collectFilled)
+    .option("--allow-address <url>", "allow dependencies and remote bases from here (repeatable)", collectFilled);
 }
 
 async function readValues(path: string): Promise<{ path: string; text: string }> {

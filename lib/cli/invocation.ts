@@ -3,7 +3,8 @@ import type { Offshoot } from "@/lib/model/service";
 import { failureDocument, printFailure } from "./print/failure";
 import { failureMarkdown } from "./print/markdown";
 import { Terminal, type Format } from "./terminal";
-import { interruptedError } from "./usage";
+import { interruptedError, usageError } from "./usage";
+import { serverAddress } from "./addresses";
 
 export const exitCodes = { done: 0, failed: 1, refused: 2, interrupted: 130 } as const;
 
@@ -24,6 +25,12 @@ function cutShort(): OffshootError {
   );
 }
 
+export interface GlobalOptions {
+  config?: string;
+  context?: string;
+  kubeconfig?: string;
+}
+
 /** One run of the command line: its output, its interruption and its exit code. */
 export class Invocation {
   readonly terminal: Terminal;
@@ -32,6 +39,8 @@ export class Invocation {
   readonly started = new Set<object>();
   /** Writes that nothing waits for but the end of the process. */
   readonly beforeExit: (() => Promise<void>)[] = [];
+  /** Set once the command line is parsed. */
+  options: GlobalOptions = {};
   /** Set once the command has connected. */
   offshoot: Offshoot | undefined;
   private byCtrlC = false;
@@ -40,6 +49,10 @@ export class Invocation {
 
   constructor(readonly args: string[]) {
     this.terminal = new Terminal(formatIn(args));
+  }
+
+  async connect(): Promise<Offshoot> {
+    return (this.offshoot = await this.open());
   }
 
   /** The first Ctrl-C aborts the work, which then releases its lock. The second does not wait for that. */
@@ -75,5 +88,43 @@ export class Invocation {
     await this.terminal.flush();
     // Work that ended well in spite of Ctrl-C is still done.
     process.exit(this.byCtrlC && this.exitCode !== exitCodes.done ? exitCodes.interrupted : this.exitCode);
+  }
+
+  /** Each side is imported only when it is used: the Kubernetes client alone takes a tenth of a second to load. */
+  private async open(): Promise<Offshoot> {
+    const { config, context, kubeconfig } = this.options;
+    const baseUrl = serverAddress();
+    if (baseUrl === undefined) {
+      const [{ openInstallation }, { directOffshoot }, { localActor }] = await Promise.all([
+        import("@/lib/service/installation"),
+        import("@/lib/service/offshoot"),
+        import("@/lib/access/local-actor"),
+      ]);
+      // Its connections stay open until the process ends, so that an interrupted operation can still release its lock.
+      const installation = await openInstallation({ config, context, kubeconfig });
+      this.beforeExit.push(() => installation.store.activity.flush());
+      return directOffshoot(installation, localActor(), this.signal);
+    }
+
+    const token = process.env.OFFSHOOT_TOKEN?.trim();
+    if (!/^https?:\/\/[^@\s]+$/i.test(baseUrl) || !URL.canParse(baseUrl))
+      throw usageError(
+        "OFFSHOOT_SERVER is not a server's address.",
+        "Write it as https://offshoot.example.com, with no user or password. Unset it to work straight on the cluster.",
+      );
+    if (!token || /[^ -~]/.test(token))
+      throw usageError(
+        `OFFSHOOT_SERVER is set, but OFFSHOOT_TOKEN ${token ? "holds characters that no token has" : "is not"}.`,
+        "Set it to an API token from the dashboard's Settings, or to the server's OFFSHOOT_ADMIN_TOKEN.",
+      );
+    if (context !== undefined || kubeconfig !== undefined)
+      throw usageError(
+        "A cluster was named, but OFFSHOOT_SERVER is set and the server uses its own.",
+        "Leave out --context and --kubeconfig, or unset OFFSHOOT_SERVER.",
+      );
+    if (config !== undefined)
+      this.terminal.note("--config is not used: the server has its own projects.", (line) => [line]);
+    const { httpOffshoot } = await import("@/lib/client/http");
+    return httpOffshoot({ baseUrl, token, signal: this.signal });
   }
 }

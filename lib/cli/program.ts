@@ -121,10 +121,13 @@ export async function runCli(invocation: Invocation): Promise<void> {
   let acting: Command | undefined;
   const program = buildProgram(invocation, (text) => (printed += text))
     .hook("preSubcommand", (_program, command) => void (current = `offshoot ${command.name()}`))
-    .hook("preAction", (_program, command) => void (acting = command))
-    .hook("preAction", (_program, command) => checkFormat(invocation, command.name()))
-    // The demo has processes of its own to end, so it listens for signals itself.
-    .hook("preAction", (_program, command) => (command.name() === "demo" ? undefined : invocation.catchInterrupts()));
+    .hook("preAction", (top, command) => {
+      acting = command;
+      invocation.options = top.opts();
+      checkFormat(invocation, command.name());
+      // The demo has processes of its own to end, so it listens for signals itself.
+      if (command.name() !== "demo") invocation.catchInterrupts();
+    });
 
   try {
     await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });

@@ -4,7 +4,16 @@ import type { Command } from "commander";
 import { OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import type { DeployRequest } from "@/lib/model/request";
-import { collect, deployOptions, duration, filled, keyValues, type PlanFlags, type RunFlags } from "./flags";
+import {
+  collect,
+  deployOptions,
+  duration,
+  filled,
+  keyValues,
+  type PlanFlags,
+  type RunFlags,
+  collectFilled,
+} from "./flags";
 import { addHelmFlags, helmValues, type HelmFlags } from "./helm-flags";
 import type { Invocation } from "./invocation";
 import { serverAddress } from "./addresses";
@@ -30,11 +39,7 @@ export function addTarget(command: Command): Command {
   command
     .argument("[name]", "the environment; a project's branch has a name by default", filled)
     .optionsGroup("What to deploy:")
-    .option(
-      "-f, --file <path...>",
-      "files, folders, Kustomizations or charts, or - for standard input",
-      (path, earlier?: string[]) => collect(filled(path), earlier),
-    )
+    .option("-f, --file <path...>", "files, folders, Kustomizations or charts, or - for standard input", collectFilled)
     .option("-p, --project <project>", "a project of offshoot.yaml", filled)
     .option("-b, --branch <branch>", "its branch or tag", filled)
     .option("--commit <sha>", "the commit (the branch's newest)", filled)

@@ -94,12 +94,12 @@ export class Cluster {
       .catch(unless(404));
   }
 
-  async *pages({ apiVersion, kind }: ObjectType, options: ListOptions = {}): AsyncGenerator<ListPage> {
+  async *pages({ apiVersion, kind }: ObjectType, options: ListOptions = {}, accept?: string): AsyncGenerator<ListPage> {
     const { namespace, ...selectors } = options;
     const path = await this.path({ apiVersion, kind, namespace });
     let next: string | undefined;
     do {
-      const page: RawPage = await this.request({ path, query: { ...selectors, limit: 500, continue: next } });
+      const page: RawPage = await this.request({ path, accept, query: { ...selectors, limit: 500, continue: next } });
       // The items of a built-in kind's list carry no type.
       const items = (page.items ?? []).map((item) => ({ ...item, apiVersion, kind }));
       yield { items, resourceVersion: page.metadata.resourceVersion };

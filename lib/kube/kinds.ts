@@ -21,6 +21,8 @@ export interface KindTraits {
   holdsData?: boolean;
   /** It does its work once, and running it again means replacing it. */
   runsOnce?: boolean;
+  /** It ends by itself, so as a hook it is made anew for each run and waited for. Any other hook is only applied. */
+  isRun?: boolean;
 }
 
 const template: Path = ["spec", "template"];
@@ -57,9 +59,9 @@ const table: Record<string, KindTraits> = {
   "DaemonSet.apps": { stage: "workloads", podTemplate: template, readiness: "daemonset" },
   "ReplicaSet.apps": { ...replicated, readiness: "replicaset" },
   ReplicationController: { ...replicated, readiness: "replicaset" },
-  "Job.batch": { stage: "workloads", podTemplate: template, readiness: "job", runsOnce: true },
+  "Job.batch": { stage: "workloads", podTemplate: template, readiness: "job", runsOnce: true, isRun: true },
   "CronJob.batch": { stage: "workloads", podTemplate: ["spec", "jobTemplate", ...template] },
-  Pod: { stage: "workloads", podTemplate: [], readiness: "pod" },
+  Pod: { stage: "workloads", podTemplate: [], readiness: "pod", isRun: true },
 
   ...operated,
   "Rollout.argoproj.io": { ...custom, ...operated["Rollout.argoproj.io"], defaultReplicas: 1 },

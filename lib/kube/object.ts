@@ -1,29 +1,15 @@
+import type { V1Condition, V1ManagedFieldsEntry, V1ObjectMeta } from "@kubernetes/client-node";
 import type { ObjectRef } from "@/lib/model/plan";
 
 export type JsonMap = Record<string, unknown>;
 
-export interface ManagedFieldsEntry {
-  manager?: string;
-  operation?: "Apply" | "Update";
-  apiVersion?: string;
-  time?: string;
-  subresource?: string;
-  fieldsType?: string;
-  fieldsV1?: JsonMap;
-}
+/** A type of the client library as the API's JSON has it, where a time is text. */
+export type AsJson<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: AsJson<T[Key]> } : T;
 
-export interface Metadata {
+export type ManagedFieldsEntry = Omit<AsJson<V1ManagedFieldsEntry>, "fieldsV1"> & { fieldsV1?: JsonMap };
+
+export interface Metadata extends AsJson<V1ObjectMeta> {
   name: string;
-  namespace?: string;
-  uid?: string;
-  resourceVersion?: string;
-  generation?: number;
-  creationTimestamp?: string;
-  deletionTimestamp?: string;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  finalizers?: string[];
-  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
   managedFields?: ManagedFieldsEntry[];
 }
 
@@ -66,11 +52,4 @@ export function labelOf(object: KubeObject): string {
   return `${object.kind}/${object.metadata.name}`;
 }
 
-export interface Condition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-  lastTransitionTime?: string;
-  observedGeneration?: number;
-}
+export type Condition = Partial<AsJson<V1Condition>> & Pick<V1Condition, "type" | "status">;

@@ -1,4 +1,5 @@
 import { delay } from "@/lib/model/waiting";
+import { isOffshootError } from "@/lib/model/error";
 import type { Cluster, ListOptions } from "./cluster";
 import { hasStatus, refusal, statusOf, clusterUnreachable, type ApiStatus } from "./errors";
 import type { KubeObject, ObjectType } from "./object";
@@ -19,15 +20,15 @@ type WatchEvent =
 /** The API server sends a bookmark each minute, so a longer silence is a dead connection. */
 const IDLE_MS = 90_000;
 
-/** Splits a stream of text at line ends, and gives the lines of each chunk together. */
-async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string[]> {
-  let rest = "";
+/** Splits a stream of text at line ends, and gives each chunk's lines together. It holds `longest` of an unended line. */
+export async function* splitLines(chunks: AsyncIterable<string>, longest = Infinity): AsyncGenerator<string[]> {
+  let unended = "";
   for await (const chunk of chunks) {
-    const lines = (rest + chunk).split("\n");
-    rest = lines.pop() ?? "";
+    const lines = (unended + chunk).split("\n");
+    unended = (lines.pop() ?? "").slice(0, longest);
     if (lines.length > 0) yield lines;
   }
-  if (rest) yield [rest];
+  if (unended) yield [unended];
 }
 
 async function listAll(cluster: Cluster, type: ObjectType, options: ListOptions, to: WatchHandlers): Promise<string> {
@@ -64,7 +65,7 @@ export async function watch(
       const response = await cluster.stream({ path, query }, IDLE_MS);
       failures = 0;
       to.health?.(undefined);
-      for await (const lines of linesOf(response)) {
+      for await (const lines of splitLines(response)) {
         for (const line of lines.filter(Boolean)) {
           const event = JSON.parse(line) as WatchEvent;
           if (event.type === "ERROR") throw refusal(event.object);
@@ -78,15 +79,10 @@ export async function watch(
       asked = Math.min(statusOf(error)?.retryAfterMs ?? 0, IDLE_MS);
       // 410: our version has expired. 504: the cluster was restored to before it.
       if (hasStatus(error, 410, 504)) resourceVersion = undefined;
-      else if (failures++ > 0 || resourceVersion === undefined) to.health?.(describe(cluster, error));
+      else if (failures++ > 0 || resourceVersion === undefined)
+        to.health?.(isOffshootError(error) ? error : clusterUnreachable(cluster.transport.server, error));
     }
     const pause = Math.max(Math.min(250 * 2 ** failures, 3000) - (Date.now() - started), asked);
     if (pause > 0) await delay(pause, cluster.signal);
   }
-}
-
-function describe(cluster: Cluster, error: unknown): unknown {
-  return error instanceof Error && error.name === "OffshootError"
-    ? error
-    : clusterUnreachable(cluster.transport.server, error);
 }

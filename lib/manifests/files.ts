@@ -12,7 +12,7 @@ import { decodeText } from "./encoding";
 import { packArchive } from "./helm/pack";
 import { overLimit, Unreadable } from "./limits";
 import type { UnlocatedProblem } from "./manifest";
-import { rendererFor, type RenderRestrictions } from "./renderers";
+import { type RenderRestrictions, markerAmong, renderFolder } from "./renderers";
 
 export { decodeText };
 
@@ -68,13 +68,13 @@ class Walk implements Collected {
   async named(path: string): Promise<void> {
     await this.attempt(path, async () => {
       const location = resolve(this.root ?? "", path);
-      if (this.leaves(location)) return this.block(outside, path);
+      if (leaves(this.root, location)) return this.block(outside, path);
       await requireCheckedOut(this.root, location);
       const info = await stat(location);
       const real = info.isFile() || info.isDirectory() || this.root ? await realpath(location) : location;
-      if (this.leaves(real)) return this.block(outside, path);
+      if (leaves(this.root, real)) return this.block(outside, path);
       if (info.isDirectory()) await this.folder({ real, shown: normalize(path) }, false);
-      else if (rendererFor([basename(path)])) await this.named(dirname(path));
+      else if (markerAmong([basename(path)])) await this.named(dirname(path));
       else if (path.endsWith(".tgz")) this.files.push(await packArchive(real, path));
       else await this.read(real, path);
     });
@@ -86,11 +86,10 @@ class Walk implements Collected {
     const entries = await readdir(folder.real, { withFileTypes: true });
     if ((this.entries += entries.length) > limits.folderEntries) throw new Unreadable(overLimit.entries);
     if (!hidden && entries.length <= 1) await requireCheckedOut(this.root, folder.real);
-    const chosen = hidden ? undefined : rendererFor(entries.map(({ name }) => name));
-    if (chosen) {
+    const marker = hidden ? undefined : markerAmong(entries.map(({ name }) => name));
+    if (marker) {
       const top = this.root ?? repositoryOf(folder.real);
-      for (const file of await chosen.renderer.render({ ...folder, top }, chosen.marker, this.confinement))
-        this.files.push(file);
+      for (const file of await renderFolder({ ...folder, top }, marker, this.confinement)) this.files.push(file);
       return;
     }
     // By code unit, so that the order does not depend on the locale.
@@ -120,7 +119,7 @@ class Walk implements Collected {
     // It may have been meant to lead to a folder of manifests.
     if (!real) return void this.files.push({ path: shown, text: "", skipped: "link" });
     const info = await stat(real);
-    if (this.leaves(real)) {
+    if (leaves(this.root, real)) {
       if (!hidden && (info.isDirectory() || manifestName.test(shown))) this.block(outside, shown);
     } else if (info.isDirectory()) await this.folder({ real, shown }, hidden);
     else if (info.isFile()) await this.file(real, shown, false);
@@ -142,10 +141,6 @@ class Walk implements Collected {
     const bytes = await buffer(createReadStream(real, { end: limits.manifestBytes - this.bytes }));
     if ((this.bytes += bytes.length) > limits.manifestBytes) throw new Unreadable(overLimit.bytes);
     this.files.push({ path: shown, text: decodeText(bytes) });
-  }
-
-  private leaves(path: string): boolean {
-    return leaves(this.root, path);
   }
 
   /** What would not have been deployed anyway is `optional`, and may be unreadable. */

@@ -2,6 +2,7 @@ import { annotationKeys } from "@/lib/kube/labels";
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { removeAt, setAt, textAt } from "@/lib/kube/path";
 import type { Findings } from "@/lib/model/problem";
+import { traitsOf } from "@/lib/kube/kinds";
 import { problemAt, type Manifest } from "./manifest";
 
 const HELM_HOOK = "helm.sh/hook";
@@ -114,7 +115,7 @@ export function nameGenerated(value: unknown, counts: Map<string, number>): void
 
 /** A Job or a Pod cannot be swapped for another of its name without running again, so the hook gets one of its own. */
 export function renameRunningTwins(manifests: readonly Manifest[]): void {
-  const runs = manifests.map(({ object }) => object).filter(({ kind }) => kind === "Job" || kind === "Pod");
+  const runs = manifests.map(({ object }) => object).filter((object) => traitsOf(object).isRun);
   const ordinary = new Set(runs.filter((object) => !isHook(object)).map(labelOf));
   for (const object of runs.filter((run) => isHook(run) && ordinary.has(labelOf(run))))
     object.metadata.name = withSuffix(object.metadata.name, "-hook");

@@ -1,10 +1,9 @@
-import type { EnvironmentState } from "./environment";
-import type { Operation, Step } from "./operation";
-import type { Plan } from "./plan";
+import type { Operation } from "./operation";
 import type { Command, Result, Wait } from "./request";
 import type { Rights } from "./rights";
 import type { RouteMethod } from "./route";
 import type { MethodRoutes } from "./routes";
+import type { RunEvent } from "./run-event";
 
 export interface Actor {
   /** What records and history show. */
@@ -34,12 +33,8 @@ export function timestamp(clock: Clock): string {
   return new Date(clock.now()).toISOString();
 }
 
-export type Progress =
-  // Without a holder, it waits for its turn on a busy server.
-  | { type: "queued"; holder?: string }
-  | { type: "plan"; plan: Plan }
-  | { type: "step"; step: Step }
-  | { type: "rollout"; state: EnvironmentState };
+/** A `queued` without a holder waits for its turn on a busy server. */
+export type Progress = Extract<RunEvent, { type: "queued" | "plan" | "step" | "rollout" }>;
 
 export interface RunOptions {
   wait: Wait;

@@ -1,71 +1,16 @@
-import type { Condition, JsonMap, KubeObject } from "@/lib/kube/object";
+import type * as k8s from "@kubernetes/client-node";
+import type { Condition, JsonMap, KubeObject, AsJson } from "@/lib/kube/object";
 import { itemsAt, valueAt } from "@/lib/kube/path";
 
-interface ProbeTarget {
-  port?: number | string;
-  path?: string;
-}
+export type Probe = AsJson<k8s.V1Probe>;
+export type ContainerSpec = AsJson<k8s.V1Container>;
+export type Termination = AsJson<k8s.V1ContainerStateTerminated>;
+export type ContainerStatus = Partial<AsJson<k8s.V1ContainerStatus>>;
 
-export interface Probe {
-  httpGet?: ProbeTarget;
-  tcpSocket?: ProbeTarget;
-  grpc?: ProbeTarget;
-  initialDelaySeconds?: number;
-  periodSeconds?: number;
-  failureThreshold?: number;
-}
-
-export interface ContainerSpec {
-  name: string;
-  image?: string;
-  restartPolicy?: string;
-  ports?: { containerPort: number; name?: string }[];
-  resources?: { requests?: Record<string, string>; limits?: Record<string, string> };
-  readinessProbe?: Probe;
-  livenessProbe?: Probe;
-  startupProbe?: Probe;
-  lifecycle?: { postStart?: object };
-}
-
-export interface Termination {
-  exitCode: number;
-  reason?: string;
-  message?: string;
-  startedAt?: string | null;
-  finishedAt?: string | null;
-}
-
-interface ContainerState {
-  waiting?: { reason?: string; message?: string };
-  running?: { startedAt?: string };
-  terminated?: Termination;
-}
-
-export interface ContainerStatus {
-  name: string;
-  ready?: boolean;
-  restartCount?: number;
-  state?: ContainerState;
-  lastState?: ContainerState;
-}
-
+/** Trimmed, so any field may be missing. */
 export interface Pod extends KubeObject {
-  spec?: {
-    containers?: ContainerSpec[];
-    initContainers?: ContainerSpec[];
-    nodeName?: string;
-    nodeSelector?: Record<string, string>;
-    restartPolicy?: string;
-  };
-  status?: {
-    phase?: string;
-    reason?: string;
-    message?: string;
-    nominatedNodeName?: string;
-    observedGeneration?: number;
-    containerStatuses?: ContainerStatus[];
-    initContainerStatuses?: ContainerStatus[];
-  };
+  spec?: Partial<AsJson<k8s.V1PodSpec>>;
+  status?: AsJson<k8s.V1PodStatus>;
 }
 
 export function isPod(object: KubeObject): object is Pod {

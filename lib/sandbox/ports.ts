@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { randomInt } from "node:crypto";
 import { createServer, type Server } from "node:net";
 
@@ -6,18 +7,10 @@ const candidate = (): number => randomInt(20_000, 32_000);
 
 /** Whether the server now listens there. */
 export function tryListen(server: Server, where: { port: number; host: string } | { path: string }): Promise<boolean> {
-  return new Promise((resolve, reject) => {
-    const listening = (): void => {
-      server.off("error", failed);
-      resolve(true);
-    };
-    const failed = (error: NodeJS.ErrnoException): void => {
-      server.off("listening", listening);
-      if (error.code === "EADDRINUSE") resolve(false);
-      else reject(error);
-    };
-    server.once("error", failed).once("listening", listening).listen(where);
-  });
+  return once(server.listen(where), "listening").then(
+    () => true,
+    (error: NodeJS.ErrnoException) => (error.code === "EADDRINUSE" ? false : Promise.reject(error)),
+  );
 }
 
 /** Listens on loopback: on `preferred` if it is free, else on another port. */

@@ -1,4 +1,7 @@
 import pLimit from "p-limit";
+import type { Cluster } from "@/lib/kube/cluster";
+import { type KubeObject, refOf } from "@/lib/kube/object";
+import { hasStatus } from "@/lib/kube/errors";
 
 const REQUESTS_AT_ONCE = 16;
 
@@ -16,4 +19,24 @@ export async function inParallel<T, R>(items: readonly T[], work: (item: T) => P
   });
   if (failure) throw failure.error;
   return results;
+}
+
+const MOST_ATTEMPTS = 10;
+
+/** Writes to the latest version of an object, and again after a conflict. One that is gone or replaced is left alone. */
+export async function retryOnConflict(
+  cluster: Cluster,
+  seen: KubeObject,
+  write: (live: KubeObject) => Promise<unknown>,
+  first?: KubeObject,
+): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    const live = (attempt === 1 && first) || (await cluster.get(refOf(seen)));
+    if (!live || live.metadata.uid !== seen.metadata.uid) return;
+    try {
+      return void (await write(live));
+    } catch (error) {
+      if (!hasStatus(error, 409) || attempt === MOST_ATTEMPTS) throw error;
+    }
+  }
 }

@@ -28,15 +28,12 @@ interface Scope {
   /** Only the kinds that have no namespace. */
   clusterScoped?: boolean;
   labelSelector?: string;
+  /** Whole objects of every kind, and not only their metadata. */
+  whole?: boolean;
   /** Where to look for a kind that the account may not list cluster-wide. */
   fallback?: readonly string[];
   /** Drops objects page by page, so that a large list is never held. */
   keep?(object: KubeObject): boolean;
-}
-
-interface RawPage {
-  items: KubeObject[] | null;
-  metadata: { continue?: string };
 }
 
 /** Lists every kind that the cluster serves. One is made for a piece of work, whose steps share what is fresh. */
@@ -97,20 +94,17 @@ export class Lister {
     return { resources: [...kinds.values()], unanswered };
   }
 
-  private async list({ apiVersion, kind }: Resource, { namespace, labelSelector, keep }: Scope): Promise<KubeObject[]> {
-    const path = await this.cluster.path({ apiVersion, kind, namespace });
-    const whole = WHOLE.includes(groupKind({ apiVersion, kind }));
+  private async list({ apiVersion, kind }: Resource, scope: Scope): Promise<KubeObject[]> {
+    const { namespace, labelSelector, keep = () => true } = scope;
+    const whole = scope.whole ?? WHOLE.includes(groupKind({ apiVersion, kind }));
+    const pages = this.cluster.pages(
+      { apiVersion, kind },
+      { namespace, labelSelector },
+      whole ? undefined : METADATA_ONLY,
+    );
     const objects: KubeObject[] = [];
-    let next: string | undefined;
-    do {
-      const query = { labelSelector, limit: 500, continue: next };
-      const page: RawPage = await this.cluster.request({ path, query, accept: whole ? undefined : METADATA_ONLY });
-      for (const item of page.items ?? []) {
-        const object = { ...(whole ? item : { metadata: item.metadata }), apiVersion, kind };
-        if (keep?.(object) ?? true) objects.push(object);
-      }
-      next = page.metadata.continue || undefined;
-    } while (next);
+    for await (const { items } of pages)
+      objects.push(...items.map((item) => (whole ? item : { metadata: item.metadata, apiVersion, kind })).filter(keep));
     return objects;
   }
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus, unless } from "@/lib/kube/errors";
 import { labelKeys } from "@/lib/kube/labels";
@@ -15,7 +16,6 @@ const RENEW_MS = 2000;
 const GIVE_UP_MS = 10_000;
 const EXPIRY_MS = 13_000;
 const POLL_MS = { first: 150, longest: 600 };
-const MOST_SIGHTINGS = 2000;
 
 export interface Lock {
   /** Aborts when the Lease can no longer be renewed. */
@@ -50,16 +50,14 @@ function renewed(lease: KubeObject, holderIdentity: string): KubeObject {
   return { ...lease, spec: { holderIdentity, leaseDurationSeconds: EXPIRY_MS / 1000, renewTime } };
 }
 
-/** When this process first saw each version of a Lease, so that no look at one is wasted. */
-const sightings = new Map<string, number>();
+/** When this process first saw each version of a Lease, so that every read counts towards its expiry. */
+const firstSeen = new LRUCache<string, number>({ max: 2000 });
 
 /** A Lease has expired when we have watched it stand still, which needs no agreement between clocks. */
 function standsStillFor({ metadata }: KubeObject): number {
   const version = `${metadata.uid}/${metadata.resourceVersion}`;
-  const since = sightings.get(version) ?? performance.now();
-  sightings.set(version, since);
-  const [oldest = ""] = sightings.keys();
-  if (sightings.size > MOST_SIGHTINGS) sightings.delete(oldest);
+  const since = firstSeen.get(version) ?? performance.now();
+  firstSeen.set(version, since);
   return performance.now() - since;
 }
 

@@ -81,10 +81,6 @@ export function revisionOf(chunk: KubeObject): number {
   return Number(chunk.metadata.labels?.[REVISION_LABEL]);
 }
 
-export function revisionSelector(head: Pick<RecordHead, "name">): string {
-  return `${labelKeys.holds}=revision,${labelKeys.recordOf}=${head.name}`;
-}
-
 export async function encodeRevision(revision: Revision, head: RecordHead, namespace: string): Promise<KubeObject[]> {
   const bytes = await promisify(gzip)(JSON.stringify(revision));
   const chunks = Math.ceil(bytes.length / CHUNK_BYTES);

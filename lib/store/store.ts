@@ -18,15 +18,7 @@ import { Documents, SingleDocument } from "./document";
 import { INBOX } from "./inbox";
 import { acquireLease, LEASE, leaseRef, looksHeld, type Lock } from "./lease";
 import { RECORD, type EnvironmentRecord, type RecordHead } from "./record";
-import {
-  decodeRevision,
-  encodeRevision,
-  readChunks,
-  revisionOf,
-  revisionSelector,
-  rewritten,
-  type Revision,
-} from "./revision";
+import { decodeRevision, encodeRevision, readChunks, revisionOf, rewritten, type Revision } from "./revision";
 import { mayHaveSecrets, secretValuesOf } from "./secret-parameters";
 import { UNMANAGED_TEARDOWN, type UnmanagedTeardown } from "./unmanaged-teardown";
 
@@ -165,10 +157,7 @@ export class Store {
 
   /** Deletes all of an environment's revisions. */
   async deleteRevisions(head: RecordHead): Promise<void> {
-    const chunks = await this.cluster.list(SECRET, {
-      namespace: this.namespace,
-      labelSelector: revisionSelector(head),
-    });
+    const chunks = await this.chunksOf(head.name);
     // The name may have been launched again since the caller looked, and then these are the new record's.
     if (chunks.length === 0 || (await this.read(head.name))?.id !== head.id) return;
     await Promise.all(chunks.map((chunk) => this.deleteChunk(chunk)));
@@ -178,10 +167,7 @@ export class Store {
   async dropUnrecordedRevision(name: string): Promise<void> {
     const record = await this.read(name);
     const next = record && record.intent !== "deleted" ? record.revision + 1 : 1;
-    const chunks = await this.cluster.list(SECRET, {
-      namespace: this.namespace,
-      labelSelector: revisionSelector({ name }),
-    });
+    const chunks = await this.chunksOf(name);
     // Later ones mean that the record was deleted by hand, and may be about to be restored.
     if (chunks.some((chunk) => revisionOf(chunk) > next)) return;
     await Promise.all(chunks.filter((chunk) => revisionOf(chunk) === next).map((chunk) => this.deleteChunk(chunk)));
@@ -227,6 +213,11 @@ export class Store {
 
   private secret(name: string): Promise<KubeObject | undefined> {
     return this.cluster.get({ ...SECRET, namespace: this.namespace, name });
+  }
+
+  private chunksOf(name: string): Promise<KubeObject[]> {
+    const labelSelector = `${labelKeys.holds}=revision,${labelKeys.recordOf}=${name}`;
+    return this.cluster.list(SECRET, { namespace: this.namespace, labelSelector });
   }
 
   private deleteChunk(chunk: KubeObject): Promise<void> {

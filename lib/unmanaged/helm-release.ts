@@ -10,7 +10,7 @@ import { textAt } from "@/lib/kube/path";
 import type { Problem } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
 import { gapsOf, type Lister } from "@/lib/stack/listing";
-import { isOutage } from "@/lib/stack/plan/refusals";
+import { errorOfDeleting } from "@/lib/stack/plan/dry-run";
 import { isDerived, reasonToSpare } from "./guards";
 
 /** A Helm release that has objects in an unmanaged environment. */
@@ -60,18 +60,12 @@ function isOf({ name, namespace }: HelmRelease, { metadata: { annotations = {} }
 }
 
 async function reasonToStay(cluster: Cluster, release: HelmRelease, live: KubeObject): Promise<string | undefined> {
-  const reason =
+  return (
     reasonToSpare(live) ??
     (traitsOf(live).holdsData ? "others may have data in it" : undefined) ??
     (isDerived(live) ? "it has an owner" : undefined) ??
-    (release.whole ? undefined : `other objects of the Helm release "${release.name}" stay`);
-  if (reason) return reason;
-  return cluster.delete(refOf(live), { uid: live.metadata.uid ?? "" }, { dryRun: true }).then(
-    () => undefined,
-    (error: unknown) => {
-      if (isOutage(error)) throw error;
-      return "the cluster does not let this account delete it";
-    },
+    (release.whole ? undefined : `other objects of the Helm release "${release.name}" stay`) ??
+    ((await errorOfDeleting(cluster, live)) ? "the cluster does not let this account delete it" : undefined)
   );
 }
 

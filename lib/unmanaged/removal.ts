@@ -1,15 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Cluster } from "@/lib/kube/cluster";
-import { hasStatus } from "@/lib/kube/errors";
 import { KEEP_KEYS } from "@/lib/kube/keep";
 import { stages, traitsOf } from "@/lib/kube/kinds";
 import { labelOf, refOf, type KubeObject } from "@/lib/kube/object";
-import { isDeepStrictEqual } from "node:util";
-import { OffshootError, toOffshootError } from "@/lib/model/error";
+import { toOffshootError, refuse } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
-import { inParallel } from "@/lib/stack/concurrency";
+import { inParallel, retryOnConflict } from "@/lib/stack/concurrency";
 import { fingerprint } from "./plan";
-
-const ATTEMPTS = 10;
 
 /** Whether all that the guards and the review went by is the same. */
 function isAsReviewed(live: KubeObject, reviewed: KubeObject): boolean {
@@ -26,27 +23,15 @@ function isAsReviewed(live: KubeObject, reviewed: KubeObject): boolean {
 
 /** The request names the very version that was judged, so nothing can adopt the object in between. */
 async function deleteAsReviewed(cluster: Cluster, reviewed: KubeObject): Promise<void> {
-  const { uid = "" } = reviewed.metadata;
   // In the foreground a workload stays until its pods are gone, which is what a teardown waits for.
   const foreground = Boolean(traitsOf(reviewed).podTemplate?.length);
-  let live: KubeObject | undefined = reviewed;
-  for (let attempt = 1; live?.metadata.uid === uid && !live.metadata.deletionTimestamp; attempt++) {
-    if (!isAsReviewed(live, reviewed)) {
-      throw new OffshootError({
-        class: "conflict",
-        code: "changed-since",
-        message: "It was changed during the teardown.",
-        fix: "Preview the teardown again.",
-      });
-    }
-    try {
-      const { resourceVersion } = live.metadata;
-      return await cluster.delete(refOf(reviewed), { uid, resourceVersion }, { foreground });
-    } catch (error) {
-      if (!hasStatus(error, 409) || attempt === ATTEMPTS) throw error;
-    }
-    live = await cluster.get(refOf(reviewed));
-  }
+  const remove = async (live: KubeObject): Promise<void> => {
+    const { uid = "", resourceVersion, deletionTimestamp } = live.metadata;
+    if (deletionTimestamp) return;
+    if (isAsReviewed(live, reviewed)) return cluster.delete(refOf(live), { uid, resourceVersion }, { foreground });
+    refuse("conflict", "changed-since", "It was changed during the teardown.", "Preview the teardown again.");
+  };
+  await retryOnConflict(cluster, reviewed, remove, reviewed);
 }
 
 /** Workloads go before what they read. It goes on past a refusal, but stops if somebody is deploying. */

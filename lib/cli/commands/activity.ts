@@ -1,5 +1,4 @@
 import { Option, type Command } from "commander";
-import { connectOffshoot } from "@/lib/cli/connection";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { escapeControls } from "@/lib/cli/print/escape";
@@ -45,7 +44,7 @@ export function addActivity(program: Command, invocation: Invocation): void {
     .action(async (environment: string | undefined, { search: q, csv, limit, ...rest }: Flags) => {
       const { terminal } = invocation;
       if (csv && terminal.json) throw usageError("--csv and -o json are two formats.", "Leave one of them out.");
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const filter = { ...rest, environment, q };
       if (!csv) return terminal.answer(await offshoot.activity({ ...filter, limit }), printActivity);
       const entries = escapeControls((await allActivity(offshoot, filter)).slice(0, limit));

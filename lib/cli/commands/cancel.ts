@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { connectOffshoot } from "@/lib/cli/connection";
 import { examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 
@@ -9,7 +8,7 @@ export function addCancel(program: Command, invocation: Invocation): void {
     .description("Stop an environment's running operation")
     .argument("<name>", "the environment", filled)
     .action(async (name: string) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.cancel(name), ({ type, actor }, style) => [
         `${style.green("✓")} The ${type} of ${name} by ${actor} is cancelled`,
         `  offshoot status ${name}`,

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { connectOffshoot } from "@/lib/cli/connection";
 import {
   addPlanFlags,
   addRunFlags,
@@ -18,7 +17,7 @@ export function addPlan(program: Command, invocation: Invocation): void {
     .description("Show what a deploy would change, and change nothing")
     .action(async (name: string | undefined, flags: TargetFlags & PlanFlags) => {
       const request = await deployRequest(name, flags, invocation);
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       preview(invocation, await offshoot.plan(request, invocation.signal), flags);
     });
   examples(command, "offshoot plan review-1 -f deploy/", "offshoot plan --project shop --branch fix/login -o json");
@@ -32,7 +31,7 @@ export function addDeploy(program: Command, invocation: Invocation): void {
     )
     .action(async (name: string | undefined, flags: TargetFlags & PlanFlags & RunFlags) => {
       const request = await deployRequest(name, flags, invocation);
-      await deploy(invocation, await connectOffshoot(invocation, program.opts()), { type: "deploy", request }, flags);
+      await deploy(invocation, await invocation.connect(), { type: "deploy", request }, flags);
     });
   examples(
     command,
@@ -51,7 +50,7 @@ export function addRedeploy(program: Command, invocation: Invocation): void {
     )
     .argument("<name>", "the environment", filled)
     .action(async (name: string, flags: PlanFlags & RunFlags & { dryRun?: boolean }) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const options = deployOptions(flags);
       if (flags.dryRun)
         preview(

@@ -1,6 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { actOnSelection, addSelectionFlags, isSelection, requireName, type SelectionFlags } from "@/lib/cli/bulk";
-import { connectOffshoot } from "@/lib/cli/connection";
 import { duration, examples, filled } from "@/lib/cli/flags";
 import { exitCodes, type Invocation } from "@/lib/cli/invocation";
 import { printLifetime, printPass } from "@/lib/cli/print/expiry";
@@ -21,10 +20,9 @@ export function addExtend(program: Command, invocation: Invocation): void {
     .argument("[duration]", "the same as --by", duration)
     .option("--by <duration>", "add this to the time that is left", duration)
     .action(async (named: string | undefined, given: string | undefined, flags: SelectionFlags & { by?: string }) => {
-      if (isSelection(flags, named))
-        return actOnSelection(invocation, program.opts(), { type: "extend", by: flags.by }, flags);
+      if (isSelection(flags, named)) return actOnSelection(invocation, { type: "extend", by: flags.by }, flags);
       const name = requireName(named, flags);
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.extend(name, { by: flags.by ?? given }), printLifetime);
     });
   examples(addSelectionFlags(command), "offshoot extend review-1 --by 2d", "offshoot extend -l team=checkout --yes");
@@ -40,7 +38,7 @@ export function addHold(program: Command, invocation: Invocation): void {
     .addOption(new Option("--until <time>", "when it ends").argParser(moment).conflicts("for"))
     .addOption(new Option("--pin", "keep it for good; pushes are still deployed").conflicts(["for", "until"]))
     .action(async (name: string, flags: HoldRequest) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.hold(name, flags), printLifetime);
     });
   examples(
@@ -57,7 +55,7 @@ export function addRelease(program: Command, invocation: Invocation): void {
     .argument("<name>", "the environment", filled)
     .option("--pin", "take its pin away instead")
     .action(async (name: string, flags: ReleaseRequest) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.release(name, flags), (shown, style) => [
         `${shown.name} is not ${flags.pin ? "pinned" : "held"} now.`,
         ...printLifetime(shown, style),
@@ -78,7 +76,7 @@ export function addCleanup(program: Command, invocation: Invocation): void {
         .conflicts("dryRun"),
     )
     .action(async ({ dryRun, approve }: { dryRun?: boolean; approve?: string }) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       if (approve !== undefined) {
         await offshoot.approveBrake(approve);
         invocation.started.add({});

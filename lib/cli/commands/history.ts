@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { connectOffshoot } from "@/lib/cli/connection";
 import {
   addPlanFlags,
   addRunFlags,
@@ -31,7 +30,7 @@ export function addHistory(program: Command, invocation: Invocation): void {
     .description("List an environment's revisions")
     .argument("<name>", "the environment", filled)
     .action(async (name: string) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.history(name), printHistory);
     });
   examples(command, "offshoot history review-1");
@@ -48,7 +47,7 @@ export function addRollback(program: Command, invocation: Invocation): void {
     .option("--dry-run", "only show the plan")
     .option("-y, --yes", "do not ask on a terminal")
     .action(async (name: string, flags: RollbackFlags) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const asks = invocation.terminal.interactive && !flags.yes && flags.plan === undefined;
       // A preview names its revision, and its digest holds it to that. Otherwise the choice is made under the Lease.
       const revision = flags.to ?? (asks || flags.dryRun ? await previousRevision(offshoot, name) : undefined);
@@ -80,7 +79,7 @@ export function addCompare(program: Command, invocation: Invocation): void {
     .argument("[to]", "the same (the current revision of the first)", filled)
     .option("-v, --verbose", "show everything: unchanged objects, the whole of new ones, and long lists and diffs")
     .action(async (first: string, second: string | undefined, flags: { verbose?: boolean }) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const name = first.replace(/@.*/, "");
       const from = second === undefined && first === name ? `${name}@${await previousRevision(offshoot, name)}` : first;
       const comparison = await offshoot.compare({ from, to: second ?? name });
@@ -96,7 +95,7 @@ export function addDrift(program: Command, invocation: Invocation): void {
     .argument("<name>", "the environment", filled)
     .option("-v, --verbose", "show long diffs whole")
     .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.drift(name), (shown, style) =>
         printDrift(shown, { ...style, folds: style.folds && !verbose }),
       );

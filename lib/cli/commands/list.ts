@@ -1,13 +1,13 @@
 import { Option, type Command } from "commander";
-import { connectOffshoot } from "@/lib/cli/connection";
 import type { JsonOutputs } from "@/lib/cli/documents";
-import { collect, examples, filled } from "@/lib/cli/flags";
+import { examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { serverAddress } from "@/lib/cli/addresses";
 import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printStatus } from "@/lib/cli/print/status";
 import { ListQuery, Status, type Environment } from "@/lib/model/environment";
 import type { Offshoot } from "@/lib/model/service";
+import { selectorOption } from "@/lib/cli/bulk";
 
 /** With no server there is one page, because each would read the whole cluster again. */
 export async function listAll(
@@ -38,9 +38,7 @@ export function addList(program: Command, invocation: Invocation): void {
     .command("list")
     .alias("ls")
     .description("List environments")
-    .option("-l, --selector <selector>", "by label, such as team=checkout,tier!=qa", (text, earlier?: string[]) =>
-      collect(filled(text), earlier),
-    )
+    .addOption(selectorOption())
     .option("--search <text>", "by words, as the dashboard's search box does", filled)
     .option("-p, --project <project>", "by project", filled)
     .option("--owner <owner>", "by owner", filled)
@@ -51,7 +49,7 @@ export function addList(program: Command, invocation: Invocation): void {
     .action(async ({ selector, search, wide = false, quiet, ...filters }: ListFlags) => {
       const { terminal } = invocation;
       const query = { ...filters, selector: selector?.join(","), q: search };
-      const items = await listAll(await connectOffshoot(invocation, program.opts()), query);
+      const items = await listAll(await invocation.connect(), query);
       terminal.document<JsonOutputs["list"]>({ items, total: items.length, next: null });
       if (quiet) return terminal.show(items, (shown) => shown.map(({ name }) => name));
       if (items.length > 0) return terminal.show(items, (shown, style) => printEnvironments(shown, style, wide));
@@ -71,7 +69,7 @@ export function addStatus(program: Command, invocation: Invocation): void {
     .argument("<name>", "the environment", filled)
     .option("-v, --verbose", "list every object and the whole timeline")
     .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const detail = await offshoot.status(name);
       invocation.terminal.answer(detail, (shown, style) => printStatus(shown, style, verbose));
     });
@@ -85,7 +83,7 @@ export function addBranches(program: Command, invocation: Invocation): void {
     .argument("<project>", "a project of offshoot.yaml", filled)
     .argument("[search]", "words in the branch's name")
     .action(async (project: string, search: string | undefined) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.branches(project, search), printBranches);
     });
   examples(command, "offshoot branches shop login");

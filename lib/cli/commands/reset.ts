@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { connectOffshoot } from "@/lib/cli/connection";
 import {
   addPlanFlags,
   addRunFlags,
@@ -36,7 +35,7 @@ export function addReset(program: Command, invocation: Invocation): void {
           "A reset deletes stored data and must be confirmed, and there is no terminal to ask on.",
           "Add --yes, or add --dry-run to see what would go.",
         );
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const request = { name, options: { ...deployOptions(flags), reset: true } };
       const reset: Deploy = { type: "deploy", request: { ...request, digest: flags.plan } };
       const how = { ...flags, title: `Reset ${name}` };

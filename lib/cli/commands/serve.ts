@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import type { GlobalOptions } from "@/lib/cli/connection";
+import type { GlobalOptions, Invocation } from "@/lib/cli/invocation";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
-import type { Invocation } from "@/lib/cli/invocation";
 import { usageError } from "@/lib/cli/usage";
 
 const port = wholeNumber(0, 65535);

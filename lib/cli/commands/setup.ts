@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import { connectOffshoot, type GlobalOptions } from "@/lib/cli/connection";
+import { type GlobalOptions, exitCodes, type Invocation } from "@/lib/cli/invocation";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled } from "@/lib/cli/flags";
-import { exitCodes, type Invocation } from "@/lib/cli/invocation";
 import { serverAddress } from "@/lib/cli/addresses";
 import { printChecks } from "@/lib/cli/print/checks";
 import { blocks, indent } from "@/lib/cli/print/style";
@@ -37,11 +36,10 @@ export function addDoctor(program: Command, invocation: Invocation): void {
       "Check the configuration, cluster, rights, remotes and programs, and say how to fix each. With OFFSHOOT_SERVER, check the server's. It exits with 1 if a check fails.",
     )
     .action(async () => {
-      const options = program.opts<GlobalOptions>();
       const running =
         serverAddress() === undefined
-          ? (await import("@/lib/service/doctor/standalone")).checkChoice(options)
-          : (await connectOffshoot(invocation, options)).checks();
+          ? (await import("@/lib/service/doctor/standalone")).checkChoice(invocation.options)
+          : (await invocation.connect()).checks();
       const checks = await abandonable(running, invocation.signal);
       invocation.terminal.answer(checks, printChecks);
       if (checks.items.some(({ outcome }) => outcome === "failed")) invocation.exitCode = exitCodes.failed;

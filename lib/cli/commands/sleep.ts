@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { actOnSelection, addSelectionFlags, isSelection, requireName, type SelectionFlags } from "@/lib/cli/bulk";
-import { connectOffshoot } from "@/lib/cli/connection";
 import { examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { linkOf } from "@/lib/cli/addresses";
@@ -39,10 +38,9 @@ function switching(program: Command, invocation: Invocation, type: "sleep" | "wa
     .action(async (given: string | undefined, flags: Flags) => {
       const { reason, wait = true } = flags;
       if (reason && reason.length > 200) throw usageError("The reason is too long.", "Use up to 200 characters.");
-      if (isSelection(flags, given))
-        return actOnSelection(invocation, program.opts(), { type: "sleep", reason }, flags);
+      if (isSelection(flags, given)) return actOnSelection(invocation, { type: "sleep", reason }, flags);
       const name = requireName(given, flags);
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const result = await runAndPrint(invocation, offshoot, { type, name, request: { reason } }, { wait });
       invocation.terminal.answer(result, (shown, style) =>
         shown.operation.outcome === "superseded"

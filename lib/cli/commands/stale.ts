@@ -1,6 +1,5 @@
 import { Option, type Command } from "commander";
 import { addFilterFlags, EVERY_ITEM } from "@/lib/cli/bulk";
-import { connectOffshoot } from "@/lib/cli/connection";
 import { examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { printWarnings } from "@/lib/cli/print/problem";
@@ -43,7 +42,7 @@ export function addStale(program: Command, invocation: Invocation): void {
     .addOption(new Option("--reason <reason>", "by why it is stale").choices(ReasonCode.options))
     .addOption(new Option("--origin <origin>", "by who made it").choices(Origin.options))
     .action(async ({ selector, ...filters }: Flags) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const queue = await offshoot.queue({ ...filters, selector: selector?.join(","), limit: EVERY_ITEM });
       invocation.terminal.note(queue.warnings, printWarnings);
       invocation.terminal.answer(queue, printQueue);

@@ -2,9 +2,8 @@ import type { Command } from "commander";
 import pLimit from "p-limit";
 import { environmentOfBranch } from "@/lib/cli/branch-environment";
 import { actOnSelection, addSelectionFlags, isSelection, type SelectionFlags } from "@/lib/cli/bulk";
-import { connectOffshoot } from "@/lib/cli/connection";
 import type { JsonOutputs } from "@/lib/cli/documents";
-import { collect, duration, examples, filled } from "@/lib/cli/flags";
+import { duration, examples, filled, collectFilled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { runAndPrint } from "@/lib/cli/operation";
 import { branchAndCommit, noCiHelp } from "@/lib/cli/pipeline/defaults";
@@ -147,7 +146,7 @@ export function addTeardown(program: Command, invocation: Invocation): void {
   const command = program
     .command("teardown")
     .description("Delete environments, and wait until they are gone")
-    .argument("[name...]", "the environments", (name, earlier?: string[]) => collect(filled(name), earlier))
+    .argument("[name...]", "the environments", collectFilled)
     .option(
       "-p, --project <project>",
       "instead of a name: the environment of this project's branch; or narrows a selection",
@@ -170,14 +169,14 @@ export function addTeardown(program: Command, invocation: Invocation): void {
         throw usageError("A digest belongs to one environment.", "Give one name with --plan.");
       if (selects && flags.ignoreHold)
         throw usageError("A selection always leaves held environments alone.", "Give the name with --ignore-hold.");
-      if (selects) return actOnSelection(invocation, program.opts(), { type: "teardown", reason, timeout }, flags);
+      if (selects) return actOnSelection(invocation, { type: "teardown", reason, timeout }, flags);
       const target = branchTarget(invocation, names, flags);
       if (!flags.yes && !flags.dryRun && !invocation.terminal.interactive)
         throw usageError(
           "A teardown must be confirmed, and there is no terminal to ask on.",
           "Add --yes, or add --dry-run to see what would go.",
         );
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       if (target && !outlivesRequest(invocation, target.branch, flags))
         names.push(await environmentOfBranch(invocation.terminal, offshoot, target));
       await tearDown(invocation, offshoot, names, flags);

@@ -1,5 +1,4 @@
 import { Option, type Command } from "commander";
-import { connectOffshoot } from "@/lib/cli/connection";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
@@ -50,9 +49,7 @@ export function addToken(program: Command, invocation: Invocation): void {
     .action(async (name: string, { role, project: projects, allProjects = false, expiresIn }: CreateFlags) => {
       if (allProjects === (projects !== undefined))
         throw usageError("It must be clear which projects the token is for.", "Give --project or --all-projects.");
-      const made = await (
-        await connectOffshoot(invocation, program.opts())
-      ).createToken({ name, role, projects, expiresIn });
+      const made = await (await invocation.connect()).createToken({ name, role, projects, expiresIn });
       terminal.note(made, ({ expiresAt }) => [`Copy it now: it is not shown again. It expires at ${expiresAt}.`]);
       terminal.answer(made, ({ secret }) => [secret]);
     });
@@ -61,9 +58,7 @@ export function addToken(program: Command, invocation: Invocation): void {
   const list = token
     .command("list")
     .description("List the API tokens, without their secrets")
-    .action(async () =>
-      terminal.answer(await (await connectOffshoot(invocation, program.opts())).tokens(), printTokens),
-    );
+    .action(async () => terminal.answer(await (await invocation.connect()).tokens(), printTokens));
   examples(list, "offshoot token list");
 
   const revoke = token
@@ -71,7 +66,7 @@ export function addToken(program: Command, invocation: Invocation): void {
     .description("Revoke an API token")
     .argument("<token>", "its id, or its name if no other has that", filled)
     .action(async (given: string) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const { items } = await offshoot.tokens();
       const ids = items.filter(({ name }) => name === given).map(({ id }) => id);
       if (ids.length > 1) throw usageError(`Several tokens are named ${given}.`, `Give one's id: ${enumerate(ids)}.`);

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { connectOffshoot } from "@/lib/cli/connection";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
 import { exitCodes, type Invocation } from "@/lib/cli/invocation";
@@ -58,7 +57,7 @@ export function addLogs(program: Command, invocation: Invocation): void {
           "A log that is followed never ends, so it cannot be one JSON document.",
           "Leave out --follow or -o json.",
         );
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const workload = wanted === undefined ? undefined : objectLabel(await findWorkload(offshoot, name, wanted));
       const signal = AbortSignal.any([invocation.signal, terminal.closed]);
       const items: LogLine[][] = [];
@@ -92,7 +91,7 @@ export function addRestart(program: Command, invocation: Invocation): void {
     .argument("<name>", "the environment", filled)
     .argument("<workload>", "such as web or Deployment/web", filled)
     .action(async (name: string, wanted: string) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const workload = await findWorkload(offshoot, name, wanted);
       await offshoot.restart(name, workload);
       invocation.terminal.answer<JsonOutputs["restart"]>(

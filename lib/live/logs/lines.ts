@@ -1,3 +1,5 @@
+import { splitLines } from "@/lib/kube/watch";
+
 export const LONGEST_LINE = 16_384;
 
 export interface Stamped {
@@ -21,11 +23,5 @@ function readStamped(line: string): Stamped {
 
 /** Gives each chunk's complete lines. Of a line that never ends it holds only as much as will be shown. */
 export async function* stampedLines(chunks: AsyncIterable<string>): AsyncGenerator<Stamped[]> {
-  let rest = "";
-  for await (const chunk of chunks) {
-    const lines = (rest + chunk).split("\n");
-    rest = (lines.pop() ?? "").slice(0, LONGEST_LINE + 100);
-    if (lines.length > 0) yield lines.map(readStamped);
-  }
-  if (rest) yield [readStamped(rest)];
+  for await (const lines of splitLines(chunks, LONGEST_LINE + 100)) yield lines.map(readStamped);
 }

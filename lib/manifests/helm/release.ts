@@ -87,8 +87,9 @@ function hasJobsByMode(sources: readonly HelmSource[]): boolean {
 /** Marks, in place, what only the upgrade has, and gives what the install has in its place. */
 function splitByMode(upgrade: readonly Manifest[], install: readonly Manifest[]): Manifest[] {
   const identity = ({ object, generated }: Manifest, mine: Manifest | undefined = undefined): string => {
-    const runs = /^(job|pod)$/.test(traitsOf(object).readiness ?? "");
-    const content = runs ? hashOfValue(withPlaceholders(object, mine?.generated ?? generated, "stamp")) : "";
+    const content = traitsOf(object).isRun
+      ? hashOfValue(withPlaceholders(object, mine?.generated ?? generated, "stamp"))
+      : "";
     return `${groupKind(object)}/${object.metadata.name} ${isHook(object)} ${content}`;
   };
   const namesakes = new Map(upgrade.map((manifest) => [labelOf(manifest.object), manifest]));

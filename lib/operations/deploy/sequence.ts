@@ -7,9 +7,10 @@ import type { Assessment } from "@/lib/rollout/assessment";
 import type { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { postHooksAt } from "@/lib/rollout/waits-for-hook";
 import { applyDecisions, type Applying } from "@/lib/stack/apply/apply";
-import { hooksInOrder, isRun, wavesOf } from "@/lib/stack/hooks/plan";
+import { hooksInOrder, wavesOf } from "@/lib/stack/hooks/plan";
 import { HookRun, runHooks, type Hooking } from "@/lib/stack/hooks/run";
 import type { Decision } from "@/lib/stack/plan/step";
+import { traitsOf } from "@/lib/kube/kinds";
 import { hookingFor } from "./hooks";
 import { pollRollout, type Poll } from "./poll-rollout";
 import { trackedFor, type Written } from "./written";
@@ -102,7 +103,7 @@ export class Sequence {
   private appliedHooks(): Tracked[] {
     const { applied, done } = this.written;
     return this.decisions
-      .filter(({ ref, phases }) => phases && !isRun(ref) && applied.has(keyOf(ref)) && !done.has(keyOf(ref)))
+      .filter(({ ref, phases }) => phases && !traitsOf(ref).isRun && applied.has(keyOf(ref)) && !done.has(keyOf(ref)))
       .filter(({ ref }) => ref.kind !== "PersistentVolumeClaim" && !this.hooking.ordinary?.has(keyOf(ref)))
       .flatMap((hook) => trackedFor({ ...hook, phases: undefined }, applied.get(keyOf(hook.ref)), []));
   }

@@ -50,7 +50,7 @@ function probeKill(scope: ContainerScope, probe: "startup" | "liveness", kill?: 
   );
   const { httpGet, tcpSocket, grpc } = scope.container.spec[`${probe}Probe`] ?? {};
   const target = httpGet ?? tcpSocket ?? grpc;
-  const asks = target ? ` on port ${target.port}${target.path ? `, path ${target.path}` : ""}` : "";
+  const asks = target ? ` on port ${target.port}${httpGet?.path ? `, path ${httpGet.path}` : ""}` : "";
   return {
     code: `${probe}-probe-failed`,
     message: `${containerLabel(scope)} keeps being restarted, ${kill ? "" : "probably "}because it fails its ${probe} probe${asks}.`,

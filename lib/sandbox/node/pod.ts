@@ -1,35 +1,21 @@
-import type { Condition, KubeObject } from "@/lib/kube/object";
+import type * as k8s from "@kubernetes/client-node";
+import type { KubeObject, AsJson } from "@/lib/kube/object";
 import type { PodReference } from "@/lib/kube/pod-spec";
 
-/** The parts of a pod that the node reads and writes, as the API's JSON has them. */
+type With<T, Key extends keyof T> = T & Required<Pick<T, Key>>;
+
+/** A pod as the API's JSON has it, with the fields that the API server or this node always sets. */
 export interface SimulatedPod extends KubeObject {
-  spec: {
+  spec: Omit<AsJson<k8s.V1PodSpec>, "containers" | "initContainers"> & {
     containers: SimulatedContainer[];
     initContainers?: SimulatedContainer[];
-    restartPolicy?: "Always" | "OnFailure" | "Never";
-    readinessGates?: { conditionType: string }[];
   };
   status: PodStatus;
 }
 
-export interface SimulatedContainer {
-  name: string;
-  image: string;
-  imagePullPolicy?: "Always" | "IfNotPresent" | "Never";
-  /** `Always` makes an init container a sidecar. */
-  restartPolicy?: string;
-  readinessProbe?: object;
-  env?: { name: string; value?: string }[];
-  volumeMounts?: { name: string }[];
-}
+export type SimulatedContainer = With<AsJson<k8s.V1Container>, "image">;
 
-export interface Terminated {
-  exitCode: number;
-  reason: string;
-  startedAt: string;
-  finishedAt: string;
-  containerID?: string;
-}
+export type Terminated = With<AsJson<k8s.V1ContainerStateTerminated>, "reason" | "startedAt" | "finishedAt">;
 
 export interface ContainerState {
   waiting?: { reason: string; message?: string };
@@ -37,27 +23,16 @@ export interface ContainerState {
   terminated?: Terminated;
 }
 
-export interface SimulatedContainerStatus {
-  name: string;
-  image: string;
-  imageID: string;
-  containerID?: string;
-  ready: boolean;
+export interface SimulatedContainerStatus extends AsJson<k8s.V1ContainerStatus> {
   started: boolean;
-  restartCount: number;
   state: ContainerState;
   lastState: { terminated?: Terminated };
 }
 
-export interface PodStatus {
+export interface PodStatus extends AsJson<k8s.V1PodStatus> {
   phase?: "Pending" | "Running" | "Succeeded" | "Failed";
-  conditions?: Condition[];
   initContainerStatuses?: SimulatedContainerStatus[];
   containerStatuses?: SimulatedContainerStatus[];
-  startTime?: string;
-  hostIP?: string;
-  podIP?: string;
-  podIPs?: { ip: string }[];
 }
 
 export interface PodEvent {

@@ -1,5 +1,5 @@
 import { problemsOf } from "@/lib/model/error";
-import { problem, type Problem } from "@/lib/model/problem";
+import { problem } from "@/lib/model/problem";
 import type { Check } from "@/lib/model/setup";
 import { within } from "@/lib/model/waiting";
 
@@ -14,21 +14,11 @@ type Verdict = Pick<Check, "outcome" | "detail" | "problems">;
 type Fault = Parameters<typeof problem>[0];
 
 export const skipped = (detail: string): Verdict => ({ outcome: "skipped", detail, problems: [] });
-export const warned = (...faults: Fault[]): Verdict => ({
-  outcome: "warning",
-  detail: "",
-  problems: faults.map(problem),
-});
-export const failed = (...faults: Fault[]): Verdict => ({
-  outcome: "failed",
-  detail: "",
-  problems: faults.map(problem),
-});
-
-export function verdictOf(detail: string, failures: Problem[], warnings: Problem[]): Verdict | string {
-  if (failures.length > 0) return failed(...failures, ...warnings);
-  return warnings.length > 0 ? warned(...warnings) : detail;
-}
+const withFaults =
+  (outcome: Verdict["outcome"]) =>
+  (...faults: Fault[]): Verdict => ({ outcome, detail: "", problems: faults.map(problem) });
+export const warned = withFaults("warning");
+export const failed = withFaults("failed");
 
 /** `run` gives what it found if all is well. What it throws fails this check and no other. */
 export async function check(

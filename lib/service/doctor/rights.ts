@@ -6,7 +6,7 @@ import { enumerate } from "@/lib/model/text";
 import type { Project } from "@/lib/config/project";
 import { inParallel } from "@/lib/stack/concurrency";
 import { resourceName, servingResources } from "@/lib/stack/confine/host-holders";
-import { check, failed, verdictOf, warned } from "./check";
+import { check, failed, warned } from "./check";
 
 /** Resources are written as kubectl takes them, such as `deployments.apps` or `pods/log`. */
 interface Need {
@@ -82,16 +82,16 @@ function checkEnvironments(cluster: Cluster, namespace: string | undefined, proj
     projects.some((project) => Object.hasOwn(project.policies ?? {}, key)) ? resource : [],
   );
   const essential = [...needs(MANAGE, ...(namespace ? [] : ["namespaces"]), ...policies), ...forAnyEnvironment];
-  return check("rights", `Environments of ${names}`, async () =>
-    verdictOf(
-      `${where}, the account may deploy the usual kinds, and read events and logs.`,
-      await lack(essential, "deploys fail"),
-      [
-        ...(await lack(forUsualKinds, "manifests with those kinds are refused")),
-        ...(await lack(forCauses, "a failed rollout is not explained in full")),
-      ],
-    ),
-  );
+  return check("rights", `Environments of ${names}`, async () => {
+    const failures = await lack(essential, "deploys fail");
+    const warnings = [
+      ...(await lack(forUsualKinds, "manifests with those kinds are refused")),
+      ...(await lack(forCauses, "a failed rollout is not explained in full")),
+    ];
+    if (failures.length > 0) return failed(...failures, ...warnings);
+    if (warnings.length > 0) return warned(...warnings);
+    return `${where}, the account may deploy the usual kinds, and read events and logs.`;
+  });
 }
 
 function checkHosts(cluster: Cluster): Promise<Check> {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Cluster } from "@/lib/kube/cluster";
-import { hasStatus } from "@/lib/kube/errors";
-import { refOf, type KubeObject } from "@/lib/kube/object";
+import type { KubeObject } from "@/lib/kube/object";
 import { removeAt, setAt, startsWith, valueAt, type Path } from "@/lib/kube/path";
 import type { Overwritten } from "@/lib/stack/inventory";
+import { retryOnConflict } from "@/lib/stack/concurrency";
 import { isItemKey, ownedBy, pathOf } from "./field-set";
 import { entriesOf } from "./managers";
 
@@ -40,16 +40,9 @@ export async function restore(
   fields: readonly Overwritten[],
   { manager, leave }: { manager: string; leave: boolean },
 ): Promise<void> {
-  for (let attempt = 1; ; attempt++) {
-    const live = await cluster.get(refOf(previewed));
-    if (!live || live.metadata.uid !== previewed.metadata.uid) return;
+  await retryOnConflict(cluster, previewed, (live) => {
     const object = restored(live, fields, manager);
     if (leave) object.metadata.managedFields = entriesOf(live).filter((entry) => entry.manager !== manager);
-    try {
-      await cluster.update(object, { manager: fields.find((field) => field.manager)?.manager ?? "offshoot-restore" });
-      return;
-    } catch (error) {
-      if (!hasStatus(error, 409) || attempt === 10) throw error;
-    }
-  }
+    return cluster.update(object, { manager: fields.find((field) => field.manager)?.manager ?? "offshoot-restore" });
+  });
 }

@@ -1,7 +1,7 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import { hasStatus } from "@/lib/kube/errors";
 import { FIELD_MANAGER, labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject, type ManagedFieldsEntry } from "@/lib/kube/object";
+import { retryOnConflict } from "@/lib/stack/concurrency";
 import { converge } from "./converge";
 import { childKeys, has, membersOf, ownedBy, setOf, type Member } from "./field-set";
 import { entriesOf, isByHand, isOurEntry, patcherOf } from "./managers";
@@ -42,18 +42,10 @@ export function previewTakeover(
 
 /** Makes these fields ours, so that the next apply removes those of them that it does not set. */
 export async function takeOver(cluster: Cluster, previewed: KubeObject, taken: readonly Member[]): Promise<void> {
-  const ref = refOf(previewed);
-  for (let attempt = 1; ; attempt++) {
-    const live = await cluster.get(ref);
+  await retryOnConflict(cluster, previewed, async (live) => {
     // The apply that follows reports an object that has gone, been replaced or got another owner.
-    if (!live || live.metadata.uid !== previewed.metadata.uid) return;
     if (live.metadata.labels?.[labelKeys.id] !== previewed.metadata.labels?.[labelKeys.id]) return;
     const metadata = { resourceVersion: live.metadata.resourceVersion, managedFields: reassigned(live, taken) };
-    try {
-      await cluster.patch(ref, "merge", { metadata });
-      return;
-    } catch (error) {
-      if (!hasStatus(error, 409) || attempt === 10) throw error;
-    }
-  }
+    await cluster.patch(refOf(live), "merge", { metadata });
+  });
 }

@@ -2,16 +2,11 @@ import { traitsOf } from "@/lib/kube/kinds";
 import { refOf } from "@/lib/kube/object";
 import { hookOf, waveOf, type HookEvent, type HookPhase, type HookSide } from "@/lib/manifests/hooks";
 import type { Manifest } from "@/lib/manifests/manifest";
-import { changesCluster, objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { changesCluster, objectLabel } from "@/lib/model/plan";
 import { count, enumerate } from "@/lib/model/text";
 import type { Decision, PlanStep } from "@/lib/stack/plan/step";
 import { marked } from "@/lib/stack/prepare/prepare";
 import { isOurs, isPatch, type Stack } from "@/lib/stack/stack";
-
-/** A Job or a Pod, which is made anew for each run and waited for. Any other hook is only applied. */
-export function isRun(ref: ObjectRef): boolean {
-  return /^(job|pod)$/.test(traitsOf(ref).readiness ?? "");
-}
 
 export function isHookManifest({ object }: Pick<Manifest, "object">): boolean {
   return hookOf(object) !== undefined && !isPatch(object);
@@ -33,7 +28,7 @@ function notesFor({ ref, manifest }: Pick<Decision, "ref" | "manifest">, phases:
   ];
   const names = new Set(phases.map((phase) => hook?.names[phase] ?? phase));
   return [
-    `${isRun(ref) ? "Runs" : "Is applied"} ${when.join(", and ")}, as a ${enumerate([...names])} hook`,
+    `${traitsOf(ref).isRun ? "Runs" : "Is applied"} ${when.join(", and ")}, as a ${enumerate([...names])} hook`,
     ...(hook?.deletedOnSuccess ? ["Is deleted again afterwards"] : []),
   ];
 }
@@ -54,7 +49,7 @@ function resting(stack: Stack, { ref, manifest, body, live, entry, wipes }: Deci
     phase.startsWith("fail") ? "when a deploy fails" : occasions[phase.replace(/^\w+-/, "")];
   const when = [...new Set(hookOf(manifest.object)?.phases.flatMap((phase) => occasionOf(phase) ?? []))];
   const ours = live && isOurs(stack, live) ? { live, entry: { ...entry, ...ref, uid: live.metadata.uid }, wipes } : {};
-  const does = `${isRun(ref) ? "runs" : "is applied"} only ${when.join(" and ")}`;
+  const does = `${traitsOf(ref).isRun ? "runs" : "is applied"} only ${when.join(" and ")}`;
   const notes = [`Is a hook that ${when.length > 0 ? does : "is skipped"}`];
   return { action: "unchanged", ref, manifest, body, ...ours, notes, phases: [] };
 }
@@ -70,7 +65,7 @@ export function scheduleHook(stack: Stack, decision: Decision, events: readonly 
   }
   const consents = decision.consents?.filter((consent) => consent !== "--replace");
   const due = { ...decision, phases, consents, notes: [...notesFor(decision, phases), ...(decision.notes ?? [])] };
-  if (!isRun(ref) || !entry) return due;
+  if (!traitsOf(ref).isRun || !entry) return due;
   return { ...due, action: live && decision.action !== "create" ? "replace" : "create", entry: ref };
 }
 
@@ -90,9 +85,10 @@ export function hooksInOrder<T extends PlanStep>(steps: readonly T[], side: Hook
   const byName = ({ ref: a }: PlanStep, { ref: b }: PlanStep): number =>
     Number(a.name > b.name) - Number(a.name < b.name);
   // Among equals, what a Job needs comes before the Job.
+  const rank = ({ ref }: PlanStep): number => (traitsOf(ref).isRun ? 1 : 0);
   return steps
     .filter((step) => runsAt(step, side))
-    .sort((a, b) => weight(a) - weight(b) || Number(isRun(a.ref)) - Number(isRun(b.ref)) || byName(a, b));
+    .sort((a, b) => weight(a) - weight(b) || rank(a) - rank(b) || byName(a, b));
 }
 
 /** The ordinary objects and the hooks that run among them, by Argo CD's sync waves. */
@@ -112,7 +108,7 @@ export function summariseOrder(steps: readonly PlanStep[]): string[] {
   const words = { pre: "first", sync: "with the rest", post: "last" };
   const waves = wavesOf(steps.filter((step) => changesCluster(step) && step.manifest?.file)).length;
   const runs = (["pre", "sync", "post"] as const).flatMap((side) => {
-    const names = hooksInOrder(steps, side).flatMap(({ ref }) => (isRun(ref) ? objectLabel(ref) : []));
+    const names = hooksInOrder(steps, side).flatMap(({ ref }) => (traitsOf(ref).isRun ? objectLabel(ref) : []));
     return names.length > 0
       ? `Runs ${enumerate(names)} ${words[side]}, and waits for ${names.length > 1 ? "each" : "it"}.`
       : [];

@@ -10,7 +10,7 @@ import { attempt } from "@/lib/stack/plan/dry-run";
 import { reasonNotToPrune } from "@/lib/stack/plan/guards";
 import type { Decision, Removal } from "@/lib/stack/plan/step";
 import { carriesId } from "@/lib/stack/stack";
-import { hooksInOrder, isRun } from "./plan";
+import { hooksInOrder } from "./plan";
 
 export interface Hooking extends Omit<Applying, "onApplied">, Pick<Pruning, "done"> {
   /** The deploy's ordinary objects, by key. A hook may have the name of one. */
@@ -28,7 +28,7 @@ async function asOfNow({ cluster, stack, applied }: Hooking, hook: Decision): Pr
   const planned = live.metadata.uid === hook.live?.metadata.uid;
   // Creating it then fails, and says that somebody else has made it.
   if (!planned && !carriesId(stack, live)) return creating;
-  if (isRun(hook.ref)) return hook.entry && { ...hook, action: "replace", live };
+  if (traitsOf(hook.ref).isRun) return hook.entry && { ...hook, action: "replace", live };
   if (planned && !applied.has(keyOf(hook.ref))) {
     if (changesCluster(hook)) return hook;
     if (!hook.entry || hook.differences) return undefined;
@@ -43,7 +43,7 @@ async function runOne(hooking: Hooking, hook: Decision): Promise<Problem[]> {
   hooking.done.delete(keyOf(hook.ref));
   const refusals = await applyDecisions({ ...hooking, onApplied: () => undefined }, [decision]);
   const made = hooking.applied.get(keyOf(hook.ref));
-  return refusals.length === 0 && made && isRun(hook.ref) ? hooking.awaitEnd(hook, made) : refusals;
+  return refusals.length === 0 && made && traitsOf(hook.ref).isRun ? hooking.awaitEnd(hook, made) : refusals;
 }
 
 function removalOf({ applied, stack }: Hooking, { ref, entry, live: planned }: Decision): Removal[] {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Cluster, WriteOptions } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
@@ -9,7 +10,7 @@ import { Redactor } from "@/lib/stack/redactor";
 import { asAppliedAwake, asAwake } from "@/lib/stack/sleep/awake";
 import { isOutage } from "./refusals";
 import type { Planning } from "./step";
-import { unchangedPairs } from "./unchanged";
+import { unchangedPairs, pairChecksum } from "./unchanged";
 
 export type DryRunResult = { result: KubeObject; error?: undefined } | { result?: undefined; error: unknown };
 
@@ -21,6 +22,12 @@ export async function attempt(request: Promise<KubeObject>): Promise<DryRunResul
     if (isOutage(error)) throw error;
     return { error };
   }
+}
+
+/** The cluster's refusal of a dry run of deleting an object, if it refuses. An outage is thrown. */
+export async function errorOfDeleting(cluster: Cluster, live: KubeObject): Promise<unknown> {
+  const deleting = cluster.delete(refOf(live), { uid: live.metadata.uid ?? "" }, { dryRun: true });
+  return (await attempt(deleting.then(() => live))).error;
 }
 
 export function warner(planning: Planning, manifest: Manifest): (warning: string) => void {
@@ -68,11 +75,13 @@ export async function dryApply(
   const { cluster } = planning;
   const live = asAwake(known);
   const pairs = unchangedPairs(cluster);
-  const pair = pairs.find(body, live, manager);
+  const { uid = "" } = live.metadata;
+  const pair = pairs.get(uid)?.checksum === pairChecksum(body, live, manager) ? pairs.get(uid) : undefined;
   const warnings = pair?.warnings ?? [];
   const onWarning = (warning: string): void => void warnings.push(warning);
   const outcome = pair ? { result: live, live } : await askCluster(cluster, body, live, { manager, onWarning });
-  if (!pair) pairs.note(body, outcome.live, { result: outcome.result, manager, warnings });
+  if (!pair && uid && isDeepStrictEqual(outcome.result, outcome.live))
+    pairs.set(uid, { checksum: pairChecksum(body, outcome.live, manager), warnings });
   warnings.forEach(warner(planning, manifest));
   return outcome;
 }

@@ -7,7 +7,7 @@ import { enumerate } from "@/lib/model/text";
 import { foreignBlocker, mayMatch } from "@/lib/stack/confine/objects";
 import { diffObjects } from "@/lib/stack/fields/diff";
 import { entriesOf, patcherOf, patchManager } from "@/lib/stack/fields/managers";
-import { isHookManifest, isRun } from "@/lib/stack/hooks/plan";
+import { isHookManifest } from "@/lib/stack/hooks/plan";
 import { isNamespaceFixture, isOurs, type Stack } from "@/lib/stack/stack";
 import { dryApply } from "./dry-run";
 import { decideJob } from "./jobs";
@@ -79,7 +79,7 @@ export async function decideForeign(planning: Planning, existing: Existing): Pro
   const asked = fixture || options.adopt || planning.members.has(keyOf(ref));
   const patched = stack.inventory.get(keyOf(ref))?.patch;
   // A hook's Job is made anew for each run, so the one that Helm left cannot stand in for it.
-  const runs = isHookManifest(manifest) && isRun(ref);
+  const runs = isHookManifest(manifest) && traitsOf(ref).isRun;
   if (!asked && !patched && !runs && (await alreadyMatches(planning, existing))) return untouched;
   const blocker = adoptionBlocker(planning, manifest, live);
   if (blocker) {

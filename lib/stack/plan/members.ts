@@ -1,15 +1,11 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import { statusOf } from "@/lib/kube/errors";
 import { groupKind, refOf, type KubeObject } from "@/lib/kube/object";
 import { OffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import { matchesSelector, parseSelector } from "@/lib/model/selector";
 import { enumerate } from "@/lib/model/text";
-import { inParallel } from "@/lib/stack/concurrency";
 import { isNamespaceFixture, isOffshootState, type Stack } from "@/lib/stack/stack";
-
-/** Kinds that inherit labels from the object that they describe, and have no owner reference to show that. */
-const derived = new Set(["Endpoints", "Event", "Event.events.k8s.io"]);
+import { Lister } from "@/lib/stack/listing";
 
 /** The objects of a labelled stack in the environment's namespace, whatever their kind. */
 export async function findMembers(
@@ -25,21 +21,11 @@ export async function findMembers(
       fix: "Name a label that the stack's objects carry, such as --adopt-selector app=shop.",
     });
   }
-  const { resources, unanswered } = await cluster.discovery.all();
-  const kinds = resources
-    .filter(({ namespaced, verbs }) => namespaced && verbs.includes("list") && verbs.includes("delete"))
-    .filter((kind, index, all) => all.findIndex((other) => groupKind(other) === groupKind(kind)) === index)
-    .filter((kind) => !derived.has(groupKind(kind)));
-
-  const unread = [...unanswered];
-  const lists = await inParallel(kinds, (kind) =>
-    cluster.list(kind, { namespace: stack.namespace, labelSelector }).catch((error: unknown) => {
-      if (!statusOf(error)) throw error;
-      unread.push(groupKind(kind));
-      return [];
-    }),
-  );
-  const members = lists.flat().filter((object) => {
+  const listing = await new Lister(cluster).all({ namespace: stack.namespace, labelSelector, whole: true });
+  const unread = [...listing.forbidden, ...listing.unanswered];
+  const members = listing.objects.filter((object) => {
+    // Endpoints inherit their Service's labels, and have no owner reference to show that.
+    if (groupKind(object) === "Endpoints") return false;
     const { ownerReferences, deletionTimestamp } = object.metadata;
     const ref = refOf(object);
     return !ownerReferences?.length && !deletionTimestamp && !isOffshootState(stack, ref) && !isNamespaceFixture(ref);

@@ -5,10 +5,10 @@ import { requestedBy } from "@/lib/kube/requests";
 import { withPlaceholders } from "@/lib/manifests/generated/fields";
 import type { Action, Change, Plan } from "@/lib/model/plan";
 import { canonicalJson, checksum } from "@/lib/stack/checksum";
-import { isRun } from "@/lib/stack/hooks/plan";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
 import { isOurs, isOwnNamespace, type Stack } from "@/lib/stack/stack";
+import { traitsOf } from "@/lib/kube/kinds";
 import { CLAIM } from "./claims";
 import { consequencesOf, losesData, summarise } from "./consequences";
 import { managerOf } from "./managed-by";
@@ -76,7 +76,7 @@ export function digestOf(key: string, subject: unknown, desired: Desired[], step
         manifest?.generated ? refOf(withPlaceholders(manifest.object, manifest.generated, "digest")) : ref,
       );
       // What is left of a hook's last run may go at any moment.
-      if (phases && (phases.length === 0 || isRun(ref))) return [name, phases];
+      if (phases && (phases.length === 0 || traitsOf(ref).isRun)) return [name, phases];
       const overwritten = differences.map(({ path, before }) => [path, before]);
       // An object that is only waited for, or is left alone and removes itself, may go at any moment.
       const uid =

@@ -1,5 +1,4 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import { statusOf } from "@/lib/kube/errors";
 import { keepMarkOf, keepReason } from "@/lib/kube/keep";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { toOffshootError } from "@/lib/model/error";
@@ -10,10 +9,11 @@ import { patchManager } from "@/lib/stack/fields/managers";
 import { restored } from "@/lib/stack/fields/restore";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { bareRef, type Stack } from "@/lib/stack/stack";
+import { hasStatus } from "@/lib/kube/errors";
 import { claimsOf, claimsSpec, isClaimNameOf } from "./claims";
 import { isEntered, reasonNotToPrune, reasonToWaitForTeardown } from "./guards";
-import { isOutage } from "./refusals";
 import type { Decision, Planning, Removal } from "./step";
+import { errorOfDeleting } from "./dry-run";
 
 export type RemovalMode = "teardown" | "prune" | "no-prune";
 
@@ -85,20 +85,11 @@ export function cannotDelete(live: KubeObject, error: unknown): Problem {
 
 /** A deletion that the cluster would refuse is previewed as what it will be: a `keep`. */
 async function confirmDeletion(planning: Planning, removal: Removal): Promise<Removal> {
-  if (removal.does !== "delete") return removal;
-  try {
-    await planning.cluster.delete(refOf(removal.live), { uid: removal.live.metadata.uid ?? "" }, { dryRun: true });
-    return removal;
-  } catch (error) {
-    if (isOutage(error) || statusOf(error)?.code === 409) throw error;
-    planning.warnings.push(cannotDelete(removal.live, error));
-    return {
-      ...removal,
-      action: "keep",
-      does: "hold",
-      notes: ["Stays, because the cluster does not let it be deleted"],
-    };
-  }
+  const error = removal.does === "delete" && (await errorOfDeleting(planning.cluster, removal.live));
+  if (!error) return removal;
+  if (hasStatus(error, 409)) throw error;
+  planning.warnings.push(cannotDelete(removal.live, error));
+  return { ...removal, action: "keep", does: "hold", notes: ["Stays, because the cluster does not let it be deleted"] };
 }
 
 /** The steps for what has left the manifests: from the inventory, from an adopted stack, and StatefulSets' claims. */

@@ -1,5 +1,4 @@
 import { hash } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import type { Cluster } from "@/lib/kube/cluster";
 import type { KubeObject } from "@/lib/kube/object";
@@ -16,38 +15,18 @@ interface Pair {
   warnings: string[];
 }
 
-function checksumOf(body: KubeObject, live: KubeObject, manager: string | undefined): string {
+export function pairChecksum(body: KubeObject, live: KubeObject, manager: string | undefined): string {
   return hash("sha256", JSON.stringify([live.metadata.resourceVersion, manager, body]), "base64");
 }
+
+const byConnection = new WeakMap<Transport, LRUCache<string, Pair>>();
 
 /**
  * The pairs of manifest and live object whose dry run changed nothing at all, by UID. Any write to the object gives it
  * a new `resourceVersion`, and every plan reads that from the cluster, so no drift can hide behind a pair.
  */
-class UnchangedPairs {
-  private readonly pairs = new LRUCache<string, Pair>({ max: MAX_PAIRS, ttl: TRUSTED_MS });
-
-  find(body: KubeObject, live: KubeObject, manager?: string): Pair | undefined {
-    const pair = this.pairs.get(live.metadata.uid ?? "");
-    return pair?.checksum === checksumOf(body, live, manager) ? pair : undefined;
-  }
-
-  note(
-    body: KubeObject,
-    live: KubeObject,
-    dryRun: { result?: KubeObject; manager?: string; warnings: string[] },
-  ): void {
-    const { result, manager, warnings } = dryRun;
-    const { uid } = live.metadata;
-    if (uid && isDeepStrictEqual(result, live))
-      this.pairs.set(uid, { checksum: checksumOf(body, live, manager), warnings });
-  }
-}
-
-const byConnection = new WeakMap<Transport, UnchangedPairs>();
-
-export function unchangedPairs({ transport }: Cluster): UnchangedPairs {
-  const pairs = byConnection.get(transport) ?? new UnchangedPairs();
+export function unchangedPairs({ transport }: Cluster): LRUCache<string, Pair> {
+  const pairs = byConnection.get(transport) ?? new LRUCache<string, Pair>({ max: MAX_PAIRS, ttl: TRUSTED_MS });
   byConnection.set(transport, pairs);
   return pairs;
 }

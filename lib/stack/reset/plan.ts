@@ -6,9 +6,9 @@ import { toOffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
-import { attempt } from "@/lib/stack/plan/dry-run";
+import { attempt, errorOfDeleting } from "@/lib/stack/plan/dry-run";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
-import { explainRefusal, isOutage } from "@/lib/stack/plan/refusals";
+import { explainRefusal } from "@/lib/stack/plan/refusals";
 import { entryFor } from "@/lib/stack/plan/removals";
 import type { Decision, Removal } from "@/lib/stack/plan/step";
 import { isOurs, type Stack } from "@/lib/stack/stack";
@@ -24,13 +24,11 @@ function anew(decision: Decision, live: KubeObject | undefined): Decision {
 
 /** Dry-runs the delete and the create, so that nothing is deleted that could not be made again. */
 async function refusalsOf(cluster: Cluster, step: Decision | Removal): Promise<Problem[]> {
-  const { live, ref } = step;
+  const { live } = step;
   if (!step.wipes || !live) return [];
-  try {
-    await cluster.delete(ref, { uid: live.metadata.uid ?? "" }, { dryRun: true });
-  } catch (error) {
-    if (isOutage(error)) throw error;
-    const message = `${labelOf(live)} may not be deleted, so it cannot start over. ${toOffshootError(error).message}`;
+  const refused = await errorOfDeleting(cluster, live);
+  if (refused) {
+    const message = `${labelOf(live)} may not be deleted, so it cannot start over. ${toOffshootError(refused).message}`;
     return [problem({ code: "cannot-delete", object: labelOf(live), message, fix: "Lift what protects it." })];
   }
   if (!("body" in step)) return [];

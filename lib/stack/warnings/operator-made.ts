@@ -1,7 +1,8 @@
 import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
-import { groupOf, type KubeObject } from "@/lib/kube/object";
-import { itemsAt, textAt } from "@/lib/kube/path";
+import { groupOf, type KubeObject, refOf } from "@/lib/kube/object";
 import { makesOnlySecrets, promisedBy } from "@/lib/stack/promised";
+import { isNamespaceFixture } from "@/lib/stack/stack";
+import { isClaimNameOf, claimsSpec } from "@/lib/stack/plan/claims";
 import type { WarningContext } from "./context";
 
 /** Groups whose objects only configure something that runs elsewhere. */
@@ -34,22 +35,12 @@ export function isOperatorsName(context: WarningContext, name: string, beside: K
   );
 }
 
-function makesClaim(object: KubeObject, name: string): boolean {
-  return (
-    object.kind === "StatefulSet" &&
-    itemsAt(object, ["spec", "volumeClaimTemplates"]).some(
-      (claim) => name.replace(/-\d+$/, "") === `${textAt(claim, ["metadata", "name"])}-${object.metadata.name}`,
-    )
-  );
-}
-
 /** Whether Kubernetes, or a controller on behalf of the manifests, will make this object. */
 export function willBeMade(context: WarningContext, kind: string, name: string, beside: KubeObject): boolean {
-  if (kind === "ServiceAccount" && name === "default") return true;
-  if (kind === "ConfigMap" && name === "kube-root-ca.crt") return true;
+  if (isNamespaceFixture({ apiVersion: "v1", kind, name })) return true;
   const makes = (object: KubeObject): boolean =>
     kind === "PersistentVolumeClaim"
-      ? makesClaim(object, name)
+      ? isClaimNameOf({ ...refOf(object), claims: claimsSpec(object) }, { ...object.metadata, name })
       : promisedBy(object).some((one) => one.kind === kind && one.name === name);
   return neighbours(context, beside).some(makes) || isOperatorsName(context, name, beside);
 }

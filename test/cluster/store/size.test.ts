@@ -6,7 +6,7 @@ import { installation } from "@/test/cluster/live/setup";
 import { toStored } from "@/lib/operations/deploy/stored-manifest";
 import { scenario, testContext } from "@/test/support/environment";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
-import { configMap, deployment } from "@/test/support/objects";
+import { configMap, deployment, pod } from "@/test/support/objects";
 import { head, operation } from "@/test/unit/live/heads";
 
 /** As long as Kubernetes allows, and random, so that compression gains the least. */
@@ -89,7 +89,11 @@ describe("the record", () => {
     expect(recordSizeBlockers(decisionsOf(inventory), [], [])).toEqual([]);
     const tracked = limitCitedLines(
       inventory.map((entry) => {
-        const object = deployment(entry.name, {}, { containers: [container(), container(), container()] });
+        const object = deployment(
+          entry.name,
+          {},
+          { template: pod("web", {}, { containers: [1, 2, 3].map(container) }) },
+        );
         const { file, line, lines } = toStored({ object, file: "web.yaml", lineOf: () => randomInt(1e5) });
         return { ...entry, file, line, lines };
       }),
