@@ -16,11 +16,10 @@ import type { Offshoot } from "@/lib/model/service";
 import { count } from "@/lib/model/text";
 import type { JsonOutputs } from "./documents";
 import { duration, filled, collectFilled } from "./flags";
-import { exitCodes, type Invocation } from "./invocation";
+import { exitCodes, type Invocation, declined, interruptedError, usageError } from "./invocation";
 import { serverAddress } from "./addresses";
 import { bulkMarkdown, printBulkItem, printReview, reviewMarkdown } from "./print/bulk";
 import { printWarnings } from "./print/problem";
-import { declined, interruptedError, usageError } from "./usage";
 
 export interface SelectionFlags {
   selector?: string[];

@@ -2,8 +2,8 @@ import { InvalidArgumentError, type Command } from "commander";
 import { parseDuration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import type { DeployOptions } from "@/lib/model/request";
-import { addHoldFlags, unlessHeld, type HoldFlags } from "./pipeline/holds";
-import { usageError } from "./usage";
+import { addHoldFlags, unlessHeld, type HoldFlags } from "@/lib/cli/pipeline/defaults";
+import { usageError } from "./invocation";
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { Command } from "commander";
 import { decodeText } from "@/lib/manifests/encoding";
 import type { HelmValues } from "@/lib/model/request";
-import { usageError } from "./usage";
+import { usageError } from "./invocation";
 import { collectFilled } from "./flags";
 
 export interface HelmFlags {

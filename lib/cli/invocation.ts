@@ -1,10 +1,27 @@
-import { toOffshootError, type OffshootError } from "@/lib/model/error";
+import { toOffshootError, OffshootError } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
-import { failureDocument, printFailure } from "./print/failure";
+import { failureDocument, printFailure } from "@/lib/cli/print/result";
 import { failureMarkdown } from "./print/markdown";
 import { Terminal, type Format } from "./terminal";
-import { interruptedError, usageError } from "./usage";
 import { serverAddress } from "./addresses";
+
+export function usageError(message: string, fix: string): OffshootError {
+  return new OffshootError({ class: "invalid", code: "usage", message, fix });
+}
+
+export function declined(): OffshootError {
+  return new OffshootError({
+    class: "blocked",
+    code: "declined",
+    message: "It was not confirmed, so nothing was changed.",
+    fix: "Run it again and answer y to go ahead.",
+  });
+}
+
+/** `left` says what state things are in. */
+export function interruptedError(left: string, fix: string): OffshootError {
+  return new OffshootError({ class: "unavailable", code: "interrupted", message: `Interrupted. ${left}`, fix });
+}
 
 export const exitCodes = { done: 0, failed: 1, refused: 2, interrupted: 130 } as const;
 

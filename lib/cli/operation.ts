@@ -4,7 +4,7 @@ import type { Problem } from "@/lib/model/problem";
 import type { Command, Result } from "@/lib/model/request";
 import type { Offshoot, Progress } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
-import { exitCodes, type Invocation } from "./invocation";
+import { exitCodes, type Invocation, declined, interruptedError } from "./invocation";
 import { serverAddress } from "./addresses";
 import { checkDotenv, writeOutputs } from "./pipeline/outputs";
 import { planMarkdown, resultMarkdown } from "./print/markdown";
@@ -14,7 +14,6 @@ import { printResult, succeeded } from "./print/result";
 import { blocks } from "./print/style";
 import { ProgressView } from "./progress";
 import type { Printer } from "./terminal";
-import { declined, interruptedError } from "./usage";
 
 export type Deploy = Extract<Command, { type: "deploy" | "redeploy" }>;
 type Stage = "planning" | "writing" | "following";

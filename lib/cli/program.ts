@@ -2,25 +2,20 @@ import { Command, CommanderError, InvalidArgumentError } from "commander";
 import type { OffshootError } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 import manifest from "@/package.json";
-import { addActivity } from "./commands/activity";
-import { addCancel } from "./commands/cancel";
-import { addDeploy, addPlan, addRedeploy } from "./commands/deploy";
+import { addActivity, addCompare, addDrift, addHistory, addRollback } from "./commands/history";
+import { addCancel, addDeploy, addPlan, addRedeploy, addReset } from "./commands/deploy";
 import { addCleanup, addExtend, addHold, addRelease } from "./commands/expiry";
-import { addCompare, addDrift, addHistory, addRollback } from "./commands/history";
-import { addBranches, addList, addStatus } from "./commands/list";
-import { addReset } from "./commands/reset";
+import { addBranches, addList, addStatus, addStale } from "./commands/list";
 import { addDemo, addServe } from "./commands/serve";
 import { addDoctor, addInit, addSchema } from "./commands/setup";
 import { addSleep, addWake } from "./commands/sleep";
-import { addStale } from "./commands/stale";
 import { addTeardown } from "./commands/teardown";
 import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
 import type { JsonOutputs } from "./documents";
 import { examples, filled } from "./flags";
 import { suggestFullName } from "./full-name";
-import type { Invocation } from "./invocation";
-import { interruptedError, usageError } from "./usage";
+import { type Invocation, interruptedError, usageError } from "./invocation";
 
 const groups = {
   "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addCancel, addTeardown],

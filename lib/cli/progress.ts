@@ -5,9 +5,8 @@ import type { Progress } from "@/lib/model/service";
 import { countReady } from "@/lib/model/text";
 import { escapeControls } from "./print/escape";
 import { workloadRow } from "./print/status";
-import { indent } from "./print/style";
+import { indent, elapsed } from "./print/style";
 import { table } from "./print/table";
-import { elapsed } from "./print/time";
 import type { Terminal } from "./terminal";
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";

@@ -15,10 +15,9 @@ import {
   collectFilled,
 } from "./flags";
 import { addHelmFlags, helmValues, type HelmFlags } from "./helm-flags";
-import type { Invocation } from "./invocation";
+import { type Invocation, usageError } from "./invocation";
 import { serverAddress } from "./addresses";
 import { branchAndCommit, noCiHelp } from "./pipeline/defaults";
-import { usageError } from "./usage";
 
 export interface TargetFlags extends HelmFlags {
   file?: string[];

@@ -78,3 +78,12 @@ export function checkPolicies(project: { namespace?: string; policies?: object }
     fix: "Remove `namespace`, or remove `policies` and put them into that namespace yourself.",
   });
 }
+
+const Cap = textThat(
+  (text) => /^\d{1,6}$/.test(text),
+  "a whole number",
+  "Write how many environments there may be, such as 20. Leave the key out for no cap.",
+).transform(Number);
+
+/** The `caps` of a project: how many environments it may have in all, and how many of them one person. */
+export const CapsConfig = section({ environments: Cap.optional(), perPerson: Cap.optional() });

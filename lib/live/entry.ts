@@ -9,7 +9,7 @@ import type { Resources } from "@/lib/model/resources";
 import { assess } from "@/lib/rollout/assess";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Fact } from "@/lib/rollout/lookup";
-import { timeline } from "@/lib/rollout/timeline";
+import { timeline } from "@/lib/rollout/event";
 import { trim } from "@/lib/rollout/trim";
 import type { Redactor } from "@/lib/stack/redactor";
 import type { RecordHead } from "@/lib/store/record";

@@ -9,15 +9,13 @@ import type { Connection, StreamEvent } from "@/lib/model/stream";
 import { WorkQueue } from "@/lib/model/work-queue";
 import type { RecordHead } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
-import { Subscribers } from "./subscribers";
+import { Streams, Subscribers } from "./streams";
 import { IndexEntry } from "./entry";
 import type { Informer } from "./informer";
 import { heartbeat } from "./heartbeat";
-import { watchRecords, type Stored } from "./record-informer";
+import { watchRecords, type Stored, openSources, type Sources } from "./sources";
 import { Rows } from "./rows";
-import { openSources, type Sources } from "./sources";
 import { removedState, rowOf, stateOf, unreadableState } from "./status";
-import { Streams } from "./streams";
 import { Waiters } from "./waiters";
 
 export interface IndexOptions {

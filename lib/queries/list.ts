@@ -5,6 +5,8 @@ import { visibilityFilter } from "@/lib/operations/permit";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
 import type { Environment, EnvironmentList, ListQuery } from "@/lib/model/environment";
 import { matchesQuery } from "@/lib/model/list-filter";
+import type { StreamEvent } from "@/lib/model/stream";
+import { checkEnvironmentName } from "@/lib/sources/names";
 
 /** A list that is asked for once waits this long for causes, and then shows what it has. */
 const SETTLE_MS = 10_000;
@@ -38,6 +40,24 @@ export async function list(
     await index.until(allSettled, signal, SETTLE_MS);
     if (waiting.size > 0 && index.error?.class === "unavailable") throw index.error;
     return index.list(query);
+  } finally {
+    close();
+  }
+}
+
+/**
+ * A snapshot and then the changes, of the list or of one environment, which need not exist yet. It ends when the
+ * context's signal aborts or the reader falls behind. A server's stream also opens while the cluster is away.
+ */
+export async function* events(context: Context, name?: string): AsyncGenerator<StreamEvent> {
+  if (name !== undefined) checkEnvironmentName(name);
+  if (context.index) {
+    await context.index.ready();
+    return yield* context.index.subscribe(name, context.signal);
+  }
+  const { index, close } = await borrowIndex(context, { only: name === undefined ? undefined : { name } });
+  try {
+    yield* index.subscribe(name, context.signal);
   } finally {
     close();
   }

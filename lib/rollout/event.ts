@@ -1,5 +1,7 @@
 import type { KubeObject } from "@/lib/kube/object";
 import { numberAt, textAt } from "@/lib/kube/path";
+import type { TimelineEntry } from "@/lib/model/environment";
+import { objectLabel } from "@/lib/model/plan";
 import { createdAt, timeOf } from "./shapes";
 
 export interface ClusterEvent {
@@ -61,4 +63,27 @@ export function isAboutPodOf({ about }: ClusterEvent, owner: KubeObject): boolea
   const prefix = `${owner.metadata.name}-`.slice(0, 58);
   const suffix = owner.kind === "StatefulSet" ? /^\d+$/ : /^(\d+-)?[bcdfghjklmnpqrstvwxz24-9]{5}$/;
   return about.name.startsWith(prefix) && suffix.test(about.name.slice(prefix.length));
+}
+
+const MAX_ENTRIES = 200;
+const makesPods = new Set(["ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job"]);
+
+/** The newest events about these objects and the pods that they have had, oldest first. */
+export function timeline(events: readonly KubeObject[], objects: readonly KubeObject[]): TimelineEntry[] {
+  const uids = new Set(objects.map(({ metadata }) => metadata.uid));
+  const owners = objects.filter(({ kind }) => makesPods.has(kind));
+  const isOurs = (event: ClusterEvent): boolean =>
+    uids.has(event.about.uid) || owners.some((owner) => isAboutPodOf(event, owner) && event.first >= createdAt(owner));
+  return readEvents(events)
+    .filter(isOurs)
+    .slice(-MAX_ENTRIES)
+    .map(({ id, last, warning, about, reason, message, count }) => ({
+      id,
+      time: new Date(last).toISOString(),
+      type: warning ? "warning" : "normal",
+      object: objectLabel(about),
+      reason,
+      message,
+      count,
+    }));
 }

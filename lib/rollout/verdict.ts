@@ -1,8 +1,7 @@
 import type { ObservedWorkload } from "@/lib/rollout/readiness/progress";
 import { timedOut } from "./causes/timeout";
 import { containersIn, hasProbe, runningSince } from "./container";
-import type { Exits, Finding } from "./finding";
-import { timeouts } from "./timeouts";
+import { type Exits, type Finding, timeouts } from "./finding";
 import type { RolloutContext } from "./context";
 import { createdAt } from "./shapes";
 

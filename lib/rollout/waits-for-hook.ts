@@ -4,7 +4,7 @@ import type { Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
 import type { Assessment } from "./assessment";
 import { containersIn, isReady, lastExit, runningSince, startOfRun, type PodContainer } from "./container";
-import { timeouts } from "./timeouts";
+import { timeouts } from "./finding";
 import { isPod, type Pod } from "./shapes";
 
 /** A rollout that a chart's post hooks wait for. */

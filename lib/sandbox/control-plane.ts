@@ -8,10 +8,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "@/lib/kube/cluster";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { etcdVariables } from "@/lib/programs/installed";
-import type { SandboxCredentials } from "./credentials";
+import type { SandboxCredentials, KeyPair } from "./credentials";
 import { startDaemon, type Daemon } from "./daemon";
 import { writePrivately } from "./data-folder";
-import type { KeyPair } from "./etcd-certificate";
 import { freePort } from "./ports";
 
 export const servers = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;

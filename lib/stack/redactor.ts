@@ -1,8 +1,7 @@
 import { LAST_APPLIED } from "@/lib/kube/labels";
 import { groupKind, isMap, type KubeObject, type ObjectType } from "@/lib/kube/object";
 import { formatPath, type Path } from "@/lib/kube/path";
-import { isSecretField } from "@/lib/kube/secret-fields";
-import { findTexts } from "@/lib/kube/texts";
+import { isSecretField, findTexts } from "@/lib/kube/texts";
 import { HIDDEN, type FieldChange } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 

@@ -6,7 +6,7 @@ import { isMap, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { ReleaseState } from "@/lib/manifests/helm/release";
 import { Generation } from "@/lib/manifests/manifest";
-import { foundInSecrets } from "@/lib/manifests/secret-variables";
+import { foundInSecrets } from "@/lib/manifests/variable-use";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues } from "@/lib/model/request";
 import { Overwritten } from "@/lib/stack/inventory";

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, it } from "vitest";
-import { loopbackCertificate } from "@/lib/sandbox/etcd-certificate";
+import { loopbackCertificate } from "@/lib/sandbox/credentials";
 import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
 import { deploy, site } from "@/test/cluster/faults/site";
 import { installation } from "@/test/cluster/live/setup";

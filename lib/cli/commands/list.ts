@@ -7,7 +7,13 @@ import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printStatus } from "@/lib/cli/print/status";
 import { ListQuery, Status, type Environment } from "@/lib/model/environment";
 import type { Offshoot } from "@/lib/model/service";
-import { selectorOption } from "@/lib/cli/bulk";
+import { selectorOption, addFilterFlags, EVERY_ITEM } from "@/lib/cli/bulk";
+import { printWarnings } from "@/lib/cli/print/problem";
+import { blocks, type Style, relativeTime } from "@/lib/cli/print/style";
+import { headedTable } from "@/lib/cli/print/table";
+import { describeResources, formatResource } from "@/lib/model/amounts";
+import { Origin, ReasonCode, type Queue, type QueueQuery } from "@/lib/model/cleanup";
+import { count, enumerate } from "@/lib/model/text";
 
 /** With no server there is one page, because each would read the whole cluster again. */
 export async function listAll(
@@ -87,4 +93,44 @@ export function addBranches(program: Command, invocation: Invocation): void {
       invocation.terminal.answer(await offshoot.branches(project, search), printBranches);
     });
   examples(command, "offshoot branches shop login");
+}
+
+type Flags = Pick<QueueQuery, "olderThan" | "project" | "reason" | "origin"> & { selector?: string[] };
+
+const headings = ["NAME", "ORIGIN", "OWNER", "DEPLOYED", "CPU", "MEMORY", "STORAGE", "WHY"];
+
+function printQueue({ items, totals: { stale, all } }: Queue, style: Style): string[] {
+  if (items.length === 0) return [`Nothing is stale, of ${count(all.environments, "environment")}.`];
+  const rows = items.map(({ name, origin, owner, deployedAt, requested, reasons }) => [
+    name,
+    origin,
+    owner,
+    relativeTime(deployedAt),
+    ...(["cpu", "memory", "storage"] as const).map((of) => (requested[of] ? formatResource(of, requested[of]) : "")),
+    reasons.map(({ code, label, detail }) => (code === "stuck" && detail ? `${label}: ${detail}` : label)).join(", "),
+  ]);
+  const requests = enumerate(describeResources(stale));
+  const share = `Stale: ${stale.environments} of ${count(all.environments, "environment")}`;
+  return blocks(
+    headedTable(headings, rows, style, { dispensable: ["ORIGIN", "CPU", "MEMORY", "STORAGE", "OWNER", "DEPLOYED"] }),
+    [
+      `${share}${requests && `, with requests for ${requests}`}.`,
+      style.dim("To see what would go: offshoot teardown --stale --dry-run"),
+    ],
+  );
+}
+
+export function addStale(program: Command, invocation: Invocation): void {
+  const command = addFilterFlags(program.command("stale"))
+    .description("List what is stale and why, the longest stale first")
+    .option("-p, --project <project>", "by project", filled)
+    .addOption(new Option("--reason <reason>", "by why it is stale").choices(ReasonCode.options))
+    .addOption(new Option("--origin <origin>", "by who made it").choices(Origin.options))
+    .action(async ({ selector, ...filters }: Flags) => {
+      const offshoot = await invocation.connect();
+      const queue = await offshoot.queue({ ...filters, selector: selector?.join(","), limit: EVERY_ITEM });
+      invocation.terminal.note(queue.warnings, printWarnings);
+      invocation.terminal.answer(queue, printQueue);
+    });
+  examples(command, "offshoot stale --config offshoot.yaml", "offshoot stale --reason branch-deleted --older-than 7d");
 }

@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import type { GlobalOptions, Invocation } from "@/lib/cli/invocation";
+import { type GlobalOptions, type Invocation, usageError } from "@/lib/cli/invocation";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
-import { usageError } from "@/lib/cli/usage";
 
 const port = wholeNumber(0, 65535);
 const portHelp = "the dashboard's port (3000, or a free one if that is busy)";

@@ -3,9 +3,27 @@ import { type GlobalOptions, exitCodes, type Invocation } from "@/lib/cli/invoca
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled } from "@/lib/cli/flags";
 import { serverAddress } from "@/lib/cli/addresses";
-import { printChecks } from "@/lib/cli/print/checks";
-import { blocks, indent } from "@/lib/cli/print/style";
+import { blocks, indent, wrap, type Style } from "@/lib/cli/print/style";
 import { abandonable } from "@/lib/model/waiting";
+import { checkAreas, tally, type Check, type Checks } from "@/lib/model/setup";
+import { printProblems, printWarnings } from "@/lib/cli/print/problem";
+
+function printCheck({ title, outcome, detail, problems }: Check, style: Style): string[] {
+  const titled = problems.map((problem) => ({ ...problem, message: `${title}: ${problem.message}` }));
+  const narrower = { ...style, width: style.width - 2 };
+  if (outcome === "failed") return printProblems(titled, narrower);
+  if (outcome === "warning") return printWarnings(titled, narrower);
+  const [first, ...rest] = wrap(`${title}: ${detail}`, narrower, 2);
+  return [`${outcome === "passed" ? style.green("✓") : style.dim("-")} ${first}`, ...indent(rest)];
+}
+
+function printChecks(checks: Checks, style: Style): string[] {
+  const areas = Object.entries(checkAreas).map(([area, heading]) => {
+    const lines = checks.items.flatMap((check) => (check.area === area ? printCheck(check, style) : []));
+    return lines.length > 0 ? [style.bold(heading), ...indent(lines)] : [];
+  });
+  return blocks(...areas, [`${tally(checks)}.`]);
+}
 
 export function addInit(program: Command, { terminal }: Invocation): void {
   const command = program
@@ -38,7 +56,7 @@ export function addDoctor(program: Command, invocation: Invocation): void {
     .action(async () => {
       const running =
         serverAddress() === undefined
-          ? (await import("@/lib/service/doctor/standalone")).checkChoice(invocation.options)
+          ? (await import("@/lib/service/doctor/doctor")).checkChoice(invocation.options)
           : (await invocation.connect()).checks();
       const checks = await abandonable(running, invocation.signal);
       invocation.terminal.answer(checks, printChecks);

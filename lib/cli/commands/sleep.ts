@@ -1,13 +1,12 @@
 import type { Command } from "commander";
 import { actOnSelection, addSelectionFlags, isSelection, requireName, type SelectionFlags } from "@/lib/cli/bulk";
 import { examples, filled } from "@/lib/cli/flags";
-import type { Invocation } from "@/lib/cli/invocation";
+import { type Invocation, usageError } from "@/lib/cli/invocation";
 import { linkOf } from "@/lib/cli/addresses";
 import { runAndPrint } from "@/lib/cli/operation";
 import { printProblems, printWarnings } from "@/lib/cli/print/problem";
 import { printResult } from "@/lib/cli/print/result";
 import { blocks, indent, type Style } from "@/lib/cli/print/style";
-import { usageError } from "@/lib/cli/usage";
 import type { Result } from "@/lib/model/request";
 
 interface Flags extends SelectionFlags {

@@ -1,10 +1,9 @@
 import { Option, type Command } from "commander";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { collect, duration, examples, filled } from "@/lib/cli/flags";
-import type { Invocation } from "@/lib/cli/invocation";
+import { type Invocation, usageError } from "@/lib/cli/invocation";
 import type { Style } from "@/lib/cli/print/style";
 import { headedTable } from "@/lib/cli/print/table";
-import { usageError } from "@/lib/cli/usage";
 import { Role } from "@/lib/model/rights";
 import { enumerate } from "@/lib/model/text";
 import { DEFAULT_TOKEN_LIFE, type TokenList } from "@/lib/model/token";

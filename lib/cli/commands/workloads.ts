@@ -1,9 +1,8 @@
 import type { Command } from "commander";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
-import { exitCodes, type Invocation } from "@/lib/cli/invocation";
+import { exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import { printLogLine } from "@/lib/cli/print/log";
-import { usageError } from "@/lib/cli/usage";
 import { OffshootError } from "@/lib/model/error";
 import { objectLabel, type ObjectRef } from "@/lib/model/plan";
 import type { Offshoot } from "@/lib/model/service";

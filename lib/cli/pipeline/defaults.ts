@@ -1,5 +1,6 @@
+import { Option, type Command } from "commander";
 import type { Terminal } from "@/lib/cli/terminal";
-import { usageError } from "@/lib/cli/usage";
+import { usageError } from "@/lib/cli/invocation";
 import { shortCommit } from "@/lib/model/text";
 import { readOrigin, type PipelineOrigin } from "./origin";
 
@@ -50,4 +51,20 @@ export function branchAndCommit(terminal: Terminal, flags: BranchFlags, { needsC
   if (said.length > 0)
     terminal.note(`From ${origin.system}: ${said.join(", ")}.${lacking}`, (line, style) => [style.dim(line)]);
   return { branch, commit };
+}
+
+export interface HoldFlags {
+  unlessHeld?: boolean;
+  ignoreHold?: boolean;
+}
+
+export function addHoldFlags(command: Command): Command {
+  return command
+    .option("--unless-held", "refuse if somebody holds it, as is the default in GitLab CI and GitHub Actions")
+    .addOption(new Option("--ignore-hold", "in a pipeline, go on although it is held").conflicts("unlessHeld"));
+}
+
+/** A pipeline's job is how a push or a merge reaches the environment, and nobody is there to read a warning. */
+export function unlessHeld(flags: HoldFlags): true | undefined {
+  return flags.unlessHeld || (!flags.ignoreHold && readOrigin(process.env)) ? true : undefined;
 }

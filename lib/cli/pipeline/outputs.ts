@@ -1,9 +1,8 @@
 import { constants } from "node:fs";
 import { access, appendFile, readFile, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Invocation } from "@/lib/cli/invocation";
+import { type Invocation, usageError } from "@/lib/cli/invocation";
 import { linkOf } from "@/lib/cli/addresses";
-import { usageError } from "@/lib/cli/usage";
 import type { Result } from "@/lib/model/request";
 
 type Outcome = Pick<Result, "environment" | "namespace" | "url" | "status" | "revision">;

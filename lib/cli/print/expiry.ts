@@ -3,9 +3,8 @@ import type { Lifetime, PassItem, PassResult } from "@/lib/model/expiry";
 import { standingHold, type Holdable } from "@/lib/model/held";
 import { count } from "@/lib/model/text";
 import { printProblems } from "./problem";
-import { blocks, indent, wrap, type Style } from "./style";
+import { blocks, indent, wrap, type Style, relativeTime } from "./style";
 import { branchCell, headedTable } from "./table";
-import { relativeTime } from "./time";
 
 type Lived = Holdable & { expiresAt: string | null; removesAt?: string };
 

@@ -2,9 +2,8 @@ import type { Drift, DriftItem, History } from "@/lib/model/history";
 import { shortCommit } from "@/lib/model/text";
 import { printValues } from "./diff";
 import { pairs } from "./list";
-import { blocks, clip, indent, type Style } from "./style";
+import { blocks, clip, indent, type Style, relativeTime } from "./style";
 import { headedTable } from "./table";
-import { relativeTime } from "./time";
 
 export function printHistory({ environment, items }: History, style: Style): string[] {
   if (items.length === 0) return [`${environment} has no revisions.`];

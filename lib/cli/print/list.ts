@@ -3,9 +3,8 @@ import type { Environment, Status } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
 import type { BranchList } from "@/lib/model/project";
 import { shortCommit } from "@/lib/model/text";
-import { clip, type Style } from "./style";
+import { clip, type Style, relativeTime } from "./style";
 import { branchCell, headedRows, headedTable } from "./table";
-import { relativeTime } from "./time";
 
 const looks: Record<Status, { mark: string; colour: "green" | "red" | "cyan" | "yellow" | "dim" }> = {
   ready: { mark: "✓", colour: "green" },

@@ -4,11 +4,10 @@ import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
 import { printField } from "./diff";
-import type { FailureDocument } from "./failure";
+import { type FailureDocument, succeeded } from "./result";
 import { code, fenced, prose, fitInBytes } from "./markdown-text";
 import { inOrder, countActions, titleOfPlan } from "./plan";
 import { place } from "./problem";
-import { succeeded } from "./result";
 import { styleFor } from "./style";
 
 /** A comment on GitHub takes 65,536 characters. Each part has a share, so that a long one crowds out no other. */

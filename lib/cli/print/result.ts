@@ -1,8 +1,13 @@
 import { linkOf } from "@/lib/cli/addresses";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
-import { printProblems, printWarnings } from "./problem";
+import type { JsonOutputs } from "@/lib/cli/documents";
+import { problemsOf, type OffshootError } from "@/lib/model/error";
+import type { Plan } from "@/lib/model/plan";
+import { count } from "@/lib/model/text";
+import { printProblems, printWarnings, distinct } from "./problem";
 import { blocks, indent, wrap, type Style } from "./style";
+import { printAllow, printChanges } from "./plan";
 
 /** A pod with such a problem has no log to look at. */
 const neverStarted = /^(missing-|image-|registry-|mount-failed|unschedulable|no-matching-node|unbound-claim)/;
@@ -38,4 +43,32 @@ export function printResult(result: Result, style: Style): string[] {
     field !== undefined && result.problems.some((other) => other.object === object && other.field === field);
   const warnings = result.warnings.filter((warning) => !cameTrue(warning));
   return blocks(printWarnings(warnings, style), printProblems(result.problems, style), conclusion(result, style));
+}
+
+export type FailureDocument = JsonOutputs["failure"];
+
+export function failureDocument(error: OffshootError): FailureDocument {
+  const { code, message, fix, plan } = error;
+  const listed = distinct([...error.problems, ...(plan?.blockers ?? [])]);
+  const problems = listed.length > 0 ? listed : problemsOf(error);
+  return { changes: [], warnings: [], ...plan, blockers: problems, problems, error: { code, message, fix } };
+}
+
+function failureConclusion({ error, problems }: FailureDocument, plan: Plan | undefined, style: Style): string[] {
+  if (plan && error.code === "stale-plan") return [`  --plan ${plan.digest}`];
+  if (plan) return ["", style.red(`${count(problems.length, "problem")}. Nothing was changed.`)];
+  const repeated = problems.some(({ message }) => error.message.includes(message));
+  return repeated ? [] : ["", `${style.red(error.message)} ${error.fix}`];
+}
+
+/** With a `plan`, shows what was refused above why. */
+export function printFailure({ plan, ...failure }: FailureDocument & { plan?: Plan }, style: Style): string[] {
+  const title = failure.error.code === "stale-plan" ? `The plan for ${plan?.environment} is now` : undefined;
+  const causes = blocks(
+    plan && plan.changes.length > 0 ? printChanges(plan, style, { title }) : [],
+    printWarnings(plan?.warnings ?? [], style),
+    printProblems(failure.problems, style),
+    printAllow(failure, style),
+  );
+  return [...causes, ...failureConclusion(failure, plan, style)];
 }

@@ -7,9 +7,8 @@ import { count, shortCommit } from "@/lib/model/text";
 import { lifetimeFacts } from "./expiry";
 import { isBehind, pairs, statusLabel } from "./list";
 import { printProblems, printWarnings } from "./problem";
-import { blocks, clip, indent, wrap, type Style } from "./style";
+import { blocks, clip, indent, wrap, type Style, relativeTime } from "./style";
 import { fittedTable, headedTable, table } from "./table";
-import { relativeTime } from "./time";
 
 const barLength = 8;
 const recentEvents = 8;

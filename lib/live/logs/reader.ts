@@ -4,11 +4,37 @@ import { statusOf, clusterUnreachable } from "@/lib/kube/errors";
 import { POD } from "@/lib/live/kind-informers";
 import { isOffshootError } from "@/lib/model/error";
 import type { LogLine } from "@/lib/model/stream";
-import { stampedLines, type Stamped } from "./lines";
+import { splitLines } from "@/lib/kube/watch";
 import type { LogTarget } from "./targets";
 
 /** A node that is down must not hold up the logs of the others. */
 const ANSWER_MS = 20_000;
+
+export const LONGEST_LINE = 16_384;
+
+export interface Stamped {
+  /** With nine decimals, so that times compare as text. */
+  time: string | null;
+  text: string;
+}
+
+/** The kubelet's stamp is in the node's time zone, and older ones drop trailing zeros. */
+const stamp = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)(?: |$)/;
+
+function readStamped(line: string): Stamped {
+  const [whole = "", seconds = "", fraction = "", zone = ""] = stamp.exec(line) ?? [];
+  const inUtc = zone === "Z" || !whole ? seconds : (new Date(seconds + zone).toJSON()?.slice(0, 19) ?? seconds);
+  const text = line.slice(whole.length).replace(/\r$/, "");
+  return {
+    time: whole ? `${inUtc}.${fraction.padEnd(9, "0")}Z` : null,
+    text: text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE).replace(/\p{Cs}$/u, "")}… (cut)` : text,
+  };
+}
+
+/** Gives each chunk's complete lines. Of a line that never ends it holds only as much as will be shown. */
+export async function* stampedLines(chunks: AsyncIterable<string>): AsyncGenerator<Stamped[]> {
+  for await (const lines of splitLines(chunks, LONGEST_LINE + 100)) yield lines.map(readStamped);
+}
 
 export interface Reading {
   previous?: boolean;

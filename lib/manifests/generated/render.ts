@@ -1,6 +1,6 @@
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Findings } from "@/lib/model/problem";
-import { keepGenerationRecords } from "./carry-over";
+import { keepGenerationRecords } from "./merge";
 import { counterpartsOf, type PreviousValues } from "./counterparts";
 import { DrawLog, isDerivedDraw, replayDraws, standIns, type Draw } from "./draws";
 import { markGenerated } from "./fields";

@@ -1,12 +1,10 @@
 import { join } from "node:path";
 import satisfies from "semver/functions/satisfies";
 import validRange from "semver/ranges/valid";
-import { eachReference, Unrenderable } from "@/lib/manifests/boundary";
-import type { Budget } from "@/lib/manifests/budget";
-import { unpackChart } from "./archive";
+import { eachReference, Unrenderable, type Budget } from "@/lib/manifests/boundary";
+import { unpackChart } from "./pack";
 import { dependenciesOf, identityOf, type Chart, type ChartFiles, type Dependency } from "./chart";
-import { checkSchema } from "./schema";
-import { checkUsable } from "./usable";
+import { checkSchema, checkUsable } from "./checks";
 
 export interface Assembly {
   budget: Budget;

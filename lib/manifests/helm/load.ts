@@ -1,19 +1,17 @@
 import { join } from "node:path";
 import type { Cluster } from "@/lib/kube/cluster";
 import type { JsonMap } from "@/lib/kube/object";
-import { Unrenderable } from "@/lib/manifests/boundary";
-import { Budget } from "@/lib/manifests/budget";
+import { Unrenderable, Budget } from "@/lib/manifests/boundary";
 import type { Variables } from "@/lib/manifests/variables";
 import { inWorkspace, type RenderTimeout } from "@/lib/manifests/workspace";
 import type { HelmValues, ManifestFile } from "@/lib/model/request";
-import { unpackChart } from "./archive";
+import { unpackChart } from "./pack";
 import { assemble } from "./assemble";
-import { capabilitiesFor } from "./capabilities";
+import { capabilitiesFor } from "./api-proxy";
 import { isPlainPath, type Chart, type ChartFiles, type Dependency } from "./chart";
 import { releaseNameFor, type LoadedChart } from "./render";
 import { fetchDependency, type ChartRepository } from "./repositories";
-import { fillAssignment, fillDefaults, fillValues } from "./values";
-import { readValuesFile, type Places } from "./values-files";
+import { fillAssignment, fillDefaults, fillValues, readValuesFile, type Places } from "./values";
 
 export interface ProjectHelm extends Pick<Places, "configFolder"> {
   valuesFiles: string[];

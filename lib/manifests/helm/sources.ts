@@ -3,7 +3,7 @@ import { Unrenderable } from "@/lib/manifests/boundary";
 import { decodeText } from "@/lib/manifests/encoding";
 import type { ManifestFile, PackedKustomization } from "@/lib/model/request";
 import type { ChartSettings } from "./load";
-import { readValuesFile } from "./values-files";
+import { readValuesFile } from "./values";
 
 export interface ValuesSource {
   /** A file's path, or else a flag or a key of offshoot.yaml. */

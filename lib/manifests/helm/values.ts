@@ -1,14 +1,15 @@
-import { join } from "node:path";
+import { join, posix, resolve } from "node:path";
+import { readFile } from "node:fs/promises";
 import { stringifyExact } from "@/lib/kube/json";
 import { isMap } from "@/lib/kube/object";
 import { setAt, textAt, valueAt, type Path } from "@/lib/kube/path";
-import { Unrenderable } from "@/lib/manifests/boundary";
+import { Unrenderable, resolveReference, leaves, Budget } from "@/lib/manifests/boundary";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
 import { fillText, variablesIn, type Variables } from "@/lib/manifests/variables";
 import { readPlain, toJson } from "@/lib/manifests/yaml/scalars";
 import { dependenciesOf, documentOf, identityOf, withSubcharts, type Chart } from "./chart";
-import { valuesSchemaOf } from "./schema";
+import { valuesSchemaOf } from "./checks";
 
 /** What the chart's schema, else its default, else a subchart's, says that a value is. */
 function typesAt(chart: Chart, path: Path): unknown[] {
@@ -62,4 +63,30 @@ export function fillDefaults(top: Chart, variables: Variables): void {
 export function fillAssignment(assignment: string, variables: Variables): string {
   const escaped = Object.entries(variables).map(([name, value]) => [name, value.replace(/[\\,{}[=.]/g, "\\$&")]);
   return fillText(assignment, Object.fromEntries(escaped));
+}
+
+export interface Places {
+  /** The top of the checkout, with symlinks resolved. An uploaded chart has none. */
+  root?: string;
+  /** The folder of offshoot.yaml. */
+  configFolder?: string;
+}
+
+/** A project's values file: from the chart's folder, else the top of the checkout, else beside offshoot.yaml. */
+export async function readValuesFile(
+  name: string,
+  chart: Pick<Chart, "shown" | "files">,
+  { root, configFolder }: Places,
+): Promise<{ path: string; text: string }> {
+  const own = chart.files.get(posix.normalize(name));
+  if (own) return { path: join(chart.shown, name), text: decodeText(own) };
+  for (const path of root ? [join(chart.shown, name), name] : []) {
+    const real = root && !leaves(root, resolve(root, path)) && (await resolveReference(root, root, path, path));
+    if (real) return { path, text: decodeText(await new Budget().read(real, path)) };
+  }
+  const beside = configFolder && (await readFile(resolve(configFolder, name)).catch(() => undefined));
+  if (beside) return { path: name, text: decodeText(beside) };
+  const message = `The project's values file ${name} is not in the chart's folder, at the top of the repository or beside offshoot.yaml.`;
+  const fix = "Add it to the branch, or correct the project's helm.valuesFiles.";
+  throw new Unrenderable({ code: "missing-file", message, fix }, join(chart.shown, name));
 }

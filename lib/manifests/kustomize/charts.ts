@@ -1,8 +1,7 @@
 import { basename, join } from "node:path";
 import type { Cluster } from "@/lib/kube/cluster";
 import { Unrenderable } from "@/lib/manifests/boundary";
-import type { Lookups } from "@/lib/manifests/helm/api-proxy";
-import { capabilitiesFor } from "@/lib/manifests/helm/capabilities";
+import { type Lookups, capabilitiesFor } from "@/lib/manifests/helm/api-proxy";
 import { isPlainPath } from "@/lib/manifests/helm/chart";
 import { decodeFiles, openChart, type ChartSettings } from "@/lib/manifests/helm/load";
 import { releaseNameFor, renderChart, type HelmSource, type LoadedChart } from "@/lib/manifests/helm/render";

@@ -1,10 +1,11 @@
 import { mkdir } from "node:fs/promises";
 import { devNull } from "node:os";
+import { join, relative } from "node:path";
 import { allowAddress, isUnder, withoutCredentials } from "@/lib/manifests/addresses";
-import { Unrenderable } from "@/lib/manifests/boundary";
-import type { Budget } from "@/lib/manifests/budget";
+import { Unrenderable, type Budget, repositoryOf } from "@/lib/manifests/boundary";
 import { fetchFailure } from "@/lib/model/error";
 import { runProgram } from "@/lib/programs/run";
+import { declaredAddress, missingSubmodule, recordedCommit, resolveAddress } from "@/lib/manifests/submodules";
 
 export interface Fetching {
   allowed: readonly string[];
@@ -72,7 +73,7 @@ export async function fetchFile(first: string, budget: Budget, fetching: Fetchin
 }
 
 /** Checks one commit out into `folder`, without its submodules. Git signs in as it does for the user. */
-export async function cloneBase({ repository, ref }: RemoteBase, folder: string, fetching: Fetching): Promise<void> {
+async function cloneBase({ repository, ref }: RemoteBase, folder: string, fetching: Fetching): Promise<void> {
   requireAllowed(repository, fetching);
   if (!/^\w[\w./@+-]*$/.test(ref)) throw unfetched(repository, `${JSON.stringify(ref)} is not a ref.`, fetching);
   await mkdir(folder, { recursive: true });
@@ -98,5 +99,38 @@ export async function cloneBase({ repository, ref }: RemoteBase, folder: string,
       signal: fetching.signal,
     });
     if (code !== 0) throw unfetched(repository, stderr.trim().split("\n")[0] ?? "", fetching);
+  }
+}
+
+/** The clones of a Kustomization's remote bases. Their submodules are fetched when a path leads into one. */
+export class Clones {
+  /** The address of each clone, by its folder. */
+  private readonly addresses = new Map<string, string>();
+
+  async add(remote: RemoteBase, folder: string, fetching: Fetching): Promise<void> {
+    await cloneBase(remote, folder, fetching);
+    this.addresses.set(folder, remote.repository);
+  }
+
+  /** Fetches the submodule that `error` found missing in the clone at `top`. Throws any other error on. */
+  async addSubmodule(error: unknown, top: string | undefined, fetching: Fetching): Promise<void> {
+    const isMissing = error instanceof Unrenderable && error.problem.code === missingSubmodule.code;
+    if (!isMissing || !top || !this.addresses.has(top)) throw error;
+    const path = error.problem.file ?? "";
+    const folder = join(top, path);
+    const owner = repositoryOf(folder) ?? top;
+    const [written, ref] = await Promise.all([declaredAddress(owner, relative(owner, folder)), recordedCommit(folder)]);
+    const parent = this.addresses.get(owner) ?? "";
+    if (!written || !ref) {
+      const message = `The submodule ${path} of ${parent} has no address in .gitmodules.`;
+      const complaint = { code: "submodule-failed", message, fix: "Correct that repository, or name another ref." };
+      throw new Unrenderable(complaint, fetching.file, fetching.line);
+    }
+    await this.add({ repository: resolveAddress(written, parent), ref, folder: "." }, folder, fetching).catch(
+      (cause: unknown) => {
+        if (cause instanceof Unrenderable) cause.problem.evidence.push(`It is the submodule ${path} of ${parent}.`);
+        throw cause;
+      },
+    );
   }
 }

@@ -4,8 +4,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { stringifyExact } from "@/lib/kube/json";
 import { isMap, type JsonMap } from "@/lib/kube/object";
 import { setAt, textAt } from "@/lib/kube/path";
-import { eachReference, resolveReference, Unrenderable, type Folder } from "@/lib/manifests/boundary";
-import { Budget } from "@/lib/manifests/budget";
+import { eachReference, resolveReference, Unrenderable, type Folder, Budget } from "@/lib/manifests/boundary";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
 import { isPointer, lfsPointer, requireUsable } from "@/lib/manifests/unusable";
@@ -14,10 +13,16 @@ import type { Workspace } from "@/lib/manifests/workspace";
 import type { ManifestFile } from "@/lib/model/request";
 import { build, kustomizationNames } from "./build";
 import { entryOf, takeCharts, type ChartEntry, type HelmChart } from "./chart-entries";
-import { refusals } from "./refusals";
-import { folded, isInline, kustomizationFields, pluginFields, referencesIn, type Reference } from "./references";
-import { fetchFile, isRemote, remoteBase, type Fetching } from "./remote";
-import { Clones } from "./submodules";
+import {
+  refusals,
+  folded,
+  isInline,
+  kustomizationFields,
+  pluginFields,
+  referencesIn,
+  type Reference,
+} from "./references";
+import { fetchFile, isRemote, remoteBase, type Fetching, Clones } from "./remote";
 
 /** A Kustomization's folder, and the top of the repository that it may not leave. */
 export interface Base extends Folder {

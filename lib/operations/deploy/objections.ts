@@ -1,18 +1,34 @@
 import type { Context } from "@/lib/operations/context";
 import { rollbackWarnings } from "@/lib/operations/project-rules";
 import { holdWarnings } from "@/lib/operations/lifetime/holds";
-import type { Findings } from "@/lib/model/problem";
+import { type Findings, problem, type Problem } from "@/lib/model/problem";
 import type { Confinement } from "@/lib/stack/confine/confinement";
 import { takenHosts } from "@/lib/stack/confine/taken-hosts";
 import { outlineOf } from "@/lib/stack/copies/present";
 import { checkUnplanned } from "@/lib/stack/plan/unplanned";
-import type { Refused } from "@/lib/stack/prepare/prepare";
+import type { Refused, Desired } from "@/lib/stack/prepare/prepare";
 import { findWarnings } from "@/lib/stack/warnings/find";
 import { recordSizeBlockers } from "@/lib/store/record-size";
+import type { Stack } from "@/lib/stack/stack";
 import { capBlockers } from "./caps";
-import { controlBlockers } from "./control-namespace";
 import type { Draft } from "./draft";
 import { policyBlockers } from "./policies";
+
+/** Whoever can run a pod there can read the key that sessions are made with, so no `allow` opens it. */
+function controlBlockers({ served, projects }: Context, stack: Stack, desired: Desired[]): Problem[] {
+  const control = stack.controlNamespace;
+  const isThere = ({ object: { kind, metadata } }: Desired): boolean =>
+    metadata.namespace === control || (kind === "Namespace" && metadata.name === control);
+  if (!served || !projects.settings.signIn || (stack.namespace !== control && !desired.some(isThere))) return [];
+  return [
+    problem({
+      code: "control-namespace",
+      object: `Namespace/${control}`,
+      message: `${control} holds Offshoot's own keys, tokens and records, so a server with an identity provider never deploys there.`,
+      fix: "Use another namespace for environments, or move Offshoot's state with OFFSHOOT_NAMESPACE.",
+    }),
+  ];
+}
 
 type Planned = Omit<Draft, "plan">;
 

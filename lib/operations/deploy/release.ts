@@ -3,7 +3,7 @@ import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import { unless } from "@/lib/kube/errors";
 import { refOf } from "@/lib/kube/object";
-import { keepGeneratedInStored } from "@/lib/manifests/generated/carry-over";
+import { keepGeneratedInStored } from "@/lib/manifests/generated/merge";
 import type { PreviousValues } from "@/lib/manifests/generated/counterparts";
 import type { ReleaseInput, ReleaseOutput } from "@/lib/manifests/helm/release";
 import type { Manifest } from "@/lib/manifests/manifest";

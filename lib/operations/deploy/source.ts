@@ -12,9 +12,8 @@ import { allowancesAsked } from "./allow-block";
 import { renderCheckout } from "./checkout";
 import type { Rendered } from "./draft";
 import { releaseOf, storedRelease } from "./release";
-import { storedInputs } from "./stored-inputs";
+import { storedInputs, addressVariables, builtInsOf, parametersInSecrets, unreadWarnings } from "./variables";
 import { parametersOf, refuseForkInDisguise } from "./trust";
-import { addressVariables, builtInsOf, parametersInSecrets, unreadWarnings } from "./variables";
 
 async function fromRevision(
   context: Context,

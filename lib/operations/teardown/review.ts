@@ -2,12 +2,25 @@ import { describeMark } from "@/lib/kube/keep";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { requestedBy } from "@/lib/kube/requests";
 import { formatResource } from "@/lib/model/amounts";
-import { KEPT_OBJECT, objectLabel, storageOf, type Change, type Plan } from "@/lib/model/plan";
+import {
+  KEPT_OBJECT,
+  objectLabel,
+  storageOf,
+  type Change,
+  type Plan,
+  describeKept,
+  keptObjectsOf,
+} from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import type { CollateralObject, Collateral, Unkept } from "@/lib/stack/plan/collateral";
 import { CLAIM } from "@/lib/stack/plan/claims";
 import { managerOf } from "@/lib/stack/plan/managed-by";
+import { recordActivity } from "@/lib/operations/activity";
+import type { Context } from "@/lib/operations/context";
+import { OffshootError } from "@/lib/model/error";
+import { isSameJson } from "@/lib/store/document";
+import type { EnvironmentRecord } from "@/lib/store/record";
 
 type Review = Pick<Plan, "summary" | "changes" | "warnings">;
 
@@ -87,4 +100,30 @@ export function identitiesOf({ bystanders, unkept }: Collateral): string[] {
     ...bystanders.filter(({ live }) => lasts(live)).map(({ live }) => identity(live)),
     ...unkept.map(({ live }) => `kept ${identity(live)}`),
   ].sort();
+}
+
+/** Why a teardown that nobody has agreed to for this very environment must not go ahead, if so. */
+export function keptObjection(plan: Plan): Problem | undefined {
+  const [first] = keptObjectsOf(plan);
+  const message = `${plan.environment} was left alone. ${describeKept(plan)}`;
+  return first && problem({ code: KEPT_OBJECT, object: first.object, message, fix: first.fix });
+}
+
+/** Stops an unattended or bulk teardown that would take a kept object. The record and the activity say so, once. */
+export async function refuseToTakeKept(
+  locked: Context,
+  record: EnvironmentRecord,
+  plan: Plan,
+  reason: string | undefined,
+): Promise<void> {
+  const objection = locked.guard && keptObjection(plan);
+  if (!objection) return;
+  const { name, deployedAt, expiresAt } = record;
+  const teardownStopped = { problem: objection, deployedAt, expiresAt };
+  if (!isSameJson(record.teardownStopped, teardownStopped)) {
+    await locked.store.update(name, (current) => ({ ...current, teardownStopped }));
+    recordActivity(locked, record, { action: "teardown", reason, outcome: "skipped", detail: objection.message });
+  }
+  const { code, message, fix } = objection;
+  throw new OffshootError({ class: "blocked", code, message, fix, problems: [objection] });
 }

@@ -32,9 +32,8 @@ import { explainRemains, findRemains } from "@/lib/stack/remains";
 import { isOwnNamespace } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { dueDeleteHooks, letsGoOfAll, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
-import { refuseToTakeKept } from "./kept";
+import { refuseToTakeKept, identitiesOf, withBystanders } from "./review";
 import { lastParametersOf } from "./last-parameters";
-import { identitiesOf, withBystanders } from "./review";
 import { settleTeardown } from "./settle";
 
 async function draftTeardown(

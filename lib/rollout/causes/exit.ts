@@ -1,8 +1,7 @@
 import { lastExit, lengthOfRun, probeTime, startOfRun } from "@/lib/rollout/container";
 import { quoted, type Finding } from "@/lib/rollout/finding";
 import { wordsOf, type Termination } from "@/lib/rollout/shapes";
-import { logOf } from "./log";
-import { eventsOfContainer, containerLabel, type ContainerScope } from "./scope";
+import { logOf, eventsOfContainer, containerLabel, type ContainerScope } from "./scope";
 
 type Explanation = Pick<Finding, "code" | "message" | "finalMessage" | "cannotStart" | "fix" | "evidence"> & {
   field?: string;

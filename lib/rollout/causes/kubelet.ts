@@ -1,6 +1,5 @@
 import { isSetUp, readinessSince } from "@/lib/rollout/container";
-import { IMMEDIATELY, quoted, type Finding } from "@/lib/rollout/finding";
-import { timeouts } from "@/lib/rollout/timeouts";
+import { IMMEDIATELY, quoted, type Finding, timeouts } from "@/lib/rollout/finding";
 import { conditionOf, wordsOf } from "@/lib/rollout/shapes";
 import { isAboutAnInput } from "./inputs";
 import { containerLabel, type ContainerScope, type PodScope, type CauseRule } from "./scope";

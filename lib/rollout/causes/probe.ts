@@ -1,7 +1,6 @@
 import { enumerate } from "@/lib/model/text";
 import { probeTime, runningSince } from "@/lib/rollout/container";
-import type { Finding } from "@/lib/rollout/finding";
-import { timeouts } from "@/lib/rollout/timeouts";
+import { type Finding, timeouts } from "@/lib/rollout/finding";
 import { eventsOfContainer, containerLabel, type ContainerScope, type CauseRule } from "./scope";
 
 export const failingProbe: CauseRule<ContainerScope> = (scope) => {

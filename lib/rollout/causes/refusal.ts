@@ -1,7 +1,6 @@
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { containersOf } from "@/lib/kube/pod-spec";
-import { IMMEDIATELY, type Finding } from "@/lib/rollout/finding";
-import { timeouts } from "@/lib/rollout/timeouts";
+import { IMMEDIATELY, type Finding, timeouts } from "@/lib/rollout/finding";
 import { conditionOf, createdAt, timeOf } from "@/lib/rollout/shapes";
 import { readRefusal } from "./refusal-messages";
 import { makersFinished, type WorkloadScope } from "./scope";

@@ -1,6 +1,5 @@
 import { containersIn } from "@/lib/rollout/container";
-import { quoted, type Finding } from "@/lib/rollout/finding";
-import { timeouts } from "@/lib/rollout/timeouts";
+import { quoted, type Finding, timeouts } from "@/lib/rollout/finding";
 import { conditionOf, createdAt, wordsOf } from "@/lib/rollout/shapes";
 import type { PodScope, CauseRule } from "./scope";
 

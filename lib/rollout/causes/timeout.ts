@@ -3,8 +3,7 @@ import { objectLabel } from "@/lib/model/plan";
 import { containersIn } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
 import { conditionsOf, wordsOf } from "@/lib/rollout/shapes";
-import { logOf } from "./log";
-import { containerLabel, type WorkloadScope } from "./scope";
+import { logOf, containerLabel, type WorkloadScope } from "./scope";
 
 /** The time is up. Adds the log of what is still running to a finding, or says in the cluster's words where it stands. */
 export function timedOut(scope: WorkloadScope, findings: Finding[]): Finding[] {

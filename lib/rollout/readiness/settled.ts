@@ -7,9 +7,9 @@ import {
   probeTime,
   readinessSince,
   runningSince,
+  type PodContainer,
 } from "@/lib/rollout/container";
-import type { PodContainer } from "@/lib/rollout/container";
-import { timeouts } from "@/lib/rollout/timeouts";
+import { timeouts } from "@/lib/rollout/finding";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, type Pod } from "@/lib/rollout/shapes";
 

@@ -2,14 +2,54 @@ import { setMaxListeners } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import type { Cluster } from "@/lib/kube/cluster";
-import type { KeyPair } from "@/lib/sandbox/etcd-certificate";
+import type { KeyPair } from "@/lib/sandbox/credentials";
 import { close, listenOnLoopback } from "@/lib/sandbox/ports";
-import { giveAddresses } from "./addresses";
-import { serveLogs } from "./log-server";
-import { servePage } from "./pages";
+import { unless } from "@/lib/kube/errors";
+import { thisPlatform } from "@/lib/programs/catalog";
+import { giveAddresses, servePage } from "./pages";
+import { serveLogs } from "./logs";
 import { runPods } from "./pods";
-import { register } from "./registration";
 import { provisionClaims } from "./storage";
+import type { NodeContext } from "./controller";
+import { kubeTimestamp } from "./pod";
+
+/** Room for thousands of environments, and still a limit that a request can exceed. */
+const capacity = { cpu: "512", memory: "4Ti", "ephemeral-storage": "64Ti", pods: "100k" };
+const HEARTBEAT_MS = 10_000;
+
+/** Adds the Node, and renews its Lease until the node stops. */
+async function register({ cluster, name }: NodeContext, logsPort: number): Promise<void> {
+  const ref = { apiVersion: "v1", kind: "Node", name };
+  const { arch } = thisPlatform();
+  const labels = {
+    "kubernetes.io/hostname": name,
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": arch,
+    "sandbox.offshoot.dev/simulated": "true",
+  };
+  const { gitVersion } = await cluster.request<{ gitVersion: string }>({ path: "/version" });
+  const now = kubeTimestamp(Date.now());
+  const ready = { type: "Ready", status: "True", reason: "KubeletReady", message: "The simulated node is ready" };
+  const status = {
+    capacity,
+    allocatable: capacity,
+    addresses: [{ type: "InternalIP", address: "127.0.0.1" }],
+    daemonEndpoints: { kubeletEndpoint: { Port: logsPort } },
+    nodeInfo: { kubeletVersion: gitVersion, operatingSystem: "linux", architecture: arch, osImage: "Simulated" },
+    conditions: [{ ...ready, lastHeartbeatTime: now, lastTransitionTime: now }],
+  };
+  await cluster.create({ apiVersion: "v1", kind: "Node", metadata: { name, labels }, status }).catch(unless(409));
+  await cluster.patch(ref, "merge", { status }, { subresource: "status", manager: "kubelet" });
+
+  const timer = setInterval(() => {
+    const renewTime = new Date().toISOString().replace("Z", "000Z");
+    const metadata = { name, namespace: "kube-node-lease" };
+    const spec = { holderIdentity: name, leaseDurationSeconds: 40, renewTime };
+    // The next beat makes up for one that is lost.
+    cluster.apply({ apiVersion: "coordination.k8s.io/v1", kind: "Lease", metadata, spec }).catch(() => undefined);
+  }, HEARTBEAT_MS);
+  cluster.signal?.addEventListener("abort", () => clearInterval(timer));
+}
 
 export const NODE_NAME = "simulated";
 

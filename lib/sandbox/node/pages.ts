@@ -1,11 +1,33 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { annotationKeys, labelKeys } from "@/lib/kube/labels";
-import type { KubeObject } from "@/lib/kube/object";
+import { type KubeObject, refOf } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
-import type { Routes } from "./addresses";
-import type { Controller } from "./controller";
+import { Controller, type NodeContext } from "./controller";
 import { renderPage, type HtmlPage } from "./page-html";
 import type { SimulatedPod } from "./pod";
+
+export interface Routes {
+  services: Controller;
+  ingresses: Controller;
+}
+
+/** Gives each LoadBalancer Service and each Ingress the loopback address. */
+export async function giveAddresses(context: NodeContext): Promise<Routes> {
+  async function give(object: KubeObject): Promise<undefined> {
+    if (itemsAt(object, ["status", "loadBalancer", "ingress"]).length > 0) return;
+    const status = { loadBalancer: { ingress: [{ ip: "127.0.0.1" }] } };
+    const patch = { metadata: { resourceVersion: object.metadata.resourceVersion }, status };
+    await context.cluster.patch(refOf(object), "merge", patch, { subresource: "status", manager: "simulated-node" });
+  }
+
+  const ingresses = new Controller(context, give);
+  const services = new Controller(context, async (service) =>
+    textAt(service, ["spec", "type"]) === "LoadBalancer" ? give(service) : undefined,
+  );
+  await ingresses.start({ apiVersion: "networking.k8s.io/v1", kind: "Ingress" });
+  await services.start({ apiVersion: "v1", kind: "Service" });
+  return { services, ingresses };
+}
 
 const isReady = ({ metadata, status }: SimulatedPod): boolean =>
   !metadata.deletionTimestamp && (status.conditions ?? []).some((c) => c.type === "Ready" && c.status === "True");

@@ -1,7 +1,9 @@
-import type { Cluster } from "@/lib/kube/cluster";
+import { type Cluster, connect } from "@/lib/kube/cluster";
 import { timestamp, type Clock } from "@/lib/model/service";
 import type { Check, Checks } from "@/lib/model/setup";
-import type { Projects } from "@/lib/config/projects";
+import { Projects } from "@/lib/config/projects";
+import { toOffshootError } from "@/lib/model/error";
+import { controlNamespace, type InstallationChoice } from "@/lib/service/installation";
 import { check, skipped } from "./check";
 import { checkCluster, describeConnection } from "./cluster";
 import { checkConfiguration } from "./configuration";
@@ -36,4 +38,16 @@ export async function runChecks(target: CheckTarget): Promise<Checks> {
     ...checkPrograms(projects.all()),
   ]);
   return { checkedAt: timestamp(clock), items: items.flat() };
+}
+
+/** Runs the checks where an installation may not even open, for a bad offshoot.yaml or kubeconfig. */
+export async function checkChoice({ config, ...kubeconfig }: InstallationChoice): Promise<Checks> {
+  const projects = await Projects.load(config).catch((error: unknown) =>
+    Object.assign(Projects.none(), { error: toOffshootError(error) }),
+  );
+  return runChecks({
+    projects,
+    clock: Date,
+    open: () => ({ namespace: controlNamespace(), cluster: connect(kubeconfig) }),
+  });
 }

@@ -10,7 +10,7 @@ import { cancelOperation } from "@/lib/operations/runner/cancel";
 import { status } from "@/lib/queries/status";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { drift } from "@/lib/queries/drift";
-import { events } from "@/lib/queries/events";
+import { events } from "@/lib/queries/list";
 import { compare, history } from "@/lib/queries/history";
 import { logs } from "@/lib/queries/logs";
 import { liveObject } from "@/lib/queries/object";

@@ -1,9 +1,10 @@
 import { KEEP_KEYS } from "@/lib/kube/keep";
-import { FIELD_MANAGER, RESTARTED_AT } from "@/lib/kube/labels";
-import type { KubeObject, ManagedFieldsEntry } from "@/lib/kube/object";
+import { FIELD_MANAGER, RESTARTED_AT, LAST_APPLIED } from "@/lib/kube/labels";
+import { type KubeObject, type ManagedFieldsEntry, isMap } from "@/lib/kube/object";
 import { checksum } from "@/lib/stack/checksum";
 import type { Stack } from "@/lib/stack/stack";
-import { membersOf, type Member } from "./field-set";
+import { valueAt, type Path } from "@/lib/kube/path";
+import { membersOf, type Member, childKeys, nodeAt, pathOf } from "./field-set";
 
 const PATCH_PREFIX = "offshoot-patch-";
 
@@ -55,4 +56,30 @@ export function handFieldsOf(object: KubeObject): HandField[] {
     .filter(isByHand)
     .flatMap((entry) => membersOf(entry.fieldsV1).map((member) => ({ member, entry })))
     .filter(({ member }) => !isLeftAlone(member));
+}
+
+/** A field that somebody added by hand, and that no apply of ours removes. */
+export interface Addition extends HandField {
+  path: Path;
+  value: unknown;
+}
+
+function isInside(member: Member, outer: Member): boolean {
+  return outer.length < member.length && outer.every((key, index) => key === member[index]);
+}
+
+/** An added list item counts once, and not again for each of its fields. */
+export function additionsOf(object: KubeObject): Addition[] {
+  const ours = entriesOf(object).find(isOurEntry)?.fieldsV1;
+  const theirs = handFieldsOf(object)
+    .filter(({ member }) => !nodeAt(ours, member) && member.at(-1) !== `f:${LAST_APPLIED}`)
+    .map((field) => ({ ...field, path: pathOf(field.member), value: valueAt(object, pathOf(field.member)) }))
+    .filter(({ member, entry, value }) => {
+      if (value === undefined) return false;
+      if (member.at(-1)?.startsWith("k:")) return true;
+      const isContainer = childKeys(nodeAt(entry.fieldsV1, member)).length > 0;
+      // `f:annotations` stays owned by whoever made the map, even when the keys in it are somebody else's.
+      return !isContainer && !(isMap(value) && ["f:annotations", "f:labels", "f:data"].includes(member.at(-1) ?? ""));
+    });
+  return theirs.filter(({ member }) => !theirs.some((outer) => isInside(member, outer.member)));
 }

@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { Cluster, WriteOptions } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
@@ -8,9 +10,36 @@ import { diffObjects } from "@/lib/stack/fields/diff";
 import { definitionOf } from "@/lib/stack/prepare/scope";
 import { Redactor } from "@/lib/stack/redactor";
 import { asAppliedAwake, asAwake } from "@/lib/stack/sleep/awake";
+import type { Transport } from "@/lib/kube/transport";
 import { isOutage } from "./refusals";
 import type { Planning } from "./step";
-import { unchangedPairs, pairChecksum } from "./unchanged";
+
+/** Admission rules can change while neither the manifest nor the object does, so the cluster is asked again in time. */
+const TRUSTED_MS = 3_600_000;
+const MAX_PAIRS = 20_000;
+
+interface Pair {
+  /** A checksum of the manifest, its field manager and the live object's `resourceVersion`. */
+  checksum: string;
+  /** The API server's warnings about the object. */
+  warnings: string[];
+}
+
+function pairChecksum(body: KubeObject, live: KubeObject, manager: string | undefined): string {
+  return hash("sha256", JSON.stringify([live.metadata.resourceVersion, manager, body]), "base64");
+}
+
+const byConnection = new WeakMap<Transport, LRUCache<string, Pair>>();
+
+/**
+ * The pairs of manifest and live object whose dry run changed nothing at all, by UID. Any write to the object gives it
+ * a new `resourceVersion`, and every plan reads that from the cluster, so no drift can hide behind a pair.
+ */
+function unchangedPairs({ transport }: Cluster): LRUCache<string, Pair> {
+  const pairs = byConnection.get(transport) ?? new LRUCache<string, Pair>({ max: MAX_PAIRS, ttl: TRUSTED_MS });
+  byConnection.set(transport, pairs);
+  return pairs;
+}
 
 export type DryRunResult = { result: KubeObject; error?: undefined } | { result?: undefined; error: unknown };
 

@@ -6,7 +6,7 @@ import type { Action, ObjectRef } from "@/lib/model/plan";
 import type { Findings } from "@/lib/model/problem";
 import type { Promised } from "@/lib/rollout/tracked";
 import type { Confinement } from "@/lib/stack/confine/confinement";
-import type { Addition } from "@/lib/stack/fields/additions";
+import type { Addition } from "@/lib/stack/fields/managers";
 import type { Difference } from "@/lib/stack/fields/diff";
 import type { Member } from "@/lib/stack/fields/field-set";
 import type { InventoryEntry, Overwritten } from "@/lib/stack/inventory";

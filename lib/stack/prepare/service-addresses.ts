@@ -1,7 +1,6 @@
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, type Path } from "@/lib/kube/path";
-import { isSecretField } from "@/lib/kube/secret-fields";
-import { findTexts } from "@/lib/kube/texts";
+import { isSecretField, findTexts } from "@/lib/kube/texts";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";

@@ -10,8 +10,7 @@ import { readLive } from "@/lib/stack/plan/read-live";
 import { isOutage } from "@/lib/stack/plan/refusals";
 import { bareRef, isOurs, type Stack } from "@/lib/stack/stack";
 import { isAsleep } from "./awake";
-import { isScaler, maySleep } from "./stops";
-import { putToSleep, wakeUp } from "./switch";
+import { isScaler, maySleep, putToSleep, wakeUp } from "./switch";
 
 /** The result of a sleep or a wake. */
 export interface SwitchedStack extends Pick<Findings, "warnings"> {

@@ -1,12 +1,54 @@
 import type { Cluster } from "@/lib/kube/cluster";
-import type { Manifest } from "@/lib/manifests/manifest";
+import { type Manifest, problemAt } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
+import type { KubeObject } from "@/lib/kube/object";
+import { itemsAt, textAt, type Path } from "@/lib/kube/path";
+import { containersOf, referencesOf } from "@/lib/kube/pod-spec";
+import { howToFill, variablesIn } from "@/lib/manifests/variables";
 import { retiredAnnotations } from "./annotations";
 import { danglingIngresses } from "./ingresses";
-import { longStatefulSets, unfilledVariables } from "./names";
 import { unprovided } from "./references";
 import { WarningContext, type WarningRule, type WarningTarget } from "./context";
 import { idleServices } from "./services";
+
+/** A pod's controller-revision-hash label is the name, a dash and up to 10 characters, and a label holds 63. */
+const LONGEST_STATEFULSET = 52;
+
+const longStatefulSets: WarningRule = (context) =>
+  context
+    .ofKind("StatefulSet.apps")
+    .filter(({ object }) => object.metadata.name.length > LONGEST_STATEFULSET)
+    .map((manifest) =>
+      problemAt(manifest, ["metadata", "name"], {
+        code: "name-too-long",
+        message: `The name has ${manifest.object.metadata.name.length} characters. Kubernetes accepts a StatefulSet with more than ${LONGEST_STATEFULSET}, and then cannot create its pods.`,
+        fix: `Shorten it to ${LONGEST_STATEFULSET} characters. In a namespace of its own it does not need the environment's name.`,
+      }),
+    );
+
+/** The fields in which `${NAME}` cannot be meant for a shell. */
+function fieldsOf(object: KubeObject): [what: string, path: Path][] {
+  const rules = object.kind === "Ingress" ? itemsAt(object, ["spec", "rules"]) : [];
+  return [
+    ["name", ["metadata", "name"]],
+    ...containersOf(object).map(({ path }): [string, Path] => ["image", [...path, "image"]]),
+    ...referencesOf(object).map(({ kind, path }): [string, Path] => [`${kind}'s name`, path]),
+    ...rules.map((_, index): [string, Path] => ["host", ["spec", "rules", index, "host"]]),
+  ];
+}
+
+const unfilledVariables: WarningRule = (context) =>
+  context.manifests.flatMap((manifest) =>
+    fieldsOf(manifest.object).flatMap(([what, path]) =>
+      variablesIn(textAt(manifest.object, path) ?? "").map((name) =>
+        problemAt(manifest, path, {
+          code: "unfilled-variable",
+          message: `\${${name}} has no value, so it is left in the ${what} ${textAt(manifest.object, path)}.`,
+          fix: howToFill(name),
+        }),
+      ),
+    ),
+  );
 
 const rules: WarningRule[] = [
   unfilledVariables,

@@ -6,8 +6,7 @@ import { didYouMean } from "@/lib/manifests/suggest";
 import type { Problem } from "@/lib/model/problem";
 import { count, enumerate } from "@/lib/model/text";
 import { fillerOf } from "@/lib/stack/promised";
-import { willBeMade } from "./operator-made";
-import type { WarningRule, WarningContext } from "./context";
+import { willBeMade, type WarningRule, type WarningContext } from "./context";
 
 type Kind = PodReference["kind"] | "Service";
 

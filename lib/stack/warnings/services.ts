@@ -7,8 +7,7 @@ import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import { didYouMean } from "@/lib/manifests/suggest";
 import type { Problem } from "@/lib/model/problem";
 import { isPatch } from "@/lib/stack/stack";
-import { isOperatorsName } from "./operator-made";
-import { ignoreClusterError, type WarningContext, type WarningRule } from "./context";
+import { isOperatorsName, ignoreClusterError, type WarningContext, type WarningRule } from "./context";
 
 interface Workload {
   object: KubeObject;

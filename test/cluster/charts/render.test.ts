@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { connect } from "@/lib/kube/cluster";
 import { render } from "@/lib/manifests/render";
-import { loopbackCertificate } from "@/lib/sandbox/etcd-certificate";
+import { loopbackCertificate } from "@/lib/sandbox/credentials";
 import { archiveOf, chartText, serve, under } from "@/test/support/charts";
 import { configMapText, folderOf } from "@/test/support/manifests";
 

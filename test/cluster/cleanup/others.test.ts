@@ -1,5 +1,5 @@
 import { describe, test } from "vitest";
-import { environmentSlug } from "@/lib/unmanaged/slugs";
+import { environmentSlug } from "@/lib/unmanaged/remotes";
 import { connect } from "@/lib/kube/cluster";
 import { directOffshoot } from "@/lib/service/offshoot";
 import { Store } from "@/lib/store/store";

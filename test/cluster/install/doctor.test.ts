@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import type { Checks } from "@/lib/model/setup";
 import { runProgram } from "@/lib/programs/run";
-import { checkChoice } from "@/lib/service/doctor/standalone";
+import { checkChoice } from "@/lib/service/doctor/doctor";
 import { makeProject } from "@/test/cluster/server/fixture";
 import { cli } from "@/test/support/demo";
 import { kubectl, uniqueName } from "@/test/support/kubectl";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { environmentSlug, SlugIndex } from "@/lib/unmanaged/slugs";
+import { environmentSlug, SlugIndex } from "@/lib/unmanaged/remotes";
 import { reasonsOf, type StaleCandidate } from "@/lib/queries/stale/reasons";
 import { parseQuantity, requestedBy } from "@/lib/kube/requests";
 import type { Environment } from "@/lib/model/environment";

@@ -1,14 +1,13 @@
 import { describe, expect, it } from "vitest";
 import { printField, printValues } from "@/lib/cli/print/diff";
-import { failureDocument, printFailure } from "@/lib/cli/print/failure";
+import { failureDocument, printFailure } from "@/lib/cli/print/result";
 import { escapeControls, jsonText } from "@/lib/cli/print/escape";
 import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printLogLine } from "@/lib/cli/print/log";
 import { printPlan, printVerdict } from "@/lib/cli/print/plan";
 import { printProblems } from "@/lib/cli/print/problem";
-import { styleFor, wrap } from "@/lib/cli/print/style";
+import { styleFor, wrap, relativeTime } from "@/lib/cli/print/style";
 import { fittedTable, table } from "@/lib/cli/print/table";
-import { relativeTime } from "@/lib/cli/print/time";
 import { OffshootError } from "@/lib/model/error";
 import type { Change, Plan } from "@/lib/model/plan";
 import { problem } from "@/lib/model/problem";

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { describe, expect, it } from "vitest";
-import { LONGEST_LINE, stampedLines } from "@/lib/live/logs/lines";
+import { LONGEST_LINE, stampedLines } from "@/lib/live/logs/reader";
 import { mergeByTime } from "@/lib/live/logs/merge";
 import type { LogLine } from "@/lib/model/stream";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { assess } from "@/lib/rollout/assess";
-import { timeline } from "@/lib/rollout/timeline";
+import { timeline } from "@/lib/rollout/event";
 import { cases } from "@/test/real-node/cases";
 import { codes, HOUR, recorded, replay, SECOND } from "./recording";
 

@@ -1,12 +1,15 @@
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath } from "@/lib/kube/path";
-import { isSecretField } from "@/lib/kube/secret-fields";
-import { findTexts } from "@/lib/kube/texts";
+import { isSecretField, findTexts } from "@/lib/kube/texts";
 import type { Problem } from "@/lib/model/problem";
+import type { ManifestFile } from "@/lib/model/request";
 import { problemAt, type Manifest } from "./manifest";
 import type { ParsedManifest } from "./read";
 import { closest } from "./suggest";
-import { howToFill, type Variables } from "./variables";
+import { howToFill, type Variables, variablesIn } from "./variables";
+import { encryptedInputs } from "./checks/ciphertext";
+import type { ChartSettings } from "./helm/load";
+import { valuesSourcesOf } from "./helm/sources";
 
 /** A text as long as this is not found in another by chance. */
 const DISTINCT_LENGTH = 8;
@@ -21,18 +24,14 @@ export function filledIntoSecrets(drafts: readonly ParsedManifest[]): string[] {
 }
 
 /** The variables that nothing reads and that were likely meant for a Secret: by their name, or as a misspelling. */
-export function meantForSecrets(variables: Variables, mentioned: string[], inSecrets: string[]): string[] {
+function meantForSecrets(variables: Variables, mentioned: string[], inSecrets: string[]): string[] {
   return Object.keys(variables).filter(
     (name) => !mentioned.includes(name) && (passwordName.test(name) || closest(name, inSecrets) !== undefined),
   );
 }
 
 /** A Secret's value that is one `${NAME}` with nothing to fill in would be deployed as the password. */
-export function unfilledInSecrets(
-  manifests: readonly Manifest[],
-  variables: Variables,
-  mentioned: string[],
-): Problem[] {
+function unfilledInSecrets(manifests: readonly Manifest[], variables: Variables, mentioned: string[]): Problem[] {
   const isUnfilled = (text: string): boolean => {
     const name = /^\$\{(\w+)\}\s*$/.exec(text)?.[1];
     return name !== undefined && mentioned.includes(name) && !Object.hasOwn(variables, name);
@@ -95,4 +94,35 @@ export function foundInSecrets(variables: Variables, objects: readonly KubeObjec
         (passwordName.test(name) && !/^(true|false)$/.test(value) && showsNowhere(value)),
     )
     .map(([name]) => name);
+}
+
+/** How a render used its variables. */
+export interface VariableUse {
+  /** The name of each `${NAME}` in a place where one is filled in, whether or not it has a value. */
+  mentioned: string[];
+  /** The variables that were substituted into a Secret, or were meant to be. */
+  inSecrets: string[];
+}
+
+/** Follows variables and a chart's values to the objects. `filledIn` went into a Secret without a chart between. */
+export async function traceInputs(
+  files: readonly ManifestFile[],
+  variables: Variables,
+  settings: ChartSettings,
+  { manifests, filledIn }: { manifests: readonly Manifest[]; filledIn: string[] },
+): Promise<{ use: VariableUse; blockers: Problem[] }> {
+  const sources = await valuesSourcesOf(files, settings);
+  const inValues = new Set(sources.flatMap(({ text }) => variablesIn(text)));
+  const inFiles = files.flatMap(({ text, renderedBy }) => (renderedBy === "helm" ? [] : variablesIn(text)));
+  const ofCharts = Object.fromEntries(Object.entries(variables).filter(([name]) => inValues.has(name)));
+  const objects = manifests.map(({ object }) => object);
+  const mentioned = [...new Set([...inFiles, ...inValues])];
+  const inSecrets = [...new Set([...filledIn, ...foundInSecrets(ofCharts, objects)])];
+  return {
+    use: {
+      mentioned,
+      inSecrets: [...inSecrets, ...meantForSecrets(variables, mentioned, inSecrets)],
+    },
+    blockers: [...encryptedInputs(sources, ofCharts, manifests), ...unfilledInSecrets(manifests, variables, mentioned)],
+  };
 }
