@@ -30,7 +30,7 @@ export interface SelectionFlags {
   yes?: boolean;
 }
 
-const LOOK_MS = 500;
+const POLL_MS = 500;
 export const EVERY_ITEM = 100_000;
 
 export const selectorOption = (): Option =>
@@ -115,7 +115,7 @@ async function follow({ terminal, signal }: Invocation, offshoot: Offshoot, star
       }
       if (action.endedAt !== null) return action;
       terminal.live([describeCounts(action)]);
-      await sleep(LOOK_MS, undefined, { signal });
+      await sleep(POLL_MS, undefined, { signal });
     }
   } catch (error) {
     if (!signal.aborted) throw error;

@@ -6,15 +6,14 @@ import { addActivity, addCompare, addDrift, addHistory, addRollback } from "./co
 import { addCancel, addDeploy, addPlan, addRedeploy, addReset } from "./commands/deploy";
 import { addCleanup, addExtend, addHold, addRelease } from "./commands/expiry";
 import { addBranches, addList, addStatus, addStale } from "./commands/list";
-import { addDemo, addServe } from "./commands/serve";
-import { addDoctor, addInit, addSchema } from "./commands/setup";
+import { addDemo, addServe, addDoctor, addInit, addSchema } from "./commands/setup";
 import { addSleep, addWake } from "./commands/sleep";
 import { addTeardown } from "./commands/teardown";
 import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
 import type { JsonOutputs } from "./documents";
 import { examples, filled } from "./flags";
-import { suggestFullName } from "./full-name";
+import { suggestFullName } from "./names";
 import { type Invocation, interruptedError, usageError } from "./invocation";
 
 const groups = {
@@ -51,7 +50,7 @@ function checkFormat({ terminal }: Invocation, command: string): void {
 }
 
 /** Other tools' names for our commands. They are only suggested, so that each command has one name. */
-const otherWords = {
+const synonyms = {
   teardown: /'(delete|destroy|down|remove|rm|uninstall)'/,
   deploy: /'(apply|create|install|launch|up|update|upgrade)'/,
   plan: /'(diff|preview)'/,
@@ -63,7 +62,7 @@ const otherWords = {
 
 function meantCommand({ code, message }: CommanderError, command: string): string | undefined {
   if (code !== "commander.unknownCommand" || command !== "offshoot") return undefined;
-  const [meant] = Object.entries(otherWords).find(([, words]) => words.test(message)) ?? [];
+  const [meant] = Object.entries(synonyms).find(([, words]) => words.test(message)) ?? [];
   return meant && `Did you mean ${meant}?`;
 }
 

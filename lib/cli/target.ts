@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import { OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import type { DeployRequest } from "@/lib/model/request";
+import { decodeText } from "@/lib/manifests/encoding";
 import {
   collect,
   deployOptions,
@@ -92,7 +93,7 @@ async function manifests(
 ): Promise<Pick<DeployRequest, "files" | "paths">> {
   if (paths.length === 0) return {};
   if (!paths.includes("-") && serverAddress() === undefined) return { paths };
-  const { decodeText, readManifestFiles } = await import("@/lib/manifests/files");
+  const { readManifestFiles } = await import("@/lib/manifests/files");
   const onDisk = paths.filter((path) => path !== "-");
   const files = onDisk.length > 0 ? await readManifestFiles(onDisk, undefined, { signal, addresses }) : [];
   if (paths.includes("-")) files.push({ path: "(standard input)", text: decodeText(await readStandardInput(signal)) });

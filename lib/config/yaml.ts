@@ -18,7 +18,7 @@ const usualFix =
   "Check the indentation. Put a value in quotes if it holds a colon and a space, or ${NAME} inside { } or [ ].";
 
 /** Undoes what copying from a web page or a chat does to a file. */
-function tidy(text: string): string {
+function withoutPasteArtifacts(text: string): string {
   return text
     .replace(/\r\n?/g, "\n")
     .replace(/^```\w* *$/gm, "")
@@ -73,7 +73,12 @@ export function readYaml(text: string, file: string): ConfigDocument {
       problems.push(problem({ code: "bad-yaml", message, fix, file, line }));
   };
 
-  const all = parseAllDocuments(tidy(text), { lineCounter, merge: true, prettyErrors: false, logLevel: "silent" });
+  const all = parseAllDocuments(withoutPasteArtifacts(text), {
+    lineCounter,
+    merge: true,
+    prettyErrors: false,
+    logLevel: "silent",
+  });
   const errors = all.flatMap((document) => document.errors);
   // What follows a tab is misread, so the other errors would only distract.
   const tabs = errors.filter(({ code }) => code === "TAB_AS_INDENT");

@@ -60,7 +60,7 @@ export class Cluster {
     return new Cluster(this.context, this.transport, this.discovery, combined, fences);
   }
 
-  /** For tidying up after an abort: free of this one's signal, but only for a few seconds. */
+  /** A client for cleaning up after an abort. It ignores this one's signal, and ends after a few seconds. */
   briefly(): Cluster {
     return new Cluster(this.context, this.transport, this.discovery, AbortSignal.timeout(5000));
   }

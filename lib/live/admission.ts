@@ -52,7 +52,7 @@ async function hasTerminatingPods(cluster: Cluster, namespace: string | undefine
   return false;
 }
 
-/** A dry run of one pod puts the question to the live quota, limits, policies and webhooks at once. */
+/** Whether a workload's pod would be admitted now. One dry run covers quotas, limits, policies and webhooks. */
 export async function tryAdmission(cluster: Cluster, ref: ObjectRef): Promise<LookupResult> {
   const workload = await cluster.get(ref);
   if (!workload) return { type: "unknown", reason: `${ref.kind}/${ref.name} is gone.` };

@@ -22,7 +22,7 @@ import type { Sources } from "./sources";
 import { attemptOf, isRollingOut, stateOf, writingOperation, type Observation } from "./status";
 
 interface Circumstances extends ReadOptions {
-  /** Someone follows this environment or looks at it. */
+  /** The environment has a subscriber: an open page, or an operation that follows it. */
   watched: boolean;
   connected: boolean;
 }
@@ -49,14 +49,14 @@ function cannotRead(what: string, error: OffshootError, object?: string): Proble
   return problem({ code: error.code, object, message: `${what} cannot be read. ${error.message}`, fix: error.fix });
 }
 
-/** One environment in the index: it gathers what `stateOf` needs, from the watches and by asking. */
+/** One environment in the index. It collects the inputs of `stateOf`, from the watches and by single reads. */
 export class IndexEntry {
   /** No list or read that could change the state is still outstanding. */
   settled = false;
   /** The secret parameters to hide are still being read, so the state has no text yet and is not published. */
   awaitsRedactor = false;
   assessment: Assessment | undefined;
-  /** Held only while someone looks at the environment or it is not ready. */
+  /** Held only while the environment has a subscriber or is not ready. */
   objects: KubeObject[] = [];
   hasObjects = false;
   requested: Resources = NO_RESOURCES;
@@ -81,7 +81,7 @@ export class IndexEntry {
 
   update(head: RecordHead): void {
     if (rolloutKeyOf(head) !== rolloutKeyOf(this.head)) {
-      // The pods are still there. All else was said of another rollout.
+      // Only the pods carry over. The rest of the assessment was about the previous rollout.
       const pods = head.id === this.head.id ? this.assessment?.pods : undefined;
       const nothing = { workloads: [], problems: [], warnings: [], lookups: [], nudges: [], finishedJobs: [] };
       this.assessment = pods && { ...nothing, state: "deploying", pods };
@@ -102,12 +102,12 @@ export class IndexEntry {
     this.sources.cache.sweep(this.head.name, () => false);
   }
 
-  /** Looks again, and says when time alone calls for the next look. */
+  /** Computes the state again, and gives the time at which it may change with no event. */
   judge(circumstances: Circumstances): number {
     const { head, sources } = this;
     const round = new ReadRound(circumstances);
     this.settled = false;
-    // What was last known stays, because time that passes unobserved is no evidence.
+    // While the cluster is away the last state stays, so that no timeout passes on stale objects.
     if (!circumstances.connected) return Infinity;
     this.interrupted = this.isInterrupted(round);
     const writing = writingOperation(head) !== undefined;
@@ -163,7 +163,7 @@ export class IndexEntry {
     if (!isRollingOut(head)) return true;
 
     round.dueAt = Math.min(round.dueAt, assessment.recheckAt ?? Infinity);
-    // A failure that nobody has come back to is confirmed ever more rarely.
+    // The lookups of an unwatched failure are repeated less often as it ages.
     const pause = watched ? 200 : Math.min(Math.max((now - startedAt) / 60, 1000), 30_000);
     for (const lookup of assessment.lookups) {
       this.facts ??= new ReadCache();
@@ -221,7 +221,7 @@ export class IndexEntry {
     if (this.interruptions.values().get(id)) return true;
     this.interruptions.ask(round, id, LEASE_CHECK_MS, async () => {
       if (await store.isLocked(name)) return false;
-      // An operation that ends well stores that before it lets go, and the watch may not have said so yet.
+      // An operation stores its outcome before it releases the Lease, and the watch may be behind.
       const record = await store.read(name);
       return record !== undefined && attemptOf(record) === id;
     });

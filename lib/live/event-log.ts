@@ -160,7 +160,7 @@ export class EventLog {
       if (events.size <= MAX_PER_SUBJECT) break;
       events.delete(oldest);
     }
-    this.announce(namespace, subject);
+    this.notify(namespace, subject);
     return { namespace, subject, uid };
   }
 
@@ -172,7 +172,7 @@ export class EventLog {
     if (subjects?.size === 0) this.events.delete(namespace);
   }
 
-  private announce(namespace: string, subject: string): void {
+  private notify(namespace: string, subject: string): void {
     const environments = this.interests.get(namespace)?.environments ?? new Set<string>();
     const owner = this.options.environmentOf(subject);
     if (owner !== undefined) {

@@ -7,7 +7,7 @@ import { toOffshootError, type OffshootError } from "@/lib/model/error";
 type InformerState = "behind" | "live" | "unreadable";
 
 interface Sink<T> {
-  /** Takes in a new or changed object, and returns what it keeps of it. */
+  /** Stores a new or changed object, and returns what `remove` will be given for it. */
   put(object: KubeObject, previous: T | undefined): T | undefined;
   /** `last` is the final state, unless the watch missed the deletion. */
   remove(kept: T, last?: KubeObject): void;
@@ -18,7 +18,7 @@ interface Sink<T> {
 /** An API server that is starting refuses everything for a moment, even with 403. */
 const GRACE_MS = 10_000;
 
-/** One watch, what it has delivered, and whether that can be trusted. */
+/** One watch, the objects that it has delivered, and whether they are current. */
 export class Informer<T> {
   state: InformerState = "behind";
   error: OffshootError | undefined;
@@ -46,7 +46,7 @@ export class Informer<T> {
     });
   }
 
-  /** The whole cluster was away, which says nothing against this kind. */
+  /** Restarts the grace period after an outage of the whole cluster, which is no fault of this watch. */
   forgive(): void {
     if (this.failingSince === undefined || !(this.listed || this.error?.class === "unavailable")) return;
     this.failingSince = Date.now();

@@ -18,7 +18,7 @@ export interface Held {
 
 type Unpacked = Pick<Held, "recordId"> & { object: KubeObject };
 
-/** Offshoot applies these itself and watches them, so what an unknown one made is somebody else's. */
+/** Offshoot watches these kinds, so a pod whose owner is of one and is not cached belongs to somebody else. */
 const watchedMakers = new Set(["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController"]);
 
 function hasEnded(job: KubeObject): boolean {
@@ -67,7 +67,7 @@ export class ObjectCache {
     return this.byUid.get(uid)?.environment;
   }
 
-  /** Lets go of removed Jobs, except those whose end is still to be stored. */
+  /** Forgets removed Jobs, except those whose end is still to be stored. */
   sweep(environment: string, awaited: (uid: string) => boolean): void {
     for (const held of this.environments.get(environment)?.values() ?? []) {
       if (held.removed && !awaited(held.uid)) this.forget(held);

@@ -21,7 +21,7 @@ async function replace(cluster: Cluster, nudge: Nudge): Promise<void> {
   await cluster.delete(nudge, { uid: nudge.uid });
 }
 
-/** Any change makes a controller or the kubelet try again at once, so one is made and taken back. */
+/** Adds an annotation and removes it, since any change makes a controller or the kubelet try again at once. */
 async function touch(cluster: Cluster, nudge: Nudge): Promise<void> {
   for (const value of ["true", null]) {
     const metadata = { uid: nudge.uid, annotations: { [TOUCHED]: value } };

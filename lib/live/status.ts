@@ -26,7 +26,7 @@ const LONGEST_CAUSE = 300;
 
 const verbatim: NonNullable<Observation["redactor"]> = { text: (text) => text, problem: (found) => found };
 
-/** Until the secret parameters are known, any text from the cluster may hold one. */
+/** Hides all text from the cluster while the secret parameters are not known, since it may hold one. */
 const withholding: NonNullable<Observation["redactor"]> = {
   text: () => HIDDEN,
   problem: ({ code, object, file, line }) => ({
@@ -46,7 +46,7 @@ export function writingOperation(head: RecordHead): Operation | undefined {
   return newest && isWriting(newest) ? newest : undefined;
 }
 
-/** Names the try at writing that is under way. An operation that is resumed keeps its id. */
+/** Identifies the current attempt of the writing operation. The id alone stays the same when it is resumed. */
 export function attemptOf(head: RecordHead): string | undefined {
   const writing = writingOperation(head);
   return writing && `${writing.id}/${writing.resumed ?? 0}`;

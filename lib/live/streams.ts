@@ -96,7 +96,7 @@ export class Streams {
   }
 }
 
-/** Who is looking at which environment, and what they were last shown. */
+/** How many subscribers each environment has, and the state that they were last sent. */
 export class Subscribers {
   private readonly watched = new Map<string, { count: number; shown?: EnvironmentState }>();
 

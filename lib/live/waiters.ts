@@ -1,4 +1,4 @@
-/** Callers who wait for something to become true of the index. */
+/** Callers that wait for a condition, which is tested at each `check`. */
 export class Waiters {
   private readonly checks = new Set<() => void>();
 

@@ -14,8 +14,6 @@ import { overLimit, Unreadable } from "./limits";
 import type { UnlocatedProblem } from "./manifest";
 import { type RenderRestrictions, markerAmong, renderFolder } from "./renderers";
 
-export { decodeText };
-
 const manifestName = /\.(ya?ml|json)$/i;
 /** Files that are skipped with no warning: prose, scripts, and what editors and systems leave behind. */
 const noise = /\.(md|mdx|rst|adoc|html|sh|[cm]?[jt]s|py|go|rb|sw[op])$|~$|^\.[_#]|^#.*#$|^README/i;

@@ -13,7 +13,7 @@ export const Generation = z.object({
   words: z.array(z.string()).optional(),
   /** The revision in which the value last changed, unless it is still the first. */
   changedIn: z.number().int().optional(),
-  /** The text without its random parts, if it has others. */
+  /** The text with its random parts masked, unless all of it is random. */
   masked: z.string().optional(),
 });
 export type GeneratedField = z.infer<typeof Generation> & { path: Path };

@@ -22,5 +22,5 @@ export const limits = {
   revisions: 10,
 } as const;
 
-/** How often a server writes to a stream that has nothing to say. */
+/** How often a server writes to an idle stream. */
 export const HEARTBEAT_MILLISECONDS = 10_000;

@@ -20,7 +20,7 @@ export interface Actor {
   idempotencyKey?: string;
 }
 
-/** Who acts when nobody asked. */
+/** The actor of what a server does by itself. */
 export const UNATTENDED: Actor = { name: "offshoot", unattended: true };
 
 export interface Clock {

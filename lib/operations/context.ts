@@ -26,7 +26,7 @@ export interface Installation {
   served: boolean;
 }
 
-/** What every use case takes. Its `cluster` and `store` stop when `signal` aborts. */
+/** What every operation and query takes. Its `cluster` and `store` stop when `signal` aborts. */
 export interface Context extends Installation {
   actor: Actor;
   signal: AbortSignal;

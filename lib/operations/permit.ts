@@ -30,7 +30,7 @@ export function requirePermission({ rights }: Actor, permission: Permission, sub
   if (reason) throw notAllowed(reason);
 }
 
-/** A project that the actor may not see is one that does not exist. */
+/** A project that the actor may not see reads as missing. */
 export function requireInProject(actor: Actor, permission: Permission, project: string): void {
   if (!actorMay(actor, "read", { project })) {
     const fix = "Check its name, or ask an admin for a role in it.";
@@ -39,7 +39,7 @@ export function requireInProject(actor: Actor, permission: Permission, project: 
   requirePermission(actor, permission, { project });
 }
 
-/** So is an environment. One without a record belongs to no project. */
+/** An environment that the actor may not see reads as missing. One without a record belongs to no project. */
 export function requireOnEnvironment(
   actor: Actor,
   permission: Permission,
@@ -50,7 +50,7 @@ export function requireOnEnvironment(
   if (subject) requirePermission(actor, permission, subject);
 }
 
-/** Whose a record that cannot be read is, nobody knows, so it is only for those with a role in every project. */
+/** An unreadable record has no known project, so only those with a role in every project may act on it. */
 export async function storedRecord({ store }: Context, name: string): Promise<RecordHead | Subject | undefined> {
   checkEnvironmentName(name);
   return store.read(name).catch((error: unknown) => {
@@ -69,7 +69,7 @@ async function isRedeployOf({ projects }: Context, record: RecordHead, commit: s
 }
 
 /**
- * What a deploy to an environment that exists amounts to. Only what is listed as harmless counts as a redeploy, so a
+ * What a deploy to an environment that exists amounts to. Only the fields listed here count as a redeploy, so a
  * new field of the request is its owner's business until it is added here: a `ttl` of a second is a teardown.
  */
 async function permissionFor(context: Context, request: DeployRequest, record: RecordHead): Promise<Permission> {

@@ -17,7 +17,7 @@ import { count } from "@/lib/model/text";
 import type { EnvironmentRecord, RecordHead } from "@/lib/store/record";
 import { leftUnfinished } from "./records";
 
-/** An operation that brings down each server that touches it must not go round for ever. */
+/** The limit for an operation that crashes each server that resumes it. */
 const MOST_RESUMPTIONS = 3;
 
 function planAgain(
@@ -40,7 +40,7 @@ function notResumed(name: string): never {
   return refuse("conflict", "taken-over", `The operation on ${name} needs no resuming.`, "Nothing needs doing.");
 }
 
-/** Closes what no server is to finish. Of the rest it counts the try first, since planning may end the process. */
+/** Closes an operation that is not resumable. Otherwise it stores the attempt first, since planning may crash. */
 async function takeUp(locked: Context, seen: RecordHead): Promise<[EnvironmentRecord, Operation]> {
   const record = await locked.store.read(seen.name);
   const operation = record && writingOperation(record);

@@ -25,7 +25,7 @@ export class ProgramCache {
     await rename(file, this.pathOf(name));
   }
 
-  /** Lends a folder on the cache's own file system. */
+  /** Runs `work` with a temporary folder on the cache's file system, so that a rename from it is atomic. */
   async withScratch(work: (scratch: string) => Promise<void>): Promise<void> {
     const scratch = await this.makeScratch().catch((error: Error) => {
       throw new OffshootError({

@@ -40,7 +40,7 @@ function readEvent(event: KubeObject): ClusterEvent {
   };
 }
 
-/** A rollout is looked at many times a second, and nearly all of its events were there the last time. */
+/** Parsed events are cached, since a rollout is assessed many times a second with nearly the same events. */
 const known = new WeakMap<KubeObject, { event: ClusterEvent; made: string }>();
 
 const secondOf = ({ last }: ClusterEvent): number => Math.floor(last / 1000);

@@ -58,16 +58,16 @@ export async function holdFolder(directory: string): Promise<() => Promise<void>
 }
 
 const port = z.number().int().min(1024).max(65_535).optional();
-const Remembered = z.object({ apiPort: port, pagesPort: port, token: z.string().regex(/^\w+$/).optional() });
-export type Remembered = z.infer<typeof Remembered>;
+const SandboxState = z.object({ apiPort: port, pagesPort: port, token: z.string().regex(/^\w+$/).optional() });
+export type SandboxState = z.infer<typeof SandboxState>;
 
 /** What stays the same between starts, so that kubeconfigs and links go on working. All of it can be made anew. */
-export function recall(directory: string): Promise<Remembered> {
+export function readSandboxState(directory: string): Promise<SandboxState> {
   return readFile(join(directory, "sandbox.json"), "utf8")
-    .then((content) => Remembered.parse(JSON.parse(content)))
+    .then((content) => SandboxState.parse(JSON.parse(content)))
     .catch(() => ({}));
 }
 
-export function saveSandboxState(directory: string, remembered: Remembered): Promise<void> {
-  return writePrivately(join(directory, "sandbox.json"), JSON.stringify(remembered));
+export function saveSandboxState(directory: string, state: SandboxState): Promise<void> {
+  return writePrivately(join(directory, "sandbox.json"), JSON.stringify(state));
 }

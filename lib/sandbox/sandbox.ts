@@ -7,7 +7,7 @@ import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { locate } from "@/lib/programs/locate";
 import { ControlPlane, servers } from "./control-plane";
 import { SandboxCredentials } from "./credentials";
-import { holdFolder, recall, saveSandboxState, writePrivately } from "./data-folder";
+import { holdFolder, readSandboxState, saveSandboxState, writePrivately } from "./data-folder";
 import { NODE_NAME, startNode } from "./node/node";
 
 export interface SandboxOptions {
@@ -66,7 +66,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   try {
     await rm(kubeconfig, { force: true });
     const programs = await locate(servers, { report, signal }).catch(offerOwnCluster);
-    const before = await recall(directory);
+    const before = await readSandboxState(directory);
     const credentials = new SandboxCredentials(directory, before.token ?? randomBytes(24).toString("hex"));
 
     report?.("Starting the sandbox cluster");

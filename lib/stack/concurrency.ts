@@ -2,8 +2,12 @@ import pLimit from "p-limit";
 import type { Cluster } from "@/lib/kube/cluster";
 import { type KubeObject, refOf } from "@/lib/kube/object";
 import { hasStatus } from "@/lib/kube/errors";
+import { labelKeys } from "@/lib/kube/labels";
+import { carriesId, type Stack } from "@/lib/stack/stack";
 
 const REQUESTS_AT_ONCE = 16;
+/** How often a write is tried while other writes get in between. */
+const MOST_ATTEMPTS = 20;
 
 /** Maps in parallel, a bounded number at a time. It settles only when all have, so nothing writes after a failure. */
 export async function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
@@ -21,8 +25,6 @@ export async function inParallel<T, R>(items: readonly T[], work: (item: T) => P
   return results;
 }
 
-const MOST_ATTEMPTS = 10;
-
 /** Writes to the latest version of an object, and again after a conflict. One that is gone or replaced is left alone. */
 export async function retryOnConflict(
   cluster: Cluster,
@@ -37,6 +39,31 @@ export async function retryOnConflict(
       return void (await write(live));
     } catch (error) {
       if (!hasStatus(error, 409) || attempt === MOST_ATTEMPTS) throw error;
+    }
+  }
+}
+
+/**
+ * Makes a write that changes who owns an object. `write` must send the preconditions that it is given. It is repeated
+ * while only others' writes get in between, and fails with 409 if the object has had another owner since it was `seen`.
+ */
+export async function changeOwner<Written>(
+  cluster: Cluster,
+  stack: Stack,
+  seen: KubeObject,
+  write: (preconditions: { uid: string; resourceVersion?: string }) => Promise<Written>,
+): Promise<Written> {
+  const { uid = "" } = seen.metadata;
+  const ownerOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[labelKeys.id];
+  let { resourceVersion } = seen.metadata;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await write({ uid, resourceVersion });
+    } catch (error) {
+      const live = hasStatus(error, 409) && attempt < MOST_ATTEMPTS ? await cluster.get(refOf(seen)) : undefined;
+      // It is ours already if the answer to this very write was lost.
+      if (live?.metadata.uid !== uid || (ownerOf(live) !== ownerOf(seen) && !carriesId(stack, live))) throw error;
+      resourceVersion = live.metadata.resourceVersion;
     }
   }
 }

@@ -7,7 +7,7 @@ import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import { inParallel } from "./concurrency";
 
-/** No Secret's data crosses the wire this way. An API that cannot do it answers with whole objects. */
+/** Lists only metadata, so no Secret's data is sent. An API that cannot do that answers with whole objects. */
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 /** A StatefulSet's claims are found from its spec, and a claim's size is in its own. */
 const WHOLE = ["StatefulSet.apps", "PersistentVolumeClaim"];
@@ -36,7 +36,7 @@ interface Scope {
   keep?(object: KubeObject): boolean;
 }
 
-/** Lists every kind that the cluster serves. One is made for a piece of work, whose steps share what is fresh. */
+/** Lists every kind that the cluster serves. The steps of one task share a lister, and so its recent listings. */
 export class Lister {
   private kinds: { at: number; found: ReturnType<Cluster["discovery"]["all"]> } | undefined;
   private readonly namespaces = new Map<string, Promise<Listing>>();

@@ -9,8 +9,12 @@ import { isEntered } from "./plan/guards";
 import { readLive } from "./plan/read-live";
 import { bareRef, type Stack } from "./stack";
 
-/** Kubernetes lifts these itself, as soon as what they wait for is gone. */
-const passing = new Set(["foregroundDeletion", "kubernetes.io/pvc-protection", "batch.kubernetes.io/job-tracking"]);
+/** Finalizers that Kubernetes removes by itself, as soon as what they wait for is gone. */
+const transientFinalizers = new Set([
+  "foregroundDeletion",
+  "kubernetes.io/pvc-protection",
+  "batch.kubernetes.io/job-tracking",
+]);
 
 /** The inventory's objects that the cluster still has. */
 export async function findRemains(cluster: Cluster, stack: Stack): Promise<KubeObject[]> {
@@ -23,7 +27,7 @@ export async function findRemains(cluster: Cluster, stack: Stack): Promise<KubeO
 }
 
 function heldByFinalizer(live: KubeObject): Problem[] {
-  const finalizers = (live.metadata.finalizers ?? []).filter((finalizer) => !passing.has(finalizer));
+  const finalizers = (live.metadata.finalizers ?? []).filter((finalizer) => !transientFinalizers.has(finalizer));
   if (!live.metadata.deletionTimestamp || finalizers.length === 0) return [];
   return [
     problem({
@@ -41,7 +45,7 @@ function heldByContent(live: KubeObject): Problem[] {
   const conditions = itemsAt(live, ["status", "conditions"]).filter(({ status }) => status === "True");
   const holding = conditions.filter(({ type, message }) => {
     const finalizers = [...String(message).matchAll(/(\S+) in \d+ resource instances/g)].map(([, name = ""]) => name);
-    return String(type).endsWith("Failure") || finalizers.some((finalizer) => !passing.has(finalizer));
+    return String(type).endsWith("Failure") || finalizers.some((finalizer) => !transientFinalizers.has(finalizer));
   });
   return holding.map(({ type, message }) =>
     problem({

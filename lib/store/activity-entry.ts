@@ -16,7 +16,7 @@ export function encodeEntry(entry: ActivityEntry): [key: string, line: string] {
   return [`${entry.id.replace(/[^\w.-]/g, "_").slice(-200)}.${entry.outcome}`, JSON.stringify(entry, clipped)];
 }
 
-/** A damaged line costs only itself. */
+/** A damaged line is skipped, and the other lines are still read. */
 export function decodeEntries(lines: Lines): ActivityEntry[] {
   return Object.values(lines).flatMap((line) => {
     try {

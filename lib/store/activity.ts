@@ -19,15 +19,15 @@ const BATCH = 50;
 /** While the cluster cannot be written to, the oldest lines beyond this many are dropped. */
 const MOST_WAITING = 2000;
 const RETRY_MS = 5000;
-/** A line waits this long for company, which also keeps its write out of the way of the operation that it is about. */
-const GATHER_MS = 250;
+/** Lines are batched for this long, which also keeps their write from delaying the operation that they are about. */
+const BATCH_DELAY_MS = 250;
 
 interface Listener {
   added?(entry: ActivityEntry): void;
   failed?(error: unknown): void;
 }
 
-/** One process's way to the activity. Writers add keys to one ConfigMap by merge patch, so they never conflict. */
+/** One process's activity log. Writers add keys to one ConfigMap by merge patch, so they never conflict. */
 export class ActivityLog {
   private readonly waiting = new Map<string, string>();
   private readonly listeners = new Set<Listener>();
@@ -41,7 +41,7 @@ export class ActivityLog {
     private readonly bounds: Bounds = BOUNDS,
   ) {}
 
-  /** Returns at once and never throws: what happened has happened, whether or not it can be written down. */
+  /** Returns at once and never throws, since a failure to store an entry must not fail what it records. */
   add(entry: ActivityEntry): void {
     this.waiting.set(...encodeEntry(entry));
     for (const key of this.waiting.keys()) {
@@ -49,7 +49,7 @@ export class ActivityLog {
       this.waiting.delete(key);
     }
     for (const listener of this.listeners) listener.added?.(entry);
-    this.timer ??= setTimeout(() => void this.flush(), GATHER_MS);
+    this.timer ??= setTimeout(() => void this.flush(), BATCH_DELAY_MS);
   }
 
   listen(listener: Listener): void {

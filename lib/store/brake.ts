@@ -18,7 +18,7 @@ const BrakeState = z.object({
 });
 export type BrakeState = z.infer<typeof BrakeState>;
 
-/** A damaged one is as good as none: the next pass comes to the same verdict, and only approvals are lost. */
+/** A damaged document reads as empty: the next pass comes to the same verdict, and only approvals are lost. */
 export const BRAKE: DocumentKind<BrakeState> = {
   kind: "ConfigMap",
   holds: "brake",

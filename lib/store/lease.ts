@@ -39,7 +39,7 @@ function renewTimeOf(lease: KubeObject | undefined): number {
   return Date.parse(textAt(lease, ["spec", "renewTime"]) ?? "");
 }
 
-/** By this machine's clock, so good enough for a status but not for taking the Lease. */
+/** Whether a Lease is held, by this machine's clock. That will do for a status, but not for taking the Lease. */
 export function looksHeld(lease: KubeObject | undefined): boolean {
   if (lease) standsStillFor(lease);
   return Date.now() - renewTimeOf(lease) < EXPIRY_MS;
@@ -61,7 +61,7 @@ function standsStillFor({ metadata }: KubeObject): number {
   return performance.now() - since;
 }
 
-/** A suspended machine's timers stand still, and its time of day does not. */
+/** Measures elapsed time on two clocks, since the monotonic one stops while a machine is suspended. */
 function stopwatch(): () => number {
   const [monotonic, wall] = [performance.now(), Date.now()];
   return () => Math.max(performance.now() - monotonic, Date.now() - wall);

@@ -11,7 +11,7 @@ interface Waiter {
 const queues = new WeakMap<Transport, Map<string, Set<Waiter>>>();
 
 /**
- * Waits for all in this process who asked for a Lease before, and gives what lets the next one go. If each asked the
+ * Waits for this process's earlier requests for a Lease, and gives the function that unlocks. If each asked the
  * cluster by itself, an earlier deploy could come last and undo a later one.
  */
 export async function acquireLocalLock(

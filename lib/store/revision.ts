@@ -125,7 +125,7 @@ async function jsonOf(chunks: (KubeObject | undefined)[]): Promise<unknown> {
   return JSON.parse((await promisify(gunzip)(Buffer.concat(bytes))).toString());
 }
 
-/** A revision that is written again keeps its unknown fields. Another that had its number passes on nothing. */
+/** A revision that is written again keeps its unknown fields. Those of another revision with its number are dropped. */
 export async function rewritten(revision: Revision, chunks: (KubeObject | undefined)[]): Promise<Revision> {
   const json = await jsonOf(chunks).catch(() => undefined);
   const { data: stored } = Revision.safeParse(json);

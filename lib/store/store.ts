@@ -67,7 +67,7 @@ export class Store {
     return new Store(this.cluster.until(signal, fence), this.namespace, this.activity);
   }
 
-  /** For a last write after an abort. */
+  /** A store that ignores the abort signal for a few seconds, for a last write after an abort. */
   briefly(): Store {
     return new Store(this.cluster.briefly(), this.namespace, this.activity);
   }

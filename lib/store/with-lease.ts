@@ -17,7 +17,7 @@ export async function leasesReleased(): Promise<void> {
   await Promise.allSettled(underWay);
 }
 
-/** The same context, whose requests also end when the Lease is lost. */
+/** A copy of the context whose requests also end when the Lease is lost. */
 function holding<Context extends Holder>(context: Context, lock: Lock): Context {
   const signal = AbortSignal.any([context.signal, lock.signal]);
   setMaxListeners(0, signal);

@@ -14,7 +14,7 @@ import { managerOf } from "@/lib/stack/plan/managed-by";
 import { holdersOf } from "@/lib/stack/remains";
 import { isDerived, reasonToSpare } from "./guards";
 
-/** The little that is kept in memory of an object that has no record. Times are milliseconds since the epoch. */
+/** The fields that are kept in memory of an object that has no record. Times are milliseconds since the epoch. */
 export interface DiscoveredObject extends ObjectRef {
   uid: string;
   labels: Record<string, string>;
@@ -74,7 +74,7 @@ function urlOf(object: KubeObject): string | undefined {
 export function toDiscovered(object: KubeObject): DiscoveredObject {
   const { uid = "", labels = {}, creationTimestamp, deletionTimestamp, ownerReferences = [] } = object.metadata;
   const derived = isDerived(object);
-  // Its workload has counted it.
+  // The requests of a pod or a ReplicaSet are counted with its workload.
   const counted = ownerReferences.some(({ kind }) => /^(Deployment|ReplicaSet|StatefulSet|DaemonSet|Job)$/.test(kind));
   return {
     ...refOf(object),

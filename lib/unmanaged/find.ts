@@ -50,22 +50,6 @@ function findGroups(namespace: string, seen: DiscoveredObject[], rules: readonly
   });
 }
 
-function findWhole(
-  namespace: string,
-  seen: DiscoveredObject[],
-  rules: readonly DiscoverRule[],
-  names: Protected,
-): DiscoveredGroup[] {
-  const home = seen.find(({ kind }) => kind === "Namespace");
-  const found = home ? namespaceRules(rules, namespace, home.labels) : [];
-  if (!home || found.length === 0 || reasonToSpareByName(namespace, names)) return [];
-  if (seen.some(({ spared, derived }) => spared && !derived)) return [];
-  const { "kubernetes.io/metadata.name": _name, ...labels } = home.labels;
-  return [
-    { name: targetNames.namespace(namespace), namespace, value: namespace, rules: found, labels, members: seen, home },
-  ];
-}
-
 /** The environments that `discover` finds among what was seen in one namespace. */
 export function findIn(
   namespace: string,
@@ -74,5 +58,14 @@ export function findIn(
   names: Protected,
 ): DiscoveredGroup[] {
   if (namespace === names.control) return [];
-  return [...findGroups(namespace, seen, rules), ...findWhole(namespace, seen, rules, names)];
+  const groups = findGroups(namespace, seen, rules);
+  const home = seen.find(({ kind }) => kind === "Namespace");
+  const found = home ? namespaceRules(rules, namespace, home.labels) : [];
+  if (!home || found.length === 0 || reasonToSpareByName(namespace, names)) return groups;
+  if (seen.some(({ spared, derived }) => spared && !derived)) return groups;
+  const { "kubernetes.io/metadata.name": _name, ...labels } = home.labels;
+  return [
+    ...groups,
+    { name: targetNames.namespace(namespace), namespace, value: namespace, rules: found, labels, members: seen, home },
+  ];
 }

@@ -23,7 +23,7 @@ export interface HelmRelease {
   whole: boolean;
 }
 
-/** What a release has outside its namespace. Each goes, unless it has a `reason` to stay. */
+/** A release's objects outside its namespace. Each is deleted, unless it has a `reason` to stay. */
 export interface ExternalObjects {
   objects: { object: KubeObject; reason?: string }[];
   warnings: Problem[];

@@ -12,7 +12,7 @@ export function leftoverSelector({ store }: Context): string {
   return `${labelKeys.control}=${store.namespace}`;
 }
 
-/** Where to look, for an account that may not list across the cluster. */
+/** The namespaces to search for leftovers, if the account may not list across the cluster. */
 export function namespacesInUse({ projects, index }: Context): string[] {
   const shared = (index?.heads() ?? []).filter(({ ownsNamespace }) => !ownsNamespace);
   return [...new Set([...projects.all(), ...shared].flatMap(({ namespace }) => namespace ?? []))];

@@ -18,13 +18,13 @@ import {
   reasonToSpare,
   reasonToSpareClusterWide,
   reasonToSpareNamespace,
+  type IsLeftover,
 } from "./guards";
-import type { IsLeftover } from "./guards";
 import { releaseExternals, type ExternalObjects } from "./helm-release";
 import { leftoverSelector, leftoverTest, namespacesInUse } from "./leftovers";
 import { namespaceRules, noSuchTarget, type UnmanagedTarget } from "./target";
 
-/** What the cluster has of a target now, and what would become of it. */
+/** The live objects of an unmanaged environment, by what a teardown would do with each. */
 export interface Members {
   /** The objects that the teardown sends a delete request for. */
   deletions: KubeObject[];

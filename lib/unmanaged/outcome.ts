@@ -20,7 +20,7 @@ export function stillThere(remains: KubeObject[]): Problem[] {
   return holders.length > 0 ? holders : [problem({ code: "timeout", message, fix })];
 }
 
-/** With no record to write in, the activity has a teardown's history. */
+/** Writes an unmanaged teardown's state to the activity, since it has no record. */
 export function announce(context: Context, { project, branch, detail }: UnmanagedTeardown, operation: Operation): void {
   const { id, environment, startedAt: time, endedAt, actor, type: action, reason, outcome, problems } = operation;
   const entry = { id, time, endedAt, actor, action, environment, project, branch, reason, outcome };

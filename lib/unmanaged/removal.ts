@@ -8,7 +8,7 @@ import { problem, type Problem } from "@/lib/model/problem";
 import { inParallel, retryOnConflict } from "@/lib/stack/concurrency";
 import { fingerprint } from "./plan";
 
-/** Whether all that the guards and the review went by is the same. */
+/** Whether an object still has the version, labels, marks and owners that its review saw. */
 function isAsReviewed(live: KubeObject, reviewed: KubeObject): boolean {
   const ownershipOf = (object: KubeObject): unknown[] => {
     const { labels, annotations, ownerReferences } = object.metadata;

@@ -15,13 +15,13 @@ const STARTUP_GRACE_MS = 600_000;
 export interface UnmanagedEnvironment {
   state: EnvironmentState;
   requested: Resources;
-  /** Pods serve it, or may. */
+  /** It has running pods, or may have some that cannot be seen. */
   running: boolean;
   /** It is a namespace with no workload, Service or claim in it. */
   empty: boolean;
   /** Since when it has been failed, or deleting. */
   statusSince: number;
-  /** Its project's branches are known, and its name fits none. */
+  /** Its project's branches are known, and its name matches none of them. */
   unmatched: boolean;
 }
 

@@ -1,7 +1,7 @@
-/** Work that is done when somebody needs its result, and at most one part in this many of the time. */
+/** A task waits this many times as long as its last run took, before it runs again. */
 const REST = 10;
 
-/** Work that many ask for and one does. A failure is kept, and not thrown. */
+/** Runs on demand, once for all concurrent callers. A failure is kept in `error`, and not thrown. */
 export class ThrottledTask {
   error: unknown;
   private running: Promise<void> | undefined;

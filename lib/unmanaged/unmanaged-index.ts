@@ -1,5 +1,5 @@
-import { LRUCache } from "lru-cache";
 import { setMaxListeners } from "node:events";
+import { LRUCache } from "lru-cache";
 import { contextFor, type Context } from "@/lib/operations/context";
 import { labelKeys } from "@/lib/kube/labels";
 import type { ObjectType } from "@/lib/kube/object";
@@ -46,7 +46,7 @@ export function knownRow(context: Pick<Context, "index">, name: string): Environ
   return unmanagedIndexOf(context)?.get(name)?.state;
 }
 
-/** What the cluster has that no record speaks of, in memory until the context's signal aborts. */
+/** The unmanaged environments and leftovers, in memory until the context's signal aborts. */
 export class UnmanagedIndex {
   readonly remotes: Remotes;
   private readonly discovered: DiscoveredCache;

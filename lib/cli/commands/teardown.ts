@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import pLimit from "p-limit";
-import { environmentOfBranch } from "@/lib/cli/branch-environment";
+import { environmentOfBranch } from "@/lib/cli/names";
 import { actOnSelection, addSelectionFlags, isSelection, type SelectionFlags } from "@/lib/cli/bulk";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { duration, examples, filled, collectFilled } from "@/lib/cli/flags";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 
-const LOOK_MS = 250;
+const POLL_MS = 250;
 /** Names of the processes that start a package's script. Any other parent means that this one was orphaned. */
 const STARTERS = /^(npm|pnpm|yarn|bun|deno|node|MainThread)|sh$/;
 
@@ -30,7 +30,7 @@ function orphanTest(): () => boolean {
 /** Aborts on Ctrl-C, SIGTERM or a closed terminal, and when the parent process has gone. */
 export function shutdownSignal(onOrphaned: () => void): AbortSignal {
   const ending = new AbortController();
-  // npm passes on a signal that the terminal has already sent, so a second one does not mean impatience.
+  // npm passes on a signal that the terminal has already sent, so a second one must not force an exit.
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(name, () => ending.abort());
   // Whoever read our output may be the one that has gone.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
@@ -40,7 +40,7 @@ export function shutdownSignal(onOrphaned: () => void): AbortSignal {
     if (!isOrphan()) return;
     onOrphaned();
     ending.abort();
-  }, LOOK_MS).unref();
+  }, POLL_MS).unref();
   ending.signal.addEventListener("abort", () => clearInterval(timer));
   return ending.signal;
 }

@@ -9,15 +9,13 @@ import {
   type Reviewed,
 } from "@/lib/model/bulk";
 import { count, enumerate } from "@/lib/model/text";
+import type { JsonOutputs } from "@/lib/cli/documents";
 import { code, prose, fitInBytes } from "./markdown-text";
 import { distinct, printWarnings } from "./problem";
 import { blocks, indent, wrap, type Style } from "./style";
 import { branchCell, fittedTable, headedTable } from "./table";
 
-interface Review {
-  type: BulkType;
-  items: Reviewed[];
-}
+type Review = JsonOutputs["review"];
 
 const NO_MATCH = "No environment matches.";
 const ROOM = { bytes: 60_000, noun: "environment" };

@@ -6,7 +6,7 @@ import { shortCommit } from "@/lib/model/text";
 import { clip, type Style, relativeTime } from "./style";
 import { branchCell, headedRows, headedTable } from "./table";
 
-const looks: Record<Status, { mark: string; colour: "green" | "red" | "cyan" | "yellow" | "dim" }> = {
+const appearances: Record<Status, { mark: string; colour: "green" | "red" | "cyan" | "yellow" | "dim" }> = {
   ready: { mark: "✓", colour: "green" },
   failed: { mark: "✕", colour: "red" },
   deploying: { mark: "●", colour: "cyan" },
@@ -17,7 +17,7 @@ const looks: Record<Status, { mark: string; colour: "green" | "red" | "cyan" | "
 };
 
 export function statusLabel(status: Status, style: Style): string {
-  return style[looks[status].colour](`${looks[status].mark} ${status}`);
+  return style[appearances[status].colour](`${appearances[status].mark} ${status}`);
 }
 
 export function pairs(map: Record<string, string>, separator: string): string {
@@ -48,7 +48,7 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
   const all = wide || !onTerminal;
   const rows = items.map((item) => [
     item.name,
-    style[looks[item.status].colour](item.status),
+    style[appearances[item.status].colour](item.status),
     all ? (item.project ?? "") : "",
     wide ? (item.branch ?? "") : branchCell(item.branch, style),
     item.commit ? shortCommit(item.commit) + (isBehind(item) ? style.yellow(" (behind)") : "") : "",

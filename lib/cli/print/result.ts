@@ -18,23 +18,28 @@ export function succeeded({ operation }: Result): boolean {
 
 function conclusion({ environment: name, operation, status, revision, url, problems }: Result, style: Style): string[] {
   const good = (text: string): string => `${style.green("✓")} ${style.bold(text)}`;
-  const look = `offshoot status ${name}`;
+  const statusCommand = `offshoot status ${name}`;
   if (operation.outcome === "superseded")
-    return [style.yellow(`A newer operation on ${name} took over before this one had ended.`), ...indent([look])];
+    return [
+      style.yellow(`A newer operation on ${name} took over before this one had ended.`),
+      ...indent([statusCommand]),
+    ];
   if (operation.type === "teardown") {
-    if (operation.outcome === "failed") return [style.red(`${name} is not gone yet.`), ...indent([look])];
-    return status === "deleted" ? [good(`${name} is gone`)] : [good(`${name} is being deleted`), ...indent([look])];
+    if (operation.outcome === "failed") return [style.red(`${name} is not gone yet.`), ...indent([statusCommand])];
+    return status === "deleted"
+      ? [good(`${name} is gone`)]
+      : [good(`${name} is being deleted`), ...indent([statusCommand])];
   }
   if (operation.outcome === "failed") {
     const pod = problems.find(({ pod, code }) => pod && !neverStarted.test(code))?.pod;
     const logs = pod ? [`offshoot logs ${name} --pod ${pod}`] : [];
     const failed = `Revision ${revision} of ${name} failed. Nothing was rolled back.`;
-    return [...wrap(failed, style, 0).map(style.red), ...indent([look, ...logs])];
+    return [...wrap(failed, style, 0).map(style.red), ...indent([statusCommand, ...logs])];
   }
   const address = linkOf(name, url);
   const link = address ? [style.underline(address)] : [];
   if (status === "ready") return [good(`${name} is ready at revision ${revision}`), ...indent(link)];
-  return [good(`Revision ${revision} of ${name} is applied`), ...indent([...link, look])];
+  return [good(`Revision ${revision} of ${name} is applied`), ...indent([...link, statusCommand])];
 }
 
 export function printResult(result: Result, style: Style): string[] {

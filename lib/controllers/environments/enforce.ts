@@ -5,7 +5,7 @@ import { begin } from "@/lib/operations/begin";
 import type { Context } from "@/lib/operations/context";
 import { amendRecord } from "@/lib/operations/runner/amend";
 import { isGuardRefusal } from "@/lib/operations/runner/guard";
-import { keptObjection } from "@/lib/operations/teardown/kept";
+import { keptObjection } from "@/lib/operations/teardown/review";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { problemsOf, toOffshootError } from "@/lib/model/error";
 import { EXPIRED, type PassItem } from "@/lib/model/expiry";

@@ -10,7 +10,7 @@ import { targetsOf } from "./targets";
 
 /** The limit on logs that are read at once, since each takes a connection. */
 export const MAX_CONTAINERS = 100;
-const GATHER_MS = 50;
+const BATCH_DELAY_MS = 50;
 const RETRY_MS = 1000;
 /** How long the log of a pod that is gone may take to end. */
 const LAST_LINES_MS = 10_000;
@@ -29,7 +29,7 @@ async function* once(lines: LogLine[]): AsyncGenerator<LogLine[]> {
 
 /**
  * Carries on where `begun` have read to, through restarts, new pods and lost connections, until the environment is
- * gone. A container is read no further while its last lines are untaken, so a flood waits on its node.
+ * gone. A container is read no further until its last lines are consumed, so memory stays bounded.
  */
 export async function* followLogs(following: Following, begun: LogReader[]): AsyncGenerator<LogLine[]> {
   const { cluster, index, name, query } = following;
@@ -37,15 +37,15 @@ export async function* followLogs(following: Following, begun: LogReader[]): Asy
   const readers = new Map<string, LogReader>();
   const waiters = new Waiters();
   let present = new Set<string>();
-  let untaken: LogLine[][] = [];
+  let pending: LogLine[][] = [];
   let failure: unknown;
 
-  async function hand(batches: AsyncIterable<LogLine[]> | Iterable<LogLine[]>): Promise<void> {
+  async function enqueue(batches: AsyncIterable<LogLine[]> | Iterable<LogLine[]>): Promise<void> {
     for await (const lines of batches) {
-      const joined = untaken;
+      const joined = pending;
       joined.push(lines);
       waiters.check();
-      await waiters.until(() => untaken !== joined, signal);
+      await waiters.until(() => pending !== joined, signal);
     }
   }
 
@@ -54,16 +54,16 @@ export async function* followLogs(following: Following, begun: LogReader[]): Asy
     while (present.has(key)) {
       const { run, running } = reader.target;
       try {
-        await hand(reader.read({ follow: true, tail: skipsBacklog && run === firstRun ? 0 : undefined }));
+        await enqueue(reader.read({ follow: true, tail: skipsBacklog && run === firstRun ? 0 : undefined }));
       } catch (error) {
         if (signal?.aborted || toOffshootError(error).class !== "unavailable") throw error;
-        await hand(reader.notice("The connection to the cluster was lost. The log carries on when it is back."));
+        await enqueue(reader.notice("The connection to the cluster was lost. The log carries on when it is back."));
       }
       const again = running || reader.failed ? RETRY_MS : undefined;
       await waiters.until(() => reader.target.run !== run || !present.has(key), signal, again);
     }
     readers.delete(key);
-    review();
+    syncReaders();
   }
 
   function add(reader: LogReader, skipsBacklog: boolean): void {
@@ -74,7 +74,7 @@ export async function* followLogs(following: Following, begun: LogReader[]): Asy
     });
   }
 
-  function review(): void {
+  function syncReaders(): void {
     const targets = targetsOf(index.view(name), query);
     const before = present;
     present = new Set(targets.map(({ key }) => key));
@@ -90,18 +90,18 @@ export async function* followLogs(following: Following, begun: LogReader[]): Asy
   }
 
   const isOver = (): boolean => readers.size === 0 && (index.view(name)?.head.intent ?? "deleted") === "deleted";
-  const stopListening = index.onChange((which) => which === name && review());
+  const stopListening = index.onChange((which) => which === name && syncReaders());
   try {
     present = new Set(begun.map(({ target }) => target.key));
     for (const reader of begun) add(reader, query.tail === 0);
-    review();
+    syncReaders();
     while (!isOver()) {
-      await waiters.until(() => untaken.length > 0 || failure !== undefined || isOver(), signal);
+      await waiters.until(() => pending.length > 0 || failure !== undefined || isOver(), signal);
       if (failure) throw failure;
-      // Lines that trickle in are gathered, and a flood is not slowed.
-      if (untaken.every((lines) => lines.length < 20)) await sleep(GATHER_MS, undefined, { signal });
-      const taken = untaken;
-      untaken = [];
+      // Small batches wait to be joined. Large ones go out at once.
+      if (pending.every((lines) => lines.length < 20)) await sleep(BATCH_DELAY_MS, undefined, { signal });
+      const taken = pending;
+      pending = [];
       waiters.check();
       yield* mergeByTime(taken.map(once));
     }

@@ -7,7 +7,7 @@ import type { LogLine } from "@/lib/model/stream";
 import { splitLines } from "@/lib/kube/watch";
 import type { LogTarget } from "./targets";
 
-/** A node that is down must not hold up the logs of the others. */
+/** How long a node may take to answer, so that one that is down does not hold up other pods' logs. */
 const ANSWER_MS = 20_000;
 
 export const LONGEST_LINE = 16_384;

@@ -14,7 +14,7 @@ interface Place {
 }
 
 const MAX_STEPS = 5;
-/** Nobody means these, and they repeat many common names. */
+/** Fields that are never suggested: they are rarely meant, and repeat many common names. */
 const unlikely = new Set(["status", "managedFields", "ownerReferences", "ephemeralContainers", "initContainers"]);
 
 /** The maps around a path, nearest first, and of equally near ones, those above it. */

@@ -9,8 +9,6 @@ import type { Problem } from "@/lib/model/problem";
 import { unknownField } from "./misplaced";
 import { typeComplaint } from "./mistyped";
 
-export { explainUnserved } from "./unserved";
-
 type Found = Generator<[Path, UnlocatedProblem]>;
 
 const MAX_PROBLEMS = 100;

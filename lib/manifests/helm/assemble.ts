@@ -72,13 +72,9 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
   checkNames(from);
   const subchart = async (name: string, content: Buffer | ChartFiles): Promise<Chart> => {
     const place = join(shown, "charts", name);
-    if (content instanceof Map)
-      return assemble({ shown: place, files: content, packed: from.packed }, assembly, depth + 1);
-    return assemble(
-      { shown: place, files: await unpackChart(content, place, assembly.budget), packed: true },
-      assembly,
-      depth + 1,
-    );
+    const isFolder = content instanceof Map;
+    const inner = isFolder ? content : await unpackChart(content, place, assembly.budget);
+    return assemble({ shown: place, files: inner, packed: from.packed || !isFolder }, assembly, depth + 1);
   };
   let subcharts: Chart[] = [];
 

@@ -8,10 +8,11 @@ import { releaseNameFor, renderChart, type HelmSource, type LoadedChart } from "
 import { fillDefaults, fillValues } from "@/lib/manifests/helm/values";
 import { escapeVariables, fillText, type Variables } from "@/lib/manifests/variables";
 import { inWorkspace } from "@/lib/manifests/workspace";
-import type { PackedKustomization } from "@/lib/model/request";
+import type { PackedKustomization, ManifestFile } from "@/lib/model/request";
 import type { ChartEntry } from "./chart-entries";
 import { buildStaged } from "./render";
 import { StagingArea } from "./stage";
+import { inflateChart } from "./stage-charts";
 
 async function load(
   cluster: Cluster,
@@ -65,18 +66,17 @@ export function loadKustomization(
         // The time in here is counted already.
         const within = { ...settings, spent: undefined, signal: workspace.signal };
         let count = 0;
-        const stage = new StagingArea(workspace, [], {
-          shown: (real) => names[real.slice(top.length + 1)],
-          async inflate(entry) {
-            const key = String(count++);
-            const loading = charts.get(key) ?? load(cluster, entry, variables, within);
-            charts.set(key, loading);
-            const loaded = await loading;
-            const lookups = movedTo(settings.release.namespace, loaded, run.lookups);
-            const output = await renderChart(loaded, { ...run, lookups }, within);
-            return output.map((file) => ({ ...file, text: escapeVariables(file.text, variables) }));
-          },
-        });
+        async function inflate(entry: ChartEntry): Promise<ManifestFile[]> {
+          const key = String(count++);
+          const loading = charts.get(key) ?? load(cluster, entry, variables, within);
+          charts.set(key, loading);
+          const loaded = await loading;
+          const lookups = movedTo(settings.release.namespace, loaded, run.lookups);
+          const output = await renderChart(loaded, { ...run, lookups }, within);
+          return output.map((file) => ({ ...file, text: escapeVariables(file.text, variables) }));
+        }
+        const shownAs = (real: string): string | undefined => names[real.slice(top.length + 1)];
+        const stage = new StagingArea(workspace, [], (area, item) => inflateChart(area, item, inflate), shownAs);
         const copy = await stage.add({ real: join(top, folder), shown: join(marker, ".."), top });
         return buildStaged(workspace, stage, copy, marker);
       }),

@@ -9,6 +9,7 @@ import { inWorkspace, type RenderTimeout, type Workspace } from "@/lib/manifests
 import type { ManifestFile, PackedKustomization } from "@/lib/model/request";
 import { build } from "./build";
 import { StagingArea, type Base } from "./stage";
+import { deferChart } from "./stage-charts";
 
 /** Kustomize prints every object in one style, so the annotation can be taken out as text. */
 const origin = /^ {4}config\.kubernetes\.io\/origin: \|\n((?: {6}.*\n)+)/m;
@@ -46,7 +47,12 @@ export async function buildStaged(
   });
 }
 
-async function pack(workspace: Workspace, stage: StagingArea, folder: string): Promise<PackedKustomization> {
+async function pack(
+  workspace: Workspace,
+  stage: StagingArea,
+  folder: string,
+  charts: [string, Record<string, string>][],
+): Promise<PackedKustomization> {
   const inTree = (path: string): string => relative(join(workspace.folder, "tree"), path);
   const packed: PackedKustomization = {
     folder: inTree(folder),
@@ -54,7 +60,7 @@ async function pack(workspace: Workspace, stage: StagingArea, folder: string): P
     names: {},
     digest: stage.hash.digest("hex"),
   };
-  for (const [location, { chart = {} }] of stage.charts ?? []) {
+  for (const [location, chart] of charts) {
     for (const [path, content] of Object.entries(chart)) packed.files[relative("/", join(location, path))] = content;
   }
   for (const [path, name] of stage.names) {
@@ -73,9 +79,14 @@ export function renderKustomization(
   timeout: RenderTimeout,
 ): Promise<ManifestFile[]> {
   return inWorkspace("kustomize", marker, timeout, async (workspace) => {
-    const stage = new StagingArea(workspace, allowed);
+    const charts: [string, Record<string, string>][] = [];
+    const stage = new StagingArea(
+      workspace,
+      allowed,
+      async (area, item) => void charts.push(await deferChart(area, item)),
+    );
     const folder = await stage.add(base);
-    if (!stage.charts) return buildStaged(workspace, stage, folder, marker);
-    return [{ path: marker, text: "", kustomization: await pack(workspace, stage, folder) }];
+    if (charts.length === 0) return buildStaged(workspace, stage, folder, marker);
+    return [{ path: marker, text: "", kustomization: await pack(workspace, stage, folder, charts) }];
   });
 }

@@ -8,11 +8,9 @@ import { eachReference, resolveReference, Unrenderable, type Folder, Budget } fr
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
 import { isPointer, lfsPointer, requireUsable } from "@/lib/manifests/unusable";
-import { packChart } from "@/lib/manifests/helm/pack";
 import type { Workspace } from "@/lib/manifests/workspace";
-import type { ManifestFile } from "@/lib/model/request";
 import { build, kustomizationNames } from "./build";
-import { entryOf, takeCharts, type ChartEntry, type HelmChart } from "./chart-entries";
+import { takeCharts, type HelmChart } from "./chart-entries";
 import {
   refusals,
   folded,
@@ -36,17 +34,18 @@ interface Site {
   line?: number;
 }
 
-/** For a Kustomization that was packed with its charts, once the cluster and the variables are known. */
-interface Inflating {
-  inflate(entry: ChartEntry): Promise<ManifestFile[]>;
-  /** The path that messages show for an unpacked file. */
-  shown(real: string): string | undefined;
+export interface ChartItem {
+  kustomization: JsonMap;
+  chart: HelmChart;
+  /** The folder that Kustomize looks for the chart in, before it fetches it. */
+  home: string;
+  site: Site;
 }
 
 const MAX_REMOTES = 50;
 
 /** A file of the branch's with the same name would be copied over one that was checked. */
-function unguessableName(): string {
+export function unguessableName(): string {
   return `.${randomUUID()}.yaml`;
 }
 
@@ -59,9 +58,8 @@ export class StagingArea {
   readonly names = new Map<string, string>();
   /** Covers all that was read. */
   readonly hash = createHash("sha256");
-  /** Without `inflating`, the charts that were met: the files of those in the repository, by their folder. */
-  charts: Map<string, ManifestFile> | undefined;
-  private readonly budget = new Budget();
+
+  readonly budget = new Budget();
   private readonly entered = new Set<string>();
   private readonly clones = new Map<string, string>();
   private readonly fetched = new Clones();
@@ -70,7 +68,10 @@ export class StagingArea {
   constructor(
     private readonly workspace: Workspace,
     private readonly allowed: readonly string[],
-    private readonly inflating?: Inflating,
+    /** Stages one item of `helmCharts`, which has been taken out of its Kustomization. */
+    private readonly addChart: (stage: StagingArea, item: ChartItem) => Promise<void>,
+    /** The path that messages show for a file that was unpacked. */
+    private readonly shownAs?: (real: string) => string | undefined,
   ) {}
 
   /** Copies a Kustomization, and returns the copy's folder. Kustomize itself reports a cycle. */
@@ -93,7 +94,12 @@ export class StagingArea {
       );
       const { charts, home } = takeCharts(value, file, lineOf);
       await eachReference(charts.entries(), ([index, chart]) =>
-        this.addChart(value, chart, home, { base, file, line: lineOf(["helmCharts", index]) }),
+        this.addChart(this, {
+          kustomization: value,
+          chart,
+          home,
+          site: { base, file, line: lineOf(["helmCharts", index]) },
+        }),
       );
       // The output then says which file each object came from.
       if (!site && Object.keys(value).length > 0) {
@@ -103,51 +109,6 @@ export class StagingArea {
       await this.put(base, name, stringifyExact(value), file);
     }
     return copy;
-  }
-
-  /** Kustomize looks for a chart in `home` first, and fetches only one that is not there. */
-  private async chartSource(
-    { name, version, repo }: HelmChart,
-    home: string,
-    site: Site,
-  ): Promise<ChartEntry["source"]> {
-    const { base, file, line = 1 } = site;
-    const path = version && repo ? join(home, `${name}-${version}`, name) : join(home, name);
-    const real = await resolveReference(base.top, base.real, path, file, line);
-    if (!real || !(await stat(real)).isDirectory()) {
-      if (!repo) throw new Unrenderable(refusals.noChart(join(base.shown, path)), file, line);
-      this.countRemote(site);
-      return { name, version: version ?? "", repository: repo, file, line };
-    }
-    const packed = await packChart({ real, shown: join(base.shown, path) }, base.top);
-    const text = JSON.stringify(packed.chart);
-    this.budget.spend(text.length, file);
-    this.hash.update(text);
-    this.charts?.set(resolve(base.real, path), packed);
-    return packed;
-  }
-
-  /** Adds a chart's output to a Kustomization's resources. Without `inflating`, it puts the item back, with local paths. */
-  private async addChart(kustomization: JsonMap, chart: HelmChart, home: string, site: Site): Promise<void> {
-    const append = (list: string, item: unknown): void => {
-      const key = Object.keys(kustomization).find((known) => folded(known) === folded(list)) ?? list;
-      kustomization[key] = [...[kustomization[key] ?? []].flat(), item];
-    };
-    if (!this.inflating) this.charts ??= new Map();
-    const source = await this.chartSource(chart, home, site);
-    if (!this.inflating) {
-      const additionalValuesFiles: string[] = [];
-      for (const path of chart.additionalValuesFiles ?? []) additionalValuesFiles.push(await this.file(path, site));
-      const valuesFile = chart.valuesFile && (await this.file(chart.valuesFile, site));
-      kustomization.helmGlobals = { chartHome: home };
-      return append("helmCharts", { ...chart, valuesFile, additionalValuesFiles });
-    }
-    const entry = await entryOf(chart, source, site.file, async (path) => ({
-      path: join(site.base.shown, path),
-      text: decodeText(await this.read(path, site)),
-    }));
-    for (const { path, text } of await this.inflating.inflate(entry))
-      append("resources", await this.put(site.base, unguessableName(), text, path));
   }
 
   private async rewrite(root: unknown, { role, path, value }: Reference, site: Site): Promise<void> {
@@ -216,7 +177,7 @@ export class StagingArea {
   }
 
   /** A generator's file is data, and is copied byte for byte. */
-  private async file(reference: string, site: Site, verbatim: boolean = false): Promise<string> {
+  async file(reference: string, site: Site, verbatim: boolean = false): Promise<string> {
     const { base } = site;
     const bytes = await this.read(reference, site);
     const shown = isRemote(reference) ? reference : join(base.shown, reference);
@@ -230,7 +191,7 @@ export class StagingArea {
     return this.put(base, reference, content, join(base.shown, reference));
   }
 
-  private async read(reference: string, site: Site): Promise<Buffer> {
+  async read(reference: string, site: Site): Promise<Buffer> {
     const content = await this.bytesAt(reference, site);
     this.hash.update(`${content.length}\0`).update(content);
     return content;
@@ -260,18 +221,15 @@ export class StagingArea {
     return { allowed: this.allowed, signal: this.workspace.signal, file, line };
   }
 
-  private countRemote({ file, line }: Site): number {
+  countRemote({ file, line }: Site): number {
     if (++this.remotes > MAX_REMOTES) throw new Unrenderable(refusals.remotes(MAX_REMOTES), file, line);
     return this.remotes;
   }
 
   /** Gives the path that a Kustomization in `base` names the copy by. */
-  private async put(base: Base, path: string, content: string | Buffer, shown: string): Promise<string> {
+  async put(base: Base, path: string, content: string | Buffer, shown: string): Promise<string> {
     const location = resolve(base.real, path);
-    this.names.set(
-      await this.workspace.write(join("tree", location), content),
-      this.inflating?.shown(location) ?? shown,
-    );
+    this.names.set(await this.workspace.write(join("tree", location), content), this.shownAs?.(location) ?? shown);
     return `./${relative(base.real, location)}`;
   }
 }

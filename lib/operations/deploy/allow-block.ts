@@ -34,7 +34,7 @@ export function allowBlock({ project }: Target, blockers: Problem[], served: boo
   return served ? undefined : write({ allow: asked }) + asFlags(asked);
 }
 
-/** Of what was found while a parameter had no value, the part that its value cannot change. */
+/** The `allow` blockers of a render with an unfilled parameter that no value of it would change. */
 export function allowancesAsked({ blockers }: Findings): Partial<Findings> {
   const isSettled = (entry: string): boolean => !entry.replaceAll("${ENVIRONMENT}", "").includes("${");
   return { blockers: blockers.filter(({ allow }) => allow && Object.values(allow).flat().every(isSettled)) };

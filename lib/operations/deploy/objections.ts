@@ -32,7 +32,7 @@ function controlBlockers({ served, projects }: Context, stack: Stack, desired: D
 
 type Planned = Omit<Draft, "plan">;
 
-/** What the installation and the project have against a deploy. */
+/** The warnings and blockers that the installation's and the project's rules give a deploy. */
 export async function ruleFindings(context: Context, planned: Planned): Promise<Findings> {
   const { target, rendered, desired, namespaceMetadata, allow } = planned;
   const { stack, record } = target;
@@ -68,7 +68,7 @@ export async function outcomeFindings(
   return { warnings: [...warnings, ...hosts.warnings], blockers: hosts.blockers };
 }
 
-/** For a plan that is blocked already: what the steps that it did not reach would have against it. */
+/** For a plan that is blocked already: the blockers of the steps that it did not reach. */
 export async function blockersAhead(
   context: Context,
   planned: Planned,

@@ -32,7 +32,7 @@ import { describeSource, renderTarget } from "./source";
 import { prefetchLive } from "./prefetch";
 import { needsApproval, neighbourBlockers } from "./trust";
 
-function tidy(problems: Problem[], redactor: Redactor): Problem[] {
+function presentProblems(problems: Problem[], redactor: Redactor): Problem[] {
   const distinct = new Map(problems.map((found) => [JSON.stringify([found.message, found.file, found.line]), found]));
   return [...distinct.values()]
     .sort((a, b) => (a.file ?? "").localeCompare(b.file ?? "") || (a.line ?? 0) - (b.line ?? 0))
@@ -64,8 +64,8 @@ function publicPlan(
     ...(needsApproval(target, rendered) && { needsApproval: true }),
     digest: digestOf(key, subject, all, steps),
     ...withCopies(shown, copies.steps, stack),
-    warnings: tidy(findings.warnings, redactor),
-    blockers: tidy(findings.blockers, redactor),
+    warnings: presentProblems(findings.warnings, redactor),
+    blockers: presentProblems(findings.blockers, redactor),
   };
 }
 

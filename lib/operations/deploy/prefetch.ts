@@ -30,7 +30,7 @@ function read({ cluster, store }: Context, { stack, record }: Target): LiveReads
   return reads;
 }
 
-/** Asks now, so that the cluster answers while the manifests are fetched and rendered. Call the result after that. */
+/** Starts the reads, which run while the manifests are fetched and rendered. Call the result after the render. */
 export function prefetchLive(context: Context, target: Target): () => LiveReads {
   const asked = performance.now();
   const early = read(context, target);

@@ -125,7 +125,7 @@ export class Sequence {
     });
   }
 
-  /** What took time before a workload could start is not taken from its timeout. */
+  /** Restarts the rollout's timeout, so that hooks and earlier waves do not use it up. */
   private restartClock(): void {
     this.written.startedAt = new Date(this.context.clock.now()).toISOString();
   }

@@ -20,17 +20,17 @@ import { Sequence } from "./sequence";
 import type { Written } from "./written";
 
 /** A hook may be of a kind that the same deploy defines, and obeys the project's policies. */
-function isGround({ target }: Draft, ref: ObjectRef): boolean {
+function isPrerequisite({ target }: Draft, ref: ObjectRef): boolean {
   return isOwnNamespace(target.stack, ref) || isPolicy(target.stack, ref) || traitsOf(ref).stage === "definitions";
 }
 
-/** What comes before all else: the namespace, the definitions, the copies, and a reset's deletions. */
-async function layGround(applying: Applying, draft: Draft, journal: Journal): Promise<Problem[]> {
+/** What is written first: the namespace, the definitions, the copies, and a reset's deletions. */
+async function applyPrerequisites(applying: Applying, draft: Draft, journal: Journal): Promise<Problem[]> {
   const { decisions, removals, copies } = draft;
   const { cluster, stack, timeoutMs } = applying;
   const problems = await applyDecisions(
     applying,
-    decisions.filter(({ ref, phases }) => !phases && isGround(draft, ref)),
+    decisions.filter(({ ref, phases }) => !phases && isPrerequisite(draft, ref)),
   );
   if (problems.length > 0) return problems;
   const steps = [...decisions, ...removals];
@@ -41,7 +41,7 @@ async function layGround(applying: Applying, draft: Draft, journal: Journal): Pr
 }
 
 /** Prunes what has left the manifests, and lets go of the copies that are no longer wanted. */
-async function clearAway(
+async function pruneAndRelease(
   { cluster }: Context,
   { target: { stack }, removals, copies }: Draft,
   done: Written["done"],
@@ -92,7 +92,7 @@ export async function applyAndPrune(
   const sequence = new Sequence(
     context,
     applying,
-    draft.decisions.filter(({ ref, phases }) => phases ?? !isGround(draft, ref)),
+    draft.decisions.filter(({ ref, phases }) => phases ?? !isPrerequisite(draft, ref)),
     written,
     policy,
     say,
@@ -115,12 +115,12 @@ export async function applyAndPrune(
     written.problems = await untilProblems([
       () =>
         reported([
-          () => layGround(applying, draft, journal),
+          () => applyPrerequisites(applying, draft, journal),
           () => sequence.runPreHooks(),
           () => sequence.applyWaves(),
           wake,
         ]),
-      () => clearAway(context, draft, written.done, journal),
+      () => pruneAndRelease(context, draft, written.done, journal),
       async () => (sequence.hasPostHooks ? reported([() => sequence.runPostHooks()]) : []),
     ]);
   } catch (error) {

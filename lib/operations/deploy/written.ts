@@ -17,7 +17,7 @@ import { limitCitedLines } from "@/lib/store/record-size";
 import type { Draft } from "./draft";
 import { toStored } from "./stored-manifest";
 
-/** What a deploy's writes came to. */
+/** The results of a deploy's writes. */
 export interface Written {
   applied: Map<string, KubeObject>;
   done: Pruning["done"];

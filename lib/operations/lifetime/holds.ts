@@ -48,7 +48,7 @@ export async function hold(context: Context, name: string, request: HoldRequest)
   const until = endOf(request, now);
   const pin = { by: context.actor.name, reason, since: new Date(now).toISOString() };
   const change = (current: EnvironmentRecord): EnvironmentRecord => {
-    // What sleeps out its last day gets a whole one again when the hold is over.
+    // An expired environment that sleeps before its removal gets its whole grace period again after the hold.
     const kept = { ...current, grace: undefined };
     if (until === undefined) return { ...kept, pin };
     const other = standingHold(current, now);

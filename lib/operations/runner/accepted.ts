@@ -48,7 +48,7 @@ export class Accepted {
     let operation = journal.advance(intent.operation, outcome, problems);
     const failure = fewProblems(cancelled?.failure ?? problems);
     try {
-      // What a server was cut off from stays open, for the next one to finish.
+      // An operation that a shutdown or an outage cut off stays open, for the next server to resume.
       const staysOpen = isResumable(locked, operation) && !this.definition.recordless && !cancelled;
       if (staysOpen) locked.signal.throwIfAborted();
       if (!(staysOpen && problems.some(({ code }) => code === "cluster-unreachable")))
@@ -106,7 +106,7 @@ export class Accepted {
       await this.save(context, operation);
       return { ...written, status, problems, warnings: withoutRepeats([...written.warnings, ...warnings]), operation };
     } catch (error) {
-      // The writes stand, and only nobody saw what came of them. What a server leaves open, the next one closes.
+      // The writes succeeded, and only the following failed. A server leaves the operation open, for the next to close.
       journal.note("follow", "done", "Not followed to its end");
       const applied = journal.advance(written.operation, "applied");
       if (!context.supervisor) await this.save(context, applied).catch(() => undefined);

@@ -12,7 +12,7 @@ import { originOf } from "@/lib/model/names";
 import { checkEnvironmentName } from "@/lib/sources/names";
 import { closeOperation, type Closing } from "./record";
 
-/** How often a record is looked at: in a server's index, and in the cluster. */
+/** How often a record is polled: in a server's index, and in the cluster. */
 const POLL_MS = { indexed: 100, direct: 1000 };
 /** Longer than the Lease of a dead process lasts. */
 const STOP_MS = 30_000;
@@ -36,7 +36,7 @@ export function cancellationOf({ cancellation, operations: [operation] }: Record
   return { outcome: "failed", problems, failure: problems };
 }
 
-/** Yields an environment's record now and then, until `signal` aborts. A read that fails is left out. */
+/** Polls an environment's record, until `signal` aborts. A read that fails is left out. */
 export async function* pollRecord(context: Context, name: string, signal: AbortSignal): AsyncGenerator<RecordHead> {
   const { index } = context;
   const store = context.store.until(signal);

@@ -21,12 +21,12 @@ export interface Attempt {
 /** Refuses what the actor or the guard does not allow now. Gives the first operation, if the request is a repeat. */
 async function authorize(context: Context, name: string, { id }: Attempt): Promise<Started | undefined> {
   const { guard, store, clock } = context;
-  // The name may have passed to somebody else while this waited its turn.
+  // The environment may have been launched again by somebody else while this was queued.
   await context.permit?.(context);
   const record = guard || id ? await store.read(name) : undefined;
   const first = record?.operations.find((operation) => operation.id === id);
   if (record && first) return replay(context, record, first);
-  // This spares the planning. `storeIntent` checks again.
+  // Checking the guard here saves planning in vain. `storeIntent` checks it again.
   if (record && guard) checkGuard(guard, record, clock.now());
   return undefined;
 }

@@ -3,7 +3,7 @@ import { isUnreadableRecord } from "@/lib/operations/records";
 import { inParallel } from "@/lib/stack/concurrency";
 import { withLease } from "@/lib/store/with-lease";
 
-async function tidy(context: Context, name: string): Promise<void> {
+async function removeLease(context: Context, name: string): Promise<void> {
   try {
     await withLease(context, name, ({ store }) => store.dropUnrecordedRevision(name));
   } catch (error) {
@@ -19,6 +19,6 @@ async function tidy(context: Context, name: string): Promise<void> {
 export async function removeAbandoned(context: Context): Promise<boolean> {
   const leases = await context.store.leases();
   const abandoned = leases.filter(({ held }) => !held);
-  await inParallel(abandoned, ({ name }) => tidy(context, name));
+  await inParallel(abandoned, ({ name }) => removeLease(context, name));
   return leases.length > 0;
 }

@@ -39,7 +39,7 @@ function hookConfinement(context: Context, record: EnvironmentRecord, stack: Sta
   return confinementOf(context, { stack, projectName, branch, project: context.projects.find(projectName) });
 }
 
-/** Then the application lives on under another tool, and its delete hooks could drop its data. */
+/** Whether a teardown only releases objects. Delete hooks are skipped then, since they could drop live data. */
 export function letsGoOfAll(removals: Removal[]): boolean {
   const rest = removals.filter(({ live }) => !isHookManifest({ object: live }));
   return rest.some(({ does }) => does === "release") && rest.every(({ action }) => action !== "delete");

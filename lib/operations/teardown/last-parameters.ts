@@ -3,7 +3,7 @@ import { Redactor } from "@/lib/stack/redactor";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
 
-/** They go into a tombstone, and from there into an address. */
+/** The limit for a remembered value, which goes into a tombstone and from there into the launch form's URL. */
 const LONGEST_VALUE = 200;
 
 /** A record is no Secret, so it gets only what the project declares as not secret: a `--set` may be a password. */

@@ -58,10 +58,10 @@ function keptWarning(environment: string, unkept: Unkept): Problem {
 }
 
 /** Adds to the review of a teardown's own steps all else that goes, and the storage that is lost. */
-export function withBystanders(environment: string, review: Review, found: Collateral): Review {
+export function withCollateral(environment: string, review: Review, found: Collateral): Review {
   const unseen = [...new Set(found.unseen)].sort();
   const gap = `Objects of ${enumerate(unseen, 3)} could not be listed, and go unseen`;
-  const changes = [...found.bystanders.map(changeOf), ...review.changes].map((change) =>
+  const changes = [...found.collateral.map(changeOf), ...review.changes].map((change) =>
     unseen.length > 0 && change.action === "delete" && change.kind === "Namespace"
       ? { ...change, consequences: [...change.consequences, gap] }
       : change,
@@ -92,12 +92,12 @@ export function withBystanders(environment: string, review: Review, found: Colla
 }
 
 /** What a digest must cover. Workloads that an operator makes, and a pod's scratch claims, come and go by themselves. */
-export function identitiesOf({ bystanders, unkept }: Collateral): string[] {
+export function identitiesOf({ collateral, unkept }: Collateral): string[] {
   const lasts = ({ kind, metadata: { ownerReferences = [] } }: KubeObject): boolean =>
     kind === CLAIM.kind ? !ownerReferences.some((owner) => owner.kind === "Pod") : ownerReferences.length === 0;
   const identity = (live: KubeObject): string => `${keyOf(refOf(live))} ${live.metadata.uid}`;
   return [
-    ...bystanders.filter(({ live }) => lasts(live)).map(({ live }) => identity(live)),
+    ...collateral.filter(({ live }) => lasts(live)).map(({ live }) => identity(live)),
     ...unkept.map(({ live }) => `kept ${identity(live)}`),
   ].sort();
 }

@@ -44,7 +44,7 @@ function tombstone(record: EnvironmentRecord, now: number): EnvironmentRecord {
   };
 }
 
-/** Looks once at a teardown. If all is gone it leaves the tombstone and gives true, else it stores what holds it. */
+/** Checks a teardown once. If all is gone it writes the tombstone and gives true, else it stores what blocks it. */
 export async function settleTeardown(context: Context, name: string): Promise<boolean> {
   const { cluster, store, clock } = context;
   const record = await store.read(name);
@@ -84,7 +84,7 @@ export async function afterTeardown<T>(
     return await work();
   } catch (error) {
     const refused = isOffshootError(error) && error.code === "being-deleted";
-    // A guard looks before anything else does, and what it objects to goes with the environment.
+    // The guard is checked before the teardown is noticed, and a hold that it refuses ends with that teardown.
     if (!refused && !(isGuardRefusal(error) && (await context.store.read(name))?.intent === "deleting")) throw error;
   }
   context.report({ type: "queued", holder: "its teardown" });

@@ -32,7 +32,7 @@ import { explainRemains, findRemains } from "@/lib/stack/remains";
 import { isOwnNamespace } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { dueDeleteHooks, letsGoOfAll, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
-import { refuseToTakeKept, identitiesOf, withBystanders } from "./review";
+import { refuseToTakeKept, identitiesOf, withCollateral } from "./review";
 import { lastParametersOf } from "./last-parameters";
 import { settleTeardown } from "./settle";
 
@@ -55,7 +55,7 @@ async function draftTeardown(
   const { hooks, skipped } = letsGoOfAll(all) ? { hooks: [], skipped: [] } : due;
   const removals = all.filter(({ ref }) => !hooks.some((hook) => keyOf(hook.ref) === keyOf(ref)));
   const steps = [...hooks, ...removals];
-  const bystanders = await findCollateral({ cluster, lister }, stack, all);
+  const collateral = await findCollateral({ cluster, lister }, stack, all);
   const shown = withCopies(present(steps, { stack, redactor, isGiven: () => true }), copies, stack);
   const warnings = [
     ...holdWarnings(name, record, context.clock.now()),
@@ -63,8 +63,8 @@ async function draftTeardown(
   ];
   const plan: Plan = {
     ...emptyPlan(record),
-    digest: digestOf(key, ["teardown", record.id, ...identitiesOf(bystanders)], [], steps),
-    ...withBystanders(name, { ...shown, warnings }, bystanders),
+    digest: digestOf(key, ["teardown", record.id, ...identitiesOf(collateral)], [], steps),
+    ...withCollateral(name, { ...shown, warnings }, collateral),
   };
   return { plan, record, stack, removals, hooks, redactor };
 }

@@ -58,7 +58,7 @@ export function diagnose(scope: WorkloadScope): Finding[] {
   if (subject.findings) return subject.findings;
   if (subject.finished === "failed") return failedJob(scope);
   const template = traitsOf(subject.tracked).podTemplate ?? [];
-  // The pod that has gone furthest wrong speaks for the others, and comes first so that only its log is read.
+  // The pod with the gravest problem represents the workload, and comes first so that only its log is read.
   const restarts = (pod: PodScope["pod"]): number =>
     Math.max(0, ...containersIn(pod).map(({ status }) => status.restartCount ?? 0));
   const pods = (subject.unsettled ?? []).toSorted(

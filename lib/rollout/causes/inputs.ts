@@ -99,7 +99,7 @@ function check(
     const lacking = reference.keys.filter((key) => !present.includes(key));
     return lacking.length > 0 ? missingKeys(scope, reference, lacking, present) : undefined;
   }
-  // It may not be read, so the kubelet's word has to do.
+  // The object may not be read, so the kubelet's message is the only evidence.
   const { kind, name, keys, via } = reference;
   if (complaint.includes(`${kind.toLowerCase()} "${name}" not found`)) return missingObject(scope, reference);
   const named = keys.filter(

@@ -27,7 +27,7 @@ const looping: Doubt = (container) => {
   return lengthOfRun(exit) + timeouts.staysUp;
 };
 
-/** A liveness probe that is about to run gets its say. */
+/** A liveness probe that is about to run is waited for. */
 const aboutToBeProbed: Doubt = (container) => {
   const probe = container.spec.livenessProbe;
   if (!probe) return 0;

@@ -10,7 +10,7 @@ interface Series {
   last: number;
 }
 
-/** A kubelet looks at a stuck pod about this often, so its events repeat no faster. */
+/** A kubelet retries a stuck pod about this often, so its events repeat no faster. */
 const REPEAT_MS = 10_000;
 /** After this many, a kubelet's own filter lets one through every five minutes. */
 const BURST = 25;

@@ -45,7 +45,7 @@ async function register({ cluster, name }: NodeContext, logsPort: number): Promi
     const renewTime = new Date().toISOString().replace("Z", "000Z");
     const metadata = { name, namespace: "kube-node-lease" };
     const spec = { holderIdentity: name, leaseDurationSeconds: 40, renewTime };
-    // The next beat makes up for one that is lost.
+    // A renewal that fails is made up for by the next.
     cluster.apply({ apiVersion: "coordination.k8s.io/v1", kind: "Lease", metadata, spec }).catch(() => undefined);
   }, HEARTBEAT_MS);
   cluster.signal?.addEventListener("abort", () => clearInterval(timer));

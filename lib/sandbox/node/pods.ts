@@ -26,7 +26,7 @@ export async function runPods(context: NodeContext): Promise<Controller<Simulate
   const { cluster } = context;
   const recorder = new EventRecorder(context);
   const taken = new Set<string | undefined>();
-  const resting = new Map<string | undefined, { version?: string; until: number }>();
+  const unchangedUntil = new Map<string | undefined, { version?: string; until: number }>();
   let addresses = 0;
 
   /** From the range that is set aside for benchmarks, so that nothing real has it. */
@@ -45,9 +45,10 @@ export async function runPods(context: NodeContext): Promise<Controller<Simulate
       if (deletionTimestamp) await cluster.delete(refOf(pod), { uid }, { gracePeriodSeconds: 0 });
       return undefined;
     }
-    // The node's own write comes back through the watch at once. Each state is left standing for its time.
-    const rest = resting.get(pod.metadata.uid);
-    if (rest && rest.version === pod.metadata.resourceVersion && Date.now() < rest.until) return rest.until;
+    // The node's own write comes back through the watch at once, and must not advance the pod before it is due.
+    const standing = unchangedUntil.get(pod.metadata.uid);
+    if (standing && standing.version === pod.metadata.resourceVersion && Date.now() < standing.until)
+      return standing.until;
 
     const inputs = mayStartContainer(pod) ? await readInputs(cluster, pod) : nothing;
     const now = Date.now();
@@ -55,7 +56,7 @@ export async function runPods(context: NodeContext): Promise<Controller<Simulate
     if (!isDeepStrictEqual(essence(status), essence(pod.status))) {
       const written = await cluster.update({ ...pod, status }, { subresource: "status", manager: "kubelet" });
       if (!isFinished(status))
-        resting.set(pod.metadata.uid, { version: written.metadata.resourceVersion, until: wakeAt });
+        unchangedUntil.set(pod.metadata.uid, { version: written.metadata.resourceVersion, until: wakeAt });
     }
     for (const event of events) await recorder.record(pod, event, now);
     return wakeAt;
@@ -63,7 +64,7 @@ export async function runPods(context: NodeContext): Promise<Controller<Simulate
 
   const pods = new Controller<SimulatedPod>(context, reconcile, (pod) => {
     recorder.forget(pod);
-    resting.delete(pod.metadata.uid);
+    unchangedUntil.delete(pod.metadata.uid);
     taken.delete(pod.status.podIP);
   });
   await pods.start({ apiVersion: "v1", kind: "Pod" }, { fieldSelector: `spec.nodeName=${context.name}` });

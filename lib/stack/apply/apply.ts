@@ -6,7 +6,7 @@ import { problemAt } from "@/lib/manifests/manifest";
 import { problemsOf } from "@/lib/model/error";
 import { changesCluster } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
-import { inParallel } from "@/lib/stack/concurrency";
+import { inParallel, changeOwner } from "@/lib/stack/concurrency";
 import { patchManager } from "@/lib/stack/fields/managers";
 import { restore } from "@/lib/stack/fields/restore";
 import { takeOver } from "@/lib/stack/fields/takeover";
@@ -14,7 +14,6 @@ import { explainRefusal, isOutage } from "@/lib/stack/plan/refusals";
 import type { Decision } from "@/lib/stack/plan/step";
 import { carriesId, isNamespaceFixture, type Stack } from "@/lib/stack/stack";
 import { keepClaims } from "./keep-claims";
-import { changeOwner } from "./ownership";
 import { waitUntil, waitUntilEffective, waitUntilGone } from "./wait";
 
 export interface Applying {

@@ -3,7 +3,7 @@ import { unless } from "@/lib/kube/errors";
 import { stages, traitsOf } from "@/lib/kube/kinds";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { Problem } from "@/lib/model/problem";
-import { inParallel } from "@/lib/stack/concurrency";
+import { inParallel, changeOwner } from "@/lib/stack/concurrency";
 import { patchManager } from "@/lib/stack/fields/managers";
 import { restore } from "@/lib/stack/fields/restore";
 import { isEntered, reasonNotToPrune } from "@/lib/stack/plan/guards";
@@ -13,7 +13,6 @@ import type { Removal } from "@/lib/stack/plan/step";
 import { wakeUp } from "@/lib/stack/sleep/switch";
 import { ownerLabels, type Stack } from "@/lib/stack/stack";
 import { keepClaims } from "./keep-claims";
-import { changeOwner } from "./ownership";
 
 export interface Pruning {
   cluster: Cluster;

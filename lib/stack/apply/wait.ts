@@ -7,7 +7,7 @@ import { enumerate } from "@/lib/model/text";
 import { entriesOf, isOurEntry } from "@/lib/stack/fields/managers";
 import { fillerOf } from "@/lib/stack/promised";
 
-/** Asks again and again, less and less often, until the answer is true or the time is up. */
+/** Polls with a growing pause until `check` gives true. Gives false if the time is up first. */
 export async function waitUntil(
   cluster: Cluster,
   milliseconds: number,

@@ -40,7 +40,7 @@ export class EnvironmentView implements ClusterView {
     return undefined;
   }
 
-  /** As `get`, for Offshoot's own reading: what may not be read is not worth a word. */
+  /** As `get`, for Offshoot's own reads. An object that may not be read gives no warning. */
   async peek(ref: ObjectRef): Promise<KubeObject | undefined> {
     const live = await this.read(ref).catch(unless(400, 403));
     return live && this.mayRead(live) ? live : undefined;

@@ -37,11 +37,11 @@ export function setOf(members: readonly Member[]): FieldSet {
     const node = member.reduce((parent, key) => (parent[key] = childOf(parent, key) ?? {}), root);
     node["."] = {};
   }
-  const tidy = (node: FieldSet): FieldSet =>
+  const withoutLeafDots = (node: FieldSet): FieldSet =>
     childKeys(node).length === 0
       ? {}
-      : Object.fromEntries(Object.keys(node).map((key) => [key, tidy(childOf(node, key) ?? {})]));
-  return tidy(root);
+      : Object.fromEntries(Object.keys(node).map((key) => [key, withoutLeafDots(childOf(node, key) ?? {})]));
+  return withoutLeafDots(root);
 }
 
 export function nodeAt(set: FieldSet | undefined, member: Member): FieldSet | undefined {

@@ -44,7 +44,7 @@ const occasions: Record<string, string> = {
   delete: "at teardown",
 };
 
-function resting(stack: Stack, { ref, manifest, body, live, entry, wipes }: Decision): Decision {
+function idleHook(stack: Stack, { ref, manifest, body, live, entry, wipes }: Decision): Decision {
   const occasionOf = (phase: HookPhase): string | undefined =>
     phase.startsWith("fail") ? "when a deploy fails" : occasions[phase.replace(/^\w+-/, "")];
   const when = [...new Set(hookOf(manifest.object)?.phases.flatMap((phase) => occasionOf(phase) ?? []))];
@@ -58,9 +58,9 @@ function resting(stack: Stack, { ref, manifest, body, live, entry, wipes }: Deci
 export function scheduleHook(stack: Stack, decision: Decision, events: readonly HookEvent[]): Decision {
   const { ref, manifest, live, entry } = decision;
   const phases = phasesOf(manifest, events);
-  if (phases.length === 0) return resting(stack, decision);
+  if (phases.length === 0) return idleHook(stack, decision);
   if (phases.every((phase) => phase.startsWith("fail"))) {
-    const idle = resting(stack, decision);
+    const idle = idleHook(stack, decision);
     return { ...idle, phases, entry: idle.entry ?? (live ? undefined : ref) };
   }
   const consents = decision.consents?.filter((consent) => consent !== "--replace");

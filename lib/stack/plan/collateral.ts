@@ -30,7 +30,7 @@ export interface Unkept {
 }
 
 export interface Collateral {
-  bystanders: CollateralObject[];
+  collateral: CollateralObject[];
   unkept: Unkept[];
   /** The kinds that could not be looked for in the namespaces that go. */
   unseen: string[];
@@ -62,7 +62,7 @@ function wasApplied(stack: Stack, live: KubeObject): boolean {
   return !isForeign && entriesOf(live).some(isOurEntry);
 }
 
-/** A kind of Kubernetes' own that did not answer will do so again, and no review is whole without it. */
+/** Refuses a review if a built-in kind could not be listed. That failure is transient, and the review needs it. */
 function refuseUnanswered(namespace: string, { unanswered }: Listing): void {
   const missing = unanswered.filter((kind) => /^[A-Z]\w+(\.(apps|batch))?$/.test(kind));
   if (missing.length === 0) return;
@@ -93,7 +93,7 @@ function inNamespace(stack: Stack, removals: Removal[], objects: KubeObject[]): 
     removals.filter(({ enlists, live }) => enlists || carriesId(stack, live)).map(({ live }) => live.metadata.uid),
   );
   const isOwn = (live: KubeObject): boolean => ours.has(live.metadata.uid) || wasApplied(stack, live);
-  const found: Omit<Collateral, "unseen"> = { bystanders: [], unkept: [] };
+  const found: Omit<Collateral, "unseen"> = { collateral: [], unkept: [] };
   for (const live of objects) {
     // Endpoints get their Service's labels, and a ReplicaSet its Deployment's annotations.
     if (groupKind(live) === "Endpoints") continue;
@@ -102,7 +102,7 @@ function inNamespace(stack: Stack, removals: Removal[], objects: KubeObject[]): 
     const mark = isPart ? undefined : keepMarkOf(live);
     if (mark) found.unkept.push({ live, mark, foreign: isMarkedByHand(live, mark) || ![live, ...owners].some(isOwn) });
     if (planned.has(keyOf(refOf(live))) || isPart || !(mark || isClaim(live) || isWorkload(live))) continue;
-    found.bystanders.push({ live, goesWith: "the namespace", own: isOwn(live) });
+    found.collateral.push({ live, goesWith: "the namespace", own: isOwn(live) });
   }
   return found;
 }
@@ -115,15 +115,15 @@ export async function findCollateral(
 ): Promise<Collateral> {
   const going = removals.filter(({ does }) => does === "delete").map(({ live }) => live);
   const namespaces = going.filter((live) => groupKind(live) === "Namespace");
-  const found: Collateral = { bystanders: [], unkept: [], unseen: [] };
+  const found: Collateral = { collateral: [], unkept: [], unseen: [] };
   for (const { metadata } of namespaces) {
     // Nothing can save what is in a namespace that is going already.
     if (metadata.deletionTimestamp) continue;
     const listing = await lister.all({ namespace: metadata.name });
     refuseUnanswered(metadata.name, listing);
     const objects = listing.objects.filter((live) => !live.metadata.deletionTimestamp);
-    const { bystanders, unkept } = inNamespace(stack, removals, objects);
-    found.bystanders.push(...bystanders);
+    const { collateral, unkept } = inNamespace(stack, removals, objects);
+    found.collateral.push(...collateral);
     found.unkept.push(...unkept);
     found.unseen.push(...listing.forbidden, ...listing.unanswered);
   }
@@ -138,7 +138,7 @@ export async function findCollateral(
       if (planned.has(keyOf(refOf(live)))) continue;
       const mark = keepMarkOf(live);
       if (mark) found.unkept.push({ live, mark, foreign: isMarkedByHand(live, mark) });
-      found.bystanders.push(bystander);
+      found.collateral.push(bystander);
     }
   }
   return found;

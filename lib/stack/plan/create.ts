@@ -5,7 +5,7 @@ import { attempt, awaited, checkedAtApply, warner } from "./dry-run";
 import { explainRefusal } from "./refusals";
 import type { Decision, Planning } from "./step";
 
-/** Rules of one namespace, which say nothing about another. */
+/** Refusals by one namespace's quota or policy, which would not apply in another namespace. */
 const namespaceRules = /quota|PodSecurity|usage per|limit to request ratio/;
 
 /** The server validates before it looks for the name, so "already exists" says that the object is valid. */

@@ -122,7 +122,7 @@ async function changesDefinition(planning: Planning, definition: KubeObject): Pr
   return !result || diffObjects(live, result).some(({ path }) => path[0] === "spec");
 }
 
-/** Dry runs do not see each other. This gives what the plan itself provides, if that is all that one failed for. */
+/** The object of this plan whose absence alone failed a dry run, if any. Dry runs do not see each other's results. */
 export async function awaited(planning: Planning, body: KubeObject, error: unknown): Promise<string | undefined> {
   const objects = planning.desired.map(({ object }) => object);
   const definition = definitionOf(body, objects);

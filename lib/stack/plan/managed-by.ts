@@ -56,7 +56,7 @@ const recognisers: ((keys: LabelsAndAnnotations) => Manager | undefined | "")[] 
   (keys) => keys["app.kubernetes.io/managed-by"] && { name: keys["app.kubernetes.io/managed-by"] },
 ];
 
-/** Who looks after an object that is not ours, going by its labels, its annotations and who wrote its fields. */
+/** The tool that manages an object that is not ours, going by its labels, its annotations and who wrote its fields. */
 export function managerOf(live: KubeObject): Manager {
   const keys: LabelsAndAnnotations = { ...live.metadata.labels, ...live.metadata.annotations };
   const writers = entriesOf(live)

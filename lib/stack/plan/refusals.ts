@@ -20,7 +20,7 @@ export function causesOf(error: unknown): Cause[] {
   return causes.flatMap(({ field, message = "" }) => (field && field !== "<nil>" ? { field, message } : []));
 }
 
-/** The cluster did not judge the object: it is down, or does not know us. */
+/** Whether an error is no verdict on the object: the cluster is down, or refuses our credentials. */
 export function isOutage(error: unknown): boolean {
   const status = statusOf(error);
   if (!status) return true;

@@ -94,22 +94,14 @@ export async function decideReplace(
   const { holdsData, runsOnce } = traitsOf(body);
   // A Job holds nothing, and is replaced in order to run again.
   const mark = runsOnce ? undefined : (keepMarkOf(live) ?? keepMarkOf(body));
-  if (holdsData) {
-    planning.blockers.push(
-      problemAt(manifest, fields[0] ?? [], {
-        code: "cannot-replace",
-        message: `${labelOf(body)} cannot change ${named} in place, and replacing it would lose its data.`,
-        fix: `Put ${named} back, or give it a new name, or tear the environment down and launch it again.`,
-      }),
-    );
-  } else if (mark) {
-    planning.blockers.push(
-      problemAt(manifest, fields[0] ?? [], {
-        code: "cannot-replace",
-        message: `${labelOf(body)} cannot change ${named} in place, and is not deleted, because it has ${describeMark(mark)}.`,
-        fix: `Put ${named} back, or give it a new name, or delete it by hand and deploy again.`,
-      }),
-    );
+  if (holdsData || mark) {
+    const [reason, lastResort] =
+      mark && !holdsData
+        ? [`is not deleted, because it has ${describeMark(mark)}`, "delete it by hand and deploy again"]
+        : ["replacing it would lose its data", "tear the environment down and launch it again"];
+    const message = `${labelOf(body)} cannot change ${named} in place, and ${reason}.`;
+    const fix = `Put ${named} back, or give it a new name, or ${lastResort}.`;
+    planning.blockers.push(problemAt(manifest, fields[0] ?? [], { code: "cannot-replace", message, fix }));
   } else if (!runsOnce) {
     notes.unshift(`Is deleted and created again, because ${named} cannot change in place`);
   }

@@ -2,7 +2,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
 import { groupKind, groupOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, textAt } from "@/lib/kube/path";
-import { explainUnserved } from "@/lib/manifests/checks/validate";
+import { explainUnserved } from "@/lib/manifests/checks/unserved";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 

@@ -13,7 +13,7 @@ import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import { entryFor } from "@/lib/stack/plan/removals";
 import { isOurs, type Stack } from "@/lib/stack/stack";
 
-export interface Emptying extends Findings {
+export interface ResetClaims extends Findings {
   /** The claims that a reset deletes. */
   claims: KubeObject[];
   /** The UIDs of custom objects of ours whose operator made some of those. They go first. */
@@ -57,7 +57,7 @@ function keepsData(claim: KubeObject, reason: string): Problem {
 }
 
 /** Kubernetes deletes no claim that a pod has, so the reset would stop the environment and then wait in vain. */
-function heldByStranger(claim: KubeObject, pods: KubeObject[], stack: Stack): Problem[] {
+function foreignMountBlockers(claim: KubeObject, pods: KubeObject[], stack: Stack): Problem[] {
   return pods
     .filter((pod) => pod.metadata.labels?.[labelKeys.environment] !== stack.name && !pod.metadata.deletionTimestamp)
     .filter((pod) => mounts(pod, claim))
@@ -72,7 +72,7 @@ function heldByStranger(claim: KubeObject, pods: KubeObject[], stack: Stack): Pr
 }
 
 /** Sorts the claims around an environment into those that a reset deletes, and those that it warns of. */
-export async function findEmptying(cluster: Cluster, stack: Stack, planned: StackPlan): Promise<Emptying> {
+export async function findResetClaims(cluster: Cluster, stack: Stack, planned: StackPlan): Promise<ResetClaims> {
   const steps = [...planned.decisions, ...planned.removals];
   const lives = new Map(steps.flatMap(({ ref, live }) => (live ? [[keyOf(ref), live]] : [])));
   const ours = [...lives.values()].filter((live) => isOurs(stack, live));
@@ -85,7 +85,7 @@ export async function findEmptying(cluster: Cluster, stack: Stack, planned: Stac
     (await inParallel(sets, (set) => claimsOf(cluster, set))).flat().map(({ metadata }) => metadata.uid),
   );
 
-  const found: Emptying = { claims: [], owners: new Set(), warnings: [], blockers: [] };
+  const found: ResetClaims = { claims: [], owners: new Set(), warnings: [], blockers: [] };
   for (const namespace of new Set([stack.namespace, ...steps.flatMap(({ ref }) => ref.namespace ?? [])])) {
     const claims = await cluster.list(CLAIM, { namespace });
     const pods = claims[0] && (await cluster.list({ apiVersion: "v1", kind: "Pod" }, { namespace }).catch(unless(403)));
@@ -100,7 +100,7 @@ export async function findEmptying(cluster: Cluster, stack: Stack, planned: Stac
         if (reason) found.warnings.push(keepsData(claim, reason));
         else {
           found.claims.push(claim);
-          found.blockers.push(...heldByStranger(claim, pods ?? [], stack));
+          found.blockers.push(...foreignMountBlockers(claim, pods ?? [], stack));
         }
       } else if (operated && groupKind(operated) !== "StatefulSet.apps") {
         // The owner must be deleted for any of its claims to start over, and that takes them all.

@@ -12,9 +12,9 @@ import { explainRefusal } from "@/lib/stack/plan/refusals";
 import { entryFor } from "@/lib/stack/plan/removals";
 import type { Decision, Removal } from "@/lib/stack/plan/step";
 import { isOurs, type Stack } from "@/lib/stack/stack";
-import { findEmptying } from "./claims";
+import { findResetClaims } from "./claims";
 
-function anew(decision: Decision, live: KubeObject | undefined): Decision {
+function recreate(decision: Decision, live: KubeObject | undefined): Decision {
   const { ref, manifest, body } = decision;
   const entry = decision.entry && { ...decision.entry, uid: undefined, run: undefined };
   return live
@@ -44,7 +44,7 @@ async function refusalsOf(cluster: Cluster, step: Decision | Removal): Promise<P
  * and what it remembers of the old data would be wrong.
  */
 export async function planReset(cluster: Cluster, stack: Stack, planned: StackPlan): Promise<StackPlan> {
-  const { claims, owners, ...findings } = await findEmptying(cluster, stack, planned);
+  const { claims, owners, ...findings } = await findResetClaims(cluster, stack, planned);
   const deletions = new Set([...claims.map(({ metadata }) => metadata.uid), ...owners]);
   const goes = (live: KubeObject): boolean =>
     deletions.has(live.metadata.uid) ||
@@ -52,7 +52,7 @@ export async function planReset(cluster: Cluster, stack: Stack, planned: StackPl
 
   const decisions = planned.decisions.map((decision) => {
     const { live, entry, finished } = decision;
-    return entry && !entry.patch && (live ? goes(live) : finished) ? anew(decision, live) : decision;
+    return entry && !entry.patch && (live ? goes(live) : finished) ? recreate(decision, live) : decision;
   });
   const wiped = (live: KubeObject, does: Removal["does"]): Removal => {
     const ref = refOf(live);

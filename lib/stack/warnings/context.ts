@@ -101,8 +101,8 @@ function isOperated(object: KubeObject): boolean {
 
 const makersOf = new WeakMap<WarningContext, KubeObject[]>();
 
-/** The few objects beside this one for which anything is made. */
-function neighbours(context: WarningContext, beside: KubeObject): KubeObject[] {
+/** The manifests in this object's namespace for which a controller makes other objects. */
+function makersBeside(context: WarningContext, beside: KubeObject): KubeObject[] {
   const makers =
     makersOf.get(context) ??
     context.manifests
@@ -114,7 +114,7 @@ function neighbours(context: WarningContext, beside: KubeObject): KubeObject[] {
 
 /** Whether a name, or a label's value, looks like one that an operator derives from an object in the manifests. */
 export function isOperatorsName(context: WarningContext, name: string, beside: KubeObject): boolean {
-  return neighbours(context, beside).some(
+  return makersBeside(context, beside).some(
     (object) => `-${name}-`.replaceAll(".", "-").includes(`-${object.metadata.name}-`) && isOperated(object),
   );
 }
@@ -126,5 +126,5 @@ export function willBeMade(context: WarningContext, kind: string, name: string, 
     kind === "PersistentVolumeClaim"
       ? isClaimNameOf({ ...refOf(object), claims: claimsSpec(object) }, { ...object.metadata, name })
       : promisedBy(object).some((one) => one.kind === kind && one.name === name);
-  return neighbours(context, beside).some(makes) || isOperatorsName(context, name, beside);
+  return makersBeside(context, beside).some(makes) || isOperatorsName(context, name, beside);
 }

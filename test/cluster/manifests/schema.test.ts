@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { connect } from "@/lib/kube/cluster";
-import { checkAgainstSchema, explainUnserved } from "@/lib/manifests/checks/validate";
+import { checkAgainstSchema } from "@/lib/manifests/checks/validate";
+import { explainUnserved } from "@/lib/manifests/checks/unserved";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { configMapText, deploymentText, documents, objectText, renderText } from "@/test/support/manifests";
 

@@ -1,7 +1,8 @@
 import { symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { decodeText, readManifestFiles } from "@/lib/manifests/files";
+import { decodeText } from "@/lib/manifests/encoding";
+import { readManifestFiles } from "@/lib/manifests/files";
 import { render } from "@/lib/manifests/render";
 import { configMapText, folderOf, noCluster, renderText } from "@/test/support/manifests";
 
