@@ -73,6 +73,11 @@ describe.concurrent("logs", () => {
     await cli.deploy(name, [deployment("web", {}, { log: "second", crash: "crashed", crashes: "1" })]);
     await eventually(() => test.expect(told()).toEqual(["first", "second", "crashed", "second"]));
 
+    // The old pod's last line could otherwise share a batch with the notice, and sort after it.
+    await eventually(async () => test.expect((await cli.status(name)).pods).toHaveLength(1));
+    const before = texts(items).length;
+    await eventually(() => test.expect(texts(items).length).toBeGreaterThan(before));
+
     proxy.cut();
     await eventually(() => test.expect(texts(items).at(-1)).toContain("was lost"));
     proxy.restore();
