@@ -2,25 +2,19 @@ import { Command, CommanderError, InvalidArgumentError } from "commander";
 import type { OffshootError } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 import manifest from "@/package.json";
-import { addActivity } from "./commands/activity";
-import { addCancel } from "./commands/cancel";
-import { addDeploy, addPlan, addRedeploy } from "./commands/deploy";
+import { addActivity, addCompare, addDrift, addHistory, addRollback } from "./commands/history";
+import { addCancel, addDeploy, addPlan, addRedeploy, addReset } from "./commands/deploy";
 import { addCleanup, addExtend, addHold, addRelease } from "./commands/expiry";
-import { addCompare, addDrift, addHistory, addRollback } from "./commands/history";
-import { addBranches, addList, addStatus } from "./commands/list";
-import { addReset } from "./commands/reset";
-import { addDemo, addServe } from "./commands/serve";
-import { addDoctor, addInit, addSchema } from "./commands/setup";
+import { addBranches, addList, addStatus, addStale } from "./commands/list";
+import { addDemo, addServe, addDoctor, addInit, addSchema } from "./commands/setup";
 import { addSleep, addWake } from "./commands/sleep";
-import { addStale } from "./commands/stale";
 import { addTeardown } from "./commands/teardown";
 import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
 import type { JsonOutputs } from "./documents";
 import { examples, filled } from "./flags";
-import { suggestFullName } from "./full-name";
-import type { Invocation } from "./invocation";
-import { interruptedError, usageError } from "./usage";
+import { suggestFullName } from "./names";
+import { type Invocation, interruptedError, usageError } from "./invocation";
 
 const groups = {
   "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addCancel, addTeardown],
@@ -56,7 +50,7 @@ function checkFormat({ terminal }: Invocation, command: string): void {
 }
 
 /** Other tools' names for our commands. They are only suggested, so that each command has one name. */
-const otherWords = {
+const synonyms = {
   teardown: /'(delete|destroy|down|remove|rm|uninstall)'/,
   deploy: /'(apply|create|install|launch|up|update|upgrade)'/,
   plan: /'(diff|preview)'/,
@@ -68,7 +62,7 @@ const otherWords = {
 
 function meantCommand({ code, message }: CommanderError, command: string): string | undefined {
   if (code !== "commander.unknownCommand" || command !== "offshoot") return undefined;
-  const [meant] = Object.entries(otherWords).find(([, words]) => words.test(message)) ?? [];
+  const [meant] = Object.entries(synonyms).find(([, words]) => words.test(message)) ?? [];
   return meant && `Did you mean ${meant}?`;
 }
 
@@ -121,10 +115,13 @@ export async function runCli(invocation: Invocation): Promise<void> {
   let acting: Command | undefined;
   const program = buildProgram(invocation, (text) => (printed += text))
     .hook("preSubcommand", (_program, command) => void (current = `offshoot ${command.name()}`))
-    .hook("preAction", (_program, command) => void (acting = command))
-    .hook("preAction", (_program, command) => checkFormat(invocation, command.name()))
-    // The demo has processes of its own to end, so it listens for signals itself.
-    .hook("preAction", (_program, command) => (command.name() === "demo" ? undefined : invocation.catchInterrupts()));
+    .hook("preAction", (top, command) => {
+      acting = command;
+      invocation.options = top.opts();
+      checkFormat(invocation, command.name());
+      // The demo has processes of its own to end, so it listens for signals itself.
+      if (command.name() !== "demo") invocation.catchInterrupts();
+    });
 
   try {
     await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });

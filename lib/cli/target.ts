@@ -4,12 +4,21 @@ import type { Command } from "commander";
 import { OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import type { DeployRequest } from "@/lib/model/request";
-import { collect, deployOptions, duration, filled, keyValues, type PlanFlags, type RunFlags } from "./flags";
+import { decodeText } from "@/lib/manifests/encoding";
+import {
+  collect,
+  deployOptions,
+  duration,
+  filled,
+  keyValues,
+  type PlanFlags,
+  type RunFlags,
+  collectFilled,
+} from "./flags";
 import { addHelmFlags, helmValues, type HelmFlags } from "./helm-flags";
-import type { Invocation } from "./invocation";
+import { type Invocation, usageError } from "./invocation";
 import { serverAddress } from "./addresses";
 import { branchAndCommit, noCiHelp } from "./pipeline/defaults";
-import { usageError } from "./usage";
 
 export interface TargetFlags extends HelmFlags {
   file?: string[];
@@ -30,11 +39,7 @@ export function addTarget(command: Command): Command {
   command
     .argument("[name]", "the environment; a project's branch has a name by default", filled)
     .optionsGroup("What to deploy:")
-    .option(
-      "-f, --file <path...>",
-      "files, folders, Kustomizations or charts, or - for standard input",
-      (path, earlier?: string[]) => collect(filled(path), earlier),
-    )
+    .option("-f, --file <path...>", "files, folders, Kustomizations or charts, or - for standard input", collectFilled)
     .option("-p, --project <project>", "a project of offshoot.yaml", filled)
     .option("-b, --branch <branch>", "its branch or tag", filled)
     .option("--commit <sha>", "the commit (the branch's newest)", filled)
@@ -88,7 +93,7 @@ async function manifests(
 ): Promise<Pick<DeployRequest, "files" | "paths">> {
   if (paths.length === 0) return {};
   if (!paths.includes("-") && serverAddress() === undefined) return { paths };
-  const { decodeText, readManifestFiles } = await import("@/lib/manifests/files");
+  const { readManifestFiles } = await import("@/lib/manifests/files");
   const onDisk = paths.filter((path) => path !== "-");
   const files = onDisk.length > 0 ? await readManifestFiles(onDisk, undefined, { signal, addresses }) : [];
   if (paths.includes("-")) files.push({ path: "(standard input)", text: decodeText(await readStandardInput(signal)) });

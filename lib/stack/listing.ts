@@ -7,7 +7,7 @@ import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import { inParallel } from "./concurrency";
 
-/** No Secret's data crosses the wire this way. An API that cannot do it answers with whole objects. */
+/** Lists only metadata, so no Secret's data is sent. An API that cannot do that answers with whole objects. */
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 /** A StatefulSet's claims are found from its spec, and a claim's size is in its own. */
 const WHOLE = ["StatefulSet.apps", "PersistentVolumeClaim"];
@@ -28,18 +28,15 @@ interface Scope {
   /** Only the kinds that have no namespace. */
   clusterScoped?: boolean;
   labelSelector?: string;
+  /** Whole objects of every kind, and not only their metadata. */
+  whole?: boolean;
   /** Where to look for a kind that the account may not list cluster-wide. */
   fallback?: readonly string[];
   /** Drops objects page by page, so that a large list is never held. */
   keep?(object: KubeObject): boolean;
 }
 
-interface RawPage {
-  items: KubeObject[] | null;
-  metadata: { continue?: string };
-}
-
-/** Lists every kind that the cluster serves. One is made for a piece of work, whose steps share what is fresh. */
+/** Lists every kind that the cluster serves. The steps of one task share a lister, and so its recent listings. */
 export class Lister {
   private kinds: { at: number; found: ReturnType<Cluster["discovery"]["all"]> } | undefined;
   private readonly namespaces = new Map<string, Promise<Listing>>();
@@ -97,20 +94,17 @@ export class Lister {
     return { resources: [...kinds.values()], unanswered };
   }
 
-  private async list({ apiVersion, kind }: Resource, { namespace, labelSelector, keep }: Scope): Promise<KubeObject[]> {
-    const path = await this.cluster.path({ apiVersion, kind, namespace });
-    const whole = WHOLE.includes(groupKind({ apiVersion, kind }));
+  private async list({ apiVersion, kind }: Resource, scope: Scope): Promise<KubeObject[]> {
+    const { namespace, labelSelector, keep = () => true } = scope;
+    const whole = scope.whole ?? WHOLE.includes(groupKind({ apiVersion, kind }));
+    const pages = this.cluster.pages(
+      { apiVersion, kind },
+      { namespace, labelSelector },
+      whole ? undefined : METADATA_ONLY,
+    );
     const objects: KubeObject[] = [];
-    let next: string | undefined;
-    do {
-      const query = { labelSelector, limit: 500, continue: next };
-      const page: RawPage = await this.cluster.request({ path, query, accept: whole ? undefined : METADATA_ONLY });
-      for (const item of page.items ?? []) {
-        const object = { ...(whole ? item : { metadata: item.metadata }), apiVersion, kind };
-        if (keep?.(object) ?? true) objects.push(object);
-      }
-      next = page.metadata.continue || undefined;
-    } while (next);
+    for await (const { items } of pages)
+      objects.push(...items.map((item) => (whole ? item : { metadata: item.metadata, apiVersion, kind })).filter(keep));
     return objects;
   }
 }

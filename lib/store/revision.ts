@@ -6,7 +6,7 @@ import { isMap, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { ReleaseState } from "@/lib/manifests/helm/release";
 import { Generation } from "@/lib/manifests/manifest";
-import { foundInSecrets } from "@/lib/manifests/secret-variables";
+import { foundInSecrets } from "@/lib/manifests/variable-use";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues } from "@/lib/model/request";
 import { Overwritten } from "@/lib/stack/inventory";
@@ -89,10 +89,6 @@ export function revisionOf(chunk: KubeObject): number {
   return Number(chunk.metadata.labels?.[REVISION_LABEL]);
 }
 
-export function revisionSelector(head: Pick<RecordHead, "name">): string {
-  return `${labelKeys.holds}=revision,${labelKeys.recordOf}=${head.name}`;
-}
-
 export async function encodeRevision(revision: Revision, head: RecordHead, namespace: string): Promise<KubeObject[]> {
   const bytes = await promisify(gzip)(JSON.stringify(revision));
   const chunks = Math.ceil(bytes.length / CHUNK_BYTES);
@@ -137,7 +133,7 @@ async function jsonOf(chunks: (KubeObject | undefined)[]): Promise<unknown> {
   return JSON.parse((await promisify(gunzip)(Buffer.concat(bytes))).toString());
 }
 
-/** A revision that is written again keeps its unknown fields. Another that had its number passes on nothing. */
+/** A revision that is written again keeps its unknown fields. Those of another revision with its number are dropped. */
 export async function rewritten(revision: Revision, chunks: (KubeObject | undefined)[]): Promise<Revision> {
   const json = await jsonOf(chunks).catch(() => undefined);
   const { data: stored } = Revision.safeParse(json);

@@ -1,12 +1,30 @@
+import { once } from "node:events";
 import type { Command } from "commander";
-import { connectOffshoot, type GlobalOptions } from "@/lib/cli/connection";
+import { type GlobalOptions, exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import type { JsonOutputs } from "@/lib/cli/documents";
-import { examples, filled } from "@/lib/cli/flags";
-import { exitCodes, type Invocation } from "@/lib/cli/invocation";
+import { examples, filled, wholeNumber } from "@/lib/cli/flags";
 import { serverAddress } from "@/lib/cli/addresses";
-import { printChecks } from "@/lib/cli/print/checks";
-import { blocks, indent } from "@/lib/cli/print/style";
+import { blocks, indent, wrap, type Style } from "@/lib/cli/print/style";
 import { abandonable } from "@/lib/model/waiting";
+import { checkAreas, tally, type Check, type Checks } from "@/lib/model/setup";
+import { printProblems, printWarnings } from "@/lib/cli/print/problem";
+
+function printCheck({ title, outcome, detail, problems }: Check, style: Style): string[] {
+  const titled = problems.map((problem) => ({ ...problem, message: `${title}: ${problem.message}` }));
+  const narrower = { ...style, width: style.width - 2 };
+  if (outcome === "failed") return printProblems(titled, narrower);
+  if (outcome === "warning") return printWarnings(titled, narrower);
+  const [first, ...rest] = wrap(`${title}: ${detail}`, narrower, 2);
+  return [`${outcome === "passed" ? style.green("✓") : style.dim("-")} ${first}`, ...indent(rest)];
+}
+
+function printChecks(checks: Checks, style: Style): string[] {
+  const areas = Object.entries(checkAreas).map(([area, heading]) => {
+    const lines = checks.items.flatMap((check) => (check.area === area ? printCheck(check, style) : []));
+    return lines.length > 0 ? [style.bold(heading), ...indent(lines)] : [];
+  });
+  return blocks(...areas, [`${tally(checks)}.`]);
+}
 
 export function addInit(program: Command, { terminal }: Invocation): void {
   const command = program
@@ -37,11 +55,10 @@ export function addDoctor(program: Command, invocation: Invocation): void {
       "Check the configuration, cluster, rights, remotes and programs, and say how to fix each. With OFFSHOOT_SERVER, check the server's. It exits with 1 if a check fails.",
     )
     .action(async () => {
-      const options = program.opts<GlobalOptions>();
       const running =
         serverAddress() === undefined
-          ? (await import("@/lib/service/doctor/standalone")).checkChoice(options)
-          : (await connectOffshoot(invocation, options)).checks();
+          ? (await import("@/lib/service/doctor/doctor")).checkChoice(invocation.options)
+          : (await invocation.connect()).checks();
       const checks = await abandonable(running, invocation.signal);
       invocation.terminal.answer(checks, printChecks);
       if (checks.items.some(({ outcome }) => outcome === "failed")) invocation.exitCode = exitCodes.failed;
@@ -58,4 +75,53 @@ export function addSchema(program: Command, { terminal }: Invocation): void {
       terminal.answer(configSchema(), (schema) => JSON.stringify(schema, null, 2).split("\n"));
     });
   examples(command, "offshoot schema > offshoot.schema.json");
+}
+
+const port = wholeNumber(0, 65535);
+const portHelp = "the dashboard's port (3000, or a free one if that is busy)";
+
+export function addServe(program: Command, { terminal, signal }: Invocation): void {
+  const command = program
+    .command("serve")
+    .description("Run the dashboard for your own cluster")
+    .option("--port <port>", portHelp, port)
+    .option("--host <host>", "the address to listen on; any but loopback needs signIn", filled)
+    .action(async (flags: { port?: number; host?: string }) => {
+      const { config, context, kubeconfig } = program.opts<GlobalOptions>();
+      const { serve } = await import("@/lib/server/serve");
+      const server = await serve({ port: flags.port, host: flags.host, config, context, kubeconfig });
+      // Anywhere else, standard error is the log, and each of its lines is JSON.
+      if (process.stderr.isTTY)
+        terminal.note(server.callback ?? null, (callback) => [
+          callback
+            ? `Offshoot is running. Its redirect URI at the identity provider is ${callback}`
+            : "Offshoot is running. Open this link, which signs you in. Ctrl-C stops it.",
+        ]);
+      terminal.answer<JsonOutputs["serve"]>({ address: server.address }, ({ address }) => [address]);
+      if (!signal.aborted) await once(signal, "abort");
+      await server.close();
+    });
+  examples(command, "offshoot serve --config offshoot.yaml", "offshoot serve --context staging --port 8080");
+}
+
+export function addDemo(program: Command, { terminal, started }: Invocation): void {
+  const command = program
+    .command("demo")
+    .summary("Try Offshoot on a local sandbox cluster")
+    .description(
+      "Start a sandbox cluster, an example project and the dashboard. With --context, use that cluster instead.",
+    )
+    .option("--port <port>", portHelp, port)
+    .option("--data <directory>", "where the sandbox keeps its data", filled)
+    .action(async (flags: { port?: number; data?: string }) => {
+      const { config, context, kubeconfig } = program.opts<GlobalOptions>();
+      if (terminal.json || config !== undefined || kubeconfig !== undefined)
+        throw usageError(
+          "The demo does not take -o json, --config or --kubeconfig.",
+          "Leave it out, or use `offshoot serve`.",
+        );
+      const { runDemo } = await import("@/lib/cli/demo/demo");
+      await runDemo({ ...flags, context, onRunning: () => started.add(flags) });
+    });
+  examples(command, "offshoot demo", "offshoot demo --context kind-kind --port 8080");
 }

@@ -1,14 +1,12 @@
 import type { Command } from "commander";
 import { actOnSelection, addSelectionFlags, isSelection, requireName, type SelectionFlags } from "@/lib/cli/bulk";
-import { connectOffshoot } from "@/lib/cli/connection";
 import { examples, filled } from "@/lib/cli/flags";
-import type { Invocation } from "@/lib/cli/invocation";
+import { type Invocation, usageError } from "@/lib/cli/invocation";
 import { linkOf } from "@/lib/cli/addresses";
 import { runAndPrint } from "@/lib/cli/operation";
 import { printProblems, printWarnings } from "@/lib/cli/print/problem";
 import { printResult } from "@/lib/cli/print/result";
 import { blocks, indent, type Style } from "@/lib/cli/print/style";
-import { usageError } from "@/lib/cli/usage";
 import type { Result } from "@/lib/model/request";
 
 interface Flags extends SelectionFlags {
@@ -39,10 +37,9 @@ function switching(program: Command, invocation: Invocation, type: "sleep" | "wa
     .action(async (given: string | undefined, flags: Flags) => {
       const { reason, wait = true } = flags;
       if (reason && reason.length > 200) throw usageError("The reason is too long.", "Use up to 200 characters.");
-      if (isSelection(flags, given))
-        return actOnSelection(invocation, program.opts(), { type: "sleep", reason }, flags);
+      if (isSelection(flags, given)) return actOnSelection(invocation, { type: "sleep", reason }, flags);
       const name = requireName(given, flags);
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const result = await runAndPrint(invocation, offshoot, { type, name, request: { reason } }, { wait });
       invocation.terminal.answer(result, (shown, style) =>
         shown.operation.outcome === "superseded"

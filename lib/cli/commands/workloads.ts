@@ -1,10 +1,8 @@
 import type { Command } from "commander";
-import { connectOffshoot } from "@/lib/cli/connection";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
-import { exitCodes, type Invocation } from "@/lib/cli/invocation";
+import { exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import { printLogLine } from "@/lib/cli/print/log";
-import { usageError } from "@/lib/cli/usage";
 import { OffshootError } from "@/lib/model/error";
 import { objectLabel, type ObjectRef } from "@/lib/model/plan";
 import type { Offshoot } from "@/lib/model/service";
@@ -58,7 +56,7 @@ export function addLogs(program: Command, invocation: Invocation): void {
           "A log that is followed never ends, so it cannot be one JSON document.",
           "Leave out --follow or -o json.",
         );
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const workload = wanted === undefined ? undefined : objectLabel(await findWorkload(offshoot, name, wanted));
       const signal = AbortSignal.any([invocation.signal, terminal.closed]);
       const items: LogLine[][] = [];
@@ -92,7 +90,7 @@ export function addRestart(program: Command, invocation: Invocation): void {
     .argument("<name>", "the environment", filled)
     .argument("<workload>", "such as web or Deployment/web", filled)
     .action(async (name: string, wanted: string) => {
-      const offshoot = await connectOffshoot(invocation, program.opts());
+      const offshoot = await invocation.connect();
       const workload = await findWorkload(offshoot, name, wanted);
       await offshoot.restart(name, workload);
       invocation.terminal.answer<JsonOutputs["restart"]>(

@@ -1,8 +1,13 @@
 import { linkOf } from "@/lib/cli/addresses";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
-import { printProblems, printWarnings } from "./problem";
+import type { JsonOutputs } from "@/lib/cli/documents";
+import { problemsOf, type OffshootError } from "@/lib/model/error";
+import type { Plan } from "@/lib/model/plan";
+import { count } from "@/lib/model/text";
+import { printProblems, printWarnings, distinct } from "./problem";
 import { blocks, indent, wrap, type Style } from "./style";
+import { printAllow, printChanges } from "./plan";
 
 /** A pod with such a problem has no log to look at. */
 const neverStarted = /^(missing-|image-|registry-|mount-failed|unschedulable|no-matching-node|unbound-claim)/;
@@ -13,23 +18,28 @@ export function succeeded({ operation }: Result): boolean {
 
 function conclusion({ environment: name, operation, status, revision, url, problems }: Result, style: Style): string[] {
   const good = (text: string): string => `${style.green("✓")} ${style.bold(text)}`;
-  const look = `offshoot status ${name}`;
+  const statusCommand = `offshoot status ${name}`;
   if (operation.outcome === "superseded")
-    return [style.yellow(`A newer operation on ${name} took over before this one had ended.`), ...indent([look])];
+    return [
+      style.yellow(`A newer operation on ${name} took over before this one had ended.`),
+      ...indent([statusCommand]),
+    ];
   if (operation.type === "teardown") {
-    if (operation.outcome === "failed") return [style.red(`${name} is not gone yet.`), ...indent([look])];
-    return status === "deleted" ? [good(`${name} is gone`)] : [good(`${name} is being deleted`), ...indent([look])];
+    if (operation.outcome === "failed") return [style.red(`${name} is not gone yet.`), ...indent([statusCommand])];
+    return status === "deleted"
+      ? [good(`${name} is gone`)]
+      : [good(`${name} is being deleted`), ...indent([statusCommand])];
   }
   if (operation.outcome === "failed") {
     const pod = problems.find(({ pod, code }) => pod && !neverStarted.test(code))?.pod;
     const logs = pod ? [`offshoot logs ${name} --pod ${pod}`] : [];
     const failed = `Revision ${revision} of ${name} failed. Nothing was rolled back.`;
-    return [...wrap(failed, style, 0).map(style.red), ...indent([look, ...logs])];
+    return [...wrap(failed, style, 0).map(style.red), ...indent([statusCommand, ...logs])];
   }
   const address = linkOf(name, url);
   const link = address ? [style.underline(address)] : [];
   if (status === "ready") return [good(`${name} is ready at revision ${revision}`), ...indent(link)];
-  return [good(`Revision ${revision} of ${name} is applied`), ...indent([...link, look])];
+  return [good(`Revision ${revision} of ${name} is applied`), ...indent([...link, statusCommand])];
 }
 
 export function printResult(result: Result, style: Style): string[] {
@@ -38,4 +48,32 @@ export function printResult(result: Result, style: Style): string[] {
     field !== undefined && result.problems.some((other) => other.object === object && other.field === field);
   const warnings = result.warnings.filter((warning) => !cameTrue(warning));
   return blocks(printWarnings(warnings, style), printProblems(result.problems, style), conclusion(result, style));
+}
+
+export type FailureDocument = JsonOutputs["failure"];
+
+export function failureDocument(error: OffshootError): FailureDocument {
+  const { code, message, fix, plan } = error;
+  const listed = distinct([...error.problems, ...(plan?.blockers ?? [])]);
+  const problems = listed.length > 0 ? listed : problemsOf(error);
+  return { changes: [], warnings: [], ...plan, blockers: problems, problems, error: { code, message, fix } };
+}
+
+function failureConclusion({ error, problems }: FailureDocument, plan: Plan | undefined, style: Style): string[] {
+  if (plan && error.code === "stale-plan") return [`  --plan ${plan.digest}`];
+  if (plan) return ["", style.red(`${count(problems.length, "problem")}. Nothing was changed.`)];
+  const repeated = problems.some(({ message }) => error.message.includes(message));
+  return repeated ? [] : ["", `${style.red(error.message)} ${error.fix}`];
+}
+
+/** With a `plan`, shows what was refused above why. */
+export function printFailure({ plan, ...failure }: FailureDocument & { plan?: Plan }, style: Style): string[] {
+  const title = failure.error.code === "stale-plan" ? `The plan for ${plan?.environment} is now` : undefined;
+  const causes = blocks(
+    plan && plan.changes.length > 0 ? printChanges(plan, style, { title }) : [],
+    printWarnings(plan?.warnings ?? [], style),
+    printProblems(failure.problems, style),
+    printAllow(failure, style),
+  );
+  return [...causes, ...failureConclusion(failure, plan, style)];
 }

@@ -1,12 +1,10 @@
 import { join } from "node:path";
 import satisfies from "semver/functions/satisfies";
 import validRange from "semver/ranges/valid";
-import { eachReference, Unrenderable } from "@/lib/manifests/boundary";
-import type { Budget } from "@/lib/manifests/budget";
-import { unpackChart } from "./archive";
+import { eachReference, Unrenderable, type Budget } from "@/lib/manifests/boundary";
+import { unpackChart } from "./pack";
 import { dependenciesOf, identityOf, type Chart, type ChartFiles, type Dependency } from "./chart";
-import { checkSchema } from "./schema";
-import { checkUsable } from "./usable";
+import { checkSchema, checkUsable } from "./checks";
 
 export interface Assembly {
   budget: Budget;
@@ -74,13 +72,9 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
   checkNames(from);
   const subchart = async (name: string, content: Buffer | ChartFiles): Promise<Chart> => {
     const place = join(shown, "charts", name);
-    if (content instanceof Map)
-      return assemble({ shown: place, files: content, packed: from.packed }, assembly, depth + 1);
-    return assemble(
-      { shown: place, files: await unpackChart(content, place, assembly.budget), packed: true },
-      assembly,
-      depth + 1,
-    );
+    const isFolder = content instanceof Map;
+    const inner = isFolder ? content : await unpackChart(content, place, assembly.budget);
+    return assemble({ shown: place, files: inner, packed: from.packed || !isFolder }, assembly, depth + 1);
   };
   let subcharts: Chart[] = [];
 

@@ -2,12 +2,25 @@ import { describeMark } from "@/lib/kube/keep";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { requestedBy } from "@/lib/kube/requests";
 import { formatResource } from "@/lib/model/amounts";
-import { KEPT_OBJECT, objectLabel, storageOf, type Change, type Plan } from "@/lib/model/plan";
+import {
+  KEPT_OBJECT,
+  objectLabel,
+  storageOf,
+  type Change,
+  type Plan,
+  describeKept,
+  keptObjectsOf,
+} from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import type { CollateralObject, Collateral, Unkept } from "@/lib/stack/plan/collateral";
 import { CLAIM } from "@/lib/stack/plan/claims";
 import { managerOf } from "@/lib/stack/plan/managed-by";
+import { recordActivity } from "@/lib/operations/activity";
+import type { Context } from "@/lib/operations/context";
+import { OffshootError } from "@/lib/model/error";
+import { isSameJson } from "@/lib/store/document";
+import type { EnvironmentRecord } from "@/lib/store/record";
 
 type Review = Pick<Plan, "summary" | "changes" | "warnings">;
 
@@ -45,10 +58,10 @@ function keptWarning(environment: string, unkept: Unkept): Problem {
 }
 
 /** Adds to the review of a teardown's own steps all else that goes, and the storage that is lost. */
-export function withBystanders(environment: string, review: Review, found: Collateral): Review {
+export function withCollateral(environment: string, review: Review, found: Collateral): Review {
   const unseen = [...new Set(found.unseen)].sort();
   const gap = `Objects of ${enumerate(unseen, 3)} could not be listed, and go unseen`;
-  const changes = [...found.bystanders.map(changeOf), ...review.changes].map((change) =>
+  const changes = [...found.collateral.map(changeOf), ...review.changes].map((change) =>
     unseen.length > 0 && change.action === "delete" && change.kind === "Namespace"
       ? { ...change, consequences: [...change.consequences, gap] }
       : change,
@@ -79,12 +92,38 @@ export function withBystanders(environment: string, review: Review, found: Colla
 }
 
 /** What a digest must cover. Workloads that an operator makes, and a pod's scratch claims, come and go by themselves. */
-export function identitiesOf({ bystanders, unkept }: Collateral): string[] {
+export function identitiesOf({ collateral, unkept }: Collateral): string[] {
   const lasts = ({ kind, metadata: { ownerReferences = [] } }: KubeObject): boolean =>
     kind === CLAIM.kind ? !ownerReferences.some((owner) => owner.kind === "Pod") : ownerReferences.length === 0;
   const identity = (live: KubeObject): string => `${keyOf(refOf(live))} ${live.metadata.uid}`;
   return [
-    ...bystanders.filter(({ live }) => lasts(live)).map(({ live }) => identity(live)),
+    ...collateral.filter(({ live }) => lasts(live)).map(({ live }) => identity(live)),
     ...unkept.map(({ live }) => `kept ${identity(live)}`),
   ].sort();
+}
+
+/** Why a teardown that nobody has agreed to for this very environment must not go ahead, if so. */
+export function keptObjection(plan: Plan): Problem | undefined {
+  const [first] = keptObjectsOf(plan);
+  const message = `${plan.environment} was left alone. ${describeKept(plan)}`;
+  return first && problem({ code: KEPT_OBJECT, object: first.object, message, fix: first.fix });
+}
+
+/** Stops an unattended or bulk teardown that would take a kept object. The record and the activity say so, once. */
+export async function refuseToTakeKept(
+  locked: Context,
+  record: EnvironmentRecord,
+  plan: Plan,
+  reason: string | undefined,
+): Promise<void> {
+  const objection = locked.guard && keptObjection(plan);
+  if (!objection) return;
+  const { name, deployedAt, expiresAt } = record;
+  const teardownStopped = { problem: objection, deployedAt, expiresAt };
+  if (!isSameJson(record.teardownStopped, teardownStopped)) {
+    await locked.store.update(name, (current) => ({ ...current, teardownStopped }));
+    recordActivity(locked, record, { action: "teardown", reason, outcome: "skipped", detail: objection.message });
+  }
+  const { code, message, fix } = objection;
+  throw new OffshootError({ class: "blocked", code, message, fix, problems: [objection] });
 }

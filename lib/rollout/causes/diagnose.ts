@@ -3,10 +3,8 @@ import { containersIn, type PodContainer } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
 import { hasProvedItself } from "@/lib/rollout/readiness/settled";
 import { podClaims } from "./claim";
-import { crashing } from "./crash";
-import { failedJob, failedPods, vanishedPods } from "./ended";
-import { failedPull, unusableImage } from "./image";
-import { stillAwaited } from "./image-wait";
+import { crashing, failedJob, failedPods, vanishedPods } from "./ended";
+import { failedPull, unusableImage, stillAwaited } from "./image";
 import { isAboutAnInput, missingInputs } from "./inputs";
 import { heldUnready, notCreated, notSetUp } from "./kubelet";
 import { failingProbe } from "./probe";
@@ -60,7 +58,7 @@ export function diagnose(scope: WorkloadScope): Finding[] {
   if (subject.findings) return subject.findings;
   if (subject.finished === "failed") return failedJob(scope);
   const template = traitsOf(subject.tracked).podTemplate ?? [];
-  // The pod that has gone furthest wrong speaks for the others, and comes first so that only its log is read.
+  // The pod with the gravest problem represents the workload, and comes first so that only its log is read.
   const restarts = (pod: PodScope["pod"]): number =>
     Math.max(0, ...containersIn(pod).map(({ status }) => status.restartCount ?? 0));
   const pods = (subject.unsettled ?? []).toSorted(

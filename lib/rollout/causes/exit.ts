@@ -1,8 +1,7 @@
 import { lastExit, lengthOfRun, probeTime, startOfRun } from "@/lib/rollout/container";
 import { quoted, type Finding } from "@/lib/rollout/finding";
 import { wordsOf, type Termination } from "@/lib/rollout/shapes";
-import { logOf } from "./log";
-import { eventsOfContainer, containerLabel, type ContainerScope } from "./scope";
+import { logOf, eventsOfContainer, containerLabel, type ContainerScope } from "./scope";
 
 type Explanation = Pick<Finding, "code" | "message" | "finalMessage" | "cannotStart" | "fix" | "evidence"> & {
   field?: string;
@@ -50,7 +49,7 @@ function probeKill(scope: ContainerScope, probe: "startup" | "liveness", kill?: 
   );
   const { httpGet, tcpSocket, grpc } = scope.container.spec[`${probe}Probe`] ?? {};
   const target = httpGet ?? tcpSocket ?? grpc;
-  const asks = target ? ` on port ${target.port}${target.path ? `, path ${target.path}` : ""}` : "";
+  const asks = target ? ` on port ${target.port}${httpGet?.path ? `, path ${httpGet.path}` : ""}` : "";
   return {
     code: `${probe}-probe-failed`,
     message: `${containerLabel(scope)} keeps being restarted, ${kill ? "" : "probably "}because it fails its ${probe} probe${asks}.`,

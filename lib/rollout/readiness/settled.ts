@@ -7,9 +7,9 @@ import {
   probeTime,
   readinessSince,
   runningSince,
+  type PodContainer,
 } from "@/lib/rollout/container";
-import type { PodContainer } from "@/lib/rollout/container";
-import { timeouts } from "@/lib/rollout/timeouts";
+import { timeouts } from "@/lib/rollout/finding";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { changedAt, type Pod } from "@/lib/rollout/shapes";
 
@@ -27,7 +27,7 @@ const looping: Doubt = (container) => {
   return lengthOfRun(exit) + timeouts.staysUp;
 };
 
-/** A liveness probe that is about to run gets its say. */
+/** A liveness probe that is about to run is waited for. */
 const aboutToBeProbed: Doubt = (container) => {
   const probe = container.spec.livenessProbe;
   if (!probe) return 0;

@@ -7,10 +7,10 @@ import { actorMay, requireOnEnvironment, EVERYWHERE } from "@/lib/operations/per
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { restart } from "@/lib/operations/restart";
 import { cancelOperation } from "@/lib/operations/runner/cancel";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { drift } from "@/lib/queries/drift";
-import { events } from "@/lib/queries/events";
+import { events } from "@/lib/queries/list";
 import { compare, history } from "@/lib/queries/history";
 import { logs } from "@/lib/queries/logs";
 import { liveObject } from "@/lib/queries/object";

@@ -1,3 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
+import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { Cluster, WriteOptions } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
@@ -7,9 +10,36 @@ import { diffObjects } from "@/lib/stack/fields/diff";
 import { definitionOf } from "@/lib/stack/prepare/scope";
 import { Redactor } from "@/lib/stack/redactor";
 import { asAppliedAwake, asAwake } from "@/lib/stack/sleep/awake";
+import type { Transport } from "@/lib/kube/transport";
 import { isOutage } from "./refusals";
 import type { Planning } from "./step";
-import { unchangedPairs } from "./unchanged";
+
+/** Admission rules can change while neither the manifest nor the object does, so the cluster is asked again in time. */
+const TRUSTED_MS = 3_600_000;
+const MAX_PAIRS = 20_000;
+
+interface Pair {
+  /** A checksum of the manifest, its field manager and the live object's `resourceVersion`. */
+  checksum: string;
+  /** The API server's warnings about the object. */
+  warnings: string[];
+}
+
+function pairChecksum(body: KubeObject, live: KubeObject, manager: string | undefined): string {
+  return hash("sha256", JSON.stringify([live.metadata.resourceVersion, manager, body]), "base64");
+}
+
+const byConnection = new WeakMap<Transport, LRUCache<string, Pair>>();
+
+/**
+ * The pairs of manifest and live object whose dry run changed nothing at all, by UID. Any write to the object gives it
+ * a new `resourceVersion`, and every plan reads that from the cluster, so no drift can hide behind a pair.
+ */
+function unchangedPairs({ transport }: Cluster): LRUCache<string, Pair> {
+  const pairs = byConnection.get(transport) ?? new LRUCache<string, Pair>({ max: MAX_PAIRS, ttl: TRUSTED_MS });
+  byConnection.set(transport, pairs);
+  return pairs;
+}
 
 export type DryRunResult = { result: KubeObject; error?: undefined } | { result?: undefined; error: unknown };
 
@@ -21,6 +51,12 @@ export async function attempt(request: Promise<KubeObject>): Promise<DryRunResul
     if (isOutage(error)) throw error;
     return { error };
   }
+}
+
+/** The cluster's refusal of a dry run of deleting an object, if it refuses. An outage is thrown. */
+export async function errorOfDeleting(cluster: Cluster, live: KubeObject): Promise<unknown> {
+  const deleting = cluster.delete(refOf(live), { uid: live.metadata.uid ?? "" }, { dryRun: true });
+  return (await attempt(deleting.then(() => live))).error;
 }
 
 export function warner(planning: Planning, manifest: Manifest): (warning: string) => void {
@@ -68,11 +104,13 @@ export async function dryApply(
   const { cluster } = planning;
   const live = asAwake(known);
   const pairs = unchangedPairs(cluster);
-  const pair = pairs.find(body, live, manager);
+  const { uid = "" } = live.metadata;
+  const pair = pairs.get(uid)?.checksum === pairChecksum(body, live, manager) ? pairs.get(uid) : undefined;
   const warnings = pair?.warnings ?? [];
   const onWarning = (warning: string): void => void warnings.push(warning);
   const outcome = pair ? { result: live, live } : await askCluster(cluster, body, live, { manager, onWarning });
-  if (!pair) pairs.note(body, outcome.live, { result: outcome.result, manager, warnings });
+  if (!pair && uid && isDeepStrictEqual(outcome.result, outcome.live))
+    pairs.set(uid, { checksum: pairChecksum(body, outcome.live, manager), warnings });
   warnings.forEach(warner(planning, manifest));
   return outcome;
 }
@@ -84,7 +122,7 @@ async function changesDefinition(planning: Planning, definition: KubeObject): Pr
   return !result || diffObjects(live, result).some(({ path }) => path[0] === "spec");
 }
 
-/** Dry runs do not see each other. This gives what the plan itself provides, if that is all that one failed for. */
+/** The object of this plan whose absence alone failed a dry run, if any. Dry runs do not see each other's results. */
 export async function awaited(planning: Planning, body: KubeObject, error: unknown): Promise<string | undefined> {
   const objects = planning.desired.map(({ object }) => object);
   const definition = definitionOf(body, objects);

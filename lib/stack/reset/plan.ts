@@ -6,15 +6,15 @@ import { toOffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
-import { attempt } from "@/lib/stack/plan/dry-run";
+import { attempt, errorOfDeleting } from "@/lib/stack/plan/dry-run";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
-import { explainRefusal, isOutage } from "@/lib/stack/plan/refusals";
+import { explainRefusal } from "@/lib/stack/plan/refusals";
 import { entryFor } from "@/lib/stack/plan/removals";
 import type { Decision, Removal } from "@/lib/stack/plan/step";
 import { isOurs, type Stack } from "@/lib/stack/stack";
-import { findEmptying } from "./claims";
+import { findResetClaims } from "./claims";
 
-function anew(decision: Decision, live: KubeObject | undefined): Decision {
+function recreate(decision: Decision, live: KubeObject | undefined): Decision {
   const { ref, manifest, body } = decision;
   const entry = decision.entry && { ...decision.entry, uid: undefined, run: undefined };
   return live
@@ -24,13 +24,11 @@ function anew(decision: Decision, live: KubeObject | undefined): Decision {
 
 /** Dry-runs the delete and the create, so that nothing is deleted that could not be made again. */
 async function refusalsOf(cluster: Cluster, step: Decision | Removal): Promise<Problem[]> {
-  const { live, ref } = step;
+  const { live } = step;
   if (!step.wipes || !live) return [];
-  try {
-    await cluster.delete(ref, { uid: live.metadata.uid ?? "" }, { dryRun: true });
-  } catch (error) {
-    if (isOutage(error)) throw error;
-    const message = `${labelOf(live)} may not be deleted, so it cannot start over. ${toOffshootError(error).message}`;
+  const refused = await errorOfDeleting(cluster, live);
+  if (refused) {
+    const message = `${labelOf(live)} may not be deleted, so it cannot start over. ${toOffshootError(refused).message}`;
     return [problem({ code: "cannot-delete", object: labelOf(live), message, fix: "Lift what protects it." })];
   }
   if (!("body" in step)) return [];
@@ -46,7 +44,7 @@ async function refusalsOf(cluster: Cluster, step: Decision | Removal): Promise<P
  * and what it remembers of the old data would be wrong.
  */
 export async function planReset(cluster: Cluster, stack: Stack, planned: StackPlan): Promise<StackPlan> {
-  const { claims, owners, ...findings } = await findEmptying(cluster, stack, planned);
+  const { claims, owners, ...findings } = await findResetClaims(cluster, stack, planned);
   const deletions = new Set([...claims.map(({ metadata }) => metadata.uid), ...owners]);
   const goes = (live: KubeObject): boolean =>
     deletions.has(live.metadata.uid) ||
@@ -54,7 +52,7 @@ export async function planReset(cluster: Cluster, stack: Stack, planned: StackPl
 
   const decisions = planned.decisions.map((decision) => {
     const { live, entry, finished } = decision;
-    return entry && !entry.patch && (live ? goes(live) : finished) ? anew(decision, live) : decision;
+    return entry && !entry.patch && (live ? goes(live) : finished) ? recreate(decision, live) : decision;
   });
   const wiped = (live: KubeObject, does: Removal["does"]): Removal => {
     const ref = refOf(live);

@@ -8,7 +8,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { readConfig } from "@/lib/config/config";
 import { connect } from "@/lib/kube/cluster";
 import { render } from "@/lib/manifests/render";
-import { loopbackCertificate } from "@/lib/sandbox/etcd-certificate";
+import { loopbackCertificate } from "@/lib/sandbox/credentials";
 import { archiveOf, chartText, serve, under } from "@/test/support/charts";
 import { proxyVariables } from "@/test/support/forward-proxy";
 import { configMapText, folderOf } from "@/test/support/manifests";
