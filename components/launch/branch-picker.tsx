@@ -60,7 +60,7 @@ function NothingFound({ search, noun }: { search: string; noun: string | undefin
       <p>
         {noun
           ? `The ${noun} may be merged or closed, or belong to a repository that is no project here.`
-          : "This project is not connected to GitLab or GitHub."}{" "}
+          : "This project is not connected to GitLab, GitHub or Gitea."}{" "}
         Try its branch’s name.
       </p>
     </Empty>
@@ -96,7 +96,9 @@ export function BranchPicker({
   const current = branches.find(({ name }) => pointed.among === among && name === pointed.name) ?? branches[0];
   const resting = useSettled(current?.name ?? "", 300);
   const owner = projects.find(({ name }) => name === (query.data?.project ?? project.name));
-  const noun = { gitlab: "merge request", github: "pull request", git: undefined }[project.forge?.type ?? "git"];
+  const noun = { gitlab: "merge request", github: "pull request", gitea: "pull request", git: undefined }[
+    project.forge?.type ?? "git"
+  ];
 
   // Enter may come before the answer to what was typed, and must not pick from the answer before.
   function onKeyDown(event: KeyboardEvent): void {

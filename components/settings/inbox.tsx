@@ -129,7 +129,7 @@ export function InboxSection(): ReactNode {
                   </Link>
                 }
               >
-                <p>What GitLab or GitHub reports shows here, with what was done about it.</p>
+                <p>What GitLab, GitHub or Gitea reports shows here, with what was done about it.</p>
               </Empty>
             ) : (
               <ShowMore items={chosen(items)} step={50} noun="item">

@@ -37,7 +37,16 @@ const forgeWords = {
       Where: "In the repository, Settings › Webhooks › Add webhook",
       "Content type": "`application/json`",
       Secret: secret,
-      Events: "Pushes, Pull requests, Branch or tag deletion, Check suites and Workflow runs",
+      Events: "Pushes, Pull requests, Branch or tag deletion, Check suites, Statuses and Workflow runs",
+    },
+  },
+  gitea: {
+    name: "Gitea",
+    noun: "pull request",
+    fields: {
+      Where: "In the repository, Settings › Webhooks › Add Webhook › Gitea or Forgejo",
+      Secret: secret,
+      Events: "Push, Delete, Statuses, Pull Request, Pull Request Labeled and Pull Request Synchronized",
     },
   },
   git: { name: "Git", noun: "request", fields: {} },
@@ -50,7 +59,7 @@ const updates: Record<ForgeInfo["deployOn"], string> = {
 };
 
 const example = `forge:
-  type: gitlab   # or github
+  type: gitlab   # or github, gitea
   webhookSecretEnv: SHOP_WEBHOOK_SECRET
   tokenEnv: SHOP_TOKEN`;
 
@@ -135,7 +144,7 @@ export function WebhooksSection(): ReactNode {
           <div className="card empty:hidden">
             {projects.length === 0 && <NoProjects />}
             {apart.length > 0 && (
-              <Empty icon={Webhook} title={`Connect ${enumerate(apart, 3)} to GitLab or GitHub`}>
+              <Empty icon={Webhook} title={`Connect ${enumerate(apart, 3)} to GitLab, GitHub or Gitea`}>
                 <p>
                   <Prose>
                     Then a push updates an environment, and a merge removes it. Add this to the project in

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { reportIssue, Flag, oneOf, section, textThat } from "./fields";
+import { GitHubApp } from "@/lib/sources/github-app";
+import { reportIssue, Flag, listOf, oneOf, section, textThat } from "./fields";
 import { VARIABLE_NAME } from "./parameters";
 
 /** The message never repeats the value, which may be the secret itself. */
@@ -17,7 +18,7 @@ export const WebAddress = z.string().superRefine((text, context) => {
 
 /** The `forge` of a project: how a server keeps its environments in step. */
 export const ForgeConfig = section({
-  type: oneOf("gitlab", "github", "git"),
+  type: oneOf("gitlab", "github", "gitea", "git").describe("`gitea` is for Forgejo too."),
   url: WebAddress.optional(),
   repository: textThat(
     (text) => /^[\w.-]+(\/[\w.-]+)+$/.test(text),
@@ -25,6 +26,16 @@ export const ForgeConfig = section({
     "Write it as its address has it, such as acme/shop.",
   ).optional(),
   tokenEnv: Variable.optional().describe("The name of the environment variable that holds the token."),
+  app: section({
+    id: textThat(
+      (text) => /^[\w.]{1,40}$/.test(text),
+      "an app's id",
+      "Copy the App ID or the Client ID from the app's settings.",
+    ),
+    privateKeyEnv: Variable.describe("The name of the environment variable that holds the app's private key."),
+  })
+    .optional()
+    .describe("A GitHub App, in the place of tokenEnv. Offshoot gets its tokens, and renews them."),
   webhookSecretEnv: Variable.optional().describe(
     "The name of the environment variable that holds the webhook's secret.",
   ),
@@ -34,6 +45,11 @@ export const ForgeConfig = section({
   label: textThat((text) => text.trim() !== "", "a label", "Name one, or remove the key.").optional(),
   skipDrafts: Flag.default(false),
   deployOn: oneOf("push", "pipeline", "manual").optional().describe("When a new commit is deployed."),
+  requiredChecks: listOf(textThat((text) => text.trim() !== "", "a check's name", "Name one, such as ci/build."))
+    .optional()
+    .describe(
+      "The checks that must have reported before a commit is built, in the place of those that Offshoot infers.",
+    ),
   trustForks: Flag.default(false).describe("Deploys a fork's request without approval."),
   poll: textThat(
     (text) => Duration.safeParse(text).success && parseDuration(text) >= 1000 && parseDuration(text) <= 864e5,
@@ -41,21 +57,25 @@ export const ForgeConfig = section({
     "Write a number and a unit, such as 30s or 5m.",
   ).default("30s"),
 }).transform((written, context) => {
-  const { type, tokenEnv, webhookSecretEnv, label } = written;
+  const { type, tokenEnv, app, webhookSecretEnv, label, requiredChecks } = written;
   const launch = written.launch ?? (label ? "merge-requests" : "manual");
-  const deployOn = written.deployOn ?? (tokenEnv ? "pipeline" : "push");
+  const deployOn = written.deployOn ?? (tokenEnv || app ? "pipeline" : "push");
   const needy = { launch: written.launch === "merge-requests", label, deployOn: written.deployOn === "pipeline" };
   if (type === "git") {
     for (const [key, used] of Object.entries({ ...needy, tokenEnv, webhookSecretEnv }))
       if (used)
-        reportIssue(context, [key], "needs GitLab or GitHub", { fix: "Remove it, or set type to gitlab or github." });
-  } else if (!tokenEnv && !webhookSecretEnv) {
+        reportIssue(context, [key], "needs a forge", { fix: "Remove it, or set type to gitea, gitlab or github." });
+  } else if (!tokenEnv && !app && !webhookSecretEnv) {
     for (const [key, used] of Object.entries(needy))
       if (used)
         reportIssue(context, [key], "needs a way to hear from the forge", {
           fix: "Add tokenEnv, webhookSecretEnv or both.",
         });
   }
+  if (app && type !== "github") reportIssue(context, ["app"], "needs GitHub", { fix: "Use tokenEnv instead." });
+  else if (app && tokenEnv) reportIssue(context, ["app"], "cannot go with tokenEnv", { fix: "Remove one of the two." });
+  if (requiredChecks && type !== "github" && type !== "gitea")
+    reportIssue(context, ["requiredChecks"], "needs GitHub or Gitea", { fix: "Remove it." });
   if (label && launch === "manual")
     reportIssue(context, ["label"], "cannot go with launch: manual", { fix: "Remove one of the two." });
   return { ...written, launch, deployOn };
@@ -84,17 +104,40 @@ export function githubApiAddress(url: string): string {
   return host === "github.com" || host.endsWith(".ghe.com") ? `https://api.${host}` : `${url}/api/v3`;
 }
 
+interface WithForge {
+  forge?: ForgeConfig;
+  source: { git: string; tokenEnv?: string } | { directory: string };
+}
+
+/** By their settings, so that a reload of the file keeps the tokens. */
+const apps = new Map<string, GitHubApp>();
+
+export function githubAppOf({ forge, source }: WithForge): GitHubApp | undefined {
+  if (!forge?.app || !("git" in source)) return undefined;
+  const { url, repository } = forgePlace(forge, source.git);
+  if (!url || !repository) return undefined;
+  const settings = { ...forge.app, api: githubApiAddress(url), repository };
+  const key = JSON.stringify(settings);
+  if (!apps.has(key)) apps.set(key, new GitHubApp(settings));
+  return apps.get(key);
+}
+
+/** The app whose token Git fetches with: if the source has no token of its own, and is at the forge's web address. */
+export function sourceAppOf(project: WithForge): GitHubApp | undefined {
+  const { forge, source } = project;
+  if (!forge?.app || !("git" in source) || source.tokenEnv || !/^https?:/i.test(source.git)) return undefined;
+  const [home, own] = [forgePlace(forge, source.git).url, forgePlace(undefined, source.git).url];
+  return home?.toLowerCase() === own?.toLowerCase() ? githubAppOf(project) : undefined;
+}
+
 /** What is wrong between a project's `forge` and its `source`. */
-export function checkForge<Project extends { forge?: ForgeConfig; source: { git: string } | { directory: string } }>(
-  project: Project,
-  context: z.RefinementCtx,
-): Project {
+export function checkForge<Project extends WithForge>(project: Project, context: z.RefinementCtx): Project {
   const { forge, source } = project;
   if (!forge) return project;
   const { url, repository } = forgePlace(forge, "git" in source ? source.git : "");
   if (!("git" in source))
     reportIssue(context, ["forge"], "needs a Git source", { fix: "Remove it, or write source: {git: ADDRESS}." });
-  else if (forge.tokenEnv && !(url && repository))
+  else if ((forge.tokenEnv || forge.app) && !(url && repository))
     reportIssue(context, ["forge"], "has a token, but source.git does not say where the forge is", {
       fix: "Add url and repository, such as url: https://gitlab.example.com and repository: acme/shop.",
     });

@@ -129,7 +129,9 @@ const ProjectConfig = section({
     .describe("Standing consent to replace objects whose immutable fields change."),
   waitForImage: Time.optional().describe("How long a missing image counts as not pushed yet."),
   timeout: Time.optional().describe("How long a rollout may take. By default 10m."),
-  forge: ForgeConfig.optional().describe("Keeps environments in step with GitLab, GitHub or a plain Git remote."),
+  forge: ForgeConfig.optional().describe(
+    "Keeps environments in step with GitLab, GitHub, Gitea, Forgejo or a plain Git remote.",
+  ),
   roles: RolesConfig.optional().describe(
     "Who is a viewer, developer, operator or admin, by group, e-mail address or domain.",
   ),

@@ -7,6 +7,7 @@ import { enumerate } from "@/lib/model/text";
 import { readConfig, type Settings } from "./config";
 import { DirectorySource } from "@/lib/sources/directory";
 import { GitSource } from "@/lib/sources/git/source";
+import { sourceAppOf } from "./forge";
 import { Config, type Project } from "./project";
 import type { Checkout, RefNames, Source, Wanted } from "@/lib/sources/source";
 
@@ -139,6 +140,10 @@ export class Projects {
     return this.source(project).lookUp(refs);
   }
 
+  parentsOf(project: Project, commit: string): Promise<string[]> {
+    return this.source(project).parentsOf(commit);
+  }
+
   /** The branch that the remote's HEAD names now. */
   defaultBranch(project: Project): Promise<string | undefined> {
     return this.source(project).defaultBranch();
@@ -154,10 +159,13 @@ export class Projects {
     return this.source(project).checkout(wanted, signal);
   }
 
-  private source({ source }: Project): Source {
-    const key = JSON.stringify(source);
+  private source(project: Project): Source {
+    const { source } = project;
+    const app = sourceAppOf(project);
+    const key = JSON.stringify([source, app]);
     const found =
-      this.sources.get(key) ?? ("git" in source ? new GitSource(source) : new DirectorySource(source.directory));
+      this.sources.get(key) ??
+      ("git" in source ? new GitSource({ ...source, app }) : new DirectorySource(source.directory));
     this.sources.set(key, found);
     return found;
   }

@@ -1,10 +1,11 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
 import type { Pipeline } from "@/lib/model/forge";
-import type { KnownRequest, StatusState } from "@/lib/store/branch-note";
+import type { CheckReport, KnownRequest, StatusState } from "@/lib/store/branch-note";
 import type { Rest } from "./rest";
+import type { Workflow } from "./workflows";
 
-/** A parsed webhook delivery. Without a branch there is nothing to reconcile, and `ignored` says why. */
+/** A parsed webhook delivery. With neither a branch nor a pipeline there is nothing to reconcile, and `ignored` says why. */
 export interface Delivery {
   /** Such as "Push" or "!12 merged". */
   event: string;
@@ -15,8 +16,10 @@ export interface Delivery {
   deleted?: boolean;
   request?: KnownRequest;
   reopened?: boolean;
-  /** `partial`: the commit may have others that are still running. */
-  pipeline?: Pipeline & { commit: string; partial?: boolean };
+  /** The request's `labels` cannot be believed, and this is to be applied to those that are known. */
+  labelChange?: { added: string[]; removed: string[] };
+  /** One of a commit's checks. `mayBeMergedResult`: the commit may be the forge's own merge of the branch into its target. */
+  pipeline?: CheckReport & { commit: string; mayBeMergedResult?: boolean };
 }
 
 /** A commit of a branch, and that branch's open request. */
@@ -51,10 +54,11 @@ export interface ForgeApi {
   addComment(number: number, body: string): Promise<number>;
   /** False if the comment is gone. */
   editComment(number: number, id: number, body: string): Promise<boolean>;
-  setStatus(subject: PipelineSubject, status: CommitStatus): Promise<void>;
+  /** False if the commit cannot take a status yet, so that it is to be sent again. */
+  setStatus(subject: PipelineSubject, status: CommitStatus): Promise<boolean>;
 }
 
-/** All that differs between GitLab and GitHub. */
+/** All that differs between GitLab, GitHub and Gitea. */
 export interface Forge {
   name: string;
   isGenuine(headers: Headers, body: Buffer, secret: string): boolean;
@@ -62,8 +66,12 @@ export interface Forge {
   deliveryId(headers: Headers): string | null;
   /** Throws a ZodError if the payload lacks what its kind of event has. */
   readDelivery(headers: Headers, payload: unknown): Delivery;
+  /** The pipelines that a checkout defines, for when there is no token. */
+  workflows(checkout: string): Promise<Workflow[]>;
+  /** The query parameter for a page's size, where that is not `per_page`. */
+  pageSize?: string;
   apiAddress(url: string): string;
-  api(rest: Rest, repository: string): ForgeApi;
+  api(rest: Rest, repository: string, requiredChecks?: string[]): ForgeApi;
 }
 
 /** The names of Offshoot's commit statuses start with this. */
@@ -97,17 +105,12 @@ export const Title = z
   .catch("")
   .transform((text) => text.slice(0, 300));
 
-/** One state for a commit's pipelines, with the address of the one that decides it. */
-export function combined(parts: Pipeline[]): Pipeline {
-  const decisive = (["failed", "building", "built"] as const).flatMap((wanted) =>
-    parts.filter(({ state }) => state === wanted),
-  );
-  return decisive[0] ?? { state: "none", url: null };
-}
+export const CheckName = z.string().transform((text) => text.slice(0, 300));
 
-/** Keeps the one with the highest id of each group. */
-export function newestOfEach<Item extends { id: number }>(items: Item[], groupOf: (item: Item) => unknown): Item[] {
-  return [...new Map(items.toSorted((a, b) => a.id - b.id).map((item) => [groupOf(item), item])).values()];
+/** A delivery's JSON. GitHub and Gitea can send it as a field of a form. */
+export function payloadOf(body: Buffer): string {
+  const text = new TextDecoder().decode(body);
+  return text.startsWith("payload=") ? (new URLSearchParams(text).get("payload") ?? "") : text;
 }
 
 export function branchOfRef(ref: string): string | undefined {

@@ -1,60 +1,47 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
-import { branchOf } from "@/lib/model/forge";
 import { githubApiAddress } from "@/lib/config/forge";
-import { branchOfRef, CommitId, isSameSecret, SafeLink, type Delivery, type Forge } from "./forge";
-import { githubApi, PullRequest, runState } from "./github-api";
+import { CommitId, isSameSecret, type Delivery, type Forge } from "./forge";
+import {
+  ACTIONS_APP,
+  githubApi,
+  GitHubRun,
+  githubWorkflows,
+  PullRequest,
+  runState,
+  workflowReport,
+  WorkflowRun,
+} from "./github-api";
+import { deliveredRepository, readSharedEvent } from "./pull-request-events";
+import { workflowsInCheckout } from "./workflows";
 
-const Envelope = z.object({ repository: z.object({ full_name: z.string().optional() }).nullish() });
-const Push = z.object({ ref: z.string(), deleted: z.boolean().optional() });
-const Deletion = z.object({ ref: z.string(), ref_type: z.string() });
-const RequestEvent = z.object({ action: z.string(), pull_request: PullRequest });
+const head = { head_branch: z.string().nullish(), head_sha: CommitId };
 
-const Run = z.object({
-  head_branch: z.string().nullish(),
-  head_sha: CommitId,
-  status: z.string().nullish(),
-  conclusion: z.string().nullish(),
-  html_url: SafeLink,
-});
+function readWorkflow(payload: unknown): Delivery {
+  const run = z.object({ workflow_run: WorkflowRun.extend(head) }).parse(payload).workflow_run;
+  const event = `Workflow ${run.conclusion ?? run.status}`;
+  if (run.event === "schedule") return { event, ignored: "It is a scheduled run, which does not count as a build." };
+  if (!run.head_branch) return { event };
+  return { event, branch: run.head_branch, pipeline: { ...workflowReport(run), commit: run.head_sha } };
+}
 
-function readRun(event: string, run: z.infer<typeof Run>): Delivery {
-  const pipeline = { commit: run.head_sha, state: runState(run), url: run.html_url, partial: true };
-  return { event: `${event} ${run.conclusion ?? run.status}`, branch: run.head_branch ?? undefined, pipeline };
+function readSuite(payload: unknown): Delivery {
+  const suite = z.object({ check_suite: GitHubRun.extend(head) }).parse(payload).check_suite;
+  const event = `Checks ${suite.conclusion ?? suite.status}`;
+  const branch = suite.head_branch ?? undefined;
+  const name = suite.app?.slug ?? "";
+  // The suite of a workflow does not say which one it is. An app's suite is requested whether or not the app uses it.
+  if (!branch || name === ACTIONS_APP || suite.status !== "completed") return { event, branch };
+  const report = { name, run: suite.id, state: runState(suite), url: suite.html_url };
+  return { event, branch, pipeline: { ...report, commit: suite.head_sha } };
 }
 
 function readEvent(kind: string, payload: unknown): Delivery {
-  switch (kind) {
-    case "push": {
-      const { ref, deleted } = Push.parse(payload);
-      return { event: deleted ? "Branch deleted" : "Push", branch: branchOfRef(ref), deleted };
-    }
-    case "delete": {
-      const { ref, ref_type: type } = Deletion.parse(payload);
-      return type === "branch" ? { event: "Branch deleted", branch: ref, deleted: true } : { event: "Tag deleted" };
-    }
-    case "pull_request": {
-      const { action, pull_request: request } = RequestEvent.parse(payload);
-      const verb = action === "closed" ? request.state : /^(re)?opened$/.test(action) ? action : "updated";
-      return {
-        event: `${request.reference} ${verb}`,
-        branch: branchOf(request),
-        request,
-        reopened: action === "reopened",
-      };
-    }
-    case "workflow_run":
-      return readRun("Workflow", z.object({ workflow_run: Run }).parse(payload).workflow_run);
-    case "check_suite":
-      return readRun("Checks", z.object({ check_suite: Run }).parse(payload).check_suite);
-    case "ping":
-      return { event: "Ping", ignored: "The webhook works." };
-    default:
-      return {
-        event: kind,
-        ignored: "Offshoot uses only push, delete, pull request, workflow run and check suite events.",
-      };
-  }
+  if (kind === "workflow_run") return readWorkflow(payload);
+  if (kind === "check_suite") return readSuite(payload);
+  if (kind === "ping") return { event: "Ping", ignored: "The webhook works." };
+  const ignored = "Offshoot uses only push, delete, pull request, workflow run, check suite and status events.";
+  return readSharedEvent(kind, payload, PullRequest) ?? { event: kind, ignored };
 }
 
 export const github: Forge = {
@@ -67,8 +54,9 @@ export const github: Forge = {
   deliveryId: (headers) => headers.get("x-github-delivery"),
   readDelivery: (headers, payload) => ({
     ...readEvent(headers.get("x-github-event") ?? "Unnamed event", payload),
-    repository: Envelope.parse(payload).repository?.full_name,
+    repository: deliveredRepository(payload),
   }),
+  workflows: (checkout) => workflowsInCheckout(githubWorkflows, checkout),
   apiAddress: githubApiAddress,
   api: githubApi,
 };

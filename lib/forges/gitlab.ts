@@ -1,8 +1,11 @@
 import { createHmac } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { z } from "zod";
 import { branchOf } from "@/lib/model/forge";
 import { branchOfRef, CommitId, isSameSecret, Time, SafeLink, type Delivery, type Forge } from "./forge";
-import { gitlabApi, knownRequest, pipelineState, RequestFields } from "./gitlab-api";
+import { gitlabApi, knownRequest, RequestFields } from "./gitlab-api";
+import { EXTERNAL, pipelineName, pipelineState } from "./gitlab-pipelines";
 
 const Envelope = z.object({
   object_kind: z.string().optional(),
@@ -27,6 +30,7 @@ const RequestEvent = z.object({
 
 const PipelineEvent = z.object({
   object_attributes: z.object({
+    id: z.number().default(0),
     ref: z.string(),
     tag: z.boolean().optional(),
     sha: CommitId,
@@ -66,15 +70,14 @@ function readPipeline(payload: unknown): Delivery {
   if (fields.tag) return { event, ignored: "It is a tag's pipeline." };
   if (fields.source === "parent_pipeline")
     return { event, ignored: "It is a child pipeline, and only its parent counts." };
+  const name = pipelineName(fields.source);
+  if (!name)
+    return { event, ignored: `Its source is ${fields.source?.slice(0, 60)}, which does not count as a build.` };
   const fork = request?.source_project_id !== request?.target_project_id;
   const branch = request ? branchOf({ fork, number: request.iid, sourceBranch: request.source_branch }) : fields.ref;
-  // Offshoot's own commit status can make an external pipeline.
-  const partial = fields.source === "external";
-  return {
-    event,
-    branch,
-    pipeline: { commit: fields.sha, state: pipelineState(fields.status), url: fields.url, partial },
-  };
+  const report = { name, run: fields.id, state: pipelineState(fields.status), url: fields.url };
+  const mayBeMergedResult = fields.source === "merge_request_event";
+  return { event, branch, pipeline: { ...report, commit: fields.sha, mayBeMergedResult } };
 }
 
 function readEvent(kind: string, payload: unknown): Delivery {
@@ -106,6 +109,9 @@ export const gitlab: Forge = {
       .replaceAll(" ", "_");
     return { ...readEvent(kind ?? named ?? "Unnamed event", payload), repository: project?.path_with_namespace };
   },
+  // Its rules decide which pipelines there are, so any one of GitLab's own will do.
+  workflows: async (checkout) =>
+    existsSync(join(checkout, ".gitlab-ci.yml")) ? [{ on: { push: {} }, reportsAs: (name) => name !== EXTERNAL }] : [],
   apiAddress: (url) => `${url}/api/v4`,
   api: gitlabApi,
 };

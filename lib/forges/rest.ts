@@ -1,8 +1,9 @@
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
-import type { z } from "zod";
+import { z } from "zod";
 import { fetchFailure, OffshootError } from "@/lib/model/error";
 import type { Clock } from "@/lib/model/service";
+import type { GitHubApp } from "@/lib/sources/github-app";
 
 const TIMEOUT_MS = 10_000;
 const MAX_PAGES = 100;
@@ -14,7 +15,11 @@ interface Connection {
   /** Such as "GitLab". */
   forge: string;
   address: string;
-  tokenEnv: string;
+  /** One of these two gives the token. */
+  tokenEnv?: string;
+  app?: GitHubApp;
+  /** The query parameter for a page's size, where that is not `per_page`. */
+  pageSize?: string;
   clock: Clock;
 }
 
@@ -28,7 +33,7 @@ interface Answer {
 /** The forge answered, and said no. */
 class Refusal extends OffshootError {
   constructor(
-    { forge, tokenEnv }: Connection,
+    { forge, tokenEnv, app }: Connection,
     readonly status: number,
     readonly words: string,
     call: string,
@@ -37,7 +42,7 @@ class Refusal extends OffshootError {
       class: "invalid",
       code: "forge-refused",
       message: `${forge} answered ${call} with ${status}${words && `: ${words}`}.`,
-      fix: `Check that the token in ${tokenEnv} has not expired and has the rights for this, and check forge.url and forge.repository.`,
+      fix: `Check that ${app ? "the app" : `the token in ${tokenEnv} has not expired and`} has the rights for this, and check forge.url and forge.repository.`,
     });
   }
 }
@@ -59,6 +64,16 @@ function nextQuery(headers: Headers): string | undefined {
   return /<[^>?]*\?([^>]*)>;\s*rel="next"/.exec(headers.get("link") ?? "")?.[1];
 }
 
+const shapeIds = new WeakMap<object, number>();
+let lastShapeId = 0;
+
+/** What is remembered of an answer is what a shape made of it, and two callers may read one path with different shapes. */
+function cacheKey(path: string, shape: z.ZodType): string {
+  const reader = shape instanceof z.ZodArray ? shape.element : shape;
+  if (!shapeIds.has(reader)) shapeIds.set(reader, ++lastShapeId);
+  return `${shapeIds.get(reader)} ${path}`;
+}
+
 /** A forge's REST API, with paging, conditional requests, and silence while it is down or the rate limit is used up. */
 export class Rest {
   private readonly inTurn = pLimit(4);
@@ -66,7 +81,13 @@ export class Rest {
   private pause: { until: number; error: OffshootError } | undefined;
   private failures = 0;
 
-  constructor(private readonly connection: Connection) {}
+  readonly address: string;
+  readonly clock: Clock;
+
+  constructor(private readonly connection: Connection) {
+    this.address = connection.address;
+    this.clock = connection.clock;
+  }
 
   async get<Value>(path: string, shape: z.ZodType<Value>): Promise<Value> {
     return (await this.call("GET", path, shape)).value;
@@ -75,7 +96,9 @@ export class Rest {
   /** Every page. `shape` gives one page's items. */
   async list<Item>(path: string, query: Record<string, string>, shape: z.ZodType<Item[]>): Promise<Item[]> {
     const items: Item[] = [];
-    let next: string | undefined = String(new URLSearchParams({ ...query, per_page: "100" }));
+    let next: string | undefined = String(
+      new URLSearchParams({ ...query, [this.connection.pageSize ?? "per_page"]: "100" }),
+    );
     for (let page = 0; next !== undefined && page < MAX_PAGES; page++) {
       const answer: { value: Item[]; next?: string } = await this.call("GET", `${path}?${next}`, shape);
       items.push(...answer.value);
@@ -96,19 +119,26 @@ export class Rest {
   ): Promise<Answer & { value: Value }> {
     return this.inTurn(async () => {
       if (this.pause && this.connection.clock.now() < this.pause.until) throw this.pause.error;
-      const known = method === "GET" ? this.remembered.get(path) : undefined;
-      const { response, text } = await this.exchange(method, path, body, known?.etag);
+      const key = cacheKey(path, shape);
+      const known = method === "GET" ? this.remembered.get(key) : undefined;
+      const send = (): ReturnType<Rest["exchange"]> => this.exchange(method, path, body, known?.etag);
+      const first = await send();
+      // An app's token can be revoked before its time, and the app can get another.
+      const revoked = first.response.status === 401 ? this.connection.app : undefined;
+      revoked?.discard(first.token);
+      const { response, text, token } = revoked ? await send() : first;
       const call = `${method} ${path.split("?")[0]}`;
-      this.check(response, text, call);
+      this.check(response, text.replaceAll(token, "(hidden)"), call);
       const answer = known && response.status === 304 ? known : this.decode(response, text, shape, call);
-      this.remembered.delete(path);
-      if (method === "GET" && answer.etag) this.remembered.set(path, answer);
+      this.remembered.delete(key);
+      if (method === "GET" && answer.etag) this.remembered.set(key, answer);
       return answer as Answer & { value: Value };
     });
   }
 
-  private token(): string {
-    const { tokenEnv, forge } = this.connection;
+  private async token(): Promise<string> {
+    const { tokenEnv = "", app, forge } = this.connection;
+    if (app) return app.token();
     const token = process.env[tokenEnv]?.trim() ?? "";
     if (/^[!-~]+$/.test(token)) return token;
     throw new OffshootError({
@@ -124,9 +154,10 @@ export class Rest {
     path: string,
     body?: object,
     etag?: string,
-  ): Promise<{ response: Response; text: string }> {
+  ): Promise<{ response: Response; text: string; token: string }> {
+    const token = await this.token();
     const headers = {
-      authorization: `Bearer ${this.token()}`,
+      authorization: `Bearer ${token}`,
       accept: "application/json",
       "user-agent": "offshoot",
       ...(body && { "content-type": "application/json" }),
@@ -140,7 +171,7 @@ export class Rest {
         body: JSON.stringify(body),
         signal,
       });
-      return { response, text: await response.text() };
+      return { response, text: await response.text(), token };
     } catch (error) {
       throw this.down(fetchFailure(error));
     }
@@ -169,7 +200,7 @@ export class Rest {
     this.failures = 0;
     if (status < 400) return;
     const words = /"(?:message|error)"\s*:\s*"([^"]*)/.exec(text)?.[1] ?? "";
-    throw new Refusal(this.connection, status, words.replaceAll(this.token(), "(hidden)").slice(0, 200), call);
+    throw new Refusal(this.connection, status, words.slice(0, 200), call);
   }
 
   private decode({ headers }: Response, text: string, shape: z.ZodType, call: string): Answer {

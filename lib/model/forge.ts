@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** A merge request on GitLab, or a pull request on GitHub. */
+/** A merge request on GitLab, or a pull request on GitHub or Gitea. */
 export const MergeRequest = z.object({
   number: z.number().int(),
   /** As its forge writes it: `!12` or `#12`. */
@@ -75,7 +75,7 @@ export type PendingDeploy = z.infer<typeof PendingDeploy>;
 /** How a project is kept in step, for whoever sets its webhook up. */
 export const ForgeInfo = z.object({
   project: z.string(),
-  type: z.enum(["gitlab", "github", "git"]),
+  type: z.enum(["gitlab", "github", "gitea", "git"]),
   /** Under OFFSHOOT_URL if that is set, else a path. Null if the project takes no deliveries. */
   webhook: z.string().nullable(),
   hasToken: z.boolean(),
@@ -104,7 +104,7 @@ export function branchOf({
   return fork ? `fork:${number}` : sourceBranch;
 }
 
-/** Where GitLab and GitHub keep a request's newest commit, in the repository that it asks to be merged into. */
+/** Where forges keep a request's newest commit, in the repository that it asks to be merged into. */
 export function requestRefs(number: number): string[] {
   return [`refs/merge-requests/${number}/head`, `refs/pull/${number}/head`];
 }

@@ -372,7 +372,7 @@ export const httpRoutes = {
   webhook: {
     method: "POST",
     path: "/webhooks/{project}",
-    summary: "A delivery from GitLab or GitHub. It needs no sign-in, and is checked by the project's webhook secret",
+    summary: "A delivery from a forge. It needs no sign-in, and is checked by the project's webhook secret",
     permission: "webhookSecret",
     response: { json: "Receipt", description: "It is genuine. The inbox says what comes of it" },
   },

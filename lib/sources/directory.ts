@@ -30,6 +30,10 @@ export class DirectorySource implements Source {
     return undefined;
   }
 
+  async parentsOf(): Promise<string[]> {
+    return [];
+  }
+
   async refresh(): Promise<void> {
     const found = await stat(this.folder).catch(() => undefined);
     if (found?.isDirectory()) return;

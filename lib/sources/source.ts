@@ -31,5 +31,7 @@ export interface Source {
   defaultBranch(): Promise<string | undefined>;
   /** Asks the remote for the first of these full ref names that it has. */
   lookUp(refs: string[]): Promise<string | undefined>;
+  /** Fetches a commit, also one that is on no branch, and gives its parents in order. */
+  parentsOf(commit: string): Promise<string[]>;
   checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout>;
 }

@@ -31,6 +31,10 @@ export type Following = z.infer<typeof Following>;
 export const StatusState = z.enum(["pending", "success", "failure", "canceled"]);
 export type StatusState = z.infer<typeof StatusState>;
 
+/** What one workflow, pipeline, check or commit status says of a commit. A higher `run` is a later run of the same. */
+const CheckReport = Pipeline.extend({ name: z.string(), run: z.number() });
+export type CheckReport = z.infer<typeof CheckReport>;
+
 /** What servers remember of one branch. It outlives the branch's environments. */
 const BranchNote = z.object({
   project: z.string(),
@@ -47,7 +51,8 @@ const BranchNote = z.object({
   longLived: z.object({ reason: z.string(), endedAt: z.number() }).optional(),
   /** The author of a request that calls for a launch. */
   owner: z.string().optional(),
-  pipeline: Pipeline.extend({ commit: z.string() }).optional(),
+  /** Without a token, `reports` are the delivered checks that its state comes from. */
+  pipeline: Pipeline.extend({ commit: z.string(), reports: z.array(CheckReport).optional() }).optional(),
   /** By environment. `triedAt` is when a deploy was refused. */
   pending: z.record(z.string(), Pending.extend({ launch: z.boolean(), triedAt: z.number().optional() })),
   /** What the forge was last told: by request, and by environment. */

@@ -42,13 +42,22 @@ function ownImages(text: string, name: string, { files }: Repository): string[] 
   );
 }
 
+/** A host's name says more than a file, which a repository keeps when it moves. */
+const forgeSigns = [
+  { type: "gitlab", host: /gitlab/i, file: /^\.gitlab-ci\.yml$/ },
+  { type: "github", host: /github/i },
+  { type: "gitea", host: /gitea|forgejo|codeberg/i, file: /^\.(gitea|forgejo)\// },
+];
+
 function forgeLines({ name, source, repository }: Findings): { source: string[]; forge: string[] } {
   const address = "git" in source ? source.git : "";
   const host = forgePlace(undefined, address).url;
   if (!host) return { source: [], forge: [] };
   const prefix = name.toUpperCase().replaceAll("-", "_").replace(/^\d/, "_$&");
-  const isGitLab = /gitlab/i.test(host) || (!/github/i.test(host) && repository.files.includes(".gitlab-ci.yml"));
-  const type = isGitLab ? "gitlab" : /github/i.test(host) ? "github" : undefined;
+  const type = (
+    forgeSigns.find((sign) => sign.host.test(host)) ??
+    forgeSigns.find(({ file }) => repository.files.some((path) => file?.test(path)))
+  )?.type;
   const forge = type
     ? { type, tokenEnv: `${prefix}_TOKEN`, webhookSecretEnv: `${prefix}_WEBHOOK_SECRET` }
     : { type: "git" };

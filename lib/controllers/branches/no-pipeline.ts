@@ -4,7 +4,17 @@ import type { Project } from "@/lib/config/project";
 import type { Projects } from "@/lib/config/projects";
 import type { ForgeApi } from "@/lib/forges/forge";
 
-const PIPELINE_FILES = [".gitlab-ci.yml", ".github/workflows"];
+const PIPELINE_FILES = [
+  ".gitlab-ci.yml",
+  ".github/workflows",
+  ".gitea/workflows",
+  ".forgejo/workflows",
+  ".woodpecker",
+  ".woodpecker.yml",
+  ".woodpecker.yaml",
+  ".drone.yml",
+  "Jenkinsfile",
+];
 
 /** Whether no pipeline has ever run in a repository. Another CI system shows only on commits, so one is asked about. */
 export async function hasNoPipeline(projects: Projects, project: Project, api: ForgeApi): Promise<boolean> {

@@ -2,16 +2,17 @@ import { LRUCache } from "lru-cache";
 import { toOffshootError } from "@/lib/model/error";
 import { branchOf, type ForgeInfo, type Pipeline } from "@/lib/model/forge";
 import type { Clock } from "@/lib/model/service";
-import { forgePlace, type ForgeConfig } from "@/lib/config/forge";
+import { forgePlace, githubAppOf, type ForgeConfig } from "@/lib/config/forge";
 import type { Project } from "@/lib/config/project";
 import type { KnownRequest } from "@/lib/store/branch-note";
 import { webhookAddress } from "./addresses";
 import type { Forge, ForgeApi, PipelineSubject } from "@/lib/forges/forge";
+import { gitea } from "@/lib/forges/gitea";
 import { github } from "@/lib/forges/github";
 import { gitlab } from "@/lib/forges/gitlab";
 import { Rest } from "@/lib/forges/rest";
 
-const forges = { gitlab, github, git: undefined };
+const forges = { gitlab, github, gitea, git: undefined };
 const MOST_PIPELINES = 5000;
 /** A pipeline that stays as it is gets asked about ever more rarely, since a delivery would tell of a change. */
 const PIPELINE_PAUSE = { share: 0.1, longestMs: 300_000 };
@@ -45,11 +46,14 @@ export class ProjectForge {
     private readonly clock: Clock,
   ) {
     const { url, repository } = forgePlace(config, "git" in project.source ? project.source.git : "");
-    const { tokenEnv } = config;
+    const { tokenEnv, requiredChecks } = config;
+    const app = githubAppOf(project);
     const forge = (this.forge = forges[config.type]);
     this.repository = repository;
-    if (!forge || !tokenEnv || !url || !repository) return;
-    this.api = forge.api(new Rest({ forge: forge.name, address: forge.apiAddress(url), tokenEnv, clock }), repository);
+    if (!forge || !(tokenEnv || app) || !url || !repository) return;
+    const { name, pageSize } = forge;
+    const rest = new Rest({ forge: name, address: forge.apiAddress(url), tokenEnv, app, pageSize, clock });
+    this.api = forge.api(rest, repository, requiredChecks);
   }
 
   get secret(): string | undefined {

@@ -4,11 +4,10 @@ import { OffshootError } from "@/lib/model/error";
 import { forkNumber, type InboxItem, type Receipt } from "@/lib/model/forge";
 import { timestamp } from "@/lib/model/service";
 import { within } from "@/lib/model/waiting";
-import { environmentName, isBranchName } from "@/lib/sources/names";
-import { blankNote, type BranchNote } from "@/lib/store/branch-note";
-import type { Delivery, Forge } from "@/lib/forges/forge";
+import { isBranchName } from "@/lib/sources/names";
+import { payloadOf, type Delivery, type Forge } from "@/lib/forges/forge";
 import type { BranchController } from "./controller";
-import { isLate, withRequest } from "./requests";
+import { branchesAt, learn } from "./learn";
 
 /** An answer waits this long for the delivery to be stored. A slow cluster must not get the webhook switched off. */
 const TIMEOUT_MS = 500;
@@ -24,11 +23,8 @@ export function badDelivery(): OffshootError {
 }
 
 function read(forge: Forge, headers: Headers, body: Buffer): Delivery {
-  const text = new TextDecoder().decode(body);
   try {
-    // GitHub sends a form unless it is told otherwise.
-    const json = text.startsWith("payload=") ? (new URLSearchParams(text).get("payload") ?? "") : text;
-    return forge.readDelivery(headers, JSON.parse(json));
+    return forge.readDelivery(headers, JSON.parse(payloadOf(body)));
   } catch (error) {
     const field = error instanceof z.ZodError ? error.issues[0]?.path.join(".") : undefined;
     const ignored = field ? `Its ${field} is not as ${forge.name} documents it.` : "Its body is not a JSON object.";
@@ -36,52 +32,30 @@ function read(forge: Forge, headers: Headers, body: Buffer): Delivery {
   }
 }
 
-/** A delivery's word is kept for when the forge cannot be asked. */
-function learnt(
-  note: BranchNote,
-  { request, reopened = false, deleted, pipeline }: Delivery,
-  hasToken: boolean,
-  now: number,
-): BranchNote {
-  const current = request && !isLate(note.requests, request, reopened);
-  const wasBuilt = note.pipeline?.commit === pipeline?.commit && note.pipeline?.state === "built";
-  const telling = pipeline && !wasBuilt && !(pipeline.partial && hasToken);
-  return {
-    ...note,
-    ...(current && { requests: withRequest(note.requests, request, now) }),
-    ...(deleted && { kind: "branch" }),
-    ...(telling && { pipeline: { commit: pipeline.commit, state: pipeline.state, url: pipeline.url } }),
-  };
-}
-
-async function learn({ context, forge }: BranchController, branch: string, delivery: Delivery): Promise<void> {
-  const { project } = forge;
-  const { request, deleted, pipeline } = delivery;
-  if (!request && !deleted && !pipeline) return;
-  // A pipeline may end before its request is opened, and without a token nothing else would tell of that.
-  const worthANote = request || deleted || (!forge.api && forge.config.deployOn === "pipeline");
-  let note: BranchNote | undefined;
-  if (pipeline && !forge.api) await context.projects.refresh(project).catch(() => undefined);
-  await context.store.branchNotes.update(environmentName(project, branch), (current) => {
-    if (!current && !worthANote) return undefined;
-    const before = current ?? blankNote(project.name, branch);
-    // A late word about an older commit must not displace that about the newest.
-    const tip = context.projects.latestCommit(project, branch);
-    const displaces = tip !== undefined && before.pipeline?.commit === tip && pipeline?.commit !== tip;
-    return (note = learnt(
-      before,
-      displaces ? { ...delivery, pipeline: undefined } : delivery,
-      forge.api !== undefined,
-      context.clock.now(),
-    ));
-  });
-  for (const known of note?.requests ?? []) if (known.number === request?.number) forge.heard(known);
-}
-
-function reasonToIgnore({ forge }: BranchController, { repository, ignored, branch }: Delivery): string | undefined {
+function reasonToIgnore(
+  { forge }: BranchController,
+  { repository, ignored, branch, pipeline }: Delivery,
+): string | undefined {
   if (!forge.isOwnRepository(repository))
     return `It is about ${repository}, and the project's repository is ${forge.repository}.`;
-  return ignored ?? (branch && (isBranchName(branch) || forkNumber(branch)) ? undefined : "It is about no branch.");
+  const isAboutBranch = branch ? isBranchName(branch) || forkNumber(branch) : pipeline;
+  return ignored ?? (isAboutBranch ? undefined : "It is about no branch.");
+}
+
+async function store(controller: BranchController, item: InboxItem, delivery: Delivery): Promise<void> {
+  const { context, forge } = controller;
+  if (item.outcome === "ignored") return void (await controller.inbox.add(item));
+  const { branch: named, pipeline } = delivery;
+  const branches = named ? [named] : pipeline ? await branchesAt(context, forge, pipeline.commit) : [];
+  const [first] = branches;
+  const nowhere = { outcome: "ignored", detail: "Its commit is the newest of no branch." } as const;
+  const isNew = await controller.inbox.add(first ? { ...item, branch: first } : { ...item, ...nowhere });
+  for (const branch of branches) {
+    const hint = (): void => (isNew && branch === first ? controller.hint(branch, item.id) : controller.hint(branch));
+    // A check's report may be counted twice, so sending it again mends what an outage of Git has left open.
+    if (isNew || pipeline) await learn(context, forge, branch, delivery).finally(hint);
+    else hint();
+  }
 }
 
 /** Checks a delivery, stores it, and asks for a reconcile of its branch. Throws only if it is not genuine. */
@@ -112,11 +86,6 @@ export async function receive(controller: BranchController, headers: Headers, bo
     outcome: ignored ? "ignored" : "received",
     detail: ignored ?? "Offshoot is about to look at the branch.",
   };
-  const stored = controller.inbox.add(item).then(async (isNew) => {
-    if (ignored || !branch) return;
-    if (isNew) await learn(controller, branch, delivery).finally(() => controller.hint(branch, id));
-    else controller.hint(branch);
-  });
-  await within(TIMEOUT_MS, stored.catch(controller.onError));
+  await within(TIMEOUT_MS, store(controller, item, delivery).catch(controller.onError));
   return { id, outcome: item.outcome, detail: item.detail };
 }

@@ -117,7 +117,8 @@ export async function report(context: Context, api: ForgeApi, note: BranchNote, 
       const subject = { commit: status.commit, branch: note.branch, request: note.requests[0] };
       const sent = api.setStatus(subject, { ...status, name: STATUS_PREFIX + environment, url });
       // An abandoned commit may have been rewritten, with its branch deleted.
-      await (status.state === "canceled" ? sent.catch(unlessRefused(400, 404, 422)) : sent);
+      const taken = await (status.state === "canceled" ? sent.catch(unlessRefused(400, 404, 422)) : sent);
+      if (taken === false) continue;
       await write(({ statuses }) => ({ statuses: { ...statuses, [environment]: status } }));
     }
   }

@@ -106,7 +106,8 @@ export async function forgetFinished(
 ): Promise<void> {
   if (records.some(({ intent }) => intent !== "deleted")) return;
   // Without a token, a pipeline's delivery is the only word of it, and its request may be opened much later.
-  if (note.pipeline && note.pipeline.commit === tip && !config.tokenEnv && note.requests.length === 0) return;
+  const hasToken = Boolean(config.tokenEnv ?? config.app);
+  if (note.pipeline && note.pipeline.commit === tip && !hasToken && note.requests.length === 0) return;
   if (note.requests.some(({ endedAt = now }) => now - endedAt < REMEMBER_MS)) return;
   await context.store.branchNotes.update(name, (current) => (isSameJson(current, note) ? undefined : current));
 }

@@ -11,7 +11,7 @@ const MOST_ROWS = 100;
 
 /** Reads a link to any tab of a request, `!12`, `#12` or `fork:12`. */
 export function readReference(text: string): { number: number; repository?: string } | undefined {
-  const link = /^https?:\/\/[^/\s]+\/(\S+?)(?:\/-)?\/(?:merge_requests|pull)\/([1-9]\d{0,9})(?:[/?#.]\S*)?$/i.exec(
+  const link = /^https?:\/\/[^/\s]+\/(\S+?)(?:\/-)?\/(?:merge_requests|pulls?)\/([1-9]\d{0,9})(?:[/?#.]\S*)?$/i.exec(
     text,
   );
   if (link) return { number: Number(link[2]), repository: link[1] };

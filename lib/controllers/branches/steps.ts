@@ -37,7 +37,7 @@ export function nextNote(facts: BranchFacts, steps: BranchStep[]): BranchNote {
     spent: leaving && occupied ? undefined : occupied || isSpent(facts) ? (tip ?? note.spent) : note.spent,
     excused: ownLeaves ? own?.id : note.excused,
     owner: note.requests.find((request) => callsForLaunch(config, request))?.author,
-    pipeline: tip && pipeline?.state === "built" ? { ...pipeline, commit: tip } : note.pipeline,
+    pipeline: tip && pipeline?.state === "built" ? { ...note.pipeline, ...pipeline, commit: tip } : note.pipeline,
     pending: Object.fromEntries(pending),
   };
 }

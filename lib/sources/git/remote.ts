@@ -1,10 +1,13 @@
 import { OffshootError } from "@/lib/model/error";
 import { problem } from "@/lib/model/problem";
+import type { GitHubApp } from "@/lib/sources/github-app";
 import { git, GitFailure, type GitOptions } from "./command";
 
 export interface RemoteConfig {
   git: string;
   tokenEnv?: string;
+  /** Gives the token, in the place of `tokenEnv`. */
+  app?: GitHubApp;
   /** The source whose branch named this address. */
   submoduleOf?: RemoteConfig;
 }
@@ -19,7 +22,8 @@ interface Cause {
   fix: (remote: RemoteConfig) => string;
 }
 
-function credentialsFix({ git: address, tokenEnv }: RemoteConfig): string {
+function credentialsFix({ git: address, tokenEnv, app }: RemoteConfig): string {
+  if (app) return "Give the GitHub App the right to read the repository's contents.";
   if (tokenEnv) return `Check that the token in ${tokenEnv} has not expired and may read this repository.`;
   if (/^https?:/i.test(address))
     return "Put a token that may read it in an environment variable, and name that variable in source.tokenEnv.";
@@ -81,7 +85,7 @@ export class Remote {
 
   /** Runs `git COMMAND -- ADDRESS REFS`. Throws an OffshootError when the remote is at fault, else a GitFailure. */
   async ask(gitDirectory: string, command: string[], refs: string[], options: GitOptions = {}): Promise<string> {
-    const { config = [], env = {} } = this.credentials();
+    const { config = [], env = {} } = await this.credentials();
     const stalls = ["http.lowSpeedLimit=1", "http.lowSpeedTime=60"];
     const redirects = this.config.submoduleOf ? ["http.followRedirects=false"] : [];
     try {
@@ -95,10 +99,10 @@ export class Remote {
     }
   }
 
-  private credentials(): GitOptions {
-    const { git: address, tokenEnv } = this.config;
-    if (tokenEnv === undefined) return {};
-    const token = process.env[tokenEnv]?.trim();
+  private async credentials(): Promise<GitOptions> {
+    const { git: address, tokenEnv, app } = this.config;
+    if (tokenEnv === undefined && !app) return {};
+    const token = app ? await app.token() : process.env[tokenEnv ?? ""]?.trim();
     if (!token || /[\r\n]/.test(token))
       throw new OffshootError({
         class: "invalid",
@@ -106,7 +110,8 @@ export class Remote {
         message: `${tokenEnv}, which holds the credentials for ${this.address}, ${token ? "has several lines" : "is not set"}.`,
         fix: `Set ${tokenEnv} to a token that may read the repository, where Offshoot runs.`,
       });
-    const [, scheme, user = "oauth2", host] = /^(https?):\/\/(?:([^/]*)@)?([^/]*)/i.exec(address) ?? [];
+    const [, scheme, user = app ? "x-access-token" : "oauth2", host] =
+      /^(https?):\/\/(?:([^/]*)@)?([^/]*)/i.exec(address) ?? [];
     return {
       // The empty entry turns off the user's helpers, which would save the token. Ours answers for this host alone.
       config: ["credential.helper=", `credential.${scheme}://${host}.helper=${helper}`],

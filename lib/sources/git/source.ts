@@ -63,6 +63,15 @@ export class GitSource implements Source {
     });
   }
 
+  parentsOf(commit: string): Promise<string[]> {
+    return this.cache.use(async (scratch) => {
+      const id = await this.findCommit(commit, { scratch });
+      if (id === undefined) throw this.missingCommit(commit);
+      const { stdout } = await git(this.cache.repository, ["rev-parse", `${id}^@`], { env: withoutUserConfig });
+      return stdout.match(/[0-9a-f]{40}/g) ?? [];
+    });
+  }
+
   refNames(): Promise<RefNames> {
     return this.cache.use(async () => {
       const listing = await this.remote.ask(this.cache.repository, ["ls-remote", "--refs", "--heads", "--tags"], []);

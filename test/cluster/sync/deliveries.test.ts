@@ -223,6 +223,7 @@ test.concurrent("a push that needs consent, or is blocked, changes nothing and w
   await shop.deliver(shop.forge.open(shop.forge.push("feature").branch));
   const { environment, commit } = await shop.deploy({ branch: "feature" });
   const broken = shop.forge.push("feature", { "app.yaml": "kind: [" });
+  shop.forge.setPipeline(broken, "success");
   await shop.deliver(broken);
   await eventually(() => expect(statusesOn(shop.forge, broken.commit)).toMatchObject([{ state: "failed" }]));
   await shop.becomes(environment, { commit, pending: { reason: "blocked" } });

@@ -1,7 +1,7 @@
 import { createHash, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { chromium, type Page } from "@playwright/test";
-import { onTestFinished } from "vitest";
+import { onTestFailed, onTestFinished } from "vitest";
 import { chromiumPath } from "@/test/browser/chromium";
 import { LAB } from "./lab";
 
@@ -11,7 +11,10 @@ export async function openPage(): Promise<Page> {
   const args = [`--ignore-certificate-errors-spki-list=${createHash("sha256").update(key).digest("base64")}`];
   const browser = await chromium.launch({ executablePath: chromiumPath(), args });
   onTestFinished(() => browser.close());
+  const failures: string[] = [];
   const page = await browser.newPage();
+  page.on("requestfailed", (request) => failures.push(`${request.failure()?.errorText} ${request.url()}`));
+  onTestFailed(() => console.error(`Chromium is at ${page.url()}. Its failed requests:\n${failures.join("\n")}`));
   page.setDefaultTimeout(90_000);
   return page;
 }

@@ -11,6 +11,14 @@ export async function gitea(method: string, path: string, body?: object, user = 
   return text && JSON.parse(text);
 }
 
+/** Makes a user with the lab's password, and gives the name. */
+export async function giteaUser(): Promise<string> {
+  const username = uniqueName("user");
+  const account = { username, email: `${username}@lab.test`, password: LAB_PASSWORD, must_change_password: false };
+  await gitea("POST", "/admin/users", account);
+  return username;
+}
+
 /** A private repository whose `main` has these manifests, a clone of it, and a token with the least scopes that do. */
 export async function giteaRepository(files: Record<string, string | object>) {
   const name = uniqueName("shop");

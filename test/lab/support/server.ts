@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFailed, onTestFinished } from "vitest";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
@@ -9,13 +7,8 @@ import { folder } from "@/test/unit/projects/fixtures";
 import { LAB } from "./lab";
 import { createPullSecret } from "./registry";
 
-async function freePort(): Promise<number> {
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), "close");
-  return port;
-}
+/** Each worker has its own ports, below those that the kernel gives to outgoing connections. */
+let lastPort = 20_000 + 500 * Number(process.env.VITEST_POOL_ID);
 
 /** Has Traefik pass a host to a port of loopback. */
 export function route(name: string, host: string, port: number): void {
@@ -39,7 +32,7 @@ export const projectOn = ({ url }: { url: string }, settings: object = {}) => ({
  * namespace, which has the pull Secret.
  */
 export async function serveInLab(config: object, env: Record<string, string> = {}, name = uniqueName("offshoot")) {
-  const [host, port] = [`${name}.lab.test`, await freePort()];
+  const [host, port] = [`${name}.lab.test`, ++lastPort];
   route(name, host, port);
   await kubectl(["create", "namespace", name]);
   await createPullSecret(name);
@@ -49,8 +42,12 @@ export async function serveInLab(config: object, env: Record<string, string> = {
   onTestFinished(async () => void (await server.stop()));
   onTestFailed(() => console.error(server.output.stderr.slice(-6000)));
   await eventually(async () => expect((await fetch(`${server.origin}/readyz`)).status).toBe(200));
+  // Traefik answers with 404 until it has read the route.
+  await eventually(async () => expect((await fetch(`${own.OFFSHOOT_URL}/readyz`)).status).not.toBe(404));
   return {
     ...server,
+    /** Its address behind Traefik. Without `signIn` that serves only webhooks, and `origin` is on loopback. */
+    url: own.OFFSHOOT_URL,
     /** The port on loopback, which Traefik passes requests to. */
     port,
     /** The path of its offshoot.yaml. */

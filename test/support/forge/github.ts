@@ -3,11 +3,14 @@ import {
   BOT,
   nextId,
   NO_COMMIT,
+  parentsOf,
   REPOSITORY,
   statusesOn,
   type Dialect,
   type ForgeState,
+  type LocalPipeline,
   type LocalRequest,
+  type LocalStatus,
 } from "./state";
 
 const requestUrl = ({ url }: ForgeState, number: number) => `${url}/${REPOSITORY}/pull/${number}`;
@@ -24,22 +27,43 @@ function pullRequest(state: ForgeState, request: LocalRequest) {
     labels: request.labels.map((name) => ({ name })),
     head: { ref: request.branch, sha: request.commit, repo: { id: request.fork ? 8 : 7 } },
     base: { ref: request.target ?? "main", repo: { id: 7 } },
+    created_at: time,
     updated_at: time,
     closed_at: request.state === "open" ? null : time,
     merged_at: request.state === "merged" ? time : null,
   };
 }
 
-const workflowRun = ({ url }: ForgeState, { id, commit, branch, state }: ForgeState["pipelines"][number]) => ({
+const workflowRun = (
+  { url }: ForgeState,
+  { id, commit, branch, state, source = "push", workflow = "ci.yml" }: LocalPipeline,
+) => ({
   id,
-  workflow_id: 1,
-  event: "push",
+  workflow_id: workflow.length,
+  path: `.github/workflows/${workflow}`,
+  event: source,
   head_sha: commit,
   head_branch: branch,
   status: state === "running" ? "in_progress" : "completed",
-  conclusion: { running: null, success: "success", failed: "failure" }[state],
+  conclusion: { running: null, success: "success", failed: "failure", skipped: "skipped", invalid: "startup_failure" }[
+    state
+  ],
   html_url: `${url}/${REPOSITORY}/actions/runs/${id}`,
 });
+
+const commitStatus = ({ name, state, url, time }: LocalStatus) => ({
+  context: name,
+  state,
+  target_url: url ?? null,
+  created_at: time && new Date(time).toISOString(),
+});
+
+/** A folder's files, as the contents API lists them. */
+function contents(state: ForgeState, folder: string, commit: string) {
+  const lines = state.run(["ls-tree", "--long", commit, `${folder}/`]).matchAll(/blob (\w+) +(\d+)\t.*\/(.+)/g);
+  const files = [...lines].map(([, sha, size, name]) => ({ type: "file", name, sha, size: Number(size) }));
+  return files.length > 0 ? { json: files } : undefined;
+}
 
 const comment = ({ id, body, author }: ForgeState["comments"][number]) => ({ id, body, user: { login: author } });
 
@@ -54,6 +78,7 @@ export const github: Dialect = {
     const rest = path.slice(root.length);
     const branch = decodeURIComponent(/^\/branches\/(.+)$/.exec(rest)?.[1] ?? "");
     if (branch) return { json: { name: branch, protected: state.protectedBranches.includes(branch) } };
+    if (rest.startsWith("/contents/")) return contents(state, rest.slice("/contents/".length), query.get("ref")!);
     const sha = /[0-9a-f]{40}/.exec(rest)?.[0] ?? query.get("head_sha") ?? "";
     const number = Number(/\b\d+\b/.exec(rest)?.[0]);
     const runs = state.pipelines.filter(({ commit }) => !sha || commit === sha).map((each) => workflowRun(state, each));
@@ -67,8 +92,28 @@ export const github: Dialect = {
         };
       case "GET /pulls/:id": {
         const request = state.requests.find((each) => each.number === number);
-        return request && { json: pullRequest(state, request) };
+        if (!request) return undefined;
+        const found = pullRequest(state, request);
+        const tip = state.run(["for-each-ref", "--format=%(objectname)", `refs/heads/${found.base.ref}`]);
+        return { json: { ...found, base: { ...found.base, sha: tip } } };
       }
+      case "GET /git/blobs/:sha":
+        return {
+          json: { encoding: "base64", content: Buffer.from(state.run(["cat-file", "blob", sha])).toString("base64") },
+        };
+      case "GET /git/commits/:sha":
+        return { json: { sha, parents: parentsOf(state, sha).map((parent) => ({ sha: parent })) } };
+      case "GET /actions/workflows": {
+        const paths = state.disabledWorkflows.map((name) => `.github/workflows/${name}`);
+        return { json: { workflows: paths.map((path) => ({ path, state: "disabled_manually" })) } };
+      }
+      case "GET /commits/:sha/statuses":
+        return {
+          page: state.statuses
+            .filter(({ commit }) => commit === sha)
+            .map(commitStatus)
+            .reverse(),
+        };
       case "GET /actions/runs":
         return { page: runs, wrap: (items) => ({ total_count: runs.length, workflow_runs: items }) };
       case "GET /commits/:sha/check-runs": {
@@ -81,11 +126,7 @@ export const github: Dialect = {
         return { page: checks, wrap: (items) => ({ total_count: checks.length, check_runs: items }) };
       }
       case "GET /commits/:sha/status": {
-        const page = statusesOn(state, sha).map(({ name, state, url }) => ({
-          context: name,
-          state,
-          target_url: url ?? null,
-        }));
+        const page = statusesOn(state, sha).map(commitStatus);
         return { page, wrap: (statuses) => ({ state: page.at(-1)?.state ?? "pending", statuses }) };
       }
       case "GET /issues/:id/comments":
@@ -117,6 +158,7 @@ export const github: Dialect = {
         after: event.commit ?? NO_COMMIT,
         deleted: !event.commit,
       });
+    if (event.kind === "status") return send("status", { ...commitStatus(event.status), sha: event.status.commit });
     if (event.kind === "pipeline") {
       const action = event.pipeline.state === "running" ? "in_progress" : "completed";
       return send("workflow_run", { action, workflow_run: workflowRun(state, event.pipeline) });

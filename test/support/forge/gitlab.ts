@@ -2,6 +2,7 @@ import {
   BOT,
   nextId,
   NO_COMMIT,
+  parentsOf,
   REPOSITORY,
   statusesOn,
   type Dialect,
@@ -36,25 +37,53 @@ const mergeRequest = (state: ForgeState, request: LocalRequest) => ({
 
 const note = ({ id, body, author }: ForgeState["comments"][number]) => ({ id, body, author: { username: author } });
 
-/** A commit status is a job of the commit's pipeline, or makes a pipeline of its own. */
-function pipelinesOf(state: ForgeState, sha: string) {
-  const posted = statusesOn(state, sha).map(({ name, state: status }) => ({ name, status, allow_failure: false }));
-  const own = state.pipelines.filter(({ commit }) => commit === sha);
-  const ref = state.requests.find(({ commit }) => commit === sha)?.branch ?? "main";
-  const all = own.map(({ id, branch, state: status }) => ({
-    id,
-    ref: branch,
-    source: "push",
-    jobs: [{ name: "build", status }, ...posted],
-  }));
-  if (all.length === 0 && posted.length > 0) all.push({ id: 1, ref, source: "external", jobs: posted });
-  return all.map((pipeline) => ({
-    ...pipeline,
-    sha,
-    status: ["running", "failed"].find((status) => pipeline.jobs.some((job) => job.status === status)) ?? "success",
-    web_url: `${state.url}/${REPOSITORY}/-/pipelines/${pipeline.id}`,
-  }));
+const EXTERNAL_ID = 1;
+
+/** Skipped jobs count for nothing beside others, so one that passes makes the whole pass. */
+function statusOf(jobs: { status: string }[]) {
+  if (jobs.length === 0) return "failed";
+  const some = (status: string) => jobs.some((job) => job.status === status);
+  return ["running", "failed", "canceled", "success"].find(some) ?? "skipped";
 }
+
+/** A commit status is a job of one of the commit's pipelines, or makes a pipeline of its own. */
+function pipelinesOf(state: ForgeState, sha: string) {
+  const postedTo = (id: number) =>
+    statusesOn({ ...state, statuses: state.statuses.filter(({ pipeline = EXTERNAL_ID }) => pipeline === id) }, sha);
+  const request = state.requests.find(({ commit }) => commit === sha);
+  const all = state.pipelines
+    .filter(({ commit }) => commit === sha)
+    .map(({ id, branch, state: status, source = "push", request: number }) => ({
+      id,
+      ref: number ? `refs/merge-requests/${number}/${request ? "head" : "merge"}` : branch,
+      source: number ? "merge_request_event" : source,
+      own: status === "invalid" ? [] : [{ name: "build", status }],
+      time: Date.now(),
+    }));
+  const [external] = postedTo(EXTERNAL_ID);
+  if (external)
+    all.push({
+      id: EXTERNAL_ID,
+      ref: request?.branch ?? "main",
+      source: "external",
+      own: [],
+      time: external.time ?? Date.now(),
+    });
+  return all.map(({ own, time, ...pipeline }) => {
+    const jobs = [...own, ...postedTo(pipeline.id).map(({ name, state: status }) => ({ name, status }))];
+    return {
+      ...pipeline,
+      sha,
+      jobs,
+      status: statusOf(jobs),
+      created_at: new Date(time - (time % 10_000)).toISOString(),
+      web_url: `${state.url}/${REPOSITORY}/-/pipelines/${pipeline.id}`,
+    };
+  });
+}
+
+/** What GitLab shows for each of a commit's pipelines, which is what decides whether a request may merge. */
+export const pipelineStatuses = (state: ForgeState, sha: string) => pipelinesOf(state, sha).map(({ status }) => status);
 
 export const gitlab: Dialect = {
   requestRef: (number) => `refs/merge-requests/${number}/head`,
@@ -77,8 +106,15 @@ export const gitlab: Dialect = {
       }
       case "GET /merge_requests/:id":
         return request && { json: mergeRequest(state, request) };
-      case "GET /merge_requests/:id/pipelines":
-        return request && { page: pipelinesOf(state, request.commit).filter(({ ref }) => ref === request.branch) };
+      case "GET /merge_requests/:id/pipelines": {
+        const merges = state.pipelines.filter((each) => each.request === number).map(({ commit }) => commit);
+        const all =
+          request && [...new Set([request.commit, ...merges])].flatMap((commit) => pipelinesOf(state, commit));
+        const isOwn = (ref: string) => ref === request?.branch || ref.startsWith(`refs/merge-requests/${number}/`);
+        return all && { json: all.filter(({ ref }) => isOwn(ref)) };
+      }
+      case "GET /repository/commits/:sha":
+        return { json: { id: sha, parent_ids: parentsOf(state, sha) } };
       case "GET /pipelines": {
         const commits = query.has("sha")
           ? query.getAll("sha")
@@ -98,16 +134,25 @@ export const gitlab: Dialect = {
         const comment = state.comments.find((each) => each.id === id);
         return comment && { json: note(Object.assign(comment, { body: body.body })) };
       }
-      case "POST /statuses/:sha":
+      case "POST /statuses/:sha": {
+        if (state.conflicts > 0 && state.conflicts--)
+          return { status: 409, json: { message: "Another update to this commit status is in progress" } };
+        const joined = pipelinesOf(state, sha)
+          .filter(({ id, ref }) => id === (body.pipeline_id ?? id) && ref === (body.ref ?? ref))
+          .sort((a, b) => b.id - a.id)[0];
         if (!["pending", "running", "success", "failed", "canceled", "skipped"].includes(body.state))
           return { status: 400, json: { error: "state does not have a valid value" } };
-        if (
-          body.state === "running" &&
-          statusesOn(state, sha).some((old) => old.name === body.name && old.state === "running")
-        )
+        if (body.state === "running" && joined?.jobs.some((old) => old.name === body.name && old.status === "running"))
           return { status: 400, json: { message: "Cannot transition status via :run from :running" } };
-        state.statuses.push({ commit: sha, name: body.name, state: body.state, url: body.target_url });
+        state.statuses.push({
+          commit: sha,
+          name: body.name,
+          state: body.state,
+          url: body.target_url,
+          pipeline: joined?.id,
+        });
         return { status: 201, json: { id: nextId(), sha, status: body.state } };
+      }
     }
     return undefined;
   },
@@ -122,10 +167,15 @@ export const gitlab: Dialect = {
         ref: `refs/heads/${event.branch}`,
         after: event.commit ?? NO_COMMIT,
       });
-    if (event.kind === "pipeline") {
-      const { id, commit: sha, branch: ref, state: status } = event.pipeline;
-      const attributes = { id, sha, ref, status, tag: false, source: "push" };
-      return send("Pipeline Hook", { object_kind: "pipeline", object_attributes: attributes, merge_request: null });
+    if (event.kind !== "request") {
+      const { commit: sha } = event.kind === "status" ? event.status : event.pipeline;
+      const own = event.kind === "pipeline" ? event.pipeline : undefined;
+      const { id, ref, status, source } = pipelinesOf(state, sha).find(({ id }) => id === (own?.id ?? EXTERNAL_ID))!;
+      const request = state.requests.find(({ number }) => number === own?.request);
+      // A request's pipeline has the source branch as its ref here, and a merged result has the merge as its commit.
+      const attributes = { id, sha, ref: own?.branch ?? ref, status, tag: false, source };
+      const payload = { object_attributes: attributes, merge_request: request ? common(request) : null };
+      return send("Pipeline Hook", { object_kind: "pipeline", ...payload });
     }
     const { request, action } = event;
     return send("Merge Request Hook", {

@@ -7,8 +7,17 @@ import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { github } from "./github";
+import type { LocalApp } from "./github-app";
 import { gitlab } from "./gitlab";
-import { nextId, REPOSITORY, type Dialect, type ForgeEvent, type ForgeState, type LocalRequest } from "./state";
+import {
+  nextId,
+  REPOSITORY,
+  type Dialect,
+  type ForgeEvent,
+  type ForgeState,
+  type LocalPipeline,
+  type LocalRequest,
+} from "./state";
 
 /** For the server's environment. */
 export const forgeSecrets = { FORGE_TOKEN: "local-forge-token", FORGE_SECRET: "local-webhook-secret" };
@@ -24,6 +33,10 @@ export class LocalForge implements ForgeState {
   pipelines: ForgeState["pipelines"] = [];
   comments: ForgeState["comments"] = [];
   statuses: ForgeState["statuses"] = [];
+  conflicts = 0;
+  disabledWorkflows: string[] = [];
+  /** While it is set, only its tokens are taken. */
+  app: LocalApp | undefined;
   /** Where deliveries go. */
   webhook = "";
   /** Given in the place of every answer, while it is set. */
@@ -125,10 +138,34 @@ export class LocalForge implements ForgeState {
     return { kind: "request", action, request: { ...request } } as const;
   }
 
-  setPipeline({ branch, commit }: { branch: string; commit: string }, state: "running" | "success" | "failed") {
-    const pipeline = { id: nextId(), branch, commit, state };
-    this.pipelines = [...this.pipelines.filter((old) => old.commit !== commit || old.branch !== branch), pipeline];
+  /** A pipeline keeps its id as its state changes. Other `details` make it another pipeline. */
+  setPipeline(
+    { branch, commit }: { branch: string; commit: string },
+    state: LocalPipeline["state"],
+    details: Pick<LocalPipeline, "source" | "workflow" | "request"> = {},
+  ) {
+    const identity = (each: Partial<LocalPipeline>) =>
+      [each.branch, each.commit, each.source, each.workflow, each.request].join();
+    const old = this.pipelines.find((each) => identity(each) === identity({ ...details, branch, commit }));
+    const pipeline = { ...details, id: old?.id ?? nextId(), branch, commit, state };
+    this.pipelines = [...this.pipelines.filter((each) => each !== old), pipeline];
     return { kind: "pipeline", pipeline } as const;
+  }
+
+  /** Another system's commit status. */
+  setStatus({ commit }: { commit: string }, name: string, state: string, time = Date.now()) {
+    const status = { commit, name, state, time };
+    this.statuses.push(status);
+    return { kind: "status", status } as const;
+  }
+
+  /** The commit that GitLab runs a request's pipeline on, with merged results. */
+  mergedResult({ number }: LocalRequest) {
+    const { branch, commit: head } = this.requests[number - 1]!;
+    const identity = ["-c", "user.name=GitLab", "-c", "user.email=gitlab@example.com"];
+    const commit = this.run([...identity, "commit-tree", "-p", "main", "-p", head, "-m", "Merge", `${head}^{tree}`]);
+    this.run(["update-ref", `refs/merge-requests/${number}/merge`, commit]);
+    return { branch, commit };
   }
 
   link({ number }: LocalRequest) {
@@ -171,9 +208,12 @@ export class LocalForge implements ForgeState {
       response.end(unchanged ? undefined : JSON.stringify(json));
     };
     if (this.outage) return send(this.outage.status, { message: "Try again later" }, this.outage.headers);
-    if (headers.authorization !== `Bearer ${forgeSecrets.FORGE_TOKEN}`)
+    const call = { method, path, query, body, headers };
+    const token = headers.authorization?.replace("Bearer ", "") ?? "";
+    const ofApp = this.app?.answer(call, token);
+    if (!ofApp && !(this.app?.takes(token) ?? token === forgeSecrets.FORGE_TOKEN))
       return send(401, { message: "Bad credentials" });
-    const reply = this.dialect.answer(this, { method, path, query, body, headers });
+    const reply = ofApp ?? this.dialect.answer(this, call);
     if (!reply) return send(404, { message: "Not Found" });
     if ("json" in reply) return send(reply.status ?? 200, reply.json);
     const page = Number(query.get("page") ?? 1);

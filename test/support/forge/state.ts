@@ -15,15 +15,46 @@ export interface LocalRequest {
   updatedAt: string;
 }
 
+export interface LocalPipeline {
+  id: number;
+  commit: string;
+  branch: string;
+  /** `invalid` is a pipeline that failed with no job at all. */
+  state: "running" | "success" | "failed" | "skipped" | "invalid";
+  /** GitLab's source, or GitHub's event. `push` unless given. */
+  source?: string;
+  /** GitHub's file in .github/workflows. `ci.yml` unless given. */
+  workflow?: string;
+  /** The number of the merge request that GitLab runs it for. On a merged result, `commit` is the merge. */
+  request?: number;
+}
+
+export interface LocalStatus {
+  commit: string;
+  name: string;
+  state: string;
+  url?: string;
+  /** In milliseconds. */
+  time?: number;
+  /** The pipeline that it has joined on GitLab. Without one, it makes an external pipeline. */
+  pipeline?: number;
+}
+
 /** What a local forge holds. Tests read it and change it. */
 export interface ForgeState {
   url: string;
   requests: LocalRequest[];
   protectedBranches: string[];
-  pipelines: { id: number; commit: string; branch: string; state: "running" | "success" | "failed" }[];
+  pipelines: LocalPipeline[];
   comments: { id: number; request: number; author: string; body: string }[];
   /** Every one that was posted, oldest first. */
-  statuses: { commit: string; name: string; state: string; url?: string }[];
+  statuses: LocalStatus[];
+  /** How many of the next commit statuses GitLab refuses with 409. */
+  conflicts: number;
+  /** Files in .github/workflows that are switched off. */
+  disabledWorkflows: string[];
+  /** Runs Git in the repository. */
+  run(args: string[]): string;
 }
 
 export interface Call {
@@ -40,7 +71,8 @@ export type Reply = { status?: number; json: unknown } | { page: unknown[]; wrap
 export type ForgeEvent =
   | { kind: "push"; branch: string; commit: string | null }
   | { kind: "request"; action: "open" | "update" | "close" | "reopen" | "merge"; request: LocalRequest }
-  | { kind: "pipeline"; pipeline: ForgeState["pipelines"][number] };
+  | { kind: "pipeline"; pipeline: LocalPipeline }
+  | { kind: "status"; status: LocalStatus };
 
 /** One forge's documented requests and replies. */
 export interface Dialect {
@@ -58,6 +90,12 @@ export interface Dialect {
 export const REPOSITORY = "acme/shop";
 export const BOT = "offshoot-bot";
 export const NO_COMMIT = "0".repeat(40);
+
+export const parentsOf = (state: ForgeState, commit: string) =>
+  state
+    .run(["rev-parse", `${commit}^@`])
+    .split("\n")
+    .filter(Boolean);
 
 let lastId = 100;
 export const nextId = () => ++lastId;

@@ -60,6 +60,20 @@ test("it takes the name and the address from the remote, without its token, and 
   expect(Object.keys(all!.parameters)).toEqual(["PAYMENT_KEY", "HOME"]);
 });
 
+test.each([
+  ["https://codeberg.org/acme/shop.git", {}, "gitea"],
+  ["git@gitea.example.com:acme/shop.git", { ".gitlab-ci.yml": "" }, "gitea"],
+  ["https://git.example.com/acme/shop.git", { ".forgejo/workflows/ci.yml": "" }, "gitea"],
+  ["https://git.example.com/acme/shop.git", { ".gitlab-ci.yml": "" }, "gitlab"],
+  ["https://git.example.com/acme/shop.git", {}, "git"],
+])("the forge of %s with the files %j is %s", async (remote, files, type) => {
+  const { path, git, commit } = repository();
+  commit({ "k8s/web.yaml": web, ...files });
+  git(["remote", "add", "origin", remote]);
+  const { text } = await initIn(path);
+  expect((await load(text.replace("# forge:", "forge:"))).all()[0]!.forge).toMatchObject({ type });
+});
+
 test("a repository with no remote is its own source, wherever the file is written", async () => {
   const { path } = repository();
   expect((await initIn(path, { file: join(folder(), "o.yaml") })).loaded.source).toEqual({ git: path });

@@ -25,6 +25,10 @@ test.each([
   ["{type: gitlab, launch: merge-requests}", "launch", "tokenEnv"],
   ["{type: gitlab, tokenEnv: T, launch: manual, label: review}", "label", "Remove one"],
   ["{type: git, deployOn: pipeline}", "deployOn", "gitlab or github"],
+  ["{type: gitea, app: {id: 1, privateKeyEnv: K}}", "app", "tokenEnv"],
+  ["{type: github, tokenEnv: T, app: {id: 1, privateKeyEnv: K}}", "app", "Remove one"],
+  ["{type: github, app: {id: 1, privateKeyEnv: '-----BEGIN secretvalue'}}", "app.privateKeyEnv", "name alone"],
+  ["{type: gitlab, tokenEnv: T, requiredChecks: [build]}", "requiredChecks", "Remove it"],
   ["{type: git, poll: 10ms}", "poll", "30s"],
   ["{type: gitlab, url: 'https://user:secretvalue@example.com'}", "url", "https://"],
 ])("%s is refused at its key, with a fix and no secret", async (forge, key, fix) => {

@@ -1,22 +1,10 @@
 import { createHmac } from "node:crypto";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { github } from "@/lib/forges/github";
 import { gitlab } from "@/lib/forges/gitlab";
-import { Rest } from "@/lib/forges/rest";
 import { readReference } from "@/lib/controllers/branches/search";
 import { commentBody, commitStatusOf } from "@/lib/controllers/branches/wording";
-import { forgeSecrets, LocalForge } from "@/test/support/forge/local-forge";
-import { REPOSITORY } from "@/test/support/forge/state";
-
-async function connect(type: "gitlab" | "github", token = forgeSecrets.FORGE_TOKEN) {
-  const local = await LocalForge.start(type, {});
-  vi.stubEnv("FORGE_TOKEN", token);
-  onTestFinished(() => local.close());
-  const clock = { time: 1_800_000_000_000, now: () => clock.time };
-  const forge = { gitlab, github }[type];
-  const rest = new Rest({ forge: forge.name, address: forge.apiAddress(local.url), tokenEnv: "FORGE_TOKEN", clock });
-  return { local, clock, api: forge.api(rest, REPOSITORY) };
-}
+import { connect } from "./connect";
 
 describe.each(["gitlab", "github"] as const)("%s", (type) => {
   test("every page is read, and one that has not changed costs nothing", async () => {
@@ -66,7 +54,7 @@ describe.each(["gitlab", "github"] as const)("%s", (type) => {
   });
 
   test("a refused token is named by its variable, and never shown", async () => {
-    const { api } = await connect(type, "expired-token");
+    const { api } = await connect(type, { token: "expired-token" });
     const error = await api.openRequests().catch((thrown) => thrown);
     expect(error).toMatchObject({
       message: expect.stringContaining("401"),
@@ -123,6 +111,7 @@ test("a pull request whose repository was deleted is a fork's, and a script is n
 test.each([
   ["https://gitlab.example.com/acme/web/shop/-/merge_requests/12#note_3", { number: 12, repository: "acme/web/shop" }],
   ["https://github.com/acme/shop/pull/12/files", { number: 12, repository: "acme/shop" }],
+  ["https://codeberg.org/acme/shop/pulls/12/commits", { number: 12, repository: "acme/shop" }],
   ["!12", { number: 12 }],
   ["12", undefined],
   ["https://github.com/acme/shop/issues/12", undefined],
