@@ -2,7 +2,7 @@ import { NextResponse, type NextRequest } from "next/server";
 import { PAGE_HEADER, sessionCaller, signInAddress } from "@/app/api/auth/session-cookie";
 import { signInByLink } from "@/app/api/auth/sign-in-link";
 import { isOpening, OPENED_HEADER } from "@/app/go/opening";
-import { runtime } from "@/lib/server/runtime";
+import { LINK_HEADER, runtime } from "@/lib/server/runtime";
 
 function contentSecurityPolicy(nonce: string): string {
   return [
@@ -23,10 +23,10 @@ export async function proxy(request: NextRequest): Promise<Response> {
   const { pathname } = request.nextUrl;
   const query = new URLSearchParams(request.nextUrl.search);
   // The query of an environment's link is its application's, which may have a `token` of its own.
-  const isLink = pathname.startsWith("/go/");
-  const token = isLink || runtime().auth.provider ? null : query.get("token");
+  const link = request.headers.get(LINK_HEADER);
+  const token = link || runtime().auth.provider ? null : query.get("token");
   query.delete("token");
-  const page = isLink ? pathname + request.nextUrl.search : query.size > 0 ? `${pathname}?${query}` : pathname;
+  const page = link ?? (query.size > 0 ? `${pathname}?${query}` : pathname);
 
   if (token !== null) return signInByLink(request, token, pathname === "/sign-in" ? query.get("callbackUrl") : page);
   if (pathname !== "/sign-in" && !(await sessionCaller(request.headers))) {
@@ -41,7 +41,7 @@ export async function proxy(request: NextRequest): Promise<Response> {
   headers.set("x-nonce", nonce);
   headers.set(PAGE_HEADER, page);
   headers.delete(OPENED_HEADER);
-  if (isLink && isOpening(request)) headers.set(OPENED_HEADER, "true");
+  if (link && isOpening(request)) headers.set(OPENED_HEADER, "true");
   return NextResponse.next({ request: { headers }, headers: { "content-security-policy": policy } });
 }
 

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { ownPage } from "@/app/api/auth/session-cookie";
 import type { SearchParams } from "@/app/first-paint";
 import { Gate } from "@/components/access/gate";
-import { SignInButton } from "@/components/access/session-buttons";
+import { CallbackField, SignInButton } from "@/components/access/session-buttons";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Callout } from "@/components/ui/callout";
 import { Prose } from "@/components/ui/prose";
@@ -29,7 +29,7 @@ function ByLink({ page, failed }: { page: string; failed: boolean }): ReactNode 
         </Failure>
       )}
       <form method="post" action="/api/auth/link" className="space-y-3">
-        <input type="hidden" name="callbackUrl" value={page} />
+        <CallbackField page={page} />
         <label className="block font-medium">
           Link or token
           <input

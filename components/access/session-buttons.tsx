@@ -14,6 +14,14 @@ interface SignInProps {
   label?: string;
 }
 
+/** A fragment never reaches the server. The browser has carried it here through the redirect. */
+const withFragment = (page: string): string => (page.includes("#") ? page : page + location.hash);
+
+/** The field of a sign-in form that says which page to open afterwards. */
+export function CallbackField({ page }: { page: string }): ReactNode {
+  return <input type="hidden" name="callbackUrl" value={useHydrated() ? withFragment(page) : page} />;
+}
+
 function useBusy(): [boolean, (work: () => Promise<unknown>) => void] {
   const [busy, setBusy] = useState(false);
   // Until the page has come alive, a click would be lost.
@@ -38,9 +46,10 @@ export function SignInButton({ provider, page, origin, label }: SignInProps): Re
   const [busy, run] = useBusy();
   useEffect(() => {
     // The provider sends people back to this one address, and their cookies have to be there.
-    if (origin && origin !== location.origin) location.replace(origin + location.pathname + location.search);
+    if (origin && origin !== location.origin)
+      location.replace(origin + location.pathname + location.search + location.hash);
   }, [origin]);
-  const start = (): void => run(() => signIn(provider.type, { callbackUrl: page }));
+  const start = (): void => run(() => signIn(provider.type, { callbackUrl: withFragment(page) }));
   return (
     <Button look="primary" icon={LogIn} autoFocus busy={busy} className="w-full" onClick={start}>
       <span className="truncate">{label ?? `Sign in with ${provider.name}`}</span>

@@ -16,7 +16,8 @@ export function CancelButton({ environment }: { environment: EnvironmentState })
   const title = useFullTitle()(environment);
   const refusal = useRefusal("cancel", environment);
   const { mutate, isPending } = useMutation({
-    mutationFn: () => offshoot.cancel(environment.name),
+    mutationFn: () =>
+      offshoot.cancel(environment.name, { preconditions: { operation: environment.operations[0]?.id } }),
     onSuccess: ({ type }) => toast.success(`The ${type} of ${title} is cancelled`),
     onError: (error) => announceError("Nothing was cancelled", error),
   });

@@ -14,22 +14,36 @@ import { Callout } from "@/components/ui/callout";
 import { bringIntoView } from "@/components/ui/bring-into-view";
 import { Checkbox } from "@/components/ui/checkbox";
 import { Dialog } from "@/components/ui/dialog";
+import { conflictOf } from "@/lib/model/conflict";
+import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
-import type { Named } from "@/lib/model/names";
+import { originOf, type Named } from "@/lib/model/names";
 import { awaitsConsent, keptObjectsOf, type Plan } from "@/lib/model/plan";
+import type { Preconditions } from "@/lib/model/preconditions";
 import { enumerate } from "@/lib/model/text";
+import { GoneDialog } from "./gone-dialog";
+import { ConflictNotice, HoldNotice } from "./notices";
+import { asSeen } from "./preconditions";
 
 interface Props {
   name: string;
   verb: string;
   plan: (signal: AbortSignal) => Promise<Plan>;
-  /** Starts exactly the plan that has this digest. */
-  start: (digest: string, title: string) => Promise<unknown>;
+  /** Starts exactly the plan that has this digest, on the environment as it was seen. */
+  start: (request: { digest: string; preconditions?: Preconditions }, title: string) => Promise<unknown>;
+  /** It is a teardown, whose plan warns of a hold or a pin by itself, and which may be asked for again. */
+  removes?: boolean;
   onClose: () => void;
   height: string;
   /** Stays in view beside the buttons, however long the plan is. */
   field?: ReactNode;
   children: (plan: Plan) => ReactNode;
+}
+
+/** One without a record is not read, since its digest covers all of it. One that is gone has no plan. */
+interface Seen {
+  environment?: EnvironmentDetail;
+  plan?: Plan;
 }
 
 /** The page behind the dialog mostly knows the branch. Taking it from the plan would change the title under its reader. */
@@ -48,28 +62,49 @@ function refusalOf(plan: Plan | undefined): string | undefined {
 }
 
 /** Shows what a plan would delete, and carries out that plan and no other. */
-export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, field, children }: Props): ReactNode {
+export function ConfirmPlan(props: Props): ReactNode {
+  const { name, verb, plan: load, start, removes, onClose, height, field, children } = props;
   const client = useQueryClient();
   const offline = useOffline();
   const [consentedTo, setConsentedTo] = useState<string>();
   const queryKey = ["confirm", verb, name];
-  const query = useQuery({ queryKey, queryFn: ({ signal }) => load(signal), gcTime: 0, staleTime: Infinity });
-  const plan = query.data;
+  const query = useQuery({
+    queryKey,
+    async queryFn({ signal }): Promise<Seen> {
+      const environment = originOf(name) === "managed" ? await offshoot.status(name) : undefined;
+      const isGone = environment?.status === "deleted" || (environment?.status === "deleting" && !removes);
+      return { environment, plan: isGone ? undefined : await load(signal) };
+    },
+    gcTime: 0,
+    staleTime: Infinity,
+  });
+  const { environment, plan } = query.data ?? {};
+  const preconditions = environment && {
+    ...asSeen(environment),
+    ...(removes && { pin: environment.pin?.since ?? null }),
+  };
   const kept = plan ? keptObjectsOf(plan).flatMap(({ object }) => object ?? []) : [];
   const unconsented = kept.length > 0 && consentedTo !== plan?.digest ? "Tick the box above to consent." : undefined;
   const fullTitle = useFullTitle();
   const [title] = useState(() => fullTitle(knownEnvironment(client, name)));
   const confirm = useMutation({
-    mutationFn: ({ digest }: Plan) => start(digest, title),
+    mutationFn: ({ digest }: Plan) => start({ digest, preconditions }, title),
     onSuccess: onClose,
-    onError: (error) => client.setQueryData(queryKey, toOffshootError(error).plan),
+    async onError(error) {
+      const { plan: newer } = toOffshootError(error);
+      if (newer) client.setQueryData<Seen>(queryKey, { environment, plan: newer });
+      else if (conflictOf(error)) await query.refetch();
+    },
   });
+  const conflict = conflictOf(confirm.error);
+  if (conflictOf(query.error) === "gone") return <GoneDialog name={name} environment={undefined} onClose={onClose} />;
+  if (environment && !plan) return <GoneDialog name={name} environment={environment} onClose={onClose} />;
 
   return (
     <Dialog
       title={`${verb} ${title}?`}
       onClose={onClose}
-      height={height}
+      height={!removes && environment?.hold ? undefined : height}
       footer={
         <form
           className="contents"
@@ -93,7 +128,11 @@ export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, fi
     >
       {confirm.error && (
         <div ref={bringIntoView}>
-          {toOffshootError(confirm.error).code === "stale-plan" ? (
+          {conflict && environment ? (
+            <ConflictNotice conflict={conflict} environment={environment}>
+              This is what would go now.
+            </ConflictNotice>
+          ) : toOffshootError(confirm.error).code === "stale-plan" ? (
             <Callout tone="busy" role="alert">
               <p>The environment changed while you were looking, so nothing was deleted. This is what would go now.</p>
             </Callout>
@@ -102,6 +141,7 @@ export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, fi
           )}
         </div>
       )}
+      {environment && !removes && <HoldNotice environment={environment} />}
       <ProblemList label="Blockers" tone="bad" problems={plan?.blockers ?? []} />
       {kept.length > 0 && (
         <label className="flex items-start gap-1.5 font-medium wrap-anywhere">
@@ -113,7 +153,7 @@ export function ConfirmPlan({ name, verb, plan: load, start, onClose, height, fi
         </label>
       )}
       <Loaded query={query} doing="Finding what would go…">
-        {children}
+        {() => plan && children(plan)}
       </Loaded>
     </Dialog>
   );

@@ -17,7 +17,8 @@ import { Menu, MenuItem, type MenuAction } from "@/components/ui/menu";
 import type { Environment } from "@/lib/model/environment";
 import { goPath } from "@/lib/model/go";
 import { bugReport } from "./bug-report";
-import { useDeployRefusal, useRedeploy } from "./use-redeploy";
+import { useQuickAction } from "./quick-action";
+import { useDeployRefusal } from "./use-redeploy";
 import { useSleepAction } from "./use-sleep";
 
 /** All that can be done to one environment. A row's menu, the page's menu and the command palette list these. */
@@ -28,7 +29,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const noReset = useDeployRefusal(environment, "reset");
   const noLogs = useDenial("logs", environment);
   const refusal = useDeployRefusal(environment);
-  const { redeploy } = useRedeploy();
+  const { run } = useQuickAction();
   const lifetime = useLifetimeActions(environment);
   const sleep = useSleepAction(environment);
   const [, confirmReset] = useDialogTarget("reset");
@@ -53,7 +54,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   if (!environment.managed) return [teardown];
   return [
     { label: "Preview changes", icon: FileDiff, refusal, run: () => router.push(previewAddress(name)) },
-    { label: "Redeploy", icon: RotateCw, refusal, run: () => redeploy(environment) },
+    { label: "Redeploy", icon: RotateCw, refusal, run: () => run({ type: "redeploy", environment }) },
     sleep,
     ...lifetime,
     {

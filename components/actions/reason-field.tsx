@@ -1,11 +1,17 @@
 import type { ReactNode } from "react";
 
-/** Why something is torn down. It belongs in a dialog's footer, where it takes a line above the buttons. */
-export function ReasonField({ value, onChange }: { value: string; onChange: (value: string) => void }): ReactNode {
+interface Props {
+  value: string;
+  onChange: (value: string) => void;
+  hint?: string;
+}
+
+/** Why something is torn down or put to sleep. It belongs in a dialog's footer, where it takes a line above the buttons. */
+export function ReasonField({ value, onChange, hint = "optional, shown at its link" }: Props): ReactNode {
   return (
     <label className="mb-1 block w-full space-y-1">
       <span className="block font-medium">
-        Reason <span className="font-normal text-muted">(optional, shown at its link)</span>
+        Reason <span className="font-normal text-muted">({hint})</span>
       </span>
       <input
         maxLength={200}

@@ -4,7 +4,8 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import type { ButtonLook } from "@/components/ui/button-style";
 import type { Environment } from "@/lib/model/environment";
-import { useDeployRefusal, useRedeploy } from "./use-redeploy";
+import { useQuickAction } from "./quick-action";
+import { useDeployRefusal } from "./use-redeploy";
 
 export function RedeployButton({
   environment,
@@ -15,7 +16,7 @@ export function RedeployButton({
   look: ButtonLook;
   className?: string;
 }): ReactNode {
-  const { redeploy, busy } = useRedeploy();
+  const { run, busy } = useQuickAction();
   const refusal = useDeployRefusal(environment);
   return (
     <Button
@@ -24,7 +25,7 @@ export function RedeployButton({
       busy={busy}
       refusal={refusal}
       className={className}
-      onClick={() => redeploy(environment)}
+      onClick={() => run({ type: "redeploy", environment })}
     >
       Redeploy
     </Button>

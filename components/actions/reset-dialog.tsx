@@ -7,6 +7,7 @@ import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { ProblemList } from "@/components/problems/problem-card";
 import { Callout } from "@/components/ui/callout";
 import type { Plan } from "@/lib/model/plan";
+import type { DeployRequest } from "@/lib/model/request";
 import { enumerate } from "@/lib/model/text";
 import { ConfirmPlan } from "./confirm-plan";
 
@@ -46,8 +47,8 @@ function Consequences({ plan: { changes, warnings } }: { plan: Plan }): ReactNod
 
 function ResetDialog({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
   const request = { name, options: { reset: true } };
-  async function start(digest: string, title: string): Promise<void> {
-    await offshoot.start({ type: "deploy", request: { ...request, digest } });
+  async function start(seen: DeployRequest, title: string): Promise<void> {
+    await offshoot.start({ type: "deploy", request: { ...request, ...seen } });
     toast.success(`Reset of ${title} started`);
   }
   return (

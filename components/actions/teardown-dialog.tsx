@@ -62,8 +62,9 @@ function TeardownDialog({ name, onClose }: { name: string; onClose: () => void }
       name={name}
       verb="Tear down"
       plan={() => offshoot.planTeardown(name)}
-      start={(digest) =>
-        offshoot.start({ type: "teardown", name, request: { digest, reason: reason.trim() || undefined } })
+      removes
+      start={(seen) =>
+        offshoot.start({ type: "teardown", name, request: { ...seen, reason: reason.trim() || undefined } })
       }
       onClose={onClose}
       height="h-104"

@@ -2,6 +2,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { parseAsString, useQueryStates } from "nuqs";
 import { useState, type ReactNode } from "react";
+import { ReasonField } from "@/components/actions/reason-field";
 import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
@@ -47,9 +48,16 @@ function ReviewDialog({ type, names: selected, onClose, onStarted }: Props): Rea
   const offline = useOffline();
   const [, setAddress] = useQueryStates({ review: parseAsString, bulk: parseAsString });
   const [by, setBy] = useState("1d");
+  const [reason, setReason] = useState("");
   const { items, complete, error, retry } = useReview(type, names);
   const start = useMutation({
-    mutationFn: () => offshoot.startBulk({ type, items: stampsOf(items), ...(type === "extend" && { by }) }),
+    mutationFn: () =>
+      offshoot.startBulk({
+        type,
+        items: stampsOf(items),
+        reason: reason.trim() || undefined,
+        ...(type === "extend" && { by }),
+      }),
     onSuccess(action) {
       client.setQueryData(queries.bulkAction(offshoot, action.id).queryKey, action);
       void client.invalidateQueries(queries.bulkActions(offshoot));
@@ -75,6 +83,13 @@ function ReviewDialog({ type, names: selected, onClose, onStarted }: Props): Rea
       onClose={onClose}
       footer={
         <>
+          {(type === "teardown" || type === "sleep") && (
+            <ReasonField
+              value={reason}
+              onChange={setReason}
+              hint="optional; without one, Activity says why each was stale"
+            />
+          )}
           <Button onClick={onClose}>Cancel</Button>
           <Button
             look={type === "teardown" ? "danger" : "primary"}

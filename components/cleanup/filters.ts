@@ -15,6 +15,10 @@ export const queueSearch = {
 };
 export type QueueSearch = inferParserType<typeof queueSearch>;
 
+export function isPeriod(olderThan: string | null): olderThan is string {
+  return Duration.safeParse(olderThan).success;
+}
+
 /** Empty when nothing narrows the queue. */
 export function queueFilter({ q, project, reason, origin, olderThan }: QueueSearch): QueueQuery {
   return {
@@ -22,6 +26,6 @@ export function queueFilter({ q, project, reason, origin, olderThan }: QueueSear
     ...(project && { project }),
     ...(reason && { reason }),
     ...(origin && { origin }),
-    ...(olderThan && Duration.safeParse(olderThan).success && { olderThan }),
+    ...(isPeriod(olderThan) && { olderThan }),
   };
 }

@@ -9,7 +9,7 @@ import { SearchField } from "@/components/ui/search-field";
 import { Segmented } from "@/components/ui/segmented";
 import { Origin, ReasonCode } from "@/lib/model/cleanup";
 import { count } from "@/lib/model/text";
-import type { QueueSearch, queueSearch } from "./filters";
+import { isPeriod, type QueueSearch, type queueSearch } from "./filters";
 import { originLabels, reasonLooks } from "./words";
 
 const periods = [1, 3, 7, 14, 30].map((days) => ({ value: `${days}d`, label: count(days, "day") }));
@@ -67,10 +67,16 @@ export function QueueToolbar({ search, onChange }: Props): ReactNode {
       <Picker
         label="Older than"
         none="Any age"
-        value={search.olderThan}
+        value={isPeriod(search.olderThan) ? search.olderThan : null}
         choices={periods}
         onChange={(olderThan) => void onChange({ olderThan })}
       />
+      {search.olderThan && !isPeriod(search.olderThan) && (
+        <p role="alert" className="w-full text-bad wrap-anywhere">
+          “{search.olderThan}” in the address is not an age such as 14d or 2w, so every age is shown. Choose one under
+          Older than.
+        </p>
+      )}
       {fault && (
         <p id={faultId} role="alert" className="w-full text-bad wrap-anywhere">
           {fault}

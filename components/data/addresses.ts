@@ -20,6 +20,9 @@ export const launchSearch = {
   ttl: parseAsString,
   /** Each is `KEY=VALUE`. */
   set: parseAsNativeArrayOf(parseAsString),
+  label: parseAsNativeArrayOf(parseAsString),
+  /** The names of the secret parameters that are to be given. */
+  secret: parseAsNativeArrayOf(parseAsString),
 };
 export type LaunchSearch = inferParserType<typeof launchSearch>;
 
@@ -41,9 +44,6 @@ export const previewSearch = {
   revision: parseAsInteger,
   redeploy: parseAsBoolean.withDefault(false),
   resetDrift: parseAsBoolean.withDefault(false),
-  label: parseAsNativeArrayOf(parseAsString),
-  /** Names only. */
-  secret: parseAsNativeArrayOf(parseAsString),
 };
 export type PreviewSearch = inferParserType<typeof previewSearch>;
 

@@ -69,6 +69,12 @@ export const queries = {
       staleTime: 2000,
     }),
 
+  lastTeardown: (from: Offshoot, environment: string, since?: string) =>
+    queryOptions({
+      queryKey: ["last-teardown", environment, since],
+      queryFn: async () => (await from.activity({ environment, action: "teardown", since, limit: 1 })).items[0] ?? null,
+    }),
+
   detail: (from: Offshoot, name: string) =>
     queryOptions({ queryKey: ["environment", name, "detail"], queryFn: () => from.status(name) }),
 

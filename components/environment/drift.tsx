@@ -87,7 +87,7 @@ export function DriftSection({ environment }: { environment: EnvironmentDetail }
           <Button
             icon={Undo2}
             refusal={refusal}
-            onClick={() => router.push(previewAddress(name, { revision, resetDrift: true }))}
+            onClick={() => router.push(previewAddress(name, { resetDrift: true }))}
           >
             Reset drift
           </Button>

@@ -13,9 +13,10 @@ import { RequestLink } from "@/components/forge/request-link";
 import { LifetimeFact } from "@/components/lifetime/lifetime-notice";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
-import { ExternalLink, isWebAddress } from "@/components/ui/external-link";
+import { isWebAddress } from "@/components/ui/external-link";
 import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
+import { goPath } from "@/lib/model/go";
 import { titleOf } from "@/lib/model/names";
 import { CommitSummary } from "./commit";
 import { Heading } from "./heading";
@@ -31,10 +32,16 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
       {reachable && (
         <OpenLink environment={environment} className={buttonStyle(status === "ready" ? "primary" : "normal")} />
       )}
-      {addresses.map(([label, address]) => (
-        <ExternalLink key={label} href={address} className={`${buttonStyle()} max-sm:order-last`}>
+      {addresses.map(([label]) => (
+        <a
+          key={label}
+          href={goPath(name, label)}
+          target="_blank"
+          rel="noreferrer"
+          className={`${buttonStyle()} max-sm:order-last`}
+        >
           <span className="max-w-48 truncate">{label}</span> <ArrowUpRight className="text-muted" />
-        </ExternalLink>
+        </a>
       ))}
       <Button icon={FileDiff} refusal={refusal} onClick={() => router.push(previewAddress(name))}>
         <span>

@@ -1,5 +1,5 @@
 "use client";
-import { Eraser, Plus, Trash2, X } from "lucide-react";
+import { Eraser, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type FormEvent, type ReactNode } from "react";
 import { useTeardownRefusal } from "@/components/access/use-rights";
@@ -7,9 +7,12 @@ import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { previewAddress } from "@/components/data/addresses";
 import { useOverview } from "@/components/data/live";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
+import { settingsDraftKey, typedParameters, useDraft } from "@/components/launch/draft";
+import { editedLabels, labelChanges, LabelFields, wantedLabels } from "@/components/launch/label-fields";
 import { ParameterField, secretNames } from "@/components/launch/parameter-fields";
 import { useRefusedValues } from "@/components/launch/use-refused-values";
-import { carryParameters } from "@/components/preview/request";
+import { ResetHint } from "@/components/launch/reset-hint";
+import { parameterSearch, writePairs } from "@/components/preview/request";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/section";
@@ -19,47 +22,8 @@ import { HIDDEN } from "@/lib/model/plan";
 import type { ParameterInfo } from "@/lib/model/project";
 import { checkLabels } from "@/lib/model/selector";
 
-type Pair = [key: string, value: string];
-
-function LabelFields({ labels, onChange }: { labels: Pair[]; onChange: (labels: Pair[]) => void }): ReactNode {
-  return (
-    <div className="space-y-2 p-4">
-      {labels.map(([key, value], index) => (
-        <div key={index} className="flex items-center gap-2">
-          <input
-            aria-label={`Key of label ${index + 1}`}
-            placeholder="team"
-            required
-            value={key}
-            onChange={({ target }) => onChange(labels.with(index, [target.value, value]))}
-            className="field"
-          />
-          <span className="text-muted">=</span>
-          <input
-            aria-label={`Value of label ${index + 1}`}
-            placeholder="checkout"
-            required
-            value={value}
-            onChange={({ target }) => onChange(labels.with(index, [key, target.value]))}
-            className="field"
-          />
-          <Button
-            look="quiet"
-            icon={X}
-            aria-label={`Remove label ${key || index + 1}`}
-            onClick={() => onChange(labels.toSpliced(index, 1))}
-          />
-        </div>
-      ))}
-      <Button icon={Plus} onClick={() => onChange([...labels, ["", ""]])}>
-        Add a label
-      </Button>
-    </div>
-  );
-}
-
 function SettingsForm({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, parameters: current, commit, uploaded } = environment;
+  const { name, parameters: current, commit, uploaded, secrets: filled = [] } = environment;
   const router = useRouter();
   const refusal = useDeployRefusal(environment, "change");
   const declared = useOverview().projects.find((project) => project.name === environment.project)?.parameters ?? [];
@@ -67,29 +31,28 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
     .filter(([key]) => !declared.some((parameter) => parameter.name === key))
     .map(([key]): ParameterInfo => ({ name: key, type: "text", required: false }));
   // One that went into a Secret is secret too, whatever the project declares.
+  // One that it runs without, as a fork does, is not demanded.
   const parameters = [...declared, ...undeclared].map((each): ParameterInfo =>
-    current[each.name] === HIDDEN ? { ...each, type: "secret" } : each,
+    current[each.name] === HIDDEN
+      ? { ...each, type: "secret", required: each.required && filled.includes(each.name) }
+      : each,
   );
   const shown = ({ name: key, type, default: fallback }: ParameterInfo): string =>
     type === "secret" ? "" : (current[key] ?? fallback ?? "");
 
-  const [edits, setEdits] = useState<Record<string, string>>({});
-  const [labels, setLabels] = useState<Pair[]>(Object.entries(environment.labels));
+  const [draft, edit] = useDraft(settingsDraftKey(environment));
   const [fault, setFault] = useState<unknown>();
-
+  const secrets = secretNames(parameters);
   const changed = Object.fromEntries(
-    Object.entries(edits).filter(([key, value]) =>
-      parameters.some((each) => each.name === key && shown(each) !== value),
+    Object.entries(typedParameters(draft, secrets)).filter(([key, value]) =>
+      parameters.some((each) => each.name === key && (each.type === "secret" || shown(each) !== value)),
     ),
   );
-  const wanted = Object.fromEntries(labels.map(([key, value]) => [key.trim(), value.trim()]));
-  // A label with no value is removed.
-  const relabelled = Object.entries({
-    ...Object.fromEntries(Object.keys(environment.labels).map((key) => [key, ""])),
-    ...wanted,
-  })
-    .filter(([key, value]) => environment.labels[key] !== value)
-    .map(([key, value]) => `${key}=${value}`);
+  const labels = draft.labels ?? editedLabels(environment.labels);
+  const wanted = wantedLabels(labels);
+  const relabelled = writePairs(labelChanges(labels.base, wanted));
+  const isEdited = Object.keys(changed).length + relabelled.length > 0;
+  const search = { label: relabelled, ...parameterSearch(changed, secrets) };
 
   const refused = useRefusedValues(changed);
   const [checking, setChecking] = useState(false);
@@ -105,14 +68,7 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
     const isRefused = await refused.check({ name, commit: (!uploaded && commit) || undefined, parameters: changed });
     setChecking(false);
     if (isRefused) return;
-    // A change of settings must not bring a new commit along.
-    router.push(
-      previewAddress(name, {
-        commit: uploaded ? null : commit,
-        label: relabelled,
-        ...carryParameters(changed, secretNames(parameters)),
-      }),
-    );
+    router.push(previewAddress(name, search));
   }
 
   return (
@@ -124,29 +80,34 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
             <ParameterField
               key={parameter.name}
               parameter={parameter}
-              value={edits[parameter.name] ?? shown(parameter)}
-              stored={parameter.type === "secret" && Boolean(current[parameter.name])}
+              value={
+                draft.parameters[parameter.name] === null
+                  ? null
+                  : (draft.parameters[parameter.name] ?? shown(parameter))
+              }
+              stored={filled.includes(parameter.name)}
               autoFocus={false}
               problem={refused.of(parameter.name)}
-              onChange={(value) => setEdits({ ...edits, [parameter.name]: value })}
+              onChange={(value) => edit((now) => ({ parameters: { ...now.parameters, [parameter.name]: value } }))}
             />
           ))}
         </div>
       </Section>
       <Section title="Labels">
-        <LabelFields labels={labels} onChange={setLabels} />
+        <div className="p-4">
+          <LabelFields labels={labels} edit={edit} />
+        </div>
       </Section>
       {fault !== undefined && <ErrorNotice error={fault} />}
-      <div className="flex items-center justify-between gap-3">
-        <p className="text-muted">You see what would change before anything does.</p>
+      <ResetHint environment={environment} changed={Object.keys(changed).filter((key) => !secrets.includes(key))} />
+      <div className="flex flex-wrap items-center justify-end gap-2">
+        <p className="mr-auto text-muted">You see what would change before anything does.</p>
+        {isEdited && <Button onClick={() => edit(() => ({ parameters: {}, labels: undefined }))}>Discard</Button>}
         <Button
           type="submit"
           look="primary"
           busy={checking}
-          refusal={
-            refusal ??
-            (Object.keys(changed).length + relabelled.length === 0 ? "Change a parameter or a label first." : undefined)
-          }
+          refusal={refusal ?? (isEdited ? undefined : "Change a parameter or a label first.")}
         >
           Preview these settings
         </Button>
@@ -156,7 +117,7 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
 }
 
 export function SettingsTab({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, namespace, ownsNamespace, project, owner, url, createdAt, labels, parameters } = environment;
+  const { name, namespace, ownsNamespace, project, owner, url, createdAt } = environment;
   const noTeardown = useTeardownRefusal(environment);
   const refusal = useDeployRefusal(environment, "reset");
   const [, confirmReset] = useDialogTarget("reset");
@@ -172,7 +133,7 @@ export function SettingsTab({ environment }: { environment: EnvironmentDetail })
   ];
   return (
     <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
-      <SettingsForm key={JSON.stringify([labels, parameters])} environment={environment} />
+      <SettingsForm key={environment.id} environment={environment} />
       <Section title="About">
         <dl className="grid grid-cols-[auto_1fr] gap-x-5 gap-y-2 p-4">
           {facts.map(([term, value]) => (

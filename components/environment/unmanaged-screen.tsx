@@ -1,7 +1,6 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
-import { CircleOff, Trash2 } from "lucide-react";
-import Link from "next/link";
+import { Trash2 } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { useTeardownRefusal } from "@/components/access/use-rights";
 import { OpenLink } from "@/components/actions/open-link";
@@ -14,7 +13,6 @@ import { ProblemList } from "@/components/problems/problem-card";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Callout } from "@/components/ui/callout";
-import { Empty } from "@/components/ui/empty";
 import { PageTitle } from "@/components/ui/page-title";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
@@ -26,6 +24,7 @@ import { enumerate } from "@/lib/model/text";
 import { useFullTitle } from "./environment-name";
 import { Heading } from "./heading";
 import { ObjectsTab } from "./objects-tab";
+import { UnmanagedGone } from "./unmanaged-gone";
 import { Workloads } from "./workloads";
 
 /** A leftover is in no list, so no event tells of it. */
@@ -61,18 +60,7 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
   const { namespace, status, owner, createdAt, deployedAt, requested = NO_RESOURCES } = data;
   const title = useFullTitle()(data);
   const requests = enumerate(describeResources(requested));
-  if (deleted || isGone(error)) {
-    const back = (
-      <Link href="/cleanup" className={buttonStyle()}>
-        Back to Clean-up
-      </Link>
-    );
-    return (
-      <Empty whole icon={CircleOff} title={`${title} is gone`} actions={back}>
-        <PageTitle title={title} status="deleted" />
-      </Empty>
-    );
-  }
+  if (deleted || isGone(error)) return <UnmanagedGone environment={data} />;
   return (
     <div className="space-y-4">
       <PageTitle title={title} status={status} />

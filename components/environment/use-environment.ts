@@ -18,10 +18,13 @@ type Beyond<Wide, Narrow> = { [Key in Exclude<keyof Wide, keyof Narrow> & string
 
 // JSON leaves out a field that has been cleared, so a newer answer replaces the older and is never spread over it.
 function withState(detail: EnvironmentDetail, state: EnvironmentState): EnvironmentDetail {
-  const { objects, parameters, links, notes, ownsNamespace, uploaded } = detail;
+  const { objects, parameters, secrets, ttl, branchDeleted, links, notes, ownsNamespace, uploaded } = detail;
   const rest: Beyond<EnvironmentDetail, EnvironmentState> = {
     objects,
     parameters,
+    secrets,
+    ttl,
+    branchDeleted,
     links,
     notes,
     ownsNamespace,

@@ -1,12 +1,9 @@
 "use client";
-import { useMutation } from "@tanstack/react-query";
 import clsx from "clsx";
 import { RotateCcw, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
-import { toast } from "sonner";
+import { useQuickAction } from "@/components/actions/quick-action";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
-import { offshoot } from "@/components/data/client";
-import { announceError } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/section";
 import { ShowMore } from "@/components/ui/show-more";
@@ -43,11 +40,7 @@ export function RestartButton({
 }): ReactNode {
   const refusal = useDeployRefusal(environment, "restart");
   const label = objectLabel(workload);
-  const restart = useMutation({
-    mutationFn: () => offshoot.restart(environment.name, workload),
-    onSuccess: () => toast.success(`Restart of ${label} started`),
-    onError: (error) => announceError(`${label} was not restarted`, error),
-  });
+  const { run, busy } = useQuickAction();
   if (!restartable.includes(workload.kind)) return null;
   return (
     <Button
@@ -55,9 +48,9 @@ export function RestartButton({
       icon={RotateCcw}
       aria-label={`Restart ${label}`}
       title="Restart"
-      busy={restart.isPending}
+      busy={busy}
       refusal={refusal}
-      onClick={() => restart.mutate()}
+      onClick={() => run({ type: "restart", environment, workload })}
     >
       {labelled && "Restart"}
     </Button>

@@ -17,8 +17,9 @@ import { Callout } from "@/components/ui/callout";
 import { Empty } from "@/components/ui/empty";
 import { PageTitle } from "@/components/ui/page-title";
 import { Prose } from "@/components/ui/prose";
+import { useHydrated } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import { destinationOf } from "@/lib/model/go";
+import { destinationOf, isReachable } from "@/lib/model/go";
 import { isWriting } from "@/lib/model/writing";
 import { enter } from "./enter";
 import { WorkloadProgress } from "./progress";
@@ -125,9 +126,10 @@ function stageOf(
 
 export function GoScreen({ first, link, entered }: Props): ReactNode {
   const environment = useEnvironment(first);
-  const { name, status, url } = environment;
+  const { name, status, url, links } = environment;
   const title = useFullTitle()(environment);
   const offline = useOffline();
+  const fragment = useHydrated() ? location.hash : "";
   const denial = useDenial("wake", environment);
   const gone = status === "deleting" || status === "deleted";
   const { mutate, isPending, isIdle, error } = useMutation({ mutationFn: () => enter(offshoot, name) });
@@ -142,11 +144,11 @@ export function GoScreen({ first, link, entered }: Props): ReactNode {
     [mutate],
   );
 
-  const arrived = status === "ready" && (entered || denial !== undefined || !isIdle) && !isPending;
+  const arrived = isReachable(environment, link) && (entered || denial !== undefined || !isIdle) && !isPending;
   useEffect(() => {
-    const destination = arrived && destinationOf(url, link + location.hash);
+    const destination = arrived && destinationOf({ url, links }, link + location.hash);
     if (destination) location.replace(destination);
-  }, [arrived, url, link]);
+  }, [arrived, url, links, link]);
 
   const wake = (
     <Button look="primary" icon={Sunrise} busy={isPending} refusal={denial ?? offline} onClick={() => mutate()}>
@@ -159,7 +161,7 @@ export function GoScreen({ first, link, entered }: Props): ReactNode {
       {gone ? (
         <Gone environment={environment} />
       ) : (
-        <Empty whole {...stageOf(environment, title, destinationOf(url, link), wake)} />
+        <Empty whole {...stageOf(environment, title, destinationOf(environment, link + fragment), wake)} />
       )}
       <div className="mx-auto max-w-lg space-y-3 px-4">
         {error && !gone && <ErrorNotice error={error} retry={() => mutate()} />}

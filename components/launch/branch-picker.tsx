@@ -10,6 +10,7 @@ import { useSettled } from "@/components/data/use-settled";
 import { Loaded } from "@/components/problems/loaded";
 import { Empty } from "@/components/ui/empty";
 import { isWebAddress } from "@/components/ui/external-link";
+import { useEarlyInput } from "@/components/ui/field";
 import { toOffshootError } from "@/lib/model/error";
 import type { Branch, BranchList, ProjectInfo } from "@/lib/model/project";
 import { BranchSummary } from "./branch-summary";
@@ -77,6 +78,7 @@ export function BranchPicker({
   const client = useQueryClient();
   const { projects } = useOverview();
   const [text, setText] = useState("");
+  const input = useEarlyInput<HTMLInputElement>(text, ({ target }) => setText(target.value));
   const [pointed, setPointed] = useState({ among: "", name: "" });
   const search = useSettled(text.trim(), 80);
   const queryFor = (words: string): UseQueryOptions<Found> => {
@@ -128,6 +130,7 @@ export function BranchPicker({
       <div className="flex items-center gap-2.5 rounded-t-lg border-b px-4 focus-within:border-focus">
         <Search className="text-muted" />
         <Command.Input
+          ref={input}
           autoFocus
           value={text}
           onValueChange={setText}

@@ -1,7 +1,7 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
 import Link from "next/link";
-import { useEffect, useRef, type ReactNode } from "react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
 import { environmentAddress, type LaunchSearch } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
@@ -13,14 +13,29 @@ import type { Pipeline } from "@/lib/model/forge";
 import type { ProjectInfo } from "@/lib/model/project";
 import { BranchSummary } from "./branch-summary";
 import { footer, LaunchForm } from "./launch-form";
+import { LaunchedMeanwhile } from "./launched-meanwhile";
 import { usePipeline } from "./use-pipeline";
 
-function AlreadyLaunched({ environment, onSecond }: { environment: string; onSecond: () => void }): ReactNode {
+function AlreadyLaunched({
+  environment,
+  refused,
+  onSecond,
+}: {
+  environment: string;
+  refused: boolean;
+  onSecond: () => void;
+}): ReactNode {
   const link = useRef<HTMLAnchorElement>(null);
   useEffect(() => link.current?.focus(), []);
   return (
     <div className={footer}>
-      <p>This branch already has an environment.</p>
+      {refused ? (
+        <div className="w-full">
+          <LaunchedMeanwhile name={null} />
+        </div>
+      ) : (
+        <p>This branch already has an environment.</p>
+      )}
       <div className="ml-auto flex flex-wrap justify-end gap-2">
         <Button onClick={onSecond}>Launch another</Button>
         <Link ref={link} href={environmentAddress(environment)} className={buttonStyle("primary")}>
@@ -62,6 +77,11 @@ export function ChosenBranch({ project, branch, given, onSecond, onChange }: Pro
     refetchOnWindowFocus: false,
     gcTime: 0,
   });
+  const [refused, setRefused] = useState(false);
+  function onExists(): Promise<unknown> {
+    setRefused(true);
+    return query.refetch();
+  }
   const found = query.data?.items.find((each) => each.name === branch);
   const pipeline = usePipeline(project, found, true);
   const shown = { ...(found ?? { name: branch, commit: "" }), pipeline };
@@ -74,7 +94,7 @@ export function ChosenBranch({ project, branch, given, onSecond, onChange }: Pro
       <Loaded query={query} doing="Looking up the branch…">
         {() =>
           found?.environment && given.name === null ? (
-            <AlreadyLaunched environment={found.environment} onSecond={onSecond} />
+            <AlreadyLaunched environment={found.environment} refused={refused} onSecond={onSecond} />
           ) : (
             <>
               {!found && (
@@ -84,7 +104,7 @@ export function ChosenBranch({ project, branch, given, onSecond, onChange }: Pro
                 </p>
               )}
               <BuildNote pipeline={pipeline} />
-              <LaunchForm project={project} branch={shown} given={given} />
+              <LaunchForm project={project} branch={shown} given={given} onExists={onExists} />
             </>
           )
         }

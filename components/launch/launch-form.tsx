@@ -8,17 +8,23 @@ import { offshoot } from "@/components/data/client";
 import { useOffline } from "@/components/data/live";
 import { Approval, unapproved } from "@/components/forge/approval";
 import { RequestLink } from "@/components/forge/request-link";
-import { carryParameters, readPairs } from "@/components/preview/request";
+import { lostSecrets, parameterSearch, readPairs, writePairs } from "@/components/preview/request";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { useHydrated } from "@/components/ui/time";
+import { conflictOf } from "@/lib/model/conflict";
+import { Duration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import { forkNumber } from "@/lib/model/forge";
 import type { Branch, ParameterInfo, ProjectInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
-import { LifetimeField, offeredLifetimes } from "./lifetime-field";
-import { NameField, refuseIfTaken } from "./name-field";
+import { enumerate } from "@/lib/model/text";
+import { dropDraft, launchDraftKey, typedParameters, useDraft } from "./draft";
+import { editedLabels, labelChanges, LabelFields, wantedLabels } from "./label-fields";
+import { LaunchedMeanwhile } from "./launched-meanwhile";
+import { LifetimeField } from "./lifetime-field";
+import { NameField } from "./name-field";
 import { NotifyChoice, notifyWhenEnded } from "./notifications";
 import { ParameterField, secretNames } from "./parameter-fields";
 import { useRefusedValues } from "./use-refused-values";
@@ -47,42 +53,61 @@ interface Props {
   branch: Branch;
   /** The form's first values, from the URL. */
   given: LaunchSearch;
+  /** Called when the server says that the branch has its environment already. */
+  onExists: () => Promise<unknown>;
 }
 
-export function LaunchForm({ project, branch, given }: Props): ReactNode {
+export function LaunchForm({ project, branch, given, onExists }: Props): ReactNode {
   const router = useRouter();
   const offline = useOffline();
   const unable = useHydrated() ? offline : "The page is still loading.";
-  const [notify, setNotify] = useState(false);
-  const [name, setName] = useState(given.name ?? undefined);
-  const [ttl, setTtl] = useState(offeredLifetimes.find((each) => each === given.ttl));
+  const draftKey = launchDraftKey(project.name, branch.name);
+  const [draft, edit] = useDraft(draftKey);
   const [approved, setApproved] = useState<string>();
-  const [values, setValues] = useState(() => firstValues(project.parameters, given.set));
+  const [refusedName, setRefusedName] = useState<string>();
+  const name = given.name === null ? undefined : (draft.name ?? given.name);
+  const ttl = Duration.safeParse(draft.ttl === undefined ? given.ttl : draft.ttl).data;
+  const labels = draft.labels ?? editedLabels(project.labels, readPairs(given.label));
   const fork = forkNumber(branch.name) !== undefined && branch.commit !== "";
-  // A fork may be given no secret, so none is demanded for it.
-  const parameters = project.parameters.map((each) =>
-    fork && each.type === "secret" ? { ...each, required: false } : each,
-  );
+  const parameters = project.parameters
+    // One that went into a Secret is secret too, whatever the project declares.
+    .map((each): ParameterInfo => (given.secret.includes(each.name) ? { ...each, type: "secret" } : each))
+    // A fork may be given no secret, so none is demanded for it.
+    .map((each) => (fork && each.type === "secret" ? { ...each, required: false } : each));
+  const secrets = secretNames(parameters);
+  const first = firstValues(parameters, given.set);
+  const values = { ...first, ...typedParameters(draft, secrets) };
+  const [needed] = useState(() => lostSecrets(given, draft).filter((each) => secrets.includes(each)));
+  const shown = ({ name: key, type, default: fallback }: ParameterInfo): string | null => {
+    const typed = draft.parameters[key];
+    return typed !== undefined ? typed : type === "secret" ? "" : (first[key] ?? fallback ?? "");
+  };
   const firstMissing = parameters.find((each) => each.required && each.type !== "boolean" && !each.default);
   const target = { name, project: project.name, branch: branch.name, ttl, ...(fork && { commit: branch.commit }) };
   const request: DeployRequest = {
     ...target,
     parameters: values,
+    labels: labelChanges(project.labels, wantedLabels(labels)),
+    preconditions: { id: null },
     options: { approve: approved, ...(branch.pipeline?.state === "building" && { waitForImage: BUILD_TIMEOUT }) },
   };
 
   const refused = useRefusedValues(values);
-  const preview = (): void =>
-    router.push(previewAddress(undefined, { ...target, ...carryParameters(values, secretNames(parameters)) }));
+  const search = { ...target, ...parameterSearch(values, secrets), label: writePairs(request.labels ?? {}) };
+  const preview = (): void => router.push(previewAddress(undefined, search));
   const go = useMutation({
     async mutationFn(to: "preview" | "launch"): Promise<void> {
-      if (name !== undefined) await refuseIfTaken(name);
       if (to === "preview") return (await refused.check(request)) ? go.reset() : preview();
       const { environment } = await offshoot.start({ type: "deploy", request });
-      if (notify) notifyWhenEnded(environment);
+      if (draft.notify) notifyWhenEnded(environment);
+      dropDraft(draftKey);
       router.push(environmentAddress(environment));
     },
-    onError: (error) => needsPreview(error) && !refused.note(toOffshootError(error).problems) && preview(),
+    async onError(error) {
+      setRefusedName(name);
+      if (needsPreview(error) && !refused.note(toOffshootError(error).problems)) preview();
+      if (conflictOf(error) === "exists" && name === undefined) await onExists();
+    },
   });
   const busy = go.isPending || go.isSuccess ? go.variables : undefined;
 
@@ -96,19 +121,33 @@ export function LaunchForm({ project, branch, given }: Props): ReactNode {
       }}
     >
       <div className="space-y-4 border-t p-4 empty:hidden">
-        {name !== undefined && <NameField value={name} onChange={setName} />}
+        {needed.length > 0 && (
+          <Callout tone="warn">
+            <p>Secret values are not kept. Enter {enumerate(needed)} again.</p>
+          </Callout>
+        )}
+        {name !== undefined && <NameField value={name} onChange={(typed) => edit(() => ({ name: typed }))} />}
         {parameters.map((parameter) => (
           <ParameterField
             key={parameter.name}
             parameter={parameter}
-            value={values[parameter.name] ?? (parameter.type === "secret" ? "" : (parameter.default ?? ""))}
-            stored={parameter.type === "secret" && parameter.default !== undefined}
+            value={shown(parameter)}
             autoFocus={name === undefined && parameter === firstMissing}
             problem={refused.of(parameter.name)}
-            onChange={(value) => setValues({ ...values, [parameter.name]: value })}
+            onChange={(value) => edit((now) => ({ parameters: { ...now.parameters, [parameter.name]: value } }))}
           />
         ))}
-        <LifetimeField value={ttl} projects={project.ttl} onChange={setTtl} />
+        <LifetimeField
+          value={ttl}
+          projects={project.ttl}
+          onChange={(chosen) => edit(() => ({ ttl: chosen ?? null }))}
+        />
+        {(given.label.length > 0 || draft.labels) && (
+          <div role="group" aria-label="Labels" className="grid items-start gap-x-6 gap-y-1.5 sm:grid-cols-2">
+            <p className="font-medium">Labels</p>
+            <LabelFields labels={labels} edit={edit} />
+          </div>
+        )}
         {fork && (
           <Callout tone="warn">
             <p className="font-medium">This code comes from a fork, so a maintainer approves each commit.</p>
@@ -120,10 +159,14 @@ export function LaunchForm({ project, branch, given }: Props): ReactNode {
             />
           </Callout>
         )}
-        {go.error && !needsPreview(go.error) && <ErrorNotice error={go.error} />}
+        {conflictOf(go.error) === "exists" ? (
+          <LaunchedMeanwhile name={refusedName} />
+        ) : (
+          go.error && !needsPreview(go.error) && <ErrorNotice error={go.error} />
+        )}
       </div>
       <div className={footer}>
-        <NotifyChoice checked={notify} onChange={setNotify} />
+        <NotifyChoice checked={draft.notify ?? false} onChange={(notify) => edit(() => ({ notify }))} />
         <div className="ml-auto flex gap-2">
           <Button
             busy={busy === "preview"}

@@ -1,10 +1,10 @@
 "use client";
-import { ChevronDown } from "lucide-react";
 import { useId, type ReactNode } from "react";
+import { Select } from "@/components/ui/field";
 import { parseDuration } from "@/lib/model/duration";
 import { count } from "@/lib/model/text";
 
-export const offeredLifetimes = ["4h", "1d", "3d", "7d", "14d", "30d"];
+const offeredLifetimes = ["4h", "1d", "3d", "7d", "14d", "30d"];
 
 function inWords(duration: string): string {
   const hours = parseDuration(duration) / 36e5;
@@ -20,9 +20,13 @@ interface Props {
 
 export function LifetimeField({ value, projects, onChange }: Props): ReactNode {
   const id = useId();
-  const others = offeredLifetimes.filter(
-    (duration) => !projects || parseDuration(duration) !== parseDuration(projects),
-  );
+  // The chosen one comes first, so that it stands for any other of its length.
+  const others = [...(value ? [value] : []), ...offeredLifetimes]
+    .filter(
+      (duration, index, all) => all.findIndex((each) => parseDuration(each) === parseDuration(duration)) === index,
+    )
+    .filter((duration) => duration === value || !projects || parseDuration(duration) !== parseDuration(projects))
+    .sort((one, other) => parseDuration(one) - parseDuration(other));
   return (
     <div className="grid items-start gap-x-6 gap-y-1.5 sm:grid-cols-2">
       <div>
@@ -33,23 +37,19 @@ export function LifetimeField({ value, projects, onChange }: Props): ReactNode {
           It starts again with each deploy, and when it is opened
         </p>
       </div>
-      <div className="relative">
-        <select
-          id={id}
-          aria-describedby={`${id}-hint`}
-          value={value ?? ""}
-          onChange={({ target }) => onChange(target.value || undefined)}
-          className="field appearance-none pr-8"
-        >
-          <option value="">{projects ? `${inWords(projects)} (the project's)` : "Until it is torn down"}</option>
-          {others.map((duration) => (
-            <option key={duration} value={duration}>
-              {inWords(duration)}
-            </option>
-          ))}
-        </select>
-        <ChevronDown className="pointer-events-none absolute top-1/2 right-2.5 -translate-y-1/2 text-muted" />
-      </div>
+      <Select
+        id={id}
+        aria-describedby={`${id}-hint`}
+        value={value ?? ""}
+        onChange={({ target }) => onChange(target.value || undefined)}
+      >
+        <option value="">{projects ? `${inWords(projects)} (the project's)` : "Until it is torn down"}</option>
+        {others.map((duration) => (
+          <option key={duration} value={duration}>
+            {inWords(duration)}
+          </option>
+        ))}
+      </Select>
     </div>
   );
 }

@@ -1,15 +1,6 @@
 "use client";
 import { useId, type ReactNode } from "react";
-import { offshoot } from "@/components/data/client";
-import { OffshootError } from "@/lib/model/error";
-
-/** A deploy under a name that exists would change that environment. */
-export async function refuseIfTaken(name: string): Promise<void> {
-  const { items } = await offshoot.list({ q: name, sort: "name", limit: 1000 });
-  if (!items.some((environment) => environment.name === name)) return;
-  const message = `There is an environment named ${name} already.`;
-  throw new OffshootError({ class: "conflict", code: "name-taken", message, fix: "Choose another name." });
-}
+import { Input } from "@/components/ui/field";
 
 export function NameField({ value, onChange }: { value: string; onChange: (value: string) => void }): ReactNode {
   const id = useId();
@@ -23,7 +14,7 @@ export function NameField({ value, onChange }: { value: string; onChange: (value
           Tells it from the branch’s other environments. Letters, digits and hyphens, with a letter first.
         </p>
       </div>
-      <input
+      <Input
         id={id}
         aria-describedby={`${id}-hint`}
         autoFocus
@@ -36,7 +27,6 @@ export function NameField({ value, onChange }: { value: string; onChange: (value
         placeholder="login-full-data"
         value={value}
         onChange={({ target }) => onChange(target.value.toLowerCase().replace(/[\s_/.]/g, "-"))}
-        className="field"
       />
     </div>
   );

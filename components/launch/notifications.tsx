@@ -7,6 +7,7 @@ import { offshoot } from "@/components/data/client";
 import { onRow } from "@/components/data/live";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { Checkbox } from "@/components/ui/checkbox";
+import { useEarlyInput } from "@/components/ui/field";
 import type { Environment } from "@/lib/model/environment";
 
 /** Kept for the tab, so that it outlasts a reload and no other tab repeats the notification. */
@@ -65,10 +66,11 @@ export function NotifyChoice({
     setRefused(!allowed);
     if (!allowed) onChange(false);
   }
+  const early = useEarlyInput<HTMLInputElement>(checked, ({ target }) => void choose(target.checked));
   return (
     <div>
       <label className="-ml-1 flex cursor-pointer items-center gap-1.5">
-        <Checkbox checked={checked} onChange={({ target }) => void choose(target.checked)} />
+        <Checkbox ref={early} checked={checked} onChange={({ target }) => void choose(target.checked)} />
         Notify me when it is ready or fails
       </label>
       {refused && (

@@ -1,7 +1,8 @@
 "use client";
-import { ChevronDown } from "lucide-react";
-import { useEffect, useId, type ReactNode } from "react";
+import { useEffect, useId, type ChangeEvent, type ComponentProps, type ReactNode } from "react";
+import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/checkbox";
+import { Input, Select, useEarlyInput } from "@/components/ui/field";
 import { Prose } from "@/components/ui/prose";
 import type { Problem } from "@/lib/model/problem";
 import type { ParameterInfo } from "@/lib/model/project";
@@ -9,13 +10,14 @@ import { withFullStop } from "@/lib/model/text";
 
 interface FieldProps {
   parameter: ParameterInfo;
-  value: string;
-  /** A secret that has a value already, which an empty field leaves alone. */
-  stored: boolean;
+  /** Null is a secret that is to be cleared. */
+  value: string | null;
+  /** Of a secret of an environment: whether it has a value, which an empty field leaves alone. */
+  stored?: boolean;
   autoFocus: boolean;
   /** Why the server refused the value. */
   problem: Problem | undefined;
-  onChange: (value: string) => void;
+  onChange: (value: string | null) => void;
 }
 
 /** A browser compiles a pattern by stricter rules than the server, and complains of one that it cannot read. */
@@ -27,58 +29,83 @@ function browserPattern(pattern: string | undefined): string | undefined {
   }
 }
 
-export function ParameterField({ parameter, value, stored, autoFocus, problem, onChange }: FieldProps): ReactNode {
-  const { name, type, description, options = [], pattern } = parameter;
+type ControlProps = FieldProps & {
+  shared: Pick<ComponentProps<"input">, "id" | "autoFocus" | "aria-describedby" | "aria-invalid">;
+};
+
+function Flag({ shared, value, onChange }: ControlProps): ReactNode {
+  const checked = value === "true";
+  const change = ({ target }: ChangeEvent<HTMLInputElement>): void => onChange(String(target.checked));
+  return <Checkbox {...shared} ref={useEarlyInput(checked, change)} checked={checked} onChange={change} />;
+}
+
+function Choice({ shared, parameter, value: given, onChange }: ControlProps): ReactNode {
+  const { options = [], required, default: fallback } = parameter;
+  const value = given ?? "";
+  const canBeEmpty = !required && !fallback;
+  return (
+    <Select {...shared} required={required} value={value} onChange={({ target }) => onChange(target.value)}>
+      {(canBeEmpty || value === "") && <option value="">{required ? "Choose…" : "None"}</option>}
+      {value !== "" && !options.includes(value) && <option>{value}</option>}
+      {options.map((option) => (
+        <option key={option}>{option}</option>
+      ))}
+    </Select>
+  );
+}
+
+function Text({ shared, parameter, value, stored, onChange }: ControlProps): ReactNode {
+  const { name, type, required, pattern } = parameter;
+  const isSecret = type === "secret";
+  const cleared = value === null;
+  return (
+    <div className="flex gap-2">
+      <Input
+        {...shared}
+        type={isSecret ? "password" : type}
+        step={type === "number" ? "any" : undefined}
+        autoComplete={isSecret ? "new-password" : "off"}
+        placeholder={
+          cleared ? "Will be empty" : stored ? "Unchanged" : isSecret && stored === false ? "Not set" : undefined
+        }
+        required={required && !stored}
+        pattern={browserPattern(pattern)}
+        value={value ?? ""}
+        onChange={({ target }) => onChange(target.value)}
+      />
+      {stored && !required && (
+        <Button aria-label={`${cleared ? "Keep" : "Clear"} ${name}`} onClick={() => onChange(cleared ? "" : null)}>
+          {cleared ? "Keep" : "Clear"}
+        </Button>
+      )}
+    </div>
+  );
+}
+
+const controls = { boolean: Flag, choice: Choice, text: Text, number: Text, secret: Text };
+
+export function ParameterField(props: FieldProps): ReactNode {
+  const { parameter, stored, autoFocus, problem } = props;
+  const { name, type, description, pattern, required } = parameter;
   const id = useId();
-  const required = parameter.required && !stored;
   const hint = [description, pattern && `Must match ${pattern}`].filter(Boolean).join(" · ");
   const shared = { id, autoFocus, "aria-describedby": `${id}-hint ${id}-problem`, "aria-invalid": problem && true };
   useEffect(() => {
     if (problem) document.getElementById(id)?.focus();
   }, [id, problem]);
+  const Control = controls[type];
   return (
     <div className="grid items-start gap-x-6 gap-y-1.5 sm:grid-cols-2">
       <div className="min-w-0 wrap-anywhere">
         <label htmlFor={id} className="font-mono text-xs font-medium">
           {name}
         </label>
-        {required && type !== "boolean" && <span className="ml-2 text-xs text-muted">required</span>}
+        {required && !stored && type !== "boolean" && <span className="ml-2 text-xs text-muted">required</span>}
         <p id={`${id}-hint`} className="text-xs text-muted">
           {hint}
         </p>
       </div>
-      {type === "boolean" ? (
-        <Checkbox {...shared} checked={value === "true"} onChange={({ target }) => onChange(String(target.checked))} />
-      ) : type === "choice" ? (
-        <div className="relative">
-          <select
-            {...shared}
-            required={required}
-            value={value}
-            onChange={({ target }) => onChange(target.value)}
-            className="field appearance-none pr-8"
-          >
-            {!options.includes(value) && <option value={value}>{value || "Choose…"}</option>}
-            {options.map((option) => (
-              <option key={option}>{option}</option>
-            ))}
-          </select>
-          <ChevronDown className="pointer-events-none absolute top-1/2 right-2.5 -translate-y-1/2 text-muted" />
-        </div>
-      ) : (
-        <input
-          {...shared}
-          type={type === "secret" ? "password" : type}
-          step={type === "number" ? "any" : undefined}
-          autoComplete={type === "secret" ? "new-password" : "off"}
-          placeholder={stored ? "Unchanged" : undefined}
-          required={required}
-          pattern={browserPattern(pattern)}
-          value={value}
-          onChange={({ target }) => onChange(target.value)}
-          className="field"
-        />
-      )}
+      <Control {...props} shared={shared} />
       <p
         id={`${id}-problem`}
         role={problem && "alert"}

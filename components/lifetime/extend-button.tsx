@@ -2,6 +2,7 @@
 import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useRefusal } from "@/components/access/use-rights";
+import { sameEnvironment } from "@/components/actions/preconditions";
 import { offshoot } from "@/components/data/client";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { announceError } from "@/components/problems/error-notice";
@@ -22,7 +23,7 @@ export function announceExtended(title: string, { expiresAt, sleeping }: Lifetim
 }
 
 interface Props {
-  environment: Named & Subject;
+  environment: Named & Subject & { id?: string };
   look?: ButtonLook;
 }
 
@@ -31,7 +32,9 @@ export function ExtendButton({ environment, look }: Props): ReactNode {
   const { name, project } = environment;
   const title = useFullTitle()(environment);
   const refusal = useRefusal("keep", { project });
-  const { mutateAsync, isPending } = useLifetimeChange(() => offshoot.extend(name));
+  const { mutateAsync, isPending } = useLifetimeChange(() =>
+    offshoot.extend(name, { preconditions: sameEnvironment(environment) }),
+  );
   // The button is gone by the time of the answer, and with it the callbacks of `mutate`.
   const extend = (): void =>
     void mutateAsync(undefined).then(

@@ -1,28 +1,24 @@
 "use client";
-import { useQuery } from "@tanstack/react-query";
-import { useId, useState, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { toast } from "sonner";
 import { useDenial } from "@/components/access/use-rights";
+import { ActionDialog, WithEnvironment } from "@/components/actions/action-dialog";
+import { HoldNotice } from "@/components/actions/notices";
+import { asSeen, sameEnvironment } from "@/components/actions/preconditions";
 import { offshoot } from "@/components/data/client";
-import { useOffline } from "@/components/data/live";
-import { queries } from "@/components/data/queries";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { useFullTitle } from "@/components/environment/environment-name";
-import { ErrorNotice } from "@/components/problems/error-notice";
-import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
-import { Dialog } from "@/components/ui/dialog";
 import { Segmented } from "@/components/ui/segmented";
 import { RelativeTime, useNow } from "@/components/ui/time";
 import { parseDuration } from "@/lib/model/duration";
-import type { Environment } from "@/lib/model/environment";
+import type { EnvironmentDetail } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
 import { DEFAULT_HOLD } from "@/lib/model/hold";
 import { announceExtended, localTime } from "./extend-button";
-import { useLifetimeChange } from "./use-lifetime";
 
 interface Props {
-  environment: Environment;
+  environment: EnvironmentDetail;
   title: string;
   onClose: () => void;
 }
@@ -33,58 +29,21 @@ const days = [
   { value: "7d", label: "1 week" },
 ];
 
-function FormDialog(props: {
-  title: string;
-  verb: string;
-  submit: () => Promise<unknown>;
-  onClose: () => void;
-  children: ReactNode;
-}): ReactNode {
-  const { title, verb, submit, onClose, children } = props;
-  const form = useId();
-  const offline = useOffline();
-  const change = useLifetimeChange(submit);
-  return (
-    <Dialog
-      title={title}
-      onClose={onClose}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" form={form} look="primary" busy={change.isPending} refusal={offline}>
-            {verb}
-          </Button>
-        </>
-      }
-    >
-      <form
-        id={form}
-        className="space-y-3 pt-1"
-        onSubmit={(event) => {
-          event.preventDefault();
-          change.mutate(undefined, { onSuccess: onClose });
-        }}
-      >
-        {children}
-        {change.error && <ErrorNotice error={change.error} />}
-      </form>
-    </Dialog>
-  );
-}
-
-function ExtendDialog({ environment: { name, expiresAt }, title, onClose }: Props): ReactNode {
+function ExtendDialog({ environment, title, onClose }: Props): ReactNode {
+  const { name, expiresAt } = environment;
   const [by, setBy] = useState("1d");
   const now = useNow();
-  const submit = async (): Promise<void> => announceExtended(title, await offshoot.extend(name, { by }));
+  const submit = async (): Promise<void> =>
+    announceExtended(title, await offshoot.extend(name, { by, preconditions: sameEnvironment(environment) }));
   return (
-    <FormDialog title={`Extend ${title}`} verb="Extend" submit={submit} onClose={onClose}>
+    <ActionDialog environment={environment} title={`Extend ${title}`} verb="Extend" submit={submit} onClose={onClose}>
       <Segmented label="By how long" value={by} choices={days} onChange={setBy} />
       <p className="text-muted">
         {expiresAt
           ? `It will expire ${localTime(Math.max(now, Date.parse(expiresAt)) + parseDuration(by))}.`
           : "It has no lifetime, so it never expires."}
       </p>
-    </FormDialog>
+    </ActionDialog>
   );
 }
 
@@ -96,11 +55,19 @@ function HoldDialog({ environment, title, onClose }: Props): ReactNode {
   const now = useNow();
   const pin = length === "pin";
   async function submit(): Promise<void> {
-    await offshoot.hold(name, pin ? { reason, pin } : { reason, for: length });
+    const preconditions = { ...asSeen(environment), ...(pin && { pin: environment.pin?.since ?? null }) };
+    await offshoot.hold(name, { reason, preconditions, ...(pin ? { pin } : { for: length }) });
     toast.success(`${title} is ${pin ? "pinned" : "held"}`);
   }
   return (
-    <FormDialog title={`Hold ${title}`} verb={pin ? "Pin" : "Hold"} submit={submit} onClose={onClose}>
+    <ActionDialog
+      environment={environment}
+      title={`Hold ${title}`}
+      verb={pin ? "Pin" : "Hold"}
+      submit={submit}
+      onClose={onClose}
+    >
+      <HoldNotice environment={environment}>Ask them, or release it first.</HoldNotice>
       <label className="block space-y-1.5">
         <span className="block font-medium">Reason</span>
         <input
@@ -128,24 +95,24 @@ function HoldDialog({ environment, title, onClose }: Props): ReactNode {
           ? "A pinned environment never expires, and no bulk action touches it. Pushes are still deployed."
           : `Until ${localTime(now + parseDuration(length))} no push, expiry or bulk action touches it. Others see your name and reason.`}
       </p>
-    </FormDialog>
+    </ActionDialog>
   );
 }
 
 function ReleaseDialog({ environment, title, onClose, pin = false }: Props & { pin?: boolean }): ReactNode {
   const now = useNow();
-  // What is being released stays in view while the answer is on its way.
-  const [{ name, expiresAt, ...standing }] = useState(environment);
+  const { name, expiresAt, ...standing } = environment;
   const hold = standingHold(standing, now);
   const lifted = pin ? standing.pin : hold;
   const expired = Date.parse(expiresAt ?? "") <= now && !pin && !standing.pin;
   async function submit(): Promise<void> {
-    await offshoot.release(name, { pin });
+    const seen = pin ? { pin: standing.pin?.since ?? null } : { hold: standing.hold?.since ?? null };
+    await offshoot.release(name, { pin, preconditions: { ...sameEnvironment(environment), ...seen } });
     toast.success(`${title} is ${pin ? "no longer pinned" : "released"}`);
   }
   const verb = pin ? "Unpin" : "Release";
   return (
-    <FormDialog title={`${verb} ${title}?`} verb={verb} submit={submit} onClose={onClose}>
+    <ActionDialog environment={environment} title={`${verb} ${title}?`} verb={verb} submit={submit} onClose={onClose}>
       <p className="wrap-anywhere">
         {lifted ? (
           <>
@@ -163,7 +130,7 @@ function ReleaseDialog({ environment, title, onClose, pin = false }: Props & { p
           <p>To keep it, extend it first.</p>
         </Callout>
       )}
-    </FormDialog>
+    </ActionDialog>
   );
 }
 
@@ -174,33 +141,18 @@ const dialogs = {
   unpin: (props: Props) => <ReleaseDialog {...props} pin />,
 };
 
-function Opened({
-  dialog,
-  name,
-  onClose,
-}: {
-  dialog: keyof typeof dialogs;
-  name: string;
-  onClose: () => void;
-}): ReactNode {
-  const query = useQuery({ ...queries.detail(offshoot, name), staleTime: 0 });
-  const Form = dialogs[dialog];
-  const fullTitle = useFullTitle();
-
-  if (query.error && !query.data) {
-    return (
-      <Dialog title={name} onClose={onClose} footer={<Button onClick={onClose}>Cancel</Button>}>
-        <ErrorNotice error={query.error} retry={query.refetch} />
-      </Dialog>
-    );
-  }
-  if (!query.data || !query.isFetchedAfterMount) return null;
-  return <Form environment={query.data} title={fullTitle(query.data)} onClose={onClose} />;
-}
-
 function Host({ dialog }: { dialog: keyof typeof dialogs }): ReactNode {
   const [name, setName] = useDialogTarget(dialog);
-  return name && <Opened key={name} dialog={dialog} name={name} onClose={() => setName(null)} />;
+  const fullTitle = useFullTitle();
+  const Form = dialogs[dialog];
+  const onClose = (): void => setName(null);
+  return (
+    name && (
+      <WithEnvironment key={name} name={name} onClose={onClose}>
+        {(environment) => <Form environment={environment} title={fullTitle(environment)} onClose={onClose} />}
+      </WithEnvironment>
+    )
+  );
 }
 
 export function LifetimeDialogs(): ReactNode {

@@ -1,30 +1,34 @@
 "use client";
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { RotateCw } from "lucide-react";
-import { useRouter } from "next/navigation";
+import Link from "next/link";
 import { useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { useDenial } from "@/components/access/use-rights";
+import { ConflictNotice } from "@/components/actions/notices";
 import { environmentAddress, launchAddress, previewSearch, type PreviewSearch } from "@/components/data/addresses";
-import { offshoot } from "@/components/data/client";
 import { useFullTitle } from "@/components/environment/environment-name";
+import { Gone } from "@/components/environment/gone";
+import { LaunchedMeanwhile } from "@/components/launch/launched-meanwhile";
+import { ResetHint } from "@/components/launch/reset-hint";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loaded } from "@/components/problems/loaded";
 import { Breadcrumbs } from "@/components/ui/breadcrumbs";
 import { Button } from "@/components/ui/button";
+import { buttonStyle } from "@/components/ui/button-style";
 import { Callout } from "@/components/ui/callout";
 import { PageTitle } from "@/components/ui/page-title";
 import { Tag } from "@/components/ui/tag";
 import type { Subject } from "@/lib/model/access";
+import { conflictOf } from "@/lib/model/conflict";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { awaitsConsent, type Plan } from "@/lib/model/plan";
-import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit, shorten } from "@/lib/model/text";
 import { ActionTag, byAction } from "./action-tag";
 import { ApplyBar } from "./apply-bar";
 import { PlanView } from "./plan-view";
-import { applyRequest, lostSecrets, previewRequest } from "./request";
+import { applyRequest, changesSettings, readPairs } from "./request";
+import { usePreview, type Previewed } from "./use-preview";
 
 function headline(search: PreviewSearch, plan: Plan | undefined): string {
   if (search.resetDrift) return "Reset what was changed by hand";
@@ -34,7 +38,7 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
   if (launch) return `Launch ${shorten(branch ?? environment)}${search.name ? ` as ${search.name}` : ""}`;
   if (commit && previousCommit && commit !== previousCommit)
     return `Deploy ${shortCommit(commit)} over ${shortCommit(previousCommit)}`;
-  if (search.set.length + search.secret.length + search.label.length > 0) return "Change the settings";
+  if (changesSettings(search)) return "Change the settings";
   return `${search.redeploy ? "Redeploy" : "Deploy"} ${commit ? shortCommit(commit) : environment}${search.redeploy ? "" : " again"}`;
 }
 
@@ -42,48 +46,43 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
 export function PreviewScreen({
   environment,
 }: {
-  environment?: Pick<EnvironmentDetail, "name" | "branch" | "ownName" | "request" | "uploaded"> & Subject;
+  environment?: Pick<EnvironmentDetail, "name" | "branch" | "ownName" | "request"> & Previewed & Subject;
 }): ReactNode {
-  const router = useRouter();
-  const client = useQueryClient();
   const [search] = useQueryStates(previewSearch);
-  const request = previewRequest(environment?.name, search);
-  const queryKey = ["plan", request];
-  // A plan never changes under its reader: only asking, or a refusal, brings another.
-  const query = useQuery({
-    queryKey,
-    queryFn: ({ signal }) => offshoot.plan(request, signal),
-    gcTime: 0,
-    staleTime: Infinity,
-  });
-  const plan = query.data;
-  const apply = useMutation({
-    mutationFn: (exact: DeployRequest) => offshoot.start({ type: "deploy", request: exact }),
-    onSuccess: (operation) => router.replace(environmentAddress(operation.environment)),
-    onError: (error) => {
-      client.setQueryData(queryKey, toOffshootError(error).plan);
-      scrollTo({ top: 0 });
-    },
-  });
+  const { query, apply, lost } = usePreview(environment, search);
+  const { seen, request, plan } = query.data ?? {};
 
-  const changesSettings = search.set.length + search.secret.length + search.label.length > 0 || search.resetDrift;
+  const isSettings = changesSettings(search);
   const replaces = plan?.changes.some(awaitsConsent);
-  const permission = changesSettings
-    ? "change"
-    : search.revision !== null
-      ? "rollback"
-      : replaces
-        ? "replace"
-        : "redeploy";
+  const permission =
+    isSettings || search.resetDrift
+      ? "change"
+      : search.revision !== null
+        ? "rollback"
+        : replaces
+          ? "replace"
+          : "redeploy";
   const denial = useDenial(environment ? permission : "launch", environment ?? { project: search.project });
 
   const title = headline(search, plan);
-  const fullTitle = useFullTitle();
 
-  const lost = lostSecrets(search);
-  const back = environment ? environmentAddress(environment.name) : launchAddress(search);
+  const back = environment
+    ? environmentAddress(environment.name, isSettings ? { tab: "settings" } : {})
+    : launchAddress(search);
   const failure = apply.error ?? (plan && query.error);
   const settings = [...search.set, ...search.secret, ...search.label];
+  const conflict = conflictOf(apply.error);
+  const exists = conflictOf(apply.error ?? query.error) === "exists";
+  const fullTitle = useFullTitle();
+  if (seen && !plan) {
+    return (
+      <div className="mx-auto max-w-lg">
+        <PageTitle title={fullTitle(seen)} status={seen.status} />
+        {conflict && <ConflictNotice conflict="gone" environment={seen} />}
+        <Gone environment={seen} />
+      </div>
+    );
+  }
 
   return (
     <div className="space-y-3">
@@ -97,7 +96,7 @@ export function PreviewScreen({
               <ActionTag key={action} action={action} amount={changes.length} />
             ))}
           </p>
-          {plan && (
+          {plan && !exists && (
             <Button
               icon={RotateCw}
               busy={query.isFetching}
@@ -123,7 +122,18 @@ export function PreviewScreen({
         )}
       </div>
 
-      {failure &&
+      {exists ? (
+        <LaunchedMeanwhile name={search.name}>
+          <Link href={back} className={`${buttonStyle()} mt-1.5`}>
+            Back to the form
+          </Link>
+        </LaunchedMeanwhile>
+      ) : conflict && seen && !query.error ? (
+        <ConflictNotice conflict={conflict} environment={seen}>
+          This is the plan for it as it is now. Review it, then apply it.
+        </ConflictNotice>
+      ) : (
+        failure &&
         (toOffshootError(failure).plan ? (
           <Callout tone="busy" role="alert">
             <p className="font-medium">The plan changed while you were reading it, so nothing was applied.</p>
@@ -131,14 +141,17 @@ export function PreviewScreen({
           </Callout>
         ) : (
           <ErrorNotice error={failure} />
-        ))}
+        ))
+      )}
       {lost.length > 0 && plan && (
         <Callout tone="warn">
           <p>Secret values are not kept in a page’s address. Cancel, and enter {enumerate(lost)} again.</p>
         </Callout>
       )}
 
-      {plan ? (
+      {seen && <ResetHint environment={seen} changed={Object.keys(readPairs(search.set))} />}
+
+      {exists ? null : plan && request ? (
         <div key={plan.digest} className="space-y-3">
           <PlanView plan={plan} />
           <ApplyBar
@@ -147,7 +160,7 @@ export function PreviewScreen({
             refusal={denial ?? (lost.length > 0 ? "A secret value is missing." : undefined)}
             busy={apply.isPending || apply.isSuccess}
             back={back}
-            onApply={(consents) => apply.mutate(applyRequest(request, plan, consents, environment?.uploaded ?? false))}
+            onApply={(consents) => apply.mutate(applyRequest(request, plan, consents, seen?.uploaded ?? false))}
           />
         </div>
       ) : (

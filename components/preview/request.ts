@@ -1,26 +1,31 @@
+import { asSeen } from "@/components/actions/preconditions";
 import type { PreviewSearch } from "@/components/data/addresses";
+import { typedParameters, type Draft } from "@/components/launch/draft";
+import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { Plan } from "@/lib/model/plan";
 import type { DeployRequest } from "@/lib/model/request";
 
-/** Secret parameters on their way from a form to its preview. They stay out of the address and the browser's history. */
-let carried: Record<string, string> = {};
+export function writePairs(values: Record<string, string>): string[] {
+  return Object.entries(values).map(([key, value]) => `${key}=${value}`);
+}
 
-/** The part of a preview's address that stands for these parameters. */
-export function carryParameters(
+/** The part of a preview's address that stands for these parameters. Secret values stay in the form's draft. */
+export function parameterSearch(
   values: Record<string, string>,
   secretNames: string[],
 ): Pick<PreviewSearch, "set" | "secret"> {
-  const entries = Object.entries(values);
-  carried = Object.fromEntries(entries.filter(([name]) => secretNames.includes(name)));
-  return {
-    set: entries.filter(([name]) => !secretNames.includes(name)).map(([name, value]) => `${name}=${value}`),
-    secret: Object.keys(carried),
-  };
+  const plain = Object.entries(values).filter(([name]) => !secretNames.includes(name));
+  return { set: writePairs(Object.fromEntries(plain)), secret: secretNames.filter((name) => name in values) };
 }
 
-/** The secret parameters that the URL names, but whose values a reload has lost. */
-export function lostSecrets(search: PreviewSearch): string[] {
-  return search.secret.filter((name) => !Object.hasOwn(carried, name));
+/** The secret parameters that the URL names, but whose values the draft does not have, as after a reload. */
+export function lostSecrets({ secret }: Pick<PreviewSearch, "secret">, draft: Draft): string[] {
+  const typed = typedParameters(draft, secret);
+  return secret.filter((name) => !Object.hasOwn(typed, name));
+}
+
+export function changesSettings({ set, secret, label }: PreviewSearch): boolean {
+  return set.length + secret.length + label.length > 0;
 }
 
 export function readPairs(pairs: string[]): Record<string, string> {
@@ -32,19 +37,31 @@ export function readPairs(pairs: string[]): Record<string, string> {
   );
 }
 
-export function previewRequest(name: string | undefined, search: PreviewSearch): DeployRequest {
-  const { project, branch, commit, revision, ttl, redeploy, resetDrift, set, label, secret } = search;
-  const secrets = Object.fromEntries(Object.entries(carried).filter(([key]) => secret.includes(key)));
+/** Resetting drift and changing settings deploy what the environment runs now, whenever the address was made. */
+function sourceOf(seen: EnvironmentDetail | undefined, search: PreviewSearch): DeployRequest {
+  if (seen && search.resetDrift) return { revision: seen.revision };
+  if (seen && changesSettings(search)) return seen.uploaded || !seen.commit ? {} : { commit: seen.commit };
+  return { commit: search.commit || undefined, revision: search.revision ?? undefined };
+}
+
+/** Without an environment, it is the request for a launch. */
+export function previewRequest(
+  seen: EnvironmentDetail | undefined,
+  search: PreviewSearch,
+  draft: Draft,
+): DeployRequest {
+  const { name, project, branch, ttl, redeploy, resetDrift, set, label, secret } = search;
+  const secrets = Object.entries(typedParameters(draft, secret)).filter(([key]) => secret.includes(key));
   return {
-    ...(name
-      ? { name }
-      : { name: search.name ?? undefined, project: project ?? undefined, branch: branch ?? undefined }),
-    ...(commit && { commit }),
+    ...(seen
+      ? { name: seen.name }
+      : { name: name ?? undefined, project: project ?? undefined, branch: branch ?? undefined }),
+    ...sourceOf(seen, search),
     ...(ttl && { ttl }),
-    ...(revision !== null && { revision }),
-    ...(set.length + secret.length > 0 && { parameters: { ...readPairs(set), ...secrets } }),
+    ...(set.length + secret.length > 0 && { parameters: { ...readPairs(set), ...Object.fromEntries(secrets) } }),
     ...(label.length > 0 && { labels: readPairs(label) }),
     options: { ...(redeploy && { redeploy }), ...(resetDrift && { resetDrift }) },
+    preconditions: seen ? asSeen(seen) : { id: null },
   };
 }
 

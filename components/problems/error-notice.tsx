@@ -4,7 +4,9 @@ import { toast } from "sonner";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { Prose } from "@/components/ui/prose";
+import { conflictOf } from "@/lib/model/conflict";
 import { toOffshootError } from "@/lib/model/error";
+import { conflictWords } from "./conflict-words";
 
 export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => unknown }): ReactNode {
   const { message, fix, problems } = toOffshootError(error);
@@ -34,5 +36,7 @@ export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => un
 /** For an error that has no place on the page. It stays until it is dismissed. */
 export function announceError(title: string, error: unknown): void {
   const { message, fix } = toOffshootError(error);
-  toast.error(title, { description: `${message} ${fix}`, duration: Infinity });
+  const conflict = conflictOf(error);
+  const description = conflict ? `${conflictWords[conflict]}. Its page shows where it stands.` : `${message} ${fix}`;
+  toast.error(title, { description, duration: Infinity });
 }

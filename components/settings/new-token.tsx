@@ -34,7 +34,7 @@ const lives = [
 
 function Made({ token: { name, secret }, onClose }: { token: NewToken; onClose: () => void }): ReactNode {
   return (
-    <Dialog title={`${name} is ready`} onClose={onClose} footer={<Button onClick={onClose}>Done</Button>}>
+    <Dialog title={`${name} is ready`} sticky onClose={onClose} footer={<Button onClick={onClose}>Done</Button>}>
       <Callout tone="warn">
         <p>Copy it now. Offshoot keeps only its hash, and cannot show it again.</p>
       </Callout>

@@ -1,5 +1,6 @@
 "use client";
 import type { ReactNode } from "react";
+import { ConfirmHost } from "@/components/actions/confirm-dialog";
 import { ResetHost } from "@/components/actions/reset-dialog";
 import { TeardownHost } from "@/components/actions/teardown-dialog";
 import { BulkActionHost } from "@/components/bulk/action-dialog";
@@ -12,6 +13,7 @@ export function Dialogs(): ReactNode {
     <>
       <LifetimeDialogs />
       <BrakeHost />
+      <ConfirmHost />
       <ResetHost />
       <TeardownHost />
       <BulkActionHost />

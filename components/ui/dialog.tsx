@@ -7,6 +7,8 @@ import { buttonStyle } from "./button-style";
 
 interface FrameProps {
   onClose: () => void;
+  /** A click outside does not close it, since something would be lost. */
+  sticky?: boolean;
   children: ReactNode;
 }
 
@@ -25,7 +27,7 @@ function returnFocus(opener: Element | null): void {
 }
 
 /** Open for as long as it is mounted. It must hold a `Dialog.Title`. */
-export function DialogFrame({ onClose, children }: FrameProps): ReactNode {
+export function DialogFrame({ onClose, sticky, onInput, children }: FrameProps & { onInput?: () => void }): ReactNode {
   // Radix returns focus only to its own trigger, and these dialogs open from menus, keys and addresses.
   const [opener] = useState(findOpener);
   return (
@@ -34,6 +36,8 @@ export function DialogFrame({ onClose, children }: FrameProps): ReactNode {
         <Radix.Overlay className="fixed inset-0 z-50 bg-scrim" />
         <Radix.Content
           aria-describedby={undefined}
+          onInteractOutside={(event) => sticky && event.preventDefault()}
+          onInput={onInput}
           onCloseAutoFocus={() => returnFocus(opener)}
           className="floating fixed inset-x-3 top-[10dvh] mx-auto flex max-h-[80dvh] max-w-xl flex-col overflow-hidden outline-none"
         >
@@ -51,9 +55,10 @@ interface Props extends FrameProps {
   height?: string;
 }
 
-export function Dialog({ title, footer, height, onClose, children }: Props): ReactNode {
+export function Dialog({ title, footer, height, sticky, onClose, children }: Props): ReactNode {
+  const [typedIn, setTypedIn] = useState(false);
   return (
-    <DialogFrame onClose={onClose}>
+    <DialogFrame onClose={onClose} sticky={sticky || typedIn} onInput={() => setTypedIn(true)}>
       <div className="flex items-start justify-between gap-3 px-5 pt-4 pb-2">
         <Radix.Title className="min-w-0 text-[1rem] leading-7 font-semibold wrap-anywhere line-clamp-3">
           {title}

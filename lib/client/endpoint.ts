@@ -20,7 +20,8 @@ export interface ServerChoice {
 export interface Call {
   method: "GET" | "POST" | "DELETE";
   path: string;
-  query?: Record<string, string | number | boolean | undefined>;
+  /** An object is sent as JSON. */
+  query?: Record<string, string | number | boolean | object | undefined>;
   body?: unknown;
   signal?: AbortSignal;
 }
@@ -118,7 +119,7 @@ export class Endpoint {
   private async send(call: Call, accept: string, signal?: AbortSignal): Promise<Response> {
     const query = new URLSearchParams();
     for (const [name, value] of Object.entries(call.query ?? {})) {
-      if (value !== undefined) query.set(name, String(value));
+      if (value !== undefined) query.set(name, typeof value === "object" ? JSON.stringify(value) : String(value));
     }
     const headers = new Headers({ accept });
     if (this.token) headers.set("authorization", `Bearer ${this.token}`);

@@ -122,6 +122,7 @@ export function stateOf(observed: Observation): EnvironmentState {
   const stopped = stoppedTeardown(head);
   return {
     name: head.name,
+    id: head.id,
     namespace: head.namespace,
     project: head.project,
     branch: head.branch,

@@ -13,6 +13,8 @@ export type Status = z.infer<typeof Status>;
 /** One row of the list. Times are ISO 8601. */
 export const Environment = z.object({
   name: z.string(),
+  /** Tells it from earlier and later environments of the same name. One without a record has none. */
+  id: z.string().optional(),
   namespace: z.string(),
   project: z.string().nullable(),
   branch: z.string().nullable(),
@@ -115,6 +117,12 @@ export const EnvironmentDetail = EnvironmentState.extend({
   objects: z.array(InventoryObject),
   /** Secret parameters are hidden. */
   parameters: z.record(z.string(), z.string()),
+  /** The names of the secret parameters that have a value. After a teardown, of those that a launch needs again. */
+  secrets: z.array(z.string()).optional(),
+  /** The lifetime that each deploy starts again. */
+  ttl: z.string().nullable().optional(),
+  /** Of one that was torn down: its branch is gone too, so it cannot be launched again. Only a server says. */
+  branchDeleted: z.boolean().optional(),
   links: z.record(z.string(), z.string()),
   /** Markdown. */
   notes: z.string().nullable(),

@@ -3,12 +3,13 @@ import { Brake, Removable } from "./brake";
 import { Duration, parseDuration } from "./duration";
 import { isHeld, type Holdable } from "./held";
 import { Hold, Pin } from "./hold";
+import { ConditionalRequest } from "./preconditions";
 import { Problem } from "./problem";
 
 /** The reason that expiry gives for what it does. */
 export const EXPIRED = "Expired";
 
-export const ExtendRequest = z.strictObject({
+export const ExtendRequest = ConditionalRequest.extend({
   by: Duration.optional().describe("Added to the time that is left. Without it, the whole lifetime starts again"),
 });
 export type ExtendRequest = z.infer<typeof ExtendRequest>;

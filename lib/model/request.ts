@@ -2,7 +2,8 @@ import { z } from "zod";
 import { Duration } from "./duration";
 import { Status } from "./environment";
 import { Operation } from "./operation";
-import { Plan } from "./plan";
+import { ObjectRef, Plan } from "./plan";
+import { ConditionalRequest } from "./preconditions";
 import { Problem } from "./problem";
 import type { SleepCause } from "./sleep";
 
@@ -81,7 +82,7 @@ export type DeployOptions = z.infer<typeof DeployOptions>;
  * What to plan or deploy. The manifests are `files` if given, else the stored `revision` (a rollback), else the
  * project's branch. A `name` alone takes the environment's own branch, or its last revision if that was uploaded.
  */
-export const DeployRequest = z.strictObject({
+export const DeployRequest = ConditionalRequest.extend({
   name: z.string().optional(),
   project: z.string().optional(),
   branch: z.string().optional(),
@@ -101,10 +102,10 @@ export const DeployRequest = z.strictObject({
 /** `paths` are on the caller's own disk, so they never cross HTTP. */
 export type DeployRequest = z.infer<typeof DeployRequest> & { paths?: string[] };
 
-export const RedeployRequest = DeployRequest.pick({ options: true, digest: true });
+export const RedeployRequest = DeployRequest.pick({ options: true, digest: true, preconditions: true });
 export type RedeployRequest = z.infer<typeof RedeployRequest>;
 
-export const TeardownRequest = z.strictObject({
+export const TeardownRequest = ConditionalRequest.extend({
   digest: z.string().optional(),
   reason: z.string().max(200).optional(),
   timeout: Duration.optional(),
@@ -112,8 +113,11 @@ export const TeardownRequest = z.strictObject({
 });
 export type TeardownRequest = z.infer<typeof TeardownRequest>;
 
-export const SleepRequest = z.strictObject({ reason: z.string().max(200).optional() });
+export const SleepRequest = ConditionalRequest.extend({ reason: z.string().max(200).optional() });
 export type SleepRequest = z.infer<typeof SleepRequest>;
+
+export const RestartRequest = ObjectRef.extend(ConditionalRequest.shape);
+export type RestartRequest = z.infer<typeof RestartRequest>;
 
 /** `cause` and `scheduled` are for what Offshoot does by itself, so they never cross HTTP. */
 export type Command =

@@ -143,6 +143,7 @@ export const methodRoutes = {
     path: "/environments/{name}/cancel",
     summary: "Stop the running operation, whichever process has it. The environment is then failed",
     permission: ["cancel", "environment"],
+    body: "ConditionalRequest",
     response: { json: "Operation", description: "The operation, once it has stopped" },
   },
   restart: {
@@ -150,8 +151,8 @@ export const methodRoutes = {
     path: "/environments/{name}/restart",
     summary: "Restart one workload's pods",
     permission: ["restart", "environment"],
-    body: "ObjectRef",
-    fields: objectRefFields,
+    body: "RestartRequest",
+    fields: [...objectRefFields, "preconditions"],
     idempotent: true,
     response: { description: "The restart has begun" },
   },

@@ -15,6 +15,7 @@ export * from "./hold";
 export * from "./operation";
 export * from "./overview";
 export * from "./plan";
+export * from "./preconditions";
 export * from "./problem";
 export * from "./project";
 export * from "./request";

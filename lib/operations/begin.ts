@@ -19,7 +19,8 @@ function askedGuard(command: Command): Guard | undefined {
 export async function begin(caller: Context, command: Command): Promise<Started> {
   const permit = (locked: Context): Promise<void> => permitCommand(locked, command);
   const requestId = await requestIdOf(caller, command);
-  const context = { ...caller, permit, requestId, guard: caller.guard ?? askedGuard(command) };
+  const { preconditions } = command.request ?? {};
+  const context = { ...caller, permit, requestId, preconditions, guard: caller.guard ?? askedGuard(command) };
   switch (command.type) {
     case "deploy":
       return beginDeploy(context, command.request);

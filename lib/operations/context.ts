@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import type { LiveIndex } from "@/lib/live/live-index";
+import type { Preconditions } from "@/lib/model/preconditions";
 import type { Problem } from "@/lib/model/problem";
 import type { Actor, Clock, Progress } from "@/lib/model/service";
 import type { Projects } from "@/lib/config/projects";
@@ -33,6 +34,8 @@ export interface Context extends Installation {
   report(progress: Progress): void;
   /** Set by what runs unattended or in bulk. */
   guard?: Guard;
+  /** What the caller saw of the environment, if its request says so. */
+  preconditions?: Preconditions;
   /** Throws unless the actor may do what the operation is about to. It is asked under the Lease. */
   permit?(locked: Context): Promise<void>;
   /** Stands for the request and its idempotency key together, if it has one. */

@@ -6,6 +6,7 @@ import { checkEnvironmentName } from "@/lib/sources/names";
 import type { RecordHead } from "@/lib/store/record";
 import type { Context } from "./context";
 import { isUnreadableRecord, noSuchEnvironment } from "./records";
+import { checkPreconditions } from "./runner/preconditions";
 import { bringsManifests, nameOf } from "./target";
 
 /** The whole installation, and what belongs to no project. */
@@ -73,7 +74,8 @@ async function isRedeployOf({ projects }: Context, record: RecordHead, commit: s
  * new field of the request is its owner's business until it is added here: a `ttl` of a second is a teardown.
  */
 async function permissionFor(context: Context, request: DeployRequest, record: RecordHead): Promise<Permission> {
-  const { name, project, namespace, branch, commit, digest, revision, rollback, options = {}, ...settings } = request;
+  const { name, project, namespace, branch, commit, digest, revision, rollback, options = {}, ...rest } = request;
+  const { preconditions, ...settings } = rest;
   const { reset, replace, adopt, adoptSelector, consents, ...others } = options;
   const { redeploy, approve, timeout, failFast, waitForImage, unlessHeld, prune, resetDrift, ...choices } = others;
   if (reset) return "reset";
@@ -105,6 +107,8 @@ export async function permitDeploy(context: Context, request: DeployRequest, onl
   }
   requireOnEnvironment(actor, "redeploy", name, record);
   if (actorMay(actor, "change", record) || !("intent" in record)) return;
+  // Somebody who meant to launch is to hear that the environment exists, and not that it is not theirs to change.
+  if (request.preconditions?.id === null) checkPreconditions(name, request.preconditions, record, context.clock.now());
   // Templates of the caller's own would be filled in with the owner's secret parameters.
   const { branch, commit, options } = request;
   const rendersOwn = bringsManifests(request) || options?.helm || (branch ?? record.branch) !== record.branch;

@@ -16,6 +16,7 @@ import type { Context } from "./context";
 import { inventoryEntryOf, notAmongObjects, readInventoried } from "./inventory";
 import { requireRecord } from "./records";
 import { permitOnRecord } from "./permit";
+import { checkRecord } from "./runner/guard";
 
 /** Not the deploy's manager, whose next apply would take the stamp away and so restart the pods again. */
 const RESTART_MANAGER = "offshoot-restart";
@@ -75,6 +76,7 @@ export async function restart(caller: Context, name: string, ref: ObjectRef): Pr
   async function plan(locked: Context): Promise<Planned> {
     const record = await requireRecord(locked, name);
     isRepeat = isApplied(record, requestId);
+    if (!isRepeat) checkRecord(locked, name, record);
     const [object, template] = await findRestartable(locked, record, ref);
     const patch = { metadata: { uid: object.metadata.uid } };
     setAt(patch, [...template, "metadata", "annotations", RESTARTED_AT], timestamp(locked.clock));

@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/operations/context";
 import { inventoryObjects } from "@/lib/operations/inventory";
 import { fillText } from "@/lib/manifests/variables";
-import type { EnvironmentDetail } from "@/lib/model/environment";
+import type { EnvironmentDetail, EnvironmentState } from "@/lib/model/environment";
 import { isOffshootError } from "@/lib/model/error";
 import { HIDDEN } from "@/lib/model/plan";
 import { Redactor } from "@/lib/stack/redactor";
@@ -9,7 +9,7 @@ import type { EnvironmentRecord } from "@/lib/store/record";
 import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
 import { settledState } from "@/lib/operations/indexed";
 
-type Extras = Pick<EnvironmentDetail, "objects" | "parameters" | "links" | "notes" | "ownsNamespace" | "uploaded">;
+type Extras = Omit<EnvironmentDetail, keyof EnvironmentState>;
 
 const nothing: Extras = { objects: [], parameters: {}, links: {}, notes: null, ownsNamespace: false, uploaded: false };
 
@@ -21,8 +21,9 @@ function isLink(address: string): boolean {
 }
 
 async function extrasOf(context: Context, record: EnvironmentRecord): Promise<Extras> {
-  const { ownsNamespace, uploaded, lastParameters: parameters = {} } = record;
-  const basics = { ...nothing, objects: await inventoryObjects(context, record), parameters, ownsNamespace, uploaded };
+  const { ownsNamespace, uploaded, ttl, lastParameters: parameters = {}, lastSecrets: secrets } = record;
+  const objects = await inventoryObjects(context, record);
+  const basics = { ...nothing, objects, parameters, secrets, ttl, ownsNamespace, uploaded };
   if (record.intent === "deleted") return basics;
   // The status is worth having without a revision that is damaged, or that this account may not read.
   const revision = await context.store.revision(record).catch((error: unknown) => {
@@ -45,6 +46,7 @@ async function extrasOf(context: Context, record: EnvironmentRecord): Promise<Ex
   return {
     ...basics,
     parameters: shown(revision.parameters),
+    secrets: [...new Set(secretNamesOf(revision))].filter((name) => revision.parameters[name]),
     links: Object.fromEntries(links.filter(([, address]) => isLink(address))),
     notes: project?.notes ? fillText(project.notes, variables) : null,
   };

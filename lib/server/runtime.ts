@@ -7,6 +7,8 @@ import type { Offshoot } from "@/lib/model/service";
 
 /** The listener tells a handler the caller's address in this header. */
 export const ADDRESS_HEADER = "x-offshoot-address";
+/** The listener puts the path and query of an environment's link here, exactly as they came. */
+export const LINK_HEADER = "x-offshoot-link";
 
 type Claims = Record<string, unknown>;
 

@@ -1,4 +1,5 @@
 import { beginAny } from "@/lib/controllers/begin";
+import type { ConditionalRequest } from "@/lib/model/preconditions";
 import { splitArguments, type Route } from "@/lib/model/route";
 import { methodRoutes, type MethodRoutes } from "@/lib/model/routes";
 import type { Actor, Offshoot, Progress, RouteMethods } from "@/lib/model/service";
@@ -28,7 +29,8 @@ function callMethod(
   const route: Route = methodRoutes[id];
   const { params, input, signal } = splitArguments(route, given);
   const args = (route.query ?? route.body) ? [...params, route.argument ? input : (input ?? {})] : params;
-  const context = contextUntil(signal);
+  const { preconditions }: ConditionalRequest = Object(input);
+  const context = { ...contextUntil(signal), preconditions };
   const call = async (): Promise<unknown> => {
     await authorizeMethod(context, id, args);
     return (methods[id] as (...all: unknown[]) => unknown)(context, ...args);

@@ -1,7 +1,7 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import type { Resource } from "@/lib/kube/discovery";
 import { hasStatus } from "@/lib/kube/errors";
-import { groupKind, type KubeObject } from "@/lib/kube/object";
+import { groupKind, groupOf, type KubeObject } from "@/lib/kube/object";
 import { toOffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
@@ -30,6 +30,8 @@ interface Scope {
   labelSelector?: string;
   /** Whole objects of every kind, and not only their metadata. */
   whole?: boolean;
+  /** Only these, each written as its plural, a dot and its group: `pods.`, `jobs.batch`. */
+  resources?: readonly string[];
   /** Where to look for a kind that the account may not list cluster-wide. */
   fallback?: readonly string[];
   /** Drops objects page by page, so that a large list is never held. */
@@ -57,7 +59,9 @@ export class Lister {
   async all(scope: Scope): Promise<Listing> {
     const { resources, unanswered } = await this.served();
     const listing: Listing = { objects: [], forbidden: [], unanswered: [...unanswered] };
-    const kinds = resources.filter(({ namespaced }) => (namespaced ? !scope.clusterScoped : !scope.namespace));
+    const kinds = resources
+      .filter(({ namespaced }) => (namespaced ? !scope.clusterScoped : !scope.namespace))
+      .filter(({ plural, apiVersion }) => scope.resources?.includes(`${plural}.${groupOf(apiVersion)}`) ?? true);
     const lists = await inParallel(kinds, async (resource) => {
       const attempt = async (namespace: string | undefined): Promise<KubeObject[]> => {
         try {

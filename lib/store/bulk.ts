@@ -15,7 +15,8 @@ const StoredBulk = BulkSummary.omit({ counts: true }).extend({
   ...BulkRequest.pick({ by: true, reason: true, timeout: true }).shape,
   /** A server began it. */
   served: z.boolean(),
-  items: z.array(BulkItem.extend({ stamp: z.string() })),
+  /** An item's `reason` is the queue's, and counts if the action has none. */
+  items: z.array(BulkItem.extend({ stamp: z.string(), reason: z.string().optional() })),
 });
 export type StoredBulk = z.infer<typeof StoredBulk>;
 

@@ -74,6 +74,8 @@ export const RecordHead = z.object({
 
   /** From its teardown on, the parameters that a new launch is offered. The revisions that had them go. */
   lastParameters: z.record(z.string(), z.string()).optional(),
+  /** The names of the secret parameters that it had been given, which a new launch needs again. */
+  lastSecrets: z.array(z.string()).optional(),
 
   /** Whose hooks have yet to succeed, so that the next deploy or teardown runs them even if nothing else is left to do. */
   hooksDue: z.enum(["install", "upgrade", "pre-delete", "post-delete"]).optional(),

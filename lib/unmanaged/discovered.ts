@@ -5,13 +5,11 @@ import { imagesIn } from "@/lib/kube/pod-spec";
 import { podsWanted, requestedBy } from "@/lib/kube/requests";
 import { NO_RESOURCES } from "@/lib/model/amounts";
 import type { ObjectRef } from "@/lib/model/plan";
-import type { Problem } from "@/lib/model/problem";
 import type { Resources } from "@/lib/model/resources";
 import { entriesOf, isByHand } from "@/lib/stack/fields/managers";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { claimsSpec } from "@/lib/stack/plan/claims";
 import { managerOf } from "@/lib/stack/plan/managed-by";
-import { holdersOf } from "@/lib/stack/remains";
 import { isDerived, reasonToSpare } from "./guards";
 
 /** The fields that are kept in memory of an object that has no record. Times are milliseconds since the epoch. */
@@ -21,8 +19,6 @@ export interface DiscoveredObject extends ObjectRef {
   createdAt: number;
   deployedAt: number;
   deletedAt?: number;
-  /** The reasons why its deletion has not finished. */
-  holders: Problem[];
   derived: boolean;
   /** A teardown would leave it, as it does a managed environment's object. */
   spared: boolean;
@@ -83,7 +79,6 @@ export function toDiscovered(object: KubeObject): DiscoveredObject {
     createdAt: timeOf(creationTimestamp),
     deployedAt: deployedAt(object),
     deletedAt: deletionTimestamp ? timeOf(deletionTimestamp) : undefined,
-    holders: holdersOf(object),
     derived,
     spared: reasonToSpare(object) !== undefined,
     maker: derived ? "" : managerOf(object).name.replace(/ (release|application|Kustomization|HelmRelease) ".*/, ""),

@@ -7,14 +7,14 @@ import { timestamp } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
 import { isWriting } from "@/lib/model/writing";
 import { inParallel } from "@/lib/stack/concurrency";
-import { holdersOf } from "@/lib/stack/remains";
+import { explainDeletion } from "@/lib/stack/holders";
 import { bareRef } from "@/lib/stack/stack";
 import type { UnmanagedTeardown } from "@/lib/store/unmanaged-teardown";
 import { unmanagedIndexOf } from "./unmanaged-index";
 
 /** Why these objects are still there when the time is up. */
-export function stillThere(remains: KubeObject[]): Problem[] {
-  const holders = remains.flatMap(holdersOf);
+export async function stillThere({ cluster, clock }: Context, remains: KubeObject[]): Promise<Problem[]> {
+  const { problems: holders } = await explainDeletion(cluster, remains, clock.now());
   const message = `The time is up, and the cluster has yet to remove ${enumerate(remains.map(labelOf))}.`;
   const fix = "The cluster goes on deleting. Look again with `offshoot stale`.";
   return holders.length > 0 ? holders : [problem({ code: "timeout", message, fix })];
@@ -56,7 +56,7 @@ async function settle(context: Context, teardown: UnmanagedTeardown): Promise<vo
   if (!remaining) return end("deleted", []);
   if (!isWriting(operation))
     return operation.outcome !== "failed" && clock.now() > Date.parse(deadline)
-      ? end("failed", stillThere([remaining]))
+      ? end("failed", await stillThere(context, [remaining]))
       : undefined;
   // A process that ends well stores that before it releases the Lease.
   const now = (await store.unmanagedTeardowns.read(lease))?.operation;

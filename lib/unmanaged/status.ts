@@ -1,9 +1,10 @@
 import { sumResources } from "@/lib/model/amounts";
 import type { EnvironmentState, Status, Workload } from "@/lib/model/environment";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel, type ObjectRef } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Resources } from "@/lib/model/resources";
 import { count } from "@/lib/model/text";
+import { bareRef } from "@/lib/stack/stack";
 import type { DiscoveredGroup } from "./find";
 import type { DiscoveredObject } from "./discovered";
 import { isBroad } from "./target";
@@ -23,6 +24,8 @@ export interface UnmanagedEnvironment {
   statusSince: number;
   /** Its project's branches are known, and its name matches none of them. */
   unmatched: boolean;
+  /** Its objects that are being deleted, once all of it is. */
+  going: ObjectRef[];
 }
 
 type Runner = DiscoveredObject & Required<Pick<DiscoveredObject, "pods">>;
@@ -33,6 +36,8 @@ export interface StatusInput {
   seesAll: boolean;
   /** The branches that its name fits. Undefined if the project's are not known. */
   branches: string[] | undefined;
+  /** What was last found to keep it from going. */
+  holders?: Problem[];
 }
 
 function problemOf(runner: Runner, pods: Runner[], now: number): Problem[] {
@@ -58,7 +63,7 @@ const iso = (time: number): string => new Date(time).toISOString();
 
 export function toUnmanagedEnvironment(
   found: DiscoveredGroup,
-  { now, seesAll, branches }: StatusInput,
+  { now, seesAll, branches, holders = [] }: StatusInput,
 ): UnmanagedEnvironment {
   const { name, namespace, labels, members, home, rules } = found;
   const roots = members.filter(({ derived }) => !derived);
@@ -87,7 +92,7 @@ export function toUnmanagedEnvironment(
     workloads,
     runners.every((runner) => runner.pods.desired === 0),
   );
-  const problems = deleting ? members.flatMap(({ holders }) => holders) : [...faults.values()].flat();
+  const problems = deleting ? holders : [...faults.values()].flat();
   const failing = longRunning.filter((runner) => faults.get(runner)?.length).map((runner) => runner.pods.since);
   const maker = (roots.find((root) => root.pods) ?? roots[0])?.maker ?? "";
   const isDown = status === "failed" ? runners.every((runner) => runner.pods.ready === 0) : status === "sleeping";
@@ -127,5 +132,6 @@ export function toUnmanagedEnvironment(
     empty,
     statusSince: Math.min(now, ...(deleting ? going.map(({ deletedAt = now }) => deletedAt) : failing)),
     unmatched: branches?.length === 0,
+    going: deleting ? members.filter(({ deletedAt }) => deletedAt !== undefined).map(bareRef) : [],
   };
 }

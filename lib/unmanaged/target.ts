@@ -22,7 +22,12 @@ function fits(pattern: string, text: string): boolean {
   return new RegExp(`^${source}$`).test(text);
 }
 
-function admits({ match, exclude }: DiscoverRule, value: string): boolean {
+export function excludes({ exclude }: DiscoverRule, value: string): boolean {
+  return exclude.some((pattern) => fits(pattern, value));
+}
+
+/** Whether this rule, taken alone, finds the value. */
+export function admits({ match, exclude }: DiscoverRule, value: string): boolean {
   const matches = (pattern: string): boolean => fits(pattern, value);
   return value !== "" && (match.length === 0 || match.some(matches)) && !exclude.some(matches);
 }
@@ -30,16 +35,20 @@ function admits({ match, exclude }: DiscoverRule, value: string): boolean {
 /** The rules that make a group of this value. What one rule excludes, another on the same label does not bring in. */
 export function groupRules(rules: readonly DiscoverRule[], namespace: string, value: string): GroupRule[] {
   const here = rules.filter((rule) => "groupBy" in rule).filter((rule) => rule.namespace === namespace);
-  const excluding = here.filter(({ exclude }) => exclude.some((pattern) => fits(pattern, value)));
+  const excluding = here.filter((rule) => excludes(rule, value));
   return here.filter((rule) => admits(rule, value) && !excluding.some(({ groupBy }) => groupBy === rule.groupBy));
+}
+
+export function rulesSelecting(rules: readonly DiscoverRule[], labels: Labels): NamespaceRule[] {
+  return rules
+    .filter((rule) => "namespaceSelector" in rule)
+    .filter(({ namespaceSelector }) => matchesSelector(parseSelector(namespaceSelector), labels));
 }
 
 /** The rules that make an environment of this namespace. There are none if one that selects it excludes it. */
 export function namespaceRules(rules: readonly DiscoverRule[], name: string, labels: Labels): NamespaceRule[] {
-  const selecting = rules
-    .filter((rule) => "namespaceSelector" in rule)
-    .filter(({ namespaceSelector }) => matchesSelector(parseSelector(namespaceSelector), labels));
-  const excluded = selecting.some(({ exclude }) => exclude.some((pattern) => fits(pattern, name)));
+  const selecting = rulesSelecting(rules, labels);
+  const excluded = selecting.some((rule) => excludes(rule, name));
   return excluded ? [] : selecting.filter((rule) => admits(rule, name));
 }
 

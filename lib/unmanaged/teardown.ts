@@ -11,13 +11,13 @@ import type { Started } from "@/lib/operations/runner/started";
 import { teardownEnd } from "@/lib/operations/teardown/teardown";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { parseDuration } from "@/lib/model/duration";
-import { OffshootError } from "@/lib/model/error";
+import { invalid, OffshootError } from "@/lib/model/error";
 import type { Operation } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
 import type { TeardownRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
 import type { Lister } from "@/lib/stack/listing";
-import { holdersOf } from "@/lib/stack/remains";
+import { explainDeletion } from "@/lib/stack/holders";
 import type { UnmanagedTeardown } from "@/lib/store/unmanaged-teardown";
 import { deadlineAfter, type Deadline } from "./deadline";
 import { announce, saveTeardown, stillThere } from "./outcome";
@@ -40,9 +40,10 @@ async function awaitGone(
   for (let pause = 100; ; pause = Math.min(pause * 1.5, 2000)) {
     remains = await remainsOf(context.cluster, remains);
     if (remains.length === 0) return [];
-    const holders = remains.flatMap(holdersOf);
-    if (isOver(holders)) return stillThere(remains);
-    if (holders[0] && holders[0].message !== said) journal.note("follow", "running", (said = holders[0].message));
+    const { problems, progress } = await explainDeletion(context.cluster, remains, context.clock.now());
+    if (isOver(problems)) return stillThere(context, remains);
+    const holder = problems[0]?.message ?? progress;
+    if (holder && holder !== said) journal.note("follow", "running", (said = holder));
     await sleep(pause, undefined, { signal: context.signal });
   }
 }
@@ -67,6 +68,10 @@ export async function beginUnmanagedTeardown(
   request: TeardownRequest = {},
   { lister, heldMs }: { lister?: Lister; heldMs?: number } = {},
 ): Promise<Started> {
+  if (request.preconditions) {
+    const message = `${name} has no record that preconditions could be compared with.`;
+    throw invalid("bad-request", message, "Give the `digest` of its teardown plan instead.");
+  }
   const limitMs = parseDuration(request.timeout ?? DEFAULT_TIMEOUT);
   const target = targetOf(name, caller.projects.discover);
   // A launch of the same name could adopt a leftover's objects, so the two share a Lease.

@@ -10,7 +10,10 @@ import type { Environment } from "@/lib/model/environment";
 import { problemsOf } from "@/lib/model/error";
 import type { Operation } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
+import { inParallel } from "@/lib/stack/concurrency";
+import { explainDeletion } from "@/lib/stack/holders";
 import { Lister } from "@/lib/stack/listing";
+import { exclusionWarnings } from "./exclusions";
 import { findIn } from "./find";
 import { protectedNamespaces } from "./guards";
 import { toUnmanagedEnvironment, type UnmanagedEnvironment } from "./status";
@@ -33,6 +36,8 @@ const USUAL = [
 ];
 const DEBOUNCE_MS = 50;
 const RESYNC_MS = 30_000;
+/** How often the cluster is asked what holds the environments that are being deleted. */
+const HOLDERS_MS = 5000;
 const MAX_OPERATIONS = 1000;
 
 const byLiveIndex = new WeakMap<LiveIndex, UnmanagedIndex>();
@@ -55,6 +60,8 @@ export class UnmanagedIndex {
   private leftovers = new Map<string, UnmanagedEnvironment>();
   private readonly scan = new ThrottledTask(() => this.findLeftovers());
   private readonly probe = new ThrottledTask(() => this.watchRareKinds());
+  private readonly explain = new ThrottledTask(() => this.refreshHolders());
+  private holders = new Map<string, Problem[]>();
   private readonly waiters = new Waiters();
   private readonly dirty = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
@@ -80,7 +87,8 @@ export class UnmanagedIndex {
     }
     if (projects.discover.length === 0) return;
     const resyncTimer = setInterval(() => void this.resync(), RESYNC_MS).unref();
-    signal.addEventListener("abort", () => clearInterval(resyncTimer));
+    const holdersTimer = setInterval(() => void this.explain.ifOlderThan(HOLDERS_MS / 2), HOLDERS_MS).unref();
+    signal.addEventListener("abort", () => [resyncTimer, holdersTimer].forEach(clearInterval));
   }
 
   /** Waits until the unmanaged environments are known, but no longer than this. */
@@ -92,6 +100,7 @@ export class UnmanagedIndex {
     });
     await this.waiters.until(() => resynced && !this.discovered.loading, this.context.signal, limitMs);
     this.regroupDirty();
+    await this.explain.ifOlderThan(0);
   }
 
   /** Brings what is not watched up to date: branches, and leftovers. It never rejects. */
@@ -122,6 +131,7 @@ export class UnmanagedIndex {
     return [
       ...this.discovered.warnings,
       ...this.remotes.warnings,
+      ...exclusionWarnings(this.context.projects.discover, this.discovered),
       ...(this.scan.error ? problemsOf(this.scan.error) : []),
     ];
   }
@@ -151,19 +161,34 @@ export class UnmanagedIndex {
     }
   }
 
+  /** The watches do not see all that may be in the way, such as another application's pod. */
+  private async refreshHolders(): Promise<void> {
+    const deleting = [...this.unmanaged.values()].filter(({ going }) => going.length > 0);
+    const found = await inParallel(deleting, async (each) => [each.state.name, await this.holdersOf(each)] as const);
+    this.holders = new Map(found);
+    for (const { state } of deleting) this.dirty.add(state.namespace);
+    this.regroupDirty();
+  }
+
+  private async holdersOf({ going }: UnmanagedEnvironment): Promise<Problem[]> {
+    const { cluster, clock } = this.context;
+    const live = await inParallel(going, (ref) => cluster.get(ref));
+    const remains = live.filter((object) => object !== undefined);
+    return (await explainDeletion(cluster, remains, clock.now())).problems;
+  }
+
   private async findLeftovers(): Promise<void> {
     const found = await findLeftovers(this.context, new Lister(this.context.cluster));
     const circumstances = { now: this.context.clock.now(), seesAll: false, branches: undefined };
-    const environments = [...found].map(([environment, objects]) => {
+    const environments = await inParallel([...found], async ([environment, objects]) => {
       const members = objects.map((object) => ({ ...toDiscovered(object), maker: "" }));
       const home = members.find(({ kind }) => kind === "Namespace");
       const namespace = home?.name ?? members[0]?.namespace ?? "";
       const labels = { [labelKeys.environment]: environment };
       const name = targetNames.leftover(environment);
-      return toUnmanagedEnvironment(
-        { name, namespace, value: environment, rules: [], labels, members, home },
-        circumstances,
-      );
+      const group = { name, namespace, value: environment, rules: [], labels, members, home };
+      const holders = await this.holdersOf(toUnmanagedEnvironment(group, circumstances));
+      return toUnmanagedEnvironment(group, { ...circumstances, holders });
     });
     this.leftovers = new Map(environments.map((each) => [each.state.name, each]));
   }
@@ -185,7 +210,12 @@ export class UnmanagedIndex {
         const deployedAt = Math.max(...found.members.flatMap((member) => (member.derived ? [] : member.deployedAt)));
         const branches = this.remotes.branchesOf(found.value, found.rules, deployedAt);
         const seesAll = this.discovered.seesAll(found.home ? undefined : namespace);
-        return toUnmanagedEnvironment(found, { now: clock.now(), seesAll, branches });
+        return toUnmanagedEnvironment(found, {
+          now: clock.now(),
+          seesAll,
+          branches,
+          holders: this.holders.get(found.name),
+        });
       });
       const staying = new Set(environments.map(({ state }) => state.name));
       for (const { state } of this.byNamespace.get(namespace) ?? []) {

@@ -90,7 +90,7 @@ test("a developer launches and tears down their own, and only redeploys another'
 
   await visit(page, `${team.origin}/environments/shop-1`);
   await expect(button(page, "Redeploy")).toBeEnabled();
-  await button(page, "More actions for team/theirs").click();
+  await button(page, "More actions for team/theirs (shop-1)").click();
   await expect(teardown).toBeDisabled();
   await expect(teardown).toContainText("Only its owner (admin) or an operator of shop may tear it down.");
 });
@@ -103,7 +103,9 @@ test("an admin makes a token, sees it once, and revokes it", async ({ page }) =>
   await checkScreen(page, "token-new");
   await button(page, "Make token").click();
   const secret = (await page.getByRole("status", { name: "Token" }).textContent())!;
+  await page.mouse.click(5, 5);
   await checkScreen(page, "token-made");
+  await expect(page.getByRole("status", { name: "Token" })).toHaveText(secret);
   await button(page, "Done").click();
   const pipeline = team.withToken(secret);
   expect((await pipeline.json("GET", "/overview")).rights.projects).toEqual({ shop: "developer" });

@@ -33,6 +33,7 @@ test("an environment is extended, held and put to sleep, its link wakes it, and 
   await expect(page.getByRole("main")).toContainText(/Held by \S+: =Testing <b>checkout<\/b>/);
 
   await choose(page, "Sleep");
+  await button(dialog, "Sleep anyway").click();
   await expect(statusOf(page)).toHaveText("Sleeping");
   await expect(region(page, "Asleep")).toContainText("Its data is kept");
   await expect.poll(() => demo.kubectl("-n", name, "get", "pods", "-o", "name")).toBe("");

@@ -1,6 +1,9 @@
 import { checkScreen } from "./check-screen";
 import { button, expect, statusOf, test, visit } from "./fixtures";
 
+// The server refuses the name that is taken.
+test.use({ expectedFailures: [/status of 409/] });
+
 test("a second environment has its own data set, which outlasts a push, an edit's preview and a reset", async ({
   page,
   demo,

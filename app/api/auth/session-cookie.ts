@@ -33,7 +33,7 @@ export async function sessionCaller(headers: Pick<Headers, "get">): Promise<Call
 export function ownPage(wanted: string | null | undefined): string {
   const base = "http://offshoot.invalid";
   const url = wanted?.startsWith("/") && URL.canParse(wanted, base) ? new URL(wanted, base) : undefined;
-  return url?.origin === base && !url.pathname.startsWith("//") ? url.pathname + url.search : "/";
+  return url?.origin === base && !url.pathname.startsWith("//") ? url.href.slice(base.length) : "/";
 }
 
 /** `page` is where the caller was going. */

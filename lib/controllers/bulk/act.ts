@@ -82,11 +82,14 @@ async function awaitTombstone({ context, bulk, item: { name } }: Job, id: string
   }
 }
 
-/** What its address says, where nobody gave a reason. */
-const IN_BULK = "Selected in a clean-up";
+/** The reason that was typed, else the queue's. An environment's address shows that of its teardown. */
+function reasonOf({ bulk, item }: Job): string | undefined {
+  return bulk.reason || item.reason || (bulk.type === "teardown" ? "Selected in a clean-up" : undefined);
+}
 
 async function actOnManaged(job: Job): Promise<Acted> {
-  const { type, by, reason } = job.bulk;
+  const { type, by } = job.bulk;
+  const reason = reasonOf(job);
   const { name, stamp } = job.item;
   const [deployedAt = "", digest = "none"] = stamp.split(" ");
   const context = { ...job.context, guard: { seen: { deployedAt } } };
@@ -109,15 +112,18 @@ async function actOnManaged(job: Job): Promise<Acted> {
       return endingOf(await applied(begin(context, { type, name })), { state: "done", detail: "Applied." });
     case "teardown": {
       // A teardown that is under way has been decided on, and its plan shrinks by the second.
-      const request = { reason: reason ?? IN_BULK, digest: record.intent === "deleting" ? undefined : digest };
+      const request = { reason, digest: record.intent === "deleting" ? undefined : digest };
       const { operation, problems } = await applied(begin(context, { type, name, request }));
       return operation.outcome === "failed" ? failure(problems) : () => awaitTombstone(job, record.id);
     }
   }
 }
 
-async function actOnOther({ context, bulk, item: { name, stamp }, lister }: Job): Promise<Acted> {
-  const { type, reason, timeout } = bulk;
+async function actOnOther(job: Job): Promise<Acted> {
+  const { context, bulk, item, lister } = job;
+  const { name, stamp } = item;
+  const { type, timeout } = bulk;
+  const reason = reasonOf(job);
   if (type !== "teardown") return { state: "skipped", detail: "Offshoot does not manage it." };
   const beginAt = (digest: string | undefined): Promise<Started> =>
     beginUnmanagedTeardown(context, name, { digest, reason, timeout }, { lister, heldMs: HELD_MS });

@@ -5,6 +5,7 @@ import { actorMay } from "@/lib/operations/permit";
 import { requestIdOf } from "@/lib/operations/runner/replay";
 import type { BulkAction, BulkItem, BulkList, BulkRequest } from "@/lib/model/bulk";
 import { timestamp } from "@/lib/model/service";
+import { staleReasons } from "@/lib/queries/stale/queue";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import { inParallel } from "@/lib/stack/concurrency";
@@ -27,9 +28,12 @@ async function subjectOf(context: Context, name: string): Promise<Pick<BulkItem,
 export async function startBulk(context: Context, { items: reviewed, ...request }: BulkRequest): Promise<BulkAction> {
   const { actor, clock, served } = context;
   const stamps = new Map(reviewed.map(({ name, stamp }) => [name, stamp]));
+  const needsReason = !request.reason && (request.type === "teardown" || request.type === "sleep");
+  const reasons = needsReason ? await staleReasons(context) : undefined;
   const items = await inParallel([...stamps], async ([name, stamp]) => ({
     name,
     stamp,
+    reason: reasons?.get(name),
     state: "queued" as const,
     ...(await subjectOf(context, name)),
   }));

@@ -40,5 +40,14 @@ export async function createBulk(context: Context, bulk: StoredBulk): Promise<vo
 export function presentBulk({ id, type, actor, startedAt, endedAt, stopped, items }: StoredBulk): BulkAction {
   const counts = { queued: 0, working: 0, done: 0, skipped: 0, failed: 0 };
   for (const { state } of items) counts[state]++;
-  return { id, type, actor, startedAt, endedAt, stopped, counts, items: items.map(({ stamp, ...item }) => item) };
+  return {
+    id,
+    type,
+    actor,
+    startedAt,
+    endedAt,
+    stopped,
+    counts,
+    items: items.map(({ stamp, reason, ...item }) => item),
+  };
 }

@@ -76,5 +76,6 @@ export async function beginDeploy(caller: Context, request: DeployRequest): Prom
   }
   const environment = nameOf(caller, request);
   const start = (): Promise<Started> => startOperation(caller, { environment, preempts: true, plan });
-  return afterTeardown(caller, environment, TEARDOWN_TIMEOUT_MS, start);
+  // A deploy that is meant for the environment that is going has nothing to wait for.
+  return caller.preconditions?.id ? start() : afterTeardown(caller, environment, TEARDOWN_TIMEOUT_MS, start);
 }

@@ -1,4 +1,5 @@
 import type { Context } from "@/lib/operations/context";
+import { checkRecord } from "@/lib/operations/runner/guard";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib/operations/project-rules";
 import { nameOf, resolveTarget, withRollbackTarget, type Target } from "@/lib/operations/target";
@@ -208,6 +209,8 @@ export async function draftDeploy(
 }
 
 export async function planDeploy(context: Context, request: DeployRequest): Promise<Plan> {
+  const name = nameOf(context, request);
+  if (context.preconditions) checkRecord(context, name, await context.store.read(name));
   const draft = (): Promise<Draft> => draftDeploy(context, request, { note: () => undefined });
-  return (await afterTeardown(context, nameOf(context, request), 0, draft)).plan;
+  return (await afterTeardown(context, name, 0, draft)).plan;
 }

@@ -6,7 +6,7 @@ import { checkEnvironmentName } from "@/lib/sources/names";
 import { requireOnEnvironment } from "@/lib/operations/permit";
 import { refuseIfTornDown, noSuchEnvironment } from "@/lib/operations/records";
 import { requestIdOf } from "./replay";
-import { checkGuard } from "./guard";
+import { checkRecord } from "./guard";
 
 /** How many requests with an idempotency key a record remembers. */
 const REQUESTS_KEPT = 20;
@@ -49,7 +49,7 @@ export async function amendRecord(
     if (isApplied(current, requestId)) return undefined;
     if (permission) requireOnEnvironment(context.actor, permission(current, now), name, current);
     refuseIfTornDown(current);
-    if (context.guard) checkGuard(context.guard, current, now);
+    checkRecord(context, name, current);
     const next = change(current, now);
     replaced = next && current;
     return next && withApplied(next, requestId);

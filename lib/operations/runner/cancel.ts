@@ -10,6 +10,7 @@ import { waitUntil } from "@/lib/stack/apply/wait";
 import type { RecordHead, EnvironmentRecord } from "@/lib/store/record";
 import { originOf } from "@/lib/model/names";
 import { checkEnvironmentName } from "@/lib/sources/names";
+import { checkRecord } from "./guard";
 import { closeOperation, type Closing } from "./record";
 
 /** How often a record is polled: in a server's index, and in the cluster. */
@@ -88,6 +89,7 @@ async function findCancellable(context: Context, name: string): Promise<[Environ
 export async function cancelOperation(context: Context, name: string): Promise<Operation> {
   const { cluster, store, actor } = context;
   const [found, running] = await findCancellable(context, name);
+  checkRecord(context, name, found);
   const { id } = running;
   let record = found;
   await store.update(name, (current) =>

@@ -1,6 +1,9 @@
 import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { describeHold } from "@/lib/model/held";
+import type { Preconditions } from "@/lib/model/preconditions";
+import type { Clock } from "@/lib/model/service";
 import type { RecordHead } from "@/lib/store/record";
+import { checkPreconditions } from "./preconditions";
 
 /**
  * What an unattended or bulk operation asks of the stored record. Any guard, also an empty one, refuses an environment
@@ -23,7 +26,7 @@ function leftAlone(name: string, code: string, cause: string, fix: string): Offs
   return new OffshootError({ class: "conflict", code, message, fix, cause });
 }
 
-export function checkGuard({ push, seen = {}, unless }: Guard, record: RecordHead, now: number): void {
+function checkGuard({ push, seen = {}, unless }: Guard, record: RecordHead, now: number): void {
   const { name, intent, hold, deployedAt, expiresAt } = record;
   // A launch over a tombstone, or a teardown of one, takes nothing from anybody.
   if (intent === "deleted") return;
@@ -40,6 +43,16 @@ export function checkGuard({ push, seen = {}, unless }: Guard, record: RecordHea
         : unless?.(record);
   if (objection === undefined) return;
   throw leftAlone(name, "changed-since", objection, "Look at it again first.");
+}
+
+/** Throws unless the record is as the request's preconditions and the operation's guard ask. */
+export function checkRecord(
+  { preconditions, guard, clock }: { preconditions?: Preconditions; guard?: Guard; clock: Clock },
+  name: string,
+  record: RecordHead | undefined,
+): void {
+  checkPreconditions(name, preconditions, record, clock.now());
+  if (record && guard) checkGuard(guard, record, clock.now());
 }
 
 /** Whether an operation was refused by its guard, which is a skip and not a failure. */

@@ -6,7 +6,7 @@ import type { Problem } from "@/lib/model/problem";
 import { timestamp } from "@/lib/model/service";
 import { isWriting } from "@/lib/model/writing";
 import type { EnvironmentRecord, RecordHead, Resumption } from "@/lib/store/record";
-import { checkGuard } from "./guard";
+import { checkRecord } from "./guard";
 import { closed, fewProblems, interruption } from "./journal";
 
 const OPERATIONS_KEPT = 10;
@@ -60,7 +60,7 @@ export function withNewOperation(
   };
 }
 
-/** Stores what an operation is about to do. Its guard sees the very version of the record that this replaces. */
+/** Stores what an operation is about to do. Its preconditions and guard see the very version of the record that this replaces. */
 export async function storeIntent(
   locked: Context,
   operation: Operation,
@@ -69,7 +69,7 @@ export async function storeIntent(
 ): Promise<EnvironmentRecord> {
   const record = await locked.store.update(operation.environment, (current) => {
     if (operation.resumed) return intent(current);
-    if (locked.guard) checkGuard(locked.guard, current, locked.clock.now());
+    checkRecord(locked, current.name, current);
     return withNewOperation(locked, intent(current), operation, resumption);
   });
   if (!record) throw noSuchEnvironment(operation.environment);

@@ -5,7 +5,7 @@ import { withLease } from "@/lib/store/with-lease";
 import { Accepted } from "./accepted";
 import { pollRecord, preempt } from "./cancel";
 import type { OperationDefinition } from "./definition";
-import { checkGuard } from "./guard";
+import { checkRecord } from "./guard";
 import { Journal } from "./journal";
 import { replay } from "./replay";
 import type { Started } from "./started";
@@ -18,16 +18,19 @@ export interface Attempt {
   resumed?(): Operation | undefined;
 }
 
-/** Refuses what the actor or the guard does not allow now. Gives the first operation, if the request is a repeat. */
+/**
+ * Refuses what the actor, the preconditions or the guard do not allow now. Gives the first operation, if the request is
+ * a repeat.
+ */
 async function authorize(context: Context, name: string, { id }: Attempt): Promise<Started | undefined> {
-  const { guard, store, clock } = context;
+  const { guard, preconditions, store } = context;
   // The environment may have been launched again by somebody else while this was queued.
   await context.permit?.(context);
-  const record = guard || id ? await store.read(name) : undefined;
+  const record = guard || preconditions || id ? await store.read(name) : undefined;
   const first = record?.operations.find((operation) => operation.id === id);
   if (record && first) return replay(context, record, first);
-  // Checking the guard here saves planning in vain. `storeIntent` checks it again.
-  if (record && guard) checkGuard(guard, record, clock.now());
+  // Checking here saves planning in vain. `storeIntent` checks again.
+  checkRecord(context, name, record);
   return undefined;
 }
 

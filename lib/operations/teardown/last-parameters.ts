@@ -10,11 +10,11 @@ const LONGEST_VALUE = 200;
 export async function lastParametersOf(
   { projects, store }: Context,
   record: EnvironmentRecord,
-): Promise<EnvironmentRecord["lastParameters"]> {
+): Promise<Pick<EnvironmentRecord, "lastParameters" | "lastSecrets">> {
   const declared = record.project ? projects.find(record.project)?.parameters : undefined;
   // A damaged revision must not hold up a teardown.
   const revision = declared && (await store.revision(record).catch(() => undefined));
-  if (!revision) return record.lastParameters;
+  if (!revision) return {};
   const redactor = new Redactor(secretValuesOf(revision));
   const isPlain = ([name, value]: [string, string]): boolean =>
     Object.hasOwn(declared, name) &&
@@ -22,5 +22,13 @@ export async function lastParametersOf(
     !secretNamesOf(revision).includes(name) &&
     value.length <= LONGEST_VALUE &&
     redactor.text(value) === value;
-  return Object.fromEntries(Object.entries(revision.parameters).filter(isPlain));
+  const isSecret = ([name, value]: [string, string]): boolean =>
+    Object.hasOwn(declared, name) &&
+    secretNamesOf(revision).includes(name) &&
+    value !== (declared[name]?.default ?? "");
+  const parameters = Object.entries(revision.parameters);
+  return {
+    lastParameters: Object.fromEntries(parameters.filter(isPlain)),
+    lastSecrets: parameters.filter(isSecret).map(([name]) => name),
+  };
 }

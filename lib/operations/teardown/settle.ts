@@ -44,13 +44,13 @@ function tombstone(record: EnvironmentRecord, now: number): EnvironmentRecord {
   };
 }
 
-/** Checks a teardown once. If all is gone it writes the tombstone and gives true, else it stores what blocks it. */
-export async function settleTeardown(context: Context, name: string): Promise<boolean> {
+/** Checks a teardown once. If all is gone it writes the tombstone, else it stores what blocks it. */
+export async function checkTeardown(context: Context, name: string): Promise<{ gone: boolean; progress?: string }> {
   const { cluster, store, clock } = context;
   const record = await store.read(name);
-  if (record?.intent !== "deleting") return !record || record.intent === "deleted";
+  if (record?.intent !== "deleting") return { gone: !record || record.intent === "deleted" };
   const [operation] = record.operations;
-  if (operation && isWriting(operation) && (await store.isLocked(name))) return false;
+  if (operation && isWriting(operation) && (await store.isLocked(name))) return { gone: false };
   const ifStill = (change: (current: EnvironmentRecord) => EnvironmentRecord | undefined): Promise<unknown> =>
     store.update(name, (current) =>
       current.id === record.id && current.intent === "deleting" ? change(current) : undefined,
@@ -62,15 +62,20 @@ export async function settleTeardown(context: Context, name: string): Promise<bo
     await releaseCopies(cluster, stack, record.copies ?? []);
     await store.deleteRevisions(record);
     await ifStill((current) => tombstone(current, clock.now()));
-    return true;
+    return { gone: true };
   }
-  if (clock.now() - Date.parse(operation?.startedAt ?? "") < QUIET_MS) return false;
-  const holding = await explainRemains(cluster, stack, remains);
+  if (clock.now() - Date.parse(operation?.startedAt ?? "") < QUIET_MS) return { gone: false };
+  const { problems: holding, progress } = await explainRemains(cluster, stack, remains, clock.now());
   await ifStill((current) => {
     const failure = fewProblems([...current.failure.filter(({ code }) => !HOLDING.includes(code)), ...holding]);
     return isDeepStrictEqual(failure, current.failure) ? undefined : { ...current, failure };
   });
-  return false;
+  return { gone: false, progress };
+}
+
+/** As `checkTeardown`, and says whether all is gone. */
+export async function settleTeardown(context: Context, name: string): Promise<boolean> {
+  return (await checkTeardown(context, name)).gone;
 }
 
 /** Runs `work`. If a teardown of this name is in its way, gives that some time to end, and runs it again. */

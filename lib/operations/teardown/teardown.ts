@@ -34,7 +34,7 @@ import type { EnvironmentRecord } from "@/lib/store/record";
 import { dueDeleteHooks, letsGoOfAll, removeBetweenHooks, type TeardownDraft } from "./delete-hooks";
 import { refuseToTakeKept, identitiesOf, withCollateral } from "./review";
 import { lastParametersOf } from "./last-parameters";
-import { settleTeardown } from "./settle";
+import { checkTeardown } from "./settle";
 
 async function draftTeardown(
   context: Context,
@@ -105,7 +105,7 @@ async function remove(
 async function stillThere(context: Context, record: EnvironmentRecord): Promise<Problem[]> {
   const stack = stackOf(record, context.store.namespace);
   const remains = await findRemains(context.cluster, stack);
-  const holding = await explainRemains(context.cluster, stack, remains);
+  const { problems: holding } = await explainRemains(context.cluster, stack, remains, context.clock.now());
   if (holding.length > 0) return holding;
   return [
     problem({
@@ -126,12 +126,13 @@ async function follow(
   timeoutMs: number,
 ): Promise<Followed> {
   let record: EnvironmentRecord | undefined;
+  let said: string | undefined;
   const gone = await waitUntil(context.cluster, timeoutMs, async () => {
-    if (await settleTeardown(context, name)) return true;
-    const earlier = record?.failure[0]?.message;
+    const checked = await checkTeardown(context, name);
+    if (checked.gone) return true;
     record = await context.store.read(name);
-    const holder = record?.failure[0]?.message;
-    if (holder && holder !== earlier) journal.note("follow", "running", holder);
+    const holder = record?.failure[0]?.message ?? checked.progress;
+    if (holder && holder !== said) journal.note("follow", "running", (said = holder));
     return record?.id !== id;
   });
   return teardownEnd(gone || !record ? [] : await stillThere(context, record));
@@ -176,7 +177,7 @@ export async function planTeardownOperation(
     teardownStopped: undefined,
     inventory: [...entriesOf(removals), ...hooks.flatMap(({ entry }) => entry ?? [])],
     hooksDue: hooks.length === 0 ? undefined : record.hooksDue === "post-delete" ? "post-delete" : "pre-delete",
-    lastParameters: await lastParametersOf(context, record),
+    ...(await lastParametersOf(context, record)),
   };
 
   async function act(acting: Context): Promise<Acted> {

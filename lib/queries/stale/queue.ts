@@ -100,6 +100,12 @@ export async function queue(context: Context, query: QueueQuery): Promise<Queue>
   };
 }
 
+/** What the queue says against each stale environment, such as "Branch deleted, Failed for 3 days". */
+export async function staleReasons(context: Context): Promise<Map<string, string>> {
+  const stale = (await read(context, FOR_COUNT)).all.filter(({ reasons }) => reasons.length > 0);
+  return new Map(stale.map(({ name, reasons }) => [name, reasons.map(({ label }) => label).join(", ")]));
+}
+
 export async function staleCount(context: Context): Promise<{ count: number }> {
   const { all } = await read(context, FOR_COUNT);
   return { count: all.filter(({ reasons }) => reasons.length > 0).length };

@@ -39,8 +39,8 @@ async function callMethod(id: keyof MethodRoutes, request: ApiRequest): Promise<
 
 function commandOf(type: string, name: string | undefined, request: object): Command {
   if (type !== "reset") return (name === undefined ? { type, request } : { type, name, request }) as Command;
-  const { options, digest }: RedeployRequest = request;
-  return { type: "deploy", request: { name, digest, options: { ...options, reset: true } } };
+  const { options, ...rest }: RedeployRequest = request;
+  return { type: "deploy", request: { ...rest, name, options: { ...options, reset: true } } };
 }
 
 async function startOperation(id: string, request: ApiRequest): Promise<Response> {

@@ -53,7 +53,13 @@ function typed(shape: z.core.$ZodType | undefined, text: string): unknown {
   if (shape instanceof z.ZodOptional) return typed(shape.unwrap(), text);
   if (shape instanceof z.ZodNumber && /^-?\d+$/.test(text)) return Number(text);
   if (shape instanceof z.ZodBoolean && /^(true|false|1|0)$/.test(text)) return text === "true" || text === "1";
-  return text;
+  if (!(shape instanceof z.ZodObject)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The shape refuses the text, and names the parameter.
+    return text;
+  }
 }
 
 /** An unknown name is refused: a misspelt `selector` would list everything, and `dryRun` on a DELETE would delete. */

@@ -69,7 +69,9 @@ function describeRoute(id: string, route: Route): object {
     name,
     in: "query",
     required: !z.safeParse(shape, undefined).success,
-    schema: schemaOf(shape),
+    ...(shape instanceof z.ZodOptional && shape.unwrap() instanceof z.ZodObject
+      ? { content: { "application/json": { schema: schemaOf(shape) } } }
+      : { schema: schemaOf(shape) }),
   }));
   const refusal = { description: "The cause and its fix", content: content({ [PROBLEM_JSON]: "ErrorDocument" }) };
   return {

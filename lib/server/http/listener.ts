@@ -2,9 +2,10 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { Logger } from "pino";
 import { callerAddress, checkHost, checkSameOrigin } from "@/lib/access/origin";
 import { OffshootError } from "@/lib/model/error";
+import { goPageOf } from "@/lib/model/go";
 import { errorDocument, errorHeaders } from "@/lib/server/api/error-document";
 import { isPublicDelivery } from "@/lib/server/api/webhook";
-import { ADDRESS_HEADER } from "@/lib/server/runtime";
+import { ADDRESS_HEADER, LINK_HEADER } from "@/lib/server/runtime";
 import type { Site } from "@/lib/service/site";
 import { dropWhenStalled } from "./stalled";
 
@@ -31,6 +32,16 @@ function checkPath(path: string): void {
     const fix = "Percent-encode each segment as UTF-8; a % itself is %25.";
     throw new OffshootError({ class: "invalid", code: "bad-request", message: "The address is not valid.", fix });
   }
+}
+
+/** Next would refuse or tidy the part of a link that is the application's, so it gets that in a header. */
+function routeLink(request: IncomingMessage): void {
+  const { url = "", headers } = request;
+  const page = goPageOf(url);
+  delete headers[LINK_HEADER];
+  if (!page) return;
+  headers[LINK_HEADER] = url;
+  request.url = url.replace(/^[^?]*/, () => page);
 }
 
 /** Next answers any other method with a bare 400 or 500. */
@@ -68,7 +79,8 @@ export function createListener(log: Logger, { origin, proxies }: Site, handle: H
       // Proxies, probes and Services each use another name, and a cookie for the public one goes to none of them.
       if (!own && !isPublicDelivery(method, path, headers.host)) checkHost(headers.host);
       checkSameOrigin(method, headers, origin);
-      checkPath(path);
+      routeLink(request);
+      checkPath(goPageOf(path) ?? path);
       if (!methods.includes(method)) return refuseMethod(response, method);
       Object.assign(headers, {
         // next-auth takes its own address from these, so they say only what was configured or checked.

@@ -9,6 +9,7 @@ import { restart } from "@/lib/operations/restart";
 import { cancelOperation } from "@/lib/operations/runner/cancel";
 import { status } from "@/lib/queries/status";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
+import { isBranchDeleted } from "@/lib/queries/branch-deleted";
 import { drift } from "@/lib/queries/drift";
 import { events } from "@/lib/queries/list";
 import { compare, history } from "@/lib/queries/history";
@@ -46,6 +47,7 @@ export const environmentMethods = {
     const state = await (isManaged(name) ? status(context, name) : unmanagedStatus(context, name));
     // The name may have been launched again in another project since the permission was checked.
     requireOnEnvironment(context.actor, "read", name, state);
+    if (state.status === "deleted" && context.served) state.branchDeleted = await isBranchDeleted(context, state);
     return redactState(context.actor, state);
   },
   history,

@@ -13,7 +13,10 @@ export function apiSurface({ paths, servers, components }: any): Surface {
     for (const [method, { operationId, parameters, requestBody, responses }] of Object.entries<any>(methods)) {
       const route = `${method.toUpperCase()} ${servers[0].url}${path}`;
       const body = requestBody && { name: "body", ...requestBody, ...requestBody.content["application/json"] };
-      surface.takes[route] = objectOf([...parameters, ...(body ? [body] : [])]);
+      surface.takes[route] = objectOf([
+        ...parameters.map((each: any) => ({ ...each, ...each.content?.["application/json"] })),
+        ...(body ? [body] : []),
+      ]);
       // Generated clients name their functions after it.
       surface.gives[`${route} operationId`] = { const: operationId };
       for (const [status, { content = { empty: { schema: {} } } }] of Object.entries<any>(responses))

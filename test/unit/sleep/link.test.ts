@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { destinationOf } from "@/lib/model/go";
+import { destinationOf, goPath } from "@/lib/model/go";
 
 test.each([
   ["https://app.test", "/go/one", "https://app.test/"],
@@ -11,8 +11,12 @@ test.each([
   ],
   ["https://app.test", "/go/one//other.test/x", "https://app.test//other.test/x"],
   ["https://app.test", "/go/one/@other.test", "https://app.test/@other.test"],
+  ["https://app.test", "/go/one/a//100%??flag&a=1&b=2&a=3", "https://app.test/a//100%??flag&a=1&b=2&a=3"],
+  ["https://app.test/#/home", "/go/one?", "https://app.test/?#/home"],
+  [null, `${goPath("one", "Mail / news")}/inbox`, "https://mail.test/inbox"],
+  ["https://app.test", "/go/one~constructor", undefined],
   ["ftp://app.test", "/go/one", undefined],
   [null, "/go/one", undefined],
 ])("with the address %s, %s leads to %s", (address, link, expected) => {
-  expect(destinationOf(address, link)).toBe(expected);
+  expect(destinationOf({ url: address, links: { "Mail / news": "https://mail.test" } }, link)).toBe(expected);
 });

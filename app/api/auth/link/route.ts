@@ -9,7 +9,7 @@ export async function POST(request: NextRequest): Promise<Response> {
   const response = await signInByLink(request, /token=([\w-]+)/.exec(pasted)?.[1] ?? pasted, form.get("callbackUrl"));
   if (!response.headers.has("location")) return response;
   // Next calls this server localhost, and the cookie belongs to whichever name the caller used.
-  const { pathname, search } = new URL(response.headers.get("location") ?? "/", request.url);
-  response.headers.set("location", pathname + search);
+  const { href, origin } = new URL(response.headers.get("location") ?? "/", request.url);
+  response.headers.set("location", href.slice(origin.length));
   return response;
 }

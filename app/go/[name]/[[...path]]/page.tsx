@@ -9,7 +9,7 @@ import { signedIn } from "@/app/session";
 import { queries } from "@/components/data/queries";
 import { enter } from "@/components/go/enter";
 import { GoScreen } from "@/components/go/go-screen";
-import { destinationOf } from "@/lib/model/go";
+import { destinationOf, isReachable } from "@/lib/model/go";
 
 export default async function GoPage({ params }: { params: Params }): Promise<ReactNode> {
   const offshoot = await signedIn();
@@ -27,8 +27,8 @@ export default async function GoPage({ params }: { params: Params }): Promise<Re
   const followsForm = /\/sign-in(\?|$)/.test(request.get("referer") ?? "");
 
   return withEnvironment(params, (environment) => {
-    const destination = destinationOf(environment.url, link);
-    if (opened && destination && environment.status === "ready" && !followsForm) redirect(destination);
+    const destination = destinationOf(environment, link);
+    if (opened && destination && isReachable(environment, link) && !followsForm) redirect(destination);
     return withData(<GoScreen first={environment} link={link} entered={entered} />, async (cache) =>
       cache.setQueryData(queries.detail(offshoot, environment.name).queryKey, environment),
     );

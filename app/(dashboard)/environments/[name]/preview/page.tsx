@@ -5,12 +5,12 @@ import { PreviewScreen } from "@/components/preview/preview-screen";
 
 export default function PreviewPage({ params }: { params: Params }): Promise<ReactNode> {
   return withEnvironment(params, (environment) => {
-    const { name, branch, ownName, request, uploaded, status, project, owner, ownerId, ownedByAuthor } = environment;
+    const { name, branch, id, labels, ownName, request, status, project, owner, ownerId, ownedByAuthor } = environment;
     return status === "deleted" ? (
       <Gone environment={environment} />
     ) : (
       <PreviewScreen
-        environment={{ name, branch, ownName, request, uploaded, project, owner, ownerId, ownedByAuthor }}
+        environment={{ name, branch, id, labels, ownName, request, project, owner, ownerId, ownedByAuthor }}
       />
     );
   });
