@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import { compare } from "@/lib/queries/history";
 import { actionsOf, scenario } from "@/test/support/environment";
 import { eventually } from "@/test/support/kubectl";

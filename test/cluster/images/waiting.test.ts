@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, test } from "vitest";
 import { begin, run } from "@/lib/operations/begin";
 import { cancelOperation } from "@/lib/operations/runner/cancel";
-import { status } from "@/lib/operations/status";
+import { status } from "@/lib/queries/status";
 import type { DeployOptions } from "@/lib/model/request";
 import { confined } from "@/test/cluster/confinement/served";
 import { deploy, site } from "@/test/cluster/faults/site";
