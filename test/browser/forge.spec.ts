@@ -90,7 +90,7 @@ for (const form of ["folder", "kustomization", "chart"] as const) {
       .toEqual([expect.stringMatching(new RegExp(`Ready.*${push.commit.slice(0, 7)}.*${name}\\.review\\.example`))]);
 
     await forge.deliver(forge.change(request, { state: "merged" }));
-    await expect(page.getByRole("heading", { level: 1 })).toHaveText(`${branch} is gone`);
+    await expect(page.getByRole("heading", { level: 1 })).toHaveText(`${branch} (${form}) is gone`);
   });
 }
 
@@ -128,7 +128,7 @@ test("a fork's commits are each approved, and Settings shows what waits and what
   await page.goBack();
   await page.getByRole("link", { name: "Review and approve" }).click();
   await expect(button(page, "Apply these changes")).toHaveAttribute("aria-disabled", "true");
-  await expect(page).toHaveTitle(/^Preview of patch-1 \(fork [!#]\d+\) · Offshoot$/);
+  await expect(page).toHaveTitle(/^Preview of patch-1 \(fork !\d+, folder\) · Offshoot$/);
   await checkScreen(page, "preview-fork");
   await page.getByLabel("I have read the fork’s changes").check();
   await button(page, "Apply these changes").click();
