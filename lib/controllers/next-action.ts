@@ -1,4 +1,4 @@
-import type { Action, Observed, Rule, Rules } from "./rules/action";
+import type { AutomaticAction, Observed, Rule, Rules } from "./rules/action";
 import { branchAction, type BranchFacts } from "./rules/branch";
 import { expire, forgetTombstone, retryExpiry, sleepAfterExpiry, warnOfExpiry } from "./rules/expiry";
 import { closeUnfollowed, resumeInterrupted, settleDeletion } from "./rules/operation";
@@ -27,8 +27,9 @@ export function nextAction(
   branch: BranchFacts | undefined,
   rules: Rules,
   now: number,
-): Action {
-  const ask = (list: Rule[]): Action[] => (record ? list.flatMap((rule) => rule(record, rules, now) ?? []) : []);
+): AutomaticAction {
+  const ask = (list: Rule[]): AutomaticAction[] =>
+    record ? list.flatMap((rule) => rule(record, rules, now) ?? []) : [];
   const actions = [...ask(beforeBranch), ...(branch ? [branchAction(record?.head, branch)] : []), ...ask(afterBranch)];
   const earliest = Math.min(...actions.map(({ at }) => at));
   return (

@@ -13,7 +13,7 @@ import { isSameJson } from "@/lib/store/document";
 import { isLive, stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { askRemote, readFacts } from "./facts";
 import type { ProjectForge } from "./project-forge";
-import { followingOf, nextNote, stepsOf, type BranchStep } from "./steps";
+import { updatedFollowing, nextNote, stepsOf, type BranchStep } from "./steps";
 
 /** What came of one step. */
 export interface BranchResult {
@@ -155,7 +155,7 @@ export async function reconcileBranch(
   if (!isSameJson(pending, note.pending)) await notes.update(key, (current = note) => ({ ...current, pending }));
   for (const { name, id } of live) {
     await context.store.update(name, (record) => {
-      const following = followingOf(record, { ...note, pending });
+      const following = updatedFollowing(record, { ...note, pending });
       const stale = record.id === id && isLive(record) && !isSameJson(following, record.following ?? {});
       return stale ? { ...record, following } : undefined;
     });

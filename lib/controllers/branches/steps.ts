@@ -1,12 +1,12 @@
 import { nextAction } from "@/lib/controllers/next-action";
-import type { Action } from "@/lib/controllers/rules/action";
+import type { AutomaticAction } from "@/lib/controllers/rules/action";
 import { callsForLaunch, isSpent, liveRecords, type BranchFacts } from "@/lib/controllers/rules/branch";
 import { MergeRequest, Pending } from "@/lib/model/forge";
 import { openRequestOf, type BranchNote, type Following } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import type { RecordHead } from "@/lib/store/record";
 
-export type BranchStep = Action & { environment: string };
+export type BranchStep = AutomaticAction & { environment: string };
 
 /** The next action of each of a branch's environments, and of the one that it may launch. */
 export function stepsOf(facts: BranchFacts): BranchStep[] {
@@ -43,7 +43,7 @@ export function nextNote(facts: BranchFacts, steps: BranchStep[]): BranchNote {
 }
 
 /** What a record must say of its branch. A request that has ended stays, as the reason for the teardown. */
-export function followingOf({ name, following }: RecordHead, note: BranchNote): Following {
+export function updatedFollowing({ name, following }: RecordHead, note: BranchNote): Following {
   const pending = note.pending[name];
   const last = note.requests.find(({ number }) => number === following?.request?.number) ?? following?.request;
   return {
@@ -59,6 +59,6 @@ export function needsWork(facts: BranchFacts, steps: BranchStep[], stored: Branc
   return (
     steps.some(({ type }) => type === "deploy" || type === "teardown") ||
     !isSameJson(note, stored) ||
-    liveRecords(facts).some((record) => !isSameJson(followingOf(record, note), record.following ?? {}))
+    liveRecords(facts).some((record) => !isSameJson(updatedFollowing(record, note), record.following ?? {}))
   );
 }

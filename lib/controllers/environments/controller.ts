@@ -6,7 +6,7 @@ import { OffshootError, toOffshootError } from "@/lib/model/error";
 import type { PassItem } from "@/lib/model/expiry";
 import { KEPT_OBJECT } from "@/lib/model/plan";
 import { WorkQueue } from "@/lib/model/work-queue";
-import { decide, type Decision } from "./decision";
+import { decide, type EnvironmentDecision } from "./decision";
 import { brakeExpiries } from "./expiry-brake";
 import { perform } from "./perform";
 import { warnOwners } from "./warn";
@@ -16,7 +16,7 @@ export const RESYNC_MS = 3000;
 const WARNINGS = "(warnings)";
 
 /** Each action has a back-off of its own, so a teardown that keeps failing delays nothing else of its environment. */
-function keyOf({ observed: { head }, action }: Decision): string {
+function keyOf({ observed: { head }, action }: EnvironmentDecision): string {
   return action.type === "warn" ? WARNINGS : `${head.name} ${action.type} ${head.operations[0]?.id}`;
 }
 
@@ -70,7 +70,7 @@ export class EnvironmentController {
     return this.braked.brake?.items.length ?? 0;
   }
 
-  private decide(name: string): Decision | undefined {
+  private decide(name: string): EnvironmentDecision | undefined {
     const { context, index } = this;
     const view = index.view(name);
     // While the cluster is away the index is out of date.

@@ -1,11 +1,11 @@
 import { nextAction } from "@/lib/controllers/next-action";
-import type { Action, Observed, Rules, Timetable } from "@/lib/controllers/rules/action";
+import type { AutomaticAction, Observed, Rules, Timetable } from "@/lib/controllers/rules/action";
 import { timetableOf } from "@/lib/controllers/rules/sleep";
 import type { Context } from "@/lib/operations/context";
 import type { SleepConfig } from "@/lib/config/sleep";
 
 /** An action, and what it was decided on. */
-export interface Decision<Taken extends Action = Action> {
+export interface EnvironmentDecision<Taken extends AutomaticAction = AutomaticAction> {
   observed: Observed;
   action: Taken;
 }
@@ -22,7 +22,7 @@ function currentTimetable(sleep: SleepConfig, now: number): Timetable {
 }
 
 /** Asks `nextAction` with the rules that offshoot.yaml has now, except for those that `overrides` gives. */
-export function decide({ projects, clock }: Context, observed: Observed, overrides: Rules = {}): Decision {
+export function decide({ projects, clock }: Context, observed: Observed, overrides: Rules = {}): EnvironmentDecision {
   const now = clock.now();
   const sleep = projects.find(observed.head.project ?? "")?.sleep;
   const rules = { expiry: projects.expiry, timetable: sleep && currentTimetable(sleep, now), ...overrides };

@@ -1,4 +1,4 @@
-import type { Action, LifetimeAction } from "@/lib/controllers/rules/action";
+import type { AutomaticAction, LifetimeAction } from "@/lib/controllers/rules/action";
 import { graceOf } from "@/lib/controllers/rules/expiry";
 import { recordActivity } from "@/lib/operations/activity";
 import { begin } from "@/lib/operations/begin";
@@ -12,7 +12,7 @@ import { EXPIRED, type PassItem } from "@/lib/model/expiry";
 import { KEPT_OBJECT } from "@/lib/model/plan";
 import type { Command } from "@/lib/model/request";
 import type { RecordHead } from "@/lib/store/record";
-import { decide, type Decision } from "./decision";
+import { decide, type EnvironmentDecision } from "./decision";
 
 /** A cron job should end, also when a finalizer holds a teardown. */
 const TEARDOWN_TIMEOUT = "2m";
@@ -31,7 +31,12 @@ async function sleepsFirst({ cluster, store, projects }: Context, head: RecordHe
 }
 
 /** Runs an operation if the stored record, under its Lease, still calls for it. So of several processes only one acts. */
-async function runGuarded(context: Context, decision: Decision, command: Command, detail: string): Promise<Ended> {
+async function runGuarded(
+  context: Context,
+  decision: EnvironmentDecision,
+  command: Command,
+  detail: string,
+): Promise<Ended> {
   const { observed, action } = decision;
   const { deployedAt, expiresAt, operations } = observed.head;
   function unless(head: RecordHead): string | undefined {
@@ -49,7 +54,7 @@ async function runGuarded(context: Context, decision: Decision, command: Command
 }
 
 /** The day is counted from now and not from the expiry, so that it is a whole one after an outage too. */
-async function startLastSleep(context: Context, { observed }: Decision, reason: string): Promise<Ended> {
+async function startLastSleep(context: Context, { observed }: EnvironmentDecision, reason: string): Promise<Ended> {
   const { name, deployedAt, expiresAt } = observed.head;
   const guarded = { ...context, guard: { seen: { deployedAt, expiresAt } } };
   const { record, changed } = await amendRecord(guarded, name, {
@@ -70,7 +75,7 @@ async function startLastSleep(context: Context, { observed }: Decision, reason: 
 /** Carries out what a lifetime or a sleep rule calls for. It never throws. */
 export async function enforce(
   context: Context,
-  decision: Decision<Action & LifetimeAction>,
+  decision: EnvironmentDecision<AutomaticAction & LifetimeAction>,
   { approvedBy, dryRun }: { approvedBy?: string; dryRun?: boolean },
 ): Promise<PassItem> {
   const { observed, action } = decision;

@@ -10,7 +10,7 @@ import type { PassItem } from "@/lib/model/expiry";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import type { RecordHead } from "@/lib/store/record";
 import { withLease } from "@/lib/store/with-lease";
-import type { Decision } from "./decision";
+import type { EnvironmentDecision } from "./decision";
 import { enforce } from "./enforce";
 
 const STARTING_MS = 60_000;
@@ -44,7 +44,7 @@ async function forget(context: Context, { name, id }: RecordHead): Promise<void>
 /** Carries out an action that is due. It gives an item for one that `offshoot cleanup` reports. */
 export async function perform(
   context: Context,
-  { observed, action }: Decision,
+  { observed, action }: EnvironmentDecision,
   { cleared }: Pick<Braked, "cleared">,
   dryRun: boolean = false,
 ): Promise<PassItem | undefined> {

@@ -40,7 +40,7 @@ export type LifetimeAction =
   | { type: "sleep"; cause?: SleepCause; reason?: string }
   | { type: "wake"; reason?: string };
 
-export type Action = (
+export type AutomaticAction = (
   | BranchAction
   | LifetimeAction
   | { type: "warn"; ending: Ending }
@@ -54,4 +54,4 @@ export type Action = (
 };
 
 /** One reason to act. It gives the action even if that is due only later. */
-export type Rule = (observed: Observed, rules: Rules, now: number) => Action | undefined;
+export type Rule = (observed: Observed, rules: Rules, now: number) => AutomaticAction | undefined;

@@ -4,7 +4,7 @@ import { shortCommit } from "@/lib/model/text";
 import type { ForgeConfig } from "@/lib/config/forge";
 import { longLivedReason, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import { isLive, type RecordHead } from "@/lib/store/record";
-import type { Action, BranchAction } from "./action";
+import type { AutomaticAction, BranchAction } from "./action";
 
 /** A blocker may go away by itself, as when a quota is raised. */
 const RETRY_MS = 10 * 60_000;
@@ -166,7 +166,7 @@ function launchAction(facts: BranchFacts): BranchAction {
 }
 
 /** What its branch calls for, or with no record, whether to launch. No delivery's kind or order changes that. */
-export function branchAction(record: RecordHead | undefined, facts: BranchFacts): Action {
+export function branchAction(record: RecordHead | undefined, facts: BranchFacts): AutomaticAction {
   const action = record ? followAction(facts, record) : launchAction(facts);
   return { ...action, at: action.type === "deploy" || action.type === "teardown" ? facts.now : Infinity };
 }

@@ -4,7 +4,7 @@ import { isExpired, lastUse } from "@/lib/model/expiry";
 import { heldUntil } from "@/lib/model/held";
 import { lastTime } from "@/lib/config/schedule";
 import type { SleepConfig } from "@/lib/config/sleep";
-import type { Action, Observed, Rule, Timetable } from "./action";
+import type { AutomaticAction, Observed, Rule, Timetable } from "./action";
 
 const ON_SCHEDULE = "On the schedule";
 
@@ -14,7 +14,7 @@ export function timetableOf({ after, at, wakeAt, timeZone = "UTC" }: SleepConfig
 }
 
 /** A rollout gets to its verdict first, a hold is waited for, and what has expired is left to expiry. */
-function whenIdle(observed: Observed, action: Action, now: number): Action | undefined {
+function whenIdle(observed: Observed, action: AutomaticAction, now: number): AutomaticAction | undefined {
   const { head } = observed;
   const at = Math.max(action.at, heldUntil(head));
   if (at <= now && (isExpired(head, now) || !/ready|failed|sleeping/.test(observed.status ?? ""))) return undefined;
