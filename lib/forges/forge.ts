@@ -16,8 +16,8 @@ export interface Delivery {
   deleted?: boolean;
   request?: KnownRequest;
   reopened?: boolean;
-  /** The request's `labels` cannot be believed, and this is to be applied to those that are known. */
-  labelChange?: { added: string[]; removed: string[] };
+  /** The request's `labels` cannot be believed, so those that are known stand. */
+  labelsUnknown?: boolean;
   /** One of a commit's checks. `mayBeMergedResult`: the commit may be the forge's own merge of the branch into its target. */
   pipeline?: CheckReport & { commit: string; mayBeMergedResult?: boolean };
 }

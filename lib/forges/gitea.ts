@@ -5,20 +5,18 @@ import { giteaApi, GiteaPullRequest, giteaWorkflows } from "./gitea-api";
 import { deliveredRepository, readSharedEvent } from "./pull-request-events";
 import { workflowsInCheckout } from "./workflows";
 
-const Labels = z.array(z.object({ name: z.string() }).transform(({ name }) => name)).catch([]);
-const LabelEvent = z.object({
-  action: z.string().optional(),
-  changes: z.object({ added_labels: Labels, removed_labels: Labels }).nullish(),
-});
+const Action = z.object({ action: z.string().optional() });
 
-/** Gitea still lists the labels after all were taken off, and lists none after they were replaced through its API. */
+/**
+ * Gitea still lists the labels after all were cleared. It lists none after some other changes, such as replacing them,
+ * which cannot be told from the loss of the last one.
+ */
 function withTrueLabels(delivery: Delivery, payload: unknown): Delivery {
   const { request } = delivery;
   if (!request) return delivery;
-  const { action, changes } = LabelEvent.parse(payload);
+  const { action } = Action.parse(payload);
   if (action === "label_cleared") return { ...delivery, request: { ...request, labels: [] } };
-  if (action !== "label_updated" || request.labels.length > 0) return delivery;
-  return { ...delivery, labelChange: { added: changes?.added_labels ?? [], removed: changes?.removed_labels ?? [] } };
+  return { ...delivery, labelsUnknown: action === "label_updated" && request.labels.length === 0 };
 }
 
 /** Forgejo sends Gitea's headers beside its own. */

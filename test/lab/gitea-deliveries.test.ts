@@ -15,20 +15,28 @@ it("with no token, deliveries alone launch a labelled request, and end it with i
   await lists({ detail: `#${number} is a draft.` });
 
   const edit = (changes: object) => () => shop.api("PATCH", `/pulls/${number}`, changes);
-  const steps = [
-    [edit({ title: "Topic" }), "ready"],
-    [() => shop.api("DELETE", `/issues/${number}/labels`), "deleted"],
-    [() => shop.api("POST", `/issues/${number}/labels`, { labels: [id] }), "ready"],
-    [() => shop.api("DELETE", `/issues/${number}/labels/${id}`), "deleted"],
-    [() => shop.api("PUT", `/issues/${number}/labels`, { labels: [id] }), "ready"],
-    [edit({ state: "closed" }), "deleted"],
-    [edit({ state: "open" }), "ready"],
-    [() => shop.clone.git(["push", "-q", "origin", ":topic"]), "deleted"],
-  ] as const;
-  for (const [change, status] of steps) {
+  const labels = `/issues/${number}/labels`;
+  const leadsTo = async (status: string, change: () => unknown) => {
     await change();
     await shop.becomes("topic", { status });
-  }
+  };
+  await leadsTo("ready", edit({ title: "Topic" }));
+  await leadsTo("deleted", () => shop.api("DELETE", labels));
+  await leadsTo("ready", () => shop.api("POST", labels, { labels: [id] }));
+
+  // Gitea's delivery of this lists no label at all.
+  const { length: before } = (await shop.inbox()).items;
+  const other = await shop.api("POST", "/labels", { name: "bug", color: "#aa0000" });
+  await shop.api("PUT", labels, { labels: [id, other.id] });
+  await eventually(async () => {
+    const { items } = await shop.inbox();
+    expect(items.length).toBeGreaterThan(before);
+    expect(items[0]).toMatchObject({ outcome: "ignored", detail: expect.stringContaining("already") });
+  });
+
+  await leadsTo("deleted", edit({ state: "closed" }));
+  await leadsTo("ready", edit({ state: "open" }));
+  await leadsTo("deleted", () => shop.clone.git(["push", "-q", "origin", ":topic"]));
   expect(await shop.api("GET", `/issues/${number}/comments`)).toEqual([]);
 
   await shop.addWebhook("another-secret");

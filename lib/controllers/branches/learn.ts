@@ -69,17 +69,14 @@ function judged(note: BranchNote, news: PipelineNews, required: string[] | undef
   return { ...(unsure ? NOT_STARTED : verdict), commit, reports };
 }
 
-function relabelled(request: KnownRequest, { requests }: BranchNote, { labelChange }: Delivery): KnownRequest {
-  if (!labelChange) return request;
-  const known = requests.find(({ number }) => number === request.number)?.labels ?? [];
-  const kept = known.filter((label) => !labelChange.removed.includes(label));
-  return { ...request, labels: [...new Set([...kept, ...labelChange.added])] };
+function withKnownLabels(request: KnownRequest, { requests }: BranchNote): KnownRequest {
+  return { ...request, labels: requests.find(({ number }) => number === request.number)?.labels ?? [] };
 }
 
 /** Keeps a delivery's word for when the forge cannot be asked. With a token, only the forge's API tells of pipelines. */
 export async function learn(context: Context, forge: ProjectForge, branch: string, delivery: Delivery): Promise<void> {
   const { project, config } = forge;
-  const { request, reopened = false, deleted } = delivery;
+  const { request, reopened = false, labelsUnknown, deleted } = delivery;
   const news =
     !forge.api && config.deployOn === "pipeline" ? await pipelineNews(context, forge, branch, delivery) : undefined;
   if (!request && !deleted && !news) return;
@@ -92,7 +89,11 @@ export async function learn(context: Context, forge: ProjectForge, branch: strin
       note = {
         ...before,
         ...(current && {
-          requests: withRequest(before.requests, relabelled(request, before, delivery), context.clock.now()),
+          requests: withRequest(
+            before.requests,
+            labelsUnknown ? withKnownLabels(request, before) : request,
+            context.clock.now(),
+          ),
         }),
         ...(deleted && { kind: "branch" }),
       };
