@@ -70,6 +70,7 @@ async function findCancellable(context: Context, name: string): Promise<[Environ
   checkEnvironmentName(name);
   const isLocked = await context.store.isLocked(name);
   const record = await context.store.read(name);
+  checkRecord(context, name, record);
   const [newest] = record?.operations ?? [];
   if (record && newest && isCancellable(newest)) return [record, newest];
   if (isLocked) {
@@ -89,7 +90,6 @@ async function findCancellable(context: Context, name: string): Promise<[Environ
 export async function cancelOperation(context: Context, name: string): Promise<Operation> {
   const { cluster, store, actor } = context;
   const [found, running] = await findCancellable(context, name);
-  checkRecord(context, name, found);
   const { id } = running;
   let record = found;
   await store.update(name, (current) =>
