@@ -25,7 +25,7 @@ export interface Manifest {
   file: string;
   /** The line of a field, or of the nearest parent that was written. The empty path gives the object's first line. */
   lineOf(path: Path): number | undefined;
-  /** The parameters that were filled into a field. They cannot be followed through a chart's templates. */
+  /** The parameters that were filled into a field. */
   parametersOf?(path: Path): string[];
   /** The values that a chart makes up anew on each render. */
   generated?: GeneratedField[];

@@ -1,18 +1,21 @@
 import { labelOf, type KubeObject } from "@/lib/kube/object";
-import { formatPath } from "@/lib/kube/path";
+import { formatPath, valueAt } from "@/lib/kube/path";
 import { isSecretField, findTexts } from "@/lib/kube/texts";
 import type { Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { problemAt, type Manifest } from "./manifest";
 import type { ParsedManifest } from "./read";
 import { closest } from "./suggest";
-import { howToFill, type Variables, variablesIn } from "./variables";
+import { howToFill, isBuiltIn, type Variables, variablesIn } from "./variables";
 import { encryptedInputs } from "./checks/ciphertext";
 import type { ChartSettings } from "./helm/load";
 import { valuesSourcesOf } from "./helm/sources";
 
 /** A text as long as this is not found in another by chance. */
 const DISTINCT_LENGTH = 8;
+
+/** Values that many fields have by chance. */
+const commonValue = /^(\d{0,3}|true|false)$/;
 
 const passwordName = /pass(w|$)|pwd|secret|token/i;
 
@@ -54,7 +57,7 @@ function unfilledInSecrets(manifests: readonly Manifest[], variables: Variables,
 function occursIn(text: string, value: string): boolean {
   if (text === value) return true;
   if (value.length >= DISTINCT_LENGTH) return text.includes(value);
-  if (/^(\d{1,3}|true|false)$/.test(value)) return false;
+  if (commonValue.test(value)) return false;
   return new RegExp(`(?<![a-z0-9])${value.replace(/\W/g, "\\$&")}(?![a-z0-9])`, "i").test(text);
 }
 
@@ -96,6 +99,20 @@ export function foundInSecrets(variables: Variables, objects: readonly KubeObjec
     .map(([name]) => name);
 }
 
+/** Filling in cannot be followed through templates, so a field counts as a parameter's if it has that value, or that tag. */
+function attributeByValue(manifest: Manifest, ofCharts: Variables): void {
+  const { object, parametersOf: filledIn } = manifest;
+  const candidates = Object.entries(ofCharts).filter(([name, value]) => !isBuiltIn(name) && !commonValue.test(value));
+  manifest.parametersOf = (path) => {
+    const known = filledIn?.(path) ?? [];
+    const text = String(valueAt(object, path));
+    const isTag = (value: string): boolean => path.at(-1) === "image" && text.endsWith(`:${value}`);
+    return known.length > 0
+      ? known
+      : candidates.flatMap(([name, value]) => (text === value || isTag(value) ? name : []));
+  };
+}
+
 /** How a render used its variables. */
 export interface VariableUse {
   /** The name of each `${NAME}` in a place where one is filled in, whether or not it has a value. */
@@ -115,6 +132,7 @@ export async function traceInputs(
   const inValues = new Set(sources.flatMap(({ text }) => variablesIn(text)));
   const inFiles = files.flatMap(({ text, renderedBy }) => (renderedBy === "helm" ? [] : variablesIn(text)));
   const ofCharts = Object.fromEntries(Object.entries(variables).filter(([name]) => inValues.has(name)));
+  for (const manifest of manifests) attributeByValue(manifest, ofCharts);
   const objects = manifests.map(({ object }) => object);
   const mentioned = [...new Set([...inFiles, ...inValues])];
   const inSecrets = [...new Set([...filledIn, ...foundInSecrets(ofCharts, objects)])];

@@ -45,6 +45,22 @@ const dbChart = (version = "1.0.0") => ({
 const project = (rest: object) => ({ project: { valuesFiles: [], values: {}, repositories: [], ...rest } });
 
 describe("a chart", () => {
+  it("names the parameter that a field's value came from", async () => {
+    const { manifests } = await renderApp(
+      {
+        "values.yaml": "size: ${SIZE}\ncount: ${COUNT}\ntag: ${TAG}",
+        "templates/app.yaml": configMapText(
+          "app",
+          "data: {size: '{{ .Values.size }}', fixed: '1', other: unused, image: 'web:{{ .Values.tag }}'}",
+        ),
+      },
+      {},
+      { SIZE: "1.5", COUNT: "1", TAG: "next", UNUSED: "unused" },
+    );
+    const named = ["size", "image", "fixed", "other"].map((key) => manifests[0]!.parametersOf!(["data", key]));
+    expect(named).toEqual([["SIZE"], ["TAG"], [], []]);
+  });
+
   it("gets the release, the cluster, its values in order, and its subcharts", async () => {
     const root = await folderOf({
       ...under("common", {
