@@ -1,5 +1,6 @@
 import type { Context } from "@/lib/operations/context";
 import { OffshootError } from "@/lib/model/error";
+import { withTimeout } from "@/lib/model/waiting";
 
 const TIMEOUT_MS = 10_000;
 
@@ -36,7 +37,7 @@ export async function sendNotice(context: Pick<Context, "projects" | "signal">, 
     headers: { "content-type": "application/json" },
     body: JSON.stringify({ text: lines.map(escaped).join("\n"), mrkdwn: false, unfurl_links: false }),
     redirect: "manual",
-    signal: AbortSignal.any([context.signal, AbortSignal.timeout(TIMEOUT_MS)]),
+    signal: withTimeout(TIMEOUT_MS, context.signal),
   }).then(
     async (response) => {
       await response.body?.cancel().catch(() => undefined);

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import type { ObjectRef } from "@/lib/model/plan";
+import { withTimeout } from "@/lib/model/waiting";
 import { ClusterCredentials } from "./credentials";
 import { apiPath, Discovery } from "./discovery";
 import { refusal, unless } from "./errors";
@@ -62,7 +63,7 @@ export class Cluster {
 
   /** A client for cleaning up after an abort. It ignores this one's signal, and ends after a few seconds. */
   briefly(): Cluster {
-    return new Cluster(this.context, this.transport, this.discovery, AbortSignal.timeout(5000));
+    return new Cluster(this.context, this.transport, this.discovery, withTimeout(5000));
   }
 
   request<T>(request: KubeRequest): Promise<T> {

@@ -30,3 +30,11 @@ export function delay(milliseconds: number, signal: AbortSignal | undefined): Pr
     signal?.addEventListener("abort", end);
   });
 }
+
+/** Aborts with `signal`, or after this long. Node 20 may collect a timeout that only `AbortSignal.any` refers to. */
+export function withTimeout(milliseconds: number, signal?: AbortSignal): AbortSignal {
+  const timeout = AbortSignal.timeout(milliseconds);
+  // A listener keeps it until it fires.
+  timeout.addEventListener("abort", () => undefined);
+  return signal ? AbortSignal.any([signal, timeout]) : timeout;
+}

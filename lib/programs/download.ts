@@ -4,6 +4,7 @@ import { chmod } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fetchFailure } from "@/lib/model/error";
+import { withTimeout } from "@/lib/model/waiting";
 import type { Download } from "./catalog";
 import { outputOf } from "./run";
 
@@ -19,8 +20,7 @@ const TIMEOUT_MS = 20 * 60_000;
 
 async function get(original: string, { mirror, signal }: DownloadOptions): Promise<Response> {
   const url = mirror ? original.replace("https://", () => `${mirror.replace(/\/+$/, "")}/`) : original;
-  const signals = [AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])];
-  const response = await fetch(url, { signal: AbortSignal.any(signals) }).catch((error: Error) => {
+  const response = await fetch(url, { signal: withTimeout(TIMEOUT_MS, signal) }).catch((error: Error) => {
     throw new Error(`${url} cannot be reached (${fetchFailure(error)})`);
   });
   if (response.ok) return response;
