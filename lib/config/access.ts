@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { reportIssue, Flag, listOf, oneOf, section, textThat } from "./fields";
+import { reportIssue, Flag, listOf, NonBlank, oneOf, section, textThat } from "./fields";
 import { WebAddress, Variable } from "./forge";
 
-const Word = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.").trim();
+const Word = NonBlank.trim();
 
 const Email = textThat(
   (text) => /^[^\s@*]+@[^\s@*]+$/.test(text),

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { podControls } from "@/lib/stack/confine/pods";
-import { listOf, section, textThat } from "./fields";
+import { listOf, NonBlank, section, textThat } from "./fields";
 import { AllowedAddress } from "./helm";
 import { DNS_LABEL } from "@/lib/sources/names";
 
@@ -29,7 +29,7 @@ const kindAndName = /^(\*|([^/\s]+\/)?[A-Z*]\w*\/.+)$/;
 
 /** The `allow` of a project: what its manifests may do beyond their environment. */
 export const AllowConfig = section({
-  kinds: listOf(textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.")).default([]),
+  kinds: listOf(NonBlank).default([]),
   namespaces: listOf(Namespace).default([]),
   addresses: listOf(AllowedAddress).optional(),
   podSecurity: listOf(PodControl)

@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import type { z } from "zod";
 import { decodeText } from "@/lib/manifests/encoding";
 import { whyUnusable } from "@/lib/manifests/unusable";
-import { OffshootError } from "@/lib/model/error";
+import { invalid, OffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import { count } from "@/lib/model/text";
 import { readYaml, type ConfigDocument } from "./yaml";
@@ -62,12 +62,9 @@ async function readText(file: string): Promise<string> {
       EISDIR: "is a folder",
       EACCES: "may not be read",
     };
-    throw new OffshootError({
-      class: "invalid",
-      code: "bad-config",
-      message: `The configuration file ${file} ${reasons[error.code ?? ""] ?? `cannot be read: ${error.message}`}.`,
-      fix: "Give --config the path of an offshoot.yaml that you may read.",
-    });
+    const reason = reasons[error.code ?? ""] ?? `cannot be read: ${error.message}`;
+    const fix = "Give --config the path of an offshoot.yaml that you may read.";
+    throw invalid("bad-config", `The configuration file ${file} ${reason}.`, fix);
   });
   return decodeText(bytes);
 }

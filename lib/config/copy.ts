@@ -15,7 +15,6 @@ function read(text: string): CopySource | undefined {
   return /^(configmaps?|cm)$/i.test(kind) ? { kind: "ConfigMap", from, name } : undefined;
 }
 
-/** A project's `copy` list. */
 export const CopyList = listOf(
   textThat(
     (text) => read(text) !== undefined,
@@ -31,15 +30,11 @@ export const CopyList = listOf(
       if (!source) return;
       const label = `${source.kind}/${source.name}`;
       const earlier = sources.get(label);
+      const quoted = JSON.stringify(text);
       if (source.from === undefined && source.name.startsWith("offshoot-"))
-        reportIssue(
-          context,
-          [index],
-          `is ${JSON.stringify(text)}, a name that is reserved for Offshoot's own objects`,
-          {
-            fix: "Those are never copied. Give yours a name that does not start with offshoot-.",
-          },
-        );
+        reportIssue(context, [index], `is ${quoted}, a name that is reserved for Offshoot's own objects`, {
+          fix: "Those are never copied. Give yours a name that does not start with offshoot-.",
+        });
       else if (earlier && earlier.from !== source.from)
         reportIssue(context, [index], `would be a second ${label} in each environment`, {
           fix: "A copy keeps its name, so list only one of the two.",

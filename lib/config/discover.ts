@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { didYouMean } from "@/lib/manifests/suggest";
-import { Duration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import { checkLabels, parseSelector } from "@/lib/model/selector";
-import { reportIssue, listOf, section, textThat } from "./fields";
+import { durationSuchAs, reportIssue, listOf, section, textThat } from "./fields";
 import { DNS_LABEL } from "@/lib/sources/names";
 
 interface Rule {
@@ -63,7 +62,6 @@ const RuleConfig = section({
   return { ...rule, namespace: namespace ?? "", groupBy: groupBy ?? "" };
 });
 
-/** The top-level `discover`. */
 export const DiscoverConfig = z.array(RuleConfig).default([]);
 
 export function checkRuleProjects(
@@ -79,11 +77,7 @@ export function checkRuleProjects(
   });
 }
 
-const Time = textThat(
-  (text) => Duration.safeParse(text).success,
-  "a duration",
-  "Write a number and a unit, such as 14d.",
-);
+const Time = durationSuchAs("14d");
 
 /** The top-level `stale`: how long it takes until an environment is in the clean-up queue. */
 export const StaleConfig = section({ notDeployedFor: Time.default("14d"), failedFor: Time.default("3d") }).prefault({});

@@ -1,6 +1,6 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { reportIssue, section, textThat } from "./fields";
+import { section, textThat, unquotedTextThat } from "./fields";
 import { VARIABLE_NAME } from "./parameters";
 
 const isNone = (text: string): boolean => /^(0+(ms|[smhdw])?|none|off|no|false)$/i.test(text.trim());
@@ -29,13 +29,11 @@ export const ExpiryConfig = section({
   keepVolumes: TimeOrNone.prefault("1d").describe(
     "How long an expired environment with volumes sleeps before it is removed. By default 1d.",
   ),
-  // The value is not quoted back, since the likeliest mistake is to write the address itself here.
-  webhookEnv: z
-    .string()
-    .superRefine((text, context) => {
-      const fix = "The address is a secret: put it in an environment variable, and write that variable's name here.";
-      if (!VARIABLE_NAME.test(text)) reportIssue(context, [], "is not the name of an environment variable", { fix });
-    })
+  webhookEnv: unquotedTextThat(
+    (text) => VARIABLE_NAME.test(text),
+    "is not the name of an environment variable",
+    "The address is a secret: put it in an environment variable, and write that variable's name here.",
+  )
     .optional()
     .describe("The name of the environment variable that holds a chat webhook's address."),
   brake: section({ atLeast: Count.prefault("10"), share: Share.prefault("50%") })

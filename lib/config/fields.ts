@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isMap } from "@/lib/kube/object";
 import { didYouMean } from "@/lib/manifests/suggest";
+import { Duration } from "@/lib/model/duration";
 
 // The file's scalars all arrive as text, exactly as they were written, so that `1.10` and `010` keep their digits.
 
@@ -21,6 +22,20 @@ export function textThat(passes: (text: string) => boolean, what: string, fix: s
       if (!passes(text)) reportIssue(context, [], `is ${JSON.stringify(text)}, which is not ${what}`, { fix });
     })
     .meta({ expects: what });
+}
+
+/** As `textThat`, for a place where a secret may have been pasted by mistake: the message does not quote the text. */
+export function unquotedTextThat(passes: (text: string) => boolean, message: string, fix: string): z.ZodString {
+  return z.string().superRefine((text, context) => {
+    if (!passes(text)) reportIssue(context, [], message, { fix });
+  });
+}
+
+export const NonBlank = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.");
+
+export function durationSuchAs(examples: string): z.ZodString {
+  const fix = `Write a number and a unit, such as ${examples}.`;
+  return textThat((text) => Duration.safeParse(text).success, "a duration", fix);
 }
 
 /** Takes a word in any letter case, and gives it as it is written here. */

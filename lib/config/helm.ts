@@ -2,23 +2,16 @@ import { isAbsolute } from "node:path";
 import { z } from "zod";
 import { isAddress } from "@/lib/manifests/addresses";
 import type { ProjectHelm } from "@/lib/manifests/helm/load";
-import { reportIssue, Flag, listOf, section, textThat } from "./fields";
+import { reportIssue, Flag, listOf, section, textThat, unquotedTextThat } from "./fields";
 import { VARIABLE_NAME } from "./parameters";
 
-// No message here repeats the value, which may be a token that was pasted in the wrong place.
-function checked(passes: (text: string) => boolean, message: string, fix: string): z.ZodString {
-  return z.string().superRefine((text, context) => {
-    if (!passes(text)) reportIssue(context, [], message, { fix });
-  });
-}
-
-export const AllowedAddress = checked(
+export const AllowedAddress = unquotedTextThat(
   isAddress,
   "is not an address, or has a password in it",
   "Write it with https://, http://, oci:// or ssh://, such as https://github.com/acme. All that is below it is allowed.",
 );
 
-const Variable = checked(
+const Variable = unquotedTextThat(
   (text) => VARIABLE_NAME.test(text) && !/^(gh[pousr]|github_pat)_/.test(text),
   "is not the name of an environment variable",
   "Write the name alone, such as CHARTS_PASSWORD: not the value, and no $.",
@@ -26,7 +19,7 @@ const Variable = checked(
 
 const Repository = section(
   {
-    url: checked(
+    url: unquotedTextThat(
       (text) => /^(https?|oci):\/\/[^@?#]*$/.test(text) && isAddress(text),
       "is not a chart repository's address, or has credentials in it",
       "Write https://charts.example.com or oci://registry.example.com/charts. Credentials go in username and passwordEnv.",
@@ -51,7 +44,6 @@ const ValuesFile = textThat(
   "Write it from the chart's folder, such as review.yaml.",
 );
 
-/** A project's `helm`. */
 export const HelmConfig: z.ZodType<ProjectHelm> = section({
   valuesFiles: listOf(ValuesFile).default([]).describe("Values files, from the chart's folder."),
   values: z

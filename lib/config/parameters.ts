@@ -1,23 +1,14 @@
 import { z } from "zod";
 import { didYouMean } from "@/lib/manifests/suggest";
+import { builtInVariables } from "@/lib/manifests/variables";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { ParameterInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
-import { reportIssue, Flag, listOf, readBoolean, section, textThat } from "./fields";
+import { reportIssue, Flag, listOf, readBoolean, section, textThat, unquotedTextThat } from "./fields";
 
 export const VARIABLE_NAME = /^[A-Za-z_][A-Za-z0-9_]*$/;
 export const variableAdvice = "Use letters, digits and underscores, and do not start with a digit.";
-export const builtInVariables = [
-  "ENVIRONMENT",
-  "NAMESPACE",
-  "BRANCH",
-  "BRANCH_SLUG",
-  "COMMIT",
-  "COMMIT_SHORT",
-  "URL",
-  "HOST",
-];
 
 type Parameter = Omit<ParameterInfo, "name">;
 type Reading = { value: string } | { expected: string; hint?: string };
@@ -72,13 +63,11 @@ export const ParameterConfig = section({
     .optional(),
   description: z.string().optional(),
   default: z.string().optional(),
-  // The message never repeats the value, which may be the secret itself.
-  defaultEnv: z
-    .string()
-    .refine((name) => VARIABLE_NAME.test(name), {
-      message: "is not the name of an environment variable",
-      params: { fix: "Write the name alone, such as PAYMENT_KEY: not the secret, and no $." },
-    })
+  defaultEnv: unquotedTextThat(
+    (name) => VARIABLE_NAME.test(name),
+    "is not the name of an environment variable",
+    "Write the name alone, such as PAYMENT_KEY: not the secret, and no $.",
+  )
     .optional()
     .describe("For a secret: the name of the environment variable that holds its default."),
   options: listOf(z.string()).optional(),

@@ -1,27 +1,21 @@
 import { isAbsolute, normalize, sep } from "node:path";
 import { z } from "zod";
-import { Duration } from "@/lib/model/duration";
+import { builtInVariables } from "@/lib/manifests/variables";
 import type { ProjectInfo } from "@/lib/model/project";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { RolesConfig, SignInConfig } from "./access";
 import { AllowConfig } from "./allow";
 import { CapsConfig, checkPolicies, PolicyConfig } from "./policy";
-import { reportIssue, listOf, mapOf, readBoolean, section, textThat } from "./fields";
+import { durationSuchAs, reportIssue, listOf, mapOf, NonBlank, readBoolean, section, textThat } from "./fields";
 import { CopyList } from "./copy";
 import { checkRuleProjects, DiscoverConfig, StaleConfig } from "./discover";
 import { ExpiryConfig } from "./expiry";
 import { checkForge, ForgeConfig } from "./forge";
 import { HelmConfig } from "./helm";
-import { builtInVariables, ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
+import { ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
 import { SleepConfig } from "./sleep";
 
-const Text = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.");
-
-const Time = textThat(
-  (text) => Duration.safeParse(text).success,
-  "a duration",
-  "Write a number and a unit, such as 90s, 10m, 1h30m or 3d.",
-);
+const Time = durationSuchAs("90s, 10m, 1h30m or 3d");
 
 const Namespace = textThat(
   (text) => DNS_LABEL.test(text),
@@ -57,9 +51,9 @@ type Source = { git: string; tokenEnv?: string } | { directory: string };
 
 // No message here repeats the value, which may be a token that was pasted in the wrong place.
 const SourceConfig = section({
-  git: Text.optional().describe("The repository's HTTPS or SSH address, or its path."),
+  git: NonBlank.optional().describe("The repository's HTTPS or SSH address, or its path."),
   tokenEnv: z.string().optional().describe("The name of the environment variable that holds the token."),
-  directory: Text.optional().describe("A folder that is deployed as it is, from this file's folder."),
+  directory: NonBlank.optional().describe("A folder that is deployed as it is, from this file's folder."),
 }).transform(({ git, tokenEnv, directory }, context): Source => {
   if ((git === undefined) === (directory === undefined))
     reportIssue(context, [], "needs exactly one of git and directory", {
@@ -101,9 +95,9 @@ const ProjectConfig = section({
     .default(["."])
     .describe("A file, folder, Kustomization or chart inside the source, or a list of them."),
   helm: HelmConfig.optional().describe("A chart's values and repositories."),
-  images: mapOf(Text, Text).describe("Image names, and the reference that each is rewritten to."),
+  images: mapOf(NonBlank, NonBlank).describe("Image names, and the reference that each is rewritten to."),
   url: Link.optional().describe("An environment's link, such as https://${ENVIRONMENT}.review.example.com."),
-  links: mapOf(Text, Link).describe("More links, by title."),
+  links: mapOf(NonBlank, Link).describe("More links, by title."),
   notes: z.string().optional().describe("Markdown, shown beside the link."),
   namespace: Namespace.optional().describe(
     "An existing namespace that all environments share. Without it, each gets its own.",

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { didYouMean } from "@/lib/manifests/suggest";
-import { OffshootError, toOffshootError } from "@/lib/model/error";
+import { invalid, OffshootError, toOffshootError } from "@/lib/model/error";
 import type { Branch } from "@/lib/model/project";
 import { enumerate } from "@/lib/model/text";
 import { readConfig, type Settings } from "./config";
@@ -17,12 +17,8 @@ function usualFile(): string | undefined {
 /** Refuses a reloaded configuration that a running server cannot take on. */
 function checkEdit(now: Settings, next: Settings, file: string): void {
   if (isDeepStrictEqual(now.signIn, next.signIn)) return;
-  throw new OffshootError({
-    class: "invalid",
-    code: "needs-restart",
-    message: `signIn has changed in ${file}, and a server reads it only when it starts.`,
-    fix: "Start the server again, or put signIn back as it was.",
-  });
+  const message = `signIn has changed in ${file}, and a server reads it only when it starts.`;
+  throw invalid("needs-restart", message, "Start the server again, or put signIn back as it was.");
 }
 
 /** The projects of one offshoot.yaml, and their sources. Read it at the time of use, since a server reloads it. */

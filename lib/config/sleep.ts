@@ -1,6 +1,5 @@
 import type { z } from "zod";
-import { Duration, parseDuration } from "@/lib/model/duration";
-import { reportIssue, section, textThat } from "./fields";
+import { durationSuchAs, reportIssue, section, textThat } from "./fields";
 import { isSchedule, isTimeZone } from "./schedule";
 
 const When = textThat(
@@ -11,13 +10,7 @@ const When = textThat(
 
 /** The `sleep` of a project: when its environments sleep without being told to. */
 export const SleepConfig = section({
-  after: textThat(
-    (text) => Duration.safeParse(text).success && parseDuration(text) > 0,
-    "a duration",
-    "Write a number and a unit, such as 90m or 4h.",
-  )
-    .optional()
-    .describe("How long after its last use, such as 4h."),
+  after: durationSuchAs("90m or 4h").optional().describe("How long after its last use, such as 4h."),
   at: When.optional().describe('A time such as "Mon-Fri 19:00", or a cron expression.'),
   wakeAt: When.optional().describe("When what the schedule put to sleep wakes."),
   timeZone: textThat(isTimeZone, "a time zone's name", "Write it like Europe/Berlin, or UTC.")

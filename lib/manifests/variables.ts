@@ -1,6 +1,7 @@
 export type Variables = Record<string, string>;
 
 const builtIn = new Set(["ENVIRONMENT", "NAMESPACE", "BRANCH", "BRANCH_SLUG", "COMMIT", "COMMIT_SHORT", "URL", "HOST"]);
+export const builtInVariables = [...builtIn];
 
 const reference = /(\$?)\$\{([\w.-]+)\}/g;
 

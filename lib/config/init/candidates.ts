@@ -86,14 +86,9 @@ export async function findCandidates({ files, read }: Repository): Promise<Manif
     }),
   ];
   const workload = /^kind: *["']?(Deployment|StatefulSet|DaemonSet|Pod|Job|CronJob)\b/m;
+  const hasWorkload = (file: string): boolean => workload.test(texts.get(file) ?? "");
   return candidates
-    .map((each) => ({
-      each,
-      score: score(
-        each,
-        each.files.some((file) => workload.test(texts.get(file) ?? "")),
-      ),
-    }))
+    .map((each) => ({ each, score: score(each, each.files.some(hasWorkload)) }))
     .sort((a, b) => b.score - a.score)
     .map(({ each }) => each);
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { Document } from "yaml";
 import { enumerate } from "@/lib/model/text";
 import { forgePlace } from "@/lib/config/forge";
-import { builtInVariables } from "@/lib/config/parameters";
+import { builtInVariables } from "@/lib/manifests/variables";
 import type { ManifestCandidate } from "./candidates";
 import type { Repository } from "./repository";
 

@@ -26,11 +26,7 @@ interface Initialised {
 }
 
 function nameOf({ remote, top }: Repository): string {
-  const last =
-    remote
-      ?.replace(/(\.git)?\/*$/, "")
-      .split(/[/:]/)
-      .at(-1) ?? basename(top);
+  const last = remote?.replace(/(\.git)?\/*$/, "").replace(/^.*[/:]/s, "") ?? basename(top);
   const words = last
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")

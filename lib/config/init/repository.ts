@@ -1,7 +1,7 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { decodeText } from "@/lib/manifests/encoding";
-import { OffshootError } from "@/lib/model/error";
+import { invalid } from "@/lib/model/error";
 import { runProgram } from "@/lib/programs/run";
 
 const MAX_FILES = 50_000;
@@ -51,12 +51,7 @@ async function remoteOf(top: string): Promise<string | undefined> {
 export async function openRepository(directory: string): Promise<Repository> {
   if (!(await stat(directory).catch(() => undefined))?.isDirectory()) {
     const fix = "Name the folder of a checkout, or run `offshoot init` inside one.";
-    throw new OffshootError({
-      class: "invalid",
-      code: "missing-directory",
-      message: `There is no folder ${directory}.`,
-      fix,
-    });
+    throw invalid("missing-directory", `There is no folder ${directory}.`, fix);
   }
   const gitTop = await askGit(directory, "rev-parse", "--show-toplevel");
   const top = await realpath(gitTop ?? directory);

@@ -1,13 +1,12 @@
 import type { Target } from "@/lib/operations/target";
 import { closest } from "@/lib/manifests/suggest";
-import { fillText, variablesIn, type Variables } from "@/lib/manifests/variables";
+import { builtInVariables, fillText, variablesIn, type Variables } from "@/lib/manifests/variables";
 import { refuse } from "@/lib/model/error";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import { branchSlug } from "@/lib/sources/names";
-import { builtInVariables } from "@/lib/config/parameters";
 import type { Revision } from "@/lib/store/revision";
 import { secretNamesOf } from "@/lib/store/secret-parameters";
 import { findTexts } from "@/lib/kube/texts";
