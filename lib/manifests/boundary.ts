@@ -18,12 +18,13 @@ export interface Folder {
 /** Ends the rendering of a Kustomization or a chart. */
 export class Unrenderable extends Error {
   readonly problem: Problem;
-  /** Further problems that were found before rendering stopped. */
-  readonly furtherProblems: Problem[] = [];
+  /** `problem`, and any more that were found before rendering stopped. */
+  readonly problems: Problem[];
 
   constructor(complaint: UnlocatedProblem, file: string, line?: number) {
     super(complaint.message);
     this.problem = problem({ ...complaint, file, line });
+    this.problems = [this.problem];
   }
 }
 
@@ -41,10 +42,9 @@ export async function eachReference<Item>(
       await step(item);
     } catch (error) {
       if (!(error instanceof Unrenderable)) throw error;
-      const found = [error.problem, ...error.furtherProblems];
-      if (first) first.furtherProblems.push(...found);
+      if (first) first.problems.push(...error.problems);
       else first = error;
-      if (!found.every(({ code }) => ONE_REFERENCE.includes(code))) break;
+      if (!error.problems.every(({ code }) => ONE_REFERENCE.includes(code))) break;
     }
   }
   if (first) throw first;
@@ -88,16 +88,9 @@ export async function resolveReference(
   // Checked before the disk is asked, so that the answer does not tell which files exist outside.
   if (isAbsolute(reference) || leaves(top, location)) throw new Unrenderable(leadsOut(reference), file, line);
   const real = await realpath(location).catch(() => undefined);
+  const way = real ? relative(top ?? from, real).split(sep) : [];
   // A pipeline's clone keeps its token in .git.
-  if (
-    real &&
-    (leaves(top, real) ||
-      relative(top ?? from, real)
-        .split(sep)
-        .includes(".git"))
-  ) {
-    throw new Unrenderable(leadsOut(reference), file, line);
-  }
+  if (real && (leaves(top, real) || way.includes(".git"))) throw new Unrenderable(leadsOut(reference), file, line);
   await requireCheckedOut(top, location);
   return real;
 }

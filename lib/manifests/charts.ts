@@ -43,7 +43,7 @@ async function each<T, R>(items: readonly T[], work: (item: T) => Promise<R>): P
       results.push(await work(item));
     } catch (error) {
       if (!(error instanceof Unrenderable)) throw error;
-      blockers.push(error.problem, ...error.furtherProblems);
+      blockers.push(...error.problems);
     }
   }
   return [results, blockers];

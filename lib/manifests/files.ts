@@ -146,7 +146,7 @@ class Walk implements Collected {
     try {
       await step();
     } catch (error) {
-      if (error instanceof Unrenderable) return void this.blockers.push(error.problem, ...error.furtherProblems);
+      if (error instanceof Unrenderable) return void this.blockers.push(...error.problems);
       const complaint = explain(error, shown);
       if (!optional) this.block(complaint, shown);
     }
@@ -184,12 +184,6 @@ export async function readManifestFiles(
 ): Promise<ManifestFile[]> {
   const { files, blockers } = await collectFiles(paths, root, confinement);
   const [first] = blockers;
-  if (!first) return files;
-  throw new OffshootError({
-    class: "invalid",
-    code: first.code,
-    message: first.message,
-    fix: first.fix,
-    problems: blockers,
-  });
+  if (first) throw new OffshootError({ ...first, class: "invalid", problems: blockers });
+  return files;
 }

@@ -53,12 +53,8 @@ function isHelmPhase(word: string): word is HookPhase {
 /** The phases that an object's annotations name. As in Argo CD, Argo's annotation overrides Helm's. */
 function phaseNames(object: unknown): Hook["names"] {
   const argo = words(object, ARGO_HOOK);
-  if (argo.length === 0)
-    return Object.fromEntries(
-      words(object, HELM_HOOK)
-        .filter(isHelmPhase)
-        .map((word) => [word, word]),
-    );
+  const helm = words(object, HELM_HOOK).filter(isHelmPhase);
+  if (argo.length === 0) return Object.fromEntries(helm.map((phase) => [phase, phase]));
   const named = Object.entries(argoPhases).filter(([name]) => argo.includes(name.toLowerCase()));
   return Object.fromEntries(named.flatMap(([name, phases]) => phases.map((phase) => [phase, name])));
 }

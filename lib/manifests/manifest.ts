@@ -32,13 +32,7 @@ export interface Manifest {
 }
 
 /** A problem that has no file and line yet. */
-export interface UnlocatedProblem {
-  code: string;
-  message: string;
-  fix: string;
-  evidence?: string[];
-  allow?: Problem["allow"];
-}
+export type UnlocatedProblem = Pick<Problem, "code" | "message" | "fix" | "allow"> & { evidence?: string[] };
 
 export function problemAt(manifest: Manifest, path: Path, complaint: UnlocatedProblem): Problem {
   const line = manifest.lineOf(path);

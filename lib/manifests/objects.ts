@@ -18,8 +18,8 @@ export function* flattenLists(node: YamlNode): Generator<YamlNode> {
   if (items.content === null) return;
   if (!Array.isArray(items.content)) return yield node;
   for (const item of items.content) {
-    const untyped = item.content instanceof Map && !field(item, "kind") && !field(item, "apiVersion");
-    if (!untyped || !apiVersion || listKind === "List" || !(item.content instanceof Map)) yield* flattenLists(item);
+    const typed = field(item, "kind") ?? field(item, "apiVersion");
+    if (typed || !apiVersion || listKind === "List" || !(item.content instanceof Map)) yield* flattenLists(item);
     else {
       const type = { apiVersion, kind: { ...kind, content: listKind.slice(0, -"List".length) } };
       yield { ...item, content: new Map([...Object.entries(type), ...item.content]) };
@@ -70,25 +70,13 @@ export function objectFaults(value: unknown): Fault[] {
     return [{ path: [], code: "not-a-manifest", message: "This is a list, not a Kubernetes object.", fix }];
   }
   if (!isMap(value) || !Object.keys(value).some((key) => /^(apiVersion|kind|metadata)$/i.test(key))) {
+    const message = "This is not a Kubernetes object: it has no apiVersion and no kind.";
     const fix = `${NEEDS} Remove a stray --- above it, or move a file that is no manifest out of the folder.`;
-    return [
-      {
-        path: [],
-        code: "not-a-manifest",
-        message: "This is not a Kubernetes object: it has no apiVersion and no kind.",
-        fix,
-      },
-    ];
+    return [{ path: [], code: "not-a-manifest", message, fix }];
   }
   if (value.kind === "List") {
-    return [
-      {
-        path: ["items"],
-        code: "wrong-type",
-        message: "A List needs items, as a list.",
-        fix: "Write `items:`, and start each object with a dash.",
-      },
-    ];
+    const fix = "Write `items:`, and start each object with a dash.";
+    return [{ path: ["items"], code: "wrong-type", message: "A List needs items, as a list.", fix }];
   }
   if (Array.isArray(value.items) && valueAt(value, ["metadata", "name"]) === undefined) {
     const message = "This has items and no name, but its kind is not List. Did you mean kind: List?";

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { formatPath, textAt, type Path } from "@/lib/kube/path";
 import { limits } from "@/lib/model/limits";
 import { problem, type Findings, type Problem } from "@/lib/model/problem";
@@ -120,7 +120,7 @@ class Reader implements Findings {
     const now = performance.now();
     if (now - this.started > limits.renderMilliseconds) throw new Unreadable(overLimit.time);
     if (now - this.paused < SLICE_MS) return;
-    await breathe(undefined, { signal: this.signal });
+    await setImmediate(undefined, { signal: this.signal });
     this.paused = performance.now();
   }
 

@@ -61,17 +61,10 @@ export async function inWorkspace<T>(
   located.set(name, program);
   const folder = await realpath(await mkdtemp(join(tmpdir(), "offshoot-render-")));
   const home = join(folder, "home");
-  const late = new AbortController();
+  const deadline = new AbortController();
   const started = performance.now();
-  const timer = setTimeout(() => late.abort(), Math.max(0, milliseconds - spent.milliseconds));
-  const signal = AbortSignal.any([late.signal, ...(outer ? [outer] : [])]);
-  const options = {
-    cwd: folder,
-    isolated: true,
-    signal,
-    timeoutMs: 2 * milliseconds,
-    maxOutputBytes: limits.manifestBytes,
-  };
+  const timer = setTimeout(() => deadline.abort(), Math.max(0, milliseconds - spent.milliseconds));
+  const signal = AbortSignal.any([deadline.signal, ...(outer ? [outer] : [])]);
   try {
     await mkdir(home);
     return await work({
@@ -86,7 +79,11 @@ export async function inWorkspace<T>(
       async run(args, env) {
         const [command = program, ...before] = withLimitedMemory(program);
         const result = await runProgram(command, [...before, ...args], {
-          ...options,
+          cwd: folder,
+          isolated: true,
+          signal,
+          timeoutMs: 2 * milliseconds,
+          maxOutputBytes: limits.manifestBytes,
           env: { ...env, HOME: home, TMPDIR: home },
         });
         if (/^fatal error: .*(out of|cannot allocate) memory/m.test(result.stderr))
@@ -95,7 +92,7 @@ export async function inWorkspace<T>(
       },
     });
   } catch (error) {
-    if (late.signal.aborted) {
+    if (deadline.signal.aborted) {
       const message = `Rendering took longer than the limit of ${milliseconds / 1000} s.`;
       const fix = "Look for a loop that does not end, or a repository that does not answer.";
       throw new Unrenderable({ code: overLimit.time.code, message, fix }, file);

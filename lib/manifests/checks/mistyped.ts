@@ -45,6 +45,11 @@ function fixFor(value: unknown, found: ValueType, wanted: Exclude<FieldType, "an
   return fits ? "Remove the quotes." : `Give it ${types[wanted].name}.`;
 }
 
+/** `must` says what the field needs, such as "spec.replicas must be a whole number". */
+export function unfilledVariable(must: string, name: string): UnlocatedProblem {
+  return { code: "unfilled-variable", message: `${must}, and \${${name}} has no value.`, fix: howToFill(name) };
+}
+
 /** What is wrong with a value's type, if anything. The value is never quoted: it may be a secret. */
 export function typeComplaint(path: Path, value: unknown, wanted: FieldType): UnlocatedProblem | undefined {
   const found = typeOfValue(value);
@@ -52,9 +57,7 @@ export function typeComplaint(path: Path, value: unknown, wanted: FieldType): Un
   const must = `${formatPath(path)} must be ${types[wanted].name}`;
   if (typeof value === "string") {
     const [name] = path[0] === "data" || path[0] === "stringData" ? [] : variablesIn(value);
-    if (name && wanted !== "map" && wanted !== "list") {
-      return { code: "unfilled-variable", message: `${must}, and \${${name}} has no value.`, fix: howToFill(name) };
-    }
+    if (name && wanted !== "map" && wanted !== "list") return unfilledVariable(must, name);
     const template = templateComplaint(value);
     if (template) return template;
   }

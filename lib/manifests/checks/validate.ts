@@ -4,10 +4,10 @@ import { formatPath, type Path, type Segment } from "@/lib/kube/path";
 import { childSchema, isClosed, typeOf, type Schema } from "@/lib/kube/schema";
 import { schemaOf } from "@/lib/kube/schemas";
 import { problemAt, type UnlocatedProblem, type Manifest } from "@/lib/manifests/manifest";
-import { howToFill, variablesIn } from "@/lib/manifests/variables";
+import { variablesIn } from "@/lib/manifests/variables";
 import type { Problem } from "@/lib/model/problem";
 import { unknownField } from "./misplaced";
-import { typeComplaint } from "./mistyped";
+import { typeComplaint, unfilledVariable } from "./mistyped";
 
 type Found = Generator<[Path, UnlocatedProblem]>;
 
@@ -20,12 +20,7 @@ function valueComplaint(path: Path, value: unknown, schema: Schema): UnlocatedPr
   const field = formatPath(path);
   if (typeOf(schema) === "quantity" && typeof value === "string" && !quantity.test(value.trim())) {
     const [name] = variablesIn(value);
-    if (name)
-      return {
-        code: "unfilled-variable",
-        message: `${field} must be a quantity, and \${${name}} has no value.`,
-        fix: howToFill(name),
-      };
+    if (name) return unfilledVariable(`${field} must be a quantity`, name);
     return {
       code: "wrong-type",
       message: `${field} is not a quantity.`,
@@ -80,14 +75,8 @@ class Check {
     for (const [index, item] of list.entries()) {
       const at = [...path, segmentOf(list, index)];
       if (item === null && typeOf(schema.items) === "map") {
-        yield [
-          at,
-          {
-            code: "wrong-type",
-            message: `${formatPath(path)} has an empty item.`,
-            fix: "Remove the dash that has nothing after it.",
-          },
-        ];
+        const message = `${formatPath(path)} has an empty item.`;
+        yield [at, { code: "wrong-type", message, fix: "Remove the dash that has nothing after it." }];
       }
       yield* this.value(item, schema.items, at);
       if (keys.length === 0 || !isMap(item)) continue;

@@ -55,11 +55,10 @@ function derivedAmong(all: readonly Merging[], { fresh, standIn, replayed }: Ren
 }
 
 /** Whether a field keeps the whole of its present value. */
-async function stays(merging: Merging, log: DrawLog, occasion: DeployFacts): Promise<boolean> {
+async function stays(merging: Merging, log: DrawLog, facts: DeployFacts): Promise<boolean> {
   const { field, earlier, text, present, presentText } = merging;
-  if (present === undefined || holdsExpiringCertificate(presentText ?? "", occasion.now)) return false;
-  if (earlier?.inputs)
-    return earlier.rendered === field.rendered || (earlier.inputs === field.inputs && !occasion.edited);
+  if (present === undefined || holdsExpiringCertificate(presentText ?? "", facts.now)) return false;
+  if (earlier?.inputs) return earlier.rendered === field.rendered || (earlier.inputs === field.inputs && !facts.edited);
   if (text === undefined || presentText === undefined) return true;
   const passwordOf = (hash: string): string | undefined =>
     [...log.calls.values()]
@@ -111,7 +110,7 @@ function keepWords(derived: readonly Derived[], log: DrawLog, edited: boolean): 
  * Settles the generated fields of the replayed render, in place. A field that only spells out its draws is right as it
  * is. Any other keeps its present value until its inputs change, since a draw that shows nowhere may not be recovered.
  */
-export async function keepGenerated(past: PreviousValues, renders: Renders, occasion: DeployFacts): Promise<void> {
+export async function keepGenerated(past: PreviousValues, renders: Renders, facts: DeployFacts): Promise<void> {
   const { manifests, log } = renders.replayed;
   const counterparts = await counterpartsOf(past, manifests);
   const all = mergingsOf(counterparts);
@@ -124,23 +123,23 @@ export async function keepGenerated(past: PreviousValues, renders: Renders, occa
       is(manifest.object, field.path),
     );
     if (isChecksum && present !== undefined && !earlier?.inputs) checksums.push(one.merging);
-    else if (occasion.isNewCommit && !isChecksum && (isAnnotation || isName)) renewed.set(text, one.freshText);
+    else if (facts.isNewCommit && !isChecksum && (isAnnotation || isName)) renewed.set(text, one.freshText);
     else derived.push(one);
   }
   const kept = new Set<Merging>();
-  for (const { merging } of derived) if (await stays(merging, log, occasion)) kept.add(merging);
+  for (const { merging } of derived) if (await stays(merging, log, facts)) kept.add(merging);
   renewRelatives(
     derived.map(({ merging }) => merging),
     kept,
     log,
   );
-  keepWords(derived, log, occasion.edited);
+  keepWords(derived, log, facts.edited);
   const replace = displacer(kept, renewed);
   settle(
     all.filter((merging) => !checksums.includes(merging)),
     kept,
     replace,
-    occasion.revision,
+    facts.revision,
   );
 
   // Nothing is known of these checksums' inputs, so they go by the Secrets and ConfigMaps that have generated values.
@@ -148,5 +147,5 @@ export async function keepGenerated(past: PreviousValues, renders: Renders, occa
     const { stored, live } = counterparts.get(manifest) ?? {};
     return live ?? stored?.object;
   });
-  settle(checksums, new Set(isSame ? checksums : []), replace, occasion.revision);
+  settle(checksums, new Set(isSame ? checksums : []), replace, facts.revision);
 }

@@ -34,15 +34,16 @@ function editOf(stored: string, { start, end }: Span<Draw>, live: string | undef
   return live.startsWith(before) && live.endsWith(after) ? live.slice(start, live.length - after.length) : undefined;
 }
 
-function fromStored(holes: Hole[], stored: string, spans: Span<Draw>[], live?: string): Omit<Candidate, "part">[][] {
+function fromStored(field: string, holes: Hole[], stored: string, spans: Span<Draw>[], live?: string): Candidate[] {
   // With very many, they are paired in their order.
   const inOrder = Math.max(holes.length, spans.length) > MAX_COMPARED;
-  return spans.map((span, index) => {
+  return spans.flatMap((span, index) => {
     const edit = editOf(stored, span, live);
     const edited = edit === undefined ? undefined : span.spelling.read(edit);
     return (inOrder ? holes.slice(index, index + 1) : holes).map((hole) => ({
       hole,
       value: edited ?? span.item.value,
+      part: `${field} ${index}`,
       earlier: span.item,
       score:
         (edited ? scores.edited : scores.stored) +
@@ -61,11 +62,7 @@ function candidatesIn(
   const field = JSON.stringify([object?.kind, object?.metadata.name, path]);
   const stored = plainAt(counterpart.stored?.object, path) ?? "";
   const spans = findEarlier(stored);
-  if (spans.length > 0) {
-    return fromStored(holes, stored, spans, plainAt(counterpart.live, path)).flatMap((candidates, index) =>
-      candidates.map((candidate) => ({ ...candidate, part: `${field} ${index}` })),
-    );
-  }
+  if (spans.length > 0) return fromStored(field, holes, stored, spans, plainAt(counterpart.live, path));
   // Helm deployed this text, or format 1 stored it, or the chart's values used to give it.
   const text = plainAt(holderOf(counterpart, path), path) ?? "";
   return holes.slice(0, MAX_COMPARED).flatMap((hole) =>

@@ -23,7 +23,7 @@ export interface Replaying extends Omit<DeployFacts, "edited"> {
  */
 export async function renderWithKeptDraws<T extends Output>(
   render: (log: DrawLog) => Promise<T>,
-  { past, earlier, commit, ...occasion }: Replaying,
+  { past, earlier, commit, ...facts }: Replaying,
 ): Promise<T & { draws: Draw[] }> {
   const drawn = async (log: DrawLog): Promise<T & { log: DrawLog }> => ({ ...(await render(log)), log });
   const fresh = await drawn(new DrawLog());
@@ -35,15 +35,15 @@ export async function renderWithKeptDraws<T extends Output>(
     markGenerated(fresh.manifests, standIn.manifests);
 
     const { draws } = fresh.log;
-    const recovery = recoverDraws(draws, await counterpartsOf(past, fresh.manifests), earlier, occasion.isNewCommit);
+    const recovery = recoverDraws(draws, await counterpartsOf(past, fresh.manifests), earlier, facts.isNewCommit);
     const derived = earlier.filter(isDerivedDraw);
-    const valid = derived.filter(({ value }) => !holdsExpiringCertificate(value, occasion.now));
+    const valid = derived.filter(({ value }) => !holdsExpiringCertificate(value, facts.now));
     if (valid.length > 0 || draws.some(({ id, value }) => (recovery.values.get(id) ?? value) !== value)) {
       replayed = await drawn(new DrawLog(replayDraws(recovery.values, valid)));
       markGenerated(replayed.manifests, standIn.manifests);
     }
     const edited = recovery.edited || valid.length < derived.length;
-    await keepGenerated(past, { fresh, standIn, replayed }, { ...occasion, edited });
+    await keepGenerated(past, { fresh, standIn, replayed }, { ...facts, edited });
   }
   keepGenerationRecords(past, replayed.manifests);
   return { ...replayed, draws: replayed.log.draws };

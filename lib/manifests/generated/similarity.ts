@@ -46,11 +46,7 @@ export function similarity(one: Part, other: Part): number {
 export function partsLike(part: Part, text: string, fixed: string): Part[] {
   if (isWhole(part)) return text ? [{ text, start: 0, end: text.length }] : [];
   const length = part.end - part.start;
-  const lead =
-    part.text
-      .slice(Math.max(0, part.start - LEAD), part.start)
-      .split("\n")
-      .at(-1) ?? "";
+  const lead = part.text.slice(Math.max(0, part.start - LEAD), part.start).replace(/^.*\n/s, "");
   const next = part.text[part.end];
   const found: Part[] = [];
   for (

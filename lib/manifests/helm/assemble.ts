@@ -36,14 +36,11 @@ function takeSubcharts(files: ChartFiles): Map<string, Buffer | ChartFiles> {
   return found;
 }
 
-function absent({ name, repository, file, line }: Dependency): Unrenderable {
+function missingDependency({ name, repository, file, line }: Dependency): Unrenderable {
   const where = repository ? `${repository} has no such chart` : "it names no repository";
   const message = `The dependency ${name} is not in charts/, and ${where}.`;
-  return new Unrenderable(
-    { code: "missing-dependency", message, fix: "Correct its repository, or commit it to charts/." },
-    file,
-    line,
-  );
+  const fix = "Correct its repository, or commit it to charts/.";
+  return new Unrenderable({ code: "missing-dependency", message, fix }, file, line);
 }
 
 /** Helm writes its output into folders of these names, and before 3.14.1 it let them lead anywhere. */
@@ -84,7 +81,7 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
     identityOf(chart).name === name && (/^(file:|$)/i.test(repository) || fits(identityOf(chart).version, version));
   const provide = async (dependency: Dependency): Promise<void> => {
     if (subcharts.some((chart) => meets(chart, dependency))) return;
-    if (/^(file:|$)/i.test(dependency.repository)) throw absent(dependency);
+    if (/^(file:|$)/i.test(dependency.repository)) throw missingDependency(dependency);
     const pin = locked.find(({ name, version }) => name === dependency.name && fits(version, dependency.version));
     const archive = await assembly.fetch({ ...dependency, version: pin?.version ?? dependency.version });
     // A version that the chart has moved on from would be rendered beside the new one.
@@ -100,17 +97,9 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
     unread.delete(name);
   };
   // A committed subchart that could not be assembled is not missing.
-  const isUnread = ({ name }: Dependency): boolean => [...unread].some((file) => file.startsWith(name));
-  await eachReference(
-    [
-      () => eachReference(committed, read),
-      () =>
-        eachReference(
-          dependencies.filter((each) => !isUnread(each)),
-          provide,
-        ),
-    ],
-    (step) => step(),
-  );
+  const mayBeMissing = ({ name }: Dependency): boolean => ![...unread].some((file) => file.startsWith(name));
+  const readCommitted = (): Promise<void> => eachReference(committed, read);
+  const fetchMissing = (): Promise<void> => eachReference(dependencies.filter(mayBeMissing), provide);
+  await eachReference([readCommitted, fetchMissing], (step) => step());
   return { ...from, subcharts };
 }

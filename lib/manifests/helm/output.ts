@@ -46,22 +46,14 @@ export function failure(stderr: string, chart: Chart): Unrenderable {
     ) ??
     /([\w.-]+\/(?:[\w.-]+\/)*templates\/[\w./-]+)/.exec(words) ??
     [];
-  const aboutValues = /specifications of the schema|execution error at/.test(words);
-  const other = /specifications of the schema/.test(words)
-    ? "values.schema.json"
-    : /values\.yaml/.test(words)
-      ? "values.yaml"
-      : "Chart.yaml";
+  const breaksSchema = words.includes("specifications of the schema");
+  const aboutValues = breaksSchema || words.includes("execution error at");
+  const mentioned = words.includes("values.yaml") ? "values.yaml" : "Chart.yaml";
+  const other = breaksSchema ? "values.schema.json" : mentioned;
   const fix = aboutValues
     ? "Give the chart the values that it asks for: in the project's `helm`, or with --values or --set-value."
     : "Correct the chart. `helm template --debug` on its folder shows more.";
-  return new Unrenderable(
-    {
-      code: "helm-failed",
-      message: `Helm cannot render the chart: ${withFullStop(words.slice(0, 1500) || "it was ended")}`,
-      fix,
-    },
-    path ? shownPath(chart, path) : join(chart.shown, other),
-    line ? Number(line) : undefined,
-  );
+  const message = `Helm cannot render the chart: ${withFullStop(words.slice(0, 1500) || "it was ended")}`;
+  const file = path ? shownPath(chart, path) : join(chart.shown, other);
+  return new Unrenderable({ code: "helm-failed", message, fix }, file, line ? Number(line) : undefined);
 }

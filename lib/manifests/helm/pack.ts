@@ -54,12 +54,8 @@ class Packer {
   async chart(folder: Folder, within: string[], outer: Ignored = () => false): Promise<ChartFiles> {
     const rules = await resolveReference(this.top, folder.real, ".helmignore", join(folder.shown, ".helmignore"));
     const own = ignoredBy(rules ? decodeText(await this.budget.read(rules, folder.shown)) : "");
-    const files = await this.folder(
-      folder,
-      "",
-      (path, isFolder) => own(path, isFolder) || outer(path, isFolder),
-      within,
-    );
+    const ignored: Ignored = (path, isFolder) => own(path, isFolder) || outer(path, isFolder);
+    const files = await this.folder(folder, "", ignored, within);
     for (const dependency of dependenciesOf({ shown: folder.shown, files })) {
       if (/^file:/i.test(dependency.repository)) await this.vendor(dependency, folder, files, [...within, folder.real]);
     }

@@ -42,12 +42,10 @@ export interface ReleaseInput extends Omit<Replaying, "earlier"> {
 
 /** A first install on a cluster that holds nothing. */
 export function newRelease(): ReleaseInput {
-  const past = { manifests: [], applied: true, live: () => Promise.resolve(undefined) };
-  const lastRevision = (): Promise<number> => Promise.resolve(0);
   return {
     view: emptyView,
-    past,
-    lastRevision,
+    past: { manifests: [], applied: true, live: () => Promise.resolve(undefined) },
+    lastRevision: () => Promise.resolve(0),
     images: {},
     commit: null,
     isNewCommit: false,
@@ -78,8 +76,7 @@ function isAsStored({ past, images }: ReleaseInput, manifests: readonly Manifest
   );
 }
 
-function hasJobsByMode(sources: readonly HelmSource[]): boolean {
-  const texts = sources.flatMap((source) => source.texts());
+function hasJobsByMode(texts: (Buffer | string)[]): boolean {
   const has = (...words: string[]): boolean => texts.some((text) => words.some((word) => text.includes(word)));
   return has("IsInstall", "IsUpgrade", "Release.Revision") && has(" Job", '"Job"', "kind: Pod\n", '"Pod"');
 }
@@ -131,7 +128,7 @@ export async function renderRelease<T extends Output>(
     const { draws } = output;
     const rendered = { inputs, isUpgrade, revision, own: lookups.own, foreign: lookups.foreign, draws };
     let installOnly: Manifest[] = [];
-    if (isUpgrade && output.blockers.length === 0 && hasJobsByMode(sources)) {
+    if (isUpgrade && output.blockers.length === 0 && hasJobsByMode(texts())) {
       const log = new DrawLog(
         replayDraws(new Map(draws.map(({ id, value }) => [id, value])), draws.filter(isDerivedDraw)),
       );

@@ -113,7 +113,7 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, timeout: RenderTi
   );
 }
 
-/** A chart, or a Kustomization with charts: what gives other manifests as the cluster and chance have it. */
+/** A chart, or a Kustomization with charts: its output depends on the cluster and on random values. */
 export interface HelmSource {
   /** A hash of all that it is made from. */
   inputs: string;

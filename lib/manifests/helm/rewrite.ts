@@ -18,11 +18,7 @@ interface Command {
 
 /** Names a call by its file and the text around it, which stays the same when other lines change. */
 function siteOf(file: string, text: string, at: number): string {
-  const before =
-    text
-      .slice(Math.max(0, at - SITE_CHARACTERS), at)
-      .split("\n")
-      .at(-1) ?? "";
+  const before = text.slice(Math.max(0, at - SITE_CHARACTERS), at).replace(/^.*\n/s, "");
   const [after = ""] = text.slice(at, at + SITE_CHARACTERS).split("\n");
   return hashOfValue([file, before.trimStart(), after]);
 }

@@ -52,10 +52,8 @@ export function fillDefaults(top: Chart, variables: Variables): void {
   for (const chart of withSubcharts(top)) {
     const text = decodeText(chart.files.get("values.yaml") ?? Buffer.alloc(0));
     if (chart.packed || fillText(text, variables) === text) continue;
-    chart.files.set(
-      "values.yaml",
-      Buffer.from(fillValues(text, join(chart.shown, "values.yaml"), chart, variables).join("\n---\n")),
-    );
+    const documents = fillValues(text, join(chart.shown, "values.yaml"), chart, variables);
+    chart.files.set("values.yaml", Buffer.from(documents.join("\n---\n")));
   }
 }
 

@@ -63,7 +63,7 @@ export function loadKustomization(
       inWorkspace("kustomize", marker, settings, async (workspace) => {
         for (const [path, content] of files) await workspace.write(join("packed", path), content);
         const top = join(workspace.folder, "packed");
-        // The time in here is counted already.
+        // The charts' time counts towards this workspace's, and must not count twice.
         const within = { ...settings, spent: undefined, signal: workspace.signal };
         let count = 0;
         async function inflate(entry: ChartEntry): Promise<ManifestFile[]> {

@@ -183,12 +183,9 @@ export class StagingArea {
     const shown = isRemote(reference) ? reference : join(base.shown, reference);
     if (isPointer(bytes)) throw new Unrenderable(lfsPointer, shown);
     const content = verbatim ? bytes : requireUsable(decodeText(bytes), shown);
-    if (isRemote(reference)) return this.put(base, unguessableName(), content, reference);
-    // It would take the place of the one that was checked.
-    if (kustomizationNames.map(folded).includes(folded(basename(resolve(base.real, reference))))) {
-      return this.put(base, unguessableName(), content, join(base.shown, reference));
-    }
-    return this.put(base, reference, content, join(base.shown, reference));
+    // Under a Kustomization's name, the copy would take the place of the one that was checked.
+    const isReserved = kustomizationNames.map(folded).includes(folded(basename(resolve(base.real, reference))));
+    return this.put(base, isRemote(reference) || isReserved ? unguessableName() : reference, content, shown);
   }
 
   async read(reference: string, site: Site): Promise<Buffer> {

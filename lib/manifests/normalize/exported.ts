@@ -61,12 +61,12 @@ function remove(object: KubeObject, paths: Path[]): string[] {
   });
 }
 
-function byFile<T extends { manifest: Manifest }>(items: T[]): [T, ...T[]][] {
+function byFile<T extends Manifest>(items: Iterable<T>): [T, ...T[]][] {
   const groups = new Map<string, [T, ...T[]]>();
   for (const item of items) {
-    const group = groups.get(item.manifest.file);
+    const group = groups.get(item.file);
     if (group) group.push(item);
-    else groups.set(item.manifest.file, [item]);
+    else groups.set(item.file, [item]);
   }
   return [...groups.values()];
 }
@@ -87,7 +87,7 @@ export function cleanExports<T extends Manifest>(manifests: readonly T[], findin
       ...remove(object, neverWritten(object)),
       ...(exported ? remove(object, ofTheOriginal(object)) : []),
     ];
-    return fields.length > 0 ? [{ manifest, fields }] : [];
+    return fields.length > 0 ? [{ ...manifest, fields }] : [];
   });
 
   const warn = ({ file, lineOf }: Manifest, code: string, message: string, evidence: string[]): void => {
@@ -96,27 +96,16 @@ export function cleanExports<T extends Manifest>(manifests: readonly T[], findin
       problem({ code, message, fix, file, line: lineOf([]), evidence: evidence.slice(0, MAX_EVIDENCE) }),
     );
   };
-  for (const group of byFile([...skipped].map((manifest) => ({ manifest })))) {
-    const names = group.map(({ manifest }) => labelOf(manifest.object));
-    warn(
-      group[0].manifest,
-      "skipped-object",
-      `Objects that the cluster or a controller made are left out: ${enumerate(names)}.`,
-      names.length > 6 ? names : [],
-    );
+  for (const group of byFile(skipped)) {
+    const names = group.map(({ object }) => labelOf(object));
+    const message = `Objects that the cluster or a controller made are left out: ${enumerate(names)}.`;
+    warn(group[0], "skipped-object", message, names.length > 6 ? names : []);
   }
   for (const group of byFile(cleaned)) {
-    const names = enumerate(
-      group.map(({ manifest }) => labelOf(manifest.object)),
-      4,
-    );
-    const evidence = group.map(({ manifest, fields }) => `${labelOf(manifest.object)}: ${fields.join(", ")}`);
-    warn(
-      group[0].manifest,
-      "server-fields",
-      `Fields that a cluster sets, as in the output of \`kubectl get\`, are left out of ${names}.`,
-      evidence,
-    );
+    const names = group.map(({ object }) => labelOf(object));
+    const message = `Fields that a cluster sets, as in the output of \`kubectl get\`, are left out of ${enumerate(names, 4)}.`;
+    const evidence = group.map(({ object, fields }) => `${labelOf(object)}: ${fields.join(", ")}`);
+    warn(group[0], "server-fields", message, evidence);
   }
   return kept;
 }

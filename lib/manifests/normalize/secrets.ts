@@ -2,32 +2,26 @@ import { isUtf8 } from "node:buffer";
 import { groupKind } from "@/lib/kube/object";
 import { mapAt, removeAt, setAt } from "@/lib/kube/path";
 import { requireTexts } from "@/lib/manifests/checks/metadata";
+import { unfilledVariable } from "@/lib/manifests/checks/mistyped";
 import { templateComplaint } from "@/lib/manifests/checks/templates";
 import { problemAt } from "@/lib/manifests/manifest";
 import type { ParsedManifest } from "@/lib/manifests/read";
-import { howToFill, variablesIn } from "@/lib/manifests/variables";
+import { variablesIn } from "@/lib/manifests/variables";
 import { isBase64 } from "@/lib/manifests/yaml/scalars";
 import type { Findings } from "@/lib/model/problem";
 
 function checkEncoded(draft: ParsedManifest, field: string, plainField: string, findings: Findings): void {
   requireTexts(draft, [field], findings);
-  const fix = `Move it to ${plainField}, which takes plain text, or encode it with \`base64\`.`;
   for (const [key, value] of Object.entries(mapAt(draft.object, [field]) ?? {})) {
     const [path, text] = [[field, key], String(value)];
     const filled = draft.filled.find((each) => each.path[0] === field && each.path[1] === key);
     if (!isBase64(text)) {
       const [unfilled] = !filled && /^\$\{\w+\}$/.test(text) ? variablesIn(text) : [];
+      const template = /^(\{\{|<%)/.test(text) ? templateComplaint(text) : undefined;
+      const fix = `Move it to ${plainField}, which takes plain text, or encode it with \`base64\`.`;
       const complaint = unfilled
-        ? {
-            code: "unfilled-variable",
-            message: `${field}.${key} must be base64, and \${${unfilled}} has no value.`,
-            fix: howToFill(unfilled),
-          }
-        : ((/^(\{\{|<%)/.test(text) ? templateComplaint(text) : undefined) ?? {
-            code: "not-base64",
-            message: `${field}.${key} is not valid base64.`,
-            fix,
-          });
+        ? unfilledVariable(`${field}.${key} must be base64`, unfilled)
+        : (template ?? { code: "not-base64", message: `${field}.${key} is not valid base64.`, fix });
       findings.blockers.push(problemAt(draft, path, complaint));
       removeAt(draft.object, path);
       continue;
@@ -36,13 +30,8 @@ function checkEncoded(draft: ParsedManifest, field: string, plainField: string, 
     // Many a plain password happens to be valid base64.
     if (filled && field === "data" && !isUtf8(Buffer.from(text, "base64"))) {
       const message = `data.${key} is filled in from ${filled.names.join(", ")} and read as base64, which gives no text.`;
-      findings.warnings.push(
-        problemAt(draft, path, {
-          code: "not-base64",
-          message,
-          fix: `Unless it is binary, move it to ${plainField}, which takes plain text.`,
-        }),
-      );
+      const fix = `Unless it is binary, move it to ${plainField}, which takes plain text.`;
+      findings.warnings.push(problemAt(draft, path, { code: "not-base64", message, fix }));
     }
   }
 }

@@ -39,6 +39,10 @@ function collection(line: number, content: YamlNode[] | Map<string, YamlNode>): 
   return { line, content, size, depth };
 }
 
+function isMergeKey(key: ParsedNode): boolean {
+  return isScalar(key) && key.source === "<<" && (key.tag ? key.tag === `${OWN_TAG}merge` : key.type === "PLAIN");
+}
+
 class Builder {
   aliased = 0;
   readonly warnings: Tree["warnings"] = [];
@@ -98,11 +102,7 @@ class Builder {
     const written = new Set<string>();
     for (const entry of entries) {
       const line = this.lineOf(entry.key);
-      if (
-        isScalar(entry.key) &&
-        entry.key.source === "<<" &&
-        (entry.key.tag ? entry.key.tag === `${OWN_TAG}merge` : entry.key.type === "PLAIN")
-      ) {
+      if (isMergeKey(entry.key)) {
         for (const [key, value] of this.merged(entry.value, line)) {
           if (written.delete(key)) this.overridden(key, line);
           fields.set(key, value);
@@ -149,21 +149,13 @@ class Builder {
     if (!node.tag.startsWith(OWN_TAG) || text !== node.source) return text;
     const tag = node.tag.slice(OWN_TAG.length);
     const value = readTagged(tag, text);
+    const line = this.lineOf(node);
     if (tag === "binary" && String(value).includes("\ufffd")) {
       const message = "!!binary is decoded into text, as with kubectl, and these bytes do not survive that.";
-      this.warn(
-        this.lineOf(node),
-        "not-utf-8",
-        message,
-        "Remove the tag, and put the base64 in binaryData or a Secret's data.",
-      );
+      this.warn(line, "not-utf-8", message, "Remove the tag, and put the base64 in binaryData or a Secret's data.");
     }
     if (value !== undefined) return value;
-    throw invalidYaml(
-      `the value does not fit its tag !!${tag}`,
-      "Correct the value, or remove the tag.",
-      this.lineOf(node),
-    );
+    throw invalidYaml(`the value does not fit its tag !!${tag}`, "Correct the value, or remove the tag.", line);
   }
 
   private anchored(name: string, line: number): { node: ParsedNode; value: YamlNode } {
