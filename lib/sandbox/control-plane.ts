@@ -24,11 +24,9 @@ export interface ControlPlaneOptions {
   signal?: AbortSignal;
 }
 
-const START_MS = 180_000;
+type Flags = Record<string, string | number | boolean>;
 
-function flags(values: Record<string, string | number | boolean>): string[] {
-  return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
-}
+const START_MS = 180_000;
 
 async function isHealthy(etcd: string, files: KeyPair): Promise<boolean> {
   const [cert, key] = await Promise.all([readFile(files.cert), readFile(files.key)]);
@@ -92,8 +90,9 @@ export class ControlPlane {
     });
   }
 
-  private run(name: (typeof servers)[number], values: Parameters<typeof flags>[0], variables?: object): void {
-    this.daemons.push(startDaemon(this.options.programs[name], flags(values), this.logs, variables));
+  private run(name: (typeof servers)[number], flags: Flags, variables?: object): void {
+    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+    this.daemons.push(startDaemon(this.options.programs[name], args, this.logs, variables));
   }
 
   private async startServers(): Promise<KeyPair> {

@@ -4,9 +4,8 @@ import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writePrivately } from "./data-folder";
 
-const RENEW_MS = 30 * 864e5;
-
 const DAY_MS = 864e5;
+const RENEW_MS = 30 * DAY_MS;
 
 /** A self-signed certificate for both ends of a connection on loopback. Only who has its key is trusted. */
 export async function loopbackCertificate(): Promise<KeyPair> {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { variableFault } from "./inputs";
 import {
   kubeTimestamp,
@@ -20,13 +20,11 @@ export interface PodSync {
   wakeAt: number;
 }
 
-const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
-
 function wake(sync: PodSync, time: number): void {
   sync.wakeAt = Math.min(sync.wakeAt, time);
 }
 
-/** Looks again for what is missing: soon at first, and later every ten seconds as a kubelet does. */
+/** Syncs a pod that lacks something again: soon at first, and later every ten seconds as a kubelet does. */
 export function retryLater(sync: PodSync): void {
   const waited = sync.now - Date.parse(sync.pod.status.startTime ?? kubeTimestamp(sync.now));
   wake(sync, sync.now + Math.min(Math.max(waited / 20, 1000), 10_000));
@@ -127,8 +125,8 @@ function start(sync: PodSync, spec: SimulatedContainer, status: SimulatedContain
   const running = {
     ...status,
     image,
-    imageID: `sha256:${sha256(image)}`,
-    containerID: `simulated://${sha256(`${pod.metadata.uid}/${spec.name}/${restartCount}`)}`,
+    imageID: `sha256:${hash("sha256", image)}`,
+    containerID: `simulated://${hash("sha256", `${pod.metadata.uid}/${spec.name}/${restartCount}`)}`,
     started: true,
     restartCount,
     state: { running: { startedAt: kubeTimestamp(now) } },

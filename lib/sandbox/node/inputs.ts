@@ -59,12 +59,8 @@ export function variableFault(inputs: Inputs, pod: SimulatedPod, container: stri
   return (["envFrom", "variable"] as const)
     .flatMap((way) => inputs.references.filter((each) => each.through === way && each.container === container))
     .map((reference) => {
-      const { kind, name } = reference;
-      return faultOf(
-        inputs,
-        reference,
-        (key) => `couldn't find key ${key} in ${kind} ${pod.metadata.namespace}/${name}`,
-      );
+      const source = `${reference.kind} ${pod.metadata.namespace}/${reference.name}`;
+      return faultOf(inputs, reference, (key) => `couldn't find key ${key} in ${source}`);
     })
     .find(Boolean);
 }

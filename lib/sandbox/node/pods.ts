@@ -9,7 +9,7 @@ import { isFinished, statusesOf, type Inputs, type PodStatus, type SimulatedPod 
 const nothing: Inputs = { references: [], data: new Map() };
 
 /** The fields of a pod's status that the node sets. The API server adds empty fields of its own to the rest. */
-function essence(status: PodStatus): unknown {
+function ownedFields(status: PodStatus): unknown {
   const conditions = status.conditions?.map(({ type, status, reason, message }) => [type, status, reason, message]);
   return JSON.parse(JSON.stringify([status.phase, status.podIP, conditions, statusesOf(status)]));
 }
@@ -46,14 +46,14 @@ export async function runPods(context: NodeContext): Promise<Controller<Simulate
       return undefined;
     }
     // The node's own write comes back through the watch at once, and must not advance the pod before it is due.
-    const standing = unchangedUntil.get(pod.metadata.uid);
-    if (standing && standing.version === pod.metadata.resourceVersion && Date.now() < standing.until)
-      return standing.until;
+    const lastWrite = unchangedUntil.get(pod.metadata.uid);
+    if (lastWrite && lastWrite.version === pod.metadata.resourceVersion && Date.now() < lastWrite.until)
+      return lastWrite.until;
 
     const inputs = mayStartContainer(pod) ? await readInputs(cluster, pod) : nothing;
     const now = Date.now();
     const { status, events, wakeAt } = advance(pod, inputs, now, newAddress);
-    if (!isDeepStrictEqual(essence(status), essence(pod.status))) {
+    if (!isDeepStrictEqual(ownedFields(status), ownedFields(pod.status))) {
       const written = await cluster.update({ ...pod, status }, { subresource: "status", manager: "kubelet" });
       if (!isFinished(status))
         unchangedUntil.set(pod.metadata.uid, { version: written.metadata.resourceVersion, until: wakeAt });
