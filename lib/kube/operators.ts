@@ -23,6 +23,11 @@ function kinds(group: string, names: string[], fields: StatusFields): [string, S
   return names.map((name) => [`${name}.${group}`, fields]);
 }
 
+/** The commonest convention: one Ready condition, which is False while the operator retries. */
+function readyCondition(operator: string): StatusFields {
+  return { operator, conditions: ["Ready"], failures: [notReady] };
+}
+
 const strimzi: StatusFields = {
   operator: "Strimzi",
   conditions: ["Ready"],
@@ -47,16 +52,12 @@ export const statusFields: [string, StatusFields][] = [
     // Ready is False all through a first issuance. The next try after a failed one comes in an hour.
     failures: [{ type: "Issuing", status: "False" }],
   }),
-  ...kinds("cert-manager.io", ["Issuer", "ClusterIssuer"], {
-    operator: "cert-manager",
-    conditions: ["Ready"],
-    failures: [notReady],
-  }),
-  ...kinds("external-secrets.io", ["ExternalSecret", "PushSecret", "SecretStore", "ClusterSecretStore"], {
-    operator: "External Secrets",
-    conditions: ["Ready"],
-    failures: [notReady],
-  }),
+  ...kinds("cert-manager.io", ["Issuer", "ClusterIssuer"], readyCondition("cert-manager")),
+  ...kinds(
+    "external-secrets.io",
+    ["ExternalSecret", "PushSecret", "SecretStore", "ClusterSecretStore"],
+    readyCondition("External Secrets"),
+  ),
   ...kinds("bitnami.com", ["SealedSecret"], {
     operator: "Sealed Secrets",
     conditions: ["Synced"],
@@ -96,11 +97,7 @@ export const statusFields: [string, StatusFields][] = [
     // Ready is Unknown while a revision starts.
     failures: [{ ...notReady, type: "ConfigurationsReady" }, notReady],
   }),
-  ...kinds("eventing.knative.dev", ["Broker", "Trigger"], {
-    operator: "Knative Eventing",
-    conditions: ["Ready"],
-    failures: [notReady],
-  }),
+  ...kinds("eventing.knative.dev", ["Broker", "Trigger"], readyCondition("Knative Eventing")),
   ...kinds("argoproj.io", ["Rollout"], {
     operator: "Argo Rollouts",
     phase: { field: "phase", ready: "Healthy", failed: /^Degraded$/ },

@@ -25,13 +25,8 @@ export function containersOf(object: KubeObject): Container[] {
 /** An object's images, with those of its long-running containers first. */
 export function imagesIn(object: KubeObject): string[] {
   const isInit = ({ path }: Container): number => Number(path.at(-2) === "initContainers");
-  return [
-    ...new Set(
-      containersOf(object)
-        .toSorted((a, b) => isInit(a) - isInit(b))
-        .map(({ image }) => image),
-    ),
-  ];
+  const containers = containersOf(object).toSorted((a, b) => isInit(a) - isInit(b));
+  return [...new Set(containers.map(({ image }) => image))];
 }
 
 /** Something in its namespace that a pod needs. */

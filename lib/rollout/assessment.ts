@@ -3,7 +3,7 @@ import type { PodSummary, Workload } from "@/lib/model/environment";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Fact, Lookup } from "./lookup";
-import type { RolloutPolicy, Tracked } from "./tracked";
+import type { JobEnd, RolloutPolicy, Tracked } from "./tracked";
 
 /** Times are milliseconds since the epoch. */
 export interface AssessInput {
@@ -42,5 +42,5 @@ export interface Assessment {
   /** When time alone may change the answer. */
   recheckAt?: number;
   nudges: Nudge[];
-  finishedJobs: { uid: string; finished: "succeeded" | "failed" }[];
+  finishedJobs: { uid: string; finished: JobEnd }[];
 }

@@ -33,6 +33,7 @@ export const Tracked = ObjectRef.extend({
   wait: z.boolean().optional(),
 });
 export type Tracked = z.infer<typeof Tracked>;
+export type JobEnd = NonNullable<Tracked["finished"]>;
 
 export const RolloutPolicy = z.object({
   timeoutMs: z.number(),

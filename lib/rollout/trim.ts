@@ -122,17 +122,15 @@ const shapes: Record<string, Record<string, Shape>> = {
   "StorageClass.storage.k8s.io": whole("provisioner volumeBindingMode"),
 };
 
-const metadata = {
+const metadata: Record<string, Shape> = {
   ...whole("namespace uid resourceVersion generation creationTimestamp deletionTimestamp labels"),
   ownerReferences: whole("apiVersion kind name uid controller"),
-  annotations: whole(
-    [
-      "deployment.kubernetes.io/revision",
-      "deprecated.daemonset.template.generation",
-      "kubectl.kubernetes.io/default-container",
-      "volume.kubernetes.io/selected-node",
-    ].join(" "),
-  ),
+  annotations: {
+    "deployment.kubernetes.io/revision": true,
+    "deprecated.daemonset.template.generation": true,
+    "kubectl.kubernetes.io/default-container": true,
+    "volume.kubernetes.io/selected-node": true,
+  },
 };
 
 function trimMetadata(object: KubeObject): Metadata {

@@ -45,10 +45,8 @@ function inPod(scope: PodScope): Finding[] {
     .flatMap((container) =>
       firstOf(containerRules, { ...scope, container }).map((finding) => ({ ...finding, container: container.name })),
     );
-  return [...firstOf(podRules, scope), ...ofContainers].map((finding) => ({
-    pod: scope.pod.metadata.name,
-    ...finding,
-  }));
+  const findings = [...firstOf(podRules, scope), ...ofContainers];
+  return findings.map((finding) => ({ pod: scope.pod.metadata.name, ...finding }));
 }
 
 /** Everything that holds up one workload. Ten pods with one cause give one finding. */
@@ -64,13 +62,9 @@ export function diagnose(scope: WorkloadScope): Finding[] {
   const pods = (subject.unsettled ?? []).toSorted(
     (a, b) => restarts(b) - restarts(a) || a.metadata.name.localeCompare(b.metadata.name),
   );
-  const ofPods = [...failedPods(scope), ...vanishedPods(scope), ...pods.flatMap((pod) => inPod({ ...scope, pod }))].map(
-    (finding) => ({
-      ...finding,
-      path: finding.path && [...template, ...finding.path],
-    }),
-  );
-  const findings: Finding[] = [...refusedPods(scope), ...ofPods, ...stillAwaited(scope)];
+  const ofPods = [...failedPods(scope), ...vanishedPods(scope), ...pods.flatMap((pod) => inPod({ ...scope, pod }))];
+  const inTemplate = ofPods.map((finding) => ({ ...finding, path: finding.path && [...template, ...finding.path] }));
+  const findings: Finding[] = [...refusedPods(scope), ...inTemplate, ...stillAwaited(scope)];
   const byCause = new Map<string, Finding>();
   for (const finding of findings) {
     const key = `${finding.code} ${finding.topic ?? finding.container}`;

@@ -15,30 +15,24 @@ import {
 const RECENT_MS = 5 * 60_000;
 const byNode = /^(Evicted|OutOf.+|NodeAffinity|NodePorts|SysctlForbidden|AppArmor|UnexpectedAdmissionError)$/;
 
-function stoppedByNode(
-  { subject }: WorkloadScope,
-  { reason, message = "" }: { reason?: string; message?: string } = {},
-): Finding | undefined {
+function stoppedByNode(scope: WorkloadScope, status: { reason?: string; message?: string } = {}): Finding | undefined {
+  const { reason, message: said = "" } = status;
   if (!reason) return undefined;
-  const { name } = subject.tracked;
-  const shared = { evidence: [wordsOf({ reason, message })] };
+  const { name } = scope.subject.tracked;
+  const evidence = [wordsOf(status)];
   if (reason === "Evicted") {
-    const fix = /limit/.test(message)
+    const fix = /limit/.test(said)
       ? "Raise the limit that it went over, or make it write less."
       : "Set resources.requests to what it really uses, or give the cluster more room.";
-    return { ...shared, code: "evicted", message: `${name} was thrown off its node: ${quoted(message)}`, fix };
+    return { code: "evicted", message: `${name} was thrown off its node: ${quoted(said)}`, evidence, fix };
   }
   if (reason === "DeadlineExceeded") {
     const fix = "Raise activeDeadlineSeconds, or make it finish sooner.";
-    return { ...shared, code: "deadline-exceeded", message: `${name} was stopped, because it ran for too long.`, fix };
+    return { code: "deadline-exceeded", message: `${name} was stopped, because it ran for too long.`, evidence, fix };
   }
+  const message = `${name} was turned away by its node: ${quoted(said || reason)}`;
   const fix = "Correct what the node names, or let the pod run on another node.";
-  return {
-    ...shared,
-    code: "node-refused",
-    message: `${name} was turned away by its node: ${quoted(message || reason)}`,
-    fix,
-  };
+  return { code: "node-refused", message, evidence, fix };
 }
 
 /** Null when the pod does not say, and undefined while its log is being read. */

@@ -144,11 +144,8 @@ export function explainExit(scope: ContainerScope): Finding | undefined {
   if (!exit) return undefined;
   const log = notStarted(exit, scope, []) ? [] : logOf(scope, "ended");
   if (!log) return undefined;
-  const {
-    field,
-    evidence = [],
-    ...explanation
-  } = readings.map((read) => read(exit, scope, log)).find(Boolean) ?? crashed(exit, scope, log);
+  const reading = readings.map((read) => read(exit, scope, log)).find(Boolean);
+  const { field, evidence = [], ...explanation } = reading ?? crashed(exit, scope, log);
   const words = wordsOf(exit);
   return {
     ...explanation,

@@ -1,7 +1,7 @@
 import { referencesOf, containersOf } from "@/lib/kube/pod-spec";
 import { hasRunAnything, readinessSince, containersIn, lastExit } from "@/lib/rollout/container";
 import { IMMEDIATELY, quoted, type Finding, timeouts } from "@/lib/rollout/finding";
-import { createdAt, wordsOf } from "@/lib/rollout/shapes";
+import { createdAt } from "@/lib/rollout/shapes";
 import type { Path } from "@/lib/kube/path";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { lookUpKeys } from "./inputs";
@@ -10,6 +10,7 @@ import {
   eventsOfContainer,
   isReplaceable,
   containerLabel,
+  stuckWaiting,
   type ContainerScope,
   type CauseRule,
   type WorkloadScope,
@@ -58,33 +59,20 @@ export function stillAwaited(scope: WorkloadScope): Finding[] {
 const pullReasons = ["ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"];
 
 export const unusableImage: CauseRule<ContainerScope> = (scope) => {
-  const { spec, status, path } = scope.container;
+  const { spec, status } = scope.container;
   const waiting = status.state?.waiting;
-  const found = (code: string, cause: string, fix: string): Finding[] => {
-    const evidence = [waiting && wordsOf(waiting)];
-    return [
-      {
-        code,
-        message: `${containerLabel(scope)} cannot start: ${cause}`,
-        cannotStart: true,
-        evidence,
-        fix,
-        path: [...path, "image"],
-        finalAt: IMMEDIATELY,
-      },
-    ];
-  };
   if (waiting?.reason === "InvalidImageName") {
     const fix = spec.image?.includes("${")
       ? "A variable in it was not filled in. Give it a value with --set, or as a parameter of the project."
       : spec.image?.endsWith(":")
         ? "Its tag is empty, as ${BRANCH_SLUG} is for a branch with no Latin letter or digit. Tag images with ${COMMIT}."
         : "A name is in lower case, and a tag has only letters, digits, dots, dashes and underscores. For a branch, use ${BRANCH_SLUG}.";
-    return found("invalid-image", `"${spec.image}" is not a valid image name.`, fix);
+    return [stuckWaiting(scope, "invalid-image", `"${spec.image}" is not a valid image name.`, fix, "image")];
   }
   if (waiting?.reason !== "ErrImageNeverPull") return undefined;
   const cause = `the image ${spec.image} is not on the node, and imagePullPolicy: Never forbids fetching it.`;
-  return found("image-never-pulled", cause, "Remove imagePullPolicy: Never, or load the image onto every node.");
+  const fix = "Remove imagePullPolicy: Never, or load the image onto every node.";
+  return [stuckWaiting(scope, "image-never-pulled", cause, fix, "image")];
 };
 
 /** A refusal is often only the effect of a pull secret that is not there. */

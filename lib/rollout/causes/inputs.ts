@@ -40,7 +40,9 @@ function awaitingController(scope: PodScope, missing: Finding, promised: Promise
   return { ...finding, message, fix, finalAt: isNew ? IMMEDIATELY : scope.context.after(timeouts.grace, 0) };
 }
 
-const aboutAnInput = /(secret|configmap)s? "[^"]+" not found|couldn't find key|references non-existent \w+ key/;
+export function isAboutAnInput(words: string): boolean {
+  return /(secret|configmap)s? "[^"]+" not found|couldn't find key|references non-existent \w+ key/.test(words);
+}
 
 export function lookUpKeys(
   scope: PodScope,
@@ -54,7 +56,7 @@ export function lookUpKeys(
 function complaintOf({ pod, context }: PodScope): string | undefined {
   const waiting = containersIn(pod).map(({ status }) => status.state?.waiting?.message ?? "");
   const mounts = isSetUp(pod) ? [] : context.eventsOf(pod).filter(({ reason }) => reason === "FailedMount");
-  return [...mounts.map(({ message }) => message), ...waiting].findLast((words) => aboutAnInput.test(words));
+  return [...mounts.map(({ message }) => message), ...waiting].findLast(isAboutAnInput);
 }
 
 function reader({ through, via, container }: PodReference): string {
@@ -128,7 +130,6 @@ export const missingInputs: CauseRule<PodScope> = (scope) => {
   const findings = references.flatMap((reference, index): Finding[] => {
     const fact = facts[index];
     const confirmed = fact?.type === "keys";
-
     const found = check(scope, reference, complaint, confirmed ? fact.keys : undefined);
     if (!found) return [];
     const named = [reference.name, ...reference.keys].some((word) => complaint.includes(word));
@@ -161,7 +162,3 @@ export const missingInputs: CauseRule<PodScope> = (scope) => {
   // What was missing is there, so a volume may be failing for another reason now.
   return findings.length === 0 && inVolume ? undefined : findings;
 };
-
-export function isAboutAnInput(words: string): boolean {
-  return aboutAnInput.test(words);
-}

@@ -1,8 +1,8 @@
 import { isSetUp, readinessSince } from "@/lib/rollout/container";
-import { IMMEDIATELY, quoted, type Finding, timeouts } from "@/lib/rollout/finding";
+import { quoted, timeouts } from "@/lib/rollout/finding";
 import { conditionOf, wordsOf } from "@/lib/rollout/shapes";
 import { isAboutAnInput } from "./inputs";
-import { containerLabel, type ContainerScope, type PodScope, type CauseRule } from "./scope";
+import { stuckWaiting, type ContainerScope, type PodScope, type CauseRule } from "./scope";
 
 const usualWaits = [
   "ContainerCreating",
@@ -18,39 +18,20 @@ export const notCreated: CauseRule<ContainerScope> = (scope) => {
   const waiting = container.status.state?.waiting;
   if (!waiting?.reason || usualWaits.includes(waiting.reason)) return undefined;
   const said = waiting.message ?? "";
-  const found = (code: string, cause: string, fix: string, field: string, finalAt: number): Finding[] => {
-    const message = `${containerLabel(scope)} cannot start: ${cause}`;
-    return [
-      {
-        code,
-        message,
-        cannotStart: true,
-        evidence: [wordsOf(waiting)],
-        fix,
-        path: [...container.path, field],
-        finalAt,
-      },
-    ];
-  };
   if (/runAsNonRoot|non-root policy/.test(said)) {
     const cause = said.includes("non-numeric")
       ? "it must not run as root, and its image names a user without a number to prove that."
       : "it would run as root, which its securityContext forbids.";
     const fix = "Set securityContext.runAsUser to a number other than 0, or give the image a numeric USER.";
-    return found("runs-as-root", cause, fix, "securityContext", IMMEDIATELY);
+    return [stuckWaiting(scope, "runs-as-root", cause, fix, "securityContext")];
   }
   if (said.includes("no command specified")) {
-    return found(
-      "bad-command",
-      "neither its image nor its manifest has a command.",
-      "Set `command`.",
-      "image",
-      IMMEDIATELY,
-    );
+    const cause = "neither its image nor its manifest has a command.";
+    return [stuckWaiting(scope, "bad-command", cause, "Set `command`.", "image")];
   }
   const fix = "Correct what the kubelet names, and deploy again.";
   const finalAt = context.after(timeouts.grace, readinessSince(pod));
-  return found("start-failed", quoted(said || waiting.reason), fix, "image", finalAt);
+  return [{ ...stuckWaiting(scope, "start-failed", quoted(said || waiting.reason), fix, "image"), finalAt }];
 };
 
 const setUp: Record<string, { code: string; cause: string; fix: string }> = {

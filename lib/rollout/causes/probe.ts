@@ -12,10 +12,10 @@ export const failingProbe: CauseRule<ContainerScope> = (scope) => {
   );
   const starting = failure ? failure.message.startsWith("Startup") : !container.spec.readinessProbe;
   const kind = starting ? "startup" : "readiness";
-  const field = kind === "startup" ? "startupProbe" : "readinessProbe";
+  const field = `${kind}Probe` as const;
   const probe = container.spec[field];
   if (!probe) return undefined;
-  const port = (probe?.httpGet ?? probe?.tcpSocket ?? probe?.grpc)?.port;
+  const port = (probe.httpGet ?? probe.tcpSocket ?? probe.grpc)?.port;
   const declared = container.spec.ports ?? [];
   const finding: Finding = {
     code: "probe-failing",

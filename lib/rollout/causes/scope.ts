@@ -1,9 +1,9 @@
 import type { PodContainer } from "@/lib/rollout/container";
 import type { ClusterEvent } from "@/lib/rollout/event";
-import type { Finding } from "@/lib/rollout/finding";
+import { IMMEDIATELY, type Finding } from "@/lib/rollout/finding";
 import type { RolloutContext } from "@/lib/rollout/context";
 import type { ObservedWorkload } from "@/lib/rollout/readiness/progress";
-import type { Pod } from "@/lib/rollout/shapes";
+import { wordsOf, type Pod } from "@/lib/rollout/shapes";
 import type { Tracked } from "@/lib/rollout/tracked";
 
 /** The input of a rule: one workload that is not ready, and all the workloads of its rollout. */
@@ -31,6 +31,14 @@ export function containerLabel({ subject, container, pod }: ContainerScope): str
   return `${name}'s ${{ init: "init container", sidecar: "sidecar", main: "container" }[container.role]} ${container.name}`;
 }
 
+/** The finding for a container that the kubelet leaves waiting. `cause` ends the sentence "web cannot start: …". */
+export function stuckWaiting(scope: ContainerScope, code: string, cause: string, fix: string, field: string): Finding {
+  const { status, path } = scope.container;
+  const message = `${containerLabel(scope)} cannot start: ${cause}`;
+  const evidence = [wordsOf(status.state?.waiting ?? {})];
+  return { code, message, cannotStart: true, evidence, fix, path: [...path, field], finalAt: IMMEDIATELY };
+}
+
 export function eventsOfContainer({ context, pod, container }: ContainerScope): ClusterEvent[] {
   return context.eventsOf(pod).filter((event) => event.container === container.name);
 }
@@ -48,10 +56,6 @@ export function makersFinished({ all, context }: WorkloadScope): number {
   return all.filter(({ makesUntil }) => makesUntil !== undefined && context.reached(makesUntil)).length;
 }
 
-function keyFor(tracked: Tracked, container: string): string {
-  return `${tracked.uid} ${container} `;
-}
-
 function linesUnder(prefix: string, context: RolloutContext): string[] {
   return context.recall(`log ${prefix}`).flatMap((fact) => (fact.type === "log" ? fact.lines : []));
 }
@@ -66,15 +70,12 @@ export function logOf(scope: ContainerScope, which: "ended" | "running"): string
   const previous = which === "ended" && !state?.terminated;
   const run = `${pod.metadata.uid} ${restartCount - (previous && state?.running ? 1 : 0)} ${which}`;
   const where = { namespace: pod.metadata.namespace ?? "", pod: pod.metadata.name, container: container.name };
-  const key = keyFor(subject.tracked, container.name);
-  const fact = context.ask(
-    key,
-    { type: "log", ...where, previous, run, otherwise: linesUnder(key, context) },
-    (last) => {
-      if (last.type === "unknown") return 60_000;
-      return last.run !== run ? 0 : which === "running" ? 60_000 : Infinity;
-    },
-  );
+  const key = `${subject.tracked.uid} ${container.name} `;
+  const question = { type: "log", ...where, previous, run, otherwise: linesUnder(key, context) } as const;
+  const fact = context.ask(key, question, (last) => {
+    if (last.type === "unknown") return 60_000;
+    return last.run !== run ? 0 : which === "running" ? 60_000 : Infinity;
+  });
   if (!fact) return undefined;
   return fact.type === "log" ? fact.lines : [`The log cannot be read. ${fact.reason}`];
 }

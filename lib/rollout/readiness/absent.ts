@@ -6,7 +6,7 @@ import { readEvents } from "@/lib/rollout/event";
 import { IMMEDIATELY, type Finding } from "@/lib/rollout/finding";
 import type { RolloutContext } from "@/lib/rollout/context";
 import { wordsOf, changedAt } from "@/lib/rollout/shapes";
-import type { Tracked } from "@/lib/rollout/tracked";
+import type { JobEnd, Tracked } from "@/lib/rollout/tracked";
 import { numberAt } from "@/lib/kube/path";
 import { count } from "@/lib/model/text";
 import { single, type ReadinessProgress } from "./progress";
@@ -24,12 +24,7 @@ export function deleted(tracked: Tracked): ReadinessProgress {
   return single(false, 0, { findings: [finding] });
 }
 
-function ended(
-  tracked: Tracked,
-  context: RolloutContext,
-  finished: "succeeded" | "failed",
-  words?: string,
-): ReadinessProgress {
+function ended(tracked: Tracked, context: RolloutContext, finished: JobEnd, words?: string): ReadinessProgress {
   if (finished === "succeeded") return single(true, 0, { note: "completed", finished, makesUntil: 0 });
   const finding: Finding = {
     code: "job-failed",

@@ -2,7 +2,7 @@ import type { KindTraits } from "@/lib/kube/kinds";
 import type { KubeObject } from "@/lib/kube/object";
 import type { Finding } from "@/lib/rollout/finding";
 import type { Pod } from "@/lib/rollout/shapes";
-import type { Tracked } from "@/lib/rollout/tracked";
+import type { JobEnd, Tracked } from "@/lib/rollout/tracked";
 
 /** How far one tracked object has come. */
 export interface ReadinessProgress {
@@ -29,7 +29,7 @@ export interface ReadinessProgress {
   warnings?: Finding[];
   /** The cluster's own deadline for it has passed. */
   overdue?: string;
-  finished?: "succeeded" | "failed";
+  finished?: JobEnd;
   /** Until when it may make a Secret or a ConfigMap that a pod needs. */
   makesUntil?: number;
 }

@@ -64,7 +64,7 @@ function observe(tracked: Tracked, context: RolloutContext): ObservedWorkload {
     return { ...single(false, 0), tracked, readiness, object: applied };
   }
   const found = applied ?? absent(tracked, context);
-  if (!isObject(found)) return { ...found, tracked, readiness };
+  if (!("metadata" in found)) return { ...found, tracked, readiness };
   const progress = scaledDown(tracked, found, context) ?? rules[readiness](found, context);
   const going = found.metadata.deletionTimestamp && !progress.finished;
   return { ...(going ? deleted(tracked) : progress), tracked, readiness, object: found };
@@ -75,8 +75,4 @@ export function observeWorkload(tracked: Tracked, context: RolloutContext): Obse
   if (tracked.wait !== false || subject.done) return subject;
   const warnings = subject.findings?.filter(({ hint }) => !hint);
   return { ...subject, done: true, since: 0, note: "not waited for", pods: undefined, findings: undefined, warnings };
-}
-
-function isObject(found: ReadinessProgress | KubeObject): found is KubeObject {
-  return "metadata" in found;
 }
