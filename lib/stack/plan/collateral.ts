@@ -5,7 +5,7 @@ import { traitsOf } from "@/lib/kube/kinds";
 import { labelKeys } from "@/lib/kube/labels";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { valueAt } from "@/lib/kube/path";
-import { OffshootError } from "@/lib/model/error";
+import { refuse } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 import { entriesOf, isByHand, isOurEntry } from "@/lib/stack/fields/managers";
 import type { Lister, Listing } from "@/lib/stack/listing";
@@ -66,12 +66,8 @@ function wasApplied(stack: Stack, live: KubeObject): boolean {
 function refuseUnanswered(namespace: string, { unanswered }: Listing): void {
   const missing = unanswered.filter((kind) => /^[A-Z]\w+(\.(apps|batch))?$/.test(kind));
   if (missing.length === 0) return;
-  throw new OffshootError({
-    class: "unavailable",
-    code: "api-unanswered",
-    message: `The cluster did not answer for ${enumerate(missing)}, so what is in the namespace ${namespace} is not known.`,
-    fix: "Try again.",
-  });
+  const message = `The cluster did not answer for ${enumerate(missing)}, so what is in the namespace ${namespace} is not known.`;
+  refuse("unavailable", "api-unanswered", message, "Try again.");
 }
 
 /** The claims that the garbage collector takes with the objects that go, as an operator's go with its custom object. */

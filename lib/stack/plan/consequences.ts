@@ -97,9 +97,20 @@ export function summarise(all: PlanStep[], stack: Stack): string[] {
     const names = steps.filter(test).map(({ ref }) => (short ? ref.name : objectLabel(ref)));
     return names.length > 0 ? [write(enumerate(names), names.length > 1)] : [];
   };
+  const actionSentence = (
+    verb: string,
+    action: PlanStep["action"],
+    test: (step: PlanStep) => unknown = () => true,
+  ): string[] =>
+    sentence(
+      (step) => step.action === action && test(step),
+      (list) => `${verb} ${list}.`,
+    );
   const isHome = ({ ref }: PlanStep): boolean => isOwnNamespace(stack, ref);
   const isJob = ({ ref }: PlanStep): boolean => traitsOf(ref).runsOnce === true;
   const wholeNamespace = steps.some((step) => step.action === "delete" && isHome(step));
+  const goesAlone = (step: PlanStep): boolean =>
+    !losesData(step) && !isHome(step) && !(wholeNamespace && step.ref.namespace === stack.namespace);
   const staysUp = (step: PlanStep): unknown =>
     step.manifest && step.live && podsOf(step.live) > 0 && holdsVolumes(step.live) && !isJob(step) && !restarts(step);
   const created = steps.filter((step) => step.action === "create" && !isHome(step));
@@ -107,31 +118,12 @@ export function summarise(all: PlanStep[], stack: Stack): string[] {
   return [
     ...(wholeNamespace ? [`Deletes the namespace ${stack.namespace} and all that is in it, whoever made it.`] : []),
     ...sentence(losesData, (list) => `Deletes the stored data in ${list}.`),
-    ...sentence(
-      (step) =>
-        step.action === "delete" &&
-        !losesData(step) &&
-        !isHome(step) &&
-        !(wholeNamespace && step.ref.namespace === stack.namespace),
-      (list) => `Deletes ${list}.`,
-    ),
-    ...sentence(
-      (step) => step.action === "replace" && !isJob(step) && !step.wipes,
-      (list) => `Replaces ${list}.`,
-    ),
+    ...actionSentence("Deletes", "delete", goesAlone),
+    ...actionSentence("Replaces", "replace", (step) => !isJob(step) && !step.wipes),
     ...sentence(getsNewAddress, (list, many) => `${list} ${many ? "get new addresses" : "gets a new address"}.`),
-    ...sentence(
-      ({ action }) => action === "adopt",
-      (list) => `Takes over ${list}.`,
-    ),
-    ...sentence(
-      ({ action, manifest }) => action === "patch" && manifest,
-      (list) => `Patches ${list}.`,
-    ),
-    ...sentence(
-      ({ action, manifest }) => action === "patch" && !manifest,
-      (list) => `Undoes the patch of ${list}.`,
-    ),
+    ...actionSentence("Takes over", "adopt"),
+    ...actionSentence("Patches", "patch", ({ manifest }) => manifest),
+    ...actionSentence("Undoes the patch of", "patch", ({ manifest }) => !manifest),
     ...sentence(
       (step) => step.action === "replace" && isJob(step),
       (list) => `Runs ${list} again.`,
@@ -140,14 +132,8 @@ export function summarise(all: PlanStep[], stack: Stack): string[] {
     ...(steps.some(restarts) ? sentence(staysUp, (list, many) => `${list} ${many ? "stay" : "stays"} up.`, true) : []),
     ...(created.length > 3
       ? [`Creates ${inNewHome}${count(created.length, inNewHome ? "other object" : "object")}.`]
-      : sentence(
-          (step) => created.includes(step),
-          (list) => `Creates ${list}.`,
-        )),
-    ...sentence(
-      ({ action }) => action === "keep",
-      (list) => `Keeps ${list}.`,
-    ),
+      : actionSentence("Creates", "create", (step) => !isHome(step))),
+    ...actionSentence("Keeps", "keep"),
     ...summariseOrder(all),
   ];
 }

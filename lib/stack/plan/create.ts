@@ -1,18 +1,12 @@
 import { statusOf } from "@/lib/kube/errors";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import type { Desired } from "@/lib/stack/prepare/prepare";
-import { attempt, awaited, checkedAtApply, warner } from "./dry-run";
+import { attempt, awaited, checkedAtApply, errorOfCreating, warner } from "./dry-run";
 import { explainRefusal } from "./refusals";
 import type { Decision, Planning } from "./step";
 
 /** Refusals by one namespace's quota or policy, which would not apply in another namespace. */
 const namespaceRules = /quota|PodSecurity|usage per|limit to request ratio/;
-
-/** The server validates before it looks for the name, so "already exists" says that the object is valid. */
-export async function errorOfCreating(planning: Planning, body: KubeObject): Promise<unknown> {
-  const { error } = await attempt(planning.cluster.create(body, { dryRun: true }));
-  return statusOf(error)?.reason === "AlreadyExists" ? undefined : error;
-}
 
 /** A dry run in a namespace that does not exist only gives 404, so the control namespace stands in for it. */
 async function errorInStandIn(planning: Planning, { manifest, object }: Desired): Promise<unknown> {
@@ -22,7 +16,7 @@ async function errorInStandIn(planning: Planning, { manifest, object }: Desired)
   const { result, error } = await attempt(planning.cluster.apply(body, { dryRun: true, onWarning }));
   // The stand-in may hold an object of this name, and then the dry run was an update of that one.
   const mayBeUpdate = result ? Boolean(result.metadata.resourceVersion) : statusOf(error)?.code === 422;
-  return mayBeUpdate ? errorOfCreating(planning, body) : error;
+  return mayBeUpdate ? errorOfCreating(planning.cluster, body) : error;
 }
 
 /** `going` is an object of this name that is being deleted. */
@@ -33,7 +27,7 @@ export async function decideCreate(planning: Planning, desired: Desired, going?:
   const error = elsewhere
     ? await errorInStandIn(planning, desired)
     : going
-      ? await errorOfCreating(planning, body)
+      ? await errorOfCreating(planning.cluster, body)
       : (await attempt(planning.cluster.apply(body, { dryRun: true, onWarning: warner(planning, manifest) }))).error;
 
   const notes = going ? ["Waits until the one that is being deleted is gone"] : [];

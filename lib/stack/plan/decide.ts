@@ -9,8 +9,8 @@ import { decideForeign } from "./foreign";
 import { decideDoneJob, decideJob, endOfJob } from "./jobs";
 import { decidePatch } from "./patch";
 import { decideReplace } from "./replace";
-import type { Decision, Planning } from "./step";
-import { decideUpdate, type Existing } from "./update";
+import type { Decision, Existing, Planning } from "./step";
+import { decideUpdate } from "./update";
 
 async function decideAbsent(planning: Planning, desired: Desired, going?: KubeObject): Promise<Decision> {
   const { manifest, object } = desired;

@@ -59,6 +59,12 @@ export async function errorOfDeleting(cluster: Cluster, live: KubeObject): Promi
   return (await attempt(deleting.then(() => live))).error;
 }
 
+/** The server validates before it looks for the name, so "already exists" says that the object is valid. */
+export async function errorOfCreating(cluster: Cluster, body: KubeObject): Promise<unknown> {
+  const { error } = await attempt(cluster.create(body, { dryRun: true }));
+  return statusOf(error)?.reason === "AlreadyExists" ? undefined : error;
+}
+
 export function warner(planning: Planning, manifest: Manifest): (warning: string) => void {
   return (warning) =>
     planning.warnings.push(

@@ -13,8 +13,8 @@ import { dryApply } from "./dry-run";
 import { decideJob } from "./jobs";
 import { managerOf } from "./managed-by";
 import { silentlyIgnored } from "./replace";
-import type { Decision, Planning } from "./step";
-import { decideUpdate, type Existing } from "./update";
+import type { Decision, Existing, Planning } from "./step";
+import { decideUpdate } from "./update";
 
 export function ownedElsewhereBlocker(manifest: Manifest, live: KubeObject): Problem {
   const other = live.metadata.labels?.[labelKeys.environment] ?? "";

@@ -3,12 +3,13 @@ import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { numberAt, textAt } from "@/lib/kube/path";
 import { problemAt } from "@/lib/manifests/manifest";
+import type { JobEnd } from "@/lib/rollout/tracked";
 import { checksum } from "@/lib/stack/checksum";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import { configStamp } from "@/lib/stack/prepare/stamps";
-import type { Decision, Planning } from "./step";
-import { decideUpdate, type Existing } from "./update";
+import type { Decision, Existing, Planning } from "./step";
+import { decideUpdate } from "./update";
 
 const failureReasons = /BackoffLimitExceeded|DeadlineExceeded|PodFailurePolicy|FailedIndexes/;
 
@@ -16,14 +17,14 @@ export function runChecksum(key: string, job: KubeObject): string {
   return checksum(key, job.spec).slice(0, 16);
 }
 
-export function endOfJob(live: KubeObject): "succeeded" | "failed" | undefined {
+export function endOfJob(live: KubeObject): JobEnd | undefined {
   const holds = (type: string): boolean => textAt(live, ["status", "conditions", { type }, "status"]) === "True";
   if (holds("Failed") || holds("FailureTarget")) return "failed";
   return holds("Complete") ? "succeeded" : undefined;
 }
 
 /** After `--no-wait`, nobody may have seen a Job end before the cluster removed it. Its events last for an hour. */
-async function endByEvents(planning: Planning, entry: InventoryEntry): Promise<"succeeded" | "failed" | undefined> {
+async function endByEvents(planning: Planning, entry: InventoryEntry): Promise<JobEnd | undefined> {
   const options = { namespace: entry.namespace, fieldSelector: `involvedObject.uid=${entry.uid}` };
   const events = await planning.cluster.list({ apiVersion: "v1", kind: "Event" }, options).catch(unless(403));
   const reasons = (events ?? []).map((event) => textAt(event, ["reason"]) ?? "");

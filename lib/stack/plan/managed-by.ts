@@ -11,7 +11,8 @@ export interface Manager {
 
 type LabelsAndAnnotations = Record<string, string | undefined>;
 
-function reconciler(tool: string, name: string): Manager {
+function reconciler(tool: string, name: string | undefined): Manager | undefined {
+  if (!name) return undefined;
   return {
     name: `${tool} "${name}"`,
     warning: {
@@ -25,16 +26,10 @@ function reconciler(tool: string, name: string): Manager {
 const recognisers: ((keys: LabelsAndAnnotations) => Manager | undefined | "")[] = [
   (keys) => {
     const application = keys["argocd.argoproj.io/tracking-id"]?.split(":")[0] ?? keys["argocd.argoproj.io/instance"];
-    return application && reconciler("Argo CD application", application);
+    return reconciler("Argo CD application", application);
   },
-  (keys) => {
-    const name = keys["kustomize.toolkit.fluxcd.io/name"];
-    return name && reconciler("Flux Kustomization", name);
-  },
-  (keys) => {
-    const name = keys["helm.toolkit.fluxcd.io/name"];
-    return name && reconciler("Flux HelmRelease", name);
-  },
+  (keys) => reconciler("Flux Kustomization", keys["kustomize.toolkit.fluxcd.io/name"]),
+  (keys) => reconciler("Flux HelmRelease", keys["helm.toolkit.fluxcd.io/name"]),
   (keys) => {
     const release = keys[HELM_RELEASE];
     if (!release) return keys["app.kubernetes.io/managed-by"] === "Helm" ? { name: "Helm" } : undefined;

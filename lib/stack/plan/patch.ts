@@ -91,15 +91,8 @@ export async function decidePatch(planning: Planning, { manifest, object: body }
 
   const differences = diffObjects(live, withoutAllocations(result, body, live));
   if (differences.length === 0 && earlier.length === 0) return { ...decision, action: "unchanged", live };
-  return {
-    ...decision,
-    action: differences.length > 0 ? "patch" : "unchanged",
-    live,
-    differences,
-    entry: { ...ref, uid: live.metadata.uid, patch: true },
-    patch:
-      differences.length > 0
-        ? { overwritten: [...current, ...dropped], dropped }
-        : { overwritten: earlier, dropped: [] },
-  };
+  const patched = { ...decision, live, differences, entry: { ...ref, uid: live.metadata.uid, patch: true } };
+  return differences.length > 0
+    ? { ...patched, patch: { overwritten: [...current, ...dropped], dropped } }
+    : { ...patched, action: "unchanged", patch: { overwritten: earlier, dropped: [] } };
 }

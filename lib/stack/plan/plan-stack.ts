@@ -90,12 +90,7 @@ export async function planStack(
   const outOfReach = options.refused.filter(({ isOutOfReach }) => isOutOfReach).map(({ manifest }) => manifest);
   blockers.push(...(await checkUnplanned(cluster, outOfReach, { rights: true })));
   const removals = options.complete && unreadable.size === 0 ? await planRemovals(planning, decisions, members) : [];
-  return {
-    decisions,
-    removals,
-    warnings: [...planning.warnings, ...rivalWarnings(stack, decisions)],
-    blockers: planning.blockers,
-  };
+  return { decisions, removals, warnings: [...warnings, ...rivalWarnings(stack, decisions)], blockers };
 }
 
 /** The steps of a teardown. */

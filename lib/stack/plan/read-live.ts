@@ -2,7 +2,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject, groupKind } from "@/lib/kube/object";
-import { toOffshootError, OffshootError } from "@/lib/model/error";
+import { refuse, toOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
 import { inParallel } from "@/lib/stack/concurrency";
 import { bareRef, isOwnNamespace, type Stack, isNamespaceFixture, isOffshootState } from "@/lib/stack/stack";
@@ -71,12 +71,9 @@ export async function findMembers(
   labelSelector: string,
 ): Promise<{ members: KubeObject[]; warnings: Problem[] }> {
   if (matchesSelector(parseSelector(labelSelector), {})) {
-    throw new OffshootError({
-      class: "invalid",
-      code: "selector-too-wide",
-      message: `The selector ${JSON.stringify(labelSelector)} also matches objects that have no labels at all.`,
-      fix: "Name a label that the stack's objects carry, such as --adopt-selector app=shop.",
-    });
+    const message = `The selector ${JSON.stringify(labelSelector)} also matches objects that have no labels at all.`;
+    const fix = "Name a label that the stack's objects carry, such as --adopt-selector app=shop.";
+    refuse("invalid", "selector-too-wide", message, fix);
   }
   const listing = await new Lister(cluster).all({ namespace: stack.namespace, labelSelector, whole: true });
   const unread = [...listing.forbidden, ...listing.unanswered];

@@ -9,10 +9,9 @@ import { enumerate } from "@/lib/model/text";
 import { diffObjects, type Difference } from "@/lib/stack/fields/diff";
 import { ownedBy, pathOf } from "@/lib/stack/fields/field-set";
 import { entriesOf, isByHand, isOurEntry } from "@/lib/stack/fields/managers";
-import { errorOfCreating } from "./create";
-import { attempt, awaited, checkedAtApply, withoutAllocations } from "./dry-run";
+import { attempt, awaited, checkedAtApply, errorOfCreating, withoutAllocations } from "./dry-run";
 import { explainRefusal, type Cause } from "./refusals";
-import type { Decision, Planning } from "./step";
+import type { Decision, Existing, Planning } from "./step";
 
 /** Changes that the server accepts and then ignores. */
 export function silentlyIgnored(body: KubeObject, live: KubeObject): Cause[] {
@@ -66,14 +65,10 @@ async function differencesFromNew(planning: Planning, body: KubeObject, live: Ku
  * An update was refused for some of its fields. If the same object could be created, it is not invalid, so those fields
  * are immutable. Nothing is deleted without this proof.
  */
-export async function decideReplace(
-  planning: Planning,
-  decision: Decision & { live: KubeObject },
-  causes: Cause[],
-): Promise<Decision> {
+export async function decideReplace(planning: Planning, decision: Existing, causes: Cause[]): Promise<Decision> {
   const { manifest, body, live } = decision;
   const notes = [...(decision.notes ?? [])];
-  const error = await errorOfCreating(planning, body);
+  const error = await errorOfCreating(planning.cluster, body);
   // A quota is checked after validation, and counts the object that is about to go.
   if (error && !statusOf(error)?.message.includes("exceeded quota")) {
     const needed = statusOf(error)?.code === 422 ? undefined : await awaited(planning, body, error);

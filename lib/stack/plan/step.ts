@@ -4,7 +4,7 @@ import type { HookPhase } from "@/lib/manifests/hooks";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Action, ObjectRef } from "@/lib/model/plan";
 import type { Findings } from "@/lib/model/problem";
-import type { Promised } from "@/lib/rollout/tracked";
+import type { JobEnd, Promised } from "@/lib/rollout/tracked";
 import type { Confinement } from "@/lib/stack/confine/confinement";
 import type { Addition } from "@/lib/stack/fields/managers";
 import type { Difference } from "@/lib/stack/fields/diff";
@@ -47,8 +47,10 @@ export interface Decision extends PlanStep {
   /** The Secrets and ConfigMaps of its pods that a controller is to create. */
   promised?: Promised[];
   /** A Job that has ended. */
-  finished?: "succeeded" | "failed";
+  finished?: JobEnd;
 }
+
+export type Existing = Decision & { live: KubeObject };
 
 /** The step for an object that is not in the manifests. */
 export interface Removal extends PlanStep {
@@ -77,7 +79,7 @@ export interface PlanOptions {
   /** Manifests that are already refused. They are planned only to find their other blockers. */
   refused: Refused[];
   /** How Jobs are known to have ended, by UID. */
-  finishedJobs: ReadonlyMap<string, "succeeded" | "failed">;
+  finishedJobs: ReadonlyMap<string, JobEnd>;
   /** Whether the environment that an object's labels name still holds it. */
   isHeldByOther(live: KubeObject): Promise<boolean>;
 }

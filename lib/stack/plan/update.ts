@@ -14,7 +14,7 @@ import { isReplicas, settleReplicas } from "./autoscaling";
 import { attempt, awaited, checkedAtApply, dryApply, withoutAllocations, type DryRunResult } from "./dry-run";
 import { causesOf, explainRefusal } from "./refusals";
 import { decideReplace, silentlyIgnored, namesOf } from "./replace";
-import type { Decision, Planning } from "./step";
+import type { Decision, Existing, Planning } from "./step";
 
 function subtree(value: unknown, member: Member): Member[] {
   const children = isMap(value) ? Object.entries(value) : [];
@@ -49,8 +49,6 @@ function obstacles(error: unknown, body: KubeObject, live: KubeObject): Member[]
     return value === undefined ? [] : subtree(value, member);
   });
 }
-
-export type Existing = Decision & { live: KubeObject };
 
 const isPause = ({ path, value }: Addition): boolean => formatPath(path) === "spec.paused" && value === true;
 

@@ -90,7 +90,6 @@ export async function findResetClaims(cluster: Cluster, stack: Stack, planned: S
     const claims = await cluster.list(CLAIM, { namespace });
     const pods = claims[0] && (await cluster.list({ apiVersion: "v1", kind: "Pod" }, { namespace }).catch(unless(403)));
     for (const claim of claims) {
-      const owners = claim.metadata.ownerReferences ?? [];
       const set = sets.find((each) => isClaimNameOf(each, claim.metadata));
       const operated = ours.find((live) => isOwnedBy(claim, live));
       const kept = markedToKeep(claim, operated ?? (set && lives.get(keyOf(set))));
@@ -111,13 +110,11 @@ export async function findResetClaims(cluster: Cluster, stack: Stack, planned: S
           found.claims.push(claim);
           found.owners.add(operated.metadata.uid ?? "");
         }
-      } else if (owners.some(({ kind }) => kind === "Pod")) continue;
-      else if (
-        set ||
-        ours.some((live) => mounts(live, claim)) ||
-        (stack.ownsNamespace && namespace === stack.namespace)
-      )
-        found.warnings.push(keepsData(claim, "this environment did not make it"));
+      } else if (!claim.metadata.ownerReferences?.some(({ kind }) => kind === "Pod")) {
+        const atHome = stack.ownsNamespace && namespace === stack.namespace;
+        if (set || ours.some((live) => mounts(live, claim)) || atHome)
+          found.warnings.push(keepsData(claim, "this environment did not make it"));
+      }
     }
   }
   return found;

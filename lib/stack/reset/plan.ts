@@ -6,7 +6,7 @@ import { toOffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
-import { attempt, errorOfDeleting } from "@/lib/stack/plan/dry-run";
+import { errorOfCreating, errorOfDeleting } from "@/lib/stack/plan/dry-run";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import { explainRefusal } from "@/lib/stack/plan/refusals";
 import { entryFor } from "@/lib/stack/plan/removals";
@@ -32,10 +32,9 @@ async function refusalsOf(cluster: Cluster, step: Decision | Removal): Promise<P
     return [problem({ code: "cannot-delete", object: labelOf(live), message, fix: "Lift what protects it." })];
   }
   if (!("body" in step)) return [];
-  const { error } = await attempt(cluster.create(step.body, { dryRun: true }));
-  const status = statusOf(error);
+  const error = await errorOfCreating(cluster, step.body);
   // A quota counts the object that is about to go.
-  if (!error || status?.reason === "AlreadyExists" || status?.message.includes("exceeded quota")) return [];
+  if (!error || statusOf(error)?.message.includes("exceeded quota")) return [];
   return explainRefusal(cluster, step.manifest, error);
 }
 
