@@ -94,14 +94,11 @@ export class Lister {
     return { resources: [...kinds.values()], unanswered };
   }
 
-  private async list({ apiVersion, kind }: Resource, scope: Scope): Promise<KubeObject[]> {
+  private async list(resource: Resource, scope: Scope): Promise<KubeObject[]> {
+    const { apiVersion, kind } = resource;
     const { namespace, labelSelector, keep = () => true } = scope;
-    const whole = scope.whole ?? WHOLE.includes(groupKind({ apiVersion, kind }));
-    const pages = this.cluster.pages(
-      { apiVersion, kind },
-      { namespace, labelSelector },
-      whole ? undefined : METADATA_ONLY,
-    );
+    const whole = scope.whole ?? WHOLE.includes(groupKind(resource));
+    const pages = this.cluster.pages(resource, { namespace, labelSelector }, whole ? undefined : METADATA_ONLY);
     const objects: KubeObject[] = [];
     for await (const { items } of pages)
       objects.push(...items.map((item) => (whole ? item : { metadata: item.metadata, apiVersion, kind })).filter(keep));

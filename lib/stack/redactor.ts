@@ -69,11 +69,6 @@ export class Redactor {
     return this.pattern ? text.replace(this.pattern, HIDDEN) : text;
   }
 
-  /** Any JSON, with secret parameters hidden. */
-  value(value: unknown): unknown {
-    return this.isEmpty ? value : this.hide({ apiVersion: "", kind: "" }, [], value);
-  }
-
   object(object: KubeObject): KubeObject {
     return this.hide(object, [], object) as KubeObject;
   }

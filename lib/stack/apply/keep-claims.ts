@@ -2,7 +2,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { groupKind, refOf, type KubeObject } from "@/lib/kube/object";
 import { numberAt, textAt } from "@/lib/kube/path";
-import { OffshootError } from "@/lib/model/error";
+import { refuse } from "@/lib/model/error";
 import { CLAIM } from "@/lib/stack/plan/claims";
 import { waitUntil } from "./wait";
 
@@ -32,10 +32,7 @@ export async function keepClaims(cluster: Cluster, set: KubeObject): Promise<voi
     return owned.length === 0;
   });
   if (safe) return;
-  throw new OffshootError({
-    class: "conflict",
-    code: "claims-at-risk",
-    message: `StatefulSet/${set.metadata.name} still owns its claims, so it was not deleted: they would have gone with it.`,
-    fix: "Check that the cluster's controller manager is running, and deploy again.",
-  });
+  const message = `StatefulSet/${set.metadata.name} still owns its claims, so it was not deleted: they would have gone with it.`;
+  const fix = "Check that the cluster's controller manager is running, and deploy again.";
+  refuse("conflict", "claims-at-risk", message, fix);
 }

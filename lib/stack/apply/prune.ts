@@ -52,12 +52,8 @@ async function remove(pruning: Pruning, { does, entry, live: previewed }: Remova
   if (does === "release" || reasonNotToPrune(live, entry, stack)) {
     // Nobody could wake it once it is no longer ours.
     await wakeUp(cluster, live);
-    await relabel(
-      cluster,
-      stack,
-      live,
-      Object.fromEntries(Object.keys(ownerLabels(stack)).map((name) => [name, null])),
-    );
+    const removed = Object.fromEntries(Object.keys(ownerLabels(stack)).map((name) => [name, null]));
+    await relabel(cluster, stack, live, removed);
     return "released";
   }
   if (live.metadata.deletionTimestamp) return "deleted";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "@/lib/kube/cluster";
 import { groupKind, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
-import { OffshootError } from "@/lib/model/error";
+import { refuse } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 import { entriesOf, isOurEntry } from "@/lib/stack/fields/managers";
 import { fillerOf } from "@/lib/stack/promised";
@@ -29,12 +29,9 @@ export async function waitUntilGone(cluster: Cluster, old: KubeObject, milliseco
     return live?.metadata.uid !== old.metadata.uid;
   });
   if (gone) return;
-  throw new OffshootError({
-    class: "conflict",
-    code: "still-there",
-    message: `The old ${labelOf(old)} has not gone${finalizers.length > 0 ? `: it is held by the finalizer ${enumerate(finalizers)}` : ""}.`,
-    fix: "Look at the controller that should release it, and deploy again when it is gone.",
-  });
+  const message = `The old ${labelOf(old)} has not gone${finalizers.length > 0 ? `: it is held by the finalizer ${enumerate(finalizers)}` : ""}.`;
+  const fix = "Look at the controller that should release it, and deploy again when it is gone.";
+  refuse("conflict", "still-there", message, fix);
 }
 
 async function isEstablished(cluster: Cluster, definition: KubeObject): Promise<boolean> {

@@ -83,22 +83,17 @@ export function unlessPermitted(
 const NAMED_PER_ENVIRONMENT: AllowKey[] = ["hosts", "external", "clusterRoles", "subjects", "objects"];
 
 /** Entries as they can be pasted into the file, where they hold for the project's other environments too. */
-export function allowEntries(
-  { stack }: Confinement,
-  key: AllowKey,
-  entries: string[],
-  literal = false,
-): Record<string, string[]> {
+export function allowEntries({ stack }: Confinement, key: AllowKey, entries: string[], literal = false): string[] {
   const name = new RegExp(`(?<![a-z0-9])${stack.name}(?![a-z0-9])`);
   const general = (entry: string): string =>
     !literal && NAMED_PER_ENVIRONMENT.includes(key) ? entry.replace(name, () => "${ENVIRONMENT}") : entry;
-  return { [key]: entries.map(general) };
+  return entries.map(general);
 }
 
 /** The end of a fix. */
 export function allowFix(confinement: Confinement, key: AllowKey, entries: string[], literal = false): string {
   const { project } = confinement;
-  const general = allowEntries(confinement, key, entries, literal)[key] ?? [];
+  const general = allowEntries(confinement, key, entries, literal);
   const written = general.map((entry) => (/^\w[\w./-]*$/.test(entry) ? entry : JSON.stringify(entry)));
   return project === null
     ? "deploy it with the command line, straight on the cluster, since an environment without a project has no `allow`"
@@ -110,6 +105,6 @@ export function blockerOf(confinement: Confinement, manifest: Manifest, reach: R
     code: codes[reach.key],
     message: `${labelOf(manifest.object)} ${reach.does}.`,
     fix: `${reach.instead}, or ${allowFix(confinement, reach.key, reach.entries, reach.literal)}.`,
-    allow: allowEntries(confinement, reach.key, reach.entries, reach.literal),
+    allow: { [reach.key]: allowEntries(confinement, reach.key, reach.entries, reach.literal) },
   });
 }

@@ -60,12 +60,13 @@ export function foreignBlocker(confinement: Confinement | undefined, manifest: M
 /** The blocker, if any, for an object that a selector would adopt. */
 export function memberBlocker(confinement: Confinement | undefined, live: KubeObject): Problem | undefined {
   if (!confinement || mayTouch(confinement, refOf(live))) return undefined;
+  const entries = [objectEntry(confinement, refOf(live))];
   return problem({
     code: "object-not-allowed",
     object: labelOf(live),
     message: `The selector would adopt ${labelOf(live)}, which is not this environment's own.`,
-    fix: `Narrow the selector, or ${allowFix(confinement, "objects", [objectEntry(confinement, refOf(live))])}.`,
-    allow: allowEntries(confinement, "objects", [objectEntry(confinement, refOf(live))]),
+    fix: `Narrow the selector, or ${allowFix(confinement, "objects", entries)}.`,
+    allow: { objects: allowEntries(confinement, "objects", entries) },
   });
 }
 

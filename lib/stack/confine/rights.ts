@@ -28,7 +28,6 @@ const unprivileged = new Set([
       "endpoints",
       "configmaps",
       "persistentvolumeclaims",
-
       "deployments.apps",
       "statefulsets.apps",
       "daemonsets.apps",

@@ -124,11 +124,8 @@ export async function planCopies(
   const wantedKeys = new Set(wanted.map(key));
   const released = before.filter((copy) => !wantedKeys.has(key(copy)));
   const written = new Set(planned.decisions.filter(({ entry }) => entry).map(({ ref }) => keyOf(ref)));
-  const leaving = await planRelease(
-    cluster,
-    stack,
-    released.filter((copy) => !written.has(key(copy))),
-  );
+  const unwritten = released.filter((copy) => !written.has(key(copy)));
+  const leaving = await planRelease(cluster, stack, unwritten);
   // An object that has moved from the manifests to the list is overwritten, and must not be pruned afterwards.
   const removals = planned.removals.map((removal): Removal =>
     held.some((copy) => key(copy) === keyOf(removal.ref))

@@ -2,7 +2,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
-import { OffshootError } from "@/lib/model/error";
+import { refuse } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/plan";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import { inParallel } from "@/lib/stack/concurrency";
@@ -25,19 +25,15 @@ import {
 const manager = "offshoot-copy";
 const TIMEOUT_MS = 30_000;
 
-function changedMeanwhile(copy: Copy): OffshootError {
-  return new OffshootError({
-    class: "conflict",
-    code: "changed-meanwhile",
-    message: `${objectLabel(copy)} or its source, ${copySource(copy)}, was changed by somebody else after the plan.`,
-    fix: "Do the same again, for a new plan.",
-  });
+function refuseChanged(copy: Copy): never {
+  const message = `${objectLabel(copy)} or its source, ${copySource(copy)}, was changed by somebody else after the plan.`;
+  refuse("conflict", "changed-meanwhile", message, "Do the same again, for a new plan.");
 }
 
 /** No Lease covers a shared copy. Each write names the version that it read, and a read afterwards checks the result. */
 async function settle(cluster: Cluster, copy: Copy, isSettled: () => Promise<boolean>): Promise<void> {
   const settled = await waitUntil(cluster, TIMEOUT_MS, async () => (await isSettled().catch(unless(409))) === true);
-  if (!settled) throw changedMeanwhile(copy);
+  if (!settled) refuseChanged(copy);
 }
 
 function remove(cluster: Cluster, live: KubeObject): Promise<void> {
@@ -60,12 +56,12 @@ export function holdCopy(cluster: Cluster, holder: Holder, copy: Copy): Promise<
   return settle(cluster, copy, async () => {
     const live = await cluster.get(copyRef(copy, holder));
     const source = await cluster.get(sourceRef(copy));
-    if (!source || reasonNotToCopy(copy, holder, source)) throw changedMeanwhile(copy);
+    if (!source || reasonNotToCopy(copy, holder, source)) refuseChanged(copy);
     if (live?.metadata.deletionTimestamp) return false;
     const isSame = live && copiedFrom(live) === copySource(copy);
     if (isSame && isHeldBy(live, holder) && hasSameContent(live, source)) return true;
     const isOnlyOurs = live && (carriesId(holder, live) || isHeldBy(live, holder)) && !coHolders(live, holder)[0];
-    if (live && !isSame && !isOnlyOurs) throw changedMeanwhile(copy);
+    if (live && !isSame && !isOnlyOurs) refuseChanged(copy);
     await put(cluster, copyBody(copy, holder, source, live), live);
     return false;
   });

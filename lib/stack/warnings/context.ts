@@ -36,6 +36,7 @@ export class WarningContext {
   private readonly pruned: Set<string>;
   private readonly kinds = new Map<string, Manifest[]>();
   private readonly asked = new Map<string, Promise<Presence>>();
+  private makers: KubeObject[] | undefined;
 
   constructor(
     readonly cluster: Cluster,
@@ -62,6 +63,14 @@ export class WarningContext {
   /** The names that the manifests give objects of a core kind. */
   namesOf(kind: string): string[] {
     return this.ofKind(kind).map(({ object }) => object.metadata.name);
+  }
+
+  /** The manifests in this object's namespace for which a controller makes other objects. */
+  makersBeside(beside: KubeObject): KubeObject[] {
+    this.makers ??= this.manifests
+      .map(({ object }) => object)
+      .filter((object) => object.kind === "StatefulSet" || isOperated(object) || promisedBy(object).length > 0);
+    return this.makers.filter((object) => this.namespaceOf(object) === this.namespaceOf(beside));
   }
 
   writes(kind: string, name: string, beside: KubeObject): boolean {
@@ -99,24 +108,10 @@ function isOperated(object: KubeObject): boolean {
   return !onlyConfigures.test(groupOf(object.apiVersion)) && !/(Monitor|Rule|Policy|Config)$/.test(object.kind);
 }
 
-const makersOf = new WeakMap<WarningContext, KubeObject[]>();
-
-/** The manifests in this object's namespace for which a controller makes other objects. */
-function makersBeside(context: WarningContext, beside: KubeObject): KubeObject[] {
-  const makers =
-    makersOf.get(context) ??
-    context.manifests
-      .map(({ object }) => object)
-      .filter((object) => object.kind === "StatefulSet" || isOperated(object) || promisedBy(object).length > 0);
-  makersOf.set(context, makers);
-  return makers.filter((object) => context.namespaceOf(object) === context.namespaceOf(beside));
-}
-
 /** Whether a name, or a label's value, looks like one that an operator derives from an object in the manifests. */
 export function isOperatorsName(context: WarningContext, name: string, beside: KubeObject): boolean {
-  return makersBeside(context, beside).some(
-    (object) => `-${name}-`.replaceAll(".", "-").includes(`-${object.metadata.name}-`) && isOperated(object),
-  );
+  const words = `-${name}-`.replaceAll(".", "-");
+  return context.makersBeside(beside).some((maker) => words.includes(`-${maker.metadata.name}-`) && isOperated(maker));
 }
 
 /** Whether Kubernetes, or a controller on behalf of the manifests, will make this object. */
@@ -126,5 +121,5 @@ export function willBeMade(context: WarningContext, kind: string, name: string, 
     kind === "PersistentVolumeClaim"
       ? isClaimNameOf({ ...refOf(object), claims: claimsSpec(object) }, { ...object.metadata, name })
       : promisedBy(object).some((one) => one.kind === kind && one.name === name);
-  return makersBeside(context, beside).some(makes) || isOperatorsName(context, name, beside);
+  return context.makersBeside(beside).some(makes) || isOperatorsName(context, name, beside);
 }

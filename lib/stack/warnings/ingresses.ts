@@ -19,12 +19,8 @@ async function checkBackend(context: WarningContext, manifest: Manifest, at: Pat
   // With this port, AWS's load balancer controller takes the name for an action in an annotation.
   if (!name || port === "use-annotation") return [];
   const consequence = "Requests that the Ingress sends there will fail.";
-  const { found, warning } = await resolve(context, manifest, {
-    kind: "Service",
-    name,
-    path: [...at, "name"],
-    consequence,
-  });
+  const path = [...at, "name"];
+  const { found, warning } = await resolve(context, manifest, { kind: "Service", name, path, consequence });
   if (warning) return [warning];
   if (!found || port === undefined || textAt(found, ["spec", "type"]) === "ExternalName") return [];
   const ports = itemsAt(found, ["spec", "ports"]);

@@ -79,13 +79,8 @@ function unknownPorts(manifest: Manifest, selected: Workload[]): Problem[] {
   // A mesh's sidecar, which has ports of its own, is added later.
   const ofSidecar = /envoy|istio|linkerd/;
   return itemsAt(manifest.object, ["spec", "ports"]).flatMap(({ targetPort }, index) => {
-    if (
-      typeof targetPort !== "string" ||
-      !/[a-z]/i.test(targetPort) ||
-      names.includes(targetPort) ||
-      ofSidecar.test(targetPort)
-    )
-      return [];
+    const isName = typeof targetPort === "string" && /[a-z]/i.test(targetPort);
+    if (!isName || names.includes(targetPort) || ofSidecar.test(targetPort)) return [];
     return problemAt(manifest, ["spec", "ports", index, "targetPort"], {
       code: "missing-port",
       message:
