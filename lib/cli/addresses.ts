@@ -1,6 +1,6 @@
 import { goPath } from "@/lib/model/go";
 
-/** The link to show. Where a dashboard is known it is the one that renews and wakes; else there is only the address. */
+/** The link to show: the dashboard's /go link, which renews and wakes, if a dashboard is known, and else `url`. */
 export function linkOf(name: string, url: string | null): string | null {
   // A pipeline may reach the server by a name that people cannot, or work straight on the cluster.
   const dashboard = process.env.OFFSHOOT_URL?.trim() || serverAddress();

@@ -16,7 +16,7 @@ import type { Offshoot } from "@/lib/model/service";
 import { count } from "@/lib/model/text";
 import type { JsonOutputs } from "./documents";
 import { duration, filled, collectFilled } from "./flags";
-import { exitCodes, type Invocation, declined, interruptedError, usageError } from "./invocation";
+import { exitCodes, type Invocation, interruptedError, usageError } from "./invocation";
 import { serverAddress } from "./addresses";
 import { bulkMarkdown, printBulkItem, printReview, reviewMarkdown } from "./print/bulk";
 import { printWarnings } from "./print/problem";
@@ -131,11 +131,10 @@ async function follow({ terminal, signal }: Invocation, offshoot: Offshoot, star
 /** Reviews, asks, and works on exactly what was reviewed. */
 export async function actOnSelection(
   invocation: Invocation,
-
   request: Omit<BulkRequest, "items">,
   flags: SelectionFlags & { wait?: boolean },
 ): Promise<void> {
-  const { terminal, signal } = invocation;
+  const { terminal } = invocation;
   const { type } = request;
   if (!flags.yes && !flags.dryRun && !terminal.interactive)
     throw usageError(
@@ -155,8 +154,7 @@ export async function actOnSelection(
     );
 
   terminal.note(review, (shown, style) => [...printReview(shown, style), ""]);
-  const question = `${bulkWords[type].verb} ${count(items.length, "environment")}?`;
-  if (!flags.yes && !(await terminal.confirm(question, signal))) throw declined();
+  if (!flags.yes) await invocation.confirm(`${bulkWords[type].verb} ${count(items.length, "environment")}?`);
   const started = await offshoot.startBulk({ ...request, items });
   invocation.started.add(started);
   const action = flags.wait === false ? started : await follow(invocation, offshoot, started);

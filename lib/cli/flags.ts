@@ -49,11 +49,7 @@ export function keyValues(flag: string, form: string, items: string[] | undefine
   return entries && Object.fromEntries(entries);
 }
 
-export interface PlanFlags {
-  replace?: boolean;
-  adopt?: boolean;
-  adoptSelector?: string;
-  resetDrift?: boolean;
+export interface PlanFlags extends Pick<DeployOptions, "replace" | "adopt" | "adoptSelector" | "resetDrift"> {
   prune: boolean;
   allowKind?: string[];
   allowNamespace?: string[];
@@ -74,13 +70,10 @@ export function addPlanFlags(command: Command): Command {
     .option("-v, --verbose", "show everything: unchanged objects, the whole of new ones, and long lists and diffs");
 }
 
-export interface RunFlags extends HoldFlags {
+export interface RunFlags extends HoldFlags, Pick<DeployOptions, "approve" | "timeout" | "waitForImage"> {
   plan?: string;
-  approve?: string;
   wait: boolean;
-  timeout?: string;
   failFast: boolean;
-  waitForImage?: string;
   dotenv?: string;
 }
 
@@ -112,6 +105,11 @@ export function deployOptions(flags: PlanFlags & Partial<RunFlags>): DeployOptio
     waitForImage: flags.waitForImage,
     unlessHeld: unlessHeld(flags),
   };
+}
+
+/** A command whose first argument is an environment's name. */
+export function environmentCommand(program: Command, name: string): Command {
+  return program.command(name).argument("<name>", "the environment", filled);
 }
 
 export function examples(command: Command, ...lines: string[]): Command {

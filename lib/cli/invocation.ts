@@ -1,21 +1,13 @@
-import { toOffshootError, OffshootError } from "@/lib/model/error";
+import { invalid, OffshootError, refuse, toOffshootError } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
+import type { InstallationChoice } from "@/lib/service/installation";
 import { failureDocument, printFailure } from "@/lib/cli/print/result";
 import { failureMarkdown } from "./print/markdown";
 import { Terminal, type Format } from "./terminal";
 import { serverAddress } from "./addresses";
 
 export function usageError(message: string, fix: string): OffshootError {
-  return new OffshootError({ class: "invalid", code: "usage", message, fix });
-}
-
-export function declined(): OffshootError {
-  return new OffshootError({
-    class: "blocked",
-    code: "declined",
-    message: "It was not confirmed, so nothing was changed.",
-    fix: "Run it again and answer y to go ahead.",
-  });
+  return invalid("usage", message, fix);
 }
 
 /** `left` says what state things are in. */
@@ -42,12 +34,6 @@ function cutShort(): OffshootError {
   );
 }
 
-export interface GlobalOptions {
-  config?: string;
-  context?: string;
-  kubeconfig?: string;
-}
-
 /** One run of the command line: its output, its interruption and its exit code. */
 export class Invocation {
   readonly terminal: Terminal;
@@ -57,7 +43,7 @@ export class Invocation {
   /** Writes that nothing waits for but the end of the process. */
   readonly beforeExit: (() => Promise<void>)[] = [];
   /** Set once the command line is parsed. */
-  options: GlobalOptions = {};
+  options: InstallationChoice = {};
   /** Set once the command has connected. */
   offshoot: Offshoot | undefined;
   private byCtrlC = false;
@@ -70,6 +56,13 @@ export class Invocation {
 
   async connect(): Promise<Offshoot> {
     return (this.offshoot = await this.open());
+  }
+
+  /** Throws unless the user answers yes. */
+  async confirm(question: string): Promise<void> {
+    if (await this.terminal.confirm(question, this.signal)) return;
+    const message = "It was not confirmed, so nothing was changed.";
+    refuse("blocked", "declined", message, "Run it again and answer y to go ahead.");
   }
 
   /** The first Ctrl-C aborts the work, which then releases its lock. The second does not wait for that. */

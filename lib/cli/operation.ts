@@ -4,7 +4,7 @@ import type { Problem } from "@/lib/model/problem";
 import type { Command, Result } from "@/lib/model/request";
 import type { Offshoot, Progress } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
-import { exitCodes, type Invocation, declined, interruptedError } from "./invocation";
+import { exitCodes, type Invocation, interruptedError } from "./invocation";
 import { serverAddress } from "./addresses";
 import { checkDotenv, writeOutputs } from "./pipeline/outputs";
 import { planMarkdown, resultMarkdown } from "./print/markdown";
@@ -104,17 +104,11 @@ export async function confirmed(
   plan: Plan,
   detail: Detail & { question?: string },
 ): Promise<Deploy> {
-  const { terminal, signal } = invocation;
   const waiting = plan.changes.filter(awaitsConsent);
   const acts = waiting.map((change) => `${change.action} ${objectLabel(change)}`);
-  terminal.note(plan, (shown, style) => ["", ...printPlan(shown, style, detail), ""]);
-  if (
-    !(await terminal.confirm(
-      `${detail.question ?? "Apply these changes"}${acts.length > 0 ? `, and ${enumerate(acts)}` : ""}?`,
-      signal,
-    ))
-  )
-    throw declined();
+  const question = detail.question ?? "Apply these changes";
+  invocation.terminal.note(plan, (shown, style) => ["", ...printPlan(shown, style, detail), ""]);
+  await invocation.confirm(`${question}${acts.length > 0 ? `, and ${enumerate(acts)}` : ""}?`);
   const options = { ...command.request?.options, consents: waiting.map(objectLabel) };
   return { ...command, request: { ...command.request, options, digest: plan.digest } };
 }
@@ -127,17 +121,13 @@ export async function deploy(
   how: Detail & { wait: boolean; previewed?: boolean; dotenv?: string },
 ): Promise<void> {
   const { terminal } = invocation;
-  await checkDotenv(how.dotenv);
+  const { wait, dotenv } = how;
+  await checkDotenv(dotenv);
   const print: Printer<Plan> | undefined = how.previewed ? undefined : (plan, style) => printChanges(plan, style, how);
-  const result = await runAndPrint(invocation, offshoot, command, { wait: how.wait, print }).catch(
-    async (error: unknown) => {
-      if (!isOffshootError(error) || error.code !== "consent-needed" || !error.plan || !terminal.interactive)
-        throw error;
-      return runAndPrint(invocation, offshoot, await confirmed(invocation, command, error.plan, how), {
-        wait: how.wait,
-      });
-    },
-  );
-  await writeOutputs(invocation, result, how.dotenv);
+  const result = await runAndPrint(invocation, offshoot, command, { wait, print }).catch(async (error: unknown) => {
+    if (!isOffshootError(error) || error.code !== "consent-needed" || !error.plan || !terminal.interactive) throw error;
+    return runAndPrint(invocation, offshoot, await confirmed(invocation, command, error.plan, how), { wait });
+  });
+  await writeOutputs(invocation, result, dotenv);
   terminal.answer(result, (shown, style) => ["", ...printResult(shown, style)], resultMarkdown);
 }

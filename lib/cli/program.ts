@@ -1,6 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import type { OffshootError } from "@/lib/model/error";
-import { enumerate } from "@/lib/model/text";
+import { capitalise, enumerate } from "@/lib/model/text";
 import manifest from "@/package.json";
 import { addActivity, addCompare, addDrift, addHistory, addRollback } from "./commands/history";
 import { addCancel, addDeploy, addPlan, addRedeploy, addReset } from "./commands/deploy";
@@ -72,7 +72,7 @@ function explain(error: CommanderError, command: string): OffshootError {
     error.code === "commander.help" ? "the command is missing or unknown" : error.message.replace(/^error: /, "");
   const [, message = text, advice = ""] = /^(.*?)(?:\n\((Did you mean.*)\))?$/s.exec(text) ?? [];
   const [cause = message, reason] = message.split(/(?<= is invalid(?: for argument '\w+')?\.) /);
-  const sentence = cause.charAt(0).toUpperCase() + cause.slice(1).replace(/\.?$/, ".");
+  const sentence = capitalise(cause).replace(/\.?$/, ".");
   return usageError(sentence, `${reason ?? meantCommand(error, command) ?? advice} See \`${command} --help\`.`.trim());
 }
 

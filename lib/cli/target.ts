@@ -18,13 +18,9 @@ import {
 import { addHelmFlags, helmValues, type HelmFlags } from "./helm-flags";
 import { type Invocation, usageError } from "./invocation";
 import { serverAddress } from "./addresses";
-import { branchAndCommit, noCiHelp } from "./pipeline/defaults";
+import { branchAndCommit, noCiHelp, type BranchFlags } from "./pipeline/defaults";
 
-export interface TargetFlags extends HelmFlags {
-  file?: string[];
-  project?: string;
-  branch?: string;
-  commit?: string;
+export interface TargetFlags extends BranchFlags, HelmFlags {
   namespace?: string;
   set?: string[];
   secret?: string[];
@@ -32,7 +28,6 @@ export interface TargetFlags extends HelmFlags {
   url?: string;
   label?: string[];
   ttl?: string;
-  ci?: boolean;
 }
 
 export function addTarget(command: Command): Command {

@@ -3,8 +3,8 @@ import {
   addPlanFlags,
   addRunFlags,
   deployOptions,
+  environmentCommand,
   examples,
-  filled,
   type PlanFlags,
   type RunFlags,
 } from "@/lib/cli/flags";
@@ -45,25 +45,21 @@ export function addDeploy(program: Command, invocation: Invocation): void {
 }
 
 export function addRedeploy(program: Command, invocation: Invocation): void {
-  const command = addRunFlags(addPlanFlags(program.command("redeploy")).option("--dry-run", "only show the plan"))
+  const command = addPlanFlags(environmentCommand(program, "redeploy"))
     .summary("Deploy the branch's newest commit again")
     .description(
       "Deploy the branch's newest commit, or the last revision if the manifests were given with -f, and restart what runs a moving tag.",
     )
-    .argument("<name>", "the environment", filled)
+    .option("--dry-run", "only show the plan")
     .action(async (name: string, flags: PlanFlags & RunFlags & { dryRun?: boolean }) => {
       const offshoot = await invocation.connect();
       const options = deployOptions(flags);
-      if (flags.dryRun)
-        preview(
-          invocation,
-          await offshoot.plan({ name, options: { ...options, redeploy: true } }, invocation.signal),
-          flags,
-        );
-      else
-        await deploy(invocation, offshoot, { type: "redeploy", name, request: { options, digest: flags.plan } }, flags);
+      const request = { options, digest: flags.plan };
+      if (!flags.dryRun) return deploy(invocation, offshoot, { type: "redeploy", name, request }, flags);
+      const plan = await offshoot.plan({ name, options: { ...options, redeploy: true } }, invocation.signal);
+      preview(invocation, plan, flags);
     });
-  examples(command, "offshoot redeploy review-1", "offshoot redeploy review-1 --wait-for-image 15m");
+  examples(addRunFlags(command), "offshoot redeploy review-1", "offshoot redeploy review-1 --wait-for-image 15m");
 }
 
 type ResetFlags = PlanFlags & RunFlags & { dryRun?: boolean; yes?: boolean };
@@ -74,11 +70,9 @@ function questionFor({ environment, changes }: Plan): string {
 }
 
 export function addReset(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("reset")
+  const command = environmentCommand(program, "reset")
     .summary("Start an environment over with empty volumes")
     .description("Start an environment over with empty volumes. Its commit, parameters and link stay.")
-    .argument("<name>", "the environment", filled)
     .option("--dry-run", "only show the plan")
     .option("-y, --yes", "do not ask; needed when there is no terminal")
     .action(async (name: string, flags: ResetFlags) => {
@@ -102,10 +96,8 @@ export function addReset(program: Command, invocation: Invocation): void {
 }
 
 export function addCancel(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("cancel")
+  const command = environmentCommand(program, "cancel")
     .description("Stop an environment's running operation")
-    .argument("<name>", "the environment", filled)
     .action(async (name: string) => {
       const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.cancel(name), ({ type, actor }, style) => [

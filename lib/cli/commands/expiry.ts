@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { actOnSelection, addSelectionFlags, isSelection, requireName, type SelectionFlags } from "@/lib/cli/bulk";
-import { duration, examples, filled } from "@/lib/cli/flags";
+import { duration, environmentCommand, examples, filled } from "@/lib/cli/flags";
 import { exitCodes, type Invocation } from "@/lib/cli/invocation";
 import { printLifetime, printPass } from "@/lib/cli/print/expiry";
 import { DEFAULT_HOLD, HoldRequest, LONGEST_HOLD, type ReleaseRequest } from "@/lib/model/hold";
@@ -29,10 +29,8 @@ export function addExtend(program: Command, invocation: Invocation): void {
 }
 
 export function addHold(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("hold")
+  const command = environmentCommand(program, "hold")
     .description("Keep pushes, expiry and bulk actions away from an environment")
-    .argument("<name>", "the environment", filled)
     .requiredOption("--reason <text>", "what others should know", filled)
     .option("--for <duration>", `how long (${DEFAULT_HOLD}, and at most ${LONGEST_HOLD})`, duration)
     .addOption(new Option("--until <time>", "when it ends").argParser(moment).conflicts("for"))
@@ -49,10 +47,8 @@ export function addHold(program: Command, invocation: Invocation): void {
 }
 
 export function addRelease(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("release")
+  const command = environmentCommand(program, "release")
     .description("End an environment's hold")
-    .argument("<name>", "the environment", filled)
     .option("--pin", "take its pin away instead")
     .action(async (name: string, flags: ReleaseRequest) => {
       const offshoot = await invocation.connect();

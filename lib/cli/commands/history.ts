@@ -3,6 +3,7 @@ import {
   addPlanFlags,
   addRunFlags,
   deployOptions,
+  environmentCommand,
   examples,
   filled,
   wholeNumber,
@@ -30,10 +31,8 @@ async function previousRevision(offshoot: Offshoot, name: string): Promise<numbe
 }
 
 export function addHistory(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("history")
+  const command = environmentCommand(program, "history")
     .description("List an environment's revisions")
-    .argument("<name>", "the environment", filled)
     .action(async (name: string) => {
       const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.history(name), printHistory);
@@ -44,10 +43,8 @@ export function addHistory(program: Command, invocation: Invocation): void {
 type RollbackFlags = PlanFlags & RunFlags & { to?: number; dryRun?: boolean; yes?: boolean };
 
 export function addRollback(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("rollback")
+  const command = environmentCommand(program, "rollback")
     .description("Deploy an earlier revision again")
-    .argument("<name>", "the environment", filled)
     .option("--to <revision>", "the revision (the one before the current one)", wholeNumber(1, 1e9))
     .option("--dry-run", "only show the plan")
     .option("-y, --yes", "do not ask on a terminal")
@@ -94,10 +91,8 @@ export function addCompare(program: Command, invocation: Invocation): void {
 }
 
 export function addDrift(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("drift")
+  const command = environmentCommand(program, "drift")
     .description("Show what was changed by hand since the last deploy")
-    .argument("<name>", "the environment", filled)
     .option("-v, --verbose", "show long diffs whole")
     .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
       const offshoot = await invocation.connect();

@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import type { JsonOutputs } from "@/lib/cli/documents";
-import { examples, filled } from "@/lib/cli/flags";
+import { environmentCommand, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { serverAddress } from "@/lib/cli/addresses";
 import { printBranches, printEnvironments } from "@/lib/cli/print/list";
@@ -69,10 +69,8 @@ export function addList(program: Command, invocation: Invocation): void {
 }
 
 export function addStatus(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("status")
+  const command = environmentCommand(program, "status")
     .description("Show an environment's state, problems and pods")
-    .argument("<name>", "the environment", filled)
     .option("-v, --verbose", "list every object and the whole timeline")
     .action(async (name: string, { verbose = false }: { verbose?: boolean }) => {
       const offshoot = await invocation.connect();

@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { type GlobalOptions, exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
+import { exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { examples, filled, wholeNumber } from "@/lib/cli/flags";
 import { serverAddress } from "@/lib/cli/addresses";
-import { blocks, indent, wrap, type Style } from "@/lib/cli/print/style";
+import { blocks, indent, printSection, wrap, type Style } from "@/lib/cli/print/style";
 import { abandonable } from "@/lib/model/waiting";
 import { checkAreas, tally, type Check, type Checks } from "@/lib/model/setup";
+import type { InstallationChoice } from "@/lib/service/installation";
 import { printProblems, printWarnings } from "@/lib/cli/print/problem";
 
 function printCheck({ title, outcome, detail, problems }: Check, style: Style): string[] {
@@ -21,7 +22,7 @@ function printCheck({ title, outcome, detail, problems }: Check, style: Style): 
 function printChecks(checks: Checks, style: Style): string[] {
   const areas = Object.entries(checkAreas).map(([area, heading]) => {
     const lines = checks.items.flatMap((check) => (check.area === area ? printCheck(check, style) : []));
-    return lines.length > 0 ? [style.bold(heading), ...indent(lines)] : [];
+    return printSection(heading, lines, style);
   });
   return blocks(...areas, [`${tally(checks)}.`]);
 }
@@ -37,7 +38,7 @@ export function addInit(program: Command, { terminal }: Invocation): void {
     .option("--force", "overwrite a file that is there")
     .action(async (directory: string | undefined, flags: { name?: string; dryRun?: boolean; force?: boolean }) => {
       const { init } = await import("@/lib/config/init/init");
-      const result = await init({ ...flags, directory, file: program.opts<GlobalOptions>().config });
+      const result = await init({ ...flags, directory, file: program.opts<InstallationChoice>().config });
       terminal.answer<JsonOutputs["init"]>(result, ({ file, text, found, next }, style) =>
         flags.dryRun
           ? text.trimEnd().split("\n")
@@ -87,7 +88,7 @@ export function addServe(program: Command, { terminal, signal }: Invocation): vo
     .option("--port <port>", portHelp, port)
     .option("--host <host>", "the address to listen on; any but loopback needs signIn", filled)
     .action(async (flags: { port?: number; host?: string }) => {
-      const { config, context, kubeconfig } = program.opts<GlobalOptions>();
+      const { config, context, kubeconfig } = program.opts<InstallationChoice>();
       const { serve } = await import("@/lib/server/serve");
       const server = await serve({ port: flags.port, host: flags.host, config, context, kubeconfig });
       // Anywhere else, standard error is the log, and each of its lines is JSON.
@@ -114,7 +115,7 @@ export function addDemo(program: Command, { terminal, started }: Invocation): vo
     .option("--port <port>", portHelp, port)
     .option("--data <directory>", "where the sandbox keeps its data", filled)
     .action(async (flags: { port?: number; data?: string }) => {
-      const { config, context, kubeconfig } = program.opts<GlobalOptions>();
+      const { config, context, kubeconfig } = program.opts<InstallationChoice>();
       if (terminal.json || config !== undefined || kubeconfig !== undefined)
         throw usageError(
           "The demo does not take -o json, --config or --kubeconfig.",

@@ -3,8 +3,8 @@ import pLimit from "p-limit";
 import { environmentOfBranch } from "@/lib/cli/names";
 import { actOnSelection, addSelectionFlags, isSelection, type SelectionFlags } from "@/lib/cli/bulk";
 import type { JsonOutputs } from "@/lib/cli/documents";
-import { duration, examples, filled, collectFilled } from "@/lib/cli/flags";
-import { type Invocation, declined, usageError } from "@/lib/cli/invocation";
+import { duration, examples, filled, collectFilled, type RunFlags } from "@/lib/cli/flags";
+import { type Invocation, usageError } from "@/lib/cli/invocation";
 import { runAndPrint } from "@/lib/cli/operation";
 import { branchAndCommit, noCiHelp, addHoldFlags, unlessHeld, type HoldFlags } from "@/lib/cli/pipeline/defaults";
 import { readOrigin } from "@/lib/cli/pipeline/origin";
@@ -18,10 +18,7 @@ import type { Command as Operation, Result } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
 
-interface Flags extends HoldFlags, SelectionFlags {
-  wait: boolean;
-  timeout?: string;
-  plan?: string;
+interface Flags extends HoldFlags, SelectionFlags, Pick<RunFlags, "wait" | "timeout" | "plan"> {
   reason?: string;
   ignoreNotFound?: boolean;
   branch?: string;
@@ -56,10 +53,8 @@ async function tearDownOne(
   confirmed?: Plan,
 ): Promise<void> {
   const print = confirmed ? undefined : printTeardown;
-  const result = await runAndPrint(invocation, offshoot, commandFor(name, flags, confirmed), {
-    wait: flags.wait,
-    print,
-  });
+  const command = commandFor(name, flags, confirmed);
+  const result = await runAndPrint(invocation, offshoot, command, { wait: flags.wait, print });
   invocation.terminal.answer(result, (shown, style) => ["", ...printResult(shown, style)], resultMarkdown);
 }
 
@@ -87,7 +82,7 @@ async function tearDownSeveral(invocation: Invocation, offshoot: Offshoot, plans
 }
 
 async function tearDown(invocation: Invocation, offshoot: Offshoot, names: string[], flags: Flags): Promise<void> {
-  const { terminal, signal } = invocation;
+  const { terminal } = invocation;
   const [single] = names.length === 1 ? names : [];
   if (single && flags.yes && !flags.dryRun && !flags.ignoreNotFound)
     return tearDownOne(invocation, offshoot, single, flags);
@@ -106,8 +101,7 @@ async function tearDown(invocation: Invocation, offshoot: Offshoot, names: strin
   }
   if (!flags.yes && plans.length > 0) {
     terminal.note(plans, (shown, style) => [...printAll(shown, style), ""]);
-    const question = `Tear down ${enumerate(plans.map(({ environment }) => environment))}?`;
-    if (!(await terminal.confirm(question, signal))) throw declined();
+    await invocation.confirm(`Tear down ${enumerate(plans.map(({ environment }) => environment))}?`);
   }
   if (only) return tearDownOne(invocation, offshoot, only.environment, flags, flags.yes ? undefined : only);
   return tearDownSeveral(invocation, offshoot, plans, flags);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { JsonOutputs } from "@/lib/cli/documents";
-import { examples, filled, wholeNumber } from "@/lib/cli/flags";
+import { environmentCommand, examples, filled, wholeNumber } from "@/lib/cli/flags";
 import { exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import { printLogLine } from "@/lib/cli/print/log";
 import { OffshootError } from "@/lib/model/error";
@@ -37,10 +37,8 @@ async function findWorkload(offshoot: Offshoot, environment: string, text: strin
 type LogFlags = Omit<LogQuery, "workload"> & { timestamps?: boolean; prefix: boolean };
 
 export function addLogs(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("logs")
+  const command = environmentCommand(program, "logs")
     .description("Print the logs of an environment's pods")
-    .argument("<name>", "the environment", filled)
     .argument("[workload]", "only this workload, such as web or Deployment/web", filled)
     .option("--pod <pod>", "only this pod", filled)
     .option("-c, --container <container>", "only this container", filled)
@@ -84,10 +82,8 @@ export function addLogs(program: Command, invocation: Invocation): void {
 }
 
 export function addRestart(program: Command, invocation: Invocation): void {
-  const command = program
-    .command("restart")
+  const command = environmentCommand(program, "restart")
     .description("Restart one workload's pods")
-    .argument("<name>", "the environment", filled)
     .argument("<workload>", "such as web or Deployment/web", filled)
     .action(async (name: string, wanted: string) => {
       const offshoot = await invocation.connect();

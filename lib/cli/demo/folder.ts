@@ -2,11 +2,10 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { OffshootError } from "@/lib/model/error";
+import { invalid } from "@/lib/model/error";
 import { holdFolder } from "@/lib/sandbox/data-folder";
 
 export interface DemoFolder {
-  path: string;
   cluster: string;
   repository: string;
   config: string;
@@ -30,13 +29,12 @@ export async function openDemoFolder(data?: string, context?: string): Promise<D
   const foreign = existsSync(marker) ? undefined : Object.values(parts).find((part) => existsSync(part));
   if (foreign) {
     await release();
-    throw new OffshootError({
-      class: "invalid",
-      code: "bad-data-folder",
-      message: `${foreign} was not made by the demo, which would write over it.`,
-      fix: "Give --data a new or empty folder.",
-    });
+    throw invalid(
+      "bad-data-folder",
+      `${foreign} was not made by the demo, which would write over it.`,
+      "Give --data a new or empty folder.",
+    );
   }
   await writeFile(marker, "This folder holds the data of `offshoot demo`. Delete it to start afresh.\n");
-  return { path, ...parts, release };
+  return { ...parts, release };
 }

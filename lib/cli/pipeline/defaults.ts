@@ -4,7 +4,7 @@ import { usageError } from "@/lib/cli/invocation";
 import { shortCommit } from "@/lib/model/text";
 import { readOrigin, type PipelineOrigin } from "./origin";
 
-interface BranchFlags {
+export interface BranchFlags {
   project?: string;
   branch?: string;
   commit?: string;

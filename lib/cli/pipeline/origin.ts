@@ -104,13 +104,8 @@ function fromGitHub(env: Variables): PipelineOrigin {
   if (request || env.GITHUB_HEAD_REF) {
     const fork = isFork(request?.head.repo, request?.base?.repo);
     const branch = request?.head.ref ?? env.GITHUB_HEAD_REF;
-    return {
-      system,
-      branch,
-      commit: request?.head.sha,
-      fork,
-      longLived: whyLongLived(branch, repository?.default_branch),
-    };
+    const longLived = whyLongLived(branch, repository?.default_branch);
+    return { system, branch, commit: request?.head.sha, fork, longLived };
   }
   if (run) {
     const fork = isFork(run.head_repository, run.repository);

@@ -12,7 +12,7 @@ import { count, enumerate } from "@/lib/model/text";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { code, prose, fitInBytes } from "./markdown-text";
 import { distinct, printWarnings } from "./problem";
-import { blocks, indent, wrap, type Style } from "./style";
+import { blocks, printSection, wrap, type Style } from "./style";
 import { branchCell, fittedTable, headedTable } from "./table";
 
 type Review = JsonOutputs["review"];
@@ -32,31 +32,15 @@ export function printReview({ type, items }: Review, style: Style): string[] {
     storedData.length > 0 ? style.yellow(enumerate(storedData, 3)) : "",
     storedData.length > 0 ? formatResource("storage", requested.storage) : "",
   ]);
-  const foreign = items.flatMap(({ name, foreign = [] }) => (foreign.length > 0 ? [[name, foreign.join(", ")]] : []));
+  const headings = ["NAME", "BRANCH", "OWNER", "DELETES", "STORED DATA", "STORAGE"];
+  const foreign = items.flatMap(({ name, foreign = [] }) =>
+    foreign.length > 0 ? wrap(`${name}: ${foreign.join(", ")}`, style, 2) : [],
+  );
+  const refusals = left.map(({ name, refusal = "" }) => [name, refusal]);
   return blocks(
-    rows.length > 0
-      ? headedTable(["NAME", "BRANCH", "OWNER", "DELETES", "STORED DATA", "STORAGE"], rows, style, {
-          dispensable: ["OWNER", "BRANCH"],
-        })
-      : [],
-    foreign.length > 0
-      ? [
-          style.bold("Not made by Offshoot"),
-          ...foreign.flatMap(([name, labels]) => indent(wrap(`${name}: ${labels}`, style, 2))),
-        ]
-      : [],
-    left.length > 0
-      ? [
-          style.bold("Left alone"),
-          ...indent(
-            fittedTable(
-              left.map(({ name, refusal = "" }) => [name, refusal]),
-              style,
-              { margin: 2 },
-            ),
-          ),
-        ]
-      : [],
+    headedTable(headings, rows, style, { dispensable: ["OWNER", "BRANCH"] }),
+    printSection("Not made by Offshoot", foreign, style),
+    printSection("Left alone", fittedTable(refusals, style, { margin: 2 }), style),
     printWarnings(distinct(taken.flatMap(({ warnings }) => warnings)), style),
     wrap(describeReview(type, items), style, 0),
   );
@@ -70,12 +54,7 @@ export function printBulkItem({ name, state, detail = "" }: BulkItem, type: Bulk
 export function reviewMarkdown({ type, items }: Review): string {
   if (items.length === 0) return NO_MATCH;
   const others = (labels: string[]): string =>
-    labels.length > 0
-      ? `. Not made by Offshoot: ${enumerate(
-          labels.map((label) => code(label)),
-          20,
-        )}`
-      : "";
+    labels.length > 0 ? `. Not made by Offshoot: ${enumerate(labels.map(code), 20)}` : "";
   const line = ({ name, refusal, deletes, storedData, foreign = [] }: Reviewed): string =>
     refusal
       ? `- ${code(name)}: left alone. ${prose(refusal)}`

@@ -73,7 +73,7 @@ export function printPass({ items, brake }: PassResult, style: Style): string[] 
   const rows = items.map((item) => [item.name, verdict(item, style), item.detail]);
   const problems = new Map(items.flatMap((item) => item.problems).map((found) => [found.message, found]));
   return blocks(
-    rows.length > 0 ? headedTable(["NAME", "RESULT", "DETAIL"], rows, style) : [],
+    headedTable(["NAME", "RESULT", "DETAIL"], rows, style),
     printProblems([...problems.values()], style),
     brake ? printBrake(brake, style) : [],
   );

@@ -36,7 +36,7 @@ export function prose(text: string): string {
     .join(" ");
 }
 
-/** No line of it starts with a slash, which GitLab could take for a quick action. */
+/** A fenced code block. No line of it starts with a slash, which GitLab could take for a quick action. */
 export function fenced(language: string, lines: string[], most: number): string {
   const all = lines.flatMap((line) => line.split(/\r\n?|\n/));
   const shown = all.slice(0, most).map((line) => clip(line.replace(/^\//, " /"), longestLine));

@@ -44,13 +44,10 @@ export function inOrder(changes: Change[]): Change[] {
 
 export function countActions(changes: Change[], style: Style): string {
   return actions
-    .map(({ action, colour }) => ({
-      action,
-      colour,
-      amount: changes.filter((change) => change.action === action).length,
-    }))
-    .filter(({ amount }) => amount > 0)
-    .map(({ action, colour, amount }) => style[colour](count(amount, action, action)))
+    .flatMap(({ action, colour }) => {
+      const amount = changes.filter((change) => change.action === action).length;
+      return amount > 0 ? style[colour](count(amount, action, action)) : [];
+    })
     .join(" · ");
 }
 

@@ -1,13 +1,13 @@
 import { linkOf } from "@/lib/cli/addresses";
 import { describeResources } from "@/lib/model/amounts";
-import type { EnvironmentDetail, TimelineEntry, Workload } from "@/lib/model/environment";
+import type { EnvironmentDetail, PodSummary, TimelineEntry, Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/plan";
 import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
 import { lifetimeFacts } from "./expiry";
 import { isBehind, pairs, statusLabel } from "./list";
 import { printProblems, printWarnings } from "./problem";
-import { blocks, clip, indent, wrap, type Style, relativeTime } from "./style";
+import { blocks, clip, indent, printSection, wrap, type Style, relativeTime } from "./style";
 import { fittedTable, headedTable, table } from "./table";
 
 const barLength = 8;
@@ -82,36 +82,31 @@ function printObjects({ objects }: EnvironmentDetail, style: Style, verbose: boo
   ];
 }
 
-export function printStatus(detail: EnvironmentDetail, style: Style, verbose: boolean): string[] {
-  const section = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [style.bold(title), ...indent(lines)] : [];
-  const workloads = detail.workloads.map((workload) => [
-    ...workloadRow(workload, style),
-    style.dim(workload.images.join(", ")),
-  ]);
-  const pods = detail.pods.map((pod) => [
+function printPods(pods: PodSummary[], style: Style): string[] {
+  const headings = ["NAME", "STATE", "READY", "RESTARTS", "CREATED"];
+  const rows = pods.map((pod) => [
     pod.name,
     pod.state,
     pod.ready ? "yes" : "no",
     String(pod.restarts),
     relativeTime(pod.createdAt),
   ]);
+  return headedTable(headings, rows, style, { margin, dispensable: ["CREATED", "READY"] });
+}
+
+export function printStatus(detail: EnvironmentDetail, style: Style, verbose: boolean): string[] {
+  const workloads = detail.workloads.map((workload) => [
+    ...workloadRow(workload, style),
+    style.dim(workload.images.join(", ")),
+  ]);
   return blocks(
     [`${style.bold(detail.name)}  ${statusLabel(detail.status, style)}`, ...indent(printFacts(detail, style))],
     printProblems(detail.problems, style),
     printWarnings(detail.warnings, style),
-    section("Notes", detail.notes ? wrap(detail.notes.trim(), style, 2) : []),
-    section("Workloads", fittedTable(workloads, style, { margin, dispensable: [1] })),
-    section(
-      "Pods",
-      pods.length > 0
-        ? headedTable(["NAME", "STATE", "READY", "RESTARTS", "CREATED"], pods, style, {
-            margin,
-            dispensable: ["CREATED", "READY"],
-          })
-        : [],
-    ),
-    section("Objects", printObjects(detail, style, verbose)),
-    section("Timeline", printEvents(detail.timeline, style, verbose)),
+    printSection("Notes", detail.notes ? wrap(detail.notes.trim(), style, 2) : [], style),
+    printSection("Workloads", fittedTable(workloads, style, { margin, dispensable: [1] }), style),
+    printSection("Pods", printPods(detail.pods, style), style),
+    printSection("Objects", printObjects(detail, style, verbose), style),
+    printSection("Timeline", printEvents(detail.timeline, style, verbose), style),
   );
 }

@@ -53,6 +53,11 @@ export function blocks(...parts: string[][]): string[] {
   return parts.filter((part) => part.length > 0).flatMap((part, position) => (position === 0 ? part : ["", ...part]));
 }
 
+/** Lines under a heading, or nothing if there are none. */
+export function printSection(title: string, lines: string[], style: Style): string[] {
+  return lines.length > 0 ? [style.bold(title), ...indent(lines)] : [];
+}
+
 export function clip(text: string, most: number): string {
   const characters = [...text];
   return characters.length <= most ? text : `${characters.slice(0, most - 1).join("")}…`;

@@ -80,8 +80,9 @@ export function headedRows(headings: string[], rows: string[][], style: Style, f
   return [top.map((line) => style.dim(line)), ...lines];
 }
 
+/** A table without rows has no headings either. */
 export function headedTable(headings: string[], rows: string[][], style: Style, fit?: HeadedFit): string[] {
-  return headedRows(headings, rows, style, fit).flat();
+  return rows.length > 0 ? headedRows(headings, rows, style, fit).flat() : [];
 }
 
 /** For a column beside the environment's name. A pipe gets it whole. */
