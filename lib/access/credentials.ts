@@ -23,7 +23,7 @@ export interface Proof {
 }
 
 interface Trust {
-  /** Absent on a server that only its link leads into. */
+  /** Absent on a server without an identity provider, where people sign in by its link. */
   signIn: SignInConfig | undefined;
   /** The person who started the server. */
   starter: Actor;
@@ -104,7 +104,7 @@ export class Credentials {
       if (held && !this.adminAddresses.has(address)) throw tooManyFailures();
       this.adminAddresses.add(address);
     }
-    const identified = held ? this.sparingly(token) : this.byToken(token, 0);
+    const identified = held ? this.byTokenThrottled(token) : this.byToken(token, 0);
     return identified.catch((error: OffshootError) => {
       if (error.class === "unauthenticated") this.throttle.failed(address, sha256(token));
       throw error;
@@ -120,8 +120,8 @@ export class Credentials {
     throw this.refusal("not-signed-in", "You are not signed in.");
   }
 
-  /** Strangers' tokens share one read a second. One that is newer than that read waits for the next. */
-  private sparingly(token: string): Promise<Caller> {
+  /** Throttled addresses share one read of the tokens a second. A token newer than that read waits for the next. */
+  private byTokenThrottled(token: string): Promise<Caller> {
     return this.byToken(token, RECHECK_MS).catch(async (error: unknown) => {
       if (!TOKEN_SHAPE.test(token)) throw error;
       await sleep(RECHECK_MS * 1.1);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { fetchFailure, OffshootError } from "@/lib/model/error";
+import { fetchFailure, invalid, OffshootError } from "@/lib/model/error";
 import type { SignInConfig } from "@/lib/config/access";
 
 const TIMEOUT_MS = 10_000;
@@ -55,12 +55,11 @@ export async function askProvider<T>(
 export function clientSecretOf({ clientSecretEnv }: SignInConfig): string {
   const secret = process.env[clientSecretEnv]?.trim();
   if (secret) return secret;
-  throw new OffshootError({
-    class: "invalid",
-    code: "no-client-secret",
-    message: `${clientSecretEnv} is not set, and signIn.clientSecretEnv names it.`,
-    fix: "Set it to the secret that the identity provider gave for this client.",
-  });
+  throw invalid(
+    "no-client-secret",
+    `${clientSecretEnv} is not set, and signIn.clientSecretEnv names it.`,
+    "Set it to the secret that the identity provider gave for this client.",
+  );
 }
 
 export async function endpointsOf({ type, url, scopes }: SignInConfig): Promise<Endpoints> {

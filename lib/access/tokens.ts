@@ -1,6 +1,6 @@
 import { hash, randomBytes } from "node:crypto";
 import { parseDuration } from "@/lib/model/duration";
-import { OffshootError } from "@/lib/model/error";
+import { invalid, OffshootError } from "@/lib/model/error";
 import type { Actor, Clock } from "@/lib/model/service";
 import {
   DEFAULT_TOKEN_LIFE,
@@ -20,7 +20,7 @@ const KEPT_EXPIRED_MS = parseDuration("30d");
 /** The prefix lets a secret scanner find one that has leaked. */
 export const TOKEN_SHAPE = /^offshoot_[0-9a-f]{64}$/;
 
-interface Keeper {
+interface TokenContext {
   store: Store;
   projects: Projects;
   clock: Clock;
@@ -33,7 +33,7 @@ export function sha256(text: string): string {
 }
 
 function badToken(message: string, fix: string): OffshootError {
-  return new OffshootError({ class: "invalid", code: "bad-token-request", message, fix });
+  return invalid("bad-token-request", message, fix);
 }
 
 export function noSuchToken(id: string): OffshootError {
@@ -45,11 +45,11 @@ export function noSuchToken(id: string): OffshootError {
   });
 }
 
-export async function listTokens(keeper: Keeper): Promise<TokenList> {
-  return { items: (await keeper.store.access.read()).tokens.map((stored) => Token.parse(stored)) };
+export async function listTokens({ store }: Pick<TokenContext, "store">): Promise<TokenList> {
+  return { items: (await store.access.read()).tokens.map((stored) => Token.parse(stored)) };
 }
 
-export async function createToken(keeper: Keeper, request: TokenRequest): Promise<NewToken> {
+export async function createToken(context: TokenContext, request: TokenRequest): Promise<NewToken> {
   const { name, role, projects, expiresIn = DEFAULT_TOKEN_LIFE } = request;
   if (!TokenRequest.shape.name.safeParse(name).success) {
     const fix = "Use up to 40 letters, digits, dots, hyphens and underscores, such as shop-pipeline.";
@@ -59,22 +59,22 @@ export async function createToken(keeper: Keeper, request: TokenRequest): Promis
   if (life > parseDuration(LONGEST_TOKEN_LIFE)) {
     throw badToken(`A token lasts at most ${LONGEST_TOKEN_LIFE}.`, "Make a new one of the same name before it ends.");
   }
-  for (const project of projects ?? []) keeper.projects.require(project);
+  for (const project of projects ?? []) context.projects.require(project);
 
-  const now = keeper.clock.now();
+  const now = context.clock.now();
   const secret = `offshoot_${randomBytes(32).toString("hex")}`;
   const token: Token = {
     id: randomBytes(4).toString("hex"),
     name,
     role,
     projects: projects ? [...new Set(projects)] : null,
-    createdBy: keeper.actor.name,
+    createdBy: context.actor.name,
     createdAt: new Date(now).toISOString(),
     expiresAt: new Date(now + life).toISOString(),
   };
   // This makes the control namespace, if nothing has yet.
-  await keeper.store.key();
-  await keeper.store.access.update((access) => {
+  await context.store.key();
+  await context.store.access.update((access) => {
     const kept = access.tokens.filter(({ expiresAt }) => Date.parse(expiresAt) + KEPT_EXPIRED_MS > now);
     if (kept.length >= MOST_TOKENS) {
       throw badToken(`There are ${MOST_TOKENS} API tokens, which is the limit.`, "Revoke those that nothing uses.");
@@ -85,9 +85,9 @@ export async function createToken(keeper: Keeper, request: TokenRequest): Promis
 }
 
 /** Gives the token that is gone. */
-export async function revokeToken(keeper: Keeper, id: string): Promise<Token> {
-  const token = (await listTokens(keeper)).items.find((each) => each.id === id);
+export async function revokeToken({ store }: TokenContext, id: string): Promise<Token> {
+  const token = (await listTokens({ store })).items.find((each) => each.id === id);
   if (!token) throw noSuchToken(id);
-  await keeper.store.access.update((access) => ({ ...access, tokens: access.tokens.filter((each) => each.id !== id) }));
+  await store.access.update((access) => ({ ...access, tokens: access.tokens.filter((each) => each.id !== id) }));
   return token;
 }

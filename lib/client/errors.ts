@@ -1,4 +1,4 @@
-import { errorStatus, fetchFailure, OffshootError, type ErrorClass } from "@/lib/model/error";
+import { errorStatus, fetchFailure, invalid, OffshootError, type ErrorClass } from "@/lib/model/error";
 import type { ErrorDocument } from "@/lib/model/error-document";
 
 export function fromDocument({ status, code, detail, fix, problems, plan }: ErrorDocument): OffshootError {
@@ -20,12 +20,11 @@ export function unreachable(server: string, error: unknown): OffshootError {
 export function notOffshoot(server: string, response: Response): OffshootError {
   const location = response.headers.get("location");
   const answer = `HTTP ${response.status}${location ? `, redirecting to ${location.split("?")[0]}` : ""}`;
-  return new OffshootError({
-    class: "invalid",
-    code: "not-offshoot",
-    message: `What answers at ${server} is not Offshoot's API (${answer}).`,
-    fix: "Check the server's address, and any proxy in front of it.",
-  });
+  return invalid(
+    "not-offshoot",
+    `What answers at ${server} is not Offshoot's API (${answer}).`,
+    "Check the server's address, and any proxy in front of it.",
+  );
 }
 
 function isDocument(body: unknown): body is ErrorDocument {

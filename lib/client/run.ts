@@ -60,14 +60,11 @@ async function resume(endpoint: Endpoint, plan: Plan, started: Operation, option
 export async function runCommand(endpoint: Endpoint, command: Command, options: RunOptions): Promise<Result> {
   const { wait, onProgress, signal } = options;
   const call = commandCall(command);
+  const waiting = { ...call, query: { ...call.query, wait }, signal };
   let plan: Plan | undefined;
   let started: Operation | undefined;
   try {
-    for await (const event of endpoint.events<Exclude<RunEvent, { type: "error" }>>({
-      ...call,
-      query: { ...call.query, wait },
-      signal,
-    })) {
+    for await (const event of endpoint.events<Exclude<RunEvent, { type: "error" }>>(waiting)) {
       if (event.type === "result") return event.result;
       if (event.type === "plan") plan = event.plan;
       if (event.type === "started") started = event.operation;

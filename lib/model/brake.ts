@@ -9,7 +9,6 @@ export const Removable = z.object({
   /** Such as "Expired" or "Its branch is gone". */
   reason: z.string(),
 });
-export type Removable = z.infer<typeof Removable>;
 
 /** Removals that the brake has stopped, until an admin approves them or they are no longer due. */
 export const Brake = z.object({
@@ -23,4 +22,3 @@ export const Brake = z.object({
 export type Brake = z.infer<typeof Brake>;
 
 export const BrakeApproval = z.strictObject({ digest: z.string() });
-export type BrakeApproval = z.infer<typeof BrakeApproval>;

@@ -110,10 +110,8 @@ export function describeReview(type: BulkType, reviewed: readonly Reviewed[]): s
   const taken = reviewed.filter(({ stamp }) => stamp !== null);
   const left = reviewed.length - taken.length;
   const requested = sumResources(taken.map((item) => item.requested));
-  const freed = { teardown: requested, sleep: { ...requested, storage: 0 }, extend: undefined, redeploy: undefined }[
-    type
-  ];
-  const frees = freed ? enumerate(describeResources(freed)) : "";
+  const freed = type === "sleep" ? { ...requested, storage: 0 } : requested;
+  const frees = type === "teardown" || type === "sleep" ? enumerate(describeResources(freed)) : "";
   const objects = count(taken.flatMap(({ deletes }) => deletes).length, "object");
   const foreign = taken.flatMap((item) => item.foreign ?? []).length;
   const what = `${count(taken.length, "environment")}${type === "teardown" ? `, with ${objects},` : ""}`;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { OffshootError } from "./error";
+import { invalid } from "./error";
 
 const units: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 const part = /(\d+(?:\.\d+)?) *(ms|s|m|h|d|w)/g;
@@ -20,10 +20,5 @@ export const Duration = z.string().refine((text) => read(text) !== undefined, `N
 export function parseDuration(text: string): number {
   const milliseconds = read(text);
   if (milliseconds !== undefined) return milliseconds;
-  throw new OffshootError({
-    class: "invalid",
-    code: "bad-duration",
-    message: `${JSON.stringify(text)} is not a duration.`,
-    fix: advice,
-  });
+  throw invalid("bad-duration", `${JSON.stringify(text)} is not a duration.`, advice);
 }

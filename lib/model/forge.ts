@@ -96,12 +96,8 @@ export const Inbox = z.object({
 export type Inbox = z.infer<typeof Inbox>;
 
 /** No branch can have a colon in its name, so a fork's request never shares an environment with a branch. */
-export function branchOf({
-  fork,
-  number,
-  sourceBranch,
-}: Pick<MergeRequest, "fork" | "number" | "sourceBranch">): string {
-  return fork ? `fork:${number}` : sourceBranch;
+export function branchOf(request: Pick<MergeRequest, "fork" | "number" | "sourceBranch">): string {
+  return request.fork ? `fork:${request.number}` : request.sourceBranch;
 }
 
 /** Where GitLab and GitHub keep a request's newest commit, in the repository that it asks to be merged into. */

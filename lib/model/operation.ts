@@ -34,7 +34,3 @@ export const Operation = z.object({
   problems: z.array(Problem),
 });
 export type Operation = z.infer<typeof Operation>;
-
-export function environmentOfOperation(id: string): string {
-  return id.split(".")[0] ?? id;
-}

@@ -60,15 +60,12 @@ export function splitArguments(
 ): { params: string[]; input: unknown; signal?: AbortSignal } {
   const count = pathParameters(route).length;
   const hasInput = Boolean(route.query ?? route.body);
+  const isAbortable = Boolean(route.abortable ?? route.response?.events);
   return {
     params: args.slice(0, count) as string[],
     input: hasInput ? args[count] : undefined,
-    signal: isAbortable(route) ? (args[count + Number(hasInput)] as AbortSignal | undefined) : undefined,
+    signal: isAbortable ? (args[count + Number(hasInput)] as AbortSignal | undefined) : undefined,
   };
-}
-
-function isAbortable({ abortable, response }: Route): boolean {
-  return Boolean(abortable ?? response?.events);
 }
 
 /** On the cluster, a deploy may also name paths on the caller's disk. */

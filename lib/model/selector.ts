@@ -1,4 +1,4 @@
-import { OffshootError } from "./error";
+import { invalid } from "./error";
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -40,12 +40,11 @@ export function checkLabels(labels: Labels): void {
   for (const [key, value] of Object.entries(labels)) {
     const fault = keyFault(key) ?? valueFault(value);
     if (!fault) continue;
-    throw new OffshootError({
-      class: "invalid",
-      code: "bad-label",
-      message: `The label ${quote(`${key}=${value}`)} is not valid: ${fault}.`,
-      fix: "Write labels as Kubernetes does, such as team=checkout or example.com/tier=qa.",
-    });
+    throw invalid(
+      "bad-label",
+      `The label ${quote(`${key}=${value}`)} is not valid: ${fault}.`,
+      "Write labels as Kubernetes does, such as team=checkout or example.com/tier=qa.",
+    );
   }
 }
 
@@ -124,12 +123,11 @@ class Parser {
   }
 
   private fail(fault: string): never {
-    throw new OffshootError({
-      class: "invalid",
-      code: "bad-selector",
-      message: `The selector ${quote(this.text)} is not valid: ${fault}.`,
-      fix: "Join conditions with commas, such as team=checkout,tier!=qa or tier in (qa,dev),!pinned.",
-    });
+    throw invalid(
+      "bad-selector",
+      `The selector ${quote(this.text)} is not valid: ${fault}.`,
+      "Join conditions with commas, such as team=checkout,tier!=qa or tier in (qa,dev),!pinned.",
+    );
   }
 }
 

@@ -3,7 +3,7 @@ import { isIPv6 } from "node:net";
 import { setFlagsFromString } from "node:v8";
 import type { Caller } from "@/lib/access/credentials";
 import type { Installation } from "@/lib/operations/context";
-import { OffshootError } from "@/lib/model/error";
+import { refuse } from "@/lib/model/error";
 import { within } from "@/lib/model/waiting";
 import { leasesReleased } from "@/lib/store/with-lease";
 import { publicAddress } from "@/lib/controllers/branches/addresses";
@@ -45,15 +45,8 @@ interface RunningServer {
 const WRITES_GRACE_MS = 5000;
 const CLOSE_GRACE_MS = 1500;
 
-const unavailable: Handler = () =>
-  Promise.reject(
-    new OffshootError({
-      class: "unavailable",
-      code: "server-unavailable",
-      message: "The Offshoot server is starting or stopping.",
-      fix: "Try again in a moment.",
-    }),
-  );
+const unavailable: Handler = async () =>
+  refuse("unavailable", "server-unavailable", "The Offshoot server is starting or stopping.", "Try again in a moment.");
 
 /** Starts the dashboard and the API, once in a process. Whatever would keep them from working is thrown here. */
 export async function serve(options: ServeOptions): Promise<RunningServer> {

@@ -1,7 +1,7 @@
 import type { Installation } from "@/lib/operations/context";
 import { connect } from "@/lib/kube/cluster";
 import type { KubeconfigChoice } from "@/lib/kube/kubeconfig";
-import { OffshootError } from "@/lib/model/error";
+import { invalid } from "@/lib/model/error";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { Projects } from "@/lib/config/projects";
 import { Store } from "@/lib/store/store";
@@ -14,12 +14,11 @@ export interface InstallationChoice extends KubeconfigChoice {
 export function controlNamespace(): string {
   const name = process.env.OFFSHOOT_NAMESPACE?.trim() || "offshoot-system";
   if (DNS_LABEL.test(name)) return name;
-  throw new OffshootError({
-    class: "invalid",
-    code: "bad-control-namespace",
-    message: `OFFSHOOT_NAMESPACE is ${JSON.stringify(name)}, which cannot be a namespace's name.`,
-    fix: "Use up to 63 lower-case letters, digits and hyphens, or unset it for offshoot-system.",
-  });
+  throw invalid(
+    "bad-control-namespace",
+    `OFFSHOOT_NAMESPACE is ${JSON.stringify(name)}, which cannot be a namespace's name.`,
+    "Use up to 63 lower-case letters, digits and hyphens, or unset it for offshoot-system.",
+  );
 }
 
 /** Reads offshoot.yaml and the kubeconfig. It sends nothing to the cluster. */

@@ -1,17 +1,16 @@
 import { destination, levels, pino, stdTimeFunctions, type Logger } from "pino";
-import { OffshootError, toOffshootError } from "@/lib/model/error";
+import { invalid, toOffshootError } from "@/lib/model/error";
 import type { Store } from "@/lib/store/store";
 
 /** JSON lines on standard error. Someone at a terminal sees only warnings and errors. */
 export function openLog(): Logger {
   const level = process.env.OFFSHOOT_LOG_LEVEL?.trim().toLowerCase() || (process.stderr.isTTY ? "warn" : "info");
   if (level !== "silent" && !Object.hasOwn(levels.values, level)) {
-    throw new OffshootError({
-      class: "invalid",
-      code: "bad-log-level",
-      message: `OFFSHOOT_LOG_LEVEL is ${JSON.stringify(level)}, which is not a level.`,
-      fix: "Use debug, info, warn, error or silent.",
-    });
+    throw invalid(
+      "bad-log-level",
+      `OFFSHOOT_LOG_LEVEL is ${JSON.stringify(level)}, which is not a level.`,
+      "Use debug, info, warn, error or silent.",
+    );
   }
   return pino(
     { level, base: undefined, timestamp: stdTimeFunctions.isoTime, formatters: { level: (name) => ({ level: name }) } },

@@ -1,4 +1,4 @@
-import { OffshootError } from "@/lib/model/error";
+import { invalid } from "@/lib/model/error";
 import type { SignInConfig } from "@/lib/config/access";
 import { publicAddress } from "@/lib/controllers/branches/addresses";
 
@@ -14,19 +14,17 @@ export interface Site {
 export function siteOf(signIn: SignInConfig | undefined): Site {
   const origin = signIn && publicAddress();
   if (origin && new URL(origin).origin !== origin) {
-    throw new OffshootError({
-      class: "invalid",
-      code: "bad-public-url",
-      message: "OFFSHOOT_URL has a path, and the dashboard cannot live under one.",
-      fix: "Give it a host of its own, such as https://offshoot.example.com.",
-    });
+    throw invalid(
+      "bad-public-url",
+      "OFFSHOOT_URL has a path, and the dashboard cannot live under one.",
+      "Give it a host of its own, such as https://offshoot.example.com.",
+    );
   }
   const proxies = process.env.OFFSHOOT_PROXIES?.trim() || "0";
   if (/^\d$/.test(proxies)) return { signIn, origin, proxies: Number(proxies) };
-  throw new OffshootError({
-    class: "invalid",
-    code: "bad-proxies",
-    message: `OFFSHOOT_PROXIES is ${JSON.stringify(proxies)}, which is not a number of proxies.`,
-    fix: "Write how many stand in front of the server and add to X-Forwarded-For, such as 1.",
-  });
+  throw invalid(
+    "bad-proxies",
+    `OFFSHOOT_PROXIES is ${JSON.stringify(proxies)}, which is not a number of proxies.`,
+    "Write how many stand in front of the server and add to X-Forwarded-For, such as 1.",
+  );
 }

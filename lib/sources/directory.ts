@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { OffshootError } from "@/lib/model/error";
+import { invalid } from "@/lib/model/error";
 import type { Branch } from "@/lib/model/project";
 import { isBranchName } from "./names";
 import type { Checkout, RefNames, Source, Wanted } from "./source";
@@ -33,12 +33,11 @@ export class DirectorySource implements Source {
   async refresh(): Promise<void> {
     const found = await stat(this.folder).catch(() => undefined);
     if (found?.isDirectory()) return;
-    throw new OffshootError({
-      class: "invalid",
-      code: "missing-directory",
-      message: `The project's directory ${this.folder} ${found ? "is a file" : "does not exist or cannot be read"}.`,
-      fix: "Correct source.directory in offshoot.yaml. A relative path starts from that file's folder.",
-    });
+    throw invalid(
+      "missing-directory",
+      `The project's directory ${this.folder} ${found ? "is a file" : "does not exist or cannot be read"}.`,
+      "Correct source.directory in offshoot.yaml. A relative path starts from that file's folder.",
+    );
   }
 
   async checkout({ commit }: Wanted): Promise<Checkout> {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { didYouMean } from "@/lib/manifests/suggest";
-import { OffshootError } from "@/lib/model/error";
+import { invalid, OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Route } from "@/lib/model/route";
@@ -92,12 +92,11 @@ async function readBody(request: Request, shape: z.ZodType): Promise<unknown> {
   } catch (error) {
     // The parser's own message quotes the body, which may hold a secret parameter.
     const position = /at position \d+/.exec(String(error))?.[0];
-    throw new OffshootError({
-      class: "invalid",
-      code: "bad-json",
-      message: `The request's body is not JSON in UTF-8${position ? ` (${position})` : ""}.`,
-      fix: `Send one JSON object. ${SEE_REFERENCE}`,
-    });
+    throw invalid(
+      "bad-json",
+      `The request's body is not JSON in UTF-8${position ? ` (${position})` : ""}.`,
+      `Send one JSON object. ${SEE_REFERENCE}`,
+    );
   }
   return validate(shape, value, "field");
 }

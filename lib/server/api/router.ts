@@ -1,4 +1,4 @@
-import { OffshootError } from "@/lib/model/error";
+import { invalid, OffshootError } from "@/lib/model/error";
 import { PATH_PARAMETER, type Route } from "@/lib/model/route";
 import { routes } from "@/lib/model/routes";
 import { errorDocument, errorResponse } from "./error-document";
@@ -41,6 +41,6 @@ export function matchRoute(method: string, pathname: string): RouteMatch | Respo
   const allowed = candidates.map(({ route }) => route.method);
   const message = `${pathname} does not take ${method}.`;
   const fix = `Use ${allowed.join(" or ")}. ${SEE_ROUTES}`;
-  const error = new OffshootError({ class: "invalid", code: "bad-method", message, fix });
+  const error = invalid("bad-method", message, fix);
   return errorResponse(errorDocument(error, 405), { allow: allowed.join(", ") });
 }

@@ -1,9 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { Server } from "node:http";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { OffshootError } from "@/lib/model/error";
+import { join } from "node:path";
+import { invalid } from "@/lib/model/error";
 import { withAssets } from "./assets";
 import type { Handler } from "./listener";
 
@@ -22,14 +21,13 @@ interface Location {
 
 export function findDashboard(): Location {
   if (process.env.OFFSHOOT_DEV_SOURCE) return { folder: process.env.OFFSHOOT_DEV_SOURCE, dev: true };
-  const folder = join(dirname(fileURLToPath(import.meta.url)), "dashboard");
+  const folder = join(import.meta.dirname, "dashboard");
   if (existsSync(join(folder, "server.js"))) return { folder, dev: false };
-  throw new OffshootError({
-    class: "invalid",
-    code: "not-built",
-    message: `The dashboard is missing from ${folder}.`,
-    fix: "Run `npm run build` in Offshoot's folder, or install Offshoot again.",
-  });
+  throw invalid(
+    "not-built",
+    `The dashboard is missing from ${folder}.`,
+    "Run `npm run build` in Offshoot's folder, or install Offshoot again.",
+  );
 }
 
 /**

@@ -33,13 +33,11 @@ function checkRenderer(name: "helm" | "kustomize", renders: string, isNeeded: bo
 }
 
 export function checkPrograms(projects: Project[]): Promise<Check>[] {
+  const addresses = projects.flatMap(({ source }) => ("git" in source ? source.git : []));
+  const hasCharts = projects.some(({ helm }) => helm);
   return [
-    checkGit(projects.flatMap(({ source }) => ("git" in source ? source.git : []))),
-    checkRenderer(
-      "helm",
-      "charts",
-      projects.some(({ helm }) => helm),
-    ),
+    checkGit(addresses),
+    checkRenderer("helm", "charts", hasCharts),
     checkRenderer("kustomize", "Kustomizations", false),
   ];
 }

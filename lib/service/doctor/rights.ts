@@ -45,10 +45,8 @@ async function missing(cluster: Cluster, wanted: Need[], namespace?: string): Pr
   const refused = pairs.filter((_, position) => !allowed[position]);
   const byVerbs = new Map<string, string[]>();
   for (const resource of new Set(refused.map((pair) => pair.resource))) {
-    const verbs = enumerate(
-      refused.flatMap((pair) => (pair.resource === resource ? pair.verb : [])),
-      MANAGE.length,
-    );
+    const lacking = refused.flatMap((pair) => (pair.resource === resource ? pair.verb : []));
+    const verbs = enumerate(lacking, MANAGE.length);
     byVerbs.set(verbs, [...(byVerbs.get(verbs) ?? []), resource]);
   }
   return [...byVerbs].map(([verbs, resources]) => `${verbs} ${enumerate(resources, 12)}`).join("; ");
@@ -65,8 +63,9 @@ export async function missingForRecords(cluster: Cluster, namespace: string): Pr
   });
 }
 
-/** `namespace` is the one that these projects share, or none if each environment gets its own. */
-function checkEnvironments(cluster: Cluster, namespace: string | undefined, projects: Project[]): Promise<Check> {
+/** Covers the projects that share `namespace`. Without one, it covers those whose environments each get their own. */
+function checkEnvironments(cluster: Cluster, namespace: string | undefined, all: Project[]): Promise<Check> {
+  const projects = all.filter((project) => project.namespace === namespace);
   const where = namespace === undefined ? "Cluster-wide" : `In the namespace ${namespace}`;
   const names = enumerate(projects.map(({ name }) => name));
   const fix =
@@ -108,18 +107,13 @@ function checkHosts(cluster: Cluster): Promise<Check> {
 }
 
 export function rightsChecks(cluster: Cluster, control: string, projects: Project[]): Promise<Check>[] {
+  const namespaces = new Set(projects.map(({ namespace }) => namespace));
   return [
     check("rights", "Records", async () => {
       const lacking = await missingForRecords(cluster, control);
       return lacking ? failed(lacking) : `The account may keep Offshoot's records in ${control}.`;
     }),
-    ...[...new Set(projects.map(({ namespace }) => namespace))].map((namespace) =>
-      checkEnvironments(
-        cluster,
-        namespace,
-        projects.filter((project) => project.namespace === namespace),
-      ),
-    ),
+    ...[...namespaces].map((namespace) => checkEnvironments(cluster, namespace, projects)),
     ...(projects.length > 0 ? [checkHosts(cluster)] : []),
   ];
 }

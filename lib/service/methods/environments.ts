@@ -1,6 +1,6 @@
 import { OffshootError } from "@/lib/model/error";
 import { originOf } from "@/lib/model/names";
-import { environmentOfOperation, type Operation } from "@/lib/model/operation";
+import type { Operation } from "@/lib/model/operation";
 import type { Context } from "@/lib/operations/context";
 import { planDeploy } from "@/lib/operations/deploy/plan";
 import { actorMay, requireOnEnvironment, EVERYWHERE } from "@/lib/operations/permit";
@@ -34,7 +34,8 @@ function noSuchOperation(id: string): OffshootError {
 
 /** Reads the record and not the index, which may not have seen an operation that has only just started. */
 async function findOperation(context: Context, id: string): Promise<Operation> {
-  const record = /^[a-z0-9-]{1,63}\./.test(id) ? await context.store.read(environmentOfOperation(id)) : undefined;
+  const name = /^([a-z0-9-]{1,63})\./.exec(id)?.[1];
+  const record = name ? await context.store.read(name) : undefined;
   const operation = record?.operations.find((candidate) => candidate.id === id);
   if (operation) return operation;
   throw noSuchOperation(id);

@@ -8,7 +8,7 @@ const freshFor = { found: 2000, nothing: 250 };
 const REFRESH_WAIT_MS = 80;
 
 /** A search that finds nothing waits this long for a fresh list, unless the list is too large to come quickly. */
-const secondLook = { milliseconds: 2500, mostBranches: 1000 };
+const retryOnMiss = { milliseconds: 2500, mostBranches: 1000 };
 
 const searchable = (text: string): string => text.normalize("NFC").toLowerCase();
 
@@ -50,11 +50,9 @@ export class BranchIndex {
       return this.matches(search);
     }
     const matches = this.matches(search);
-    if (matches.length === 0 && this.entries.length <= secondLook.mostBranches) {
-      await within(
-        secondLook.milliseconds,
-        this.refresh().catch(() => undefined),
-      );
+    if (matches.length === 0 && this.entries.length <= retryOnMiss.mostBranches) {
+      const refreshed = this.refresh().catch(() => undefined);
+      await within(retryOnMiss.milliseconds, refreshed);
       return this.matches(search);
     }
     if (this.running || performance.now() - this.askedAt < freshFor[matches.length > 0 ? "found" : "nothing"])

@@ -70,9 +70,9 @@ export class Cache {
 
   /** Renames first, so that nobody finds it half gone. */
   async discard(folder: string): Promise<void> {
-    const grave = join(this.root, "scratch", randomUUID());
-    await rename(folder, grave).catch(() => undefined);
-    await remove(grave);
+    const trash = join(this.root, "scratch", randomUUID());
+    await rename(folder, trash).catch(() => undefined);
+    await remove(trash);
   }
 
   private async create(scratch: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { didYouMean } from "@/lib/manifests/suggest";
-import { OffshootError } from "@/lib/model/error";
+import { invalid, OffshootError } from "@/lib/model/error";
 import { forkNumber, requestRefs } from "@/lib/model/forge";
 import type { Branch } from "@/lib/model/project";
 import { isBranchName } from "@/lib/sources/names";
@@ -243,19 +243,14 @@ export class GitSource implements Source {
 }
 
 function notACommit(commit: string): OffshootError {
-  return new OffshootError({
-    class: "invalid",
-    code: "bad-commit",
-    message: `${JSON.stringify(commit)} is not a commit's id.`,
-    fix: "Give 7 to 40 hexadecimal digits. Give a tag in the place of the branch.",
-  });
+  const fix = "Give 7 to 40 hexadecimal digits. Give a tag in the place of the branch.";
+  return invalid("bad-commit", `${JSON.stringify(commit)} is not a commit's id.`, fix);
 }
 
 function notABranch(branch: string): OffshootError {
-  return new OffshootError({
-    class: "invalid",
-    code: "bad-branch",
-    message: `${JSON.stringify(branch)} cannot be a branch's name.`,
-    fix: "Write it as `git branch` does. Git allows no spaces, two dots in a row, or any of ~ ^ : ? * [ \\.",
-  });
+  return invalid(
+    "bad-branch",
+    `${JSON.stringify(branch)} cannot be a branch's name.`,
+    "Write it as `git branch` does. Git allows no spaces, two dots in a row, or any of ~ ^ : ? * [ \\.",
+  );
 }
