@@ -62,12 +62,8 @@ function driftOf(decision: Decision, applied: boolean, redactor: Redactor): Drif
 export async function drift(context: Context, name: string): Promise<Drift> {
   const { revision, intent, failure, operations } = await requireRecord(context, name);
   if (intent !== "running") return { environment: name, revision, items: [] };
-  const { decisions, redactor } = await draftDeploy(
-    context,
-    { name, revision },
-    { note: () => undefined },
-    { looksOnly: true },
-  );
+  const silent = { note: () => undefined };
+  const { decisions, redactor } = await draftDeploy(context, { name, revision }, silent, { looksOnly: true });
   // While an apply is unfinished, what is missing may never have been there.
   const applied = failure.length === 0 && !operations.some(isWriting);
   return { environment: name, revision, items: decisions.flatMap((decision) => driftOf(decision, applied, redactor)) };

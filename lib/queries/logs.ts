@@ -40,11 +40,8 @@ export async function* logs(context: Context, name: string, query: LogQuery): As
     if (!view || view.head.intent === "deleted") throw noSuchEnvironment(name);
     const blind = view.podsError ?? (view.hasObjects ? undefined : index.error);
     if (blind) throw blind;
-    checkQuery(
-      view,
-      query,
-      record.inventory.filter((entry) => traitsOf(entry).stage === "workloads"),
-    );
+    const workloads = record.inventory.filter((entry) => traitsOf(entry).stage === "workloads");
+    checkQuery(view, query, workloads);
 
     // An account that may read logs and no revisions sees what kubectl would show it.
     const redactor = await context.store.redactor(record).catch(unless(403));

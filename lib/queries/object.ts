@@ -1,4 +1,3 @@
-import { stringify } from "yaml";
 import type { Context } from "@/lib/operations/context";
 import { watchEnvironment } from "@/lib/operations/indexed";
 import { inventoryEntryOf, keysOf, notAmongObjects, readInventoried } from "@/lib/operations/inventory";
@@ -8,6 +7,8 @@ import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { POD, REPLICA_SET } from "@/lib/live/kind-informers";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { LiveObject } from "@/lib/model/overview";
+import { toYaml } from "@/lib/stack/plan/present";
+import type { Redactor } from "@/lib/stack/redactor";
 import type { EnvironmentRecord } from "@/lib/store/record";
 
 const SETTLE_MS = 3000;
@@ -28,15 +29,16 @@ async function readMade(context: Context, record: EnvironmentRecord, ref: Object
   }
 }
 
+export function toLiveObject({ apiVersion, kind, metadata, ...body }: KubeObject, redactor: Redactor): LiveObject {
+  const shown = redactor.object({ apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...body });
+  return { yaml: toYaml(shown) };
+}
+
 /** One of an environment's objects or pods as the cluster has it, with secrets hidden. */
 export async function liveObject(context: Context, name: string, ref: ObjectRef): Promise<LiveObject> {
   const record = await requireRecord(context, name);
   const entry = inventoryEntryOf(record, ref);
   const object = await (entry ? readInventoried(context, record, entry) : readMade(context, record, ref));
   if (!object) throw notAmongObjects(name, ref);
-  const { apiVersion, kind, metadata, ...body } = object;
-  const redactor = await context.store.redactor(record);
-  const shown = redactor.object({ apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...body });
-  // As YAML 1.1, so that text such as "yes" is quoted and kubectl reads it back as text.
-  return { yaml: stringify(shown, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false }) };
+  return toLiveObject(object, await context.store.redactor(record));
 }

@@ -1,5 +1,6 @@
 import type { Context } from "@/lib/operations/context";
 import { list } from "@/lib/queries/list";
+import { toLiveObject } from "@/lib/queries/object";
 import { notAmongObjects } from "@/lib/operations/inventory";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { rowOf } from "@/lib/live/status";
@@ -8,7 +9,6 @@ import { matchesQuery } from "@/lib/model/list-filter";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { LiveObject } from "@/lib/model/overview";
 import { Lister } from "@/lib/stack/listing";
-import { toYaml } from "@/lib/stack/plan/present";
 import { Redactor } from "@/lib/stack/redactor";
 import { reconcilerWarnings } from "@/lib/unmanaged/companions";
 import { collectMembers } from "@/lib/unmanaged/members";
@@ -57,12 +57,5 @@ export async function unmanagedObject(context: Context, name: string, ref: Objec
   const known = (await objectsOf(context, name)).find((object) => keyOf(refOf(object)) === keyOf(ref));
   const live = known && (await context.cluster.get(refOf(known)));
   if (!live || live.metadata.uid !== known.metadata.uid) throw notAmongObjects(name, ref);
-  const { apiVersion, kind, metadata, ...body } = live;
-  const shown = new Redactor([]).object({
-    apiVersion,
-    kind,
-    metadata: { ...metadata, managedFields: undefined },
-    ...body,
-  });
-  return { yaml: toYaml(shown) };
+  return toLiveObject(live, new Redactor([]));
 }

@@ -38,10 +38,15 @@ export interface DiscoveredObject extends ObjectRef {
 const timeOf = (text: unknown): number => Date.parse(String(text)) || 0;
 
 /** A Lease and the like are written all the time, so only what a deploy writes counts. */
-export function deployedAt(object: KubeObject): number {
+function deployedAt(object: KubeObject): number {
   const deployed = /^(Deployment|StatefulSet|DaemonSet|CronJob|Service|Ingress|ConfigMap|Secret)$/.test(object.kind);
   const writes = deployed ? entriesOf(object).filter((entry) => isByHand(entry) && !entry.subresource) : [];
   return Math.max(timeOf(object.metadata.creationTimestamp), ...writes.map(({ time }) => timeOf(time)));
+}
+
+/** Changes when somebody deploys the object again, and not when a controller reports on it. */
+export function fingerprint(object: KubeObject): string {
+  return [object.metadata.uid, object.metadata.generation, deployedAt(object)].join();
 }
 
 function failureOf(object: KubeObject): string | undefined {

@@ -7,6 +7,7 @@ import type { Lister } from "@/lib/stack/listing";
 import type { RecordHead } from "@/lib/store/record";
 import { inParallel } from "@/lib/stack/concurrency";
 import { isDerived, reasonToSpare, reasonToSpareClusterWide, wasWrittenByOffshoot, type IsLeftover } from "./guards";
+import { remainsOf } from "./removal";
 
 export function leftoverSelector({ store }: Context): string {
   return `${labelKeys.control}=${store.namespace}`;
@@ -62,11 +63,7 @@ export async function findLeftovers(context: Context, lister: Lister): Promise<M
         !(reasonToSpare(object, isLeftover) ?? reasonToSpareClusterWide(object)),
     );
     // A teardown that ended during the listing has left its tombstone, and its objects are gone by now.
-    const there = await inParallel(left, async ({ apiVersion, kind, metadata: { namespace, name, uid } }) => {
-      const live = await context.cluster.get({ apiVersion, kind, namespace, name });
-      return live && live.metadata.uid === uid ? [live] : [];
-    });
-    return [environment, there.flat()] as const;
+    return [environment, await remainsOf(context.cluster, left)] as const;
   });
   return new Map(found.filter(([, left]) => left.length > 0));
 }

@@ -10,19 +10,13 @@ import { checksum } from "@/lib/stack/checksum";
 import { Lister } from "@/lib/stack/listing";
 import { reconcilerWarnings } from "./companions";
 import { collectMembers, type Members } from "./members";
-import { deployedAt } from "./discovered";
+import { fingerprint } from "./discovered";
 import { knownRow } from "./unmanaged-index";
 import { isBroad, targetOf, type UnmanagedTarget } from "./target";
 
 export interface UnmanagedPlan {
-  target: UnmanagedTarget;
   plan: Plan;
   deletions: KubeObject[];
-}
-
-/** Changes when somebody deploys the object again, and not when a controller reports on it. */
-export function fingerprint(object: KubeObject): string {
-  return [object.metadata.uid, object.metadata.generation, deployedAt(object)].join();
 }
 
 function changeOf(object: KubeObject, action: "delete" | "keep", consequences: string[]): Change {
@@ -99,5 +93,5 @@ export async function planUnmanagedTeardown(
     warnings: [...sharingWarnings(collected), ...reconcilerWarnings(going), ...warnings],
     blockers,
   };
-  return { target, plan, deletions };
+  return { plan, deletions };
 }

@@ -4,7 +4,7 @@ import { toOffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { DiscoverRule } from "@/lib/config/discover";
 import type { Project } from "@/lib/config/project";
-import { longLivedReason, type KnownRequest } from "@/lib/store/branch-note";
+import { longLivedReason, openRequestOf, type KnownRequest } from "@/lib/store/branch-note";
 import { branchSlug } from "@/lib/sources/names";
 import { ThrottledTask } from "./throttled-task";
 
@@ -60,7 +60,7 @@ interface Refs {
 export class Remotes {
   private readonly refs = new Map<string, Refs>();
   private readonly readers = new Map<string, ThrottledTask>();
-  private requests = new Map<string, KnownRequest>();
+  private requests = new Map<string, KnownRequest | undefined>();
   private readonly notes = new ThrottledTask(() => this.readNotes());
 
   constructor(
@@ -121,13 +121,9 @@ export class Remotes {
   }
 
   private async readNotes(): Promise<void> {
-    const notes = (await this.context.store.branchNotes.list()).filter((note) => !longLivedReason(note));
-    const ended = notes.flatMap(({ project, branch, requests: [newest, ...rest] }) =>
-      newest && [newest, ...rest].every(({ state }) => state !== "open")
-        ? [[`${project} ${branch}`, newest] as const]
-        : [],
-    );
-    this.requests = new Map(ended);
+    const notes = await this.context.store.branchNotes.list();
+    const ended = notes.filter((note) => !longLivedReason(note) && !openRequestOf(note));
+    this.requests = new Map(ended.map(({ project, branch, requests: [newest] }) => [`${project} ${branch}`, newest]));
   }
 }
 

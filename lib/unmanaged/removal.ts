@@ -6,7 +6,7 @@ import { labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { toOffshootError, refuse } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import { inParallel, retryOnConflict } from "@/lib/stack/concurrency";
-import { fingerprint } from "./plan";
+import { fingerprint } from "./discovered";
 
 /** Whether an object still has the version, labels, marks and owners that its review saw. */
 function isAsReviewed(live: KubeObject, reviewed: KubeObject): boolean {

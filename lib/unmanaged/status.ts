@@ -67,18 +67,10 @@ export function toUnmanagedEnvironment(
   const longRunning = runners.filter(({ kind, derived }) => !/Job$/.test(kind) && !(kind === "Pod" && derived));
   const faults = new Map(longRunning.map((runner) => [runner, problemOf(runner, pods, now)]));
   const workloads = longRunning.map((runner): Workload => {
+    const { apiVersion, kind } = runner;
     const { ready, desired, images } = runner.pods;
     const state = ready >= desired ? "ready" : faults.get(runner)?.length ? "failed" : "progressing";
-    return {
-      apiVersion: runner.apiVersion,
-      kind: runner.kind,
-      namespace,
-      name: runner.name,
-      state,
-      ready,
-      desired,
-      images,
-    };
+    return { apiVersion, kind, namespace, name: runner.name, state, ready, desired, images };
   });
   const going = home ? [home] : roots;
   const deleting = going.every(({ deletedAt }) => deletedAt !== undefined);

@@ -46,7 +46,7 @@ function filterOf(query: QueueQuery, now: number): (item: QueueItem) => boolean 
     matches({ ...item, commit: null, commitMessage: null });
 }
 
-/** A command line has nobody tending its teardowns, and its index has only just begun to judge. */
+/** A command line has no controller to finish its teardowns, and its new index has yet to compute the states. */
 async function catchUp(context: Context, index: LiveIndex): Promise<void> {
   const deleting = (): string[] => index.heads().flatMap(({ name, intent }) => (intent === "deleting" ? name : []));
   const versions = await inParallel(deleting(), async (name) => {
