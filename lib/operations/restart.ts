@@ -90,12 +90,8 @@ export async function restart(caller: Context, name: string, ref: ObjectRef): Pr
           .catch(async (error: unknown) => {
             // An admission webhook may quote the object.
             const { class: kind, code, message, fix } = toOffshootError(error);
-            failure = new OffshootError({
-              class: kind,
-              code,
-              message: (await store.redactor(record)).text(message),
-              fix,
-            });
+            const redactor = await store.redactor(record);
+            failure = new OffshootError({ class: kind, code, message: redactor.text(message), fix });
             throw failure;
           });
         await store.update(name, (current) => withApplied(current, requestId));

@@ -43,10 +43,8 @@ export function nameOf(context: Context, request: DeployRequest): string {
     const fix = "Use up to 63 lower-case letters, digits and hyphens.";
     refuse("invalid", "bad-name", `${JSON.stringify(namespace)} cannot be a namespace's name.`, fix);
   }
-  if (
-    context.served &&
-    (options.allowKinds?.length || options.allowNamespaces?.length || options.allowAddresses?.length)
-  ) {
+  const asksToAllow = options.allowKinds?.length || options.allowNamespaces?.length || options.allowAddresses?.length;
+  if (context.served && asksToAllow) {
     const fix = "Add it to the project's `allow` in the server's offshoot.yaml.";
     refuse(
       "forbidden",
@@ -102,14 +100,10 @@ function checkFixed(record: EnvironmentRecord, request: DeployRequest): void {
 async function existingTarget(context: Context, request: DeployRequest, record: EnvironmentRecord): Promise<Target> {
   checkFixed(record, request);
   const previous = await context.store.revision(record);
-  const stored = takesRevision(request, record);
   const projectName = record.project;
-  const project =
-    projectName === null
-      ? undefined
-      : stored
-        ? context.projects.find(projectName)
-        : context.projects.require(projectName);
+  const projectNamed = (name: string): Project | undefined =>
+    takesRevision(request, record) ? context.projects.find(name) : context.projects.require(name);
+  const project = projectName === null ? undefined : projectNamed(projectName);
   const stack = stackOf(record, context.store.namespace, previous);
   return { stack, record, previous, projectName, project, branch: request.branch ?? record.branch };
 }
@@ -140,11 +134,8 @@ export async function withRollbackTarget(context: Context, request: DeployReques
   if (bringsManifests(request))
     refuse("invalid", "bad-rollback", "A rollback deploys a stored revision, not files.", "Leave one of the two out.");
   const { name, revision: current, outcomes } = await requireStanding(context, nameOf(context, request));
-  const revision = Math.max(
-    ...Object.keys(outcomes)
-      .map(Number)
-      .filter((number) => number < current),
-  );
+  const stored = Object.keys(outcomes).map(Number);
+  const revision = Math.max(...stored.filter((number) => number < current));
   if (revision > 0) return { ...request, revision };
   throw noPreviousRevision(name);
 }

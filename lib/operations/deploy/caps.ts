@@ -4,7 +4,7 @@ import { isExpired, lastUse } from "@/lib/model/expiry";
 import { isHeld } from "@/lib/model/held";
 import { problem, type Problem } from "@/lib/model/problem";
 import { count, enumerate } from "@/lib/model/text";
-import type { RecordHead } from "@/lib/store/record";
+import { isLive, type RecordHead } from "@/lib/store/record";
 import { withLease } from "@/lib/store/with-lease";
 import { refuseUnlessClear } from "./consent";
 import type { Draft } from "./draft";
@@ -57,9 +57,7 @@ export async function capBlockers({ store, actor, clock }: Context, target: Targ
   const { project } = target;
   if (!project || !isCapped(target)) return [];
   const { environments = Infinity, perPerson = Infinity } = project.caps ?? {};
-  const all = (await store.heads()).filter(
-    ({ project: name, intent }) => name === project.name && (intent === "running" || intent === "sleeping"),
-  );
+  const all = (await store.heads()).filter((head) => head.project === project.name && isLive(head));
   const own = all.filter(({ owner }) => owner === actor.name);
   // Making room under a person's cap makes room in the project too, so that one is told first.
   if (!actor.unattended && !actor.machine && own.length >= perPerson) {

@@ -24,12 +24,10 @@ function missingConsent(change: Change): Problem {
   const object = objectLabel(change);
   const { consent, consequences, fields, managedBy, file, line } = change;
   const replaces = change.action === "replace";
+  const paths = fields.map(({ path }) => path);
   const message =
     consent === "--adopt"
-      ? `${object} exists already, is managed by ${managedBy}, and differs in ${enumerate(
-          fields.map(({ path }) => path),
-          3,
-        )}.`
+      ? `${object} exists already, is managed by ${managedBy}, and differs in ${enumerate(paths, 3)}.`
       : `${object} must be replaced. It ${consequences[0]?.replace(/^Is/, "is")}.`;
   const fix =
     consent === "--adopt"

@@ -27,13 +27,9 @@ function hasChanged(
   const isStored = previous?.manifests.some(
     (earlier) => keyOf(refOf(earlier.object)) === keyOf(ref) && isDeepStrictEqual(earlier.object, written),
   );
-  const moves = valueAt(body, [
-    ...(podTemplatePath(body) ?? []),
-    "metadata",
-    "annotations",
-    annotationKeys.commitStamp,
-  ]);
-  return !isStored || (moves !== undefined && commit !== record?.commit);
+  const template = podTemplatePath(body) ?? [];
+  const stamp = valueAt(body, [...template, "metadata", "annotations", annotationKeys.commitStamp]);
+  return !isStored || (stamp !== undefined && commit !== record?.commit);
 }
 
 /** Helm has run the install hooks of a release that a launch takes over, and they may seed or wipe its data. */
@@ -69,19 +65,16 @@ export function planHooks(
 /** What running hooks takes. `say` is given a phrase for the step that is under way. */
 export function hookingFor(
   context: Context,
-  { stack, applied, done, ordinary }: Pick<Hooking, "stack" | "applied" | "done" | "ordinary">,
+  run: Pick<Hooking, "stack" | "applied" | "done" | "ordinary">,
   policy: RolloutPolicy,
   say: (detail: string) => void,
   beside: () => Tracked[] = () => [],
 ): Hooking {
   return {
+    ...run,
     cluster: context.cluster,
-    stack,
-    applied,
-    done,
-    ordinary,
     timeoutMs: policy.timeoutMs,
     onHook: ({ ref }) => say(`Running the hook ${objectLabel(ref)}`),
-    awaitEnd: (hook, made) => awaitHook(context, stack, hook, made, policy, beside()),
+    awaitEnd: (hook, made) => awaitHook(context, run.stack, hook, made, policy, beside()),
   };
 }

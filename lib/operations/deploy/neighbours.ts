@@ -1,6 +1,6 @@
 import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
-import { isOffshootError } from "@/lib/model/error";
+import { isUnreadableRecord } from "@/lib/operations/records";
 import type { Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
@@ -22,7 +22,7 @@ export function foreignOwnerCheck(store: Store, stack: Stack): (live: KubeObject
       const record = await records.get(name);
       return record?.id === id && record.inventory.some((entry) => keyOf(entry) === keyOf(refOf(live)));
     } catch (error) {
-      if (isOffshootError(error) && error.code.endsWith("-record")) return true;
+      if (isUnreadableRecord(error)) return true;
       throw error;
     }
   };

@@ -3,7 +3,8 @@ import type { Context } from "@/lib/operations/context";
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { labelKeys } from "@/lib/kube/labels";
-import type { KubeObject, ObjectType } from "@/lib/kube/object";
+import type { KubeObject } from "@/lib/kube/object";
+import { POD, REPLICA_SET, type WatchedKind } from "@/lib/live/kind-informers";
 import { sendNudge } from "@/lib/live/send-nudge";
 import { runLookup } from "@/lib/live/lookups";
 import type { Problem } from "@/lib/model/problem";
@@ -18,17 +19,12 @@ import type { Stack } from "@/lib/stack/stack";
 /** How many more polls a failure waits for the last of its evidence, such as a log. */
 const EVIDENCE_POLLS = 3;
 
-const POD = { apiVersion: "v1", kind: "Pod" };
-
 async function read(
   cluster: Cluster,
   stack: Stack,
   tracked: Tracked[],
 ): Promise<Pick<AssessInput, "objects" | "events">> {
-  const listAll = async (
-    places: (ObjectType & { namespace?: string })[],
-    labelSelector?: string,
-  ): Promise<KubeObject[]> => {
+  const listAll = async (places: WatchedKind[], labelSelector?: string): Promise<KubeObject[]> => {
     const distinct = new Map(places.map((place) => [`${place.apiVersion} ${place.kind} ${place.namespace}`, place]));
     const lists = [...distinct.values()].map(({ apiVersion, kind, namespace }) =>
       cluster.list({ apiVersion, kind }, { namespace, labelSelector }).catch(unless(403, 404)),
@@ -38,7 +34,7 @@ async function read(
   const inNamespaces = tracked.filter(({ namespace }) => namespace);
   const made = inNamespaces.flatMap(({ kind, namespace }) => [
     { ...POD, namespace },
-    ...(kind === "Deployment" ? [{ apiVersion: "apps/v1", kind: "ReplicaSet", namespace }] : []),
+    ...(kind === "Deployment" ? [{ ...REPLICA_SET, namespace }] : []),
   ]);
   const [events, objects] = await Promise.all([
     listAll(inNamespaces.map(({ namespace }) => ({ apiVersion: "v1", kind: "Event", namespace }))),

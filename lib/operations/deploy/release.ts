@@ -91,12 +91,8 @@ export async function storedRelease(
     request.options?.reset === true && [...rendered.manifests, ...rendered.installOnly].some(({ only }) => only);
   const manifests = resets ? asInstall(rendered).map(({ only, ...manifest }) => manifest) : rendered.manifests;
   const past = pastOf(target, request, viewOf(context, target));
-  const draws = await keepGeneratedInStored(
-    past,
-    manifests,
-    stored.release?.draws ?? [],
-    (target.record?.revision ?? 0) + 1,
-  );
+  const nextRevision = (target.record?.revision ?? 0) + 1;
+  const draws = await keepGeneratedInStored(past, manifests, stored.release?.draws ?? [], nextRevision);
   return {
     manifests,
     installOnly: resets ? [] : rendered.installOnly,

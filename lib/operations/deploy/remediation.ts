@@ -7,7 +7,7 @@ import { isRollingOut } from "@/lib/live/status";
 const MOST_REMEMBERED = 1000;
 const RETRY_MS = 5000;
 
-/** The writes that an assessment calls for: nudges, and the ends of Jobs. Any number of processes may make them, since each is safe to repeat. */
+/** The writes that an assessment calls for: nudges, and the ends of Jobs. Any process may repeat them safely. */
 export class Remediation {
   private readonly begun = new LRUCache<string, Promise<void>>({ max: MOST_REMEMBERED });
 

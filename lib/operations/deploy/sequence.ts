@@ -60,10 +60,8 @@ export class Sequence {
       }
       const ordinary = wave.filter(({ phases }) => !phases);
       // One that shares its name with an earlier hook is in its place already.
-      problems = await applyDecisions(
-        this.applying,
-        ordinary.filter(({ ref }) => !applied.has(keyOf(ref))),
-      );
+      const unapplied = ordinary.filter(({ ref }) => !applied.has(keyOf(ref)));
+      problems = await applyDecisions(this.applying, unapplied);
       awaited.push(...ordinary.flatMap((decision) => trackedFor(decision, applied.get(keyOf(decision.ref)), [])));
       if (problems.length > 0) break;
       problems = await hooks.run(hooksInOrder(wave, "sync"));

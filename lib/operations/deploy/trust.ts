@@ -28,21 +28,17 @@ export function neighbourBlockers(target: Target, decisions: Decision[]): Proble
   const own = new Set(decisions.filter(({ entry }) => entry && !entry.patch).map(({ ref }) => keyOf(ref)));
   return decisions.flatMap(({ manifest, ref: { namespace } }) => {
     if (stack.ownsNamespace && namespace === stack.namespace) return [];
-    return (
-      referencesOf(manifest.object)
-        .filter(({ kind, name }) => !own.has(keyOf({ apiVersion: "v1", kind, namespace, name })))
-        // Only the kubelet reads a pull secret, and every pod gets the namespace's fixtures anyway.
-        .filter(
-          ({ kind, name, through }) =>
-            through !== "imagePullSecret" && !isNamespaceFixture({ apiVersion: "v1", kind, name }),
-        )
-        .map(({ kind, name, path }) =>
-          problemAt(manifest, path, {
-            code: "fork-reads-neighbour",
-            message: `${labelOf(manifest.object)} comes from a fork and uses ${kind}/${name}, which is not this environment's own.`,
-            fix: "Put it into the manifests, or give each environment a namespace of its own, or set forge.trustForks in offshoot.yaml.",
-          }),
-        )
+    // Only the kubelet reads a pull secret, and every pod gets the namespace's fixtures anyway.
+    const foreign = referencesOf(manifest.object).filter(({ kind, name, through }) => {
+      const ref = { apiVersion: "v1", kind, name };
+      return !own.has(keyOf({ ...ref, namespace })) && through !== "imagePullSecret" && !isNamespaceFixture(ref);
+    });
+    return foreign.map(({ kind, name, path }) =>
+      problemAt(manifest, path, {
+        code: "fork-reads-neighbour",
+        message: `${labelOf(manifest.object)} comes from a fork and uses ${kind}/${name}, which is not this environment's own.`,
+        fix: "Put it into the manifests, or give each environment a namespace of its own, or set forge.trustForks in offshoot.yaml.",
+      }),
     );
   });
 }

@@ -28,10 +28,8 @@ function isPrerequisite({ target }: Draft, ref: ObjectRef): boolean {
 async function applyPrerequisites(applying: Applying, draft: Draft, journal: Journal): Promise<Problem[]> {
   const { decisions, removals, copies } = draft;
   const { cluster, stack, timeoutMs } = applying;
-  const problems = await applyDecisions(
-    applying,
-    decisions.filter(({ ref, phases }) => !phases && isPrerequisite(draft, ref)),
-  );
+  const prerequisites = decisions.filter(({ ref, phases }) => !phases && isPrerequisite(draft, ref));
+  const problems = await applyDecisions(applying, prerequisites);
   if (problems.length > 0) return problems;
   const steps = [...decisions, ...removals];
   await inParallel(copies.held, (copy) => holdCopy(cluster, stack, copy));
@@ -89,14 +87,8 @@ export async function applyAndPrune(
     applied: written.applied,
     onApplied: () => say(progress()),
   };
-  const sequence = new Sequence(
-    context,
-    applying,
-    draft.decisions.filter(({ ref, phases }) => phases ?? !isPrerequisite(draft, ref)),
-    written,
-    policy,
-    say,
-  );
+  const afterPrerequisites = draft.decisions.filter(({ ref, phases }) => phases ?? !isPrerequisite(draft, ref));
+  const sequence = new Sequence(context, applying, afterPrerequisites, written, policy, say);
   const wake = async (): Promise<Problem[]> => {
     if (!target.record?.sleep || written.woken) return [];
     const { objects, problems } = await wakeStack(cluster, stack);

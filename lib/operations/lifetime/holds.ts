@@ -5,7 +5,7 @@ import { describeHold, standingHold, type Holdable } from "@/lib/model/held";
 import { DEFAULT_HOLD, HoldRequest, LONGEST_HOLD, type ReleaseRequest } from "@/lib/model/hold";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import { invalid, refuse } from "@/lib/model/error";
+import { refuse } from "@/lib/model/error";
 import { amendRecord } from "@/lib/operations/runner/amend";
 import type { Actor } from "@/lib/model/service";
 import type { Permission } from "@/lib/model/access";
@@ -16,25 +16,20 @@ export function holdWarnings(name: string, environment: Holdable, now: number): 
   return held ? [problem({ code: "held", message: `${name} is ${held}.`, fix: "Ask them before you go on." })] : [];
 }
 
+function refuseHold(message: string, fix: string): never {
+  return refuse("invalid", "bad-hold", message, fix);
+}
+
 /** Undefined for a pin. */
 function endOf(request: HoldRequest, now: number): string | undefined {
   if ([request.for, request.until, request.pin].filter(Boolean).length > 1) {
-    throw invalid(
-      "bad-hold",
-      "A hold has one end, and more than one was given.",
-      "Give a duration, or a time, or pin it.",
-    );
+    refuseHold("A hold has one end, and more than one was given.", "Give a duration, or a time, or pin it.");
   }
   if (request.pin) return undefined;
   const end = request.until ? Date.parse(request.until) : now + parseDuration(request.for ?? DEFAULT_HOLD);
-  if (!(end > now))
-    throw invalid("bad-hold", `${request.until} is not in the future.`, "Give a later time, or a duration.");
+  if (!(end > now)) refuseHold(`${request.until} is not in the future.`, "Give a later time, or a duration.");
   if (end - now > parseDuration(LONGEST_HOLD)) {
-    throw invalid(
-      "bad-hold",
-      `A hold lasts at most ${LONGEST_HOLD}.`,
-      "Hold it again when that is over, or pin it for good.",
-    );
+    refuseHold(`A hold lasts at most ${LONGEST_HOLD}.`, "Hold it again when that is over, or pin it for good.");
   }
   return new Date(end).toISOString();
 }
@@ -42,8 +37,7 @@ function endOf(request: HoldRequest, now: number): string | undefined {
 /** Holds or pins. One's own hold is replaced; somebody else's has to be released first, which the activity shows. */
 export async function hold(context: Context, name: string, request: HoldRequest): Promise<EnvironmentRecord> {
   const reason = HoldRequest.shape.reason.safeParse(request.reason.replace(/\s+/g, " ")).data;
-  if (!reason)
-    throw invalid("bad-hold", "A hold needs a reason of up to 200 characters.", "Say what others should know.");
+  if (!reason) refuseHold("A hold needs a reason of up to 200 characters.", "Say what others should know.");
   const now = context.clock.now();
   const until = endOf(request, now);
   const pin = { by: context.actor.name, reason, since: new Date(now).toISOString() };

@@ -1,4 +1,4 @@
-import type { Context, Installation, Supervisor } from "@/lib/operations/context";
+import { contextFor, type Context, type Installation, type Supervisor } from "@/lib/operations/context";
 import type { Operation } from "@/lib/model/operation";
 import type { Progress } from "@/lib/model/service";
 import { OperationAdmission } from "./admission";
@@ -16,7 +16,7 @@ export class ServerSupervisor implements Supervisor {
   ) {}
 
   admit(caller: Context, start: (context: Context) => Promise<Started>): Promise<Started> {
-    const { base, lifetime: signal } = this;
+    const signal = this.lifetime;
     let leave = (): void => undefined;
     const report = (progress: Progress): void => {
       // One that waits for its environment is no load.
@@ -29,13 +29,8 @@ export class ServerSupervisor implements Supervisor {
         leave = turn;
         caller.signal.throwIfAborted();
         // The caller's requests may end with a Lease of its own, such as a branch's. The operation's end with the server.
-        return start({
-          ...caller,
-          cluster: base.cluster.until(signal),
-          store: base.store.until(signal),
-          signal,
-          report,
-        });
+        const { cluster, store } = this.base;
+        return start(contextFor({ ...caller, cluster, store }, caller.actor, signal, report));
       });
     const written = beginning
       .then((started) => {

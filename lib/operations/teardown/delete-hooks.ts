@@ -13,7 +13,6 @@ import { confine } from "@/lib/stack/confine/confine";
 import type { Confinement } from "@/lib/stack/confine/confinement";
 import { deleteHooks, hooksInOrder, isHookManifest } from "@/lib/stack/hooks/plan";
 import { runHooks } from "@/lib/stack/hooks/run";
-import type { InventoryEntry } from "@/lib/stack/inventory";
 import { planStackRemoval } from "@/lib/stack/plan/plan-stack";
 import type { Decision, Removal } from "@/lib/stack/plan/step";
 import type { Redactor } from "@/lib/stack/redactor";
@@ -64,7 +63,9 @@ export async function dueDeleteHooks(
   return { hooks: hooksInOrder(hooks, "post").map((hook) => ({ ...hook, phases: ["post-delete"] })), skipped };
 }
 
-function holding(stack: Stack, entries: InventoryEntry[]): Stack {
+/** The stack with only these steps' objects in its inventory. */
+function narrowedTo(stack: Stack, steps: (Decision | Removal)[]): Stack {
+  const entries = steps.flatMap(({ entry }) => entry ?? []);
   return { ...stack, inventory: new Map(entries.map((entry) => [keyOf(entry), entry])) };
 }
 
@@ -110,20 +111,11 @@ export async function removeBetweenHooks(
     problems = await remove(early, false);
     if (problems.length > 0) return problems;
     const stopping = early.filter(({ ref }) => done.get(keyOf(ref)) === "deleted" && traitsOf(ref).podTemplate);
-    const workloads = holding(
-      stack,
-      stopping.map(({ entry }) => entry),
-    );
+    const workloads = narrowedTo(stack, stopping);
     await waitUntil(cluster, timeoutMs, async () => (await findRemains(cluster, workloads)).length === 0);
   }
   problems = await run("post");
   if (problems.length > 0) return problems;
-  const leftovers = await planStackRemoval(
-    cluster,
-    holding(
-      stack,
-      hooks.flatMap(({ entry }) => entry ?? []),
-    ),
-  );
+  const leftovers = await planStackRemoval(cluster, narrowedTo(stack, hooks));
   return remove([...removals.filter((removal) => !early.includes(removal)), ...leftovers], true);
 }

@@ -26,7 +26,6 @@ function completed(operation: Operation, now: number): Operation {
 function tombstone(record: EnvironmentRecord, now: number): EnvironmentRecord {
   return {
     ...record,
-
     intent: "deleted",
     expiresAt: null,
     grace: undefined,
