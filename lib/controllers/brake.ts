@@ -129,10 +129,8 @@ export async function approveBrake(context: Context, digest: string): Promise<vo
     }
     names = brake.items.map(({ name }) => name);
     const approve = (item: Stopped): Stopped => ({ ...item, approvedBy: item.approvedBy ?? context.actor.name });
-    const stops = Object.entries(state.stops).map(([name, stop]) => [
-      name,
-      { ...stop, items: stop.items.map(approve) },
-    ]);
+    const approveAll = (stop: Stop): Stop => ({ ...stop, items: stop.items.map(approve) });
+    const stops = Object.entries(state.stops).map(([name, stop]) => [name, approveAll(stop)]);
     return { ...state, stops: Object.fromEntries(stops) };
   });
   recordActivity(context, null, { action: "approve", detail: `Lifted the brake for ${enumerate(names)}` });

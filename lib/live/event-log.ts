@@ -117,14 +117,10 @@ export class EventLog {
       interest.informer = undefined;
     }
     this.wide = this.open(undefined, () => {
-      if (this.wide?.state === "live") for (const interest of this.interests.values()) this.markLoaded(interest);
-      if (this.wide?.state !== "unreadable") return;
-      if (this.wide.error?.class === "unavailable") {
-        for (const interest of this.interests.values()) this.markLoaded(interest);
-      } else {
-        this.wideRefused = true;
-        this.narrow();
-      }
+      if (!this.wide || this.wide.state === "behind") return;
+      this.wideRefused = this.wide.state === "unreadable" && this.wide.error?.class !== "unavailable";
+      if (this.wideRefused) this.narrow();
+      else for (const interest of this.interests.values()) this.markLoaded(interest);
     });
   }
 
@@ -156,10 +152,7 @@ export class EventLog {
     this.events.set(namespace, subjects.set(subject, events));
     events.delete(uid);
     events.set(uid, trim(event));
-    for (const oldest of events.keys()) {
-      if (events.size <= MAX_PER_SUBJECT) break;
-      events.delete(oldest);
-    }
+    for (const oldest of events.keys()) if (events.size > MAX_PER_SUBJECT) events.delete(oldest);
     this.notify(namespace, subject);
     return { namespace, subject, uid };
   }

@@ -95,8 +95,7 @@ function causeOf([first]: Problem[]): string | null {
 }
 
 function workloadsOf({ head, assessment, interrupted }: Observation): Workload[] {
-  if (!assessment || head.intent === "deleting" || head.intent === "deleted") return [];
-  if (head.intent === "sleeping") return [];
+  if (!assessment || head.intent !== "running") return [];
   if (!writingOperation(head) || interrupted) return assessment.workloads;
   // These were judged against the last revision, which is being replaced.
   return assessment.workloads.map((workload) =>

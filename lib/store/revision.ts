@@ -114,10 +114,8 @@ export async function readChunks(
   const first = await read(chunkName(environment, revision, 0));
   if (!first) return [];
   const length = Number(first.metadata.annotations?.["offshoot.dev/chunks"]) - 1;
-  return [
-    first,
-    ...(await Promise.all(Array.from({ length }, (_, n) => read(chunkName(environment, revision, n + 1))))),
-  ];
+  const rest = Array.from({ length }, (_, n) => read(chunkName(environment, revision, n + 1)));
+  return [first, ...(await Promise.all(rest))];
 }
 
 async function jsonOf(chunks: (KubeObject | undefined)[]): Promise<unknown> {

@@ -57,9 +57,9 @@ async function take(
       news: false,
     };
   }
+  const record = facts.records.find(({ name }) => name === environment);
   try {
-    const { deployedAt } = facts.records.find(({ name }) => name === environment) ?? {};
-    const guard = { push: step.type === "deploy", seen: { deployedAt } };
+    const guard = { push: step.type === "deploy", seen: { deployedAt: record?.deployedAt } };
     const started = await begin({ ...context, guard }, commandOf(step, facts.note));
     // A deploy that waits for its image must not keep the branch's next push from taking over.
     const written = started.until("applied");
@@ -76,7 +76,6 @@ async function take(
     const refusal = toOffshootError(error);
     const { message, fix } = refusal.problems[0] ?? refusal;
     if (refusal.code === KEPT_OBJECT) {
-      const record = facts.records.find(({ name }) => name === environment);
       const news = !record || stoppedTeardown(record)?.message !== message;
       return { outcome: "pending", environment, detail: `${message} ${fix}`, news };
     }

@@ -62,7 +62,7 @@ export function endingOfError(error: unknown, type: StoredBulk["type"]): ItemOut
   return { state: "failed", detail: `${message} ${fix}` };
 }
 
-/** A server tends its teardowns anyway, so there the index is all that has to be asked. */
+/** A server's controller finishes its teardowns, so there the index is all that has to be asked. */
 async function awaitTombstone({ context, bulk, item: { name } }: Job, id: string): Promise<ItemOutcome> {
   const { index, signal, store } = context;
   const isOver = deadlineAfter(parseDuration(bulk.timeout ?? DEFAULT_TIMEOUT), HELD_MS);

@@ -53,7 +53,7 @@ async function reviewManaged(context: Context, type: BulkType, name: string, lis
   return { project, branch, owner, ...fromPlan(plan, `${deployedAt} ${plan.digest}`) };
 }
 
-async function reviewOther(context: Context, type: BulkType, name: string, lister: Lister): Promise<Found> {
+async function reviewUnmanaged(context: Context, type: BulkType, name: string, lister: Lister): Promise<Found> {
   if (type !== "teardown") return { refusal: "Offshoot does not manage it, and can only tear it down." };
   const { plan } = await planUnmanagedTeardown(context, name, lister);
   return { project: plan.project, ...fromPlan(plan, plan.digest) };
@@ -66,10 +66,8 @@ export async function review(context: Context, { type, names }: ReviewRequest): 
     const other = unmanagedIndexOf(context)?.get(name);
     const { project = null, branch = null, owner = "" } = other?.state ?? {};
     const requested = (other ?? context.index?.view(name))?.requested ?? NO_RESOURCES;
-    const reviewing =
-      originOf(name) === "managed"
-        ? reviewManaged(context, type, name, lister)
-        : reviewOther(context, type, name, lister);
+    const reviewOne = originOf(name) === "managed" ? reviewManaged : reviewUnmanaged;
+    const reviewing = reviewOne(context, type, name, lister);
     const { storage = requested.storage, ...found } = await reviewing.catch((error: unknown): Found => {
       const failure = toOffshootError(error);
       if (/^(cluster-unreachable|cluster-credentials|interrupted)$/.test(failure.code)) throw failure;

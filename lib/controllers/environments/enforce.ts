@@ -11,12 +11,12 @@ import { problemsOf, toOffshootError } from "@/lib/model/error";
 import { EXPIRED, type PassItem } from "@/lib/model/expiry";
 import { KEPT_OBJECT } from "@/lib/model/plan";
 import type { Command } from "@/lib/model/request";
+import { CLAIM } from "@/lib/stack/plan/claims";
 import type { RecordHead } from "@/lib/store/record";
 import { decide, type EnvironmentDecision } from "./decision";
 
 /** A cron job should end, also when a finalizer holds a teardown. */
 const TEARDOWN_TIMEOUT = "2m";
-const CLAIM = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 
 type Ended = Pick<PassItem, "outcome" | "detail"> & Partial<PassItem>;
 
