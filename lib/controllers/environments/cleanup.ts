@@ -28,7 +28,8 @@ export async function cleanUp(context: Context, { dryRun = false }: PassRequest 
   const live = projects.all().some(({ sleep }) => sleep) ? await borrowIndex(context, {}) : undefined;
   async function reconcile(head: RecordHead): Promise<PassItem | undefined> {
     // A server resumes what was interrupted by itself.
-    const interrupted = !served && writingOperation(head) !== undefined && !(await store.isLocked(head.name));
+    const interrupted =
+      !served && writingOperation(head) !== undefined && !(await store.isLocked(head.name).catch(() => true));
     const decision = decide(context, { head, interrupted, status: live?.index.state(head.name)?.status });
     return decision.action.at <= clock.now() ? perform(context, decision, braked, dryRun) : undefined;
   }

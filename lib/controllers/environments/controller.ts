@@ -15,7 +15,7 @@ export const RESYNC_MS = 3000;
 /** The key of all warnings, which share a message. No environment has this name. */
 const WARNINGS = "(warnings)";
 
-/** Each action has a back-off of its own, so a teardown that keeps failing delays nothing else of its environment. */
+/** Each action has a back-off of its own, so a more urgent one does not wait for one that keeps failing. */
 function keyOf({ observed: { head }, action }: EnvironmentDecision): string {
   return action.type === "warn" ? WARNINGS : `${head.name} ${action.type} ${head.operations[0]?.id}`;
 }
@@ -66,6 +66,8 @@ export class EnvironmentController {
       this.braked = await brakeExpiries(this.context, heads);
     } finally {
       for (const { name } of heads) this.enqueue(name);
+      // A sleep that keeps failing comes first in `nextAction`, and must not keep its owner from being warned.
+      if (!this.queue.has(WARNINGS)) this.queue.add(WARNINGS);
     }
     return this.braked.brake?.items.length ?? 0;
   }

@@ -47,7 +47,8 @@ export const wakeOnSchedule: Rule = (observed, { timetable }, now) => {
 
 /** With no server to resume it, a sleep or a wake whose process died is finished by doing it again. */
 export const redoSleepOrWake: Rule = ({ head, interrupted }, { timetable }, now) => {
-  const { type, reason } = (timetable && interrupted && writingOperation(head)) || {};
+  const isAutomatic = timetable !== undefined || head.sleep?.cause === "expiry";
+  const { type, reason } = (isAutomatic && interrupted && writingOperation(head)) || {};
   if (type !== "sleep" && type !== "wake") return undefined;
   return { type, cause: head.sleep?.cause, reason, at: Math.max(now, heldUntil(head)) };
 };

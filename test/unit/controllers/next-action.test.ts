@@ -76,6 +76,20 @@ test.each<[string, Fixture, string, number]>([
     "sleep",
     0,
   ],
+  [
+    "and a last sleep, with no sleep rules",
+    {
+      record: {
+        ...last({ type: "sleep" }),
+        intent: "sleeping",
+        sleep: { since: at(-1), cause: "expiry", by: "offshoot", failure: [] },
+      },
+      interrupted: true,
+      rules: cron,
+    },
+    "sleep",
+    0,
+  ],
   ["a rollout gets its verdict before it sleeps", { record: following, rules: night }, "close", 0],
   ["so does one that nobody followed", { record: last({ outcome: "applied", endedAt: at(-0.1) }) }, "close", 0],
   ["unless that was long ago", { record: last({ outcome: "applied", endedAt: at(-2) }) }, "none", Infinity],
