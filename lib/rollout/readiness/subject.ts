@@ -13,7 +13,7 @@ import { single, type ObservedWorkload, type Readiness, type ReadinessProgress }
 import { daemonSet, deployment, replicaSet, statefulSet } from "./replicated";
 import { barePod, job } from "./run-once";
 
-export function claim(object: KubeObject, context: RolloutContext): ReadinessProgress {
+function claim(object: KubeObject, context: RolloutContext): ReadinessProgress {
   const { name, namespace } = object.metadata;
   const phase = textAt(object, ["status", "phase"]);
   if (phase === "Bound") return single(true, 0);
@@ -33,7 +33,7 @@ export function claim(object: KubeObject, context: RolloutContext): ReadinessPro
   return single(false, since, { note: "not bound", findings: unboundClaim(object, context, "There is no storage") });
 }
 
-export function service(object: KubeObject): ReadinessProgress {
+function service(object: KubeObject): ReadinessProgress {
   const wantsAddress = textAt(object, ["spec", "type"]) === "LoadBalancer";
   if (!wantsAddress || itemsAt(object, ["status", "loadBalancer", "ingress"]).length > 0) return single(true, 0);
   const warning: Finding = {
