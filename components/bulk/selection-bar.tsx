@@ -5,12 +5,15 @@ import dynamic from "next/dynamic";
 import type { ReactNode } from "react";
 import { useOffline, useOverview } from "@/components/data/live";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
+import { loadChunk } from "@/components/shell/load-chunk";
 import { Button } from "@/components/ui/button";
 import { bulkPermission, whyNowhere } from "@/lib/model/access";
 import type { BulkType } from "@/lib/model/bulk";
 import { originOf } from "@/lib/model/names";
 
-const ReviewHost = dynamic(() => import("./review-dialog").then((loaded) => loaded.ReviewHost), { ssr: false });
+const ReviewHost = dynamic(() => loadChunk(() => import("./review-dialog")).then((loaded) => loaded.ReviewHost), {
+  ssr: false,
+});
 
 const looks = {
   redeploy: { label: "Redeploy", icon: RotateCw },

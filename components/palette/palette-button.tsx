@@ -2,9 +2,12 @@
 import { Search } from "lucide-react";
 import dynamic from "next/dynamic";
 import { useEffect, useState, useSyncExternalStore, type ReactNode } from "react";
+import { loadChunk } from "@/components/shell/load-chunk";
 import { Button } from "@/components/ui/button";
 
-const PaletteHost = dynamic(() => import("./palette").then((loaded) => loaded.PaletteHost), { ssr: false });
+const PaletteHost = dynamic(() => loadChunk(() => import("./palette")).then((loaded) => loaded.PaletteHost), {
+  ssr: false,
+});
 
 export function PaletteButton(): ReactNode {
   const [open, setOpen] = useState(false);

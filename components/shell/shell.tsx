@@ -5,10 +5,11 @@ import { Toaster } from "sonner";
 import { LaunchNotifications } from "@/components/launch/notifications";
 import { LifetimeBanners } from "@/components/lifetime/lifetime-banners";
 import { Banners } from "./banners";
+import { loadChunk } from "./load-chunk";
 import { TopBar } from "./top-bar";
 
 // Fetched once the page works, and not at their first use, by when the server may be out of reach.
-const Dialogs = dynamic(() => import("./dialogs").then((loaded) => loaded.Dialogs), { ssr: false });
+const Dialogs = dynamic(() => loadChunk(() => import("./dialogs")).then((loaded) => loaded.Dialogs), { ssr: false });
 
 const toastLook = {
   toast: "floating flex w-full items-start gap-2.5 py-3 pr-10 pl-3.5 font-sans text-sm wrap-anywhere",

@@ -100,6 +100,24 @@ test("a dropped connection is shown, and what happened meanwhile is caught up", 
   }
 });
 
+test("a script that could not be fetched is fetched again, and the page stays up", async ({
+  page,
+  expectedFailures,
+}) => {
+  expectedFailures.push(/net::ERR_|status of 404/);
+  let refusals = 0;
+  await page.route("**/_next/static/chunks/*.js", async (route) => {
+    const response = await route.fetch();
+    const isDialogs = (await response.text()).includes("Data that stays");
+    // The bundler tries twice by itself.
+    await (isDialogs && refusals++ < 2 ? route.abort() : route.fulfill({ response }));
+  });
+  await visit(page, "/?extend=never-was");
+  await expect(page.getByRole("dialog")).toContainText("No environment has this name");
+  expect(refusals).toBe(3);
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+});
+
 test("a server with no project says how to add one, and shows a lost cluster until it is back", async ({
   page,
   demo,
