@@ -6,7 +6,7 @@ import { useNow } from "@/components/ui/time";
 import type { Conflict } from "@/lib/model/conflict";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { ActionDialog, WithEnvironment } from "./action-dialog";
 import { HoldNotice } from "./notices";
 import { confirmSearch, usePerform, workloadKey, type QuickAction } from "./quick-action";

@@ -10,7 +10,8 @@ import { conflictCodes, conflictOf, type Conflict } from "@/lib/model/conflict";
 import type { Environment } from "@/lib/model/environment";
 import { OffshootError } from "@/lib/model/error";
 import { standingHold } from "@/lib/model/held";
-import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import type { ObjectRef } from "@/lib/model/plan";
 import { asSeen, sameEnvironment } from "./preconditions";
 import { needsPreview } from "./use-redeploy";
 

@@ -1,5 +1,6 @@
 import type { EnvironmentDetail, InventoryObject, PodSummary, Workload } from "@/lib/model/environment";
-import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import type { ObjectRef } from "@/lib/model/plan";
 
 export interface ObjectNode {
   /** Kind and name, after the namespace if that is not the environment's. */

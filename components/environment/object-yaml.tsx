@@ -11,7 +11,7 @@ import { Section } from "@/components/ui/section";
 import { ShowMore } from "@/components/ui/show-more";
 import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import type { ObjectNode } from "./object-tree";
 import { usePageSearch } from "./use-page-search";
 import { RestartButton } from "./workloads";

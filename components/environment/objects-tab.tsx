@@ -8,7 +8,7 @@ import { ShowMore } from "@/components/ui/show-more";
 import { StatusIcon } from "@/components/ui/status";
 import { Tag } from "@/components/ui/tag";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { count } from "@/lib/model/text";
 import { objectTree, type ObjectNode } from "./object-tree";
 import { ObjectYaml } from "./object-yaml";

@@ -9,7 +9,8 @@ import { Section } from "@/components/ui/section";
 import { ShowMore } from "@/components/ui/show-more";
 import { StatusIcon } from "@/components/ui/status";
 import type { EnvironmentDetail, Status, Workload } from "@/lib/model/environment";
-import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import type { ObjectRef } from "@/lib/model/plan";
 import { shortCommit, shorten } from "@/lib/model/text";
 import { usePageSearch } from "./use-page-search";
 

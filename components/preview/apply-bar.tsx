@@ -6,7 +6,8 @@ import { Approval, unapproved } from "@/components/forge/approval";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Checkbox } from "@/components/ui/checkbox";
-import { awaitsConsent, objectLabel, type Plan } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import { awaitsConsent, type Plan } from "@/lib/model/plan";
 import { count } from "@/lib/model/text";
 
 interface Props {

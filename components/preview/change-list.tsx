@@ -7,7 +7,8 @@ import { useLayout, ValueDiff } from "@/components/diff/value-diff";
 import { Prose } from "@/components/ui/prose";
 import { SearchField } from "@/components/ui/search-field";
 import { ShowMore } from "@/components/ui/show-more";
-import { objectLabel, type Change, type FieldChange } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import type { Change, FieldChange } from "@/lib/model/plan";
 import { ActionTag, byAction } from "./action-tag";
 
 const openedAtFirst = 12;

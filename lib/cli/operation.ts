@@ -1,5 +1,6 @@
 import { isOffshootError, toOffshootError, type OffshootError } from "@/lib/model/error";
-import { awaitsConsent, objectLabel, type Plan } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import { awaitsConsent, type Plan } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Command, Result } from "@/lib/model/request";
 import type { Offshoot, Progress } from "@/lib/model/service";

@@ -1,6 +1,6 @@
 import type { EnvironmentState } from "@/lib/model/environment";
 import type { Step } from "@/lib/model/operation";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import type { Progress } from "@/lib/model/service";
 import { countReady } from "@/lib/model/text";
 import { escapeControls } from "./print/escape";

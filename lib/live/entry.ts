@@ -3,7 +3,7 @@ import { requestedByAll } from "@/lib/kube/requests";
 import { NO_RESOURCES } from "@/lib/model/amounts";
 import type { EnvironmentState } from "@/lib/model/environment";
 import type { OffshootError } from "@/lib/model/error";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Resources } from "@/lib/model/resources";
 import { assess } from "@/lib/rollout/assess";

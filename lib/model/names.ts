@@ -50,3 +50,8 @@ export function fullTitleOf(environment: Named, onlyProject?: string): string {
   if (request?.fork) return `${shorten(request.sourceBranch)} (fork ${qualifiers})`;
   return shorten(titleOf(environment)) + (qualifiers && ` (${qualifiers})`);
 }
+
+/** Kind and name, as messages, consents and problems write an object. */
+export function objectLabel({ kind, name }: { kind: string; name: string }): string {
+  return `${kind}/${name}`;
+}

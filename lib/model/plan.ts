@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { objectLabel } from "./names";
 import { Problem } from "./problem";
 import { enumerate } from "./text";
 
@@ -75,11 +76,6 @@ export const Plan = z.object({
   created: z.array(ObjectRef).optional(),
 });
 export type Plan = z.infer<typeof Plan>;
-
-/** Kind and name, as messages, consents and problems write an object. */
-export function objectLabel({ kind, name }: { kind: string; name: string }): string {
-  return `${kind}/${name}`;
-}
 
 export function awaitsConsent(change: Change): boolean {
   return change.consent !== null && !change.consented;

@@ -4,7 +4,7 @@ import { requireRecord } from "@/lib/operations/records";
 import type { KubeObject, ManagedFieldsEntry } from "@/lib/kube/object";
 import { startsWith, valueAt, type Path } from "@/lib/kube/path";
 import type { Drift, DriftItem } from "@/lib/model/history";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { isWriting } from "@/lib/model/writing";
 import type { Difference } from "@/lib/stack/fields/diff";
 import { childKeys, membersOf, nodeAt, pathOf } from "@/lib/stack/fields/field-set";

@@ -1,6 +1,6 @@
 import { imagesIn } from "@/lib/kube/pod-spec";
 import type { Workload } from "@/lib/model/environment";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import type { Problem } from "@/lib/model/problem";
 import type { AssessInput, Assessment } from "./assessment";
 import { attribute } from "./attribution";

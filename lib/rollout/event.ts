@@ -1,7 +1,7 @@
 import type { KubeObject } from "@/lib/kube/object";
 import { numberAt, textAt } from "@/lib/kube/path";
 import type { TimelineEntry } from "@/lib/model/environment";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { createdAt, timeOf } from "./shapes";
 
 export interface ClusterEvent {

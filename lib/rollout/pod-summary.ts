@@ -1,6 +1,6 @@
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import type { PodSummary } from "@/lib/model/environment";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { containersIn, isReady, type PodContainer } from "./container";
 import { conditionOf, createdAt, isPod, type Pod } from "./shapes";
 

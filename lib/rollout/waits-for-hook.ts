@@ -1,7 +1,7 @@
 import { labelOf, type KubeObject } from "@/lib/kube/object";
 import { containersOf } from "@/lib/kube/pod-spec";
 import type { Workload } from "@/lib/model/environment";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import type { Assessment } from "./assessment";
 import { containersIn, isReady, lastExit, runningSince, startOfRun, type PodContainer } from "./container";
 import { timeouts } from "./finding";

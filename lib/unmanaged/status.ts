@@ -1,6 +1,7 @@
 import { sumResources } from "@/lib/model/amounts";
 import type { EnvironmentState, Status, Workload } from "@/lib/model/environment";
-import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import type { ObjectRef } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Resources } from "@/lib/model/resources";
 import { count } from "@/lib/model/text";

@@ -11,7 +11,8 @@ import {
 import { type Invocation, usageError } from "@/lib/cli/invocation";
 import { deploy, preview, confirmed, type Deploy } from "@/lib/cli/operation";
 import { addTarget, deployRequest, type TargetFlags } from "@/lib/cli/target";
-import { objectLabel, type Plan } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import type { Plan } from "@/lib/model/plan";
 import { enumerate } from "@/lib/model/text";
 
 export function addPlan(program: Command, invocation: Invocation): void {

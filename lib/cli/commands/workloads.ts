@@ -4,7 +4,8 @@ import { environmentCommand, examples, filled, wholeNumber } from "@/lib/cli/fla
 import { exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import { printLogLine } from "@/lib/cli/print/log";
 import { OffshootError } from "@/lib/model/error";
-import { objectLabel, type ObjectRef } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import type { ObjectRef } from "@/lib/model/plan";
 import type { Offshoot } from "@/lib/model/service";
 import type { LogLine, LogQuery } from "@/lib/model/stream";
 import { enumerate } from "@/lib/model/text";

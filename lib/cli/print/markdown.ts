@@ -1,5 +1,6 @@
 import { linkOf } from "@/lib/cli/addresses";
-import { ALLOW_ADVICE, awaitsConsent, describeCreated, objectLabel, type Change, type Plan } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import { ALLOW_ADVICE, awaitsConsent, describeCreated, type Change, type Plan } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import { count } from "@/lib/model/text";

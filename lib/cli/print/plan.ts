@@ -1,13 +1,6 @@
 import type { Comparison } from "@/lib/model/history";
-import {
-  ALLOW_ADVICE,
-  awaitsConsent,
-  describeCreated,
-  objectLabel,
-  type Action,
-  type Change,
-  type Plan,
-} from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import { ALLOW_ADVICE, awaitsConsent, describeCreated, type Action, type Change, type Plan } from "@/lib/model/plan";
 import { count, enumerate, shortCommit } from "@/lib/model/text";
 import { printField } from "./diff";
 import { place, printProblems, printWarnings } from "./problem";

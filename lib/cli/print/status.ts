@@ -1,7 +1,7 @@
 import { linkOf } from "@/lib/cli/addresses";
 import { describeResources } from "@/lib/model/amounts";
 import type { EnvironmentDetail, PodSummary, TimelineEntry, Workload } from "@/lib/model/environment";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
 import { lifetimeFacts } from "./expiry";

@@ -8,8 +8,8 @@ import { NO_RESOURCES } from "@/lib/model/amounts";
 import type { BulkType, Review, Reviewed, ReviewRequest } from "@/lib/model/bulk";
 import { toOffshootError } from "@/lib/model/error";
 import { describeHold } from "@/lib/model/held";
-import { originOf } from "@/lib/model/names";
-import { describeKept, objectLabel, storageOf, type Plan } from "@/lib/model/plan";
+import { objectLabel, originOf } from "@/lib/model/names";
+import { describeKept, storageOf, type Plan } from "@/lib/model/plan";
 import { Lister } from "@/lib/stack/listing";
 import type { RecordHead } from "@/lib/store/record";
 

@@ -3,7 +3,7 @@ import { itemsAt, mapAt, numberAt, textAt } from "@/lib/kube/path";
 import { containersOf } from "@/lib/kube/pod-spec";
 import type { View } from "@/lib/live/live-index";
 import { OffshootError } from "@/lib/model/error";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import type { LogQuery } from "@/lib/model/stream";
 import { enumerate } from "@/lib/model/text";
 

@@ -2,7 +2,7 @@ import type { Context } from "@/lib/operations/context";
 import { keyOf, type KubeObject } from "@/lib/kube/object";
 import { numberAt, textAt } from "@/lib/kube/path";
 import { problemAt } from "@/lib/manifests/manifest";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import type { Problem } from "@/lib/model/problem";
 import type { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import type { Decision } from "@/lib/stack/plan/step";

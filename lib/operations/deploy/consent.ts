@@ -1,5 +1,6 @@
 import { OffshootError } from "@/lib/model/error";
-import { awaitsConsent, objectLabel, type Change, type Plan } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import { awaitsConsent, type Change, type Plan } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { DeployOptions } from "@/lib/model/request";
 import { count, enumerate } from "@/lib/model/text";

@@ -6,7 +6,8 @@ import { HELM_RELEASE, HELM_RELEASE_NAMESPACE, annotationKeys } from "@/lib/kube
 import { keyOf, refOf } from "@/lib/kube/object";
 import { valueAt } from "@/lib/kube/path";
 import { hookOf, type HookEvent } from "@/lib/manifests/hooks";
-import { changesCluster, objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import { changesCluster } from "@/lib/model/plan";
 import type { DeployOptions } from "@/lib/model/request";
 import type { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { isHookManifest, scheduleHook } from "@/lib/stack/hooks/plan";

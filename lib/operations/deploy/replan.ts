@@ -2,7 +2,7 @@ import type { Context } from "@/lib/operations/context";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { keyOf } from "@/lib/kube/object";
 import { OffshootError, refuse } from "@/lib/model/error";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import type { DeployOptions } from "@/lib/model/request";
 import { isSameJson } from "@/lib/store/document";
 import type { EnvironmentRecord } from "@/lib/store/record";

@@ -2,15 +2,8 @@ import { describeMark } from "@/lib/kube/keep";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { requestedBy } from "@/lib/kube/requests";
 import { formatResource } from "@/lib/model/amounts";
-import {
-  KEPT_OBJECT,
-  objectLabel,
-  storageOf,
-  type Change,
-  type Plan,
-  describeKept,
-  keptObjectsOf,
-} from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import { KEPT_OBJECT, storageOf, type Change, type Plan, describeKept, keptObjectsOf } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import type { CollateralObject, Collateral, Unkept } from "@/lib/stack/plan/collateral";

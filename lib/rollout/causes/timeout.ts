@@ -1,5 +1,5 @@
 import { traitsOf } from "@/lib/kube/kinds";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { containersIn } from "@/lib/rollout/container";
 import type { Finding } from "@/lib/rollout/finding";
 import { conditionsOf, wordsOf } from "@/lib/rollout/shapes";

@@ -1,6 +1,6 @@
 import { traitsOf } from "@/lib/kube/kinds";
 import { keyOf, type KubeObject } from "@/lib/kube/object";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { rememberedLog } from "@/lib/rollout/causes/scope";
 import { readEvents } from "@/lib/rollout/event";
 import { IMMEDIATELY, type Finding } from "@/lib/rollout/finding";

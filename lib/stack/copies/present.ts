@@ -1,6 +1,7 @@
 import type { KubeObject } from "@/lib/kube/object";
 import { formatPath, mapAt, valueAt } from "@/lib/kube/path";
-import { HIDDEN, objectLabel, type Action, type Change, type FieldChange, type Plan } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import { HIDDEN, type Action, type Change, type FieldChange, type Plan } from "@/lib/model/plan";
 import { enumerate } from "@/lib/model/text";
 import { toYaml } from "@/lib/stack/plan/present";
 import { copyRef, type Copy, type Holder } from "./copy";

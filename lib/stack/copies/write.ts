@@ -3,7 +3,7 @@ import { unless } from "@/lib/kube/errors";
 import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { refuse } from "@/lib/model/error";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import { inParallel } from "@/lib/stack/concurrency";
 import { carriesId } from "@/lib/stack/stack";

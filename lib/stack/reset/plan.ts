@@ -3,7 +3,7 @@ import { statusOf } from "@/lib/kube/errors";
 import { traitsOf } from "@/lib/kube/kinds";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { toOffshootError } from "@/lib/model/error";
-import { objectLabel } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
 import { problem, type Problem } from "@/lib/model/problem";
 import { inParallel } from "@/lib/stack/concurrency";
 import { errorOfCreating, errorOfDeleting } from "@/lib/stack/plan/dry-run";

@@ -1,7 +1,8 @@
 import { describe } from "vitest";
 import { planDeploy } from "@/lib/operations/deploy/plan";
 import { run } from "@/lib/operations/begin";
-import { objectLabel, type Plan } from "@/lib/model/plan";
+import { objectLabel } from "@/lib/model/names";
+import type { Plan } from "@/lib/model/plan";
 import { actionsOf, scenario, TestEnvironment } from "@/test/support/environment";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { annotated, claim, configMap, deployment, job, object, pod, statefulSet } from "@/test/support/objects";
