@@ -236,7 +236,12 @@ test("streams, lists, activity and metrics hold only the caller's projects", asy
   expect(await outsider.json("GET", "/environments")).toMatchObject({ total: 1, labelKeys: [] });
   expect((await outsider.json("GET", "/queue?show=all")).totals.all.environments).toBe(1);
   await eventually(async () =>
-    expect(await outsider.json("GET", "/activity")).toMatchObject({ total: 1, projects: ["blog"], actors: ["admin"] }),
+    expect(await outsider.json("GET", "/activity")).toMatchObject({
+      total: 2,
+      items: [{ environment: "post" }, { action: "create-token", project: "blog" }],
+      projects: ["blog"],
+      actors: ["admin"],
+    }),
   );
   const metrics = async ({ headers }: typeof admin) => (await fetch(`${inner}/metrics`, { headers })).text();
   expect(await metrics(outsider)).toMatch(/^offshoot_environments{project="blog",status="ready"} 1$/m);
