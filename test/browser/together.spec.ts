@@ -291,7 +291,9 @@ test("a link reaches the application as it was written, through sign-in and slee
   await expect(page).toHaveURL(`${url}/#/orders/7`);
 });
 
-test("ops says why, and is told what holds a teardown", async ({ page, demo }) => {
+test("ops says why, and is told what holds a teardown", async ({ page, demo, expectedFailures }) => {
+  // An unmanaged environment leaves no tombstone, and its open page may ask for it just as the last object goes.
+  expectedFailures.push(/status of 404.*environments\/review-stuck/);
   const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "review-stuck" } }];
   const items = [
     ...["review-a", "review-b", "review-stuck"].map((name) => ({
