@@ -7,6 +7,7 @@ import { itemsAt, textAt } from "@/lib/kube/path";
 import { referencesOf } from "@/lib/kube/pod-spec";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { ObjectRef } from "@/lib/model/plan";
+import { withTimeout } from "@/lib/model/waiting";
 import { ImageLookup, type ImageAnswer } from "@/lib/sources/registry/client";
 import { loginsFor, loginsIn, type RegistryLogin } from "@/lib/sources/registry/logins";
 import { mayAskRegistry, mayFollowRegistry, type NamedRegistries } from "@/lib/sources/registry/policy";
@@ -58,15 +59,11 @@ export class EnvironmentRegistries {
 
   /** An image that is never asked about has no answer. */
   async ask(images: readonly string[], signal: AbortSignal): Promise<Map<string, ImageAnswer>> {
-    // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, before it fires.
-    const timeout = new AbortController();
-    const timer = setTimeout(() => timeout.abort(), LOOKUP_TIMEOUT_MS);
-    const limited = AbortSignal.any([signal, timeout.signal]);
+    const limited = withTimeout(LOOKUP_TIMEOUT_MS, signal);
     const answers = await inParallel(images, async (image) => {
       const answer = await this.lookups.get(image)?.ask(limited);
       return answer ? [[image, answer] as const] : [];
     });
-    clearTimeout(timer);
     signal.throwIfAborted();
     return new Map(answers.flat());
   }

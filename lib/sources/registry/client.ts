@@ -37,7 +37,7 @@ function challengeParameter(challenge: string, name: string): string | undefined
 function describeFailure(error: unknown, host: string): string {
   if (error instanceof RegistryFailure) return error.message;
   const { name, cause } = error as { name?: string; cause?: { code?: string } };
-  if (name === "AbortError") return `${host} did not answer in time`;
+  if (name === "AbortError" || name === "TimeoutError") return `${host} did not answer in time`;
   if (name === "SyntaxError" || name === "ZodError") return `the token service of ${host} gave no token`;
   return `${host} cannot be reached${cause?.code ? ` (${cause.code})` : ""}`;
 }
