@@ -4,6 +4,7 @@ import { GitCompareArrows, Undo2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useDeployRefusal } from "@/components/actions/use-redeploy";
+import { CommitRanges } from "@/components/commits/commit-ranges";
 import { previewAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
@@ -76,6 +77,11 @@ function Revision({
           </Button>
         )}
       </div>
+      {item.commits && (
+        <div className="w-full">
+          <CommitRanges ranges={item.commits} folded={!current} />
+        </div>
+      )}
     </li>
   );
 }

@@ -1,6 +1,7 @@
 "use client";
 import { CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { CommitRanges } from "@/components/commits/commit-ranges";
 import { LayoutSwitch } from "@/components/diff/value-diff";
 import { ProblemList } from "@/components/problems/problem-card";
 import { Prose } from "@/components/ui/prose";
@@ -40,6 +41,11 @@ export function PlanView({ plan }: { plan: Plan }): ReactNode {
       <ProblemList label="Blockers" tone="bad" problems={plan.blockers} />
       <AllowBlock yaml={plan.allowYaml} />
       <Consequences plan={plan} />
+      {plan.commits && (
+        <section aria-label="Commits" className="card px-3 py-2">
+          <CommitRanges ranges={plan.commits} />
+        </section>
+      )}
       <ProblemList label="Warnings" tone="warn" problems={plan.warnings} />
       {plan.changes.length > 0 && <SkipChanges />}
       {plan.changes.length > 0 && (

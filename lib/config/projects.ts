@@ -6,6 +6,7 @@ import type { Branch } from "@/lib/model/project";
 import { enumerate } from "@/lib/model/text";
 import { readConfig, type Settings } from "./config";
 import { DirectorySource } from "@/lib/sources/directory";
+import type { Range, RangeQuery } from "@/lib/sources/git/range";
 import { GitSource } from "@/lib/sources/git/source";
 import { sourceAppOf } from "./forge";
 import { Config, type Project } from "./project";
@@ -138,6 +139,10 @@ export class Projects {
 
   parentsOf(project: Project, commit: string): Promise<string[]> {
     return this.source(project).parentsOf(commit);
+  }
+
+  range(project: Project, query: RangeQuery, signal: AbortSignal): Promise<Range> {
+    return this.source(project).range(query, signal);
   }
 
   /** The branch that the remote's HEAD names now. */

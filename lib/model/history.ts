@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CommitRange } from "./commits";
 import { Outcome } from "./operation";
 import { Change } from "./plan";
 
@@ -6,6 +7,8 @@ export const RevisionSummary = z.object({
   revision: z.number().int(),
   commit: z.string().nullable(),
   commitMessage: z.string().nullable(),
+  /** The commits since the revision before. */
+  commits: z.array(CommitRange).optional(),
   author: z.string(),
   createdAt: z.string(),
   /** Secret parameters are hidden. */

@@ -20,6 +20,8 @@ export const limits = {
   throttleSeconds: 60,
   requestBytes: 25 * MiB,
   revisions: 10,
+  /** Of the commits that a deploy adds to one component, and of those that it removes. */
+  listedCommits: 20,
 } as const;
 
 /** How often a server writes to an idle stream. */

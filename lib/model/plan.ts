@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CommitRange } from "./commits";
 import { objectLabel } from "./names";
 import { Problem } from "./problem";
 import { enumerate } from "./text";
@@ -60,6 +61,8 @@ export const Plan = z.object({
   commit: z.string().nullable(),
   /** The commit that runs now. */
   previousCommit: z.string().nullable(),
+  /** The commits since those that run now. They are no part of the digest. */
+  commits: z.array(CommitRange).optional(),
   /** The environment does not exist yet. */
   launch: z.boolean(),
   /** `commit` comes from a fork, and is deployed only with the option `approve`. */

@@ -6,6 +6,7 @@ export * from "./activity";
 export * from "./brake";
 export * from "./bulk";
 export * from "./cleanup";
+export * from "./commits";
 export * from "./environment";
 export * from "./error-document";
 export * from "./expiry";

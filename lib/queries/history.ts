@@ -30,6 +30,7 @@ export async function history(context: Context, name: string): Promise<History> 
       revision,
       commit,
       commitMessage,
+      commits: stored.commits,
       author,
       createdAt,
       rollbackOf,

@@ -1,4 +1,5 @@
 import type { Branch } from "@/lib/model/project";
+import type { Range, RangeQuery } from "./git/range";
 
 /** A branch, or a tag in its place. A commit wins over it. With neither, the remote's default branch. */
 export interface Wanted {
@@ -33,5 +34,7 @@ export interface Source {
   lookUp(refs: string[]): Promise<string | undefined>;
   /** Fetches a commit, also one that is on no branch, and gives its parents in order. */
   parentsOf(commit: string): Promise<string[]>;
+  /** From what has been fetched. The remote is not asked. */
+  range(query: RangeQuery, signal: AbortSignal): Promise<Range>;
   checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout>;
 }

@@ -7,6 +7,7 @@ import { textAt } from "@/lib/kube/path";
 import { ReleaseState } from "@/lib/manifests/helm/release";
 import { Generation } from "@/lib/manifests/manifest";
 import { foundInSecrets } from "@/lib/manifests/variable-use";
+import { CommitRange } from "@/lib/model/commits";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues } from "@/lib/model/request";
 import { Overwritten } from "@/lib/stack/inventory";
@@ -38,6 +39,8 @@ export const Revision = z.object({
   revision: z.number().int(),
   commit: z.string().nullable(),
   commitMessage: z.string().nullable(),
+  /** The commits since the revision before, as they were known at its deploy. */
+  commits: z.array(CommitRange).optional(),
   author: z.string(),
   createdAt: z.string(),
   rollbackOf: z.number().int().optional(),

@@ -1,8 +1,9 @@
 import type { Drift, DriftItem, History } from "@/lib/model/history";
 import { shortCommit } from "@/lib/model/text";
+import { printCommits } from "./commits";
 import { printValues } from "./diff";
 import { pairs } from "./list";
-import { blocks, clip, indent, type Style, relativeTime } from "./style";
+import { blocks, clip, indent, printSection, type Style, relativeTime } from "./style";
 import { headedTable } from "./table";
 
 export function printHistory({ environment, items }: History, style: Style): string[] {
@@ -16,9 +17,18 @@ export function printHistory({ environment, items }: History, style: Style): str
     pairs(item.parameters, ","),
     item.rollbackOf === undefined ? clip(item.commitMessage ?? "", 60) : `Rollback to ${item.rollbackOf}`,
   ]);
-  return headedTable(["REVISION", "OUTCOME", "DEPLOYED", "AUTHOR", "COMMIT", "PARAMETERS", "MESSAGE"], rows, style, {
-    dispensable: ["AUTHOR", "PARAMETERS"],
-  });
+  const table = headedTable(
+    ["REVISION", "OUTCOME", "DEPLOYED", "AUTHOR", "COMMIT", "PARAMETERS", "MESSAGE"],
+    rows,
+    style,
+    {
+      dispensable: ["AUTHOR", "PARAMETERS"],
+    },
+  );
+  const commits = items.map((item) =>
+    printSection(`Revision ${item.revision}`, printCommits(item.commits, { ...style, width: style.width - 2 }), style),
+  );
+  return blocks(table, ...commits);
 }
 
 function printItem({ object, type, path, expected, actual, manager, time }: DriftItem, style: Style): string[] {

@@ -1,4 +1,5 @@
 import { linkOf } from "@/lib/cli/addresses";
+import { commitsMarkdown } from "@/lib/model/markdown";
 import { objectLabel } from "@/lib/model/names";
 import { ALLOW_ADVICE, awaitsConsent, describeCreated, type Change, type Plan } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
@@ -12,7 +13,15 @@ import { place } from "./problem";
 import { styleFor } from "./style";
 
 /** A comment on GitHub takes 65,536 characters. Each part has a share, so that a long one crowds out no other. */
-const room = { problems: 12_000, allow: 4000, summary: 4000, warnings: 7000, changes: 12_000, fields: 20_000 };
+const room = {
+  problems: 12_000,
+  allow: 4000,
+  summary: 4000,
+  commits: 5000,
+  warnings: 7000,
+  changes: 12_000,
+  fields: 18_000,
+};
 const linesOfOneObject = 40;
 
 const plain = styleFor({}, {});
@@ -72,15 +81,16 @@ function changeSection(changes: Change[]): string | false {
   );
 }
 
-type Body = Pick<Plan, "changes" | "warnings" | "allowYaml"> & { summary?: string[] };
+type Body = Pick<Plan, "changes" | "warnings" | "allowYaml" | "commits"> & { summary?: string[] };
 
-function body({ changes, summary = [], warnings, allowYaml }: Body, problems: string | false): string {
+function body({ changes, summary = [], warnings, allowYaml, commits }: Body, problems: string | false): string {
   return paragraphs(
     countActions(changes, plain),
     problems,
     allowYaml !== undefined &&
       paragraphs(ALLOW_ADVICE, fenced("yaml", [allowYaml.trimEnd().slice(0, room.allow)], 200)),
     fitInBytes(summary, (sentence) => `- ${prose(sentence)}`, { bytes: room.summary, noun: "consequence" }),
+    commits !== undefined && paragraphs("#### What changed", commitsMarkdown(commits, room.commits)),
     problemSection("Warning", warnings, room.warnings),
     changeSection(changes),
   );

@@ -2,6 +2,7 @@ import type { Comparison } from "@/lib/model/history";
 import { objectLabel } from "@/lib/model/names";
 import { ALLOW_ADVICE, awaitsConsent, describeCreated, type Action, type Change, type Plan } from "@/lib/model/plan";
 import { count, enumerate, shortCommit } from "@/lib/model/text";
+import { printCommits } from "./commits";
 import { printField } from "./diff";
 import { place, printProblems, printWarnings } from "./problem";
 import { blocks, columnsOf, indent, wrap, type Style } from "./style";
@@ -110,15 +111,21 @@ export function titleOfPlan({ environment, namespace, launch, commit, previousCo
   return `Deploy ${shortCommit(commit)}${over} to ${where}`;
 }
 
-/** Consequences, then deletions, then the rest. */
+/** Consequences, then commits, then deletions, then the rest. */
 export function printChanges(plan: Plan, style: Style, detail: Detail = {}): string[] {
   const head = blocks(
     headline(detail.title ?? titleOfPlan(plan), plan.changes, style),
     plan.summary.flatMap((sentence) => wrap(sentence, style, 0)),
   );
   const list = printList(plan.changes, style, { ...detail, home: plan.namespace });
+  const commits = printCommits(plan.commits, { ...style, folds: style.folds && !detail.verbose });
   // A question may follow, and what it asks about must be in sight.
-  return blocks(head, list, list.length > SCREENFUL && Number.isFinite(style.width) ? head : []);
+  return blocks(
+    head,
+    commits,
+    list,
+    commits.length + list.length > SCREENFUL && Number.isFinite(style.width) ? head : [],
+  );
 }
 
 /** The YAML is neither wrapped nor indented, so that it can be pasted. */

@@ -6,6 +6,7 @@ import type { BranchNote, KnownRequest } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import { isLive, type RecordHead } from "@/lib/store/record";
 import { shareLink } from "./addresses";
+import { withCommits } from "./told-commits";
 import { STATUS_PREFIX, type ForgeApi } from "@/lib/forges/forge";
 import { unlessRefused } from "@/lib/forges/rest";
 import { commentBody, commentMarker, commitStatusOf, type Told } from "./wording";
@@ -14,7 +15,7 @@ type Status = BranchNote["statuses"][string];
 
 /** What the forge has yet to be told about one branch. */
 export interface News {
-  comments: { number: number; body: string; digest: string }[];
+  comments: { number: number; environments: Told[]; digest: string }[];
   statuses: { environment: string; status: Status; url?: string }[];
 }
 
@@ -32,7 +33,8 @@ function toldOf(context: Context, note: BranchNote, request: KnownRequest, heads
     const { name, status, commit, url, problems, warnings } = state;
     const warning = warnings.find(({ code }) => code === KEPT_OBJECT || code === "image-may-be-old");
     const reason = isLive(head) ? undefined : head.operations[0]?.reason;
-    return [{ name, status, commit, url, problem: problems[0], warning, pending: state.pending, reason }];
+    const revision = isLive(head) && head.revision > 1 ? head.revision : undefined;
+    return [{ name, status, commit, url, problem: problems[0], warning, pending: state.pending, reason, revision }];
   });
   return [...existing, ...launches.map(([name, waiting]) => ({ name, pending: waiting }))].sort((a, b) =>
     a.name.localeCompare(b.name),
@@ -74,9 +76,9 @@ export function newsOf(context: Context, note: BranchNote, heads: RecordHead[]):
   const comments = told.flatMap(({ request: { number }, environments }) => {
     const last = note.comments[number];
     if (environments.length === 0 && !last) return [];
-    const body = commentBody(note.project, environments);
-    const digest = hash("sha256", body).slice(0, 16);
-    return digest === last?.digest ? [] : { number, body, digest };
+    const revisions = environments.flatMap(({ revision }) => revision ?? []);
+    const digest = hash("sha256", commentBody(note.project, environments) + revisions.join()).slice(0, 16);
+    return digest === last?.digest ? [] : { number, environments, digest };
   });
   const shown = told.find(({ request }) => request.state === "open")?.environments ?? [];
   return { comments, statuses: statusNews(note, shown) };
@@ -89,11 +91,7 @@ async function findComment(api: ForgeApi, project: string, number: number): Prom
   return marked.find(({ author }) => (user ? author === user : author?.endsWith("[bot]")))?.id;
 }
 
-async function writeComment(
-  api: ForgeApi,
-  note: BranchNote,
-  { number, body }: News["comments"][number],
-): Promise<number> {
+async function writeComment(api: ForgeApi, note: BranchNote, number: number, body: string): Promise<number> {
   const known = note.comments[number]?.id;
   if (known !== undefined && (await api.editComment(number, known, body))) return known;
   const found = await findComment(api, note.project, number);
@@ -108,7 +106,8 @@ export async function report(context: Context, api: ForgeApi, note: BranchNote, 
 
   async function comment(): Promise<void> {
     for (const each of news.comments) {
-      const id = await writeComment(api, note, each);
+      const body = commentBody(note.project, await withCommits(context, each.environments));
+      const id = await writeComment(api, note, each.number, body);
       await write(({ comments }) => ({ comments: { ...comments, [each.number]: { id, digest: each.digest } } }));
     }
   }

@@ -1,5 +1,7 @@
+import type { CommitRange } from "@/lib/model/commits";
 import type { Environment, Status } from "@/lib/model/environment";
 import type { Pending } from "@/lib/model/forge";
+import { commitsMarkdown, markdownLink as link, markdownLiteral as literal } from "@/lib/model/markdown";
 import type { Problem } from "@/lib/model/problem";
 import { capitalise, shortCommit } from "@/lib/model/text";
 import type { StatusState } from "@/lib/store/branch-note";
@@ -14,7 +16,14 @@ export interface Told extends Partial<Pick<Environment, "status" | "commit" | "u
   pending?: Pending;
   /** Why it was torn down. */
   reason?: string;
+  /** The current revision, unless that is the first. */
+  revision?: number;
+  /** That revision's. They are not in memory, so they are read only for a comment that is being written. */
+  commits?: CommitRange[];
 }
+
+/** Characters, for all of a comment's commits. GitHub takes 65,536 in all. */
+const COMMITS_ROOM = 20_000;
 
 const commitStates: Record<Status, StatusState> = {
   deploying: "pending",
@@ -26,28 +35,16 @@ const commitStates: Record<Status, StatusState> = {
   deleted: "canceled",
 };
 
-/** A branch decides this text. In a code span on one line it can be no markup, mention or quick action. */
-function literal(text: string): string {
-  return `\`${text
-    .replace(/[\s\p{Cc}]+/gu, " ")
-    .replaceAll("`", "'")
-    .trim()
-    .slice(0, 600)}\``;
-}
-
-function link(words: string, address: string | null | undefined): string[] {
-  if (!address || !URL.canParse(address)) return [];
-  const escaped = new URL(address).href.replace(/[()<>`\\ "]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
-  return [`[${words}](${escaped})`];
-}
-
 /** The first renews and wakes. The second needs no sign-in. */
 function linksTo(name: string, url: Told["url"]): string[] {
   const shared = shareLink(name);
   return shared ? [...link("Open the app", shared), ...link("Direct address", url)] : link("Open the app", url);
 }
 
-function section({ name, status, commit, url, problem, warning, pending, reason }: Told): string {
+function section(
+  { name, status, commit, url, problem, warning, pending, reason, revision, commits }: Told,
+  room: number,
+): string {
   const gone = status === "deleting" || status === "deleted";
   const links = status && !gone ? linksTo(name, url) : [];
   const state = `**${status ? capitalise(status) : "Not launched yet"}**${commit && !gone ? ` at ${literal(shortCommit(commit))}` : ""}`;
@@ -59,7 +56,8 @@ function section({ name, status, commit, url, problem, warning, pending, reason 
     reason && `Reason: ${literal(reason)}`,
   ].flatMap((line) => (line ? `- ${line}` : []));
   const heading = [`Review environment ${literal(name)}: ${state}`, ...links].join(" · ");
-  return details.length > 0 ? `${heading}\n\n${details.join("\n")}` : heading;
+  const changed = commits ? [`What changed in revision ${revision}:`, commitsMarkdown(commits, room)] : [];
+  return [heading, details.join("\n"), ...changed].filter(Boolean).join("\n\n");
 }
 
 /** Starts the project's one comment on a request. */
@@ -68,9 +66,10 @@ export function commentMarker(project: string): string {
 }
 
 export function commentBody(project: string, environments: Told[]): string {
-  const sections =
-    environments.length > 0 ? environments.slice(0, 20).map(section) : ["There is no review environment."];
-  return [commentMarker(project), ...sections].join("\n\n");
+  const sections = environments.slice(0, 20).map((told, _, all) => section(told, COMMITS_ROOM / all.length));
+  return [commentMarker(project), ...(sections.length > 0 ? sections : ["There is no review environment."])].join(
+    "\n\n",
+  );
 }
 
 /** GitHub takes at most 140 characters, and none outside Unicode's first plane. */

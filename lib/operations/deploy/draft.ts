@@ -1,5 +1,6 @@
 import type { ReleaseOutput } from "@/lib/manifests/helm/release";
 import type { Manifest } from "@/lib/manifests/manifest";
+import type { CommitRange } from "@/lib/model/commits";
 import type { Plan } from "@/lib/model/plan";
 import type { Findings } from "@/lib/model/problem";
 import type { Target } from "@/lib/operations/target";
@@ -43,6 +44,7 @@ export interface Draft
   /** Prepared like the rest, and only stored. */
   installOnly: Manifest[];
   copies: CopyPlan;
+  commits: { plan?: CommitRange[]; revision?: CommitRange[] };
   images: Pick<Revision, "digests" | "awaited">;
   registries: EnvironmentRegistries;
   hooksDue?: "install" | "upgrade";

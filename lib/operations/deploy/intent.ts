@@ -37,6 +37,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     revision: (target.record?.revision ?? 0) + 1,
     commit,
     commitMessage,
+    commits: draft.commits.revision,
     author,
     createdAt,
     rollbackOf,

@@ -20,6 +20,7 @@ import type { Redactor } from "@/lib/stack/redactor";
 import { planReset } from "@/lib/stack/reset/plan";
 import { secretValuesOf } from "@/lib/store/secret-parameters";
 import { allowancesAsked, allowBlock } from "./allow-block";
+import { commitsOf } from "./commits";
 import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
@@ -116,6 +117,7 @@ export async function draftDeploy(
   const rendered = await renderTarget(context, request, target);
   if (resumes && record?.operations[0]?.type === "rollback") rendered.rollbackOf = rendered.stored?.rollbackOf;
   journal.note("fetch", "done", describeSource(rendered));
+  const commits = looksOnly || resumes ? undefined : commitsOf(context, target, rendered);
 
   journal.note("plan", "running", "Planning");
   const live = prefetched();
@@ -173,6 +175,7 @@ export async function draftDeploy(
     key,
     removals: steps.removals,
     copies: steps.copies,
+    commits: (await commits) ?? {},
     images: {
       digests: takesDigests(occasion) ? { ...install?.images.digests, ...images.digests } : undefined,
       awaited: images.awaited.length > 0 ? images.awaited : undefined,
@@ -202,6 +205,7 @@ export async function draftDeploy(
   );
   const allowYaml = allowBlock(target, plan.blockers, context.served);
   if (allowYaml) plan.allowYaml = allowYaml;
+  if (planned.commits.plan) plan.commits = planned.commits.plan;
   if (created.length > 0) plan.created = created;
   if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
   else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);

@@ -11,6 +11,7 @@ import { Cache } from "./cache";
 import { Checkouts } from "./checkouts";
 import { git, GitFailure, withoutUserConfig } from "./command";
 import { readCommits, type Commit } from "./commits";
+import { readRange, type Range, type RangeQuery } from "./range";
 import { Remote, type RemoteConfig } from "./remote";
 
 const COMMIT = /^[0-9a-f]{7,40}$/i;
@@ -70,6 +71,10 @@ export class GitSource implements Source {
       const { stdout } = await git(this.cache.repository, ["rev-parse", `${id}^@`], { env: withoutUserConfig });
       return stdout.match(/[0-9a-f]{40}/g) ?? [];
     });
+  }
+
+  range(query: RangeQuery, signal: AbortSignal): Promise<Range> {
+    return readRange(this.cache.repository, query, signal);
   }
 
   refNames(): Promise<RefNames> {
