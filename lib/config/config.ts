@@ -80,10 +80,9 @@ function anchoredHelm(helm: NonNullable<Project["helm"]>, folder: string): Proje
   return { ...helm, repositories, configFolder: resolve(folder) };
 }
 
-function anchored(source: Project["source"], folder: string): Project["source"] {
-  if ("directory" in source) return { directory: absolute(source.directory, folder) };
+function anchored<Place extends { git?: string }>(place: Place, folder: string): Place {
   // Git's own rule: a colon before the first slash makes it a URL or host:path, unless that is a drive's letter.
-  return /^[^/\\]{2,}:/.test(source.git) ? source : { ...source, git: absolute(source.git, folder) };
+  return !place.git || /^[^/\\]{2,}:/.test(place.git) ? place : { ...place, git: absolute(place.git, folder) };
 }
 
 /** All of offshoot.yaml. */
@@ -102,11 +101,18 @@ export async function readConfig(file: string, bytes?: Buffer): Promise<Settings
     ...(parsed.error?.issues ?? []).map((issue) => explain(issue, document, file)),
   ];
   if (!parsed.success || problems.length > 0) throw refusal(file, problems);
+  const folder = dirname(file);
   const projects = Object.entries(parsed.data.projects).map(([name, project]) => ({
     ...project,
     name,
-    helm: project.helm && anchoredHelm(project.helm, dirname(file)),
-    source: anchored(project.source, dirname(file)),
+    helm: project.helm && anchoredHelm(project.helm, folder),
+    source:
+      "git" in project.source
+        ? anchored(project.source, folder)
+        : { directory: absolute(project.source.directory, folder) },
+    components: Object.fromEntries(
+      Object.entries(project.components).map(([key, each]) => [key, anchored(each, folder)]),
+    ),
   }));
   return { ...parsed.data, projects };
 }

@@ -1,12 +1,13 @@
-import { isAbsolute, normalize, sep } from "node:path";
 import { z } from "zod";
 import { builtInVariables } from "@/lib/manifests/variables";
+import { SOURCE } from "@/lib/model/component-commits";
 import type { ProjectInfo } from "@/lib/model/project";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { RolesConfig, SignInConfig } from "./access";
 import { AllowConfig } from "./allow";
+import { checkComponents, componentsOf, hasComponents } from "./components";
 import { CapsConfig, checkPolicies, PolicyConfig } from "./policy";
-import { durationSuchAs, reportIssue, listOf, mapOf, NonBlank, readBoolean, section, textThat } from "./fields";
+import { durationSuchAs, listOf, mapOf, NonBlank, readBoolean, section, textThat } from "./fields";
 import { CopyList } from "./copy";
 import { checkRuleProjects, DiscoverConfig, StaleConfig } from "./discover";
 import { ExpiryConfig } from "./expiry";
@@ -14,6 +15,7 @@ import { checkForge, ForgeConfig } from "./forge";
 import { HelmConfig } from "./helm";
 import { ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
 import { SleepConfig } from "./sleep";
+import { ComponentsConfig, pathInside, SourceConfig } from "./source";
 
 const Time = durationSuchAs("90s, 10m, 1h30m or 3d");
 
@@ -41,38 +43,10 @@ const Link = textThat(
   "Start it with https:// or http://, such as https://${ENVIRONMENT}.review.example.com.",
 );
 
-const ManifestPath = textThat(
-  (text) => text !== "" && !isAbsolute(text) && normalize(text).split(sep)[0] !== "..",
+const ManifestPath = pathInside(
   "a path inside the source",
   "Write it from the top of the repository or directory, such as deploy/review.",
 );
-
-type Source = { git: string; tokenEnv?: string } | { directory: string };
-
-// No message here repeats the value, which may be a token that was pasted in the wrong place.
-const SourceConfig = section({
-  git: NonBlank.optional().describe("The repository's HTTPS or SSH address, or its path."),
-  tokenEnv: z.string().optional().describe("The name of the environment variable that holds the token."),
-  directory: NonBlank.optional().describe("A folder that is deployed as it is, from this file's folder."),
-}).transform(({ git, tokenEnv, directory }, context): Source => {
-  if ((git === undefined) === (directory === undefined))
-    reportIssue(context, [], "needs exactly one of git and directory", {
-      fix: "Write {git: https://gitlab.example.com/acme/shop.git} or {directory: ./shop}.",
-    });
-  if (git !== undefined && /^[a-z+]+:\/\/[^/@]*:[^/]*@/i.test(git))
-    reportIssue(context, ["git"], "has a password in its address, where other users of this machine could read it", {
-      fix: "Take it out, put it in an environment variable, and name that variable in tokenEnv.",
-    });
-  if (tokenEnv !== undefined && (!VARIABLE_NAME.test(tokenEnv) || /^(gh[pousr]|github_pat)_/.test(tokenEnv)))
-    reportIssue(context, ["tokenEnv"], "is not the name of an environment variable", {
-      fix: "Write the name alone, such as SHOP_TOKEN: not the token, and no $.",
-    });
-  else if (tokenEnv !== undefined && !/^https?:\/\//i.test(git ?? ""))
-    reportIssue(context, ["tokenEnv"], "is only used with an https:// or http:// address", {
-      fix: "Remove it, or use the repository's HTTPS address. Over SSH, Git uses your keys.",
-    });
-  return git === undefined ? { directory: directory ?? "" } : { git: git.trim(), tokenEnv };
-});
 
 const Replace = listOf(
   textThat(
@@ -90,6 +64,9 @@ const ParameterName = textThat(
 
 const ProjectConfig = section({
   source: SourceConfig.describe("A Git repository or a folder."),
+  components: ComponentsConfig.describe(
+    "More repositories, or folders of one, by name. Manifests read their commits as ${WEB_COMMIT}.",
+  ),
   manifests: listOf(ManifestPath)
     .refine((paths) => paths.length > 0, { message: "is empty", params: { fix: "Name a file or a folder." } })
     .default(["."])
@@ -138,9 +115,10 @@ const ProjectName = textThat(
 );
 
 export const Config = section({
-  projects: mapOf(ProjectName, ProjectConfig.superRefine(checkPolicies).transform(checkForge)).describe(
-    "Where manifests come from, and the rules for their environments, by the project's name.",
-  ),
+  projects: mapOf(
+    ProjectName,
+    ProjectConfig.superRefine(checkPolicies).transform(checkForge).transform(checkComponents),
+  ).describe("Where manifests come from, and the rules for their environments, by the project's name."),
   expiry: ExpiryConfig.describe("Warnings before an expiry, and the brake on mass removal."),
   signIn: SignInConfig.optional().describe("The identity provider. A change needs a restart."),
   roles: RolesConfig.optional().describe(
@@ -165,5 +143,10 @@ export function projectInfo(project: Project): ProjectInfo {
     labels: project.labels,
     ttl: project.ttl ?? null,
     forge: project.forge && { type: project.forge.type, deployOn: project.forge.deployOn },
+    ...(hasComponents(project) && {
+      components: componentsOf(project)
+        .filter(({ name }) => name !== SOURCE)
+        .map((component) => ({ ...component, repository: component.repository.name })),
+    }),
   };
 }

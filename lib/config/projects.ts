@@ -11,6 +11,10 @@ import { GitSource } from "@/lib/sources/git/source";
 import { sourceAppOf } from "./forge";
 import { Config, type Project } from "./project";
 import type { Checkout, RefNames, Source, Wanted } from "@/lib/sources/source";
+import type { Repository } from "./components";
+
+/** A project, which stands for its `source`, or one of its repositories. */
+export type Sourced = Pick<Project, "source" | "forge">;
 
 function usualFile(): string | undefined {
   return ["offshoot.yaml", "offshoot.yml"].find((name) => existsSync(name));
@@ -29,7 +33,7 @@ export class Projects {
   error: OffshootError | undefined;
   /** When the settings in use were read. */
   loadedAt = Date.now();
-  private readonly sources = new Map<string, Source>();
+  private readonly sources = new Map<string, GitSource>();
   private readonly listeners = new Set<() => void>();
 
   private constructor(
@@ -118,27 +122,27 @@ export class Projects {
   }
 
   /** Up to 100 matches: an exact one, then the newest first. */
-  branches(project: Project, search: string = ""): Promise<Branch[]> {
-    return this.source(project).branches(search.trim());
+  branches(of: Sourced, search: string = ""): Promise<Branch[]> {
+    return this.source(of).branches(search.trim());
   }
 
   /** A branch's commit as the last refresh or checkout saw it, with no I/O. */
-  latestCommit(project: Project, branch: string): string | undefined {
-    return this.source(project).latestCommit(branch);
+  latestCommit(of: Sourced, branch: string): string | undefined {
+    return this.source(of).latestCommit(branch);
   }
 
   /** Afterwards, memory holds every push that came before the call. */
-  refresh(project: Project): Promise<void> {
-    return this.source(project).refresh();
+  refresh(of: Sourced): Promise<void> {
+    return this.source(of).refresh();
   }
 
   /** What the remote has now under the first of these full ref names that it knows. */
-  lookUp(project: Project, refs: string[]): Promise<string | undefined> {
-    return this.source(project).lookUp(refs);
+  lookUp(of: Sourced, refs: string[]): Promise<string | undefined> {
+    return this.source(of).lookUp(refs);
   }
 
-  parentsOf(project: Project, commit: string): Promise<string[]> {
-    return this.source(project).parentsOf(commit);
+  parentsOf(of: Sourced, commit: string): Promise<string[]> {
+    return this.source(of).parentsOf(commit);
   }
 
   range(project: Project, query: RangeQuery, signal: AbortSignal): Promise<Range> {
@@ -146,28 +150,32 @@ export class Projects {
   }
 
   /** The branch that the remote's HEAD names now. */
-  defaultBranch(project: Project): Promise<string | undefined> {
-    return this.source(project).defaultBranch();
+  defaultBranch(of: Sourced): Promise<string | undefined> {
+    return this.source(of).defaultBranch();
   }
 
   /** The names of all branches and tags that the remote has now. */
-  refNames(project: Project): Promise<RefNames> {
-    return this.source(project).refNames();
+  refNames(of: Sourced): Promise<RefNames> {
+    return this.source(of).refNames();
   }
 
   /** A branch is always looked up on the remote, so a commit that was just pushed is seen. */
-  checkout(project: Project, wanted: Wanted, signal?: AbortSignal): Promise<Checkout> {
-    return this.source(project).checkout(wanted, signal);
+  checkout(of: Sourced, wanted: Wanted, signal?: AbortSignal): Promise<Checkout> {
+    return this.source(of, { withFiles: true }).checkout(wanted, signal);
   }
 
-  private source(project: Project): Source {
-    const { source } = project;
-    const app = sourceAppOf(project);
-    const key = JSON.stringify([source, app]);
-    const found =
-      this.sources.get(key) ??
-      ("git" in source ? new GitSource({ ...source, app }) : new DirectorySource(source.directory));
+  /** A component's repository is fetched without its files. */
+  git({ source, forge }: Pick<Repository, "source" | "forge">, { withFiles = false } = {}): GitSource {
+    const { git, tokenEnv, component } = source;
+    const config = { git, tokenEnv, component, app: sourceAppOf({ source, forge }) };
+    const blobless = component !== undefined && !withFiles;
+    const key = JSON.stringify([config, blobless]);
+    const found = this.sources.get(key) ?? new GitSource(config, { blobless });
     this.sources.set(key, found);
     return found;
+  }
+
+  private source({ source, forge }: Sourced, options?: { withFiles: boolean }): Source {
+    return "git" in source ? this.git({ source, forge }, options) : new DirectorySource(source.directory);
   }
 }

@@ -9,6 +9,12 @@ export function isBuiltIn(name: string): boolean {
   return builtIn.has(name);
 }
 
+/** The variables of a component's commit, short commit, branch and slug, in that order. */
+export function componentVariableNames(component: string): string[] {
+  const prefix = component.toUpperCase().replaceAll("-", "_");
+  return ["COMMIT", "COMMIT_SHORT", "BRANCH", "BRANCH_SLUG"].map((name) => `${prefix}_${name}`);
+}
+
 function valueOf(name: string, variables: Variables): string | undefined {
   const value = Object.hasOwn(variables, name) ? variables[name] : undefined;
   // The slug of a branch with no Latin letter or digit is empty, as GitLab's is.

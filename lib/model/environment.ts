@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ComponentState } from "./component";
 import { MergeRequest, Pending } from "./forge";
 import { Hold, Pin } from "./hold";
 import { Operation } from "./operation";
@@ -22,6 +23,10 @@ export const Environment = z.object({
   commitMessage: z.string().nullable(),
   /** The branch's newest commit, when it is known. */
   latestCommit: z.string().nullable(),
+  /** Absent unless the project has components. */
+  components: z.array(ComponentState).optional(),
+  /** With `components`, the same for the repository of `commit`. */
+  source: ComponentState.optional(),
   managed: z.boolean(),
   /** It runs a project's branch under a name that somebody chose, perhaps beside another of that branch. */
   ownName: z.boolean().optional(),

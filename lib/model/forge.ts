@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SOURCE } from "./component-commits";
 
 /** A merge request on GitLab, or a pull request on GitHub or Gitea. */
 export const MergeRequest = z.object({
@@ -14,6 +15,8 @@ export const MergeRequest = z.object({
   draft: z.boolean(),
   fork: z.boolean(),
   state: z.enum(["open", "merged", "closed"]),
+  /** The name of its repository, unless that is the project's source. */
+  repository: z.string().optional(),
 });
 export type MergeRequest = z.infer<typeof MergeRequest>;
 
@@ -28,6 +31,8 @@ export type Pipeline = z.infer<typeof Pipeline>;
 export const Pending = z.object({
   reason: z.enum(["pipeline", "approval", "consent", "blocked"]),
   commit: z.string(),
+  /** The name of the commit's repository, unless that is the project's source. */
+  repository: z.string().optional(),
   message: z.string(),
   fix: z.string(),
   pipeline: Pipeline.optional(),
@@ -96,8 +101,21 @@ export const Inbox = z.object({
 export type Inbox = z.infer<typeof Inbox>;
 
 /** No branch can have a colon in its name, so a fork's request never shares an environment with a branch. */
-export function branchOf(request: Pick<MergeRequest, "fork" | "number" | "sourceBranch">): string {
-  return request.fork ? `fork:${request.number}` : request.sourceBranch;
+export function branchOf(request: Pick<MergeRequest, "fork" | "number" | "sourceBranch" | "repository">): string {
+  return request.fork ? forkBranch(request.number, request.repository) : request.sourceBranch;
+}
+
+/** `fork:12`, or `fork:web:12` for a request in a component's repository. */
+export function forkBranch(number: number, repository?: string): string {
+  return repository ? `fork:${repository}:${number}` : `fork:${number}`;
+}
+
+const FORK = /^fork:(?:([A-Za-z][\w-]*):)?([1-9]\d{0,9})$/;
+
+/** The name of the repository whose request a branch's name stands for, if it is a fork's. */
+export function forkRepository(branch: string | null | undefined): string | undefined {
+  const found = FORK.exec(branch ?? "");
+  return found ? (found[1] ?? SOURCE) : undefined;
 }
 
 /** Where forges keep a request's newest commit, in the repository that it asks to be merged into. */
@@ -107,7 +125,7 @@ export function requestRefs(number: number): string[] {
 
 /** The number of the fork's request that a branch's name stands for. */
 export function forkNumber(branch: string | null | undefined): number | undefined {
-  const digits = /^fork:([1-9]\d{0,9})$/.exec(branch ?? "")?.[1];
+  const digits = FORK.exec(branch ?? "")?.[2];
   return digits === undefined ? undefined : Number(digits);
 }
 

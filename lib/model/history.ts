@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CommitRange } from "./commits";
+import { ComponentCommits } from "./component";
 import { Outcome } from "./operation";
 import { Change } from "./plan";
 
@@ -9,6 +10,7 @@ export const RevisionSummary = z.object({
   commitMessage: z.string().nullable(),
   /** The commits since the revision before. */
   commits: z.array(CommitRange).optional(),
+  ...ComponentCommits.shape,
   author: z.string(),
   createdAt: z.string(),
   /** Secret parameters are hidden. */
@@ -28,7 +30,12 @@ export type History = z.infer<typeof History>;
 export const CompareQuery = z.object({ from: z.string().min(1), to: z.string().min(1) });
 export type CompareQuery = z.infer<typeof CompareQuery>;
 
-const Side = z.object({ environment: z.string(), revision: z.number().int(), commit: z.string().nullable() });
+const Side = z.object({
+  environment: z.string(),
+  revision: z.number().int(),
+  commit: z.string().nullable(),
+  ...ComponentCommits.shape,
+});
 
 export const Comparison = z.object({ from: Side, to: Side, changes: z.array(Change) });
 export type Comparison = z.infer<typeof Comparison>;

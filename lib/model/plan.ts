@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CommitRange } from "./commits";
+import { Component, ComponentCommits } from "./component";
 import { objectLabel } from "./names";
 import { Problem } from "./problem";
 import { enumerate } from "./text";
@@ -63,10 +64,15 @@ export const Plan = z.object({
   previousCommit: z.string().nullable(),
   /** The commits since those that run now. They are no part of the digest. */
   commits: z.array(CommitRange).optional(),
+  ...ComponentCommits.shape,
+  /** The `source` and the `components` that run now. */
+  previousComponents: z.array(Component).optional(),
   /** The environment does not exist yet. */
   launch: z.boolean(),
   /** `commit` comes from a fork, and is deployed only with the option `approve`. */
   needsApproval: z.boolean().optional(),
+  /** The commit to approve in the place of `commit`, if the fork is of a component's repository. */
+  forkCommit: z.string().optional(),
   digest: z.string(),
   /** The consequences of the whole plan, in sentences, the gravest first. */
   summary: z.array(z.string()),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ComponentInfo } from "./component";
 import { ForgeInfo, MergeRequest, Pipeline } from "./forge";
 
 export const ParameterInfo = z.object({
@@ -21,6 +22,8 @@ export const ProjectInfo = z.object({
   ttl: z.string().nullable(),
   /** Absent unless the project has a `forge`. */
   forge: ForgeInfo.pick({ type: true, deployOn: true }).optional(),
+  /** Absent unless it has some. */
+  components: z.array(ComponentInfo).optional(),
 });
 export type ProjectInfo = z.infer<typeof ProjectInfo>;
 

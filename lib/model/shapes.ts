@@ -7,6 +7,7 @@ export * from "./brake";
 export * from "./bulk";
 export * from "./cleanup";
 export * from "./commits";
+export * from "./component";
 export * from "./environment";
 export * from "./error-document";
 export * from "./expiry";

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
+import { ComponentCommits } from "@/lib/model/component";
 import { Hold, Pin } from "@/lib/model/hold";
 import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
@@ -44,6 +45,7 @@ export const RecordHead = z.object({
   branch: z.string().nullable(),
   commit: z.string().nullable(),
   commitMessage: z.string().nullable(),
+  ...ComponentCommits.shape,
   url: z.string().nullable(),
   uploaded: z.boolean(),
   /** The current revision has secret parameters, so text from the cluster must pass through its redactor. */

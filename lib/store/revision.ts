@@ -8,6 +8,7 @@ import { ReleaseState } from "@/lib/manifests/helm/release";
 import { Generation } from "@/lib/manifests/manifest";
 import { foundInSecrets } from "@/lib/manifests/variable-use";
 import { CommitRange } from "@/lib/model/commits";
+import { ComponentCommits } from "@/lib/model/component";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues } from "@/lib/model/request";
 import { Overwritten } from "@/lib/stack/inventory";
@@ -41,6 +42,7 @@ export const Revision = z.object({
   commitMessage: z.string().nullable(),
   /** The commits since the revision before, as they were known at its deploy. */
   commits: z.array(CommitRange).optional(),
+  ...ComponentCommits.shape,
   author: z.string(),
   createdAt: z.string(),
   rollbackOf: z.number().int().optional(),

@@ -8,6 +8,8 @@ export interface RemoteConfig {
   tokenEnv?: string;
   /** Gives the token, in the place of `tokenEnv`. */
   app?: GitHubApp;
+  /** The component that offshoot.yaml gives this address for, unless it is the source's. */
+  component?: string;
   /** The source whose branch named this address. */
   submoduleOf?: RemoteConfig;
 }
@@ -22,11 +24,14 @@ interface Cause {
   fix: (remote: RemoteConfig) => string;
 }
 
-function credentialsFix({ git: address, tokenEnv, app }: RemoteConfig): string {
+const keyOf = ({ component }: RemoteConfig): string => (component ? `components.${component}` : "source");
+
+function credentialsFix(remote: RemoteConfig): string {
+  const { git: address, tokenEnv, app } = remote;
   if (app) return "Give the GitHub App the right to read the repository's contents.";
   if (tokenEnv) return `Check that the token in ${tokenEnv} has not expired and may read this repository.`;
   if (/^https?:/i.test(address))
-    return "Put a token that may read it in an environment variable, and name that variable in source.tokenEnv.";
+    return `Put a token that may read it in an environment variable, and name that variable in ${keyOf(remote)}.tokenEnv.`;
   return "Give the user that runs Offshoot an SSH key that may read it, with no passphrase or in an agent.";
 }
 
@@ -62,15 +67,15 @@ const causes: Cause[] = [
       /repository .*not found|could not be found|does not appear to be a git repo|is this a git repository|returned error: 404|remote helper for|url base from redirection|transport '.*' not allowed|strange (host|path)name/i,
     code: "git-address",
     message: (address) => `There is no Git repository at ${address}.`,
-    fix: ({ git: address }) =>
-      `Correct the address in source.git.${address.includes(":") ? " A private repository also looks like this to credentials that may not read it." : ""}`,
+    fix: (remote) =>
+      `Correct the address in ${keyOf(remote)}.git.${remote.git.includes(":") ? " A private repository also looks like this to credentials that may not read it." : ""}`,
   },
   {
     words:
       /unable to access '\w+:|Could not resolve|unable to (connect|look up)|ssh: |RPC failed|Could not read from remote/,
     code: "git-unreachable",
     message: (address) => `The address ${address} cannot be reached.`,
-    fix: () => "Check the address in source.git, the network and any proxy, then try again.",
+    fix: (remote) => `Check the address in ${keyOf(remote)}.git, the network and any proxy, then try again.`,
   },
 ];
 
@@ -84,13 +89,25 @@ export class Remote {
   }
 
   /** Runs `git COMMAND -- ADDRESS REFS`. Throws an OffshootError when the remote is at fault, else a GitFailure. */
-  async ask(gitDirectory: string, command: string[], refs: string[], options: GitOptions = {}): Promise<string> {
+  async ask(
+    gitDirectory: string,
+    command: string[],
+    refs: string[],
+    { filter, ...options }: GitOptions & { filter?: string } = {},
+  ): Promise<string> {
     const { config = [], env = {} } = await this.credentials();
     const stalls = ["http.lowSpeedLimit=1", "http.lowSpeedTime=60"];
     const redirects = this.config.submoduleOf ? ["http.followRedirects=false"] : [];
+    // Only a named promisor remote takes a filter. It is named for this run alone, so no other run fetches by itself.
+    const promisor = filter ? [`url=${this.config.git}`, "promisor=true", `partialCloneFilter=${filter}`] : [];
+    const named = promisor.map((setting) => `remote.offshoot.${setting}`);
     try {
-      const all = { ...options, env, config: [...stalls, ...redirects, ...config, ...(options.config ?? [])] };
-      return (await git(gitDirectory, [...command, "--", this.config.git, ...refs], all)).stdout;
+      const all = {
+        ...options,
+        env,
+        config: [...stalls, ...redirects, ...named, ...config, ...(options.config ?? [])],
+      };
+      return (await git(gitDirectory, [...command, "--", filter ? "offshoot" : this.config.git, ...refs], all)).stdout;
     } catch (error) {
       if (!(error instanceof GitFailure)) throw error;
       const token = env.OFFSHOOT_GIT_TOKEN;

@@ -32,9 +32,16 @@ export class GitSource implements Source {
   private readonly index = new BranchIndex(() => this.cache.use((scratch) => this.readBranches({ scratch })));
   private tips = new Map<string, Commit>();
 
-  constructor(config: RemoteConfig) {
+  private readonly filter: string | undefined;
+
+  /** A `blobless` one has commits and trees, and cannot check anything out. */
+  constructor(config: RemoteConfig, { blobless = false } = {}) {
+    this.filter = blobless ? "blob:none" : undefined;
     this.remote = new Remote(config);
-    this.cache = new Cache(this.remote.address, config.submoduleOf ? JSON.stringify(config.submoduleOf) : "");
+    this.cache = new Cache(
+      this.remote.address,
+      config.submoduleOf ? JSON.stringify(config.submoduleOf) : (this.filter ?? ""),
+    );
     this.checkouts = new Checkouts(this.cache);
   }
 
@@ -146,7 +153,12 @@ export class GitSource implements Source {
     ];
     const config = ["fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "fetch.pruneTags=false"];
     try {
-      await this.remote.ask(scratch, command, [], { input: `${wanted.join("\n")}\n`, config, signal });
+      await this.remote.ask(scratch, command, [], {
+        input: `${wanted.join("\n")}\n`,
+        config,
+        signal,
+        filter: this.filter,
+      });
     } catch (error) {
       if (error instanceof GitFailure && notOnRemote.test(error.message)) return undefined;
       throw error;
