@@ -145,8 +145,8 @@ export class Projects {
     return this.source(of).parentsOf(commit);
   }
 
-  range(project: Project, query: RangeQuery, signal: AbortSignal): Promise<Range> {
-    return this.source(project).range(query, signal);
+  range(of: Sourced, query: RangeQuery, signal: AbortSignal): Promise<Range> {
+    return this.source(of).range(query, signal);
   }
 
   /** The branch that the remote's HEAD names now. */

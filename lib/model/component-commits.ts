@@ -23,7 +23,7 @@ export function headOf({ head, commit }: Commits): string {
 }
 
 /** The `commits` of a request that deploys exactly these again. */
-export function commitsOf(running: Running<Commits>): Record<string, string> | undefined {
+export function exactCommits(running: Running<Commits>): Record<string, string> | undefined {
   const all = allComponents(running);
   return all.length > 0 ? Object.fromEntries(all.map((each) => [each.name, headOf(each)])) : undefined;
 }

@@ -10,6 +10,8 @@ export const Component = z.object({
   commitMessage: z.string(),
   /** `branch` is the environment's own. `fallback` covers the repository's default branch too. */
   origin: z.enum(["branch", "fallback", "override"]),
+  /** `branch` is a tag or a commit, which no push moves. */
+  fixed: z.boolean().optional(),
   /** The branch's commit, where `paths` made `commit` an older one. */
   head: z.string().optional(),
 });
