@@ -24,6 +24,7 @@ export interface TargetFlags extends BranchFlags, HelmFlags {
   namespace?: string;
   set?: string[];
   secret?: string[];
+  component?: string[];
   image?: string[];
   url?: string;
   label?: string[];
@@ -38,6 +39,11 @@ export function addTarget(command: Command): Command {
     .option("-p, --project <project>", "a project of offshoot.yaml", filled)
     .option("-b, --branch <branch>", "its branch or tag", filled)
     .option("--commit <sha>", "the commit (the branch's newest)", filled)
+    .option(
+      "--component <name=ref>",
+      "set a component to a branch, tag or commit; NAME= clears that (repeatable)",
+      collect,
+    )
     .option("--no-ci", noCiHelp)
     .option("-n, --namespace <namespace>", "share this existing namespace, instead of making one", filled)
     .option("--set <key[=value]>", "a variable; with no value, it is read from the shell's (repeatable)", collect)
@@ -117,6 +123,7 @@ export async function deployRequest(
     project,
     branch,
     commit,
+    components: keyValues("--component", "api=release", flags.component),
     namespace,
     url: url || undefined,
     ttl,

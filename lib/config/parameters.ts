@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { didYouMean } from "@/lib/manifests/suggest";
-import { builtInVariables } from "@/lib/manifests/variables";
+import { builtInVariables, componentVariableNames } from "@/lib/manifests/variables";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { ParameterInfo } from "@/lib/model/project";
@@ -100,12 +100,12 @@ export const ParameterConfig = section({
   return parameter;
 });
 
-function refuseName(name: string, inProject: boolean): Problem | undefined {
+function refuseName(name: string, filledIn: string[]): Problem | undefined {
   const code = "bad-parameter";
   const fix = name.includes(".") ? `${variableAdvice} A chart's value is given with --set-value.` : variableAdvice;
   if (!VARIABLE_NAME.test(name))
     return problem({ code, message: `${JSON.stringify(name)} cannot be a variable's name.`, fix });
-  if (!inProject || !builtInVariables.includes(name)) return undefined;
+  if (!filledIn.includes(name)) return undefined;
   return problem({
     code,
     field: name,
@@ -149,15 +149,16 @@ function settle(name: string, parameter: Parameter, given?: string, previous?: s
 
 /** A given value wins over the last deploy's, and that over the default. Undeclared names are plain text. */
 export function resolveParameters(
-  project: { parameters: Record<string, Parameter> } | undefined,
+  project: { parameters: Record<string, Parameter>; components?: object } | undefined,
   given: DeployRequest["parameters"],
   previous: Record<string, string>,
 ): { values: Record<string, string>; secretNames: string[]; blockers: Problem[] } {
   const declared = Object.entries(project?.parameters ?? {});
+  const filledIn = [...builtInVariables, ...Object.keys(project?.components ?? {}).flatMap(componentVariableNames)];
   const stated = new Map<string, string>();
   const blockers: Problem[] = [];
   for (const [name, value] of Object.entries(given ?? {})) {
-    const refusal = refuseName(name, project !== undefined);
+    const refusal = refuseName(name, project ? filledIn : []);
     if (refusal) blockers.push(refusal);
     else stated.set(name, String(value));
   }

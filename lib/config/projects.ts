@@ -34,6 +34,8 @@ export class Projects {
   /** When the settings in use were read. */
   loadedAt = Date.now();
   private readonly sources = new Map<string, GitSource>();
+  /** Spares the list a key for each of its rows. */
+  private readonly byConfig = new WeakMap<object, GitSource>();
   private readonly listeners = new Set<() => void>();
 
   private constructor(
@@ -166,12 +168,15 @@ export class Projects {
 
   /** A component's repository is fetched without its files. */
   git({ source, forge }: Pick<Repository, "source" | "forge">, { withFiles = false } = {}): GitSource {
+    const known = withFiles ? undefined : this.byConfig.get(source);
+    if (known) return known;
     const { git, tokenEnv, component } = source;
     const config = { git, tokenEnv, component, app: sourceAppOf({ source, forge }) };
     const blobless = component !== undefined && !withFiles;
     const key = JSON.stringify([config, blobless]);
     const found = this.sources.get(key) ?? new GitSource(config, { blobless });
     this.sources.set(key, found);
+    if (!withFiles) this.byConfig.set(source, found);
     return found;
   }
 

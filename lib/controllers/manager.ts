@@ -1,3 +1,4 @@
+import { hasComponents } from "@/lib/config/components";
 import { contextFor, type Context, type Installation } from "@/lib/operations/context";
 import { removeAbandoned } from "@/lib/operations/teardown/abandoned";
 import type { LiveIndex } from "@/lib/live/live-index";
@@ -7,6 +8,7 @@ import { repeat } from "@/lib/model/work-queue";
 import type { Settings } from "@/lib/config/config";
 import { followEach, restartOnChange } from "@/lib/config/follow";
 import type { Project } from "@/lib/config/project";
+import { refreshRepositories } from "@/lib/operations/component-tips";
 import { settleUnmanagedTeardowns } from "@/lib/unmanaged/outcome";
 import { BranchController } from "./branches/controller";
 import { forgeOf } from "./branches/project-forge";
@@ -35,7 +37,7 @@ function fetchBranches({ projects, signal }: Context, project: Project, onError:
   let failing = false;
   async function fetch(): Promise<number> {
     try {
-      await projects.refresh(project);
+      await (hasComponents(project) ? refreshRepositories(projects, project) : projects.refresh(project));
       failing = false;
     } catch (error) {
       if (!failing && !signal.aborted) onError(error);

@@ -9,6 +9,7 @@ import type { Connection, StreamEvent } from "@/lib/model/stream";
 import { WorkQueue } from "@/lib/model/work-queue";
 import type { RecordHead } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
+import { commitFacts, type RemoteView } from "./branch-status";
 import { Streams, Subscribers } from "./streams";
 import { IndexEntry } from "./entry";
 import type { Informer } from "./informer";
@@ -29,7 +30,7 @@ export interface IndexOptions {
   /** This process finishes the operations that a server was cut off from, so they have not failed. */
   resumes?: boolean;
   /** A branch's latest commit, read from memory with no I/O. */
-  latestCommit?(project: string, branch: string): string | undefined;
+  remoteView?(head: RecordHead): RemoteView | undefined;
 }
 
 /** What the index knows of one environment whose record it can read. */
@@ -104,7 +105,7 @@ export class LiveIndex {
       this.silence = error;
       this.connectionChanged();
     });
-    if (this.options.latestCommit) this.commitTimer = setInterval(() => this.checkCommits(), COMMIT_CHECK_MS);
+    if (this.options.remoteView) this.commitTimer = setInterval(() => this.checkCommits(), COMMIT_CHECK_MS);
   }
 
   /** Resolves when the index is loaded, or it is known that the cluster cannot be read. It never rejects. */
@@ -138,7 +139,7 @@ export class LiveIndex {
   state(name: string, { timeline = true } = {}): EnvironmentState | undefined {
     const known = this.known.get(name);
     const state = known?.fixed ?? known?.entry?.state(timeline);
-    return state && { ...state, latestCommit: this.latestCommitOf(state) };
+    return state && { ...state, ...this.commitsOf(name) };
   }
 
   view(name: string): View | undefined {
@@ -299,12 +300,15 @@ export class LiveIndex {
     this.progress();
   }
 
-  private latestCommitOf({ project, branch }: Environment): string | null {
-    return (project && branch && this.options.latestCommit?.(project, branch)) || null;
+  private commitsOf(name: string): ReturnType<typeof commitFacts> | undefined {
+    const head = this.view(name)?.head;
+    return head && commitFacts(head, this.options.remoteView?.(head));
   }
 
   private checkCommits(): void {
+    const latest = (of: ReturnType<typeof commitFacts>): string =>
+      [of, ...(of.components ?? [])].map(({ latestCommit }) => latestCommit).join();
     for (const row of this.rows.all())
-      if (row.managed && row.latestCommit !== this.latestCommitOf(row)) this.invalidate(row.name);
+      if (latest(row) !== latest(this.commitsOf(row.name) ?? row)) this.invalidate(row.name);
   }
 }

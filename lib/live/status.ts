@@ -7,7 +7,7 @@ import { ownNameOf } from "@/lib/sources/names";
 import type { Assessment } from "@/lib/rollout/assessment";
 import type { Redactor } from "@/lib/stack/redactor";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
-import { branchFacts, imageWarnings, pipelineWarnings } from "./branch-status";
+import { branchFacts, commitFacts, imageWarnings, pipelineWarnings } from "./branch-status";
 
 /** The inputs from which an environment's state is computed. */
 export interface Observation {
@@ -127,7 +127,7 @@ export function stateOf(observed: Observation): EnvironmentState {
     branch: head.branch,
     commit: head.commit,
     commitMessage: head.commitMessage,
-    latestCommit: null,
+    ...commitFacts(head),
     managed: true,
     ...ownNameOf(head),
     status,

@@ -32,3 +32,8 @@ export function exactCommits(running: Running<Commits>): Record<string, string> 
 export function runsCommit(running: Running<Commits> & { commit: string | null }, commit: string): boolean {
   return running.commit === commit || allComponents(running).some((each) => [each.commit, each.head].includes(commit));
 }
+
+/** Changes with all that a deploy decides about a component. */
+export function componentKey({ name, origin, branch, commit }: Commits & { origin: string; branch: string }): string {
+  return [name, origin, branch, commit].join(" ");
+}

@@ -73,6 +73,7 @@ export function renewedExpiry(
 }
 
 /** When it was last deployed or woken, or its link was last opened. */
-export function lastUse({ usedAt, deployedAt }: { usedAt?: string; deployedAt: string }): number {
-  return Math.max(Date.parse(deployedAt), Date.parse(usedAt ?? deployedAt));
+export function lastUse(head: { usedAt?: string; renewedAt?: string; deployedAt: string }): number {
+  const { deployedAt, renewedAt = deployedAt, usedAt = renewedAt } = head;
+  return Math.max(Date.parse(renewedAt), Date.parse(usedAt));
 }

@@ -4,6 +4,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import { type EnvironmentRecord, decodeRecord } from "@/lib/store/record";
 import type { EnvironmentState } from "@/lib/model/environment";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
+import { componentViews } from "./component-tips";
 import type { Context, Installation } from "./context";
 import { noSuchEnvironment } from "./records";
 
@@ -21,11 +22,12 @@ export function indexOver(
   { cluster, store, clock, projects }: Installation,
   options: Pick<IndexOptions, "only" | "include" | "resumes">,
 ): LiveIndex {
-  const latestCommit = (name: string, branch: string): string | undefined => {
-    const project = projects.find(name);
-    return project && projects.latestCommit(project, branch);
+  const remoteView: IndexOptions["remoteView"] = (head) => {
+    const project = projects.find(head.project ?? "");
+    if (project && head.components) return { components: componentViews(projects, project, head) };
+    return project && head.branch ? { latestCommit: projects.latestCommit(project, head.branch) } : undefined;
   };
-  return new LiveIndex({ cluster, store, clock, latestCommit, ...options });
+  return new LiveIndex({ cluster, store, clock, remoteView, ...options });
 }
 
 /** The server's index, or else one for this call alone, which fails with the cluster's error if it cannot load. */

@@ -1,9 +1,12 @@
+import { componentsOf } from "@/lib/config/components";
 import { may, whyNot, type Permission, type Subject } from "@/lib/model/access";
+import { runsCommit } from "@/lib/model/component-commits";
 import { OffshootError, refuse } from "@/lib/model/error";
 import type { Command, DeployRequest } from "@/lib/model/request";
 import type { Actor } from "@/lib/model/service";
 import { checkEnvironmentName } from "@/lib/sources/names";
 import type { RecordHead } from "@/lib/store/record";
+import { componentTip, refreshRepositories } from "./component-tips";
 import type { Context } from "./context";
 import { isUnreadableRecord, noSuchEnvironment } from "./records";
 import { checkPreconditions } from "./runner/preconditions";
@@ -63,10 +66,27 @@ export async function storedRecord({ store }: Context, name: string): Promise<Re
 /** The dashboard's preview names the commit that it showed, and a redeploy is one of the newest or the running one. */
 async function isRedeployOf({ projects }: Context, record: RecordHead, commit: string): Promise<boolean> {
   const project = projects.find(record.project ?? "");
-  if (commit === record.commit || commit === record.following?.pending?.commit) return true;
+  if (runsCommit(record, commit) || commit === record.following?.pending?.commit) return true;
   if (!project || !record.branch || record.uploaded) return false;
+  if (record.components) {
+    const follower = { ...record, ended: record.following?.ended };
+    const isTip = (): boolean =>
+      componentsOf(project).some((each) => componentTip(projects, each, follower)?.head === commit);
+    if (!isTip()) await refreshRepositories(projects, project);
+    return isTip();
+  }
   if (commit !== projects.latestCommit(project, record.branch)) await projects.refresh(project);
   return commit === projects.latestCommit(project, record.branch);
+}
+
+async function namesOnlyRedeploys(
+  context: Context,
+  record: RecordHead,
+  { commit, commits = {} }: DeployRequest,
+): Promise<boolean> {
+  for (const each of [...(commit === undefined ? [] : [commit]), ...Object.values(commits)])
+    if (!(await isRedeployOf(context, record, each))) return false;
+  return true;
 }
 
 /**
@@ -75,7 +95,7 @@ async function isRedeployOf({ projects }: Context, record: RecordHead, commit: s
  */
 async function permissionFor(context: Context, request: DeployRequest, record: RecordHead): Promise<Permission> {
   const { name, project, namespace, branch, commit, digest, revision, rollback, options = {}, ...rest } = request;
-  const { preconditions, ...settings } = rest;
+  const { preconditions, commits, components = {}, ...settings } = rest;
   const { reset, replace, adopt, adoptSelector, consents, ...others } = options;
   const { redeploy, approve, timeout, failFast, waitForImage, unlessHeld, prune, resetDrift, ...choices } = others;
   if (reset) return "reset";
@@ -84,9 +104,12 @@ async function permissionFor(context: Context, request: DeployRequest, record: R
   const isGiven = (value: unknown): boolean =>
     typeof value === "object" ? Object.values(value ?? {}).some(isGiven) : value !== undefined && value !== false;
   // Naming the project would put the branch's manifests in the place of uploaded ones.
-  const moves = (branch ?? record.branch) !== record.branch || (record.uploaded && project !== undefined);
+  const moves =
+    (branch ?? record.branch) !== record.branch ||
+    Object.keys(components).length > 0 ||
+    (record.uploaded && project !== undefined);
   if (moves || resetDrift || bringsManifests(request) || isGiven(settings) || isGiven(choices)) return "change";
-  return commit === undefined || (await isRedeployOf(context, record, commit)) ? "redeploy" : "rollback";
+  return (await namesOnlyRedeploys(context, record, request)) ? "redeploy" : "rollback";
 }
 
 /** A plan changes nothing, so a developer may see most of those that they could not carry out. */
@@ -110,9 +133,13 @@ export async function permitDeploy(context: Context, request: DeployRequest, onl
   // Somebody who meant to launch is to hear that the environment exists, and not that it is not theirs to change.
   if (request.preconditions?.id === null) checkPreconditions(name, request.preconditions, record, context.clock.now());
   // Templates of the caller's own would be filled in with the owner's secret parameters.
-  const { branch, commit, options } = request;
-  const rendersOwn = bringsManifests(request) || options?.helm || (branch ?? record.branch) !== record.branch;
-  if (onlyPlan && !rendersOwn && (!commit || (await isRedeployOf(context, record, commit)))) return;
+  const { branch, components = {}, options } = request;
+  const rendersOwn =
+    bringsManifests(request) ||
+    options?.helm ||
+    Object.keys(components).length > 0 ||
+    (branch ?? record.branch) !== record.branch;
+  if (onlyPlan && !rendersOwn && (await namesOnlyRedeploys(context, record, request))) return;
   requirePermission(actor, await permissionFor(context, request, record), record);
 }
 

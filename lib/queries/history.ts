@@ -30,6 +30,8 @@ export async function history(context: Context, name: string): Promise<History> 
       revision,
       commit,
       commitMessage,
+      source: stored.source,
+      components: stored.components,
       commits: stored.commits,
       author,
       createdAt,
@@ -100,6 +102,8 @@ export async function compare(context: Context, query: CompareQuery): Promise<Co
     environment: record.name,
     revision: revision.revision,
     commit: revision.commit,
+    source: revision.source,
+    components: revision.components,
   });
   return { from: describe(from), to: describe(to), changes: [...dropped, ...others] };
 }

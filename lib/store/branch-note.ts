@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { SOURCE } from "@/lib/model/component-commits";
 import { MergeRequest, Pending, Pipeline } from "@/lib/model/forge";
+import { environmentName } from "@/lib/sources/names";
 import { jsonUnder, type DocumentKind } from "./document-kind";
 
 /** A request, with all that decisions rest on. Times are the forge's. */
@@ -19,6 +21,13 @@ export const Following = z.object({
   pending: Pending.optional(),
   /** The branch's newest commit, when a person chose to deploy another. */
   passedOver: z.string().optional(),
+  /** With components: each repository's request. */
+  requests: z.array(MergeRequest).optional(),
+  /** By component: the commit that it waits for, and the one that a person passed over. */
+  componentsPending: z.record(z.string(), Pending).optional(),
+  componentsPassedOver: z.record(z.string(), z.string()).optional(),
+  /** The repositories whose note says `ended`. */
+  ended: z.array(z.string()).optional(),
   /** It was launched because its request called for that. */
   automatic: z.boolean().optional(),
   /** Some workloads that run a moving tag, such as `Deployment/web`. */
@@ -35,15 +44,22 @@ export type StatusState = z.infer<typeof StatusState>;
 const CheckReport = Pipeline.extend({ name: z.string(), run: z.number() });
 export type CheckReport = z.infer<typeof CheckReport>;
 
-/** What servers remember of one branch. It outlives the branch's environments. */
+/**
+ * What servers remember of one branch of one repository. It outlives the branch's environments. What is about those,
+ * such as `pending`, is in the source's note alone.
+ */
 const BranchNote = z.object({
   project: z.string(),
   branch: z.string(),
+  /** Absent for the project's source. */
+  repository: z.string().optional(),
+  /** With components: its request has ended, so the repository gives its fallback even if the branch is still there. */
+  ended: z.boolean().optional(),
   /** What the remote was seen to have under this name. */
   kind: z.enum(["branch", "tag"]).optional(),
   /** Newest first. */
   requests: z.array(KnownRequest),
-  /** The newest commit while it had an environment. That commit launches no other. */
+  /** Each repository's newest commit while it had an environment, joined by commas. These launch no other. */
   spent: z.string().optional(),
   /** The id of a record that was torn down for its request, so that reopening the request launches again. */
   excused: z.string().optional(),
@@ -61,8 +77,21 @@ const BranchNote = z.object({
 });
 export type BranchNote = z.infer<typeof BranchNote>;
 
-export function blankNote(project: string, branch: string): BranchNote {
-  return { project, branch, requests: [], pending: {}, comments: {}, statuses: {} };
+/** The source's note has the name that its branch's environment has by default. No branch has a space in its name. */
+export function noteKey(project: string, branch: string, repository: string = SOURCE): string {
+  return environmentName({ name: project }, repository === SOURCE ? branch : `${branch} ${repository}`);
+}
+
+export function blankNote(project: string, branch: string, repository: string = SOURCE): BranchNote {
+  return {
+    project,
+    branch,
+    ...(repository !== SOURCE && { repository }),
+    requests: [],
+    pending: {},
+    comments: {},
+    statuses: {},
+  };
 }
 
 /** When the last of a branch's requests ended. */
@@ -81,7 +110,24 @@ export function openRequestOf(note: Pick<BranchNote, "requests"> | undefined): M
   return open && MergeRequest.parse(open);
 }
 
-/** A note's key is the name that its branch's environment has by default. */
+/** The request that a record has shown for a note's repository. */
+export function followedRequest(
+  { repository }: BranchNote,
+  following: Following | undefined,
+): MergeRequest | undefined {
+  return [...(following?.requests ?? []), following?.request].find((each) => each && each.repository === repository);
+}
+
+/** For each repository its open request, or else the one that the record has shown, as it is now. */
+export function shownRequests(notes: BranchNote[], following: Following | undefined): MergeRequest[] {
+  return notes.flatMap((note) => {
+    const followed = followedRequest(note, following);
+    const last = note.requests.find(({ number }) => number === followed?.number) ?? followed;
+    return openRequestOf(note) ?? (last ? MergeRequest.parse(last) : []);
+  });
+}
+
+/** By `noteKey`. */
 export const BRANCH_NOTE: DocumentKind<BranchNote> = {
   kind: "ConfigMap",
   holds: "branch",

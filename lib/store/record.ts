@@ -56,6 +56,8 @@ export const RecordHead = z.object({
   /** Part of the restart stamp of moving tags. */
   redeploys: z.number().int(),
   deployedAt: z.string(),
+  /** Set if the last deploy only followed a fallback or an override, which is no use of it: the time of the last other. */
+  renewedAt: z.string().optional(),
   ttl: z.string().nullable(),
   expiresAt: z.string().nullable(),
   /** It has expired and sleeps `until` it is removed. This counts only while `expiresAt` is still `of`. */

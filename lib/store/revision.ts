@@ -55,6 +55,8 @@ export const Revision = z.object({
   variables: Texts,
   /** The images that a deploy gave for this commit, beside the project's. */
   images: Texts,
+  /** By image: the components that it is built from, whose commits restart it if its tag moves. */
+  imageComponents: z.record(z.string(), z.array(z.string())).optional(),
   /** What moving tags stood for, by image. Absent until the environment's first deploy that may give them digests. */
   digests: Texts.optional(),
   /** The images that its deploy has yet to see pushed. A digest of one of these is the one that has to change. */

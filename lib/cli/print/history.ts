@@ -1,6 +1,6 @@
 import type { Drift, DriftItem, History } from "@/lib/model/history";
-import { shortCommit } from "@/lib/model/text";
 import { printCommits } from "./commits";
+import { commitCell, leadingComponents } from "./components";
 import { printValues } from "./diff";
 import { pairs } from "./list";
 import { blocks, clip, indent, printSection, type Style, relativeTime } from "./style";
@@ -8,14 +8,16 @@ import { headedTable } from "./table";
 
 export function printHistory({ environment, items }: History, style: Style): string[] {
   if (items.length === 0) return [`${environment} has no revisions.`];
-  const rows = items.map((item) => [
+  const rows = items.map((item, index) => [
     item.current ? style.bold(`${item.revision} (current)`) : String(item.revision),
     item.outcome === "failed" ? style.red(item.outcome) : item.outcome,
     relativeTime(item.createdAt),
     item.author,
-    shortCommit(item.commit ?? ""),
+    commitCell(item, items[index + 1]),
     pairs(item.parameters, ","),
-    item.rollbackOf === undefined ? clip(item.commitMessage ?? "", 60) : `Rollback to ${item.rollbackOf}`,
+    item.rollbackOf === undefined
+      ? clip((leadingComponents(item, items[index + 1])[0] ?? item).commitMessage ?? "", 60)
+      : `Rollback to ${item.rollbackOf}`,
   ]);
   const table = headedTable(
     ["REVISION", "OUTCOME", "DEPLOYED", "AUTHOR", "COMMIT", "PARAMETERS", "MESSAGE"],

@@ -3,6 +3,7 @@ import type { Environment, Status } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
 import type { BranchList } from "@/lib/model/project";
 import { shortCommit } from "@/lib/model/text";
+import { commitCell } from "./components";
 import { clip, type Style, relativeTime } from "./style";
 import { branchCell, headedRows, headedTable } from "./table";
 
@@ -26,7 +27,8 @@ export function pairs(map: Record<string, string>, separator: string): string {
     .join(separator);
 }
 
-export function isBehind({ commit, latestCommit }: Environment): boolean {
+export function isBehind({ commit, latestCommit, components }: Environment): boolean {
+  if (components?.some((each) => each.latestCommit && each.latestCommit !== each.commit)) return true;
   return commit !== null && latestCommit !== null && !latestCommit.startsWith(commit);
 }
 
@@ -51,7 +53,7 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
     style[appearances[item.status].colour](item.status),
     all ? (item.project ?? "") : "",
     wide ? (item.branch ?? "") : branchCell(item.branch, style),
-    item.commit ? shortCommit(item.commit) + (isBehind(item) ? style.yellow(" (behind)") : "") : "",
+    commitCell(item) + (isBehind(item) ? style.yellow(" (behind)") : ""),
     item.owner,
     relativeTime(item.deployedAt),
     expiresCell(item),

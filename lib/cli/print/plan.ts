@@ -1,8 +1,10 @@
+import { allComponents } from "@/lib/model/component-commits";
 import type { Comparison } from "@/lib/model/history";
 import { objectLabel } from "@/lib/model/names";
 import { ALLOW_ADVICE, awaitsConsent, describeCreated, type Action, type Change, type Plan } from "@/lib/model/plan";
 import { count, enumerate, shortCommit } from "@/lib/model/text";
 import { printCommits } from "./commits";
+import { commitCell, describeMoves, printComponents } from "./components";
 import { printField } from "./diff";
 import { place, printProblems, printWarnings } from "./problem";
 import { blocks, columnsOf, indent, wrap, type Style } from "./style";
@@ -103,9 +105,12 @@ function headline(title: string, changes: Change[], style: Style): string[] {
   return columnsOf(parts.join("   ")) > style.width ? parts : [parts.join("   ")];
 }
 
-export function titleOfPlan({ environment, namespace, launch, commit, previousCommit }: Plan): string {
+export function titleOfPlan(plan: Plan): string {
+  const { environment, namespace, launch, commit, previousCommit } = plan;
   const where = namespace && namespace !== environment ? `${environment} in namespace ${namespace}` : environment;
-  if (commit === null) return `${launch ? "Launch" : "Deploy"} ${where}`;
+  const moves = describeMoves(plan);
+  if (moves) return launch ? `Launch ${where} at ${moves}` : `Deploy ${moves} to ${where}`;
+  if (commit === null || plan.components) return `${launch ? "Launch" : "Deploy"} ${where}`;
   if (launch) return `Launch ${where} at ${shortCommit(commit)}`;
   const over = previousCommit !== null && previousCommit !== commit ? ` over ${shortCommit(previousCommit)}` : "";
   return `Deploy ${shortCommit(commit)}${over} to ${where}`;
@@ -116,6 +121,7 @@ export function printChanges(plan: Plan, style: Style, detail: Detail = {}): str
   const head = blocks(
     headline(detail.title ?? titleOfPlan(plan), plan.changes, style),
     plan.summary.flatMap((sentence) => wrap(sentence, style, 0)),
+    indent(printComponents(allComponents(plan), style)),
   );
   const list = printList(plan.changes, style, { ...detail, home: plan.namespace });
   const commits = printCommits(plan.commits, { ...style, folds: style.folds && !detail.verbose });
@@ -162,8 +168,10 @@ export function printVerdict(plan: Plan, style: Style): string[] {
 }
 
 export function printComparison({ from, to, changes }: Comparison, style: Style, detail: Detail = {}): string[] {
-  const side = ({ environment, revision, commit }: Comparison["from"]): string =>
-    `${environment}@${revision}${commit ? ` (${shortCommit(commit)})` : ""}`;
+  const side = (one: Comparison["from"]): string => {
+    const commits = commitCell(one, one === from ? to : from, Infinity);
+    return `${one.environment}@${one.revision}${commits && ` (${commits})`}`;
+  };
   return blocks(
     headline(`From ${side(from)} to ${side(to)}`, changes, style),
     changes.every(({ action }) => action === "unchanged") ? ["They are the same."] : [],

@@ -1,9 +1,11 @@
 import { linkOf } from "@/lib/cli/addresses";
 import { describeResources } from "@/lib/model/amounts";
+import { allComponents } from "@/lib/model/component-commits";
 import type { EnvironmentDetail, PodSummary, TimelineEntry, Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/names";
 import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
+import { printComponents } from "./components";
 import { lifetimeFacts } from "./expiry";
 import { isBehind, pairs, statusLabel } from "./list";
 import { printProblems, printWarnings } from "./problem";
@@ -44,7 +46,10 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
     ...Object.entries(detail.links),
     ["Project", detail.project],
     ["Branch", detail.branch],
-    ["Commit", commit && [shortCommit(commit), commitMessage, freshness].filter(Boolean).join("  ")],
+    [
+      "Commit",
+      detail.components ? null : commit && [shortCommit(commit), commitMessage, freshness].filter(Boolean).join("  "),
+    ],
     ["Pending", detail.pending && `${detail.pending.message} ${detail.pending.fix}`],
     ["Namespace", `${detail.namespace}${detail.ownsNamespace ? "" : " (shared)"}`],
     detail.managed
@@ -103,6 +108,7 @@ export function printStatus(detail: EnvironmentDetail, style: Style, verbose: bo
     [`${style.bold(detail.name)}  ${statusLabel(detail.status, style)}`, ...indent(printFacts(detail, style))],
     printProblems(detail.problems, style),
     printWarnings(detail.warnings, style),
+    printSection("Components", printComponents(allComponents(detail), style), style),
     printSection("Notes", detail.notes ? wrap(detail.notes.trim(), style, 2) : [], style),
     printSection("Workloads", fittedTable(workloads, style, { margin, dispensable: [1] }), style),
     printSection("Pods", printPods(detail.pods, style), style),

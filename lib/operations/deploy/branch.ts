@@ -1,15 +1,21 @@
+import { componentsOf, repositoriesOf, type Repository } from "@/lib/config/components";
 import type { Context } from "@/lib/operations/context";
 import { podTemplatePath } from "@/lib/kube/kinds";
 import { annotationKeys } from "@/lib/kube/labels";
 import { labelOf } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
+import { allComponents, headOf, runsCommit, SOURCE } from "@/lib/model/component-commits";
+import type { Pending } from "@/lib/model/forge";
 import type { DeployRequest } from "@/lib/model/request";
+import { within } from "@/lib/model/waiting";
+import { componentTip, refreshRepositories } from "@/lib/operations/component-tips";
 import { environmentName } from "@/lib/sources/names";
-import { openRequestOf, type Following } from "@/lib/store/branch-note";
+import { noteKey, openRequestOf, shownRequests, type BranchNote, type Following } from "@/lib/store/branch-note";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Draft } from "./draft";
 
 const MOST_NAMED = 10;
+const REMOTE_WAIT_MS = 2000;
 
 /** The branch's newest commit, if a person is deploying another. */
 async function passedOver(context: Context, request: DeployRequest, draft: Draft): Promise<string | undefined> {
@@ -24,6 +30,35 @@ async function passedOver(context: Context, request: DeployRequest, draft: Draft
   return tip === commit ? undefined : tip;
 }
 
+/** By component: its branch's newest commit, if a person is deploying another. */
+async function componentsPassedOver(
+  { projects, actor }: Context,
+  { target: { project, branch, record }, rendered }: Draft,
+  ended: string[],
+): Promise<Following["componentsPassedOver"]> {
+  if (!project?.forge) return undefined;
+  const isRollback = rendered.rollbackOf !== undefined;
+  // A repository that does not answer must not hold a rollback up.
+  if (isRollback)
+    await within(
+      REMOTE_WAIT_MS,
+      refreshRepositories(projects, project).catch(() => undefined),
+    );
+  const { componentsPassedOver: before, componentsPending: pending } = record?.following ?? {};
+  const entries = componentsOf(project).flatMap((component) => {
+    const { name } = component;
+    const [was, now] = [record, rendered].map((each) => allComponents(each).find((one) => one.name === name));
+    if (!now) return [];
+    if (!isRollback && was && headOf(was) === headOf(now)) return before?.[name] ? [[name, before[name]]] : [];
+    const tip =
+      componentTip(projects, component, { ...rendered, branch, ended })?.head ??
+      pending?.[name]?.commit ??
+      (isRollback && was ? headOf(was) : undefined);
+    return tip && tip !== headOf(now) && !actor.unattended ? [[name, tip]] : [];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
 /** What a deploy writes into the record about its branch, and who owns the environment if it is a launch. */
 export async function followingOf(
   context: Context,
@@ -31,14 +66,22 @@ export async function followingOf(
   draft: Draft,
 ): Promise<{ owner?: string; next(old: EnvironmentRecord | undefined): Following | undefined }> {
   const { project, branch, record, stack } = draft.target;
-  const { commit, uploaded } = draft.rendered;
+  const { components, uploaded } = draft.rendered;
   if (!project) return { next: (old) => old?.following };
   if (!branch || !("git" in project.source)) return { next: () => undefined };
 
   const key = environmentName(project, branch);
-  const note = project.forge && (await context.store.branchNotes.read(key));
+  const read = ({ name }: Repository): Promise<BranchNote | undefined> =>
+    context.store.branchNotes.read(noteKey(project.name, branch, name));
+  const notes = project.forge ? await Promise.all(repositoriesOf(project).map(read)) : [];
+  const [note] = notes;
+  const requests = notes.flatMap((each) => openRequestOf(each) ?? []);
+  const ended = notes.flatMap((each) => (each?.ended ? (each.repository ?? SOURCE) : []));
   const owner = !record && stack.name === key ? note?.owner : undefined;
-  const skipped = await passedOver(context, request, draft);
+  const skipped = components ? undefined : await passedOver(context, request, draft);
+  const skippedByComponent = components && (await componentsPassedOver(context, draft, ended));
+  const isSettled = ({ commit: id }: Pending): boolean =>
+    runsCommit(draft.rendered, id) || [skipped, ...Object.values(skippedByComponent ?? {})].includes(id);
   // Manifests are uploaded by a pipeline, after it has pushed its image.
   const movingTags = (uploaded ? [] : draft.desired)
     .filter(
@@ -50,12 +93,23 @@ export async function followingOf(
     .slice(0, MOST_NAMED);
   return {
     // A pipeline launches on behalf of the author of the request.
-    owner: owner || (context.actor.machine && openRequestOf(note)?.author) || undefined,
+    owner: owner || (context.actor.machine && requests[0]?.author) || undefined,
     next(old) {
-      const { pending, automatic = owner !== undefined } = (old?.branch === branch && old.following) || {};
+      const before = (old?.branch === branch && old.following) || {};
+      const { pending, componentsPending = {}, automatic = owner !== undefined } = before;
+      const waiting = Object.entries(componentsPending).filter(([, each]) => !isSettled(each));
       return {
-        request: openRequestOf(note),
-        pending: pending?.commit === commit || pending?.commit === skipped ? undefined : pending,
+        request: requests[0],
+        pending: pending && isSettled(pending) ? undefined : pending,
+        ...(components && {
+          requests: shownRequests(
+            notes.flatMap((each) => each ?? []),
+            before,
+          ),
+          componentsPending: Object.fromEntries(waiting),
+          componentsPassedOver: skippedByComponent,
+          ended,
+        }),
         passedOver: skipped,
         automatic,
         movingTags,

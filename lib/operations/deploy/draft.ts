@@ -14,6 +14,9 @@ import type { EnvironmentRegistries } from "./registries";
 type Inputs =
   | "commit"
   | "commitMessage"
+  | "source"
+  | "components"
+  | "imageComponents"
   | "parameters"
   | "secretParameters"
   | "parametersInSecrets"

@@ -5,6 +5,7 @@ import { podTemplatePath } from "@/lib/kube/kinds";
 import { HELM_RELEASE, HELM_RELEASE_NAMESPACE, annotationKeys } from "@/lib/kube/labels";
 import { keyOf, refOf } from "@/lib/kube/object";
 import { valueAt } from "@/lib/kube/path";
+import { imagesIn } from "@/lib/kube/pod-spec";
 import { hookOf, type HookEvent } from "@/lib/manifests/hooks";
 import { objectLabel } from "@/lib/model/names";
 import { changesCluster } from "@/lib/model/plan";
@@ -16,13 +17,11 @@ import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import type { Decision } from "@/lib/stack/plan/step";
 import { awaitHook } from "./await-hook";
 import type { Rendered } from "./draft";
+import { hasNewCommit } from "./resolve-images";
 
 /** A migration may be all that a commit changes: in its manifest, or behind its moving tag. */
-function hasChanged(
-  { manifest: { object }, body, ref }: Decision,
-  { previous, record }: Target,
-  { commit }: Rendered,
-): boolean {
+function hasChanged({ manifest: { object }, body, ref }: Decision, target: Target, rendered: Rendered): boolean {
+  const { previous, record } = target;
   if (!hookOf(object)?.phases.some((phase) => phase.endsWith("upgrade") && !phase.startsWith("fail"))) return false;
   const written = JSON.parse(JSON.stringify(object));
   const isStored = previous?.manifests.some(
@@ -30,7 +29,9 @@ function hasChanged(
   );
   const template = podTemplatePath(body) ?? [];
   const stamp = valueAt(body, [...template, "metadata", "annotations", annotationKeys.commitStamp]);
-  return !isStored || (stamp !== undefined && commit !== record?.commit);
+  const isNew =
+    rendered.commit !== record?.commit || imagesIn(object).some((image) => hasNewCommit(target, rendered, image));
+  return !isStored || (stamp !== undefined && isNew);
 }
 
 /** Helm has run the install hooks of a release that a launch takes over, and they may seed or wipe its data. */

@@ -5,6 +5,7 @@ import { storeIntent, withNewOperation } from "@/lib/operations/runner/record";
 import { labelsOf, policyOf } from "@/lib/operations/project-rules";
 import { keyOf } from "@/lib/kube/object";
 import { textAt, valueAt } from "@/lib/kube/path";
+import { componentKey } from "@/lib/model/component-commits";
 import { renewedExpiry } from "@/lib/model/expiry";
 import { limits } from "@/lib/model/limits";
 import type { Operation } from "@/lib/model/operation";
@@ -37,6 +38,9 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     revision: (target.record?.revision ?? 0) + 1,
     commit,
     commitMessage,
+    source: rendered.source,
+    components: rendered.components,
+    imageComponents: rendered.imageComponents,
     commits: draft.commits.revision,
     author,
     createdAt,
@@ -65,6 +69,8 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
       of.variables.URL,
       of.url,
       of.awaited,
+      of.components?.map(componentKey),
+      of.source?.origin === "override" && of.source.branch,
       Object.keys(of.images).length > 0 ? [of.images, of.commit] : [],
       of.manifests.map(({ object }) => checksum(key, object)).sort(),
     ]);
@@ -150,6 +156,8 @@ async function writeIntent(
   const { name, id, namespace, ownsNamespace } = target.stack;
   const resumption = { options: replanOptions(request), consents };
   const ttl = request.ttl ?? target.record?.ttl ?? target.project?.ttl ?? null;
+  // A busy fallback branch would otherwise keep every environment alive and awake for ever.
+  const renews = !context.guard?.background;
   const following = await followingOf(context, request, draft);
 
   const intended = (old: EnvironmentRecord | undefined): EnvironmentRecord => {
@@ -172,6 +180,8 @@ async function writeIntent(
       branch: target.branch,
       commit: rendered.commit,
       commitMessage: rendered.commitMessage,
+      source: rendered.source,
+      components: rendered.components,
       url: addressOf(draft),
       uploaded: rendered.uploaded,
       hasSecretParameters: Boolean(old?.hasSecretParameters) || !draft.redactor.isEmpty,
@@ -179,10 +189,14 @@ async function writeIntent(
       revision: number,
       redeploys: draft.redeploys,
       deployedAt: now,
+      renewedAt: old && !renews ? (old.renewedAt ?? old.deployedAt) : undefined,
       usedAt: actor.unattended ? old?.usedAt : now,
       ttl,
       // A deploy takes back an extension only by giving another lifetime.
-      expiresAt: renewedExpiry({ ttl, expiresAt: old?.ttl === ttl ? old.expiresAt : null }, Date.parse(now)),
+      expiresAt:
+        old && !renews
+          ? old.expiresAt
+          : renewedExpiry({ ttl, expiresAt: old?.ttl === ttl ? old.expiresAt : null }, Date.parse(now)),
       rollout: { startedAt: now, policy: policyOf(request, target), tracked: old?.rollout.tracked ?? [] },
       failure: [],
       outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),

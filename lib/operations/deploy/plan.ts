@@ -1,3 +1,4 @@
+import { allComponents, componentKey } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
 import { checkRecord } from "@/lib/operations/runner/guard";
 import type { Journal } from "@/lib/operations/runner/journal";
@@ -26,6 +27,7 @@ import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
 import type { Draft } from "./draft";
 import { planHooks } from "./hooks";
+import { combinedCommit, commitOfImage } from "./image-components";
 import { describeAwaited } from "./image-problems";
 import { foreignOwnerCheck } from "./neighbours";
 import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
@@ -34,7 +36,7 @@ import { asInstall } from "./release";
 import { branchTags, imageResolver, takesDigests } from "./resolve-images";
 import { describeSource, renderTarget } from "./source";
 import { prefetchLive } from "./prefetch";
-import { needsApproval, neighbourBlockers } from "./trust";
+import { neighbourBlockers, unapprovedCommit } from "./trust";
 
 function presentProblems(problems: Problem[], redactor: Redactor): Problem[] {
   const distinct = new Map(problems.map((found) => [JSON.stringify([found.message, found.file, found.line]), found]));
@@ -51,14 +53,22 @@ function publicPlan(
   isGiven: Presentation["isGiven"],
 ): Plan {
   const { stack, record, projectName, branch } = target;
-  const { commit } = rendered;
+  const { commit, source, components } = rendered;
+  const unapproved = unapprovedCommit(target, rendered);
   const steps = [...decisions, ...removals];
   const shown = present(steps, { stack, redactor, isGiven });
   if (record?.intent === "sleeping") shown.summary.push(`Wakes ${stack.name}, which is asleep.`);
   const { awaited = [] } = images;
   shown.summary.unshift(...describeAwaited(awaited, images.digests).map((sentence) => redactor.text(sentence)));
   // Only which copies there are counts, since rotation and other environments change them at any time.
-  const subject = [stack.name, stack.namespace, commit, ...wantedCopies(target).map(copySource), ...awaited];
+  const subject = [
+    stack.name,
+    stack.namespace,
+    commit,
+    ...wantedCopies(target).map(copySource),
+    ...awaited,
+    ...allComponents(rendered).map(componentKey),
+  ];
   return {
     environment: stack.name,
     namespace: stack.namespace,
@@ -66,8 +76,11 @@ function publicPlan(
     branch,
     commit,
     previousCommit: record?.commit ?? null,
+    ...(components && { source, components }),
+    ...(record?.components && { previousComponents: allComponents(record) }),
     launch: !record,
-    ...(needsApproval(target, rendered) && { needsApproval: true }),
+    ...(unapproved && { needsApproval: true }),
+    ...(unapproved && unapproved !== commit && { forkCommit: unapproved }),
     digest: digestOf(key, subject, all, steps),
     ...withCopies(shown, copies.steps, stack),
     warnings: presentProblems(findings.warnings, redactor),
@@ -110,7 +123,7 @@ export async function draftDeploy(
   const request = await withRollbackTarget(context, asked);
   const options = request.options ?? {};
   const target = await resolveTarget(context, request);
-  const { stack, record, project, branch } = target;
+  const { stack, record, project } = target;
   const prefetched = prefetchLive(context, target);
 
   journal.note("fetch", "running", "Fetching");
@@ -130,13 +143,14 @@ export async function draftDeploy(
   const occasion = { request, target, rendered, registries, resumes };
   const preparation: Preparation = {
     key,
-    commit: rendered.commit,
+    commit: combinedCommit(rendered),
+    commitOf: rendered.components && ((image) => commitOfImage(image, rendered, rendered)),
     redeploys,
     allow,
     images: imagesOf(target, rendered),
     confinement: bounds.manifests,
     running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
-    movingTags: branchTags(branch),
+    movingTags: branchTags(target, rendered),
     resolveImages: imageResolver(context, occasion),
   };
   const { desired, refused, images, ...prepared } = await prepare(cluster, rendered.manifests, stack, preparation);

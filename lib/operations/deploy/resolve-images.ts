@@ -6,6 +6,7 @@ import { annotationKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { imagesIn } from "@/lib/kube/pod-spec";
 import type { Manifest } from "@/lib/manifests/manifest";
+import { allComponents } from "@/lib/model/component-commits";
 import type { DeployRequest } from "@/lib/model/request";
 import { shortCommit } from "@/lib/model/text";
 import { branchSlug } from "@/lib/sources/names";
@@ -13,6 +14,7 @@ import type { ImageResolver, ImageUse, ResolvedImages } from "@/lib/stack/prepar
 import { parseImage } from "@/lib/stack/prepare/images";
 import type { Revision } from "@/lib/store/revision";
 import type { Rendered } from "./draft";
+import { combinedCommit, commitOfImage } from "./image-components";
 import { imageGone, imageNotPushed, imageUnresolved } from "./image-problems";
 import type { EnvironmentRegistries } from "./registries";
 
@@ -28,8 +30,15 @@ interface ImageOccasion {
 
 type Uses = ReadonlyMap<string, [ImageUse, ...ImageUse[]]>;
 
-export function branchTags(branch: string | null): string[] {
-  return branch ? [branch, branchSlug(branch)] : [];
+/** The tags that move with the environment's branch, or with that of one of its components. */
+export function branchTags({ branch }: Target, rendered: Rendered): string[] {
+  const others = allComponents(rendered).flatMap((each) => (each.fixed ? [] : each.branch));
+  return [...(branch ? [branch] : []), ...others].flatMap((name) => [name, branchSlug(name)]);
+}
+
+/** Whether an image is built from other commits than those that run now. */
+export function hasNewCommit({ record }: Target, rendered: Rendered, image: string): boolean {
+  return !record || commitOfImage(image, rendered, rendered) !== commitOfImage(image, rendered, record);
 }
 
 /** A rollback, a reset and a look for drift take a revision's images as they are. */
@@ -40,7 +49,9 @@ function keepsImages({ request: { revision, options = {} }, rendered }: ImageOcc
 
 /** Whether the environment is to restart on a tag that has no digest. */
 function isRenewal({ request, target, rendered }: ImageOccasion): boolean {
-  return !target.record || rendered.commit !== target.record.commit || request.options?.redeploy === true;
+  return (
+    !target.record || combinedCommit(rendered) !== combinedCommit(target.record) || request.options?.redeploy === true
+  );
 }
 
 /** A revision without `digests` was deployed by tag, and its pods are not restarted only to get one. */
@@ -73,13 +84,16 @@ function isWaitedFor({ manifest }: ImageUse): boolean {
  */
 function unmovedTags(occasion: ImageOccasion, uses: Uses, digests: Map<string, string>): string[] {
   const { request, target, rendered } = occasion;
-  const { record, previous, project, branch } = target;
+  const { previous, project } = target;
   if (rendered.uploaded || project?.forge?.deployOn === "pipeline" || request.options?.redeploy) return [];
-  const tags = [...digests.keys()].filter((image) => branchTags(branch).includes(parseImage(image).tag ?? ""));
+  const tags = [...digests.keys()].filter((image) =>
+    branchTags(target, rendered).includes(parseImage(image).tag ?? ""),
+  );
+  const renewed = tags.filter((image) => hasNewCommit(target, rendered, image));
   const unmoved = tags.filter((image) => digests.get(image) === previous?.digests?.[image]);
   const due = unmoved.filter((image) => uses.get(image)?.some(isWaitedFor));
-  if (rendered.commit === record?.commit) return due.filter((image) => previous?.awaited?.includes(image));
-  return unmoved.length === tags.length ? due : [];
+  const isBuilding = renewed.every((image) => unmoved.includes(image));
+  return due.filter((image) => (renewed.includes(image) ? isBuilding : previous?.awaited?.includes(image)));
 }
 
 /** Asks what each moving tag stands for now and, with `waitForImage`, whether each new image is there. */
@@ -103,7 +117,7 @@ async function resolveAnew(
 
   const resolved: ResolvedImages = { digests: {}, awaited: [], warnings: [], blockers: [] };
   const digests = new Map<string, string>();
-  const earlier = isRenewal(occasion) ? undefined : digestsOf(previous);
+  const last = digestsOf(previous);
   for (const [image, each] of uses) {
     const answer = answers.get(image);
     const moving = each.find(({ moves }) => moves);
@@ -111,12 +125,17 @@ async function resolveAnew(
       resolved.awaited.push(image);
       continue;
     }
-    // A registry that is down restarts nothing that the deploy would have left alone.
-    const digest = answer?.state === "found" ? answer.digest : earlier?.get(image);
+    // A registry that is down restarts nothing that the deploy would have left alone, nor does another component's commit.
+    const earlier = request.options?.redeploy || hasNewCommit(target, rendered, image) ? undefined : last.get(image);
+    const isOwned = Object.hasOwn(rendered.imageComponents ?? {}, image);
+    const stays = earlier !== undefined && isOwned && isRenewal(occasion) && !previous?.awaited?.includes(image);
+    const digest = answer?.state === "found" && !stays ? answer.digest : earlier;
     if (moving && digest) digests.set(image, digest);
     if (answer?.state === "missing") resolved.warnings.push(imageNotPushed(each[0]));
     // Nobody is waiting for a database's image to be pushed.
-    const isBuilt = moving ?? (rendered.commit && image.includes(shortCommit(rendered.commit)));
+    const isBuilt =
+      moving ??
+      [rendered, ...allComponents(rendered)].some(({ commit }) => commit && image.includes(shortCommit(commit)));
     if (answer?.state === "unknown" && isBuilt)
       resolved.warnings.push(imageUnresolved(moving ?? each[0], answer, target));
   }

@@ -1,18 +1,31 @@
+import { componentsOf, hasComponents } from "@/lib/config/components";
+import type { Project } from "@/lib/config/project";
 import type { Context } from "@/lib/operations/context";
 import { requireRevision } from "@/lib/operations/records";
 import { bringsManifests, takesRevision, type Target } from "@/lib/operations/target";
 import { render, type ManifestSource } from "@/lib/manifests/render";
 import { OffshootError } from "@/lib/model/error";
-import { mergeFindings } from "@/lib/model/problem";
+import { mergeFindings, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
-import { shortCommit } from "@/lib/model/text";
+import { enumerate, shortCommit } from "@/lib/model/text";
 import type { Checkout } from "@/lib/sources/source";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { allowancesAsked } from "./allow-block";
 import { renderCheckout } from "./checkout";
+import { checkComponentRequest } from "./component-refs";
+import { resolveComponents } from "./components";
 import type { Rendered } from "./draft";
+import { imageComponentsOf, imagesStillBuilt } from "./image-components";
 import { releaseOf, storedRelease } from "./release";
-import { storedInputs, addressVariables, builtInsOf, parametersInSecrets, unreadWarnings } from "./variables";
+import {
+  storedInputs,
+  addressVariables,
+  builtInsOf,
+  componentVariables,
+  parametersInSecrets,
+  unreadWarnings,
+  withoutVariables,
+} from "./variables";
 import { parametersOf, refuseForkInDisguise } from "./trust";
 
 async function fromRevision(
@@ -29,6 +42,9 @@ async function fromRevision(
     ...storedInputs(request, target, stored),
     stored,
     commit,
+    source: origin.source,
+    components: origin.components,
+    imageComponents: stored.imageComponents,
     warnings: [],
     blockers: [],
     commitMessage: commit === origin.commit ? origin.commitMessage : null,
@@ -40,12 +56,30 @@ async function fromRevision(
   };
 }
 
-async function fetchSource(
+type Fetched = Pick<Rendered, "commit" | "commitMessage" | "source" | "components"> & {
+  checkout?: Checkout;
+  warnings?: Problem[];
+};
+
+async function fetchComponents(
   context: Context,
   request: DeployRequest,
   target: Target,
-): Promise<Pick<Rendered, "commit" | "commitMessage"> & { checkout?: Checkout }> {
+  project: Project,
+): Promise<Fetched> {
+  const resolved = await resolveComponents(context, request, target, project);
+  const { commit = null, commitMessage = null } = resolved.source ?? {};
+  const checkout = bringsManifests(request)
+    ? undefined
+    : await context.projects.checkout(project, { commit: commit ?? undefined }, context.signal);
+  return { ...resolved, checkout, commit, commitMessage };
+}
+
+async function fetchSource(context: Context, request: DeployRequest, target: Target): Promise<Fetched> {
   const { project, branch, record } = target;
+  const withComponents = project && hasComponents(project) ? project : undefined;
+  checkComponentRequest(request, withComponents ? componentsOf(withComponents).map(({ name }) => name) : []);
+  if (withComponents) return fetchComponents(context, request, target, withComponents);
   const last = record?.commit ?? null;
   if (bringsManifests(request) || !project) {
     const commit = request.commit ?? last;
@@ -71,22 +105,26 @@ function cacheKeepsVanishing(): OffshootError {
 
 async function fromSource(context: Context, request: DeployRequest, target: Target, triesLeft = 2): Promise<Rendered> {
   const { project, previous } = target;
-  const { checkout, commit, commitMessage } = await fetchSource(context, request, target);
+  const fetched = await fetchSource(context, request, target);
+  const { checkout, commit, commitMessage, source, components } = fetched;
   const { values: parameters, secretNames: secretParameters, blockers, warnings } = parametersOf(target, request);
   const builtIn = builtInsOf(target, commit);
+  const ofComponents = componentVariables(components);
   // A deploy's own address stays until another is given. Giving the project's goes back to following that.
   const url = request.url === project?.url && request.url ? undefined : (request.url ?? previous?.url);
   const template = url ?? project?.url ?? previous?.variables.URL;
-  const address = addressVariables(template, { ...builtIn, ...parameters }, secretParameters);
-  const variables = { ...builtIn, ...address, ...parameters };
+  const address = addressVariables(template, { ...builtIn, ...parameters, ...ofComponents }, secretParameters);
+  const variables = { ...builtIn, ...address, ...parameters, ...ofComponents };
 
   const repeats = !request.project && !bringsManifests(request);
   // An image was built from one commit. A redeploy of that commit keeps it, and any other commit has its own.
-  const images = request.options?.images ?? (repeats && previous?.commit === commit ? previous.images : {});
+  const images = request.options?.images ?? (repeats && previous ? imagesStillBuilt(previous, fetched) : {});
   const helm = request.options?.helm ?? (repeats ? previous?.helm : undefined);
   const inputs = {
     commit,
     commitMessage,
+    source,
+    components,
     parameters,
     secretParameters,
     parametersInSecrets: previous?.parametersInSecrets ?? [],
@@ -99,8 +137,8 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
   const addresses = [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])];
   const spent = { milliseconds: 0 };
   const environment = releaseOf(context, request, target, inputs);
-  const renderFrom = (source: ManifestSource): ReturnType<typeof render> =>
-    render(context.cluster, source, variables, {
+  const renderFrom = (from: ManifestSource): ReturnType<typeof render> =>
+    render(context.cluster, from, variables, {
       project: project?.helm,
       values: helm,
       report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
@@ -120,9 +158,21 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
   const unread = rendered.blockers.length > 0 ? [] : unreadWarnings(request, target, use.mentioned);
   return {
     ...inputs,
-    ...mergeFindings({ warnings }, rendered, { warnings: unread }, { warnings: environment.view.warnings }),
+    ...mergeFindings(
+      { warnings },
+      { warnings: fetched.warnings },
+      rendered,
+      { warnings: unread },
+      { warnings: environment.view.warnings },
+    ),
     ...(blockers.length > 0 && { ...mergeFindings({ blockers }, allowancesAsked(rendered)), unfilled: true }),
-    manifests,
+    manifests: components ? manifests.map((manifest) => withoutVariables(manifest, ofComponents)) : manifests,
+    imageComponents: imageComponentsOf(
+      [...manifests, ...installOnly],
+      { ...project?.images, ...images },
+      variables,
+      fetched,
+    ),
     release,
     installOnly,
     exposed,
@@ -138,7 +188,8 @@ export function renderTarget(context: Context, request: DeployRequest, target: T
     : fromSource(context, request, target);
 }
 
-export function describeSource({ stored, commit, uploaded }: Rendered): string {
+export function describeSource({ stored, commit, components, uploaded }: Rendered): string {
   if (stored) return `Read revision ${stored.revision}`;
+  if (components) return `Fetched ${enumerate(components.map((each) => `${each.name} ${shortCommit(each.commit)}`))}`;
   return commit && !uploaded ? `Fetched ${shortCommit(commit)}` : "Read the manifests";
 }

@@ -10,6 +10,7 @@ import { problem, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import { resolveParameters } from "@/lib/config/parameters";
+import { allComponents, componentKey, headOf } from "@/lib/model/component-commits";
 import type { Checkout } from "@/lib/sources/source";
 import type { Decision } from "@/lib/stack/plan/step";
 import { isNamespaceFixture } from "@/lib/stack/stack";
@@ -44,8 +45,24 @@ export function neighbourBlockers(target: Target, decisions: Decision[]): Proble
 }
 
 /** A fork's commit needs approval once: what an environment runs, or has stored, had it already. */
-export function needsApproval({ branch, record }: Target, { commit, stored, uploaded }: Rendered): boolean {
-  return forkNumber(branch) !== undefined && !stored && !uploaded && commit !== record?.commit;
+export function unapprovedCommit({ branch, record }: Target, rendered: Rendered): string | undefined {
+  const { commit, components, stored, uploaded } = rendered;
+  if (forkNumber(branch) === undefined || stored || uploaded) return undefined;
+  if (!components) return commit === record?.commit ? undefined : (commit ?? undefined);
+  const running = allComponents(record).map(componentKey);
+  const changed = allComponents(rendered).find(
+    (each) => each.branch === branch && !running.includes(componentKey(each)),
+  );
+  return changed && headOf(changed);
+}
+
+export function forkInDisguise(commit: string, of: string): OffshootError {
+  return new OffshootError({
+    class: "blocked",
+    code: "fork-commit",
+    message: `The commit ${shortCommit(commit)} is in a request and on no branch or tag of ${of}, so it may come from a fork.`,
+    fix: "Launch it by the request's link, or as the branch fork:NUMBER, where it can be approved.",
+  });
 }
 
 /**
@@ -61,24 +78,19 @@ export async function refuseForkInDisguise(
   const byId = asked !== undefined || /^[0-9a-f]{7,40}$/i.test(branch ?? "");
   if (!served || !project || !commit || !byId || forkNumber(branch)) return;
   if (commit === record?.commit || commit === projects.latestCommit(project, branch ?? "")) return;
-  if (!(await isOnlyInRequest?.())) return;
-  throw new OffshootError({
-    class: "blocked",
-    code: "fork-commit",
-    message: `The commit ${shortCommit(commit)} is in a request and on no branch or tag of ${project.name}, so it may come from a fork.`,
-    fix: "Launch it by the request's link, or as the branch fork:NUMBER, where it can be approved.",
-  });
+  if (await isOnlyInRequest?.()) throw forkInDisguise(commit, project.name);
 }
 
 /** Takes only a full id, since a fork's author could make another commit with the same short one. */
 export function refuseUnlessApproved(plan: Plan, approved: string | undefined): void {
-  if (!plan.needsApproval || !plan.commit || plan.blockers.length > 0) return;
-  if (approved?.toLowerCase() === plan.commit) return;
+  const commit = plan.forkCommit ?? plan.commit;
+  if (!plan.needsApproval || !commit || plan.blockers.length > 0) return;
+  if (approved?.toLowerCase() === commit) return;
   throw new OffshootError({
     class: "blocked",
     code: "approval-needed",
-    message: `Nothing was changed. The commit ${shortCommit(plan.commit)} comes from a fork, and has not been approved.`,
-    fix: `Read its changes, then approve it in the preview, or with --approve ${plan.commit}.`,
+    message: `Nothing was changed. The commit ${shortCommit(commit)} comes from a fork, and has not been approved.`,
+    fix: `Read its changes, then approve it in the preview, or with --approve ${commit}.`,
     plan,
   });
 }
@@ -104,7 +116,7 @@ export function parametersOf(
     fix: "Set forge.trustForks in offshoot.yaml, if every fork whose commits you approve may read them.",
   });
   return {
-    ...resolveParameters({ parameters }, { ...given, ...each("") }, previous?.parameters ?? {}),
+    ...resolveParameters({ ...project, parameters }, { ...given, ...each("") }, previous?.parameters ?? {}),
     warnings: [warning],
   };
 }

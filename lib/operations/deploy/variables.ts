@@ -1,6 +1,12 @@
 import type { Target } from "@/lib/operations/target";
 import { closest } from "@/lib/manifests/suggest";
-import { builtInVariables, fillText, variablesIn, type Variables } from "@/lib/manifests/variables";
+import {
+  builtInVariables,
+  componentVariableNames,
+  fillText,
+  variablesIn,
+  type Variables,
+} from "@/lib/manifests/variables";
 import { refuse } from "@/lib/model/error";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
@@ -10,6 +16,8 @@ import { branchSlug } from "@/lib/sources/names";
 import type { Revision } from "@/lib/store/revision";
 import { secretNamesOf } from "@/lib/store/secret-parameters";
 import { findTexts } from "@/lib/kube/texts";
+import type { Manifest } from "@/lib/manifests/manifest";
+import type { Component } from "@/lib/model/component";
 
 /** A request's parameters, secret ones too. A script that sends back the placeholder it was shown changes nothing. */
 export function givenParameters({ parameters, secrets }: DeployRequest, last: Revision | undefined): Variables {
@@ -25,6 +33,23 @@ export function builtInsOf({ stack, branch }: Target, commit: string | null): Va
     NAMESPACE: stack.namespace,
     ...(branch && { BRANCH: branch, BRANCH_SLUG: branchSlug(branch) }),
     ...(commit && { COMMIT: commit, COMMIT_SHORT: shortCommit(commit) }),
+  };
+}
+
+export function componentVariables(components: Component[] = []): Variables {
+  const entries = components.flatMap(({ name, commit, branch }) => {
+    const values = [commit, shortCommit(commit), branch, branchSlug(branch)];
+    return componentVariableNames(name).map((variable, index) => [variable, values[index] ?? ""] as const);
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Keeps a problem from naming a component's variable as a parameter that somebody could change. */
+export function withoutVariables(manifest: Manifest, variables: Variables): Manifest {
+  const { parametersOf } = manifest;
+  return {
+    ...manifest,
+    parametersOf: (path) => parametersOf?.(path).filter((name) => !Object.hasOwn(variables, name)) ?? [],
   };
 }
 
@@ -87,7 +112,9 @@ function refuseChange({ revision }: Revision, names: string[]): never {
 /** Whether the environment would show the request's commit, and go on running images that were built from another. */
 function runsOtherCommit({ commit, options }: DeployRequest, { record }: Target, stored: Revision): boolean {
   const last = stored.revision === record?.revision ? record.commit : stored.commit;
-  if (!commit || !last || options?.images || shortCommit(commit) === shortCommit(last)) return false;
+  if (!commit || !last || shortCommit(commit) === shortCommit(last)) return false;
+  if (stored.components) return true;
+  if (options?.images) return false;
   return Object.keys(stored.images).length > 0 || holds(stored, shortCommit(last));
 }
 
@@ -99,6 +126,8 @@ export function storedInputs(request: DeployRequest, target: Target, stored: Rev
   if (changed.length > 0) refuseChange(stored, changed);
 
   if (runsOtherCommit(request, target, stored)) refuseChange(stored, ["COMMIT"]);
+  const moved = Object.keys({ ...request.components, ...request.commits });
+  if (moved.length > 0) refuseChange(stored, moved);
 
   const marked = [...(target.previous?.secretParameters ?? []), ...Object.keys(request.secrets ?? {})];
   const secretParameters = [...new Set([...stored.secretParameters, ...marked])];

@@ -12,6 +12,8 @@ import { checkPreconditions } from "./preconditions";
 export interface Guard {
   /** It deploys a push, which a pin lets through. */
   push?: boolean;
+  /** It only follows a branch that is not the environment's own, so it wakes nothing and renews nothing. */
+  background?: boolean;
   /** The values that the caller decided on. Comparing them needs no agreement between clocks. */
   seen?: Partial<Pick<RecordHead, "deployedAt" | "expiresAt">>;
   /** Any other objection, as the end of a sentence that begins "It was left alone, because". */
@@ -26,7 +28,7 @@ function leftAlone(name: string, code: string, cause: string, fix: string): Offs
   return new OffshootError({ class: "conflict", code, message, fix, cause });
 }
 
-function checkGuard({ push, seen = {}, unless }: Guard, record: RecordHead, now: number): void {
+function checkGuard({ push, background, seen = {}, unless }: Guard, record: RecordHead, now: number): void {
   const { name, intent, hold, deployedAt, expiresAt } = record;
   // A launch over a tombstone, or a teardown of one, takes nothing from anybody.
   if (intent === "deleted") return;
@@ -40,7 +42,9 @@ function checkGuard({ push, seen = {}, unless }: Guard, record: RecordHead, now:
       ? "it was deployed in the meantime"
       : seen.expiresAt !== undefined && seen.expiresAt !== expiresAt
         ? "its lifetime was renewed in the meantime"
-        : unless?.(record);
+        : background && intent === "sleeping"
+          ? "it is asleep"
+          : unless?.(record);
   if (objection === undefined) return;
   throw leftAlone(name, "changed-since", objection, "Look at it again first.");
 }

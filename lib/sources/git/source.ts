@@ -11,7 +11,9 @@ import { Cache } from "./cache";
 import { Checkouts } from "./checkouts";
 import { git, GitFailure, withoutUserConfig } from "./command";
 import { readCommits, type Commit } from "./commits";
+import { PathHistory } from "./path-history";
 import { readRange, type Range, type RangeQuery } from "./range";
+import { parseRefListing, type RefListing } from "./ref-listing";
 import { Remote, type RemoteConfig } from "./remote";
 
 const COMMIT = /^[0-9a-f]{7,40}$/i;
@@ -26,12 +28,14 @@ interface Call {
 }
 
 export class GitSource implements Source {
+  /** As the remote last named it. */
+  lastDefaultBranch: string | undefined;
   private readonly remote: Remote;
   private readonly cache: Cache;
   private readonly checkouts: Checkouts;
   private readonly index = new BranchIndex(() => this.cache.use((scratch) => this.readBranches({ scratch })));
+  private readonly paths: PathHistory;
   private tips = new Map<string, Commit>();
-
   private readonly filter: string | undefined;
 
   /** A `blobless` one has commits and trees, and cannot check anything out. */
@@ -43,6 +47,7 @@ export class GitSource implements Source {
       config.submoduleOf ? JSON.stringify(config.submoduleOf) : (this.filter ?? ""),
     );
     this.checkouts = new Checkouts(this.cache);
+    this.paths = new PathHistory(this.cache.repository);
   }
 
   branches(search: string): Promise<Branch[]> {
@@ -64,11 +69,54 @@ export class GitSource implements Source {
     });
   }
 
-  defaultBranch(): Promise<string | undefined> {
+  async defaultBranch(): Promise<string | undefined> {
+    return (await this.list([])).defaultBranch;
+  }
+
+  /** Asks the remote for these full ref names and for its default branch. */
+  list(refs: string[], signal?: AbortSignal): Promise<RefListing> {
     return this.cache.use(async () => {
-      const listing = await this.remote.ask(this.cache.repository, ["ls-remote", "--symref"], ["HEAD"]);
-      return /^ref: refs\/heads\/([^\t]+)\tHEAD$/m.exec(listing)?.[1];
-    });
+      const askedAt = performance.now();
+      const output = await this.remote.ask(this.cache.repository, ["ls-remote", "--symref"], ["HEAD", ...refs], {
+        signal,
+      });
+      const listing = parseRefListing(output);
+      this.lastDefaultBranch = listing.defaultBranch;
+      for (const [ref, id] of listing.refs)
+        if (ref.startsWith("refs/heads/")) this.index.saw(ref.slice("refs/heads/".length), id, askedAt);
+      return listing;
+    }, signal);
+  }
+
+  /** Fetches a commit or a tag by its id. `touched` is the newest commit up to it that touched `paths`, if any did. */
+  describe(
+    id: string,
+    paths?: string[],
+    signal?: AbortSignal,
+  ): Promise<{ head: Commit; touched?: Commit } | undefined> {
+    return this.cache.use(async (scratch) => {
+      const head = await this.findCommit(id, { scratch, signal });
+      if (head === undefined) return undefined;
+      await this.cache.remember([head], scratch);
+      const touched = paths && (await this.paths.find(head, paths, signal));
+      const commits = await readCommits(this.cache.repository, [head, touched ?? head], signal);
+      const found = commits.get(head);
+      return found && { head: found, touched: commits.get(touched ?? "") };
+    }, signal);
+  }
+
+  /** A component's commit at a branch's tip that a refresh has fetched. */
+  async lastTouching(tip: string, paths: string[]): Promise<string> {
+    const known = this.paths.peek(tip, paths) ?? (await this.describe(tip, paths))?.touched?.commit;
+    return known || tip;
+  }
+
+  /** The same from memory. If it is not there, it is looked for for a later call. */
+  lastTouchingSoon(tip: string, paths: string[]): string | undefined {
+    const known = this.paths.peek(tip, paths);
+    if (known !== undefined) return known || tip;
+    this.paths.findLater(tip, paths);
+    return undefined;
   }
 
   parentsOf(commit: string): Promise<string[]> {
@@ -117,7 +165,8 @@ export class GitSource implements Source {
     }, signal);
   }
 
-  private isOnlyInRequest(commit: string, signal?: AbortSignal): Promise<boolean> {
+  /** Asks the remote whether a commit is in a request, and on none of its own branches and tags. */
+  isOnlyInRequest(commit: string, signal?: AbortSignal): Promise<boolean> {
     return this.cache.use(async (scratch) => {
       const call = { scratch, signal };
       const leadToIt = async (refs: { commit: string }[]): Promise<boolean> => {

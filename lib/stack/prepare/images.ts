@@ -28,8 +28,11 @@ export function checkImages(images: Record<string, string>): void {
   }
 }
 
-/** As in Kustomize, a new name alone keeps the tag. */
-function rewrite(image: string, reference: string): string {
+/** An image as `images` rewrites it. As in Kustomize, a new name alone keeps the tag. */
+export function rewrittenImage(image: string, images: Record<string, string>): string {
+  const key = [image, parseImage(image).name].find((each) => Object.hasOwn(images, each));
+  const reference = key === undefined ? undefined : images[key];
+  if (!reference) return image;
   const { name, tag, digest } = parseImage(reference);
   return tag === undefined && digest === undefined ? name + image.slice(parseImage(image).name.length) : reference;
 }
@@ -38,12 +41,8 @@ function rewrite(image: string, reference: string): string {
 export function rewriteImages(manifests: Manifest[], images: Record<string, string>): Problem[] {
   const containers = manifests.flatMap(({ object }) => containersOf(object)).filter(({ image }) => image);
   const names = new Set(containers.map(({ image }) => parseImage(image).name));
-  const references = new Map(Object.entries(images));
-  for (const { image, spec } of containers) {
-    const reference = references.get(image) ?? references.get(parseImage(image).name);
-    if (reference) spec.image = rewrite(image, reference);
-  }
-  return [...references.keys()]
+  for (const { image, spec } of containers) spec.image = rewrittenImage(image, images);
+  return Object.keys(images)
     .filter((name) => !names.has(name) && !containers.some(({ image }) => image === name))
     .map((name) =>
       problem({

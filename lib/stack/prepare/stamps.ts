@@ -10,9 +10,12 @@ import { parseImage } from "./images";
 
 export interface Stamping {
   key: string;
+  /** Changes with any of the environment's commits. */
   commit: string | null;
+  /** The commit that an image is built from, where that may be another than `commit`. */
+  commitOf?(image: string): string | null;
   redeploys: number;
-  /** The branch and its slug. */
+  /** The branches and their slugs. */
   movingTags: string[];
   /** Images that get their digests once they are pushed, and need no stamp meanwhile. */
   awaited?: readonly string[];
@@ -31,6 +34,13 @@ export function isMoving({ image, spec }: Container, { movingTags, awaited }: St
 
 function followsCommits(object: KubeObject, stamping: Stamping): boolean {
   return restartRule(object) === "always" || containersOf(object).some((container) => isMoving(container, stamping));
+}
+
+function stampedCommit(object: KubeObject, stamping: Stamping): string {
+  const { commit, commitOf } = stamping;
+  if (!commitOf || restartRule(object) === "always") return commit ?? "none";
+  const moving = containersOf(object).filter((container) => isMoving(container, stamping));
+  return [...new Set(moving.map(({ image }) => commitOf(image) ?? "none"))].join("-");
 }
 
 /** A bare Pod has no template to stamp. */
@@ -60,7 +70,7 @@ export function restartStamps(
 ): Record<string, string> {
   if (!isStamped(object)) return {};
   const config = configStamp(object, objects, stamping.key);
-  const commit = stamping.commit ?? "none";
+  const commit = stampedCommit(object, stamping);
   // A Job runs again for a new commit, but not for a redeploy of the same one.
   const counted =
     traitsOf(object).runsOnce && restartRule(object) !== "always" ? commit : `${commit}.${stamping.redeploys}`;
