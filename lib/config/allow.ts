@@ -53,6 +53,9 @@ export const AllowConfig = section({
   objects: entries(kindAndName, "an object", "ConfigMap/settings or staging/Deployment/gateway").describe(
     "Other people's objects that may be adopted or patched, such as ConfigMap/flags.",
   ),
+  ungated: entries(kindAndName, "an object", "Service/db or IngressRoute/*").describe(
+    "Objects that may be a way in on which nothing asks the gate, such as Service/db.",
+  ),
   secretTypes: entries(/^\S+$/, "a Secret's type", "kubernetes.io/service-account-token").describe(
     "The guarded types of Secret that may be made.",
   ),

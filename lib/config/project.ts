@@ -12,6 +12,7 @@ import { CopyList } from "./copy";
 import { checkRuleProjects, DiscoverConfig, StaleConfig } from "./discover";
 import { ExpiryConfig } from "./expiry";
 import { checkForge, ForgeConfig } from "./forge";
+import { checkAccess, GateConfig, GatewayNames, projectGateKeys } from "./gate";
 import { HelmConfig } from "./helm";
 import { ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
 import { SleepConfig } from "./sleep";
@@ -76,6 +77,8 @@ const ProjectConfig = section({
   url: Link.optional().describe("An environment's link, such as https://${ENVIRONMENT}.review.example.com."),
   links: mapOf(NonBlank, Link).describe("More links, by title."),
   notes: z.string().optional().describe("Markdown, shown beside the link."),
+  ...projectGateKeys,
+  gateways: GatewayNames.default([]).describe("The Gateways that HTTPRoutes may attach to, such as infra/review."),
   namespace: Namespace.optional().describe(
     "An existing namespace that all environments share. Without it, each gets its own.",
   ),
@@ -124,9 +127,12 @@ export const Config = section({
   roles: RolesConfig.optional().describe(
     "Who is a viewer, developer, operator or admin, by group, e-mail address or domain.",
   ),
+  gate: GateConfig.optional().describe("Makes ingress controllers ask Offshoot who may open an environment."),
   discover: DiscoverConfig.describe("Rules that find the environments that other tools made."),
   stale: StaleConfig.describe("How long it takes until an environment is in the clean-up queue."),
-}).superRefine(checkRuleProjects);
+})
+  .superRefine(checkRuleProjects)
+  .superRefine(checkAccess);
 
 /** Local paths in `source` are absolute. `manifests` are relative to the source's top. */
 export type Project = z.output<typeof ProjectConfig> & { name: string };

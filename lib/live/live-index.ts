@@ -31,6 +31,7 @@ export interface IndexOptions {
   resumes?: boolean;
   /** A branch's latest commit, read from memory with no I/O. */
   remoteView?(head: RecordHead): RemoteView | undefined;
+  access?(head: RecordHead): Environment["access"];
 }
 
 /** What the index knows of one environment whose record it can read. */
@@ -139,7 +140,7 @@ export class LiveIndex {
   state(name: string, { timeline = true } = {}): EnvironmentState | undefined {
     const known = this.known.get(name);
     const state = known?.fixed ?? known?.entry?.state(timeline);
-    return state && { ...state, ...this.commitsOf(name) };
+    return state && { ...state, ...this.commitsOf(name), access: this.accessOf(name) };
   }
 
   view(name: string): View | undefined {
@@ -305,10 +306,17 @@ export class LiveIndex {
     return head && commitFacts(head, this.options.remoteView?.(head));
   }
 
+  private accessOf(name: string): Environment["access"] {
+    const head = this.view(name)?.head;
+    return head && this.options.access?.(head);
+  }
+
   private checkCommits(): void {
     const latest = (of: ReturnType<typeof commitFacts>): string =>
       [of, ...(of.components ?? [])].map(({ latestCommit }) => latestCommit).join();
-    for (const row of this.rows.all())
-      if (latest(row) !== latest(this.commitsOf(row.name) ?? row)) this.invalidate(row.name);
+    for (const row of this.rows.all()) {
+      const isStale = latest(row) !== latest(this.commitsOf(row.name) ?? row) || row.access !== this.accessOf(row.name);
+      if (isStale) this.invalidate(row.name);
+    }
   }
 }

@@ -44,6 +44,8 @@ export const Environment = z.object({
   /** `owner` is the author of its request, who owns it together with whoever launched it. */
   ownedByAuthor: z.boolean().optional(),
   url: z.string().nullable(),
+  /** Who can open its address, where there is a gate. `open` should be `team`, but has a way in that does not ask. */
+  access: z.enum(["team", "public", "open"]).optional(),
   revision: z.number().int(),
   createdAt: z.string(),
   deployedAt: z.string(),

@@ -1,3 +1,4 @@
+import { accessOf } from "@/lib/live/access";
 import { LiveIndex, type IndexOptions } from "@/lib/live/live-index";
 import { checkEnvironmentName } from "@/lib/sources/names";
 import type { KubeObject } from "@/lib/kube/object";
@@ -27,7 +28,8 @@ export function indexOver(
     if (project && head.components) return { components: componentViews(projects, project, head) };
     return project && head.branch ? { latestCommit: projects.latestCommit(project, head.branch) } : undefined;
   };
-  return new LiveIndex({ cluster, store, clock, remoteView, ...options });
+  const access: IndexOptions["access"] = (head) => accessOf(projects.settings, head);
+  return new LiveIndex({ cluster, store, clock, remoteView, access, ...options });
 }
 
 /** The server's index, or else one for this call alone, which fails with the cluster's error if it cannot load. */

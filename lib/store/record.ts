@@ -25,6 +25,10 @@ export const Resumption = z.object({
 });
 export type Resumption = z.infer<typeof Resumption>;
 
+/** The hosts of an environment's Ingresses and HTTPRoutes, and whether every way in to it asks the gate. */
+const Routes = z.object({ hosts: z.array(z.string()), gated: z.boolean() });
+export type Routes = z.infer<typeof Routes>;
+
 /** A record without its inventory: all that the live index holds of it. */
 export const RecordHead = z.object({
   id: z.string(),
@@ -47,6 +51,7 @@ export const RecordHead = z.object({
   commitMessage: z.string().nullable(),
   ...ComponentCommits.shape,
   url: z.string().nullable(),
+  routes: Routes.optional(),
   uploaded: z.boolean(),
   /** The current revision has secret parameters, so text from the cluster must pass through its redactor. */
   hasSecretParameters: z.boolean(),

@@ -11,6 +11,7 @@ import { CommitRange } from "@/lib/model/commits";
 import { ComponentCommits } from "@/lib/model/component";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues } from "@/lib/model/request";
+import { GateRules } from "@/lib/stack/gate/rules";
 import { Overwritten } from "@/lib/stack/inventory";
 import { FORMAT } from "./document-kind";
 import type { RecordHead } from "./record";
@@ -71,6 +72,7 @@ export const Revision = z.object({
     annotations: Texts,
     policies: z.record(z.string(), z.unknown()).optional(),
   }),
+  gate: GateRules.optional(),
   /** In their final namespaces and with their final images, but without Offshoot's labels and stamps. */
   manifests: z.array(StoredManifest),
   /** What a reset deploys in place of the manifests that are only for an upgrade. */

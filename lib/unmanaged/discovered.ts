@@ -1,8 +1,9 @@
 import { podTemplatePath } from "@/lib/kube/kinds";
 import { refOf, type KubeObject } from "@/lib/kube/object";
-import { itemsAt, numberAt, textAt, valueAt } from "@/lib/kube/path";
+import { itemsAt, numberAt, textAt } from "@/lib/kube/path";
 import { imagesIn } from "@/lib/kube/pod-spec";
 import { podsWanted, requestedBy } from "@/lib/kube/requests";
+import { routeAddress } from "@/lib/kube/routes";
 import { NO_RESOURCES } from "@/lib/model/amounts";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Resources } from "@/lib/model/resources";
@@ -65,13 +66,6 @@ function podsOf(object: KubeObject): DiscoveredObject["pods"] {
   };
 }
 
-function urlOf(object: KubeObject): string | undefined {
-  const host = object.kind === "Ingress" ? textAt(object, ["spec", "rules", 0, "host"]) : undefined;
-  return host && !host.includes("*")
-    ? `${valueAt(object, ["spec", "tls", 0]) ? "https" : "http"}://${host}`
-    : undefined;
-}
-
 export function toDiscovered(object: KubeObject): DiscoveredObject {
   const { uid = "", labels = {}, creationTimestamp, deletionTimestamp, ownerReferences = [] } = object.metadata;
   const derived = isDerived(object);
@@ -90,6 +84,6 @@ export function toDiscovered(object: KubeObject): DiscoveredObject {
     requested: counted && object.kind !== "PersistentVolumeClaim" ? NO_RESOURCES : requestedBy(object),
     pods: podsOf(object),
     claims: claimsSpec(object),
-    url: urlOf(object),
+    url: routeAddress(object),
   };
 }

@@ -23,7 +23,7 @@ function domainOf(url: string | undefined): string[] {
 
 /** What holds for an environment of a server. It comes from offshoot.yaml alone: from no request, and no revision. */
 export function confinementOf(
-  { served }: Pick<Context, "served">,
+  { served, projects }: Pick<Context, "served" | "projects">,
   { stack, project, projectName, branch }: Pick<Target, "stack" | "project" | "projectName" | "branch">,
 ): Confinement | undefined {
   if (!served) return undefined;
@@ -46,6 +46,8 @@ export function confinementOf(
     domain: domainOf(project?.url),
     ownHosts,
     sharedHosts,
+    gateways: project?.gateways ?? [],
+    gate: project?.access === "public" ? undefined : projects.settings.gate,
   };
 }
 

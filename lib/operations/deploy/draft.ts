@@ -38,7 +38,7 @@ export interface Rendered extends Findings, ReleaseOutput, Pick<Revision, Inputs
 
 /** A plan, with the unredacted steps behind it and all that storing and applying it takes. */
 export interface Draft
-  extends Pick<Revision, "allow" | "namespaceMetadata">, Pick<StackPlan, "decisions" | "removals"> {
+  extends Pick<Revision, "allow" | "namespaceMetadata" | "gate">, Pick<StackPlan, "decisions" | "removals"> {
   plan: Plan;
   target: Target;
   rendered: Rendered;

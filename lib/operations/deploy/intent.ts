@@ -4,7 +4,7 @@ import type { Journal } from "@/lib/operations/runner/journal";
 import { storeIntent, withNewOperation } from "@/lib/operations/runner/record";
 import { labelsOf, policyOf } from "@/lib/operations/project-rules";
 import { keyOf } from "@/lib/kube/object";
-import { textAt, valueAt } from "@/lib/kube/path";
+import { routeAddress } from "@/lib/kube/routes";
 import { componentKey } from "@/lib/model/component-commits";
 import { renewedExpiry } from "@/lib/model/expiry";
 import { limits } from "@/lib/model/limits";
@@ -18,6 +18,7 @@ import type { Revision } from "@/lib/store/revision";
 import { consentFor } from "./consent";
 import { followingOf } from "./branch";
 import type { Draft } from "./draft";
+import { routesMeanwhile } from "./gate";
 import { toStored } from "./stored-manifest";
 
 export function patchesOf({ target, decisions, removals }: Draft): Revision["patches"] {
@@ -54,6 +55,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     url: rendered.url,
     allow,
     namespaceMetadata,
+    gate: draft.gate,
     helm: rendered.helm,
     patches: patchesOf(draft),
     manifests: desired.map(({ manifest }) => toStored(manifest)),
@@ -87,20 +89,21 @@ function grownInventory({ decisions, removals }: Draft): InventoryEntry[] {
 }
 
 /** The parts of the record that say what a plan is about to write. */
-export function pendingWrites(draft: Draft): Pick<EnvironmentRecord, "inventory" | "hooksDue" | "copies"> {
+export function pendingWrites(draft: Draft): Pick<EnvironmentRecord, "inventory" | "hooksDue" | "copies" | "routes"> {
   const { hooksDue, copies } = draft;
-  return { inventory: grownInventory(draft), hooksDue, copies: [...copies.held, ...copies.released] };
+  return {
+    inventory: grownInventory(draft),
+    hooksDue,
+    routes: routesMeanwhile(draft),
+    copies: [...copies.held, ...copies.released],
+  };
 }
 
-/** Without an address of its own, an environment is reached through its first Ingress. */
+/** Without an address of its own, an environment is reached through its first Ingress or HTTPRoute. */
 function addressOf({ rendered, desired, redactor }: Draft): string | null {
   if (/^https?:\/\//i.test(rendered.variables.URL ?? "")) return redactor.text(rendered.variables.URL ?? "");
-  for (const { object } of desired) {
-    const host = object.kind === "Ingress" ? textAt(object, ["spec", "rules", 0, "host"]) : undefined;
-    if (!host || host.includes("*") || redactor.text(host) !== host) continue;
-    return `${valueAt(object, ["spec", "tls", 0]) ? "https" : "http"}://${host}`;
-  }
-  return null;
+  const addresses = desired.flatMap(({ object }) => routeAddress(object) ?? []);
+  return addresses.find((address) => redactor.text(address) === address) ?? null;
 }
 
 export function consentsOf({ decisions }: Draft): string[] {

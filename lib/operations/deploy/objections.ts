@@ -12,6 +12,7 @@ import { recordSizeBlockers } from "@/lib/store/record-size";
 import type { Stack } from "@/lib/stack/stack";
 import { capBlockers } from "./caps";
 import type { Draft } from "./draft";
+import { overriddenWarnings } from "./gate";
 import { policyBlockers } from "./policies";
 
 /** Whoever can run a pod there can read the key that sessions are made with, so no `allow` opens it. */
@@ -40,6 +41,7 @@ export async function ruleFindings(context: Context, planned: Planned): Promise<
     warnings: [
       ...holdWarnings(stack.name, { hold: record?.hold }, context.clock.now()),
       ...rollbackWarnings(rendered, desired),
+      ...overriddenWarnings(desired, planned.gate),
     ],
     blockers: [
       ...controlBlockers(context, stack, desired),

@@ -26,6 +26,7 @@ import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
 import type { Draft } from "./draft";
+import { gateRulesOf } from "./gate";
 import { planHooks } from "./hooks";
 import { combinedCommit, commitOfImage } from "./image-components";
 import { describeAwaited } from "./image-problems";
@@ -149,6 +150,7 @@ export async function draftDeploy(
     allow,
     images: imagesOf(target, rendered),
     confinement: bounds.manifests,
+    gate: gateRulesOf(context, target, looksOnly),
     running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
     movingTags: branchTags(target, rendered),
     resolveImages: imageResolver(context, occasion),
@@ -185,6 +187,7 @@ export async function draftDeploy(
     installOnly,
     allow,
     namespaceMetadata,
+    gate: preparation.gate,
     redeploys,
     key,
     removals: steps.removals,

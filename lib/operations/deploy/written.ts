@@ -15,6 +15,7 @@ import type { Decision } from "@/lib/stack/plan/step";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { limitCitedLines } from "@/lib/store/record-size";
 import type { Draft } from "./draft";
+import { routesOf } from "./gate";
 import { toStored } from "./stored-manifest";
 
 /** The results of a deploy's writes. */
@@ -84,6 +85,7 @@ export function withWritten(
     ...record,
     inventory,
     copies,
+    routes: problems.length > 0 ? record.routes : routesOf(draft),
     hooksDue: problems.length > 0 ? record.hooksDue : undefined,
     rollout: { ...record.rollout, tracked: limitCitedLines(tracked), startedAt: startedAt ?? record.rollout.startedAt },
   };

@@ -1,5 +1,7 @@
 import type { Context } from "@/lib/operations/context";
 import { confinementOf } from "@/lib/operations/deploy/confinement";
+import { gateRulesOf } from "@/lib/operations/deploy/gate";
+import { withGate } from "@/lib/stack/gate/rules";
 import { hookingFor } from "@/lib/operations/deploy/hooks";
 import { fromStored } from "@/lib/operations/deploy/stored-manifest";
 import type { Journal } from "@/lib/operations/runner/journal";
@@ -58,7 +60,8 @@ export async function dueDeleteHooks(
   const due = deleteHooks(stack, all).map(({ manifest }) => manifest);
   const { manifests, blockers } = confine(due, hookConfinement(context, record, stack), all);
   const skipped = blockers.map((found) => ({ ...found, message: `${found.message} This hook is not run.` }));
-  const hooks = deleteHooks(stack, manifests);
+  const gate = gateRulesOf(context, { previous: revision }, false);
+  const hooks = deleteHooks(stack, manifests).map((hook) => ({ ...hook, body: withGate(hook.body, gate) }));
   if (hooksDue !== "post-delete") return { hooks, skipped };
   return { hooks: hooksInOrder(hooks, "post").map((hook) => ({ ...hook, phases: ["post-delete"] })), skipped };
 }

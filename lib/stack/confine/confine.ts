@@ -1,7 +1,7 @@
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import { blockerOf, type Confinement, type ConfinementRule } from "./confinement";
-import { backends, hosts, services } from "./hosts";
+import { backends, hosts, services, ungated } from "./hosts";
 import { kinds, namespaces, secrets } from "./kinds";
 import { metadata } from "./metadata";
 import { volumes } from "./objects";
@@ -20,6 +20,7 @@ const rules: ConfinementRule[] = [
   bindings,
   volumes,
   metadata,
+  ungated,
 ];
 
 /** Sorts out the manifests that reach beyond their environment. They have their final namespaces, and are deployed with `beside`. */

@@ -3,6 +3,7 @@ import type { Path } from "@/lib/kube/path";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
+import type { GateRules } from "@/lib/stack/gate/rules";
 import type { Stack } from "@/lib/stack/stack";
 
 /** The lists of a project's `allow`, each with the code of the blocker that it lifts. */
@@ -16,6 +17,7 @@ const codes = {
   subjects: "binding-not-allowed",
   rights: "right-not-allowed",
   objects: "object-not-allowed",
+  ungated: "ungated-not-allowed",
   secretTypes: "secret-type-not-allowed",
   metadata: "metadata-not-allowed",
 } as const;
@@ -35,6 +37,10 @@ export interface Confinement {
   ownHosts: string[];
   /** The entries of `allow.hosts` as they are written. Only one that spells a host out lets it be shared with its holder. */
   sharedHosts: string[];
+  /** The Gateways, as `namespace/name`, on which an HTTPRoute is as ordinary as an Ingress. */
+  gateways: string[];
+  /** Set if every way in must ask the gate. */
+  gate?: GateRules;
 }
 
 /** Something that a manifest does beyond its environment, and the entries that would permit it. */
@@ -80,7 +86,7 @@ export function unlessPermitted(
   return permits(confinement, key, entry) ? [] : [{ ...reach, key, entries: [entry] }];
 }
 
-const NAMED_PER_ENVIRONMENT: AllowKey[] = ["hosts", "external", "clusterRoles", "subjects", "objects"];
+const NAMED_PER_ENVIRONMENT: AllowKey[] = ["hosts", "external", "clusterRoles", "subjects", "objects", "ungated"];
 
 /** Entries as they can be pasted into the file, where they hold for the project's other environments too. */
 export function allowEntries({ stack }: Confinement, key: AllowKey, entries: string[], literal = false): string[] {

@@ -1,8 +1,8 @@
 import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
+import { GATEWAY_API } from "@/lib/kube/routes";
 import { mapsWhere, textsAt, valuesAt, type FieldMatch } from "./walk";
 
-export const GATEWAY = "gateway.networking.k8s.io";
 /** Stands for every host, in a rule that names none. */
 export const ANY = "*";
 
@@ -59,11 +59,11 @@ const readers: Record<string, { routes?: Reader; fronts?: Reader }> = {
     ],
     fronts: (object) => textsAt(object, "spec.tls.*.hosts.*"),
   },
-  [`HTTPRoute.${GATEWAY}`]: { routes: routeHosts },
-  [`GRPCRoute.${GATEWAY}`]: { routes: routeHosts },
-  [`TLSRoute.${GATEWAY}`]: { routes: routeHosts },
-  [`Gateway.${GATEWAY}`]: { fronts: listenerHosts },
-  [`ListenerSet.${GATEWAY}`]: { fronts: listenerHosts },
+  [`HTTPRoute.${GATEWAY_API}`]: { routes: routeHosts },
+  [`GRPCRoute.${GATEWAY_API}`]: { routes: routeHosts },
+  [`TLSRoute.${GATEWAY_API}`]: { routes: routeHosts },
+  [`Gateway.${GATEWAY_API}`]: { fronts: listenerHosts },
+  [`ListenerSet.${GATEWAY_API}`]: { fronts: listenerHosts },
   "Route.route.openshift.io": { routes: (object) => textsAt(object, "spec.host") },
   "VirtualService.networking.istio.io": { routes: virtualServiceHosts },
   "Gateway.networking.istio.io": {

@@ -1,7 +1,10 @@
-import { groupKind, groupOf } from "@/lib/kube/object";
+import { groupKind, groupOf, refOf } from "@/lib/kube/object";
 import { valueAt, type Path } from "@/lib/kube/path";
+import { GATEWAY_API } from "@/lib/kube/routes";
+import { openingsOf } from "@/lib/stack/gate/ungated";
 import { matches, permits, unlessPermitted, type Confinement, type Reach, type ConfinementRule } from "./confinement";
-import { ANY, GATEWAY, hostClaims, plainHost } from "./host-claims";
+import { ANY, hostClaims, plainHost } from "./host-claims";
+import { objectEntry } from "./objects";
 import { mapsWhere, textsAt } from "./walk";
 
 /** Whether the project gives this host to the environment, or it is a subdomain of such a host. */
@@ -52,7 +55,7 @@ export const services: ConfinementRule = ({ object }, confinement) => {
 
 /** A route may hang on a Gateway anywhere, since that says which routes it takes. Its backends must be at home. */
 export const backends: ConfinementRule = ({ object }, confinement) => {
-  if (groupOf(object.apiVersion) !== GATEWAY) return [];
+  if (groupOf(object.apiVersion) !== GATEWAY_API) return [];
   const isBackend = (path: Path): boolean => path.at(-1) === "backendRef" || path.at(-2) === "backendRefs";
   return mapsWhere(object, (_, path) => isBackend(path)).flatMap(({ path, value }) => {
     const namespace = valueAt(value, ["namespace"]);
@@ -64,3 +67,11 @@ export const backends: ConfinementRule = ({ object }, confinement) => {
     });
   });
 };
+
+export const ungated: ConfinementRule = ({ object }, confinement) =>
+  (confinement.gate ? openingsOf(object, confinement.gate) : []).flatMap(({ does, ...opening }) =>
+    unlessPermitted(confinement, "ungated", objectEntry(confinement, refOf(object)), {
+      ...opening,
+      does: `${does}, so requests could reach the environment without passing the gate`,
+    }),
+  );

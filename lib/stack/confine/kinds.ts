@@ -1,7 +1,9 @@
 import { isCustom } from "@/lib/kube/kinds";
 import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
-import { unlessPermitted, type ConfinementRule } from "./confinement";
+import { HTTP_ROUTE, parentsOf } from "@/lib/kube/routes";
+import { unlessPermitted, type Confinement, type ConfinementRule, type Reach } from "./confinement";
+import { valuesAt } from "./walk";
 
 /** The kinds that any environment may have. A kind that is not listed is refused, so a new one is safe by default. */
 const ordinary = new Set([
@@ -49,12 +51,30 @@ function objection(object: KubeObject, alone: boolean): string | undefined {
     : "is of a kind that can act beyond the environment";
 }
 
-export const kinds: ConfinementRule = ({ object }, { allow, stack }) => {
+type Objection = Pick<Reach, "path" | "does" | "instead">;
+
+/** An HTTPRoute is as ordinary as an Ingress while it leads from the project's Gateways to Services. */
+function routeObjections(route: KubeObject, { gateways }: Confinement): Objection[] {
+  const parents = parentsOf(route)
+    .filter(({ kind, name }) => kind !== "Gateway" || !gateways.includes(name))
+    .map(({ kind, name, path }) => ({
+      path,
+      does: `attaches to the ${kind} ${name}, which the project does not name`,
+      instead: kind === "Gateway" ? `Add ${name} to the project's \`gateways\`` : "Attach it to a Gateway",
+    }));
+  const backends = valuesAt(route, "spec.rules.*.backendRefs.*")
+    .filter(({ value }) => (textAt(value, ["kind"]) ?? "Service") !== "Service" || textAt(value, ["group"]))
+    .map(({ path }) => ({ path, does: "has a backend that is not a Service", instead: "Name a Service" }));
+  return [...parents, ...backends];
+}
+
+export const kinds: ConfinementRule = ({ object }, confinement) => {
+  const { allow, stack } = confinement;
+  const reach = (found: Objection): Reach => ({ ...found, key: "kinds", entries: [groupKind(object)] });
+  if (isAllowedKind(object, allow.kinds ?? [])) return [];
+  if (groupKind(object) === HTTP_ROUTE) return routeObjections(object, confinement).map(reach);
   const does = objection(object, stack.ownsNamespace && object.metadata.namespace === stack.namespace);
-  if (!does || isAllowedKind(object, allow.kinds ?? [])) return [];
-  return [
-    { path: ["kind"], does, instead: "Take it out of these manifests", key: "kinds", entries: [groupKind(object)] },
-  ];
+  return does ? [reach({ path: ["kind"], does, instead: "Take it out of these manifests" })] : [];
 };
 
 /** A deploy has placed its manifests by now. This is for those of a stored revision that a teardown runs. */

@@ -9,6 +9,7 @@ import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem"
 import { confine } from "@/lib/stack/confine/confine";
 import type { Confinement } from "@/lib/stack/confine/confinement";
 import { kinds } from "@/lib/stack/confine/kinds";
+import { withGate, type GateRules } from "@/lib/stack/gate/rules";
 import { isPatch, ownerLabels, type Stack } from "@/lib/stack/stack";
 import { checkManifests } from "./checks";
 import { pinImages, unpinImages, type ImageResolver, type ResolvedImages } from "./digests";
@@ -34,6 +35,7 @@ export interface Refused extends Desired {
 export interface Preparation extends Stamping {
   allow: Allowances;
   confinement?: Confinement;
+  gate?: GateRules;
   images: Record<string, string>;
   resolveImages: ImageResolver;
   /** The current revision, if it is of the same commit. */
@@ -107,7 +109,7 @@ export async function prepare(
     manifest,
     object: isPatch(manifest.object)
       ? patchBody(manifest.object)
-      : marked(manifest.object, stack, restartStamps(manifest.object, byKey, stamping)),
+      : withGate(marked(manifest.object, stack, restartStamps(manifest.object, byKey, stamping)), preparation.gate),
   }));
   const isOutOfReach = (manifest: Manifest): boolean =>
     confinement !== undefined && (placed.refused.has(manifest) || kinds(manifest, confinement, []).length > 0);

@@ -1,0 +1,81 @@
+import { isDeepStrictEqual } from "node:util";
+import { groupKind, labelOf, type KubeObject } from "@/lib/kube/object";
+import { HTTP_ROUTE, INGRESS } from "@/lib/kube/routes";
+import { problemAt } from "@/lib/manifests/manifest";
+import type { Problem } from "@/lib/model/problem";
+import type { Context } from "@/lib/operations/context";
+import type { Target } from "@/lib/operations/target";
+import { hostClaims } from "@/lib/stack/confine/host-claims";
+import { isListAnnotation } from "@/lib/stack/gate/controllers";
+import { spellingsOf, withGate, type GateRules } from "@/lib/stack/gate/rules";
+import { openingsOf } from "@/lib/stack/gate/ungated";
+import type { Desired } from "@/lib/stack/prepare/prepare";
+import type { Routes } from "@/lib/store/record";
+import type { Draft } from "./draft";
+
+/**
+ * A server applies the gate of today, also in a rollback. A command line on the cluster keeps the one that the
+ * environment has, so that its deploy never opens it, and so does a look for drift.
+ */
+export function gateRulesOf(
+  { served, projects }: Context,
+  { previous }: Target,
+  looksOnly: boolean,
+): GateRules | undefined {
+  return served && !looksOnly ? projects.settings.gate : previous?.gate;
+}
+
+/** A branch's own forward authentication, which the gate takes the place of. */
+export function overriddenWarnings(desired: Desired[], gate: GateRules | undefined): Problem[] {
+  const annotations = Object.entries(gate?.ingressAnnotations ?? {}).filter(([key]) => !isListAnnotation(key));
+  return desired
+    .filter(({ object }) => groupKind(object) === INGRESS)
+    .flatMap(({ manifest, manifest: { object } }) =>
+      annotations
+        .flatMap(([key, value]) =>
+          spellingsOf(object, key).filter((own) => object.metadata.annotations?.[own] !== value),
+        )
+        .map((key) =>
+          problemAt(manifest, ["metadata", "annotations", key], {
+            code: "gate-overrides",
+            message: `${labelOf(object)} gets the gate's value for ${key} in place of its own.`,
+            fix: "Leave that annotation out of review environments.",
+          }),
+        ),
+    );
+}
+
+const isRoute = (object: KubeObject): boolean => [INGRESS, HTTP_ROUTE].includes(groupKind(object));
+
+/** No annotation or filter is known, so that every Ingress and route counts as open. */
+const NO_GATE: GateRules = { ingressAnnotations: {}, ingressClasses: [], routeFilters: [], gateways: [] };
+
+/** The environment's hosts once a plan has been carried out, and whether every way in then asks the gate. */
+export function routesOf({ decisions, removals, gate = NO_GATE, redactor }: Draft): Routes {
+  const objects = [
+    // One that is somebody else's and matches its manifest is left as it is.
+    ...decisions.map(({ entry, body, manifest, live }) =>
+      entry?.patch ? manifest.object : entry ? body : (live ?? body),
+    ),
+    ...removals.filter(({ does }) => does === "hold").map(({ live }) => live),
+  ];
+  const hosts = objects
+    .filter(isRoute)
+    .flatMap(hostClaims)
+    .filter(({ routes }) => routes);
+  const isGated = (object: KubeObject): boolean =>
+    openingsOf(object, gate).length === 0 && isDeepStrictEqual(withGate(object, gate), object);
+  return {
+    // Records are no place for secrets, so a host with a secret parameter in it stays unknown to the gate.
+    hosts: [...new Set(hosts.map(({ value }) => value))].filter((host) => redactor.text(host) === host),
+    gated: objects.every(isGated),
+  };
+}
+
+/** What holds while a plan is carried out, or if it fails: the old objects may still be there beside the new. */
+export function routesMeanwhile(draft: Draft): Routes {
+  const [{ record }, next] = [draft.target, routesOf(draft)];
+  if (!record) return next;
+  const hosts = [...new Set([...(record.routes?.hosts ?? []), ...next.hosts])];
+  return { hosts, gated: next.gated && record.routes?.gated === true };
+}
