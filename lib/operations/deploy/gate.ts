@@ -19,7 +19,7 @@ import type { Draft } from "./draft";
  */
 export function gateRulesOf(
   { served, projects }: Context,
-  { previous }: Target,
+  { previous }: Pick<Target, "previous">,
   looksOnly: boolean,
 ): GateRules | undefined {
   return served && !looksOnly ? projects.settings.gate : previous?.gate;
