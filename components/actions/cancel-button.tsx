@@ -25,7 +25,7 @@ export function CancelButton({ environment }: { environment: EnvironmentState })
   if (!operation || !isCancellable(operation)) return null;
   return (
     <Button icon={CircleStop} busy={isPending} refusal={refusal} onClick={() => mutate()}>
-      Cancel {operation.type}
+      Cancel {operation.type === "test" ? "tests" : operation.type}
     </Button>
   );
 }

@@ -1,4 +1,5 @@
 "use client";
+import { useRunTests } from "./use-run-tests";
 import { useQueryClient } from "@tanstack/react-query";
 import { Bug, Ellipsis, Eraser, FileDiff, Link2, RotateCw, ScrollText, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
@@ -32,6 +33,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const { run } = useQuickAction();
   const lifetime = useLifetimeActions(environment);
   const sleep = useSleepAction(environment);
+  const tests = useRunTests(environment);
   const [, confirmReset] = useDialogTarget("reset");
   const [, confirmTeardown] = useDialogTarget("teardown");
   if (!environment || environment.status === "deleted") return [];
@@ -55,6 +57,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   return [
     { label: "Preview changes", icon: FileDiff, refusal, run: () => router.push(previewAddress(name)) },
     { label: "Redeploy", icon: RotateCw, refusal, run: () => run({ type: "redeploy", environment }) },
+    ...tests,
     sleep,
     ...lifetime,
     {

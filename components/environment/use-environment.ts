@@ -34,8 +34,8 @@ function withState(detail: EnvironmentDetail, state: EnvironmentState): Environm
 }
 
 function withRow(state: EnvironmentState, row: Environment): EnvironmentState {
-  const { problems, warnings, workloads, pods, timeline, operations } = state;
-  const rest: Beyond<EnvironmentState, Environment> = { problems, warnings, workloads, pods, timeline, operations };
+  const { problems, warnings, workloads, checks, testRun, pods, timeline, operations } = state;
+  const rest: Beyond<EnvironmentState, Environment> = { problems, warnings, workloads, checks, testRun, pods, timeline, operations };
   return { ...row, ...rest };
 }
 

@@ -6,6 +6,7 @@ import { Tag, type Tone } from "./tag";
 const tones: Partial<Record<ActivityOutcome, Tone>> = {
   running: "busy",
   ready: "good",
+  passed: "good",
   failed: "bad",
   skipped: "warn",
 };

@@ -25,7 +25,10 @@ function interrupted(command: Command, name: string | undefined, stage: Stage): 
   const again = `Run the same command again to finish. ${statusCommand} shows where it stands.`;
   const left: Record<Stage, [string, string]> = {
     planning: ["Nothing was changed.", "Run the same command again when you want it."],
-    writing: [`${name} may be partly ${command.type === "teardown" ? "deleted" : "applied"}.`, again],
+    writing:
+      command.type === "test"
+        ? [`The tests of ${name} were stopped.`, `Run them again with \`offshoot test ${name}\`.`]
+        : [`${name} may be partly ${command.type === "teardown" ? "deleted" : "applied"}.`, again],
     following:
       command.type === "teardown"
         ? [`The cluster goes on deleting ${name}.`, `${statusCommand} shows when it is gone.`]

@@ -9,6 +9,8 @@ import { addBranches, addList, addStatus, addStale } from "./commands/list";
 import { addDemo, addServe, addDoctor, addInit, addSchema } from "./commands/setup";
 import { addSleep, addWake } from "./commands/sleep";
 import { addTeardown } from "./commands/teardown";
+import { addTest } from "./commands/test";
+import { addWait } from "./commands/wait";
 import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
 import type { JsonOutputs } from "./documents";
@@ -18,6 +20,7 @@ import { type Invocation, interruptedError, usageError } from "./invocation";
 
 const groups = {
   "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addCancel, addTeardown],
+  "Check them:": [addWait, addTest],
   "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addStale, addCleanup],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
   "Run the dashboard:": [addDemo, addServe],
@@ -97,7 +100,7 @@ export function buildProgram(invocation: Invocation, print: (text: string) => vo
   return examples(program, "offshoot demo", "offshoot deploy review-1 -f deploy/").addHelpText("after", closingHelp);
 }
 
-const onlyReads = /^(plan|list|status|logs|history|compare|drift|branches|activity|stale|doctor)$/;
+const onlyReads = /^(plan|list|status|logs|history|compare|drift|branches|activity|stale|wait|doctor)$/;
 
 /** Adds to an action's error what only the whole command line knows. */
 async function rethrow({ offshoot, signal }: Invocation, command: Command, error: unknown): Promise<never> {

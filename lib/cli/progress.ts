@@ -4,7 +4,7 @@ import { objectLabel } from "@/lib/model/names";
 import type { Progress } from "@/lib/model/service";
 import { countReady } from "@/lib/model/text";
 import { escapeControls } from "./print/escape";
-import { workloadRow } from "./print/status";
+import { checkLine, workloadRow } from "./print/status";
 import { indent, elapsed } from "./print/style";
 import { table } from "./print/table";
 import type { Terminal } from "./terminal";
@@ -72,15 +72,21 @@ export class ProgressView {
     if (step.state === "running") return void (this.doing = step.detail);
     if (this.said.get(step.name) === step.state) return;
     this.said.set(step.name, step.state);
+    const checks = (step.name === "follow" && this.state?.checks?.filter(({ state }) => state !== "pending")) || [];
+    // The workloads are ready, if it is a check that has failed.
+    if (checks.length > 0) step = { ...step, state: "done" };
     this.terminal.note({ ...step, prefix: this.prefix }, ({ prefix, state, detail, milliseconds }, style) => {
       const time = milliseconds === undefined ? "" : `  ${style.dim(elapsed(milliseconds))}`;
       return [`${prefix}${state === "done" ? style.green("✓") : style.red("✕")} ${detail}${time}`];
     });
+    for (const check of checks) this.terminal.note(check, (shown, style) => [this.prefix + checkLine(shown, style)]);
   }
 
   private rollout(state: EnvironmentState): void {
     this.state = escapeControls(state);
     if (state.workloads.length > 0) this.doing = countReady(state.workloads);
+    const asking = state.checks?.find((check) => check.state === "progressing");
+    if (asking) this.doing = `${asking.path} ${asking.detail}`;
     if (this.animated) return;
     for (const workload of state.workloads) {
       const label = objectLabel(workload);

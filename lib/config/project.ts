@@ -7,7 +7,8 @@ import { RolesConfig, SignInConfig } from "./access";
 import { AllowConfig } from "./allow";
 import { checkComponents, componentsOf, hasComponents } from "./components";
 import { CapsConfig, checkPolicies, PolicyConfig } from "./policy";
-import { durationSuchAs, listOf, mapOf, NonBlank, readBoolean, section, textThat } from "./fields";
+import { durationSuchAs, Flag, listOf, mapOf, NonBlank, readBoolean, section, textThat } from "./fields";
+import { ChecksConfig } from "./checks";
 import { CopyList } from "./copy";
 import { checkRuleProjects, DiscoverConfig, StaleConfig } from "./discover";
 import { ExpiryConfig } from "./expiry";
@@ -103,6 +104,8 @@ const ProjectConfig = section({
     .describe("Standing consent to replace objects whose immutable fields change."),
   waitForImage: Time.optional().describe("How long a missing image counts as not pushed yet."),
   timeout: Time.optional().describe("How long a rollout may take. By default 10m."),
+  checks: ChecksConfig.optional().describe("What an environment's own address must answer before it is ready."),
+  tests: Flag.optional().describe("Run a chart's test hooks after each deploy."),
   forge: ForgeConfig.optional().describe(
     "Keeps environments in step with GitLab, GitHub, Gitea, Forgejo or a plain Git remote.",
   ),

@@ -1,11 +1,11 @@
 import type { AutomaticAction, Observed, Rule, Rules } from "./rules/action";
 import { branchAction, type BranchFacts } from "./rules/branch";
 import { expire, forgetTombstone, retryExpiry, sleepAfterExpiry, warnOfExpiry } from "./rules/expiry";
-import { closeUnfollowed, resumeInterrupted, settleDeletion } from "./rules/operation";
+import { askChecks, closeUnfollowed, resumeInterrupted, runDueTests, settleDeletion } from "./rules/operation";
 import { redoSleepOrWake, sleepOnSchedule, sleepWhenUnused, wakeOnSchedule } from "./rules/sleep";
 
 /** An operation that is open comes to its end before anything else starts. */
-const beforeBranch: Rule[] = [resumeInterrupted, closeUnfollowed, retryExpiry, settleDeletion];
+const beforeBranch: Rule[] = [resumeInterrupted, closeUnfollowed, retryExpiry, settleDeletion, runDueTests];
 /** A push comes before these, since it renews the lifetime and wakes the environment. */
 const afterBranch: Rule[] = [
   expire,
@@ -16,6 +16,8 @@ const afterBranch: Rule[] = [
   wakeOnSchedule,
   warnOfExpiry,
   forgetTombstone,
+  // It stays due for as long as a check fails, so it must not come before another.
+  askChecks,
 ];
 
 /**

@@ -6,8 +6,10 @@ import type { OffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/names";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Resources } from "@/lib/model/resources";
+import { lastChangeOf } from "@/lib/model/writing";
 import { assess } from "@/lib/rollout/assess";
 import type { Assessment } from "@/lib/rollout/assessment";
+import { withChecks } from "@/lib/rollout/checks";
 import type { Fact } from "@/lib/rollout/lookup";
 import { timeline } from "@/lib/rollout/event";
 import { trim } from "@/lib/rollout/trim";
@@ -144,7 +146,7 @@ export class IndexEntry {
     const now = round.asking.clock.now();
     const { tracked, policy } = head.rollout;
     const startedAt = Date.parse(head.rollout.startedAt);
-    const assessment = assess({
+    const ofWorkloads = assess({
       tracked: tracked.filter((object) => !found.unreadable.some((known) => known.object === objectLabel(object))),
       objects: found.objects,
       events: this.eventsOf(found.objects),
@@ -152,8 +154,9 @@ export class IndexEntry {
       now,
       startedAt,
       policy,
-      underWay: head.operations[0]?.outcome === "running",
+      underWay: lastChangeOf(head)?.outcome === "running",
     });
+    const assessment = isRollingOut(head) && head.failure.length === 0 ? withChecks(ofWorkloads, head.rollout, now) : ofWorkloads;
     this.podsError = blind.find(({ kind }) => kind === POD.kind)?.informer?.error;
     if (this.podsError) assessment.warnings.push(cannotRead("The pods", this.podsError));
     this.assessment = assessment;

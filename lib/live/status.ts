@@ -2,18 +2,20 @@ import type { Environment, EnvironmentState, Status, TimelineEntry, Workload } f
 import type { Operation } from "@/lib/model/operation";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
-import { isWriting } from "@/lib/model/writing";
+import { isChanging, isWriting } from "@/lib/model/writing";
 import { ownNameOf } from "@/lib/sources/names";
 import type { Assessment } from "@/lib/rollout/assessment";
+import { checkStatuses, hasOpenChecks } from "@/lib/rollout/checks";
 import type { Redactor } from "@/lib/stack/redactor";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { branchFacts, commitFacts, imageWarnings, pipelineWarnings } from "./branch-status";
+import { testFacts } from "./test-status";
 
 /** The inputs from which an environment's state is computed. */
 export interface Observation {
   head: RecordHead;
   /** Absent until the live objects are known. */
-  assessment?: Pick<Assessment, "state" | "workloads" | "problems" | "warnings" | "pods">;
+  assessment?: Pick<Assessment, "state" | "workloads" | "problems" | "warnings" | "pods" | "awaitsChecks">;
   /** The newest operation says that it is writing, and nobody holds its Lease. */
   interrupted?: boolean;
   /** Why objects that the rollout waits for cannot be read. */
@@ -46,6 +48,10 @@ export function writingOperation(head: RecordHead): Operation | undefined {
   return newest && isWriting(newest) ? newest : undefined;
 }
 
+function changingOperation({ operations: [newest] }: RecordHead): Operation | undefined {
+  return newest && isChanging(newest) ? newest : undefined;
+}
+
 /** Identifies the current attempt of the writing operation. The id alone stays the same when it is resumed. */
 export function attemptOf(head: RecordHead): string | undefined {
   const writing = writingOperation(head);
@@ -54,7 +60,7 @@ export function attemptOf(head: RecordHead): string | undefined {
 
 /** Whether the status is up to the live objects, and not to the record alone. */
 export function isRollingOut(head: RecordHead): boolean {
-  return head.intent === "running" && !writingOperation(head);
+  return head.intent === "running" && !changingOperation(head);
 }
 
 const redo: Partial<Record<Operation["type"], string>> = {
@@ -62,6 +68,7 @@ const redo: Partial<Record<Operation["type"], string>> = {
   reset: "Reset it",
   sleep: "Put it to sleep",
   wake: "Wake it",
+  test: "Run the tests",
 };
 
 export function interruptionOf({ type, actor }: Operation): Problem {
@@ -75,7 +82,7 @@ export function interruptionOf({ type, actor }: Operation): Problem {
 
 function verdict(observed: Observation, found: Problem[]): { status: Status; problems: Problem[] } {
   const { head, assessment, interrupted, unreadable = [] } = observed;
-  const writing = writingOperation(head);
+  const writing = changingOperation(head);
   if (head.intent === "deleted") return { status: "deleted", problems: [] };
   if (writing && interrupted) return { status: "failed", problems: [interruptionOf(writing)] };
   // A teardown that was stopped does not go on by itself, unlike one that a finalizer holds.
@@ -86,6 +93,8 @@ function verdict(observed: Observation, found: Problem[]): { status: Status; pro
   if (head.failure.length > 0) return { status: "failed", problems: head.failure };
   if (head.intent === "sleeping") return { status: "sleeping", problems: [] };
   if (unreadable.length > 0) return { status: "failed", problems: [...unreadable, ...found] };
+  // The assessment may be from before the record's last change.
+  if (assessment?.state === "ready" && hasOpenChecks(head.rollout)) return { status: "deploying", problems: found };
   return { status: assessment?.state ?? "deploying", problems: found };
 }
 
@@ -96,7 +105,7 @@ function causeOf([first]: Problem[]): string | null {
 
 function workloadsOf({ head, assessment, interrupted }: Observation): Workload[] {
   if (!assessment || head.intent !== "running") return [];
-  if (!writingOperation(head) || interrupted) return assessment.workloads;
+  if (!changingOperation(head) || interrupted) return assessment.workloads;
   // These were judged against the last revision, which is being replaced, or asleep, when 0 of 0 pods are ready.
   return assessment.workloads.map((workload) =>
     workload.state === "ready" && !(head.sleep && workload.desired === 0)
@@ -119,6 +128,7 @@ export function stateOf(observed: Observation): EnvironmentState {
   const { status, problems } = verdict(observed, redacted(assessment?.problems));
   const asleep = head.intent === "sleeping" ? head.sleep : undefined;
   const stopped = stoppedTeardown(head);
+  const operations = operationsOf(observed);
   return {
     name: head.name,
     id: head.id,
@@ -146,6 +156,7 @@ export function stateOf(observed: Observation): EnvironmentState {
     pin: head.pin,
     sleep: asleep && { since: asleep.since, cause: asleep.cause, by: asleep.by },
     ...branchFacts(head),
+    ...testFacts(head, operations[0]),
     problems,
     warnings: [
       ...(stopped ? [stopped] : []),
@@ -158,9 +169,10 @@ export function stateOf(observed: Observation): EnvironmentState {
       images: workload.images.map((image) => redactor.text(image)),
       note: workload.note && redactor.text(workload.note),
     })),
+    checks: head.intent === "running" ? checkStatuses(head.rollout, assessment) : undefined,
     pods: status === "deleted" ? [] : (assessment?.pods ?? []),
     timeline: timeline.map((entry) => ({ ...entry, message: redactor.text(entry.message) })),
-    operations: operationsOf(observed),
+    operations,
   };
 }
 
@@ -199,6 +211,6 @@ export function removedState(last: EnvironmentState): EnvironmentState {
 }
 
 export function rowOf(state: EnvironmentState): Environment {
-  const { problems, warnings, workloads, pods, timeline, operations, ...row } = state;
+  const { problems, warnings, workloads, checks, testRun, pods, timeline, operations, ...row } = state;
   return row;
 }

@@ -9,7 +9,7 @@ const HELM_HOOK = "helm.sh/hook";
 const ARGO_HOOK = "argocd.argoproj.io/hook";
 const ARGO_WAVE = "argocd.argoproj.io/sync-wave";
 
-export type HookEvent = "install" | "upgrade" | "rollback" | "delete";
+export type HookEvent = "install" | "upgrade" | "rollback" | "delete" | "test";
 /** Before the rest, in its wave, after the rest, or after a failure. */
 export type HookSide = "pre" | "sync" | "post" | "fail";
 export type HookPhase = `${HookSide}-${HookEvent}`;
@@ -46,21 +46,32 @@ function numberIn(object: unknown, annotation: string): number | undefined {
   return /^[-+]?\d+$/.test(word) ? Number(word) : undefined;
 }
 
-function isHelmPhase(word: string): word is HookPhase {
-  return /^(pre|post)-(install|upgrade|rollback|delete)$/.test(word);
+/** A test has no other objects to come before or after. Helm still takes `test-success`, its old name. */
+function helmPhase(word: string): HookPhase | undefined {
+  if (word === "test" || word === "test-success") return "sync-test";
+  return /^(pre|post)-(install|upgrade|rollback|delete)$/.test(word) ? (word as HookPhase) : undefined;
 }
 
 /** The phases that an object's annotations name. As in Argo CD, Argo's annotation overrides Helm's. */
 function phaseNames(object: unknown): Hook["names"] {
   const argo = words(object, ARGO_HOOK);
-  const helm = words(object, HELM_HOOK).filter(isHelmPhase);
-  if (argo.length === 0) return Object.fromEntries(helm.map((phase) => [phase, phase]));
+  const helm = words(object, HELM_HOOK).filter(helmPhase);
+  if (argo.length === 0) return Object.fromEntries(helm.map((word) => [helmPhase(word), word]));
   const named = Object.entries(argoPhases).filter(([name]) => argo.includes(name.toLowerCase()));
   return Object.fromEntries(named.flatMap(([name, phases]) => phases.map((phase) => [phase, name])));
 }
 
 export function isHook(value: unknown): boolean {
-  return words(value, ARGO_HOOK).length > 0 || words(value, HELM_HOOK).some(isHelmPhase);
+  return words(value, ARGO_HOOK).length > 0 || words(value, HELM_HOOK).some(helmPhase);
+}
+
+export function isTestHook(value: unknown): boolean {
+  return "sync-test" in phaseNames(value);
+}
+
+/** A hook that only a test runs is no part of a deploy. */
+export function isTestOnly(value: unknown): boolean {
+  return isTestHook(value) && Object.keys(phaseNames(value)).length === 1;
 }
 
 /** The annotations alone decide, so a chart, piped `helm template` output and a stored revision behave alike. */
@@ -117,14 +128,14 @@ export function renameRunningTwins(manifests: readonly Manifest[]): void {
     object.metadata.name = withSuffix(object.metadata.name, "-hook");
 }
 
-/** Leaves out tests, what Argo CD skips and, as Helm does, hooks for a moment that it does not know. */
+/** Leaves out what Argo CD skips and, as Helm does, hooks for a moment that it does not know. */
 export function withoutIdleHooks<T extends Manifest>(manifests: readonly T[], findings: Findings): T[] {
   return manifests.filter((manifest) => {
     const { object } = manifest;
     const annotation = words(object, ARGO_HOOK).length > 0 ? ARGO_HOOK : HELM_HOOK;
     const named = words(object, annotation);
     if (named.length === 0 || Object.keys(phaseNames(object)).length > 0) return true;
-    const unknown = named.find((word) => !/^(test(-success|-failure)?|skip)$/.test(word));
+    const unknown = named.find((word) => !/^(test-failure|skip)$/.test(word));
     if (!unknown) return false;
     const path = ["metadata", "annotations", annotation];
     if (annotation === ARGO_HOOK) {
@@ -133,7 +144,7 @@ export function withoutIdleHooks<T extends Manifest>(manifests: readonly T[], fi
       findings.blockers.push(problemAt(manifest, path, { code: "unknown-hook", message, fix }));
     } else {
       const message = `${labelOf(object)} is skipped, because Helm has no hook ${unknown}.`;
-      const fix = "Write pre- or post-, and install, upgrade, rollback or delete. A chart's CRDs go in crds/.";
+      const fix = "Write pre- or post-, and install, upgrade, rollback or delete, or test. A chart's CRDs go in crds/.";
       findings.warnings.push(problemAt(manifest, path, { code: "unknown-hook", message, fix }));
     }
     return false;

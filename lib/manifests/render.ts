@@ -12,7 +12,7 @@ import { collectFiles } from "./files";
 import type { ChartSettings } from "./helm/load";
 import { newRelease, renderRelease, type ReleaseInput, type ReleaseOutput } from "./helm/release";
 import type { HelmRun } from "./helm/render";
-import { renameRunningTwins, withoutIdleHooks } from "./hooks";
+import { isTestOnly, renameRunningTwins, withoutIdleHooks } from "./hooks";
 import { traceInputs, type VariableUse, filledIntoSecrets } from "./variable-use";
 import type { Manifest } from "./manifest";
 import { readObjects, type ParsedManifest } from "./read";
@@ -45,23 +45,31 @@ function nothingFound(source: ManifestSource): Problem {
   });
 }
 
-async function manifestsOf(
-  cluster: Cluster,
-  files: readonly ManifestFile[],
-  variables: Variables,
-): Promise<Findings & { manifests: Manifest[]; filledIn: string[] }> {
-  const { drafts: all, ...findings } = await readObjects(files, variables, cluster.signal);
-  const drafts = withoutCiphertext(withoutIdleHooks(all, findings), findings);
-  renameRunningTwins(drafts);
+async function normalized(cluster: Cluster, read: ParsedManifest[], findings: Findings): Promise<Manifest[]> {
+  const drafts = withoutCiphertext(read, findings);
   await typeVariables(cluster, drafts);
   for (const draft of drafts) for (const step of steps) step(draft, findings);
-  const manifests = cleanExports(drafts, findings).map(({ object, file, lineOf, parametersOf }) => ({
+  return cleanExports(drafts, findings).map(({ object, file, lineOf, parametersOf }) => ({
     object,
     file,
     lineOf,
     parametersOf,
   }));
-  return { ...findings, manifests, filledIn: filledIntoSecrets(all) };
+}
+
+async function manifestsOf(
+  cluster: Cluster,
+  files: readonly ManifestFile[],
+  variables: Variables,
+): Promise<Findings & { manifests: Manifest[]; tests: Manifest[]; filledIn: string[] }> {
+  const { drafts: all, ...findings } = await readObjects(files, variables, cluster.signal);
+  const drafts = withoutIdleHooks(all, findings);
+  renameRunningTwins(drafts);
+  const those = (areTests: boolean): ParsedManifest[] => drafts.filter(({ object }) => isTestOnly(object) === areTests);
+  const manifests = await normalized(cluster, those(false), findings);
+  // A fault in a test stops no deploy. It shows when the tests are planned.
+  const tests = await normalized(cluster, those(true), mergeFindings());
+  return { ...findings, manifests, tests, filledIn: filledIntoSecrets(all) };
 }
 
 /** Files in, clean objects with their file and line out. Bad input gives blockers, beside the objects that are sound. */
@@ -91,9 +99,9 @@ export async function render(
     return { ...read, blockers: [...blockers, ...read.blockers] };
   };
   const output = await renderRelease(charts.sources, renderOnce, variables, environment);
-  const { manifests, release, installOnly, exposed } = output;
+  const { manifests, release, installOnly, tests, exposed } = output;
   const inputs = await traceInputs(found.files, variables, settings, output);
   const findings = mergeFindings(found, inputs, charts, output);
   if (manifests.length === 0 && findings.blockers.length === 0) findings.blockers.push(nothingFound(source));
-  return { ...findings, manifests, release, installOnly, exposed, use: inputs.use };
+  return { ...findings, manifests, release, installOnly, tests, exposed, use: inputs.use };
 }

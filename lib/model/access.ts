@@ -20,6 +20,7 @@ const permissions = {
   cancel: { own: "developer", any: "developer", words: "cancel an operation" },
   bulk: { own: "developer", any: "developer", words: "act on several environments" },
   restart: { own: "developer", any: "developer", words: "restart" },
+  test: { own: "developer", any: "developer", words: "run tests" },
   wake: { own: "developer", any: "developer", words: "wake an environment" },
   keep: { own: "developer", any: "developer", words: "extend or hold an environment" },
   change: { own: "developer", any: "operator", words: "change what it runs, or its settings" },

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ComponentState } from "./component";
+import { CheckStatus } from "./checks";
 import { MergeRequest, Pending } from "./forge";
 import { Hold, Pin } from "./hold";
 import { Operation } from "./operation";
@@ -7,6 +8,7 @@ import { ObjectRef } from "./plan";
 import { Problem } from "./problem";
 import { Resources } from "./resources";
 import { Asleep } from "./sleep";
+import { TestResult, TestsState } from "./tests";
 
 export const Status = z.enum(["deploying", "waiting", "ready", "failed", "sleeping", "deleting", "deleted"]);
 export type Status = z.infer<typeof Status>;
@@ -60,6 +62,8 @@ export const Environment = z.object({
   request: MergeRequest.optional(),
   /** A newer commit that has not been deployed by itself, and why. */
   pending: Pending.optional(),
+  /** Only if its revision has test hooks. They do not change its status. */
+  tests: TestsState.optional(),
 });
 export type Environment = z.infer<typeof Environment>;
 
@@ -104,6 +108,10 @@ export const EnvironmentState = Environment.extend({
   problems: z.array(Problem),
   warnings: z.array(Problem),
   workloads: z.array(Workload),
+  /** Only of a project that has `checks`, and not while it sleeps. */
+  checks: z.array(CheckStatus).optional(),
+  /** The last run of its tests since it was deployed. */
+  testRun: z.object({ results: z.array(TestResult), problems: z.array(Problem) }).optional(),
   pods: z.array(PodSummary),
   /** Oldest first. */
   timeline: z.array(TimelineEntry),

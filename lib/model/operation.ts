@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Problem } from "./problem";
 
-export const StepName = z.enum(["fetch", "plan", "apply", "prune", "follow"]);
+export const StepName = z.enum(["fetch", "plan", "apply", "prune", "follow", "test"]);
 export type StepName = z.infer<typeof StepName>;
 
 export const Step = z.object({
@@ -13,15 +13,15 @@ export const Step = z.object({
 });
 export type Step = z.infer<typeof Step>;
 
-/** `applied` is the end of an operation that nobody followed. `superseded` means that a newer one started. */
-export const Outcome = z.enum(["running", "applied", "ready", "failed", "superseded", "sleeping", "deleted"]);
+/** `applied` is the end of an operation that nobody followed. `superseded` means that a newer one started. Tests end as `passed`. */
+export const Outcome = z.enum(["running", "applied", "ready", "failed", "superseded", "sleeping", "deleted", "passed"]);
 export type Outcome = z.infer<typeof Outcome>;
 
 export const Operation = z.object({
   /** The environment's name, a dot and a random part, so that any server can find it. */
   id: z.string(),
   environment: z.string(),
-  type: z.enum(["deploy", "redeploy", "rollback", "reset", "sleep", "wake", "restart", "teardown"]),
+  type: z.enum(["deploy", "redeploy", "rollback", "reset", "sleep", "wake", "restart", "teardown", "test"]),
   actor: z.string(),
   reason: z.string().optional(),
   consents: z.array(z.string()),

@@ -6,6 +6,7 @@ import { ObjectRef, Plan } from "./plan";
 import { ConditionalRequest } from "./preconditions";
 import { Problem } from "./problem";
 import type { SleepCause } from "./sleep";
+import { TestResult } from "./tests";
 
 const Texts = z.record(z.string(), z.string());
 
@@ -130,7 +131,8 @@ export type Command =
   | { type: "redeploy"; name: string; request?: RedeployRequest }
   | { type: "teardown"; name: string; request?: TeardownRequest }
   | { type: "sleep"; name: string; request?: SleepRequest; cause?: SleepCause }
-  | { type: "wake"; name: string; request?: SleepRequest; scheduled?: boolean };
+  | { type: "wake"; name: string; request?: SleepRequest; scheduled?: boolean }
+  | { type: "test"; name: string; request?: ConditionalRequest };
 
 /** `applied`: everything is written and pruned. `ready`: the rollout has ended, or all of a teardown is gone. */
 export const Wait = z.enum(["applied", "ready"]);
@@ -143,5 +145,7 @@ export const Result = Plan.extend({
   url: z.string().nullable(),
   problems: z.array(Problem),
   operation: Operation,
+  /** Of a test, and of a deploy whose project has `tests: true`. A test that fails makes the outcome `failed`. */
+  tests: z.array(TestResult).optional(),
 });
 export type Result = z.infer<typeof Result>;

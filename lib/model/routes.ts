@@ -351,6 +351,13 @@ export const operationRoutes = {
     permission: ["wake", "environment"],
     body: "SleepRequest",
   },
+  test: {
+    method: "POST",
+    path: "/environments/{name}/test",
+    summary: "Run the test hooks of the current revision",
+    permission: ["test", "environment"],
+    body: "ConditionalRequest",
+  },
 } as const satisfies Record<string, Route>;
 
 /** Rows that only HTTP has. `lib/server/api` answers them, and checks no more than that the caller has some role. */

@@ -4,13 +4,15 @@ import { permitCommand } from "@/lib/operations/permit";
 import { beginSleep } from "@/lib/operations/sleep/sleep";
 import { beginWake } from "@/lib/operations/sleep/wake";
 import { beginTeardown } from "@/lib/operations/teardown/teardown";
+import { thenDueTests } from "@/lib/operations/tests/after-deploy";
+import { beginTest } from "@/lib/operations/tests/test";
 import type { Command, Result, Wait } from "@/lib/model/request";
 import type { Guard } from "./runner/guard";
 import { requestIdOf } from "./runner/replay";
 import type { Started } from "./runner/started";
 
 function askedGuard(command: Command): Guard | undefined {
-  if (command.type === "sleep" || command.type === "wake") return undefined;
+  if (command.type === "sleep" || command.type === "wake" || command.type === "test") return undefined;
   if (command.type === "teardown") return command.request?.unlessHeld ? {} : undefined;
   return command.request?.options?.unlessHeld ? { push: true } : undefined;
 }
@@ -23,15 +25,18 @@ export async function begin(caller: Context, command: Command): Promise<Started>
   const context = { ...caller, permit, requestId, preconditions, guard: caller.guard ?? askedGuard(command) };
   switch (command.type) {
     case "deploy":
-      return beginDeploy(context, command.request);
+      return thenDueTests(caller, await beginDeploy(context, command.request));
     case "redeploy": {
       const { options, digest } = command.request ?? {};
-      return beginDeploy(context, { name: command.name, digest, options: { ...options, redeploy: true } });
+      const request = { name: command.name, digest, options: { ...options, redeploy: true } };
+      return thenDueTests(caller, await beginDeploy(context, request));
     }
     case "sleep":
       return beginSleep(context, command.name, command.request, command.cause);
     case "wake":
       return beginWake(context, command.name, command.request, command.scheduled);
+    case "test":
+      return beginTest(context, command.name);
     case "teardown":
       return beginTeardown(context, command.name, command.request);
   }

@@ -5,6 +5,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import { type EnvironmentRecord, decodeRecord } from "@/lib/store/record";
 import type { EnvironmentState } from "@/lib/model/environment";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
+import { settleChecks } from "./checks/run";
 import { componentViews } from "./component-tips";
 import type { Context, Installation } from "./context";
 import { noSuchEnvironment } from "./records";
@@ -88,6 +89,7 @@ export async function settledState<Extras>(
       index.view(name) && extrasOf?.(decodeRecord(stored)),
       index.until(() => index.isSettled(name) || index.error !== undefined, context.signal, limit),
     ]);
+    if (!context.index) await settleChecks(context, index, name);
     const state = index.state(name);
     if (!state) throw index.error ?? noSuchEnvironment(name);
     return { ...state, ...(extras as Partial<Extras>) };

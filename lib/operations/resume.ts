@@ -14,6 +14,7 @@ import { problemsOf, refuse, toOffshootError } from "@/lib/model/error";
 import { describeHold } from "@/lib/model/held";
 import type { Operation } from "@/lib/model/operation";
 import { count } from "@/lib/model/text";
+import { planTest } from "@/lib/operations/tests/test";
 import type { EnvironmentRecord, RecordHead } from "@/lib/store/record";
 import { leftUnfinished } from "./records";
 
@@ -28,6 +29,7 @@ function planAgain(
 ): Planned | Promise<Planned | Started> {
   if (operation.type === "teardown") return planTeardownOperation(locked, journal, record.name, {}, true);
   if (operation.type === "wake") return planWake(journal, record, { scheduled: true });
+  if (operation.type === "test") return planTest(locked, journal, record, true);
   const { hold } = record;
   const held = hold && hold.since > operation.startedAt && describeHold({ hold }, locked.clock.now());
   if (held) throw leftUnfinished(operation, `it has since been ${held}`);

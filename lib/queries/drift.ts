@@ -5,7 +5,7 @@ import type { KubeObject, ManagedFieldsEntry } from "@/lib/kube/object";
 import { startsWith, valueAt, type Path } from "@/lib/kube/path";
 import type { Drift, DriftItem } from "@/lib/model/history";
 import { objectLabel } from "@/lib/model/names";
-import { isWriting } from "@/lib/model/writing";
+import { isChanging } from "@/lib/model/writing";
 import type { Difference } from "@/lib/stack/fields/diff";
 import { childKeys, membersOf, nodeAt, pathOf } from "@/lib/stack/fields/field-set";
 import { entriesOf, isByHand } from "@/lib/stack/fields/managers";
@@ -65,6 +65,6 @@ export async function drift(context: Context, name: string): Promise<Drift> {
   const silent = { note: () => undefined };
   const { decisions, redactor } = await draftDeploy(context, { name, revision }, silent, { looksOnly: true });
   // While an apply is unfinished, what is missing may never have been there.
-  const applied = failure.length === 0 && !operations.some(isWriting);
+  const applied = failure.length === 0 && !operations.some(isChanging);
   return { environment: name, revision, items: decisions.flatMap((decision) => driftOf(decision, applied, redactor)) };
 }

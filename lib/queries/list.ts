@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { keepChecking, settleChecks } from "@/lib/operations/checks/run";
 import type { Context } from "@/lib/operations/context";
 import { borrowIndex } from "@/lib/operations/indexed";
 import { visibilityFilter } from "@/lib/operations/permit";
@@ -39,6 +40,9 @@ export async function list(
     };
     await index.until(allSettled, signal, SETTLE_MS);
     if (waiting.size > 0 && index.error?.class === "unavailable") throw index.error;
+    // A check that has failed is left to `offshoot status`, since an address that hangs would slow every list.
+    const underWay = shown.filter(({ name }) => index.state(name, { timeline: false })?.status === "deploying");
+    await pLimit(8).map(underWay, ({ name }) => settleChecks(context, index, name));
     return index.list(query);
   } finally {
     close();
@@ -56,9 +60,11 @@ export async function* events(context: Context, name?: string): AsyncGenerator<S
     return yield* context.index.subscribe(name, context.signal);
   }
   const { index, close } = await borrowIndex(context, { only: name === undefined ? undefined : { name } });
+  const stopChecking = name === undefined ? undefined : keepChecking(context, index, name);
   try {
     yield* index.subscribe(name, context.signal);
   } finally {
+    stopChecking?.();
     close();
   }
 }

@@ -41,6 +41,8 @@ export interface Assessment {
   lookups: Lookup[];
   /** When time alone may change the answer. */
   recheckAt?: number;
+  /** The workloads are ready, and the checks of its address have yet to pass. */
+  awaitsChecks?: boolean;
   nudges: Nudge[];
   finishedJobs: { uid: string; finished: JobEnd }[];
 }

@@ -23,6 +23,10 @@ export function redactState<State extends EnvironmentState>(actor: Actor, state:
     ...state,
     problems: state.problems.map(withoutEvidence),
     warnings: state.warnings.map(withoutEvidence),
+    testRun: state.testRun && {
+      results: state.testRun.results.map((result) => ({ ...result, log: [] })),
+      problems: state.testRun.problems.map(withoutEvidence),
+    },
     operations: state.operations.map((operation) => redactOperation(actor, state, operation)),
   };
 }

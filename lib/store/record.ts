@@ -9,11 +9,13 @@ import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
 import { DeployOptions } from "@/lib/model/request";
 import { Asleep } from "@/lib/model/sleep";
+import { RolloutChecks } from "@/lib/rollout/checks";
 import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { Copy } from "@/lib/stack/copies/copy";
 import { InventoryEntry } from "@/lib/stack/inventory";
 import { Following } from "./branch-note";
 import { parseDocument, type DocumentKind } from "./document-kind";
+import { TestsRecord } from "./tests";
 
 /** What a server needs, beside the revision, to finish an operation that a server began. */
 export const Resumption = z.object({
@@ -104,7 +106,9 @@ export const RecordHead = z.object({
     startedAt: z.string(),
     policy: RolloutPolicy,
     tracked: z.array(Tracked),
+    checks: RolloutChecks.optional(),
   }),
+  tests: TestsRecord.optional(),
   /** Why the last apply or prune failed, or what holds a teardown. The live objects cannot tell this. */
   failure: z.array(Problem),
   /** How each stored revision's deploy ended, by revision number. */

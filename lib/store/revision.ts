@@ -77,6 +77,8 @@ export const Revision = z.object({
   manifests: z.array(StoredManifest),
   /** What a reset deploys in place of the manifests that are only for an upgrade. */
   installOnly: z.array(StoredManifest).optional(),
+  /** The hooks that only a test runs. They have their final images, and are not yet placed or confined. */
+  tests: z.array(StoredManifest).optional(),
   release: ReleaseState.optional(),
   /** Values that a chart took from a Secret and put somewhere else. */
   exposed: z.array(z.string()).optional(),

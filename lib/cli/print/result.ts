@@ -8,6 +8,7 @@ import { count } from "@/lib/model/text";
 import { printProblems, printWarnings, distinct } from "./problem";
 import { blocks, indent, wrap, type Style } from "./style";
 import { printAllow, printChanges } from "./plan";
+import { printTests } from "./tests";
 
 /** A pod with such a problem has no log to look at. */
 const neverStarted = /^(missing-|image-|registry-|mount-failed|unschedulable|no-matching-node|unbound-claim)/;
@@ -16,7 +17,7 @@ export function succeeded({ operation }: Result): boolean {
   return operation.outcome !== "failed" && operation.outcome !== "superseded";
 }
 
-function conclusion({ environment: name, operation, status, revision, url, problems }: Result, style: Style): string[] {
+function conclusion({ environment: name, operation, status, revision, url, problems, tests }: Result, style: Style): string[] {
   const good = (text: string): string => `${style.green("✓")} ${style.bold(text)}`;
   const statusCommand = `offshoot status ${name}`;
   if (operation.outcome === "superseded")
@@ -30,6 +31,9 @@ function conclusion({ environment: name, operation, status, revision, url, probl
       ? [good(`${name} is gone`)]
       : [good(`${name} is being deleted`), ...indent([statusCommand])];
   }
+  if (operation.outcome === "passed") return [good(`The tests of ${name} passed`)];
+  if (operation.outcome === "failed" && (tests ?? operation.type === "test"))
+    return [style.red(`The tests of ${name} did not pass. Revision ${revision} stays deployed.`)];
   if (operation.outcome === "failed") {
     const pod = problems.find(({ pod, code }) => pod && !neverStarted.test(code))?.pod;
     const logs = pod ? [`offshoot logs ${name} --pod ${pod}`] : [];
@@ -47,7 +51,12 @@ export function printResult(result: Result, style: Style): string[] {
   const cameTrue = ({ object, field }: Problem): boolean =>
     field !== undefined && result.problems.some((other) => other.object === object && other.field === field);
   const warnings = result.warnings.filter((warning) => !cameTrue(warning));
-  return blocks(printWarnings(warnings, style), printProblems(result.problems, style), conclusion(result, style));
+  return blocks(
+    printWarnings(warnings, style),
+    printTests(result.tests, style, result.operation.type === "test" ? "all" : "failed"),
+    printProblems(result.problems, style),
+    conclusion(result, style),
+  );
 }
 
 export type FailureDocument = JsonOutputs["failure"];

@@ -1,5 +1,6 @@
 import { linkOf } from "@/lib/cli/addresses";
 import { describeResources } from "@/lib/model/amounts";
+import type { CheckStatus } from "@/lib/model/checks";
 import { allComponents } from "@/lib/model/component-commits";
 import type { EnvironmentDetail, PodSummary, TimelineEntry, Workload } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/names";
@@ -11,6 +12,7 @@ import { isBehind, pairs, statusLabel } from "./list";
 import { printProblems, printWarnings } from "./problem";
 import { blocks, clip, indent, printSection, wrap, type Style, relativeTime } from "./style";
 import { fittedTable, headedTable, table } from "./table";
+import { printTests } from "./tests";
 
 const barLength = 8;
 const recentEvents = 8;
@@ -28,6 +30,11 @@ export function workloadRow(workload: Workload, style: Style): string[] {
     `${ready}/${desired}`,
     style[colours[state]](note ?? state),
   ];
+}
+
+export function checkLine({ path, state, detail }: CheckStatus, style: Style): string {
+  const marks = { pending: style.dim("○"), progressing: style.cyan("●"), passed: style.green("✓"), failed: style.red("✕") };
+  return `${marks[state]} ${path} ${detail}`;
 }
 
 function printFacts(detail: EnvironmentDetail, style: Style): string[] {
@@ -57,6 +64,7 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
       : ["Unmanaged", `made ${relativeTime(detail.createdAt)}, deployed ${relativeTime(detail.deployedAt)}`],
     ["Requests", detail.requested && describeResources(detail.requested).join(", ")],
     ["Last change", last && `${last.type} by ${last.actor}, ${relativeTime(last.startedAt)}: ${last.outcome}`],
+    ["Tests", detail.tests === "idle" ? `not run: offshoot test ${detail.name}` : detail.tests],
     ["Asleep", detail.sleep && `${describeSleep(detail.sleep)}, ${relativeTime(detail.sleep.since)}`],
     ["Owner", detail.owner],
     ...lifetimeFacts(detail),
@@ -106,11 +114,13 @@ export function printStatus(detail: EnvironmentDetail, style: Style, verbose: bo
   ]);
   return blocks(
     [`${style.bold(detail.name)}  ${statusLabel(detail.status, style)}`, ...indent(printFacts(detail, style))],
-    printProblems(detail.problems, style),
+    printProblems([...detail.problems, ...(detail.testRun?.problems ?? [])], style),
     printWarnings(detail.warnings, style),
     printSection("Components", printComponents(allComponents(detail), style), style),
     printSection("Notes", detail.notes ? wrap(detail.notes.trim(), style, 2) : [], style),
     printSection("Workloads", fittedTable(workloads, style, { margin, dispensable: [1] }), style),
+    printSection("Checks", detail.checks?.map((check) => checkLine(check, style)) ?? [], style),
+    printSection("Tests", printTests(detail.testRun?.results, style, verbose ? "all" : "failed"), style),
     printSection("Pods", printPods(detail.pods, style), style),
     printSection("Objects", printObjects(detail, style, verbose), style),
     printSection("Timeline", printEvents(detail.timeline, style, verbose), style),

@@ -42,6 +42,11 @@ function ownImages(text: string, name: string, { files }: Repository): string[] 
   );
 }
 
+/** The path of the manifests' first HTTP probe. */
+function probePath(text: string): string {
+  return /\bhttpGet"?:[\s{]+(?:"?(?:port|scheme)"?:[^\n,]*,?\s*)*"?path"?: *["']?(\/[\w./-]*)["']?[\s,}]/.exec(text)?.[1] ?? "/";
+}
+
 /** A host's name says more than a file, which a repository keeps when it moves. */
 const forgeSigns = [
   { type: "gitlab", host: /gitlab/i, file: /^\.gitlab-ci\.yml$/ },
@@ -109,6 +114,8 @@ export async function draft(findings: Findings): Promise<{ text: string; found: 
     "ttl: 7d",
     "# Each environment's link, and ${URL} and ${HOST} in the manifests. Use a domain of yours:",
     `${needsUrl ? "" : "# "}url: https://\${ENVIRONMENT}.review.example.com`,
+    "# Ready only once this path answers at that link:",
+    `# checks: ${inline([{ path: probePath(text), status: 200 }])}`,
     ...(images.length > 0 ? ["# Run each commit's own image, if your pipeline tags it so:", "# images:"] : []),
     ...images.map((image) => `#   ${inline(image)}: ${inline(`${image}:\${COMMIT}`)}`),
     ...parameterLines(unknown, isCertain),

@@ -73,10 +73,10 @@ export class BranchController {
     const head = index?.view(name)?.head;
     if (!head) return void this.seen.delete(name);
     if (head.project !== this.forge.project.name || !head.branch) return;
-    const { status, commit, url, cause, pending, request } = index?.state(name) ?? {};
+    const { status, commit, url, cause, pending, request, tests } = index?.state(name) ?? {};
     const [operation] = head.operations;
     const held = `${head.hold?.until ?? ""}${head.pin?.since ?? ""}`;
-    const shown = JSON.stringify([status, commit, url, cause, pending, request]);
+    const shown = JSON.stringify([status, commit, url, cause, pending, request, tests]);
     const before = this.seen.get(name);
     this.seen.set(name, { operation: operation?.id, held, shown });
     const isByHand = operation?.id !== before?.operation && operation?.actor !== actor.name;

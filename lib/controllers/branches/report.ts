@@ -30,11 +30,12 @@ function toldOf(context: Context, note: BranchNote, request: KnownRequest, heads
   const existing = own.flatMap((head): Told[] => {
     const state = context.index?.state(head.name);
     if (!state || launches.some(([name]) => name === head.name)) return [];
-    const { name, status, commit, url, problems, warnings } = state;
+    const { name, status, commit, url, problems, warnings, tests, testRun } = state;
     const warning = warnings.find(({ code }) => code === KEPT_OBJECT || code === "image-may-be-old");
     const reason = isLive(head) ? undefined : head.operations[0]?.reason;
     const revision = isLive(head) && head.revision > 1 ? head.revision : undefined;
-    return [{ name, status, commit, url, problem: problems[0], warning, pending: state.pending, reason, revision }];
+    const problem = problems[0] ?? testRun?.problems[0];
+    return [{ name, status, commit, url, tests, problem, warning, pending: state.pending, reason, revision }];
   });
   return [...existing, ...launches.map(([name, waiting]) => ({ name, pending: waiting }))].sort((a, b) =>
     a.name.localeCompare(b.name),
@@ -48,7 +49,7 @@ function wantedStatus({ name, url, pending, ...told }: Told): News["statuses"] {
     ? { status: "failed" as const, commit: pending.commit, problem: pending }
     : told;
   if (!status || !commit || !/^[0-9a-f]{40}$/.test(commit)) return [];
-  const wanted = { commit, ...commitStatusOf(status, problem?.message) };
+  const wanted = { commit, ...commitStatusOf(status, problem?.message, told.tests) };
   return wanted.state === "canceled"
     ? []
     : [{ environment: name, status: wanted, url: shareLink(name) ?? url ?? undefined }];

@@ -3,12 +3,13 @@ import type { Environment, Status } from "@/lib/model/environment";
 import type { Pending } from "@/lib/model/forge";
 import { commitsMarkdown, markdownLink as link, markdownLiteral as literal } from "@/lib/model/markdown";
 import type { Problem } from "@/lib/model/problem";
+import type { TestsState } from "@/lib/model/tests";
 import { capitalise, shortCommit } from "@/lib/model/text";
 import type { StatusState } from "@/lib/store/branch-note";
 import { shareLink } from "./addresses";
 
 /** What a request is told about one environment. `status` is absent until it is launched. */
-export interface Told extends Partial<Pick<Environment, "status" | "commit" | "url">> {
+export interface Told extends Partial<Pick<Environment, "status" | "commit" | "url" | "tests">> {
   name: string;
   /** Already redacted. */
   problem?: Problem;
@@ -35,6 +36,20 @@ const commitStates: Record<Status, StatusState> = {
   deleted: "canceled",
 };
 
+/** What the tests make of a commit whose environment is up. */
+const testStates: Partial<Record<TestsState, { state: StatusState; words: string }>> = {
+  due: { state: "pending", words: "tests are due" },
+  running: { state: "pending", words: "tests are running" },
+  passed: { state: "success", words: "tests passed" },
+  failed: { state: "failure", words: "tests failed" },
+};
+
+function verdictOf(status: Status, tests: TestsState | undefined): { state: StatusState; words: string } {
+  const ofTests = commitStates[status] === "success" && tests && testStates[tests];
+  if (!ofTests) return { state: commitStates[status], words: capitalise(status) };
+  return { state: ofTests.state, words: `${capitalise(status)}, ${ofTests.words}` };
+}
+
 /** The first renews and wakes. The second needs no sign-in. */
 function linksTo(name: string, url: Told["url"]): string[] {
   const shared = shareLink(name);
@@ -42,12 +57,12 @@ function linksTo(name: string, url: Told["url"]): string[] {
 }
 
 function section(
-  { name, status, commit, url, problem, warning, pending, reason, revision, commits }: Told,
+  { name, status, commit, url, problem, warning, pending, reason, revision, commits, tests }: Told,
   room: number,
 ): string {
   const gone = status === "deleting" || status === "deleted";
   const links = status && !gone ? linksTo(name, url) : [];
-  const state = `**${status ? capitalise(status) : "Not launched yet"}**${commit && !gone ? ` at ${literal(shortCommit(commit))}` : ""}`;
+  const state = `**${status ? verdictOf(status, tests).words : "Not launched yet"}**${commit && !gone ? ` at ${literal(shortCommit(commit))}` : ""}`;
   const details = [
     problem && `Cause: ${literal(problem.message)}`,
     problem && `Fix: ${literal(problem.fix)}`,
@@ -73,10 +88,11 @@ export function commentBody(project: string, environments: Told[]): string {
 }
 
 /** GitHub takes at most 140 characters, and none outside Unicode's first plane. */
-export function commitStatusOf(status: Status, cause?: string): { state: StatusState; description: string } {
-  const text = cause ? `${capitalise(status)}: ${cause}` : capitalise(status);
+export function commitStatusOf(status: Status, cause?: string, tests?: TestsState): { state: StatusState; description: string } {
+  const { state, words } = verdictOf(status, tests);
+  const text = cause ? `${words}: ${cause}` : words;
   return {
-    state: commitStates[status],
+    state,
     description: text.replace(/[\s\p{Cc}\u{10000}-\u{10ffff}]+/gu, " ").slice(0, 140),
   };
 }

@@ -80,6 +80,7 @@ export class EnvironmentController {
     const observed = {
       head: view.head,
       interrupted: view.interrupted,
+      awaitsChecks: view.assessment?.awaitsChecks,
       // Computing it costs more than all the rules, and few of them get as far as asking.
       get status() {
         return index.state(name, { timeline: false })?.status;

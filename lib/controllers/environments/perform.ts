@@ -1,8 +1,10 @@
 import type { Braked } from "@/lib/controllers/brake";
+import { checkAddress } from "@/lib/operations/checks/run";
 import type { Context } from "@/lib/operations/context";
 import { beginResumption } from "@/lib/operations/resume";
 import { closeOperation } from "@/lib/operations/runner/record";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
+import { beginTest } from "@/lib/operations/tests/test";
 import type { Cluster } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
 import { toOffshootError } from "@/lib/model/error";
@@ -58,6 +60,8 @@ export async function perform(
   if (dryRun) return undefined;
   if (action.type === "resume") await resume(context, head);
   if (action.type === "settle") await settleTeardown(context, head.name);
+  if (action.type === "check") await checkAddress(context, head);
+  if (action.type === "test" && !(await context.store.isLocked(head.name))) await beginTest(context, head.name, true);
   if (action.type === "forget") await forget(context, head);
   if (action.type === "close") {
     const problems = context.index?.state(head.name)?.problems ?? [];

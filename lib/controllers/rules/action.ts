@@ -11,6 +11,8 @@ export interface Observed {
   status?: Status;
   /** Its newest operation says that it is writing, and nobody holds its Lease. */
   interrupted?: boolean;
+  /** Its workloads are ready, and its checks have yet to pass. */
+  awaitsChecks?: boolean;
 }
 
 /** A project's sleep rules, with the last times at which its schedule said to sleep and to wake. */
@@ -44,7 +46,7 @@ export type AutomaticAction = (
   | BranchAction
   | LifetimeAction
   | { type: "warn"; ending: Ending }
-  | { type: "resume" | "settle" | "forget" }
+  | { type: "resume" | "settle" | "forget" | "check" | "test" }
   | { type: "close"; outcome: "ready" | "failed" }
 ) & {
   /** When it falls due, in milliseconds since the epoch. `Infinity` is never. */

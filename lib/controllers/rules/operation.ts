@@ -1,4 +1,6 @@
-import { writingOperation } from "@/lib/live/status";
+import { isRollingOut, writingOperation } from "@/lib/live/status";
+import { askedIn } from "@/lib/rollout/checks";
+import { testsStateOf } from "@/lib/store/tests";
 import type { Rule } from "./action";
 
 /** A follower that is alive stores its own outcome well within this time. */
@@ -26,4 +28,18 @@ export const settleDeletion: Rule = ({ head, interrupted }, _rules, now) => {
   if (head.intent !== "deleting" || (writingOperation(head) && !interrupted)) return undefined;
   const ageMs = now - Date.parse(head.operations[0]?.startedAt ?? head.deployedAt);
   return { type: "settle", at: now, delayMs: Math.min(Math.max(ageMs / 10, 1000), 30_000) };
+};
+
+/** Asks the checks that nobody follows. One that has failed may yet pass, and is asked less often as it ages. */
+export const askChecks: Rule = ({ head, awaitsChecks }, { supervising }, now) => {
+  if (!supervising || !awaitsChecks || !isRollingOut(head)) return undefined;
+  const ageMs = now - (Date.parse(askedIn(head.rollout)?.since ?? "") || now);
+  return { type: "check", at: now, delayMs: Math.min(Math.max(ageMs / 20, 2000), 300_000) };
+};
+
+/** Whoever waits for the deploy starts its tests, and is given a moment to do so. */
+export const runDueTests: Rule = (observed, { supervising }, now) => {
+  const { tests, operations } = observed.head;
+  if (!supervising || !tests || testsStateOf(tests) !== "due" || operations[0]?.outcome === "running") return undefined;
+  return observed.status === "ready" ? { type: "test", at: now, delayMs: 2000 } : undefined;
 };

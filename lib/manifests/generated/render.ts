@@ -8,7 +8,7 @@ import { holdsExpiringCertificate } from "./inspect";
 import { keepGenerated, type DeployFacts } from "./keep";
 import { recoverDraws } from "./recover";
 
-export type Output = Findings & { manifests: Manifest[] };
+export type Output = Findings & { manifests: Manifest[]; tests?: Manifest[] };
 
 export interface Replaying extends Omit<DeployFacts, "edited"> {
   past: PreviousValues;

@@ -58,6 +58,8 @@ export interface ReleaseOutput {
   release?: ReleaseState;
   /** The manifests that only an install renders. A reset deploys them too, since it installs again. */
   installOnly: Manifest[];
+  /** The hooks that only a test runs. */
+  tests?: Manifest[];
   /** Values that came from a Secret, and are also somewhere else. */
   exposed: string[];
 }
@@ -136,7 +138,7 @@ export async function renderRelease<T extends Output>(
       if (install.blockers.length === 0) installOnly = splitByMode(output.manifests, install.manifests);
     }
     const secrets = [...lookups.secretValues, ...drawnIntoSecrets(output, draws)];
-    const exposed = exposedValues({ ...output, manifests: [...output.manifests, ...installOnly] }, secrets, texts);
+    const exposed = exposedValues({ ...output, manifests: [...output.manifests, ...installOnly, ...(output.tests ?? [])] }, secrets, texts);
     return { ...output, release: rendered, installOnly, exposed };
   }
 

@@ -93,7 +93,6 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, timeout: RenderTi
         "--output-dir=output",
         "--disable-openapi-validation",
         "--burst-limit=10000",
-        "--skip-tests",
         `--is-upgrade=${run.isUpgrade}`,
         ...valueFiles.map((file) => `--values=${file}`),
         ...capabilityFlags(capabilities),

@@ -20,7 +20,7 @@ function asHookProblem({ ref, phases = [] }: Decision, cause: Problem): Problem 
     "This hook runs before the other objects are applied. What it needs must be a hook too, of a lower weight.";
   return {
     ...cause,
-    message: `The hook ${objectLabel(ref)} failed: ${cause.message}`,
+    message: `The ${phases.includes("sync-test") ? "test" : "hook"} ${objectLabel(ref)} failed: ${cause.message}`,
     fix: early ? `${cause.fix} ${order}` : cause.fix,
   };
 }

@@ -38,7 +38,7 @@ async function act(
   const written = await applyAndPrune({ ...acting, waitFor }, draft, record.rollout.policy, journal);
   await dropping;
   const change = (current: EnvironmentRecord): EnvironmentRecord => withWritten(current, draft, written);
-  const idle = change(record).rollout.tracked.length === 0;
+  const idle = change(record).rollout.tracked.length === 0 && !record.rollout.checks;
   return { problems: written.problems, outcome: idle ? "ready" : undefined, change };
 }
 

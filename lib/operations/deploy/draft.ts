@@ -4,6 +4,7 @@ import type { CommitRange } from "@/lib/model/commits";
 import type { Plan } from "@/lib/model/plan";
 import type { Findings } from "@/lib/model/problem";
 import type { Target } from "@/lib/operations/target";
+import type { RolloutChecks } from "@/lib/rollout/checks";
 import type { CopyPlan } from "@/lib/stack/copies/plan";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import type { Desired } from "@/lib/stack/prepare/prepare";
@@ -51,6 +52,7 @@ export interface Draft
   images: Pick<Revision, "digests" | "awaited">;
   registries: EnvironmentRegistries;
   hooksDue?: "install" | "upgrade";
+  checks?: RolloutChecks;
   redeploys: number;
   redactor: Redactor;
   key: string;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "@/lib/operations/context";
+import { keepChecking } from "@/lib/operations/checks/run";
 import { watchEnvironment } from "@/lib/operations/indexed";
 import type { Followed } from "@/lib/operations/runner/definition";
 import { noSuchEnvironment } from "@/lib/operations/records";
@@ -9,6 +10,7 @@ import { removedState } from "@/lib/live/status";
 import type { EnvironmentState } from "@/lib/model/environment";
 import type { Operation } from "@/lib/model/operation";
 import { countReady } from "@/lib/model/text";
+import { lastChangeOf } from "@/lib/model/writing";
 
 interface RolloutEnd {
   outcome: "ready" | "failed" | "superseded";
@@ -23,7 +25,8 @@ const OUTAGE_MS = 60_000;
 function outcomeOf(index: LiveIndex, state: EnvironmentState, operationId: string): RolloutEnd["outcome"] | undefined {
   const view = index.view(state.name);
   if (!view) return "failed";
-  if (view.head.operations[0]?.id !== operationId || view.head.intent !== "running") return "superseded";
+  const { id = operationId } = lastChangeOf(view.head) ?? {};
+  if (id !== operationId || view.head.intent !== "running") return "superseded";
   if (index.error) return undefined;
   return state.status === "ready" || state.status === "failed" ? state.status : undefined;
 }
@@ -32,6 +35,7 @@ function outcomeOf(index: LiveIndex, state: EnvironmentState, operationId: strin
 export async function followRollout(context: Context, name: string, operationId: string): Promise<RolloutEnd> {
   const { index, stored, close } = await watchEnvironment(context, name);
   const remediation = new Remediation(context);
+  const stopChecking = keepChecking(context, index, name);
   let changed = false;
   const stopListening = index.onChange((which) => (changed ||= which === name));
   let last: EnvironmentState | undefined;
@@ -66,6 +70,7 @@ export async function followRollout(context: Context, name: string, operationId:
       await index.until(() => changed, context.signal, 1000);
     }
   } finally {
+    stopChecking();
     stopListening();
     close();
   }

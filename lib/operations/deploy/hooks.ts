@@ -64,6 +64,11 @@ export function planHooks(
   return { decisions: decisions.map((one) => (hooks.has(one) ? scheduleHook(stack, one, events) : one)), hooksDue };
 }
 
+/** Gives the test hooks among the decisions their phase, and leaves every other hook idle. */
+export function planTestHooks({ decisions }: Pick<StackPlan, "decisions">, { stack }: Target): { decisions: Decision[] } {
+  return { decisions: decisions.map((one) => (isHookManifest(one.manifest) ? scheduleHook(stack, one, ["test"]) : one)) };
+}
+
 /** What running hooks takes. `say` is given a phrase for the step that is under way. */
 export function hookingFor(
   context: Context,

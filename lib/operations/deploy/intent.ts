@@ -11,6 +11,7 @@ import { limits } from "@/lib/model/limits";
 import type { Operation } from "@/lib/model/operation";
 import { changesCluster } from "@/lib/model/plan";
 import type { DeployOptions, DeployRequest } from "@/lib/model/request";
+import { testsRecordOf, testsToStore } from "@/lib/operations/tests/stored";
 import { checksum } from "@/lib/stack/checksum";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import type { EnvironmentRecord } from "@/lib/store/record";
@@ -60,6 +61,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     patches: patchesOf(draft),
     manifests: desired.map(({ manifest }) => toStored(manifest)),
     installOnly: draft.installOnly.map(toStored),
+    tests: rendered.tests?.length ? testsToStore(target, rendered).map(toStored) : undefined,
     release: rendered.release,
     exposed: rendered.exposed,
   };
@@ -75,6 +77,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
       of.source?.origin === "override" && of.source.branch,
       Object.keys(of.images).length > 0 ? [of.images, of.commit] : [],
       of.manifests.map(({ object }) => checksum(key, object)).sort(),
+      of.tests?.map(({ object }) => checksum(key, object)).sort(),
     ]);
   const changes = [...draft.decisions, ...draft.removals].some(changesCluster);
   return changes || !target.previous || substance(target.previous) !== substance(revision) ? revision : undefined;
@@ -100,7 +103,7 @@ export function pendingWrites(draft: Draft): Pick<EnvironmentRecord, "inventory"
 }
 
 /** Without an address of its own, an environment is reached through its first Ingress or HTTPRoute. */
-function addressOf({ rendered, desired, redactor }: Draft): string | null {
+export function addressOf({ rendered, desired, redactor }: Omit<Draft, "plan">): string | null {
   if (/^https?:\/\//i.test(rendered.variables.URL ?? "")) return redactor.text(rendered.variables.URL ?? "");
   const addresses = desired.flatMap(({ object }) => routeAddress(object) ?? []);
   return addresses.find((address) => redactor.text(address) === address) ?? null;
@@ -200,7 +203,8 @@ async function writeIntent(
         old && !renews
           ? old.expiresAt
           : renewedExpiry({ ttl, expiresAt: old?.ttl === ttl ? old.expiresAt : null }, Date.parse(now)),
-      rollout: { startedAt: now, policy: policyOf(request, target), tracked: old?.rollout.tracked ?? [] },
+      rollout: { startedAt: now, policy: policyOf(request, target), tracked: old?.rollout.tracked ?? [], checks: draft.checks },
+      tests: testsRecordOf(context, draft),
       failure: [],
       outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),
       following: following.next(old),

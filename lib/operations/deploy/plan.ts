@@ -1,5 +1,7 @@
+import { labelOf } from "@/lib/kube/object";
 import { allComponents, componentKey } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
+import { planChecks } from "@/lib/operations/checks/plan";
 import { checkRecord } from "@/lib/operations/runner/guard";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib/operations/project-rules";
@@ -27,9 +29,10 @@ import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
 import type { Draft } from "./draft";
 import { gateRulesOf } from "./gate";
-import { planHooks } from "./hooks";
+import { planHooks, planTestHooks } from "./hooks";
 import { combinedCommit, commitOfImage } from "./image-components";
 import { describeAwaited } from "./image-problems";
+import { addressOf } from "./intent";
 import { foreignOwnerCheck } from "./neighbours";
 import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
 import { EnvironmentRegistries } from "./registries";
@@ -112,13 +115,13 @@ interface Resuming {
 
 /**
  * Fetch, render, prepare and plan. It writes nothing but what the plan lists as `created`. A draft that
- * `looksOnly` is never carried out.
+ * `looksOnly` is never carried out, and of one with `tests` only the test hooks are.
  */
 export async function draftDeploy(
   context: Context,
   asked: DeployRequest,
   journal: Pick<Journal, "note">,
-  { looksOnly = false, resumes }: { looksOnly?: boolean; resumes?: Resuming } = {},
+  { looksOnly = false, tests = false, resumes }: { looksOnly?: boolean; tests?: boolean; resumes?: Resuming } = {},
 ): Promise<Draft> {
   const { cluster } = context;
   const request = await withRollbackTarget(context, asked);
@@ -130,6 +133,7 @@ export async function draftDeploy(
   journal.note("fetch", "running", "Fetching");
   const rendered = await renderTarget(context, request, target);
   if (resumes && record?.operations[0]?.type === "rollback") rendered.rollbackOf = rendered.stored?.rollbackOf;
+  if (tests) rendered.manifests.push(...(rendered.tests ?? []));
   journal.note("fetch", "done", describeSource(rendered));
   const commits = looksOnly || resumes ? undefined : commitsOf(context, target, rendered);
 
@@ -171,6 +175,7 @@ export async function draftDeploy(
     key,
     complete,
     refused,
+    tests: new Set(options.reset ? [] : rendered.tests?.map(({ object }) => labelOf(object))),
     confinement: bounds.liveObjects,
   };
   const usual: StackPlan =
@@ -198,7 +203,7 @@ export async function draftDeploy(
       awaited: images.awaited.length > 0 ? images.awaited : undefined,
     },
     registries,
-    ...planHooks(steps, target, rendered, options),
+    ...(tests ? planTestHooks(steps, target) : planHooks(steps, target, rendered, options)),
     redactor: (await live.redactor).with(secretValuesOf(rendered)),
   };
 
@@ -209,6 +214,11 @@ export async function draftDeploy(
     complete && housed
       ? await outcomeFindings(context, planned, bounds.manifests)
       : await blockersAhead(context, planned, refused, { housed, confinement: bounds.manifests });
+  const manifests = desired.map(({ manifest }) => manifest);
+  const { checks, ...unaskable } =
+    complete && !looksOnly && !tests
+      ? await planChecks(context, target, { address: addressOf(planned), manifests, confinement: bounds.manifests })
+      : { checks: undefined };
   const findings = mergeFindings(
     home,
     rendered,
@@ -216,6 +226,7 @@ export async function draftDeploy(
     steps,
     rules,
     outcome,
+    unaskable,
   );
   const plan = publicPlan(planned, all, findings, (step, consent) =>
     resumes ? resumes.consents.includes(consentFor(step, consent)) : isConsentGiven(step, consent, options, project),
@@ -226,7 +237,7 @@ export async function draftDeploy(
   if (created.length > 0) plan.created = created;
   if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
   else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);
-  return { ...planned, plan };
+  return { ...planned, checks, plan };
 }
 
 export async function planDeploy(context: Context, request: DeployRequest): Promise<Plan> {

@@ -8,7 +8,7 @@ import type { PreviousValues } from "@/lib/manifests/generated/counterparts";
 import type { ReleaseInput, ReleaseOutput } from "@/lib/manifests/helm/release";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { DeployRequest } from "@/lib/model/request";
-import { isWriting } from "@/lib/model/writing";
+import { isChanging } from "@/lib/model/writing";
 import { EnvironmentView } from "@/lib/stack/confine/view";
 import type { Revision } from "@/lib/store/revision";
 import { confinementOf } from "./confinement";
@@ -27,7 +27,7 @@ function pastOf(
   const allowed = [project?.allow.namespaces, previous?.allow.namespaces, request.options?.allowNamespaces].flat();
   return {
     manifests: previous?.manifests.map(fromStored) ?? [],
-    applied: !record || (record.failure.length === 0 && !record.operations.some(isWriting)),
+    applied: !record || (record.failure.length === 0 && !record.operations.some(isChanging)),
     live(object) {
       const { namespace } = object.metadata;
       return view.peek({
@@ -96,6 +96,7 @@ export async function storedRelease(
   return {
     manifests,
     installOnly: resets ? [] : rendered.installOnly,
+    tests: read(stored.tests),
     release: stored.release && { ...stored.release, draws, ...(resets && { isUpgrade: false, revision: 1 }) },
     exposed: stored.exposed ?? [],
   };

@@ -153,7 +153,7 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
     if (triesLeft === 0) throw cacheKeepsVanishing();
     return fromSource(context, request, target, triesLeft - 1);
   }
-  const { manifests, release, installOnly, exposed, use } = rendered;
+  const { manifests, release, installOnly, tests, exposed, use } = rendered;
   // What could not be read may be what reads a variable.
   const unread = rendered.blockers.length > 0 ? [] : unreadWarnings(request, target, use.mentioned);
   return {
@@ -175,6 +175,7 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
     ),
     release,
     installOnly,
+    tests,
     exposed,
     parametersInSecrets: parametersInSecrets(target, parameters, use.inSecrets),
   };

@@ -7,7 +7,7 @@ import type { EnvironmentRecord, RecordHead } from "@/lib/store/record";
 import { cancellationOf, pollRecord } from "./cancel";
 import type { Acted, OperationDefinition, Planned } from "./definition";
 import { fewProblems, type Journal } from "./journal";
-import { isResumable, storeOperation, type Closing } from "./record";
+import { isResumable, storeOperation, withFailure, type Closing } from "./record";
 import type { Started } from "./started";
 
 function withoutRepeats(warnings: Problem[]): Problem[] {
@@ -46,19 +46,20 @@ export class Accepted {
       cancelled?.outcome ?? (problems.length > 0 ? "failed" : goesOn ? "running" : (acted.outcome ?? "applied"));
     if (outcome === "running") journal.note("follow", "running", planned.follow?.detail ?? "");
     let operation = journal.advance(intent.operation, outcome, problems);
-    const failure = fewProblems(cancelled?.failure ?? problems);
+    const failure = cancelled?.failure ?? problems;
     try {
       // An operation that a shutdown or an outage cut off stays open, for the next server to resume.
       const staysOpen = isResumable(locked, operation) && !this.definition.recordless && !cancelled;
       if (staysOpen) locked.signal.throwIfAborted();
       if (!(staysOpen && problems.some(({ code }) => code === "cluster-unreachable")))
-        await this.save(locked, operation, (record) => ({ ...(acted.change?.(record) ?? record), failure }));
+        await this.save(locked, operation, (record) => withFailure(acted.change?.(record) ?? record, operation, failure));
     } catch (error) {
       problems = withoutRepeats([...problems, ...problemsOf(error)]);
       operation = journal.advance(intent.operation, "failed", problems);
     }
     const failed = cancelled ?? operation.outcome === "failed";
-    const status = operation.type === "teardown" ? "deleting" : failed ? "failed" : (acted.outcome ?? "deploying");
+    const ended = operation.type === "test" || acted.outcome === "passed" ? "ready" : failed ? "failed" : acted.outcome;
+    const status = operation.type === "teardown" ? "deleting" : (ended ?? "deploying");
     const warnings = [...planned.plan.warnings, ...(acted.warnings ?? [])];
     return { ...planned.plan, ...intent, status, problems, warnings, operation };
   }

@@ -22,11 +22,12 @@ const STOP_MS = 30_000;
 export function cancellationOf({ cancellation, operations: [operation] }: RecordHead): Closing | undefined {
   if (!operation || cancellation?.operation !== operation.id) return undefined;
   const { type, actor } = operation;
+  const again = type === "teardown" ? "Tear it down again" : "Deploy again, or tear it down";
   const stopped = (code: string, how: string): Problem[] => [
     problem({
       code,
       message: `The ${type} by ${actor} ${how}.`,
-      fix: `What it had done stays. ${type === "teardown" ? "Tear it down again" : "Deploy again, or tear it down"}.`,
+      fix: type === "test" ? "Run the tests again." : `What it had done stays. ${again}.`,
     }),
   ];
   if (cancellation.preempted) {
@@ -49,11 +50,16 @@ export async function* pollRecord(context: Context, name: string, signal: AbortS
   }
 }
 
-/** Asks the operation that was `seen` to give way, if it is still waiting for an image. */
+/** Whether the newest operation is a test or waits for an image, and nobody has asked it to stop yet. */
+export function givesWay({ waitingFor, cancellation, operations: [newest] }: RecordHead): boolean {
+  return !cancellation && (waitingFor !== undefined || (newest?.type === "test" && isWriting(newest)));
+}
+
+/** Asks the operation that was `seen` to give way, if it still does. */
 export async function preempt({ store, actor }: Context, seen: RecordHead): Promise<void> {
   const operation = seen.operations[0]?.id;
   await store.update(seen.name, (record) =>
-    operation && record.operations[0]?.id === operation && record.waitingFor && !record.cancellation
+    operation && record.operations[0]?.id === operation && givesWay(record)
       ? { ...record, cancellation: { operation, by: actor.name, preempted: true } }
       : undefined,
   );

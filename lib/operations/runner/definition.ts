@@ -11,7 +11,7 @@ import type { Started } from "./started";
 /** What an operation supplies. The runner does the rest. */
 export interface OperationDefinition {
   environment: string;
-  /** An operation that waits for an image gives way to this one. */
+  /** An operation that waits for an image, or a test, gives way to this one. */
   preempts?: boolean;
   /** For an operation that is kept in no record: the name of its Lease, and what stores its outcome. */
   recordless?: { lease: string; save(context: Context, operation: Operation): Promise<void> };
@@ -35,7 +35,7 @@ export interface Acted {
   problems: Problem[];
   warnings?: Problem[];
   /** Set if the writes leave nothing to wait for. */
-  outcome?: "ready" | "sleeping";
+  outcome?: "ready" | "sleeping" | "passed";
   /** What the record is to say of the writes. */
   change?(record: EnvironmentRecord): EnvironmentRecord;
 }

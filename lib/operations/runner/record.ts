@@ -6,6 +6,7 @@ import type { Problem } from "@/lib/model/problem";
 import { timestamp } from "@/lib/model/service";
 import { isWriting } from "@/lib/model/writing";
 import type { EnvironmentRecord, RecordHead, Resumption } from "@/lib/store/record";
+import { withTestOutcome } from "@/lib/store/tests";
 import { checkRecord } from "./guard";
 import { closed, fewProblems, interruption } from "./journal";
 
@@ -22,7 +23,14 @@ export function withOperation(record: EnvironmentRecord, operation: Operation): 
     revision in record.outcomes && (record.outcomes[revision] === "running" || /ready|failed/.test(outcome));
   const outcomes = tells ? { ...record.outcomes, [revision]: outcome } : record.outcomes;
   const resumption = isWriting(operation) ? record.resumption : undefined;
-  return { ...record, operations, outcomes, resumption, waitingFor: undefined };
+  const isRun = operation.type === "test" && record.tests?.outcome === "running";
+  const tests = isRun ? record.tests && withTestOutcome(record.tests, operation) : record.tests;
+  return { ...record, operations, outcomes, resumption, tests, waitingFor: undefined };
+}
+
+/** A test that fails, or is cut off, leaves the environment as it was. */
+export function withFailure(record: EnvironmentRecord, { type }: Operation, failure: Problem[]): EnvironmentRecord {
+  return type === "test" ? record : { ...record, failure: fewProblems(failure) };
 }
 
 /** How an operation ends that is still open when the next one has the Lease. One that is still writing has died. */
@@ -54,6 +62,8 @@ export function withNewOperation(
     .reduce(withOperation, record);
   return {
     ...before,
+    // A run that this one overtakes is not the one that its own intent has begun.
+    tests: operation.type === "test" ? record.tests : before.tests,
     resumption: isResumable(context, operation) ? resumption : undefined,
     cancellation: undefined,
     operations: [operation, ...before.operations].slice(0, OPERATIONS_KEPT),
@@ -105,6 +115,6 @@ export async function closeOperation(context: Context, seen: RecordHead, closing
     if (attemptOf(record) !== attemptOf(seen)) return undefined;
     const { outcome, problems, failure = record.failure } = closing;
     const ended = closed(operation, outcome, problems, timestamp(context.clock));
-    return withOperation({ ...record, failure: fewProblems(failure) }, ended);
+    return withOperation(withFailure(record, operation, failure), ended);
   });
 }

@@ -3,7 +3,7 @@ import type { Operation } from "@/lib/model/operation";
 import type { Result } from "@/lib/model/request";
 import { withLease } from "@/lib/store/with-lease";
 import { Accepted } from "./accepted";
-import { pollRecord, preempt } from "./cancel";
+import { givesWay, pollRecord, preempt } from "./cancel";
 import type { OperationDefinition } from "./definition";
 import { checkRecord } from "./guard";
 import { Journal } from "./journal";
@@ -35,7 +35,7 @@ async function authorize(context: Context, name: string, { id }: Attempt): Promi
 }
 
 /**
- * Runs while another operation has the Lease, until `signal` aborts. One that waits for an image is asked to give way,
+ * Runs while another operation has the Lease, until `signal` aborts. A test, or one that waits for an image, is asked to give way,
  * but only to an operation that would not be refused.
  */
 async function whileQueued(
@@ -48,7 +48,7 @@ async function whileQueued(
   if (recordless || !(preempts || attempt.id)) return undefined;
   for await (const head of pollRecord(context, environment, signal)) {
     const isRepeat = head.operations.some(({ id }) => id === attempt.id);
-    if (!isRepeat && !(preempts && head.waitingFor && !head.cancellation)) continue;
+    if (!isRepeat && !(preempts && givesWay(head))) continue;
     const repeat = await authorize(context, environment, attempt);
     if (repeat) return repeat;
     const quiet = { ...context, report: () => undefined };

@@ -10,14 +10,14 @@ import type { Problem } from "@/lib/model/problem";
 import type { SleepRequest } from "@/lib/model/request";
 import type { SleepCause } from "@/lib/model/sleep";
 import { count } from "@/lib/model/text";
-import { isWriting } from "@/lib/model/writing";
+import { isChanging } from "@/lib/model/writing";
 import { sleepStack, type SwitchedStack } from "@/lib/stack/sleep/sleep-stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 
 /** Why the last deploy failed. Sleeping and waking mend nothing, so it is shown again afterwards. */
 export function deployFailure({ operations: [last], sleep, failure }: EnvironmentRecord): Problem[] {
   if (sleep && (last?.type === "sleep" || last?.type === "wake")) return sleep.failure;
-  return last && isWriting(last) ? [interruption] : failure;
+  return last && isChanging(last) ? [interruption] : failure;
 }
 
 /** Runs `sleepStack` or `wakeStack`, and hides secret parameters in what it reports. */

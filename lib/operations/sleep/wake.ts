@@ -9,6 +9,7 @@ import type { Started } from "@/lib/operations/runner/started";
 import { renewedExpiry } from "@/lib/model/expiry";
 import type { Operation } from "@/lib/model/operation";
 import type { Result, SleepRequest, Wait } from "@/lib/model/request";
+import { lastChangeOf } from "@/lib/model/writing";
 import { wakeStack } from "@/lib/stack/sleep/sleep-stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { settledState } from "@/lib/operations/indexed";
@@ -68,7 +69,7 @@ export async function beginWake(
     environment: name,
     async plan(locked, journal) {
       const record = await requireStanding(locked, name);
-      const [last] = record.operations;
+      const last = lastChangeOf(record) ?? record.operations[0];
       if (!record.sleep && last) return awakeAlready(context, record, last);
       return planWake(journal, record, { ...request, scheduled });
     },

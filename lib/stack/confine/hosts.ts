@@ -13,7 +13,7 @@ export function isOwnHost({ ownHosts }: Confinement, host: string): boolean {
 }
 
 /** A wildcard, or an alias that is a regular expression, would also take the hosts of the other environments. */
-function isInDomain(confinement: Confinement, host: string): boolean {
+export function isInDomain(confinement: Confinement, host: string): boolean {
   if (!/^(\*\.)?[a-z0-9.-]+$/.test(host)) return false;
   if (isOwnHost(confinement, host)) return true;
   const tail = (pattern: string): string => host.split(".").slice(-pattern.split(".").length).join(".");

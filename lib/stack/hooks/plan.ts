@@ -43,6 +43,7 @@ const occasions: Record<string, string> = {
   upgrade: "when a deploy changes something",
   rollback: "at a rollback",
   delete: "at teardown",
+  test: "in a test",
 };
 
 function idleHook(stack: Stack, { ref, manifest, body, live, entry, wipes }: Decision): Decision {

@@ -10,6 +10,7 @@ import { restored } from "@/lib/stack/fields/restore";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import { bareRef, type Stack } from "@/lib/stack/stack";
 import { hasStatus } from "@/lib/kube/errors";
+import { isTestOnly } from "@/lib/manifests/hooks";
 import { claimsOf, claimsSpec, isClaimNameOf } from "./claims";
 import { isEntered, reasonNotToPrune, reasonToWaitForTeardown } from "./guards";
 import type { Decision, Planning, Removal } from "./step";
@@ -46,6 +47,10 @@ export function decideRemoval(
   const waits = occasion === "prune" && reasonToWaitForTeardown(live);
   if (waits) return keep("hold", `Stays until teardown, because ${waits}`);
   return { ...base, action: "delete", does: "delete" };
+}
+
+function heldForTests(entry: InventoryEntry, live: KubeObject): Removal {
+  return { action: "keep", does: "hold", quiet: true, ref: bareRef(entry), entry, live };
 }
 
 export function entryFor(live: KubeObject, adopted: boolean | undefined): InventoryEntry {
@@ -106,7 +111,9 @@ export async function planRemovals(
   const removals = [
     ...left.flatMap((entry) => {
       const object = live.get(keyOf(entry));
-      return object ? decideRemoval(stack, entry, object, occasion) : [];
+      if (!object) return [];
+      const isTest = isTestOnly(object) && planning.options.tests?.has(labelOf(object)) && isEntered(object, entry, stack);
+      return isTest ? heldForTests(entry, object) : decideRemoval(stack, entry, object, occasion);
     }),
     ...strays.map((member) => decideRemoval(stack, entryFor(member, true), member, occasion, true)),
   ];

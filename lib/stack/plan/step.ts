@@ -78,6 +78,8 @@ export interface PlanOptions {
   complete: boolean;
   /** Manifests that are already refused. They are planned only to find their other blockers. */
   refused: Refused[];
+  /** The revision's test hooks, as Kind/name. What their last run has left stays until the next. */
+  tests?: ReadonlySet<string>;
   /** How Jobs are known to have ended, by UID. */
   finishedJobs: ReadonlyMap<string, JobEnd>;
   /** Whether the environment that an object's labels name still holds it. */

@@ -1,0 +1,81 @@
+"use client";
+import { ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { ProblemList } from "@/components/problems/problem-card";
+import { Section } from "@/components/ui/section";
+import { RelativeTime } from "@/components/ui/time";
+import type { EnvironmentDetail } from "@/lib/model/environment";
+import type { TestResult } from "@/lib/model/tests";
+import { StepIcon } from "./steps";
+
+const words: Record<TestResult["state"], string> = {
+  pending: "not run",
+  running: "running",
+  passed: "passed",
+  failed: "failed",
+};
+
+function Test({ result: { object, state, log } }: { result: TestResult }): ReactNode {
+  const line = (
+    <>
+      <StepIcon state={state} />
+      <span className="min-w-0 flex-1 wrap-anywhere">
+        {object} <span className="ml-1 text-muted">{words[state]}</span>
+      </span>
+    </>
+  );
+  if (log.length === 0) return <p className="flex gap-1.5 px-4 py-2.5">{line}</p>;
+  return (
+    <details open={state === "failed"} className="group">
+      <summary className="flex cursor-pointer gap-1.5 px-4 py-2.5 -outline-offset-2">
+        {line}
+        <span className="flex items-center gap-1 text-muted">
+          Log <ChevronRight className="group-open:rotate-90" />
+        </span>
+      </summary>
+      {/* Reversed, so that it opens at its end. */}
+      <div
+        role="group"
+        tabIndex={0}
+        aria-label={`Log of ${object}`}
+        className="mx-4 mb-3 flex max-h-72 flex-col-reverse overflow-y-auto rounded-md bg-wash px-3 py-2"
+      >
+        <pre className="font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap">{log.join("\n")}</pre>
+      </div>
+    </details>
+  );
+}
+
+/** The last run of a chart's tests, with their logs. */
+export function Tests({ environment: { testRun, operations } }: { environment: EnvironmentDetail }): ReactNode {
+  if (!testRun) return null;
+  const { results, problems } = testRun;
+  const run = operations.find(({ type }) => type === "test");
+  const aside = run && (
+    <span className="wrap-anywhere">
+      {run.actor} · <RelativeTime time={run.startedAt} />
+    </span>
+  );
+  // The log is shown whole below, so the causes do not quote it again.
+  const logged = new Set(results.flatMap(({ log }) => log.map((line) => line.trim())));
+  const causes = problems.map((cause) => ({
+    ...cause,
+    evidence: cause.evidence.filter((line) => !logged.has(line.trim())),
+  }));
+  return (
+    <>
+      <ProblemList label="Why the tests failed" tone="bad" problems={causes} />
+      {results.length > 0 && (
+        <Section title="Tests" aside={aside}>
+          <ul className="divide-y">
+            {results.map((result) => (
+              <li key={result.object}>
+                <Test result={result} />
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+    </>
+  );
+}
