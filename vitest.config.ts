@@ -17,6 +17,7 @@ const slow = [
   "{faults,sync,docs}/*",
   "access/{routes,sessions}",
   "charts/{deploy,generated,release}",
+  "checks/*",
   "cleanup/bulk",
   "cli/{journey,pipeline}",
   "confinement/clauses",

@@ -5,6 +5,7 @@ export const outcomeLooks: Record<ActivityOutcome, { label: string; tone: Tone }
   running: { label: "Running", tone: "busy" },
   applied: { label: "Applied", tone: "plain" },
   ready: { label: "Ready", tone: "good" },
+  passed: { label: "Passed", tone: "good" },
   sleeping: { label: "Sleeping", tone: "plain" },
   failed: { label: "Failed", tone: "bad" },
   superseded: { label: "Superseded", tone: "plain" },

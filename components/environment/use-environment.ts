@@ -35,7 +35,16 @@ function withState(detail: EnvironmentDetail, state: EnvironmentState): Environm
 
 function withRow(state: EnvironmentState, row: Environment): EnvironmentState {
   const { problems, warnings, workloads, checks, testRun, pods, timeline, operations } = state;
-  const rest: Beyond<EnvironmentState, Environment> = { problems, warnings, workloads, checks, testRun, pods, timeline, operations };
+  const rest: Beyond<EnvironmentState, Environment> = {
+    problems,
+    warnings,
+    workloads,
+    checks,
+    testRun,
+    pods,
+    timeline,
+    operations,
+  };
   return { ...row, ...rest };
 }
 

@@ -156,7 +156,8 @@ export class IndexEntry {
       policy,
       underWay: lastChangeOf(head)?.outcome === "running",
     });
-    const assessment = isRollingOut(head) && head.failure.length === 0 ? withChecks(ofWorkloads, head.rollout, now) : ofWorkloads;
+    const assessment =
+      isRollingOut(head) && head.failure.length === 0 ? withChecks(ofWorkloads, head.rollout, now) : ofWorkloads;
     this.podsError = blind.find(({ kind }) => kind === POD.kind)?.informer?.error;
     if (this.podsError) assessment.warnings.push(cannotRead("The pods", this.podsError));
     this.assessment = assessment;

@@ -28,7 +28,13 @@ export function addWait(program: Command, invocation: Invocation): void {
       const { terminal, signal } = invocation;
       await checkDotenv(dotenv);
       const say = (why: string): void => terminal.note(why, (line) => [line]);
-      const { state, problems } = await waitForDeploy(await invocation.connect(), { name, commit, timeout, signal, say });
+      const { state, problems } = await waitForDeploy(await invocation.connect(), {
+        name,
+        commit,
+        timeout,
+        signal,
+        say,
+      });
       if (state) await writeOutputs(invocation, { ...state, environment: name }, dotenv);
       const [cause] = problems;
       if (cause) {

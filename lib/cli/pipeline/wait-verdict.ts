@@ -17,14 +17,18 @@ export interface WaitFacts {
   seen: boolean;
 }
 
-export type WaitVerdict = { type: "ready" } | { type: "failed"; problems: Problem[] } | { type: "waiting"; why: string };
+export type WaitVerdict =
+  { type: "ready" } | { type: "failed"; problems: Problem[] } | { type: "waiting"; why: string };
 
 /** A pipeline may have given a deploy a short id too. */
 export function isSameCommit(wanted: string, commit: string | null | undefined): boolean {
   return Boolean(commit && (commit.startsWith(wanted) || (commit.length >= 7 && wanted.startsWith(commit))));
 }
 
-export function runsCommit(wanted: string, of: { commit: string | null; components?: { commit: string | null }[] }): boolean {
+export function runsCommit(
+  wanted: string,
+  of: { commit: string | null; components?: { commit: string | null }[] },
+): boolean {
   return [of, ...(of.components ?? [])].some(({ commit }) => isSameCommit(wanted, commit));
 }
 

@@ -51,7 +51,7 @@ export async function waitForDeploy(
       return { done: true, value: undefined };
     });
 
-  for (let next = take(); !limited.aborted; ) {
+  for (let next = take(); !limited.aborted;) {
     const taken = await within(POLL_MS, next);
     if (taken?.done) break;
     const event = taken?.value;
@@ -71,7 +71,8 @@ export async function waitForDeploy(
     facts.existed ||= standing !== undefined;
 
     const verdict = lost ? ({ type: "waiting", why: lost } as const) : waitVerdict(facts);
-    if (verdict.type !== "waiting") return { state: standing, problems: verdict.type === "failed" ? verdict.problems : [] };
+    if (verdict.type !== "waiting")
+      return { state: standing, problems: verdict.type === "failed" ? verdict.problems : [] };
     if (verdict.why === said && Date.now() - saidAt < HEARTBEAT_MS) continue;
     [said, saidAt] = [verdict.why, Date.now()];
     say(said);

@@ -17,7 +17,10 @@ export function succeeded({ operation }: Result): boolean {
   return operation.outcome !== "failed" && operation.outcome !== "superseded";
 }
 
-function conclusion({ environment: name, operation, status, revision, url, problems, tests }: Result, style: Style): string[] {
+function conclusion(
+  { environment: name, operation, status, revision, url, problems, tests }: Result,
+  style: Style,
+): string[] {
   const good = (text: string): string => `${style.green("✓")} ${style.bold(text)}`;
   const statusCommand = `offshoot status ${name}`;
   if (operation.outcome === "superseded")

@@ -33,7 +33,12 @@ export function workloadRow(workload: Workload, style: Style): string[] {
 }
 
 export function checkLine({ path, state, detail }: CheckStatus, style: Style): string {
-  const marks = { pending: style.dim("○"), progressing: style.cyan("●"), passed: style.green("✓"), failed: style.red("✕") };
+  const marks = {
+    pending: style.dim("○"),
+    progressing: style.cyan("●"),
+    passed: style.green("✓"),
+    failed: style.red("✕"),
+  };
   return `${marks[state]} ${path} ${detail}`;
 }
 

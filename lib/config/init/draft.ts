@@ -44,7 +44,10 @@ function ownImages(text: string, name: string, { files }: Repository): string[] 
 
 /** The path of the manifests' first HTTP probe. */
 function probePath(text: string): string {
-  return /\bhttpGet"?:[\s{]+(?:"?(?:port|scheme)"?:[^\n,]*,?\s*)*"?path"?: *["']?(\/[\w./-]*)["']?[\s,}]/.exec(text)?.[1] ?? "/";
+  return (
+    /\bhttpGet"?:[\s{]+(?:"?(?:port|scheme)"?:[^\n,]*,?\s*)*"?path"?: *["']?(\/[\w./-]*)["']?[\s,}]/.exec(text)?.[1] ??
+    "/"
+  );
 }
 
 /** A host's name says more than a file, which a repository keeps when it moves. */

@@ -88,7 +88,11 @@ export function commentBody(project: string, environments: Told[]): string {
 }
 
 /** GitHub takes at most 140 characters, and none outside Unicode's first plane. */
-export function commitStatusOf(status: Status, cause?: string, tests?: TestsState): { state: StatusState; description: string } {
+export function commitStatusOf(
+  status: Status,
+  cause?: string,
+  tests?: TestsState,
+): { state: StatusState; description: string } {
   const { state, words } = verdictOf(status, tests);
   const text = cause ? `${words}: ${cause}` : words;
   return {

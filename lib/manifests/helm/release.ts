@@ -138,7 +138,11 @@ export async function renderRelease<T extends Output>(
       if (install.blockers.length === 0) installOnly = splitByMode(output.manifests, install.manifests);
     }
     const secrets = [...lookups.secretValues, ...drawnIntoSecrets(output, draws)];
-    const exposed = exposedValues({ ...output, manifests: [...output.manifests, ...installOnly, ...(output.tests ?? [])] }, secrets, texts);
+    const exposed = exposedValues(
+      { ...output, manifests: [...output.manifests, ...installOnly, ...(output.tests ?? [])] },
+      secrets,
+      texts,
+    );
     return { ...output, release: rendered, installOnly, exposed };
   }
 

@@ -93,6 +93,10 @@ export async function entryOf(
     releaseName: releaseName || nameTemplate || "release-name",
     namespace: chart.namespace || undefined,
     values: [...merged, ...(await Promise.all((additionalValuesFiles ?? []).map(readValues)))],
-    flags: [...(chart.includeCRDs ? ["--include-crds"] : []), ...(chart.skipHooks ? ["--no-hooks"] : []), ...(chart.skipTests ? ["--skip-tests"] : [])],
+    flags: [
+      ...(chart.includeCRDs ? ["--include-crds"] : []),
+      ...(chart.skipHooks ? ["--no-hooks"] : []),
+      ...(chart.skipTests ? ["--skip-tests"] : []),
+    ],
   };
 }

@@ -61,7 +61,10 @@ export function diagnoseReply(checks: RolloutChecks, check: AddressCheck, reply:
   const body = reply.body.trim();
   const isWanted = hasWantedStatus(check, status);
   if (isWanted && reply.body.includes(check.contains ?? "")) return { detail, problems: [] };
-  const evidence = [reply.url.href === new URL(asked).href ? "" : `Redirected to ${quote(reply.url.href)}`, quote(body)];
+  const evidence = [
+    reply.url.href === new URL(asked).href ? "" : `Redirected to ${quote(reply.url.href)}`,
+    quote(body),
+  ];
   if (!isWanted && status === 404 && NO_ROUTE.test(body)) {
     const message = `The ingress controller answers 404 for ${asked}, so the request does not reach the app.`;
     const fix =

@@ -65,8 +65,13 @@ export function planHooks(
 }
 
 /** Gives the test hooks among the decisions their phase, and leaves every other hook idle. */
-export function planTestHooks({ decisions }: Pick<StackPlan, "decisions">, { stack }: Target): { decisions: Decision[] } {
-  return { decisions: decisions.map((one) => (isHookManifest(one.manifest) ? scheduleHook(stack, one, ["test"]) : one)) };
+export function planTestHooks(
+  { decisions }: Pick<StackPlan, "decisions">,
+  { stack }: Target,
+): { decisions: Decision[] } {
+  return {
+    decisions: decisions.map((one) => (isHookManifest(one.manifest) ? scheduleHook(stack, one, ["test"]) : one)),
+  };
 }
 
 /** What running hooks takes. `say` is given a phrase for the step that is under way. */

@@ -52,7 +52,9 @@ export class Accepted {
       const staysOpen = isResumable(locked, operation) && !this.definition.recordless && !cancelled;
       if (staysOpen) locked.signal.throwIfAborted();
       if (!(staysOpen && problems.some(({ code }) => code === "cluster-unreachable")))
-        await this.save(locked, operation, (record) => withFailure(acted.change?.(record) ?? record, operation, failure));
+        await this.save(locked, operation, (record) =>
+          withFailure(acted.change?.(record) ?? record, operation, failure),
+        );
     } catch (error) {
       problems = withoutRepeats([...problems, ...problemsOf(error)]);
       operation = journal.advance(intent.operation, "failed", problems);

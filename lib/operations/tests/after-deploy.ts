@@ -13,7 +13,11 @@ export function thenDueTests(caller: Context, started: Started): Started {
     if (!record?.tests?.automatic || record.revision !== deployed.revision) return deployed;
     const report: Context["report"] = (progress) => progress.type === "step" && context.report(progress);
     try {
-      const { tests, problems, operation: run } = await (await beginTest({ ...context, report }, name, true)).until("ready");
+      const {
+        tests,
+        problems,
+        operation: run,
+      } = await (await beginTest({ ...context, report }, name, true)).until("ready");
       const outcome = run.outcome === "passed" ? operation.outcome : run.outcome;
       return { ...deployed, tests, problems, operation: { ...operation, outcome, problems } };
     } catch (error) {

@@ -20,7 +20,9 @@ import { readTestLog } from "./logs";
 const LOG_ROOM = 24_000;
 
 export function pendingResults(hooks: Decision[]): TestResult[] {
-  return hooks.flatMap(({ ref }) => (traitsOf(ref).isRun ? { object: objectLabel(ref), state: "pending", log: [] } : []));
+  return hooks.flatMap(({ ref }) =>
+    traitsOf(ref).isRun ? { object: objectLabel(ref), state: "pending", log: [] } : [],
+  );
 }
 
 /**

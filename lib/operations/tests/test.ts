@@ -111,4 +111,3 @@ export async function beginTest(context: Context, name: string, ifDue: boolean =
   }
   return { ...started, until: async (wait) => withRun(await started.until(wait)) };
 }
-

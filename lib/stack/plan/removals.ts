@@ -112,7 +112,8 @@ export async function planRemovals(
     ...left.flatMap((entry) => {
       const object = live.get(keyOf(entry));
       if (!object) return [];
-      const isTest = isTestOnly(object) && planning.options.tests?.has(labelOf(object)) && isEntered(object, entry, stack);
+      const isTest =
+        isTestOnly(object) && planning.options.tests?.has(labelOf(object)) && isEntered(object, entry, stack);
       return isTest ? heldForTests(entry, object) : decideRemoval(stack, entry, object, occasion);
     }),
     ...strays.map((member) => decideRemoval(stack, entryFor(member, true), member, occasion, true)),
