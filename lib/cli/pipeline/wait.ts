@@ -4,7 +4,7 @@ import type { Pending } from "@/lib/model/forge";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { Offshoot } from "@/lib/model/service";
 import { within, withTimeout } from "@/lib/model/waiting";
-import { isSameCommit, isStanding, runsCommit, waitVerdict, type WaitFacts } from "./wait-verdict";
+import { hasCommit, isNewestCommit, isStanding, waitVerdict, type WaitFacts } from "./wait-verdict";
 
 /** No event tells of a launch that is pending, so the inbox is read this often until there is an environment. */
 const POLL_MS = 5000;
@@ -28,7 +28,7 @@ async function pendingLaunch(offshoot: Offshoot, name: string): Promise<Pending 
 
 async function wasDeployed(offshoot: Offshoot, name: string, commit: string): Promise<boolean> {
   const history = await offshoot.history(name).catch(() => undefined);
-  return history?.items.some((revision) => runsCommit(commit, revision)) ?? false;
+  return history?.items.some((revision) => hasCommit(commit, revision)) ?? false;
 }
 
 /** Follows an environment's stream to a verdict. It has succeeded if there are no problems. */
@@ -36,7 +36,7 @@ export async function waitForDeploy(
   offshoot: Offshoot,
   { name, commit, timeout, signal, say }: Waiting,
 ): Promise<{ state?: EnvironmentState; problems: Problem[] }> {
-  // A server that is away is waited for, but a first answer shows a wrong name, token or address at once.
+  // A server that goes away is waited for, but a wrong address or token is said at once.
   await offshoot.overview();
   const limited = withTimeout(parseDuration(timeout), signal);
   const events = offshoot.events(name, limited)[Symbol.asyncIterator]();
@@ -60,11 +60,11 @@ export async function waitForDeploy(
     if (event && "state" in event) facts.state = event.state ?? undefined;
     const { state } = facts;
     const standing = isStanding(state) ? state : undefined;
-    facts.pending = standing ? standing.pending : await pendingLaunch(offshoot, name);
+    if (!standing) facts.launch = await pendingLaunch(offshoot, name);
     if (standing && commit) {
-      if (isSameCommit(commit, standing.latestCommit)) newestAt = standing.revision;
-      const wasSkipped = standing.revision > (newestAt ?? Infinity) && standing.commit === standing.latestCommit;
-      facts.seen ||= wasSkipped || runsCommit(commit, standing);
+      if (isNewestCommit(commit, standing)) newestAt = standing.revision;
+      const wasSkipped = standing.revision > (newestAt ?? Infinity) && !isNewestCommit(commit, standing);
+      facts.seen ||= wasSkipped || hasCommit(commit, standing);
       if (!facts.seen && !readHistory && Date.now() - startedAt > REPUSH_MS)
         [facts.seen, readHistory] = [await wasDeployed(offshoot, name, commit), true];
     }
