@@ -203,7 +203,12 @@ async function writeIntent(
         old && !renews
           ? old.expiresAt
           : renewedExpiry({ ttl, expiresAt: old?.ttl === ttl ? old.expiresAt : null }, Date.parse(now)),
-      rollout: { startedAt: now, policy: policyOf(request, target), tracked: old?.rollout.tracked ?? [], checks: draft.checks },
+      rollout: {
+        startedAt: now,
+        policy: policyOf(request, target),
+        tracked: old?.rollout.tracked ?? [],
+        checks: draft.checks,
+      },
       tests: testsRecordOf(context, draft),
       failure: [],
       outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),
