@@ -1,10 +1,10 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { groupKind, labelOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, textAt } from "@/lib/kube/path";
+import { HTTP_ROUTE, INGRESS } from "@/lib/kube/routes";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { RolloutChecks } from "@/lib/rollout/checks";
 import { inParallel } from "@/lib/stack/concurrency";
-import { GATEWAY } from "@/lib/stack/confine/host-claims";
 import { bareRef } from "@/lib/stack/stack";
 
 type Objection = Pick<Problem, "message" | "fix" | "evidence">;
@@ -34,8 +34,8 @@ function ofHttpRoute(route: KubeObject): Objection | undefined {
 }
 
 const objections: Record<string, (route: KubeObject) => Objection | undefined> = {
-  "Ingress.networking.k8s.io": ofIngress,
-  [`HTTPRoute.${GATEWAY}`]: ofHttpRoute,
+  [INGRESS]: ofIngress,
+  [HTTP_ROUTE]: ofHttpRoute,
 };
 
 /** The routes to the address that no controller has accepted. One that cannot be read is not named. */

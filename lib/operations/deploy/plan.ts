@@ -154,7 +154,7 @@ export async function draftDeploy(
     allow,
     images: imagesOf(target, rendered),
     confinement: bounds.manifests,
-    gate: gateRulesOf(context, target, looksOnly),
+    gate: gateRulesOf(context, target, looksOnly || tests),
     running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
     movingTags: branchTags(target, rendered),
     resolveImages: imageResolver(context, occasion),

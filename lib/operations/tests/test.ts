@@ -1,4 +1,5 @@
-import { keyOf } from "@/lib/kube/object";
+import { keyOf, labelOf } from "@/lib/kube/object";
+import { isTestHook } from "@/lib/manifests/hooks";
 import { problemsOf, refuse, toOffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/names";
 import type { Result } from "@/lib/model/request";
@@ -25,7 +26,12 @@ async function draftTests(context: Context, record: EnvironmentRecord): Promise<
   const planning = { ...context, served: context.served || tests?.confined === true };
   const draft = await draftDeploy(planning, { name, revision }, { note: () => undefined }, { tests: true });
   const hooks = hooksInOrder(draft.decisions, "sync");
-  refuseUnlessClear({ ...draft.plan, changes: [] }, undefined);
+  // What is deployed stays as it is, so its blockers, such as those of a narrower `allow`, do not count.
+  const objects = draft.rendered.manifests.map(({ object }) => object);
+  const deployed = new Set(objects.map(labelOf));
+  for (const hook of objects.filter(isTestHook)) deployed.delete(labelOf(hook));
+  const blockers = draft.plan.blockers.filter(({ object = "" }) => !deployed.has(object));
+  refuseUnlessClear({ ...draft.plan, changes: [], warnings: [], blockers }, undefined);
   const foreign = hooks.find(({ entry, action }) => !entry || entry.patch || action === "adopt");
   if (foreign) {
     const message = `The test hook ${objectLabel(foreign.ref)} has the name of an object that is not ${name}'s.`;

@@ -17,7 +17,7 @@ it.concurrent(
     launch.child.kill("SIGKILL");
     expect((await me.json(0, ["list"])).items).toMatchObject([{ status: "deploying" }]);
     app.answer = answering(200, "ok");
-    expect((await me.run(0, ["status", me.name])).stdout).toMatch(/Ready[^]*✓ \/healthz answers 200/);
+    expect((await me.run(0, ["status", me.name])).stdout).toMatch(/✓ ready[^]*✓ \/healthz answers 200/);
     expect(new Set(app.asked)).toEqual(new Set([`/${me.name}/healthz`]));
 
     await me.run(0, ["sleep", me.name]);

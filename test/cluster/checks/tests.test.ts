@@ -3,8 +3,9 @@ import { eventually, kubectl } from "@/test/support/kubectl";
 import { annotated, configMap, job, object, pod } from "@/test/support/objects";
 import { shopUser } from "./app";
 
-const hook = (target: object, weight: number, policy?: string) =>
+const hook = (target: any, weight: number, policy?: string) =>
   annotated(target, {
+    ...target.metadata.annotations,
     "helm.sh/hook": "test",
     "helm.sh/hook-weight": `${weight}`,
     ...(policy && { "helm.sh/hook-delete-policy": policy }),
