@@ -1,0 +1,71 @@
+import { sha256 } from "@/lib/access/tokens";
+import type { LiveIndex } from "@/lib/live/live-index";
+import type { RecordHead } from "@/lib/store/record";
+import { unambiguousPath, type AppAddress } from "./request";
+
+/** What may be behind an address. */
+export interface GateSite {
+  /** Several where routes overlap. The gate cannot tell which of them gets the request, so all have to admit it. */
+  environments: RecordHead[];
+  /** Set if there is just one. */
+  only: RecordHead | undefined;
+  /** What a pass has to be made out to. */
+  audience: string;
+  /** The address, over HTTPS if the environment's own is: a load balancer that ends TLS hides that from the controller. */
+  address: AppAddress;
+}
+
+/** Whether one of the environment's routes has this host, by name or by a wildcard. */
+export function hasHost({ routes }: RecordHead, host: string): boolean {
+  return routes?.hosts.some((own) => own === host || (own.startsWith("*.") && host.endsWith(own.slice(1)))) ?? false;
+}
+
+/** A host, and each wildcard that could stand for it. */
+function patternsOf(host: string): string[] {
+  const labels = host.split(".");
+  return labels.map((_, index) => (index === 0 ? host : `*.${labels.slice(index).join(".")}`));
+}
+
+/** Some controllers ignore case, and most compare characters and not whole segments. */
+function mayRoute({ routes }: RecordHead, patterns: string[], path: string): boolean {
+  const prefixes = patterns.flatMap((host) => (routes?.hosts.includes(host) ? (routes.paths?.[host] ?? "/") : []));
+  return prefixes.some((prefix) => path.toLowerCase().startsWith(prefix.toLowerCase()));
+}
+
+/** Finds the environments behind an address, from memory. */
+export class GateSites {
+  private readonly byHost = new Map<string, Set<string>>();
+  private readonly hosts = new Map<string, string[]>();
+
+  constructor(private readonly index: Pick<LiveIndex, "heads" | "view" | "onChange">) {
+    for (const { name } of index.heads()) this.update(name);
+    index.onChange((name) => this.update(name));
+  }
+
+  /** `gone` if the host was that of an environment that has been torn down. */
+  find(address: AppAddress): GateSite | "gone" | "unknown" {
+    const patterns = patternsOf(address.host);
+    const names = new Set(patterns.flatMap((pattern) => [...(this.byHost.get(pattern) ?? [])]));
+    const known = [...names].flatMap((name) => this.index.view(name)?.head ?? []);
+    const standing = known.filter(({ intent }) => intent !== "deleted");
+    if (standing.length === 0) return known.length > 0 ? "gone" : "unknown";
+
+    const path = standing.length > 1 ? unambiguousPath(address.target) : undefined;
+    const routed = path === undefined ? [] : standing.filter((head) => mayRoute(head, patterns, path));
+    const environments = routed.length > 0 ? routed : standing;
+    const only = environments.length === 1 ? environments[0] : undefined;
+    const audience = only?.id ?? sha256(String(environments.map(({ id }) => id).sort()));
+    const secure = address.secure || environments.some(({ url }) => url?.startsWith("https:"));
+    return { environments, only, audience, address: { secure, host: address.host, port: address.port, target: address.target } };
+  }
+
+  private update(name: string): void {
+    for (const host of this.hosts.get(name) ?? []) {
+      if (this.byHost.get(host)?.delete(name) && this.byHost.get(host)?.size === 0) this.byHost.delete(host);
+    }
+    const hosts = this.index.view(name)?.head.routes?.hosts;
+    for (const host of hosts ?? []) this.byHost.set(host, (this.byHost.get(host) ?? new Set<string>()).add(name));
+    if (hosts) this.hosts.set(name, hosts);
+    else this.hosts.delete(name);
+  }
+}
