@@ -53,8 +53,12 @@ async function ByProvider(props: { provider: Provider; page: string; failed: boo
   const { provider, page, failed } = props;
   const { type, name } = provider;
   const reachable = await provider.endpoints().then(Boolean, () => false);
+  // Somebody whom the gate has sent here may never have heard of Offshoot.
+  const words = page.startsWith("/enter?")
+    ? { ...titles, heading: "Sign in to open this site", lead: undefined }
+    : { ...titles, lead: "Review environments for your team's branches." };
   return (
-    <Gate {...titles} lead="Review environments for your team's branches.">
+    <Gate {...words}>
       {!reachable ? (
         <Failure cause={`Offshoot cannot reach ${name}.`}>
           Try again in a moment. If it stays so, the server&apos;s log tells an admin why.

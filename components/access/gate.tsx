@@ -17,7 +17,7 @@ export function Gate({ title, heading, lead, children }: Props): ReactNode {
       <Logo className="size-10" />
       <div>
         <h1 className="text-xl font-semibold tracking-tight">{heading}</h1>
-        <p className="mt-1.5 text-muted wrap-anywhere">{lead}</p>
+        {lead && <p className="mt-1.5 text-muted wrap-anywhere">{lead}</p>}
       </div>
       {children}
     </main>

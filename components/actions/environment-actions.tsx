@@ -1,7 +1,7 @@
 "use client";
 import { useRunTests } from "./use-run-tests";
 import { useQueryClient } from "@tanstack/react-query";
-import { Bug, Ellipsis, Eraser, FileDiff, Link2, RotateCw, ScrollText, Trash2 } from "lucide-react";
+import { Bug, Ellipsis, Eraser, FileDiff, Link2, RotateCw, ScrollText, Share2, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useDenial, useTeardownRefusal } from "@/components/access/use-rights";
@@ -29,6 +29,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const noTeardown = useTeardownRefusal(environment);
   const noReset = useDeployRefusal(environment, "reset");
   const noLogs = useDenial("logs", environment);
+  const noShare = useDenial("share", environment);
   const refusal = useDeployRefusal(environment);
   const { run } = useQuickAction();
   const lifetime = useLifetimeActions(environment);
@@ -36,6 +37,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const tests = useRunTests(environment);
   const [, confirmReset] = useDialogTarget("reset");
   const [, confirmTeardown] = useDialogTarget("teardown");
+  const [, openShare] = useDialogTarget("share");
   if (!environment || environment.status === "deleted") return [];
 
   const { name } = environment;
@@ -67,6 +69,9 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
       run: () => router.push(environmentAddress(name, { tab: "logs" })),
     },
     ...(environment.url ? [{ label: "Copy link", icon: Link2, run: copyLink }] : []),
+    ...(environment.url && environment.access === "team"
+      ? [{ label: "Share…", icon: Share2, refusal: noShare, run: () => openShare(name) }]
+      : []),
     { label: "Copy for a bug report", icon: Bug, run: copyReport },
     { label: "Reset…", icon: Eraser, danger: true, refusal: noReset, run: () => confirmReset(name) },
     teardown,

@@ -71,6 +71,11 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
                     {label}
                   </Tag>
                 ))}
+          {item.openedAt && (
+            <span className="ml-1">
+              Last opened <RelativeTime time={item.openedAt} />
+            </span>
+          )}
         </div>
         {detail && (
           <p className="leading-5 text-muted wrap-anywhere">

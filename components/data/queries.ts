@@ -81,6 +81,9 @@ export const queries = {
   history: (from: Offshoot, name: string) =>
     queryOptions({ queryKey: ["environment", name, "history"], queryFn: () => from.history(name) }),
 
+  shares: (from: Offshoot, name: string) =>
+    queryOptions({ queryKey: ["shares", name], queryFn: () => from.shares(name), staleTime: 0, refetchInterval: 10_000 }),
+
   drift: (from: Offshoot, name: string) =>
     queryOptions({ queryKey: ["environment", name, "drift"], queryFn: () => from.drift(name), staleTime: 0 }),
 };

@@ -52,7 +52,7 @@ export const Row = memo(function Row({
   onLabel,
 }: Props): ReactNode {
   const { name, branch, project, status, cause, labels, owner, commitMessage, deployedAt } = environment;
-  const { request, ownName, managed, namespace, createdAt } = environment;
+  const { request, ownName, managed, namespace, createdAt, openedAt } = environment;
   const title = useFullTitle()(environment);
   const gone = status === "deleting" || status === "deleted";
   return (
@@ -90,6 +90,11 @@ export const Row = memo(function Row({
       >
         <div className="flex h-6 items-center">
           <StatusLabel status={status} />
+          {openedAt && (
+            <span className="ml-2 truncate text-xs text-muted">
+              Opened <RelativeTime time={openedAt} />
+            </span>
+          )}
         </div>
         <p
           title={cause ?? undefined}

@@ -6,7 +6,7 @@ import type { Rights } from "@/lib/model/rights";
 import type { Actor, Clock } from "@/lib/model/service";
 import type { SignInConfig } from "@/lib/config/access";
 import type { Projects } from "@/lib/config/projects";
-import type { StoredToken } from "@/lib/store/access";
+import type { StoredAccess, StoredToken } from "@/lib/store/access";
 import type { Ledger } from "./ledger";
 import { rightsOf, Session } from "./person";
 import { Throttle, tooManyFailures } from "./throttle";
@@ -76,8 +76,8 @@ export class Credentials {
     return this.linkToken !== undefined && same(token, this.linkToken) ? this.starter : undefined;
   }
 
-  /** Somebody without any role is a caller too, so that they can be told so. */
-  async bySession(content: unknown): Promise<Caller | undefined> {
+  /** Somebody without any role is a caller too, so that they can be told so. `signedOut` spares it a read. */
+  async bySession(content: unknown, signedOut?: StoredAccess["signedOut"]): Promise<Caller | undefined> {
     const { signIn, projects, ledger, clock } = this.trust;
     if (!signIn) {
       const name = Session.pick({ name: true }).safeParse(content).data?.name;
@@ -86,7 +86,7 @@ export class Credentials {
     const session = Session.safeParse(content).data;
     if (!session || session.until <= clock.now()) return undefined;
     // The admin must be able to sign in and read why it cannot be read.
-    const ended = (await ledger.current(RECHECK_MS).catch(() => undefined))?.signedOut ?? [];
+    const ended = signedOut ?? (await ledger.current(RECHECK_MS).catch(() => undefined))?.signedOut ?? [];
     if (ended.some((each) => each.session === session.session)) return undefined;
     return callerWith(rightsOf(session, signIn, projects.settings));
   }

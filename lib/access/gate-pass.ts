@@ -16,7 +16,14 @@ export type PassHolder = z.infer<typeof Holder>;
 
 /** `audience` is the id of the one environment that it is good for. Times are milliseconds since the epoch. */
 const Scope = z.object({ audience: z.string(), until: z.number() });
-const CookiePass = Scope.extend({ use: z.literal("cookie"), host: z.string(), holder: Holder, since: z.number() });
+const CookiePass = Scope.extend({
+  use: z.literal("cookie"),
+  host: z.string(),
+  holder: Holder,
+  since: z.number(),
+  /** A digest of the environment's hosts, once the browser has been sent to get a cookie at each. */
+  siblings: z.string().optional(),
+});
 export type CookiePass = z.infer<typeof CookiePass>;
 
 const GatePass = z.discriminatedUnion("use", [

@@ -7,6 +7,7 @@ import { addCancel, addDeploy, addPlan, addRedeploy, addReset } from "./commands
 import { addCleanup, addExtend, addHold, addRelease } from "./commands/expiry";
 import { addBranches, addList, addStatus, addStale } from "./commands/list";
 import { addDemo, addServe, addDoctor, addInit, addSchema } from "./commands/setup";
+import { addShare } from "./commands/share";
 import { addSleep, addWake } from "./commands/sleep";
 import { addTeardown } from "./commands/teardown";
 import { addTest } from "./commands/test";
@@ -21,7 +22,7 @@ import { type Invocation, interruptedError, usageError } from "./invocation";
 const groups = {
   "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addCancel, addTeardown],
   "Check them:": [addWait, addTest],
-  "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addStale, addCleanup],
+  "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addShare, addStale, addCleanup],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
   "Run the dashboard:": [addDemo, addServe],
   "Set it up:": [addInit, addDoctor, addSchema, addToken],

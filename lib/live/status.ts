@@ -150,6 +150,7 @@ export function stateOf(observed: Observation): EnvironmentState {
     revision: head.revision,
     createdAt: head.createdAt,
     deployedAt: head.deployedAt,
+    openedAt: head.opened?.at,
     expiresAt: head.expiresAt,
     removesAt: head.grace && head.grace.of === head.expiresAt ? head.grace.until : undefined,
     hold: head.hold,

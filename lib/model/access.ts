@@ -23,6 +23,7 @@ const permissions = {
   test: { own: "developer", any: "developer", words: "run tests" },
   wake: { own: "developer", any: "developer", words: "wake an environment" },
   keep: { own: "developer", any: "developer", words: "extend or hold an environment" },
+  share: { own: "developer", any: "developer", words: "share an environment" },
   change: { own: "developer", any: "operator", words: "change what it runs, or its settings" },
   replace: { own: "developer", any: "operator", words: "replace or adopt its objects" },
   rollback: { own: "developer", any: "operator", words: "roll it back" },

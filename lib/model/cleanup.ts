@@ -43,6 +43,7 @@ export const QueueItem = Environment.pick({
   labels: true,
   owner: true,
   deployedAt: true,
+  openedAt: true,
 }).extend({
   origin: Origin,
   /** Empty if it is not stale. */

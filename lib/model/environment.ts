@@ -51,6 +51,8 @@ export const Environment = z.object({
   revision: z.number().int(),
   createdAt: z.string(),
   deployedAt: z.string(),
+  /** The last request that the gate admitted. It is up to a minute behind. */
+  openedAt: z.string().optional(),
   expiresAt: z.string().nullable(),
   /** It has expired, and sleeps until then because it has volumes. */
   removesAt: z.string().optional(),

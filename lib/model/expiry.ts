@@ -9,6 +9,11 @@ import { Problem } from "./problem";
 /** The reason that expiry gives for what it does. */
 export const EXPIRED = "Expired";
 
+/** The gate stores an environment's use at most this often. */
+export const OPENED_WRITE_MS = 60_000;
+/** For this long after such a write there may be use that is not stored yet, so it neither expires nor counts as idle. */
+export const OPENED_GRACE_MS = OPENED_WRITE_MS + 15_000;
+
 export const ExtendRequest = ConditionalRequest.extend({
   by: Duration.optional().describe("Added to the time that is left. Without it, the whole lifetime starts again"),
 });

@@ -157,6 +157,29 @@ export const methodRoutes = {
     response: { description: "The restart has begun" },
   },
 
+  shares: {
+    method: "GET",
+    path: "/environments/{name}/shares",
+    summary: "The guests' links and tokens that still work",
+    permission: ["share", "environment"],
+    response: { json: "ShareList", description: "Newest first, without their secrets" },
+  },
+  createShare: {
+    method: "POST",
+    path: "/environments/{name}/shares",
+    summary: "Make a link and a token that the gate admits to this environment for a time",
+    permission: ["share", "environment"],
+    body: "ShareRequest",
+    response: { json: "NewShare", description: "The share, with the link and the token that are never shown again" },
+  },
+  revokeShare: {
+    method: "DELETE",
+    path: "/environments/{name}/shares/{id}",
+    summary: "Revoke a share",
+    permission: ["share", "environment"],
+    response: { description: "Its link, its token and its cookies no longer work" },
+  },
+
   visit: {
     method: "POST",
     path: "/environments/{name}/visit",

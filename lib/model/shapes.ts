@@ -24,6 +24,7 @@ export * from "./request";
 export * from "./rights";
 export * from "./run-event";
 export * from "./setup";
+export * from "./share";
 export * from "./sleep";
 export * from "./stream";
 export * from "./token";

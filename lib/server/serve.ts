@@ -9,6 +9,7 @@ import { leasesReleased } from "@/lib/store/with-lease";
 import { publicAddress } from "@/lib/controllers/branches/addresses";
 import { startControllers } from "@/lib/controllers/manager";
 import { answer } from "./api/answer";
+import { withGate } from "./gate/gate";
 import { withApi } from "./http/api";
 import { findDashboard, startDashboard } from "./http/dashboard";
 import { openAuthentication } from "./http/authentication";
@@ -102,13 +103,14 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const dashboard = await startDashboard(location, server, port);
     const api = { auth, credentials, offshootFor, receive, log, lifetime };
     const rest = withProbes(installation.index, withMetrics(metrics, credentials, dashboard.handle));
-    handle = withApi((request) => answer(api, request), rest);
+    const origin = site.origin ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+    const gate = { installation, auth, credentials, key: await opened.store.key(), origin, log, lifetime };
+    handle = withGate(gate, withApi((request) => answer(api, request), rest));
     closeDashboard = dashboard.close;
     logStrayErrors(log);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");
 
     let stopped: Promise<void> | undefined;
-    const origin = site.origin ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
     return {
       address: site.signIn ? `${origin}/` : `${origin}/?token=${credentials.linkToken}`,
       callback: site.signIn && `${origin}/api/auth/callback/${site.signIn.type}`,

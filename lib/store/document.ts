@@ -174,7 +174,7 @@ export class Documents<Value> {
 /** The only document of its kind. It reads as `empty` until it is first written. */
 export class SingleDocument<Value> {
   constructor(
-    private readonly documents: Documents<Value>,
+    readonly documents: Documents<Value>,
     private readonly empty: Value,
   ) {}
 

@@ -8,6 +8,7 @@ import { Hold, Pin } from "@/lib/model/hold";
 import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
 import { DeployOptions } from "@/lib/model/request";
+import { Share } from "@/lib/model/share";
 import { Asleep } from "@/lib/model/sleep";
 import { RolloutChecks } from "@/lib/rollout/checks";
 import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
@@ -30,6 +31,9 @@ export type Resumption = z.infer<typeof Resumption>;
 /** The hosts of an environment's Ingresses and HTTPRoutes, and whether every way in to it asks the gate. */
 const Routes = z.object({ hosts: z.array(z.string()), gated: z.boolean() });
 export type Routes = z.infer<typeof Routes>;
+
+const StoredShare = Share.extend({ sha256: z.string() });
+export type StoredShare = z.infer<typeof StoredShare>;
 
 /** A record without its inventory: all that the live index holds of it. */
 export const RecordHead = z.object({
@@ -80,6 +84,10 @@ export const RecordHead = z.object({
   sleep: Asleep.extend({ failure: z.array(Problem), warnings: z.array(Problem).optional() }).optional(),
   /** When it was last woken, or opened through its link. */
   usedAt: z.string().optional(),
+  /** The last request that the gate admitted, and when that was stored. */
+  opened: z.object({ at: z.string(), writtenAt: z.string() }).optional(),
+  /** What guests may open it with. Newest first. */
+  shares: z.array(StoredShare).optional(),
   /** The copies that it has a share in. Like the inventory, this grows before an apply and shrinks after it. */
   copies: z.array(Copy).optional(),
 

@@ -20,6 +20,7 @@ import { acquireLease, LEASE, leaseRef, looksHeld, type Lock } from "./lease";
 import { RECORD, type EnvironmentRecord, type RecordHead } from "./record";
 import { decodeRevision, encodeRevision, readChunks, revisionOf, rewritten, type Revision } from "./revision";
 import { mayHaveSecrets, secretValuesOf } from "./secret-parameters";
+import { SPENT_CODES, type SpentCodes } from "./spent-codes";
 import { UNMANAGED_TEARDOWN, type UnmanagedTeardown } from "./unmanaged-teardown";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
@@ -45,6 +46,10 @@ export class Store {
 
   get brake(): SingleDocument<BrakeState> {
     return new SingleDocument(new Documents(this.cluster, this.namespace, BRAKE), { stops: {} });
+  }
+
+  get spentCodes(): SingleDocument<SpentCodes> {
+    return new SingleDocument(new Documents(this.cluster, this.namespace, SPENT_CODES), []);
   }
 
   get branchNotes(): Documents<BranchNote> {

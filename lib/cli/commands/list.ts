@@ -95,22 +95,23 @@ export function addBranches(program: Command, invocation: Invocation): void {
 
 type Flags = Pick<QueueQuery, "olderThan" | "project" | "reason" | "origin"> & { selector?: string[] };
 
-const headings = ["NAME", "ORIGIN", "OWNER", "DEPLOYED", "CPU", "MEMORY", "STORAGE", "WHY"];
+const headings = ["NAME", "ORIGIN", "OWNER", "DEPLOYED", "OPENED", "CPU", "MEMORY", "STORAGE", "WHY"];
 
 function printQueue({ items, totals: { stale, all } }: Queue, style: Style): string[] {
   if (items.length === 0) return [`Nothing is stale, of ${count(all.environments, "environment")}.`];
-  const rows = items.map(({ name, origin, owner, deployedAt, requested, reasons }) => [
+  const rows = items.map(({ name, origin, owner, deployedAt, openedAt, requested, reasons }) => [
     name,
     origin,
     owner,
     relativeTime(deployedAt),
+    openedAt ? relativeTime(openedAt) : "",
     ...(["cpu", "memory", "storage"] as const).map((of) => (requested[of] ? formatResource(of, requested[of]) : "")),
     reasons.map(({ code, label, detail }) => (code === "stuck" && detail ? `${label}: ${detail}` : label)).join(", "),
   ]);
   const requests = enumerate(describeResources(stale));
   const share = `Stale: ${stale.environments} of ${count(all.environments, "environment")}`;
   return blocks(
-    headedTable(headings, rows, style, { dispensable: ["ORIGIN", "CPU", "MEMORY", "STORAGE", "OWNER", "DEPLOYED"] }),
+    headedTable(headings, rows, style, { dispensable: ["ORIGIN", "CPU", "MEMORY", "STORAGE", "OWNER", "DEPLOYED", "OPENED"] }),
     [
       `${share}${requests && `, with requests for ${requests}`}.`,
       style.dim("To see what would go: offshoot teardown --stale --dry-run"),

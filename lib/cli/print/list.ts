@@ -42,7 +42,7 @@ function expiresCell(item: Environment): string {
 }
 
 /** The columns that a narrow terminal does without. */
-const firstToGo = ["OWNER", "DEPLOYED", "EXPIRES", "COMMIT", "BRANCH"];
+const firstToGo = ["OWNER", "OPENED", "DEPLOYED", "EXPIRES", "COMMIT", "BRANCH"];
 
 /** On a terminal a cause goes under its row. Elsewhere each environment is one line, for grep and awk. */
 export function printEnvironments(items: Environment[], style: Style, wide: boolean): string[] {
@@ -56,6 +56,7 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
     commitCell(item) + (isBehind(item) ? style.yellow(" (behind)") : ""),
     item.owner,
     relativeTime(item.deployedAt),
+    item.openedAt ? relativeTime(item.openedAt) : "",
     expiresCell(item),
     all ? pairs(item.labels, ",") : "",
     all ? ((item.managed ? linkOf(item.name, item.url) : item.url) ?? "") : "",
@@ -69,6 +70,7 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
     "COMMIT",
     "OWNER",
     "DEPLOYED",
+    "OPENED",
     "EXPIRES",
     "LABELS",
     "URL",

@@ -70,6 +70,7 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
     ["Requests", detail.requested && describeResources(detail.requested).join(", ")],
     ["Last change", last && `${last.type} by ${last.actor}, ${relativeTime(last.startedAt)}: ${last.outcome}`],
     ["Tests", detail.tests === "idle" ? `not run: offshoot test ${detail.name}` : detail.tests],
+    ["Last opened", detail.openedAt && relativeTime(detail.openedAt)],
     ["Asleep", detail.sleep && `${describeSleep(detail.sleep)}, ${relativeTime(detail.sleep.since)}`],
     ["Owner", detail.owner],
     ...lifetimeFacts(detail),

@@ -1,6 +1,6 @@
 import { writingOperation } from "@/lib/live/status";
 import { parseDuration } from "@/lib/model/duration";
-import { isExpired, lastUse } from "@/lib/model/expiry";
+import { isExpired, lastUse, OPENED_GRACE_MS } from "@/lib/model/expiry";
 import { heldUntil } from "@/lib/model/held";
 import { lastTime } from "@/lib/config/schedule";
 import type { SleepConfig } from "@/lib/config/sleep";
@@ -34,7 +34,9 @@ export const sleepOnSchedule: Rule = (observed, { timetable }, now) => {
 export const sleepWhenUnused: Rule = (observed, { timetable }, now) => {
   const { after } = timetable ?? {};
   if (after === undefined || observed.head.intent !== "running") return undefined;
-  const at = lastUse(observed.head) + parseDuration(after);
+  const { opened } = observed.head;
+  const earliest = opened ? Date.parse(opened.writtenAt) + OPENED_GRACE_MS : 0;
+  const at = Math.max(lastUse(observed.head) + parseDuration(after), earliest);
   return whenIdle(observed, { type: "sleep", cause: "unused", reason: `Not used for ${after}`, at }, now);
 };
 

@@ -37,6 +37,7 @@ function tombstone(record: EnvironmentRecord, now: number): EnvironmentRecord {
     outcomes: {},
     inventory: [],
     copies: undefined,
+    shares: undefined,
     resumption: undefined,
     rollout: { ...record.rollout, tracked: [] },
     operations: record.operations.slice(0, 1).map((operation) => completed(operation, now)),

@@ -79,6 +79,7 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
       labels,
       owner,
       deployedAt,
+      openedAt: candidate.row.openedAt,
       origin: candidate.origin,
       reasons,
       ...(candidate.unmatched && { unmatched: true }),

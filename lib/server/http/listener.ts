@@ -5,6 +5,7 @@ import { OffshootError } from "@/lib/model/error";
 import { goPageOf } from "@/lib/model/go";
 import { errorDocument, errorHeaders } from "@/lib/server/api/error-document";
 import { isPublicDelivery } from "@/lib/server/api/webhook";
+import { GATE_PATH } from "@/lib/server/gate/request";
 import { ADDRESS_HEADER, LINK_HEADER } from "@/lib/server/runtime";
 import type { Site } from "@/lib/service/site";
 import { dropWhenStalled } from "./stalled";
@@ -65,6 +66,8 @@ export function createListener(log: Logger, { origin, proxies }: Site, handle: H
   const own = origin === undefined ? undefined : new URL(origin);
   return createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
     const { method = "GET", headers } = request;
+    // The gate speaks for an application's host, so none of the dashboard's checks and headers apply.
+    if (GATE_PATH.test(request.url ?? "")) return handle(request, response).catch((error) => refuse(response, error));
     // The query is never logged: a sign-in link's holds its token.
     const [path = ""] = (request.url ?? "").split("?");
     const start = performance.now();

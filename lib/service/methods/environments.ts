@@ -7,6 +7,7 @@ import { actorMay, requireOnEnvironment, EVERYWHERE } from "@/lib/operations/per
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { restart } from "@/lib/operations/restart";
 import { cancelOperation } from "@/lib/operations/runner/cancel";
+import { createShare, listShares, revokeShare } from "@/lib/operations/shares";
 import { status } from "@/lib/queries/status";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { isBranchDeleted } from "@/lib/queries/branch-deleted";
@@ -82,4 +83,7 @@ export const environmentMethods = {
     isManaged(name) ? planTeardown(context, name) : (await planUnmanagedTeardown(context, name)).plan,
   cancel: cancelOperation,
   restart,
+  shares: listShares,
+  createShare,
+  revokeShare,
 } satisfies Partial<Methods>;
