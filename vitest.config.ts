@@ -23,6 +23,7 @@ const slow = [
   "confinement/clauses",
   "engine/model",
   "expiry/*",
+  "gate/*",
   "images/*",
   "install/{chart,doctor}",
   "live/connection",

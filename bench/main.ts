@@ -7,6 +7,7 @@ import { locate } from "@/lib/programs/locate";
 import { outputOf } from "@/lib/programs/run";
 import { startSandbox } from "@/lib/sandbox/sandbox";
 import { benchDeploys } from "./deploys";
+import { benchGate } from "./gate";
 import { loadManifests } from "./manifests";
 import type { Rig } from "./rig";
 import { benchScale } from "./scale";
@@ -45,8 +46,10 @@ async function bench(part: string, options: Options): Promise<void> {
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void end().then(() => process.exit(130)));
   try {
     console.log(await describeMachine(rig));
-    if (part !== "scale") await benchDeploys(rig, objects, options.rounds, options.times);
-    if (part !== "deploys") await benchScale(rig, options.environments, options.cycles);
+    const wants = (name: string): boolean => part === name || part === "all";
+    if (wants("deploys")) await benchDeploys(rig, objects, options.rounds, options.times);
+    if (wants("gate")) await benchGate(rig);
+    if (wants("scale")) await benchScale(rig, options.environments, options.cycles);
   } finally {
     rig.cluster.transport.close();
     await end();
@@ -55,7 +58,7 @@ async function bench(part: string, options: Options): Promise<void> {
 
 await new Command("npm run bench --")
   .description("Measures Offshoot on a sandbox cluster of its own. docs/performance.md explains each figure.")
-  .addArgument(new Argument("[part]", "what to measure").choices(["deploys", "scale", "all"]).default("deploys"))
+  .addArgument(new Argument("[part]", "what to measure").choices(["deploys", "gate", "scale", "all"]).default("deploys"))
   .option("--manifests <file>", "deploys: a YAML file to use, in the place of 36 generated objects")
   .option("--rounds <n>", "deploys: how many changes each median is taken over", positive, 15)
   .option("--times <n>", "deploys: measure again with this many times the objects; 1 does not", positive, 10)

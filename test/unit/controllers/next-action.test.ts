@@ -53,6 +53,12 @@ test.each<[string, Fixture, string, number]>([
   ],
   ["a last sleep that did not begin", { record: { ...expires(-1), grace: { of: at(-1), until: at(23) } } }, "sleep", 0],
   ["sleep when it is unused, before a later end", { record: expires(60), rules: idleFor4h }, "sleep", 3],
+  [
+    "no sleep while there may be use that the gate has yet to store",
+    { record: { opened: { at: at(-0.01), writtenAt: at(0) } }, rules: { timetable: { ...idleFor4h.timetable, after: "1s" } } },
+    "sleep",
+    75 / 3600,
+  ],
   ["sleep after a hold", { record: heldFor(6), rules: idleFor4h }, "sleep", 6],
   ["nothing for a pin", { record: { ...expires(-5), pin }, rules: idleFor4h }, "none", Infinity],
   ["no sleep during a rollout", { status: "deploying", rules: night }, "none", Infinity],
