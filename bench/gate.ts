@@ -12,6 +12,7 @@ import { startCountingProxy } from "./counting-proxy";
 import { percentile, printTable } from "./figures";
 import { toYaml } from "./manifests";
 import type { Rig } from "./rig";
+import { CLI } from "./server";
 
 const ENVIRONMENTS = 100;
 const RATE = 5000;
@@ -87,6 +88,7 @@ export async function benchGate(rig: Rig): Promise<void> {
     accounts: { tester: { email: "tester@example.com", groups: ["qa"] } },
     settings: () => ({ gate: TRAEFIK_GATE, roles: { viewer: { groups: ["qa"] } }, projects: { gate } }),
     env: { KUBECONFIG: proxy.kubeconfig, OFFSHOOT_NAMESPACE: "bench-gate" },
+    command: [process.execPath, CLI],
   });
   try {
     const requests = await prepareRequests(team);

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { expect, it } from "vitest";
 import { outputOf } from "@/lib/programs/run";
+import { checkScreen } from "@/test/browser/check-screen";
 import { cli } from "@/test/support/demo";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
-import { checkLabScreen, openPage } from "./support/browser";
+import { openPage } from "./support/browser";
 import { gatedApp } from "./support/gated-app";
 import { gitea, giteaRepository, giteaUser } from "./support/gitea";
 import { GITEA, LAB, LAB_PASSWORD } from "./support/lab";
@@ -87,7 +88,7 @@ it("the gate admits the team and its guests to the app, wakes it for them, and s
   const exact = `${url}/cart?item=a%2Fb#total`;
   await member.goto(exact);
   await says(member, "Sign in to open this site");
-  await checkLabScreen(member, "gate-sign-in");
+  await checkScreen(member, "gate-sign-in");
   await signIn(member, developer);
   await says(member, "app GET /cart?item=a%2Fb");
   expect(member.url()).toBe(exact);
@@ -103,16 +104,16 @@ it("the gate admits the team and its guests to the app, wakes it for them, and s
   await guest.goto(url);
   await signIn(guest, outsider);
   await says(guest, "Your account has no access to this site.");
-  await checkLabScreen(guest, "gate-no-access");
+  await checkScreen(guest, "gate-no-access");
   await guest.context().clearCookies();
 
   // The page's link lets a guest into this one environment, at both of its hosts.
   await member.goto(`${server.url}/cleanup?show=all`);
   await member.getByText("Last opened").first().waitFor();
-  await checkLabScreen(member, "opened-cleanup");
+  await checkScreen(member, "opened-cleanup");
   await member.goto(server.url);
   await member.getByText("Opened").first().waitFor();
-  await checkLabScreen(member, "opened-list");
+  await checkScreen(member, "opened-list");
   await member.goto(`${server.url}/environments/${shop}`);
   await says(member, "· Opened");
   await member.getByRole("button", { name: /^More actions/ }).click();
@@ -120,7 +121,7 @@ it("the gate admits the team and its guests to the app, wakes it for them, and s
   await member.getByLabel("Who it is for").fill("Customer demo");
   await member.getByRole("button", { name: "Make link" }).click();
   const link = await member.getByLabel("Link for a guest").innerText();
-  await checkLabScreen(member, "share-made");
+  await checkScreen(member, "share-made");
   await member.getByRole("button", { name: "Done" }).click();
   await guest.goto(link);
   await says(guest, "app GET /");
@@ -148,12 +149,12 @@ it("the gate admits the team and its guests to the app, wakes it for them, and s
   // Revoking ends a guest's access, and signing out a member's.
   await member.goto(`${server.url}/environments/${shop}?share=${shop}`);
   await says(member, "Shared now");
-  await checkLabScreen(member, "share");
+  await checkScreen(member, "share");
   await member.getByRole("button", { name: "Revoke Customer demo" }).click();
   await says(member, "no longer work");
   await guest.goto(url);
   await says(guest, "This link has expired or was withdrawn");
-  await checkLabScreen(guest, "gate-share-ended");
+  await checkScreen(guest, "gate-share-ended");
   expect((await offshoot("share", shop, "--list")).items).toMatchObject([{ id }]);
   await offshoot("share", shop, "--revoke", id);
   expect((await fetch(url, { headers })).status).toBe(401);
@@ -165,7 +166,7 @@ it("the gate admits the team and its guests to the app, wakes it for them, and s
   const [, { url: brokenUrl }] = await Promise.all([deploy(shop, "broken"), deploy(broken, "broken")]);
   await guest.goto(again);
   await says(guest, "last update failed");
-  await checkLabScreen(guest, "gate-degraded");
+  await checkScreen(guest, "gate-degraded");
   await guest.getByRole("button", { name: "Open it anyway" }).click();
   await says(guest, "app GET /");
   await guest.goto((await offshoot("share", broken)).link);

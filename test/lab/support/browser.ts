@@ -2,7 +2,6 @@ import { createHash, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { chromium, type Page } from "@playwright/test";
 import { onTestFailed, onTestFinished } from "vitest";
-import { checkScreen } from "@/test/browser/check-screen";
 import { chromiumPath } from "@/test/browser/chromium";
 import { LAB } from "./lab";
 

@@ -66,10 +66,12 @@ interface TeamOptions {
   quirks?: Quirks;
   tls?: boolean;
   env?: Record<string, string>;
+  /** What to run in place of `node dist/cli.js`. */
+  command?: string[];
 }
 
 /** The built server behind a reverse proxy, with an identity provider. */
-export async function startTeam({ type = "oidc", accounts, settings, quirks, tls = false, env }: TeamOptions) {
+export async function startTeam({ type = "oidc", accounts, settings, quirks, tls = false, env, command }: TeamOptions) {
   const proxy = await startReverseProxy(tls);
   const { origin } = proxy;
   const provider = await startProvider(type, origin, accounts, quirks);
@@ -80,7 +82,7 @@ export async function startTeam({ type = "oidc", accounts, settings, quirks, tls
   configure(settings(provider.url));
 
   const variables = { OFFSHOOT_URL: origin, CLIENT_SECRET: client.secret, OFFSHOOT_LOG_LEVEL: "info", ...env };
-  const server = spawnServer({ config, env: variables });
+  const server = spawnServer({ config, env: variables, command });
   proxy.upstream.port = await new Promise<number>((resolve, reject) => {
     server.child.stderr.on("data", () => {
       const port = /"port":(\d+).*The server started/.exec(server.output.stderr)?.[1];
