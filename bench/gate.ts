@@ -50,7 +50,7 @@ async function load(port: number, requests: Buffer[], rate?: number): Promise<nu
   const idle = [...sockets];
   let [sent, offered, refused] = [0, 0, 0];
   function dispatch(): void {
-    for (let socket; (!rate || waiting.length > 0) && (socket = idle.shift()); ) {
+    for (let socket; (!rate || waiting.length > 0) && (socket = idle.shift());) {
       askedAt.set(socket, waiting.shift() ?? performance.now());
       socket.write(requests[sent++ % requests.length] ?? "");
     }
@@ -109,7 +109,12 @@ export async function benchGate(rig: Rig): Promise<void> {
       ["Answers a second, at most", `${perSecond}`, `${RATE}`, perSecond >= RATE],
       ["Answers for each second of the server's processor time", `${perCore}`, `${RATE}`, perCore >= RATE],
       [`95th percentile of ${paced.length}, at ${RATE} a second`, `${slow.toFixed(2)} ms`, "2 ms", slow < 2],
-      ["Requests to the cluster, timers apart", [caused.length, ...new Set(caused)].join(" "), "0", caused.length === 0],
+      [
+        "Requests to the cluster, timers apart",
+        [caused.length, ...new Set(caused)].join(" "),
+        "0",
+        caused.length === 0,
+      ],
       ["The machine's load average", loadavg()[0]?.toFixed(1) ?? ""],
     ]);
   } finally {

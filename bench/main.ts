@@ -58,7 +58,9 @@ async function bench(part: string, options: Options): Promise<void> {
 
 await new Command("npm run bench --")
   .description("Measures Offshoot on a sandbox cluster of its own. docs/performance.md explains each figure.")
-  .addArgument(new Argument("[part]", "what to measure").choices(["deploys", "gate", "scale", "all"]).default("deploys"))
+  .addArgument(
+    new Argument("[part]", "what to measure").choices(["deploys", "gate", "scale", "all"]).default("deploys"),
+  )
   .option("--manifests <file>", "deploys: a YAML file to use, in the place of 36 generated objects")
   .option("--rounds <n>", "deploys: how many changes each median is taken over", positive, 15)
   .option("--times <n>", "deploys: measure again with this many times the objects; 1 does not", positive, 10)

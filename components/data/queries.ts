@@ -82,7 +82,12 @@ export const queries = {
     queryOptions({ queryKey: ["environment", name, "history"], queryFn: () => from.history(name) }),
 
   shares: (from: Offshoot, name: string) =>
-    queryOptions({ queryKey: ["shares", name], queryFn: () => from.shares(name), staleTime: 0, refetchInterval: 10_000 }),
+    queryOptions({
+      queryKey: ["shares", name],
+      queryFn: () => from.shares(name),
+      staleTime: 0,
+      refetchInterval: 10_000,
+    }),
 
   drift: (from: Offshoot, name: string) =>
     queryOptions({ queryKey: ["environment", name, "drift"], queryFn: () => from.drift(name), staleTime: 0 }),

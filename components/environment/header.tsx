@@ -71,7 +71,13 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
       <p className="flex flex-wrap items-center gap-x-1.5 text-muted">
         <span className="mr-1.5 leading-6 wrap-anywhere">
           Deployed <RelativeTime time={deployedAt} />
-          {environment.openedAt && (<> · Opened <RelativeTime time={environment.openedAt} /></>)} · Owner {owner}
+          {environment.openedAt && (
+            <>
+              {" "}
+              · Opened <RelativeTime time={environment.openedAt} />
+            </>
+          )}{" "}
+          · Owner {owner}
           {reachable && <LifetimeFact environment={environment} />}
         </span>
         {Object.entries(labels).map(([key, value]) => (

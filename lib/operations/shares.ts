@@ -31,10 +31,16 @@ async function untilIndexed({ index, signal }: Context, name: string, id: string
 }
 
 function guestLink({ name, url, routes }: RecordHead, token: string): string {
-  if (!url || !URL.canParse(url)) refuse("conflict", "no-address", `${name} has no address.`, "Give its project a `url`.");
+  if (!url || !URL.canParse(url))
+    refuse("conflict", "no-address", `${name} has no address.`, "Give its project a `url`.");
   if (!routes?.gated) {
     const fix = "Send its address as it is. To make it private, set `gate` and deploy it through the server.";
-    refuse("conflict", "not-gated", `${name} is not behind the gate, so a link that expires would keep nobody out.`, fix);
+    refuse(
+      "conflict",
+      "not-gated",
+      `${name} is not behind the gate, so a link that expires would keep nobody out.`,
+      fix,
+    );
   }
   const link = new URL(url);
   link.search += `${link.search ? "&" : ""}offshoot-share=${token}`;
@@ -49,7 +55,11 @@ export async function listShares(context: Context, name: string): Promise<ShareL
 export async function createShare(context: Context, name: string, request: ShareRequest): Promise<NewShare> {
   const life = parseDuration(request.for ?? DEFAULT_SHARE_LIFE);
   if (life > parseDuration(LONGEST_SHARE_LIFE))
-    throw invalid("bad-share-request", `A share lasts at most ${LONGEST_SHARE_LIFE}.`, "Make another when it has ended.");
+    throw invalid(
+      "bad-share-request",
+      `A share lasts at most ${LONGEST_SHARE_LIFE}.`,
+      "Make another when it has ended.",
+    );
   const note = ShareRequest.shape.note.safeParse(request.note);
   if (!note.success) throw invalid("bad-share-request", "The note is too long.", "Use up to 100 characters.");
   const token = `offshoot_guest_${randomBytes(32).toString("hex")}`;

@@ -105,7 +105,10 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const rest = withProbes(installation.index, withMetrics(metrics, credentials, dashboard.handle));
     const origin = site.origin ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
     const gate = { installation, auth, credentials, key: await opened.store.key(), origin, log, lifetime };
-    handle = withGate(gate, withApi((request) => answer(api, request), rest));
+    handle = withGate(
+      gate,
+      withApi((request) => answer(api, request), rest),
+    );
     closeDashboard = dashboard.close;
     logStrayErrors(log);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");

@@ -26,16 +26,36 @@ async function gatedSite() {
   };
   const server = await serveInLab(config, { CLIENT_SECRET: client.client_secret, FORGE_TOKEN: repository.token }, name);
   const [shop, other] = [uniqueName("shop"), uniqueName("other")];
-  const rest = { rule: `Host(\`${shop}.review.lab.test\`)`, priority: 1, middlewares: [name], service: "noop@internal" };
+  const rest = {
+    rule: `Host(\`${shop}.review.lab.test\`)`,
+    priority: 1,
+    middlewares: [name],
+    service: "noop@internal",
+  };
   const middlewares = { [name]: { forwardAuth: { address: `http://127.0.0.1:${server.port}/gate` } } };
-  writeFileSync(join(LAB, "traefik", `${name}-gate.yml`), JSON.stringify({ http: { middlewares, routers: { [shop]: rest } } }));
+  writeFileSync(
+    join(LAB, "traefik", `${name}-gate.yml`),
+    JSON.stringify({ http: { middlewares, routers: { [shop]: rest } } }),
+  );
   const deploy = (name: string, branch = "main") =>
     server.json("POST", "/deploys?wait=ready", { name, project: "shop", branch });
   const env = { OFFSHOOT_SERVER: server.url, OFFSHOOT_TOKEN: server.token };
   const offshoot = async (...args: string[]) =>
     JSON.parse(await outputOf(process.execPath, [cli, ...args, "-o", "json"], { env }));
   const [url, otherUrl] = (await Promise.all([deploy(shop), deploy(other)])).map(({ url }) => new URL(url).origin);
-  return { server, repository, developer, outsider, shop, other, url: url!, otherUrl: otherUrl!, deploy, offshoot, config };
+  return {
+    server,
+    repository,
+    developer,
+    outsider,
+    shop,
+    other,
+    url: url!,
+    otherUrl: otherUrl!,
+    deploy,
+    offshoot,
+    config,
+  };
 }
 
 async function signIn(page: Page, user: string) {
@@ -68,7 +88,8 @@ const greeting = (page: Page, address: string) =>
 const curl = (...args: string[]) => outputOf("curl", ["-si", "--path-as-is", ...args]);
 
 it("the gate admits the team and its guests to the app, wakes it for them, and says why when it cannot", async () => {
-  const { server, repository, developer, outsider, shop, other, url, otherUrl, deploy, offshoot, config } = await gatedSite();
+  const { server, repository, developer, outsider, shop, other, url, otherUrl, deploy, offshoot, config } =
+    await gatedSite();
   const api = `${url.replace("//", "//api-")}/v1`;
   const [member, guest] = await Promise.all([openPage(), openPage()]);
   const status = async () => (await server.json("GET", `/environments/${shop}`)).status;
@@ -81,7 +102,11 @@ it("the gate admits the team and its guests to the app, wakes it for them, and s
   await eventually(async () => expect(await curl(`${url}/webhooks/stripe`)).toContain("app GET /webhooks/stripe"));
   for (const path of ["/", "/webhooks/stripe/../admin", "/webhooks/stripe/..%2fadmin", "/webhooks/stripe/%2e%2e/admin"])
     expect(await curl(url + path), path).toMatch(/^HTTP\/2 40[01]/);
-  const others = [`X-Original-URL: ${url}/webhooks/stripe`, "X-Forwarded-Uri: /webhooks/stripe", `X-Offshoot-Token: ${server.token}`];
+  const others = [
+    `X-Original-URL: ${url}/webhooks/stripe`,
+    "X-Forwarded-Uri: /webhooks/stripe",
+    `X-Offshoot-Token: ${server.token}`,
+  ];
   for (const header of others) expect(await curl("-H", header, url), header).toMatch(/^HTTP\/2 40[13]/);
 
   // Signing in leads to the exact address, and from there to the environment's other host.

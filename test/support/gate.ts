@@ -29,12 +29,14 @@ export function forwardedHeaders(address: string, method = "GET") {
 
 /** Sends a path and headers exactly as they are given, which `fetch` does not. */
 export function askRaw(origin: string, path: string, headers: Record<string, string>, method = "GET") {
-  return new Promise<{ status: number; headers: IncomingHttpHeaders; body: string; cookie: string }>((resolve, reject) => {
-    request(origin, { path, method, headers }, async (answer) => {
-      const cookie = answer.headers["set-cookie"]?.[0]?.split(";")[0] ?? "";
-      resolve({ status: answer.statusCode!, headers: answer.headers, body: await text(answer), cookie });
-    })
-      .on("error", reject)
-      .end();
-  });
+  return new Promise<{ status: number; headers: IncomingHttpHeaders; body: string; cookie: string }>(
+    (resolve, reject) => {
+      request(origin, { path, method, headers }, async (answer) => {
+        const cookie = answer.headers["set-cookie"]?.[0]?.split(";")[0] ?? "";
+        resolve({ status: answer.statusCode!, headers: answer.headers, body: await text(answer), cookie });
+      })
+        .on("error", reject)
+        .end();
+    },
+  );
 }

@@ -111,7 +111,9 @@ function printQueue({ items, totals: { stale, all } }: Queue, style: Style): str
   const requests = enumerate(describeResources(stale));
   const share = `Stale: ${stale.environments} of ${count(all.environments, "environment")}`;
   return blocks(
-    headedTable(headings, rows, style, { dispensable: ["ORIGIN", "CPU", "MEMORY", "STORAGE", "OWNER", "DEPLOYED", "OPENED"] }),
+    headedTable(headings, rows, style, {
+      dispensable: ["ORIGIN", "CPU", "MEMORY", "STORAGE", "OWNER", "DEPLOYED", "OPENED"],
+    }),
     [
       `${share}${requests && `, with requests for ${requests}`}.`,
       style.dim("To see what would go: offshoot teardown --stale --dry-run"),

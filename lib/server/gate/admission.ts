@@ -31,7 +31,11 @@ export function gateCookieName({ only, address }: GateSite): string {
   return `${address.secure ? "__Host-" : ""}offshoot-gate${only ? `.${only.name}` : ""}`;
 }
 
-function standingShare({ only }: GateSite, now: number, fits: (share: StoredShare) => boolean): StoredShare | undefined {
+function standingShare(
+  { only }: GateSite,
+  now: number,
+  fits: (share: StoredShare) => boolean,
+): StoredShare | undefined {
   return only?.shares?.find((share) => fits(share) && Date.parse(share.expiresAt) > now);
 }
 

@@ -48,7 +48,8 @@ export async function enterSite(entrance: Entrance, { url = "", headers }: Incom
 
   // nginx can redirect only to here, so this is how it gets rid of a code or a guest's token once it has the cookie.
   const credential = splitCredential(site.address);
-  if (credential?.kind === "share" && !shareByToken(site, credential.value, clock.now())) return { page: "share-ended" };
+  if (credential?.kind === "share" && !shareByToken(site, credential.value, clock.now()))
+    return { page: "share-ended" };
   if (credential) return { redirect: formatAppAddress(credential.rest) };
 
   const content = await entrance.readSession(headers.cookie ?? null);

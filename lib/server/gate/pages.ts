@@ -2,9 +2,15 @@ import { hash } from "node:crypto";
 
 /** What the gate can say, as a page or as plain text. */
 export const gatePages = {
-  "sign-in": { status: 401, text: "Sign in with a browser, or send a token from `offshoot share` as X-Offshoot-Token." },
+  "sign-in": {
+    status: 401,
+    text: "Sign in with a browser, or send a token from `offshoot share` as X-Offshoot-Token.",
+  },
   "bad-token": { status: 401, text: "This token has expired, was revoked, or is not for this site." },
-  "api-token": { status: 403, text: "An API token is refused here, because the site would see it: use `offshoot share`." },
+  "api-token": {
+    status: 403,
+    text: "An API token is refused here, because the site would see it: use `offshoot share`.",
+  },
   "share-ended": { status: 403, text: "This link has expired or was withdrawn, so ask for a new one." },
   "no-access": { status: 403, text: "Your account has no access to this site." },
   misconfigured: { status: 403, text: "The ingress controller's request does not say clearly which address is meant." },

@@ -38,7 +38,9 @@ export function formatAppAddress({ secure, host, port, target }: AppAddress): st
  * Each controller passes on the client's own copies of another controller's headers. So the form of the gate's address,
  * which only the operator chooses, says which headers count.
  */
-export function readGateRequest(incoming: Pick<IncomingMessage, "url" | "method" | "headers">): GateRequest | undefined {
+export function readGateRequest(
+  incoming: Pick<IncomingMessage, "url" | "method" | "headers">,
+): GateRequest | undefined {
   const { url = "", headers } = incoming;
   const asked = (controller: GateRequest["controller"], method: unknown, at?: AppAddress): GateRequest | undefined =>
     at && { ...at, controller, method: String(method ?? "GET"), headers };
@@ -49,7 +51,9 @@ export function readGateRequest(incoming: Pick<IncomingMessage, "url" | "method"
   const routedHost = /^\/gate\?host=(.*)$/.exec(url)?.[1];
   if (routedHost !== undefined) {
     // nginx routes by the request line's host, if that has one, and builds X-Original-URL from the Host header.
-    return original?.host === plainHost(routedHost) ? asked("nginx", headers["x-original-method"], original) : undefined;
+    return original?.host === plainHost(routedHost)
+      ? asked("nginx", headers["x-original-method"], original)
+      : undefined;
   }
   // This may be an nginx that was given Traefik's address, and then the client wrote all of the headers below.
   if (/^https?:/.test(String(headers["x-original-url"]))) return undefined;

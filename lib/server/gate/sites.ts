@@ -56,7 +56,12 @@ export class GateSites {
     const only = environments.length === 1 ? environments[0] : undefined;
     const audience = only?.id ?? sha256(String(environments.map(({ id }) => id).sort()));
     const secure = address.secure || environments.some(({ url }) => url?.startsWith("https:"));
-    return { environments, only, audience, address: { secure, host: address.host, port: address.port, target: address.target } };
+    return {
+      environments,
+      only,
+      audience,
+      address: { secure, host: address.host, port: address.port, target: address.target },
+    };
   }
 
   private update(name: string): void {

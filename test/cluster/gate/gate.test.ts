@@ -52,10 +52,17 @@ async function enter(account: string, address = `${urlOf()}/`) {
 beforeAll(async () => {
   const groups = (name: string) => ({ email: `${name}@example.com`, groups: [name, "unrelated"] });
   const accounts = { qa: groups("qa"), support: groups("support"), outsider: groups("outsider") };
-  team = await startTeam({ accounts, settings: () => settings(["qa", "support"]), env: { OFFSHOOT_NAMESPACE: control } });
+  team = await startTeam({
+    accounts,
+    settings: () => settings(["qa", "support"]),
+    env: { OFFSHOOT_NAMESPACE: control },
+  });
   proxy = await startFaultProxy((exchange) => (isAway ? exchange.reset() : exchange.pass()));
   const env = { OFFSHOOT_NAMESPACE: control, OFFSHOOT_URL: team.origin, KUBECONFIG: proxy.kubeconfig };
-  second = spawnServer({ config: team.config, env: { ...env, CLIENT_SECRET: client.secret, OFFSHOOT_LOG_LEVEL: "info" } });
+  second = spawnServer({
+    config: team.config,
+    env: { ...env, CLIENT_SECRET: client.secret, OFFSHOOT_LOG_LEVEL: "info" },
+  });
   const manifests = (...objects: object[]) => objects.map((object) => JSON.stringify(object)).join("\n---\n");
   const web = workload("Deployment", "web");
   project.push("main", manifests(web, ingressFor(["${HOST}", "/"], ["api.${HOST}", "/v1"])));
@@ -73,12 +80,25 @@ afterAll(async () => {
   await Promise.all([team?.stop(), second?.exited]);
   await proxy?.stop();
   project.remove();
-  await kubectl(["delete", "namespace", control, one!, two!, open!, left!, right!, "--ignore-not-found", "--wait=false"]);
+  await kubectl([
+    "delete",
+    "namespace",
+    control,
+    one!,
+    two!,
+    open!,
+    left!,
+    right!,
+    "--ignore-not-found",
+    "--wait=false",
+  ]);
 });
 
 test("a stranger or one of Offshoot's checks wakes nothing and is no use, and a guest's many requests are one write", async () => {
   const guest = bearing(await share(two));
-  const { id, expiresAt } = await team.admin.json("POST", `/environments/${two}/sleep?wait=ready`).then(() => rowOf(two));
+  const { id, expiresAt } = await team.admin
+    .json("POST", `/environments/${two}/sleep?wait=ready`)
+    .then(() => rowOf(two));
   const key = await kubectl(["-n", control, "get", "secret", "offshoot-keys", "-o", "jsonpath={.data.checksum}"]);
   const check = bearing({ token: await gateCheckToken(key, { id }, Date.now()) });
   expect([await statusOf(urlOf(two), check), await statusOf(urlOf(one), check)]).toEqual([200, 401]);
@@ -88,11 +108,20 @@ test("a stranger or one of Offshoot's checks wakes nothing and is no use, and a 
   expect(await rowOf(two)).toMatchObject({ status: "sleeping" });
   expect(await rowOf(two)).not.toHaveProperty("openedAt");
 
-  const [browser, script] = await Promise.all([ask(urlOf(two), { ...guest, ...page }), ask(urlOf(two), guest, secondOrigin)]);
-  expect(browser).toMatchObject({ status: 503, headers: { "retry-after": "5" }, body: expect.stringContaining("waking") });
+  const [browser, script] = await Promise.all([
+    ask(urlOf(two), { ...guest, ...page }),
+    ask(urlOf(two), guest, secondOrigin),
+  ]);
+  expect(browser).toMatchObject({
+    status: 503,
+    headers: { "retry-after": "5" },
+    body: expect.stringContaining("waking"),
+  });
   expect([script.status, script.headers.location]).toEqual([307, `${urlOf(two)}/`]);
   const woken = await rowOf(two);
-  expect(woken.operations.filter(({ type }: any) => type === "wake")).toMatchObject([{ actor: expect.stringMatching(/^guest:/) }]);
+  expect(woken.operations.filter(({ type }: any) => type === "wake")).toMatchObject([
+    { actor: expect.stringMatching(/^guest:/) },
+  ]);
   expect(woken.expiresAt > expiresAt).toBe(true);
   for (const origin of Array(10).fill([team.inner, secondOrigin]).flat())
     expect(await statusOf(urlOf(two), guest, origin)).toBe(200);
@@ -107,7 +136,10 @@ test("a code works once, on any server, and its cookie only at that host", async
   const { coded } = await enter("qa", address);
   expect((await ask(coded.replace(one!, two!), page)).cookie).toBe("");
   const taken = await ask(coded, page, secondOrigin);
-  expect(taken.headers).toMatchObject({ location: address, "set-cookie": [expect.stringMatching(/^__Host-.*HttpOnly/)] });
+  expect(taken.headers).toMatchObject({
+    location: address,
+    "set-cookie": [expect.stringMatching(/^__Host-.*HttpOnly/)],
+  });
   for (const origin of [team.inner, secondOrigin]) expect((await ask(coded, page, origin)).cookie).toBe("");
 
   const { cookie } = taken;
@@ -182,7 +214,8 @@ test("on a host that environments share, a guest gets only to the paths of their
 test("nginx gets only statuses that it understands, and Envoy is judged by its own host and path", async () => {
   const made = await share();
   const host = `${one}.${domain}`;
-  const nginx = (url: string, headers = {}) => askRaw(team.inner, `/gate?host=${host}`, { "x-original-url": url, ...headers });
+  const nginx = (url: string, headers = {}) =>
+    askRaw(team.inner, `/gate?host=${host}`, { "x-original-url": url, ...headers });
   expect([(await nginx(urlOf(), page)).status, (await nginx(urlOf())).status]).toEqual([401, 403]);
   const { status, cookie } = await nginx(made.link, page);
   expect([status, (await nginx(urlOf(), { cookie })).status]).toEqual([401, 200]);

@@ -55,7 +55,10 @@ test.each<[string, Fixture, string, number]>([
   ["sleep when it is unused, before a later end", { record: expires(60), rules: idleFor4h }, "sleep", 3],
   [
     "no sleep while there may be use that the gate has yet to store",
-    { record: { opened: { at: at(-0.01), writtenAt: at(0) } }, rules: { timetable: { ...idleFor4h.timetable, after: "1s" } } },
+    {
+      record: { opened: { at: at(-0.01), writtenAt: at(0) } },
+      rules: { timetable: { ...idleFor4h.timetable, after: "1s" } },
+    },
     "sleep",
     75 / 3600,
   ],

@@ -11,7 +11,12 @@ test.each<[string, string, Record<string, string>, string | undefined]>([
   ["Traefik's headers", "/gate", forwardedHeaders(real), real],
   ["not nginx's behind Traefik", "/gate", { ...forwardedHeaders(real), "x-original-url": other }, undefined],
   ["Traefik's beside a proxy's X-Original-URL", "/gate", { ...forwardedHeaders(real), "x-original-url": "/x" }, real],
-  ["nginx's alone behind nginx", "/gate?host=shop.example.com", { ...forwardedHeaders(other), "x-original-url": real }, real],
+  [
+    "nginx's alone behind nginx",
+    "/gate?host=shop.example.com",
+    { ...forwardedHeaders(other), "x-original-url": real },
+    real,
+  ],
   ["not a Host that nginx did not route by", "/gate?host=shop.example.com", { "x-original-url": other }, undefined],
   [
     "Envoy's host and path alone behind Envoy",
