@@ -69,7 +69,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
       run: () => router.push(environmentAddress(name, { tab: "logs" })),
     },
     ...(environment.url ? [{ label: "Copy link", icon: Link2, run: copyLink }] : []),
-    ...(environment.url && environment.access === "team"
+    ...(environment.url && environment.access && environment.access !== "public"
       ? [{ label: "Share…", icon: Share2, refusal: noShare, run: () => openShare(name) }]
       : []),
     { label: "Copy for a bug report", icon: Bug, run: copyReport },

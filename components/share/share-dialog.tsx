@@ -11,6 +11,7 @@ import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
+import { Callout } from "@/components/ui/callout";
 import { copyText } from "@/components/ui/copy";
 import { Dialog } from "@/components/ui/dialog";
 import { Prose } from "@/components/ui/prose";
@@ -106,6 +107,11 @@ function ShareDialog({ environment, onClose }: { environment: Environment; onClo
       }
     >
       <p className="text-muted">Whoever has the link can open this one app without signing in, and nothing else.</p>
+      {environment.access === "open" && (
+        <Callout tone="warn">
+          <p>It is open: it has a way in that asks for no sign-in, and that stays when a link expires.</p>
+        </Callout>
+      )}
       <form id={form} onSubmit={submit} className="space-y-3 max-sm:[&_button]:px-2">
         <label className="block space-y-1.5">
           <span className="block font-medium">

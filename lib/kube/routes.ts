@@ -1,4 +1,4 @@
-import { groupKind, type KubeObject } from "./object";
+import { groupKind, type JsonMap, type KubeObject } from "./object";
 import { itemsAt, textAt, valueAt, type Path } from "./path";
 
 export const GATEWAY_API = "gateway.networking.k8s.io";
@@ -31,4 +31,16 @@ export function routeAddress(object: KubeObject): string | undefined {
   const host = textAt(object, kind === INGRESS ? ["spec", "rules", 0, "host"] : ["spec", "hostnames", 0]);
   const hasTls = kind === INGRESS ? valueAt(object, ["spec", "tls", 0]) : !isPlainHttp(object);
   return host && !host.includes("*") ? `${hasTls ? "https" : "http"}://${host}` : undefined;
+}
+
+/** What the paths that an Ingress or an HTTPRoute has at a host begin with. A regular expression is cut where it begins. */
+export function pathPrefixes(object: KubeObject, host: string): string[] {
+  const rules = itemsAt(object, ["spec", "rules"]);
+  const listed = (items: JsonMap[], path: Path): string[] =>
+    items.length > 0 ? items.map((item) => textAt(item, path) ?? "/") : ["/"];
+  const paths =
+    groupKind(object) === INGRESS
+      ? rules.filter((rule) => rule.host === host).flatMap((rule) => listed(itemsAt(rule, ["http", "paths"]), ["path"]))
+      : rules.flatMap((rule) => listed(itemsAt(rule, ["matches"]), ["path", "value"]));
+  return paths.map((path) => /^\/([\w/~-]|\.(?![*+]))*/.exec(path)?.[0] ?? "/");
 }

@@ -24,6 +24,7 @@ export const NewShare = Share.extend({
   environment: z.string(),
   link: z.string().describe("For a browser. Shown this once"),
   token: z.string().describe("For the header X-Offshoot-Token. Shown this once"),
+  open: z.boolean().optional().describe("The environment has a way in that does not ask the gate"),
 });
 export type NewShare = z.infer<typeof NewShare>;
 

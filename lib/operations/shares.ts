@@ -30,17 +30,12 @@ async function untilIndexed({ index, signal }: Context, name: string, id: string
   await index?.until(() => has() === isThere, signal, SEEN_MS);
 }
 
-function guestLink({ name, url, routes }: RecordHead, token: string): string {
+function guestLink({ projects }: Context, { name, url, routes }: RecordHead, token: string): string {
   if (!url || !URL.canParse(url))
     refuse("conflict", "no-address", `${name} has no address.`, "Give its project a `url`.");
-  if (!routes?.gated) {
+  if (!routes?.hosts.length || !(routes.gated || projects.settings.gate)) {
     const fix = "Send its address as it is. To make it private, set `gate` and deploy it through the server.";
-    refuse(
-      "conflict",
-      "not-gated",
-      `${name} is not behind the gate, so a link that expires would keep nobody out.`,
-      fix,
-    );
+    refuse("conflict", "not-gated", `${name} has no Ingress or HTTPRoute behind the gate.`, fix);
   }
   const link = new URL(url);
   link.search += `${link.search ? "&" : ""}offshoot-share=${token}`;
@@ -71,10 +66,10 @@ export async function createShare(context: Context, name: string, request: Share
     expiresAt: new Date(context.clock.now() + life).toISOString(),
   };
   let link = "";
-  await amendRecord(context, name, {
+  const { record } = await amendRecord(context, name, {
     permission: () => "share",
     change(record, now) {
-      link = guestLink(record, token);
+      link = guestLink(context, record, token);
       const kept = unexpired(record, now);
       if (kept.length >= MOST_SHARES) {
         const fix = "Revoke some, or give them a shorter life.";
@@ -85,7 +80,7 @@ export async function createShare(context: Context, name: string, request: Share
     activity: () => ({ action: "share", detail: `${described(share)}, until ${share.expiresAt}` }),
   });
   await untilIndexed(context, name, share.id, true);
-  return { ...share, environment: name, link, token };
+  return { ...share, environment: name, link, token, ...(!record.routes?.gated && { open: true }) };
 }
 
 export async function revokeShare(context: Context, name: string, id: string): Promise<void> {

@@ -9,7 +9,7 @@ import { leasesReleased } from "@/lib/store/with-lease";
 import { publicAddress } from "@/lib/controllers/branches/addresses";
 import { startControllers } from "@/lib/controllers/manager";
 import { answer } from "./api/answer";
-import { withGate } from "./gate/gate";
+import { withGateRoutes } from "./gate/gate";
 import { withApi } from "./http/api";
 import { findDashboard, startDashboard } from "./http/dashboard";
 import { openAuthentication } from "./http/authentication";
@@ -105,7 +105,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const rest = withProbes(installation.index, withMetrics(metrics, credentials, dashboard.handle));
     const origin = site.origin ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
     const gate = { installation, auth, credentials, key: await opened.store.key(), origin, log, lifetime };
-    handle = withGate(
+    handle = withGateRoutes(
       gate,
       withApi((request) => answer(api, request), rest),
     );

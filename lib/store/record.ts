@@ -29,7 +29,12 @@ export const Resumption = z.object({
 export type Resumption = z.infer<typeof Resumption>;
 
 /** The hosts of an environment's Ingresses and HTTPRoutes, and whether every way in to it asks the gate. */
-const Routes = z.object({ hosts: z.array(z.string()), gated: z.boolean() });
+const Routes = z.object({
+  hosts: z.array(z.string()),
+  gated: z.boolean(),
+  /** What the paths begin with, for each host of which it has only a part. */
+  paths: z.record(z.string(), z.array(z.string())).optional(),
+});
 export type Routes = z.infer<typeof Routes>;
 
 const StoredShare = Share.extend({ sha256: z.string() });

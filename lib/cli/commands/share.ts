@@ -35,9 +35,10 @@ export function addShare(program: Command, invocation: Invocation): void {
       }
       const made = await offshoot.createShare(name, request);
       terminal.answer(made, printShare);
-      terminal.note(made, ({ id, expiresAt }) => [
+      terminal.note(made, ({ id, expiresAt, open }) => [
         `They are not shown again, and expire ${relativeTime(expiresAt)}. Send the token as X-Offshoot-Token.`,
         `To end both sooner: offshoot share ${name} --revoke ${id}`,
+        ...(open ? [`${name} is open: it has a way in that does not ask the gate, which no expiry closes.`] : []),
       ]);
     });
   examples(command, 'offshoot share review-1 --for 1h --note "Customer demo"', "offshoot share review-1 --list");

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { groupKind, labelOf, type KubeObject } from "@/lib/kube/object";
-import { HTTP_ROUTE, INGRESS } from "@/lib/kube/routes";
+import { HTTP_ROUTE, INGRESS, pathPrefixes } from "@/lib/kube/routes";
 import { problemAt } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import type { Context } from "@/lib/operations/context";
@@ -50,6 +50,13 @@ const isRoute = (object: KubeObject): boolean => [INGRESS, HTTP_ROUTE].includes(
 /** No annotation or filter is known, so that every Ingress and route counts as open. */
 const NO_GATE: GateRules = { ingressAnnotations: {}, ingressClasses: [], routeFilters: [], gateways: [] };
 
+/** A host whose every path is the environment's needs no entry. */
+function pathsOf(hosts: string[], prefixesAt: (host: string) => string[]): Routes["paths"] {
+  const entries = hosts.map((host) => [host, [...new Set(prefixesAt(host))]] as const);
+  const partial = entries.filter(([, prefixes]) => prefixes.length > 0 && !prefixes.includes("/"));
+  return partial.length > 0 ? Object.fromEntries(partial) : undefined;
+}
+
 /** The environment's hosts once a plan has been carried out, and whether every way in then asks the gate. */
 export function routesOf({ decisions, removals, gate = NO_GATE, redactor }: Draft): Routes {
   const objects = [
@@ -59,17 +66,19 @@ export function routesOf({ decisions, removals, gate = NO_GATE, redactor }: Draf
     ),
     ...removals.filter(({ does }) => does === "hold").map(({ live }) => live),
   ];
-  const hosts = objects
+  const claims = objects
     .filter(isRoute)
-    .flatMap(hostClaims)
-    .filter(({ routes }) => routes);
+    .flatMap((object) => hostClaims(object).flatMap(({ routes, value: host }) => (routes ? { host, object } : [])));
+  // Records are no place for secrets, so a host with a secret parameter in it stays unknown to the gate.
+  const isPlain = (text: string): boolean => redactor.text(text) === text;
+  const hosts = [...new Set(claims.map(({ host }) => host))].filter(isPlain);
+  const prefixesAt = (host: string): string[] =>
+    claims
+      .flatMap((claim) => (claim.host === host ? pathPrefixes(claim.object, host) : []))
+      .map((prefix) => (isPlain(prefix) ? prefix : "/"));
   const isGated = (object: KubeObject): boolean =>
     openingsOf(object, gate).length === 0 && isDeepStrictEqual(withGate(object, gate), object);
-  return {
-    // Records are no place for secrets, so a host with a secret parameter in it stays unknown to the gate.
-    hosts: [...new Set(hosts.map(({ value }) => value))].filter((host) => redactor.text(host) === host),
-    gated: objects.every(isGated),
-  };
+  return { hosts, gated: objects.every(isGated), paths: pathsOf(hosts, prefixesAt) };
 }
 
 /** What holds while a plan is carried out, or if it fails: the old objects may still be there beside the new. */
@@ -77,5 +86,7 @@ export function routesMeanwhile(draft: Draft): Routes {
   const [{ record }, next] = [draft.target, routesOf(draft)];
   if (!record) return next;
   const hosts = [...new Set([...(record.routes?.hosts ?? []), ...next.hosts])];
-  return { hosts, gated: next.gated && record.routes?.gated === true };
+  const prefixesAt = (host: string): string[] =>
+    [next, record.routes].flatMap((routes) => (routes?.hosts.includes(host) ? (routes.paths?.[host] ?? "/") : []));
+  return { hosts, gated: next.gated && record.routes?.gated === true, paths: pathsOf(hosts, prefixesAt) };
 }

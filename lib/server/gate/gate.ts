@@ -54,7 +54,7 @@ function openGate({ installation, auth, credentials, key, origin, log, lifetime 
  * Answers /gate and /enter, and passes all else on. It answers also without `gate` in offshoot.yaml, for the Ingresses
  * that were made with it, but then watches nothing until it is asked.
  */
-export function withGate(options: GateOptions, next: Handler): Handler {
+export function withGateRoutes(options: GateOptions, next: Handler): Handler {
   let gate = options.installation.projects.settings.gate && openGate(options);
   return async (incoming, response) => {
     const { url = "", method } = incoming;
