@@ -52,7 +52,7 @@ const NO_GATE: GateRules = { ingressAnnotations: {}, ingressClasses: [], routeFi
 
 /** A host whose every path is the environment's needs no entry. */
 function pathsOf(hosts: string[], prefixesAt: (host: string) => string[]): Routes["paths"] {
-  const entries = hosts.map((host) => [host, [...new Set(prefixesAt(host))]] as const);
+  const entries = hosts.map((host): [string, string[]] => [host, [...new Set(prefixesAt(host))]]);
   const partial = entries.filter(([, prefixes]) => prefixes.length > 0 && !prefixes.includes("/"));
   return partial.length > 0 ? Object.fromEntries(partial) : undefined;
 }

@@ -36,7 +36,7 @@ export function sendGateReply(response: ServerResponse, reply: GateReply, reques
     "content-security-policy": GATE_PAGE_POLICY,
     "x-content-type-options": "nosniff",
     "referrer-policy": "no-referrer",
-    ...(reply.retryAfter && { "retry-after": reply.retryAfter }),
+    ...(reply.retryAfter && { "retry-after": String(reply.retryAfter) }),
   });
   response.end(isPage ? renderGatePage(reply, request?.host) : `${text}\n`);
 }

@@ -84,7 +84,7 @@ export async function startTeam({ type = "oidc", accounts, settings, quirks, tls
   const variables = { OFFSHOOT_URL: origin, CLIENT_SECRET: client.secret, OFFSHOOT_LOG_LEVEL: "info", ...env };
   const server = spawnServer({ config, env: variables, command });
   proxy.upstream.port = await new Promise<number>((resolve, reject) => {
-    server.child.stderr.on("data", () => {
+    server.child.stderr?.on("data", () => {
       const port = /"port":(\d+).*The server started/.exec(server.output.stderr)?.[1];
       if (port) resolve(Number(port));
     });
