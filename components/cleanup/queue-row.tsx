@@ -71,12 +71,12 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
                     {label}
                   </Tag>
                 ))}
-          {item.openedAt && (
-            <span className="ml-1">
-              Last opened <RelativeTime time={item.openedAt} />
-            </span>
-          )}
         </div>
+        {item.openedAt && (
+          <p className="leading-6 text-muted">
+            Last opened <RelativeTime time={item.openedAt} />
+          </p>
+        )}
         {detail && (
           <p className="leading-5 text-muted wrap-anywhere">
             <Prose>{detail}</Prose>

@@ -12,7 +12,7 @@ export async function openPage(): Promise<Page> {
   const browser = await chromium.launch({ executablePath: chromiumPath(), args });
   onTestFinished(() => browser.close());
   const failures: string[] = [];
-  const page = await browser.newPage();
+  const page = await browser.newPage({ reducedMotion: "reduce" });
   page.on("requestfailed", (request) => failures.push(`${request.failure()?.errorText} ${request.url()}`));
   onTestFailed(() => console.error(`Chromium is at ${page.url()}. Its failed requests:\n${failures.join("\n")}`));
   page.setDefaultTimeout(90_000);
