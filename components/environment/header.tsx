@@ -18,6 +18,7 @@ import { RelativeTime } from "@/components/ui/time";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { goPath } from "@/lib/model/go";
 import { titleOf } from "@/lib/model/names";
+import { AccessTag } from "./access-tag";
 import { CommitSummary } from "./commit";
 import { Heading } from "./heading";
 
@@ -54,7 +55,12 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
     </>
   );
   return (
-    <Heading environment={environment} title={titleOf(environment)} actions={actions}>
+    <Heading
+      environment={environment}
+      title={titleOf(environment)}
+      tag={reachable && <AccessTag access={environment.access} />}
+      actions={actions}
+    >
       {request && (
         <p className="flex items-center gap-2 text-muted">
           <GitPullRequest />

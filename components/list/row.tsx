@@ -6,6 +6,7 @@ import { OpenLink } from "@/components/actions/open-link";
 import { RedeployButton } from "@/components/actions/redeploy-button";
 import { RowCheckbox } from "@/components/bulk/row-checkbox";
 import type { Toggle } from "@/components/bulk/use-selection";
+import { AccessTag } from "@/components/environment/access-tag";
 import { CommitSummary } from "@/components/environment/commit";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { RequestLink } from "@/components/forge/request-link";
@@ -55,6 +56,7 @@ export const Row = memo(function Row({
   const { request, ownName, managed, namespace, createdAt, openedAt } = environment;
   const title = useFullTitle()(environment);
   const gone = status === "deleting" || status === "deleted";
+  const isOpen = environment.access === "open" && !gone;
   return (
     <div
       role="row"
@@ -76,12 +78,13 @@ export const Row = memo(function Row({
           {request && <RequestLink request={request} className="relative z-10" />}
         </div>
         <div className="@container flex h-6 items-center gap-x-1 text-xs text-muted">
+          {isOpen && <AccessTag access="open" />}
           {!managed && <Tag className="mr-0.5">Unmanaged</Tag>}
           <span className="mr-1 max-w-2/3 shrink-0 truncate leading-6">
             {project ?? (!managed ? namespace : branch ? name : "Uploaded manifests")}
           </span>
           {ownName && <span className="mr-1 truncate leading-6 text-ink">{name}</span>}
-          <RowLabels labels={labels} room={ownName || !managed ? 0 : 1} onLabel={onLabel} />
+          <RowLabels labels={labels} room={ownName || !managed || isOpen ? 0 : 1} onLabel={onLabel} />
         </div>
       </div>
       <div

@@ -31,6 +31,11 @@ ingress:
   # The Secret with the host's certificate. Empty if TLS ends elsewhere, or the controller has a default.
   tlsSecretName: ""
 
+gate:
+  # Domains that hold only environments, such as review.example.com. With a gate, an address there that no Ingress has
+  # then says that its environment is gone, and not 404.
+  domains: []
+
 # How many proxies in front of Offshoot add to X-Forwarded-For. An ingress controller is one.
 proxies: 1
 

@@ -11,6 +11,7 @@ import type { RecordHead } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
 import { commitFacts, type RemoteView } from "./branch-status";
 import { Streams, Subscribers } from "./streams";
+import { withAccess } from "./access";
 import { IndexEntry } from "./entry";
 import type { Informer } from "./informer";
 import { heartbeat } from "./heartbeat";
@@ -140,7 +141,7 @@ export class LiveIndex {
   state(name: string, { timeline = true } = {}): EnvironmentState | undefined {
     const known = this.known.get(name);
     const state = known?.fixed ?? known?.entry?.state(timeline);
-    return state && { ...state, ...this.commitsOf(name), access: this.accessOf(name) };
+    return state && withAccess({ ...state, ...this.commitsOf(name) }, this.accessOf(name));
   }
 
   view(name: string): View | undefined {

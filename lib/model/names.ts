@@ -55,3 +55,6 @@ export function fullTitleOf(environment: Named, onlyProject?: string): string {
 export function objectLabel({ kind, name }: { kind: string; name: string }): string {
   return `${kind}/${name}`;
 }
+
+/** Who can open an environment's address, by its `access`. */
+export const accessWords = { team: "Team only", public: "Public", open: "Open to anybody" };

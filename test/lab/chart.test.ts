@@ -12,7 +12,7 @@ import { giteaRepository } from "./support/gitea";
 import { GITEA, LAB, LAB_PASSWORD, REGISTRY } from "./support/lab";
 import { pushOwnImage } from "./support/own-image";
 import { createPullSecret, pushImage, site } from "./support/registry";
-import { projectOn, route, shows } from "./support/server";
+import { projectOn, route } from "./support/server";
 
 const chart = join(import.meta.dirname, "../../deploy/chart");
 
@@ -59,14 +59,25 @@ it("Offshoot's own chart gives a server that takes a branch from launch to teard
   await kubectl(["-n", control, "create", "-f", "-"], JSON.stringify(login));
 
   const project = repository.name;
+  // The other tests have review.lab.test, where the chart would answer for every host that has no Ingress.
+  const domain = "charted.lab.test";
   const values = {
     url,
+    gate: { domains: [domain] },
     image: { repository: image, tag: "lab" },
     imagePullSecrets: [{ name: "registry" }],
     config: {
       signIn: { type: "oidc", url: GITEA, clientId: "offshoot", clientSecretEnv: "CLIENT_SECRET" },
       roles: { admin: { emails: ["operator@lab.test"] } },
-      projects: { [project]: projectOn(repository, { copy: ["secret/registry", "secret/public-name"] }) },
+      gate: {
+        ingressAnnotations: { "traefik.ingress.kubernetes.io/router.middlewares": `${control}-gate@kubernetescrd` },
+      },
+      projects: {
+        [project]: projectOn(repository, {
+          url: `https://\${ENVIRONMENT}.${domain}`,
+          copy: ["secret/registry", "secret/public-name"],
+        }),
+      },
     },
     extraEnv: ["NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"].map((name) => ({ name, value: "/authority/ca.crt" })),
     extraVolumes: [{ name: "authority", configMap: { name: "authority" } }],
@@ -89,12 +100,16 @@ it("Offshoot's own chart gives a server that takes a branch from launch to teard
   const launched = await carryOut({ type: "deploy", request: { project, branch: "main" } });
   expect(launched).toMatchObject({ status: "ready", warnings: [], problems: [] });
   const name = launched.environment;
-  await shows(launched.url!, "One");
+  const guest = { "x-offshoot-token": (await offshoot.createShare(name, {})).token };
+  const shows = (text: string) =>
+    eventually(async () => expect(await (await fetch(launched.url!, { headers: guest })).text()).toBe(text));
+  await shows("One");
+  expect((await fetch(launched.url!, { redirect: "manual" })).status).toBe(401);
   repository.push("main", siteChart("2"));
   expect((await carryOut({ type: "redeploy", name })).status).toBe("ready");
-  await shows(launched.url!, "Two");
+  await shows("Two");
   expect((await carryOut({ type: "deploy", request: { name, rollback: true } })).status).toBe("ready");
-  await shows(launched.url!, "One");
+  await shows("One");
 
   const moving = JSON.stringify(site("charted", "main")["web.json"]).replace(REGISTRY, registry);
   const files = [{ path: "web.json", text: moving.replace('"registry"', '"public-name"') }];
@@ -104,6 +119,7 @@ it("Offshoot's own chart gives a server that takes a branch from launch to teard
   );
 
   expect((await carryOut({ type: "teardown", name })).status).toBe("deleted");
+  await eventually(async () => expect((await fetch(launched.url!, { headers: guest })).status).toBe(410));
   expect(await log()).not.toMatch(/missing-right|"level":"error"/);
   expect(await inControl("get", "pods", "-o", "jsonpath={..restartCount}")).toBe("0");
 });

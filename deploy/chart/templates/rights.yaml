@@ -24,6 +24,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]
+  # For doctor's check of the gate.
+  - apiGroups: [traefik.io]
+    resources: [middlewares]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -56,6 +60,9 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses, networkpolicies]
     verbs: {{ $manage }}
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: {{ $manage }}
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: {{ $manage }}
@@ -86,9 +93,12 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [get]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingressclasses]
+    verbs: [list]
   # To refuse a host that one of these has.
   - apiGroups: [gateway.networking.k8s.io]
-    resources: [httproutes, grpcroutes, tlsroutes, gateways, listenersets]
+    resources: [grpcroutes, tlsroutes, gateways, listenersets]
     verbs: [list]
   - apiGroups: [networking.istio.io]
     resources: [virtualservices, gateways]

@@ -62,7 +62,8 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            httpGet: { path: /readyz, port: http }
+            {{- /* The gate answers from memory, so its server must stay in the Service while the API server is away. */}}
+            httpGet: { path: {{ empty (include "offshoot.config" . | fromYaml).gate | ternary "/readyz" "/healthz" }}, port: http }
             timeoutSeconds: 5
           # So `kubectl describe pod` says why a server refused to start.
           terminationMessagePolicy: FallbackToLogsOnError

@@ -3,7 +3,7 @@ import { describeResources } from "@/lib/model/amounts";
 import type { CheckStatus } from "@/lib/model/checks";
 import { allComponents } from "@/lib/model/component-commits";
 import type { EnvironmentDetail, PodSummary, TimelineEntry, Workload } from "@/lib/model/environment";
-import { objectLabel } from "@/lib/model/names";
+import { accessWords, objectLabel } from "@/lib/model/names";
 import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
 import { printComponents } from "./components";
@@ -56,6 +56,7 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
     ["Link", link && link !== detail.url ? style.underline(link) : undefined],
     ["URL", detail.url && style.underline(detail.url)],
     ...Object.entries(detail.links),
+    ["Access", detail.access && accessWords[detail.access]],
     ["Project", detail.project],
     ["Branch", detail.branch],
     [

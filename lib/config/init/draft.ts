@@ -97,8 +97,8 @@ export async function draft(findings: Findings): Promise<{ text: string; found: 
   // A field's whole value is a placeholder. Elsewhere it may be a script's own variable.
   const wholeValues = matches(text, /^[ -]*[\w./-]+: +["']?\$\{(\w+)\}["']? *\r?$/gm);
   const isCertain = (variable: string): boolean => wholeValues.includes(variable);
-  // A server lets an Ingress have only hosts in the domain of `url`.
-  const needsUrl = used.includes("HOST") || used.includes("URL") || /^kind: *["']?Ingress\b/m.test(text);
+  // A server lets an Ingress or an HTTPRoute have only hosts in the domain of `url`.
+  const needsUrl = used.includes("HOST") || used.includes("URL") || /^kind: *["']?(Ingress|HTTPRoute)\b/m.test(text);
   const images = ownImages(text, name, repository);
   const values = (chosen?.type === "chart" ? chosen.files : [])
     .map((file) => posix.relative(chosen?.paths[0] ?? "", file))

@@ -11,7 +11,7 @@ const noAnswer = problem({
 });
 
 type Verdict = Pick<Check, "outcome" | "detail" | "problems">;
-type Fault = Parameters<typeof problem>[0];
+export type Fault = Parameters<typeof problem>[0];
 
 export const skipped = (detail: string): Verdict => ({ outcome: "skipped", detail, problems: [] });
 const withFaults =

@@ -7,6 +7,7 @@ import { controlNamespace, type InstallationChoice } from "@/lib/service/install
 import { check, skipped } from "./check";
 import { checkCluster, describeConnection } from "./cluster";
 import { checkConfiguration } from "./configuration";
+import { checkGate } from "./gate";
 import { checkPrograms } from "./programs";
 import { checkRemotes } from "./remotes";
 import { rightsChecks } from "./rights";
@@ -25,7 +26,9 @@ async function checkClusterAndRights({ projects, open }: CheckTarget): Promise<C
     return [connection, await check("rights", "Rights", () => skipped("They need a connection to the cluster."))];
   }
   const parts = [opened.cluster, opened.namespace, projects.all()] as const;
-  return Promise.all([connection, ...checkCluster(...parts), ...rightsChecks(...parts)]);
+  const { gate } = projects.settings;
+  const ofGate = gate ? [checkGate(opened.cluster, opened.namespace, gate)] : [];
+  return Promise.all([connection, ...checkCluster(...parts), ...ofGate, ...rightsChecks(...parts)]);
 }
 
 /** Checks all that Offshoot depends on, and changes nothing in the cluster. */

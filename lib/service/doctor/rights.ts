@@ -80,7 +80,11 @@ function checkEnvironments(cluster: Cluster, namespace: string | undefined, all:
   const policies = Object.entries(policyResources).flatMap(([key, resource]) =>
     projects.some((project) => Object.hasOwn(project.policies ?? {}, key)) ? resource : [],
   );
-  const essential = [...needs(MANAGE, ...(namespace ? [] : ["namespaces"]), ...policies), ...forAnyEnvironment];
+  const routes = projects.some(({ gateways }) => gateways.length > 0) ? ["httproutes.gateway.networking.k8s.io"] : [];
+  const essential = [
+    ...needs(MANAGE, ...(namespace ? [] : ["namespaces"]), ...policies, ...routes),
+    ...forAnyEnvironment,
+  ];
   return check("rights", `Environments of ${names}`, async () => {
     const failures = await lack(essential, "deploys fail");
     const warnings = [

@@ -2,11 +2,12 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { type Manifest, problemAt } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import type { KubeObject } from "@/lib/kube/object";
-import { itemsAt, textAt, type Path } from "@/lib/kube/path";
+import { textAt, type Path } from "@/lib/kube/path";
 import { containersOf, referencesOf } from "@/lib/kube/pod-spec";
 import { howToFill, variablesIn } from "@/lib/manifests/variables";
+import { valuesAt } from "@/lib/stack/confine/walk";
 import { retiredAnnotations } from "./annotations";
-import { danglingIngresses } from "./ingresses";
+import { danglingIngresses, danglingRoutes } from "./ingresses";
 import { unprovided } from "./references";
 import { WarningContext, type WarningRule, type WarningTarget } from "./context";
 import { idleServices } from "./services";
@@ -28,12 +29,12 @@ const longStatefulSets: WarningRule = (context) =>
 
 /** The fields in which `${NAME}` cannot be meant for a shell. */
 function fieldsOf(object: KubeObject): [what: string, path: Path][] {
-  const rules = object.kind === "Ingress" ? itemsAt(object, ["spec", "rules"]) : [];
+  const hosts = { Ingress: "spec.rules.*.host", HTTPRoute: "spec.hostnames.*" }[object.kind];
   return [
     ["name", ["metadata", "name"]],
     ...containersOf(object).map(({ path }): [string, Path] => ["image", [...path, "image"]]),
     ...referencesOf(object).map(({ kind, path }): [string, Path] => [`${kind}'s name`, path]),
-    ...rules.map((_, index): [string, Path] => ["host", ["spec", "rules", index, "host"]]),
+    ...(hosts ? valuesAt(object, hosts) : []).map(({ path }): [string, Path] => ["host", path]),
   ];
 }
 
@@ -55,6 +56,7 @@ const rules: WarningRule[] = [
   unprovided,
   idleServices,
   danglingIngresses,
+  danglingRoutes,
   longStatefulSets,
   retiredAnnotations,
 ];

@@ -28,12 +28,15 @@ export class Served extends TestEnvironment {
   readonly source = join(this.folder, "shop");
   private project: object = { source: { directory: "shop" }, url: "https://${ENVIRONMENT}.review.example.com" };
 
-  /** Edits the project in offshoot.yaml. */
-  async configure(keys: object = {}) {
+  private top: object = {};
+
+  /** Edits the project in offshoot.yaml, and the keys at its top. */
+  async configure(keys: object = {}, top: object = {}) {
+    this.top = { ...this.top, ...top };
     mkdirSync(this.source, { recursive: true });
     this.project = { ...this.project, ...keys };
     const file = join(this.folder, "offshoot.yaml");
-    writeFileSync(file, JSON.stringify({ projects: { shop: this.project } }));
+    writeFileSync(file, JSON.stringify({ ...this.top, projects: { shop: this.project } }));
     this.context = { ...direct, served: true, projects: await Projects.load(file) };
     return this;
   }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { confinementOf } from "@/lib/operations/deploy/confinement";
 import { Config } from "@/lib/config/project";
+import { Projects } from "@/lib/config/projects";
 import { confine } from "@/lib/stack/confine/confine";
 import { matches } from "@/lib/stack/confine/confinement";
 import type { Stack } from "@/lib/stack/stack";
@@ -11,7 +12,10 @@ const read = (keys: object) => Config.safeParse({ projects: { shop: { source: { 
 function fieldsRefused(keys: object, written: any) {
   const project = { ...read(keys).data!.projects.shop!, name: "shop" };
   const stack = { name: "one", namespace: "one", ownsNamespace: true } as Stack;
-  const confinement = confinementOf({ served: true }, { stack, project, projectName: "shop", branch: "fix/a" });
+  const confinement = confinementOf(
+    { served: true, projects: Projects.none() },
+    { stack, project, projectName: "shop", branch: "fix/a" },
+  );
   const manifest = {
     object: { ...written, metadata: { ...written.metadata, namespace: "one" } },
     file: "",
