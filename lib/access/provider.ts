@@ -36,22 +36,26 @@ function providerError(message: string, fix: string): OffshootError {
   return new OffshootError({ class: "unavailable", code: "provider-failed", message, fix });
 }
 
+const CHECK_URL = "Check signIn.url in offshoot.yaml, and that the server reaches it.";
+
+function reach(address: string, request: RequestInit): Promise<Response> {
+  return fetch(address, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((error: Error) => {
+    const reason = fetchFailure(error);
+    const advice = /certificate/i.test(reason) ? " Name a private authority's file in NODE_EXTRA_CA_CERTS." : "";
+    throw providerError(`${address} cannot be reached: ${reason || "no answer"}.`, CHECK_URL + advice);
+  });
+}
+
 export async function askProvider<T>(
   address: string,
   shape: z.ZodType<T>,
   headers: Record<string, string> = {},
 ): Promise<{ value: T; headers: Headers }> {
-  const fix = "Check signIn.url in offshoot.yaml, and that the server reaches it.";
-  const request = { headers: { accept: "application/json", ...headers }, signal: AbortSignal.timeout(TIMEOUT_MS) };
-  const response = await fetch(address, request).catch((error: Error) => {
-    const reason = fetchFailure(error);
-    const advice = /certificate/i.test(reason) ? " Name a private authority's file in NODE_EXTRA_CA_CERTS." : "";
-    throw providerError(`${address} cannot be reached: ${reason || "no answer"}.`, fix + advice);
-  });
+  const response = await reach(address, { headers: { accept: "application/json", ...headers } });
   const parsed = shape.safeParse(await response.json().catch(() => undefined));
   if (response.ok && parsed.success) return { value: parsed.data, headers: response.headers };
   const answer = response.ok ? "with something that is not the expected document" : `with ${response.status}`;
-  throw providerError(`${address} answered ${answer}.`, fix);
+  throw providerError(`${address} answered ${answer}.`, CHECK_URL);
 }
 
 export function clientSecretOf({ clientSecretEnv }: SignInConfig): string {
@@ -103,6 +107,9 @@ export async function endpointsOf(signIn: SignInConfig, origin?: string): Promis
   if (type === "github") {
     const issuer = `${url}/login/oauth`;
     const addresses = { issuer, authorization: `${issuer}/authorize`, token: `${issuer}/access_token` };
+    // GitHub has no discovery document to show that it is up. Any answer but a failure of its own does.
+    const { status } = await reach(addresses.authorization, { method: "HEAD", redirect: "manual" });
+    if (status >= 500) throw providerError(`${addresses.authorization} answered with ${status}.`, CHECK_URL);
     return { ...addresses, scope: "read:org user:email", secretIn: "client_secret_post" };
   }
   const { value: found } = await askProvider(`${url}/.well-known/openid-configuration`, Discovery);

@@ -48,9 +48,20 @@ test("an environment is extended, held and put to sleep, its link wakes it, and 
   const readyAfter = (minReadySeconds: number) =>
     demo.kubectl("-n", name, "patch", "deployment/frontend", "-p", JSON.stringify({ spec: { minReadySeconds } }));
   await readyAfter(500);
+  await page.addInitScript(() => {
+    const fills: number[] = ((window as any).fills = []);
+    new MutationObserver(() => {
+      const bar = document.querySelector("[role=progressbar]");
+      if (bar) fills.push(Number(bar.ariaValueNow) / Number(bar.ariaValueMax));
+    }).observe(document, { subtree: true, childList: true, attributes: true });
+  });
   await page.goto(`/go/${name}/cart?item=1`);
   await expect(page.getByRole("heading", { name: "Waking lifetime/checkout" })).toBeVisible();
   await expect(page.getByRole("listitem").filter({ hasText: "mysql" })).toContainText("Running");
+  const fills: number[] = await page.evaluate(() => (window as any).fills);
+  expect(fills, "the bar only ever grows").toEqual(fills.toSorted((a, b) => a - b));
+  expect(fills.at(-1)).toBeGreaterThan(0);
+  expect(fills.at(-1)).toBeLessThan(1);
   await checkScreen(page, "waking");
   await readyAfter(0);
   await expect(page).toHaveURL(`${launched.url}/cart?item=1`);

@@ -79,22 +79,23 @@ test("a project's admin is offered only the settings that open, and finds their 
   await checkScreen(page, "activity-token");
 });
 
-test("the sign-in page says when the provider has gone down", async ({ page, demo }) => {
-  const settings = () => ({ roles: { admin: { emails: ["admin@example.com"] } } });
-  const team = await startTeam({ accounts: {}, env: { KUBECONFIG: demo.kubeconfig }, settings });
-  try {
-    await page.goto(`${team.origin}/sign-in`);
-    await expect(page.getByRole("main").getByRole("alert")).toHaveCount(0);
-    team.provider.close();
-    await expect(async () => {
-      await page.reload();
-      expect(await page.getByRole("main").textContent()).toContain("Offshoot cannot reach");
-    }).toPass();
-    await button(page, "Sign in with single sign-on").click();
-    await expect(page).toHaveURL(/\/sign-in\?/);
-    await expect(page.getByRole("main")).toContainText("Offshoot cannot reach");
-  } finally {
-    await page.close();
-    await team.stop();
-  }
-});
+for (const type of ["oidc", "github"] as const)
+  test(`the sign-in page says when the provider has gone down: ${type}`, async ({ page, demo }) => {
+    const settings = () => ({ roles: { admin: { emails: ["admin@example.com"] } } });
+    const team = await startTeam({ type, accounts: {}, env: { KUBECONFIG: demo.kubeconfig }, settings });
+    try {
+      await page.goto(`${team.origin}/sign-in`);
+      await expect(page.getByRole("main").getByRole("alert")).toHaveCount(0);
+      team.provider.close();
+      await expect(async () => {
+        await page.reload();
+        expect(await page.getByRole("main").textContent()).toContain("Offshoot cannot reach");
+      }).toPass();
+      await page.getByRole("button", { name: "Sign in with" }).click();
+      await expect(page).toHaveURL(/\/sign-in\?/);
+      await expect(page.getByRole("main")).toContainText("Offshoot cannot reach");
+    } finally {
+      await page.close();
+      await team.stop();
+    }
+  });

@@ -14,9 +14,8 @@ import { spawnServer } from "@/test/support/server";
 const root = join(import.meta.dirname, "..", "..", "..");
 const chart = join(root, "deploy", "chart");
 const required = ["--set", "url=https://offshoot.example.com", "--set", "image.repository=acme/offshoot"];
-// Nobody signs in here, and of this type nothing is asked until somebody does.
-const signIn =
-  "signIn: {type: github, url: 'https://github.example.com', clientId: a, clientSecretEnv: CLIENT_SECRET}\n";
+// Nobody signs in here, so the provider need not answer.
+const signIn = "signIn: {type: github, url: 'https://127.0.0.1:9', clientId: a, clientSecretEnv: CLIENT_SECRET}\n";
 
 const application = (greeting: string, secret = "login") => `
 apiVersion: v1
