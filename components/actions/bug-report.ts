@@ -1,3 +1,4 @@
+import { shownComponents } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { goPath } from "@/lib/model/go";
 
@@ -32,6 +33,10 @@ export function bugReport(environment: EnvironmentDetail, page: string): string 
     ...item("Project", project && code(project)),
     ...item("Branch", branch && code(branch)),
     ...item("Commit", commit && (commitMessage ? `${code(commit)} ${code(commitMessage)}` : code(commit))),
+    ...nested(
+      "Components",
+      shownComponents(environment).map((each) => `${each.name} ${each.branch} ${each.commit}`),
+    ),
     ...nested("Images", [...new Set(workloads.flatMap((workload) => workload.images))]),
     ...nested(
       "Parameters",

@@ -18,7 +18,9 @@ interface Props {
 
 /** Says why the server refused an action: the environment was no longer as its person had seen it. */
 export function ConflictNotice({ conflict, environment, children }: Props): ReactNode {
-  const { operations, commit, commitMessage, revision, deployedAt } = environment;
+  const { operations, components, revision, deployedAt } = environment;
+  // With components, no one commit says what was deployed.
+  const { commit, commitMessage } = components ? { commit: null, commitMessage: null } : environment;
   const deploy = operations.find((operation) => operation.revision === revision);
   return (
     <Callout tone="busy" role="alert">

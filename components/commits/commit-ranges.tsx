@@ -23,7 +23,7 @@ function Commit({ item, isRemoved }: { item: ListedCommit; isRemoved: boolean })
       <p className="min-w-0 wrap-anywhere">
         {isRemoved && <Tag className="mr-2">removed</Tag>}{" "}
         <bdi className={clsx("mr-2", isRemoved && "text-muted")}>{subject}</bdi>{" "}
-        <bdi className="text-xs text-muted">{author}</bdi>
+        <bdi className="inline-block text-xs text-muted">{author}</bdi>
       </p>
     </li>
   );

@@ -21,6 +21,7 @@ export const launchSearch = {
   /** Each is `KEY=VALUE`. */
   set: parseAsNativeArrayOf(parseAsString),
   label: parseAsNativeArrayOf(parseAsString),
+  component: parseAsNativeArrayOf(parseAsString),
   /** The names of the secret parameters that are to be given. */
   secret: parseAsNativeArrayOf(parseAsString),
 };

@@ -8,6 +8,7 @@ import { LifetimeNotice } from "@/components/lifetime/lifetime-notice";
 import { LogsTab } from "@/components/logs/logs-tab";
 import { PageTitle } from "@/components/ui/page-title";
 import type { EnvironmentDetail } from "@/lib/model/environment";
+import { ComponentList } from "./component-list";
 import { useFullTitle } from "./environment-name";
 import { Gone } from "./gone";
 import { Header } from "./header";
@@ -55,6 +56,7 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
       ) : (
         <>
           <Header environment={environment} />
+          <ComponentList of={environment} />
           <Problems environment={environment} of="problems" />
           <LifetimeNotice environment={environment} />
           {!environment.removesAt && <SleepNotice environment={environment} />}

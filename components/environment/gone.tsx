@@ -12,6 +12,7 @@ import { writePairs } from "@/components/preview/request";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
+import { setComponents } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { HIDDEN } from "@/lib/model/plan";
 import type { ProjectInfo } from "@/lib/model/project";
@@ -29,6 +30,7 @@ function relaunchAddress(environment: EnvironmentDetail, project: ProjectInfo): 
     ttl: ttl === project.ttl ? null : ttl,
     set: writePairs(Object.fromEntries(Object.entries(parameters).filter(([, value]) => value !== HIDDEN))),
     label: writePairs(labelChanges(project.labels, labels)),
+    component: writePairs(setComponents(environment)),
     secret: secrets,
   });
 }

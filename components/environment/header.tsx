@@ -67,13 +67,15 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
           <RequestLink request={request} titled />
         </p>
       )}
-      <p className="flex items-center gap-2 text-muted">
-        <GitCommitHorizontal />
-        <span className="flex shrink-0">
-          <CommitSummary environment={environment} />
-        </span>
-        <span className="truncate text-ink">{commitMessage}</span>
-      </p>
+      {!environment.components && (
+        <p className="flex items-center gap-2 text-muted">
+          <GitCommitHorizontal />
+          <span className="flex shrink-0">
+            <CommitSummary environment={environment} />
+          </span>
+          <span className="truncate text-ink">{commitMessage}</span>
+        </p>
+      )}
       <p className="flex flex-wrap items-center gap-x-1.5 text-muted">
         <span className="mr-1.5 leading-6 wrap-anywhere">
           Deployed <RelativeTime time={deployedAt} />

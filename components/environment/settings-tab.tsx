@@ -7,26 +7,29 @@ import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { previewAddress } from "@/components/data/addresses";
 import { useOverview } from "@/components/data/live";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
+import { ComponentFields } from "@/components/launch/component-fields";
 import { settingsDraftKey, typedParameters, useDraft } from "@/components/launch/draft";
 import { editedLabels, labelChanges, LabelFields, wantedLabels } from "@/components/launch/label-fields";
 import { ParameterField, secretNames } from "@/components/launch/parameter-fields";
 import { useRefusedValues } from "@/components/launch/use-refused-values";
 import { ResetHint } from "@/components/launch/reset-hint";
-import { parameterSearch, writePairs } from "@/components/preview/request";
+import { parameterSearch, runningCommits, writePairs } from "@/components/preview/request";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
+import { setComponents } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { HIDDEN } from "@/lib/model/plan";
 import type { ParameterInfo } from "@/lib/model/project";
 import { checkLabels } from "@/lib/model/selector";
 
 function SettingsForm({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, parameters: current, commit, uploaded, secrets: filled = [] } = environment;
+  const { name, parameters: current, uploaded, secrets: filled = [] } = environment;
   const router = useRouter();
   const refusal = useDeployRefusal(environment, "change");
-  const declared = useOverview().projects.find((project) => project.name === environment.project)?.parameters ?? [];
+  const project = useOverview().projects.find((each) => each.name === environment.project);
+  const declared = project?.parameters ?? [];
   const undeclared = Object.entries(current)
     .filter(([key]) => !declared.some((parameter) => parameter.name === key))
     .map(([key]): ParameterInfo => ({ name: key, type: "text", required: false }));
@@ -51,8 +54,12 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
   const labels = draft.labels ?? editedLabels(environment.labels);
   const wanted = wantedLabels(labels);
   const relabelled = writePairs(labelChanges(labels.base, wanted));
-  const isEdited = Object.keys(changed).length + relabelled.length > 0;
-  const search = { label: relabelled, ...parameterSearch(changed, secrets) };
+  const set = new Map(Object.entries(setComponents(environment)));
+  const components = Object.fromEntries(
+    Object.entries(draft.components ?? {}).filter(([key, ref]) => ref !== (set.get(key) ?? "")),
+  );
+  const isEdited = Object.keys(changed).length + relabelled.length + Object.keys(components).length > 0;
+  const search = { label: relabelled, component: writePairs(components), ...parameterSearch(changed, secrets) };
 
   const refused = useRefusedValues(changed);
   const [checking, setChecking] = useState(false);
@@ -65,7 +72,7 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
       return setFault(error);
     }
     setChecking(true);
-    const isRefused = await refused.check({ name, commit: (!uploaded && commit) || undefined, parameters: changed });
+    const isRefused = await refused.check({ name, ...runningCommits(environment, {}), parameters: changed });
     setChecking(false);
     if (isRefused) return;
     router.push(previewAddress(name, search));
@@ -73,6 +80,18 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
 
   return (
     <form method="dialog" onSubmit={(event) => void review(event)} className="min-w-0 space-y-4">
+      {project?.components && !uploaded && (
+        <Section title="Components">
+          <div className="space-y-4 p-4">
+            <ComponentFields
+              project={project}
+              values={{ ...setComponents(environment), ...components }}
+              edit={edit}
+              automatic={({ fallback }) => `Runs this branch if it has it, else ${fallback ?? "its default branch"}`}
+            />
+          </div>
+        </Section>
+      )}
       <Section title="Parameters">
         <div className="space-y-4 p-4">
           {parameters.length === 0 && <p className="text-muted">This environment has no parameters.</p>}
@@ -102,12 +121,19 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
       <ResetHint environment={environment} changed={Object.keys(changed).filter((key) => !secrets.includes(key))} />
       <div className="flex flex-wrap items-center justify-end gap-2">
         <p className="mr-auto text-muted">You see what would change before anything does.</p>
-        {isEdited && <Button onClick={() => edit(() => ({ parameters: {}, labels: undefined }))}>Discard</Button>}
+        {isEdited && (
+          <Button onClick={() => edit(() => ({ parameters: {}, labels: undefined, components: undefined }))}>
+            Discard
+          </Button>
+        )}
         <Button
           type="submit"
           look="primary"
           busy={checking}
-          refusal={refusal ?? (isEdited ? undefined : "Change a parameter or a label first.")}
+          refusal={
+            refusal ??
+            (isEdited ? undefined : `Change ${project?.components ? "a component, " : ""}a parameter or a label first.`)
+          }
         >
           Preview these settings
         </Button>

@@ -13,12 +13,19 @@ import { ChangeList } from "@/components/preview/change-list";
 import { Loaded } from "@/components/problems/loaded";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Section } from "@/components/ui/section";
+import { leadingComponent } from "@/lib/model/component-words";
 import type { RevisionSummary } from "@/lib/model/history";
 import { shortCommit } from "@/lib/model/text";
+import { ComponentTable } from "./component-table";
 
 interface Subject {
   name: string;
   revisions: RevisionSummary[];
+}
+
+function hintOf(side: Pick<RevisionSummary, "commit" | "components" | "source">): string {
+  const leading = leadingComponent(side);
+  return leading ? `${leading.name} ${shortCommit(leading.commit)}` : shortCommit(side.commit ?? "");
 }
 
 function Sides({ name, revisions, onPick }: Subject & { onPick: (side: string) => void }): ReactNode {
@@ -32,15 +39,15 @@ function Sides({ name, revisions, onPick }: Subject & { onPick: (side: string) =
     }).data?.items.filter(({ managed }) => managed) ?? [];
   const choices = [
     ...revisions
-      .map(({ revision, commit }) => ({
-        side: `${name}@${revision}`,
-        label: `Revision ${revision}`,
-        hint: shortCommit(commit ?? ""),
+      .map((item) => ({
+        side: `${name}@${item.revision}`,
+        label: `Revision ${item.revision}`,
+        hint: hintOf(item),
       }))
       .filter(({ label, hint }) => `${label} ${hint}`.toLowerCase().includes(text.trim().toLowerCase())),
     ...others
       .filter((other) => other.name !== name)
-      .map((other) => ({ side: other.name, label: fullTitle(other), hint: shortCommit(other.commit ?? "") })),
+      .map((other) => ({ side: other.name, label: fullTitle(other), hint: hintOf(other) })),
   ];
   return (
     <Command label="A revision or another environment" shouldFilter={false}>
@@ -124,13 +131,16 @@ export function Compare(subject: Subject): ReactNode {
       >
         {from && to ? (
           <Loaded query={query} doing="Comparing…">
-            {({ changes }) =>
-              changes.every(({ action }) => action === "unchanged") ? (
-                <p className="p-4 text-muted">Their objects are the same.</p>
-              ) : (
-                <ChangeList key={`${from} ${to}`} changes={changes} />
-              )
-            }
+            {({ changes, ...sides }) => (
+              <>
+                <ComponentTable {...sides} />
+                {changes.every(({ action }) => action === "unchanged") ? (
+                  <p className="p-4 text-muted">Their objects are the same.</p>
+                ) : (
+                  <ChangeList key={`${from} ${to}`} changes={changes} />
+                )}
+              </>
+            )}
           </Loaded>
         ) : (
           <p className="p-4 text-muted">There is only one revision. Choose another environment to compare it with.</p>

@@ -14,6 +14,7 @@ import { Button } from "@/components/ui/button";
 import { OutcomeTag } from "@/components/ui/outcome";
 import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
+import { leadingComponent, shownComponents } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { RevisionSummary } from "@/lib/model/history";
 import { limits } from "@/lib/model/limits";
@@ -27,9 +28,11 @@ function Revision({
 }: {
   environment: EnvironmentDetail;
   item: RevisionSummary;
-  earlier: number | undefined;
+  earlier: RevisionSummary | undefined;
 }): ReactNode {
-  const { revision, commit, commitMessage, author, createdAt, parameters, outcome, rollbackOf, current } = item;
+  const { revision, author, createdAt, parameters, outcome, rollbackOf, current } = item;
+  const component = leadingComponent(item, earlier);
+  const { commit, commitMessage } = component ?? item;
   const { name } = environment;
   const router = useRouter();
   const refusal = useDeployRefusal(environment, "rollback");
@@ -39,6 +42,7 @@ function Revision({
       <div className="min-w-0 flex-1 basis-72">
         <p className="flex flex-wrap items-center gap-x-2">
           <span className="font-medium">Revision {revision}</span> <OutcomeTag outcome={outcome} />{" "}
+          {component && <span className="text-muted">{component.name}</span>}{" "}
           {commit && <code className="text-xs">{shortCommit(commit)}</code>}{" "}
           <span className="max-w-full truncate">{commitMessage}</span>
         </p>
@@ -47,6 +51,15 @@ function Revision({
           {rollbackOf !== undefined && ` · Went back to revision ${rollbackOf}`}
           {Object.entries(parameters).map(([key, value]) => ` · ${key}=${value}`)}
         </p>
+        {component && (
+          <p className="flex flex-wrap gap-x-3 text-xs leading-5 text-muted wrap-anywhere">
+            {shownComponents(item).map((each) => (
+              <span key={each.name}>
+                {each.name}: {each.branch} <code>{shortCommit(each.commit)}</code>{" "}
+              </span>
+            ))}
+          </p>
+        )}
       </div>
       <div className="flex items-center gap-1 max-sm:-ml-1.5">
         {earlier !== undefined && (
@@ -55,7 +68,7 @@ function Revision({
             icon={GitCompareArrows}
             aria-label={`What changed in revision ${revision}`}
             onClick={() => {
-              void change({ from: `${name}@${earlier}`, to: `${name}@${revision}` });
+              void change({ from: `${name}@${earlier.revision}`, to: `${name}@${revision}` });
               document.getElementById("compare")?.scrollIntoView({ block: "nearest" });
             }}
           >
@@ -98,12 +111,7 @@ export function HistoryTab({ environment }: { environment: EnvironmentDetail }):
             ) : (
               <ol className="divide-y">
                 {items.map((item, index) => (
-                  <Revision
-                    key={item.revision}
-                    environment={environment}
-                    item={item}
-                    earlier={items[index + 1]?.revision}
-                  />
+                  <Revision key={item.revision} environment={environment} item={item} earlier={items[index + 1]} />
                 ))}
               </ol>
             )

@@ -14,6 +14,7 @@ import { useEarlyInput } from "@/components/ui/field";
 import { toOffshootError } from "@/lib/model/error";
 import type { Branch, BranchList, ProjectInfo } from "@/lib/model/project";
 import { BranchSummary } from "./branch-summary";
+import { Unread } from "./unread";
 import { usePipeline } from "./use-pipeline";
 
 /** With `project`, the branches are another project's than the chosen one. */
@@ -90,7 +91,7 @@ export function BranchPicker({
   const query = useQuery({
     ...queryFor(search),
     placeholderData: keepPreviousData,
-    refetchInterval: project.forge && !isWebAddress(search) ? 5000 : false,
+    refetchInterval: ({ state }) => ((project.forge ?? state.data?.unread) && !isWebAddress(search) ? 5000 : false),
   });
   const branches = query.data?.items ?? [];
   // A refresh keeps the choice where it is, and a new search starts from the top.
@@ -139,6 +140,7 @@ export function BranchPicker({
         />
         {current && <span className="text-xs text-muted max-sm:hidden">Enter to choose</span>}
       </div>
+      <Unread list={query.data} className="border-b" />
       <Command.List label="Branches" hidden={branches.length === 0} className="p-1.5">
         {branches.map((branch) => (
           <Command.Item

@@ -8,7 +8,7 @@ import type { Branch } from "@/lib/model/project";
 import { shortCommit } from "@/lib/model/text";
 
 export function BranchSummary({ branch }: { branch: Branch }): ReactNode {
-  const { name, commit, message, author, time, environment, request, pipeline } = branch;
+  const { name, commit, message, author, time, environment, request, pipeline, repositories } = branch;
   const Icon = !request ? GitBranch : request.fork ? GitFork : request.draft ? GitPullRequestDraft : GitPullRequest;
   return (
     <>
@@ -16,7 +16,7 @@ export function BranchSummary({ branch }: { branch: Branch }): ReactNode {
       <div className="min-w-0 flex-1">
         <p className="flex items-center gap-x-2 max-sm:flex-wrap">
           <span className="max-w-full truncate text-base font-medium">{request?.title ?? name}</span>{" "}
-          {request && <span className="shrink-0 text-muted">{request.reference}</span>}{" "}
+          {request && !repositories && <span className="shrink-0 text-muted">{request.reference}</span>}{" "}
           {request?.draft && <Tag>Draft</Tag>} <PipelineTag pipeline={pipeline} />{" "}
           {environment && <Tag tone="good">Launched</Tag>}
         </p>
@@ -24,6 +24,16 @@ export function BranchSummary({ branch }: { branch: Branch }): ReactNode {
           {commit && <code>{shortCommit(commit)}</code>}
           <span className="truncate">{request ? titleOf({ name, branch: name, request }) : message}</span>
         </p>
+        {repositories && (
+          <p className="flex flex-wrap gap-1 py-0.5">
+            <span className="mr-0.5 text-xs leading-5 text-muted">In</span>{" "}
+            {repositories.map((each) => (
+              <Tag key={each.name} className="max-w-full truncate">
+                {each.name} {each.request?.reference}
+              </Tag>
+            ))}
+          </p>
+        )}
       </div>
       <div className="max-w-40 text-right text-xs leading-5 text-muted max-sm:hidden">
         {time && <RelativeTime time={time} />}

@@ -14,6 +14,7 @@ import type { ProjectInfo } from "@/lib/model/project";
 import { BranchSummary } from "./branch-summary";
 import { footer, LaunchForm } from "./launch-form";
 import { LaunchedMeanwhile } from "./launched-meanwhile";
+import { Unread } from "./unread";
 import { usePipeline } from "./use-pipeline";
 
 function AlreadyLaunched({
@@ -97,7 +98,8 @@ export function ChosenBranch({ project, branch, given, onSecond, onChange }: Pro
             <AlreadyLaunched environment={found.environment} refused={refused} onSecond={onSecond} />
           ) : (
             <>
-              {!found && (
+              <Unread list={query.data} className="border-t" />
+              {!found && !query.data?.unread && (
                 <p role="status" className="border-t bg-warn-soft px-4 py-2.5">
                   {project.name} had no branch of this name a moment ago. Unless it has just been pushed, choose
                   another.

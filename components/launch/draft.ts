@@ -9,6 +9,8 @@ export interface Draft {
   parameters: Record<string, string | null>;
   /** Only what differs from `base` is deployed, so a label that a colleague has added since stays. */
   labels?: { base: Labels; rows: LabelRow[] };
+  /** The branch, tag or commit that each is set to. An empty one clears it. */
+  components?: Record<string, string>;
   name?: string;
   /** Null is the project's. */
   ttl?: string | null;

@@ -20,6 +20,7 @@ import { forkNumber } from "@/lib/model/forge";
 import type { Branch, ParameterInfo, ProjectInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate } from "@/lib/model/text";
+import { LaunchComponents } from "./component-fields";
 import { dropDraft, launchDraftKey, typedParameters, useDraft } from "./draft";
 import { editedLabels, labelChanges, LabelFields, wantedLabels } from "./label-fields";
 import { LaunchedMeanwhile } from "./launched-meanwhile";
@@ -68,6 +69,11 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
   const name = given.name === null ? undefined : (draft.name ?? given.name);
   const ttl = Duration.safeParse(draft.ttl === undefined ? given.ttl : draft.ttl).data;
   const labels = draft.labels ?? editedLabels(project.labels, readPairs(given.label));
+  const components = Object.fromEntries(
+    Object.entries({ ...readPairs(given.component), ...draft.components }).filter(
+      ([key, ref]) => ref !== "" && project.components?.some((each) => each.name === key),
+    ),
+  );
   const fork = forkNumber(branch.name) !== undefined && branch.commit !== "";
   const parameters = project.parameters
     // One that went into a Secret is secret too, whatever the project declares.
@@ -87,13 +93,19 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
   const request: DeployRequest = {
     ...target,
     parameters: values,
+    ...(project.components && { components }),
     labels: labelChanges(project.labels, wantedLabels(labels)),
     preconditions: { id: null },
     options: { approve: approved, ...(branch.pipeline?.state === "building" && { waitForImage: BUILD_TIMEOUT }) },
   };
 
   const refused = useRefusedValues(values);
-  const search = { ...target, ...parameterSearch(values, secrets), label: writePairs(request.labels ?? {}) };
+  const search = {
+    ...target,
+    ...parameterSearch(values, secrets),
+    label: writePairs(request.labels ?? {}),
+    component: writePairs(components),
+  };
   const preview = (): void => router.push(previewAddress(undefined, search));
   const go = useMutation({
     async mutationFn(to: "preview" | "launch"): Promise<void> {
@@ -148,6 +160,7 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
             <LabelFields labels={labels} edit={edit} />
           </div>
         )}
+        {project.components && <LaunchComponents project={project} branch={branch} values={components} edit={edit} />}
         {fork && (
           <Callout tone="warn">
             <p className="font-medium">This code comes from a fork, so a maintainer approves each commit.</p>

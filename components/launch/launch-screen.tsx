@@ -55,7 +55,17 @@ export function LaunchScreen(): ReactNode {
           branch={search.branch}
           given={search}
           onSecond={() => void setSearch({ name: "" })}
-          onChange={() => void setSearch({ branch: null, name: null, ttl: null, set: null, label: null, secret: null })}
+          onChange={() =>
+            void setSearch({
+              branch: null,
+              name: null,
+              ttl: null,
+              set: null,
+              label: null,
+              component: null,
+              secret: null,
+            })
+          }
         />
       ) : (
         <BranchPicker

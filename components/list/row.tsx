@@ -16,6 +16,7 @@ import { StatusLabel } from "@/components/ui/status";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import { describeResources, NO_RESOURCES } from "@/lib/model/amounts";
+import { leadingComponent } from "@/lib/model/component-words";
 import type { Environment } from "@/lib/model/environment";
 import { titleOf } from "@/lib/model/names";
 import { NameLink } from "./name-link";
@@ -52,8 +53,9 @@ export const Row = memo(function Row({
   onToggle,
   onLabel,
 }: Props): ReactNode {
-  const { name, branch, project, status, cause, labels, owner, commitMessage, deployedAt } = environment;
+  const { name, branch, project, status, cause, labels, owner, deployedAt } = environment;
   const { request, ownName, managed, namespace, createdAt, openedAt } = environment;
+  const { commitMessage } = leadingComponent(environment) ?? environment;
   const title = useFullTitle()(environment);
   const gone = status === "deleting" || status === "deleted";
   const isOpen = environment.access === "open" && !gone;

@@ -39,7 +39,7 @@ export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): 
   const offline = useOffline();
   const [given, setGiven] = useState<ReadonlySet<string>>(new Set());
   const [approved, setApproved] = useState(false);
-  const toApprove = plan.needsApproval && plan.blockers.length === 0 ? plan.commit : null;
+  const toApprove = plan.needsApproval && plan.blockers.length === 0 ? (plan.forkCommit ?? plan.commit) : null;
   const needed = plan.blockers.length > 0 ? [] : plan.changes.filter(awaitsConsent);
   const missing = needed.filter((change) => !given.has(objectLabel(change))).length;
   const reason =

@@ -3,6 +3,7 @@ import { CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { CommitRanges } from "@/components/commits/commit-ranges";
 import { LayoutSwitch } from "@/components/diff/value-diff";
+import { ComponentList } from "@/components/environment/component-list";
 import { ProblemList } from "@/components/problems/problem-card";
 import { Prose } from "@/components/ui/prose";
 import { Section } from "@/components/ui/section";
@@ -41,6 +42,7 @@ export function PlanView({ plan }: { plan: Plan }): ReactNode {
       <ProblemList label="Blockers" tone="bad" problems={plan.blockers} />
       <AllowBlock yaml={plan.allowYaml} />
       <Consequences plan={plan} />
+      {plan.launch && <ComponentList of={plan} />}
       {plan.commits && (
         <section aria-label="Commits" className="card px-3 py-2">
           <CommitRanges ranges={plan.commits} />

@@ -19,6 +19,7 @@ import { Callout } from "@/components/ui/callout";
 import { PageTitle } from "@/components/ui/page-title";
 import { Tag } from "@/components/ui/tag";
 import type { Subject } from "@/lib/model/access";
+import { describeMoves } from "@/lib/model/component-words";
 import { conflictOf } from "@/lib/model/conflict";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
@@ -36,10 +37,13 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
   if (!plan) return "Preview";
   const { launch, branch, environment, commit, previousCommit } = plan;
   if (launch) return `Launch ${shorten(branch ?? environment)}${search.name ? ` as ${search.name}` : ""}`;
+  const moved = describeMoves(plan);
+  if (moved) return `Deploy ${moved}`;
   if (commit && previousCommit && commit !== previousCommit)
     return `Deploy ${shortCommit(commit)} over ${shortCommit(previousCommit)}`;
   if (changesSettings(search)) return "Change the settings";
-  return `${search.redeploy ? "Redeploy" : "Deploy"} ${commit ? shortCommit(commit) : environment}${search.redeploy ? "" : " again"}`;
+  const subject = plan.components ? "the same commits" : commit ? shortCommit(commit) : environment;
+  return `${search.redeploy ? "Redeploy" : "Deploy"} ${subject}${search.redeploy ? "" : " again"}`;
 }
 
 /** Without an environment, it is the preview of a launch. */
@@ -70,7 +74,8 @@ export function PreviewScreen({
     ? environmentAddress(environment.name, isSettings ? { tab: "settings" } : {})
     : launchAddress(search);
   const failure = apply.error ?? (plan && query.error);
-  const settings = [...search.set, ...search.secret, ...search.label];
+  const refs = Object.entries(readPairs(search.component)).map(([name, ref]) => `${name}: ${ref || "automatic"}`);
+  const settings = [...refs, ...search.set, ...search.secret, ...search.label];
   const conflict = conflictOf(apply.error);
   const exists = conflictOf(apply.error ?? query.error) === "exists";
   const fullTitle = useFullTitle();

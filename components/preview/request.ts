@@ -1,6 +1,7 @@
 import { asSeen } from "@/components/actions/preconditions";
 import type { PreviewSearch } from "@/components/data/addresses";
 import { typedParameters, type Draft } from "@/components/launch/draft";
+import { exactCommits } from "@/lib/model/component-commits";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { Plan } from "@/lib/model/plan";
 import type { DeployRequest } from "@/lib/model/request";
@@ -24,8 +25,8 @@ export function lostSecrets({ secret }: Pick<PreviewSearch, "secret">, draft: Dr
   return secret.filter((name) => !Object.hasOwn(typed, name));
 }
 
-export function changesSettings({ set, secret, label }: PreviewSearch): boolean {
-  return set.length + secret.length + label.length > 0;
+export function changesSettings({ set, secret, label, component }: PreviewSearch): boolean {
+  return set.length + secret.length + label.length + component.length > 0;
 }
 
 export function readPairs(pairs: string[]): Record<string, string> {
@@ -37,10 +38,18 @@ export function readPairs(pairs: string[]): Record<string, string> {
   );
 }
 
+/** Keeps the commits that run now, but for those of the components that are being set or cleared. */
+export function runningCommits(seen: EnvironmentDetail, changed: Record<string, string>): DeployRequest {
+  if (seen.uploaded) return {};
+  const commits = exactCommits(seen);
+  if (!commits) return seen.commit ? { commit: seen.commit } : {};
+  return { commits: Object.fromEntries(Object.entries(commits).filter(([name]) => !Object.hasOwn(changed, name))) };
+}
+
 /** Resetting drift and changing settings deploy what the environment runs now, whenever the address was made. */
 function sourceOf(seen: EnvironmentDetail | undefined, search: PreviewSearch): DeployRequest {
   if (seen && search.resetDrift) return { revision: seen.revision };
-  if (seen && changesSettings(search)) return seen.uploaded || !seen.commit ? {} : { commit: seen.commit };
+  if (seen && changesSettings(search)) return runningCommits(seen, readPairs(search.component));
   return { commit: search.commit || undefined, revision: search.revision ?? undefined };
 }
 
@@ -50,7 +59,7 @@ export function previewRequest(
   search: PreviewSearch,
   draft: Draft,
 ): DeployRequest {
-  const { name, project, branch, ttl, redeploy, resetDrift, set, label, secret } = search;
+  const { name, project, branch, ttl, redeploy, resetDrift, set, label, component, secret } = search;
   const secrets = Object.entries(typedParameters(draft, secret)).filter(([key]) => secret.includes(key));
   return {
     ...(seen
@@ -60,6 +69,7 @@ export function previewRequest(
     ...(ttl && { ttl }),
     ...(set.length + secret.length > 0 && { parameters: { ...readPairs(set), ...Object.fromEntries(secrets) } }),
     ...(label.length > 0 && { labels: readPairs(label) }),
+    ...(component.length > 0 && { components: readPairs(component) }),
     options: { ...(redeploy && { redeploy }), ...(resetDrift && { resetDrift }) },
     preconditions: seen ? asSeen(seen) : { id: null },
   };
@@ -68,14 +78,18 @@ export function previewRequest(
 /** The request that does exactly this plan, even if the branch moves on meanwhile. */
 export function applyRequest(request: DeployRequest, plan: Plan, consents: string[], uploaded: boolean): DeployRequest {
   const fromBranch = request.revision === undefined && !uploaded;
+  const commits = exactCommits(plan);
+  // With components, a request's `commit` may be of any repository, and holds the others still.
+  const exact = commits ? request.commit === undefined && { commits } : plan.commit && { commit: plan.commit };
+  const approve = plan.forkCommit ?? plan.commit;
   return {
     ...request,
-    ...(fromBranch && plan.commit && { commit: plan.commit }),
+    ...(fromBranch && exact),
     digest: plan.digest,
     options: {
       ...request.options,
       ...(consents.length > 0 && { consents }),
-      ...(plan.needsApproval && plan.commit && { approve: plan.commit }),
+      ...(plan.needsApproval && approve && { approve }),
     },
   };
 }

@@ -72,7 +72,7 @@ export function usePreview(environment: Previewed | undefined, search: PreviewSe
   useEffect(() => {
     if (!environment || !changesSettings(search)) return;
     const labels = editedLabels(environment.labels, readPairs(search.label));
-    restoreDraft(draftKey, { parameters: readPairs(search.set), labels });
+    restoreDraft(draftKey, { parameters: readPairs(search.set), labels, components: readPairs(search.component) });
   }, [environment, search, draftKey]);
   return { query, apply, lost: apply.isSuccess ? [] : lostSecrets(search, readDraft(draftKey)) };
 }

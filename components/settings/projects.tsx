@@ -4,6 +4,7 @@ import { useEffect, type ReactNode } from "react";
 import { Denied } from "@/components/access/denied";
 import { useDenial } from "@/components/access/use-rights";
 import { offshoot } from "@/components/data/client";
+import { useOverview } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
 import { NoProjects } from "@/components/launch/no-projects";
 import { Loaded } from "@/components/problems/loaded";
@@ -39,6 +40,7 @@ function ProjectCard({ project }: { project: ProjectRules }): ReactNode {
     caps.environments !== undefined && `${caps.environments} in all`,
     caps.perPerson !== undefined && `${caps.perPerson} a person`,
   ];
+  const components = useOverview().projects.find((each) => each.name === name)?.components;
   const allowed = Object.entries(allow).map(([key, entries]) => `${key}: [${entries.join(", ")}]`);
   return (
     <Section title={name}>
@@ -46,6 +48,7 @@ function ProjectCard({ project }: { project: ProjectRules }): ReactNode {
         <FactList
           facts={{
             Source: <Values items={[source]} />,
+            ...(components && { Components: <Values items={components.map((each) => each.name)} /> }),
             Manifests: <Values items={manifests.includes(".") ? [] : manifests} none="The whole source" />,
             Link: <Values items={[url]} />,
             Namespace: <Values items={[namespace]} none="One for each environment" />,

@@ -13,6 +13,7 @@ import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
 import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
+import { SOURCE } from "@/lib/model/component-commits";
 import type { ForgeInfo, InboxItem } from "@/lib/model/forge";
 import { enumerate } from "@/lib/model/text";
 import { FactList } from "./facts";
@@ -88,6 +89,9 @@ function Address({ webhook }: { webhook: string }): ReactNode {
 function ForgeCard({ forge, last }: { forge: ForgeInfo; last: InboxItem | undefined }): ReactNode {
   const { project, type, webhook, hasToken, launch, label, deployOn } = forge;
   const { name, noun, fields } = forgeWords[type];
+  const components = useOverview().projects.find((each) => each.name === project)?.components ?? [];
+  const repositories = [...new Set([SOURCE, ...components.map(({ repository }) => repository)])];
+  const several = repositories.length > 1 && { Repositories: `Add it to each of ${enumerate(repositories, 12)}` };
   const heard = last ? (
     <span>
       Last delivery <RelativeTime time={last.time} />
@@ -103,7 +107,7 @@ function ForgeCard({ forge, last }: { forge: ForgeInfo; last: InboxItem | undefi
           facts={
             webhook === null
               ? { Webhook: `${none} Offshoot compares with the repository on a timer.` }
-              : { Address: <Address webhook={webhook} />, ...fields }
+              : { Address: <Address webhook={webhook} />, ...several, ...fields }
           }
         />
         <FactList

@@ -6,11 +6,10 @@ import type { Branch } from "@/lib/model/project";
 import { enumerate } from "@/lib/model/text";
 import { readConfig, type Settings } from "./config";
 import { DirectorySource } from "@/lib/sources/directory";
-import type { Range, RangeQuery } from "@/lib/sources/git/range";
 import { GitSource } from "@/lib/sources/git/source";
 import { sourceAppOf } from "./forge";
 import { Config, type Project } from "./project";
-import type { Checkout, RefNames, Source, Wanted } from "@/lib/sources/source";
+import type { Checkout, RefNames, SearchOptions, Source, Wanted } from "@/lib/sources/source";
 import type { Repository } from "./components";
 
 /** A project, which stands for its `source`, or one of its repositories. */
@@ -124,8 +123,8 @@ export class Projects {
   }
 
   /** Up to 100 matches: an exact one, then the newest first. */
-  branches(of: Sourced, search: string = ""): Promise<Branch[]> {
-    return this.source(of).branches(search.trim());
+  branches(of: Sourced, search: string = "", options?: SearchOptions): Promise<Branch[]> {
+    return this.source(of).branches(search.trim(), options);
   }
 
   /** A branch's commit as the last refresh or checkout saw it, with no I/O. */
@@ -145,10 +144,6 @@ export class Projects {
 
   parentsOf(of: Sourced, commit: string): Promise<string[]> {
     return this.source(of).parentsOf(commit);
-  }
-
-  range(of: Sourced, query: RangeQuery, signal: AbortSignal): Promise<Range> {
-    return this.source(of).range(query, signal);
   }
 
   /** The branch that the remote's HEAD names now. */

@@ -16,7 +16,7 @@ export type CommitList = z.infer<typeof CommitList>;
 
 /** How one repository's commit moves in a deploy. */
 export const CommitRange = z.object({
-  component: z.string().optional().describe("Absent for the project's `source`"),
+  component: z.string().optional().describe("Absent unless the project has components"),
   from: z.string(),
   to: z.string(),
   move: z

@@ -39,9 +39,17 @@ export const Branch = z.object({
   request: MergeRequest.optional(),
   /** Absent until the forge has said. */
   pipeline: Pipeline.optional(),
+  /** With several repositories: those that have it. The row's `commit` is the newest of theirs. */
+  repositories: z
+    .array(z.object({ name: z.string(), commit: z.string(), request: MergeRequest.optional() }))
+    .optional(),
 });
 export type Branch = z.infer<typeof Branch>;
 
 /** Newest first. */
-export const BranchList = z.object({ items: z.array(Branch) });
+export const BranchList = z.object({
+  items: z.array(Branch),
+  /** The repositories whose branches are missing, since they could not be read. */
+  unread: z.array(z.object({ repository: z.string(), message: z.string(), fix: z.string() })).optional(),
+});
 export type BranchList = z.infer<typeof BranchList>;

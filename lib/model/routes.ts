@@ -21,6 +21,15 @@ export const methodRoutes = {
     argument: "q",
     response: { json: "BranchList", description: "The branches" },
   },
+  componentBranches: {
+    method: "GET",
+    path: "/projects/{project}/components/{component}/branches",
+    summary: "The branches of one component's repository, newest first",
+    permission: ["read", "project"],
+    query: "BranchQuery",
+    argument: "q",
+    response: { json: "BranchList", description: "The branches" },
+  },
   pipeline: {
     method: "GET",
     path: "/projects/{project}/pipeline",

@@ -1,7 +1,6 @@
 import { stat } from "node:fs/promises";
 import { invalid } from "@/lib/model/error";
 import type { Branch } from "@/lib/model/project";
-import type { Range } from "./git/range";
 import { isBranchName } from "./names";
 import type { Checkout, RefNames, Source, Wanted } from "./source";
 
@@ -33,10 +32,6 @@ export class DirectorySource implements Source {
 
   async parentsOf(): Promise<string[]> {
     return [];
-  }
-
-  async range(): Promise<Range> {
-    return { move: "unknown" };
   }
 
   async refresh(): Promise<void> {

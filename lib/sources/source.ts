@@ -1,5 +1,4 @@
 import type { Branch } from "@/lib/model/project";
-import type { Range, RangeQuery } from "./git/range";
 
 /** A branch, or a tag in its place. A commit wins over it. With neither, the remote's default branch. */
 export interface Wanted {
@@ -23,9 +22,14 @@ export interface RefNames {
   tags: string[];
 }
 
+export interface SearchOptions {
+  /** A search that finds nothing waits for a fresh list, unless this is false. */
+  waitsOnMiss?: boolean;
+}
+
 /** Where a project's manifests come from. */
 export interface Source {
-  branches(search: string): Promise<Branch[]>;
+  branches(search: string, options?: SearchOptions): Promise<Branch[]>;
   latestCommit(branch: string): string | undefined;
   refresh(): Promise<void>;
   refNames(): Promise<RefNames>;
@@ -34,7 +38,5 @@ export interface Source {
   lookUp(refs: string[]): Promise<string | undefined>;
   /** Fetches a commit, also one that is on no branch, and gives its parents in order. */
   parentsOf(commit: string): Promise<string[]>;
-  /** From what has been fetched. The remote is not asked. */
-  range(query: RangeQuery, signal: AbortSignal): Promise<Range>;
   checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout>;
 }

@@ -109,5 +109,5 @@ test("during a teardown the objects say that they are being deleted, and leave t
   await expect(objects).toHaveText([/settings deleting/, /^Namespace/]);
   await expect(statusOf(page)).toHaveText("Deleting");
   await hold("settings", []);
-  await expect(page.getByRole("heading", { name: "current/teardown is gone" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "current/teardown (shop) is gone" })).toBeVisible();
 });

@@ -31,9 +31,9 @@ test(
     await button(page, "Launch").click();
 
     await expect(statusOf(page)).toHaveText("Ready");
-    await expect(page).toHaveTitle("Ready · feature/search · Offshoot");
+    await expect(page).toHaveTitle("Ready · feature/search (shop) · Offshoot");
     await expect(page.locator("link[rel=icon]")).toHaveAttribute("href", "/icons/ready.svg");
-    await expect.poll(() => page.evaluate("notified")).toEqual(["feature/search is ready"]);
+    await expect.poll(() => page.evaluate("notified")).toEqual(["feature/search (shop) is ready"]);
     await expect(region(page, "Workloads")).toContainText("2/2");
     await expect(region(page, "Drift")).toContainText("Nothing was changed by hand");
     await checkScreen(page, "environment");
@@ -77,7 +77,7 @@ test(
     await checkStill(page, () => page.getByRole("menuitem", { name: "Tear down" }).click(), warning);
     await checkScreen(page, "teardown");
     await button(page.getByRole("dialog"), "Tear down").click();
-    await expect(page.getByRole("heading", { name: "feature/search is gone" })).toBeVisible();
+    await expect(page.getByRole("heading", { name: "feature/search (shop) is gone" })).toBeVisible();
     expect(await demo.kubectl("get", "namespace", name, "--ignore-not-found")).toBe("");
     await expect(page.getByRole("main")).toContainText(
       `Torn down by ${(await api("GET", `/environments/${name}`)).owner}`,

@@ -16,7 +16,7 @@ test("a developer finds why a branch fails, and previews and applies its fix, fr
   const { environment } = await api("POST", "/deploys", { project: "shop", branch });
   await visit(page, "/?q=keyboard/crash");
   await press(page, page.getByRole("link", { name: branch, exact: true }));
-  await expect(page).toHaveTitle(`Failed · ${branch} · Offshoot`);
+  await expect(page).toHaveTitle(`Failed · ${branch} (shop) · Offshoot`);
   await expect(page.locator("link[rel=icon]")).toHaveAttribute("href", "/icons/failed.svg");
 
   const problems = region(page, "Problems");
@@ -34,7 +34,7 @@ test("a developer finds why a branch fails, and previews and applies its fix, fr
   await page.keyboard.press("Tab");
   await expect(page.getByRole("link", { name: "Cancel" })).toBeFocused();
   await press(page, button(page, "Apply these changes"));
-  await expect(page).toHaveTitle(`Ready · ${branch} · Offshoot`);
+  await expect(page).toHaveTitle(`Ready · ${branch} (shop) · Offshoot`);
   await expect(page.locator("link[rel=icon]")).toHaveAttribute("href", "/icons/ready.svg");
 
   await demo.kubectl("-n", environment, "patch", "configmap/settings", "-p", '{"data":{"DEBUG":"1"}}');

@@ -56,7 +56,7 @@ test("an environment is extended, held and put to sleep, its link wakes it, and 
     }).observe(document, { subtree: true, childList: true, attributes: true });
   });
   await page.goto(`/go/${name}/cart?item=1`);
-  await expect(page.getByRole("heading", { name: "Waking lifetime/checkout" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Waking lifetime/checkout (shop)" })).toBeVisible();
   await expect(page.getByRole("listitem").filter({ hasText: "mysql" })).toContainText("Running");
   const fills: number[] = await page.evaluate(() => (window as any).fills);
   expect(fills, "the bar only ever grows").toEqual(fills.toSorted((a, b) => a - b));
@@ -73,7 +73,7 @@ test("an environment is extended, held and put to sleep, its link wakes it, and 
   await expect(dialog).toContainText("is held by");
   await dialog.getByLabel("Reason").fill("The test is over");
   await button(dialog, "Tear down").click();
-  await expect(page.getByRole("heading", { name: "lifetime/checkout is gone" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "lifetime/checkout (shop) is gone" })).toBeVisible();
   await page.goto(`/go/${name}`);
   await expect(page.getByRole("main")).toContainText(/Torn down by \S+ .*: The test is over/);
   await expect(page.getByRole("link", { name: "Launch it again" })).toBeVisible();

@@ -41,7 +41,7 @@ test("ops holds one environment, tears down the others and sees that they are go
   await expect(page.getByRole("rowheader")).toHaveCount(3);
   await expect(rowOf(page, long).getByText("at-long-last", { exact: true })).toBeInViewport({ ratio: 1 });
 
-  const menu = button(page, "More actions for ops/kept");
+  const menu = button(page, "More actions for ops/kept (shop)");
   await tabTo(page, menu);
   await keyboard.press("Enter");
   await expect(page.getByRole("menuitem").first()).toBeFocused();

@@ -94,6 +94,7 @@ describe("offshoot demo", () => {
         "fix/login": { status: "ready", labels: { team: "checkout" } },
         "chore/drop-report": { status: "ready" },
         "chore/headless-database": { status: "ready" },
+        "feature/seat-map": { status: "ready", project: "tickets" },
         "feature/single-sign-on": { status: "failed", cause: expect.stringContaining("jwt-secret") },
       }),
     );
@@ -108,6 +109,11 @@ describe("offshoot demo", () => {
     const { changes } = await api(demo).plan({ project: "shop", branch });
     const actions = changes.filter(changesCluster).map(({ action, kind, name }) => `${action} ${kind}/${name}`);
     expect(actions.sort()).toEqual(expected);
+  });
+
+  it("has a project with components, in which a newer commit changes only its own", async () => {
+    const { changes, warnings } = await api(demo).plan({ project: "tickets", branch: "feature/seat-map" });
+    expect([...warnings, ...changes.filter(changesCluster).map(({ name }) => name)]).toEqual(["web"]);
   });
 
   it("has branches left to launch, with no warning or blocker", async () => {

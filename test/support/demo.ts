@@ -107,6 +107,9 @@ export async function startDemo(options: DemoOptions = {}) {
     /** Gives the new commit. A branch that does not exist is made from main. */
     commit: (branch: string, message: string, edits: Record<string, Edit> = {}) =>
       commit(repository, branch, message, edits),
+    /** The same in a repository of the project with components. */
+    commitTo: (name: "deploy" | "web" | "api", branch: string, message: string) =>
+      commit(join(path("Components"), name), branch, message, {}),
     stop,
   };
 }

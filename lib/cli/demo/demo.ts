@@ -5,7 +5,7 @@ import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
 import { serve } from "@/lib/server/serve";
 import { shutdownSignal } from "./shutdown";
 import { openDemoFolder, type DemoFolder } from "./folder";
-import { makeRepository, writeConfig } from "./project";
+import { exampleRepositories, makeRepository, writeConfig } from "./project";
 import { seed } from "./seed";
 
 export interface DemoOptions {
@@ -18,7 +18,7 @@ export interface DemoOptions {
 }
 
 /** The build puts the examples beside the bundled command line. */
-const example = join(import.meta.dirname, "examples", "shop");
+const examples = join(import.meta.dirname, "examples");
 
 const report = (line: string): void => void process.stderr.write(`${line}\n`);
 
@@ -30,10 +30,11 @@ function welcome(folder: DemoFolder, address: string, sandbox: Sandbox | undefin
       : `Offshoot is running the example on your context ${context}. Its environments stay after it stops.`,
     "",
     ...(sandbox ? [`  Kubeconfig:  ${sandbox.kubeconfig}`] : []),
-    `  Repository:  ${folder.repository}`,
+    `  Repository:  ${folder.shop}`,
+    `  Components:  ${folder.tickets}`,
     `  Config:      ${folder.config}`,
     "",
-    "Commit to that repository to have a change to preview. Ctrl-C stops the demo and keeps its data.",
+    "Commit to a repository there to have a change to preview. Ctrl-C stops the demo and keeps its data.",
     "Open this address:",
     "",
     address,
@@ -47,11 +48,11 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
   if (context !== undefined) loadKubeconfig({ context });
   const folder = await openDemoFolder(data, context);
   undo.push(folder.release);
-  await makeRepository(example, folder.repository);
+  await Promise.all(exampleRepositories.map((path) => makeRepository(examples, folder.path, path)));
 
   const sandbox = context ? undefined : await startSandbox({ directory: folder.cluster, report, signal });
   if (sandbox) undo.push(sandbox.stop);
-  await writeConfig(example, folder.config, sandbox?.pagesPort);
+  await writeConfig(examples, folder.config, sandbox?.pagesPort);
 
   report("Starting the dashboard");
   // A line for each operation would bury the address.
@@ -61,11 +62,7 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
   const cluster = sandbox ? { kubeconfig: sandbox.kubeconfig, simulated: true } : { context };
   const server = await serve({ port, config: folder.config, ...cluster });
   undo.push(() => server.close());
-  await seed(
-    server.installation,
-    { example, repository: folder.repository, simulated: Boolean(sandbox), report },
-    signal,
-  );
+  await seed(server.installation, { examples, data: folder.path, simulated: Boolean(sandbox), report }, signal);
 
   signal.throwIfAborted();
   process.stdout.write(`${welcome(folder, server.address, sandbox, context)}\n`);
@@ -73,7 +70,7 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
   await Promise.race([once(signal, "abort"), ...(sandbox ? [sandbox.failed.then((e) => Promise.reject(e))] : [])]);
 }
 
-/** `offshoot demo`: the example project and the dashboard, on a sandbox or on one of the user's clusters. */
+/** `offshoot demo`: the example projects and the dashboard, on a sandbox or on one of the user's clusters. */
 export async function runDemo(options: DemoOptions): Promise<void> {
   const signal = shutdownSignal(() => report("The program that started the demo has ended, so the demo stops too."));
   const undo: (() => Promise<void>)[] = [];

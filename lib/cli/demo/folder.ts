@@ -6,8 +6,11 @@ import { invalid } from "@/lib/model/error";
 import { holdFolder } from "@/lib/sandbox/data-folder";
 
 export interface DemoFolder {
+  path: string;
   cluster: string;
-  repository: string;
+  shop: string;
+  /** Holds the repositories of the project with components. */
+  tickets: string;
   config: string;
   release(): Promise<void>;
 }
@@ -23,7 +26,12 @@ export async function openDemoFolder(data?: string, context?: string): Promise<D
   const top = data ? resolve(data.replace(/^~(?=\/|$)/, homedir)) : usualFolder();
   const path = context ? join(top, `context-${encodeURIComponent(context)}`) : top;
   const release = await holdFolder(path);
-  const parts = { cluster: join(path, "cluster"), repository: join(path, "shop"), config: join(path, "offshoot.yaml") };
+  const parts = {
+    cluster: join(path, "cluster"),
+    shop: join(path, "shop"),
+    tickets: join(path, "tickets"),
+    config: join(path, "offshoot.yaml"),
+  };
 
   const marker = join(path, ".offshoot-demo");
   const foreign = existsSync(marker) ? undefined : Object.values(parts).find((part) => existsSync(part));
@@ -36,5 +44,5 @@ export async function openDemoFolder(data?: string, context?: string): Promise<D
     );
   }
   await writeFile(marker, "This folder holds the data of `offshoot demo`. Delete it to start afresh.\n");
-  return { ...parts, release };
+  return { ...parts, path, release };
 }

@@ -6,7 +6,9 @@ import { parse } from "yaml";
 import { DeployRequest } from "@/lib/model/request";
 import { outputOf } from "@/lib/programs/run";
 
-const PROJECT = "shop";
+/** Each has this path in the examples and in the data folder, and starts with its project's name. */
+export const exampleRepositories = ["shop", "tickets/deploy", "tickets/web", "tickets/api"];
+
 const AUTHOR = { name: "Offshoot example", email: "example@offshoot.invalid" };
 const SECONDS_BETWEEN_COMMITS = 47 * 60;
 
@@ -93,10 +95,12 @@ function importStream(history: ExampleCommit[]): string {
   return commits.join("");
 }
 
-/** Makes the example's repository unless it is there. It holds a note of the environments to launch from it. */
-export async function makeRepository(example: string, repository: string): Promise<void> {
+/** Makes an example's repository unless it is there. It holds a note of the environments to launch from it. */
+export async function makeRepository(examples: string, data: string, path: string): Promise<void> {
+  const [project] = path.split("/");
+  const repository = join(data, path);
   if (existsSync(repository)) return;
-  const history = await readHistory(example);
+  const history = await readHistory(join(examples, path));
   // An interrupted start must not leave half a repository under the real name.
   const partial = `${repository}.partial`;
   await rm(partial, { recursive: true, force: true });
@@ -110,7 +114,7 @@ export async function makeRepository(example: string, repository: string): Promi
   await git(partial, ["reset", "--quiet", "--hard"]);
 
   const launches = history.flatMap(({ branch, launch, daysAgo, deleted }, index): Launch[] =>
-    launch ? [{ project: PROJECT, branch, commit: commits[index], labels: launch, daysAgo, deleted }] : [],
+    launch ? [{ project, branch, commit: commits[index], labels: launch, daysAgo, deleted }] : [],
   );
   await writeFile(launchesFile(partial), JSON.stringify(launches));
   await rename(partial, repository);
@@ -125,10 +129,10 @@ export function launchesFile(repository: string): string {
   return join(repository, ".git", "offshoot-launches.json");
 }
 
-/** Copies the example's offshoot.yaml unless it is there, and points its links at the sandbox's pages. */
-export async function writeConfig(example: string, config: string, pagesPort?: number): Promise<void> {
+/** Copies the examples' offshoot.yaml unless it is there, and points its links at the sandbox's pages. */
+export async function writeConfig(examples: string, config: string, pagesPort?: number): Promise<void> {
   const before = await readFile(config, "utf8").catch(() => undefined);
-  const text = before ?? (await readFile(join(example, "offshoot.yaml"), "utf8"));
+  const text = before ?? (await readFile(join(examples, "offshoot.yaml"), "utf8"));
   const after = pagesPort ? text.replace(/(?<=\$\{ENVIRONMENT\}\.localhost)(:\d+)?/g, `:${pagesPort}`) : text;
   if (after !== before) await writeFile(config, after);
 }

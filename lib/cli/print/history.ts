@@ -1,6 +1,7 @@
+import { leadingComponents } from "@/lib/model/component-words";
 import type { Drift, DriftItem, History } from "@/lib/model/history";
 import { printCommits } from "./commits";
-import { commitCell, leadingComponents } from "./components";
+import { commitCell } from "./components";
 import { printValues } from "./diff";
 import { pairs } from "./list";
 import { blocks, clip, indent, printSection, type Style, relativeTime } from "./style";

@@ -1,10 +1,11 @@
 import { allComponents } from "@/lib/model/component-commits";
 import type { Comparison } from "@/lib/model/history";
+import { describeMoves } from "@/lib/model/component-words";
 import { objectLabel } from "@/lib/model/names";
 import { ALLOW_ADVICE, awaitsConsent, describeCreated, type Action, type Change, type Plan } from "@/lib/model/plan";
 import { count, enumerate, shortCommit } from "@/lib/model/text";
 import { printCommits } from "./commits";
-import { commitCell, describeMoves, printComponents } from "./components";
+import { commitCell, printComponents } from "./components";
 import { printField } from "./diff";
 import { place, printProblems, printWarnings } from "./problem";
 import { blocks, columnsOf, indent, wrap, type Style } from "./style";

@@ -59,9 +59,7 @@ async function describe(
   if (!found) {
     const what = pin ? `commit ${pin}` : `branch, tag or commit named "${choice.branch}"`;
     const fix =
-      choice.origin === "override" && !pin
-        ? `Set it to another, or clear that with --component ${name}=`
-        : "Check that it was pushed.";
+      choice.origin === "override" && !pin ? `Set ${name} to another, or clear it.` : "Check that it was pushed.";
     refuse("not-found", pin ? "missing-commit" : "missing-branch", `Its repository has no ${what}.`, fix);
   }
   const { head, touched } = found;

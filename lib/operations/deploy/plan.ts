@@ -23,7 +23,7 @@ import type { Redactor } from "@/lib/stack/redactor";
 import { planReset } from "@/lib/stack/reset/plan";
 import { secretValuesOf } from "@/lib/store/secret-parameters";
 import { allowancesAsked, allowBlock } from "./allow-block";
-import { commitsOf } from "./commits";
+import { commitRangesOf } from "./commits";
 import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
@@ -135,7 +135,7 @@ export async function draftDeploy(
   if (resumes && record?.operations[0]?.type === "rollback") rendered.rollbackOf = rendered.stored?.rollbackOf;
   if (tests) rendered.manifests.push(...(rendered.tests ?? []));
   journal.note("fetch", "done", describeSource(rendered));
-  const commits = looksOnly || resumes ? undefined : commitsOf(context, target, rendered);
+  const commits = looksOnly || resumes ? undefined : commitRangesOf(context, target, rendered);
 
   journal.note("plan", "running", "Planning");
   const live = prefetched();

@@ -1,7 +1,13 @@
+import { componentsOf, repositoriesOf } from "@/lib/config/components";
 import { projectInfo } from "@/lib/config/project";
 import { inbox, pipeline } from "@/lib/controllers/branches/overview";
+import { forgeOf } from "@/lib/controllers/branches/project-forge";
 import { searchBranches } from "@/lib/controllers/branches/search";
+import { searchRepositories } from "@/lib/controllers/branches/search-repositories";
 import { everyRight } from "@/lib/model/access";
+import { SOURCE } from "@/lib/model/component-commits";
+import { refuse } from "@/lib/model/error";
+import type { BranchList } from "@/lib/model/project";
 import type { Context } from "@/lib/operations/context";
 import { actorMay } from "@/lib/operations/permit";
 import { list } from "@/lib/queries/list";
@@ -34,11 +40,21 @@ export const projectMethods = {
   }),
   async branches(context, name, search) {
     const project = context.projects.require(name);
-    const [found, environments] = await Promise.all([
-      searchBranches(context, project, search),
-      environmentsByBranch(context, name),
-    ]);
-    return { items: found.map((branch) => ({ ...branch, environment: environments.get(branch.name) })) };
+    const find = async (): Promise<BranchList> =>
+      repositoriesOf(project).some((repository) => repository.name !== SOURCE)
+        ? searchRepositories(context, project, search)
+        : { items: await searchBranches(context, { of: project, forge: forgeOf(project, context.clock) }, search) };
+    const [found, environments] = await Promise.all([find(), environmentsByBranch(context, name)]);
+    const items = found.items.map((branch) => ({ ...branch, environment: environments.get(branch.name) }));
+    return { ...found, items };
+  },
+  async componentBranches({ projects }, name, component, search) {
+    const found = componentsOf(projects.require(name)).find((each) => each.name === component);
+    if (!found) {
+      const message = `${name} has no component named ${JSON.stringify(component)}.`;
+      refuse("not-found", "unknown-component", message, "The overview lists each project's components.");
+    }
+    return { items: await projects.branches(found.repository, search) };
   },
   pipeline,
   inbox,

@@ -10,6 +10,9 @@ const REFRESH_WAIT_MS = 80;
 /** A search that finds nothing waits this long for a fresh list, unless the list is too large to come quickly. */
 const retryOnMiss = { milliseconds: 2500, mostBranches: 1000 };
 
+/** How long after it began a first listing is waited for, by a search that has other repositories to show. */
+const FIRST_LISTING_MS = 4000;
+
 const searchable = (text: string): string => text.normalize("NFC").toLowerCase();
 
 /** One remote's branches, in memory. */
@@ -44,13 +47,22 @@ export class BranchIndex {
       }));
   }
 
-  async search(search: string): Promise<Branch[]> {
+  /** Whether the branches are in memory. A remote that hangs holds up only the first callers. */
+  async isListed(): Promise<boolean> {
+    if (!this.entries) {
+      const listing = this.running ?? this.refresh();
+      await within(Math.max(0, this.askedAt + FIRST_LISTING_MS - performance.now()), listing);
+    }
+    return this.entries !== undefined;
+  }
+
+  async search(search: string, { waitsOnMiss = true } = {}): Promise<Branch[]> {
     if (!this.entries) {
       await (this.running ?? this.refresh());
       return this.matches(search);
     }
     const matches = this.matches(search);
-    if (matches.length === 0 && this.entries.length <= retryOnMiss.mostBranches) {
+    if (waitsOnMiss && matches.length === 0 && this.entries.length <= retryOnMiss.mostBranches) {
       const refreshed = this.refresh().catch(() => undefined);
       await within(retryOnMiss.milliseconds, refreshed);
       return this.matches(search);

@@ -8,6 +8,8 @@ export interface RangeQuery {
   to: string;
   /** Only commits that touched these are listed. */
   paths?: string[];
+  /** Commits that touched only these are not listed. */
+  except?: string[];
   /** The branch's newest commit as last seen, which may be out of date. */
   tip?: string;
   /** When `from` was deployed. A commit that was made later cannot be an earlier one. */
@@ -25,7 +27,8 @@ export interface Range {
  * commit that it lacks is no ancestor of one that it has.
  */
 export async function readRange(repository: string, query: RangeQuery, signal: AbortSignal): Promise<Range> {
-  const { paths = [], since } = query;
+  const { paths = [], except = [], since } = query;
+  const pathspecs = [...paths, ...except.map((path) => `:(exclude)${path}`)];
   const list = async (...args: string[]): Promise<string[]> =>
     (await git(repository, ["rev-list", ...args], { signal, env: withoutUserConfig })).stdout.match(/\S+/g) ?? [];
   const contains = async (head?: Commit, commit?: Commit): Promise<boolean> =>
@@ -46,7 +49,7 @@ export async function readRange(repository: string, query: RangeQuery, signal: A
 
   const [move, marked] = await Promise.all([
     moveOf(),
-    list("--left-right", "--date-order", `${from.commit}...${to.commit}`, "--", ...paths),
+    list("--left-right", "--date-order", `${from.commit}...${to.commit}`, "--", ...pathspecs),
   ]);
   const [added = [], removed = []] = [">", "<"].map((mark) =>
     marked.filter((line) => line.startsWith(mark)).map((line) => line.slice(1)),

@@ -5,7 +5,7 @@ import { invalid, OffshootError } from "@/lib/model/error";
 import { forkNumber, requestRefs } from "@/lib/model/forge";
 import type { Branch } from "@/lib/model/project";
 import { isBranchName } from "@/lib/sources/names";
-import type { Checkout, RefNames, Source, Wanted } from "@/lib/sources/source";
+import type { Checkout, RefNames, SearchOptions, Source, Wanted } from "@/lib/sources/source";
 import { BranchIndex } from "./branch-index";
 import { Cache } from "./cache";
 import { Checkouts } from "./checkouts";
@@ -50,8 +50,19 @@ export class GitSource implements Source {
     this.paths = new PathHistory(this.cache.repository);
   }
 
-  branches(search: string): Promise<Branch[]> {
-    return this.index.search(search);
+  branches(search: string, options?: SearchOptions): Promise<Branch[]> {
+    return this.index.search(search, options);
+  }
+
+  /** Resolves once the branches are in memory, and rejects soon if they are not. */
+  async listed(): Promise<void> {
+    if (await this.index.isListed()) return;
+    throw new OffshootError({
+      class: "unavailable",
+      code: "git-unreachable",
+      message: `${this.remote.address} has not answered yet.`,
+      fix: "A large repository takes a while the first time. If it stays so, check the network.",
+    });
   }
 
   latestCommit(branch: string): string | undefined {

@@ -102,6 +102,7 @@ export class Site {
   offshoot!: Offshoot;
   private readonly control = uniqueName("control");
   private readonly config = join(mkdtempSync(join(tmpdir(), "offshoot-sync-")), "offshoot.yaml");
+  readonly cache = join(this.config, "..", "cache");
   private readonly shops: { shop: Shop; open(): Promise<object> }[] = [];
 
   constructor(private readonly count = 1) {
@@ -135,7 +136,7 @@ export class Site {
   }
 
   async start() {
-    const cache = join(this.config, "..", "cache");
+    const { cache } = this;
     const env = { ...forgeSecrets, OFFSHOOT_NAMESPACE: this.control, OFFSHOOT_URL: PUBLIC_URL, XDG_CACHE_HOME: cache };
     this.servers = await Promise.all(
       Array.from({ length: this.count }, () => startServer({ config: this.config, env })),

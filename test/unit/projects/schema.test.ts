@@ -17,7 +17,7 @@ test("an editor accepts the example and each whole file in the docs", () => {
   const blocks = pages.flatMap((name) => readFileSync(join(root, "docs", name), "utf8").split(/^```(?:yaml)?\n/m));
   const files = blocks.filter((block) => /^projects:\n {2}\w+:\n {4}source:/m.test(block));
   expect(files.length).toBeGreaterThan(1);
-  for (const text of [...files, readFileSync(join(root, "examples/shop/offshoot.yaml"), "utf8")])
+  for (const text of [...files, readFileSync(join(root, "examples/offshoot.yaml"), "utf8")])
     expect(faults(text), text).toEqual([]);
 });
 

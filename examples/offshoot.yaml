@@ -1,4 +1,4 @@
-# The project behind `offshoot demo`. Its data folder has a copy that you can edit, and an edit takes effect at once.
+# The projects behind `offshoot demo`. Its data folder has a copy that you can edit, and an edit takes effect at once.
 projects:
   shop:
     source:
@@ -20,6 +20,18 @@ projects:
         description: How many copies of the frontend to run
         type: number
         default: 2
+
+  # One environment from three repositories.
+  tickets:
+    source:
+      git: ./tickets/deploy
+    components:
+      web: { git: ./tickets/web }
+      api: { git: ./tickets/api, fallback: develop }
+      mailer: { git: ./tickets/api, paths: [mailer] }
+    manifests: deploy
+    url: http://${ENVIRONMENT}.localhost
+    ttl: 7d
 
 # What other tools made. The sandbox has a few of these, as if a script had deployed them.
 discover:
