@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
+import type { Channels } from "@/lib/model/channels";
 import type { ObjectRef } from "@/lib/model/plan";
 import { withTimeout } from "@/lib/model/waiting";
 import { ClusterCredentials } from "./credentials";
@@ -72,6 +73,10 @@ export class Cluster {
 
   stream(request: KubeRequest, idleMs: number = 0): Promise<IncomingMessage> {
     return this.transport.stream(request, idleMs, this.signal);
+  }
+
+  upgrade(request: KubeRequest, protocols: string[]): Promise<Channels> {
+    return this.transport.upgrade({ ...request, fence: this.fence }, protocols, this.signal);
   }
 
   async path(type: ObjectType & { namespace?: string; name?: string }, subresource?: string): Promise<string> {

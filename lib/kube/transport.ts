@@ -1,10 +1,12 @@
-import http, { type ClientRequest, type IncomingMessage } from "node:http";
+import http, { IncomingMessage, type ClientRequest } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Channels } from "@/lib/model/channels";
 import { isOffshootError, messageOf } from "@/lib/model/error";
 import { abandonable } from "@/lib/model/waiting";
 import { agentFor } from "@/lib/network/agents";
+import { openWebSocket } from "@/lib/network/websocket";
 import type { RequestCredentials, ClusterCredentials } from "./credentials";
 import { isBusy, markQuotaRace, readStatus, refusal, statusOf, clusterUnreachable } from "./errors";
 import { parseExact, stringifyExact } from "./json";
@@ -12,7 +14,7 @@ import { parseExact, stringifyExact } from "./json";
 export interface KubeRequest {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
-  query?: Record<string, string | number | boolean | undefined>;
+  query?: Record<string, string | number | boolean | readonly string[] | undefined>;
   body?: unknown;
   contentType?: string;
   accept?: string;
@@ -91,6 +93,24 @@ export class Transport {
     return response.setEncoding("utf8");
   }
 
+  /** A WebSocket, on a connection of its own. It is not tried again, since its command may have started. */
+  async upgrade(request: KubeRequest, protocols: string[], signal?: AbortSignal): Promise<Channels> {
+    const { proxy } = this.credentials;
+    const url = this.urlOf(request);
+    const answer = await this.authenticated(signal, (credentials) => {
+      request.fence?.();
+      const headers = { ...credentials.headers, "user-agent": "offshoot" };
+      const options = { ...credentials, headers, agent: agentFor(url, proxy) };
+      return openWebSocket(url, protocols, options, signal).catch((error: unknown) => {
+        throw signal?.aborted ? signal.reason : clusterUnreachable(this.server, error, proxy);
+      });
+    });
+    if (!(answer instanceof IncomingMessage)) return answer;
+    await this.check(request, answer, signal);
+    answer.destroy();
+    throw clusterUnreachable(this.server, new Error("something on the way to it does not pass WebSockets on"));
+  }
+
   /** After the network was away: ends idle connections and every read, which is tried again. Writes are left alone. */
   reconnect(): void {
     for (const socket of Object.values(this.agent.freeSockets).flat()) socket?.destroy();
@@ -129,18 +149,33 @@ export class Transport {
     throw refusal(markQuotaRace(status, path));
   }
 
+  private urlOf({ path, query = {} }: KubeRequest): URL {
+    const url = new URL(this.server + path);
+    for (const [name, values] of Object.entries(query)) {
+      for (const value of [values ?? []].flat()) url.searchParams.append(name, String(value));
+    }
+    return url;
+  }
+
+  private send(request: KubeRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
+    return this.authenticated(signal, (credentials) => this.sendWith(credentials, request, idleMs, signal));
+  }
+
   /** A request that was refused for its credentials has done nothing, so it is sent again if they have rotated. */
-  private async send(request: KubeRequest, idleMs: number, signal?: AbortSignal): Promise<IncomingMessage> {
+  private async authenticated<Answer>(
+    signal: AbortSignal | undefined,
+    send: (credentials: RequestCredentials) => Promise<Answer>,
+  ): Promise<Answer> {
     const used = this.credentials.cached() ?? (await abandonable(this.credentials.current(), signal));
-    const response = await this.sendWith(used, request, idleMs, signal);
-    if (response.statusCode !== 401) return response;
+    const response = await send(used);
+    if (!(response instanceof IncomingMessage) || response.statusCode !== 401) return response;
     const renewed = await abandonable(this.credentials.renewed(used), signal).catch((error: unknown) => {
       response.destroy();
       throw error;
     });
     if (!renewed) return response;
     response.destroy();
-    return this.sendWith(renewed, request, idleMs, signal);
+    return send(renewed);
   }
 
   private async sendWith(
@@ -152,10 +187,7 @@ export class Transport {
     const options = { ...authentication, agent: this.agent };
     request.fence?.();
     signal?.throwIfAborted();
-    const url = new URL(this.server + request.path);
-    for (const [name, value] of Object.entries(request.query ?? {})) {
-      if (value !== undefined) url.searchParams.set(name, String(value));
-    }
+    const url = this.urlOf(request);
     const body = request.body === undefined ? undefined : Buffer.from(stringifyExact(request.body));
     const headers = {
       ...options.headers,
