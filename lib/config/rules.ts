@@ -3,7 +3,7 @@ import { Remote } from "@/lib/sources/git/remote";
 import type { Project } from "./project";
 
 /** Safe to show. */
-export function sourceAddress({ source }: Project): string {
+export function sourceAddress({ source }: Pick<Project, "source">): string {
   return "git" in source ? new Remote(source).address : source.directory;
 }
 

@@ -1,5 +1,6 @@
 import type { AutomaticAction, Observed, Rule, Rules } from "./rules/action";
-import { branchAction, type BranchFacts } from "./rules/branch";
+import { branchAction } from "./rules/branch";
+import type { BranchFacts } from "./rules/branch-facts";
 import { expire, forgetTombstone, retryExpiry, sleepAfterExpiry, warnOfExpiry } from "./rules/expiry";
 import { askChecks, closeUnfollowed, resumeInterrupted, runDueTests, settleDeletion } from "./rules/operation";
 import { redoSleepOrWake, sleepOnSchedule, sleepWhenUnused, wakeOnSchedule } from "./rules/sleep";

@@ -135,3 +135,9 @@ export function hasLongLivedName(branch: string): boolean {
 }
 
 export const NO_PIPELINE_FIX = "Set forge.deployOn to push in offshoot.yaml, or add a pipeline to the repository.";
+
+/** The same for one repository of a project with components. Without a name it is the source's. */
+export function noPipelineFixFor(repository: string | undefined): string {
+  const key = repository ? `components.${repository}` : SOURCE;
+  return `Set ${key}.deployOn to push in offshoot.yaml, or add a pipeline to the repository.`;
+}

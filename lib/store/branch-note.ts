@@ -26,7 +26,7 @@ export const Following = z.object({
   /** By component: the commit that it waits for, and the one that a person passed over. */
   componentsPending: z.record(z.string(), Pending).optional(),
   componentsPassedOver: z.record(z.string(), z.string()).optional(),
-  /** The repositories whose note says `ended`. */
+  /** The repositories that give their fallback because the branch's request has ended. */
   ended: z.array(z.string()).optional(),
   /** It was launched because its request called for that. */
   automatic: z.boolean().optional(),
@@ -53,8 +53,8 @@ const BranchNote = z.object({
   branch: z.string(),
   /** Absent for the project's source. */
   repository: z.string().optional(),
-  /** With components: its request has ended, so the repository gives its fallback even if the branch is still there. */
-  ended: z.boolean().optional(),
+  /** With components: its request has ended, so the repository gives its fallback while the branch is at `commit`. */
+  ended: z.object({ commit: z.string(), endedAt: z.number() }).optional(),
   /** What the remote was seen to have under this name. */
   kind: z.enum(["branch", "tag"]).optional(),
   /** Newest first. */
@@ -69,8 +69,11 @@ const BranchNote = z.object({
   owner: z.string().optional(),
   /** Without a token, `reports` are the delivered checks that its state comes from. */
   pipeline: Pipeline.extend({ commit: z.string(), reports: z.array(CheckReport).optional() }).optional(),
-  /** By environment. `triedAt` is when a deploy was refused. */
-  pending: z.record(z.string(), Pending.extend({ launch: z.boolean(), triedAt: z.number().optional() })),
+  /** By environment. `triedAt` is when a deploy was refused, and `commits` are all those that it named. */
+  pending: z.record(
+    z.string(),
+    Pending.extend({ launch: z.boolean(), triedAt: z.number().optional(), commits: z.string().optional() }),
+  ),
   /** What the forge was last told: by request, and by environment. */
   comments: z.record(z.string(), z.object({ id: z.number(), digest: z.string() })),
   statuses: z.record(z.string(), z.object({ commit: z.string(), state: StatusState, description: z.string() })),

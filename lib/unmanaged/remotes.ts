@@ -1,10 +1,12 @@
 import { hash } from "node:crypto";
+import { repositoriesOf } from "@/lib/config/components";
 import type { Context } from "@/lib/operations/context";
 import { toOffshootError } from "@/lib/model/error";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { DiscoverRule } from "@/lib/config/discover";
 import type { Project } from "@/lib/config/project";
-import { longLivedReason, openRequestOf, type KnownRequest } from "@/lib/store/branch-note";
+import { SOURCE } from "@/lib/model/component-commits";
+import { longLivedReason, openRequestOf, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import { branchSlug } from "@/lib/sources/names";
 import { ThrottledTask } from "./throttled-task";
 
@@ -51,6 +53,8 @@ interface Refs {
   askedAt: number;
   branches: ReadonlySet<string>;
   tags: ReadonlySet<string>;
+  /** Each repository's own branches. */
+  byRepository?: ReadonlyMap<string, ReadonlySet<string>>;
   slugs?: SlugIndex;
   /** Why the last attempt to list them failed. What is here is then too old to show that a branch is gone. */
   failure?: Problem;
@@ -60,7 +64,7 @@ interface Refs {
 export class Remotes {
   private readonly refs = new Map<string, Refs>();
   private readonly readers = new Map<string, ThrottledTask>();
-  private requests = new Map<string, KnownRequest | undefined>();
+  private notesByBranch = new Map<string, BranchNote[]>();
   private readonly notes = new ThrottledTask(() => this.readNotes());
 
   constructor(
@@ -95,9 +99,15 @@ export class Remotes {
     return found.length > 0 || showsAbsence(refs, deployedAt) ? found : undefined;
   }
 
-  /** A branch's newest request, unless one of its requests is open or the branch is long-lived. */
+  /** A branch's newest request, unless one is open, the branch is long-lived, or another repository still has it. */
   endedRequest(project: string, branch: string): KnownRequest | undefined {
-    return this.requests.get(`${project} ${branch}`);
+    const notes = this.notesByBranch.get(`${project} ${branch}`) ?? [];
+    if (notes.some((note) => longLivedReason(note) ?? openRequestOf(note))) return undefined;
+    const ended = notes.flatMap(({ requests: [newest] }) => newest ?? []);
+    const goesOn = [...(this.refs.get(project)?.byRepository ?? [])].some(
+      ([name, branches]) => branches.has(branch) && !ended.some(({ repository = SOURCE }) => repository === name),
+    );
+    return goesOn ? undefined : ended.sort((a, b) => (b.endedAt ?? 0) - (a.endedAt ?? 0))[0];
   }
 
   get warnings(): Problem[] {
@@ -108,10 +118,14 @@ export class Remotes {
     const askedAt = this.context.clock.now();
     const before = this.refs.get(project.name) ?? { askedAt, branches: new Set<string>(), tags: new Set<string>() };
     try {
-      const { branches, tags } = await this.context.projects.refNames(project);
+      const repositories = repositoriesOf(project);
+      const listings = await Promise.all(repositories.map((each) => this.context.projects.refNames(each)));
+      const branches = [...new Set(listings.flatMap((each) => each.branches))];
+      const tags = listings.flatMap((each) => each.tags);
+      const byRepository = new Map(repositories.map(({ name }, index) => [name, new Set(listings[index]?.branches)]));
       const same = branches.length === before.branches.size && branches.every((name) => before.branches.has(name));
       const slugs = same ? before.slugs : undefined;
-      this.refs.set(project.name, { askedAt, branches: new Set(branches), tags: new Set(tags), slugs });
+      this.refs.set(project.name, { askedAt, branches: new Set(branches), tags: new Set(tags), slugs, byRepository });
     } catch (error) {
       const { code, message, fix } = toOffshootError(error);
       const failure = problem({ code, message: `Deleted branches of ${project.name} are not known. ${message}`, fix });
@@ -122,11 +136,15 @@ export class Remotes {
 
   private async readNotes(): Promise<void> {
     const notes = await this.context.store.branchNotes.list();
-    const ended = notes.filter((note) => !longLivedReason(note) && !openRequestOf(note));
-    this.requests = new Map(ended.map(({ project, branch, requests: [newest] }) => [`${project} ${branch}`, newest]));
+    this.notesByBranch = new Map();
+    for (const note of notes) {
+      const key = `${note.project} ${note.branch}`;
+      this.notesByBranch.set(key, [...(this.notesByBranch.get(key) ?? []), note]);
+    }
   }
 }
 
 function showsAbsence(refs: Refs | undefined, deployedAt: number): boolean {
-  return refs !== undefined && !refs.failure && refs.branches.size > 0 && refs.askedAt >= deployedAt;
+  const isWhole = [...(refs?.byRepository?.values() ?? [])].every(({ size }) => size > 0);
+  return refs !== undefined && !refs.failure && isWhole && refs.branches.size > 0 && refs.askedAt >= deployedAt;
 }

@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
+import { componentsOf, hasComponents, type ProjectComponent } from "@/lib/config/components";
+import { allComponents } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
 import { parseDuration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import { timestamp } from "@/lib/model/service";
-import { repeat, WorkQueue } from "@/lib/model/work-queue";
+import { WorkQueue } from "@/lib/model/work-queue";
 import { environmentName } from "@/lib/sources/names";
+import type { RecordHead } from "@/lib/store/record";
 import { withLease } from "@/lib/store/with-lease";
 import { InboxWriter } from "./inbox";
-import type { ProjectForge } from "./project-forge";
+import { forgesOf, type ProjectForge } from "./project-forge";
 import { reconcileBranch, type BranchResult } from "./reconcile";
 import { Reporter } from "./reporter";
 import { forgetFinished, ProjectResync } from "./resync";
@@ -15,14 +18,23 @@ import { forgetFinished, ProjectResync } from "./resync";
 /** Deliveries this close together are one burst, which is waited for no longer than `longestMs`. */
 const BURST = { gapMs: 1000, longestMs: 5000 };
 
+/** Environments take the commits of a fallback or an override this far apart. */
+const GRADUAL_GAP_MS = 1000;
+
 const gravestFirst: BranchResult["outcome"][] = ["failed", "torn-down", "deployed", "pending", "ignored"];
 
 /** Keeps one project's environments in step with their branches. Several servers may do so at once. */
 export class BranchController {
   readonly inbox: InboxWriter;
+  /** One for each repository. `forge` is the first, the source's. */
+  readonly forges: ProjectForge[];
   private readonly queue: WorkQueue;
+  private readonly timer: WorkQueue;
   private readonly resync: ProjectResync;
-  private readonly reporter: Reporter;
+  /** In the order of `forges`. */
+  private readonly reporters: Reporter[];
+  /** When the next branch with gradual work may have its turn. */
+  private nextTurnAt = 0;
   /** By branch: the items of the inbox that wait for its next reconcile. */
   private readonly bursts = new Map<string, { deliveries: string[]; firstAt: number; lastAt: number }>();
   /** By branch, so that a failure that the timer meets again and again is listed once. */
@@ -40,7 +52,8 @@ export class BranchController {
     this.inbox = new InboxWriter(context, forge.project.name);
     this.queue = new WorkQueue((key: string) => this.reconcile(key), { signal: context.signal, workers: 4, onError });
     this.resync = new ProjectResync(context, forge);
-    this.reporter = new Reporter(context, forge, onError);
+    this.forges = forgesOf(forge.project, context.clock);
+    this.reporters = this.forges.map((each) => new Reporter(context, each, onError));
     for (const { name, operations } of this.resync.heads()) this.seen.set(name, { operation: operations[0]?.id });
     const stopListening = context.index?.onChange((name) => this.changed(name));
     signal.addEventListener("abort", () => stopListening?.());
@@ -48,7 +61,8 @@ export class BranchController {
       if (!context.index?.error) await forge.attempt("timer", () => this.poll());
       return parseDuration(forge.config.poll);
     };
-    repeat(poll, { signal });
+    this.timer = new WorkQueue(poll, { signal });
+    this.timer.add("");
   }
 
   /** Asks for a reconcile of a branch, whose result goes into these items of the inbox. */
@@ -57,14 +71,44 @@ export class BranchController {
     const { deliveries: earlier = [], firstAt = now } = this.bursts.get(branch) ?? {};
     this.bursts.set(branch, { deliveries: [...earlier, ...deliveries], firstAt, lastAt: now });
     this.queue.add(branch);
+    if (this.isFollowedByOthers(branch)) this.timer.add("", BURST.gapMs);
+  }
+
+  /** Whether other branches' environments may run it, as a fallback or an override. The timer finds those. */
+  private isFollowedByOthers(branch: string): boolean {
+    const { project } = this.forge;
+    const isFallback = ({ repository, fallback }: ProjectComponent): boolean =>
+      [fallback, this.context.projects.git(repository).lastDefaultBranch].includes(branch);
+    const isOverride = (head: RecordHead): boolean =>
+      allComponents(head).some((each) => each.origin === "override" && each.branch === branch);
+    return hasComponents(project) && (componentsOf(project).some(isFallback) || this.resync.heads().some(isOverride));
+  }
+
+  private addGradually(branch: string): void {
+    if (this.queue.has(branch)) return;
+    const now = performance.now();
+    const turnAt = Math.max(now, this.nextTurnAt);
+    this.nextTurnAt = turnAt + GRADUAL_GAP_MS;
+    this.queue.add(branch, turnAt - now);
+  }
+
+  private report(branch: string): void {
+    for (const reporter of this.reporters) reporter.changed(branch);
   }
 
   private async poll(): Promise<void> {
     const { due, idle, removals } = await this.resync.run();
-    for (const { facts, steps } of due) {
-      if (steps.some(({ environment }) => removals.get(environment) !== false)) this.queue.add(facts.note.branch);
+    for (const { facts, steps, work } of due) {
+      if (work === "gradually") this.addGradually(facts.note.branch);
+      else if (steps.some(({ environment }) => removals.get(environment) !== false)) this.queue.add(facts.note.branch);
     }
-    for (const { facts } of idle) if (!this.reporter.catchUp(facts.note)) await forgetFinished(this.context, facts);
+    for (const { facts, notes } of idle) {
+      const { pending } = facts.note;
+      const unsent = (facts.repositories ?? [facts]).filter(({ note }, index) =>
+        this.reporters[index]?.catchUp({ ...note, pending }),
+      );
+      if (unsent.length === 0) await forgetFinished(this.context, this.forges, facts, notes);
+    }
   }
 
   /** A deploy by hand or the end of a hold calls for a reconcile, and every change that a request shows for a report. */
@@ -76,12 +120,12 @@ export class BranchController {
     const { status, commit, url, cause, pending, request, tests } = index?.state(name) ?? {};
     const [operation] = head.operations;
     const held = `${head.hold?.until ?? ""}${head.pin?.since ?? ""}`;
-    const shown = JSON.stringify([status, commit, url, cause, pending, request, tests]);
+    const shown = JSON.stringify([status, commit, url, cause, pending, request, tests, head.components]);
     const before = this.seen.get(name);
     this.seen.set(name, { operation: operation?.id, held, shown });
     const isByHand = operation?.id !== before?.operation && operation?.actor !== actor.name;
     if (isByHand || (before?.held && held !== before.held)) this.queue.add(head.branch);
-    if (shown !== before?.shown && request) this.reporter.changed(head.branch);
+    if (shown !== before?.shown && request) this.report(head.branch);
   }
 
   private async reconcile(branch: string): Promise<number | undefined> {
@@ -96,7 +140,7 @@ export class BranchController {
       { outcome: "failed", environment: null, detail: toOffshootError(error).message, news: true },
     ]);
     if (context.signal.aborted) return undefined;
-    this.reporter.changed(branch);
+    this.report(branch);
     await this.tellInbox(branch, deliveries, results);
     return undefined;
   }
@@ -105,7 +149,9 @@ export class BranchController {
     const told = results
       .filter(({ news }) => deliveries.length > 0 || news)
       .sort((a, b) => gravestFirst.indexOf(a.outcome) - gravestFirst.indexOf(b.outcome));
-    const detail = [...new Set(told.map((each) => each.detail))].join(" ");
+    const followed = deliveries.length > 0 && this.isFollowedByOthers(branch);
+    const others = followed ? ["Environments of other branches that run this one are updated in turn."] : [];
+    const detail = [...new Set(told.map((each) => each.detail)), ...others].join(" ");
     const repeated = this.failures.get(branch) === detail;
     if (told[0]?.outcome === "failed") this.failures.set(branch, detail);
     else this.failures.delete(branch);

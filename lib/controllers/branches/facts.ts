@@ -1,47 +1,63 @@
-import { endedRequest, liveRecords, type BranchFacts } from "@/lib/controllers/rules/branch";
+import { hasComponents } from "@/lib/config/components";
+import {
+  endedRequest,
+  liveRecords,
+  type BranchFacts,
+  type RepositoryFacts,
+} from "@/lib/controllers/rules/branch-facts";
 import type { Context } from "@/lib/operations/context";
 import { OffshootError } from "@/lib/model/error";
-import { forkNumber, type Pipeline } from "@/lib/model/forge";
+import { forkRepository } from "@/lib/model/forge";
 import { environmentName } from "@/lib/sources/names";
-import { lastEnd, longLivedReason, openRequestOf, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
+import { blankNote, lastEnd, longLivedReason, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
+import { readComponents, withEnding, type AskedPipelines } from "./component-facts";
 import { whyLongLived } from "./long-lived";
-import { definesNoPipeline, hasNoPipeline } from "./no-pipeline";
-import type { ProjectForge } from "./project-forge";
+import { pipelineFacts } from "./pipeline-facts";
+import { forgesOf, type ProjectForge } from "./project-forge";
 import { withRequest } from "./requests";
 import { stepsOf } from "./steps";
 
-/** How long the finding that a repository has pipelines, or has none, is believed. */
-const PIPELINES_KNOWN_MS = 5 * 60_000;
-
 interface Known {
-  note: BranchNote;
+  branch: string;
+  /** The branch's stored notes, of any repository. */
+  notes: BranchNote[];
   /** Read before the remote was, so that each record's branch had been pushed by then. */
   records: RecordHead[];
-  /** What `askRemote` gave. */
-  answered: boolean;
+  /** What `askRemotes` gave. */
+  answered: Set<ProjectForge>;
   /** Asks the forge anew, where the timer goes by the list that it has just read. */
   fresh: boolean;
   hinted: boolean;
+  asked: AskedPipelines;
 }
 
-/** Whether the remote gave its branches. One with none at all is being moved or restored, and is not believed. */
-export async function askRemote({ projects }: Context, forge: ProjectForge): Promise<boolean> {
-  const answered = await forge.attempt("remote", async () => {
-    await projects.refresh(forge.project);
-    if ((await projects.branches(forge.project)).length > 0) return true;
-    throw new OffshootError({
-      class: "unavailable",
-      code: "empty-remote",
-      message: `The repository of ${forge.project.name} has no branches, so none counts as deleted.`,
-      fix: "Check the address in source.git.",
-    });
+/** A remote with no branches at all is being moved or restored, and is not believed. */
+async function askRemote({ projects }: Context, { project, repository }: ProjectForge): Promise<true> {
+  await Promise.all([projects.refresh(repository), hasComponents(project) && projects.defaultBranch(repository)]);
+  if ((await projects.branches(repository)).length > 0) return true;
+  const { component } = repository.source;
+  throw new OffshootError({
+    class: "unavailable",
+    code: "empty-remote",
+    message: `The repository of ${component ?? project.name} has no branches, so none counts as deleted.`,
+    fix: `Check the address in ${component ? `components.${component}` : "source"}.git.`,
   });
-  return answered ?? false;
+}
+
+/** Gives those whose remote gave its branches. */
+export async function askRemotes(context: Context, forges: ProjectForge[]): Promise<Set<ProjectForge>> {
+  const answers = await Promise.all(forges.map((forge) => forge.attempt("remote", () => askRemote(context, forge))));
+  return new Set(forges.filter((_, index) => answers[index]));
 }
 
 /** What the forge says wins. While it is away, or without a token, the deliveries' word stands. */
-async function currentRequests(forge: ProjectForge, { note, fresh }: Known, now: number): Promise<KnownRequest[]> {
+async function currentRequests(
+  forge: ProjectForge,
+  note: BranchNote,
+  fresh: boolean,
+  now: number,
+): Promise<KnownRequest[]> {
   const { api } = forge;
   if (!api) return note.requests;
   const listed = forge.openOn(note.branch);
@@ -65,60 +81,66 @@ async function currentRequests(forge: ProjectForge, { note, fresh }: Known, now:
   return requests;
 }
 
-async function pipelineOf(
+async function readRepository(
+  context: Context,
   forge: ProjectForge,
-  note: BranchNote,
-  commit: string,
-  fresh: boolean,
-): Promise<Pipeline | undefined> {
-  const noted = note.pipeline?.commit === commit ? { state: note.pipeline.state, url: note.pipeline.url } : undefined;
-  if (noted?.state === "built") return noted;
-  return (await forge.pipeline({ commit, branch: note.branch, request: openRequestOf(note) }, { fresh })) ?? noted;
+  known: Known,
+): Promise<RepositoryFacts & { answered: boolean }> {
+  const { project, repository } = forge;
+  const { branch } = known;
+  const answered = known.answered.has(forge);
+  const stored =
+    known.notes.find((each) => each.repository === repository.source.component) ??
+    blankNote(project.name, branch, repository.name);
+  const head = answered ? context.projects.latestCommit(repository, branch) : undefined;
+  const requests = await currentRequests(forge, stored, known.fresh, context.clock.now());
+  const note: BranchNote = { ...stored, requests, ...(head && { kind: "branch" }) };
+  const fork = forkRepository(branch);
+  if (fork === undefined) return { note, answered, tip: head, gone: answered && !head };
+  // A fork's request is in one repository, and no other joins it.
+  return {
+    note,
+    answered,
+    tip: requests.find(({ state }) => state === "open")?.commit,
+    gone: fork !== repository.name,
+  };
 }
 
-async function lacksPipelines({ projects, clock }: Context, forge: ProjectForge): Promise<boolean> {
-  const { project, api, noPipeline: known } = forge;
-  const askedAt = clock.now();
-  if (known && askedAt - known.askedAt < PIPELINES_KNOWN_MS) return known.found;
-  const asking = api ? hasNoPipeline(projects, project, api) : definesNoPipeline(projects, project);
-  // It only words a wait, and the calls that the wait itself needs report their own failures.
-  const found = await asking.catch(() => undefined);
-  if (found !== undefined) forge.noPipeline = { found, askedAt };
-  return found ?? false;
+async function withComponents(
+  context: Context,
+  forges: ProjectForge[],
+  base: Omit<BranchFacts, keyof RepositoryFacts>,
+  known: Known,
+): Promise<BranchFacts> {
+  const repositories = await Promise.all(
+    forges.map(async (forge) => {
+      const found = await readRepository(context, forge, known);
+      const live = liveRecords({ ...base, ...found });
+      return found.answered ? { ...found, note: await withEnding(context, forge, found, live) } : found;
+    }),
+  );
+  const facts = { ...base, ...(repositories[0] as RepositoryFacts), repositories };
+  return { ...facts, components: await readComponents(context, forges, facts, known) };
 }
 
-/** Asks the remote and the forge about one branch. It changes nothing. */
+/** Asks the remotes and the forge about one branch. It changes nothing. `forge` is the source's. */
 export async function readFacts(context: Context, forge: ProjectForge, known: Known): Promise<BranchFacts> {
   const { project, config } = forge;
-  const { records, answered, hinted } = known;
-  const { branch } = known.note;
-  const now = context.clock.now();
-  const fork = forkNumber(branch) !== undefined;
-  const head = answered ? context.projects.latestCommit(project, branch) : undefined;
-  const note: BranchNote = {
-    ...known.note,
-    requests: await currentRequests(forge, known, now),
-    ...(head && { kind: "branch" }),
-  };
-  const tip = fork ? note.requests.find(({ state }) => state === "open")?.commit : head;
-  let gone = answered && !fork && !head;
-  if (gone && !note.kind && liveRecords({ records, note }).some(({ uploaded }) => !uploaded)) {
-    const tag = await context.projects.lookUp(project, [`refs/tags/${branch}`]).catch(() => void (gone = false));
+  const { branch, records, hinted } = known;
+  const base = { config, name: environmentName(project, branch), records, hinted, now: context.clock.now() };
+  if (hasComponents(project)) return withComponents(context, forgesOf(project, context.clock), base, known);
+
+  const facts: BranchFacts = { ...base, ...(await readRepository(context, forge, known)) };
+  const { note, tip } = facts;
+  if (facts.gone && !note.kind && liveRecords(facts).some(({ uploaded }) => !uploaded)) {
+    const tag = await context.projects.lookUp(project, [`refs/tags/${branch}`]).catch(() => void (facts.gone = false));
     if (tag) note.kind = "tag";
   }
-
-  const facts: BranchFacts = { config, name: environmentName(project, branch), note, records, tip, gone, hinted, now };
-  if (!gone && !longLivedReason(note) && liveRecords(facts).some((record) => endedRequest(note, record))) {
+  if (!facts.gone && !longLivedReason(note) && liveRecords(facts).some((record) => endedRequest(note, record))) {
     const reason = await forge.attempt("branches", () => whyLongLived(context, forge, branch));
     note.longLived = reason ? { reason, endedAt: lastEnd(note) } : undefined;
     facts.mayBeLongLived = reason === undefined;
   }
   const waits = stepsOf(facts).some((step) => step.type === "wait" && step.pending.reason === "pipeline");
-  if (tip && waits) {
-    facts.pipeline = await pipelineOf(forge, note, tip, known.fresh);
-    const isUnseen = forge.api ? facts.pipeline?.state === "none" : !note.pipeline;
-    if (isUnseen) facts.noPipeline = await lacksPipelines(context, forge);
-    else if (facts.pipeline) forge.noPipeline = { found: false, askedAt: now };
-  }
-  return facts;
+  return tip && waits ? { ...facts, ...(await pipelineFacts(context, forge, note, tip, known.fresh)) } : facts;
 }

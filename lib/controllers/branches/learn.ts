@@ -1,7 +1,7 @@
+import { hasComponents } from "@/lib/config/components";
 import type { Context } from "@/lib/operations/context";
 import { branchOf, forkNumber } from "@/lib/model/forge";
-import { environmentName } from "@/lib/sources/names";
-import { blankNote, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
+import { blankNote, noteKey, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import type { Delivery } from "@/lib/forges/forge";
 import { checkNamed, NOT_STARTED, pipelineVerdict, withReport } from "@/lib/forges/verdict";
 import { triggered, type Workflow } from "@/lib/forges/workflows";
@@ -20,8 +20,8 @@ interface PipelineNews {
 
 /** The branches whose newest commit this is, first those with an open request. A commit status names no branch. */
 export async function branchesAt({ projects }: Context, forge: ProjectForge, commit: string): Promise<string[]> {
-  await projects.refresh(forge.project).catch(() => undefined);
-  const rows = await projects.branches(forge.project, commit).catch(() => []);
+  await projects.refresh(forge.repository).catch(() => undefined);
+  const rows = await projects.branches(forge.repository, commit).catch(() => []);
   const names = rows.filter((row) => row.commit === commit).map(({ name }) => name);
   const requested = [...forge.open.values()]
     .filter((request) => (request.fork ? request.commit === commit : names.includes(request.sourceBranch)))
@@ -35,18 +35,18 @@ async function pipelineNews(
   branch: string,
   { pipeline: report, request }: Delivery,
 ): Promise<PipelineNews | undefined> {
-  const { project } = forge;
-  if (report) await projects.refresh(project).catch(() => undefined);
-  const tip = forkNumber(branch) ? forge.openOn(branch)[0]?.commit : projects.latestCommit(project, branch);
+  const { repository } = forge;
+  if (report) await projects.refresh(repository).catch(() => undefined);
+  const tip = forkNumber(branch) ? forge.openOn(branch)[0]?.commit : projects.latestCommit(repository, branch);
   let commit = report?.commit ?? request?.commit;
   if (!commit) return undefined;
   if (report?.mayBeMergedResult && commit !== tip) {
     // GitLab's merge has the target as its first parent, and the branch as its second.
-    const [, merged] = await projects.parentsOf(project, commit).catch(() => []);
+    const [, merged] = await projects.parentsOf(repository, commit).catch(() => []);
     commit = merged !== undefined && merged === tip ? merged : commit;
   }
   const workflows = await projects
-    .checkout(project, { branch, commit })
+    .checkout(repository, { branch, commit })
     .then(({ folder }) => forge.forge?.workflows(folder))
     .catch(() => undefined);
   return { commit, tip, report, workflows };
@@ -75,16 +75,17 @@ function withKnownLabels(request: KnownRequest, { requests }: BranchNote): Known
 
 /** Keeps a delivery's word for when the forge cannot be asked. With a token, only the forge's API tells of pipelines. */
 export async function learn(context: Context, forge: ProjectForge, branch: string, delivery: Delivery): Promise<void> {
-  const { project, config } = forge;
+  const { project, repository, config } = forge;
   const { request, reopened = false, labelsUnknown, deleted } = delivery;
+  if (delivery.pipeline && hasComponents(project)) forge.forgetPipeline({ branch, commit: delivery.pipeline.commit });
   const news =
     !forge.api && config.deployOn === "pipeline" ? await pipelineNews(context, forge, branch, delivery) : undefined;
   if (!request && !deleted && !news) return;
   let note: BranchNote | undefined;
   // A pipeline may end before its request is opened, so it gets a note where there is none yet.
   await context.store.branchNotes.update(
-    environmentName(project, branch),
-    (before = blankNote(project.name, branch)) => {
+    noteKey(project.name, branch, repository.name),
+    (before = blankNote(project.name, branch, repository.name)) => {
       const current = request && !isLate(before.requests, request, reopened);
       note = {
         ...before,

@@ -14,14 +14,16 @@ function targeting(branch: string, requests: KnownRequest[]): string | undefined
  * remote or the forge cannot say.
  */
 export async function whyLongLived(context: Context, forge: ProjectForge, branch: string): Promise<string | false> {
-  const { project, api } = forge;
+  const { project, repository, api } = forge;
   if (forkNumber(branch)) return false;
-  if (branch === (await context.projects.defaultBranch(project))) return "the default branch";
+  if (branch === (await context.projects.defaultBranch(repository))) return "the default branch";
   if (api) {
     if (await api.isProtected(branch)) return "a protected branch";
     return targeting(branch, [...forge.open.values()]) ?? targeting(branch, await api.requestsInto(branch)) ?? false;
   }
-  const notes = (await context.store.branchNotes.list()).filter((note) => note.project === project.name);
+  const notes = (await context.store.branchNotes.list()).filter(
+    (note) => note.project === project.name && note.repository === repository.source.component,
+  );
   const delivered = notes.flatMap(({ requests }) => requests);
   // With no token, its name is all that can hint at a protection.
   return targeting(branch, delivered) ?? (hasLongLivedName(branch) && "named like a long-lived branch");

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Project } from "@/lib/config/project";
-import type { Projects } from "@/lib/config/projects";
+import type { Projects, Sourced } from "@/lib/config/projects";
 import type { ForgeApi } from "@/lib/forges/forge";
 
 const PIPELINE_FILES = [
@@ -17,15 +16,15 @@ const PIPELINE_FILES = [
 ];
 
 /** Whether no pipeline has ever run in a repository. Another CI system shows only on commits, so one is asked about. */
-export async function hasNoPipeline(projects: Projects, project: Project, api: ForgeApi): Promise<boolean> {
+export async function hasNoPipeline(projects: Projects, repository: Sourced, api: ForgeApi): Promise<boolean> {
   if (await api.hasPipelines()) return false;
-  const branch = await projects.defaultBranch(project);
-  const commit = branch && (await projects.lookUp(project, [`refs/heads/${branch}`]));
+  const branch = await projects.defaultBranch(repository);
+  const commit = branch && (await projects.lookUp(repository, [`refs/heads/${branch}`]));
   return !branch || !commit || (await api.pipeline({ branch, commit })).state === "none";
 }
 
 /** For when the forge cannot be asked: whether the default branch defines no pipeline in the usual place. */
-export async function definesNoPipeline(projects: Projects, project: Project): Promise<boolean> {
-  const { folder } = await projects.checkout(project, {});
+export async function definesNoPipeline(projects: Projects, repository: Sourced): Promise<boolean> {
+  const { folder } = await projects.checkout(repository, {});
   return !PIPELINE_FILES.some((path) => existsSync(join(folder, path)));
 }

@@ -1,10 +1,17 @@
+import { runsCommit } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
 import { actorMay } from "@/lib/operations/permit";
-import { Pending, type Inbox, type InboxItem, type PendingDeploy, type Pipeline } from "@/lib/model/forge";
-import { environmentName } from "@/lib/sources/names";
-import { openRequestOf, type BranchNote } from "@/lib/store/branch-note";
+import {
+  forkRepository,
+  Pending,
+  type Inbox,
+  type InboxItem,
+  type PendingDeploy,
+  type Pipeline,
+} from "@/lib/model/forge";
+import { noteKey, openRequestOf, type BranchNote } from "@/lib/store/branch-note";
 import { isLive } from "@/lib/store/record";
-import { forgeOf } from "./project-forge";
+import { forgeOf, forgesOf, type ProjectForge } from "./project-forge";
 
 const MOST_SHOWN = 200;
 const LONGEST_RECONCILE_MS = 30 * 60_000;
@@ -15,19 +22,21 @@ function shown(item: InboxItem, now: number): InboxItem {
 }
 
 /** A note lags a moment behind a person who deploys or tears down. */
-function pendingOf({ index }: Context, note: BranchNote): PendingDeploy[] {
+function pendingOf({ index }: Context, note: BranchNote, notes: BranchNote[]): PendingDeploy[] {
   const { project, branch } = note;
   return Object.entries(note.pending).flatMap(([environment, pending]) => {
     const head = index?.view(environment)?.head;
     const live = head && isLive(head) ? head : undefined;
-    if (index && (live ? pending.launch || live.commit === pending.commit : !pending.launch)) return [];
+    if (index && (live ? pending.launch || runsCommit(live, pending.commit) : !pending.launch)) return [];
     return {
       ...Pending.parse(pending),
       project,
       branch,
       environment,
       launch: pending.launch,
-      request: openRequestOf(note),
+      request: notes.flatMap(
+        (each) => (each.project === project && each.branch === branch && openRequestOf(each)) || [],
+      )[0],
     };
   });
 }
@@ -44,7 +53,7 @@ export async function inbox(context: Context): Promise<Inbox> {
       .sort((a, b) => b.time.localeCompare(a.time))
       .slice(0, MOST_SHOWN)
       .map((item) => shown(item, context.clock.now())),
-    pending: notes.filter(isFollowed).flatMap((note) => pendingOf(context, note)),
+    pending: notes.filter(isFollowed).flatMap((note) => pendingOf(context, note, notes)),
     forges,
   };
 }
@@ -55,9 +64,12 @@ export async function pipeline(
   { branch, commit }: { branch: string; commit: string },
 ): Promise<Pipeline> {
   const project = context.projects.require(name);
-  const forge = forgeOf(project, context.clock);
+  const forges = forgesOf(project, context.clock);
+  const hasIt = ({ repository }: ProjectForge): boolean =>
+    forkRepository(branch) === repository.name || context.projects.latestCommit(repository, branch) === commit;
+  const forge = forges.find(hasIt) ?? forges[0];
   const asked = await forge?.pipeline({ branch, commit, request: forge.openOn(branch)[0] }, { fresh: true });
   if (asked) return asked;
-  const noted = forge && (await context.store.branchNotes.read(environmentName(project, branch)))?.pipeline;
+  const noted = forge && (await context.store.branchNotes.read(noteKey(name, branch, forge.repository.name)))?.pipeline;
   return noted?.commit === commit ? { state: noted.state, url: noted.url } : { state: "none", url: null };
 }

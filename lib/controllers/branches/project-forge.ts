@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { repositoriesOf, type Repository } from "@/lib/config/components";
 import { toOffshootError } from "@/lib/model/error";
 import { branchOf, type ForgeInfo, type Pipeline } from "@/lib/model/forge";
 import type { Clock } from "@/lib/model/service";
@@ -25,12 +26,13 @@ interface Heard {
 
 type Activity = "remote" | "requests" | "branches" | "pipelines" | "reports" | "timer";
 
-/** One project's forge, and what this process has heard from it. */
+/** The forge of one of a project's repositories, and what this process has heard from it. */
 export class ProjectForge {
   readonly forge: Forge | undefined;
   /** Absent without a token. */
   readonly api: ForgeApi | undefined;
-  readonly repository: string | undefined;
+  /** The repository's path on the forge, such as `acme/shop`. */
+  readonly path: string | undefined;
   /** By number. */
   open = new Map<number, KnownRequest>();
   /** Whether `open` is the forge's whole list, as of the last time that it was asked. */
@@ -42,18 +44,32 @@ export class ProjectForge {
 
   constructor(
     readonly project: Project,
+    readonly repository: Repository,
     readonly config: ForgeConfig,
     private readonly clock: Clock,
   ) {
-    const { url, repository } = forgePlace(config, "git" in project.source ? project.source.git : "");
+    const { url, repository: path } = forgePlace(config, repository.source.git);
     const { tokenEnv, requiredChecks } = config;
-    const app = githubAppOf(project);
+    const app = githubAppOf(repository);
     const forge = (this.forge = forges[config.type]);
-    this.repository = repository;
-    if (!forge || !(tokenEnv || app) || !url || !repository) return;
+    this.path = path;
+    if (!forge || !(tokenEnv || app) || !url || !path) return;
     const { name, pageSize } = forge;
     const rest = new Rest({ forge: name, address: forge.apiAddress(url), tokenEnv, app, pageSize, clock });
-    this.api = forge.api(rest, repository, requiredChecks);
+    const api = forge.api(rest, path, requiredChecks);
+    const all = (requests: KnownRequest[]): KnownRequest[] => requests.map((request) => this.withRepository(request));
+    this.api = {
+      ...api,
+      openRequests: () => api.openRequests().then(all),
+      requestsInto: (branch) => api.requestsInto(branch).then(all),
+      request: (number) => api.request(number).then((request) => request && this.withRepository(request)),
+    };
+  }
+
+  /** Numbers are unique only within a repository, so a component's request says which it is in. */
+  withRepository(request: KnownRequest): KnownRequest {
+    const { component } = this.repository.source;
+    return component ? { ...request, repository: component } : request;
   }
 
   get secret(): string | undefined {
@@ -79,8 +95,8 @@ export class ProjectForge {
 
   /** A hook of a group or an organisation also sends other repositories' events. */
   isOwnRepository(path: string | undefined): boolean {
-    if (!path || !this.repository) return true;
-    const [one, other] = [`/${path.toLowerCase()}`, `/${this.repository.toLowerCase()}`];
+    if (!path || !this.path) return true;
+    const [one, other] = [`/${path.toLowerCase()}`, `/${this.path.toLowerCase()}`];
     return one === other || (!this.config.repository && other.endsWith(one));
   }
 
@@ -103,6 +119,11 @@ export class ProjectForge {
     return this.pipelines.get(`${commit} ${branch}`)?.pipeline;
   }
 
+  /** For a delivery that says that it has changed. */
+  forgetPipeline({ branch, commit }: PipelineSubject): void {
+    this.pipelines.delete(`${commit} ${branch}`);
+  }
+
   /** `undefined` if the forge cannot be asked. */
   async pipeline(subject: PipelineSubject, { fresh }: { fresh: boolean }): Promise<Pipeline | undefined> {
     const key = `${subject.commit} ${subject.branch}`;
@@ -120,9 +141,16 @@ export class ProjectForge {
     return pipeline;
   }
 
+  /** For the whole project. */
   info(): ForgeInfo {
     const { type, launch, label = null, deployOn, webhookSecretEnv } = this.config;
-    const trouble = [...new Map([...this.troubles.values()].map((found) => [found.message, found])).values()];
+    const troubles = forgesOf(this.project, this.clock).flatMap(({ troubles: own, repository: { source } }) =>
+      [...own.values()].map(({ message, fix }) => ({
+        message: source.component ? `${source.component}: ${message}` : message,
+        fix,
+      })),
+    );
+    const trouble = [...new Map(troubles.map((found) => [found.message, found])).values()];
     if (webhookSecretEnv && !this.secret) {
       const message = `${webhookSecretEnv}, which holds the webhook's secret, is not set, so every delivery is refused.`;
       trouble.push({ message, fix: `Set ${webhookSecretEnv} where Offshoot runs, and start it again.` });
@@ -141,10 +169,21 @@ export class ProjectForge {
   }
 }
 
-const opened = new WeakMap<Project, ProjectForge>();
+const opened = new WeakMap<Project, ProjectForge[]>();
 
-/** The same one for as long as the project is loaded, so that all callers share its pauses and what it has heard. */
+/**
+ * One for each repository, the source's first. They are the same for as long as the project is loaded, so that all
+ * callers share their pauses and what they have heard.
+ */
+export function forgesOf(project: Project, clock: Clock): ProjectForge[] {
+  const all =
+    opened.get(project) ??
+    repositoriesOf(project).flatMap((each) => (each.forge ? new ProjectForge(project, each, each.forge, clock) : []));
+  opened.set(project, all);
+  return all;
+}
+
+/** The source's, which speaks for the project. */
 export function forgeOf(project: Project, clock: Clock): ProjectForge | undefined {
-  if (project.forge && !opened.has(project)) opened.set(project, new ProjectForge(project, project.forge, clock));
-  return opened.get(project);
+  return forgesOf(project, clock)[0];
 }

@@ -1,13 +1,16 @@
 import { hash, randomUUID } from "node:crypto";
+import { basename } from "node:path";
 import { z } from "zod";
 import { OffshootError } from "@/lib/model/error";
-import { forkNumber, type InboxItem, type Receipt } from "@/lib/model/forge";
+import { forkBranch, forkNumber, type InboxItem, type Receipt } from "@/lib/model/forge";
 import { timestamp } from "@/lib/model/service";
 import { within } from "@/lib/model/waiting";
 import { isBranchName } from "@/lib/sources/names";
 import { payloadOf, type Delivery, type Forge } from "@/lib/forges/forge";
+import { enumerate } from "@/lib/model/text";
 import type { BranchController } from "./controller";
 import { branchesAt, learn } from "./learn";
+import type { ProjectForge } from "./project-forge";
 
 /** An answer waits this long for the delivery to be stored. A slow cluster must not get the webhook switched off. */
 const TIMEOUT_MS = 500;
@@ -32,18 +35,43 @@ function read(forge: Forge, headers: Headers, body: Buffer): Delivery {
   }
 }
 
-function reasonToIgnore(
-  { forge }: BranchController,
-  { repository, ignored, branch, pipeline }: Delivery,
-): string | undefined {
-  if (!forge.isOwnRepository(repository))
-    return `It is about ${repository}, and the project's repository is ${forge.repository}.`;
+/** The repository that a delivery is about. One on this machine's disk is known only by its folder's name. */
+function senderOf(forges: ProjectForge[], { repository: path }: Delivery): ProjectForge | undefined {
+  const isNamed = ({ path: own, repository }: ProjectForge): boolean =>
+    own ? own.toLowerCase() === path?.toLowerCase() : basename(repository.source.git, ".git") === basename(path ?? "");
+  return forges.find(isNamed) ?? forges.find((forge) => forge.isOwnRepository(path));
+}
+
+function inRepository(delivery: Delivery, forge: ProjectForge): Delivery {
+  const { component } = forge.repository.source;
+  if (!component) return delivery;
+  const { event, branch, request } = delivery;
+  const fork = forkNumber(branch);
+  return {
+    ...delivery,
+    event: `${component}: ${event}`,
+    branch: fork ? forkBranch(fork, component) : branch,
+    request: request && forge.withRepository(request),
+  };
+}
+
+function notOurs(forges: ProjectForge[], { repository }: Delivery): string {
+  const paths = enumerate(forges.flatMap(({ path }) => path ?? []));
+  return `It is about ${repository}, and the project's ${forges.length > 1 ? "repositories are" : "repository is"} ${paths}.`;
+}
+
+function reasonToIgnore({ ignored, branch, pipeline }: Delivery): string | undefined {
   const isAboutBranch = branch ? isBranchName(branch) || forkNumber(branch) : pipeline;
   return ignored ?? (isAboutBranch ? undefined : "It is about no branch.");
 }
 
-async function store(controller: BranchController, item: InboxItem, delivery: Delivery): Promise<void> {
-  const { context, forge } = controller;
+async function store(
+  controller: BranchController,
+  forge: ProjectForge,
+  item: InboxItem,
+  delivery: Delivery,
+): Promise<void> {
+  const { context } = controller;
   if (item.outcome === "ignored") return void (await controller.inbox.add(item));
   const { branch: named, pipeline } = delivery;
   const branches = named ? [named] : pipeline ? await branchesAt(context, forge, pipeline.commit) : [];
@@ -60,7 +88,7 @@ async function store(controller: BranchController, item: InboxItem, delivery: De
 
 /** Checks a delivery, stores it, and asks for a reconcile of its branch. Throws only if it is not genuine. */
 export async function receive(controller: BranchController, headers: Headers, body: Buffer): Promise<Receipt> {
-  const { context, forge: own } = controller;
+  const { context, forge: own, forges } = controller;
   const { forge, secret, project, config } = own;
   if (!forge || !config.webhookSecretEnv) throw badDelivery();
   const time = timestamp(context.clock);
@@ -74,8 +102,10 @@ export async function receive(controller: BranchController, headers: Headers, bo
     throw badDelivery();
   }
 
-  const delivery = read(forge, headers, body);
-  const ignored = reasonToIgnore(controller, delivery);
+  const sent = read(forge, headers, body);
+  const sender = senderOf(forges, sent);
+  const delivery = inRepository(sent, sender ?? own);
+  const ignored = sender ? reasonToIgnore(delivery) : notOurs(forges, delivery);
   const id = hash("sha256", `${project.name} ${forge.deliveryId(headers) || randomUUID()}`).slice(0, 24);
   const { event, branch = null } = delivery;
   const item: InboxItem = {
@@ -86,6 +116,6 @@ export async function receive(controller: BranchController, headers: Headers, bo
     outcome: ignored ? "ignored" : "received",
     detail: ignored ?? "Offshoot is about to look at the branch.",
   };
-  await within(TIMEOUT_MS, store(controller, item, delivery).catch(controller.onError));
+  await within(TIMEOUT_MS, store(controller, sender ?? own, item, delivery).catch(controller.onError));
   return { id, outcome: item.outcome, detail: item.detail };
 }

@@ -1,4 +1,6 @@
-import { callsForLaunch, liveRecords, type BranchFacts } from "@/lib/controllers/rules/branch";
+import { callsForLaunch, liveRecords, requestsIn, type BranchFacts } from "@/lib/controllers/rules/branch-facts";
+import { attemptedCommits } from "@/lib/controllers/rules/commits";
+import { SOURCE } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
 import { begin } from "@/lib/operations/begin";
 import { isGuardRefusal } from "@/lib/operations/runner/guard";
@@ -8,12 +10,12 @@ import { KEPT_OBJECT } from "@/lib/model/plan";
 import type { Command } from "@/lib/model/request";
 import { shortCommit } from "@/lib/model/text";
 import { environmentName } from "@/lib/sources/names";
-import { blankNote, type BranchNote } from "@/lib/store/branch-note";
+import { noteKey, type BranchNote } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import { isLive, stoppedTeardown, type RecordHead } from "@/lib/store/record";
-import { askRemote, readFacts } from "./facts";
-import type { ProjectForge } from "./project-forge";
-import { updatedFollowing, nextNote, stepsOf, type BranchStep } from "./steps";
+import { askRemotes, readFacts } from "./facts";
+import { forgesOf, type ProjectForge } from "./project-forge";
+import { updatedFollowing, nextNotes, stepsOf, storedAs, type BranchStep } from "./steps";
 
 /** What came of one step. */
 export interface BranchResult {
@@ -29,7 +31,8 @@ function commandOf(step: BranchStep & { type: "deploy" | "teardown" }, { project
   if (step.type === "teardown") return { type: "teardown", name, request: { reason: step.reason } };
   // An update names no project, so it cannot bring back an environment that somebody has just torn down.
   const target = step.launch ? { project, branch } : { name };
-  return { type: "deploy", request: { ...target, commit: step.commit, options: { redeploy: step.redeploy } } };
+  const commits = step.commits ? { commits: step.commits } : { commit: step.commit };
+  return { type: "deploy", request: { ...target, ...commits, options: { redeploy: step.redeploy } } };
 }
 
 /** Takes one step. A refusal that waits for a person is put into `pending`. */
@@ -59,7 +62,8 @@ async function take(
   }
   const record = facts.records.find(({ name }) => name === environment);
   try {
-    const guard = { push: step.type === "deploy", seen: { deployedAt: record?.deployedAt } };
+    const background = step.type === "deploy" && step.background;
+    const guard = { push: step.type === "deploy", background, seen: { deployedAt: record?.deployedAt } };
     const started = await begin({ ...context, guard }, commandOf(step, facts.note));
     // A deploy that waits for its image must not keep the branch's next push from taking over.
     const written = started.until("applied");
@@ -70,7 +74,9 @@ async function take(
     const verb = step.launch
       ? `Launched ${environment} at`
       : `${step.redeploy ? "Restarted" : "Updated"} ${environment} with`;
-    return { outcome: "deployed", environment, detail: `${verb} ${shortCommit(step.commit)}.`, news: true };
+    const commit = [step.commits && (step.repository ?? SOURCE), shortCommit(step.commit)].filter(Boolean).join(" ");
+    // A line for each environment that follows a fallback would push all else out of the inbox.
+    return { outcome: "deployed", environment, detail: `${verb} ${commit}.`, news: !background };
   } catch (error) {
     if (isGuardRefusal(error)) return { outcome: "ignored", environment, detail: error.message, news: false };
     const refusal = toOffshootError(error);
@@ -85,6 +91,8 @@ async function take(
     const consent = refusal.code === "consent-needed";
     const refused: BranchNote["pending"][string] = {
       commit: step.commit,
+      repository: step.repository,
+      commits: attemptedCommits(step),
       launch: step.launch,
       triedAt: facts.now,
       message: message.slice(0, 1000),
@@ -116,6 +124,19 @@ async function unlessBraked(step: BranchStep, mayRemove: (name: string) => Promi
   };
 }
 
+/** Deliveries and reports write to a note too, and what they wrote since it was `before` is newer. */
+function storeNote({ store }: Context, note: BranchNote, before: BranchNote): Promise<unknown> {
+  const unlessChanged = <Key extends keyof BranchNote>(field: Key, current: BranchNote): BranchNote[Key] =>
+    isSameJson(current[field], before[field]) ? note[field] : current[field];
+  return store.branchNotes.update(noteKey(note.project, note.branch, note.repository), (current = before) => ({
+    ...note,
+    comments: current.comments,
+    statuses: current.statuses,
+    requests: unlessChanged("requests", current),
+    pipeline: unlessChanged("pipeline", current),
+  }));
+}
+
 /** Brings one branch's environments in step with the remote and the forge. The caller holds the branch's Lease. */
 export async function reconcileBranch(
   context: Context,
@@ -126,26 +147,20 @@ export async function reconcileBranch(
 ): Promise<BranchResult[]> {
   const notes = context.store.branchNotes;
   const key = environmentName(forge.project, branch);
-  const [stored, records] = await Promise.all([notes.read(key), recordsOf(context, forge, branch)]);
-  const before = stored ?? blankNote(forge.project.name, branch);
-  const answered = await askRemote(context, forge);
-  const facts = await readFacts(context, forge, { note: before, records, answered, fresh: true, hinted });
+  const forges = forgesOf(forge.project, context.clock);
+  const reading = forges.map(({ repository }) => notes.read(noteKey(forge.project.name, branch, repository.name)));
+  const [records, ...found] = await Promise.all([recordsOf(context, forge, branch), ...reading]);
+  const stored = found.flatMap((each) => each ?? []);
+  const answered = await askRemotes(context, forges);
+  const known = { branch, notes: stored, records, answered, fresh: true, hinted, asked: new Map() };
+  const facts = await readFacts(context, forge, known);
   const steps = await Promise.all(stepsOf(facts).map((step) => unlessBraked(step, mayRemove)));
-  const note = nextNote(facts, steps);
+  const [note, ...others] = nextNotes(facts, steps);
   const live = liveRecords(facts);
 
-  const matters = stored || live.length > 0 || note.requests.some((request) => callsForLaunch(forge.config, request));
-  // Deliveries and reports write to the note too, and what they wrote meanwhile is newer.
-  const unlessChanged = <Key extends keyof BranchNote>(field: Key, current: BranchNote): BranchNote[Key] =>
-    isSameJson(current[field], before[field]) ? note[field] : current[field];
-  if (matters) {
-    await notes.update(key, (current = before) => ({
-      ...note,
-      comments: current.comments,
-      statuses: current.statuses,
-      requests: unlessChanged("requests", current),
-      pipeline: unlessChanged("pipeline", current),
-    }));
+  if (stored.length + live.length > 0 || requestsIn(facts).some((request) => callsForLaunch(forge.config, request))) {
+    const changed = others.filter((each) => !isSameJson(each, storedAs(each, stored)));
+    await Promise.all([note, ...changed].map((each) => storeNote(context, each, storedAs(each, stored))));
   }
 
   const pending = { ...note.pending };
@@ -154,12 +169,13 @@ export async function reconcileBranch(
   if (!isSameJson(pending, note.pending)) await notes.update(key, (current = note) => ({ ...current, pending }));
   for (const { name, id } of live) {
     await context.store.update(name, (record) => {
-      const following = updatedFollowing(record, { ...note, pending });
+      const following = updatedFollowing(record, facts, pending);
       const stale = record.id === id && isLive(record) && !isSameJson(following, record.following ?? {});
       return stale ? { ...record, following } : undefined;
     });
   }
-  if (answered || results.some(({ outcome }) => outcome !== "ignored")) return results;
-  const detail = `${forge.troubleWith("remote") ?? "The remote did not answer."} Offshoot looks again on its timer.`;
+  const away = forges.find((each) => !answered.has(each));
+  if (!away || results.some(({ outcome }) => outcome !== "ignored")) return results;
+  const detail = `${away.troubleWith("remote") ?? "The remote did not answer."} Offshoot looks again on its timer.`;
   return [{ outcome: "failed", environment: live[0]?.name ?? null, detail, news: false }];
 }

@@ -1,14 +1,15 @@
 import { hash } from "node:crypto";
+import { componentsOf } from "@/lib/config/components";
 import type { Context } from "@/lib/operations/context";
 import { KEPT_OBJECT } from "@/lib/model/plan";
-import { environmentName } from "@/lib/sources/names";
-import type { BranchNote, KnownRequest } from "@/lib/store/branch-note";
+import { followedRequest, noteKey, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import { isLive, type RecordHead } from "@/lib/store/record";
 import { shareLink } from "./addresses";
 import { withCommits } from "./told-commits";
 import { STATUS_PREFIX, type ForgeApi } from "@/lib/forges/forge";
 import { unlessRefused } from "@/lib/forges/rest";
+import { allComponents, headOf } from "@/lib/model/component-commits";
 import { commentBody, commentMarker, commitStatusOf, type Told } from "./wording";
 
 type Status = BranchNote["statuses"][string];
@@ -19,9 +20,22 @@ export interface News {
   statuses: { environment: string; status: Status; url?: string }[];
 }
 
+/** What an environment runs of a note's repository, and whether that is the request's branch. */
+function commitIn({ projects }: Context, note: BranchNote, head: RecordHead): Pick<Told, "commit" | "runsRequest"> {
+  const project = projects.find(note.project);
+  if (!project || !head.components) return { commit: head.commit, runsRequest: true };
+  const names = componentsOf(project).flatMap(({ name, repository }) =>
+    repository.source.component === note.repository ? name : [],
+  );
+  const own = allComponents(head).filter(({ name }) => names.includes(name));
+  const running = own.find(({ branch }) => branch === note.branch) ?? own[0];
+  return { commit: running && headOf(running), runsRequest: running?.branch === note.branch };
+}
+
 function toldOf(context: Context, note: BranchNote, request: KnownRequest, heads: RecordHead[]): Told[] {
   const own = heads.filter(
-    (head) => (isLive(head) && request.state === "open") || head.following?.request?.number === request.number,
+    (head) =>
+      (isLive(head) && request.state === "open") || followedRequest(note, head.following)?.number === request.number,
   );
   const pending = request.state === "open" ? note.pending : {};
   const launches = Object.entries(pending).filter(
@@ -30,12 +44,15 @@ function toldOf(context: Context, note: BranchNote, request: KnownRequest, heads
   const existing = own.flatMap((head): Told[] => {
     const state = context.index?.state(head.name);
     if (!state || launches.some(([name]) => name === head.name)) return [];
-    const { name, status, commit, url, problems, warnings, tests, testRun } = state;
+    const { name, status, url, problems, warnings, tests, testRun } = state;
+    const { commit, runsRequest } = commitIn(context, note, head);
     const warning = warnings.find(({ code }) => code === KEPT_OBJECT || code === "image-may-be-old");
     const reason = isLive(head) ? undefined : head.operations[0]?.reason;
     const revision = isLive(head) && head.revision > 1 ? head.revision : undefined;
     const problem = problems[0] ?? testRun?.problems[0];
-    return [{ name, status, commit, url, tests, problem, warning, pending: state.pending, reason, revision }];
+    return [
+      { name, status, commit, url, tests, problem, warning, pending: state.pending, reason, revision, runsRequest },
+    ];
   });
   return [...existing, ...launches.map(([name, waiting]) => ({ name, pending: waiting }))].sort((a, b) =>
     a.name.localeCompare(b.name),
@@ -43,8 +60,9 @@ function toldOf(context: Context, note: BranchNote, request: KnownRequest, heads
 }
 
 /** A commit that cannot be deployed has failed, although the one before it still runs. */
-function wantedStatus({ name, url, pending, ...told }: Told): News["statuses"] {
-  const blocked = pending?.reason === "blocked";
+function wantedStatus({ repository }: BranchNote, { name, url, pending, ...told }: Told): News["statuses"] {
+  const blocked = pending?.reason === "blocked" && pending.repository === repository;
+  if (!blocked && !told.runsRequest) return [];
   const { status, commit, problem } = blocked
     ? { status: "failed" as const, commit: pending.commit, problem: pending }
     : told;
@@ -56,7 +74,7 @@ function wantedStatus({ name, url, pending, ...told }: Told): News["statuses"] {
 }
 
 function statusNews(note: BranchNote, told: Told[]): News["statuses"] {
-  const wanted = told.flatMap(wantedStatus);
+  const wanted = told.flatMap((each) => wantedStatus(note, each));
   // A status that is left pending would keep its pipeline running for ever.
   const abandoned = Object.entries(note.statuses)
     .filter(
@@ -101,7 +119,7 @@ async function writeComment(api: ForgeApi, note: BranchNote, number: number, bod
 
 /** Tells the forge what has changed. The caller holds the Lease of the branch's reports. */
 export async function report(context: Context, api: ForgeApi, note: BranchNote, news: News): Promise<void> {
-  const key = environmentName({ name: note.project }, note.branch);
+  const key = noteKey(note.project, note.branch, note.repository);
   const write = (change: (current: BranchNote) => Partial<BranchNote>): Promise<unknown> =>
     context.store.branchNotes.update(key, (current) => current && { ...current, ...change(current) });
 

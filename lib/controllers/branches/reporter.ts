@@ -1,8 +1,7 @@
 import type { Context } from "@/lib/operations/context";
 import { toOffshootError } from "@/lib/model/error";
 import { WorkQueue } from "@/lib/model/work-queue";
-import { environmentName } from "@/lib/sources/names";
-import type { BranchNote } from "@/lib/store/branch-note";
+import { noteKey, type BranchNote } from "@/lib/store/branch-note";
 import { withLease } from "@/lib/store/with-lease";
 import type { ProjectForge } from "./project-forge";
 import { newsOf, report, type News } from "./report";
@@ -12,7 +11,7 @@ const SETTLE_MS = 500;
 /** What the forge has refused, such as a comment on a locked request, would use up the rate limit on every pass. */
 const AFTER_REFUSAL_MS = 10 * 60_000;
 
-/** Keeps a project's comments and commit statuses current. It has a queue of its own, so no deploy waits for it. */
+/** Keeps one repository's comments and commit statuses current. It has a queue of its own, so no deploy waits for it. */
 export class Reporter {
   private readonly queue: WorkQueue;
 
@@ -47,14 +46,23 @@ export class Reporter {
     return news.comments.length + news.statuses.length > 0 ? news : undefined;
   }
 
+  /** The repository's note, with what the source's says is pending. */
+  private async read(branch: string): Promise<BranchNote | undefined> {
+    const { project, repository } = this.forge;
+    const notes = this.context.store.branchNotes;
+    const note = await notes.read(noteKey(project.name, branch, repository.name));
+    return note?.repository
+      ? { ...note, pending: (await notes.read(noteKey(project.name, branch)))?.pending ?? {} }
+      : note;
+  }
+
   private async report(branch: string): Promise<number | undefined> {
     const { context, forge } = this;
-    const key = environmentName(forge.project, branch);
-    const notes = context.store.branchNotes;
-    if (!this.unsent(await notes.read(key))) return undefined;
+    const key = noteKey(forge.project.name, branch, forge.repository.name);
+    if (!this.unsent(await this.read(branch))) return undefined;
     let refused = false;
     await withLease(context, `${key}.report`, async (held) => {
-      const note = await notes.read(key);
+      const note = await this.read(branch);
       const news = this.unsent(note);
       const { api } = forge;
       if (!note || !news || !api) return;

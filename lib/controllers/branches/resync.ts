@@ -1,15 +1,15 @@
 import pLimit from "p-limit";
 import { applyBrake, isUnusualShare, readBrake } from "@/lib/controllers/brake";
-import { callsForLaunch, type BranchFacts } from "@/lib/controllers/rules/branch";
+import { callsForLaunch, requestsIn, type BranchFacts } from "@/lib/controllers/rules/branch-facts";
 import type { Context } from "@/lib/operations/context";
 import { branchOf } from "@/lib/model/forge";
 import { environmentName } from "@/lib/sources/names";
-import { blankNote } from "@/lib/store/branch-note";
+import { noteKey, type BranchNote } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import { isLive, type RecordHead } from "@/lib/store/record";
-import { askRemote, readFacts } from "./facts";
-import type { ProjectForge } from "./project-forge";
-import { needsWork, stepsOf, type BranchStep } from "./steps";
+import { askRemotes, readFacts } from "./facts";
+import { forgesOf, type ProjectForge } from "./project-forge";
+import { stepsOf, workOf, type BranchStep } from "./steps";
 
 /** How long a request that has ended is remembered, so that a late delivery cannot open it again. */
 const REMEMBER_MS = 7 * 864e5;
@@ -18,8 +18,8 @@ const VERDICT_MS = 30_000;
 
 interface Resynced {
   /** The branches with something to do or to store, and the others. */
-  due: { facts: BranchFacts; steps: BranchStep[] }[];
-  idle: { facts: BranchFacts }[];
+  due: { facts: BranchFacts; steps: BranchStep[]; work?: "now" | "gradually" }[];
+  idle: { facts: BranchFacts; notes: BranchNote[] }[];
   /** By environment: whether the brake lets it go. */
   removals: Map<string, boolean>;
   at: number;
@@ -63,19 +63,30 @@ export class ProjectResync {
     const { project, config } = forge;
     const heads = this.heads();
     const stored = (await context.store.branchNotes.list()).filter((note) => note.project === project.name);
-    const [answered] = await Promise.all([askRemote(context, forge), forge.listRequests()]);
-    if (!forge.api) for (const request of stored.flatMap(({ requests }) => requests)) forge.heard(request);
+    const forges = forgesOf(project, context.clock);
+    const [answered] = await Promise.all([askRemotes(context, forges), ...forges.map((each) => each.listRequests())]);
+    const byBranch = new Map<string, BranchNote[]>();
+    for (const note of stored) {
+      byBranch.set(note.branch, [...(byBranch.get(note.branch) ?? []), note]);
+      const own = forges.find(({ repository }) => repository.source.component === note.repository);
+      if (own && !own.api) for (const request of note.requests) own.heard(request);
+    }
 
-    const notes = new Map(stored.map((note) => [note.branch, note]));
-    const wanted = [...forge.open.values()].filter((request) => callsForLaunch(config, request)).map(branchOf);
-    const names = new Set([...notes.keys(), ...wanted, ...heads.filter(isLive).flatMap(({ branch }) => branch ?? [])]);
+    const open = forges.flatMap((each) => [...each.open.values()]);
+    const wanted = open.filter((request) => callsForLaunch(config, request)).map(branchOf);
+    const names = new Set([
+      ...byBranch.keys(),
+      ...wanted,
+      ...heads.filter(isLive).flatMap(({ branch }) => branch ?? []),
+    ]);
+    const pass = { answered, fresh: false, hinted: false, asked: new Map() };
     const branches = await pLimit(4).map(names, async (branch) => {
-      const note = notes.get(branch) ?? blankNote(project.name, branch);
+      const notes = byBranch.get(branch) ?? [];
       const name = environmentName(project, branch);
       const records = heads.filter((head) => head.branch === branch || head.name === name);
-      const facts = await readFacts(context, forge, { note, records, answered, fresh: false, hinted: false });
+      const facts = await readFacts(context, forge, { ...pass, branch, notes, records });
       const steps = stepsOf(facts);
-      return { facts, steps, isDue: needsWork(facts, steps, note) };
+      return { facts, steps, notes, work: workOf(facts, steps, notes) };
     });
 
     const candidates = branches.flatMap(({ facts, steps }) =>
@@ -91,23 +102,30 @@ export class ProjectResync {
         : undefined;
     const { cleared } = await applyBrake(context, { name: `project ${project.name}`, candidates, unusual });
     return (this.last = {
-      due: branches.filter(({ isDue }) => isDue),
-      idle: branches.filter(({ isDue }) => !isDue),
+      due: branches.filter(({ work }) => work),
+      idle: branches.filter(({ work }) => !work),
       removals: new Map(candidates.map(({ head }) => [head.name, cleared.has(head.name)])),
       at: performance.now(),
     });
   }
 }
 
-/** Deletes the note of a branch that has no environment and no request worth remembering. */
+/** Deletes the stored notes of a branch that has no environment and no request worth remembering. */
 export async function forgetFinished(
-  context: Context,
-  { note, records, name, now, tip, config }: BranchFacts,
+  { store }: Context,
+  forges: ProjectForge[],
+  facts: BranchFacts,
+  stored: BranchNote[],
 ): Promise<void> {
+  const { records, now } = facts;
   if (records.some(({ intent }) => intent !== "deleted")) return;
-  // Without a token, a pipeline's delivery is the only word of it, and its request may be opened much later.
-  const hasToken = Boolean(config.tokenEnv ?? config.app);
-  if (note.pipeline && note.pipeline.commit === tip && !hasToken && note.requests.length === 0) return;
-  if (note.requests.some(({ endedAt = now }) => now - endedAt < REMEMBER_MS)) return;
-  await context.store.branchNotes.update(name, (current) => (isSameJson(current, note) ? undefined : current));
+  if (requestsIn(facts).some(({ endedAt = now }) => now - endedAt < REMEMBER_MS)) return;
+  for (const note of stored) {
+    const index = forges.findIndex(({ repository }) => repository.source.component === note.repository);
+    const { tip } = (facts.repositories ?? [facts])[index] ?? {};
+    // Without a token, a pipeline's delivery is the only word of it, and its request may be opened much later.
+    if (note.pipeline && note.pipeline.commit === tip && !forges[index]?.api && note.requests.length === 0) continue;
+    const key = noteKey(note.project, note.branch, note.repository);
+    await store.branchNotes.update(key, (current) => (isSameJson(current, note) ? undefined : current));
+  }
 }

@@ -1,8 +1,18 @@
 import { nextAction } from "@/lib/controllers/next-action";
 import type { AutomaticAction } from "@/lib/controllers/rules/action";
-import { callsForLaunch, isSpent, liveRecords, type BranchFacts } from "@/lib/controllers/rules/branch";
-import { MergeRequest, Pending } from "@/lib/model/forge";
-import { openRequestOf, type BranchNote, type Following } from "@/lib/store/branch-note";
+import { isSpent } from "@/lib/controllers/rules/branch";
+import {
+  callsForLaunch,
+  endedRepositories,
+  liveRecords,
+  requestsIn,
+  tipsIn,
+  type BranchFacts,
+  type RepositoryFacts,
+} from "@/lib/controllers/rules/branch-facts";
+import { componentsPendingOf } from "@/lib/controllers/rules/commits";
+import { Pending } from "@/lib/model/forge";
+import { blankNote, shownRequests, type BranchNote, type Following } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import type { RecordHead } from "@/lib/store/record";
 
@@ -22,8 +32,8 @@ export function stepsOf(facts: BranchFacts): BranchStep[] {
   return launch.type === "none" && steps.length > 0 ? steps : [...steps, launch];
 }
 
-/** The note as it must be before the steps are taken. */
-export function nextNote(facts: BranchFacts, steps: BranchStep[]): BranchNote {
+/** Each repository's note as it must be before the steps are taken, the source's first. */
+export function nextNotes(facts: BranchFacts, steps: BranchStep[]): [BranchNote, ...BranchNote[]] {
   const { config, note, name, tip, pipeline } = facts;
   const live = liveRecords(facts);
   const leaving = steps.some(({ type }) => type === "teardown");
@@ -31,34 +41,59 @@ export function nextNote(facts: BranchFacts, steps: BranchStep[]): BranchNote {
   const own = live.find((record) => record.name === name);
   const ownLeaves = steps.some(({ type, environment }) => type === "teardown" && environment === name);
   const pending = steps.flatMap((step) => (step.type === "wait" ? [[step.environment, step.pending] as const] : []));
-  return {
+  const kindOf = (of: RepositoryFacts): BranchNote["kind"] => (of.gone && live.length === 0 ? undefined : of.note.kind);
+  const others = facts.repositories?.slice(1).map((each) => ({ ...each.note, kind: kindOf(each) })) ?? [];
+  const ofSource = {
     ...note,
-    kind: facts.gone && live.length === 0 ? undefined : note.kind,
-    spent: leaving && occupied ? undefined : occupied || isSpent(facts) ? (tip ?? note.spent) : note.spent,
+    kind: kindOf(facts),
+    spent:
+      leaving && occupied ? undefined : occupied || isSpent(facts) ? tipsIn(facts).join() || note.spent : note.spent,
     excused: ownLeaves ? own?.id : note.excused,
-    owner: note.requests.find((request) => callsForLaunch(config, request))?.author,
+    owner: requestsIn(facts).find((request) => callsForLaunch(config, request))?.author,
     pipeline: tip && pipeline?.state === "built" ? { ...note.pipeline, ...pipeline, commit: tip } : note.pipeline,
     pending: Object.fromEntries(pending),
   };
+  return [ofSource, ...others];
 }
 
 /** What a record must say of its branch. A request that has ended stays, as the reason for the teardown. */
-export function updatedFollowing({ name, following }: RecordHead, note: BranchNote): Following {
-  const pending = note.pending[name];
-  const last = note.requests.find(({ number }) => number === following?.request?.number) ?? following?.request;
+export function updatedFollowing(record: RecordHead, facts: BranchFacts, waiting: BranchNote["pending"]): Following {
+  const { name, following } = record;
+  const pending = waiting[name];
+  const requests = shownRequests(
+    (facts.repositories ?? [facts]).map(({ note }) => note),
+    following,
+  );
   return {
     ...following,
-    request: openRequestOf(note) ?? (last && MergeRequest.parse(last)),
+    request: requests.find(({ state }) => state === "open") ?? requests[0],
     pending: pending && Pending.parse(pending),
+    ...(facts.repositories && {
+      requests,
+      componentsPending: componentsPendingOf(facts, record),
+      ended: endedRepositories(facts),
+    }),
   };
 }
 
-/** Whether there is anything to do or to store. */
-export function needsWork(facts: BranchFacts, steps: BranchStep[], stored: BranchNote): boolean {
-  const note = nextNote(facts, steps);
-  return (
-    steps.some(({ type }) => type === "deploy" || type === "teardown") ||
-    !isSameJson(note, stored) ||
-    liveRecords(facts).some((record) => !isSameJson(updatedFollowing(record, note), record.following ?? {}))
-  );
+/** What is stored in the place of a note, or a blank one. */
+export function storedAs({ project, branch, repository }: BranchNote, stored: BranchNote[]): BranchNote {
+  return stored.find((each) => each.repository === repository) ?? blankNote(project, branch, repository);
+}
+
+/**
+ * Whether there is anything to do or to store. It can be done `gradually` if it comes only from branches that are not
+ * the environments' own, since one commit there may concern hundreds of them.
+ */
+export function workOf(facts: BranchFacts, steps: BranchStep[], stored: BranchNote[]): "now" | "gradually" | undefined {
+  const notes = nextNotes(facts, steps);
+  const isUrgent = (step: BranchStep): boolean =>
+    step.type === "teardown" || (step.type === "deploy" && !step.background);
+  if (steps.some(isUrgent)) return "now";
+  if (steps.some(({ type }) => type === "deploy")) return "gradually";
+  if (notes.some((note) => !isSameJson(note, storedAs(note, stored)))) return "now";
+  const isCurrent = (record: RecordHead): boolean =>
+    isSameJson(updatedFollowing(record, facts, notes[0].pending), record.following ?? {});
+  if (liveRecords(facts).every(isCurrent)) return undefined;
+  return facts.repositories ? "gradually" : "now";
 }

@@ -11,6 +11,8 @@ import { shareLink } from "./addresses";
 /** What a request is told about one environment. `status` is absent until it is launched. */
 export interface Told extends Partial<Pick<Environment, "status" | "commit" | "url" | "tests">> {
   name: string;
+  /** `commit` is of the request's branch, and not of a fallback or an override. */
+  runsRequest?: boolean;
   /** Already redacted. */
   problem?: Problem;
   warning?: Problem;

@@ -31,7 +31,17 @@ export interface Rules {
 }
 
 export type BranchAction =
-  | { type: "deploy"; commit: string; launch: boolean; redeploy?: boolean }
+  | {
+      type: "deploy";
+      commit: string;
+      launch: boolean;
+      redeploy?: boolean;
+      /** With components: the repository of `commit`, and by component all the commits to take. */
+      repository?: string;
+      commits?: Record<string, string>;
+      /** None of them is on the environment's own branch. */
+      background?: boolean;
+    }
   | { type: "teardown"; reason: string }
   | { type: "wait"; pending: BranchNote["pending"][string] }
   | { type: "none"; why: string };

@@ -1,57 +1,15 @@
-import { forkNumber, NO_PIPELINE_FIX, type Pending, type Pipeline } from "@/lib/model/forge";
+import { allComponents, headOf } from "@/lib/model/component-commits";
+import { forkNumber, type MergeRequest } from "@/lib/model/forge";
 import { describeHold } from "@/lib/model/held";
 import { shortCommit } from "@/lib/model/text";
-import type { ForgeConfig } from "@/lib/config/forge";
-import { longLivedReason, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
+import { longLivedReason } from "@/lib/store/branch-note";
 import { isLive, type RecordHead } from "@/lib/store/record";
 import type { AutomaticAction, BranchAction } from "./action";
+import { callsForLaunch, endedRequest, hasEnded, hasLabel, requestsIn, tipsIn, type BranchFacts } from "./branch-facts";
+import { componentsAction, forApproval, forPipeline, unlessRefusedLately } from "./commits";
 
-/** A blocker may go away by itself, as when a quota is raised. */
-const RETRY_MS = 10 * 60_000;
-
-/** All that is known of one branch. */
-export interface BranchFacts {
-  config: ForgeConfig;
-  /** The name that the branch's environment has by default. */
-  name: string;
-  note: BranchNote;
-  /** The branch's records, tombstones included, and any other that has `name`. */
-  records: RecordHead[];
-  /** The newest commit. Without one: `gone` if the remote said that it has no such branch. */
-  tip?: string;
-  gone: boolean;
-  /** The pipeline of `tip`. Absent if the forge has not said. */
-  pipeline?: Pipeline;
-  /** The repository has no pipeline at all. */
-  noPipeline?: boolean;
-  /** The remote or the forge could not say whether the branch is long-lived. */
-  mayBeLongLived?: boolean;
-  /** A delivery asked for this reconcile. */
-  hinted: boolean;
-  now: number;
-}
-
-export function liveRecords({ records, note }: Pick<BranchFacts, "records" | "note">): RecordHead[] {
-  return records.filter((record) => isLive(record) && record.project === note.project && record.branch === note.branch);
-}
-
-function hasLabel({ label }: ForgeConfig, request: KnownRequest): boolean {
-  return !label || request.labels.some((other) => other.toLowerCase() === label.toLowerCase());
-}
-
-export function callsForLaunch(config: ForgeConfig, request: KnownRequest): boolean {
-  const skipped = request.draft && config.skipDrafts;
-  return config.launch === "merge-requests" && request.state === "open" && !skipped && hasLabel(config, request);
-}
-
-/** The request whose end leaves an environment without a purpose, unless its branch is long-lived. */
-export function endedRequest({ requests }: BranchNote, { following, createdAt }: RecordHead): KnownRequest | undefined {
-  if (requests.some(({ state }) => state === "open")) return undefined;
-  // An environment that was launched after its request had ended is wanted for something else.
-  return requests.find(
-    ({ number, endedAt = 0 }) => number === following?.request?.number || endedAt > Date.parse(createdAt),
-  );
-}
+/** Such as `#12`, or `web#12` in a component's repository. */
+const nameOf = ({ repository = "", reference }: MergeRequest): string => repository + reference;
 
 function reasonToOutlive({ note, gone, mayBeLongLived }: BranchFacts): string | undefined {
   const reason = longLivedReason(note);
@@ -60,38 +18,32 @@ function reasonToOutlive({ note, gone, mayBeLongLived }: BranchFacts): string | 
   return mayBeLongLived ? "it is not known yet whether its branch is long-lived" : undefined;
 }
 
-function reasonToRemove(facts: BranchFacts, record: RecordHead): string | undefined {
-  const { config, note, gone } = facts;
-  const { following, uploaded } = record;
-  const open = note.requests.filter(({ state }) => state === "open");
-  const ended = endedRequest(note, record);
-  if (ended && !reasonToOutlive(facts)) return `${ended.reference} was ${ended.state}`;
+/** Why the branch is over: in every repository it is gone, or its request has ended. */
+function reasonToEnd(facts: BranchFacts, record: RecordHead): string | undefined {
+  const { note, gone, repositories } = facts;
+  const notes = (repositories ?? [facts]).map((each) => each.note);
+  const [ended] = notes
+    .flatMap((each) => endedRequest(each, record) ?? [])
+    .sort((a, b) => (b.endedAt ?? 0) - (a.endedAt ?? 0));
+  const runsTag = allComponents(record).some(({ origin, fixed }) => origin === "branch" && fixed);
+  const isOver = repositories
+    ? !runsTag && repositories.every((each) => each.gone || (each.answered && hasEnded(each)))
+    : gone || (ended && !reasonToOutlive(facts));
+  if (!isOver) return undefined;
+  if (ended) return `${nameOf(ended)} was ${ended.state}`;
   // A pipeline may give its upload any name as a branch, and a tag or a commit may stand in a branch's place.
-  const wasBranch = note.kind === "branch" || (!note.kind && !uploaded && !/^[0-9a-f]{7,40}$/i.test(note.branch));
-  if (gone && wasBranch) return "Its branch was deleted";
-  const [unlabelled] = following?.automatic && !open.some((request) => hasLabel(config, request)) ? open : [];
-  return unlabelled && `${unlabelled.reference} lost the label ${config.label}`.slice(0, 200);
+  const isLikelyBranch = !note.kind && !record.uploaded && !/^[0-9a-f]{7,40}$/i.test(note.branch);
+  return isLikelyBranch || notes.some(({ kind }) => kind === "branch") ? "Its branch was deleted" : undefined;
 }
 
-function forPipeline(commit: string, { pipeline, noPipeline }: BranchFacts): Pending {
-  const subject = shortCommit(commit);
-  if (noPipeline) {
-    const message = `No pipeline has run for ${subject}, and the repository seems to have none at all, so it would wait for ever.`;
-    return { reason: "pipeline", commit, message, fix: NO_PIPELINE_FIX, pipeline, noPipeline };
-  }
-  const [message, fix] = {
-    building: [`The pipeline of ${subject} is running.`, "It is deployed when that succeeds."],
-    failed: [`The pipeline of ${subject} failed.`, "Retry the pipeline, push a fix, or deploy the commit by hand."],
-    none: [
-      `No pipeline has run for ${subject} yet.`,
-      "It is deployed when one succeeds. If the project has no pipeline, set forge.deployOn to push.",
-    ],
-    unknown: [
-      `It is not known whether the pipeline of ${subject} has succeeded.`,
-      "It is deployed when the forge says so. You can also deploy the commit by hand.",
-    ],
-  }[!pipeline || pipeline.state === "built" ? "unknown" : pipeline.state] as [string, string];
-  return { reason: "pipeline", commit, message, fix, pipeline };
+/** With components, a request that had the label when it was merged still speaks for the other repositories' ones. */
+function lostLabel(facts: BranchFacts, { following }: RecordHead): string | undefined {
+  const { config, repositories } = facts;
+  const requests = requestsIn(facts);
+  const counted = requests.filter(({ state }) => state === "open" || repositories);
+  const [open] = requests.filter(({ state }) => state === "open");
+  if (!open || !following?.automatic || counted.some((request) => hasLabel(config, request))) return undefined;
+  return `${nameOf(open)} lost the label ${config.label}`.slice(0, 200);
 }
 
 function isBuilt({ config, pipeline }: BranchFacts): boolean {
@@ -100,23 +52,18 @@ function isBuilt({ config, pipeline }: BranchFacts): boolean {
 
 /** A deploy of a new commit, or what it waits for. */
 function deployOrWait(facts: BranchFacts, environment: string, commit: string, launch: boolean): BranchAction {
-  const wait = (pending: Pending): BranchAction => ({ type: "wait", pending: { ...pending, launch } });
-  if (forkNumber(facts.note.branch)) {
-    const message = `The commit ${shortCommit(commit)} comes from a fork, and needs a maintainer's approval.`;
-    return wait({ reason: "approval", commit, message, fix: "Read its changes, then approve it in the preview." });
-  }
-  if (!isBuilt(facts)) return wait(forPipeline(commit, facts));
-  const refused = facts.note.pending[environment];
-  const stands = refused?.commit === commit && !facts.hinted && facts.now - (refused.triedAt ?? -Infinity) < RETRY_MS;
-  return stands ? wait(refused) : { type: "deploy", commit, launch };
+  const pending = forkNumber(facts.note.branch) ? forApproval(commit) : !isBuilt(facts) && forPipeline(commit, facts);
+  if (pending) return { type: "wait", pending: { ...pending, launch } };
+  return unlessRefusedLately(facts, environment, { type: "deploy", commit, launch });
 }
 
 function followAction(facts: BranchFacts, record: RecordHead): BranchAction {
   const { config, tip } = facts;
   const { name: environment, following } = record;
-  const reason = reasonToRemove(facts, record);
+  const end = reasonToEnd(facts, record);
+  const reason = end ?? lostLabel(facts, record);
   const kept = describeHold(record, facts.now);
-  const ended = endedRequest(facts.note, record);
+  const ended = facts.repositories ? undefined : endedRequest(facts.note, record);
   const stays = reason
     ? `${reason}, but ${environment} stays, because it is ${kept}.`
     : ended && `${ended.reference} was ${ended.state}, but ${environment} stays, because ${reasonToOutlive(facts)}.`;
@@ -126,6 +73,9 @@ function followAction(facts: BranchFacts, record: RecordHead): BranchAction {
   if (held) return none(`${environment} takes no pushes while it is ${held}.`);
   if (record.uploaded) return none(`The manifests of ${environment} were uploaded, so only its pipeline deploys it.`);
   if (config.deployOn === "manual") return none("The project deploys new commits only by hand.");
+  // What is kept past its branch's end stays on the code that it was kept for.
+  if (facts.repositories)
+    return (!end && componentsAction(facts, record)) || none(`${environment} has no commit to take.`);
   if (!tip) return none(`${environment} follows no branch that the remote is known to have.`);
   if (tip === following?.passedOver && tip !== record.commit)
     return none(`${environment} was set to another commit by hand, and stays there until a new one is pushed.`);
@@ -141,27 +91,35 @@ function followAction(facts: BranchFacts, record: RecordHead): BranchAction {
 }
 
 /** Whether the branch's environment was torn down, or expired, with no new commit since. */
-export function isSpent({ note, records, name, tip }: BranchFacts): boolean {
+export function isSpent(facts: BranchFacts): boolean {
+  const { note, records, name } = facts;
   const last = records.find((record) => record.name === name && record.id !== note.excused);
-  return tip !== undefined && [note.spent, last?.commit, last?.following?.passedOver].includes(tip);
+  const { passedOver, componentsPassedOver = {} } = last?.following ?? {};
+  const ran = [last?.commit, ...allComponents(last).map(headOf)];
+  const spent = [...(note.spent?.split(",") ?? []), ...ran, passedOver, ...Object.values(componentsPassedOver)];
+  const tips = tipsIn(facts);
+  return tips.length > 0 && tips.every((tip) => spent.includes(tip));
 }
 
 function launchAction(facts: BranchFacts): BranchAction {
-  const { config, note, name: environment, tip } = facts;
+  const { config, name: environment } = facts;
   const none = (why: string): BranchAction => ({ type: "none", why });
-  const [request] = note.requests;
+  const requests = requestsIn(facts);
+  const [request] = requests;
+  const [tip] = tipsIn(facts);
   if (config.launch === "manual") return none("The branch has no environment, and the project launches only by hand.");
   if (!request) return none("The branch has no environment and no open request.");
-  if (!note.requests.some((each) => callsForLaunch(config, each))) {
-    if (request.state !== "open") return none(`${request.reference} is ${request.state}, and has no environment.`);
-    if (!hasLabel(config, request)) return none(`${request.reference} does not have the label ${config.label}.`);
-    return none(`${request.reference} is a draft.`);
+  if (!requests.some((each) => callsForLaunch(config, each))) {
+    if (request.state !== "open") return none(`${nameOf(request)} is ${request.state}, and has no environment.`);
+    if (!hasLabel(config, request)) return none(`${nameOf(request)} does not have the label ${config.label}.`);
+    return none(`${nameOf(request)} is a draft.`);
   }
   if (facts.records.some((record) => record.name === environment && isLive(record)))
     return none(`The name ${environment} is taken by an environment of another branch.`);
   if (!tip) return none("The remote is not known to have the branch.");
   if (isSpent(facts))
     return none("Its environment was torn down, and stays gone until a new commit or a launch by hand.");
+  if (facts.repositories) return componentsAction(facts, undefined) ?? none("No repository has answered.");
   return deployOrWait(facts, environment, tip, true);
 }
 

@@ -4,7 +4,7 @@ import { podTemplatePath } from "@/lib/kube/kinds";
 import { annotationKeys } from "@/lib/kube/labels";
 import { labelOf } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
-import { allComponents, headOf, runsCommit, SOURCE } from "@/lib/model/component-commits";
+import { allComponents, headOf, runsCommit } from "@/lib/model/component-commits";
 import type { Pending } from "@/lib/model/forge";
 import type { DeployRequest } from "@/lib/model/request";
 import { within } from "@/lib/model/waiting";
@@ -76,7 +76,10 @@ export async function followingOf(
   const notes = project.forge ? await Promise.all(repositoriesOf(project).map(read)) : [];
   const [note] = notes;
   const requests = notes.flatMap((each) => openRequestOf(each) ?? []);
-  const ended = notes.flatMap((each) => (each?.ended ? (each.repository ?? SOURCE) : []));
+  const ended = repositoriesOf(project).flatMap((repository, index) => {
+    const commit = notes[index]?.ended?.commit;
+    return commit && commit === context.projects.latestCommit(repository, branch) ? repository.name : [];
+  });
   const owner = !record && stack.name === key ? note?.owner : undefined;
   const skipped = components ? undefined : await passedOver(context, request, draft);
   const skippedByComponent = components && (await componentsPassedOver(context, draft, ended));

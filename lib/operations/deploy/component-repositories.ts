@@ -45,7 +45,8 @@ export async function surveyRepositories(
         project.forge && branch ? store.branchNotes.read(noteKey(project.name, branch, repository.name)) : undefined,
       ]);
       const hasBranch = refsNamed(branch, repository.name).some((ref) => listing.refs.has(ref));
-      return { repository, listing, hasBranch, ended: note?.ended === true };
+      const ended = note?.ended !== undefined && note.ended.commit === listing.refs.get(`refs/heads/${branch}`);
+      return { repository, listing, hasBranch, ended };
     }),
   );
   // Whoever launches a branch after all its requests have ended means that branch.

@@ -33,6 +33,7 @@ function managedCandidate(
     row,
     origin: "managed",
     statusSince,
+    renewedAt: view.head.renewedAt,
     stopped: stoppedTeardown(view.head)?.message,
   };
   if (!project || !branch) return candidate;

@@ -10,6 +10,8 @@ export interface StaleCandidate {
   origin: Origin;
   /** Since when it has had its status. */
   statusSince: number;
+  /** Its last deploy that did not merely follow a fallback, if there has been one of those since. */
+  renewedAt?: string;
   /** Why an unattended teardown left it alone. */
   stopped?: string;
   /** Its remote was asked after its last deploy, and has no such branch or tag. */
@@ -41,7 +43,7 @@ function lasting(milliseconds: number): string {
   return count(Math.floor(milliseconds / size), unit);
 }
 
-const deployedAt = ({ row }: StaleCandidate): number => Date.parse(row.deployedAt);
+const deployedAt = ({ row, renewedAt }: StaleCandidate): number => Date.parse(renewedAt ?? row.deployedAt);
 
 const stuck: Rule = ({ row: { status, cause }, statusSince: since }, { now }) =>
   status === "deleting" &&

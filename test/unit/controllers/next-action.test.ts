@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { nextAction } from "@/lib/controllers/next-action";
 import type { Observed, Rules } from "@/lib/controllers/rules/action";
-import type { BranchFacts } from "@/lib/controllers/rules/branch";
+import type { BranchFacts } from "@/lib/controllers/rules/branch-facts";
 import { ExpiryConfig } from "@/lib/config/expiry";
 import { ForgeConfig } from "@/lib/config/forge";
 import { problem } from "@/lib/model/problem";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { ForgeConfig } from "@/lib/config/forge";
 import { blankNote, type KnownRequest } from "@/lib/store/branch-note";
 import { stepsOf } from "@/lib/controllers/branches/steps";
-import type { BranchFacts } from "@/lib/controllers/rules/branch";
+import type { BranchFacts } from "@/lib/controllers/rules/branch-facts";
 import { isLate, withRequest } from "@/lib/controllers/branches/requests";
 
 const now = Date.parse("2030-01-02T00:00:00Z");
