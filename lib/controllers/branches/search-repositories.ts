@@ -5,7 +5,7 @@ import { toOffshootError } from "@/lib/model/error";
 import { forkRepository } from "@/lib/model/forge";
 import type { Branch, BranchList } from "@/lib/model/project";
 import type { Context } from "@/lib/operations/context";
-import { forgeOf } from "./project-forge";
+import { forgesOf } from "./project-forge";
 import { MOST_ROWS, readReference, searchBranches } from "./search";
 
 interface Answer {
@@ -39,7 +39,7 @@ export async function searchRepositories(context: Context, project: Project, sea
     Promise.all(
       repositoriesOf(project).map(async (repository): Promise<Answer> => {
         if (only && only !== repository.name) return { repository, rows: [] };
-        const forge = repository.name === SOURCE ? forgeOf(project, context.clock) : undefined;
+        const forge = forgesOf(project, context.clock).find((each) => each.repository === repository);
         const name = repository.name === SOURCE ? undefined : repository.name;
         try {
           await context.projects.git(repository).listed();
