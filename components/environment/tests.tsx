@@ -56,15 +56,9 @@ export function Tests({ environment: { testRun, operations } }: { environment: E
       {run.actor} · <RelativeTime time={run.startedAt} />
     </span>
   );
-  // The log is shown whole below, so the causes do not quote it again.
-  const logged = new Set(results.flatMap(({ log }) => log.map((line) => line.trim())));
-  const causes = problems.map((cause) => ({
-    ...cause,
-    evidence: cause.evidence.filter((line) => !logged.has(line.trim())),
-  }));
   return (
     <>
-      <ProblemList label="Why the tests failed" tone="bad" problems={causes} />
+      <ProblemList label="Why the tests failed" tone="bad" problems={problems} />
       {results.length > 0 && (
         <Section title="Tests" aside={aside}>
           <ul className="divide-y">

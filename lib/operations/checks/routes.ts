@@ -38,11 +38,16 @@ const objections: Record<string, (route: KubeObject) => Objection | undefined> =
   [HTTP_ROUTE]: ofHttpRoute,
 };
 
+/** Why a live Ingress or route does not count as accepted, if it does not. */
+export function objectionTo(route: KubeObject): Objection | undefined {
+  return objections[groupKind(route)]?.(route);
+}
+
 /** The routes to the address that no controller has accepted. One that cannot be read is not named. */
 export async function unacceptedRoutes(cluster: Cluster, { routes }: RolloutChecks): Promise<Problem[]> {
   const found = await inParallel(routes, async ({ file, line, ...ref }) => {
     const live = await cluster.get(bareRef(ref)).catch(() => undefined);
-    const objection = live && objections[groupKind(live)]?.(live);
+    const objection = live && objectionTo(live);
     return objection ? [problem({ ...objection, code: "route-not-accepted", object: labelOf(live), file, line })] : [];
   });
   return found.flat();

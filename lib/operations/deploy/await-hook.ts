@@ -15,12 +15,18 @@ const BESIDE_FAILURE_MS = 30_000;
 
 function asHookProblem({ ref, phases = [] }: Decision, cause: Problem): Problem {
   if (cause.object !== objectLabel(ref)) return cause;
+  // To a test, an exit with an error is a result, and no crash.
+  const isTest = phases.includes("sync-test");
+  if (isTest && (cause.code === "crash" || cause.code === "job-failed")) {
+    const fix = "Its log should say why. Correct the app or the test, and deploy again.";
+    return { ...cause, code: "test-failed", message: `The test ${objectLabel(ref)} failed.`, fix };
+  }
   const early = phases.some((phase) => /^pre-(install|upgrade)/.test(phase)) && cause.code.startsWith("missing-");
   const order =
     "This hook runs before the other objects are applied. What it needs must be a hook too, of a lower weight.";
   return {
     ...cause,
-    message: `The ${phases.includes("sync-test") ? "test" : "hook"} ${objectLabel(ref)} failed: ${cause.message}`,
+    message: `The ${isTest ? "test" : "hook"} ${objectLabel(ref)} failed: ${cause.message}`,
     fix: early ? `${cause.fix} ${order}` : cause.fix,
   };
 }

@@ -81,6 +81,11 @@ export async function runTests(
       .filter((entry) => !run.done.has(keyOf(entry)))
       .map((entry) => ({ ...entry, uid: run.applied.get(keyOf(entry))?.metadata.uid ?? entry.uid })),
   });
-  const redacted = (found: Problem[]): Problem[] => found.map((one) => redactor.problem(one));
+  // The log is shown beside a cause, which need not quote it again.
+  const logged = new Set(results.flatMap(({ log }) => log.map((line) => line.trim())));
+  const redacted = (found: Problem[]): Problem[] =>
+    found
+      .map((one) => redactor.problem(one))
+      .map((one) => ({ ...one, evidence: one.evidence.filter((line) => !logged.has(line.trim())) }));
   return { problems: redacted(problems), warnings: redacted(warnings), outcome: "passed", change };
 }

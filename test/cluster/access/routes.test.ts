@@ -56,6 +56,7 @@ const rules: Record<string, Rule> = {
   redeploy: { needs: "developer", body: { digest }, gives: 409 },
   restart: { needs: "developer", body: ref, gives: 409 },
   cancel: { needs: "developer", gives: 409 },
+  test: { needs: "developer", gives: 404 },
   visit: { needs: "developer" },
   shares: { needs: "developer" },
   createShare: { needs: "developer", gives: 409 },

@@ -43,14 +43,19 @@ it.concurrent(
     const { expect } = context;
     const other = await address(context, answering(200, "ok"));
     const app = await address(context, answering(302, "", { location: `${other.origin}/healthz` }));
-    const me = shopUser(context, { url: app.origin, checks, timeout: "4s", parameters: { KEY: { type: "secret" } } });
+    const me = shopUser(context, { url: app.origin, checks, parameters: { KEY: { type: "secret" } } });
     me.manifests(secret("database", { password: "a-database-password", key: "${KEY}" }));
     const first = await me.serve();
     const deploy = [...me.deploy, "--set", "KEY=a-secret-parameter"];
 
     for (const url of [other.origin, app.origin.replace("127.0.0.1", "localhost")])
       expect((await me.json(2, [...deploy, "--url", url])).blockers).toMatchObject([{ code: "check-address" }]);
-    expect(await me.json(1, deploy)).toMatchObject({ status: "failed", problems: [{ code: "check-redirect" }] });
+    await me.run(0, [...deploy, "--no-wait"]);
+    await eventually(() => expect(app.asked).toContain("/healthz"));
+    expect(await me.json(1, [...deploy, "--timeout", "2s"])).toMatchObject({
+      status: "failed",
+      problems: [{ code: "check-redirect" }],
+    });
     expect(other.asked).toEqual([]);
 
     app.answer = (response, { headers }) => {

@@ -44,7 +44,7 @@ it.concurrent(
 
     const { stdout } = await me.run(1, ["test", me.name]);
     expect(stdout).toMatch(
-      /z-first passed\s+all is well[^]*a-second failed[^]*expected 3, got 2[^]*Job\/last has not run/,
+      /z-first passed[^]*all is well[^]*a-second failed[^]*expected 3, got 2[^]*Job\/last has not run/,
     );
     await eventually(async () => expect(await present(me.name)).toEqual(["pod/a-second"]));
     const status = await me.status();

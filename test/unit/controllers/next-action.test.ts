@@ -42,6 +42,20 @@ interface Fixture extends Omit<Observed, "head"> {
 /** Each row ends with the action, and the hours until it is due. */
 test.each<[string, Fixture, string, number]>([
   ["nothing, with no lifetime and no rules", {}, "none", Infinity],
+  ["a check, once the workloads are ready", { awaitsChecks: true }, "check", 0],
+  ["but the end first, however long it fails", { record: expires(-5), awaitsChecks: true }, "expire", -5],
+  [
+    "the tests, once a deploy is ready",
+    { record: { tests: { automatic: true }, ...last({ outcome: "ready" }) }, status: "ready" },
+    "test",
+    0,
+  ],
+  [
+    "and not again when they have failed",
+    { record: { tests: { automatic: true, outcome: "failed" }, ...last({ outcome: "ready" }) }, status: "ready" },
+    "none",
+    Infinity,
+  ],
   ["a warning, a day before the end", { record: expires(30) }, "warn", 6],
   ["the end, once its owner is warned", { record: { ...expires(5), warnedOf: at(5) } }, "expire", 5],
   ["an end that was missed", { record: expires(-5) }, "expire", -5],
