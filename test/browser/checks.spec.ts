@@ -19,6 +19,7 @@ test("the Rollout tab shows a check until it passes, and tests with their logs, 
   const app = createServer((_, response) => response.writeHead(isUp ? 200 : 500).end("<b>No database</b>"));
   await new Promise<void>((resolve) => app.listen(0, "127.0.0.1", resolve));
   await demo.commit("checks/cart", "Test the cart", {
+    "deploy/ingress.yaml": null,
     ...testPod("api", { "sandbox.offshoot.dev/log": "GET /products: 200" }),
     ...testPod("cart", { "sandbox.offshoot.dev/seconds": "600" }),
   });
@@ -27,7 +28,6 @@ test("the Rollout tab shows a check until it passes, and tests with their logs, 
     source: { git: demo.repository },
     manifests: "deploy",
     url: `http://127.0.0.1:${(app.address() as AddressInfo).port}`,
-    allow: { hosts: ["*"] },
     parameters: { DATASET: { default: "small" }, REPLICAS: { default: "1" } },
     checks: [{ path: "/healthz" }],
   };
@@ -44,7 +44,6 @@ test("the Rollout tab shows a check until it passes, and tests with their logs, 
     await page.getByRole("menuitem", { name: "Run tests" }).click();
   };
   try {
-    await demo.commit("checks/cart", "Serve it on loopback", { "deploy/ingress.yaml": "" });
     const name = await launch();
     await visit(page, server.link);
     await visit(page, `${server.origin}/environments/${name}`);

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { environmentName } from "@/lib/sources/names";
@@ -7,6 +8,7 @@ import { chartText } from "@/test/support/charts";
 import { eventually, uniqueName } from "@/test/support/kubectl";
 import { folder } from "@/test/unit/projects/fixtures";
 import { giteaRepository } from "./support/gitea";
+import { GITEA, LAB } from "./support/lab";
 import { site } from "./support/registry";
 import { projectOn, serveInLab } from "./support/server";
 
@@ -76,10 +78,16 @@ it("behind the gate, a pipeline waits for its push's checks and tests, whose fai
     ...test("echo expected 3, got 2; exit 1"),
   });
   const forge = { type: "gitea", tokenEnv: "FORGE_TOKEN", launch: "merge-requests", deployOn: "push", poll: "1s" };
-  const server = await serveInLab(
-    { projects: { [shop.name]: projectOn(shop, { forge, checks, tests: true }) } },
-    { FORGE_TOKEN: shop.token },
-  );
+  const control = uniqueName("offshoot");
+  const config = {
+    signIn: { type: "oidc", url: GITEA, clientId: "unused", clientSecretEnv: "FORGE_TOKEN" },
+    roles: { admin: { emails: ["operator@lab.test"] } },
+    gate: { ingressAnnotations: { "traefik.ingress.kubernetes.io/router.middlewares": `${control}@file` } },
+    projects: { [shop.name]: projectOn(shop, { forge, checks, tests: true }) },
+  };
+  const server = await serveInLab(config, { FORGE_TOKEN: shop.token }, control);
+  const middlewares = { [control]: { forwardAuth: { address: `http://127.0.0.1:${server.port}/gate` } } };
+  writeFileSync(join(LAB, "traefik", `${control}-gate.yml`), JSON.stringify({ http: { middlewares } }));
   const name = environmentName({ name: shop.name }, "topic");
   const commitSays = (commit: string, status: string, description: RegExp) =>
     eventually(async () =>
@@ -98,5 +106,7 @@ it("behind the gate, a pipeline waits for its push's checks and tests, whose fai
   const url = `https://${name}.review.lab.test`;
   expect(await offshoot(server, "wait", name, "--commit", mended)).toMatchObject({ code: 0, stdout: `${url}\n` });
   await commitSays(mended, "success", /tests passed/);
+  expect(await server.json("GET", `/environments/${name}`)).not.toHaveProperty("openedAt");
+  expect((await fetch(`${url}/healthz`, { redirect: "manual" })).status).toBe(401);
   expect(await offshoot(server, "test", name)).toMatchObject({ code: 0, stdout: expect.stringMatching(/passed\s+ok/) });
 });

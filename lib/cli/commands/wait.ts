@@ -1,6 +1,6 @@
-import { InvalidArgumentError, type Command } from "commander";
+import type { Command } from "commander";
 import { duration, environmentCommand, examples, filled } from "@/lib/cli/flags";
-import type { Invocation } from "@/lib/cli/invocation";
+import { type Invocation, usageError } from "@/lib/cli/invocation";
 import { checkDotenv, writeOutputs } from "@/lib/cli/pipeline/outputs";
 import { waitForDeploy } from "@/lib/cli/pipeline/wait";
 import { printTests } from "@/lib/cli/print/tests";
@@ -13,18 +13,22 @@ interface Flags {
 }
 
 function commitId(text: string): string {
-  if (/^[0-9a-f]{4,64}$/i.test(filled(text))) return text.toLowerCase();
-  throw new InvalidArgumentError("Give a commit's id, or at least its first 4 digits.");
+  if (/^[0-9a-f]{4,64}$/i.test(text)) return text.toLowerCase();
+  throw usageError(
+    `${JSON.stringify(text)} is not a commit's id.`,
+    "Give --commit the id, or at least its first 4 digits.",
+  );
 }
 
 export function addWait(program: Command, invocation: Invocation): void {
   const command = environmentCommand(program, "wait")
     .summary("Wait for a deploy, and print its address")
     .description("Wait until an environment is ready, and print its address. It need not exist yet.")
-    .option("--commit <id>", "wait for the deploy of this commit, which may be a component's", commitId)
+    .option("--commit <id>", "wait for the deploy of this commit, which may be a component's", filled)
     .option("--timeout <duration>", "how long to wait", duration, "30m")
     .option("--dotenv <file>", "write the environment's name and link there, for a dotenv report", filled)
-    .action(async (name: string, { commit, timeout, dotenv }: Flags) => {
+    .action(async (name: string, { commit: given, timeout, dotenv }: Flags) => {
+      const commit = given && commitId(given);
       const { terminal, signal } = invocation;
       await checkDotenv(dotenv);
       const say = (why: string): void => terminal.note(why, (line) => [line]);

@@ -63,7 +63,8 @@ test.each([
 
 test.each([{ path: "healthz" }, { path: "//example.com/" }, { path: "/", status: 99 }, { path: "/", host: "a" }])(
   "the check %j is refused with its place in the file",
-  async (check) => expect(JSON.stringify(await refusal(projectWith({ checks: [check] })))).toContain("checks[0]"),
+  async (check) =>
+    expect(JSON.stringify(await refusal(projectWith({ checks: [check] })))).toContain("projects.shop.checks.0."),
 );
 
 test("an HTTPRoute is named with its Gateway's reason, unless a Gateway has accepted it", () => {
