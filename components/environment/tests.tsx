@@ -1,10 +1,12 @@
 "use client";
-import { ChevronRight } from "lucide-react";
+import { usePageSearch } from "./use-page-search";
+import { Button } from "@/components/ui/button";
+import { ChevronRight, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { ProblemList } from "@/components/problems/problem-card";
 import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
-import type { EnvironmentDetail } from "@/lib/model/environment";
+import type { EnvironmentDetail, PodSummary } from "@/lib/model/environment";
 import type { TestResult } from "@/lib/model/tests";
 import { StepIcon } from "./steps";
 
@@ -15,7 +17,9 @@ const words: Record<TestResult["state"], string> = {
   failed: "failed",
 };
 
-function Test({ result: { object, state, log } }: { result: TestResult }): ReactNode {
+function Test({ result: { object, state, log }, pods }: { result: TestResult; pods: PodSummary[] }): ReactNode {
+  const { open } = usePageSearch();
+  const pod = pods.findLast(({ name, workload }) => (workload ?? `Pod/${name}`) === object)?.name;
   const line = (
     <>
       <StepIcon state={state} />
@@ -24,7 +28,19 @@ function Test({ result: { object, state, log } }: { result: TestResult }): React
       </span>
     </>
   );
-  if (log.length === 0) return <p className="flex gap-1.5 px-4 py-2.5">{line}</p>;
+  if (log.length === 0)
+    return (
+      <div className="flex gap-1.5 px-4 py-2.5">
+        {line}
+        {state === "running" && pod && (
+          <span className="-my-1.5 -mr-2">
+            <Button look="quiet" icon={ScrollText} onClick={() => open({ tab: "logs", pod })}>
+              Follow log
+            </Button>
+          </span>
+        )}
+      </div>
+    );
   return (
     <details open={state === "failed"} className="group">
       <summary className="flex cursor-pointer gap-1.5 px-4 py-2.5 -outline-offset-2">
@@ -47,7 +63,7 @@ function Test({ result: { object, state, log } }: { result: TestResult }): React
 }
 
 /** The last run of a chart's tests, with their logs. */
-export function Tests({ environment: { testRun, operations } }: { environment: EnvironmentDetail }): ReactNode {
+export function Tests({ environment: { testRun, operations, pods } }: { environment: EnvironmentDetail }): ReactNode {
   if (!testRun) return null;
   const { results, problems } = testRun;
   const run = operations.find(({ type }) => type === "test");
@@ -64,7 +80,7 @@ export function Tests({ environment: { testRun, operations } }: { environment: E
           <ul className="divide-y">
             {results.map((result) => (
               <li key={result.object}>
-                <Test result={result} />
+                <Test result={result} pods={pods} />
               </li>
             ))}
           </ul>

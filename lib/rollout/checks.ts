@@ -23,6 +23,9 @@ export const RolloutChecks = z.object({
 });
 export type RolloutChecks = z.infer<typeof RolloutChecks>;
 
+/** An ingress controller takes a moment to learn of new pods, so the first answers are not shown as a problem. */
+const QUIET_MS = 5000;
+
 interface Rollout {
   startedAt: string;
   policy: RolloutPolicy;
@@ -54,7 +57,9 @@ export function withChecks(assessment: Assessment, rollout: Rollout, now: number
   const causes = new Map(asked?.answers.flatMap(({ problems }) => problems.map((one) => [one.message, one])));
   const judged = { ...assessment, awaitsChecks: true, problems: [...causes.values(), ...assessment.problems] };
   if (now >= deadline) return { ...judged, state: "failed" };
-  return { ...judged, state: "deploying", recheckAt: Math.min(assessment.recheckAt ?? Infinity, deadline) };
+  const quietUntil = asked ? Math.min(Date.parse(asked.since) + QUIET_MS, deadline) : Infinity;
+  const [problems, next] = now < quietUntil ? [assessment.problems, quietUntil] : [judged.problems, deadline];
+  return { ...judged, problems, state: "deploying", recheckAt: Math.min(assessment.recheckAt ?? Infinity, next) };
 }
 
 export function checkStatuses(

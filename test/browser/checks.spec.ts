@@ -60,6 +60,9 @@ test("the Rollout tab shows a check until it passes, and tests with their logs, 
     await expect(region(page, "Tests")).toContainText("Pod/cart running");
     await expect(steps).toContainText(/\/healthz answers 200.*Tests/);
     await checkScreen(page, "tests-running");
+    await button(page, "Follow log").click();
+    await expect(page.getByRole("main")).toContainText("busybox:1.37 is not really running");
+    await page.goBack();
     await button(page, "Cancel tests").click();
     await expect(region(page, "Why the tests failed")).toContainText("cancelled");
 
