@@ -22,7 +22,8 @@ export type GateVerdict =
   | { unnoticed: true }
   | { refusal: "sign-in" | "share-ended" | "bad-token" | "api-token" };
 
-const ANYBODY: Actor = { name: "visitor" };
+/** Whoever is admitted because the path or the project is public. */
+export const ANYBODY: Actor = { name: "visitor" };
 /** With one of these, many frameworks would treat a preflight as another method. */
 const methodOverrides = ["x-http-method-override", "x-http-method", "x-method-override"];
 

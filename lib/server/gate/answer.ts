@@ -1,6 +1,6 @@
 import type { CookiePass } from "@/lib/access/gate-pass";
 import { isLive, type RecordHead } from "@/lib/store/record";
-import { judgeAdmission, shareByToken } from "./admission";
+import { ANYBODY, judgeAdmission, shareByToken } from "./admission";
 import { splitCredential } from "./codes";
 import { gateCookie, guestPass, isDueForRenewal, siblingCookies } from "./cookies";
 import { enterAddress, type Entrance } from "./enter";
@@ -102,5 +102,6 @@ export async function answerGate(gate: GateParts, request: GateRequest): Promise
   const { name, revision } = only;
   gate.noteUse(name);
   gate.waking.wake(name, visitor);
+  if (visitor === ANYBODY && !wantsPage(request) && gate.waking.mayCallItself(name)) return "admit";
   return reach(gate, request, site, { name, revision, isMember: pass !== undefined && "session" in pass.holder });
 }

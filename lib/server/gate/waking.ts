@@ -10,13 +10,15 @@ export type Availability = "up" | "settling" | "starting" | "degraded" | "failed
 
 /** A controller learns of a ready pod after Offshoot does. Traefik reloads at most every 2 s. */
 const SETTLE_MS = 2500;
+/** A wake that has had a ready pod for this long may be waiting for an answer from its own address. */
+const SELF_CALL_MS = 20_000;
 const SEEN_MS = 5000;
 const MOST_HELD = 1000;
 
 /** Knows from memory whether each environment can answer, wakes those that sleep, and holds requests meanwhile. */
 export class Waking {
   /** An environment that is up has no entry. */
-  private readonly states = new Map<string, { availability: Availability; since: number }>();
+  private readonly states = new Map<string, { availability: Availability | "partial"; since: number }>();
   private readonly askedBy = new Map<string, Actor>();
   private readonly queue: WorkQueue;
   private held = 0;
@@ -34,7 +36,16 @@ export class Waking {
   availability(name: string): Availability {
     if (this.sleeps(name)) return "starting";
     const { availability = "up", since = 0 } = this.states.get(name) ?? {};
+    if (availability === "partial") return "starting";
     return availability === "settling" && this.context.clock.now() - since > SETTLE_MS ? "up" : availability;
+  }
+
+  /** Whether it is starting, and could be waiting for its own pods or hooks to get through to those that are ready. */
+  mayCallItself(name: string): boolean {
+    const { index, clock } = this.context;
+    const state = this.states.get(name);
+    if (state?.availability !== "partial" || this.sleeps(name)) return false;
+    return index.view(name)?.head.operations[0]?.type !== "wake" || clock.now() - state.since > SELF_CALL_MS;
   }
 
   /** Does nothing to one that is awake. The gate has admitted the visitor, so no role is asked for. */
@@ -77,19 +88,21 @@ export class Waking {
       this.states.set(name, { availability, since: this.context.clock.now() });
   }
 
-  private judge(name: string): Availability {
+  /** `partial` is `starting` with some pods ready. */
+  private judge(name: string): Availability | "partial" {
     const { index } = this.context;
     const view = index.view(name);
     const state = view?.head.routes && index.state(name, { timeline: false });
     if (!state || state.status === "deleting" || state.status === "deleted") return "up";
     const before = this.states.get(name)?.availability;
+    const wasStarting = before === "starting" || before === "partial";
     const isServing = view.podsError !== undefined || state.pods.some(({ ready }) => ready);
     if (view.head.intent === "sleeping") return "starting";
     if (state.status === "failed") return isServing ? "degraded" : "failed";
-    if (state.status === "ready") return before === "starting" || before === "settling" ? "settling" : "up";
+    if (state.status === "ready") return wasStarting || before === "settling" ? "settling" : "up";
     // During a redeploy the old pods answer. During a wake, a database that is ready says nothing of the rest.
     const [last] = state.operations;
     const isWaking = view.head.sleep !== undefined || (last?.type === "wake" && last.outcome === "running");
-    return isWaking || before === "starting" || !isServing ? "starting" : "up";
+    return !isServing ? "starting" : isWaking || wasStarting ? "partial" : "up";
   }
 }

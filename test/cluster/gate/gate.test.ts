@@ -13,7 +13,8 @@ import { spawnServer } from "@/test/support/server";
 const project = makeProject();
 const control = uniqueName("gate");
 const domain = `${control}.example.com`;
-const [one, two, open, left, right] = ["one", "two", "open", "left", "right"].map((name) => `${control}-${name}`);
+const names = ["one", "two", "open", "left", "right", "slow"].map((name) => `${control}-${name}`);
+const [one, two, open, left, right, slow] = names;
 const urlOf = (name = one) => `https://${name}.${domain}`;
 const page = { accept: "text/html" };
 const source = { source: { git: join(project.folder, "shop") }, manifests: "deploy", ttl: "1d" };
@@ -34,6 +35,7 @@ let second: ReturnType<typeof spawnServer>;
 let secondOrigin: string;
 let isAway = false;
 
+const manifests = (...objects: object[]) => objects.map((object) => JSON.stringify(object)).join("\n---\n");
 const ask = (address: string, headers: object = {}, origin = team.inner, method = "GET") =>
   askRaw(origin, "/gate", { ...forwardedHeaders(address, method), ...headers });
 const statusOf = async (...args: Parameters<typeof ask>) => (await ask(...args)).status;
@@ -63,7 +65,6 @@ beforeAll(async () => {
     config: team.config,
     env: { ...env, CLIENT_SECRET: client.secret, OFFSHOOT_LOG_LEVEL: "info" },
   });
-  const manifests = (...objects: object[]) => objects.map((object) => JSON.stringify(object)).join("\n---\n");
   const web = workload("Deployment", "web");
   project.push("main", manifests(web, ingressFor(["${HOST}", "/"], ["api.${HOST}", "/v1"])));
   project.push("paths", manifests(ingressFor(["${HOST}", "/${ENVIRONMENT}"])));
@@ -80,18 +81,7 @@ afterAll(async () => {
   await Promise.all([team?.stop(), second?.exited]);
   await proxy?.stop();
   project.remove();
-  await kubectl([
-    "delete",
-    "namespace",
-    control,
-    one!,
-    two!,
-    open!,
-    left!,
-    right!,
-    "--ignore-not-found",
-    "--wait=false",
-  ]);
+  await kubectl(["delete", "namespace", control, ...names, "--ignore-not-found", "--wait=false"]);
 });
 
 test("a stranger or one of Offshoot's checks wakes nothing and is no use, and a guest's many requests are one write", async () => {
@@ -209,6 +199,21 @@ test("on a host that environments share, a guest gets only to the paths of their
   const guest = bearing(await share(left));
   const paths = [`/${left}/a`, `/${right}/a`, `/${left}/../${right}`, "/"];
   expect(await Promise.all(paths.map((path) => statusOf(urlOf("common") + path, guest)))).toEqual([200, 401, 401, 401]);
+});
+
+test("while it starts, a browser waits and its own pods get to a public path", async () => {
+  const stuck = workload("Deployment", "api", {}, { schedulingGates: [{ name: "example.com/held" }] });
+  project.push("stuck", manifests(workload("Deployment", "web"), stuck, ingressFor(["${HOST}", "/"])));
+  await team.admin.json("POST", "/deploys?wait=applied", { name: slow, project: "shop", branch: "stuck" });
+  await eventually(async () => expect((await rowOf(slow)).pods.some(({ ready }: any) => ready)).toBe(true));
+  await eventually(async () => expect(await statusOf(`${urlOf(slow)}/hooks`)).toBe(200));
+  expect((await ask(`${urlOf(slow)}/hooks`, page)).headers["x-offshoot-gate"]).toBe("waking");
+});
+
+test("a viewer's Open leads to the address of one that sleeps, where the gate wakes it", async () => {
+  await team.admin.json("POST", `/environments/${two}/sleep?wait=ready`);
+  const opened = await askRaw(team.inner, `/go/${two}/cart`, (await team.signIn("qa")).headers);
+  expect(opened.headers.location).toBe(`${urlOf(two)}/cart`);
 });
 
 test("nginx gets only statuses that it understands, and Envoy is judged by its own host and path", async () => {

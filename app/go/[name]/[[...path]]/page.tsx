@@ -28,7 +28,9 @@ export default async function GoPage({ params }: { params: Params }): Promise<Re
 
   return withEnvironment(params, (environment) => {
     const destination = destinationOf(environment, link);
-    if (opened && destination && isReachable(environment, link) && !followsForm) redirect(destination);
+    // A viewer may not wake it from here, and the gate wakes it for whomever it admits.
+    const gateWakes = !entered && environment.status === "sleeping" && environment.access === "team";
+    if (opened && destination && (gateWakes || isReachable(environment, link)) && !followsForm) redirect(destination);
     return withData(<GoScreen first={environment} link={link} entered={entered} />, async (cache) =>
       cache.setQueryData(queries.detail(offshoot, environment.name).queryKey, environment),
     );
