@@ -23,6 +23,11 @@ export const JsonOutputs = z.object({
   list: EnvironmentList.omit({ labelKeys: true }),
   logs: z.object({ items: z.array(LogLine) }),
   restart: z.object({ environment: z.string(), restarted: ObjectRef }),
+  portForward: z.object({
+    environment: z.string(),
+    target: z.string(),
+    ports: z.array(z.object({ local: z.number().int(), remote: z.string() })),
+  }),
   teardownPlans: z.object({ items: z.array(Plan), blockers: z.array(Problem) }),
   teardowns: z.object({ items: z.array(z.union([Result, Failure])), problems: z.array(Problem) }),
   review: z.object({ type: BulkType, items: z.array(Reviewed) }),

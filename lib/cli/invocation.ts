@@ -1,3 +1,4 @@
+import type { ServerChoice } from "@/lib/client/endpoint";
 import { invalid, OffshootError, refuse, toOffshootError } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
 import type { InstallationChoice } from "@/lib/service/installation";
@@ -22,7 +23,9 @@ const ECHO_MILLISECONDS = 300;
 
 /** Read before the options are parsed, so that a usage error has that format too. */
 function formatIn(args: string[]): Format {
-  const line = ` ${args.map((argument) => argument.replace(/\s/g, "_")).join(" ")} `;
+  // What follows `--` is another program's.
+  const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  const line = ` ${own.map((argument) => argument.replace(/\s/g, "_")).join(" ")} `;
   const asked = / (?:-o[ =]?|--output[ =])(json|markdown) /i.exec(line)?.[1]?.toLowerCase();
   return asked === "json" || asked === "markdown" ? asked : "text";
 }
@@ -134,7 +137,8 @@ export class Invocation {
       );
     if (config !== undefined)
       this.terminal.note("--config is not used: the server has its own projects.", (line) => [line]);
+    const dial: ServerChoice["dial"] = async (...args) => (await import("@/lib/network/websocket")).dialServer(...args);
     const { httpOffshoot } = await import("@/lib/client/http");
-    return httpOffshoot({ baseUrl, token, signal: this.signal });
+    return httpOffshoot({ baseUrl, token, signal: this.signal, dial });
   }
 }

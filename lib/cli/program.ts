@@ -7,6 +7,8 @@ import { addCancel, addDeploy, addPlan, addRedeploy, addReset } from "./commands
 import { addCleanup, addExtend, addHold, addRelease } from "./commands/expiry";
 import { addBranches, addList, addStatus, addStale } from "./commands/list";
 import { addDemo, addServe, addDoctor, addInit, addSchema } from "./commands/setup";
+import { addExec } from "./commands/exec";
+import { addPortForward } from "./commands/port-forward";
 import { addShare } from "./commands/share";
 import { addSleep, addWake } from "./commands/sleep";
 import { addTeardown } from "./commands/teardown";
@@ -24,6 +26,7 @@ const groups = {
   "Check them:": [addWait, addTest],
   "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addShare, addStale, addCleanup],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
+  "Work inside them:": [addExec, addPortForward],
   "Run the dashboard:": [addDemo, addServe],
   "Set it up:": [addInit, addDoctor, addSchema, addToken],
 };

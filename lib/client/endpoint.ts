@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
-import { invalid } from "@/lib/model/error";
+import { CHANNEL, jsonOf, type Channels, type Frame } from "@/lib/model/channels";
+import { invalid, refuse } from "@/lib/model/error";
 import type { ErrorDocument } from "@/lib/model/error-document";
 import { HEARTBEAT_MILLISECONDS } from "@/lib/model/limits";
 import { fromDocument, fromResponse, notOffshoot, unreachable } from "./errors";
@@ -15,6 +16,8 @@ export interface ServerChoice {
   silenceMilliseconds?: number;
   /** For a page: the same request within this time is carried out once. */
   doubleClickMilliseconds?: number;
+  /** Opens a WebSocket, which Node and browsers do differently. A `Response` is a refusal. */
+  dial?: (url: URL, headers: Record<string, string>, signal?: AbortSignal) => Promise<Channels | Response>;
 }
 
 export interface Call {
@@ -50,13 +53,26 @@ function readEvent<T>(data: string): T {
   return event;
 }
 
-/** One server's API: JSON answers and server-sent events. Every failure is an `OffshootError` or the abort's reason. */
+/** Once a WebSocket is open, an error comes as its last frame. */
+async function* readFrames(frames: AsyncIterable<Frame>): AsyncGenerator<Frame> {
+  for await (const frame of frames) {
+    const error = frame.channel === CHANNEL.status && jsonOf<{ error?: ErrorDocument }>(frame).error;
+    if (error) throw fromDocument(error);
+    yield frame;
+  }
+}
+
+/** Proxies commonly take no longer request line. */
+const LONGEST_ADDRESS = 8000;
+
+/** One server's API: JSON answers, server-sent events and WebSockets. Every failure is an `OffshootError` or the abort's reason. */
 export class Endpoint {
   private readonly address: string;
   private readonly token: string;
   private readonly signal: AbortSignal | undefined;
   private readonly silenceMilliseconds: number;
   private readonly keys: IdempotencyKeys;
+  private readonly dial: ServerChoice["dial"];
 
   constructor(choice: ServerChoice) {
     const { baseUrl, token, signal, silenceMilliseconds = 3 * HEARTBEAT_MILLISECONDS } = choice;
@@ -64,6 +80,7 @@ export class Endpoint {
     this.address = readAddress(baseUrl);
     this.token = readToken(token);
     this.signal = signal;
+    this.dial = choice.dial;
     this.silenceMilliseconds = silenceMilliseconds;
   }
 
@@ -111,21 +128,40 @@ export class Endpoint {
     }
   }
 
+  async socket(call: Call): Promise<Channels> {
+    if (!this.dial) throw new Error("This client was made without `dial`.");
+    const url = new URL(this.urlOf(call), this.server);
+    if (url.href.length > LONGEST_ADDRESS) {
+      const message = `The request is longer than the limit of ${LONGEST_ADDRESS} characters.`;
+      refuse("too-large", "request-too-large", message, "Send a long script on standard input.");
+    }
+    const headers: Record<string, string> = this.token ? { authorization: `Bearer ${this.token}` } : {};
+    const answer = await this.dial(url, headers, call.signal ?? this.signal).catch((error: unknown) =>
+      this.fail(call, error),
+    );
+    if (answer instanceof Response) throw await fromResponse(this.server, answer);
+    return { ...answer, frames: readFrames(answer.frames) };
+  }
+
   private fail(call: Call, error: unknown): never {
     (call.signal ?? this.signal)?.throwIfAborted();
     throw unreachable(this.server, error);
   }
 
-  private async send(call: Call, accept: string, signal?: AbortSignal): Promise<Response> {
+  private urlOf(call: Call): string {
     const query = new URLSearchParams();
     for (const [name, value] of Object.entries(call.query ?? {})) {
       if (value !== undefined) query.set(name, typeof value === "object" ? JSON.stringify(value) : String(value));
     }
+    return `${this.address}/api/v1${call.path}${query.size > 0 ? `?${query}` : ""}`;
+  }
+
+  private async send(call: Call, accept: string, signal?: AbortSignal): Promise<Response> {
     const headers = new Headers({ accept });
     if (this.token) headers.set("authorization", `Bearer ${this.token}`);
     if (call.body !== undefined) headers.set("content-type", "application/json");
     const { method } = call;
-    const url = `${this.address}/api/v1${call.path}${query.size > 0 ? `?${query}` : ""}`;
+    const url = this.urlOf(call);
     const body = call.body === undefined ? undefined : JSON.stringify(call.body);
     const request = (key?: string): Promise<Response> => {
       if (key) headers.set("idempotency-key", key);

@@ -7,6 +7,7 @@ import { reconnectingEvents } from "./events";
 import { runCommand } from "./run";
 
 function httpMethod(endpoint: Endpoint, route: Route): (...args: unknown[]) => unknown {
+  if (route.response?.socket) return async (...args) => endpoint.socket(routeCall(route, args));
   if (route.response?.json) return async (...args) => endpoint.json(routeCall(route, args));
   if (!route.response?.events) return async (...args) => endpoint.done(routeCall(route, args));
   return async function* (...args) {

@@ -106,6 +106,8 @@ const ProjectConfig = section({
   timeout: Time.optional().describe("How long a rollout may take. By default 10m."),
   checks: ChecksConfig.optional().describe("What an environment's own address must answer before it is ready."),
   tests: Flag.optional().describe("Run a chart's test hooks after each deploy."),
+  exec: Flag.optional().describe("false switches shells and commands in its environments off."),
+  portForward: Flag.optional().describe("false switches forwarded ports off."),
   forge: ForgeConfig.optional().describe(
     "Keeps environments in step with GitLab, GitHub, Gitea, Forgejo or a plain Git remote.",
   ),
@@ -152,6 +154,8 @@ export function projectInfo(project: Project): ProjectInfo {
     labels: project.labels,
     ttl: project.ttl ?? null,
     forge: project.forge && { type: project.forge.type, deployOn: project.forge.deployOn },
+    ...(project.exec === false && { exec: false }),
+    ...(project.portForward === false && { portForward: false }),
     ...(hasComponents(project) && {
       components: componentsOf(project)
         .filter(({ name }) => name !== SOURCE)

@@ -24,6 +24,8 @@ const permissions = {
   wake: { own: "developer", any: "developer", words: "wake an environment" },
   keep: { own: "developer", any: "developer", words: "extend or hold an environment" },
   share: { own: "developer", any: "developer", words: "share an environment" },
+  exec: { own: "developer", any: "developer", words: "run commands in an environment" },
+  portForward: { own: "developer", any: "developer", words: "forward an environment's ports" },
   change: { own: "developer", any: "operator", words: "change what it runs, or its settings" },
   replace: { own: "developer", any: "operator", words: "replace or adopt its objects" },
   rollback: { own: "developer", any: "operator", words: "roll it back" },

@@ -1,5 +1,5 @@
-/** The first byte of each WebSocket message. The numbers are those of Kubernetes' `v5.channel.k8s.io`. */
-export const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3, resize: 4, close: 255 } as const;
+/** The first byte of each WebSocket message. But for `pause`, the numbers are those of Kubernetes' `v5.channel.k8s.io`. */
+export const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3, resize: 4, pause: 5, close: 255 } as const;
 
 export interface Frame {
   channel: number;
@@ -21,6 +21,10 @@ export function jsonFrame(channel: number, value: unknown): Frame {
 
 export function jsonOf<T>({ data }: Frame): T {
   return JSON.parse(new TextDecoder().decode(data)) as T;
+}
+
+export function resizeFrame(columns: number, rows: number): Frame {
+  return jsonFrame(CHANNEL.resize, { Width: columns, Height: rows });
 }
 
 export const END_OF_INPUT: Frame = { channel: CHANNEL.close, data: Uint8Array.of(CHANNEL.stdin) };

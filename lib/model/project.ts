@@ -22,6 +22,9 @@ export const ProjectInfo = z.object({
   ttl: z.string().nullable(),
   /** Absent unless the project has a `forge`. */
   forge: ForgeInfo.pick({ type: true, deployOn: true }).optional(),
+  /** Each is there only if it is switched off. */
+  exec: z.boolean().optional(),
+  portForward: z.boolean().optional(),
   /** Absent unless it has some. */
   components: z.array(ComponentInfo).optional(),
 });

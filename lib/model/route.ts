@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Permission } from "./access";
+import type { Channels } from "./channels";
 import type { DeployRequest } from "./request";
 import type * as shapes from "./shapes";
 
@@ -40,6 +41,8 @@ export interface Route {
     description: string;
     json?: ShapeName;
     events?: ShapeName;
+    /** Makes it a WebSocket, and the method's result `Channels`. The row must be `abortable`. */
+    socket?: true;
     /** Makes it a 202, whose `Location` is this path and the `id` of the answer. */
     location?: string;
     /** For an answer that is neither JSON nor events. */
@@ -84,7 +87,9 @@ export type RouteResult<Row extends Route> = Row["response"] extends { events: i
   ? AsyncIterable<Value<Name>>
   : Row["response"] extends { json: infer Name }
     ? Promise<Value<Name>>
-    : Promise<void>;
+    : Row["response"] extends { socket: true }
+      ? Promise<Channels>
+      : Promise<void>;
 
 /** A caller may leave out an input that requires nothing. */
 type OptionalIfEmpty<Input> = Input extends [infer Given]

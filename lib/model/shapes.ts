@@ -14,6 +14,7 @@ export * from "./expiry";
 export * from "./forge";
 export * from "./history";
 export * from "./hold";
+export * from "./inside";
 export * from "./operation";
 export * from "./overview";
 export * from "./plan";

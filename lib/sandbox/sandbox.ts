@@ -8,7 +8,8 @@ import { locate } from "@/lib/programs/locate";
 import { ControlPlane, servers } from "./control-plane";
 import { SandboxCredentials } from "./credentials";
 import { holdFolder, readSandboxState, saveSandboxState, writePrivately } from "./data-folder";
-import { NODE_NAME, startNode } from "./node/node";
+import { startNode } from "./node/node";
+import { NODE_NAME } from "./node/pod";
 
 export interface SandboxOptions {
   /** Holds the cluster's data, credentials and logs. */

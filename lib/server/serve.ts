@@ -107,7 +107,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const gate = { installation, auth, credentials, key: await opened.store.key(), origin, log, lifetime };
     handle = withGateRoutes(
       gate,
-      withApi((request) => answer(api, request), rest),
+      withApi((request, accept) => answer(api, request, accept), rest),
     );
     closeDashboard = dashboard.close;
     logStrayErrors(log);

@@ -37,7 +37,7 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }} }
 subjects:
   - { kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }} }
 ---
-# The kinds that a branch may deploy without an `allow` entry. There is no bind, escalate, impersonate or exec.
+# The kinds that a branch may deploy without an `allow` entry. There is no bind, escalate or impersonate.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
 metadata:
@@ -82,6 +82,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  # For shells, forwarded ports, and the copy of a clone's volumes.
+  - apiGroups: [""]
+    resources: [pods/exec, pods/portforward]
+    verbs: [get, create]
   {{- if $shared }}
   - apiGroups: [""]
     resources: [namespaces]

@@ -11,7 +11,7 @@ import { serveLogs } from "./logs";
 import { runPods } from "./pods";
 import { provisionClaims } from "./storage";
 import type { NodeContext } from "./controller";
-import { kubeTimestamp } from "./pod";
+import { kubeTimestamp, NODE_NAME } from "./pod";
 
 /** Room for thousands of environments, and still a limit that a request can exceed. */
 const capacity = { cpu: "512", memory: "4Ti", "ephemeral-storage": "64Ti", pods: "100k" };
@@ -50,8 +50,6 @@ async function register({ cluster, name }: NodeContext, logsPort: number): Promi
   }, HEARTBEAT_MS);
   cluster.signal?.addEventListener("abort", () => clearInterval(timer));
 }
-
-export const NODE_NAME = "simulated";
 
 export interface NodeOptions {
   cluster: Cluster;

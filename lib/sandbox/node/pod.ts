@@ -61,3 +61,5 @@ export interface Inputs {
   /** The data of each Secret and ConfigMap that exists, by `Kind/name`. */
   data: ReadonlyMap<string, Record<string, unknown>>;
 }
+
+export const NODE_NAME = "simulated";

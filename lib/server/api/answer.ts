@@ -14,6 +14,7 @@ import { whileAuthorized } from "./reauthenticate";
 import { handleRoute } from "./handlers";
 import { readInput } from "./input";
 import { matchRoute } from "./router";
+import { endWithError, relay, upgradeRequired, type AcceptSocket } from "./socket";
 import { answerDelivery, webhookProject } from "./webhook";
 
 interface Api {
@@ -33,7 +34,7 @@ async function* unlessStopped(events: AsyncIterable<object>, lifetime: AbortSign
 }
 
 /** The caller is identified before anything else, so no route can forget to, and an anonymous one learns nothing. */
-export async function answer(api: Api, request: Request): Promise<Response> {
+export async function answer(api: Api, request: Request, accept?: AcceptSocket): Promise<Response> {
   const url = new URL(request.url);
   const explain = (error: unknown): ErrorDocument => {
     if (toOffshootError(error).class === "internal" && !request.signal.aborted) {
@@ -58,18 +59,28 @@ export async function answer(api: Api, request: Request): Promise<Response> {
       throw notAllowed(withGroupsCaveat(caller.rights, `${caller.name} has no role in any project.`));
     const match = matchRoute(request.method, url.pathname);
     if (match instanceof Response) return match;
+    if (match.route.response?.socket && !accept) return upgradeRequired();
     const authorization = { caller, again: () => api.credentials.again(proof), ended: new AbortController() };
+    const signal = AbortSignal.any([request.signal, authorization.ended.signal]);
     const response = await handleRoute(match.id, {
       params: match.params,
       input: await readInput(match.route, url, request),
       headers: request.headers,
       offshoot: api.offshootFor({ ...caller, idempotencyKey: request.headers.get("idempotency-key") || undefined }),
-      signal: AbortSignal.any([request.signal, authorization.ended.signal]),
+      signal,
       stream: (events) => eventStream(unlessStopped(whileAuthorized(events, authorization), api.lifetime), explain),
+      socket(session) {
+        const frames = whileAuthorized(session.frames, authorization);
+        accept?.((client) => void relay(client, { ...session, frames }, { signal, lifetime: api.lifetime }, explain));
+        return new Response();
+      },
     });
     if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
     return response;
   } catch (error) {
-    return errorResponse(explain(error));
+    const document = explain(error);
+    // A page cannot read the answer to its handshake. The listener has refused those of other origins.
+    if (request.headers.has("origin") && document.status !== 401) accept?.((client) => endWithError(client, document));
+    return errorResponse(document);
   }
 }

@@ -1,5 +1,6 @@
 import type { ActivityFilter } from "@/lib/model/activity";
 import { activityCsv, allActivity } from "@/lib/model/activity-csv";
+import type { Channels } from "@/lib/model/channels";
 import type { Command, RedeployRequest, Wait } from "@/lib/model/request";
 import type { Route } from "@/lib/model/route";
 import { httpRoutes, methodRoutes, operationRoutes, type MethodRoutes } from "@/lib/model/routes";
@@ -19,6 +20,8 @@ export interface ApiRequest {
   signal: AbortSignal;
   /** Answers with server-sent events. What fails before the first one is an ordinary HTTP error. */
   stream(events: AsyncIterable<object>): Promise<Response>;
+  /** Answers with a WebSocket that is joined to the session. */
+  socket(session: Channels): Response;
 }
 
 type RouteHandler = (request: ApiRequest) => Promise<Response>;
@@ -33,6 +36,7 @@ async function callMethod(id: keyof MethodRoutes, request: ApiRequest): Promise<
   const inputs = (query ?? body) ? [argument ? input[argument] : input] : [];
   const result = await (offshoot[id] as (...args: unknown[]) => unknown)(...params, ...inputs, signal);
   if (response?.events) return stream(result as AsyncIterable<object>);
+  if (response?.socket) return request.socket(result as Channels);
   if (response?.location) return accepted(response.location, result as { id: string });
   return response?.json ? Response.json(result) : new Response(null, { status: 204 });
 }

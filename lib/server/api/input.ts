@@ -49,11 +49,17 @@ function validate<T>(shape: z.ZodType<T>, value: unknown, noun: "field" | "query
   );
 }
 
+/** Whether a query parameter of this shape is written as JSON. */
+export function isSentAsJson(shape: z.core.$ZodType | undefined): boolean {
+  if (shape instanceof z.ZodOptional) return isSentAsJson(shape.unwrap());
+  return shape instanceof z.ZodObject || shape instanceof z.ZodArray;
+}
+
 function typed(shape: z.core.$ZodType | undefined, text: string): unknown {
   if (shape instanceof z.ZodOptional) return typed(shape.unwrap(), text);
   if (shape instanceof z.ZodNumber && /^-?\d+$/.test(text)) return Number(text);
   if (shape instanceof z.ZodBoolean && /^(true|false|1|0)$/.test(text)) return text === "true" || text === "1";
-  if (!(shape instanceof z.ZodObject)) return text;
+  if (!isSentAsJson(shape)) return text;
   try {
     return JSON.parse(text);
   } catch {

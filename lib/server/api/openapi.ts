@@ -3,7 +3,7 @@ import { pathParameters, type Route, type ShapeName } from "@/lib/model/route";
 import { routes } from "@/lib/model/routes";
 import * as shapes from "@/lib/model/shapes";
 import { PROBLEM_JSON } from "./error-document";
-import { queryFields } from "./input";
+import { isSentAsJson, queryFields } from "./input";
 
 /** Each shape of the model is a component, under the name that the code has for it. */
 const components = z.registry<{ id: string }>();
@@ -52,8 +52,8 @@ const idempotencyKey = {
 
 function responsesOf({ response }: Route): object {
   if (!response) return operationResponses;
-  const { description, json, events, location, contentType } = response;
-  const status = location ? 202 : (json ?? events ?? contentType) ? 200 : 204;
+  const { description, json, events, location, contentType, socket } = response;
+  const status = socket ? 101 : location ? 202 : (json ?? events ?? contentType) ? 200 : 204;
   return { [status]: { description, content: content({ "application/json": json, "text/event-stream": events }) } };
 }
 
@@ -69,7 +69,7 @@ function describeRoute(id: string, route: Route): object {
     name,
     in: "query",
     required: !z.safeParse(shape, undefined).success,
-    ...(shape instanceof z.ZodOptional && shape.unwrap() instanceof z.ZodObject
+    ...(isSentAsJson(shape)
       ? { content: { "application/json": { schema: schemaOf(shape) } } }
       : { schema: schemaOf(shape) }),
   }));

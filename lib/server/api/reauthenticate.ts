@@ -9,10 +9,10 @@ function rightsChanged(): OffshootError {
 }
 
 /** Passes events on until the caller's credentials or roles change. `ended` is then aborted with the reason. */
-export async function* whileAuthorized(
-  events: AsyncIterable<object>,
+export async function* whileAuthorized<Event>(
+  events: AsyncIterable<Event>,
   { caller, again, ended }: { caller: Caller; again(): Promise<Caller>; ended: AbortController },
-): AsyncGenerator<object> {
+): AsyncGenerator<Event> {
   const timer = setInterval(() => {
     again().then(
       ({ rights }) => isDeepStrictEqual(rights, caller.rights) || ended.abort(rightsChanged()),

@@ -25,6 +25,11 @@ function takes(route: Route, method: string): boolean {
   return route.method === "GET" && !route.response?.events;
 }
 
+export function isSocketPath(url: string): boolean {
+  const [pathname = ""] = url.split("?");
+  return patterns.some(({ route, pattern }) => route.response?.socket && pattern.test(pathname));
+}
+
 /** Gives the route of a request, or the 404 or 405 that answers it. */
 export function matchRoute(method: string, pathname: string): RouteMatch | Response {
   const candidates = patterns.flatMap(({ id, route, pattern }) => {

@@ -4,8 +4,10 @@ import { pipeline } from "node:stream/promises";
 import type { ReadableStream } from "node:stream/web";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
+import type { AcceptSocket } from "@/lib/server/api/socket";
 import { acceptsGzip } from "./assets";
 import type { Handler } from "./listener";
+import { upgradeOf } from "./upgrade";
 
 /** All of /api but sign-in, which is next-auth's. An unknown path there gets the API's error, and not a page. */
 const API_PATH = /^\/api(\?|$|\/(?!auth\/))/;
@@ -31,6 +33,8 @@ function toRequest(incoming: IncomingMessage, outgoing: ServerResponse): Request
 }
 
 async function sendResponse(outgoing: ServerResponse, response: Response): Promise<void> {
+  // The connection has become a WebSocket.
+  if (outgoing.statusCode === 101) return;
   const { status, headers, body } = response;
   outgoing.statusCode = status;
   outgoing.setHeaders(headers);
@@ -47,9 +51,12 @@ async function sendResponse(outgoing: ServerResponse, response: Response): Promi
 }
 
 /** Answers the API's paths, and passes all else on. */
-export function withApi(answer: (request: Request) => Promise<Response>, next: Handler): Handler {
+export function withApi(
+  answer: (request: Request, accept?: AcceptSocket) => Promise<Response>,
+  next: Handler,
+): Handler {
   return async (incoming, outgoing) =>
     API_PATH.test(incoming.url ?? "")
-      ? sendResponse(outgoing, await answer(toRequest(incoming, outgoing)))
+      ? sendResponse(outgoing, await answer(toRequest(incoming, outgoing), upgradeOf(incoming)))
       : next(incoming, outgoing);
 }

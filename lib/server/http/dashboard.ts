@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { Server } from "node:http";
+import { createServer, type Server } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { invalid } from "@/lib/model/error";
@@ -36,7 +36,7 @@ export function findDashboard(): Location {
  */
 export async function startDashboard(
   { folder, dev }: Location,
-  httpServer: Server,
+  listener: Server,
   port: number,
 ): Promise<{ handle: Handler; close(): Promise<void> }> {
   const mode = dev ? "development" : "production";
@@ -48,6 +48,13 @@ export async function startDashboard(
     // The variable is private to Next, so package.json pins Next's version.
     const built = readFileSync(join(folder, ".next", "required-server-files.json"), "utf8");
     process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify((JSON.parse(built) as { config: unknown }).config);
+  }
+  // Next would answer every upgrade of the server that it is given, so it gets only those for hot reload.
+  const httpServer = createServer();
+  if (dev) {
+    listener.on("upgrade", (request, ...rest) => {
+      if (request.url?.startsWith("/_next/")) httpServer.emit("upgrade", request, ...rest);
+    });
   }
   const next: Next = createRequire(join(folder, "package.json"))("next");
   // Next spells every loopback address `localhost`. Told the same, it keeps redirects relative to the caller's.

@@ -9,6 +9,7 @@ import { GATE_PATH } from "@/lib/server/gate/request";
 import { ADDRESS_HEADER, LINK_HEADER } from "@/lib/server/runtime";
 import type { Site } from "@/lib/service/site";
 import { dropWhenStalled } from "./stalled";
+import { routeUpgrades, upgradeOf } from "./upgrade";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
@@ -64,7 +65,7 @@ function refuse(response: ServerResponse, error: unknown, status?: number): void
 /** The HTTP server. It checks the host, origin, path and method of every request, and sets the security headers. */
 export function createListener(log: Logger, { origin, proxies }: Site, handle: Handler): Server {
   const own = origin === undefined ? undefined : new URL(origin);
-  return createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
     const { method = "GET", headers } = request;
     // The gate speaks for an application's host, so none of the dashboard's checks and headers apply.
     if (GATE_PATH.test(request.url ?? "")) return handle(request, response).catch((error) => refuse(response, error));
@@ -81,7 +82,8 @@ export function createListener(log: Logger, { origin, proxies }: Site, handle: H
     try {
       // Proxies, probes and Services each use another name, and a cookie for the public one goes to none of them.
       if (!own && !isPublicDelivery(method, path, headers.host)) checkHost(headers.host);
-      checkSameOrigin(method, headers, origin);
+      // A WebSocket opens with a GET, and any page may ask for one.
+      checkSameOrigin(upgradeOf(request) ? "POST" : method, headers, origin);
       routeLink(request);
       checkPath(goPageOf(path) ?? path);
       if (!methods.includes(method)) return refuseMethod(response, method);
@@ -96,4 +98,6 @@ export function createListener(log: Logger, { origin, proxies }: Site, handle: H
       refuse(response, error);
     }
   });
+  routeUpgrades(server);
+  return server;
 }

@@ -32,6 +32,9 @@ const forUsualKinds = [
   ...needs(MANAGE, "persistentvolumeclaims", "serviceaccounts"),
 ];
 const forCauses = [...needs(READ, "events"), ...needs(["get"], "pods/log")];
+// A WebSocket opens with a GET, for which Kubernetes asks for `create` too from 1.35 on.
+const forSessions = needs(["get", "create"], "pods/exec");
+const forPorts = needs(["get", "create"], "pods/portforward");
 const policyResources = {
   resourceQuota: "resourcequotas",
   limitRange: "limitranges",
@@ -90,6 +93,11 @@ function checkEnvironments(cluster: Cluster, namespace: string | undefined, all:
     const warnings = [
       ...(await lack(forUsualKinds, "manifests with those kinds are refused")),
       ...(await lack(forCauses, "a failed rollout is not explained in full")),
+      ...(await lack(forSessions, "shells, commands and the copy of a clone's volumes fail")),
+      ...(await lack(
+        projects.some(({ portForward }) => portForward !== false) ? forPorts : [],
+        "no port can be forwarded",
+      )),
     ];
     if (failures.length > 0) return failed(...failures, ...warnings);
     if (warnings.length > 0) return warned(...warnings);

@@ -3,6 +3,8 @@ import { originOf } from "@/lib/model/names";
 import type { Operation } from "@/lib/model/operation";
 import type { Context } from "@/lib/operations/context";
 import { planDeploy } from "@/lib/operations/deploy/plan";
+import { exec } from "@/lib/operations/inside/exec";
+import { portForward } from "@/lib/operations/inside/port-forward";
 import { actorMay, requireOnEnvironment, EVERYWHERE } from "@/lib/operations/permit";
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { restart } from "@/lib/operations/restart";
@@ -78,6 +80,8 @@ export const environmentMethods = {
       if (shown) yield shown;
     }
   },
+  exec,
+  portForward,
   plan: planDeploy,
   planTeardown: async (context, name) =>
     isManaged(name) ? planTeardown(context, name) : (await planUnmanagedTeardown(context, name)).plan,
