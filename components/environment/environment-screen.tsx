@@ -1,11 +1,12 @@
 "use client";
 import { Tabs } from "radix-ui";
-import { useEffect, useRef, type ComponentType, type ReactNode, type RefObject } from "react";
+import { useEffect, useRef, useState, type ComponentType, type ReactNode, type RefObject } from "react";
 import { previewAddress } from "@/components/data/addresses";
 import { PendingNotice } from "@/components/forge/pending";
 import { HistoryTab } from "@/components/history/history-tab";
 import { LifetimeNotice } from "@/components/lifetime/lifetime-notice";
 import { LogsTab } from "@/components/logs/logs-tab";
+import { TerminalTab, useIsSwitchedOff } from "@/components/terminal/terminal-tab";
 import { PageTitle } from "@/components/ui/page-title";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { ComponentList } from "./component-list";
@@ -26,6 +27,7 @@ const tabs: Record<TabName, { label: string; Panel: ComponentType<{ environment:
   rollout: { label: "Rollout", Panel: RolloutTab },
   objects: { label: "Objects", Panel: ObjectsTab },
   logs: { label: "Logs", Panel: LogsTab },
+  terminal: { label: "Terminal", Panel: TerminalTab },
   history: { label: "History", Panel: HistoryTab },
   settings: { label: "Settings", Panel: SettingsTab },
 };
@@ -47,6 +49,11 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
   const currentTab = useFollowingFocus(search.tab);
   const { name, status, pending } = environment;
   const fullTitle = useFullTitle();
+  const hasNoShells = useIsSwitchedOff("exec", environment) && search.tab !== "terminal";
+  const shown = tabNames.filter((tab) => tab !== "terminal" || !hasNoShells);
+  // Once it has been shown it stays mounted, so that a look at the logs closes no shell.
+  const [hasShells, setHasShells] = useState(false);
+  if (search.tab === "terminal" && !hasShells) setHasShells(true);
 
   return (
     <div className="space-y-4">
@@ -73,7 +80,7 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
               aria-label="Sections"
               className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-2"
             >
-              {tabNames.map((tab) => (
+              {shown.map((tab) => (
                 <Tabs.Trigger
                   key={tab}
                   value={tab}
@@ -84,10 +91,16 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
                 </Tabs.Trigger>
               ))}
             </Tabs.List>
-            {tabNames.map((tab) => {
+            {shown.map((tab) => {
               const { Panel } = tabs[tab];
               return (
-                <Tabs.Content key={tab} value={tab} className="mt-4 space-y-4 rounded-lg">
+                <Tabs.Content
+                  key={tab}
+                  value={tab}
+                  forceMount={(tab === "terminal" && hasShells) || undefined}
+                  hidden={tab !== search.tab}
+                  className="mt-4 space-y-4 rounded-lg"
+                >
                   <Panel environment={environment} />
                 </Tabs.Content>
               );

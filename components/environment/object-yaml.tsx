@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loaded } from "@/components/problems/loaded";
+import { PortForwardCommand } from "@/components/terminal/port-forward-command";
 import { Button } from "@/components/ui/button";
 import { copyText } from "@/components/ui/copy";
 import { Section } from "@/components/ui/section";
@@ -28,7 +29,7 @@ function Line({ text }: { text: string }): ReactNode {
 
 export function ObjectYaml({
   environment,
-  node: { key, ref, pod, workload, deleting },
+  node: { key, ref, pod, workload, deleting, relation },
 }: {
   environment: EnvironmentDetail;
   node: ObjectNode;
@@ -77,6 +78,9 @@ export function ObjectYaml({
         </div>
       }
     >
+      {query.data?.ports && relation !== "patched" && (
+        <PortForwardCommand environment={environment} target={ref} ports={query.data.ports} />
+      )}
       {query.error && query.data && (
         <div className="p-3">
           <ErrorNotice error={query.error} />

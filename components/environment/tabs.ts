@@ -1,6 +1,6 @@
 import { parseAsBoolean, parseAsString, parseAsStringLiteral } from "nuqs/server";
 
-export const tabNames = ["rollout", "objects", "logs", "history", "settings"] as const;
+export const tabNames = ["rollout", "objects", "logs", "terminal", "history", "settings"] as const;
 export type TabName = (typeof tabNames)[number];
 
 /** All that an environment's page keeps in its address. Choosing a tab clears the rest. */

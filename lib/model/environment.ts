@@ -101,6 +101,8 @@ export const PodSummary = z.object({
   ready: z.boolean(),
   restarts: z.number().int(),
   containers: z.array(z.string()),
+  /** Those of them that run now, the main ones first. */
+  running: z.array(z.string()).optional(),
   createdAt: z.string(),
 });
 export type PodSummary = z.infer<typeof PodSummary>;

@@ -19,5 +19,9 @@ export const Overview = z.object({
 });
 export type Overview = z.infer<typeof Overview>;
 
-export const LiveObject = z.object({ yaml: z.string() });
+export const LiveObject = z.object({
+  yaml: z.string(),
+  /** Of a Service or a workload: the TCP ports that it names. */
+  ports: z.array(z.number().int()).optional(),
+});
 export type LiveObject = z.infer<typeof LiveObject>;

@@ -1,6 +1,7 @@
 import type { Context } from "@/lib/operations/context";
 import { watchEnvironment } from "@/lib/operations/indexed";
 import { inventoryEntryOf, keysOf, notAmongObjects, readInventoried } from "@/lib/operations/inventory";
+import { declaredPorts } from "@/lib/operations/inside/ports";
 import { requireRecord } from "@/lib/operations/records";
 import { labelKeys } from "@/lib/kube/labels";
 import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
@@ -40,5 +41,5 @@ export async function liveObject(context: Context, name: string, ref: ObjectRef)
   const entry = inventoryEntryOf(record, ref);
   const object = await (entry ? readInventoried(context, record, entry) : readMade(context, record, ref));
   if (!object) throw notAmongObjects(name, ref);
-  return toLiveObject(object, await context.store.redactor(record));
+  return { ...toLiveObject(object, await context.store.redactor(record)), ports: declaredPorts(object) };
 }

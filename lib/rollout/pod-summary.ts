@@ -47,6 +47,10 @@ export function summarisePods(objects: readonly KubeObject[]): PodSummary[] {
       ready: isReady(pod),
       restarts: containersIn(pod).reduce((sum, { status }) => sum + (status.restartCount ?? 0), 0),
       containers: containersIn(pod).map(({ name }) => name),
+      running: containersIn(pod)
+        .filter(({ status }) => status.state?.running)
+        .sort((a, b) => Number(b.role === "main") - Number(a.role === "main"))
+        .map(({ name }) => name),
       createdAt: new Date(createdAt(pod)).toISOString(),
     }))
     .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));

@@ -5,22 +5,18 @@ import { exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import { printLogLine } from "@/lib/cli/print/log";
 import { OffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/names";
+import { parseObjectName } from "@/lib/model/object-name";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Offshoot } from "@/lib/model/service";
 import type { LogLine, LogQuery } from "@/lib/model/stream";
 import { enumerate } from "@/lib/model/text";
-
-const shortKinds = new Map(
-  Object.entries({ deploy: "deployment", sts: "statefulset", ds: "daemonset", cj: "cronjob", po: "pod" }),
-);
 
 /** Takes `web`, `Deployment/web`, or what kubectl would take, such as `deploy/web`. */
 async function findWorkload(offshoot: Offshoot, environment: string, text: string): Promise<ObjectRef> {
   const { workloads, objects } = await offshoot.status(environment);
   const running = workloads.filter(({ kind }) => kind !== "PersistentVolumeClaim");
   const all = [...running, ...objects.filter(({ kind }) => kind === "CronJob")];
-  const [name, written] = text.toLowerCase().split("/").reverse();
-  const kind = written && (shortKinds.get(written) ?? written.replace(/s?(\..*)?$/, ""));
+  const { kind, name } = parseObjectName(text);
   const [match, other] = all.filter((ref) => ref.name === name && (!kind || ref.kind.toLowerCase() === kind));
   if (match && !other)
     return { apiVersion: match.apiVersion, kind: match.kind, namespace: match.namespace, name: match.name };

@@ -1,10 +1,24 @@
-import type { KubeObject } from "@/lib/kube/object";
-import { itemsAt } from "@/lib/kube/path";
+import { podTemplatePath } from "@/lib/kube/kinds";
+import { groupKind, type JsonMap, type KubeObject } from "@/lib/kube/object";
+import { itemsAt, mapAt } from "@/lib/kube/path";
 import { containersOf } from "@/lib/kube/pod-spec";
 import { refuse } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 
 const isTcp = ({ protocol = "TCP" }: { protocol?: unknown }): boolean => protocol === "TCP";
+
+function containerPorts(object: KubeObject): JsonMap[] {
+  return containersOf(object).flatMap(({ spec }) => itemsAt(spec, ["ports"]).filter(isTcp));
+}
+
+/** The ports that a Service or a lasting workload names. Undefined for what has no port to forward. */
+export function declaredPorts(object: KubeObject): number[] | undefined {
+  const numbers = (ports: JsonMap[], field: string): number[] => [...new Set(ports.map((each) => Number(each[field])))];
+  if (groupKind(object) === "Service" && mapAt(object, ["spec", "selector"]))
+    return numbers(itemsAt(object, ["spec", "ports"]).filter(isTcp), "port");
+  const lasts = podTemplatePath(object) && !/^(Job|CronJob|ReplicaSet)$/.test(object.kind);
+  return lasts ? numbers(containerPorts(object), "containerPort") : undefined;
+}
 
 function noSuchPort(label: string, port: string, known: unknown[]): never {
   const choices = known.flatMap((each) => (each === undefined ? [] : String(each)));
@@ -29,7 +43,7 @@ function targetPortOf(service: KubeObject, port: string): string {
 export function podPortOf(pod: KubeObject, service: KubeObject | undefined, wanted: string): number {
   const port = service ? targetPortOf(service, wanted) : wanted;
   if (/^\d+$/.test(port) && Number(port) >= 1 && Number(port) <= 65_535) return Number(port);
-  const ports = containersOf(pod).flatMap(({ spec }) => itemsAt(spec, ["ports"]).filter(isTcp));
+  const ports = containerPorts(pod);
   const found = ports.find(({ name }) => name === port);
   if (found) return Number(found.containerPort);
   return noSuchPort(

@@ -186,11 +186,13 @@ async function journey({ expect, onTestFinished }: TestContext, scope: "cluster"
   const never = [
     "create clusterrolebindings",
     `escalate roles -n ${shared}`,
-    `create pods --subresource=exec -n ${shared}`,
+    `create pods --subresource=attach -n ${shared}`,
   ];
   const wide = ["create namespaces", "get secrets -n default", `create deployments -n ${control}`];
   expect(await Promise.all(never.map(may))).toEqual([false, false, false]);
   expect(await Promise.all(wide.map(may))).toEqual(wide.map(() => scope === "cluster"));
+  const inside = ["exec", "portforward"].map((name) => `get pods --subresource=${name} -n ${shared}`);
+  expect(await Promise.all(inside.map(may))).toEqual([true, true]);
   await kubectl(["rollout", "status", "deployment/offshoot", "-n", control, "--timeout=90s"]);
 }
 
