@@ -65,7 +65,7 @@ it("a command gets its input, a terminal and its exit code, and its output waits
     return session;
   }
   const token = await server.json("POST", "/tokens", { name: "laptop", role: "developer" });
-  const [revoked, switchedOff] = await Promise.all([waiting(through(token.token)), waiting(through())]);
+  const [revoked, switchedOff] = await Promise.all([waiting(through(token.secret)), waiting(through())]);
   await server.api("DELETE", `/tokens/${token.id}`);
   expect(await revoked.ended()).toMatchObject({ code: 1, stderr: expect.stringContaining("revoked") });
   writeFileSync(server.file, JSON.stringify({ projects: { shop: { ...config.projects.shop, exec: false } } }));
@@ -87,7 +87,7 @@ it("a forwarded port takes many connections, outlasts a redeploy, and is one ent
   const get = (port?: number, path = "") => fetch(`http://127.0.0.1:${port}/${path}`);
   const page = async (port?: number) => (await get(port)).text();
   const token = await server.json("POST", "/tokens", { name: "laptop", role: "developer" });
-  const served = await forward(through(token.token), "service/web", ":80", ":http");
+  const served = await forward(through(token.secret), "service/web", ":80", ":http");
   const straight = await forward(direct, "deployment/web", ":site", ":7000", ":9");
 
   // An answer that nobody reads holds up no other connection.
