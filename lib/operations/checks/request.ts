@@ -32,7 +32,7 @@ export function hasWantedStatus({ status: wanted }: AddressCheck, status: number
 
 function isOwn({ address, hosts }: RolloutChecks, url: URL): boolean {
   if (!/^https?:$/.test(url.protocol) || url.username || url.password) return false;
-  return url.origin === new URL(address).origin || (url.port === "" && hosts.includes(url.hostname));
+  return url.port === new URL(address).port && hosts.includes(url.hostname);
 }
 
 /** `fetch` wraps what the socket said, once for each address that it tried. */

@@ -17,7 +17,7 @@ function ofIngress(ingress: KubeObject): Objection | undefined {
   return {
     message: `No ingress controller has accepted ${labelOf(ingress)}.`,
     evidence: ["Its status has no address.", name ? `Its class is ${name}.` : "It names no class."],
-    fix: "Set its ingressClassName to a class that `kubectl get ingressclass` lists, and check that the class's controller runs.",
+    fix: "Set its ingressClassName to a class that `kubectl get ingressclass` lists, and check that its controller runs and publishes its address.",
   };
 }
 

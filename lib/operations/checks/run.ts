@@ -35,14 +35,14 @@ async function askAll(context: Context, head: RecordHead, checks: RolloutChecks)
     const line = redactor.text(text).replace(/[\s\p{Cc}\p{Cf}]+/gu, " ");
     return line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE)}…` : line;
   };
-  // Some controllers write no status, so a route is not blamed once the app itself has answered.
-  const isLost = ({ problems }: CheckAnswer): boolean =>
-    problems.some(({ code }) => code !== "check-failed" && code !== "check-redirect" && code !== "check-bad-gateway");
-  const unaccepted = unquoted.some(isLost) ? await unacceptedRoutes(context.cluster, checks) : [];
+  const unaccepted = (await unacceptedRoutes(context.cluster, checks)).map((found) => redactor.problem(found));
   return asked.map(({ check, reply }) => {
     const answer = diagnoseReply(checks, check, reply, quote);
-    const causes = isLost(answer) ? unaccepted.map((found) => redactor.problem(found)) : [];
-    return { ...answer, problems: [...causes, ...answer.problems] };
+    const { problems } = answer;
+    if (hasPassed(answer)) return answer;
+    // Some controllers write no status, so an answer that seems to be the app's comes first.
+    const isApps = problems[0]?.code === "check-failed";
+    return { ...answer, problems: isApps ? [...problems, ...unaccepted] : [...unaccepted, ...problems] };
   });
 }
 
