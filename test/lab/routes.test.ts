@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { object } from "@/test/support/objects";
 import { folder } from "@/test/unit/projects/fixtures";
+import { LAB } from "./support/lab";
 import { pushImage, site } from "./support/registry";
 import { serveInLab } from "./support/server";
 
@@ -41,7 +42,9 @@ it("an HTTPRoute on the project's Gateway needs no entry, gives the link, and is
     { type: "ExtensionRef", extensionRef: { group: "traefik.io", kind: "Middleware", name: "gate" } },
   ];
   const server = await serveInLab({ gate: { routeFilters }, projects: { shop } }, {}, control);
-  const listener = { name: "all", port: 443, protocol: "HTTP", allowedRoutes: { namespaces: { from: "Same" } } };
+  await kubectl(["-n", namespace, "create", "secret", "tls", "lab", `--cert=${LAB}/tls.crt`, `--key=${LAB}/tls.key`]);
+  const tls = { mode: "Terminate", certificateRefs: [{ group: "", kind: "Secret", name: "lab" }] };
+  const listener = { name: "all", port: 443, protocol: "HTTPS", tls, allowedRoutes: { namespaces: { from: "Same" } } };
   await create(
     object(`${GROUP}/v1`, "GatewayClass", namespace, { spec: { controllerName: "traefik.io/gateway-controller" } }),
     object(`${GROUP}/v1`, "Gateway", "review", {
@@ -56,7 +59,7 @@ it("an HTTPRoute on the project's Gateway needs no entry, gives the link, and is
 
   const request = { project: "shop", branch: "main", name: namespace };
   const { url, ...launched } = await server.json("POST", "/deploys?wait=ready", request);
-  expect(launched).toMatchObject({ status: "ready", warnings: [] });
+  expect(launched).toMatchObject({ problems: [], status: "ready", warnings: [] });
   expect(url).toBe(`https://${namespace}.review.lab.test`);
   expect((await server.json("GET", `/environments/${namespace}`)).access).toBe("team");
   const { token } = await server.json("POST", `/environments/${namespace}/shares`, {});
