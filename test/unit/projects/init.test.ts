@@ -89,3 +89,10 @@ test("a file that is there is overwritten only on request, and a dry run writes 
   expect((await refusal(init({ directory, name: "My Shop" }))).code).toBe("bad-name");
   expect((await refusal(init({ directory: join(directory, "none") }))).code).toBe("missing-directory");
 });
+
+test("it proposes a check of the first HTTP probe's path, which works when turned on", async () => {
+  const probe = "spec:\n  readinessProbe:\n    httpGet:\n      port: 80\n      path: /healthz\n";
+  const { text } = await initIn(folder({ "k8s/web.yaml": object("Deployment", probe) }));
+  const [project] = (await load(text.replace("# checks:", "checks:"))).all();
+  expect(project!.checks).toEqual([{ path: "/healthz", status: 200 }]);
+});
