@@ -157,25 +157,23 @@ export class Projects {
   }
 
   /** A branch is always looked up on the remote, so a commit that was just pushed is seen. */
-  checkout(of: Sourced, wanted: Wanted, signal?: AbortSignal): Promise<Checkout> {
-    return this.source(of, { withFiles: true }).checkout(wanted, signal);
+  checkout(project: Project, wanted: Wanted, signal?: AbortSignal): Promise<Checkout> {
+    return this.source(project).checkout(wanted, signal);
   }
 
-  /** A component's repository is fetched without its files. */
-  git({ source, forge }: Pick<Repository, "source" | "forge">, { withFiles = false } = {}): GitSource {
-    const known = withFiles ? undefined : this.byConfig.get(source);
+  git({ source, forge }: Pick<Repository, "source" | "forge">): GitSource {
+    const known = this.byConfig.get(source);
     if (known) return known;
     const { git, tokenEnv, component } = source;
     const config = { git, tokenEnv, component, app: sourceAppOf({ source, forge }) };
-    const blobless = component !== undefined && !withFiles;
-    const key = JSON.stringify([config, blobless]);
-    const found = this.sources.get(key) ?? new GitSource(config, { blobless });
+    const key = JSON.stringify(config);
+    const found = this.sources.get(key) ?? new GitSource(config);
     this.sources.set(key, found);
-    if (!withFiles) this.byConfig.set(source, found);
+    this.byConfig.set(source, found);
     return found;
   }
 
-  private source({ source, forge }: Sourced, options?: { withFiles: boolean }): Source {
-    return "git" in source ? this.git({ source, forge }, options) : new DirectorySource(source.directory);
+  private source({ source, forge }: Sourced): Source {
+    return "git" in source ? this.git({ source, forge }) : new DirectorySource(source.directory);
   }
 }

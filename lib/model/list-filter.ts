@@ -1,16 +1,22 @@
 import type { Environment, ListQuery } from "./environment";
 import { matchesSelector, parseSelector } from "./selector";
 
-type Searchable = Pick<Environment, "name" | "branch" | "project" | "commit" | "commitMessage" | "owner" | "labels">;
+type Searchable = Pick<
+  Environment,
+  "name" | "branch" | "project" | "commit" | "commitMessage" | "owner" | "labels" | "components"
+>;
 
 function fold(text: string): string {
   return text.normalize("NFKC").toLowerCase();
 }
 
 /** What the words of `q` are looked for in. */
-export function searchTextOf({ name, branch, project, commit, commitMessage, owner, labels }: Searchable): string {
+export function searchTextOf(environment: Searchable): string {
+  const { name, branch, project, commit, commitMessage, owner, labels, components = [] } = environment;
+  // Nearly every environment has the fallbacks, so they would find them all.
+  const own = components.flatMap((each) => (each.origin === "fallback" ? [] : [each.commit, each.commitMessage]));
   const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
-  return fold([name, branch, project, commit, commitMessage, owner, ...pairs].join("\n"));
+  return fold([name, branch, project, commit, commitMessage, owner, ...own, ...pairs].join("\n"));
 }
 
 /** Whether an environment belongs in a list, for the server and the browser alike. Throws for a bad selector. */

@@ -5,6 +5,7 @@ import { blankNote, noteKey, type BranchNote, type KnownRequest } from "@/lib/st
 import type { Delivery } from "@/lib/forges/forge";
 import { checkNamed, NOT_STARTED, pipelineVerdict, withReport } from "@/lib/forges/verdict";
 import { triggered, type Workflow } from "@/lib/forges/workflows";
+import { PIPELINE_FILES } from "./no-pipeline";
 import type { ProjectForge } from "./project-forge";
 import { isLate, withRequest } from "./requests";
 
@@ -46,8 +47,8 @@ async function pipelineNews(
     commit = merged !== undefined && merged === tip ? merged : commit;
   }
   const workflows = await projects
-    .checkout(repository, { branch, commit })
-    .then(({ folder }) => forge.forge?.workflows(folder))
+    .git(repository)
+    .readFiles({ branch, commit }, PIPELINE_FILES, async (folder) => forge.forge?.workflows(folder))
     .catch(() => undefined);
   return { commit, tip, report, workflows };
 }

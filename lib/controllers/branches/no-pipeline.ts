@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Projects, Sourced } from "@/lib/config/projects";
+import type { Repository } from "@/lib/config/components";
+import type { Projects } from "@/lib/config/projects";
 import type { ForgeApi } from "@/lib/forges/forge";
 
-const PIPELINE_FILES = [
+/** Where repositories define their pipelines. */
+export const PIPELINE_FILES = [
   ".gitlab-ci.yml",
   ".github/workflows",
   ".gitea/workflows",
@@ -16,7 +18,7 @@ const PIPELINE_FILES = [
 ];
 
 /** Whether no pipeline has ever run in a repository. Another CI system shows only on commits, so one is asked about. */
-export async function hasNoPipeline(projects: Projects, repository: Sourced, api: ForgeApi): Promise<boolean> {
+export async function hasNoPipeline(projects: Projects, repository: Repository, api: ForgeApi): Promise<boolean> {
   if (await api.hasPipelines()) return false;
   const branch = await projects.defaultBranch(repository);
   const commit = branch && (await projects.lookUp(repository, [`refs/heads/${branch}`]));
@@ -24,7 +26,8 @@ export async function hasNoPipeline(projects: Projects, repository: Sourced, api
 }
 
 /** For when the forge cannot be asked: whether the default branch defines no pipeline in the usual place. */
-export async function definesNoPipeline(projects: Projects, repository: Sourced): Promise<boolean> {
-  const { folder } = await projects.checkout(repository, {});
-  return !PIPELINE_FILES.some((path) => existsSync(join(folder, path)));
+export async function definesNoPipeline(projects: Projects, repository: Repository): Promise<boolean> {
+  const lacksAll = async (folder: string): Promise<boolean> =>
+    !PIPELINE_FILES.some((path) => existsSync(join(folder, path)));
+  return projects.git(repository).readFiles({}, PIPELINE_FILES, lacksAll);
 }

@@ -11,6 +11,7 @@ import { Cache } from "./cache";
 import { Checkouts } from "./checkouts";
 import { git, GitFailure, withoutUserConfig } from "./command";
 import { readCommits, type Commit } from "./commits";
+import { checkOutPaths } from "./partial-checkout";
 import { PathHistory } from "./path-history";
 import { readRange, type Range, type RangeQuery } from "./range";
 import { parseRefListing, type RefListing } from "./ref-listing";
@@ -38,9 +39,9 @@ export class GitSource implements Source {
   private tips = new Map<string, Commit>();
   private readonly filter: string | undefined;
 
-  /** A `blobless` one has commits and trees, and cannot check anything out. */
-  constructor(config: RemoteConfig, { blobless = false } = {}) {
-    this.filter = blobless ? "blob:none" : undefined;
+  /** A component's repository is blobless: it has commits and trees, and cannot check a whole commit out. */
+  constructor(config: RemoteConfig) {
+    this.filter = config.component ? "blob:none" : undefined;
     this.remote = new Remote(config);
     this.cache = new Cache(
       this.remote.address,
@@ -156,6 +157,20 @@ export class GitSource implements Source {
     return { ...found, isOnlyInRequest: () => this.isOnlyInRequest(found.commit, signal) };
   }
 
+  /** Has `read` look at a commit's files. A blobless repository fetches only those under `paths` for it. */
+  async readFiles<Result>(wanted: Wanted, paths: string[], read: (folder: string) => Promise<Result>): Promise<Result> {
+    if (!this.filter) return read((await this.checkout(wanted)).folder);
+    return this.cache.use(async (scratch) => {
+      const call = { scratch };
+      const commit = await (wanted.commit ? this.findCommit(wanted.commit, call) : this.findRef(wanted.branch, call));
+      if (commit === undefined) throw this.missingCommit(wanted.commit ?? wanted.branch ?? "HEAD");
+      // Told of the commits that are here, the remote would take their files to be here too.
+      const fetchBlobs = (ids: string[]): Promise<unknown> =>
+        this.fetch(ids, call, ["fetch.negotiationAlgorithm=noop"]);
+      return read(await checkOutPaths(this.cache.repository, { commit, paths, scratch, fetchBlobs }));
+    });
+  }
+
   private async filesOf({ branch, commit }: Wanted, signal?: AbortSignal): Promise<Checkout & { commit: string }> {
     if (commit && !COMMIT.test(commit)) throw notACommit(commit);
     const fork = forkNumber(branch);
@@ -198,7 +213,11 @@ export class GitSource implements Source {
   }
 
   /** Fetches refs or ids, and gives the first one's id. Undefined if the remote lacks one. */
-  private async fetch(wanted: string[], { scratch, signal }: Call): Promise<string | undefined> {
+  private async fetch(
+    wanted: string[],
+    { scratch, signal }: Call,
+    settings: string[] = [],
+  ): Promise<string | undefined> {
     // Laid out as a worktree's folder is: it shares the cache's objects, and has a FETCH_HEAD of its own.
     await writeFile(join(scratch, "HEAD"), "ref: refs/heads/none\n");
     await writeFile(join(scratch, "commondir"), this.cache.repository);
@@ -211,7 +230,7 @@ export class GitSource implements Source {
       "--update-shallow",
       "--stdin",
     ];
-    const config = ["fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "fetch.pruneTags=false"];
+    const config = ["fetch.unpackLimit=1", "fetch.writeCommitGraph=false", "fetch.pruneTags=false", ...settings];
     try {
       await this.remote.ask(scratch, command, [], {
         input: `${wanted.join("\n")}\n`,

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { componentsOf, repositoriesOf } from "@/lib/config/components";
@@ -93,4 +93,12 @@ test("a component is fetched without its files, again and again, and its paths h
     "--batch-check=%(objecttype)",
   ]);
   expect(new Set(types.toString().match(/\w+/g))).toEqual(new Set(["commit", "tree"]));
+
+  const commit = remote.commit({ ".github/workflows/büild.yml": "on: push", "other/file": "Not needed" });
+  const read = async (root: string) => [
+    readdirSync(root),
+    readFileSync(join(root, ".github/workflows/büild.yml"), "utf8"),
+  ];
+  for (const wanted of [{ commit }, {}])
+    expect(await web.readFiles(wanted, [".github/workflows", "Jenkinsfile"], read)).toEqual([[".github"], "on: push"]);
 });
