@@ -81,6 +81,10 @@ export function chooseRef(
   return (
     choiceNamed(branch, "branch", repository, listing) ??
     choiceNamed(fallback, "fallback", repository, listing) ??
-    choiceNamed(listing.defaultBranch, "fallback", repository, listing) ?? { branch: "HEAD", origin: "fallback" }
+    choiceNamed(listing.defaultBranch, "fallback", repository, listing) ?? {
+      branch: "HEAD",
+      origin: "fallback",
+      id: listing.refs.get("HEAD"),
+    }
   );
 }
