@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { SOURCE } from "@/lib/model/component-commits";
 import { OffshootError } from "@/lib/model/error";
 import { originOf, type Named } from "@/lib/model/names";
 
@@ -27,6 +28,11 @@ export function environmentName(project: { name: string }, branch: string): stri
   const hash = BigInt(`0x${digest}`).toString(36).slice(-hashDigits);
   const words = [cut(readable(project.name), 10), readable(branch)].filter(Boolean).join("-");
   return `${cut(/^[a-z]/.test(words) ? words : `env-${words}`, longestName - hashDigits - 1)}-${hash}`;
+}
+
+/** The key of a branch's note. The source's is the default name of the branch's environment. No branch has a space in its name. */
+export function noteKey(project: string, branch: string, repository: string = SOURCE): string {
+  return environmentName({ name: project }, repository === SOURCE ? branch : `${branch} ${repository}`);
 }
 
 /** `ownName`, for an environment that runs a project's branch under another name than the one made for that branch. */

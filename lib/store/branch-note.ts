@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { SOURCE } from "@/lib/model/component-commits";
 import { MergeRequest, Pending, Pipeline } from "@/lib/model/forge";
-import { environmentName } from "@/lib/sources/names";
 import { jsonUnder, type DocumentKind } from "./document-kind";
 
 /** A request, with all that decisions rest on. Times are the forge's. */
@@ -79,11 +78,6 @@ const BranchNote = z.object({
   statuses: z.record(z.string(), z.object({ commit: z.string(), state: StatusState, description: z.string() })),
 });
 export type BranchNote = z.infer<typeof BranchNote>;
-
-/** The source's note has the name that its branch's environment has by default. No branch has a space in its name. */
-export function noteKey(project: string, branch: string, repository: string = SOURCE): string {
-  return environmentName({ name: project }, repository === SOURCE ? branch : `${branch} ${repository}`);
-}
 
 export function blankNote(project: string, branch: string, repository: string = SOURCE): BranchNote {
   return {

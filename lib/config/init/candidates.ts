@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { kustomizationNames } from "@/lib/manifests/kustomize/build";
 import { inParallel } from "@/lib/stack/concurrency";
-import type { Repository } from "./repository";
+import type { LocalRepository } from "./repository";
 
 /** Something in a repository that could be a project's `manifests`. */
 export interface ManifestCandidate {
@@ -45,7 +45,7 @@ function folderOf(file: string, plain: string[], rendered: string[]): string {
 }
 
 /** The likeliest first. */
-export async function findCandidates({ files, read }: Repository): Promise<ManifestCandidate[]> {
+export async function findCandidates({ files, read }: LocalRepository): Promise<ManifestCandidate[]> {
   const foldersWith = (names: string[]): string[] =>
     files.filter((file) => names.includes(posix.basename(file))).map((file) => posix.dirname(file));
   const allCharts = foldersWith(["Chart.yaml"]);

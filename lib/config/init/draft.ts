@@ -4,14 +4,14 @@ import { enumerate } from "@/lib/model/text";
 import { forgePlace } from "@/lib/config/forge";
 import { builtInVariables } from "@/lib/manifests/variables";
 import type { ManifestCandidate } from "./candidates";
-import type { Repository } from "./repository";
+import type { LocalRepository } from "./repository";
 
 export const SCHEMA_FILE = "offshoot.schema.json";
 
 interface Findings {
   name: string;
   source: { git: string } | { directory: string };
-  repository: Repository;
+  repository: LocalRepository;
   candidates: ManifestCandidate[];
 }
 
@@ -28,7 +28,7 @@ function matches(text: string, pattern: RegExp): string[] {
 }
 
 /** The images that the repository seems to build: those named after it, or after a folder with a Dockerfile. */
-function ownImages(text: string, name: string, { files }: Repository): string[] {
+function ownImages(text: string, name: string, { files }: LocalRepository): string[] {
   const built = files.filter((file) => /(^|\/)(Docker|Container)file$/.test(file)).map((file) => posix.dirname(file));
   const names = new Set([name, ...built.map((folder) => posix.basename(folder))]);
   return matches(

@@ -6,7 +6,7 @@ import { configSchema } from "@/lib/config/json-schema";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { findCandidates } from "./candidates";
 import { draft, SCHEMA_FILE } from "./draft";
-import { openRepository, type Repository } from "./repository";
+import { openRepository, type LocalRepository } from "./repository";
 
 interface InitOptions {
   directory?: string;
@@ -25,7 +25,7 @@ interface Initialised {
   next: string[];
 }
 
-function nameOf({ remote, top }: Repository): string {
+function nameOf({ remote, top }: LocalRepository): string {
   const last = remote?.replace(/(\.git)?\/*$/, "").replace(/^.*[/:]/s, "") ?? basename(top);
   const words = last
     .normalize("NFKD")

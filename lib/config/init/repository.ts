@@ -8,7 +8,7 @@ const MAX_FILES = 50_000;
 const MAX_BYTES = 1024 * 1024;
 const notOurs = /(^|\/)(\.git|\.github|node_modules|vendor|third_party|\.venv)(\/|$)/;
 
-export interface Repository {
+export interface LocalRepository {
   top: string;
   /** The repository has a commit, and so a branch to deploy. */
   hasHistory: boolean;
@@ -48,7 +48,7 @@ async function remoteOf(top: string): Promise<string | undefined> {
 }
 
 /** The repository that a folder is in, or else the folder itself. */
-export async function openRepository(directory: string): Promise<Repository> {
+export async function openRepository(directory: string): Promise<LocalRepository> {
   if (!(await stat(directory).catch(() => undefined))?.isDirectory()) {
     const fix = "Name the folder of a checkout, or run `offshoot init` inside one.";
     throw invalid("missing-directory", `There is no folder ${directory}.`, fix);

@@ -1,10 +1,11 @@
 import { hasComponents } from "@/lib/config/components";
 import type { Context } from "@/lib/operations/context";
 import { branchOf, forkNumber } from "@/lib/model/forge";
-import { blankNote, noteKey, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
+import { blankNote, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import type { Delivery } from "@/lib/forges/forge";
 import { checkNamed, NOT_STARTED, pipelineVerdict, withReport } from "@/lib/forges/verdict";
 import { triggered, type Workflow } from "@/lib/forges/workflows";
+import { noteKey } from "@/lib/sources/names";
 import { PIPELINE_FILES } from "./no-pipeline";
 import type { ProjectForge } from "./project-forge";
 import { isLate, withRequest } from "./requests";

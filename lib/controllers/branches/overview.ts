@@ -9,7 +9,8 @@ import {
   type PendingDeploy,
   type Pipeline,
 } from "@/lib/model/forge";
-import { noteKey, openRequestOf, type BranchNote } from "@/lib/store/branch-note";
+import { noteKey } from "@/lib/sources/names";
+import { openRequestOf, type BranchNote } from "@/lib/store/branch-note";
 import { isLive } from "@/lib/store/record";
 import { forgeOf, forgesOf, type ProjectForge } from "./project-forge";
 

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { componentsOf } from "@/lib/config/components";
 import type { Context } from "@/lib/operations/context";
 import { KEPT_OBJECT } from "@/lib/model/plan";
-import { followedRequest, noteKey, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
+import { followedRequest, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import { isLive, type RecordHead } from "@/lib/store/record";
 import { shareLink } from "./addresses";
@@ -10,6 +10,7 @@ import { withCommits } from "./told-commits";
 import { STATUS_PREFIX, type ForgeApi } from "@/lib/forges/forge";
 import { unlessRefused } from "@/lib/forges/rest";
 import { allComponents, headOf } from "@/lib/model/component-commits";
+import { noteKey } from "@/lib/sources/names";
 import { commentBody, commentMarker, commitStatusOf, type Told } from "./wording";
 
 type Status = BranchNote["statuses"][string];

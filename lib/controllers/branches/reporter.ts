@@ -1,7 +1,8 @@
 import type { Context } from "@/lib/operations/context";
 import { toOffshootError } from "@/lib/model/error";
 import { WorkQueue } from "@/lib/model/work-queue";
-import { noteKey, type BranchNote } from "@/lib/store/branch-note";
+import { noteKey } from "@/lib/sources/names";
+import type { BranchNote } from "@/lib/store/branch-note";
 import { withLease } from "@/lib/store/with-lease";
 import type { ProjectForge } from "./project-forge";
 import { newsOf, report, type News } from "./report";

@@ -57,18 +57,18 @@ export function requestsIn(facts: BranchFacts): KnownRequest[] {
 }
 
 /** Whether the branch's request has ended, and nothing has been pushed to it since. Only components' notes say so. */
-export function hasEnded({ note, tip = "" }: RepositoryFacts): boolean {
+export function isBranchFinished({ note, tip = "" }: RepositoryFacts): boolean {
   return note.ended?.commit === tip;
 }
 
 /** The names of the repositories that give their fallback although they have the branch. */
 export function endedRepositories({ repositories = [] }: Pick<BranchFacts, "repositories">): string[] {
-  return repositories.flatMap((each) => (each.tip && hasEnded(each) ? (each.note.repository ?? SOURCE) : []));
+  return repositories.flatMap((each) => (each.tip && isBranchFinished(each) ? (each.note.repository ?? SOURCE) : []));
 }
 
 /** The branch's newest commit in each repository that has it. */
 export function tipsIn(facts: BranchFacts): string[] {
-  return (facts.repositories ?? [facts]).flatMap((each) => (each.tip && !hasEnded(each) ? each.tip : []));
+  return (facts.repositories ?? [facts]).flatMap((each) => (each.tip && !isBranchFinished(each) ? each.tip : []));
 }
 
 export function hasLabel({ label }: ForgeConfig, request: KnownRequest): boolean {

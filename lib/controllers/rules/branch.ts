@@ -5,7 +5,15 @@ import { shortCommit } from "@/lib/model/text";
 import { longLivedReason } from "@/lib/store/branch-note";
 import { isLive, type RecordHead } from "@/lib/store/record";
 import type { AutomaticAction, BranchAction } from "./action";
-import { callsForLaunch, endedRequest, hasEnded, hasLabel, requestsIn, tipsIn, type BranchFacts } from "./branch-facts";
+import {
+  callsForLaunch,
+  endedRequest,
+  isBranchFinished,
+  hasLabel,
+  requestsIn,
+  tipsIn,
+  type BranchFacts,
+} from "./branch-facts";
 import { componentsAction, forApproval, forPipeline, unlessRefusedLately } from "./commits";
 
 /** Such as `#12`, or `web#12` in a component's repository. */
@@ -27,7 +35,7 @@ function reasonToEnd(facts: BranchFacts, record: RecordHead): string | undefined
     .sort((a, b) => (b.endedAt ?? 0) - (a.endedAt ?? 0));
   const runsTag = allComponents(record).some(({ origin, fixed }) => origin === "branch" && fixed);
   const isOver = repositories
-    ? !runsTag && repositories.every((each) => each.gone || (each.answered && hasEnded(each)))
+    ? !runsTag && repositories.every((each) => each.gone || (each.answered && isBranchFinished(each)))
     : gone || (ended && !reasonToOutlive(facts));
   if (!isOver) return undefined;
   if (ended) return `${nameOf(ended)} was ${ended.state}`;

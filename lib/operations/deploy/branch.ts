@@ -9,8 +9,8 @@ import type { Pending } from "@/lib/model/forge";
 import type { DeployRequest } from "@/lib/model/request";
 import { within } from "@/lib/model/waiting";
 import { componentTip, refreshRepositories } from "@/lib/operations/component-tips";
-import { environmentName } from "@/lib/sources/names";
-import { noteKey, openRequestOf, shownRequests, type BranchNote, type Following } from "@/lib/store/branch-note";
+import { environmentName, noteKey } from "@/lib/sources/names";
+import { openRequestOf, shownRequests, type BranchNote, type Following } from "@/lib/store/branch-note";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Draft } from "./draft";
 

@@ -5,7 +5,7 @@ import { isOffshootError, OffshootError } from "@/lib/model/error";
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import type { RefListing } from "@/lib/sources/git/ref-listing";
-import { noteKey } from "@/lib/store/branch-note";
+import { noteKey } from "@/lib/sources/names";
 import { refsNamed } from "./component-refs";
 
 /** A repository as a deploy finds it. */

@@ -134,3 +134,23 @@ scenario("a fork's commit is deployed only through its request, and with approva
   expect([await runs("web"), await runs("api")]).toMatchObject([{ commit }, { branch: "main" }]);
   await deploy({ options: { redeploy: true } });
 });
+
+scenario("a colleague may redeploy the newest commits, and only the owner chooses others", async ({ app }) => {
+  const { web, context, launch } = await shop(app, { served: true });
+  await launch();
+  const rights = { name: "colleague", id: "colleague", role: "developer" as const, projects: {}, authorIn: [] };
+  const deploy = (request: DeployRequest) =>
+    run(
+      { ...context, actor: { name: "colleague", id: "colleague", rights } },
+      { type: "deploy", request: { name: app.name, ...request } },
+      "applied",
+    );
+  const choices: DeployRequest[] = [
+    { components: { api: "main" } },
+    { components: { api: null } },
+    { commits: { web: web.first } },
+  ];
+  for (const request of choices) expect((await refusal(deploy(request))).code).toBe("not-allowed");
+  const commit = web.commit({ a: "1" });
+  expect((await deploy({ commits: { web: commit } })).components?.[0]).toMatchObject({ commit });
+});

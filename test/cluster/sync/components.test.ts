@@ -46,6 +46,13 @@ it("a rollback stays until that repository is pushed to", async () => {
   await runs(name, { commit: api.push("back").commit });
 });
 
+it("an override's branch is followed", async () => {
+  api.push("release");
+  shop.forge.push("set");
+  const { environment } = await shop.deploy({ branch: "set", components: { api: "release" } });
+  await runs(environment, { origin: "override", commit: api.push("release").commit });
+});
+
 it("a repository that is away is named, and has not lost its branch", async () => {
   api.push("away");
   const name = await launch("away");
