@@ -1,7 +1,7 @@
 "use client";
 import { useRunTests } from "./use-run-tests";
 import { useQueryClient } from "@tanstack/react-query";
-import { Bug, Ellipsis, Eraser, FileDiff, Link2, RotateCw, ScrollText, Share2, Trash2 } from "lucide-react";
+import { Bug, CopyPlus, Ellipsis, Eraser, FileDiff, Link2, RotateCw, ScrollText, Share2, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useDenial, useTeardownRefusal } from "@/components/access/use-rights";
@@ -30,6 +30,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const noReset = useDeployRefusal(environment, "reset");
   const noLogs = useDenial("logs", environment);
   const noShare = useDenial("share", environment);
+  const noClone = useDeployRefusal(environment, "clone");
   const refusal = useDeployRefusal(environment);
   const { run } = useQuickAction();
   const lifetime = useLifetimeActions(environment);
@@ -38,6 +39,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   const [, confirmReset] = useDialogTarget("reset");
   const [, confirmTeardown] = useDialogTarget("teardown");
   const [, openShare] = useDialogTarget("share");
+  const [, openClone] = useDialogTarget("clone");
   if (!environment || environment.status === "deleted") return [];
 
   const { name } = environment;
@@ -72,6 +74,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
     ...(environment.url && environment.access && environment.access !== "public"
       ? [{ label: "Share…", icon: Share2, refusal: noShare, run: () => openShare(name) }]
       : []),
+    { label: "Clone…", icon: CopyPlus, refusal: noClone, run: () => openClone(name) },
     { label: "Copy for a bug report", icon: Bug, run: copyReport },
     { label: "Reset…", icon: Eraser, danger: true, refusal: noReset, run: () => confirmReset(name) },
     teardown,

@@ -14,6 +14,8 @@ export interface Draft {
   name?: string;
   /** Null is the project's. */
   ttl?: string | null;
+  /** It starts with empty volumes, although the project has `cloneFrom`. */
+  empty?: boolean;
   notify?: boolean;
 }
 

@@ -20,6 +20,7 @@ import { forkNumber } from "@/lib/model/forge";
 import type { Branch, ParameterInfo, ProjectInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate } from "@/lib/model/text";
+import { CloneField } from "./clone-field";
 import { LaunchComponents } from "./component-fields";
 import { dropDraft, launchDraftKey, typedParameters, useDraft } from "./draft";
 import { editedLabels, labelChanges, LabelFields, wantedLabels } from "./label-fields";
@@ -95,6 +96,7 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
     parameters: values,
     ...(project.components && { components }),
     labels: labelChanges(project.labels, wantedLabels(labels)),
+    ...(draft.empty && { cloneFrom: null }),
     preconditions: { id: null },
     options: { approve: approved, ...(branch.pipeline?.state === "building" && { waitForImage: BUILD_TIMEOUT }) },
   };
@@ -149,6 +151,13 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
             onChange={(value) => edit((now) => ({ parameters: { ...now.parameters, [parameter.name]: value } }))}
           />
         ))}
+        {project.cloneFrom && project.cloneFrom !== branch.name && !forkNumber(branch.name) && (
+          <CloneField
+            from={project.cloneFrom}
+            checked={!draft.empty}
+            onChange={(yes) => edit(() => ({ empty: !yes }))}
+          />
+        )}
         <LifetimeField
           value={ttl}
           projects={project.ttl}

@@ -67,6 +67,7 @@ export function previewRequest(
       : { name: name ?? undefined, project: project ?? undefined, branch: branch ?? undefined }),
     ...sourceOf(seen, search),
     ...(ttl && { ttl }),
+    ...(!seen && draft.empty && { cloneFrom: null }),
     ...(set.length + secret.length > 0 && { parameters: { ...readPairs(set), ...Object.fromEntries(secrets) } }),
     ...(label.length > 0 && { labels: readPairs(label) }),
     ...(component.length > 0 && { components: readPairs(component) }),

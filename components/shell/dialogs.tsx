@@ -1,5 +1,6 @@
 "use client";
 import type { ReactNode } from "react";
+import { CloneHost } from "@/components/actions/clone-dialog";
 import { ConfirmHost } from "@/components/actions/confirm-dialog";
 import { ResetHost } from "@/components/actions/reset-dialog";
 import { TeardownHost } from "@/components/actions/teardown-dialog";
@@ -16,6 +17,7 @@ export function Dialogs(): ReactNode {
       <ShareHost />
       <BrakeHost />
       <ConfirmHost />
+      <CloneHost />
       <ResetHost />
       <TeardownHost />
       <BulkActionHost />

@@ -4,6 +4,7 @@ import { capitalise, enumerate } from "@/lib/model/text";
 import manifest from "@/package.json";
 import { addActivity, addCompare, addDrift, addHistory, addRollback } from "./commands/history";
 import { addCancel, addDeploy, addPlan, addRedeploy, addReset } from "./commands/deploy";
+import { addClone } from "./commands/clone";
 import { addCleanup, addExtend, addHold, addRelease } from "./commands/expiry";
 import { addBranches, addList, addStatus, addStale } from "./commands/list";
 import { addDemo, addServe, addDoctor, addInit, addSchema } from "./commands/setup";
@@ -22,7 +23,17 @@ import { suggestFullName } from "./names";
 import { type Invocation, interruptedError, usageError } from "./invocation";
 
 const groups = {
-  "Change environments:": [addPlan, addDeploy, addRedeploy, addRollback, addRestart, addReset, addCancel, addTeardown],
+  "Change environments:": [
+    addPlan,
+    addDeploy,
+    addRedeploy,
+    addRollback,
+    addRestart,
+    addReset,
+    addClone,
+    addCancel,
+    addTeardown,
+  ],
   "Check them:": [addWait, addTest],
   "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addShare, addStale, addCleanup],
   "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
@@ -49,7 +60,7 @@ function format(text: string): string {
   throw new InvalidArgumentError("Use text, json or markdown.");
 }
 
-const withMarkdown = ["plan", "deploy", "redeploy", "rollback", "reset", "teardown"];
+const withMarkdown = ["plan", "deploy", "redeploy", "rollback", "reset", "clone", "teardown"];
 
 function checkFormat({ terminal }: Invocation, command: string): void {
   if (terminal.format !== "markdown" || withMarkdown.includes(command)) return;

@@ -22,6 +22,7 @@ import { branchAndCommit, noCiHelp, type BranchFlags } from "./pipeline/defaults
 
 export interface TargetFlags extends BranchFlags, HelmFlags {
   namespace?: string;
+  clone?: boolean;
   set?: string[];
   secret?: string[];
   component?: string[];
@@ -44,6 +45,7 @@ export function addTarget(command: Command): Command {
       "set a component to a branch, tag or commit; NAME= clears that (repeatable)",
       collect,
     )
+    .option("--no-clone", "launch with empty volumes, although the project has cloneFrom")
     .option("--no-ci", noCiHelp)
     .option("-n, --namespace <namespace>", "share this existing namespace, instead of making one", filled)
     .option("--set <key[=value]>", "a variable; with no value, it is read from the shell's (repeatable)", collect)
@@ -124,6 +126,7 @@ export async function deployRequest(
     branch,
     commit,
     components: keyValues("--component", "api=release", flags.component),
+    cloneFrom: flags.clone === false ? null : undefined,
     namespace,
     url: url || undefined,
     ttl,

@@ -9,6 +9,7 @@ import { checkComponents, componentsOf, hasComponents } from "./components";
 import { CapsConfig, checkPolicies, PolicyConfig } from "./policy";
 import { durationSuchAs, Flag, listOf, mapOf, NonBlank, readBoolean, section, textThat } from "./fields";
 import { ChecksConfig } from "./checks";
+import { CloneConfig } from "./clone";
 import { CopyList } from "./copy";
 import { checkRuleProjects, DiscoverConfig, StaleConfig } from "./discover";
 import { ExpiryConfig } from "./expiry";
@@ -108,6 +109,7 @@ const ProjectConfig = section({
   tests: Flag.optional().describe("Run a chart's test hooks after each deploy."),
   exec: Flag.optional().describe("false switches shells and commands in its environments off."),
   portForward: Flag.optional().describe("false switches forwarded ports off."),
+  cloneFrom: NonBlank.optional().describe("A branch. Each other branch is launched as a clone of its environment."),
   forge: ForgeConfig.optional().describe(
     "Keeps environments in step with GitLab, GitHub, Gitea, Forgejo or a plain Git remote.",
   ),
@@ -133,6 +135,7 @@ export const Config = section({
     "Who is a viewer, developer, operator or admin, by group, e-mail address or domain.",
   ),
   gate: GateConfig.optional().describe("Makes ingress controllers ask Offshoot who may open an environment."),
+  clone: CloneConfig.describe("How a clone copies volumes."),
   discover: DiscoverConfig.describe("Rules that find the environments that other tools made."),
   stale: StaleConfig.describe("How long it takes until an environment is in the clean-up queue."),
 })
@@ -152,6 +155,7 @@ export function projectInfo(project: Project): ProjectInfo {
       default: parameter.type === "secret" ? undefined : parameter.default,
     })),
     labels: project.labels,
+    cloneFrom: project.cloneFrom,
     ttl: project.ttl ?? null,
     forge: project.forge && { type: project.forge.type, deployOn: project.forge.deployOn },
     ...(project.exec === false && { exec: false }),

@@ -2,13 +2,21 @@ import type { AutomaticAction, Observed, Rule, Rules } from "./rules/action";
 import { branchAction } from "./rules/branch";
 import type { BranchFacts } from "./rules/branch-facts";
 import { expire, forgetTombstone, retryExpiry, sleepAfterExpiry, warnOfExpiry } from "./rules/expiry";
-import { askChecks, closeUnfollowed, resumeInterrupted, runDueTests, settleDeletion } from "./rules/operation";
+import {
+  askChecks,
+  closeUnfollowed,
+  restoreAfterCopy,
+  resumeInterrupted,
+  runDueTests,
+  settleDeletion,
+} from "./rules/operation";
 import { redoSleepOrWake, sleepOnSchedule, sleepWhenUnused, wakeOnSchedule } from "./rules/sleep";
 
 /** An operation that is open comes to its end before anything else starts. */
 const beforeBranch: Rule[] = [resumeInterrupted, closeUnfollowed, retryExpiry, settleDeletion, runDueTests];
 /** A push comes before these, since it renews the lifetime and wakes the environment. */
 const afterBranch: Rule[] = [
+  restoreAfterCopy,
   expire,
   sleepAfterExpiry,
   redoSleepOrWake,

@@ -12,6 +12,8 @@ export const labelKeys = {
   recordOf: "offshoot.dev/record-of",
   /** On a copy, followed by a record's id: the name of an environment that needs it. */
   copyFor: "copy.offshoot.dev/id-",
+  /** On a clone's helper pods: the id of the record of the environment that is copied. */
+  cloneOf: "offshoot.dev/clone-of",
 } as const;
 
 /** The keys of the annotations that Offshoot writes, or reads from manifests. */

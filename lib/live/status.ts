@@ -9,6 +9,7 @@ import { checkStatuses, hasOpenChecks } from "@/lib/rollout/checks";
 import type { Redactor } from "@/lib/stack/redactor";
 import { stoppedTeardown, type RecordHead } from "@/lib/store/record";
 import { branchFacts, commitFacts, imageWarnings, pipelineWarnings } from "./branch-status";
+import { copyingWarnings, halfCopied } from "./clone-status";
 import { testFacts } from "./test-status";
 
 /** The inputs from which an environment's state is computed. */
@@ -60,12 +61,13 @@ export function attemptOf(head: RecordHead): string | undefined {
 
 /** Whether the status is up to the live objects, and not to the record alone. */
 export function isRollingOut(head: RecordHead): boolean {
-  return head.intent === "running" && !changingOperation(head);
+  return head.intent === "running" && !changingOperation(head) && !head.copying?.stopped;
 }
 
 const redo: Partial<Record<Operation["type"], string>> = {
   teardown: "Tear the environment down",
   reset: "Reset it",
+  clone: "Clone it",
   sleep: "Put it to sleep",
   wake: "Wake it",
   test: "Run the tests",
@@ -90,8 +92,11 @@ function verdict(observed: Observation, found: Problem[]): { status: Status; pro
   if (head.intent === "deleting") return { status: isStopped ? "failed" : "deleting", problems: head.failure };
   if (writing && head.waitingFor) return { status: "waiting", problems: head.waitingFor };
   if (writing) return { status: writing.type === "teardown" ? "deleting" : "deploying", problems: [] };
+  if (head.clone?.due === "copy")
+    return { status: "failed", problems: [...head.failure, halfCopied(head.name, head.clone)] };
   if (head.failure.length > 0) return { status: "failed", problems: head.failure };
   if (head.intent === "sleeping") return { status: "sleeping", problems: [] };
+  if (head.copying?.stopped) return { status: "deploying", problems: [] };
   if (unreadable.length > 0) return { status: "failed", problems: [...unreadable, ...found] };
   // The assessment may be from before the record's last change.
   if (assessment?.state === "ready" && hasOpenChecks(head.rollout)) return { status: "deploying", problems: found };
@@ -105,10 +110,11 @@ function causeOf([first]: Problem[]): string | null {
 
 function workloadsOf({ head, assessment, interrupted }: Observation): Workload[] {
   if (!assessment || head.intent !== "running") return [];
-  if (!changingOperation(head) || interrupted) return assessment.workloads;
+  const isStopped = head.sleep ?? head.copying?.stopped;
+  if ((!changingOperation(head) || interrupted) && !head.copying?.stopped) return assessment.workloads;
   // These were judged against the last revision, which is being replaced, or asleep, when 0 of 0 pods are ready.
   return assessment.workloads.map((workload) =>
-    workload.state === "ready" && !(head.sleep && workload.desired === 0)
+    workload.state === "ready" && !(isStopped && workload.desired === 0)
       ? workload
       : { ...workload, state: "progressing", note: undefined },
   );
@@ -161,6 +167,7 @@ export function stateOf(observed: Observation): EnvironmentState {
     problems,
     warnings: [
       ...(stopped ? [stopped] : []),
+      ...copyingWarnings(head),
       ...(isRollingOut(head)
         ? [...redacted(assessment?.warnings), ...imageWarnings(head), ...pipelineWarnings(head)]
         : (asleep?.warnings ?? [])),

@@ -24,7 +24,7 @@ import { foldSecret } from "./normalize/secrets";
 import type { Variables } from "./variables";
 
 /** With a `root`, which is an untrusted checkout, paths start there and nothing may leave it. */
-export type ManifestSource = { paths: string[]; root?: string } | { files: ManifestFile[] };
+export type ManifestSource = ({ paths: string[] } | { files: ManifestFile[] }) & { root?: string };
 
 /** Each changes an object in place, and says what it changed or could not. */
 const steps: ((draft: ParsedManifest, findings: Findings) => void)[] = [
@@ -81,8 +81,8 @@ export async function render(
     environment = newRelease(),
     ...given
   }: Omit<ChartSettings, "release" | "root" | "signal"> & { environment?: ReleaseInput } = {},
-): Promise<Findings & ReleaseOutput & { manifests: Manifest[]; use: VariableUse }> {
-  const checkout = "paths" in source ? source.root : undefined;
+): Promise<Findings & ReleaseOutput & { manifests: Manifest[]; use: VariableUse; files: ManifestFile[] }> {
+  const checkout = source.root;
   const settings = {
     ...given,
     signal: cluster.signal,
@@ -103,5 +103,5 @@ export async function render(
   const inputs = await traceInputs(found.files, variables, settings, output);
   const findings = mergeFindings(found, inputs, charts, output);
   if (manifests.length === 0 && findings.blockers.length === 0) findings.blockers.push(nothingFound(source));
-  return { ...findings, manifests, release, installOnly, tests, exposed, use: inputs.use };
+  return { ...findings, manifests, release, installOnly, tests, exposed, use: inputs.use, files: found.files };
 }

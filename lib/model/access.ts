@@ -17,6 +17,7 @@ const permissions = {
   logs: { own: "developer", any: "developer", words: "read logs" },
   launch: { own: "developer", any: "developer", words: "launch" },
   redeploy: { own: "developer", any: "developer", words: "deploy" },
+  clone: { own: "developer", any: "developer", words: "clone an environment" },
   cancel: { own: "developer", any: "developer", words: "cancel an operation" },
   bulk: { own: "developer", any: "developer", words: "act on several environments" },
   restart: { own: "developer", any: "developer", words: "restart" },

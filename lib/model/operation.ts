@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Problem } from "./problem";
 
-export const StepName = z.enum(["fetch", "plan", "apply", "prune", "follow", "test"]);
+export const StepName = z.enum(["fetch", "plan", "copy", "start", "apply", "prune", "follow", "test"]);
 export type StepName = z.infer<typeof StepName>;
 
 export const Step = z.object({
@@ -21,7 +21,7 @@ export const Operation = z.object({
   /** The environment's name, a dot and a random part, so that any server can find it. */
   id: z.string(),
   environment: z.string(),
-  type: z.enum(["deploy", "redeploy", "rollback", "reset", "sleep", "wake", "restart", "teardown", "test"]),
+  type: z.enum(["deploy", "redeploy", "rollback", "reset", "clone", "sleep", "wake", "restart", "teardown", "test"]),
   actor: z.string(),
   reason: z.string().optional(),
   consents: z.array(z.string()),

@@ -69,6 +69,8 @@ export const Plan = z.object({
   previousComponents: z.array(Component).optional(),
   /** The environment does not exist yet. */
   launch: z.boolean(),
+  /** The environment whose revision and data it starts with. */
+  cloneOf: z.string().optional(),
   /** `commit` comes from a fork, and is deployed only with the option `approve`. */
   needsApproval: z.boolean().optional(),
   /** The commit to approve in the place of `commit`, if the fork is of a component's repository. */

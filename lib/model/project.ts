@@ -19,6 +19,7 @@ export const ProjectInfo = z.object({
   source: z.enum(["git", "directory"]),
   parameters: z.array(ParameterInfo),
   labels: z.record(z.string(), z.string()),
+  cloneFrom: z.string().optional(),
   ttl: z.string().nullable(),
   /** Absent unless the project has a `forge`. */
   forge: ForgeInfo.pick({ type: true, deployOn: true }).optional(),

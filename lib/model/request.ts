@@ -76,6 +76,7 @@ export const DeployOptions = z.strictObject({
   failFast: z.boolean().optional(),
   waitForImage: Duration.optional(),
   unlessHeld: UnlessHeld,
+  ignoreHold: z.boolean().optional().describe("For a clone: stops its source for the copy although that is held"),
 });
 export type DeployOptions = z.infer<typeof DeployOptions>;
 
@@ -93,6 +94,12 @@ export const DeployRequest = ConditionalRequest.extend({
     .optional()
     .describe("By component: a branch, tag or commit that it is set to from now on. Null or empty clears that"),
   commits: Texts.optional().describe("By component, or `source`: its commit for this deploy. The others keep theirs"),
+  cloneFrom: z
+    .string()
+    .min(1)
+    .nullable()
+    .optional()
+    .describe("For a launch: the environment to clone. Null: none, whatever the project says"),
   namespace: z.string().optional(),
   files: z.array(ManifestFile).optional(),
   revision: z.number().int().positive().optional(),
@@ -110,6 +117,17 @@ export type DeployRequest = z.infer<typeof DeployRequest> & { paths?: string[] }
 
 export const RedeployRequest = DeployRequest.pick({ options: true, digest: true, preconditions: true });
 export type RedeployRequest = z.infer<typeof RedeployRequest>;
+
+export const CloneRequest = DeployRequest.pick({
+  labels: true,
+  url: true,
+  ttl: true,
+  options: true,
+  digest: true,
+}).extend({
+  name: z.string().describe("The new environment"),
+  branch: z.string().optional().describe("Is deployed over the copy, as an upgrade"),
+});
 
 export const TeardownRequest = ConditionalRequest.extend({
   digest: z.string().optional(),

@@ -379,6 +379,13 @@ export const operationRoutes = {
     permission: "byRequest",
     body: "RedeployRequest",
   },
+  clone: {
+    method: "POST",
+    path: "/environments/{name}/clone",
+    summary: "Make another environment with its revision and data. For its plan, send `cloneFrom` to /plans",
+    permission: "byRequest",
+    body: "CloneRequest",
+  },
   teardown: {
     method: "DELETE",
     path: "/environments/{name}",

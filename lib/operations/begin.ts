@@ -1,3 +1,4 @@
+import { planClone } from "@/lib/operations/clone/clone";
 import type { Context } from "@/lib/operations/context";
 import { beginDeploy } from "@/lib/operations/deploy/deploy";
 import { permitCommand } from "@/lib/operations/permit";
@@ -25,11 +26,11 @@ export async function begin(caller: Context, command: Command): Promise<Started>
   const context = { ...caller, permit, requestId, preconditions, guard: caller.guard ?? askedGuard(command) };
   switch (command.type) {
     case "deploy":
-      return thenDueTests(caller, await beginDeploy(context, command.request));
+      return thenDueTests(caller, await beginDeploy(context, command.request, planClone));
     case "redeploy": {
       const { options, digest } = command.request ?? {};
       const request = { name: command.name, digest, options: { ...options, redeploy: true } };
-      return thenDueTests(caller, await beginDeploy(context, request));
+      return thenDueTests(caller, await beginDeploy(context, request, planClone));
     }
     case "sleep":
       return beginSleep(context, command.name, command.request, command.cause);

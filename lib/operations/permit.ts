@@ -116,6 +116,11 @@ async function permissionFor(context: Context, request: DeployRequest, record: R
 export async function permitDeploy(context: Context, request: DeployRequest, onlyPlan: boolean = false): Promise<void> {
   const { actor } = context;
   if (actorMay(actor, "change", EVERYWHERE)) return;
+  if (request.cloneFrom) {
+    const source = await storedRecord(context, request.cloneFrom);
+    requireOnEnvironment(actor, "clone", request.cloneFrom, source);
+    request = { ...request, project: request.project ?? source?.project ?? undefined };
+  }
   if (request.project) requireInProject(actor, "launch", request.project);
   const name = nameOf(context, request);
   const record = await storedRecord(context, name);

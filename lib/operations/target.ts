@@ -97,6 +97,13 @@ function checkFixed(record: EnvironmentRecord, request: DeployRequest): void {
   }
 }
 
+/** The record with the commits that its revision runs. A clone's record has its branch's from the start. */
+export function asRevised(record: EnvironmentRecord, revision: Revision | undefined): EnvironmentRecord {
+  if (!record.clone?.ahead || !revision) return record;
+  const { commit, commitMessage, source, components } = revision;
+  return { ...record, commit, commitMessage, source, components };
+}
+
 async function existingTarget(context: Context, request: DeployRequest, record: EnvironmentRecord): Promise<Target> {
   checkFixed(record, request);
   const previous = await context.store.revision(record);
@@ -105,7 +112,14 @@ async function existingTarget(context: Context, request: DeployRequest, record: 
     takesRevision(request, record) ? context.projects.find(name) : context.projects.require(name);
   const project = projectName === null ? undefined : projectNamed(projectName);
   const stack = stackOf(record, context.store.namespace, previous);
-  return { stack, record, previous, projectName, project, branch: request.branch ?? record.branch };
+  return {
+    stack,
+    record: asRevised(record, previous),
+    previous,
+    projectName,
+    project,
+    branch: request.branch ?? record.branch,
+  };
 }
 
 function newTarget(context: Context, request: DeployRequest, name: string): Target {

@@ -11,8 +11,8 @@ export const InventoryEntry = ObjectRef.extend({
   patch: z.boolean().optional(),
   /** It has left the manifests and waits for a later prune, or for teardown. */
   kept: z.boolean().optional(),
-  /** Of a Job: what it ran and when, to tell whether one that is gone must run again. */
-  run: z.object({ checksum: z.string(), startedAt: z.string() }).optional(),
+  /** Of a Job: what it ran and when, to tell whether one that is gone must run again. `cloned`: its work came with the data. */
+  run: z.object({ checksum: z.string(), startedAt: z.string(), cloned: z.boolean().optional() }).optional(),
   /** Of a StatefulSet: how to find the claims that it made, even when it is gone. */
   claims: z
     .object({ templates: z.array(z.string()), labels: z.record(z.string(), z.string()), since: z.string().optional() })

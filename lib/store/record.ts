@@ -15,6 +15,7 @@ import { RolloutPolicy, Tracked } from "@/lib/rollout/tracked";
 import { Copy } from "@/lib/stack/copies/copy";
 import { InventoryEntry } from "@/lib/stack/inventory";
 import { Following } from "./branch-note";
+import { ClonedRecord, CopyingRecord } from "./clone";
 import { parseDocument, type DocumentKind } from "./document-kind";
 import { TestsRecord } from "./tests";
 
@@ -95,6 +96,9 @@ export const RecordHead = z.object({
   shares: z.array(StoredShare).optional(),
   /** The copies that it has a share in. Like the inventory, this grows before an apply and shrinks after it. */
   copies: z.array(Copy).optional(),
+
+  clone: ClonedRecord.optional(),
+  copying: CopyingRecord.optional(),
 
   /** From its teardown on, the parameters that a new launch is offered. The revisions that had them go. */
   lastParameters: z.record(z.string(), z.string()).optional(),

@@ -10,7 +10,7 @@ import { foundInSecrets } from "@/lib/manifests/variable-use";
 import { CommitRange } from "@/lib/model/commits";
 import { ComponentCommits } from "@/lib/model/component";
 import { OffshootError } from "@/lib/model/error";
-import { HelmValues } from "@/lib/model/request";
+import { HelmValues, ManifestFile } from "@/lib/model/request";
 import { GateRules } from "@/lib/stack/gate/rules";
 import { Overwritten } from "@/lib/stack/inventory";
 import { FORMAT } from "./document-kind";
@@ -75,6 +75,8 @@ export const Revision = z.object({
   gate: GateRules.optional(),
   /** In their final namespaces and with their final images, but without Offshoot's labels and stamps. */
   manifests: z.array(StoredManifest),
+  /** What they were rendered from, unless a commit has that. A clone renders them again under its own name. */
+  files: z.array(ManifestFile).optional(),
   /** What a reset deploys in place of the manifests that are only for an upgrade. */
   installOnly: z.array(StoredManifest).optional(),
   /** The hooks that only a test runs. They have their final images, and are not yet placed or confined. */

@@ -1,5 +1,6 @@
 import type { Braked } from "@/lib/controllers/brake";
 import { checkAddress } from "@/lib/operations/checks/run";
+import { restoreAbandoned } from "@/lib/operations/clone/restore";
 import type { Context } from "@/lib/operations/context";
 import { beginResumption } from "@/lib/operations/resume";
 import { closeOperation } from "@/lib/operations/runner/record";
@@ -59,6 +60,8 @@ export async function perform(
   }
   if (dryRun) return undefined;
   if (action.type === "resume") await resume(context, head);
+  if (action.type === "restore" && !(await context.store.isLocked(head.name)))
+    await restoreAbandoned(context, head.name);
   if (action.type === "settle") await settleTeardown(context, head.name);
   if (action.type === "check") await checkAddress(context, head);
   if (action.type === "test" && !(await context.store.isLocked(head.name))) await beginTest(context, head.name, true);

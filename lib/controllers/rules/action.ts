@@ -56,7 +56,7 @@ export type AutomaticAction = (
   | BranchAction
   | LifetimeAction
   | { type: "warn"; ending: Ending }
-  | { type: "resume" | "settle" | "forget" | "check" | "test" }
+  | { type: "resume" | "restore" | "settle" | "forget" | "check" | "test" }
   | { type: "close"; outcome: "ready" | "failed" }
 ) & {
   /** When it falls due, in milliseconds since the epoch. `Infinity` is never. */

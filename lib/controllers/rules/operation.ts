@@ -9,6 +9,10 @@ const FOLLOWER_MS = 10_000;
 export const resumeInterrupted: Rule = ({ interrupted }, { supervising }, now) =>
   supervising && interrupted ? { type: "resume", at: now } : undefined;
 
+/** A clone starts its source again by itself, unless its process dies. Only the source's Lease tells which it is. */
+export const restoreAfterCopy: Rule = ({ head }, _rules, now) =>
+  head.copying ? { type: "restore", at: now, delayMs: 2000 } : undefined;
+
 /** Gives the rollout's verdict to an operation whose follower has died, or that nobody followed and that is recent. */
 export const closeUnfollowed: Rule = (observed, { supervising }, now) => {
   const { head } = observed;

@@ -55,8 +55,8 @@ export function confinementOf(
  * Only a command line, with its user's own rights, can make an environment without a project, and no `allow` can speak
  * for one. So a server repeats its revisions, as long as the request changes nothing in them.
  */
-function repeatsCommandLine({ projectName }: Target, { stored, images }: Rendered): boolean {
-  return projectName === null && stored !== undefined && Object.keys(images).length === 0;
+function repeatsCommandLine({ projectName }: Target, { stored, images, cloned }: Rendered): boolean {
+  return projectName === null && stored !== undefined && !cloned && Object.keys(images).length === 0;
 }
 
 /** For a revision that is taken as it was stored: it keeps its patches, and reaches nothing more that is another's. */

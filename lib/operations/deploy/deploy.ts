@@ -23,7 +23,7 @@ import { withWritten } from "./written";
 /** A pipeline may tear an environment down without waiting and launch it again at once. */
 const TEARDOWN_TIMEOUT_MS = 60_000;
 
-async function act(
+export async function carryOutDeploy(
   acting: Context,
   planned: Draft,
   options: DeployOptions,
@@ -57,14 +57,22 @@ export function plannedDeploy(
     firstStep: { name: "apply", detail: "Applying" },
     intend: async (locked, operation) => (record = await intend(locked, operation)),
     act: (acting) =>
-      record ? act(acting, draft, options, journal, record) : Promise.reject(noSuchEnvironment(draft.plan.environment)),
+      record
+        ? carryOutDeploy(acting, draft, options, journal, record)
+        : Promise.reject(noSuchEnvironment(draft.plan.environment)),
     follow: { detail: "Rolling out", run: followToVerdict },
   };
 }
 
-/** Fetch, render, prepare, plan, apply, prune, follow. */
-export async function beginDeploy(caller: Context, request: DeployRequest): Promise<Started> {
+/** Fetch, render, prepare, plan, apply, prune, follow. `instead` plans a request that is no ordinary deploy. */
+export async function beginDeploy(
+  caller: Context,
+  request: DeployRequest,
+  instead?: (context: Context, request: DeployRequest, journal: Journal) => Promise<Planned | undefined>,
+): Promise<Started> {
   async function plan(context: Context, journal: Journal): Promise<Planned> {
+    const other = await instead?.(context, request, journal);
+    if (other) return other;
     const draft = await draftDeploy(context, request, journal);
     refuseUnlessClear(draft.plan, request.digest);
     refuseUnlessApproved(draft.plan, request.options?.approve);

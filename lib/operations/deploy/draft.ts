@@ -25,6 +25,7 @@ type Inputs =
   | "url"
   | "images"
   | "helm"
+  | "files"
   | "rollbackOf";
 
 /** A deploy's manifests, and all that went into them. */
@@ -35,6 +36,8 @@ export interface Rendered extends Findings, ReleaseOutput, Pick<Revision, Inputs
   unfilled?: boolean;
   /** The stored revision that they were taken from, whose images are final already. */
   stored?: Revision;
+  /** `stored` is another environment's, whose files were rendered again for this one. */
+  cloned?: boolean;
 }
 
 /** A plan, with the unredacted steps behind it and all that storing and applying it takes. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
-import { podTemplatePath } from "@/lib/kube/kinds";
+import { podTemplatePath, traitsOf } from "@/lib/kube/kinds";
 import { HELM_RELEASE, HELM_RELEASE_NAMESPACE, annotationKeys } from "@/lib/kube/labels";
 import { keyOf, refOf } from "@/lib/kube/object";
 import { valueAt } from "@/lib/kube/path";
@@ -61,7 +61,14 @@ export function planHooks(
   const hooksDue = installs ? "install" : changes ? "upgrade" : undefined;
   const events: HookEvent[] = hooksDue ? [hooksDue] : [];
   if (hooksDue === "upgrade" && rendered.rollbackOf !== undefined) events.push("rollback");
-  return { decisions: decisions.map((one) => (hooks.has(one) ? scheduleHook(stack, one, events) : one)), hooksDue };
+  // A clone whose first apply failed has data already, and lacks only the hooks that are not run.
+  const isOverCopy = record?.clone?.due === "apply" && !options.reset;
+  const eventsOf = ({ ref }: Decision): HookEvent[] =>
+    isOverCopy ? (traitsOf(ref).isRun ? ["upgrade"] : ["install", "upgrade"]) : events;
+  return {
+    decisions: decisions.map((one) => (hooks.has(one) ? scheduleHook(stack, one, eventsOf(one)) : one)),
+    hooksDue,
+  };
 }
 
 /** Gives the test hooks among the decisions their phase, and leaves every other hook idle. */

@@ -1,3 +1,4 @@
+import { cloneAfterIntent } from "@/lib/operations/clone/rules";
 import type { Context } from "@/lib/operations/context";
 import type { Planned } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
@@ -60,6 +61,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     helm: rendered.helm,
     patches: patchesOf(draft),
     manifests: desired.map(({ manifest }) => toStored(manifest)),
+    files: rendered.files,
     installOnly: draft.installOnly.map(toStored),
     tests: rendered.tests?.length ? testsToStore(target, rendered).map(toStored) : undefined,
     release: rendered.release,
@@ -131,6 +133,7 @@ export function intentOf(
   request: DeployRequest,
   draft: Draft,
   journal: Journal,
+  amend: Intent["amend"] = (record) => record,
 ): Pick<Planned, "details"> & { store(locked: Context, operation: Operation): Promise<EnvironmentRecord> } {
   const now = journal.time();
   const revision = nextRevision(draft, actor.name, now);
@@ -138,7 +141,8 @@ export function intentOf(
   const consents = consentsOf(draft);
   return {
     details: { type: operationType(request, draft), consents: consents.slice(0, 50), revision: number },
-    store: (locked, operation) => writeIntent(locked, request, draft, { operation, now, revision, number, consents }),
+    store: (locked, operation) =>
+      writeIntent(locked, request, draft, { operation, now, revision, number, consents, amend }),
   };
 }
 
@@ -148,6 +152,8 @@ interface Intent {
   revision: Revision | undefined;
   number: number;
   consents: string[];
+  /** What else the record is to say. */
+  amend(record: EnvironmentRecord): EnvironmentRecord;
 }
 
 /** Stores the revision and grows the inventory before anything is applied, so a crash leaves nothing unaccounted for. */
@@ -155,7 +161,7 @@ async function writeIntent(
   context: Context,
   request: DeployRequest,
   draft: Draft,
-  { operation, now, revision, number, consents }: Intent,
+  { operation, now, revision, number, consents, amend }: Intent,
 ): Promise<EnvironmentRecord> {
   const { store, actor } = context;
   const { target, rendered } = draft;
@@ -169,7 +175,7 @@ async function writeIntent(
   const intended = (old: EnvironmentRecord | undefined): EnvironmentRecord => {
     const outcomes = Object.entries(old?.outcomes ?? {});
     if (revision) outcomes.push([String(number), "running"]);
-    return {
+    return amend({
       id,
       name,
       namespace,
@@ -213,12 +219,15 @@ async function writeIntent(
       failure: [],
       outcomes: Object.fromEntries(outcomes.slice(-limits.revisions)),
       following: following.next(old),
+      clone: old && cloneAfterIntent(old, request.options?.reset === true),
       ...pendingWrites(draft),
-    };
+    });
   };
 
   const launched = withNewOperation(context, intended(undefined), operation, resumption);
   if (revision) await store.writeRevision(launched, revision);
+  else if (target.previous && rendered.files && !target.previous.files)
+    await store.writeRevision(launched, { ...target.previous, files: rendered.files });
   if (target.record) return storeIntent(context, operation, intended, resumption);
   await store.create(launched);
   return launched;

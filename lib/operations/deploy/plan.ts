@@ -1,6 +1,8 @@
 import { labelOf } from "@/lib/kube/object";
 import { allComponents, componentKey } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
+import { cloneFindings } from "@/lib/operations/clone/rules";
+import { withoutRuns } from "@/lib/operations/clone/steps";
 import { planChecks } from "@/lib/operations/checks/plan";
 import { checkRecord } from "@/lib/operations/runner/guard";
 import type { Journal } from "@/lib/operations/runner/journal";
@@ -27,7 +29,7 @@ import { commitRangesOf } from "./commits";
 import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
-import type { Draft } from "./draft";
+import type { Draft, Rendered } from "./draft";
 import { gateRulesOf } from "./gate";
 import { planHooks, planTestHooks } from "./hooks";
 import { combinedCommit, commitOfImage } from "./image-components";
@@ -113,6 +115,11 @@ interface Resuming {
   arrived?: Record<string, string>;
 }
 
+/** For a draft that is part of a clone. `render` is for its first deploy. */
+interface PartOfClone {
+  render?(target: Target): Promise<Rendered>;
+}
+
 /**
  * Fetch, render, prepare and plan. It writes nothing but what the plan lists as `created`. A draft that
  * `looksOnly` is never carried out, and of one with `tests` only the test hooks are.
@@ -121,7 +128,12 @@ export async function draftDeploy(
   context: Context,
   asked: DeployRequest,
   journal: Pick<Journal, "note">,
-  { looksOnly = false, tests = false, resumes }: { looksOnly?: boolean; tests?: boolean; resumes?: Resuming } = {},
+  {
+    looksOnly = false,
+    tests = false,
+    resumes,
+    clone,
+  }: { looksOnly?: boolean; tests?: boolean; resumes?: Resuming; clone?: PartOfClone } = {},
 ): Promise<Draft> {
   const { cluster } = context;
   const request = await withRollbackTarget(context, asked);
@@ -131,11 +143,11 @@ export async function draftDeploy(
   const prefetched = prefetchLive(context, target);
 
   journal.note("fetch", "running", "Fetching");
-  const rendered = await renderTarget(context, request, target);
+  const rendered = await (clone?.render?.(target) ?? renderTarget(context, request, target));
   if (resumes && record?.operations[0]?.type === "rollback") rendered.rollbackOf = rendered.stored?.rollbackOf;
   if (tests) rendered.manifests.push(...(rendered.tests ?? []));
   journal.note("fetch", "done", describeSource(rendered));
-  const commits = looksOnly || resumes ? undefined : commitRangesOf(context, target, rendered);
+  const commits = looksOnly || resumes || clone ? undefined : commitRangesOf(context, target, rendered);
 
   journal.note("plan", "running", "Planning");
   const live = prefetched();
@@ -204,6 +216,10 @@ export async function draftDeploy(
     },
     registries,
     ...(tests ? planTestHooks(steps, target) : planHooks(steps, target, rendered, options)),
+    ...(rendered.cloned && {
+      decisions: withoutRuns(stack, steps.decisions, key, planning.now),
+      hooksDue: "install" as const,
+    }),
     redactor: (await live.redactor).with(secretValuesOf(rendered)),
   };
 
@@ -227,6 +243,7 @@ export async function draftDeploy(
     rules,
     outcome,
     unaskable,
+    clone || looksOnly ? {} : cloneFindings(target, request),
   );
   const plan = publicPlan(planned, all, findings, (step, consent) =>
     resumes ? resumes.consents.includes(consentFor(step, consent)) : isConsentGiven(step, consent, options, project),
@@ -240,9 +257,15 @@ export async function draftDeploy(
   return { ...planned, checks, plan };
 }
 
-export async function planDeploy(context: Context, request: DeployRequest): Promise<Plan> {
+/** `instead` gives the plan of a request that is no ordinary deploy. */
+export async function planDeploy(
+  context: Context,
+  request: DeployRequest,
+  instead?: (context: Context, request: DeployRequest) => Promise<Plan | undefined>,
+): Promise<Plan> {
   const name = nameOf(context, request);
   if (context.preconditions) checkRecord(context, name, await context.store.read(name));
-  const draft = (): Promise<Draft> => draftDeploy(context, request, { note: () => undefined });
-  return (await afterTeardown(context, name, 0, draft)).plan;
+  const plan = async (): Promise<Plan> =>
+    (await instead?.(context, request)) ?? (await draftDeploy(context, request, { note: () => undefined })).plan;
+  return afterTeardown(context, name, 0, plan);
 }

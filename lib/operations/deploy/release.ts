@@ -55,7 +55,7 @@ export function releaseOf(
 ): ReleaseInput & { view: EnvironmentView } {
   const { record, previous, project } = target;
   const view = viewOf(context, target);
-  const installs = request.options?.reset === true || record?.hooksDue === "install";
+  const installs = request.options?.reset === true || (record?.hooksDue === "install" && !record.clone?.due);
   const given = (of: Partial<Revision>): unknown => JSON.parse(JSON.stringify([of.parameters, of.images, of.helm]));
   return {
     view,

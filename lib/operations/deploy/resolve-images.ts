@@ -43,7 +43,7 @@ export function hasNewCommit({ record }: Target, rendered: Rendered, image: stri
 
 /** A rollback, a reset and a look for drift take a revision's images as they are. */
 function keepsImages({ request: { revision, options = {} }, rendered }: ImageOccasion): boolean {
-  if (!rendered.stored || rendered.rollbackOf !== undefined) return rendered.stored !== undefined;
+  if (!rendered.stored || rendered.rollbackOf !== undefined || rendered.cloned) return rendered.stored !== undefined;
   return !options.redeploy && (revision !== undefined || options.reset === true);
 }
 

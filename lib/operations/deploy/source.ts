@@ -3,10 +3,11 @@ import type { Project } from "@/lib/config/project";
 import type { Context } from "@/lib/operations/context";
 import { requireRevision } from "@/lib/operations/records";
 import { bringsManifests, takesRevision, type Target } from "@/lib/operations/target";
+import type { ReleaseInput } from "@/lib/manifests/helm/release";
 import { render, type ManifestSource } from "@/lib/manifests/render";
 import { OffshootError } from "@/lib/model/error";
 import { mergeFindings, type Problem } from "@/lib/model/problem";
-import type { DeployRequest } from "@/lib/model/request";
+import type { DeployRequest, ManifestFile } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import type { Checkout } from "@/lib/sources/source";
 import type { EnvironmentRecord } from "@/lib/store/record";
@@ -51,6 +52,7 @@ async function fromRevision(
     ...(await storedRelease(context, request, target, stored)),
     images: request.options?.images ?? {},
     helm: stored.helm,
+    files: stored.files,
     uploaded: record.uploaded,
     rollbackOf: current ? undefined : stored.revision,
   };
@@ -103,9 +105,34 @@ function cacheKeepsVanishing(): OffshootError {
   });
 }
 
-async function fromSource(context: Context, request: DeployRequest, target: Target, triesLeft = 2): Promise<Rendered> {
+/** Another environment's files, in the place of those that the request stands for. */
+export interface Repeating {
+  record: EnvironmentRecord;
+  /** Absent if the record's commit has them. */
+  files?: ManifestFile[];
+  release?(usual: ReleaseInput): ReleaseInput;
+}
+
+async function fetchRepeated(
+  { projects, signal }: Context,
+  { project }: Target,
+  { record }: Repeating,
+): Promise<Fetched> {
+  const { commit, commitMessage, source, components, uploaded } = record;
+  const checkout =
+    project && !uploaded ? await projects.checkout(project, { commit: commit ?? undefined }, signal) : undefined;
+  return { checkout, commit, commitMessage, source, components };
+}
+
+export async function fromSource(
+  context: Context,
+  request: DeployRequest,
+  target: Target,
+  repeating?: Repeating,
+  triesLeft = 2,
+): Promise<Rendered> {
   const { project, previous } = target;
-  const fetched = await fetchSource(context, request, target);
+  const fetched = await (repeating ? fetchRepeated(context, target, repeating) : fetchSource(context, request, target));
   const { checkout, commit, commitMessage, source, components } = fetched;
   const { values: parameters, secretNames: secretParameters, blockers, warnings } = parametersOf(target, request);
   const builtIn = builtInsOf(target, commit);
@@ -144,14 +171,15 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
       report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
       addresses,
       spent,
-      environment,
+      environment: repeating?.release?.(environment) ?? environment,
     });
-  const rendered = await (project && checkout
+  const files = repeating ? repeating.files : request.files;
+  const rendered = await (project && checkout && !files
     ? renderCheckout(context, project, checkout, addresses, renderFrom)
-    : renderFrom(request.files ? { files: request.files } : { paths: request.paths ?? [] }));
+    : renderFrom(files ? { files, root: checkout?.folder } : { paths: request.paths ?? [] }));
   if (!rendered) {
     if (triesLeft === 0) throw cacheKeepsVanishing();
-    return fromSource(context, request, target, triesLeft - 1);
+    return fromSource(context, request, target, repeating, triesLeft - 1);
   }
   const { manifests, release, installOnly, tests, exposed, use } = rendered;
   // What could not be read may be what reads a variable.
@@ -173,6 +201,7 @@ async function fromSource(context: Context, request: DeployRequest, target: Targ
       variables,
       fetched,
     ),
+    files: checkout && project && "git" in project.source && !files ? undefined : rendered.files,
     release,
     installOnly,
     tests,

@@ -20,7 +20,7 @@ import { Sequence } from "./sequence";
 import type { Written } from "./written";
 
 /** A hook may be of a kind that the same deploy defines, and obeys the project's policies. */
-function isPrerequisite({ target }: Draft, ref: ObjectRef): boolean {
+export function isPrerequisite({ target }: Draft, ref: ObjectRef): boolean {
   return isOwnNamespace(target.stack, ref) || isPolicy(target.stack, ref) || traitsOf(ref).stage === "definitions";
 }
 

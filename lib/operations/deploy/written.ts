@@ -86,6 +86,7 @@ export function withWritten(
     inventory,
     copies,
     routes: problems.length > 0 ? record.routes : routesOf(draft),
+    clone: problems.length > 0 ? record.clone : record.clone && { ...record.clone, due: undefined },
     hooksDue: problems.length > 0 ? record.hooksDue : undefined,
     rollout: { ...record.rollout, tracked: limitCitedLines(tracked), startedAt: startedAt ?? record.rollout.startedAt },
   };

@@ -38,8 +38,12 @@ export class Accepted {
 
   /** Does the writes, and stores how they ended. It never rejects. */
   async write(locked: Context): Promise<Result> {
-    const { journal, planned, intent } = this;
+    const { journal, planned } = this;
     const { acted, cancelled } = await this.act(locked);
+    const { revision } = acted;
+    const intent = revision
+      ? { ...this.intent, revision, operation: { ...this.intent.operation, revision } }
+      : this.intent;
     let problems = cancelled?.problems ?? acted.problems;
     const goesOn = planned.follow && (this.followed ?? this.context.supervisor);
     const outcome =

@@ -1,3 +1,4 @@
+import { restoreAbandoned } from "@/lib/operations/clone/restore";
 import { recordActivity } from "@/lib/operations/activity";
 import type { Context } from "@/lib/operations/context";
 import { requireRecord, noSuchEnvironment } from "@/lib/operations/records";
@@ -19,10 +20,13 @@ const POLL_MS = { indexed: 100, direct: 1000 };
 const STOP_MS = 30_000;
 
 /** How the newest operation is to end, if somebody has asked it to stop. */
-export function cancellationOf({ cancellation, operations: [operation] }: RecordHead): Closing | undefined {
+export function cancellationOf({ cancellation, clone, operations: [operation] }: RecordHead): Closing | undefined {
   if (!operation || cancellation?.operation !== operation.id) return undefined;
   const { type, actor } = operation;
-  const again = type === "teardown" ? "Tear it down again" : "Deploy again, or tear it down";
+  const again =
+    type === "teardown"
+      ? "Tear it down again"
+      : `${clone?.due === "copy" && !clone.automatic ? "Clone" : "Deploy"} again, or tear it down`;
   const stopped = (code: string, how: string): Problem[] => [
     problem({
       code,
@@ -79,6 +83,15 @@ async function findCancellable(context: Context, name: string): Promise<[Environ
   checkRecord(context, name, record);
   const [newest] = record?.operations ?? [];
   if (record && newest && isCancellable(newest)) return [record, newest];
+  if (record?.copying) {
+    const { to } = record.copying;
+    refuse(
+      "conflict",
+      "nothing-to-cancel",
+      `${name} is being cloned to ${to}.`,
+      `Cancel that with \`offshoot cancel ${to}\`.`,
+    );
+  }
   if (isLocked) {
     const message = `No operation has begun to change ${name}. One that is queued or being planned cannot be cancelled yet.`;
     refuse("conflict", "nothing-to-cancel", message, "Cancel again once its plan is accepted.");
@@ -117,6 +130,7 @@ export async function cancelOperation(context: Context, name: string): Promise<O
   }
   const ended = record.operations.find((operation) => operation.id === id);
   if (ended?.problems[0]?.code !== "cancelled") nothingToCancel(name);
+  if (record.clone?.due === "copy") await restoreAbandoned(context, record.clone.from, name);
   recordActivity(context, record, { action: "cancel", detail: `The ${ended.type} by ${ended.actor}` });
   return ended;
 }

@@ -36,6 +36,8 @@ export interface Acted {
   warnings?: Problem[];
   /** Set if the writes leave nothing to wait for. */
   outcome?: "ready" | "sleeping" | "passed";
+  /** Set if the writes went on to a later revision than the intent's. */
+  revision?: number;
   /** What the record is to say of the writes. */
   change?(record: EnvironmentRecord): EnvironmentRecord;
 }

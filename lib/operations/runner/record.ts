@@ -1,3 +1,4 @@
+import { undoCopies } from "@/lib/operations/clone/restore";
 import type { Context } from "@/lib/operations/context";
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { attemptOf } from "@/lib/live/status";
@@ -42,11 +43,11 @@ export function overtaken(old: Operation, endedAt: string): Operation {
 }
 
 /**
- * Only what a server began is finished by one. A command line that dies may have been cancelled, and a reset that is
- * taken up later could delete new data.
+ * Only what a server began is finished by one. A command line that dies may have been cancelled, a reset that is
+ * taken up later could delete new data, and a clone would stop its source when nobody expects it.
  */
 export function isResumable({ served }: Context, { type }: Operation): boolean {
-  return served && type !== "reset";
+  return served && type !== "reset" && type !== "clone";
 }
 
 /** Adds a new operation, and closes those before it. The caller holds the Lease. */
@@ -78,11 +79,13 @@ export async function storeIntent(
   resumption?: Resumption,
 ): Promise<EnvironmentRecord> {
   const record = await locked.store.update(operation.environment, (current) => {
-    if (operation.resumed) return intent(current);
+    if (operation.resumed || current.operations[0]?.id === operation.id) return intent(current);
     checkRecord(locked, current.name, current);
     return withNewOperation(locked, intent(current), operation, resumption);
   });
   if (!record) throw noSuchEnvironment(operation.environment);
+  // If this fails it stays in the records, for the next operation or a controller.
+  if (operation.type !== "clone") await undoCopies(locked, record).catch(() => undefined);
   return record;
 }
 

@@ -70,7 +70,7 @@ export async function beginWake(
     async plan(locked, journal) {
       const record = await requireStanding(locked, name);
       const last = lastChangeOf(record) ?? record.operations[0];
-      if (!record.sleep && last) return awakeAlready(context, record, last);
+      if (!record.sleep && !record.copying && last) return awakeAlready(context, record, last);
       return planWake(journal, record, { ...request, scheduled });
     },
   });

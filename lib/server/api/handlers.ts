@@ -42,6 +42,7 @@ async function callMethod(id: keyof MethodRoutes, request: ApiRequest): Promise<
 }
 
 function commandOf(type: string, name: string | undefined, request: object): Command {
+  if (type === "clone") return { type: "deploy", request: { ...request, cloneFrom: name } };
   if (type !== "reset") return (name === undefined ? { type, request } : { type, name, request }) as Command;
   const { options, ...rest }: RedeployRequest = request;
   return { type: "deploy", request: { ...rest, name, options: { ...options, reset: true } } };

@@ -2,6 +2,7 @@ import { OffshootError } from "@/lib/model/error";
 import { originOf } from "@/lib/model/names";
 import type { Operation } from "@/lib/model/operation";
 import type { Context } from "@/lib/operations/context";
+import { previewClone } from "@/lib/operations/clone/plan";
 import { planDeploy } from "@/lib/operations/deploy/plan";
 import { exec } from "@/lib/operations/inside/exec";
 import { portForward } from "@/lib/operations/inside/port-forward";
@@ -82,7 +83,7 @@ export const environmentMethods = {
   },
   exec,
   portForward,
-  plan: planDeploy,
+  plan: (context, request) => planDeploy(context, request, previewClone),
   planTeardown: async (context, name) =>
     isManaged(name) ? planTeardown(context, name) : (await planUnmanagedTeardown(context, name)).plan,
   cancel: cancelOperation,

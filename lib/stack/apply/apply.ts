@@ -30,6 +30,10 @@ export interface Applying {
 const notYet =
   /serviceaccount "[^"]+" not found|status unknown for quota|attempting to grant RBAC permissions|could not find the requested resource/;
 
+export function isEarlyRefusal(error: unknown): boolean {
+  return notYet.test(statusOf(error)?.message ?? "");
+}
+
 function pinned(body: KubeObject, pin: { uid?: string; resourceVersion?: string }): KubeObject {
   return { ...body, metadata: { ...body.metadata, ...pin } };
 }
@@ -81,7 +85,7 @@ async function carryOut(applying: Applying, decision: Decision): Promise<void> {
     } catch (error) {
       const status = statusOf(error);
       // A CRD's new schema reaches the server's handler a moment after it is stored.
-      const early = status && (notYet.test(status.message) || (isSchemaMismatch(status) && decision.notes?.length));
+      const early = status && (isEarlyRefusal(error) || (isSchemaMismatch(status) && decision.notes?.length));
       if (!early) throw error;
       refusal = error;
       return false;

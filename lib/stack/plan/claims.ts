@@ -17,8 +17,11 @@ export function claimsSpec(object: KubeObject): InventoryEntry["claims"] {
 
 /** Claims that are older than our first StatefulSet of this name are somebody else's, unless that was adopted. */
 export function datedBy(entry: InventoryEntry, live: KubeObject | undefined): InventoryEntry {
-  if (!entry.claims) return entry;
-  return { ...entry, claims: { ...entry.claims, since: entry.claims.since ?? live?.metadata.creationTimestamp } };
+  return datedAt(entry, live?.metadata.creationTimestamp);
+}
+
+export function datedAt(entry: InventoryEntry, time: string | undefined): InventoryEntry {
+  return entry.claims ? { ...entry, claims: { ...entry.claims, since: entry.claims.since ?? time } } : entry;
 }
 
 export function isClaimNameOf(set: InventoryEntry, claim: { namespace?: string; name: string }): boolean {

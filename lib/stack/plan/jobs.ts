@@ -40,7 +40,9 @@ export async function decideDoneJob(planning: Planning, { manifest, object }: De
   if (!entry?.uid || entry.run?.checksum !== runChecksum(options.key, object)) return undefined;
   if (planning.newNamespaces.has(ref.namespace ?? "")) return undefined;
 
-  const end = options.finishedJobs.get(entry.uid) ?? (await endByEvents(planning, entry));
+  const end = entry.run.cloned
+    ? "succeeded"
+    : (options.finishedJobs.get(entry.uid) ?? (await endByEvents(planning, entry)));
   const lifetime = numberAt(object, ["spec", "ttlSecondsAfterFinished"]) ?? Infinity;
   const mayHaveExpired = options.now + 1000 >= Date.parse(entry.run.startedAt) + lifetime * 1000;
   if (end === "failed" || (!end && !mayHaveExpired)) return undefined;
