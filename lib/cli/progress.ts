@@ -69,6 +69,9 @@ export class ProgressView {
   }
 
   private step(step: Step): void {
+    // A copy's count of bytes, after the colon, is left to the heartbeat.
+    if (step.state === "running" && step.name === "copy" && !this.animated)
+      this.say("copying", `  ${step.detail.replace(/: .*/, "")}`);
     if (step.state === "running") return void (this.doing = step.detail);
     if (this.said.get(step.name) === step.state) return;
     this.said.set(step.name, step.state);

@@ -4,6 +4,7 @@ import type { Operation } from "@/lib/model/operation";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { shortCommit } from "@/lib/model/text";
+import { withTimeout } from "@/lib/model/waiting";
 import { lastChangeOf } from "@/lib/model/writing";
 import type { Context } from "@/lib/operations/context";
 import { withinCaps } from "@/lib/operations/deploy/caps";
@@ -91,7 +92,7 @@ class Clone {
     // Stopping it in the middle of a rollout could cut a migration short.
     const source = await requireStanding(acting, from);
     const last = lastChangeOf(source);
-    if (source.intent === "running" && last && /running|applied/.test(last.outcome)) {
+    if (source.intent === "running" && !source.copying && last && /running|applied/.test(last.outcome)) {
       say(`Waiting for the ${last.type} of ${from}`);
       await followRollout(muted(acting), from, last.id);
     }
@@ -169,7 +170,9 @@ class Clone {
     const { from } = this.cloning;
     const source = this.hasStoppedSource ? await context.store.read(from) : undefined;
     const last = source && !source.copying && lastChangeOf(source);
-    const end = last && (await followRollout(muted(context), from, last.id).catch(() => undefined));
+    // The next clone may have stopped it again.
+    const limited = { ...muted(context), signal: withTimeout(this.record.rollout.policy.timeoutMs, context.signal) };
+    const end = last && (await followRollout(limited, from, last.id).catch(() => undefined));
     if (!end || end.outcome !== "failed") return [];
     const message = `${from} was started again after the copy, and is not ready. ${end.state.cause ?? ""}`.trim();
     return [problem({ code: "source-not-ready", message, fix: `See \`offshoot status ${from}\`.` })];

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { unless } from "@/lib/kube/errors";
 import { traitsOf } from "@/lib/kube/kinds";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
@@ -22,6 +23,9 @@ import type { Original } from "./original";
 import { restoreSource } from "./restore";
 import { transferVolume, type Mounted } from "./transfer";
 import { podsMounting, type Volume, type Volumes } from "./volumes";
+
+/** The cluster may still carry out a write whose request was aborted. */
+const IN_FLIGHT_MS = 250;
 
 export interface Copying extends Pick<Volumes, "volumes" | "writers"> {
   original: Original;
@@ -157,8 +161,10 @@ export async function copyVolumes(locked: Context, copying: Copying, lost: Abort
     recordActivity(locked, original.record, { action: "clone", detail: `To ${to}`, outcome });
     const record = { ...original.record, copying: intent };
     // After a cancellation or a signal, requests need a client of their own. If this fails too, a controller does it.
-    const briefly = (): Promise<void> =>
-      restoreSource({ ...locked, cluster: locked.cluster.briefly(), store: locked.store.briefly() }, record);
+    const briefly = async (): Promise<void> => {
+      await sleep(IN_FLIGHT_MS);
+      await restoreSource({ ...locked, cluster: locked.cluster.briefly(), store: locked.store.briefly() }, record);
+    };
     if (volumes.length > 0 && !lost.aborted) await restoreSource(locked, record).catch(briefly);
   }
 }

@@ -14,8 +14,9 @@ import type { Draft } from "@/lib/operations/deploy/draft";
 import { draftDeploy } from "@/lib/operations/deploy/plan";
 import { givenParameters } from "@/lib/operations/deploy/variables";
 import type { Journal } from "@/lib/operations/runner/journal";
-import { NODE_NAME } from "@/lib/sandbox/node/node";
+import { NODE_NAME } from "@/lib/sandbox/node/pod";
 import { checksum } from "@/lib/stack/checksum";
+import { isLive } from "@/lib/store/record";
 import { stopsWriters } from "./copy";
 import { cloningOf, readOriginal, type Cloning, type Original } from "./original";
 import { renderClone } from "./render";
@@ -40,9 +41,12 @@ async function inherited(
 ): Promise<DeployRequest> {
   const { record, revision } = original;
   const { name, project = record.project ?? undefined, options } = request;
-  if (project !== (record.project ?? undefined)) {
-    const message = `${record.name} is not an environment of ${project}, and a clone never leaves its project.`;
-    refuse("forbidden", "other-project", message, "Leave the project out, or clone one of its own environments.");
+  const stored = await context.store.read(name);
+  const tried = stored && isLive(stored) ? stored : undefined;
+  const other = [project ?? null, tried?.project].find((each) => each !== undefined && each !== record.project);
+  if (other !== undefined) {
+    const message = `${name} would be in another project than ${record.name}, and a clone never leaves its project.`;
+    refuse("forbidden", "other-project", message, "Leave the project out, or give the clone another name.");
   }
   if (request.branch && !project)
     refuse(
@@ -51,8 +55,7 @@ async function inherited(
       `${record.name} has no project, and so no branches.`,
       "Clone it, and deploy the clone with -f.",
     );
-  const tried = await context.store.read(name);
-  const earlier = tried?.clone?.due === "copy" ? await context.store.revision(tried) : undefined;
+  const earlier = tried && (await context.store.revision(tried));
   const values = Object.entries({
     ...revision.parameters,
     ...earlier?.parameters,
@@ -72,9 +75,9 @@ async function inherited(
     parameters: Object.fromEntries(values.filter(([key]) => !secret.includes(key))),
     secrets: Object.fromEntries(values.filter(([key]) => secret.includes(key))),
     url: request.url ?? (url === revision.url && !url?.includes("${") ? undefined : url),
-    labels: { ...(!automatic && record.ownLabels), ...request.labels },
+    labels: { ...(!automatic && (record.ownLabels ?? record.labels)), ...request.labels },
     ttl: request.ttl ?? (automatic ? undefined : (record.ttl ?? undefined)),
-    options: { ...options, helm: options?.helm ?? revision.helm },
+    options: { ...options, helm: options?.helm ?? (automatic ? undefined : revision.helm) },
   };
 }
 
@@ -157,7 +160,7 @@ export async function draftFirst(
     commit: record.commit ?? undefined,
     // No file is read. They say that this launch brings its manifests along.
     files: base.project ? undefined : [],
-    options: { ...base.options, images: revision.images, redeploy: undefined },
+    options: { ...base.options, images: revision.images, helm: revision.helm, redeploy: undefined },
   };
   const draft = await draftDeploy(context, request, journal, {
     clone: { render: (target) => renderClone(context, request, target, original) },

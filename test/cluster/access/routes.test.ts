@@ -54,6 +54,7 @@ const rules: Record<string, Rule> = {
   plan: { needs: "developer", body: { name } },
   deploy: { needs: "developer", body: { project: "shop", branch: "main", digest }, gives: 409 },
   redeploy: { needs: "developer", body: { digest }, gives: 409 },
+  clone: { needs: "developer", body: { name: "their-copy", digest }, gives: 409 },
   restart: { needs: "developer", body: ref, gives: 409 },
   cancel: { needs: "developer", gives: 409 },
   test: { needs: "developer", gives: 404 },
