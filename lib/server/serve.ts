@@ -44,6 +44,8 @@ interface RunningServer {
 
 /** Another server takes up the rest within 3 s of this, and Docker gives a process 10 s to stop. */
 const WRITES_GRACE_MS = 5000;
+/** A clone that was cut short starts its source again in this time. */
+const UNDO_GRACE_MS = 2500;
 const CLOSE_GRACE_MS = 1500;
 
 const unavailable: Handler = async () =>
@@ -76,7 +78,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     await within(WRITES_GRACE_MS, supervisor.drain());
     ending.abort();
     // An operation that was cut short records that and frees its Lease, and streams say why they end.
-    await within(CLOSE_GRACE_MS, Promise.all([supervisor.drain(), leasesReleased(), closed]));
+    await within(UNDO_GRACE_MS, Promise.all([supervisor.drain(), leasesReleased(), closed]));
     clearInterval(sweep);
     server.closeAllConnections();
     await within(CLOSE_GRACE_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));

@@ -23,20 +23,45 @@ export interface Transfer {
 
 /** Characters of a command's output. A branch decides what is in a volume, so nothing may grow with it. */
 const KEPT_OUTPUT = 64 * 1024;
-/** The file system's own folder is left alone on both sides. */
+/** The file system's own folder does not count. */
 const FILES = "find . -mindepth 1 -path ./lost+found -prune -o";
 
 /** Each runs at the top of a volume. */
-export const volumeScripts = {
+const volumeScripts = {
   /** For each owner, type and mode: how many there are, and the bytes of the regular files. No archive holds a socket. */
   census: `${FILES} ! -type s -exec stat -c '%u:%g %A %s' {} + | awk '{ k = $1 " " $2; n[k]++; s[k] += $2 ~ /^-/ ? $3 : 0 } END { for (k in n) printf "%s %.0f %.0f\\n", k, n[k], s[k] }' | sort`,
   empty: "find . -mindepth 1 -maxdepth 1 ! -name lost+found -exec rm -rf {} +",
-  pack: "tar --numeric-owner --exclude=./lost+found -cf - .",
+  // Only root may read lost+found, and not every BusyBox has --exclude.
+  pack: `set -- .
+    if [ -d lost+found ] && [ ! -r lost+found ]; then
+      set --
+      for f in ./* ./.[!.]* ./..?*; do
+        if [ "$f" != ./lost+found ] && [ -e "$f" -o -L "$f" ]; then set -- "$@" "$f"; fi
+      done
+      [ $# -gt 0 ] || set -- --no-recursion .
+    fi
+    tar --numeric-owner -cf - "$@"`,
   unpack: "tar --numeric-owner -xpf - && sync",
-  // BusyBox's tar gives a symbolic link to whoever unpacks it.
-  listLinks: `${FILES} -type l -exec sh -c 'for f; do printf "%s\\0%s\\0" "$(stat -c %u:%g "$f")" "$f"; done' sh {} +`,
-  ownLinks: "xargs -0 -r -n 2 chown -h",
+  listOwners: (tests: string[]): string =>
+    `${FILES} ! -type s \\( ${tests.join(" -o ")} \\) -exec sh -c 'for f; do printf "%s\\0%s\\0" "$(stat -c %u:%g "$f")" "$f"; done' sh {} +`,
+  setOwners: "xargs -0 -r -n 2 chown -h",
 };
+
+/** What the seven octal digits of a tar header hold. */
+const LARGEST_ID = 0o7777777;
+
+/** Tests for `find`. BusyBox's tar gives a symbolic link to whoever unpacks it, and cuts a large id short. */
+function ownersLostByTar(census: string[]): string[] {
+  const tests = census.flatMap((line) => {
+    const [user = 0, group = 0] = line.split(/[: ]/, 2).map(Number);
+    return [
+      line.includes(" l") && "-type l",
+      user > LARGEST_ID && `-user ${user}`,
+      group > LARGEST_ID && `-group ${group}`,
+    ];
+  });
+  return [...new Set(tests.filter((test) => test !== false))];
+}
 
 function failed(label: string, why: string, evidence: string[], fix: string): OffshootError {
   const found = problem({
@@ -70,7 +95,7 @@ async function run(
 ): Promise<string> {
   const [stdout, stderr] = [collector(), collector()];
   const { namespace = "", name: pod } = at.pod.metadata;
-  const command = ["sh", "-c", `cd ${at.path} && ${script}`];
+  const command = ["sh", "-c", `cd ${at.path} || exit; ${script}`];
   const code = await execInPod(
     cluster,
     { namespace, pod, container: HELPER_CONTAINER, command },
@@ -138,9 +163,10 @@ export async function transferVolume(
   const [expected] = await Promise.all([censusOf(from), run(cluster, label, to, volumeScripts.empty)]);
   const total = expected.reduce((sum, line) => sum + Number(line.split(" ")[3]), 0);
   let sent = 0;
-  const { pack, unpack, listLinks, ownLinks } = volumeScripts;
+  const { pack, unpack, listOwners, setOwners } = volumeScripts;
   await pipe(cluster, transfer, [pack, unpack], (bytes) => onProgress(Math.min((sent += bytes), total), total));
-  if (expected.some((line) => line.includes(" l"))) await pipe(cluster, transfer, [listLinks, ownLinks]);
+  const lost = ownersLostByTar(expected);
+  if (lost.length > 0) await pipe(cluster, transfer, [listOwners(lost), setOwners]);
   const arrived = await censusOf(to);
   if (arrived.join() === expected.join()) return total;
   const only = (side: string, lines: string[], others: string[]): string[] =>
