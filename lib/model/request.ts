@@ -88,12 +88,12 @@ export const DeployRequest = ConditionalRequest.extend({
   name: z.string().optional(),
   project: z.string().optional(),
   branch: z.string().optional(),
-  commit: z.string().optional().describe("With components: of whichever repository has it. The others keep theirs"),
+  commit: z.string().optional().describe("With components: of whichever repository has it. The others do not move"),
   components: z
     .record(z.string(), z.string().max(255).nullable())
     .optional()
     .describe("By component: a branch, tag or commit that it is set to from now on. Null or empty clears that"),
-  commits: Texts.optional().describe("By component, or `source`: its commit for this deploy. The others keep theirs"),
+  commits: Texts.optional().describe("By component, or `source`: its commit for this deploy. The others do not move"),
   cloneFrom: z
     .string()
     .min(1)
