@@ -1,5 +1,6 @@
 import { defineConfig } from "@playwright/test";
 import { chromiumPath } from "./test/browser/chromium";
+import "./test/support/no-login.mjs";
 
 // The tests' images name registries that are not theirs to ask.
 process.env.OFFSHOOT_REGISTRIES = "127.0.0.1";

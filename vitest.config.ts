@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+import "./test/support/no-login.mjs";
 
 const project = (name: string, test: TestProjectInlineConfiguration["test"]): TestProjectInlineConfiguration => ({
   extends: true,
@@ -25,6 +26,7 @@ const slow = [
   "expiry/*",
   "gate/*",
   "images/*",
+  "inside/{run,env,login,checkout}",
   "install/{chart,doctor}",
   "live/connection",
   "runner/server",

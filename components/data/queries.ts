@@ -40,6 +40,9 @@ export const queries = {
   tokens: (from: Offshoot) =>
     queryOptions({ queryKey: ["tokens"], queryFn: () => from.tokens(), staleTime: 0, refetchInterval: 10_000 }),
 
+  logins: (from: Offshoot) =>
+    queryOptions({ queryKey: ["logins"], queryFn: () => from.logins(), staleTime: 0, refetchInterval: 10_000 }),
+
   configuration: (from: Offshoot) =>
     queryOptions({ queryKey: ["configuration"], queryFn: () => from.configuration(), staleTime: 0 }),
 
@@ -88,6 +91,9 @@ export const queries = {
       staleTime: 0,
       refetchInterval: 10_000,
     }),
+
+  env: (from: Offshoot, name: string) =>
+    queryOptions({ queryKey: ["environment", name, "env"], queryFn: () => from.env(name) }),
 
   drift: (from: Offshoot, name: string) =>
     queryOptions({ queryKey: ["environment", name, "drift"], queryFn: () => from.drift(name), staleTime: 0 }),

@@ -2,6 +2,8 @@
 import { Tabs } from "radix-ui";
 import { useEffect, useRef, useState, type ComponentType, type ReactNode, type RefObject } from "react";
 import { previewAddress } from "@/components/data/addresses";
+import { EnvDialog } from "@/components/env/env-dialog";
+import { OverridesNotice } from "@/components/env/overrides-notice";
 import { PendingNotice } from "@/components/forge/pending";
 import { HistoryTab } from "@/components/history/history-tab";
 import { LifetimeNotice } from "@/components/lifetime/lifetime-notice";
@@ -70,6 +72,8 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
           {pending && status !== "deleting" && (
             <PendingNotice pending={pending} preview={previewAddress(name, { commit: pending.commit })} />
           )}
+          <OverridesNotice environment={environment} />
+          <EnvDialog environment={environment} />
           {environment.notes && <Notes text={environment.notes} />}
           <Tabs.Root
             value={search.tab}

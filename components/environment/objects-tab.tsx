@@ -2,6 +2,7 @@
 import clsx from "clsx";
 import { Box, CornerDownRight } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { VariablesTable } from "@/components/env/variables-table";
 import { Empty } from "@/components/ui/empty";
 import { SearchField } from "@/components/ui/search-field";
 import { ShowMore } from "@/components/ui/show-more";
@@ -12,6 +13,7 @@ import { objectLabel } from "@/lib/model/names";
 import { count } from "@/lib/model/text";
 import { objectTree, type ObjectNode } from "./object-tree";
 import { ObjectYaml } from "./object-yaml";
+import { RunAgainButton } from "./run-again";
 import { usePageSearch } from "./use-page-search";
 import { workloadStatus } from "./workloads";
 
@@ -23,7 +25,7 @@ function Node({ node, current, onChoose }: { node: ObjectNode; current: boolean;
       aria-current={current || undefined}
       onClick={onChoose}
       className={clsx(
-        "flex min-h-8 w-full items-center gap-2 rounded-md px-2.5 text-left -outline-offset-2 hover:bg-wash aria-[current]:bg-picked aria-[current]:shadow-[inset_2px_0_var(--color-focus)]",
+        "flex min-h-8 w-full min-w-0 items-center gap-2 rounded-md px-2.5 text-left -outline-offset-2 hover:bg-wash aria-[current]:bg-picked aria-[current]:shadow-[inset_2px_0_var(--color-focus)]",
         pod && "pl-7",
       )}
     >
@@ -85,8 +87,9 @@ export function ObjectsTab({ environment }: { environment: EnvironmentDetail }):
             {(shown) => (
               <ul aria-label="Objects">
                 {shown.map((node) => (
-                  <li key={node.key} className="relative">
+                  <li key={node.key} className="relative flex items-center">
                     <Node node={node} current={node === current} onChoose={() => void change({ object: node.key })} />
+                    <RunAgainButton environment={environment} node={node} />
                   </li>
                 ))}
               </ul>
@@ -95,7 +98,10 @@ export function ObjectsTab({ environment }: { environment: EnvironmentDetail }):
         </div>
       </div>
       {current ? (
-        <ObjectYaml key={current.key} environment={environment} node={current} />
+        <div className="min-w-0 space-y-4">
+          <VariablesTable environment={environment} workload={objectLabel(current.ref)} />
+          <ObjectYaml key={current.key} environment={environment} node={current} />
+        </div>
       ) : (
         <div className="card">
           <Empty icon={Box} title={`${search.object} is gone`}>

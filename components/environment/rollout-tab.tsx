@@ -1,5 +1,5 @@
 "use client";
-import { Tests } from "./tests";
+import { LastRun, Tests } from "./tests";
 import { Steps } from "./steps";
 import { lastChangeOf } from "@/lib/model/writing";
 import clsx from "clsx";
@@ -52,6 +52,7 @@ export function RolloutTab({ environment }: { environment: EnvironmentDetail }):
   return (
     <>
       {operation && <Steps operation={operation} environment={environment} />}
+      <LastRun environment={environment} />
       <Tests environment={environment} />
       <div className="grid items-start gap-4 lg:grid-cols-2 lg:grid-rows-[auto_1fr]">
         <Workloads environment={environment} />

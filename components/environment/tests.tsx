@@ -1,4 +1,6 @@
 "use client";
+import type { Operation } from "@/lib/model/operation";
+import type { Problem } from "@/lib/model/problem";
 import { usePageSearch } from "./use-page-search";
 import { Button } from "@/components/ui/button";
 import { ChevronRight, ScrollText } from "lucide-react";
@@ -17,14 +19,22 @@ const words: Record<TestResult["state"], string> = {
   failed: "failed",
 };
 
-function Test({ result: { object, state, log }, pods }: { result: TestResult; pods: PodSummary[] }): ReactNode {
+interface TestProps {
+  result: TestResult;
+  pods: PodSummary[];
+  /** It stands alone, so its log is shown whatever its state. */
+  alone?: boolean;
+  word?: string;
+}
+
+function Test({ result: { object, state, log }, pods, alone, word = words[state] }: TestProps): ReactNode {
   const { open } = usePageSearch();
   const pod = pods.findLast(({ name, workload }) => (workload ?? `Pod/${name}`) === object)?.name;
   const line = (
     <>
       <StepIcon state={state} />
       <span className="min-w-0 flex-1 wrap-anywhere">
-        {object} <span className="ml-1 text-muted">{words[state]}</span>
+        {object} <span className="ml-1 text-muted">{word}</span>
       </span>
     </>
   );
@@ -42,7 +52,7 @@ function Test({ result: { object, state, log }, pods }: { result: TestResult; po
       </div>
     );
   return (
-    <details open={state === "failed"} className="group">
+    <details open={alone ?? state === "failed"} className="group">
       <summary className="flex cursor-pointer gap-1.5 px-4 py-2.5 -outline-offset-2">
         {line}
         <span className="flex items-center gap-1 text-muted">
@@ -59,6 +69,36 @@ function Test({ result: { object, state, log }, pods }: { result: TestResult; po
         <pre className="font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap">{log.join("\n")}</pre>
       </div>
     </details>
+  );
+}
+
+/** The log is shown whole below them, so the causes do not quote it again. */
+function withoutLogged(problems: Problem[], log: string[]): Problem[] {
+  const logged = new Set(log.map((line) => line.trim()));
+  return problems.map((cause) => ({ ...cause, evidence: cause.evidence.filter((line) => !logged.has(line.trim())) }));
+}
+
+function Runner({ actor, startedAt }: Operation): ReactNode {
+  return (
+    <span className="wrap-anywhere">
+      {actor} · <RelativeTime time={startedAt} />
+    </span>
+  );
+}
+
+/** The Job or CronJob that was last run again, with its log. */
+export function LastRun({ environment: { jobRun, operations } }: { environment: EnvironmentDetail }): ReactNode {
+  const run = operations.find(({ id }) => id === jobRun?.operation);
+  if (!jobRun || !run) return null;
+  const { workload: object, log } = jobRun;
+  const state = run.outcome === "running" || run.outcome === "passed" ? run.outcome : "failed";
+  return (
+    <>
+      <Section title="Run" aside={<Runner {...run} />}>
+        <Test result={{ object, state, log }} pods={[]} alone word={state === "passed" ? "succeeded" : undefined} />
+      </Section>
+      <ProblemList label="Why the run failed" tone="bad" problems={withoutLogged(run.problems, log)} />
+    </>
   );
 }
 

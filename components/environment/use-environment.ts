@@ -18,11 +18,12 @@ type Beyond<Wide, Narrow> = { [Key in Exclude<keyof Wide, keyof Narrow> & string
 
 // JSON leaves out a field that has been cleared, so a newer answer replaces the older and is never spread over it.
 function withState(detail: EnvironmentDetail, state: EnvironmentState): EnvironmentDetail {
-  const { objects, parameters, secrets, ttl, branchDeleted, links, notes, ownsNamespace, uploaded } = detail;
+  const { objects, parameters, secrets, env, ttl, branchDeleted, links, notes, ownsNamespace, uploaded } = detail;
   const rest: Beyond<EnvironmentDetail, EnvironmentState> = {
     objects,
     parameters,
     secrets,
+    env,
     ttl,
     branchDeleted,
     links,
@@ -34,13 +35,14 @@ function withState(detail: EnvironmentDetail, state: EnvironmentState): Environm
 }
 
 function withRow(state: EnvironmentState, row: Environment): EnvironmentState {
-  const { problems, warnings, workloads, checks, testRun, pods, timeline, operations } = state;
+  const { problems, warnings, workloads, checks, testRun, jobRun, pods, timeline, operations } = state;
   const rest: Beyond<EnvironmentState, Environment> = {
     problems,
     warnings,
     workloads,
     checks,
     testRun,
+    jobRun,
     pods,
     timeline,
     operations,

@@ -6,6 +6,7 @@ import { useOverview } from "@/components/data/live";
 import { PageTitle } from "@/components/ui/page-title";
 import { ChecksSection } from "./checks";
 import { InboxSection } from "./inbox";
+import { LoginsSection } from "./logins";
 import { ProjectsSection } from "./projects";
 import { sections, sectionsFor } from "./sections";
 import { TokensSection } from "./tokens";
@@ -17,6 +18,7 @@ const panels = {
   checks: <ChecksSection />,
   webhooks: <WebhooksSection />,
   tokens: <TokensSection />,
+  logins: <LoginsSection />,
 };
 
 export function SettingsScreen(): ReactNode {

@@ -1,5 +1,6 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
 import { everyRight } from "@/lib/model/access";
 import { OffshootError } from "@/lib/model/error";
 import type { Rights } from "@/lib/model/rights";
@@ -8,6 +9,7 @@ import type { SignInConfig } from "@/lib/config/access";
 import type { Projects } from "@/lib/config/projects";
 import type { StoredAccess, StoredToken } from "@/lib/store/access";
 import type { Ledger } from "./ledger";
+import { standingLogins } from "./logins";
 import { rightsOf, Session } from "./person";
 import { Throttle, tooManyFailures } from "./throttle";
 import { sha256, TOKEN_SHAPE } from "./tokens";
@@ -28,6 +30,8 @@ interface Trust {
   /** The person who started the server. */
   starter: Actor;
   adminToken: string | undefined;
+  /** The same on the servers that take each other's cookies. */
+  realm: string;
   projects: Pick<Projects, "settings">;
   ledger: Pick<Ledger, "current" | "noteUse">;
   clock: Clock;
@@ -37,6 +41,9 @@ interface Trust {
 export const RECHECK_MS = 1000;
 /** An admin token that is shorter than this may be a word. */
 const UNGUESSABLE_LENGTH = 24;
+
+/** What the cookie of a server without a provider holds. `exp` is in seconds. */
+const LinkSession = Session.pick({ name: true }).extend({ exp: z.number().optional() });
 
 /** Compares digests, so that the time taken tells neither the content nor the length. */
 function same(given: string, expected: string): boolean {
@@ -78,17 +85,20 @@ export class Credentials {
 
   /** Somebody without any role is a caller too, so that they can be told so. `signedOut` spares it a read. */
   async bySession(content: unknown, signedOut?: StoredAccess["signedOut"]): Promise<Caller | undefined> {
-    const { signIn, projects, ledger, clock } = this.trust;
+    const { signIn, projects, ledger, clock, realm } = this.trust;
     if (!signIn) {
-      const name = Session.pick({ name: true }).safeParse(content).data?.name;
-      return name ? callerWith(everyRight({ ...this.trust.starter, name })) : undefined;
+      const { name, exp = 0 } = LinkSession.safeParse(content).data ?? {};
+      if (!name) return undefined;
+      const session = { realm, until: exp * 1000, content: { name } };
+      return { ...callerWith(everyRight({ ...this.trust.starter, name })), session };
     }
     const session = Session.safeParse(content).data;
     if (!session || session.until <= clock.now()) return undefined;
     // The admin must be able to sign in and read why it cannot be read.
     const ended = signedOut ?? (await ledger.current(RECHECK_MS).catch(() => undefined))?.signedOut ?? [];
     if (ended.some((each) => each.session === session.session)) return undefined;
-    return callerWith(rightsOf(session, signIn, projects.settings));
+    const caller = callerWith(rightsOf(session, signIn, projects.settings));
+    return { ...caller, session: { realm, until: session.until, content: session } };
   }
 
   /**
@@ -139,14 +149,24 @@ export class Credentials {
     if (starter) return starter;
     const { ledger, clock } = this.trust;
     const hash = sha256(token);
-    const known = TOKEN_SHAPE.test(token) ? (await ledger.current(ageMs)).tokens : [];
-    const stored = known.find((each) => each.sha256 === hash);
+    const known = TOKEN_SHAPE.test(token) ? await ledger.current(ageMs) : undefined;
+    const person = known && (await this.byLogin(hash, known));
+    if (person) return person;
+    const stored = known?.tokens.find((each) => each.sha256 === hash);
     if (!stored) throw this.refusal("bad-token", "The server does not accept this token. It may have been revoked.");
     if (Date.parse(stored.expiresAt) <= clock.now()) {
       throw this.refusal("token-expired", `The API token ${stored.name} expired at ${stored.expiresAt}.`);
     }
     ledger.noteUse(stored);
     return { ...callerWith(this.rightsOfToken(stored)), machine: true };
+  }
+
+  /** A login has its session's roles as they are now, and not the session itself, so it cannot confirm another. */
+  private async byLogin(hash: string, known: StoredAccess): Promise<Caller | undefined> {
+    const { clock, realm } = this.trust;
+    const login = standingLogins(known, clock.now()).find((each) => each.sha256 === hash && each.realm === realm);
+    const person = login && (await this.bySession(login.session, known.signedOut));
+    return person && { ...callerWith(person.rights), login: login.id };
   }
 
   private rightsOfToken({ name, role, projects }: StoredToken): Rights {
@@ -162,7 +182,7 @@ export class Credentials {
 
   private refusal(code: string, message: string): OffshootError {
     const fix = this.trust.signIn
-      ? "Sign in to the dashboard. From a script, send an API token as `Authorization: Bearer`; an admin makes one in Settings, and the command line reads it from OFFSHOOT_TOKEN."
+      ? "Sign in to the dashboard, or with `offshoot login`. From a script, send an API token as `Authorization: Bearer`; an admin makes one in Settings, and the command line reads it from OFFSHOOT_TOKEN."
       : "Open the link that the server printed when it started. From a script, send an API token or the server's OFFSHOOT_ADMIN_TOKEN as `Authorization: Bearer`; the command line reads it from OFFSHOOT_TOKEN.";
     return new OffshootError({ class: "unauthenticated", code, message, fix });
   }

@@ -27,6 +27,10 @@ interface TokenContext {
   actor: Actor;
 }
 
+export function newTokenSecret(): string {
+  return `offshoot_${randomBytes(32).toString("hex")}`;
+}
+
 /** A token has 256 random bits, so a fast hash is enough. */
 export function sha256(text: string): string {
   return hash("sha256", text);
@@ -62,7 +66,7 @@ export async function createToken(context: TokenContext, request: TokenRequest):
   for (const project of projects ?? []) context.projects.require(project);
 
   const now = context.clock.now();
-  const secret = `offshoot_${randomBytes(32).toString("hex")}`;
+  const secret = newTokenSecret();
   const token: Token = {
     id: randomBytes(4).toString("hex"),
     name,

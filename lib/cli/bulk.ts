@@ -14,6 +14,7 @@ import {
 import { ReasonCode } from "@/lib/model/cleanup";
 import type { Offshoot } from "@/lib/model/service";
 import { count } from "@/lib/model/text";
+import { currentEnvironment } from "./current-environment";
 import type { JsonOutputs } from "./documents";
 import { duration, filled, collectFilled } from "./flags";
 import { exitCodes, type Invocation, interruptedError, usageError } from "./invocation";
@@ -65,11 +66,14 @@ export function isSelection({ selector, olderThan, stale }: SelectionFlags, name
 }
 
 /** For a command that takes one name in place of a selection. */
-export function requireName(name: string | undefined, { dryRun, project }: SelectionFlags): string {
+export async function requireName(
+  invocation: Invocation,
+  name: string | undefined,
+  { dryRun, project }: SelectionFlags,
+): Promise<string> {
   const fix = "Give NAME, or select environments with --selector, --older-than or --stale.";
-  if (name === undefined) throw usageError("No environment is named.", fix);
   if (dryRun || project) throw usageError(`${dryRun ? "--dry-run" : "--project"} goes with a selection.`, fix);
-  return name;
+  return name ?? currentEnvironment(invocation, fix);
 }
 
 /** The review of all that match. What Select all passes over in the dashboard is left alone here too. */

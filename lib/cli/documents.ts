@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { BulkType, Reviewed } from "@/lib/model/bulk";
 import { EnvironmentList } from "@/lib/model/environment";
+import { Login } from "@/lib/model/login";
 import { ObjectRef, Plan } from "@/lib/model/plan";
 import { Problem } from "@/lib/model/problem";
 import { Result } from "@/lib/model/request";
+import { Rights } from "@/lib/model/rights";
 import { LogLine } from "@/lib/model/stream";
 
 const Texts = z.array(z.string());
@@ -34,5 +36,15 @@ export const JsonOutputs = z.object({
   init: z.object({ file: z.string(), project: z.string(), text: z.string(), found: Texts, next: Texts }),
   serve: z.object({ address: z.string() }),
   revoke: z.object({ revoked: z.string() }),
+  login: Login.pick({ id: true, person: true, expiresAt: true }).extend({ server: z.string() }),
+  logout: z.object({ revoked: z.string().nullable() }),
+  whoami: z.object({
+    server: z.string().nullable(),
+    cluster: z.string(),
+    rights: Rights,
+    by: z.enum(["login", "OFFSHOOT_TOKEN", "kubeconfig"]),
+    logins: z.array(Login),
+  }),
+  open: z.object({ environment: z.string(), url: z.string(), opened: z.boolean() }),
 });
 export type JsonOutputs = z.infer<typeof JsonOutputs>;

@@ -4,6 +4,7 @@ import { toOffshootError } from "@/lib/model/error";
 import type { DeployOptions } from "@/lib/model/request";
 import { addHoldFlags, unlessHeld, type HoldFlags } from "@/lib/cli/pipeline/defaults";
 import { usageError } from "./invocation";
+import { allowOmittedName, type LacksName } from "./omitted-name";
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -107,9 +108,10 @@ export function deployOptions(flags: PlanFlags & Partial<RunFlags>): DeployOptio
   };
 }
 
-/** A command whose first argument is an environment's name. */
-export function environmentCommand(program: Command, name: string): Command {
-  return program.command(name).argument("<name>", "the environment", filled);
+/** A command whose first argument is an environment's name, which a Git checkout can stand in for. */
+export function environmentCommand(program: Command, name: string, lacksName?: LacksName): Command {
+  const command = program.command(name).argument("[name]", "the environment (the current Git branch's)", filled);
+  return allowOmittedName(command, lacksName);
 }
 
 export function examples(command: Command, ...lines: string[]): Command {

@@ -1,11 +1,13 @@
+import { readServerAddress } from "@/lib/client/address";
 import type { ServerChoice } from "@/lib/client/endpoint";
 import { invalid, OffshootError, refuse, toOffshootError } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
 import type { InstallationChoice } from "@/lib/service/installation";
 import { failureDocument, printFailure } from "@/lib/cli/print/result";
+import type { SavedLogin } from "./login-file";
 import { failureMarkdown } from "./print/markdown";
 import { Terminal, type Format } from "./terminal";
-import { serverAddress } from "./addresses";
+import { serverChoice } from "./addresses";
 
 export function usageError(message: string, fix: string): OffshootError {
   return invalid("usage", message, fix);
@@ -37,6 +39,16 @@ function cutShort(): OffshootError {
   );
 }
 
+function loginEnded({ server }: SavedLogin, how: string): OffshootError {
+  const fix = `Run \`offshoot login ${server}\` again. To work straight on a cluster, give --context or run \`offshoot logout\`.`;
+  return new OffshootError({
+    class: "unauthenticated",
+    code: "login-ended",
+    message: `Your login at ${server} ${how}.`,
+    fix,
+  });
+}
+
 /** One run of the command line: its output, its interruption and its exit code. */
 export class Invocation {
   readonly terminal: Terminal;
@@ -49,6 +61,11 @@ export class Invocation {
   options: InstallationChoice = {};
   /** Set once the command has connected. */
   offshoot: Offshoot | undefined;
+  /** The command may change something. */
+  changes = false;
+  saysWhere = false;
+  /** The stored login that it has connected with. */
+  private login: SavedLogin | undefined;
   private byCtrlC = false;
   private readonly interruption = new AbortController();
   readonly signal = this.interruption.signal;
@@ -58,7 +75,7 @@ export class Invocation {
   }
 
   async connect(): Promise<Offshoot> {
-    return (this.offshoot = await this.open());
+    return (this.offshoot ??= await this.open());
   }
 
   /** Throws unless the user answers yes. */
@@ -85,7 +102,8 @@ export class Invocation {
   }
 
   fail(cause: unknown): this {
-    const error = toOffshootError(cause);
+    const found = toOffshootError(cause);
+    const error = this.login && found.class === "unauthenticated" ? loginEnded(this.login, "has ended") : found;
     this.exitUnsuccessfully();
     this.terminal.live([]);
     const failure = failureDocument(error);
@@ -103,11 +121,15 @@ export class Invocation {
     process.exit(this.byCtrlC && this.exitCode !== exitCodes.done ? exitCodes.interrupted : this.exitCode);
   }
 
+  private sayWhere(place: string): void {
+    if (this.saysWhere) this.terminal.note(`On ${place}.`, (line, style) => [style.dim(line)]);
+  }
+
   /** Each side is imported only when it is used: the Kubernetes client alone takes a tenth of a second to load. */
   private async open(): Promise<Offshoot> {
     const { config, context, kubeconfig } = this.options;
-    const baseUrl = serverAddress();
-    if (baseUrl === undefined) {
+    const server = serverChoice();
+    if (server === undefined) {
       const [{ openInstallation }, { directOffshoot }, { localActor }] = await Promise.all([
         import("@/lib/service/installation"),
         import("@/lib/service/offshoot"),
@@ -116,10 +138,11 @@ export class Invocation {
       // Its connections stay open until the process ends, so that an interrupted operation can still release its lock.
       const installation = await openInstallation({ config, context, kubeconfig });
       this.beforeExit.push(() => installation.store.activity.flush());
+      this.sayWhere(`the cluster of the context ${installation.cluster.context}`);
       return directOffshoot(installation, localActor(), this.signal);
     }
 
-    const token = process.env.OFFSHOOT_TOKEN?.trim();
+    const { baseUrl, token, login } = server;
     if (!/^https?:\/\/[^@\s]+$/i.test(baseUrl) || !URL.canParse(baseUrl))
       throw usageError(
         "OFFSHOOT_SERVER is not a server's address.",
@@ -127,14 +150,19 @@ export class Invocation {
       );
     if (!token || /[^ -~]/.test(token))
       throw usageError(
-        `OFFSHOOT_SERVER is set, but OFFSHOOT_TOKEN ${token ? "holds characters that no token has" : "is not"}.`,
-        "Set it to an API token from the dashboard's Settings, or to the server's OFFSHOOT_ADMIN_TOKEN.",
+        token
+          ? "OFFSHOOT_TOKEN holds characters that no token has."
+          : "OFFSHOOT_SERVER is set, but OFFSHOOT_TOKEN is not.",
+        "Set it to an API token from the dashboard's Settings or to the server's OFFSHOOT_ADMIN_TOKEN, or run `offshoot login`.",
       );
     if (context !== undefined || kubeconfig !== undefined)
       throw usageError(
         "A cluster was named, but OFFSHOOT_SERVER is set and the server uses its own.",
         "Leave out --context and --kubeconfig, or unset OFFSHOOT_SERVER.",
       );
+    if (login && Date.parse(login.expiresAt) <= Date.now()) throw loginEnded(login, `expired at ${login.expiresAt}`);
+    this.login = login;
+    this.sayWhere(`${readServerAddress(baseUrl)}${login ? ` as ${login.person}` : ""}`);
     if (config !== undefined)
       this.terminal.note("--config is not used: the server has its own projects.", (line) => [line]);
     const dial: ServerChoice["dial"] = async (...args) => (await import("@/lib/network/websocket")).dialServer(...args);

@@ -28,7 +28,9 @@ function interrupted(command: Command, name: string | undefined, stage: Stage): 
     writing:
       command.type === "test"
         ? [`The tests of ${name} were stopped.`, `Run them again with \`offshoot test ${name}\`.`]
-        : [`${name} may be partly ${command.type === "teardown" ? "deleted" : "applied"}.`, again],
+        : command.type === "run"
+          ? [`The run of ${command.request.workload} was stopped.`, "What it had done stays."]
+          : [`${name} may be partly ${command.type === "teardown" ? "deleted" : "applied"}.`, again],
     following:
       command.type === "teardown"
         ? [`The cluster goes on deleting ${name}.`, `${statusCommand} shows when it is gone.`]

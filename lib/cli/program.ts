@@ -2,11 +2,17 @@ import { Command, CommanderError, InvalidArgumentError } from "commander";
 import type { OffshootError } from "@/lib/model/error";
 import { capitalise, enumerate } from "@/lib/model/text";
 import manifest from "@/package.json";
+import { preferCluster } from "./addresses";
+import { addCompletion } from "./commands/completion";
+import { addEnv } from "./commands/env";
 import { addActivity, addCompare, addDrift, addHistory, addRollback } from "./commands/history";
 import { addCancel, addDeploy, addPlan, addRedeploy, addReset } from "./commands/deploy";
 import { addClone } from "./commands/clone";
 import { addCleanup, addExtend, addHold, addRelease } from "./commands/expiry";
 import { addBranches, addList, addStatus, addStale } from "./commands/list";
+import { addLogin, addLogout, addWhoami } from "./commands/login";
+import { addOpen } from "./commands/open";
+import { addRun } from "./commands/run";
 import { addDemo, addServe, addDoctor, addInit, addSchema } from "./commands/setup";
 import { addExec } from "./commands/exec";
 import { addPortForward } from "./commands/port-forward";
@@ -17,10 +23,12 @@ import { addTest } from "./commands/test";
 import { addWait } from "./commands/wait";
 import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
+import { currentEnvironment } from "./current-environment";
 import type { JsonOutputs } from "./documents";
 import { examples, filled } from "./flags";
 import { suggestFullName } from "./names";
 import { type Invocation, interruptedError, usageError } from "./invocation";
+import { OMITTED_NAME, withOmittedName } from "./omitted-name";
 
 const groups = {
   "Change environments:": [
@@ -35,18 +43,19 @@ const groups = {
     addTeardown,
   ],
   "Check them:": [addWait, addTest],
+  "Work inside them:": [addExec, addPortForward, addRun, addEnv],
   "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addShare, addStale, addCleanup],
-  "Look at them:": [addList, addStatus, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
-  "Work inside them:": [addExec, addPortForward],
+  "Look at them:": [addList, addStatus, addOpen, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
+  "Sign in:": [addLogin, addLogout, addWhoami],
   "Run the dashboard:": [addDemo, addServe],
-  "Set it up:": [addInit, addDoctor, addSchema, addToken],
+  "Set it up:": [addInit, addDoctor, addSchema, addToken, addCompletion],
 };
 
 const closingHelp = `
 Variables:
   KUBECONFIG          the cluster to work on
   OFFSHOOT_NAMESPACE  where records are kept (offshoot-system)
-  OFFSHOOT_SERVER     work through this server instead
+  OFFSHOOT_SERVER     work through this server instead, whatever the login
   OFFSHOOT_TOKEN      the API token for that server
 
 Exit codes:
@@ -73,7 +82,7 @@ const synonyms = {
   deploy: /'(apply|create|install|launch|up|update|upgrade)'/,
   plan: /'(diff|preview)'/,
   list: /'(get|ps)'/,
-  status: /'(describe|info|open|show)'/,
+  status: /'(describe|info|show)'/,
   sleep: /'(pause|stop)'/,
   wake: /'(resume|start)'/,
 };
@@ -115,14 +124,21 @@ export function buildProgram(invocation: Invocation, print: (text: string) => vo
   return examples(program, "offshoot demo", "offshoot deploy review-1 -f deploy/").addHelpText("after", closingHelp);
 }
 
-const onlyReads = /^(plan|list|status|logs|history|compare|drift|branches|activity|stale|wait|doctor)$/;
+const onlyReads =
+  /^(plan|list|status|logs|history|compare|drift|branches|activity|stale|wait|doctor|whoami|open|port-forward|completion)$/;
+
+function isReading(command: Command): boolean {
+  const { dryRun, secret } = command.opts();
+  if (command.name() === "env" && !secret && command.args.length < 3) return true;
+  return onlyReads.test(command.name()) || Boolean(dryRun);
+}
 
 /** Adds to an action's error what only the whole command line knows. */
 async function rethrow({ offshoot, signal }: Invocation, command: Command, error: unknown): Promise<never> {
-  if (signal.aborted && (onlyReads.test(command.name()) || command.opts().dryRun))
+  if (signal.aborted && isReading(command))
     throw interruptedError("Nothing was changed.", "Run the same command again when you want it.");
   if (!offshoot) throw error;
-  const names = command.args.map((argument) => argument.replace(/@\d+$/, ""));
+  const names = command.args.map((argument) => argument.replace(/@\d+$/, "").replace(OMITTED_NAME, ""));
   return suggestFullName(offshoot, names, error);
 }
 
@@ -133,16 +149,25 @@ export async function runCli(invocation: Invocation): Promise<void> {
   let acting: Command | undefined;
   const program = buildProgram(invocation, (text) => (printed += text))
     .hook("preSubcommand", (_program, command) => void (current = `offshoot ${command.name()}`))
-    .hook("preAction", (top, command) => {
+    .hook("preAction", async (top, command) => {
       acting = command;
       invocation.options = top.opts();
+      if ((invocation.options.context ?? invocation.options.kubeconfig) !== undefined) preferCluster();
+      invocation.changes = !isReading(command);
+      // Where a script reads what `exec` passes on, standard error is the command's own.
+      invocation.saysWhere = invocation.changes && (command.name() !== "exec" || Boolean(process.stderr.isTTY));
       checkFormat(invocation, command.name());
       // The demo has processes of its own to end, so it listens for signals itself.
       if (command.name() !== "demo") invocation.catchInterrupts();
+      if (command.processedArgs[0] !== OMITTED_NAME) return;
+      const usage = `Write offshoot ${command.name()} ${command.usage().replace(/^\[options\] \[\w+\]/, "NAME")}.`;
+      command.processedArgs[0] = command.args[0] = await currentEnvironment(invocation, usage);
     });
 
   try {
-    await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+    await program.parseAsync(args.length > 0 ? withOmittedName(buildProgram(invocation), args) : ["--help"], {
+      from: "user",
+    });
   } catch (error) {
     if (!(error instanceof CommanderError)) return rethrow(invocation, acting ?? program, error);
     if (error.exitCode !== 0) throw explain(error, current);

@@ -2,8 +2,10 @@ import type { EnvironmentState } from "@/lib/model/environment";
 import type { Step } from "@/lib/model/operation";
 import { objectLabel } from "@/lib/model/names";
 import type { Progress } from "@/lib/model/service";
+import type { LogLine } from "@/lib/model/stream";
 import { countReady } from "@/lib/model/text";
 import { escapeControls } from "./print/escape";
+import { printLogLine } from "./print/log";
 import { checkLine, workloadRow } from "./print/status";
 import { indent, elapsed } from "./print/style";
 import { table } from "./print/table";
@@ -19,6 +21,7 @@ const heartbeatMilliseconds = 60_000;
 export class ProgressView {
   private readonly startedAt = Date.now();
   private readonly said = new Map<string, string>();
+  private readonly logged = new Set<string>();
   private readonly timer: NodeJS.Timeout;
   private doing = "Planning";
   private state: EnvironmentState | undefined;
@@ -44,6 +47,8 @@ export class ProgressView {
         return this.step(progress.step);
       case "rollout":
         return this.rollout(progress.state);
+      case "log":
+        return this.log(progress.lines);
       case "plan":
         return;
     }
@@ -66,6 +71,14 @@ export class ProgressView {
     if (this.said.get(topic) === text) return;
     this.said.set(topic, text);
     this.terminal.note(this.prefix + text, (line) => [line]);
+  }
+
+  /** A Job's log is the command's output, unless that is one document. */
+  private log(lines: LogLine[]): void {
+    for (const { pod, container } of lines) if (pod) this.logged.add(`${pod}/${container}`);
+    const show = { prefix: this.logged.size > 1, timestamps: false };
+    const isOutput = this.terminal.format === "text" && !lines[0]?.notice;
+    this.terminal[isOutput ? "show" : "note"](null, (_, style) => lines.map((line) => printLogLine(line, style, show)));
   }
 
   private step(step: Step): void {

@@ -5,6 +5,7 @@ import { OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import type { DeployRequest } from "@/lib/model/request";
 import { decodeText } from "@/lib/manifests/encoding";
+import { currentEnvironment } from "./current-environment";
 import {
   collect,
   deployOptions,
@@ -106,16 +107,21 @@ async function manifests(
 export async function deployRequest(
   givenName: string | undefined,
   flags: TargetFlags & PlanFlags & Partial<RunFlags>,
-  { signal, terminal }: Invocation,
+  invocation: Invocation,
 ): Promise<DeployRequest> {
+  const { signal, terminal } = invocation;
   const { project, namespace, url, ttl } = flags;
   const paths = [...(flags.file ?? [])];
   const last = paths.at(-1) ?? "";
   // In `deploy -f k8s review-1`, -f has taken the name too.
   const nameIsLast = project === undefined && paths.length > 1 && /^\w[-\w]*$/.test(last) && !existsSync(last);
-  const name = givenName ?? (nameIsLast ? paths.pop() : undefined);
-  if (name === undefined && project === undefined)
-    throw usageError("No environment is named.", "Give NAME -f PATH, or --project PROJECT --branch BRANCH.");
+  let name = givenName ?? (nameIsLast ? paths.pop() : undefined);
+  if (name === undefined && project === undefined) {
+    const fix = "Give NAME -f PATH, or --project PROJECT --branch BRANCH.";
+    // The checkout's environment must not be moved to a branch that was meant to be launched.
+    if (flags.branch !== undefined) throw usageError("No environment is named.", fix);
+    name = await currentEnvironment(invocation, fix);
+  }
   // A name alone stands for the environment's own branch, whichever pipeline asks.
   const { branch, commit } = project === undefined && paths.length === 0 ? flags : branchAndCommit(terminal, flags);
   if (name === undefined && branch === undefined)

@@ -3,6 +3,7 @@ import { CHANNEL, jsonOf, type Channels, type Frame } from "@/lib/model/channels
 import { invalid, refuse } from "@/lib/model/error";
 import type { ErrorDocument } from "@/lib/model/error-document";
 import { HEARTBEAT_MILLISECONDS } from "@/lib/model/limits";
+import { readServerAddress } from "./address";
 import { fromDocument, fromResponse, notOffshoot, unreachable } from "./errors";
 import { IdempotencyKeys } from "./idempotency";
 
@@ -29,11 +30,9 @@ export interface Call {
   signal?: AbortSignal;
 }
 
-/** People paste the address with a trailing slash, with /api/v1, or as the sign-in link. */
 function readAddress(baseUrl: string): string {
-  if (baseUrl === "") return "";
-  const url = /^\s*https?:\/\//i.test(baseUrl) && URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
-  if (url) return url.origin + url.pathname.replace(/(\/api\/v1)?\/*$/, "");
+  const address = baseUrl && readServerAddress(baseUrl);
+  if (address !== undefined) return address;
   throw invalid(
     "bad-server",
     `${JSON.stringify(baseUrl.split("?")[0])} is not a server's address.`,

@@ -1,4 +1,5 @@
 import type { Environment, EnvironmentState, Status, TimelineEntry, Workload } from "@/lib/model/environment";
+import { JobRun } from "@/lib/model/job-run";
 import type { Operation } from "@/lib/model/operation";
 import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
@@ -71,6 +72,7 @@ const redo: Partial<Record<Operation["type"], string>> = {
   sleep: "Put it to sleep",
   wake: "Wake it",
   test: "Run the tests",
+  run: "Run it",
 };
 
 export function interruptionOf({ type, actor }: Operation): Problem {
@@ -164,6 +166,7 @@ export function stateOf(observed: Observation): EnvironmentState {
     sleep: asleep && { since: asleep.since, cause: asleep.cause, by: asleep.by },
     ...branchFacts(head),
     ...testFacts(head, operations[0]),
+    jobRun: head.jobRun && JobRun.parse(head.jobRun),
     problems,
     warnings: [
       ...(stopped ? [stopped] : []),
@@ -219,6 +222,6 @@ export function removedState(last: EnvironmentState): EnvironmentState {
 }
 
 export function rowOf(state: EnvironmentState): Environment {
-  const { problems, warnings, workloads, checks, testRun, pods, timeline, operations, ...row } = state;
+  const { problems, warnings, workloads, checks, testRun, jobRun, pods, timeline, operations, ...row } = state;
   return row;
 }

@@ -22,6 +22,7 @@ const permissions = {
   bulk: { own: "developer", any: "developer", words: "act on several environments" },
   restart: { own: "developer", any: "developer", words: "restart" },
   test: { own: "developer", any: "developer", words: "run tests" },
+  run: { own: "developer", any: "developer", words: "run a Job" },
   wake: { own: "developer", any: "developer", words: "wake an environment" },
   keep: { own: "developer", any: "developer", words: "extend or hold an environment" },
   share: { own: "developer", any: "developer", words: "share an environment" },

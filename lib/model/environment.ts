@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { ComponentState } from "./component";
 import { CheckStatus } from "./checks";
+import { EnvOverride } from "./env";
 import { MergeRequest, Pending } from "./forge";
 import { Hold, Pin } from "./hold";
+import { JobRun } from "./job-run";
 import { Operation } from "./operation";
 import { ObjectRef } from "./plan";
 import { Problem } from "./problem";
@@ -116,6 +118,7 @@ export const EnvironmentState = Environment.extend({
   checks: z.array(CheckStatus).optional(),
   /** The last run of its tests since it was deployed. */
   testRun: z.object({ results: z.array(TestResult), problems: z.array(Problem) }).optional(),
+  jobRun: JobRun.optional(),
   pods: z.array(PodSummary),
   /** Oldest first. */
   timeline: z.array(TimelineEntry),
@@ -138,6 +141,8 @@ export const EnvironmentDetail = EnvironmentState.extend({
   parameters: z.record(z.string(), z.string()),
   /** The names of the secret parameters that have a value. After a teardown, of those that a launch needs again. */
   secrets: z.array(z.string()).optional(),
+  /** The variables that are set over the manifests, if any are. Secret values are hidden. */
+  env: z.array(EnvOverride).optional(),
   /** The lifetime that each deploy starts again. */
   ttl: z.string().nullable().optional(),
   /** Of one that was torn down: its branch is gone too, so it cannot be launched again. Only a server says. */

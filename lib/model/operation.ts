@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Problem } from "./problem";
 
-export const StepName = z.enum(["fetch", "plan", "copy", "start", "apply", "prune", "follow", "test"]);
+export const StepName = z.enum(["fetch", "plan", "copy", "start", "apply", "prune", "follow", "test", "run"]);
 export type StepName = z.infer<typeof StepName>;
 
 export const Step = z.object({
@@ -13,7 +13,7 @@ export const Step = z.object({
 });
 export type Step = z.infer<typeof Step>;
 
-/** `applied` is the end of an operation that nobody followed. `superseded` means that a newer one started. Tests end as `passed`. */
+/** `applied` is the end of an operation that nobody followed. `superseded` means that a newer one started. Tests and runs end as `passed`. */
 export const Outcome = z.enum(["running", "applied", "ready", "failed", "superseded", "sleeping", "deleted", "passed"]);
 export type Outcome = z.infer<typeof Outcome>;
 
@@ -21,7 +21,7 @@ export const Operation = z.object({
   /** The environment's name, a dot and a random part, so that any server can find it. */
   id: z.string(),
   environment: z.string(),
-  type: z.enum(["deploy", "redeploy", "rollback", "reset", "clone", "sleep", "wake", "restart", "teardown", "test"]),
+  type: z.enum(["deploy", "redeploy", "rollback", "reset", "clone", "sleep", "wake", "restart", "teardown", "test", "run"]),
   actor: z.string(),
   reason: z.string().optional(),
   consents: z.array(z.string()),

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { Duration } from "./duration";
+import { EnvChange } from "./env";
 import { Status } from "./environment";
+import { JobRun, type RunRequest } from "./job-run";
 import { Operation } from "./operation";
 import { ObjectRef, Plan } from "./plan";
 import { ConditionalRequest } from "./preconditions";
@@ -106,6 +108,11 @@ export const DeployRequest = ConditionalRequest.extend({
   rollback: z.boolean().optional().describe("Without `revision`: the one before the current one, when its turn comes"),
   parameters: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
   secrets: Texts.optional().describe("Parameters whose values are never shown, wherever they are filled in"),
+  env: z
+    .array(EnvChange)
+    .max(100)
+    .optional()
+    .describe("Variables to set over the manifests from now on. With a `name` alone, the current revision is deployed"),
   labels: Texts.optional(),
   url: z.string().optional(),
   ttl: Duration.optional(),
@@ -150,6 +157,7 @@ export type Command =
   | { type: "teardown"; name: string; request?: TeardownRequest }
   | { type: "sleep"; name: string; request?: SleepRequest; cause?: SleepCause }
   | { type: "wake"; name: string; request?: SleepRequest; scheduled?: boolean }
+  | { type: "run"; name: string; request: RunRequest }
   | { type: "test"; name: string; request?: ConditionalRequest };
 
 /** `applied`: everything is written and pruned. `ready`: the rollout has ended, or all of a teardown is gone. */
@@ -165,5 +173,6 @@ export const Result = Plan.extend({
   operation: Operation,
   /** Of a test, and of a deploy whose project has `tests: true`. A test that fails makes the outcome `failed`. */
   tests: z.array(TestResult).optional(),
+  jobRun: JobRun.optional(),
 });
 export type Result = z.infer<typeof Result>;

@@ -23,9 +23,9 @@ export interface Route {
   summary: string;
   /**
    * `byRequest`: it depends on what is asked, and `lib/service/authorization.ts` must have a check of the route's name.
-   * `webhookSecret`: there is no caller, and the request proves itself.
+   * `webhookSecret` and `deviceCode`: there is no caller, and the request proves itself.
    */
-  permission: readonly [Permission, PermissionScope] | "byRequest" | "webhookSecret";
+  permission: readonly [Permission, PermissionScope] | "byRequest" | "webhookSecret" | "deviceCode";
   query?: ShapeName;
   body?: ShapeName;
   /** The method takes this one field of the query or body, in place of an object. */

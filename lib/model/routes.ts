@@ -90,6 +90,13 @@ export const methodRoutes = {
     permission: ["read", "environment"],
     response: { json: "Drift", description: "The drift" },
   },
+  env: {
+    method: "GET",
+    path: "/environments/{name}/env",
+    summary: "Each workload's variables, and those that are set over the manifests. A deploy's `env` sets them",
+    permission: ["read", "environment"],
+    response: { json: "EnvList", description: "The variables, with secrets hidden" },
+  },
   object: {
     method: "GET",
     path: "/environments/{name}/object",
@@ -332,6 +339,30 @@ export const methodRoutes = {
     response: { json: "BulkAction", description: "The action" },
   },
 
+  logins: {
+    method: "GET",
+    path: "/logins",
+    summary: "The caller's command-line logins. An admin of every project gets everybody's",
+    permission: ["read", "anyProject"],
+    response: { json: "LoginList", description: "Newest first, without their tokens" },
+  },
+  approveLogin: {
+    method: "POST",
+    path: "/logins",
+    summary: "Let the command line that shows this code act as the caller. It takes a browser's session",
+    permission: ["read", "anyProject"],
+    body: "LoginApproval",
+    argument: "code",
+    response: { json: "Login", description: "The command line has two minutes to fetch its token" },
+  },
+  revokeLogin: {
+    method: "DELETE",
+    path: "/logins/{id}",
+    summary: "Revoke a login, and end the streams that it has open",
+    permission: ["read", "anyProject"],
+    response: { description: "Its token no longer works" },
+  },
+
   tokens: {
     method: "GET",
     path: "/tokens",
@@ -408,6 +439,13 @@ export const operationRoutes = {
     permission: ["wake", "environment"],
     body: "SleepRequest",
   },
+  run: {
+    method: "POST",
+    path: "/environments/{name}/run",
+    summary: "Run a Job or a CronJob of the current revision once. Its log is among the events",
+    permission: ["run", "environment"],
+    body: "RunRequest",
+  },
   test: {
     method: "POST",
     path: "/environments/{name}/test",
@@ -434,6 +472,14 @@ export const httpRoutes = {
     permission: ["read", "anyProject"],
     response: { json: "OpenApiDocument", description: "OpenAPI 3.1" },
   },
+  claimLogin: {
+    method: "POST",
+    path: "/login-tokens",
+    summary: "Fetch the token of a login whose code has been confirmed. It needs no sign-in",
+    permission: "deviceCode",
+    body: "LoginClaim",
+    response: { json: "LoginAnswer", description: "Without `login`, ask again in a second or two" },
+  },
   webhook: {
     method: "POST",
     path: "/webhooks/{project}",
@@ -441,7 +487,10 @@ export const httpRoutes = {
     permission: "webhookSecret",
     response: { json: "Receipt", description: "It is genuine. The inbox says what comes of it" },
   },
-} as const satisfies Record<string, Route & { permission: readonly ["read", "anyProject"] | "webhookSecret" }>;
+} as const satisfies Record<
+  string,
+  Route & { permission: readonly ["read", "anyProject"] | "webhookSecret" | "deviceCode" }
+>;
 
 /** The route table, by OpenAPI's `operationId`. */
 export const routes: Record<string, Route> = { ...methodRoutes, ...operationRoutes, ...httpRoutes };

@@ -14,6 +14,10 @@ export interface Actor {
   rights?: Rights;
   /** It is an API token. */
   machine?: boolean;
+  /** It is a person in a browser. A login that they confirm gets this session. */
+  session?: { realm: string; until: number; content: Record<string, unknown> };
+  /** The id of the command-line login that it came with. */
+  login?: string;
   /** A server acts by itself, on a delivery or a timer. */
   unattended?: boolean;
   /** Sent with this request. Requests of one actor that are alike and have the same key count as one. */
@@ -34,7 +38,7 @@ export function timestamp(clock: Clock): string {
 }
 
 /** A `queued` without a holder waits for its turn on a busy server. */
-export type Progress = Extract<RunEvent, { type: "queued" | "plan" | "step" | "rollout" }>;
+export type Progress = Extract<RunEvent, { type: "queued" | "plan" | "step" | "rollout" | "log" }>;
 
 export interface RunOptions {
   wait: Wait;

@@ -10,12 +10,17 @@ export function isCancellable(operation: Operation): boolean {
   return operation.type === "teardown" ? isWriting(operation) : operation.outcome === "running";
 }
 
-/** The newest operation that changes the environment. A test does not, and leaves its status alone. */
+/** A test, or a Job that is run again. It changes nothing that is deployed, and leaves the status alone. */
+export function isJobRun({ type }: Pick<Operation, "type">): boolean {
+  return type === "test" || type === "run";
+}
+
+/** The newest operation that changes the environment. */
 export function lastChangeOf({ operations }: { operations: Operation[] }): Operation | undefined {
-  return operations.find(({ type }) => type !== "test");
+  return operations.find((operation) => !isJobRun(operation));
 }
 
 /** Whether an operation that changes the environment has yet to finish its writes. */
 export function isChanging(operation: Operation): boolean {
-  return operation.type !== "test" && isWriting(operation);
+  return !isJobRun(operation) && isWriting(operation);
 }

@@ -1,6 +1,7 @@
 import { planClone } from "@/lib/operations/clone/clone";
 import type { Context } from "@/lib/operations/context";
 import { beginDeploy } from "@/lib/operations/deploy/deploy";
+import { beginRun } from "@/lib/operations/jobs/run";
 import { permitCommand } from "@/lib/operations/permit";
 import { beginSleep } from "@/lib/operations/sleep/sleep";
 import { beginWake } from "@/lib/operations/sleep/wake";
@@ -14,6 +15,7 @@ import type { Started } from "./runner/started";
 
 function askedGuard(command: Command): Guard | undefined {
   if (command.type === "sleep" || command.type === "wake" || command.type === "test") return undefined;
+  if (command.type === "run") return undefined;
   if (command.type === "teardown") return command.request?.unlessHeld ? {} : undefined;
   return command.request?.options?.unlessHeld ? { push: true } : undefined;
 }
@@ -36,6 +38,8 @@ export async function begin(caller: Context, command: Command): Promise<Started>
       return beginSleep(context, command.name, command.request, command.cause);
     case "wake":
       return beginWake(context, command.name, command.request, command.scheduled);
+    case "run":
+      return beginRun(context, command.name, command.request);
     case "test":
       return beginTest(context, command.name);
     case "teardown":

@@ -1,5 +1,6 @@
 import type { Context } from "@/lib/operations/context";
 import { planResumedDeploy } from "@/lib/operations/deploy/resume";
+import { planResumedRun } from "@/lib/operations/jobs/run";
 import { cancellationOf } from "@/lib/operations/runner/cancel";
 import type { Planned } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
@@ -30,6 +31,7 @@ function planAgain(
   if (operation.type === "teardown") return planTeardownOperation(locked, journal, record.name, {}, true);
   if (operation.type === "wake") return planWake(journal, record, { scheduled: true });
   if (operation.type === "test") return planTest(locked, journal, record, true);
+  if (operation.type === "run") return planResumedRun(locked, journal, record, operation);
   const { hold } = record;
   const held = hold && hold.since > operation.startedAt && describeHold({ hold }, locked.clock.now());
   if (held) throw leftUnfinished(operation, `it has since been ${held}`);

@@ -28,9 +28,13 @@ export function bringsManifests(request: DeployRequest): boolean {
   return request.files !== undefined || Boolean(request.paths?.length);
 }
 
+function setsOnlyEnv({ env = [], branch, commit, commits, components }: DeployRequest): boolean {
+  return env.length > 0 && (branch ?? commit ?? commits ?? components) === undefined;
+}
+
 /** Whether a request takes its manifests from a stored revision. */
 export function takesRevision(request: DeployRequest, record: EnvironmentRecord): boolean {
-  const repeats = (record.uploaded || request.options?.reset === true) && !request.project;
+  const repeats = (record.uploaded || request.options?.reset === true || setsOnlyEnv(request)) && !request.project;
   return !bringsManifests(request) && (request.revision !== undefined || repeats);
 }
 

@@ -9,6 +9,7 @@ import { HIDDEN, type Change } from "@/lib/model/plan";
 import { diffObjects } from "@/lib/stack/fields/diff";
 import { reasonToWaitForTeardown } from "@/lib/stack/plan/guards";
 import { toYaml } from "@/lib/stack/plan/present";
+import { withEnvOverrides } from "@/lib/stack/prepare/env";
 import { Redactor } from "@/lib/stack/redactor";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
@@ -61,7 +62,8 @@ function objectsOf({ record, revision }: Side, other: Side): Map<string, KubeObj
   const own = new RegExp(`(?<=^|[-.])${record.name}(?=$|[-.])`);
   const namesakes = new Set(other.revision.manifests.map(({ object }) => labelOf(object)));
   const objects = new Map<string, KubeObject>();
-  for (const { object } of revision.manifests) {
+  for (const manifest of revision.manifests) {
+    const object = withEnvOverrides(manifest.object, record.name, revision.env);
     const ref = { ...refOf(object), ...(object.metadata.namespace === record.namespace && { namespace: "*" }) };
     objects.set(keyOf(namesakes.has(labelOf(object)) ? ref : { ...ref, name: ref.name.replace(own, "*") }), object);
   }

@@ -8,6 +8,7 @@ import { Redactor } from "@/lib/stack/redactor";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
 import { settledState } from "@/lib/operations/indexed";
+import { shownOverrides } from "./env";
 
 type Extras = Omit<EnvironmentDetail, keyof EnvironmentState>;
 
@@ -47,6 +48,7 @@ async function extrasOf(context: Context, record: EnvironmentRecord): Promise<Ex
     ...basics,
     parameters: shown(revision.parameters),
     secrets: [...new Set(secretNamesOf(revision))].filter((name) => revision.parameters[name]),
+    env: shownOverrides(revision, redactor),
     links: Object.fromEntries(links.filter(([, address]) => isLink(address))),
     notes: project?.notes ? fillText(project.notes, variables) : null,
   };

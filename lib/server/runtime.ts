@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Caller } from "@/lib/access/credentials";
 import type { Session } from "@/lib/access/person";
 import type { Endpoints } from "@/lib/access/provider";
+import type { LoginAnswer, LoginClaim } from "@/lib/model/login";
 import type { Offshoot } from "@/lib/model/service";
 
 /** The listener tells a handler the caller's address in this header. */
@@ -38,6 +39,7 @@ export interface Authentication {
   bySession(content: unknown): Promise<Caller | undefined>;
   /** Counts a sign-in that failed, and throws when its address has had too many. */
   failed(address: string, attempt: string): void;
+  claimLogin(claim: LoginClaim): Promise<LoginAnswer>;
   /** Ends a session on every server, also for whoever has a copy of its cookie. */
   signOut(content: unknown): Promise<void>;
 }

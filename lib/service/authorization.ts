@@ -78,11 +78,11 @@ const requestChecks: RequestChecks = {
   createToken({ actor }, { projects }) {
     if (!projects) requirePermission(actor, "tokens", EVERYWHERE);
     for (const project of projects ?? []) requireInProject(actor, "tokens", project);
-    if (!actor.machine) return;
+    if (!actor.machine && !actor.login) return;
     throw new OffshootError({
       class: "forbidden",
       code: "token-from-token",
-      message: "An API token cannot make another, which would outlive its own expiry or revocation.",
+      message: `${actor.login ? "A login cannot make an API token" : "An API token cannot make another"}, which would outlive its own expiry or revocation.`,
       fix: "Make it in the dashboard's Settings, with OFFSHOOT_ADMIN_TOKEN, or straight on the cluster.",
     });
   },

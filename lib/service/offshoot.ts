@@ -8,6 +8,7 @@ import { authorizeCommand, authorizeMethod } from "./authorization";
 import { cleanupMethods } from "./methods/cleanup";
 import { environmentMethods } from "./methods/environments";
 import { expiryMethods } from "./methods/expiry";
+import { loginMethods } from "./methods/logins";
 import type { Methods } from "./methods/methods";
 import { projectMethods } from "./methods/projects";
 import { tokenMethods } from "./methods/tokens";
@@ -18,6 +19,7 @@ const methods: Methods = {
   ...expiryMethods,
   ...cleanupMethods,
   ...tokenMethods,
+  ...loginMethods,
 };
 
 /** Authorises a call, and then makes it. The types of `Methods` and `RouteMethods` come from the same row. */

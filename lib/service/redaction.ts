@@ -27,6 +27,7 @@ export function redactState<State extends EnvironmentState>(actor: Actor, state:
       results: state.testRun.results.map((result) => ({ ...result, log: [] })),
       problems: state.testRun.problems.map(withoutEvidence),
     },
+    jobRun: state.jobRun && { ...state.jobRun, log: [] },
     operations: state.operations.map((operation) => redactOperation(actor, state, operation)),
   };
 }

@@ -5,6 +5,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { ComponentCommits } from "@/lib/model/component";
 import { Hold, Pin } from "@/lib/model/hold";
+import { JobRun } from "@/lib/model/job-run";
 import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
 import { DeployOptions } from "@/lib/model/request";
@@ -126,6 +127,8 @@ export const RecordHead = z.object({
     checks: RolloutChecks.optional(),
   }),
   tests: TestsRecord.optional(),
+  /** `job` is the name of the Job that is made for it, and `uid` is set once that has been. */
+  jobRun: JobRun.extend({ job: z.string(), uid: z.string().optional(), timeoutMs: z.number() }).optional(),
   /** Why the last apply or prune failed, or what holds a teardown. The live objects cannot tell this. */
   failure: z.array(Problem),
   /** How each stored revision's deploy ended, by revision number. */

@@ -9,6 +9,7 @@ import { Generation } from "@/lib/manifests/manifest";
 import { foundInSecrets } from "@/lib/manifests/variable-use";
 import { CommitRange } from "@/lib/model/commits";
 import { ComponentCommits } from "@/lib/model/component";
+import { EnvOverride } from "@/lib/model/env";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues, ManifestFile } from "@/lib/model/request";
 import { GateRules } from "@/lib/stack/gate/rules";
@@ -73,6 +74,8 @@ export const Revision = z.object({
     policies: z.record(z.string(), z.unknown()).optional(),
   }),
   gate: GateRules.optional(),
+  /** The variables that are set over the manifests, which do not have them. */
+  env: z.array(EnvOverride).optional(),
   /** In their final namespaces and with their final images, but without Offshoot's labels and stamps. */
   manifests: z.array(StoredManifest),
   /** What they were rendered from, unless a commit has that. A clone renders them again under its own name. */

@@ -5,7 +5,7 @@ import type { Revision } from "./revision";
 
 type Names = Pick<Revision, "secretParameters" | "parametersInSecrets">;
 type Inputs = Names &
-  Pick<Revision, "parameters" | "variables" | "exposed"> & { manifests: readonly { object: KubeObject }[] };
+  Pick<Revision, "parameters" | "variables" | "exposed" | "env"> & { manifests: readonly { object: KubeObject }[] };
 
 /** A short word or number is in many a message by chance. */
 const ordinary = /^(.{0,3}|[A-Za-z][a-z]{0,6}|\d{1,5})$/s;
@@ -40,17 +40,27 @@ function publicTextOf({ variables, manifests }: Inputs): string {
   return [...texts].join("\n");
 }
 
+/** A log is read line by line, so a key of several lines would not be found in it. */
+function linesOf(value: string): string[] {
+  return value.split(/\r?\n/).flatMap((line) => (line.trim().length >= 16 ? line.trim() : []));
+}
+
 /**
  * The values to hide wherever they show. A Secret also holds such things as the user "postgres" or the database "shop".
  * Hiding those in every name, image and link would protect nothing, so they count as words.
  */
 export function secretValuesOf(inputs: Inputs): SecretValue[] {
-  const { parameters, secretParameters, parametersInSecrets = [], exposed = [] } = inputs;
+  const { parameters, secretParameters, parametersInSecrets = [], exposed = [], env = [] } = inputs;
   const valuesOf = (names: string[]): string[] => names.flatMap((name) => parameters[name] || []);
   const filledIn = valuesOf(parametersInSecrets);
   const found = [...filledIn, ...exposed];
   const known = found.length > 0 ? publicTextOf(inputs) : "";
   const isWord = (value: string): boolean =>
     (filledIn.includes(value) && ordinary.test(value)) || known.includes(value);
-  return [...valuesOf(secretParameters), ...found.map((value) => (isWord(value) ? { word: value } : value))];
+  const overriding = env.flatMap(({ secret, value }) => (secret ? [value, value.trim(), ...linesOf(value)] : []));
+  return [
+    ...valuesOf(secretParameters),
+    ...overriding,
+    ...found.map((value) => (isWord(value) ? { word: value } : value)),
+  ];
 }

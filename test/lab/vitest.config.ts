@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
+import "../support/no-login.mjs";
 
 const root = join(import.meta.dirname, "../..");
 

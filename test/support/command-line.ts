@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { Invocation } from "@/lib/cli/invocation";
+import { withOmittedName } from "@/lib/cli/omitted-name";
 import { buildProgram } from "@/lib/cli/program";
 
 const invocation = new Invocation([]);
@@ -18,5 +19,7 @@ export function parseOnly(line: string): void {
   const words = line.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? [];
   const end = words.findIndex((word) => /^[|>#]/.test(word));
   const args = words.slice(1, end < 0 ? undefined : end).map((word) => word.replace(/(["'])(.*?)\1/g, "$2"));
-  commandTree().get("offshoot")!.parse(args, { from: "user" });
+  commandTree()
+    .get("offshoot")!
+    .parse(withOmittedName(buildProgram(invocation), args), { from: "user" });
 }

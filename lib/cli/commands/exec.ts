@@ -76,7 +76,7 @@ async function run(
 }
 
 export function addExec(program: Command, invocation: Invocation): void {
-  const command = environmentCommand(program, "exec")
+  const command = environmentCommand(program, "exec", ({ length }, _flags, passedOn) => length - passedOn < 2)
     .description("Run a command in a container, or open a shell there")
     .argument("<workload>", "such as web, deployment/web or a pod's name", filled)
     .argument("[command...]", "after --, the program and its arguments (a shell)")

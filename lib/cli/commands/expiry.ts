@@ -16,12 +16,12 @@ export function addExtend(program: Command, invocation: Invocation): void {
     .command("extend")
     .summary("Put an environment's expiry off")
     .description("Put an environment's expiry off. Without a duration, its whole lifetime starts again.")
-    .argument("[name]", "the environment", filled)
+    .argument("[name]", "the environment (the current Git branch's)", filled)
     .argument("[duration]", "the same as --by", duration)
     .option("--by <duration>", "add this to the time that is left", duration)
     .action(async (named: string | undefined, given: string | undefined, flags: SelectionFlags & { by?: string }) => {
       if (isSelection(flags, named)) return actOnSelection(invocation, { type: "extend", by: flags.by }, flags);
-      const name = requireName(named, flags);
+      const name = await requireName(invocation, named, flags);
       const offshoot = await invocation.connect();
       invocation.terminal.answer(await offshoot.extend(name, { by: flags.by ?? given }), printLifetime);
     });

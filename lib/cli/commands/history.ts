@@ -11,6 +11,7 @@ import {
   type RunFlags,
 } from "@/lib/cli/flags";
 import { type Invocation, usageError } from "@/lib/cli/invocation";
+import { allowOmittedName } from "@/lib/cli/omitted-name";
 import { confirmed, deploy, preview, type Deploy } from "@/lib/cli/operation";
 import { printDrift, printHistory } from "@/lib/cli/print/history";
 import { printComparison } from "@/lib/cli/print/plan";
@@ -77,7 +78,7 @@ export function addCompare(program: Command, invocation: Invocation): void {
     .command("compare")
     .summary("Compare two revisions or two environments")
     .description("Compare two revisions or two environments. One name alone shows what its last revision changed.")
-    .argument("<from>", "NAME for its current revision, or NAME@3", filled)
+    .argument("[from]", "NAME for its current revision, or NAME@3 (the current Git branch's)", filled)
     .argument("[to]", "the same (the current revision of the first)", filled)
     .option("-v, --verbose", "show everything: unchanged objects, the whole of new ones, and long lists and diffs")
     .action(async (first: string, second: string | undefined, flags: { verbose?: boolean }) => {
@@ -87,7 +88,7 @@ export function addCompare(program: Command, invocation: Invocation): void {
       const comparison = await offshoot.compare({ from, to: second ?? name });
       invocation.terminal.answer(comparison, (shown, style) => printComparison(shown, style, flags));
     });
-  examples(command, "offshoot compare review-1@2 review-1@5", "offshoot compare review-1 review-2");
+  examples(allowOmittedName(command), "offshoot compare review-1@2 review-1@5", "offshoot compare review-1 review-2");
 }
 
 export function addDrift(program: Command, invocation: Invocation): void {

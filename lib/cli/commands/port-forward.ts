@@ -3,6 +3,7 @@ import type { JsonOutputs } from "@/lib/cli/documents";
 import { environmentCommand, examples, filled } from "@/lib/cli/flags";
 import { Forwarding, listenLocally } from "@/lib/cli/forwarding";
 import { exitCodes, type Invocation } from "@/lib/cli/invocation";
+import type { LacksName } from "@/lib/cli/omitted-name";
 import type { Channels } from "@/lib/model/channels";
 
 const REPEAT_MS = 5000;
@@ -48,8 +49,11 @@ async function forward(invocation: Invocation, environment: string, target: stri
   invocation.exitCode = exitCodes.interrupted;
 }
 
+/** No environment has a slash in its name, and no target is a port. */
+const lacksName: LacksName = ([first = "", second = ":"]) => first.includes("/") || /^\d+$|:/.test(second);
+
 export function addPortForward(program: Command, invocation: Invocation): void {
-  const command = environmentCommand(program, "port-forward")
+  const command = environmentCommand(program, "port-forward", lacksName)
     .description("Reach a Service's or a pod's port from this machine")
     .argument("<target>", "such as service/web, deployment/web or a pod's name", filled)
     .argument("<ports...>", "LOCAL:REMOTE, one port for both, or :REMOTE for a free local one", collectPair)

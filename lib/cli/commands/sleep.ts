@@ -32,13 +32,13 @@ function conclusion(type: "sleep" | "wake", result: Result, style: Style): strin
 function switching(program: Command, invocation: Invocation, type: "sleep" | "wake"): Command {
   return program
     .command(type)
-    .argument(type === "sleep" ? "[name]" : "<name>", "the environment", filled)
+    .argument("[name]", "the environment (the current Git branch's)", filled)
     .option("--reason <text>", "why, for its history", filled)
     .action(async (given: string | undefined, flags: Flags) => {
       const { reason, wait = true } = flags;
       if (reason && reason.length > 200) throw usageError("The reason is too long.", "Use up to 200 characters.");
       if (isSelection(flags, given)) return actOnSelection(invocation, { type: "sleep", reason }, flags);
-      const name = requireName(given, flags);
+      const name = await requireName(invocation, given, flags);
       const offshoot = await invocation.connect();
       const result = await runAndPrint(invocation, offshoot, { type, name, request: { reason } }, { wait });
       invocation.terminal.answer(result, (shown, style) =>

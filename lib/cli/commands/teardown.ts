@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import pLimit from "p-limit";
+import { currentEnvironment } from "@/lib/cli/current-environment";
 import { environmentOfBranch } from "@/lib/cli/names";
 import { actOnSelection, addSelectionFlags, isSelection, type SelectionFlags } from "@/lib/cli/bulk";
 import type { JsonOutputs } from "@/lib/cli/documents";
@@ -107,6 +108,9 @@ async function tearDown(invocation: Invocation, offshoot: Offshoot, names: strin
   return tearDownSeveral(invocation, offshoot, plans, flags);
 }
 
+const HOW_TO_NAME =
+  "Give NAME, or --project PROJECT --branch BRANCH, or select with --selector, --older-than or --stale.";
+
 /** The branch that stands in for a name, if one does. */
 function branchTarget(
   { terminal }: Invocation,
@@ -114,7 +118,7 @@ function branchTarget(
   flags: Flags,
 ): { project: string; branch: string } | undefined {
   const { project } = flags;
-  const fix = "Give NAME, or --project PROJECT --branch BRANCH, or select with --selector, --older-than or --stale.";
+  const fix = HOW_TO_NAME;
   if (names.length > 0 && (project ?? flags.branch) !== undefined)
     throw usageError("Both a name and a branch are given.", fix);
   if (names.length > 0) return undefined;
@@ -137,7 +141,7 @@ export function addTeardown(program: Command, invocation: Invocation): void {
   const command = program
     .command("teardown")
     .description("Delete environments, and wait until they are gone")
-    .argument("[name...]", "the environments", collectFilled)
+    .argument("[name...]", "the environments (the current Git branch's)", collectFilled)
     .option(
       "-p, --project <project>",
       "instead of a name: the environment of this project's branch; or narrows a selection",
@@ -161,6 +165,8 @@ export function addTeardown(program: Command, invocation: Invocation): void {
       if (selects && flags.ignoreHold)
         throw usageError("A selection always leaves held environments alone.", "Give the name with --ignore-hold.");
       if (selects) return actOnSelection(invocation, { type: "teardown", reason, timeout }, flags);
+      if (names.length === 0 && (flags.project ?? flags.branch) === undefined)
+        names.push(await currentEnvironment(invocation, HOW_TO_NAME));
       const target = branchTarget(invocation, names, flags);
       if (!flags.yes && !flags.dryRun && !invocation.terminal.interactive)
         throw usageError(

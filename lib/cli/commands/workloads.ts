@@ -3,38 +3,24 @@ import type { JsonOutputs } from "@/lib/cli/documents";
 import { environmentCommand, examples, filled, wholeNumber } from "@/lib/cli/flags";
 import { exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import { printLogLine } from "@/lib/cli/print/log";
-import { OffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/names";
-import { parseObjectName } from "@/lib/model/object-name";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Offshoot } from "@/lib/model/service";
 import type { LogLine, LogQuery } from "@/lib/model/stream";
-import { enumerate } from "@/lib/model/text";
+import { chooseWorkload, hasWorkloadKind } from "@/lib/model/workload-name";
 
-/** Takes `web`, `Deployment/web`, or what kubectl would take, such as `deploy/web`. */
 async function findWorkload(offshoot: Offshoot, environment: string, text: string): Promise<ObjectRef> {
   const { workloads, objects } = await offshoot.status(environment);
   const running = workloads.filter(({ kind }) => kind !== "PersistentVolumeClaim");
   const all = [...running, ...objects.filter(({ kind }) => kind === "CronJob")];
-  const { kind, name } = parseObjectName(text);
-  const [match, other] = all.filter((ref) => ref.name === name && (!kind || ref.kind.toLowerCase() === kind));
-  if (match && !other)
-    return { apiVersion: match.apiVersion, kind: match.kind, namespace: match.namespace, name: match.name };
-  throw new OffshootError({
-    class: other ? "invalid" : "not-found",
-    code: "unknown-workload",
-    message: `${environment} has ${other ? "more than one" : "no"} workload named "${text}".`,
-    fix:
-      all.length > 0
-        ? `Name one of ${enumerate(all.map(objectLabel), 20)}.`
-        : "It has no workloads. Deploy some first.",
-  });
+  const { apiVersion, kind, namespace, name } = chooseWorkload(environment, all, text);
+  return { apiVersion, kind, namespace, name };
 }
 
 type LogFlags = Omit<LogQuery, "workload"> & { timestamps?: boolean; prefix: boolean };
 
 export function addLogs(program: Command, invocation: Invocation): void {
-  const command = environmentCommand(program, "logs")
+  const command = environmentCommand(program, "logs", ([first]) => first === undefined || hasWorkloadKind(first))
     .description("Print the logs of an environment's pods")
     .argument("[workload]", "only this workload, such as web or Deployment/web", filled)
     .option("--pod <pod>", "only this pod", filled)

@@ -7,6 +7,7 @@ import { accessWords, objectLabel } from "@/lib/model/names";
 import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
 import { printComponents } from "./components";
+import { printOverrides } from "./env";
 import { lifetimeFacts } from "./expiry";
 import { isBehind, pairs, statusLabel } from "./list";
 import { printProblems, printWarnings } from "./problem";
@@ -124,6 +125,7 @@ export function printStatus(detail: EnvironmentDetail, style: Style, verbose: bo
     printProblems([...detail.problems, ...(detail.testRun?.problems ?? [])], style),
     printWarnings(detail.warnings, style),
     printSection("Components", printComponents(allComponents(detail), style), style),
+    printSection("Variables", printOverrides(detail.env, style), style),
     printSection("Notes", detail.notes ? wrap(detail.notes.trim(), style, 2) : [], style),
     printSection("Workloads", fittedTable(workloads, style, { margin, dispensable: [1] }), style),
     printSection("Checks", detail.checks?.map((check) => checkLine(check, style)) ?? [], style),

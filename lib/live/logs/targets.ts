@@ -23,7 +23,7 @@ export interface LogTarget {
   waiting: string;
 }
 
-function targetsOfPod(pod: KubeObject): LogTarget[] {
+export function targetsOfPod(pod: KubeObject): LogTarget[] {
   const statuses = ["initContainerStatuses", "containerStatuses"].flatMap((list) => itemsAt(pod, ["status", list]));
   return containersOf(pod).map(({ name: container }) => {
     const status = statuses.find(({ name }) => name === container);

@@ -14,7 +14,7 @@ import { toStored } from "./stored-manifest";
 const BESIDE_FAILURE_MS = 30_000;
 
 function asHookProblem({ ref, phases = [] }: Decision, cause: Problem): Problem {
-  if (cause.object !== objectLabel(ref)) return cause;
+  if (cause.object !== objectLabel(ref) || phases.length === 0) return cause;
   // To a test, an exit with an error is a result, and no crash.
   const isTest = phases.includes("sync-test");
   if (isTest && (cause.code === "crash" || cause.code === "job-failed")) {

@@ -26,6 +26,7 @@ type Inputs =
   | "images"
   | "helm"
   | "files"
+  | "env"
   | "rollbackOf";
 
 /** A deploy's manifests, and all that went into them. */

@@ -20,6 +20,7 @@ import type { Revision } from "@/lib/store/revision";
 import { consentFor } from "./consent";
 import { followingOf } from "./branch";
 import type { Draft } from "./draft";
+import { describeEnvChanges } from "./env";
 import { routesMeanwhile } from "./gate";
 import { toStored } from "./stored-manifest";
 
@@ -59,6 +60,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     namespaceMetadata,
     gate: draft.gate,
     helm: rendered.helm,
+    env: rendered.env,
     patches: patchesOf(draft),
     manifests: desired.map(({ manifest }) => toStored(manifest)),
     files: rendered.files,
@@ -75,6 +77,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
       of.variables.URL,
       of.url,
       of.awaited,
+      of.env,
       of.components?.map(componentKey),
       of.source?.origin === "override" && of.source.branch,
       Object.keys(of.images).length > 0 ? [of.images, of.commit] : [],
@@ -139,8 +142,9 @@ export function intentOf(
   const revision = nextRevision(draft, actor.name, now);
   const number = revision?.revision ?? draft.target.record?.revision ?? 0;
   const consents = consentsOf(draft);
+  const reason = (request.env && describeEnvChanges(draft.target, draft.rendered).join(" ").slice(0, 200)) || undefined;
   return {
-    details: { type: operationType(request, draft), consents: consents.slice(0, 50), revision: number },
+    details: { type: operationType(request, draft), consents: consents.slice(0, 50), revision: number, reason },
     store: (locked, operation) =>
       writeIntent(locked, request, draft, { operation, now, revision, number, consents, amend }),
   };

@@ -1,4 +1,5 @@
 import { labelOf } from "@/lib/kube/object";
+import type { Manifest } from "@/lib/manifests/manifest";
 import { allComponents, componentKey } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
 import { cloneFindings } from "@/lib/operations/clone/rules";
@@ -30,6 +31,7 @@ import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
 import type { Draft, Rendered } from "./draft";
+import { describeEnvChanges, withEnv } from "./env";
 import { gateRulesOf } from "./gate";
 import { planHooks, planTestHooks } from "./hooks";
 import { combinedCommit, commitOfImage } from "./image-components";
@@ -64,6 +66,7 @@ function publicPlan(
   const steps = [...decisions, ...removals];
   const shown = present(steps, { stack, redactor, isGiven });
   if (record?.intent === "sleeping") shown.summary.push(`Wakes ${stack.name}, which is asleep.`);
+  shown.summary.unshift(...describeEnvChanges(target, rendered));
   const { awaited = [] } = images;
   shown.summary.unshift(...describeAwaited(awaited, images.digests).map((sentence) => redactor.text(sentence)));
   // Only which copies there are counts, since rotation and other environments change them at any time.
@@ -74,6 +77,7 @@ function publicPlan(
     ...wantedCopies(target).map(copySource),
     ...awaited,
     ...allComponents(rendered).map(componentKey),
+    ...(rendered.env ? [JSON.stringify(rendered.env)] : []),
   ];
   return {
     environment: stack.name,
@@ -115,25 +119,24 @@ interface Resuming {
   arrived?: Record<string, string>;
 }
 
-/** For a draft that is part of a clone. `render` is for its first deploy. */
-interface PartOfClone {
-  render?(target: Target): Promise<Rendered>;
+interface Drafting {
+  /** It is never carried out. */
+  looksOnly?: boolean;
+  /** Only the test hooks are carried out. */
+  tests?: boolean;
+  /** Only one Job is carried out. These are planned beside the revision's objects for that. */
+  runs?: Manifest[];
+  resumes?: Resuming;
+  /** It is part of a clone. `render` is for its first deploy. */
+  clone?: { render?(target: Target): Promise<Rendered> };
 }
 
-/**
- * Fetch, render, prepare and plan. It writes nothing but what the plan lists as `created`. A draft that
- * `looksOnly` is never carried out, and of one with `tests` only the test hooks are.
- */
+/** Fetch, render, prepare and plan. It writes nothing but what the plan lists as `created`. */
 export async function draftDeploy(
   context: Context,
   asked: DeployRequest,
   journal: Pick<Journal, "note">,
-  {
-    looksOnly = false,
-    tests = false,
-    resumes,
-    clone,
-  }: { looksOnly?: boolean; tests?: boolean; resumes?: Resuming; clone?: PartOfClone } = {},
+  { looksOnly = false, tests = false, runs, resumes, clone }: Drafting = {},
 ): Promise<Draft> {
   const { cluster } = context;
   const request = await withRollbackTarget(context, asked);
@@ -143,11 +146,12 @@ export async function draftDeploy(
   const prefetched = prefetchLive(context, target);
 
   journal.note("fetch", "running", "Fetching");
-  const rendered = await (clone?.render?.(target) ?? renderTarget(context, request, target));
+  const rendered = withEnv(await (clone?.render?.(target) ?? renderTarget(context, request, target)), request, target);
   if (resumes && record?.operations[0]?.type === "rollback") rendered.rollbackOf = rendered.stored?.rollbackOf;
   if (tests) rendered.manifests.push(...(rendered.tests ?? []));
+  if (runs) rendered.manifests.push(...runs);
   journal.note("fetch", "done", describeSource(rendered));
-  const commits = looksOnly || resumes || clone ? undefined : commitRangesOf(context, target, rendered);
+  const commits = looksOnly || runs || resumes || clone ? undefined : commitRangesOf(context, target, rendered);
 
   journal.note("plan", "running", "Planning");
   const live = prefetched();
@@ -166,7 +170,8 @@ export async function draftDeploy(
     allow,
     images: imagesOf(target, rendered),
     confinement: bounds.manifests,
-    gate: gateRulesOf(context, target, looksOnly || tests),
+    gate: gateRulesOf(context, target, looksOnly || tests || runs !== undefined),
+    env: rendered.env,
     running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
     movingTags: branchTags(target, rendered),
     resolveImages: imageResolver(context, occasion),
@@ -232,7 +237,7 @@ export async function draftDeploy(
       : await blockersAhead(context, planned, refused, { housed, confinement: bounds.manifests });
   const manifests = desired.map(({ manifest }) => manifest);
   const { checks, ...unaskable } =
-    complete && !looksOnly && !tests
+    complete && !looksOnly && !tests && !runs
       ? await planChecks(context, target, { address: addressOf(planned), manifests, confinement: bounds.manifests })
       : { checks: undefined };
   const findings = mergeFindings(

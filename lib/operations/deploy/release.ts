@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import { unless } from "@/lib/kube/errors";
-import { refOf } from "@/lib/kube/object";
+import { labelOf, refOf } from "@/lib/kube/object";
 import { keepGeneratedInStored } from "@/lib/manifests/generated/merge";
 import type { PreviousValues } from "@/lib/manifests/generated/counterparts";
 import type { ReleaseInput, ReleaseOutput } from "@/lib/manifests/helm/release";
@@ -10,6 +10,7 @@ import type { Manifest } from "@/lib/manifests/manifest";
 import type { DeployRequest } from "@/lib/model/request";
 import { isChanging } from "@/lib/model/writing";
 import { EnvironmentView } from "@/lib/stack/confine/view";
+import { withoutEnvOverrides } from "@/lib/stack/prepare/env";
 import type { Revision } from "@/lib/store/revision";
 import { confinementOf } from "./confinement";
 import { wantedCopies } from "./copies";
@@ -28,12 +29,16 @@ function pastOf(
   return {
     manifests: previous?.manifests.map(fromStored) ?? [],
     applied: !record || (record.failure.length === 0 && !record.operations.some(isChanging)),
-    live(object) {
+    async live(object) {
       const { namespace } = object.metadata;
-      return view.peek({
+      const live = await view.peek({
         ...refOf(object),
         namespace: namespace && allowed.includes(namespace) ? namespace : stack.namespace,
       });
+      if (!live || !previous?.env) return live;
+      // An override must not be taken for the value that the chart generated.
+      const written = previous.manifests.find((one) => labelOf(one.object) === labelOf(live))?.object;
+      return withoutEnvOverrides(live, written, previous.env);
     },
   };
 }

@@ -47,7 +47,7 @@ export function trackedFor(decision: Decision, applied: KubeObject | undefined, 
   return [{ ...ref, uid, generation, file, line, lines, parameters, finished, expires, replicas, promised, wait }];
 }
 
-function entered(
+export function entered(
   entry: InventoryEntry,
   decision: Decision | undefined,
   applied: KubeObject | undefined,

@@ -1,3 +1,4 @@
+import { isJobRun } from "@/lib/model/writing";
 import type { Context } from "@/lib/operations/context";
 import { problemsOf } from "@/lib/model/error";
 import type { Operation } from "@/lib/model/operation";
@@ -64,7 +65,7 @@ export class Accepted {
       operation = journal.advance(intent.operation, "failed", problems);
     }
     const failed = cancelled ?? operation.outcome === "failed";
-    const ended = operation.type === "test" || acted.outcome === "passed" ? "ready" : failed ? "failed" : acted.outcome;
+    const ended = isJobRun(operation) || acted.outcome === "passed" ? "ready" : failed ? "failed" : acted.outcome;
     const status = operation.type === "teardown" ? "deleting" : (ended ?? "deploying");
     const warnings = [...planned.plan.warnings, ...(acted.warnings ?? [])];
     return { ...planned.plan, ...intent, status, problems, warnings, operation };

@@ -31,7 +31,7 @@ export function cancellationOf({ cancellation, clone, operations: [operation] }:
     problem({
       code,
       message: `The ${type} by ${actor} ${how}.`,
-      fix: type === "test" ? "Run the tests again." : `What it had done stays. ${again}.`,
+      fix: type === "test" ? "Run the tests again." : `What it had done stays. ${type === "run" ? "Run it again" : again}.`,
     }),
   ];
   if (cancellation.preempted) {

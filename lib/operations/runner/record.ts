@@ -5,7 +5,7 @@ import { attemptOf } from "@/lib/live/status";
 import type { Operation, Outcome } from "@/lib/model/operation";
 import type { Problem } from "@/lib/model/problem";
 import { timestamp } from "@/lib/model/service";
-import { isWriting } from "@/lib/model/writing";
+import { isJobRun, isWriting } from "@/lib/model/writing";
 import type { EnvironmentRecord, RecordHead, Resumption } from "@/lib/store/record";
 import { withTestOutcome } from "@/lib/store/tests";
 import { checkRecord } from "./guard";
@@ -29,9 +29,9 @@ export function withOperation(record: EnvironmentRecord, operation: Operation): 
   return { ...record, operations, outcomes, resumption, tests, waitingFor: undefined };
 }
 
-/** A test that fails, or is cut off, leaves the environment as it was. */
-export function withFailure(record: EnvironmentRecord, { type }: Operation, failure: Problem[]): EnvironmentRecord {
-  return type === "test" ? record : { ...record, failure: fewProblems(failure) };
+/** A test or a run that fails, or is cut off, leaves the environment as it was. */
+export function withFailure(record: EnvironmentRecord, operation: Operation, failure: Problem[]): EnvironmentRecord {
+  return isJobRun(operation) ? record : { ...record, failure: fewProblems(failure) };
 }
 
 /** How an operation ends that is still open when the next one has the Lease. One that is still writing has died. */
@@ -65,6 +65,7 @@ export function withNewOperation(
     ...before,
     // A run that this one overtakes is not the one that its own intent has begun.
     tests: operation.type === "test" ? record.tests : before.tests,
+    jobRun: isJobRun(operation) ? record.jobRun : undefined,
     resumption: isResumable(context, operation) ? resumption : undefined,
     cancellation: undefined,
     operations: [operation, ...before.operations].slice(0, OPERATIONS_KEPT),

@@ -8,16 +8,13 @@ import { count } from "@/lib/model/text";
 import type { Context } from "@/lib/operations/context";
 import type { Draft } from "@/lib/operations/deploy/draft";
 import { hookingFor } from "@/lib/operations/deploy/hooks";
+import { LOG_ROOM, readTestLog } from "@/lib/operations/jobs/logs";
 import { outputRedactor } from "@/lib/operations/output";
 import type { Acted } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { HookRun, type Hooking } from "@/lib/stack/hooks/run";
 import type { Decision } from "@/lib/stack/plan/step";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import { readTestLog } from "./logs";
-
-/** Characters of log that one run keeps, for all of its tests together. They are in the record, which must stay small. */
-const LOG_ROOM = 24_000;
 
 export function pendingResults(hooks: Decision[]): TestResult[] {
   return hooks.flatMap(({ ref }) =>

@@ -1,4 +1,4 @@
-import { keyOf, labelOf } from "@/lib/kube/object";
+import { labelOf } from "@/lib/kube/object";
 import { isTestHook } from "@/lib/manifests/hooks";
 import { problemsOf, refuse, toOffshootError } from "@/lib/model/error";
 import { objectLabel } from "@/lib/model/names";
@@ -7,11 +7,11 @@ import type { Context } from "@/lib/operations/context";
 import { refuseUnlessClear } from "@/lib/operations/deploy/consent";
 import type { Draft } from "@/lib/operations/deploy/draft";
 import { draftDeploy } from "@/lib/operations/deploy/plan";
-import { settledState } from "@/lib/operations/indexed";
+import { requireStatus, withRunsEntered } from "@/lib/operations/jobs/admission";
 import { requireStanding } from "@/lib/operations/records";
 import { emptyPlan, type Planned } from "@/lib/operations/runner/definition";
-import { closed, type Journal } from "@/lib/operations/runner/journal";
-import { storeIntent, withOperation } from "@/lib/operations/runner/record";
+import type { Journal } from "@/lib/operations/runner/journal";
+import { storeIntent } from "@/lib/operations/runner/record";
 import { replay } from "@/lib/operations/runner/replay";
 import { startOperation } from "@/lib/operations/runner/runner";
 import type { Started } from "@/lib/operations/runner/started";
@@ -40,14 +40,9 @@ async function draftTests(context: Context, record: EnvironmentRecord): Promise<
   return { draft, hooks };
 }
 
-/** The hooks enter the inventory before they are made. A rollout that nobody has closed yet has ended well. */
 function intended(record: EnvironmentRecord, hooks: Decision[], now: string): EnvironmentRecord {
-  const entries = [...record.inventory, ...hooks.flatMap(({ entry }) => entry ?? [])];
-  const [last] = record.operations;
-  const isOpen = last?.type !== "test" && (last?.outcome === "running" || last?.outcome === "applied");
   return {
-    ...(isOpen ? withOperation(record, closed(last, "ready", [], now)) : record),
-    inventory: [...new Map(entries.map((entry) => [keyOf(entry), entry])).values()],
+    ...withRunsEntered(record, hooks, "ready", now),
     tests: { ...record.tests, outcome: "running", results: pendingResults(hooks), problems: undefined },
   };
 }
@@ -79,17 +74,6 @@ export async function planTest(
   };
 }
 
-async function refuseUnlessReady(context: Context, { name }: EnvironmentRecord): Promise<void> {
-  const { status } = await settledState(context, name);
-  if (status === "ready") return;
-  const fixes: Record<string, string> = {
-    sleeping: `Wake it first: \`offshoot wake ${name}\`.`,
-    failed: `\`offshoot status ${name}\` says why it has failed.`,
-  };
-  const fix = fixes[status] ?? `Wait for it first: \`offshoot wait ${name}\`.`;
-  refuse("conflict", "not-ready", `Tests run once an environment is ready, and ${name} is ${status}.`, fix);
-}
-
 async function requireTests(context: Context, name: string): Promise<EnvironmentRecord> {
   const record = await requireStanding(context, name);
   if (record.tests) return record;
@@ -106,7 +90,7 @@ export async function beginTest(context: Context, name: string, ifDue: boolean =
       const record = await requireTests(locked, name);
       const last = record.operations.find(({ type }) => type === "test");
       if (ifDue && last && record.tests?.outcome) return replay(context, record, last);
-      await refuseUnlessReady(locked, record);
+      await requireStatus(locked, name, ["ready"], "Tests run once an environment is ready");
       return planTest(locked, journal, record, ifDue);
     },
   });

@@ -10,6 +10,7 @@ import type { ServedOffshoot } from "@/lib/service/served";
 import type { Receiver } from "@/lib/controllers/manager";
 import { errorDocument, errorResponse } from "./error-document";
 import { eventStream } from "./event-stream";
+import { answerLoginClaim, isLoginClaim } from "./login";
 import { whileAuthorized } from "./reauthenticate";
 import { handleRoute } from "./handlers";
 import { readInput } from "./input";
@@ -18,7 +19,7 @@ import { endWithError, relay, upgradeRequired, type AcceptSocket } from "./socke
 import { answerDelivery, webhookProject } from "./webhook";
 
 interface Api {
-  auth: Pick<Authentication, "readSession">;
+  auth: Pick<Authentication, "readSession" | "claimLogin">;
   credentials: Credentials;
   offshootFor(caller: Caller): ServedOffshoot;
   receive: Receiver;
@@ -52,6 +53,7 @@ export async function answer(api: Api, request: Request, accept?: AcceptSocket):
         throw error;
       });
     }
+    if (isLoginClaim(request.method, url.pathname)) return await answerLoginClaim(api.auth, url, request);
     const session = await api.auth.readSession(request.headers.get("cookie"));
     const proof: Proof = { authorization: request.headers.get("authorization"), session, address };
     const caller = await api.credentials.require(proof);

@@ -58,7 +58,7 @@ async function startOperation(id: string, request: ApiRequest): Promise<Response
     : Response.json(await offshoot.run(command, { wait, signal }));
 }
 
-const httpHandlers: Record<Exclude<keyof typeof httpRoutes, "webhook">, RouteHandler> = {
+const httpHandlers: Record<Exclude<keyof typeof httpRoutes, "webhook" | "claimLogin">, RouteHandler> = {
   openapi: async () => Response.json(openApiDocument()),
   activityCsv: async ({ offshoot, input }) =>
     new Response(activityCsv(await allActivity(offshoot, input as ActivityFilter)), {

@@ -78,30 +78,30 @@ function readQuery(search: URLSearchParams, fields: z.ZodRawShape): Record<strin
   return validate(z.strictObject(fields), Object.fromEntries(given), "query parameter");
 }
 
-export async function readBytes(request: Request): Promise<Buffer> {
+export async function readBytes(request: Request, most: number = limits.requestBytes): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = Number(request.headers.get("content-length"));
-  if (size <= limits.requestBytes) {
+  if (size <= most) {
     size = 0;
     // Reads on past the limit and keeps nothing: a caller whose upload is cut off never sees the answer.
     for await (const chunk of request.body ?? []) {
       size += chunk.length;
-      if (size <= limits.requestBytes) chunks.push(chunk);
-      else if (size > 4 * limits.requestBytes) break;
+      if (size <= most) chunks.push(chunk);
+      else if (size > 4 * most) break;
     }
   }
-  if (size <= limits.requestBytes) return Buffer.concat(chunks);
+  if (size <= most) return Buffer.concat(chunks);
   throw new OffshootError({
     class: "too-large",
     code: "request-too-large",
-    message: `The request's body is larger than the limit of ${limits.requestBytes / 2 ** 20} MiB.`,
+    message: `The request's body is larger than the limit of ${most < 2 ** 20 ? `${most} bytes` : `${most / 2 ** 20} MiB`}.`,
     fix: "Send fewer or smaller manifests, or let the server read them from the project's source.",
   });
 }
 
 /** JSON whatever the Content-Type says, since `curl -d` calls everything a form. No body reads as `{}`. */
-async function readBody(request: Request, shape: z.ZodType): Promise<unknown> {
-  const bytes = await readBytes(request);
+async function readBody(request: Request, shape: z.ZodType, most?: number): Promise<unknown> {
+  const bytes = await readBytes(request, most);
   let value: unknown;
   try {
     value = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}");
@@ -128,8 +128,13 @@ export function queryFields({ query, response }: Route): z.ZodRawShape {
 }
 
 /** The valid fields of a request's query and body. Where both have one, the query's counts. */
-export async function readInput(route: Route, url: URL, request: Request): Promise<Record<string, unknown>> {
+export async function readInput(
+  route: Route,
+  url: URL,
+  request: Request,
+  mostBytes?: number,
+): Promise<Record<string, unknown>> {
   const query = Object.entries(readQuery(url.searchParams, queryFields(route)));
-  const body = route.body && (await readBody(request, shapes[route.body]));
+  const body = route.body && (await readBody(request, shapes[route.body], mostBytes));
   return { ...Object(body), ...Object.fromEntries(query.filter(([, value]) => value !== undefined)) };
 }

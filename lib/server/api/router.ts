@@ -11,9 +11,9 @@ interface RouteMatch {
   params: string[];
 }
 
-// A webhook has no caller, so it is answered before these are tried.
+// What has no caller is answered before these are tried.
 const patterns = Object.entries(routes)
-  .filter(([, route]) => route.permission !== "webhookSecret")
+  .filter(([, route]) => route.permission !== "webhookSecret" && route.permission !== "deviceCode")
   .map(([id, route]) => {
     const source = route.path.replaceAll(".", "\\.").replace(PATH_PARAMETER, "([^/]+)");
     return { id, route, pattern: new RegExp(`^/api/v1${source}/?$`) };

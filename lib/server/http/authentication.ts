@@ -3,13 +3,15 @@ import { hostname } from "node:os";
 // eslint-disable-next-line no-restricted-imports -- next-auth writes the cookie, and this module of it needs no Next.
 import { decode } from "next-auth/jwt";
 import type { Logger } from "pino";
-import { Credentials } from "@/lib/access/credentials";
+import { Credentials, RECHECK_MS } from "@/lib/access/credentials";
 import { Ledger } from "@/lib/access/ledger";
 import { localActor } from "@/lib/access/local-actor";
+import { claimLogin } from "@/lib/access/logins";
 import { openSession, Session } from "@/lib/access/person";
 import { personFromClaims, personFromGitHub } from "@/lib/access/profiles";
 import { clientSecretOf, endpointsOf, type Endpoints } from "@/lib/access/provider";
 import { sha256 } from "@/lib/access/tokens";
+import { recordActivity } from "@/lib/operations/activity";
 import type { Installation } from "@/lib/operations/context";
 import { hasAnyRole } from "@/lib/model/access";
 import { parseDuration } from "@/lib/model/duration";
@@ -89,12 +91,13 @@ export async function openAuthentication(
   const { signIn } = site;
   const ledger = new Ledger(installation);
   const adminToken = process.env.OFFSHOOT_ADMIN_TOKEN;
-  const credentials = new Credentials({ signIn, starter: localActor(), adminToken, projects, ledger, clock });
+  const cookies = await cookiesOf(installation, site, port);
+  const realm = sha256(`logins ${cookies.secret}`).slice(0, 16);
+  const credentials = new Credentials({ signIn, starter: localActor(), adminToken, realm, projects, ledger, clock });
   const provider = signIn && providerOf(installation, signIn, site.origin ?? `http://127.0.0.1:${port}`, log);
   // A provider that is away now may be back soon, and API tokens do not need it.
   provider?.endpoints().catch(() => undefined);
 
-  const cookies = await cookiesOf(installation, site, port);
   const auth: Authentication = {
     origin: site.origin,
     provider,
@@ -106,6 +109,14 @@ export async function openAuthentication(
     byLink: (token) => credentials.byLink(token),
     bySession: (content) => credentials.bySession(content),
     failed: (address, attempt) => credentials.throttle.failed(address, sha256(attempt)),
+    async claimLogin(claim) {
+      const login = await claimLogin(installation, { known: await ledger.current(RECHECK_MS), realm }, claim);
+      if (login) {
+        const details = { action: "login", detail: `${login.device} (${login.id})` };
+        recordActivity({ ...installation, actor: { name: login.person } }, null, details);
+      }
+      return { origin: site.origin, login };
+    },
     async signOut(content) {
       const session = Session.safeParse(content).data;
       const caller = session && (await credentials.bySession(session));

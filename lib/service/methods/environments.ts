@@ -11,6 +11,7 @@ import { noSuchEnvironment } from "@/lib/operations/records";
 import { restart } from "@/lib/operations/restart";
 import { cancelOperation } from "@/lib/operations/runner/cancel";
 import { createShare, listShares, revokeShare } from "@/lib/operations/shares";
+import { listEnv } from "@/lib/queries/env";
 import { status } from "@/lib/queries/status";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { isBranchDeleted } from "@/lib/queries/branch-deleted";
@@ -57,6 +58,7 @@ export const environmentMethods = {
   },
   history,
   drift,
+  env: listEnv,
   compare,
   object: (context, name, ref) =>
     isManaged(name) ? liveObject(context, name, ref) : unmanagedObject(context, name, ref),

@@ -5,6 +5,7 @@ import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { removeAt, setAt } from "@/lib/kube/path";
 import { withPlaceholders } from "@/lib/manifests/generated/fields";
 import type { Manifest } from "@/lib/manifests/manifest";
+import type { EnvOverride } from "@/lib/model/env";
 import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
 import { confine } from "@/lib/stack/confine/confine";
 import type { Confinement } from "@/lib/stack/confine/confinement";
@@ -13,6 +14,7 @@ import { withGate, type GateRules } from "@/lib/stack/gate/rules";
 import { isPatch, ownerLabels, type Stack } from "@/lib/stack/stack";
 import { checkManifests } from "./checks";
 import { pinImages, unpinImages, type ImageResolver, type ResolvedImages } from "./digests";
+import { withEnvOverrides } from "./env";
 import { rewriteImages } from "./images";
 import { placeInNamespace, type Allowances } from "./namespaces";
 import { dropNodePorts } from "./node-ports";
@@ -22,7 +24,7 @@ import { pullMovingTags, restartWarnings, restartStamps, type Stamping } from ".
 export interface Desired {
   /** In its final namespace and with its final images, and otherwise as it was written. */
   manifest: Manifest;
-  /** What is applied if the object is ours: the manifest with Offshoot's labels and stamps. */
+  /** What is applied if the object is ours: the manifest with its overrides, and Offshoot's labels and stamps. */
   object: KubeObject;
 }
 
@@ -36,6 +38,7 @@ export interface Preparation extends Stamping {
   allow: Allowances;
   confinement?: Confinement;
   gate?: GateRules;
+  env?: EnvOverride[];
   images: Record<string, string>;
   resolveImages: ImageResolver;
   /** The current revision, if it is of the same commit. */
@@ -105,12 +108,14 @@ export async function prepare(
   const byKey = new Map(
     whole.map(({ object, generated }) => [keyOf(refOf(object)), withPlaceholders(object, generated, "stamp")]),
   );
-  const all = manifests.map((manifest) => ({
-    manifest,
-    object: isPatch(manifest.object)
-      ? patchBody(manifest.object)
-      : withGate(marked(manifest.object, stack, restartStamps(manifest.object, byKey, stamping)), preparation.gate),
-  }));
+  const all = manifests.map((manifest) => {
+    if (isPatch(manifest.object)) return { manifest, object: patchBody(manifest.object) };
+    const object = withEnvOverrides(manifest.object, stack.name, preparation.env);
+    return {
+      manifest,
+      object: withGate(marked(object, stack, restartStamps(object, byKey, stamping)), preparation.gate),
+    };
+  });
   const isOutOfReach = (manifest: Manifest): boolean =>
     confinement !== undefined && (placed.refused.has(manifest) || kinds(manifest, confinement, []).length > 0);
   return {

@@ -43,6 +43,8 @@ const rules: Record<string, Rule> = {
   status: reading,
   history: reading,
   drift: reading,
+  env: reading,
+  logins: listing,
   planTeardown: reading,
   object: { ...reading, path: () => `${at}/object?${new URLSearchParams(ref)}` },
   compare: { ...reading, path: () => `/comparisons?from=${name}@1&to=${name}` },
@@ -56,6 +58,7 @@ const rules: Record<string, Rule> = {
   redeploy: { needs: "developer", body: { digest }, gives: 409 },
   clone: { needs: "developer", body: { name: "their-copy", digest }, gives: 409 },
   restart: { needs: "developer", body: ref, gives: 409 },
+  run: { needs: "developer", body: { workload: "job/absent" }, gives: 404 },
   cancel: { needs: "developer", gives: 409 },
   test: { needs: "developer", gives: 404 },
   visit: { needs: "developer" },
@@ -96,8 +99,8 @@ beforeAll(async () => {
     .flatMap(([path, methods]) =>
       Object.entries(methods).map(([method, { operationId: id }]) => ({ id, method: method.toUpperCase(), path })),
     )
-    // A delivery has no caller: its project's secret is its proof.
-    .filter(({ id }) => id !== "webhook");
+    // A delivery and a login's claim have no caller, and prove themselves. Logins belong to people, and to no project.
+    .filter(({ id }) => !["webhook", "claimLogin", "approveLogin", "revokeLogin"].includes(id));
 });
 
 async function walk(

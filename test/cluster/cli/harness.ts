@@ -40,6 +40,7 @@ export function user({ onTestFinished, expect }: TestContext) {
   const env: Record<string, string | undefined> = {
     OFFSHOOT_NAMESPACE: control,
     XDG_CACHE_HOME: join(folder, "cache"),
+    XDG_CONFIG_HOME: join(folder, "config"),
     OFFSHOOT_SERVER: undefined,
     FORCE_COLOR: undefined,
     NO_COLOR: undefined,
