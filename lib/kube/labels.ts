@@ -21,7 +21,7 @@ export const annotationKeys = {
   /** On a copy: its source. */
   copyOf: "offshoot.dev/copy-of",
   /** On the Secret that holds secret variables which are set over the manifests: their workload. */
-  envOf: "offshoot.dev/env-of",
+  envOf: "env.offshoot.dev/workload",
 
   /** On pod templates. A change of either restarts the pods. */
   configStamp: "offshoot.dev/config",

@@ -16,7 +16,12 @@ test.beforeAll(async ({ demo }) => {
     { name: "proxy", image: "proxy:1" },
   ];
   const template = { metadata: { labels: { app: "api" } }, spec: { containers } };
-  const api = { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "api" }, spec: { selector: { matchLabels: { app: "api" } }, template } };
+  const api = {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: "api" },
+    spec: { selector: { matchLabels: { app: "api" } }, template },
+  };
   const files = [api, seed].map((object) => ({ path: `${object.kind}.json`, text: JSON.stringify(object) }));
   const response = await fetch(`${demo.origin}/api/v1/deploys?wait=ready`, {
     method: "POST",
@@ -41,7 +46,9 @@ test("a variable is previewed, set, marked on every tab, and removed", async ({ 
   await checkScreen(page, "variable-preview");
   await button(dialog, "Set").click();
   const marks = region(page, "Variables set over the manifests");
-  await expect(marks).toContainText("LOG_LEVEL=debug is set on the container app of Deployment/api, over the manifests.");
+  await expect(marks).toContainText(
+    "LOG_LEVEL=debug is set on the container app of Deployment/api, over the manifests.",
+  );
 
   await button(table, "Set a variable…").click();
   await dialog.getByLabel("Name").fill("API_KEY");

@@ -7,11 +7,17 @@ it("real containers get their variables as plain text, and a Job's log comes whi
   const { expect } = context;
   const me = user(context);
   const env = [{ name: "POD", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } }];
-  const report = job("report", { command: ["sh", "-c", 'echo "begun $KEY"; sleep "${NAP:-0}"; seq 20000; exit ${CODE:-0}'] });
+  const report = job("report", {
+    command: ["sh", "-c", 'echo "begun $KEY"; sleep "${NAP:-0}"; seq 20000; exit ${CODE:-0}'],
+  });
   const cronJob = object("batch/v1", "CronJob", "report", {
     spec: { schedule: "0 0 1 1 *", jobTemplate: { spec: (report as any).spec } },
   });
-  const manifests = documents(workload("Deployment", "web", { env }), job("seed", { command: ["echo", "seeded"] }), cronJob);
+  const manifests = documents(
+    workload("Deployment", "web", { env }),
+    job("seed", { command: ["echo", "seeded"] }),
+    cronJob,
+  );
   await me.run(0, ["deploy", me.name, "-f", me.write("app.yaml", manifests)]);
   expect((await me.run(0, ["run", me.name, "job/seed"])).stdout).toBe("seeded\n");
 

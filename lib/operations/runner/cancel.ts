@@ -31,7 +31,10 @@ export function cancellationOf({ cancellation, clone, operations: [operation] }:
     problem({
       code,
       message: `The ${type} by ${actor} ${how}.`,
-      fix: type === "test" ? "Run the tests again." : `What it had done stays. ${type === "run" ? "Run it again" : again}.`,
+      fix:
+        type === "test"
+          ? "Run the tests again."
+          : `What it had done stays. ${type === "run" ? "Run it again" : again}.`,
     }),
   ];
   if (cancellation.preempted) {

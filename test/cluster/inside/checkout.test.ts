@@ -50,13 +50,7 @@ it("in a checkout, NAME is the current branch's environment, and completion know
   me.env.GITLAB_CI = "true";
   expect((await me.json(2, ["teardown", "--yes"])).error.fix).toContain("A pipeline has to name it");
   me.env.GITLAB_CI = undefined;
-  await me.run(0, [
-    "deploy",
-    `${me.name}-2`,
-    "-n",
-    me.name,
-    ...source.with(1, me.write("other.yaml", documents(deployment("other")))),
-  ]);
+  await me.run(0, ["deploy", `${me.name}-2`, ...source, "--no-wait"]);
   expect((await me.json(2, ["status"])).error).toMatchObject({
     code: "several-environments",
     message: expect.stringContaining(`${me.name}-2`),
