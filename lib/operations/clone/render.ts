@@ -10,6 +10,7 @@ import type { Rendered } from "@/lib/operations/deploy/draft";
 import { fromSource, type Repeating } from "@/lib/operations/deploy/source";
 import { fromStored } from "@/lib/operations/deploy/stored-manifest";
 import type { Target } from "@/lib/operations/target";
+import { withoutEnvOverrides } from "@/lib/stack/prepare/env";
 import type { StoredManifest } from "@/lib/store/revision";
 import { pairManifests } from "./counterparts";
 import type { Original } from "./original";
@@ -34,8 +35,10 @@ function mirror({ record, revision, live }: Original, { stack }: Target, outline
     return { ...object, metadata: { ...object.metadata, ...place, name: names.get(keyOf(refOf(object))) ?? guess } };
   };
   const mirrored = new Map<string, Mirrored>();
-  for (const [key, object] of live)
-    mirrored.set(labelOf(renamed(object)), { live: renamed(object), lookedUp: !!revision.release?.own.includes(key) });
+  for (const [key, found] of live) {
+    const object = renamed(withoutEnvOverrides(found, revision));
+    mirrored.set(labelOf(object), { live: object, lookedUp: !!revision.release?.own.includes(key) });
+  }
   for (const stored of revision.manifests) {
     const object = renamed(stored.object);
     mirrored.set(labelOf(object), { lookedUp: false, ...mirrored.get(labelOf(object)), stored: { ...stored, object } });

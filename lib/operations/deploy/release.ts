@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import { unless } from "@/lib/kube/errors";
-import { labelOf, refOf } from "@/lib/kube/object";
+import { refOf } from "@/lib/kube/object";
 import { keepGeneratedInStored } from "@/lib/manifests/generated/merge";
 import type { PreviousValues } from "@/lib/manifests/generated/counterparts";
 import type { ReleaseInput, ReleaseOutput } from "@/lib/manifests/helm/release";
@@ -35,10 +35,7 @@ function pastOf(
         ...refOf(object),
         namespace: namespace && allowed.includes(namespace) ? namespace : stack.namespace,
       });
-      if (!live || !previous?.env) return live;
-      // An override must not be taken for the value that the chart generated.
-      const written = previous.manifests.find((one) => labelOf(one.object) === labelOf(live))?.object;
-      return withoutEnvOverrides(live, written, previous.env);
+      return live && previous ? withoutEnvOverrides(live, previous) : live;
     },
   };
 }

@@ -48,8 +48,13 @@ export function withEnvOverrides(
   return object;
 }
 
-/** A live workload with its manifest's variables back in the places of the overrides. */
-export function withoutEnvOverrides(live: KubeObject, written: KubeObject | undefined, all: EnvOverride[]): KubeObject {
+/** A live object with its manifest's variables back, so that no override is taken for a value that a chart generated. */
+export function withoutEnvOverrides(
+  live: KubeObject,
+  { manifests, env: all }: { manifests: readonly { object: KubeObject }[]; env?: EnvOverride[] },
+): KubeObject {
+  if (!all) return live;
+  const written = manifests.find((one) => labelOf(one.object) === labelOf(live))?.object;
   const object = structuredClone(live);
   for (const container of containersOf(object)) {
     for (const { name } of overridesOf(object, container, all)) {
