@@ -1,17 +1,30 @@
 import { repositoriesOf, type Repository } from "@/lib/config/components";
 import type { Project } from "@/lib/config/project";
 import { SOURCE } from "@/lib/model/component-commits";
-import { toOffshootError } from "@/lib/model/error";
+import { OffshootError, toOffshootError } from "@/lib/model/error";
 import { forkRepository } from "@/lib/model/forge";
 import type { Branch, BranchList } from "@/lib/model/project";
+import { within } from "@/lib/model/waiting";
 import type { Context } from "@/lib/operations/context";
 import { forgesOf } from "./project-forge";
 import { MOST_ROWS, readReference, searchBranches } from "./search";
+
+/** A search for a request asks each remote, and one that hangs must not hold up the rest. */
+const ANSWER_MS = 5000;
 
 interface Answer {
   repository: Repository;
   rows: Branch[];
   error?: unknown;
+}
+
+function noAnswer(): OffshootError {
+  return new OffshootError({
+    class: "unavailable",
+    code: "git-unreachable",
+    message: "The repository has not answered yet.",
+    fix: "A large one takes a while the first time. If it stays so, check the network.",
+  });
 }
 
 /** One row for each branch. It shows the newest of the branch's commits. */
@@ -42,11 +55,10 @@ export async function searchRepositories(context: Context, project: Project, sea
         const forge = forgesOf(project, context.clock).find((each) => each.repository === repository);
         const name = repository.name === SOURCE ? undefined : repository.name;
         try {
-          await context.projects.git(repository).listed();
-          return {
-            repository,
-            rows: await searchBranches(context, { of: repository, name, forge, waitsOnMiss }, text),
-          };
+          const place = { of: repository, name, forge, waitsOnMiss };
+          const isListed = await context.projects.git(repository).isListed();
+          const rows = isListed && (await within(ANSWER_MS, searchBranches(context, place, text)));
+          return rows ? { repository, rows } : { repository, rows: [], error: noAnswer() };
         } catch (error) {
           return { repository, rows: [], error };
         }

@@ -55,15 +55,8 @@ export class GitSource implements Source {
     return this.index.search(search, options);
   }
 
-  /** Resolves once the branches are in memory, and rejects soon if they are not. */
-  async listed(): Promise<void> {
-    if (await this.index.isListed()) return;
-    throw new OffshootError({
-      class: "unavailable",
-      code: "git-unreachable",
-      message: `${this.remote.address} has not answered yet.`,
-      fix: "A large repository takes a while the first time. If it stays so, check the network.",
-    });
+  isListed(): Promise<boolean> {
+    return this.index.isListed();
   }
 
   latestCommit(branch: string): string | undefined {

@@ -1,4 +1,5 @@
 import { renameSync, rmSync } from "node:fs";
+import { createServer, type AddressInfo } from "node:net";
 import { afterAll, expect, test } from "vitest";
 import type { CommitRange } from "@/lib/model/commits";
 import { LocalForge } from "@/test/support/forge/local-forge";
@@ -6,6 +7,11 @@ import { settings, Site } from "./fixture";
 
 const [web, api] = [await LocalForge.start("gitlab", { a: "1" }), await LocalForge.start("gitlab", { "mail/a": "1" })];
 afterAll(() => [web, api].forEach((each) => each.close()));
+
+/** Takes connections, and answers none. */
+const silent = createServer((socket) => void socket.unref().on("error", () => {})).unref();
+await new Promise<void>((listening) => silent.listen(0, "127.0.0.1", listening));
+afterAll(() => void silent.close());
 
 const site = new Site();
 const files = (greeting: string) => ({ "deploy/app.yaml": settings(greeting) });
@@ -23,7 +29,13 @@ const several = site.shop(
   { manifests: "deploy", components },
   { ...files("${WEB_COMMIT} ${MAIL_COMMIT} ${CART_COMMIT}"), "cart/a": "1" },
 );
-const broken = site.shop("github", manual, { components: { web: components.web, lost: { git: `${web.git}-lost` } } });
+const broken = site.shop("github", manual, {
+  components: {
+    web: components.web,
+    lost: { git: `${web.git}-lost` },
+    slow: { git: `http://127.0.0.1:${(silent.address() as AddressInfo).port}/slow.git` },
+  },
+});
 
 /** Pushes a commit with this subject. */
 function push(forge: LocalForge, branch: string, subject: string, changed: Record<string, string> = {}) {
@@ -154,7 +166,7 @@ test("the search shows which repositories have a branch, and one that cannot be 
     "find/both": ["source", "web"],
     "find/web": ["web"],
   });
-  expect(unread).toMatchObject([{ repository: "lost", message: expect.stringContaining("no Git repository") }]);
+  expect(unread).toMatchObject([{ repository: "lost", message: expect.stringContaining("no Git repository") }, { repository: "slow", message: expect.stringContaining("not answered") }]);
 
   web.push("just-pushed");
   expect((await offshoot.branches(project, "just-pushed")).items).toHaveLength(1);
