@@ -166,7 +166,10 @@ test("the search shows which repositories have a branch, and one that cannot be 
     "find/both": ["source", "web"],
     "find/web": ["web"],
   });
-  expect(unread).toMatchObject([{ repository: "lost", message: expect.stringContaining("no Git repository") }, { repository: "slow", message: expect.stringContaining("not answered") }]);
+  expect(unread).toMatchObject([
+    { repository: "lost", message: expect.stringContaining("no Git repository") },
+    { repository: "slow", message: expect.stringContaining("not answered") },
+  ]);
 
   web.push("just-pushed");
   expect((await offshoot.branches(project, "just-pushed")).items).toHaveLength(1);
