@@ -86,6 +86,14 @@ it("two repositories' pull requests share one environment, which goes with the l
     );
   }
 
+  const { html_url: page } = await api.api("GET", `/git/commits/${inApi}`);
+  await commentSays(web, 1, `](${page}) \`Change\` by \`developer\``);
+  const search = async (text: string) =>
+    (await server.json("GET", `/projects/shop/branches?q=${encodeURIComponent(text)}`)).items;
+  const repositories = [{ name: "web" }, { name: "api", request: { url } }];
+  for (const text of [url, "#1", "The cart"])
+    expect(await search(text)).toMatchObject([{ name: branch, environment: name, repositories }]);
+
   // A fork's branch of the same name neither joins the environment nor keeps it.
   const user = await giteaUser();
   await api.api("PUT", `/collaborators/${user}`, { permission: "read" });
@@ -97,6 +105,9 @@ it("two repositories' pull requests share one environment, which goes with the l
   await eventually(async () =>
     expect((await inbox()).pending).toMatchObject([{ branch: "fork:api:2", reason: "approval" }]),
   );
+
+  for (const text of ["#2", "fork:api:2"])
+    expect(await search(text)).toMatchObject([{ name: "fork:api:2", repositories: [{ name: "api" }] }]);
 
   await merge(web, 1);
   const { id: merged } = (await web.api("GET", "/branches/main")).commit;
