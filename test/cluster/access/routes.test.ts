@@ -40,6 +40,7 @@ const rules: Record<string, Rule> = {
   staleCount: listing,
   bulkActions: listing,
   branches: reading,
+  componentBranches: { ...reading, path: () => "/projects/shop/components/source/branches" },
   status: reading,
   history: reading,
   drift: reading,
