@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { offshoot } from "@/components/data/client";
+import { worstPipeline } from "@/lib/model/component-words";
 import type { Pipeline } from "@/lib/model/forge";
 import type { Branch, ProjectInfo } from "@/lib/model/project";
 
@@ -10,10 +11,13 @@ export function usePipeline(
   asks: boolean,
 ): Pipeline | undefined {
   const name = project?.name ?? "";
-  const of = { branch: branch?.name ?? "", commit: branch?.commit ?? "" };
+  const all = (branch?.repositories ?? [branch]).map((each) => ({
+    branch: branch?.name ?? "",
+    commit: each?.commit ?? "",
+  }));
   const { data } = useQuery({
-    queryKey: ["pipeline", name, of],
-    queryFn: () => offshoot.pipeline(name, of),
+    queryKey: ["pipeline", name, all],
+    queryFn: async () => worstPipeline(await Promise.all(all.map((of) => offshoot.pipeline(name, of)))),
     enabled: asks && Boolean(project?.forge && branch),
     staleTime: 5000,
     refetchInterval: ({ state }) => state.data?.state !== "built" && (state.data?.state === "building" ? 5000 : 30_000),

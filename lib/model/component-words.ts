@@ -1,5 +1,6 @@
 import type { Component, ComponentCommits, ComponentState } from "./component";
 import { allComponents, componentKey, SOURCE } from "./component-commits";
+import type { Pipeline } from "./forge";
 import type { Plan } from "./plan";
 import { enumerate, shortCommit } from "./text";
 
@@ -43,6 +44,12 @@ export function describeMoves(plan: Plan): string {
     return `${name} ${shortCommit(commit)}${last ? ` over ${shortCommit(last)}` : ""}`;
   });
   return enumerate(phrases, 3);
+}
+
+/** A branch of several repositories is built only if none of them is still building or has failed. */
+export function worstPipeline(pipelines: (Pipeline | undefined)[]): Pipeline | undefined {
+  const states = ["failed", "building", "built", "none"];
+  return states.flatMap((state) => pipelines.find((each) => each?.state === state) ?? [])[0];
 }
 
 /** What each component is set to, by name. */

@@ -1,6 +1,7 @@
 import { repositoriesOf, type Repository } from "@/lib/config/components";
 import type { Project } from "@/lib/config/project";
 import { SOURCE } from "@/lib/model/component-commits";
+import { worstPipeline } from "@/lib/model/component-words";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
 import { forkRepository } from "@/lib/model/forge";
 import type { Branch, BranchList } from "@/lib/model/project";
@@ -40,7 +41,8 @@ function merged({ projects }: Context, answers: Answer[], text: string): Branch[
       return commit ? { name: repository.name, commit, request: row?.request } : [];
     });
     const request = same.find((row) => row.request)?.request;
-    return same[0] ? { ...same[0], request, repositories } : [];
+    const pipeline = worstPipeline(same.map((row) => row.pipeline));
+    return same[0] ? { ...same[0], request, pipeline, repositories } : [];
   });
 }
 
