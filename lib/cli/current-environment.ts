@@ -31,7 +31,11 @@ async function isOfThisRepository(offshoot: Offshoot, environment: Environment):
 }
 
 /** The environment of the branch that is checked out, for a command that was given no NAME. `fix` says how to give one. */
-export async function currentEnvironment(invocation: Invocation, fix: string = "Give its name."): Promise<string> {
+export async function currentEnvironment(
+  invocation: Invocation,
+  fix: string,
+  missing: string = "No environment is named.",
+): Promise<string> {
   // There, a missing name is nearly always a variable that was not set.
   const isPipeline = readOrigin(process.env) !== undefined;
   const branch = isPipeline
@@ -41,7 +45,7 @@ export async function currentEnvironment(invocation: Invocation, fix: string = "
     const why = isPipeline
       ? "A pipeline has to name it."
       : "In a Git checkout that is on a branch, it may be left out.";
-    throw usageError("No environment is named.", `${fix} ${why}`);
+    throw usageError(missing, `${fix} ${why}`);
   }
   const offshoot = await invocation.connect();
   const all = await listAll(offshoot, { q: branch });

@@ -160,8 +160,10 @@ export async function runCli(invocation: Invocation): Promise<void> {
       // The demo has processes of its own to end, so it listens for signals itself.
       if (command.name() !== "demo") invocation.catchInterrupts();
       if (command.processedArgs[0] !== OMITTED_NAME) return;
+      // The word that was given may as well have been NAME.
+      const missing = command.args.length > 1 ? "An argument is missing." : undefined;
       const usage = `Write offshoot ${command.name()} ${command.usage().replace(/^\[options\] \[\w+\]/, "NAME")}.`;
-      command.processedArgs[0] = command.args[0] = await currentEnvironment(invocation, usage);
+      command.processedArgs[0] = command.args[0] = await currentEnvironment(invocation, usage, missing);
     });
 
   try {

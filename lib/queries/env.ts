@@ -5,7 +5,7 @@ import type { EnvList, EnvOverride } from "@/lib/model/env";
 import { HIDDEN } from "@/lib/model/plan";
 import type { Context } from "@/lib/operations/context";
 import { requireRevision, requireStanding } from "@/lib/operations/records";
-import { overridesOf } from "@/lib/stack/prepare/env";
+import { envOverridesOf } from "@/lib/stack/prepare/env";
 import type { Redactor } from "@/lib/stack/redactor";
 import { isPatch } from "@/lib/stack/stack";
 import type { Revision } from "@/lib/store/revision";
@@ -24,7 +24,7 @@ function sourceOf(variable: JsonMap): string | undefined {
 function variablesOf(object: KubeObject, overrides: EnvOverride[]): EnvList["workloads"][number]["variables"] {
   return containersOf(object).flatMap((each) => {
     const container = each.name;
-    const set = overridesOf(object, each, overrides).map(({ name, value }) => ({
+    const set = envOverridesOf(object, each, overrides).map(({ name, value }) => ({
       container,
       name,
       value,

@@ -11,7 +11,7 @@ import { checkQuery, targetsOf } from "@/lib/live/logs/targets";
 import type { LogLine, LogQuery } from "@/lib/model/stream";
 import { count } from "@/lib/model/text";
 import type { Redactor } from "@/lib/stack/redactor";
-import { decodeRecord } from "@/lib/store/record";
+import { decodeRecord, type RecordHead } from "@/lib/store/record";
 
 const PODS_MS = 15_000;
 
@@ -19,9 +19,21 @@ function notice(text: string): LogLine[] {
   return [{ pod: "", container: "", time: null, text, notice: true }];
 }
 
-async function* redacted(batches: AsyncIterable<LogLine[]>, redactor: Redactor | undefined): AsyncGenerator<LogLine[]> {
-  for await (const lines of batches)
+/** A deploy may bring a new secret while a log is followed, so each revision has its redactor read. */
+async function* redacted(
+  batches: AsyncIterable<LogLine[]>,
+  { store }: Context,
+  currentHead: () => RecordHead,
+): AsyncGenerator<LogLine[]> {
+  let known: { revision: number; redactor: Redactor | undefined } | undefined;
+  for await (const lines of batches) {
+    const head = currentHead();
+    // An account that may read logs and no revisions sees what kubectl would show it.
+    if (!known || head.revision > known.revision)
+      known = { revision: head.revision, redactor: await store.redactor(head).catch(unless(403)) };
+    const { redactor } = known;
     yield redactor ? lines.map((line) => ({ ...line, text: redactor.text(line.text) })) : lines;
+  }
 }
 
 /**
@@ -43,8 +55,10 @@ export async function* logs(context: Context, name: string, query: LogQuery): As
     const workloads = record.inventory.filter((entry) => traitsOf(entry).stage === "workloads");
     checkQuery(view, query, workloads);
 
-    // An account that may read logs and no revisions sees what kubectl would show it.
-    const redactor = await context.store.redactor(record).catch(unless(403));
+    const head = (): RecordHead => {
+      const indexed = index.view(name)?.head;
+      return indexed && indexed.revision > record.revision ? indexed : record;
+    };
     const { previous, tail } = query;
     const follow = query.follow && !previous;
     const all = targetsOf(view, query);
@@ -56,8 +70,8 @@ export async function* logs(context: Context, name: string, query: LogQuery): As
       yield notice(`These are the logs of ${which}. Choose a workload or a pod to see the others.`);
     }
     const readers = targets.slice(0, MAX_CONTAINERS).map((target) => new LogReader(cluster, target));
-    yield* redacted(mergeByTime(readers.map((reader) => reader.read({ previous, tail }))), redactor);
-    if (follow) yield* redacted(followLogs({ cluster, index, name, query }, readers), redactor);
+    yield* redacted(mergeByTime(readers.map((reader) => reader.read({ previous, tail }))), context, head);
+    if (follow) yield* redacted(followLogs({ cluster, index, name, query }, readers), context, head);
   } catch (error) {
     if (!context.signal.aborted) throw error;
   } finally {

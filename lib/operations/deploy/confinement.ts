@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import { fillText } from "@/lib/manifests/variables";

@@ -142,7 +142,8 @@ export function intentOf(
   const revision = nextRevision(draft, actor.name, now);
   const number = revision?.revision ?? draft.target.record?.revision ?? 0;
   const consents = consentsOf(draft);
-  const reason = (request.env && describeEnvChanges(draft.target, draft.rendered).join(" ").slice(0, 200)) || undefined;
+  const said = request.env ? describeEnvChanges(draft.target, draft.rendered) : [];
+  const reason = said.join(" ").slice(0, -".".length).slice(0, 200) || undefined;
   return {
     details: { type: operationType(request, draft), consents: consents.slice(0, 50), revision: number, reason },
     store: (locked, operation) =>

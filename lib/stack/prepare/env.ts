@@ -6,7 +6,11 @@ import type { Manifest } from "@/lib/manifests/manifest";
 import type { EnvOverride } from "@/lib/model/env";
 
 /** The overrides that count for one container. One that names the container outranks one that names none. */
-export function overridesOf(object: KubeObject, { name, path }: Container, all: readonly EnvOverride[]): EnvOverride[] {
+export function envOverridesOf(
+  object: KubeObject,
+  { name, path }: Container,
+  all: readonly EnvOverride[],
+): EnvOverride[] {
   const own = all.filter(({ workload }) => workload === labelOf(object));
   const general = path.at(-2) === "containers" ? own.filter(({ container }) => !container) : [];
   const ranked = [...general, ...own.filter(({ container }) => container === name)];
@@ -39,7 +43,7 @@ export function withEnvOverrides(
   if (!all.some(({ workload }) => workload === labelOf(written))) return written;
   const object = structuredClone(written);
   for (const container of containersOf(object)) {
-    const set = overridesOf(object, container, all).map((one) => variableOf(one, secretName(object, environment)));
+    const set = envOverridesOf(object, container, all).map((one) => variableOf(one, secretName(object, environment)));
     const own = itemsAt(container.spec, ["env"]);
     const added = set.filter(({ name }) => !own.some((variable) => variable.name === name));
     const replaced = own.map((variable) => set.find(({ name }) => name === variable.name) ?? variable);
@@ -57,7 +61,7 @@ export function withoutEnvOverrides(
   const written = manifests.find((one) => labelOf(one.object) === labelOf(live))?.object;
   const object = structuredClone(live);
   for (const container of containersOf(object)) {
-    for (const { name } of overridesOf(object, container, all)) {
+    for (const { name } of envOverridesOf(object, container, all)) {
       const path = [...container.path, "env", { name }];
       const own = valueAt(written, path);
       if (own) setAt(object, path, own);

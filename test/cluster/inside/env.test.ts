@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { it } from "vitest";
 import { shopUser } from "@/test/cluster/checks/app";
 import { documents, user } from "@/test/cluster/cli/harness";
-import { kubectl } from "@/test/support/kubectl";
+import { eventually, kubectl } from "@/test/support/kubectl";
 import { configMap, deployment } from "@/test/support/objects";
 
 const fromConfig = { name: "LEVEL", valueFrom: { configMapKeyRef: { name: "settings", key: "key" } } };
@@ -78,9 +78,13 @@ it.concurrent("a secret variable is in a Secret of its own, and shows nowhere", 
   const web = deployment("web");
   web.spec.template.metadata.annotations = { "sandbox.offshoot.dev/log": `key is ${value}` };
   await me.run(0, ["deploy", me.name, "-f", me.write("app.yaml", documents(web, deployment("other")))]);
+  const followed = me.start("logs", me.name, "web", "--follow");
+  await eventually(() => expect(followed.output.stdout).toContain("key is"));
   const set = ["env", me.name, "web", "--secret", "KEY"];
   const outputs = [await me.run(0, [...set, "--dry-run"], value), await me.run(0, set, `${value}\n`)];
 
+  await eventually(() => expect(followed.output.stdout).toContain("key is (hidden)"));
+  followed.child.kill();
   const [[{ valueFrom }]] = await variablesIn(me.name, "web");
   const { name, key } = valueFrom.secretKeyRef;
   const { data } = JSON.parse(await kubectl(["-n", me.name, "get", "secret", name, "-o", "json"]));

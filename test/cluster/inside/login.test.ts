@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { it, type TestContext } from "vitest";
 import { userCodeOf } from "@/lib/access/device-code";
+import { TOKEN_SHAPE } from "@/lib/access/tokens";
 import { useTeam } from "@/test/cluster/access/fixture";
 import { user } from "@/test/cluster/cli/harness";
 import { eventually, kubectl } from "@/test/support/kubectl";
@@ -27,6 +28,8 @@ it("a login acts as its person, gives way to variables and flags, and ends with 
   const { expect } = context;
   const { team, project } = fixture;
   const me = await signedIn(context, await fixture.as("shop-developer"));
+  // The gate keeps whatever has this shape from an application.
+  expect(me.token).toMatch(TOKEN_SHAPE);
   expect(statSync(me.file).mode & 0o777).toBe(0o600);
   expect(
     await kubectl([

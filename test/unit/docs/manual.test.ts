@@ -19,7 +19,7 @@ describe("the manual", () => {
     ["## Rules\n### Rules", "#rules"],
     [block("sh", "offshoot deploy a \\\n  --adopts"), "--adopts"],
     [block("sh parse-only", "A=b offshoot lists"), "lists"],
-    [block("sh", "a=$(cat b | offshoot status)"), "missing required argument"],
+    [block("sh", "a=$(cat b | offshoot branches)"), "missing required argument"],
     ["`offshoot teardown --adopt`", "--adopt"],
     ["`offshoot destroy`", "destroy"],
     ["`lib/nothing.ts`", "lib/nothing.ts"],
