@@ -1,7 +1,7 @@
 import type { Command, Option } from "commander";
 import { objectLabel } from "@/lib/model/names";
 import type { Offshoot } from "@/lib/model/service";
-import { listAll } from "./commands/list";
+import { listAll } from "./list-all";
 
 /** Where the last of a line's words stands. */
 interface Place {

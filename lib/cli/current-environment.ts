@@ -4,7 +4,7 @@ import { refuse } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
 import { runProgram } from "@/lib/programs/run";
-import { listAll } from "./commands/list";
+import { listAll } from "./list-all";
 import { type Invocation, usageError } from "./invocation";
 import { readOrigin } from "./pipeline/origin";
 

@@ -4,7 +4,7 @@ import { titleOf } from "@/lib/model/names";
 import type { Offshoot } from "@/lib/model/service";
 import { enumerate } from "@/lib/model/text";
 import { DNS_LABEL, environmentName } from "@/lib/sources/names";
-import { listAll } from "./commands/list";
+import { listAll } from "./list-all";
 import type { Terminal } from "./terminal";
 
 /** The first of the names that no environment has, and what a search for it finds. */

@@ -2,11 +2,10 @@ import { Option, type Command } from "commander";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { environmentCommand, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
-import { serverAddress } from "@/lib/cli/addresses";
+import { listAll } from "@/lib/cli/list-all";
 import { printBranches, printEnvironments } from "@/lib/cli/print/list";
 import { printStatus } from "@/lib/cli/print/status";
-import { ListQuery, Status, type Environment } from "@/lib/model/environment";
-import type { Offshoot } from "@/lib/model/service";
+import { ListQuery, Status } from "@/lib/model/environment";
 import { selectorOption, addFilterFlags, EVERY_ITEM } from "@/lib/cli/bulk";
 import { printWarnings } from "@/lib/cli/print/problem";
 import { blocks, type Style, relativeTime } from "@/lib/cli/print/style";
@@ -14,23 +13,6 @@ import { headedTable } from "@/lib/cli/print/table";
 import { describeResources, formatResource } from "@/lib/model/amounts";
 import { Origin, ReasonCode, type Queue, type QueueQuery } from "@/lib/model/cleanup";
 import { count, enumerate } from "@/lib/model/text";
-
-/** With no server there is one page, because each would read the whole cluster again. */
-export async function listAll(
-  offshoot: Offshoot,
-  query: ListQuery,
-  pageSize: number = serverAddress() ? 1000 : Infinity,
-): Promise<Environment[]> {
-  // By name, because one that changes between two pages can be on both.
-  const found = new Map<string, Environment>();
-  let cursor: string | undefined;
-  do {
-    const page = await offshoot.list({ ...query, limit: pageSize, cursor });
-    for (const item of page.items) found.set(item.name, item);
-    cursor = page.next ?? undefined;
-  } while (cursor !== undefined);
-  return [...found.values()];
-}
 
 type ListFlags = Pick<ListQuery, "status" | "project" | "owner" | "sort"> & {
   selector?: string[];

@@ -56,8 +56,10 @@ export function confinementOf(
  * Only a command line, with its user's own rights, can make an environment without a project, and no `allow` can speak
  * for one. So a server repeats its revisions, as long as the request changes nothing in them.
  */
-function repeatsCommandLine({ projectName }: Target, { stored, images, cloned }: Rendered): boolean {
-  return projectName === null && stored !== undefined && !cloned && Object.keys(images).length === 0;
+function repeatsCommandLine({ projectName }: Target, { stored, images, env, cloned }: Rendered): boolean {
+  const isSame =
+    stored !== undefined && !cloned && Object.keys(images).length === 0 && isDeepStrictEqual(env, stored.env);
+  return projectName === null && isSame;
 }
 
 /** For a revision that is taken as it was stored: it keeps its patches, and reaches nothing more that is another's. */

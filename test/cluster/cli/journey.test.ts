@@ -1,5 +1,5 @@
 import { describe, it } from "vitest";
-import { listAll } from "@/lib/cli/commands/list";
+import { listAll } from "@/lib/cli/list-all";
 import { directOffshoot } from "@/lib/service/offshoot";
 import { openInstallation } from "@/lib/service/installation";
 import { Store } from "@/lib/store/store";

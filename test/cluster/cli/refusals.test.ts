@@ -29,7 +29,7 @@ describe.concurrent("the command line refuses with exit code 2, a cause and a fi
     [["deploy", "a", "--commit", ""], /--commit.*empty/],
     [["deploy", "a", "--set", "NOT_EXPORTED"], /NOT_EXPORTED, which is not set/],
     [["deploy", "--project", "shop"], /Add --branch/],
-    [["status"], /Missing required argument 'name'/],
+    [["status"], /No environment is named.* offshoot status NAME/],
     [["teardown", "a"], /Add --yes/],
   ] as [string[], RegExp][])("for %j", async ([args, said], context) => {
     const { error, blockers, problems } = await user(context).json(2, args);
