@@ -1,6 +1,5 @@
 import { labelOf } from "@/lib/kube/object";
 import type { Manifest } from "@/lib/manifests/manifest";
-import { allComponents, componentKey } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
 import { cloneFindings } from "@/lib/operations/clone/rules";
 import { withoutRuns } from "@/lib/operations/clone/steps";
@@ -11,18 +10,14 @@ import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib
 import { nameOf, resolveTarget, withRollbackTarget, type Target } from "@/lib/operations/target";
 import { afterTeardown } from "@/lib/operations/teardown/settle";
 import { changesCluster, type ObjectRef, type Plan } from "@/lib/model/plan";
-import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
+import { mergeFindings } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
-import { copySource } from "@/lib/stack/copies/copy";
 import { planCopies } from "@/lib/stack/copies/plan";
-import { withCopies } from "@/lib/stack/copies/present";
 import { checkNamespace } from "@/lib/stack/plan/namespace";
 import { planStack, type StackPlan } from "@/lib/stack/plan/plan-stack";
-import { digestOf, present, type Presentation } from "@/lib/stack/plan/present";
 import type { PlanOptions } from "@/lib/stack/plan/step";
-import { prepare, type Desired, type Preparation } from "@/lib/stack/prepare/prepare";
-import type { Redactor } from "@/lib/stack/redactor";
+import { prepare, type Preparation } from "@/lib/stack/prepare/prepare";
 import { planReset } from "@/lib/stack/reset/plan";
 import { secretValuesOf } from "@/lib/store/secret-parameters";
 import { allowancesAsked, allowBlock } from "./allow-block";
@@ -31,72 +26,20 @@ import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
 import type { Draft, Rendered } from "./draft";
-import { describeEnvChanges, withEnv } from "./env";
+import { withEnv } from "./env";
 import { gateRulesOf } from "./gate";
 import { planHooks, planTestHooks } from "./hooks";
 import { combinedCommit, commitOfImage } from "./image-components";
-import { describeAwaited } from "./image-problems";
 import { addressOf } from "./intent";
 import { foreignOwnerCheck } from "./neighbours";
 import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
+import { publicPlan } from "./public-plan";
 import { EnvironmentRegistries } from "./registries";
 import { asInstall } from "./release";
 import { branchTags, imageResolver, takesDigests } from "./resolve-images";
 import { describeSource, renderTarget } from "./source";
 import { prefetchLive } from "./prefetch";
-import { neighbourBlockers, unapprovedCommit } from "./trust";
-
-function presentProblems(problems: Problem[], redactor: Redactor): Problem[] {
-  const distinct = new Map(problems.map((found) => [JSON.stringify([found.message, found.file, found.line]), found]));
-  return [...distinct.values()]
-    .sort((a, b) => (a.file ?? "").localeCompare(b.file ?? "") || (a.line ?? 0) - (b.line ?? 0))
-    .map((found) => redactor.problem({ ...found, file: found.file || undefined }));
-}
-
-/** The plan as people see it. `all` is `desired` and the environment's own namespace. */
-function publicPlan(
-  { target, rendered, decisions, removals, copies, images, redactor, key }: Omit<Draft, "plan">,
-  all: Desired[],
-  findings: Findings,
-  isGiven: Presentation["isGiven"],
-): Plan {
-  const { stack, record, projectName, branch } = target;
-  const { commit, source, components } = rendered;
-  const unapproved = unapprovedCommit(target, rendered);
-  const steps = [...decisions, ...removals];
-  const shown = present(steps, { stack, redactor, isGiven });
-  if (record?.intent === "sleeping") shown.summary.push(`Wakes ${stack.name}, which is asleep.`);
-  shown.summary.unshift(...describeEnvChanges(target, rendered));
-  const { awaited = [] } = images;
-  shown.summary.unshift(...describeAwaited(awaited, images.digests).map((sentence) => redactor.text(sentence)));
-  // Only which copies there are counts, since rotation and other environments change them at any time.
-  const subject = [
-    stack.name,
-    stack.namespace,
-    commit,
-    ...wantedCopies(target).map(copySource),
-    ...awaited,
-    ...allComponents(rendered).map(componentKey),
-    ...(rendered.env ? [JSON.stringify(rendered.env)] : []),
-  ];
-  return {
-    environment: stack.name,
-    namespace: stack.namespace,
-    project: projectName,
-    branch,
-    commit,
-    previousCommit: record?.commit ?? null,
-    ...(components && { source, components }),
-    ...(record?.components && { previousComponents: allComponents(record) }),
-    launch: !record,
-    ...(unapproved && { needsApproval: true }),
-    ...(unapproved && unapproved !== commit && { forkCommit: unapproved }),
-    digest: digestOf(key, subject, all, steps),
-    ...withCopies(shown, copies.steps, stack),
-    warnings: presentProblems(findings.warnings, redactor),
-    blockers: presentProblems(findings.blockers, redactor),
-  };
-}
+import { neighbourBlockers } from "./trust";
 
 function planOptions(
   { store, clock }: Context,
