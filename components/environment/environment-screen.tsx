@@ -89,7 +89,7 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
                   key={tab}
                   value={tab}
                   ref={tab === search.tab ? currentTab : undefined}
-                  className="h-10 shrink-0 border-b-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-brand aria-selected:text-ink"
+                  className="h-10 shrink-0 border-b-2 border-transparent px-1.5 sm:px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-brand aria-selected:text-ink"
                 >
                   {tabs[tab].label}
                 </Tabs.Trigger>

@@ -84,6 +84,9 @@ export function Shell({
   }, [environment, pod, container]);
 
   return (
-    <div ref={holder} className="h-full border-edge bg-surface font-mono text-ink [&_.xterm-viewport]:bg-surface!" />
+    <div
+      ref={holder}
+      className="h-full overflow-clip border-edge bg-surface font-mono text-ink [&_.xterm-viewport]:bg-surface!"
+    />
   );
 }

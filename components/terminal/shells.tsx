@@ -9,6 +9,7 @@ import { Button } from "@/components/ui/button";
 import { Empty } from "@/components/ui/empty";
 import { Loading } from "@/components/ui/loading";
 import { Picker } from "@/components/ui/menu";
+import { IDLE_MINUTES } from "@/lib/model/channels";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { ShellEnd } from "./shell";
 
@@ -34,7 +35,7 @@ function statusLine(session: Session): ReactNode {
   if (end) return "exitCode" in end ? `The shell has ended with exit code ${end.exitCode}.` : "The shell is closed.";
   return (
     <>
-      <kbd>Shift</kbd> + <kbd>Tab</kbd> leaves the terminal. It closes after 30 idle minutes.
+      <kbd>Shift</kbd> + <kbd>Tab</kbd> leaves the terminal. It closes after {IDLE_MINUTES} idle minutes.
     </>
   );
 }

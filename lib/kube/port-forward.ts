@@ -52,8 +52,9 @@ export async function joinPodPort(channels: Channels, client: Duplex, { pod, por
         await written(client, data);
         become("answered");
       } else if (channel === ERROR) {
-        // The runtime's account starts with ids, and ends with the system's reason.
-        const reason = Buffer.from(data).toString().trim().split(": ").at(-1);
+        // The runtime's account is long, and has the system's reason somewhere among its ids.
+        const account = Buffer.from(data).toString().trim();
+        const reason = /connection (refused|reset by peer)/i.exec(account)?.[0] ?? account.split(": ").at(-1);
         const fix = "Check that the app listens there, on 127.0.0.1 or on all addresses.";
         refuse("unavailable", "port-failed", `The connection to port ${port} of ${pod} failed: ${reason}.`, fix);
       }

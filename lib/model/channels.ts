@@ -1,6 +1,9 @@
 /** The first byte of each WebSocket message. But for `pause`, the numbers are those of Kubernetes' `v5.channel.k8s.io`. */
 export const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3, resize: 4, pause: 5, close: 255 } as const;
 
+/** A session in which nothing is sent for this long is ended. */
+export const IDLE_MINUTES = 30;
+
 export interface Frame {
   channel: number;
   data: Uint8Array;

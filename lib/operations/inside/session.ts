@@ -1,4 +1,4 @@
-import { CHANNEL, type Channels, type Frame } from "@/lib/model/channels";
+import { CHANNEL, IDLE_MINUTES, type Channels, type Frame } from "@/lib/model/channels";
 import { OffshootError, refuse } from "@/lib/model/error";
 import { originOf } from "@/lib/model/names";
 import { recordActivity } from "@/lib/operations/activity";
@@ -7,7 +7,6 @@ import { requireOnEnvironment } from "@/lib/operations/permit";
 import { refuseIfTornDown, requireRecord } from "@/lib/operations/records";
 import type { EnvironmentRecord, RecordHead } from "@/lib/store/record";
 
-const IDLE_MINUTES = 30;
 const CHECK_MS = 1000;
 
 /** By the name of both its permission and its project's key. */

@@ -1,4 +1,4 @@
-import { CHANNEL, jsonFrame, type Channels } from "@/lib/model/channels";
+import { CHANNEL, IDLE_MINUTES, jsonFrame, type Channels } from "@/lib/model/channels";
 import { OffshootError } from "@/lib/model/error";
 import type { ErrorDocument } from "@/lib/model/error-document";
 import { abandonable } from "@/lib/model/waiting";
@@ -45,8 +45,11 @@ export async function relay(
     let resume = (): void => undefined;
     return { until: new Promise((resolve) => (resume = resolve)), resume };
   }
+  // A caller that has stopped reading never hears that its session is over.
+  const stalled = setTimeout(client.close, (IDLE_MINUTES + 1) * 60_000).unref();
   async function inward(): Promise<void> {
     for await (const frame of client.frames) {
+      stalled.refresh();
       if (frame.channel !== CHANNEL.pause) await session.send(frame);
       else if (frame.data[0]) paused ??= pause();
       else paused = void paused?.resume();
@@ -54,6 +57,7 @@ export async function relay(
   }
   async function outward(): Promise<void> {
     for await (const frame of session.frames) {
+      stalled.refresh();
       await abandonable(paused?.until.then(() => client.send(frame)) ?? client.send(frame), signal);
     }
   }
@@ -65,6 +69,7 @@ export async function relay(
   } catch (error) {
     endWithError(client, explain(lifetime.aborted ? serverStopping() : error));
   } finally {
+    clearTimeout(stalled);
     session.close();
   }
 }

@@ -1,12 +1,13 @@
 import { ServerResponse, type IncomingMessage, type Server } from "node:http";
 import type { Socket } from "node:net";
 import { WebSocketServer, type ServerOptions } from "ws";
+import { IDLE_MINUTES } from "@/lib/model/channels";
 import { channelsOf, SOCKET_OPTIONS } from "@/lib/network/websocket";
 import { isSocketPath } from "@/lib/server/api/router";
 import type { AcceptSocket } from "@/lib/server/api/socket";
 
 /** A slow reader may need long for what is still on its way when the command has ended. */
-const CLOSE_MS = 30 * 60_000;
+const CLOSE_MS = IDLE_MINUTES * 60_000;
 
 const options = { ...SOCKET_OPTIONS, noServer: true, clientTracking: false, closeTimeout: CLOSE_MS };
 const sockets = new WebSocketServer(options as ServerOptions);
