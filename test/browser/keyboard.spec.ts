@@ -26,6 +26,10 @@ test("a developer finds why a branch fails, and previews and applies its fix, fr
   await expect(page.getByRole("tab", { name: "Logs" })).toBeFocused();
   await expect(page.getByRole("log")).toContainText("fatal: no queue");
   await expect(button(page, "Download")).toBeInViewport();
+  await page.keyboard.press("ArrowRight");
+  await expect(page.getByRole("tab", { name: "Terminal" })).toBeFocused();
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("heading", { name: "The demo's pods are simulated" })).toBeVisible();
 
   await demo.commit(branch, "Start the queue", { "deploy/frontend.yaml": (text) => text.replace(crash, "") });
   await tabTo(page, button(page, "Preview changes"));

@@ -95,7 +95,9 @@ test("the rights that an account lacks are named, for the place where each proje
           /^failed .* may not get, list, create, update and delete leases.coordination.k8s.io\.$/,
         ),
         "Environments of shop": expect.stringMatching(/^failed Cluster-wide, .* namespaces, deployments.apps/),
-        "Environments of blog": expect.stringMatching(/^warning .*statefulsets.apps.*get pods\/log/),
+        "Environments of blog": expect.stringMatching(
+          /^warning .*statefulsets.apps.*get pods\/log.*pods\/exec.*pods\/portforward/s,
+        ),
         Hosts: expect.stringMatching(/^warning .*may not list ingresses.networking.k8s.io/),
       }),
     { timeout: 60_000, interval: 500 },
