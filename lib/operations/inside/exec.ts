@@ -6,7 +6,7 @@ import { enumerate } from "@/lib/model/text";
 import type { Context } from "@/lib/operations/context";
 import { containersIn } from "@/lib/rollout/container";
 import type { Pod } from "@/lib/rollout/shapes";
-import { openSession } from "./session";
+import { openPodSession } from "./session";
 import { findPodTarget, requirePod } from "./target";
 
 /** The runtime sets TERM only for some images, and bash is the better shell where there is one. */
@@ -40,7 +40,7 @@ function runningContainer(environment: string, pod: Pod, wanted: string | undefi
 /** Runs a command in one of an environment's own containers. Activity gets neither the command nor its input. */
 export function exec(caller: Context, name: string, query: ExecQuery): Promise<Channels> {
   const { workload, command = SHELL, stdin, tty, columns, rows } = query;
-  return openSession(caller, "exec", name, async (context, record) => {
+  return openPodSession(caller, "exec", name, async (context, record) => {
     const found = requirePod(record, await findPodTarget(context, record, workload, "workload"));
     const container = runningContainer(name, found, query.container);
     const { namespace = "", name: pod } = found.metadata;

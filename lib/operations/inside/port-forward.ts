@@ -13,7 +13,7 @@ import { isReady } from "@/lib/rollout/container";
 import { createdAt } from "@/lib/rollout/shapes";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { podPortOf } from "./ports";
-import { enterableRecord, openSession } from "./session";
+import { enterableRecord, openPodSession } from "./session";
 import { findPodTarget, requirePod, type PodTarget } from "./target";
 
 const MOST_CONNECTIONS = 512;
@@ -87,7 +87,7 @@ function forwarder(context: Context, record: EnvironmentRecord, { target, ports 
 
 /** One session for any number of connections to some ports of an environment's own pods. */
 export function portForward(caller: Context, name: string, query: PortForwardQuery): Promise<Channels> {
-  return openSession(caller, "portForward", name, async (context, record) => {
+  return openPodSession(caller, "portForward", name, async (context, record) => {
     const target = await findPodTarget(context, record, query.target, "service");
     const pod = requirePod(record, target);
     for (const port of query.ports) podPortOf(pod, target.service, port);

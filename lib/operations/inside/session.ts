@@ -40,7 +40,7 @@ function idle(): OffshootError {
 }
 
 /** Opens a way into an environment, notes it in Activity, and ends it when it is idle or no longer allowed. */
-export async function openSession(
+export async function openPodSession(
   caller: Context,
   kind: SessionKind,
   name: string,

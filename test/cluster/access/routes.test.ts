@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import { dialServer } from "@/lib/network/websocket";
 import { eventually } from "@/test/support/kubectl";
 import { listen, note, roles, useTeam } from "./fixture";
 
@@ -22,6 +23,7 @@ interface Rule {
   gives?: number;
   /** It names nothing, so the admin of another project gets an answer too, with nothing of `shop` in it. */
   filtered?: true;
+  socket?: true;
 }
 const listing: Rule = { needs: "viewer", filtered: true };
 const reading: Rule = { needs: "viewer" };
@@ -54,6 +56,13 @@ const rules: Record<string, Rule> = {
   bulkAction: { ...reading, path: () => `/bulk-actions/${made.bulk}` },
 
   logs: { needs: "developer" },
+  exec: { needs: "developer", socket: true, path: () => `${at}/exec?workload=absent`, gives: 404 },
+  portForward: {
+    needs: "developer",
+    socket: true,
+    path: () => `${at}/port-forward?target=absent&ports=["80"]`,
+    gives: 404,
+  },
   plan: { needs: "developer", body: { name } },
   deploy: { needs: "developer", body: { project: "shop", branch: "main", digest }, gives: 409 },
   redeploy: { needs: "developer", body: { digest }, gives: 409 },
@@ -114,7 +123,10 @@ async function walk(
     if (id === "revokeToken")
       made.token = (await fixture.team.admin.json("POST", "/tokens", rules.createToken!.body)).id;
     const address = rule.path?.() ?? path.replace("{name}", name).replace("{project}", "shop");
-    const response = await caller.send(method, address, rule.body);
+    const { origin, ...headers } = caller.headers as Record<string, string>;
+    const response = rule.socket
+      ? ((await dialServer(new URL(`${fixture.team.inner}/api/v1${address}`), headers)) as Response)
+      : await caller.send(method, address, rule.body);
     let text = "";
     for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
       text += chunk;

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { httpOffshoot } from "@/lib/client/http";
 import { dialServer } from "@/lib/network/websocket";
 import { contextFor } from "@/lib/operations/context";
-import { openSession } from "@/lib/operations/inside/session";
+import { openPodSession } from "@/lib/operations/inside/session";
 import { openInstallation } from "@/lib/service/installation";
 import { object, workload } from "@/test/real-node/environment";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
@@ -101,7 +101,7 @@ test("a session ends after 30 minutes in which nothing was sent", async () => {
   const context = contextFor({ ...installation, clock }, { name: "tester" }, new AbortController().signal);
   const frames = new PassThrough({ objectMode: true });
   const channels = { frames, send: async () => undefined, close: () => void frames.destroy() };
-  const session = await openSession(context, "exec", mine, async () => ({ channels, detail: "" }));
+  const session = await openPodSession(context, "exec", mine, async () => ({ channels, detail: "" }));
   const ended = codeOf(session.frames[Symbol.asyncIterator]().next());
   minutes = 29;
   await session.send({ channel: 0, data: Buffer.from("x") });
