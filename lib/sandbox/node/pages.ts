@@ -6,13 +6,13 @@ import { Controller, type NodeContext } from "./controller";
 import { renderPage, type HtmlPage } from "./page-html";
 import type { SimulatedPod } from "./pod";
 
-export interface Routes {
+export interface PageRoutes {
   services: Controller;
   ingresses: Controller;
 }
 
 /** Gives each LoadBalancer Service and each Ingress the loopback address. */
-export async function giveAddresses(context: NodeContext): Promise<Routes> {
+export async function giveAddresses(context: NodeContext): Promise<PageRoutes> {
   async function give(object: KubeObject): Promise<undefined> {
     if (itemsAt(object, ["status", "loadBalancer", "ingress"]).length > 0) return;
     const status = { loadBalancer: { ingress: [{ ip: "127.0.0.1" }] } };
@@ -42,7 +42,7 @@ function commitOf(pod: SimulatedPod): string | undefined {
 }
 
 /** The pods that an Ingress sends this host to. */
-function podsBehind(ingress: KubeObject, host: string, { services }: Routes, pods: SimulatedPod[]): SimulatedPod[] {
+function podsBehind(ingress: KubeObject, host: string, { services }: PageRoutes, pods: SimulatedPod[]): SimulatedPod[] {
   const { namespace = "" } = ingress.metadata;
   const rule = itemsAt(ingress, ["spec", "rules"]).find((each) => each.host === host);
   const backends = itemsAt(rule, ["http", "paths"]);
@@ -55,7 +55,7 @@ function podsBehind(ingress: KubeObject, host: string, { services }: Routes, pod
 }
 
 /** The page of the newest ready pod, so that it changes only when a rollout has reached that pod. */
-function pageFor(host: string, routes: Routes, pods: SimulatedPod[]): HtmlPage {
+function pageFor(host: string, routes: PageRoutes, pods: SimulatedPod[]): HtmlPage {
   const label = host.replace(/\.localhost$/, "");
   const ingress = routes.ingresses.all().find((each) => itemsAt(each, ["spec", "rules"]).some((r) => r.host === host));
   const candidates = ingress
@@ -85,7 +85,7 @@ function pageFor(host: string, routes: Routes, pods: SimulatedPod[]): HtmlPage {
 
 /** Stands in for an ingress controller and the application behind it, for hosts under `.localhost`. */
 export function servePage(
-  routes: Routes,
+  routes: PageRoutes,
   pods: Controller<SimulatedPod>,
   request: IncomingMessage,
   to: ServerResponse,
