@@ -4,6 +4,7 @@ import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, setAt, textAt, valueAt } from "@/lib/kube/path";
 import { referencesOf } from "@/lib/kube/pod-spec";
+import { isHook } from "@/lib/manifests/hooks";
 import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { Draft } from "@/lib/operations/deploy/draft";
 import { inParallel } from "@/lib/stack/concurrency";
@@ -113,16 +114,22 @@ async function foreignFindings(cluster: Cluster, { stack, live }: Original, own:
   return findings;
 }
 
-async function unstoppableBlockers(cluster: Cluster, { stack }: Original, claims: KubeObject[]): Promise<Problem[]> {
+async function unstoppableBlockers(
+  cluster: Cluster,
+  { stack, live }: Original,
+  claims: KubeObject[],
+): Promise<Problem[]> {
   const isStoppable = ({ metadata }: KubeObject): boolean =>
     Boolean(metadata.deletionTimestamp) ||
     (metadata.labels?.[labelKeys.environment] === stack.name && Boolean(metadata.ownerReferences?.length));
-  return (await podsMounting(cluster, claims))
-    .filter((pod) => !isStoppable(pod))
-    .map((pod) => {
-      const why = "has one of the volumes, and Offshoot cannot stop it for the copy and start it again";
-      return about(pod, "claim-in-use", why, "Stop that pod, or run it from one of the environment's Deployments.");
-    });
+  // A bare Pod that has ended would do its work again over the copy.
+  const bare = [...live.values()].filter(
+    (one) => one.kind === "Pod" && !isHook(one) && claims.some((claim) => mountsClaim(one, claim)),
+  );
+  return [...bare, ...(await podsMounting(cluster, claims)).filter((pod) => !isStoppable(pod))].map((pod) => {
+    const why = "uses one of the volumes, and none of the environment's workloads controls it";
+    return about(pod, "claim-in-use", why, "Remove that pod, or run it from a Deployment or a Job of the environment.");
+  });
 }
 
 /** Finds each of the original's volumes that holds data, and the claim that gets its copy. */

@@ -6,6 +6,9 @@ import type { DeployRequest } from "@/lib/model/request";
 import { run } from "@/lib/operations/begin";
 import { previewClone } from "@/lib/operations/clone/plan";
 import { hold } from "@/lib/operations/lifetime/holds";
+import { cancelOperation } from "@/lib/operations/runner/cancel";
+import { stackOf } from "@/lib/operations/target";
+import { sleepStack } from "@/lib/stack/sleep/sleep-stack";
 import { ChartApp, changed, charted, commit } from "@/test/cluster/charts/chart-app";
 import { confined } from "@/test/cluster/confinement/served";
 import { scenario, TestEnvironment } from "@/test/support/environment";
@@ -124,6 +127,38 @@ describe.concurrent("a clone", () => {
     expect(plan.summary[0]).toContain(`Stops Deployment/web of ${app.name}`);
     expect(codesOf(await preview(app, { options: { ignoreHold: true } }))).toEqual(["block-volume", "simulated"]);
   });
+
+  scenario(
+    "whose process died has its source started again by a wake, a cancel or its teardown",
+    async ({ app, expect }) => {
+      const { cluster, store } = app.context;
+      await app.deploy([deployment("web")]);
+      const { copy } = await cloneOf(app);
+      const source = await app.record();
+      for (const undo of [
+        () => run(app.context, { type: "wake", name: app.name }, "applied"),
+        () => cancelOperation(app.context, copy.name),
+        () => copy.teardown("applied"),
+      ]) {
+        // What a process leaves that is killed in the middle of the copy.
+        await store.update(copy.name, ({ operations: [last], ...record }) => ({
+          ...record,
+          failure: [],
+          cancellation: undefined,
+          clone: { from: app.name, due: "copy" },
+          operations: [{ ...last!, outcome: "running", steps: [] }],
+        }));
+        const copying = { to: copy.name, namespaces: [app.name], stopped: true };
+        await store.update(app.name, (record) => ({ ...record, copying }));
+        await sleepStack(cluster, stackOf(source, store.namespace));
+        const metadata = { name: "helper", labels: { "offshoot.dev/clone-of": source.id } };
+        await app.plant({ apiVersion: "v1", kind: "Pod", ...pod("helper"), metadata });
+        await undo();
+        const left = [(await app.get("deployment/web")).spec.replicas, await app.get("pod/helper")];
+        expect([...left, (await app.record()).copying]).toEqual([1, undefined, undefined]);
+      }
+    },
+  );
 
   confined("of a folder's environment has its revision, and not what the folder has since", async ({ app, expect }) => {
     const write = (size: string) =>

@@ -154,3 +154,21 @@ scenario("a colleague may redeploy the newest commits, and only the owner choose
   const commit = web.commit({ a: "1" });
   expect((await deploy({ commits: { web: commit } })).components?.[0]).toMatchObject({ commit });
 });
+
+scenario(
+  "a clone has each component's commit and override, and its branch then moves only the others",
+  async ({ app }) => {
+    const { web, context, launch, deploy } = await shop(app);
+    const { components } = await launch({ components: { api: "main" } });
+    const newer = web.commit({ a: "1" });
+    const [same, upgraded] = [`${app.name}-same`, `${app.name}-next`];
+    expect(await deploy({ name: same, cloneFrom: app.name })).toMatchObject({ components, problems: [] });
+    expect(await deploy({ name: upgraded, cloneFrom: app.name, branch: "topic" })).toMatchObject({ problems: [] });
+    expect((await context.store.read(same))?.components).toEqual(components);
+    expect((await context.store.read(upgraded))?.components).toMatchObject([
+      { commit: newer },
+      ...components!.slice(1),
+    ]);
+    for (const name of [same, upgraded]) await run(context, { type: "teardown", name }, "applied");
+  },
+);

@@ -42,6 +42,12 @@ interface Fixture extends Omit<Observed, "head"> {
 /** Each row ends with the action, and the hours until it is due. */
 test.each<[string, Fixture, string, number]>([
   ["nothing, with no lifetime and no rules", {}, "none", Infinity],
+  [
+    "a clone's source put back, also by cron",
+    { record: { copying: { to: "copy", namespaces: [] } }, rules: cron },
+    "restore",
+    0,
+  ],
   ["a check, once the workloads are ready", { awaitsChecks: true }, "check", 0],
   ["but the end first, however long it fails", { record: expires(-5), awaitsChecks: true }, "expire", -5],
   [
