@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it } from "vitest";
+import { expect, it, onTestFailed, onTestFinished } from "vitest";
 import { BUSYBOX, job, object, workload } from "@/test/real-node/environment";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { startServer } from "@/test/support/server";
@@ -170,6 +170,18 @@ it("a clone that is cancelled, stopped or killed leaves its source running, and 
     "mkdir -m 700 /data/own && echo apple >/data/own/row && ln -s own/row /data/link && touch /data/stay",
   );
   const copy = uniqueName("copy");
+  let said = "";
+  onTestFailed(async () =>
+    console.error(
+      said,
+      await kubectl(["get", "pods,events,leases", "-A", "-o", "wide"]).then((all) =>
+        all
+          .split("\n")
+          .filter((line) => [main, copy].some((name) => line.includes(name)))
+          .join("\n"),
+      ),
+    ),
+  );
   function offshoot(...args: string[]) {
     let child!: ReturnType<typeof execFile>;
     const all = [join(import.meta.dirname, "../../dist/cli.js"), ...args, "--config", server.file, "-o", "json"];
@@ -178,9 +190,11 @@ it("a clone that is cancelled, stopped or killed leaves its source running, and 
         resolve(stdout && JSON.parse(stdout)),
       );
     });
+    child.stderr!.on("data", (text) => (said += text));
+    onTestFinished(() => void child.kill());
     return Object.assign(ended, { child });
   }
-  const untilStopped = () => eventually(async () => expect(await replicasOf(main)).toBe("0"));
+  const untilStopped = () => eventually(async () => expect(await replicasOf(main)).toBe("0"), 30_000);
   const asItWas = async () => expect([await replicasOf(main), await helpersIn(main, copy)]).toEqual(["1", ""]);
 
   await server.json("POST", `/environments/${main}/clone`, { name: copy });

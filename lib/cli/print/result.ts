@@ -40,7 +40,10 @@ function conclusion(
   if (operation.outcome === "failed") {
     const pod = problems.find(({ pod, code }) => pod && !neverStarted.test(code))?.pod;
     const logs = pod ? [`offshoot logs ${name} --pod ${pod}`] : [];
-    const failed = `Revision ${revision} of ${name} failed. Nothing was rolled back.`;
+    const isUncopied = operation.steps.some((step) => step.name === "copy" && step.state === "failed");
+    const failed = isUncopied
+      ? `The data was not copied, so nothing runs in ${name}. Run the same command again, or tear it down.`
+      : `Revision ${revision} of ${name} failed. Nothing was rolled back.`;
     return [...wrap(failed, style, 0).map(style.red), ...indent([statusCommand, ...logs])];
   }
   const address = linkOf(name, url);

@@ -130,7 +130,7 @@ export async function startHelper(cluster: Cluster, spec: HelperSpec, timeoutMs:
       textAt(live, ["status", "conditions", { type: "PodScheduled" }, "message"]) ??
       why;
     if (!live) notStarted(spec, "Somebody deleted it", "Clone again.");
-    if (/BackOff|InvalidImageName|ErrImageNeverPull|ConfigError/.test(waiting) || phase === "Failed")
+    if (/BackOff|InvalidImageName|ErrImageNeverPull|ConfigError/.test(waiting) || /Failed|Succeeded/.test(phase ?? ""))
       notStarted(
         spec,
         why,

@@ -11,7 +11,7 @@ import { fromSource, type Repeating } from "@/lib/operations/deploy/source";
 import { fromStored } from "@/lib/operations/deploy/stored-manifest";
 import type { Target } from "@/lib/operations/target";
 import { withoutEnvOverrides } from "@/lib/stack/prepare/env";
-import type { StoredManifest } from "@/lib/store/revision";
+import type { Revision, StoredManifest } from "@/lib/store/revision";
 import { pairManifests } from "./counterparts";
 import type { Original } from "./original";
 
@@ -94,6 +94,17 @@ function takeImages(ours: Manifest[], theirs: StoredManifest[], names: { ours: s
   }
 }
 
+/** The variables that are set over the manifests, on their workloads' new names. */
+function renamedOverrides(
+  { env, manifests }: Revision,
+  ours: Manifest[],
+  names: { ours: string; theirs: string },
+): Revision["env"] {
+  const pairs = [...pairManifests(ours, manifests, names)];
+  const labels = new Map(pairs.map(([one, theirs]) => [labelOf(theirs.object), labelOf(one.object)]));
+  return env?.map((one) => ({ ...one, workload: labels.get(one.workload) ?? one.workload }));
+}
+
 /** Renders the files of the original's revision again, for the clone's name, namespace and host. */
 export async function renderClone(
   context: Context,
@@ -127,7 +138,7 @@ export async function renderClone(
   return {
     ...rendered,
     cloned: true,
-    stored: revision,
+    stored: { ...revision, env: renamedOverrides(revision, rendered.manifests, names) },
     uploaded: record.uploaded,
     images: {},
     imageComponents: revision.imageComponents,

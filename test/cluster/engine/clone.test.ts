@@ -109,6 +109,22 @@ describe.concurrent("a clone", () => {
     },
   );
 
+  scenario("has the variables that are set over the manifests, on its own workloads", async ({ app, expect }) => {
+    await app.deploy([deployment("web-${ENVIRONMENT}", {}, { replicas: 0 })]);
+    const workload = `Deployment/web-${app.name}`;
+    const env = [
+      { workload, name: "LEVEL", value: "debug" },
+      { workload, name: "KEY", value: "s3cret-value", secret: true },
+    ];
+    await deploy(app, { name: app.name, env });
+    const { copy, result } = await cloneOf(app);
+    expect(result.warnings).toEqual([]);
+    const [key, level] = (await copy.get(`deployment/web-${copy.name}`)).spec.template.spec.containers[0].env;
+    const { name, key: entry } = key.valueFrom.secretKeyRef;
+    expect([level.value, atob((await copy.get(`secret/${name}`)).data[entry])]).toEqual(["debug", "s3cret-value"]);
+    await copy.teardown("applied");
+  });
+
   scenario("is blocked by a hold, by a block volume, and by pods that are simulated", async ({ app, expect }) => {
     const volumes = ["files", "raw"].map((name) => ({ name, persistentVolumeClaim: { claimName: name } }));
     await app.deploy(
