@@ -12,7 +12,7 @@ import { startCountingProxy } from "./counting-proxy";
 import { percentile, printTable } from "./figures";
 import { toYaml } from "./manifests";
 import type { Rig } from "./rig";
-import { CLI } from "./server";
+import { serverCommand } from "./server";
 
 const ENVIRONMENTS = 100;
 const RATE = 5000;
@@ -88,11 +88,13 @@ export async function benchGate(rig: Rig): Promise<void> {
     accounts: { tester: { email: "tester@example.com", groups: ["qa"] } },
     settings: () => ({ gate: TRAEFIK_GATE, roles: { viewer: { groups: ["qa"] } }, projects: { gate } }),
     env: { KUBECONFIG: proxy.kubeconfig, OFFSHOOT_NAMESPACE: "bench-gate" },
-    command: [process.execPath, CLI],
+    command: serverCommand(),
   });
   try {
     const requests = await prepareRequests(team);
     const port = Number(new URL(team.inner).port);
+    // The watches of the launches' events stay open for 30 s.
+    await sleep(35_000);
     // The first request to each environment is stored as its use, and the next a minute later.
     await load(port, requests, RATE);
     proxy.takeRequests();

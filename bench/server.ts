@@ -18,11 +18,14 @@ export interface Server {
   stop(): Promise<void>;
 }
 
+export function serverCommand(): string[] {
+  return [process.execPath, ...(process.env.BENCH_NODE_FLAGS?.split(" ") ?? []), CLI];
+}
+
 /** Runs the built `offshoot serve`. Its log goes beside its configuration. */
 export async function startServer(config: string, env: Record<string, string>): Promise<Server> {
-  const command = [process.execPath, ...(process.env.BENCH_NODE_FLAGS?.split(" ") ?? []), CLI];
   const log = join(dirname(config), "server.log");
-  const { link, token, pid, stop } = await startBuilt({ config, env, command, log });
+  const { link, token, pid, stop } = await startBuilt({ config, env, command: serverCommand(), log });
   // Lighter than fetch, whose own time would be measured too.
   const agent = new Agent({ keepAlive: true });
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };

@@ -43,7 +43,7 @@ export function readGateRequest(
 ): GateRequest | undefined {
   const { url = "", headers } = incoming;
   const asked = (controller: GateRequest["controller"], method: unknown, at?: AppAddress): GateRequest | undefined =>
-    at && { ...at, controller, method: String(method ?? "GET"), headers };
+    at && Object.assign(at, { controller, method: String(method ?? "GET"), headers });
   const scheme = headers["x-forwarded-proto"];
   if (url.startsWith("/gate/")) return asked("envoy", incoming.method, addressOf(scheme, headers.host, url.slice(5)));
 

@@ -22,8 +22,9 @@ export function hasHost({ routes }: RecordHead, host: string): boolean {
 
 /** A host, and each wildcard that could stand for it. */
 function patternsOf(host: string): string[] {
-  const labels = host.split(".");
-  return labels.map((_, index) => (index === 0 ? host : `*.${labels.slice(index).join(".")}`));
+  const patterns = [host];
+  for (let dot = host.indexOf("."); dot >= 0; dot = host.indexOf(".", dot + 1)) patterns.push(`*${host.slice(dot)}`);
+  return patterns;
 }
 
 /** Some controllers ignore case, and most compare characters and not whole segments. */
@@ -45,8 +46,7 @@ export class GateSites {
   /** `gone` if the host was that of an environment that has been torn down. */
   find(address: AppAddress): GateSite | "gone" | "unknown" {
     const patterns = patternsOf(address.host);
-    const names = new Set(patterns.flatMap((pattern) => [...(this.byHost.get(pattern) ?? [])]));
-    const known = [...names].flatMap((name) => this.index.view(name)?.head ?? []);
+    const known = this.holdersOf(patterns);
     const standing = known.filter(({ intent }) => intent !== "deleted");
     if (standing.length === 0) return known.length > 0 ? "gone" : "unknown";
 
@@ -62,6 +62,18 @@ export class GateSites {
       audience,
       address: { secure, host: address.host, port: address.port, target: address.target },
     };
+  }
+
+  /** Loops, because this runs for every request and `flatMap` took a tenth of the gate's time. */
+  private holdersOf(patterns: string[]): RecordHead[] {
+    const heads = new Set<RecordHead>();
+    for (const pattern of patterns) {
+      for (const name of this.byHost.get(pattern) ?? []) {
+        const head = this.index.view(name)?.head;
+        if (head) heads.add(head);
+      }
+    }
+    return [...heads];
   }
 
   private update(name: string): void {
