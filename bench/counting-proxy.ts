@@ -4,7 +4,7 @@ import type { Rig } from "./rig";
 export interface CountingProxy {
   /** Leads through the proxy. */
   kubeconfig: string;
-  /** Each request since the last call, as its method and path. */
+  /** Each request since the last call, as its method, or WATCH, and its path. */
   takeRequests(): string[];
   openWatches(): number;
   stop(): Promise<void>;
@@ -15,7 +15,7 @@ export async function startCountingProxy(rig: Rig): Promise<CountingProxy> {
   const requests: string[] = [];
   let watches = 0;
   const { kubeconfig, stop } = await startFaultProxy(({ method, path, isWatch, onClose, pass }) => {
-    requests.push(`${method} ${path}`);
+    requests.push(`${isWatch ? "WATCH" : method} ${path}`);
     if (isWatch) {
       watches++;
       onClose(() => watches--);

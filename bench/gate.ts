@@ -105,14 +105,15 @@ export async function benchGate(rig: Rig): Promise<void> {
     const busy = proxy.takeRequests();
     await sleep(2 * RUN_MS);
     const idle = new Set(proxy.takeRequests());
-    const caused = busy.filter((request) => !idle.has(request));
+    // A watch is opened again when the API server ends it, which is too seldom to show in the idle time.
+    const caused = busy.filter((request) => !idle.has(request) && !request.startsWith("WATCH"));
     const [slow, perSecond] = [percentile(paced, 0.95), Math.round((most * 1000) / RUN_MS)];
     printTable(`The gate, with ${ENVIRONMENTS} environments`, [
       ["Answers a second, at most", `${perSecond}`, `${RATE}`, perSecond >= RATE],
       ["Answers for each second of the server's processor time", `${perCore}`, `${RATE}`, perCore >= RATE],
       [`95th percentile of ${paced.length}, at ${RATE} a second`, `${slow.toFixed(2)} ms`, "2 ms", slow < 2],
       [
-        "Requests to the cluster, timers apart",
+        "Requests to the cluster, timers and watches apart",
         [caused.length, ...new Set(caused)].join(" "),
         "0",
         caused.length === 0,
