@@ -5,6 +5,7 @@ import type { Plan } from "@/lib/model/plan";
 import type { Command, Result, Wait } from "@/lib/model/request";
 import type { RunEvent } from "@/lib/model/run-event";
 import type { RunOptions } from "@/lib/model/service";
+import { withTestsEnded } from "@/lib/model/tests-ended";
 import { isWriting } from "@/lib/model/writing";
 import type { Endpoint } from "./endpoint";
 import { unreachable } from "./errors";
@@ -33,8 +34,23 @@ function ending(state: EnvironmentState, started: Operation, wait: Wait): Operat
   return wait === "applied" ? operation : undefined;
 }
 
+/** A deploy that is ready ends with its tests. Undefined while they are due or running. */
+function afterTests(deployed: Result, { status, revision, tests, testRun }: EnvironmentState): Result | undefined {
+  const { outcome, revision: own = revision } = deployed.operation;
+  if (outcome !== "ready" || own !== revision || !tests || tests === "idle") return deployed;
+  if (tests === "due") return status === "ready" ? undefined : deployed;
+  if (tests === "running") return undefined;
+  return withTestsEnded(deployed, { outcome: tests, tests: testRun?.results, problems: testRun?.problems ?? [] });
+}
+
 /** Picks an operation up again from its record, through whichever server answers. */
-async function resume(endpoint: Endpoint, plan: Plan, started: Operation, options: RunOptions): Promise<Result> {
+async function resume(
+  endpoint: Endpoint,
+  { type }: Command,
+  plan: Plan,
+  started: Operation,
+  options: RunOptions,
+): Promise<Result> {
   const { wait, onProgress, signal = new AbortController().signal } = options;
   let lostAt: number | undefined;
   for await (const event of reconnectingEvents(endpoint, started.environment, signal)) {
@@ -48,10 +64,12 @@ async function resume(endpoint: Endpoint, plan: Plan, started: Operation, option
     const { status, revision, url, problems } = event.state;
     onProgress?.({ type: "rollout", state: event.state });
     const operation = ending(event.state, started, wait);
-    if (operation) {
-      const causes = operation.problems.length > 0 ? operation.problems : problems;
-      return { ...plan, status, revision, url, problems: causes, operation };
-    }
+    if (!operation) continue;
+    const causes = operation.problems.length > 0 ? operation.problems : problems;
+    const ended = { ...plan, status, revision, url, problems: causes, operation };
+    const awaitsTests = wait === "ready" && (type === "deploy" || type === "redeploy");
+    const result = awaitsTests ? afterTests(ended, event.state) : ended;
+    if (result) return result;
   }
   throw signal.reason;
 }
@@ -73,6 +91,6 @@ export async function runCommand(endpoint: Endpoint, command: Command, options: 
     throw unreachable(endpoint.server, new Error("it ended the stream"));
   } catch (error) {
     if (signal?.aborted || !plan || !started || toOffshootError(error).class !== "unavailable") throw error;
-    return resume(endpoint, plan, started, options);
+    return resume(endpoint, command, plan, started, options);
   }
 }

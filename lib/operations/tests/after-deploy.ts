@@ -1,5 +1,6 @@
-import { problemsOf } from "@/lib/model/error";
+import { problemsOf, toOffshootError } from "@/lib/model/error";
 import type { Result } from "@/lib/model/request";
+import { withTestsEnded } from "@/lib/model/tests-ended";
 import type { Context } from "@/lib/operations/context";
 import type { Started } from "@/lib/operations/runner/started";
 import { beginTest } from "./test";
@@ -13,16 +14,12 @@ export function thenDueTests(caller: Context, started: Started): Started {
     if (!record?.tests?.automatic || record.revision !== deployed.revision) return deployed;
     const report: Context["report"] = (progress) => progress.type === "step" && context.report(progress);
     try {
-      const {
-        tests,
-        problems,
-        operation: run,
-      } = await (await beginTest({ ...context, report }, name, true)).until("ready");
-      const outcome = run.outcome === "passed" ? operation.outcome : run.outcome;
-      return { ...deployed, tests, problems, operation: { ...operation, outcome, problems } };
+      const run = await (await beginTest({ ...context, report }, name, true)).until("ready");
+      return withTestsEnded(deployed, { ...run, outcome: run.operation.outcome });
     } catch (error) {
-      const problems = problemsOf(error);
-      return { ...deployed, tests: [], problems, operation: { ...operation, outcome: "failed", problems } };
+      // A server that stops has not failed them: the next one runs them, and the client goes on waiting there.
+      if (toOffshootError(error).class === "unavailable") throw error;
+      return withTestsEnded(deployed, { outcome: "failed", tests: [], problems: problemsOf(error) });
     }
   }
   return { ...started, until: (wait) => (wait === "ready" ? started.until(wait).then(test) : started.until(wait)) };

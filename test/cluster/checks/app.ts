@@ -38,8 +38,9 @@ export function shopUser(context: TestContext, keys: object = {}) {
     deploy: ["deploy", me.name, "--project", "shop", "--branch", "main"],
     status: () => me.json(0, ["status", me.name]),
     /** Starts a server, through which the user's commands go from then on. */
-    async serve() {
-      const server = await startServer({ config, env: { OFFSHOOT_NAMESPACE: me.control } });
+    async serve(replaced?: { port: number; token: string }) {
+      const env = { OFFSHOOT_NAMESPACE: me.control, ...(replaced && { OFFSHOOT_ADMIN_TOKEN: replaced.token }) };
+      const server = await startServer({ config, port: replaced?.port, env });
       context.onTestFinished(async () => void (await server.stop()));
       Object.assign(me.env, { OFFSHOOT_SERVER: server.origin, OFFSHOOT_TOKEN: server.token });
       return server;

@@ -110,3 +110,21 @@ it.concurrent(
     expect((await me.status()).operations[0]).toMatchObject({ type: "test", outcome: "passed", resumed: 1 });
   },
 );
+
+it.concurrent.for(["SIGKILL", "SIGTERM"] as const)(
+  "a deploy whose server ends by %s during its tests has their verdict from the next",
+  async (signal, context) => {
+    const { expect } = context;
+    const me = shopUser(context, { tests: true });
+    const server = await me.serve();
+    me.manifests(
+      hook(testPod("slow", { seconds: "8" }), 0),
+      hook(testPod("broken", { crash: "expected 3, got 2" }), 1),
+    );
+    const deploy = me.start(...me.deploy);
+    await eventually(async () => expect((await me.status()).tests).toBe("running"));
+    await server.stop(signal);
+    await me.serve(server);
+    expect(await deploy.ended).toMatchObject({ code: 1, stdout: expect.stringContaining("expected 3, got 2") });
+  },
+);
