@@ -1,7 +1,7 @@
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import { blockerOf, type Confinement, type ConfinementRule } from "./confinement";
-import { backends, hosts, services, ungated } from "./hosts";
+import { backends, hosts, ruleTexts, services, ungated } from "./hosts";
 import { kinds, namespaces, secrets } from "./kinds";
 import { metadata } from "./metadata";
 import { volumes } from "./objects";
@@ -14,6 +14,7 @@ const rules: ConfinementRule[] = [
   secrets,
   pods,
   hosts,
+  ruleTexts,
   services,
   backends,
   roleRule,

@@ -1,6 +1,7 @@
 import { groupKind, groupOf, refOf } from "@/lib/kube/object";
 import { valueAt, type Path } from "@/lib/kube/path";
-import { GATEWAY_API } from "@/lib/kube/routes";
+import { GATEWAY_API, INGRESS } from "@/lib/kube/routes";
+import { findTexts } from "@/lib/kube/texts";
 import { openingsOf } from "@/lib/stack/gate/ungated";
 import { matches, permits, unlessPermitted, type Confinement, type Reach, type ConfinementRule } from "./confinement";
 import { ANY, hostClaims, plainHost } from "./host-claims";
@@ -37,6 +38,27 @@ export const hosts: ConfinementRule = ({ object }, confinement) =>
     if (isInDomain(confinement, host) || permits(confinement, "hosts", host)) return [];
     return hostReach(confinement, path, host, claiming(host));
   });
+
+const PATH_MATCHER = /^traefik\.ingress\.kubernetes\.io\/router\.pathmatcher$/i;
+
+/** Traefik pastes these into a rule, between backticks or as a matcher's name, where they could add any host. */
+export const ruleTexts: ConfinementRule = ({ object }, confinement) => {
+  if (groupKind(object) !== INGRESS && groupOf(object.apiVersion) !== GATEWAY_API) return [];
+  const isMatch = (path: Path): boolean => path[0] === "spec" && (path.includes("paths") || path.includes("matches"));
+  const quoting = findTexts(object, (text) => text.includes("`"))
+    .filter(({ path }) => isMatch(path))
+    .map(({ path }) => ({ path, does: "matches requests by a text with a backtick" }));
+  const matchers = Object.entries(object.metadata.annotations ?? {})
+    .filter(([key, value]) => PATH_MATCHER.test(key) && !/^\w*$/.test(value))
+    .map(([key]) => ({ path: ["metadata", "annotations", key], does: "has more than a name as its path matcher" }));
+  return [...quoting, ...matchers].flatMap(({ path, does }) =>
+    unlessPermitted(confinement, "hosts", ANY, {
+      path,
+      does: `${does}, with which Traefik could be made to send it any host's requests`,
+      instead: "Remove it",
+    }),
+  );
+};
 
 /** A Service that leads out of the environment, or draws in the traffic to an address. */
 export const services: ConfinementRule = ({ object }, confinement) => {

@@ -65,6 +65,20 @@ test("the gate's filter comes first in every rule of an HTTPRoute, with its port
   expect(gated.spec.rules).toEqual([{ filters: [filter] }, { filters: [filter, own] }]);
 });
 
+const at = (path: string) => ({ rules: [{ host, http: { paths: [{ path }] } }] });
+const matcher = (name: string) => ingress({ "traefik.ingress.kubernetes.io/router.pathmatcher": name });
+
+test.each<[string, object, boolean]>([
+  ["a backtick in a path", ingress({}, at("/a`b")), true],
+  ["one in a header's match", route({ rules: [{ matches: [{ headers: [{ name: "a", value: "`" }] }] }] }), true],
+  ["an expression as the path matcher", matcher("Path || PathPrefix"), true],
+  ["a regular expression", ingress({ note: "`a`" }, at("/api(/|$)(.*)")), false],
+  ["a matcher's name", matcher("PathRegexp"), false],
+])("what Traefik would paste into its rule cannot add another's host: %s", async (_, written, isBlocked) => {
+  const found = await blockersOf(traefik, { gateways }, written);
+  expect(found.filter((blocker) => blocker.startsWith("host-not-allowed"))).toHaveLength(Number(isBlocked));
+});
+
 const gateways = ["infra/review"];
 const ways: [string, object, any, string?][] = [
   ["an Ingress of the gate's class", traefik, ingress({}, { ingressClassName: "traefik" })],
