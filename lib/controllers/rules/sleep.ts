@@ -21,6 +21,11 @@ function whenIdle(observed: Observed, action: AutomaticAction, now: number): Aut
   return at === Infinity || (writingOperation(head) && !observed.interrupted) ? undefined : { ...action, at };
 }
 
+/** Until then there may be use that the gate has not stored yet. */
+function useKnownAt({ head: { opened } }: Observed): number {
+  return opened ? Date.parse(opened.writtenAt) + OPENED_GRACE_MS : 0;
+}
+
 export const sleepOnSchedule: Rule = (observed, { timetable }, now) => {
   const { head } = observed;
   if (!timetable || head.intent !== "running" || timetable.sleptAt <= timetable.wokeAt) return undefined;
@@ -28,15 +33,14 @@ export const sleepOnSchedule: Rule = (observed, { timetable }, now) => {
   // night from day, and a push counts like anything else.
   const wantedAt = timetable.wokeAt === -Infinity ? lastUse(head) : Date.parse(head.usedAt ?? "");
   if (wantedAt >= timetable.sleptAt) return undefined;
-  return whenIdle(observed, { type: "sleep", cause: "schedule", reason: ON_SCHEDULE, at: timetable.sleptAt }, now);
+  const at = Math.max(timetable.sleptAt, useKnownAt(observed));
+  return whenIdle(observed, { type: "sleep", cause: "schedule", reason: ON_SCHEDULE, at }, now);
 };
 
 export const sleepWhenUnused: Rule = (observed, { timetable }, now) => {
   const { after } = timetable ?? {};
   if (after === undefined || observed.head.intent !== "running") return undefined;
-  const { opened } = observed.head;
-  const earliest = opened ? Date.parse(opened.writtenAt) + OPENED_GRACE_MS : 0;
-  const at = Math.max(lastUse(observed.head) + parseDuration(after), earliest);
+  const at = Math.max(lastUse(observed.head) + parseDuration(after), useKnownAt(observed));
   return whenIdle(observed, { type: "sleep", cause: "unused", reason: `Not used for ${after}`, at }, now);
 };
 

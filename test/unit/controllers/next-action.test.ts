@@ -82,6 +82,12 @@ test.each<[string, Fixture, string, number]>([
     "sleep",
     75 / 3600,
   ],
+  [
+    "the schedule's sleep only once a tester's latest requests can have been stored",
+    { record: { opened: { at: at(-1.01), writtenAt: at(0) } }, rules: night },
+    "sleep",
+    75 / 3600,
+  ],
   ["sleep after a hold", { record: heldFor(6), rules: idleFor4h }, "sleep", 6],
   ["nothing for a pin", { record: { ...expires(-5), pin }, rules: idleFor4h }, "none", Infinity],
   ["no sleep during a rollout", { status: "deploying", rules: night }, "none", Infinity],
