@@ -5,6 +5,7 @@ import { z } from "zod";
 
 /** The header in which a script shows the gate a token. */
 export const GATE_TOKEN_HEADER = "x-offshoot-token";
+export const GUEST_TOKEN_PREFIX = "offshoot_guest_";
 
 /** Long enough for a command line whose clock is a few minutes behind the server's. */
 const CHECK_TOKEN_MS = 10 * 60_000;

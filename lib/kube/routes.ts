@@ -40,7 +40,9 @@ export function pathPrefixes(object: KubeObject, host: string): string[] {
     items.length > 0 ? items.map((item) => textAt(item, path) ?? "/") : ["/"];
   const paths =
     groupKind(object) === INGRESS
-      ? rules.filter((rule) => rule.host === host).flatMap((rule) => listed(itemsAt(rule, ["http", "paths"]), ["path"]))
+      ? rules
+          .filter((rule) => (rule.host || "*") === host)
+          .flatMap((rule) => listed(itemsAt(rule, ["http", "paths"]), ["path"]))
       : rules.flatMap((rule) => listed(itemsAt(rule, ["matches"]), ["path", "value"]));
   return paths.map((path) => /^\/([\w/~-]|\.(?![*+]))*/.exec(path)?.[0] ?? "/");
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { GUEST_TOKEN_PREFIX } from "@/lib/access/gate-pass";
 import { sha256 } from "@/lib/access/tokens";
 import { parseDuration } from "@/lib/model/duration";
 import { invalid, refuse } from "@/lib/model/error";
@@ -57,7 +58,7 @@ export async function createShare(context: Context, name: string, request: Share
     );
   const note = ShareRequest.shape.note.safeParse(request.note);
   if (!note.success) throw invalid("bad-share-request", "The note is too long.", "Use up to 100 characters.");
-  const token = `offshoot_guest_${randomBytes(32).toString("hex")}`;
+  const token = GUEST_TOKEN_PREFIX + randomBytes(32).toString("hex");
   const share: Share = {
     id: randomBytes(4).toString("hex"),
     note: note.data || undefined,

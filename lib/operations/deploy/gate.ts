@@ -5,7 +5,7 @@ import { problemAt } from "@/lib/manifests/manifest";
 import type { Problem } from "@/lib/model/problem";
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
-import { hostClaims } from "@/lib/stack/confine/host-claims";
+import { ANY, hostClaims } from "@/lib/stack/confine/host-claims";
 import { isListAnnotation } from "@/lib/stack/gate/controllers";
 import { spellingsOf, withGate, type GateRules } from "@/lib/stack/gate/rules";
 import { openingsOf } from "@/lib/stack/gate/ungated";
@@ -58,7 +58,7 @@ function pathsOf(hosts: string[], prefixesAt: (host: string) => string[]): Route
 }
 
 /** The environment's hosts once a plan has been carried out, and whether every way in then asks the gate. */
-export function routesOf({ decisions, removals, gate = NO_GATE, redactor }: Draft): Routes {
+export function routesOf({ decisions, removals, gate = NO_GATE, redactor, rendered }: Draft): Routes {
   const objects = [
     // One that is somebody else's and matches its manifest is left as it is.
     ...decisions.map(({ entry, body, manifest, live }) =>
@@ -66,15 +66,21 @@ export function routesOf({ decisions, removals, gate = NO_GATE, redactor }: Draf
     ),
     ...removals.filter(({ does }) => does === "hold").map(({ live }) => live),
   ];
+  // The gate admits at no unknown host, so a rule for any host is known by the environment's own.
+  const own = URL.parse(rendered.variables.URL ?? "")?.hostname ?? ANY;
   const claims = objects
     .filter(isRoute)
-    .flatMap((object) => hostClaims(object).flatMap(({ routes, value: host }) => (routes ? { host, object } : [])));
+    .flatMap((object) =>
+      hostClaims(object).flatMap(({ routes, value }) =>
+        routes ? { host: value === ANY ? own : value, value, object } : [],
+      ),
+    );
   // Records are no place for secrets, so a host with a secret parameter in it stays unknown to the gate.
   const isPlain = (text: string): boolean => redactor.text(text) === text;
   const hosts = [...new Set(claims.map(({ host }) => host))].filter(isPlain);
   const prefixesAt = (host: string): string[] =>
     claims
-      .flatMap((claim) => (claim.host === host ? pathPrefixes(claim.object, host) : []))
+      .flatMap((claim) => (claim.host === host ? pathPrefixes(claim.object, claim.value) : []))
       .map((prefix) => (isPlain(prefix) ? prefix : "/"));
   const isGated = (object: KubeObject): boolean =>
     openingsOf(object, gate).length === 0 && isDeepStrictEqual(withGate(object, gate), object);

@@ -1,5 +1,5 @@
 import type { Caller } from "@/lib/access/credentials";
-import { GATE_TOKEN_HEADER, type CookiePass, type GatePasses } from "@/lib/access/gate-pass";
+import { GATE_TOKEN_HEADER, GUEST_TOKEN_PREFIX, type CookiePass, type GatePasses } from "@/lib/access/gate-pass";
 import { sha256, TOKEN_SHAPE } from "@/lib/access/tokens";
 import type { Projects } from "@/lib/config/projects";
 import { may } from "@/lib/model/access";
@@ -104,6 +104,8 @@ export async function judgeAdmission(
     const now = authority.clock.now();
     const share = shareByToken(site, token, now);
     if (share) return { visitor: guest(share) };
+    // It may be another environment's, and this one's code would get to see it.
+    if (token.startsWith(GUEST_TOKEN_PREFIX)) return { refusal: "bad-token" };
     if (await authority.passes.open(token, { use: "check", audience: site.audience, now })) return { unnoticed: true };
   }
   const verdict = await byCookie(authority, request, site);

@@ -27,10 +27,18 @@ function patternsOf(host: string): string[] {
   return patterns;
 }
 
-/** Some controllers ignore case, and most compare characters and not whole segments. */
-function mayRoute({ routes }: RecordHead, patterns: string[], path: string): boolean {
-  const prefixes = patterns.flatMap((host) => (routes?.hosts.includes(host) ? (routes.paths?.[host] ?? "/") : []));
-  return prefixes.some((prefix) => path.toLowerCase().startsWith(prefix.toLowerCase()));
+/**
+ * Those whose routes may take a path. Some controllers ignore case, and most compare characters and not whole segments,
+ * so `/pr-1` may take `/pr-12`, unless another has that longer prefix itself.
+ */
+function routedAmong(heads: RecordHead[], patterns: string[], path: string): RecordHead[] {
+  const prefixesOf = ({ routes }: RecordHead): string[] =>
+    patterns.flatMap((host) => (routes?.hosts.includes(host) ? (routes.paths?.[host] ?? "/") : []));
+  const isWhole = (prefix: string): boolean => `${path}/`.startsWith(prefix.endsWith("/") ? prefix : `${prefix}/`);
+  const longest = heads.flatMap(prefixesOf).reduce((most, own) => Math.max(most, isWhole(own) ? own.length : 0), 0);
+  const mayTake = (prefix: string): boolean =>
+    isWhole(prefix) || (prefix.length >= longest && path.toLowerCase().startsWith(prefix.toLowerCase()));
+  return heads.filter((head) => prefixesOf(head).some(mayTake));
 }
 
 /** Finds the environments behind an address, from memory. */
@@ -51,7 +59,7 @@ export class GateSites {
     if (standing.length === 0) return known.length > 0 ? "gone" : "unknown";
 
     const path = standing.length > 1 ? unambiguousPath(address.target) : undefined;
-    const routed = path === undefined ? [] : standing.filter((head) => mayRoute(head, patterns, path));
+    const routed = path === undefined ? [] : routedAmong(standing, patterns, path);
     const environments = routed.length > 0 ? routed : standing;
     const only = environments.length === 1 ? environments[0] : undefined;
     const audience = only?.id ?? sha256(String(environments.map(({ id }) => id).sort()));

@@ -26,6 +26,8 @@ const securityHeaders = new Map([
 
 /** Longer than the minute for which proxies keep an idle connection, or they would reuse one that is closing. */
 const KEEP_ALIVE_MS = 75_000;
+/** The gate is sent an application's own cookies and query, which can exceed Node's 16 KiB. */
+const MOST_HEADER_BYTES = 128 << 10;
 
 function checkPath(path: string): void {
   try {
@@ -65,7 +67,8 @@ function refuse(response: ServerResponse, error: unknown, status?: number): void
 /** The HTTP server. It checks the host, origin, path and method of every request, and sets the security headers. */
 export function createListener(log: Logger, { origin, proxies }: Site, handle: Handler): Server {
   const own = origin === undefined ? undefined : new URL(origin);
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS, maxHeaderSize: MOST_HEADER_BYTES };
+  const server = createServer(options, async (request, response) => {
     const { method = "GET", headers } = request;
     // The gate speaks for an application's host, so none of the dashboard's checks and headers apply.
     if (GATE_PATH.test(request.url ?? "")) return handle(request, response).catch((error) => refuse(response, error));

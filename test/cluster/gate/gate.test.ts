@@ -13,8 +13,8 @@ import { spawnServer } from "@/test/support/server";
 const project = makeProject();
 const control = uniqueName("gate");
 const domain = `${control}.example.com`;
-const names = ["one", "two", "open", "left", "right", "slow"].map((name) => `${control}-${name}`);
-const [one, two, open, left, right, slow] = names;
+const names = ["one", "two", "open", "pr-1", "pr-12", "slow", "bare"].map((name) => `${control}-${name}`);
+const [one, two, open, left, right, slow, bare] = names;
 const urlOf = (name = one) => `https://${name}.${domain}`;
 const page = { accept: "text/html" };
 const source = { source: { git: join(project.folder, "shop") }, manifests: "deploy", ttl: "1d" };
@@ -23,6 +23,7 @@ const settings = (viewers: string[]) => ({
   gate: TRAEFIK_GATE,
   projects: {
     shop: { ...shop, roles: { viewer: { groups: viewers } } },
+    anywhere: { ...shop, allow: { hosts: ["*"] } },
     blog: { ...shop, access: "public" },
     paths: { ...source, url: `${urlOf("common")}/\${ENVIRONMENT}` },
   },
@@ -166,6 +167,10 @@ test("a share opens one environment until it expires or is revoked, and an API t
   expect([await statusOf(urlOf(), bearing(made)), await statusOf(urlOf(), { cookie })]).toEqual([200, 200]);
   expect([await statusOf(urlOf(two), bearing(made)), await statusOf(urlOf(), bearing(brief))]).toEqual([401, 401]);
   expect((await team.withToken(made.token).ask("GET", "/overview")).status).toBe(401);
+  // The code behind a public address would get to see it.
+  expect([await statusOf(urlOf(open), bearing(made)), await statusOf(`${urlOf(two)}/hooks`, bearing(made))]).toEqual([
+    401, 401,
+  ]);
   const { token, link, environment, ...listed } = made;
   expect(await team.admin.json("GET", `/environments/${one}/shares`)).toEqual({ items: [listed] });
   expect(await kubectl(["-n", control, "get", "configmaps", "-o", "json"])).not.toContain(token);
@@ -199,6 +204,20 @@ test("on a host that environments share, a guest gets only to the paths of their
   const guest = bearing(await share(left));
   const paths = [`/${left}/a`, `/${right}/a`, `/${left}/../${right}`, "/"];
   expect(await Promise.all(paths.map((path) => statusOf(urlOf("common") + path, guest)))).toEqual([200, 401, 401, 401]);
+  const other = bearing(await share(right));
+  expect(await Promise.all(paths.map((path) => statusOf(urlOf("common") + path, other)))).toEqual([401, 200, 401, 401]);
+});
+
+test("a rule without a host opens at the environment's own address, and at no other", async () => {
+  project.push("bare", manifests(ingressFor(["", "/"])));
+  await team.admin.json("POST", "/deploys?wait=ready", { name: bare, project: "anywhere", branch: "bare" });
+  const guest = bearing(await share(bare));
+  expect([await statusOf(urlOf(bare), guest), await statusOf(urlOf("unknown"), guest)]).toEqual([200, 403]);
+});
+
+test("an application's own Authorization header, large cookies and long query are no obstacle", async () => {
+  const own = { authorization: "Bearer the-apps-own", cookie: `session=${"x".repeat(24_000)}` };
+  expect(await statusOf(`${urlOf()}/?q=${"y".repeat(8000)}`, { ...own, ...bearing(await share()) })).toBe(200);
 });
 
 test("while it starts, a browser waits and its own pods get to a public path", async () => {
