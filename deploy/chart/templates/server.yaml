@@ -1,4 +1,5 @@
 {{- $name := include "offshoot.name" . -}}
+{{- $config := include "offshoot.config" . | fromYaml -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -14,7 +15,7 @@ spec:
         {{- include "offshoot.labels" . | nindent 8 }}
       annotations:
         # A running server reloads all of offshoot.yaml but this.
-        checksum/sign-in: {{ (include "offshoot.config" . | fromYaml).signIn | toJson | sha256sum | quote }}
+        checksum/sign-in: {{ $config.signIn | toJson | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -63,8 +64,14 @@ spec:
             failureThreshold: 6
           readinessProbe:
             {{- /* The gate answers from memory, so its server must stay in the Service while the API server is away. */}}
-            httpGet: { path: {{ empty (include "offshoot.config" . | fromYaml).gate | ternary "/readyz" "/healthz" }}, port: http }
+            httpGet: { path: {{ empty $config.gate | ternary "/readyz" "/healthz" }}, port: http }
             timeoutSeconds: 5
+          {{- if $config.gate }}
+          # It answers for the gate until the nodes have learnt that it is going. Else an upgrade fails requests to every app.
+          lifecycle:
+            preStop:
+              exec: { command: [node, -e, "setTimeout(() => {}, 5000)"] }
+          {{- end }}
           # So `kubectl describe pod` says why a server refused to start.
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:

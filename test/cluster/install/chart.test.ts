@@ -249,6 +249,17 @@ test("the Ingress lets the largest upload through nginx, and its annotations can
   expect(metadata.annotations).toEqual({ [vendor]: size, ...own });
 });
 
+test("with a gate, the server stays in its Service while the API server is away, and for a moment as it stops", async () => {
+  const gate = {
+    ingressAnnotations: { "traefik.ingress.kubernetes.io/router.middlewares": "control-gate@kubernetescrd" },
+  };
+  const args = ["-n", "control", "--set-json", `config.gate=${JSON.stringify(gate)}`];
+  const [container] = (await rendered("Deployment", ...args)).spec.template.spec.containers;
+  expect(container).toMatchObject({ readinessProbe: { httpGet: { path: "/healthz" } }, lifecycle: { preStop: {} } });
+  expect((await rendered("Middleware", ...args)).spec.forwardAuth.address).toBe("http://offshoot.control.svc/gate");
+  expect(await rendered("Middleware")).toBeUndefined();
+});
+
 test("the chart and the Dockerfile have the versions of the package and its programs", () => {
   const read = (file: string) => readFileSync(join(root, file), "utf8");
   expect(read("deploy/chart/Chart.yaml")).toContain(`appVersion: ${JSON.parse(read("package.json")).version}\n`);
