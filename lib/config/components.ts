@@ -70,9 +70,15 @@ function repositoryOf(name: string, own: GitConfig, { source, forge: shared }: W
 function arrange(project: Written): ProjectComponent[] {
   const all: ProjectComponent[] = [];
   const written = { ...("git" in project.source && { [SOURCE]: project.source }), ...project.components };
-  for (const [name, { git, paths, ...rest }] of Object.entries<Written["components"][string]>(written)) {
+  const entries = Object.entries<Written["components"][string]>(written);
+  for (const [name, { git, paths, ...rest }] of entries) {
     const shared = all.find(({ repository }) => git === undefined || isSameRepository(repository.source.git, git));
-    const repository = shared?.repository ?? repositoryOf(name, { ...rest, git: git ?? "" }, project);
+    // These two are about the whole repository, whichever of its components says them.
+    const alike = entries.flatMap(([, other]) => (git && other.git && isSameRepository(other.git, git) ? other : []));
+    const { tokenEnv } = alike.find((other) => other.tokenEnv) ?? {};
+    const { deployOn } = alike.find((other) => other.deployOn) ?? {};
+    const repository =
+      shared?.repository ?? repositoryOf(name, { ...rest, git: git ?? "", tokenEnv, deployOn }, project);
     all.push({ name, repository, fallback: rest.fallback ?? repository.source.fallback, paths });
   }
   return all;

@@ -36,6 +36,11 @@ export const Following = z.object({
 });
 export type Following = z.infer<typeof Following>;
 
+/** The newest commits that a person has chosen not to deploy. */
+export function commitsPassedOver({ passedOver, componentsPassedOver = {} }: Following = {}): string[] {
+  return [...(passedOver ? [passedOver] : []), ...Object.values(componentsPassedOver)];
+}
+
 export const StatusState = z.enum(["pending", "success", "failure", "canceled"]);
 export type StatusState = z.infer<typeof StatusState>;
 

@@ -10,6 +10,7 @@ import {
   type RepositoryFacts,
 } from "@/lib/controllers/rules/branch-facts";
 import { isMove, mayRunOldImage } from "@/lib/controllers/rules/commits";
+import type { Component } from "@/lib/model/component";
 import { allComponents } from "@/lib/model/component-commits";
 import { forkRepository } from "@/lib/model/forge";
 import { componentTip } from "@/lib/operations/component-tips";
@@ -18,6 +19,7 @@ import { noteKey } from "@/lib/sources/names";
 import { blankNote, lastEnd, longLivedReason, type BranchNote } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
 import { whyLongLived } from "./long-lived";
+import { needsNoPipeline } from "./no-pipeline";
 import { pipelineFacts } from "./pipeline-facts";
 import type { ProjectForge } from "./project-forge";
 
@@ -32,8 +34,11 @@ export async function withEnding(
   live: RecordHead[],
 ): Promise<BranchNote> {
   const own = componentsOf(forge.project).filter(({ repository }) => repository === forge.repository);
+  // An override may stand in the branch's place, and a record from before the components runs the source's.
+  const isOnBranch = ({ name, origin }: Component): boolean =>
+    own.some((each) => each.name === name) && (origin === "branch" || (origin === "override" && !note.ended));
   const runsBranch = (record: RecordHead): boolean =>
-    allComponents(record).some(({ name, origin }) => origin === "branch" && own.some((each) => each.name === name));
+    record.components ? allComponents(record).some(isOnBranch) : note.repository === undefined;
   const [newest] = note.requests;
   // A branch that was left behind by its request does not join later, unless somebody has launched it on purpose.
   const isLeftBehind =
@@ -96,7 +101,8 @@ export async function readComponents(
           Promise.resolve(noted).then((known) => pipelineFacts(context, forge, known ?? blank, head, fresh)),
         );
       }
-      found.push({ ...one, ...(matters && (await asked.get(key))) });
+      const heard = matters ? await asked.get(key) : undefined;
+      found.push(heard?.noPipeline && needsNoPipeline(forge) ? { ...one, deployOn: "push" } : { ...one, ...heard });
     }
     return found;
   }

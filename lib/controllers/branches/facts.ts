@@ -106,6 +106,13 @@ async function readRepository(
   };
 }
 
+/** Tags are not listed with branches, so one is asked for before its environment goes. No answer is no deletion. */
+async function lookForTag({ projects }: Context, { repository }: ProjectForge, facts: RepositoryFacts): Promise<void> {
+  const { note } = facts;
+  const tag = await projects.lookUp(repository, [`refs/tags/${note.branch}`]).catch(() => void (facts.gone = false));
+  if (tag) note.kind = "tag";
+}
+
 async function withComponents(
   context: Context,
   forges: ProjectForge[],
@@ -119,7 +126,11 @@ async function withComponents(
       return found.answered ? { ...found, note: await withEnding(context, forge, found, live) } : found;
     }),
   );
-  const facts = { ...base, ...(repositories[0] as RepositoryFacts), repositories };
+  const first = repositories[0] as RepositoryFacts;
+  const isUnknown = repositories.every(({ gone, note }) => gone && !note.kind);
+  if (isUnknown && liveRecords({ ...base, ...first }).some(({ uploaded }) => !uploaded))
+    await Promise.all(forges.map((forge, index) => lookForTag(context, forge, repositories[index] as RepositoryFacts)));
+  const facts = { ...base, ...first, repositories };
   return { ...facts, components: await readComponents(context, forges, facts, known) };
 }
 
@@ -132,10 +143,8 @@ export async function readFacts(context: Context, forge: ProjectForge, known: Kn
 
   const facts: BranchFacts = { ...base, ...(await readRepository(context, forge, known)) };
   const { note, tip } = facts;
-  if (facts.gone && !note.kind && liveRecords(facts).some(({ uploaded }) => !uploaded)) {
-    const tag = await context.projects.lookUp(project, [`refs/tags/${branch}`]).catch(() => void (facts.gone = false));
-    if (tag) note.kind = "tag";
-  }
+  if (facts.gone && !note.kind && liveRecords(facts).some(({ uploaded }) => !uploaded))
+    await lookForTag(context, forge, facts);
   if (!facts.gone && !longLivedReason(note) && liveRecords(facts).some((record) => endedRequest(note, record))) {
     const reason = await forge.attempt("branches", () => whyLongLived(context, forge, branch));
     note.longLived = reason ? { reason, endedAt: lastEnd(note) } : undefined;

@@ -1,3 +1,4 @@
+import { componentsOf } from "@/lib/config/components";
 import type { Context } from "@/lib/operations/context";
 import { forkNumber, hasLongLivedName } from "@/lib/model/forge";
 import type { KnownRequest } from "@/lib/store/branch-note";
@@ -17,6 +18,8 @@ export async function whyLongLived(context: Context, forge: ProjectForge, branch
   const { project, repository, api } = forge;
   if (forkNumber(branch)) return false;
   if (branch === (await context.projects.defaultBranch(repository))) return "the default branch";
+  if (componentsOf(project).some((each) => each.repository === repository && each.fallback === branch))
+    return "a fallback";
   if (api) {
     if (await api.isProtected(branch)) return "a protected branch";
     return targeting(branch, [...forge.open.values()]) ?? targeting(branch, await api.requestsInto(branch)) ?? false;

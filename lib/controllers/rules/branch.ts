@@ -2,7 +2,7 @@ import { allComponents, headOf } from "@/lib/model/component-commits";
 import { forkNumber, type MergeRequest } from "@/lib/model/forge";
 import { describeHold } from "@/lib/model/held";
 import { shortCommit } from "@/lib/model/text";
-import { longLivedReason } from "@/lib/store/branch-note";
+import { commitsPassedOver, longLivedReason } from "@/lib/store/branch-note";
 import { isLive, type RecordHead } from "@/lib/store/record";
 import type { AutomaticAction, BranchAction } from "./action";
 import {
@@ -40,7 +40,7 @@ function reasonToEnd(facts: BranchFacts, record: RecordHead): string | undefined
   if (!isOver) return undefined;
   if (ended) return `${nameOf(ended)} was ${ended.state}`;
   // A pipeline may give its upload any name as a branch, and a tag or a commit may stand in a branch's place.
-  const isLikelyBranch = !note.kind && !record.uploaded && !/^[0-9a-f]{7,40}$/i.test(note.branch);
+  const isLikelyBranch = !notes.some(({ kind }) => kind) && !record.uploaded && !/^[0-9a-f]{7,40}$/i.test(note.branch);
   return isLikelyBranch || notes.some(({ kind }) => kind === "branch") ? "Its branch was deleted" : undefined;
 }
 
@@ -102,9 +102,8 @@ function followAction(facts: BranchFacts, record: RecordHead): BranchAction {
 export function isSpent(facts: BranchFacts): boolean {
   const { note, records, name } = facts;
   const last = records.find((record) => record.name === name && record.id !== note.excused);
-  const { passedOver, componentsPassedOver = {} } = last?.following ?? {};
   const ran = [last?.commit, ...allComponents(last).map(headOf)];
-  const spent = [...(note.spent?.split(",") ?? []), ...ran, passedOver, ...Object.values(componentsPassedOver)];
+  const spent = [...(note.spent?.split(",") ?? []), ...ran, ...commitsPassedOver(last?.following)];
   const tips = tipsIn(facts);
   return tips.length > 0 && tips.every((tip) => spent.includes(tip));
 }

@@ -2,6 +2,7 @@ import type { Component } from "@/lib/model/component";
 import { allComponents, headOf, SOURCE } from "@/lib/model/component-commits";
 import { forkNumber, NO_PIPELINE_FIX, noPipelineFixFor, type Pending } from "@/lib/model/forge";
 import { shortCommit } from "@/lib/model/text";
+import { commitsPassedOver } from "@/lib/store/branch-note";
 import type { RecordHead } from "@/lib/store/record";
 import type { BranchAction } from "./action";
 import type { BranchFacts, ComponentFacts } from "./branch-facts";
@@ -80,6 +81,9 @@ function runningOf(record: RecordHead, name: string): Pick<Component, "branch" |
 export function isMove(record: RecordHead | undefined, tip: ComponentFacts): boolean {
   const running = record && runningOf(record, tip.name);
   if (running?.commit === tip.commit && running.branch === tip.branch) return false;
+  // What was passed over before the environment had this component is kept under another name.
+  if (!allComponents(record).some(({ name }) => name === tip.name))
+    return !commitsPassedOver(record?.following).includes(tip.head);
   return record?.following?.componentsPassedOver?.[tip.name] !== tip.head;
 }
 
@@ -134,6 +138,9 @@ export function componentsAction(facts: BranchFacts, record: RecordHead | undefi
     const fix = "It is deployed once the repository answers. `offshoot doctor` says why it does not.";
     return background ? waiting : wait({ reason: "blocked", commit, repository, message, fix });
   }
+  // A component that was added to the project has no commit to stay on, so any deploy would take its newest.
+  const [unbuilt] = moves.flatMap((tip) => (record && !runningOf(record, tip.name) && obstacleTo(tip, true)) || []);
+  if (unbuilt) return background ? waiting : wait(unbuilt);
   const commits = Object.fromEntries([lead, ...ready].map(({ name, head }) => [name, head]));
   const redeploy = rebuilt && true;
   return unlessRefusedLately(facts, environment, {

@@ -1,4 +1,4 @@
-import { componentsOf, repositoriesOf, type Repository } from "@/lib/config/components";
+import { componentsOf, hasComponents, repositoriesOf, type Repository } from "@/lib/config/components";
 import type { Context } from "@/lib/operations/context";
 import { podTemplatePath } from "@/lib/kube/kinds";
 import { annotationKeys } from "@/lib/kube/labels";
@@ -10,7 +10,13 @@ import type { DeployRequest } from "@/lib/model/request";
 import { within } from "@/lib/model/waiting";
 import { componentTip, refreshRepositories } from "@/lib/operations/component-tips";
 import { environmentName, noteKey } from "@/lib/sources/names";
-import { openRequestOf, shownRequests, type BranchNote, type Following } from "@/lib/store/branch-note";
+import {
+  commitsPassedOver,
+  openRequestOf,
+  shownRequests,
+  type BranchNote,
+  type Following,
+} from "@/lib/store/branch-note";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Draft } from "./draft";
 
@@ -36,7 +42,7 @@ async function componentsPassedOver(
   { target: { project, branch, record }, rendered }: Draft,
   ended: string[],
 ): Promise<Following["componentsPassedOver"]> {
-  if (!project?.forge) return undefined;
+  if (!project?.forge || !hasComponents(project)) return undefined;
   const isRollback = rendered.rollbackOf !== undefined;
   // A repository that does not answer must not hold a rollback up.
   if (isRollback)
@@ -48,13 +54,15 @@ async function componentsPassedOver(
   const entries = componentsOf(project).flatMap((component) => {
     const { name } = component;
     const [was, now] = [record, rendered].map((each) => allComponents(each).find((one) => one.name === name));
-    if (!now) return [];
-    if (!isRollback && was && headOf(was) === headOf(now)) return before?.[name] ? [[name, before[name]]] : [];
+    const runs = now && headOf(now);
+    // A revision from before a component was added passes that over, or the component would undo the rollback.
+    if (!isRollback && (was && headOf(was)) === runs) return before?.[name] ? [[name, before[name]]] : [];
     const tip =
       componentTip(projects, component, { ...rendered, branch, ended })?.head ??
       pending?.[name]?.commit ??
       (isRollback && was ? headOf(was) : undefined);
-    return tip && tip !== headOf(now) && !actor.unattended ? [[name, tip]] : [];
+    const isChosen = !actor.unattended || commitsPassedOver(record?.following).includes(tip ?? "");
+    return tip && tip !== runs && isChosen ? [[name, tip]] : [];
   });
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
@@ -82,7 +90,7 @@ export async function followingOf(
   });
   const owner = !record && stack.name === key ? note?.owner : undefined;
   const skipped = components ? undefined : await passedOver(context, request, draft);
-  const skippedByComponent = components && (await componentsPassedOver(context, draft, ended));
+  const skippedByComponent = await componentsPassedOver(context, draft, ended);
   const isSettled = ({ commit: id }: Pending): boolean =>
     runsCommit(draft.rendered, id) || [skipped, ...Object.values(skippedByComponent ?? {})].includes(id);
   // Manifests are uploaded by a pipeline, after it has pushed its image.
@@ -110,10 +118,10 @@ export async function followingOf(
             before,
           ),
           componentsPending: Object.fromEntries(waiting),
-          componentsPassedOver: skippedByComponent,
           ended,
         }),
         passedOver: skipped,
+        ...(skippedByComponent && { componentsPassedOver: skippedByComponent }),
         automatic,
         movingTags,
         unguarded: project.forge?.deployOn !== "pipeline",

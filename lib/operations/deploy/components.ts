@@ -1,4 +1,4 @@
-import { componentsOf, type ProjectComponent } from "@/lib/config/components";
+import { componentsOf } from "@/lib/config/components";
 import type { Project } from "@/lib/config/project";
 import type { Component, ComponentCommits } from "@/lib/model/component";
 import { allComponents, headOf, SOURCE } from "@/lib/model/component-commits";
@@ -10,15 +10,10 @@ import { enumerate } from "@/lib/model/text";
 import type { Context } from "@/lib/operations/context";
 import { bringsManifests, type Target } from "@/lib/operations/target";
 import { isBranchName } from "@/lib/sources/names";
-import { chooseRef, isCommitId, overridesOf, type Choice } from "./component-refs";
+import { withOwnTag, withPins, withRunningCommit, type ComponentChoice } from "./component-pins";
+import { chooseRef, isCommitId, overridesOf } from "./component-refs";
 import { blameComponent, ownerOfCommit, surveyRepositories, type Surveyed } from "./component-repositories";
 import { forkInDisguise } from "./trust";
-
-interface Chosen extends Choice {
-  component: ProjectComponent;
-  /** The commit that the request gives in the place of the branch's newest. */
-  pin?: string;
-}
 
 const isAt = (id: string | null | undefined, pin: string): boolean => id?.startsWith(pin.toLowerCase()) === true;
 
@@ -36,20 +31,9 @@ function refuseBranch(project: Project, branch: string, surveyed: Surveyed[]): n
   );
 }
 
-/** A commit that is given for one component goes for those that take the same branch of the same repository. */
-function withPins(chosen: Chosen[], pins: Map<string, string>): Chosen[] {
-  return chosen.map((one) => {
-    const isSibling = ({ component, branch, origin }: Chosen): boolean =>
-      component.repository === one.component.repository && branch === one.branch && origin === one.origin;
-    const [shared] = chosen.filter(isSibling).flatMap(({ component }) => pins.get(component.name) ?? []);
-    // One approval covers one commit of a fork.
-    return { ...one, pin: forkNumber(one.branch) ? shared : (pins.get(one.component.name) ?? shared) };
-  });
-}
-
 async function describe(
   { projects, signal, served }: Context,
-  { component: { name, repository, paths }, id, pin, ...choice }: Chosen,
+  { component: { name, repository, paths }, id, pin, ...choice }: ComponentChoice,
   running: Component | undefined,
   warnings: Problem[],
 ): Promise<Component> {
@@ -108,7 +92,7 @@ export async function resolveComponents(
   const chosen = surveyed.flatMap(({ repository, listing, ended }) =>
     componentsOf(project)
       .filter((component) => component.repository === repository)
-      .map((component): Chosen => {
+      .map((component): ComponentChoice => {
         const override = overrides.get(component.name);
         return repository === standIn && branch && !override
           ? { component, branch, origin: "branch", fixed: true, id: branch }
@@ -130,9 +114,12 @@ export async function resolveComponents(
     if (first && !pins.has(first.component.name)) pins.set(first.component.name, commit);
   }
 
+  const pinned = withPins(chosen, pins)
+    .map((one) => (context.actor.unattended ? withOwnTag(one) : one))
+    .map((one) => (record && keeps ? withRunningCommit(one, chosen, record) : one));
   const warnings: Problem[] = [];
   const resolved = await Promise.all(
-    withPins(chosen, pins).map((one) => {
+    pinned.map((one) => {
       const { name } = one.component;
       const now = running.get(name);
       const isSetAnew = overrides.get(name) !== (now?.origin === "override" ? now.branch : undefined);

@@ -3,6 +3,7 @@ import type { Target } from "@/lib/operations/target";
 import { keyOf, labelOf } from "@/lib/kube/object";
 import { referencesOf } from "@/lib/kube/pod-spec";
 import { problemAt } from "@/lib/manifests/manifest";
+import type { Component } from "@/lib/model/component";
 import { OffshootError } from "@/lib/model/error";
 import { forkNumber } from "@/lib/model/forge";
 import type { Plan } from "@/lib/model/plan";
@@ -50,9 +51,9 @@ export function unapprovedCommit({ branch, record }: Target, rendered: Rendered)
   if (forkNumber(branch) === undefined || stored || uploaded) return undefined;
   if (!components) return commit === record?.commit ? undefined : (commit ?? undefined);
   const running = allComponents(record).map(componentKey);
-  const changed = allComponents(rendered).find(
-    (each) => each.branch === branch && !running.includes(componentKey(each)),
-  );
+  const isRun = (each: Component): boolean =>
+    record?.components ? running.includes(componentKey(each)) : headOf(each) === record?.commit;
+  const changed = allComponents(rendered).find((each) => each.branch === branch && !isRun(each));
   return changed && headOf(changed);
 }
 

@@ -9,7 +9,7 @@ import type { Project } from "@/lib/config/project";
 import type { Projects } from "@/lib/config/projects";
 import { sourceAddress } from "@/lib/config/rules";
 import type { ForgeApi } from "@/lib/forges/forge";
-import { definesNoPipeline, hasNoPipeline } from "@/lib/controllers/branches/no-pipeline";
+import { definesNoPipeline, hasNoPipeline, needsNoPipeline } from "@/lib/controllers/branches/no-pipeline";
 import { forgesOf, type ProjectForge } from "@/lib/controllers/branches/project-forge";
 import { SOURCE } from "@/lib/model/component-commits";
 import { chooseRef, refsNamed } from "@/lib/operations/deploy/component-refs";
@@ -76,10 +76,12 @@ function checkForge(projects: Projects, { project, repository }: ProjectForge, a
   });
 }
 
-function checkPipelines(projects: Projects, { project, repository, api }: ProjectForge): Promise<Check> {
+function checkPipelines(projects: Projects, forge: ProjectForge): Promise<Check> {
+  const { project, repository, api } = forge;
   return check("remotes", `Pipelines of ${titleOf(project, repository)}`, async () => {
     const none = await (api ? hasNoPipeline(projects, repository, api) : definesNoPipeline(projects, repository));
     if (!none) return "The repository has the pipelines that new commits wait for.";
+    if (needsNoPipeline(forge)) return "The repository has no pipeline, so its commits are deployed on push.";
     const seen = api ? "no pipeline has run in its repository" : "its default branch defines no pipeline";
     return warned({
       code: "no-pipeline",

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect } from "vitest";
@@ -144,6 +144,16 @@ export class Site {
     const { origin, token } = this.servers[0]!;
     this.offshoot = httpOffshoot({ baseUrl: origin, token });
     for (const { shop } of this.shops) shop.forge.webhook = `${origin}/api/v1/webhooks/${shop.project}`;
+  }
+
+  /** Restarts the servers with these keys in a project. `meanwhile` happens while they are down. */
+  async reconfigure({ project }: Shop, keys: object, meanwhile?: () => void) {
+    await this.stop();
+    const config = JSON.parse(readFileSync(this.config, "utf8"));
+    Object.assign(config.projects[project], keys);
+    writeFileSync(this.config, JSON.stringify(config));
+    meanwhile?.();
+    await this.start();
   }
 
   deleteRecord(name: string) {

@@ -51,6 +51,16 @@ test("components in one repository share it, and its fallback", async () => {
   ]);
 });
 
+test("any component of a repository may give its token and its deployOn", async () => {
+  const git = "https://example.org/acme/services";
+  const components = {
+    cart: { git, paths: "cart" },
+    search: { git, paths: "search", tokenEnv: "OWN", deployOn: "pipeline" },
+  };
+  const project = (await shop({ components, forge: { type: "gitlab", webhookSecretEnv: "HOOK" } })).require("shop");
+  expect(repositoriesOf(project)[1]).toMatchObject({ source: { tokenEnv: "OWN" }, forge: { deployOn: "pipeline" } });
+});
+
 const paths = { paths: "web" };
 test.each<[object, string]>([
   [{ components: { web: { fallback: "main" } } }, "web needs git, paths or both"],

@@ -139,6 +139,15 @@ test.each<[string, Case, object]>([
     { record: null, inWeb: opened, web: pipeline("built"), api: pipeline("building") },
     waits("pipeline", "api"),
   ],
+  [
+    "a push waits for the pipeline of a component that was added to the project",
+    {
+      web: pushed("w2"),
+      api: { ...own, ...pushed("a2", "building") },
+      record: { components: [{ name: "web", ...own, commit: "w1" }] },
+    },
+    waits("pipeline", "api"),
+  ],
   ["what was torn down stays gone without a new commit", { record: { intent: "deleted" }, inWeb: opened }, none],
   ["a fork's commit waits for approval", { web: { branch: "fork:web:1", ...pushed("w2") } }, waits("approval", "web")],
 ])("%s", (_name, given, expected) => {
