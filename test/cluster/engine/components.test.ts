@@ -5,6 +5,7 @@ import { run } from "@/lib/operations/begin";
 import { planDeploy } from "@/lib/operations/deploy/plan";
 import { drift } from "@/lib/queries/drift";
 import { compare, history } from "@/lib/queries/history";
+import { queue } from "@/lib/queries/stale/queue";
 import { checkRemotes } from "@/lib/service/doctor/remotes";
 import { actionsOf, scenario, testContext, type TestEnvironment } from "@/test/support/environment";
 import { deployment } from "@/test/support/objects";
@@ -172,3 +173,24 @@ scenario(
     for (const name of [same, upgraded]) await run(context, { type: "teardown", name }, "applied");
   },
 );
+
+scenario("it is stale once no repository has its branch, and is torn down while one is away", async ({ app }) => {
+  const { web, api, context, launch } = await shop(app);
+  await launch();
+  const reasons = async () => (await queue(context, { q: app.name })).items.flatMap((item) => item.reasons);
+  for (const each of [web, api]) {
+    expect(await reasons()).toEqual([]);
+    each.git(["checkout", "-q", "main"]);
+    each.git(["branch", "-qD", "topic"]);
+  }
+  expect(await reasons()).toMatchObject([{ code: "branch-deleted" }]);
+
+  renameSync(api.path, `${api.path}-away`);
+  try {
+    expect(await reasons()).toEqual([]);
+    await run(context, { type: "teardown", name: app.name, request: {} }, "applied");
+    expect((await app.record()).intent).toMatch(/^delet/);
+  } finally {
+    renameSync(`${api.path}-away`, api.path);
+  }
+});

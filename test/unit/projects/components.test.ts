@@ -112,3 +112,23 @@ test("a component is fetched without its files, again and again, and its paths h
   for (const wanted of [{ commit }, {}])
     expect(await web.readFiles(wanted, [".github/workflows", "Jenkinsfile"], read)).toEqual([[".github"], "on: push"]);
 });
+
+test("paths give Git's own commit after merges and renames, and as patterns", async () => {
+  vi.stubEnv("XDG_CACHE_HOME", folder());
+  const remote = repository();
+  remote.commit({ "web/a.ts": "1", "api/a.go": "1", "old/file": "1" });
+  remote.git(["checkout", "-qb", "side"]);
+  remote.commit({ "web/b.ts": "1", "docs/a.md": "1" });
+  remote.git(["checkout", "-q", "main"]);
+  remote.commit({ "web/c.ts": "1" });
+  remote.git(["mv", "old", "new"]);
+  remote.commit({ "api/a.md": "1" });
+  remote.git(["merge", "-qm", "Merge", "side"]);
+  const head = remote.commit({ "readme.txt": "1" });
+  const projects = await shop({ components: { web: { git: remote.path } } });
+  const web = projects.git(repositoriesOf(projects.require("shop"))[1]!);
+  for (const paths of [["web"], ["./docs/"], ["old"], ["new"], ["*.go"], ["api", ":!*.md"], ["."]])
+    expect((await web.describe(head, paths))?.touched?.commit, paths.join()).toBe(
+      remote.git(["log", "-1", "--format=%H", "--", ...paths]),
+    );
+});
