@@ -1,6 +1,6 @@
 import { componentsOf } from "@/lib/config/components";
 import { may, whyNot, type Permission, type Subject } from "@/lib/model/access";
-import { runsCommit } from "@/lib/model/component-commits";
+import { allComponents, headOf } from "@/lib/model/component-commits";
 import { OffshootError, refuse } from "@/lib/model/error";
 import type { Command, DeployRequest } from "@/lib/model/request";
 import type { Actor } from "@/lib/model/service";
@@ -64,14 +64,22 @@ export async function storedRecord({ store }: Context, name: string): Promise<Re
 }
 
 /** The dashboard's preview names the commit that it showed, and a redeploy is one of the newest or the running one. */
-async function isRedeployOf({ projects }: Context, record: RecordHead, commit: string): Promise<boolean> {
+async function isRedeployOf(
+  { projects }: Context,
+  record: RecordHead,
+  commit: string,
+  component?: string,
+): Promise<boolean> {
   const project = projects.find(record.project ?? "");
-  if (runsCommit(record, commit) || commit === record.following?.pending?.commit) return true;
+  const isMeant = ({ name }: { name: string }): boolean => name === (component ?? name);
+  // The commit that `paths` give may be an old one, and naming it would take the whole repository back there.
+  const running = record.components ? allComponents(record).filter(isMeant).map(headOf) : [record.commit];
+  if (running.includes(commit) || commit === record.following?.pending?.commit) return true;
   if (!project || !record.branch || record.uploaded) return false;
   if (record.components) {
     const follower = { ...record, ended: record.following?.ended };
     const isTip = (): boolean =>
-      componentsOf(project).some((each) => componentTip(projects, each, follower)?.head === commit);
+      componentsOf(project).some((each) => isMeant(each) && componentTip(projects, each, follower)?.head === commit);
     if (!isTip()) await refreshRepositories(projects, project);
     return isTip();
   }
@@ -84,8 +92,9 @@ async function namesOnlyRedeploys(
   record: RecordHead,
   { commit, commits = {} }: DeployRequest,
 ): Promise<boolean> {
-  for (const each of [...(commit === undefined ? [] : [commit]), ...Object.values(commits)])
-    if (!(await isRedeployOf(context, record, each))) return false;
+  if (commit !== undefined && !(await isRedeployOf(context, record, commit))) return false;
+  for (const [name, each] of Object.entries(commits))
+    if (!(await isRedeployOf(context, record, each, name))) return false;
   return true;
 }
 

@@ -137,7 +137,8 @@ scenario("a fork's commit is deployed only through its request, and with approva
 });
 
 scenario("a colleague may redeploy the newest commits, and only the owner chooses others", async ({ app }) => {
-  const { web, context, launch } = await shop(app, { served: true });
+  const { source, web, context, launch, runs } = await shop(app, { served: true });
+  source.commit({ "readme.txt": "" });
   await launch();
   const rights = { name: "colleague", id: "colleague", role: "developer" as const, projects: {}, authorIn: [] };
   const deploy = (request: DeployRequest) =>
@@ -150,6 +151,7 @@ scenario("a colleague may redeploy the newest commits, and only the owner choose
     { components: { api: "main" } },
     { components: { api: null } },
     { commits: { web: web.first } },
+    { commit: (await runs("search"))?.commit },
   ];
   for (const request of choices) expect((await refusal(deploy(request))).code).toBe("not-allowed");
   const commit = web.commit({ a: "1" });
