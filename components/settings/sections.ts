@@ -8,7 +8,7 @@ export const sections = [
   { name: "checks", label: "Checks", permission: "administer" },
   { name: "webhooks", label: "Webhooks", permission: "read" },
   { name: "tokens", label: "API tokens", permission: "tokens" },
-  { name: "logins", label: "Logins", permission: "read" },
+  { name: "logins", label: "Command line", permission: "read" },
 ] as const;
 
 /** The sections that are offered. A link to another still opens it, and it then says who may see it. */

@@ -62,7 +62,7 @@ test("a project's admin is offered only the settings that open, and finds their 
   const page = await open("storeAdmin", "/settings?tab=checks");
   await expect(page.getByRole("tabpanel")).toContainText("It takes an admin of every project");
   await page.getByRole("tab", { name: "API tokens" }).click();
-  await expect(page.getByRole("tab")).toHaveText(["Inbox", "Webhooks", "API tokens"]);
+  await expect(page.getByRole("tab")).toHaveText(["Inbox", "Webhooks", "API tokens", "Command line"]);
 
   await button(page, "New token…").click();
   await page.getByLabel("Name").fill("store/ci");
