@@ -31,7 +31,7 @@ export function OverridesNotice({ environment }: { environment: EnvironmentDetai
                 </p>
                 <Button
                   look="quiet"
-                  className="text-ink"
+                  className="mt-0.5"
                   refusal={refusal}
                   aria-label={`Remove ${one.name} from ${placeOfOverride(one)}`}
                   onClick={() => open({ ...one, remove: true })}

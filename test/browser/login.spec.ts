@@ -9,7 +9,7 @@ import { button, expect, region, test } from "./fixtures";
 
 test("a command line is signed in by confirming its code, and is revoked in Settings", async ({ page, demo }) => {
   const folder = mkdtempSync(join(tmpdir(), "offshoot-login-"));
-  const env = { ...process.env, XDG_CONFIG_HOME: folder };
+  const env = { ...process.env, XDG_CONFIG_HOME: folder, FORCE_COLOR: undefined };
   const offshoot = (...args: string[]) => promisify(execFile)(process.execPath, [cli, ...args], { env });
   const login = offshoot("login", demo.origin, "--no-browser");
   try {

@@ -7,8 +7,9 @@ it("real containers get their variables as plain text, and a Job's log comes whi
   const { expect } = context;
   const me = user(context);
   const env = [{ name: "POD", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } }];
+  // The runtime may drop the end of a burst that a container prints as it exits, hence the last pause.
   const report = job("report", {
-    command: ["sh", "-c", 'echo "begun $KEY"; sleep "${NAP:-0}"; seq 20000; exit ${CODE:-0}'],
+    command: ["sh", "-c", 'echo "begun $KEY"; sleep "${NAP:-0}"; seq 20000; sleep 2; exit ${CODE:-0}'],
   });
   const cronJob = object("batch/v1", "CronJob", "report", {
     spec: { schedule: "0 0 1 1 *", jobTemplate: { spec: (report as any).spec } },
