@@ -111,7 +111,7 @@ it("a clone has every file as it was and runs no seed, and a new branch's migrat
   await page.getByRole("button", { name: "Clone", exact: true }).click();
   await page
     .getByRole("list", { name: "Steps" })
-    .getByText(/Waiting for|Stopping|Mounting|Copying data/)
+    .getByText(/Waiting for|Stopping|Starting a helper|Copying data/)
     .waitFor();
   await shot("clone-progress");
   await page.getByText(/^done: Copied 2 volumes, 57.2 MiB/).waitFor();

@@ -68,7 +68,7 @@ async function mountAll(context: Context, copying: Copying, side: "from" | "to")
       workload: group[0]?.[side].workload,
       readOnly: side === "from",
     };
-    const pod = await startHelper(context.cluster, spec, timeoutMs);
+    const pod = await startHelper(context.cluster, spec, timeoutMs, copying.say);
     group.forEach((volume, index) => mounted.set(volume, { pod, path: mountPathOf(index) }));
   });
   // None may still be on its way when the helpers are removed.
@@ -122,7 +122,6 @@ async function copyAll(
     await stopWriters(locked, copying);
   }
   await untilUnmounted(locked, copying, () => true);
-  say("Mounting the volumes");
   const sources = await mountAll(locked, copying, "from");
   let bytes = 0;
   for (const [index, volume] of volumes.entries()) {

@@ -115,7 +115,12 @@ async function create(cluster: Cluster, spec: HelperSpec): Promise<KubeObject> {
 }
 
 /** Makes a helper pod, and waits until it runs. Being its first consumer, it binds a claim that waits for one. */
-export async function startHelper(cluster: Cluster, spec: HelperSpec, timeoutMs: number): Promise<KubeObject> {
+export async function startHelper(
+  cluster: Cluster,
+  spec: HelperSpec,
+  timeoutMs: number,
+  say: (detail: string) => void,
+): Promise<KubeObject> {
   const pod = await create(cluster, spec);
   let why = "Its volume was not mounted in time";
   const runs = await waitUntil(cluster, timeoutMs, async () => {
@@ -136,6 +141,8 @@ export async function startHelper(cluster: Cluster, spec: HelperSpec, timeoutMs:
         why,
         `Set clone.image in offshoot.yaml to a BusyBox that the nodes can run. It is ${spec.image}.`,
       );
+    const unscheduled = textAt(live, ["status", "conditions", { type: "PodScheduled" }, "message"]);
+    say(`Starting a helper pod in ${pod.metadata.namespace}${unscheduled ? `: ${unscheduled}` : ""}`);
     return phase === "Running";
   });
   return runs ? pod : notStarted(spec, why, "Check the claim's storage class and the nodes' room, and clone again.");

@@ -9,6 +9,7 @@ const EVERY_MS = 1000;
 export class StoredSteps {
   private pending: Omit<Step, "milliseconds"> | undefined;
   private storing: Promise<void> = Promise.resolve();
+  private said = "";
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -18,6 +19,8 @@ export class StoredSteps {
   ) {}
 
   say(name: Step["name"], detail: string): void {
+    if (detail === this.said) return;
+    this.said = detail;
     this.pending = { name, state: "running", detail };
     this.timer ??= setTimeout(() => void this.flush(), EVERY_MS);
   }
