@@ -66,7 +66,8 @@ export function Shells({ environment: { name, pods } }: { environment: Environme
   const current = sessions.find((each) => keyOf(each) === keyOf(place));
   const end = current?.end;
   const others = sessions.filter((each) => each !== current);
-  const open = (): void => setSessions([...others, { pod, container, id: Date.now() }]);
+  const open = (): void =>
+    setSessions([...others, { pod, container, id: Math.max(0, ...sessions.map(({ id }) => id)) + 1 }]);
   const canOpen = running.some((each) => keyOf(each) === keyOf(place));
   const action = !current
     ? { label: "Open shell", icon: SquareTerminal, run: open }
