@@ -87,12 +87,12 @@ it("a forwarded port takes many connections, outlasts a redeploy, and is one ent
   const get = (port?: number, path = "") => fetch(`http://127.0.0.1:${port}/${path}`);
   const page = async (port?: number) => (await get(port)).text();
   const token = await server.json("POST", "/tokens", { name: "laptop", role: "developer" });
-  const served = await forward(through(token.secret), "service/web", ":80", ":http");
+  const served = await forward(through(token.secret), "service/web", ":80", ":http", ":8080");
   const straight = await forward(direct, "deployment/web", ":site", ":7000", ":9");
 
   // An answer that nobody reads holds up no other connection.
   const unread = await get(served.ports[0], "big");
-  const pages = await Promise.all(Array.from({ length: 60 }, (_, at) => page(served.ports[at % 2])));
+  const pages = await Promise.all(Array.from({ length: 60 }, (_, at) => page(served.ports[at % 3])));
   expect(new Set(pages)).toEqual(new Set(["one"]));
   const sum = await startCli(direct, ["exec", name, "web", "--", "md5sum", "/www/big"]).ended();
   expect(sum.stdout).toContain(md5(Buffer.from(await unread.arrayBuffer())));
@@ -108,7 +108,7 @@ it("a forwarded port takes many connections, outlasts a redeploy, and is one ent
   await redeployed;
   expect(await page(straight.ports[0])).toBe("two");
   const { items } = await server.json("GET", `/activity?action=port-forward&actor=token:laptop`);
-  expect(items.map(({ detail }: any) => detail)).toEqual(["Ports 80 and http of Service/web"]);
+  expect(items.map(({ detail }: any) => detail)).toEqual(["Ports 80, http and 8080 of Service/web"]);
   await server.api("DELETE", `/tokens/${token.id}`);
   expect(await served.ended()).toMatchObject({ code: 1, stderr: expect.stringContaining("revoked") });
 });

@@ -26,11 +26,12 @@ function noSuchPort(label: string, port: string, known: unknown[]): never {
   return refuse("not-found", "no-such-port", `${label} has no TCP port ${JSON.stringify(port)}.`, fix);
 }
 
-function targetPortOf(service: KubeObject, port: string): string {
+function targetPortOf(pod: KubeObject, service: KubeObject, port: string): string {
   const ports = itemsAt(service, ["spec", "ports"]).filter(isTcp);
-  const by = (field: string): (typeof ports)[number] | undefined =>
-    ports.find((each) => `${each[field] ?? ""}` === port);
-  const found = by("port") ?? by("name") ?? by("targetPort");
+  const named = containerPorts(pod).find(({ containerPort }) => String(containerPort) === port)?.name;
+  const by = (field: string, value: unknown = port): JsonMap | undefined =>
+    ports.find((each) => `${each[field] ?? ""}` === value);
+  const found = by("port") ?? by("name") ?? by("targetPort") ?? by("targetPort", named);
   if (found) return String(found.targetPort ?? found.port);
   return noSuchPort(
     `Service/${service.metadata.name}`,
@@ -41,7 +42,7 @@ function targetPortOf(service: KubeObject, port: string): string {
 
 /** The number of the pod's port that `wanted` stands for: a Service's port or target port, or else the pod's own. */
 export function podPortOf(pod: KubeObject, service: KubeObject | undefined, wanted: string): number {
-  const port = service ? targetPortOf(service, wanted) : wanted;
+  const port = service ? targetPortOf(pod, service, wanted) : wanted;
   if (/^\d+$/.test(port) && Number(port) >= 1 && Number(port) <= 65_535) return Number(port);
   const ports = containerPorts(pod);
   const found = ports.find(({ name }) => name === port);

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, onTestFinished } from "vitest";
+import { within } from "@/lib/model/waiting";
 import { BUSYBOX, object, workload } from "@/test/real-node/environment";
 import { cli } from "@/test/support/demo";
 import { eventually, uniqueName } from "@/test/support/kubectl";
@@ -65,7 +66,7 @@ export function startCli(env: Record<string, string>, args: string[]) {
     async ended(input?: Buffer | string) {
       read();
       if (input !== undefined) child.stdin.end(input);
-      const [code] = await closed;
+      const [code] = (await within(60_000, closed)) ?? expect.fail(`It has not ended: ${args.join(" ")}\n${stderr}`);
       const bytes = Buffer.concat(chunks);
       return { code, stderr, bytes, stdout: bytes.subarray(0, 10_000).toString() };
     },
