@@ -17,7 +17,7 @@ const LONGEST_SECONDS = 24 * 3600;
 const NOBODY = 65534;
 const SMALL = { requests: { cpu: "50m", memory: "64Mi" }, limits: { cpu: "1", memory: "128Mi" } };
 
-export interface HelperSpec {
+interface HelperSpec {
   /** The `id` of the environment that is cloned. */
   sourceId: string;
   image: string;
@@ -36,7 +36,7 @@ function picked(from: JsonMap | undefined, keys: string[]): JsonMap {
 }
 
 /** Only root can keep every owner, and the baseline standard admits it. Under the restricted one it is the workload's user. */
-export function helperPod({ sourceId, image, claims, workload, readOnly }: HelperSpec, asRoot: boolean): KubeObject {
+function helperPod({ sourceId, image, claims, workload, readOnly }: HelperSpec, asRoot: boolean): KubeObject {
   const like = workload && mapAt(workload, [...(podTemplatePath(workload) ?? []), "spec"]);
   const [container] = itemsAt(like, ["containers"]);
   const theirs = { ...mapAt(like, ["securityContext"]), ...mapAt(container, ["securityContext"]) };

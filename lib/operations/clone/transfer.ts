@@ -14,7 +14,7 @@ export interface Mounted {
   path: string;
 }
 
-export interface Transfer {
+interface Transfer {
   /** The claim, as messages name it. */
   label: string;
   from: Mounted;

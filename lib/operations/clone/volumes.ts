@@ -15,7 +15,7 @@ import { pairManifests } from "./counterparts";
 import type { Original } from "./original";
 
 /** One side of a volume's copy: the claim, and the workload whose pods mount it. */
-export interface Mount {
+interface Mount {
   claim: KubeObject;
   workload?: KubeObject;
 }
@@ -37,7 +37,7 @@ export interface Volumes extends Findings {
 
 const SIZE = ["spec", "resources", "requests", "storage"];
 
-export function mountsClaim(object: KubeObject, { metadata }: KubeObject): boolean {
+function mountsClaim(object: KubeObject, { metadata }: KubeObject): boolean {
   const claims = claimsSpec(object);
   if (claims && isClaimNameOf({ ...refOf(object), claims }, metadata)) return true;
   const isClaim = ({ kind, name }: { kind: string; name: string }): boolean =>
