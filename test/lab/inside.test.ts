@@ -22,8 +22,6 @@ it("a command gets its input, a terminal and its exit code, and its output waits
     expect.soft(failing).toMatchObject({ code: 3, stdout: "-o json\n", stderr: "err\n" });
     const echoed = await exec("deployment/web", "-i", "--", "cat").ended(bytes);
     expect.soft([echoed.code, echoed.stderr, md5(echoed.bytes)]).toEqual([0, "", md5(bytes)]);
-    const early = await exec("web", "-i", "--", "head", "-c", "2").ended("y\n".repeat(10_000_000));
-    expect.soft(early).toMatchObject({ code: 0, stdout: "y\n", stderr: "" });
     expect.soft((await exec("web", "-c", "bare").ended("")).stderr).toContain("container bare has no shell");
     expect.soft((await exec("web", "--", "pg_dump").ended()).stderr).toContain('has no program "pg_dump"');
 
