@@ -42,8 +42,9 @@ export async function openExec(
   const { namespace, pod: name, container, command } = target;
   const path = await cluster.path({ apiVersion: "v1", kind: "Pod", namespace, name }, "exec");
   const query = { container, command, stdin, tty, stdout: true, stderr: !tty };
-  // Only version 5, from Kubernetes 1.30 on, can pass on the end of the input.
-  const protocols = ["v5.channel.k8s.io", ...(stdin && !tty ? [] : ["v4.channel.k8s.io"])];
+  // Only version 5, from Kubernetes 1.30 on, can pass on the end of the input. But the API server translates it to SPDY,
+  // and reports success if that connection is reset under a slow reader. In version 4 the runtime's own status comes last.
+  const protocols = [stdin && !tty ? "v5.channel.k8s.io" : "v4.channel.k8s.io"];
   const channels = await cluster.upgrade({ path, query }, protocols);
 
   async function* frames(): AsyncGenerator<Frame> {

@@ -194,7 +194,7 @@ it("a clone that is cancelled, stopped or killed leaves its source running, and 
     onTestFinished(() => void child.kill());
     return Object.assign(ended, { child });
   }
-  const untilStopped = () => eventually(async () => expect(await replicasOf(main)).toBe("0"), 30_000);
+  const untilStopped = () => eventually(async () => expect(await replicasOf(main)).toBe("0"));
   const asItWas = async () => expect([await replicasOf(main), await helpersIn(main, copy)]).toEqual(["1", ""]);
 
   await server.json("POST", `/environments/${main}/clone`, { name: copy });

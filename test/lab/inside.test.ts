@@ -16,6 +16,16 @@ const md5 = (bytes: Buffer) => createHash("md5").update(bytes).digest("hex");
 it("a command gets its input, a terminal and its exit code, and its output waits for a slow reader", async () => {
   const { server, name, config, through, direct } = await insideSite();
   const bytes = randomBytes(8_000_000);
+  // This fits into the buffers on its way, so the command ends long before anybody reads it.
+  const dump = startCli(direct, [
+    "exec",
+    name,
+    "web",
+    "--",
+    "sh",
+    "-c",
+    "for i in $(seq 9); do head -c 1000000 /www/big; done",
+  ]);
   for (const env of [through(), direct]) {
     const exec = (...args: string[]) => startCli(env, ["exec", name, ...args]);
     const failing = await exec("web", "--", "sh", "-c", "echo $0 $1; echo err >&2; exit 3", "-o", "json").ended();
@@ -44,6 +54,8 @@ it("a command gets its input, a terminal and its exit code, and its output waits
     const { code, stderr, bytes: all } = await slow.ended();
     expect.soft([code, stderr, all.length]).toEqual([0, "", 100_000_000]);
   }
+
+  expect((await dump.ended()).bytes.length).toBe(9_000_000);
 
   const command = `stty rows 31 cols 97; exec '${process.execPath}' '${cli}' exec ${name} web`;
   const terminal = spawn("script", ["-qec", command, "/dev/null"], { env: { ...process.env, ...through() } });

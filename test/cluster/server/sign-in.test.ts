@@ -38,7 +38,9 @@ describe("a caller who is not signed in", () => {
       { cookie: `${cookie.split("=")[0]}=made-up` },
       { cookie, authorization: "Bearer wrong" },
     ];
-    for (const [position, [method, path]] of [...routes, ["GET", "/no-such-route"], ["PUT", "/plans"]].entries()) {
+    // A command line that is signing in has only its code to show.
+    const guarded = routes.filter(([, path]) => path !== "/login-tokens");
+    for (const [position, [method, path]] of [...guarded, ["GET", "/no-such-route"], ["PUT", "/plans"]].entries()) {
       for (const credentials of strangers) {
         // From one address, the failures would soon be refused for their number.
         const headers = { ...credentials, "x-forwarded-for": `192.0.2.${position}` };
