@@ -44,6 +44,12 @@ const share = (name = one, body = {}) => team.admin.json("POST", `/environments/
 const bearing = ({ token }: { token: string }) => ({ "x-offshoot-token": token });
 const rowOf = (name = one) => team.admin.json("GET", `/environments/${name}`);
 
+/** A server answers for an environment only once its index has the record as it is now. */
+async function untilSecondHasSeen(name = one) {
+  const headers = { authorization: `Bearer ${second.token}` };
+  expect((await fetch(`${secondOrigin}/api/v1/environments/${name}`, { headers })).status).toBe(200);
+}
+
 /** Signs in, and goes as far as the application's address with its code. */
 async function enter(account: string, address = `${urlOf()}/`) {
   const session = await team.signIn(account);
@@ -75,6 +81,7 @@ beforeAll(async () => {
   for (const name of [left, right]) await launch(name, "paths", "paths");
   const port = await eventually(() => /"port":(\d+).*The server started/.exec(second.output.stderr)![1]);
   secondOrigin = `http://127.0.0.1:${port}`;
+  await untilSecondHasSeen(right);
 });
 
 afterAll(async () => {
@@ -99,6 +106,7 @@ test("a stranger or one of Offshoot's checks wakes nothing and is no use, and a 
   expect(await rowOf(two)).toMatchObject({ status: "sleeping" });
   expect(await rowOf(two)).not.toHaveProperty("openedAt");
 
+  await untilSecondHasSeen(two);
   const [browser, script] = await Promise.all([
     ask(urlOf(two), { ...guest, ...page }),
     ask(urlOf(two), guest, secondOrigin),
