@@ -94,7 +94,10 @@ test("signing in returns to the page that was asked for, and a wrong link is exp
   page,
   context,
   demo,
+  expectedFailures,
 }) => {
+  // The page may be asking for something at the moment of signing out.
+  expectedFailures.push(/status of 401/);
   await context.clearCookies();
   await page.goto("/launch?project=shop&branch=main");
   await page.getByLabel("Link or token").fill("not-the-token");
