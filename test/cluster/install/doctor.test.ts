@@ -1,4 +1,7 @@
+import { once } from "node:events";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import type { Checks } from "@/lib/model/setup";
@@ -108,7 +111,7 @@ test("an identity provider that does not answer, and a sign-in that gives nobody
   const proxy = await startProxy();
   onTestFinished(proxy.stop);
   proxy.cut();
-  const url = JSON.parse(readFileSync(proxy.kubeconfig, "utf8")).clusters[0].cluster.server;
+  let url = JSON.parse(readFileSync(proxy.kubeconfig, "utf8")).clusters[0].cluster.server;
   vi.stubEnv("CLIENT_SECRET", "b");
   const troubleWith = async (type: string, roles: string) => {
     const config = configWith(
@@ -117,6 +120,11 @@ test("an identity provider that does not answer, and a sign-in that gives nobody
     return troubleIn(await checkChoice({ config }))["Sign-in"];
   };
   expect(await troubleWith("oidc", "")).toMatch(/^failed .*openid-configuration cannot be reached/);
+  expect(await troubleWith("github", "")).toMatch(/^failed .*authorize cannot be reached/);
+  const github = createServer((_, response) => response.writeHead(404).end());
+  await once(github.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => github.close().closeAllConnections());
+  url = `http://127.0.0.1:${(github.address() as AddressInfo).port}`;
   expect(await troubleWith("github", "roles: {admin: {groups: []}}")).toMatch(/^warning Nobody has a role/);
   expect(await troubleWith("github", "roles: {admin: {groups: [ops]}}")).toBeUndefined();
 });
