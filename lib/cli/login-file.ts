@@ -18,7 +18,7 @@ export type SavedLogin = z.infer<typeof SavedLogin>;
 const LoginFile = z.object({ current: z.string().optional(), logins: z.array(SavedLogin) });
 type LoginFile = z.infer<typeof LoginFile>;
 
-export function loginFilePath(): string {
+function loginFilePath(): string {
   const { XDG_CONFIG_HOME: folder = "" } = process.env;
   return join(isAbsolute(folder) ? folder : join(homedir(), ".config"), "offshoot", "logins.json");
 }
