@@ -28,6 +28,8 @@ async function startReverseProxy(tls: boolean) {
     response.on("close", () => sent.destroy());
   };
   const server = tls ? createTlsServer(selfSigned(), pass) : createServer(pass);
+  // Only the client ends an idle connection. On a busy machine, a request could otherwise meet one that is closing.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
   const origin = `${tls ? "https" : "http"}://localhost:${(server.address() as AddressInfo).port}`;
   return { upstream, origin, close: () => server.close().closeAllConnections() };
