@@ -1,4 +1,4 @@
-import { uniqueName } from "@/test/support/kubectl";
+import { eventually, uniqueName } from "@/test/support/kubectl";
 import { repository } from "@/test/unit/projects/fixtures";
 import { GITEA, LAB, LAB_PASSWORD } from "./lab";
 
@@ -43,12 +43,15 @@ export async function giteaRepository(files: Record<string, string | object>) {
     return commit;
   }
 
+  const first = push("main", files);
+  // Gitea takes a push in a moment later, and until then answers 404 for an empty repository's requests.
+  await eventually(() => gitea("GET", `/repos/operator/${name}/pulls`));
   return {
     name,
     url,
     token,
     clone,
-    first: push("main", files),
+    first,
     push,
     /** Calls a route under this repository's. */
     api: (method: string, path: string, body?: object, user?: string) =>
