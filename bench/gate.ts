@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
@@ -73,6 +74,20 @@ async function load(port: number, requests: Buffer[], rate?: number): Promise<nu
   return times;
 }
 
+/** The same load on a Node server that only answers 200, which is as near as the gate could come on this machine. */
+async function floorOf(requests: Buffer[]): Promise<number> {
+  const script = `const server = http.createServer((_, response) => response.writeHead(200, { "content-length": 0 }).end());
+    server.listen(0, "127.0.0.1", () => console.log(server.address().port));`;
+  const bare = spawn(process.execPath, ["-e", script], { stdio: ["ignore", "pipe", "inherit"] });
+  try {
+    const port = Number(String(await once(bare.stdout, "data")));
+    await load(port, requests, RATE);
+    return percentile(await load(port, requests, RATE), 0.95);
+  } finally {
+    bare.kill();
+  }
+}
+
 /** Of all the process's threads. Linux counts it in hundredths of a second. */
 function processorSeconds(pid: number | undefined): number {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").replace(/.*\) /, "").split(" ").slice(11, 13);
@@ -112,6 +127,7 @@ export async function benchGate(rig: Rig): Promise<void> {
       ["Answers a second, at most", `${perSecond}`, `${RATE}`, perSecond >= RATE],
       ["Answers for each second of the server's processor time", `${perCore}`, `${RATE}`, perCore >= RATE],
       [`95th percentile of ${paced.length}, at ${RATE} a second`, `${slow.toFixed(2)} ms`, "2 ms", slow < 2],
+      ["The same for a server that only answers 200", `${(await floorOf(requests)).toFixed(2)} ms`],
       [
         "Requests to the cluster, timers and watches apart",
         [caused.length, ...new Set(caused)].join(" "),
