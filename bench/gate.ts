@@ -17,7 +17,8 @@ import { serverCommand } from "./server";
 
 const ENVIRONMENTS = 100;
 const RATE = 5000;
-const CONNECTIONS = 32;
+/** A paced load needs spare connections for its bursts. Without a pause, more would only add their own queue. */
+const CONNECTIONS = { paced: 32, unpaced: 4 };
 const RUN_MS = 10_000;
 
 /** For each environment, a member's request with a cookie and a test's with a token, as Traefik would pass them on. */
@@ -46,7 +47,9 @@ async function load(port: number, requests: Buffer[], rate?: number): Promise<nu
   const times: number[] = [];
   const waiting: number[] = [];
   const askedAt = new Map<Socket, number>();
-  const sockets = Array.from({ length: CONNECTIONS }, () => connect({ host: "127.0.0.1", port, noDelay: true }));
+  const sockets = Array.from({ length: rate ? CONNECTIONS.paced : CONNECTIONS.unpaced }, () =>
+    connect({ host: "127.0.0.1", port, noDelay: true }),
+  );
   await Promise.all(sockets.map((socket) => once(socket, "connect")));
   const idle = [...sockets];
   let [sent, offered, refused] = [0, 0, 0];
@@ -115,7 +118,8 @@ export async function benchGate(rig: Rig): Promise<void> {
     proxy.takeRequests();
     const paced = await load(port, requests, RATE);
     const before = processorSeconds(team.server.child.pid);
-    const most = (await load(port, requests)).length;
+    const unpaced = await load(port, requests);
+    const [most, usual] = [unpaced.length, percentile(unpaced, 0.95)];
     const perCore = Math.round(most / (processorSeconds(team.server.child.pid) - before));
     const busy = proxy.takeRequests();
     await sleep(2 * RUN_MS);
@@ -124,7 +128,8 @@ export async function benchGate(rig: Rig): Promise<void> {
     const caused = busy.filter((request) => !idle.has(request) && !request.startsWith("WATCH"));
     const [slow, perSecond] = [percentile(paced, 0.95), Math.round((most * 1000) / RUN_MS)];
     printTable(`The gate, with ${ENVIRONMENTS} environments`, [
-      ["Answers a second, at most", `${perSecond}`, `${RATE}`, perSecond >= RATE],
+      ["Answers a second, asked without a pause", `${perSecond}`, `${RATE}`, perSecond >= RATE],
+      ["Their 95th percentile", `${usual.toFixed(2)} ms`, "2 ms", usual < 2],
       ["Answers for each second of the server's processor time", `${perCore}`, `${RATE}`, perCore >= RATE],
       [`95th percentile of ${paced.length}, at ${RATE} a second`, `${slow.toFixed(2)} ms`, "2 ms", slow < 2],
       ["The same for a server that only answers 200", `${(await floorOf(requests)).toFixed(2)} ms`],
