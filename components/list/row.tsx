@@ -80,21 +80,21 @@ export const Row = memo(function Row({
           {request && <RequestLink request={request} className="relative z-10" />}
         </div>
         <div className="@container flex h-6 items-center gap-x-1 text-xs text-muted">
-          {isOpen && <AccessTag access="open" />}
           {!managed && <Tag className="mr-0.5">Unmanaged</Tag>}
           <span className="mr-1 max-w-2/3 shrink-0 truncate leading-6">
             {project ?? (!managed ? namespace : branch ? name : "Uploaded manifests")}
           </span>
           {ownName && <span className="mr-1 truncate leading-6 text-ink">{name}</span>}
-          <RowLabels labels={labels} room={ownName || !managed || isOpen ? 0 : 1} onLabel={onLabel} />
+          <RowLabels labels={labels} room={ownName || !managed ? 0 : 1} onLabel={onLabel} />
         </div>
       </div>
       <div
         role="cell"
         className="min-w-0 max-lg:col-[2/4] max-lg:flex max-lg:flex-wrap max-lg:items-center max-lg:gap-x-2"
       >
-        <div className="flex h-6 items-center">
+        <div className="flex h-6 items-center gap-2">
           <StatusLabel status={status} />
+          {isOpen && <AccessTag access="open" />}
           {openedAt && (
             <span className="ml-2 truncate text-xs text-muted">
               Opened <RelativeTime time={openedAt} />
