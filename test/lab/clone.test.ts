@@ -30,10 +30,12 @@ function noting(name: string, hook?: string) {
 
 const sh = (namespace: string, target: string, script: string) =>
   kubectl(["-n", namespace, "exec", target, "--", "sh", "-c", script]);
+const NOT_LEAVING =
+  "go-template={{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}}{{end}}{{end}}";
 const helpersIn = async (...namespaces: string[]) =>
   (
     await Promise.all(
-      namespaces.map((each) => kubectl(["-n", each, "get", "pods", "-l", "offshoot.dev/clone-of", "-o", "name"])),
+      namespaces.map((each) => kubectl(["-n", each, "get", "pods", "-l", "offshoot.dev/clone-of", "-o", NOT_LEAVING])),
     )
   ).join("");
 const replicasOf = (namespace: string) =>

@@ -148,11 +148,11 @@ export async function startHelper(
   return runs ? pod : notStarted(spec, why, "Check the claim's storage class and the nodes' room, and clone again.");
 }
 
-/** They hold nothing that a grace period would save. */
+/** They end at once. A grace period of 0 would remove a pod from the API before its node has let go of the volumes. */
 export async function removeHelpers(cluster: Cluster, sourceId: string, namespaces: string[]): Promise<void> {
   const labelSelector = `${labelKeys.cloneOf}=${sourceId}`;
   const pods = await inParallel(namespaces, (namespace) => cluster.list(POD, { namespace, labelSelector }));
   await inParallel(pods.flat(), (pod) =>
-    cluster.delete(refOf(pod), { uid: pod.metadata.uid ?? "" }, { gracePeriodSeconds: 0 }).catch(unless(409)),
+    cluster.delete(refOf(pod), { uid: pod.metadata.uid ?? "" }, { gracePeriodSeconds: 1 }).catch(unless(409)),
   );
 }

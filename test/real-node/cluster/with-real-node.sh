@@ -30,7 +30,7 @@ start() {
 stop() {
   set +e
   # The kubelet goes first, or it would restart the containers that are removed below.
-  kill -KILL "${pids[-1]}"
+  kill -KILL "${pids[-1]}" $(cat "$dir/kubelet.pid")
   for task in $(ctr -n k8s.io tasks list -q); do ctr -n k8s.io tasks delete --force "$task"; done
   kill "${pids[@]}"
   # Shims outlive containerd. The network namespace holds only what this script started.
@@ -98,6 +98,19 @@ JSON
   tar -C "$image" -c manifest.json config.json layer.tar | ctr -n k8s.io images import - >/dev/null
 }
 
+# As a node's service manager does. Without it, one crash would fail every test that follows.
+keep_kubelet_running() {
+  trap - EXIT TERM INT
+  while :; do
+    kubelet --config "$dir/kubelet.yaml" --kubeconfig "$KUBECONFIG" \
+      --hostname-override node --node-ip 10.250.0.1 >"$dir/kubelet.log" 2>&1 &
+    echo $! >"$dir/kubelet.pid"
+    wait $! || echo "The kubelet ended with $?, and is started again." >&2
+    grep -a -m 1 -A 20 -E '^(panic|fatal error)' "$dir/kubelet.log" >&2 || true
+    sleep 1
+  done
+}
+
 start_kubelet() {
   cat >"$dir/kubelet.yaml" <<YAML
 apiVersion: kubelet.config.k8s.io/v1beta1
@@ -119,8 +132,8 @@ evictionHard: {memory.available: 10Mi}
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
 YAML
-  start kubelet --config "$dir/kubelet.yaml" --kubeconfig "$KUBECONFIG" \
-    --hostname-override node --node-ip 10.250.0.1
+  keep_kubelet_running &
+  pids+=($!)
   kubectl wait --for=create node/node --timeout=180s >/dev/null
   kubectl wait --for=condition=Ready node/node --timeout=180s >/dev/null
 }
