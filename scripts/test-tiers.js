@@ -1,9 +1,12 @@
+import { relative } from "node:path";
 import { runProgram } from "./build-run.js";
+import { root } from "./build-stamps.js";
 import { findNode24 } from "./test-node-24.js";
 import { load } from "./test-programs.js";
 
 /**
- * @typedef {{ passed: number, failed: number, skipped: number }} Counts
+ * @typedef {{ passed: number, failed: number, skipped: number, failures?: Failure[] }} Counts
+ * @typedef {{ title: string, message: string }} Failure
  * @typedef {object} Tier
  * @property {string} name
  * @property {boolean} [quick] `npm test` runs it when no tier is named.
@@ -24,9 +27,18 @@ const mayRunKubelet = process.platform === "linux" && process.getuid?.() === 0;
 /** @param {string} report */
 const vitestReport = (report) => ["--reporter=default", "--reporter=json", `--outputFile.json=${report}`];
 
-/** @param {Record<"numTotalTests" | "numPassedTests" | "numFailedTests", number>} report */
-function countVitest({ numTotalTests: all, numPassedTests: passed, numFailedTests: failed }) {
-  return { passed, failed, skipped: all - passed - failed };
+/** @param {import("vitest/reporters").JsonTestResults} report */
+function countVitest({ numTotalTests: all, numPassedTests: passed, numFailedTests: failed, testResults }) {
+  const failures = testResults.flatMap(({ name, message, assertionResults }) => [
+    ...(message ? [{ title: relative(root, name), message }] : []),
+    ...assertionResults
+      .filter(({ status }) => status === "failed")
+      .map(({ fullName, failureMessages }) => ({
+        title: `${relative(root, name)}: ${fullName}`,
+        message: failureMessages?.join("\n") ?? "",
+      })),
+  ]);
+  return { passed, failed, skipped: all - passed - failed, failures };
 }
 
 /** @type {(name: string) => Pick<Tier, "command" | "count">} */
@@ -35,9 +47,21 @@ const vitestProject = (name) => ({
   count: countVitest,
 });
 
-/** @param {{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }} report */
-function countPlaywright({ stats }) {
-  return { passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped };
+/** @type {(suite: import("@playwright/test/reporter").JSONReportSuite) => Failure[]} */
+const failuresOfSuite = ({ specs, suites = [] }) => [
+  ...specs
+    .filter(({ ok }) => !ok)
+    .map(({ file, title, tests }) => ({
+      title: `${file}: ${title}`,
+      message: tests.flatMap(({ results }) => results.flatMap(({ errors }) => errors))[0]?.message ?? "",
+    })),
+  ...suites.flatMap(failuresOfSuite),
+];
+
+/** @param {import("@playwright/test/reporter").JSONReport} report */
+function countPlaywright({ stats, suites }) {
+  const failures = suites.flatMap(failuresOfSuite);
+  return { passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped, failures };
 }
 
 /** Takes the machine's own Chromium, and has Playwright fetch one if there is none. */

@@ -43,6 +43,7 @@ setInterval(() => process.ppid !== parent && !process.exitCode && interrupt(), 5
 /**
  * @param {import("./test-tiers.js").Tier} tier
  * @param {"inherit" | number} output
+ * @returns {Promise<import("./test-tiers.js").Counts>}
  */
 async function runTier(tier, output) {
   const obstacle = await linkPrograms(tier.programs, join(scratch, "bin")).then(tier.prepare, (error) => error);
@@ -80,6 +81,8 @@ const describe = ({ passed, failed, skipped }) => `${passed} passed, ${failed} f
 const total = { passed: 0, failed: 0, skipped: 0 };
 /** @type {string[]} */
 const lines = [];
+/** @type {import("./test-tiers.js").Failure[]} */
+const failures = [];
 
 /**
  * @param {import("./test-tiers.js").Tier[]} lane
@@ -96,6 +99,7 @@ async function runInTurn(lane, output) {
     total.passed += counts.passed;
     total.failed += counts.failed;
     total.skipped += counts.skipped;
+    failures.push(...(counts.failures ?? []));
     lines.push(`  ${tier.name.padEnd(12)} ${describe(counts)} in ${Math.round((performance.now() - start) / 1000)} s`);
   }
 }
@@ -107,5 +111,7 @@ for (const tier of chosen) {
   await Promise.all([runInTurn([tier], "inherit"), runInTurn(beside, openSync(log, "a"))]);
   process.stdout.write(readFileSync(log));
 }
+// Failures are repeated at the end, which is the part of a long log that people and CI systems show.
+for (const { title, message } of failures) console.log(`\nFailed: ${title}\n${message.slice(0, 2500)}`);
 console.log(`\n${lines.join("\n")}\n\n${describe(total)}`);
 process.exitCode = total.failed > 0 ? 1 : 0;
