@@ -17,6 +17,7 @@ import { checkForge, ForgeConfig } from "./forge";
 import { checkAccess, GateConfig, GatewayNames, projectGateKeys } from "./gate";
 import { HelmConfig } from "./helm";
 import { ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
+import { PricesConfig } from "./prices";
 import { SleepConfig } from "./sleep";
 import { ComponentsConfig, pathInside, SourceConfig } from "./source";
 
@@ -138,6 +139,7 @@ export const Config = section({
   clone: CloneConfig.describe("How a clone copies volumes."),
   discover: DiscoverConfig.describe("Rules that find the environments that other tools made."),
   stale: StaleConfig.describe("How long it takes until an environment is in the clean-up queue."),
+  prices: PricesConfig.optional().describe("What requests cost. With them, estimates of money are shown."),
 })
   .superRefine(checkRuleProjects)
   .superRefine(checkAccess);
