@@ -15,6 +15,14 @@ imagePullSecrets: []
 # A Secret of yours in the release's namespace. Its keys become the variables that offshoot.yaml names.
 secretName: offshoot-secrets
 
+# The kubeconfigs of other clusters, each in a Secret of yours in the release's namespace. With `us: {secretName: us}`,
+# the key `kubeconfig`, or the one that `key` names, becomes /etc/offshoot/us.yaml.
+kubeconfigs: {}
+
+# A cluster's name in offshoot.yaml. Installs no server: only the account, its token and its rights, for a server in
+# another cluster. Then url, image and config are not required.
+remote: ""
+
 # Empty: each environment gets a namespace of its own, and the rights are cluster-wide.
 # A name: all environments share that existing namespace, and there is no right outside it and the release's.
 sharedNamespace: ""
@@ -35,6 +43,8 @@ gate:
   # Domains that hold only environments, such as review.example.com. With a gate, an address there that no Ingress has
   # then says that its environment is gone, and not 404.
   domains: []
+  # With remote: where this cluster's Traefik reaches the server's /gate.
+  address: ""
 
 # How many proxies in front of Offshoot add to X-Forwarded-For. An ingress controller is one.
 proxies: 1

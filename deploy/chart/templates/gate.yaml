@@ -1,5 +1,5 @@
 {{- $name := include "offshoot.name" . -}}
-{{- $gate := (include "offshoot.config" . | fromYaml).gate | default dict -}}
+{{- $gate := include "offshoot.gate" . | fromYaml -}}
 {{- $annotations := $gate.ingressAnnotations | default dict -}}
 {{- $middlewares := get $annotations "traefik.ingress.kubernetes.io/router.middlewares" | toString | nospace | splitList "," -}}
 {{- if has (printf "%s-gate@kubernetescrd" .Release.Namespace) $middlewares }}
@@ -12,7 +12,15 @@ metadata:
     {{- include "offshoot.labels" . | nindent 4 }}
 spec:
   forwardAuth:
+    {{- if .Values.remote }}
+    {{- $address := get (.Values.gate | default dict) "address" | toString }}
+    {{- if not (regexMatch "^https?://[^/?# ]+/gate$" $address) }}
+    {{- fail "Set gate.address to where this cluster's Traefik reaches the server, such as https://offshoot.example.com/gate. A proxy on the way must keep Traefik's X-Forwarded headers." }}
+    {{- end }}
+    address: {{ $address | quote }}
+    {{- else }}
     address: http://{{ $name }}.{{ .Release.Namespace }}.svc/gate
+    {{- end }}
     # A client could otherwise tell the gate of another host or path than the one that it asks for.
     trustForwardHeader: false
 {{- end }}

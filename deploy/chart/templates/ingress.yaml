@@ -1,4 +1,4 @@
-{{- if .Values.ingress.enabled }}
+{{- if and .Values.ingress.enabled (not .Values.remote) }}
 {{- $host := regexReplaceAll "^https?://([^:/]+).*$" (toString .Values.url) "${1}" | lower -}}
 apiVersion: networking.k8s.io/v1
 kind: Ingress

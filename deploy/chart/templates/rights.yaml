@@ -8,6 +8,20 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "offshoot.metadata" . | nindent 2 }}
+{{- if .Values.remote }}
+---
+# Kubernetes fills in the token, which is good until this Secret is deleted.
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata:
+  name: {{ $name }}-token
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "offshoot.labels" . | nindent 4 }}
+  annotations:
+    kubernetes.io/service-account.name: {{ $name }}
+{{- end }}
 ---
 # Offshoot's own state, and the sources of a project's `copy`.
 apiVersion: rbac.authorization.k8s.io/v1

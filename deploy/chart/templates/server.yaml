@@ -1,5 +1,9 @@
+{{- if not .Values.remote }}
+{{- include "offshoot.checkKubeconfigs" . -}}
 {{- $name := include "offshoot.name" . -}}
 {{- $config := include "offshoot.config" . | fromYaml -}}
+{{- $gated := $config.gate -}}
+{{- range $config.clusters }}{{ $gated = or $gated (get (. | default dict) "gate") }}{{ end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -64,9 +68,9 @@ spec:
             failureThreshold: 6
           readinessProbe:
             {{- /* The gate answers from memory, so its server must stay in the Service while the API server is away. */}}
-            httpGet: { path: {{ empty $config.gate | ternary "/readyz" "/healthz" }}, port: http }
+            httpGet: { path: {{ empty $gated | ternary "/readyz" "/healthz" }}, port: http }
             timeoutSeconds: 5
-          {{- if $config.gate }}
+          {{- if $gated }}
           # It answers for the gate until the nodes have learnt that it is going. Else an upgrade fails requests to every app.
           lifecycle:
             preStop:
@@ -88,7 +92,21 @@ spec:
             {{- toYaml . | nindent 12 }}
             {{- end }}
       volumes:
+        {{- with .Values.kubeconfigs }}
+        - name: config
+          projected:
+            sources:
+              - configMap: { name: {{ $name }} }
+              {{- range $file, $secret := . }}
+              # Optional, so that one cluster's missing Secret does not keep the server from the others.
+              - secret:
+                  name: {{ $secret.secretName | quote }}
+                  optional: true
+                  items: [{ key: {{ $secret.key | default "kubeconfig" | quote }}, path: {{ printf "%s.yaml" $file | quote }} }]
+              {{- end }}
+        {{- else }}
         - { name: config, configMap: { name: {{ $name }} } }
+        {{- end }}
         - { name: cache, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
         {{- with .Values.extraVolumes }}
@@ -110,3 +128,4 @@ spec:
     {{- include "offshoot.selector" . | nindent 4 }}
   ports:
     - { name: http, port: 80, targetPort: http }
+{{- end }}

@@ -9,6 +9,7 @@ import { catalog } from "@/lib/programs/catalog";
 import { outputOf, runProgram } from "@/lib/programs/run";
 import { makeProject, settings } from "@/test/cluster/server/fixture";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
+import { nodesOf, textOf } from "@/test/support/manual";
 import { spawnServer } from "@/test/support/server";
 
 const root = join(import.meta.dirname, "..", "..", "..");
@@ -208,6 +209,9 @@ test.each([
   [["--set-json", "config={}"], "no signIn"],
   [["--set", "sharedNamespace=control"], "second namespace"],
   [["--set", "sharedNamespace=review"], "shop needs `namespace: review`"],
+  [["--set", "config.clusters.us.kubeconfig=/etc/offshoot/us.yaml"], "Set kubeconfigs.us.secretName"],
+  [["--set", "kubeconfigs.us=us"], "Set kubeconfigs.us.secretName"],
+  [["--set", "remote=us"], "config has no cluster us"],
 ])("the chart refuses what could not work: %j", async (args, words) => {
   const config = ["--set-json", 'config={"signIn": {"type": "gitlab"}, "projects": {"shop": {}}}'];
   const result = await runProgram("helm", [
@@ -258,6 +262,51 @@ test("with a gate, the server stays in its Service while the API server is away,
   expect(container).toMatchObject({ readinessProbe: { httpGet: { path: "/healthz" } }, lifecycle: { preStop: {} } });
   expect((await rendered("Middleware", ...args)).spec.forwardAuth.address).toBe("http://offshoot.control.svc/gate");
   expect(await rendered("Middleware")).toBeUndefined();
+});
+
+test("a kubeconfig from a Secret is mounted beside offshoot.yaml, and its cluster's projects need no shared namespace", async () => {
+  const args = [
+    "config.clusters.us.kubeconfig=/etc/offshoot/us.yaml",
+    "config.projects.shop.cluster=us",
+    "kubeconfigs.us.secretName=far",
+    "sharedNamespace=review",
+  ].flatMap((value) => ["--set", value]);
+  const { volumes } = (await rendered("Deployment", ...args)).spec.template.spec;
+  expect(volumes[0].projected.sources).toEqual([
+    { configMap: { name: "offshoot" } },
+    { secret: { name: "far", optional: true, items: [{ key: "kubeconfig", path: "us.yaml" }] } },
+  ]);
+});
+
+test("a remote cluster gets a Middleware for its own gate, which must be told where the server is", async () => {
+  const gate = { ingressAnnotations: { "traefik.ingress.kubernetes.io/router.middlewares": "far-gate@kubernetescrd" } };
+  const args = ["-n", "far", "--set", "remote=us", "--set-json", `config.clusters.us.gate=${JSON.stringify(gate)}`];
+  await expect(rendered("Middleware", ...args)).rejects.toThrow("Set gate.address");
+  const address = "https://gate.example.com/gate";
+  const { spec } = await rendered("Middleware", ...args, "--set", `gate.address=${address}`);
+  expect(spec.forwardAuth).toEqual({ address, trustForwardHeader: false });
+});
+
+test("the manual's commands install only an account in a remote cluster, and make a kubeconfig that deploys", async (context) => {
+  const [control, name] = [uniqueName("remote"), uniqueName("far")];
+  const project = makeProject();
+  context.onTestFinished(async () => {
+    await runProgram("helm", ["uninstall", "offshoot", "-n", control]);
+    await kubectl(["delete", "namespace", control, name, "--wait=false", "--ignore-not-found"]);
+    project.remove();
+  });
+  const { value } = nodesOf(textOf("docs/clusters.md"), "code").find((block) => block.value.includes("remote=us"))!;
+  const script = value.replaceAll("offshoot-system", control).replace("deploy/chart", chart);
+  await outputOf("bash", ["-ec", script], { cwd: project.folder });
+  expect(await kubectl(["get", "deployments,services,ingresses", "-n", control, "-o", "name"])).toBe("");
+
+  const kubeconfig = join(project.folder, "us.yaml");
+  expect(await kubectl(["auth", "whoami", "--kubeconfig", kubeconfig])).toContain(`:${control}:offshoot`);
+  writeFileSync(join(project.folder, "settings.yaml"), settings("far"));
+  const deploy = ["deploy", name, "-f", "settings.yaml", "--kubeconfig", kubeconfig];
+  const env = { ...process.env, OFFSHOOT_NAMESPACE: control };
+  await outputOf(process.execPath, [join(root, "dist", "cli.js"), ...deploy], { cwd: project.folder, env });
+  expect(await kubectl(["get", "configmaps", "-n", name, "-o", "name"])).toContain("configmap/settings");
 });
 
 test("the chart and the Dockerfile have the versions of the package and its programs", () => {
