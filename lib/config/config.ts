@@ -114,5 +114,9 @@ export async function readConfig(file: string, bytes?: Buffer): Promise<Settings
       Object.entries(project.components).map(([key, each]) => [key, anchored(each, folder)]),
     ),
   }));
-  return { ...parsed.data, projects };
+  const clusters = Object.entries(parsed.data.clusters).map(([name, each]) => [
+    name,
+    each.kubeconfig ? { ...each, kubeconfig: absolute(each.kubeconfig, folder) } : each,
+  ]);
+  return { ...parsed.data, projects, clusters: Object.fromEntries(clusters) };
 }

@@ -10,6 +10,7 @@ import { CapsConfig, checkPolicies, PolicyConfig } from "./policy";
 import { durationSuchAs, Flag, listOf, mapOf, NonBlank, readBoolean, section, textThat } from "./fields";
 import { ChecksConfig } from "./checks";
 import { CloneConfig } from "./clone";
+import { checkClusters, ClustersConfig, clustersOf, ProjectClusters } from "./clusters";
 import { CopyList } from "./copy";
 import { checkRuleProjects, DiscoverConfig, StaleConfig } from "./discover";
 import { ExpiryConfig } from "./expiry";
@@ -82,6 +83,9 @@ const ProjectConfig = section({
   notes: z.string().optional().describe("Markdown, shown beside the link."),
   ...projectGateKeys,
   gateways: GatewayNames.default([]).describe("The Gateways that HTTPRoutes may attach to, such as infra/review."),
+  cluster: ProjectClusters.optional().describe(
+    "Where new environments go: one of `clusters`, or a list to choose from. The first is the default.",
+  ),
   namespace: Namespace.optional().describe(
     "An existing namespace that all environments share. Without it, each gets its own.",
   ),
@@ -130,6 +134,7 @@ export const Config = section({
     ProjectName,
     ProjectConfig.superRefine(checkPolicies).transform(checkForge).transform(checkComponents),
   ).describe("Where manifests come from, and the rules for their environments, by the project's name."),
+  clusters: ClustersConfig.describe("More clusters, by name. The one that the server runs with is `default`."),
   expiry: ExpiryConfig.describe("Warnings before an expiry, and the brake on mass removal."),
   signIn: SignInConfig.optional().describe("The identity provider. A change needs a restart."),
   roles: RolesConfig.optional().describe(
@@ -142,6 +147,7 @@ export const Config = section({
   prices: PricesConfig.optional().describe("What requests cost. With them, estimates of money are shown."),
 })
   .superRefine(checkRuleProjects)
+  .superRefine(checkClusters)
   .superRefine(checkAccess);
 
 /** Local paths in `source` are absolute. `manifests` are relative to the source's top. */
@@ -157,6 +163,7 @@ export function projectInfo(project: Project): ProjectInfo {
       default: parameter.type === "secret" ? undefined : parameter.default,
     })),
     labels: project.labels,
+    ...(project.cluster && { clusters: clustersOf(project) }),
     cloneFrom: project.cloneFrom,
     ttl: project.ttl ?? null,
     forge: project.forge && { type: project.forge.type, deployOn: project.forge.deployOn },

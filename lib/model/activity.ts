@@ -16,6 +16,8 @@ export const ActivityEntry = z.object({
   action: z.string(),
   /** Null for what concerns the whole installation, such as the brake. */
   environment: z.string().nullable(),
+  /** The environment's, if offshoot.yaml had `clusters` then. */
+  cluster: z.string().optional(),
   project: z.string().nullable(),
   branch: z.string().nullable(),
   ownName: z.boolean().optional(),
@@ -32,6 +34,7 @@ const Moment = z.string().describe("A time in ISO 8601, a date in UTC, or a dura
 export const ActivityFilter = z.object({
   environment: z.string().optional(),
   project: z.string().optional(),
+  cluster: z.string().optional(),
   actor: z.string().optional(),
   action: z.string().optional(),
   outcome: ActivityOutcome.optional(),

@@ -3,6 +3,7 @@ import { z } from "zod";
 /** An environment that an automatic pass would remove. */
 export const Removable = z.object({
   name: z.string(),
+  cluster: z.string().optional(),
   project: z.string().nullable(),
   branch: z.string().nullable(),
   ownName: z.boolean().optional(),

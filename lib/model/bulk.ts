@@ -22,12 +22,16 @@ export const bulkWords: Record<BulkType, { verb: string; done: string }> = {
 const Name = z.string().min(1).max(200);
 const Subject = z.object({
   name: z.string(),
+  cluster: z.string().optional(),
   project: z.string().nullable(),
   branch: z.string().nullable(),
   ownName: z.boolean().optional(),
 });
 
-export const ReviewRequest = z.strictObject({ type: BulkType, names: z.array(Name).min(1).max(MAX_IN_REVIEW) });
+export const ReviewRequest = z.strictObject({
+  type: BulkType,
+  names: z.array(Name).min(1).max(MAX_IN_REVIEW).describe("Each is NAME or CLUSTER/NAME"),
+});
 export type ReviewRequest = z.infer<typeof ReviewRequest>;
 
 export const Reviewed = Subject.extend({
@@ -53,7 +57,7 @@ export const BulkRequest = z.strictObject({
   type: BulkType,
   /** From the review. Its other fields may be left in. */
   items: z
-    .array(z.object({ name: Name, stamp: z.string().min(1).max(200) }))
+    .array(z.object({ name: Name, cluster: Name.optional(), stamp: z.string().min(1).max(200) }))
     .min(1)
     .max(MAX_IN_BULK),
   by: Duration.optional().describe("How much `extend` adds. Without it, each lifetime starts again"),
@@ -136,5 +140,7 @@ export async function* reviewAll(
 
 /** The reviewed environments that the action would work on. */
 export function stampsOf(reviewed: readonly Reviewed[]): BulkRequest["items"] {
-  return reviewed.flatMap(({ name, stamp }) => (stamp === null ? [] : { name, stamp }));
+  return reviewed.flatMap(({ name, cluster, stamp }) =>
+    stamp === null ? [] : { name, ...(cluster && { cluster }), stamp },
+  );
 }

@@ -35,6 +35,9 @@ export type StaleReason = z.infer<typeof StaleReason>;
 
 export const QueueItem = Environment.pick({
   name: true,
+  cluster: true,
+  lastKnown: true,
+  ambiguous: true,
   namespace: true,
   project: true,
   branch: true,
@@ -57,13 +60,15 @@ export const QueueItem = Environment.pick({
 });
 export type QueueItem = z.infer<typeof QueueItem>;
 
-export const QueueQuery = ListQuery.pick({ selector: true, q: true, project: true, owner: true }).extend({
-  reason: ReasonCode.optional(),
-  origin: Origin.optional(),
-  olderThan: Duration.optional().describe("Only those that were last deployed at least this long ago"),
-  show: z.enum(["stale", "all"]).optional().describe("The default is `stale`"),
-  limit: z.coerce.number().int().min(0).max(100_000).optional().describe("The default is 100"),
-});
+export const QueueQuery = ListQuery.pick({ selector: true, q: true, project: true, owner: true, cluster: true }).extend(
+  {
+    reason: ReasonCode.optional(),
+    origin: Origin.optional(),
+    olderThan: Duration.optional().describe("Only those that were last deployed at least this long ago"),
+    show: z.enum(["stale", "all"]).optional().describe("The default is `stale`"),
+    limit: z.coerce.number().int().min(0).max(100_000).optional().describe("The default is 100"),
+  },
+);
 export type QueueQuery = z.infer<typeof QueueQuery>;
 
 /** The time since the last deploy. Each holds what is younger than its `days`. */
@@ -81,7 +86,7 @@ export const Queue = z.object({
   /** Longest stale first. */
   items: z.array(QueueItem),
   total: z.number().int(),
-  /** What Select all takes: the names of all that match, but for those with a `caution`. */
+  /** What Select all takes: the names of all that match, but for those with a `caution`. An ambiguous one is `cluster/name`. */
   selectable: z.array(z.string()),
   /** These and `usage` follow every filter but `show`. */
   totals: z.object({ stale: Total, all: Total }),

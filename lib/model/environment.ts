@@ -20,6 +20,12 @@ export const Environment = z.object({
   name: z.string(),
   /** Tells it from earlier and later environments of the same name. One without a record has none. */
   id: z.string().optional(),
+  /** Absent unless offshoot.yaml has `clusters`. */
+  cluster: z.string().optional(),
+  /** Its cluster cannot be reached, and this is how it was last seen. */
+  lastKnown: z.boolean().optional(),
+  /** Another cluster has one of this name too, so an action on it must say which. */
+  ambiguous: z.boolean().optional(),
   namespace: z.string(),
   project: z.string().nullable(),
   branch: z.string().nullable(),
@@ -161,6 +167,7 @@ export const ListQuery = z.object({
   q: z.string().optional(),
   status: Status.optional(),
   project: z.string().optional(),
+  cluster: z.string().optional(),
   owner: z.string().optional(),
   /** `created` and `deployed` put the newest first, `expires` the soonest. The default is `created`. */
   sort: z.enum(["created", "deployed", "name", "expires", "status"]).optional(),

@@ -52,6 +52,7 @@ export type PassRequest = z.infer<typeof PassRequest>;
 
 export const PassItem = z.object({
   name: z.string(),
+  cluster: z.string().optional(),
   action: z.enum(["warn", "sleep", "wake", "teardown"]),
   /** `planned` is a dry run's. `started` is a teardown that the cluster has yet to finish. */
   outcome: z.enum(["planned", "done", "started", "skipped", "failed"]),

@@ -1,3 +1,4 @@
+import { DEFAULT_CLUSTER } from "./cluster-names";
 import type { Environment, ListQuery } from "./environment";
 import { matchesSelector, parseSelector } from "./selector";
 
@@ -20,7 +21,7 @@ export function searchTextOf(environment: Searchable): string {
 }
 
 /** Whether an environment belongs in a list, for the server and the browser alike. Throws for a bad selector. */
-export function matchesQuery<T extends Searchable & Partial<Pick<Environment, "status">>>(
+export function matchesQuery<T extends Searchable & Partial<Pick<Environment, "status" | "cluster">>>(
   query: ListQuery,
   textOf: (environment: T) => string = searchTextOf,
 ): (environment: T) => boolean {
@@ -30,6 +31,7 @@ export function matchesQuery<T extends Searchable & Partial<Pick<Environment, "s
     const passes =
       (!query.status || environment.status === query.status) &&
       (!query.project || environment.project === query.project) &&
+      (!query.cluster || (environment.cluster ?? DEFAULT_CLUSTER) === query.cluster) &&
       (!query.owner || environment.owner === query.owner) &&
       matchesSelector(selector, environment.labels);
     if (!passes || words.length === 0) return passes;

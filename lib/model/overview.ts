@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ProjectInfo } from "./project";
 import { Rights } from "./rights";
-import { Connection } from "./stream";
+import { ClusterState, Connection } from "./stream";
 
 export const Overview = z.object({
   actor: z.string(),
@@ -11,6 +11,8 @@ export const Overview = z.object({
   /** The cluster is the sandbox, whose pods are simulated. */
   simulated: z.boolean(),
   connection: Connection,
+  /** Absent unless offshoot.yaml has `clusters`. `connection` is that of `default`. */
+  clusters: z.array(ClusterState).optional(),
   projects: z.array(ProjectInfo),
   /** The server has an offshoot.yaml, and reloads it when it changes. */
   hasConfigFile: z.boolean().optional(),

@@ -57,6 +57,8 @@ export type Change = z.infer<typeof Change>;
 export const Plan = z.object({
   environment: z.string(),
   namespace: z.string(),
+  /** Absent unless offshoot.yaml has `clusters`. */
+  cluster: z.string().optional(),
   project: z.string().nullable(),
   branch: z.string().nullable(),
   commit: z.string().nullable(),

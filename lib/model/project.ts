@@ -19,6 +19,8 @@ export const ProjectInfo = z.object({
   source: z.enum(["git", "directory"]),
   parameters: z.array(ParameterInfo),
   labels: z.record(z.string(), z.string()),
+  /** Where it launches, the default first. Absent if it names none, and so launches in `default`. */
+  clusters: z.array(z.string()).optional(),
   cloneFrom: z.string().optional(),
   ttl: z.string().nullable(),
   /** Absent unless the project has a `forge`. */

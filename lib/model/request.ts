@@ -102,6 +102,10 @@ export const DeployRequest = ConditionalRequest.extend({
     .nullable()
     .optional()
     .describe("For a launch: the environment to clone. Null: none, whatever the project says"),
+  cluster: z
+    .string()
+    .optional()
+    .describe("For a launch: one of the project's clusters. Otherwise the one that it is in"),
   namespace: z.string().optional(),
   files: z.array(ManifestFile).optional(),
   revision: z.number().int().positive().optional(),
@@ -126,6 +130,7 @@ export const RedeployRequest = DeployRequest.pick({ options: true, digest: true,
 export type RedeployRequest = z.infer<typeof RedeployRequest>;
 
 export const CloneRequest = DeployRequest.pick({
+  cluster: true,
   labels: true,
   url: true,
   ttl: true,

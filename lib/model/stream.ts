@@ -8,6 +8,17 @@ export const Connection = z.object({
 });
 export type Connection = z.infer<typeof Connection>;
 
+/** One of several clusters. One that is not `connected` and has no `message` is being read for the first time. */
+export const ClusterState = Connection.extend({
+  name: z.string(),
+  /** Of one that is not connected: when its environments were last known to be as they are listed. */
+  lastSeenAt: z.string().optional(),
+});
+export type ClusterState = z.infer<typeof ClusterState>;
+
+/** Only in the list's stream, and only if offshoot.yaml has `clusters`. */
+const clusters = z.array(ClusterState).optional();
+
 /**
  * One server-sent event. A stream starts with a `snapshot`. For one environment it holds that environment's state,
  * and `state` events follow. For the list it holds the first page, and `row` events follow; a row whose status is
@@ -17,12 +28,13 @@ export const StreamEvent = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("snapshot"),
     connection: Connection,
+    clusters,
     items: z.array(Environment).optional(),
     state: EnvironmentState.nullable().optional(),
   }),
   z.object({ type: z.literal("row"), environment: Environment }),
   z.object({ type: z.literal("state"), state: EnvironmentState }),
-  z.object({ type: z.literal("connection"), connection: Connection }),
+  z.object({ type: z.literal("connection"), connection: Connection, clusters }),
 ]);
 export type StreamEvent = z.infer<typeof StreamEvent>;
 

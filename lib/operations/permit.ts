@@ -104,7 +104,7 @@ async function namesOnlyRedeploys(
  */
 async function permissionFor(context: Context, request: DeployRequest, record: RecordHead): Promise<Permission> {
   const { name, project, namespace, branch, commit, digest, revision, rollback, options = {}, ...rest } = request;
-  const { preconditions, commits, components = {}, ...settings } = rest;
+  const { preconditions, cluster, commits, components = {}, ...settings } = rest;
   const { reset, replace, adopt, adoptSelector, consents, ...others } = options;
   const { redeploy, approve, timeout, failFast, waitForImage, unlessHeld, prune, resetDrift, ...choices } = others;
   if (reset) return "reset";
