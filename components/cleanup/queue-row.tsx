@@ -12,6 +12,7 @@ import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import { formatResource } from "@/lib/model/amounts";
 import type { QueueItem } from "@/lib/model/cleanup";
+import { describeMonthly } from "@/lib/model/money";
 import { titleOf } from "@/lib/model/names";
 import { originLabels, reasonLooks, resourceLabels, resourceNames } from "./words";
 
@@ -35,6 +36,7 @@ interface Props {
 export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle }: Props): ReactNode {
   const { name, namespace, project, origin, status, reasons, caution, owner, deployedAt, requested } = item;
   const title = useFullTitle()(item);
+  const cost = describeMonthly(item.monthlyCost);
   const detail = reasons.find((reason) => reason.detail)?.detail;
   return (
     <div
@@ -58,6 +60,11 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
               .join(" · ")}
             <span className="lg:hidden">{owner && ` · ${owner}`}</span>
           </span>
+          {cost && (
+            <span title="An estimate from requests" className="shrink-0 tabular-nums">
+              · {cost}
+            </span>
+          )}
         </div>
       </div>
       <div role="cell" className="min-w-0 text-xs max-lg:col-[2/-1]">

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Section } from "@/components/ui/section";
 import { formatResource } from "@/lib/model/amounts";
 import type { Queue } from "@/lib/model/cleanup";
+import { describeMonthly } from "@/lib/model/money";
 import { resourceLabels, resourceNames } from "./words";
 
 export function Totals({ totals: { stale, all } }: Pick<Queue, "totals">): ReactNode {
@@ -9,6 +10,7 @@ export function Totals({ totals: { stale, all } }: Pick<Queue, "totals">): React
     ["Environments", stale.environments.toLocaleString("en"), all.environments.toLocaleString("en")],
     ...resourceNames.map((of) => [resourceLabels[of], formatResource(of, stale[of]), formatResource(of, all[of])]),
   ];
+  const cost = describeMonthly(stale.monthlyCost);
   return (
     <Section title="Stale now">
       <dl className="grid grid-cols-2 gap-x-4 gap-y-3 px-4 py-3">
@@ -22,6 +24,12 @@ export function Totals({ totals: { stale, all } }: Pick<Queue, "totals">): React
           </div>
         ))}
       </dl>
+      {cost && (
+        <p className="border-t px-4 py-2.5 text-muted">
+          Removing what is stale <strong className="font-medium text-ink">frees {cost}</strong>, an estimate from
+          requests.
+        </p>
+      )}
     </Section>
   );
 }

@@ -20,6 +20,7 @@ import { goPath } from "@/lib/model/go";
 import { titleOf } from "@/lib/model/names";
 import { AccessTag } from "./access-tag";
 import { CommitSummary } from "./commit";
+import { CostFact } from "./cost-fact";
 import { Heading } from "./heading";
 
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
@@ -86,6 +87,7 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
             </>
           )}{" "}
           · Owner {owner}
+          <CostFact cost={environment.monthlyCost} />
           {reachable && <LifetimeFact environment={environment} />}
         </span>
         {Object.entries(labels).map(([key, value]) => (

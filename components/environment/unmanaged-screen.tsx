@@ -21,6 +21,7 @@ import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { originOf, titleOf } from "@/lib/model/names";
 import { enumerate } from "@/lib/model/text";
+import { CostFact } from "./cost-fact";
 import { useFullTitle } from "./environment-name";
 import { Heading } from "./heading";
 import { ObjectsTab } from "./objects-tab";
@@ -82,6 +83,7 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
           {owner && ` by ${owner}`} · Deployed <RelativeTime time={deployedAt} />
           {namespace && ` · Namespace ${namespace}`}
           {requests && ` · Requests ${requests}`}
+          <CostFact cost={data.monthlyCost} />
         </p>
       </Heading>
       {error && <ErrorNotice error={error} retry={refetch} />}

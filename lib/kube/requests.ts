@@ -8,7 +8,9 @@ const decimal: Record<string, number> = { n: -3, u: -2, m: -1, "": 0, k: 1, M: 2
 
 /** A Kubernetes quantity, such as `250m`, `1Gi` or `1e3`. Anything else is 0. */
 export function parseQuantity(quantity: unknown): number {
-  const parts = /^\+?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?:([KMGTPE])i|([numkMGTPE]?))$/.exec(String(quantity));
+  const parts = /^\+?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?:([KMGTPE])i|([numkMGTPE]?))$/.exec(
+    String(quantity).trim(),
+  );
   const [, amount = "0", binary, suffix = ""] = parts ?? [];
   const value = Number(amount) * (binary ? 1024 ** ("KMGTPE".indexOf(binary) + 1) : 1000 ** (decimal[suffix] ?? 0));
   return Number.isFinite(value) ? value : 0;
@@ -20,8 +22,8 @@ function requestOf(holder: JsonMap | undefined, resource: string): number {
   return parseQuantity(at("requests") ?? at("limits"));
 }
 
-/** As the scheduler counts: the containers and sidecars together, or an init container if that needs more. */
-function podRequest(spec: JsonMap | undefined, resource: string): number {
+/** The containers and sidecars together, or an init container with the sidecars before it if that needs more. */
+function containersRequest(spec: JsonMap | undefined, resource: string): number {
   let sidecars = 0;
   let peak = 0;
   for (const container of itemsAt(spec, ["initContainers"])) {
@@ -29,7 +31,15 @@ function podRequest(spec: JsonMap | undefined, resource: string): number {
     if (container.restartPolicy === "Always") sidecars += requestOf(container, resource);
   }
   const running = itemsAt(spec, ["containers"]).reduce((sum, each) => sum + requestOf(each, resource), sidecars);
-  return parseQuantity(valueAt(spec, ["resources", "requests", resource])) || Math.max(peak, running);
+  return Math.max(peak, running);
+}
+
+/** As the scheduler and a quota count. The pod's own limit stands in only if no container requests the resource. */
+function podRequest(spec: JsonMap | undefined, resource: string): number {
+  const own = valueAt(spec, ["resources", "requests", resource]);
+  const request =
+    own === undefined ? containersRequest(spec, resource) || requestOf(spec, resource) : parseQuantity(own);
+  return request + parseQuantity(valueAt(spec, ["overhead", resource]));
 }
 
 /** How many pods an object wants now. */
@@ -61,10 +71,10 @@ export function requestedBy(object: KubeObject): Resources {
 }
 
 /**
- * What a managed environment requests: its pods, its claims, and those that its StatefulSets make. The last carry no
- * label of Offshoot's, so they are counted from their templates, and once if the set is scaled to zero.
+ * What a managed environment requests: its pods, and the `storage` of its claims. Where that is not known, the claims
+ * of StatefulSets are counted from their templates, and once if the set is scaled to zero.
  */
-export function requestedByAll(objects: readonly KubeObject[]): Resources {
+export function requestedByAll(objects: readonly KubeObject[], storage?: number): Resources {
   const made = objects.flatMap((object) =>
     itemsAt(object, ["spec", "volumeClaimTemplates"]).map((template) => ({
       ...NO_RESOURCES,
@@ -72,5 +82,6 @@ export function requestedByAll(objects: readonly KubeObject[]): Resources {
     })),
   );
   const direct = objects.filter(({ kind }) => kind === "Pod" || kind === "PersistentVolumeClaim");
-  return sumResources([...direct.map(requestedBy), ...made]);
+  const sum = sumResources([...direct.map(requestedBy), ...made]);
+  return { ...sum, storage: storage ?? sum.storage };
 }

@@ -69,6 +69,7 @@ export class IndexEntry {
   private observed: Pick<Observation, "unreadable" | "redactor"> = {};
   private needs: WatchedKind[] = [];
   private eventNamespaces: string[] = [];
+  private claimNamespaces: string[] = [];
   private facts: ReadCache<Fact> | undefined;
   private readonly strays = new ReadCache<KubeObject | null>();
   private readonly interruptions = new ReadCache<boolean>();
@@ -96,11 +97,13 @@ export class IndexEntry {
     this.head = head;
     this.settled = false;
     this.require(needsOf(head, namespacesOf(head)));
+    this.wantClaims(this.sources.claims.namespacesFor(head));
   }
 
   close(): void {
     this.require([]);
     this.wantEvents([]);
+    this.wantClaims([]);
     this.sources.cache.sweep(this.head.name, () => false);
   }
 
@@ -123,7 +126,8 @@ export class IndexEntry {
     if (!attended) this.objects = [];
     this.loadRedactor(round, attended);
     const informed = assessed && !round.open && !(isRollingOut(head) && this.assessment?.lookups.length);
-    this.settled = informed && this.eventNamespaces.every((name) => sources.events.isLoaded(name));
+    this.settled =
+      informed && !sources.claims.isLoading() && this.eventNamespaces.every((name) => sources.events.isLoaded(name));
     return round.dueAt;
   }
 
@@ -162,7 +166,7 @@ export class IndexEntry {
     if (this.podsError) assessment.warnings.push(cannotRead("The pods", this.podsError));
     this.assessment = assessment;
     this.objects = found.objects;
-    this.requested = requestedByAll(found.objects);
+    this.requested = requestedByAll(found.objects, sources.claims.storageOf(head, found.objects));
     this.observed.unreadable = found.unreadable;
     if (!isRollingOut(head)) return true;
 
@@ -249,6 +253,11 @@ export class IndexEntry {
   private require(needs: WatchedKind[]): void {
     this.sources.informers.replace(this.head.name, this.needs, needs);
     this.needs = needs;
+  }
+
+  private wantClaims(namespaces: string[]): void {
+    this.sources.claims.replace(this.head.name, this.claimNamespaces, namespaces);
+    this.claimNamespaces = namespaces;
   }
 
   private wantEvents(namespaces: string[]): void {

@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import type { Cluster } from "@/lib/kube/cluster";
 import type { Environment, EnvironmentList, EnvironmentState, ListQuery } from "@/lib/model/environment";
 import { problemsOf, type OffshootError } from "@/lib/model/error";
+import { monthlyCostOf, type Prices } from "@/lib/model/money";
 import type { Clock } from "@/lib/model/service";
 import type { Connection, StreamEvent } from "@/lib/model/stream";
 import { WorkQueue } from "@/lib/model/work-queue";
@@ -33,6 +34,7 @@ export interface IndexOptions {
   /** A branch's latest commit, read from memory with no I/O. */
   remoteView?(head: RecordHead): RemoteView | undefined;
   access?(head: RecordHead): Environment["access"];
+  prices?(): Prices | undefined;
 }
 
 /** What the index knows of one environment whose record it can read. */
@@ -77,12 +79,15 @@ export class LiveIndex {
   private silence: OffshootError | undefined;
   private announced: Connection = { connected: true };
   private commitTimer: NodeJS.Timeout | undefined;
+  /** Those that the rows were last checked against. */
+  private prices: Prices | undefined;
 
   constructor(private readonly options: IndexOptions) {
     const changed = (name: string): void => void (this.known.has(name) && this.invalidate(name));
     this.sources = openSources(options, this.stopper.signal, changed);
     this.subscribers = new Subscribers(changed);
     this.streams = new Streams(options.clock);
+    this.prices = options.prices?.();
   }
 
   /** Why the cluster cannot be read at the moment. */
@@ -141,7 +146,7 @@ export class LiveIndex {
   state(name: string, { timeline = true } = {}): EnvironmentState | undefined {
     const known = this.known.get(name);
     const state = known?.fixed ?? known?.entry?.state(timeline);
-    return state && withAccess({ ...state, ...this.commitsOf(name) }, this.accessOf(name));
+    return state && withAccess({ ...state, ...this.commitsOf(name), ...this.costOf(name) }, this.accessOf(name));
   }
 
   view(name: string): View | undefined {
@@ -280,7 +285,8 @@ export class LiveIndex {
   }
 
   private progress(): void {
-    if (!this.uncomputed && this.records?.listed && !this.error && !this.sources.informers.isLoading()) {
+    const { informers, claims } = this.sources;
+    if (!this.uncomputed && this.records?.listed && !this.error && !informers.isLoading() && !claims.isLoading()) {
       this.uncomputed = new Set(this.known.keys());
       for (const name of this.uncomputed) this.invalidate(name);
     }
@@ -312,7 +318,15 @@ export class LiveIndex {
     return head && this.options.access?.(head);
   }
 
+  private costOf(name: string): Pick<Environment, "monthlyCost"> {
+    const view = this.view(name);
+    return view && view.head.intent !== "deleted" ? monthlyCostOf(view.requested, this.options.prices?.()) : {};
+  }
+
   private checkCommits(): void {
+    const prices = this.options.prices?.();
+    if (!isDeepStrictEqual(prices, this.prices)) for (const name of this.known.keys()) this.invalidate(name);
+    this.prices = prices;
     const latest = (of: ReturnType<typeof commitFacts>): string =>
       [of, ...(of.components ?? [])].map(({ latestCommit }) => latestCommit).join();
     for (const row of this.rows.all()) {

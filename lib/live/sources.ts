@@ -6,6 +6,7 @@ import type { KubeObject } from "@/lib/kube/object";
 import type { EnvironmentState } from "@/lib/model/environment";
 import { problemsOf } from "@/lib/model/error";
 import { decodeRecord, recordName, type RecordHead } from "@/lib/store/record";
+import { ClaimSizes } from "./claims";
 import { EventLog } from "./event-log";
 import { KindInformers } from "./kind-informers";
 import { ObjectCache } from "./object-cache";
@@ -19,6 +20,7 @@ export interface Sources {
   cache: ObjectCache;
   informers: KindInformers;
   events: EventLog;
+  claims: ClaimSizes;
   /** This process finishes the operations that a server was cut off from. */
   resumes: boolean;
 }
@@ -46,7 +48,16 @@ export function openSources(
     changed,
   });
   signal.addEventListener("abort", () => events.stop());
-  return { cluster, store: options.store.until(signal), cache, informers, events, resumes: options.resumes ?? false };
+  const claims = new ClaimSizes(cluster, options.only !== undefined, changed);
+  return {
+    cluster,
+    store: options.store.until(signal),
+    cache,
+    informers,
+    events,
+    claims,
+    resumes: options.resumes ?? false,
+  };
 }
 
 /** A record as the index holds it: its head, or the state that says why it cannot be read. */

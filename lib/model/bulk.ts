@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { describeResources, sumResources } from "./amounts";
 import { Duration } from "./duration";
+import { describeMonthly, sumMoney } from "./money";
 import { Problem } from "./problem";
-import { Resources } from "./resources";
+import { Money, Resources } from "./resources";
 import { count, enumerate } from "./text";
 
 const MAX_IN_BULK = 5000;
@@ -46,6 +47,8 @@ export const Reviewed = Subject.extend({
   /** Those of `deletes` that Offshoot did not make, and that go with the namespace or with their owner. */
   foreign: z.array(z.string()).optional(),
   requested: Resources,
+  /** Of a teardown or a sleep: what a month of that which it frees would cost. */
+  monthlyCost: Money.optional(),
   warnings: z.array(Problem),
 });
 export type Reviewed = z.infer<typeof Reviewed>;
@@ -114,13 +117,15 @@ export function describeReview(type: BulkType, reviewed: readonly Reviewed[]): s
   const requested = sumResources(taken.map((item) => item.requested));
   const freed = type === "sleep" ? { ...requested, storage: 0 } : requested;
   const frees = type === "teardown" || type === "sleep" ? enumerate(describeResources(freed)) : "";
+  const money = describeMonthly(sumMoney(taken.map((item) => item.monthlyCost)));
+  const where = taken.every((item) => item.monthlyCost) ? "" : " where prices are set";
   const objects = count(taken.flatMap(({ deletes }) => deletes).length, "object");
   const foreign = taken.flatMap((item) => item.foreign ?? []).length;
   const what = `${count(taken.length, "environment")}${type === "teardown" ? `, with ${objects},` : ""}`;
   return [
     taken.length > 0 && `${what} would be ${type === "teardown" ? "deleted" : bulkWords[type].done}.`,
     foreign > 0 && `Offshoot did not make ${foreign.toLocaleString("en")} of those objects.`,
-    frees && `That frees ${frees}.`,
+    frees && (money ? `That frees ${money}${where}, an estimate from requests for ${frees}.` : `That frees ${frees}.`),
     left > 0 && `${count(left, "environment")} would be left alone.`,
   ]
     .filter(Boolean)

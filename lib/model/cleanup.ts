@@ -3,7 +3,7 @@ import { Duration } from "./duration";
 import { Environment, ListQuery } from "./environment";
 import { origins } from "./names";
 import { Problem } from "./problem";
-import { Resources } from "./resources";
+import { Money, Resources } from "./resources";
 
 /** `unmanaged`: another tool made it. `leftover`: this installation made it, and has no record of it. */
 export const Origin = z.enum(origins);
@@ -47,6 +47,7 @@ export const QueueItem = Environment.pick({
   owner: true,
   deployedAt: true,
   openedAt: true,
+  monthlyCost: true,
 }).extend({
   origin: Origin,
   /** Empty if it is not stale. */
@@ -79,7 +80,7 @@ export const ages = [
   { label: "Over 30 days", days: Infinity },
 ] as const;
 
-export const Total = Resources.extend({ environments: z.number().int() });
+export const Total = Resources.extend({ environments: z.number().int(), monthlyCost: Money.optional() });
 export type Total = z.infer<typeof Total>;
 
 export const Queue = z.object({

@@ -8,7 +8,7 @@ import { JobRun } from "./job-run";
 import { Operation } from "./operation";
 import { ObjectRef } from "./plan";
 import { Problem } from "./problem";
-import { Resources } from "./resources";
+import { Money, Resources } from "./resources";
 import { Asleep } from "./sleep";
 import { TestResult, TestsState } from "./tests";
 
@@ -42,6 +42,8 @@ export const Environment = z.object({
   ownName: z.boolean().optional(),
   /** Given for an environment that has no record. */
   requested: Resources.optional(),
+  /** What a month of its requests as they are now would cost. */
+  monthlyCost: Money.optional(),
   /** It is unmanaged, and its `discover` rule could as well find something that many environments share. */
   broad: z.boolean().optional(),
   status: Status,

@@ -7,3 +7,8 @@ export const Resources = z.object({
   storage: z.number().describe("In bytes"),
 });
 export type Resources = z.infer<typeof Resources>;
+
+export const Money = z
+  .record(z.string(), z.number())
+  .describe("An estimate from requests, by currency. Absent without `prices`");
+export type Money = z.infer<typeof Money>;

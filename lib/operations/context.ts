@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import type { LiveIndex } from "@/lib/live/live-index";
+import type { Prices } from "@/lib/model/money";
 import type { Preconditions } from "@/lib/model/preconditions";
 import type { Problem } from "@/lib/model/problem";
 import type { Actor, Clock, Progress } from "@/lib/model/service";
@@ -42,6 +43,11 @@ export interface Context extends Installation {
   requestId?: string;
   /** Set during an act. It is told the causes while the act waits for an image, and nothing once that is over. */
   waitFor?(causes?: Problem[]): Promise<void>;
+}
+
+/** The prices that hold in an installation's cluster. */
+export function pricesOf({ projects }: Installation): Prices | undefined {
+  return projects.settings.prices;
 }
 
 export function contextFor(

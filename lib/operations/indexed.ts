@@ -7,7 +7,7 @@ import type { EnvironmentState } from "@/lib/model/environment";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
 import { settleChecks } from "./checks/run";
 import { componentViews } from "./component-tips";
-import type { Context, Installation } from "./context";
+import { pricesOf, type Context, type Installation } from "./context";
 import { noSuchEnvironment } from "./records";
 
 const CATCH_UP_MS = 10_000;
@@ -21,16 +21,17 @@ export interface Borrowed {
 
 /** A new index, not yet started, that knows the newest commit of each project's branches. */
 export function indexOver(
-  { cluster, store, clock, projects }: Installation,
+  installation: Installation,
   options: Pick<IndexOptions, "only" | "include" | "resumes">,
 ): LiveIndex {
+  const { cluster, store, clock, projects } = installation;
   const remoteView: IndexOptions["remoteView"] = (head) => {
     const project = projects.find(head.project ?? "");
     if (project && head.components) return { components: componentViews(projects, project, head) };
     return project && head.branch ? { latestCommit: projects.latestCommit(project, head.branch) } : undefined;
   };
   const access: IndexOptions["access"] = (head) => accessOf(projects.settings, head);
-  return new LiveIndex({ cluster, store, clock, remoteView, access, ...options });
+  return new LiveIndex({ cluster, store, clock, remoteView, access, prices: () => pricesOf(installation), ...options });
 }
 
 /** The server's index, or else one for this call alone, which fails with the cluster's error if it cannot load. */

@@ -56,7 +56,7 @@ const containerStatus = { ...whole("name ready restartCount"), state, lastState:
 
 const pod = {
   spec: {
-    ...whole("nodeName nodeSelector restartPolicy serviceAccountName imagePullSecrets"),
+    ...whole("nodeName nodeSelector restartPolicy serviceAccountName imagePullSecrets resources overhead"),
     containers: container,
     initContainers: container,
     volumes: {
@@ -78,7 +78,7 @@ const controller = {
   spec: {
     ...whole("replicas paused progressDeadlineSeconds updateStrategy ordinals"),
     ...whole("suspend completions backoffLimit activeDeadlineSeconds"),
-    volumeClaimTemplates: { spec: whole("resources") },
+    volumeClaimTemplates: { metadata: whole("name"), spec: whole("resources") },
   },
   status: {
     ...whole("observedGeneration replicas updatedReplicas availableReplicas updateRevision"),

@@ -9,6 +9,7 @@ import { JobRun } from "@/lib/model/job-run";
 import { Operation, Outcome } from "@/lib/model/operation";
 import { Problem } from "@/lib/model/problem";
 import { DeployOptions } from "@/lib/model/request";
+import { Resources } from "@/lib/model/resources";
 import { Share } from "@/lib/model/share";
 import { Asleep } from "@/lib/model/sleep";
 import { RolloutChecks } from "@/lib/rollout/checks";
@@ -88,7 +89,12 @@ export const RecordHead = z.object({
   hold: Hold.optional(),
   pin: Pin.optional(),
   /** Set from the start of a sleep until everything is awake again. `failure` is that of the last deploy. */
-  sleep: Asleep.extend({ failure: z.array(Problem), warnings: z.array(Problem).optional() }).optional(),
+  sleep: Asleep.extend({
+    failure: z.array(Problem),
+    warnings: z.array(Problem).optional(),
+    /** What its lasting pods requested just before. */
+    awake: Resources.optional(),
+  }).optional(),
   /** When it was last woken, or opened through its link. */
   usedAt: z.string().optional(),
   /** The last request that the gate admitted, and when that was stored. */

@@ -1,5 +1,6 @@
 import { sumResources } from "@/lib/model/amounts";
 import type { EnvironmentState, Status, Workload } from "@/lib/model/environment";
+import { monthlyCostOf, type Prices } from "@/lib/model/money";
 import { objectLabel } from "@/lib/model/names";
 import type { ObjectRef } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
@@ -39,6 +40,7 @@ export interface StatusInput {
   branches: string[] | undefined;
   /** What was last found to keep it from going. */
   holders?: Problem[];
+  prices?: Prices;
 }
 
 function problemOf(runner: Runner, pods: Runner[], now: number): Problem[] {
@@ -64,7 +66,7 @@ const iso = (time: number): string => new Date(time).toISOString();
 
 export function toUnmanagedEnvironment(
   found: DiscoveredGroup,
-  { now, seesAll, branches, holders = [] }: StatusInput,
+  { now, seesAll, branches, holders = [], prices }: StatusInput,
 ): UnmanagedEnvironment {
   const { name, namespace, labels, members, home, rules } = found;
   const roots = members.filter(({ derived }) => !derived);
@@ -100,6 +102,7 @@ export function toUnmanagedEnvironment(
       problems,
       workloads,
       requested,
+      ...monthlyCostOf(requested, prices),
       managed: false,
       owner: maker,
       ...(rules.length > 0 && rules.every(isBroad) && { broad: true }),

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { LRUCache } from "lru-cache";
-import { contextFor, type Context } from "@/lib/operations/context";
+import { contextFor, pricesOf, type Context } from "@/lib/operations/context";
 import { labelKeys } from "@/lib/kube/labels";
 import type { ObjectType } from "@/lib/kube/object";
 import type { LiveIndex } from "@/lib/live/live-index";
@@ -188,7 +188,7 @@ export class UnmanagedIndex {
       const name = targetNames.leftover(environment);
       const group = { name, namespace, value: environment, rules: [], labels, members, home };
       const holders = await this.holdersOf(toUnmanagedEnvironment(group, circumstances));
-      return toUnmanagedEnvironment(group, { ...circumstances, holders });
+      return toUnmanagedEnvironment(group, { ...circumstances, holders, prices: pricesOf(this.context) });
     });
     this.leftovers = new Map(environments.map((each) => [each.state.name, each]));
   }
@@ -215,6 +215,7 @@ export class UnmanagedIndex {
           seesAll,
           branches,
           holders: this.holders.get(found.name),
+          prices: pricesOf(this.context),
         });
       });
       const staying = new Set(environments.map(({ state }) => state.name));

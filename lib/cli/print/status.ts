@@ -3,6 +3,7 @@ import { describeResources } from "@/lib/model/amounts";
 import type { CheckStatus } from "@/lib/model/checks";
 import { allComponents } from "@/lib/model/component-commits";
 import type { EnvironmentDetail, PodSummary, TimelineEntry, Workload } from "@/lib/model/environment";
+import { describeMonthly } from "@/lib/model/money";
 import { accessWords, objectLabel } from "@/lib/model/names";
 import { describeSleep } from "@/lib/model/sleep";
 import { count, shortCommit } from "@/lib/model/text";
@@ -53,6 +54,7 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
         : style.dim("latest");
   const [last] = detail.operations;
   const link = detail.managed ? linkOf(detail.name, detail.url) : null;
+  const cost = describeMonthly(detail.monthlyCost);
   const facts: [string, string | null | undefined][] = [
     ["Link", link && link !== detail.url ? style.underline(link) : undefined],
     ["URL", detail.url && style.underline(detail.url)],
@@ -70,6 +72,7 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
       ? ["Revision", `${detail.revision}, deployed ${relativeTime(detail.deployedAt)}`]
       : ["Unmanaged", `made ${relativeTime(detail.createdAt)}, deployed ${relativeTime(detail.deployedAt)}`],
     ["Requests", detail.requested && describeResources(detail.requested).join(", ")],
+    ["Cost", cost && `${cost}, an estimate from requests`],
     ["Last change", last && `${last.type} by ${last.actor}, ${relativeTime(last.startedAt)}: ${last.outcome}`],
     ["Tests", detail.tests === "idle" ? `not run: offshoot test ${detail.name}` : detail.tests],
     ["Last opened", detail.openedAt && relativeTime(detail.openedAt)],

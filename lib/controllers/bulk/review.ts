@@ -1,13 +1,14 @@
 import pLimit from "p-limit";
 import { planUnmanagedTeardown } from "@/lib/unmanaged/plan";
 import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
-import type { Context } from "@/lib/operations/context";
+import { pricesOf, type Context } from "@/lib/operations/context";
 import { requireRecord } from "@/lib/operations/records";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { NO_RESOURCES } from "@/lib/model/amounts";
 import type { BulkType, Review, Reviewed, ReviewRequest } from "@/lib/model/bulk";
 import { toOffshootError } from "@/lib/model/error";
 import { describeHold } from "@/lib/model/held";
+import { monthlyCostOf } from "@/lib/model/money";
 import { objectLabel, originOf } from "@/lib/model/names";
 import { describeKept, storageOf, type Plan } from "@/lib/model/plan";
 import { Lister } from "@/lib/stack/listing";
@@ -73,6 +74,7 @@ export async function review(context: Context, { type, names }: ReviewRequest): 
       if (/^(cluster-unreachable|cluster-credentials|interrupted)$/.test(failure.code)) throw failure;
       return { refusal: failure.message };
     });
+    const freed = { ...requested, storage: type === "sleep" ? 0 : storage };
     return {
       name,
       project,
@@ -83,6 +85,7 @@ export async function review(context: Context, { type, names }: ReviewRequest): 
       storedData: [],
       warnings: [],
       requested: { ...requested, storage },
+      ...((type === "teardown" || type === "sleep") && monthlyCostOf(freed, pricesOf(context))),
       ...found,
     };
   });

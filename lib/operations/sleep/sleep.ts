@@ -6,8 +6,14 @@ import { storeIntent } from "@/lib/operations/runner/record";
 import { startOperation } from "@/lib/operations/runner/runner";
 import type { Started } from "@/lib/operations/runner/started";
 import { stackOf } from "@/lib/operations/target";
+import { unless } from "@/lib/kube/errors";
+import { labelKeys } from "@/lib/kube/labels";
+import { requestedByAll } from "@/lib/kube/requests";
+import { POD } from "@/lib/live/kind-informers";
+import { namespacesOf } from "@/lib/live/object-cache";
 import type { Problem } from "@/lib/model/problem";
 import type { SleepRequest } from "@/lib/model/request";
+import type { Resources } from "@/lib/model/resources";
 import type { SleepCause } from "@/lib/model/sleep";
 import { count } from "@/lib/model/text";
 import { isChanging } from "@/lib/model/writing";
@@ -32,10 +38,26 @@ export async function switchStack(
   return { objects, warnings: warnings.map(redacted), problems: problems.map(redacted) };
 }
 
+/**
+ * What its pods request before it sleeps. They have what a LimitRange or a webhook added, which their templates lack.
+ * A pod that ends by itself or is on its way out is no saving.
+ */
+async function requestedAwake({ cluster }: Context, record: EnvironmentRecord): Promise<Resources | undefined> {
+  if (record.sleep?.awake || record.intent === "sleeping") return record.sleep?.awake;
+  const labelSelector = `${labelKeys.environment}=${record.name}`;
+  const lists = await Promise.all(
+    namespacesOf(record).map((namespace) => cluster.list(POD, { namespace, labelSelector }).catch(unless(403))),
+  );
+  const lasting = lists
+    .flatMap((pods) => pods ?? [])
+    .filter(({ metadata }) => !metadata.deletionTimestamp && metadata.ownerReferences?.[0]?.kind !== "Job");
+  return requestedByAll(lasting);
+}
+
 export function planSleep(
   journal: Journal,
   record: EnvironmentRecord,
-  { reason, cause = "person" }: SleepRequest & { cause?: SleepCause },
+  { reason, cause = "person", awake }: SleepRequest & { cause?: SleepCause; awake?: Resources },
 ): Planned {
   return {
     plan: emptyPlan(record),
@@ -43,7 +65,7 @@ export function planSleep(
     firstStep: { name: "apply", detail: "Going to sleep" },
     intend: (locked, operation) =>
       storeIntent(locked, operation, (current) => {
-        const sleep = { since: journal.time(), cause, by: operation.actor, failure: deployFailure(current) };
+        const sleep = { since: journal.time(), cause, by: operation.actor, failure: deployFailure(current), awake };
         return operation.resumed ? current : { ...current, intent: "sleeping", sleep, failure: [] };
       }),
     async act(acting) {
@@ -68,6 +90,9 @@ export async function beginSleep(
   await requireStanding(context, name);
   return startOperation(context, {
     environment: name,
-    plan: async (locked, journal) => planSleep(journal, await requireStanding(locked, name), { ...request, cause }),
+    async plan(locked, journal) {
+      const record = await requireStanding(locked, name);
+      return planSleep(journal, record, { ...request, cause, awake: await requestedAwake(locked, record) });
+    },
   });
 }

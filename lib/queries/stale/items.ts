@@ -86,6 +86,7 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
       ...(candidate.unmatched && { unmatched: true }),
       staleSince: reasons.map(({ since }) => since).sort()[0] ?? null,
       requested: (other ?? index.view(name))?.requested ?? NO_RESOURCES,
+      monthlyCost: candidate.row.monthlyCost,
       caution: cautionOf(candidate.row, now),
     };
   });

@@ -8,6 +8,7 @@ import { sumResources } from "@/lib/model/amounts";
 import { ages, type Queue, type QueueItem, type QueueQuery, type Total } from "@/lib/model/cleanup";
 import { parseDuration } from "@/lib/model/duration";
 import { matchesQuery } from "@/lib/model/list-filter";
+import { sumMoney } from "@/lib/model/money";
 import type { Problem } from "@/lib/model/problem";
 import { within } from "@/lib/model/waiting";
 import { inParallel } from "@/lib/stack/concurrency";
@@ -21,7 +22,8 @@ const FOR_COUNT = { freshMs: 300_000, waitMs: (): number => 0 };
 const SETTLE_MS = 10_000;
 
 function totalOf(items: QueueItem[]): Total {
-  return { environments: items.length, ...sumResources(items.map(({ requested }) => requested)) };
+  const monthlyCost = sumMoney(items.map((item) => item.monthlyCost));
+  return { environments: items.length, ...sumResources(items.map(({ requested }) => requested)), monthlyCost };
 }
 
 function usageOf(items: QueueItem[], now: number): Queue["usage"] {
