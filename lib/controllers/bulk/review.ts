@@ -63,6 +63,8 @@ async function reviewUnmanaged(context: Context, type: BulkType, name: string, l
 /** What an action would do to each environment. One that cannot be reviewed is left alone, and stops no other. */
 export async function review(context: Context, { type, names }: ReviewRequest): Promise<Review> {
   const lister = new Lister(context.cluster);
+  // Without an index the pods are unknown, and the claims alone would give too low a figure.
+  const isPriced = context.index && (type === "teardown" || type === "sleep");
   const items = await pLimit(AT_ONCE).map(new Set(names), async (name): Promise<Reviewed> => {
     const other = unmanagedIndexOf(context)?.get(name);
     const { project = null, branch = null, owner = "" } = other?.state ?? {};
@@ -85,7 +87,7 @@ export async function review(context: Context, { type, names }: ReviewRequest): 
       storedData: [],
       warnings: [],
       requested: { ...requested, storage },
-      ...((type === "teardown" || type === "sleep") && monthlyCostOf(freed, pricesOf(context))),
+      ...(isPriced && monthlyCostOf(freed, pricesOf(context))),
       ...found,
     };
   });
