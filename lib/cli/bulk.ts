@@ -12,6 +12,7 @@ import {
   type Reviewed,
 } from "@/lib/model/bulk";
 import { ReasonCode } from "@/lib/model/cleanup";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Offshoot } from "@/lib/model/service";
 import { count } from "@/lib/model/text";
 import { currentEnvironment } from "./current-environment";
@@ -94,16 +95,25 @@ async function reviewSelection(
   // A leftover has lost its labels and its pin with its record, so a selector or an age says nothing about it.
   const matching = items.filter(({ origin }) => stale !== undefined || origin !== "leftover");
   const reviewed = new Map<string, Reviewed>();
-  const names = matching.flatMap(({ name, caution }) => (caution ? [] : name));
+  const names = matching.flatMap((item) => (item.caution ? [] : qualifiedName(item)));
   for await (const batch of reviewAll(offshoot, type, names)) {
-    for (const item of batch) reviewed.set(item.name, item);
+    for (const item of batch) reviewed.set(qualifiedName(item), item);
     terminal.live([`Reviewed ${reviewed.size} of ${names.length}`]);
   }
   terminal.live([]);
   const untouched = { stamp: null, deletes: [], storedData: [], warnings: [] };
   return matching.map(
-    ({ name, project, branch, owner, requested, caution }) =>
-      reviewed.get(name) ?? { name, project, branch, owner, requested, ...untouched, refusal: caution },
+    ({ name, cluster, project, branch, owner, requested, caution }) =>
+      reviewed.get(qualifiedName({ name, cluster })) ?? {
+        name,
+        cluster,
+        project,
+        branch,
+        owner,
+        requested,
+        ...untouched,
+        refusal: caution,
+      },
   );
 }
 
@@ -113,8 +123,8 @@ async function follow({ terminal, signal }: Invocation, offshoot: Offshoot, star
   try {
     for (let action = started; ; action = await offshoot.bulkAction(action.id)) {
       for (const item of action.items) {
-        if (item.state === "queued" || item.state === "working" || said.has(item.name)) continue;
-        said.add(item.name);
+        if (item.state === "queued" || item.state === "working" || said.has(qualifiedName(item))) continue;
+        said.add(qualifiedName(item));
         terminal.show(item, (shown, style) => printBulkItem(shown, action.type, style));
       }
       if (action.endedAt !== null) return action;
@@ -162,8 +172,8 @@ export async function actOnSelection(
   const started = await offshoot.startBulk({ ...request, items });
   invocation.started.add(started);
   const action = flags.wait === false ? started : await follow(invocation, offshoot, started);
-  const left = review.items.flatMap(({ name, project, branch, stamp, refusal }): BulkItem[] =>
-    stamp === null ? [{ name, project, branch, state: "skipped", detail: refusal }] : [],
+  const left = review.items.flatMap(({ name, cluster, project, branch, stamp, refusal }): BulkItem[] =>
+    stamp === null ? [{ name, cluster, project, branch, state: "skipped", detail: refusal }] : [],
   );
   const counts = { ...action.counts, skipped: action.counts.skipped + left.length };
   if (counts.failed > 0) invocation.exitCode = exitCodes.failed;

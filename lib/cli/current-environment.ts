@@ -1,3 +1,4 @@
+import { uniqueName } from "@/lib/model/cluster-names";
 import { allComponents } from "@/lib/model/component-commits";
 import type { Environment } from "@/lib/model/environment";
 import { refuse } from "@/lib/model/error";
@@ -26,7 +27,7 @@ async function isOfThisRepository(offshoot: Offshoot, environment: Environment):
     ...allComponents(of).map(({ commit }) => commit),
   ];
   if (await hasAnyCommit([...commitsOf(environment), environment.latestCommit])) return true;
-  const { items } = await offshoot.history(environment.name);
+  const { items } = await offshoot.history(uniqueName(environment));
   return hasAnyCommit(items.flatMap(commitsOf));
 }
 
@@ -54,10 +55,7 @@ export async function currentEnvironment(
   const own = named.filter((_, index) => verdicts[index]);
   // One that has no commit cannot be told apart. A command that only looks can do no harm to another's.
   const found = own.length > 0 ? own : named.filter(({ commit }) => !commit || !invocation.changes);
-  const names = enumerate(
-    (found.length > 0 ? found : named).map(({ name }) => name),
-    12,
-  );
+  const names = enumerate((found.length > 0 ? found : named).map(uniqueName), 12);
   const [only, other] = found;
   if (other)
     refuse(
@@ -75,5 +73,5 @@ export async function currentEnvironment(
     refuse("not-found", "no-branch-environment", `No environment is named, and the branch ${branch} has none.`, launch);
   }
   invocation.terminal.note(`The branch ${branch} runs as ${only.name}.`, (line, style) => [style.dim(line)]);
-  return only.name;
+  return uniqueName(only);
 }

@@ -1,10 +1,12 @@
 import { readServerAddress } from "@/lib/client/address";
 import type { ServerChoice } from "@/lib/client/endpoint";
+import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { invalid, OffshootError, refuse, toOffshootError } from "@/lib/model/error";
 import type { Offshoot } from "@/lib/model/service";
 import type { InstallationChoice } from "@/lib/service/installation";
 import { failureDocument, printFailure } from "@/lib/cli/print/result";
 import type { SavedLogin } from "./login-file";
+import { inOneCluster } from "./one-cluster";
 import { failureMarkdown } from "./print/markdown";
 import { Terminal, type Format } from "./terminal";
 import { serverChoice } from "./addresses";
@@ -58,7 +60,7 @@ export class Invocation {
   /** Writes that nothing waits for but the end of the process. */
   readonly beforeExit: (() => Promise<void>)[] = [];
   /** Set once the command line is parsed. */
-  options: InstallationChoice = {};
+  options: InstallationChoice & { cluster?: string } = {};
   /** Set once the command has connected. */
   offshoot: Offshoot | undefined;
   /** The command may change something. */
@@ -66,6 +68,8 @@ export class Invocation {
   saysWhere = false;
   /** The stored login that it has connected with. */
   private login: SavedLogin | undefined;
+  /** The clusters that it works straight on. */
+  private clusters: string[] | undefined;
   private byCtrlC = false;
   private readonly interruption = new AbortController();
   readonly signal = this.interruption.signal;
@@ -75,7 +79,19 @@ export class Invocation {
   }
 
   async connect(): Promise<Offshoot> {
-    return (this.offshoot ??= await this.open());
+    const { cluster } = this.options;
+    if (this.offshoot) return this.offshoot;
+    const offshoot = await this.open();
+    if (cluster === undefined) return (this.offshoot = offshoot);
+    // A misspelt cluster would otherwise read as one that is empty.
+    const names = this.clusters ?? (await offshoot.overview()).clusters?.map(({ name }) => name) ?? [DEFAULT_CLUSTER];
+    if (!names.includes(cluster))
+      throw invalid(
+        "unknown-cluster",
+        `This command reaches no cluster named ${cluster}.`,
+        `Use one of: ${names.join(", ")}.`,
+      );
+    return (this.offshoot = inOneCluster(offshoot, cluster));
   }
 
   /** Throws unless the user answers yes. */
@@ -130,15 +146,18 @@ export class Invocation {
     const { config, context, kubeconfig } = this.options;
     const server = serverChoice();
     if (server === undefined) {
-      const [{ openInstallation }, { directOffshoot }, { localActor }] = await Promise.all([
+      const [{ openInstallation }, { withClusters }, { directOffshoot }, { localActor }] = await Promise.all([
         import("@/lib/service/installation"),
+        import("@/lib/service/clusters"),
         import("@/lib/service/offshoot"),
         import("@/lib/access/local-actor"),
       ]);
       // Its connections stay open until the process ends, so that an interrupted operation can still release its lock.
-      const installation = await openInstallation({ config, context, kubeconfig });
+      const installation = await withClusters(await openInstallation({ config, context, kubeconfig }), { kubeconfig });
+      this.clusters = (installation.fleet?.all() ?? [installation]).map((each) => each.clusterName ?? DEFAULT_CLUSTER);
       this.beforeExit.push(() => installation.store.activity.flush());
-      this.sayWhere(`the cluster of the context ${installation.cluster.context}`);
+      const others = this.clusters.length > 1 ? `, and on the others of ${installation.projects.file}` : "";
+      this.sayWhere(`the cluster of the context ${installation.cluster.context}${others}`);
       return directOffshoot(installation, localActor(), this.signal);
     }
 

@@ -110,6 +110,7 @@ export function buildProgram(invocation: Invocation, print: (text: string) => vo
     .option("-o, --output <format>", "text, json for one JSON document, or markdown for a plan or its result", format)
     .option("--context <name>", "the kubeconfig's context", filled)
     .option("--kubeconfig <file>", "the kubeconfig (KUBECONFIG, or ~/.kube/config)", filled)
+    .option("--cluster <name>", "only this one of offshoot.yaml's clusters", filled)
     .option("--config <file>", "the projects' file (./offshoot.yaml)", filled)
     .version(manifest.version, "-V, --version", "print the version")
     .helpOption("-h, --help", "show this help")
@@ -138,7 +139,7 @@ async function rethrow({ offshoot, signal }: Invocation, command: Command, error
   if (signal.aborted && isReading(command))
     throw interruptedError("Nothing was changed.", "Run the same command again when you want it.");
   if (!offshoot) throw error;
-  const names = command.args.map((argument) => argument.replace(/@\d+$/, "").replace(OMITTED_NAME, ""));
+  const names = command.args.map((argument) => argument.replace(/@.*$/, "").replace(OMITTED_NAME, ""));
   return suggestFullName(offshoot, names, error);
 }
 

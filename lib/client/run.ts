@@ -1,3 +1,4 @@
+import { withCluster } from "@/lib/model/cluster-names";
 import type { EnvironmentState } from "@/lib/model/environment";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
 import type { Operation } from "@/lib/model/operation";
@@ -53,7 +54,7 @@ async function resume(
 ): Promise<Result> {
   const { wait, onProgress, signal = new AbortController().signal } = options;
   let lostAt: number | undefined;
-  for await (const event of reconnectingEvents(endpoint, started.environment, signal)) {
+  for await (const event of reconnectingEvents(endpoint, withCluster(started.environment, plan.cluster), signal)) {
     if (event.type === "connection" && !event.connection.connected) {
       lostAt ??= Date.now();
       if (Date.now() - lostAt > LONGEST_OUTAGE_MS) throw lostTrack(started, event.connection.message ?? "");

@@ -11,9 +11,9 @@ const ClusterConfig = section({
 export type ClusterConfig = z.output<typeof ClusterConfig>;
 
 const ClusterName = textThat(
-  (name) => DNS_LABEL.test(name),
+  (name) => DNS_LABEL.test(name) && /^[a-z]/.test(name),
   "a name that a cluster can have",
-  "Use up to 63 lower-case letters, digits and hyphens, such as eu.",
+  "Use up to 63 lower-case letters, digits and hyphens, with a letter first, such as eu.",
 );
 
 export const ClustersConfig = mapOf(ClusterName, ClusterConfig);
@@ -28,6 +28,15 @@ type WithClusters = { clusters: Record<string, ClusterConfig> };
 /** Every cluster's name, `default` first. */
 export function clusterNames({ clusters }: WithClusters): string[] {
   return [...new Set([DEFAULT_CLUSTER, ...Object.keys(clusters)])];
+}
+
+export type ClusterPlace = Pick<ClusterConfig, "kubeconfig" | "context"> & { name: string };
+
+/** Where each cluster but `default` is. */
+export function otherClusters({ clusters }: WithClusters): ClusterPlace[] {
+  return Object.entries(clusters).flatMap(([name, { kubeconfig, context }]) =>
+    name === DEFAULT_CLUSTER ? [] : { name, kubeconfig, context },
+  );
 }
 
 /** Without another cluster than `default`, nothing mentions clusters. */

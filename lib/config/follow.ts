@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
+import { otherClusters, type ClusterPlace } from "./clusters";
 import type { Settings } from "./config";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
@@ -57,4 +58,18 @@ export function followEach(
   start: (project: Project, signal: AbortSignal) => void,
 ): void {
   followParts(projects, (settings) => new Map(settings.projects.map((each) => [each.name, each])), lifetime, start);
+}
+
+/** The same for each cluster but `default`. Only a change of where it is starts it again. */
+export function followClusters(
+  projects: Projects,
+  lifetime: AbortSignal,
+  start: (place: ClusterPlace, signal: AbortSignal) => void,
+): void {
+  followParts(
+    projects,
+    (settings) => new Map(otherClusters(settings).map((each) => [each.name, each])),
+    lifetime,
+    start,
+  );
 }

@@ -32,6 +32,8 @@ export class Projects {
   error: OffshootError | undefined;
   /** When the settings in use were read. */
   loadedAt = Date.now();
+  /** Throws for an edit that the server cannot take on. */
+  vetEdit: ((next: Settings) => void) | undefined;
   private readonly sources = new Map<string, GitSource>();
   /** Spares the list a key for each of its rows. */
   private readonly byConfig = new WeakMap<object, GitSource>();
@@ -79,6 +81,7 @@ export class Projects {
     try {
       const next = await readConfig(file, bytes);
       checkEdit(current, next, file);
+      this.vetEdit?.(next);
       this.error = undefined;
       if (!error && isDeepStrictEqual(current, next)) return;
       // What is remembered about a project, such as its forge's requests, hangs on the object.

@@ -112,21 +112,23 @@ export async function applyBrake(context: Context, { name, candidates, unusual, 
   return { cleared, brake: brakeOf(state) };
 }
 
+export function staleBrake(brake: Brake | null): OffshootError {
+  return new OffshootError({
+    class: "conflict",
+    code: "stale-brake",
+    message: brake
+      ? `The brake now holds ${count(brake.items.length, "environment")}, which are not the ones that were reviewed.`
+      : "The brake is not on, so there is nothing to approve.",
+    fix: "Nothing was approved. Review it again, in the dashboard or with `offshoot cleanup --dry-run`.",
+  });
+}
+
 /** Lets exactly the reviewed environments go at the next pass. */
 export async function approveBrake(context: Context, digest: string): Promise<void> {
   let names: string[] = [];
   await context.store.brake.update((state) => {
     const brake = brakeOf(state);
-    if (brake?.digest !== digest) {
-      throw new OffshootError({
-        class: "conflict",
-        code: "stale-brake",
-        message: brake
-          ? `The brake now holds ${count(brake.items.length, "environment")}, which are not the ones that were reviewed.`
-          : "The brake is not on, so there is nothing to approve.",
-        fix: "Nothing was approved. Review it again, in the dashboard or with `offshoot cleanup --dry-run`.",
-      });
-    }
+    if (brake?.digest !== digest) throw staleBrake(brake);
     names = brake.items.map(({ name }) => name);
     const approve = (item: Stopped): Stopped => ({ ...item, approvedBy: item.approvedBy ?? context.actor.name });
     const approveAll = (stop: Stop): Stop => ({ ...stop, items: stop.items.map(approve) });

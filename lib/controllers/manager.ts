@@ -1,7 +1,8 @@
+import { setMaxListeners } from "node:events";
 import { hasComponents } from "@/lib/config/components";
-import { contextFor, type Context, type Installation } from "@/lib/operations/context";
+import { clusterField, forEachCluster } from "@/lib/operations/clusters";
+import { contextFor, type Context, type Watched } from "@/lib/operations/context";
 import { removeAbandoned } from "@/lib/operations/teardown/abandoned";
-import type { LiveIndex } from "@/lib/live/live-index";
 import type { Receipt } from "@/lib/model/forge";
 import { UNATTENDED } from "@/lib/model/service";
 import { repeat } from "@/lib/model/work-queue";
@@ -16,6 +17,7 @@ import { badDelivery, receive } from "./branches/receive";
 import { resumeBulks } from "./bulk/resume";
 import { followCopies } from "./copies";
 import { EnvironmentController, RESYNC_MS } from "./environments/controller";
+import { storeLastKnown } from "./last-known";
 import { chatWebhookAddress } from "./notices";
 import { followProjectLabels } from "./project-labels";
 
@@ -48,44 +50,61 @@ function fetchBranches({ projects, signal }: Context, project: Project, onError:
   repeat(fetch, { signal });
 }
 
-/** Starts all that a server does by itself, until `signal` aborts. */
-export function startControllers(
-  installation: Installation & { index: LiveIndex },
-  signal: AbortSignal,
-  observer: Observer,
-): Receiver {
-  const { index, projects, clock } = installation;
+/** Starts what a server does by itself in one cluster, until `signal` aborts. */
+function startInCluster(installation: Watched, signal: AbortSignal, { failed, resynced }: Observer): void {
+  const { index, projects } = installation;
+  setMaxListeners(0, signal);
   const until = (end: AbortSignal): Context => contextFor(installation, UNATTENDED, end);
   const context = until(signal);
   const reporting = (message: string, facts?: object) => (error: unknown) =>
-    signal.aborted ? undefined : observer.failed(message, error, facts);
+    signal.aborted ? undefined : failed(message, error, { ...clusterField(installation), ...facts });
 
   const environments = new EnvironmentController(context, index, (error, facts) =>
     reporting("An environment could not be reconciled", facts)(error),
   );
   async function resync(): Promise<number> {
-    if (!index.error) observer.resynced(await environments.resync());
+    if (!index.error) resynced(await environments.resync());
     return RESYNC_MS;
   }
   const backoff = { firstMs: RESYNC_MS, longestMs: RESYNC_MS };
   repeat(resync, { signal, backoff, onError: reporting("Expiries could not be looked for") });
-  try {
-    chatWebhookAddress(installation);
-  } catch (error) {
-    observer.failed("Owners are not warned through the webhook", error);
-  }
 
   async function sweep(): Promise<number> {
     const [sawLeases] = await Promise.all([removeAbandoned(context), settleUnmanagedTeardowns(context)]);
     return sawLeases ? SWEEP_MS.busy : SWEEP_MS.idle;
   }
   repeat(sweep, { signal, onError: reporting("What dead processes left could not be cleaned up") });
-  resumeBulks(context, reporting("A bulk action could not be resumed"));
   followProjectLabels(context, reporting("An environment could not be given its project's labels"));
   const copies = (settings: Settings): unknown => settings.projects.map(({ name, copy }) => ({ name, copy }));
   restartOnChange(projects, copies, signal, (end) =>
     followCopies(until(end), reporting("A copy cannot follow its source")),
   );
+  storeLastKnown(context, reporting("A cluster's environments could not be stored as last known"));
+}
+
+/** Starts all that a server does by itself, until `signal` aborts. */
+export function startControllers(installation: Watched, signal: AbortSignal, observer: Observer): Receiver {
+  const { projects, clock } = installation;
+  const until = (end: AbortSignal): Context => contextFor(installation, UNATTENDED, end);
+  const context = until(signal);
+  const reporting = (message: string, facts?: object) => (error: unknown) =>
+    signal.aborted ? undefined : observer.failed(message, error, facts);
+
+  const braked = new Map<Watched, number>();
+  forEachCluster(installation, signal, (member, end) => {
+    end.addEventListener("abort", () => braked.delete(member));
+    function resynced(stopped: number): void {
+      if (!end.aborted) braked.set(member, stopped);
+      observer.resynced([...braked.values()].reduce((sum, each) => sum + each, 0));
+    }
+    startInCluster(member, end, { failed: observer.failed, resynced });
+  });
+  try {
+    chatWebhookAddress(installation);
+  } catch (error) {
+    observer.failed("Owners are not warned through the webhook", error);
+  }
+  resumeBulks(context, reporting("A bulk action could not be resumed"));
 
   const branches = new Map<string, BranchController>();
   followEach(projects, signal, (project, unchanged) => {

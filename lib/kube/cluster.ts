@@ -169,3 +169,11 @@ export function connect(choice: KubeconfigChoice = {}): Cluster {
   const transport = new Transport(credentials);
   return new Cluster(credentials.context, transport, new Discovery(transport));
 }
+
+/** Stands for a cluster whose kubeconfig cannot be read. It sends nothing, and each request fails with `error`. */
+export function unopenedCluster(error: Error): Cluster {
+  const fail = (): Promise<never> => Promise.reject(error);
+  const credentials = { server: "https://unopened.invalid", proxy: undefined, cached: () => undefined };
+  const transport = new Transport({ ...credentials, current: fail, renewed: fail });
+  return new Cluster("", transport, new Discovery(transport));
+}

@@ -57,7 +57,9 @@ export class Transport {
   private readonly agent: http.Agent;
   private readonly reads = new Set<ClientRequest>();
 
-  constructor(private readonly credentials: ClusterCredentials) {
+  constructor(
+    private readonly credentials: Pick<ClusterCredentials, "server" | "proxy" | "cached" | "current" | "renewed">,
+  ) {
     this.server = credentials.server;
     const pooling = { keepAlive: true, maxFreeSockets: 32, scheduling: "lifo" } as const;
     this.agent = agentFor(new URL(this.server), credentials.proxy, pooling);

@@ -8,7 +8,8 @@ const INTERVAL_MS = 2000;
 const FIRST_TRY_MS = 2000;
 const SECOND_TRY_MS = 6000;
 
-async function ping(cluster: Cluster, limitMs: number): Promise<OffshootError | undefined> {
+/** Why the cluster does not answer within this time, if it does not. */
+export async function ping(cluster: Cluster, limitMs: number): Promise<OffshootError | undefined> {
   const limit = new AbortController();
   const silence = clusterUnreachable(cluster.transport.server, new Error("it did not answer in time"));
   const abort = (): void => limit.abort(silence);

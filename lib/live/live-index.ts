@@ -42,6 +42,13 @@ export type View = Readonly<
   Pick<IndexEntry, "head" | "assessment" | "objects" | "hasObjects" | "podsError" | "requested" | "interrupted">
 >;
 
+export interface IndexObserver {
+  /** A row of a loaded index has changed, or has left as `deleted`. */
+  row?(row: Environment): void;
+  /** The index has loaded, or its connection has changed. */
+  connection?(): void;
+}
+
 interface Known {
   version: string;
   entry?: IndexEntry;
@@ -76,6 +83,8 @@ export class LiveIndex {
   private records: Informer<{ name: string }> | undefined;
   /** Environments whose state has never been computed. That waits until the first lists are complete. */
   private uncomputed: Set<string> | undefined;
+  private refusal: OffshootError | undefined;
+  private readonly observers = new Set<IndexObserver>();
   private silence: OffshootError | undefined;
   private announced: Connection = { connected: true };
   private commitTimer: NodeJS.Timeout | undefined;
@@ -92,7 +101,7 @@ export class LiveIndex {
 
   /** Why the cluster cannot be read at the moment. */
   get error(): OffshootError | undefined {
-    return this.records?.error ?? this.silence;
+    return this.refusal ?? this.records?.error ?? this.silence;
   }
 
   get connection(): Connection {
@@ -100,8 +109,21 @@ export class LiveIndex {
     return error ? { connected: false, message: error.message, fix: error.fix } : { connected: true };
   }
 
+  /** Says why the index cannot be started yet. */
+  refuse(error: OffshootError | undefined): void {
+    this.refusal = error;
+    this.connectionChanged();
+  }
+
+  /** Until the returned function is called. */
+  observe(observer: IndexObserver): () => void {
+    this.observers.add(observer);
+    return () => this.observers.delete(observer);
+  }
+
   start(): void {
     if (this.records) return;
+    this.refuse(undefined);
     this.records = watchRecords(this.sources, this.options.only?.name, {
       put: (stored) => this.put(stored),
       remove: (name) => this.remove(name),
@@ -125,6 +147,7 @@ export class LiveIndex {
     clearInterval(this.commitTimer);
     this.dirty.clear();
     this.streams.close();
+    this.observers.clear();
     for (const queue of Object.values(this.queues)) queue.clearQueue();
     this.waiters.check();
   }
@@ -139,7 +162,9 @@ export class LiveIndex {
 
   /** Lists the row of an environment that has no record, until it is given as `deleted`. */
   show(environment: Environment): void {
-    if (this.rows.put(environment) && this.loaded) this.streams.publish(undefined, { type: "row", environment });
+    if (!this.rows.put(environment) || !this.loaded) return;
+    this.streams.publish(undefined, { type: "row", environment });
+    for (const observer of this.observers) observer.row?.(environment);
   }
 
   /** A tombstone has a state too. The timeline is there only while the environment is watched or not ready. */
@@ -239,7 +264,7 @@ export class LiveIndex {
   }
 
   /** Computes the states of `first`, and then those that are out of date, for one slice of time. */
-  private recompute(first: string[] = []): void {
+  recompute(first: string[] = []): void {
     const names = new Set([...first, ...this.dirty]);
     const end = performance.now() + SLICE_MS;
     for (const name of names) {
@@ -266,7 +291,7 @@ export class LiveIndex {
         answered: () => this.invalidate(name),
       });
       this.queue.add(name, Math.max((dueAt ?? Infinity) - this.options.clock.now(), COALESCE_MS));
-      if (!known.entry?.awaitsRedactor || !this.rows.has(name)) this.publish(this.state(name, { timeline: watched }));
+      if (!known.entry?.awaitsRedactor || !this.rows.get(name)) this.publish(this.state(name, { timeline: watched }));
     } catch (error) {
       // An object that no rule expected must not take the other environments down with it.
       const { head } = known.entry ?? {};
@@ -293,6 +318,7 @@ export class LiveIndex {
     if (!this.loaded && this.uncomputed?.size === 0) {
       this.loaded = true;
       for (const topic of this.streams.topics()) this.streams.publish(topic, this.snapshot(topic));
+      for (const observer of this.observers) observer.connection?.();
     }
     this.waiters.check();
   }
@@ -304,6 +330,7 @@ export class LiveIndex {
       for (const topic of this.streams.topics()) this.streams.publish(topic, { type: "connection", connection });
       if (connection.connected) this.sources.informers.forgive();
       for (const name of this.known.keys()) this.invalidate(name);
+      for (const observer of this.observers) observer.connection?.();
     }
     this.progress();
   }

@@ -44,7 +44,13 @@ function readCursor(cursor: string, sort: Sort): Place {
 
 interface Listed {
   row: Environment;
-  searchText: string;
+  /** Made by the first search. */
+  searchText?: string;
+}
+
+/** Sorts by name, and then by cluster. */
+function rowKey({ name, cluster }: Pick<Environment, "name" | "cluster">): string {
+  return cluster === undefined ? name : `${name} ${cluster}`;
 }
 
 /** The rows of the list, and the queries over them. */
@@ -56,29 +62,32 @@ export class Rows {
     return [...this.rows.values()].map(({ row }) => row);
   }
 
-  has(name: string): boolean {
-    return this.rows.has(name);
+  get(name: string, cluster?: string): Environment | undefined {
+    return this.rows.get(rowKey({ name, cluster }))?.row;
   }
 
   /** Says whether the list changed. A deleted environment leaves it. */
   put(row: Environment): boolean {
-    const listed = this.rows.get(row.name);
+    const listed = this.rows.get(rowKey(row));
     if (row.status === "deleted") {
       if (listed) this.orders.clear();
-      return this.rows.delete(row.name);
+      return this.rows.delete(rowKey(row));
     }
     if (isDeepStrictEqual(listed?.row, row)) return false;
     for (const sort of this.orders.keys()) {
       if (!listed || ranks[sort](listed.row) !== ranks[sort](row)) this.orders.delete(sort);
     }
-    this.rows.set(row.name, Object.assign(listed ?? {}, { row, searchText: searchTextOf(row) }));
+    this.rows.set(rowKey(row), Object.assign(listed ?? {}, { row, searchText: undefined }));
     return true;
   }
 
   list(query: ListQuery, sees?: (row: Environment) => boolean): EnvironmentList {
     const { sort = "created", limit = DEFAULT_LIMIT, cursor } = query;
     const after = cursor ? readCursor(cursor, sort) : undefined;
-    const matches = matchesQuery<Environment>(query, ({ name }) => this.rows.get(name)?.searchText ?? "");
+    const matches = matchesQuery<Environment>(query, (row) => {
+      const listed = this.rows.get(rowKey(row));
+      return listed ? (listed.searchText ??= searchTextOf(row)) : "";
+    });
     const found = this.inOrder(sort).filter(({ listed }) => (!sees || sees(listed.row)) && matches(listed.row));
     const rest = after ? found.filter(({ place }) => compare(place, after) > 0) : found;
     const last = rest.length > limit ? rest[limit - 1] : undefined;
@@ -96,7 +105,7 @@ export class Rows {
     const order =
       this.orders.get(sort) ??
       [...this.rows.values()]
-        .map((listed) => ({ listed, place: [ranks[sort](listed.row), listed.row.name] as const }))
+        .map((listed) => ({ listed, place: [ranks[sort](listed.row), rowKey(listed.row)] as const }))
         .sort((one, other) => compare(one.place, other.place));
     this.orders.set(sort, order);
     return order;

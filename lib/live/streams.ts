@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Clock } from "@/lib/model/service";
 import type { StreamEvent } from "@/lib/model/stream";
 import type { EnvironmentState } from "@/lib/model/environment";
@@ -8,7 +9,7 @@ const STALL_MS = 30_000;
 const MAX_PENDING = 10_000;
 
 function subjectOf(event: StreamEvent): string {
-  return event.type === "row" ? `row/${event.environment.name}` : event.type;
+  return event.type === "row" ? `row/${qualifiedName(event.environment)}` : event.type;
 }
 
 /** One reader's unsent events. Only the newest of each subject is kept, so it never grows with time. */

@@ -31,7 +31,7 @@ const Subject = z.object({
 
 export const ReviewRequest = z.strictObject({
   type: BulkType,
-  names: z.array(Name).min(1).max(MAX_IN_REVIEW).describe("Each is NAME or CLUSTER/NAME"),
+  names: z.array(Name).min(1).max(MAX_IN_REVIEW).describe("Each is NAME or NAME@CLUSTER"),
 });
 export type ReviewRequest = z.infer<typeof ReviewRequest>;
 

@@ -87,7 +87,7 @@ export const Queue = z.object({
   /** Longest stale first. */
   items: z.array(QueueItem),
   total: z.number().int(),
-  /** What Select all takes: the names of all that match, but for those with a `caution`. An ambiguous one is `cluster/name`. */
+  /** What Select all takes: the names of all that match, but for those with a `caution`. An ambiguous one is `name@cluster`. */
   selectable: z.array(z.string()),
   /** These and `usage` follow every filter but `show`. */
   totals: z.object({ stale: Total, all: Total }),

@@ -184,5 +184,7 @@ export const EnvironmentList = z.object({
   next: z.string().nullable(),
   /** The label keys in use across all that match. */
   labelKeys: z.array(z.string()),
+  /** The clusters that cannot be reached, if there are any. */
+  warnings: z.array(Problem).optional(),
 });
 export type EnvironmentList = z.infer<typeof EnvironmentList>;

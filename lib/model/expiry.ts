@@ -61,7 +61,12 @@ export const PassItem = z.object({
 });
 export type PassItem = z.infer<typeof PassItem>;
 
-export const PassResult = z.object({ items: z.array(PassItem), brake: Brake.nullable() });
+export const PassResult = z.object({
+  items: z.array(PassItem),
+  brake: Brake.nullable(),
+  /** The clusters that were left out because they cannot be reached, if there are any. */
+  warnings: z.array(Problem).optional(),
+});
 export type PassResult = z.infer<typeof PassResult>;
 
 /** Whether the environment is past its expiry and has no hold. */

@@ -56,6 +56,11 @@ export function pathParameters({ path }: Route): string[] {
   return [...path.matchAll(PATH_PARAMETER)].map(([, name = ""]) => name);
 }
 
+/** Its first parameter is an environment, as NAME or NAME@CLUSTER. */
+export function namesEnvironment({ path }: Route): boolean {
+  return path.startsWith("/environments/{name}");
+}
+
 /** A method's arguments are the path's parameters, then the query or body if it has one, and then a signal. */
 export function splitArguments(
   route: Route,

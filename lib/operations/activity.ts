@@ -16,7 +16,7 @@ export function recordActivity(
   subject: Subject | null,
   details: ActivityDetails,
 ): void {
-  store.activity.add({
+  store.addActivity({
     id: randomBytes(8).toString("hex"),
     time: timestamp(clock),
     actor: actor.name,

@@ -1,4 +1,5 @@
 import type { Cluster } from "@/lib/kube/cluster";
+import type { FleetList } from "@/lib/live/fleet-list";
 import type { LiveIndex } from "@/lib/live/live-index";
 import type { Prices } from "@/lib/model/money";
 import type { Preconditions } from "@/lib/model/preconditions";
@@ -15,8 +16,22 @@ export interface Supervisor {
   admit(caller: Context, start: (context: Context) => Promise<Started>): Promise<Started>;
 }
 
-/** A process's shared objects. */
+/** The installations of one process, one for each cluster. */
+export interface Fleet {
+  /** First comes the one that keeps tokens, sessions and the activity. */
+  all(): Installation[];
+  /** A server's list over all of them. */
+  list?: FleetList;
+  /** In a server, calls `start` for each cluster once it is loaded, also later. `signal` aborts when it leaves the file. */
+  each?(start: (member: Watched, signal: AbortSignal) => void, until: AbortSignal): void;
+}
+
+/** A process's shared objects for one cluster. */
 export interface Installation {
+  /** In offshoot.yaml. Absent is `default`. */
+  clusterName?: string;
+  /** Absent if this is the only one. */
+  fleet?: Fleet;
   cluster: Cluster;
   store: Store;
   projects: Projects;
@@ -27,6 +42,9 @@ export interface Installation {
   /** Requests come over HTTP, so a deploy obeys its project and cannot widen what is allowed. */
   served: boolean;
 }
+
+/** A server's installation. */
+export type Watched = Installation & { index: LiveIndex };
 
 /** What every operation and query takes. Its `cluster` and `store` stop when `signal` aborts. */
 export interface Context extends Installation {

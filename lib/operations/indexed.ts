@@ -40,7 +40,7 @@ export async function borrowIndex(context: Context, scope: Pick<IndexOptions, "o
   const close = (): void => {
     if (!context.index) index.stop();
   };
-  index.start();
+  if (!context.index) index.start();
   try {
     await index.until(() => index.loaded || index.error !== undefined, context.signal);
     if (!index.loaded) throw index.error;

@@ -1,5 +1,7 @@
 import { keepMarkOf } from "@/lib/kube/keep";
 import type { Context } from "@/lib/operations/context";
+import { requireOnEnvironment } from "@/lib/operations/permit";
+import { reach } from "@/lib/queries/locate";
 import { inventoryObjects } from "@/lib/operations/inventory";
 import { requireRecord, requireRevision } from "@/lib/operations/records";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
@@ -46,15 +48,18 @@ export async function history(context: Context, name: string): Promise<History> 
 }
 
 interface Side {
+  context: Context;
   record: EnvironmentRecord;
   revision: Revision;
 }
 
-async function sideOf(context: Context, text: string): Promise<Side> {
-  const [, name, number] = /^([^@]+)(?:@(\d{1,9}))?$/.exec(text) ?? [];
-  if (!name) refuse("invalid", "bad-revision", `${JSON.stringify(text)} names no revision.`, "Write NAME, or NAME@3.");
+async function sideOf(caller: Context, text: string): Promise<Side> {
+  const [, given, number] = /^([^@]+(?:@[a-z][^@]*)?)(?:@(\d{1,9}))?$/.exec(text) ?? [];
+  if (!given) refuse("invalid", "bad-revision", `${JSON.stringify(text)} names no revision.`, "Write NAME, or NAME@3.");
+  const { context, name } = await reach(caller, given);
   const record = await requireRecord(context, name);
-  return { record, revision: await requireRevision(context, record, number ? Number(number) : undefined) };
+  requireOnEnvironment(context.actor, "read", name, record);
+  return { context, record, revision: await requireRevision(context, record, number ? Number(number) : undefined) };
 }
 
 /** Two environments' objects are the same one if they differ only by the environment's name and namespace. */
@@ -92,12 +97,12 @@ function removalOf(object: KubeObject, isKept: boolean): Change {
 /** Compares the rendered objects of two revisions, of one environment or of two. */
 export async function compare(context: Context, query: CompareQuery): Promise<Comparison> {
   const [from, to] = await Promise.all([sideOf(context, query.from), sideOf(context, query.to)]);
-  const records = new Map([from, to].map(({ record }) => [record.name, record]));
+  const records = new Map([from, to].map((side) => [side.record.id, side]));
   // Later revisions know of secrets that these two may hold unmarked.
-  const revisions = await Promise.all([...records.values()].map((record) => context.store.revisions(record)));
+  const revisions = await Promise.all([...records.values()].map((side) => side.context.store.revisions(side.record)));
   const redactor = new Redactor([from.revision, to.revision, ...revisions.flat()].flatMap(secretValuesOf));
   const [before, after] = [objectsOf(from, to), objectsOf(to, from)];
-  const isKept = records.size === 1 ? await keptCheck(context, to.record) : () => false;
+  const isKept = records.size === 1 ? await keptCheck(to.context, to.record) : () => false;
   const dropped = [...before].filter(([key]) => !after.has(key)).map(([, object]) => removalOf(object, isKept(object)));
   const others = [...after].map(([key, object]) => changeBetween(before.get(key), object, redactor));
   const describe = ({ record, revision }: Side): Comparison["from"] => ({

@@ -18,6 +18,7 @@ export async function list(
   query: ListQuery,
   unmanaged: Environment[] = [],
 ): Promise<EnvironmentList> {
+  if (context.fleet?.list) return context.fleet.list.list(query, visibilityFilter(context.actor));
   const include = matchesQuery({ ...query, status: undefined });
   const { index, close } = await borrowIndex(context, { include });
   try {
@@ -55,6 +56,7 @@ export async function list(
  */
 export async function* events(context: Context, name?: string): AsyncGenerator<StreamEvent> {
   if (name !== undefined) checkEnvironmentName(name);
+  if (name === undefined && context.fleet?.list) return yield* context.fleet.list.subscribe(context.signal);
   if (context.index) {
     await context.index.ready();
     return yield* context.index.subscribe(name, context.signal);

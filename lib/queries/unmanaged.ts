@@ -1,10 +1,22 @@
+import {
+  acrossClusters,
+  clusterField,
+  clusterNameOf,
+  clusterOf,
+  inEachCluster,
+  lastKnownRows,
+  outageOf,
+} from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import { list } from "@/lib/queries/list";
 import { toLiveObject } from "@/lib/queries/object";
 import { notAmongObjects } from "@/lib/operations/inventory";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
+import { Rows } from "@/lib/live/rows";
+import { withAmbiguity } from "@/lib/model/cluster-names";
+import { problemsOf } from "@/lib/model/error";
 import { rowOf } from "@/lib/live/status";
-import type { EnvironmentDetail, EnvironmentList, ListQuery } from "@/lib/model/environment";
+import type { Environment, EnvironmentDetail, EnvironmentList, ListQuery } from "@/lib/model/environment";
 import { matchesQuery } from "@/lib/model/list-filter";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { LiveObject } from "@/lib/model/overview";
@@ -16,7 +28,7 @@ import { withUnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
 import { noSuchTarget, targetOf } from "@/lib/unmanaged/target";
 
 /** The list with other tools' environments in it. A server's index has them already. */
-export async function listWithUnmanaged(context: Context, query: ListQuery): Promise<EnvironmentList> {
+async function listOfCluster(context: Context, query: ListQuery): Promise<EnvironmentList> {
   if (context.index || context.projects.discover.length === 0) return list(context, query);
   // A bad selector is refused before any waiting.
   matchesQuery(query);
@@ -24,6 +36,28 @@ export async function listWithUnmanaged(context: Context, query: ListQuery): Pro
     unmanagedIndex.all().map(({ state }) => rowOf(state)),
   );
   return list(context, query, unmanaged);
+}
+
+/** A server has one list of all its clusters in memory. A command line reads each, and puts them together. */
+export async function listWithUnmanaged(context: Context, query: ListQuery): Promise<EnvironmentList> {
+  if (context.index || !clusterOf(context)) {
+    const warnings = inEachCluster(context)
+      .filter((member) => !query.cluster || clusterNameOf(member) === query.cluster)
+      .flatMap((member) => outageOf(member) ?? [])
+      .flatMap(problemsOf);
+    return { ...(await listOfCluster(context, query)), ...(warnings.length > 0 && { warnings }) };
+  }
+  const whole = { ...query, cluster: undefined, cursor: undefined, limit: Infinity };
+  const read = async (member: Context): Promise<Environment[]> =>
+    (await listOfCluster(member, whole)).items.map((row) => ({ ...row, ...clusterField(member) }));
+  const { answers, missing, warnings } = await acrossClusters(context, read, query.cluster);
+  for (const member of missing) {
+    const last = (await lastKnownRows(member)) ?? [];
+    answers.push(last.map((row) => ({ ...row, ...clusterField(member), lastKnown: true })));
+  }
+  const rows = new Rows();
+  for (const row of withAmbiguity(answers.flat())) rows.put(row);
+  return { ...rows.list(query), ...(warnings.length > 0 && { warnings }) };
 }
 
 async function objectsOf(context: Context, name: string): Promise<KubeObject[]> {

@@ -20,11 +20,11 @@ import { siteOf } from "@/lib/service/site";
 import { openInstallation, type InstallationChoice } from "@/lib/service/installation";
 import { logActivity, loggable, logStrayErrors, openLog } from "@/lib/service/log";
 import { openMetrics, withMetrics } from "./metrics";
-import { ServerSupervisor } from "@/lib/operations/runner/supervisor";
+import { ServerFleet } from "./fleet";
 import { checkRights } from "./preflight";
 import { provideRuntime } from "./runtime";
 import { servedOffshoot, type ServedOffshoot } from "@/lib/service/served";
-import { startWatching } from "./watching";
+import { watchConfig } from "./watching";
 
 interface ServeOptions extends InstallationChoice {
   port?: number;
@@ -63,9 +63,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
   const lifetime = ending.signal;
   // Every request to the cluster listens to it.
   setMaxListeners(0, lifetime);
-  const supervisor = new ServerSupervisor(opened, lifetime, ({ id: operation }, error) =>
-    log.error({ operation, error: loggable(error) }, "An operation could not be followed"),
-  );
+  const fleet = new ServerFleet(opened, options, log, lifetime);
   let handle = unavailable;
   let closeDashboard = (): Promise<void> => Promise.resolve();
   const server = createListener(log, site, (request, response) => handle(request, response));
@@ -75,14 +73,14 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const closed = new Promise((resolve) => server.close(resolve));
     // A connection whose stream has ended would otherwise be kept alive.
     const sweep = setInterval(() => server.closeIdleConnections(), 25);
-    await within(WRITES_GRACE_MS, supervisor.drain());
+    await within(WRITES_GRACE_MS, fleet.drain());
     ending.abort();
     // An operation that was cut short records that and frees its Lease, and streams say why they end.
-    await within(UNDO_GRACE_MS, Promise.all([supervisor.drain(), leasesReleased(), closed]));
+    await within(UNDO_GRACE_MS, Promise.all([fleet.drain(), leasesReleased(), closed]));
     clearInterval(sweep);
     server.closeAllConnections();
     await within(CLOSE_GRACE_MS, Promise.all([closeDashboard(), opened.store.activity.flush()]));
-    opened.close();
+    fleet.close();
   }
 
   try {
@@ -91,7 +89,9 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const port = await listen(server, host, options.port);
     const { auth, credentials } = await openAuthentication(opened, site, port, log);
     logActivity(opened.store, log);
-    const installation = await startWatching({ ...opened, supervisor }, log, lifetime);
+    await fleet.start();
+    const installation = fleet.home;
+    watchConfig(opened.projects, log, lifetime);
     const metrics = openMetrics(installation);
     const offshootFor = (caller: Caller): ServedOffshoot =>
       servedOffshoot({ installation, lifetime, simulated: options.simulated ?? false }, caller);
@@ -103,6 +103,8 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     });
     provideRuntime({ log, auth, offshootFor });
     const dashboard = await startDashboard(location, server, port);
+    closeDashboard = dashboard.close;
+    fleet.refuseDuplicates();
     const api = { auth, credentials, offshootFor, receive, log, lifetime };
     const rest = withProbes(installation.index, withMetrics(metrics, credentials, dashboard.handle));
     const origin = site.origin ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
@@ -111,7 +113,6 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
       gate,
       withApi((request, accept) => answer(api, request, accept), rest),
     );
-    closeDashboard = dashboard.close;
     logStrayErrors(log);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");
 

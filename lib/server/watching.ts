@@ -1,7 +1,6 @@
 import type { Logger } from "pino";
-import { contextFor, type Installation } from "@/lib/operations/context";
-import { indexOver } from "@/lib/operations/indexed";
-import type { LiveIndex } from "@/lib/live/live-index";
+import { contextFor, type Installation, type Watched } from "@/lib/operations/context";
+import { clusterField } from "@/lib/operations/clusters";
 import { UNATTENDED } from "@/lib/model/service";
 import type { Settings } from "@/lib/config/config";
 import { restartOnChange } from "@/lib/config/follow";
@@ -13,12 +12,13 @@ import { UnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
 /** A slow remote or a large cluster delays the start no longer than this. What is found later joins the list then. */
 const UNMANAGED_LOAD_MS = 5000;
 
-async function logOutages(index: LiveIndex, log: Logger, lifetime: AbortSignal): Promise<void> {
+export async function logOutages(member: Watched, log: Logger, lifetime: AbortSignal): Promise<void> {
+  const { index } = member;
   for (;;) {
     await index.until(() => index.error !== undefined, lifetime);
-    log.warn({ error: loggable(index.error) }, "The connection to the cluster is lost");
+    log.warn({ ...clusterField(member), error: loggable(index.error) }, "The connection to the cluster is lost");
     await index.until(() => index.error === undefined, lifetime);
-    log.warn("The connection to the cluster is back");
+    log.warn(clusterField(member), "The connection to the cluster is back");
   }
 }
 
@@ -28,7 +28,7 @@ function logReload({ file, error }: Projects, log: Logger): void {
   log.error({ file, error: loggable(error), problems }, "An edit is refused, so the last good configuration stays");
 }
 
-async function watchUnmanaged(installation: Installation, lifetime: AbortSignal): Promise<void> {
+export async function watchUnmanaged(installation: Installation, lifetime: AbortSignal): Promise<void> {
   const inputs = ({ discover, projects }: Settings): unknown => [
     discover,
     projects.map(({ name, source }) => [name, source]),
@@ -44,23 +44,8 @@ async function watchUnmanaged(installation: Installation, lifetime: AbortSignal)
   await loading;
 }
 
-/** Loads the index and offshoot.yaml, and keeps both current until `lifetime` aborts. */
-export async function startWatching(
-  opened: Installation,
-  log: Logger,
-  lifetime: AbortSignal,
-): Promise<Installation & { index: LiveIndex }> {
-  const { projects } = opened;
-  const index = indexOver(opened, { resumes: true });
-  lifetime.addEventListener("abort", () => index.stop());
-  index.start();
-  await index.ready();
-  if (!index.loaded && index.error) throw index.error;
-
-  const installation = { ...opened, index, served: true };
-  logOutages(index, log, lifetime).catch(() => undefined);
-  await watchUnmanaged(installation, lifetime);
+/** Keeps offshoot.yaml current until `lifetime` aborts. */
+export function watchConfig(projects: Projects, log: Logger, lifetime: AbortSignal): void {
   projects.onChange(() => logReload(projects, log));
   reloadOnChange(projects, lifetime);
-  return installation;
 }

@@ -6,7 +6,9 @@ import { originOf } from "@/lib/model/names";
 import type { Command } from "@/lib/model/request";
 import type { PermissionScope, RouteArguments } from "@/lib/model/route";
 import { methodRoutes, operationRoutes, type MethodRoutes } from "@/lib/model/routes";
+import { inCluster, outageOf } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
+import { knownHolder } from "@/lib/operations/holders";
 import {
   actorMay,
   requirePermission,
@@ -18,12 +20,15 @@ import {
   permitDeploy,
   storedRecord,
 } from "@/lib/operations/permit";
+import { reach } from "@/lib/queries/locate";
 import { inParallel } from "@/lib/stack/concurrency";
 import { knownRow } from "@/lib/unmanaged/unmanaged-index";
 import { permissionToRelease } from "@/lib/operations/lifetime/holds";
 
 /** Whose an environment is, by its stored record. An unmanaged one belongs to the project of its `discover` rule. */
 export async function subjectOf(context: Context, name: string): Promise<Subject | undefined> {
+  // A bulk action that spans clusters is not refused for one that is down.
+  if (outageOf(context)) return knownHolder(context, name)?.subject;
   return originOf(name) === "managed"
     ? storedRecord(context, name)
     : { project: knownRow(context, name)?.project ?? null };
@@ -57,7 +62,10 @@ type RequestChecks = {
 const requestChecks: RequestChecks = {
   plan: (context, request) => permitDeploy(context, request, true),
   async compare(context, { from, to }) {
-    for (const side of [from, to]) await authorizeEnvironment(context, "read", side.replace(/@.*/s, ""));
+    for (const side of [from, to]) {
+      const located = await reach(context, side.replace(/@\d*$/, ""));
+      await authorizeEnvironment(located.context, "read", located.name.replace(/@.*/s, ""));
+    }
   },
   hold: (context, name, { pin }) => authorizeEnvironment(context, pin ? "pin" : "keep", name),
   async release(context, name, request) {
@@ -67,7 +75,9 @@ const requestChecks: RequestChecks = {
     await authorizeEnvironment(context, permissionToRelease(actor, readable, request, clock.now()), name);
   },
   startBulk: (context, { type, items }) =>
-    inParallel(items, ({ name }) => authorizeEnvironment(context, bulkPermission(type, name), name)),
+    inParallel(items, ({ name, cluster }) =>
+      authorizeEnvironment(cluster ? inCluster(context, cluster) : context, bulkPermission(type, name), name),
+    ),
   async stopBulk(context, id) {
     const { actor } = context;
     if ((await bulkAction(context, id)).actor === actor.name) return;

@@ -1,3 +1,4 @@
+import { clusterOf } from "@/lib/operations/clusters";
 import type { Installation } from "@/lib/operations/context";
 import { connect } from "@/lib/kube/cluster";
 import type { KubeconfigChoice } from "@/lib/kube/kubeconfig";
@@ -28,7 +29,7 @@ export async function openInstallation(choice: InstallationChoice = {}): Promise
   const cluster = connect({ kubeconfig: choice.kubeconfig, context: choice.context });
   return {
     cluster,
-    store: new Store(cluster, namespace),
+    store: new Store(cluster, namespace, undefined, { name: () => clusterOf({ projects }) }),
     projects,
     clock: { now: () => Date.now() },
     served: false,

@@ -1,9 +1,13 @@
 import { beginAny } from "@/lib/controllers/begin";
+import type { BulkRequest } from "@/lib/model/bulk";
 import type { ConditionalRequest } from "@/lib/model/preconditions";
-import { splitArguments, type Route } from "@/lib/model/route";
+import type { Command, DeployRequest } from "@/lib/model/request";
+import { namesEnvironment, splitArguments, type Route } from "@/lib/model/route";
 import { methodRoutes, type MethodRoutes } from "@/lib/model/routes";
 import type { Actor, Offshoot, Progress, RouteMethods } from "@/lib/model/service";
 import { contextFor, type Context, type Installation } from "@/lib/operations/context";
+import type { Started } from "@/lib/operations/runner/started";
+import { locateCommand, locateDeploy, locateItems, reach } from "@/lib/queries/locate";
 import { authorizeCommand, authorizeMethod } from "./authorization";
 import { cleanupMethods } from "./methods/cleanup";
 import { environmentMethods } from "./methods/environments";
@@ -22,6 +26,26 @@ const methods: Methods = {
   ...loginMethods,
 };
 
+/** A call about one environment is made in that one's cluster, with its bare name. */
+async function dispatch(caller: Context, id: keyof MethodRoutes, args: unknown[]): Promise<[Context, unknown[]]> {
+  const [first, ...rest] = args;
+  if (id === "plan") {
+    const { context, request } = await locateDeploy(caller, first as DeployRequest);
+    return [context, [request]];
+  }
+  if (id === "startBulk") return [caller, [await locateItems(caller, first as BulkRequest)]];
+  if (!namesEnvironment(methodRoutes[id])) return [caller, args];
+  const { context, name } = await reach(caller, String(first));
+  return [context, [name, ...rest]];
+}
+
+/** Authorises a command in its environment's cluster, and then begins it there. */
+export async function beginCommand(caller: Context, given: Command): Promise<Started> {
+  const { context, command } = await locateCommand(caller, given);
+  await authorizeCommand(context, command);
+  return beginAny(context, command);
+}
+
 /** Authorises a call, and then makes it. The types of `Methods` and `RouteMethods` come from the same row. */
 function callMethod(
   id: keyof MethodRoutes,
@@ -30,10 +54,11 @@ function callMethod(
 ): unknown {
   const route: Route = methodRoutes[id];
   const { params, input, signal } = splitArguments(route, given);
-  const args = (route.query ?? route.body) ? [...params, route.argument ? input : (input ?? {})] : params;
+  const asked = (route.query ?? route.body) ? [...params, route.argument ? input : (input ?? {})] : params;
   const { preconditions }: ConditionalRequest = Object(input);
-  const context = { ...contextUntil(signal), preconditions };
+  const caller = { ...contextUntil(signal), preconditions };
   const call = async (): Promise<unknown> => {
+    const [context, args] = await dispatch(caller, id, asked);
     await authorizeMethod(context, id, args);
     return (methods[id] as (...all: unknown[]) => unknown)(context, ...args);
   };
@@ -54,12 +79,10 @@ export function directOffshoot(installation: Installation, actor: Actor, signal:
   return {
     ...(Object.fromEntries(bound) as RouteMethods),
     async start(command) {
-      await authorizeCommand(context, command);
-      return (await beginAny(context, command)).operation;
+      return (await beginCommand(context, command)).operation;
     },
     async run(command, { signal, onProgress, wait }) {
-      await authorizeCommand(context, command);
-      return (await beginAny(contextUntil(signal, onProgress), command)).until(wait);
+      return (await beginCommand(contextUntil(signal, onProgress), command)).until(wait);
     },
   };
 }

@@ -1,12 +1,10 @@
 import type { Caller } from "@/lib/access/credentials";
-import { beginAny } from "@/lib/controllers/begin";
 import { contextFor, type Installation } from "@/lib/operations/context";
 import type { Operation } from "@/lib/model/operation";
 import type { Command, Result } from "@/lib/model/request";
 import type { Offshoot, Progress, RunOptions } from "@/lib/model/service";
 import { abandonable } from "@/lib/model/waiting";
-import { authorizeCommand } from "./authorization";
-import { directOffshoot } from "./offshoot";
+import { beginCommand, directOffshoot } from "./offshoot";
 
 export interface ServedOffshoot extends Offshoot {
   /** `signal` ends only the waiting. */
@@ -22,15 +20,13 @@ interface Host {
 /** Offshoot for one caller of a server, where an operation belongs to the server and not to the request. */
 export function servedOffshoot({ installation, lifetime, simulated }: Host, actor: Caller): ServedOffshoot {
   const direct = directOffshoot(installation, actor, lifetime);
-  const context = contextFor(installation, actor, lifetime);
   return {
     ...direct,
     overview: async () => ({ ...(await direct.overview()), simulated }),
     async run(command, { wait, signal, onProgress, onStart }) {
-      await authorizeCommand(context, command);
       let listener = onProgress;
       const report = (progress: Progress): void => listener?.(progress);
-      const result = beginAny(contextFor(installation, actor, lifetime, report), command).then((started) => {
+      const result = beginCommand(contextFor(installation, actor, lifetime, report), command).then((started) => {
         onStart?.(started.operation);
         return started.until(wait);
       });

@@ -4,6 +4,7 @@ import { hasStatus, unless } from "@/lib/kube/errors";
 import { labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
+import type { ActivityEntry } from "@/lib/model/activity";
 import { toOffshootError } from "@/lib/model/error";
 import type { InboxItem } from "@/lib/model/forge";
 import type { ObjectRef } from "@/lib/model/plan";
@@ -14,6 +15,7 @@ import { entriesBetween } from "./activity-entry";
 import { BRAKE, type BrakeState } from "./brake";
 import { BRANCH_NOTE, type BranchNote } from "./branch-note";
 import { BULK, type StoredBulk } from "./bulk";
+import { CLUSTER_NAME, LAST_KNOWN, LAUNCHES, type LastKnown, type Launches } from "./clusters";
 import { Documents, SingleDocument } from "./document";
 import { INBOX } from "./inbox";
 import { acquireLease, LEASE, leaseRef, looksHeld, type Lock } from "./lease";
@@ -26,7 +28,15 @@ import { UNMANAGED_TEARDOWN, type UnmanagedTeardown } from "./unmanaged-teardown
 const SECRET = { apiVersion: "v1", kind: "Secret" };
 const KEYS = "offshoot-keys";
 
-/** All that Offshoot keeps, in the control namespace. */
+/** Where a store stands among several clusters. */
+interface StorePlace {
+  /** The cluster that keeps what all share, if that is another. */
+  home?: Cluster;
+  /** What the activity calls this cluster. */
+  name?(): string | undefined;
+}
+
+/** All that Offshoot keeps for one cluster, in the control namespace. */
 export class Store {
   /** To change a record, use `create` and `update`, which also write the activity. */
   readonly records: Documents<EnvironmentRecord>;
@@ -36,12 +46,29 @@ export class Store {
     readonly namespace: string,
     /** Every operation that starts or ends in a record is added to it here, so no use case can forget to. */
     readonly activity: ActivityLog = new ActivityLog(cluster, namespace),
+    private readonly place: StorePlace = {},
   ) {
     this.records = new Documents(cluster, namespace, RECORD);
   }
 
+  private get home(): Cluster {
+    return this.place.home ?? this.cluster;
+  }
+
+  get clusterName(): Documents<{ name: string }> {
+    return new Documents(this.cluster, this.namespace, CLUSTER_NAME);
+  }
+
+  get launches(): SingleDocument<Launches> {
+    return new SingleDocument(new Documents(this.home, this.namespace, LAUNCHES), []);
+  }
+
+  get lastKnown(): Documents<LastKnown> {
+    return new Documents(this.home, this.namespace, LAST_KNOWN);
+  }
+
   get access(): SingleDocument<StoredAccess> {
-    return new SingleDocument(new Documents(this.cluster, this.namespace, ACCESS), { tokens: [], signedOut: [] });
+    return new SingleDocument(new Documents(this.home, this.namespace, ACCESS), { tokens: [], signedOut: [] });
   }
 
   get brake(): SingleDocument<BrakeState> {
@@ -49,15 +76,15 @@ export class Store {
   }
 
   get spentCodes(): SingleDocument<SpentCodes> {
-    return new SingleDocument(new Documents(this.cluster, this.namespace, SPENT_CODES), []);
+    return new SingleDocument(new Documents(this.home, this.namespace, SPENT_CODES), []);
   }
 
   get branchNotes(): Documents<BranchNote> {
-    return new Documents(this.cluster, this.namespace, BRANCH_NOTE);
+    return new Documents(this.home, this.namespace, BRANCH_NOTE);
   }
 
   get inboxes(): Documents<InboxItem[]> {
-    return new Documents(this.cluster, this.namespace, INBOX);
+    return new Documents(this.home, this.namespace, INBOX);
   }
 
   get unmanagedTeardowns(): Documents<UnmanagedTeardown> {
@@ -65,16 +92,29 @@ export class Store {
   }
 
   get bulks(): Documents<StoredBulk> {
-    return new Documents(this.cluster, this.namespace, BULK);
+    return new Documents(this.home, this.namespace, BULK);
   }
 
   until(signal: AbortSignal, fence?: () => void): Store {
-    return new Store(this.cluster.until(signal, fence), this.namespace, this.activity);
+    return this.through((cluster) => cluster.until(signal, fence));
   }
 
   /** A store that ignores the abort signal for a few seconds, for a last write after an abort. */
   briefly(): Store {
-    return new Store(this.cluster.briefly(), this.namespace, this.activity);
+    return this.through((cluster) => cluster.briefly());
+  }
+
+  /** Adds an entry to the activity. One about an environment says that it is this cluster's. */
+  addActivity(entry: ActivityEntry): void {
+    const cluster = entry.environment === null ? undefined : this.place.name?.();
+    this.activity.add(cluster ? { ...entry, cluster } : entry);
+  }
+
+  /** Gives what only this cluster has: the UID of the document with its name, which is made on first use. */
+  async identify(name: string): Promise<string> {
+    const documents = this.clusterName;
+    await this.inNamespace(() => documents.update("", (stored) => stored ?? { name }));
+    return (await documents.metadata("")).uid ?? "";
   }
 
   read(name: string): Promise<EnvironmentRecord | undefined> {
@@ -206,13 +246,18 @@ export class Store {
     return checksum;
   }
 
+  private through(client: (cluster: Cluster) => Cluster): Store {
+    const { home, name } = this.place;
+    return new Store(client(this.cluster), this.namespace, this.activity, { home: home && client(home), name });
+  }
+
   private async writeRecord(
     name: string,
     change: (record: EnvironmentRecord | undefined) => EnvironmentRecord | undefined,
   ): Promise<EnvironmentRecord | undefined> {
     let before: EnvironmentRecord | undefined;
     const after = await this.records.update(name, (current) => change((before = current)));
-    if (after) for (const entry of entriesBetween(before, after)) this.activity.add(entry);
+    if (after) for (const entry of entriesBetween(before, after)) this.addActivity(entry);
     return after;
   }
 

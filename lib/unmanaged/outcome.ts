@@ -24,7 +24,7 @@ export async function stillThere({ cluster, clock }: Context, remains: KubeObjec
 export function announce(context: Context, { project, branch, detail }: UnmanagedTeardown, operation: Operation): void {
   const { id, environment, startedAt: time, endedAt, actor, type: action, reason, outcome, problems } = operation;
   const entry = { id, time, endedAt, actor, action, environment, project, branch, reason, outcome };
-  context.store.activity.add({ ...entry, detail: problems[0]?.message ?? detail });
+  context.store.addActivity({ ...entry, detail: problems[0]?.message ?? detail });
   unmanagedIndexOf(context)?.tornDown(operation);
 }
 

@@ -1,8 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { actOnSelection, addSelectionFlags, isSelection, requireName, type SelectionFlags } from "@/lib/cli/bulk";
 import { duration, environmentCommand, examples, filled } from "@/lib/cli/flags";
-import { exitCodes, type Invocation } from "@/lib/cli/invocation";
+import { exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import { printLifetime, printPass } from "@/lib/cli/print/expiry";
+import { printWarnings } from "@/lib/cli/print/problem";
 import { DEFAULT_HOLD, HoldRequest, LONGEST_HOLD, type ReleaseRequest } from "@/lib/model/hold";
 
 function moment(text: string): string {
@@ -72,16 +73,22 @@ export function addCleanup(program: Command, invocation: Invocation): void {
         .conflicts("dryRun"),
     )
     .action(async ({ dryRun, approve }: { dryRun?: boolean; approve?: string }) => {
+      if (invocation.options.cluster !== undefined)
+        throw usageError(
+          "A pass covers every cluster.",
+          "Leave out --cluster, or work straight on one with --context.",
+        );
       const offshoot = await invocation.connect();
       if (approve !== undefined) {
         await offshoot.approveBrake(approve);
         invocation.started.add({});
       }
       const result = await offshoot.expiryPass({ dryRun });
+      invocation.terminal.note(result.warnings ?? [], printWarnings);
       invocation.terminal.answer(result, printPass);
       const outcomes = new Set(result.items.map(({ outcome }) => outcome));
       if (outcomes.has("done") || outcomes.has("started")) invocation.started.add(result);
-      if (outcomes.has("failed")) invocation.exitCode = exitCodes.failed;
+      if (outcomes.has("failed") || result.warnings) invocation.exitCode = exitCodes.failed;
       else if (result.brake) invocation.exitUnsuccessfully();
     });
   examples(command, "offshoot cleanup --dry-run", "offshoot cleanup --config offshoot.yaml -o json").addHelpText(

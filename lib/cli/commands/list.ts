@@ -3,8 +3,9 @@ import type { JsonOutputs } from "@/lib/cli/documents";
 import { environmentCommand, examples, filled } from "@/lib/cli/flags";
 import type { Invocation } from "@/lib/cli/invocation";
 import { listAll } from "@/lib/cli/list-all";
-import { printBranches, printEnvironments } from "@/lib/cli/print/list";
+import { groupings, printBranches, printGroups, type Grouping } from "@/lib/cli/print/list";
 import { printStatus } from "@/lib/cli/print/status";
+import { uniqueName } from "@/lib/model/cluster-names";
 import { ListQuery, Status } from "@/lib/model/environment";
 import { selectorOption, addFilterFlags, EVERY_ITEM } from "@/lib/cli/bulk";
 import { printWarnings } from "@/lib/cli/print/problem";
@@ -20,6 +21,7 @@ type ListFlags = Pick<ListQuery, "status" | "project" | "owner" | "sort"> & {
   search?: string;
   wide?: boolean;
   quiet?: boolean;
+  groupBy?: Grouping;
 };
 
 export function addList(program: Command, invocation: Invocation): void {
@@ -33,16 +35,19 @@ export function addList(program: Command, invocation: Invocation): void {
     .option("--owner <owner>", "by owner", filled)
     .addOption(new Option("--status <status>", "by status").choices(Status.options))
     .addOption(new Option("--sort <order>", "the order").choices(ListQuery.shape.sort.unwrap().options))
+    .addOption(new Option("--group-by <field>", "one table for each").choices(groupings))
     .option("-w, --wide", "also show the project, labels and link")
     .option("-q, --quiet", "only names")
-    .action(async ({ selector, search, wide = false, quiet, ...filters }: ListFlags) => {
+    .action(async ({ selector, search, wide = false, quiet, groupBy, ...filters }: ListFlags) => {
       const { terminal } = invocation;
       const query = { ...filters, selector: selector?.join(","), q: search };
-      const items = await listAll(await invocation.connect(), query);
+      const items = await listAll(await invocation.connect(), query, undefined, (warnings) =>
+        terminal.note(warnings, printWarnings),
+      );
       terminal.document<JsonOutputs["list"]>({ items, total: items.length, next: null });
-      if (quiet) return terminal.show(items, (shown) => shown.map(({ name }) => name));
-      if (items.length > 0) return terminal.show(items, (shown, style) => printEnvironments(shown, style, wide));
-      const filtered = Object.values({ ...query, sort: undefined }).some(Boolean);
+      if (quiet) return terminal.show(items, (shown) => shown.map(uniqueName));
+      if (items.length > 0) return terminal.show(items, (shown, style) => printGroups(shown, style, wide, groupBy));
+      const filtered = Object.values({ ...query, sort: undefined, cluster: invocation.options.cluster }).some(Boolean);
       const text = filtered
         ? "No environment matches."
         : "No environments yet. Launch one: offshoot deploy NAME -f PATH";
@@ -78,12 +83,13 @@ export function addBranches(program: Command, invocation: Invocation): void {
 
 type Flags = Pick<QueueQuery, "olderThan" | "project" | "reason" | "origin"> & { selector?: string[] };
 
-const headings = ["NAME", "ORIGIN", "OWNER", "DEPLOYED", "OPENED", "CPU", "MEMORY", "STORAGE", "WHY"];
+const headings = ["NAME", "CLUSTER", "ORIGIN", "OWNER", "DEPLOYED", "OPENED", "CPU", "MEMORY", "STORAGE", "WHY"];
 
 function printQueue({ items, totals: { stale, all } }: Queue, style: Style): string[] {
   if (items.length === 0) return [`Nothing is stale, of ${count(all.environments, "environment")}.`];
-  const rows = items.map(({ name, origin, owner, deployedAt, openedAt, requested, reasons }) => [
+  const rows = items.map(({ name, cluster, origin, owner, deployedAt, openedAt, requested, reasons }) => [
     name,
+    cluster ?? "",
     origin,
     owner,
     relativeTime(deployedAt),

@@ -17,6 +17,7 @@ import { isOffshootError, toOffshootError } from "@/lib/model/error";
 import type { Plan } from "@/lib/model/plan";
 import type { Command as Operation, Result } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { enumerate } from "@/lib/model/text";
 
 interface Flags extends HoldFlags, SelectionFlags, Pick<RunFlags, "wait" | "timeout" | "plan"> {
@@ -27,6 +28,8 @@ interface Flags extends HoldFlags, SelectionFlags, Pick<RunFlags, "wait" | "time
 }
 
 const atOnce = 8;
+
+const plannedName = ({ environment, cluster }: Plan): string => qualifiedName({ name: environment, cluster });
 
 const printAll = (plans: Plan[], style: Style): string[] => blocks(...plans.map((plan) => printTeardown(plan, style)));
 
@@ -64,7 +67,7 @@ async function tearDownSeveral(invocation: Invocation, offshoot: Offshoot, plans
   const { terminal } = invocation;
   if (flags.yes) for (const plan of plans) terminal.show(plan, (shown, style) => [...printTeardown(shown, style), ""]);
   const items = await pLimit(atOnce).map(plans, async (plan): Promise<Result | FailureDocument> => {
-    const { environment } = plan;
+    const environment = plannedName(plan);
     try {
       const command = commandFor(environment, flags, flags.yes ? undefined : plan);
       const result = await runAndPrint(invocation, offshoot, command, { wait: flags.wait, prefix: `${environment}: ` });
@@ -102,9 +105,9 @@ async function tearDown(invocation: Invocation, offshoot: Offshoot, names: strin
   }
   if (!flags.yes && plans.length > 0) {
     terminal.note(plans, (shown, style) => [...printAll(shown, style), ""]);
-    await invocation.confirm(`Tear down ${enumerate(plans.map(({ environment }) => environment))}?`);
+    await invocation.confirm(`Tear down ${enumerate(plans.map(plannedName))}?`);
   }
-  if (only) return tearDownOne(invocation, offshoot, only.environment, flags, flags.yes ? undefined : only);
+  if (only) return tearDownOne(invocation, offshoot, plannedName(only), flags, flags.yes ? undefined : only);
   return tearDownSeveral(invocation, offshoot, plans, flags);
 }
 

@@ -8,6 +8,7 @@ import {
   type BulkType,
   type Reviewed,
 } from "@/lib/model/bulk";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { count, enumerate } from "@/lib/model/text";
 import type { JsonOutputs } from "@/lib/cli/documents";
 import { code, prose, fitInBytes } from "./markdown-text";
@@ -24,19 +25,20 @@ export function printReview({ type, items }: Review, style: Style): string[] {
   if (items.length === 0) return [NO_MATCH];
   const taken = items.filter(({ stamp }) => stamp !== null);
   const left = items.filter(({ stamp }) => stamp === null);
-  const rows = taken.map(({ name, branch, owner, deletes, storedData, requested }) => [
+  const rows = taken.map(({ name, cluster, branch, owner, deletes, storedData, requested }) => [
     name,
+    cluster ?? "",
     branchCell(branch, style),
     owner,
     type === "teardown" ? count(deletes.length, "object") : "",
     storedData.length > 0 ? style.yellow(enumerate(storedData, 3)) : "",
     storedData.length > 0 ? formatResource("storage", requested.storage) : "",
   ]);
-  const headings = ["NAME", "BRANCH", "OWNER", "DELETES", "STORED DATA", "STORAGE"];
+  const headings = ["NAME", "CLUSTER", "BRANCH", "OWNER", "DELETES", "STORED DATA", "STORAGE"];
   const foreign = items.flatMap(({ name, foreign = [] }) =>
     foreign.length > 0 ? wrap(`${name}: ${foreign.join(", ")}`, style, 2) : [],
   );
-  const refusals = left.map(({ name, refusal = "" }) => [name, refusal]);
+  const refusals = left.map((item) => [qualifiedName(item), item.refusal ?? ""]);
   return blocks(
     headedTable(headings, rows, style, { dispensable: ["OWNER", "BRANCH"] }),
     printSection("Not made by Offshoot", foreign, style),
@@ -46,9 +48,11 @@ export function printReview({ type, items }: Review, style: Style): string[] {
   );
 }
 
-export function printBulkItem({ name, state, detail = "" }: BulkItem, type: BulkType, style: Style): string[] {
+export function printBulkItem({ name, cluster, state, detail = "" }: BulkItem, type: BulkType, style: Style): string[] {
   const mark = state === "done" ? style.green("✓") : state === "failed" ? style.red("✕") : style.yellow("-");
-  return [`${mark} ${name}: ${state === "done" ? bulkWords[type].done : state}${detail && `. ${detail}`}`];
+  return [
+    `${mark} ${qualifiedName({ name, cluster })}: ${state === "done" ? bulkWords[type].done : state}${detail && `. ${detail}`}`,
+  ];
 }
 
 export function reviewMarkdown({ type, items }: Review): string {

@@ -1,3 +1,4 @@
+import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { linkOf } from "@/lib/cli/addresses";
 import type { Environment, Status } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
@@ -50,7 +51,8 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
   const all = wide || !onTerminal;
   const rows = items.map((item) => [
     item.name,
-    style[appearances[item.status].colour](item.status),
+    item.cluster ?? "",
+    item.lastKnown ? style.dim(`${item.status} (last known)`) : style[appearances[item.status].colour](item.status),
     all ? (item.project ?? "") : "",
     wide ? (item.branch ?? "") : branchCell(item.branch, style),
     commitCell(item) + (isBehind(item) ? style.yellow(" (behind)") : ""),
@@ -64,6 +66,7 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
   ]);
   const headings = [
     "NAME",
+    "CLUSTER",
     "STATUS",
     "PROJECT",
     "BRANCH",
@@ -79,6 +82,23 @@ export function printEnvironments(items: Environment[], style: Style, wide: bool
   return headedRows(headings, rows, style, { dispensable: all ? [] : firstToGo }).flatMap((lines, index) => {
     const cause = onTerminal ? items[index - 1]?.cause : undefined;
     return cause ? [...lines, style.dim(clip(`  └ ${cause.replaceAll("\n", " ")}`, style.width))] : lines;
+  });
+}
+
+export const groupings = ["cluster", "project", "owner"] as const;
+export type Grouping = (typeof groupings)[number];
+
+/** A table under a heading for each value of the field, or else one table. */
+export function printGroups(items: Environment[], style: Style, wide: boolean, by?: Grouping): string[] {
+  if (!by) return printEnvironments(items, style, wide);
+  const groupOf = (item: Environment): string => item[by] || (by === "cluster" ? DEFAULT_CLUSTER : `No ${by}`);
+  return [...new Set(items.map(groupOf))].sort().flatMap((group, position) => {
+    const own = items.filter((item) => groupOf(item) === group);
+    return [
+      ...(position > 0 ? [""] : []),
+      style.bold(`${group} (${own.length})`),
+      ...printEnvironments(own, style, wide),
+    ];
   });
 }
 

@@ -108,7 +108,8 @@ function headline(title: string, changes: Change[], style: Style): string[] {
 
 export function titleOfPlan(plan: Plan): string {
   const { environment, namespace, launch, commit, previousCommit } = plan;
-  const where = namespace && namespace !== environment ? `${environment} in namespace ${namespace}` : environment;
+  const housed = namespace && namespace !== environment ? `${environment} in namespace ${namespace}` : environment;
+  const where = plan.cluster ? `${housed} on cluster ${plan.cluster}` : housed;
   const moves = describeMoves(plan);
   if (moves) return launch ? `Launch ${where} at ${moves}` : `Deploy ${moves} to ${where}`;
   if (commit === null || plan.components) return `${launch ? "Launch" : "Deploy"} ${where}`;

@@ -67,6 +67,7 @@ function printFacts(detail: EnvironmentDetail, style: Style): string[] {
       detail.components ? null : commit && [shortCommit(commit), commitMessage, freshness].filter(Boolean).join("  "),
     ],
     ["Pending", detail.pending && `${detail.pending.message} ${detail.pending.fix}`],
+    ["Cluster", detail.cluster],
     ["Namespace", `${detail.namespace}${detail.ownsNamespace ? "" : " (shared)"}`],
     detail.managed
       ? ["Revision", `${detail.revision}, deployed ${relativeTime(detail.deployedAt)}`]

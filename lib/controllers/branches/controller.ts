@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { componentsOf, hasComponents, type ProjectComponent } from "@/lib/config/components";
 import { allComponents } from "@/lib/model/component-commits";
-import type { Context } from "@/lib/operations/context";
+import { forEachCluster, isOneOfSeveral } from "@/lib/operations/clusters";
+import type { Context, Watched } from "@/lib/operations/context";
 import { parseDuration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
 import { timestamp } from "@/lib/model/service";
@@ -9,6 +10,7 @@ import { WorkQueue } from "@/lib/model/work-queue";
 import { environmentName } from "@/lib/sources/names";
 import type { RecordHead } from "@/lib/store/record";
 import { withLease } from "@/lib/store/with-lease";
+import { installationOf } from "./environments";
 import { InboxWriter } from "./inbox";
 import { forgesOf, type ProjectForge } from "./project-forge";
 import { reconcileBranch, type BranchResult } from "./reconcile";
@@ -20,6 +22,8 @@ const BURST = { gapMs: 1000, longestMs: 5000 };
 
 /** Environments take the commits of a fallback or an override this far apart. */
 const GRADUAL_GAP_MS = 1000;
+
+const SLOW_MS = 3000;
 
 const gravestFirst: BranchResult["outcome"][] = ["failed", "torn-down", "deployed", "pending", "ignored"];
 
@@ -50,19 +54,36 @@ export class BranchController {
     readonly onError: (error: unknown) => void,
   ) {
     this.inbox = new InboxWriter(context, forge.project.name);
-    this.queue = new WorkQueue((key: string) => this.reconcile(key), { signal: context.signal, workers: 4, onError });
+    this.queue = new WorkQueue((key: string) => this.reconcile(key), {
+      signal: context.signal,
+      workers: 4,
+      onError,
+      // A branch in a cluster that has fallen silent must not keep the others from their turn.
+      get slowMs() {
+        return isOneOfSeveral(context) ? SLOW_MS : undefined;
+      },
+    });
     this.resync = new ProjectResync(context, forge);
     this.forges = forgesOf(forge.project, context.clock);
     this.reporters = this.forges.map((each) => new Reporter(context, each, onError));
-    for (const { name, operations } of this.resync.heads()) this.seen.set(name, { operation: operations[0]?.id });
-    const stopListening = context.index?.onChange((name) => this.changed(name));
-    signal.addEventListener("abort", () => stopListening?.());
     const poll = async (): Promise<number> => {
       if (!context.index?.error) await forge.attempt("timer", () => this.poll());
       return parseDuration(forge.config.poll);
     };
     this.timer = new WorkQueue(poll, { signal });
     this.timer.add("");
+    forEachCluster(context, signal, (member, end) => this.follow(member, end));
+  }
+
+  /** What was pushed while one of several clusters was away is made up for as soon as it is back. */
+  private follow(member: Watched, signal: AbortSignal): void {
+    const { index } = member;
+    for (const { name, operations } of this.resync.heads())
+      if (!this.seen.has(name)) this.seen.set(name, { operation: operations[0]?.id });
+    const catchUp = (): void => void (isOneOfSeveral(member) && !index.error && this.timer.add(""));
+    const stops = [index.onChange((name) => this.changed(name)), index.observe({ connection: catchUp })];
+    signal.addEventListener("abort", () => stops.forEach((stop) => stop()));
+    catchUp();
   }
 
   /** Asks for a reconcile of a branch, whose result goes into these items of the inbox. */
@@ -113,7 +134,8 @@ export class BranchController {
 
   /** A deploy by hand or the end of a hold calls for a reconcile, and every change that a request shows for a report. */
   private changed(name: string): void {
-    const { index, actor } = this.context;
+    const { actor } = this.context;
+    const { index } = installationOf(this.context, name);
     const head = index?.view(name)?.head;
     if (!head) return void this.seen.delete(name);
     if (head.project !== this.forge.project.name || !head.branch) return;

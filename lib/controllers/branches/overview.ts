@@ -12,6 +12,7 @@ import {
 import { noteKey } from "@/lib/sources/names";
 import { openRequestOf, type BranchNote } from "@/lib/store/branch-note";
 import { isLive } from "@/lib/store/record";
+import { installationOf } from "./environments";
 import { forgeOf, forgesOf, type ProjectForge } from "./project-forge";
 
 const MOST_SHOWN = 200;
@@ -23,9 +24,10 @@ function shown(item: InboxItem, now: number): InboxItem {
 }
 
 /** A note lags a moment behind a person who deploys or tears down. */
-function pendingOf({ index }: Context, note: BranchNote, notes: BranchNote[]): PendingDeploy[] {
+function pendingOf(context: Context, note: BranchNote, notes: BranchNote[]): PendingDeploy[] {
   const { project, branch } = note;
   return Object.entries(note.pending).flatMap(([environment, pending]) => {
+    const { index } = installationOf(context, environment);
     const head = index?.view(environment)?.head;
     const live = head && isLive(head) ? head : undefined;
     if (index && (live ? pending.launch || runsCommit(live, pending.commit) : !pending.launch)) return [];

@@ -1,6 +1,7 @@
 import { callsForLaunch, liveRecords, requestsIn, type BranchFacts } from "@/lib/controllers/rules/branch-facts";
 import { attemptedCommits } from "@/lib/controllers/rules/commits";
 import { SOURCE } from "@/lib/model/component-commits";
+import { outageOf, requireReachable } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import { begin } from "@/lib/operations/begin";
 import { isGuardRefusal } from "@/lib/operations/runner/guard";
@@ -12,7 +13,8 @@ import { shortCommit } from "@/lib/model/text";
 import { environmentName, noteKey } from "@/lib/sources/names";
 import type { BranchNote } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
-import { isLive, stoppedTeardown, type RecordHead } from "@/lib/store/record";
+import { isLive, stoppedTeardown } from "@/lib/store/record";
+import { launchContext, recordsOf } from "./environments";
 import { askRemotes, readFacts } from "./facts";
 import { forgesOf, type ProjectForge } from "./project-forge";
 import { updatedFollowing, nextNotes, stepsOf, storedAs, type BranchStep } from "./steps";
@@ -64,7 +66,7 @@ async function take(
   try {
     const background = step.type === "deploy" && step.background;
     const guard = { push: step.type === "deploy", background, seen: { deployedAt: record?.deployedAt } };
-    const started = await begin({ ...context, guard }, commandOf(step, facts.note));
+    const started = await begin({ ...(await requireReachable(context)), guard }, commandOf(step, facts.note));
     // A deploy that waits for its image must not keep the branch's next push from taking over.
     const written = started.until("applied");
     const [problem] = (await Promise.race([written, started.waiting ?? written]))?.problems ?? [];
@@ -104,15 +106,6 @@ async function take(
   }
 }
 
-async function recordsOf(context: Context, forge: ProjectForge, branch: string): Promise<RecordHead[]> {
-  const { project } = forge;
-  const named = (context.index?.heads() ?? []).filter(
-    (head) => head.project === project.name && head.branch === branch && isLive(head),
-  );
-  const names = new Set([environmentName(project, branch), ...named.map(({ name }) => name)]);
-  return (await Promise.all([...names].map((name) => context.store.read(name)))).flatMap((record) => record ?? []);
-}
-
 async function unlessBraked(step: BranchStep, mayRemove: (name: string) => Promise<boolean>): Promise<BranchStep> {
   const { environment } = step;
   if (step.type !== "teardown" || (await mayRemove(environment))) return step;
@@ -149,7 +142,8 @@ export async function reconcileBranch(
   const key = environmentName(forge.project, branch);
   const forges = forgesOf(forge.project, context.clock);
   const reading = forges.map(({ repository }) => notes.read(noteKey(forge.project.name, branch, repository.name)));
-  const [records, ...found] = await Promise.all([recordsOf(context, forge, branch), ...reading]);
+  const [placed, ...found] = await Promise.all([recordsOf(context, forge.project, branch), ...reading]);
+  const records = [...placed.values()].map(({ record }) => record);
   const stored = found.flatMap((each) => each ?? []);
   const answered = await askRemotes(context, forges);
   const known = { branch, notes: stored, records, answered, fresh: true, hinted, asked: new Map() };
@@ -165,10 +159,15 @@ export async function reconcileBranch(
 
   const pending = { ...note.pending };
   const results: BranchResult[] = [];
-  for (const step of steps) results.push(await take(context, step, facts, pending));
+  for (const step of steps) {
+    const there = step.type === "deploy" && step.launch ? undefined : placed.get(step.environment)?.context;
+    results.push(await take(there ?? launchContext(context, forge.project), step, facts, pending));
+  }
   if (!isSameJson(pending, note.pending)) await notes.update(key, (current = note) => ({ ...current, pending }));
   for (const { name, id } of live) {
-    await context.store.update(name, (record) => {
+    const there = placed.get(name)?.context ?? context;
+    if (outageOf(there)) continue;
+    await there.store.update(name, (record) => {
       const following = updatedFollowing(record, facts, pending);
       const stale = record.id === id && isLive(record) && !isSameJson(following, record.following ?? {});
       return stale ? { ...record, following } : undefined;

@@ -6,6 +6,7 @@ import { followedRequest, type BranchNote, type KnownRequest } from "@/lib/store
 import { isSameJson } from "@/lib/store/document";
 import { isLive, type RecordHead } from "@/lib/store/record";
 import { shareLink } from "./addresses";
+import { installationOf } from "./environments";
 import { withCommits } from "./told-commits";
 import { STATUS_PREFIX, type ForgeApi } from "@/lib/forges/forge";
 import { unlessRefused } from "@/lib/forges/rest";
@@ -43,7 +44,7 @@ function toldOf(context: Context, note: BranchNote, request: KnownRequest, heads
     ([name, { launch }]) => launch && !own.some((head) => head.name === name && isLive(head)),
   );
   const existing = own.flatMap((head): Told[] => {
-    const state = context.index?.state(head.name);
+    const state = installationOf(context, head.name).index?.state(head.name);
     if (!state || launches.some(([name]) => name === head.name)) return [];
     const { name, status, url, problems, warnings, tests, testRun } = state;
     const { commit, runsRequest } = commitIn(context, note, head);

@@ -1,9 +1,12 @@
+import { outageOf } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import { toOffshootError } from "@/lib/model/error";
 import { WorkQueue } from "@/lib/model/work-queue";
 import { noteKey } from "@/lib/sources/names";
 import type { BranchNote } from "@/lib/store/branch-note";
+import { isLive } from "@/lib/store/record";
 import { withLease } from "@/lib/store/with-lease";
+import { headsOf, installationOf, unreadBranches } from "./environments";
 import type { ProjectForge } from "./project-forge";
 import { newsOf, report, type News } from "./report";
 
@@ -42,7 +45,9 @@ export class Reporter {
   private unsent(note: BranchNote | undefined): News | undefined {
     const { index } = this.context;
     if (!note || !this.forge.api || !index || index.error) return undefined;
-    const heads = index.heads().filter(({ project, branch }) => project === note.project && branch === note.branch);
+    const heads = headsOf(this.context, note.project).filter(({ branch }) => branch === note.branch);
+    const isOutOfDate = heads.some((head) => isLive(head) && outageOf(installationOf(this.context, head.name)));
+    if (isOutOfDate || unreadBranches(this.context, note.project).has(note.branch)) return undefined;
     const news = newsOf(this.context, note, heads);
     return news.comments.length + news.statuses.length > 0 ? news : undefined;
   }

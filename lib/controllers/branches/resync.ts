@@ -7,6 +7,7 @@ import { environmentName, noteKey } from "@/lib/sources/names";
 import type { BranchNote } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import { isLive, type RecordHead } from "@/lib/store/record";
+import { headsOf, unreadBranches } from "./environments";
 import { askRemotes, readFacts } from "./facts";
 import { forgesOf, type ProjectForge } from "./project-forge";
 import { stepsOf, workOf, type BranchStep } from "./steps";
@@ -39,7 +40,7 @@ export class ProjectResync {
   ) {}
 
   heads(): RecordHead[] {
-    return (this.context.index?.heads() ?? []).filter(({ project }) => project === this.forge.project.name);
+    return headsOf(this.context, this.forge.project.name);
   }
 
   /** Callers at the same time share one run. */
@@ -62,6 +63,7 @@ export class ProjectResync {
     const { context, forge } = this;
     const { project, config } = forge;
     const heads = this.heads();
+    const unread = unreadBranches(context, project.name);
     const stored = (await context.store.branchNotes.list()).filter((note) => note.project === project.name);
     const forges = forgesOf(project, context.clock);
     const [answered] = await Promise.all([askRemotes(context, forges), ...forges.map((each) => each.listRequests())]);
@@ -79,6 +81,7 @@ export class ProjectResync {
       ...wanted,
       ...heads.filter(isLive).flatMap(({ branch }) => branch ?? []),
     ]);
+    for (const branch of unread.keys()) names.delete(branch);
     const pass = { answered, fresh: false, hinted: false, asked: new Map() };
     const branches = await pLimit(4).map(names, async (branch) => {
       const notes = byBranch.get(branch) ?? [];

@@ -1,5 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { knownRow } from "@/lib/unmanaged/unmanaged-index";
+import { qualifiedName } from "@/lib/model/cluster-names";
+import { clusterOf, inCluster, outageOf } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import { actorMay } from "@/lib/operations/permit";
 import { requestIdOf } from "@/lib/operations/runner/replay";
@@ -17,8 +19,12 @@ import { createBulk, leaseOf, listBulks, noSuchBulk, presentBulk, readBulk } fro
 const REPEAT_MS = 10_000;
 
 async function subjectOf(context: Context, name: string): Promise<Pick<BulkItem, "project" | "branch">> {
-  const known = context.index?.view(name)?.head ?? knownRow(context, name);
-  const stored = !known && DNS_LABEL.test(name) ? await context.store.read(name).catch(() => undefined) : undefined;
+  const known =
+    context.index?.view(name)?.head ?? knownRow(context, name) ?? context.fleet?.list?.row(name, clusterOf(context));
+  const stored =
+    !known && !outageOf(context) && DNS_LABEL.test(name)
+      ? await context.store.read(name).catch(() => undefined)
+      : undefined;
   const rule = context.projects.discover.find((each) => "groupBy" in each && name.endsWith(`.${each.namespace}`));
   const { project = rule?.project ?? null, branch = null } = known ?? stored ?? {};
   return { project, branch };
@@ -27,15 +33,16 @@ async function subjectOf(context: Context, name: string): Promise<Pick<BulkItem,
 /** Stores the action and begins it. It goes on for as long as the context's signal lets it. */
 export async function startBulk(context: Context, { items: reviewed, ...request }: BulkRequest): Promise<BulkAction> {
   const { actor, clock, served } = context;
-  const stamps = new Map(reviewed.map(({ name, stamp }) => [name, stamp]));
+  const stamps = new Map(reviewed.map((item) => [qualifiedName(item), item]));
   const needsReason = !request.reason && (request.type === "teardown" || request.type === "sleep");
   const reasons = needsReason ? await staleReasons(context) : undefined;
-  const items = await inParallel([...stamps], async ([name, stamp]) => ({
+  const items = await inParallel([...stamps], async ([key, { name, cluster, stamp }]) => ({
     name,
+    ...(cluster && { cluster }),
     stamp,
-    reason: reasons?.get(name),
+    reason: reasons?.get(key),
     state: "queued" as const,
-    ...(await subjectOf(context, name)),
+    ...(await subjectOf(cluster ? inCluster(context, cluster) : context, name)),
   }));
   const requestId = await requestIdOf(context, [request, reviewed]);
   const id = requestId ?? randomBytes(6).toString("hex");

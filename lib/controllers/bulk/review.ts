@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { planUnmanagedTeardown } from "@/lib/unmanaged/plan";
 import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
+import { clusterField } from "@/lib/operations/clusters";
 import { pricesOf, type Context } from "@/lib/operations/context";
 import { requireRecord } from "@/lib/operations/records";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
@@ -60,7 +61,7 @@ async function reviewUnmanaged(context: Context, type: BulkType, name: string, l
   return { project: plan.project, ...fromPlan(plan, plan.digest) };
 }
 
-/** What an action would do to each environment. One that cannot be reviewed is left alone, and stops no other. */
+/** What an action would do to each of one cluster's environments. One that cannot be reviewed is left alone, and stops no other. */
 export async function review(context: Context, { type, names }: ReviewRequest): Promise<Review> {
   const lister = new Lister(context.cluster);
   // Without an index the pods are unknown, and the claims alone would give too low a figure.
@@ -79,6 +80,7 @@ export async function review(context: Context, { type, names }: ReviewRequest): 
     const freed = { ...requested, storage: type === "sleep" ? 0 : storage };
     return {
       name,
+      ...clusterField(context),
       project,
       branch,
       owner,

@@ -1,5 +1,6 @@
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { recordActivity } from "@/lib/operations/activity";
+import { clusterNameOf, inCluster, requireReachable } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import { toOffshootError } from "@/lib/model/error";
 import { timestamp, type Progress } from "@/lib/model/service";
@@ -26,8 +27,14 @@ function save(store: Store, bulk: StoredBulk): Promise<unknown> {
  */
 export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: AbortSignal): Promise<void> {
   const { signal, store } = context;
-  const lister = new Lister(context.cluster);
-  const inTurn = pLimit(AT_ONCE);
+  // Each cluster has its own turns, so that a slow one holds up no other.
+  const lanes = new Map<string, { there: Context; lister: Lister; inTurn: LimitFunction }>();
+  function laneOf(cluster: string = clusterNameOf(context)): NonNullable<ReturnType<typeof lanes.get>> {
+    const there = inCluster(context, cluster);
+    const lane = lanes.get(cluster) ?? { there, lister: new Lister(there.cluster), inTurn: pLimit(AT_ONCE) };
+    lanes.set(cluster, lane);
+    return lane;
+  }
 
   async function work(item: StoredBulk["items"][number]): Promise<void> {
     const note = ({ state, detail }: ItemOutcome): unknown =>
@@ -36,18 +43,22 @@ export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: Abo
       progress.type === "step" &&
       progress.step.name === "follow" &&
       note({ state: "working", detail: progress.step.detail });
+    let where = context;
     try {
+      const { there, lister, inTurn } = laneOf(item.cluster);
+      where = there;
       const acted = await inTurn(async () => {
         signal.throwIfAborted();
         bulk.stopped ||= isStopped(await store.bulks.metadata(bulk.id));
         if (bulk.stopped && item.state === "queued")
           return { state: "skipped", detail: "The action was stopped." } as const;
+        await requireReachable(there);
         const resumed = item.state === "working";
         note({ state: "working" });
         // With the key, a server that takes the action up does nothing twice.
         const idempotencyKey = bulk.served ? `bulk.${bulk.id}` : undefined;
         return actOnItem({
-          context: { ...context, report, actor: { ...context.actor, idempotencyKey } },
+          context: { ...there, report, actor: { ...context.actor, idempotencyKey } },
           bulk,
           item,
           lister,
@@ -61,7 +72,7 @@ export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: Abo
       note(isLeft ? { state: "queued" } : endingOfError(error, bulk.type));
     }
     if (item.state !== "skipped") return;
-    recordActivity(context, item, { action: bulk.type, reason: bulk.reason, outcome: "skipped", detail: item.detail });
+    recordActivity(where, item, { action: bulk.type, reason: bulk.reason, outcome: "skipped", detail: item.detail });
   }
 
   let saving: Promise<unknown> | undefined;

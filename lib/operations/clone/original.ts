@@ -4,6 +4,7 @@ import type { DeployRequest } from "@/lib/model/request";
 import type { KubeObject } from "@/lib/kube/object";
 import { halfCopied } from "@/lib/live/clone-status";
 import type { Context } from "@/lib/operations/context";
+import { checkProjectCluster } from "@/lib/operations/deploy/placement";
 import { requireOnEnvironment } from "@/lib/operations/permit";
 import { requireRevision, requireStanding } from "@/lib/operations/records";
 import { asRevised, bringsManifests, nameOf, stackOf } from "@/lib/operations/target";
@@ -82,5 +83,6 @@ export async function cloningOf(context: Context, request: DeployRequest): Promi
   const named = defaultSource(project, branch, request);
   const from = project && named && (await findSource(context, project.name, named));
   if (!from || from === name) return undefined;
+  if (!record) checkProjectCluster(context, project);
   return { from, request: { ...request, name, project: project.name, branch }, automatic: true };
 }

@@ -1,6 +1,7 @@
 import { labelOf } from "@/lib/kube/object";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Context } from "@/lib/operations/context";
+import { clusterField } from "@/lib/operations/clusters";
 import { cloneFindings } from "@/lib/operations/clone/rules";
 import { withoutRuns } from "@/lib/operations/clone/steps";
 import { planChecks } from "@/lib/operations/checks/plan";
@@ -33,6 +34,7 @@ import { combinedCommit, commitOfImage } from "./image-components";
 import { addressOf } from "./intent";
 import { foreignOwnerCheck } from "./neighbours";
 import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
+import { checkNameIsFree, checkProjectCluster } from "./placement";
 import { publicPlan } from "./public-plan";
 import { EnvironmentRegistries } from "./registries";
 import { asInstall } from "./release";
@@ -86,6 +88,9 @@ export async function draftDeploy(
   const options = request.options ?? {};
   const target = await resolveTarget(context, request);
   const { stack, record, project } = target;
+  // A clone is made in its source's cluster.
+  if (!record && !clone) checkProjectCluster(context, project);
+  if (!record) await checkNameIsFree(context, stack.name);
   const prefetched = prefetchLive(context, target);
 
   journal.note("fetch", "running", "Fetching");
@@ -198,6 +203,7 @@ export async function draftDeploy(
   );
   const allowYaml = allowBlock(target, plan.blockers, context.served);
   if (allowYaml) plan.allowYaml = allowYaml;
+  Object.assign(plan, clusterField(context));
   if (planned.commits.plan) plan.commits = planned.commits.plan;
   if (created.length > 0) plan.created = created;
   if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);

@@ -1,3 +1,4 @@
+import { clusterField } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import { requireRecord } from "@/lib/operations/records";
 import type { Operation } from "@/lib/model/operation";
@@ -22,7 +23,7 @@ export async function requestIdOf({ store, actor }: Context, request: unknown): 
 /** Answers a repeated request with the operation that the first one started, whichever process runs it. */
 export function replay(context: Context, record: EnvironmentRecord, first: Operation): Started {
   const { name } = record;
-  const plan = emptyPlan(record);
+  const plan = { ...emptyPlan(record), ...clusterField(context) };
   context.report({ type: "plan", plan });
   async function until(wait: Wait): Promise<Result> {
     const isOpen = (one: Operation): boolean => (wait === "ready" ? one.outcome === "running" : isWriting(one));

@@ -1,3 +1,4 @@
+import { clusterField } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import type { Operation } from "@/lib/model/operation";
 import type { Result } from "@/lib/model/request";
@@ -86,6 +87,7 @@ function runLocked(context: Context, definition: OperationDefinition, attempt: A
       const planned = await definition.plan(locked, journal);
       if ("until" in planned) return planned;
 
+      Object.assign(planned.plan, clusterField(context));
       context.report({ type: "plan", plan: planned.plan });
       journal.note(planned.firstStep.name, "running", planned.firstStep.detail);
       const operation = attempt.resumed?.() ?? journal.open(planned.details);

@@ -1,9 +1,10 @@
 import type { UnmanagedEnvironment } from "@/lib/unmanaged/status";
 import type { UnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
+import { clusterNameOf, lastKnownRows } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { NO_RESOURCES } from "@/lib/model/amounts";
-import type { QueueItem } from "@/lib/model/cleanup";
+import { QueueItem } from "@/lib/model/cleanup";
 import { parseDuration } from "@/lib/model/duration";
 import type { Environment } from "@/lib/model/environment";
 import { forkNumber } from "@/lib/model/forge";
@@ -90,6 +91,18 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
       caution: cautionOf(candidate.row, now),
     };
   });
+}
+
+/** The environments of a cluster that cannot be read, with no reason to go. */
+export async function lastKnownItems(member: Context): Promise<QueueItem[]> {
+  const cluster = clusterNameOf(member);
+  return ((await lastKnownRows(member)) ?? []).map((row) => ({
+    ...QueueItem.parse({ ...row, origin: originOf(row.name), reasons: [], staleSince: null, requested: NO_RESOURCES }),
+    requested: row.requested ?? member.index?.view(row.name)?.requested ?? NO_RESOURCES,
+    cluster,
+    lastKnown: true,
+    caution: `Its cluster, ${cluster}, is unavailable.`,
+  }));
 }
 
 export function longestStaleFirst(items: QueueItem[]): QueueItem[] {

@@ -2,8 +2,9 @@ import type { ActivityFilter } from "@/lib/model/activity";
 import { activityCsv, allActivity } from "@/lib/model/activity-csv";
 import type { Channels } from "@/lib/model/channels";
 import type { Command, RedeployRequest, Wait } from "@/lib/model/request";
-import type { Route } from "@/lib/model/route";
-import { httpRoutes, methodRoutes, operationRoutes, type MethodRoutes } from "@/lib/model/routes";
+import { withCluster } from "@/lib/model/cluster-names";
+import { namesEnvironment, type Route } from "@/lib/model/route";
+import { httpRoutes, methodRoutes, operationRoutes, routes, type MethodRoutes } from "@/lib/model/routes";
 import type { ServedOffshoot } from "@/lib/service/served";
 import { openApiDocument } from "./openapi";
 import { runEvents } from "./run-events";
@@ -69,8 +70,20 @@ const httpHandlers: Record<Exclude<keyof typeof httpRoutes, "webhook" | "claimLo
     }),
 };
 
+/** `?cluster=` becomes part of the environment's name. */
+function qualified(id: string, request: ApiRequest): ApiRequest {
+  const { cluster, ...input } = request.input;
+  const [name = "", ...rest] = request.params;
+  const route = routes[id];
+  if (typeof cluster !== "string" || !route || id === "clone") return request;
+  if (namesEnvironment(route)) return { ...request, input, params: [withCluster(name, cluster), ...rest] };
+  if (id !== "events" || typeof input.environment !== "string") return request;
+  return { ...request, input: { environment: withCluster(input.environment, cluster) } };
+}
+
 /** Answers the row of the route table that has this id. */
-export function handleRoute(id: string, request: ApiRequest): Promise<Response> {
+export function handleRoute(id: string, given: ApiRequest): Promise<Response> {
+  const request = qualified(id, given);
   if (id in methodRoutes) return callMethod(id as keyof MethodRoutes, request);
   if (id in operationRoutes) return startOperation(id, request);
   return httpHandlers[id as keyof typeof httpHandlers](request);

@@ -3,7 +3,7 @@ import { didYouMean } from "@/lib/manifests/suggest";
 import { invalid, OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import { problem, type Problem } from "@/lib/model/problem";
-import type { Route } from "@/lib/model/route";
+import { namesEnvironment, type Route } from "@/lib/model/route";
 import * as shapes from "@/lib/model/shapes";
 
 const SEE_REFERENCE = "/api/v1/openapi.json describes what each route takes.";
@@ -121,10 +121,18 @@ const wait = shapes.Wait.optional().describe(
   "Holds the answer until all is applied, or until the rollout or teardown has ended",
 );
 
+const cluster = z.string().optional().describe("The environment's cluster, where several have its name");
+
 /** The query parameters that a route takes. Every operation takes `wait`. */
-export function queryFields({ query, response }: Route): z.ZodRawShape {
+export function queryFields(route: Route): z.ZodRawShape {
+  const { query, body, response } = route;
+  const isAboutOne = namesEnvironment(route) || body === "DeployRequest" || query === "EventsQuery";
   const shape = query && shapes[query];
-  return { ...(!response && { wait }), ...(shape instanceof z.ZodObject && shape.shape) };
+  return {
+    ...(!response && { wait }),
+    ...(isAboutOne && { cluster }),
+    ...(shape instanceof z.ZodObject && shape.shape),
+  };
 }
 
 /** The valid fields of a request's query and body. Where both have one, the query's counts. */

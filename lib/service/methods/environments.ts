@@ -2,6 +2,8 @@ import { OffshootError } from "@/lib/model/error";
 import { originOf } from "@/lib/model/names";
 import type { Operation } from "@/lib/model/operation";
 import type { Context } from "@/lib/operations/context";
+import { clusterField, inEachCluster, requireReachable } from "@/lib/operations/clusters";
+import { askHolders } from "@/lib/operations/holders";
 import { previewClone } from "@/lib/operations/clone/plan";
 import { planDeploy } from "@/lib/operations/deploy/plan";
 import { exec } from "@/lib/operations/inside/exec";
@@ -16,6 +18,7 @@ import { status } from "@/lib/queries/status";
 import { planTeardown } from "@/lib/operations/teardown/teardown";
 import { isBranchDeleted } from "@/lib/queries/branch-deleted";
 import { drift } from "@/lib/queries/drift";
+import { environmentEvents, withClusterMarks } from "@/lib/queries/environment-events";
 import { events } from "@/lib/queries/list";
 import { compare, history } from "@/lib/queries/history";
 import { logs } from "@/lib/queries/logs";
@@ -39,11 +42,24 @@ function noSuchOperation(id: string): OffshootError {
 }
 
 /** Reads the record and not the index, which may not have seen an operation that has only just started. */
-async function findOperation(context: Context, id: string): Promise<Operation> {
+async function findOperation(caller: Context, id: string): Promise<{ context: Context; operation: Operation }> {
+  const members = inEachCluster(caller);
+  for (const context of members) {
+    const operation = unmanagedIndexOf(context)?.operations.get(id);
+    if (operation) return { context, operation };
+  }
   const name = /^([a-z0-9-]{1,63})\./.exec(id)?.[1];
-  const record = name ? await context.store.read(name) : undefined;
-  const operation = record?.operations.find((candidate) => candidate.id === id);
-  if (operation) return operation;
+  if (!name) throw noSuchOperation(id);
+  const isIt = (candidate: Operation): boolean => candidate.id === id;
+  const known = members.filter(({ index }) => index?.view(name)?.head.operations.some(isIt));
+  const isPlain = known.length > 0 || members.length === 1;
+  const places = isPlain
+    ? [known[0] ?? caller]
+    : (await askHolders(caller, name)).holders.map(({ context }) => context);
+  for (const context of places) {
+    const operation = (await (await requireReachable(context)).store.read(name))?.operations.find(isIt);
+    if (operation) return { context, operation };
+  }
   throw noSuchOperation(id);
 }
 
@@ -54,7 +70,7 @@ export const environmentMethods = {
     // The name may have been launched again in another project since the permission was checked.
     requireOnEnvironment(context.actor, "read", name, state);
     if (state.status === "deleted" && context.served) state.branchDeleted = await isBranchDeleted(context, state);
-    return redactState(context.actor, state);
+    return redactState(context.actor, withClusterMarks(context, state));
   },
   history,
   drift,
@@ -62,9 +78,9 @@ export const environmentMethods = {
   compare,
   object: (context, name, ref) =>
     isManaged(name) ? liveObject(context, name, ref) : unmanagedObject(context, name, ref),
-  async operation(context, id) {
-    const { actor } = context;
-    const operation = unmanagedIndexOf(context)?.operations.get(id) ?? (await findOperation(context, id));
+  async operation(caller, id) {
+    const { actor } = caller;
+    const { context, operation } = await findOperation(caller, id);
     if (actorMay(actor, "logs", EVERYWHERE)) return operation;
     const subject = (await subjectOf(context, operation.environment)) ?? EVERYWHERE;
     if (!actorMay(actor, "read", subject)) throw noSuchOperation(id);
@@ -78,7 +94,7 @@ export const environmentMethods = {
     }
   },
   async *events(context, environment) {
-    for await (const event of events(context, environment)) {
+    for await (const event of environment === undefined ? events(context) : environmentEvents(context, environment)) {
       const shown = await redactEvent(context, event);
       if (shown) yield shown;
     }
@@ -86,8 +102,10 @@ export const environmentMethods = {
   exec,
   portForward,
   plan: (context, request) => planDeploy(context, request, previewClone),
-  planTeardown: async (context, name) =>
-    isManaged(name) ? planTeardown(context, name) : (await planUnmanagedTeardown(context, name)).plan,
+  planTeardown: async (context, name) => ({
+    ...(isManaged(name) ? await planTeardown(context, name) : (await planUnmanagedTeardown(context, name)).plan),
+    ...clusterField(context),
+  }),
   cancel: cancelOperation,
   restart,
   shares: listShares,

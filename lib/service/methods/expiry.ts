@@ -1,6 +1,4 @@
-import { approveBrake } from "@/lib/controllers/brake";
-import { cleanUp, expiryOverview, readHeads } from "@/lib/controllers/environments/cleanup";
-import { brakeExpiries } from "@/lib/controllers/environments/expiry-brake";
+import { approveEverywhere, cleanUpEverywhere, expiryEverywhere } from "@/lib/controllers/environments/across-clusters";
 import type { Lifetime } from "@/lib/model/expiry";
 import { standingHold } from "@/lib/model/held";
 import type { Context } from "@/lib/operations/context";
@@ -29,7 +27,7 @@ export const expiryMethods = {
   hold: async (context, name, request) => lifetimeOf(context, await hold(context, name, request)),
   release: async (context, name, request) => lifetimeOf(context, await release(context, name, request)),
   async expiry(context) {
-    const overview = await expiryOverview(context);
+    const overview = await expiryEverywhere(context);
     const brake = overview.brake && { ...overview.brake, items: withOwnNames(overview.brake.items) };
     const ending = withOwnNames(overview.ending);
     const isVisible = visibilityFilter(context.actor);
@@ -39,12 +37,8 @@ export const expiryMethods = {
     const causes = ["Unusually many environments were due at once."];
     return { brake: brake && items.length > 0 ? { ...brake, items, causes } : null, ending: ending.filter(isVisible) };
   },
-  expiryPass: cleanUp,
-  async approveBrake(context, digest) {
-    // A dry run shows a brake without setting it, and only one that is set can be approved.
-    await brakeExpiries(context, await readHeads(context));
-    await approveBrake(context, digest);
-  },
+  expiryPass: cleanUpEverywhere,
+  approveBrake: approveEverywhere,
   async activity(context, query) {
     // An account that may only read still gets its answer.
     await settleUnmanagedTeardowns(context).catch(() => undefined);

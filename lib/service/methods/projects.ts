@@ -10,7 +10,9 @@ import { refuse } from "@/lib/model/error";
 import type { BranchList } from "@/lib/model/project";
 import type { Context } from "@/lib/operations/context";
 import { actorMay } from "@/lib/operations/permit";
+import { clusterOf } from "@/lib/operations/clusters";
 import { list } from "@/lib/queries/list";
+import { listWithUnmanaged } from "@/lib/queries/unmanaged";
 import { describeConfiguration } from "@/lib/service/doctor/configuration";
 import { runChecks } from "@/lib/service/doctor/doctor";
 import type { Methods } from "./methods";
@@ -18,19 +20,24 @@ import type { Methods } from "./methods";
 /** Each branch's managed environment. Where a branch has several, the one deployed last. */
 async function environmentsByBranch(context: Context, project: string): Promise<Map<string, string>> {
   const names = new Map<string, string>();
-  const { items } = await list(context, { project, sort: "deployed", limit: Infinity });
+  const { items } = await (clusterOf(context) ? listWithUnmanaged : list)(context, {
+    project,
+    sort: "deployed",
+    limit: Infinity,
+  });
   for (const { branch, name, managed } of items)
     if (managed && branch !== null && !names.has(branch)) names.set(branch, name);
   return names;
 }
 
 export const projectMethods = {
-  overview: async ({ actor, cluster, index, projects }) => ({
+  overview: async ({ actor, cluster, index, projects, fleet }) => ({
     actor: actor.name,
     rights: actor.rights ?? everyRight(actor),
     cluster: cluster.context,
     simulated: false,
     connection: index?.connection ?? { connected: true },
+    ...(fleet?.list?.clusters() && { clusters: fleet.list.clusters() }),
     projects: projects
       .all()
       .filter(({ name }) => actorMay(actor, "read", { project: name }))
