@@ -32,6 +32,7 @@ const slow = [
   "runner/server",
   "server/lifetime",
   "upgrade/*",
+  "usage/*",
 ].map((files) => `test/cluster/${files}.test.ts`);
 
 // The tests' images name registries that are not theirs to ask. Every process that they start inherits this.

@@ -33,6 +33,9 @@ projects:
     url: http://${ENVIRONMENT}.localhost
     ttl: 7d
 
+# Made-up prices, for the estimates in Usage and Clean-up.
+prices: { currency: USD, coreHour: 0.03, memoryGiBHour: 0.004, storageGiBMonth: 0.1 }
+
 # What other tools made. The sandbox has a few of these, as if a script had deployed them.
 discover:
   - { namespace: shop-scripts, groupBy: app, match: "review-*", project: shop }

@@ -1,6 +1,7 @@
 "use client";
 import { keepPreviousData, useQuery, useQueryClient } from "@tanstack/react-query";
-import { CircleCheck, SearchX, WifiOff } from "lucide-react";
+import { ChartColumn, CircleCheck, SearchX, WifiOff } from "lucide-react";
+import Link from "next/link";
 import { useQueryStates } from "nuqs";
 import { useEffect, useState, type ReactNode } from "react";
 import { RecentActions } from "@/components/bulk/recent-actions";
@@ -13,6 +14,7 @@ import { useSettled } from "@/components/data/use-settled";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { ProblemList } from "@/components/problems/problem-card";
 import { Button } from "@/components/ui/button";
+import { buttonStyle } from "@/components/ui/button-style";
 import { Empty } from "@/components/ui/empty";
 import { Loading } from "@/components/ui/loading";
 import { PageTitle } from "@/components/ui/page-title";
@@ -87,7 +89,12 @@ export function CleanupScreen(): ReactNode {
       <div className="flex items-baseline gap-2 pb-1">
         <h1 className="text-xl font-semibold tracking-tight">Clean-up</h1>
         {queue && <span className="text-base text-muted tabular-nums">{queue.total.toLocaleString("en")}</span>}
-        <RecentActions />
+        <div className="ml-auto flex min-w-0 items-start gap-1 self-center">
+          <RecentActions />
+          <Link href="/usage" prefetch={false} className={buttonStyle("quiet")}>
+            <ChartColumn /> Usage
+          </Link>
+        </div>
       </div>
       <QueueToolbar search={search} onChange={setSearch} />
       {query.error && <ErrorNotice error={query.error} retry={query.refetch} />}

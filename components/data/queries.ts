@@ -3,6 +3,7 @@ import type { ActivityFilter } from "@/lib/model/activity";
 import type { QueueQuery } from "@/lib/model/cleanup";
 import type { ListQuery } from "@/lib/model/environment";
 import type { Offshoot } from "@/lib/model/service";
+import type { UsageFilter } from "@/lib/model/usage";
 
 const firstPage = 100;
 const laterPage = 200;
@@ -71,6 +72,9 @@ export const queries = {
       getNextPageParam: (page) => page.next,
       staleTime: 2000,
     }),
+
+  usage: (from: Offshoot, filter: UsageFilter) =>
+    queryOptions({ queryKey: ["usage", filter], queryFn: () => from.usage(filter), staleTime: 2000 }),
 
   lastTeardown: (from: Offshoot, environment: string, since?: string) =>
     queryOptions({

@@ -31,18 +31,21 @@ export function TopBar(): ReactNode {
           aria-label="Main"
           className="flex h-full min-w-0 flex-1 gap-1 overflow-x-auto max-md:order-last max-md:-mx-2 max-md:h-10 max-md:basis-full"
         >
-          {destinations.map(({ label, href, covers }) => (
-            <Link
-              key={href}
-              href={href}
-              aria-current={covers.test(path) ? "page" : undefined}
-              className="relative flex shrink-0 items-center border-y-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-b-brand aria-[current]:text-ink"
-            >
-              {label}
-              {href === "/cleanup" && <StaleBadge />}
-              <Pending />
-            </Link>
-          ))}
+          {destinations.map(
+            ({ label, href, covers }) =>
+              covers && (
+                <Link
+                  key={href}
+                  href={href}
+                  aria-current={covers.test(path) ? "page" : undefined}
+                  className="relative flex shrink-0 items-center border-y-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-b-brand aria-[current]:text-ink"
+                >
+                  {label}
+                  {href === "/cleanup" && <StaleBadge />}
+                  <Pending />
+                </Link>
+              ),
+          )}
         </nav>
         <PaletteButton />
         <LaunchLink look={path === "/" ? "primary" : "normal"}>

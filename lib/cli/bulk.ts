@@ -102,19 +102,12 @@ async function reviewSelection(
   }
   terminal.live([]);
   const untouched = { stamp: null, deletes: [], storedData: [], warnings: [] };
-  return matching.map(
-    ({ name, cluster, project, branch, owner, requested, caution }) =>
-      reviewed.get(qualifiedName({ name, cluster })) ?? {
-        name,
-        cluster,
-        project,
-        branch,
-        owner,
-        requested,
-        ...untouched,
-        refusal: caution,
-      },
-  );
+  return matching.map(({ name, cluster, project, branch, owner, requested, monthlyCost, caution }) => {
+    const item = reviewed.get(qualifiedName({ name, cluster }));
+    if (!item) return { name, cluster, project, branch, owner, requested, ...untouched, refusal: caution };
+    // Straight on the cluster, only the queue has seen the pods.
+    return type === "teardown" && monthlyCost && !item.monthlyCost ? { ...item, requested, monthlyCost } : item;
+  });
 }
 
 /** Prints each result as it comes. */

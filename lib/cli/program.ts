@@ -20,6 +20,7 @@ import { addShare } from "./commands/share";
 import { addSleep, addWake } from "./commands/sleep";
 import { addTeardown } from "./commands/teardown";
 import { addTest } from "./commands/test";
+import { addUsage } from "./commands/usage";
 import { addWait } from "./commands/wait";
 import { addToken } from "./commands/token";
 import { addLogs, addRestart } from "./commands/workloads";
@@ -45,7 +46,18 @@ const groups = {
   "Check them:": [addWait, addTest],
   "Work inside them:": [addExec, addPortForward, addRun, addEnv],
   "Keep or clear them:": [addExtend, addHold, addRelease, addSleep, addWake, addShare, addStale, addCleanup],
-  "Look at them:": [addList, addStatus, addOpen, addLogs, addHistory, addCompare, addDrift, addBranches, addActivity],
+  "Look at them:": [
+    addList,
+    addStatus,
+    addOpen,
+    addLogs,
+    addHistory,
+    addCompare,
+    addDrift,
+    addBranches,
+    addActivity,
+    addUsage,
+  ],
   "Sign in:": [addLogin, addLogout, addWhoami],
   "Run the dashboard:": [addDemo, addServe],
   "Set it up:": [addInit, addDoctor, addSchema, addToken, addCompletion],
@@ -126,7 +138,7 @@ export function buildProgram(invocation: Invocation, print: (text: string) => vo
 }
 
 const onlyReads =
-  /^(plan|list|status|logs|history|compare|drift|branches|activity|stale|wait|doctor|whoami|open|port-forward|completion)$/;
+  /^(plan|list|status|logs|history|compare|drift|branches|activity|usage|stale|wait|doctor|whoami|open|port-forward|completion)$/;
 
 function isReading(command: Command): boolean {
   const { dryRun, secret } = command.opts();

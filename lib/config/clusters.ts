@@ -3,10 +3,12 @@ import { didYouMean } from "@/lib/manifests/suggest";
 import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { listOf, mapOf, NonBlank, reportIssue, section, textThat } from "./fields";
+import { PricesConfig } from "./prices";
 
 const ClusterConfig = section({
   kubeconfig: NonBlank.optional().describe("A kubeconfig's path. By default the server's own."),
   context: NonBlank.optional().describe("A context of that kubeconfig. By default its current one."),
+  prices: PricesConfig.optional().describe("Its own prices, in place of those at the top."),
 });
 export type ClusterConfig = z.output<typeof ClusterConfig>;
 

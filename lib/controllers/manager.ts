@@ -20,6 +20,7 @@ import { EnvironmentController, RESYNC_MS } from "./environments/controller";
 import { storeLastKnown } from "./last-known";
 import { chatWebhookAddress } from "./notices";
 import { followProjectLabels } from "./project-labels";
+import { measureUsage } from "./usage/controller";
 
 /** How often Leases are listed: while there are some, and otherwise. */
 const SWEEP_MS = { busy: 7000, idle: 300_000 };
@@ -74,6 +75,7 @@ function startInCluster(installation: Watched, signal: AbortSignal, { failed, re
     return sawLeases ? SWEEP_MS.busy : SWEEP_MS.idle;
   }
   repeat(sweep, { signal, onError: reporting("What dead processes left could not be cleaned up") });
+  measureUsage(context, index, reporting("Usage is not being measured"));
   followProjectLabels(context, reporting("An environment could not be given its project's labels"));
   const copies = (settings: Settings): unknown => settings.projects.map(({ name, copy }) => ({ name, copy }));
   restartOnChange(projects, copies, signal, (end) =>

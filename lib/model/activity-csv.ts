@@ -1,4 +1,5 @@
 import type { ActivityEntry, ActivityFilter, ActivityList, ActivityQuery } from "./activity";
+import { toCsv } from "./csv";
 
 const columns = [
   "time",
@@ -15,21 +16,8 @@ const columns = [
   "id",
 ] as const satisfies (keyof ActivityEntry)[];
 
-/**
- * A spreadsheet runs a cell that starts with = + - or @, in their wide forms too. Where the list separator is a
- * semicolon or a tab, a cell also starts after one of those and after a line break, whatever the quotes say.
- */
-const formula = /(?<=^|[;\t\r\n])(?=[\s"\p{Cc}\p{Cf}]*[=+\-@＝＋－＠])/gu;
-
-function cell(text: string): string {
-  const inert = text.replace(formula, "'");
-  return /[",;\s]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
-}
-
-/** RFC 4180, with the byte order mark without which Excel does not read UTF-8. */
 export function activityCsv(entries: ActivityEntry[]): string {
-  const rows = entries.map((entry) => columns.map((column) => cell(entry[column] ?? "")));
-  return `\ufeff${[columns, ...rows].map((row) => `${row.join(",")}\r\n`).join("")}`;
+  return toCsv([columns, ...entries.map((entry) => columns.map((column) => entry[column] ?? ""))]);
 }
 
 /** Every page of what matches. */

@@ -280,6 +280,14 @@ export const methodRoutes = {
     query: "ActivityQuery",
     response: { json: "ActivityList", description: "One page" },
   },
+  usage: {
+    method: "GET",
+    path: "/usage",
+    summary: "What the environments of the caller's projects requested each day, and what sleep saved",
+    permission: ["read", "anyProject"],
+    query: "UsageQuery",
+    response: { json: "UsageReport", description: "Money is an estimate from requests" },
+  },
 
   queue: {
     method: "GET",
@@ -463,6 +471,14 @@ export const httpRoutes = {
     summary: "All the activity that matches, for a spreadsheet",
     permission: ["read", "anyProject"],
     query: "ActivityFilter",
+    response: { contentType: "text/csv", description: "`text/csv` in UTF-8, in which no cell is a formula" },
+  },
+  usageCsv: {
+    method: "GET",
+    path: "/usage.csv",
+    summary: "The usage of each day and group, for a spreadsheet",
+    permission: ["read", "anyProject"],
+    query: "UsageFilter",
     response: { contentType: "text/csv", description: "`text/csv` in UTF-8, in which no cell is a formula" },
   },
   openapi: {

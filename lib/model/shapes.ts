@@ -32,6 +32,7 @@ export * from "./share";
 export * from "./sleep";
 export * from "./stream";
 export * from "./token";
+export { UsageFilter, UsageQuery, UsageReport } from "./usage";
 
 export const BranchQuery = z.object({ q: z.string().optional() });
 export const EventsQuery = z.object({ environment: z.string().optional() });

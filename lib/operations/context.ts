@@ -1,6 +1,7 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import type { FleetList } from "@/lib/live/fleet-list";
 import type { LiveIndex } from "@/lib/live/live-index";
+import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import type { Prices } from "@/lib/model/money";
 import type { Preconditions } from "@/lib/model/preconditions";
 import type { Problem } from "@/lib/model/problem";
@@ -64,8 +65,8 @@ export interface Context extends Installation {
 }
 
 /** The prices that hold in an installation's cluster. */
-export function pricesOf({ projects }: Installation): Prices | undefined {
-  return projects.settings.prices;
+export function pricesOf({ projects: { settings }, clusterName = DEFAULT_CLUSTER }: Installation): Prices | undefined {
+  return settings.clusters[clusterName]?.prices ?? settings.prices;
 }
 
 export function contextFor(

@@ -24,6 +24,7 @@ import { decodeRevision, encodeRevision, readChunks, revisionOf, rewritten, type
 import { mayHaveSecrets, secretValuesOf } from "./secret-parameters";
 import { SPENT_CODES, type SpentCodes } from "./spent-codes";
 import { UNMANAGED_TEARDOWN, type UnmanagedTeardown } from "./unmanaged-teardown";
+import { USAGE, type UsageDay } from "./usage";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
 const KEYS = "offshoot-keys";
@@ -93,6 +94,10 @@ export class Store {
 
   get bulks(): Documents<StoredBulk> {
     return new Documents(this.home, this.namespace, BULK);
+  }
+
+  get usage(): Documents<UsageDay> {
+    return new Documents(this.cluster, this.namespace, USAGE);
   }
 
   until(signal: AbortSignal, fence?: () => void): Store {

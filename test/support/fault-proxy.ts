@@ -15,7 +15,7 @@ export interface Exchange {
   path: string;
   body: string;
   isWatch: boolean;
-  /** It would change something. A Lease's renewal, the activity and dry runs do not count. */
+  /** It would change something. A Lease's renewal, the activity, usage and dry runs do not count. */
   isWrite: boolean;
   onClose(listener: () => void): void;
   pass(): void;
@@ -51,7 +51,7 @@ export async function startFaultProxy(meddle: (exchange: Exchange) => unknown, t
         .end(body);
     const isChore =
       (method === "PUT" && url.pathname.includes("/leases/")) ||
-      /offshoot-activity|accessreviews/.test(url.pathname + body);
+      /offshoot-activity|offshoot-usage|accessreviews/.test(url.pathname + body);
     const isDry = url.searchParams.has("dryRun") || body.includes('"dryRun":["All"]');
     return {
       method,

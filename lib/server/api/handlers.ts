@@ -4,7 +4,9 @@ import type { Channels } from "@/lib/model/channels";
 import type { Command, RedeployRequest, Wait } from "@/lib/model/request";
 import { withCluster } from "@/lib/model/cluster-names";
 import { namesEnvironment, type Route } from "@/lib/model/route";
-import { httpRoutes, methodRoutes, operationRoutes, routes, type MethodRoutes } from "@/lib/model/routes";
+import { methodRoutes, operationRoutes, routes, type httpRoutes, type MethodRoutes } from "@/lib/model/routes";
+import { MAX_USAGE_GROUPS } from "@/lib/model/usage";
+import { usageCsv } from "@/lib/model/usage-csv";
 import type { ServedOffshoot } from "@/lib/service/served";
 import { openApiDocument } from "./openapi";
 import { runEvents } from "./run-events";
@@ -59,15 +61,19 @@ async function startOperation(id: string, request: ApiRequest): Promise<Response
     : Response.json(await offshoot.run(command, { wait, signal }));
 }
 
+function csvAnswer(subject: string, text: string): Response {
+  const disposition = `attachment; filename="offshoot-${subject}.csv"`;
+  return new Response(text, {
+    headers: { "content-type": "text/csv; charset=utf-8", "content-disposition": disposition },
+  });
+}
+
 const httpHandlers: Record<Exclude<keyof typeof httpRoutes, "webhook" | "claimLogin">, RouteHandler> = {
   openapi: async () => Response.json(openApiDocument()),
   activityCsv: async ({ offshoot, input }) =>
-    new Response(activityCsv(await allActivity(offshoot, input as ActivityFilter)), {
-      headers: {
-        "content-type": `${httpRoutes.activityCsv.response.contentType}; charset=utf-8`,
-        "content-disposition": 'attachment; filename="offshoot-activity.csv"',
-      },
-    }),
+    csvAnswer("activity", activityCsv(await allActivity(offshoot, input as ActivityFilter))),
+  usageCsv: async ({ offshoot, input }) =>
+    csvAnswer("usage", usageCsv(await offshoot.usage({ ...input, daily: MAX_USAGE_GROUPS }))),
 };
 
 /** `?cluster=` becomes part of the environment's name. */

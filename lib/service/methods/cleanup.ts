@@ -3,6 +3,7 @@ import { review } from "@/lib/controllers/bulk/review";
 import { bulkPermission } from "@/lib/model/access";
 import type { Named } from "@/lib/model/names";
 import { queue, staleCount } from "@/lib/queries/stale/queue";
+import { usage } from "@/lib/queries/usage/usage";
 import { NO_RESOURCES } from "@/lib/model/amounts";
 import { type BulkType, type Reviewed, type ReviewRequest } from "@/lib/model/bulk";
 import { qualifiedName, splitQualifiedName } from "@/lib/model/cluster-names";
@@ -98,5 +99,6 @@ export const cleanupMethods = {
   startBulk: (context, request) => startBulk(context, request).then(named),
   bulkAction: (context, id) => bulkAction(context, id).then(named),
   bulkActions,
+  usage,
   stopBulk: (context, id) => stopBulk(context, id).then(named),
 } satisfies Partial<Methods>;

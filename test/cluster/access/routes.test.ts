@@ -38,6 +38,8 @@ const rules: Record<string, Rule> = {
   openapi: listing,
   activity: listing,
   activityCsv: listing,
+  usage: listing,
+  usageCsv: listing,
   queue: listing,
   staleCount: listing,
   bulkActions: listing,

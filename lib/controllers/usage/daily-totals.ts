@@ -1,0 +1,69 @@
+import type { Documents } from "@/lib/store/document";
+import { addAmounts, DAY_SECONDS, utcDate, type Amounts, type UsageDay } from "@/lib/store/usage";
+import { fitUsageDay } from "@/lib/store/usage-size";
+import type { Span } from "./meter";
+
+/** A time that one server watched without a break. All times are whole seconds since the epoch. */
+export interface Measurement {
+  from: number;
+  to: number;
+  spans: Span[];
+}
+
+interface OpenProject {
+  total?: Amounts;
+  cut?: boolean;
+  groupings: Map<string, { cut?: boolean; rows: Map<string, Amounts> }>;
+}
+
+/** Adds the part of a measurement that is in the day that begins at `midnight`, and that nobody has added yet. */
+export function withMeasurement(
+  day: UsageDay | undefined,
+  midnight: number,
+  measurement: Measurement,
+): UsageDay | undefined {
+  const from = Math.max(measurement.from, midnight + (day?.until ?? 0));
+  const to = Math.min(measurement.to, midnight + DAY_SECONDS);
+  if (to <= from) return day;
+
+  const projects = new Map<string | null, OpenProject>();
+  for (const { name, groupings, ...project } of day?.projects ?? []) {
+    const opened = groupings.map(({ name: key, cut, rows }) => [key, { cut, rows: new Map(rows) }] as const);
+    projects.set(name, { ...project, groupings: new Map(opened) });
+  }
+  for (const span of measurement.spans) {
+    const seconds = Math.min(span.to, to) - Math.max(span.from, from);
+    if (seconds <= 0) continue;
+    const { reading } = span;
+    const amounts = reading.rate.map((rate) => Math.round(rate * seconds));
+    const project: OpenProject = projects.get(reading.project) ?? { groupings: new Map() };
+    projects.set(reading.project, project);
+    project.total = addAmounts(project.total, amounts);
+    const labels = Object.entries(reading.labels).map(([key, value]) => [`label:${key}`, value] as const);
+    for (const [name, value] of [["owner", reading.owner] as const, ...labels]) {
+      if (value === "") continue;
+      const grouping = project.groupings.get(name) ?? { cut: project.cut, rows: new Map<string, Amounts>() };
+      project.groupings.set(name, grouping);
+      grouping.rows.set(value, addAmounts(grouping.rows.get(value), amounts));
+    }
+  }
+  return fitUsageDay({
+    ...day,
+    until: to - midnight,
+    measured: (day?.measured ?? 0) + to - from,
+    projects: [...projects].map(([name, { total = [], cut, groupings }]) => ({
+      name,
+      total,
+      cut,
+      groupings: [...groupings].map(([key, grouping]) => ({ name: key, ...grouping, rows: [...grouping.rows] })),
+    })),
+  });
+}
+
+/** A day's totals and its `until` change in one compare-and-swap, so no second counts twice, whoever repeats it. */
+export async function storeMeasurement(days: Documents<UsageDay>, measurement: Measurement): Promise<void> {
+  const { from, to } = measurement;
+  for (let midnight = from - (from % DAY_SECONDS); midnight < to; midnight += DAY_SECONDS) {
+    await days.update(utcDate(midnight * 1000), (day) => withMeasurement(day, midnight, measurement));
+  }
+}

@@ -1,0 +1,15 @@
+/**
+ * A spreadsheet runs a cell that starts with = + - or @, in their wide forms too. Where the list separator is a
+ * semicolon or a tab, a cell also starts after one of those and after a line break, whatever the quotes say.
+ */
+const formula = /(?<=^|[;\t\r\n])(?=[\s"\p{Cc}\p{Cf}]*[=+\-@＝＋－＠])/gu;
+
+function cell(text: string): string {
+  const inert = text.replace(formula, "'");
+  return /[",;\s]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+}
+
+/** RFC 4180, with the byte order mark without which Excel does not read UTF-8. */
+export function toCsv(rows: readonly (readonly string[])[]): string {
+  return `\ufeff${rows.map((row) => `${row.map(cell).join(",")}\r\n`).join("")}`;
+}
