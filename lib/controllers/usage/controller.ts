@@ -6,7 +6,7 @@ import type { Context } from "@/lib/operations/context";
 import { oldestUsageDate, usageDateOf } from "@/lib/store/usage";
 import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
 import { storeMeasurement, type Measurement } from "./daily-totals";
-import { Meter, readingOf, type Reading, type Span } from "./meter";
+import { Meter, readingOf, type Reading, type MeteredSpan } from "./meter";
 
 /** The pause between writes doubles from the first to the longest, so that a new server soon has something to show. */
 const PAUSE_MS = { first: 2000, longest: 60_000 };
@@ -22,7 +22,7 @@ interface Mark {
 }
 
 /** Puts spans of the timer on the API server's clock, which all servers share. Undefined if the time is in doubt. */
-export function measurementOf(start: Mark, end: Mark, spans: Span[]): Measurement | undefined {
+export function measurementOf(start: Mark, end: Mark, spans: MeteredSpan[]): Measurement | undefined {
   const seconds = end.second - start.second;
   const elapsed = end.timer - start.timer;
   if (seconds <= 0 || elapsed > LONGEST_GAP_MS || Math.abs(seconds * 1000 - elapsed) > DRIFT_MS) return undefined;
@@ -58,7 +58,7 @@ export function measureUsage(context: Context, index: LiveIndex, onError: (error
   signal.addEventListener("abort", unsubscribe);
 
   /** Unmanaged environments announce no change, so they are read only here. */
-  function takeSpans(timer: number): Span[] {
+  function takeSpans(timer: number): MeteredSpan[] {
     const unmanaged = unmanagedIndexOf(context)?.all() ?? [];
     const names = [
       ...meter.names(),

@@ -1,13 +1,13 @@
 import type { Documents } from "@/lib/store/document";
 import { addAmounts, DAY_SECONDS, utcDate, type Amounts, type UsageDay } from "@/lib/store/usage";
 import { fitUsageDay } from "@/lib/store/usage-size";
-import type { Span } from "./meter";
+import type { MeteredSpan } from "./meter";
 
 /** A time that one server watched without a break. All times are whole seconds since the epoch. */
 export interface Measurement {
   from: number;
   to: number;
-  spans: Span[];
+  spans: MeteredSpan[];
 }
 
 interface OpenProject {

@@ -9,7 +9,7 @@ export interface Reading extends Pick<Environment, "project" | "owner" | "labels
 }
 
 /** A time for which a reading held. */
-export interface Span {
+export interface MeteredSpan {
   reading: Reading;
   from: number;
   to: number;
@@ -29,8 +29,8 @@ export function readingOf(
 
 /** Notes when each environment's reading changes, so that one that lives between two writes is counted too. */
 export class Meter {
-  private readonly open = new Map<string, Omit<Span, "to">>();
-  private closed: Span[] = [];
+  private readonly open = new Map<string, Omit<MeteredSpan, "to">>();
+  private closed: MeteredSpan[] = [];
 
   names(): string[] {
     return [...this.open.keys()];
@@ -46,7 +46,7 @@ export class Meter {
   }
 
   /** The spans since the last call. */
-  take(at: number): Span[] {
+  take(at: number): MeteredSpan[] {
     const spans = [...this.closed, ...[...this.open.values()].map((open) => ({ ...open, to: at }))];
     this.closed = [];
     for (const open of this.open.values()) open.from = at;

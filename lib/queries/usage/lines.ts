@@ -11,7 +11,7 @@ export interface UsageSelection {
 }
 
 /** A day's amounts by group. They add up to the total of the included projects, and a group may come many times. */
-export function linesOf(day: UsageDay, cluster: string, { by, includes }: UsageSelection): [GroupKey, Amounts][] {
+export function usageLinesOf(day: UsageDay, cluster: string, { by, includes }: UsageSelection): [GroupKey, Amounts][] {
   const lines = day.projects.flatMap(({ name, total, cut, groupings }): [GroupKey, Amounts][] => {
     if (includes && !includes(name)) return [];
     if (by === "project" || by === "cluster") return [[by === "project" ? name : cluster, total]];

@@ -6,7 +6,7 @@ import { MAX_USAGE_GROUPS, type UsageGroup, type UsageReport } from "@/lib/model
 import { parseDocument } from "@/lib/store/document-kind";
 import { DAY_SECONDS, USAGE, usageDateOf, utcDate, weightOf, type Amounts, type UsageDay } from "@/lib/store/usage";
 import { costOfAmounts, toHours, UsageSum } from "./figures";
-import { countLabelKeys, linesOf, OTHERS, type GroupKey, type UsageSelection } from "./lines";
+import { countLabelKeys, usageLinesOf, OTHERS, type GroupKey, type UsageSelection } from "./lines";
 
 /** What is known of one cluster. `name` is absent with no `clusters`. */
 export interface UsageSource {
@@ -89,7 +89,7 @@ export async function usageReport(sources: UsageSource[], options: ReportOptions
     const parts = sources.map((source, position): Part => {
       const { name = DEFAULT_CLUSTER, prices } = source;
       const day = readDay(stored[position]?.get(utcDate(midnight)));
-      const lines = day ? linesOf(day, name, options) : [];
+      const lines = day ? usageLinesOf(day, name, options) : [];
       if (day) countLabelKeys(labelKeys, day, options);
       for (const [key, amounts] of lines) {
         total.add(prices, amounts);
