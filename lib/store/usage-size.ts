@@ -1,4 +1,4 @@
-import { addAmounts, weightOf, type Grouping, type ProjectUsage, type UsageDay } from "./usage";
+import { addAmounts, weightOf, type UsageGrouping, type ProjectUsage, type UsageDay } from "./usage";
 
 /** Of a day's JSON before compression, which makes 13 months 50 MiB at the very most. */
 export const MAX_USAGE_DAY_BYTES = 128 * 1024;
@@ -16,12 +16,12 @@ function largestFirst<Item>(items: readonly Item[], weigh: (item: Item) => numbe
 }
 
 /** Owners come first, and a label that many share, such as a team, before one that each has for itself. */
-function worthOf({ name, rows }: Grouping): number {
+function worthOf({ name, rows }: UsageGrouping): number {
   return name === "owner" ? Infinity : rows.reduce((sum, [, amounts]) => sum + weightOf(amounts), 0) / rows.length;
 }
 
 /** Every project and grouping gets its large rows in before another gets its small ones. */
-function rowsInTurn(projects: ProjectUsage[]): { grouping: Grouping; row: Grouping["rows"][number] }[] {
+function rowsInTurn(projects: ProjectUsage[]): { grouping: UsageGrouping; row: UsageGrouping["rows"][number] }[] {
   return projects
     .flatMap(({ groupings }) =>
       largestFirst(groupings, worthOf).flatMap((grouping, rank) =>
@@ -49,7 +49,7 @@ export function fitUsageDay(day: UsageDay): UsageDay {
       projects.push(project);
     }
   }
-  const kept = new Map<Grouping, Grouping["rows"]>();
+  const kept = new Map<UsageGrouping, UsageGrouping["rows"]>();
   for (const { grouping, row } of rowsInTurn(projects)) {
     const rows = kept.get(grouping) ?? [];
     room -= bytesOf(row) + (rows.length > 0 ? 0 : bytesOf({ ...grouping, cut: true, rows }));

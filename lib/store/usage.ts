@@ -17,21 +17,21 @@ const DAYS_KEPT = 397;
 const Amounts = z.array(z.number());
 export type Amounts = z.infer<typeof Amounts>;
 
-const Grouping = z.object({
+const UsageGrouping = z.object({
   /** `owner`, or `label:KEY`. */
   name: z.string(),
   /** Rows were dropped for room, so what the rows lack of the total is not just that which has no such label. */
   cut: z.boolean().optional(),
   rows: z.array(z.tuple([z.string(), Amounts])),
 });
-export type Grouping = z.infer<typeof Grouping>;
+export type UsageGrouping = z.infer<typeof UsageGrouping>;
 
 const ProjectUsage = z.object({
   name: z.string().nullable(),
   total: Amounts,
   /** Whole groupings were dropped for room. */
   cut: z.boolean().optional(),
-  groupings: z.array(Grouping),
+  groupings: z.array(UsageGrouping),
 });
 export type ProjectUsage = z.infer<typeof ProjectUsage>;
 

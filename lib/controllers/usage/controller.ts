@@ -6,7 +6,7 @@ import type { Context } from "@/lib/operations/context";
 import { oldestUsageDate, usageDateOf } from "@/lib/store/usage";
 import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
 import { storeMeasurement, type Measurement } from "./daily-totals";
-import { Meter, readingOf, type Reading, type MeteredSpan } from "./meter";
+import { Meter, readingOf, type MeterReading, type MeteredSpan } from "./meter";
 
 /** The pause between writes doubles from the first to the longest, so that a new server soon has something to show. */
 const PAUSE_MS = { first: 2000, longest: 60_000 };
@@ -43,7 +43,7 @@ export function measureUsage(context: Context, index: LiveIndex, onError: (error
   let failing = false;
   let hasNamespace = false;
 
-  function read(name: string): Reading | undefined {
+  function read(name: string): MeterReading | undefined {
     const other = originOf(name) === "unmanaged" ? unmanagedIndexOf(context)?.get(name) : undefined;
     if (other) return readingOf(other.state, other.requested);
     const view = index.view(name);

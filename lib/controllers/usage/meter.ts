@@ -4,13 +4,13 @@ import type { Resources } from "@/lib/model/resources";
 import type { Amounts } from "@/lib/store/usage";
 
 /** Whose an environment is, and what it adds to the totals each second. */
-export interface Reading extends Pick<Environment, "project" | "owner" | "labels"> {
+export interface MeterReading extends Pick<Environment, "project" | "owner" | "labels"> {
   rate: Amounts;
 }
 
 /** A time for which a reading held. */
 export interface MeteredSpan {
-  reading: Reading;
+  reading: MeterReading;
   from: number;
   to: number;
 }
@@ -22,7 +22,7 @@ export function readingOf(
   { project, owner, labels }: Pick<Environment, "project" | "owner" | "labels">,
   { cpu, memory, storage }: Resources,
   awake?: Resources,
-): Reading {
+): MeterReading {
   const saved = [Math.max(0, (awake?.cpu ?? 0) - cpu), Math.max(0, (awake?.memory ?? 0) - memory) / MIB];
   return { project, owner, labels, rate: [1, cpu, memory / MIB, storage / MIB, ...saved] };
 }
@@ -37,7 +37,7 @@ export class Meter {
   }
 
   /** With no reading, the environment is gone. */
-  note(name: string, reading: Reading | undefined, at: number): void {
+  note(name: string, reading: MeterReading | undefined, at: number): void {
     const open = this.open.get(name);
     if (isDeepStrictEqual(open?.reading, reading)) return;
     if (open) this.closed.push({ ...open, to: at });

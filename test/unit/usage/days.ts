@@ -1,5 +1,5 @@
 import { withMeasurement } from "@/lib/controllers/usage/daily-totals";
-import { readingOf, type Reading } from "@/lib/controllers/usage/meter";
+import { readingOf, type MeterReading } from "@/lib/controllers/usage/meter";
 import type { KubeObject } from "@/lib/kube/object";
 import { usageReport, type UsageSource } from "@/lib/queries/usage/report";
 import { USAGE, type UsageDay } from "@/lib/store/usage";
@@ -15,7 +15,7 @@ export const running = (project: string | null, owner = "", labels: Record<strin
   readingOf({ project, owner, labels }, { cpu: 1000, memory: 2 * GIB, storage: 10 * GIB });
 
 /** Adds readings that held between two seconds of the day. */
-export function measured(day: UsageDay | undefined, from: number, to: number, readings: Reading[]) {
+export function measured(day: UsageDay | undefined, from: number, to: number, readings: MeterReading[]) {
   const times = { from: MIDNIGHT + from, to: MIDNIGHT + to };
   return withMeasurement(day, MIDNIGHT, { ...times, spans: readings.map((reading) => ({ reading, ...times })) })!;
 }
