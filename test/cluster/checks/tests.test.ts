@@ -1,5 +1,5 @@
-import { it } from "vitest";
-import { eventually, kubectl } from "@/test/support/kubectl";
+import { assert, it } from "vitest";
+import { eventually, finishPods, kubectl } from "@/test/support/kubectl";
 import { annotated, configMap, job, object, pod } from "@/test/support/objects";
 import { shopUser } from "./app";
 
@@ -22,6 +22,15 @@ const present = async (namespace: string) =>
   (await kubectl(["-n", namespace, "get", "pods,jobs,configmaps", "-l", "offshoot.dev/id", "-o", "name"]))
     .split("\n")
     .filter(Boolean);
+
+const uidOf = (namespace: string, pod: string) =>
+  eventually(() => kubectl(["-n", namespace, "get", "pod", pod, "-o", "jsonpath={.metadata.uid}"]));
+
+/** A server that resumes a test makes its pod anew. */
+async function finishNext(namespace: string, pod: string, before: string) {
+  await eventually(async () => assert.notEqual(await uidOf(namespace, pod), before));
+  await finishPods(namespace);
+}
 
 it.concurrent(
   "tests run by weight with their helpers, keep their logs, and leave nothing unaccounted for",
@@ -99,13 +108,15 @@ it.concurrent(
 
     const slow = me.start("test", me.name);
     await running();
-    me.manifests(hook(testPod("probe", { seconds: "4" }), 0));
+    me.manifests(hook(testPod("later", { seconds: "600" }), 0));
     await me.run(0, [...me.deploy, "--no-wait"]);
     expect(await slow.ended).toMatchObject({ code: 1, stdout: expect.stringContaining("took over") });
 
     await running();
+    const before = await uidOf(me.name, "later");
     await server.stop("SIGKILL");
     await me.serve();
+    await finishNext(me.name, "later", before);
     await me.run(0, ["wait", me.name]);
     expect((await me.status()).operations[0]).toMatchObject({ type: "test", outcome: "passed", resumed: 1 });
   },
@@ -118,13 +129,14 @@ it.concurrent.for(["SIGKILL", "SIGTERM"] as const)(
     const me = shopUser(context, { tests: true });
     const server = await me.serve();
     me.manifests(
-      hook(testPod("slow", { seconds: "8" }), 0),
+      hook(testPod("slow", { seconds: "600" }), 0),
       hook(testPod("broken", { crash: "expected 3, got 2" }), 1),
     );
     const deploy = me.start(...me.deploy);
-    await eventually(async () => expect((await me.status()).tests).toBe("running"));
+    const before = await uidOf(me.name, "slow");
     await server.stop(signal);
     await me.serve(server);
+    await finishNext(me.name, "slow", before);
     expect(await deploy.ended).toMatchObject({ code: 1, stdout: expect.stringContaining("expected 3, got 2") });
   },
 );

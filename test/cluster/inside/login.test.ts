@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { it, type TestContext } from "vitest";
 import { userCodeOf } from "@/lib/access/device-code";
 import { TOKEN_SHAPE } from "@/lib/access/tokens";
 import { useTeam } from "@/test/cluster/access/fixture";
 import { user } from "@/test/cluster/cli/harness";
-import { eventually, kubectl } from "@/test/support/kubectl";
+import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { startTeam, type Caller } from "@/test/support/identity/team";
 import { spawnServer, startServer } from "@/test/support/server";
 
@@ -134,10 +134,12 @@ it("a login has its person's roles as they are now, and expires with their sessi
   const { expect } = context;
   const settings = (role: string) => ({
     ...fixture.settings,
-    signIn: { session: "15s" },
+    signIn: { session: "2h" },
     roles: { [role]: { groups: ["staff"] } },
   });
+  const [control, before] = [uniqueName("login"), Date.now()];
   const team = await startTeam({
+    env: { OFFSHOOT_NAMESPACE: control },
     accounts: { pat: { email: "pat@example.com", groups: ["staff"] } },
     settings: () => settings("operator"),
   });
@@ -147,6 +149,15 @@ it("a login has its person's roles as they are now, and expires with their sessi
   expect((await overview()).body.rights.role).toBe("operator");
   team.configure(settings("viewer"));
   await eventually(async () => expect((await overview()).body.rights.role).toBe("viewer"));
+
+  const file = readFileSync(me.file, "utf8");
+  const { expiresAt } = JSON.parse(file).logins[0];
+  expect(Date.parse(expiresAt) - 72e5).toSatisfy((start: number) => start >= before && start <= Date.now());
+  const expired = (json: string) => json.replaceAll(expiresAt, new Date(before).toISOString());
+  const secret = JSON.parse(await kubectl(["-n", control, "get", "secret", "offshoot-access", "-o", "json"]));
+  secret.data.access = btoa(expired(atob(secret.data.access)));
+  await kubectl(["replace", "-f", "-"], JSON.stringify(secret));
+  writeFileSync(me.file, expired(file));
   await eventually(async () => expect((await overview()).status).toBe(401));
   expect((await me.json(2, ["list"])).error.message).toContain("expired at");
 });

@@ -1,6 +1,6 @@
 import { it } from "vitest";
 import { shopUser } from "@/test/cluster/checks/app";
-import { eventually, kubectl } from "@/test/support/kubectl";
+import { eventually, finishPods, kubectl } from "@/test/support/kubectl";
 import { annotated, job, object } from "@/test/support/objects";
 
 /** `behaviour` tells the sandbox's node what the container does. */
@@ -52,9 +52,9 @@ it.concurrent("a Job that failed the deploy makes the environment ready by succe
   const { expect } = context;
   const me = shopUser(context);
   const seed = jobThat("seed", { log: "seeded" }, { envFrom: [{ configMapRef: { name: "late" } }] });
-  seed.spec.activeDeadlineSeconds = 5;
   me.manifests(seed);
   await me.run(0, [...me.deploy, "--no-wait"]);
+  await kubectl(["-n", me.name, "patch", "job/seed", "-p", '{"spec":{"activeDeadlineSeconds":1}}']);
   await eventually(async () =>
     expect((await jobsIn(me.name))[0].status.conditions).toContainEqual(expect.objectContaining({ type: "Failed" })),
   );
@@ -74,7 +74,7 @@ it.concurrent(
   async (context) => {
     const { expect } = context;
     const me = shopUser(context);
-    me.manifests(cronJob("slow", { log: "begun", seconds: "12" }));
+    me.manifests(cronJob("slow", { log: "begun", seconds: "600" }));
     const first = await me.serve();
     await me.run(0, me.deploy);
 
@@ -86,6 +86,7 @@ it.concurrent(
       objects: expect.arrayContaining([expect.objectContaining({ name: metadata.name })]),
     });
     await first.stop();
+    await finishPods(me.name);
     await me.serve();
     await eventually(async () =>
       expect((await me.status()).operations[0]).toMatchObject({ outcome: "passed", resumed: 1 }),
