@@ -94,7 +94,7 @@ export function barsOf(report: UsageReport, measure: Measure): { unit: "day" | "
 
 /** The top of the scale: a round number, whose half is one too. */
 export function scaleOf(bars: Bar[]): number {
-  const highest = Math.max(0.02, ...bars.map(({ total }) => total));
+  const highest = Math.max(...bars.map(({ total }) => total)) || 1;
   const power = 10 ** Math.floor(Math.log10(highest));
   return power * ([2, 4, 6, 8].find((step) => step * power >= highest) ?? 10);
 }

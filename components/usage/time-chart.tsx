@@ -54,6 +54,7 @@ export function TimeChart({ bars, series, measure, label }: Props): ReactNode {
   if (!bar) return null;
   const top = scaleOf(bars);
   const gap = describeGap(bar);
+  const before = bars.findIndex(({ measuredHours }) => measuredHours > 0) / bars.length;
   const amountOf = (amount: number): string => (bar.measuredHours > 0 ? measure.format(amount) : "–");
   const figures = series.map(({ title }, rank) => `${title} ${amountOf(bar.amounts[rank] ?? 0)}`);
   const spoken = [bar.label, bar.measuredHours > 0 && `${amountOf(bar.total)} in all: ${figures.join(", ")}`, gap];
@@ -80,6 +81,15 @@ export function TimeChart({ bars, series, measure, label }: Props): ReactNode {
           {bars.map((each, index) => (
             <Column key={each.label} bar={each} top={top} series={series} chosen={index === position} />
           ))}
+          {before > 0.4 && (
+            <div
+              aria-hidden
+              className="absolute inset-y-0 grid place-items-center"
+              style={{ width: `${100 * before}%` }}
+            >
+              <span className="rounded-full border bg-surface px-2 py-0.5">Not measured</span>
+            </div>
+          )}
           <input
             type="range"
             aria-label={label}

@@ -36,14 +36,20 @@ export function sumMoney(parts: readonly (Money | undefined)[]): Money | undefin
 
 const formats = new Map<string, Intl.NumberFormat>();
 
+/** An estimate has no use for the cents of a larger amount, and the first minutes of measuring cost less than one. */
+const precisions = {
+  whole: { minimumFractionDigits: 0, maximumFractionDigits: 0 },
+  cents: { minimumFractionDigits: 2, maximumFractionDigits: 2 },
+  tiny: { maximumSignificantDigits: 2 },
+};
+
 function formatAmount(currency: string, amount: number): string {
-  // An estimate has no use for the cents of a larger amount.
-  const digits = amount >= 10 || amount === 0 ? 0 : 2;
-  const key = `${currency}${digits}`;
-  const options = { currency, minimumFractionDigits: digits, maximumFractionDigits: digits };
-  const format = formats.get(key) ?? new Intl.NumberFormat("en", { style: "currency", ...options });
+  const precision = amount >= 10 || amount === 0 ? "whole" : amount >= 0.01 ? "cents" : "tiny";
+  const key = currency + precision;
+  const format =
+    formats.get(key) ?? new Intl.NumberFormat("en", { style: "currency", currency, ...precisions[precision] });
   formats.set(key, format);
-  return amount > 0 && amount < 0.005 ? `<${format.format(0.01)}` : format.format(amount);
+  return format.format(amount);
 }
 
 /** "$41", "$0.35", or "€12 and $41". */

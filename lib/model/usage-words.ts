@@ -13,8 +13,8 @@ export function groupTitle({ name, other }: Pick<UsageGroup, "name" | "other">, 
 
 /** "1,204", "12.5", "0.03". */
 export function formatHours(hours: number): string {
-  if (hours > 0 && hours < 0.005) return "<0.01";
-  return hours.toLocaleString("en", { maximumFractionDigits: hours >= 100 ? 0 : hours >= 1 ? 1 : 2 });
+  const digits = hours < 1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: hours < 100 ? 1 : 0 };
+  return hours.toLocaleString("en", digits);
 }
 
 /** "2 days and 3 hours", "40 minutes". */
