@@ -4,12 +4,13 @@
  */
 const formula = /(?<=^|[;\t\r\n])(?=[\s"\p{Cc}\p{Cf}]*[=+\-@＝＋－＠])/gu;
 
-function cell(text: string): string {
+function cell(text: string | number): string {
+  if (typeof text === "number" || text === "") return String(text);
   const inert = text.replace(formula, "'");
   return /[",;\s]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
 /** RFC 4180, with the byte order mark without which Excel does not read UTF-8. */
-export function toCsv(rows: readonly (readonly string[])[]): string {
+export function toCsv(rows: readonly (readonly (string | number)[])[]): string {
   return `\ufeff${rows.map((row) => `${row.map(cell).join(",")}\r\n`).join("")}`;
 }

@@ -17,8 +17,8 @@ export function usageCsv({ by, total, days }: UsageReport): string {
     columns.push([`estimatedSaving${currency}`, ({ saved }) => saved.cost?.[currency]]);
   }
   const rows = days.flatMap(({ date, groups, notMeasuredHours }) => [
-    ...groups.map((group) => [date, groupTitle(group, by), ...columns.map(([, of]) => String(of(group) ?? "")), ""]),
-    ...(notMeasuredHours > 0 ? [[date, "(not measured)", ...columns.map(() => ""), String(notMeasuredHours)]] : []),
+    ...groups.map((group) => [date, groupTitle(group, by), ...columns.map(([, of]) => of(group) ?? ""), ""]),
+    ...(notMeasuredHours > 0 ? [[date, "(not measured)", ...columns.map(() => ""), notMeasuredHours]] : []),
   ]);
   return toCsv([["date", by, ...columns.map(([name]) => name), "notMeasuredHours"], ...rows]);
 }

@@ -36,7 +36,7 @@ const ProjectUsage = z.object({
 export type ProjectUsage = z.infer<typeof ProjectUsage>;
 
 /** One cluster's totals of one day in UTC. They are kept by project, since that decides who may see them. */
-const UsageDay = z.object({
+export const UsageDay = z.object({
   /** The second of the day, by the API server's clock, before which nothing more is added. */
   until: z.number(),
   /** How many of its seconds were measured. */

@@ -1,7 +1,8 @@
 import { costOf, sumMoney, type Prices } from "@/lib/model/money";
 import type { Money } from "@/lib/model/resources";
-import type { UsageFigures } from "@/lib/model/usage";
+import type { UsageFigures, UsageGroup } from "@/lib/model/usage";
 import { addAmounts, type Amounts } from "@/lib/store/usage";
+import { OTHERS, type GroupKey } from "./lines";
 
 const MIB = 2 ** 20;
 
@@ -43,5 +44,28 @@ export class UsageSum {
         ...(saving && { cost: saving }),
       },
     };
+  }
+}
+
+/** Sums by group. Those that have no rank are summed as the others. */
+export class GroupSums {
+  private readonly sums = new Map<GroupKey, UsageSum>();
+  private readonly ranks: Map<GroupKey, number>;
+
+  constructor(named: GroupKey[]) {
+    this.ranks = new Map(named.map((key, rank) => [key, rank]));
+  }
+
+  add(prices: Prices | undefined, lines: [GroupKey, Amounts][]): void {
+    for (const [key, amounts] of lines) {
+      const shown = this.ranks.has(key) ? key : OTHERS;
+      this.sums.set(shown, (this.sums.get(shown) ?? new UsageSum()).add(prices, amounts));
+    }
+  }
+
+  groups(): UsageGroup[] {
+    return [...this.sums]
+      .sort(([one], [other]) => (this.ranks.get(one) ?? Infinity) - (this.ranks.get(other) ?? Infinity))
+      .map(([key, sum]) => ({ ...(key === OTHERS ? { name: null, other: true } : { name: key }), ...sum.figures() }));
   }
 }

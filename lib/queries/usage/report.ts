@@ -2,10 +2,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { KubeObject } from "@/lib/kube/object";
 import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import type { Prices } from "@/lib/model/money";
-import { MAX_USAGE_GROUPS, type UsageGroup, type UsageReport } from "@/lib/model/usage";
+import { MAX_USAGE_GROUPS, type UsageReport } from "@/lib/model/usage";
 import { parseDocument } from "@/lib/store/document-kind";
 import { DAY_SECONDS, USAGE, usageDateOf, utcDate, weightOf, type Amounts, type UsageDay } from "@/lib/store/usage";
-import { costOfAmounts, toHours, UsageSum } from "./figures";
+import { costOfAmounts, GroupSums, toHours, UsageSum } from "./figures";
 import { countLabelKeys, usageLinesOf, OTHERS, type GroupKey, type UsageSelection } from "./lines";
 
 /** What is known of one cluster. `name` is absent with no `clusters`. */
@@ -22,17 +22,19 @@ interface ReportOptions extends UsageSelection {
   daily: number;
 }
 
-/** One cluster's day. `measured` and `missed` are seconds. */
+/** One cluster's day. */
 interface Part {
   source: UsageSource;
   lines: [GroupKey, Amounts][];
-  measured: number;
-  missed: number;
+  day: UsageDay | undefined;
 }
 
 /** A server writes each minute, so this much of the newest time is on its way, and is no gap. */
 const UNWRITTEN_SECONDS = 150;
 const MAX_LABEL_KEYS = 50;
+/** Of days times the groups that each names. */
+const MAX_DAILY_ROWS = 100_000;
+const DAY_MS = DAY_SECONDS * 1000;
 
 /** A day that is damaged or of a newer format counts as not measured. */
 function readDay(object: KubeObject | undefined): UsageDay | undefined {
@@ -57,84 +59,91 @@ function largestKeys<Key>(weights: Map<Key, number>, most: number): Key[] {
     .map(([key]) => key);
 }
 
-/** The named groups in their order, and then the others. */
-function groupsOf(parts: Part[], named: Map<GroupKey, number>): UsageGroup[] {
-  const sums = new Map<GroupKey, UsageSum>();
-  for (const { source, lines } of parts) {
-    for (const [key, amounts] of lines) {
-      const shown = named.has(key) ? key : OTHERS;
-      sums.set(shown, (sums.get(shown) ?? new UsageSum()).add(source.prices, amounts));
-    }
+/** Unpacks one day at a time, and lets other requests in after each. */
+async function* daysOf(
+  sources: UsageSource[],
+  dates: string[],
+  selection: UsageSelection,
+): AsyncGenerator<[string, Part[]]> {
+  const stored = sources.map((source) => new Map(source.objects.map((object) => [usageDateOf(object), object])));
+  for (const date of dates) {
+    const parts = sources.map((source, position): Part => {
+      const day = readDay(stored[position]?.get(date));
+      return { source, day, lines: day ? usageLinesOf(day, source.name ?? DEFAULT_CLUSTER, selection) : [] };
+    });
+    yield [date, parts];
+    await nextTurn();
   }
-  return [...sums]
-    .sort(([one], [other]) => (named.get(one) ?? Infinity) - (named.get(other) ?? Infinity))
-    .map(([key, sum]) => ({ ...(key === OTHERS ? { name: null, other: true } : { name: key }), ...sum.figures() }));
 }
 
-/** Sums up the stored days. It lets other requests in after each. */
-export async function usageReport(sources: UsageSource[], options: ReportOptions): Promise<UsageReport> {
-  const { by, since, now, daily } = options;
-  const stored = sources.map((source) => new Map(source.objects.map((object) => [usageDateOf(object), object])));
-  // The cluster's clock may have passed midnight before this one.
-  const tomorrow = utcDate(now + DAY_SECONDS * 1000);
-  const until = stored.some((days) => days.has(tomorrow)) ? tomorrow : utcDate(now);
+function datesOf(sources: UsageSource[], { since, now }: ReportOptions): string[] {
+  // A cluster's clock may have passed midnight before this one.
+  const tomorrow = utcDate(now + DAY_MS);
+  const isAhead = sources.some(({ objects }) => objects.some((object) => usageDateOf(object) === tomorrow));
+  const length = (Date.parse(isAhead ? tomorrow : utcDate(now)) - Date.parse(since)) / DAY_MS + 1;
+  return Array.from({ length }, (_, day) => utcDate(Date.parse(since) + day * DAY_MS));
+}
+
+/** The largest groups: by cost, if that is all in one currency. */
+async function rankGroups(sources: UsageSource[], dates: string[], selection: UsageSelection): Promise<GroupKey[]> {
   const hasOneCurrency = new Set(sources.map(({ prices }) => prices?.currency)).size === 1;
   const weights = new Map<GroupKey, number>();
-  const labelKeys = new Map<string, number>();
-  const total = new UsageSum();
-  for (const { prices } of sources) total.add(prices, []);
-
-  const dates = new Map<string, Part[]>();
-  for (let midnight = Date.parse(since); utcDate(midnight) <= until; midnight += DAY_SECONDS * 1000) {
-    const parts = sources.map((source, position): Part => {
-      const { name = DEFAULT_CLUSTER, prices } = source;
-      const day = readDay(stored[position]?.get(utcDate(midnight)));
-      const lines = day ? usageLinesOf(day, name, options) : [];
-      if (day) countLabelKeys(labelKeys, day, options);
+  for await (const [, parts] of daysOf(sources, dates, selection)) {
+    for (const {
+      source: { prices },
+      lines,
+    } of parts) {
       for (const [key, amounts] of lines) {
-        total.add(prices, amounts);
         const weight = prices && hasOneCurrency ? costOfAmounts(amounts, prices) : weightOf(amounts);
         if (key !== OTHERS) weights.set(key, (weights.get(key) ?? 0) + weight);
       }
-      return {
-        source,
-        lines,
-        measured: day?.measured ?? 0,
-        missed: missedOf(day, Math.floor((now - midnight) / 1000)),
-      };
-    });
-    dates.set(utcDate(midnight), parts);
-    await nextTurn();
+    }
+  }
+  return largestKeys(weights, MAX_USAGE_GROUPS);
+}
+
+/** Sums up the stored days. It goes through them twice, since 13 months of them would be large in memory. */
+export async function usageReport(sources: UsageSource[], options: ReportOptions): Promise<UsageReport> {
+  const { by, since, now, daily } = options;
+  const dates = datesOf(sources, options);
+  const ranked = await rankGroups(sources, dates, options);
+  const namedDaily = ranked.slice(0, Math.min(daily, MAX_DAILY_ROWS / dates.length));
+  const overall = new GroupSums(ranked);
+  const total = new UsageSum();
+  for (const { prices } of sources) total.add(prices, []);
+  const labelKeys = new Map<string, number>();
+  const missedIn = new Map<UsageSource, number>();
+  const days: UsageReport["days"] = [];
+
+  for await (const [date, parts] of daysOf(sources, dates, options)) {
+    const ofDay = new GroupSums(namedDaily);
+    let longestGap = 0;
+    for (const { source, day, lines } of parts) {
+      for (const sums of [overall, ofDay]) sums.add(source.prices, lines);
+      for (const [, amounts] of lines) total.add(source.prices, amounts);
+      if (day) countLabelKeys(labelKeys, day, options);
+      const missed = missedOf(day, Math.floor((now - Date.parse(date)) / 1000));
+      missedIn.set(source, (missedIn.get(source) ?? 0) + missed);
+      longestGap = Math.max(longestGap, missed);
+    }
+    const measuredHours = toHours(Math.max(...parts.map(({ day }) => day?.measured ?? 0)));
+    days.push({ date, measuredHours, notMeasuredHours: toHours(longestGap), groups: ofDay.groups() });
   }
 
-  const ranked = largestKeys(weights, MAX_USAGE_GROUPS).map((key, rank) => [key, rank] as const);
-  const namedDaily = new Map(ranked.slice(0, daily));
-  const days: UsageReport["days"] = [];
-  for (const [date, parts] of dates) {
-    const most = (of: "measured" | "missed"): number => toHours(Math.max(0, ...parts.map((part) => part[of])));
-    days.push({
-      date,
-      measuredHours: most("measured"),
-      notMeasuredHours: most("missed"),
-      groups: groupsOf(parts, namedDaily),
-    });
-    await nextTurn();
-  }
-  const all = [...dates.values()].flat();
   const clusters = sources.map((source) => ({
     name: source.name ?? DEFAULT_CLUSTER,
-    notMeasuredHours: toHours(all.reduce((sum, part) => sum + (part.source === source ? part.missed : 0), 0)),
+    notMeasuredHours: toHours(missedIn.get(source) ?? 0),
     priced: source.prices !== undefined,
     totals: source.totals,
   }));
   return {
     by,
     since,
-    until,
+    until: dates.at(-1) ?? since,
     total: total.figures(),
-    groups: groupsOf(all, new Map(ranked)),
+    groups: overall.groups(),
     days,
-    notMeasuredHours: Math.max(0, ...clusters.map(({ notMeasuredHours }) => notMeasuredHours)),
+    notMeasuredHours: Math.max(...clusters.map(({ notMeasuredHours }) => notMeasuredHours)),
     labelKeys: largestKeys(labelKeys, MAX_LABEL_KEYS),
     ...(sources.some(({ name }) => name !== undefined) && { clusters }),
   };

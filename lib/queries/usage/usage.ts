@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { KubeObject } from "@/lib/kube/object";
 import { usageCacheOf } from "@/lib/live/usage-cache";
 import { Duration, parseDuration } from "@/lib/model/duration";
@@ -21,6 +22,8 @@ type Totals = Pick<UsageSource, "objects" | "totals">;
 
 /** How long a server that has just started waits for a cluster's totals. */
 const LOAD_MS = 2000;
+/** A long report takes memory while it is made, so many at once wait their turn. */
+const inTurn = pLimit(2);
 
 function firstDate(since: string, now: number): string {
   const date = Duration.safeParse(since).success ? utcDate(now - parseDuration(since)) : since;
@@ -57,5 +60,5 @@ export async function usage(context: Context, query: UsageQuery): Promise<UsageR
   const includes = (project: string | null): boolean => (!chosen || project === chosen) && (!sees || sees({ project }));
   const members = query.cluster ? [inCluster(context, query.cluster)] : inEachCluster(context);
   const sources = await Promise.all(members.map(sourceOf));
-  return usageReport(sources, { by, since, now, daily, ...((chosen || sees) && { includes }) });
+  return inTurn(() => usageReport(sources, { by, since, now, daily, ...((chosen || sees) && { includes }) }));
 }

@@ -38,7 +38,7 @@ describe.concurrent("lists and streams", () => {
     await (await start()).deploy(name, [deployment("web")], { labels: { team: "a" } }, "ready");
     const server = await start({ server: true });
     await eventually(async () => test.expect(await server.row(name)).toMatchObject({ status: "ready" }));
-    await eventually(() => test.expect(server.open()).toHaveLength(4));
+    await eventually(() => test.expect(server.open()).toHaveLength(5));
     test.expect(server.requests().filter(({ path }) => path.endsWith("/events"))).toEqual([]);
 
     gather(server.events(name, server.signal));

@@ -17,6 +17,7 @@ import { InventoryEntry } from "@/lib/stack/inventory";
 import { KnownRequest } from "@/lib/store/branch-note";
 import { RecordHead } from "@/lib/store/record";
 import { Revision } from "@/lib/store/revision";
+import { UsageDay } from "@/lib/store/usage";
 import manifest from "@/package.json";
 import { commandTree } from "@/test/support/command-line";
 import { breaksBetween, type Surface } from "./breaks";
@@ -47,7 +48,17 @@ function surfaceOf(side: "takes" | "gives", shapes: z.ZodRawShape): Surface {
   return { [side]: properties, shapes: $defs };
 }
 
-const stored = { RecordHead, InventoryEntry, Revision, Token, ActivityEntry, BulkItem, InboxItem, KnownRequest };
+const stored = {
+  RecordHead,
+  InventoryEntry,
+  Revision,
+  Token,
+  ActivityEntry,
+  BulkItem,
+  InboxItem,
+  KnownRequest,
+  UsageDay,
+};
 
 const snapshots: [name: string, current: () => object, surface?: (snapshot: any) => Surface][] = [
   ["openapi", openApiDocument, apiSurface],
