@@ -9,11 +9,11 @@ export function useDenial(permission: Permission, subject?: Subject): string | u
 }
 
 /** The same, or else that the connection is lost. */
-export function useRefusal(permission: Permission, subject?: Subject): string | undefined {
-  const offline = useOffline();
+export function useRefusal(permission: Permission, subject?: Subject & { cluster?: string }): string | undefined {
+  const offline = useOffline(subject);
   return useDenial(permission, subject) ?? offline;
 }
 
-export function useTeardownRefusal(environment: (Subject & { name: string }) | undefined): string | undefined {
+export function useTeardownRefusal(environment: (Subject & { name: string; cluster?: string }) | undefined): string | undefined {
   return useRefusal(originOf(environment?.name ?? "") === "managed" ? "teardown" : "cleanUp", environment);
 }

@@ -7,6 +7,7 @@ import { queries } from "@/components/data/queries";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { conflictOf, type Conflict } from "@/lib/model/conflict";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { GoneDialog } from "./gone-dialog";
@@ -55,11 +56,11 @@ interface Props {
 export function ActionDialog({ environment, title, verb, submit, onClose, children, ...props }: Props): ReactNode {
   const client = useQueryClient();
   const form = useId();
-  const offline = useOffline();
+  const offline = useOffline(environment);
   const { mutate, isPending, isIdle, error } = useMutation({
     mutationFn: submit,
     onSuccess: () => void client.invalidateQueries(queries.expiry(offshoot)),
-    onError: (refused) => conflictOf(refused) && client.invalidateQueries({ queryKey: ["seen", environment.name] }),
+    onError: (refused) => conflictOf(refused) && client.invalidateQueries({ queryKey: ["seen", qualifiedName(environment)] }),
   });
   const conflict = isIdle ? props.conflict : conflictOf(error);
   return (

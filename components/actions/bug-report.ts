@@ -1,6 +1,6 @@
 import { shownComponents } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import { goPath } from "@/lib/model/go";
+import { goPathOf } from "@/lib/model/go";
 
 /** A code span that no text can break out of. */
 function code(text: string): string {
@@ -28,7 +28,8 @@ export function bugReport(environment: EnvironmentDetail, page: string): string 
     environment;
   return [
     ...item("Environment", `[${name}](${page}), revision ${revision}, ${status}`),
-    ...item("Link", url && environment.managed ? address(new URL(goPath(name), page).href) : null),
+    ...item("Cluster", environment.cluster ?? null),
+    ...item("Link", url && environment.managed ? address(new URL(goPathOf(environment), page).href) : null),
     ...item("Address", url && address(url)),
     ...item("Project", project && code(project)),
     ...item("Branch", branch && code(branch)),

@@ -8,6 +8,7 @@ import { offshoot } from "@/components/data/client";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { announceError } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentState } from "@/lib/model/environment";
 import { isCancellable } from "@/lib/model/writing";
 
@@ -17,7 +18,7 @@ export function CancelButton({ environment }: { environment: EnvironmentState })
   const refusal = useRefusal("cancel", environment);
   const { mutate, isPending } = useMutation({
     mutationFn: () =>
-      offshoot.cancel(environment.name, { preconditions: { operation: environment.operations[0]?.id } }),
+      offshoot.cancel(qualifiedName(environment), { preconditions: { operation: environment.operations[0]?.id } }),
     onSuccess: ({ type }) => toast.success(`The ${type} of ${title} is cancelled`),
     onError: (error) => announceError("Nothing was cancelled", error),
   });

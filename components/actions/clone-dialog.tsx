@@ -19,6 +19,7 @@ import { Checkbox } from "@/components/ui/checkbox";
 import { Dialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import { useNow } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { forkNumber } from "@/lib/model/forge";
@@ -84,13 +85,13 @@ function Consequences({ plan: { summary, blockers, warnings } }: { plan: Plan })
 function CloneDialog({ environment, onClose }: { environment: EnvironmentDetail; onClose: () => void }): ReactNode {
   const [router, client, form] = [useRouter(), useQueryClient(), useId()];
   const title = useFullTitle()(environment);
-  const [offline, denial] = [useOffline(), useDeployRefusal(environment, "clone")];
+  const [offline, denial] = [useOffline(environment), useDeployRefusal(environment, "clone")];
   const [typed, setTyped] = useState({ name: `${environment.name.slice(0, 27).replace(/-$/, "")}-copy`, branch: "" });
   const [ignoreHold, setIgnoreHold] = useState(false);
   const settled = useSettled(typed, TYPING_MS);
   const request = {
     name: settled.name,
-    cloneFrom: environment.name,
+    cloneFrom: qualifiedName(environment),
     branch: settled.branch || undefined,
     options: { ignoreHold },
   };
@@ -105,12 +106,12 @@ function CloneDialog({ environment, onClose }: { environment: EnvironmentDetail;
   });
   const clone = useMutation({
     mutationFn: ({ digest }: Plan) => offshoot.start({ type: "deploy", request: { ...request, digest } }),
-    onSuccess: ({ environment: name }) => router.push(environmentAddress(name)),
+    onSuccess: ({ environment: name }) => router.push(environmentAddress(qualifiedName({ ...environment, name }))),
     onError(error) {
       const { plan: newer } = toOffshootError(error);
       if (!newer) return;
       client.setQueryData(queryKey, newer);
-      void client.invalidateQueries({ queryKey: ["seen", environment.name] });
+      void client.invalidateQueries({ queryKey: ["seen", qualifiedName(environment)] });
     },
   });
   const plan = typed === settled && !query.isPlaceholderData ? query.data : undefined;

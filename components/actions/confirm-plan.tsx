@@ -14,6 +14,7 @@ import { Callout } from "@/components/ui/callout";
 import { bringIntoView } from "@/components/ui/bring-into-view";
 import { Checkbox } from "@/components/ui/checkbox";
 import { Dialog } from "@/components/ui/dialog";
+import { qualifiedName, splitQualifiedName } from "@/lib/model/cluster-names";
 import { conflictOf } from "@/lib/model/conflict";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
@@ -51,8 +52,8 @@ function knownEnvironment(client: QueryClient, name: string): Named {
   const rows = client
     .getQueriesData<ListPages>({ queryKey: ["list"] })
     .flatMap(([, list]) => list?.pages.flatMap((page) => page.items) ?? []);
-  const known = client.getQueryData(queries.detail(offshoot, name).queryKey) ?? rows.find((row) => row.name === name);
-  return known ?? { name, branch: null };
+  const known = client.getQueryData(queries.detail(offshoot, name).queryKey) ?? rows.find((row) => qualifiedName(row) === name);
+  return known ?? { ...splitQualifiedName(name), branch: null };
 }
 
 function refusalOf(plan: Plan | undefined): string | undefined {
@@ -65,13 +66,13 @@ function refusalOf(plan: Plan | undefined): string | undefined {
 export function ConfirmPlan(props: Props): ReactNode {
   const { name, verb, plan: load, start, removes, onClose, height, field, children } = props;
   const client = useQueryClient();
-  const offline = useOffline();
+  const offline = useOffline(splitQualifiedName(name));
   const [consentedTo, setConsentedTo] = useState<string>();
   const queryKey = ["confirm", verb, name];
   const query = useQuery({
     queryKey,
     async queryFn({ signal }): Promise<Seen> {
-      const environment = originOf(name) === "managed" ? await offshoot.status(name) : undefined;
+      const environment = originOf(splitQualifiedName(name).name) === "managed" ? await offshoot.status(name) : undefined;
       const isGone = environment?.status === "deleted" || (environment?.status === "deleting" && !removes);
       return { environment, plan: isGone ? undefined : await load(signal) };
     },

@@ -7,6 +7,7 @@ import { TornDownBy } from "@/components/environment/torn-down-by";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Dialog } from "@/components/ui/dialog";
+import { splitQualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentState } from "@/lib/model/environment";
 
 interface Props {
@@ -18,7 +19,7 @@ interface Props {
 
 /** Takes the place of an action's dialog when there is no environment to act on. */
 export function GoneDialog({ name, environment, onClose }: Props): ReactNode {
-  const title = useFullTitle()(environment ?? { name, branch: null });
+  const title = useFullTitle()(environment ?? { ...splitQualifiedName(name), branch: null });
   const teardown = environment?.operations.find(({ type }) => type === "teardown");
   const going = environment?.status === "deleting";
   return (

@@ -6,6 +6,7 @@ import { previewAddress } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { announceError } from "@/components/problems/error-notice";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { conflictCodes, conflictOf, type Conflict } from "@/lib/model/conflict";
 import type { Environment } from "@/lib/model/environment";
 import { OffshootError } from "@/lib/model/error";
@@ -36,7 +37,7 @@ export function usePerform(): (action: QuickAction) => Promise<"done" | "preview
   const fullTitle = useFullTitle();
   return async (action) => {
     const { type, environment } = action;
-    const { name } = environment;
+    const name = qualifiedName(environment);
     const title = fullTitle(environment);
     const request = { preconditions: type === "wake" ? sameEnvironment(environment) : asSeen(environment) };
     if (type === "restart") {
@@ -75,7 +76,7 @@ export function useQuickAction(): { run: (action: QuickAction) => void; busy: bo
   function askFirst(action: QuickAction, changed: Conflict | null): boolean {
     if (action.type === "wake") return false;
     const restart = action.type === "restart" ? workloadKey(action.workload) : null;
-    void setSearch({ confirm: action.type, of: action.environment.name, restart, changed });
+    void setSearch({ confirm: action.type, of: qualifiedName(action.environment), restart, changed });
     return true;
   }
   const { mutate, isPending } = useMutation({

@@ -5,6 +5,7 @@ import { offshoot } from "@/components/data/client";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { announceError } from "@/components/problems/error-notice";
 import type { MenuAction } from "@/components/ui/menu";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 import { sameEnvironment } from "./preconditions";
 import { useDeployRefusal } from "./use-redeploy";
@@ -15,7 +16,8 @@ export function useRunTests(environment: Environment | undefined): MenuAction[] 
   const fullTitle = useFullTitle();
   const denial = useDeployRefusal(environment, "test");
   if (!environment?.tests) return [];
-  const { name, status, tests } = environment;
+  const { status, tests } = environment;
+  const name = qualifiedName(environment);
   const busy = tests === "running" ? "Its tests are running." : undefined;
   const refusal = denial ?? (status === "ready" ? busy : "Tests run once it is ready.");
   const run = (): void =>

@@ -14,6 +14,7 @@ import { buttonStyle } from "@/components/ui/button-style";
 import { Empty } from "@/components/ui/empty";
 import { Loading } from "@/components/ui/loading";
 import { PageTitle } from "@/components/ui/page-title";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { ActivityTable } from "./activity-table";
 import { ActivityToolbar } from "./activity-toolbar";
 import { activityFilter, activitySearch } from "./filters";
@@ -42,7 +43,7 @@ export function ActivityScreen(): ReactNode {
         {first && <span className="text-base text-muted tabular-nums">{first.total.toLocaleString("en")}</span>}
         <div className="ml-auto flex gap-1 self-center">
           {search.environment && (
-            <Link href={environmentAddress(search.environment)} prefetch={false} className={buttonStyle("quiet")}>
+            <Link href={environmentAddress(qualifiedName({ name: search.environment, cluster: search.cluster ?? undefined }))} prefetch={false} className={buttonStyle("quiet")}>
               Its page <ArrowUpRight />
             </Link>
           )}

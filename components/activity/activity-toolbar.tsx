@@ -2,6 +2,7 @@
 import { X } from "lucide-react";
 import type { SetValues } from "nuqs";
 import type { ReactNode } from "react";
+import { ClusterPicker } from "@/components/clusters/cluster-picker";
 import { Button } from "@/components/ui/button";
 import { Picker, type Choice } from "@/components/ui/menu";
 import { SearchField } from "@/components/ui/search-field";
@@ -52,6 +53,7 @@ export function ActivityToolbar({ search, onChange, inUse }: Props): ReactNode {
         choices={plain(inUse?.projects)}
         onChange={(project) => void onChange({ project })}
       />
+      <ClusterPicker value={search.cluster} onChange={(cluster) => void onChange({ cluster })} />
       <Picker
         label="Who"
         none="Anyone"

@@ -6,6 +6,7 @@ export const activitySearch = {
   q: parseAsString.withDefault(""),
   environment: parseAsString,
   project: parseAsString,
+  cluster: parseAsString,
   actor: parseAsString,
   action: parseAsString,
   outcome: parseAsStringLiteral(ActivityOutcome.options),

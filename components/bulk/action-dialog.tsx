@@ -26,6 +26,7 @@ import {
   type BulkItem,
   type BulkType,
 } from "@/lib/model/bulk";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { ProgressBar } from "./progress-bar";
 
 const REFRESH_MS = 1000;
@@ -40,7 +41,7 @@ const looks = {
 const gravestFirst = Object.keys(looks);
 
 function Item({ item, type }: { item: BulkItem; type: BulkType }): ReactNode {
-  const { name, state, detail } = item;
+  const { state, detail } = item;
   const { icon: Icon, colour } = looks[state];
   const isGone = state === "done" && type === "teardown";
   return (
@@ -51,7 +52,7 @@ function Item({ item, type }: { item: BulkItem; type: BulkType }): ReactNode {
           {isGone ? (
             <EnvironmentName environment={item} />
           ) : (
-            <Link href={environmentAddress(name)} prefetch={false} className="min-w-0 rounded-sm">
+            <Link href={environmentAddress(qualifiedName(item))} prefetch={false} className="min-w-0 rounded-sm">
               <EnvironmentName environment={item} className="link" />
             </Link>
           )}{" "}
@@ -92,7 +93,7 @@ function Results({ action }: { action: BulkAction }): ReactNode {
           {(shown) => (
             <ul aria-label="Results" className="divide-y">
               {shown.map((item) => (
-                <Item key={item.name} item={item} type={type} />
+                <Item key={qualifiedName(item)} item={item} type={type} />
               ))}
             </ul>
           )}

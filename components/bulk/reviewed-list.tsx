@@ -1,11 +1,13 @@
 "use client";
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
+import { byCluster } from "@/components/clusters/order";
 import { EnvironmentName } from "@/components/environment/environment-name";
 import { Prose } from "@/components/ui/prose";
 import { ShowMore } from "@/components/ui/show-more";
 import { formatResource } from "@/lib/model/amounts";
 import type { Reviewed } from "@/lib/model/bulk";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { count, enumerate } from "@/lib/model/text";
 
 function Item({ item }: { item: Reviewed }): ReactNode {
@@ -49,16 +51,19 @@ function Item({ item }: { item: Reviewed }): ReactNode {
 
 export function ReviewedList({ title, items }: { title: string; items: Reviewed[] }): ReactNode {
   if (items.length === 0) return null;
+  const clusters = [...new Set(items.flatMap(({ cluster }) => cluster ?? []))].sort();
+  const amounts = clusters.map((name) => `${items.filter(({ cluster }) => cluster === name).length} in ${name}`);
   return (
     <section aria-label={title} className="card overflow-hidden">
       <h3 className="border-b bg-canvas px-3 py-1.5 text-xs font-medium text-muted">
         {title} <span className="ml-1 font-normal">{items.length.toLocaleString("en")}</span>
+        {clusters.length > 1 && <span className="font-normal"> · {amounts.join(", ")}</span>}
       </h3>
-      <ShowMore items={items} step={100} noun="environment">
+      <ShowMore items={items.toSorted(byCluster)} step={100} noun="environment">
         {(shown) => (
           <ul className="divide-y">
             {shown.map((item) => (
-              <Item key={item.name} item={item} />
+              <Item key={qualifiedName(item)} item={item} />
             ))}
           </ul>
         )}

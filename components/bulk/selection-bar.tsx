@@ -9,6 +9,7 @@ import { loadChunk } from "@/components/shell/load-chunk";
 import { Button } from "@/components/ui/button";
 import { bulkPermission, whyNowhere } from "@/lib/model/access";
 import type { BulkType } from "@/lib/model/bulk";
+import { splitQualifiedName } from "@/lib/model/cluster-names";
 import { originOf } from "@/lib/model/names";
 
 const ReviewHost = dynamic(() => loadChunk(() => import("./review-dialog")).then((loaded) => loaded.ReviewHost), {
@@ -31,14 +32,17 @@ interface Props {
 
 export function SelectionBar({ names, types, remark, onClear }: Props): ReactNode {
   const { rights } = useOverview();
-  const offline = useOffline();
+  const selected = names.map(splitQualifiedName);
+  // With several clusters, the review leaves alone what is in one that cannot be reached.
+  const inOne = selected.every(({ cluster }) => cluster === selected[0]?.cluster) ? selected[0] : undefined;
+  const [away, offline] = [useOffline(inOne), useOffline()];
   const [, review] = useDialogTarget("review");
-  const managed = names.find((name) => originOf(name) === "managed");
+  const managed = selected.find(({ name }) => originOf(name) === "managed")?.name;
 
   // The review says which of them the caller may not touch.
   function refusalOf(type: BulkType): string | undefined {
     if (!managed && type !== "teardown") return "Offshoot manages none of these, and can only tear them down.";
-    return whyNowhere(rights, bulkPermission(type, managed ?? names[0] ?? "")) ?? offline;
+    return whyNowhere(rights, bulkPermission(type, managed ?? selected[0]?.name ?? "")) ?? away ?? offline;
   }
 
   return (

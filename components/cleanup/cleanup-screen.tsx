@@ -20,7 +20,7 @@ import { Loading } from "@/components/ui/loading";
 import { PageTitle } from "@/components/ui/page-title";
 import { Prose } from "@/components/ui/prose";
 import { count } from "@/lib/model/text";
-import { FIRST_ROWS, queueFilter, queueSearch } from "./filters";
+import { FIRST_ROWS, queueFilter, queueSearch, selectionName } from "./filters";
 import { QueueTable } from "./queue-table";
 import { QueueToolbar } from "./queue-toolbar";
 import { Totals } from "./totals";
@@ -28,10 +28,18 @@ import { UsageChart } from "./usage-chart";
 
 const REFRESH_MS = 10_000;
 
-function EmptyQueue(props: { filtered: boolean; others: number; onClear: () => void; onAll: () => void }): ReactNode {
+interface EmptyProps {
+  filtered: boolean;
+  cluster: string | null;
+  others: number;
+  onClear: () => void;
+  onAll: () => void;
+}
+
+function EmptyQueue(props: EmptyProps): ReactNode {
   const { filtered, others, onClear, onAll } = props;
   const showAll = others > 0 && <Button onClick={onAll}>Show {count(others, "environment")} in use</Button>;
-  if (useOffline()) {
+  if (useOffline(props)) {
     return (
       <Empty icon={WifiOff} title="Waiting for the connection">
         <p>What is stale appears here as soon as it is back.</p>
@@ -78,7 +86,7 @@ export function CleanupScreen(): ReactNode {
 
   const [picked, pick] = useSelection("queue");
   // What the filters hide is not acted on.
-  const matching = [...(queue?.items.map(({ name }) => name) ?? []), ...(queue?.selectable ?? [])];
+  const matching = [...(queue?.items.map(selectionName) ?? []), ...(queue?.selectable ?? [])];
   const selected = new Set(matching.filter((name) => picked.has(name)));
   const isWhole = queue?.selectable.every((name) => selected.has(name));
   const passedOver = queue && isWhole ? queue.total - selected.size : 0;
@@ -130,10 +138,11 @@ export function CleanupScreen(): ReactNode {
         {!queue ? (
           !query.error && <Loading>Finding what is stale…</Loading>
         ) : queue.total > 0 ? (
-          <QueueTable items={queue.items} selectable={queue.selectable} selected={selected} onSelect={pick} />
+          <QueueTable grouped={search.group !== null} items={queue.items} selectable={queue.selectable} selected={selected} onSelect={pick} />
         ) : (
           <EmptyQueue
             filtered={filtered}
+            cluster={search.cluster}
             others={queue.totals.all.environments}
             onClear={() => void setSearch(null)}
             onAll={() => void setSearch({ show: "all" })}

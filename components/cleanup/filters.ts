@@ -1,6 +1,7 @@
 import { parseAsString, parseAsStringLiteral, type inferParserType } from "nuqs/server";
 import { searchQuery } from "@/components/list/filters";
-import { Origin, ReasonCode, type QueueQuery } from "@/lib/model/cleanup";
+import { Origin, ReasonCode, type QueueItem, type QueueQuery } from "@/lib/model/cleanup";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { Duration } from "@/lib/model/duration";
 
 export const FIRST_ROWS = 100;
@@ -9,6 +10,8 @@ export const queueSearch = {
   q: parseAsString.withDefault(""),
   show: parseAsStringLiteral(["stale", "all"]).withDefault("stale"),
   project: parseAsString,
+  cluster: parseAsString,
+  group: parseAsStringLiteral(["cluster"]),
   reason: parseAsStringLiteral(ReasonCode.options),
   origin: parseAsStringLiteral(Origin.options),
   olderThan: parseAsString,
@@ -20,12 +23,18 @@ export function isPeriod(olderThan: string | null): olderThan is string {
 }
 
 /** Empty when nothing narrows the queue. */
-export function queueFilter({ q, project, reason, origin, olderThan }: QueueSearch): QueueQuery {
+export function queueFilter({ q, project, cluster, reason, origin, olderThan }: QueueSearch): QueueQuery {
   return {
     ...searchQuery(q),
     ...(project && { project }),
+    ...(cluster && { cluster }),
     ...(reason && { reason }),
     ...(origin && { origin }),
     ...(isPeriod(olderThan) && { olderThan }),
   };
+}
+
+/** An item as the queue's `selectable` names it. */
+export function selectionName(item: QueueItem): string {
+  return item.ambiguous ? qualifiedName(item) : item.name;
 }

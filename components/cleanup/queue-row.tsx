@@ -4,6 +4,7 @@ import { TriangleAlert } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { RowCheckbox } from "@/components/bulk/row-checkbox";
 import type { Toggle } from "@/components/bulk/use-selection";
+import { ClusterLabel, LastKnownTag } from "@/components/clusters/cluster-tag";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { NameLink } from "@/components/list/name-link";
 import { Prose } from "@/components/ui/prose";
@@ -12,8 +13,10 @@ import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import { formatResource } from "@/lib/model/amounts";
 import type { QueueItem } from "@/lib/model/cleanup";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { describeMonthly } from "@/lib/model/money";
 import { titleOf } from "@/lib/model/names";
+import { selectionName } from "./filters";
 import { originLabels, reasonLooks, resourceLabels, resourceNames } from "./words";
 
 /** A narrow row stacks its cells, with the three resources side by side. */
@@ -48,12 +51,13 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
       )}
     >
       <div role="cell" className="relative z-10 flex">
-        {!left && <RowCheckbox name={name} title={title} selected={selected} onToggle={onToggle} />}
+        {!left && <RowCheckbox name={selectionName(item)} title={title} selected={selected} onToggle={onToggle} />}
       </div>
       <div role="rowheader" className="min-w-0 max-lg:col-[2/-1]">
-        <NameLink name={name} title={titleOf(item)} left={left} />
+        <NameLink name={qualifiedName(item)} cluster={item.ambiguous && item.cluster} title={titleOf(item)} left={left} />
         <div className="flex h-6 items-center gap-1.5 text-xs text-muted">
           {origin !== "managed" && <Tag className={outlined}>{originLabels[origin]}</Tag>}
+          <ClusterLabel environment={item} />
           <span className="truncate">
             {[item.ownName && name, project, (origin !== "managed" || !project) && namespace]
               .filter(Boolean)
@@ -78,6 +82,7 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
                     {label}
                   </Tag>
                 ))}
+          <LastKnownTag environment={item} />
         </div>
         {item.openedAt && (
           <p className="leading-6 text-muted">

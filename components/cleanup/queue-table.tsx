@@ -1,29 +1,35 @@
 "use client";
 import clsx from "clsx";
-import { useMemo, useState, type ReactNode } from "react";
+import { Fragment, useMemo, useState, type ReactNode } from "react";
 import { useToggle, type Select } from "@/components/bulk/use-selection";
+import { byCluster } from "@/components/clusters/order";
 import { moveFocus } from "@/components/list/move-focus";
 import { Checkbox } from "@/components/ui/checkbox";
 import type { Queue, QueueItem } from "@/lib/model/cleanup";
+import { qualifiedName } from "@/lib/model/cluster-names";
+import { selectionName } from "./filters";
 import { queueGrid, QueueRow } from "./queue-row";
 import { resourceLabels, resourceNames } from "./words";
 
 interface Props extends Pick<Queue, "items" | "selectable"> {
+  /** By cluster. */
+  grouped: boolean;
   selected: ReadonlySet<string>;
   onSelect: Select;
 }
 
-export function QueueTable({ items, selectable, selected, onSelect }: Props): ReactNode {
+export function QueueTable({ items, selectable, grouped, selected, onSelect }: Props): ReactNode {
   // Under the pointer each row keeps its place, even one that has left, and new ones join at the end.
   const [held, setHeld] = useState<QueueItem[]>();
-  const current = useMemo(() => new Map(items.map((item) => [item.name, item])), [items]);
-  const rows = useMemo(
-    () => [...new Map([...(held ?? []), ...items].map((item) => [item.name, item])).values()],
+  const current = useMemo(() => new Map(items.map((item) => [qualifiedName(item), item])), [items]);
+  const inOrder = useMemo(
+    () => [...new Map([...(held ?? []), ...items].map((item) => [qualifiedName(item), item])).values()],
     [held, items],
   );
+  const rows = grouped ? inOrder.toSorted(byCluster) : inOrder;
 
   const toggle = useToggle(
-    rows.map(({ name }) => name),
+    rows.map(selectionName),
     onSelect,
   );
   const whole = selected.size > 0 && selectable.every((name) => selected.has(name));
@@ -61,14 +67,19 @@ export function QueueTable({ items, selectable, selected, onSelect }: Props): Re
           </div>
         ))}
       </div>
-      {rows.map((item) => (
+      {rows.map((item, index) => (
+        <Fragment key={qualifiedName(item)}>
+        {grouped && item.cluster !== rows[index - 1]?.cluster && (
+          <div role="row" className="border-t bg-canvas px-4 py-1.5">
+            <span role="rowheader" className="font-medium wrap-anywhere">{item.cluster}</span>
+          </div>
+        )}
         <QueueRow
-          key={item.name}
           item={item}
-          left={!current.has(item.name)}
-          selected={selected.has(item.name)}
+          left={!current.has(qualifiedName(item))}
+          selected={selected.has(selectionName(item))}
           onToggle={toggle}
-        />
+        /></Fragment>
       ))}
     </div>
   );

@@ -1,6 +1,7 @@
 "use client";
 import type { SetValues } from "nuqs";
 import { useId, type ReactNode } from "react";
+import { ClusterPicker } from "@/components/clusters/cluster-picker";
 import { useOverview } from "@/components/data/live";
 import { useSettled } from "@/components/data/use-settled";
 import { selectorFault } from "@/components/list/filters";
@@ -20,7 +21,7 @@ interface Props {
 }
 
 export function QueueToolbar({ search, onChange }: Props): ReactNode {
-  const { projects } = useOverview();
+  const { projects, clusters } = useOverview();
   const faultId = useId();
   const fault = useSettled(search.q, 600) === search.q ? selectorFault(search.q) : undefined;
   return (
@@ -50,6 +51,7 @@ export function QueueToolbar({ search, onChange }: Props): ReactNode {
         choices={projects.map(({ name }) => ({ value: name, label: name }))}
         onChange={(project) => void onChange({ project })}
       />
+      <ClusterPicker value={search.cluster} onChange={(cluster) => void onChange({ cluster })} />
       <Picker
         label="Reason"
         none="Any reason"
@@ -71,6 +73,15 @@ export function QueueToolbar({ search, onChange }: Props): ReactNode {
         choices={periods}
         onChange={(olderThan) => void onChange({ olderThan })}
       />
+      {clusters && (
+        <Picker
+          label="Group by"
+          none="No grouping"
+          value={search.group}
+          choices={[{ value: "cluster", label: "Cluster" }]}
+          onChange={(group) => void onChange({ group })}
+        />
+      )}
       {search.olderThan && !isPeriod(search.olderThan) && (
         <p role="alert" className="w-full text-bad wrap-anywhere">
           “{search.olderThan}” in the address is not an age such as 14d or 2w, so every age is shown. Choose one under

@@ -6,9 +6,14 @@ import {
   parseAsString,
   type inferParserType,
 } from "nuqs/server";
+import { splitQualifiedName } from "@/lib/model/cluster-names";
 
-export function environmentAddress(name: string, search: Record<string, string> = {}): string {
-  return withSearch(`/environments/${encodeURIComponent(name)}`, search);
+export const environmentPath = (name: string): string => `/environments/${encodeURIComponent(name)}`;
+
+/** Here and below, a name may be qualified by its cluster. */
+export function environmentAddress(qualified: string, search: Record<string, string> = {}): string {
+  const { name, cluster } = splitQualifiedName(qualified);
+  return withSearch(environmentPath(name), { ...(cluster && { cluster }), ...search });
 }
 
 /** The launch form's address fills it in. */
@@ -17,6 +22,7 @@ export const launchSearch = {
   branch: parseAsString,
   /** The environment's name, if it is not the default for the branch. */
   name: parseAsString,
+  cluster: parseAsString,
   ttl: parseAsString,
   /** Each is `KEY=VALUE`. */
   set: parseAsNativeArrayOf(parseAsString),
@@ -52,9 +58,12 @@ const serializePreview = createSerializer(previewSearch);
 
 /** Without an environment, it is the preview of a launch. */
 export function previewAddress(environment: string | undefined, search: Partial<PreviewSearch> = {}): string {
-  return serializePreview(`${environment ? environmentAddress(environment) : "/launch"}/preview`, search);
+  if (!environment) return serializePreview("/launch/preview", search);
+  const { name, cluster = null } = splitQualifiedName(environment);
+  return serializePreview(`${environmentPath(name)}/preview`, { ...search, cluster });
 }
 
-export function activityAddress(environment: string): string {
-  return `/activity?${new URLSearchParams({ environment })}`;
+export function activityAddress(qualified: string): string {
+  const { name, cluster } = splitQualifiedName(qualified);
+  return withSearch("/activity", { environment: name, ...(cluster && { cluster }) });
 }

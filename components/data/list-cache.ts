@@ -1,4 +1,6 @@
 import type { InfiniteData } from "@tanstack/react-query";
+import { byCluster } from "@/components/clusters/order";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment, EnvironmentList, ListQuery } from "@/lib/model/environment";
 import { matchesQuery } from "@/lib/model/list-filter";
 
@@ -7,7 +9,7 @@ export type ListPages = InfiniteData<EnvironmentList>;
 /** The list's order. No deploy changes it, so rows stay where they are. */
 export function newestFirst(a: Environment, b: Environment): number {
   if (a.createdAt !== b.createdAt) return a.createdAt > b.createdAt ? -1 : 1;
-  return a.name < b.name ? -1 : a.name > b.name ? 1 : 0;
+  return a.name < b.name ? -1 : a.name > b.name ? 1 : byCluster(a, b);
 }
 
 export function belongsTo(query: ListQuery): (row: Environment) => boolean {
@@ -22,16 +24,16 @@ export function belongsTo(query: ListQuery): (row: Environment) => boolean {
  */
 export function applyRows(list: ListPages, rows: Environment[], query: ListQuery): ListPages {
   const belongs = belongsTo(query);
-  const unplaced = new Map(rows.map((row) => [row.name, row]));
+  const unplaced = new Map(rows.map((row) => [qualifiedName(row), row]));
   let growth = 0;
   let changed = false;
 
   const pages = list.pages.map((page) => {
-    if (!page.items.some((item) => unplaced.has(item.name))) return page;
+    if (!page.items.some((item) => unplaced.has(qualifiedName(item)))) return page;
     changed = true;
     const items = page.items.map((item) => {
-      const row = unplaced.get(item.name) ?? item;
-      unplaced.delete(item.name);
+      const row = unplaced.get(qualifiedName(item)) ?? item;
+      unplaced.delete(qualifiedName(item));
       growth += Number(belongs(row)) - Number(belongs(item));
       return row;
     });

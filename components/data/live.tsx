@@ -1,9 +1,10 @@
 "use client";
 import { useQuery, useQueryClient, type QueryClient, type QueryKey } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState, type ReactNode } from "react";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment, ListQuery } from "@/lib/model/environment";
 import type { Overview } from "@/lib/model/overview";
-import type { Connection } from "@/lib/model/stream";
+import type { ClusterState, Connection } from "@/lib/model/stream";
 import { offshoot } from "./client";
 import { applyRows, type ListPages } from "./list-cache";
 import { queries } from "./queries";
@@ -59,13 +60,13 @@ function keepCacheCurrent(client: QueryClient, onConnection: (connection: Link) 
       return onConnection(message.signedOut ? signedOut : { connected: false, ...message });
     if (message.type === "state") return;
     if (message.type === "row") {
-      latest.set(message.environment.name, message.environment);
-      pending.set(message.environment.name, message.environment);
+      latest.set(qualifiedName(message.environment), message.environment);
+      pending.set(qualifiedName(message.environment), message.environment);
       timer ??= setTimeout(flush, batchMilliseconds);
       for (const listener of rowListeners) listener(message.environment);
       return;
     }
-    onConnection(message.connection);
+    onConnection({ ...message.connection, clusters: message.clusters });
     if (message.type === "snapshot") {
       // A change of roles ends the stream, so a later snapshot may come with other rights.
       if (snapshots++ > 0) void client.invalidateQueries(queries.overview(offshoot));
@@ -74,7 +75,7 @@ function keepCacheCurrent(client: QueryClient, onConnection: (connection: Link) 
       for (const row of message.items ?? []) for (const listener of rowListeners) listener(row);
     }
     // Whatever happened while nobody listened is in a fresh answer.
-    if (message.connection.connected) {
+    if (message.connection.connected || message.clusters) {
       void client.invalidateQueries({
         predicate: ({ queryKey, state }) => queryKey[0] === "list" || state.status === "error",
       });
@@ -88,8 +89,8 @@ function keepCacheCurrent(client: QueryClient, onConnection: (connection: Link) 
   };
 }
 
-/** How the browser stands with the server, and the server with the cluster. */
-type Link = Connection & { signedOut?: boolean };
+/** How the browser stands with the server, and the server with the cluster. Only a server that is heard gives `clusters`. */
+type Link = Connection & { signedOut?: boolean; clusters?: ClusterState[] };
 
 const signedOut: Link = { connected: false, signedOut: true, message: "You are no longer signed in." };
 
@@ -102,9 +103,10 @@ export function LiveProvider({ overview, children }: { overview: Overview; child
     initialData: overview,
     refetchInterval: overviewMilliseconds,
   });
-  const [connection, setConnection] = useState<Link>(overview.connection);
+  const [connection, setConnection] = useState<Link>({ ...overview.connection, clusters: overview.clusters });
   useEffect(() => keepCacheCurrent(client, setConnection), [client]);
-  return <Installation value={{ ...data, connection }}>{children}</Installation>;
+  const clusters = data.clusters?.map((polled) => connection.clusters?.find(({ name }) => name === polled.name) ?? polled);
+  return <Installation value={{ ...data, connection, clusters }}>{children}</Installation>;
 }
 
 export function useOverview(): Overview & { connection: Link } {
@@ -113,7 +115,17 @@ export function useOverview(): Overview & { connection: Link } {
   return overview;
 }
 
-/** Why nothing can be changed at the moment, if that is so. */
-export function useOffline(): string | undefined {
-  return useOverview().connection.connected ? undefined : "Not possible until the connection is back.";
+type Placed = { cluster?: string | null } | undefined;
+
+/** The state of an environment's cluster, if that is one of several and cannot be reached. */
+export function useOutage(environment: Placed): ClusterState | undefined {
+  return useOverview().clusters?.find(({ name, connected }) => name === environment?.cluster && !connected);
+}
+
+/** Why nothing can be changed at the moment, if that is so. An environment depends on its own cluster alone. */
+export function useOffline(environment?: Placed): string | undefined {
+  const { connected, clusters } = useOverview().connection;
+  const outage = useOutage(environment);
+  if (outage) return `Not possible while the cluster ${outage.name} cannot be reached.`;
+  return connected || (clusters && environment?.cluster) ? undefined : "Not possible until the connection is back.";
 }

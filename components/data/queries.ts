@@ -1,6 +1,7 @@
 import { infiniteQueryOptions, queryOptions } from "@tanstack/react-query";
 import type { ActivityFilter } from "@/lib/model/activity";
 import type { QueueQuery } from "@/lib/model/cleanup";
+import { splitQualifiedName } from "@/lib/model/cluster-names";
 import type { ListQuery } from "@/lib/model/environment";
 import type { Offshoot } from "@/lib/model/service";
 import type { UsageFilter } from "@/lib/model/usage";
@@ -79,7 +80,11 @@ export const queries = {
   lastTeardown: (from: Offshoot, environment: string, since?: string) =>
     queryOptions({
       queryKey: ["last-teardown", environment, since],
-      queryFn: async () => (await from.activity({ environment, action: "teardown", since, limit: 1 })).items[0] ?? null,
+      async queryFn() {
+        const { name, cluster } = splitQualifiedName(environment);
+        const { items } = await from.activity({ environment: name, cluster, action: "teardown", since, limit: 1 });
+        return items[0] ?? null;
+      },
     }),
 
   detail: (from: Offshoot, name: string) =>

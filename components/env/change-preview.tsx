@@ -12,6 +12,7 @@ import { Loaded } from "@/components/problems/loaded";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { Dialog } from "@/components/ui/dialog";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvChange } from "@/lib/model/env";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
@@ -29,7 +30,7 @@ interface Props {
 export function ChangePreview({ environment, change, onBack, onClose }: Props): ReactNode {
   const client = useQueryClient();
   const refusal = useDeployRefusal(environment, "change");
-  const request = { name: environment.name, env: [change], preconditions: sameEnvironment(environment) };
+  const request = { name: qualifiedName(environment), env: [change], preconditions: sameEnvironment(environment) };
   const queryKey = ["env-plan", useId()];
   const query = useQuery({
     queryKey,

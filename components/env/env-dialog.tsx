@@ -8,6 +8,7 @@ import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/checkbox";
 import { Dialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvList } from "@/lib/model/env";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { HIDDEN } from "@/lib/model/plan";
@@ -113,7 +114,7 @@ export function EnvDialog({ environment }: { environment: EnvironmentDetail }): 
     data: list,
     error,
     refetch,
-  } = useQuery({ ...queries.env(offshoot, environment.name), enabled: target?.remove === false });
+  } = useQuery({ ...queries.env(offshoot, qualifiedName(environment)), enabled: target?.remove === false });
   const onClose = (): void => open();
   if (!target) return null;
   const { workload, container, name = "", remove } = target;

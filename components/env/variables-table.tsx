@@ -9,6 +9,7 @@ import { Loaded } from "@/components/problems/loaded";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/section";
 import { Tag } from "@/components/ui/tag";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvList } from "@/lib/model/env";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { useEnvDialog } from "./use-env-dialog";
@@ -97,7 +98,7 @@ export function VariablesTable({
   const [, open] = useEnvDialog();
   const refusal = useDeployRefusal(environment, "change");
   const isStanding = environment.managed && environment.status !== "deleting";
-  const query = useQuery({ ...queries.env(offshoot, environment.name), enabled: isStanding });
+  const query = useQuery({ ...queries.env(offshoot, qualifiedName(environment)), enabled: isStanding });
   const of = query.data?.workloads.find((one) => one.workload === workload);
   const isExpected = !query.data && /^(Deployment|StatefulSet|DaemonSet|Job|CronJob)\//.test(workload);
   if (!isStanding || !(of ?? isExpected)) return null;

@@ -13,6 +13,7 @@ import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/section";
 import { ShowMore } from "@/components/ui/show-more";
 import { RelativeTime } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { DriftItem } from "@/lib/model/history";
 import { isWriting } from "@/lib/model/writing";
@@ -43,7 +44,8 @@ function Item({ item: { object, type, path, expected, actual, manager, time } }:
 }
 
 export function DriftSection({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, status, revision, operations } = environment;
+  const { status, revision, operations } = environment;
+  const name = qualifiedName(environment);
   const router = useRouter();
   const refusal = useDeployRefusal(environment, "change");
   // Halfway through an operation, everything that it has yet to write would look like drift.

@@ -1,6 +1,7 @@
 "use client";
 import { Tabs } from "radix-ui";
 import { useEffect, useRef, useState, type ComponentType, type ReactNode, type RefObject } from "react";
+import { OutageNotice } from "@/components/clusters/outage";
 import { previewAddress } from "@/components/data/addresses";
 import { EnvDialog } from "@/components/env/env-dialog";
 import { OverridesNotice } from "@/components/env/overrides-notice";
@@ -10,6 +11,7 @@ import { LifetimeNotice } from "@/components/lifetime/lifetime-notice";
 import { LogsTab } from "@/components/logs/logs-tab";
 import { TerminalTab, useIsSwitchedOff } from "@/components/terminal/terminal-tab";
 import { PageTitle } from "@/components/ui/page-title";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { ComponentList } from "./component-list";
 import { useFullTitle } from "./environment-name";
@@ -49,7 +51,8 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
   const environment = useEnvironment(first);
   const { search, open } = usePageSearch();
   const currentTab = useFollowingFocus(search.tab);
-  const { name, status, pending } = environment;
+  const { status, pending } = environment;
+  const name = qualifiedName(environment);
   const fullTitle = useFullTitle();
   const hasNoShells = useIsSwitchedOff("exec", environment) && search.tab !== "terminal";
   const shown = tabNames.filter((tab) => tab !== "terminal" || !hasNoShells);
@@ -65,6 +68,7 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
       ) : (
         <>
           <Header environment={environment} />
+          <OutageNotice environment={environment} />
           <ComponentList of={environment} />
           <Problems environment={environment} of="problems" />
           <LifetimeNotice environment={environment} />

@@ -12,6 +12,7 @@ import { writePairs } from "@/components/preview/request";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { setComponents } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { HIDDEN } from "@/lib/model/plan";
@@ -27,6 +28,7 @@ function relaunchAddress(environment: EnvironmentDetail, project: ProjectInfo): 
     project: project.name,
     branch,
     name: ownName ? name : null,
+    cluster: environment.cluster,
     ttl: ttl === project.ttl ? null : ttl,
     set: writePairs(Object.fromEntries(Object.entries(parameters).filter(([, value]) => value !== HIDDEN))),
     label: writePairs(labelChanges(project.labels, labels)),
@@ -36,7 +38,8 @@ function relaunchAddress(environment: EnvironmentDetail, project: ProjectInfo): 
 }
 
 export function Gone({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, id, branch, status, operations } = environment;
+  const { id, branch, status, operations } = environment;
+  const name = qualifiedName(environment);
   const project = useOverview().projects.find((each) => each.name === environment.project);
   const fullTitle = useFullTitle();
   const gone = status === "deleted";
@@ -74,7 +77,7 @@ export function Gone({ environment }: { environment: EnvironmentDetail }): React
       {teardown && <TornDownBy teardown={{ ...teardown, time: teardown.startedAt }} gone={gone} />}
       {environment.project === null || branch === null ? (
         <p>
-          <Prose>{`Its manifests were uploaded. To bring it back, run \`offshoot deploy ${name} -f PATH\`.`}</Prose>
+          <Prose>{`Its manifests were uploaded. To bring it back, run \`offshoot deploy ${environment.name} -f PATH\`.`}</Prose>
         </p>
       ) : !project ? (
         <p>Its project, {environment.project}, is no longer set up, so it cannot be launched again.</p>

@@ -15,8 +15,9 @@ import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { isWebAddress } from "@/components/ui/external-link";
 import { RelativeTime } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import { goPath } from "@/lib/model/go";
+import { goPathOf } from "@/lib/model/go";
 import { titleOf } from "@/lib/model/names";
 import { AccessTag } from "./access-tag";
 import { CommitSummary } from "./commit";
@@ -24,7 +25,8 @@ import { CostFact } from "./cost-fact";
 import { Heading } from "./heading";
 
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, request, status, commitMessage, owner, labels, links, deployedAt } = environment;
+  const { request, status, commitMessage, owner, labels, links, deployedAt } = environment;
+  const name = qualifiedName(environment);
   const router = useRouter();
   const refusal = useDeployRefusal(environment);
   const reachable = status !== "deleting";
@@ -37,7 +39,7 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
       {addresses.map(([label]) => (
         <a
           key={label}
-          href={goPath(name, label)}
+          href={goPathOf(environment, label)}
           target="_blank"
           rel="noreferrer"
           className={`${buttonStyle()} max-sm:order-last`}

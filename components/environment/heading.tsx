@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { ClusterLabel, LastKnownTag } from "@/components/clusters/cluster-tag";
 import { Breadcrumbs } from "@/components/ui/breadcrumbs";
 import { StatusLabel } from "@/components/ui/status";
 import type { Environment } from "@/lib/model/environment";
@@ -14,7 +15,8 @@ interface Props {
 }
 
 /** The top of an environment's page, whoever made it. */
-export function Heading({ environment: { name, project, status }, title, tag, actions, children }: Props): ReactNode {
+export function Heading({ environment, title, tag, actions, children }: Props): ReactNode {
+  const { name, project, status } = environment;
   return (
     <div>
       <Breadcrumbs
@@ -34,7 +36,9 @@ export function Heading({ environment: { name, project, status }, title, tag, ac
             >
               <StatusLabel status={status} />
             </span>
+            <LastKnownTag environment={environment} />
             {tag}
+            <ClusterLabel environment={environment} />
           </div>
           {children}
         </div>

@@ -11,6 +11,7 @@ import { copyText } from "@/components/ui/copy";
 import { Section } from "@/components/ui/section";
 import { ShowMore } from "@/components/ui/show-more";
 import { RelativeTime } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/names";
 import type { ObjectNode } from "./object-tree";
@@ -38,8 +39,8 @@ export function ObjectYaml({
   const label = objectLabel(ref);
   const query = useQuery({
     // It is read again whenever the stream says that something about it has changed.
-    queryKey: ["environment", environment.name, "object", key, pod, workload, deleting],
-    queryFn: () => offshoot.object(environment.name, ref),
+    queryKey: ["environment", qualifiedName(environment), "object", key, pod, workload, deleting],
+    queryFn: () => offshoot.object(qualifiedName(environment), ref),
     placeholderData: keepPreviousData,
     staleTime: 0,
     gcTime: 0,

@@ -8,6 +8,7 @@ import { useDeployRefusal } from "@/components/actions/use-redeploy";
 import { offshoot } from "@/components/data/client";
 import { useOverview } from "@/components/data/live";
 import { Button } from "@/components/ui/button";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { objectLabel } from "@/lib/model/names";
 import { isWriting } from "@/lib/model/writing";
@@ -32,7 +33,7 @@ export function RunAgainButton({ environment, node }: { environment: Environment
   const workload = objectLabel(ref);
   const onClose = (): void => setAsks(false);
   async function submit(seen: EnvironmentDetail): Promise<void> {
-    await offshoot.start({ type: "run", name: seen.name, request: { workload, preconditions: asSeen(seen) } });
+    await offshoot.start({ type: "run", name: qualifiedName(seen), request: { workload, preconditions: asSeen(seen) } });
     open({ tab: "rollout" });
   }
   return (
@@ -47,7 +48,7 @@ export function RunAgainButton({ environment, node }: { environment: Environment
         <span className="max-sm:sr-only">Run again</span>
       </Button>
       {asks && (
-        <WithEnvironment name={environment.name} onClose={onClose}>
+        <WithEnvironment name={qualifiedName(environment)} onClose={onClose}>
           {(seen) => (
             <ActionDialog
               environment={seen}

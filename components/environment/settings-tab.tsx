@@ -18,6 +18,7 @@ import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { setComponents } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { HIDDEN } from "@/lib/model/plan";
@@ -25,7 +26,8 @@ import type { ParameterInfo } from "@/lib/model/project";
 import { checkLabels } from "@/lib/model/selector";
 
 function SettingsForm({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const { name, parameters: current, uploaded, secrets: filled = [] } = environment;
+  const { parameters: current, uploaded, secrets: filled = [] } = environment;
+  const name = qualifiedName(environment);
   const router = useRouter();
   const refusal = useDeployRefusal(environment, "change");
   const project = useOverview().projects.find((each) => each.name === environment.project);
@@ -150,6 +152,7 @@ export function SettingsTab({ environment }: { environment: EnvironmentDetail })
   const [, confirmTeardown] = useDialogTarget("teardown");
   const facts: [string, ReactNode][] = [
     ["Name", name],
+    ...(environment.cluster ? [["Cluster", environment.cluster] satisfies [string, ReactNode]] : []),
     ["Branch", environment.branch ?? "None"],
     ["Project", project ?? "None: its manifests were uploaded"],
     ["Namespace", ownsNamespace ? namespace : `${namespace} (shared)`],
@@ -170,10 +173,10 @@ export function SettingsTab({ environment }: { environment: EnvironmentDetail })
           ))}
         </dl>
         <div className="flex flex-wrap gap-2 border-t px-4 py-3">
-          <Button icon={Eraser} refusal={refusal} onClick={() => confirmReset(name)}>
+          <Button icon={Eraser} refusal={refusal} onClick={() => confirmReset(qualifiedName(environment))}>
             Reset…
           </Button>
-          <Button icon={Trash2} refusal={noTeardown} className="text-bad" onClick={() => confirmTeardown(name)}>
+          <Button icon={Trash2} refusal={noTeardown} className="text-bad" onClick={() => confirmTeardown(qualifiedName(environment))}>
             Tear down…
           </Button>
         </div>

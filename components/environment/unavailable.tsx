@@ -11,7 +11,8 @@ import { Prose } from "@/components/ui/prose";
 /** An environment that could not be read. It tries again by itself when the connection comes back. */
 export function Unavailable({ name, message, fix }: { name: string; message: string; fix: string }): ReactNode {
   const router = useRouter();
-  const { connected } = useOverview().connection;
+  const { connection, clusters = [] } = useOverview();
+  const connected = connection.connected && clusters.every((cluster) => cluster.connected);
   const wasConnected = useRef(connected);
   useEffect(() => {
     if (connected && !wasConnected.current) router.refresh();

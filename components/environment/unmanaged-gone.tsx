@@ -9,6 +9,7 @@ import { queries } from "@/components/data/queries";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Empty } from "@/components/ui/empty";
 import { PageTitle } from "@/components/ui/page-title";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Named } from "@/lib/model/names";
 import { useFullTitle } from "./environment-name";
 import { TornDownBy } from "./torn-down-by";
@@ -18,7 +19,8 @@ const ASKING = { times: 5, everyMs: 2000 };
 
 /** An environment without a record leaves no tombstone, so who removed it comes from the activity. */
 export function UnmanagedGone({ environment }: { environment: Named & { createdAt?: string } }): ReactNode {
-  const { name, createdAt } = environment;
+  const { createdAt } = environment;
+  const name = qualifiedName(environment);
   const title = useFullTitle()(environment);
   const { data: teardown } = useQuery({
     ...queries.lastTeardown(offshoot, name, createdAt),

@@ -4,6 +4,7 @@ import { Trash2 } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { useTeardownRefusal } from "@/components/access/use-rights";
 import { OpenLink } from "@/components/actions/open-link";
+import { OutageNotice } from "@/components/clusters/outage";
 import { offshoot } from "@/components/data/client";
 import { onRow } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
@@ -17,6 +18,7 @@ import { PageTitle } from "@/components/ui/page-title";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import { describeResources, NO_RESOURCES } from "@/lib/model/amounts";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { originOf, titleOf } from "@/lib/model/names";
@@ -35,8 +37,8 @@ const isGone = (error: unknown): boolean => Boolean(error) && toOffshootError(er
 
 /** The page of an environment that has no record: another tool's, or a leftover. */
 export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactNode {
-  const { name } = first;
-  const isLeftover = originOf(name) === "leftover";
+  const name = qualifiedName(first);
+  const isLeftover = originOf(first.name) === "leftover";
   const refusal = useTeardownRefusal(first);
   const [, confirmTeardown] = useDialogTarget("teardown");
   const [deleted, setDeleted] = useState(false);
@@ -51,7 +53,7 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
   useEffect(
     () =>
       onRow((row) => {
-        if (row.name !== name) return;
+        if (qualifiedName(row) !== name) return;
         setDeleted(row.status === "deleted");
         if (row.status !== "deleted") void refetch();
       }),
@@ -86,6 +88,7 @@ export function UnmanagedScreen({ first }: { first: EnvironmentDetail }): ReactN
           <CostFact cost={data.monthlyCost} />
         </p>
       </Heading>
+      <OutageNotice environment={data} />
       {error && <ErrorNotice error={error} retry={refetch} />}
       <ProblemList label="Problems" tone="bad" problems={data.problems} />
       <Callout tone="busy">

@@ -5,6 +5,7 @@ import { onRow } from "@/components/data/live";
 import { ownStream } from "@/components/data/own-stream";
 import { queries } from "@/components/data/queries";
 import { readEventStream, type Message } from "@/components/data/shared-stream";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment, EnvironmentDetail, EnvironmentState } from "@/lib/model/environment";
 
 /** Changes whenever what the stream does not carry may have: objects, parameters, history, drift, banners. */
@@ -55,7 +56,7 @@ const DELETING_MS = 2000;
 
 /** An environment, from the server's first answer on, kept current by its stream. */
 export function useEnvironment(first: EnvironmentDetail): EnvironmentDetail {
-  const { name } = first;
+  const name = qualifiedName(first);
   const client = useQueryClient();
   const [live, setLive] = useState<EnvironmentState>();
   const { data: detail = first } = useQuery({
@@ -91,7 +92,7 @@ export function useEnvironment(first: EnvironmentDetail): EnvironmentDetail {
     );
     // A hidden tab has no stream of its own, but its title should still be true.
     const stopRows = onRow(
-      (row) => document.hidden && row.name === name && setLive((state) => withRow(state ?? opened, row)),
+      (row) => document.hidden && qualifiedName(row) === name && setLive((state) => withRow(state ?? opened, row)),
     );
     return () => {
       stopStream();

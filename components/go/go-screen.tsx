@@ -18,6 +18,7 @@ import { Empty } from "@/components/ui/empty";
 import { PageTitle } from "@/components/ui/page-title";
 import { Prose } from "@/components/ui/prose";
 import { useHydrated } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { destinationOf, isReachable } from "@/lib/model/go";
 import { isWriting } from "@/lib/model/writing";
@@ -50,7 +51,8 @@ function stageOf(
   destination: string | undefined,
   wake: ReactNode,
 ): ComponentProps<typeof Empty> {
-  const { name, status, cause, owner, workloads, operations } = environment;
+  const { status, cause, owner, workloads, operations } = environment;
+  const name = qualifiedName(environment);
   const details = (label: string, primary?: boolean): ReactNode => (
     <Link href={environmentAddress(name)} className={buttonStyle(primary ? "primary" : "normal")}>
       {label}
@@ -126,9 +128,10 @@ function stageOf(
 
 export function GoScreen({ first, link, entered }: Props): ReactNode {
   const environment = useEnvironment(first);
-  const { name, status, url, links } = environment;
+  const { status, url, links } = environment;
+  const name = qualifiedName(environment);
   const title = useFullTitle()(environment);
-  const offline = useOffline();
+  const offline = useOffline(environment);
   const fragment = useHydrated() ? location.hash : "";
   const denial = useDenial("wake", environment);
   const gone = status === "deleting" || status === "deleted";
@@ -168,7 +171,7 @@ export function GoScreen({ first, link, entered }: Props): ReactNode {
         {denial && status === "sleeping" && <Callout tone="warn">{denial}</Callout>}
         {offline && (
           <Callout tone="warn" role="status">
-            The connection is lost. This page carries on when it is back.
+            {environment.cluster ? "Its cluster cannot be reached" : "The connection is lost"}. This page carries on when it is back.
           </Callout>
         )}
       </div>

@@ -14,6 +14,7 @@ import { Button } from "@/components/ui/button";
 import { OutcomeTag } from "@/components/ui/outcome";
 import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { leadingComponent, shownComponents } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { RevisionSummary } from "@/lib/model/history";
@@ -33,7 +34,7 @@ function Revision({
   const { revision, author, createdAt, parameters, outcome, rollbackOf, current } = item;
   const component = leadingComponent(item, earlier);
   const { commit, commitMessage } = component ?? item;
-  const { name } = environment;
+  const name = qualifiedName(environment);
   const router = useRouter();
   const refusal = useDeployRefusal(environment, "rollback");
   const { change } = usePageSearch();
@@ -68,7 +69,7 @@ function Revision({
             icon={GitCompareArrows}
             aria-label={`What changed in revision ${revision}`}
             onClick={() => {
-              void change({ from: `${name}@${earlier.revision}`, to: `${name}@${revision}` });
+              void change({ from: `${environment.name}@${earlier.revision}`, to: `${environment.name}@${revision}` });
               document.getElementById("compare")?.scrollIntoView({ block: "nearest" });
             }}
           >
@@ -100,7 +101,7 @@ function Revision({
 }
 
 export function HistoryTab({ environment }: { environment: EnvironmentDetail }): ReactNode {
-  const query = useQuery(queries.history(offshoot, environment.name));
+  const query = useQuery(queries.history(offshoot, qualifiedName(environment)));
   return (
     <>
       <Section title="Revisions" aside={`The last ${limits.revisions} are kept`}>
@@ -118,7 +119,7 @@ export function HistoryTab({ environment }: { environment: EnvironmentDetail }):
           }
         </Loaded>
       </Section>
-      {query.data && query.data.items.length > 0 && <Compare name={environment.name} revisions={query.data.items} />}
+      {query.data && query.data.items.length > 0 && <Compare name={environment.name} cluster={environment.cluster} revisions={query.data.items} />}
     </>
   );
 }

@@ -12,6 +12,7 @@ export interface Draft {
   /** The branch, tag or commit that each is set to. An empty one clears it. */
   components?: Record<string, string>;
   name?: string;
+  cluster?: string;
   /** Null is the project's. */
   ttl?: string | null;
   /** It starts with empty volumes, although the project has `cloneFrom`. */

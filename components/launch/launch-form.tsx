@@ -5,7 +5,7 @@ import { useState, type ReactNode } from "react";
 import { needsPreview } from "@/components/actions/use-redeploy";
 import { environmentAddress, previewAddress, type LaunchSearch } from "@/components/data/addresses";
 import { offshoot } from "@/components/data/client";
-import { useOffline } from "@/components/data/live";
+import { useOffline, useOverview } from "@/components/data/live";
 import { Approval, unapproved } from "@/components/forge/approval";
 import { RequestLink } from "@/components/forge/request-link";
 import { lostSecrets, parameterSearch, readPairs, writePairs } from "@/components/preview/request";
@@ -13,6 +13,7 @@ import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { useHydrated } from "@/components/ui/time";
+import { DEFAULT_CLUSTER, qualifiedName } from "@/lib/model/cluster-names";
 import { conflictOf } from "@/lib/model/conflict";
 import { Duration } from "@/lib/model/duration";
 import { toOffshootError } from "@/lib/model/error";
@@ -21,6 +22,7 @@ import type { Branch, ParameterInfo, ProjectInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate } from "@/lib/model/text";
 import { CloneField } from "./clone-field";
+import { ClusterField } from "./cluster-field";
 import { LaunchComponents } from "./component-fields";
 import { dropDraft, launchDraftKey, typedParameters, useDraft } from "./draft";
 import { editedLabels, labelChanges, LabelFields, wantedLabels } from "./label-fields";
@@ -61,10 +63,12 @@ interface Props {
 
 export function LaunchForm({ project, branch, given, onExists }: Props): ReactNode {
   const router = useRouter();
-  const offline = useOffline();
-  const unable = useHydrated() ? offline : "The page is still loading.";
   const draftKey = launchDraftKey(project.name, branch.name);
   const [draft, edit] = useDraft(draftKey);
+  const clusters = useOverview().clusters ? (project.clusters ?? [DEFAULT_CLUSTER]) : [];
+  const cluster = clusters.find((each) => each === (draft.cluster ?? given.cluster)) ?? clusters[0];
+  const offline = useOffline({ cluster });
+  const unable = useHydrated() ? offline : "The page is still loading.";
   const [approved, setApproved] = useState<string>();
   const [refusedName, setRefusedName] = useState<string>();
   const name = given.name === null ? undefined : (draft.name ?? given.name);
@@ -90,7 +94,7 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
     return typed !== undefined ? typed : type === "secret" ? "" : (first[key] ?? fallback ?? "");
   };
   const firstMissing = parameters.find((each) => each.required && each.type !== "boolean" && !each.default);
-  const target = { name, project: project.name, branch: branch.name, ttl, ...(fork && { commit: branch.commit }) };
+  const target = { name, project: project.name, branch: branch.name, cluster, ttl, ...(fork && { commit: branch.commit }) };
   const request: DeployRequest = {
     ...target,
     parameters: values,
@@ -113,9 +117,10 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
     async mutationFn(to: "preview" | "launch"): Promise<void> {
       if (to === "preview") return (await refused.check(request)) ? go.reset() : preview();
       const { environment } = await offshoot.start({ type: "deploy", request });
-      if (draft.notify) notifyWhenEnded(environment);
+      const launched = qualifiedName({ name: environment, cluster });
+      if (draft.notify) notifyWhenEnded(launched);
       dropDraft(draftKey);
-      router.push(environmentAddress(environment));
+      router.push(environmentAddress(launched));
     },
     async onError(error) {
       setRefusedName(name);
@@ -157,6 +162,9 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
             checked={!draft.empty}
             onChange={(yes) => edit(() => ({ empty: !yes }))}
           />
+        )}
+        {cluster && clusters.length > 1 && (
+          <ClusterField choices={clusters} value={cluster} onChange={(chosen) => edit(() => ({ cluster: chosen }))} />
         )}
         <LifetimeField
           value={ttl}

@@ -8,6 +8,7 @@ import { onRow } from "@/components/data/live";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { Checkbox } from "@/components/ui/checkbox";
 import { useEarlyInput } from "@/components/ui/field";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 
 /** Kept for the tab, so that it outlasts a reload and no other tab repeats the notification. */
@@ -26,7 +27,8 @@ export function LaunchNotifications(): ReactNode {
   const fullTitle = useEffectEvent(useFullTitle());
   useEffect(() => {
     announce = (environment) => {
-      const { name, status, cause, url } = environment;
+      const { status, cause, url } = environment;
+      const name = qualifiedName(environment);
       if (
         (status !== "ready" && status !== "failed") ||
         !("Notification" in window) ||

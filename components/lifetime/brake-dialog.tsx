@@ -11,6 +11,7 @@ import { Callout } from "@/components/ui/callout";
 import { Dialog } from "@/components/ui/dialog";
 import { ShowMore } from "@/components/ui/show-more";
 import type { Brake } from "@/lib/model/brake";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { toOffshootError } from "@/lib/model/error";
 import { EXPIRED } from "@/lib/model/expiry";
 import { count, enumerate } from "@/lib/model/text";
@@ -32,8 +33,8 @@ function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => void }):
   const fullTitle = useFullTitle();
   const { items, causes, digest } = brake;
   const [reviewed, setReviewed] = useState(items);
-  const joined = items.filter(({ name }) => !reviewed.some((item) => item.name === name));
-  const expired = items.filter(({ reason }) => reason === EXPIRED).map(({ name }) => name);
+  const joined = items.filter((item) => !reviewed.some((seen) => qualifiedName(seen) === qualifiedName(item)));
+  const expired = items.filter(({ reason }) => reason === EXPIRED).map(qualifiedName);
   const extend = useLifetimeChange(() => extendAll(expired));
   const approve = useLifetimeChange(async () => {
     await offshoot.approveBrake(digest);
@@ -88,7 +89,7 @@ function BrakeDialog({ brake, onClose }: { brake: Brake; onClose: () => void }):
           {(shown) => (
             <ul aria-label="Stopped removals" className="divide-y">
               {shown.map((item) => (
-                <li key={item.name} className="flex min-h-11 items-center gap-3 px-3 py-1">
+                <li key={qualifiedName(item)} className="flex min-h-11 items-center gap-3 px-3 py-1">
                   <div className="min-w-0 flex-1">
                     <EnvironmentName environment={item} className="font-medium" />
                     <p className="truncate text-xs text-muted">

@@ -3,6 +3,7 @@ import clsx from "clsx";
 import { Hand, Pin, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { RelativeTime, useNow } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 import { describeHold, standingHold } from "@/lib/model/held";
 import { useExpiry } from "./use-lifetime";
@@ -13,9 +14,10 @@ export function hasLifetime({ expiresAt, hold, pin }: Environment): boolean {
 
 /** `compact` is for a narrow row, which has no Expires column and says only what calls for attention. */
 export function ExpiresCell({ environment, compact }: { environment: Environment; compact?: boolean }): ReactNode {
-  const { name, status, managed, expiresAt, removesAt, pin } = environment;
+  const { status, managed, expiresAt, removesAt, pin } = environment;
+  const name = qualifiedName(environment);
   const now = useNow();
-  const near = useExpiry()?.ending.some((ending) => ending.name === name);
+  const near = useExpiry()?.ending.some((ending) => qualifiedName(ending) === name);
   const hold = standingHold(environment, now);
   const lines = (first: ReactNode, second?: ReactNode, tone?: string): ReactNode => (
     <div

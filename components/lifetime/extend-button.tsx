@@ -9,6 +9,7 @@ import { announceError } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import type { ButtonLook } from "@/components/ui/button-style";
 import type { Subject } from "@/lib/model/access";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Lifetime } from "@/lib/model/expiry";
 import type { Named } from "@/lib/model/names";
 import { useLifetimeChange } from "./use-lifetime";
@@ -29,9 +30,10 @@ interface Props {
 
 /** One click starts the whole lifetime again. */
 export function ExtendButton({ environment, look }: Props): ReactNode {
-  const { name, project } = environment;
+  const { project, cluster } = environment;
+  const name = qualifiedName(environment);
   const title = useFullTitle()(environment);
-  const refusal = useRefusal("keep", { project });
+  const refusal = useRefusal("keep", { project, cluster });
   const { mutateAsync, isPending } = useLifetimeChange(() =>
     offshoot.extend(name, { preconditions: sameEnvironment(environment) }),
   );

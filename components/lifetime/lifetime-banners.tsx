@@ -3,12 +3,13 @@ import { Hourglass, OctagonPause } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import { environmentAddress } from "@/components/data/addresses";
+import { environmentAddress, environmentPath } from "@/components/data/addresses";
 import { useOverview } from "@/components/data/live";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { useFullTitle } from "@/components/environment/environment-name";
 import { Button } from "@/components/ui/button";
 import { RelativeTime } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Ending } from "@/lib/model/expiry";
 import { count } from "@/lib/model/text";
 import { ExtendButton } from "./extend-button";
@@ -26,11 +27,11 @@ function Endings({ endings }: { endings: Ending[] }): ReactNode {
     <aside aria-label="Your environments that end soon" className="border-b border-warn/30 bg-warn-soft">
       <ul className="page py-1">
         {endings.slice(0, all ? undefined : FIRST_SHOWN).map((ending) => (
-          <li key={ending.name} className="flex items-center gap-2">
+          <li key={qualifiedName(ending)} className="flex items-center gap-2">
             <Hourglass className="text-warn" />
             <span className="min-w-0 py-1 wrap-anywhere">
               Your environment{" "}
-              <Link href={environmentAddress(ending.name)} prefetch={false} className="link font-medium">
+              <Link href={environmentAddress(qualifiedName(ending))} prefetch={false} className="link font-medium">
                 {fullTitle(ending)}
               </Link>{" "}
               {ending.expired ? "has expired, and is removed with its data" : "expires"}{" "}
@@ -58,7 +59,7 @@ export function LifetimeBanners(): ReactNode {
   const { brake, ending = [] } = useExpiry(REFRESH_MS) ?? {};
   const [, review] = useDialogTarget("brake");
   // An environment's own page has a notice of its own.
-  const mine = ending.filter(({ name, owner }) => owner === actor && page !== environmentAddress(name));
+  const mine = ending.filter(({ name, owner }) => owner === actor && page !== environmentPath(name));
   return (
     <>
       {brake && (

@@ -11,6 +11,7 @@ import { useFullTitle } from "@/components/environment/environment-name";
 import { Callout } from "@/components/ui/callout";
 import { Segmented } from "@/components/ui/segmented";
 import { RelativeTime, useNow } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { parseDuration } from "@/lib/model/duration";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
@@ -30,7 +31,8 @@ const days = [
 ];
 
 function ExtendDialog({ environment, title, onClose }: Props): ReactNode {
-  const { name, expiresAt } = environment;
+  const { expiresAt } = environment;
+  const name = qualifiedName(environment);
   const [by, setBy] = useState("1d");
   const now = useNow();
   const submit = async (): Promise<void> =>
@@ -48,7 +50,7 @@ function ExtendDialog({ environment, title, onClose }: Props): ReactNode {
 }
 
 function HoldDialog({ environment, title, onClose }: Props): ReactNode {
-  const { name } = environment;
+  const name = qualifiedName(environment);
   const forGood = useDenial("pin", environment) ? [] : [{ value: "pin", label: "For good" }];
   const [reason, setReason] = useState("");
   const [length, setLength] = useState<string>(DEFAULT_HOLD);
@@ -101,7 +103,8 @@ function HoldDialog({ environment, title, onClose }: Props): ReactNode {
 
 function ReleaseDialog({ environment, title, onClose, pin = false }: Props & { pin?: boolean }): ReactNode {
   const now = useNow();
-  const { name, expiresAt, ...standing } = environment;
+  const { expiresAt, ...standing } = environment;
+  const name = qualifiedName(environment);
   const hold = standingHold(standing, now);
   const lifted = pin ? standing.pin : hold;
   const expired = Date.parse(expiresAt ?? "") <= now && !pin && !standing.pin;

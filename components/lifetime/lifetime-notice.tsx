@@ -4,6 +4,7 @@ import { useDialogTarget } from "@/components/data/use-dialog-target";
 import { Button } from "@/components/ui/button";
 import { Callout, type CalloutTone } from "@/components/ui/callout";
 import { RelativeTime, useNow } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 import { standingHold } from "@/lib/model/held";
 import { ExtendButton } from "./extend-button";
@@ -34,13 +35,14 @@ export function LifetimeFact({ environment: { expiresAt, removesAt, pin } }: { e
 }
 
 export function LifetimeNotice({ environment }: { environment: Environment }): ReactNode {
-  const { name, status, removesAt } = environment;
+  const { status, removesAt } = environment;
+  const name = qualifiedName(environment);
   const refusal = useReleaseRefusal(environment);
   const hold = standingHold(environment, useNow());
   const expiry = useExpiry();
   const [, release] = useDialogTarget("release");
-  const endsAt = removesAt ?? expiry?.ending.find((ending) => ending.name === name)?.endsAt;
-  const braked = expiry?.brake?.items.find((item) => item.name === name);
+  const endsAt = removesAt ?? expiry?.ending.find((ending) => qualifiedName(ending) === name)?.endsAt;
+  const braked = expiry?.brake?.items.find((item) => qualifiedName(item) === name);
   if (status === "deleting") return null;
   const extend = <ExtendButton environment={environment} />;
   return (

@@ -9,6 +9,7 @@ import { queries } from "@/components/data/queries";
 import { useDialogTarget } from "@/components/data/use-dialog-target";
 import type { MenuAction } from "@/components/ui/menu";
 import { useNow } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 import type { ExpiryOverview } from "@/lib/model/expiry";
 import { standingHold } from "@/lib/model/held";
@@ -43,7 +44,8 @@ export function useLifetimeActions(environment: Environment | undefined): MenuAc
   const [, unpin] = useDialogTarget("unpin");
   if (!environment?.managed) return [];
 
-  const { name, status, expiresAt, pin } = environment;
+  const { status, expiresAt, pin } = environment;
+  const name = qualifiedName(environment);
   const leaving = status === "deleting" ? "It is being torn down." : undefined;
   const refusal = leaving ?? noKeeping;
   const expires = expiresAt !== null && !pin;

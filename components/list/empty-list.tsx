@@ -1,16 +1,23 @@
 "use client";
 import { GitBranch, Plus, Search, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
-import { useOverview } from "@/components/data/live";
+import { useOverview, useOffline } from "@/components/data/live";
 import { LaunchLink } from "@/components/launch/launch-link";
 import { NoProjects } from "@/components/launch/no-projects";
 import { Button } from "@/components/ui/button";
 import { Empty } from "@/components/ui/empty";
 import { Prose } from "@/components/ui/prose";
 
-export function EmptyList({ filtered, onClear }: { filtered: boolean; onClear: () => void }): ReactNode {
-  const { projects, connection } = useOverview();
-  if (!connection.connected) {
+interface Props {
+  filtered: boolean;
+  /** The one that is filtered by. */
+  cluster: string | null;
+  onClear: () => void;
+}
+
+export function EmptyList({ filtered, cluster, onClear }: Props): ReactNode {
+  const { projects } = useOverview();
+  if (useOffline({ cluster })) {
     return (
       <Empty icon={WifiOff} title="Waiting for the connection">
         <p>The environments appear here as soon as it is back.</p>

@@ -9,6 +9,7 @@ export const filterSearch = {
   q: parseAsString.withDefault(""),
   mine: parseAsBoolean.withDefault(false),
   project: parseAsString,
+  cluster: parseAsString,
   status: parseAsStringLiteral(listedStatuses),
   group: parseAsString,
 };
@@ -35,11 +36,12 @@ export function searchQuery(q: string): Pick<ListQuery, "selector" | "q"> {
   return !text ? {} : isSelector(text) ? { selector: text } : { q: text };
 }
 
-export function listQuery({ q, mine, project, status }: Filters, actor: string): ListQuery {
+export function listQuery({ q, mine, project, cluster, status }: Filters, actor: string): ListQuery {
   return {
     ...searchQuery(q),
     ...(mine && { owner: actor }),
     ...(project && { project }),
+    ...(cluster && { cluster }),
     ...(status && { status }),
   };
 }

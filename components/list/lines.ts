@@ -1,18 +1,21 @@
 import { newestFirst } from "@/components/data/list-cache";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 
 export type ListLine =
   { type: "group"; key: string; title: string; size: number } | { type: "row"; key: string; row: Environment };
 
-/** The list's lines in order, under headings if a label to group by is given. */
-export function arrange(rows: Environment[], label: string | null): ListLine[] {
-  const lines = rows.toSorted(newestFirst).map((row) => ({ type: "row" as const, key: row.name, row }));
-  if (label === null) return lines;
+/** The list's lines in order, under headings if `group` is a label's key, or `cluster` for rows that have one. */
+export function arrange(rows: Environment[], group: string | null): ListLine[] {
+  const lines = rows.toSorted(newestFirst).map((row) => ({ type: "row" as const, key: qualifiedName(row), row }));
+  if (group === null) return lines;
+  const label = group.replace(/^label:/, "");
   const groups = new Map<string, ListLine[]>();
   const others: ListLine[] = [];
   for (const line of lines) {
-    const title = `${label}=${line.row.labels[label]}`;
-    if (!Object.hasOwn(line.row.labels, label)) others.push(line);
+    const cluster = group === "cluster" ? line.row.cluster : undefined;
+    const title = cluster ?? `${label}=${line.row.labels[label]}`;
+    if (!cluster && !Object.hasOwn(line.row.labels, label)) others.push(line);
     else if (groups.has(title)) groups.get(title)?.push(line);
     else groups.set(title, [line]);
   }

@@ -11,6 +11,7 @@ import { queries } from "@/components/data/queries";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loading } from "@/components/ui/loading";
 import { PageTitle } from "@/components/ui/page-title";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { EmptyList } from "./empty-list";
 import { filterSearch, listQuery, withLabel } from "./filters";
 import { Table } from "./table";
@@ -25,7 +26,7 @@ export function ListScreen(): ReactNode {
   const [selected, select] = useSelection("list");
 
   const known = useMemo(
-    () => new Map(data?.pages.flatMap((page) => page.items.map((row) => [row.name, row] as const))),
+    () => new Map(data?.pages.flatMap((page) => page.items.map((row) => [qualifiedName(row), row] as const))),
     [data],
   );
   const rows = useMemo(
@@ -49,7 +50,7 @@ export function ListScreen(): ReactNode {
       loaded = await fetchNextPage({ cancelRefetch: false });
     const all = loaded.data?.pages.flatMap(({ items }) => items) ?? [];
     // What could be shared is only ever selected by itself.
-    select((before) => [...before, ...all.flatMap((row) => (belongs(row) && !row.broad ? row.name : []))]);
+    select((before) => [...before, ...all.flatMap((row) => (belongs(row) && !row.broad ? qualifiedName(row) : []))]);
   }
 
   const filterByLabel = useCallback(
@@ -68,7 +69,7 @@ export function ListScreen(): ReactNode {
       {list.error && <ErrorNotice error={list.error} retry={list.refetch} />}
       {data && (
         <SelectionBar
-          names={rows.flatMap(({ name }) => (selected.has(name) ? name : []))}
+          names={rows.map(qualifiedName).filter((name) => selected.has(name))}
           types={["redeploy", "sleep", "extend", "teardown"]}
           onClear={() => select(() => [])}
         />
@@ -88,7 +89,7 @@ export function ListScreen(): ReactNode {
             onSelectAll={() => void selectAll()}
             onLabel={filterByLabel}
             onNearEnd={loadMore}
-            empty={<EmptyList filtered={Object.keys(query).length > 0} onClear={() => void setFilters(null)} />}
+            empty={<EmptyList filtered={Object.keys(query).length > 0} cluster={filters.cluster} onClear={() => void setFilters(null)} />}
           />
         )}
       </div>

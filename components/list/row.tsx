@@ -6,6 +6,7 @@ import { OpenLink } from "@/components/actions/open-link";
 import { RedeployButton } from "@/components/actions/redeploy-button";
 import { RowCheckbox } from "@/components/bulk/row-checkbox";
 import type { Toggle } from "@/components/bulk/use-selection";
+import { ClusterLabel, LastKnownTag } from "@/components/clusters/cluster-tag";
 import { AccessTag } from "@/components/environment/access-tag";
 import { CommitSummary } from "@/components/environment/commit";
 import { useFullTitle } from "@/components/environment/environment-name";
@@ -16,6 +17,7 @@ import { StatusLabel } from "@/components/ui/status";
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import { describeResources, NO_RESOURCES } from "@/lib/model/amounts";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { leadingComponent } from "@/lib/model/component-words";
 import type { Environment } from "@/lib/model/environment";
 import { titleOf } from "@/lib/model/names";
@@ -72,16 +74,17 @@ export const Row = memo(function Row({
       )}
     >
       <div role="cell" className={cells.select}>
-        {!left && <RowCheckbox name={name} title={title} selected={selected} onToggle={onToggle} />}
+        {!left && <RowCheckbox name={qualifiedName(environment)} title={title} selected={selected} onToggle={onToggle} />}
       </div>
       <div role="rowheader" className="min-w-0">
         <div className="flex items-center gap-2">
-          <NameLink name={name} title={titleOf(environment)} left={left} />
+          <NameLink name={qualifiedName(environment)} title={titleOf(environment)} cluster={environment.ambiguous && environment.cluster} left={left} />
           {request && <RequestLink request={request} className="relative z-10" />}
         </div>
         <div className="@container flex h-6 items-center gap-x-1 text-xs text-muted">
           {!managed && <Tag className="mr-0.5">Unmanaged</Tag>}
-          <span className="mr-1 max-w-2/3 shrink-0 truncate leading-6">
+          <ClusterLabel environment={environment} />
+          <span className={clsx("mr-1 max-w-2/3 truncate leading-6", !environment.cluster && "shrink-0")}>
             {project ?? (!managed ? namespace : branch ? name : "Uploaded manifests")}
           </span>
           {ownName && <span className="mr-1 truncate leading-6 text-ink">{name}</span>}
@@ -94,6 +97,7 @@ export const Row = memo(function Row({
       >
         <div className="flex h-6 items-center gap-2">
           <StatusLabel status={status} />
+          <LastKnownTag environment={environment} />
           {isOpen && <AccessTag access="open" />}
           {openedAt && (
             <span className="ml-2 truncate text-xs text-muted">

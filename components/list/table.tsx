@@ -6,6 +6,7 @@ import { useToggle, type Select } from "@/components/bulk/use-selection";
 import { hasLifetime } from "@/components/lifetime/expires-cell";
 import { Checkbox } from "@/components/ui/checkbox";
 import { useHydrated } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 import { arrange, holdInPlace, type ListLine } from "./lines";
 import { moveFocus } from "./move-focus";
@@ -49,8 +50,8 @@ export function Table({
   if (held?.view === view && lines.length > held.lines.length) setHeld({ view, lines });
 
   const shown = useMemo(() => new Set(lines.map((line) => line.key)), [lines]);
-  const present = useMemo(() => new Set(rows.map((row) => row.name)), [rows]);
-  const waiting = rows.filter((row) => !shown.has(row.name)).length;
+  const present = useMemo(() => new Set(rows.map((row) => qualifiedName(row))), [rows]);
+  const waiting = rows.filter((row) => !shown.has(qualifiedName(row))).length;
 
   const virtualiser = useWindowVirtualizer({
     count: lines.length,
@@ -73,8 +74,8 @@ export function Table({
     onSelect,
   );
 
-  const chosen = rows.filter((row) => selected.has(row.name)).length;
-  const whole = chosen > 0 && total <= rows.length && rows.every(({ name, broad }) => broad || selected.has(name));
+  const chosen = rows.filter((row) => selected.has(qualifiedName(row))).length;
+  const whole = chosen > 0 && total <= rows.length && rows.every((row) => row.broad || selected.has(qualifiedName(row)));
   const expiring = rows.some(hasLifetime);
   return (
     <div

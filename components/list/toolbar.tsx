@@ -1,6 +1,7 @@
 "use client";
 import type { SetValues } from "nuqs";
 import { useId, type ReactNode } from "react";
+import { ClusterPicker } from "@/components/clusters/cluster-picker";
 import { useOverview } from "@/components/data/live";
 import { useSettled } from "@/components/data/use-settled";
 import { Picker } from "@/components/ui/menu";
@@ -16,10 +17,16 @@ interface Props {
 }
 
 export function Toolbar({ filters, onChange, labelKeys }: Props): ReactNode {
-  const { projects } = useOverview();
+  const { projects, clusters } = useOverview();
   const faultId = useId();
   // A selector is wrong for most of the time that it takes to type one.
   const fault = useSettled(filters.q, 600) === filters.q ? selectorFault(filters.q) : undefined;
+  const groups = clusters
+    ? [
+        { value: "cluster", label: "Cluster" },
+        ...labelKeys.map((key) => ({ value: key === "cluster" ? "label:cluster" : key, label: key })),
+      ]
+    : labelKeys.map((key) => ({ value: key, label: key }));
   return (
     <div role="search" className="flex flex-wrap gap-2">
       <SearchField
@@ -47,6 +54,7 @@ export function Toolbar({ filters, onChange, labelKeys }: Props): ReactNode {
         choices={projects.map(({ name }) => ({ value: name, label: name }))}
         onChange={(project) => void onChange({ project })}
       />
+      <ClusterPicker value={filters.cluster} onChange={(cluster) => void onChange({ cluster })} />
       <Picker
         label="Status"
         none="Any status"
@@ -55,10 +63,10 @@ export function Toolbar({ filters, onChange, labelKeys }: Props): ReactNode {
         onChange={(status) => void onChange({ status })}
       />
       <Picker
-        label="Group by label"
+        label={clusters ? "Group by" : "Group by label"}
         none="No grouping"
         value={filters.group}
-        choices={labelKeys.map((key) => ({ value: key, label: key }))}
+        choices={groups}
         onChange={(group) => void onChange({ group })}
       />
       {fault && (

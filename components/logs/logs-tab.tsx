@@ -11,6 +11,7 @@ import { Empty } from "@/components/ui/empty";
 import { Picker } from "@/components/ui/menu";
 import { SearchField } from "@/components/ui/search-field";
 import { Segmented } from "@/components/ui/segmented";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { LogQuery } from "@/lib/model/stream";
 import { count } from "@/lib/model/text";
@@ -81,7 +82,7 @@ function Log({ name, query, find }: { name: string; query: LogQuery; find: strin
           look="quiet"
           icon={Download}
           refusal={entries.length > 0 ? undefined : "There are no lines."}
-          onClick={() => download(`${query.pod ?? name}.log`, entries)}
+          onClick={() => download(`${query.pod ?? name.replace("/", "-")}.log`, entries)}
         >
           Download
         </Button>
@@ -90,7 +91,9 @@ function Log({ name, query, find }: { name: string; query: LogQuery; find: strin
   );
 }
 
-function Logs({ environment: { name, pods } }: { environment: EnvironmentDetail }): ReactNode {
+function Logs({ environment }: { environment: EnvironmentDetail }): ReactNode {
+  const { pods } = environment;
+  const name = qualifiedName(environment);
   const { search, change } = usePageSearch();
   const { query, notice } = useFollowedPod(pods);
   const { workload = null, pod = null, container = null, previous } = query;

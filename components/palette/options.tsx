@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { EnvironmentName } from "@/components/environment/environment-name";
 import type { MenuAction } from "@/components/ui/menu";
 import { StatusLabel } from "@/components/ui/status";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 
 export function Group({ heading, children }: { heading: string; children: ReactNode[] }): ReactNode {
@@ -33,7 +34,7 @@ export function CommandOption({ action, onSelect }: { action: MenuAction; onSele
 
 export function EnvironmentOption({ row, onSelect }: { row: Environment; onSelect: () => void }): ReactNode {
   return (
-    <Command.Item value={row.name} className="option" onSelect={onSelect}>
+    <Command.Item value={qualifiedName(row)} className="option" onSelect={onSelect}>
       <span className="min-w-0 flex-1 py-1">
         <EnvironmentName environment={row} className="font-medium" />
       </span>

@@ -1,5 +1,5 @@
 "use client";
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Command } from "cmdk";
 import { List, Search } from "lucide-react";
 import { useParams, useRouter } from "next/navigation";
@@ -14,6 +14,7 @@ import { useFullTitle } from "@/components/environment/environment-name";
 import { DialogFrame } from "@/components/ui/dialog";
 import type { MenuAction } from "@/components/ui/menu";
 import { Name } from "@/components/ui/name";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 import { titleOf } from "@/lib/model/names";
 import { CommandOption, EnvironmentOption, Group } from "./options";
@@ -38,7 +39,11 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const [entered, setEntered] = useState<Environment>();
   const [onScreen] = useState(screenCommands);
   const found = useFound(entered ? "" : text);
-  const here = useQuery({ ...queries.detail(offshoot, name), enabled: false }).data;
+  // The address need not say which cluster the page's environment is in.
+  const shown = useQueryClient()
+    .getQueriesData<Environment>({ queryKey: ["environment"], type: "active", predicate: ({ queryKey }) => queryKey[2] === "detail" })
+    .find(([, page]) => page?.name === name)?.[1];
+  const here = useQuery({ ...queries.detail(offshoot, shown ? qualifiedName(shown) : name), enabled: false }).data;
   const own = useEnvironmentActions(entered ?? here);
   const general = useGeneralCommands();
   const fullTitle = useFullTitle();
@@ -58,7 +63,7 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const more = text && !entered && found.total > rows.length ? [showAll] : [];
 
   const usable = commands.flatMap(({ label, refusal }) => (refusal ? [] : label));
-  const named = [...rows.map((row) => row.name), ...more.map(({ label }) => label)];
+  const named = [...rows.map((row) => qualifiedName(row)), ...more.map(({ label }) => label)];
   // Part of a command's name must not run it while a branch has that text too: "sign" is not yet "Sign out".
   const wanted = text.trim().toLowerCase();
   const spelledOut = usable.find((label) => label.toLowerCase().replace(/…$/, "") === wanted);
@@ -67,7 +72,7 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const commandsLead = wanted !== "" && (spelledOut !== undefined || !isTitled(rows[0]));
   const values = commandsLead ? [...usable, ...named] : [...named, ...usable];
   const value = values.includes(pointedAt) ? pointedAt : (spelledOut ?? values[0] ?? "");
-  const pointedRow = rows.find((row) => row.name === value);
+  const pointedRow = rows.find((row) => qualifiedName(row) === value);
   // The newest environments stand first, and would push the commands down as they arrive.
   const opening = !text && !entered && found.searching;
   const isEmpty = opening || rows.length + commands.length === 0;
@@ -77,7 +82,7 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
     // By then the focus is back where it was, and a dialog that opens will return it there.
     setTimeout(run);
   }
-  const open = (row: Environment | undefined): void => row && choose(() => router.push(environmentAddress(row.name)));
+  const open = (row: Environment | undefined): void => row && choose(() => router.push(environmentAddress(qualifiedName(row))));
   function chooseBest(row: Environment | undefined): void {
     const command = commands.find(({ refusal }) => !refusal);
     if (command && !isTitled(row)) choose(command.run);
@@ -107,7 +112,7 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const groups = [
     <Group key="environments" heading="Environments">
       {[
-        ...rows.map((row) => <EnvironmentOption key={row.name} row={row} onSelect={() => open(row)} />),
+        ...rows.map((row) => <EnvironmentOption key={qualifiedName(row)} row={row} onSelect={() => open(row)} />),
         ...more.map(option),
       ]}
     </Group>,

@@ -15,7 +15,7 @@ export function useGeneralCommands(): MenuAction[] {
   return [
     { label: "Launch branch", icon: Plus, refusal: useDenial("launch"), run: go("/launch") },
     ...destinations.map(({ label, icon, href }) => ({ label: `Go to ${label}`, icon, run: go(href) })),
-    ...sectionsFor(useOverview().rights).map(({ name, label }) => ({
+    ...sectionsFor(useOverview()).map(({ name, label }) => ({
       label: `Go to Settings: ${label}`,
       icon: Settings,
       run: go(`/settings?tab=${name}`),

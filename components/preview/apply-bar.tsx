@@ -36,7 +36,7 @@ export function SkipChanges(): ReactNode {
 }
 
 export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): ReactNode {
-  const offline = useOffline();
+  const offline = useOffline(plan);
   const [given, setGiven] = useState<ReadonlySet<string>>(new Set());
   const [approved, setApproved] = useState(false);
   const toApprove = plan.needsApproval && plan.blockers.length === 0 ? (plan.forkCommit ?? plan.commit) : null;

@@ -19,6 +19,7 @@ import { Callout } from "@/components/ui/callout";
 import { PageTitle } from "@/components/ui/page-title";
 import { Tag } from "@/components/ui/tag";
 import type { Subject } from "@/lib/model/access";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { describeMoves } from "@/lib/model/component-words";
 import { conflictOf } from "@/lib/model/conflict";
 import type { EnvironmentDetail } from "@/lib/model/environment";
@@ -36,7 +37,7 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
   if (search.revision !== null) return `Roll back to revision ${search.revision}`;
   if (!plan) return "Preview";
   const { launch, branch, environment, commit, previousCommit } = plan;
-  if (launch) return `Launch ${shorten(branch ?? environment)}${search.name ? ` as ${search.name}` : ""}`;
+  if (launch) return `Launch ${shorten(branch ?? environment)}${search.name ? ` as ${search.name}` : ""}${plan.cluster ? ` in ${plan.cluster}` : ""}`;
   const moved = describeMoves(plan);
   if (moved) return `Deploy ${moved}`;
   if (commit && previousCommit && commit !== previousCommit)
@@ -71,7 +72,7 @@ export function PreviewScreen({
   const title = headline(search, plan);
 
   const back = environment
-    ? environmentAddress(environment.name, isSettings ? { tab: "settings" } : {})
+    ? environmentAddress(qualifiedName(environment), isSettings ? { tab: "settings" } : {})
     : launchAddress(search);
   const failure = apply.error ?? (plan && query.error);
   const refs = Object.entries(readPairs(search.component)).map(([name, ref]) => `${name}: ${ref || "automatic"}`);

@@ -1,6 +1,7 @@
 import { asSeen } from "@/components/actions/preconditions";
 import type { PreviewSearch } from "@/components/data/addresses";
 import { typedParameters, type Draft } from "@/components/launch/draft";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { exactCommits } from "@/lib/model/component-commits";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { Plan } from "@/lib/model/plan";
@@ -63,8 +64,8 @@ export function previewRequest(
   const secrets = Object.entries(typedParameters(draft, secret)).filter(([key]) => secret.includes(key));
   return {
     ...(seen
-      ? { name: seen.name }
-      : { name: name ?? undefined, project: project ?? undefined, branch: branch ?? undefined }),
+      ? { name: qualifiedName(seen) }
+      : { name: name ?? undefined, project: project ?? undefined, branch: branch ?? undefined, cluster: search.cluster ?? undefined }),
     ...sourceOf(seen, search),
     ...(ttl && { ttl }),
     ...(!seen && draft.empty && { cloneFrom: null }),

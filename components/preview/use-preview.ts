@@ -12,6 +12,7 @@ import { offshoot } from "@/components/data/client";
 import { dropDraft, launchDraftKey, readDraft, restoreDraft, settingsDraftKey } from "@/components/launch/draft";
 import { editedLabels } from "@/components/launch/label-fields";
 import { notifyWhenEnded } from "@/components/launch/notifications";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { conflictOf } from "@/lib/model/conflict";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
@@ -35,14 +36,14 @@ interface Previewing {
   lost: string[];
 }
 
-export type Previewed = Pick<EnvironmentDetail, "name" | "id" | "labels">;
+export type Previewed = Pick<EnvironmentDetail, "name" | "cluster" | "id" | "labels">;
 
 /** A plan never changes under its reader: only asking, or a refusal, brings another. */
 export function usePreview(environment: Previewed | undefined, search: PreviewSearch): Previewing {
   const router = useRouter();
   const client = useQueryClient();
   const draftKey = environment ? settingsDraftKey(environment) : launchDraftKey(search.project, search.branch);
-  const name = environment?.name;
+  const name = environment && qualifiedName(environment);
   const queryKey = ["plan", name, search, draftKey];
   const query = useQuery({
     queryKey,
@@ -58,9 +59,10 @@ export function usePreview(environment: Previewed | undefined, search: PreviewSe
   const apply = useMutation({
     mutationFn: (exact: DeployRequest) => offshoot.start({ type: "deploy", request: exact }),
     onSuccess(operation) {
-      if (readDraft(draftKey).notify) notifyWhenEnded(operation.environment);
+      const deployed = qualifiedName({ name: operation.environment, cluster: query.data?.plan?.cluster });
+      if (readDraft(draftKey).notify) notifyWhenEnded(deployed);
       if (!environment || changesSettings(search)) dropDraft(draftKey);
-      router.replace(environmentAddress(operation.environment));
+      router.replace(environmentAddress(deployed));
     },
     async onError(error) {
       const { plan } = toOffshootError(error);

@@ -11,6 +11,7 @@ import { Loaded } from "@/components/problems/loaded";
 import { ProblemList } from "@/components/problems/problem-card";
 import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
+import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import type { ProjectRules } from "@/lib/model/setup";
 import { FactList } from "./facts";
 
@@ -40,7 +41,8 @@ function ProjectCard({ project }: { project: ProjectRules }): ReactNode {
     caps.environments !== undefined && `${caps.environments} in all`,
     caps.perPerson !== undefined && `${caps.perPerson} a person`,
   ];
-  const components = useOverview().projects.find((each) => each.name === name)?.components;
+  const overview = useOverview();
+  const { components, clusters = [DEFAULT_CLUSTER] } = overview.projects.find((each) => each.name === name) ?? {};
   const allowed = Object.entries(allow).map(([key, entries]) => `${key}: [${entries.join(", ")}]`);
   return (
     <Section title={name}>
@@ -51,6 +53,7 @@ function ProjectCard({ project }: { project: ProjectRules }): ReactNode {
             ...(components && { Components: <Values items={components.map((each) => each.name)} /> }),
             Manifests: <Values items={manifests.includes(".") ? [] : manifests} none="The whole source" />,
             Link: <Values items={[url]} />,
+            ...(overview.clusters && { Clusters: <Values items={clusters} /> }),
             Namespace: <Values items={[namespace]} none="One for each environment" />,
             Parameters: <Values items={parameters} />,
           }}

@@ -5,16 +5,18 @@ import type { ReactNode } from "react";
 import { useOverview } from "@/components/data/live";
 import { PageTitle } from "@/components/ui/page-title";
 import { ChecksSection } from "./checks";
+import { ClustersSection } from "./clusters";
 import { InboxSection } from "./inbox";
 import { LoginsSection } from "./logins";
 import { ProjectsSection } from "./projects";
-import { sections, sectionsFor } from "./sections";
+import { sectionsFor } from "./sections";
 import { TokensSection } from "./tokens";
 import { WebhooksSection } from "./webhooks";
 
 const panels = {
   inbox: <InboxSection />,
   projects: <ProjectsSection />,
+  clusters: <ClustersSection />,
   checks: <ChecksSection />,
   webhooks: <WebhooksSection />,
   tokens: <TokensSection />,
@@ -23,13 +25,13 @@ const panels = {
 
 export function SettingsScreen(): ReactNode {
   const [tab, setTab] = useQueryState("tab", { history: "push" });
-  const current = sections.find(({ name }) => name === tab) ?? sections[0];
-  const offered = sectionsFor(useOverview().rights, current.name);
+  const offered = sectionsFor(useOverview(), tab);
+  const current = offered.find(({ name }) => name === tab) ?? offered[0];
   return (
     <div className="space-y-2">
       <PageTitle title="Settings" />
       <h1 className="text-xl font-semibold tracking-tight">Settings</h1>
-      <Tabs.Root value={current.name} onValueChange={(name) => void setTab(name)} activationMode="manual">
+      <Tabs.Root value={current?.name} onValueChange={(name) => void setTab(name)} activationMode="manual">
         <Tabs.List
           aria-label="Sections"
           className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-2"

@@ -17,6 +17,7 @@ import { Dialog } from "@/components/ui/dialog";
 import { Prose } from "@/components/ui/prose";
 import { Segmented } from "@/components/ui/segmented";
 import { RelativeTime } from "@/components/ui/time";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 import { DEFAULT_SHARE_LIFE, LONGEST_SHARE_LIFE, type NewShare } from "@/lib/model/share";
 import { Shares } from "./shares";
@@ -74,11 +75,11 @@ function Made({ share, title, onClose }: { share: NewShare; title: string; onClo
 }
 
 function ShareDialog({ environment, onClose }: { environment: Environment; onClose: () => void }): ReactNode {
-  const { name } = environment;
+  const name = qualifiedName(environment);
   const title = `Share ${useFullTitle()(environment)}`;
   const client = useQueryClient();
   const form = useId();
-  const offline = useOffline();
+  const offline = useOffline(environment);
   const denial = useDenial("share", environment);
   const [note, setNote] = useState("");
   const [life, setLife] = useState(DEFAULT_SHARE_LIFE);

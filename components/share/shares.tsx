@@ -8,11 +8,12 @@ import { queries } from "@/components/data/queries";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { RelativeTime } from "@/components/ui/time";
+import { splitQualifiedName } from "@/lib/model/cluster-names";
 
 /** The links of an environment that still work. */
 export function Shares({ name }: { name: string }): ReactNode {
   const client = useQueryClient();
-  const offline = useOffline();
+  const offline = useOffline(splitQualifiedName(name));
   const { data, error, refetch } = useQuery(queries.shares(offshoot, name));
   const revoke = useMutation({
     mutationFn: (id: string) => offshoot.revokeShare(name, id),

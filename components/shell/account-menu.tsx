@@ -32,7 +32,7 @@ function ThemeChoices(): ReactNode {
 }
 
 export function AccountMenu(): ReactNode {
-  const { actor, cluster, rights } = useOverview();
+  const { actor, cluster, clusters, rights } = useOverview();
   return (
     <Menu
       trigger={
@@ -48,7 +48,7 @@ export function AccountMenu(): ReactNode {
       <DropdownMenu.Label className="px-2 py-1.5 wrap-anywhere">
         <span className="block font-medium">{actor}</span>
         <span className="block text-xs text-muted first-letter:uppercase">{describeRoles(rights)}</span>
-        <span className="text-xs text-muted">Cluster: {cluster}</span>
+        {!clusters && <span className="text-xs text-muted">Cluster: {cluster}</span>}
       </DropdownMenu.Label>
       <DropdownMenu.Separator className="-mx-1 my-1 border-t" />
       <DropdownMenu.Label className="px-2 py-1 text-xs text-muted">Theme</DropdownMenu.Label>

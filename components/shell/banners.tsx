@@ -3,6 +3,7 @@ import { FlaskConical, TriangleAlert, WifiOff } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { useDenial } from "@/components/access/use-rights";
+import { OutageBanner } from "@/components/clusters/outage";
 import { useOverview } from "@/components/data/live";
 import { Prose } from "@/components/ui/prose";
 
@@ -36,7 +37,8 @@ export function Banners(): ReactNode {
         </aside>
       )}
       <div role="status" aria-label="Connection" className="sticky top-0 z-30">
-        {!connection.connected && (
+        {(connection.connected || connection.clusters) && <OutageBanner />}
+        {!connection.connected && !connection.clusters && (
           <div className="border-b border-warn/30 bg-warn-soft">
             <p className="page flex gap-2 py-2 wrap-anywhere">
               <WifiOff className="mt-[3px] text-warn" />

@@ -23,7 +23,7 @@ export function PortForwardCommand({ environment, target, ports }: Props): React
   const { simulated } = useOverview();
   if (useIsSwitchedOff("portForward", environment) || !environment.managed) return null;
   const pairs = ports.slice(0, 20).map(pairOf).join(" ") || "PORT";
-  const command = `offshoot port-forward ${environment.name} ${target.kind.toLowerCase()}/${target.name} ${pairs}`;
+  const command = `offshoot port-forward ${environment.name} ${target.kind.toLowerCase()}/${target.name} ${pairs}${environment.ambiguous ? ` --cluster ${environment.cluster}` : ""}`;
   return (
     <div className="flex items-center gap-2 border-b py-1.5 pr-2 pl-4">
       <code className="min-w-0 flex-1 text-xs text-muted wrap-anywhere">{command}</code>

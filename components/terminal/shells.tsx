@@ -10,6 +10,7 @@ import { Empty } from "@/components/ui/empty";
 import { Loading } from "@/components/ui/loading";
 import { Picker } from "@/components/ui/menu";
 import { IDLE_MINUTES } from "@/lib/model/channels";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { ShellEnd } from "./shell";
 
@@ -41,9 +42,11 @@ function statusLine(session: Session): ReactNode {
 }
 
 /** A shell opens only on a click, so that a link cannot open one. Each stays open while another is shown. */
-export function Shells({ environment: { name, pods } }: { environment: EnvironmentDetail }): ReactNode {
+export function Shells({ environment }: { environment: EnvironmentDetail }): ReactNode {
+  const { pods } = environment;
+  const name = qualifiedName(environment);
   const { search, change } = usePageSearch();
-  const offline = useOffline();
+  const offline = useOffline(environment);
   const [sessions, setSessions] = useState<Session[]>([]);
   const button = useRef<HTMLButtonElement>(null);
   const running = pods

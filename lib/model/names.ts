@@ -13,6 +13,7 @@ export interface Named {
   branch: string | null;
   project?: string | null;
   ownName?: boolean;
+  cluster?: string;
   request?: Pick<MergeRequest, "fork" | "sourceBranch" | "reference">;
 }
 
@@ -39,6 +40,7 @@ export function qualifiersOf(environment: Named, onlyProject?: string): string[]
     request?.fork && request.reference,
     distinctionOf(environment),
     project !== onlyProject && project,
+    environment.cluster,
   ];
   return qualifiers.flatMap((qualifier) => qualifier || []);
 }

@@ -9,6 +9,7 @@ import { signedIn } from "@/app/session";
 import { queries } from "@/components/data/queries";
 import { enter } from "@/components/go/enter";
 import { GoScreen } from "@/components/go/go-screen";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { destinationOf, isReachable } from "@/lib/model/go";
 
 export default async function GoPage({ params }: { params: Params }): Promise<ReactNode> {
@@ -16,23 +17,24 @@ export default async function GoPage({ params }: { params: Params }): Promise<Re
   const request = await headers();
   const link = request.get(PAGE_HEADER) ?? "";
   const opened = request.has(OPENED_HEADER);
+  const [name = "", cluster] = decodeURIComponent((await params).name).split("@");
   // If this fails, the page tries again and shows why.
   const entered =
     opened &&
-    (await enter(offshoot, (await params).name).then(
+    (await enter(offshoot, qualifiedName({ name, cluster })).then(
       () => true,
       () => false,
     ));
   // Browsers hold a form's redirects to the policy of its page, and the sign-in page allows no other site.
   const followsForm = /\/sign-in(\?|$)/.test(request.get("referer") ?? "");
 
-  return withEnvironment(params, (environment) => {
+  return withEnvironment({ name, cluster }, (environment) => {
     const destination = destinationOf(environment, link);
     // A viewer may not wake it from here, and the gate wakes it for whomever it admits.
     const gateWakes = !entered && environment.status === "sleeping" && environment.access === "team";
     if (opened && destination && (gateWakes || isReachable(environment, link)) && !followsForm) redirect(destination);
     return withData(<GoScreen first={environment} link={link} entered={entered} />, async (cache) =>
-      cache.setQueryData(queries.detail(offshoot, environment.name).queryKey, environment),
+      cache.setQueryData(queries.detail(offshoot, qualifiedName(environment)).queryKey, environment),
     );
   });
 }

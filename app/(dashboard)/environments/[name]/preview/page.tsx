@@ -1,16 +1,17 @@
 import type { ReactNode } from "react";
-import { withEnvironment, type Params } from "@/app/(dashboard)/environments/[name]/with-environment";
+import { namedBy, withEnvironment, type Params } from "@/app/(dashboard)/environments/[name]/with-environment";
+import type { SearchParams } from "@/app/first-paint";
 import { Gone } from "@/components/environment/gone";
 import { PreviewScreen } from "@/components/preview/preview-screen";
 
-export default function PreviewPage({ params }: { params: Params }): Promise<ReactNode> {
-  return withEnvironment(params, (environment) => {
+export default async function PreviewPage({ params, searchParams }: { params: Params; searchParams: SearchParams }): Promise<ReactNode> {
+  return withEnvironment(await namedBy(params, searchParams), (environment) => {
     const { name, branch, id, labels, ownName, request, status, project, owner, ownerId, ownedByAuthor } = environment;
     return status === "deleted" ? (
       <Gone environment={environment} />
     ) : (
       <PreviewScreen
-        environment={{ name, branch, id, labels, ownName, request, project, owner, ownerId, ownedByAuthor }}
+        environment={{ name, cluster: environment.cluster, branch, id, labels, ownName, request, project, owner, ownerId, ownedByAuthor }}
       />
     );
   });
