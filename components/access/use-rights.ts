@@ -14,6 +14,8 @@ export function useRefusal(permission: Permission, subject?: Subject & { cluster
   return useDenial(permission, subject) ?? offline;
 }
 
-export function useTeardownRefusal(environment: (Subject & { name: string; cluster?: string }) | undefined): string | undefined {
+export function useTeardownRefusal(
+  environment: (Subject & { name: string; cluster?: string }) | undefined,
+): string | undefined {
   return useRefusal(originOf(environment?.name ?? "") === "managed" ? "teardown" : "cleanUp", environment);
 }

@@ -60,7 +60,8 @@ export function ActionDialog({ environment, title, verb, submit, onClose, childr
   const { mutate, isPending, isIdle, error } = useMutation({
     mutationFn: submit,
     onSuccess: () => void client.invalidateQueries(queries.expiry(offshoot)),
-    onError: (refused) => conflictOf(refused) && client.invalidateQueries({ queryKey: ["seen", qualifiedName(environment)] }),
+    onError: (refused) =>
+      conflictOf(refused) && client.invalidateQueries({ queryKey: ["seen", qualifiedName(environment)] }),
   });
   const conflict = isIdle ? props.conflict : conflictOf(error);
   return (

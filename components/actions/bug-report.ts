@@ -1,6 +1,7 @@
+import { uniqueName } from "@/lib/model/cluster-names";
 import { shownComponents } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import { goPathOf } from "@/lib/model/go";
+import { goPath } from "@/lib/model/go";
 
 /** A code span that no text can break out of. */
 function code(text: string): string {
@@ -29,7 +30,7 @@ export function bugReport(environment: EnvironmentDetail, page: string): string 
   return [
     ...item("Environment", `[${name}](${page}), revision ${revision}, ${status}`),
     ...item("Cluster", environment.cluster ?? null),
-    ...item("Link", url && environment.managed ? address(new URL(goPathOf(environment), page).href) : null),
+    ...item("Link", url && environment.managed ? address(new URL(goPath(uniqueName(environment)), page).href) : null),
     ...item("Address", url && address(url)),
     ...item("Project", project && code(project)),
     ...item("Branch", branch && code(branch)),

@@ -52,7 +52,8 @@ function knownEnvironment(client: QueryClient, name: string): Named {
   const rows = client
     .getQueriesData<ListPages>({ queryKey: ["list"] })
     .flatMap(([, list]) => list?.pages.flatMap((page) => page.items) ?? []);
-  const known = client.getQueryData(queries.detail(offshoot, name).queryKey) ?? rows.find((row) => qualifiedName(row) === name);
+  const known =
+    client.getQueryData(queries.detail(offshoot, name).queryKey) ?? rows.find((row) => qualifiedName(row) === name);
   return known ?? { ...splitQualifiedName(name), branch: null };
 }
 
@@ -72,7 +73,8 @@ export function ConfirmPlan(props: Props): ReactNode {
   const query = useQuery({
     queryKey,
     async queryFn({ signal }): Promise<Seen> {
-      const environment = originOf(splitQualifiedName(name).name) === "managed" ? await offshoot.status(name) : undefined;
+      const environment =
+        originOf(splitQualifiedName(name).name) === "managed" ? await offshoot.status(name) : undefined;
       const isGone = environment?.status === "deleted" || (environment?.status === "deleting" && !removes);
       return { environment, plan: isGone ? undefined : await load(signal) };
     },

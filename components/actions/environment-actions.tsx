@@ -1,5 +1,5 @@
 "use client";
-import { qualifiedName } from "@/lib/model/cluster-names";
+import { qualifiedName, uniqueName } from "@/lib/model/cluster-names";
 import { useRunTests } from "./use-run-tests";
 import { useQueryClient } from "@tanstack/react-query";
 import { Bug, CopyPlus, Ellipsis, Eraser, FileDiff, Link2, RotateCw, ScrollText, Share2, Trash2 } from "lucide-react";
@@ -17,7 +17,7 @@ import { buttonStyle, type ButtonLook } from "@/components/ui/button-style";
 import { copyText } from "@/components/ui/copy";
 import { Menu, MenuItem, type MenuAction } from "@/components/ui/menu";
 import type { Environment } from "@/lib/model/environment";
-import { goPathOf } from "@/lib/model/go";
+import { goPath } from "@/lib/model/go";
 import { bugReport } from "./bug-report";
 import { useQuickAction } from "./quick-action";
 import { useDeployRefusal } from "./use-redeploy";
@@ -44,7 +44,7 @@ export function useEnvironmentActions(environment: Environment | undefined): Men
   if (!environment || environment.status === "deleted") return [];
 
   const name = qualifiedName(environment);
-  const copyLink = (): void => void copyText(location.origin + goPathOf(environment), "the link");
+  const copyLink = (): void => void copyText(location.origin + goPath(uniqueName(environment)), "the link");
   const copyReport = (): void =>
     void client.fetchQuery(queries.detail(offshoot, name)).then(
       (detail) => copyText(bugReport(detail, location.origin + environmentAddress(name)), "the details as Markdown"),

@@ -43,7 +43,13 @@ export function ActivityScreen(): ReactNode {
         {first && <span className="text-base text-muted tabular-nums">{first.total.toLocaleString("en")}</span>}
         <div className="ml-auto flex gap-1 self-center">
           {search.environment && (
-            <Link href={environmentAddress(qualifiedName({ name: search.environment, cluster: search.cluster ?? undefined }))} prefetch={false} className={buttonStyle("quiet")}>
+            <Link
+              href={environmentAddress(
+                qualifiedName({ name: search.environment, cluster: search.cluster ?? undefined }),
+              )}
+              prefetch={false}
+              className={buttonStyle("quiet")}
+            >
               Its page <ArrowUpRight />
             </Link>
           )}

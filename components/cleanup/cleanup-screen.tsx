@@ -19,8 +19,9 @@ import { Empty } from "@/components/ui/empty";
 import { Loading } from "@/components/ui/loading";
 import { PageTitle } from "@/components/ui/page-title";
 import { Prose } from "@/components/ui/prose";
+import { uniqueName } from "@/lib/model/cluster-names";
 import { count } from "@/lib/model/text";
-import { FIRST_ROWS, queueFilter, queueSearch, selectionName } from "./filters";
+import { FIRST_ROWS, queueFilter, queueSearch } from "./filters";
 import { QueueTable } from "./queue-table";
 import { QueueToolbar } from "./queue-toolbar";
 import { Totals } from "./totals";
@@ -86,7 +87,7 @@ export function CleanupScreen(): ReactNode {
 
   const [picked, pick] = useSelection("queue");
   // What the filters hide is not acted on.
-  const matching = [...(queue?.items.map(selectionName) ?? []), ...(queue?.selectable ?? [])];
+  const matching = [...(queue?.items.map(uniqueName) ?? []), ...(queue?.selectable ?? [])];
   const selected = new Set(matching.filter((name) => picked.has(name)));
   const isWhole = queue?.selectable.every((name) => selected.has(name));
   const passedOver = queue && isWhole ? queue.total - selected.size : 0;
@@ -138,7 +139,13 @@ export function CleanupScreen(): ReactNode {
         {!queue ? (
           !query.error && <Loading>Finding what is stale…</Loading>
         ) : queue.total > 0 ? (
-          <QueueTable grouped={search.group !== null} items={queue.items} selectable={queue.selectable} selected={selected} onSelect={pick} />
+          <QueueTable
+            grouped={search.group !== null}
+            items={queue.items}
+            selectable={queue.selectable}
+            selected={selected}
+            onSelect={pick}
+          />
         ) : (
           <EmptyQueue
             filtered={filtered}

@@ -1,7 +1,6 @@
 import { parseAsString, parseAsStringLiteral, type inferParserType } from "nuqs/server";
 import { searchQuery } from "@/components/list/filters";
-import { Origin, ReasonCode, type QueueItem, type QueueQuery } from "@/lib/model/cleanup";
-import { qualifiedName } from "@/lib/model/cluster-names";
+import { Origin, ReasonCode, type QueueQuery } from "@/lib/model/cleanup";
 import { Duration } from "@/lib/model/duration";
 
 export const FIRST_ROWS = 100;
@@ -32,9 +31,4 @@ export function queueFilter({ q, project, cluster, reason, origin, olderThan }: 
     ...(origin && { origin }),
     ...(isPeriod(olderThan) && { olderThan }),
   };
-}
-
-/** An item as the queue's `selectable` names it. */
-export function selectionName(item: QueueItem): string {
-  return item.ambiguous ? qualifiedName(item) : item.name;
 }

@@ -13,10 +13,9 @@ import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import { formatResource } from "@/lib/model/amounts";
 import type { QueueItem } from "@/lib/model/cleanup";
-import { qualifiedName } from "@/lib/model/cluster-names";
+import { qualifiedName, uniqueName } from "@/lib/model/cluster-names";
 import { describeMonthly } from "@/lib/model/money";
 import { titleOf } from "@/lib/model/names";
-import { selectionName } from "./filters";
 import { originLabels, reasonLooks, resourceLabels, resourceNames } from "./words";
 
 /** A narrow row stacks its cells, with the three resources side by side. */
@@ -51,10 +50,15 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
       )}
     >
       <div role="cell" className="relative z-10 flex">
-        {!left && <RowCheckbox name={selectionName(item)} title={title} selected={selected} onToggle={onToggle} />}
+        {!left && <RowCheckbox name={uniqueName(item)} title={title} selected={selected} onToggle={onToggle} />}
       </div>
       <div role="rowheader" className="min-w-0 max-lg:col-[2/-1]">
-        <NameLink name={qualifiedName(item)} cluster={item.ambiguous && item.cluster} title={titleOf(item)} left={left} />
+        <NameLink
+          name={qualifiedName(item)}
+          cluster={item.ambiguous && item.cluster}
+          title={titleOf(item)}
+          left={left}
+        />
         <div className="flex h-6 items-center gap-1.5 text-xs text-muted">
           {origin !== "managed" && <Tag className={outlined}>{originLabels[origin]}</Tag>}
           <ClusterLabel environment={item} />

@@ -6,8 +6,7 @@ import { byCluster } from "@/components/clusters/order";
 import { moveFocus } from "@/components/list/move-focus";
 import { Checkbox } from "@/components/ui/checkbox";
 import type { Queue, QueueItem } from "@/lib/model/cleanup";
-import { qualifiedName } from "@/lib/model/cluster-names";
-import { selectionName } from "./filters";
+import { qualifiedName, uniqueName } from "@/lib/model/cluster-names";
 import { queueGrid, QueueRow } from "./queue-row";
 import { resourceLabels, resourceNames } from "./words";
 
@@ -28,10 +27,7 @@ export function QueueTable({ items, selectable, grouped, selected, onSelect }: P
   );
   const rows = grouped ? inOrder.toSorted(byCluster) : inOrder;
 
-  const toggle = useToggle(
-    rows.map(selectionName),
-    onSelect,
-  );
+  const toggle = useToggle(rows.map(uniqueName), onSelect);
   const whole = selected.size > 0 && selectable.every((name) => selected.has(name));
   return (
     <div
@@ -69,17 +65,20 @@ export function QueueTable({ items, selectable, grouped, selected, onSelect }: P
       </div>
       {rows.map((item, index) => (
         <Fragment key={qualifiedName(item)}>
-        {grouped && item.cluster !== rows[index - 1]?.cluster && (
-          <div role="row" className="border-t bg-canvas px-4 py-1.5">
-            <span role="rowheader" className="font-medium wrap-anywhere">{item.cluster}</span>
-          </div>
-        )}
-        <QueueRow
-          item={item}
-          left={!current.has(qualifiedName(item))}
-          selected={selected.has(selectionName(item))}
-          onToggle={toggle}
-        /></Fragment>
+          {grouped && item.cluster !== rows[index - 1]?.cluster && (
+            <div role="row" className="border-t bg-canvas px-4 py-1.5">
+              <span role="rowheader" className="font-medium wrap-anywhere">
+                {item.cluster}
+              </span>
+            </div>
+          )}
+          <QueueRow
+            item={item}
+            left={!current.has(qualifiedName(item))}
+            selected={selected.has(uniqueName(item))}
+            onToggle={toggle}
+          />
+        </Fragment>
       ))}
     </div>
   );

@@ -105,7 +105,9 @@ export function LiveProvider({ overview, children }: { overview: Overview; child
   });
   const [connection, setConnection] = useState<Link>({ ...overview.connection, clusters: overview.clusters });
   useEffect(() => keepCacheCurrent(client, setConnection), [client]);
-  const clusters = data.clusters?.map((polled) => connection.clusters?.find(({ name }) => name === polled.name) ?? polled);
+  const clusters = data.clusters?.map(
+    (polled) => connection.clusters?.find(({ name }) => name === polled.name) ?? polled,
+  );
   return <Installation value={{ ...data, connection, clusters }}>{children}</Installation>;
 }
 

@@ -15,9 +15,9 @@ import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { isWebAddress } from "@/components/ui/external-link";
 import { RelativeTime } from "@/components/ui/time";
-import { qualifiedName } from "@/lib/model/cluster-names";
+import { qualifiedName, uniqueName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
-import { goPathOf } from "@/lib/model/go";
+import { goPath } from "@/lib/model/go";
 import { titleOf } from "@/lib/model/names";
 import { AccessTag } from "./access-tag";
 import { CommitSummary } from "./commit";
@@ -39,7 +39,7 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
       {addresses.map(([label]) => (
         <a
           key={label}
-          href={goPathOf(environment, label)}
+          href={goPath(uniqueName(environment), label)}
           target="_blank"
           rel="noreferrer"
           className={`${buttonStyle()} max-sm:order-last`}

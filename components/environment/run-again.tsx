@@ -33,7 +33,11 @@ export function RunAgainButton({ environment, node }: { environment: Environment
   const workload = objectLabel(ref);
   const onClose = (): void => setAsks(false);
   async function submit(seen: EnvironmentDetail): Promise<void> {
-    await offshoot.start({ type: "run", name: qualifiedName(seen), request: { workload, preconditions: asSeen(seen) } });
+    await offshoot.start({
+      type: "run",
+      name: qualifiedName(seen),
+      request: { workload, preconditions: asSeen(seen) },
+    });
     open({ tab: "rollout" });
   }
   return (

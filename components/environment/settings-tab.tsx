@@ -176,7 +176,12 @@ export function SettingsTab({ environment }: { environment: EnvironmentDetail })
           <Button icon={Eraser} refusal={refusal} onClick={() => confirmReset(qualifiedName(environment))}>
             Reset…
           </Button>
-          <Button icon={Trash2} refusal={noTeardown} className="text-bad" onClick={() => confirmTeardown(qualifiedName(environment))}>
+          <Button
+            icon={Trash2}
+            refusal={noTeardown}
+            className="text-bad"
+            onClick={() => confirmTeardown(qualifiedName(environment))}
+          >
             Tear down…
           </Button>
         </div>

@@ -171,7 +171,8 @@ export function GoScreen({ first, link, entered }: Props): ReactNode {
         {denial && status === "sleeping" && <Callout tone="warn">{denial}</Callout>}
         {offline && (
           <Callout tone="warn" role="status">
-            {environment.cluster ? "Its cluster cannot be reached" : "The connection is lost"}. This page carries on when it is back.
+            {environment.cluster ? "Its cluster cannot be reached" : "The connection is lost"}. This page carries on
+            when it is back.
           </Callout>
         )}
       </div>

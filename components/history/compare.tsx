@@ -4,7 +4,7 @@ import { Command } from "cmdk";
 import { ChevronDown } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type ReactNode } from "react";
-import { offshoot, offshootIn } from "@/components/data/client";
+import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
 import { LayoutSwitch } from "@/components/diff/value-diff";
 import { useFullTitle } from "@/components/environment/environment-name";
@@ -13,6 +13,7 @@ import { ChangeList } from "@/components/preview/change-list";
 import { Loaded } from "@/components/problems/loaded";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Section } from "@/components/ui/section";
+import { qualifiedName } from "@/lib/model/cluster-names";
 import { leadingComponent } from "@/lib/model/component-words";
 import type { RevisionSummary } from "@/lib/model/history";
 import { shortCommit } from "@/lib/model/text";
@@ -20,7 +21,6 @@ import { ComponentTable } from "./component-table";
 
 interface Subject {
   name: string;
-  cluster: string | undefined;
   revisions: RevisionSummary[];
 }
 
@@ -29,13 +29,13 @@ function hintOf(side: Pick<RevisionSummary, "commit" | "components" | "source">)
   return leading ? `${leading.name} ${shortCommit(leading.commit)}` : shortCommit(side.commit ?? "");
 }
 
-function Sides({ name, cluster, revisions, onPick }: Subject & { onPick: (side: string) => void }): ReactNode {
+function Sides({ name, revisions, onPick }: Subject & { onPick: (side: string) => void }): ReactNode {
   const [text, setText] = useState("");
   const fullTitle = useFullTitle();
 
   const others =
     useQuery({
-      ...queries.search(offshoot, { q: text.trim(), cluster, limit: 8 }),
+      ...queries.search(offshoot, { q: text.trim(), limit: 8 }),
       placeholderData: keepPreviousData,
     }).data?.items.filter(({ managed }) => managed) ?? [];
   const choices = [
@@ -47,8 +47,8 @@ function Sides({ name, cluster, revisions, onPick }: Subject & { onPick: (side: 
       }))
       .filter(({ label, hint }) => `${label} ${hint}`.toLowerCase().includes(text.trim().toLowerCase())),
     ...others
-      .filter((other) => other.name !== name)
-      .map((other) => ({ side: other.name, label: fullTitle(other), hint: hintOf(other) })),
+      .filter((other) => qualifiedName(other) !== name)
+      .map((other) => ({ side: qualifiedName(other), label: fullTitle(other), hint: hintOf(other) })),
   ];
   return (
     <Command label="A revision or another environment" shouldFilter={false}>
@@ -114,8 +114,8 @@ export function Compare(subject: Subject): ReactNode {
   const from = search.from ?? earlier;
   const to = search.to ?? newest;
   const query = useQuery({
-    queryKey: ["compare", subject.cluster, from, to],
-    queryFn: from && to ? () => offshootIn(subject.cluster).compare({ from, to }) : skipToken,
+    queryKey: ["compare", from, to],
+    queryFn: from && to ? () => offshoot.compare({ from, to }) : skipToken,
     gcTime: 0,
   });
   return (

@@ -69,7 +69,7 @@ function Revision({
             icon={GitCompareArrows}
             aria-label={`What changed in revision ${revision}`}
             onClick={() => {
-              void change({ from: `${environment.name}@${earlier.revision}`, to: `${environment.name}@${revision}` });
+              void change({ from: `${name}@${earlier.revision}`, to: `${name}@${revision}` });
               document.getElementById("compare")?.scrollIntoView({ block: "nearest" });
             }}
           >
@@ -119,7 +119,9 @@ export function HistoryTab({ environment }: { environment: EnvironmentDetail }):
           }
         </Loaded>
       </Section>
-      {query.data && query.data.items.length > 0 && <Compare name={environment.name} cluster={environment.cluster} revisions={query.data.items} />}
+      {query.data && query.data.items.length > 0 && (
+        <Compare name={qualifiedName(environment)} revisions={query.data.items} />
+      )}
     </>
   );
 }

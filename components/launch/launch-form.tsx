@@ -94,7 +94,14 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
     return typed !== undefined ? typed : type === "secret" ? "" : (first[key] ?? fallback ?? "");
   };
   const firstMissing = parameters.find((each) => each.required && each.type !== "boolean" && !each.default);
-  const target = { name, project: project.name, branch: branch.name, cluster, ttl, ...(fork && { commit: branch.commit }) };
+  const target = {
+    name,
+    project: project.name,
+    branch: branch.name,
+    cluster,
+    ttl,
+    ...(fork && { commit: branch.commit }),
+  };
   const request: DeployRequest = {
     ...target,
     parameters: values,

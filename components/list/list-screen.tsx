@@ -89,7 +89,13 @@ export function ListScreen(): ReactNode {
             onSelectAll={() => void selectAll()}
             onLabel={filterByLabel}
             onNearEnd={loadMore}
-            empty={<EmptyList filtered={Object.keys(query).length > 0} cluster={filters.cluster} onClear={() => void setFilters(null)} />}
+            empty={
+              <EmptyList
+                filtered={Object.keys(query).length > 0}
+                cluster={filters.cluster}
+                onClear={() => void setFilters(null)}
+              />
+            }
           />
         )}
       </div>

@@ -74,11 +74,18 @@ export const Row = memo(function Row({
       )}
     >
       <div role="cell" className={cells.select}>
-        {!left && <RowCheckbox name={qualifiedName(environment)} title={title} selected={selected} onToggle={onToggle} />}
+        {!left && (
+          <RowCheckbox name={qualifiedName(environment)} title={title} selected={selected} onToggle={onToggle} />
+        )}
       </div>
       <div role="rowheader" className="min-w-0">
         <div className="flex items-center gap-2">
-          <NameLink name={qualifiedName(environment)} title={titleOf(environment)} cluster={environment.ambiguous && environment.cluster} left={left} />
+          <NameLink
+            name={qualifiedName(environment)}
+            title={titleOf(environment)}
+            cluster={environment.ambiguous && environment.cluster}
+            left={left}
+          />
           {request && <RequestLink request={request} className="relative z-10" />}
         </div>
         <div className="@container flex h-6 items-center gap-x-1 text-xs text-muted">

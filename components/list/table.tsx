@@ -75,7 +75,8 @@ export function Table({
   );
 
   const chosen = rows.filter((row) => selected.has(qualifiedName(row))).length;
-  const whole = chosen > 0 && total <= rows.length && rows.every((row) => row.broad || selected.has(qualifiedName(row)));
+  const whole =
+    chosen > 0 && total <= rows.length && rows.every((row) => row.broad || selected.has(qualifiedName(row)));
   const expiring = rows.some(hasLifetime);
   return (
     <div

@@ -82,7 +82,7 @@ function Log({ name, query, find }: { name: string; query: LogQuery; find: strin
           look="quiet"
           icon={Download}
           refusal={entries.length > 0 ? undefined : "There are no lines."}
-          onClick={() => download(`${query.pod ?? name.replace("/", "-")}.log`, entries)}
+          onClick={() => download(`${query.pod ?? name}.log`, entries)}
         >
           Download
         </Button>

@@ -14,7 +14,7 @@ import { useFullTitle } from "@/components/environment/environment-name";
 import { DialogFrame } from "@/components/ui/dialog";
 import type { MenuAction } from "@/components/ui/menu";
 import { Name } from "@/components/ui/name";
-import { qualifiedName } from "@/lib/model/cluster-names";
+import { qualifiedName, splitQualifiedName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 import { titleOf } from "@/lib/model/names";
 import { CommandOption, EnvironmentOption, Group } from "./options";
@@ -32,7 +32,7 @@ function Hint({ name, children }: { name: string; children: string }): ReactNode
 
 function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const router = useRouter();
-  const { name = "" } = useParams<{ name?: string }>();
+  const { name } = splitQualifiedName(useParams<{ name?: string }>().name?.replace("%40", "@") ?? "");
   const [text, setText] = useState("");
   const [pointedAt, setPointedAt] = useState("");
   /** The environment whose actions alone are listed. */
@@ -41,7 +41,11 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const found = useFound(entered ? "" : text);
   // The address need not say which cluster the page's environment is in.
   const shown = useQueryClient()
-    .getQueriesData<Environment>({ queryKey: ["environment"], type: "active", predicate: ({ queryKey }) => queryKey[2] === "detail" })
+    .getQueriesData<Environment>({
+      queryKey: ["environment"],
+      type: "active",
+      predicate: ({ queryKey }) => queryKey[2] === "detail",
+    })
     .find(([, page]) => page?.name === name)?.[1];
   const here = useQuery({ ...queries.detail(offshoot, shown ? qualifiedName(shown) : name), enabled: false }).data;
   const own = useEnvironmentActions(entered ?? here);
@@ -82,7 +86,8 @@ function Palette({ onClose }: { onClose: () => void }): ReactNode {
     // By then the focus is back where it was, and a dialog that opens will return it there.
     setTimeout(run);
   }
-  const open = (row: Environment | undefined): void => row && choose(() => router.push(environmentAddress(qualifiedName(row))));
+  const open = (row: Environment | undefined): void =>
+    row && choose(() => router.push(environmentAddress(qualifiedName(row))));
   function chooseBest(row: Environment | undefined): void {
     const command = commands.find(({ refusal }) => !refusal);
     if (command && !isTitled(row)) choose(command.run);

@@ -37,7 +37,8 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
   if (search.revision !== null) return `Roll back to revision ${search.revision}`;
   if (!plan) return "Preview";
   const { launch, branch, environment, commit, previousCommit } = plan;
-  if (launch) return `Launch ${shorten(branch ?? environment)}${search.name ? ` as ${search.name}` : ""}${plan.cluster ? ` in ${plan.cluster}` : ""}`;
+  if (launch)
+    return `Launch ${shorten(branch ?? environment)}${search.name ? ` as ${search.name}` : ""}${plan.cluster ? ` in ${plan.cluster}` : ""}`;
   const moved = describeMoves(plan);
   if (moved) return `Deploy ${moved}`;
   if (commit && previousCommit && commit !== previousCommit)

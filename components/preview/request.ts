@@ -65,7 +65,12 @@ export function previewRequest(
   return {
     ...(seen
       ? { name: qualifiedName(seen) }
-      : { name: name ?? undefined, project: project ?? undefined, branch: branch ?? undefined, cluster: search.cluster ?? undefined }),
+      : {
+          name: name ?? undefined,
+          project: project ?? undefined,
+          branch: branch ?? undefined,
+          cluster: search.cluster ?? undefined,
+        }),
     ...sourceOf(seen, search),
     ...(ttl && { ttl }),
     ...(!seen && draft.empty && { cloneFrom: null }),

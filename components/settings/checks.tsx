@@ -14,7 +14,7 @@ import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/prose";
 import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
-import { checkAreas, tally, type Check } from "@/lib/model/setup";
+import { checkSections, tally, type Check } from "@/lib/model/setup";
 
 const looks = {
   passed: { icon: CircleCheck, colour: "text-good", word: "Passed" },
@@ -61,10 +61,12 @@ function Checks(): ReactNode {
             </Button>
           </div>
           {query.error && <ErrorNotice error={query.error} retry={query.refetch} />}
-          {Object.entries(checkAreas).map(([area, heading]) => (
-            <Section key={area} title={heading}>
+          {checkSections(checks).map(([heading, items]) => (
+            <Section key={heading} title={heading}>
               <ul className="divide-y">
-                {checks.items.map((check) => check.area === area && <CheckRow key={check.title} check={check} />)}
+                {items.map((check) => (
+                  <CheckRow key={check.title} check={check} />
+                ))}
               </ul>
             </Section>
           ))}

@@ -14,5 +14,7 @@ const sections = [
 
 /** The sections that are offered. A link to another still opens it, and it then says who may see it. */
 export function sectionsFor({ rights, clusters }: Overview, current?: string | null): (typeof sections)[number][] {
-  return sections.filter(({ name }) => name !== "clusters" || clusters).filter(({ name, permission }) => name === current || !whyNowhere(rights, permission));
+  return sections
+    .filter(({ name }) => name !== "clusters" || clusters)
+    .filter(({ name, permission }) => name === current || !whyNowhere(rights, permission));
 }

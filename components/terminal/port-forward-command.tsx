@@ -5,6 +5,7 @@ import { useDenial } from "@/components/access/use-rights";
 import { useOverview } from "@/components/data/live";
 import { Button } from "@/components/ui/button";
 import { copyText } from "@/components/ui/copy";
+import { uniqueName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import type { ObjectRef } from "@/lib/model/plan";
 import { useIsSwitchedOff } from "./terminal-tab";
@@ -23,7 +24,7 @@ export function PortForwardCommand({ environment, target, ports }: Props): React
   const { simulated } = useOverview();
   if (useIsSwitchedOff("portForward", environment) || !environment.managed) return null;
   const pairs = ports.slice(0, 20).map(pairOf).join(" ") || "PORT";
-  const command = `offshoot port-forward ${environment.name} ${target.kind.toLowerCase()}/${target.name} ${pairs}${environment.ambiguous ? ` --cluster ${environment.cluster}` : ""}`;
+  const command = `offshoot port-forward ${uniqueName(environment)} ${target.kind.toLowerCase()}/${target.name} ${pairs}`;
   return (
     <div className="flex items-center gap-2 border-b py-1.5 pr-2 pl-4">
       <code className="min-w-0 flex-1 text-xs text-muted wrap-anywhere">{command}</code>

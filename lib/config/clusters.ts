@@ -2,13 +2,16 @@ import { z } from "zod";
 import { didYouMean } from "@/lib/manifests/suggest";
 import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { DNS_LABEL } from "@/lib/sources/names";
-import { listOf, mapOf, NonBlank, reportIssue, section, textThat } from "./fields";
 import { PricesConfig } from "./prices";
+import { Link, listOf, mapOf, NonBlank, reportIssue, section, textThat } from "./fields";
+import { GateConfig } from "./gate";
 
 const ClusterConfig = section({
   kubeconfig: NonBlank.optional().describe("A kubeconfig's path. By default the server's own."),
   context: NonBlank.optional().describe("A context of that kubeconfig. By default its current one."),
   prices: PricesConfig.optional().describe("Its own prices, in place of those at the top."),
+  url: Link.optional().describe("An environment's link in this cluster, in place of its project's `url`."),
+  gate: GateConfig.optional().describe("The gate in this cluster, in place of the top-level one."),
 });
 export type ClusterConfig = z.output<typeof ClusterConfig>;
 

@@ -114,3 +114,9 @@ export function section<Shape extends z.ZodRawShape>(
     }, always)
     .transform((map) => map as z.output<z.ZodObject<Shape>>);
 }
+
+export const Link = textThat(
+  (text) => /^(https?:\/\/\S|\$\{\w+\})\S*$/i.test(text),
+  "a web address",
+  "Start it with https:// or http://, such as https://${ENVIRONMENT}.review.example.com.",
+);

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { isMap, type JsonMap } from "@/lib/kube/object";
+import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { usualClasses } from "@/lib/stack/gate/controllers";
 import type { GateRules } from "@/lib/stack/gate/rules";
+import { gateIn } from "./by-cluster";
 import { listOf, mapOf, NonBlank, oneOf, reportIssue, section, textThat } from "./fields";
 
 export const GatewayNames = listOf(
@@ -65,15 +67,18 @@ export const projectGateKeys = {
 
 /** Without a gate nothing would enforce `access: team`, and the file would claim a privacy that is not there. */
 export function checkAccess(
-  { gate, projects }: { gate?: unknown; projects: Record<string, { access?: string; publicPaths: string[] }> },
+  settings: Parameters<typeof gateIn>[0] & {
+    projects: Record<string, { access?: string; publicPaths: string[]; cluster?: string[] }>;
+  },
   context: z.RefinementCtx,
 ): void {
-  if (gate) return;
-  for (const [name, { access, publicPaths }] of Object.entries(projects)) {
+  for (const [name, { access, publicPaths, cluster }] of Object.entries(settings.projects)) {
     const key = access === "team" ? "access" : publicPaths.length > 0 ? "publicPaths" : undefined;
-    if (!key) continue;
-    reportIssue(context, ["projects", name, key], "needs a gate, without which every path is open to anybody", {
-      fix: "Add the top-level `gate`, or remove this key.",
+    const open = [cluster ?? DEFAULT_CLUSTER].flat().find((each) => !gateIn(settings, each));
+    if (!key || open === undefined) continue;
+    const where = cluster ? ` in the cluster ${open}` : "";
+    reportIssue(context, ["projects", name, key], `needs a gate${where}, without which every path is open to anybody`, {
+      fix: `Add the top-level \`gate\`${cluster ? ` or clusters.${open}.gate` : ""}, or remove this key.`,
     });
   }
 }

@@ -7,7 +7,7 @@ import { RolesConfig, SignInConfig } from "./access";
 import { AllowConfig } from "./allow";
 import { checkComponents, componentsOf, hasComponents } from "./components";
 import { CapsConfig, checkPolicies, PolicyConfig } from "./policy";
-import { durationSuchAs, Flag, listOf, mapOf, NonBlank, readBoolean, section, textThat } from "./fields";
+import { durationSuchAs, Flag, listOf, mapOf, NonBlank, readBoolean, section, textThat, Link } from "./fields";
 import { ChecksConfig } from "./checks";
 import { CloneConfig } from "./clone";
 import { checkClusters, ClustersConfig, clustersOf, ProjectClusters } from "./clusters";
@@ -40,12 +40,6 @@ const LabelKey = textThat(
 const Labels = mapOf(
   LabelKey,
   textThat((text) => new RegExp(`^(${labelWord})?$`).test(text), "a label's value", labelAdvice),
-);
-
-const Link = textThat(
-  (text) => /^(https?:\/\/\S|\$\{\w+\})\S*$/i.test(text),
-  "a web address",
-  "Start it with https:// or http://, such as https://${ENVIRONMENT}.review.example.com.",
 );
 
 const ManifestPath = pathInside(

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { hasComponents } from "@/lib/config/components";
-import { clusterField, forEachCluster } from "@/lib/operations/clusters";
+import { clusterField, forEachCluster, clusterNameOf } from "@/lib/operations/clusters";
 import { contextFor, type Context, type Watched } from "@/lib/operations/context";
 import { removeAbandoned } from "@/lib/operations/teardown/abandoned";
 import type { Receipt } from "@/lib/model/forge";
@@ -32,7 +32,7 @@ export type Receiver = (project: string, headers: Headers, body: Buffer) => Prom
 interface Observer {
   failed(message: string, error: unknown, facts?: object): void;
   /** Expiries were looked for, and the brake stops this many removals. */
-  resynced(braked: number): void;
+  resynced(braked: number, cluster: string): void;
 }
 
 /** Keeps the newest commit of a project's branches known. A remote that stays away is reported once. */
@@ -64,7 +64,7 @@ function startInCluster(installation: Watched, signal: AbortSignal, { failed, re
     reporting("An environment could not be reconciled", facts)(error),
   );
   async function resync(): Promise<number> {
-    if (!index.error) resynced(await environments.resync());
+    if (!index.error) resynced(await environments.resync(), clusterNameOf(installation));
     return RESYNC_MS;
   }
   const backoff = { firstMs: RESYNC_MS, longestMs: RESYNC_MS };
@@ -92,15 +92,7 @@ export function startControllers(installation: Watched, signal: AbortSignal, obs
   const reporting = (message: string, facts?: object) => (error: unknown) =>
     signal.aborted ? undefined : observer.failed(message, error, facts);
 
-  const braked = new Map<Watched, number>();
-  forEachCluster(installation, signal, (member, end) => {
-    end.addEventListener("abort", () => braked.delete(member));
-    function resynced(stopped: number): void {
-      if (!end.aborted) braked.set(member, stopped);
-      observer.resynced([...braked.values()].reduce((sum, each) => sum + each, 0));
-    }
-    startInCluster(member, end, { failed: observer.failed, resynced });
-  });
+  forEachCluster(installation, signal, (member, end) => startInCluster(member, end, observer));
   try {
     chatWebhookAddress(installation);
   } catch (error) {

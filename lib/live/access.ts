@@ -1,12 +1,13 @@
+import { gateIn } from "@/lib/config/by-cluster";
 import type { Settings } from "@/lib/config/config";
 import type { Environment, EnvironmentState } from "@/lib/model/environment";
 import { problem } from "@/lib/model/problem";
 import type { RecordHead } from "@/lib/store/record";
 
 /** Who can open an environment's address. Nothing is said without a gate, or of one that has no way in. */
-export function accessOf({ gate, projects }: Settings, { project, routes }: RecordHead): Environment["access"] {
-  if (!gate || (routes?.gated && routes.hosts.length === 0)) return undefined;
-  if (projects.find(({ name }) => name === project)?.access === "public") return "public";
+export function accessOf(settings: Settings, { project, routes }: RecordHead, cluster?: string): Environment["access"] {
+  if (!gateIn(settings, cluster) || (routes?.gated && routes.hosts.length === 0)) return undefined;
+  if (settings.projects.find(({ name }) => name === project)?.access === "public") return "public";
   return routes?.gated ? "team" : "open";
 }
 

@@ -1,4 +1,4 @@
-import type { Environment, EnvironmentDetail } from "./environment";
+import type { EnvironmentDetail } from "./environment";
 
 /** `/go/NAME`, perhaps `~` and the label of one of the project's `links`, and then what is the application's. */
 const LINK = /^\/go\/([^/?#~]+)(?:~([^/?#]*))?([^?#]*)(?:\?([^#]*))?(.*)$/s;
@@ -6,11 +6,6 @@ const LINK = /^\/go\/([^/?#~]+)(?:~([^/?#]*))?([^?#]*)(?:\?([^#]*))?(.*)$/s;
 /** The link that Offshoot shows and shares. It outlasts sleep, and a change of the address. */
 export function goPath(name: string, label?: string): string {
   return `/go/${encodeURIComponent(name)}${label === undefined ? "" : `~${encodeURIComponent(label)}`}`;
-}
-
-/** A link's query is the application's, so one to a name that several clusters have says which as `NAME@CLUSTER`. */
-export function goPathOf({ name, cluster, ambiguous }: Pick<Environment, "name" | "cluster" | "ambiguous">, label?: string): string {
-  return goPath(ambiguous ? `${name}@${cluster}` : name, label);
 }
 
 /** The part of a link that names the environment. Undefined for any other address. */

@@ -58,6 +58,7 @@ export const methodRoutes = {
     path: "/checks",
     summary: "Checks the server's configuration, cluster, rights, remotes and programs",
     permission: ["administer", "everyProject"],
+    query: "ChecksQuery",
     response: { json: "Checks", description: "Each check, whatever its outcome" },
   },
 

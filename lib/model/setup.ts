@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Problem } from "./problem";
 
-export const checkAreas = {
+const checkAreas = {
   configuration: "Configuration",
   cluster: "Cluster",
   rights: "Rights",
@@ -12,6 +12,8 @@ export const checkAreas = {
 /** One thing that `offshoot doctor` looks at. With a `warning`, Offshoot works but something will be missing. */
 export const Check = z.object({
   area: z.enum(Object.keys(checkAreas) as (keyof typeof checkAreas)[]),
+  /** Of a check of one cluster, if offshoot.yaml has `clusters`. */
+  cluster: z.string().optional(),
   title: z.string(),
   outcome: z.enum(["passed", "warning", "failed", "skipped"]),
   /** What was found, or why it was skipped. Empty when there are problems. */
@@ -22,6 +24,20 @@ export type Check = z.infer<typeof Check>;
 
 export const Checks = z.object({ checkedAt: z.string(), items: z.array(Check) });
 export type Checks = z.infer<typeof Checks>;
+
+export const ChecksQuery = z.object({ cluster: z.string().optional().describe("Leaves the other clusters out") });
+
+/** The checks under their headings. Each of several clusters has one, for its connection and its rights. */
+export function checkSections({ items }: Checks): [heading: string, checks: Check[]][] {
+  const sections = new Map<string, Check[]>();
+  for (const area of Object.keys(checkAreas)) {
+    for (const check of items.filter((each) => each.area === area)) {
+      const heading = check.cluster ? `Cluster ${check.cluster}` : checkAreas[check.area];
+      sections.set(heading, [...(sections.get(heading) ?? []), check]);
+    }
+  }
+  return [...sections];
+}
 
 /** "1 failed, 2 with a warning, 9 passed". */
 export function tally({ items }: Checks): string {

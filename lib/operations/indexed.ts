@@ -30,7 +30,7 @@ export function indexOver(
     if (project && head.components) return { components: componentViews(projects, project, head) };
     return project && head.branch ? { latestCommit: projects.latestCommit(project, head.branch) } : undefined;
   };
-  const access: IndexOptions["access"] = (head) => accessOf(projects.settings, head);
+  const access: IndexOptions["access"] = (head) => accessOf(projects.settings, head, installation.clusterName);
   return new LiveIndex({ cluster, store, clock, remoteView, access, prices: () => pricesOf(installation), ...options });
 }
 

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { GUEST_TOKEN_PREFIX } from "@/lib/access/gate-pass";
 import { sha256 } from "@/lib/access/tokens";
+import { gateIn } from "@/lib/config/by-cluster";
 import { parseDuration } from "@/lib/model/duration";
 import { invalid, refuse } from "@/lib/model/error";
 import {
@@ -31,10 +32,10 @@ async function untilIndexed({ index, signal }: Context, name: string, id: string
   await index?.until(() => has() === isThere, signal, SEEN_MS);
 }
 
-function guestLink({ projects }: Context, { name, url, routes }: RecordHead, token: string): string {
+function guestLink({ projects, clusterName }: Context, { name, url, routes }: RecordHead, token: string): string {
   if (!url || !URL.canParse(url))
     refuse("conflict", "no-address", `${name} has no address.`, "Give its project a `url`.");
-  if (!routes?.hosts.length || !(routes.gated || projects.settings.gate)) {
+  if (!routes?.hosts.length || !(routes.gated || gateIn(projects.settings, clusterName))) {
     const fix = "Send its address as it is. To make it private, set `gate` and deploy it through the server.";
     refuse("conflict", "not-gated", `${name} has no Ingress or HTTPRoute behind the gate.`, fix);
   }

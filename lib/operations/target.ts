@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { projectIn } from "@/lib/config/by-cluster";
 import { keyOf } from "@/lib/kube/object";
 import { noPreviousRevision, refuse } from "@/lib/model/error";
 import type { DeployRequest } from "@/lib/model/request";
@@ -170,5 +171,5 @@ export async function resolveTarget(context: Context, request: DeployRequest): P
   if (context.served && !target.project && bringsManifests(request)) {
     refuse("invalid", "no-project", "Through a server, every deploy names a project.", "Add --project and --branch.");
   }
-  return target;
+  return { ...target, project: projectIn(context.projects.settings, target.project, context.clusterName) };
 }

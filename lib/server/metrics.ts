@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Caller, Credentials } from "@/lib/access/credentials";
+import { clusterField, clusterNameOf } from "@/lib/operations/clusters";
 import type { Installation } from "@/lib/operations/context";
 import { visibilityFilter } from "@/lib/operations/permit";
 import { Status } from "@/lib/model/environment";
@@ -9,52 +10,78 @@ import { ADDRESS_HEADER } from "./runtime";
 
 export interface Metrics {
   registry: Registry;
-  expiryPassed(braked: number): void;
+  expiryPassed(braked: number, cluster: string): void;
 }
 
 /** Every label comes from a fixed list or from offshoot.yaml: never an environment, a branch or a person. */
-export function openMetrics({ index, projects, store, clock }: Installation): Metrics {
+export function openMetrics(installation: Installation): Metrics {
+  const { projects, store, clock, fleet } = installation;
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry });
-  const gauge = (name: string, help: string, collect?: () => number): Gauge => {
-    const made: Gauge = new Gauge({ name, help, registers, collect: collect && (() => made.set(collect())) });
-    return made;
-  };
+  /** `fill` is called for each cluster. Its `labels` are empty unless offshoot.yaml has `clusters`. */
+  function byCluster(
+    name: string,
+    help: string,
+    fill: (gauge: Gauge, labels: { cluster?: string }, member: Installation) => void,
+    labelNames: string[] = [],
+  ): void {
+    const gauge: Gauge = new Gauge({
+      name,
+      help,
+      labelNames: [...labelNames, "cluster"],
+      registers,
+      collect() {
+        gauge.reset();
+        for (const member of fleet?.all() ?? [installation]) fill(gauge, clusterField(member), member);
+      },
+    });
+  }
   const known = (project: string | null): string => projects.find(project ?? "")?.name ?? "";
 
-  const environments: Gauge = new Gauge({
-    name: "offshoot_environments",
-    help: "Managed environments, by project and status",
-    labelNames: ["project", "status"],
-    registers,
-    collect() {
+  // A cluster that has never been read has no counts, since 0 would say that its environments are gone.
+  byCluster(
+    "offshoot_environments",
+    "Managed environments, by project and status",
+    (gauge, labels, { index }) => {
+      if (!index?.loaded) return;
       const statuses = Status.options.filter((status) => status !== "deleted");
       for (const project of ["", ...projects.all().map(({ name }) => name)]) {
-        for (const status of statuses) environments.set({ project, status }, 0);
+        for (const status of statuses) gauge.set({ project, status, ...labels }, 0);
       }
-      for (const { name, project, intent } of index?.heads() ?? []) {
-        const status = intent === "deleted" ? undefined : index?.state(name, { timeline: false })?.status;
-        if (status) environments.inc({ project: known(project), status });
+      for (const { name, project, intent } of index.heads()) {
+        const status = intent === "deleted" ? undefined : index.state(name, { timeline: false })?.status;
+        if (status) gauge.inc({ project: known(project), status, ...labels });
       }
     },
+    ["project", "status"],
+  );
+  byCluster("offshoot_environments_held", "Environments that are held or pinned", (gauge, labels, { index }) => {
+    if (index?.loaded) gauge.set(labels, index.heads().filter((head) => isHeld(head, clock.now())).length);
   });
-  const held = (): number => index?.heads().filter((head) => isHeld(head, clock.now())).length ?? 0;
-  gauge("offshoot_environments_held", "Environments that are held or pinned", held);
-  gauge("offshoot_cluster_connected", "1 while the cluster can be read", () => Number(!index?.error));
-  const braked = gauge("offshoot_environments_braked", "Environments whose removal waits for an admin");
-  const lastPass = gauge("offshoot_expiry_last_pass_timestamp_seconds", "When this server last looked for expiries");
+  byCluster("offshoot_cluster_connected", "1 while the cluster can be read", (gauge, labels, { index }) =>
+    gauge.set(labels, Number(index?.loaded === true && !index.error)),
+  );
+  const passes = new Map<string, { braked: number; at: number }>();
+  byCluster("offshoot_environments_braked", "Environments whose removal waits for an admin", (gauge, labels, member) =>
+    gauge.set(labels, passes.get(clusterNameOf(member))?.braked ?? 0),
+  );
+  byCluster(
+    "offshoot_expiry_last_pass_timestamp_seconds",
+    "When this server last looked for expiries",
+    (gauge, labels, member) => gauge.set(labels, passes.get(clusterNameOf(member))?.at ?? 0),
+  );
 
   const actions = new Counter({
     name: "offshoot_actions_total",
     help: "What this server did, by action and outcome",
-    labelNames: ["project", "action", "outcome"],
+    labelNames: ["project", "action", "outcome", "cluster"],
     registers,
   });
   const durations = new Histogram({
     name: "offshoot_operation_duration_seconds",
     help: "From the start of an operation to its outcome",
-    labelNames: ["action", "outcome"],
+    labelNames: ["action", "outcome", "cluster"],
     buckets: [0.25, 1, 2.5, 5, 15, 30, 60, 120, 300, 600],
     registers,
   });
@@ -64,22 +91,20 @@ export function openMetrics({ index, projects, store, clock }: Installation): Me
     registers,
   });
   store.activity.listen({
-    added({ project, action, outcome, time, endedAt }) {
+    added({ project, cluster, action, outcome, time, endedAt }) {
       // A teardown that is applied has its outcome yet to come, and would be counted twice.
       if (outcome === "running" || (action === "teardown" && outcome === "applied")) return;
-      actions.inc({ project: known(project), action, outcome });
+      const labels = { action, outcome, ...(cluster && { cluster }) };
+      actions.inc({ project: known(project), ...labels });
       const seconds = (Date.parse(endedAt ?? "") - Date.parse(time)) / 1000;
-      if (seconds >= 0) durations.observe({ action, outcome }, seconds);
+      if (seconds >= 0) durations.observe(labels, seconds);
     },
     failed: () => lost.inc(),
   });
 
   return {
     registry,
-    expiryPassed(amount) {
-      braked.set(amount);
-      lastPass.set(clock.now() / 1000);
-    },
+    expiryPassed: (braked, cluster) => void passes.set(cluster, { braked, at: clock.now() / 1000 }),
   };
 }
 

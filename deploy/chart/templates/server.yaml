@@ -98,10 +98,8 @@ spec:
             sources:
               - configMap: { name: {{ $name }} }
               {{- range $file, $secret := . }}
-              # Optional, so that one cluster's missing Secret does not keep the server from the others.
               - secret:
                   name: {{ $secret.secretName | quote }}
-                  optional: true
                   items: [{ key: {{ $secret.key | default "kubeconfig" | quote }}, path: {{ printf "%s.yaml" $file | quote }} }]
               {{- end }}
         {{- else }}

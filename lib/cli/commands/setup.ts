@@ -6,7 +6,7 @@ import { examples, filled, wholeNumber } from "@/lib/cli/flags";
 import { serverAddress } from "@/lib/cli/addresses";
 import { blocks, indent, printSection, wrap, type Style } from "@/lib/cli/print/style";
 import { abandonable } from "@/lib/model/waiting";
-import { checkAreas, tally, type Check, type Checks } from "@/lib/model/setup";
+import { checkSections, tally, type Check, type Checks } from "@/lib/model/setup";
 import type { InstallationChoice } from "@/lib/service/installation";
 import { printProblems, printWarnings } from "@/lib/cli/print/problem";
 
@@ -20,8 +20,8 @@ function printCheck({ title, outcome, detail, problems }: Check, style: Style): 
 }
 
 function printChecks(checks: Checks, style: Style): string[] {
-  const areas = Object.entries(checkAreas).map(([area, heading]) => {
-    const lines = checks.items.flatMap((check) => (check.area === area ? printCheck(check, style) : []));
+  const areas = checkSections(checks).map(([heading, items]) => {
+    const lines = items.flatMap((check) => printCheck(check, style));
     return printSection(heading, lines, style);
   });
   return blocks(...areas, [`${tally(checks)}.`]);
@@ -56,10 +56,11 @@ export function addDoctor(program: Command, invocation: Invocation): void {
       "Check the configuration, cluster, rights, remotes and programs, and say how to fix each. With OFFSHOOT_SERVER, check the server's. It exits with 1 if a check fails.",
     )
     .action(async () => {
+      const { cluster } = invocation.options;
       const running =
         serverAddress() === undefined
-          ? (await import("@/lib/service/doctor/doctor")).checkChoice(invocation.options)
-          : (await invocation.connect()).checks();
+          ? (await import("@/lib/service/doctor/doctor")).checkChoice(invocation.options, cluster)
+          : (await invocation.connect()).checks({ cluster });
       const checks = await abandonable(running, invocation.signal);
       invocation.terminal.answer(checks, printChecks);
       if (checks.items.some(({ outcome }) => outcome === "failed")) invocation.exitCode = exitCodes.failed;

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { gateIn } from "@/lib/config/by-cluster";
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import { fillText } from "@/lib/manifests/variables";
@@ -24,7 +25,7 @@ function domainOf(url: string | undefined): string[] {
 
 /** What holds for an environment of a server. It comes from offshoot.yaml alone: from no request, and no revision. */
 export function confinementOf(
-  { served, projects }: Pick<Context, "served" | "projects">,
+  { served, projects, clusterName }: Pick<Context, "served" | "projects" | "clusterName">,
   { stack, project, projectName, branch }: Pick<Target, "stack" | "project" | "projectName" | "branch">,
 ): Confinement | undefined {
   if (!served) return undefined;
@@ -48,7 +49,7 @@ export function confinementOf(
     ownHosts,
     sharedHosts,
     gateways: project?.gateways ?? [],
-    gate: project?.access === "public" ? undefined : projects.settings.gate,
+    gate: project?.access === "public" ? undefined : gateIn(projects.settings, clusterName),
   };
 }
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { gateIn } from "@/lib/config/by-cluster";
 import { groupKind, labelOf, type KubeObject } from "@/lib/kube/object";
 import { HTTP_ROUTE, INGRESS, pathPrefixes } from "@/lib/kube/routes";
 import { problemAt } from "@/lib/manifests/manifest";
@@ -18,11 +19,11 @@ import type { Draft } from "./draft";
  * environment has, so that its deploy never opens it, and so does a look for drift.
  */
 export function gateRulesOf(
-  { served, projects }: Context,
+  { served, projects, clusterName }: Context,
   { previous }: Pick<Target, "previous">,
   looksOnly: boolean,
 ): GateRules | undefined {
-  return served && !looksOnly ? projects.settings.gate : previous?.gate;
+  return served && !looksOnly ? gateIn(projects.settings, clusterName) : previous?.gate;
 }
 
 /** A branch's own forward authentication, which the gate takes the place of. */

@@ -13,6 +13,7 @@ import type { Stack } from "@/lib/stack/stack";
 import { capBlockers } from "./caps";
 import type { Draft } from "./draft";
 import { overriddenWarnings } from "./gate";
+import { hostsElsewhereBlockers } from "./hosts-elsewhere";
 import { policyBlockers } from "./policies";
 
 /** Whoever can run a pod there can read the key that sessions are made with, so no `allow` opens it. */
@@ -54,10 +55,11 @@ export async function ruleFindings(context: Context, planned: Planned): Promise<
 
 /** What the cluster would accept and not run as meant, once the copies are there and the pruned objects are gone. */
 export async function outcomeFindings(
-  { cluster }: Context,
-  { target: { stack }, desired, copies, removals }: Planned,
+  context: Context,
+  { target, desired, copies, removals }: Planned,
   confinement: Confinement | undefined,
 ): Promise<Findings> {
+  const [{ cluster }, { stack }] = [context, target];
   const copied = copies.steps.flatMap(({ copy, source }) =>
     source ? { object: outlineOf(copy, stack, source), file: "", lineOf: () => undefined } : [],
   );
@@ -67,7 +69,8 @@ export async function outcomeFindings(
     findWarnings(cluster, manifests, { environment: stack.name, namespace: stack.namespace, pruned }),
     takenHosts(cluster, { stack, manifests, pruned, confinement }),
   ]);
-  return { warnings: [...warnings, ...hosts.warnings], blockers: hosts.blockers };
+  const elsewhere = confinement ? hostsElsewhereBlockers(context, target, manifests) : [];
+  return { warnings: [...warnings, ...hosts.warnings], blockers: [...hosts.blockers, ...elsewhere] };
 }
 
 /** For a plan that is blocked already: the blockers of the steps that it did not reach. */

@@ -1,3 +1,4 @@
+import { projectIn } from "@/lib/config/by-cluster";
 import type { Context } from "@/lib/operations/context";
 import { confinementOf } from "@/lib/operations/deploy/confinement";
 import { gateRulesOf } from "@/lib/operations/deploy/gate";
@@ -37,7 +38,9 @@ export interface TeardownDraft {
 function hookConfinement(context: Context, record: EnvironmentRecord, stack: Stack): Confinement | undefined {
   const { project: projectName, branch } = record;
   if (projectName === null) return undefined;
-  return confinementOf(context, { stack, projectName, branch, project: context.projects.find(projectName) });
+  const { projects, clusterName } = context;
+  const project = projectIn(projects.settings, projects.find(projectName), clusterName);
+  return confinementOf(context, { stack, projectName, branch, project });
 }
 
 /** Whether a teardown only releases objects. Delete hooks are skipped then, since they could drop live data. */

@@ -106,7 +106,8 @@ export async function judgeAdmission(
     if (share) return { visitor: guest(share) };
     // It may be another environment's, and this one's code would get to see it.
     if (token.startsWith(GUEST_TOKEN_PREFIX)) return { refusal: "bad-token" };
-    if (await authority.passes.open(token, { use: "check", audience: site.audience, now })) return { unnoticed: true };
+    const passes = await site.member?.checkPasses();
+    if (await passes?.open(token, { use: "check", audience: site.audience, now })) return { unnoticed: true };
   }
   const verdict = await byCookie(authority, request, site);
   if ("visitor" in verdict) return verdict;

@@ -9,17 +9,12 @@ import { cookieIn, formatAppAddress, isNavigation, wantsPage, type GateRequest }
 import type { GateSite } from "./sites";
 import type { Waking } from "./waking";
 
-export interface GateParts extends Entrance {
-  waking: Waking;
-  noteUse(name: string): void;
-}
-
 /** Less than each controller waits for an answer by default: 30 s, 60 s and 10 s. */
 const HOLD_MS = { traefik: 25_000, nginx: 55_000, envoy: 8000 };
 const DISMISSAL_COOKIE = "offshoot-open-anyway";
 
 /** Trades the code or the guest's token in an address for a cookie, and leads on to the address without it. */
-async function redeem(gate: GateParts, site: GateSite): Promise<GateReply | undefined> {
+async function redeem(gate: Entrance, site: GateSite): Promise<GateReply | undefined> {
   const credential = splitCredential(site.address);
   if (!credential) return undefined;
   const { kind, value, rest } = credential;
@@ -34,7 +29,7 @@ async function redeem(gate: GateParts, site: GateSite): Promise<GateReply | unde
 
 /** What a browser that is loading a page has to do first, if anything. */
 async function upkeep(
-  gate: GateParts,
+  gate: Entrance,
   request: GateRequest,
   site: GateSite,
   pass: CookiePass,
@@ -58,7 +53,7 @@ function afterHold({ controller, headers }: GateRequest, { address }: GateSite):
 
 /** For a request that is admitted: whether the application can take it. `isMember` may be led to the dashboard. */
 async function reach(
-  { waking, origin }: GateParts,
+  { waking, origin }: { waking: Waking; origin: string },
   request: GateRequest,
   site: GateSite,
   { name, revision, isMember }: Pick<RecordHead, "name" | "revision"> & { isMember: boolean },
@@ -77,10 +72,10 @@ async function reach(
 }
 
 /** The gate's answer to an ingress controller. Only a one-time code makes it wait for the cluster. */
-export async function answerGate(gate: GateParts, request: GateRequest): Promise<GateReply> {
+export async function answerGate(gate: Entrance, request: GateRequest): Promise<GateReply> {
   const site = gate.sites.find(request);
   if (typeof site === "string") return { page: site };
-  const { only, address } = site;
+  const { only, member, address } = site;
   if (only && !isLive(only)) return { page: "gone" };
   const redeemed = await redeem(gate, site);
   if (redeemed) return redeemed;
@@ -98,10 +93,15 @@ export async function answerGate(gate: GateParts, request: GateRequest): Promise
 
   const { visitor, pass } = verdict;
   const first = pass && wantsPage(request) && isNavigation(request) && (await upkeep(gate, request, site, pass));
-  if (first || !only) return first || "admit";
+  if (first || !only || !member) return first || "admit";
   const { name, revision } = only;
-  gate.noteUse(name);
-  gate.waking.wake(name, visitor);
-  if (visitor === ANYBODY && !wantsPage(request) && gate.waking.mayCallItself(name)) return "admit";
-  return reach(gate, request, site, { name, revision, isMember: pass !== undefined && "session" in pass.holder });
+  const { waking } = member;
+  member.noteUse(name);
+  waking.wake(name, visitor);
+  if (visitor === ANYBODY && !wantsPage(request) && waking.mayCallItself(name)) return "admit";
+  return reach({ waking, origin: gate.origin }, request, site, {
+    name,
+    revision,
+    isMember: pass !== undefined && "session" in pass.holder,
+  });
 }

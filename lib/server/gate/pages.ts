@@ -15,6 +15,7 @@ export const gatePages = {
   "no-access": { status: 403, text: "Your account has no access to this site." },
   misconfigured: { status: 403, text: "The ingress controller's request does not say clearly which address is meant." },
   unknown: { status: 403, text: "There is no site at this address." },
+  unread: { status: 503, text: "This address cannot be looked up just now, so try again in a moment." },
   gone: { status: 410, text: "This site was temporary, and has been removed." },
   opening: { status: 401, text: "Opening the site…" },
   waking: { status: 503, text: "This site is waking up, and will open here in a moment." },

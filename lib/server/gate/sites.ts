@@ -1,6 +1,6 @@
 import { sha256 } from "@/lib/access/tokens";
-import type { LiveIndex } from "@/lib/live/live-index";
 import type { RecordHead } from "@/lib/store/record";
+import type { GateMember } from "./members";
 import { unambiguousPath, type AppAddress } from "./request";
 
 /** What may be behind an address. */
@@ -9,6 +9,8 @@ export interface GateSite {
   environments: RecordHead[];
   /** Set if there is just one. */
   only: RecordHead | undefined;
+  /** The gate's part for the cluster of `only`. */
+  member: GateMember | undefined;
   /** What a pass has to be made out to. */
   audience: string;
   /** The address, over HTTPS if the environment's own is: a load balancer that ends TLS hides that from the controller. */
@@ -41,22 +43,47 @@ function routedAmong(heads: RecordHead[], patterns: string[], path: string): Rec
   return heads.filter((head) => prefixesOf(head).some(mayTake));
 }
 
-/** Finds the environments behind an address, from memory. */
-export class GateSites {
-  private readonly byHost = new Map<string, Set<string>>();
+/** The environments of one cluster, by host. */
+class HostIndex {
+  readonly byHost = new Map<string, Set<string>>();
   private readonly hosts = new Map<string, string[]>();
 
-  constructor(private readonly index: Pick<LiveIndex, "heads" | "view" | "onChange">) {
-    for (const { name } of index.heads()) this.update(name);
-    index.onChange((name) => this.update(name));
+  constructor(readonly member: GateMember) {
+    for (const { name } of member.index.heads()) this.update(name);
+    member.index.onChange((name) => this.update(name));
   }
 
-  /** `gone` if the host was that of an environment that has been torn down. */
-  find(address: AppAddress): GateSite | "gone" | "unknown" {
+  private update(name: string): void {
+    for (const host of this.hosts.get(name) ?? []) {
+      if (this.byHost.get(host)?.delete(name) && this.byHost.get(host)?.size === 0) this.byHost.delete(host);
+    }
+    const hosts = this.member.index.view(name)?.head.routes?.hosts;
+    for (const host of hosts ?? []) this.byHost.set(host, (this.byHost.get(host) ?? new Set<string>()).add(name));
+    if (hosts) this.hosts.set(name, hosts);
+    else this.hosts.delete(name);
+  }
+}
+
+/** Finds the environments behind an address, in any cluster, from memory. */
+export class GateSites {
+  private readonly clusters = new Set<HostIndex>();
+
+  /** `expected` says how many clusters there are, whether or not they have been read. */
+  constructor(private readonly expected: () => number) {}
+
+  add(member: GateMember, until: AbortSignal): void {
+    const hosts = new HostIndex(member);
+    this.clusters.add(hosts);
+    until.addEventListener("abort", () => this.clusters.delete(hosts));
+  }
+
+  /** `gone` if the host was that of an environment that has been torn down, and `unread` if an unread cluster may have it. */
+  find(address: AppAddress): GateSite | "gone" | "unknown" | "unread" {
     const patterns = patternsOf(address.host);
     const known = this.holdersOf(patterns);
-    const standing = known.filter(({ intent }) => intent !== "deleted");
-    if (standing.length === 0) return known.length > 0 ? "gone" : "unknown";
+    const standing = [...known.keys()].filter(({ intent }) => intent !== "deleted");
+    if (standing.length === 0)
+      return this.clusters.size < this.expected() ? "unread" : known.size > 0 ? "gone" : "unknown";
 
     const path = standing.length > 1 ? unambiguousPath(address.target) : undefined;
     const routed = path === undefined ? [] : routedAmong(standing, patterns, path);
@@ -67,30 +94,23 @@ export class GateSites {
     return {
       environments,
       only,
+      member: only && known.get(only),
       audience,
       address: { secure, host: address.host, port: address.port, target: address.target },
     };
   }
 
   /** Loops, because this runs for every request and `flatMap` took a tenth of the gate's time. */
-  private holdersOf(patterns: string[]): RecordHead[] {
-    const heads = new Set<RecordHead>();
-    for (const pattern of patterns) {
-      for (const name of this.byHost.get(pattern) ?? []) {
-        const head = this.index.view(name)?.head;
-        if (head) heads.add(head);
+  private holdersOf(patterns: string[]): Map<RecordHead, GateMember> {
+    const heads = new Map<RecordHead, GateMember>();
+    for (const { member, byHost } of this.clusters) {
+      for (const pattern of patterns) {
+        for (const name of byHost.get(pattern) ?? []) {
+          const head = member.index.view(name)?.head;
+          if (head) heads.set(head, member);
+        }
       }
     }
-    return [...heads];
-  }
-
-  private update(name: string): void {
-    for (const host of this.hosts.get(name) ?? []) {
-      if (this.byHost.get(host)?.delete(name) && this.byHost.get(host)?.size === 0) this.byHost.delete(host);
-    }
-    const hosts = this.index.view(name)?.head.routes?.hosts;
-    for (const host of hosts ?? []) this.byHost.set(host, (this.byHost.get(host) ?? new Set<string>()).add(name));
-    if (hosts) this.hosts.set(name, hosts);
-    else this.hosts.delete(name);
+    return heads;
   }
 }

@@ -4,9 +4,9 @@ import type { Check } from "@/lib/model/setup";
 import { within } from "@/lib/model/waiting";
 
 const TIMEOUT_MS = 30_000;
-const noAnswer = problem({
+const noAnswer = (limitMs: number): Fault => ({
   code: "no-answer",
-  message: `There was no answer within ${TIMEOUT_MS / 1000} s.`,
+  message: `There was no answer within ${limitMs / 1000} s.`,
   fix: "Check the network and any proxy. A large repository's first fetch can take longer: check again.",
 });
 
@@ -25,9 +25,10 @@ export async function check(
   area: Check["area"],
   title: string,
   run: () => Verdict | string | Promise<Verdict | string>,
+  limitMs: number = TIMEOUT_MS,
 ): Promise<Check> {
   try {
-    const found = (await within(TIMEOUT_MS, Promise.resolve(run()))) ?? failed(noAnswer);
+    const found = (await within(limitMs, Promise.resolve(run()))) ?? failed(noAnswer(limitMs));
     return { area, title, ...(typeof found === "string" ? { outcome: "passed", detail: found, problems: [] } : found) };
   } catch (error) {
     return { area, title, ...failed(...problemsOf(error)) };

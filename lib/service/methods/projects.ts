@@ -14,7 +14,7 @@ import { clusterOf } from "@/lib/operations/clusters";
 import { list } from "@/lib/queries/list";
 import { listWithUnmanaged } from "@/lib/queries/unmanaged";
 import { describeConfiguration } from "@/lib/service/doctor/configuration";
-import { runChecks } from "@/lib/service/doctor/doctor";
+import { checkInstallation } from "@/lib/service/doctor/doctor";
 import type { Methods } from "./methods";
 
 /** Each branch's managed environment. Where a branch has several, the one deployed last. */
@@ -66,6 +66,5 @@ export const projectMethods = {
   pipeline,
   inbox,
   configuration: async ({ projects }) => describeConfiguration(projects),
-  checks: ({ projects, clock, cluster, store }) =>
-    runChecks({ projects, clock, open: () => ({ cluster, namespace: store.namespace }) }),
+  checks: (context, { cluster }) => checkInstallation(context, cluster),
 } satisfies Partial<Methods>;

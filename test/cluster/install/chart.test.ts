@@ -274,7 +274,7 @@ test("a kubeconfig from a Secret is mounted beside offshoot.yaml, and its cluste
   const { volumes } = (await rendered("Deployment", ...args)).spec.template.spec;
   expect(volumes[0].projected.sources).toEqual([
     { configMap: { name: "offshoot" } },
-    { secret: { name: "far", optional: true, items: [{ key: "kubeconfig", path: "us.yaml" }] } },
+    { secret: { name: "far", items: [{ key: "kubeconfig", path: "us.yaml" }] } },
   ]);
 });
 

@@ -4,18 +4,27 @@ import { withData, type SearchParams } from "@/app/first-paint";
 import { signedIn } from "@/app/session";
 import { WhichCluster } from "@/components/clusters/which-cluster";
 import { queries } from "@/components/data/queries";
+import { LastKnownScreen } from "@/components/environment/last-known-screen";
 import { Unavailable } from "@/components/environment/unavailable";
 import { UnmanagedGone } from "@/components/environment/unmanaged-gone";
-import { qualifiedName } from "@/lib/model/cluster-names";
+import { qualifiedName, splitQualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { originOf } from "@/lib/model/names";
 
+/** A search also finds the names that contain this one. */
+const ROWS_ASKED = 500;
+
 export type Params = Promise<{ name: string }>;
 
-export async function namedBy(params: Params, searchParams: SearchParams): Promise<{ name: string; cluster?: string }> {
-  const { cluster } = await searchParams;
-  return { name: (await params).name, cluster: typeof cluster === "string" && cluster ? cluster : undefined };
+/** The cluster is in `?cluster=`, or follows the name and an @, which Next leaves encoded. */
+export async function namedBy(
+  params: Params,
+  searchParams?: SearchParams,
+): Promise<{ name: string; cluster?: string }> {
+  const { cluster } = (await searchParams) ?? {};
+  const named = splitQualifiedName((await params).name.replace("%40", "@"));
+  return typeof cluster === "string" && cluster ? { cluster, ...named } : named;
 }
 
 /** Next hides a thrown error's message from the browser, so one that has a cause and a fix is rendered instead. */
@@ -27,9 +36,11 @@ export async function withEnvironment(
   const qualified = qualifiedName({ name, cluster });
   const found = await offshoot.status(qualified).catch(toOffshootError);
   if (!(found instanceof Error)) return render(found);
-  if (found.code === "ambiguous-name") {
-    const { items } = await offshoot.list({ q: name, sort: "name" });
-    return <WhichCluster name={name} clusters={items.flatMap((row) => (row.name === name ? (row.cluster ?? []) : []))} />;
+  if (found.code === "ambiguous-name" || found.code === "cluster-unavailable") {
+    const { items } = await offshoot.list({ q: name, cluster, sort: "name", limit: ROWS_ASKED });
+    const rows = items.filter((row) => row.name === name);
+    if (rows.length > 1) return <WhichCluster name={name} clusters={rows.flatMap((row) => row.cluster ?? [])} />;
+    if (rows[0]) return <LastKnownScreen environment={rows[0]} />;
   }
   if (found.class === "not-found" && originOf(name) !== "managed") {
     const [teardown] = (await offshoot.activity({ environment: name, cluster, action: "teardown", limit: 1 })).items;

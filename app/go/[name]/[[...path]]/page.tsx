@@ -1,7 +1,7 @@
 import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
-import { withEnvironment, type Params } from "@/app/(dashboard)/environments/[name]/with-environment";
+import { namedBy, withEnvironment, type Params } from "@/app/(dashboard)/environments/[name]/with-environment";
 import { PAGE_HEADER } from "@/app/api/auth/session-cookie";
 import { withData } from "@/app/first-paint";
 import { OPENED_HEADER } from "@/app/go/opening";
@@ -17,18 +17,18 @@ export default async function GoPage({ params }: { params: Params }): Promise<Re
   const request = await headers();
   const link = request.get(PAGE_HEADER) ?? "";
   const opened = request.has(OPENED_HEADER);
-  const [name = "", cluster] = decodeURIComponent((await params).name).split("@");
+  const named = await namedBy(params);
   // If this fails, the page tries again and shows why.
   const entered =
     opened &&
-    (await enter(offshoot, qualifiedName({ name, cluster })).then(
+    (await enter(offshoot, qualifiedName(named)).then(
       () => true,
       () => false,
     ));
   // Browsers hold a form's redirects to the policy of its page, and the sign-in page allows no other site.
   const followsForm = /\/sign-in(\?|$)/.test(request.get("referer") ?? "");
 
-  return withEnvironment({ name, cluster }, (environment) => {
+  return withEnvironment(named, (environment) => {
     const destination = destinationOf(environment, link);
     // A viewer may not wake it from here, and the gate wakes it for whomever it admits.
     const gateWakes = !entered && environment.status === "sleeping" && environment.access === "team";
