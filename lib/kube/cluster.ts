@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import type { Channels } from "@/lib/model/channels";
 import type { ObjectRef } from "@/lib/model/plan";
 import { withTimeout } from "@/lib/model/waiting";
+import type { Dialer } from "@/lib/network/websocket";
 import { ClusterCredentials } from "./credentials";
 import { apiPath, Discovery } from "./discovery";
 import { refusal, unless } from "./errors";
@@ -75,8 +76,8 @@ export class Cluster {
     return this.transport.stream(request, idleMs, this.signal);
   }
 
-  upgrade(request: KubeRequest, protocols: string[]): Promise<Channels> {
-    return this.transport.upgrade({ ...request, fence: this.fence }, protocols, this.signal);
+  upgrade(request: KubeRequest, dial: Dialer): Promise<Channels> {
+    return this.transport.upgrade({ ...request, fence: this.fence }, dial, this.signal);
   }
 
   async path(type: ObjectType & { namespace?: string; name?: string }, subresource?: string): Promise<string> {

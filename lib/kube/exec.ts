@@ -2,8 +2,10 @@ import { CHANNEL, jsonFrame, jsonOf, type Channels, type Frame } from "@/lib/mod
 import { refuse } from "@/lib/model/error";
 import { abandonable } from "@/lib/model/waiting";
 import { attach, type CommandStreams } from "@/lib/network/attach";
+import { webSocketDialer } from "@/lib/network/websocket";
 import type { Cluster } from "./cluster";
 import type { ApiStatus } from "./errors";
+import { openPipedExec } from "./piped-exec";
 
 export interface PodCommand {
   namespace: string;
@@ -42,10 +44,10 @@ export async function openExec(
   const { namespace, pod: name, container, command } = target;
   const path = await cluster.path({ apiVersion: "v1", kind: "Pod", namespace, name }, "exec");
   const query = { container, command, stdin, tty, stdout: true, stderr: !tty };
-  // Only version 5, from Kubernetes 1.30 on, can pass on the end of the input. But the API server translates it to SPDY,
-  // and reports success if that connection is reset under a slow reader. In version 4 the runtime's own status comes last.
-  const protocols = [stdin && !tty ? "v5.channel.k8s.io" : "v4.channel.k8s.io"];
-  const channels = await cluster.upgrade({ path, query }, protocols);
+  // The runtime's own status comes after all output, so a connection that was cut never passes for a success.
+  const channels = await (stdin && !tty
+    ? openPipedExec(cluster, { path, query })
+    : cluster.upgrade({ path, query }, webSocketDialer("v4.channel.k8s.io")));
 
   async function* frames(): AsyncGenerator<Frame> {
     for await (const frame of channels.frames) {

@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import type { Channels } from "@/lib/model/channels";
 import { refuse } from "@/lib/model/error";
 import { sendInput, written } from "@/lib/network/attach";
+import { webSocketDialer } from "@/lib/network/websocket";
 import type { Cluster } from "./cluster";
 
 export interface PodPort {
@@ -17,7 +18,7 @@ const LINGER_MS = { answered: 1000, unanswered: 30_000 };
 /** One connection to a port of a pod's loopback. */
 export async function openPodPort(cluster: Cluster, { namespace, pod: name, port }: PodPort): Promise<Channels> {
   const path = await cluster.path({ apiVersion: "v1", kind: "Pod", namespace, name }, "portforward");
-  return cluster.upgrade({ path, query: { ports: port } }, ["v4.channel.k8s.io"]);
+  return cluster.upgrade({ path, query: { ports: port } }, webSocketDialer("v4.channel.k8s.io"));
 }
 
 /** Passes bytes both ways until the pod's side has closed. */

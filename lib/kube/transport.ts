@@ -6,7 +6,7 @@ import type { Channels } from "@/lib/model/channels";
 import { isOffshootError, messageOf } from "@/lib/model/error";
 import { abandonable } from "@/lib/model/waiting";
 import { agentFor } from "@/lib/network/agents";
-import { openWebSocket } from "@/lib/network/websocket";
+import type { Dialer } from "@/lib/network/websocket";
 import type { RequestCredentials, ClusterCredentials } from "./credentials";
 import { isBusy, markQuotaRace, readStatus, refusal, statusOf, clusterUnreachable } from "./errors";
 import { parseExact, stringifyExact } from "./json";
@@ -95,15 +95,15 @@ export class Transport {
     return response.setEncoding("utf8");
   }
 
-  /** A WebSocket, on a connection of its own. It is not tried again, since its command may have started. */
-  async upgrade(request: KubeRequest, protocols: string[], signal?: AbortSignal): Promise<Channels> {
+  /** A WebSocket or SPDY, on a connection of its own. It is not tried again, since its command may have started. */
+  async upgrade(request: KubeRequest, dial: Dialer, signal?: AbortSignal): Promise<Channels> {
     const { proxy } = this.credentials;
     const url = this.urlOf(request);
     const answer = await this.authenticated(signal, (credentials) => {
       request.fence?.();
       const headers = { ...credentials.headers, "user-agent": "offshoot" };
       const options = { ...credentials, headers, agent: agentFor(url, proxy) };
-      return openWebSocket(url, protocols, options, signal).catch((error: unknown) => {
+      return dial(url, options, signal).catch((error: unknown) => {
         throw signal?.aborted ? signal.reason : clusterUnreachable(this.server, error, proxy);
       });
     });

@@ -9,8 +9,11 @@ import { proxyFor } from "./proxy";
 
 export const SOCKET_OPTIONS = { maxPayload: 1024 * 1024, perMessageDeflate: false } as const;
 /** Proxies drop a connection that is silent for a minute. */
-const PING_MS = 20_000;
-const HANDSHAKE_MS = 45_000;
+export const PING_MS = 20_000;
+export const HANDSHAKE_MS = 45_000;
+
+/** Upgrades a connection, or gives the HTTP answer. `signal` also closes the connection once it is open. */
+export type Dialer = (url: URL, options: RequestOptions, signal?: AbortSignal) => Promise<Channels | IncomingMessage>;
 
 /** Call it before the socket's first message. The socket is not read while a few messages wait for their reader. */
 export function channelsOf(socket: WebSocket, side: "client" | "server"): Channels {
@@ -38,23 +41,18 @@ export function channelsOf(socket: WebSocket, side: "client" | "server"): Channe
   };
 }
 
-/** Gives the HTTP answer if the server does not upgrade. `signal` also closes the connection once it is open. */
-export function openWebSocket(
-  url: URL,
-  protocols: string[],
-  options: RequestOptions,
-  signal?: AbortSignal,
-): Promise<Channels | IncomingMessage> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const all = { ...options, ...SOCKET_OPTIONS, handshakeTimeout: HANDSHAKE_MS } as ClientOptions;
-    const socket = new WebSocket(url, protocols, all);
-    const channels = channelsOf(socket, "client");
-    signal?.addEventListener("abort", channels.close);
-    socket.once("close", () => signal?.removeEventListener("abort", channels.close));
-    socket.once("error", reject).once("open", () => resolve(channels));
-    socket.once("unexpected-response", (_request, response) => resolve(response.once("close", channels.close)));
-  });
+export function webSocketDialer(...protocols: string[]): Dialer {
+  return (url, options, signal) =>
+    new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const all = { ...options, ...SOCKET_OPTIONS, handshakeTimeout: HANDSHAKE_MS } as ClientOptions;
+      const socket = new WebSocket(url, protocols, all);
+      const channels = channelsOf(socket, "client");
+      signal?.addEventListener("abort", channels.close);
+      socket.once("close", () => signal?.removeEventListener("abort", channels.close));
+      socket.once("error", reject).once("open", () => resolve(channels));
+      socket.once("unexpected-response", (_request, response) => resolve(response.once("close", channels.close)));
+    });
 }
 
 /** Opens a WebSocket for Offshoot's HTTP client, by the proxy variables. */
@@ -63,6 +61,6 @@ export async function dialServer(
   headers: Record<string, string>,
   signal?: AbortSignal,
 ): Promise<Channels | Response> {
-  const answer = await openWebSocket(url, [], { headers, agent: agentFor(url, proxyFor(url)) }, signal);
+  const answer = await webSocketDialer()(url, { headers, agent: agentFor(url, proxyFor(url)) }, signal);
   return answer instanceof IncomingMessage ? new Response(await text(answer), { status: answer.statusCode }) : answer;
 }

@@ -17,15 +17,12 @@ it("a command gets its input, a terminal and its exit code, and its output waits
   const { server, name, config, through, direct } = await insideSite();
   const bytes = randomBytes(8_000_000);
   // This fits into the buffers on its way, so the command ends long before anybody reads it.
-  const dump = startCli(direct, [
-    "exec",
-    name,
-    "web",
-    "--",
-    "sh",
-    "-c",
-    "for i in $(seq 9); do head -c 1000000 /www/big; done",
-  ]);
+  const script = "for i in $(seq 9); do head -c 1000000 /www/big; done";
+  const dumps = [[], ["-i"]].map((flags) =>
+    startCli(direct, ["exec", name, "web", ...flags, "--", "sh", "-c", script]),
+  );
+  for (const { child } of dumps) child.stdin.end();
+  const unread = startCli(through(), ["exec", name, "web", "-i", "--", "echo", "done"]).ended(bytes);
   for (const env of [through(), direct]) {
     const exec = (...args: string[]) => startCli(env, ["exec", name, ...args]);
     const failing = await exec("web", "--", "sh", "-c", "echo $0 $1; echo err >&2; exit 3", "-o", "json").ended();
@@ -55,7 +52,14 @@ it("a command gets its input, a terminal and its exit code, and its output waits
     expect.soft([code, stderr, all.length]).toEqual([0, "", 100_000_000]);
   }
 
-  expect((await dump.ended()).bytes.length).toBe(9_000_000);
+  for (const dump of dumps) {
+    const { code, stderr, bytes: all } = await dump.ended();
+    expect.soft([code, stderr, all.length]).toEqual([0, "", 9_000_000]);
+  }
+  // Whether the exit code comes is up to the container runtime.
+  expect
+    .soft(await unread)
+    .toMatchObject({ stdout: "done\n", stderr: expect.stringMatching(/^$|without reading all/) });
 
   const command = `stty rows 31 cols 97; exec '${process.execPath}' '${cli}' exec ${name} web`;
   const terminal = spawn("script", ["-qec", command, "/dev/null"], { env: { ...process.env, ...through() } });

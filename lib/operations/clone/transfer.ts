@@ -112,6 +112,11 @@ async function run(
   );
 }
 
+/** containerd gives no exit code while input is left unread, as after a full disk. Closing the output has it send no more. */
+function drainingAfter(script: string): string {
+  return `${script}; code=$?; exec >&-; cat >/dev/null; exit $code`;
+}
+
 /** Feeds one script's output to another, no faster than that one reads. If either fails, both stop. */
 async function pipe(
   cluster: Cluster,
@@ -131,7 +136,7 @@ async function pipe(
   through.on("error", () => undefined);
   await Promise.all([
     run(stoppable, label, from, read, { stdout: through }).then(() => through.end()),
-    run(stoppable, label, to, write, { stdin: through }),
+    run(stoppable, label, to, drainingAfter(write), { stdin: through }),
   ]).finally(() => stop.abort());
 }
 
@@ -161,7 +166,7 @@ export async function transferVolume(
     (await run(cluster, label, at, volumeScripts.census)).split("\n").filter(Boolean);
   await refuseSameStorage(cluster, transfer);
   const [expected] = await Promise.all([censusOf(from), run(cluster, label, to, volumeScripts.empty)]);
-  const total = expected.reduce((sum, line) => sum + Number(line.split(" ")[3]), 0);
+  const total = expected.reduce((sum, line) => sum + (Number(line.split(" ")[3]) || 0), 0);
   let sent = 0;
   const { pack, unpack, listOwners, setOwners } = volumeScripts;
   await pipe(cluster, transfer, [pack, unpack], (bytes) => onProgress(Math.min((sent += bytes), total), total));

@@ -50,7 +50,7 @@ export function exec(caller: Context, name: string, query: ExecQuery): Promise<C
     async function send(frame: Frame): Promise<void> {
       const { channel } = frame;
       if (channel === CHANNEL.stdin ? stdin : channel === CHANNEL.resize && tty) await channels.send(frame);
-      else if (channel === CHANNEL.close && stdin) await channels.send(END_OF_INPUT);
+      else if (channel === CHANNEL.close && stdin && !tty) await channels.send(END_OF_INPUT);
     }
     return { channels: { ...channels, send }, detail: `Container ${container} of ${pod}` };
   });
