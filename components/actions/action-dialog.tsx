@@ -7,6 +7,7 @@ import { queries } from "@/components/data/queries";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
+import { FormDialog } from "@/components/ui/form-dialog";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import { conflictOf, type Conflict } from "@/lib/model/conflict";
 import type { EnvironmentDetail } from "@/lib/model/environment";
@@ -55,7 +56,6 @@ interface Props {
 /** A form that acts on one environment. If that has changed, it says how, keeps what was typed and asks again. */
 export function ActionDialog({ environment, title, verb, submit, onClose, children, ...props }: Props): ReactNode {
   const client = useQueryClient();
-  const form = useId();
   const offline = useOffline(environment);
   const { mutate, isPending, isIdle, error } = useMutation({
     mutationFn: submit,
@@ -65,30 +65,17 @@ export function ActionDialog({ environment, title, verb, submit, onClose, childr
   });
   const conflict = isIdle ? props.conflict : conflictOf(error);
   return (
-    <Dialog
+    <FormDialog
       title={title}
+      verb={verb}
+      busy={isPending}
+      refusal={props.refusal ?? offline}
+      onSubmit={() => mutate(undefined, { onSuccess: onClose })}
       onClose={onClose}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" form={form} look="primary" busy={isPending} refusal={props.refusal ?? offline}>
-            {verb}
-          </Button>
-        </>
-      }
     >
-      <form
-        id={form}
-        className="space-y-3 pt-1"
-        onSubmit={(event) => {
-          event.preventDefault();
-          mutate(undefined, { onSuccess: onClose });
-        }}
-      >
-        {conflict && <ConflictNotice conflict={conflict} environment={environment} />}
-        {children}
-        {error && !conflict && <ErrorNotice error={error} />}
-      </form>
-    </Dialog>
+      {conflict && <ConflictNotice conflict={conflict} environment={environment} />}
+      {children}
+      {error && !conflict && <ErrorNotice error={error} />}
+    </FormDialog>
   );
 }

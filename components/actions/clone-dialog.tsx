@@ -13,11 +13,10 @@ import { useFullTitle } from "@/components/environment/environment-name";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loaded } from "@/components/problems/loaded";
 import { ProblemList } from "@/components/problems/problem-card";
-import { Button } from "@/components/ui/button";
 import { Callout } from "@/components/ui/callout";
 import { Checkbox } from "@/components/ui/checkbox";
-import { Dialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
+import { FormDialog } from "@/components/ui/form-dialog";
 import { useNow } from "@/components/ui/time";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
@@ -83,7 +82,7 @@ function Consequences({ plan: { summary, blockers, warnings } }: { plan: Plan })
 }
 
 function CloneDialog({ environment, onClose }: { environment: EnvironmentDetail; onClose: () => void }): ReactNode {
-  const [router, client, form] = [useRouter(), useQueryClient(), useId()];
+  const [router, client] = [useRouter(), useQueryClient()];
   const title = useFullTitle()(environment);
   const [offline, denial] = [useOffline(environment), useDeployRefusal(environment, "clone")];
   const [typed, setTyped] = useState({ name: `${environment.name.slice(0, 27).replace(/-$/, "")}-copy`, branch: "" });
@@ -124,32 +123,15 @@ function CloneDialog({ environment, onClose }: { environment: EnvironmentDetail;
       : undefined;
 
   return (
-    <Dialog
+    <FormDialog
       title={`Clone ${title}`}
+      verb="Clone"
+      busy={clone.isPending || clone.isSuccess}
+      refusal={denial ?? offline ?? unclear}
+      onSubmit={() => plan && !unclear && clone.mutate(plan)}
       onClose={onClose}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button
-            type="submit"
-            form={form}
-            look="primary"
-            busy={clone.isPending || clone.isSuccess}
-            refusal={denial ?? offline ?? unclear}
-          >
-            Clone
-          </Button>
-        </>
-      }
     >
-      <form
-        id={form}
-        className="grid gap-3 pt-1 sm:grid-cols-2"
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (plan && !unclear) clone.mutate(plan);
-        }}
-      >
+      <div className="grid gap-3 sm:grid-cols-2">
         <label className="space-y-1.5">
           <span className="block font-medium">Name of the clone</span>
           <Input
@@ -168,7 +150,7 @@ function CloneDialog({ environment, onClose }: { environment: EnvironmentDetail;
             onChange={(branch) => setTyped({ ...typed, branch })}
           />
         )}
-      </form>
+      </div>
       {isHeld && (
         <>
           <HoldNotice environment={environment} />
@@ -198,7 +180,7 @@ function CloneDialog({ environment, onClose }: { environment: EnvironmentDetail;
           </Loaded>
         )}
       </div>
-    </Dialog>
+    </FormDialog>
   );
 }
 

@@ -1,6 +1,6 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
-import { useId, useState, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { offshoot } from "@/components/data/client";
 import { queries } from "@/components/data/queries";
 import { ErrorNotice } from "@/components/problems/error-notice";
@@ -8,6 +8,7 @@ import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/checkbox";
 import { Dialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
+import { FormDialog } from "@/components/ui/form-dialog";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvList } from "@/lib/model/env";
 import type { EnvironmentDetail } from "@/lib/model/environment";
@@ -34,7 +35,6 @@ function SetDialog({ environment, list, target, onClose }: Props): ReactNode {
   const [value, setValue] = useState(wasSecret ? "" : (now?.value ?? ""));
   const [secret, setSecret] = useState(wasSecret);
   const [previews, setPreviews] = useState(false);
-  const form = useId();
 
   if (previews) {
     const change = { workload, container: container || undefined, name, value, secret };
@@ -44,67 +44,52 @@ function SetDialog({ environment, list, target, onClose }: Props): ReactNode {
   }
   const entry = { value, autoComplete: "off", spellCheck: false };
   return (
-    <Dialog
+    <FormDialog
       title={`Set a variable on ${workload}`}
+      verb="Preview"
+      onSubmit={() => setPreviews(true)}
       onClose={onClose}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" form={form} look="primary">
-            Preview
-          </Button>
-        </>
-      }
     >
-      <form
-        id={form}
-        className="space-y-3 pt-1"
-        onSubmit={(event) => {
-          event.preventDefault();
-          setPreviews(true);
-        }}
-      >
+      <label className="block space-y-1">
+        <span className="block font-medium">Name</span>
+        <Input
+          {...entry}
+          value={name}
+          required
+          autoFocus={!target.name}
+          pattern="[A-Za-z_][\w.\-]*"
+          title="Letters, digits, underscores, dots and hyphens, and no digit first"
+          onChange={({ target }) => setName(target.value)}
+        />
+      </label>
+      <label className="block space-y-1">
+        <span className="block font-medium">Value</span>
+        <textarea
+          {...entry}
+          rows={2}
+          required={secret}
+          autoFocus={Boolean(target.name)}
+          className={`field h-auto py-1.5 font-mono ${secret ? "[-webkit-text-security:disc]" : ""}`}
+          onChange={({ target }) => setValue(target.value)}
+        />
+      </label>
+      {containers.length > 1 && (
         <label className="block space-y-1">
-          <span className="block font-medium">Name</span>
-          <Input
-            {...entry}
-            value={name}
-            required
-            autoFocus={!target.name}
-            pattern="[A-Za-z_][\w.\-]*"
-            title="Letters, digits, underscores, dots and hyphens, and no digit first"
-            onChange={({ target }) => setName(target.value)}
-          />
+          <span className="block font-medium">Container</span>
+          <Select value={container} onChange={({ target }) => setContainer(target.value)}>
+            <option value="">All but init containers</option>
+            {containers.map((each) => (
+              <option key={each}>{each}</option>
+            ))}
+          </Select>
         </label>
-        <label className="block space-y-1">
-          <span className="block font-medium">Value</span>
-          <textarea
-            {...entry}
-            rows={2}
-            required={secret}
-            autoFocus={Boolean(target.name)}
-            className={`field h-auto py-1.5 font-mono ${secret ? "[-webkit-text-security:disc]" : ""}`}
-            onChange={({ target }) => setValue(target.value)}
-          />
-        </label>
-        {containers.length > 1 && (
-          <label className="block space-y-1">
-            <span className="block font-medium">Container</span>
-            <Select value={container} onChange={({ target }) => setContainer(target.value)}>
-              <option value="">All but init containers</option>
-              {containers.map((each) => (
-                <option key={each}>{each}</option>
-              ))}
-            </Select>
-          </label>
-        )}
-        <label className="flex items-center gap-1.5">
-          <Checkbox checked={secret} onChange={({ target }) => setSecret(target.checked)} />
-          Secret: never shown again
-        </label>
-        <p className="text-muted">It needs no commit, and stays through pushes until somebody removes it.</p>
-      </form>
-    </Dialog>
+      )}
+      <label className="flex items-center gap-1.5">
+        <Checkbox checked={secret} onChange={({ target }) => setSecret(target.checked)} />
+        Secret: never shown again
+      </label>
+      <p className="text-muted">It needs no commit, and stays through pushes until somebody removes it.</p>
+    </FormDialog>
   );
 }
 

@@ -10,6 +10,7 @@ import { HistoryTab } from "@/components/history/history-tab";
 import { LifetimeNotice } from "@/components/lifetime/lifetime-notice";
 import { LogsTab } from "@/components/logs/logs-tab";
 import { TerminalTab, useIsSwitchedOff } from "@/components/terminal/terminal-tab";
+import { centreTab } from "@/components/ui/bring-into-view";
 import { PageTitle } from "@/components/ui/page-title";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import type { EnvironmentDetail } from "@/lib/model/environment";
@@ -43,6 +44,7 @@ function useFollowingFocus(tab: TabName): RefObject<HTMLButtonElement | null> {
   useEffect(() => {
     if (shown.current !== tab) trigger.current?.focus();
     shown.current = tab;
+    centreTab(trigger.current);
   }, [tab]);
   return trigger;
 }

@@ -3,6 +3,7 @@ import { useQueryState } from "nuqs";
 import { Tabs } from "radix-ui";
 import type { ReactNode } from "react";
 import { useOverview } from "@/components/data/live";
+import { centreTab } from "@/components/ui/bring-into-view";
 import { PageTitle } from "@/components/ui/page-title";
 import { ChecksSection } from "./checks";
 import { ClustersSection } from "./clusters";
@@ -40,6 +41,7 @@ export function SettingsScreen(): ReactNode {
             <Tabs.Trigger
               key={name}
               value={name}
+              ref={name === current.name ? centreTab : undefined}
               className="h-10 shrink-0 border-b-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-brand aria-selected:text-ink"
             >
               {label}

@@ -29,6 +29,9 @@ test("a command line is signed in by confirming its code, and is revoked in Sett
     const logins = region(page, "Command-line logins");
     await expect(logins.getByRole("listitem")).toHaveCount(1);
     await checkScreen(page, "logins");
+    await page.setViewportSize({ width: 320, height: 640 });
+    await page.reload();
+    await expect(page.getByRole("tab", { name: "Command line" })).toBeInViewport({ ratio: 0.95 });
     await logins.getByRole("button", { name: /^Revoke/ }).click();
     await expect(logins).toContainText("No command line is signed in");
     await expect(offshoot("list")).rejects.toThrow(/Your login at .* has ended/);
