@@ -63,7 +63,7 @@ export async function drift(context: Context, name: string): Promise<Drift> {
   const { revision, intent, failure, operations } = await requireRecord(context, name);
   if (intent !== "running") return { environment: name, revision, items: [] };
   const silent = { note: () => undefined };
-  const { decisions, redactor } = await draftDeploy(context, { name, revision }, silent, { looksOnly: true });
+  const { decisions, redactor } = await draftDeploy(context, { name, revision }, silent, { purpose: "drift" });
   // While an apply is unfinished, what is missing may never have been there.
   const applied = failure.length === 0 && !operations.some(isChanging);
   return { environment: name, revision, items: decisions.flatMap((decision) => driftOf(decision, applied, redactor)) };

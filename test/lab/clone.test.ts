@@ -67,7 +67,7 @@ async function waitingClass(count: number): Promise<string> {
 it("a clone has every file as it was and runs no seed, and a new branch's migration runs on main's data", async () => {
   const db: any = workload("StatefulSet", "db", { volumeMounts });
   db.spec.volumeClaimTemplates = [
-    { metadata: { name: "data" }, spec: claimSpec({ storageClassName: await waitingClass(3) }) },
+    { metadata: { name: "data" }, spec: claimSpec({ storageClassName: await waitingClass(4) }) },
   ];
   const repository = await giteaRepository({
     "web.json": workload("Deployment", "web", { volumeMounts }, { volumes }),
@@ -90,6 +90,8 @@ it("a clone has every file as it was and runs no seed, and a new branch's migrat
     "deploy/web",
     `cd /data && mkdir -m 2750 own && head -c 30000000 /dev/urandom >own/big && ln own/big hard &&
     echo x >"own/a b\nc" && ln -s /etc/absent link && mkfifo pipe && chown -hR 1234:4321 own link && chmod 4711 hard &&
+    touch -- -rf '..a' 'b\\c' '*' "$(printf 'd\\377')" $(seq -s - 70) && ln -s $(seq -s - 70) "-l
+" &&
     touch far && chown 1000680000 far && chown 70:70 . && chmod 750 .`,
   );
   const listing = await sh(main, "deploy/web", LISTING);
@@ -127,13 +129,22 @@ it("a clone has every file as it was and runs no seed, and a new branch's migrat
   expect(await sh(copy, "deploy/web", "cat /data/ran")).toBe("seed\ninstall\nmigrate\n");
 
   const commit = repository.push("topic");
-  const launched = await deploy({ project, branch: "topic" });
+  // The two take turns.
+  const twin = uniqueName("twin");
+  const [launched, second] = await Promise.all([
+    deploy({ project, branch: "topic" }),
+    deploy({ name: twin, cloneFrom: main }),
+  ]);
+  expect(second).toMatchObject({ status: "ready", problems: [] });
+  expect(await sh(twin, "deploy/web", LISTING)).toBe(listing);
   expect(launched).toMatchObject({ status: "ready", cloneOf: main, commit, revision: 2, operation: { type: "clone" } });
   expect(await sh(launched.environment, "deploy/web", "cat /data/ran")).toBe("seed\ninstall\nmigrate\n");
   expect(await statusOf(main)).toBe("ready");
   expect(await sh(main, "deploy/web", LISTING)).toBe(listing);
-  expect(await helpersIn(main, copy, launched.environment)).toBe("");
-  await Promise.all([main, copy, launched.environment].map((name) => server.json("DELETE", `/environments/${name}`)));
+  expect(await helpersIn(main, copy, twin, launched.environment)).toBe("");
+  await Promise.all(
+    [main, copy, twin, launched.environment].map((name) => server.json("DELETE", `/environments/${name}`)),
+  );
 });
 
 it("a clone that is cancelled, stopped or killed leaves its source running, and is never ready on what it left", async () => {
@@ -224,9 +235,12 @@ it("a clone that is cancelled, stopped or killed leaves its source running, and 
   try {
     await eventually(asItWas);
     await eventually(async () => expect(await offshoot("status", copy)).toMatchObject({ status: "failed" }));
+    expect((await next.api("POST", `/environments/${main}/clone`, { name: copy })).status).toBe(202);
+    await untilStopped();
   } finally {
     await next.stop();
   }
+  await asItWas();
 
   await eventually(() => sh(main, "deploy/web", "rm -f /data/stay"));
   await offshoot("sleep", main);

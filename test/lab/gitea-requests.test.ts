@@ -52,8 +52,9 @@ it.each(["webhook", "timer"])(
   },
 );
 
-it("a fork's request, and one that has no branch, wait for approval", async () => {
-  const shop = await followGitea({ forge: { deployOn: "push" } });
+it("a fork's request, and one that has no branch, wait for approval, and only the project's own start as clones", async () => {
+  const shop = await followGitea({ forge: { deployOn: "push" }, cloneFrom: "main" });
+  await shop.server.json("POST", "/deploys?wait=ready", { project: shop.name, branch: "main" });
   const user = await giteaUser();
   await shop.api("PUT", `/collaborators/${user}`, { permission: "read" });
   const { clone_url: fork } = await shop.api("POST", "/forks", {}, user);
@@ -65,9 +66,14 @@ it("a fork's request, and one that has no branch, wait for approval", async () =
   await shop.waits({ branch, commit, reason: "approval" });
   await shop.server.json("POST", "/deploys?wait=ready", { project: shop.name, branch, options: { approve: commit } });
   await shop.commentSays(number, "**Ready**");
+  expect((await shop.becomes(branch, { status: "ready" })).cloneOf).toBeUndefined();
 
   // Reading the repository is enough for this.
   const pushed = shop.clone.commit({ "more.txt": "" });
   shop.clone.git(["push", "-q", origin, "HEAD:refs/for/main/main"]);
   await shop.waits({ branch: `fork:${number + 1}`, commit: pushed, reason: "approval" });
+
+  const own = shop.push("topic");
+  await shop.open("topic");
+  await shop.becomes("topic", { status: "ready", commit: own, cloneOf: shop.nameOf("main") });
 });

@@ -58,7 +58,7 @@ function checkAsked(request: DeployRequest, name: string, record: EnvironmentRec
 async function findSource({ store }: Context, project: string, named: string): Promise<string | undefined> {
   for (const name of [environmentName({ name: project }, named), ...(DNS_LABEL.test(named) ? [named] : [])]) {
     const record = await store.read(name);
-    if (record?.project === project && isLive(record)) return name;
+    if (record?.project === project && isLive(record) && !forkNumber(record.branch)) return name;
   }
   return undefined;
 }

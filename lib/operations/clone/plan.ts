@@ -4,16 +4,18 @@ import { requestedBy } from "@/lib/kube/requests";
 import { formatResource } from "@/lib/model/amounts";
 import { allComponents } from "@/lib/model/component-commits";
 import { refuse } from "@/lib/model/error";
+import { forkNumber } from "@/lib/model/forge";
 import { describeHold } from "@/lib/model/held";
 import type { Plan } from "@/lib/model/plan";
 import { mergeFindings, problem, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import type { Context } from "@/lib/operations/context";
-import type { Draft } from "@/lib/operations/deploy/draft";
+import type { Draft, Rendered } from "@/lib/operations/deploy/draft";
 import { draftDeploy } from "@/lib/operations/deploy/plan";
 import { givenParameters } from "@/lib/operations/deploy/variables";
 import type { Journal } from "@/lib/operations/runner/journal";
+import type { Target } from "@/lib/operations/target";
 import { NODE_NAME } from "@/lib/sandbox/node/pod";
 import { checksum } from "@/lib/stack/checksum";
 import { isLive } from "@/lib/store/record";
@@ -55,6 +57,11 @@ async function inherited(
       `${record.name} has no project, and so no branches.`,
       "Clone it, and deploy the clone with -f.",
     );
+  // The fork's commit would come up first under that branch's name, and get what is withheld from a fork.
+  if (request.branch && forkNumber(record.branch)) {
+    const message = `${record.name} runs a fork's code, so its clone cannot become another branch's environment.`;
+    refuse("forbidden", "fork-source", message, "Clone it without a branch, or launch the branch with empty volumes.");
+  }
   const earlier = tried && (await context.store.revision(tried));
   const values = Object.entries({
     ...revision.parameters,
@@ -158,18 +165,18 @@ export async function draftFirst(
     ...base,
     branch: cloning.request.branch ?? record.branch ?? undefined,
     commit: record.commit ?? undefined,
+    env: cloning.request.branch ? undefined : cloning.request.env,
     // No file is read. They say that this launch brings its manifests along.
     files: base.project ? undefined : [],
     options: { ...base.options, images: revision.images, helm: revision.helm, redeploy: undefined },
   };
-  const draft = await draftDeploy(context, request, journal, {
-    clone: { render: (target) => renderClone(context, request, target, original) },
-  });
+  const render = (target: Target): Promise<Rendered> => renderClone(context, request, target, original, cloning);
+  const draft = await draftDeploy(context, request, journal, { purpose: "clone", render });
   return { request, draft };
 }
 
 async function draftUpgrade(context: Context, cloning: Cloning, original: Original): Promise<CloneDraft["upgrade"]> {
-  const { branch, commit, commits, components, files, paths } = cloning.request;
+  const { branch, commit, commits, components, files, paths, env } = cloning.request;
   if (!branch) return undefined;
   const overrides = allComponents(original.record).filter(({ origin }) => origin === "override");
   const standing = cloning.automatic ? [] : overrides.map((each) => [each.name, each.branch]);
@@ -181,9 +188,10 @@ async function draftUpgrade(context: Context, cloning: Cloning, original: Origin
     commits,
     files,
     paths,
+    env,
     components: { ...Object.fromEntries([...cleared, ...standing]), ...components },
   };
-  return { request, draft: await draftDeploy(context, request, unrecorded, { clone: {} }) };
+  return { request, draft: await draftDeploy(context, request, unrecorded, { purpose: "clone" }) };
 }
 
 export async function draftClone(

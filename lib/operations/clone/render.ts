@@ -13,7 +13,7 @@ import type { Target } from "@/lib/operations/target";
 import { withoutEnvOverrides } from "@/lib/stack/prepare/env";
 import type { Revision, StoredManifest } from "@/lib/store/revision";
 import { pairManifests } from "./counterparts";
-import type { Original } from "./original";
+import type { Cloning, Original } from "./original";
 
 /** One of the original's objects under the name that the clone gives it. */
 interface Mirrored {
@@ -111,6 +111,7 @@ export async function renderClone(
   request: DeployRequest,
   target: Target,
   original: Original,
+  { automatic }: Cloning,
 ): Promise<Rendered> {
   const { record, revision } = original;
   const { project, stack } = target;
@@ -138,7 +139,8 @@ export async function renderClone(
   return {
     ...rendered,
     cloned: true,
-    stored: { ...revision, env: renamedOverrides(revision, rendered.manifests, names) },
+    // A variable that somebody set by hand, perhaps a secret, is not for the code of every new branch.
+    stored: { ...revision, env: automatic ? undefined : renamedOverrides(revision, rendered.manifests, names) },
     uploaded: record.uploaded,
     images: {},
     imageComponents: revision.imageComponents,

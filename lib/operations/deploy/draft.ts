@@ -9,6 +9,7 @@ import type { CopyPlan } from "@/lib/stack/copies/plan";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
+import type { Routes } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import type { EnvironmentRegistries } from "./registries";
 
@@ -60,4 +61,9 @@ export interface Draft
   redeploys: number;
   redactor: Redactor;
   key: string;
+  /** The environment's hosts once it has been carried out. */
+  routes: Routes;
 }
+
+/** A draft before what is derived from its steps. */
+export type Drafted = Omit<Draft, "plan" | "routes">;

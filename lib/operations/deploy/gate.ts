@@ -12,18 +12,18 @@ import { spellingsOf, withGate, type GateRules } from "@/lib/stack/gate/rules";
 import { openingsOf } from "@/lib/stack/gate/ungated";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import type { Routes } from "@/lib/store/record";
-import type { Draft } from "./draft";
+import type { Draft, Drafted } from "./draft";
 
 /**
  * A server applies the gate of today, also in a rollback. A command line on the cluster keeps the one that the
- * environment has, so that its deploy never opens it, and so does a look for drift.
+ * environment has, so that its deploy never opens it, and so does whatever rolls nothing out.
  */
 export function gateRulesOf(
   { served, projects, clusterName }: Context,
   { previous }: Pick<Target, "previous">,
-  looksOnly: boolean,
+  keeps: boolean,
 ): GateRules | undefined {
-  return served && !looksOnly ? gateIn(projects.settings, clusterName) : previous?.gate;
+  return served && !keeps ? gateIn(projects.settings, clusterName) : previous?.gate;
 }
 
 /** A branch's own forward authentication, which the gate takes the place of. */
@@ -59,7 +59,7 @@ function pathsOf(hosts: string[], prefixesAt: (host: string) => string[]): Route
 }
 
 /** The environment's hosts once a plan has been carried out, and whether every way in then asks the gate. */
-export function routesOf({ decisions, removals, gate = NO_GATE, redactor, rendered }: Draft): Routes {
+export function routesOf({ decisions, removals, gate = NO_GATE, redactor, rendered }: Drafted): Routes {
   const objects = [
     // One that is somebody else's and matches its manifest is left as it is.
     ...decisions.map(({ entry, body, manifest, live }) =>
@@ -89,8 +89,7 @@ export function routesOf({ decisions, removals, gate = NO_GATE, redactor, render
 }
 
 /** What holds while a plan is carried out, or if it fails: the old objects may still be there beside the new. */
-export function routesMeanwhile(draft: Draft): Routes {
-  const [{ record }, next] = [draft.target, routesOf(draft)];
+export function routesMeanwhile({ target: { record }, routes: next }: Draft): Routes {
   if (!record) return next;
   const hosts = [...new Set([...(record.routes?.hosts ?? []), ...next.hosts])];
   const prefixesAt = (host: string): string[] =>

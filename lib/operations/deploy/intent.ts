@@ -19,7 +19,7 @@ import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import { consentFor } from "./consent";
 import { followingOf } from "./branch";
-import type { Draft } from "./draft";
+import type { Draft, Drafted } from "./draft";
 import { describeEnvChanges } from "./env";
 import { routesMeanwhile } from "./gate";
 import { toStored } from "./stored-manifest";
@@ -108,7 +108,7 @@ export function pendingWrites(draft: Draft): Pick<EnvironmentRecord, "inventory"
 }
 
 /** Without an address of its own, an environment is reached through its first Ingress or HTTPRoute. */
-export function addressOf({ rendered, desired, redactor }: Omit<Draft, "plan">): string | null {
+export function addressOf({ rendered, desired, redactor }: Drafted): string | null {
   if (/^https?:\/\//i.test(rendered.variables.URL ?? "")) return redactor.text(rendered.variables.URL ?? "");
   const addresses = desired.flatMap(({ object }) => routeAddress(object) ?? []);
   return addresses.find((address) => redactor.text(address) === address) ?? null;

@@ -11,7 +11,7 @@ import { findWarnings } from "@/lib/stack/warnings/find";
 import { recordSizeBlockers } from "@/lib/store/record-size";
 import type { Stack } from "@/lib/stack/stack";
 import { capBlockers } from "./caps";
-import type { Draft } from "./draft";
+import type { Drafted } from "./draft";
 import { overriddenWarnings } from "./gate";
 import { hostsElsewhereBlockers } from "./hosts-elsewhere";
 import { policyBlockers } from "./policies";
@@ -32,10 +32,8 @@ function controlBlockers({ served, projects }: Context, stack: Stack, desired: D
   ];
 }
 
-type Planned = Omit<Draft, "plan">;
-
 /** The warnings and blockers that the installation's and the project's rules give a deploy. */
-export async function ruleFindings(context: Context, planned: Planned): Promise<Findings> {
+export async function ruleFindings(context: Context, planned: Drafted): Promise<Findings> {
   const { target, rendered, desired, namespaceMetadata, allow } = planned;
   const { stack, record } = target;
   return {
@@ -56,7 +54,7 @@ export async function ruleFindings(context: Context, planned: Planned): Promise<
 /** What the cluster would accept and not run as meant, once the copies are there and the pruned objects are gone. */
 export async function outcomeFindings(
   context: Context,
-  { target, desired, copies, removals }: Planned,
+  { target, desired, copies, removals }: Drafted,
   confinement: Confinement | undefined,
 ): Promise<Findings> {
   const [{ cluster }, { stack }] = [context, target];
@@ -76,7 +74,7 @@ export async function outcomeFindings(
 /** For a plan that is blocked already: the blockers of the steps that it did not reach. */
 export async function blockersAhead(
   context: Context,
-  planned: Planned,
+  planned: Drafted,
   refused: Refused[],
   { housed, confinement }: { housed: boolean; confinement: Confinement | undefined },
 ): Promise<Partial<Findings>> {

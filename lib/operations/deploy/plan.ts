@@ -28,7 +28,7 @@ import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
 import type { Draft, Rendered } from "./draft";
 import { withEnv } from "./env";
-import { gateRulesOf } from "./gate";
+import { gateRulesOf, routesOf } from "./gate";
 import { planHooks, planTestHooks } from "./hooks";
 import { combinedCommit, commitOfImage } from "./image-components";
 import { addressOf } from "./intent";
@@ -64,25 +64,45 @@ interface Resuming {
   arrived?: Record<string, string>;
 }
 
-interface Drafting {
-  /** It is never carried out. */
-  looksOnly?: boolean;
-  /** Only the test hooks are carried out. */
-  tests?: boolean;
-  /** Only one Job is carried out. These are planned beside the revision's objects for that. */
-  runs?: Manifest[];
-  resumes?: Resuming;
-  /** It is part of a clone. `render` is for its first deploy. */
-  clone?: { render?(target: Target): Promise<Rendered> };
+interface PurposeTraits {
+  /** The plan and the revision list the commits that they bring. */
+  listsCommits: boolean;
+  /** All its objects are applied, so they get today's gate and the project's checks. */
+  rollsOut: boolean;
+  /** Half a copy blocks it, and a missing `cloneFrom` is a warning. */
+  heedsClone: boolean;
 }
+
+const purposes = {
+  deploy: { listsCommits: true, rollsOut: true, heedsClone: true },
+  resume: { listsCommits: false, rollsOut: true, heedsClone: true },
+  clone: { listsCommits: false, rollsOut: true, heedsClone: false },
+  /** Only the test hooks are carried out. */
+  test: { listsCommits: false, rollsOut: false, heedsClone: true },
+  /** Only one Job is carried out. */
+  run: { listsCommits: false, rollsOut: false, heedsClone: true },
+  /** It is never carried out. */
+  drift: { listsCommits: false, rollsOut: false, heedsClone: false },
+} satisfies Record<string, PurposeTraits>;
+
+type Drafting =
+  | { purpose: "deploy" | "test" | "drift" }
+  | ({ purpose: "resume" } & Resuming)
+  /** `render` is for a clone's first deploy. */
+  | { purpose: "clone"; render?(target: Target): Promise<Rendered> }
+  /** `runs` are planned beside the revision's objects. */
+  | { purpose: "run"; runs: Manifest[] };
 
 /** Fetch, render, prepare and plan. It writes nothing but what the plan lists as `created`. */
 export async function draftDeploy(
   context: Context,
   asked: DeployRequest,
   journal: Pick<Journal, "note">,
-  { looksOnly = false, tests = false, runs, resumes, clone }: Drafting = {},
+  drafting: Drafting = { purpose: "deploy" },
 ): Promise<Draft> {
+  const { purpose } = drafting;
+  const { listsCommits, rollsOut, heedsClone } = purposes[purpose];
+  const resumes = purpose === "resume" ? drafting : undefined;
   const { cluster } = context;
   const request = await withRollbackTarget(context, asked);
   const options = request.options ?? {};
@@ -94,18 +114,19 @@ export async function draftDeploy(
   const prefetched = prefetchLive(context, target);
 
   journal.note("fetch", "running", "Fetching");
-  const rendered = withEnv(await (clone?.render?.(target) ?? renderTarget(context, request, target)), request, target);
+  const cloned = purpose === "clone" ? drafting.render?.(target) : undefined;
+  const rendered = withEnv(await (cloned ?? renderTarget(context, request, target)), request, target);
   if (resumes && record?.operations[0]?.type === "rollback") rendered.rollbackOf = rendered.stored?.rollbackOf;
-  if (tests) rendered.manifests.push(...(rendered.tests ?? []));
-  if (runs) rendered.manifests.push(...runs);
+  if (purpose === "test") rendered.manifests.push(...(rendered.tests ?? []));
+  if (purpose === "run") rendered.manifests.push(...drafting.runs);
   journal.note("fetch", "done", describeSource(rendered));
-  const commits = looksOnly || runs || resumes || clone ? undefined : commitRangesOf(context, target, rendered);
+  const commits = listsCommits ? commitRangesOf(context, target, rendered) : undefined;
 
   journal.note("plan", "running", "Planning");
   const live = prefetched();
   const created: ObjectRef[] = [];
   const key = (await live.key) ?? (await context.store.key((ref) => created.push(ref)));
-  const bounds = boundsOf(context, target, rendered, looksOnly);
+  const bounds = boundsOf(context, target, rendered, purpose === "drift");
   const allow = allowancesOf(request, target, bounds.manifests ? undefined : rendered.stored);
   const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
   const registries = new EnvironmentRegistries(context, target, wantedCopies(target), options.allowAddresses);
@@ -118,7 +139,7 @@ export async function draftDeploy(
     allow,
     images: imagesOf(target, rendered),
     confinement: bounds.manifests,
-    gate: gateRulesOf(context, target, looksOnly || tests || runs !== undefined),
+    gate: gateRulesOf(context, target, !rollsOut),
     env: rendered.env,
     running: record?.commit === rendered.commit ? target.previous?.manifests : undefined,
     movingTags: branchTags(target, rendered),
@@ -168,7 +189,7 @@ export async function draftDeploy(
       awaited: images.awaited.length > 0 ? images.awaited : undefined,
     },
     registries,
-    ...(tests ? planTestHooks(steps, target) : planHooks(steps, target, rendered, options)),
+    ...(purpose === "test" ? planTestHooks(steps, target) : planHooks(steps, target, rendered, options)),
     ...(rendered.cloned && {
       decisions: withoutRuns(stack, steps.decisions, key, planning.now),
       hooksDue: "install" as const,
@@ -185,7 +206,7 @@ export async function draftDeploy(
       : await blockersAhead(context, planned, refused, { housed, confinement: bounds.manifests });
   const manifests = desired.map(({ manifest }) => manifest);
   const { checks, ...unaskable } =
-    complete && !looksOnly && !tests && !runs
+    complete && rollsOut
       ? await planChecks(context, target, { address: addressOf(planned), manifests, confinement: bounds.manifests })
       : { checks: undefined };
   const findings = mergeFindings(
@@ -196,7 +217,7 @@ export async function draftDeploy(
     rules,
     outcome,
     unaskable,
-    clone || looksOnly ? {} : cloneFindings(target, request),
+    heedsClone ? cloneFindings(target, request) : {},
   );
   const plan = publicPlan(planned, all, findings, (step, consent) =>
     resumes ? resumes.consents.includes(consentFor(step, consent)) : isConsentGiven(step, consent, options, project),
@@ -208,7 +229,7 @@ export async function draftDeploy(
   if (created.length > 0) plan.created = created;
   if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
   else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);
-  return { ...planned, checks, plan };
+  return { ...planned, checks, plan, routes: routesOf(planned) };
 }
 
 /** `instead` gives the plan of a request that is no ordinary deploy. */

@@ -7,7 +7,7 @@ import { digestOf, present, type Presentation } from "@/lib/stack/plan/present";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
 import { wantedCopies } from "./copies";
-import type { Draft } from "./draft";
+import type { Drafted } from "./draft";
 import { describeEnvChanges } from "./env";
 import { describeAwaited } from "./image-problems";
 import { unapprovedCommit } from "./trust";
@@ -21,7 +21,7 @@ function presentProblems(problems: Problem[], redactor: Redactor): Problem[] {
 
 /** The plan as people see it. `all` is `desired` and the environment's own namespace. */
 export function publicPlan(
-  { target, rendered, decisions, removals, copies, images, redactor, key }: Omit<Draft, "plan">,
+  { target, rendered, decisions, removals, copies, images, redactor, key }: Drafted,
   all: Desired[],
   findings: Findings,
   isGiven: Presentation["isGiven"],

@@ -65,7 +65,12 @@ export async function afterImages(
     throw new OffshootError({ class: "not-found", code, message, fix, problems });
   }
   const resumes = { consents: consentsOf(draft), arrived };
-  const second = await draftDeploy(acting, { name, revision, options }, { note: () => undefined }, { resumes });
+  const second = await draftDeploy(
+    acting,
+    { name, revision, options },
+    { note: () => undefined },
+    { purpose: "resume", ...resumes },
+  );
   refuseUnlessClear(second.plan, undefined);
   const newcomer = newcomerOf(second);
   if (newcomer) {

@@ -18,7 +18,7 @@ export async function planResumedDeploy(
   operation: Operation,
 ): Promise<Planned> {
   const { options = {}, consents = [] } = resumption ?? {};
-  const draft = await draftDeploy(context, { name, revision, options }, journal, { resumes: { consents } });
+  const draft = await draftDeploy(context, { name, revision, options }, journal, { purpose: "resume", consents });
   refuseUnlessClear(draft.plan, undefined);
   const newcomer = newcomerOf(draft);
   if (newcomer) throw leftUnfinished(operation, `its plan did not have the ${newcomer} of today`);

@@ -15,7 +15,6 @@ import type { Decision } from "@/lib/stack/plan/step";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { limitCitedLines } from "@/lib/store/record-size";
 import type { Draft } from "./draft";
-import { routesOf } from "./gate";
 import { toStored } from "./stored-manifest";
 
 /** The results of a deploy's writes. */
@@ -85,7 +84,7 @@ export function withWritten(
     ...record,
     inventory,
     copies,
-    routes: problems.length > 0 ? record.routes : routesOf(draft),
+    routes: problems.length > 0 ? record.routes : draft.routes,
     clone: problems.length > 0 ? record.clone : record.clone && { ...record.clone, due: undefined },
     hooksDue: problems.length > 0 ? record.hooksDue : undefined,
     rollout: { ...record.rollout, tracked: limitCitedLines(tracked), startedAt: startedAt ?? record.rollout.startedAt },

@@ -80,7 +80,7 @@ export async function draftRun(
   const source = withEnvOverrides(manifest.object, name, stored.env);
   const runs = inPlace ? [] : [jobFrom(fromStored(manifest), source, runName(ref.name, operation))];
   const job = runs[0]?.object ?? manifest.object;
-  const draft = await draftDeploy(context, { name, revision }, { note: () => undefined }, { runs });
+  const draft = await draftDeploy(context, { name, revision }, { note: () => undefined }, { purpose: "run", runs });
   // What is deployed stays as it is, so its blockers do not count.
   const blockers = draft.plan.blockers.filter(({ object }) => !object || object === labelOf(job));
   refuseUnlessClear({ ...draft.plan, changes: [], warnings: [], blockers }, undefined);

@@ -24,7 +24,7 @@ import { pendingResults, runTests } from "./run";
 async function draftTests(context: Context, record: EnvironmentRecord): Promise<{ draft: Draft; hooks: Decision[] }> {
   const { name, revision, tests } = record;
   const planning = { ...context, served: context.served || tests?.confined === true };
-  const draft = await draftDeploy(planning, { name, revision }, { note: () => undefined }, { tests: true });
+  const draft = await draftDeploy(planning, { name, revision }, { note: () => undefined }, { purpose: "test" });
   const hooks = hooksInOrder(draft.decisions, "sync");
   // What is deployed stays as it is, so its blockers, such as those of a narrower `allow`, do not count.
   const objects = draft.rendered.manifests.map(({ object }) => object);

@@ -11,10 +11,11 @@ import { stackOf } from "@/lib/operations/target";
 import { sleepStack } from "@/lib/stack/sleep/sleep-stack";
 import { ChartApp, changed, charted, commit } from "@/test/cluster/charts/chart-app";
 import { confined } from "@/test/cluster/confinement/served";
+import { installKind } from "@/test/support/custom-kind";
 import { scenario, TestEnvironment } from "@/test/support/environment";
-import { uniqueName } from "@/test/support/kubectl";
+import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { objectText } from "@/test/support/manifests";
-import { annotated, claim, configMap, deployment, job, pod, secret } from "@/test/support/objects";
+import { annotated, claim, configMap, deployment, job, object, pod, secret } from "@/test/support/objects";
 import { repository } from "@/test/unit/projects/fixtures";
 
 const preview = async (app: TestEnvironment, rest: DeployRequest = {}) =>
@@ -142,6 +143,55 @@ describe.concurrent("a clone", () => {
     expect(codesOf(plan)).toEqual(["block-volume", "simulated", "source-held"]);
     expect(plan.summary[0]).toContain(`Stops Deployment/web of ${app.name}`);
     expect(codesOf(await preview(app, { options: { ignoreHold: true } }))).toEqual(["block-volume", "simulated"]);
+  });
+
+  scenario("is blocked by an operator's volume, a fixed volume and a bare Pod", async ({ app, expect }) => {
+    const group = `${uniqueName()}.example.com`;
+    await installKind(group, "Database");
+    const volumeName = uniqueName();
+    const spec = { capacity: { storage: "1Gi" }, accessModes: ["ReadWriteOnce"], hostPath: { path: "/none" } };
+    const volume = object("v1", "PersistentVolume", volumeName, { spec: { ...spec, storageClassName: "" } });
+    await kubectl(["apply", "-f", "-"], JSON.stringify(volume));
+    const volumes = [{ name: "fixed", persistentVolumeClaim: { claimName: "fixed" } }];
+    await app.deploy([
+      object(`${group}/v1`, "Database", "db", {}),
+      claim("fixed", "1Gi", { volumeName, storageClassName: "" }),
+      object("v1", "Pod", "bare", { spec: pod("bare", {}, { volumes }).spec }),
+    ]);
+    const { apiVersion, kind, metadata } = await app.get(`databases.${group}/db`);
+    const ownerReferences = [{ apiVersion, kind, name: "db", uid: metadata.uid }];
+    await app.plant({ ...claim("db-1"), metadata: { name: "db-1", ownerReferences } });
+    await eventually(async () => expect((await app.get("pvc/fixed")).status.phase).toBe("Bound"));
+    expect(codesOf(await preview(app))).toEqual(["claim-in-use", "fixed-volume", "operated-volume", "simulated"]);
+  });
+
+  confined("at a launch gets none of the variables that were set on its source", async ({ app, expect }) => {
+    const git = repository();
+    git.commit({ "app.yaml": JSON.stringify(deployment("web", {}, { replicas: 0 })) });
+    git.git(["branch", "topic"]);
+    await app.configure({ source: { git: git.path }, cloneFrom: app.name });
+    await deploy(app, { name: app.name, project: "shop", branch: "main", cloneFrom: null });
+    await deploy(app, { name: app.name, env: [{ workload: "web", name: "KEY", value: "s3cret-value", secret: true }] });
+    const env = [{ workload: "web", name: "OWN", value: "yes" }];
+    const { copy, result } = await cloneOf(app, { project: "shop", branch: "topic", cloneFrom: undefined, env });
+    expect(result).toMatchObject({ status: "ready", cloneOf: app.name });
+    const everything = await kubectl(["-n", copy.name, "get", "replicasets,secrets", "-o", "json"]);
+    expect(everything).not.toMatch(/_KEY|czNjcmV0/);
+    expect((await copy.get("deployment/web")).spec.template.spec.containers[0].env).toEqual([
+      { name: "OWN", value: "yes" },
+    ]);
+    await copy.teardown("applied");
+  });
+
+  confined("of a fork's environment stays the fork's, so its code gets no secret", async ({ app, expect }) => {
+    const git = repository();
+    const approve = git.commit({ "app.yaml": JSON.stringify(configMap("settings")) });
+    git.git(["update-ref", "refs/pull/7/head", approve]);
+    await app.configure({ source: { git: git.path }, cloneFrom: app.name });
+    await deploy(app, { name: app.name, project: "shop", branch: "fork:7", options: { approve } });
+    expect(await refusal(app, { name: uniqueName(), cloneFrom: app.name, branch: "main" })).toBe("fork-source");
+    expect(await preview(app, { cloneFrom: undefined, project: "shop", branch: "main" })).toBeUndefined();
+    expect(await preview(app)).toMatchObject({ branch: "fork:7", blockers: [] });
   });
 
   scenario(

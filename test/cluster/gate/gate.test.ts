@@ -1,6 +1,9 @@
+import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { userCodeOf } from "@/lib/access/device-code";
 import { gateCheckToken } from "@/lib/access/gate-pass";
+import { httpRoutes } from "@/lib/model/routes";
 import { workload } from "@/test/real-node/environment";
 import { makeProject } from "@/test/cluster/server/fixture";
 import { startFaultProxy } from "@/test/support/fault-proxy";
@@ -169,7 +172,7 @@ test("somebody without a role gets no code, and nobody gets one for another host
   expect(await statusOf(urlOf("unknown"))).toBe(403);
 });
 
-test("a share opens one environment until it expires or is revoked, and an API token opens none", async () => {
+test("a share opens one environment until it expires or is revoked, and an API token or a login opens none", async () => {
   const [made, brief] = [await share(one, { note: "Demo" }), await share(one, { for: "1ms" })];
   const { cookie } = await ask(made.link);
   expect([await statusOf(urlOf(), bearing(made)), await statusOf(urlOf(), { cookie })]).toEqual([200, 200]);
@@ -194,7 +197,14 @@ test("a share opens one environment until it expires or is revoked, and an API t
 
   const { secret } = await team.admin.json("POST", "/tokens", { name: "ci", role: "admin" });
   expect(await statusOf(urlOf(open))).toBe(200);
-  for (const headers of [bearing({ token: secret }), { authorization: `Bearer ${secret}` }])
+  const claim = { deviceCode: randomBytes(32).toString("hex"), device: "laptop" };
+  await (await team.signIn("shop-developer")).json("POST", "/logins", { code: userCodeOf(claim.deviceCode) });
+  const { login } = await team.admin.json("POST", httpRoutes.claimLogin.path, claim);
+  expect((await team.withToken(login.token).ask("GET", "/overview")).status).toBe(200);
+  for (const headers of [secret, login.token].flatMap((token) => [
+    bearing({ token }),
+    { authorization: `Bearer ${token}` },
+  ]))
     expect([await statusOf(urlOf(), headers), await statusOf(urlOf(open), headers)]).toEqual([403, 403]);
 });
 

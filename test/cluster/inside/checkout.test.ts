@@ -27,6 +27,16 @@ it("in a checkout, NAME is the current branch's environment, and completion know
   for (const args of [["status"], ["env", "web", "A=b"], ["restart", "web"], ["plan"], ["teardown", "--dry-run"]])
     expect(await ofBranch(...args), args.join(" ")).toBe(me.name);
   await me.run(0, ["logs", "--tail", "1", "deploy/web"]);
+  // The pods are simulated, which only a command that has found its environment and its workload can say.
+  for (const args of [
+    ["exec", "web"],
+    ["exec", "web", "-i", "--", "ls", "-l"],
+    ["exec", me.name, "web", "--", "ls"],
+    ["port-forward", "web", "8080"],
+    ["port-forward", "deployment/web", "http"],
+  ])
+    expect((await me.start(...args).ended).stderr, args.join(" ")).toContain("is simulated");
+  expect(await me.json(0, ["clone", `${me.name}-copy`, "--dry-run"])).toMatchObject({ cloneOf: me.name });
   me.env.BROWSER = me.write("browser", '#!/bin/sh\nprintf %s "$1" >opened\n');
   chmodSync(me.env.BROWSER, 0o755);
   await me.run(0, ["open"]);

@@ -15,6 +15,7 @@ interface Setting {
   files?: Record<string, string | object>;
   /** Beside `type`, `launch` and the token. With a `webhook`, the timer never comes. */
   forge?: object;
+  cloneFrom?: string;
   webhook?: "json" | "form";
   /** The top of offshoot.yaml, and the server's variables. */
   config?: object;
@@ -24,11 +25,12 @@ interface Setting {
 }
 
 /** A repository on Gitea, and a server that follows its pull requests. */
-export async function followGitea({ files = note, forge, webhook, config, env, name }: Setting = {}) {
+export async function followGitea({ files = note, forge, cloneFrom, webhook, config, env, name }: Setting = {}) {
   const repository = await giteaRepository(files);
   const { name: project, api } = repository;
   const hearing = webhook ? { poll: "1d", webhookSecretEnv: "HOOK_SECRET" } : { poll: "1s" };
   const settings = {
+    cloneFrom,
     forge: { type: "gitea", tokenEnv: "FORGE_TOKEN", launch: "merge-requests", ...hearing, ...forge },
   };
   const variables = { FORGE_TOKEN: repository.token, HOOK_SECRET: SECRET, ...env };
