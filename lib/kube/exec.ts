@@ -6,6 +6,7 @@ import { webSocketDialer } from "@/lib/network/websocket";
 import type { Cluster } from "./cluster";
 import type { ApiStatus } from "./errors";
 import { openPipedExec } from "./piped-exec";
+import { wrapInShell } from "./shell-wrapper";
 
 export interface PodCommand {
   namespace: string;
@@ -35,6 +36,14 @@ function exitCodeOf(status: Partial<ApiStatus> & { status?: string }, { pod, con
   return refuse("invalid", "no-such-command", `The image of ${where} has no program ${JSON.stringify(program)}.`, fix);
 }
 
+/** Whether the image has a shell, and that has the program. What else is wrong shows when the command is started. */
+async function shellFinds(cluster: Cluster, target: PodCommand): Promise<boolean> {
+  const [program = ""] = target.command;
+  if (program === "sh") return true;
+  const command = ["sh", "-c", 'command -v "$0"', program];
+  return (await execInPod(cluster, { ...target, command }, {}).catch(() => undefined)) === 0;
+}
+
 /** Starts a command. Its last frame is `{exitCode}` on the status channel. The cluster's signal closes it. */
 export async function openExec(
   cluster: Cluster,
@@ -43,11 +52,14 @@ export async function openExec(
 ): Promise<Channels> {
   const { namespace, pod: name, container, command } = target;
   const path = await cluster.path({ apiVersion: "v1", kind: "Pod", namespace, name }, "exec");
-  const query = { container, command, stdin, tty, stdout: true, stderr: !tty };
+  const isPiped = stdin && !tty;
+  const wrapped = isPiped && (await shellFinds(cluster, target)) ? wrapInShell(command) : undefined;
+  const query = { container, command: wrapped?.command ?? command, stdin, tty, stdout: true, stderr: !tty };
   // The runtime's own status comes after all output, so a connection that was cut never passes for a success.
-  const channels = await (stdin && !tty
+  const opened = await (isPiped
     ? openPipedExec(cluster, { path, query })
     : cluster.upgrade({ path, query }, webSocketDialer("v4.channel.k8s.io")));
+  const channels = wrapped?.unwrap(opened) ?? opened;
 
   async function* frames(): AsyncGenerator<Frame> {
     for await (const frame of channels.frames) {

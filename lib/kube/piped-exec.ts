@@ -9,7 +9,7 @@ import type { KubeRequest } from "./transport";
 const BUFFERED_BYTES = 64 * 1024;
 const EXIT_CODE_MS = 5000;
 
-/** When a command leaves more input unread than its pipe holds, containerd ends its outputs and never says more. */
+/** In an image with no shell to read the input that a command leaves, containerd may end the outputs and say no more. */
 function endingWhenStuck(channels: Channels): Channels {
   let [sent, openOutputs, isStuck] = [0, 2, false];
   let timer: NodeJS.Timeout | undefined;

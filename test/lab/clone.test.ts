@@ -90,8 +90,7 @@ it("a clone has every file as it was and runs no seed, and a new branch's migrat
     "deploy/web",
     `cd /data && mkdir -m 2750 own && head -c 30000000 /dev/urandom >own/big && ln own/big hard &&
     echo x >"own/a b\nc" && ln -s /etc/absent link && mkfifo pipe && chown -hR 1234:4321 own link && chmod 4711 hard &&
-    touch -- -rf '..a' 'b\\c' '*' "$(printf 'd\\377')" $(seq -s - 70) && ln -s $(seq -s - 70) "-l
-" &&
+    touch -- -rf '..a' 'b\\c' '*' "$(printf 'd\\377')" $(seq -s - 70) && ln -s -- $(seq -s - 70) "-l\n" &&
     touch far && chown 1000680000 far && chown 70:70 . && chmod 750 .`,
   );
   const listing = await sh(main, "deploy/web", LISTING);

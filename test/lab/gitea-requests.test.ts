@@ -66,7 +66,7 @@ it("a fork's request, and one that has no branch, wait for approval, and only th
   await shop.waits({ branch, commit, reason: "approval" });
   await shop.server.json("POST", "/deploys?wait=ready", { project: shop.name, branch, options: { approve: commit } });
   await shop.commentSays(number, "**Ready**");
-  expect((await shop.becomes(branch, { status: "ready" })).cloneOf).toBeUndefined();
+  await shop.becomes(branch, { status: "ready", operations: [{ type: "deploy" }] });
 
   // Reading the repository is enough for this.
   const pushed = shop.clone.commit({ "more.txt": "" });
@@ -75,5 +75,5 @@ it("a fork's request, and one that has no branch, wait for approval, and only th
 
   const own = shop.push("topic");
   await shop.open("topic");
-  await shop.becomes("topic", { status: "ready", commit: own, cloneOf: shop.nameOf("main") });
+  await shop.becomes("topic", { status: "ready", commit: own, operations: [{ type: "clone" }] });
 });

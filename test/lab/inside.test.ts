@@ -22,13 +22,16 @@ it("a command gets its input, a terminal and its exit code, and its output waits
     startCli(direct, ["exec", name, "web", ...flags, "--", "sh", "-c", script]),
   );
   for (const { child } of dumps) child.stdin.end();
-  const unread = startCli(through(), ["exec", name, "web", "-i", "--", "echo", "done"]).ended(bytes);
   for (const env of [through(), direct]) {
     const exec = (...args: string[]) => startCli(env, ["exec", name, ...args]);
     const failing = await exec("web", "--", "sh", "-c", "echo $0 $1; echo err >&2; exit 3", "-o", "json").ended();
     expect.soft(failing).toMatchObject({ code: 3, stdout: "-o json\n", stderr: "err\n" });
     const echoed = await exec("deployment/web", "-i", "--", "cat").ended(bytes);
     expect.soft([echoed.code, echoed.stderr, md5(echoed.bytes)]).toEqual([0, "", md5(bytes)]);
+    // This one closes its output, and the next leaves its input unread.
+    const saved = await exec("web", "-i", "--", "dd", "of=/saved").ended(bytes);
+    const unread = await exec("web", "-i", "--", "sh", "-c", "md5sum </saved; rm /saved; exit 4").ended(bytes);
+    expect.soft([saved.code, unread.code, unread.stdout, unread.stderr]).toEqual([0, 4, `${md5(bytes)}  -\n`, ""]);
     expect.soft((await exec("web", "-c", "bare").ended("")).stderr).toContain("container bare has no shell");
     expect.soft((await exec("web", "--", "pg_dump").ended()).stderr).toContain('has no program "pg_dump"');
 
@@ -56,10 +59,9 @@ it("a command gets its input, a terminal and its exit code, and its output waits
     const { code, stderr, bytes: all } = await dump.ended();
     expect.soft([code, stderr, all.length]).toEqual([0, "", 9_000_000]);
   }
-  // Whether the exit code comes is up to the container runtime.
-  expect
-    .soft(await unread)
-    .toMatchObject({ stdout: "done\n", stderr: expect.stringMatching(/^$|without reading all/) });
+
+  const shellless = await startCli(direct, ["exec", name, "web", "-c", "bare", "-i", "--", "/bin/md5sum"]).ended(bytes);
+  expect.soft([shellless.code, shellless.stdout]).toEqual([0, `${md5(bytes)}  -\n`]);
 
   const command = `stty rows 31 cols 97; exec '${process.execPath}' '${cli}' exec ${name} web`;
   const terminal = spawn("script", ["-qec", command, "/dev/null"], { env: { ...process.env, ...through() } });

@@ -112,11 +112,6 @@ async function run(
   );
 }
 
-/** containerd gives no exit code while input is left unread, as after a full disk. Closing the output has it send no more. */
-function drainingAfter(script: string): string {
-  return `${script}; code=$?; exec >&-; cat >/dev/null; exit $code`;
-}
-
 /** Feeds one script's output to another, no faster than that one reads. If either fails, both stop. */
 async function pipe(
   cluster: Cluster,
@@ -136,7 +131,7 @@ async function pipe(
   through.on("error", () => undefined);
   await Promise.all([
     run(stoppable, label, from, read, { stdout: through }).then(() => through.end()),
-    run(stoppable, label, to, drainingAfter(write), { stdin: through }),
+    run(stoppable, label, to, write, { stdin: through }),
   ]).finally(() => stop.abort());
 }
 

@@ -198,7 +198,7 @@ test("a share opens one environment until it expires or is revoked, and an API t
   const { secret } = await team.admin.json("POST", "/tokens", { name: "ci", role: "admin" });
   expect(await statusOf(urlOf(open))).toBe(200);
   const claim = { deviceCode: randomBytes(32).toString("hex"), device: "laptop" };
-  await (await team.signIn("shop-developer")).json("POST", "/logins", { code: userCodeOf(claim.deviceCode) });
+  await (await team.signIn("qa")).json("POST", "/logins", { code: userCodeOf(claim.deviceCode) });
   const { login } = await team.admin.json("POST", httpRoutes.claimLogin.path, claim);
   expect((await team.withToken(login.token).ask("GET", "/overview")).status).toBe(200);
   for (const headers of [secret, login.token].flatMap((token) => [

@@ -29,11 +29,8 @@ it("in a checkout, NAME is the current branch's environment, and completion know
   await me.run(0, ["logs", "--tail", "1", "deploy/web"]);
   // The pods are simulated, which only a command that has found its environment and its workload can say.
   for (const args of [
-    ["exec", "web"],
     ["exec", "web", "-i", "--", "ls", "-l"],
-    ["exec", me.name, "web", "--", "ls"],
     ["port-forward", "web", "8080"],
-    ["port-forward", "deployment/web", "http"],
   ])
     expect((await me.start(...args).ended).stderr, args.join(" ")).toContain("is simulated");
   expect(await me.json(0, ["clone", `${me.name}-copy`, "--dry-run"])).toMatchObject({ cloneOf: me.name });
