@@ -199,12 +199,11 @@ test("a share opens one environment until it expires or is revoked, and an API t
   expect(await statusOf(urlOf(open))).toBe(200);
   const claim = { deviceCode: randomBytes(32).toString("hex"), device: "laptop" };
   await (await team.signIn("qa")).json("POST", "/logins", { code: userCodeOf(claim.deviceCode) });
-  const { login } = await team.admin.json("POST", httpRoutes.claimLogin.path, claim);
-  expect((await team.withToken(login.token).ask("GET", "/overview")).status).toBe(200);
-  for (const headers of [secret, login.token].flatMap((token) => [
-    bearing({ token }),
-    { authorization: `Bearer ${token}` },
-  ]))
+  const login: string = await eventually(
+    async () => (await team.admin.json("POST", httpRoutes.claimLogin.path, claim)).login.token,
+  );
+  expect((await team.withToken(login).ask("GET", "/overview")).status).toBe(200);
+  for (const headers of [secret, login].flatMap((token) => [bearing({ token }), { authorization: `Bearer ${token}` }]))
     expect([await statusOf(urlOf(), headers), await statusOf(urlOf(open), headers)]).toEqual([403, 403]);
 });
 
