@@ -41,7 +41,7 @@ export function SettingsScreen(): ReactNode {
             <Tabs.Trigger
               key={name}
               value={name}
-              ref={name === current.name ? centreTab : undefined}
+              ref={name === current?.name ? centreTab : undefined}
               className="h-10 shrink-0 border-b-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-brand aria-selected:text-ink"
             >
               {label}

@@ -109,7 +109,7 @@ export async function draftDeploy(
   const target = await resolveTarget(context, request);
   const { stack, record, project } = target;
   // A clone is made in its source's cluster.
-  if (!record && !clone) checkProjectCluster(context, project);
+  if (!record && purpose !== "clone") checkProjectCluster(context, project);
   if (!record) await checkNameIsFree(context, stack.name);
   const prefetched = prefetchLive(context, target);
 
