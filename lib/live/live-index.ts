@@ -4,24 +4,22 @@ import pLimit from "p-limit";
 import type { Cluster } from "@/lib/kube/cluster";
 import type { Environment, EnvironmentList, EnvironmentState, ListQuery } from "@/lib/model/environment";
 import { problemsOf, type OffshootError } from "@/lib/model/error";
-import { monthlyCostOf, type Prices } from "@/lib/model/money";
 import type { Clock } from "@/lib/model/service";
 import type { Connection, StreamEvent } from "@/lib/model/stream";
 import { WorkQueue } from "@/lib/model/work-queue";
 import type { RecordHead } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
-import { commitFacts, type RemoteView } from "./branch-status";
 import { Streams, Subscribers } from "./streams";
-import { withAccess } from "./access";
 import { IndexEntry } from "./entry";
 import type { Informer } from "./informer";
 import { heartbeat } from "./heartbeat";
 import { watchRecords, type Stored, openSources, type Sources } from "./sources";
+import { OutsideFacts, type OutsideSources } from "./outside-facts";
 import { Rows } from "./rows";
 import { removedState, rowOf, stateOf, unreadableState } from "./status";
 import { Waiters } from "./waiters";
 
-export interface IndexOptions {
+export interface IndexOptions extends OutsideSources {
   cluster: Cluster;
   store: Store;
   clock: Clock;
@@ -31,10 +29,6 @@ export interface IndexOptions {
   include?(head: RecordHead): boolean;
   /** This process finishes the operations that a server was cut off from, so they have not failed. */
   resumes?: boolean;
-  /** A branch's latest commit, read from memory with no I/O. */
-  remoteView?(head: RecordHead): RemoteView | undefined;
-  access?(head: RecordHead): Environment["access"];
-  prices?(): Prices | undefined;
 }
 
 /** What the index knows of one environment whose record it can read. */
@@ -60,7 +54,7 @@ interface Known {
 const COALESCE_MS = 30;
 /** Requests are answered between slices of this length, however many environments have changed. */
 const SLICE_MS = 20;
-const COMMIT_CHECK_MS = 2000;
+const OUTSIDE_CHECK_MS = 2000;
 /** How long a snapshot waits for its timeline, so that a page does not lose it for a moment. */
 const SNAPSHOT_MS = 1000;
 
@@ -87,16 +81,15 @@ export class LiveIndex {
   private readonly observers = new Set<IndexObserver>();
   private silence: OffshootError | undefined;
   private announced: Connection = { connected: true };
-  private commitTimer: NodeJS.Timeout | undefined;
-  /** Those that the rows were last checked against. */
-  private prices: Prices | undefined;
+  private outsideTimer: NodeJS.Timeout | undefined;
+  private readonly outside: OutsideFacts;
 
   constructor(private readonly options: IndexOptions) {
     const changed = (name: string): void => void (this.known.has(name) && this.invalidate(name));
     this.sources = openSources(options, this.stopper.signal, changed);
     this.subscribers = new Subscribers(changed);
     this.streams = new Streams(options.clock);
-    this.prices = options.prices?.();
+    this.outside = new OutsideFacts(options);
   }
 
   /** Why the cluster cannot be read at the moment. */
@@ -134,7 +127,7 @@ export class LiveIndex {
       this.silence = error;
       this.connectionChanged();
     });
-    if (this.options.remoteView) this.commitTimer = setInterval(() => this.checkCommits(), COMMIT_CHECK_MS);
+    if (this.options.remoteView) this.outsideTimer = setInterval(() => this.checkOutside(), OUTSIDE_CHECK_MS);
   }
 
   /** Resolves when the index is loaded, or it is known that the cluster cannot be read. It never rejects. */
@@ -144,7 +137,7 @@ export class LiveIndex {
 
   stop(): void {
     this.stopper.abort();
-    clearInterval(this.commitTimer);
+    clearInterval(this.outsideTimer);
     this.dirty.clear();
     this.streams.close();
     this.observers.clear();
@@ -171,7 +164,7 @@ export class LiveIndex {
   state(name: string, { timeline = true } = {}): EnvironmentState | undefined {
     const known = this.known.get(name);
     const state = known?.fixed ?? known?.entry?.state(timeline);
-    return state && withAccess({ ...state, ...this.commitsOf(name), ...this.costOf(name) }, this.accessOf(name));
+    return state && this.outside.addTo(state, known?.entry);
   }
 
   view(name: string): View | undefined {
@@ -335,30 +328,7 @@ export class LiveIndex {
     this.progress();
   }
 
-  private commitsOf(name: string): ReturnType<typeof commitFacts> | undefined {
-    const head = this.view(name)?.head;
-    return head && commitFacts(head, this.options.remoteView?.(head));
-  }
-
-  private accessOf(name: string): Environment["access"] {
-    const head = this.view(name)?.head;
-    return head && this.options.access?.(head);
-  }
-
-  private costOf(name: string): Pick<Environment, "monthlyCost"> {
-    const view = this.view(name);
-    return view && view.head.intent !== "deleted" ? monthlyCostOf(view.requested, this.options.prices?.()) : {};
-  }
-
-  private checkCommits(): void {
-    const prices = this.options.prices?.();
-    if (!isDeepStrictEqual(prices, this.prices)) for (const name of this.known.keys()) this.invalidate(name);
-    this.prices = prices;
-    const latest = (of: ReturnType<typeof commitFacts>): string =>
-      [of, ...(of.components ?? [])].map(({ latestCommit }) => latestCommit).join();
-    for (const row of this.rows.all()) {
-      const isStale = latest(row) !== latest(this.commitsOf(row.name) ?? row) || row.access !== this.accessOf(row.name);
-      if (isStale) this.invalidate(row.name);
-    }
+  private checkOutside(): void {
+    for (const name of this.outside.outdated(this.rows.all(), (each) => this.view(each))) this.invalidate(name);
   }
 }

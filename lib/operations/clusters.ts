@@ -6,11 +6,13 @@ import type { Environment } from "@/lib/model/environment";
 import { invalid, OffshootError, problemsOf, toOffshootError } from "@/lib/model/error";
 import type { Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
-import { within } from "@/lib/model/waiting";
+import { abandonable, within } from "@/lib/model/waiting";
 import { contextFor, type Context, type Installation, type Watched } from "./context";
 
 /** How long a command line waits for a cluster's first answer. */
 const PROBE_MS = 5000;
+/** The heartbeat usually finds a silence sooner. */
+const ANSWER_MS = 15_000;
 
 export function clusterNameOf({ clusterName }: Pick<Installation, "clusterName">): string {
   return clusterName ?? DEFAULT_CLUSTER;
@@ -99,6 +101,26 @@ export async function requireReachable(context: Context): Promise<Context> {
   return context;
 }
 
+/** Stops waiting for a read once its cluster is found to be down. A request to a silent one would take a minute to fail. */
+export async function untilOutage<Value>(context: Context, reading: Promise<Value>): Promise<Value> {
+  const { index } = context;
+  if (!index || !isOneOfSeveral(context)) return reading;
+  const outage = new AbortController();
+  const stop = index.observe({
+    connection: () => index.error && outage.abort(clusterUnavailable(context, index.error)),
+  });
+  return abandonable(reading, outage.signal).finally(stop);
+}
+
+/** Refuses before anything is written to another cluster that has stopped answering since its last heartbeat. */
+export async function requireAnswer(context: Context): Promise<Context> {
+  await requireReachable(context);
+  if (!context.index || clusterNameOf(context) === DEFAULT_CLUSTER) return context;
+  const silence = await untilOutage(context, ping(context.cluster, ANSWER_MS));
+  if (silence) throw clusterUnavailable(context, silence);
+  return context;
+}
+
 /** A command line has no index to tell it that a cluster is down, so it asks. */
 async function probe(context: Context): Promise<void> {
   const outage = outageOf(context);
@@ -125,7 +147,9 @@ export async function acrossClusters<Value>(
 ): Promise<Gathered<Value>> {
   if (!isOneOfSeveral(context)) return { answers: [await work(context)], missing: [], warnings: [] };
   const members = inEachCluster(context).filter((member) => !only || clusterNameOf(member) === only);
-  const ended = await Promise.allSettled(members.map((member) => probe(member).then(() => work(member))));
+  const ended = await Promise.allSettled(
+    members.map((member) => probe(member).then(() => untilOutage(member, work(member)))),
+  );
   context.signal.throwIfAborted();
   const gathered: Gathered<Value> = { answers: [], missing: [], warnings: [] };
   for (const [position, each] of ended.entries()) {

@@ -8,7 +8,7 @@ import type { Context } from "./context";
 import { isUnreadableRecord } from "./records";
 
 /** A cluster that has an environment of some name, or its tombstone. */
-export interface Holder {
+export interface NameHolder {
   context: Context;
   subject: Subject;
   state: "live" | "deleting" | "deleted";
@@ -19,26 +19,26 @@ export interface Holder {
 /** How long clusters are given to answer, and how long the rest are given once one has the name. */
 const PATIENCE_MS = { served: { any: 1000, rest: 0 }, direct: { any: 5000, rest: 1000 } };
 
-export const standsThere = ({ state }: Holder): boolean => state !== "deleted";
+export const standsThere = ({ state }: NameHolder): boolean => state !== "deleted";
 
-function holderOfHead(context: Context, head: RecordHead): Holder {
+function holderOfHead(context: Context, head: RecordHead): NameHolder {
   const state = head.intent === "deleting" || head.intent === "deleted" ? head.intent : "live";
   return { context, subject: head, state, changedAt: head.operations[0]?.startedAt ?? "" };
 }
 
-export function holderOfRow(context: Context, row: Subject | undefined): Holder | undefined {
+export function holderOfRow(context: Context, row: Subject | undefined): NameHolder | undefined {
   return row && { context, subject: row, state: "live", changedAt: "" };
 }
 
 /** From a server's memory. */
-export function knownHolder(member: Context, name: string): Holder | undefined {
+export function knownHolder(member: Context, name: string): NameHolder | undefined {
   const head = member.index?.view(name)?.head;
   if (head) return holderOfHead(member, head);
   return holderOfRow(member, member.fleet?.list?.rowsOf(clusterNameOf(member))?.get(name));
 }
 
 /** From the cluster's record. One that cannot be read still takes the name. */
-export async function storedHolder(member: Context, name: string): Promise<Holder | undefined> {
+export async function storedHolder(member: Context, name: string): Promise<NameHolder | undefined> {
   try {
     const record = await member.store.read(name);
     return record && holderOfHead(member, record);
@@ -49,7 +49,7 @@ export async function storedHolder(member: Context, name: string): Promise<Holde
 }
 
 interface Asked {
-  holders: Holder[];
+  holders: NameHolder[];
   /** Why a cluster that may have the name could not say. */
   doubt?: OffshootError;
 }
@@ -63,7 +63,7 @@ export async function askHolders(
 ): Promise<Asked> {
   const members = inEachCluster(context);
   const patience = context.index ? PATIENCE_MS.served : PATIENCE_MS.direct;
-  const answers = new Map<Context, { holder?: Holder } | { error: unknown }>();
+  const answers = new Map<Context, { holder?: NameHolder } | { error: unknown }>();
   const found = new Promise<void>((resolve) => {
     const asking = members.map(async (member) => {
       const outage = outageOf(member);

@@ -5,7 +5,7 @@ import { clusterField, clusterNameOf, clusterOf, inEachCluster, outageOf } from 
 import { contextFor, type Context } from "@/lib/operations/context";
 import { actorMay } from "@/lib/operations/permit";
 import { events } from "./list";
-import { locate } from "./locate";
+import { locateEnvironment } from "./locate";
 
 /** A state with what the list says of its cluster. */
 export function withClusterMarks<State extends Environment>(context: Context, state: State): State {
@@ -43,7 +43,7 @@ async function* eventsThere(context: Context, name: string): AsyncGenerator<Stre
 export async function* environmentEvents(caller: Context, given: string): AsyncGenerator<StreamEvent> {
   const list = splitQualifiedName(given).cluster === undefined ? caller.fleet?.list : undefined;
   for (let moved = true; moved && !caller.signal.aborted;) {
-    const { context, name } = await locate(caller, given);
+    const { context, name } = await locateEnvironment(caller, given);
     const moving = new AbortController();
     const isIn = (member: Context): boolean => {
       const row = list?.rowsOf(clusterNameOf(member))?.get(name);

@@ -12,6 +12,7 @@ import {
   isOneOfSeveral,
   outageOf,
   requireReachable,
+  untilOutage,
 } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import {
@@ -21,7 +22,7 @@ import {
   knownHolder,
   standsThere,
   storedHolder,
-  type Holder,
+  type NameHolder,
 } from "@/lib/operations/holders";
 import { actorMay, requireInProject } from "@/lib/operations/permit";
 import { bringsManifests, nameOf } from "@/lib/operations/target";
@@ -35,14 +36,14 @@ export interface Located {
   name: string;
 }
 
-function remembered(context: Context, name: string): Holder[] {
+function remembered(context: Context, name: string): NameHolder[] {
   return inEachCluster(context).flatMap(
     (member) => knownHolder(member, name) ?? holderOfRow(member, knownRow(member, name)) ?? [],
   );
 }
 
 /** Leftovers are not watched, so they are looked for. */
-function unmanagedHolder(member: Context, name: string): Promise<Holder | undefined> {
+function unmanagedHolder(member: Context, name: string): Promise<NameHolder | undefined> {
   return withUnmanagedIndex(member, async (survey) => {
     if (originOf(name) === "leftover") await survey.refresh(0);
     return holderOfRow(member, survey.get(name)?.state);
@@ -53,12 +54,12 @@ function unmanagedHolder(member: Context, name: string): Promise<Holder | undefi
  * Finds the cluster that has NAME or NAME@CLUSTER, or else its newest tombstone, whether or not it can be reached. What
  * the actor may not see does not count. A name that none has gives the context as it is, where it is not found either.
  */
-export async function locate(context: Context, given: string): Promise<Located> {
+export async function locateEnvironment(context: Context, given: string): Promise<Located> {
   const { name, cluster } = splitQualifiedName(given);
   if (cluster !== undefined) return { name, context: inCluster(context, cluster) };
   const isManaged = originOf(name) === "managed";
   if (!isOneOfSeveral(context) || (isManaged && !DNS_LABEL.test(name))) return { name, context };
-  const isVisible = ({ subject }: Holder): boolean => actorMay(context.actor, "read", subject);
+  const isVisible = ({ subject }: NameHolder): boolean => actorMay(context.actor, "read", subject);
   const known = remembered(context, name).filter(standsThere).filter(isVisible);
   if (known.length === 1 && known[0]) return { name, context: known[0].context };
   // An index may be a moment behind a launch or a teardown.
@@ -66,14 +67,14 @@ export async function locate(context: Context, given: string): Promise<Located> 
   const holders = asked.holders.filter(isVisible);
   const standing = holders.filter(standsThere);
   if (standing.length > 1) throw ambiguousName(name, standing);
-  if (standing.length === 0 && asked.doubt) throw asked.doubt;
+  if (holders.length === 0 && asked.doubt) throw asked.doubt;
   const holder = standing[0] ?? holders.toSorted((a, b) => b.changedAt.localeCompare(a.changedAt))[0];
   return { name, context: holder?.context ?? context };
 }
 
-/** As `locate`, and refuses if that cluster is down. */
+/** As `locateEnvironment`, and refuses if that cluster is down. */
 export async function reach(context: Context, given: string): Promise<Located> {
-  const located = await locate(context, given);
+  const located = await locateEnvironment(context, given);
   await requireReachable(located.context);
   return located;
 }
@@ -85,11 +86,11 @@ async function placeOf(context: Context, name: string, request: DeployRequest): 
   const holders = context.index ? remembered(context, name) : (await askHolders(context, name)).holders;
   const live = holders.filter(({ state }) => state === "live");
   const visible = live.filter(({ subject }) => actorMay(context.actor, "read", subject));
-  if (visible.length > 1) return (await locate(context, name)).context;
+  if (visible.length > 1) return (await locateEnvironment(context, name)).context;
   const there = (visible[0] ?? live[0])?.context;
   if (!there || clusterNameOf(there) === clusterNameOf(first)) return first;
   // It may have been torn down a moment ago.
-  return outageOf(there) || (await storedHolder(there, name))?.state === "live" ? there : first;
+  return outageOf(there) || (await untilOutage(there, storedHolder(there, name)))?.state === "live" ? there : first;
 }
 
 /** The cluster that a deploy is meant for, and the request with bare names. */
@@ -108,7 +109,7 @@ export async function locateDeploy(
   if (named) request.name = named.name;
   if (source) request.cloneFrom = source.name;
   async function find(): Promise<Context> {
-    if (source) return (await locate(caller, withCluster(source.name, cluster))).context;
+    if (source) return (await locateEnvironment(caller, withCluster(source.name, cluster))).context;
     if (cluster !== undefined) return inCluster(caller, cluster);
     if (!isOneOfSeveral(caller)) return caller;
     // The refusal of an unknown project lists the others.
@@ -116,7 +117,7 @@ export async function locateDeploy(
     const name = nameOf(caller, request);
     return request.project || bringsManifests(request)
       ? placeOf(caller, name, request)
-      : (await locate(caller, name)).context;
+      : (await locateEnvironment(caller, name)).context;
   }
   return { context: await requireReachable(await find()), request };
 }
@@ -136,7 +137,7 @@ export async function locateCommand(
 /** The request with each item's bare name and cluster, so that what is authorised is what is worked on. */
 export async function locateItems(caller: Context, request: BulkRequest): Promise<BulkRequest> {
   const items = await inParallel(request.items, async (item) => {
-    const { context, name } = await locate(caller, withCluster(item.name, item.cluster));
+    const { context, name } = await locateEnvironment(caller, withCluster(item.name, item.cluster));
     return { name, stamp: item.stamp, ...clusterField(context) };
   });
   return { ...request, items };

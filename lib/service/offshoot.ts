@@ -5,6 +5,7 @@ import type { Command, DeployRequest } from "@/lib/model/request";
 import { namesEnvironment, splitArguments, type Route } from "@/lib/model/route";
 import { methodRoutes, type MethodRoutes } from "@/lib/model/routes";
 import type { Actor, Offshoot, Progress, RouteMethods } from "@/lib/model/service";
+import { requireAnswer, untilOutage } from "@/lib/operations/clusters";
 import { contextFor, type Context, type Installation } from "@/lib/operations/context";
 import type { Started } from "@/lib/operations/runner/started";
 import { locateCommand, locateDeploy, locateItems, reach } from "@/lib/queries/locate";
@@ -42,7 +43,7 @@ async function dispatch(caller: Context, id: keyof MethodRoutes, args: unknown[]
 /** Authorises a command in its environment's cluster, and then begins it there. */
 export async function beginCommand(caller: Context, given: Command): Promise<Started> {
   const { context, command } = await locateCommand(caller, given);
-  await authorizeCommand(context, command);
+  await authorizeCommand(await requireAnswer(context), command);
   return beginAny(context, command);
 }
 
@@ -59,8 +60,11 @@ function callMethod(
   const caller = { ...contextUntil(signal), preconditions };
   const call = async (): Promise<unknown> => {
     const [context, args] = await dispatch(caller, id, asked);
-    await authorizeMethod(context, id, args);
-    return (methods[id] as (...all: unknown[]) => unknown)(context, ...args);
+    if (context !== caller && route.method !== "GET") await requireAnswer(context);
+    const answer = authorizeMethod(context, id, args).then(() =>
+      (methods[id] as (...all: unknown[]) => unknown)(context, ...args),
+    );
+    return context !== caller && route.method === "GET" ? untilOutage(context, answer) : answer;
   };
   async function* stream(): AsyncGenerator<unknown> {
     yield* (await call()) as AsyncIterable<unknown>;

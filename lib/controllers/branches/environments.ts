@@ -1,7 +1,14 @@
 import { clustersOf } from "@/lib/config/clusters";
 import type { Project } from "@/lib/config/project";
 import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
-import { clusterNameOf, inCluster, inEachCluster, isOneOfSeveral, outageOf } from "@/lib/operations/clusters";
+import {
+  clusterNameOf,
+  inCluster,
+  inEachCluster,
+  isOneOfSeveral,
+  outageOf,
+  untilOutage,
+} from "@/lib/operations/clusters";
 import type { Context, Installation } from "@/lib/operations/context";
 import { ambiguousName } from "@/lib/operations/holders";
 import { environmentName } from "@/lib/sources/names";
@@ -68,7 +75,7 @@ async function readIn(member: Context, project: Project, branch: string, launche
     [...new Set([own, ...named.map(({ name }) => name)])].map((name) => {
       const known = member.index?.view(name)?.head;
       const matters = launchesHere || (known && known.intent !== "deleted");
-      return matters && !outageOf(member) ? member.store.read(name) : known;
+      return matters && !outageOf(member) ? untilOutage(member, member.store.read(name)) : known;
     }),
   );
   return records.flatMap((record) => (record ? { record, context: member } : []));
@@ -83,7 +90,8 @@ export async function recordsOf(context: Context, project: Project, branch: stri
   const own = environmentName(project, branch);
   const standing = installationOf(context, own).index?.view(own)?.head;
   const mayLaunch = !standing || !isLive(standing);
-  if (mayLaunch && first.index && !first.index.loaded) throw outageOf(first);
+  const unknown = mayLaunch && !first.index?.loaded && outageOf(first);
+  if (unknown) throw unknown;
   const reading = inEachCluster(context).map((member) =>
     readIn(member, project, branch, mayLaunch && clusterNameOf(member) === clusterNameOf(first)),
   );

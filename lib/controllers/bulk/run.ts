@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { recordActivity } from "@/lib/operations/activity";
-import { clusterNameOf, inCluster, requireReachable } from "@/lib/operations/clusters";
+import { clusterNameOf, inCluster, requireAnswer } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import { toOffshootError } from "@/lib/model/error";
 import { timestamp, type Progress } from "@/lib/model/service";
@@ -40,6 +40,8 @@ export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: Abo
     const note = ({ state, detail }: ItemOutcome): unknown =>
       signal.aborted || Object.assign(item, { state, detail: detail?.slice(0, LONGEST_DETAIL) });
     const report = (progress: Progress): unknown =>
+      // A rollout goes on reporting after its item is done.
+      item.state === "working" &&
       progress.type === "step" &&
       progress.step.name === "follow" &&
       note({ state: "working", detail: progress.step.detail });
@@ -52,7 +54,7 @@ export async function runBulk(context: Context, bulk: StoredBulk, leaseLost: Abo
         bulk.stopped ||= isStopped(await store.bulks.metadata(bulk.id));
         if (bulk.stopped && item.state === "queued")
           return { state: "skipped", detail: "The action was stopped." } as const;
-        await requireReachable(there);
+        await requireAnswer(there);
         const resumed = item.state === "working";
         note({ state: "working" });
         // With the key, a server that takes the action up does nothing twice.

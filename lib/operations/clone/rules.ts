@@ -29,7 +29,7 @@ export function cloneFindings({ record, project, branch }: Target, request: Depl
   const missing = !record && defaultSource(project, branch, request);
   const warning = problem({
     code: "nothing-to-clone",
-    message: `New branches of ${project?.name} start with a copy of the data of ${missing}, which has no environment. This one starts empty.`,
+    message: `New branches of ${project?.name} start with a copy of the data of ${missing}, which has no environment${project?.cluster ? " in this cluster" : ""}. This one starts empty.`,
     fix: `Launch ${missing} first, or correct cloneFrom in offshoot.yaml.`,
   });
   const blockers = [

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { clustersOf } from "@/lib/config/clusters";
 import { within } from "@/lib/model/waiting";
 import { homeOf, inEachCluster, lastKnownRows, outageOf } from "@/lib/operations/clusters";
@@ -101,7 +102,9 @@ export async function withinCaps<T>(
   if (!isCapped(target)) return record(context);
   // A project that launches in several clusters counts under one Lease for them all.
   const isSpread = target.project && clustersOf(target.project).length > 1 && !outageOf(homeOf(context));
-  const [place, lock] = isSpread ? [homeOf(context), `${LOCK}.${target.projectName}`] : [context, LOCK];
+  const [place, lock] = isSpread
+    ? [homeOf(context), `${LOCK}.${hash("sha256", target.projectName ?? "").slice(0, 16)}`]
+    : [context, LOCK];
   return withLease(place, lock, async (held) => {
     const locked = place === context ? held : contextFor(context, context.actor, held.signal, context.report);
     refuseUnlessClear({ ...draft.plan, blockers: await capBlockers(locked, draft.target) }, undefined);

@@ -12,7 +12,7 @@ import {
   requireReachable,
 } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
-import { askHolders, knownHolder, standsThere, storedHolder, type Holder } from "@/lib/operations/holders";
+import { askHolders, knownHolder, standsThere, storedHolder, type NameHolder } from "@/lib/operations/holders";
 import { actorMay } from "@/lib/operations/permit";
 import type { Launches } from "@/lib/store/clusters";
 
@@ -34,7 +34,7 @@ export function checkProjectCluster(context: Context, project: Project | undefin
   );
 }
 
-function refuseTaken(context: Context, name: string, { context: there, subject, state }: Holder): never {
+function refuseTaken(context: Context, name: string, { context: there, subject, state }: NameHolder): never {
   if (!actorMay(context.actor, "read", subject))
     refuse("conflict", "name-taken", `The name ${name} is taken.`, "Choose another name.");
   const cluster = clusterNameOf(there);

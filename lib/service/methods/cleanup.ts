@@ -14,11 +14,11 @@ import {
   clusterOf,
   inEachCluster,
   isOneOfSeveral,
-  requireReachable,
+  requireAnswer,
 } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import { actorMay } from "@/lib/operations/permit";
-import { locate, type Located } from "@/lib/queries/locate";
+import { locateEnvironment, type Located } from "@/lib/queries/locate";
 import { authorizeEnvironment, subjectOf } from "@/lib/service/authorization";
 import { withOwnNames } from "@/lib/sources/names";
 import { inParallel } from "@/lib/stack/concurrency";
@@ -50,7 +50,7 @@ async function refusedReview(context: Context, type: BulkType, name: string): Pr
 /** In the order of `names`. With several clusters, one that is down has its environments left alone. */
 async function reviewCluster(context: Context, type: BulkType, names: string[]): Promise<Reviewed[]> {
   try {
-    await requireReachable(context);
+    await requireAnswer(context);
     const refusals = await inParallel(names, (name) => refusedReview(context, type, name));
     const { items } = await review(context, { type, names: names.filter((_, position) => !refusals[position]) });
     return names.flatMap((name, position) => refusals[position] ?? items.filter((item) => item.name === name));
@@ -66,7 +66,7 @@ async function reviewCluster(context: Context, type: BulkType, names: string[]):
 
 async function reviewBulk(caller: Context, { type, names }: ReviewRequest): Promise<Reviewed[]> {
   const found = await inParallel([...new Set(names)], (name) =>
-    locate(caller, name).catch((error: unknown) => leftAlone(name, toOffshootError(error))),
+    locateEnvironment(caller, name).catch((error: unknown) => leftAlone(name, toOffshootError(error))),
   );
   const keyOf = (each: Located | Reviewed): string =>
     qualifiedName("context" in each ? { name: each.name, cluster: clusterNameOf(each.context) } : each);
