@@ -25,7 +25,6 @@ export function inOneCluster(offshoot: Offshoot, cluster: string): Offshoot {
     queue: (query) => offshoot.queue({ ...query, cluster }),
     activity: (query) => offshoot.activity({ ...query, cluster }),
     usage: (query) => offshoot.usage({ ...query, cluster }),
-    usage: (query) => offshoot.usage({ ...query, cluster }),
     compare: ({ from, to }) => offshoot.compare({ from: side(from), to: side(to) }),
     events: (name, signal) => offshoot.events(name && qualified(name), signal),
     plan: (request, signal) => offshoot.plan({ ...request, cluster }, signal),

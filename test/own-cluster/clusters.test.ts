@@ -44,7 +44,7 @@ function configure(projects: object = {}, clusters: object = { far: { kubeconfig
     capped: { ...shared, cluster: ["default", "far"], caps: { environments: 1 } },
     shop: forge.project({ poll: "1d", deployOn: "push" }, { namespace: "review", cluster: "far" }),
   };
-  const expiry = { brake: { atLeast: 1, share: 0.01 } };
+  const expiry = { brake: { atLeast: 1, share: "1%" } };
   const discover = [{ namespace: "review", groupBy: "preview" }];
   writeFileSync(
     file,
