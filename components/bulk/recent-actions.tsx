@@ -25,7 +25,7 @@ export function RecentActions(): ReactNode {
   if (!data?.items.length) return null;
   const running = data.items.find(isRunning);
   return (
-    <div className="flex min-w-0 flex-wrap justify-end gap-1">
+    <div className="flex min-w-0 flex-wrap justify-end gap-1 self-center">
       {running && (
         <Button look="quiet" onClick={() => show(running.id)}>
           <LoaderCircle className="animate-spin text-busy" /> {describeCounts(running)}

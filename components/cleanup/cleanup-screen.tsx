@@ -98,12 +98,11 @@ export function CleanupScreen(): ReactNode {
       <div className="flex items-baseline gap-2 pb-1">
         <h1 className="text-xl font-semibold tracking-tight">Clean-up</h1>
         {queue && <span className="text-base text-muted tabular-nums">{queue.total.toLocaleString("en")}</span>}
-        <div className="ml-auto flex min-w-0 items-start gap-1 self-center">
-          <RecentActions />
-          <Link href="/usage" prefetch={false} className={buttonStyle("quiet")}>
-            <ChartColumn /> Usage
-          </Link>
-        </div>
+        <span className="flex-1" />
+        <RecentActions />
+        <Link href="/usage" prefetch={false} className={`${buttonStyle("quiet")} self-center`}>
+          <ChartColumn /> Usage
+        </Link>
       </div>
       <QueueToolbar search={search} onChange={setSearch} />
       {query.error && <ErrorNotice error={query.error} retry={query.refetch} />}

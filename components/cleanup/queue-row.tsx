@@ -68,11 +68,6 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
               .join(" · ")}
             <span className="lg:hidden">{owner && ` · ${owner}`}</span>
           </span>
-          {cost && (
-            <span title="An estimate from requests" className="shrink-0 tabular-nums">
-              · {cost}
-            </span>
-          )}
         </div>
       </div>
       <div role="cell" className="min-w-0 text-xs max-lg:col-[2/-1]">
@@ -88,6 +83,7 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
                 ))}
           <LastKnownTag environment={item} />
         </div>
+        {cost && <p className="leading-6 text-muted">Costs {cost}, estimated from requests</p>}
         {item.openedAt && (
           <p className="leading-6 text-muted">
             Last opened <RelativeTime time={item.openedAt} />

@@ -89,8 +89,8 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
             </>
           )}{" "}
           · Owner {owner}
-          <CostFact cost={environment.monthlyCost} />
           {reachable && <LifetimeFact environment={environment} />}
+          <CostFact cost={environment.monthlyCost} />
         </span>
         {Object.entries(labels).map(([key, value]) => (
           <Link

@@ -101,7 +101,7 @@ export function TimeChart({ bars, series, measure, label }: Props): ReactNode {
           />
         </div>
         <div aria-hidden className="col-start-2 flex justify-between">
-          {[...new Set([0, Math.floor((bars.length - 1) / 2), bars.length - 1])].map((index) => (
+          {[...new Set([0, bars.length % 2 ? (bars.length - 1) / 2 : 0, bars.length - 1])].map((index) => (
             <span key={index}>{bars[index]?.label}</span>
           ))}
         </div>

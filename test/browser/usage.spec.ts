@@ -6,7 +6,7 @@ test("Usage shows what the demo has measured and no more, by keyboard and as CSV
   await visit(page, "/cleanup?show=all");
   await expect(
     page
-      .getByRole("rowheader")
+      .getByRole("cell")
       .filter({ hasText: /about \$[\d.]+ a month/ })
       .first(),
   ).toBeVisible();
