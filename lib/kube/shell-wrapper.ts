@@ -41,6 +41,16 @@ function untilMarker(channels: Channels, marker: Buffer): Channels {
   return { ...channels, frames: frames(), send };
 }
 
+/** Runs "$@" with the variables that dash and BusyBox drop for their names, such as `discovery.type`. */
+const WITH_ALL_VARIABLES = [
+  "set -f; IFS='\n'",
+  String.raw`_dropped=$({ tr '\0\n' '\n\1' </proc/$$/environ | grep -av '^[A-Za-z_][A-Za-z0-9_]*='; } 2>/dev/null)`,
+  String.raw`for _one in $_dropped; do _one=$(printf %s. "$_one" | tr '\1' '\n')`,
+  'set -- "${_one%.}" "$@"; done',
+  '[ -z "$_dropped" ] || set -- env -- "$@"',
+  'exec "$@"',
+].join("; ");
+
 /**
  * Runs a command that has input under a shell, for two habits of containerd. It cuts the input off once the output is
  * closed, as `cat >file` and `dd of=file` do, and it gives no exit code while input is left unread. The shell keeps
@@ -48,7 +58,7 @@ function untilMarker(channels: Channels, marker: Buffer): Channels {
  */
 export function wrapInShell(command: readonly string[]): Wrapped {
   const id = randomBytes(8).toString("hex");
-  const script = `(exec "$@"); set -- $?; printf '\\036%s' ${id} >&2; cat >/dev/null 2>&1; exit $1`;
+  const script = `(${WITH_ALL_VARIABLES}); set -- $?; printf '\\036%s' ${id} >&2; cat >/dev/null 2>&1; exit $1`;
   return {
     command: ["sh", "-c", script, "sh", ...command],
     unwrap: (channels) => untilMarker(channels, Buffer.from(`\x1e${id}`)),

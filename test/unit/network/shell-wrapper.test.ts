@@ -23,3 +23,11 @@ it.each([1, 7, 1000])(
     expect([shown, sent]).toEqual(["a 'b' $c\x1e\x1e", [END_OF_INPUT]]);
   },
 );
+
+it.runIf(process.platform === "linux")("a wrapped command has the variables whose names a shell does not take", () => {
+  const env = { PATH: process.env.PATH, "discovery.type": "a *\n'b' $c\n", "-d": "", plain: "e\nf.g=h" };
+  const { command } = wrapInShell([process.execPath, "-p", "JSON.stringify(process.env)"]);
+  const seen = JSON.parse(spawnSync("sh", command.slice(1), { env, encoding: "utf8" }).stdout);
+  expect(seen).toMatchObject(env);
+  expect(seen["f.g"]).toBeUndefined();
+});
