@@ -50,7 +50,7 @@ test("one dashboard launches in, tells apart and cleans up two clusters, and say
       await open("/?group=cluster");
       await expect(page.getByRole("rowheader", { name: /^(default 1|us 2)$/ })).toHaveCount(2);
       await button(page, "Cluster").click();
-      await page.getByRole("menuitemradio", { name: "us" }).click();
+      await page.getByRole("menuitemradio", { name: "us", exact: true }).click();
       await expect(page).toHaveURL(/cluster=us/);
       await expect(rowOf(page, "twin in default")).toBeHidden();
       await expect(rowOf(page, "twin in us")).toBeVisible();
