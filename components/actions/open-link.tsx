@@ -5,12 +5,12 @@ import { uniqueName } from "@/lib/model/cluster-names";
 import type { Environment } from "@/lib/model/environment";
 import { goPath } from "@/lib/model/go";
 
-/** Another tool's environment, or one whose cluster is down, cannot be renewed or woken, so it is opened at its own address. */
+/** Another tool's environment has nothing to renew or wake, so it is opened at its own address. */
 export function OpenLink({ environment, ...rest }: ComponentProps<"a"> & { environment: Environment }): ReactNode {
-  const { url, managed, lastKnown } = environment;
+  const { url, managed } = environment;
   if (!isWebAddress(url)) return null;
   return (
-    <a href={managed && !lastKnown ? goPath(uniqueName(environment)) : url} target="_blank" rel="noreferrer" {...rest}>
+    <a href={managed ? goPath(uniqueName(environment)) : url} target="_blank" rel="noreferrer" {...rest}>
       Open <ArrowUpRight />
     </a>
   );

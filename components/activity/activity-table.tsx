@@ -5,6 +5,7 @@ import { EnvironmentName, useFullTitle } from "@/components/environment/environm
 import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import type { ActivityEntry } from "@/lib/model/activity";
+import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { shortCommit } from "@/lib/model/text";
 import { actionLabel, outcomeLooks } from "./words";
 
@@ -27,7 +28,7 @@ interface RowProps {
 const Row = memo(function Row({ entry, onEnvironment }: RowProps): ReactNode {
   const { time, actor, action, environment, project, commit, reason, outcome, detail } = entry;
   const fullTitle = useFullTitle();
-  const named = environment !== null && { ...entry, name: environment };
+  const named = environment !== null && { cluster: DEFAULT_CLUSTER, ...entry, name: environment };
   const look = outcomeLooks[outcome];
   return (
     <div role="row" className={clsx(grid, "border-t py-1.5 leading-6")}>

@@ -90,6 +90,8 @@ export function CleanupScreen(): ReactNode {
   const matching = [...(queue?.items.map(uniqueName) ?? []), ...(queue?.selectable ?? [])];
   const selected = new Set(matching.filter((name) => picked.has(name)));
   const isWhole = queue?.selectable.every((name) => selected.has(name));
+  // The banner says that already.
+  const warnings = queue?.warnings.filter(({ code }) => code !== "cluster-unavailable") ?? [];
   const passedOver = queue && isWhole ? queue.total - selected.size : 0;
 
   return (
@@ -112,7 +114,7 @@ export function CleanupScreen(): ReactNode {
           <UsageChart usage={queue.usage} totals={queue.totals} />
         </div>
       )}
-      <ProblemList label="Warnings" tone="warn" problems={queue?.warnings ?? []} />
+      <ProblemList label="Warnings" tone="warn" problems={warnings} />
       {queue && queue.unmatched > 0 && search.show === "stale" && (
         <p className="text-muted">
           Not counted as stale: {count(queue.unmatched, "unmanaged environment")} that{" "}

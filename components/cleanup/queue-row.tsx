@@ -75,7 +75,7 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
           {left
             ? "No longer in the queue"
             : reasons.length === 0
-              ? `Not stale${item.unmatched ? ": it matches no branch, but it runs" : ""}`
+              ? !item.lastKnown && `Not stale${item.unmatched ? ": it matches no branch, but it runs" : ""}`
               : reasons.map(({ code, label }) => (
                   <Tag key={code} className={outlined} tone={reasonLooks[code].tone}>
                     {label}

@@ -40,8 +40,13 @@ export function OutageNotice({ environment }: { environment: { cluster?: string 
   return (
     <Callout tone="warn">
       <p className="font-medium">
-        This is how it was {outage.lastSeenAt ? <RelativeTime time={outage.lastSeenAt} /> : "last seen"}. Nothing can be
-        changed until {outage.name} is back.
+        Nothing can be changed until the cluster {outage.name} is back.
+        {outage.lastSeenAt && (
+          <span className="font-normal">
+            {" "}
+            It was last seen <RelativeTime time={outage.lastSeenAt} />.
+          </span>
+        )}
       </p>
       {outage.message && (
         <p>

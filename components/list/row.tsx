@@ -91,7 +91,7 @@ export const Row = memo(function Row({
         <div className="@container flex h-6 items-center gap-x-1 text-xs text-muted">
           {!managed && <Tag className="mr-0.5">Unmanaged</Tag>}
           <ClusterLabel environment={environment} />
-          <span className={clsx("mr-1 max-w-2/3 truncate leading-6", !environment.cluster && "shrink-0")}>
+          <span className={clsx("mr-1 shrink-0 truncate leading-6", environment.cluster ? "max-w-1/2" : "max-w-2/3")}>
             {project ?? (!managed ? namespace : branch ? name : "Uploaded manifests")}
           </span>
           {ownName && <span className="mr-1 truncate leading-6 text-ink">{name}</span>}

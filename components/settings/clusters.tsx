@@ -39,7 +39,9 @@ function ClusterRow({ cluster: { name, connected, message, fix, lastSeenAt } }: 
           </p>
         )}
         <p className="text-muted">
-          {projects.length > 0 ? `For ${enumerate(projects.map((each) => each.name))}.` : "No project launches here."}
+          {projects.length > 0
+            ? `Used by ${enumerate(projects.map((each) => each.name))}.`
+            : "No project launches here."}
           {name === DEFAULT_CLUSTER && " It keeps tokens, sessions and activity."}
         </p>
       </div>

@@ -52,7 +52,11 @@ function ProjectCard({ project }: { project: ProjectRules }): ReactNode {
             Source: <Values items={[source]} />,
             ...(components && { Components: <Values items={components.map((each) => each.name)} /> }),
             Manifests: <Values items={manifests.includes(".") ? [] : manifests} none="The whole source" />,
-            Link: <Values items={[url]} />,
+            Link: (
+              <Values
+                items={project.urls ? clusters.map((each) => `${each}: ${project.urls?.[each] ?? url}`) : [url]}
+              />
+            ),
             ...(overview.clusters && { Clusters: <Values items={clusters} /> }),
             Namespace: <Values items={[namespace]} none="One for each environment" />,
             Parameters: <Values items={parameters} />,

@@ -1,5 +1,8 @@
 import type { ProjectRules } from "@/lib/model/setup";
 import { Remote } from "@/lib/sources/git/remote";
+import { projectIn } from "./by-cluster";
+import { clustersOf } from "./clusters";
+import type { Settings } from "./config";
 import type { Project } from "./project";
 
 /** Safe to show. */
@@ -7,14 +10,19 @@ export function sourceAddress({ source }: Pick<Project, "source">): string {
   return "git" in source ? new Remote(source).address : source.directory;
 }
 
-export function projectRules(project: Project): ProjectRules {
+export function projectRules(settings: Settings, project: Project): ProjectRules {
   const { name, manifests, namespace = null, url = null, ttl = null, sleep = {}, caps = {} } = project;
+  const urls = clustersOf(project).flatMap((cluster) => {
+    const there = projectIn(settings, project, cluster)?.url;
+    return there && there !== url ? [[cluster, there]] : [];
+  });
   return {
     name,
     source: sourceAddress(project),
     manifests,
     namespace,
     url,
+    ...(urls.length > 0 && { urls: Object.fromEntries(urls) }),
     ttl,
     sleep,
     caps,

@@ -57,6 +57,8 @@ export const ProjectRules = z.object({
   /** Null when each environment has its own. */
   namespace: z.string().nullable(),
   url: z.string().nullable(),
+  /** By cluster, where another takes the place of `url`. */
+  urls: z.record(z.string(), z.string()).optional(),
   ttl: z.string().nullable(),
   sleep: z.object({ after: z.string(), at: z.string(), wakeAt: z.string(), timeZone: z.string() }).partial(),
   caps: z.object({ environments: z.number(), perPerson: z.number() }).partial(),

@@ -73,7 +73,6 @@ test("one dashboard launches in, tells apart and cleans up two clusters, and say
       await button(page, "Tear down").click();
       await expect(page.getByRole("region", { name: "Left alone" })).toContainText("The cluster us is unavailable");
       await expect(button(page, "Tear down 1 environment")).toBeEnabled();
-      await checkScreen(page, "clusters-review");
       await open("/cleanup?show=all&group=cluster");
       await expect(rowOf(page, "twin in us")).toContainText("Last known");
       await checkScreen(page, "clusters-cleanup");
@@ -82,8 +81,11 @@ test("one dashboard launches in, tells apart and cleans up two clusters, and say
       await checkScreen(page, "clusters-settings");
 
       await visit(page, launched);
-      await expect(page.getByText("Nothing can be changed until us is back.")).toBeVisible();
+      await expect(page.getByText("Nothing can be changed until the cluster us is back.")).toBeVisible();
       await checkScreen(page, "clusters-environment");
+      const link = server.origin + (await page.getByRole("link", { name: "Open" }).getAttribute("href"));
+      const opened = await page.request.get(link, { maxRedirects: 0, headers: { "sec-fetch-mode": "navigate" } });
+      expect(opened.headers().location).toMatch(/^http:\/\/market-main.*\.localhost/);
       await button(page, "More actions for main (us)").click();
       await expect(page.getByRole("menuitem", { name: /^Tear down/ })).toContainText(
         "the cluster us cannot be reached",

@@ -17,7 +17,7 @@ export function describeConfiguration(projects: Projects): Configuration {
     file: projects.file === undefined ? null : resolve(projects.file),
     loadedAt: new Date(projects.loadedAt).toISOString(),
     problems: projects.error ? problemsOf(projects.error) : [],
-    projects: projects.all().map(projectRules),
+    projects: projects.all().map((project) => projectRules(projects.settings, project)),
   };
 }
 

@@ -8,7 +8,7 @@ import { LastKnownScreen } from "@/components/environment/last-known-screen";
 import { Unavailable } from "@/components/environment/unavailable";
 import { UnmanagedGone } from "@/components/environment/unmanaged-gone";
 import { qualifiedName, splitQualifiedName } from "@/lib/model/cluster-names";
-import type { EnvironmentDetail } from "@/lib/model/environment";
+import type { Environment, EnvironmentDetail } from "@/lib/model/environment";
 import { toOffshootError } from "@/lib/model/error";
 import { originOf } from "@/lib/model/names";
 
@@ -31,6 +31,7 @@ export async function namedBy(
 export async function withEnvironment(
   { name, cluster }: { name: string; cluster?: string },
   render: (environment: EnvironmentDetail) => ReactNode | Promise<ReactNode>,
+  renderLastKnown: (row: Environment) => ReactNode = (row) => <LastKnownScreen environment={row} />,
 ): Promise<ReactNode> {
   const offshoot = await signedIn();
   const qualified = qualifiedName({ name, cluster });
@@ -40,7 +41,7 @@ export async function withEnvironment(
     const { items } = await offshoot.list({ q: name, cluster, sort: "name", limit: ROWS_ASKED });
     const rows = items.filter((row) => row.name === name);
     if (rows.length > 1) return <WhichCluster name={name} clusters={rows.flatMap((row) => row.cluster ?? [])} />;
-    if (rows[0]) return <LastKnownScreen environment={rows[0]} />;
+    if (rows[0]) return renderLastKnown(rows[0]);
   }
   if (found.class === "not-found" && originOf(name) !== "managed") {
     const [teardown] = (await offshoot.activity({ environment: name, cluster, action: "teardown", limit: 1 })).items;
