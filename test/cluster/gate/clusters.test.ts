@@ -85,6 +85,11 @@ test("an environment gets its cluster's gate, and a token opens it alone", async
   await eventually(async () => expect((await json("GET", `/environments/${away}`)).openedAt).toBeDefined());
 });
 
+test("Settings has the address that a project gets in each cluster", async () => {
+  const [shop, blog] = (await json("GET", "/configuration")).projects;
+  expect([shop.urls, blog.urls]).toEqual([{ far: `https://\${ENVIRONMENT}.far.${domain}` }, undefined]);
+});
+
 test("a check's token is made with the key of the environment's own cluster, which opens nothing in another", async () => {
   const cluster = connect({ kubeconfig: far.direct });
   const key = await new Store(cluster, control).key();
