@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { type z } from "zod";
 import { didYouMean } from "@/lib/manifests/suggest";
 import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { DNS_LABEL } from "@/lib/sources/names";

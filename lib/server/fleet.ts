@@ -32,6 +32,7 @@ export class ServerFleet implements Fleet {
   private readonly starts = new Set<Start>();
   private readonly identities: ClusterIdentities;
   private readonly remembering: Promise<unknown>[] = [];
+  private firstAnswers: Promise<unknown> | undefined;
 
   constructor(
     opened: Installation,
@@ -60,15 +61,16 @@ export class ServerFleet implements Fleet {
   async start(): Promise<void> {
     const { home, lifetime } = this;
     followClusters(home.projects, lifetime, (place, signal) => this.join(place, signal));
-    const others = within(START_MS, Promise.all(this.all().map(({ index }) => index.ready())));
+    this.firstAnswers = within(START_MS, Promise.all(this.all().map(({ index }) => index.ready())));
     home.index.start();
     await home.index.ready();
     if (!home.index.loaded && home.index.error) throw home.index.error;
-    await Promise.all([this.watch(home, lifetime), others, ...this.remembering]);
+    await Promise.all([this.watch(home, lifetime), ...this.remembering]);
   }
 
-  /** Throws if two clusters have turned out to be one. */
-  refuseDuplicates(): void {
+  /** Waits for what is left of `START_MS`, and throws if two clusters have turned out to be one. */
+  async refuseDuplicates(): Promise<void> {
+    await this.firstAnswers;
     const errors = this.all().map(({ index }) => index.error);
     const duplicate = errors.find((error) => error?.code === "same-cluster");
     if (duplicate) throw duplicate;

@@ -104,7 +104,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     provideRuntime({ log, auth, offshootFor });
     const dashboard = await startDashboard(location, server, port);
     closeDashboard = dashboard.close;
-    fleet.refuseDuplicates();
+    await fleet.refuseDuplicates();
     const api = { auth, credentials, offshootFor, receive, log, lifetime };
     const rest = withProbes(installation.index, withMetrics(metrics, credentials, dashboard.handle));
     const origin = site.origin ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;

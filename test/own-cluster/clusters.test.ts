@@ -150,7 +150,9 @@ test("the command line agrees with the server: through it, with its file, and st
   expect((await cli(`deploy three -p near -b three ${straight}`)).stderr).toContain("near launches in default");
   expect((await cli(`teardown two --yes --kubeconfig ${far.kubeconfig}`)).code).toBe(0);
   expect(await offshoot.status("two")).toMatchObject({ status: "deleted", cluster: "far" });
-  expect((await offshoot.activity({ environment: "two" })).items[0]).toMatchObject({ action: "teardown" });
+  await eventually(async () =>
+    expect((await offshoot.activity({ environment: "two" })).items[0]).toMatchObject({ action: "teardown" }),
+  );
 });
 
 test("a launch chooses among the project's clusters, and a name, a cap and a clone hold across them", async () => {
