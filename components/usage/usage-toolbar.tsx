@@ -1,8 +1,9 @@
 "use client";
 import type { SetValues } from "nuqs";
 import type { ReactNode } from "react";
+import { ClusterPicker } from "@/components/clusters/cluster-picker";
 import { useOverview } from "@/components/data/live";
-import { Picker, type Choice } from "@/components/ui/menu";
+import { Picker } from "@/components/ui/menu";
 import type { UsageSearch, usageSearch } from "./filters";
 
 interface Props {
@@ -17,8 +18,6 @@ const periods = [
   { value: "90d", label: "90 days ago" },
   { value: "397d", label: "13 months ago" },
 ];
-
-const named = (items: { name: string }[]): Choice<string>[] => items.map(({ name }) => ({ value: name, label: name }));
 
 export function UsageToolbar({ search, onChange, labelKeys }: Props): ReactNode {
   const { projects, clusters } = useOverview();
@@ -36,18 +35,10 @@ export function UsageToolbar({ search, onChange, labelKeys }: Props): ReactNode 
         label="Project"
         none="Any project"
         value={search.project}
-        choices={named(projects)}
+        choices={projects.map(({ name }) => ({ value: name, label: name }))}
         onChange={(project) => void onChange({ project })}
       />
-      {clusters && (
-        <Picker
-          label="Cluster"
-          none="Any cluster"
-          value={search.cluster}
-          choices={named(clusters)}
-          onChange={(cluster) => void onChange({ cluster })}
-        />
-      )}
+      <ClusterPicker value={search.cluster} onChange={(cluster) => void onChange({ cluster })} />
     </div>
   );
 }

@@ -9,7 +9,7 @@ export interface Prices {
 }
 
 /** A twelfth of a year, as cloud providers' price lists count. */
-export const HOURS_IN_MONTH = 730;
+const HOURS_IN_MONTH = 730;
 const GIB = 2 ** 30;
 
 /** What it costs to request this for so many hours. */

@@ -3,7 +3,7 @@ import { addAmounts, weightOf, type UsageGrouping, type ProjectUsage, type Usage
 /** Of a day's JSON before compression, which makes 13 months 50 MiB at the very most. */
 export const MAX_USAGE_DAY_BYTES = 128 * 1024;
 /** For the day's own fields. */
-const RESERVED_BYTES = 300;
+const RESERVED_BYTES = 500;
 
 /** With its comma. */
 const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value)) + 1;

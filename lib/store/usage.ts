@@ -37,8 +37,10 @@ export type ProjectUsage = z.infer<typeof ProjectUsage>;
 
 /** One cluster's totals of one day in UTC. They are kept by project, since that decides who may see them. */
 export const UsageDay = z.object({
-  /** The second of the day, by the API server's clock, before which nothing more is added. */
+  /** The second of the day, by the API server's clock, before which nothing more is added but in `gaps`. */
   until: z.number(),
+  /** The last times before `until` that were passed over, which another server may have measured and yet to write. */
+  gaps: z.array(z.tuple([z.number(), z.number()])).optional(),
   /** How many of its seconds were measured. */
   measured: z.number(),
   projects: z.array(ProjectUsage),

@@ -10,6 +10,10 @@ export interface Measurement {
   spans: MeteredSpan[];
 }
 
+type Interval = [from: number, to: number];
+
+const GAPS_KEPT = 10;
+
 interface OpenProject {
   total?: Amounts;
   cut?: boolean;
@@ -22,9 +26,21 @@ export function withMeasurement(
   midnight: number,
   measurement: Measurement,
 ): UsageDay | undefined {
-  const from = Math.max(measurement.from, midnight + (day?.until ?? 0));
-  const to = Math.min(measurement.to, midnight + DAY_SECONDS);
-  if (to <= from) return day;
+  const open: Interval[] = [...(day?.gaps ?? []), [day?.until ?? 0, DAY_SECONDS]];
+  const openSeconds = ({ from, to }: { from: number; to: number }): number =>
+    open.reduce(
+      (sum, [start, end]) => sum + Math.max(0, Math.min(end, to - midnight) - Math.max(start, from - midnight)),
+      0,
+    );
+  if (openSeconds(measurement) === 0) return day;
+  const [from, to] = [measurement.from - midnight, Math.min(measurement.to - midnight, DAY_SECONDS)];
+  const until = Math.max(day?.until ?? 0, to);
+  const gaps = open
+    .flatMap(([start, end]): Interval[] => [
+      [start, Math.min(end, from)],
+      [Math.max(start, to), end],
+    ])
+    .filter(([start, end]) => start < end && start < until);
 
   const projects = new Map<string | null, OpenProject>();
   for (const { name, groupings, ...project } of day?.projects ?? []) {
@@ -32,8 +48,8 @@ export function withMeasurement(
     projects.set(name, { ...project, groupings: new Map(opened) });
   }
   for (const span of measurement.spans) {
-    const seconds = Math.min(span.to, to) - Math.max(span.from, from);
-    if (seconds <= 0) continue;
+    const seconds = openSeconds(span);
+    if (seconds === 0) continue;
     const { reading } = span;
     const amounts = reading.rate.map((rate) => Math.round(rate * seconds));
     const project: OpenProject = projects.get(reading.project) ?? { groupings: new Map() };
@@ -49,8 +65,9 @@ export function withMeasurement(
   }
   return fitUsageDay({
     ...day,
-    until: to - midnight,
-    measured: (day?.measured ?? 0) + to - from,
+    until,
+    gaps: gaps.slice(-GAPS_KEPT),
+    measured: (day?.measured ?? 0) + openSeconds(measurement),
     projects: [...projects].map(([name, { total = [], cut, groupings }]) => ({
       name,
       total,
@@ -60,7 +77,7 @@ export function withMeasurement(
   });
 }
 
-/** A day's totals and its `until` change in one compare-and-swap, so no second counts twice, whoever repeats it. */
+/** A day's totals, `until` and `gaps` change in one compare-and-swap, so no second counts twice, whoever repeats it. */
 export async function storeMeasurement(days: Documents<UsageDay>, measurement: Measurement): Promise<void> {
   const { from, to } = measurement;
   for (let midnight = from - (from % DAY_SECONDS); midnight < to; midnight += DAY_SECONDS) {

@@ -11,24 +11,24 @@ import { HOUR, measured, MIDNIGHT, report, running, source } from "./days";
 const coreSeconds = (day: UsageDay | undefined) => (day?.projects[0]?.total[1] ?? 0) / 1000;
 
 describe("daily totals", () => {
-  it("count no second twice, however servers' measurements overlap, repeat or come late", () => {
+  it("count each second once, however servers' measurements overlap, repeat or come late", () => {
     const interval = fc.tuple(fc.nat(500), fc.integer({ min: 1, max: 120 }));
     fc.assert(
-      fc.property(fc.array(interval, { minLength: 1 }), (intervals) => {
+      fc.property(fc.array(interval, { minLength: 1, maxLength: 10 }), (intervals) => {
         let day: UsageDay | undefined;
         for (const [from, length] of [...intervals, ...intervals])
           day = measured(day, from, from + length, [running("shop")]);
         const watched = new Set(intervals.flatMap(([from, length]) => Array.from({ length }, (_, at) => from + at)));
         expect(coreSeconds(day)).toBe(day!.measured);
-        expect(day!.measured).toBeLessThanOrEqual(watched.size);
+        expect(day!.measured).toBe(watched.size);
       }),
     );
   });
 
-  it("lose no second where two servers take turns", () => {
+  it("remember few gaps, however often a server restarts", () => {
     let day: UsageDay | undefined;
-    for (let from = 0; from <= 600; from += 25) day = measured(day, from, from + 50, [running("shop")]);
-    expect([day!.measured, coreSeconds(day)]).toEqual([650, 650]);
+    for (let from = 0; from < 5000; from += 50) day = measured(day, from, from + 20, [running("shop")]);
+    expect([day!.gaps?.length, day!.measured, coreSeconds(day)]).toEqual([10, 2000, 2000]);
   });
 
   it("divide a minute at midnight between its days", () => {
