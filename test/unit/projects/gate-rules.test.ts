@@ -167,3 +167,12 @@ test.each([
   const { problems } = await refusal(settings(gate, keys));
   expect(problems).toMatchObject([{ message: expect.stringContaining(words) }]);
 });
+
+test("a project that claims to be private needs a gate in each of its clusters", async () => {
+  const clusters = { eu: { context: "eu", gate: traefik }, us: { context: "us" } };
+  const file = (cluster: string[]) =>
+    load(JSON.stringify({ clusters, projects: { shop: { source: { directory: "." }, access: "team", cluster } } }));
+  expect((await file(["eu"])).require("shop").access).toBe("team");
+  const { problems } = await refusal(file(["eu", "us"]));
+  expect(problems[0]?.message).toContain("needs a gate in the cluster us");
+});
