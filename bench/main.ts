@@ -9,6 +9,7 @@ import { startSandbox } from "@/lib/sandbox/sandbox";
 import { benchDeploys } from "./deploys";
 import { benchGate } from "./gate";
 import { loadManifests } from "./manifests";
+import { benchMonorepo } from "./monorepo";
 import type { Rig } from "./rig";
 import { benchScale } from "./scale";
 
@@ -48,6 +49,7 @@ async function bench(part: string, options: Options): Promise<void> {
     console.log(await describeMachine(rig));
     const wants = (name: string): boolean => part === name || part === "all";
     if (wants("deploys")) await benchDeploys(rig, objects, options.rounds, options.times);
+    if (wants("monorepo")) await benchMonorepo(rig, objects, options.rounds);
     if (wants("gate")) await benchGate(rig);
     if (wants("scale")) await benchScale(rig, options.environments, options.cycles);
   } finally {
@@ -59,10 +61,12 @@ async function bench(part: string, options: Options): Promise<void> {
 await new Command("npm run bench --")
   .description("Measures Offshoot on a sandbox cluster of its own. docs/performance.md explains each figure.")
   .addArgument(
-    new Argument("[part]", "what to measure").choices(["deploys", "gate", "scale", "all"]).default("deploys"),
+    new Argument("[part]", "what to measure")
+      .choices(["deploys", "monorepo", "gate", "scale", "all"])
+      .default("deploys"),
   )
-  .option("--manifests <file>", "deploys: a YAML file to use, in the place of 36 generated objects")
-  .option("--rounds <n>", "deploys: how many changes each median is taken over", positive, 15)
+  .option("--manifests <file>", "deploys, monorepo: a YAML file to use, in the place of 36 generated objects")
+  .option("--rounds <n>", "deploys, monorepo: how many changes each median is taken over", positive, 15)
   .option("--times <n>", "deploys: measure again with this many times the objects; 1 does not", positive, 10)
   .option("--environments <n>", "scale: how many environments there are", positive, 5000)
   .option("--cycles <n>", "scale: how many deploys and teardowns memory is watched over", positive, 1000)

@@ -32,7 +32,7 @@ function checkPlan(plan: Plan, changes: number | undefined): void {
   }
 }
 
-async function timedDeploy(deploy: () => Promise<string>, changes: number | undefined): Promise<number> {
+export async function timedDeploy(deploy: () => Promise<string>, changes: number | undefined): Promise<number> {
   let answer = "";
   const time = await timed(async () => (answer = await deploy()));
   const result = Result.parse(JSON.parse(answer));

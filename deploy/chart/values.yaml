@@ -56,6 +56,8 @@ replicas: 1
 resources:
   requests: { cpu: 100m, memory: 384Mi }
   limits: { memory: 2Gi }
+# The limit of the Git cache. Its volume may take twice that.
+cacheGiB: 4
 
 # Such as SSH keys, a private certificate authority or HTTPS_PROXY.
 extraEnv: []

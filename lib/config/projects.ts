@@ -161,7 +161,7 @@ export class Projects {
 
   /** A branch is always looked up on the remote, so a commit that was just pushed is seen. */
   checkout(project: Project, wanted: Wanted, signal?: AbortSignal): Promise<Checkout> {
-    return this.source(project).checkout(wanted, signal);
+    return this.source(project).checkout(wanted, project.manifests, signal);
   }
 
   git({ source, forge }: Pick<Repository, "source" | "forge">): GitSource {

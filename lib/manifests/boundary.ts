@@ -7,6 +7,7 @@ import { limits } from "@/lib/model/limits";
 import type { UnlocatedProblem } from "./manifest";
 import { isMissingSubmodule, lastExisting, missingSubmodule } from "./submodules";
 import { overLimit } from "./limits";
+import { isListable, isResolvable } from "./sparse";
 
 export interface Folder {
   /** On disk, with symlinks resolved. */
@@ -28,8 +29,21 @@ export class Unrenderable extends Error {
   }
 }
 
+/** The checkout is widened and the render repeated, so this is not shown. */
+const notCheckedOut = {
+  code: "not-checked-out",
+  message: "This path is not in the sparse checkout.",
+  fix: "Try again.",
+};
+
 /** Codes of problems with one reference alone, after which the next can be checked. An exceeded limit is not one. */
-const ONE_REFERENCE = ["address-not-allowed", "missing-file", "missing-dependency", "missing-submodule"];
+const ONE_REFERENCE = [
+  "address-not-allowed",
+  "missing-file",
+  "missing-dependency",
+  "missing-submodule",
+  notCheckedOut.code,
+];
 
 /** Takes each step in turn, and goes on past a reference that is refused, so that all of them are thrown at once. */
 export async function eachReference<Item>(
@@ -61,8 +75,19 @@ export function repositoryOf(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
 }
 
-/** Refuses a path that is, or leads into, a submodule whose files are not there. It would pass for deleted manifests. */
+/** Refuses to list a folder that a sparse checkout has only in part. The rest would pass for deleted manifests. */
+export function requireWhole(top: string | undefined, folder: Folder): void {
+  if (!isListable(top, folder.real)) throw new Unrenderable(notCheckedOut, folder.shown);
+}
+
+/** The same for a path that leads to what a sparse checkout has left out. */
+export async function requireResolvable(top: string | undefined, location: string): Promise<void> {
+  if (!(await isResolvable(top, location))) throw new Unrenderable(notCheckedOut, relative(top ?? ".", location));
+}
+
+/** The same, and for a path that is, or leads into, a submodule whose files are not there. */
 export async function requireCheckedOut(top: string | undefined, location: string): Promise<void> {
+  await requireResolvable(top, location);
   const folder = await lastExisting(location);
   if (leaves(top, folder) || !(await isMissingSubmodule(folder))) return;
   throw new Unrenderable(missingSubmodule, relative(top ?? ".", folder) || ".");

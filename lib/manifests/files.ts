@@ -7,12 +7,14 @@ import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
-import { leaves, repositoryOf, requireCheckedOut, Unrenderable, type Folder } from "./boundary";
+import { leaves, repositoryOf, requireCheckedOut, requireWhole, Unrenderable, type Folder } from "./boundary";
 import { decodeText } from "./encoding";
 import { packArchive } from "./helm/pack";
+import { kustomizationNames } from "./kustomize/build";
 import { overLimit, Unreadable } from "./limits";
 import type { UnlocatedProblem } from "./manifest";
 import { type RenderRestrictions, markerAmong, renderFolder } from "./renderers";
+import { isResolvable } from "./sparse";
 
 const manifestName = /\.(ya?ml|json)$/i;
 /** Files that are skipped with no warning: prose, scripts, and what editors and systems leave behind. */
@@ -85,6 +87,8 @@ class Walk implements Collected {
     if ((this.entries += entries.length) > limits.folderEntries) throw new Unreadable(overLimit.entries);
     if (!hidden && entries.length <= 1) await requireCheckedOut(this.root, folder.real);
     const marker = hidden ? undefined : markerAmong(entries.map(({ name }) => name));
+    // A Kustomization names all that it reads.
+    if (!kustomizationNames.includes(marker ?? "")) requireWhole(this.root, folder);
     if (marker) {
       const top = this.root ?? repositoryOf(folder.real);
       for (const file of await renderFolder({ ...folder, top }, marker, this.confinement)) this.files.push(file);
@@ -111,6 +115,8 @@ class Walk implements Collected {
   private async link(location: string, shown: string): Promise<void> {
     const hidden = basename(shown).startsWith(".");
     if (!hidden && (!extname(shown) || manifestName.test(shown))) await requireCheckedOut(this.root, location);
+    // Under any other name it may still lead to a folder of manifests.
+    else if (!(await isResolvable(this.root, location))) return;
     const real = await realpath(location).catch((error: unknown) => {
       if (hidden || extname(shown)) throw error;
     });

@@ -5,7 +5,7 @@ import { runProgram } from "@/lib/programs/run";
 import type { UnlocatedProblem } from "./manifest";
 
 /** Linux follows at most this many symlinks in one path. */
-const MAX_LINKS = 40;
+export const MAX_LINKS = 40;
 
 /** Its problem's `file` is the submodule's path from the top of the repository. */
 export const missingSubmodule: UnlocatedProblem = {

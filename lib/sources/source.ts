@@ -6,11 +6,22 @@ export interface Wanted {
   commit?: string;
 }
 
+/** Of a checkout that has only part of its commit. Read it through `watchReading` or `reaching`. */
+interface Sparse {
+  /** At and under each of these, the checkout is as the commit is. */
+  paths: string[];
+  /** Another checkout of the commit, which has these paths too. */
+  widen(more: string[]): Promise<Checkout>;
+  /** Has the next checkout for the same manifests start with these paths. */
+  remember?: (used: string[]) => Promise<void>;
+}
+
 export interface Checkout {
   /** Shared with other callers: read it at once, and never write to it. */
   folder: string;
   commit: string | null;
   message: string | null;
+  sparse?: Sparse;
   /** For a folder in the cache: whether all of it has been there ever since it was handed out. */
   isIntact?: () => Promise<boolean>;
   /** Asks the remote whether the commit is in a request, and on none of its own branches and tags. */
@@ -38,5 +49,6 @@ export interface Source {
   lookUp(refs: string[]): Promise<string | undefined>;
   /** Fetches a commit, also one that is on no branch, and gives its parents in order. */
   parentsOf(commit: string): Promise<string[]>;
-  checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout>;
+  /** A sparse checkout starts with what `manifests` are likely to read. */
+  checkout(wanted: Wanted, manifests: string[], signal?: AbortSignal): Promise<Checkout>;
 }

@@ -48,6 +48,7 @@ spec:
             - { name: OFFSHOOT_NAMESPACE, value: {{ .Release.Namespace | quote }} }
             - { name: OFFSHOOT_PROXIES, value: {{ .Values.proxies | quote }} }
             - { name: XDG_CACHE_HOME, value: /cache }
+            - { name: OFFSHOOT_CACHE_SIZE, value: "{{ .Values.cacheGiB }}Gi" }
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -105,7 +106,8 @@ spec:
         {{- else }}
         - { name: config, configMap: { name: {{ $name }} } }
         {{- end }}
-        - { name: cache, emptyDir: {} }
+        {{- /* A fetch or a repack needs room beyond the limit until the cache is next trimmed. */}}
+        - { name: cache, emptyDir: { sizeLimit: "{{ mulf .Values.cacheGiB 2 }}Gi" } }
         - { name: tmp, emptyDir: {} }
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}

@@ -3,7 +3,15 @@ import { join, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
 import { extract } from "tar-stream";
-import { resolveReference, requireCheckedOut, Unrenderable, type Folder, Budget } from "@/lib/manifests/boundary";
+import {
+  eachReference,
+  resolveReference,
+  requireCheckedOut,
+  requireWhole,
+  Unrenderable,
+  type Folder,
+  Budget,
+} from "@/lib/manifests/boundary";
 import { decodeText } from "@/lib/manifests/encoding";
 import type { ManifestFile } from "@/lib/model/request";
 import { isPointer, lfsPointer } from "@/lib/manifests/unusable";
@@ -52,26 +60,29 @@ class Packer {
 
   /** `within` holds the folders that are being read. */
   async chart(folder: Folder, within: string[], outer: Ignored = () => false): Promise<ChartFiles> {
+    requireWhole(this.top, folder);
     const rules = await resolveReference(this.top, folder.real, ".helmignore", join(folder.shown, ".helmignore"));
     const own = ignoredBy(rules ? decodeText(await this.budget.read(rules, folder.shown)) : "");
     const ignored: Ignored = (path, isFolder) => own(path, isFolder) || outer(path, isFolder);
     const files = await this.folder(folder, "", ignored, within);
-    for (const dependency of dependenciesOf({ shown: folder.shown, files })) {
+    await eachReference(dependenciesOf({ shown: folder.shown, files }), async (dependency) => {
       if (/^file:/i.test(dependency.repository)) await this.vendor(dependency, folder, files, [...within, folder.real]);
-    }
+    });
     return files;
   }
 
   private async folder(folder: Folder, prefix: string, ignored: Ignored, within: string[]): Promise<ChartFiles> {
     if (within.includes(folder.real)) throw circular(folder.shown);
+    requireWhole(this.top, folder);
     const files: ChartFiles = new Map();
     const entries = await readdir(folder.real, { withFileTypes: true });
     if (entries.length <= 1) await requireCheckedOut(this.top, folder.real);
     this.budget.spend(0, folder.shown, entries.length);
-    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+    await eachReference(entries, async (entry) => {
       const [path, shown] = [prefix + entry.name, join(folder.shown, entry.name)];
-      if (entry.name === ".git" || ignored(path, entry.isDirectory())) continue;
-      if (entry.isSymbolicLink() && ignored(path, true)) continue;
+      if (entry.name === ".git" || ignored(path, entry.isDirectory())) return;
+      if (entry.isSymbolicLink() && ignored(path, true)) return;
       const real = entry.isSymbolicLink()
         ? await resolveReference(this.top, folder.real, entry.name, shown)
         : join(folder.real, entry.name);
@@ -81,7 +92,7 @@ class Packer {
       }
       const info = await stat(real);
       if (info.isFile()) files.set(path, asUtf8(path, await this.budget.read(real, shown)));
-      if (!info.isDirectory()) continue;
+      if (!info.isDirectory()) return;
       const deeper = [...within, folder.real];
       if (prefix === "charts/") {
         const inner = await this.chart({ real, shown }, deeper, (name, isFolder) =>
@@ -92,7 +103,7 @@ class Packer {
         for (const [name, content] of await this.folder({ real, shown }, `${path}/`, ignored, deeper))
           files.set(name, content);
       }
-    }
+    });
     return files;
   }
 

@@ -5,7 +5,14 @@ import { basename, join, relative, resolve } from "node:path";
 import { stringifyExact } from "@/lib/kube/json";
 import { isMap, type JsonMap } from "@/lib/kube/object";
 import { setAt, textAt } from "@/lib/kube/path";
-import { eachReference, resolveReference, Unrenderable, type Folder, Budget } from "@/lib/manifests/boundary";
+import {
+  eachReference,
+  requireResolvable,
+  resolveReference,
+  Unrenderable,
+  type Folder,
+  Budget,
+} from "@/lib/manifests/boundary";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
 import { isPointer, lfsPointer, requireUsable } from "@/lib/manifests/unusable";
@@ -83,6 +90,8 @@ export class StagingArea {
     if (this.entered.has(base.real)) return copy;
     this.entered.add(base.real);
     this.names.set(copy, base.shown);
+    // A sparse checkout may have the folder only as the way to another.
+    await eachReference(kustomizationNames, (name) => requireResolvable(base.top, join(base.real, name)));
     const names = (await readdir(base.real)).filter((name) => kustomizationNames.includes(name));
     if (names.length === 0)
       throw new Unrenderable(refusals.noKustomization(base.shown), site?.file ?? base.shown, site?.line);

@@ -5,10 +5,10 @@ import { requireRevision } from "@/lib/operations/records";
 import { bringsManifests, takesRevision, type Target } from "@/lib/operations/target";
 import type { ReleaseInput } from "@/lib/manifests/helm/release";
 import { render, type ManifestSource } from "@/lib/manifests/render";
-import { OffshootError } from "@/lib/model/error";
 import { mergeFindings, type Problem } from "@/lib/model/problem";
 import type { DeployRequest, ManifestFile } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
+import { cacheKeepsVanishing } from "@/lib/sources/git/errors";
 import type { Checkout } from "@/lib/sources/source";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { allowancesAsked } from "./allow-block";
@@ -96,15 +96,6 @@ async function fetchSource(context: Context, request: DeployRequest, target: Tar
   return { checkout, commit: checkout.commit ?? last, commitMessage: checkout.message };
 }
 
-function cacheKeepsVanishing(): OffshootError {
-  return new OffshootError({
-    class: "unavailable",
-    code: "git-failed",
-    message: "The commit's files were deleted from the cache each time that they were being read.",
-    fix: "Try again, or set XDG_CACHE_HOME to a folder that nothing keeps emptying.",
-  });
-}
-
 /** Another environment's files, in the place of those that the request stands for. */
 export interface Repeating {
   record: EnvironmentRecord;
@@ -174,9 +165,11 @@ export async function fromSource(
       environment: repeating?.release?.(environment) ?? environment,
     });
   const files = repeating ? repeating.files : request.files;
-  const rendered = await (project && checkout && !files
-    ? renderCheckout(context, project, checkout, addresses, renderFrom)
-    : renderFrom(files ? { files, root: checkout?.folder } : { paths: request.paths ?? [] }));
+  const rendered = await (project && checkout
+    ? renderCheckout(context, project, checkout, addresses, (from) =>
+        renderFrom(files ? { files, root: from.root } : from),
+      )
+    : renderFrom(files ? { files } : { paths: request.paths ?? [] }));
   if (!rendered) {
     if (triesLeft === 0) throw cacheKeepsVanishing();
     return fromSource(context, request, target, repeating, triesLeft - 1);

@@ -13,11 +13,12 @@ import { definesNoPipeline, hasNoPipeline, needsNoPipeline } from "@/lib/control
 import { forgesOf, type ProjectForge } from "@/lib/controllers/branches/project-forge";
 import { SOURCE } from "@/lib/model/component-commits";
 import { chooseRef, refsNamed } from "@/lib/operations/deploy/component-refs";
+import { reaching } from "@/lib/sources/sparse";
 import { check, skipped, warned } from "./check";
 
 function checkSource(projects: Projects, project: Project): Promise<Check> {
   return check("remotes", `Source of ${project.name}`, async () => {
-    const { folder, commit } = await projects.checkout(project, {});
+    const { folder, commit } = await reaching(await projects.checkout(project, {}), project.manifests);
     const place = `${sourceAddress(project)}${commit ? `, whose default branch is at ${shortCommit(commit)},` : ""}`;
     const absent = project.manifests.filter((path) => !existsSync(join(folder, path)));
     if (absent.length === 0) return `${place} has the manifests.`;

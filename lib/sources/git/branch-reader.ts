@@ -13,6 +13,11 @@ export class BranchReader {
     private readonly cache: Cache,
   ) {}
 
+  /** A commit that was a branch's newest at the last reading. */
+  tip(commit: string): Commit | undefined {
+    return this.tips.get(commit);
+  }
+
   /** Reads the remote's branches. That takes one run of Git when nothing was pushed. */
   async read(call: GitCall): Promise<Branch[]> {
     const refs = await this.fetcher.listRefs(["--heads"], call);
@@ -21,7 +26,9 @@ export class BranchReader {
     const unknown = (): string[] => [...ids].filter((id) => !known.has(id));
     const readUnknown = async (): Promise<void> =>
       (await readCommits(this.cache.repository, unknown())).forEach((commit, id) => known.set(id, commit));
-    await readUnknown();
+    // After the first reading, an unknown commit was just pushed, unless a checkout or another process has fetched it.
+    const remembered = await this.cache.remembered();
+    if (this.tips.size === 0 || unknown().some((id) => remembered.includes(id))) await readUnknown();
     const fetched = new Set(unknown());
     if (fetched.size > 0) {
       if (!(await this.fetcher.fetch([...fetched], call)))

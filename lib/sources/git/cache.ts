@@ -1,17 +1,18 @@
 import { hash, randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { problem } from "@/lib/model/problem";
+import { discardFolder, removeFolder, trimCache } from "./cache-limit";
 import { git, withoutUserConfig } from "./command";
 
 const attempts = 4;
 const mostTips = 200;
 const mostPacks = 40;
-const abandonedAfter = 60 * 60_000;
+const FILTER = "blob:none";
 const damaged =
-  /not a git repository|bad (object|config)|corrupt|packed-refs|unable to (read|unpack)|failed to unpack|necessary objects|missing|packfile|index file|unresolved delta/i;
+  /not a git repository|bad (object|config)|corrupt|packed-refs|unable to (read|unpack)|failed to unpack|necessary objects|missing|packfile|index file|unresolved delta|not a tree object|Could not read \w{40}/i;
 
 const skeleton = {
   HEAD: "ref: refs/heads/none\n",
@@ -30,17 +31,18 @@ export class Cache {
 
   /** The cache is read with no credentials. So a submodule, which a branch can name, is cached in a `scope` of its own. */
   constructor(
-    private readonly address: string,
+    readonly address: string,
     scope: string,
   ) {
     const { XDG_CACHE_HOME: chosen = "" } = process.env;
     const base = isAbsolute(chosen) ? chosen : join(homedir(), ".cache");
-    this.root = join(base, "offshoot", "git", hash("sha256", address + scope).slice(0, 24));
+    this.root = join(base, "offshoot", "git", hash("sha256", address + FILTER + scope).slice(0, 24));
     this.repository = join(this.root, "repository");
   }
 
   /** Does `work` with a scratch folder, and again if the cache was deleted or damaged under it. */
   async use<Result>(work: (scratch: string) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    await trimCache(dirname(this.root));
     for (let attempt = 1; ; attempt++) {
       const scratch = join(this.root, "scratch", randomUUID());
       try {
@@ -52,15 +54,21 @@ export class Cache {
         if (attempt === attempts) throw this.giveUp(error);
         if (attempt === 2 && damaged.test(error.message)) await this.discard(this.repository);
       } finally {
-        await remove(scratch);
+        await removeFolder(scratch);
       }
     }
+  }
+
+  async remembered(): Promise<string[]> {
+    return (
+      (await readFile(join(this.repository, "packed-refs"), "utf8").catch(() => "")).match(/^[0-9a-f]{40}/gm) ?? []
+    );
   }
 
   /** Records commits whose history is here. Git offers them to the remote, so that it sends only what is new. */
   async remember(commits: string[], scratch: string): Promise<void> {
     const file = join(this.repository, "packed-refs");
-    const known: string[] = (await readFile(file, "utf8").catch(() => "")).match(/^[0-9a-f]{40}/gm) ?? [];
+    const known = await this.remembered();
     if (commits.every((commit) => known.includes(commit))) return;
     const tips = [...new Set([...commits, ...known])].slice(0, mostTips);
     await writeFile(join(scratch, "tips"), tips.map((commit) => `${commit} refs/tips/${commit}\n`).join(""));
@@ -68,11 +76,19 @@ export class Cache {
     await this.tidy();
   }
 
-  /** Renames first, so that nobody finds it half gone. */
-  async discard(folder: string): Promise<void> {
-    const trash = join(this.root, "scratch", randomUUID());
-    await rename(folder, trash).catch(() => undefined);
-    await remove(trash);
+  discard(folder: string): Promise<void> {
+    return discardFolder(this.root, folder);
+  }
+
+  /** What fetches leave out. A remote that takes no filter sends everything all the same. */
+  async filter(): Promise<string | undefined> {
+    return (await stat(join(this.root, "unfiltered")).catch(() => undefined)) ? undefined : FILTER;
+  }
+
+  /** Starts again with whole fetches, for a remote that will not give what it has left out. */
+  async stopFiltering(): Promise<void> {
+    await writeFile(join(this.root, "unfiltered"), "");
+    await this.discard(this.repository);
   }
 
   private async create(scratch: string): Promise<void> {
@@ -88,18 +104,17 @@ export class Cache {
     }
   }
 
-  /** Every fetch adds a pack, and a killed process leaves its scratch folder. */
+  /** Every fetch adds a pack. */
   private async tidy(): Promise<void> {
-    const scratches = join(this.root, "scratch");
-    for (const name of await readdir(scratches)) {
-      const found = await stat(join(scratches, name)).catch(() => undefined);
-      if (found && Date.now() - found.ctimeMs > abandonedAfter) await remove(join(scratches, name));
-    }
-    const files = await readdir(join(this.repository, "objects", "pack")).catch(() => []);
-    if (files.filter((name) => name.endsWith(".pack")).length <= mostPacks) return;
+    const folder = join(this.repository, "objects", "pack");
+    const packs = async (): Promise<string[]> =>
+      (await readdir(folder).catch(() => [])).filter((name) => /^pack-.*\.pack$/.test(name));
+    if ((await packs()).length <= mostPacks) return;
     // A geometric repack keeps every object, whether or not a ref leads to it.
     const repack = ["repack", "--geometric=2", "-d", "-n", "--quiet", "--no-write-bitmap-index"];
     await git(this.repository, repack, { env: withoutUserConfig }).catch(() => undefined);
+    // A fetch takes a blob's absence for damage, unless the pack that refers to it has this mark. A repack drops it.
+    for (const name of await packs()) await writeFile(join(folder, name.replace(/pack$/, "promisor")), "");
   }
 
   private giveUp(error: Error): OffshootError {
@@ -111,8 +126,4 @@ export class Cache {
     const evidence = error.message.split("\n").slice(0, 5);
     return new OffshootError({ ...details, class: "unavailable", problems: [problem({ ...details, evidence })] });
   }
-}
-
-function remove(folder: string): Promise<void> {
-  return rm(folder, { recursive: true, force: true }).catch(() => undefined);
 }

@@ -1,18 +1,20 @@
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { limits } from "@/lib/model/limits";
 import type { Checkout } from "@/lib/sources/source";
 import type { Cache } from "./cache";
+import { diskUsage, IN_USE_MS } from "./cache-limit";
 import { git, GitFailure, withoutUserConfig, type GitOptions } from "./command";
-import { readCommits } from "./commits";
+import type { GitCall } from "./fetcher";
+import { selectFiles } from "./selection";
 
 const mostKept = 12;
-/** Somebody may be rendering a checkout that was handed out more recently than this. */
-const inUseFor = 2 * limits.renderMilliseconds;
 
-const Receipt = z.object({ commit: z.string(), message: z.string(), entries: z.number(), submodules: z.number() });
+const Receipt = z.object({ commit: z.string(), message: z.string(), paths: z.array(z.string()), entries: z.number() });
+type Receipt = z.infer<typeof Receipt>;
+
+export type StoredCheckout = Checkout & Omit<Receipt, "entries">;
 
 /** `onEmpty` is called for each folder that holds nothing. */
 async function countEntries(folder: Buffer, onEmpty?: () => void): Promise<number> {
@@ -26,7 +28,7 @@ async function countEntries(folder: Buffer, onEmpty?: () => void): Promise<numbe
   return below.reduce((sum, entriesBelow) => sum + entriesBelow, entries.length);
 }
 
-/** The files of commits, a folder each. */
+/** The files of commits, in a folder for each commit and set of paths. A folder never changes once it is there. */
 export class Checkouts {
   private readonly root: string;
 
@@ -35,14 +37,14 @@ export class Checkouts {
   }
 
   /** Its files are counted: a checkout that a disk cleaner has thinned out would make a deploy prune objects. */
-  async find(id: string): Promise<(Checkout & { commit: string }) | undefined> {
-    const place = join(this.root, id);
+  async find(id: string, wanted: string[]): Promise<StoredCheckout | undefined> {
+    const place = this.placeOf(id, wanted);
     try {
       const now = new Date();
       await utimes(place, now, now);
       const readReceipt = (): Promise<string> => readFile(join(place, "receipt.json"), "utf8");
       const receipt = await readReceipt();
-      const { entries, submodules, ...described } = Receipt.parse(JSON.parse(receipt));
+      const { entries, ...described } = Receipt.parse(JSON.parse(receipt));
       const folder = join(place, "files");
       const isIntact = (): Promise<boolean> =>
         countEntries(Buffer.from(folder))
@@ -55,38 +57,52 @@ export class Checkouts {
   }
 
   /** `id` is a commit or a tag that the cache has. */
-  async make(id: string, scratch: string, signal?: AbortSignal): Promise<Checkout & { commit: string }> {
+  async make(
+    id: string,
+    wanted: string[],
+    described: Pick<Receipt, "commit" | "message">,
+    { scratch, signal }: GitCall,
+    fetchBlobs: (ids: string[]) => Promise<void>,
+  ): Promise<StoredCheckout> {
+    const { paths, pathspecs, missing } = await selectFiles(this.cache.repository, id, wanted, signal);
+    if (missing.length > 0) await fetchBlobs(missing);
     const draft = join(scratch, "checkout");
     const files = join(draft, "files");
     await mkdir(files, { recursive: true });
     const env = { ...withoutUserConfig, GIT_INDEX_FILE: join(scratch, "index") };
-    const [commits] = await Promise.all([
-      readCommits(this.cache.repository, [id], signal),
-      git(this.cache.repository, [`--work-tree=${files}`, "read-tree", "--reset", "-u", id], { env, signal }),
-    ]);
+    if (pathspecs.length > 0) {
+      const args = [`--work-tree=${files}`, "--literal-pathspecs", "checkout", "--quiet", id, "--", ...pathspecs];
+      const { stderr } = await git(this.cache.repository, args, { env, signal });
+      // Git goes on past a path that it will not write, such as one through `.git`, and still exits with 0.
+      if (/^error: /m.test(stderr)) throw new GitFailure(stderr.trim());
+    }
     // Git leaves a folder empty only for a submodule.
     let emptyFolders = 0;
     const counted = await countEntries(Buffer.from(files), () => emptyFolders++);
-    const submodules = emptyFolders > 0 ? await this.markSubmodules(files, { env, signal }) : 0;
+    const submodules = emptyFolders > 0 && counted > 0 ? await this.markSubmodules(files, { env, signal }) : 0;
     const entries = counted + submodules;
     // The serial tells this checkout from one that takes its place while somebody reads it.
     await writeFile(
       join(draft, "receipt.json"),
-      JSON.stringify({ ...commits.get(id), entries, submodules, serial: randomUUID() }),
+      JSON.stringify({ bytes: await diskUsage(draft), ...described, paths, entries, serial: randomUUID() }),
     );
 
-    const place = join(this.root, id);
+    const place = this.placeOf(id, wanted);
     await mkdir(this.root, { recursive: true });
     await rename(draft, place).catch(async () => {
       // Another caller was first, or a damaged checkout is in the way.
-      if (await this.find(id)) return;
+      if (await this.find(id, wanted)) return;
       await this.cache.discard(place);
       await rename(draft, place);
     });
-    const made = await this.find(id);
+    const made = await this.find(id, wanted);
     if (!made) throw new GitFailure("The checkout was deleted while it was being made.");
     await this.evict();
     return made;
+  }
+
+  private placeOf(id: string, wanted: string[]): string {
+    return join(this.root, `${id}-${hash("sha256", JSON.stringify(wanted)).slice(0, 24)}`);
   }
 
   /** Gives each submodule's folder a `.git` file with its commit, which no branch can have, and counts them. */
@@ -104,6 +120,6 @@ export class Checkouts {
     const usedAt = async (place: string): Promise<number> => (await stat(place).catch(() => undefined))?.mtimeMs ?? 0;
     const dated = await Promise.all(places.map(async (place) => ({ place, time: await usedAt(place) })));
     for (const { place } of dated.sort((a, b) => b.time - a.time).slice(mostKept))
-      if (Date.now() - (await usedAt(place)) > inUseFor) await this.cache.discard(place);
+      if (Date.now() - (await usedAt(place)) > IN_USE_MS) await this.cache.discard(place);
   }
 }

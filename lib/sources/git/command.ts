@@ -22,6 +22,8 @@ const quiet = {
   GIT_ASKPASS: "",
   SSH_ASKPASS_REQUIRE: "never",
   GCM_INTERACTIVE: "never",
+  // Git would fetch each object that it misses by itself, and from a shallow remote it does so without end.
+  GIT_NO_LAZY_FETCH: "1",
 };
 
 const always = [`core.hooksPath=${devNull}`, "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"];

@@ -42,3 +42,12 @@ export function notABranch(branch: string): OffshootError {
     "Write it as `git branch` does. Git allows no spaces, two dots in a row, or any of ~ ^ : ? * [ \\.",
   );
 }
+
+export function cacheKeepsVanishing(): OffshootError {
+  return new OffshootError({
+    class: "unavailable",
+    code: "git-failed",
+    message: "The commit's files were deleted from the cache while they were being read.",
+    fix: "Try again, or set XDG_CACHE_HOME to a folder that nothing keeps emptying.",
+  });
+}

@@ -2,13 +2,14 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { requestRefs } from "@/lib/model/forge";
 import type { BranchIndex } from "./branch-index";
+import type { Cache } from "./cache";
 import { GitFailure } from "./command";
 import { readCommits } from "./commits";
 import type { Remote } from "./remote";
 
 export const COMMIT_ID = /^[0-9a-f]{7,40}$/i;
 const notOnRemote =
-  /couldn't find remote ref|not our ref|unadvertised object|no such remote ref|Unable to find \w{40} under/;
+  /couldn't find remote ref|not our ref|unadvertised object|no such remote ref|want \w{40} not valid|Unable to find \w{40} under/;
 
 export interface GitCall {
   scratch: string;
@@ -17,13 +18,16 @@ export interface GitCall {
 
 /** Brings a remote's commits into the cache's repository. */
 export class Fetcher {
+  readonly repository: string;
+
   /** `saw` is told of each branch's tip that is fetched by name. */
   constructor(
     private readonly remote: Remote,
-    readonly repository: string,
-    private readonly filter: string | undefined,
+    private readonly cache: Cache,
     private readonly saw: BranchIndex["saw"],
-  ) {}
+  ) {
+    this.repository = cache.repository;
+  }
 
   /** Fetches refs or ids, and gives the first one's id. Undefined if the remote lacks one. */
   async fetch(wanted: string[], { scratch, signal }: GitCall, settings: string[] = []): Promise<string | undefined> {
@@ -45,7 +49,7 @@ export class Fetcher {
         input: `${wanted.join("\n")}\n`,
         config,
         signal,
-        filter: this.filter,
+        filter: await this.cache.filter(),
       });
     } catch (error) {
       if (error instanceof GitFailure && notOnRemote.test(error.message)) return undefined;

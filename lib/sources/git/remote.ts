@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { OffshootError } from "@/lib/model/error";
 import { problem } from "@/lib/model/problem";
 import type { GitHubApp } from "@/lib/sources/github-app";
@@ -79,6 +81,11 @@ const causes: Cause[] = [
   },
 ];
 
+/** As a pipeline's clone is. With a filter, a Git that does not know GIT_NO_LAZY_FETCH never ends a fetch from one. */
+function isShallowFolder(address: string): boolean {
+  return ["shallow", ".git/shallow"].some((file) => existsSync(join(address.replace(/^file:\/\//, ""), file)));
+}
+
 /** Talks to one remote. The user's own Git settings apply, since they may hold its proxy, keys or credentials. */
 export class Remote {
   /** Safe to show: people put tokens in the place of the user's name. */
@@ -93,9 +100,10 @@ export class Remote {
     gitDirectory: string,
     command: string[],
     refs: string[],
-    { filter, ...options }: GitOptions & { filter?: string } = {},
+    { filter: wanted, ...options }: GitOptions & { filter?: string } = {},
   ): Promise<string> {
     const { config = [], env = {} } = await this.credentials();
+    const filter = wanted && !isShallowFolder(this.config.git) ? wanted : undefined;
     const stalls = ["http.lowSpeedLimit=1", "http.lowSpeedTime=60"];
     const redirects = this.config.submoduleOf ? ["http.followRedirects=false"] : [];
     // Only a named promisor remote takes a filter. It is named for this run alone, so no other run fetches by itself.

@@ -1,16 +1,19 @@
-import { forkNumber } from "@/lib/model/forge";
+import { realpath } from "node:fs/promises";
+import { join } from "node:path";
+import { leaves } from "@/lib/manifests/boundary";
+import { invalid } from "@/lib/model/error";
 import type { Branch } from "@/lib/model/project";
-import { isBranchName } from "@/lib/sources/names";
 import type { Checkout, RefNames, SearchOptions, Source, Wanted } from "@/lib/sources/source";
+import { reaching } from "@/lib/sources/sparse";
 import { BranchIndex } from "./branch-index";
 import { BranchReader } from "./branch-reader";
 import { Cache } from "./cache";
-import { Checkouts } from "./checkouts";
 import { git, withoutUserConfig } from "./command";
+import { CommitFiles } from "./commit-files";
 import { readCommits, type Commit } from "./commits";
-import { missingBranch, missingCommit, missingRequest, notABranch, notACommit } from "./errors";
-import { COMMIT_ID, Fetcher } from "./fetcher";
-import { checkOutPaths } from "./partial-checkout";
+import { cacheKeepsVanishing, missingCommit } from "./errors";
+import { Fetcher } from "./fetcher";
+import { PathHints } from "./path-hints";
 import { PathHistory } from "./path-history";
 import { readRange, type Range, type RangeQuery } from "./range";
 import { parseRefListing, type RefListing } from "./ref-listing";
@@ -22,26 +25,20 @@ export class GitSource implements Source {
   lastDefaultBranch: string | undefined;
   private readonly remote: Remote;
   private readonly cache: Cache;
-  private readonly checkouts: Checkouts;
+  private readonly files: CommitFiles;
   private readonly index: BranchIndex = new BranchIndex(() =>
     this.cache.use((scratch) => this.reader.read({ scratch })),
   );
   private readonly paths: PathHistory;
   private readonly fetcher: Fetcher;
   private readonly reader: BranchReader;
-  private readonly filter: string | undefined;
 
-  /** A component's repository is blobless: it has commits and trees, and cannot check a whole commit out. */
   constructor(config: RemoteConfig) {
-    this.filter = config.component ? "blob:none" : undefined;
     this.remote = new Remote(config);
-    this.cache = new Cache(
-      this.remote.address,
-      config.submoduleOf ? JSON.stringify(config.submoduleOf) : (this.filter ?? ""),
-    );
-    this.fetcher = new Fetcher(this.remote, this.cache.repository, this.filter, (...seen) => this.index.saw(...seen));
+    this.cache = new Cache(this.remote.address, config.submoduleOf ? JSON.stringify(config.submoduleOf) : "");
+    this.fetcher = new Fetcher(this.remote, this.cache, (...seen) => this.index.saw(...seen));
     this.reader = new BranchReader(this.fetcher, this.cache);
-    this.checkouts = new Checkouts(this.cache);
+    this.files = new CommitFiles(this.fetcher, this.cache, (commit) => this.reader.tip(commit));
     this.paths = new PathHistory(this.cache.repository);
   }
 
@@ -139,53 +136,29 @@ export class GitSource implements Source {
     });
   }
 
-  async checkout(wanted: Wanted, signal?: AbortSignal): Promise<Checkout> {
-    const found = await this.filesOf(wanted, signal);
+  async checkout(wanted: Wanted, manifests: string[], signal?: AbortSignal): Promise<Checkout> {
+    const hints = new PathHints(this.cache, manifests);
+    const remember = (used: string[]): Promise<void> => hints.write(used);
+    const found = await this.files.checkOut(wanted, await hints.read(), { signal, remember });
     return { ...found, isOnlyInRequest: () => this.isOnlyInRequest(found.commit, signal) };
   }
 
-  /** Has `read` look at a commit's files. A blobless repository fetches only those under `paths` for it. */
-  async readFiles<Result>(wanted: Wanted, paths: string[], read: (folder: string) => Promise<Result>): Promise<Result> {
-    if (!this.filter) return read((await this.checkout(wanted)).folder);
-    return this.cache.use(async (scratch) => {
-      const call = { scratch };
-      const commit = await (wanted.commit
-        ? this.fetcher.findCommit(wanted.commit, call)
-        : this.fetcher.findRef(wanted.branch, call));
-      if (commit === undefined) throw missingCommit(this.remote.address, wanted.commit ?? wanted.branch ?? "HEAD");
-      // Told of the commits that are here, the remote would take their files to be here too.
-      const fetchBlobs = (ids: string[]): Promise<unknown> =>
-        this.fetcher.fetch(ids, call, ["fetch.negotiationAlgorithm=noop"]);
-      return read(await checkOutPaths(this.cache.repository, { commit, paths, scratch, fetchBlobs }));
-    });
+  wholeCheckout(commit: string, signal?: AbortSignal): Promise<Checkout> {
+    return this.files.checkOut({ commit }, ["./"], { signal });
   }
 
-  private async filesOf({ branch, commit }: Wanted, signal?: AbortSignal): Promise<Checkout & { commit: string }> {
-    if (commit && !COMMIT_ID.test(commit)) throw notACommit(commit);
-    const fork = forkNumber(branch);
-    if (!commit && branch !== undefined && !fork && !isBranchName(branch)) throw notABranch(branch);
-    const kept = commit ? await this.checkouts.find(commit.toLowerCase()) : undefined;
-    if (kept) return kept;
-    return this.cache.use(async (scratch) => {
-      const call = { scratch, signal };
-      // No branch leads to a fork's commits, so they are fetched through its request.
-      const head = fork ? await this.fetcher.findRequest(fork, call) : undefined;
-      if (fork && !commit && !head) throw missingRequest(this.remote.address, fork);
-      const id = commit
-        ? await this.fetcher.findCommit(commit, call)
-        : (head ?? (await this.fetcher.findRef(branch, call)));
-      if (id === undefined)
-        throw commit
-          ? missingCommit(this.remote.address, commit)
-          : missingBranch(
-              this.remote.address,
-              branch ?? "HEAD",
-              await this.fetcher.listRefs(["--heads", "--tags"], call),
-            );
-      const checkout = (await this.checkouts.find(id)) ?? (await this.checkouts.make(id, scratch, signal));
-      await this.cache.remember([checkout.commit], scratch);
-      return checkout;
-    }, signal);
+  /** Has `read` look at what a commit has under `paths`. */
+  async readFiles<Result>(wanted: Wanted, paths: string[], read: (folder: string) => Promise<Result>): Promise<Result> {
+    const whole = paths.map((path) => `${path}/`);
+    const { folder, isIntact } = await reaching(await this.files.checkOut(wanted, whole, {}), paths);
+    const top = await realpath(folder);
+    for (const path of paths) {
+      if (!leaves(top, await realpath(join(top, path)).catch(() => top))) continue;
+      throw invalid("outside-source", `${path} leads out of ${this.remote.address}.`, "Correct the symlink.");
+    }
+    const result = await read(folder);
+    if (await isIntact?.()) return result;
+    throw cacheKeepsVanishing();
   }
 
   isOnlyInRequest(commit: string, signal?: AbortSignal): Promise<boolean> {

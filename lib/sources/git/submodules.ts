@@ -79,7 +79,7 @@ export class WorkingTree {
 
   private fetch(remote: RemoteConfig, commit: string): Promise<Checkout> {
     return withGitSuffixIfNeeded(remote.git, (git) =>
-      new GitSource({ ...remote, git, submoduleOf: this.source }).checkout({ commit }, this.signal),
+      new GitSource({ ...remote, git, submoduleOf: this.source }).wholeCheckout(commit, this.signal),
     );
   }
 

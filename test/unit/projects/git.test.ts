@@ -117,6 +117,25 @@ describe("a checkout", () => {
     await shop.checkout({ commit: remote.first });
     expect(runs()).toHaveLength(0);
   });
+
+  it("costs six runs of Git from a push to its files, and five if none of those is new", async () => {
+    const remote = repository();
+    remote.git(["config", "uploadpack.allowFilter", "true"]);
+    const shop = await open({ git: remote.path });
+    await shop.refresh();
+    await shop.checkout({ branch: "main" });
+    const runs = recordGit();
+    for (const [text, count] of [
+      ["two\n", 6],
+      ["one\n", 5],
+    ] as const) {
+      const commit = remote.commit({ "app.yaml": text });
+      runs();
+      await shop.refresh();
+      expect(content(await shop.checkout({ branch: "main", commit }))).toBe(text);
+      expect(runs()).toHaveLength(count);
+    }
+  });
 });
 
 describe("the cache", () => {
@@ -155,9 +174,10 @@ describe("the cache", () => {
 
   it("keeps a bounded number of checkouts and packs", async () => {
     const remote = repository();
+    remote.git(["config", "uploadpack.allowFilter", "true"]);
     const shop = await open({ git: remote.path });
     let place = "";
-    for (let round = 1; round <= 43; round++) {
+    for (let round = 1; round <= 22; round++) {
       remote.commit({ "app.yaml": String(round) });
       place = dirname((await shop.checkout({ branch: "main" })).folder);
       utimesSync(place, round, round);

@@ -1,0 +1,103 @@
+import { randomUUID } from "node:crypto";
+import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { parseQuantity } from "@/lib/kube/requests";
+import { invalid } from "@/lib/model/error";
+import { limits } from "@/lib/model/limits";
+
+const DEFAULT_SIZE = "4Gi";
+const TRIM_EVERY_MS = 20_000;
+/** Somebody may be rendering a checkout that was handed out more recently than this. */
+export const IN_USE_MS = 2 * limits.renderMilliseconds;
+/** A scratch folder of this age was left by a process that was killed. */
+const ABANDONED_MS = 60 * 60_000;
+/** A repository in use is kept this long after its first fetch, or one past the limit would be fetched without end. */
+const FRESH_MS = 60 * 60_000;
+
+interface Item {
+  /** The remote's place in the cache. */
+  root: string;
+  folder: string;
+  bytes: number;
+  /** Milliseconds since it was last used. */
+  idle: number;
+  isNeeded: boolean;
+}
+
+function sizeLimit(): number {
+  const written = process.env.OFFSHOOT_CACHE_SIZE?.trim() || DEFAULT_SIZE;
+  const bytes = parseQuantity(written);
+  if (bytes >= 1) return bytes;
+  const message = `OFFSHOOT_CACHE_SIZE is ${JSON.stringify(written)}, which is not a size.`;
+  throw invalid("bad-cache-size", message, "Write it as Kubernetes does, such as 500Mi or 10Gi.");
+}
+
+const inside = async (folder: string): Promise<string[]> =>
+  (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
+
+const ageOf = async (path: string): Promise<number> =>
+  Date.now() - ((await lstat(path).catch(() => undefined))?.mtimeMs ?? 0);
+
+/** The space that a file or folder takes on the disk. */
+export async function diskUsage(path: string): Promise<number> {
+  const found = await lstat(path).catch(() => undefined);
+  const below = found?.isDirectory() ? await Promise.all((await inside(path)).map(diskUsage)) : [];
+  return below.reduce((sum, bytes) => sum + bytes, Math.max((found?.blocks ?? 0) * 512, found?.size ?? 0));
+}
+
+export function removeFolder(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true }).catch(() => undefined);
+}
+
+/** Renames first, so that nobody finds it half gone. */
+export async function discardFolder(root: string, folder: string): Promise<void> {
+  const trash = join(root, "scratch", randomUUID());
+  await mkdir(join(root, "scratch"), { recursive: true, mode: 0o700 })
+    .then(() => rename(folder, trash))
+    .catch(() => undefined);
+  await removeFolder(trash);
+}
+
+async function checkoutItem(root: string, folder: string): Promise<Item> {
+  const receipt = await readFile(join(folder, "receipt.json"), "utf8").catch(() => "");
+  const bytes = Number(/"bytes":(\d+)/.exec(receipt)?.[1] ?? (await diskUsage(folder)));
+  const idle = await ageOf(folder);
+  return { root, folder, bytes, idle, isNeeded: idle < IN_USE_MS };
+}
+
+async function repositoryItem(root: string): Promise<Item> {
+  const folder = join(root, "repository");
+  // Each use makes a folder in there.
+  const idle = await ageOf(join(root, "scratch"));
+  let isBusy = false;
+  for (const scratch of await inside(join(root, "scratch"))) {
+    if ((await ageOf(scratch)) > ABANDONED_MS) await removeFolder(scratch);
+    else isBusy = true;
+  }
+  const isFresh = idle < IN_USE_MS && (await ageOf(join(folder, "config"))) < FRESH_MS;
+  return { root, folder, bytes: await diskUsage(folder), idle, isNeeded: isBusy || isFresh };
+}
+
+/**
+ * Holds all remotes' places in `cache` to the limit: checkouts go first, then repositories, the longest unused first.
+ * The processes that share the cache do this at most every 20 s between them.
+ */
+export async function trimCache(cache: string): Promise<void> {
+  const limit = sizeLimit();
+  const stamp = `${cache}-trimmed`;
+  if (Math.abs(await ageOf(stamp)) < TRIM_EVERY_MS) return;
+  await writeFile(stamp, "").catch(() => undefined);
+  const [checkouts, repositories]: [Item[], Item[]] = [[], []];
+  for (const root of await inside(cache)) {
+    for (const folder of await inside(join(root, "checkouts"))) checkouts.push(await checkoutItem(root, folder));
+    repositories.push(await repositoryItem(root));
+  }
+  const items = [checkouts, repositories].flatMap((kind) => kind.sort((a, b) => b.idle - a.idle));
+  let total = items.reduce((sum, { bytes }) => sum + bytes, 0);
+  for (const { root, folder, bytes, isNeeded } of items) {
+    if (total <= limit) return;
+    if (isNeeded || bytes === 0) continue;
+    await discardFolder(root, folder);
+    total -= bytes;
+  }
+}
