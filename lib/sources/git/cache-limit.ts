@@ -1,12 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { parseQuantity } from "@/lib/kube/requests";
 import { invalid } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
+import { within } from "@/lib/model/waiting";
 
 const DEFAULT_SIZE = "4Gi";
 const TRIM_EVERY_MS = 20_000;
+/** A caller waits this long for a trim, which then goes on beside its work. */
+const TRIM_WAIT_MS = 50;
+/** A remote that was not used for this long goes whatever the limit. */
+const FORGOTTEN_MS = 30 * 24 * 3600_000;
 /** Somebody may be rendering a checkout that was handed out more recently than this. */
 export const IN_USE_MS = 2 * limits.renderMilliseconds;
 /** A scratch folder of this age was left by a process that was killed. */
@@ -74,25 +80,26 @@ async function repositoryItem(root: string): Promise<Item> {
     if ((await ageOf(scratch)) > ABANDONED_MS) await removeFolder(scratch);
     else isBusy = true;
   }
-  const isFresh = idle < IN_USE_MS && (await ageOf(join(folder, "config"))) < FRESH_MS;
-  return { root, folder, bytes: await diskUsage(folder), idle, isNeeded: isBusy || isFresh };
+  // Whoever is at work in an older one starts again. A server would else never be found idle.
+  const isNeeded = (isBusy || idle < IN_USE_MS) && (await ageOf(join(folder, "config"))) < FRESH_MS;
+  return { root, folder, bytes: await diskUsage(folder), idle, isNeeded };
 }
 
-/**
- * Holds all remotes' places in `cache` to the limit: checkouts go first, then repositories, the longest unused first.
- * The processes that share the cache do this at most every 20 s between them.
- */
-export async function trimCache(cache: string): Promise<void> {
-  const limit = sizeLimit();
-  const stamp = `${cache}-trimmed`;
-  if (Math.abs(await ageOf(stamp)) < TRIM_EVERY_MS) return;
-  await writeFile(stamp, "").catch(() => undefined);
-  const [checkouts, repositories]: [Item[], Item[]] = [[], []];
-  for (const root of await inside(cache)) {
-    for (const folder of await inside(join(root, "checkouts"))) checkouts.push(await checkoutItem(root, folder));
-    repositories.push(await repositoryItem(root));
-  }
-  const items = [checkouts, repositories].flatMap((kind) => kind.sort((a, b) => b.idle - a.idle));
+async function itemsOf(root: string): Promise<{ checkouts: Item[]; repositories: Item[] }> {
+  const checkouts = await Promise.all((await inside(join(root, "checkouts"))).map((each) => checkoutItem(root, each)));
+  const repository = await repositoryItem(root);
+  const ages = [await ageOf(root), ...[repository, ...checkouts].map(({ idle }) => idle)];
+  if (ages.some((age) => age < FORGOTTEN_MS)) return { checkouts, repositories: [repository] };
+  await removeFolder(root);
+  return { checkouts: [], repositories: [] };
+}
+
+/** Checkouts go first, then repositories, the longest unused first. */
+async function trim(cache: string, limit: number): Promise<void> {
+  const places = await pLimit(8).map(await inside(cache), itemsOf);
+  const items = (["checkouts", "repositories"] as const).flatMap((kind) =>
+    places.flatMap((place) => place[kind]).sort((a, b) => b.idle - a.idle),
+  );
   let total = items.reduce((sum, { bytes }) => sum + bytes, 0);
   for (const { root, folder, bytes, isNeeded } of items) {
     if (total <= limit) return;
@@ -100,4 +107,13 @@ export async function trimCache(cache: string): Promise<void> {
     await discardFolder(root, folder);
     total -= bytes;
   }
+}
+
+/** Holds all remotes' places in `cache` to the limit. The processes that share it do so at most every 20 s between them. */
+export async function trimCache(cache: string): Promise<void> {
+  const limit = sizeLimit();
+  const stamp = `${cache}-trimmed`;
+  if (Math.abs(await ageOf(stamp)) < TRIM_EVERY_MS) return;
+  await writeFile(stamp, "").catch(() => undefined);
+  await within(TRIM_WAIT_MS, trim(cache, limit));
 }

@@ -279,7 +279,10 @@ it("one commit that reads a wide folder does not widen the checkouts after the n
 });
 
 describe("the cache's limit", () => {
-  const age = (...paths: string[]) => paths.forEach((path) => utimesSync(path, 1, 1));
+  function age(days: number, ...paths: string[]) {
+    const then = new Date(Date.now() - days * 86_400_000);
+    for (const path of paths) utimesSync(path, then, then);
+  }
   const stamp = () => join(cache, "offshoot", "git-trimmed");
 
   it("removes checkouts first, then repositories, and nothing that is in use", async () => {
@@ -289,19 +292,34 @@ describe("the cache's limit", () => {
     ];
     const [old, current] = [await idle.checkout({}), await busy.checkout({})];
     const root = join(old.folder, "..", "..", "..");
-    age(dirname(old.folder), join(root, "scratch"), stamp());
+    age(1, dirname(old.folder), join(root, "scratch"), stamp());
     vi.stubEnv("OFFSHOOT_CACHE_SIZE", "1Mi");
     await busy.refresh();
-    expect([old.folder, join(root, "repository")].map(existsSync)).toEqual([false, true]);
+    const isGone = (path: string) =>
+      vi.waitFor(() => expect([existsSync(path), ...readdirSync(join(root, "scratch"))]).toEqual([false]), 60_000);
+    await isGone(old.folder);
+    expect(existsSync(join(root, "repository"))).toBe(true);
 
-    age(join(root, "scratch"), stamp());
+    age(1, join(root, "scratch"), stamp());
     vi.stubEnv("OFFSHOOT_CACHE_SIZE", "1");
     await busy.refresh();
+    await isGone(join(root, "repository"));
     expect(places().filter((place) => existsSync(join(place, "repository")))).toEqual([
       join(current.folder, "../../.."),
     ]);
     expect(await current.isIntact!()).toBe(true);
+    vi.stubEnv("OFFSHOOT_CACHE_SIZE", "1Gi");
     expect(readFileSync(join((await idle.checkout({})).folder, "app.yaml"), "utf8")).toBe("one\n");
+  });
+
+  it("forgets a remote that nobody has used for a month", async () => {
+    const [idle, busy] = [await open({ git: repository().path }), await open({ git: repository().path })];
+    const place = dirname((await idle.checkout({})).folder);
+    const root = join(place, "..", "..");
+    await busy.refresh();
+    age(31, place, root, join(root, "scratch"), stamp());
+    await busy.refresh();
+    await vi.waitFor(() => expect(places().map((each) => each === root)).toEqual([false]), 60_000);
   });
 
   it("must be a size", async () => {
