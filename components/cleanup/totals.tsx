@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Section } from "@/components/ui/section";
 import { formatResource } from "@/lib/model/amounts";
 import type { Queue } from "@/lib/model/cleanup";
-import { describeMonthly } from "@/lib/model/money";
+import { describeMonthly, describeUnpriced } from "@/lib/model/money";
 import { resourceLabels, resourceNames } from "./words";
 
 export function Totals({ totals: { stale, all } }: Pick<Queue, "totals">): ReactNode {
@@ -27,7 +27,7 @@ export function Totals({ totals: { stale, all } }: Pick<Queue, "totals">): React
       {cost && (
         <p className="border-t px-4 py-2.5 text-muted">
           Removing what is stale <strong className="font-medium text-ink">frees {cost}</strong>, an estimate from
-          requests.
+          requests. {describeUnpriced(stale.unpriced)}
         </p>
       )}
     </Section>

@@ -148,7 +148,7 @@ export class Invocation {
     if (server === undefined) {
       const [{ openInstallation }, { withClusters }, { directOffshoot }, { localActor }] = await Promise.all([
         import("@/lib/service/installation"),
-        import("@/lib/service/clusters"),
+        import("@/lib/service/direct-clusters"),
         import("@/lib/service/offshoot"),
         import("@/lib/access/local-actor"),
       ]);

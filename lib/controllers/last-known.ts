@@ -2,7 +2,7 @@ import type { FleetList } from "@/lib/live/fleet-list";
 import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { timestamp } from "@/lib/model/service";
 import { WorkQueue } from "@/lib/model/work-queue";
-import { clusterNameOf, outageOf } from "@/lib/operations/clusters";
+import { clusterNameOf } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 
 /** All rows are written each time, so the more there are, the longer changes are collected. */
@@ -16,12 +16,13 @@ export function storeLastKnown(context: Context, onError: (error: unknown) => vo
   if (cluster === DEFAULT_CLUSTER) return;
   const { lastKnown } = context.store;
   async function write(): Promise<undefined> {
-    if (outageOf(context)) return;
-    const known = { seenAt: timestamp(clock), rows: [...(rowsNow()?.values() ?? [])] };
-    await lastKnown.update(cluster, () => known);
+    // What changed just before an outage is stored too, unless another server has seen the cluster since.
+    const lostAt = fleet?.list?.clusters()?.find(({ name }) => name === cluster)?.lastSeenAt;
+    const known = { seenAt: lostAt ?? timestamp(clock), rows: [...(rowsNow()?.values() ?? [])] };
+    await lastKnown.update(cluster, (stored) => (lostAt && stored && stored.seenAt > lostAt ? stored : known));
   }
   const queue = new WorkQueue(write, { signal, onError });
   const changed = (): void => queue.add("", DELAY_MS.least + DELAY_MS.perRow * (rowsNow()?.size ?? 0));
-  index?.observe({ row: changed, connection: changed });
+  index?.observe({ row: changed, connection: () => queue.add("") });
   queue.add("");
 }

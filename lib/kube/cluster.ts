@@ -171,10 +171,10 @@ export function connect(choice: KubeconfigChoice = {}): Cluster {
   return new Cluster(credentials.context, transport, new Discovery(transport));
 }
 
-/** Stands for a cluster whose kubeconfig cannot be read. It sends nothing, and each request fails with `error`. */
-export function unopenedCluster(error: Error): Cluster {
+/** Stands for a cluster that cannot be used. It sends nothing, and each request fails with `error`. */
+export function unopenedCluster(error: Error, context: string = ""): Cluster {
   const fail = (): Promise<never> => Promise.reject(error);
   const credentials = { server: "https://unopened.invalid", proxy: undefined, cached: () => undefined };
   const transport = new Transport({ ...credentials, current: fail, renewed: fail });
-  return new Cluster("", transport, new Discovery(transport));
+  return new Cluster(context, transport, new Discovery(transport));
 }

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { RequestOptions } from "node:https";
 import { createSecureContext } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
@@ -33,6 +34,8 @@ export class ClusterCredentials {
   readonly server: string;
   /** The kubeconfig's `proxy-url` wins over the variables, NO_PROXY included. */
   readonly proxy: URL | undefined;
+  /** Equal ones lead to one cluster. The address alone does not say so: a proxy may choose by TLS name or by user. */
+  readonly fingerprint: string;
   private readonly kubeconfig: string;
   private config: KubeConfig;
   private held: { authentication: RequestCredentials; until: number } | undefined;
@@ -49,6 +52,9 @@ export class ClusterCredentials {
     this.server = (this.config.getCurrentCluster()?.server ?? "").replace(/\/+$/, "");
     const written = this.config.getCurrentCluster()?.proxyUrl;
     this.proxy = written ? parseProxy(written, "The kubeconfig's proxy-url") : proxyFor(new URL(this.server));
+    const cluster = { ...this.config.getCurrentCluster(), name: "", server: this.server };
+    const user = { ...this.config.getCurrentUser(), name: "", file: "" };
+    this.fingerprint = hash("sha256", JSON.stringify([cluster, user]));
   }
 
   /** The credentials in memory, if they can be used without renewing them. */
@@ -87,7 +93,8 @@ export class ClusterCredentials {
   private reread(): void {
     try {
       const config = loadKubeconfig({ kubeconfig: this.kubeconfig, context: this.context });
-      if (config.getCurrentCluster()?.server === this.config.getCurrentCluster()?.server) this.config = config;
+      const [next, first] = [config.getCurrentCluster(), this.config.getCurrentCluster()];
+      if (next?.server === first?.server && next?.tlsServerName === first?.tlsServerName) this.config = config;
     } catch {
       // The file is being rewritten, or was a temporary one. What it last said may still be good.
     }

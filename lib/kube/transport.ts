@@ -54,15 +54,24 @@ function readWarnings(response: IncomingMessage): string[] {
 /** Raw JSON over pooled keep-alive connections. The client library would open a TLS connection for each request. */
 export class Transport {
   readonly server: string;
+  readonly fingerprint: string | undefined;
   private readonly agent: http.Agent;
   private readonly reads = new Set<ClientRequest>();
 
   constructor(
-    private readonly credentials: Pick<ClusterCredentials, "server" | "proxy" | "cached" | "current" | "renewed">,
+    private readonly credentials: Pick<ClusterCredentials, "server" | "proxy" | "cached" | "current" | "renewed"> & {
+      fingerprint?: string;
+    },
   ) {
     this.server = credentials.server;
+    this.fingerprint = credentials.fingerprint;
     const pooling = { keepAlive: true, maxFreeSockets: 32, scheduling: "lifo" } as const;
     this.agent = agentFor(new URL(this.server), credentials.proxy, pooling);
+  }
+
+  /** Resolves once the credentials are at hand, which may take a person's sign-in. */
+  async authenticate(): Promise<void> {
+    await this.credentials.current();
   }
 
   /** Retries are safe: every write carries a precondition or is an apply. */

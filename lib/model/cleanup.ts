@@ -80,7 +80,12 @@ export const ages = [
   { label: "Over 30 days", days: Infinity },
 ] as const;
 
-export const Total = Resources.extend({ environments: z.number().int(), monthlyCost: Money.optional() });
+export const Total = Resources.extend({
+  environments: z.number().int(),
+  monthlyCost: Money.optional(),
+  /** The clusters that have some of these and no prices, which `monthlyCost` therefore leaves out. */
+  unpriced: z.array(z.string()).optional(),
+});
 export type Total = z.infer<typeof Total>;
 
 export const Queue = z.object({

@@ -10,7 +10,14 @@ function cell(text: string | number): string {
   return /[",;\s]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
+type CsvRows = readonly (readonly (string | number)[])[];
+
+/** Goes on from what `toCsv` has begun. */
+export function csvLines(rows: CsvRows): string {
+  return rows.map((row) => `${row.map(cell).join(",")}\r\n`).join("");
+}
+
 /** RFC 4180, with the byte order mark without which Excel does not read UTF-8. */
-export function toCsv(rows: readonly (readonly (string | number)[])[]): string {
-  return `\ufeff${rows.map((row) => `${row.map(cell).join(",")}\r\n`).join("")}`;
+export function toCsv(rows: CsvRows): string {
+  return `\ufeff${csvLines(rows)}`;
 }

@@ -59,6 +59,11 @@ export function formatMoney(money: Money): string {
   return enumerate(shown.map(([currency, amount]) => formatAmount(currency, amount)));
 }
 
+/** Says of which clusters a sum has nothing. Undefined if there are none. */
+export function describeUnpriced(clusters: string[] = []): string | undefined {
+  return clusters.length > 0 ? `Money leaves out ${enumerate(clusters)}, where no prices are set.` : undefined;
+}
+
 /** "about $41 a month". Undefined without prices, and for what requests nothing. */
 export function describeMonthly(money: Money | undefined): string | undefined {
   return money && Object.values(money).some(Boolean) ? `about ${formatMoney(money)} a month` : undefined;

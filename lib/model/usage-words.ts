@@ -1,4 +1,4 @@
-import { formatMoney } from "./money";
+import { describeUnpriced, formatMoney } from "./money";
 import { count, enumerate } from "./text";
 import type { UsageFigures, UsageGroup, UsageReport } from "./usage";
 
@@ -43,11 +43,11 @@ export function usageCaveats({ clusters, notMeasuredHours, total }: UsageReport)
     .map((each) => describeSpan(each.notMeasuredHours) + (each.name && ` in ${each.name}`));
   const missing = where(({ totals }) => totals === "missing");
   const lastKnown = where(({ totals }) => totals === "lastKnown");
-  const unpriced = total.cost && where(({ priced }) => !priced);
+  const unpriced = total.cost && clusters?.filter(({ priced }) => !priced).map(({ name }) => name);
   return [
     missing && `The figures leave out ${missing}, whose totals cannot be read now.`,
     lastKnown && `The figures of ${lastKnown} are as last known.`,
     gaps.length > 0 && `Not measured: ${gaps.join("; ")}, when no server ran or reached the cluster.`,
-    unpriced && `Money leaves out ${unpriced}, where no prices are set.`,
+    describeUnpriced(unpriced),
   ].filter((sentence): sentence is string => Boolean(sentence));
 }

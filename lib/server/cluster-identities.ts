@@ -13,8 +13,14 @@ const RETRY_MS = 3000;
 export class ClusterIdentities {
   /** By the UID that `Store.identify` gives. */
   private readonly members = new Map<string, Installation>();
+  private readonly answered = new WeakSet<Installation>();
 
   constructor(private readonly home: Installation) {}
+
+  /** Whether it has given any sign of life. */
+  hasAnswered(member: Installation): boolean {
+    return this.answered.has(member);
+  }
 
   /** Tries until the cluster answers, gives the rights for records and is no other one, or `signal` aborts. */
   admit(member: Installation, signal: AbortSignal, admitted: () => void, refused: (error: unknown) => void): void {
@@ -37,6 +43,7 @@ export class ClusterIdentities {
     const cluster = member.cluster.until(signal);
     const silence = await ping(cluster, ANSWER_MS);
     if (silence) throw silence;
+    this.answered.add(member);
     const lacking = await missingForRecords(cluster, member.store.namespace);
     if (lacking) throw new OffshootError({ class: "forbidden", ...lacking });
     if (![...this.members.values()].includes(this.home)) await this.register(this.home, signal);

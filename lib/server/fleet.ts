@@ -6,11 +6,12 @@ import type { KubeconfigChoice } from "@/lib/kube/kubeconfig";
 import { FleetList } from "@/lib/live/fleet-list";
 import { toOffshootError } from "@/lib/model/error";
 import { within } from "@/lib/model/waiting";
+import { repeat } from "@/lib/model/work-queue";
 import { clusterNameOf } from "@/lib/operations/clusters";
 import type { Fleet, Installation, Watched } from "@/lib/operations/context";
 import { indexOver } from "@/lib/operations/indexed";
 import { ServerSupervisor } from "@/lib/operations/runner/supervisor";
-import { checkAddresses, connectOrNot, installationIn } from "@/lib/service/clusters";
+import { checkKubeconfigs, connectOrNot, installationIn } from "@/lib/service/clusters";
 import { loggable } from "@/lib/service/log";
 import { ClusterIdentities } from "./cluster-identities";
 import { logOutages, watchUnmanaged } from "./watching";
@@ -18,7 +19,7 @@ import { logOutages, watchUnmanaged } from "./watching";
 type Member = Watched & { supervisor: ServerSupervisor };
 type Start = (member: Watched, signal: AbortSignal) => void;
 
-/** The start waits this long for the other clusters, so that one which is up is listed from the first request on. */
+/** The start waits this long for a cluster that answers, so that it is listed from the first request on. */
 const START_MS = 1000;
 /** What is being written in a cluster that leaves the file gets this long to end, and then to record that it was cut short. */
 const LEAVE_MS = 5000;
@@ -32,7 +33,7 @@ export class ServerFleet implements Fleet {
   private readonly starts = new Set<Start>();
   private readonly identities: ClusterIdentities;
   private readonly remembering: Promise<unknown>[] = [];
-  private firstAnswers: Promise<unknown> | undefined;
+  private startedAt = 0;
 
   constructor(
     opened: Installation,
@@ -40,7 +41,7 @@ export class ServerFleet implements Fleet {
     private readonly log: Logger,
     private readonly lifetime: AbortSignal,
   ) {
-    opened.projects.vetEdit = (next) => checkAddresses(next, opened.cluster, choice);
+    opened.projects.vetEdit = (next) => checkKubeconfigs(next, opened.cluster, choice);
     opened.projects.vetEdit(opened.projects.settings);
     this.list = new FleetList(opened.clock);
     this.home = this.add(opened, lifetime, lifetime);
@@ -61,16 +62,18 @@ export class ServerFleet implements Fleet {
   async start(): Promise<void> {
     const { home, lifetime } = this;
     followClusters(home.projects, lifetime, (place, signal) => this.join(place, signal));
-    this.firstAnswers = within(START_MS, Promise.all(this.all().map(({ index }) => index.ready())));
+    this.startedAt = performance.now();
     home.index.start();
     await home.index.ready();
     if (!home.index.loaded && home.index.error) throw home.index.error;
     await Promise.all([this.watch(home, lifetime), ...this.remembering]);
   }
 
-  /** Waits for what is left of `START_MS`, and throws if two clusters have turned out to be one. */
+  /** Waits for what is left of `START_MS`, but for no silent cluster, and throws if two have turned out to be one. */
   async refuseDuplicates(): Promise<void> {
-    await this.firstAnswers;
+    const answering = this.all().filter((member) => this.identities.hasAnswered(member));
+    const leftMs = Math.max(this.startedAt + START_MS - performance.now(), 0);
+    await within(leftMs, Promise.all(answering.map(({ index }) => index.ready())));
     const errors = this.all().map(({ index }) => index.error);
     const duplicate = errors.find((error) => error?.code === "same-cluster");
     if (duplicate) throw duplicate;
@@ -116,8 +119,12 @@ export class ServerFleet implements Fleet {
     const ending = AbortSignal.any([this.lifetime, left.signal]);
     setMaxListeners(0, ending);
     const member = this.add(installationIn(this.home, name, connectOrNot(place, this.choice)), signal, ending);
-    const stored = member.store.until(signal).lastKnown.read(name);
-    this.remembering.push(stored.then((known) => known && this.list.remember(name, known)).catch(() => undefined));
+    const remember = async (): Promise<number> => {
+      const known = await member.store.until(signal).lastKnown.read(name);
+      if (known) this.list.remember(name, known);
+      return Infinity;
+    };
+    this.remembering.push(remember().catch(() => repeat(remember, { signal })));
     this.identities.admit(
       member,
       signal,

@@ -1,15 +1,12 @@
-import { hasClusters, otherClusters, type ClusterPlace } from "@/lib/config/clusters";
+import { otherClusters, type ClusterPlace } from "@/lib/config/clusters";
 import type { Settings } from "@/lib/config/config";
 import { connect, unopenedCluster, type Cluster } from "@/lib/kube/cluster";
+import { unless } from "@/lib/kube/errors";
 import type { KubeconfigChoice } from "@/lib/kube/kubeconfig";
 import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { invalid, OffshootError, toOffshootError } from "@/lib/model/error";
-import { within } from "@/lib/model/waiting";
 import type { Installation } from "@/lib/operations/context";
 import { Store } from "@/lib/store/store";
-
-/** How long a command line waits to hear what its cluster is called. */
-const NAME_MS = 3000;
 
 /** Reads a cluster's kubeconfig, which is by default the process's own. It sends nothing. */
 export function connectCluster({ name, kubeconfig, context }: ClusterPlace, own: KubeconfigChoice): Cluster {
@@ -30,14 +27,14 @@ export function sameCluster(name: string, other: string): OffshootError {
   return invalid("same-cluster", `${name} and ${other} are the same cluster.`, fix);
 }
 
-/** Refuses a cluster whose kubeconfig cannot be read, and two that have one address. */
-export function checkAddresses(settings: Settings, home: Cluster, own: KubeconfigChoice): void {
-  const names = new Map([[home.transport.server, DEFAULT_CLUSTER]]);
+/** Refuses a cluster whose kubeconfig cannot be read, and two that are reached in just the same way. */
+export function checkKubeconfigs(settings: Settings, home: Cluster, own: KubeconfigChoice): void {
+  const names = new Map([[home.transport.fingerprint, DEFAULT_CLUSTER]]);
   for (const place of otherClusters(settings)) {
-    const { server } = connectCluster(place, own).transport;
-    const other = names.get(server);
+    const { fingerprint } = connectCluster(place, own).transport;
+    const other = names.get(fingerprint);
     if (other) throw sameCluster(place.name, other);
-    names.set(server, place.name);
+    names.set(fingerprint, place.name);
   }
 }
 
@@ -59,23 +56,8 @@ export function connectOrNot(place: ClusterPlace, own: KubeconfigChoice): Cluste
   }
 }
 
-/**
- * A command line's clusters. If its kubeconfig leads to one that offshoot.yaml names, it works on that one alone, by
- * that name. Otherwise it is on `default`, and reaches the others as a server does.
- */
-export async function withClusters(opened: Installation, own: KubeconfigChoice): Promise<Installation> {
-  const { settings } = opened.projects;
-  if (!hasClusters(settings)) return opened;
-  const others = otherClusters(settings).map((place) => ({ name: place.name, cluster: connectOrNot(place, own) }));
-  const called = async (): Promise<string | undefined> =>
-    (await within(NAME_MS, opened.store.clusterName.read("")).catch(() => undefined))?.name;
-  const name =
-    others.find(({ cluster }) => cluster.transport.server === opened.cluster.transport.server)?.name ??
-    (await called());
-  if (name !== undefined && others.some((other) => other.name === name))
-    return installationIn(opened, name, opened.cluster);
-  const members: Installation[] = [];
-  const home = { ...opened, fleet: { all: () => members } };
-  members.push(home, ...others.map((other) => installationIn(home, other.name, other.cluster)));
-  return home;
+/** Tells clusters apart without a write. Undefined if the account may not read it. */
+export async function clusterUid(cluster: Cluster): Promise<string | undefined> {
+  const namespace = { apiVersion: "v1", kind: "Namespace", name: "kube-system" };
+  return (await cluster.get(namespace).catch(unless(403)))?.metadata.uid;
 }

@@ -2,6 +2,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import { textAt } from "@/lib/kube/path";
 import { Environment } from "@/lib/model/environment";
+import { invalid } from "@/lib/model/error";
 import { jsonUnder, type DocumentKind } from "./document-kind";
 
 /** What a server calls the cluster that holds this document. The document's UID tells one cluster from another. */
@@ -30,20 +31,31 @@ export type LastKnown = z.infer<typeof LastKnown>;
 
 const KEY = "rows.json.gz";
 /** A ConfigMap holds 1 MiB. */
-const MOST_BYTES = 900_000;
+const MOST_BYTES = { packed: 900_000, unpacked: 64 << 20 };
 
 /** What says that a name is taken, and whose it is. */
 function essentials(row: Environment, time: string): Environment {
-  const { name, namespace, project, branch, managed, status, owner, ownerId, revision } = row;
+  const { name, namespace, project, branch, managed, status, owner, ownerId, ownedByAuthor, revision } = row;
   const nothing = { commit: null, commitMessage: null, latestCommit: null, cause: null, url: null, expiresAt: null };
-  const kept = { name, namespace, project, branch, managed, status, owner, ownerId, revision };
+  const kept = { name, namespace, project, branch, managed, status, owner, ownerId, ownedByAuthor, revision };
   return { ...kept, ...nothing, labels: {}, createdAt: time, deployedAt: time };
 }
 
+/** Each keeps less of a row than the one before. No row is ever left out, since its name would then look free. */
+const abridgements: (typeof essentials)[] = [
+  (row) => row,
+  essentials,
+  (row, time) => essentials({ ...row, branch: null, owner: "", ownerId: undefined }, time),
+];
+
 function compressed({ seenAt, rows }: LastKnown): Buffer {
-  const whole = gzipSync(JSON.stringify({ seenAt, rows }));
-  if (whole.length <= MOST_BYTES) return whole;
-  return gzipSync(JSON.stringify({ seenAt, rows: rows.map((row) => essentials(row, seenAt)) }));
+  for (const abridge of abridgements) {
+    const json = Buffer.from(JSON.stringify({ seenAt, rows: rows.map((row) => abridge(row, seenAt)) }));
+    const packed = json.length <= MOST_BYTES.unpacked && gzipSync(json);
+    if (packed && packed.length <= MOST_BYTES.packed) return packed;
+  }
+  const message = `The names of ${rows.length} environments do not fit into a ConfigMap.`;
+  throw invalid("too-large", message, "Tear some down, or narrow the `discover` rules.");
 }
 
 /** By cluster: its rows of the list, for a process that starts while it cannot be reached. */
@@ -55,6 +67,6 @@ export const LAST_KNOWN: DocumentKind<LastKnown> = {
   encode: (known) => ({ binaryData: { [KEY]: compressed(known).toString("base64") } }),
   decode(stored) {
     const bytes = Buffer.from(textAt(stored, ["binaryData", KEY]) ?? "", "base64");
-    return JSON.parse(gunzipSync(bytes, { maxOutputLength: 64 << 20 }).toString()) as unknown;
+    return JSON.parse(gunzipSync(bytes, { maxOutputLength: MOST_BYTES.unpacked }).toString()) as unknown;
   },
 };

@@ -12,6 +12,7 @@ import type { StreamEvent } from "@/lib/model/stream";
 import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
 import { startFaultProxy, type Exchange } from "@/test/support/fault-proxy";
 import { forgeSecrets, LocalForge } from "@/test/support/forge/local-forge";
+import { startFrontProxy } from "@/test/support/front-proxy";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { configMap, secret } from "@/test/support/objects";
 import { spawnServer, startServer, type TestServer } from "@/test/support/server";
@@ -35,6 +36,11 @@ const on = ({ kubeconfig }: Sandbox, line: string, input?: object) =>
   kubectl(["--kubeconfig", kubeconfig, ...line.split(" ")], JSON.stringify(input));
 const greetingOf = (cluster: Sandbox, name: string) =>
   on(cluster, `-n review get configmap ${name} --ignore-not-found -o jsonpath={.data.greeting}`);
+
+async function lastKnownOfFar() {
+  const stored = await on(near, "-n control get configmap offshoot-last-known-far -o jsonpath={.binaryData.*}");
+  return gunzipSync(Buffer.from(stored, "base64")).toString();
+}
 
 function configure(projects: object = {}, clusters: object = { far: { kubeconfig: proxy.kubeconfig } }, file = config) {
   const shared = { source, namespace: "review" };
@@ -236,6 +242,51 @@ test("a stream that was opened before the launch follows it to its cluster", asy
   await stream.return?.();
 });
 
+test("a second server reaches both clusters at one address, and goes on in each while it has lost the other", async ({
+  onTestFinished,
+}) => {
+  const front = await startFrontProxy(folder, { near: near.kubeconfig, far: far.kubeconfig });
+  const file = join(folder, "front.yaml");
+  const prices = { currency: "USD", coreHour: 1, memoryGiBHour: 1, storageGiBMonth: 1 };
+  configure({}, { far: { kubeconfig: front.kubeconfigOf("far"), prices } }, file);
+  const other = await startServer({ config: file, env: { ...env(), KUBECONFIG: front.kubeconfigOf("near") } });
+  onTestFinished(() => other.stop().then(front.stop));
+  const second = httpOffshoot({ baseUrl: other.origin, token: other.token });
+  const launchThere = (project: string, name: string) =>
+    second.run({ type: "deploy", request: { project, name, branch: name } }, { wait: "ready" });
+  const connected = (...states: boolean[]) =>
+    eventually(async () => expect((await second.overview()).clusters?.map((each) => each.connected)).toEqual(states));
+  await connected(true, true);
+  await eventually(async () => expect((await second.queue({})).totals.all.unpriced).toEqual(["default"]));
+
+  const asPerson = async (name: string) =>
+    (await cli(`list --config ${file} --kubeconfig ${front.kubeconfigOf(name, "person")}`)).stdout;
+  expect(await asPerson("near")).toMatch(/^home +default /m);
+  // As before any server has left its name there.
+  await on(far, "-n control delete configmap offshoot-cluster");
+  expect(await asPerson("far")).toSatisfy((list: string) => /^one +far /m.test(list) && !list.includes("home"));
+
+  front.cutOff("far");
+  await connected(true, false);
+  await launch("far", "unseen");
+  await eventually(async () => expect(await lastKnownOfFar()).toContain("unseen"));
+  await on(near, "-n control delete configmap offshoot-launches");
+  await expect(launchThere("near", "unseen")).rejects.toMatchObject({ code: "cluster-unavailable" });
+
+  front.cutOff("near");
+  await connected(false, true);
+  expect(await launchThere("far", "alone")).toMatchObject({ cluster: "far", status: "ready" });
+  await second.run({ type: "teardown", name: "alone", request: {} }, { wait: "ready" });
+  expect((await second.list({ q: "home" })).items).toMatchObject([{ lastKnown: true }]);
+  expect((await second.queue({ show: "all", cluster: "default" })).selectable).toEqual([]);
+  expect((await second.usage({})).clusters).toMatchObject([{ totals: "lastKnown" }, { totals: "current" }]);
+  await expect(launchThere("near", "never")).rejects.toMatchObject({ code: "cluster-unavailable" });
+  await expect(launchThere("far", "home")).rejects.toMatchObject({ code: "cluster-unavailable" });
+  await expect(second.activity({})).rejects.toMatchObject({ class: "unavailable" });
+  front.cutOff();
+  await eventually(async () => expect((await offshoot.activity({ environment: "alone" })).items).toHaveLength(2));
+});
+
 test("what is in a cluster that is down stays as last known, also over a restart, and a push waits for it", async () => {
   const { environment } = await deploy({ project: "shop", branch: forge.push("topic").branch });
   await listed(environment, [{ status: "ready" }]);
@@ -245,8 +296,7 @@ test("what is in a cluster that is down stays as last known, also over a restart
   configure({ far: { source, namespace: "review" }, shop });
   await eventually(async () => {
     expect((await offshoot.overview()).projects.find(({ name }) => name === "far")?.clusters).toBeUndefined();
-    const stored = await on(near, "-n control get configmap offshoot-last-known-far -o jsonpath={.binaryData.*}");
-    expect(gunzipSync(Buffer.from(stored, "base64")).toString()).toContain(environment);
+    expect(await lastKnownOfFar()).toContain(environment);
   });
   expect(await launch("far", "one")).toMatchObject({ cluster: "far", launch: false });
 

@@ -13,7 +13,7 @@ import { blocks, type Style, relativeTime } from "@/lib/cli/print/style";
 import { headedTable } from "@/lib/cli/print/table";
 import { describeResources, formatResource } from "@/lib/model/amounts";
 import { Origin, ReasonCode, type Queue, type QueueQuery } from "@/lib/model/cleanup";
-import { describeMonthly } from "@/lib/model/money";
+import { describeMonthly, describeUnpriced } from "@/lib/model/money";
 import { count, enumerate } from "@/lib/model/text";
 
 type ListFlags = Pick<ListQuery, "status" | "project" | "owner" | "sort"> & {
@@ -99,6 +99,7 @@ function printQueue({ items, totals: { stale, all } }: Queue, style: Style): str
   ]);
   const requests = enumerate(describeResources(stale));
   const cost = describeMonthly(stale.monthlyCost);
+  const unpriced = describeUnpriced(stale.unpriced);
   const share = `Stale: ${stale.environments} of ${count(all.environments, "environment")}`;
   return blocks(
     headedTable(headings, rows, style, {
@@ -107,6 +108,7 @@ function printQueue({ items, totals: { stale, all } }: Queue, style: Style): str
     [
       `${share}${requests && `, with requests for ${requests}`}.`,
       ...(cost ? [`Removing what is stale frees ${cost}, an estimate from requests.`] : []),
+      ...(cost && unpriced ? [unpriced] : []),
       style.dim("To see what would go: offshoot teardown --stale --dry-run"),
     ],
   );

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { clustersOf } from "@/lib/config/clusters";
 import type { Project } from "@/lib/config/project";
-import { refuse } from "@/lib/model/error";
+import { refuse, toOffshootError } from "@/lib/model/error";
 import { enumerate } from "@/lib/model/text";
 import {
   clusterNameOf,
@@ -12,7 +12,14 @@ import {
   requireReachable,
 } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
-import { askHolders, knownHolder, standsThere, storedHolder, type NameHolder } from "@/lib/operations/holders";
+import {
+  askHolders,
+  holderOfRow,
+  knownHolder,
+  standsThere,
+  storedHolder,
+  type NameHolder,
+} from "@/lib/operations/holders";
 import { actorMay } from "@/lib/operations/permit";
 import type { Launches } from "@/lib/store/clusters";
 
@@ -54,11 +61,24 @@ function refuseTaken(context: Context, name: string, { context: there, subject, 
   );
 }
 
+/** Another server may still reach a cluster that this one has lost, and have stored what was launched there since. */
+async function storedAsLastKnown(member: Context, name: string): Promise<NameHolder | undefined> {
+  if (!outageOf(member) || outageOf(homeOf(member))) return undefined;
+  const known = await member.store.lastKnown.read(clusterNameOf(member)).catch((error: unknown) => {
+    // A damaged document must not stop every launch.
+    if (toOffshootError(error).class === "unavailable") throw error;
+  });
+  const row = known?.rows.find((each) => each.name === name);
+  return holderOfRow(member, row);
+}
+
 /** Refuses the launch of a name that another cluster has. A server asks only the cluster that it knows to have it. */
 export async function checkNameIsFree(context: Context, name: string): Promise<void> {
   if (!isOneOfSeveral(context)) return;
+  const holdersIn = async (member: Context): Promise<NameHolder[]> =>
+    [knownHolder(member, name), await storedAsLastKnown(member, name)].flatMap((holder) => holder ?? []);
   const holders = context.index
-    ? inEachCluster(context).flatMap((member) => knownHolder(member, name) ?? [])
+    ? (await Promise.all(inEachCluster(context).map(holdersIn))).flat()
     : (await askHolders(context, name)).holders;
   for (const { context: there } of holders.filter(standsThere)) {
     if (clusterNameOf(there) === clusterNameOf(context)) continue;

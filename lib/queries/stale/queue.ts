@@ -27,7 +27,10 @@ const SETTLE_MS = 10_000;
 
 function totalOf(items: QueueItem[]): Total {
   const monthlyCost = sumMoney(items.map((item) => item.monthlyCost));
-  return { environments: items.length, ...sumResources(items.map(({ requested }) => requested)), monthlyCost };
+  const without = monthlyCost ? items.filter((item) => !item.monthlyCost && !item.lastKnown) : [];
+  const unpriced = [...new Set(without.flatMap(({ cluster }) => cluster ?? []))].sort();
+  const requested = sumResources(items.map((item) => item.requested));
+  return { environments: items.length, ...requested, monthlyCost, ...(unpriced.length > 0 && { unpriced }) };
 }
 
 function usageOf(items: QueueItem[], now: number): Queue["usage"] {

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ActivityFilter } from "@/lib/model/activity";
 import { activityCsv, allActivity } from "@/lib/model/activity-csv";
 import type { Channels } from "@/lib/model/channels";
@@ -6,7 +7,7 @@ import { withCluster } from "@/lib/model/cluster-names";
 import { namesEnvironment, type Route } from "@/lib/model/route";
 import { methodRoutes, operationRoutes, routes, type httpRoutes, type MethodRoutes } from "@/lib/model/routes";
 import { MAX_USAGE_GROUPS } from "@/lib/model/usage";
-import { usageCsv } from "@/lib/model/usage-csv";
+import { usageCsvByDay } from "@/lib/model/usage-csv";
 import type { ServedOffshoot } from "@/lib/service/served";
 import { openApiDocument } from "./openapi";
 import { runEvents } from "./run-events";
@@ -72,8 +73,15 @@ const httpHandlers: Record<Exclude<keyof typeof httpRoutes, "webhook" | "claimLo
   openapi: async () => Response.json(openApiDocument()),
   activityCsv: async ({ offshoot, input }) =>
     csvAnswer("activity", activityCsv(await allActivity(offshoot, input as ActivityFilter))),
-  usageCsv: async ({ offshoot, input }) =>
-    csvAnswer("usage", usageCsv(await offshoot.usage({ ...input, daily: MAX_USAGE_GROUPS }))),
+  async usageCsv({ offshoot, input }) {
+    let text = "";
+    for (const day of usageCsvByDay(await offshoot.usage({ ...input, daily: MAX_USAGE_GROUPS }))) {
+      text += day;
+      // Other requests are answered in between.
+      await nextTurn();
+    }
+    return csvAnswer("usage", text);
+  },
 };
 
 /** `?cluster=` becomes part of the environment's name. */
