@@ -9,7 +9,7 @@ import type { Check, Checks } from "@/lib/model/setup";
 import { enumerate } from "@/lib/model/text";
 import { clusterNameOf, inEachCluster, isOneOfSeveral } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
-import { connectCluster, sameCluster } from "@/lib/service/clusters";
+import { clusterUid, connectCluster, sameCluster } from "@/lib/service/clusters";
 import { controlNamespace, type InstallationChoice } from "@/lib/service/installation";
 import { check, skipped } from "./check";
 import { checkCluster, describeConnection } from "./cluster";
@@ -26,12 +26,23 @@ interface CheckedCluster {
   name: string;
   /** What it throws, as for a missing kubeconfig, is a finding like any other. */
   open(): { cluster: Cluster; namespace: string };
+  /** Throws if the cluster, which has answered, is one of the others. */
+  refuseDuplicate?(cluster: Cluster): Promise<void>;
 }
 
-async function checkClusterAndRights({ settings }: Projects, { name, open }: CheckedCluster): Promise<Check[]> {
+async function checkClusterAndRights(
+  { settings }: Projects,
+  { name, open, refuseDuplicate }: CheckedCluster,
+): Promise<Check[]> {
   let opened: ReturnType<typeof open> | undefined;
   const limit = hasClusters(settings) ? CONNECTION_MS : undefined;
-  const connection = await check("cluster", "Connection", () => describeConnection((opened = open()).cluster), limit);
+  async function tryConnection(): Promise<string> {
+    const { cluster } = (opened = open());
+    const description = await describeConnection(cluster);
+    if (hasClusters(settings)) await refuseDuplicate?.(cluster);
+    return description;
+  }
+  const connection = await check("cluster", "Connection", tryConnection, limit);
   if (!opened || connection.outcome === "failed") {
     return [connection, await check("rights", "Rights", () => skipped("They need a connection to the cluster."))];
   }
@@ -81,15 +92,19 @@ export async function checkChoice(choice: InstallationChoice, only?: string): Pr
   );
   const own = { kubeconfig: choice.kubeconfig, context: choice.context };
   const names = new Map<string, string>();
+  function claim(identity: string | undefined, name: string): void {
+    const other = identity && names.get(identity);
+    if (other) throw sameCluster(name, other);
+    if (identity) names.set(identity, name);
+  }
   const checked = (name: string, reach: () => Cluster): CheckedCluster => ({
     name,
     open() {
       const cluster = reach();
-      const other = names.get(cluster.transport.server);
-      if (other) throw sameCluster(name, other);
-      names.set(cluster.transport.server, name);
+      claim(cluster.transport.fingerprint, name);
       return { namespace: controlNamespace(), cluster };
     },
+    refuseDuplicate: async (cluster) => claim(await clusterUid(cluster), name),
   });
   const others = otherClusters(projects.settings).map((place) => checked(place.name, () => connectCluster(place, own)));
   return runChecks(projects, Date, [checked(DEFAULT_CLUSTER, () => connect(own)), ...others], only);
