@@ -8,6 +8,7 @@ import { outputOf } from "@/lib/programs/run";
 import { startSandbox } from "@/lib/sandbox/sandbox";
 import { benchDeploys } from "./deploys";
 import { benchGate } from "./gate";
+import { benchLargeInput } from "./large-input";
 import { loadManifests } from "./manifests";
 import { benchMonorepo } from "./monorepo";
 import type { Rig } from "./rig";
@@ -51,6 +52,7 @@ async function bench(part: string, options: Options): Promise<void> {
     if (wants("deploys")) await benchDeploys(rig, objects, options.rounds, options.times);
     if (wants("monorepo")) await benchMonorepo(rig, objects, options.rounds);
     if (wants("gate")) await benchGate(rig);
+    if (wants("large-input")) await benchLargeInput(rig);
     if (wants("scale")) await benchScale(rig, options.environments, options.cycles);
   } finally {
     rig.cluster.transport.close();
@@ -62,7 +64,7 @@ await new Command("npm run bench --")
   .description("Measures Offshoot on a sandbox cluster of its own. docs/performance.md explains each figure.")
   .addArgument(
     new Argument("[part]", "what to measure")
-      .choices(["deploys", "monorepo", "gate", "scale", "all"])
+      .choices(["deploys", "monorepo", "gate", "large-input", "scale", "all"])
       .default("deploys"),
   )
   .option("--manifests <file>", "deploys, monorepo: a YAML file to use, in the place of 36 generated objects")

@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { build, stop } from "esbuild";
 import { dist, root } from "./build-stamps.js";
 
+const YAML_WORKER = "yaml-worker.js";
+
 /** What packages import for features that Offshoot does not use. Loading it would cost every command time. */
 const unused = [
   { importer: "client-node/dist/config.js", path: "node-fetch", names: "Headers" },
@@ -64,14 +66,16 @@ export async function buildCli() {
     minifySyntax: true,
     lineLimit: 160,
     supported: { "dynamic-import": false },
-    define: { "import.meta.url": "__url" },
+    define: { "import.meta.url": "__url", YAML_WORKER_FILE: JSON.stringify(YAML_WORKER) },
     banner: { js: '"use strict";const __url=require("node:url").pathToFileURL(`${__dirname}/cli.js`).href;' },
     plugins: [leaveOutUnused],
     // It is large, and only a process behind a proxy loads it.
     alias: { undici: "./undici.js" },
-    external: ["./undici.js"],
+    // Only a process that runs from source loads esbuild.
+    external: ["./undici.js", "esbuild"],
   });
   const undici = await bundle("node_modules/undici/index.js", { minifyWhitespace: true, lineLimit: 160 });
+  const yamlWorker = await bundle("lib/manifests/yaml/worker.ts", { minifyWhitespace: true, lineLimit: 160 });
   // V8 takes compiled code for any script of the same length, so the name has to tell them apart.
   const name = `cli-${createHash("sha256").update(script).digest("hex").slice(0, 12)}`;
   const entry = await bundle("scripts/cli-entry.js", { define: { SCRIPT_NAME: JSON.stringify(name) } });
@@ -81,6 +85,7 @@ export async function buildCli() {
   mkdirSync(dist, { recursive: true });
   replace("package.json", '{ "type": "commonjs" }\n');
   replace("undici.js", undici);
+  replace(YAML_WORKER, yamlWorker);
   replace(`${name}.js`, script);
   // The code fits only a process with the same V8 flags, so it is made by one that has none.
   const compiler = [join(root, "scripts", "build-compile.js"), join(dist, `${name}.js`)];

@@ -36,6 +36,16 @@ export const overLimit = {
     message: `This document has more than the limit of ${count(limits.documentTokens, "token")} (keys, values and punctuation).`,
     fix: "Split a List into documents with --- between them. Keep large data as text.",
   },
+  allTokens: {
+    code: "too-large",
+    message: `The YAML has more than the limit of ${count(limits.tokens, "token")} (keys, values and punctuation) for one environment.`,
+    fix: "Keep large data as text, in an image or in a volume, or split it into several environments.",
+  },
+  descriptor: {
+    code: "too-large",
+    message: "This file is larger than the limit of 256 KiB or 20,000 tokens for a file that describes a chart.",
+    fix: "Keep data in the chart's values or files.",
+  },
   value: {
     code: "too-large",
     message: `A value in this document is larger than the limit of ${limits.valueBytes / 2 ** 20} MiB.`,
@@ -64,5 +74,5 @@ export class Unreadable extends Error {
 }
 
 export function isLimit(complaint: UnlocatedProblem): boolean {
-  return Object.values<UnlocatedProblem>(overLimit).includes(complaint);
+  return Object.values(overLimit).some(({ code }) => code === complaint.code);
 }

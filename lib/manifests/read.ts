@@ -1,20 +1,22 @@
-import { setImmediate } from "node:timers/promises";
 import { formatPath, textAt, type Path } from "@/lib/kube/path";
 import { limits } from "@/lib/model/limits";
 import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
+import { yieldIfBusy } from "@/lib/model/time-slice";
+import { Unrenderable } from "./boundary";
 import { encrypted, holdsCiphertext } from "./checks/ciphertext";
 import { findTemplate } from "./checks/templates";
 import { Expander, type Filled } from "./expand";
 import { nameGenerated, preferHelmHook } from "./hooks";
+import { RenderLedger, type Reading } from "./ledger";
 import { isLimit, overLimit, Unreadable } from "./limits";
 import { problemAt, type UnlocatedProblem, type Manifest } from "./manifest";
 import { isObject, objectFaults, flattenLists } from "./objects";
 import { unrenderedInput } from "./renderers";
 import { whyUnusable } from "./unusable";
 import type { Variables } from "./variables";
-import { documentsOf, lineAt, type DocumentText } from "./yaml/documents";
-import { parseYamlDocument } from "./yaml/parse";
+import { lineAt, type DocumentText } from "./yaml/documents";
+import { parseFiles, treeOf, type FileDocument } from "./yaml/files";
 import type { YamlNode } from "./yaml/tree";
 
 /** An object as it was written, with every variable still text. */
@@ -53,16 +55,12 @@ const notUtf8 = {
   fix: "Save the file as UTF-8.",
 };
 
-/** A server has other work, so reading pauses this often. */
-const SLICE_MS = 20;
-
 class Reader implements Findings {
   readonly drafts: ParsedManifest[] = [];
   readonly warnings: Problem[] = [];
   readonly blockers: Problem[] = [];
   private readonly expander: Expander;
   private readonly started = performance.now();
-  private paused = this.started;
   private objects = 0;
   private aliased = 0;
   private isChartOutput = false;
@@ -76,12 +74,12 @@ class Reader implements Findings {
   }
 
   /** False once a limit is passed. */
-  async file(file: ManifestFile): Promise<boolean> {
+  async file(file: ManifestFile, documents: FileDocument[]): Promise<boolean> {
     // A chart's variables went into its values, and a value is never searched for variables itself.
     this.isChartOutput = file.renderedBy === "helm";
     this.expander.variables = this.isChartOutput ? undefined : this.variables;
     const [drafts, warnings, blockers] = [this.drafts.length, this.warnings.length, this.blockers.length];
-    const withinLimits = await this.documents(file);
+    const withinLimits = await this.documents(file, documents);
     if (!file.renderedBy) return withinLimits;
     // A line of a program's output is not a line of the file that it is named after.
     for (const draft of this.drafts.slice(drafts)) draft.lineOf = () => undefined;
@@ -89,7 +87,7 @@ class Reader implements Findings {
     return withinLimits;
   }
 
-  private async documents({ path: file, text, skipped: reason }: ManifestFile): Promise<boolean> {
+  private async documents({ path: file, text, skipped: reason }: ManifestFile, documents: FileDocument[]): Promise<boolean> {
     if (reason) this.warnings.push(problem({ ...skipped[reason], file }));
     const unusable = whyUnusable(text);
     if (unusable) {
@@ -97,7 +95,7 @@ class Reader implements Findings {
       return true;
     }
     let isTemplate = false;
-    for (const document of documentsOf(text)) {
+    for (const document of documents) {
       try {
         await this.pace();
         this.document(file, document);
@@ -117,21 +115,20 @@ class Reader implements Findings {
 
   private async pace(): Promise<void> {
     if (this.objects > limits.objects) throw new Unreadable(overLimit.objects);
-    const now = performance.now();
-    if (now - this.started > limits.renderMilliseconds) throw new Unreadable(overLimit.time);
-    if (now - this.paused < SLICE_MS) return;
-    await setImmediate(undefined, { signal: this.signal });
-    this.paused = performance.now();
+    if (performance.now() - this.started > limits.renderMilliseconds) throw new Unreadable(overLimit.time);
+    await yieldIfBusy();
+    this.signal?.throwIfAborted();
   }
 
-  private document(file: string, { text, offset, afterEnd: ignored }: DocumentText): void {
+  private document(file: string, document: FileDocument): void {
+    const { text, offset, afterEnd: ignored } = document;
     const warn = (complaint: UnlocatedProblem, line: number): void =>
       void this.warnings.push(problem({ ...complaint, file, line: line + offset }));
     if (ignored) {
       this.objects++;
       return warn(afterEnd, lineAt(text, text.search(/\S/)));
     }
-    const tree = parseYamlDocument(text);
+    const tree = treeOf(document);
     this.aliased += tree.aliased;
     if (this.aliased > limits.aliasValues) throw new Unreadable(overLimit.aliases, tree.root.line);
     for (const { line, ...complaint } of tree.warnings) warn(complaint, line);
@@ -181,14 +178,24 @@ class Reader implements Findings {
 export async function readObjects(
   files: readonly ManifestFile[],
   variables: Variables,
-  signal?: AbortSignal,
+  { signal, ledger = new RenderLedger() }: Reading = {},
 ): Promise<Findings & { drafts: ParsedManifest[] }> {
   let bytes = 0;
   const tooMuch = files.find(({ text }) => (bytes += Buffer.byteLength(text)) > limits.manifestBytes);
   if (tooMuch) return { drafts: [], warnings: [], blockers: [problem({ ...overLimit.bytes, file: tooMuch.path })] };
+  let documents: FileDocument[][];
+  try {
+    const usable = files.map(({ path, text }) => ({ path, text: whyUnusable(text) ? "" : text }));
+    documents = await parseFiles(usable, limits.tokens - ledger.inputTokens, { signal, ledger });
+  } catch (error) {
+    if (!(error instanceof Unrenderable)) throw error;
+    if (files.some(({ path, renderedBy }) => renderedBy && path === error.problem.file)) delete error.problem.line;
+    return { drafts: [], warnings: [], blockers: error.problems };
+  }
+  ledger.documents = new Map(documents.flat().flatMap(({ key, parsed }) => (parsed ? [[key, parsed]] : [])));
   const reader = new Reader(variables, signal);
-  for (const file of files) {
-    if (!(await reader.file(file))) return { drafts: [], warnings: [], blockers: reader.blockers.slice(-20) };
+  for (const [index, file] of files.entries()) {
+    if (!(await reader.file(file, documents[index] ?? []))) return { drafts: [], warnings: [], blockers: reader.blockers.slice(-20) };
   }
   return { drafts: reader.drafts, warnings: reader.warnings, blockers: reader.blockers };
 }

@@ -3,6 +3,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { mergeFindings, problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { enumerate } from "@/lib/model/text";
+import { mapInSlices } from "@/lib/model/time-slice";
 import { loadCharts } from "./charts";
 import { withoutCiphertext } from "./checks/ciphertext";
 import { checkMetadata } from "./checks/metadata";
@@ -14,6 +15,7 @@ import { newRelease, renderRelease, type ReleaseInput, type ReleaseOutput } from
 import type { HelmRun } from "./helm/render";
 import { isTestOnly, renameRunningTwins, withoutIdleHooks } from "./hooks";
 import { traceInputs, type VariableUse, filledIntoSecrets } from "./variable-use";
+import { RenderLedger, type Reading } from "./ledger";
 import type { Manifest } from "./manifest";
 import { readObjects, type ParsedManifest } from "./read";
 import { cleanExports } from "./normalize/exported";
@@ -48,7 +50,7 @@ function nothingFound(source: ManifestSource): Problem {
 async function normalized(cluster: Cluster, read: ParsedManifest[], findings: Findings): Promise<Manifest[]> {
   const drafts = withoutCiphertext(read, findings);
   await typeVariables(cluster, drafts);
-  for (const draft of drafts) for (const step of steps) step(draft, findings);
+  for (const draft of drafts) await mapInSlices(steps, (step) => step(draft, findings));
   return cleanExports(drafts, findings).map(({ object, file, lineOf, parametersOf }) => ({
     object,
     file,
@@ -61,8 +63,9 @@ async function manifestsOf(
   cluster: Cluster,
   files: readonly ManifestFile[],
   variables: Variables,
+  reading: Reading,
 ): Promise<Findings & { manifests: Manifest[]; tests: Manifest[]; filledIn: string[] }> {
-  const { drafts: all, ...findings } = await readObjects(files, variables, cluster.signal);
+  const { drafts: all, ...findings } = await readObjects(files, variables, reading);
   const drafts = withoutIdleHooks(all, findings);
   renameRunningTwins(drafts);
   const those = (areTests: boolean): ParsedManifest[] => drafts.filter(({ object }) => isTestOnly(object) === areTests);
@@ -87,6 +90,7 @@ export async function render(
     ...given,
     signal: cluster.signal,
     spent: given.spent ?? { milliseconds: 0 },
+    ledger: new RenderLedger(),
     root: checkout && (await realpath(checkout).catch(() => checkout)),
     release: { name: variables.ENVIRONMENT ?? "release", namespace: variables.NAMESPACE ?? "default" },
   };
@@ -95,7 +99,7 @@ export async function render(
   const charts = await loadCharts(cluster, found.files, variables, settings);
   const renderOnce = async (run: HelmRun): ReturnType<typeof manifestsOf> => {
     const { files, blockers } = await charts.render(run);
-    const read = await manifestsOf(cluster, files, variables);
+    const read = await manifestsOf(cluster, files, variables, settings);
     return { ...read, blockers: [...blockers, ...read.blockers] };
   };
   const output = await renderRelease(charts.sources, renderOnce, variables, environment);

@@ -7,10 +7,11 @@ import { isExecutable, onPath } from "@/lib/programs/installed";
 import { locate } from "@/lib/programs/locate";
 import { runProgram, type ProgramOptions, type RunResult } from "@/lib/programs/run";
 import { Unrenderable } from "./boundary";
-import { overLimit } from "./limits";
+import { RenderLedger, type Reading } from "./ledger";
+import { overLimit, Unreadable } from "./limits";
+import { OutOfMemory, renderMemory, type Share } from "./memory";
 
-export interface RenderTimeout {
-  signal?: AbortSignal;
+export interface RenderTimeout extends Reading {
   milliseconds?: number;
   /** How much of that is used up. All the Kustomizations and charts of one render share it. */
   spent?: { milliseconds: number };
@@ -23,28 +24,38 @@ export interface Workspace {
   folder: string;
   /** Aborts when the time is up. */
   signal: AbortSignal;
+  ledger: RenderLedger;
   /** Writes a file into the folder, and returns its absolute path. */
   write(path: string, content: string | Uint8Array): Promise<string>;
-  /** Runs the program with an empty home and none of this process's variables. */
-  run(args: readonly string[], env?: ProgramOptions["env"]): Promise<RunResult>;
+  /**
+   * Runs the program with an empty home and none of this process's variables. It may be ended and started again with more
+   * memory, and `beforeEach` is called before each start.
+   */
+  run(args: readonly string[], env?: ProgramOptions["env"], beforeEach?: () => void): Promise<RunResult>;
 }
 
-const MEMORY_GIB = 2;
 /** The index of a large chart repository has some tens of MiB. */
 const LARGEST_FILE_BYTES = 256 * 2 ** 20;
 
-const outOfMemory = {
-  code: "too-large",
-  message: `Rendering needs more than the limit of ${MEMORY_GIB} GiB of memory.`,
-  fix: "Look for a loop or a value that grows without end.",
-};
+/** How Go's runtime says that it was refused memory, for its heap or for a thread. */
+const refusedMemory = /^(fatal error: .*(out of|cannot allocate) memory|runtime(\/cgo)?: .*(pthread_create|OS thread))/m;
 
 /** One line of a template can ask for all of a server's memory or disk, long before the time is up. */
-function withLimitedMemory(program: string): string[] {
+async function runWithin(
+  { bytes, signal }: Share,
+  program: string,
+  args: readonly string[],
+  options: ProgramOptions,
+): Promise<RunResult> {
   const [prlimit] = onPath("prlimit");
-  return prlimit
-    ? [prlimit, `--data=${MEMORY_GIB * 2 ** 30}`, `--fsize=${LARGEST_FILE_BYTES}`, "--", program]
-    : [program];
+  const limited = prlimit ? [`--data=${bytes}`, `--fsize=${LARGEST_FILE_BYTES}`, "--", program] : [];
+  // Go collects garbage harder as it nears this, where it would otherwise let its heap double.
+  const env = { ...options.env, ...(prlimit && { GOMEMLIMIT: String(Math.round(bytes * 0.6)) }) };
+  const result = await runProgram(prlimit ?? program, [...limited, ...args], { ...options, env, signal });
+  // With no memory left for its own tables, the runtime can also crash before it has said why.
+  if (result.code !== 0 && (refusedMemory.test(result.stderr) || /^SIG(SEGV|ABRT): /m.test(result.stderr)))
+    throw new OutOfMemory();
+  return result;
 }
 
 const located = new Map<string, string>();
@@ -53,43 +64,52 @@ const located = new Map<string, string>();
 export async function inWorkspace<T>(
   name: "helm" | "kustomize",
   file: string,
-  { signal: outer, report, milliseconds = limits.renderMilliseconds, spent = { milliseconds: 0 } }: RenderTimeout,
+  timeout: RenderTimeout,
   work: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
+  const { signal: outer, report, milliseconds = limits.renderMilliseconds } = timeout;
+  const { spent = { milliseconds: 0 }, ledger = new RenderLedger() } = timeout;
   const known = located.get(name);
   const program = known && isExecutable(known) ? known : (await locate([name], { signal: outer, report }))[name];
   located.set(name, program);
   const folder = await realpath(await mkdtemp(join(tmpdir(), "offshoot-render-")));
   const home = join(folder, "home");
   const deadline = new AbortController();
-  const started = performance.now();
-  const timer = setTimeout(() => deadline.abort(), Math.max(0, milliseconds - spent.milliseconds));
+  const started = ledger.now();
+  const end = started + milliseconds - spent.milliseconds;
+  const check = (): void => {
+    if (ledger.now() >= end) deadline.abort();
+    else timer = setTimeout(check, end - ledger.now());
+  };
+  let timer = setTimeout(check, Math.max(0, end - started));
   const signal = AbortSignal.any([deadline.signal, ...(outer ? [outer] : [])]);
   try {
     await mkdir(home);
     return await work({
       folder,
       signal,
+      ledger,
       async write(path, content) {
         signal.throwIfAborted();
         await mkdir(dirname(join(folder, path)), { recursive: true });
         await writeFile(join(folder, path), content);
         return join(folder, path);
       },
-      async run(args, env) {
-        const [command = program, ...before] = withLimitedMemory(program);
-        const result = await runProgram(command, [...before, ...args], {
-          cwd: folder,
-          isolated: true,
-          signal,
-          timeoutMs: 2 * milliseconds,
-          maxOutputBytes: limits.manifestBytes,
-          env: { ...env, HOME: home, TMPDIR: home },
-        });
-        if (/^fatal error: .*(out of|cannot allocate) memory/m.test(result.stderr))
-          throw new Unrenderable(outOfMemory, file);
-        return result;
-      },
+      run: (args, env, beforeEach) =>
+        renderMemory
+          .run({ signal, waiting: ledger.waiting }, (share) => {
+            beforeEach?.();
+            return runWithin(share, program, args, {
+              cwd: folder,
+              isolated: true,
+              timeoutMs: 2 * milliseconds,
+              maxOutputBytes: limits.manifestBytes,
+              env: { ...env, HOME: home, TMPDIR: home },
+            });
+          })
+          .catch((error: unknown) => {
+            throw error instanceof Unreadable ? new Unrenderable(error.complaint, file) : error;
+          }),
     });
   } catch (error) {
     if (deadline.signal.aborted) {
@@ -101,7 +121,7 @@ export async function inWorkspace<T>(
     throw error;
   } finally {
     clearTimeout(timer);
-    spent.milliseconds += performance.now() - started;
+    spent.milliseconds += ledger.now() - started;
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -10,6 +10,8 @@ export const limits = {
   aliasValues: 500_000,
   /** Keys, values and punctuation in one document, all of which a parser holds in memory at once. */
   documentTokens: 400_000,
+  /** The same, in all the YAML of one environment: about half a million lines. */
+  tokens: 2_000_000,
   /** The API server takes no request as large as this. */
   valueBytes: 4 * MiB,
   folderEntries: 50_000,

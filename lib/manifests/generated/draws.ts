@@ -30,7 +30,7 @@ const tooMany = {
 /** The draws of one render. A call that `answer` has no value for is carried out by Helm. */
 export class DrawLog {
   readonly calls = new Map<string, GeneratorCall & { value?: string }>();
-  private readonly runs = new Map<string, number>();
+  private runs = new Map<string, number>();
 
   constructor(private readonly answer: (call: GeneratorCall) => string | undefined = () => undefined) {}
 
@@ -46,6 +46,15 @@ export class DrawLog {
     const value = this.answer(call);
     this.calls.set(call.id, { ...call, value });
     return { id: call.id, value };
+  }
+
+  /** Gives a function that forgets the calls that were made since, for a render that starts again. */
+  checkpoint(): () => void {
+    const [known, runs] = [new Set(this.calls.keys()), new Map(this.runs)];
+    return () => {
+      for (const id of this.calls.keys()) if (!known.has(id)) this.calls.delete(id);
+      this.runs = new Map(runs);
+    };
   }
 
   tell([id, value]: unknown[]): void {

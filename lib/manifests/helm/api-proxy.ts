@@ -11,8 +11,9 @@ import { limits } from "@/lib/model/limits";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { Cluster } from "@/lib/kube/cluster";
 import { itemsAt, textAt } from "@/lib/kube/path";
-import { readData } from "@/lib/manifests/data";
+import { readDataFiles } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
+import type { Reading } from "@/lib/manifests/ledger";
 import { CALLBACK_API, callbackKinds, type CallbackKind } from "./generators";
 import { withSubcharts, type Chart } from "./chart";
 
@@ -24,13 +25,13 @@ export interface Capabilities {
 }
 
 /** Helm installs crds/ before it renders. Without them a chart's second render would differ from its first. */
-function definedBy(top: Chart): Resource[] {
-  return [...withSubcharts(top)]
-    .flatMap(({ shown, files }) =>
-      [...files]
-        .filter(([path]) => /^crds\/.*\.(ya?ml|json)$/.test(path))
-        .flatMap(([path, content]) => readData(decodeText(content), join(shown, path))),
-    )
+async function definedBy(top: Chart, reading: Reading): Promise<Resource[]> {
+  const files = [...withSubcharts(top)].flatMap(({ shown, files }) =>
+    [...files]
+      .filter(([path]) => /^crds\/.*\.(ya?ml|json)$/.test(path))
+      .map(([path, content]) => ({ path: join(shown, path), text: decodeText(content) })),
+  );
+  return (await readDataFiles(files, reading))
     .flatMap(({ value }) => {
       const kind = textAt(value, ["spec", "names", "kind"]) ?? "";
       return itemsAt(value, ["spec", "versions"]).map(({ name }) => ({
@@ -44,12 +45,12 @@ function definedBy(top: Chart): Resource[] {
     .filter(({ apiVersion, kind }) => /^[\w.-]+\/[\w.-]+ \w+$/.test(`${apiVersion} ${kind}`));
 }
 
-export async function capabilitiesFor(cluster: Cluster, chart: Chart): Promise<Capabilities> {
+export async function capabilitiesFor(cluster: Cluster, chart: Chart, reading: Reading): Promise<Capabilities> {
   const [version, { resources }] = await Promise.all([
     cluster.request<Capabilities["version"]>({ path: "/version" }),
     cluster.discovery.all(),
   ]);
-  return { version, resources: [...resources, ...definedBy(chart)] };
+  return { version, resources: [...resources, ...(await definedBy(chart, reading))] };
 }
 
 /** Helm 3 takes its capabilities from these flags. Helm 4 asks the API proxy. */

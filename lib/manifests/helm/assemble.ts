@@ -2,12 +2,16 @@ import { join } from "node:path";
 import satisfies from "semver/functions/satisfies";
 import validRange from "semver/ranges/valid";
 import { eachReference, Unrenderable, type Budget } from "@/lib/manifests/boundary";
+import { readData } from "@/lib/manifests/data";
+import { decodeText } from "@/lib/manifests/encoding";
+import type { Reading } from "@/lib/manifests/ledger";
 import { unpackChart } from "./pack";
-import { dependenciesOf, identityOf, type Chart, type ChartFiles, type Dependency } from "./chart";
+import { dependenciesOf, descriptorNames, identityOf, type Chart, type ChartFiles, type Dependency } from "./chart";
 import { checkSchema, checkUsable } from "./checks";
 
 export interface Assembly {
   budget: Budget;
+  reading: Reading;
   fetch(dependency: Dependency): Promise<Buffer>;
 }
 
@@ -66,6 +70,9 @@ export async function assemble(from: Omit<Chart, "subcharts">, assembly: Assembl
   files.delete(".helmignore");
   checkUsable(from);
   checkSchema(from);
+  // They count towards the environment's tokens.
+  for (const [name, content] of files)
+    if (descriptorNames.includes(name)) await readData(decodeText(content), join(shown, name), assembly.reading);
   checkNames(from);
   const subchart = async (name: string, content: Buffer | ChartFiles): Promise<Chart> => {
     const place = join(shown, "charts", name);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { itemsAt, textAt } from "@/lib/kube/path";
-import { readData } from "@/lib/manifests/data";
+import { readDescriptor } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
 import type { Expanded } from "@/lib/manifests/expand";
 
@@ -29,9 +29,16 @@ export interface Dependency {
 
 type Readable = Pick<Chart, "shown" | "files">;
 
-export function documentOf({ shown, files }: Readable, name: string): Expanded | undefined {
+/** The files that say what a chart is, and what it depends on. */
+export const descriptorNames = ["Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock"];
+
+const descriptors = new WeakMap<Buffer, Expanded | undefined>();
+
+function documentOf({ shown, files }: Readable, name: string): Expanded | undefined {
   const content = files.get(name);
-  return content && readData(decodeText(content), join(shown, name))[0];
+  if (!content) return undefined;
+  if (!descriptors.has(content)) descriptors.set(content, readDescriptor(decodeText(content), join(shown, name)));
+  return descriptors.get(content);
 }
 
 export function identityOf(chart: Readable): { name: string; version: string } {

@@ -50,7 +50,7 @@ export function openChart(from: ManifestFile | Dependency, settings: ChartSettin
     const fetch = (dependency: Dependency): Promise<Buffer> => fetchDependency(workspace, dependency, repositories);
     const files =
       "path" in from ? decodeFiles(from.chart ?? {}, shown) : await unpackChart(await fetch(from), shown, budget);
-    return assemble({ shown, files, packed: !("path" in from) }, { budget, fetch });
+    return assemble({ shown, files, packed: !("path" in from) }, { budget, fetch, reading: workspace });
   });
 }
 
@@ -70,8 +70,8 @@ export async function loadChart(
     ...(project ? [{ path: "offshoot.yaml", text: JSON.stringify(project.values) }] : []),
     ...(values.files ?? []),
   ];
-  const documents = sources.flatMap(({ path, text }) => fillValues(text, path, chart, variables));
-  fillDefaults(chart, variables);
+  const documents = await fillValues(sources, chart, variables, settings);
+  await fillDefaults(chart, variables, settings);
   return {
     chart,
     releaseName: releaseNameFor(release.name),
@@ -82,6 +82,6 @@ export async function loadChart(
       ...(values.set ?? []).map((assignment) => `--set=${fillAssignment(assignment, variables)}`),
       ...(values.setString ?? []).map((assignment) => `--set-string=${fillAssignment(assignment, variables)}`),
     ],
-    capabilities: await capabilitiesFor(cluster, chart),
+    capabilities: await capabilitiesFor(cluster, chart, settings),
   };
 }

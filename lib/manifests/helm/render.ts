@@ -102,7 +102,7 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, timeout: RenderTi
         "./chart",
       ];
       await write(workspace, chart, "chart", rewriteTemplate);
-      const rewritten = await workspace.run(args);
+      const rewritten = await workspace.run(args, {}, run.log.checkpoint());
       if (rewritten.code === 0) return readOutput(join(workspace.folder, "output"), chart);
       // Helm's words about the templates as they were written are the ones that their author can follow.
       await write(workspace, chart, "chart", (_, text) => text);

@@ -6,53 +6,75 @@ import { setAt, textAt, valueAt, type Path } from "@/lib/kube/path";
 import { Unrenderable, resolveReference, leaves, Budget } from "@/lib/manifests/boundary";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
+import type { Reading } from "@/lib/manifests/ledger";
 import { fillText, variablesIn, type Variables } from "@/lib/manifests/variables";
 import { readPlain, toJson } from "@/lib/manifests/yaml/scalars";
-import { dependenciesOf, documentOf, identityOf, withSubcharts, type Chart } from "./chart";
+import { yieldIfBusy } from "@/lib/model/time-slice";
+import { dependenciesOf, identityOf, withSubcharts, type Chart } from "./chart";
 import { valuesSchemaOf } from "./checks";
 
+const declarations = new WeakMap<Chart, { schema: unknown; defaults: unknown }>();
+
 /** What the chart's schema, else its default, else a subchart's, says that a value is. */
-function typesAt(chart: Chart, path: Path): unknown[] {
+async function typesAt(chart: Chart, path: Path, reading: Reading): Promise<unknown[]> {
+  const known = declarations.get(chart) ?? { schema: valuesSchemaOf(chart), defaults: undefined };
+  declarations.set(chart, known);
   const inSchema = path.flatMap((segment) => (typeof segment === "string" ? ["properties", segment] : ["items"]));
-  const declared = valueAt(valuesSchemaOf(chart), [...inSchema, "type"]);
+  const declared = valueAt(known.schema, [...inSchema, "type"]);
   if (declared) return [declared].flat();
-  const preset = valueAt(documentOf(chart, "values.yaml")?.value, path) ?? undefined;
+  known.defaults ??= (await readData(defaultsOf(chart), join(chart.shown, "values.yaml"), reading))[0]?.value ?? {};
+  const preset = valueAt(known.defaults, path) ?? undefined;
   if (preset !== undefined && variablesIn(String(preset)).length === 0) return [typeof preset];
   const name = dependenciesOf(chart).find(({ alias }) => alias === path[0])?.name ?? path[0];
   const subchart = chart.subcharts.find((each) => identityOf(each).name === name);
-  return subchart ? typesAt(subchart, path.slice(1)) : [];
+  return subchart ? typesAt(subchart, path.slice(1), reading) : [];
+}
+
+function defaultsOf({ files }: Chart): string {
+  return decodeText(files.get("values.yaml") ?? Buffer.alloc(0));
 }
 
 /** The text "false" is true to a template, and a commit of digits that became a number would print as 1.234567e+06. */
-function typed(text: string, chart: Chart, path: Path): unknown {
+async function typed(text: string, chart: Chart, path: Path, reading: Reading): Promise<unknown> {
   const value = readPlain(text);
   if (typeof value === "string" || value === null) return text;
-  const types = typesAt(chart, path);
+  await yieldIfBusy();
+  const types = await typesAt(chart, path, reading);
   if (typeof value === "boolean")
     return types.includes("boolean") || (types.length === 0 && String(value) === text) ? value : text;
   const numeric = typeof value === "bigint" || Number.isFinite(value);
   return numeric && (types.includes("number") || types.includes("integer")) ? toJson(value) : text;
 }
 
-/** A values file with its variables filled in, as JSON documents. A value never adds structure. */
-export function fillValues(text: string, file: string, chart: Chart, variables: Variables): string[] {
-  return readData(text, file, variables).flatMap(({ value, filled, lineOf }) => {
-    if (value === null) return [];
-    if (!isMap(value)) {
-      const complaint = { code: "bad-values", message: "Values must be a map.", fix: "Write one `key: value` a line." };
-      throw new Unrenderable(complaint, file, lineOf([]));
+/** Values files with their variables filled in, as JSON documents. A value never adds structure. */
+export async function fillValues(
+  files: readonly { path: string; text: string }[],
+  chart: Chart,
+  variables: Variables,
+  reading: Reading,
+): Promise<string[]> {
+  const documents: string[] = [];
+  for (const { path: file, text } of files) {
+    for (const { value, filled, lineOf } of await readData(text, file, reading, variables)) {
+      if (value === null) continue;
+      if (!isMap(value)) {
+        const complaint = { code: "bad-values", message: "Values must be a map.", fix: "Write one `key: value` a line." };
+        throw new Unrenderable(complaint, file, lineOf([]));
+      }
+      for (const { path } of filled) setAt(value, path, await typed(textAt(value, path) ?? "", chart, path, reading));
+      await yieldIfBusy();
+      documents.push(stringifyExact(value));
     }
-    for (const { path } of filled) setAt(value, path, typed(textAt(value, path) ?? "", chart, path));
-    return stringifyExact(value);
-  });
+  }
+  return documents;
 }
 
 /** Fills in the values.yaml of the chart, and of those subcharts that are the repository's own. */
-export function fillDefaults(top: Chart, variables: Variables): void {
+export async function fillDefaults(top: Chart, variables: Variables, reading: Reading): Promise<void> {
   for (const chart of withSubcharts(top)) {
-    const text = decodeText(chart.files.get("values.yaml") ?? Buffer.alloc(0));
+    const text = defaultsOf(chart);
     if (chart.packed || fillText(text, variables) === text) continue;
-    const documents = fillValues(text, join(chart.shown, "values.yaml"), chart, variables);
+    const documents = await fillValues([{ path: join(chart.shown, "values.yaml"), text }], chart, variables, reading);
     chart.files.set("values.yaml", Buffer.from(documents.join("\n---\n")));
   }
 }

@@ -21,15 +21,15 @@ async function load(
   settings: ChartSettings,
 ): Promise<LoadedChart> {
   const chart = await openChart(entry.source, settings);
-  const values = entry.values.flatMap(({ path, text }) => fillValues(text, path, chart, variables));
-  fillDefaults(chart, variables);
+  const values = await fillValues(entry.values, chart, variables, settings);
+  await fillDefaults(chart, variables, settings);
   return {
     chart,
     values,
     releaseName: releaseNameFor(fillText(entry.releaseName, variables)),
     namespace: fillText(entry.namespace ?? settings.release.namespace, variables),
     flags: entry.flags,
-    capabilities: await capabilitiesFor(cluster, chart),
+    capabilities: await capabilitiesFor(cluster, chart, settings),
   };
 }
 

@@ -7,6 +7,7 @@ import { readData } from "@/lib/manifests/data";
 import { variablesIn } from "@/lib/manifests/variables";
 import { inWorkspace, type RenderTimeout, type Workspace } from "@/lib/manifests/workspace";
 import type { ManifestFile, PackedKustomization } from "@/lib/model/request";
+import { yieldIfBusy } from "@/lib/model/time-slice";
 import { build } from "./build";
 import { StagingArea, type Base } from "./stage";
 import { deferChart } from "./stage-charts";
@@ -15,8 +16,9 @@ import { deferChart } from "./stage-charts";
 const origin = /^ {4}config\.kubernetes\.io\/origin: \|\n((?: {6}.*\n)+)/m;
 
 /** A secretGenerator encodes `${NAME}` before it can be filled in, so such a value is handed on as plain text. */
-function withOpenVariables(text: string, file: string): string {
-  const secret = readData(text, file)[0]?.value;
+async function withOpenVariables(text: string, file: string, { signal }: Workspace): Promise<string> {
+  // Its tokens are counted with the other manifests'.
+  const secret = (await readData(text, file, { signal }))[0]?.value;
   for (const [key, encoded] of Object.entries(mapAt(secret, ["data"]) ?? {})) {
     const bytes = Buffer.from(String(encoded), "base64");
     if (!isUtf8(bytes) || variablesIn(bytes.toString()).length === 0) continue;
@@ -34,17 +36,20 @@ export async function buildStaged(
   marker: string,
 ): Promise<ManifestFile[]> {
   const output = await build(workspace, folder, stage.names, marker);
-  return output.split(/(?<=\n)---\n/).map((document): ManifestFile => {
+  const files: ManifestFile[] = [];
+  for (const document of output.split(/(?<=\n)---\n/)) {
+    await yieldIfBusy();
     const about = origin.exec(document)?.[1] ?? "";
     const source = /^ *(?:path|configuredIn): (.*)$/m.exec(about)?.[1];
     const path = (source && stage.names.get(join(folder, source))) || marker;
     const text = document.replace(origin, "").replace(/^ {2}annotations:\n(?! {4})/m, "");
-    return {
+    files.push({
       path,
-      text: about.includes("kind: SecretGenerator") ? withOpenVariables(text, path) : text,
+      text: about.includes("kind: SecretGenerator") ? await withOpenVariables(text, path, workspace) : text,
       renderedBy: "kustomize",
-    };
-  });
+    });
+  }
+  return files;
 }
 
 async function pack(

@@ -97,7 +97,7 @@ export class StagingArea {
       throw new Unrenderable(refusals.noKustomization(base.shown), site?.file ?? base.shown, site?.line);
     for (const name of names) {
       const file = join(base.shown, name);
-      const [document] = readData(decodeText(await this.read(name, { base, file })), file);
+      const [document] = await readData(decodeText(await this.read(name, { base, file })), file, this.workspace);
       const value = document?.value ?? {};
       if (!isMap(value)) throw new Unrenderable(refusals.notAMap, file);
       const lineOf = (path: Reference["path"]): number | undefined => document?.lineOf(path);
@@ -151,7 +151,7 @@ export class StagingArea {
       : isInline(reference)
         ? reference
         : decodeText(await this.read(reference, site));
-    const configurations = readData(text, site.file).flatMap(({ value }) => value ?? []);
+    const configurations = (await readData(text, site.file, this.workspace)).flatMap(({ value }) => value ?? []);
     for (const configuration of configurations) {
       const kind = textAt(configuration, ["kind"]) ?? "";
       if (textAt(configuration, ["apiVersion"]) !== "builtin" || !/^\w+(Generator|Transformer)$/.test(kind)) {

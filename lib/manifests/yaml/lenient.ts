@@ -67,9 +67,12 @@ export function lastOpening(text: string, position: number): number | undefined 
 /** Each repair reads the document again, so their number is bounded by the characters read. */
 const MAX_WORK = 20_000_000;
 
-function indentContinuations(written: string): string {
+export class TooManyRepairs extends Error {}
+
+function indentContinuations(written: string, most: number): string {
   let text = written;
   for (let from = 0, work = 0; work < MAX_WORK; work += text.length) {
+    if (work > most) throw new TooManyRepairs();
     const start = nextOpening(text, from);
     const end = start === undefined ? undefined : endOf(text, start);
     if (start === undefined || end === undefined) break;
@@ -86,10 +89,11 @@ function indentContinuations(written: string): string {
 
 /**
  * Rewrites what kubectl takes and the YAML standard does not, keeping each line's number and meaning: quoted text and
- * brackets that go on with too little indentation, a comment with no space before it, and `\'`.
+ * brackets that go on with too little indentation, a comment with no space before it, and `\'`. It throws
+ * `TooManyRepairs` once it has read more than `most` characters.
  */
-export function standardise(written: string): string {
-  const text = indentContinuations(written);
+export function standardise(written: string, most: number = Infinity): string {
+  const text = indentContinuations(written, most);
   let result = "";
   for (const { type, source, start } of tokensOf(text)) {
     if (type === "double-quoted-scalar")

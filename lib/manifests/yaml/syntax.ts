@@ -11,18 +11,24 @@ export interface Syntax {
   lineOf(position: number): number;
 }
 
-/** Lexing holds nothing in memory, so a document that is too large for the parser is refused before it. */
-function checkLength(text: string): void {
-  if (text.length <= limits.documentTokens) return;
+/**
+ * Stops once it is past `most`. Lexing holds nothing in memory, so a document that is too large for the parser is refused
+ * here, before it.
+ */
+export function countTokens(text: string, most: number): number {
+  const isLong = text.length > limits.documentTokens;
   let [tokens, brackets] = [0, 0];
   for (const token of new Lexer().lex(text)) {
+    // Line ends and comments take memory too, but less.
+    tokens += token > " " ? 1 : 0.2;
+    if (tokens > most) break;
+    if (!isLong) continue;
     if (token.length > limits.valueBytes) throw new Unreadable(overLimit.value, 1);
     brackets += token === "[" || token === "{" ? 1 : token === "]" || token === "}" ? -1 : 0;
     if (brackets > limits.nesting) throw new Unreadable(overLimit.nesting, 1);
-    // Line ends and comments take memory too, but less.
-    tokens += token > " " ? 1 : 0.2;
     if (tokens > limits.documentTokens) throw new Unreadable(overLimit.tokens, 1);
   }
+  return Math.ceil(tokens);
 }
 
 function* tokenTree(text: string, lines: LineCounter): Generator<CST.Token> {
@@ -63,17 +69,16 @@ function compose(text: string): Syntax & { error: YAMLError | undefined } {
 const controlCharacter = /[\0-\x08\x0b\x0c\x0e-\x1f]/;
 
 /** One document's nodes. Throws `Unreadable` at its first error, since the later ones mostly follow from it. */
-export function parseSyntax(text: string): Syntax {
+export function parseSyntax(text: string, mostRepairs?: number): Syntax {
   const control = controlCharacter.exec(text);
   if (control) {
     const name = `U+${control[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
     const fix = "Remove it, and save the file as UTF-8 text.";
     throw invalidYaml(`it holds the control character ${name}`, fix, lineAt(text, control.index));
   }
-  checkLength(text);
   const strict = compose(text);
   if (!strict.error) return strict;
-  const standard = standardise(text);
+  const standard = standardise(text, mostRepairs);
   const lenient = standard === text ? strict : compose(standard);
   if (!lenient.error) return lenient;
   const stray = strayText(text);
