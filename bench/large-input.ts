@@ -104,11 +104,11 @@ export async function benchLargeInput({ cluster, kubeconfig, folder }: Rig): Pro
     await write("large", { "all.yaml": tables(20, 1) });
     await measure("Refusing 20 objects of 190,000 numbers", DEPLOY, large("numbers"), "for one environment", 2000);
     await write("large", { "all.yaml": tables(4, 1) });
-    await measure("Launching 4 of them, the most that is admitted", DEPLOY, large("numbers"), '"create":5');
+    await measure("Launching 4 of them, the most that is admitted", DEPLOY, large("numbers"), "Applied 5 changes");
     await write("large", { "all.yaml": tables(4, 2) });
-    await measure("Deploying a change of every number", DEPLOY, large("numbers"), '"update":4');
+    await measure("Deploying a change of every number", DEPLOY, large("numbers"), "Applied 4 changes");
     await write("large", { "all.yaml": configMaps(2000, 230, "some-text-of-a-value") });
-    await measure("Previewing 2,000 objects, 15 MB", PLAN, large("many"), '"create":2001');
+    await measure("Previewing 2,000 objects, 15 MB", PLAN, large("many"), '"blockers":[]');
     await write("runaway", {
       "Chart.yaml": "apiVersion: v2\nname: runaway\nversion: 1.0.0\n",
       "templates/all.yaml": '{{ $text := "x" }}{{ range until 40 }}{{ $text = print $text $text }}{{ end }}',

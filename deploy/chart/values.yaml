@@ -55,7 +55,8 @@ openShift: false
 replicas: 1
 resources:
   requests: { cpu: 100m, memory: 384Mi }
-  limits: { memory: 2Gi }
+  # Half of the limit is for renders, and one of them may have a quarter. The server needs up to 1Gi beside them.
+  limits: { memory: 3Gi }
 # The limit of the Git cache. Its volume may take twice that.
 cacheGiB: 4
 

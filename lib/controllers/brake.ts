@@ -7,6 +7,7 @@ import { timestamp } from "@/lib/model/service";
 import { count, enumerate } from "@/lib/model/text";
 import type { ExpiryConfig } from "@/lib/config/expiry";
 import type { BrakeState, Stop } from "@/lib/store/brake";
+import { isSameJson } from "@/lib/store/document";
 import type { RecordHead } from "@/lib/store/record";
 import { sendNotice } from "./notices";
 
@@ -23,6 +24,8 @@ interface Removals {
   /** Why removing these is unusual, as a sentence, if it is. */
   unusual(heads: RecordHead[]): string | undefined | Promise<string | undefined>;
   dryRun?: boolean;
+  /** The brake as a watch last saw it. While nothing is to go or to change by that, the cluster is not asked. */
+  watched?: BrakeState;
 }
 
 export interface Braked {
@@ -75,7 +78,8 @@ async function announce(context: Context, cause: string, names: string[]): Promi
  * Says which of the candidates may go. A stop stands, and takes in what falls due later, until an admin approves or
  * none of what it stopped at is due any more.
  */
-export async function applyBrake(context: Context, { name, candidates, unusual, dryRun }: Removals): Promise<Braked> {
+export async function applyBrake(context: Context, removals: Removals): Promise<Braked> {
+  const { name, candidates, unusual, dryRun, watched } = removals;
   const { store, clock } = context;
   let cleared: Braked["cleared"] = new Map();
   let news: { cause: string; names: string[] } | undefined;
@@ -107,6 +111,9 @@ export async function applyBrake(context: Context, { name, candidates, unusual, 
     return { ...next, announced: digest };
   }
 
+  if (watched && (candidates.length === 0 || watched.stops[name])) {
+    if (isSameJson(await judge(watched), watched) && cleared.size === 0) return { cleared, brake: brakeOf(watched) };
+  }
   const state = dryRun ? await judge(await store.brake.read()) : await store.brake.update(judge);
   if (news && !dryRun) await announce(context, news.cause, news.names);
   return { cleared, brake: brakeOf(state) };

@@ -16,6 +16,32 @@ interface GroupList {
   groups: { name: string; versions: { groupVersion: string }[] }[];
 }
 
+/** Every group with its kinds in one answer. Before Kubernetes 1.30 the answer is a `GroupList`. */
+const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+
+interface AggregatedList {
+  items?: {
+    metadata: { name: string };
+    versions?: {
+      version: string;
+      freshness?: string;
+      resources?: { resource: string; responseKind?: { kind?: string }; scope: string; verbs?: string[] }[];
+    }[];
+  }[];
+}
+
+function versionsIn({ items = [] }: AggregatedList): { apiVersion: string; resources: Resource[] | undefined }[] {
+  return items.flatMap(({ metadata, versions = [] }) =>
+    versions.map(({ version, freshness, resources = [] }) => {
+      const apiVersion = `${metadata.name}/${version}`;
+      const listed = resources.flatMap(({ resource: plural, responseKind, scope, verbs = [] }) =>
+        responseKind?.kind ? { apiVersion, kind: responseKind.kind, plural, namespaced: scope === "Namespaced", verbs } : [],
+      );
+      return { apiVersion, resources: freshness === "Stale" ? undefined : listed };
+    }),
+  );
+}
+
 export function apiPath(apiVersion: string): string {
   return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
 }
@@ -48,6 +74,17 @@ export class Discovery {
       resources: answers.flatMap((answer) => (answer.status === "fulfilled" ? answer.value : [])),
       unanswered: versions.filter((_, index) => answers[index]?.status === "rejected"),
     };
+  }
+
+  /** The kinds of `all`, usually with one request. Those of the core group change only with the cluster's version. */
+  async served(): Promise<Resource[]> {
+    const [core, list] = await Promise.all([
+      this.versions.get("v1") ?? this.load("v1"),
+      this.transport.json<AggregatedList>({ path: "/apis", accept: AGGREGATED }),
+    ]);
+    if (!list.items) return (await this.all()).resources;
+    const versions = versionsIn(list).map(({ apiVersion, resources }) => resources ?? this.load(apiVersion).catch(() => []));
+    return [...core, ...(await Promise.all(versions)).flat()];
   }
 
   /** Those of these kinds, named with their groups, that the cluster serves, each in its most preferred version. */

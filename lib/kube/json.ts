@@ -38,3 +38,12 @@ export function parseExact(json: string): unknown {
   });
   return JSON.parse(quoted);
 }
+
+/** A deep copy of maps, lists and scalars, several times as fast as `structuredClone`. */
+export function cloneJson<T>(value: T): T {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(cloneJson) as T;
+  const copy = { ...value };
+  for (const key in copy) if (typeof copy[key] === "object") copy[key] = cloneJson(copy[key]);
+  return copy;
+}

@@ -18,19 +18,24 @@ export function findTexts(object: KubeObject, wanted: (text: string) => boolean)
   const found: FoundText[] = [];
   const encodedField = encodedFields[groupKind(object)];
   const path: Segment[] = [];
-  const visit = (parent: object): void => {
-    for (const [key, value] of Object.entries(parent)) {
+  const enter = (parent: object, key: string | number, value: unknown): void => {
+    if (typeof value === "string") {
+      const isEncoded = path.length === 1 && path[0] === encodedField && /^[A-Za-z0-9+/=\r\n]*$/.test(value);
+      const text = isEncoded ? Buffer.from(value, "base64").toString("latin1") : value;
+      if (!wanted(text)) return;
+      const replace = (next: string): void =>
+        void Reflect.set(parent, key, isEncoded ? Buffer.from(next, "latin1").toString("base64") : next);
+      found.push({ path: [...path, key], text, replace });
+    } else if (typeof value === "object" && value !== null) {
       const name = isMap(value) ? value.name : undefined;
-      path.push(!Array.isArray(parent) ? key : typeof name === "string" ? { name } : Number(key));
-      if (typeof value === "string") {
-        const isEncoded = path.length === 2 && path[0] === encodedField && /^[A-Za-z0-9+/=\r\n]*$/.test(value);
-        const text = isEncoded ? Buffer.from(value, "base64").toString("latin1") : value;
-        const replace = (next: string): void =>
-          void Reflect.set(parent, key, isEncoded ? Buffer.from(next, "latin1").toString("base64") : next);
-        if (wanted(text)) found.push({ path: [...path], text, replace });
-      } else if (typeof value === "object" && value !== null) visit(value);
+      path.push(typeof key === "number" && typeof name === "string" ? { name } : key);
+      visit(value);
       path.pop();
     }
+  };
+  const visit = (parent: object): void => {
+    if (Array.isArray(parent)) parent.forEach((item, index) => enter(parent, index, item));
+    else for (const key of Object.keys(parent)) enter(parent, key, Reflect.get(parent, key));
   };
   visit(object);
   return found;

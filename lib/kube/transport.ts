@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Channels } from "@/lib/model/channels";
 import { isOffshootError, messageOf } from "@/lib/model/error";
+import { yieldIfBusy } from "@/lib/model/time-slice";
 import { abandonable } from "@/lib/model/waiting";
 import { agentFor } from "@/lib/network/agents";
 import type { Dialer } from "@/lib/network/websocket";
@@ -28,6 +29,7 @@ const ATTEMPTS = 4;
 /** For a server that says when to come back: it is busy, not broken. */
 const INVITED_ATTEMPTS = 8;
 const LONGEST_PAUSE_MS = 30_000;
+const LARGE_ANSWER = 100_000;
 const CONNECT_MS = 10_000;
 const ANSWER_MS = 45_000;
 
@@ -83,6 +85,8 @@ export class Transport {
         await this.check(request, response, signal);
         const body = await this.read(response, signal);
         for (const warning of readWarnings(response)) request.onWarning?.(warning);
+        // Large answers often come in together.
+        if (body.length > LARGE_ANSWER) await yieldIfBusy();
         return this.parse<T>(body);
       } catch (error) {
         const asked = statusOf(error)?.retryAfterMs;

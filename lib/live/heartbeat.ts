@@ -3,7 +3,8 @@ import { statusOf, clusterUnreachable } from "@/lib/kube/errors";
 import { toOffshootError, type OffshootError } from "@/lib/model/error";
 import { delay } from "@/lib/model/waiting";
 
-const INTERVAL_MS = 2000;
+/** While somebody is looking or the cluster is away, and otherwise. */
+const INTERVAL_MS = { alert: 2000, idle: 5000 };
 /** A first miss may be one dead connection or a busy moment, so a second try follows with more time. */
 const FIRST_TRY_MS = 2000;
 const SECOND_TRY_MS = 6000;
@@ -32,9 +33,10 @@ export async function ping(cluster: Cluster, limitMs: number): Promise<OffshootE
  * Notices a cluster that has gone silent, as behind a dropped VPN, which a watch cannot tell from one where nothing
  * happens. It runs until the cluster's signal aborts.
  */
-export async function heartbeat(cluster: Cluster, report: (error: OffshootError | undefined) => void): Promise<void> {
+export async function heartbeat(cluster: Cluster, isAlert: () => boolean, report: (error: OffshootError | undefined) => void): Promise<void> {
   for (;;) {
-    await delay(INTERVAL_MS, cluster.signal);
+    await delay(INTERVAL_MS.alert, cluster.signal);
+    if (!isAlert()) await delay(INTERVAL_MS.idle - INTERVAL_MS.alert, cluster.signal);
     if (cluster.signal?.aborted) return;
     const missed = await ping(cluster, FIRST_TRY_MS);
     const error = missed && !cluster.signal?.aborted ? await ping(cluster, SECOND_TRY_MS) : undefined;

@@ -122,7 +122,8 @@ export class LiveIndex {
       remove: (name) => this.remove(name),
       changed: () => this.connectionChanged(),
     });
-    void heartbeat(this.sources.cluster, (error) => {
+    const isAlert = (): boolean => Boolean(this.options.only ?? this.error) || this.streams.topics().length > 0;
+    void heartbeat(this.sources.cluster, isAlert, (error) => {
       if (error?.message === this.silence?.message) return;
       this.silence = error;
       this.connectionChanged();

@@ -48,7 +48,7 @@ function nothingFound(source: ManifestSource): Problem {
 }
 
 async function normalized(cluster: Cluster, read: ParsedManifest[], findings: Findings): Promise<Manifest[]> {
-  const drafts = withoutCiphertext(read, findings);
+  const drafts = (await mapInSlices(read, (draft) => withoutCiphertext([draft], findings))).flat();
   await typeVariables(cluster, drafts);
   for (const draft of drafts) await mapInSlices(steps, (step) => step(draft, findings));
   return cleanExports(drafts, findings).map(({ object, file, lineOf, parametersOf }) => ({

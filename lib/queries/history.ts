@@ -1,4 +1,5 @@
 import { keepMarkOf } from "@/lib/kube/keep";
+import { mapInSlices } from "@/lib/model/time-slice";
 import type { Context } from "@/lib/operations/context";
 import { requireOnEnvironment } from "@/lib/operations/permit";
 import { reach } from "@/lib/queries/locate";
@@ -10,7 +11,7 @@ import type { CompareQuery, Comparison, History } from "@/lib/model/history";
 import { HIDDEN, type Change } from "@/lib/model/plan";
 import { diffObjects } from "@/lib/stack/fields/diff";
 import { reasonToWaitForTeardown } from "@/lib/stack/plan/guards";
-import { toYaml } from "@/lib/stack/plan/present";
+import { yamlOfEach } from "@/lib/stack/plan/yaml";
 import { withEnvOverrides } from "@/lib/stack/prepare/env";
 import { Redactor } from "@/lib/stack/redactor";
 import type { EnvironmentRecord } from "@/lib/store/record";
@@ -75,9 +76,9 @@ function objectsOf({ record, revision }: Side, other: Side): Map<string, KubeObj
   return objects;
 }
 
-function changeBetween(before: KubeObject | undefined, after: KubeObject, redactor: Redactor): Change {
+function changeBetween(before: KubeObject | undefined, after: KubeObject, redactor: Redactor, yaml?: string): Change {
   const change = { ...refOf(after), consequences: [], consent: null };
-  if (!before) return { ...change, action: "create", fields: [], yaml: toYaml(redactor.object(after)) };
+  if (!before) return { ...change, action: "create", fields: [], yaml };
   const fields = diffObjects(before, after).map((difference) => redactor.field(after, difference));
   return { ...change, action: fields.length > 0 ? "update" : "unchanged", fields };
 }
@@ -104,7 +105,8 @@ export async function compare(context: Context, query: CompareQuery): Promise<Co
   const [before, after] = [objectsOf(from, to), objectsOf(to, from)];
   const isKept = records.size === 1 ? await keptCheck(to.context, to.record) : () => false;
   const dropped = [...before].filter(([key]) => !after.has(key)).map(([, object]) => removalOf(object, isKept(object)));
-  const others = [...after].map(([key, object]) => changeBetween(before.get(key), object, redactor));
+  const yamls = await yamlOfEach([...after], ([key, object]) => (before.has(key) ? undefined : redactor.object(object)), context.signal);
+  const others = await mapInSlices([...after].entries(), ([index, [key, object]]) => changeBetween(before.get(key), object, redactor, yamls[index]));
   const describe = ({ record, revision }: Side): Comparison["from"] => ({
     environment: record.name,
     revision: revision.revision,

@@ -8,7 +8,7 @@ import { groupKind, keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { POD, REPLICA_SET } from "@/lib/live/kind-informers";
 import type { ObjectRef } from "@/lib/model/plan";
 import type { LiveObject } from "@/lib/model/overview";
-import { toYaml } from "@/lib/stack/plan/present";
+import { yamlOfEach } from "@/lib/stack/plan/yaml";
 import type { Redactor } from "@/lib/stack/redactor";
 import type { EnvironmentRecord } from "@/lib/store/record";
 
@@ -30,9 +30,10 @@ async function readMade(context: Context, record: EnvironmentRecord, ref: Object
   }
 }
 
-export function toLiveObject({ apiVersion, kind, metadata, ...body }: KubeObject, redactor: Redactor): LiveObject {
+export async function toLiveObject({ apiVersion, kind, metadata, ...body }: KubeObject, redactor: Redactor): Promise<LiveObject> {
   const shown = redactor.object({ apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...body });
-  return { yaml: toYaml(shown) };
+  const [yaml = ""] = await yamlOfEach([shown], (object) => object);
+  return { yaml };
 }
 
 /** One of an environment's objects or pods as the cluster has it, with secrets hidden. */
@@ -41,5 +42,5 @@ export async function liveObject(context: Context, name: string, ref: ObjectRef)
   const entry = inventoryEntryOf(record, ref);
   const object = await (entry ? readInventoried(context, record, entry) : readMade(context, record, ref));
   if (!object) throw notAmongObjects(name, ref);
-  return { ...toLiveObject(object, await context.store.redactor(record)), ports: declaredPorts(object) };
+  return { ...(await toLiveObject(object, await context.store.redactor(record))), ports: declaredPorts(object) };
 }

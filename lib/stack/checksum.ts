@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { isMap, type JsonMap } from "@/lib/kube/object";
+import { mapInSlices } from "@/lib/model/time-slice";
 
 /** A copy, since a replacer would take `JSON.stringify` off its fast path. */
 function sorted(value: unknown): unknown {
@@ -18,4 +19,15 @@ export function canonicalJson(value: unknown): string {
 /** Keyed, so that nobody can test guesses at a Secret against it. */
 export function checksum(key: string, value: unknown): string {
   return createHmac("sha256", key).update(canonicalJson(value)).digest("hex");
+}
+
+/** The checksum of `[head, ...lists]`, without holding the thread for long. */
+export async function checksumOfLists(key: string, head: unknown, lists: string[][]): Promise<string> {
+  const hmac = createHmac("sha256", key).update(canonicalJson([head]).slice(0, -1));
+  for (const list of lists) {
+    hmac.update(",[");
+    await mapInSlices(list.entries(), ([index, text]) => hmac.update((index > 0 ? "," : "") + JSON.stringify(text)));
+    hmac.update("]");
+  }
+  return hmac.update("]").digest("hex");
 }

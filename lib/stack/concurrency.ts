@@ -3,6 +3,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { type KubeObject, refOf } from "@/lib/kube/object";
 import { hasStatus } from "@/lib/kube/errors";
 import { labelKeys } from "@/lib/kube/labels";
+import { yieldIfBusy } from "@/lib/model/time-slice";
 import { carriesId, type Stack } from "@/lib/stack/stack";
 
 const REQUESTS_AT_ONCE = 16;
@@ -15,6 +16,7 @@ export async function inParallel<T, R>(items: readonly T[], work: (item: T) => P
   let failure: { error: unknown } | undefined;
   const results: R[] = [];
   await limit.map(items, async (item, index) => {
+    await yieldIfBusy();
     try {
       if (!failure) results[index] = await work(item);
     } catch (error) {

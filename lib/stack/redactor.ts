@@ -1,6 +1,6 @@
 import { LAST_APPLIED } from "@/lib/kube/labels";
 import { groupKind, isMap, type KubeObject, type ObjectType } from "@/lib/kube/object";
-import { formatPath, type Path } from "@/lib/kube/path";
+import { formatPath, type Path, type Segment } from "@/lib/kube/path";
 import { isSecretField, findTexts } from "@/lib/kube/texts";
 import { HIDDEN, type FieldChange } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
@@ -89,13 +89,13 @@ export class Redactor {
   }
 
   field(type: ObjectType, change: { path: Path; before: unknown; after: unknown }): FieldChange {
-    const before = this.hide(type, change.path, change.before) ?? null;
-    const after = this.hide(type, change.path, change.after) ?? null;
+    const before = this.hide(type, [...change.path], change.before) ?? null;
+    const after = this.hide(type, [...change.path], change.after) ?? null;
     const hidden = JSON.stringify([before, after]).includes(HIDDEN);
     return { path: this.text(formatPath(change.path)), before, after, ...(hidden && { hidden }) };
   }
 
-  private hide(type: ObjectType, path: Path, value: unknown): unknown {
+  private hide(type: ObjectType, path: Segment[], value: unknown): unknown {
     if (value === undefined) return value;
     if (path.at(-1) === LAST_APPLIED) return HIDDEN;
     if (!isMap(value) && !Array.isArray(value) && isSecretField(type, path)) return HIDDEN;
@@ -103,10 +103,15 @@ export class Redactor {
       const text = this.text(value);
       return this.words && path.some((segment) => settings.has(segment)) ? text.replace(this.words, HIDDEN) : text;
     }
-    if (typeof value === "number") return this.secrets.includes(String(value)) ? HIDDEN : value;
-    if (Array.isArray(value)) return value.map((item, index) => this.hide(type, [...path, index], item));
+    if (typeof value === "number") return this.secrets.length > 0 && this.secrets.includes(String(value)) ? HIDDEN : value;
+    const inner = (item: unknown, key: string | number): unknown => {
+      path.push(key);
+      const hidden = this.hide(type, path, item);
+      path.pop();
+      return hidden;
+    };
+    if (Array.isArray(value)) return value.map(inner);
     if (!isMap(value)) return value;
-    const entries = Object.entries(value).map(([key, item]) => [this.text(key), this.hide(type, [...path, key], item)]);
-    return Object.fromEntries(entries);
+    return Object.fromEntries(Object.keys(value).map((key) => [this.text(key), inner(value[key], key)]));
   }
 }

@@ -12,6 +12,7 @@ import { ComponentCommits } from "@/lib/model/component";
 import { EnvOverride } from "@/lib/model/env";
 import { OffshootError } from "@/lib/model/error";
 import { HelmValues, ManifestFile } from "@/lib/model/request";
+import { mapInSlices, yieldIfBusy } from "@/lib/model/time-slice";
 import { GateRules } from "@/lib/stack/gate/rules";
 import { Overwritten } from "@/lib/stack/inventory";
 import { FORMAT } from "./document-kind";
@@ -105,8 +106,27 @@ export function revisionOf(chunk: KubeObject): number {
   return Number(chunk.metadata.labels?.[REVISION_LABEL]);
 }
 
+const OPENING = '{"manifests":[';
+
+/** JSON with each manifest on a line of its own, so that it is written and read without holding the thread for long. */
+async function toLines({ manifests, ...rest }: Revision): Promise<Buffer> {
+  const lines = await mapInSlices(manifests.entries(), ([index, manifest]) =>
+    Buffer.from(`${JSON.stringify(manifest)}${index < manifests.length - 1 ? "," : ""}\n`),
+  );
+  await yieldIfBusy();
+  return Buffer.concat([Buffer.from(`${OPENING}\n`), ...lines, Buffer.from(`],${JSON.stringify(rest).slice(1)}`)]);
+}
+
+async function fromLines(text: string): Promise<unknown> {
+  if (!text.startsWith(`${OPENING}\n`)) return JSON.parse(text);
+  const [, ...lines] = text.split("\n");
+  const rest = JSON.parse(OPENING + lines.pop()) as object;
+  const parse = (line: string): unknown => JSON.parse(line.endsWith(",") ? line.slice(0, -1) : line);
+  return { ...rest, manifests: await mapInSlices(lines, parse) };
+}
+
 export async function encodeRevision(revision: Revision, head: RecordHead, namespace: string): Promise<KubeObject[]> {
-  const bytes = await promisify(gzip)(JSON.stringify(revision));
+  const bytes = await promisify(gzip)(await toLines(revision));
   const chunks = Math.ceil(bytes.length / CHUNK_BYTES);
   return Array.from({ length: chunks }, (_, chunk) => ({
     apiVersion: "v1",
@@ -144,7 +164,7 @@ export async function readChunks(
 
 async function jsonOf(chunks: (KubeObject | undefined)[]): Promise<unknown> {
   const bytes = chunks.map((chunk) => Buffer.from(textAt(chunk, ["data", "chunk"]) ?? "", "base64"));
-  return JSON.parse((await promisify(gunzip)(Buffer.concat(bytes))).toString());
+  return fromLines((await promisify(gunzip)(Buffer.concat(bytes))).toString());
 }
 
 /** A revision that is written again keeps its unknown fields. Those of another revision with its number are dropped. */

@@ -1,6 +1,7 @@
 import type { Braked } from "@/lib/controllers/brake";
 import type { Context } from "@/lib/operations/context";
 import { Remediation } from "@/lib/operations/deploy/remediation";
+import { watchBrake } from "@/lib/live/brake-cache";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
 import type { PassItem } from "@/lib/model/expiry";
@@ -33,6 +34,7 @@ function throwProblems(items: (PassItem | undefined)[]): void {
 export class EnvironmentController {
   private readonly queue: WorkQueue;
   private braked: Braked = { cleared: new Map(), brake: null };
+  private readonly watchedBrake: ReturnType<typeof watchBrake>;
 
   constructor(
     private readonly context: Context,
@@ -49,6 +51,7 @@ export class EnvironmentController {
         if (toOffshootError(error).code !== KEPT_OBJECT) onError(error, { environment, action });
       },
     });
+    this.watchedBrake = watchBrake(context.cluster, context.store);
     const remediation = new Remediation(context, onError);
     const changed = (name: string): void => {
       const view = index.view(name);
@@ -63,7 +66,7 @@ export class EnvironmentController {
   async resync(): Promise<number> {
     const heads = this.index.heads();
     try {
-      this.braked = await brakeExpiries(this.context, heads);
+      this.braked = await brakeExpiries(this.context, heads, false, this.watchedBrake());
     } finally {
       for (const { name } of heads) this.enqueue(name);
       // A sleep that keeps failing comes first in `nextAction`, and must not keep its owner from being warned.

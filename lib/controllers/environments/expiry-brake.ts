@@ -3,6 +3,7 @@ import { endOf, expire, graceOf } from "@/lib/controllers/rules/expiry";
 import type { Context } from "@/lib/operations/context";
 import { EXPIRED } from "@/lib/model/expiry";
 import type { ExpiryConfig } from "@/lib/config/expiry";
+import type { BrakeState } from "@/lib/store/brake";
 import type { RecordHead } from "@/lib/store/record";
 
 const HOUR_MS = 36e5;
@@ -48,7 +49,7 @@ export async function whyUnusual(
 }
 
 /** Puts all that has expired to the brake together. */
-export function brakeExpiries(context: Context, heads: RecordHead[], dryRun: boolean = false): Promise<Braked> {
+export function brakeExpiries(context: Context, heads: RecordHead[], dryRun: boolean = false, watched?: BrakeState): Promise<Braked> {
   const { store, clock, projects } = context;
   const now = clock.now();
   const total = heads.filter(({ intent }) => intent !== "deleted").length;
@@ -58,5 +59,5 @@ export function brakeExpiries(context: Context, heads: RecordHead[], dryRun: boo
   });
   const facts = { total, now, clusterTime: () => store.clusterTime() };
   const unusual = (due: RecordHead[]): Promise<string | undefined> => whyUnusual(due, facts, projects.expiry.brake);
-  return applyBrake(context, { name: "expiry", candidates, unusual, dryRun });
+  return applyBrake(context, { name: "expiry", candidates, unusual, dryRun, watched });
 }

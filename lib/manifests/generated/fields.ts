@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { cloneJson } from "@/lib/kube/json";
 import { podTemplatePath, traitsOf } from "@/lib/kube/kinds";
 import { groupKind, isMap, type KubeObject } from "@/lib/kube/object";
 import { formatPath, setAt, startsWith, textAt, valueAt, type Path, type Segment } from "@/lib/kube/path";
@@ -118,7 +119,7 @@ export function withPlaceholders(
   purpose: keyof typeof placeholders,
 ): KubeObject {
   if (!generated?.length) return object;
-  const masked = structuredClone(object);
+  const masked = cloneJson(object);
   for (const field of generated) setAt(masked, field.path, placeholders[purpose](field));
   return masked;
 }

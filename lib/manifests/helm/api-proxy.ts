@@ -46,9 +46,9 @@ async function definedBy(top: Chart, reading: Reading): Promise<Resource[]> {
 }
 
 export async function capabilitiesFor(cluster: Cluster, chart: Chart, reading: Reading): Promise<Capabilities> {
-  const [version, { resources }] = await Promise.all([
+  const [version, resources] = await Promise.all([
     cluster.request<Capabilities["version"]>({ path: "/version" }),
-    cluster.discovery.all(),
+    cluster.discovery.served(),
   ]);
   return { version, resources: [...resources, ...(await definedBy(chart, reading))] };
 }

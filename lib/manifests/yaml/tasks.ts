@@ -3,6 +3,7 @@ import { overLimit, Unreadable } from "@/lib/manifests/limits";
 import type { UnlocatedProblem } from "@/lib/manifests/manifest";
 import { hideBraces } from "@/lib/manifests/variables";
 import { documentsOf, type DocumentText } from "./documents";
+import { printYaml } from "./print";
 import { countTokens, parseSyntax } from "./syntax";
 import { packTree } from "./transfer";
 import { buildTree } from "./tree";
@@ -51,5 +52,9 @@ function parse({ texts, room }: { texts: string[]; room: number }): Parsing {
   return counted.map(({ text, tokens }) => ({ tokens, tree: orFailure(() => packTree(buildTree(parseSyntax(text)))) }));
 }
 
+function print(jsons: string[]): string[] {
+  return jsons.map((json) => printYaml(JSON.parse(json)));
+}
+
 /** What the worker does. */
-export const yamlTasks = { split, parse };
+export const yamlTasks = { split, parse, print };

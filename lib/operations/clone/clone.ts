@@ -57,7 +57,7 @@ class Clone {
       // A StatefulSet's claims are made before it, and a teardown must find them all the same.
       inventory: record.inventory.map((entry) => datedAt(entry, now)),
     });
-    const { details, store } = intentOf(locked, first.request, first.draft, this.journal, amend);
+    const { details, store } = await intentOf(locked, first.request, first.draft, this.journal, amend);
     this.operation = { ...operation, revision: details.revision };
     return (this.record = await store(locked, this.operation));
   }
@@ -156,7 +156,8 @@ class Clone {
     };
     const draft = await draftDeploy(acting, request, unrecorded);
     throwFirst(draft.plan.blockers);
-    this.record = await intentOf(acting, request, draft, this.journal).store(acting, this.operation);
+    const { store } = await intentOf(acting, request, draft, this.journal);
+    this.record = await store(acting, this.operation);
     steps.operation = { ...this.operation, revision: this.record.revision };
     await steps.flush({ name: "apply", state: "running", detail: `Deploying ${request.branch}` });
     return carryOutDeploy(acting, draft, replanOptions(request), this.journal, this.record);

@@ -76,7 +76,7 @@ export async function beginDeploy(
     const draft = await draftDeploy(context, request, journal);
     refuseUnlessClear(draft.plan, request.digest);
     refuseUnlessApproved(draft.plan, request.options?.approve);
-    const { details, store } = intentOf(context, request, draft, journal);
+    const { details, store } = await intentOf(context, request, draft, journal);
     const options = { ...replanOptions(request), reset: request.options?.reset };
     return plannedDeploy(draft, options, journal, details, (locked, operation) =>
       withinCaps(locked, draft, (counted) => store(counted, operation)),

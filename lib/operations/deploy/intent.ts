@@ -1,3 +1,4 @@
+import { mapInSlices } from "@/lib/model/time-slice";
 import { cloneAfterIntent } from "@/lib/operations/clone/rules";
 import type { Context } from "@/lib/operations/context";
 import type { Planned } from "@/lib/operations/runner/definition";
@@ -34,7 +35,7 @@ export function patchesOf({ target, decisions, removals }: Draft): Revision["pat
 }
 
 /** A deploy that changes nothing makes no revision. */
-function nextRevision(draft: Draft, author: string, createdAt: string): Revision | undefined {
+async function nextRevision(draft: Draft, author: string, createdAt: string): Promise<Revision | undefined> {
   const { target, rendered, desired, allow, namespaceMetadata, key } = draft;
   const { commit, commitMessage, rollbackOf, parameters, secretParameters, variables } = rendered;
   const images = { ...rendered.stored?.images, ...rendered.images };
@@ -69,7 +70,7 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
     release: rendered.release,
     exposed: rendered.exposed,
   };
-  const substance = (of: Revision): string =>
+  const substance = async (of: Revision): Promise<string> =>
     checksum(key, [
       of.parameters,
       of.secretParameters,
@@ -81,11 +82,11 @@ function nextRevision(draft: Draft, author: string, createdAt: string): Revision
       of.components?.map(componentKey),
       of.source?.origin === "override" && of.source.branch,
       Object.keys(of.images).length > 0 ? [of.images, of.commit] : [],
-      of.manifests.map(({ object }) => checksum(key, object)).sort(),
+      (await mapInSlices(of.manifests, ({ object }) => checksum(key, object))).sort(),
       of.tests?.map(({ object }) => checksum(key, object)).sort(),
     ]);
   const changes = [...draft.decisions, ...draft.removals].some(changesCluster);
-  return changes || !target.previous || substance(target.previous) !== substance(revision) ? revision : undefined;
+  return changes || !target.previous || (await substance(target.previous)) !== (await substance(revision)) ? revision : undefined;
 }
 
 /** All that the environment answers for while the plan is carried out: what it will have, and what is yet to go. */
@@ -131,15 +132,15 @@ function operationType(request: DeployRequest, { rendered }: Draft): Operation["
 }
 
 /** What the operation is to say of itself, and the function that stores its intent. */
-export function intentOf(
+export async function intentOf(
   { actor }: Context,
   request: DeployRequest,
   draft: Draft,
   journal: Journal,
   amend: Intent["amend"] = (record) => record,
-): Pick<Planned, "details"> & { store(locked: Context, operation: Operation): Promise<EnvironmentRecord> } {
+): Promise<Pick<Planned, "details"> & { store(locked: Context, operation: Operation): Promise<EnvironmentRecord> }> {
   const now = journal.time();
-  const revision = nextRevision(draft, actor.name, now);
+  const revision = await nextRevision(draft, actor.name, now);
   const number = revision?.revision ?? draft.target.record?.revision ?? 0;
   const consents = consentsOf(draft);
   const said = request.env ? describeEnvChanges(draft.target, draft.rendered) : [];

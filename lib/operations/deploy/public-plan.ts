@@ -20,17 +20,18 @@ function presentProblems(problems: Problem[], redactor: Redactor): Problem[] {
 }
 
 /** The plan as people see it. `all` is `desired` and the environment's own namespace. */
-export function publicPlan(
+export async function publicPlan(
   { target, rendered, decisions, removals, copies, images, redactor, key }: Drafted,
   all: Desired[],
   findings: Findings,
   isGiven: Presentation["isGiven"],
-): Plan {
+  signal?: AbortSignal,
+): Promise<Plan> {
   const { stack, record, projectName, branch } = target;
   const { commit, source, components } = rendered;
   const unapproved = unapprovedCommit(target, rendered);
   const steps = [...decisions, ...removals];
-  const shown = present(steps, { stack, redactor, isGiven });
+  const shown = await present(steps, { stack, redactor, isGiven, signal });
   if (record?.intent === "sleeping") shown.summary.push(`Wakes ${stack.name}, which is asleep.`);
   shown.summary.unshift(...describeEnvChanges(target, rendered));
   const { awaited = [] } = images;
@@ -57,7 +58,7 @@ export function publicPlan(
     launch: !record,
     ...(unapproved && { needsApproval: true }),
     ...(unapproved && unapproved !== commit && { forkCommit: unapproved }),
-    digest: digestOf(key, subject, all, steps),
+    digest: await digestOf(key, subject, all, steps),
     ...withCopies(shown, copies.steps, stack),
     warnings: presentProblems(findings.warnings, redactor),
     blockers: presentProblems(findings.blockers, redactor),

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { cloneJson } from "@/lib/kube/json";
 import type { Context } from "@/lib/operations/context";
 import type { Target } from "@/lib/operations/target";
 import { unless } from "@/lib/kube/errors";
@@ -87,7 +88,7 @@ export async function storedRelease(
   target: Target,
   stored: Revision,
 ): Promise<ReleaseOutput & { manifests: Manifest[] }> {
-  const read = (list: Revision["manifests"] = []): Manifest[] => structuredClone(list).map(fromStored);
+  const read = (list: Revision["manifests"] = []): Manifest[] => cloneJson(list).map(fromStored);
   const rendered = { manifests: read(stored.manifests), installOnly: read(stored.installOnly) };
   const resets =
     request.options?.reset === true && [...rendered.manifests, ...rendered.installOnly].some(({ only }) => only);

@@ -56,14 +56,14 @@ async function draftTeardown(
   const removals = all.filter(({ ref }) => !hooks.some((hook) => keyOf(hook.ref) === keyOf(ref)));
   const steps = [...hooks, ...removals];
   const collateral = await findCollateral({ cluster, lister }, stack, all);
-  const shown = withCopies(present(steps, { stack, redactor, isGiven: () => true }), copies, stack);
+  const shown = withCopies(await present(steps, { stack, redactor, isGiven: () => true }), copies, stack);
   const warnings = [
     ...holdWarnings(name, record, context.clock.now()),
     ...skipped.map((found) => redactor.problem(found)),
   ];
   const plan: Plan = {
     ...emptyPlan(record),
-    digest: digestOf(key, ["teardown", record.id, ...identitiesOf(collateral)], [], steps),
+    digest: await digestOf(key, ["teardown", record.id, ...identitiesOf(collateral)], [], steps),
     ...withCollateral(name, { ...shown, warnings }, collateral),
   };
   return { plan, record, stack, removals, hooks, redactor };

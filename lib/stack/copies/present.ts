@@ -1,9 +1,9 @@
 import type { KubeObject } from "@/lib/kube/object";
 import { formatPath, mapAt, valueAt } from "@/lib/kube/path";
+import { printYaml } from "@/lib/manifests/yaml/print";
 import { objectLabel } from "@/lib/model/names";
 import { HIDDEN, type Action, type Change, type FieldChange, type Plan } from "@/lib/model/plan";
 import { enumerate } from "@/lib/model/text";
-import { toYaml } from "@/lib/stack/plan/present";
 import { copyRef, type Copy, type Holder } from "./copy";
 
 const sections = ["data", "binaryData"];
@@ -47,7 +47,7 @@ function toChange({ copy, action, note, source, live }: CopyStep, holder: Holder
     consequences: [note],
     consent: null,
     fields: action === "update" && live && source ? changedKeys(live, source) : [],
-    ...(action === "create" && source && { yaml: toYaml(outlineOf(copy, holder, source)) }),
+    ...(action === "create" && source && { yaml: printYaml(outlineOf(copy, holder, source)) }),
   };
 }
 

@@ -35,8 +35,13 @@ function identify(item: unknown, keys: string[]): JsonMap | undefined {
 }
 
 function indexBy(list: unknown[], keys: string[]): Map<string, unknown> | undefined {
-  const index = new Map(list.map((item) => [JSON.stringify(identify(item, keys) ?? null), item]));
-  return index.size === list.length && !index.has("null") ? index : undefined;
+  const index = new Map<string, unknown>();
+  for (const item of list) {
+    const id = identify(item, keys);
+    if (!id) return undefined;
+    index.set(JSON.stringify(id), item);
+  }
+  return index.size === list.length ? index : undefined;
 }
 
 function diffLists(before: unknown[], after: unknown[], path: Path): Difference[] {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { cloneJson } from "@/lib/kube/json";
 import { groupKind, type KubeObject } from "@/lib/kube/object";
 import { itemsAt } from "@/lib/kube/path";
 import { HTTP_ROUTE, INGRESS, parentsOf } from "@/lib/kube/routes";
@@ -36,7 +37,7 @@ function gateRoute(route: KubeObject, { routeFilters }: GateRules): void {
   for (const rule of itemsAt(route, ["spec", "rules"])) {
     const own = itemsAt(rule, ["filters"]);
     rule.filters = [
-      ...structuredClone(routeFilters),
+      ...cloneJson(routeFilters),
       ...own.filter((filter) => !routeFilters.some((ours) => isDeepStrictEqual(ours, filter))),
     ];
   }
@@ -46,7 +47,7 @@ function gateRoute(route: KubeObject, { routeFilters }: GateRules): void {
 export function withGate(object: KubeObject, rules: GateRules | undefined): KubeObject {
   const kind = groupKind(object);
   if (!rules || (kind !== INGRESS && kind !== HTTP_ROUTE)) return object;
-  const gated = structuredClone(object);
+  const gated = cloneJson(object);
   (kind === INGRESS ? gateIngress : gateRoute)(gated, rules);
   return gated;
 }

@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
+import { cloneJson } from "@/lib/kube/json";
 import { traitsOf } from "@/lib/kube/kinds";
 import { groupOf, type KubeObject, type ManagedFieldsEntry, type ObjectType } from "@/lib/kube/object";
 import { numberAt, removeAt, setAt, textAt } from "@/lib/kube/path";
@@ -77,7 +78,7 @@ export function wantedReplicas(body: KubeObject): number | undefined {
 }
 
 function withReplicas(body: KubeObject, replicas: number | undefined): KubeObject {
-  const object = structuredClone(body);
+  const object = cloneJson(body);
   if (replicas === undefined) removeAt(object, REPLICAS);
   else setAt(object, REPLICAS, replicas);
   return object;

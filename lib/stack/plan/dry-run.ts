@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Cluster, WriteOptions } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
+import { cloneJson } from "@/lib/kube/json";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, valueAt } from "@/lib/kube/path";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
@@ -154,7 +155,7 @@ const ALLOCATED = "(allocated at apply)";
 /** A dry run allocates addresses and ports that the real apply will not get, so a preview must not show them. */
 export function withoutAllocations(result: KubeObject, body: KubeObject, live?: KubeObject): KubeObject {
   if (result === live || groupKind(result) !== "Service") return result;
-  const masked = structuredClone(result);
+  const masked = cloneJson(result);
   const spec = mapAt(masked, ["spec"]) ?? {};
   const address = valueAt(body, ["spec", "clusterIP"]) || valueAt(live, ["spec", "clusterIP"]);
   if (spec.clusterIP && !address) Object.assign(spec, { clusterIP: ALLOCATED, clusterIPs: [ALLOCATED] });

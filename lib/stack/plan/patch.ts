@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { cloneJson } from "@/lib/kube/json";
 import { annotationKeys } from "@/lib/kube/labels";
 import { keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { formatPath, setAt, valueAt, type Path } from "@/lib/kube/path";
@@ -75,7 +76,7 @@ export async function decidePatch(planning: Planning, { manifest, object: body }
   const earlier = (stack.patches[keyOf(ref)] ?? []).filter((field) => owned.some((path) => isAt(path)(field)));
   const dropped = earlier.filter(({ path }) => valueAt(body, path) === undefined);
   // An apply would remove a dropped field, where the deploy puts its old value back first.
-  const preview = structuredClone(body);
+  const preview = cloneJson(body);
   for (const { path, theirs } of dropped) if (theirs !== undefined) setAt(preview, path, theirs);
 
   const { live, result, error } = await dryApply(planning, manifest, preview, known, manager);

@@ -1,10 +1,10 @@
-import { stringify } from "yaml";
 import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { requestedBy } from "@/lib/kube/requests";
 import { withPlaceholders } from "@/lib/manifests/generated/fields";
 import type { Action, Change, Plan } from "@/lib/model/plan";
-import { canonicalJson, checksum } from "@/lib/stack/checksum";
+import { mapInSlices } from "@/lib/model/time-slice";
+import { canonicalJson, checksumOfLists } from "@/lib/stack/checksum";
 import type { Desired } from "@/lib/stack/prepare/prepare";
 import type { Redactor } from "@/lib/stack/redactor";
 import { isOurs, isOwnNamespace, type Stack } from "@/lib/stack/stack";
@@ -13,21 +13,18 @@ import { CLAIM } from "./claims";
 import { consequencesOf, losesData, summarise } from "./consequences";
 import { managerOf } from "./managed-by";
 import type { Consent, Decision, Removal, PlanStep } from "./step";
+import { yamlOfEach } from "./yaml";
 
 export interface Presentation {
   stack: Stack;
   redactor: Redactor;
+  signal?: AbortSignal;
   isGiven(step: PlanStep, consent: Consent): boolean;
 }
 
 const order: Action[] = ["delete", "replace", "adopt", "patch", "update", "create", "keep", "unchanged"];
 
-export function toYaml(object: KubeObject): string {
-  // Kubernetes reads YAML 1.1, where an unquoted `yes` or `0644` is not text.
-  return stringify(object, { lineWidth: 0, aliasDuplicateObjects: false, version: "1.1" });
-}
-
-function toChange(step: PlanStep, { stack, redactor, isGiven }: Presentation): Change {
+function toChange(step: PlanStep, { stack, redactor, isGiven }: Presentation, yaml: string | undefined): Change {
   const { action, ref, manifest, live, differences = [], consents = [] } = step;
   const missing = consents.find((consent) => !isGiven(step, consent));
   const foreign =
@@ -40,8 +37,7 @@ function toChange(step: PlanStep, { stack, redactor, isGiven }: Presentation): C
     consent: missing ?? consents.at(-1) ?? null,
     ...(consents.length > 0 && { consented: !missing }),
     ...(foreign && { managedBy: managerOf(live).name }),
-    ...(action === "create" &&
-      manifest && { yaml: toYaml(redactor.object(withPlaceholders(manifest.object, manifest.generated, "preview"))) }),
+    ...(yaml && { yaml }),
     ...(losesData(step) && { losesData: true }),
     ...(losesData(step) && live && ref.kind === CLAIM.kind && { storage: requestedBy(live).storage }),
     ...(manifest?.file && { file: manifest.file, line: manifest.lineOf([]) }),
@@ -49,22 +45,28 @@ function toChange(step: PlanStep, { stack, redactor, isGiven }: Presentation): C
 }
 
 /** A plan's steps as people see them, with secrets hidden. */
-export function present(steps: (Decision | Removal)[], presentation: Presentation): Pick<Plan, "summary" | "changes"> {
-  const { stack } = presentation;
+export async function present(steps: (Decision | Removal)[], presentation: Presentation): Promise<Pick<Plan, "summary" | "changes">> {
+  const { stack, redactor, signal } = presentation;
   const shown = steps
     .filter(
       (step) => !("quiet" in step && step.quiet) && !(step.action === "unchanged" && isOwnNamespace(stack, step.ref)),
     )
     .sort((a, b) => order.indexOf(a.action) - order.indexOf(b.action));
-  return { summary: summarise(shown, stack), changes: shown.map((step) => toChange(step, presentation)) };
+  const created = ({ action, manifest }: PlanStep): KubeObject | undefined =>
+    action === "create" && manifest
+      ? redactor.object(withPlaceholders(manifest.object, manifest.generated, "preview"))
+      : undefined;
+  const yamls = await yamlOfEach(shown, created, signal);
+  const changes = await mapInSlices(shown.entries(), ([index, step]) => toChange(step, presentation, yamls[index]));
+  return { summary: summarise(shown, stack), changes };
 }
 
 /**
  * Covers the actions, the rendered objects, the live UIDs and the values that would be overwritten. A new
  * environment's id is made up anew for each plan, so it is left out, and generated values count as placeholders.
  */
-export function digestOf(key: string, subject: unknown, desired: Desired[], steps: (Decision | Removal)[]): string {
-  const rendered = desired.map((one) => {
+export async function digestOf(key: string, subject: unknown, desired: Desired[], steps: (Decision | Removal)[]): Promise<string> {
+  const rendered = await mapInSlices(desired, (one) => {
     const object = withPlaceholders(one.object, one.manifest.generated, "digest");
     const labels = { ...object.metadata.labels, [labelKeys.id]: undefined };
     return canonicalJson({ ...object, metadata: { ...object.metadata, labels } });
@@ -83,5 +85,6 @@ export function digestOf(key: string, subject: unknown, desired: Desired[], step
         action === "create" || (action === "unchanged" && ref.kind === "Job") ? undefined : live?.metadata.uid;
       return [name, [action, uid, overwritten]];
     });
-  return `sha256:${checksum(key, [subject, rendered.sort(), actions.map(canonicalJson).sort()])}`;
+  const lists = [rendered.sort(), (await mapInSlices(actions, canonicalJson)).sort()];
+  return `sha256:${await checksumOfLists(key, subject, lists)}`;
 }

@@ -1,3 +1,4 @@
+import { cloneJson } from "@/lib/kube/json";
 import { annotationKeys } from "@/lib/kube/labels";
 import { labelOf, type JsonMap, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, removeAt, setAt, valueAt } from "@/lib/kube/path";
@@ -41,7 +42,7 @@ export function withEnvOverrides(
   all: readonly EnvOverride[] = [],
 ): KubeObject {
   if (!all.some(({ workload }) => workload === labelOf(written))) return written;
-  const object = structuredClone(written);
+  const object = cloneJson(written);
   for (const container of containersOf(object)) {
     const set = envOverridesOf(object, container, all).map((one) => variableOf(one, secretName(object, environment)));
     const own = itemsAt(container.spec, ["env"]);
@@ -59,7 +60,7 @@ export function withoutEnvOverrides(
 ): KubeObject {
   if (!all) return live;
   const written = manifests.find((one) => labelOf(one.object) === labelOf(live))?.object;
-  const object = structuredClone(live);
+  const object = cloneJson(live);
   for (const container of containersOf(object)) {
     for (const { name } of envOverridesOf(object, container, all)) {
       const path = [...container.path, "env", { name }];

@@ -1,8 +1,10 @@
+import { cloneJson } from "@/lib/kube/json";
 import { groupKind, labelOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt } from "@/lib/kube/path";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
 import type { Findings, Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
+import { mapInSlices, yieldIfBusy } from "@/lib/model/time-slice";
 import { allowFix, type Confinement } from "@/lib/stack/confine/confinement";
 import { isAllowedKind } from "@/lib/stack/confine/kinds";
 import { isSystemNamespace, type Stack } from "@/lib/stack/stack";
@@ -66,7 +68,7 @@ function moveSubjects(object: KubeObject, from: string, to: string): void {
 }
 
 function place({ manifest, namespaced }: Scoped, from: string | undefined, to: string): Manifest {
-  const object = structuredClone(manifest.object);
+  const object = cloneJson(manifest.object);
   if (!namespaced) delete object.metadata.namespace;
   else if (!object.metadata.namespace || object.metadata.namespace === from) object.metadata.namespace = to;
   if (from) moveSubjects(object, from, to);
@@ -74,14 +76,15 @@ function place({ manifest, namespaced }: Scoped, from: string | undefined, to: s
 }
 
 /** Makes the addresses and references in the manifests follow the objects that moved, in place. */
-function followMove(placed: Manifest[], from: string | undefined, to: string, allowed: string[]): Problem[] {
+async function followMove(placed: Manifest[], from: string | undefined, to: string, allowed: string[]): Promise<Problem[]> {
   const atHome = placed.map(({ object }) => object).filter(({ metadata }) => metadata.namespace === to);
   const [services, moved] = [serviceNamesOf(atHome), new Set(atHome.map(labelOf))];
   const move = from === undefined ? undefined : { from, to, services };
-  return placed.flatMap((manifest) => [
+  const found = await mapInSlices(placed, (manifest) => [
     ...(move ? [...moveAddresses(manifest, move), ...moveReferences(manifest, moved, move)] : []),
     ...namesakeWarnings(manifest, services, [to, from ?? to, ...allowed]),
   ]);
+  return found.flat();
 }
 
 function movedWarning(first: Scoped, from: string, to: string, confinement?: Confinement): Problem {
@@ -93,12 +96,12 @@ function movedWarning(first: Scoped, from: string, to: string, confinement?: Con
 }
 
 /** Puts each manifest into its final namespace, also those that are `refused` for reaching beyond the environment. */
-export function placeInNamespace(
+export async function placeInNamespace(
   scoped: Scoped[],
   home: Home,
   allow: Allowances,
   confinement?: Confinement,
-): Findings & { manifests: Manifest[]; refused: Set<Manifest> } {
+): Promise<Findings & { manifests: Manifest[]; refused: Set<Manifest> }> {
   const isProtected = (name: string): boolean =>
     name !== home.namespace && (isSystemNamespace(name) || name === home.controlNamespace);
   const named = [...new Set(scoped.flatMap((item) => namedBy(item) ?? []))];
@@ -122,6 +125,7 @@ export function placeInNamespace(
   const manifests: Manifest[] = [];
   const refused = new Set<Manifest>();
   for (const item of scoped) {
+    await yieldIfBusy();
     if (isNamespace(item) && [from, home.namespace].includes(namedBy(item))) {
       findings.warnings.push(
         problemAt(item.manifest, [], {
@@ -139,6 +143,6 @@ export function placeInNamespace(
   }
   const first = from && scoped.find((item) => namedBy(item) === from);
   if (first) findings.warnings.unshift(movedWarning(first, from, home.namespace, confinement));
-  findings.warnings.push(...followMove(manifests, from, home.namespace, allow.namespaces));
+  findings.warnings.push(...(await followMove(manifests, from, home.namespace, allow.namespaces)));
   return { ...findings, manifests, refused };
 }

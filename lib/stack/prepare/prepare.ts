@@ -1,4 +1,5 @@
 import type { Cluster } from "@/lib/kube/cluster";
+import { cloneJson } from "@/lib/kube/json";
 import { isCustom, podTemplatePath } from "@/lib/kube/kinds";
 import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
@@ -7,6 +8,7 @@ import { withPlaceholders } from "@/lib/manifests/generated/fields";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { EnvOverride } from "@/lib/model/env";
 import { mergeFindings, type Findings, type Problem } from "@/lib/model/problem";
+import { mapInSlices } from "@/lib/model/time-slice";
 import { confine } from "@/lib/stack/confine/confine";
 import type { Confinement } from "@/lib/stack/confine/confinement";
 import { kinds } from "@/lib/stack/confine/kinds";
@@ -46,7 +48,7 @@ export interface Preparation extends Stamping {
 }
 
 function patchBody(written: KubeObject): KubeObject {
-  const object = structuredClone(written);
+  const object = cloneJson(written);
   removeAt(object, ["metadata", "annotations", annotationKeys.mode]);
   if (Object.keys(object.metadata.annotations ?? {}).length === 0) delete object.metadata.annotations;
   return object;
@@ -54,7 +56,7 @@ function patchBody(written: KubeObject): KubeObject {
 
 /** Selectors are never touched: they are immutable, and other objects rely on them. */
 export function marked(written: KubeObject, stack: Stack, stamps: Record<string, string> = {}): KubeObject {
-  const object = structuredClone(written);
+  const object = cloneJson(written);
   for (const [name, value] of Object.entries(ownerLabels(stack))) setAt(object, ["metadata", "labels", name], value);
   const template = podTemplatePath(object);
   if (!template) return object;
@@ -83,16 +85,17 @@ export async function prepare(
 ): Promise<Findings & { desired: Desired[]; refused: Refused[]; images: ResolvedImages }> {
   const scopes = await resolveScopes(cluster, rendered);
   // From here on the objects are copies, which the steps change in place.
-  const placed = placeInNamespace(scopes.scoped, stack, preparation.allow, preparation.confinement);
+  const placed = await placeInNamespace(scopes.scoped, stack, preparation.allow, preparation.confinement);
   const checked = checkManifests(placed.manifests, stack);
   const { manifests } = checked;
   const { confinement } = preparation;
   // A kind whose CRD is yet to be installed needs its entry in `allow` too.
   const unserved = scopes.unserved.filter(({ object }) => isCustom(object)).map(withoutNamespace);
-  const confined = confine([...manifests, ...unserved], confinement);
+  const together = [...manifests, ...unserved];
+  const confined = await mapInSlices(together, (manifest) => confine([manifest], confinement, together));
   const said = new Set(placed.blockers.map(subjectOf));
-  const blockers = confined.blockers.filter((found) => !said.has(subjectOf(found)));
-  const admitted = new Set(confined.manifests.filter((manifest) => !placed.refused.has(manifest)));
+  const blockers = confined.flatMap((one) => one.blockers).filter((found) => !said.has(subjectOf(found)));
+  const admitted = new Set(confined.flatMap((one) => one.manifests).filter((manifest) => !placed.refused.has(manifest)));
   const whole = manifests.filter(({ object }) => !isPatch(object));
   whole.forEach(unpinImages);
   const warnings = [...manifests.flatMap(dropNodePorts), ...rewriteImages(manifests, preparation.images)];
@@ -106,9 +109,9 @@ export async function prepare(
 
   // A stamp must be the same in a preview and its deploy, which draw different random values.
   const byKey = new Map(
-    whole.map(({ object, generated }) => [keyOf(refOf(object)), withPlaceholders(object, generated, "stamp")]),
+    await mapInSlices(whole, ({ object, generated }) => [keyOf(refOf(object)), withPlaceholders(object, generated, "stamp")] as const),
   );
-  const all = manifests.map((manifest) => {
+  const all = await mapInSlices(manifests, (manifest) => {
     if (isPatch(manifest.object)) return { manifest, object: patchBody(manifest.object) };
     const object = withEnvOverrides(manifest.object, stack.name, preparation.env);
     return {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { cloneJson } from "@/lib/kube/json";
 import type { KubeObject, ManagedFieldsEntry } from "@/lib/kube/object";
 import { removeAt, setAt, valueAt } from "@/lib/kube/path";
 import { childKeys, has, membersOf, setOf, type Member } from "@/lib/stack/fields/field-set";
@@ -67,7 +68,7 @@ function handedBack(entries: ManagedFieldsEntry[], { path, owners }: Saved): Man
 
 function restored(object: KubeObject, fields: Saved[]): KubeObject {
   if (!isAsleep(object)) return object;
-  const awake = structuredClone(object);
+  const awake = cloneJson(object);
   for (const { path, value } of fields) {
     if (value === undefined) removeAt(awake, path);
     else setAt(awake, path, value);

@@ -7,7 +7,9 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { readConfig } from "@/lib/config/config";
 import { connect } from "@/lib/kube/cluster";
+import type { Resource } from "@/lib/kube/discovery";
 import { render } from "@/lib/manifests/render";
+import { onPath } from "@/lib/programs/installed";
 import { loopbackCertificate } from "@/lib/sandbox/credentials";
 import { archiveOf, chartText, serve, under } from "@/test/support/charts";
 import { proxyVariables } from "@/test/support/forward-proxy";
@@ -412,5 +414,37 @@ describe("a listed repository", () => {
     expect(await blockers()).toMatchObject([{ message: expect.stringContaining("refused the credentials") }]);
     await writeFile(join(folder, "ecr"), "s3cret-word\n");
     expect(await blockers()).toEqual([]);
+  });
+});
+
+describe("what a render costs", () => {
+  it("a chart sees the cluster's kinds, with one request for them however often it looks something up", async () => {
+    const own = connect();
+    onTestFinished(() => own.transport.close());
+    // Other tests add and remove kinds meanwhile.
+    const builtIn = (resources: Resource[]) => resources.filter(({ apiVersion }) => /^(v1|apps|batch)\b/.test(apiVersion));
+    const described = (resources: Resource[]) =>
+      builtIn(resources).map((resource) => JSON.stringify({ ...resource, verbs: resource.verbs.toSorted() })).sort();
+    expect(described(await own.discovery.served())).toEqual(described((await own.discovery.all()).resources));
+
+    const asked = vi.spyOn(own.transport, "json");
+    const template = `{{ range until 3 }}{{ $_ := lookup "v1" "Secret" "shared" "none" }}{{ end }}
+${configMapText("a", `data: {jobs: '{{ .Capabilities.APIVersions.Has "batch/v1/Job" }}'}`)}`;
+    const root = await folderOf({ "Chart.yaml": chartText("app"), "templates/a.yaml": template });
+    const { manifests } = await render(own, { paths: ["."], root }, {});
+    expect(manifests.map(({ object }) => object.data)).toEqual([{ jobs: "true" }]);
+    expect(asked.mock.calls.map(([{ path }]) => path).sort()).toEqual(["/apis", "/version"]);
+  });
+
+  it("a chart that needs more than a small share of memory is rendered, and draws each value once", async () => {
+    const template = `{{ $password := randAlphaNum 20 }}{{ $large := repeat 300000000 "x" }}
+${configMapText("a", "data: {password: '{{ $password }}', size: '{{ len $large }}'}")}`;
+    const { data, release } = await renderApp({ "templates/a.yaml": template });
+    expect([data.a.size, release?.draws.map(({ value }) => value)]).toEqual(["300000000", [data.a.password]]);
+  });
+
+  it.skipIf(onPath("prlimit").length === 0)("a chart that asks for memory without end is refused", async () => {
+    const { blockers } = await renderApp({ "templates/a.yaml": '{{ repeat 3000000000 "x" | len }}' });
+    expect(blockers).toMatchObject([{ file: "app/Chart.yaml", message: expect.stringContaining("MiB of memory") }]);
   });
 });

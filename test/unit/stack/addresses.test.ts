@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { placeInNamespace } from "@/lib/stack/prepare/namespaces";
 import { configMap, deployment, env, object, service } from "@/test/support/objects";
 
-function move(objects: any[], namespace: string | null = "staging") {
+async function move(objects: any[], namespace: string | null = "staging") {
   const scoped = [service("db"), ...objects].map((item) => ({
     namespaced: true,
     manifest: {
@@ -12,7 +12,7 @@ function move(objects: any[], namespace: string | null = "staging") {
     },
   }));
   const home = { namespace: "review", controlNamespace: "offshoot-system" };
-  const { manifests, warnings } = placeInNamespace(scoped, home, { kinds: [], namespaces: [] });
+  const { manifests, warnings } = await placeInNamespace(scoped, home, { kinds: [], namespaces: [] });
   const left = warnings.filter(({ code }) => code === "address-not-moved").map(({ message }) => message);
   return { objects: manifests.slice(1).map((each): any => each.object), left };
 }
@@ -38,8 +38,8 @@ describe("an address of a Service that moves", () => {
     'host: db.@\nreplica: "db.@"\n',
     '{"hosts":"a\\ndb.@"}',
     "Server=db.@;Port=5432",
-  ])("moves with it in %j", (text) => {
-    const { objects, left } = move([configMap("a", { text: text.replaceAll("@", "staging") })]);
+  ])("moves with it in %j", async (text) => {
+    const { objects, left } = await move([configMap("a", { text: text.replaceAll("@", "staging") })]);
     expect([objects[0].data.text, left]).toEqual([text.replaceAll("@", "review"), []]);
   });
 
@@ -53,12 +53,12 @@ describe("an address of a Service that moves", () => {
     "db.staging: true",
     ".env.staging",
     "staging",
-  ])("is not seen in %j", (text) => {
-    const { objects, left } = move([configMap("a", { text })]);
+  ])("is not seen in %j", async (text) => {
+    const { objects, left } = await move([configMap("a", { text })]);
     expect([objects[0].data.text, left]).toEqual([text, []]);
   });
 
-  it("moves in variables, commands, probes, annotations, Secrets, aliases and custom objects", () => {
+  it("moves in variables, commands, probes, annotations, Secrets, aliases and custom objects", async () => {
     const build = (at: string, alias: string) => [
       deployment("web", {
         ...env({ DB: `db.${at}:5432`, MAIN: `main-rw.${at}.svc` }),
@@ -75,23 +75,23 @@ describe("an address of a Service that moves", () => {
         spec: { rules: [{ backendRefs: [{ name: "db", namespace: at }] }] },
       }),
     ];
-    const { objects, left } = move(build("staging", "db.staging"));
+    const { objects, left } = await move(build("staging", "db.staging"));
     expect(objects).toMatchObject(build("review", "db.review.svc.cluster.local"));
     expect(left).toEqual([]);
   });
 
-  it("is not seen in a name, a label, a path or an Ingress's host", () => {
+  it("is not seen in a name, a label, a path or an Ingress's host", async () => {
     const written = [
       configMap("db.staging", {}, { metadata: { labels: { tier: "db.staging" } } }),
       deployment("web", { envFrom: [{ configMapRef: { name: "db.staging" } }] }),
       object("networking.k8s.io/v1", "Ingress", "web", { spec: { rules: [{ host: "db.staging" }] } }),
     ];
-    expect(move(written)).toMatchObject({ objects: written, left: [] });
+    expect(await move(written)).toMatchObject({ objects: written, left: [] });
   });
 });
 
 describe("what still points into the old namespace", () => {
-  it("is named, and nothing else of a Secret is", () => {
+  it("is named, and nothing else of a Secret is", async () => {
     const written = [
       deployment("web", env({ MAIL: "smtp://mail.staging.svc:25", OLD: "my-db.staging", WATCH_NAMESPACE: "staging" })),
       secretOf({
@@ -100,7 +100,7 @@ describe("what still points into the old namespace", () => {
         store: "\0db.staging.svc",
       }),
     ];
-    const { objects, left } = move(written);
+    const { objects, left } = await move(written);
     expect(objects).toMatchObject(written);
     const variable = (name: string) => `spec.template.spec.containers[name=app].env[name=${name}].value`;
     expect(left).toEqual([
@@ -113,8 +113,8 @@ describe("what still points into the old namespace", () => {
     ]);
   });
 
-  it("is named also when the manifests have no namespace, if they have a Service of that name", () => {
-    const { left } = move([configMap("a", { db: "db.staging.svc", mail: "mail.shared.svc" })], null);
+  it("is named also when the manifests have no namespace, if they have a Service of that name", async () => {
+    const { left } = await move([configMap("a", { db: "db.staging.svc", mail: "mail.shared.svc" })], null);
     expect(left).toEqual([expect.stringContaining("data.db in ConfigMap/a points at db.staging.svc")]);
   });
 });
