@@ -85,7 +85,13 @@ export async function benchLargeInput({ cluster, kubeconfig, folder }: Rig): Pro
 
   const figures: Figure[] = [];
   /** Throws unless each answer holds `expected`. */
-  async function measure(title: string, path: string, targets: object[], expected: string, goal?: number): Promise<void> {
+  async function measure(
+    title: string,
+    path: string,
+    targets: object[],
+    expected: string,
+    goal?: number,
+  ): Promise<void> {
     console.error(title);
     const ask = async (target: object): Promise<void> => {
       const answer = await text(await server.open("POST", path, { branch: "main", ...target }));

@@ -35,7 +35,9 @@ function versionsIn({ items = [] }: AggregatedList): { apiVersion: string; resou
     versions.map(({ version, freshness, resources = [] }) => {
       const apiVersion = `${metadata.name}/${version}`;
       const listed = resources.flatMap(({ resource: plural, responseKind, scope, verbs = [] }) =>
-        responseKind?.kind ? { apiVersion, kind: responseKind.kind, plural, namespaced: scope === "Namespaced", verbs } : [],
+        responseKind?.kind
+          ? { apiVersion, kind: responseKind.kind, plural, namespaced: scope === "Namespaced", verbs }
+          : [],
       );
       return { apiVersion, resources: freshness === "Stale" ? undefined : listed };
     }),
@@ -83,7 +85,9 @@ export class Discovery {
       this.transport.json<AggregatedList>({ path: "/apis", accept: AGGREGATED }),
     ]);
     if (!list.items) return (await this.all()).resources;
-    const versions = versionsIn(list).map(({ apiVersion, resources }) => resources ?? this.load(apiVersion).catch(() => []));
+    const versions = versionsIn(list).map(
+      ({ apiVersion, resources }) => resources ?? this.load(apiVersion).catch(() => []),
+    );
     return [...core, ...(await Promise.all(versions)).flat()];
   }
 

@@ -33,7 +33,11 @@ export async function ping(cluster: Cluster, limitMs: number): Promise<OffshootE
  * Notices a cluster that has gone silent, as behind a dropped VPN, which a watch cannot tell from one where nothing
  * happens. It runs until the cluster's signal aborts.
  */
-export async function heartbeat(cluster: Cluster, isAlert: () => boolean, report: (error: OffshootError | undefined) => void): Promise<void> {
+export async function heartbeat(
+  cluster: Cluster,
+  isAlert: () => boolean,
+  report: (error: OffshootError | undefined) => void,
+): Promise<void> {
   for (;;) {
     await delay(INTERVAL_MS.alert, cluster.signal);
     if (!isAlert()) await delay(INTERVAL_MS.idle - INTERVAL_MS.alert, cluster.signal);

@@ -87,7 +87,10 @@ class Reader implements Findings {
     return withinLimits;
   }
 
-  private async documents({ path: file, text, skipped: reason }: ManifestFile, documents: FileDocument[]): Promise<boolean> {
+  private async documents(
+    { path: file, text, skipped: reason }: ManifestFile,
+    documents: FileDocument[],
+  ): Promise<boolean> {
     if (reason) this.warnings.push(problem({ ...skipped[reason], file }));
     const unusable = whyUnusable(text);
     if (unusable) {
@@ -195,7 +198,8 @@ export async function readObjects(
   ledger.documents = new Map(documents.flat().flatMap(({ key, parsed }) => (parsed ? [[key, parsed]] : [])));
   const reader = new Reader(variables, signal);
   for (const [index, file] of files.entries()) {
-    if (!(await reader.file(file, documents[index] ?? []))) return { drafts: [], warnings: [], blockers: reader.blockers.slice(-20) };
+    if (!(await reader.file(file, documents[index] ?? [])))
+      return { drafts: [], warnings: [], blockers: reader.blockers.slice(-20) };
   }
   return { drafts: reader.drafts, warnings: reader.warnings, blockers: reader.blockers };
 }

@@ -38,7 +38,8 @@ export interface Workspace {
 const LARGEST_FILE_BYTES = 256 * 2 ** 20;
 
 /** How Go's runtime says that it was refused memory, for its heap or for a thread. */
-const refusedMemory = /^(fatal error: .*(out of|cannot allocate) memory|runtime(\/cgo)?: .*(pthread_create|OS thread))/m;
+const refusedMemory =
+  /^(fatal error: .*(out of|cannot allocate) memory|runtime(\/cgo)?: .*(pthread_create|OS thread))/m;
 
 /** One line of a template can ask for all of a server's memory or disk, long before the time is up. */
 async function runWithin(

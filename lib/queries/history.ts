@@ -105,8 +105,14 @@ export async function compare(context: Context, query: CompareQuery): Promise<Co
   const [before, after] = [objectsOf(from, to), objectsOf(to, from)];
   const isKept = records.size === 1 ? await keptCheck(to.context, to.record) : () => false;
   const dropped = [...before].filter(([key]) => !after.has(key)).map(([, object]) => removalOf(object, isKept(object)));
-  const yamls = await yamlOfEach([...after], ([key, object]) => (before.has(key) ? undefined : redactor.object(object)), context.signal);
-  const others = await mapInSlices([...after].entries(), ([index, [key, object]]) => changeBetween(before.get(key), object, redactor, yamls[index]));
+  const yamls = await yamlOfEach(
+    [...after],
+    ([key, object]) => (before.has(key) ? undefined : redactor.object(object)),
+    context.signal,
+  );
+  const others = await mapInSlices([...after].entries(), ([index, [key, object]]) =>
+    changeBetween(before.get(key), object, redactor, yamls[index]),
+  );
   const describe = ({ record, revision }: Side): Comparison["from"] => ({
     environment: record.name,
     revision: revision.revision,

@@ -30,7 +30,10 @@ async function readMade(context: Context, record: EnvironmentRecord, ref: Object
   }
 }
 
-export async function toLiveObject({ apiVersion, kind, metadata, ...body }: KubeObject, redactor: Redactor): Promise<LiveObject> {
+export async function toLiveObject(
+  { apiVersion, kind, metadata, ...body }: KubeObject,
+  redactor: Redactor,
+): Promise<LiveObject> {
   const shown = redactor.object({ apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...body });
   const [yaml = ""] = await yamlOfEach([shown], (object) => object);
   return { yaml };

@@ -103,7 +103,8 @@ export class Redactor {
       const text = this.text(value);
       return this.words && path.some((segment) => settings.has(segment)) ? text.replace(this.words, HIDDEN) : text;
     }
-    if (typeof value === "number") return this.secrets.length > 0 && this.secrets.includes(String(value)) ? HIDDEN : value;
+    if (typeof value === "number")
+      return this.secrets.length > 0 && this.secrets.includes(String(value)) ? HIDDEN : value;
     const inner = (item: unknown, key: string | number): unknown => {
       path.push(key);
       const hidden = this.hide(type, path, item);

@@ -49,7 +49,12 @@ export async function whyUnusual(
 }
 
 /** Puts all that has expired to the brake together. */
-export function brakeExpiries(context: Context, heads: RecordHead[], dryRun: boolean = false, watched?: BrakeState): Promise<Braked> {
+export function brakeExpiries(
+  context: Context,
+  heads: RecordHead[],
+  dryRun: boolean = false,
+  watched?: BrakeState,
+): Promise<Braked> {
   const { store, clock, projects } = context;
   const now = clock.now();
   const total = heads.filter(({ intent }) => intent !== "deleted").length;

@@ -58,7 +58,11 @@ export async function fillValues(
     for (const { value, filled, lineOf } of await readData(text, file, reading, variables)) {
       if (value === null) continue;
       if (!isMap(value)) {
-        const complaint = { code: "bad-values", message: "Values must be a map.", fix: "Write one `key: value` a line." };
+        const complaint = {
+          code: "bad-values",
+          message: "Values must be a map.",
+          fix: "Write one `key: value` a line.",
+        };
         throw new Unrenderable(complaint, file, lineOf([]));
       }
       for (const { path } of filled) setAt(value, path, await typed(textAt(value, path) ?? "", chart, path, reading));

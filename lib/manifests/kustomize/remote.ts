@@ -85,7 +85,9 @@ export function mayBeFile(reference: string): boolean {
 export async function fetchManifests(address: string, budget: Budget, fetching: Fetching): Promise<Buffer | string> {
   try {
     const bytes = await fetchFile(address, budget, fetching);
-    const hasObjects = (await readData(decodeText(bytes), address, { signal: fetching.signal })).some(({ value }) => textAt(value, ["kind"]));
+    const hasObjects = (await readData(decodeText(bytes), address, { signal: fetching.signal })).some(({ value }) =>
+      textAt(value, ["kind"]),
+    );
     return hasObjects ? bytes : "It holds no manifests.";
   } catch (error) {
     if (error instanceof Unrenderable) return error.message;

@@ -20,7 +20,10 @@ export interface FileDocument extends DocumentText {
   parsed?: Parsed;
 }
 
-function refusal({ complaint, line = 1 }: Failure, at: Pick<FileDocument, "file" | "offset"> | undefined): Unrenderable {
+function refusal(
+  { complaint, line = 1 }: Failure,
+  at: Pick<FileDocument, "file" | "offset"> | undefined,
+): Unrenderable {
   return new Unrenderable(complaint, at?.file ?? "", line + (at?.offset ?? 0));
 }
 
@@ -63,7 +66,11 @@ async function parseInWorker(documents: FileDocument[], room: number, reading: R
  * Each file's documents, parsed: a little on this thread, and more in a worker. Throws `Unrenderable` for more than
  * `room` tokens, and past any other limit that is known before parsing.
  */
-export async function parseFiles(files: readonly YamlFile[], room: number, reading: Reading): Promise<FileDocument[][]> {
+export async function parseFiles(
+  files: readonly YamlFile[],
+  room: number,
+  reading: Reading,
+): Promise<FileDocument[][]> {
   const byFile = await documentsIn(files, reading);
   const remaining: FileDocument[] = [];
   let [left, quick] = [room, QUICK.tokens];

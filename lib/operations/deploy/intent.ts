@@ -86,7 +86,9 @@ async function nextRevision(draft: Draft, author: string, createdAt: string): Pr
       of.tests?.map(({ object }) => checksum(key, object)).sort(),
     ]);
   const changes = [...draft.decisions, ...draft.removals].some(changesCluster);
-  return changes || !target.previous || (await substance(target.previous)) !== (await substance(revision)) ? revision : undefined;
+  return changes || !target.previous || (await substance(target.previous)) !== (await substance(revision))
+    ? revision
+    : undefined;
 }
 
 /** All that the environment answers for while the plan is carried out: what it will have, and what is yet to go. */

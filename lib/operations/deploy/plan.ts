@@ -219,8 +219,12 @@ export async function draftDeploy(
     unaskable,
     heedsClone ? cloneFindings(target, request) : {},
   );
-  const plan = await publicPlan(planned, all, findings, (step, consent) =>
-    resumes ? resumes.consents.includes(consentFor(step, consent)) : isConsentGiven(step, consent, options, project),
+  const plan = await publicPlan(
+    planned,
+    all,
+    findings,
+    (step, consent) =>
+      resumes ? resumes.consents.includes(consentFor(step, consent)) : isConsentGiven(step, consent, options, project),
     cluster.signal,
   );
   const allowYaml = allowBlock(target, plan.blockers, context.served);

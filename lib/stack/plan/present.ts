@@ -45,7 +45,10 @@ function toChange(step: PlanStep, { stack, redactor, isGiven }: Presentation, ya
 }
 
 /** A plan's steps as people see them, with secrets hidden. */
-export async function present(steps: (Decision | Removal)[], presentation: Presentation): Promise<Pick<Plan, "summary" | "changes">> {
+export async function present(
+  steps: (Decision | Removal)[],
+  presentation: Presentation,
+): Promise<Pick<Plan, "summary" | "changes">> {
   const { stack, redactor, signal } = presentation;
   const shown = steps
     .filter(
@@ -65,7 +68,12 @@ export async function present(steps: (Decision | Removal)[], presentation: Prese
  * Covers the actions, the rendered objects, the live UIDs and the values that would be overwritten. A new
  * environment's id is made up anew for each plan, so it is left out, and generated values count as placeholders.
  */
-export async function digestOf(key: string, subject: unknown, desired: Desired[], steps: (Decision | Removal)[]): Promise<string> {
+export async function digestOf(
+  key: string,
+  subject: unknown,
+  desired: Desired[],
+  steps: (Decision | Removal)[],
+): Promise<string> {
   const rendered = await mapInSlices(desired, (one) => {
     const object = withPlaceholders(one.object, one.manifest.generated, "digest");
     const labels = { ...object.metadata.labels, [labelKeys.id]: undefined };

@@ -76,7 +76,12 @@ function place({ manifest, namespaced }: Scoped, from: string | undefined, to: s
 }
 
 /** Makes the addresses and references in the manifests follow the objects that moved, in place. */
-async function followMove(placed: Manifest[], from: string | undefined, to: string, allowed: string[]): Promise<Problem[]> {
+async function followMove(
+  placed: Manifest[],
+  from: string | undefined,
+  to: string,
+  allowed: string[],
+): Promise<Problem[]> {
   const atHome = placed.map(({ object }) => object).filter(({ metadata }) => metadata.namespace === to);
   const [services, moved] = [serviceNamesOf(atHome), new Set(atHome.map(labelOf))];
   const move = from === undefined ? undefined : { from, to, services };

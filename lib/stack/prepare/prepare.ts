@@ -95,7 +95,9 @@ export async function prepare(
   const confined = await mapInSlices(together, (manifest) => confine([manifest], confinement, together));
   const said = new Set(placed.blockers.map(subjectOf));
   const blockers = confined.flatMap((one) => one.blockers).filter((found) => !said.has(subjectOf(found)));
-  const admitted = new Set(confined.flatMap((one) => one.manifests).filter((manifest) => !placed.refused.has(manifest)));
+  const admitted = new Set(
+    confined.flatMap((one) => one.manifests).filter((manifest) => !placed.refused.has(manifest)),
+  );
   const whole = manifests.filter(({ object }) => !isPatch(object));
   whole.forEach(unpinImages);
   const warnings = [...manifests.flatMap(dropNodePorts), ...rewriteImages(manifests, preparation.images)];
@@ -109,7 +111,10 @@ export async function prepare(
 
   // A stamp must be the same in a preview and its deploy, which draw different random values.
   const byKey = new Map(
-    await mapInSlices(whole, ({ object, generated }) => [keyOf(refOf(object)), withPlaceholders(object, generated, "stamp")] as const),
+    await mapInSlices(
+      whole,
+      ({ object, generated }) => [keyOf(refOf(object)), withPlaceholders(object, generated, "stamp")] as const,
+    ),
   );
   const all = await mapInSlices(manifests, (manifest) => {
     if (isPatch(manifest.object)) return { manifest, object: patchBody(manifest.object) };

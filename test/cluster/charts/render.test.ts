@@ -422,9 +422,12 @@ describe("what a render costs", () => {
     const own = connect();
     onTestFinished(() => own.transport.close());
     // Other tests add and remove kinds meanwhile.
-    const builtIn = (resources: Resource[]) => resources.filter(({ apiVersion }) => /^(v1|apps|batch)\b/.test(apiVersion));
+    const builtIn = (resources: Resource[]) =>
+      resources.filter(({ apiVersion }) => /^(v1|apps|batch)\b/.test(apiVersion));
     const described = (resources: Resource[]) =>
-      builtIn(resources).map((resource) => JSON.stringify({ ...resource, verbs: resource.verbs.toSorted() })).sort();
+      builtIn(resources)
+        .map((resource) => JSON.stringify({ ...resource, verbs: resource.verbs.toSorted() }))
+        .sort();
     expect(described(await own.discovery.served())).toEqual(described((await own.discovery.all()).resources));
 
     const asked = vi.spyOn(own.transport, "json");

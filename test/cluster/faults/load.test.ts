@@ -31,7 +31,12 @@ it("a server with 256 MB of heap refuses input past each limit, and goes on serv
     ["100 levels", "- ".repeat(100_000)],
     ["aliases", configMapText("a", `l0: &l0 x\n${aliases.join("\n")}`)],
     ["400,000 tokens", configMapText("a", `x: [${"a,".repeat(7_000_000)}]`)],
-    ["2,000,000 tokens", Array(20).fill(configMapText("a", `x: [${"1,".repeat(190_000)}]`)).join("\n---\n")],
+    [
+      "2,000,000 tokens",
+      Array(20)
+        .fill(configMapText("a", `x: [${"1,".repeat(190_000)}]`))
+        .join("\n---\n"),
+    ],
     ["25 MiB", mebibyte.repeat(26)],
   ];
   for (const [limit, text] of inputs) {

@@ -67,6 +67,9 @@ it("a plan shows a large object as it shows a small one", async () => {
 });
 
 it("a checksum that is taken in slices is the same as one taken at once", async () => {
-  const [head, lists] = [["a", null, { b: 1, a: 2 }], [['"é\n', "\ud800"], []]] as [unknown, string[][]];
+  const [head, lists] = [
+    ["a", null, { b: 1, a: 2 }],
+    [['"é\n', "\ud800"], []],
+  ] as [unknown, string[][]];
   expect(await checksumOfLists("key", head, lists)).toBe(checksum("key", [head, ...lists]));
 });
