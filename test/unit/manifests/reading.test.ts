@@ -216,7 +216,7 @@ describe("limits", () => {
   it.each([
     ["2,000 objects", () => many(2001)],
     ["16 MiB", () => `# ${mebibyte.repeat(16)}`],
-    ["16 MiB", () => configMapText("a", `x: &x ${mebibyte}\nall: [${Array(16).fill("*x")}]`)],
+    ["16 MiB", () => configMapText("a", `x: &x ${mebibyte}\nall: [${Array(5000).fill("*x")}]`)],
     ["16 MiB", () => configMapText("a", `x: ${"${LARGE}".repeat(1000)}`)],
     ["4 MiB", () => configMapText("a", `x: ${mebibyte.repeat(5)}`)],
     ["100 levels", () => nested(101)],
