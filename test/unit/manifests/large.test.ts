@@ -4,6 +4,7 @@ import { RenderLedger } from "@/lib/manifests/ledger";
 import { readObjects } from "@/lib/manifests/read";
 import { printYaml } from "@/lib/manifests/yaml/print";
 import { limits } from "@/lib/model/limits";
+import { mapInSlices } from "@/lib/model/time-slice";
 import { checksum, checksumOfLists } from "@/lib/stack/checksum";
 import { yamlOfEach } from "@/lib/stack/plan/yaml";
 import { configMapText } from "@/test/support/manifests";
@@ -64,6 +65,14 @@ it("a plan shows a large object as it shows a small one", async () => {
     spec: Array(length).fill("0644"),
   }));
   expect(await yamlOfEach(objects, (object) => object)).toEqual(objects.map(printYaml));
+});
+
+it("short work that comes later is not kept waiting until long work has ended", async () => {
+  const hold = () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 12);
+  const ended: string[] = [];
+  const work = (name: string, length: number) => mapInSlices(Array(length), hold).then(() => ended.push(name));
+  await Promise.all([work("long", 12), work("short", 2)]);
+  expect(ended).toEqual(["short", "long"]);
 });
 
 it("a checksum that is taken in slices is the same as one taken at once", async () => {
