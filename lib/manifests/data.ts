@@ -2,7 +2,7 @@ import { limits } from "@/lib/model/limits";
 import { mapInSlices } from "@/lib/model/time-slice";
 import { Unrenderable } from "./boundary";
 import { Expander, type Expanded } from "./expand";
-import { RenderLedger, type Reading } from "./ledger";
+import { RenderLedger, type YamlContext } from "./ledger";
 import { Unreadable } from "./limits";
 import { requireUsable } from "./unusable";
 import type { Variables } from "./variables";
@@ -23,7 +23,7 @@ function expanded(expander: Expander, document: Pick<FileDocument, "file" | "off
 /** The documents of YAML files that are not read as manifests. Without `variables`, none is filled in. */
 export async function readDataFiles(
   files: readonly { path: string; text: string }[],
-  { signal, ledger = new RenderLedger() }: Reading,
+  { signal, ledger = new RenderLedger() }: YamlContext,
   variables?: Variables,
 ): Promise<Expanded[]> {
   const key = (await mapInSlices(files, ({ path, text }) => path + keyOfText(requireUsable(text, path)))).join();
@@ -37,7 +37,7 @@ export async function readDataFiles(
 }
 
 /** The documents of one such file, such as a Kustomization. */
-export function readData(text: string, path: string, reading: Reading, variables?: Variables): Promise<Expanded[]> {
+export function readData(text: string, path: string, reading: YamlContext, variables?: Variables): Promise<Expanded[]> {
   return readDataFiles([{ path, text }], reading, variables);
 }
 

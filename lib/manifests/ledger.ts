@@ -26,7 +26,7 @@ export class RenderLedger {
 }
 
 /** What reading YAML needs of the render that it is for. */
-export interface Reading {
+export interface YamlContext {
   signal?: AbortSignal;
   ledger?: RenderLedger;
 }

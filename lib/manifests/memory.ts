@@ -11,7 +11,7 @@ const LEAST_BYTES = 256 * MiB;
 const TURN_MS = 3000;
 
 /** A step's part of the memory. It must stay within `bytes`, and stop when `signal` aborts. */
-export interface Share {
+export interface MemoryShare {
   bytes: number;
   signal: AbortSignal;
 }
@@ -85,7 +85,7 @@ export class RenderMemory {
   }
 
   /** `step` may be called twice. Throws `Unreadable` if the large share is too small as well. */
-  async run<T>(waiter: Waiter, step: (share: Share) => Promise<T>): Promise<T> {
+  async run<T>(waiter: Waiter, step: (share: MemoryShare) => Promise<T>): Promise<T> {
     const first = await this.runSmall(waiter, step);
     if (first) return first.result;
     await this.large.enter(waiter);
@@ -103,7 +103,10 @@ export class RenderMemory {
     }
   }
 
-  private async runSmall<T>(waiter: Waiter, step: (share: Share) => Promise<T>): Promise<{ result: T } | undefined> {
+  private async runSmall<T>(
+    waiter: Waiter,
+    step: (share: MemoryShare) => Promise<T>,
+  ): Promise<{ result: T } | undefined> {
     await this.small.enter(waiter);
     const turn = new AbortController();
     const look = (): void => {

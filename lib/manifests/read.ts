@@ -8,7 +8,7 @@ import { encrypted, holdsCiphertext } from "./checks/ciphertext";
 import { findTemplate } from "./checks/templates";
 import { Expander, type Filled } from "./expand";
 import { nameGenerated, preferHelmHook } from "./hooks";
-import { RenderLedger, type Reading } from "./ledger";
+import { RenderLedger, type YamlContext } from "./ledger";
 import { isLimit, overLimit, Unreadable } from "./limits";
 import { problemAt, type UnlocatedProblem, type Manifest } from "./manifest";
 import { isObject, objectFaults, flattenLists } from "./objects";
@@ -181,7 +181,7 @@ class Reader implements Findings {
 export async function readObjects(
   files: readonly ManifestFile[],
   variables: Variables,
-  { signal, ledger = new RenderLedger() }: Reading = {},
+  { signal, ledger = new RenderLedger() }: YamlContext = {},
 ): Promise<Findings & { drafts: ParsedManifest[] }> {
   let bytes = 0;
   const tooMuch = files.find(({ text }) => (bytes += Buffer.byteLength(text)) > limits.manifestBytes);

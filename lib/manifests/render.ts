@@ -15,7 +15,7 @@ import { newRelease, renderRelease, type ReleaseInput, type ReleaseOutput } from
 import type { HelmRun } from "./helm/render";
 import { isTestOnly, renameRunningTwins, withoutIdleHooks } from "./hooks";
 import { traceInputs, type VariableUse, filledIntoSecrets } from "./variable-use";
-import { RenderLedger, type Reading } from "./ledger";
+import { RenderLedger, type YamlContext } from "./ledger";
 import type { Manifest } from "./manifest";
 import { readObjects, type ParsedManifest } from "./read";
 import { cleanExports } from "./normalize/exported";
@@ -63,7 +63,7 @@ async function manifestsOf(
   cluster: Cluster,
   files: readonly ManifestFile[],
   variables: Variables,
-  reading: Reading,
+  reading: YamlContext,
 ): Promise<Findings & { manifests: Manifest[]; tests: Manifest[]; filledIn: string[] }> {
   const { drafts: all, ...findings } = await readObjects(files, variables, reading);
   const drafts = withoutIdleHooks(all, findings);

@@ -7,11 +7,11 @@ import { isExecutable, onPath } from "@/lib/programs/installed";
 import { locate } from "@/lib/programs/locate";
 import { runProgram, type ProgramOptions, type RunResult } from "@/lib/programs/run";
 import { Unrenderable } from "./boundary";
-import { RenderLedger, type Reading } from "./ledger";
+import { RenderLedger, type YamlContext } from "./ledger";
 import { overLimit, Unreadable } from "./limits";
-import { OutOfMemory, renderMemory, type Share } from "./memory";
+import { OutOfMemory, renderMemory, type MemoryShare } from "./memory";
 
-export interface RenderTimeout extends Reading {
+export interface RenderTimeout extends YamlContext {
   milliseconds?: number;
   /** How much of that is used up. All the Kustomizations and charts of one render share it. */
   spent?: { milliseconds: number };
@@ -43,7 +43,7 @@ const refusedMemory =
 
 /** One line of a template can ask for all of a server's memory or disk, long before the time is up. */
 async function runWithin(
-  { bytes, signal }: Share,
+  { bytes, signal }: MemoryShare,
   program: string,
   args: readonly string[],
   options: ProgramOptions,

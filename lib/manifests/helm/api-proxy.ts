@@ -13,7 +13,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { itemsAt, textAt } from "@/lib/kube/path";
 import { readDataFiles } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
-import type { Reading } from "@/lib/manifests/ledger";
+import type { YamlContext } from "@/lib/manifests/ledger";
 import { CALLBACK_API, callbackKinds, type CallbackKind } from "./generators";
 import { withSubcharts, type Chart } from "./chart";
 
@@ -25,7 +25,7 @@ export interface Capabilities {
 }
 
 /** Helm installs crds/ before it renders. Without them a chart's second render would differ from its first. */
-async function definedBy(top: Chart, reading: Reading): Promise<Resource[]> {
+async function definedBy(top: Chart, reading: YamlContext): Promise<Resource[]> {
   const files = [...withSubcharts(top)].flatMap(({ shown, files }) =>
     [...files]
       .filter(([path]) => /^crds\/.*\.(ya?ml|json)$/.test(path))
@@ -45,7 +45,7 @@ async function definedBy(top: Chart, reading: Reading): Promise<Resource[]> {
     .filter(({ apiVersion, kind }) => /^[\w.-]+\/[\w.-]+ \w+$/.test(`${apiVersion} ${kind}`));
 }
 
-export async function capabilitiesFor(cluster: Cluster, chart: Chart, reading: Reading): Promise<Capabilities> {
+export async function capabilitiesFor(cluster: Cluster, chart: Chart, reading: YamlContext): Promise<Capabilities> {
   const [version, resources] = await Promise.all([
     cluster.request<Capabilities["version"]>({ path: "/version" }),
     cluster.discovery.served(),

@@ -4,14 +4,14 @@ import validRange from "semver/ranges/valid";
 import { eachReference, Unrenderable, type Budget } from "@/lib/manifests/boundary";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
-import type { Reading } from "@/lib/manifests/ledger";
+import type { YamlContext } from "@/lib/manifests/ledger";
 import { unpackChart } from "./pack";
 import { dependenciesOf, descriptorNames, identityOf, type Chart, type ChartFiles, type Dependency } from "./chart";
 import { checkSchema, checkUsable } from "./checks";
 
 export interface Assembly {
   budget: Budget;
-  reading: Reading;
+  reading: YamlContext;
   fetch(dependency: Dependency): Promise<Buffer>;
 }
 

@@ -6,7 +6,7 @@ import { setAt, textAt, valueAt, type Path } from "@/lib/kube/path";
 import { Unrenderable, resolveReference, leaves, Budget } from "@/lib/manifests/boundary";
 import { readData } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
-import type { Reading } from "@/lib/manifests/ledger";
+import type { YamlContext } from "@/lib/manifests/ledger";
 import { fillText, variablesIn, type Variables } from "@/lib/manifests/variables";
 import { readPlain, toJson } from "@/lib/manifests/yaml/scalars";
 import { yieldIfBusy } from "@/lib/model/time-slice";
@@ -16,7 +16,7 @@ import { valuesSchemaOf } from "./checks";
 const declarations = new WeakMap<Chart, { schema: unknown; defaults: unknown }>();
 
 /** What the chart's schema, else its default, else a subchart's, says that a value is. */
-async function typesAt(chart: Chart, path: Path, reading: Reading): Promise<unknown[]> {
+async function typesAt(chart: Chart, path: Path, reading: YamlContext): Promise<unknown[]> {
   const known = declarations.get(chart) ?? { schema: valuesSchemaOf(chart), defaults: undefined };
   declarations.set(chart, known);
   const inSchema = path.flatMap((segment) => (typeof segment === "string" ? ["properties", segment] : ["items"]));
@@ -35,7 +35,7 @@ function defaultsOf({ files }: Chart): string {
 }
 
 /** The text "false" is true to a template, and a commit of digits that became a number would print as 1.234567e+06. */
-async function typed(text: string, chart: Chart, path: Path, reading: Reading): Promise<unknown> {
+async function typed(text: string, chart: Chart, path: Path, reading: YamlContext): Promise<unknown> {
   const value = readPlain(text);
   if (typeof value === "string" || value === null) return text;
   await yieldIfBusy();
@@ -51,7 +51,7 @@ export async function fillValues(
   files: readonly { path: string; text: string }[],
   chart: Chart,
   variables: Variables,
-  reading: Reading,
+  reading: YamlContext,
 ): Promise<string[]> {
   const documents: string[] = [];
   for (const { path: file, text } of files) {
@@ -74,7 +74,7 @@ export async function fillValues(
 }
 
 /** Fills in the values.yaml of the chart, and of those subcharts that are the repository's own. */
-export async function fillDefaults(top: Chart, variables: Variables, reading: Reading): Promise<void> {
+export async function fillDefaults(top: Chart, variables: Variables, reading: YamlContext): Promise<void> {
   for (const chart of withSubcharts(top)) {
     const text = defaultsOf(chart);
     if (chart.packed || fillText(text, variables) === text) continue;

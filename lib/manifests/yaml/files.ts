@@ -1,7 +1,7 @@
 import { limits } from "@/lib/model/limits";
 import { mapInSlices, yieldIfBusy } from "@/lib/model/time-slice";
 import { Unrenderable } from "@/lib/manifests/boundary";
-import type { Reading } from "@/lib/manifests/ledger";
+import type { YamlContext } from "@/lib/manifests/ledger";
 import { overLimit, Unreadable } from "@/lib/manifests/limits";
 import type { DocumentText } from "./documents";
 import { cachedDocument, cacheDocument, keyOfText, parseQuickly, QUICK, type Parsed } from "./parse";
@@ -33,7 +33,7 @@ function blaming(file: string | undefined): (error: unknown) => never {
   };
 }
 
-async function documentsIn(files: readonly YamlFile[], reading: Reading): Promise<FileDocument[][]> {
+async function documentsIn(files: readonly YamlFile[], reading: YamlContext): Promise<FileDocument[][]> {
   const long = files.find(({ text }) => text.length > 2 * QUICK.characters);
   const texts = files.map(({ text }) => text);
   let found = 0;
@@ -50,7 +50,7 @@ async function documentsIn(files: readonly YamlFile[], reading: Reading): Promis
   return all;
 }
 
-async function parseInWorker(documents: FileDocument[], room: number, reading: Reading): Promise<void> {
+async function parseInWorker(documents: FileDocument[], room: number, reading: YamlContext): Promise<void> {
   const texts = documents.map(({ text }) => text);
   const longest = documents.reduce((a, b) => (b.text.length > a.text.length ? b : a));
   const answer = await inYamlWorker("parse", { texts, room }, reading).catch(blaming(longest.file));
@@ -69,7 +69,7 @@ async function parseInWorker(documents: FileDocument[], room: number, reading: R
 export async function parseFiles(
   files: readonly YamlFile[],
   room: number,
-  reading: Reading,
+  reading: YamlContext,
 ): Promise<FileDocument[][]> {
   const byFile = await documentsIn(files, reading);
   const remaining: FileDocument[] = [];

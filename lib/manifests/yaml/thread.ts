@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { isMap } from "@/lib/kube/object";
 import { limits } from "@/lib/model/limits";
-import type { Reading } from "@/lib/manifests/ledger";
+import type { YamlContext } from "@/lib/manifests/ledger";
 import { overLimit, Unreadable } from "@/lib/manifests/limits";
 import { OutOfMemory, renderMemory } from "@/lib/manifests/memory";
 import type { yamlTasks } from "./tasks";
@@ -32,7 +32,7 @@ type Tasks = typeof yamlTasks;
 export async function inYamlWorker<Task extends keyof Tasks>(
   task: Task,
   input: Parameters<Tasks[Task]>[0],
-  { signal, ledger }: Reading,
+  { signal, ledger }: YamlContext,
 ): Promise<ReturnType<Tasks[Task]>> {
   const source = (script ??= await workerScript());
   return renderMemory.run({ signal, waiting: ledger?.waiting }, async (share) => {

@@ -2,15 +2,15 @@ import { once } from "node:events";
 import { expect, it, vi } from "vitest";
 import { DrawLog } from "@/lib/manifests/generated/draws";
 import { RenderLedger } from "@/lib/manifests/ledger";
-import { OutOfMemory, RenderMemory, type Share } from "@/lib/manifests/memory";
+import { OutOfMemory, RenderMemory, type MemoryShare } from "@/lib/manifests/memory";
 
 const MiB = 2 ** 20;
 const NEVER_MS = 2 ** 30;
 
 /** Steps that run until they are stopped, and the MiB that each holds. */
 function endless() {
-  const held = new Set<Share>();
-  const step = async (share: Share) => {
+  const held = new Set<MemoryShare>();
+  const step = async (share: MemoryShare) => {
     held.add(share);
     if (!share.signal.aborted) await once(share.signal, "abort");
     held.delete(share);
@@ -30,7 +30,7 @@ it.each([
   const stop = new AbortController();
   const hungry = () => {
     let isFirst = true;
-    return (share: Share) => (isFirst ? ((isFirst = false), Promise.reject(new OutOfMemory())) : step(share));
+    return (share: MemoryShare) => (isFirst ? ((isFirst = false), Promise.reject(new OutOfMemory())) : step(share));
   };
   const steps = [hungry(), hungry(), ...Array.from({ length: 6 }, () => step)];
   const runs = Promise.allSettled(steps.map((each) => memory.run({ signal: stop.signal }, each)));
