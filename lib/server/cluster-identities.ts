@@ -3,7 +3,7 @@ import { OffshootError } from "@/lib/model/error";
 import { repeat } from "@/lib/model/work-queue";
 import { clusterNameOf } from "@/lib/operations/clusters";
 import type { Installation } from "@/lib/operations/context";
-import { sameCluster } from "@/lib/service/clusters";
+import { clusterUid, sameCluster } from "@/lib/service/clusters";
 import { missingForRecords } from "@/lib/service/doctor/rights";
 
 const ANSWER_MS = 8000;
@@ -11,9 +11,11 @@ const RETRY_MS = 3000;
 
 /** Keeps a server from working on one cluster under two names, whatever their addresses. */
 export class ClusterIdentities {
-  /** By the UID that `Store.identify` gives. */
+  /** By the UID that `Store.identify` gives, and by that of `clusterUid`, which comes sooner but needs a right. */
   private readonly members = new Map<string, Installation>();
   private readonly answered = new WeakSet<Installation>();
+
+  private isHomeKnown = false;
 
   constructor(private readonly home: Installation) {}
 
@@ -41,12 +43,20 @@ export class ClusterIdentities {
 
   private async check(member: Installation, signal: AbortSignal): Promise<void> {
     const cluster = member.cluster.until(signal);
+    // These are asked at once, so that a start learns of a second name without waiting for it.
+    const uidOf = (each: Installation): Promise<string | undefined> =>
+      clusterUid(each.cluster.until(signal)).catch(() => undefined);
+    const [homeUid, uid] = [this.isHomeKnown ? undefined : uidOf(this.home), uidOf(member)];
     const silence = await ping(cluster, ANSWER_MS);
     if (silence) throw silence;
     this.answered.add(member);
+    this.claim(await homeUid, this.home, signal);
+    // Without that of `default`, a second name for it could take its place.
+    if (this.isHomeKnown || (await homeUid)) this.claim(await uid, member, signal);
     const lacking = await missingForRecords(cluster, member.store.namespace);
     if (lacking) throw new OffshootError({ class: "forbidden", ...lacking });
-    if (![...this.members.values()].includes(this.home)) await this.register(this.home, signal);
+    if (!this.isHomeKnown) await this.register(this.home, signal);
+    this.isHomeKnown = true;
     await this.register(member, signal);
   }
 
@@ -54,12 +64,16 @@ export class ClusterIdentities {
   private async register(member: Installation, signal: AbortSignal): Promise<void> {
     const name = clusterNameOf(member);
     const store = member.store.until(signal);
-    const uid = await store.identify(name);
-    signal.throwIfAborted();
-    const other = this.members.get(uid);
-    if (other && other !== member) throw sameCluster(name, clusterNameOf(other));
-    this.members.set(uid, member);
+    this.claim(await store.identify(name), member, signal);
     await store.clusterName.update("", () => ({ name }));
+  }
+
+  private claim(uid: string | undefined, member: Installation, signal: AbortSignal): void {
+    signal.throwIfAborted();
+    if (uid === undefined) return;
+    const other = this.members.get(uid);
+    if (other && other !== member) throw sameCluster(clusterNameOf(member), clusterNameOf(other));
+    this.members.set(uid, member);
   }
 
   private forget(member: Installation): void {

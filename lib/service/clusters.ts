@@ -3,6 +3,7 @@ import type { Settings } from "@/lib/config/config";
 import { connect, unopenedCluster, type Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import type { KubeconfigChoice } from "@/lib/kube/kubeconfig";
+import type { KubeObject } from "@/lib/kube/object";
 import { DEFAULT_CLUSTER } from "@/lib/model/cluster-names";
 import { invalid, OffshootError, toOffshootError } from "@/lib/model/error";
 import type { Installation } from "@/lib/operations/context";
@@ -56,8 +57,8 @@ export function connectOrNot(place: ClusterPlace, own: KubeconfigChoice): Cluste
   }
 }
 
-/** Tells clusters apart without a write. Undefined if the account may not read it. */
+/** Tells clusters apart by one read. Undefined if the account may not read it. */
 export async function clusterUid(cluster: Cluster): Promise<string | undefined> {
-  const namespace = { apiVersion: "v1", kind: "Namespace", name: "kube-system" };
-  return (await cluster.get(namespace).catch(unless(403)))?.metadata.uid;
+  const reading = cluster.request<KubeObject>({ path: "/api/v1/namespaces/kube-system" });
+  return (await reading.catch(unless(403, 404)))?.metadata.uid;
 }
