@@ -9,8 +9,8 @@ import type { Target } from "@/lib/operations/target";
 import type { Range, RangeQuery } from "@/lib/sources/git/range";
 import type { Draft, Rendered } from "./draft";
 
-/** Only the cache is read, beside the plan. A history that takes longer goes unlisted. */
-const TIMEOUT_MS = 2000;
+/** Only the cache is read, beside the plan. A history that takes longer stays unlisted, so a busy server needs room. */
+const TIMEOUT_MS = 15_000;
 const COMMIT = /^[0-9a-f]{7,40}$/i;
 
 type Running = ComponentCommits & { branch: string | null; commit: string | null };
