@@ -19,7 +19,7 @@ const slow = [
   "access/{routes,sessions}",
   "charts/{deploy,generated,release}",
   "checks/*",
-  "cleanup/bulk",
+  "cleanup/{bulk,recover}",
   "cli/{journey,pipeline}",
   "confinement/clauses",
   "engine/model",

@@ -32,6 +32,7 @@ const explanations: Record<BulkType, string> = {
   sleep: "Their volumes stay, and opening one wakes it.",
   extend: "",
   redeploy: "Each gets its branch’s newest commit, unless that needs consent.",
+  recover: "Each keeps its volumes and passwords. Its history and lifetime start anew, with no hold or pin.",
 };
 
 interface Props {
@@ -73,6 +74,7 @@ function ReviewDialog({ type, names: selected, onClose, onStarted }: Props): Rea
   const left = reviewed.filter(({ stamp }) => stamp === null);
   const withData = taken.filter(({ storedData }) => storedData.length > 0).length;
   const warned = taken.filter(({ warnings }) => warnings.length > 0);
+  const fate = `To be ${type === "teardown" ? "deleted" : bulkWords[type].done}`;
   const what = `${bulkWords[type].verb} ${count(complete && taken.length > 0 ? taken.length : names.length, "environment")}`;
   const refusal = !complete ? "The review is not complete." : taken.length === 0 ? "All would be left alone." : offline;
 
@@ -121,11 +123,8 @@ function ReviewDialog({ type, names: selected, onClose, onStarted }: Props): Rea
         </Callout>
       )}
       {left.length <= FEW && <ReviewedList title="Left alone" items={left} />}
-      <ReviewedList title="To be deleted, with warnings" items={warned} />
-      <ReviewedList
-        title={`To be ${type === "teardown" ? "deleted" : bulkWords[type].done}`}
-        items={taken.filter(({ warnings }) => warnings.length === 0)}
-      />
+      <ReviewedList title={`${fate}, with warnings`} items={warned} />
+      <ReviewedList title={fate} items={taken.filter(({ warnings }) => warnings.length === 0)} />
       {left.length > FEW && <ReviewedList title="Left alone" items={left} />}
     </Dialog>
   );

@@ -6,7 +6,7 @@ import { EnvironmentName } from "@/components/environment/environment-name";
 import { Prose } from "@/components/ui/prose";
 import { ShowMore } from "@/components/ui/show-more";
 import { formatResource } from "@/lib/model/amounts";
-import type { Reviewed } from "@/lib/model/bulk";
+import { describeRecovery, type Reviewed } from "@/lib/model/bulk";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import { count, enumerate } from "@/lib/model/text";
 
@@ -23,6 +23,7 @@ function Item({ item }: { item: Reviewed }): ReactNode {
           <Prose>{refusal}</Prose>
         </p>
       )}
+      {item.changes && <p className={item.changes.length > 0 ? "text-warn" : "text-muted"}>{describeRecovery(item)}</p>}
       {deletes.length > 0 && (
         <details className="group text-muted">
           <summary className="flex min-h-6 list-none items-start gap-1 rounded-sm py-0.5 hover:text-ink">

@@ -1,6 +1,6 @@
 "use client";
 import clsx from "clsx";
-import { CalendarPlus, Moon, RotateCw, Trash2, X } from "lucide-react";
+import { ArchiveRestore, CalendarPlus, Moon, RotateCw, Trash2, X } from "lucide-react";
 import dynamic from "next/dynamic";
 import type { ReactNode } from "react";
 import { useOffline, useOverview } from "@/components/data/live";
@@ -12,11 +12,15 @@ import type { BulkType } from "@/lib/model/bulk";
 import { splitQualifiedName } from "@/lib/model/cluster-names";
 import { originOf } from "@/lib/model/names";
 
-const ReviewHost = dynamic(() => loadChunk(() => import("./review-dialog")).then((loaded) => loaded.ReviewHost), {
-  ssr: false,
-});
+export const ReviewHost = dynamic(
+  () => loadChunk(() => import("./review-dialog")).then((loaded) => loaded.ReviewHost),
+  {
+    ssr: false,
+  },
+);
 
 const looks = {
+  recover: { label: "Recover", icon: ArchiveRestore },
   redeploy: { label: "Redeploy", icon: RotateCw },
   sleep: { label: "Sleep", icon: Moon },
   extend: { label: "Extend", icon: CalendarPlus },
@@ -38,10 +42,13 @@ export function SelectionBar({ names, types, remark, onClear }: Props): ReactNod
   const [away, offline] = [useOffline(inOne), useOffline()];
   const [, review] = useDialogTarget("review");
   const managed = selected.find(({ name }) => originOf(name) === "managed")?.name;
+  const hasLeftover = selected.some(({ name }) => originOf(name) === "leftover");
+  const offered = types.filter((type) => type !== "recover" || hasLeftover);
 
   // The review says which of them the caller may not touch.
   function refusalOf(type: BulkType): string | undefined {
-    if (!managed && type !== "teardown") return "Offshoot manages none of these, and can only tear them down.";
+    if (!managed && type !== "teardown" && type !== "recover")
+      return `Offshoot manages none of these, and can only ${hasLeftover ? "recover them or " : ""}tear them down.`;
     return whyNowhere(rights, bulkPermission(type, managed ?? selected[0]?.name ?? "")) ?? away ?? offline;
   }
 
@@ -58,7 +65,7 @@ export function SelectionBar({ names, types, remark, onClear }: Props): ReactNod
             {remark && <span className="font-normal text-muted">, {remark}</span>}
           </span>
           <div className="flex flex-wrap gap-1.5 *:grow max-sm:order-last max-sm:w-full">
-            {types.map((type) => (
+            {offered.map((type) => (
               <Button
                 key={type}
                 icon={looks[type].icon}

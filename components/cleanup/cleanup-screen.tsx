@@ -131,7 +131,7 @@ export function CleanupScreen(): ReactNode {
       {queue && (
         <SelectionBar
           names={[...selected]}
-          types={["sleep", "extend", "teardown"]}
+          types={["recover", "sleep", "extend", "teardown"]}
           remark={passedOver > 0 ? `${passedOver.toLocaleString("en")} passed over` : undefined}
           onClear={() => pick(() => [])}
         />

@@ -92,7 +92,9 @@ export function ApplyBar({ plan, label, refusal, busy, back, onApply }: Props): 
         </fieldset>
       )}
       <p className="mr-auto py-1.5 pl-1.5 text-muted">
-        {reason ?? (needed.length === 0 && `Nothing changes until you ${plan.launch ? "launch" : "apply"}.`)}
+        {reason ??
+          (needed.length === 0 &&
+            `Nothing changes until you ${plan.recovers ? "recover it" : plan.launch ? "launch" : "apply"}.`)}
       </p>
       <div className="ml-auto flex gap-2">
         <Link href={back} className={buttonStyle()}>

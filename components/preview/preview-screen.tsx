@@ -38,7 +38,7 @@ function headline(search: PreviewSearch, plan: Plan | undefined): string {
   if (!plan) return "Preview";
   const { launch, branch, environment, commit, previousCommit } = plan;
   if (launch)
-    return `Launch ${shorten(branch ?? environment)}${search.name ? ` as ${search.name}` : ""}${plan.cluster ? ` in ${plan.cluster}` : ""}`;
+    return `${plan.recovers ? "Recover" : "Launch"} ${shorten(branch ?? environment)}${search.name ? ` as ${search.name}` : ""}${plan.cluster ? ` in ${plan.cluster}` : ""}`;
   const moved = describeMoves(plan);
   if (moved) return `Deploy ${moved}`;
   if (commit && previousCommit && commit !== previousCommit)
@@ -163,7 +163,7 @@ export function PreviewScreen({
           <PlanView plan={plan} />
           <ApplyBar
             plan={plan}
-            label={plan.launch ? "Launch" : "Apply these changes"}
+            label={plan.recovers ? "Recover" : plan.launch ? "Launch" : "Apply these changes"}
             refusal={denial ?? (lost.length > 0 ? "A secret value is missing." : undefined)}
             busy={apply.isPending || apply.isSuccess}
             back={back}

@@ -6,6 +6,7 @@ import { useDenial } from "@/components/access/use-rights";
 import { OutageBanner } from "@/components/clusters/outage";
 import { useOverview } from "@/components/data/live";
 import { Prose } from "@/components/ui/prose";
+import { LossBanner } from "./loss-banner";
 
 export function Banners(): ReactNode {
   const { simulated, connection, editRefused } = useOverview();
@@ -23,6 +24,7 @@ export function Banners(): ReactNode {
           </p>
         </aside>
       )}
+      <LossBanner />
       {editRefused && isAdmin && (
         <aside aria-label="Refused edit" className="border-b border-warn/30 bg-warn-soft">
           <p className="page flex gap-2 py-2">

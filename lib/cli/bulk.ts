@@ -110,6 +110,12 @@ async function reviewSelection(
   });
 }
 
+async function reviewNamed(offshoot: Offshoot, type: BulkType, names: string[]): Promise<Reviewed[]> {
+  const items: Reviewed[] = [];
+  for await (const batch of reviewAll(offshoot, type, names)) items.push(...batch);
+  return items;
+}
+
 /** Prints each result as it comes. */
 async function follow({ terminal, signal }: Invocation, offshoot: Offshoot, started: BulkAction): Promise<BulkAction> {
   const said = new Set<string>();
@@ -135,11 +141,12 @@ async function follow({ terminal, signal }: Invocation, offshoot: Offshoot, star
   }
 }
 
-/** Reviews, asks, and works on exactly what was reviewed. */
+/** Reviews, asks, and works on exactly what was reviewed. `names` stand in for a selection, and each must be done. */
 export async function actOnSelection(
   invocation: Invocation,
   request: Omit<BulkRequest, "items">,
   flags: SelectionFlags & { wait?: boolean },
+  names: string[] = [],
 ): Promise<void> {
   const { terminal } = invocation;
   const { type } = request;
@@ -151,8 +158,11 @@ export async function actOnSelection(
   if (flags.wait === false && !serverAddress())
     throw usageError("With no server, the work on a selection ends when this command does.", "Leave out --no-wait.");
   const offshoot = await invocation.connect();
-  const review: JsonOutputs["review"] = { type, items: await reviewSelection(invocation, offshoot, type, flags) };
+  const reviewing =
+    names.length > 0 ? reviewNamed(offshoot, type, names) : reviewSelection(invocation, offshoot, type, flags);
+  const review: JsonOutputs["review"] = { type, items: await reviewing };
   const items = stampsOf(review.items);
+  if (items.length < names.length) invocation.exitCode = exitCodes.failed;
   if (flags.dryRun || items.length === 0)
     return terminal.answer(
       review,
@@ -169,7 +179,7 @@ export async function actOnSelection(
     stamp === null ? [{ name, cluster, project, branch, state: "skipped", detail: refusal }] : [],
   );
   const counts = { ...action.counts, skipped: action.counts.skipped + left.length };
-  if (counts.failed > 0) invocation.exitCode = exitCodes.failed;
+  if (counts.failed > 0 || counts.done < names.length) invocation.exitCode = exitCodes.failed;
   terminal.answer(
     { ...action, counts, items: [...action.items, ...left] },
     (shown, style) => ["", style.bold(`${describeCounts(shown)}.`)],

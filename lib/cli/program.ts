@@ -18,6 +18,7 @@ import { addExec } from "./commands/exec";
 import { addPortForward } from "./commands/port-forward";
 import { addShare } from "./commands/share";
 import { addSleep, addWake } from "./commands/sleep";
+import { addRecover } from "./commands/recover";
 import { addTeardown } from "./commands/teardown";
 import { addTest } from "./commands/test";
 import { addUsage } from "./commands/usage";
@@ -42,6 +43,7 @@ const groups = {
     addClone,
     addCancel,
     addTeardown,
+    addRecover,
   ],
   "Check them:": [addWait, addTest],
   "Work inside them:": [addExec, addPortForward, addRun, addEnv],

@@ -15,6 +15,7 @@ import { BranchController } from "./branches/controller";
 import { forgeOf } from "./branches/project-forge";
 import { badDelivery, receive } from "./branches/receive";
 import { resumeBulks } from "./bulk/resume";
+import { followControlNamespace, lossOf } from "./control-namespace";
 import { followCopies } from "./copies";
 import { EnvironmentController, RESYNC_MS } from "./environments/controller";
 import { storeLastKnown } from "./last-known";
@@ -64,7 +65,7 @@ function startInCluster(installation: Watched, signal: AbortSignal, { failed, re
     reporting("An environment could not be reconciled", facts)(error),
   );
   async function resync(): Promise<number> {
-    if (!index.error) resynced(await environments.resync(), clusterNameOf(installation));
+    if (!index.error && !lossOf(context)) resynced(await environments.resync(), clusterNameOf(installation));
     return RESYNC_MS;
   }
   const backoff = { firstMs: RESYNC_MS, longestMs: RESYNC_MS };
@@ -75,6 +76,7 @@ function startInCluster(installation: Watched, signal: AbortSignal, { failed, re
     return sawLeases ? SWEEP_MS.busy : SWEEP_MS.idle;
   }
   repeat(sweep, { signal, onError: reporting("What dead processes left could not be cleaned up") });
+  followControlNamespace(context, index, reporting("Nothing expires until the control namespace is back"));
   measureUsage(context, index, reporting("Usage is not being measured"));
   followProjectLabels(context, reporting("An environment could not be given its project's labels"));
   const copies = (settings: Settings): unknown => settings.projects.map(({ name, copy }) => ({ name, copy }));

@@ -22,6 +22,8 @@ export const annotationKeys = {
   copyOf: "offshoot.dev/copy-of",
   /** On the Secret that holds secret variables which are set over the manifests: their workload. */
   envOf: "env.offshoot.dev/workload",
+  /** On a project's objects: what the deploy that last wrote each was of, to recover it by. */
+  provenance: "offshoot.dev/provenance",
 
   /** On pod templates. A change of either restarts the pods. */
   configStamp: "offshoot.dev/config",

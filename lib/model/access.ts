@@ -130,6 +130,9 @@ export function whyNowhere(rights: Rights, permission: Permission): string | und
 }
 
 /** The right that a bulk action needs over one environment. */
-export function bulkPermission(type: "teardown" | "sleep" | "extend" | "redeploy", name: string): Permission {
-  return originOf(name) !== "managed" ? "cleanUp" : type === "extend" ? "keep" : type;
+export function bulkPermission(
+  type: "teardown" | "sleep" | "extend" | "redeploy" | "recover",
+  name: string,
+): Permission {
+  return originOf(name) !== "managed" || type === "recover" ? "cleanUp" : type === "extend" ? "keep" : type;
 }

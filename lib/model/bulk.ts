@@ -10,7 +10,7 @@ const MAX_IN_BULK = 5000;
 /** A review plans each environment, so a caller asks for a few at a time and can show how far it is. */
 const MAX_IN_REVIEW = 25;
 
-export const BulkType = z.enum(["teardown", "sleep", "extend", "redeploy"]);
+export const BulkType = z.enum(["teardown", "sleep", "extend", "redeploy", "recover"]);
 export type BulkType = z.infer<typeof BulkType>;
 
 export const bulkWords: Record<BulkType, { verb: string; done: string }> = {
@@ -18,6 +18,7 @@ export const bulkWords: Record<BulkType, { verb: string; done: string }> = {
   sleep: { verb: "Put to sleep", done: "put to sleep" },
   extend: { verb: "Extend", done: "extended" },
   redeploy: { verb: "Redeploy", done: "redeployed" },
+  recover: { verb: "Recover", done: "recovered" },
 };
 
 const Name = z.string().min(1).max(200);
@@ -46,6 +47,9 @@ export const Reviewed = Subject.extend({
   storedData: z.array(z.string()),
   /** Those of `deletes` that Offshoot did not make, and that go with the namespace or with their owner. */
   foreign: z.array(z.string()).optional(),
+  /** Of a recovery: what it would change, such as `update Deployment/web`, and whether it goes back to sleep. */
+  changes: z.array(z.string()).optional(),
+  asleep: z.boolean().optional(),
   requested: Resources,
   /** Of a teardown or a sleep: what a month of that which it frees would cost. */
   monthlyCost: Money.optional(),
@@ -103,6 +107,13 @@ export function describeCounts({ type, counts }: BulkSummary): string {
     [counts.queued + counts.working, "to go"],
   ] as const;
   return parts.flatMap(([amount, word]) => (amount > 0 ? `${amount.toLocaleString("en")} ${word}` : [])).join(", ");
+}
+
+/** What a recovery does to one environment's objects. */
+export function describeRecovery({ changes, asleep }: Reviewed): string | undefined {
+  if (!changes) return undefined;
+  const does = changes.length > 0 ? `Would ${enumerate(changes, 8)}.` : "Nothing in it changes.";
+  return asleep ? `${does} It goes back to sleep.` : does;
 }
 
 export function titleOfAction({ type, counts }: BulkSummary): string {

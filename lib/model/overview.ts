@@ -13,6 +13,8 @@ export const Overview = z.object({
   connection: Connection,
   /** Absent unless offshoot.yaml has `clusters`. `connection` is that of `default`. */
   clusters: z.array(ClusterState).optional(),
+  /** Each control namespace that is `gone`, or else is new and has left leftovers. */
+  losses: z.array(z.object({ cluster: z.string().optional(), namespace: z.string(), gone: z.boolean() })).optional(),
   projects: z.array(ProjectInfo),
   /** The server has an offshoot.yaml, and reloads it when it changes. */
   hasConfigFile: z.boolean().optional(),

@@ -71,6 +71,8 @@ export const Plan = z.object({
   previousComponents: z.array(Component).optional(),
   /** The environment does not exist yet. */
   launch: z.boolean(),
+  /** The launch takes back the objects of a leftover. */
+  recovers: z.boolean().optional(),
   /** The environment whose revision and data it starts with. */
   cloneOf: z.string().optional(),
   /** `commit` comes from a fork, and is deployed only with the option `approve`. */

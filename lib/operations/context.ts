@@ -75,6 +75,7 @@ export function contextFor(
   signal: AbortSignal,
   report: (progress: Progress) => void = () => undefined,
 ): Context {
-  const { cluster, store } = installation;
+  const { cluster } = installation;
+  const store = actor.unattended ? installation.store.unattended() : installation.store;
   return { ...installation, cluster: cluster.until(signal), store: store.until(signal), actor, signal, report };
 }

@@ -12,6 +12,7 @@ import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import type { Context } from "./context";
 import { noSuchEnvironment, requireStanding } from "./records";
+import type { ClaimedLeftover } from "./recover/leftover";
 
 /** The environment that a request is about, as it is before the deploy. */
 export interface Target {
@@ -19,6 +20,8 @@ export interface Target {
   /** Absent for a launch. */
   record?: EnvironmentRecord;
   previous?: Revision;
+  /** Set for a launch that takes a leftover back. The stack then has its id and its objects. */
+  leftover?: ClaimedLeftover;
   projectName: string | null;
   /** Absent too when the manifests are a stored revision and no configuration is at hand. */
   project?: Project;

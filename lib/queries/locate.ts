@@ -29,6 +29,7 @@ import { bringsManifests, nameOf } from "@/lib/operations/target";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { inParallel } from "@/lib/stack/concurrency";
 import { knownRow, withUnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
+import { sightLeftover } from "./leftover";
 
 /** An environment's bare name, and the context in its cluster. */
 export interface Located {
@@ -79,7 +80,7 @@ export async function reach(context: Context, given: string): Promise<Located> {
   return located;
 }
 
-/** Where a deploy goes that may be a launch: to the environment if there is one, and else to its project's first cluster. */
+/** Where a deploy goes that may be a launch: to the environment or its leftover, and else to its project's first cluster. */
 async function placeOf(context: Context, name: string, request: DeployRequest): Promise<Context> {
   const project = request.project ? context.projects.find(request.project) : undefined;
   const first = project ? inCluster(context, clustersOf(project)[0] ?? DEFAULT_CLUSTER) : context;
@@ -88,6 +89,8 @@ async function placeOf(context: Context, name: string, request: DeployRequest): 
   const visible = live.filter(({ subject }) => actorMay(context.actor, "read", subject));
   if (visible.length > 1) return (await locateEnvironment(context, name)).context;
   const there = (visible[0] ?? live[0])?.context;
+  const mayBeElsewhere = project ? clustersOf(project).length > 1 : request.options?.adopt;
+  if (!there && mayBeElsewhere) return (await sightLeftover(context, name, project))?.context ?? first;
   if (!there || clusterNameOf(there) === clusterNameOf(first)) return first;
   // It may have been torn down a moment ago.
   return outageOf(there) || (await untilOutage(there, storedHolder(there, name)))?.state === "live" ? there : first;

@@ -9,6 +9,7 @@ import { requireAnswer, untilOutage } from "@/lib/operations/clusters";
 import { contextFor, type Context, type Installation } from "@/lib/operations/context";
 import type { Started } from "@/lib/operations/runner/started";
 import { locateCommand, locateDeploy, locateItems, reach } from "@/lib/queries/locate";
+import { explainLeftover } from "@/lib/queries/leftover";
 import { authorizeCommand, authorizeMethod } from "./authorization";
 import { cleanupMethods } from "./methods/cleanup";
 import { environmentMethods } from "./methods/environments";
@@ -44,7 +45,8 @@ async function dispatch(caller: Context, id: keyof MethodRoutes, args: unknown[]
 export async function beginCommand(caller: Context, given: Command): Promise<Started> {
   const { context, command } = await locateCommand(caller, given);
   await authorizeCommand(await requireAnswer(context), command);
-  return beginAny(context, command);
+  const name = command.type === "deploy" ? command.request.name : command.name;
+  return beginAny(context, command).catch((error: unknown) => explainLeftover(context, name ?? "", error));
 }
 
 /** Authorises a call, and then makes it. The types of `Methods` and `RouteMethods` come from the same row. */

@@ -13,6 +13,8 @@ export const InventoryEntry = ObjectRef.extend({
   kept: z.boolean().optional(),
   /** Of a Job: what it ran and when, to tell whether one that is gone must run again. `cloned`: its work came with the data. */
   run: z.object({ checksum: z.string(), startedAt: z.string(), cloned: z.boolean().optional() }).optional(),
+  /** Of a recovered workload: the config stamp that it has from a lost key, and the one that it stands for. */
+  stamp: z.object({ computed: z.string(), kept: z.string() }).optional(),
   /** Of a StatefulSet: how to find the claims that it made, even when it is gone. */
   claims: z
     .object({ templates: z.array(z.string()), labels: z.record(z.string(), z.string()), since: z.string().optional() })

@@ -9,6 +9,7 @@ import { toOffshootError } from "@/lib/model/error";
 import type { InboxItem } from "@/lib/model/forge";
 import type { ObjectRef } from "@/lib/model/plan";
 import { Redactor } from "@/lib/stack/redactor";
+import { namespaceRef } from "@/lib/stack/stack";
 import { ACCESS, type StoredAccess } from "./access";
 import { ActivityLog } from "./activity";
 import { entriesBetween } from "./activity-entry";
@@ -19,6 +20,7 @@ import { CLUSTER_NAME, LAST_KNOWN, LAUNCHES, type LastKnown, type Launches } fro
 import { Documents, SingleDocument } from "./document";
 import { INBOX } from "./inbox";
 import { acquireLease, LEASE, leaseRef, looksHeld, type Lock } from "./lease";
+import { controlNamespaceGone, type Presence } from "./presence";
 import { RECORD, type EnvironmentRecord, type RecordHead } from "./record";
 import { decodeRevision, encodeRevision, readChunks, revisionOf, rewritten, type Revision } from "./revision";
 import { mayHaveSecrets, secretValuesOf } from "./secret-parameters";
@@ -35,12 +37,16 @@ interface StorePlace {
   home?: Cluster;
   /** What the activity calls this cluster. */
   name?(): string | undefined;
+  presence?: Presence;
+  /** Nobody asked for its writes, so they must not hide the loss of the namespace by making it again. */
+  unattended?: boolean;
 }
 
 /** All that Offshoot keeps for one cluster, in the control namespace. */
 export class Store {
   /** To change a record, use `create` and `update`, which also write the activity. */
   readonly records: Documents<EnvironmentRecord>;
+  readonly presence: Presence;
 
   constructor(
     private readonly cluster: Cluster,
@@ -50,6 +56,7 @@ export class Store {
     private readonly place: StorePlace = {},
   ) {
     this.records = new Documents(cluster, namespace, RECORD);
+    this.presence = place.presence ?? {};
   }
 
   private get home(): Cluster {
@@ -102,6 +109,27 @@ export class Store {
 
   until(signal: AbortSignal, fence?: () => void): Store {
     return this.through((cluster) => cluster.until(signal, fence));
+  }
+
+  /** A store for what nobody asked for. */
+  unattended(): Store {
+    return this.through((cluster) => cluster, true);
+  }
+
+  /** Brings `presence` up to date. An account that may not get the namespace goes by the key in it. */
+  async checkPresence(): Promise<void> {
+    const isGone = await this.cluster.get(namespaceRef(this.namespace)).then(
+      (live) => !live || live.metadata.deletionTimestamp !== undefined,
+      async (error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+        return (await this.storedKey()) === undefined;
+      },
+    );
+    if (isGone) this.noteGone();
+    if (isGone || this.presence.state !== "gone") return;
+    this.noteNew();
+    // A restore has brought the key back, and the one in memory must not outlast its rotation.
+    await this.storedKey();
   }
 
   /** A store that ignores the abort signal for a few seconds, for a last write after an abort. */
@@ -235,25 +263,42 @@ export class Store {
   }
 
   async storedKey(): Promise<string | undefined> {
-    return textAt(await this.secret(KEYS), ["data", "checksum"]);
+    return this.noteKey(await this.secret(KEYS));
   }
 
   /** The installation's key for checksums, so that a checksum tells nothing about a Secret. Made on first use. */
   async key(onCreated?: (ref: ObjectRef) => void): Promise<string> {
-    const metadata = { namespace: this.namespace, name: KEYS };
+    const metadata = { namespace: this.namespace, name: KEYS, labels: { [labelKeys.holds]: "keys" } };
     const stored = await this.storedKey();
     if (stored) return stored;
-    const checksum = randomBytes(32).toString("base64");
-    const secret = { ...SECRET, metadata: { ...metadata, labels: { [labelKeys.holds]: "keys" } }, data: { checksum } };
-    const made = await this.inNamespace(() => this.cluster.create(secret).catch(unless(409)), onCreated);
+    let checksum = randomBytes(32).toString("base64");
+    const made = await this.inNamespace(() => {
+      checksum = this.presence.lostKey ?? checksum;
+      return this.cluster.create({ ...SECRET, metadata, data: { checksum } }).catch(unless(409));
+    }, onCreated);
     if (!made) return (await this.storedKey()) ?? checksum;
-    onCreated?.(refOf(secret));
-    return checksum;
+    onCreated?.(refOf(made));
+    return this.noteKey(made) ?? checksum;
   }
 
-  private through(client: (cluster: Cluster) => Cluster): Store {
+  private noteKey(secret: KubeObject | undefined): string | undefined {
+    const key = textAt(secret, ["data", "checksum"]);
+    if (key) Object.assign(this.presence, { key, lostKey: undefined });
+    return key;
+  }
+
+  private noteGone(): void {
+    if (this.presence.key) Object.assign(this.presence, { state: "gone", lostKey: this.presence.key });
+  }
+
+  private through(client: (cluster: Cluster) => Cluster, unattended = this.place.unattended): Store {
     const { home, name } = this.place;
-    return new Store(client(this.cluster), this.namespace, this.activity, { home: home && client(home), name });
+    const place = { home: home && client(home), name, presence: this.presence, unattended };
+    return new Store(client(this.cluster), this.namespace, this.activity, place);
+  }
+
+  private noteNew(): void {
+    Object.assign(this.presence, { state: "new", since: performance.now() });
   }
 
   private async writeRecord(
@@ -286,8 +331,11 @@ export class Store {
     } catch (error) {
       if (!hasStatus(error, 404)) throw error;
     }
+    this.noteGone();
+    if (this.place.unattended && this.presence.key) throw controlNamespaceGone(this.namespace);
     const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: this.namespace } };
     if (await this.cluster.create(namespace).catch(unless(409))) onCreated?.(refOf(namespace));
+    this.noteNew();
     return write();
   }
 }

@@ -1,9 +1,10 @@
 import type { Context } from "@/lib/operations/context";
 import { keepMarkOf, keepReason } from "@/lib/kube/keep";
-import { FIELD_MANAGER, labelKeys } from "@/lib/kube/labels";
+import { labelKeys } from "@/lib/kube/labels";
 import { groupKind, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { entriesOf, patcherOf } from "@/lib/stack/fields/managers";
 import { isNamespaceFixture, isSystemNamespace } from "@/lib/stack/stack";
+import { wasWrittenByOffshoot } from "@/lib/stack/leftover";
 
 /** Says whether an object is one that the teardown at hand is for, although it carries Offshoot's labels. */
 export type IsLeftover = (object: KubeObject) => boolean;
@@ -50,21 +51,6 @@ function isReserved(namespace: string): boolean {
   return (
     isSystemNamespace(namespace) || /^(openshift(-|$)|(gke|gmp|cattle|calico|istio)-(.*-)?system$)/.test(namespace)
   );
-}
-
-/** A copy that somebody made of one of our objects has our labels too, but not our field manager. */
-export function wasWrittenByOffshoot(object: KubeObject): boolean {
-  return entriesOf(object).some(({ manager }) => manager === FIELD_MANAGER || manager === "offshoot-inventory");
-}
-
-/** Only the record said whether a cluster-scoped object was adopted, unless nothing has written it since we made it. */
-export function reasonToSpareClusterWide(object: KubeObject): string | undefined {
-  const { namespace, name, labels, creationTimestamp = "" } = object.metadata;
-  if (namespace || (object.kind === "Namespace" && name === labels?.[labelKeys.environment])) return undefined;
-  if (/^(Namespace|PersistentVolume|CustomResourceDefinition)$/.test(object.kind)) return "others may have data in it";
-  const applied = entriesOf(object).find(({ manager }) => manager === FIELD_MANAGER)?.time ?? "";
-  const isAsMade = Math.abs(Date.parse(applied) - Date.parse(creationTimestamp)) <= 1000;
-  return isAsMade && entriesOf(object).length === 1 ? undefined : "it is cluster-scoped, and may have been adopted";
 }
 
 /** The namespaces that are never deleted whole, whatever is in them. */

@@ -6,7 +6,8 @@ import { DNS_LABEL } from "@/lib/sources/names";
 import type { Lister } from "@/lib/stack/listing";
 import type { RecordHead } from "@/lib/store/record";
 import { inParallel } from "@/lib/stack/concurrency";
-import { isDerived, reasonToSpare, reasonToSpareClusterWide, wasWrittenByOffshoot, type IsLeftover } from "./guards";
+import { reasonToSpareClusterWide, wasWrittenByOffshoot } from "@/lib/stack/leftover";
+import { isDerived, reasonToSpare, type IsLeftover } from "./guards";
 import { remainsOf } from "./removal";
 
 export function leftoverSelector({ store }: Context): string {

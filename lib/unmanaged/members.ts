@@ -11,15 +11,9 @@ import { gapsOf, type Lister, type Listing } from "@/lib/stack/listing";
 import { ownedClaims } from "@/lib/stack/plan/collateral";
 import { namespaceRef } from "@/lib/stack/stack";
 import { decodeRecord } from "@/lib/store/record";
+import { reasonToSpareClusterWide } from "@/lib/stack/leftover";
 import { claimsMadeBy, helmReleases, releasesIn } from "./companions";
-import {
-  isDerived,
-  protectedNamespaces,
-  reasonToSpare,
-  reasonToSpareClusterWide,
-  reasonToSpareNamespace,
-  type IsLeftover,
-} from "./guards";
+import { isDerived, protectedNamespaces, reasonToSpare, reasonToSpareNamespace, type IsLeftover } from "./guards";
 import { releaseExternals, type ExternalObjects } from "./helm-release";
 import { leftoverSelector, leftoverTest, namespacesInUse } from "./leftovers";
 import { namespaceRules, noSuchTarget, type UnmanagedTarget } from "./target";

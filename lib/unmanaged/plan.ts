@@ -47,7 +47,7 @@ function summaryOf(target: UnmanagedTarget, { deletions, spared }: Members, chan
     clusterScoped.length > 0 && `Deletes the cluster-scoped ${enumerate(clusterScoped)}.`,
     spared.length > 0 && `Leaves ${count(spared.length, "object")}.`,
     target.type === "leftover"
-      ? "Its record is lost, so Offshoot cannot bring it back."
+      ? "Its record is lost, and after this it cannot be recovered."
       : "Another tool made it, so Offshoot cannot bring it back.",
   ].filter((sentence) => sentence !== false);
 }

@@ -7,7 +7,7 @@ import type { DiscoverRule } from "@/lib/config/discover";
 import type { Project } from "@/lib/config/project";
 import { SOURCE } from "@/lib/model/component-commits";
 import { longLivedReason, openRequestOf, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
-import { branchSlug } from "@/lib/sources/names";
+import { branchSlug, environmentName } from "@/lib/sources/names";
 import { ThrottledTask } from "./throttled-task";
 
 /** Equals GitLab's `CI_ENVIRONMENT_SLUG` for an environment of this name, such as `review/fix-login`. */
@@ -97,6 +97,14 @@ export class Remotes {
     const prefixes = [...match.map((pattern) => pattern.replace(/[*?].*/, "")), "review-", `${project}-`];
     const found = refs.slugs.branchesOf(value, prefixes);
     return found.length > 0 || showsAbsence(refs, deployedAt) ? found : undefined;
+  }
+
+  /** The branch whose environment has this name by default. */
+  branchNamed(name: string): { project: string; branch: string } | undefined {
+    for (const [project, { branches }] of this.refs)
+      for (const branch of branches)
+        if (environmentName({ name: project }, branch) === name) return { project, branch };
+    return undefined;
   }
 
   /** A branch's newest request, unless one is open, the branch is long-lived, or another repository still has it. */

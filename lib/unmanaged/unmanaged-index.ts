@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { LRUCache } from "lru-cache";
 import { contextFor, pricesOf, type Context } from "@/lib/operations/context";
 import { labelKeys } from "@/lib/kube/labels";
-import type { ObjectType } from "@/lib/kube/object";
+import type { KubeObject, ObjectType } from "@/lib/kube/object";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { removedState, rowOf } from "@/lib/live/status";
 import { Waiters } from "@/lib/live/waiters";
@@ -58,6 +58,8 @@ export class UnmanagedIndex {
   private readonly byNamespace = new Map<string, UnmanagedEnvironment[]>();
   private readonly unmanaged = new Map<string, UnmanagedEnvironment>();
   private leftovers = new Map<string, UnmanagedEnvironment>();
+  /** By environment: the ids of the records that its objects were made under. */
+  private lostIds = new Map<string, Set<string | undefined>>();
   private readonly scan = new ThrottledTask(() => this.findLeftovers());
   private readonly probe = new ThrottledTask(() => this.watchRareKinds());
   private readonly explain = new ThrottledTask(() => this.refreshHolders());
@@ -77,6 +79,11 @@ export class UnmanagedIndex {
     setMaxListeners(0, signal);
     if (index) byLiveIndex.set(index, this);
     signal.addEventListener("abort", () => index && byLiveIndex.delete(index));
+    if (index)
+      signal.addEventListener(
+        "abort",
+        index.onChange((name) => this.dropIfRecovered(name)),
+      );
     for (const rule of projects.discover) {
       const namespace = "groupBy" in rule ? rule.namespace : undefined;
       const labelSelector = "groupBy" in rule ? rule.groupBy : undefined;
@@ -121,6 +128,10 @@ export class UnmanagedIndex {
 
   all(): UnmanagedEnvironment[] {
     return [...this.unmanaged.values(), ...this.leftovers.values()];
+  }
+
+  get hasLeftovers(): boolean {
+    return this.leftovers.size > 0;
   }
 
   get(name: string): UnmanagedEnvironment | undefined {
@@ -191,6 +202,17 @@ export class UnmanagedIndex {
       return toUnmanagedEnvironment(group, { ...circumstances, holders, prices: pricesOf(this.context) });
     });
     this.leftovers = new Map(environments.map((each) => [each.state.name, each]));
+    const idsOf = (objects: KubeObject[]): Set<string | undefined> =>
+      new Set(objects.map(({ metadata }) => metadata.labels?.[labelKeys.id]));
+    this.lostIds = new Map([...found].map(([environment, objects]) => [environment, idsOf(objects)]));
+    for (const environment of found.keys()) this.dropIfRecovered(environment);
+  }
+
+  private dropIfRecovered(environment: string): void {
+    const ids = this.lostIds.get(environment);
+    const head = ids && this.context.index?.view(environment)?.head;
+    if (head && head.intent !== "deleted" && ids.size === 1 && ids.has(head.id))
+      this.leftovers.delete(targetNames.leftover(environment));
   }
 
   private changed(namespace?: string): void {

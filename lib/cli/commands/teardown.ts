@@ -38,7 +38,7 @@ async function planAll({ terminal }: Invocation, offshoot: Offshoot, names: stri
   const plans = await pLimit(atOnce).map(names, (name) =>
     offshoot.planTeardown(name).catch((error: unknown) => {
       if (!flags.ignoreNotFound || !isOffshootError(error) || error.class !== "not-found") throw error;
-      terminal.note(name, (shown) => [`There is no environment named ${shown}.`]);
+      terminal.note(error.message, (shown) => [shown]);
     }),
   );
   return plans.filter((plan) => plan !== undefined);

@@ -2,6 +2,7 @@ import { formatResource } from "@/lib/model/amounts";
 import {
   bulkWords,
   describeCounts,
+  describeRecovery,
   describeReview,
   type BulkAction,
   type BulkItem,
@@ -41,6 +42,13 @@ export function printReview({ type, items }: Review, style: Style): string[] {
   const refusals = left.map((item) => [qualifiedName(item), item.refusal ?? ""]);
   return blocks(
     headedTable(headings, rows, style, { dispensable: ["OWNER", "BRANCH"] }),
+    printSection(
+      "Changes",
+      taken.flatMap((item) =>
+        item.changes ? wrap(`${qualifiedName(item)}: ${describeRecovery(item)}`, style, 2) : [],
+      ),
+      style,
+    ),
     printSection("Not made by Offshoot", foreign, style),
     printSection("Left alone", fittedTable(refusals, style, { margin: 2 }), style),
     printWarnings(distinct(taken.flatMap(({ warnings }) => warnings)), style),
@@ -59,10 +67,12 @@ export function reviewMarkdown({ type, items }: Review): string {
   if (items.length === 0) return NO_MATCH;
   const others = (labels: string[]): string =>
     labels.length > 0 ? `. Not made by Offshoot: ${enumerate(labels.map(code), 20)}` : "";
-  const line = ({ name, refusal, deletes, storedData, foreign = [] }: Reviewed): string =>
+  const line = ({ name, refusal, deletes, storedData, foreign = [], changes }: Reviewed): string =>
     refusal
       ? `- ${code(name)}: left alone. ${prose(refusal)}`
-      : `- ${code(name)}: ${count(deletes.length, "object")}${storedData.length > 0 ? ", **loses data**" : ""}${others(foreign)}`;
+      : changes
+        ? `- ${code(name)}: ${count(changes.length, "change")}`
+        : `- ${code(name)}: ${count(deletes.length, "object")}${storedData.length > 0 ? ", **loses data**" : ""}${others(foreign)}`;
   return `${describeReview(type, items)}\n\n${fitInBytes(items, line, ROOM)}`;
 }
 

@@ -19,6 +19,7 @@ import { KEPT_OBJECT } from "@/lib/model/plan";
 import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import type { Lister } from "@/lib/stack/listing";
+import { recoverItem } from "./recover";
 import { refusalOf } from "./review";
 import type { StoredBulk } from "@/lib/store/bulk";
 
@@ -87,8 +88,8 @@ function reasonOf({ bulk, item }: Job): string | undefined {
   return bulk.reason || item.reason || (bulk.type === "teardown" ? "Selected in a clean-up" : undefined);
 }
 
-async function actOnManaged(job: Job): Promise<Acted> {
-  const { type, by } = job.bulk;
+async function actOnManaged(job: Job, type: Exclude<StoredBulk["type"], "recover">): Promise<Acted> {
+  const { by } = job.bulk;
   const reason = reasonOf(job);
   const { name, stamp } = job.item;
   const [deployedAt = "", digest = "none"] = stamp.split(" ");
@@ -141,5 +142,7 @@ async function actOnOther(job: Job): Promise<Acted> {
 
 /** Does a bulk action's work for one environment, if that is still as it was reviewed. */
 export function actOnItem(job: Job): Promise<Acted> {
-  return originOf(job.item.name) === "managed" ? actOnManaged(job) : actOnOther(job);
+  const { context, bulk, item, lister } = job;
+  if (bulk.type === "recover") return recoverItem(context, item.name, item.stamp, lister);
+  return originOf(item.name) === "managed" ? actOnManaged(job, bulk.type) : actOnOther(job);
 }

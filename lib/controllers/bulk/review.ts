@@ -14,6 +14,7 @@ import { objectLabel, originOf } from "@/lib/model/names";
 import { describeKept, storageOf, type Plan } from "@/lib/model/plan";
 import { Lister } from "@/lib/stack/listing";
 import type { RecordHead } from "@/lib/store/record";
+import { reviewRecovery } from "./recover";
 
 const AT_ONCE = 4;
 
@@ -56,6 +57,7 @@ async function reviewManaged(context: Context, type: BulkType, name: string, lis
 }
 
 async function reviewUnmanaged(context: Context, type: BulkType, name: string, lister: Lister): Promise<Found> {
+  if (type !== "teardown" && originOf(name) === "leftover") return { refusal: "It has no record. Recover it first." };
   if (type !== "teardown") return { refusal: "Offshoot does not manage it, and can only tear it down." };
   const { plan } = await planUnmanagedTeardown(context, name, lister);
   return { project: plan.project, ...fromPlan(plan, plan.digest) };
@@ -71,7 +73,8 @@ export async function review(context: Context, { type, names }: ReviewRequest): 
     const { project = null, branch = null, owner = "" } = other?.state ?? {};
     const requested = (other ?? context.index?.view(name))?.requested ?? NO_RESOURCES;
     const reviewOne = originOf(name) === "managed" ? reviewManaged : reviewUnmanaged;
-    const reviewing = reviewOne(context, type, name, lister);
+    const reviewing: Promise<Found> =
+      type === "recover" ? reviewRecovery(context, name, lister) : reviewOne(context, type, name, lister);
     const { storage = requested.storage, ...found } = await reviewing.catch((error: unknown): Found => {
       const failure = toOffshootError(error);
       if (/^(cluster-unreachable|cluster-credentials|interrupted)$/.test(failure.code)) throw failure;

@@ -6,6 +6,7 @@ import { borrowIndex } from "@/lib/operations/indexed";
 import { writingOperation } from "@/lib/live/status";
 import type { ExpiryOverview, PassItem, PassRequest, PassResult } from "@/lib/model/expiry";
 import type { RecordHead } from "@/lib/store/record";
+import { lossOf } from "@/lib/controllers/control-namespace";
 import { decide } from "./decision";
 import { brakeExpiries } from "./expiry-brake";
 import { perform } from "./perform";
@@ -22,6 +23,8 @@ export async function readHeads({ index, store }: Context): Promise<RecordHead[]
 /** Does once what a server's controller does all the time, for a cron job. It goes on past a failure. */
 export async function cleanUp(context: Context, { dryRun = false }: PassRequest = {}): Promise<PassResult> {
   const { store, projects, served, clock } = context;
+  const loss = lossOf(context);
+  if (loss) throw loss;
   const heads = (await readHeads(context)).sort((a, b) => (a.name < b.name ? -1 : 1));
   const braked = await brakeExpiries(context, heads, dryRun);
   // Only the sleep rules need a status, and with it the right to watch workloads.

@@ -7,6 +7,7 @@ import { OffshootError, toOffshootError } from "@/lib/model/error";
 import type { PassItem } from "@/lib/model/expiry";
 import { KEPT_OBJECT } from "@/lib/model/plan";
 import { WorkQueue } from "@/lib/model/work-queue";
+import { lossOf } from "@/lib/controllers/control-namespace";
 import { decide, type EnvironmentDecision } from "./decision";
 import { brakeExpiries } from "./expiry-brake";
 import { perform } from "./perform";
@@ -89,7 +90,8 @@ export class EnvironmentController {
         return index.state(name, { timeline: false })?.status;
       },
     };
-    return decide(context, observed, { supervising: true });
+    const decision = decide(context, observed, { supervising: true });
+    return decision.action.type === "expire" && lossOf(context) ? undefined : decision;
   }
 
   /** A key that is in the queue keeps its time, so a change does not cut a back-off short. */

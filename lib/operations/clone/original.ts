@@ -13,6 +13,7 @@ import { readInventory } from "@/lib/stack/plan/read-live";
 import { isOurs, type Stack } from "@/lib/stack/stack";
 import { isLive, type EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
+import { glanceFor } from "@/lib/stack/leftover";
 import { defaultSource, forkGetsNoData } from "./rules";
 
 /** The environment that is cloned, as it is now. */
@@ -84,5 +85,9 @@ export async function cloningOf(context: Context, request: DeployRequest): Promi
   const from = project && named && (await findSource(context, project.name, named));
   if (!from || from === name) return undefined;
   if (!record) checkProjectCluster(context, project);
+  const where = { own: !project.namespace, shared: project.namespace ? [project.namespace] : [] };
+  // A leftover has data of its own.
+  if (!record && (await glanceFor(context.cluster, { name, controlNamespace: store.namespace }, where)))
+    return undefined;
   return { from, request: { ...request, name, project: project.name, branch }, automatic: true };
 }

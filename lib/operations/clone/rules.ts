@@ -25,8 +25,8 @@ export function forkGetsNoData(branch: string): Problem {
 }
 
 /** What having been cloned, or not, means for an ordinary deploy. */
-export function cloneFindings({ record, project, branch }: Target, request: DeployRequest): Findings {
-  const missing = !record && defaultSource(project, branch, request);
+export function cloneFindings({ record, leftover, project, branch }: Target, request: DeployRequest): Findings {
+  const missing = !record && !leftover && defaultSource(project, branch, request);
   const warning = problem({
     code: "nothing-to-clone",
     message: `New branches of ${project?.name} start with a copy of the data of ${missing}, which has no environment${project?.cluster ? " in this cluster" : ""}. This one starts empty.`,

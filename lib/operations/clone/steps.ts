@@ -11,13 +11,17 @@ import type { Stack } from "@/lib/stack/stack";
  */
 export function withoutRuns(stack: Stack, decisions: Decision[], key: string, now: number): Decision[] {
   return decisions.map((decision): Decision => {
-    const { ref, manifest, body, action } = decision;
+    const { ref, manifest, action } = decision;
     const { isRun, runsOnce } = traitsOf(ref);
     if (isHookManifest(manifest)) return scheduleHook(stack, decision, isRun ? [] : ["install", "upgrade"]);
     if (!runsOnce || action !== "create") return decision;
-    const run = { checksum: runChecksum(key, body), startedAt: new Date(now).toISOString(), cloned: true };
-    const notes = ["Does not run over the copied data"];
-    const entry = { ...ref, uid: randomUUID(), run };
-    return { action: "unchanged", ref, manifest, body, notes, entry, finished: "succeeded" };
+    return asCompleted(decision, key, now, "Does not run over the copied data");
   });
+}
+
+/** For a Job that does not exist, and whose work is in the data already. */
+export function asCompleted({ ref, manifest, body }: Decision, key: string, now: number, note: string): Decision {
+  const run = { checksum: runChecksum(key, body), startedAt: new Date(now).toISOString(), cloned: true };
+  const entry = { ...ref, uid: randomUUID(), run };
+  return { action: "unchanged", ref, manifest, body, notes: [note], entry, finished: "succeeded" };
 }

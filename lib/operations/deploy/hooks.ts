@@ -15,6 +15,7 @@ import { isHookManifest, scheduleHook } from "@/lib/stack/hooks/plan";
 import type { Hooking } from "@/lib/stack/hooks/run";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import type { Decision } from "@/lib/stack/plan/step";
+import { commitsSinceLoss } from "@/lib/operations/recover/steps";
 import { awaitHook } from "./await-hook";
 import type { Rendered } from "./draft";
 import { hasNewCommit } from "./resolve-images";
@@ -23,6 +24,7 @@ import { hasNewCommit } from "./resolve-images";
 function hasChanged({ manifest: { object }, body, ref }: Decision, target: Target, rendered: Rendered): boolean {
   const { previous, record } = target;
   if (!hookOf(object)?.phases.some((phase) => phase.endsWith("upgrade") && !phase.startsWith("fail"))) return false;
+  if (target.leftover) return commitsSinceLoss(target, rendered).length > 0;
   const written = JSON.parse(JSON.stringify(object));
   const isStored = previous?.manifests.some(
     (earlier) => keyOf(refOf(earlier.object)) === keyOf(ref) && isDeepStrictEqual(earlier.object, written),
@@ -49,9 +51,11 @@ export function planHooks(
   rendered: Rendered,
   options: DeployOptions,
 ): { decisions: Decision[]; hooksDue?: "install" | "upgrade" } {
-  const { record, stack } = target;
+  const { record, leftover, stack } = target;
   const hooks = new Set(decisions.filter(({ manifest }) => isHookManifest(manifest)));
-  const installs = record ? options.reset || record.hooksDue === "install" : !wasInstalledByHelm(decisions, target);
+  const installs = record
+    ? options.reset || record.hooksDue === "install"
+    : !leftover && !wasInstalledByHelm(decisions, target);
   // A chart without hooks is still rendered as an install until one has been applied.
   if (hooks.size === 0) return { decisions, hooksDue: installs && rendered.release ? "install" : undefined };
   const changes =

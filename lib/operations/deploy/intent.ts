@@ -146,7 +146,9 @@ export async function intentOf(
   const number = revision?.revision ?? draft.target.record?.revision ?? 0;
   const consents = consentsOf(draft);
   const said = request.env ? describeEnvChanges(draft.target, draft.rendered) : [];
-  const reason = said.join(" ").slice(0, -".".length).slice(0, 200) || undefined;
+  const reason =
+    said.join(" ").slice(0, -".".length).slice(0, 200) ||
+    (draft.target.leftover && "Recovered after its record was lost");
   return {
     details: { type: operationType(request, draft), consents: consents.slice(0, 50), revision: number, reason },
     store: (locked, operation) =>
@@ -194,6 +196,9 @@ async function writeIntent(
       ownedByAuthor: following.owner !== undefined || undefined,
       createdAt: now,
       operations: [],
+      ...(following.owner === undefined && target.leftover?.owner),
+      // With this, a deploy that carries on after a crash wakes it too.
+      ...(target.leftover?.asleep && { sleep: { since: now, cause: "person", by: actor.name, failure: [] } }),
       ...old,
       intent: "running",
       ...labelsOf(old, request.labels, target.project?.labels),

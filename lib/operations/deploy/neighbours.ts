@@ -3,10 +3,17 @@ import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { isUnreadableRecord } from "@/lib/operations/records";
 import type { Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
-import type { Store } from "@/lib/store/store";
+import type { Context } from "@/lib/operations/context";
+import { wasWrittenByOffshoot } from "@/lib/stack/leftover";
 
-/** Whether another environment holds an object. Labels that no record backs are a copy or a leftover. */
-export function foreignOwnerCheck(store: Store, stack: Stack): (live: KubeObject) => Promise<boolean> {
+/**
+ * Whether another environment holds an object. Labels that no record backs are a copy or a leftover, and through a
+ * server a leftover keeps its objects.
+ */
+export function foreignOwnerCheck(
+  { store, served }: Pick<Context, "store" | "served">,
+  stack: Stack,
+): (live: KubeObject) => Promise<boolean> {
   const records = new Map<string, Promise<EnvironmentRecord | undefined>>();
   return async (live) => {
     const {
@@ -20,7 +27,8 @@ export function foreignOwnerCheck(store: Store, stack: Stack): (live: KubeObject
     if (!records.has(name)) records.set(name, store.read(name));
     try {
       const record = await records.get(name);
-      return record?.id === id && record.inventory.some((entry) => keyOf(entry) === keyOf(refOf(live)));
+      if (record?.id !== id) return served && wasWrittenByOffshoot(live);
+      return record.inventory.some((entry) => keyOf(entry) === keyOf(refOf(live)));
     } catch (error) {
       if (isUnreadableRecord(error)) return true;
       throw error;

@@ -1,4 +1,4 @@
-import { labelOf } from "@/lib/kube/object";
+import { labelOf, type KubeObject } from "@/lib/kube/object";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Context } from "@/lib/operations/context";
 import { clusterField } from "@/lib/operations/clusters";
@@ -21,6 +21,11 @@ import type { PlanOptions } from "@/lib/stack/plan/step";
 import { prepare, type Preparation } from "@/lib/stack/prepare/prepare";
 import { planReset } from "@/lib/stack/reset/plan";
 import { secretValuesOf } from "@/lib/store/secret-parameters";
+import { claimLeftover, leftoverRefusal } from "@/lib/operations/recover/leftover";
+import { addProvenance } from "@/lib/operations/recover/provenance";
+import { asRecovery, lostParameterFindings, withoutPastJobs } from "@/lib/operations/recover/steps";
+import { glanceFor, wasMadeFor } from "@/lib/stack/leftover";
+import { keepStamps, redeploysIn, withLiveStamps } from "@/lib/stack/prepare/kept-stamps";
 import { allowancesAsked, allowBlock } from "./allow-block";
 import { commitRangesOf } from "./commits";
 import { boundsOf } from "./confinement";
@@ -44,7 +49,7 @@ import { prefetchLive } from "./prefetch";
 import { neighbourBlockers } from "./trust";
 
 function planOptions(
-  { store, clock }: Context,
+  context: Context,
   { options = {} }: DeployRequest,
   { stack, record }: Target,
 ): Omit<PlanOptions, "key" | "complete" | "confinement" | "refused"> {
@@ -52,8 +57,8 @@ function planOptions(
   const finishedJobs = new Map(
     record?.rollout.tracked.flatMap(({ uid, finished }) => (finished ? [[uid, finished]] : [])),
   );
-  const isHeldByOther = foreignOwnerCheck(store, stack);
-  return { adopt, adoptSelector, resetDrift, prune, finishedJobs, isHeldByOther, now: clock.now() };
+  const isHeldByOther = foreignOwnerCheck(context, stack);
+  return { adopt, adoptSelector, resetDrift, prune, finishedJobs, isHeldByOther, now: context.clock.now() };
 }
 
 /** What a draft takes over from the record's newest operation, which it carries on with. */
@@ -100,17 +105,51 @@ export async function draftDeploy(
   journal: Pick<Journal, "note">,
   drafting: Drafting = { purpose: "deploy" },
 ): Promise<Draft> {
+  const request = await withRollbackTarget(context, asked);
+  const target = await resolveTarget(context, request);
+  const { stack, record, project } = target;
+  if (record) return draftFor(context, request, target, journal, drafting);
+  // A clone is made in its source's cluster.
+  if (drafting.purpose !== "clone") checkProjectCluster(context, project);
+  const [home] = await Promise.all([
+    glanceFor(context.cluster, stack, { own: stack.ownsNamespace, shared: [] }),
+    checkNameIsFree(context, stack.name),
+  ]);
+  // In a shared namespace a search would slow every launch, and its plan comes upon a leftover anyway.
+  const launch = home ? undefined : await draftFor(context, request, target, journal, drafting);
+  const seen = home ?? launch?.sighted;
+  if (launch && !seen) return launch;
+  // A preview holds no Lease, so these may be the objects of a launch that has begun since.
+  const stored = await context.store.read(stack.name);
+  if (stored && stored.intent !== "deleted") return draftDeploy(context, request, journal, drafting);
+  if (drafting.purpose === "clone" || !seen)
+    throw leftoverRefusal(stack.name, "", "Give the clone another name, or recover the leftover.");
+  const recovery = await draftFor(
+    context,
+    request,
+    await claimLeftover(context, request, target, seen),
+    journal,
+    drafting,
+  );
+  if (launch?.plan.created) recovery.plan.created = launch.plan.created;
+  return recovery;
+}
+
+/** `sighted` is an object in a launch's way that was made for an earlier environment of its name. */
+async function draftFor(
+  context: Context,
+  request: DeployRequest,
+  found: Target,
+  journal: Pick<Journal, "note">,
+  drafting: Drafting,
+): Promise<Draft & { sighted?: KubeObject }> {
   const { purpose } = drafting;
   const { listsCommits, rollsOut, heedsClone } = purposes[purpose];
   const resumes = purpose === "resume" ? drafting : undefined;
   const { cluster } = context;
-  const request = await withRollbackTarget(context, asked);
   const options = request.options ?? {};
-  const target = await resolveTarget(context, request);
-  const { stack, record, project } = target;
-  // A clone is made in its source's cluster.
-  if (!record && purpose !== "clone") checkProjectCluster(context, project);
-  if (!record) await checkNameIsFree(context, stack.name);
+  const target = { ...found };
+  const { record, project, leftover } = target;
   const prefetched = prefetchLive(context, target);
 
   journal.note("fetch", "running", "Fetching");
@@ -128,7 +167,7 @@ export async function draftDeploy(
   const key = (await live.key) ?? (await context.store.key((ref) => created.push(ref)));
   const bounds = boundsOf(context, target, rendered, purpose === "drift");
   const allow = allowancesOf(request, target, bounds.manifests ? undefined : rendered.stored);
-  const redeploys = (record?.redeploys ?? 0) + (options.redeploy ? 1 : 0);
+  const redeploys = (record?.redeploys ?? (leftover ? redeploysIn(await live.held) : 0)) + (options.redeploy ? 1 : 0);
   const registries = new EnvironmentRegistries(context, target, wantedCopies(target), options.allowAddresses);
   const occasion = { request, target, rendered, registries, resumes };
   const preparation: Preparation = {
@@ -145,12 +184,21 @@ export async function draftDeploy(
     movingTags: branchTags(target, rendered),
     resolveImages: imageResolver(context, occasion),
   };
-  const { desired, refused, images, ...prepared } = await prepare(cluster, rendered.manifests, stack, preparation);
+  const { desired, refused, images, ...prepared } = await prepare(
+    cluster,
+    rendered.manifests,
+    found.stack,
+    preparation,
+  );
+  if (leftover) target.stack = withLiveStamps(found.stack, desired, await live.held, key);
+  const { stack } = target;
+  keepStamps(stack, desired);
   const install =
     rendered.installOnly.length > 0 ? await prepare(cluster, asInstall(rendered), stack, preparation) : undefined;
   const installOnly = install?.desired.map(({ manifest }) => manifest).filter(({ only }) => only === "install") ?? [];
   const namespaceMetadata = namespaceMetadataOf(target, rendered);
   const all = [...ownNamespace(target, namespaceMetadata), ...desired];
+  addProvenance(context, target, rendered, all);
 
   const home = checkNamespace(stack, await live.home, allow);
   const housed = home.blockers.length === 0;
@@ -171,6 +219,7 @@ export async function draftDeploy(
   const resets = options.reset && record && complete && usual.decisions.length > 0;
   const copying = { wanted: wantedCopies(target), before: record?.copies ?? [] };
   const steps = await planCopies(cluster, stack, resets ? await planReset(cluster, stack, usual) : usual, copying);
+  if (leftover) steps.decisions = withoutPastJobs(steps.decisions, { target, rendered, key }, planning.now);
   const planned = {
     target,
     rendered,
@@ -218,6 +267,7 @@ export async function draftDeploy(
     outcome,
     unaskable,
     heedsClone ? cloneFindings(target, request) : {},
+    lostParameterFindings(context, request, planned),
   );
   const plan = await publicPlan(
     planned,
@@ -234,7 +284,8 @@ export async function draftDeploy(
   if (created.length > 0) plan.created = created;
   if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
   else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);
-  return { ...planned, checks, plan, routes: routesOf(planned) };
+  const sighted = record ? undefined : usual.decisions.map((one) => one.live).find((one) => wasMadeFor(stack, one));
+  return { ...planned, checks, plan: asRecovery(plan, target), routes: routesOf(planned), sighted };
 }
 
 /** `instead` gives the plan of a request that is no ordinary deploy. */

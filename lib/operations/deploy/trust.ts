@@ -101,13 +101,14 @@ export function parametersOf(
   target: Target,
   request: DeployRequest,
 ): ReturnType<typeof resolveParameters> & { warnings: Problem[] } {
-  const { project, previous } = target;
+  const { project, previous, leftover } = target;
+  const before = previous?.parameters ?? leftover?.provenance?.parameters ?? {};
   const given = givenParameters(request, previous);
   const declared = Object.entries(project?.parameters ?? {}).filter(([, { type }]) => type === "secret");
   const marked = [...(previous?.secretParameters ?? []), ...Object.keys(request.secrets ?? {})];
   const secret = [...new Set([...declared.map(([name]) => name), ...marked])];
   if (!isUntrusted(target) || secret.length === 0)
-    return { ...resolveParameters(project, given, previous?.parameters ?? {}), secretNames: secret, warnings: [] };
+    return { ...resolveParameters(project, given, before), secretNames: secret, warnings: [] };
 
   const each = <Value>(value: Value): Record<string, Value> => Object.fromEntries(secret.map((name) => [name, value]));
   const parameters = { ...project?.parameters, ...each({ type: "secret" as const, required: false }) };
@@ -117,7 +118,7 @@ export function parametersOf(
     fix: "Set forge.trustForks in offshoot.yaml, if every fork whose commits you approve may read them.",
   });
   return {
-    ...resolveParameters({ ...project, parameters }, { ...given, ...each("") }, previous?.parameters ?? {}),
+    ...resolveParameters({ ...project, parameters }, { ...given, ...each("") }, before),
     warnings: [warning],
   };
 }

@@ -93,7 +93,7 @@ export async function applyAndPrune(
   const afterPrerequisites = draft.decisions.filter(({ ref, phases }) => phases ?? !isPrerequisite(draft, ref));
   const sequence = new Sequence(context, applying, afterPrerequisites, written, policy, say);
   const wake = async (): Promise<Problem[]> => {
-    if (!target.record?.sleep || written.woken) return [];
+    if (!(target.record?.sleep ?? target.leftover?.asleep) || written.woken) return [];
     const { objects, problems } = await wakeStack(cluster, stack);
     if (problems.length === 0) written.woken = objects;
     return problems;

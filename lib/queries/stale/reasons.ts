@@ -56,7 +56,7 @@ const leftover: Rule = (candidate) =>
   candidate.origin === "leftover" && {
     code: "leftover",
     label: "No record",
-    detail: "This installation made it, and has no record of it.",
+    detail: "This installation made it, and has no record of it. Recover takes it back.",
     since: deployedAt(candidate),
   };
 

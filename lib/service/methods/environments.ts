@@ -28,6 +28,7 @@ import { redactEvent, redactOperation, redactState } from "@/lib/service/redacti
 import { listWithUnmanaged, unmanagedObject, unmanagedStatus } from "@/lib/queries/unmanaged";
 import { planUnmanagedTeardown } from "@/lib/unmanaged/plan";
 import { unmanagedIndexOf } from "@/lib/unmanaged/unmanaged-index";
+import { explainLeftover } from "@/lib/queries/leftover";
 import type { Methods } from "./methods";
 
 const isManaged = (name: string): boolean => originOf(name) === "managed";
@@ -66,7 +67,9 @@ async function findOperation(caller: Context, id: string): Promise<{ context: Co
 export const environmentMethods = {
   list: listWithUnmanaged,
   async status(context, name) {
-    const state = await (isManaged(name) ? status(context, name) : unmanagedStatus(context, name));
+    const state = await (isManaged(name) ? status(context, name) : unmanagedStatus(context, name)).catch(
+      (error: unknown) => explainLeftover(context, name, error),
+    );
     // The name may have been launched again in another project since the permission was checked.
     requireOnEnvironment(context.actor, "read", name, state);
     if (state.status === "deleted" && context.served) state.branchDeleted = await isBranchDeleted(context, state);
@@ -101,9 +104,14 @@ export const environmentMethods = {
   },
   exec,
   portForward,
-  plan: (context, request) => planDeploy(context, request, previewClone),
+  plan: (context, request) =>
+    planDeploy(context, request, previewClone).catch((error: unknown) =>
+      explainLeftover(context, request.name ?? "", error),
+    ),
   planTeardown: async (context, name) => ({
-    ...(isManaged(name) ? await planTeardown(context, name) : (await planUnmanagedTeardown(context, name)).plan),
+    ...(isManaged(name)
+      ? await planTeardown(context, name).catch((error: unknown) => explainLeftover(context, name, error))
+      : (await planUnmanagedTeardown(context, name)).plan),
     ...clusterField(context),
   }),
   cancel: cancelOperation,

@@ -15,6 +15,7 @@ import { list } from "@/lib/queries/list";
 import { listWithUnmanaged } from "@/lib/queries/unmanaged";
 import { describeConfiguration } from "@/lib/service/doctor/configuration";
 import { checkInstallation } from "@/lib/service/doctor/doctor";
+import { controlLosses } from "@/lib/controllers/control-namespace";
 import type { Methods } from "./methods";
 
 /** Each branch's managed environment. Where a branch has several, the one deployed last. */
@@ -31,20 +32,24 @@ async function environmentsByBranch(context: Context, project: string): Promise<
 }
 
 export const projectMethods = {
-  overview: async ({ actor, cluster, index, projects, fleet }) => ({
-    actor: actor.name,
-    rights: actor.rights ?? everyRight(actor),
-    cluster: cluster.context,
-    simulated: false,
-    connection: index?.connection ?? { connected: true },
-    ...(fleet?.list?.clusters() && { clusters: fleet.list.clusters() }),
-    projects: projects
-      .all()
-      .filter(({ name }) => actorMay(actor, "read", { project: name }))
-      .map(projectInfo),
-    hasConfigFile: projects.file !== undefined,
-    ...(projects.error && { editRefused: true }),
-  }),
+  async overview(context) {
+    const { actor, cluster, index, projects, fleet } = context;
+    return {
+      actor: actor.name,
+      rights: actor.rights ?? everyRight(actor),
+      cluster: cluster.context,
+      simulated: false,
+      connection: index?.connection ?? { connected: true },
+      ...(fleet?.list?.clusters() && { clusters: fleet.list.clusters() }),
+      projects: projects
+        .all()
+        .filter(({ name }) => actorMay(actor, "read", { project: name }))
+        .map(projectInfo),
+      hasConfigFile: projects.file !== undefined,
+      ...(projects.error && { editRefused: true }),
+      ...controlLosses(context),
+    };
+  },
   async branches(context, name, search) {
     const project = context.projects.require(name);
     const find = async (): Promise<BranchList> =>

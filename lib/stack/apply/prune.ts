@@ -1,6 +1,7 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
 import { stages, traitsOf } from "@/lib/kube/kinds";
+import { annotationKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import type { Problem } from "@/lib/model/problem";
 import { inParallel, changeOwner } from "@/lib/stack/concurrency";
@@ -27,9 +28,15 @@ async function relabel(
   stack: Stack,
   live: KubeObject,
   labels: Record<string, string | null>,
+  annotations?: Record<string, null>,
 ): Promise<void> {
   await changeOwner(cluster, stack, live, (preconditions) =>
-    cluster.patch(refOf(live), "merge", { metadata: { ...preconditions, labels } }, { manager: "offshoot-inventory" }),
+    cluster.patch(
+      refOf(live),
+      "merge",
+      { metadata: { ...preconditions, labels, annotations } },
+      { manager: "offshoot-inventory" },
+    ),
   ).catch(unless(404, 409));
 }
 
@@ -53,7 +60,7 @@ async function remove(pruning: Pruning, { does, entry, live: previewed }: Remova
     // Nobody could wake it once it is no longer ours.
     await wakeUp(cluster, live);
     const removed = Object.fromEntries(Object.keys(ownerLabels(stack)).map((name) => [name, null]));
-    await relabel(cluster, stack, live, removed);
+    await relabel(cluster, stack, live, removed, live.metadata.annotations && { [annotationKeys.provenance]: null });
     return "released";
   }
   if (live.metadata.deletionTimestamp) return "deleted";

@@ -79,7 +79,10 @@ export class EnvironmentView implements ClusterView {
     const { labels = {} } = live.metadata;
     if (isOffshootState(stack, refOf(live)) || labels[labelKeys.holds]) return false;
     if (!confinement || this.isOwn(live)) return true;
-    return (labels[labelKeys.environment] ?? stack.name) === stack.name && mayTouch(confinement, refOf(live));
+    // Under the same name and another id it is a leftover's.
+    const isNoOthers =
+      (labels[labelKeys.environment] ?? stack.name) === stack.name && (labels[labelKeys.id] ?? stack.id) === stack.id;
+    return isNoOthers && mayTouch(confinement, refOf(live));
   }
 
   private refuse(ref: ObjectRef): void {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { LAST_APPLIED, labelKeys } from "@/lib/kube/labels";
+import { LAST_APPLIED, annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { isMap, type JsonMap, type KubeObject } from "@/lib/kube/object";
 import type { Path } from "@/lib/kube/path";
 
@@ -27,6 +27,7 @@ const bookkeeping = new Set<string>([
   "deprecated.daemonset.template.generation",
   labelKeys.id,
   labelKeys.control,
+  annotationKeys.provenance,
 ]);
 
 function identify(item: unknown, keys: string[]): JsonMap | undefined {

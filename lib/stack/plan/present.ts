@@ -1,4 +1,4 @@
-import { labelKeys } from "@/lib/kube/labels";
+import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { requestedBy } from "@/lib/kube/requests";
 import { withPlaceholders } from "@/lib/manifests/generated/fields";
@@ -66,7 +66,7 @@ export async function present(
 
 /**
  * Covers the actions, the rendered objects, the live UIDs and the values that would be overwritten. A new
- * environment's id is made up anew for each plan, so it is left out, and generated values count as placeholders.
+ * environment's id is made up anew for each plan, so it is left out with the provenance, and generated values count as placeholders.
  */
 export async function digestOf(
   key: string,
@@ -77,7 +77,10 @@ export async function digestOf(
   const rendered = await mapInSlices(desired, (one) => {
     const object = withPlaceholders(one.object, one.manifest.generated, "digest");
     const labels = { ...object.metadata.labels, [labelKeys.id]: undefined };
-    return canonicalJson({ ...object, metadata: { ...object.metadata, labels } });
+    const { [annotationKeys.provenance]: provenance, ...others } = object.metadata.annotations ?? {};
+    const annotations =
+      provenance && Object.keys(others).length === 0 ? undefined : object.metadata.annotations && others;
+    return canonicalJson({ ...object, metadata: { ...object.metadata, labels, annotations } });
   });
   const actions = steps
     .filter((step) => !("quiet" in step && step.quiet))

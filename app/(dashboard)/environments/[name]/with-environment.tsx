@@ -1,8 +1,9 @@
-import { notFound } from "next/navigation";
+import { notFound, redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { withData, type SearchParams } from "@/app/first-paint";
 import { signedIn } from "@/app/session";
 import { WhichCluster } from "@/components/clusters/which-cluster";
+import { environmentAddress } from "@/components/data/addresses";
 import { queries } from "@/components/data/queries";
 import { LastKnownScreen } from "@/components/environment/last-known-screen";
 import { Unavailable } from "@/components/environment/unavailable";
@@ -43,6 +44,7 @@ export async function withEnvironment(
     if (rows.length > 1) return <WhichCluster name={name} clusters={rows.flatMap((row) => row.cluster ?? [])} />;
     if (rows[0]) return renderLastKnown(rows[0]);
   }
+  if (found.problems.some(({ code }) => code === "leftover")) redirect(environmentAddress(`leftover_${qualified}`));
   if (found.class === "not-found" && originOf(name) !== "managed") {
     const [teardown] = (await offshoot.activity({ environment: name, cluster, action: "teardown", limit: 1 })).items;
     if (teardown) {
