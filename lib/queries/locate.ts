@@ -24,12 +24,12 @@ import {
   storedHolder,
   type NameHolder,
 } from "@/lib/operations/holders";
-import { actorMay, requireInProject } from "@/lib/operations/permit";
+import { actorMay, EVERYWHERE, requireInProject } from "@/lib/operations/permit";
 import { bringsManifests, nameOf } from "@/lib/operations/target";
 import { DNS_LABEL } from "@/lib/sources/names";
 import { inParallel } from "@/lib/stack/concurrency";
 import { knownRow, withUnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
-import { sightLeftover } from "./leftover";
+import { sightLeftovers } from "./leftover";
 
 /** An environment's bare name, and the context in its cluster. */
 export interface Located {
@@ -63,6 +63,12 @@ export async function locateEnvironment(context: Context, given: string): Promis
   const isVisible = ({ subject }: NameHolder): boolean => actorMay(context.actor, "read", subject);
   const known = remembered(context, name).filter(standsThere).filter(isVisible);
   if (known.length === 1 && known[0]) return { name, context: known[0].context };
+  // A search of every kind may take longer than the clusters are waited for.
+  const lost = originOf(name) === "leftover" ? name.slice("leftover_".length) : "";
+  const mayGlance = DNS_LABEL.test(lost) && known.length === 0 && actorMay(context.actor, "read", EVERYWHERE);
+  const sighted = mayGlance ? await sightLeftovers(context, lost) : [];
+  if (sighted.length > 1) throw ambiguousName(name, sighted);
+  if (sighted[0]) return { name, context: sighted[0].context };
   // An index may be a moment behind a launch or a teardown.
   const asked = await askHolders(context, name, isManaged ? storedHolder : unmanagedHolder, known.length > 1);
   const holders = asked.holders.filter(isVisible);
@@ -90,7 +96,7 @@ async function placeOf(context: Context, name: string, request: DeployRequest): 
   if (visible.length > 1) return (await locateEnvironment(context, name)).context;
   const there = (visible[0] ?? live[0])?.context;
   const mayBeElsewhere = project ? clustersOf(project).length > 1 : request.options?.adopt;
-  if (!there && mayBeElsewhere) return (await sightLeftover(context, name, project))?.context ?? first;
+  if (!there && mayBeElsewhere) return (await sightLeftovers(context, name, project))[0]?.context ?? first;
   if (!there || clusterNameOf(there) === clusterNameOf(first)) return first;
   // It may have been torn down a moment ago.
   return outageOf(there) || (await untilOutage(there, storedHolder(there, name)))?.state === "live" ? there : first;

@@ -338,6 +338,18 @@ test("what is in a cluster that is down stays as last known, also over a restart
   expect((await rowsOf("one"))[0]?.lastKnown).toBeUndefined();
 });
 
+test("a leftover is found and recovered in its own cluster, by a launch that names none and in bulk", async () => {
+  for (const name of ["lost", "lost-too"]) await launch("both", name, { cluster: "far" });
+  await on(far, "-n control delete configmap offshoot-env-lost offshoot-env-lost-too");
+  for (const name of ["lost", "lost-too"]) await listed(name, []);
+  await expect(offshoot.status("lost")).rejects.toMatchObject({ fix: expect.stringContaining("recover lost@far") });
+  expect(await launch("both", "lost")).toMatchObject({ cluster: "far", recovers: true });
+  const { items } = await offshoot.reviewBulk({ type: "recover", names: ["leftover_lost-too"] });
+  const { id } = await offshoot.startBulk({ type: "recover", items: stampsOf(items) });
+  expect(await finished(id)).toMatchObject([{ cluster: "far", state: "done" }]);
+  for (const name of ["lost", "lost-too"]) await listed(name, [{ cluster: "far" }]);
+});
+
 test("two names for one cluster are refused, whether or not their addresses differ", async () => {
   const twice = join(folder, "twice.yaml");
   configure({}, { again: { kubeconfig: near.kubeconfig } }, twice);

@@ -251,7 +251,7 @@ describe.concurrent("a control namespace that is deleted", () => {
     await kubectl(["delete", "namespace", control]);
     await losses([{ namespace: control, gone: true }]);
     const gone = { code: "control-namespace-gone" };
-    await expect(offshoot.cleanUp({})).rejects.toMatchObject(gone);
+    await expect(offshoot.expiryPass({})).rejects.toMatchObject(gone);
     await expect(background.key()).rejects.toMatchObject(gone);
     await expect(background.lock(name, "offshoot", () => undefined)).rejects.toMatchObject(gone);
     await expect(offshoot.status(name)).rejects.toThrow("is a leftover");
