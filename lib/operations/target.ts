@@ -7,12 +7,20 @@ import { checkLabels } from "@/lib/model/selector";
 import { checkEnvironmentName, DNS_LABEL, environmentName } from "@/lib/sources/names";
 import type { Project } from "@/lib/config/project";
 import { checkImages } from "@/lib/stack/prepare/images";
+import type { Provenance } from "@/lib/stack/provenance";
 import type { Stack } from "@/lib/stack/stack";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import type { Context } from "./context";
 import { noSuchEnvironment, requireStanding } from "./records";
-import type { ClaimedLeftover } from "./recover/leftover";
+
+interface ClaimedLeftover {
+  asleep: boolean;
+  /** Absent too if it was another project's. */
+  provenance?: Provenance;
+  /** Absent if whoever launches it becomes the owner. */
+  owner?: Provenance["owner"];
+}
 
 /** The environment that a request is about, as it is before the deploy. */
 export interface Target {

@@ -1,4 +1,4 @@
-import type { Reviewed } from "@/lib/model/bulk";
+import type { BulkItem, Reviewed } from "@/lib/model/bulk";
 import { refuse } from "@/lib/model/error";
 import { originOf } from "@/lib/model/names";
 import { awaitsConsent, changesCluster } from "@/lib/model/plan";
@@ -12,7 +12,6 @@ import type { Lister } from "@/lib/stack/listing";
 import { namespacesInUse } from "@/lib/unmanaged/leftovers";
 import { noSuchTarget, targetOf } from "@/lib/unmanaged/target";
 import { withUnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
-import type { ItemOutcome } from "./act";
 
 const BRANCHES_MS = 30_000;
 
@@ -75,7 +74,7 @@ export async function recoverItem(
   name: string,
   digest: string,
   lister: Lister,
-): Promise<ItemOutcome> {
+): Promise<Pick<BulkItem, "state" | "detail">> {
   const { request, asleep } = await launchOf(context, name, lister);
   const started = await begin(context, { type: "deploy", request: { ...request, digest } });
   const { operation, problems } = await started.until("applied");

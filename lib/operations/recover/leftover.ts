@@ -12,26 +12,18 @@ import { reasonToSpareClusterWide, selectorFor, wasMadeFor } from "@/lib/stack/l
 import { Lister } from "@/lib/stack/listing";
 import { datedBy } from "@/lib/stack/plan/claims";
 import { entryFor } from "@/lib/stack/plan/removals";
+import { provenancesOf, type Provenance } from "@/lib/stack/provenance";
 import { isAsleep } from "@/lib/stack/sleep/awake";
 import { isSystemNamespace } from "@/lib/stack/stack";
-import { provenancesOf, type Provenance } from "./provenance";
 
 /** What the objects of an environment that has lost its record say of it. */
-export interface Leftover {
+interface Leftover {
   id: string;
   /** Most have only their metadata. */
   objects: KubeObject[];
   /** The newest first. */
   provenances: Provenance[];
   asleep: boolean;
-}
-
-/** A leftover that a launch takes back. */
-export interface ClaimedLeftover extends Pick<Leftover, "asleep"> {
-  /** Absent too if it was another project's. */
-  provenance?: Provenance;
-  /** Absent if whoever launches it becomes the owner. */
-  owner?: Provenance["owner"];
 }
 
 /** All that was made under the same record as `seen`, an object of an environment whose record is gone. */

@@ -1,37 +1,15 @@
-import { z } from "zod";
 import { resolveParameters } from "@/lib/config/parameters";
 import { annotationKeys } from "@/lib/kube/labels";
-import type { KubeObject } from "@/lib/kube/object";
 import { setAt } from "@/lib/kube/path";
 import { allComponents, headOf } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
 import type { Rendered } from "@/lib/operations/deploy/draft";
 import type { Target } from "@/lib/operations/target";
 import type { Desired } from "@/lib/stack/prepare/prepare";
+import type { Provenance } from "@/lib/stack/provenance";
 import { Redactor } from "@/lib/stack/redactor";
 import { isPatch } from "@/lib/stack/stack";
 import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
-
-const Texts = z.record(z.string(), z.string());
-
-/** What the deploy that last wrote an object was of. It outlasts the record, so it holds nothing secret. */
-const Provenance = z.object({
-  /** Milliseconds since the epoch. */
-  at: z.number(),
-  project: z.string(),
-  branch: z.string().nullable(),
-  commit: z.string().nullable(),
-  /** By component, and `source`. */
-  commits: Texts.optional(),
-  /** The parameters that differ from the project's defaults. */
-  parameters: Texts.optional(),
-  /** The names of those whose values are secret or too long to be here. */
-  withheld: z.array(z.string()).optional(),
-  /** The request brought files, images, a chart's values or an address, so the branch alone does not give its objects. */
-  brought: z.boolean().optional(),
-  owner: z.object({ owner: z.string(), ownerId: z.string().optional(), ownedByAuthor: z.boolean().optional() }),
-});
-export type Provenance = z.infer<typeof Provenance>;
 
 /** In characters, of one parameter's value. */
 const LONGEST_VALUE = 200;
@@ -68,16 +46,4 @@ export function addProvenance(context: Context, target: Target, rendered: Render
   const text = JSON.stringify(provenance);
   for (const { manifest, object } of desired)
     if (!isPatch(manifest.object)) setAt(object, ["metadata", "annotations", annotationKeys.provenance], text);
-}
-
-/** The newest first. An object without a project, or that 0.1.0 last wrote, has none. */
-export function provenancesOf(objects: readonly KubeObject[]): Provenance[] {
-  const found = objects.flatMap(({ metadata }) => {
-    try {
-      return Provenance.parse(JSON.parse(metadata.annotations?.[annotationKeys.provenance] ?? ""));
-    } catch {
-      return [];
-    }
-  });
-  return found.sort((a, b) => b.at - a.at);
 }
