@@ -66,7 +66,8 @@ async function fingerprints(namespace: string, kinds = "deployments,statefulsets
   return items.map(({ kind, metadata, spec, data }: any) => [kind, metadata.name, metadata.uid, spec?.template, data]);
 }
 
-describe.concurrent("a leftover", () => {
+// Each recovery lists every kind, which takes long on a busy cluster.
+describe.concurrent("a leftover", { timeout: 420_000 }, () => {
   test("of a chart comes back with --adopt, and keeps its passwords, volumes and pods", async (context) => {
     const { expect } = context;
     const { folder, open, lose } = await openInstallation(context);
