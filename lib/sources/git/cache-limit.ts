@@ -66,8 +66,10 @@ export async function discardFolder(root: string, folder: string): Promise<void>
 
 async function checkoutItem(root: string, folder: string): Promise<Item> {
   const receipt = await readFile(join(folder, "receipt.json"), "utf8").catch(() => "");
-  const bytes = Number(/"bytes":(\d+)/.exec(receipt)?.[1] ?? (await diskUsage(folder)));
+  const bytes = Number(/"bytes":(\d+)/.exec(receipt)?.[1] ?? 0);
   const idle = await ageOf(folder);
+  // One that does not state its size may be a whole tree, which is too slow to measure at each trim.
+  if (bytes === 0 && idle >= IN_USE_MS) await discardFolder(root, folder);
   return { root, folder, bytes, idle, isNeeded: idle < IN_USE_MS };
 }
 
@@ -86,8 +88,8 @@ async function repositoryItem(root: string): Promise<Item> {
 }
 
 async function itemsOf(root: string): Promise<{ checkouts: Item[]; repositories: Item[] }> {
-  const checkouts = await Promise.all((await inside(join(root, "checkouts"))).map((each) => checkoutItem(root, each)));
   const repository = await repositoryItem(root);
+  const checkouts = await Promise.all((await inside(join(root, "checkouts"))).map((each) => checkoutItem(root, each)));
   const ages = [await ageOf(root), ...[repository, ...checkouts].map(({ idle }) => idle)];
   if (ages.some((age) => age < FORGOTTEN_MS)) return { checkouts, repositories: [repository] };
   await removeFolder(root);

@@ -322,6 +322,17 @@ describe("the cache's limit", () => {
     await vi.waitFor(() => expect(places().map((each) => each === root)).toEqual([false]), 60_000);
   });
 
+  it("removes an unused checkout that does not state its size, and keeps one that does", async () => {
+    const source = await open({ git: repository().path });
+    const kept = dirname((await source.checkout({})).folder);
+    const unmeasured = join(kept, "..", "unmeasured");
+    mkdirSync(join(unmeasured, "files"), { recursive: true });
+    age(1, kept, unmeasured);
+    rmSync(stamp(), { force: true });
+    await source.refresh();
+    await vi.waitFor(() => expect([unmeasured, kept].map(existsSync)).toEqual([false, true]), 60_000);
+  });
+
   it("must be a size", async () => {
     vi.stubEnv("OFFSHOOT_CACHE_SIZE", "plenty");
     expect((await refusal((await open({ git: repository().path })).checkout({}))).code).toBe("bad-cache-size");
