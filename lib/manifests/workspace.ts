@@ -31,7 +31,7 @@ export interface Workspace {
    * Runs the program with an empty home and none of this process's variables. It may be ended and started again with more
    * memory, and `beforeEach` is called before each start.
    */
-  run(args: readonly string[], env?: ProgramOptions["env"], beforeEach?: () => void): Promise<RunResult>;
+  run(args: readonly string[], env?: ProgramOptions["env"], beforeEach?: () => Promise<void>): Promise<RunResult>;
 }
 
 /** The index of a large chart repository has some tens of MiB. */
@@ -98,8 +98,8 @@ export async function inWorkspace<T>(
       },
       run: (args, env, beforeEach) =>
         renderMemory
-          .run({ signal, waiting: ledger.waiting }, (share) => {
-            beforeEach?.();
+          .run({ signal, waiting: ledger.waiting }, async (share) => {
+            await beforeEach?.();
             return runWithin(share, program, args, {
               cwd: folder,
               isolated: true,

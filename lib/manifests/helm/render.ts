@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdir } from "node:fs/promises";
+import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { DrawLog } from "@/lib/manifests/generated/draws";
 import { inWorkspace, type RenderTimeout, type Workspace } from "@/lib/manifests/workspace";
@@ -83,7 +83,6 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, timeout: RenderTi
     withApiProxy(backendFor(loaded, run), async (kubeconfig) => {
       await workspace.write(join("chart", SUPPORT_FILE), supportTemplates(run.revision));
       const valueFiles = await Promise.all(values.map((text, index) => workspace.write(`values/${index}.json`, text)));
-      await mkdir(join(workspace.folder, "output"));
       const args = [
         "template",
         `--namespace=${namespace}`,
@@ -102,8 +101,14 @@ export function renderChart(loaded: LoadedChart, run: HelmRun, timeout: RenderTi
         "./chart",
       ];
       await write(workspace, chart, "chart", rewriteTemplate);
-      const rewritten = await workspace.run(args, {}, run.log.checkpoint());
-      if (rewritten.code === 0) return readOutput(join(workspace.folder, "output"), chart);
+      const [output, rewind] = [join(workspace.folder, "output"), run.log.checkpoint()];
+      const rewritten = await workspace.run(args, {}, async () => {
+        rewind();
+        // Helm appends a hook to a file that is there, so a second start would give each hook twice.
+        await rm(output, { recursive: true, force: true });
+        await mkdir(output);
+      });
+      if (rewritten.code === 0) return readOutput(output, chart);
       // Helm's words about the templates as they were written are the ones that their author can follow.
       await write(workspace, chart, "chart", (_, text) => text);
       const written = await workspace.run(args);
