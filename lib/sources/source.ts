@@ -24,6 +24,8 @@ export interface Checkout {
   sparse?: Sparse;
   /** For a folder in the cache: whether all of it has been there ever since it was handed out. */
   isIntact?: () => Promise<boolean>;
+  /** For a folder in the cache: has it count as in use, and so not be trimmed, until `read` has settled. */
+  holding?: <Result>(read: Promise<Result>) => Promise<Result>;
   /** Asks the remote whether the commit is in a request, and on none of its own branches and tags. */
   isOnlyInRequest?: () => Promise<boolean>;
 }

@@ -56,7 +56,7 @@ export async function renderCheckout<Result extends Findings>(
   for (let round = 0, current = checkout; ; round++) {
     const tree = new WorkingTree(current, source, allowed, signal);
     const rendering = withSubmodules(current, tree, paths, render);
-    await rendering.catch(() => undefined);
+    await (current.holding?.(rendering) ?? rendering).catch(() => undefined);
     await tree.remove();
     if (!(await tree.isIntact())) return undefined;
     const outcome = await rendering;

@@ -28,6 +28,18 @@ async function countEntries(folder: Buffer, onEmpty?: () => void): Promise<numbe
   return below.reduce((sum, entriesBelow) => sum + entriesBelow, entries.length);
 }
 
+/** A checkout's time of change is when it was last used. Other processes go by it too. */
+function touch(place: string): Promise<void> {
+  const now = new Date();
+  return utimes(place, now, now);
+}
+
+/** A render that waits for memory can take any time. */
+function hold<Result>(place: string, read: Promise<Result>): Promise<Result> {
+  const timer = setInterval(() => void touch(place).catch(() => undefined), IN_USE_MS / 4);
+  return read.finally(() => clearInterval(timer));
+}
+
 /** The files of commits, in a folder for each commit and set of paths. A folder never changes once it is there. */
 export class Checkouts {
   private readonly root: string;
@@ -40,8 +52,7 @@ export class Checkouts {
   async find(id: string, wanted: string[]): Promise<StoredCheckout | undefined> {
     const place = this.placeOf(id, wanted);
     try {
-      const now = new Date();
-      await utimes(place, now, now);
+      await touch(place);
       const readReceipt = (): Promise<string> => readFile(join(place, "receipt.json"), "utf8");
       const receipt = await readReceipt();
       const { entries, ...described } = Receipt.parse(JSON.parse(receipt));
@@ -50,7 +61,8 @@ export class Checkouts {
         countEntries(Buffer.from(folder))
           .then(async (found) => found === entries && (await readReceipt()) === receipt)
           .catch(() => false);
-      return (await isIntact()) ? { folder, ...described, isIntact } : undefined;
+      if (!(await isIntact())) return undefined;
+      return { folder, ...described, isIntact, holding: (read) => hold(place, read) };
     } catch {
       return undefined;
     }

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { repositoriesOf } from "@/lib/config/components";
 import { collectFiles } from "@/lib/manifests/files";
 import { readValuesFile } from "@/lib/manifests/helm/values";
@@ -331,6 +331,22 @@ describe("the cache's limit", () => {
     rmSync(stamp(), { force: true });
     await source.refresh();
     await vi.waitFor(() => expect([unmeasured, kept].map(existsSync)).toEqual([false, true]), 60_000);
+  });
+
+  it("counts a checkout as in use for as long as its render takes", async () => {
+    const shop = await project(monorepo(plain).path, "deploy");
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const slow = await shop.read(async (from) => {
+      const place = dirname(from.root!);
+      age(1, place);
+      const aged = statSync(place).mtimeMs;
+      const result = await collect(from);
+      vi.advanceTimersByTime(60_000);
+      await vi.waitFor(() => expect(statSync(place).mtimeMs).toBeGreaterThan(aged), 60_000);
+      return result;
+    });
+    expect([pathsOf(slow), vi.getTimerCount()]).toEqual([["deploy/a.yaml"], 0]);
   });
 
   it("must be a size", async () => {
