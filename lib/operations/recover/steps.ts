@@ -52,6 +52,10 @@ export function lostParameterFindings(
   const { leftover, project, stack } = target;
   const changed = [...decisions, ...removals].filter((step) => step.live && !step.phases && changesCluster(step));
   if (!leftover || changed.length === 0) return {};
+  if (actor.unattended && leftover.provenance?.brought) {
+    const message = `The last deploy of ${stack.name} brought files, images or values, which went with its record. The branch alone would change it.`;
+    return { blockers: [problem({ code: "lost-parameter", message, fix: "Run that deploy again." })] };
+  }
   const isMissing = (name: string): boolean => !Object.hasOwn({ ...parameters, ...secrets }, name);
   const atRisk = changed.filter(({ ref }) => leftover.provenance ?? ref.kind === "Secret");
   const secret = atRisk.length > 0 ? lostSecrets(target).filter(isMissing) : [];

@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { lostParameterFindings } from "@/lib/operations/recover/steps";
+import { secret } from "@/test/support/objects";
+
+/** The blockers of a recovery that would change a Secret. */
+function blockersOf(provenance: object, request: object = {}, actor: object = {}) {
+  const live = secret("login", {});
+  const decisions = [{ action: "update", ref: { kind: "Secret", name: "login" }, live }];
+  const draft = { target: { leftover: { provenance }, stack: { name: "qa" } }, decisions, removals: [] };
+  return lostParameterFindings({ actor } as any, request, draft as any).blockers ?? [];
+}
+
+test("a webhook or a timer does not overwrite a leftover whose deploy brought files or values", () => {
+  expect(blockersOf({ brought: true }, {}, { unattended: true })).toMatchObject([{ code: "lost-parameter" }]);
+  expect(blockersOf({ brought: true })).toEqual([]);
+  expect(blockersOf({}, {}, { unattended: true })).toEqual([]);
+});
