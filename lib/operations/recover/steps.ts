@@ -56,7 +56,9 @@ export function lostParameterFindings(
     const message = `The last deploy of ${stack.name} brought files, images or values, which went with its record. The branch alone would change it.`;
     return { blockers: [problem({ code: "lost-parameter", message, fix: "Run that deploy again." })] };
   }
-  const isMissing = (name: string): boolean => !Object.hasOwn({ ...parameters, ...secrets }, name);
+  const given = new Map(Object.entries({ ...parameters, ...secrets }));
+  // The placeholder stands for the stored value, and there is none.
+  const isMissing = (name: string): boolean => (given.get(name) ?? HIDDEN) === HIDDEN;
   const atRisk = changed.filter(({ ref }) => leftover.provenance ?? ref.kind === "Secret");
   const secret = atRisk.length > 0 ? lostSecrets(target).filter(isMissing) : [];
   const blockers = secret.map((name) =>

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { HIDDEN } from "@/lib/model/plan";
 import { lostParameterFindings } from "@/lib/operations/recover/steps";
 import { secret } from "@/test/support/objects";
 
@@ -14,4 +15,10 @@ test("a webhook or a timer does not overwrite a leftover whose deploy brought fi
   expect(blockersOf({ brought: true }, {}, { unattended: true })).toMatchObject([{ code: "lost-parameter" }]);
   expect(blockersOf({ brought: true })).toEqual([]);
   expect(blockersOf({}, {}, { unattended: true })).toEqual([]);
+});
+
+test("the placeholder does not count as a lost secret that is given again", () => {
+  const given = (TOKEN: string) => blockersOf({ withheld: ["TOKEN"] }, { parameters: { TOKEN } });
+  expect(given(HIDDEN)).toMatchObject([{ code: "lost-parameter", field: "TOKEN" }]);
+  expect([given("again"), given("")]).toEqual([[], []]);
 });
