@@ -19,6 +19,8 @@ const Provenance = z.object({
   withheld: z.array(z.string()).optional(),
   /** The request brought files, images, a chart's values or an address, so the branch alone does not give its objects. */
   brought: z.boolean().optional(),
+  /** Some of its Jobs never ran, because their work came with the data. */
+  cloned: z.boolean().optional(),
   owner: z.object({ owner: z.string(), ownerId: z.string().optional(), ownedByAuthor: z.boolean().optional() }),
 });
 export type Provenance = z.infer<typeof Provenance>;

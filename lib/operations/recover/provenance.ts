@@ -35,6 +35,11 @@ function provenanceOf({ actor, clock }: Context, target: Target, rendered: Rende
     parameters: plain.length > 0 ? Object.fromEntries(plain) : undefined,
     withheld: withheld.length > 0 ? withheld.map(([name]) => name) : undefined,
     brought: uploaded || images.length > 0 || (helm ?? url) !== undefined || undefined,
+    cloned:
+      rendered.cloned ||
+      [...target.stack.inventory.values()].some(({ run }) => run?.cloned) ||
+      leftover?.provenance?.cloned ||
+      undefined,
     owner: { owner, ownerId, ownedByAuthor },
   };
 }

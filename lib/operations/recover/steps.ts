@@ -31,8 +31,9 @@ export function withoutPastJobs(
   return decisions.map((decision) => {
     const { ref, action, manifest, body } = decision;
     if (action !== "create" || !traitsOf(ref).runsOnce || isHookManifest(manifest)) return decision;
-    const removesItself = numberAt(body, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
-    const isNew = commits.some((commit) => !removesItself || JSON.stringify(body.spec).includes(shortCommit(commit)));
+    const leavesNoTrace =
+      target.leftover?.provenance?.cloned || numberAt(body, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
+    const isNew = commits.some((commit) => !leavesNoTrace || JSON.stringify(body.spec).includes(shortCommit(commit)));
     return isNew ? decision : asCompleted(decision, key, now, "Is taken to have run before the record was lost");
   });
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { HIDDEN } from "@/lib/model/plan";
-import { lostParameterFindings } from "@/lib/operations/recover/steps";
-import { secret } from "@/test/support/objects";
+import { lostParameterFindings, withoutPastJobs } from "@/lib/operations/recover/steps";
+import { job, secret } from "@/test/support/objects";
 
 /** The blockers of a recovery that would change a Secret. */
 function blockersOf(provenance: object, request: object = {}, actor: object = {}) {
@@ -21,4 +21,16 @@ test("the placeholder does not count as a lost secret that is given again", () =
   const given = (TOKEN: string) => blockersOf({ withheld: ["TOKEN"] }, { parameters: { TOKEN } });
   expect(given(HIDDEN)).toMatchObject([{ code: "lost-parameter", field: "TOKEN" }]);
   expect([given("again"), given("")]).toEqual([[], []]);
+});
+
+test("a clone's seed, which it never ran, does not run when it is recovered at a newer commit", () => {
+  const body = job("seed");
+  const ref = { apiVersion: "batch/v1", kind: "Job", name: "seed" };
+  function actionOf(cloned?: boolean) {
+    const target = { leftover: { provenance: { commit: "a".repeat(40), cloned } } };
+    const draft = { target, rendered: { commit: "b".repeat(40) }, key: "a2V5" };
+    return withoutPastJobs([{ action: "create", ref, body, manifest: { object: body } } as any], draft as any, 0)[0]
+      ?.action;
+  }
+  expect([actionOf(true), actionOf()]).toEqual(["unchanged", "create"]);
 });
