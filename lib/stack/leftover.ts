@@ -4,7 +4,7 @@ import { FIELD_MANAGER, labelKeys } from "@/lib/kube/labels";
 import type { KubeObject } from "@/lib/kube/object";
 import { entriesOf } from "./fields/managers";
 import { Lister } from "./listing";
-import { namespaceRef, type Stack } from "./stack";
+import { isSystemNamespace, namespaceRef, type Stack } from "./stack";
 
 type Named = Pick<Stack, "name" | "controlNamespace">;
 
@@ -16,14 +16,25 @@ export function wasWrittenByOffshoot(object: KubeObject): boolean {
   return entriesOf(object).some(({ manager }) => manager === FIELD_MANAGER || manager === "offshoot-inventory");
 }
 
+function isAppliedAtCreation(object: KubeObject): boolean {
+  const applied = entriesOf(object).find(({ manager }) => manager === FIELD_MANAGER)?.time ?? "";
+  return Math.abs(Date.parse(applied) - Date.parse(object.metadata.creationTimestamp ?? "")) <= 1000;
+}
+
 /** Only the record said whether a cluster-scoped object was adopted, unless nothing has written it since we made it. */
 export function reasonToSpareClusterWide(object: KubeObject): string | undefined {
-  const { namespace, name, labels, creationTimestamp = "" } = object.metadata;
+  const { namespace, name, labels } = object.metadata;
   if (namespace || (object.kind === "Namespace" && name === labels?.[labelKeys.environment])) return undefined;
   if (/^(Namespace|PersistentVolume|CustomResourceDefinition)$/.test(object.kind)) return "others may have data in it";
-  const applied = entriesOf(object).find(({ manager }) => manager === FIELD_MANAGER)?.time ?? "";
-  const isAsMade = Math.abs(Date.parse(applied) - Date.parse(creationTimestamp)) <= 1000;
-  return isAsMade && entriesOf(object).length === 1 ? undefined : "it is cluster-scoped, and may have been adopted";
+  const isAsMade = isAppliedAtCreation(object) && entriesOf(object).length === 1;
+  return isAsMade ? undefined : "it is cluster-scoped, and may have been adopted";
+}
+
+/** Whether a leftover's object may have been adopted outside the namespace `home`, where a teardown only lets go of it. */
+export function mayBeAdoptedElsewhere(object: KubeObject, home: string): boolean {
+  const { namespace } = object.metadata;
+  if (!namespace) return reasonToSpareClusterWide(object) !== undefined;
+  return isSystemNamespace(namespace) || (namespace !== home && !isAppliedAtCreation(object));
 }
 
 /** Whether this installation wrote an object for an environment of this name, and nobody is deleting it. */

@@ -8,13 +8,12 @@ import { actorMay } from "@/lib/operations/permit";
 import type { Target } from "@/lib/operations/target";
 import { environmentName } from "@/lib/sources/names";
 import type { InventoryEntry } from "@/lib/stack/inventory";
-import { reasonToSpareClusterWide, selectorFor, wasMadeFor } from "@/lib/stack/leftover";
+import { mayBeAdoptedElsewhere, selectorFor, wasMadeFor } from "@/lib/stack/leftover";
 import { Lister } from "@/lib/stack/listing";
 import { datedBy } from "@/lib/stack/plan/claims";
 import { entryFor } from "@/lib/stack/plan/removals";
 import { provenancesOf, type Provenance } from "@/lib/stack/provenance";
 import { isAsleep } from "@/lib/stack/sleep/awake";
-import { isSystemNamespace } from "@/lib/stack/stack";
 
 /** What the objects of an environment that has lost its record say of it. */
 interface Leftover {
@@ -74,9 +73,8 @@ function checkClaim({ served }: Context, request: DeployRequest, target: Target,
 }
 
 /** What may have been adopted is entered as such, so that a teardown only lets go of it. */
-function entryOf(object: KubeObject): InventoryEntry {
-  const isShared = reasonToSpareClusterWide(object) !== undefined || isSystemNamespace(object.metadata.namespace ?? "");
-  return datedBy(entryFor(object, isShared || undefined), object);
+function entryOf(object: KubeObject, home: string): InventoryEntry {
+  return datedBy(entryFor(object, mayBeAdoptedElsewhere(object, home) || undefined), object);
 }
 
 /** The target of a launch, with the id and the objects of the leftover that `seen` belongs to. Throws if it may not have them. */
@@ -92,7 +90,9 @@ export async function claimLeftover(
   const provenance = leftover.provenances[0]?.project === target.projectName ? leftover.provenances[0] : undefined;
   // A developer's launch must not change an environment and leave it somebody else's.
   const keepsOwner = provenance && actorMay(context.actor, "change", { project: target.projectName });
-  const inventory = new Map(objects.map(entryOf).map((entry) => [keyOf(entry), entry]));
+  const inventory = new Map(
+    objects.map((object) => entryOf(object, target.stack.namespace)).map((entry) => [keyOf(entry), entry]),
+  );
   return {
     ...target,
     stack: { ...target.stack, id, inventory },

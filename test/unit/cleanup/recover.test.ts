@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { HIDDEN } from "@/lib/model/plan";
 import { lostParameterFindings, withoutPastJobs } from "@/lib/operations/recover/steps";
+import { mayBeAdoptedElsewhere } from "@/lib/stack/leftover";
 import { job, secret } from "@/test/support/objects";
 
 /** The blockers of a recovery that would change a Secret. */
@@ -33,4 +34,13 @@ test("a clone's seed, which it never ran, does not run when it is recovered at a
       ?.action;
   }
   expect([actionOf(true), actionOf()]).toEqual(["unchanged", "create"]);
+});
+
+test("what may have been adopted in another namespace is not deleted with a recovered environment", () => {
+  const [made, later] = ["2026-01-01T00:00:00Z", "2026-02-01T00:00:00Z"];
+  function isSpared(namespace: string, time: string) {
+    const metadata = { name: "db", namespace, creationTimestamp: made, managedFields: [{ manager: "offshoot", time }] };
+    return mayBeAdoptedElsewhere({ apiVersion: "v1", kind: "Secret", metadata } as any, "qa");
+  }
+  expect([isSpared("data", later), isSpared("data", made), isSpared("qa", later)]).toEqual([true, false, false]);
 });
