@@ -117,7 +117,11 @@ export async function draftDeploy(
   ]);
   // In a shared namespace a search would slow every launch, and its plan comes upon a leftover anyway.
   const launch = home ? undefined : await draftFor(context, request, target, journal, drafting);
-  const seen = home ?? launch?.sighted;
+  // It does not if it lacks a required parameter, which the leftover may have.
+  const isBlind = launch?.rendered.unfilled && !stack.ownsNamespace;
+  const seen = isBlind
+    ? await glanceFor(context.cluster, stack, { own: false, shared: [stack.namespace] })
+    : (home ?? launch?.sighted);
   if (launch && !seen) return launch;
   // A preview holds no Lease, so these may be the objects of a launch that has begun since.
   const stored = await context.store.read(stack.name);

@@ -39,7 +39,8 @@ async function openInstallation({ onTestFinished }: TestContext) {
   const parameters = { GREETING: { default: "hello" }, TOKEN: { type: "secret", required: false } };
   const project = { source: { git: "./shop" }, manifests: "deploy", parameters };
   const tenant = { ...project, namespace: shared, allow: { objects: ["*"] } };
-  writeFileSync(repository.config, JSON.stringify({ projects: { [shop]: project, tenant, rival: tenant } }));
+  const strict = { ...tenant, parameters: { ...parameters, GREETING: { required: true } } };
+  writeFileSync(repository.config, JSON.stringify({ projects: { [shop]: project, tenant, rival: tenant, strict } }));
   await kubectl(["create", "namespace", shared]);
   onTestFinished(async () => {
     repository.remove();
@@ -150,6 +151,15 @@ describe.concurrent("a leftover", { timeout: 420_000 }, () => {
     expect((await offshoot.status("qa")).parameters).toMatchObject({ GREETING: "ciao" });
     await offshoot.run({ type: "teardown", name: "qa" }, { wait: "ready" });
     expect(await kubectl(["-n", shared, "get", "configmap,secret,deployment", "qa", "--ignore-not-found"])).toBe("");
+  });
+
+  test("in a shared namespace needs no required parameter again", async (context) => {
+    const { open, lose } = await openInstallation(context);
+    const request = { project: "strict", branch: "main" };
+    await deploy(open(true), { ...request, parameters: { GREETING: "ciao" } });
+    await lose();
+    const plan = await open(true).plan(request);
+    context.expect([plan.recovers, changed(plan), plan.blockers]).toEqual([true, {}, []]);
   });
 
   test("is recovered in bulk at its commit, asleep if it was, and by its name if it has no provenance", async (context) => {
