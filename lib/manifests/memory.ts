@@ -4,7 +4,7 @@ import { Unreadable } from "./limits";
 const MiB = 2 ** 20;
 /** What a step starts with. Few need more. */
 const SMALL_BYTES = 256 * MiB;
-const MOST_BYTES = 2048 * MiB;
+const MOST_BYTES = 4096 * MiB;
 /** Helm needs half of this to start. */
 const LEAST_BYTES = 256 * MiB;
 /** How long a step may keep a small share that another is waiting for. */
@@ -96,7 +96,7 @@ export class RenderMemory {
       throw new Unreadable({
         code: "too-large",
         message: `Rendering needs more than the limit of ${(this.large.bytes / MiB).toLocaleString("en")} MiB of memory.`,
-        fix: "Look for a loop or a value that grows without end. The limit is a quarter of Offshoot's memory, up to 1,024 MiB.",
+        fix: "Look for a loop or a value that grows without end. The limit is a quarter of Offshoot's memory, up to 2 GiB.",
       });
     } finally {
       this.large.leave();

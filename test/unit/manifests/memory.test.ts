@@ -23,7 +23,7 @@ it.each([
   [512, [128, 128]],
   [2048, [256, 256, 512]],
   [3072, [256, 256, 256, 768]],
-  [65_536, [256, 256, 256, 256, 1024]],
+  [65_536, [...Array(8).fill(256), 2048]],
 ])("in a container of %i MiB, any number of renders hold at most %j", async (limit, expected) => {
   const memory = new RenderMemory(limit * MiB, NEVER_MS);
   const { step, shares } = endless();
@@ -32,7 +32,7 @@ it.each([
     let isFirst = true;
     return (share: MemoryShare) => (isFirst ? ((isFirst = false), Promise.reject(new OutOfMemory())) : step(share));
   };
-  const steps = [hungry(), hungry(), ...Array.from({ length: 6 }, () => step)];
+  const steps = [hungry(), hungry(), ...Array.from({ length: 10 }, () => step)];
   const runs = Promise.allSettled(steps.map((each) => memory.run({ signal: stop.signal }, each)));
   await vi.waitFor(() => expect(shares()).toEqual(expected), 30_000);
   stop.abort();
