@@ -1,5 +1,4 @@
 import { traitsOf } from "@/lib/kube/kinds";
-import { labelOf } from "@/lib/kube/object";
 import { numberAt } from "@/lib/kube/path";
 import { allComponents, headOf } from "@/lib/model/component-commits";
 import { changesCluster, HIDDEN, type Plan } from "@/lib/model/plan";
@@ -52,28 +51,29 @@ export function lostParameterFindings(
 ): Partial<Findings> {
   const { leftover, project, stack } = target;
   const changed = [...decisions, ...removals].filter((step) => step.live && !step.phases && changesCluster(step));
-  if (!leftover || changed.length === 0) return {};
-  if (actor.unattended && leftover.provenance?.brought) {
+  if (!leftover) return {};
+  if (actor.unattended && leftover.provenance?.brought && changed.length > 0) {
     const message = `The last deploy of ${stack.name} brought files, images or values, which went with its record. The branch alone would change it.`;
     return { blockers: [problem({ code: "lost-parameter", message, fix: "Run that deploy again." })] };
   }
   const given = new Map(Object.entries({ ...parameters, ...secrets }));
   // The placeholder stands for the stored value, and there is none.
   const isMissing = (name: string): boolean => (given.get(name) ?? HIDDEN) === HIDDEN;
-  const atRisk = changed.filter(({ ref }) => leftover.provenance ?? ref.kind === "Secret");
-  const secret = atRisk.length > 0 ? lostSecrets(target).filter(isMissing) : [];
-  const blockers = secret.map((name) =>
+  // Without provenance only the live objects can show that no value was given, and a hook or a new object has none.
+  const mayHaveSecrets =
+    leftover.provenance !== undefined ||
+    changed.some(({ ref }) => ref.kind === "Secret") ||
+    decisions.some(({ action, phases }) => action === "create" || phases !== undefined);
+  const blockers = (mayHaveSecrets ? lostSecrets(target).filter(isMissing) : []).map((name) =>
     problem({
       code: "lost-parameter",
       field: name,
-      message: `The value of ${name} was lost with the record, and the deploy would change ${enumerate(
-        atRisk.flatMap(({ live }) => (live ? labelOf(live) : [])),
-        3,
-      )} without it.`,
+      message: `The value of ${name} was lost with the record, and ${stack.name} would go on without it.`,
       fix: `Give ${name} again, or give it as empty.`,
     }),
   );
-  const unknown = leftover.provenance ? [] : Object.keys(project?.parameters ?? {}).filter(isMissing);
+  const isGuessed = !leftover.provenance && changed.length > 0;
+  const unknown = isGuessed ? Object.keys(project?.parameters ?? {}).filter(isMissing) : [];
   if (blockers.length > 0 || unknown.length === 0) return { blockers };
   const guess = problem({
     code: "lost-parameter",

@@ -44,3 +44,17 @@ test("what may have been adopted in another namespace is not deleted with a reco
   }
   expect([isSpared("data", later), isSpared("data", made), isSpared("qa", later)]).toEqual([true, false, false]);
 });
+
+test("a lost secret must be given again even if only a hook or a new object reads it", () => {
+  const project = { parameters: { TOKEN: { type: "secret" } } };
+  function lost(provenance: object | undefined, step: object) {
+    const target = { leftover: { provenance }, stack: { name: "qa" }, project };
+    const draft = { target, decisions: [{ ref: { kind: "Job" }, ...step }], removals: [] };
+    return lostParameterFindings({ actor: {} } as any, {}, draft as any).blockers?.map(({ field }) => field);
+  }
+  for (const step of [{ action: "create" }, { action: "unchanged", phases: [] }]) {
+    expect([lost({ withheld: ["TOKEN"] }, step), lost(undefined, step)]).toEqual([["TOKEN"], ["TOKEN"]]);
+    expect(lost({}, step)).toEqual([]);
+  }
+  expect(lost(undefined, { action: "unchanged" })).toEqual([]);
+});
