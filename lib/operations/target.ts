@@ -16,6 +16,8 @@ import { noSuchEnvironment, requireStanding } from "./records";
 
 interface ClaimedLeftover {
   asleep: boolean;
+  /** Its install stopped `before` its first ordinary object, or in a `hook`, and is made again. */
+  unfinished?: "before" | "hook";
   /** Absent too if it was another project's. */
   provenance?: Provenance;
   /** Absent if whoever launches it becomes the owner. */

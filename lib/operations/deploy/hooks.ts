@@ -16,15 +16,16 @@ import type { Hooking } from "@/lib/stack/hooks/run";
 import type { StackPlan } from "@/lib/stack/plan/plan-stack";
 import type { Decision } from "@/lib/stack/plan/step";
 import { commitsSinceLoss } from "@/lib/operations/recover/steps";
+import { isUnfinishedRun } from "@/lib/operations/recover/unfinished";
 import { awaitHook } from "./await-hook";
 import type { Rendered } from "./draft";
 import { hasNewCommit } from "./resolve-images";
 
 /** A migration may be all that a commit changes: in its manifest, or behind its moving tag. */
-function hasChanged({ manifest: { object }, body, ref }: Decision, target: Target, rendered: Rendered): boolean {
+function hasChanged({ manifest: { object }, body, ref, live }: Decision, target: Target, rendered: Rendered): boolean {
   const { previous, record } = target;
   if (!hookOf(object)?.phases.some((phase) => phase.endsWith("upgrade") && !phase.startsWith("fail"))) return false;
-  if (target.leftover) return commitsSinceLoss(target, rendered).length > 0;
+  if (target.leftover) return commitsSinceLoss(target, rendered).length > 0 || isUnfinishedRun(live);
   const written = JSON.parse(JSON.stringify(object));
   const isStored = previous?.manifests.some(
     (earlier) => keyOf(refOf(earlier.object)) === keyOf(ref) && isDeepStrictEqual(earlier.object, written),
@@ -55,7 +56,7 @@ export function planHooks(
   const hooks = new Set(decisions.filter(({ manifest }) => isHookManifest(manifest)));
   const installs = record
     ? options.reset || record.hooksDue === "install"
-    : !leftover && !wasInstalledByHelm(decisions, target);
+    : (!leftover || leftover.unfinished !== undefined) && !wasInstalledByHelm(decisions, target);
   // A chart without hooks is still rendered as an install until one has been applied.
   if (hooks.size === 0) return { decisions, hooksDue: installs && rendered.release ? "install" : undefined };
   const changes =

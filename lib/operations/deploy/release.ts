@@ -43,7 +43,7 @@ function pastOf(
 
 /** A launch that takes over a Helm release of its name goes on from that release's last revision. A recovery is an upgrade too. */
 async function helmRevision({ cluster }: Context, { stack, leftover }: Target): Promise<number> {
-  if (leftover) return 1;
+  if (leftover) return leftover.unfinished ? 0 : 1;
   if (stack.ownsNamespace) return 0;
   const options = { namespace: stack.namespace, labelSelector: `owner=helm,name=${stack.name}` };
   const releases = await cluster.list({ apiVersion: "v1", kind: "Secret" }, options).catch(unless(403));

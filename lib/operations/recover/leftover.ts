@@ -14,12 +14,15 @@ import { datedBy } from "@/lib/stack/plan/claims";
 import { entryFor } from "@/lib/stack/plan/removals";
 import { provenancesOf, type Provenance } from "@/lib/stack/provenance";
 import { isAsleep } from "@/lib/stack/sleep/awake";
+import { whereInstallStopped } from "./unfinished";
 
 /** What the objects of an environment that has lost its record say of it. */
 interface Leftover {
   id: string;
   /** Most have only their metadata. */
   objects: KubeObject[];
+  /** Every kind could be listed. */
+  complete: boolean;
   /** The newest first. */
   provenances: Provenance[];
   asleep: boolean;
@@ -37,7 +40,8 @@ export async function readLeftover({ cluster, store }: Context, name: string, se
   const listed = listing.objects.filter(({ metadata }) => metadata.uid !== seen.metadata.uid);
   const own = listing.objects.find(({ metadata }) => metadata.uid === seen.metadata.uid) ?? seen;
   const objects = [own, ...listed].filter((object) => wasMadeFor(named, object));
-  return { id, objects, provenances: provenancesOf(objects), asleep: objects.some(isAsleep) };
+  const complete = listing.forbidden.length + listing.unanswered.length === 0;
+  return { id, objects, complete, provenances: provenancesOf(objects), asleep: objects.some(isAsleep) };
 }
 
 /** Without provenance only the name can tell, if it is the one that is made for this project and branch. */
@@ -93,9 +97,13 @@ export async function claimLeftover(
   const inventory = new Map(
     objects.map((object) => entryOf(object, target.stack.namespace)).map((entry) => [keyOf(entry), entry]),
   );
+  // A clone is never installed, and another project's install is not this one's.
+  const [newest] = leftover.provenances;
+  const mayInstall = !newest || (provenance && !provenance.cloned);
+  const unfinished = mayInstall ? await whereInstallStopped(context.cluster, target.stack, leftover) : undefined;
   return {
     ...target,
     stack: { ...target.stack, id, inventory },
-    leftover: { asleep, provenance, owner: keepsOwner ? provenance.owner : undefined },
+    leftover: { asleep, unfinished, provenance, owner: keepsOwner ? provenance.owner : undefined },
   };
 }

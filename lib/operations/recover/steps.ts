@@ -26,6 +26,7 @@ export function withoutPastJobs(
   { target, rendered, key }: Pick<Drafted, "target" | "rendered" | "key">,
   now: number,
 ): Decision[] {
+  if (target.leftover?.unfinished === "before") return decisions;
   const commits = commitsSinceLoss(target, rendered);
   return decisions.map((decision) => {
     const { ref, action, manifest, body } = decision;
@@ -89,6 +90,7 @@ export function asRecovery(plan: Plan, target: Target): Plan {
   if (!leftover) return plan;
   const summary = [
     `Recovers ${stack.name}, whose record was lost, with its volumes and generated passwords.`,
+    ...(leftover.unfinished ? ["Its install never finished, and is made again."] : []),
     ...plan.summary,
     ...(leftover.asleep ? [`Wakes ${stack.name}, which is asleep.`] : []),
     "Its history and lifetime start anew, with no hold or pin.",

@@ -17,7 +17,7 @@ import { chartText } from "@/test/support/charts";
 import { testContext } from "@/test/support/environment";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { nodesOf, root, textOf } from "@/test/support/manual";
-import { annotated, configMap, deployment, job, secret, statefulSet } from "@/test/support/objects";
+import { annotated, claim, configMap, deployment, job, secret, statefulSet } from "@/test/support/objects";
 import { startServer } from "@/test/support/server";
 import { ended, reviewed } from "./site";
 
@@ -160,6 +160,46 @@ describe.concurrent("a leftover", { timeout: 420_000 }, () => {
     await lose();
     const plan = await open(true).plan(request);
     context.expect([plan.recovers, changed(plan), plan.blockers]).toEqual([true, {}, []]);
+  });
+
+  test("whose install failed in a hook runs that again, and does not read ready", async (context) => {
+    const { expect } = context;
+    const { open, lose, push, shop } = await openInstallation(context);
+    const hooks = { pre: "pre-install", post: "post-install", both: "post-install,post-upgrade" };
+    const requests = Object.entries(hooks).map(([branch, phases]) => {
+      const failing = annotated(job("install", {}, { backoffLimit: 0 }), { "helm.sh/hook": phases });
+      failing.spec.template.metadata.annotations = { "sandbox.offshoot.dev/crash": "no database" };
+      push(branch, yaml(configMap("settings"), job("seed"), failing));
+      return { project: shop, branch };
+    });
+    for (const request of requests) expect(await deploy(open(), request)).toMatchObject({ status: "failed" });
+    await lose();
+    const offshoot = open();
+    const [pre, post, both] = await Promise.all(requests.map((request) => deploy(offshoot, request)));
+    for (const result of [pre, post, both]) expect(result).toMatchObject({ recovers: true, status: "failed" });
+    const again = { "Job/install": "replace" };
+    expect([pre!, post!, both!].map(changed)).toEqual([
+      { ...again, "ConfigMap/settings": "create", "Job/seed": "create" },
+      again,
+      again,
+    ]);
+  });
+
+  test("of a clone is refused if it has only what is made for the copy", async (context) => {
+    const { expect } = context;
+    const { open, lose, push, shop } = await openInstallation(context);
+    const later = { storageClassName: "none" };
+    push("main", yaml(claim("data", "1Gi", later), configMap("settings"), deployment("web")));
+    const [request, name] = [{ project: shop, branch: "main" }, uniqueName()];
+    const source = await deploy(open(), request);
+    await open().run({ type: "sleep", name: source.environment }, { wait: "applied" });
+    await deploy(open(), { name, cloneFrom: source.environment });
+    await lose();
+    const blockers = async () => (await open().plan({ ...request, name })).blockers;
+    await kubectl(["-n", name, "delete", "deployment", "web"]);
+    expect(await blockers()).toEqual([]);
+    await kubectl(["-n", name, "delete", "configmap", "settings"]);
+    expect(await blockers()).toMatchObject([{ code: "half-copied" }]);
   });
 
   test("is recovered in bulk at its commit, asleep if it was, and by its name if it has no provenance", async (context) => {
