@@ -23,7 +23,7 @@ import { planReset } from "@/lib/stack/reset/plan";
 import { secretValuesOf } from "@/lib/store/secret-parameters";
 import { claimLeftover, leftoverRefusal } from "@/lib/operations/recover/leftover";
 import { addProvenance } from "@/lib/operations/recover/provenance";
-import { asRecovery, lostParameterFindings, withoutPastJobs } from "@/lib/operations/recover/steps";
+import { asRecovery, lostParameterFindings, unattendedBlockers, withoutPastJobs } from "@/lib/operations/recover/steps";
 import { halfCopyBlockers } from "@/lib/operations/recover/unfinished";
 import { glanceFor, wasMadeFor } from "@/lib/stack/leftover";
 import { keepStamps, redeploysIn, withLiveStamps } from "@/lib/stack/prepare/kept-stamps";
@@ -272,7 +272,7 @@ async function draftFor(
     outcome,
     unaskable,
     heedsClone ? cloneFindings(target, request) : {},
-    { blockers: halfCopyBlockers(planned) },
+    { blockers: [...halfCopyBlockers(planned), ...unattendedBlockers(context, planned)] },
     lostParameterFindings(context, request, planned),
   );
   const plan = await publicPlan(

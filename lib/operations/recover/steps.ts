@@ -2,7 +2,7 @@ import { traitsOf } from "@/lib/kube/kinds";
 import { numberAt } from "@/lib/kube/path";
 import { allComponents, headOf } from "@/lib/model/component-commits";
 import { changesCluster, HIDDEN, type Plan } from "@/lib/model/plan";
-import { problem, type Findings } from "@/lib/model/problem";
+import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { enumerate, shortCommit } from "@/lib/model/text";
 import { asCompleted } from "@/lib/operations/clone/steps";
@@ -38,6 +38,18 @@ export function withoutPastJobs(
   });
 }
 
+/** A hold and the variables over the manifests went with the record, so only a person may change or wake a leftover. */
+export function unattendedBlockers({ actor }: Context, { target, decisions, removals }: Drafted): Problem[] {
+  const { leftover, stack } = target;
+  if (!leftover || !actor.unattended) return [];
+  if (!leftover.asleep && ![...decisions, ...removals].some(changesCluster)) return [];
+  const message = `${stack.name} has lost its record, and an automatic launch would ${leftover.asleep ? "wake" : "change"} it.`;
+  const fix = leftover.provenance?.brought
+    ? "Run its last deploy again, which brought files, images or values."
+    : "Use Recover in Clean-up, or launch it by hand.";
+  return [problem({ code: "leftover", message, fix })];
+}
+
 /** The parameters whose values may be in the leftover's objects, and are nowhere else. */
 function lostSecrets({ leftover, project }: Target): string[] {
   const declared = Object.entries(project?.parameters ?? {}).filter(([, { type }]) => type === "secret");
@@ -46,17 +58,13 @@ function lostSecrets({ leftover, project }: Target): string[] {
 
 /** What a recovery would overwrite because the values that a deploy was given went with the record. */
 export function lostParameterFindings(
-  { actor, guard }: Context,
+  { guard }: Context,
   { parameters, secrets }: DeployRequest,
   { target, decisions, removals }: Drafted,
 ): Partial<Findings> {
   const { leftover, project, stack } = target;
   const changed = [...decisions, ...removals].filter((step) => step.live && !step.phases && changesCluster(step));
   if (!leftover) return {};
-  if (actor.unattended && leftover.provenance?.brought && changed.length > 0) {
-    const message = `The last deploy of ${stack.name} brought files, images or values, which went with its record. The branch alone would change it.`;
-    return { blockers: [problem({ code: "lost-parameter", message, fix: "Run that deploy again." })] };
-  }
   const given = new Map(Object.entries({ ...parameters, ...secrets }));
   // The placeholder stands for the stored value, and there is none.
   const isMissing = (name: string): boolean => (given.get(name) ?? HIDDEN) === HIDDEN;
@@ -81,7 +89,7 @@ export function lostParameterFindings(
     message: `What ${stack.name} had for ${enumerate(unknown)} was lost with its record, and the defaults may be what changes it.`,
     fix: "Launch its branch, look at the changes in the preview, and give the values that it had.",
   });
-  return actor.unattended || guard ? { blockers: [guess] } : { warnings: [guess] };
+  return guard ? { blockers: [guess] } : { warnings: [guess] };
 }
 
 /** The plan as a recovery's. No revision says which live values are secret, so none is shown if any may be. */

@@ -1,21 +1,24 @@
 import { expect, test } from "vitest";
 import { HIDDEN } from "@/lib/model/plan";
-import { lostParameterFindings, withoutPastJobs } from "@/lib/operations/recover/steps";
+import { lostParameterFindings, unattendedBlockers, withoutPastJobs } from "@/lib/operations/recover/steps";
 import { mayBeAdoptedElsewhere } from "@/lib/stack/leftover";
 import { job, secret } from "@/test/support/objects";
 
 /** The blockers of a recovery that would change a Secret. */
-function blockersOf(provenance: object, request: object = {}, actor: object = {}) {
+function blockersOf(provenance: object, request: object) {
   const live = secret("login", {});
   const decisions = [{ action: "update", ref: { kind: "Secret", name: "login" }, live }];
   const draft = { target: { leftover: { provenance }, stack: { name: "qa" } }, decisions, removals: [] };
-  return lostParameterFindings({ actor } as any, request, draft as any).blockers ?? [];
+  return lostParameterFindings({} as any, request, draft as any).blockers ?? [];
 }
 
-test("a webhook or a timer does not overwrite a leftover whose deploy brought files or values", () => {
-  expect(blockersOf({ brought: true }, {}, { unattended: true })).toMatchObject([{ code: "lost-parameter" }]);
-  expect(blockersOf({ brought: true })).toEqual([]);
-  expect(blockersOf({}, {}, { unattended: true })).toEqual([]);
+test("a webhook or a timer recovers a leftover only if that changes and wakes nothing", () => {
+  function isBlocked(action: string, { asleep = false, unattended = true } = {}) {
+    const draft = { target: { leftover: { asleep }, stack: { name: "qa" } }, decisions: [], removals: [{ action }] };
+    return unattendedBlockers({ actor: { unattended } } as any, draft as any).length > 0;
+  }
+  expect([isBlocked("update"), isBlocked("delete"), isBlocked("keep", { asleep: true })]).toEqual([true, true, true]);
+  expect([isBlocked("unchanged"), isBlocked("update", { unattended: false })]).toEqual([false, false]);
 });
 
 test("the placeholder does not count as a lost secret that is given again", () => {
@@ -50,7 +53,7 @@ test("a lost secret must be given again even if only a hook or a new object read
   function lost(provenance: object | undefined, step: object) {
     const target = { leftover: { provenance }, stack: { name: "qa" }, project };
     const draft = { target, decisions: [{ ref: { kind: "Job" }, ...step }], removals: [] };
-    return lostParameterFindings({ actor: {} } as any, {}, draft as any).blockers?.map(({ field }) => field);
+    return lostParameterFindings({} as any, {}, draft as any).blockers?.map(({ field }) => field);
   }
   for (const step of [{ action: "create" }, { action: "unchanged", phases: [] }]) {
     expect([lost({ withheld: ["TOKEN"] }, step), lost(undefined, step)]).toEqual([["TOKEN"], ["TOKEN"]]);
