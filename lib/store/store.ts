@@ -40,6 +40,8 @@ interface StorePlace {
   presence?: Presence;
   /** Nobody asked for its writes, so they must not hide the loss of the namespace by making it again. */
   unattended?: boolean;
+  /** A key that is missing is kept in memory, until something is stored. */
+  previewing?: boolean;
 }
 
 /** All that Offshoot keeps for one cluster, in the control namespace. */
@@ -113,7 +115,12 @@ export class Store {
 
   /** A store for what nobody asked for. */
   unattended(): Store {
-    return this.through((cluster) => cluster, true);
+    return this.through((cluster) => cluster, { unattended: true });
+  }
+
+  /** A store for a preview that must not make the control namespace again. Its digests hold in this process. */
+  previewing(): Store {
+    return this.through((cluster) => cluster, { previewing: true });
   }
 
   /** Brings `presence` up to date. An account that may not get the namespace goes by the key in it. */
@@ -272,6 +279,7 @@ export class Store {
     const stored = await this.storedKey();
     if (stored) return stored;
     let checksum = randomBytes(32).toString("base64");
+    if (this.place.previewing) return (this.presence.lostKey ??= this.presence.key ?? checksum);
     const made = await this.inNamespace(() => {
       checksum = this.presence.lostKey ?? checksum;
       return this.cluster.create({ ...SECRET, metadata, data: { checksum } }).catch(unless(409));
@@ -291,9 +299,9 @@ export class Store {
     if (this.presence.key) Object.assign(this.presence, { state: "gone", lostKey: this.presence.key });
   }
 
-  private through(client: (cluster: Cluster) => Cluster, unattended = this.place.unattended): Store {
-    const { home, name } = this.place;
-    const place = { home: home && client(home), name, presence: this.presence, unattended };
+  private through(client: (cluster: Cluster) => Cluster, changes: StorePlace = {}): Store {
+    const { home } = this.place;
+    const place = { ...this.place, home: home && client(home), presence: this.presence, ...changes };
     return new Store(client(this.cluster), this.namespace, this.activity, place);
   }
 

@@ -56,7 +56,7 @@ async function launchOf(
 /** A recovery's stamp is the digest of its launch. */
 export async function reviewRecovery(context: Context, name: string, lister: Lister): Promise<Partial<Reviewed>> {
   const { request, asleep } = await launchOf(context, name, lister);
-  const plan = await planDeploy({ ...context, guard: {} }, request);
+  const plan = await planDeploy({ ...context, store: context.store.previewing(), guard: {} }, request);
   const { project, branch, blockers, changes, warnings } = plan;
   const launch = "Launch its branch, and see the preview.";
   const refusal = blockers[0]

@@ -306,13 +306,12 @@ describe.concurrent("a control namespace that is deleted", () => {
     await expect(background.key()).rejects.toMatchObject(gone);
     await expect(background.lock(name, "offshoot", () => undefined)).rejects.toMatchObject(gone);
     await expect(offshoot.status(name)).rejects.toThrow("is a leftover");
-    expect(await kubectl(["get", "namespace", control, "--ignore-not-found"])).toBe("");
 
     const env = { ...process.env, OFFSHOOT_SERVER: server.origin, OFFSHOOT_TOKEN: server.token };
     const recover = (...args: string[]) =>
       run(process.execPath, [join(root, "dist", "cli.js"), "recover", ...args], { env });
     expect((await recover(name, "--dry-run")).stdout).toContain("Nothing in it changes.");
-    await losses([{ namespace: control, gone: false }]);
+    expect(await kubectl(["get", "namespace", control, "--ignore-not-found"])).toBe("");
     expect((await recover("--yes")).stdout).toContain("1 recovered");
     await losses(undefined);
     expect(await background.key()).toBe(key);
