@@ -350,6 +350,23 @@ test("a leftover is found and recovered in its own cluster, by a launch that nam
   for (const name of ["lost", "lost-too"]) await listed(name, [{ cluster: "far" }]);
 });
 
+test("a webhook's launch takes back a leftover in its project's second cluster", async () => {
+  const place = { namespace: "review", cluster: ["default", "far"] };
+  configure({ shop: forge.project({ poll: "1d", deployOn: "push", launch: "merge-requests" }, place) });
+  await eventually(async () => {
+    expect((await offshoot.overview()).projects.find(({ name }) => name === "shop")?.clusters).toHaveLength(2);
+  });
+  const { environment } = await deploy({ project: "shop", branch: forge.push("strayed").branch, cluster: "far" });
+  await listed(environment, [{ cluster: "far" }]);
+  await on(far, `-n control delete configmap offshoot-env-${environment}`);
+  await listed(environment, []);
+  // A branch that has had an environment is launched again only for a new commit.
+  forge.push("strayed", { "notes.txt": "new" });
+  await forge.deliver(forge.open("strayed"));
+  await listed(environment, [{ cluster: "far", status: "ready" }]);
+  expect(await greetingOf(near, environment)).toBe("");
+});
+
 test("two names for one cluster are refused, whether or not their addresses differ", async () => {
   const twice = join(folder, "twice.yaml");
   configure({}, { again: { kubeconfig: near.kubeconfig } }, twice);

@@ -11,6 +11,7 @@ import {
 } from "@/lib/operations/clusters";
 import type { Context, Installation } from "@/lib/operations/context";
 import { ambiguousName } from "@/lib/operations/holders";
+import { sightLeftovers } from "@/lib/queries/leftover";
 import { environmentName } from "@/lib/sources/names";
 import { isLive, type RecordHead } from "@/lib/store/record";
 
@@ -58,6 +59,12 @@ export function unreadBranches(context: Context, project: string): Map<string, I
 
 export function launchContext(context: Context, project: Project): Context {
   return isOneOfSeveral(context) ? inCluster(context, clustersOf(project)[0] ?? DEFAULT_CLUSTER) : context;
+}
+
+/** Where a branch is launched: in the cluster that has its leftover, and else in its project's first. */
+export async function placeOfLaunch(context: Context, project: Project, name: string): Promise<Context> {
+  const [leftover] = clustersOf(project).length > 1 ? await sightLeftovers(context, name, project) : [];
+  return leftover?.context ?? launchContext(context, project);
 }
 
 export interface Placed {

@@ -14,7 +14,7 @@ import { environmentName, noteKey } from "@/lib/sources/names";
 import type { BranchNote } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
 import { isLive, stoppedTeardown } from "@/lib/store/record";
-import { launchContext, recordsOf } from "./environments";
+import { launchContext, placeOfLaunch, recordsOf } from "./environments";
 import { askRemotes, readFacts } from "./facts";
 import { forgesOf, type ProjectForge } from "./project-forge";
 import { updatedFollowing, nextNotes, stepsOf, storedAs, type BranchStep } from "./steps";
@@ -160,7 +160,10 @@ export async function reconcileBranch(
   const pending = { ...note.pending };
   const results: BranchResult[] = [];
   for (const step of steps) {
-    const there = step.type === "deploy" && step.launch ? undefined : placed.get(step.environment)?.context;
+    const there =
+      step.type === "deploy" && step.launch
+        ? await placeOfLaunch(context, forge.project, step.environment)
+        : placed.get(step.environment)?.context;
     results.push(await take(there ?? launchContext(context, forge.project), step, facts, pending));
   }
   if (!isSameJson(pending, note.pending)) await notes.update(key, (current = note) => ({ ...current, pending }));
