@@ -1,5 +1,6 @@
 import type { Context } from "@/lib/operations/context";
 import { noSuchEnvironment } from "@/lib/operations/records";
+import { moveProvenance } from "@/lib/operations/recover/provenance";
 import type { Acted, Planned } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { startOperation } from "@/lib/operations/runner/runner";
@@ -36,7 +37,8 @@ export async function carryOutDeploy(
     acting.waitFor?.(causes?.map((cause) => planned.redactor.problem(cause)));
   const draft = await afterImages({ ...acting, waitFor }, planned, options, record, journal);
   const written = await applyAndPrune({ ...acting, waitFor }, draft, record.rollout.policy, journal);
-  await dropping;
+  // A second plan finds the new branch in the record already.
+  await Promise.all([dropping, moveProvenance(acting.cluster, { ...draft, target: planned.target }, written)]);
   const change = (current: EnvironmentRecord): EnvironmentRecord => withWritten(current, draft, written);
   const idle = change(record).rollout.tracked.length === 0 && !record.rollout.checks;
   return { problems: written.problems, outcome: idle ? "ready" : undefined, change };

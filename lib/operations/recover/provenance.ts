@@ -1,14 +1,18 @@
 import { resolveParameters } from "@/lib/config/parameters";
+import type { Cluster } from "@/lib/kube/cluster";
 import { annotationKeys } from "@/lib/kube/labels";
+import { keyOf, type KubeObject } from "@/lib/kube/object";
 import { setAt } from "@/lib/kube/path";
 import { allComponents, headOf } from "@/lib/model/component-commits";
 import type { Context } from "@/lib/operations/context";
-import type { Rendered } from "@/lib/operations/deploy/draft";
+import type { Draft, Rendered } from "@/lib/operations/deploy/draft";
+import type { Written } from "@/lib/operations/deploy/written";
 import type { Target } from "@/lib/operations/target";
+import { inParallel } from "@/lib/stack/concurrency";
 import type { Desired } from "@/lib/stack/prepare/prepare";
-import type { Provenance } from "@/lib/stack/provenance";
+import { provenancesOf, type Provenance } from "@/lib/stack/provenance";
 import { Redactor } from "@/lib/stack/redactor";
-import { isPatch } from "@/lib/stack/stack";
+import { isOurs, isOwnNamespace, isPatch } from "@/lib/stack/stack";
 import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
 
 /** In characters, of one parameter's value. */
@@ -51,4 +55,28 @@ export function addProvenance(context: Context, target: Target, rendered: Render
   const text = JSON.stringify(provenance);
   for (const { manifest, object } of desired)
     if (!isPatch(manifest.object)) setAt(object, ["metadata", "annotations", annotationKeys.provenance], text);
+}
+
+/** After a switch of branch or project, tells the objects that the deploy did not write. Otherwise the old one would get them. */
+export async function moveProvenance(
+  cluster: Cluster,
+  { target: { record, leftover, branch, stack }, decisions, removals }: Draft,
+  { applied, done }: Written,
+): Promise<void> {
+  if (record ? record.branch === branch : !leftover) return;
+  const [wanted] = provenancesOf(decisions.map(({ body }) => body));
+  const annotations = { [annotationKeys.provenance]: wanted ? JSON.stringify(wanted) : null };
+  const isStale = (object: KubeObject): boolean => {
+    const [found] = provenancesOf([object]);
+    return found?.project !== wanted?.project || found?.branch !== wanted?.branch;
+  };
+  await inParallel([...decisions, ...removals], async ({ ref, live }) => {
+    const object = applied.get(keyOf(ref)) ?? live;
+    if (!object || done.has(keyOf(ref)) || !isOurs(stack, object) || !isStale(object)) return;
+    // With a second manager, a cluster-scoped object would pass for one that was adopted.
+    if (!ref.namespace && !isOwnNamespace(stack, ref)) return;
+    const patch = { metadata: { uid: object.metadata.uid, annotations } };
+    // The environment runs as well without it, so a refusal must not fail the deploy.
+    await cluster.patch(ref, "merge", patch, { manager: "offshoot-inventory" }).catch(() => undefined);
+  });
 }

@@ -202,6 +202,24 @@ describe.concurrent("a leftover", { timeout: 420_000 }, () => {
     expect(await blockers()).toMatchObject([{ code: "half-copied" }]);
   });
 
+  test("goes to the branch and project that it was switched to, although that changed no object", async (context) => {
+    const { expect } = context;
+    const { open, lose, push, shared } = await openInstallation(context);
+    push("other", site());
+    const [first, second] = ["main", "other"].map((branch) => ({ name: "qa", project: "tenant", branch }));
+    await deploy(open(true), first!);
+    const before = await fingerprints(shared);
+    expect(changed(await deploy(open(true), second!, "ready"))).toEqual({});
+    await lose();
+    await expect(open(true).plan(first!)).rejects.toMatchObject({ code: "leftover" });
+    const third = { ...second, project: "rival" };
+    expect(changed(await deploy(open(), { ...third, options: { adopt: true } }))).toEqual({});
+    await lose();
+    await expect(open(true).plan(second!)).rejects.toMatchObject({ code: "leftover" });
+    expect(await open(true).plan(third)).toMatchObject({ recovers: true, blockers: [] });
+    expect(await fingerprints(shared)).toEqual(before);
+  });
+
   test("is recovered in bulk at its commit, asleep if it was, and by its name if it has no provenance", async (context) => {
     const { expect } = context;
     const { open, lose, push, shop, shared } = await openInstallation(context);
