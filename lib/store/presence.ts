@@ -6,7 +6,7 @@ export interface Presence {
   key?: string;
   /** The key that went with the namespace. A server goes on with it, since its sessions and its gate do. */
   lostKey?: string;
-  /** `gone`: it is missing or being deleted. `new`: it was made since, or by this process, so records may be missing. */
+  /** `gone`: it is missing or being deleted. `new`: it was made since, or this process made it or its key, so records may be missing. */
   state?: "gone" | "new";
   /** When it became `new`, by `performance.now`. */
   since?: number;

@@ -286,6 +286,8 @@ export class Store {
     }, onCreated);
     if (!made) return (await this.storedKey()) ?? checksum;
     onCreated?.(refOf(made));
+    // Somebody else may have made the namespace again, as Helm does for a server that runs in it.
+    this.noteNew();
     return this.noteKey(made) ?? checksum;
   }
 

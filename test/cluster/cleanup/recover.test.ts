@@ -12,7 +12,7 @@ import { contextFor } from "@/lib/operations/context";
 import { directOffshoot } from "@/lib/service/offshoot";
 import { Store } from "@/lib/store/store";
 import { changed } from "@/test/cluster/charts/chart-app";
-import { makeProject, settings } from "@/test/cluster/server/fixture";
+import { cookieFrom, makeProject, settings } from "@/test/cluster/server/fixture";
 import { chartText } from "@/test/support/charts";
 import { testContext } from "@/test/support/environment";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
@@ -334,5 +334,19 @@ describe.concurrent("a control namespace that is deleted", () => {
     await losses(undefined);
     expect(await background.key()).toBe(key);
     expect(await open().status(name)).toMatchObject({ project: shop, branch: "main" });
+  });
+
+  test("is reported on the pages of a server that starts in a new one", async (context) => {
+    const { expect } = context;
+    const { open, lose, shop, control, config } = await openInstallation(context);
+    await deploy(open(), { project: shop, branch: "main" });
+    await lose();
+    const server = await startServer({ config, env: { OFFSHOOT_NAMESPACE: control } });
+    context.onTestFinished(async () => void (await server.stop()));
+    const headers = { cookie: await cookieFrom(server.link) };
+    await eventually(async () => {
+      const page = await (await fetch(server.origin, { headers })).text();
+      expect(page.includes("some environments have no record in it")).toBe(true);
+    });
   });
 });
