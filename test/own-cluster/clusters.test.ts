@@ -10,6 +10,7 @@ import type { DeployRequest } from "@/lib/model/request";
 import type { Offshoot } from "@/lib/model/service";
 import type { StreamEvent } from "@/lib/model/stream";
 import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
+import { environmentName } from "@/lib/sources/names";
 import { startFaultProxy, type Exchange } from "@/test/support/fault-proxy";
 import { forgeSecrets, LocalForge } from "@/test/support/forge/local-forge";
 import { startFrontProxy } from "@/test/support/front-proxy";
@@ -365,6 +366,14 @@ test("a webhook's launch takes back a leftover in its project's second cluster",
   await forge.deliver(forge.open("strayed"));
   await listed(environment, [{ cluster: "far", status: "ready" }]);
   expect(await greetingOf(near, environment)).toBe("");
+});
+
+test("what a webhook launches says that it is the request's author's, for its recovery", async () => {
+  await forge.deliver(forge.open(forge.push("authored").branch, { author: "writer" }));
+  const name = environmentName({ name: "shop" }, "authored");
+  await listed(name, [{ status: "ready", owner: "writer" }]);
+  const { metadata } = JSON.parse(await on(near, `-n review get configmap ${name} -o json`));
+  expect(JSON.parse(metadata.annotations["offshoot.dev/provenance"]).owner).toMatchObject({ owner: "writer" });
 });
 
 test("two names for one cluster are refused, whether or not their addresses differ", async () => {

@@ -1,6 +1,7 @@
 import { mapInSlices } from "@/lib/model/time-slice";
 import { cloneAfterIntent } from "@/lib/operations/clone/rules";
 import type { Context } from "@/lib/operations/context";
+import { setProvenanceOwner } from "@/lib/operations/recover/provenance";
 import type { Planned } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { storeIntent, withNewOperation } from "@/lib/operations/runner/record";
@@ -242,6 +243,7 @@ async function writeIntent(
   else if (target.previous && rendered.files && !target.previous.files)
     await store.writeRevision(launched, { ...target.previous, files: rendered.files });
   if (target.record) return storeIntent(context, operation, intended, resumption);
+  if (following.owner !== undefined) setProvenanceOwner(draft, launched);
   await store.create(launched);
   return launched;
 }

@@ -80,3 +80,12 @@ export async function moveProvenance(
     await cluster.patch(ref, "merge", patch, { manager: "offshoot-inventory" }).catch(() => undefined);
   });
 }
+
+/** Puts the owner into a launch's objects, in place. A request's author is known only after the plan. */
+export function setProvenanceOwner({ decisions }: Draft, { owner, ownerId, ownedByAuthor }: Provenance["owner"]): void {
+  for (const { body } of decisions) {
+    const [provenance] = provenancesOf([body]);
+    const text = provenance && JSON.stringify({ ...provenance, owner: { owner, ownerId, ownedByAuthor } });
+    if (text) setAt(body, ["metadata", "annotations", annotationKeys.provenance], text);
+  }
+}
