@@ -113,7 +113,7 @@ export async function benchLargeInput({ cluster, kubeconfig, folder }: Rig): Pro
     await measure("Launching 4 of them, the most that is admitted", DEPLOY, large("numbers"), "Applied 5 changes");
     await write("large", { "all.yaml": tables(4, 2) });
     await measure("Deploying a change of every number", DEPLOY, large("numbers"), "Applied 4 changes");
-    await write("large", { "all.yaml": configMaps(2000, 230, "some-text-of-a-value") });
+    await write("large", { "all.yaml": configMaps(2000, 180, "some-longer-text-of-one-value") });
     await measure("Previewing 2,000 objects, 15 MB", PLAN, large("many"), '"blockers":[]');
     await write("runaway", {
       "Chart.yaml": "apiVersion: v2\nname: runaway\nversion: 1.0.0\n",
