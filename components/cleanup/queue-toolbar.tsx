@@ -5,6 +5,7 @@ import { ClusterPicker } from "@/components/clusters/cluster-picker";
 import { useOverview } from "@/components/data/live";
 import { useSettled } from "@/components/data/use-settled";
 import { selectorFault } from "@/components/list/filters";
+import { ProjectPicker } from "@/components/list/project-picker";
 import { Picker } from "@/components/ui/menu";
 import { SearchField } from "@/components/ui/search-field";
 import { Segmented } from "@/components/ui/segmented";
@@ -21,7 +22,7 @@ interface Props {
 }
 
 export function QueueToolbar({ search, onChange }: Props): ReactNode {
-  const { projects, clusters } = useOverview();
+  const { clusters } = useOverview();
   const faultId = useId();
   const fault = useSettled(search.q, 600) === search.q ? selectorFault(search.q) : undefined;
   return (
@@ -44,13 +45,7 @@ export function QueueToolbar({ search, onChange }: Props): ReactNode {
         ]}
         onChange={(show) => void onChange({ show })}
       />
-      <Picker
-        label="Project"
-        none="Any project"
-        value={search.project}
-        choices={projects.map(({ name }) => ({ value: name, label: name }))}
-        onChange={(project) => void onChange({ project })}
-      />
+      <ProjectPicker value={search.project} onChange={(project) => void onChange({ project })} />
       <ClusterPicker value={search.cluster} onChange={(cluster) => void onChange({ cluster })} />
       <Picker
         label="Reason"

@@ -4,6 +4,7 @@ import { useId, type ReactNode } from "react";
 import { ClusterPicker } from "@/components/clusters/cluster-picker";
 import { useOverview } from "@/components/data/live";
 import { useSettled } from "@/components/data/use-settled";
+import { ProjectPicker } from "./project-picker";
 import { Picker } from "@/components/ui/menu";
 import { SearchField } from "@/components/ui/search-field";
 import { Segmented } from "@/components/ui/segmented";
@@ -17,7 +18,7 @@ interface Props {
 }
 
 export function Toolbar({ filters, onChange, labelKeys }: Props): ReactNode {
-  const { projects, clusters } = useOverview();
+  const { clusters } = useOverview();
   const faultId = useId();
   // A selector is wrong for most of the time that it takes to type one.
   const fault = useSettled(filters.q, 600) === filters.q ? selectorFault(filters.q) : undefined;
@@ -47,13 +48,7 @@ export function Toolbar({ filters, onChange, labelKeys }: Props): ReactNode {
         ]}
         onChange={(whose) => void onChange({ mine: whose === "mine" })}
       />
-      <Picker
-        label="Project"
-        none="Any project"
-        value={filters.project}
-        choices={projects.map(({ name }) => ({ value: name, label: name }))}
-        onChange={(project) => void onChange({ project })}
-      />
+      <ProjectPicker value={filters.project} onChange={(project) => void onChange({ project })} />
       <ClusterPicker value={filters.cluster} onChange={(cluster) => void onChange({ cluster })} />
       <Picker
         label="Status"

@@ -3,6 +3,7 @@ import type { SetValues } from "nuqs";
 import type { ReactNode } from "react";
 import { ClusterPicker } from "@/components/clusters/cluster-picker";
 import { useOverview } from "@/components/data/live";
+import { ProjectPicker } from "@/components/list/project-picker";
 import { Picker } from "@/components/ui/menu";
 import type { UsageSearch, usageSearch } from "./filters";
 
@@ -20,7 +21,7 @@ const periods = [
 ];
 
 export function UsageToolbar({ search, onChange, labelKeys }: Props): ReactNode {
-  const { projects, clusters } = useOverview();
+  const { clusters } = useOverview();
   const groupings = [
     { value: "project", label: "Project" },
     { value: "owner", label: "Owner" },
@@ -31,13 +32,7 @@ export function UsageToolbar({ search, onChange, labelKeys }: Props): ReactNode 
     <div role="search" className="flex flex-wrap gap-2">
       <Picker label="By" value={search.by} choices={groupings} onChange={(by) => void onChange({ by })} />
       <Picker label="Since" value={search.since} choices={periods} onChange={(since) => void onChange({ since })} />
-      <Picker
-        label="Project"
-        none="Any project"
-        value={search.project}
-        choices={projects.map(({ name }) => ({ value: name, label: name }))}
-        onChange={(project) => void onChange({ project })}
-      />
+      <ProjectPicker value={search.project} onChange={(project) => void onChange({ project })} />
       <ClusterPicker value={search.cluster} onChange={(cluster) => void onChange({ cluster })} />
     </div>
   );
