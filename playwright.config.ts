@@ -16,7 +16,7 @@ export default defineConfig({
   reporter: "list",
   use: {
     launchOptions: { executablePath: chromiumPath() },
-    viewport: { width: 1440, height: 900 },
+    viewport: { width: 1280, height: 900 },
     actionTimeout: 120_000,
     reducedMotion: "reduce",
     permissions: ["clipboard-read", "clipboard-write", "notifications"],

@@ -2,7 +2,7 @@ import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { join } from "node:path";
 
-const wide = { width: 1440, height: 900 };
+const wide = { width: 1280, height: 900 };
 const narrow = { width: 375, height: 812 };
 
 const folder = process.env.OFFSHOOT_SCREENSHOTS;

@@ -154,7 +154,7 @@ it("the page has a terminal for each container, which the keyboard can enter and
     await type("stty size | sed 's/^/narrow /'");
     expect(await page.locator(".xterm-rows").innerText()).toMatch(/narrow \d+ \d\d\b/);
   }, 20_000);
-  await page.setViewportSize({ width: 1440, height: 900 });
+  await page.setViewportSize({ width: 1280, height: 900 });
 
   await type("seq 300000; echo flood-$kept");
   await shows("flood-42");
