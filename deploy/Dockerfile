@@ -1,5 +1,5 @@
 # Untested: no image has been built from this file. From the repository's top:
-#   docker build -f deploy/Dockerfile -t registry.example.com/offshoot:0.1.0 .
+#   docker build -f deploy/Dockerfile -t registry.example.com/offshoot:0.2.0 .
 
 FROM node:24-bookworm AS build
 WORKDIR /source
