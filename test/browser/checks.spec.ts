@@ -79,6 +79,7 @@ test("the Rollout tab shows a check until it passes, and tests with their logs, 
     await expect(statusOf(page)).toHaveText("Ready");
     await checkScreen(page, "tests-failed");
   } finally {
+    await page.close();
     await server.stop();
     app.close();
   }
