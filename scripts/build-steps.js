@@ -54,16 +54,18 @@ async function cli() {
       );
     },
   });
-  await unlessUpToDate({
-    name: "examples",
-    doing: "Copying the examples",
-    inputs: ["examples"],
-    output: "dist/examples",
-    run() {
-      rmSync(join(dist, "examples"), { recursive: true, force: true });
-      cpSync(join(root, "examples"), join(dist, "examples"), { recursive: true });
-    },
-  });
+  for (const [name, folder] of Object.entries({ examples: "examples", chart: "deploy/chart" })) {
+    await unlessUpToDate({
+      name,
+      doing: `Copying the ${name}`,
+      inputs: [folder],
+      output: `dist/${name}`,
+      run() {
+        rmSync(join(dist, name), { recursive: true, force: true });
+        cpSync(join(root, folder), join(dist, name), { recursive: true });
+      },
+    });
+  }
 }
 
 function dashboard() {

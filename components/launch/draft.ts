@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
 import type { Labels } from "@/lib/model/selector";
 
 export type LabelRow = [key: string, value: string];
@@ -20,7 +20,7 @@ export interface Draft {
   notify?: boolean;
 }
 
-/** Drafts outlast a preview, Back and another tab of the page. They hold secrets, so they are kept in memory only. */
+/** Drafts outlast a preview, Back and another tab of the page. They hold secrets, so they are kept in memory. */
 const drafts = new Map<string, Draft>();
 
 export const launchDraftKey = (project: string | null, branch: string | null): string => `${project} ${branch}`;
@@ -51,6 +51,32 @@ export function useDraft(key: string): [Draft, EditDraft] {
     setDraft(next);
   };
   return [draft, edit];
+}
+
+/** Carries a draft across a reload of its page, without the secrets. A link that is opened anew starts afresh. */
+export function useDraftAcrossReload(key: string, edit: EditDraft, secretNames: string[]): void {
+  const save = useEffectEvent(() => {
+    const draft = readDraft(key);
+    const plain = Object.entries(draft.parameters).filter(([name]) => !secretNames.includes(name));
+    sessionStorage.setItem(`draft ${key}`, JSON.stringify({ ...draft, parameters: Object.fromEntries(plain) }));
+  });
+  const restore = useEffectEvent(() => {
+    const saved = sessionStorage.getItem(`draft ${key}`);
+    sessionStorage.removeItem(`draft ${key}`);
+    const [load] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+    if (saved && load?.type !== "navigate" && !drafts.has(key)) edit(() => JSON.parse(saved) as Draft);
+  });
+  useEffect(() => {
+    try {
+      restore();
+    } catch {
+      // A browser that blocks storage throws on any use of it.
+      return;
+    }
+    const listener = (): void => save();
+    addEventListener("pagehide", listener);
+    return () => removeEventListener("pagehide", listener);
+  }, [key]);
 }
 
 /** A draft's parameters as a request has them. */

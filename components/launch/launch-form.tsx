@@ -24,7 +24,7 @@ import { enumerate } from "@/lib/model/text";
 import { CloneField } from "./clone-field";
 import { ClusterField } from "./cluster-field";
 import { LaunchComponents } from "./component-fields";
-import { dropDraft, launchDraftKey, typedParameters, useDraft } from "./draft";
+import { dropDraft, launchDraftKey, typedParameters, useDraft, useDraftAcrossReload } from "./draft";
 import { editedLabels, labelChanges, LabelFields, wantedLabels } from "./label-fields";
 import { LaunchedMeanwhile } from "./launched-meanwhile";
 import { LifetimeField } from "./lifetime-field";
@@ -86,6 +86,7 @@ export function LaunchForm({ project, branch, given, onExists }: Props): ReactNo
     // A fork may be given no secret, so none is demanded for it.
     .map((each) => (fork && each.type === "secret" ? { ...each, required: false } : each));
   const secrets = secretNames(parameters);
+  useDraftAcrossReload(draftKey, edit, secrets);
   const first = firstValues(parameters, given.set);
   const values = { ...first, ...typedParameters(draft, secrets) };
   const [needed] = useState(() => lostSecrets(given, draft).filter((each) => secrets.includes(each)));

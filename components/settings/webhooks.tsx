@@ -15,43 +15,10 @@ import { Section } from "@/components/ui/section";
 import { RelativeTime } from "@/components/ui/time";
 import { SOURCE } from "@/lib/model/component-commits";
 import type { ForgeInfo, InboxItem } from "@/lib/model/forge";
+import { forgeWords } from "@/lib/model/forge-words";
 import { enumerate } from "@/lib/model/text";
 import { FactList } from "./facts";
 import { Trouble } from "./trouble";
-
-const secret = "The value of the server’s variable that `webhookSecretEnv` names";
-
-const forgeWords = {
-  gitlab: {
-    name: "GitLab",
-    noun: "merge request",
-    fields: {
-      Where: "In the project, Settings › Webhooks › Add new webhook",
-      "Secret token": secret,
-      Trigger: "Push events, Merge request events and Pipeline events",
-    },
-  },
-  github: {
-    name: "GitHub",
-    noun: "pull request",
-    fields: {
-      Where: "In the repository, Settings › Webhooks › Add webhook",
-      "Content type": "`application/json`",
-      Secret: secret,
-      Events: "Pushes, Pull requests, Branch or tag deletion, Check suites, Statuses and Workflow runs",
-    },
-  },
-  gitea: {
-    name: "Gitea",
-    noun: "pull request",
-    fields: {
-      Where: "In the repository, Settings › Webhooks › Add Webhook › Gitea or Forgejo",
-      Secret: secret,
-      Events: "Push, Delete, Statuses, Pull Request, Pull Request Labeled and Pull Request Synchronized",
-    },
-  },
-  git: { name: "Git", noun: "request", fields: {} },
-};
 
 const updates: Record<ForgeInfo["deployOn"], string> = {
   push: "On every push",

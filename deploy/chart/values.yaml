@@ -60,7 +60,10 @@ resources:
 # The limit of the Git cache. Its volume may take twice that.
 cacheGiB: 4
 
-# Such as SSH keys, a private certificate authority or HTTPS_PROXY.
+# A private certificate authority of the forge, a registry or the environments: --set-file caBundle=ca.crt.
+caBundle: ""
+
+# Such as SSH keys or HTTPS_PROXY.
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []

@@ -11,9 +11,10 @@ export interface Endpoints {
   issuer: string;
   authorization: string;
   token: string;
-  /** These two are OpenID Connect's, which GitHub does not speak. */
+  /** These three are OpenID Connect's, which GitHub does not speak. */
   userinfo?: string;
   keys?: string;
+  introspection?: string;
   scope: string;
   secretIn: "client_secret_basic" | "client_secret_post";
   algorithm?: string;
@@ -26,6 +27,7 @@ const Discovery = z.object({
   authorization_endpoint: Address,
   token_endpoint: Address,
   userinfo_endpoint: Address.nullish(),
+  introspection_endpoint: Address.optional().catch(undefined),
   jwks_uri: Address,
   scopes_supported: Words,
   token_endpoint_auth_methods_supported: Words,
@@ -131,14 +133,40 @@ export async function endpointsOf(signIn: SignInConfig, origin?: string): Promis
     token: found.token_endpoint,
     userinfo: found.userinfo_endpoint ?? undefined,
     keys: found.jwks_uri,
+    introspection: found.introspection_endpoint,
     scope: [...new Set(["openid", ...(scopes ?? ["email", "profile", ...groups])])].join(" "),
     secretIn: takesBasic ? "client_secret_basic" : "client_secret_post",
     algorithm: algorithms?.includes("RS256") ? "RS256" : algorithms?.[0],
   };
 }
 
+/**
+ * Redeems a code that was never issued, for which a provider first authenticates the client. Gitea answers
+ * `unauthorized_client` for a wrong secret and a wrong code alike, and its introspection tells the two apart.
+ */
+async function refusesClient(signIn: SignInConfig, secret: string, redirectUri: string): Promise<boolean> {
+  const { token, introspection, secretIn } = await endpointsOf(signIn);
+  const basic = btoa([signIn.clientId, secret].map(encodeURIComponent).join(":"));
+  const inBody = secretIn === "client_secret_post";
+  async function post(address: string, form: Record<string, string>): Promise<{ status: number; error?: string }> {
+    const body = new URLSearchParams({ ...form, ...(inBody && { client_id: signIn.clientId, client_secret: secret }) });
+    const headers = { accept: "application/json", ...(!inBody && { authorization: `Basic ${basic}` }) };
+    const response = await reach(address, { method: "POST", headers, body, redirect: "manual" });
+    const answer = z.object({ error: z.string() }).safeParse(await response.json().catch(() => undefined));
+    return { status: response.status, ...answer.data };
+  }
+  const { error } = await post(token, { grant_type: "authorization_code", code: "none", redirect_uri: redirectUri });
+  if (error === "invalid_client" || error === "incorrect_client_credentials") return true;
+  if (error !== "unauthorized_client" || !introspection) return false;
+  return (await post(introspection, { token: "none" })).status === 401;
+}
+
 /** Throws what would keep people from signing in, as far as that shows without one of them trying. */
-export async function checkProvider(signIn: SignInConfig): Promise<void> {
-  clientSecretOf(signIn);
-  await endpointsOf(signIn);
+export async function checkProvider(signIn: SignInConfig, redirectUri: string): Promise<void> {
+  if (!(await refusesClient(signIn, clientSecretOf(signIn), redirectUri))) return;
+  throw invalid(
+    "client-refused",
+    `${signIn.url} does not take the client ${signIn.clientId} with the secret in ${signIn.clientSecretEnv}.`,
+    `Copy signIn.clientId and the secret again from the application there, whose redirect URI is ${redirectUri}, and start a server again.`,
+  );
 }

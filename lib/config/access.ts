@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { reportIssue, Flag, listOf, NonBlank, oneOf, section, textThat } from "./fields";
-import { WebAddress, Variable } from "./forge";
+import { reportIssue, Flag, listOf, NonBlank, oneOf, section, textThat, Variable } from "./fields";
+import { WebAddress } from "./forge";
 
 const Word = NonBlank.trim();
 

@@ -18,6 +18,7 @@ const shapes: Record<string, { name: string; fix: string }> = {
 
 const examples: Record<string, string> = {
   source: "Write source: {git: https://gitlab.example.com/acme/shop.git} or source: {directory: ./shop}.",
+  clientId: "Copy it from the application that you registered with the identity provider.",
   projects: "Under `projects:`, write each project's name as a key, with its `source` indented below it.",
 };
 

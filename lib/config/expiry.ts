@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
-import { section, textThat, unquotedTextThat } from "./fields";
-import { VARIABLE_NAME } from "./parameters";
+import { section, textThat, Variable } from "./fields";
 
 const isNone = (text: string): boolean => /^(0+(ms|[smhdw])?|none|off|no|false)$/i.test(text.trim());
 
@@ -29,13 +28,7 @@ export const ExpiryConfig = section({
   keepVolumes: TimeOrNone.prefault("1d").describe(
     "How long an expired environment with volumes sleeps before it is removed. By default 1d.",
   ),
-  webhookEnv: unquotedTextThat(
-    (text) => VARIABLE_NAME.test(text),
-    "is not the name of an environment variable",
-    "The address is a secret: put it in an environment variable, and write that variable's name here.",
-  )
-    .optional()
-    .describe("The name of the environment variable that holds a chat webhook's address."),
+  webhookEnv: Variable.optional().describe("The name of the environment variable that holds a chat webhook's address."),
   brake: section({ atLeast: Count.prefault("10"), share: Share.prefault("50%") })
     .prefault({})
     .describe("A pass that would remove at least this many, and more than this share, waits for approval."),

@@ -31,6 +31,18 @@ export function unquotedTextThat(passes: (text: string) => boolean, message: str
   });
 }
 
+export const VARIABLE_NAME = /^[A-Za-z_][A-Za-z0-9_]*$/;
+
+/** Many tokens would do as a name. They have a known prefix, or a long run with both digits and small letters. */
+const TOKEN = /^(gh[pousr]|gto|github_pat|whsec|[sr]k_(live|test))_|(?=[^_]*\d)(?=[^_]*[a-z])[^_]{20}/;
+
+/** For each key that names an environment variable. Later messages quote the name, so a pasted secret stops here. */
+export const Variable = unquotedTextThat(
+  (name) => VARIABLE_NAME.test(name) && !TOKEN.test(name),
+  "is not the name of an environment variable",
+  "Put the secret in an environment variable, and write only that variable's name here, such as SHOP_TOKEN, with no $.",
+);
+
 export const NonBlank = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.");
 
 export function durationSuchAs(examples: string): z.ZodString {

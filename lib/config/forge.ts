@@ -1,15 +1,7 @@
 import { z } from "zod";
 import { Duration, parseDuration } from "@/lib/model/duration";
 import { GitHubApp } from "@/lib/sources/github-app";
-import { reportIssue, Flag, listOf, oneOf, section, textThat } from "./fields";
-import { VARIABLE_NAME } from "./parameters";
-
-/** The message never repeats the value, which may be the secret itself. */
-export const Variable = z.string().superRefine((name, context) => {
-  if (VARIABLE_NAME.test(name) && !/^(gh[pousr]|github_pat|whsec)_/.test(name)) return;
-  const fix = "Write the name alone, such as SHOP_TOKEN: not the secret, and no $.";
-  reportIssue(context, [], "is not the name of an environment variable", { fix });
-});
+import { reportIssue, Flag, listOf, oneOf, section, textThat, Variable } from "./fields";
 
 export const WebAddress = z.string().superRefine((text, context) => {
   if (/^https?:\/\/[^\s@?#]+$/i.test(text) && URL.canParse(text)) return;

@@ -2,19 +2,12 @@ import { isAbsolute } from "node:path";
 import { z } from "zod";
 import { isAddress } from "@/lib/manifests/addresses";
 import type { ProjectHelm } from "@/lib/manifests/helm/load";
-import { reportIssue, Flag, listOf, section, textThat, unquotedTextThat } from "./fields";
-import { VARIABLE_NAME } from "./parameters";
+import { reportIssue, Flag, listOf, section, textThat, unquotedTextThat, Variable } from "./fields";
 
 export const AllowedAddress = unquotedTextThat(
   isAddress,
   "is not an address, or has a password in it",
   "Write it with https://, http://, oci:// or ssh://, such as https://github.com/acme. All that is below it is allowed.",
-);
-
-const Variable = unquotedTextThat(
-  (text) => VARIABLE_NAME.test(text) && !/^(gh[pousr]|github_pat)_/.test(text),
-  "is not the name of an environment variable",
-  "Write the name alone, such as CHARTS_PASSWORD: not the value, and no $.",
 );
 
 const Repository = section(

@@ -5,9 +5,8 @@ import { HIDDEN } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { ParameterInfo } from "@/lib/model/project";
 import type { DeployRequest } from "@/lib/model/request";
-import { reportIssue, Flag, listOf, readBoolean, section, textThat, unquotedTextThat } from "./fields";
+import { reportIssue, Flag, listOf, readBoolean, section, textThat, Variable, VARIABLE_NAME } from "./fields";
 
-export const VARIABLE_NAME = /^[A-Za-z_][A-Za-z0-9_]*$/;
 export const variableAdvice = "Use letters, digits and underscores, and do not start with a digit.";
 
 type Parameter = Omit<ParameterInfo, "name">;
@@ -63,13 +62,9 @@ export const ParameterConfig = section({
     .optional(),
   description: z.string().optional(),
   default: z.string().optional(),
-  defaultEnv: unquotedTextThat(
-    (name) => VARIABLE_NAME.test(name),
-    "is not the name of an environment variable",
-    "Write the name alone, such as PAYMENT_KEY: not the secret, and no $.",
-  )
-    .optional()
-    .describe("For a secret: the name of the environment variable that holds its default."),
+  defaultEnv: Variable.optional().describe(
+    "For a secret: the name of the environment variable that holds its default.",
+  ),
   options: listOf(z.string()).optional(),
   pattern: textThat(
     (text) => compile(text) !== undefined,

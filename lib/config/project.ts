@@ -7,7 +7,18 @@ import { RolesConfig, SignInConfig } from "./access";
 import { AllowConfig } from "./allow";
 import { checkComponents, componentsOf, hasComponents } from "./components";
 import { CapsConfig, checkPolicies, PolicyConfig } from "./policy";
-import { durationSuchAs, Flag, listOf, mapOf, NonBlank, readBoolean, section, textThat, Link } from "./fields";
+import {
+  durationSuchAs,
+  Flag,
+  listOf,
+  mapOf,
+  NonBlank,
+  readBoolean,
+  section,
+  textThat,
+  Link,
+  VARIABLE_NAME,
+} from "./fields";
 import { ChecksConfig } from "./checks";
 import { CloneConfig } from "./clone";
 import { checkClusters, ClustersConfig, clustersOf, ProjectClusters } from "./clusters";
@@ -17,7 +28,7 @@ import { ExpiryConfig } from "./expiry";
 import { checkForge, ForgeConfig } from "./forge";
 import { checkAccess, GateConfig, GatewayNames, projectGateKeys } from "./gate";
 import { HelmConfig } from "./helm";
-import { ParameterConfig, VARIABLE_NAME, variableAdvice } from "./parameters";
+import { ParameterConfig, variableAdvice } from "./parameters";
 import { PricesConfig } from "./prices";
 import { SleepConfig } from "./sleep";
 import { ComponentsConfig, pathInside, SourceConfig } from "./source";

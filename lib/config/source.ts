@@ -2,8 +2,7 @@ import { isAbsolute, normalize, sep } from "node:path";
 import { z } from "zod";
 import { SOURCE } from "@/lib/model/component-commits";
 import { isBranchName } from "@/lib/sources/names";
-import { listOf, mapOf, NonBlank, oneOf, reportIssue, section, textThat } from "./fields";
-import { VARIABLE_NAME } from "./parameters";
+import { listOf, mapOf, NonBlank, oneOf, reportIssue, section, textThat, Variable } from "./fields";
 
 export function pathInside(what: string, fix: string): z.ZodString {
   return textThat((text) => text !== "" && !isAbsolute(text) && normalize(text).split(sep)[0] !== "..", what, fix);
@@ -11,7 +10,7 @@ export function pathInside(what: string, fix: string): z.ZodString {
 
 const repositoryKeys = {
   git: NonBlank.optional().describe("The repository's HTTPS or SSH address, or its path."),
-  tokenEnv: z.string().optional().describe("The name of the environment variable that holds the token."),
+  tokenEnv: Variable.optional().describe("The name of the environment variable that holds the token."),
   fallback: textThat(isBranchName, "a branch's name", "Write it as `git branch` does, such as develop.")
     .optional()
     .describe("With components: the branch for environments whose own it lacks. By default the default branch."),
@@ -33,11 +32,7 @@ function checkCredentials({ git, tokenEnv }: Partial<GitConfig>, context: z.Refi
     reportIssue(context, ["git"], "has a password in its address, where other users of this machine could read it", {
       fix: "Take it out, put it in an environment variable, and name that variable in tokenEnv.",
     });
-  if (tokenEnv !== undefined && (!VARIABLE_NAME.test(tokenEnv) || /^(gh[pousr]|github_pat)_/.test(tokenEnv)))
-    reportIssue(context, ["tokenEnv"], "is not the name of an environment variable", {
-      fix: "Write the name alone, such as SHOP_TOKEN: not the token, and no $.",
-    });
-  else if (tokenEnv !== undefined && !/^https?:\/\//i.test(git ?? ""))
+  if (tokenEnv !== undefined && !/^https?:\/\//i.test(git ?? ""))
     reportIssue(context, ["tokenEnv"], "is only used with an https:// or http:// address", {
       fix: "Remove it, or use the repository's HTTPS address. Over SSH, Git uses your keys.",
     });

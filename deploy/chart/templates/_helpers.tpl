@@ -50,6 +50,8 @@ labels:
 {{- fail (printf "config has no cluster %s. Add it under `clusters`, or set remote to one that is there." $remote) -}}
 {{- else if not (or $remote $config.signIn) -}}
 {{- fail "config has no signIn, and without an identity provider the server listens on loopback only. Add it to offshoot.yaml, and give that with --set-file config=offshoot.yaml." -}}
+{{- else if not (or $remote $config.signIn.clientId) -}}
+{{- fail "config has no signIn.clientId. Copy it into offshoot.yaml from the application that you registered with the identity provider." -}}
 {{- else if eq $shared .Release.Namespace -}}
 {{- fail "sharedNamespace is the release's own, where a branch could read Offshoot's keys. Install into a second namespace." -}}
 {{- end -}}

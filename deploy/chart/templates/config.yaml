@@ -6,4 +6,7 @@ metadata:
   {{- include "offshoot.metadata" . | nindent 2 }}
 data:
   offshoot.yaml: {{ include "offshoot.config" . | toJson }}
+  {{- with .Values.caBundle }}
+  ca.crt: {{ toJson . }}
+  {{- end }}
 {{- end }}

@@ -20,6 +20,9 @@ spec:
       annotations:
         # A running server reloads all of offshoot.yaml but this.
         checksum/sign-in: {{ $config.signIn | toJson | sha256sum | quote }}
+        {{- with .Values.caBundle }}
+        checksum/ca-bundle: {{ sha256sum . | quote }}
+        {{- end }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -49,6 +52,12 @@ spec:
             - { name: OFFSHOOT_PROXIES, value: {{ .Values.proxies | quote }} }
             - { name: XDG_CACHE_HOME, value: /cache }
             - { name: OFFSHOOT_CACHE_SIZE, value: "{{ .Values.cacheGiB }}Gi" }
+            {{- if .Values.caBundle }}
+            - { name: NODE_EXTRA_CA_CERTS, value: /etc/offshoot/ca.crt }
+            - { name: GIT_SSL_CAINFO, value: /etc/offshoot/ca.crt }
+            # GIT_SSL_CAINFO takes the place of the public authorities' file.
+            - { name: GIT_SSL_CAPATH, value: /etc/ssl/certs }
+            {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}

@@ -1,8 +1,9 @@
 import { once } from "node:events";
+import { join } from "node:path";
 import type { Command } from "commander";
 import { exitCodes, type Invocation, usageError } from "@/lib/cli/invocation";
 import type { JsonOutputs } from "@/lib/cli/documents";
-import { examples, filled, wholeNumber } from "@/lib/cli/flags";
+import { collectFilled, examples, filled, wholeNumber } from "@/lib/cli/flags";
 import { serverAddress } from "@/lib/cli/addresses";
 import { blocks, indent, printSection, wrap, type Style } from "@/lib/cli/print/style";
 import { abandonable } from "@/lib/model/waiting";
@@ -27,6 +28,22 @@ function printChecks(checks: Checks, style: Style): string[] {
   return blocks(...areas, [`${tally(checks)}.`]);
 }
 
+interface InitFlags {
+  name?: string;
+  team?: string;
+  component?: string[];
+  dryRun?: boolean;
+  force?: boolean;
+}
+
+/** A step's further lines are commands or a form's fields, which are not wrapped, so that they can be copied. */
+function numbered(steps: string[]): string[] {
+  return steps.flatMap((step, index) => {
+    const [first, ...rest] = step.split("\n");
+    return [`${index + 1}. ${first}`, ...indent(rest, "     ")];
+  });
+}
+
 export function addInit(program: Command, { terminal }: Invocation): void {
   const command = program
     .command("init")
@@ -34,18 +51,33 @@ export function addInit(program: Command, { terminal }: Invocation): void {
     .description("Look at a repository, and write a first offshoot.yaml with its JSON Schema beside it.")
     .argument("[directory]", "the repository (the working folder)", filled)
     .option("--name <name>", "the project's name (the repository's)", filled)
+    .option("--team <url>", "set up a team's server at this address: sign-in, the gate and the chart's values", filled)
+    .option(
+      "--component <directory>",
+      "another repository's checkout, or a folder of this one (repeatable)",
+      collectFilled,
+    )
     .option("--dry-run", "print the file, and write nothing")
     .option("--force", "overwrite a file that is there")
-    .action(async (directory: string | undefined, flags: { name?: string; dryRun?: boolean; force?: boolean }) => {
+    .action(async (directory: string | undefined, { team: url, ...flags }: InitFlags) => {
       const { init } = await import("@/lib/config/init/init");
-      const result = await init({ ...flags, directory, file: program.opts<InstallationChoice>().config });
+      const { controlNamespace } = await import("@/lib/service/installation");
+      const { config, context, kubeconfig } = program.opts<InstallationChoice>();
+      const chart = join(import.meta.dirname, "chart");
+      const team = url ? { url, chart, namespace: controlNamespace(), context, kubeconfig } : undefined;
+      const result = await init({ ...flags, directory, file: config, team });
       terminal.answer<JsonOutputs["init"]>(result, ({ file, text, found, next }, style) =>
         flags.dryRun
           ? text.trimEnd().split("\n")
-          : blocks([style.bold(`Wrote ${file}`), ...indent(found)], [style.bold("Next"), ...indent(next)]),
+          : blocks([style.bold(`Wrote ${file}`), ...indent(found)], [style.bold("Next"), ...indent(numbered(next))]),
       );
     });
-  examples(command, "offshoot init", "offshoot init ../shop --name shop --config offshoot.yaml");
+  examples(
+    command,
+    "offshoot init",
+    "offshoot init --team https://offshoot.example.com --component ../api",
+    "offshoot init ../shop --name shop --config offshoot.yaml",
+  );
 }
 
 export function addDoctor(program: Command, invocation: Invocation): void {

@@ -14,6 +14,8 @@ export interface LocalRepository {
   hasHistory: boolean;
   /** The remote's address, without credentials. */
   remote?: string;
+  /** Of whoever commits here. */
+  email?: string;
   /** From the top, with forward slashes. What Git ignores is left out. */
   files: string[];
   /** Empty for a file that is too large to be written by hand, or cannot be read. */
@@ -60,6 +62,7 @@ export async function openRepository(directory: string): Promise<LocalRepository
     top,
     hasHistory: Boolean(gitTop && (await askGit(top, "rev-parse", "--verify", "HEAD"))),
     remote: gitTop && (await remoteOf(top)),
+    email: gitTop && (await askGit(top, "config", "--get", "user.email")),
     files: (listed?.split("\0").filter((file) => file && !notOurs.test(file)) ?? (await walk(top))).sort(),
     async read(file) {
       const info = await stat(join(top, file)).catch(() => undefined);

@@ -59,7 +59,8 @@ function checkVariables(projects: Projects): Promise<Check> {
 function checkSignIn(projects: Projects, signIn: SignInConfig): Promise<Check> {
   return check("configuration", "Sign-in", async () => {
     const { origin } = siteOf(signIn);
-    await checkProvider(signIn);
+    const callback = `${origin ?? "http://127.0.0.1:3000"}/api/auth/callback/${signIn.type}`;
+    await checkProvider(signIn, callback);
     const holders = [projects.settings, ...projects.all()].flatMap(({ roles }) => Object.values(roles ?? {}));
     if (!holders.some((holder) => Object.values(holder ?? {}).flat().length > 0)) {
       const message = "Nobody has a role, and an account at the provider grants nothing by itself.";
@@ -69,8 +70,7 @@ function checkSignIn(projects: Projects, signIn: SignInConfig): Promise<Check> {
         fix: "Add `roles: {admin: {emails: [YOUR ADDRESS]}}` to offshoot.yaml.",
       });
     }
-    const callback = `${origin ?? ""}/api/auth/callback/${signIn.type}`;
-    return `People sign in at ${signIn.url}, which must have the redirect URI ${callback}${origin ? "" : " under the server's address"}.`;
+    return `People sign in at ${signIn.url}, which must have the redirect URI ${callback}${origin ? "" : ", or that path under the server's address"}.`;
   });
 }
 

@@ -11,6 +11,7 @@ import { clusterNameOf, inEachCluster, isOneOfSeveral } from "@/lib/operations/c
 import type { Context } from "@/lib/operations/context";
 import { clusterUid, connectCluster, sameCluster } from "@/lib/service/clusters";
 import { controlNamespace, type InstallationChoice } from "@/lib/service/installation";
+import { checkAddresses } from "./addresses";
 import { check, skipped } from "./check";
 import { checkCluster, describeConnection } from "./cluster";
 import { checkConfiguration } from "./configuration";
@@ -18,6 +19,7 @@ import { checkGate } from "./gate";
 import { checkPrograms } from "./programs";
 import { checkRemotes } from "./remotes";
 import { rightsChecks } from "./rights";
+import { checkWebhooks } from "./webhooks";
 
 /** One of several clusters gets this long for its first answer, so that it does not keep back the others' results. */
 const CONNECTION_MS = 5000;
@@ -50,7 +52,8 @@ async function checkClusterAndRights(
   const parts = [opened.cluster, opened.namespace, there] as const;
   const gate = gateIn(settings, name);
   const ofGate = gate ? [checkGate(opened.cluster, opened.namespace, gate)] : [];
-  return Promise.all([connection, ...checkCluster(...parts), ...ofGate, ...rightsChecks(...parts)]);
+  const webhooks = name === DEFAULT_CLUSTER ? checkWebhooks(opened.cluster, opened.namespace, settings.projects) : [];
+  return Promise.all([connection, ...checkCluster(...parts), ...ofGate, ...webhooks, ...rightsChecks(...parts)]);
 }
 
 /** Checks all that Offshoot depends on, and changes nothing in any cluster. */
@@ -63,9 +66,11 @@ async function runChecks(projects: Projects, clock: Clock, all: CheckedCluster[]
   }
   const items = await Promise.all([
     ...checkConfiguration(projects),
+    ...checkAddresses(projects),
     ...clusters.map(async (cluster) => {
       const checks = await checkClusterAndRights(projects, cluster);
-      return hasClusters(projects.settings) ? checks.map((each) => ({ ...each, cluster: cluster.name })) : checks;
+      if (!hasClusters(projects.settings)) return checks;
+      return checks.map((each) => (each.area === "remotes" ? each : { ...each, cluster: cluster.name }));
     }),
     ...checkRemotes(projects, clock),
     ...checkPrograms(projects.all()),

@@ -50,7 +50,7 @@ async function middlewareFaults(cluster: Cluster, namespace: string, list: strin
     .map((name) => ({
       code: "no-middleware",
       message: `There is no Middleware ${name} in ${namespace}, so Traefik answers 404 for every environment.`,
-      fix: `Offshoot's chart makes ${namespace}-gate@kubernetescrd when the annotation names it.`,
+      fix: `Install Offshoot's chart there: it makes ${namespace}-gate@kubernetescrd when the annotation names it.`,
     }));
 }
 

@@ -39,12 +39,18 @@ export async function pushOwnImage(tag: string, helm: string): Promise<string> {
   symlinkSync("/bin/busybox", place("/usr/bin/env"));
   symlinkSync("/opt/offshoot/dist/cli.js", place("/usr/local/bin/offshoot"));
   writeFileSync(place("/etc/passwd"), "node:x:1000:1000::/home/node:/bin/sh\n");
+  mkdirSync(place("/etc/ssl/certs"));
   chmodSync(root, 0o755);
 
   const layer = join(folder({}), "layer.tar");
   await output("tar", "-C", root, "--owner=0", "--group=0", "--mode=go+rX", "-cf", layer, ".");
   const repository = `${REGISTRY}/offshoot`;
-  const settings = ["--entrypoint=offshoot", "--user=1000:1000", "--env=PATH=/usr/local/bin:/usr/bin:/bin"];
+  const settings = [
+    "--entrypoint=offshoot",
+    "--user=1000:1000",
+    "--workdir=/etc/offshoot",
+    "--env=PATH=/usr/local/bin:/usr/bin:/bin",
+  ];
   await output(
     "crane",
     "mutate",
