@@ -1,12 +1,13 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { availableParallelism, cpus, tmpdir, totalmem } from "node:os";
 import { join, resolve } from "node:path";
-import { Argument, Command, InvalidArgumentError } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { connect } from "@/lib/kube/cluster";
 import { locate } from "@/lib/programs/locate";
 import { outputOf } from "@/lib/programs/run";
 import { startSandbox } from "@/lib/sandbox/sandbox";
 import { benchDeploys } from "./deploys";
+import { benchFromGit, gitRows } from "./from-git";
 import { benchGate } from "./gate";
 import { benchLargeInput } from "./large-input";
 import { loadManifests } from "./manifests";
@@ -17,6 +18,8 @@ import { benchScale } from "./scale";
 interface Options extends Record<"rounds" | "times" | "environments" | "cycles", number> {
   manifests?: string;
   data?: string;
+  row?: string[];
+  trace?: true;
 }
 
 function positive(text: string): number {
@@ -39,7 +42,7 @@ async function describeMachine({ cluster, programs }: Rig): Promise<string> {
 async function bench(part: string, options: Options): Promise<void> {
   const objects = await loadManifests(options.manifests && given(options.manifests));
   const report = console.error;
-  const programs = await locate(["kubectl", "helm"], { report });
+  const programs = await locate(["kubectl", "helm", "kustomize"], { report });
   const folder = await mkdtemp(join(tmpdir(), "offshoot-bench-"));
   const directory = options.data ? given(options.data) : join(folder, "cluster");
   const { kubeconfig, stop } = await startSandbox({ directory, report });
@@ -49,7 +52,10 @@ async function bench(part: string, options: Options): Promise<void> {
   try {
     console.log(await describeMachine(rig));
     const wants = (name: string): boolean => part === name || part === "all";
-    if (wants("deploys")) await benchDeploys(rig, objects, options.rounds, options.times);
+    const rows = wants("deploys") ? (options.row ?? [...gitRows, "folder"]) : [];
+    if (rows.some((row) => row !== "folder"))
+      await benchFromGit(rig, objects, options.rounds, rows, options.trace ?? false);
+    if (rows.includes("folder")) await benchDeploys(rig, objects, options.rounds, options.times);
     if (wants("monorepo")) await benchMonorepo(rig, objects, options.rounds);
     if (wants("gate")) await benchGate(rig);
     if (wants("large-input")) await benchLargeInput(rig);
@@ -68,8 +74,10 @@ await new Command("npm run bench --")
       .default("deploys"),
   )
   .option("--manifests <file>", "deploys, monorepo: a YAML file to use, in the place of 36 generated objects")
-  .option("--rounds <n>", "deploys, monorepo: how many changes each median is taken over", positive, 15)
-  .option("--times <n>", "deploys: measure again with this many times the objects; 1 does not", positive, 10)
+  .option("--rounds <n>", "deploys, monorepo: how many changes each median is taken over", positive, 7)
+  .addOption(new Option("--row <names...>", "deploys: measure only these").choices([...gitRows, "folder"]))
+  .option("--trace", "deploys: print the requests and programs of each median from Git")
+  .option("--times <n>", "deploys: measure the folder again with this many times the objects", positive, 1)
   .option("--environments <n>", "scale: how many environments there are", positive, 5000)
   .option("--cycles <n>", "scale: how many deploys and teardowns memory is watched over", positive, 1000)
   .option("--data <folder>", "keep the cluster here, so that the next run finds its environments launched")

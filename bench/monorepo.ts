@@ -1,12 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { KubeObject } from "@/lib/kube/object";
-import { outputOf } from "@/lib/programs/run";
 import { diskUsage } from "@/lib/sources/git/cache-limit";
 import { median, ms, printTable } from "./figures";
 import { toYaml, withChange } from "./manifests";
+import { commit, initRepository, type Files } from "./repository";
 import { settle, type Rig } from "./rig";
 import { startServer } from "./server";
 import { timedDeploy } from "./tools";
@@ -16,18 +15,9 @@ const FILES = 50_000;
 const CHANGED_FILES = 10;
 const WARM_UP_ROUNDS = 2;
 
-type Files = [path: string, text: string][];
-
 /** 1 kB that does not compress well, in one of 500 folders. */
 function sourceFile(n: number): Files[number] {
   return [`packages/p${n % 50}/src/m${Math.floor(n / 50) % 10}/f${n}.ts`, randomBytes(768).toString("base64")];
-}
-
-async function commit(repository: string, files: Files, isFirst: boolean = false): Promise<void> {
-  const head = "commit refs/heads/main\ncommitter bench <bench@example.com> now\ndata 6\nChange\n";
-  const changes = files.map(([path, text]) => `M 644 inline ${path}\ndata ${Buffer.byteLength(text)}\n${text}\n`);
-  const input = head + (isFirst ? "" : "from refs/heads/main^0\n") + changes.join("");
-  await outputOf("git", ["-C", repository, "fast-import", "--quiet", "--date-format=now"], { input });
 }
 
 const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(2)} MB`;
@@ -39,11 +29,10 @@ export async function benchMonorepo(rig: Rig, given: KubeObject[], rounds: numbe
   const projects: Record<string, object> = {};
   for (const name of names) {
     const repository = join(rig.folder, name);
-    await outputOf("git", ["init", "--quiet", "--bare", "--initial-branch=main", repository]);
-    await outputOf("git", ["-C", repository, "config", "uploadpack.allowFilter", "true"]);
+    const git = await initRepository(repository);
     const others = Array.from({ length: name === "large" ? FILES : 0 }, (_, n) => sourceFile(n));
     await commit(repository, [...manifests(given), ...others], true);
-    projects[name] = { source: { git: pathToFileURL(repository).href }, manifests: "deploy" };
+    projects[name] = { source: { git }, manifests: "deploy" };
   }
   const [config, cache] = [join(rig.folder, "monorepo.yaml"), join(rig.folder, "cache")];
   await writeFile(config, JSON.stringify({ projects }));

@@ -8,7 +8,7 @@ export interface Rig {
   kubeconfig: string;
   /** For files that last as long as the run. */
   folder: string;
-  programs: Record<"kubectl" | "helm", string>;
+  programs: Record<"kubectl" | "helm" | "kustomize", string>;
 }
 
 export async function until(what: string, condition: () => Promise<boolean>, everyMs: number = 200): Promise<void> {

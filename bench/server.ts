@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { Agent, request, type IncomingMessage } from "node:http";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
+import { pathToFileURL } from "node:url";
 import { startServer as startBuilt } from "@/test/support/server";
 
 export const CLI = join(process.cwd(), "dist", "cli.js");
@@ -25,7 +26,9 @@ export function serverCommand(): string[] {
 /** Runs the built `offshoot serve`. Its log goes beside its configuration. */
 export async function startServer(config: string, env: Record<string, string>): Promise<Server> {
   const log = join(dirname(config), "server.log");
-  const { link, token, pid, stop } = await startBuilt({ config, env, command: serverCommand(), log });
+  const command = serverCommand();
+  if (env.BENCH_TRACE) command.splice(1, 0, "--import", pathToFileURL(join("bench", "tracer.js")).href);
+  const { link, token, pid, stop } = await startBuilt({ config, env, command, log });
   // Lighter than fetch, whose own time would be measured too.
   const agent = new Agent({ keepAlive: true });
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };

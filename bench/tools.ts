@@ -7,7 +7,7 @@ import { outputOf, runProgram } from "@/lib/programs/run";
 import { timed } from "./figures";
 import { toYaml } from "./manifests";
 import type { Rig } from "./rig";
-import { CLI, startServer } from "./server";
+import { CLI, startServer, type Server } from "./server";
 
 export type ToolName = "server" | "cli" | "kubectl" | "helm";
 
@@ -41,61 +41,68 @@ export async function timedDeploy(deploy: () => Promise<string>, changes: number
   return time;
 }
 
-export async function openTools({ cluster, kubeconfig, folder, programs }: Rig): Promise<Tools> {
-  const chart = join(folder, "chart");
+export function serverTool(server: Server, project: string): Tool {
+  const target = (name: string): object => ({ project, branch: "main", name });
+  return {
+    deploy: (name, changes) => timedDeploy(() => server.call("POST", "/deploys?wait=applied", target(name)), changes),
+    async preview(name) {
+      let answer = "";
+      const time = await timed(async () => (answer = await server.call("POST", "/plans", target(name))));
+      checkPlan(Plan.parse(JSON.parse(answer)), 1);
+      return time;
+    },
+  };
+}
+
+function optionsFor({ kubeconfig, folder }: Rig): { env: Record<string, string>; timeoutMs: number } {
+  return { env: { KUBECONFIG: kubeconfig, KUBECACHEDIR: join(folder, "kubectl-cache") }, timeoutMs: 600_000 };
+}
+
+/** The namespace is made before the clock starts. */
+async function timedIn(rig: Rig, name: string, program: string, args: string[]): Promise<number> {
+  await rig.cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
+  return timed(() => outputOf(program, [...args, "-n", name], optionsFor(rig)));
+}
+
+export function kubectlTool(rig: Rig, flag: "-f" | "-k", path: string): Tool {
+  const { kubectl } = rig.programs;
+  return {
+    deploy: (name) => timedIn(rig, name, kubectl, ["apply", "--server-side", flag, path]),
+    preview: (name) =>
+      timed(async () => {
+        const { code, stderr } = await runProgram(
+          kubectl,
+          ["diff", "--server-side", "-n", name, flag, path],
+          optionsFor(rig),
+        );
+        if (code !== 1) throw new Error(`kubectl diff showed no difference: ${stderr}`);
+      }),
+  };
+}
+
+export function helmTool(rig: Rig, chart: string): Tool {
+  return { deploy: (name) => timedIn(rig, name, rig.programs.helm, ["upgrade", "--install", name, chart]) };
+}
+
+export async function openTools(rig: Rig): Promise<Tools> {
+  const chart = join(rig.folder, "chart");
   const file = join(chart, "templates", "all.yaml");
-  const config = join(folder, "deploys.yaml");
+  const config = join(rig.folder, "deploys.yaml");
   await mkdir(join(chart, "templates"), { recursive: true });
   await writeFile(join(chart, "Chart.yaml"), "apiVersion: v2\nname: bench\nversion: 1.0.0\n");
   await writeFile(config, "projects: {bench: {source: {directory: chart}, manifests: templates/all.yaml}}\n");
-  const env = {
-    KUBECONFIG: kubeconfig,
-    KUBECACHEDIR: join(folder, "kubectl-cache"),
-    OFFSHOOT_NAMESPACE: "bench-deploys",
-  };
-  const options = { env, timeoutMs: 600_000 };
+  const env = { KUBECONFIG: rig.kubeconfig, OFFSHOOT_NAMESPACE: "bench-deploys" };
   const server = await startServer(config, env);
-  const target = (name: string): object => ({ project: "bench", branch: "main", name });
-  const makeNamespace = (name: string): Promise<unknown> =>
-    cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
-
   const tools: Tools["tools"] = {
-    server: {
-      deploy: (name, changes) => timedDeploy(() => server.call("POST", "/deploys?wait=applied", target(name)), changes),
-      async preview(name) {
-        let answer = "";
-        const time = await timed(async () => (answer = await server.call("POST", "/plans", target(name))));
-        checkPlan(Plan.parse(JSON.parse(answer)), 1);
-        return time;
-      },
-    },
+    server: serverTool(server, "bench"),
     cli: {
       deploy(name, changes) {
         const args = [CLI, "deploy", name, "-f", file, "--no-wait", "-o", "json"];
-        return timedDeploy(() => outputOf(process.execPath, args, options), changes);
+        return timedDeploy(() => outputOf(process.execPath, args, { ...optionsFor(rig), env }), changes);
       },
     },
-    kubectl: {
-      async deploy(name) {
-        await makeNamespace(name);
-        return timed(() => outputOf(programs.kubectl, ["apply", "--server-side", "-n", name, "-f", file], options));
-      },
-      preview: (name) =>
-        timed(async () => {
-          const { code, stderr } = await runProgram(
-            programs.kubectl,
-            ["diff", "--server-side", "-n", name, "-f", file],
-            options,
-          );
-          if (code !== 1) throw new Error(`kubectl diff showed no difference: ${stderr}`);
-        }),
-    },
-    helm: {
-      async deploy(name) {
-        await makeNamespace(name);
-        return timed(() => outputOf(programs.helm, ["upgrade", "--install", name, chart, "-n", name], options));
-      },
-    },
+    kubectl: kubectlTool(rig, "-f", file),
+    helm: helmTool(rig, chart),
   };
   return { tools, write: (objects) => writeFile(file, toYaml(objects)), stop: server.stop };
 }
