@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import type { Cluster, WriteOptions } from "@/lib/kube/cluster";
 import { statusOf } from "@/lib/kube/errors";
 import { cloneJson } from "@/lib/kube/json";
+import { annotationKeys } from "@/lib/kube/labels";
 import { groupKind, keyOf, labelOf, refOf, type KubeObject } from "@/lib/kube/object";
 import { itemsAt, mapAt, valueAt } from "@/lib/kube/path";
 import { problemAt, type Manifest } from "@/lib/manifests/manifest";
@@ -100,15 +101,26 @@ async function askCluster(
   }
 }
 
+/** The provenance is new with each deploy, and is no change. With the new one, no dry run would ever be skipped. */
+function withProvenanceOf(live: KubeObject, body: KubeObject): KubeObject {
+  const { [annotationKeys.provenance]: next, ...annotations } = body.metadata.annotations ?? {};
+  const present = live.metadata.annotations?.[annotationKeys.provenance];
+  if (next === undefined) return body;
+  if (present !== undefined) annotations[annotationKeys.provenance] = present;
+  const { annotations: replaced, ...metadata } = body.metadata;
+  return { ...body, metadata: Object.keys(annotations).length > 0 ? { ...metadata, annotations } : metadata };
+}
+
 /** Dry-runs an apply, and gives the very version of the live object that the server applied it to. */
 export async function dryApply(
   planning: Planning,
   manifest: Manifest,
-  body: KubeObject,
+  desired: KubeObject,
   known: KubeObject,
   manager?: string,
 ): Promise<DryRun> {
   const { cluster } = planning;
+  const body = withProvenanceOf(known, desired);
   const live = asAwake(known);
   const pairs = unchangedPairs(cluster);
   const { uid = "" } = live.metadata;
