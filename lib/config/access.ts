@@ -33,22 +33,28 @@ const usualName = { oidc: "single sign-on", gitlab: "GitLab", github: "GitHub" }
 /** The identity provider. There is one, so that a group's or a person's name cannot mean two things. */
 export const SignInConfig = section(
   {
-    type: oneOf("oidc", "gitlab", "github"),
+    type: oneOf("oidc", "gitlab", "github").describe("The kind of provider."),
     url: WebAddress.optional().describe("The issuer, or the address of GitLab or GitHub."),
-    name: Word.optional(),
+    name: Word.optional().describe("What the button says after “Sign in with”."),
     clientId: Word,
-    clientSecretEnv: Variable.describe("The name of the environment variable that holds the client's secret."),
-    scopes: listOf(Word).optional(),
-    groupsClaim: Word.optional(),
-    usernameClaim: Word.optional(),
-    trustEmails: Flag.optional(),
+    clientSecretEnv: Variable.describe("The variable with the client's secret."),
+    scopes: listOf(Word)
+      .optional()
+      .describe("For oidc. By default email, profile and, if the client may have it, groups."),
+    groupsClaim: Word.optional().describe("For oidc: a name, or a path such as realm_access.roles. By default groups."),
+    usernameClaim: Word.optional().describe(
+      "For oidc: the claim with the user name on the forge. Only if nobody can choose their own.",
+    ),
+    trustEmails: Flag.optional().describe(
+      "For oidc: takes an address without email_verified. Only if nobody can choose their own.",
+    ),
     session: textThat(
       (text) => Duration.safeParse(text).success && parseDuration(text) >= 1000 && parseDuration(text) <= 30 * 864e5,
       "a duration of up to 30d",
       "Write a number and a unit, such as 8h or 7d.",
     )
       .default("12h")
-      .describe("How long a sign-in lasts. By default 12h."),
+      .describe("How long a sign-in lasts, up to 30d. By default 12h. Groups are read only at sign-in."),
   },
   {
     issuer: "Write it as `url`.",

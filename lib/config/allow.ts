@@ -29,9 +29,13 @@ const kindAndName = /^(\*|([^/\s]+\/)?[A-Z*]\w*\/.+)$/;
 
 /** The `allow` of a project: what its manifests may do beyond their environment. */
 export const AllowConfig = section({
-  kinds: listOf(NonBlank).default([]),
-  namespaces: listOf(Namespace).default([]),
-  addresses: listOf(AllowedAddress).optional(),
+  kinds: listOf(NonBlank).default([]).describe("Cluster-scoped and custom kinds, such as Certificate.cert-manager.io."),
+  namespaces: listOf(Namespace)
+    .default([])
+    .describe("Other namespaces that objects may be in, route to or clone a volume from."),
+  addresses: listOf(AllowedAddress)
+    .optional()
+    .describe("Where remote bases, chart dependencies, submodules and image digests may come from."),
   podSecurity: listOf(PodControl)
     .optional()
     .describe("The controls of the Pod Security baseline that pods may break, such as hostPath."),
@@ -57,7 +61,7 @@ export const AllowConfig = section({
     "Objects that may be a way in on which nothing asks the gate, such as Service/db.",
   ),
   secretTypes: entries(/^\S+$/, "a Secret's type", "kubernetes.io/service-account-token").describe(
-    "The guarded types of Secret that may be made.",
+    "The guarded types of Secret that may be made, such as a ServiceAccount's token.",
   ),
   metadata: entries(
     /^\S+$/,

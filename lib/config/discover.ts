@@ -51,8 +51,8 @@ const RuleConfig = section({
   namespaceSelector: checkedBy(parseSelector, "a label selector, such as purpose=preview")
     .optional()
     .describe("A label selector. Each namespace that it finds is an environment."),
-  match: Patterns,
-  exclude: Patterns,
+  match: Patterns.describe("Patterns with * and ?, one of which the value or namespace must fit."),
+  exclude: Patterns.describe("Patterns that it must not fit. They also hold against other rules."),
   project: z.string().optional(),
 }).transform(({ namespace, groupBy, namespaceSelector, match, exclude, project }, context): DiscoverRule => {
   const rule = { match, exclude, project };
@@ -80,5 +80,8 @@ export function checkRuleProjects(
 const Time = durationSuchAs("14d");
 
 /** The top-level `stale`: how long it takes until an environment is in the clean-up queue. */
-export const StaleConfig = section({ notDeployedFor: Time.default("14d"), failedFor: Time.default("3d") }).prefault({});
+export const StaleConfig = section({
+  notDeployedFor: Time.default("14d").describe("By default 14d."),
+  failedFor: Time.default("3d").describe("By default 3d."),
+}).prefault({});
 export type StaleConfig = z.output<typeof StaleConfig>;

@@ -24,13 +24,15 @@ const Share = textThat(
 ).transform((text) => parseInt(text) / 100);
 
 export const ExpiryConfig = section({
-  warnBefore: TimeOrNone.prefault("1d").describe("How long before an expiry its owner is warned. By default 1d."),
+  warnBefore: TimeOrNone.prefault("1d").describe(
+    "How long before an expiry its owner is warned, at most half the lifetime. By default 1d.",
+  ),
   keepVolumes: TimeOrNone.prefault("1d").describe(
     "How long an expired environment with volumes sleeps before it is removed. By default 1d.",
   ),
-  webhookEnv: Variable.optional().describe("The name of the environment variable that holds a chat webhook's address."),
+  webhookEnv: Variable.optional().describe("The variable with a chat webhook's address."),
   brake: section({ atLeast: Count.prefault("10"), share: Share.prefault("50%") })
     .prefault({})
-    .describe("A pass that would remove at least this many, and more than this share, waits for approval."),
+    .describe("A pass that would remove at least this many (10), and more than this share (50%), waits for approval."),
 }).prefault({});
 export type ExpiryConfig = z.output<typeof ExpiryConfig>;

@@ -10,44 +10,50 @@ export const WebAddress = z.string().superRefine((text, context) => {
 
 /** The `forge` of a project: how a server keeps its environments in step. */
 export const ForgeConfig = section({
-  type: oneOf("gitlab", "github", "gitea", "git").describe("`gitea` is for Forgejo too."),
-  url: WebAddress.optional(),
+  type: oneOf("gitlab", "github", "gitea", "git").describe("`gitea` is for Forgejo too, and `git` only polls."),
+  url: WebAddress.optional().describe("The forge's web address. By default from source.git, as `repository` is."),
   repository: textThat(
     (text) => /^[\w.-]+(\/[\w.-]+)+$/.test(text),
     "a repository's path",
     "Write it as its address has it, such as acme/shop.",
   ).optional(),
-  tokenEnv: Variable.optional().describe("The name of the environment variable that holds the token."),
+  tokenEnv: Variable.optional().describe("The variable with the API token."),
   app: section({
     id: textThat(
       (text) => /^[\w.]{1,40}$/.test(text),
       "an app's id",
       "Copy the App ID or the Client ID from the app's settings.",
     ),
-    privateKeyEnv: Variable.describe("The name of the environment variable that holds the app's private key."),
+    privateKeyEnv: Variable.describe("The variable with the text of the app's private key."),
   })
     .optional()
     .describe("A GitHub App, in the place of tokenEnv. Offshoot gets its tokens, and renews them."),
-  webhookSecretEnv: Variable.optional().describe(
-    "The name of the environment variable that holds the webhook's secret.",
-  ),
+  webhookSecretEnv: Variable.optional().describe("The variable with the webhook's secret."),
   launch: oneOf("manual", "merge-requests")
     .optional()
-    .describe("Whether a merge request gets an environment by itself."),
-  label: textThat((text) => text.trim() !== "", "a label", "Name one, or remove the key.").optional(),
-  skipDrafts: Flag.default(false),
-  deployOn: oneOf("push", "pipeline", "manual").optional().describe("When a new commit is deployed."),
+    .describe("Whether a merge request gets an environment by itself. By default manual."),
+  label: textThat((text) => text.trim() !== "", "a label", "Name one, or remove the key.")
+    .optional()
+    .describe("Launches every request with this label, and no other."),
+  skipDrafts: Flag.default(false).describe("A draft launches nothing."),
+  deployOn: oneOf("push", "pipeline", "manual")
+    .optional()
+    .describe("When a new commit is deployed. By default pipeline with a token, and else push."),
   requiredChecks: listOf(textThat((text) => text.trim() !== "", "a check's name", "Name one, such as ci/build."))
     .optional()
     .describe(
       "The checks that must have reported before a commit is built, in the place of those that Offshoot infers.",
     ),
-  trustForks: Flag.default(false).describe("Deploys a fork's request without approval."),
+  trustForks: Flag.default(false).describe(
+    "Gives forks the project's copies and secret parameters. Their commits still need approval.",
+  ),
   poll: textThat(
     (text) => Duration.safeParse(text).success && parseDuration(text) >= 1000 && parseDuration(text) <= 864e5,
     "a duration from 1s to 1d",
     "Write a number and a unit, such as 30s or 5m.",
-  ).default("30s"),
+  )
+    .default("30s")
+    .describe("How often every branch is looked at, from 1s to 1d. By default 30s."),
 }).transform((written, context) => {
   const { type, tokenEnv, app, webhookSecretEnv, label, requiredChecks } = written;
   const launch = written.launch ?? (label ? "merge-requests" : "manual");

@@ -17,14 +17,14 @@ const Repository = section(
       "is not a chart repository's address, or has credentials in it",
       "Write https://charts.example.com or oci://registry.example.com/charts. Credentials go in username and passwordEnv.",
     ),
-    name: z.string().optional(),
+    name: z.string().optional().describe("For a dependency whose repository is @name."),
     username: z.string().optional(),
     usernameEnv: Variable.optional(),
     passwordEnv: Variable.optional(),
     passwordFile: textThat((text) => text.trim() !== "", "a path", "Name the file that holds the password.")
       .optional()
       .describe("A file with the password, from this file's folder. It is read at each use."),
-    plainHttp: Flag.optional(),
+    plainHttp: Flag.optional().describe("For an OCI registry without TLS."),
   },
   { password: "Put it in an environment variable, and name that variable in passwordEnv." },
 ).superRefine(({ username, usernameEnv, passwordEnv, passwordFile }, context) => {
@@ -43,12 +43,15 @@ const ValuesFile = textThat(
 );
 
 export const HelmConfig: z.ZodType<ProjectHelm> = section({
-  valuesFiles: listOf(ValuesFile).default([]).describe("Values files, from the chart's folder."),
+  valuesFiles: listOf(ValuesFile)
+    .default([])
+    .describe("Values files, looked for in the chart's folder, the repository's top, and beside offshoot.yaml."),
   values: z
     .record(z.string(), z.unknown())
     .default({})
     .describe("Values that win over the files'. They take variables such as ${COMMIT}."),
   repositories: z
     .array(z.preprocess((item) => (typeof item === "string" ? { url: item } : item), Repository))
-    .default([]),
+    .default([])
+    .describe("The https:// or oci:// repositories that dependencies may come from, with their logins."),
 });

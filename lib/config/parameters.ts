@@ -59,19 +59,22 @@ export const ParameterConfig = section({
     .toLowerCase()
     .meta({ enum: types.options })
     .pipe(types)
-    .optional(),
+    .optional()
+    .describe("By default choice if there are options, and else text."),
   description: z.string().optional(),
   default: z.string().optional(),
   defaultEnv: Variable.optional().describe(
-    "For a secret: the name of the environment variable that holds its default.",
+    "For a secret: the variable with its default.",
   ),
   options: listOf(z.string()).optional(),
   pattern: textThat(
     (text) => compile(text) !== undefined,
     "a regular expression",
     "Write it as JavaScript does, without slashes and in single quotes, such as '[a-z]+'.",
-  ).optional(),
-  required: Flag.optional(),
+  )
+    .optional()
+    .describe("A JavaScript regular expression that the whole value must match."),
+  required: Flag.optional().describe("By default true if there is no default. An optional one with no value is empty."),
 }).transform(({ defaultEnv, ...written }, context): Parameter => {
   const type = written.type ?? (written.options ? "choice" : "text");
   const preset = (defaultEnv && process.env[defaultEnv]?.replace(/\r?\n$/, "")) || written.default;

@@ -96,7 +96,7 @@ const ProjectConfig = section({
   ),
   namespaceLabels: Labels.describe("Put on the namespaces that Offshoot makes."),
   namespaceAnnotations: mapOf(LabelKey, z.string()).describe("Put on the namespaces that Offshoot makes."),
-  labels: Labels.describe("Put on each environment, for filters."),
+  labels: Labels.describe("Put on each environment, for filters. A label that a deploy set or took off stays so."),
   ttl: Time.optional().describe("An environment's lifetime, such as 3d."),
   sleep: SleepConfig.optional().describe("When environments sleep by themselves."),
   caps: CapsConfig.optional().describe("How many environments there may be, in all and for one person."),

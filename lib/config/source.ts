@@ -10,7 +10,7 @@ export function pathInside(what: string, fix: string): z.ZodString {
 
 const repositoryKeys = {
   git: NonBlank.optional().describe("The repository's HTTPS or SSH address, or its path."),
-  tokenEnv: Variable.optional().describe("The name of the environment variable that holds the token."),
+  tokenEnv: Variable.optional().describe("The variable with the Git token."),
   fallback: textThat(isBranchName, "a branch's name", "Write it as `git branch` does, such as develop.")
     .optional()
     .describe("With components: the branch for environments whose own it lacks. By default the default branch."),

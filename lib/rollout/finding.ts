@@ -41,7 +41,7 @@ export function quoted(words: string): string {
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 
-/** How long the rules wait for each thing, in milliseconds. docs/rollout-problems.md states these. */
+/** How long the rules wait for each thing, in milliseconds. docs/rollout-problems.md states the main ones. */
 export const timeouts = {
   /** The cluster writes times in whole seconds, so the first of these may already be over. */
   staysUp: 6 * SECOND,

@@ -40,18 +40,26 @@ const stories: Record<string, Story> = {
     expect(await kept()).toEqual(before);
   },
 
-  "docs/clean-up.md": async ({ type, follow, get, own }, expect) => {
-    await type(`offshoot deploy review-1 -f deploy/; offshoot deploy shop-main -f deploy/
-      offshoot deploy review-0 -f deploy/ --namespace review; offshoot teardown review-0 --yes
-      kubectl -n review create service clusterip review-fix-login-nwgixo --tcp=80`);
+  "docs/testing.md": async ({ type, follow }, expect) => {
+    await type("offshoot deploy review-1 -f deploy/; offshoot deploy shop-main -f deploy/");
     expect(await follow()).toContain("Testing checkout");
-    const [header, ...rows] = (await type("cat removed.csv")).trim().split(/[\r\n]+/);
-    expect(header).toContain("actor,action,environment");
-    expect(rows).toEqual([expect.stringMatching(`,teardown,${own("review-0")},.*,deleted,`)]);
+  },
+
+  "docs/clean-up.md": async ({ type, follow, get }, expect) => {
+    await type("kubectl -n review create service clusterip review-fix-login-nwgixo --tcp=80");
+    expect(await follow()).toContain("fix-login-nwgixo");
     expect(await get("service/review-fix-login-nwgixo", ".kind")).toBe("Service");
   },
 
-  "docs/gitlab-and-github.md": async ({ type, follow, serve, env, own }, expect) => {
+  "docs/usage.md": async ({ type, follow, own }, expect) => {
+    await type("offshoot deploy review-0 -f deploy/ --namespace review; offshoot teardown review-0 --yes");
+    await follow();
+    const [header, ...rows] = (await type("cat removed.csv")).trim().split(/[\r\n]+/);
+    expect(header).toContain("actor,action,environment");
+    expect(rows).toEqual([expect.stringMatching(`,teardown,${own("review-0")},.*,deleted,`)]);
+  },
+
+  "docs/pipelines.md": async ({ type, follow, serve, env, own }, expect) => {
     const { origin, token } = await serve();
     const [commit] = /[0-9a-f]{40}/.exec(await type("git rev-parse HEAD"))!;
     Object.assign(env, {
@@ -61,7 +69,6 @@ const stories: Record<string, Story> = {
       GITLAB_CI: "true",
       CI_COMMIT_REF_NAME: "fix/login",
       CI_COMMIT_SHA: commit,
-      CI_ENVIRONMENT_SLUG: "none",
     });
     expect(await follow()).toMatch(new RegExp(`${own("shop")}-fix-login\\S* is gone`));
   },
@@ -73,8 +80,11 @@ const stories: Record<string, Story> = {
 
   "docs/running-for-a-team.md": async ({ type, follow }, expect) => {
     await type("rm offshoot.yaml; git remote add origin https://gitlab.example.com/acme/shop.git");
-    expect(await follow()).toMatch(/offshoot_\w+/);
+    await follow();
+    expect(await type("cat offshoot.yaml")).toContain("gitlab.example.com/acme/");
   },
+
+  "docs/sign-in.md": async ({ follow }, expect) => expect(await follow()).toMatch(/offshoot_\w+/),
 };
 
 // The demo's own test follows Getting started.

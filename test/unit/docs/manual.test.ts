@@ -1,10 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { routes } from "@/lib/model/routes";
-import { commandTree } from "@/test/support/command-line";
 import { nodesOf, pages, textOf } from "@/test/support/manual";
 import { faultsOf } from "./faults";
 
-const mentionsIn = (page: string) => nodesOf(textOf(page), "inlineCode").map(({ value }) => value);
 const block = (language: string, text: string) => `\`\`\`${language}\n${text}\n\`\`\``;
 
 describe("the manual", () => {
@@ -34,24 +31,5 @@ describe("the manual", () => {
   it("lists every page in the README", () => {
     const linked = nodesOf(textOf("README.md").split("## Manual")[1]!, "link").map(({ url }) => url);
     expect(["README.md", ...linked].sort()).toEqual(pages.toSorted());
-  });
-
-  it("names every command, and no flag that none of them has", () => {
-    const mentions = mentionsIn("docs/command-line.md");
-    const tree = commandTree();
-    const unnamed = tree.get("offshoot")!.commands.map((command) => command.name());
-    expect(unnamed.filter((name) => !mentions.some((mention) => mention.split(" ")[0] === name))).toEqual([]);
-    const flags = ["--help", ...[...tree.values()].flatMap(({ options }) => options.map(({ long }) => long))];
-    expect(
-      mentions.flatMap((mention) => mention.match(/--[a-z-]+/g) ?? []).filter((flag) => !flags.includes(flag)),
-    ).toEqual([]);
-  });
-
-  it("names exactly the routes that there are", () => {
-    const named = mentionsIn("docs/http-api.md").flatMap(
-      (mention) => /^(GET|POST|DELETE) [^?]+/.exec(mention)?.[0] ?? [],
-    );
-    const served = Object.values(routes).map(({ method, path }) => `${method} ${path}`);
-    expect([...new Set(named)].sort()).toEqual(served.sort());
   });
 });
