@@ -8,6 +8,8 @@ export const MARKER = "<!-- generated -->";
 
 const code = (text: string) => `\`${text}\``;
 const section = (title: string, lines: string[]) => `## ${title}\n\n${lines.join("\n")}\n`;
+const takes = (named: string[], explained: string[]) =>
+  named.length > 0 ? ` It takes ${named.join(", ")}${explained.length > 0 ? ", and:" : "."}` : "";
 
 /** Help is plain text, in which Markdown would take these for emphasis or mathematics. */
 const prose = (text: string) => text.replace(/`[^`]*`|\S*[$*]\S*[^\s.,]|\*/g, (it) => (it[0] === "`" ? it : code(it)));
@@ -19,20 +21,26 @@ function routeReference(): string {
   return section("Routes", ["Paths start with `/api/v1`.\n", ...lines]);
 }
 
+/** A flag that means what it does for `deploy`, or for an earlier command, is only named. */
 function commandReference(): string {
   const tree = commandTree();
-  const explained = (name: string) =>
-    tree.get(name)!.options.map(({ flags, description }) => `- ${code(flags)}: ${prose(description)}`);
-  const line = ([words, command]: [string, Command]) => {
+  const explain = ({ flags, description, argChoices }: Option) =>
+    `- ${code(flags)}: ${prose(description)}${argChoices ? ` (${argChoices.map(code).join(", ")})` : ""}`;
+  const deploy = tree.get("offshoot deploy")!;
+  const seen = new Set(deploy.options.map(explain));
+  const lines = ([words, command]: [string, Command]) => {
     const usage = `${words} ${command.usage()}`.replace(/^offshoot | \[options\]/g, "").trim();
-    const flags = words === "offshoot deploy" ? [] : command.options.map(({ long }: Option) => code(long!));
+    const options = command === deploy ? [] : command.options;
+    const named = options.filter((option) => seen.has(explain(option))).map(({ long }) => code(long!));
+    const own = options.map(explain).filter((line) => !seen.has(line));
+    for (const line of own) seen.add(line);
     const summary = prose(command.summary() || command.description());
-    return `- ${code(usage)}: ${summary}.${flags.length > 0 ? ` Takes ${flags.join(", ")}.` : ""}`;
+    return [`- ${code(usage)}: ${summary}.${takes(named, own)}`, ...own.map((line) => `  ${line}`)];
   };
   return [
-    section("Commands", [...tree].filter(([, { commands }]) => commands.length === 0).map(line)),
-    section("Options of every command", explained("offshoot")),
-    section("Options of `deploy`", explained("offshoot deploy")),
+    section("Options of every command", tree.get("offshoot")!.options.map(explain)),
+    section("Options of `deploy`", deploy.options.map(explain)),
+    section("Commands", [...tree].filter(([, { commands }]) => commands.length === 0).flatMap(lines)),
   ].join("\n");
 }
 
@@ -46,7 +54,9 @@ const inner = (schema: Schema): Schema =>
 function keyLines(schema: Schema, seen: Set<string>, indent = ""): { lines: string[]; named: string[] } {
   const lines: string[] = [];
   const named: string[] = [];
-  for (const [key, value] of Object.entries(inner(schema).properties ?? {})) {
+  // A cluster repeats top-level keys, which are to be explained at the top.
+  const { clusters, ...keys } = inner(schema).properties ?? {};
+  for (const [key, value] of Object.entries<Schema>({ ...keys, ...(clusters && { clusters }) })) {
     if (!value.description || seen.has(key + value.description)) {
       named.push(code(key));
       continue;
@@ -54,10 +64,12 @@ function keyLines(schema: Schema, seen: Set<string>, indent = ""): { lines: stri
     seen.add(key + value.description);
     const below = key === "projects" ? { lines: [], named: [] } : keyLines(value, seen, `${indent}  `);
     const choices = (value.enum as (string | null)[] | undefined)?.flatMap((choice) => (choice ? code(choice) : []));
-    const notes = [...(inner(schema).required?.includes(key) ? ["required"] : []), ...(choices ?? [])];
-    const more = below.named.length > 0 ? ` Takes ${below.named.join(", ")}.` : "";
-    const title = code(key) + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
-    lines.push(`${indent}- ${title}: ${prose(value.description)}${more}`, ...below.lines);
+    const notes = [
+      ...(inner(schema).required?.includes(key) ? ["required"] : []),
+      ...(choices ? [choices.join(" or ")] : []),
+    ];
+    const title = code(key) + (notes.length > 0 ? ` (${notes.join("; ")})` : "");
+    lines.push(`${indent}- ${title}: ${prose(value.description)}${takes(below.named, below.lines)}`, ...below.lines);
   }
   return { lines, named };
 }
@@ -67,7 +79,7 @@ function keyReference(): string {
   const seen = new Set<string>();
   const list = (of: Schema) => {
     const { lines, named } = keyLines(of, seen);
-    return [...lines, ...named.map((key) => `- ${key}: As above.`)];
+    return [...lines, ...named.map((key) => `- ${key}: As in a project, but for all of them.`)];
   };
   return [
     section("A project's keys", list(schema.properties!.projects!)),
