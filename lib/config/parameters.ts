@@ -63,9 +63,7 @@ export const ParameterConfig = section({
     .describe("By default choice if there are options, and else text."),
   description: z.string().optional(),
   default: z.string().optional(),
-  defaultEnv: Variable.optional().describe(
-    "For a secret: the variable with its default.",
-  ),
+  defaultEnv: Variable.optional().describe("For a secret: the variable with its default."),
   options: listOf(z.string()).optional(),
   pattern: textThat(
     (text) => compile(text) !== undefined,

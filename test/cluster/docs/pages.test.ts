@@ -78,7 +78,7 @@ const stories: Record<string, Story> = {
     expect(await follow()).toContain('"status":"ready"');
   },
 
-  "docs/running-for-a-team.md": async ({ type, follow }, expect) => {
+  "docs/configuration.md": async ({ type, follow }, expect) => {
     await type("rm offshoot.yaml; git remote add origin https://gitlab.example.com/acme/shop.git");
     await follow();
     expect(await type("cat offshoot.yaml")).toContain("gitlab.example.com/acme/");
