@@ -8,6 +8,7 @@ projects:
     links:
       Admin: http://admin-${ENVIRONMENT}.localhost
     notes: An example shop, with a frontend, a database and a nightly report. It needs **no sign-in**.
+    access: public
     labels:
       team: storefront
     ttl: 7d
@@ -21,7 +22,7 @@ projects:
         type: number
         default: 2
 
-  # One environment from three repositories.
+  # One environment from three repositories. Its address is private, and Ready means that it answers.
   tickets:
     source:
       git: ./tickets/deploy
@@ -31,7 +32,13 @@ projects:
       mailer: { git: ./tickets/api, paths: [mailer] }
     manifests: deploy
     url: http://${ENVIRONMENT}.localhost
+    access: team
+    checks: [{ path: / }]
     ttl: 7d
+
+# With this, the sandbox asks Offshoot before it serves an environment's page, as an ingress controller would.
+gate:
+  ingressAnnotations: { sandbox.offshoot.dev/gate: "true" }
 
 # Made-up prices, for the estimates in Usage and Clean-up.
 prices: { currency: USD, coreHour: 0.03, memoryGiBHour: 0.004, storageGiBMonth: 0.1 }

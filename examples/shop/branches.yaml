@@ -1,7 +1,8 @@
 # The history that `offshoot demo` builds at its first start, oldest first. Every branch starts from the files in main/.
 # An edit replaces the text `from` with `to`. With no `from` it writes the whole file, and with neither it removes it.
 # A commit with `launch` gets an environment with those labels, so the commits after it are there to be previewed.
-# `daysAgo` dates that launch back, and `deleted` deletes the branch after it.
+# `daysAgo` dates that launch back, and `deleted` deletes the branch after it. `env` sets variables over the manifests.
+# With `later`, it is launched after the first page, and once it is ready it goes to `sleep` or is made to `lose-record`.
 
 - name: main
   commits:

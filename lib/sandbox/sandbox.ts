@@ -8,7 +8,7 @@ import { locate } from "@/lib/programs/locate";
 import { ControlPlane, servers } from "./control-plane";
 import { SandboxCredentials } from "./credentials";
 import { holdFolder, readSandboxState, saveSandboxState, writePrivately } from "./data-folder";
-import { startNode } from "./node/node";
+import { startNode, type SimulatedNode } from "./node/node";
 import { NODE_NAME } from "./node/pod";
 
 export interface SandboxOptions {
@@ -22,11 +22,9 @@ export interface SandboxOptions {
   throwaway?: boolean;
 }
 
-export interface Sandbox {
+export interface Sandbox extends Pick<SimulatedNode, "pagesPort" | "setGate"> {
   /** The path of an administrator's kubeconfig. The file appears once the cluster is ready. */
   kubeconfig: string;
-  /** Where `http://HOST.localhost:PORT` shows an environment's page. */
-  pagesPort: number;
   /** Resolves if one of the cluster's servers ends by itself. */
   failed: Promise<OffshootError>;
   stop(): Promise<void>;
@@ -86,7 +84,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
 
     await plane.until("controller manager", () => takesPods(cluster));
     await writePrivately(kubeconfig, credentials.kubeconfig(plane.port, serving));
-    return { kubeconfig, pagesPort: node.pagesPort, failed: plane.failed(), stop };
+    return { kubeconfig, pagesPort: node.pagesPort, setGate: node.setGate, failed: plane.failed(), stop };
   } catch (error) {
     await stop();
     throw error;

@@ -23,8 +23,9 @@ test("ops selects all that is stale, reviews it, closes the tab, and finds a res
   await expect(rowOf(page, "spike/loyalty-points")).toContainText("Not deployed for 20 days");
   await expect(rowOf(page, "feature/wishlist")).toContainText("Branch deleted");
   await expect(rowOf(page, cart)).toContainText(/Unmanaged.*Matches no branch.*5 GiB/);
-  await expect(page.getByRole("rowheader")).toHaveText([/loyalty/, /wishlist/, /cart|graphql/, /cart|graphql/]);
-  await expect(page.getByRole("link", { name: /^Clean-up.*4 stale$/ })).toBeVisible();
+  const others = Array(3).fill(/cart|graphql|seat-prices/);
+  await expect(page.getByRole("rowheader")).toHaveText([/loyalty/, /wishlist/, ...others]);
+  await expect(page.getByRole("link", { name: /^Clean-up.*5 stale$/ })).toBeVisible();
   await expect(page.getByRole("img", { name: /^7–30 days: [\d.]+ cores/ })).toBeVisible();
   await page.getByLabel("Select all").check();
   await checkScreen(page, "cleanup");
@@ -37,15 +38,15 @@ test("ops selects all that is stale, reviews it, closes the tab, and finds a res
   await checkScreen(page, "cleanup-review");
   const [held] = (await api("GET", "/environments?q=loyalty")).items;
   await api("POST", `/environments/${held.name}/hold`, { reason: "Still needed" });
-  await button(page, "Tear down 4 environments").click();
+  await button(page, "Tear down 5 environments").click();
   await expect(page).toHaveURL(/bulk=/);
   await page.close();
 
   const later = await context.newPage();
   await visit(later, "/cleanup");
   await button(later, "Recent actions").click();
-  await later.getByRole("menuitem", { name: /Tear down 4 environments/ }).click();
-  await expect(later.getByRole("dialog").getByRole("status")).toHaveText("3 gone, 1 skipped");
+  await later.getByRole("menuitem", { name: /Tear down 5 environments/ }).click();
+  await expect(later.getByRole("dialog").getByRole("status")).toHaveText("4 gone, 1 skipped");
   await expect(later.getByRole("list", { name: "Results" }).getByRole("listitem").first()).toContainText(
     /loyalty.*Still needed/,
   );
@@ -55,7 +56,7 @@ test("ops selects all that is stale, reviews it, closes the tab, and finds a res
   await expect(later.getByRole("rowheader")).toHaveText([/loyalty/]);
   await expect(rowOf(later, "spike/loyalty-points")).toContainText("Select all passes over it");
 
-  expect(await demo.kubectl("get", "namespaces", "-o", "name")).not.toMatch(/wishlist|graphql/);
+  expect(await demo.kubectl("get", "namespaces", "-o", "name")).not.toMatch(/wishlist|graphql|seat-prices/);
   expect((await demo.kubectl("get", "deploy,svc,pvc", "-n", "shop-scripts", "-o", "name")).trim().split("\n")).toEqual([
     "deployment.apps/cache",
     "deployment.apps/review-feature-gi-0nr5c2",

@@ -17,6 +17,11 @@ export const test = base.extend<Fixtures, { demo: Demo }>({
     // eslint-disable-next-line no-empty-pattern
     async ({}, use) => {
       const demo = await startDemo();
+      // The last two examples come after the first page, and would move rows under a test.
+      const listed = async (path: string) =>
+        (await fetch(`${demo.origin}/api/v1${path}`, { headers: { authorization: `Bearer ${demo.token}` } })).text();
+      await expect.poll(() => listed("/environments?status=sleeping")).toContain("waiting-list");
+      await expect.poll(() => listed("/queue?origin=leftover")).toContain("seat-prices");
       await use(demo);
       await demo.stop();
     },

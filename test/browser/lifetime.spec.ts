@@ -13,7 +13,10 @@ test("an environment is extended, held and put to sleep, its link wakes it, and 
   demo,
   api,
   launch,
+  expectedFailures,
 }) => {
+  // The gate shows its own waking page for a moment after a wake.
+  expectedFailures.push(/status of 503.*\.localhost/);
   const name = await launch("lifetime/checkout");
   const dialog = page.getByRole("dialog");
   const launched = await api("GET", `/environments/${name}`);

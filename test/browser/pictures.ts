@@ -14,6 +14,7 @@ test("the pictures are taken from the running demo", async ({ page }) => {
   await visit(page, "/");
   await expect(page.getByRole("row").filter({ hasText: "Deploying" })).toHaveCount(0);
   await expect(rowOf(page, "feature/single-sign-on")).toContainText("Failed");
+  await expect(rowOf(page, "feature/waiting-list")).toContainText("Sleeping");
   await take("environments");
 
   await open("feature/single-sign-on");
@@ -29,5 +30,6 @@ test("the pictures are taken from the running demo", async ({ page }) => {
 
   await visit(page, "/cleanup");
   await expect(rowOf(page, "feature/wishlist")).toContainText("Branch deleted");
+  await expect(page.getByRole("rowheader", { name: /seat-prices/ })).toBeVisible();
   await take("clean-up");
 });

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { checkScreen } from "./check-screen";
-import { button, expect, region, rowOf, test, visit } from "./fixtures";
+import { button, expect, region, test, visit } from "./fixtures";
 
 test("Settings follows offshoot.yaml as it is edited, and says what is wrong with it", async ({ page, demo }) => {
   const original = readFileSync(demo.config, "utf8");
@@ -32,28 +32,21 @@ test("Settings follows offshoot.yaml as it is edited, and says what is wrong wit
   }).toPass();
 });
 
-test("once there is a gate, an environment is shown as open until a deploy puts it behind it", async ({
+test("an environment that was deployed without the gate is shown as open until a deploy puts it behind it", async ({
   page,
   demo,
   api,
-  launch,
+  offshoot,
 }) => {
-  const name = await launch("gate/later");
-  const original = readFileSync(demo.config, "utf8");
-  const gate = { ingressAnnotations: { "traefik.ingress.kubernetes.io/router.middlewares": "gate@file" } };
-  try {
-    await visit(page, "/?q=gate/later");
-    writeFileSync(demo.config, `${original}gate: ${JSON.stringify(gate)}\n`);
-    await expect(rowOf(page, "gate/later")).toContainText("Open to anybody");
-    await checkScreen(page, "open-list");
-    await visit(page, `/environments/${name}`);
-    await expect(page.getByRole("main")).toContainText("Anybody who knows its address can open it");
-    await api("POST", `/environments/${name}/redeploy?wait=ready`, {});
-    await expect(page.getByText("Team only")).toBeVisible();
-  } finally {
-    writeFileSync(demo.config, original);
-  }
-  await expect(page.getByText("Team only")).toBeHidden();
+  const name = "gate-later";
+  await offshoot("deploy", name, "--project", "tickets", "--branch", "main", "--config", demo.config, "--no-wait");
+  await visit(page, `/?q=${name}`);
+  await expect(page.getByRole("row").filter({ hasText: "Open to anybody" })).toHaveCount(1);
+  await checkScreen(page, "open-list");
+  await visit(page, `/environments/${name}`);
+  await expect(page.getByRole("main")).toContainText("Anybody who knows its address can open it");
+  await api("POST", `/environments/${name}/redeploy?wait=applied`, {});
+  await expect(page.getByText("Team only")).toBeVisible();
   await page.close();
   await api("DELETE", `/environments/${name}`);
 });

@@ -43,10 +43,10 @@ const environments = async (demo: Demo) =>
   Object.fromEntries((await api(demo).list({})).items.map((item) => [item.branch, item]));
 
 /** Node leaves `*.localhost` to the system, which may not know it. */
-function open(link: string): Promise<{ status?: number; html: string }> {
+function open(link: string, headers: object = {}): Promise<{ status?: number; html: string }> {
   const { host, port } = new URL(link);
   return new Promise((resolve, reject) =>
-    get({ host: "127.0.0.1", port, headers: { host }, agent: false }, async (response) =>
+    get({ host: "127.0.0.1", port, headers: { host, ...headers }, agent: false }, async (response) =>
       resolve({ status: response.statusCode, html: await text(response) }),
     ).on("error", reject),
   );
@@ -94,7 +94,8 @@ describe("offshoot demo", () => {
         "fix/login": { status: "ready", labels: { team: "checkout" } },
         "chore/drop-report": { status: "ready" },
         "chore/headless-database": { status: "ready" },
-        "feature/seat-map": { status: "ready", project: "tickets" },
+        "feature/seat-map": { status: "ready", project: "tickets", access: "team" },
+        "feature/waiting-list": { status: "sleeping" },
         "feature/single-sign-on": { status: "failed", cause: expect.stringContaining("jwt-secret") },
       }),
     );
@@ -114,6 +115,29 @@ describe("offshoot demo", () => {
   it("has a project with components, in which a newer commit changes only its own", async () => {
     const { changes, warnings } = await api(demo).plan({ project: "tickets", branch: "feature/seat-map" });
     expect([...warnings, ...changes.filter(changesCluster).map(({ name }) => name)]).toEqual(["web"]);
+  });
+
+  it("has a private address, which a guest's request wakes and which is checked before it is ready", async () => {
+    const { name, url } = (await environments(demo))["feature/waiting-list"];
+    expect((await open(url)).status).toBe(401);
+    const guest = { "x-offshoot-token": (await api(demo).createShare(name, {})).token };
+    await eventually(async () => expect((await open(url, guest)).html).toContain("your application would answer"));
+    await eventually(async () => expect((await api(demo).status(name)).status).toBe("ready"));
+    expect(JSON.stringify(await api(demo).status(name))).toContain("answers 200");
+  });
+
+  it("has a variable that is set over the manifests", async () => {
+    const { overrides } = await api(demo).env((await environments(demo))["feature/seat-map"].name);
+    expect(overrides).toMatchObject([{ workload: "Deployment/api", name: "LOG_LEVEL", value: "debug" }]);
+  });
+
+  it("has a leftover that can be recovered as it is, and warns of no lost control namespace", async () => {
+    await eventually(async () => {
+      const names = (await api(demo).queue({ origin: "leftover" })).items.map(({ name }) => name);
+      const { items } = await api(demo).reviewBulk({ type: "recover", names });
+      expect(items).toMatchObject([{ branch: "fix/seat-prices", changes: [] }]);
+    });
+    expect(await api(demo).overview()).not.toHaveProperty("losses");
   });
 
   it("has branches left to launch, with no warning or blocker", async () => {
@@ -170,7 +194,7 @@ describe("offshoot demo", () => {
     writeFileSync(join(folder, "package.json"), JSON.stringify({ scripts }));
     demo = await start({ command: ["npm", "run", "--no-update-notifier", "demo", "--"], cwd: folder });
     expect(await demo.kubectl("get", "configmap", "last-words", "-o", "name")).toBe("configmap/last-words\n");
-    expect((await open(link)).html).toContain(commit);
+    await eventually(async () => expect((await open(link)).html).toContain(commit));
     expect(await demo.kubectl("logs", "-n", new URL(link).hostname.split(".")[0]!, "deploy/mysql")).toContain("mysql");
     await eventually(async () => expect(await environments(demo)).not.toHaveProperty("main"));
     expect((await environments(demo))["fix/login"]).toMatchObject({ status: "ready", commit });
@@ -181,6 +205,7 @@ describe("offshoot demo", () => {
     await api(demo).run({ type: "teardown", name }, { wait: "ready" });
     const own = await start({ args: ["--context", "offshoot-sandbox"], env: { KUBECONFIG: demo.kubeconfig } });
     expect(own.printed()).not.toContain("simulated");
+    expect(readFileSync(own.config, "utf8")).not.toMatch(/gate|access:|checks:/);
     expect(await api(own).overview()).toMatchObject({ simulated: false, cluster: "offshoot-sandbox" });
     const url = `http://${name}.localhost`;
     await eventually(async () =>
@@ -201,8 +226,17 @@ describe("offshoot demo", () => {
     await expectAllGone(demo);
   });
 
+  it("adds a second cluster, whose environments have links of their own", async () => {
+    demo = await start({ args: ["--second-cluster"] });
+    const request = { project: "tickets", branch: "feature/refunds", cluster: "second" };
+    await eventually(async () => expect((await api(demo).plan(request)).blockers).toEqual([]));
+    const { status, url } = await api(demo).run({ type: "deploy", request }, { wait: "ready" });
+    expect(status).toBe("ready");
+    expect(new URL(url!).port).not.toBe(new URL(link).port);
+    expect((await open(url!)).status).toBe(401);
+  });
+
   it("stops, and says why, when one of the cluster's servers dies", async () => {
-    demo = await start();
     const scheduler = processes().find(({ command }) => /^(?!\/bin\/sh )\S*kube-scheduler /.test(command))!;
     process.kill(scheduler.pid, "SIGKILL");
     await expectAllGone(demo);

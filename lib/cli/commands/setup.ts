@@ -147,8 +147,11 @@ export function addDemo(program: Command, { terminal, started }: Invocation): vo
     )
     .option("--port <port>", portHelp, port)
     .option("--data <directory>", "where the sandbox keeps its data", filled)
-    .action(async (flags: { port?: number; data?: string }) => {
+    .option("--second-cluster", "add a second sandbox, which the data folder then keeps")
+    .action(async (flags: { port?: number; data?: string; secondCluster?: boolean }) => {
       const { config, context, kubeconfig } = program.opts<InstallationChoice>();
+      if (flags.secondCluster && context !== undefined)
+        throw usageError("--second-cluster adds a sandbox, and --context starts none.", "Leave one of them out.");
       if (terminal.json || config !== undefined || kubeconfig !== undefined)
         throw usageError(
           "The demo does not take -o json, --config or --kubeconfig.",

@@ -1,11 +1,13 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { loadKubeconfig } from "@/lib/kube/kubeconfig";
 import { startSandbox, type Sandbox } from "@/lib/sandbox/sandbox";
 import { serve } from "@/lib/server/serve";
+import { writeConfig } from "./config";
 import { shutdownSignal } from "./shutdown";
 import { openDemoFolder, type DemoFolder } from "./folder";
-import { exampleRepositories, makeRepository, writeConfig } from "./project";
+import { exampleRepositories, makeRepository } from "./project";
 import { seed } from "./seed";
 
 export interface DemoOptions {
@@ -13,6 +15,8 @@ export interface DemoOptions {
   data?: string;
   /** A context of the user's kubeconfig, to use in place of the sandbox. */
   context?: string;
+  /** Adds a second sandbox. The data folder keeps it from then on. */
+  secondCluster?: boolean;
   /** Called when the address has been printed. An error after that is no longer a refusal. */
   onRunning?(): void;
 }
@@ -50,9 +54,15 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
   undo.push(folder.release);
   await Promise.all(exampleRepositories.map((path) => makeRepository(examples, folder.path, path)));
 
-  const sandbox = context ? undefined : await startSandbox({ directory: folder.cluster, report, signal });
-  if (sandbox) undo.push(sandbox.stop);
-  await writeConfig(examples, folder.config, sandbox?.pagesPort);
+  const hasSecond = options.secondCluster ?? existsSync(folder.secondCluster);
+  const sandboxes: Sandbox[] = [];
+  for (const directory of context ? [] : [folder.cluster, ...(hasSecond ? [folder.secondCluster] : [])]) {
+    const started = await startSandbox({ directory, report, signal });
+    sandboxes.push(started);
+    undo.push(started.stop);
+  }
+  const [sandbox] = sandboxes;
+  await writeConfig(examples, folder.config, sandboxes);
 
   report("Starting the dashboard");
   // A line for each operation would bury the address.
@@ -62,12 +72,16 @@ async function runUntilEnded(options: DemoOptions, signal: AbortSignal, undo: ((
   const cluster = sandbox ? { kubeconfig: sandbox.kubeconfig, simulated: true } : { context };
   const server = await serve({ port, config: folder.config, ...cluster });
   undo.push(() => server.close());
-  await seed(server.installation, { examples, data: folder.path, simulated: Boolean(sandbox), report }, signal);
+  for (const each of sandboxes) each.setGate(new URL("/gate", server.address));
+  const seeding = { examples, data: folder.path, simulated: Boolean(sandbox), report };
+  const seedTheRest = await seed(server.installation, seeding, signal);
 
   signal.throwIfAborted();
   process.stdout.write(`${welcome(folder, server.address, sandbox, context)}\n`);
   options.onRunning?.();
-  await Promise.race([once(signal, "abort"), ...(sandbox ? [sandbox.failed.then((e) => Promise.reject(e))] : [])]);
+  const stopped = once(signal, "abort");
+  const failures = sandboxes.map(({ failed }) => failed.then((error) => Promise.reject(error)));
+  await Promise.race([stopped, seedTheRest().then(() => stopped), ...failures]);
 }
 
 /** `offshoot demo`: the example projects and the dashboard, on a sandbox or on one of the user's clusters. */

@@ -8,6 +8,7 @@ import { holdFolder } from "@/lib/sandbox/data-folder";
 export interface DemoFolder {
   path: string;
   cluster: string;
+  secondCluster: string;
   shop: string;
   /** Holds the repositories of the project with components. */
   tickets: string;
@@ -28,6 +29,7 @@ export async function openDemoFolder(data?: string, context?: string): Promise<D
   const release = await holdFolder(path);
   const parts = {
     cluster: join(path, "cluster"),
+    secondCluster: join(path, "second-cluster"),
     shop: join(path, "shop"),
     tickets: join(path, "tickets"),
     config: join(path, "offshoot.yaml"),

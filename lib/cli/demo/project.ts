@@ -13,12 +13,18 @@ const AUTHOR = { name: "Offshoot example", email: "example@offshoot.invalid" };
 const SECONDS_BETWEEN_COMMITS = 47 * 60;
 
 const Edit = z.strictObject({ file: z.string(), from: z.string().optional(), to: z.string().optional() });
+/** What happens to an example's environment beside its launch. `branches.yaml` of shop describes each. */
+const Fate = z.object({
+  daysAgo: z.number().optional(),
+  deleted: z.boolean().optional(),
+  later: z.enum(["sleep", "lose-record"]).optional(),
+});
 const Commit = z.strictObject({
   message: z.string(),
   edits: z.array(Edit).default([]),
   launch: z.record(z.string(), z.string()).optional(),
-  daysAgo: z.number().optional(),
-  deleted: z.boolean().optional(),
+  env: DeployRequest.shape.env,
+  ...Fate.shape,
 });
 const Branches = z.array(z.strictObject({ name: z.string(), commits: z.array(Commit) }));
 
@@ -66,7 +72,7 @@ async function readHistory(example: string): Promise<ExampleCommit[]> {
   });
 }
 
-export const Launch = DeployRequest.extend({ daysAgo: z.number().optional(), deleted: z.boolean().optional() });
+export const Launch = DeployRequest.extend(Fate.shape);
 export type Launch = z.infer<typeof Launch>;
 
 /** With none of the user's settings, such as signing, hooks or a GIT_DIR. */
@@ -113,8 +119,8 @@ export async function makeRepository(examples: string, data: string, path: strin
   const commits = (await git(partial, ["fast-import", "--quiet"], importStream(history))).split("\n");
   await git(partial, ["reset", "--quiet", "--hard"]);
 
-  const launches = history.flatMap(({ branch, launch, daysAgo, deleted }, index): Launch[] =>
-    launch ? [{ project, branch, commit: commits[index], labels: launch, daysAgo, deleted }] : [],
+  const launches = history.flatMap(({ launch, branch, env, ...commit }, index): Launch[] =>
+    launch ? [{ project, branch, commit: commits[index], labels: launch, env, ...Fate.parse(commit) }] : [],
   );
   await writeFile(launchesFile(partial), JSON.stringify(launches));
   await rename(partial, repository);
@@ -127,12 +133,4 @@ export async function deleteBranch(repository: string, branch: string): Promise<
 /** Lists the environments that are yet to be launched. It is removed when they have been. */
 export function launchesFile(repository: string): string {
   return join(repository, ".git", "offshoot-launches.json");
-}
-
-/** Copies the examples' offshoot.yaml unless it is there, and points its links at the sandbox's pages. */
-export async function writeConfig(examples: string, config: string, pagesPort?: number): Promise<void> {
-  const before = await readFile(config, "utf8").catch(() => undefined);
-  const text = before ?? (await readFile(join(examples, "offshoot.yaml"), "utf8"));
-  const after = pagesPort ? text.replace(/(?<=\$\{ENVIRONMENT\}\.localhost)(:\d+)?/g, `:${pagesPort}`) : text;
-  if (after !== before) await writeFile(config, after);
 }

@@ -1,5 +1,6 @@
 import type { AddressCheck } from "@/lib/model/checks";
 import { withTimeout } from "@/lib/model/waiting";
+import { createDispatcher, isUnderLocalhost } from "@/lib/network/dispatcher";
 import type { RolloutChecks } from "@/lib/rollout/checks";
 
 const REQUEST_MS = 10_000;
@@ -51,9 +52,10 @@ export async function requestCheck(
 ): Promise<Reply> {
   const limited = withTimeout(REQUEST_MS, signal);
   let url = new URL(checks.address + check.path);
+  const dispatcher = isUnderLocalhost(url) ? await createDispatcher() : undefined;
   try {
     for (let redirects = 0; ; redirects++) {
-      const response = await fetch(url, { headers, redirect: "manual", signal: limited });
+      const response = await fetch(url, { headers, redirect: "manual", signal: limited, dispatcher } as RequestInit);
       const { status } = response;
       const reason = response.headers.get("x-offshoot-gate");
       if (reason !== null) {
@@ -75,5 +77,7 @@ export async function requestCheck(
   } catch (error) {
     signal.throwIfAborted();
     return { type: "error", url, ...causeOf(error) };
+  } finally {
+    await dispatcher?.destroy();
   }
 }

@@ -60,8 +60,16 @@ export interface NodeOptions {
   report?: (line: string) => void;
 }
 
+export interface SimulatedNode {
+  /** Where `http://HOST.localhost:PORT` shows an environment's page. */
+  pagesPort: number;
+  /** Gives the address to ask before the page of a gated Ingress is served. */
+  setGate(address: URL): void;
+  stop(): Promise<void>;
+}
+
 /** Joins the simulated node to a control plane that runs on this machine. */
-export async function startNode(options: NodeOptions): Promise<{ pagesPort: number; stop(): Promise<void> }> {
+export async function startNode(options: NodeOptions): Promise<SimulatedNode> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const context = { cluster: options.cluster.until(stopping.signal), name: NODE_NAME, report: options.report };
@@ -75,10 +83,10 @@ export async function startNode(options: NodeOptions): Promise<{ pagesPort: numb
   try {
     const [pods, routes] = await Promise.all([runPods(context), giveAddresses(context), provisionClaims(context)]);
     logs.on("request", (request, response) => serveLogs(pods, request, response));
-    pages.on("request", (request, response) => servePage(routes, pods, request, response));
+    pages.on("request", (request, response) => void servePage(routes, pods, request, response));
     const pagesPort = await listenOnLoopback(pages, options.pagesPort);
     await register(context, await listenOnLoopback(logs));
-    return { pagesPort, stop };
+    return { pagesPort, setGate: (address) => void (routes.gate = address), stop };
   } catch (error) {
     await stop();
     throw error;

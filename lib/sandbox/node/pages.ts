@@ -3,12 +3,15 @@ import { annotationKeys, labelKeys } from "@/lib/kube/labels";
 import { type KubeObject, refOf } from "@/lib/kube/object";
 import { itemsAt, mapAt, textAt } from "@/lib/kube/path";
 import { Controller, type NodeContext } from "./controller";
+import { askGate, GATE_ANNOTATION } from "./forward-auth";
 import { renderPage, type HtmlPage } from "./page-html";
 import type { SimulatedPod } from "./pod";
 
 export interface PageRoutes {
   services: Controller;
   ingresses: Controller;
+  /** Unset until a server runs. */
+  gate?: URL;
 }
 
 /** Gives each LoadBalancer Service and each Ingress the loopback address. */
@@ -54,10 +57,14 @@ function podsBehind(ingress: KubeObject, host: string, { services }: PageRoutes,
   return selector.length === 0 ? [] : pods.filter((pod) => pod.metadata.namespace === namespace && selected(pod));
 }
 
+function ingressFor(host: string, { ingresses }: PageRoutes): KubeObject | undefined {
+  return ingresses.all().find((each) => itemsAt(each, ["spec", "rules"]).some((rule) => rule.host === host));
+}
+
 /** The page of the newest ready pod, so that it changes only when a rollout has reached that pod. */
 function pageFor(host: string, routes: PageRoutes, pods: SimulatedPod[]): HtmlPage {
   const label = host.replace(/\.localhost$/, "");
-  const ingress = routes.ingresses.all().find((each) => itemsAt(each, ["spec", "rules"]).some((r) => r.host === host));
+  const ingress = ingressFor(host, routes);
   const candidates = ingress
     ? podsBehind(ingress, host, routes, pods)
     : pods.filter(({ metadata }) => metadata.labels?.[labelKeys.environment] === label);
@@ -83,21 +90,31 @@ function pageFor(host: string, routes: PageRoutes, pods: SimulatedPod[]): HtmlPa
   return { status: 200, title, text: "On a real cluster, your application would answer here.", facts };
 }
 
-/** Stands in for an ingress controller and the application behind it, for hosts under `.localhost`. */
-export function servePage(
-  routes: PageRoutes,
-  pods: Controller<SimulatedPod>,
-  request: IncomingMessage,
-  to: ServerResponse,
-): void {
-  const host = (request.headers.host ?? "").toLowerCase().replace(/\.?(:\d+)?$/, "");
-  const page: HtmlPage = host.endsWith(".localhost")
-    ? pageFor(host, routes, pods.all())
-    : { status: 404, title: "No such environment", text: "Open an environment's link from the dashboard." };
+function sendPage(to: ServerResponse, page: HtmlPage): void {
   to.writeHead(page.status, {
     "content-type": "text/html; charset=utf-8",
     "cache-control": "no-store",
     "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
     ...(page.status === 503 && { refresh: "2" }),
   }).end(renderPage(page));
+}
+
+/** Stands in for an ingress controller and the application behind it, for hosts under `.localhost`. */
+export async function servePage(
+  routes: PageRoutes,
+  pods: Controller<SimulatedPod>,
+  request: IncomingMessage,
+  to: ServerResponse,
+): Promise<void> {
+  const host = (request.headers.host ?? "").toLowerCase().replace(/\.?(:\d+)?$/, "");
+  if (!host.endsWith(".localhost")) {
+    const text = "Open an environment's link from the dashboard.";
+    return sendPage(to, { status: 404, title: "No such environment", text });
+  }
+  if (ingressFor(host, routes)?.metadata.annotations?.[GATE_ANNOTATION]) {
+    const isAdmitted = routes.gate && (await askGate(routes.gate, request, to).catch(() => false));
+    if (to.headersSent) return;
+    if (!isAdmitted) return sendPage(to, { status: 503, title: host, text: "The gate does not answer." });
+  }
+  sendPage(to, pageFor(host, routes, pods.all()));
 }
