@@ -84,6 +84,10 @@ export function interruptionOf({ type, actor }: Operation): Problem {
   });
 }
 
+/**
+ * The first rule that applies decides, so what the record says outranks the live objects: the old pods may look well
+ * after a failed apply, and a sleeping environment has none.
+ */
 function verdict(observed: Observation, found: Problem[]): { status: Status; problems: Problem[] } {
   const { head, assessment, interrupted, unreadable = [] } = observed;
   const writing = changingOperation(head);
