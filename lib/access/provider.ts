@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { fetchFailure, invalid, OffshootError } from "@/lib/model/error";
@@ -11,10 +12,9 @@ export interface Endpoints {
   issuer: string;
   authorization: string;
   token: string;
-  /** These three are OpenID Connect's, which GitHub does not speak. */
+  /** These two are OpenID Connect's, which GitHub does not speak. */
   userinfo?: string;
   keys?: string;
-  introspection?: string;
   scope: string;
   secretIn: "client_secret_basic" | "client_secret_post";
   algorithm?: string;
@@ -27,7 +27,6 @@ const Discovery = z.object({
   authorization_endpoint: Address,
   token_endpoint: Address,
   userinfo_endpoint: Address.nullish(),
-  introspection_endpoint: Address.optional().catch(undefined),
   jwks_uri: Address,
   scopes_supported: Words,
   token_endpoint_auth_methods_supported: Words,
@@ -133,32 +132,29 @@ export async function endpointsOf(signIn: SignInConfig, origin?: string): Promis
     token: found.token_endpoint,
     userinfo: found.userinfo_endpoint ?? undefined,
     keys: found.jwks_uri,
-    introspection: found.introspection_endpoint,
     scope: [...new Set(["openid", ...(scopes ?? ["email", "profile", ...groups])])].join(" "),
     secretIn: takesBasic ? "client_secret_basic" : "client_secret_post",
     algorithm: algorithms?.includes("RS256") ? "RS256" : algorithms?.[0],
   };
 }
 
-/**
- * Redeems a code that was never issued, for which a provider first authenticates the client. Gitea answers
- * `unauthorized_client` for a wrong secret and a wrong code alike, and its introspection tells the two apart.
- */
-async function refusesClient(signIn: SignInConfig, secret: string, redirectUri: string): Promise<boolean> {
-  const { token, introspection, secretIn } = await endpointsOf(signIn);
-  const basic = btoa([signIn.clientId, secret].map(encodeURIComponent).join(":"));
-  const inBody = secretIn === "client_secret_post";
-  async function post(address: string, form: Record<string, string>): Promise<{ status: number; error?: string }> {
-    const body = new URLSearchParams({ ...form, ...(inBody && { client_id: signIn.clientId, client_secret: secret }) });
+const TokenError = z.object({ error: z.string().optional(), error_description: z.string().optional() }).catch({});
+
+/** Redeems a code that was never issued. A provider authenticates the client before it looks at that. */
+async function refusesClient(signIn: SignInConfig, given: string, redirectUri: string): Promise<boolean> {
+  const { token, secretIn } = await endpointsOf(signIn);
+  async function redeem(secret: string): Promise<z.infer<typeof TokenError>> {
+    const inBody = secretIn === "client_secret_post" && { client_id: signIn.clientId, client_secret: secret };
+    const basic = btoa([signIn.clientId, secret].map(encodeURIComponent).join(":"));
+    const form = { grant_type: "authorization_code", code: "none", redirect_uri: redirectUri, ...inBody };
     const headers = { accept: "application/json", ...(!inBody && { authorization: `Basic ${basic}` }) };
-    const response = await reach(address, { method: "POST", headers, body, redirect: "manual" });
-    const answer = z.object({ error: z.string() }).safeParse(await response.json().catch(() => undefined));
-    return { status: response.status, ...answer.data };
+    const response = await reach(token, { method: "POST", headers, body: new URLSearchParams(form), redirect: "manual" });
+    return TokenError.parse(await response.json().catch(() => undefined));
   }
-  const { error } = await post(token, { grant_type: "authorization_code", code: "none", redirect_uri: redirectUri });
-  if (error === "invalid_client" || error === "incorrect_client_credentials") return true;
-  if (error !== "unauthorized_client" || !introspection) return false;
-  return (await post(introspection, { token: "none" })).status === 401;
+  const answer = await redeem(given);
+  // Gitea has this error for a wrong secret and a wrong code alike. A right secret is answered unlike a wrong one.
+  if (answer.error === "unauthorized_client") return isDeepStrictEqual(answer, await redeem("none"));
+  return answer.error === "invalid_client" || answer.error === "incorrect_client_credentials";
 }
 
 /** Throws what would keep people from signing in, as far as that shows without one of them trying. */
