@@ -16,6 +16,8 @@ import { buttonStyle } from "@/components/ui/button-style";
 import { isWebAddress } from "@/components/ui/external-link";
 import { RelativeTime } from "@/components/ui/time";
 import { qualifiedName, uniqueName } from "@/lib/model/cluster-names";
+import { allComponents } from "@/lib/model/component-commits";
+import { isOutdated } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { goPath } from "@/lib/model/go";
 import { titleOf } from "@/lib/model/names";
@@ -24,17 +26,26 @@ import { CommitSummary } from "./commit";
 import { CostFact } from "./cost-fact";
 import { Heading } from "./heading";
 
+/** The one button that stands out. A pending deploy has a button of its own. */
+function nextStep(environment: EnvironmentDetail): "open" | "redeploy" | undefined {
+  const { status, sleep, pending, commit, latestCommit } = environment;
+  if (status === "ready" || sleep) return "open";
+  const hasNewer = (latestCommit !== null && latestCommit !== commit) || allComponents(environment).some(isOutdated);
+  return status === "failed" && hasNewer && !pending ? "redeploy" : undefined;
+}
+
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { request, status, commitMessage, owner, labels, links, deployedAt } = environment;
   const name = qualifiedName(environment);
   const router = useRouter();
   const refusal = useDeployRefusal(environment);
+  const next = nextStep(environment);
   const reachable = status !== "deleting";
   const addresses = reachable ? Object.entries(links).filter(([, address]) => isWebAddress(address)) : [];
   const actions = (
     <>
       {reachable && (
-        <OpenLink environment={environment} className={buttonStyle(status === "ready" ? "primary" : "normal")} />
+        <OpenLink environment={environment} className={buttonStyle(next === "open" ? "primary" : "normal")} />
       )}
       {addresses.map(([label]) => (
         <a
@@ -53,7 +64,7 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
         </span>
       </Button>
       <CancelButton environment={environment} />
-      <RedeployButton environment={environment} look="normal" />
+      <RedeployButton environment={environment} look={next === "redeploy" ? "primary" : "normal"} />
       <ActionsMenu environment={environment} look="normal" />
     </>
   );

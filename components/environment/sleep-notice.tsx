@@ -19,7 +19,7 @@ export function SleepNotice({ environment }: { environment: Environment }): Reac
         </p>
         <p className="text-muted">Its data is kept. {url ? "Opening or deploying it" : "Deploying it"} wakes it.</p>
       </div>
-      <Button icon={Sunrise} busy={busy} refusal={refusal} onClick={run}>
+      <Button look={url ? "normal" : "primary"} icon={Sunrise} busy={busy} refusal={refusal} onClick={run}>
         Wake
       </Button>
     </section>

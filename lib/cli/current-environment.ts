@@ -69,7 +69,9 @@ export async function currentEnvironment(
     refuse("not-found", "no-branch-environment", message, "Run `git fetch`, or give the environment's name.");
   }
   if (!only) {
-    const launch = `Launch it with \`offshoot deploy --project PROJECT --branch ${branch}\`, or name an environment.`;
+    const { projects } = await offshoot.overview();
+    const project = (projects.length === 1 && projects[0]?.name) || "PROJECT";
+    const launch = `Launch it with \`offshoot deploy --project ${project} --branch ${branch}\`, or name an environment.`;
     refuse("not-found", "no-branch-environment", `No environment is named, and the branch ${branch} has none.`, launch);
   }
   invocation.terminal.note(`The branch ${branch} runs as ${only.name}.`, (line, style) => [style.dim(line)]);

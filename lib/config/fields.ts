@@ -40,7 +40,7 @@ const TOKEN = /^(gh[pousr]|gto|github_pat|whsec|[sr]k_(live|test))_|(?=[^_]*\d)(
 export const Variable = unquotedTextThat(
   (name) => VARIABLE_NAME.test(name) && !TOKEN.test(name),
   "is not the name of an environment variable",
-  "Put the secret in an environment variable, and write only that variable's name here, such as SHOP_TOKEN, with no $.",
+  "Put the secret in an environment variable, and write its name alone here, such as SHOP_TOKEN, with no $.",
 );
 
 export const NonBlank = textThat((text) => text.trim() !== "", "a value", "Give it a value, or remove the key.");

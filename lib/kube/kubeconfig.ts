@@ -118,7 +118,7 @@ export function loadKubeconfig({ kubeconfig = process.env.KUBECONFIG, context }:
     throw invalid(
       "no-kubeconfig",
       `There is no kubeconfig at ${enumerate(candidates)}.`,
-      "Set KUBECONFIG to your cluster's kubeconfig, or try Offshoot on a sandbox with `offshoot demo`.",
+      "Set KUBECONFIG to your cluster's kubeconfig, sign in to your team's server with `offshoot login URL`, or try Offshoot on a sandbox with `offshoot demo`.",
     );
   }
 

@@ -10,7 +10,7 @@ export function noSuchEnvironment(name: string): OffshootError {
     class: "not-found",
     code: "no-such-environment",
     message: `There is no environment named ${name}.`,
-    fix: "See which there are with `offshoot list`, and check the cluster and OFFSHOOT_NAMESPACE.",
+    fix: "See which there are with `offshoot list`, and where it looks with `offshoot whoami`.",
   });
 }
 

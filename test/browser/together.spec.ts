@@ -211,6 +211,10 @@ test("what was typed outlasts slow scripts, a preview, Back, a colleague's deplo
     await expect(key).toHaveValue("alices-own-key");
     for (const [label, value] of Object.entries(typed)) await expect(page.getByLabel(label)).toHaveValue(value);
   }
+  await page.reload();
+  for (const [label, value] of Object.entries(typed)) await expect(page.getByLabel(label)).toHaveValue(value);
+  await expect(key).toHaveValue("");
+  await key.fill("alices-own-key");
   await button(page, "Launch").click();
   await expect(statusOf(page)).toHaveText("Ready");
   const name = page.url().split("/").at(-1)!;

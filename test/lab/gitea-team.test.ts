@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import { runProgram } from "@/lib/programs/run";
 import { cli } from "@/test/support/demo";
 import { eventually, uniqueName } from "@/test/support/kubectl";
+import { folder } from "@/test/unit/projects/fixtures";
 import { openPage } from "./support/browser";
 import { gitea, giteaUser } from "./support/gitea";
 import { GITEA, LAB_PASSWORD } from "./support/lab";
@@ -104,4 +105,24 @@ it("doctor checks Gitea's token, and whether the repository has pipelines", asyn
   expect(await doctor()).toMatchObject([{ outcome: "passed" }, { outcome: "passed" }]);
   const [refused] = await doctor({ FORGE_TOKEN: "0".repeat(40) });
   expect(refused.problems).toMatchObject([{ message: expect.stringMatching(/^Gitea answered .* 401/) }]);
+});
+
+it("doctor tells Gitea's client secret from a wrong one, and tries the addresses and the webhook", async () => {
+  const application = { name: uniqueName(), confidential_client: true, redirect_uris: ["https://none.lab.test/"] };
+  const client = await gitea("POST", "/user/applications/oauth2", application);
+  const signIn = { type: "oidc", url: GITEA, clientId: client.client_id, clientSecretEnv: "CLIENT_SECRET" };
+  const forge = { type: "gitea", webhookSecretEnv: "CLIENT_SECRET" };
+  // The lab's certificate does not cover this domain.
+  const shop = { source: { git: `${GITEA}/operator/none.git` }, url: "https://${ENVIRONMENT}.none.lab.test", forge };
+  const config = { signIn, roles: { admin: { groups: ["acme"] } }, projects: { shop } };
+  const cwd = folder({ "offshoot.yaml": JSON.stringify(config) });
+  async function codes(CLIENT_SECRET: string) {
+    const env = { CLIENT_SECRET, OFFSHOOT_URL: "https://none.lab.test", OFFSHOOT_NAMESPACE: uniqueName() };
+    const { stdout } = await runProgram(process.execPath, [cli, "doctor", "-o", "json"], { cwd, env });
+    const { items } = JSON.parse(stdout);
+    const titles = ["Sign-in", "Address", "Domain none.lab.test", "Webhook of shop"];
+    return titles.map((title) => items.find((each: any) => each.title === title).problems[0]?.code);
+  }
+  expect(await codes(client.client_secret)).toEqual([undefined, "not-served", "address-unreachable", "no-delivery"]);
+  expect((await codes("wrong"))[0]).toBe("client-refused");
 });

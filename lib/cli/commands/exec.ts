@@ -48,6 +48,9 @@ async function run(
   const note = (text: string): void => terminal.note(text, (line, style) => [style.dim(line)]);
   if (terminal.json)
     throw usageError("exec passes the command's own output on, so it prints no JSON.", "Leave out -o json.");
+  const dashes = invocation.args.indexOf("--");
+  if (dashes >= 0 && invocation.args.length - dashes - 1 > words.length)
+    throw usageError("No workload is named before --.", "Name one, as in `offshoot exec web -- ls`.");
   const isShell = words.length === 0;
   const tty = Boolean((flags.tty || isShell) && process.stdin.isTTY);
   const stdin = Boolean(flags.stdin || flags.tty || isShell);

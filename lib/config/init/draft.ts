@@ -45,18 +45,19 @@ function matches(text: string, pattern: RegExp): string[] {
   return [...new Set([...text.matchAll(pattern)].map(([, found = ""]) => found))];
 }
 
+const ANY_IMAGE = /\b(?:image|repository): *["']?((?:[\w.-]+(?::\d+)?\/)*[\w.-]+)(?=[:@\s"',}]|$)/gm;
+/** One whose tag has no variable in it. */
+const FIXED_IMAGE = new RegExp(`${ANY_IMAGE.source}(?![^\\s"']*\\$\\{)`, "gm");
+
 /** The images that the repository seems to build: those named after it, a component or a folder with a Dockerfile. */
-function ownImages(text: string, { name, repository: { files }, components }: Findings): string[] {
+function ownImages(text: string, pattern: RegExp, { name, repository: { files }, components }: Findings): string[] {
   const built = files.filter((file) => /(^|\/)(Docker|Container)file$/.test(file)).map((file) => posix.dirname(file));
   const names = new Set([
     name,
     ...components.map((each) => each.name),
     ...built.map((folder) => posix.basename(folder)),
   ]);
-  return matches(
-    text,
-    /\b(?:image|repository): *["']?((?:[\w.-]+(?::\d+)?\/)*[\w.-]+)(?![^\s"']*\$\{)(?=[:@\s"',}]|$)/gm,
-  ).filter((image) =>
+  return matches(text, pattern).filter((image) =>
     image
       .split("/")
       .slice(-2)
@@ -122,7 +123,7 @@ export async function draft(findings: Findings): Promise<Drafted> {
   const isCertain = (variable: string): boolean => wholeValues.includes(variable);
   // A server lets an Ingress or an HTTPRoute have only hosts in the domain of `url`.
   const needsUrl = used.includes("HOST") || used.includes("URL") || /^kind: *["']?(Ingress|HTTPRoute)\b/m.test(text);
-  const images = ownImages(text, findings);
+  const images = ownImages(text, FIXED_IMAGE, findings);
   const pullSecrets = pullSecretsOf(text);
   // These two cannot do without their images by commit, so for them the guess is turned on.
   const guess = team || components.length > 0 ? "" : "# ";
@@ -162,7 +163,7 @@ export async function draft(findings: Findings): Promise<Drafted> {
   ];
   const lines = [`# yaml-language-server: $schema=${SCHEMA_FILE}`, "projects:", `  ${inline(name)}:`];
   return {
-    images,
+    images: ownImages(text, ANY_IMAGE, findings),
     pullSecrets,
     text: [...lines, ...project.map((line) => `    ${line}`), ""].join("\n"),
     found: [

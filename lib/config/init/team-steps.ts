@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { forgeWords, webhookForm } from "@/lib/model/forge-words";
+import { EMPTY_SERVICES, usualClasses } from "@/lib/stack/gate/controllers";
 import type { Drafted } from "./draft";
 import type { Team } from "./team";
 import { CLIENT_SECRET, imageRepository, signInType } from "./team-files";
@@ -65,9 +66,13 @@ export function teamSteps(team: Team, drafted: Drafted, files: { config: string;
   ];
   const image = imageRepository(drafted);
   const authority = option("--set-file caBundle=", process.env.NODE_EXTRA_CA_CERTS);
+  const isTraefik = usualClasses(team.gate?.ingressAnnotations ?? {}).includes("traefik");
   const webhook = `${url.origin}/api/v1/webhooks/${team.project}`;
   return [
-    `Point ${url.host} and *.${domain} at the ingress controller, with a certificate for both. Unless that is its default one, set ingress.tlsSecretName in ${files.values}.`,
+    step(
+      `Point ${url.host} and *.${domain} at the ingress controller, and give it a default certificate for both.`,
+      ...(isTraefik ? [`Start Traefik with ${EMPTY_SERVICES}, or what sleeps never wakes.`] : []),
+    ),
     ...forgeSteps(team, signInType(team), files.config),
     step(
       `Build the image in a checkout of Offshoot${image ? "" : `, and set image.repository in ${files.values}`}:`,

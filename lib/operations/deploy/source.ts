@@ -211,8 +211,11 @@ export function renderTarget(context: Context, request: DeployRequest, target: T
     : fromSource(context, request, target);
 }
 
-export function describeSource({ stored, commit, components, uploaded }: Rendered): string {
+export function describeSource({ stored, commit, source, components, uploaded }: Rendered): string {
   if (stored) return `Read revision ${stored.revision}`;
-  if (components) return `Fetched ${enumerate(components.map((each) => `${each.name} ${shortCommit(each.commit)}`))}`;
+  if (components) {
+    const named = source?.origin === "branch" ? [...components, source] : components;
+    return `Fetched ${enumerate(named.map((each) => `${each.name} ${shortCommit(each.commit)}`))}`;
+  }
   return commit && !uploaded ? `Fetched ${shortCommit(commit)}` : "Read the manifests";
 }

@@ -77,10 +77,13 @@ export async function applyAndPrune(
   const { stack } = target;
   const written: Written = { applied: new Map(), done: new Map(), problems: [], awaited: [] };
   const changes = decisions.filter(changesCluster);
+  const copies = draft.copies.steps.filter(({ action }) => action === "create" || action === "update").length;
+  const total = changes.length + copies;
+  let copied = 0;
   const progress = (): string => {
-    if (changes.length === 0) return "Nothing to apply";
-    const applied = changes.filter(({ ref }) => written.applied.has(keyOf(ref))).length;
-    return `Applied ${applied < changes.length ? `${applied} of ` : ""}${count(changes.length, "change")}`;
+    if (total === 0) return "Nothing to apply";
+    const applied = copied + changes.filter(({ ref }) => written.applied.has(keyOf(ref))).length;
+    return `Applied ${applied < total ? `${applied} of ` : ""}${count(total, "change")}`;
   };
   const say = (detail: string): void => journal.note("apply", "running", detail);
   const applying = {
@@ -110,7 +113,11 @@ export async function applyAndPrune(
     written.problems = await untilProblems([
       () =>
         reported([
-          () => applyPrerequisites(applying, draft, journal),
+          async () => {
+            const problems = await applyPrerequisites(applying, draft, journal);
+            if (problems.length === 0) copied = copies;
+            return problems;
+          },
           () => sequence.runPreHooks(),
           () => sequence.applyWaves(),
           wake,

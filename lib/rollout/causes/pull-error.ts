@@ -13,7 +13,7 @@ const logIn = "give the pod an imagePullSecrets entry with a login that may read
 const notFound = (image: string): PullError => ({
   code: "image-not-found",
   cause: `the image ${image} does not exist.`,
-  fix: "Check the name and the tag, and that the pipeline has pushed it. With --wait-for-image 15m, or a project's waitForImage, the deploy waits for it.",
+  fix: "Check the name and the tag, and that the pipeline has pushed it. Then redeploy. A deploy waits for an image with a project's waitForImage, or --wait-for-image 15m.",
   mayBeUnpushed: true,
 });
 

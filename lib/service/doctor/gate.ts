@@ -5,13 +5,12 @@ import { textAt } from "@/lib/kube/path";
 import type { Check } from "@/lib/model/setup";
 import { enumerate } from "@/lib/model/text";
 import { textsAt } from "@/lib/stack/confine/walk";
-import { controllersOf } from "@/lib/stack/gate/controllers";
+import { controllersOf, EMPTY_SERVICES } from "@/lib/stack/gate/controllers";
 import type { GateRules } from "@/lib/stack/gate/rules";
 import { check, failed, warned, type Fault } from "./check";
 
 const MIDDLEWARES = "traefik.ingress.kubernetes.io/router.middlewares";
 const AUTH_URL = "nginx.ingress.kubernetes.io/auth-url";
-const EMPTY_SERVICES = "--providers.kubernetesingress.allowEmptyServices=true";
 
 /** Nothing if the account may not list them, and none if the cluster lacks the kind. */
 async function listed(cluster: Cluster, type: ObjectType, options = {}): Promise<KubeObject[] | undefined> {

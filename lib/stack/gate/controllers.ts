@@ -28,6 +28,9 @@ const ingressControllers: IngressController[] = [
   },
 ];
 
+/** Without this flag Traefik drops the route of a Service that has no pods. */
+export const EMPTY_SERVICES = "--providers.kubernetesingress.allowEmptyServices=true";
+
 function isAmong(key: string, group: "lists" | "bypasses"): boolean {
   return ingressControllers.some(
     (each) => key.startsWith(each.prefix) && each[group]?.test(key.slice(each.prefix.length)),
