@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFailed, onTestFinished } from "vitest";
 import { httpOffshoot } from "@/lib/client/http";
@@ -8,7 +9,7 @@ import { runProgram } from "@/lib/programs/run";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { pullSecret } from "@/test/support/registry";
 import { folder } from "@/test/unit/projects/fixtures";
-import { giteaRepository } from "./support/gitea";
+import { gitea, giteaRepository } from "./support/gitea";
 import { GITEA, LAB, LAB_PASSWORD, REGISTRY } from "./support/lab";
 import { pushOwnImage } from "./support/own-image";
 import { createPullSecret, pushImage, site } from "./support/registry";
@@ -43,7 +44,13 @@ it("Offshoot's own chart gives a server that takes a branch from launch to teard
   await kubectl(["create", "namespace", control]);
   await kubectl(["label", "namespace", control, "pod-security.kubernetes.io/enforce=restricted"]);
   await createPullSecret(control);
-  const variables = [`OFFSHOOT_ADMIN_TOKEN=${token}`, `FORGE_TOKEN=${repository.token}`, "CLIENT_SECRET=unused"];
+  const application = { name: control, confidential_client: true, redirect_uris: [`${url}/api/auth/callback/oidc`] };
+  const client = await gitea("POST", "/user/applications/oauth2", application);
+  const variables = [
+    `OFFSHOOT_ADMIN_TOKEN=${token}`,
+    `FORGE_TOKEN=${repository.token}`,
+    `CLIENT_SECRET=${client.client_secret}`,
+  ];
   await inControl(
     "create",
     "secret",
@@ -51,7 +58,6 @@ it("Offshoot's own chart gives a server that takes a branch from launch to teard
     "offshoot-secrets",
     ...variables.map((one) => `--from-literal=${one}`),
   );
-  await inControl("create", "configmap", "authority", `--from-file=${LAB}/ca.crt`);
   // The pod's loopback is not the node's, so it reaches the registry through the ingress controller.
   const registry = `${control}-registry.lab.test`;
   route(`${control}-registry`, registry, Number(REGISTRY.split(":")[1]));
@@ -67,7 +73,7 @@ it("Offshoot's own chart gives a server that takes a branch from launch to teard
     image: { repository: image, tag: "lab" },
     imagePullSecrets: [{ name: "registry" }],
     config: {
-      signIn: { type: "oidc", url: GITEA, clientId: "offshoot", clientSecretEnv: "CLIENT_SECRET" },
+      signIn: { type: "oidc", url: GITEA, clientId: client.client_id, clientSecretEnv: "CLIENT_SECRET" },
       roles: { admin: { emails: ["operator@lab.test"] } },
       gate: {
         ingressAnnotations: { "traefik.ingress.kubernetes.io/router.middlewares": `${control}-gate@kubernetescrd` },
@@ -79,9 +85,7 @@ it("Offshoot's own chart gives a server that takes a branch from launch to teard
         }),
       },
     },
-    extraEnv: ["NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"].map((name) => ({ name, value: "/authority/ca.crt" })),
-    extraVolumes: [{ name: "authority", configMap: { name: "authority" } }],
-    extraVolumeMounts: [{ name: "authority", mountPath: "/authority" }],
+    caBundle: readFileSync(`${LAB}/ca.crt`, "utf8"),
   };
   const file = join(folder({ "values.json": JSON.stringify(values) }), "values.json");
   const log = () => inControl("logs", "deployment/offshoot");
