@@ -2,7 +2,7 @@ import { button, expect, region, rowOf, test, visit } from "./fixtures";
 
 // Not a check: `npm run screenshots` runs this for the pictures in the README and the docs.
 
-test.use({ viewport: { width: 1280, height: 720 }, deviceScaleFactor: 1.5 });
+test.use({ viewport: { width: 1280, height: 820 }, deviceScaleFactor: 1.5 });
 
 test("the pictures are taken from the running demo", async ({ page }) => {
   const take = async (name: string) => {

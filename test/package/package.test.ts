@@ -5,6 +5,7 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, test, type TestContext } from "vitest";
+import manifest from "@/package.json";
 import { startDemo } from "@/test/support/demo";
 import { startServer } from "@/test/support/server";
 
@@ -57,6 +58,7 @@ async function tryOut({ expect, onTestFinished }: TestContext, prefix: string, n
   const env = { PATH, KUBECONFIG: demo.kubeconfig, OFFSHOOT_NAMESPACE: "packaged" };
   const cli = (...args: string[]) => run(offshoot, args, cwd, env);
   writeFileSync(join(cwd, "k8s", "settings.yaml"), "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\n");
+  expect((await cli("--version")).trim()).toBe(manifest.version);
   await cli("init");
   expect(await cli("doctor")).toContain("1 project: blog");
   const deployed = JSON.parse(await cli("deploy", "--project", "blog", "--branch", "main", "-o", "json"));

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { format } from "prettier";
 import { expect, onTestFinished, test } from "vitest";
 import { Ledger } from "@/lib/access/ledger";
+import { approveLogin } from "@/lib/access/logins";
 import { httpOffshoot } from "@/lib/client/http";
 import { connect } from "@/lib/kube/cluster";
 import { parseDuration } from "@/lib/model/duration";
@@ -16,10 +17,12 @@ import { FORMAT } from "@/lib/store/document-kind";
 import { Store } from "@/lib/store/store";
 import { testContext } from "@/test/support/environment";
 import { forgeSecrets, LocalForge } from "@/test/support/forge/local-forge";
+import { TRAEFIK_GATE } from "@/test/support/gate";
 import { eventually, kubectl } from "@/test/support/kubectl";
 import { annotated, configMap, deployment, job, secret, statefulSet } from "@/test/support/objects";
 import { startServer } from "@/test/support/server";
 import { chartRequest, FIXTURES, namespacesOf, openEverything, removeNamespaces, type Saved } from "./saved";
+import { ticketsProject } from "./tickets";
 
 const changelog = readFileSync(join(FIXTURES, "../../../CHANGELOG.md"), "utf8");
 const [, version = "", unreleased] = /^## (\S+)( \(unreleased\))?/m.exec(changelog) ?? [];
@@ -111,16 +114,20 @@ async function launchUnlucky(offshoot: Offshoot) {
   await offshoot.run({ type: "teardown", name: named("deleting") }, { wait: "applied" });
 }
 
-/** A server launches a request's branch and hears of a push. Then it is killed in the middle of another launch. */
-async function serveAndDie(scratch: string, token: string) {
+/** A server launches two projects, measures usage and hears of a push. Then it is killed in the middle of another launch. */
+async function serveAndDie(scratch: string, token: string, store: Store) {
   const files = { "app.yaml": JSON.stringify(configMap("${ENVIRONMENT}")) };
   const forge = await LocalForge.start("gitlab", files);
   const path = join(scratch, "served.yaml");
-  writeFileSync(path, JSON.stringify({ projects: { shop: forge.project({ poll: "1d" }, { namespace: shared }) } }));
+  const tickets = await ticketsProject(prefix);
+  const projects = { shop: forge.project({ poll: "1d" }, { namespace: shared }), tickets: tickets.project };
+  writeFileSync(path, JSON.stringify({ projects, gate: TRAEFIK_GATE }));
   const env = { ...forgeSecrets, OFFSHOOT_NAMESPACE: control, XDG_CACHE_HOME: scratch };
   const server = await startServer({ config: path, env: { ...env, OFFSHOOT_URL: "https://offshoot.example.com" } });
   const offshoot = httpOffshoot({ baseUrl: server.origin, token });
   forge.webhook = `${server.origin}/api/v1/webhooks/shop`;
+  await tickets.launch(httpOffshoot({ baseUrl: server.origin, token: server.token }));
+  await eventually(async () => expect(await store.usage.list()).not.toEqual([]));
 
   const first = forge.push("fix/login");
   forge.setPipeline(first, "success");
@@ -145,7 +152,7 @@ async function serveAndDie(scratch: string, token: string) {
 async function objectsInCluster() {
   const get = async (...args: string[]) =>
     JSON.parse(await kubectl(["get", ...args, "-o", "json", "--show-managed-fields"])).items;
-  const kinds = "configmaps,secrets,leases,deployments,statefulsets,jobs";
+  const kinds = "configmaps,secrets,leases,deployments,statefulsets,jobs,ingresses";
   const lists = namespacesOf(prefix).map((namespace) => get(kinds, "-n", namespace));
   const all = await Promise.all([get("namespaces", ...namespacesOf(prefix)), ...lists]);
   return all.flat().filter(({ metadata }) => metadata.name !== "kube-root-ca.crt");
@@ -177,7 +184,9 @@ test("saves what this version stores", async () => {
   await Promise.all([launchApp, launchAsleep, launchGuest, launchChart, launchUnlucky].map((each) => each(offshoot)));
   const token = await offshoot.createToken({ name: "pipeline", role: "developer", projects: ["shop"] });
   await new Ledger(context).signOut("a-session", Date.now() + parseDuration("1d"));
-  await serveAndDie(scratch, token.secret);
+  await serveAndDie(scratch, token.secret, store);
+  const session = { realm: "made-up", until: Date.now() + parseDuration("1d"), content: { session: "another" } };
+  await approveLogin({ ...context, actor: { ...context.actor, session } }, "BCDF-GHJK");
   // A clock that jumps sets the brake.
   offset = parseDuration("20d");
   expect((await offshoot.expiryPass()).brake).not.toBeNull();
@@ -188,6 +197,8 @@ test("saves what this version stores", async () => {
   const names = saved.objects.map(({ metadata }) => metadata.name);
   expect(names).toEqual(expect.arrayContaining([`offshoot-rev-${named("app")}.1.1`, "offshoot-activity-000001"]));
   expect(saved.objects.some(({ binaryData }) => binaryData?.["record.json.br"])).toBe(true);
+  for (const field of ["components", "routes", "checks", "tests", "jobRun", "shares", "env", "gate", "clone", "logins"])
+    expect(JSON.stringify(opened)).toContain(`"${field}":`);
   for (const path of [tmpdir(), process.cwd()]) expect(JSON.stringify([opened, saved])).not.toContain(path);
 
   mkdirSync(folder, { recursive: true });

@@ -50,11 +50,13 @@ export async function openEverything(context: Context) {
     bulks: await listBulks(context),
     branches: await store.branchNotes.list(),
     inboxes: (await store.inboxes.list()).flat(),
+    usage: await store.usage.list(),
   };
   return JSON.parse(JSON.stringify(opened));
 }
 
-export const namespacesOf = (prefix: string) => ["control", "shared", "app"].map((name) => `${prefix}-${name}`);
+export const namespacesOf = (prefix: string) =>
+  ["control", "shared", "app", "tickets", "clone"].map((name) => `${prefix}-${name}`);
 
 export async function removeNamespaces(prefix: string, wait: boolean) {
   await kubectl(["delete", "namespace", ...namespacesOf(prefix), "--ignore-not-found", `--wait=${wait}`]);

@@ -31,7 +31,8 @@ export async function ticketsProject(prefix: string) {
   /** Two revisions with variables over the manifests, a test, a Job's run, a share and a clone. */
   async function launch(offshoot: Offshoot) {
     const name = `${prefix}-tickets`;
-    const run = async (command: Command) => expect((await offshoot.run(command, { wait: "ready" })).problems).toEqual([]);
+    const run = async (command: Command) =>
+      expect((await offshoot.run(command, { wait: "ready" })).problems).toEqual([]);
     web!.push("feature/seats");
     await run({ type: "deploy", request: { name, project: "tickets", branch: "feature/seats" } });
     web!.push("feature/seats");

@@ -14,6 +14,8 @@ spec:
       containers:
         - name: api
           image: nginx:1.27-alpine
+          resources:
+            requests: { cpu: 50m, memory: 64Mi }
           env:
             - name: COMMIT
               value: ${API_COMMIT}

@@ -14,6 +14,8 @@ spec:
       containers:
         - name: mailer
           image: nginx:1.27-alpine
+          resources:
+            requests: { cpu: 10m, memory: 32Mi }
           env:
             - name: COMMIT
               value: ${MAILER_COMMIT}

@@ -14,6 +14,8 @@ spec:
       containers:
         - name: web
           image: nginx:1.27-alpine
+          resources:
+            requests: { cpu: 20m, memory: 32Mi }
           env:
             - name: BRANCH
               value: ${WEB_BRANCH}
