@@ -17,7 +17,7 @@ interface GroupList {
 }
 
 /** Every group with its kinds in one answer. Before Kubernetes 1.30 the answer is a `GroupList`. */
-const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+export const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
 interface AggregatedList {
   items?: {
@@ -82,7 +82,7 @@ export class Discovery {
   async served(): Promise<Resource[]> {
     const [core, list] = await Promise.all([
       this.versions.get("v1") ?? this.load("v1"),
-      this.transport.json<AggregatedList>({ path: "/apis", accept: AGGREGATED }),
+      this.transport.json<AggregatedList>({ path: "/apis", accept: `${AGGREGATED},application/json` }),
     ]);
     if (!list.items) return (await this.all()).resources;
     const versions = versionsIn(list).map(

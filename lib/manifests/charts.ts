@@ -1,9 +1,8 @@
-import type { Cluster } from "@/lib/kube/cluster";
 import type { HelmSource } from "@/lib/manifests/helm/render";
 import { problem, type Findings, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
 import { Unrenderable } from "./boundary";
-import { withSubcharts } from "./helm/chart";
+import { textsOf } from "./helm/chart";
 import { loadChart, type ChartSettings } from "./helm/load";
 import { inputsOf, renderChart, type HelmRun } from "./helm/render";
 import { loadKustomization } from "./kustomize/charts";
@@ -16,21 +15,16 @@ const unusedValues = problem({
 });
 
 async function sourceOf(
-  cluster: Cluster,
   file: ManifestFile,
   variables: Variables,
   settings: ChartSettings,
 ): Promise<HelmSource | ManifestFile> {
-  if (file.kustomization) return loadKustomization(cluster, file.path, file.kustomization, variables, settings);
+  if (file.kustomization) return loadKustomization(file.path, file.kustomization, variables, settings);
   if (!file.chart) return file;
-  const loaded = await loadChart(cluster, file, variables, settings);
+  const loaded = await loadChart(file, variables, settings);
   return {
     inputs: inputsOf(loaded),
-    texts: () => [
-      ...[...withSubcharts(loaded.chart)].flatMap(({ files }) => [...files.values()]),
-      ...loaded.values,
-      ...loaded.flags,
-    ],
+    texts: () => [...textsOf(loaded.chart), ...loaded.values, ...loaded.flags],
     render: (run) => renderChart(loaded, run, settings),
   };
 }
@@ -57,12 +51,11 @@ export interface Charts extends Findings {
 
 /** Fetches the dependencies of the packed charts among these files, and fills in their values. */
 export async function loadCharts(
-  cluster: Cluster,
   given: readonly ManifestFile[],
   variables: Variables,
   settings: ChartSettings,
 ): Promise<Charts> {
-  const [parts, blockers] = await each(given, (file) => sourceOf(cluster, file, variables, settings));
+  const [parts, blockers] = await each(given, (file) => sourceOf(file, variables, settings));
   return {
     warnings: settings.values && !given.some(({ chart }) => chart) ? [unusedValues] : [],
     blockers,

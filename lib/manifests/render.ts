@@ -10,6 +10,7 @@ import { checkMetadata } from "./checks/metadata";
 import { checkRendered } from "./checks/templates";
 import { typeVariables } from "./field-types";
 import { collectFiles } from "./files";
+import { CapabilityReader } from "./helm/capabilities";
 import type { ChartSettings } from "./helm/load";
 import { newRelease, renderRelease, type ReleaseInput, type ReleaseOutput } from "./helm/release";
 import type { HelmRun } from "./helm/render";
@@ -82,12 +83,14 @@ export async function render(
   variables: Variables,
   {
     environment = newRelease(),
+    capabilities = new CapabilityReader(cluster),
     ...given
-  }: Omit<ChartSettings, "release" | "root" | "signal"> & { environment?: ReleaseInput } = {},
+  }: Partial<Omit<ChartSettings, "release" | "root" | "signal">> & { environment?: ReleaseInput } = {},
 ): Promise<Findings & ReleaseOutput & { manifests: Manifest[]; use: VariableUse; files: ManifestFile[] }> {
   const checkout = source.root;
   const settings = {
     ...given,
+    capabilities,
     signal: cluster.signal,
     spent: given.spent ?? { milliseconds: 0 },
     ledger: new RenderLedger(),
@@ -96,7 +99,7 @@ export async function render(
   };
   const found =
     "paths" in source ? await collectFiles(source.paths, source.root, settings) : { files: source.files, blockers: [] };
-  const charts = await loadCharts(cluster, found.files, variables, settings);
+  const charts = await loadCharts(found.files, variables, settings);
   const renderOnce = async (run: HelmRun): ReturnType<typeof manifestsOf> => {
     const { files, blockers } = await charts.render(run);
     const read = await manifestsOf(cluster, files, variables, settings);

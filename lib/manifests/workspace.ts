@@ -50,8 +50,8 @@ async function runWithin(
 ): Promise<RunResult> {
   const [prlimit] = onPath("prlimit");
   const limited = prlimit ? [`--data=${bytes}`, `--fsize=${LARGEST_FILE_BYTES}`, "--", program] : [];
-  // Go collects garbage harder as it nears this, where it would otherwise let its heap double.
-  const env = { ...options.env, ...(prlimit && { GOMEMLIMIT: String(Math.round(bytes * 0.6)) }) };
+  // Collecting garbage is a third of a short run, so Go does it seldom, and harder as it nears GOMEMLIMIT.
+  const env = { ...options.env, ...(prlimit && { GOGC: "800", GOMEMLIMIT: String(Math.round(bytes * 0.6)) }) };
   const result = await runProgram(prlimit ?? program, [...limited, ...args], { ...options, env, signal });
   // With no memory left for its own tables, the runtime can also crash before it has said why.
   if (result.code !== 0 && (refusedMemory.test(result.stderr) || /^SIG(SEGV|ABRT): /m.test(result.stderr)))

@@ -17,7 +17,10 @@ import { reconcileBranch, type BranchResult } from "./reconcile";
 import { Reporter } from "./reporter";
 import { forgetFinished, ProjectResync } from "./resync";
 
-/** Deliveries this close together are one burst, which is waited for no longer than `longestMs`. */
+/**
+ * A delivery is acted on at once. Those that come during a deploy, or that may end an environment, wait for their burst
+ * to end: for a gap this long, and no longer than `longestMs`.
+ */
 const BURST = { gapMs: 1000, longestMs: 5000 };
 
 /** Environments take the commits of a fallback or an override this far apart. */
@@ -40,7 +43,10 @@ export class BranchController {
   /** When the next branch with gradual work may have its turn. */
   private nextTurnAt = 0;
   /** By branch: the items of the inbox that wait for its next reconcile. */
-  private readonly bursts = new Map<string, { deliveries: string[]; firstAt: number; lastAt: number }>();
+  private readonly bursts = new Map<
+    string,
+    { deliveries: string[]; firstAt: number; lastAt: number; waits: boolean }
+  >();
   /** By branch, so that a failure that the timer meets again and again is listed once. */
   private readonly failures = new Map<string, string>();
   /** By environment: its newest operation, its hold and pin, and what its request shows, as last seen. */
@@ -87,10 +93,10 @@ export class BranchController {
   }
 
   /** Asks for a reconcile of a branch, whose result goes into these items of the inbox. */
-  hint(branch: string, ...deliveries: string[]): void {
+  hint(branch: string, deliveries: string[], mayEnd: boolean): void {
     const now = performance.now();
-    const { deliveries: earlier = [], firstAt = now } = this.bursts.get(branch) ?? {};
-    this.bursts.set(branch, { deliveries: [...earlier, ...deliveries], firstAt, lastAt: now });
+    const { deliveries: earlier = [], firstAt = now, waits } = this.bursts.get(branch) ?? {};
+    this.bursts.set(branch, { deliveries: [...earlier, ...deliveries], firstAt, lastAt: now, waits: waits || mayEnd });
     this.queue.add(branch);
     if (this.isFollowedByOthers(branch)) this.timer.add("", BURST.gapMs);
   }
@@ -152,9 +158,9 @@ export class BranchController {
 
   private async reconcile(branch: string): Promise<number | undefined> {
     const { context, forge } = this;
-    const { deliveries = [], firstAt = -Infinity, lastAt = -Infinity } = this.bursts.get(branch) ?? {};
+    const { deliveries = [], firstAt = -Infinity, lastAt = -Infinity, waits } = this.bursts.get(branch) ?? {};
     const burstEndsInMs = Math.min(lastAt + BURST.gapMs, firstAt + BURST.longestMs) - performance.now();
-    if (burstEndsInMs > 0) return burstEndsInMs;
+    if (waits && burstEndsInMs > 0) return burstEndsInMs;
     this.bursts.delete(branch);
     const results = await withLease(context, `${environmentName(forge.project, branch)}.sync`, (held) =>
       reconcileBranch(held, forge, branch, deliveries.length > 0, (name) => this.resync.mayRemove(name)),
@@ -162,6 +168,8 @@ export class BranchController {
       { outcome: "failed", environment: null, detail: toOffshootError(error).message, news: true },
     ]);
     if (context.signal.aborted) return undefined;
+    const next = this.bursts.get(branch);
+    if (next && results.some(({ outcome }) => outcome === "deployed")) next.waits = true;
     this.report(branch);
     await this.tellInbox(branch, deliveries, results);
     return undefined;

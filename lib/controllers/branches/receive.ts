@@ -1,6 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import { z } from "zod";
+import { hasLabel } from "@/lib/controllers/rules/branch-facts";
 import { OffshootError } from "@/lib/model/error";
 import { forkBranch, forkNumber, type InboxItem, type Receipt } from "@/lib/model/forge";
 import { timestamp } from "@/lib/model/service";
@@ -65,6 +66,11 @@ function reasonToIgnore({ ignored, branch, pipeline }: Delivery): string | undef
   return ignored ?? (isAboutBranch ? undefined : "It is about no branch.");
 }
 
+/** A branch that is deleted and pushed again, or a request that is closed and reopened, is given a moment for that. */
+function mayEnd({ config }: ProjectForge, { deleted = false, request }: Delivery): boolean {
+  return deleted || (request !== undefined && (request.state !== "open" || !hasLabel(config, request)));
+}
+
 async function store(
   controller: BranchController,
   forge: ProjectForge,
@@ -79,7 +85,8 @@ async function store(
   const nowhere = { outcome: "ignored", detail: "Its commit is the newest of no branch." } as const;
   const isNew = await controller.inbox.add(first ? { ...item, branch: first } : { ...item, ...nowhere });
   for (const branch of branches) {
-    const hint = (): void => (isNew && branch === first ? controller.hint(branch, item.id) : controller.hint(branch));
+    const hint = (): void =>
+      controller.hint(branch, isNew && branch === first ? [item.id] : [], mayEnd(forge, delivery));
     // A check's report may be counted twice, so sending it again mends what an outage of Git has left open.
     if (isNew || pipeline) await learn(context, forge, branch, delivery).finally(hint);
     else hint();

@@ -2,62 +2,15 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
-import { apiPath, type Resource } from "@/lib/kube/discovery";
+import { AGGREGATED, type Resource } from "@/lib/kube/discovery";
 import { statusOf } from "@/lib/kube/errors";
 import { stringifyExact } from "@/lib/kube/json";
+import { isCustom } from "@/lib/kube/kinds";
 import { groupOf, type KubeObject, type ObjectType } from "@/lib/kube/object";
 import { limits } from "@/lib/model/limits";
 import type { ObjectRef } from "@/lib/model/plan";
-import type { Cluster } from "@/lib/kube/cluster";
-import { itemsAt, textAt } from "@/lib/kube/path";
-import { readDataFiles } from "@/lib/manifests/data";
-import { decodeText } from "@/lib/manifests/encoding";
-import type { YamlContext } from "@/lib/manifests/ledger";
+import type { ChartCapabilities } from "./capabilities";
 import { CALLBACK_API, callbackKinds, type CallbackKind } from "./generators";
-import { withSubcharts, type Chart } from "./chart";
-
-/** What a chart sees as `.Capabilities`. */
-export interface Capabilities {
-  /** The API server's answer at /version. */
-  version: { gitVersion: string };
-  resources: Resource[];
-}
-
-/** Helm installs crds/ before it renders. Without them a chart's second render would differ from its first. */
-async function definedBy(top: Chart, reading: YamlContext): Promise<Resource[]> {
-  const files = [...withSubcharts(top)].flatMap(({ shown, files }) =>
-    [...files]
-      .filter(([path]) => /^crds\/.*\.(ya?ml|json)$/.test(path))
-      .map(([path, content]) => ({ path: join(shown, path), text: decodeText(content) })),
-  );
-  return (await readDataFiles(files, reading))
-    .flatMap(({ value }) => {
-      const kind = textAt(value, ["spec", "names", "kind"]) ?? "";
-      return itemsAt(value, ["spec", "versions"]).map(({ name }) => ({
-        apiVersion: `${textAt(value, ["spec", "group"])}/${String(name)}`,
-        kind,
-        plural: textAt(value, ["spec", "names", "plural"]) ?? kind.toLowerCase(),
-        namespaced: textAt(value, ["spec", "scope"]) !== "Cluster",
-        verbs: ["get", "list"],
-      }));
-    })
-    .filter(({ apiVersion, kind }) => /^[\w.-]+\/[\w.-]+ \w+$/.test(`${apiVersion} ${kind}`));
-}
-
-export async function capabilitiesFor(cluster: Cluster, chart: Chart, reading: YamlContext): Promise<Capabilities> {
-  const [version, resources] = await Promise.all([
-    cluster.request<Capabilities["version"]>({ path: "/version" }),
-    cluster.discovery.served(),
-  ]);
-  return { version, resources: [...resources, ...(await definedBy(chart, reading))] };
-}
-
-/** Helm 3 takes its capabilities from these flags. Helm 4 asks the API proxy. */
-export function capabilityFlags({ version, resources }: Capabilities): string[] {
-  const apis = new Set(resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]));
-  return [`--kube-version=${version.gitVersion}`, ...[...apis].sort().map((api) => `--api-versions=${api}`)];
-}
 
 /** Answers a chart's calls of `lookup`. */
 export interface Lookups {
@@ -67,7 +20,7 @@ export interface Lookups {
 }
 
 export interface ProxyBackend {
-  capabilities: Capabilities;
+  capabilities: ChartCapabilities;
   lookups: Lookups;
   callback(kind: CallbackKind, message: unknown): object;
 }
@@ -80,39 +33,58 @@ const callbackResources = callbackKinds.map((kind): Resource => ({
   verbs: ["get"],
 }));
 
-/** The answers to Helm's discovery, by path. The callbacks' group is in no list, so `.Capabilities` does not have it. */
-function discoveryDocuments({ version, resources }: Capabilities): Map<string, object> {
-  const served = [...new Set(resources.map(({ apiVersion }) => apiVersion))];
-  const groups = [...new Set(served.map(groupOf))].filter(Boolean).map((name) => {
-    const versions = served
-      .filter((apiVersion) => groupOf(apiVersion) === name)
-      .map((groupVersion) => ({ groupVersion, version: groupVersion.slice(name.length + 1) }));
-    return { name, versions, preferredVersion: versions[0] };
-  });
-  const lists = [...served, CALLBACK_API].map((groupVersion): [string, object] => {
-    const listed = [...resources, ...callbackResources]
-      .filter(({ apiVersion }) => apiVersion === groupVersion)
-      .map(({ plural, kind, namespaced, verbs }) => ({ name: plural, singularName: "", kind, namespaced, verbs }));
-    return [apiPath(groupVersion), { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources: listed }];
-  });
-  return new Map([
-    ["/version", version],
-    ["/api", { kind: "APIVersions", versions: ["v1"] }],
-    ["/apis", { kind: "APIGroupList", apiVersion: "v1", groups }],
-    ...lists,
-  ]);
+/** Groups with all their kinds, so that Helm does not ask for each. The callbacks' group is in no such list. */
+function aggregated(resources: Resource[]): object {
+  const distinct = (of: (resource: Resource) => string, among: Resource[]): [string, Resource[]][] =>
+    [...new Set(among.map(of))].map((key) => [key, among.filter((resource) => of(resource) === key)]);
+  const items = distinct(({ apiVersion }) => groupOf(apiVersion), resources).map(([group, ofGroup]) => ({
+    metadata: { name: group },
+    versions: distinct(({ apiVersion }) => apiVersion.replace(/^.*\//, ""), ofGroup).map(([version, kinds]) => ({
+      version,
+      resources: kinds.map(({ plural, kind, namespaced, verbs }) => ({
+        resource: plural,
+        responseKind: { group, version, kind },
+        scope: namespaced ? "Namespaced" : "Cluster",
+        verbs,
+      })),
+    })),
+  }));
+  return { kind: "APIGroupDiscoveryList", apiVersion: "apidiscovery.k8s.io/v2", items };
 }
 
-const objectPath = /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?$/;
+/** The kinds that are built in change only with the cluster's version, and a CRD may come at any time. */
+async function kindsOf({ given, current }: ChartCapabilities, apiVersion: string): Promise<Resource[]> {
+  if (apiVersion === CALLBACK_API) return callbackResources;
+  const among = (all: Resource[]): Resource[] => all.filter((resource) => resource.apiVersion === apiVersion);
+  const known = among(given.resources);
+  return known.length > 0 && !known.some(isCustom) ? known : among((await current()).resources);
+}
+
+const isGroupList = (path: string): boolean => path === "/api" || path === "/apis";
+const apiPath = /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))(?:(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?)?$/;
 
 async function read({ capabilities, lookups, callback }: ProxyBackend, path: string): Promise<object | undefined> {
-  const [, core, grouped, inNamespace, plural, named] = objectPath.exec(path) ?? [];
+  const { version, resources: all } = capabilities.given;
+  if (path === "/version") return version;
+  if (isGroupList(path)) return aggregated(all.filter(({ apiVersion }) => (apiVersion === "v1") === (path === "/api")));
+  const [, core, grouped, inNamespace, plural, named] = apiPath.exec(path) ?? [];
   const apiVersion = core ?? grouped;
+  const kinds = apiVersion ? await kindsOf(capabilities, apiVersion) : [];
+  if (!plural && kinds.length > 0) {
+    const resources = kinds.map(({ plural: name, kind, namespaced, verbs }) => ({
+      name,
+      singularName: "",
+      kind,
+      namespaced,
+      verbs,
+    }));
+    return { kind: "APIResourceList", apiVersion: "v1", groupVersion: apiVersion, resources };
+  }
   const [namespace, name] = [inNamespace, named].map((part) => part && decodeURIComponent(part));
   const asked = apiVersion === CALLBACK_API && callbackKinds.find((kind) => kind.toLowerCase() === plural);
   if (asked && name)
     return { apiVersion, kind: asked, ...callback(asked, JSON.parse(Buffer.from(name, "base64url").toString())) };
-  const resource = capabilities.resources.find((each) => each.apiVersion === apiVersion && each.plural === plural);
+  const resource = kinds.find((each) => each.plural === plural);
   if (!resource) return undefined;
   const type = { apiVersion: resource.apiVersion, kind: resource.kind };
   if (!name) return { apiVersion, kind: `${type.kind}List`, metadata: {}, items: await lookups.list(type, namespace) };
@@ -129,14 +101,15 @@ function failure(code: number, reason: string | undefined, message: string): [nu
  */
 export async function withApiProxy<T>(backend: ProxyBackend, work: (kubeconfig: string) => Promise<T>): Promise<T> {
   const prefix = `/${randomUUID()}`;
-  const documents = discoveryDocuments(backend.capabilities);
   const errors: unknown[] = [];
-  const answer = async (method = "", url = ""): Promise<[number, object]> => {
+  const answer = async (method = "", url = ""): Promise<[code: number, body: object, type?: string]> => {
     if (method !== "GET" || !url.startsWith(`${prefix}/`)) return failure(403, "Forbidden", "This proxy only reads.");
     const [path = ""] = url.slice(prefix.length).split("?");
     try {
-      const found = documents.get(path) ?? (await read(backend, path));
-      return found ? [200, found] : failure(404, "NotFound", "the server could not find the requested resource");
+      const found = await read(backend, path);
+      return found
+        ? [200, found, isGroupList(path) ? AGGREGATED : undefined]
+        : failure(404, "NotFound", "the server could not find the requested resource");
     } catch (error) {
       const status = statusOf(error);
       if (status && [400, 403, 405].includes(status.code)) return failure(status.code, status.reason, status.message);
@@ -146,8 +119,8 @@ export async function withApiProxy<T>(backend: ProxyBackend, work: (kubeconfig: 
   };
   // A callback's message is in its address.
   const server = createServer({ maxHeaderSize: limits.manifestBytes }, async (request, response) => {
-    const [code, body] = await answer(request.method, request.url);
-    response.writeHead(code, { "content-type": "application/json" }).end(stringifyExact(body));
+    const [code, body, type = "application/json"] = await answer(request.method, request.url);
+    response.writeHead(code, { "content-type": type }).end(stringifyExact(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   try {

@@ -66,6 +66,11 @@ export function* withSubcharts(chart: Chart): Generator<Chart> {
   for (const subchart of chart.subcharts) yield* withSubcharts(subchart);
 }
 
+/** The contents of all its files and its subcharts'. */
+export function textsOf(chart: Chart): Buffer[] {
+  return [...withSubcharts(chart)].flatMap(({ files }) => [...files.values()]);
+}
+
 /** Whether a path from an archive or a request stays inside the folder that it is written to. */
 export function isPlainPath(path: string): boolean {
   return !/[\\\0]/.test(path) && path.split("/").every((segment) => !/^\.{0,2}$/.test(segment));

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import type { Cluster } from "@/lib/kube/cluster";
 import type { JsonMap } from "@/lib/kube/object";
 import { Unrenderable, Budget } from "@/lib/manifests/boundary";
 import type { Variables } from "@/lib/manifests/variables";
@@ -7,7 +6,7 @@ import { inWorkspace, type RenderTimeout } from "@/lib/manifests/workspace";
 import type { HelmValues, ManifestFile } from "@/lib/model/request";
 import { unpackChart } from "./pack";
 import { assemble } from "./assemble";
-import { capabilitiesFor } from "./api-proxy";
+import type { CapabilityReader } from "./capabilities";
 import { isPlainPath, type Chart, type ChartFiles, type Dependency } from "./chart";
 import { releaseNameFor, type LoadedChart } from "./render";
 import { fetchDependency, type ChartRepository } from "./repositories";
@@ -21,6 +20,7 @@ export interface ProjectHelm extends Pick<Places, "configFolder"> {
 
 export interface ChartSettings extends RenderTimeout, Pick<Places, "root"> {
   release: { name: string; namespace: string };
+  capabilities: CapabilityReader;
   project?: ProjectHelm;
   /** Values given for this deploy. They override the project's. */
   values?: HelmValues;
@@ -56,7 +56,6 @@ export function openChart(from: ManifestFile | Dependency, settings: ChartSettin
 
 /** Throws `Unrenderable`. */
 export async function loadChart(
-  cluster: Cluster,
   packed: ManifestFile,
   variables: Variables,
   settings: ChartSettings,
@@ -72,16 +71,17 @@ export async function loadChart(
   ];
   const documents = await fillValues(sources, chart, variables, settings);
   await fillDefaults(chart, variables, settings);
+  const flags = [
+    "--include-crds",
+    ...(values.set ?? []).map((assignment) => `--set=${fillAssignment(assignment, variables)}`),
+    ...(values.setString ?? []).map((assignment) => `--set-string=${fillAssignment(assignment, variables)}`),
+  ];
   return {
     chart,
     releaseName: releaseNameFor(release.name),
     namespace: release.namespace,
     values: documents,
-    flags: [
-      "--include-crds",
-      ...(values.set ?? []).map((assignment) => `--set=${fillAssignment(assignment, variables)}`),
-      ...(values.setString ?? []).map((assignment) => `--set-string=${fillAssignment(assignment, variables)}`),
-    ],
-    capabilities: await capabilitiesFor(cluster, chart, settings),
+    flags,
+    capabilities: await settings.capabilities.forChart(chart, [...documents, ...flags], settings),
   };
 }

@@ -28,7 +28,7 @@ export const ReleaseState = z.object({
 export type ReleaseState = z.infer<typeof ReleaseState>;
 
 /** The environment that charts are rendered for. */
-export interface ReleaseInput extends Omit<Replaying, "earlier"> {
+export interface ReleaseInput extends Omit<Replaying, "earlier" | "hasSameInputs"> {
   view: ClusterView;
   /** `.Release.Revision` of the deploy before this one, or 0 if this is the install. */
   lastRevision(): Promise<number>;
@@ -123,9 +123,10 @@ export async function renderRelease<T extends Output>(
   ]);
   const texts = (): (Buffer | string)[] => sources.flatMap((source) => source.texts());
 
-  async function renderAs({ isUpgrade, revision, own }: Mode): Promise<T & ReleaseOutput & { release: ReleaseState }> {
+  async function renderAs(mode: Mode): Promise<T & ReleaseOutput & { release: ReleaseState }> {
+    const { isUpgrade, revision, own } = mode;
     const lookups = new LookupLog(view, own);
-    const replaying = { ...release, earlier: state?.draws ?? [] };
+    const replaying = { ...release, earlier: state?.draws ?? [], hasSameInputs: mode === state };
     const output = await renderWithKeptDraws((log) => render({ isUpgrade, revision, lookups, log }), replaying);
     const { draws } = output;
     const rendered = { inputs, isUpgrade, revision, own: lookups.own, foreign: lookups.foreign, draws };

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import type { DrawLog } from "@/lib/manifests/generated/draws";
 import { inWorkspace, type RenderTimeout, type Workspace } from "@/lib/manifests/workspace";
 import type { ManifestFile } from "@/lib/model/request";
-import { withApiProxy, type Lookups, type ProxyBackend, capabilityFlags, type Capabilities } from "./api-proxy";
+import { withApiProxy, type Lookups, type ProxyBackend } from "./api-proxy";
+import { capabilityFlags, type ChartCapabilities } from "./capabilities";
 import { withSubcharts, type Chart } from "./chart";
 import { SUPPORT_FILE, supportTemplates } from "./generators";
 import { failure, readOutput } from "./output";
@@ -18,7 +19,8 @@ export interface LoadedChart {
   /** JSON documents. Later ones win. */
   values: string[];
   flags: string[];
-  capabilities: Capabilities;
+  /** Absent if it cannot ask the cluster anything. */
+  capabilities: ChartCapabilities | undefined;
 }
 
 /** What one render is given beside the chart. */
@@ -63,7 +65,7 @@ async function write(
     await write(workspace, subchart, join(folder, "charts", String(index)), rewrite);
 }
 
-function backendFor({ capabilities }: LoadedChart, { lookups, log }: HelmRun): ProxyBackend {
+function backendFor(capabilities: ChartCapabilities, { lookups, log }: HelmRun): ProxyBackend {
   return {
     capabilities,
     lookups,
@@ -76,25 +78,40 @@ function backendFor({ capabilities }: LoadedChart, { lookups, log }: HelmRun): P
   };
 }
 
+/** Runs `work` with the flags that lead Helm to the API proxy, if the chart has any use for it. */
+function withCluster<T>(
+  { capabilities }: LoadedChart,
+  run: HelmRun,
+  workspace: Workspace,
+  work: (flags: string[]) => Promise<T>,
+): Promise<T> {
+  if (!capabilities) return work([]);
+  return withApiProxy(backendFor(capabilities, run), async (kubeconfig) =>
+    work([
+      `--kubeconfig=${await workspace.write("kubeconfig", kubeconfig)}`,
+      "--dry-run=server",
+      "--disable-openapi-validation",
+      "--burst-limit=10000",
+      ...capabilityFlags(capabilities.given),
+    ]),
+  );
+}
+
 /** Throws `Unrenderable`. */
 export function renderChart(loaded: LoadedChart, run: HelmRun, timeout: RenderTimeout): Promise<ManifestFile[]> {
-  const { chart, releaseName, namespace, values, flags, capabilities } = loaded;
+  const { chart, releaseName, namespace, values, flags } = loaded;
   return inWorkspace("helm", join(chart.shown, "Chart.yaml"), timeout, (workspace) =>
-    withApiProxy(backendFor(loaded, run), async (kubeconfig) => {
+    withCluster(loaded, run, workspace, async (clusterFlags) => {
       await workspace.write(join("chart", SUPPORT_FILE), supportTemplates(run.revision));
       const valueFiles = await Promise.all(values.map((text, index) => workspace.write(`values/${index}.json`, text)));
       const args = [
         "template",
         `--namespace=${namespace}`,
-        `--kubeconfig=${await workspace.write("kubeconfig", kubeconfig)}`,
-        "--dry-run=server",
         // Helm 4 checks what it prints against the cluster, and not what it writes to a folder. The plan does that.
         "--output-dir=output",
-        "--disable-openapi-validation",
-        "--burst-limit=10000",
         `--is-upgrade=${run.isUpgrade}`,
         ...valueFiles.map((file) => `--values=${file}`),
-        ...capabilityFlags(capabilities),
+        ...clusterFlags,
         ...flags,
         "--",
         releaseName,

@@ -1,7 +1,6 @@
 import { basename, join } from "node:path";
-import type { Cluster } from "@/lib/kube/cluster";
 import { Unrenderable } from "@/lib/manifests/boundary";
-import { type Lookups, capabilitiesFor } from "@/lib/manifests/helm/api-proxy";
+import type { Lookups } from "@/lib/manifests/helm/api-proxy";
 import { isPlainPath } from "@/lib/manifests/helm/chart";
 import { decodeFiles, openChart, type ChartSettings } from "@/lib/manifests/helm/load";
 import { releaseNameFor, renderChart, type HelmSource, type LoadedChart } from "@/lib/manifests/helm/render";
@@ -14,12 +13,7 @@ import { buildStaged } from "./render";
 import { StagingArea } from "./stage";
 import { inflateChart } from "./stage-charts";
 
-async function load(
-  cluster: Cluster,
-  entry: ChartEntry,
-  variables: Variables,
-  settings: ChartSettings,
-): Promise<LoadedChart> {
+async function load(entry: ChartEntry, variables: Variables, settings: ChartSettings): Promise<LoadedChart> {
   const chart = await openChart(entry.source, settings);
   const values = await fillValues(entry.values, chart, variables, settings);
   await fillDefaults(chart, variables, settings);
@@ -29,7 +23,7 @@ async function load(
     releaseName: releaseNameFor(fillText(entry.releaseName, variables)),
     namespace: fillText(entry.namespace ?? settings.release.namespace, variables),
     flags: entry.flags,
-    capabilities: await capabilitiesFor(cluster, chart, settings),
+    capabilities: await settings.capabilities.forChart(chart, values, settings),
   };
 }
 
@@ -44,7 +38,6 @@ function movedTo(home: string, { namespace: written }: LoadedChart, lookups: Loo
 
 /** A Kustomization with `helmCharts`. It may be an upload, so it is checked again, and its charts become resources. */
 export function loadKustomization(
-  cluster: Cluster,
   marker: string,
   { folder, files: encoded, names, digest }: PackedKustomization,
   variables: Variables,
@@ -68,7 +61,7 @@ export function loadKustomization(
         let count = 0;
         async function inflate(entry: ChartEntry): Promise<ManifestFile[]> {
           const key = String(count++);
-          const loading = charts.get(key) ?? load(cluster, entry, variables, within);
+          const loading = charts.get(key) ?? load(entry, variables, within);
           charts.set(key, loading);
           const loaded = await loading;
           const lookups = movedTo(settings.release.namespace, loaded, run.lookups);

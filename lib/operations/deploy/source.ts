@@ -3,6 +3,7 @@ import type { Project } from "@/lib/config/project";
 import type { Context } from "@/lib/operations/context";
 import { requireRevision } from "@/lib/operations/records";
 import { bringsManifests, takesRevision, type Target } from "@/lib/operations/target";
+import { CapabilityReader } from "@/lib/manifests/helm/capabilities";
 import type { ReleaseInput } from "@/lib/manifests/helm/release";
 import { render, type ManifestSource } from "@/lib/manifests/render";
 import { mergeFindings, type Problem } from "@/lib/model/problem";
@@ -123,6 +124,7 @@ export async function fromSource(
   triesLeft = 2,
 ): Promise<Rendered> {
   const { project, previous } = target;
+  const capabilities = new CapabilityReader(context.cluster, target.stack.name);
   const fetched = await (repeating ? fetchRepeated(context, target, repeating) : fetchSource(context, request, target));
   const { checkout, commit, commitMessage, source, components } = fetched;
   const { values: parameters, secretNames: secretParameters, blockers, warnings } = parametersOf(target, request);
@@ -162,6 +164,7 @@ export async function fromSource(
       report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
       addresses,
       spent,
+      capabilities,
       environment: repeating?.release?.(environment) ?? environment,
     });
   const files = repeating ? repeating.files : request.files;

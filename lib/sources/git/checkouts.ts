@@ -7,7 +7,7 @@ import type { Cache } from "./cache";
 import { diskUsage, IN_USE_MS } from "./cache-limit";
 import { git, GitFailure, withoutUserConfig, type GitOptions } from "./command";
 import type { GitCall } from "./fetcher";
-import { selectFiles } from "./selection";
+import type { Selection } from "./selection";
 
 const mostKept = 12;
 
@@ -68,16 +68,14 @@ export class Checkouts {
     }
   }
 
-  /** `id` is a commit or a tag that the cache has. */
+  /** `id` is a commit or a tag that the cache has, with the blobs of this selection. */
   async make(
     id: string,
     wanted: string[],
+    { paths, pathspecs }: Selection,
     described: Pick<Receipt, "commit" | "message">,
     { scratch, signal }: GitCall,
-    fetchBlobs: (ids: string[]) => Promise<void>,
   ): Promise<StoredCheckout> {
-    const { paths, pathspecs, missing } = await selectFiles(this.cache.repository, id, wanted, signal);
-    if (missing.length > 0) await fetchBlobs(missing);
     const draft = join(scratch, "checkout");
     const files = join(draft, "files");
     await mkdir(files, { recursive: true });

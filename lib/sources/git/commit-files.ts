@@ -7,7 +7,7 @@ import { Checkouts, type StoredCheckout } from "./checkouts";
 import { readCommits, type Commit } from "./commits";
 import { missingBranch, missingCommit, missingRequest, notABranch, notACommit } from "./errors";
 import { COMMIT_ID, type Fetcher, type GitCall } from "./fetcher";
-import { normalPaths } from "./selection";
+import { normalPaths, selectFiles } from "./selection";
 
 type Described = Pick<Commit, "commit" | "message">;
 
@@ -66,12 +66,17 @@ export class CommitFiles {
     call: GitCall,
   ): Promise<StoredCheckout> {
     const { fetcher, cache } = this;
-    const described = known ?? this.fetched(id) ?? (await readCommits(cache.repository, [id], call.signal)).get(id);
-    if (!described) throw new Error(`The commit ${id} is missing from the cache.`);
-    const { commit, message } = described;
-    return this.checkouts.make(id, paths, { commit, message }, call, (ids) =>
-      fetchBlobs(fetcher, cache, commit, ids, call),
-    );
+    const describe = async (): Promise<Described> => {
+      const found = known ?? this.fetched(id) ?? (await readCommits(cache.repository, [id], call.signal)).get(id);
+      if (!found) throw new Error(`The commit ${id} is missing from the cache.`);
+      return { commit: found.commit, message: found.message };
+    };
+    const [selection, described] = await Promise.all([
+      selectFiles(cache.repository, id, paths, call.signal),
+      describe(),
+    ]);
+    if (selection.missing.length > 0) await fetchBlobs(fetcher, cache, described.commit, selection.missing, call);
+    return this.checkouts.make(id, paths, selection, described, call);
   }
 
   /** Fetches what is wanted, and gives the id of its commit or tag. */

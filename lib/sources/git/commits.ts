@@ -22,6 +22,16 @@ function parse(commit: string, body: Buffer): Commit {
   };
 }
 
+/** The commits of `rev-list --left-right --header`, if all are on the right. */
+export function parseAdded(listing: Buffer): Commit[] | undefined {
+  const entries = listing.toString().split("\0").filter(Boolean);
+  const commits = entries.flatMap((entry) => {
+    const id = /^>([0-9a-f]{40})\n/.exec(entry)?.[1];
+    return id ? parse(id, Buffer.from(entry)) : [];
+  });
+  return commits.length === entries.length ? commits : undefined;
+}
+
 /** The commits that these ids name or tag, in one run of Git. One that is not in the repository is left out. */
 export async function readCommits(
   repository: string,

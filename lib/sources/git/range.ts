@@ -1,7 +1,7 @@
 import type { CommitRange } from "@/lib/model/commits";
 import { limits } from "@/lib/model/limits";
 import { git, withoutUserConfig } from "./command";
-import { readCommits, type Commit } from "./commits";
+import { parseAdded, readCommits, type Commit } from "./commits";
 
 export interface RangeQuery {
   from: string;
@@ -22,6 +22,21 @@ export interface Range {
   removed?: { items: Commit[]; total: number };
 }
 
+/** The usual range, of a few commits on top of `from`, takes one run of Git. Gives nothing for any other. */
+async function readFewAdded(
+  repository: string,
+  { from, to }: RangeQuery,
+  signal: AbortSignal,
+): Promise<Range | undefined> {
+  if (![from, to].every((id) => /^[0-9a-f]{40}$/.test(id))) return undefined;
+  const most = limits.listedCommits;
+  const args = ["rev-list", "--left-right", "--date-order", "--header", `-n${most + 1}`, `${from}...${to}`, "--"];
+  const listing = await git(repository, args, { signal, env: withoutUserConfig }).catch(() => undefined);
+  const items = listing && parseAdded(listing.bytes);
+  if (!items || items.length > most) return undefined;
+  return { move: "forward", added: { items, total: items.length }, removed: { items: [], total: 0 } };
+}
+
 /**
  * Reads a range from the cache, and never asks the remote. The cache has the whole history of each commit in it, so a
  * commit that it lacks is no ancestor of one that it has.
@@ -29,6 +44,8 @@ export interface Range {
 export async function readRange(repository: string, query: RangeQuery, signal: AbortSignal): Promise<Range> {
   const { paths = [], except = [], since } = query;
   const pathspecs = [...paths, ...except.map((path) => `:(exclude)${path}`)];
+  const usual = pathspecs.length === 0 ? await readFewAdded(repository, query, signal) : undefined;
+  if (usual) return usual;
   const list = async (...args: string[]): Promise<string[]> =>
     (await git(repository, ["rev-list", ...args], { signal, env: withoutUserConfig })).stdout.match(/\S+/g) ?? [];
   const contains = async (head?: Commit, commit?: Commit): Promise<boolean> =>

@@ -1,3 +1,4 @@
+import { ChildProcess } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { symlink, writeFile } from "node:fs/promises";
@@ -8,6 +9,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { readConfig } from "@/lib/config/config";
 import { connect } from "@/lib/kube/cluster";
 import type { Resource } from "@/lib/kube/discovery";
+import { newRelease } from "@/lib/manifests/helm/release";
 import { render } from "@/lib/manifests/render";
 import { onPath } from "@/lib/programs/installed";
 import { loopbackCertificate } from "@/lib/sandbox/credentials";
@@ -437,6 +439,51 @@ ${configMapText("a", `data: {jobs: '{{ .Capabilities.APIVersions.Has "batch/v1/J
     const { manifests } = await render(own, { paths: ["."], root }, {});
     expect(manifests.map(({ object }) => object.data)).toEqual([{ jobs: "true" }]);
     expect(asked.mock.calls.map(([{ path }]) => path).sort()).toEqual(["/apis", "/version"]);
+  });
+
+  it("only a chart that reads the cluster's kinds, or looks a custom one up, asks for them in each deploy", async () => {
+    const own = connect();
+    onTestFinished(() => own.transport.close());
+    const asked = vi.spyOn(own.transport, "json");
+    async function requestsFor(action: string, codes: string[] = []) {
+      const root = await folderOf({ "Chart.yaml": chartText("app"), "templates/a.yaml": action + configMapText("a") });
+      asked.mockClear();
+      const { blockers } = await render(own, { paths: ["."], root }, {});
+      expect(blockers.map(({ code }) => code)).toEqual(codes);
+      return asked.mock.calls.map(([{ path }]) => path);
+    }
+    expect(await requestsFor("")).toEqual([]);
+    const lookup = (type: string) => `{{ $_ := lookup ${type} "shared" "none" }}`;
+    expect(await requestsFor(lookup('"v1" "Secret"'))).toContain("/apis");
+    expect(await requestsFor(lookup('"apps/v1" "Deployment"'))).toEqual([]);
+    expect(await requestsFor(lookup('"nowhere.example.com/v1" "Thing"'), ["helm-failed"])).toContain("/apis");
+    expect(await requestsFor("{{ $_ := .Capabilities }}")).toContain("/apis");
+  });
+
+  it("a chart whose random values are all stored is rendered once, and once more if its inputs are new", async () => {
+    const started = vi.spyOn(ChildProcess.prototype as any, "spawn");
+    onTestFinished(() => started.mockRestore());
+    const template = `{{ $word := randAlphaNum 16 }}
+${configMapText("a", "data: {word: x{{ $word }}, tag: {{ .Values.tag }}, copy: x{{ if .Values.copy }}{{ sha1sum $word }}{{ end }} }")}`;
+    async function deploy(before: Awaited<ReturnType<typeof renderApp>> | undefined, ...set: string[]) {
+      const environment = {
+        ...newRelease(),
+        state: before?.release,
+        lastRevision: async () => before?.release?.revision ?? 0,
+        past: { manifests: before?.manifests ?? [], applied: true, live: async () => undefined },
+      };
+      started.mockClear();
+      const result = await renderApp({ "templates/a.yaml": template }, { environment, values: { set } });
+      const renders = started.mock.calls.filter(([{ args }]: any) => args.includes("template")).length;
+      return { ...result, renders, marks: result.manifests[0]!.generated! };
+    }
+    const first = await deploy(undefined, "tag=a");
+    const { word } = first.data.a;
+    expect(await deploy(first, "tag=a")).toMatchObject({ renders: 1, data: { a: { word } }, marks: first.marks });
+    expect(await deploy(first, "tag=b")).toMatchObject({ renders: 2, data: { a: { word, tag: "b" } }, marks: first.marks });
+    const copied = await deploy(first, "tag=a", "copy=true");
+    expect(copied.data.a).toMatchObject({ word, copy: `x${createHash("sha1").update(word.slice(1)).digest("hex")}` });
+    expect(copied.marks.map(({ path }) => path.at(-1))).toEqual(["word", "copy"]);
   });
 
   it("a chart that needs more than a small share of memory is rendered, and draws each value once", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, vi } from "vitest";
+import { annotationKeys } from "@/lib/kube/labels";
 import { connect } from "@/lib/kube/cluster";
 import { actionsOf, changeOf, scenario, testContext, type TestEnvironment } from "@/test/support/environment";
 import { kubectl } from "@/test/support/kubectl";
@@ -29,6 +30,16 @@ describe.concurrent("the work of a plan", () => {
     expect(dryRuns()).toEqual(["b"]);
     watchDryRuns(app);
     expect(await app.plan(maps("2"))).toEqual(plan);
+  });
+
+  scenario("follows it too for a project's objects, whose provenance is new each time", async ({ app }) => {
+    const dryRuns = watchDryRuns(app);
+    const at = (time: number) => ({ metadata: { name: "a", annotations: { [annotationKeys.provenance]: `{"at":${time}}` } } });
+    await app.deploy([{ ...configMap("a"), ...at(1) }]);
+    await app.plan([{ ...configMap("a"), ...at(2) }]);
+    expect(dryRuns()).toContain("a");
+    await app.plan([{ ...configMap("a"), ...at(3) }]);
+    expect(dryRuns()).toEqual([]);
   });
 
   scenario("never misses an edit, an addition or an object that was made again", async ({ app }) => {
