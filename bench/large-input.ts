@@ -3,11 +3,13 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Cluster } from "@/lib/kube/cluster";
 import { ms, printTable, timed, type Figure } from "./figures";
 import type { Rig } from "./rig";
 import { startServer, type Server } from "./server";
 
 const GOAL_MS = 250;
+const DEPLOY_ROUNDS = 5;
 const GROUP = "bench.offshoot.dev";
 
 const definition = {
@@ -45,20 +47,29 @@ function configMaps(count: number, keys: number, value: string): string {
 
 type Write = (project: string, files: Record<string, string>) => Promise<void>;
 
-/** The slowest /healthz and the slowest deploy of one ConfigMap, each asked again and again until `work` ends. */
-async function meanwhile(server: Server, write: Write, work: Promise<unknown>): Promise<Figure[]> {
+/** A deploy's floor: as many writes in a row as it has rounds, sent from this process straight to the API server. */
+function bareWrites(cluster: Cluster): Promise<number> {
+  const object = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "floor", namespace: "default" } };
+  return timed(async () => {
+    for (let n = 0; n < DEPLOY_ROUNDS; n++) await cluster.apply({ ...object, data: { at: `${performance.now()}` } });
+  });
+}
+
+/** The slowest /healthz, deploy of one ConfigMap and floor of that, each asked again and again until `work` ends. */
+async function meanwhile(cluster: Cluster, server: Server, write: Write, work: Promise<unknown>): Promise<Figure[]> {
   let done = false;
   const slowest = async (title: string, pause: number, ask: () => Promise<number>): Promise<Figure> => {
     let most = 0;
     for (; !done; await sleep(pause)) most = Math.max(most, await ask());
     return [`  Meanwhile, the slowest ${title}`, ms(most), ms(GOAL_MS), most < GOAL_MS];
   };
-  const [health, deploys] = await Promise.all([
+  const [health, deploys, [title, floor]] = await Promise.all([
     slowest("/healthz", 20, () => timed(async () => (await fetch(new URL("/healthz", server.link))).text())),
     slowest("deploy of another", 300, () => deploySmall(server, write)),
+    slowest(`${DEPLOY_ROUNDS} writes with no server between`, 300, () => bareWrites(cluster)),
     work.finally(() => (done = true)),
   ]);
-  return [health, deploys];
+  return [health, deploys, [title, floor]];
 }
 
 async function deploySmall(server: Server, write: Write): Promise<number> {
@@ -98,7 +109,7 @@ export async function benchLargeInput({ cluster, kubeconfig, folder }: Rig): Pro
       if (!answer.includes(expected)) throw new Error(`${title}: ${answer.slice(0, 1000)} ... ${answer.slice(-1000)}`);
     };
     const work = timed(() => Promise.all(targets.map(ask)));
-    const others = await meanwhile(server, write, work);
+    const others = await meanwhile(cluster, server, write, work);
     const time = await work;
     figures.push(goal ? [title, ms(time), ms(goal), time < goal] : [title, ms(time)], ...others);
   }

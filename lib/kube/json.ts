@@ -47,3 +47,9 @@ export function cloneJson<T>(value: T): T {
   for (const key in copy) if (typeof copy[key] === "object") copy[key] = cloneJson(copy[key]);
   return copy;
 }
+
+/** How many maps, lists and scalars a value consists of. */
+export function valuesIn(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 1;
+  return (Array.isArray(value) ? value : Object.values(value)).reduce<number>((sum, item) => sum + valuesIn(item), 1);
+}

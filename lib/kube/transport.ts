@@ -2,6 +2,7 @@ import http, { IncomingMessage, type ClientRequest } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { Channels } from "@/lib/model/channels";
 import { isOffshootError, messageOf } from "@/lib/model/error";
 import { yieldIfBusy } from "@/lib/model/time-slice";
@@ -10,7 +11,7 @@ import { agentFor } from "@/lib/network/agents";
 import type { Dialer } from "@/lib/network/websocket";
 import type { RequestCredentials, ClusterCredentials } from "./credentials";
 import { isBusy, markQuotaRace, readStatus, refusal, statusOf, clusterUnreachable } from "./errors";
-import { parseExact, stringifyExact } from "./json";
+import { parseExact, stringifyExact, valuesIn } from "./json";
 
 export interface KubeRequest {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -30,6 +31,8 @@ const ATTEMPTS = 4;
 const INVITED_ATTEMPTS = 8;
 const LONGEST_PAUSE_MS = 30_000;
 const LARGE_ANSWER = 100_000;
+/** An apply of this many values keeps one of the API server's cores busy for a tenth of a second or more. */
+const HEAVY_VALUES = 20_000;
 const CONNECT_MS = 10_000;
 const ANSWER_MS = 45_000;
 
@@ -59,6 +62,8 @@ export class Transport {
   readonly fingerprint: string | undefined;
   private readonly agent: http.Agent;
   private readonly reads = new Set<ClientRequest>();
+  /** Several heavy writes at once would leave a small API server no core for anybody else's requests. */
+  private readonly heavyWrites = pLimit(1);
 
   constructor(
     private readonly credentials: Pick<ClusterCredentials, "server" | "proxy" | "cached" | "current" | "renewed"> & {
@@ -78,10 +83,12 @@ export class Transport {
 
   /** Retries are safe: every write carries a precondition or is an apply. */
   async json<T>(request: KubeRequest, signal?: AbortSignal): Promise<T> {
+    const send = (): Promise<IncomingMessage> => this.send(request, ANSWER_MS, signal);
+    const isHeavy = valuesIn(request.body) > HEAVY_VALUES;
     let dropped: unknown;
     for (let attempt = 1; ; attempt++) {
       try {
-        const response = await this.send(request, ANSWER_MS, signal);
+        const response = await (isHeavy ? abandonable(this.heavyWrites(send), signal) : send());
         await this.check(request, response, signal);
         const body = await this.read(response, signal);
         for (const warning of readWarnings(response)) request.onWarning?.(warning);

@@ -1,9 +1,9 @@
-import { existsSync, createReadStream } from "node:fs";
+import { createReadStream, existsSync, readFileSync, statSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { problem, type Problem } from "@/lib/model/problem";
 import { limits } from "@/lib/model/limits";
+import { yieldIfBusy } from "@/lib/model/time-slice";
 import type { UnlocatedProblem } from "./manifest";
 import { isMissingSubmodule, lastExisting, missingSubmodule } from "./submodules";
 import { overLimit } from "./limits";
@@ -126,6 +126,17 @@ const tooLarge = {
   fix: "Keep large data in an image or a volume. In a chart, list what it does not need in .helmignore.",
 };
 
+/** A smaller file is read or written on this thread. The trips to the thread pool would take ten times as long. */
+export const SMALL_FILE_BYTES = 256 * 1024;
+
+/** The first bytes of a file or a pipe. */
+export async function readUpTo(file: string, bytes: number): Promise<Buffer> {
+  await yieldIfBusy();
+  const info = statSync(file);
+  if (info.isFile() && info.size > 0 && info.size < SMALL_FILE_BYTES) return readFileSync(file).subarray(0, bytes);
+  return Buffer.concat(await createReadStream(file, { end: bytes - 1 }).toArray());
+}
+
 /** Counts all that one Kustomization or chart is made of: read, fetched and unpacked. */
 export class Budget {
   private bytes = 0;
@@ -137,7 +148,7 @@ export class Budget {
   }
 
   async read(real: string, file: string): Promise<Buffer> {
-    const content = await buffer(createReadStream(real, { end: limits.sourceBytes - this.bytes }));
+    const content = await readUpTo(real, limits.sourceBytes - this.bytes + 1);
     this.spend(content.length, file, 1);
     return content;
   }

@@ -1,13 +1,11 @@
-import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, extname, join, normalize, resolve } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { isMap } from "@/lib/kube/object";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
 import { problem, type Problem } from "@/lib/model/problem";
 import type { ManifestFile } from "@/lib/model/request";
-import { leaves, repositoryOf, requireCheckedOut, requireWhole, Unrenderable, type Folder } from "./boundary";
+import { leaves, readUpTo, repositoryOf, requireCheckedOut, requireWhole, Unrenderable, type Folder } from "./boundary";
 import { decodeText } from "./encoding";
 import { packArchive } from "./helm/pack";
 import { kustomizationNames } from "./kustomize/build";
@@ -134,7 +132,7 @@ class Walk implements Collected {
     const wanted = !hidden && manifestName.test(name);
     // `.gitlab-ci.yml` and Offshoot's own file often lie beside the manifests.
     if (wanted && !name.startsWith(".") && !/^offshoot\.ya?ml$/.test(name)) return this.read(real, shown);
-    if (!looksLikeManifest(decodeText(await buffer(createReadStream(real, { end: GLANCE_BYTES - 1 }))))) return;
+    if (!looksLikeManifest(decodeText(await readUpTo(real, GLANCE_BYTES)))) return;
     if (wanted) await this.read(real, shown);
     else if (!this.seen.has(real)) this.files.push({ path: shown, text: "", skipped: hidden ? "hidden" : "extension" });
   }
@@ -142,7 +140,7 @@ class Walk implements Collected {
   private async read(real: string, shown: string): Promise<void> {
     if (this.seen.has(real)) return;
     this.seen.add(real);
-    const bytes = await buffer(createReadStream(real, { end: limits.manifestBytes - this.bytes }));
+    const bytes = await readUpTo(real, limits.manifestBytes - this.bytes + 1);
     if ((this.bytes += bytes.length) > limits.manifestBytes) throw new Unreadable(overLimit.bytes);
     this.files.push({ path: shown, text: decodeText(bytes) });
   }

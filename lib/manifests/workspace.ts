@@ -1,12 +1,14 @@
+import { mkdirSync, writeFileSync } from "node:fs";
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { isOffshootError } from "@/lib/model/error";
 import { limits } from "@/lib/model/limits";
+import { yieldIfBusy } from "@/lib/model/time-slice";
 import { isExecutable, onPath } from "@/lib/programs/installed";
 import { locate } from "@/lib/programs/locate";
 import { runProgram, type ProgramOptions, type RunResult } from "@/lib/programs/run";
-import { Unrenderable } from "./boundary";
+import { SMALL_FILE_BYTES, Unrenderable } from "./boundary";
 import { RenderLedger, type YamlContext } from "./ledger";
 import { overLimit, Unreadable } from "./limits";
 import { OutOfMemory, renderMemory, type MemoryShare } from "./memory";
@@ -91,10 +93,13 @@ export async function inWorkspace<T>(
       signal,
       ledger,
       async write(path, content) {
+        const file = join(folder, path);
+        await yieldIfBusy();
         signal.throwIfAborted();
-        await mkdir(dirname(join(folder, path)), { recursive: true });
-        await writeFile(join(folder, path), content);
-        return join(folder, path);
+        mkdirSync(dirname(file), { recursive: true });
+        if (content.length < SMALL_FILE_BYTES) writeFileSync(file, content);
+        else await writeFile(file, content);
+        return file;
       },
       run: (args, env, beforeEach) =>
         renderMemory

@@ -1,6 +1,7 @@
-import { readdir, readFile, stat } from "node:fs/promises";
+import { statSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { Unrenderable } from "@/lib/manifests/boundary";
+import { readUpTo, Unrenderable } from "@/lib/manifests/boundary";
 import { overLimit } from "@/lib/manifests/limits";
 import { limits } from "@/lib/model/limits";
 import type { ManifestFile } from "@/lib/model/request";
@@ -25,10 +26,11 @@ export async function readOutput(folder: string, chart: Chart): Promise<Manifest
   const files: ManifestFile[] = [];
   let bytes = 0;
   for (const path of (await readdir(folder, { recursive: true })).sort()) {
-    const info = await stat(join(folder, path));
+    const info = statSync(join(folder, path));
     if (!info.isFile()) continue;
     if ((bytes += info.size) > limits.manifestBytes) throw new Unrenderable(overLimit.bytes, shownPath(chart, path));
-    for (const file of filesOf(await readFile(join(folder, path), "utf8"), chart)) files.push(file);
+    const text = (await readUpTo(join(folder, path), limits.manifestBytes)).toString();
+    for (const file of filesOf(text, chart)) files.push(file);
   }
   return files;
 }

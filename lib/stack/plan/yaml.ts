@@ -1,3 +1,4 @@
+import { valuesIn } from "@/lib/kube/json";
 import type { KubeObject } from "@/lib/kube/object";
 import { Unreadable } from "@/lib/manifests/limits";
 import { printYaml } from "@/lib/manifests/yaml/print";
@@ -6,11 +7,6 @@ import { mapInSlices } from "@/lib/model/time-slice";
 
 /** Printing this many values takes some tens of milliseconds. */
 const QUICK_VALUES = 10_000;
-
-function valuesIn(value: unknown): number {
-  if (typeof value !== "object" || value === null) return 1;
-  return (Array.isArray(value) ? value : Object.values(value)).reduce<number>((sum, item) => sum + valuesIn(item), 1);
-}
 
 /** Each item's object as YAML, if it has one. Large ones are printed in a worker. */
 export async function yamlOfEach<T>(

@@ -480,7 +480,11 @@ ${configMapText("a", "data: {word: x{{ $word }}, tag: {{ .Values.tag }}, copy: x
     const first = await deploy(undefined, "tag=a");
     const { word } = first.data.a;
     expect(await deploy(first, "tag=a")).toMatchObject({ renders: 1, data: { a: { word } }, marks: first.marks });
-    expect(await deploy(first, "tag=b")).toMatchObject({ renders: 2, data: { a: { word, tag: "b" } }, marks: first.marks });
+    expect(await deploy(first, "tag=b")).toMatchObject({
+      renders: 2,
+      data: { a: { word, tag: "b" } },
+      marks: first.marks,
+    });
     const copied = await deploy(first, "tag=a", "copy=true");
     expect(copied.data.a).toMatchObject({ word, copy: `x${createHash("sha1").update(word.slice(1)).digest("hex")}` });
     expect(copied.marks.map(({ path }) => path.at(-1))).toEqual(["word", "copy"]);

@@ -34,7 +34,9 @@ describe.concurrent("the work of a plan", () => {
 
   scenario("follows it too for a project's objects, whose provenance is new each time", async ({ app }) => {
     const dryRuns = watchDryRuns(app);
-    const at = (time: number) => ({ metadata: { name: "a", annotations: { [annotationKeys.provenance]: `{"at":${time}}` } } });
+    const at = (time: number) => ({
+      metadata: { name: "a", annotations: { [annotationKeys.provenance]: `{"at":${time}}` } },
+    });
     await app.deploy([{ ...configMap("a"), ...at(1) }]);
     await app.plan([{ ...configMap("a"), ...at(2) }]);
     expect(dryRuns()).toContain("a");
