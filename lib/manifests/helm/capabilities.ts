@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Cluster } from "@/lib/kube/cluster";
 import type { Resource } from "@/lib/kube/discovery";
 import { itemsAt, textAt } from "@/lib/kube/path";
+import type { Transport } from "@/lib/kube/transport";
 import { readDataFiles } from "@/lib/manifests/data";
 import { decodeText } from "@/lib/manifests/encoding";
 import type { YamlContext } from "@/lib/manifests/ledger";
@@ -28,21 +29,24 @@ const readsCapabilities = /Capabilities|[kK]ube[vV]ersion/;
 /** A template can call a function only by its name, or through `tpl`. */
 const callsOut = new RegExp(`(?<![\\w.$])(lookup|tpl|${[...generators.keys()].join("|")})\\b`);
 
-/** By client: the last answer, and the environments whose last render needed a current one. */
-const memory = new WeakMap<object, { last?: Capabilities; needing: LRUCache<string, true> }>();
+interface Remembered {
+  last?: Capabilities;
+  /** The environments whose last render needed a current answer. */
+  needing: LRUCache<string, true>;
+}
+
+const byConnection = new WeakMap<Transport, Remembered>();
 
 /** Asks the cluster at most once for one deploy. If the environment's last render asked, it starts at once. */
 export class CapabilityReader {
-  private readonly known: NonNullable<ReturnType<typeof memory.get>>;
   private reading: Promise<Capabilities> | undefined;
 
   constructor(
     private readonly cluster: Cluster,
     private readonly environment: string = "",
   ) {
-    this.known = memory.get(cluster.transport) ?? { needing: new LRUCache({ max: 5000 }) };
-    memory.set(cluster.transport, this.known);
-    if (this.known.needing.delete(environment)) (this.reading = this.read()).catch(() => undefined);
+    if (byConnection.get(cluster.transport)?.needing.delete(environment))
+      (this.reading = this.read()).catch(() => undefined);
   }
 
   /** Gives nothing for a chart that cannot ask the cluster anything. `values` are all that it is given. */
@@ -58,6 +62,12 @@ export class CapabilityReader {
       return withDefined(await (this.reading ??= this.read()));
     };
     return { given: mustBeCurrent || !this.known.last ? await current() : withDefined(this.known.last), current };
+  }
+
+  private get known(): Remembered {
+    const known = byConnection.get(this.cluster.transport) ?? { needing: new LRUCache({ max: 5000 }) };
+    byConnection.set(this.cluster.transport, known);
+    return known;
   }
 
   private async read(): Promise<Capabilities> {

@@ -7,6 +7,7 @@ import type { ObjectRef } from "@/lib/model/plan";
 import { problem, type Problem } from "@/lib/model/problem";
 import { enumerate } from "@/lib/model/text";
 import { copyRef, reasonNotToCopy, sourceRef, type Copy } from "@/lib/stack/copies/copy";
+import { readOne } from "@/lib/stack/plan/read-live";
 import { isOffshootState, isOurs, isOwnNamespace, type Stack } from "@/lib/stack/stack";
 import { allowFix, type Confinement } from "./confinement";
 import { mayTouch, objectEntry } from "./objects";
@@ -98,7 +99,7 @@ export class EnvironmentView implements ClusterView {
 
   private async read(ref: ObjectRef): Promise<KubeObject | undefined> {
     const found = await this.once(`${ref.apiVersion} ${keyOf(ref)}`, async () =>
-      [(await this.cluster.get(ref)) ?? []].flat(),
+      [(await readOne(this.cluster, this.stack, ref)) ?? []].flat(),
     );
     return found[0];
   }

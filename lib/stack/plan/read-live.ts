@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/kube/cluster";
 import { unless } from "@/lib/kube/errors";
+import { cloneJson } from "@/lib/kube/json";
 import { labelKeys } from "@/lib/kube/labels";
 import { keyOf, refOf, type KubeObject, groupKind } from "@/lib/kube/object";
 import { refuse, toOffshootError } from "@/lib/model/error";
@@ -58,10 +59,26 @@ export async function readLive(
   return new Map(found.flat().map((object) => [keyOf(refOf(object)), object]));
 }
 
+/** For how long the read of an inventory also answers for its single objects. */
+const RECENT_MS = 1000;
+
+/** Each plan has a `Stack` of its own, so none is given another's read. */
+const inventoryReads = new WeakMap<Stack, { askedAt: number; held: Promise<Map<string, KubeObject>> }>();
+
 /** The live objects that an environment answers for, without its own namespace. */
 export function readInventory(cluster: Cluster, stack: Stack): Promise<Map<string, KubeObject>> {
   const entries = [...stack.inventory.values()].filter((entry) => !isOwnNamespace(stack, entry));
-  return readLive(cluster, stack, entries.map(bareRef));
+  const held = readLive(cluster, stack, entries.map(bareRef));
+  inventoryReads.set(stack, { askedAt: performance.now(), held });
+  return held;
+}
+
+/** One live object. If this plan has just read it with the inventory, the cluster is not asked again. */
+export async function readOne(cluster: Cluster, stack: Stack, ref: ObjectRef): Promise<KubeObject | undefined> {
+  const { askedAt = -Infinity, held } = inventoryReads.get(stack) ?? {};
+  const isRecent = stack.inventory.has(keyOf(ref)) && performance.now() - askedAt < RECENT_MS;
+  const live = isRecent ? (await held?.catch(() => undefined))?.get(keyOf(ref)) : undefined;
+  return live?.apiVersion === ref.apiVersion ? cloneJson(live) : cluster.get(ref);
 }
 
 /** The objects of a labelled stack in the environment's namespace, whatever their kind. */

@@ -1,15 +1,19 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { describe, expect, vi } from "vitest";
-import { annotationKeys } from "@/lib/kube/labels";
+import { Projects } from "@/lib/config/projects";
 import { connect } from "@/lib/kube/cluster";
+import { annotationKeys } from "@/lib/kube/labels";
 import { actionsOf, changeOf, scenario, testContext, type TestEnvironment } from "@/test/support/environment";
 import { kubectl } from "@/test/support/kubectl";
 import { configMap, service } from "@/test/support/objects";
 
 /** Gives the environment a connection of its own, and tells which objects were dry-run on it since the last call. */
-function watchDryRuns(app: TestEnvironment) {
+function watchDryRuns(app: TestEnvironment, rest: { projects?: Projects } = {}) {
   const cluster = connect();
   const sent = vi.spyOn(cluster.transport, "json");
-  app.context = testContext({ cluster });
+  app.context = testContext({ cluster, ...rest });
   return () => {
     const names = sent.mock.calls.filter(([{ query }]) => query?.dryRun).map(([{ path }]) => path.split("/").at(-1));
     sent.mockClear();
@@ -33,15 +37,16 @@ describe.concurrent("the work of a plan", () => {
   });
 
   scenario("follows it too for a project's objects, whose provenance is new each time", async ({ app }) => {
-    const dryRuns = watchDryRuns(app);
-    const at = (time: number) => ({
-      metadata: { name: "a", annotations: { [annotationKeys.provenance]: `{"at":${time}}` } },
-    });
-    await app.deploy([{ ...configMap("a"), ...at(1) }]);
-    await app.plan([{ ...configMap("a"), ...at(2) }]);
+    const folder = await mkdtemp(join(tmpdir(), "offshoot-work-"));
+    await writeFile(join(folder, "offshoot.yaml"), "projects: {shop: {source: {directory: .}}}");
+    const dryRuns = watchDryRuns(app, { projects: await Projects.load(join(folder, "offshoot.yaml")) });
+    await app.deploy(maps(), {}, { project: "shop" });
+    expect((await app.get("configmap/a")).metadata.annotations).toHaveProperty([annotationKeys.provenance]);
+    await app.plan(maps());
     expect(dryRuns()).toContain("a");
-    await app.plan([{ ...configMap("a"), ...at(3) }]);
-    expect(dryRuns()).toEqual([]);
+    await app.plan(maps("2"));
+    expect(dryRuns()).toEqual(["b"]);
+    await rm(folder, { recursive: true });
   });
 
   scenario("never misses an edit, an addition or an object that was made again", async ({ app }) => {
