@@ -10,7 +10,7 @@ export function pathInside(what: string, fix: string): z.ZodString {
 
 const repositoryKeys = {
   git: NonBlank.optional().describe("The repository's HTTPS or SSH address, or its path."),
-  tokenEnv: Variable.optional().describe("The variable with the Git token."),
+  tokenEnv: z.string().optional().describe("The variable with the Git token."),
   fallback: textThat(isBranchName, "a branch's name", "Write it as `git branch` does, such as develop.")
     .optional()
     .describe("With components: the branch for environments whose own it lacks. By default the default branch."),
@@ -32,7 +32,10 @@ function checkCredentials({ git, tokenEnv }: Partial<GitConfig>, context: z.Refi
     reportIssue(context, ["git"], "has a password in its address, where other users of this machine could read it", {
       fix: "Take it out, put it in an environment variable, and name that variable in tokenEnv.",
     });
-  if (tokenEnv !== undefined && !/^https?:\/\//i.test(git ?? ""))
+  // Checked here and not as a field, whose fault would hide those of the address.
+  const [misnamed] = Variable.optional().safeParse(tokenEnv).error?.issues ?? [];
+  if (misnamed) context.addIssue({ ...misnamed, path: ["tokenEnv"], continue: true });
+  else if (tokenEnv !== undefined && !/^https?:\/\//i.test(git ?? ""))
     reportIssue(context, ["tokenEnv"], "is only used with an https:// or http:// address", {
       fix: "Remove it, or use the repository's HTTPS address. Over SSH, Git uses your keys.",
     });
