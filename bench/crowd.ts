@@ -1,30 +1,38 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import pLimit from "p-limit";
+import { setAt } from "@/lib/kube/path";
 import { EnvironmentList } from "@/lib/model/environment";
 import { Store } from "@/lib/store/store";
 import { application, toYaml } from "./manifests";
-import { until, type Rig } from "./rig";
+import type { Rig } from "./rig";
 import { startServer, type Server } from "./server";
 
-const CONTROL_NAMESPACE = "bench-crowd";
+export const CONTROL_NAMESPACE = "bench-crowd";
 /** Where the environments that come and go live, so that no teardown waits for the namespace controller. */
-const SHARED_NAMESPACE = "bench-shared";
+export const SHARED_NAMESPACE = "bench-shared";
 
-export function nameOf(index: number): string {
-  return `crowd-${index}`;
+/** What tells one environment from another. Each has the same length for every index, as a copy's bytes need. */
+export function marksOf(index: number): Record<"name" | "ticket" | "team", string> {
+  const digits = String(index).padStart(5, "0");
+  return { name: `crowd-${digits}`, ticket: `ticket-${digits}`, team: `team-${10 + (index % 20)}` };
 }
 
-export async function startCrowdServer(rig: Rig, kubeconfig: string): Promise<Server> {
-  const config = join(rig.folder, "crowd.yaml");
+export function nameOf(index: number): string {
+  return marksOf(index).name;
+}
+
+/** With `headless`, a Service has no address, which its copies would share. */
+export async function startCrowdServer(folder: string, kubeconfig: string, { headless = false } = {}): Promise<Server> {
+  const config = join(folder, "crowd.yaml");
   const project = (manifests: string): object => ({ source: { directory: "." }, manifests });
   const projects = {
     crowd: { ...project("crowd-app.yaml"), url: "https://${ENVIRONMENT}.review.example.com" },
     passing: { ...project("passing-app.yaml"), namespace: SHARED_NAMESPACE },
   };
-  await rig.cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: SHARED_NAMESPACE } });
-  await writeFile(join(rig.folder, "crowd-app.yaml"), toYaml(application("web")));
-  await writeFile(join(rig.folder, "passing-app.yaml"), toYaml(application("${ENVIRONMENT}")));
+  const objects = application("web");
+  for (const object of objects) if (headless && object.kind === "Service") setAt(object, ["spec", "clusterIP"], "None");
+  await writeFile(join(folder, "crowd-app.yaml"), toYaml(objects));
+  await writeFile(join(folder, "passing-app.yaml"), toYaml(application("${ENVIRONMENT}")));
   await writeFile(config, JSON.stringify({ projects }));
   return startServer(config, { KUBECONFIG: kubeconfig, OFFSHOOT_NAMESPACE: CONTROL_NAMESPACE });
 }
@@ -33,26 +41,12 @@ export async function totalOf(server: Server, query: string): Promise<number> {
   return EnvironmentList.parse(JSON.parse(await server.call("GET", `/environments?limit=1&${query}`))).total;
 }
 
-/** Launches what is missing of `size` environments, each with a namespace, a Deployment, a Service and a pod. */
-export async function launchCrowd(rig: Rig, size: number): Promise<void> {
-  const heads = await new Store(rig.cluster, CONTROL_NAMESPACE).heads();
-  const there = new Set(
-    heads.filter(({ rollout, failure }) => rollout.tracked.length > 0 && failure.length === 0).map(({ name }) => name),
-  );
-  const missing = Array.from({ length: size }, (_, index) => index).filter((index) => !there.has(nameOf(index)));
-  if (missing.length === 0) return;
-  const server = await startCrowdServer(rig, rig.kubeconfig);
-  try {
-    await pLimit(8).map(missing, async (index) => {
-      if (index % 250 === 0) console.error(`Launching environment ${index + 1} of ${size}`);
-      const branch = `feature/ticket-${index}-${["checkout", "search", "login", "report"][index % 4]}`;
-      const labels = { team: `team-${index % 20}`, tier: index % 3 === 0 ? "web" : "api" };
-      await server.call("POST", "/deploys?wait=applied", { project: "crowd", name: nameOf(index), branch, labels });
-    });
-    await until("every environment to be ready", async () => (await totalOf(server, "status=ready")) >= size, 2000);
-  } finally {
-    await server.stop();
-  }
+/** Launches an environment with a namespace, a Deployment, a Service and a pod. */
+export async function launch(server: Server, index: number, wait: "applied" | "ready"): Promise<void> {
+  const { name, ticket, team } = marksOf(index);
+  const branch = `feature/${ticket}-${["checkout", "search", "login", "report"][index % 4]}`;
+  const labels = { team, tier: index % 3 === 0 ? "web" : "api" };
+  await server.call("POST", `/deploys?wait=${wait}`, { project: "crowd", name, branch, labels });
 }
 
 /** Changes a record behind the server's back, as another server or a command line would. */

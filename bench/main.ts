@@ -6,10 +6,12 @@ import { connect } from "@/lib/kube/cluster";
 import { locate } from "@/lib/programs/locate";
 import { outputOf } from "@/lib/programs/run";
 import { startSandbox } from "@/lib/sandbox/sandbox";
+import { startCopies } from "./copies";
 import { benchDeploys } from "./deploys";
 import { benchFromGit, gitRows } from "./from-git";
 import { benchGate } from "./gate";
 import { benchLargeInput } from "./large-input";
+import { benchLaunches } from "./launches";
 import { loadManifests } from "./manifests";
 import { benchMonorepo } from "./monorepo";
 import type { Rig } from "./rig";
@@ -44,8 +46,11 @@ async function bench(part: string, options: Options): Promise<void> {
   const report = console.error;
   const programs = await locate(["kubectl", "helm", "kustomize"], { report });
   const folder = await mkdtemp(join(tmpdir(), "offshoot-bench-"));
-  const directory = options.data ? given(options.data) : join(folder, "cluster");
-  const { kubeconfig, stop } = await startSandbox({ directory, report });
+  const directory = join(folder, "cluster");
+  const { kubeconfig, stop } = 
+    part === "scale"
+      ? await startCopies(options.data ? given(options.data) : directory, folder, options.environments)
+      : await startSandbox({ directory, report, throwaway: part === "launches" });
   const rig = { cluster: connect({ kubeconfig }), kubeconfig, folder, programs };
   const end = (): Promise<void> => stop().then(() => rm(folder, { recursive: true, force: true }));
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void end().then(() => process.exit(130)));
@@ -59,18 +64,21 @@ async function bench(part: string, options: Options): Promise<void> {
     if (wants("monorepo")) await benchMonorepo(rig, objects, options.rounds);
     if (wants("gate")) await benchGate(rig);
     if (wants("large-input")) await benchLargeInput(rig);
-    if (wants("scale")) await benchScale(rig, options.environments, options.cycles);
+    if (wants("launches")) await benchLaunches(rig, options.environments, options.cycles);
+    if (part === "scale") await benchScale(rig, options.environments);
   } finally {
     rig.cluster.transport.close();
     await end();
   }
+  // It has a cluster of its own.
+  if (part === "all") await bench("scale", options);
 }
 
 await new Command("npm run bench --")
   .description("Measures Offshoot on a sandbox cluster of its own. docs/performance.md explains each figure.")
   .addArgument(
     new Argument("[part]", "what to measure")
-      .choices(["deploys", "monorepo", "gate", "large-input", "scale", "all"])
+      .choices(["deploys", "monorepo", "gate", "large-input", "scale", "launches", "all"])
       .default("deploys"),
   )
   .option("--manifests <file>", "deploys, monorepo: a YAML file to use, in the place of 36 generated objects")
@@ -78,9 +86,9 @@ await new Command("npm run bench --")
   .addOption(new Option("--row <names...>", "deploys: measure only these").choices([...gitRows, "folder"]))
   .option("--trace", "deploys: print the requests and programs of each median from Git")
   .option("--times <n>", "deploys: measure the folder again with this many times the objects", positive, 1)
-  .option("--environments <n>", "scale: how many environments there are", positive, 5000)
-  .option("--cycles <n>", "scale: how many deploys and teardowns memory is watched over", positive, 1000)
-  .option("--data <folder>", "keep the cluster here, so that the next run finds its environments launched")
+  .option("--environments <n>", "scale, launches: how many environments there are", positive, 5000)
+  .option("--cycles <n>", "launches: how many deploys and teardowns memory is watched over", positive, 1000)
+  .option("--data <folder>", "scale: keep the cluster here, so that the next run finds its environments")
   .action(bench)
   .parseAsync()
   .catch((error: unknown) => {

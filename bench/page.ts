@@ -9,7 +9,7 @@ import type { Server } from "./server";
 
 const LOADS = 5;
 const CHANGES_PER_SECOND = 50;
-const SECONDS = 20;
+const SECONDS = 10;
 
 /** From the start of the navigation until the rows are there and the page's scripts have taken it over. */
 async function untilUsable(page: Page, address: string): Promise<number> {
@@ -46,30 +46,37 @@ async function longestTask(rig: Rig, server: Server, page: Page, size: number): 
   return (await observed.jsonValue()).longest;
 }
 
-export async function benchPage(rig: Rig, server: Server, size: number): Promise<Figure[]> {
+export async function benchPages(rig: Rig, server: Server, size: number): Promise<Figure[]> {
   const browser = await chromium.launch({ executablePath: chromiumPath() });
   try {
     const first = await browser.newContext();
     await first.request.get(server.link);
     const storageState = await first.storageState();
-    const address = new URL("/", server.link).href;
-    const loads: number[] = [];
-    for (let load = 1; ; load++) {
-      // A new context has an empty cache.
-      const page = await browser.newPage({ storageState, viewport: { width: 1440, height: 900 } });
-      loads.push(await untilUsable(page, address));
-      if (load < LOADS) {
+    // A new context has an empty cache.
+    const open = (): Promise<Page> => browser.newPage({ storageState, viewport: { width: 1440, height: 900 } });
+    const load = async (path: string, times: number): Promise<number[]> => {
+      const loads: number[] = [];
+      while (loads.length < times) {
+        const page = await open();
+        loads.push(await untilUsable(page, new URL(path, server.link).href));
         await page.close();
-        continue;
       }
-      await sleep(1000);
-      const longest = await longestTask(rig, server, page, size);
-      const task = `The longest task while ${CHANGES_PER_SECOND} change each second`;
-      return [
-        ["The list page is usable, with an empty cache", ms(median(loads)), "1 s", median(loads) <= 1000],
-        [task, longest > 0 ? ms(longest) : "under 50 ms", "100 ms", longest <= 100],
-      ];
-    }
+      return loads;
+    };
+    const list = median(await load("/", LOADS));
+    const [cleanUp = NaN, ...later] = await load("/cleanup", 1 + LOADS);
+
+    const page = await open();
+    await untilUsable(page, new URL("/", server.link).href);
+    await sleep(1000);
+    const longest = await longestTask(rig, server, page, size);
+    const task = `The list's longest task while ${CHANGES_PER_SECOND} change each second`;
+    return [
+      ["The list page is usable, with an empty cache", ms(list), "1 s", list <= 1000],
+      ["Clean-up is usable, at its first load from this server", ms(cleanUp), "1 s", cleanUp <= 1000],
+      ["The same at later loads, with an empty cache", ms(median(later)), "1 s", median(later) <= 1000],
+      [task, longest > 0 ? ms(longest) : "under 50 ms", "100 ms", longest <= 100],
+    ];
   } finally {
     await browser.close();
   }

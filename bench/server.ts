@@ -16,6 +16,8 @@ export interface Server {
   call(method: string, path: string, body?: unknown): Promise<string>;
   /** Resident memory, now and at its highest. */
   megabytes(): { now: number; peak: number };
+  /** The processor time that it has used, in seconds. */
+  cpuSeconds(): number;
   stop(): Promise<void>;
 }
 
@@ -51,6 +53,10 @@ export async function startServer(config: string, env: Record<string, string>): 
       const status = readFileSync(`/proc/${pid}/status`, "utf8");
       const read = (name: string): number => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status)?.[1]) * 0.001024;
       return { now: read("VmRSS"), peak: read("VmHWM") };
+    },
+    cpuSeconds() {
+      const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11) ?? [];
+      return (Number(user) + Number(system)) / 100;
     },
     async stop() {
       agent.destroy();

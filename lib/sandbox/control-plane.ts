@@ -39,6 +39,7 @@ async function isHealthy(etcd: string, files: KeyPair): Promise<boolean> {
 export class ControlPlane {
   readonly kubeconfig: string;
   port = 0;
+  etcdUrl = "";
   private readonly logs: string;
   private readonly daemons: Daemon[] = [];
 
@@ -47,6 +48,7 @@ export class ControlPlane {
     this.logs = join(options.directory, "logs");
   }
 
+  /** Starts etcd and the API server. The rest waits for `startControllers`. */
   static async start(options: ControlPlaneOptions): Promise<{ plane: ControlPlane; serving: KeyPair }> {
     for (let attempt = 1; ; attempt++) {
       const plane = new ControlPlane(options);
@@ -100,7 +102,8 @@ export class ControlPlane {
     await mkdir(this.logs, { recursive: true });
     await credentials.prepare();
     this.port = await freePort(preferredPort);
-    this.startApiServer(await this.startEtcd());
+    this.etcdUrl = await this.startEtcd();
+    this.startApiServer(this.etcdUrl);
 
     const serving = await this.until("certificate", () => credentials.serving());
     await writePrivately(this.kubeconfig, credentials.kubeconfig(this.port, serving));
@@ -108,7 +111,6 @@ export class ControlPlane {
     await this.until("API server", async () => (await cluster.stream({ path: "/readyz" }, 5000)).resume()).finally(() =>
       cluster.transport.close(),
     );
-    this.startControllers();
     return serving;
   }
 
@@ -165,7 +167,7 @@ export class ControlPlane {
     });
   }
 
-  private startControllers(): void {
+  startControllers(): void {
     const { credentials } = this.options;
     // At the usual 20 to 50 requests a second, a thousand environments would take many minutes.
     const shared = {

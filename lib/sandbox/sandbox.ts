@@ -72,6 +72,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     const planeOptions = { directory, programs, credentials, preferredPort: before.apiPort, throwaway, signal };
     const { plane, serving } = await ControlPlane.start(planeOptions);
     undo.push(() => plane.stop());
+    plane.startControllers();
 
     const cluster = connect({ kubeconfig: plane.kubeconfig });
     undo.push(async () => cluster.transport.close());
