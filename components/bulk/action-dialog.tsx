@@ -18,14 +18,8 @@ import { Loading } from "@/components/ui/loading";
 import { Prose } from "@/components/ui/prose";
 import { ShowMore } from "@/components/ui/show-more";
 import { RelativeTime } from "@/components/ui/time";
-import {
-  bulkWords,
-  describeCounts,
-  titleOfAction,
-  type BulkAction,
-  type BulkItem,
-  type BulkType,
-} from "@/lib/model/bulk";
+import type { BulkAction, BulkItem, BulkType } from "@/lib/model/bulk";
+import { bulkWords, describeCounts, titleOfAction } from "@/lib/model/bulk-words";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import { ProgressBar } from "./progress-bar";
 

@@ -9,7 +9,8 @@ import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { Menu, MenuItem } from "@/components/ui/menu";
 import { RelativeTime } from "@/components/ui/time";
-import { describeCounts, titleOfAction, type BulkSummary } from "@/lib/model/bulk";
+import type { BulkSummary } from "@/lib/model/bulk";
+import { describeCounts, titleOfAction } from "@/lib/model/bulk-words";
 
 const REFRESH_MS = { running: 2000, idle: 30_000 };
 

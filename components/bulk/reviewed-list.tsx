@@ -6,7 +6,8 @@ import { EnvironmentName } from "@/components/environment/environment-name";
 import { Prose } from "@/components/ui/prose";
 import { ShowMore } from "@/components/ui/show-more";
 import { formatResource } from "@/lib/model/amounts";
-import { describeRecovery, type Reviewed } from "@/lib/model/bulk";
+import type { Reviewed } from "@/lib/model/bulk";
+import { describeRecovery } from "@/lib/model/bulk-words";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import { count, enumerate } from "@/lib/model/text";
 

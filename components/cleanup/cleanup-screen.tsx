@@ -100,6 +100,11 @@ export function CleanupScreen(): ReactNode {
       <div className="flex items-baseline gap-2 pb-1">
         <h1 className="text-xl font-semibold tracking-tight">Clean-up</h1>
         {queue && <span className="text-base text-muted tabular-nums">{queue.total.toLocaleString("en")}</span>}
+        {queue?.provisional && !query.error && queue.total > 0 && (
+          <span role="status" className="min-w-0 truncate text-xs text-muted">
+            Still looking for leftovers and deleted branches…
+          </span>
+        )}
         <span className="flex-1" />
         <RecentActions />
         <Link href="/usage" prefetch={false} className={`${buttonStyle("quiet")} self-center`}>
@@ -137,7 +142,7 @@ export function CleanupScreen(): ReactNode {
         />
       )}
       <div key={queue ? "queue" : "loading"} className="card empty:hidden">
-        {!queue ? (
+        {!queue || (queue.provisional && queue.total === 0) ? (
           !query.error && <Loading>Finding what is stale…</Loading>
         ) : queue.total > 0 ? (
           <QueueTable

@@ -1,7 +1,9 @@
 import { parseAsString, parseAsStringLiteral, type inferParserType } from "nuqs/server";
 import { searchQuery } from "@/components/list/filters";
-import { Origin, ReasonCode, type QueueQuery } from "@/lib/model/cleanup";
-import { Duration } from "@/lib/model/duration";
+import type { QueueQuery } from "@/lib/model/cleanup";
+import { reasonCodes } from "@/lib/model/cleanup-terms";
+import { readDuration } from "@/lib/model/duration-text";
+import { origins } from "@/lib/model/names";
 
 export const FIRST_ROWS = 100;
 
@@ -11,14 +13,14 @@ export const queueSearch = {
   project: parseAsString,
   cluster: parseAsString,
   group: parseAsStringLiteral(["cluster"]),
-  reason: parseAsStringLiteral(ReasonCode.options),
-  origin: parseAsStringLiteral(Origin.options),
+  reason: parseAsStringLiteral(reasonCodes),
+  origin: parseAsStringLiteral(origins),
   olderThan: parseAsString,
 };
 export type QueueSearch = inferParserType<typeof queueSearch>;
 
 export function isPeriod(olderThan: string | null): olderThan is string {
-  return Duration.safeParse(olderThan).success;
+  return readDuration(olderThan ?? "") !== undefined;
 }
 
 /** Empty when nothing narrows the queue. */

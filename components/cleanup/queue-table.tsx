@@ -1,14 +1,18 @@
 "use client";
 import clsx from "clsx";
-import { Fragment, useMemo, useState, type ReactNode } from "react";
+import { Fragment, useDeferredValue, useMemo, useState, type ReactNode } from "react";
 import { useToggle, type Select } from "@/components/bulk/use-selection";
 import { byCluster } from "@/components/clusters/order";
 import { moveFocus } from "@/components/list/move-focus";
 import { Checkbox } from "@/components/ui/checkbox";
+import { useHydrated } from "@/components/ui/time";
 import type { Queue, QueueItem } from "@/lib/model/cleanup";
 import { qualifiedName, uniqueName } from "@/lib/model/cluster-names";
 import { queueGrid, QueueRow } from "./queue-row";
 import { resourceLabels, resourceNames } from "./words";
+
+/** A tall window's worth. The rest would only delay the first paint, and follow once the page works. */
+const FIRST_PAINT_ROWS = 16;
 
 interface Props extends Pick<Queue, "items" | "selectable"> {
   /** By cluster. */
@@ -26,6 +30,7 @@ export function QueueTable({ items, selectable, grouped, selected, onSelect }: P
     [held, items],
   );
   const rows = grouped ? inOrder.toSorted(byCluster) : inOrder;
+  const drawn = useDeferredValue(useHydrated()) ? rows : rows.slice(0, FIRST_PAINT_ROWS);
 
   const toggle = useToggle(rows.map(uniqueName), onSelect);
   const whole = selected.size > 0 && selectable.every((name) => selected.has(name));
@@ -63,7 +68,7 @@ export function QueueTable({ items, selectable, grouped, selected, onSelect }: P
           </div>
         ))}
       </div>
-      {rows.map((item, index) => (
+      {drawn.map((item, index) => (
         <Fragment key={qualifiedName(item)}>
           {grouped && item.cluster !== rows[index - 1]?.cluster && (
             <div role="row" className="border-t bg-canvas px-4 py-1.5">

@@ -9,7 +9,8 @@ import { ProjectPicker } from "@/components/list/project-picker";
 import { Picker } from "@/components/ui/menu";
 import { SearchField } from "@/components/ui/search-field";
 import { Segmented } from "@/components/ui/segmented";
-import { Origin, ReasonCode } from "@/lib/model/cleanup";
+import { reasonCodes } from "@/lib/model/cleanup-terms";
+import { origins } from "@/lib/model/names";
 import { count } from "@/lib/model/text";
 import { isPeriod, type QueueSearch, type queueSearch } from "./filters";
 import { originLabels, reasonLooks } from "./words";
@@ -51,14 +52,14 @@ export function QueueToolbar({ search, onChange }: Props): ReactNode {
         label="Reason"
         none="Any reason"
         value={search.reason}
-        choices={ReasonCode.options.map((value) => ({ value, label: reasonLooks[value].label }))}
+        choices={reasonCodes.map((value) => ({ value, label: reasonLooks[value].label }))}
         onChange={(reason) => void onChange({ reason })}
       />
       <Picker
         label="Origin"
         none="Any origin"
         value={search.origin}
-        choices={Origin.options.map((value) => ({ value, label: originLabels[value] }))}
+        choices={origins.map((value) => ({ value, label: originLabels[value] }))}
         onChange={(origin) => void onChange({ origin })}
       />
       <Picker

@@ -6,7 +6,8 @@ import { Section } from "@/components/ui/section";
 import { Segmented } from "@/components/ui/segmented";
 import { ShowMore } from "@/components/ui/show-more";
 import { formatResource } from "@/lib/model/amounts";
-import { ages, type Queue, type Total } from "@/lib/model/cleanup";
+import type { Queue, Total } from "@/lib/model/cleanup";
+import { ages } from "@/lib/model/cleanup-terms";
 import { resourceLabels, resourceNames } from "./words";
 
 const measures = [...resourceNames, "environments"] as const;

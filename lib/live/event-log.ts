@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Cluster } from "@/lib/kube/cluster";
 import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
@@ -59,6 +60,7 @@ export class EventLog {
   private readonly events = new Map<string, Map<string, Map<string, KubeObject>>>();
   private wide: Informer<Filed> | undefined;
   private wideRefused = false;
+  private readonly lists = pLimit(8);
 
   constructor(private readonly options: Options) {}
 
@@ -82,17 +84,18 @@ export class EventLog {
 
   stop(): void {
     for (const { linger } of this.interests.values()) clearTimeout(linger);
+    this.lists.clearQueue();
   }
 
   private join(environment: string, namespace: string): void {
     const known = this.interests.get(namespace);
-    const interest = known ?? { environments: new Set<string>(), loaded: this.wide?.listed ?? false };
+    const interest = known ?? { environments: new Set<string>(), loaded: false };
     clearTimeout(known?.linger);
     interest.environments.add(environment);
     if (known) return;
     this.interests.set(namespace, interest);
-    if (this.wide) return;
-    if (this.interests.size > MAX_WATCHES && !this.wideRefused) this.widen();
+    if (this.wide) void this.lists(() => this.catchUp(namespace, interest));
+    else if (this.interests.size > MAX_WATCHES && !this.wideRefused) this.widen();
     else this.watch(namespace, interest);
   }
 
@@ -102,8 +105,8 @@ export class EventLog {
     interest.linger = setTimeout(() => {
       interest.informer?.stop();
       this.interests.delete(namespace);
-      if (!this.wide) this.events.delete(namespace);
-      else if (this.interests.size <= FEW_WATCHES) this.narrow();
+      this.events.delete(namespace);
+      if (this.wide && this.interests.size <= FEW_WATCHES) this.narrow();
     }, LINGER_MS).unref();
   }
 
@@ -111,8 +114,19 @@ export class EventLog {
     interest.informer = this.open(namespace, () => this.markLoaded(interest));
   }
 
+  /** The wide watch has passed over a namespace's events until now. What it delivers meanwhile is no older. */
+  private async catchUp(namespace: string, interest: Interest): Promise<void> {
+    if (this.interests.get(namespace) !== interest) return;
+    const earlier = await this.options.cluster.list(EVENT, { namespace }).catch(() => []);
+    for (const event of earlier) {
+      if (!this.events.get(namespace)?.get(subjectOf(event))?.has(event.metadata.uid ?? "")) this.put(event);
+    }
+    this.markLoaded(interest);
+  }
+
   private widen(): void {
-    for (const interest of this.interests.values()) {
+    const covered = [...this.interests.values()];
+    for (const interest of covered) {
       interest.informer?.stop();
       interest.informer = undefined;
     }
@@ -120,14 +134,13 @@ export class EventLog {
       if (!this.wide || this.wide.state === "behind") return;
       this.wideRefused = this.wide.state === "unreadable" && this.wide.error?.class !== "unavailable";
       if (this.wideRefused) this.narrow();
-      else for (const interest of this.interests.values()) this.markLoaded(interest);
+      else for (const interest of covered) this.markLoaded(interest);
     });
   }
 
   private narrow(): void {
     this.wide?.stop();
     this.wide = undefined;
-    for (const namespace of this.events.keys()) if (!this.interests.has(namespace)) this.events.delete(namespace);
     for (const [namespace, interest] of this.interests) this.watch(namespace, interest);
   }
 
@@ -144,8 +157,7 @@ export class EventLog {
 
   private put(event: KubeObject): Filed | undefined {
     const { namespace = "", uid = "" } = event.metadata;
-    // The wide watch cannot be asked again for one namespace, so it keeps what any environment may come to want.
-    if (this.options.tenantsOf(namespace) === 0) return undefined;
+    if (!this.interests.has(namespace)) return undefined;
     const subject = subjectOf(event);
     const subjects = this.events.get(namespace) ?? new Map<string, Map<string, KubeObject>>();
     const events = subjects.get(subject) ?? new Map<string, KubeObject>();

@@ -1,18 +1,18 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import type { Cluster } from "@/lib/kube/cluster";
 import type { Environment, EnvironmentList, EnvironmentState, ListQuery } from "@/lib/model/environment";
 import { problemsOf, type OffshootError } from "@/lib/model/error";
 import type { Clock } from "@/lib/model/service";
 import type { Connection, StreamEvent } from "@/lib/model/stream";
+import { mapInSlices } from "@/lib/model/time-slice";
 import { WorkQueue } from "@/lib/model/work-queue";
 import type { RecordHead } from "@/lib/store/record";
 import type { Store } from "@/lib/store/store";
 import { Streams, Subscribers } from "./streams";
+import { ConnectionState } from "./connection";
 import { IndexEntry } from "./entry";
 import type { Informer } from "./informer";
-import { heartbeat } from "./heartbeat";
 import { watchRecords, type Stored, openSources, type Sources } from "./sources";
 import { OutsideFacts, type OutsideSources } from "./outside-facts";
 import { Rows } from "./rows";
@@ -54,6 +54,8 @@ interface Known {
 const COALESCE_MS = 30;
 /** Requests are answered between slices of this length, however many environments have changed. */
 const SLICE_MS = 20;
+/** The key of all the states that are out of date, which share a timer. No environment has this name. */
+const ALL_DIRTY = "(dirty)";
 const OUTSIDE_CHECK_MS = 2000;
 /** How long a snapshot waits for its timeline, so that a page does not lose it for a moment. */
 const SNAPSHOT_MS = 1000;
@@ -77,10 +79,8 @@ export class LiveIndex {
   private records: Informer<{ name: string }> | undefined;
   /** Environments whose state has never been computed. That waits until the first lists are complete. */
   private uncomputed: Set<string> | undefined;
-  private refusal: OffshootError | undefined;
+  private readonly link = new ConnectionState((changed) => this.connectionReported(changed));
   private readonly observers = new Set<IndexObserver>();
-  private silence: OffshootError | undefined;
-  private announced: Connection = { connected: true };
   private outsideTimer: NodeJS.Timeout | undefined;
   private readonly outside: OutsideFacts;
 
@@ -94,18 +94,21 @@ export class LiveIndex {
 
   /** Why the cluster cannot be read at the moment. */
   get error(): OffshootError | undefined {
-    return this.refusal ?? this.records?.error ?? this.silence;
+    return this.link.error;
   }
 
   get connection(): Connection {
-    const { error } = this;
-    return error ? { connected: false, message: error.message, fix: error.fix } : { connected: true };
+    return this.link.current;
+  }
+
+  /** How many records there are, tombstones included. */
+  get size(): number {
+    return this.known.size;
   }
 
   /** Says why the index cannot be started yet. */
   refuse(error: OffshootError | undefined): void {
-    this.refusal = error;
-    this.connectionChanged();
+    this.link.report("start", error);
   }
 
   /** Until the returned function is called. */
@@ -120,15 +123,10 @@ export class LiveIndex {
     this.records = watchRecords(this.sources, this.options.only?.name, {
       put: (stored) => this.put(stored),
       remove: (name) => this.remove(name),
-      changed: () => this.connectionChanged(),
+      changed: () => this.link.report("records", this.records?.error),
     });
-    const isAlert = (): boolean => Boolean(this.options.only ?? this.error) || this.streams.topics().length > 0;
-    void heartbeat(this.sources.cluster, isAlert, (error) => {
-      if (error?.message === this.silence?.message) return;
-      this.silence = error;
-      this.connectionChanged();
-    });
-    if (this.options.remoteView) this.outsideTimer = setInterval(() => this.checkOutside(), OUTSIDE_CHECK_MS);
+    this.link.monitor(this.sources.cluster, () => this.options.only !== undefined || this.streams.topics().length > 0);
+    if (this.options.remoteView) this.outsideTimer = setInterval(() => void this.checkOutside(), OUTSIDE_CHECK_MS);
   }
 
   /** Resolves when the index is loaded, or it is known that the cluster cannot be read. It never rejects. */
@@ -174,7 +172,9 @@ export class LiveIndex {
 
   /** The readable records, tombstones included. */
   heads(): RecordHead[] {
-    return [...this.known.values()].flatMap(({ entry }) => entry?.head ?? []);
+    const heads: RecordHead[] = [];
+    for (const { entry } of this.known.values()) if (entry) heads.push(entry.head);
+    return heads;
   }
 
   /** Whether nothing that is on its way could change an environment's state. */
@@ -242,6 +242,7 @@ export class LiveIndex {
     this.known.delete(name);
     this.queue.forget(name);
     this.dirty.delete(name);
+    this.uncomputed?.delete(name);
     this.publish(removedState(last));
     this.progress();
   }
@@ -249,29 +250,37 @@ export class LiveIndex {
   private invalidate(name: string): void {
     if (this.stopper.signal.aborted) return;
     this.dirty.add(name);
-    this.queue.add(name, COALESCE_MS);
+    this.queue.add(ALL_DIRTY, COALESCE_MS);
   }
 
-  private async reconcile(name: string): Promise<undefined> {
-    this.recompute([name]);
+  /** A key is a name whose state may have changed with time alone, or `ALL_DIRTY`. */
+  private async reconcile(key: string): Promise<undefined> {
+    if (key !== ALL_DIRTY) this.dirty.add(key);
+    this.recompute();
+    if (this.dirty.size > 0) this.queue.add(ALL_DIRTY);
     await nextTurn();
   }
 
-  /** Computes the states of `first`, and then those that are out of date, for one slice of time. */
-  recompute(first: string[] = []): void {
-    const names = new Set([...first, ...this.dirty]);
+  /** Computes the states that are out of date, for one slice of time. Those that somebody watches come first. */
+  recompute(): void {
+    if (this.dirty.size === 0) return;
     const end = performance.now() + SLICE_MS;
-    for (const name of names) {
-      this.dirty.delete(name);
-      this.queue.forget(name);
+    const watched = this.subscribers.names().filter((name) => this.dirty.has(name));
+    for (const name of watched) this.judge(name);
+    // What is invalidated meanwhile joins the set at its end, and waits for the next slice.
+    let left = this.dirty.size;
+    for (const name of this.dirty) {
+      if (left-- === 0) break;
       this.judge(name);
       if (performance.now() > end) break;
     }
-    if (names.size > 0) this.progress();
+    this.progress();
   }
 
   private judge(name: string): void {
     const known = this.known.get(name);
+    this.dirty.delete(name);
+    this.queue.forget(name);
     this.uncomputed?.delete(name);
     if (!known || !this.uncomputed) return;
     const watched = this.subscribers.has(name);
@@ -317,10 +326,9 @@ export class LiveIndex {
     this.waiters.check();
   }
 
-  private connectionChanged(): void {
-    const { connection } = this;
-    if (!isDeepStrictEqual(connection, this.announced)) {
-      this.announced = connection;
+  private connectionReported(changed: boolean): void {
+    if (changed) {
+      const { connection } = this;
       for (const topic of this.streams.topics()) this.streams.publish(topic, { type: "connection", connection });
       if (connection.connected) this.sources.informers.forgive();
       for (const name of this.known.keys()) this.invalidate(name);
@@ -329,7 +337,11 @@ export class LiveIndex {
     this.progress();
   }
 
-  private checkOutside(): void {
-    for (const name of this.outside.outdated(this.rows.all(), (each) => this.view(each))) this.invalidate(name);
+  private async checkOutside(): Promise<void> {
+    const isOutdated = this.outside.comparer();
+    await mapInSlices(this.known, ([name, { entry }]) => {
+      const row = this.rows.get(name);
+      if (row && entry && isOutdated(row, entry.head)) this.invalidate(name);
+    });
   }
 }

@@ -20,7 +20,7 @@ interface Subject {
 }
 
 function latestCommits(of: ReturnType<typeof commitFacts>): string {
-  return [of, ...(of.components ?? [])].map(({ latestCommit }) => latestCommit).join();
+  return of.components ? [of, ...of.components].map(({ latestCommit }) => latestCommit).join() : (of.latestCommit ?? "");
 }
 
 /** The part of a state that comes from remotes and offshoot.yaml. No watch tells of its changes, so it is compared. */
@@ -41,16 +41,14 @@ export class OutsideFacts {
     return withAccess({ ...state, ...commitFacts(head, remoteView?.(head)), ...cost }, access?.(head));
   }
 
-  /** The names of the rows that no longer say what is so. */
-  outdated(rows: Environment[], subjectOf: (name: string) => Subject | undefined): string[] {
+  /** For one pass over the rows: tells those that no longer say what is so. */
+  comparer(): (row: Environment, head: RecordHead) => boolean {
     const { remoteView, access, prices } = this.sources;
     const repriced = !isDeepStrictEqual(prices?.(), this.prices);
     this.prices = prices?.();
-    return rows.flatMap((row) => {
-      const head = subjectOf(row.name)?.head;
-      if (!head) return [];
-      const moved = latestCommits(row) !== latestCommits(commitFacts(head, remoteView?.(head)));
-      return repriced || moved || row.access !== access?.(head) ? row.name : [];
-    });
+    return (row, head) =>
+      repriced ||
+      latestCommits(row) !== latestCommits(commitFacts(head, remoteView?.(head))) ||
+      row.access !== access?.(head);
   }
 }

@@ -53,14 +53,31 @@ function rowKey({ name, cluster }: Pick<Environment, "name" | "cluster">): strin
   return cluster === undefined ? name : `${name} ${cluster}`;
 }
 
+interface Placed {
+  listed: Listed;
+  place: Place;
+}
+
+function placeOf(row: Environment, sort: Sort): Place {
+  return [ranks[sort](row), rowKey(row)];
+}
+
+/** Where a place is in an order, or would be. */
+function positionOf(order: Placed[], place: Place): number {
+  let [low, high] = [0, order.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (compare(order[middle]?.place ?? place, place) < 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /** The rows of the list, and the queries over them. */
 export class Rows {
   private readonly rows = new Map<string, Listed>();
-  private readonly orders = new Map<Sort, { listed: Listed; place: Place }[]>();
-
-  all(): Environment[] {
-    return [...this.rows.values()].map(({ row }) => row);
-  }
+  /** An order is sorted when it is first asked for, and kept so from then on. */
+  private readonly orders = new Map<Sort, Placed[]>();
 
   get(name: string, cluster?: string): Environment | undefined {
     return this.rows.get(rowKey({ name, cluster }))?.row;
@@ -68,44 +85,51 @@ export class Rows {
 
   /** Says whether the list changed. A deleted environment leaves it. */
   put(row: Environment): boolean {
-    const listed = this.rows.get(rowKey(row));
-    if (row.status === "deleted") {
-      if (listed) this.orders.clear();
-      return this.rows.delete(rowKey(row));
+    const known = this.rows.get(rowKey(row));
+    const stays = row.status !== "deleted";
+    if (stays ? isDeepStrictEqual(known?.row, row) : !known) return false;
+    const listed = known ?? { row, searchText: undefined };
+    for (const [sort, order] of this.orders) {
+      const [before, place] = [known && placeOf(known.row, sort), placeOf(row, sort)];
+      if (stays && before?.[0] === place[0]) continue;
+      if (before) order.splice(positionOf(order, before), 1);
+      if (stays) order.splice(positionOf(order, place), 0, { listed, place });
     }
-    if (isDeepStrictEqual(listed?.row, row)) return false;
-    for (const sort of this.orders.keys()) {
-      if (!listed || ranks[sort](listed.row) !== ranks[sort](row)) this.orders.delete(sort);
-    }
-    this.rows.set(rowKey(row), Object.assign(listed ?? {}, { row, searchText: undefined }));
+    if (stays) this.rows.set(rowKey(row), Object.assign(listed, { row, searchText: undefined }));
+    else this.rows.delete(rowKey(row));
     return true;
   }
 
   list(query: ListQuery, sees?: (row: Environment) => boolean): EnvironmentList {
     const { sort = "created", limit = DEFAULT_LIMIT, cursor } = query;
     const after = cursor ? readCursor(cursor, sort) : undefined;
-    const matches = matchesQuery<Environment>(query, (row) => {
-      const listed = this.rows.get(rowKey(row));
-      return listed ? (listed.searchText ??= searchTextOf(row)) : "";
-    });
-    const found = this.inOrder(sort).filter(({ listed }) => (!sees || sees(listed.row)) && matches(listed.row));
-    const rest = after ? found.filter(({ place }) => compare(place, after) > 0) : found;
-    const last = rest.length > limit ? rest[limit - 1] : undefined;
+    let current: Listed;
+    const matches = matchesQuery<Environment>(query, (row) => (current.searchText ??= searchTextOf(row)));
     const labelKeys = new Set<string>();
-    for (const { listed } of found) for (const key of Object.keys(listed.row.labels)) labelKeys.add(key);
+    // One more than the page holds, if there is one.
+    const found: Placed[] = [];
+    let total = 0;
+    for (const placed of this.inOrder(sort)) {
+      current = placed.listed;
+      if (!matches(current.row) || sees?.(current.row) === false) continue;
+      total++;
+      for (const key in current.row.labels) labelKeys.add(key);
+      if (found.length <= limit && (!after || compare(placed.place, after) > 0)) found.push(placed);
+    }
+    const last = found.length > limit ? found[limit - 1] : undefined;
     return {
-      items: rest.slice(0, limit).map(({ listed }) => listed.row),
-      total: found.length,
+      items: found.slice(0, limit).map(({ listed }) => listed.row),
+      total,
       next: last ? Buffer.from(JSON.stringify([sort, ...last.place])).toString("base64url") : null,
       labelKeys: [...labelKeys].sort().slice(0, MAX_LABEL_KEYS),
     };
   }
 
-  private inOrder(sort: Sort): { listed: Listed; place: Place }[] {
+  private inOrder(sort: Sort): Placed[] {
     const order =
       this.orders.get(sort) ??
       [...this.rows.values()]
-        .map((listed) => ({ listed, place: [ranks[sort](listed.row), rowKey(listed.row)] as const }))
+        .map((listed) => ({ listed, place: placeOf(listed.row, sort) }))
         .sort((one, other) => compare(one.place, other.place));
     this.orders.set(sort, order);
     return order;

@@ -108,6 +108,10 @@ export class Subscribers {
     return this.watched.has(name);
   }
 
+  names(): string[] {
+    return [...this.watched.keys()];
+  }
+
   /** Returns the function that leaves. */
   join(name: string): () => void {
     const watchers = this.watched.get(name) ?? { count: 0 };

@@ -9,9 +9,15 @@ export function sumResources(parts: readonly Resources[]): Resources {
 
 const byteUnits = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 
+/** By the most digits after the point. Making one takes far longer than using it. */
+const formats: Intl.NumberFormat[] = [];
+
+function digits(value: number, most: number): string {
+  return (formats[most] ??= new Intl.NumberFormat("en", { maximumFractionDigits: most })).format(value);
+}
+
 /** "0.25 cores", "1.5 GiB". */
 export function formatResource(resource: keyof Resources, amount: number): string {
-  const digits = (value: number, most: number): string => value.toLocaleString("en", { maximumFractionDigits: most });
   if (resource === "cpu") return `${digits(amount / 1000, amount < 10 ? 3 : 2)} ${amount === 1000 ? "core" : "cores"}`;
   const power = Math.min(Math.floor(Math.log2(Math.max(amount, 1)) / 10), byteUnits.length - 1);
   return `${digits(amount / 1024 ** power, 1)} ${byteUnits[power]}`;

@@ -1,10 +1,7 @@
 import { z } from "zod";
-import { describeResources, sumResources } from "./amounts";
 import { Duration } from "./duration";
-import { describeMonthly, sumMoney } from "./money";
 import { Problem } from "./problem";
 import { Money, Resources } from "./resources";
-import { count, enumerate } from "./text";
 
 const MAX_IN_BULK = 5000;
 /** A review plans each environment, so a caller asks for a few at a time and can show how far it is. */
@@ -12,14 +9,6 @@ const MAX_IN_REVIEW = 25;
 
 export const BulkType = z.enum(["teardown", "sleep", "extend", "redeploy", "recover"]);
 export type BulkType = z.infer<typeof BulkType>;
-
-export const bulkWords: Record<BulkType, { verb: string; done: string }> = {
-  teardown: { verb: "Tear down", done: "gone" },
-  sleep: { verb: "Put to sleep", done: "put to sleep" },
-  extend: { verb: "Extend", done: "extended" },
-  redeploy: { verb: "Redeploy", done: "redeployed" },
-  recover: { verb: "Recover", done: "recovered" },
-};
 
 const Name = z.string().min(1).max(200);
 const Subject = z.object({
@@ -97,51 +86,6 @@ export type BulkAction = z.infer<typeof BulkAction>;
 
 export const BulkList = z.object({ items: z.array(BulkSummary) });
 export type BulkList = z.infer<typeof BulkList>;
-
-/** Such as "98 gone, 1 skipped, 1 failed". */
-export function describeCounts({ type, counts }: BulkSummary): string {
-  const parts = [
-    [counts.done, bulkWords[type].done],
-    [counts.skipped, "skipped"],
-    [counts.failed, "failed"],
-    [counts.queued + counts.working, "to go"],
-  ] as const;
-  return parts.flatMap(([amount, word]) => (amount > 0 ? `${amount.toLocaleString("en")} ${word}` : [])).join(", ");
-}
-
-/** What a recovery does to one environment's objects. */
-export function describeRecovery({ changes, asleep }: Reviewed): string | undefined {
-  if (!changes) return undefined;
-  const does = changes.length > 0 ? `Would ${enumerate(changes, 8)}.` : "Nothing in it changes.";
-  return asleep ? `${does} It goes back to sleep.` : does;
-}
-
-export function titleOfAction({ type, counts }: BulkSummary): string {
-  const total = Object.values(counts).reduce((sum, amount) => sum + amount, 0);
-  return `${bulkWords[type].verb} ${count(total, "environment")}`;
-}
-
-/** Sums up a reviewed action in a few sentences. */
-export function describeReview(type: BulkType, reviewed: readonly Reviewed[]): string {
-  const taken = reviewed.filter(({ stamp }) => stamp !== null);
-  const left = reviewed.length - taken.length;
-  const requested = sumResources(taken.map((item) => item.requested));
-  const freed = type === "sleep" ? { ...requested, storage: 0 } : requested;
-  const frees = type === "teardown" || type === "sleep" ? enumerate(describeResources(freed)) : "";
-  const money = describeMonthly(sumMoney(taken.map((item) => item.monthlyCost)));
-  const where = taken.every((item) => item.monthlyCost) ? "" : " where prices are set";
-  const objects = count(taken.flatMap(({ deletes }) => deletes).length, "object");
-  const foreign = taken.flatMap((item) => item.foreign ?? []).length;
-  const what = `${count(taken.length, "environment")}${type === "teardown" ? `, with ${objects},` : ""}`;
-  return [
-    taken.length > 0 && `${what} would be ${type === "teardown" ? "deleted" : bulkWords[type].done}.`,
-    foreign > 0 && `Offshoot did not make ${foreign.toLocaleString("en")} of those objects.`,
-    frees && (money ? `That frees ${money}${where}, an estimate from requests for ${frees}.` : `That frees ${frees}.`),
-    left > 0 && `${count(left, "environment")} would be left alone.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
-}
 
 /** Reviews any number of environments, a few at a time. */
 export async function* reviewAll(

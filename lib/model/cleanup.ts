@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { reasonCodes } from "./cleanup-terms";
 import { Duration } from "./duration";
 import { Environment, ListQuery } from "./environment";
 import { origins } from "./names";
@@ -9,18 +10,7 @@ import { Money, Resources } from "./resources";
 export const Origin = z.enum(origins);
 export type Origin = z.infer<typeof Origin>;
 
-export const ReasonCode = z.enum([
-  "stuck",
-  "leftover",
-  "expired",
-  "merged",
-  "closed",
-  "branch-deleted",
-  "failed",
-  "not-deployed",
-  "empty",
-  "no-branch",
-]);
+export const ReasonCode = z.enum(reasonCodes);
 export type ReasonCode = z.infer<typeof ReasonCode>;
 
 export const StaleReason = z.object({
@@ -68,17 +58,10 @@ export const QueueQuery = ListQuery.pick({ selector: true, q: true, project: tru
     olderThan: Duration.optional().describe("Only those that were last deployed at least this long ago"),
     show: z.enum(["stale", "all"]).optional().describe("The default is `stale`"),
     limit: z.coerce.number().int().min(0).max(100_000).optional().describe("The default is 100"),
+    quick: z.boolean().optional().describe("With many environments, answer at once, from the last search for leftovers"),
   },
 );
 export type QueueQuery = z.infer<typeof QueueQuery>;
-
-/** The time since the last deploy. Each holds what is younger than its `days`. */
-export const ages = [
-  { label: "Under a day", days: 1 },
-  { label: "1–7 days", days: 7 },
-  { label: "7–30 days", days: 30 },
-  { label: "Over 30 days", days: Infinity },
-] as const;
 
 export const Total = Resources.extend({
   environments: z.number().int(),
@@ -102,5 +85,7 @@ export const Queue = z.object({
   unmatched: z.number().int(),
   /** Problems that may have kept environments out of the queue. */
   warnings: z.array(Problem),
+  /** `quick` was heeded, so leftovers and deleted branches may be missing. */
+  provisional: z.boolean().optional(),
 });
 export type Queue = z.infer<typeof Queue>;

@@ -1,24 +1,14 @@
 import { z } from "zod";
+import { readDuration } from "./duration-text";
 import { invalid } from "./error";
 
-const units: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
-const part = /(\d+(?:\.\d+)?) *(ms|s|m|h|d|w)/g;
-const longest = 3650 * 864e5;
 const advice = "Write a number and a unit, such as 90s, 10m, 1h30m or 3d, up to 3650d.";
 
-function read(text: string): number | undefined {
-  const lower = text.trim().toLowerCase();
-  if (lower.length > 40 || /[^ ]/.test(lower.replace(part, " "))) return undefined;
-  let total = 0;
-  for (const [, amount, unit = ""] of lower.matchAll(part)) total += Number(amount) * (units[unit] ?? 0);
-  return total >= 1 && total <= longest ? Math.round(total) : undefined;
-}
-
-export const Duration = z.string().refine((text) => read(text) !== undefined, `Not a duration. ${advice}`);
+export const Duration = z.string().refine((text) => readDuration(text) !== undefined, `Not a duration. ${advice}`);
 
 /** In milliseconds. */
 export function parseDuration(text: string): number {
-  const milliseconds = read(text);
+  const milliseconds = readDuration(text);
   if (milliseconds !== undefined) return milliseconds;
   throw invalid("bad-duration", `${JSON.stringify(text)} is not a duration.`, advice);
 }

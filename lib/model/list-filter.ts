@@ -2,10 +2,8 @@ import { DEFAULT_CLUSTER } from "./cluster-names";
 import type { Environment, ListQuery } from "./environment";
 import { matchesSelector, parseSelector } from "./selector";
 
-type Searchable = Pick<
-  Environment,
-  "name" | "branch" | "project" | "commit" | "commitMessage" | "owner" | "labels" | "components"
->;
+type Searchable = Pick<Environment, "name" | "branch" | "project" | "owner" | "labels"> &
+  Partial<Pick<Environment, "commit" | "commitMessage" | "components">>;
 
 function fold(text: string): string {
   return text.normalize("NFKC").toLowerCase();

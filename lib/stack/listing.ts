@@ -32,6 +32,8 @@ interface Scope {
   whole?: boolean;
   /** Only these, each written as its plural, a dot and its group: `pods.`, `jobs.batch`. */
   resources?: readonly string[];
+  /** Not these, each written as its kind and any group: `Pod`, `Job.batch`. */
+  except?: readonly string[];
   /** Where to look for a kind that the account may not list cluster-wide. */
   fallback?: readonly string[];
   /** Drops objects page by page, so that a large list is never held. */
@@ -61,6 +63,7 @@ export class Lister {
     const listing: Listing = { objects: [], forbidden: [], unanswered: [...unanswered] };
     const kinds = resources
       .filter(({ namespaced }) => (namespaced ? !scope.clusterScoped : !scope.namespace))
+      .filter((resource) => !scope.except?.includes(groupKind(resource)))
       .filter(({ plural, apiVersion }) => scope.resources?.includes(`${plural}.${groupOf(apiVersion)}`) ?? true);
     const lists = await inParallel(kinds, async (resource) => {
       const attempt = async (namespace: string | undefined): Promise<KubeObject[]> => {

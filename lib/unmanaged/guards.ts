@@ -6,12 +6,15 @@ import { entriesOf, patcherOf } from "@/lib/stack/fields/managers";
 import { isNamespaceFixture, isSystemNamespace } from "@/lib/stack/stack";
 import { wasWrittenByOffshoot } from "@/lib/stack/leftover";
 
+/** Those that are made for a Service, and get its labels. */
+export const ENDPOINT_KINDS = ["Endpoints", "EndpointSlice.discovery.k8s.io"];
+
 /** Says whether an object is one that the teardown at hand is for, although it carries Offshoot's labels. */
 export type IsLeftover = (object: KubeObject) => boolean;
 
 /** Kubernetes or a controller made it from another object, whose labels it copies and with which it goes. */
 export function isDerived(object: KubeObject): boolean {
-  const copies = /^(Endpoints|EndpointSlice\.discovery\.k8s\.io)$/.test(groupKind(object));
+  const copies = ENDPOINT_KINDS.includes(groupKind(object));
   return copies || Boolean(object.metadata.ownerReferences?.length) || isNamespaceFixture(refOf(object));
 }
 

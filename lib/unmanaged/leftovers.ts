@@ -7,7 +7,7 @@ import type { Lister } from "@/lib/stack/listing";
 import type { RecordHead } from "@/lib/store/record";
 import { inParallel } from "@/lib/stack/concurrency";
 import { reasonToSpareClusterWide, wasWrittenByOffshoot } from "@/lib/stack/leftover";
-import { isDerived, reasonToSpare, type IsLeftover } from "./guards";
+import { ENDPOINT_KINDS, isDerived, reasonToSpare, type IsLeftover } from "./guards";
 import { remainsOf } from "./removal";
 
 export function leftoverSelector({ store }: Context): string {
@@ -44,6 +44,7 @@ export async function findLeftovers(context: Context, lister: Lister): Promise<M
   const environmentOf = ({ metadata }: KubeObject): string => metadata.labels?.[labelKeys.environment] ?? "";
   const { objects } = await lister.all({
     labelSelector: leftoverSelector(context),
+    except: ENDPOINT_KINDS,
     fallback: namespacesInUse(context),
     keep: (object) => !isDerived(object) && !isAccountedFor(object, index?.view(environmentOf(object))?.head),
   });

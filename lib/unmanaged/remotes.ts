@@ -109,8 +109,8 @@ export class Remotes {
 
   /** A branch's newest request, unless one is open, the branch is long-lived, or another repository still has it. */
   endedRequest(project: string, branch: string): KnownRequest | undefined {
-    const notes = this.notesByBranch.get(`${project} ${branch}`) ?? [];
-    if (notes.some((note) => longLivedReason(note) ?? openRequestOf(note))) return undefined;
+    const notes = this.notesByBranch.get(`${project} ${branch}`);
+    if (!notes || notes.some((note) => longLivedReason(note) ?? openRequestOf(note))) return undefined;
     const ended = notes.flatMap(({ requests: [newest] }) => newest ?? []);
     const goesOn = [...(this.refs.get(project)?.byRepository ?? [])].some(
       ([name, branches]) => branches.has(branch) && !ended.some(({ repository = SOURCE }) => repository === name),

@@ -1,14 +1,6 @@
 import { formatResource } from "@/lib/model/amounts";
-import {
-  bulkWords,
-  describeCounts,
-  describeRecovery,
-  describeReview,
-  type BulkAction,
-  type BulkItem,
-  type BulkType,
-  type Reviewed,
-} from "@/lib/model/bulk";
+import type { BulkAction, BulkItem, BulkType, Reviewed } from "@/lib/model/bulk";
+import { bulkWords, describeCounts, describeRecovery, describeReview } from "@/lib/model/bulk-words";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import { count, enumerate } from "@/lib/model/text";
 import type { JsonOutputs } from "@/lib/cli/documents";

@@ -6,7 +6,10 @@ import type { LiveIndex } from "@/lib/live/live-index";
 import { OffshootError, toOffshootError } from "@/lib/model/error";
 import type { PassItem } from "@/lib/model/expiry";
 import { KEPT_OBJECT } from "@/lib/model/plan";
+import { mapInSlices } from "@/lib/model/time-slice";
 import { WorkQueue } from "@/lib/model/work-queue";
+import type { Settings } from "@/lib/config/config";
+import type { RecordHead } from "@/lib/store/record";
 import { lossOf } from "@/lib/controllers/control-namespace";
 import { decide, type EnvironmentDecision } from "./decision";
 import { brakeExpiries } from "./expiry-brake";
@@ -36,6 +39,9 @@ export class EnvironmentController {
   private readonly queue: WorkQueue;
   private braked: Braked = { cleared: new Map(), brake: null };
   private readonly watchedBrake: ReturnType<typeof watchBrake>;
+  /** When each record's next action is due. That holds until it changes, or what the rules come from does. */
+  private dueAt = new WeakMap<RecordHead, number>();
+  private rulesFrom: { minute: number; settings: Settings } | undefined;
 
   constructor(
     private readonly context: Context,
@@ -69,11 +75,21 @@ export class EnvironmentController {
     try {
       this.braked = await brakeExpiries(this.context, heads, false, this.watchedBrake());
     } finally {
-      for (const { name } of heads) this.enqueue(name);
+      await mapInSlices(this.mayBeDue(heads), ({ name }) => this.enqueue(name));
       // A sleep that keeps failing comes first in `nextAction`, and must not keep its owner from being warned.
       if (!this.queue.has(WARNINGS)) this.queue.add(WARNINGS);
     }
     return this.braked.brake?.items.length ?? 0;
+  }
+
+  /** Most have nothing due for days. A sleep's timetable moves on with the minute, so all are decided on that often. */
+  private mayBeDue(heads: RecordHead[]): RecordHead[] {
+    const { settings } = this.context.projects;
+    const now = this.context.clock.now();
+    const minute = Math.floor(now / 60_000);
+    if (minute !== this.rulesFrom?.minute || settings !== this.rulesFrom.settings) this.dueAt = new WeakMap();
+    this.rulesFrom = { minute, settings };
+    return heads.filter((head) => (this.dueAt.get(head) ?? now) - now <= RESYNC_MS);
   }
 
   private decide(name: string): EnvironmentDecision | undefined {
@@ -97,6 +113,8 @@ export class EnvironmentController {
   /** A key that is in the queue keeps its time, so a change does not cut a back-off short. */
   private enqueue(name: string): void {
     const decision = this.decide(name);
+    const head = this.index.view(name)?.head;
+    if (head) this.dueAt.set(head, decision?.action.at ?? 0);
     const dueInMs = (decision?.action.at ?? Infinity) - this.context.clock.now();
     if (!decision || dueInMs > RESYNC_MS || this.queue.has(keyOf(decision))) return;
     this.queue.add(keyOf(decision), Math.max(dueInMs, decision.action.delayMs ?? 0));

@@ -56,13 +56,14 @@ export function measureUsage(context: Context, index: LiveIndex, onError: (error
     meter.note(name, read(name), performance.now());
   });
   signal.addEventListener("abort", unsubscribe);
+  for (const { name } of index.heads()) meter.note(name, read(name), performance.now());
 
   /** Unmanaged environments announce no change, so they are read only here. */
   function takeSpans(timer: number): MeteredSpan[] {
     const unmanaged = unmanagedIndexOf(context)?.all() ?? [];
     const names = [
-      ...meter.names(),
-      ...[...index.heads(), ...unmanaged.map(({ state }) => state)].map((each) => each.name),
+      ...meter.names().filter((name) => originOf(name) === "unmanaged"),
+      ...unmanaged.map(({ state }) => state.name),
     ];
     for (const name of new Set(names)) meter.note(name, read(name), timer);
     return meter.take(timer);

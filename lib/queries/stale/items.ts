@@ -10,8 +10,11 @@ import type { Environment } from "@/lib/model/environment";
 import { forkNumber } from "@/lib/model/forge";
 import { describeHold } from "@/lib/model/held";
 import { originOf } from "@/lib/model/names";
+import { yieldIfBusy } from "@/lib/model/time-slice";
 import { stoppedTeardown } from "@/lib/store/record";
 import { reasonsOf, type StaleCandidate } from "./reasons";
+
+const ROWS_AT_ONCE = 500;
 
 /** When each failed environment was last seen well. Nothing stores that, so without it the last deploy counts. */
 const lastWell = new WeakMap<object, number>();
@@ -40,8 +43,9 @@ function managedCandidate(
   if (!project || !branch) return candidate;
   // A fork's request and a commit stand where a branch does, and no remote lists them.
   const isListed = !forkNumber(branch) && !/^[0-9a-f]{7,40}$/i.test(branch);
-  const branchDeleted = isListed && survey.remotes.lacks(project, branch, deployedAt);
-  return { ...candidate, branchDeleted, ended: survey.remotes.endedRequest(project, branch) };
+  candidate.branchDeleted = isListed && survey.remotes.lacks(project, branch, deployedAt);
+  candidate.ended = survey.remotes.endedRequest(project, branch);
+  return candidate;
 }
 
 function unmanagedCandidate(survey: UnmanagedIndex, other: UnmanagedEnvironment): StaleCandidate {
@@ -58,16 +62,11 @@ function cautionOf(row: Environment, now: number): string | undefined {
 }
 
 /** Every environment and leftover as the queue shows it. All of it comes from memory. */
-export function queueItems({ clock, projects }: Context, index: LiveIndex, survey: UnmanagedIndex): QueueItem[] {
+export async function queueItems({ clock, projects }: Context, index: LiveIndex, survey: UnmanagedIndex): Promise<QueueItem[]> {
   const now = clock.now();
   const { notDeployedFor, failedFor } = projects.stale;
   const thresholds = { now, notDeployedMs: parseDuration(notDeployedFor), failedMs: parseDuration(failedFor) };
-  const managed = index.list({ limit: Infinity }).items.filter((row) => row.managed);
-  const candidates = [
-    ...managed.flatMap((row) => managedCandidate(index, survey, row, now) ?? []),
-    ...survey.all().map((other) => unmanagedCandidate(survey, other)),
-  ];
-  return candidates.map((candidate): QueueItem => {
+  const itemOf = (candidate: StaleCandidate): QueueItem => {
     const { name, namespace, project, branch, ownName, status, labels, owner, deployedAt } = candidate.row;
     const other = survey.get(name);
     const reasons = reasonsOf(candidate, thresholds);
@@ -84,13 +83,20 @@ export function queueItems({ clock, projects }: Context, index: LiveIndex, surve
       openedAt: candidate.row.openedAt,
       origin: candidate.origin,
       reasons,
-      ...(candidate.unmatched && { unmatched: true }),
+      unmatched: candidate.unmatched || undefined,
       staleSince: reasons.map(({ since }) => since).sort()[0] ?? null,
       requested: (other ?? index.view(name))?.requested ?? NO_RESOURCES,
       monthlyCost: candidate.row.monthlyCost,
       caution: cautionOf(candidate.row, now),
     };
-  });
+  };
+  const items: QueueItem[] = [];
+  for (const [position, row] of index.list({ limit: Infinity }).items.entries()) {
+    if (position % ROWS_AT_ONCE === 0) await yieldIfBusy();
+    const candidate = row.managed && managedCandidate(index, survey, row, now);
+    if (candidate) items.push(itemOf(candidate));
+  }
+  return items.concat(survey.all().map((other) => itemOf(unmanagedCandidate(survey, other))));
 }
 
 /** The environments of a cluster that cannot be read, with no reason to go. */

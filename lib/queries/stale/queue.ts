@@ -1,4 +1,4 @@
-import { unmanagedIndexOf, withUnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
+import { unmanagedIndexOf, withUnmanagedIndex, type UnmanagedIndex } from "@/lib/unmanaged/unmanaged-index";
 import { DEFAULT_CLUSTER, qualifiedName, uniqueName, withAmbiguity } from "@/lib/model/cluster-names";
 import { acrossClusters, clusterField, clusterNameOf, clusterOf } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
@@ -7,20 +7,24 @@ import { visibilityFilter } from "@/lib/operations/permit";
 import { settleTeardown } from "@/lib/operations/teardown/settle";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { sumResources } from "@/lib/model/amounts";
-import { ages, type Queue, type QueueItem, type QueueQuery, type Total } from "@/lib/model/cleanup";
+import type { Queue, QueueItem, QueueQuery, Total } from "@/lib/model/cleanup";
+import { ages } from "@/lib/model/cleanup-terms";
 import { parseDuration } from "@/lib/model/duration";
 import { matchesQuery } from "@/lib/model/list-filter";
 import { sumMoney } from "@/lib/model/money";
 import type { Problem } from "@/lib/model/problem";
-import { within } from "@/lib/model/waiting";
+import { delay, within } from "@/lib/model/waiting";
 import { inParallel } from "@/lib/stack/concurrency";
 import { lastKnownItems, longestStaleFirst, queueItems } from "./items";
 
 const DEFAULT_LIMIT = 100;
-/** How old branches and leftovers may be, and how long a server waits for newer ones before it answers from memory. */
-const FOR_QUEUE = { freshMs: 3000, waitMs: (ageMs: number): number => (ageMs > 30_000 ? 10_000 : 1500) };
-/** The count is on every page, and must not hold one up. */
-const FOR_COUNT = { freshMs: 300_000, waitMs: (): number => 0 };
+/** How old branches and leftovers may be: for the queue, and for the count that is on every page. */
+const FRESH_MS = { queue: 3000, count: 300_000 };
+/** How long a server waits for newer ones before it answers from memory. */
+const waitMs = (ageMs: number): number => (ageMs > 30_000 ? 10_000 : 1500);
+/** From this many environments on, a search for leftovers takes long enough to slow a page that loads beside it. */
+const MANY = 500;
+const PAGE_LOAD_MS = 2000;
 /** A slow cluster must not hold up the queue of the others. */
 const OTHER_CLUSTER_MS = 1000;
 const SETTLE_MS = 10_000;
@@ -34,12 +38,14 @@ function totalOf(items: QueueItem[]): Total {
 }
 
 function usageOf(items: QueueItem[], now: number): Queue["usage"] {
-  const ageOf = ({ deployedAt }: QueueItem): number =>
-    ages.findIndex(({ days }) => now - Date.parse(deployedAt) < days * 864e5);
-  return [...new Set(items.map(({ project }) => project))].map((project) => {
-    const own = items.filter((item) => item.project === project);
-    return { project, byAge: ages.map((_, age) => totalOf(own.filter((item) => ageOf(item) === age))) };
-  });
+  const projects = new Map<string | null, QueueItem[][]>();
+  for (const item of items) {
+    const byAge = projects.get(item.project) ?? ages.map(() => []);
+    const ageMs = now - Date.parse(item.deployedAt);
+    byAge[ages.findIndex(({ days }) => ageMs < days * 864e5)]?.push(item);
+    projects.set(item.project, byAge);
+  }
+  return [...projects].map(([project, byAge]) => ({ project, byAge: byAge.map(totalOf) }));
 }
 
 function filterOf(query: QueueQuery, now: number): (item: QueueItem) => boolean {
@@ -51,8 +57,8 @@ function filterOf(query: QueueQuery, now: number): (item: QueueItem) => boolean 
     (!reason ||
       item.reasons.some(({ code }) => code === reason) ||
       (reason === "no-branch" && item.unmatched === true)) &&
-    Date.parse(item.deployedAt) <= latest &&
-    matches({ ...item, commit: null, commitMessage: null });
+    (latest === Infinity || Date.parse(item.deployedAt) <= latest) &&
+    matches(item);
 }
 
 /** A command line has no controller to finish its teardowns, and its new index has yet to compute the states. */
@@ -73,19 +79,33 @@ async function catchUp(context: Context, index: LiveIndex): Promise<void> {
 interface Surveyed {
   all: QueueItem[];
   warnings: Problem[];
+  provisional: boolean;
 }
 
-async function readCluster(context: Context, { freshMs, waitMs }: typeof FOR_QUEUE): Promise<Surveyed> {
-  const { index, close } = await borrowIndex(context, {});
-  const longestMs = clusterNameOf(context) === DEFAULT_CLUSTER ? Infinity : OTHER_CLUSTER_MS;
+type Purpose = "queue" | "quick" | "count";
+
+/** Brings branches and leftovers up to date, as far as the purpose can wait for that. Says whether it put that off. */
+async function refresh(context: Context, survey: UnmanagedIndex, purpose: Purpose): Promise<boolean> {
   const standing = unmanagedIndexOf(context) !== undefined;
+  if (standing && purpose !== "queue" && (context.index?.size ?? 0) >= MANY) {
+    void delay(PAGE_LOAD_MS, undefined).then(() => survey.refresh(FRESH_MS.count));
+    return true;
+  }
+  const refreshed = survey.refresh(purpose === "count" ? FRESH_MS.count : FRESH_MS.queue);
+  const longestMs = purpose === "count" ? 0 : clusterNameOf(context) === DEFAULT_CLUSTER ? Infinity : OTHER_CLUSTER_MS;
+  await (standing ? within(Math.min(waitMs(survey.ageMs), longestMs), refreshed) : refreshed);
+  return false;
+}
+
+async function readCluster(context: Context, purpose: Purpose): Promise<Surveyed> {
+  const { index, close } = await borrowIndex(context, {});
   try {
     if (!context.index) await catchUp(context, index);
     return await withUnmanagedIndex({ ...context, index }, async (survey) => {
-      const refreshed = survey.refresh(freshMs);
-      await (standing ? within(Math.min(waitMs(survey.ageMs), longestMs), refreshed) : refreshed);
-      const all = queueItems(context, index, survey).map((item) => Object.assign(item, clusterField(context)));
-      return { all, warnings: survey.warnings };
+      const provisional = await refresh(context, survey, purpose);
+      const cluster = clusterField(context);
+      const all = (await queueItems(context, index, survey)).map((item) => Object.assign(item, cluster));
+      return { all, warnings: survey.warnings, provisional };
     });
   } finally {
     close();
@@ -93,22 +113,23 @@ async function readCluster(context: Context, { freshMs, waitMs }: typeof FOR_QUE
 }
 
 /** Nothing is stale in a cluster that cannot be read. */
-async function read(context: Context, freshness: typeof FOR_QUEUE): Promise<Surveyed> {
-  const { answers, missing, warnings } = await acrossClusters(context, (member) => readCluster(member, freshness));
+async function read(context: Context, purpose: Purpose): Promise<Surveyed> {
+  const { answers, missing, warnings } = await acrossClusters(context, (member) => readCluster(member, purpose));
   const lastKnown = await Promise.all(missing.map(lastKnownItems));
-  const items = [...answers.flatMap(({ all }) => all), ...lastKnown.flat()];
+  const items = [...answers.map(({ all }) => all), ...lastKnown].flat();
   const all = clusterOf(context) ? withAmbiguity(items) : items;
+  const provisional = answers.some((each) => each.provisional);
   const sees = visibilityFilter(context.actor);
   // A survey's warning may be about any project.
-  if (sees) return { all: all.filter(sees), warnings };
+  if (sees) return { all: all.filter(sees), warnings, provisional };
   const surveyed = new Map(answers.flatMap((each) => each.warnings).map((warning) => [warning.message, warning]));
-  return { all, warnings: [...warnings, ...surveyed.values()] };
+  return { all, warnings: [...warnings, ...surveyed.values()], provisional };
 }
 
 /** What is stale and why, with what it requests. */
 export async function queue(context: Context, query: QueueQuery): Promise<Queue> {
   const passes = filterOf(query, context.clock.now());
-  const { all, warnings } = await read(context, FOR_QUEUE);
+  const { all, warnings, provisional } = await read(context, query.quick ? "quick" : "queue");
   const filtered = longestStaleFirst(all.filter(passes));
   const stale = filtered.filter(({ reasons }) => reasons.length > 0);
   const shown = query.show === "all" ? filtered : stale;
@@ -120,16 +141,17 @@ export async function queue(context: Context, query: QueueQuery): Promise<Queue>
     unmatched: filtered.filter(({ unmatched, reasons }) => unmatched && reasons.length === 0).length,
     usage: usageOf(filtered, context.clock.now()),
     warnings,
+    ...(provisional && { provisional }),
   };
 }
 
 /** What the queue says against each stale environment, by qualified name, such as "Branch deleted, Failed for 3 days". */
 export async function staleReasons(context: Context): Promise<Map<string, string>> {
-  const stale = (await read(context, FOR_COUNT)).all.filter(({ reasons }) => reasons.length > 0);
+  const stale = (await read(context, "count")).all.filter(({ reasons }) => reasons.length > 0);
   return new Map(stale.map((item) => [qualifiedName(item), item.reasons.map(({ label }) => label).join(", ")]));
 }
 
 export async function staleCount(context: Context): Promise<{ count: number }> {
-  const { all } = await read(context, FOR_COUNT);
+  const { all } = await read(context, "count");
   return { count: all.filter(({ reasons }) => reasons.length > 0).length };
 }

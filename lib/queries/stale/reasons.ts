@@ -65,7 +65,8 @@ const expired: Rule = ({ row }, { now }) =>
 
 /** Somebody who deployed it after its request had ended still has a use for it. */
 const ended: Rule = (candidate) => {
-  const { state = "open", reference, title, endedAt = deployedAt(candidate) } = candidate.ended ?? {};
+  if (!candidate.ended) return undefined;
+  const { state, reference, title, endedAt = deployedAt(candidate) } = candidate.ended;
   if (state === "open" || endedAt < deployedAt(candidate)) return undefined;
   return { code: state, label: `${reference} ${state}`, detail: title, since: endedAt };
 };
@@ -108,7 +109,7 @@ export function reasonsOf(candidate: StaleCandidate, thresholds: Thresholds): St
   const { row, running } = candidate;
   // One that is going stays in the queue until it is gone.
   const applying = stuck(candidate, thresholds) ? [stuck] : row.pin ? [] : rules;
-  const found = applying.flatMap((rule) => rule(candidate, thresholds) || []);
+  const found = applying.map((rule) => rule(candidate, thresholds)).filter((finding) => !!finding);
   // A slug is a guess at how an old script named things, and alone it proves nothing against a running app.
   if (running !== false && found.every(({ code }) => code === "no-branch")) return [];
   return found.map(({ code, label, detail, since }) => ({
