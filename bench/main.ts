@@ -47,7 +47,7 @@ async function bench(part: string, options: Options): Promise<void> {
   const programs = await locate(["kubectl", "helm", "kustomize"], { report });
   const folder = await mkdtemp(join(tmpdir(), "offshoot-bench-"));
   const directory = join(folder, "cluster");
-  const { kubeconfig, stop } = 
+  const { kubeconfig, stop } =
     part === "scale"
       ? await startCopies(options.data ? given(options.data) : directory, folder, options.environments)
       : await startSandbox({ directory, report, throwaway: part === "launches" });

@@ -3,7 +3,7 @@ import { chromium, type Page } from "@playwright/test";
 import { EnvironmentList } from "@/lib/model/environment";
 import { chromiumPath } from "@/test/browser/chromium";
 import { changeInCluster, nameOf } from "./crowd";
-import { median, ms, type Figure } from "./figures";
+import { median, ms, timed, type Figure } from "./figures";
 import type { Rig } from "./rig";
 import type { Server } from "./server";
 
@@ -11,15 +11,22 @@ const LOADS = 5;
 const CHANGES_PER_SECOND = 50;
 const SECONDS = 10;
 
-/** From the start of the navigation until the rows are there and the page's scripts have taken it over. */
+/**
+ * From the start of the navigation until the rows are there and the page's scripts have taken it over. The page times
+ * itself, since Playwright's own waiting would first load a large script into it.
+ */
 async function untilUsable(page: Page, address: string): Promise<number> {
-  await page.goto(address, { waitUntil: "commit" });
-  const usable = await page.waitForFunction(() => {
+  await page.addInitScript(function check() {
     // Only the browser knows which key opens the palette, so the hint comes with hydration.
     const hydrated = document.querySelector("header kbd")?.textContent?.includes("K");
-    return hydrated && document.querySelector('[role="rowheader"] a') ? performance.now() : 0;
+    if (hydrated && document.querySelector('[role="rowheader"] a')) console.info("usable", performance.now());
+    else requestAnimationFrame(check);
   });
-  return usable.jsonValue();
+  const [said] = await Promise.all([
+    page.waitForEvent("console", { predicate: (message) => message.text().startsWith("usable"), timeout: 120_000 }),
+    page.goto(address, { waitUntil: "commit" }),
+  ]);
+  return Number(said.text().split(" ")[1]);
 }
 
 /** Half of the changes go to rows that are on the page. */
@@ -63,8 +70,12 @@ export async function benchPages(rig: Rig, server: Server, size: number): Promis
       }
       return loads;
     };
+    // Clean-up comes first, before another page has had the server search for leftovers.
+    const [cleanUp = NaN] = await load("/cleanup", 1);
+    // A search that is under way would take a core from the next loads, so they wait for it.
+    const searched = await timed(() => server.call("GET", "/queue"));
     const list = median(await load("/", LOADS));
-    const [cleanUp = NaN, ...later] = await load("/cleanup", 1 + LOADS);
+    const later = await load("/cleanup", LOADS);
 
     const page = await open();
     await untilUsable(page, new URL("/", server.link).href);
@@ -74,7 +85,8 @@ export async function benchPages(rig: Rig, server: Server, size: number): Promis
     return [
       ["The list page is usable, with an empty cache", ms(list), "1 s", list <= 1000],
       ["Clean-up is usable, at its first load from this server", ms(cleanUp), "1 s", cleanUp <= 1000],
-      ["The same at later loads, with an empty cache", ms(median(later)), "1 s", median(later) <= 1000],
+      ["Its search for leftovers ends after a further", ms(searched)],
+      ["Clean-up at later loads, with an empty cache", ms(median(later)), "1 s", median(later) <= 1000],
       [task, longest > 0 ? ms(longest) : "under 50 ms", "100 ms", longest <= 100],
     ];
   } finally {

@@ -55,7 +55,11 @@ export const queries = {
   expiry: (from: Offshoot) => queryOptions({ queryKey: ["expiry"], queryFn: () => from.expiry() }),
 
   queue: (from: Offshoot, query: QueueQuery) =>
-    queryOptions({ queryKey: ["queue", query], queryFn: () => from.queue(query), staleTime: ({ state }) => (state.data?.provisional ? 0 : 2000) }),
+    queryOptions({
+      queryKey: ["queue", query],
+      queryFn: () => from.queue(query),
+      staleTime: ({ state }) => (state.data?.provisional ? 0 : 2000),
+    }),
 
   staleCount: (from: Offshoot) => queryOptions({ queryKey: ["queue", "count"], queryFn: () => from.staleCount() }),
 

@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Option, type Command } from "commander";
-import { reviewAll, stampsOf, type BulkAction, type BulkItem, type BulkRequest, type BulkType, type Reviewed } from "@/lib/model/bulk";
+import {
+  reviewAll,
+  stampsOf,
+  type BulkAction,
+  type BulkItem,
+  type BulkRequest,
+  type BulkType,
+  type Reviewed,
+} from "@/lib/model/bulk";
 import { bulkWords, describeCounts } from "@/lib/model/bulk-words";
 import { ReasonCode } from "@/lib/model/cleanup";
 import { qualifiedName } from "@/lib/model/cluster-names";

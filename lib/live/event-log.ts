@@ -119,7 +119,13 @@ export class EventLog {
     if (this.interests.get(namespace) !== interest) return;
     const earlier = await this.options.cluster.list(EVENT, { namespace }).catch(() => []);
     for (const event of earlier) {
-      if (!this.events.get(namespace)?.get(subjectOf(event))?.has(event.metadata.uid ?? "")) this.put(event);
+      if (
+        !this.events
+          .get(namespace)
+          ?.get(subjectOf(event))
+          ?.has(event.metadata.uid ?? "")
+      )
+        this.put(event);
     }
     this.markLoaded(interest);
   }

@@ -20,7 +20,9 @@ interface Subject {
 }
 
 function latestCommits(of: ReturnType<typeof commitFacts>): string {
-  return of.components ? [of, ...of.components].map(({ latestCommit }) => latestCommit).join() : (of.latestCommit ?? "");
+  return of.components
+    ? [of, ...of.components].map(({ latestCommit }) => latestCommit).join()
+    : (of.latestCommit ?? "");
 }
 
 /** The part of a state that comes from remotes and offshoot.yaml. No watch tells of its changes, so it is compared. */

@@ -55,4 +55,3 @@ export function describeReview(type: BulkType, reviewed: readonly Reviewed[]): s
     .filter(Boolean)
     .join(" ");
 }
-

@@ -18,4 +18,3 @@ export const ages = [
   { label: "7–30 days", days: 30 },
   { label: "Over 30 days", days: Infinity },
 ] as const;
-

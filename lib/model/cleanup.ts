@@ -58,7 +58,10 @@ export const QueueQuery = ListQuery.pick({ selector: true, q: true, project: tru
     olderThan: Duration.optional().describe("Only those that were last deployed at least this long ago"),
     show: z.enum(["stale", "all"]).optional().describe("The default is `stale`"),
     limit: z.coerce.number().int().min(0).max(100_000).optional().describe("The default is 100"),
-    quick: z.boolean().optional().describe("With many environments, answer at once, from the last search for leftovers"),
+    quick: z
+      .boolean()
+      .optional()
+      .describe("With many environments, answer at once, from the last search for leftovers"),
   },
 );
 export type QueueQuery = z.infer<typeof QueueQuery>;

@@ -10,4 +10,3 @@ export function readDuration(text: string): number | undefined {
   for (const [, amount, unit = ""] of lower.matchAll(part)) total += Number(amount) * (units[unit] ?? 0);
   return total >= 1 && total <= longest ? Math.round(total) : undefined;
 }
-

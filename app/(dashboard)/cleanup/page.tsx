@@ -14,7 +14,10 @@ export default async function CleanupPage({ searchParams }: { searchParams: Sear
   const query = { ...queueFilter(search), show: search.show, limit: FIRST_ROWS };
   return withData(<CleanupScreen />, (cache) =>
     Promise.all([
-      cache.prefetchQuery({ ...queries.queue(offshoot, query), queryFn: () => offshoot.queue({ ...query, quick: true }) }),
+      cache.prefetchQuery({
+        ...queries.queue(offshoot, query),
+        queryFn: () => offshoot.queue({ ...query, quick: true }),
+      }),
       cache.prefetchQuery(queries.bulkActions(offshoot)),
     ]),
   );

@@ -67,7 +67,8 @@ async function send(context: Context, endings: Ending[]): Promise<Ending[]> {
 export async function warnOwners(context: Context, heads: RecordHead[], dryRun: boolean = false): Promise<PassItem[]> {
   if (context.projects.expiry.webhookEnv === undefined) return [];
   const { expiry } = context.projects;
-  const near = expiry.webhookEnv === undefined ? [] : heads.filter((head) => endingOf(head, context.clock.now(), expiry));
+  const near =
+    expiry.webhookEnv === undefined ? [] : heads.filter((head) => endingOf(head, context.clock.now(), expiry));
   const waiting = near.flatMap((head) => {
     const { action } = decide(context, { head }, { timetable: undefined });
     return action.type === "warn" && action.at <= context.clock.now() ? action.ending : [];

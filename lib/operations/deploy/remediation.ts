@@ -9,7 +9,8 @@ const RETRY_MS = 5000;
 
 /** The writes that an assessment calls for: nudges, and the ends of Jobs. Any process may repeat them safely. */
 export class Remediation {
-  private readonly begun = new LRUCache<string, Promise<void>>({ max: MOST_REMEMBERED });
+  /** Each follower has one, and `max` would reserve all its room at once. */
+  private readonly begun = new LRUCache<string, Promise<void>>({ maxSize: MOST_REMEMBERED, sizeCalculation: () => 1 });
 
   constructor(
     private readonly context: Pick<Context, "cluster" | "store">,

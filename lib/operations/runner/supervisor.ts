@@ -4,10 +4,17 @@ import type { Progress } from "@/lib/model/service";
 import { OperationAdmission } from "./admission";
 import type { Started } from "./started";
 
+/**
+ * A follower holds its deploy's whole plan, 100 kB at the least, and a cluster can fall thousands of rollouts behind.
+ * Past this many, the environment controller closes a deploy that no caller waits for, as it does after a restart.
+ */
+const MOST_FOLLOWED = 100;
+
 /** Gives a server's operations their turns, and follows each to its end, whether or not its caller stays. */
 export class ServerSupervisor implements Supervisor {
   private readonly writing = new Set<Promise<unknown>>();
   private readonly queue = new OperationAdmission();
+  private followed = 0;
 
   constructor(
     private readonly base: Pick<Installation, "cluster" | "store">,
@@ -34,7 +41,7 @@ export class ServerSupervisor implements Supervisor {
       });
     const written = beginning
       .then((started) => {
-        started.until("ready").catch((error: unknown) => signal.aborted || this.onLost(started.operation, error));
+        this.follow(started);
         void started.waiting?.then(leave);
         return started.until("applied");
       })
@@ -52,5 +59,15 @@ export class ServerSupervisor implements Supervisor {
   async drain(): Promise<void> {
     this.queue.close();
     while (this.writing.size > 0) await Promise.all(this.writing);
+  }
+
+  private follow(started: Started): void {
+    const { operation } = started;
+    if (this.followed >= MOST_FOLLOWED && (operation.type === "deploy" || operation.type === "redeploy")) return;
+    this.followed++;
+    void started
+      .until("ready")
+      .catch((error: unknown) => this.lifetime.aborted || this.onLost(operation, error))
+      .finally(() => this.followed--);
   }
 }

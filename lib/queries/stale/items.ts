@@ -62,7 +62,11 @@ function cautionOf(row: Environment, now: number): string | undefined {
 }
 
 /** Every environment and leftover as the queue shows it. All of it comes from memory. */
-export async function queueItems({ clock, projects }: Context, index: LiveIndex, survey: UnmanagedIndex): Promise<QueueItem[]> {
+export async function queueItems(
+  { clock, projects }: Context,
+  index: LiveIndex,
+  survey: UnmanagedIndex,
+): Promise<QueueItem[]> {
   const now = clock.now();
   const { notDeployedFor, failedFor } = projects.stale;
   const thresholds = { now, notDeployedMs: parseDuration(notDeployedFor), failedMs: parseDuration(failedFor) };
