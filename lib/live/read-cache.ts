@@ -38,10 +38,12 @@ export class ReadRound {
 
 /** Reads that no watch delivers. Asking never waits: it gives what is known, and starts a read if that is too old. */
 export class ReadCache<T> {
-  private readonly slots = new Map<string, { answer?: CachedRead<T>; reading: boolean }>();
+  /** Each environment has several caches, and most are never asked. */
+  private slots: Map<string, { answer?: CachedRead<T>; reading: boolean }> | undefined;
 
   ask(round: ReadRound, key: string, maxAgeMs: number, read: () => Promise<T>): CachedRead<T> | undefined {
     const { clock, schedule, answered } = round.asking;
+    this.slots ??= new Map();
     const slot = this.slots.get(key) ?? { reading: false };
     this.slots.delete(key);
     this.slots.set(key, slot);
@@ -53,7 +55,7 @@ export class ReadCache<T> {
     } else if (!slot.reading) {
       slot.reading = true;
       schedule(async () => {
-        if (this.slots.get(key) !== slot) return;
+        if (this.slots?.get(key) !== slot) return;
         const result = await inTime(read()).then(
           (value) => ({ value }),
           (error: unknown) => ({ value: answer?.value, error: toOffshootError(error) }),
@@ -68,16 +70,18 @@ export class ReadCache<T> {
 
   values(): Map<string, T> {
     const values = new Map<string, T>();
-    for (const [key, { answer }] of this.slots) if (answer?.value !== undefined) values.set(key, answer.value);
+    for (const [key, { answer }] of this.slots ?? []) if (answer?.value !== undefined) values.set(key, answer.value);
     return values;
   }
 
   /** Forgets what has gone unasked the longest. */
   keepAtMost(most: number): void {
+    if (!this.slots) return;
     for (const key of this.slots.keys()) if (this.slots.size > most) this.slots.delete(key);
   }
 
   keepOnly(keys: readonly string[]): void {
+    if (!this.slots || keys.length === 0) return void (this.slots = undefined);
     for (const key of this.slots.keys()) if (!keys.includes(key)) this.slots.delete(key);
   }
 }

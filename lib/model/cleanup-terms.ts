@@ -18,3 +18,6 @@ export const ages = [
   { label: "7–30 days", days: 30 },
   { label: "Over 30 days", days: Infinity },
 ] as const;
+
+/** From this many on, finding what is stale takes long enough that no page's first paint waits for it. */
+export const MANY_ENVIRONMENTS = 500;

@@ -22,8 +22,8 @@ function pick(value: unknown, shape: Shape): unknown {
 
 function pickFields(value: JsonMap, shape: Record<string, Shape>): JsonMap {
   const kept: JsonMap = {};
-  for (const [field, inner] of Object.entries(shape)) {
-    const picked = pick(value[field], inner);
+  for (const field in shape) {
+    const picked = pick(value[field], shape[field] ?? true);
     if (picked !== undefined && picked !== null) kept[field] = picked;
   }
   return kept;

@@ -48,13 +48,20 @@ const WRITES_GRACE_MS = 5000;
 const UNDO_GRACE_MS = 2500;
 const CLOSE_GRACE_MS = 1500;
 
+/** In percent of the live heap. While the index loads that only grows, and collecting often would be in vain. */
+const HEAP_GROWTH = { loading: 60, serving: 25 };
+
+/** Where memory is plentiful V8 lets garbage pile up to three times the live heap, which is mostly the index. */
+function limitHeapGrowth(percent: number): void {
+  setFlagsFromString(`--heap-growing-percent=${percent}`);
+}
+
 const unavailable: Handler = async () =>
   refuse("unavailable", "server-unavailable", "The Offshoot server is starting or stopping.", "Try again in a moment.");
 
 /** Starts the dashboard and the API, once in a process. Whatever would keep them from working is thrown here. */
 export async function serve(options: ServeOptions): Promise<RunningServer> {
-  // Where memory is plentiful V8 lets garbage pile up to three times the live heap, which is mostly the index.
-  setFlagsFromString("--heap-growing-percent=25");
+  limitHeapGrowth(HEAP_GROWTH.loading);
   const log = openLog();
   const opened = await openInstallation(options);
   const site = siteOf(opened.projects.settings.signIn);
@@ -90,6 +97,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const { auth, credentials } = await openAuthentication(opened, site, port, log);
     logActivity(opened.store, log);
     await fleet.start();
+    limitHeapGrowth(HEAP_GROWTH.serving);
     const installation = fleet.home;
     watchConfig(opened.projects, log, lifetime);
     const metrics = openMetrics(installation);

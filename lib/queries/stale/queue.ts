@@ -8,7 +8,7 @@ import { settleTeardown } from "@/lib/operations/teardown/settle";
 import type { LiveIndex } from "@/lib/live/live-index";
 import { sumResources } from "@/lib/model/amounts";
 import type { Queue, QueueItem, QueueQuery, Total } from "@/lib/model/cleanup";
-import { ages } from "@/lib/model/cleanup-terms";
+import { ages, MANY_ENVIRONMENTS } from "@/lib/model/cleanup-terms";
 import { parseDuration } from "@/lib/model/duration";
 import { matchesQuery } from "@/lib/model/list-filter";
 import { sumMoney } from "@/lib/model/money";
@@ -22,8 +22,7 @@ const DEFAULT_LIMIT = 100;
 const FRESH_MS = { queue: 3000, count: 300_000 };
 /** How long a server waits for newer ones before it answers from memory. */
 const waitMs = (ageMs: number): number => (ageMs > 30_000 ? 10_000 : 1500);
-/** From this many environments on, a search for leftovers takes long enough to slow a page that loads beside it. */
-const MANY = 500;
+/** With many environments, a search for leftovers waits this long for the page that asked to have loaded. */
 const PAGE_LOAD_MS = 2000;
 /** A slow cluster must not hold up the queue of the others. */
 const OTHER_CLUSTER_MS = 1000;
@@ -87,7 +86,7 @@ type Purpose = "queue" | "quick" | "count";
 /** Brings branches and leftovers up to date, as far as the purpose can wait for that. Says whether it put that off. */
 async function refresh(context: Context, survey: UnmanagedIndex, purpose: Purpose): Promise<boolean> {
   const standing = unmanagedIndexOf(context) !== undefined;
-  if (standing && purpose !== "queue" && (context.index?.size ?? 0) >= MANY) {
+  if (standing && purpose !== "queue" && (context.index?.size ?? 0) >= MANY_ENVIRONMENTS) {
     void delay(PAGE_LOAD_MS, undefined).then(() => survey.refresh(FRESH_MS.count));
     return true;
   }
