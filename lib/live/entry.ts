@@ -34,7 +34,9 @@ const MAX_FACTS = 200;
 
 function needsOf({ intent, rollout }: RecordHead, namespaces: string[]): WatchedKind[] {
   if (intent === "deleted") return [];
-  const made = namespaces.flatMap((namespace) => [POD, REPLICA_SET].map(({ apiVersion, kind }) => ({ apiVersion, kind, namespace })));
+  const made = namespaces.flatMap((namespace) =>
+    [POD, REPLICA_SET].map(({ apiVersion, kind }) => ({ apiVersion, kind, namespace })),
+  );
   const tracked = rollout.tracked.map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespace }));
   return [...new Map([...made, ...tracked].map((need) => [`${groupKind(need)}/${need.namespace}`, need])).values()];
 }

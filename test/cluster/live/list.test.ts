@@ -152,6 +152,18 @@ describe.concurrent("lists and streams", () => {
     );
     await server.deploy(names[0]!, [deployment("web")], {}, "ready");
     await eventually(async () => test.expect((await server.status(names[0]!)).timeline).not.toEqual([]));
+
+    // A second server's one watch passes over these events, since nothing there asks for them yet.
+    const late = uniqueName();
+    await server.deploy(late, [deployment("web")], {}, "ready");
+    const other = await start({ server: true });
+    for (const name of names) gather(other.events(name, other.signal));
+    await eventually(() =>
+      test.expect(other.open().filter((path) => path.endsWith("/events"))).toEqual(["/api/v1/events"]),
+    );
+    await eventually(async () =>
+      test.expect((await other.status(late)).timeline.map(({ reason }) => reason)).toContain("Started"),
+    );
   });
 
   it("leave nothing open on the command line", async (test) => {

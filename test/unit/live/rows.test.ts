@@ -54,18 +54,21 @@ describe("the list", () => {
     expect(rows.list({ sort: "status" })).toMatchObject({ total: 2, labelKeys: [] });
   });
 
-  it.each(["created", "deployed", "expires", "status", "name"] as const)("stays sorted by %s as rows change", (sort) => {
-    const rows = rowsOf();
-    const latest = new Map<string, Environment>();
-    for (let change = 0; change < 60; change++) {
-      const [createdAt, deployedAt, expiresAt] = [2, 5, 7].map((step) => day(1 + ((change * step) % 9)));
-      const status = (["ready", "failed", "deleted", "sleeping"] as const)[change % 4];
-      const changed = row(`e${change % 7}`, { createdAt, deployedAt, expiresAt, status });
-      rows.put(changed);
-      latest.set(changed.name, changed);
-      expect(names(rows, { sort })).toEqual(names(rowsOf(...latest.values()), { sort }));
-    }
-  });
+  it.each(["created", "deployed", "expires", "status", "name"] as const)(
+    "stays sorted by %s as rows change",
+    (sort) => {
+      const rows = rowsOf();
+      const latest = new Map<string, Environment>();
+      for (let change = 0; change < 60; change++) {
+        const [createdAt, deployedAt, expiresAt] = [2, 5, 7].map((step) => day(1 + ((change * step) % 9)));
+        const status = (["ready", "failed", "deleted", "sleeping"] as const)[change % 4];
+        const changed = row(`e${change % 7}`, { createdAt, deployedAt, expiresAt, status });
+        rows.put(changed);
+        latest.set(changed.name, changed);
+        expect(names(rows, { sort })).toEqual(names(rowsOf(...latest.values()), { sort }));
+      }
+    },
+  );
 
   it("gives each of 5,000 once, in small pages, while rows come and go", () => {
     const all = Array.from({ length: 5000 }, (_, n) => row(`env-${n}`, { createdAt: day(1 + (n % 3)) }));

@@ -14,7 +14,8 @@ test("a server follows a hundred slow rollouts at most, and every operation that
   const ends: ((result: Result) => void)[] = [];
   const isFollowed = async (type: Operation["type"]): Promise<boolean> => {
     const before = ends.length;
-    const until = (wait: string) => new Promise<Result>((end) => (wait === "ready" ? ends.push(end) : end({} as Result)));
+    const until = (wait: string) =>
+      new Promise<Result>((end) => (wait === "ready" ? ends.push(end) : end({} as Result)));
     await supervisor.admit(caller, async () => ({ operation: { type } as Operation, until }));
     return ends.length > before;
   };
