@@ -20,8 +20,10 @@ import {
   permitDeploy,
   storedRecord,
 } from "@/lib/operations/permit";
+import { nameOf } from "@/lib/operations/target";
 import { reach } from "@/lib/queries/locate";
 import { inParallel } from "@/lib/stack/concurrency";
+import { isLive } from "@/lib/store/record";
 import { knownRow } from "@/lib/unmanaged/unmanaged-index";
 import { permissionToRelease } from "@/lib/operations/lifetime/holds";
 
@@ -109,7 +111,11 @@ export async function authorizeMethod(context: Context, id: keyof MethodRoutes, 
 
 /** Runs before the Lease is taken, so that nobody can hold up what they may not touch. The runner checks again under it. */
 export async function authorizeCommand(context: Context, command: Command): Promise<void> {
-  if (command.type === "deploy") return permitCommand(context, command);
+  if (command.type === "deploy") {
+    const known = context.index?.view(nameOf(context, command.request))?.head;
+    // The index spares those a read who may change the environment anyway.
+    return known && isLive(known) && actorMay(context.actor, "change", known) ? undefined : permitCommand(context, command);
+  }
   const { type, name } = command;
   if (type === "teardown" && originOf(name) !== "managed") return authorizeEnvironment(context, "cleanUp", name);
   const { permission } = operationRoutes[type];

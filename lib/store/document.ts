@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
 import type { Cluster, ListOptions } from "@/lib/kube/cluster";
 import { hasStatus } from "@/lib/kube/errors";
 import { labelKeys } from "@/lib/kube/labels";
-import { isMap, type KubeObject, type ObjectType } from "@/lib/kube/object";
+import { isMap, type JsonMap, type KubeObject, type ObjectType } from "@/lib/kube/object";
 import { isOffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
 import { FORMAT, parseDocument, type Content, type DocumentKind } from "./document-kind";
+import { Memory } from "./memory";
 import { withUnknownFields } from "./unknown-fields";
 
 /** Names the last writes of a document, so that one whose answer was lost can be told from one that lost a race. */
@@ -17,8 +17,14 @@ const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v
 
 /** As JSON has it, so without the keys that are undefined. */
 export function isSameJson(one: unknown, other: unknown): boolean {
-  if (one === other) return true;
-  return isDeepStrictEqual(JSON.parse(JSON.stringify(one ?? null)), JSON.parse(JSON.stringify(other ?? null)));
+  if ((one ?? null) === (other ?? null)) return true;
+  if (Array.isArray(one) && Array.isArray(other))
+    return one.length === other.length && one.every((item, index) => isSameJson(item, other[index]));
+  if (!isMap(one) || !isMap(other)) return false;
+  const keysOf = (map: JsonMap): string[] => Object.keys(map).filter((key) => map[key] !== undefined);
+  const keys = keysOf(one);
+  const isSame = (key: string): boolean => other[key] !== undefined && isSameJson(one[key], other[key]);
+  return keys.length === keysOf(other).length && keys.every(isSame);
 }
 
 function writesOf(stored: KubeObject | undefined): string[] {
@@ -33,13 +39,13 @@ function merged(before: unknown, changes: Content["data"]): Record<string, strin
 /** The documents of one kind in the control namespace. */
 export class Documents<Value> {
   readonly type: ObjectType;
-  /** What was last read or written here. An update starts from it, and the cluster says if it is stale. */
-  private cached: { key: string; stored: KubeObject | undefined } | undefined;
 
   constructor(
     private readonly cluster: Cluster,
     private readonly namespace: string,
     private readonly kind: DocumentKind<Value>,
+    /** An update starts from what this has, and the cluster says if that is stale. */
+    private readonly memory: Memory = new Memory(),
   ) {
     this.type = { apiVersion: "v1", kind: kind.kind };
   }
@@ -54,10 +60,8 @@ export class Documents<Value> {
   }
 
   /** The object as the cluster has it, whether or not it can be parsed. */
-  async object(key: string): Promise<KubeObject | undefined> {
-    const stored = await this.cluster.get(this.ref(key));
-    this.cached = { key, stored };
-    return stored;
+  object(key: string): Promise<KubeObject | undefined> {
+    return this.memory.read(this.cluster, this.ref(key));
   }
 
   objects(): Promise<KubeObject[]> {
@@ -95,7 +99,7 @@ export class Documents<Value> {
     change: (value: Value | undefined) => Value | undefined | Promise<Value | undefined>,
   ): Promise<Value | undefined> {
     const write = randomBytes(4).toString("hex");
-    let guess = this.cached?.key === key ? this.cached : undefined;
+    let guess = this.memory.recall(this.kind.name(key));
     let changed: Value | undefined;
     for (let attempt = 1; ; attempt++, guess = undefined) {
       const stored = guess ? guess.stored : await this.object(key);
@@ -115,7 +119,7 @@ export class Documents<Value> {
       }
       try {
         const json = changed && (withUnknownFields(current?.json, current?.value, changed) as Value);
-        this.cached = { key, stored: await this.write(key, stored, json, write) };
+        this.memory.note(this.kind.name(key), await this.write(key, stored, json, write));
         return changed;
       } catch (error) {
         // A create that gets 404 lacks the namespace, which another try does not bring.

@@ -8,7 +8,7 @@ import { refOf, type KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { OffshootError } from "@/lib/model/error";
 import type { ObjectRef } from "@/lib/model/plan";
-import { acquireLocalLock } from "./local-lock";
+import { acquireLocalLock, releaseEnded } from "./local-lock";
 import { recordName } from "./record";
 
 const RENEW_MS = 2000;
@@ -27,7 +27,7 @@ export interface Lock {
 
 export const LEASE = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
 
-export function leaseRef(namespace: string, environment: string): ObjectRef {
+function leaseRef(namespace: string, environment: string): ObjectRef {
   return { ...LEASE, namespace, name: recordName(environment) };
 }
 
@@ -43,6 +43,12 @@ function renewTimeOf(lease: KubeObject | undefined): number {
 export function looksHeld(lease: KubeObject | undefined): boolean {
   if (lease) standsStillFor(lease);
   return Date.now() - renewTimeOf(lease) < EXPIRY_MS;
+}
+
+export async function isLeaseHeld(cluster: Cluster, namespace: string, environment: string): Promise<boolean> {
+  const ref = leaseRef(namespace, environment);
+  await releaseEnded(cluster, `${namespace}/${ref.name}`);
+  return looksHeld(await cluster.get(ref));
 }
 
 function renewed(lease: KubeObject, holderIdentity: string): KubeObject {
@@ -115,7 +121,8 @@ export async function acquireLease(
   const { apiVersion, kind, ...metadata } = leaseRef(target.namespace, target.environment);
   const labels = { [labelKeys.holds]: "lease", [labelKeys.recordOf]: target.environment };
   const holder = `${target.actor} ${randomBytes(6).toString("hex")}`;
-  const leave = await acquireLocalLock(cluster, `${metadata.namespace}/${metadata.name}`, target.actor, onWait);
+  const local = await acquireLocalLock(cluster, `${metadata.namespace}/${metadata.name}`, target.actor, onWait);
+  const { leave } = local;
   const blank = { apiVersion, kind, metadata: { ...metadata, labels } };
   let { lease, age } = await take(cluster, blank, holder, onWait).catch((error: unknown) => {
     leave();
@@ -126,7 +133,6 @@ export async function acquireLease(
   const lose = (): void => losing.abort(lost(target.environment));
   losing.signal.addEventListener("abort", leave);
   let deadline = setTimeout(lose, GIVE_UP_MS - age());
-  let released = false;
 
   async function renew(): Promise<void> {
     const sent = stopwatch();
@@ -140,7 +146,7 @@ export async function acquireLease(
     if (renewTimeOf(current) !== renewTimeOf(wanted)) return;
     age = sent;
     clearTimeout(deadline);
-    if (!released) deadline = setTimeout(lose, GIVE_UP_MS - age());
+    if (!local.isLeaving) deadline = setTimeout(lose, GIVE_UP_MS - age());
   }
 
   let renewing: Promise<void> | undefined;
@@ -169,7 +175,7 @@ export async function acquireLease(
     signal: losing.signal,
     fence: () => void (age() > GIVE_UP_MS && lose()),
     async release(): Promise<void> {
-      released = true;
+      local.isLeaving = true;
       clearInterval(timer);
       await renewing;
       clearTimeout(deadline);

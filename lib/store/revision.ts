@@ -16,7 +16,6 @@ import { mapInSlices, yieldIfBusy } from "@/lib/model/time-slice";
 import { GateRules } from "@/lib/stack/gate/rules";
 import { Overwritten } from "@/lib/stack/inventory";
 import { FORMAT } from "./document-kind";
-import type { RecordHead } from "./record";
 import { withUnknownFields } from "./unknown-fields";
 
 const Texts = z.record(z.string(), z.string());
@@ -125,7 +124,7 @@ async function fromLines(text: string): Promise<unknown> {
   return { ...rest, manifests: await mapInSlices(lines, parse) };
 }
 
-export async function encodeRevision(revision: Revision, head: RecordHead, namespace: string): Promise<KubeObject[]> {
+export async function encodeRevision(revision: Revision, environment: string, namespace: string): Promise<KubeObject[]> {
   const bytes = await promisify(gzip)(await toLines(revision));
   const chunks = Math.ceil(bytes.length / CHUNK_BYTES);
   return Array.from({ length: chunks }, (_, chunk) => ({
@@ -133,11 +132,11 @@ export async function encodeRevision(revision: Revision, head: RecordHead, names
     kind: "Secret",
     type: "offshoot.dev/revision",
     metadata: {
-      name: chunkName(head.name, revision.revision, chunk),
+      name: chunkName(environment, revision.revision, chunk),
       namespace,
       labels: {
         [labelKeys.holds]: "revision",
-        [labelKeys.recordOf]: head.name,
+        [labelKeys.recordOf]: environment,
         [REVISION_LABEL]: String(revision.revision),
       },
       annotations: { "offshoot.dev/format": String(FORMAT), "offshoot.dev/chunks": String(chunks) },

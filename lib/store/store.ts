@@ -1,15 +1,12 @@
-import { randomBytes } from "node:crypto";
 import type { Cluster } from "@/lib/kube/cluster";
-import { hasStatus, unless } from "@/lib/kube/errors";
+import { unless } from "@/lib/kube/errors";
 import { labelKeys } from "@/lib/kube/labels";
 import { refOf, type KubeObject } from "@/lib/kube/object";
-import { textAt } from "@/lib/kube/path";
 import type { ActivityEntry } from "@/lib/model/activity";
 import { toOffshootError } from "@/lib/model/error";
 import type { InboxItem } from "@/lib/model/forge";
 import type { ObjectRef } from "@/lib/model/plan";
 import { Redactor } from "@/lib/stack/redactor";
-import { namespaceRef } from "@/lib/stack/stack";
 import { ACCESS, type StoredAccess } from "./access";
 import { ActivityLog } from "./activity";
 import { entriesBetween } from "./activity-entry";
@@ -19,9 +16,10 @@ import { BULK, type StoredBulk } from "./bulk";
 import { CLUSTER_NAME, LAST_KNOWN, LAUNCHES, type LastKnown, type Launches } from "./clusters";
 import { Documents, SingleDocument } from "./document";
 import { INBOX } from "./inbox";
-import { acquireLease, LEASE, leaseRef, looksHeld, type Lock } from "./lease";
-import { controlNamespaceGone, type Presence } from "./presence";
-import { RECORD, type EnvironmentRecord, type RecordHead } from "./record";
+import { acquireLease, isLeaseHeld, LEASE, looksHeld, type Lock } from "./lease";
+import { Memory, type Snapshot } from "./memory";
+import { ControlNamespace, type Attendance, type Presence } from "./presence";
+import { decodeRecord, RECORD, recordName, type EnvironmentRecord, type RecordHead } from "./record";
 import { decodeRevision, encodeRevision, readChunks, revisionOf, rewritten, type Revision } from "./revision";
 import { mayHaveSecrets, secretValuesOf } from "./secret-parameters";
 import { SPENT_CODES, type SpentCodes } from "./spent-codes";
@@ -29,19 +27,23 @@ import { UNMANAGED_TEARDOWN, type UnmanagedTeardown } from "./unmanaged-teardown
 import { USAGE, type UsageDay } from "./usage";
 
 const SECRET = { apiVersion: "v1", kind: "Secret" };
-const KEYS = "offshoot-keys";
 
 /** Where a store stands among several clusters. */
-interface StorePlace {
+interface StorePlace extends Attendance {
   /** The cluster that keeps what all share, if that is another. */
   home?: Cluster;
   /** What the activity calls this cluster. */
   name?(): string | undefined;
   presence?: Presence;
-  /** Nobody asked for its writes, so they must not hide the loss of the namespace by making it again. */
-  unattended?: boolean;
-  /** A key that is missing is kept in memory, until something is stored. */
-  previewing?: boolean;
+  memory?: Memory;
+  /** Where records and revisions are read from, during a plan. */
+  snapshot?: Snapshot;
+}
+
+/** A revision that was stored before its plan was known to stand. */
+export interface StagedRevision {
+  isWhole: boolean;
+  discard(): Promise<unknown>;
 }
 
 /** All that Offshoot keeps for one cluster, in the control namespace. */
@@ -49,6 +51,8 @@ export class Store {
   /** To change a record, use `create` and `update`, which also write the activity. */
   readonly records: Documents<EnvironmentRecord>;
   readonly presence: Presence;
+  readonly memory: Memory;
+  private readonly control: ControlNamespace;
 
   constructor(
     private readonly cluster: Cluster,
@@ -57,8 +61,10 @@ export class Store {
     readonly activity: ActivityLog = new ActivityLog(cluster, namespace),
     private readonly place: StorePlace = {},
   ) {
-    this.records = new Documents(cluster, namespace, RECORD);
+    this.memory = place.memory ?? new Memory();
+    this.records = new Documents(cluster, namespace, RECORD, this.memory);
     this.presence = place.presence ?? {};
+    this.control = new ControlNamespace(cluster, namespace, this.presence, place);
   }
 
   private get home(): Cluster {
@@ -123,20 +129,13 @@ export class Store {
     return this.through((cluster) => cluster, { previewing: true });
   }
 
-  /** Brings `presence` up to date. An account that may not get the namespace goes by the key in it. */
-  async checkPresence(): Promise<void> {
-    const isGone = await this.cluster.get(namespaceRef(this.namespace)).then(
-      (live) => !live || live.metadata.deletionTimestamp !== undefined,
-      async (error: unknown) => {
-        if (!hasStatus(error, 403)) throw error;
-        return (await this.storedKey()) === undefined;
-      },
-    );
-    if (isGone) this.noteGone();
-    if (isGone || this.presence.state !== "gone") return;
-    this.noteNew();
-    // A restore has brought the key back, and the one in memory must not outlast its rotation.
-    await this.storedKey();
+  /** A store that reads records and revisions from a snapshot, or straight from the cluster again. */
+  within(snapshot: Snapshot | undefined): Store {
+    return this.through((cluster) => cluster, { snapshot });
+  }
+
+  checkPresence(): Promise<void> {
+    return this.control.check();
   }
 
   /** A store that ignores the abort signal for a few seconds, for a last write after an abort. */
@@ -153,12 +152,25 @@ export class Store {
   /** Gives what only this cluster has: the UID of the document with its name, which is made on first use. */
   async identify(name: string): Promise<string> {
     const documents = this.clusterName;
-    await this.inNamespace(() => documents.update("", (stored) => stored ?? { name }));
+    await this.control.write(() => documents.update("", (stored) => stored ?? { name }));
     return (await documents.metadata("")).uid ?? "";
   }
 
-  read(name: string): Promise<EnvironmentRecord | undefined> {
-    return this.records.read(name);
+  async read(name: string): Promise<EnvironmentRecord | undefined> {
+    const stored = await this.get({ ...this.records.type, name: recordName(name) });
+    return stored && decodeRecord(stored);
+  }
+
+  /** The record as it is remembered, if it can be read. The store's snapshot compares it with the cluster's. */
+  guess(name: string): EnvironmentRecord | undefined {
+    const { stored } = this.memory.recall(recordName(name)) ?? {};
+    if (!stored) return undefined;
+    this.get(refOf(stored)).catch(() => undefined);
+    try {
+      return decodeRecord(stored);
+    } catch {
+      return undefined;
+    }
   }
 
   /** Straight from the cluster, since an index may be a moment behind. A record that cannot be read is left out. */
@@ -181,11 +193,11 @@ export class Store {
 
   lock(environment: string, actor: string, onWait: (holder: string) => void): Promise<Lock> {
     const target = { namespace: this.namespace, environment, actor };
-    return this.inNamespace(() => acquireLease(this.cluster, target, onWait));
+    return this.control.write(() => acquireLease(this.cluster, target, onWait));
   }
 
-  async isLocked(environment: string): Promise<boolean> {
-    return looksHeld(await this.cluster.get(leaseRef(this.namespace, environment)));
+  isLocked(environment: string): Promise<boolean> {
+    return isLeaseHeld(this.cluster, this.namespace, environment);
   }
 
   /** Every Lease, by the name that it was taken under. */
@@ -219,22 +231,36 @@ export class Store {
   }
 
   /** Overwrites what a process that was killed before it wrote the record may have left under this number. */
-  async writeRevision(head: RecordHead, revision: Revision): Promise<void> {
-    const chunks = await encodeRevision(revision, head, this.namespace);
-    const created = await Promise.all(chunks.map((chunk) => this.cluster.create(chunk).catch(unless(409))));
+  async writeRevision(name: string, revision: Revision): Promise<void> {
+    const chunks = await encodeRevision(revision, name, this.namespace);
+    const created = await Promise.all(chunks.map((chunk) => this.noted(this.cluster.create(chunk)).catch(unless(409))));
     if (created.every(Boolean)) return;
-    const stored = await readChunks(head.name, revision.revision, (name) => this.secret(name));
-    const again = await encodeRevision(await rewritten(revision, stored), head, this.namespace);
-    await Promise.all(again.map((chunk) => this.cluster.apply(chunk)));
+    const stored = await readChunks(name, revision.revision, (chunk) => this.secret(chunk));
+    const again = await encodeRevision(await rewritten(revision, stored), name, this.namespace);
+    await Promise.all(again.map((chunk) => this.noted(this.cluster.apply(chunk))));
+  }
+
+  /** Overwrites nothing, since the number may be of a record that has moved on. The caller holds the Lease. */
+  async stageRevision(name: string, revision: Revision): Promise<StagedRevision> {
+    const chunks = await encodeRevision(revision, name, this.namespace);
+    const ended = await Promise.allSettled(chunks.map((chunk) => this.noted(this.cluster.create(chunk))));
+    const created = ended.flatMap((each) => (each.status === "fulfilled" ? each.value : []));
+    return {
+      isWhole: created.length === chunks.length,
+      discard: () => Promise.all(created.map((chunk) => this.briefly().deleteChunk(chunk))),
+    };
   }
 
   /** Deletes the revisions before the record's oldest, also those that an earlier try left. The caller holds the Lease. */
   async dropOldRevisions(head: RecordHead): Promise<void> {
     const old: KubeObject[] = [];
-    for (let number = Math.min(head.revision, ...Object.keys(head.outcomes).map(Number)) - 1; number > 0; number--) {
-      const chunks = await readChunks(head.name, number, (name) => this.secret(name));
-      if (chunks.length === 0) break;
-      old.push(...chunks.flatMap((chunk) => chunk ?? []));
+    const chunksOf = async (number: number): Promise<KubeObject[]> =>
+      number > 0 ? (await readChunks(head.name, number, (name) => this.secret(name))).flatMap((one) => one ?? []) : [];
+    // Two at a time, since there is usually one, and the other tells that it is the last.
+    for (let number = Math.min(head.revision, ...Object.keys(head.outcomes).map(Number)) - 1; ; number -= 2) {
+      const [later, earlier] = await Promise.all([chunksOf(number), chunksOf(number - 1)]);
+      old.push(...later, ...earlier);
+      if (earlier.length === 0) break;
     }
     // Backwards, so that whatever an interruption leaves is found the same way.
     for (const chunk of old.reverse()) await this.deleteChunk(chunk);
@@ -253,9 +279,9 @@ export class Store {
     const record = await this.read(name);
     const next = record && record.intent !== "deleted" ? record.revision + 1 : 1;
     const chunks = await this.chunksOf(name);
-    // Later ones mean that the record was deleted by hand, and may be about to be restored.
-    if (chunks.some((chunk) => revisionOf(chunk) > next)) return;
-    await Promise.all(chunks.filter((chunk) => revisionOf(chunk) === next).map((chunk) => this.deleteChunk(chunk)));
+    // Without a tombstone, later ones mean that the record was deleted by hand, and may be about to be restored.
+    if (record?.intent !== "deleted" && chunks.some((chunk) => revisionOf(chunk) > next)) return;
+    await Promise.all(chunks.filter((chunk) => revisionOf(chunk) >= next).map((chunk) => this.deleteChunk(chunk)));
   }
 
   /** Knows the secret parameters of every stored revision, since objects of an older one may still be live. */
@@ -269,46 +295,22 @@ export class Store {
     return new Redactor(revisions.flatMap(secretValuesOf));
   }
 
-  async storedKey(): Promise<string | undefined> {
-    return this.noteKey(await this.secret(KEYS));
+  storedKey(): Promise<string | undefined> {
+    return this.control.storedKey();
   }
 
   /** The installation's key for checksums, so that a checksum tells nothing about a Secret. Made on first use. */
   async key(onCreated?: (ref: ObjectRef) => void): Promise<string> {
-    const metadata = { namespace: this.namespace, name: KEYS, labels: { [labelKeys.holds]: "keys" } };
-    const stored = await this.storedKey();
-    if (stored) return stored;
-    let checksum = randomBytes(32).toString("base64");
-    if (this.place.previewing) return (this.presence.lostKey ??= this.presence.key ?? checksum);
-    const made = await this.inNamespace(() => {
-      checksum = this.presence.lostKey ?? checksum;
-      return this.cluster.create({ ...SECRET, metadata, data: { checksum } }).catch(unless(409));
-    }, onCreated);
-    if (!made) return (await this.storedKey()) ?? checksum;
-    onCreated?.(refOf(made));
-    // Somebody else may have made the namespace again, as Helm does for a server that runs in it.
-    this.noteNew();
-    return this.noteKey(made) ?? checksum;
-  }
-
-  private noteKey(secret: KubeObject | undefined): string | undefined {
-    const key = textAt(secret, ["data", "checksum"]);
-    if (key) Object.assign(this.presence, { key, lostKey: undefined });
-    return key;
-  }
-
-  private noteGone(): void {
-    if (this.presence.key) Object.assign(this.presence, { state: "gone", lostKey: this.presence.key });
+    // A plan that only guesses its record must not make a lost namespace again.
+    await this.place.snapshot?.checked();
+    return this.control.key(onCreated);
   }
 
   private through(client: (cluster: Cluster) => Cluster, changes: StorePlace = {}): Store {
     const { home } = this.place;
-    const place = { ...this.place, home: home && client(home), presence: this.presence, ...changes };
+    const { presence, memory } = this;
+    const place = { ...this.place, home: home && client(home), presence, memory, ...changes };
     return new Store(client(this.cluster), this.namespace, this.activity, place);
-  }
-
-  private noteNew(): void {
-    Object.assign(this.presence, { state: "new", since: performance.now() });
   }
 
   private async writeRecord(
@@ -321,8 +323,19 @@ export class Store {
     return after;
   }
 
+  private get(object: Omit<ObjectRef, "namespace">): Promise<KubeObject | undefined> {
+    const ref = { ...object, namespace: this.namespace };
+    return this.place.snapshot?.get(ref) ?? this.memory.read(this.cluster, ref);
+  }
+
   private secret(name: string): Promise<KubeObject | undefined> {
-    return this.cluster.get({ ...SECRET, namespace: this.namespace, name });
+    return this.get({ ...SECRET, name });
+  }
+
+  private async noted(writing: Promise<KubeObject>): Promise<KubeObject> {
+    const written = await writing;
+    this.memory.note(written.metadata.name, written);
+    return written;
   }
 
   private chunksOf(name: string): Promise<KubeObject[]> {
@@ -331,21 +344,8 @@ export class Store {
   }
 
   private deleteChunk(chunk: KubeObject): Promise<void> {
-    return this.cluster.delete(refOf(chunk), { uid: chunk.metadata.uid ?? "" });
-  }
-
-  /** Makes the control namespace only when a write misses it, so an account without that right works if it exists. */
-  private async inNamespace<T>(write: () => Promise<T>, onCreated?: (ref: ObjectRef) => void): Promise<T> {
-    try {
-      return await write();
-    } catch (error) {
-      if (!hasStatus(error, 404)) throw error;
-    }
-    this.noteGone();
-    if (this.place.unattended && this.presence.key) throw controlNamespaceGone(this.namespace);
-    const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: this.namespace } };
-    if (await this.cluster.create(namespace).catch(unless(409))) onCreated?.(refOf(namespace));
-    this.noteNew();
-    return write();
+    const { name, uid = "", resourceVersion } = chunk.metadata;
+    this.memory.note(name, undefined);
+    return this.cluster.delete(refOf(chunk), { uid, resourceVersion });
   }
 }

@@ -57,7 +57,7 @@ class Clone {
       // A StatefulSet's claims are made before it, and a teardown must find them all the same.
       inventory: record.inventory.map((entry) => datedAt(entry, now)),
     });
-    const { details, store } = await intentOf(locked, first.request, first.draft, this.journal, amend);
+    const { details, store } = await intentOf(locked, first.request, first.draft, this.journal, { amend });
     this.operation = { ...operation, revision: details.revision };
     return (this.record = await store(locked, this.operation));
   }

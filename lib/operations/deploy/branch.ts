@@ -1,4 +1,4 @@
-import { componentsOf, hasComponents, repositoriesOf, type Repository } from "@/lib/config/components";
+import { componentsOf, hasComponents, repositoriesOf } from "@/lib/config/components";
 import type { Context } from "@/lib/operations/context";
 import { podTemplatePath } from "@/lib/kube/kinds";
 import { annotationKeys } from "@/lib/kube/labels";
@@ -67,11 +67,21 @@ async function componentsPassedOver(
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
+/** The branch's note in each of the project's repositories. */
+export async function readBranchNotes(
+  { store }: Context,
+  { project, branch }: Draft["target"],
+): Promise<(BranchNote | undefined)[]> {
+  if (!project?.forge || !branch || !("git" in project.source)) return [];
+  return Promise.all(repositoriesOf(project).map(({ name }) => store.branchNotes.read(noteKey(project.name, branch, name))));
+}
+
 /** What a deploy writes into the record about its branch, and who owns the environment if it is a launch. */
 export async function followingOf(
   context: Context,
   request: DeployRequest,
   draft: Draft,
+  notes: (BranchNote | undefined)[],
 ): Promise<{ owner?: string; next(old: EnvironmentRecord | undefined): Following | undefined }> {
   const { project, branch, record, stack } = draft.target;
   const { components, uploaded } = draft.rendered;
@@ -79,9 +89,6 @@ export async function followingOf(
   if (!branch || !("git" in project.source)) return { next: () => undefined };
 
   const key = environmentName(project, branch);
-  const read = ({ name }: Repository): Promise<BranchNote | undefined> =>
-    context.store.branchNotes.read(noteKey(project.name, branch, name));
-  const notes = project.forge ? await Promise.all(repositoriesOf(project).map(read)) : [];
   const [note] = notes;
   const requests = notes.flatMap((each) => openRequestOf(each) ?? []);
   const ended = repositoriesOf(project).flatMap((repository, index) => {

@@ -1,25 +1,28 @@
+import { keyOf } from "@/lib/kube/object";
 import type { Context } from "@/lib/operations/context";
 import { noSuchEnvironment } from "@/lib/operations/records";
 import { moveProvenance } from "@/lib/operations/recover/provenance";
 import type { Acted, Planned } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { startOperation } from "@/lib/operations/runner/runner";
+import type { Stage } from "@/lib/operations/runner/speculation";
 import type { Started } from "@/lib/operations/runner/started";
 import { nameOf } from "@/lib/operations/target";
 import { afterTeardown } from "@/lib/operations/teardown/settle";
 import type { Operation } from "@/lib/model/operation";
 import type { DeployOptions, DeployRequest } from "@/lib/model/request";
+import type { Decision } from "@/lib/stack/plan/step";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { withinCaps } from "./caps";
 import { refuseUnlessClear } from "./consent";
 import type { Draft } from "./draft";
 import { followToVerdict } from "./follow";
-import { intentOf, replanOptions } from "./intent";
+import { beginIntent, intentOf, replanOptions, type Begun } from "./intent";
 import { draftDeploy } from "./plan";
 import { afterImages } from "./replan";
 import { refuseUnlessApproved } from "./trust";
 import { applyAndPrune } from "./writes";
-import { withWritten } from "./written";
+import { trackedFor, withWritten } from "./written";
 
 /** A pipeline may tear an environment down without waiting and launch it again at once. */
 const TEARDOWN_TIMEOUT_MS = 60_000;
@@ -31,16 +34,15 @@ export async function carryOutDeploy(
   journal: Journal,
   record: EnvironmentRecord,
 ): Promise<Acted> {
-  // If this fails, the next deploy does it.
-  const dropping = acting.store.dropOldRevisions(record).catch(() => undefined);
   const waitFor: Context["waitFor"] = async (causes) =>
     acting.waitFor?.(causes?.map((cause) => planned.redactor.problem(cause)));
   const draft = await afterImages({ ...acting, waitFor }, planned, options, record, journal);
   const written = await applyAndPrune({ ...acting, waitFor }, draft, record.rollout.policy, journal);
   // A second plan finds the new branch in the record already.
-  await Promise.all([dropping, moveProvenance(acting.cluster, { ...draft, target: planned.target }, written)]);
+  await moveProvenance(acting.cluster, { ...draft, target: planned.target }, written);
   const change = (current: EnvironmentRecord): EnvironmentRecord => withWritten(current, draft, written);
-  const idle = change(record).rollout.tracked.length === 0 && !record.rollout.checks;
+  const isTracked = (one: Decision): boolean => trackedFor(one, written.applied.get(keyOf(one.ref)), []).length > 0;
+  const idle = !record.rollout.checks && !draft.decisions.some(isTracked);
   return { problems: written.problems, outcome: idle ? "ready" : undefined, change };
 }
 
@@ -62,6 +64,7 @@ export function plannedDeploy(
       record
         ? carryOutDeploy(acting, draft, options, journal, record)
         : Promise.reject(noSuchEnvironment(draft.plan.environment)),
+    tidy: async ({ store }) => record && store.dropOldRevisions(record),
     follow: { detail: "Rolling out", run: followToVerdict },
   };
 }
@@ -72,20 +75,24 @@ export async function beginDeploy(
   request: DeployRequest,
   instead?: (context: Context, request: DeployRequest, journal: Journal) => Promise<Planned | undefined>,
 ): Promise<Started> {
-  async function plan(context: Context, journal: Journal): Promise<Planned> {
+  async function plan(context: Context, journal: Journal, stage?: Stage): Promise<Planned> {
     const other = await instead?.(context, request, journal);
     if (other) return other;
-    const draft = await draftDeploy(context, request, journal);
+    let begun: Begun | undefined;
+    const draft = await draftDeploy(context, request, journal, {
+      purpose: "deploy",
+      beside: (prepared) => (begun = beginIntent(context, prepared, journal, stage)),
+    });
     refuseUnlessClear(draft.plan, request.digest);
     refuseUnlessApproved(draft.plan, request.options?.approve);
-    const { details, store } = await intentOf(context, request, draft, journal);
+    const { details, store } = await intentOf(context, request, draft, journal, { begun });
     const options = { ...replanOptions(request), reset: request.options?.reset };
     return plannedDeploy(draft, options, journal, details, (locked, operation) =>
       withinCaps(locked, draft, (counted) => store(counted, operation)),
     );
   }
   const environment = nameOf(caller, request);
-  const start = (): Promise<Started> => startOperation(caller, { environment, preempts: true, plan });
+  const start = (): Promise<Started> => startOperation(caller, { environment, preempts: true, speculates: true, plan });
   // A deploy that is meant for the environment that is going has nothing to wait for.
   return caller.preconditions?.id ? start() : afterTeardown(caller, environment, TEARDOWN_TIMEOUT_MS, start);
 }

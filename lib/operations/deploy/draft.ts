@@ -67,3 +67,8 @@ export interface Draft
 
 /** A draft before what is derived from its steps. */
 export type Drafted = Omit<Draft, "plan" | "routes">;
+
+/** A draft before its dry runs, with the commits that are still being listed. */
+export type Prepared = Omit<Drafted, "decisions" | "removals" | "copies" | "commits"> & {
+  commits: Promise<Draft["commits"]> | undefined;
+};

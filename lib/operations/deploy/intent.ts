@@ -4,6 +4,7 @@ import type { Context } from "@/lib/operations/context";
 import { setProvenanceOwner } from "@/lib/operations/recover/provenance";
 import type { Planned } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
+import type { Stage } from "@/lib/operations/runner/speculation";
 import { storeIntent, withNewOperation } from "@/lib/operations/runner/record";
 import { labelsOf, policyOf } from "@/lib/operations/project-rules";
 import { keyOf } from "@/lib/kube/object";
@@ -17,11 +18,13 @@ import type { DeployOptions, DeployRequest } from "@/lib/model/request";
 import { testsRecordOf, testsToStore } from "@/lib/operations/tests/stored";
 import { checksum } from "@/lib/stack/checksum";
 import type { InventoryEntry } from "@/lib/stack/inventory";
+import type { BranchNote } from "@/lib/store/branch-note";
+import { isSameJson } from "@/lib/store/document";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
 import { consentFor } from "./consent";
-import { followingOf } from "./branch";
-import type { Draft, Drafted } from "./draft";
+import { followingOf, readBranchNotes } from "./branch";
+import type { Draft, Prepared } from "./draft";
 import { describeEnvChanges } from "./env";
 import { routesMeanwhile } from "./gate";
 import { toStored } from "./stored-manifest";
@@ -35,19 +38,21 @@ export function patchesOf({ target, decisions, removals }: Draft): Revision["pat
   return Object.fromEntries([...leaving, ...current]);
 }
 
-/** A deploy that changes nothing makes no revision. */
-async function nextRevision(draft: Draft, author: string, createdAt: string): Promise<Revision | undefined> {
-  const { target, rendered, desired, allow, namespaceMetadata, key } = draft;
+function revisionOf(
+  draft: Omit<Prepared, "commits">,
+  { author, createdAt, commits, patches }: Pick<Revision, "author" | "createdAt" | "commits" | "patches">,
+): Revision {
+  const { target, rendered, desired, allow, namespaceMetadata } = draft;
   const { commit, commitMessage, rollbackOf, parameters, secretParameters, variables } = rendered;
   const images = { ...rendered.stored?.images, ...rendered.images };
-  const revision: Revision = {
+  return {
     revision: (target.record?.revision ?? 0) + 1,
     commit,
     commitMessage,
     source: rendered.source,
     components: rendered.components,
     imageComponents: rendered.imageComponents,
-    commits: draft.commits.revision,
+    commits,
     author,
     createdAt,
     rollbackOf,
@@ -63,7 +68,7 @@ async function nextRevision(draft: Draft, author: string, createdAt: string): Pr
     gate: draft.gate,
     helm: rendered.helm,
     env: rendered.env,
-    patches: patchesOf(draft),
+    patches,
     manifests: desired.map(({ manifest }) => toStored(manifest)),
     files: rendered.files,
     installOnly: draft.installOnly.map(toStored),
@@ -71,6 +76,12 @@ async function nextRevision(draft: Draft, author: string, createdAt: string): Pr
     release: rendered.release,
     exposed: rendered.exposed,
   };
+}
+
+/** A deploy that changes nothing makes no revision. */
+async function nextRevision(draft: Draft, author: string, createdAt: string): Promise<Revision | undefined> {
+  const { target, key } = draft;
+  const revision = revisionOf(draft, { author, createdAt, commits: draft.commits.revision, patches: patchesOf(draft) });
   const substance = async (of: Revision): Promise<string> =>
     checksum(key, [
       of.parameters,
@@ -90,6 +101,35 @@ async function nextRevision(draft: Draft, author: string, createdAt: string): Pr
   return changes || !target.previous || (await substance(target.previous)) !== (await substance(revision))
     ? revision
     : undefined;
+}
+
+/** Whether there will be a revision whatever the plan finds, as far as the first manifest that differs tells. */
+function changesManifests({ desired, target: { previous } }: Prepared): boolean {
+  if (!previous) return false;
+  const before = previous.manifests.map(({ object }) => object);
+  if (desired.length !== before.length) return true;
+  const { object } = desired.find(({ manifest }, index) => !isSameJson(manifest.object, before[index]))?.manifest ?? {};
+  return object !== undefined && !before.some((other) => isSameJson(object, other));
+}
+
+/** What is done for an intent beside the plan's dry runs. */
+export interface Begun {
+  notes: Promise<(BranchNote | undefined)[]>;
+  /** The revision, if it is stored. Its `patches` are those of the one before, since only the plan finds them. */
+  staged: Promise<Revision | undefined>;
+}
+
+export function beginIntent(context: Context, prepared: Prepared, journal: Journal, stage?: Stage): Begun {
+  const { target } = prepared;
+  async function staged(): Promise<Revision | undefined> {
+    if (!stage || !changesManifests(prepared)) return undefined;
+    const [author, commits] = [context.actor.name, (await prepared.commits)?.revision];
+    const revision = revisionOf(prepared, { author, createdAt: journal.time(), commits, patches: target.stack.patches });
+    return (await stage(revision)) ? revision : undefined;
+  }
+  const notes = readBranchNotes(context, target);
+  notes.catch(() => undefined);
+  return { notes, staged: staged().catch(() => undefined) };
 }
 
 /** All that the environment answers for while the plan is carried out: what it will have, and what is yet to go. */
@@ -112,7 +152,7 @@ export function pendingWrites(draft: Draft): Pick<EnvironmentRecord, "inventory"
 }
 
 /** Without an address of its own, an environment is reached through its first Ingress or HTTPRoute. */
-export function addressOf({ rendered, desired, redactor }: Drafted): string | null {
+export function addressOf({ rendered, desired, redactor }: Omit<Prepared, "commits">): string | null {
   if (/^https?:\/\//i.test(rendered.variables.URL ?? "")) return redactor.text(rendered.variables.URL ?? "");
   const addresses = desired.flatMap(({ object }) => routeAddress(object) ?? []);
   return addresses.find((address) => redactor.text(address) === address) ?? null;
@@ -140,10 +180,12 @@ export async function intentOf(
   request: DeployRequest,
   draft: Draft,
   journal: Journal,
-  amend: Intent["amend"] = (record) => record,
+  { amend = (record) => record, begun }: { amend?: Intent["amend"]; begun?: Begun } = {},
 ): Promise<Pick<Planned, "details"> & { store(locked: Context, operation: Operation): Promise<EnvironmentRecord> }> {
   const now = journal.time();
-  const revision = await nextRevision(draft, actor.name, now);
+  const staged = await begun?.staged;
+  const isStored = staged !== undefined && isSameJson(staged.patches, patchesOf(draft));
+  const revision = isStored ? staged : await nextRevision(draft, actor.name, now);
   const number = revision?.revision ?? draft.target.record?.revision ?? 0;
   const consents = consentsOf(draft);
   const said = request.env ? describeEnvChanges(draft.target, draft.rendered) : [];
@@ -153,7 +195,7 @@ export async function intentOf(
   return {
     details: { type: operationType(request, draft), consents: consents.slice(0, 50), revision: number, reason },
     store: (locked, operation) =>
-      writeIntent(locked, request, draft, { operation, now, revision, number, consents, amend }),
+      writeIntent(locked, request, draft, { operation, now, revision, isStored, notes: begun?.notes, number, consents, amend }),
   };
 }
 
@@ -161,6 +203,8 @@ interface Intent {
   operation: Operation;
   now: string;
   revision: Revision | undefined;
+  isStored: boolean;
+  notes: Begun["notes"] | undefined;
   number: number;
   consents: string[];
   /** What else the record is to say. */
@@ -172,7 +216,7 @@ async function writeIntent(
   context: Context,
   request: DeployRequest,
   draft: Draft,
-  { operation, now, revision, number, consents, amend }: Intent,
+  { operation, now, revision, isStored, notes, number, consents, amend }: Intent,
 ): Promise<EnvironmentRecord> {
   const { store, actor } = context;
   const { target, rendered } = draft;
@@ -181,7 +225,7 @@ async function writeIntent(
   const ttl = request.ttl ?? target.record?.ttl ?? target.project?.ttl ?? null;
   // A busy fallback branch would otherwise keep every environment alive and awake for ever.
   const renews = !context.guard?.background;
-  const following = await followingOf(context, request, draft);
+  const following = await followingOf(context, request, draft, await (notes ?? readBranchNotes(context, target)));
 
   const intended = (old: EnvironmentRecord | undefined): EnvironmentRecord => {
     const outcomes = Object.entries(old?.outcomes ?? {});
@@ -238,11 +282,11 @@ async function writeIntent(
     });
   };
 
-  const launched = withNewOperation(context, intended(undefined), operation, resumption);
-  if (revision) await store.writeRevision(launched, revision);
-  else if (target.previous && rendered.files && !target.previous.files)
-    await store.writeRevision(launched, { ...target.previous, files: rendered.files });
+  if (revision && !isStored) await store.writeRevision(name, revision);
+  if (!revision && target.previous && rendered.files && !target.previous.files)
+    await store.writeRevision(name, { ...target.previous, files: rendered.files });
   if (target.record) return storeIntent(context, operation, intended, resumption);
+  const launched = withNewOperation(context, intended(undefined), operation, resumption);
   if (following.owner !== undefined) setProvenanceOwner(draft, launched);
   await store.create(launched);
   return launched;

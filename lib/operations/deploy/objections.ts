@@ -1,10 +1,11 @@
 import type { Context } from "@/lib/operations/context";
 import { rollbackWarnings } from "@/lib/operations/project-rules";
 import { holdWarnings } from "@/lib/operations/lifetime/holds";
+import type { ObjectRef } from "@/lib/model/plan";
 import { type Findings, problem, type Problem } from "@/lib/model/problem";
 import type { Confinement } from "@/lib/stack/confine/confinement";
 import { takenHosts } from "@/lib/stack/confine/taken-hosts";
-import { outlineOf } from "@/lib/stack/copies/present";
+import { outlineOf, type CopyStep } from "@/lib/stack/copies/present";
 import { checkUnplanned } from "@/lib/stack/plan/unplanned";
 import type { Refused, Desired } from "@/lib/stack/prepare/prepare";
 import { findWarnings } from "@/lib/stack/warnings/find";
@@ -51,18 +52,23 @@ export async function ruleFindings(context: Context, planned: Drafted): Promise<
   };
 }
 
+/** The copies that a plan makes, and what it deletes. */
+export function effectsOf({ copies, removals }: Drafted): { copies: CopyStep[]; pruned: ObjectRef[] } {
+  return { copies: copies.steps, pruned: removals.filter(({ action }) => action === "delete").map(({ ref }) => ref) };
+}
+
 /** What the cluster would accept and not run as meant, once the copies are there and the pruned objects are gone. */
 export async function outcomeFindings(
   context: Context,
-  { target, desired, copies, removals }: Drafted,
+  { target, desired }: Pick<Drafted, "target" | "desired">,
+  { copies, pruned }: { copies: CopyStep[]; pruned: ObjectRef[] },
   confinement: Confinement | undefined,
 ): Promise<Findings> {
   const [{ cluster }, { stack }] = [context, target];
-  const copied = copies.steps.flatMap(({ copy, source }) =>
+  const copied = copies.flatMap(({ copy, source }) =>
     source ? { object: outlineOf(copy, stack, source), file: "", lineOf: () => undefined } : [],
   );
   const manifests = [...desired.map(({ manifest }) => manifest), ...copied];
-  const pruned = removals.filter(({ action }) => action === "delete").map(({ ref }) => ref);
   const [warnings, hosts] = await Promise.all([
     findWarnings(cluster, manifests, { environment: stack.name, namespace: stack.namespace, pruned }),
     takenHosts(cluster, { stack, manifests, pruned, confinement }),
@@ -85,5 +91,5 @@ export async function blockersAhead(
   }
   const desired = [...planned.desired, ...refused.filter(({ isOutOfReach }) => !isOutOfReach)];
   // Its warnings would be about the objects that could not be read.
-  return { blockers: (await outcomeFindings(context, { ...planned, desired }, confinement)).blockers };
+  return { blockers: (await outcomeFindings(context, { ...planned, desired }, effectsOf(planned), confinement)).blockers };
 }

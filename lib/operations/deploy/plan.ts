@@ -1,4 +1,4 @@
-import { labelOf, type KubeObject } from "@/lib/kube/object";
+import { labelOf } from "@/lib/kube/object";
 import type { Manifest } from "@/lib/manifests/manifest";
 import type { Context } from "@/lib/operations/context";
 import { clusterField } from "@/lib/operations/clusters";
@@ -7,6 +7,7 @@ import { withoutRuns } from "@/lib/operations/clone/steps";
 import { planChecks } from "@/lib/operations/checks/plan";
 import { checkRecord } from "@/lib/operations/runner/guard";
 import type { Journal } from "@/lib/operations/runner/journal";
+import { Speculation } from "@/lib/operations/runner/speculation";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib/operations/project-rules";
 import { nameOf, resolveTarget, withRollbackTarget, type Target } from "@/lib/operations/target";
 import { afterTeardown } from "@/lib/operations/teardown/settle";
@@ -21,25 +22,25 @@ import type { PlanOptions } from "@/lib/stack/plan/step";
 import { prepare, type Preparation } from "@/lib/stack/prepare/prepare";
 import { planReset } from "@/lib/stack/reset/plan";
 import { secretValuesOf } from "@/lib/store/secret-parameters";
-import { claimLeftover, leftoverRefusal } from "@/lib/operations/recover/leftover";
+import { launchOrRecover, type Sighting } from "@/lib/operations/recover/launch";
 import { addProvenance } from "@/lib/operations/recover/provenance";
 import { asRecovery, lostParameterFindings, unattendedBlockers, withoutPastJobs } from "@/lib/operations/recover/steps";
 import { halfCopyBlockers } from "@/lib/operations/recover/unfinished";
-import { glanceFor, wasMadeFor } from "@/lib/stack/leftover";
+import { wasMadeFor } from "@/lib/stack/leftover";
 import { keepStamps, redeploysIn, withLiveStamps } from "@/lib/stack/prepare/kept-stamps";
 import { allowancesAsked, allowBlock } from "./allow-block";
 import { commitRangesOf } from "./commits";
 import { boundsOf } from "./confinement";
 import { consentFor, isConsentGiven } from "./consent";
 import { wantedCopies } from "./copies";
-import type { Draft, Rendered } from "./draft";
+import type { Draft, Prepared, Rendered } from "./draft";
 import { withEnv } from "./env";
 import { gateRulesOf, routesOf } from "./gate";
 import { planHooks, planTestHooks } from "./hooks";
 import { combinedCommit, commitOfImage } from "./image-components";
 import { addressOf } from "./intent";
 import { foreignOwnerCheck } from "./neighbours";
-import { blockersAhead, outcomeFindings, ruleFindings } from "./objections";
+import { blockersAhead, effectsOf, outcomeFindings, ruleFindings } from "./objections";
 import { checkNameIsFree, checkProjectCluster } from "./placement";
 import { publicPlan } from "./public-plan";
 import { EnvironmentRegistries } from "./registries";
@@ -92,7 +93,9 @@ const purposes = {
 } satisfies Record<string, PurposeTraits>;
 
 type Drafting =
-  | { purpose: "deploy" | "test" | "drift" }
+  /** `beside` is called as the dry runs begin, unless the plan is blocked already. */
+  | { purpose: "deploy"; beside?(prepared: Prepared): void }
+  | { purpose: "test" | "drift" }
   | ({ purpose: "resume" } & Resuming)
   /** `render` is for a clone's first deploy. */
   | { purpose: "clone"; render?(target: Target): Promise<Rendered> }
@@ -108,46 +111,25 @@ export async function draftDeploy(
 ): Promise<Draft> {
   const request = await withRollbackTarget(context, asked);
   const target = await resolveTarget(context, request);
-  const { stack, record, project } = target;
-  if (record) return draftFor(context, request, target, journal, drafting);
+  const draft = (of: Target): Promise<Sighting> => draftFor(context, request, of, journal, drafting);
+  if (target.record) return draft(target);
+  const isClone = drafting.purpose === "clone";
   // A clone is made in its source's cluster.
-  if (drafting.purpose !== "clone") checkProjectCluster(context, project);
-  const [home] = await Promise.all([
-    glanceFor(context.cluster, stack, { own: stack.ownsNamespace, shared: [] }),
-    checkNameIsFree(context, stack.name),
-  ]);
-  // In a shared namespace a search would slow every launch, and its plan comes upon a leftover anyway.
-  const launch = home ? undefined : await draftFor(context, request, target, journal, drafting);
-  // It does not if it lacks a required parameter, which the leftover may have.
-  const isBlind = launch?.rendered.unfilled && !stack.ownsNamespace;
-  const seen = isBlind
-    ? await glanceFor(context.cluster, stack, { own: false, shared: [stack.namespace] })
-    : (home ?? launch?.sighted);
-  if (launch && !seen) return launch;
-  // A preview holds no Lease, so these may be the objects of a launch that has begun since.
-  const stored = await context.store.read(stack.name);
-  if (stored && stored.intent !== "deleted") return draftDeploy(context, request, journal, drafting);
-  if (drafting.purpose === "clone" || !seen)
-    throw leftoverRefusal(stack.name, "", "Give the clone another name, or recover the leftover.");
-  const recovery = await draftFor(
-    context,
-    request,
-    await claimLeftover(context, request, target, seen),
-    journal,
-    drafting,
+  if (!isClone) checkProjectCluster(context, target.project);
+  await checkNameIsFree(context, target.stack.name);
+  return (
+    (await launchOrRecover(context, request, target, draft, isClone)) ??
+    draftDeploy({ ...context, store: context.store.within(undefined) }, request, journal, drafting)
   );
-  if (launch?.plan.created) recovery.plan.created = launch.plan.created;
-  return recovery;
 }
 
-/** `sighted` is an object in a launch's way that was made for an earlier environment of its name. */
 async function draftFor(
   context: Context,
   request: DeployRequest,
   found: Target,
   journal: Pick<Journal, "note">,
   drafting: Drafting,
-): Promise<Draft & { sighted?: KubeObject }> {
+): Promise<Sighting> {
   const { purpose } = drafting;
   const { listsCommits, rollsOut, heedsClone } = purposes[purpose];
   const resumes = purpose === "resume" ? drafting : undefined;
@@ -217,15 +199,7 @@ async function draftFor(
     tests: new Set(options.reset ? [] : rendered.tests?.map(({ object }) => labelOf(object))),
     confinement: bounds.liveObjects,
   };
-  const usual: StackPlan =
-    housed && !rendered.unfilled && desired.length + refused.length > 0
-      ? await planStack(cluster, stack, all, { home: home.live, held: await live.held }, planning)
-      : { decisions: [], removals: [], warnings: [], blockers: [] };
-  const resets = options.reset && record && complete && usual.decisions.length > 0;
-  const copying = { wanted: wantedCopies(target), before: record?.copies ?? [] };
-  const steps = await planCopies(cluster, stack, resets ? await planReset(cluster, stack, usual) : usual, copying);
-  if (leftover) steps.decisions = withoutPastJobs(steps.decisions, { target, rendered, key }, planning.now);
-  const planned = {
+  const inputs = {
     target,
     rendered,
     desired,
@@ -235,34 +209,55 @@ async function draftFor(
     gate: preparation.gate,
     redeploys,
     key,
-    removals: steps.removals,
-    copies: steps.copies,
-    commits: (await commits) ?? {},
     images: {
       digests: takesDigests(occasion) ? { ...install?.images.digests, ...images.digests } : undefined,
       awaited: images.awaited.length > 0 ? images.awaited : undefined,
     },
     registries,
+    redactor: (await live.redactor).with(secretValuesOf(rendered)),
+  };
+  const isClear = complete && housed;
+  if (isClear && purpose === "deploy") drafting.beside?.({ ...inputs, commits });
+  const manifests = desired.map(({ manifest }) => manifest);
+  const planObjects = async (): Promise<StackPlan> =>
+    housed && !rendered.unfilled && desired.length + refused.length > 0
+      ? planStack(cluster, stack, all, { home: home.live, held: await live.held }, planning)
+      : { decisions: [], removals: [], warnings: [], blockers: [] };
+  const outcomes = await live.copies;
+  // Most deploys prune nothing, so what would come of that is found beside the dry runs.
+  const unpruned = { copies: outcomes.filter((outcome) => "copy" in outcome), pruned: [] };
+  const [usual, expected, { checks, ...unaskable }] = await Promise.all([
+    planObjects(),
+    isClear ? outcomeFindings(context, inputs, unpruned, bounds.manifests) : undefined,
+    complete && rollsOut
+      ? planChecks(context, target, { address: addressOf(inputs), manifests, confinement: bounds.manifests })
+      : { checks: undefined },
+  ]);
+  const resets = options.reset && record && complete && usual.decisions.length > 0;
+  const copying = { wanted: wantedCopies(target), outcomes, before: record?.copies ?? [] };
+  const steps = await planCopies(cluster, stack, resets ? await planReset(cluster, stack, usual) : usual, copying);
+  if (leftover) steps.decisions = withoutPastJobs(steps.decisions, { target, rendered, key }, planning.now);
+  const planned = {
+    ...inputs,
+    removals: steps.removals,
+    copies: steps.copies,
+    commits: (await commits) ?? {},
     ...(purpose === "test" ? planTestHooks(steps, target) : planHooks(steps, target, rendered, options)),
     ...(rendered.cloned && {
       decisions: withoutRuns(stack, steps.decisions, key, planning.now),
       hooksDue: "install" as const,
     }),
-    redactor: (await live.redactor).with(secretValuesOf(rendered)),
   };
 
   const withRefused = { ...planned, desired: [...desired, ...refused] };
   const rules = await ruleFindings(context, withRefused);
   if (complete) rules.blockers.push(...neighbourBlockers(target, steps.decisions));
-  const outcome =
-    complete && housed
-      ? await outcomeFindings(context, planned, bounds.manifests)
-      : await blockersAhead(context, planned, refused, { housed, confinement: bounds.manifests });
-  const manifests = desired.map(({ manifest }) => manifest);
-  const { checks, ...unaskable } =
-    complete && rollsOut
-      ? await planChecks(context, target, { address: addressOf(planned), manifests, confinement: bounds.manifests })
-      : { checks: undefined };
+  const effects = effectsOf(planned);
+  const outcome = !expected
+    ? await blockersAhead(context, planned, refused, { housed, confinement: bounds.manifests })
+    : effects.pruned.length > 0
+      ? await outcomeFindings(context, planned, effects, bounds.manifests)
+      : expected;
   const findings = mergeFindings(
     home,
     rendered,
@@ -288,9 +283,12 @@ async function draftFor(
   Object.assign(plan, clusterField(context));
   if (planned.commits.plan) plan.commits = planned.commits.plan;
   if (created.length > 0) plan.created = created;
-  if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
+  const met = record || leftover ? [] : [stack.ownsNamespace ? home.live : undefined, ...usual.decisions.map((one) => one.live)];
+  const sighted = met.find((one) => wasMadeFor(stack, one));
+  // A recovery's plan follows.
+  if (sighted) journal.note("plan", "running", "Found a leftover");
+  else if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
   else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);
-  const sighted = record ? undefined : usual.decisions.map((one) => one.live).find((one) => wasMadeFor(stack, one));
   return { ...planned, checks, plan: asRecovery(plan, target), routes: routesOf(planned), sighted };
 }
 
@@ -301,8 +299,10 @@ export async function planDeploy(
   instead?: (context: Context, request: DeployRequest) => Promise<Plan | undefined>,
 ): Promise<Plan> {
   const name = nameOf(context, request);
-  if (context.preconditions) checkRecord(context, name, await context.store.read(name));
-  const plan = async (): Promise<Plan> =>
-    (await instead?.(context, request)) ?? (await draftDeploy(context, request, { note: () => undefined })).plan;
+  async function preview(reading: Context): Promise<Plan> {
+    if (context.preconditions) checkRecord(context, name, await reading.store.read(name));
+    return (await instead?.(reading, request)) ?? (await draftDeploy(reading, request, { note: () => undefined })).plan;
+  }
+  const plan = (): Promise<Plan> => new Speculation(context, name, preview).confirm(context);
   return afterTeardown(context, name, 0, plan);
 }

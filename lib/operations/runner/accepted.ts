@@ -28,11 +28,14 @@ export class Accepted {
     private readonly intent: Pick<Result, "operation" | "revision" | "url">,
   ) {}
 
-  /** `written` is the result of `write`, once the Lease is released. */
-  started(written: Promise<Result>): Started {
+  /** A command line may end with the answer, so only a server gives it before the Lease is `released`. */
+  started(written: Promise<Result>, released: Promise<unknown>): Started {
+    const onceReleased = async (result: Promise<Result>): Promise<Result> => (await Promise.all([result, released]))[0];
+    const applied = this.context.supervisor ? written : onceReleased(written);
     return {
       operation: this.intent.operation,
-      until: (wait) => (wait === "applied" ? written : (this.followed ??= written.then((one) => this.follow(one)))),
+      until: (wait) =>
+        wait === "applied" ? applied : (this.followed ??= onceReleased(applied.then((one) => this.follow(one)))),
       waiting: new Promise((resolve) => (this.onWaiting = resolve)),
     };
   }

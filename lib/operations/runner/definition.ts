@@ -6,6 +6,7 @@ import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Journal } from "./journal";
+import type { Stage } from "./speculation";
 import type { Started } from "./started";
 
 /** What an operation supplies. The runner does the rest. */
@@ -13,10 +14,12 @@ export interface OperationDefinition {
   environment: string;
   /** An operation that waits for an image, or a test, gives way to this one. */
   preempts?: boolean;
+  /** Its plan writes only through `stage`, so it may begin while the Lease is being taken. */
+  speculates?: boolean;
   /** For an operation that is kept in no record: the name of its Lease, and what stores its outcome. */
   recordless?: { lease: string; save(context: Context, operation: Operation): Promise<void> };
   /** Changes nothing, and throws a refusal. If there is nothing to do, it gives the operation that has done it. */
-  plan(context: Context, journal: Journal): Promise<Planned | Started>;
+  plan(context: Context, journal: Journal, stage?: Stage): Promise<Planned | Started>;
 }
 
 export interface Planned {
@@ -27,6 +30,8 @@ export interface Planned {
   intend(locked: Context, operation: Operation): Promise<Pick<Result, "revision" | "url">>;
   /** Does the writes. Its requests end if the operation is cancelled or loses the Lease. */
   act(acting: Context): Promise<Acted>;
+  /** Runs beside `act`. The Lease waits for it, and the outcome does not. If it fails, the next operation does it. */
+  tidy?(locked: Context): Promise<void>;
   /** Waits for the cluster to carry the writes out. It runs without the Lease. */
   follow?: { detail: string; run(context: Context, operation: Operation): Promise<Followed> };
 }

@@ -1,14 +1,14 @@
 import { clusterField } from "@/lib/operations/clusters";
 import type { Context } from "@/lib/operations/context";
 import type { Operation } from "@/lib/model/operation";
-import type { Result } from "@/lib/model/request";
 import { withLease } from "@/lib/store/with-lease";
 import { Accepted } from "./accepted";
 import { givesWay, pollRecord, preempt } from "./cancel";
-import type { OperationDefinition } from "./definition";
+import type { OperationDefinition, Planned } from "./definition";
 import { checkRecord } from "./guard";
 import { Journal } from "./journal";
 import { replay } from "./replay";
+import { Speculation, type Stage } from "./speculation";
 import type { Started } from "./started";
 
 /** What differs between a new operation and one that is taken up again. */
@@ -19,17 +19,20 @@ export interface Attempt {
   resumed?(): Operation | undefined;
 }
 
+/** Answers a repeated request. That outlives the Lease, so it takes the caller's context. */
+type Repeat = (caller: Context) => Started;
+
 /**
  * Refuses what the actor, the preconditions or the guard do not allow now. Gives the first operation, if the request is
  * a repeat.
  */
-async function authorize(context: Context, name: string, { id }: Attempt): Promise<Started | undefined> {
+async function authorize(context: Context, name: string, { id }: Attempt): Promise<Repeat | undefined> {
   const { guard, preconditions, store } = context;
   // The environment may have been launched again by somebody else while this was queued.
   await context.permit?.(context);
   const record = guard || preconditions || id ? await store.read(name) : undefined;
   const first = record?.operations.find((operation) => operation.id === id);
-  if (record && first) return replay(context, record, first);
+  if (record && first) return (caller) => replay(caller, record, first);
   // Checking here saves planning in vain. `storeIntent` checks again.
   checkRecord(context, name, record);
   return undefined;
@@ -51,7 +54,7 @@ async function whileQueued(
     const isRepeat = head.operations.some(({ id }) => id === attempt.id);
     if (!isRepeat && !(preempts && givesWay(head))) continue;
     const repeat = await authorize(context, environment, attempt);
-    if (repeat) return repeat;
+    if (repeat) return repeat(context);
     const quiet = { ...context, report: () => undefined };
     await definition.plan(quiet, new Journal(quiet, environment));
     if (!signal.aborted) await preempt(context, head);
@@ -61,6 +64,13 @@ async function whileQueued(
 
 function runLocked(context: Context, definition: OperationDefinition, attempt: Attempt): Promise<Started> {
   const { environment, recordless } = definition;
+  async function prepare(planning: Context, stage?: Stage): Promise<Repeat | [Planned | Started, Journal]> {
+    const repeat = recordless ? await planning.permit?.(planning) : await authorize(planning, environment, attempt);
+    if (repeat) return repeat;
+    const journal = new Journal(planning, environment, attempt.id);
+    return [await definition.plan(planning, journal, stage), journal];
+  }
+
   return new Promise((accept, refuse) => {
     const [dequeued, withdrawn] = [new AbortController(), new AbortController()];
     let queued: Promise<void> | undefined;
@@ -70,6 +80,7 @@ function runLocked(context: Context, definition: OperationDefinition, attempt: A
       withdrawn.abort();
     };
     const onWait = (holder: string): void => {
+      speculation?.abandon();
       context.report({ type: "queued", holder });
       queued ??= whileQueued(context, definition, attempt, dequeued.signal).then(
         (repeat) => repeat && withdraw(() => accept(repeat)),
@@ -77,14 +88,12 @@ function runLocked(context: Context, definition: OperationDefinition, attempt: A
       );
     };
 
-    async function underLease(locked: Context): Promise<Result | Started> {
+    async function underLease(locked: Context): Promise<Started | undefined> {
       dequeued.abort();
       withdrawn.signal.throwIfAborted();
-      // A replay outlives the Lease, so it gets the caller's context.
-      const repeat = recordless ? await locked.permit?.(locked) : await authorize(context, environment, attempt);
-      if (repeat) return repeat;
-      const journal = new Journal(context, environment, attempt.id);
-      const planned = await definition.plan(locked, journal);
+      const prepared = await (speculation ? speculation.confirm(locked) : prepare(locked));
+      if (typeof prepared === "function") return prepared(context);
+      const [planned, journal] = prepared;
       if ("until" in planned) return planned;
 
       Object.assign(planned.plan, clusterField(context));
@@ -93,13 +102,17 @@ function runLocked(context: Context, definition: OperationDefinition, attempt: A
       const operation = attempt.resumed?.() ?? journal.open(planned.details);
       const { revision, url } = await planned.intend(locked, operation);
       const accepted = new Accepted(context, definition, planned, journal, { operation, revision, url });
-      accept(accepted.started(released as Promise<Result>));
-      return accepted.write(locked);
+      const written = accepted.write(locked);
+      accept(accepted.started(written, released));
+      await Promise.allSettled([written, planned.tidy?.(locked)]);
+      return undefined;
     }
 
+    const speculation = definition.speculates ? new Speculation(context, environment, prepare) : undefined;
     const waiter = { ...context, store: context.store.until(withdrawn.signal) };
     const released = withLease(waiter, recordless?.lease ?? environment, underLease, onWait);
-    void released.then((ended) => "until" in ended && accept(ended), refuse).finally(() => dequeued.abort());
+    released.catch(() => speculation?.abandon());
+    void released.then((ended) => ended && accept(ended), refuse).finally(() => dequeued.abort());
   });
 }
 

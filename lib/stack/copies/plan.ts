@@ -53,6 +53,8 @@ function decideExisting(stack: Stack, step: CopyStep, source: KubeObject, live: 
 }
 
 async function decideCopy(cluster: Cluster, stack: Stack, copy: Copy): Promise<CopyStep | Problem> {
+  const reading = cluster.get(copyRef(copy, stack));
+  reading.catch(() => undefined);
   const source = await cluster.get(sourceRef(copy));
   const reason = reasonNotToCopy(copy, stack, source);
   if (reason) return blocker(copy, "copy-not-allowed", reason, "Take");
@@ -61,7 +63,7 @@ async function decideCopy(cluster: Cluster, stack: Stack, copy: Copy): Promise<C
     return { copy, source, action: "unchanged", note: "Is in this namespace already, so it needs no copy" };
   const note = `Is a copy of ${copySource(copy)}, and follows it`;
   const step: CopyStep = { copy, source, note, action: "create", holds: true };
-  const live = await cluster.get(copyRef(copy, stack));
+  const live = await reading;
   return live && !live.metadata.deletionTimestamp ? decideExisting(stack, step, source, live) : step;
 }
 
@@ -69,6 +71,11 @@ function forbidden(copy: Copy, error: unknown): Problem {
   if (!hasStatus(error, 403)) throw error;
   const { code, message, fix } = toOffshootError(error);
   return problem({ code, object: objectLabel(copy), message: `${copySource(copy)} cannot be copied. ${message}`, fix });
+}
+
+/** What becomes of each copy that an environment wants, or why it cannot have it. */
+export function decideCopies(cluster: Cluster, stack: Stack, wanted: Copy[]): Promise<(CopyStep | Problem)[]> {
+  return inParallel(wanted, (copy) => decideCopy(cluster, stack, copy).catch((error: unknown) => forbidden(copy, error)));
 }
 
 /** What becomes of copies that an environment no longer needs. */
@@ -114,12 +121,9 @@ export async function planCopies(
   cluster: Cluster,
   stack: Stack,
   planned: StackPlan,
-  { wanted, before }: { wanted: Copy[]; before: Copy[] },
+  { wanted, outcomes, before }: { wanted: Copy[]; outcomes: (CopyStep | Problem)[]; before: Copy[] },
 ): Promise<StackPlan & { copies: CopyPlan }> {
   const key = (copy: Copy): string => keyOf(copyRef(copy, stack));
-  const outcomes = await inParallel(wanted, (copy) =>
-    decideCopy(cluster, stack, copy).catch((error: unknown) => forbidden(copy, error)),
-  );
   const steps = outcomes.filter((outcome) => "copy" in outcome);
   const held = steps.filter(({ holds }) => holds).map(({ copy }) => copy);
   const wantedKeys = new Set(wanted.map(key));

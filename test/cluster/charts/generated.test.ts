@@ -222,7 +222,7 @@ describe.concurrent("what a chart makes up", () => {
     const record = await app.record();
     const { release, ...stored } = (await store.revision(record))!;
     const manifests = stored.manifests.map(({ generation, ...manifest }) => manifest);
-    await store.writeRevision(record, { ...stored, manifests, revision: 2 });
+    await store.writeRevision(record.name, { ...stored, manifests, revision: 2 });
     await store.update(app.name, (current) => ({ ...current, revision: 2 }));
 
     expect(changed(await chart.deploy())).toEqual({});

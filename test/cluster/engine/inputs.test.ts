@@ -56,7 +56,7 @@ describe("a variable that is filled into a Secret", () => {
       hasSecretParameters: false,
       secretsTraced: undefined,
     }));
-    await store.writeRevision(record!, { ...(await store.revision(record!))!, parametersInSecrets: undefined });
+    await store.writeRevision(record!.name, { ...(await store.revision(record!))!, parametersInSecrets: undefined });
     expect(await parametersOf(app)).toEqual(shown);
     expect(await everythingShown(app)).not.toContain("tangerine");
   });
