@@ -114,7 +114,9 @@ export async function authorizeCommand(context: Context, command: Command): Prom
   if (command.type === "deploy") {
     const known = context.index?.view(nameOf(context, command.request))?.head;
     // The index spares those a read who may change the environment anyway.
-    return known && isLive(known) && actorMay(context.actor, "change", known) ? undefined : permitCommand(context, command);
+    return known && isLive(known) && actorMay(context.actor, "change", known)
+      ? undefined
+      : permitCommand(context, command);
   }
   const { type, name } = command;
   if (type === "teardown" && originOf(name) !== "managed") return authorizeEnvironment(context, "cleanUp", name);

@@ -51,7 +51,9 @@ export const RecordHead = z.object({
   namespace: z.string(),
   ownsNamespace: z.boolean(),
   owner: z.string(),
+  /** Of whoever launched it. */
   ownerId: z.string().optional(),
+  /** `owner` is the author of its request. */
   ownedByAuthor: z.boolean().optional(),
   createdAt: z.string(),
 

@@ -73,6 +73,7 @@ export const Revision = z.object({
     annotations: Texts,
     policies: z.record(z.string(), z.unknown()).optional(),
   }),
+  /** The annotations and filters that it was applied with. */
   gate: GateRules.optional(),
   /** The variables that are set over the manifests, which do not have them. */
   env: z.array(EnvOverride).optional(),
@@ -84,6 +85,7 @@ export const Revision = z.object({
   installOnly: z.array(StoredManifest).optional(),
   /** The hooks that only a test runs. They have their final images, and are not yet placed or confined. */
   tests: z.array(StoredManifest).optional(),
+  /** How a chart was rendered: as an install or an upgrade, from which inputs, and with which random values. */
   release: ReleaseState.optional(),
   /** Values that a chart took from a Secret and put somewhere else. */
   exposed: z.array(z.string()).optional(),
@@ -124,7 +126,11 @@ async function fromLines(text: string): Promise<unknown> {
   return { ...rest, manifests: await mapInSlices(lines, parse) };
 }
 
-export async function encodeRevision(revision: Revision, environment: string, namespace: string): Promise<KubeObject[]> {
+export async function encodeRevision(
+  revision: Revision,
+  environment: string,
+  namespace: string,
+): Promise<KubeObject[]> {
   const bytes = await promisify(gzip)(await toLines(revision));
   const chunks = Math.ceil(bytes.length / CHUNK_BYTES);
   return Array.from({ length: chunks }, (_, chunk) => ({

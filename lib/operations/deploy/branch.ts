@@ -73,7 +73,9 @@ export async function readBranchNotes(
   { project, branch }: Draft["target"],
 ): Promise<(BranchNote | undefined)[]> {
   if (!project?.forge || !branch || !("git" in project.source)) return [];
-  return Promise.all(repositoriesOf(project).map(({ name }) => store.branchNotes.read(noteKey(project.name, branch, name))));
+  return Promise.all(
+    repositoriesOf(project).map(({ name }) => store.branchNotes.read(noteKey(project.name, branch, name))),
+  );
 }
 
 /** What a deploy writes into the record about its branch, and who owns the environment if it is a launch. */

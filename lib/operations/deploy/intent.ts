@@ -124,7 +124,12 @@ export function beginIntent(context: Context, prepared: Prepared, journal: Journ
   async function staged(): Promise<Revision | undefined> {
     if (!stage || !changesManifests(prepared)) return undefined;
     const [author, commits] = [context.actor.name, (await prepared.commits)?.revision];
-    const revision = revisionOf(prepared, { author, createdAt: journal.time(), commits, patches: target.stack.patches });
+    const revision = revisionOf(prepared, {
+      author,
+      createdAt: journal.time(),
+      commits,
+      patches: target.stack.patches,
+    });
     return (await stage(revision)) ? revision : undefined;
   }
   const notes = readBranchNotes(context, target);
@@ -195,7 +200,16 @@ export async function intentOf(
   return {
     details: { type: operationType(request, draft), consents: consents.slice(0, 50), revision: number, reason },
     store: (locked, operation) =>
-      writeIntent(locked, request, draft, { operation, now, revision, isStored, notes: begun?.notes, number, consents, amend }),
+      writeIntent(locked, request, draft, {
+        operation,
+        now,
+        revision,
+        isStored,
+        notes: begun?.notes,
+        number,
+        consents,
+        amend,
+      }),
   };
 }
 

@@ -91,5 +91,7 @@ export async function blockersAhead(
   }
   const desired = [...planned.desired, ...refused.filter(({ isOutOfReach }) => !isOutOfReach)];
   // Its warnings would be about the objects that could not be read.
-  return { blockers: (await outcomeFindings(context, { ...planned, desired }, effectsOf(planned), confinement)).blockers };
+  return {
+    blockers: (await outcomeFindings(context, { ...planned, desired }, effectsOf(planned), confinement)).blockers,
+  };
 }

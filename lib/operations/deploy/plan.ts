@@ -283,7 +283,8 @@ async function draftFor(
   Object.assign(plan, clusterField(context));
   if (planned.commits.plan) plan.commits = planned.commits.plan;
   if (created.length > 0) plan.created = created;
-  const met = record || leftover ? [] : [stack.ownsNamespace ? home.live : undefined, ...usual.decisions.map((one) => one.live)];
+  const met =
+    record || leftover ? [] : [stack.ownsNamespace ? home.live : undefined, ...usual.decisions.map((one) => one.live)];
   const sighted = met.find((one) => wasMadeFor(stack, one));
   // A recovery's plan follows.
   if (sighted) journal.note("plan", "running", "Found a leftover");

@@ -22,7 +22,10 @@ export async function launchOrRecover(
 ): Promise<Draft | undefined> {
   const { stack } = target;
   const glance = (): Promise<KubeObject | undefined> =>
-    glanceFor(context.cluster, stack, { own: stack.ownsNamespace, shared: stack.ownsNamespace ? [] : [stack.namespace] });
+    glanceFor(context.cluster, stack, {
+      own: stack.ownsNamespace,
+      shared: stack.ownsNamespace ? [] : [stack.namespace],
+    });
   let seen: KubeObject | undefined;
   // A plan does not get that far if it fails or lacks a required parameter. The leftover may have what it needs.
   const launch = await draft(target).catch(async (error: unknown) => {

@@ -17,7 +17,9 @@ import type { Started } from "./started";
  */
 export async function requestIdOf({ store, actor }: Context, request: unknown): Promise<string | undefined> {
   const { name, idempotencyKey } = actor;
-  return idempotencyKey && checksum(store.presence.key ?? (await store.key()), [name, idempotencyKey, request]).slice(0, 12);
+  return (
+    idempotencyKey && checksum(store.presence.key ?? (await store.key()), [name, idempotencyKey, request]).slice(0, 12)
+  );
 }
 
 /** Answers a repeated request with the operation that the first one started, whichever process runs it. */

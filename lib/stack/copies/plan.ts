@@ -75,7 +75,9 @@ function forbidden(copy: Copy, error: unknown): Problem {
 
 /** What becomes of each copy that an environment wants, or why it cannot have it. */
 export function decideCopies(cluster: Cluster, stack: Stack, wanted: Copy[]): Promise<(CopyStep | Problem)[]> {
-  return inParallel(wanted, (copy) => decideCopy(cluster, stack, copy).catch((error: unknown) => forbidden(copy, error)));
+  return inParallel(wanted, (copy) =>
+    decideCopy(cluster, stack, copy).catch((error: unknown) => forbidden(copy, error)),
+  );
 }
 
 /** What becomes of copies that an environment no longer needs. */

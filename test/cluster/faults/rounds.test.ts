@@ -66,7 +66,9 @@ describe.concurrent("a server that remembers an environment", () => {
     const live = ["GET secrets/offshoot-keys", "GET namespace", "GET configmaps", "GET services/web"];
     const stored = ["GET configmaps/offshoot-env-NAME", "GET secrets/offshoot-rev-NAME.2.0"];
 
-    const plan = await inRounds([[...live, ...stored], ["dry run configmaps/a"]], () => client.plan(request(name, "3")));
+    const plan = await inRounds([[...live, ...stored], ["dry run configmaps/a"]], () =>
+      client.plan(request(name, "3")),
+    );
     const deployed = await inRounds(
       [
         ["POST leases", ...live],
@@ -75,7 +77,8 @@ describe.concurrent("a server that remembers an environment", () => {
         ["PATCH configmaps/a"],
         ["PUT configmaps/offshoot-env-NAME"],
       ],
-      () => client.run({ type: "deploy", request: { ...request(name, "3"), digest: plan.digest } }, { wait: "applied" }),
+      () =>
+        client.run({ type: "deploy", request: { ...request(name, "3"), digest: plan.digest } }, { wait: "applied" }),
     );
     test.expect(deployed).toMatchObject({ revision: 3, problems: [] });
   });
