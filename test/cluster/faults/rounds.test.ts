@@ -14,9 +14,8 @@ const request = (name: string, value: string): DeployRequest => ({
 });
 
 function describeRequest({ method, path, isWrite }: Exchange, name: string): string {
-  const what = path.split("/").slice(path.includes(`/namespaces/`) && !path.endsWith(`/namespaces/${name}`) ? -2 : -1);
-  const object = what.filter((part) => !part.startsWith("control-") && part !== name).join("/") || "namespace";
-  return `${method === "PATCH" && !isWrite ? "dry run" : method} ${object.replace(name, "NAME")}`;
+  const object = path.replace(/^.*\/namespaces\/[^/]+\/?/, "").replace(name, "NAME") || "namespace";
+  return `${method === "PATCH" && !isWrite ? "dry run" : method} ${object}`;
 }
 
 /**
@@ -28,27 +27,32 @@ async function lockstep(test: TestContext) {
   const name = uniqueName();
   let rounds: string[][] | undefined;
   let held: { key: string; exchange: Exchange }[] = [];
+  /** The index may make one of the same reads, which must not use up the turn. */
+  let reads: string[] = [];
   const proxy = await at.proxy((exchange) => {
     const isRenewal = exchange.method === "PUT" && exchange.path.includes("/leases/");
     const counts = isAbout(exchange, name) || exchange.path.endsWith("/offshoot-keys");
     if (!rounds || !counts || isRenewal || exchange.isWatch || isAbout(exchange, "offshoot-activity"))
       return exchange.pass();
-    held.push({ key: describeRequest(exchange, name).replace(`${at.control}/`, ""), exchange });
+    const key = describeRequest(exchange, name);
+    if (reads.includes(key)) return exchange.pass();
+    held.push({ key, exchange });
     if (!rounds[0]?.every((key) => held.some((one) => one.key === key))) return;
     const round = rounds.shift()!;
+    reads.push(...round.filter((each) => each.startsWith("GET")));
     for (const one of held) if (round.includes(one.key)) one.exchange.pass();
     held = held.filter(({ key }) => !round.includes(key));
   });
   const { client } = await at.server(proxy.kubeconfig);
   async function inRounds<Value>(wanted: string[][], work: () => Promise<Value>): Promise<Value> {
-    rounds = wanted;
+    [rounds, reads] = [wanted, []];
     let ended = false;
     const working = work().finally(() => (ended = true));
     working.catch(() => {});
     await eventually(() => {
       const message = `Came: ${held.map(({ key }) => key)}. Awaited: ${rounds?.[0]}`;
       test.expect(ended, message).toBe(true);
-    }, 20_000);
+    });
     test.expect(rounds).toEqual([]);
     rounds = undefined;
     for (const { exchange } of held.splice(0)) exchange.pass();
