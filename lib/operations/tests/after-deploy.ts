@@ -10,7 +10,10 @@ export function thenDueTests(caller: Context, started: Started): Started {
   const context = { ...caller, requestId: undefined, preconditions: undefined, guard: undefined, permit: undefined };
   async function test(deployed: Result): Promise<Result> {
     const { environment: name, operation } = deployed;
-    const record = operation.outcome === "ready" ? await context.store.read(name) : undefined;
+    // A server's index has seen the deploy, whose intent names its tests.
+    const known = context.index?.view(name)?.head;
+    const mayTest = operation.outcome === "ready" && (!known || known.tests !== undefined);
+    const record = mayTest ? await context.store.read(name) : undefined;
     if (!record?.tests?.automatic || record.revision !== deployed.revision) return deployed;
     const report: Context["report"] = (progress) => progress.type === "step" && context.report(progress);
     try {

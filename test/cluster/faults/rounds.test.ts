@@ -68,15 +68,17 @@ describe.concurrent("a server that remembers an environment", () => {
     // The second finds which objects need no dry run.
     for (const value of ["1", "2"]) test.expect((await run(value)).status).toBe("ready");
     const live = ["GET secrets/offshoot-keys", "GET namespace", "GET configmaps", "GET services/web"];
+    // The pods are listed for a warning about the Service.
+    const planning = ["dry run configmaps/a", "GET pods"];
     const stored = ["GET configmaps/offshoot-env-NAME", "GET secrets/offshoot-rev-NAME.2.0"];
 
-    const plan = await inRounds([[...live, ...stored], ["dry run configmaps/a"]], () =>
+    const plan = await inRounds([[...live, ...stored], planning], () =>
       client.plan(request(name, "3")),
     );
     const deployed = await inRounds(
       [
         ["POST leases", ...live],
-        [...stored, "dry run configmaps/a", "POST secrets"],
+        [...stored, ...planning, "POST secrets"],
         ["PUT configmaps/offshoot-env-NAME"],
         ["PATCH configmaps/a"],
         ["PUT configmaps/offshoot-env-NAME"],
