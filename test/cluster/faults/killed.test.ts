@@ -13,7 +13,7 @@ import { adoption, describeObject, isForeign, launchWithHooks, plainStories, rol
 async function cutAfterEachWrite(
   test: TestContext,
   stories: Story[],
-  start: (kubeconfig: string, at: Site) => Promise<Pick<Offshoot, "run">>,
+  start: (kubeconfig: string, at: Site) => Promise<Pick<Offshoot, "run" | "history">>,
 ) {
   const at = await site(test);
   const runs: { name: string; story: Story; writes: number; most: number }[] = [];
@@ -34,6 +34,8 @@ async function cutAfterEachWrite(
     await inTurn.map(fresh, async ({ name, story: { before, project } }) => {
       for (const objects of before?.(name) ?? [])
         await engine.run(deploy(name, objects, {}, project), { wait: "applied" });
+      // It then plans from what it remembers, while it takes the Lease.
+      if (before) await victim.history(name);
     });
     const items = fresh.flatMap(({ name, story }) => story.planted?.(name) ?? []);
     if (items.length > 0)
@@ -56,6 +58,8 @@ async function cutAfterEachWrite(
     return fresh;
   }
   const whole = await play(stories.map((story) => ({ story, most: Infinity })));
+  // A server answers before its last write, which releases the Lease.
+  await eventually(async () => test.expect((await at.stored()).leases).toEqual([]));
   for (const { writes } of whole) test.expect(writes).toBeGreaterThan(4);
   await play(
     whole.flatMap(({ story, writes }) => Array.from({ length: writes }, (_, index) => ({ story, most: index + 1 }))),
