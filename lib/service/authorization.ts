@@ -3,7 +3,7 @@ import { readBulk } from "@/lib/controllers/bulk/stored";
 import { bulkPermission, whyNowhere, type Permission, type Subject } from "@/lib/model/access";
 import { OffshootError } from "@/lib/model/error";
 import { originOf } from "@/lib/model/names";
-import type { Command } from "@/lib/model/request";
+import type { Command, DeployRequest } from "@/lib/model/request";
 import type { PermissionScope, RouteArguments } from "@/lib/model/route";
 import { methodRoutes, operationRoutes, type MethodRoutes } from "@/lib/model/routes";
 import { inCluster, outageOf } from "@/lib/operations/clusters";
@@ -20,8 +20,8 @@ import {
   permitDeploy,
   storedRecord,
 } from "@/lib/operations/permit";
-import { nameOf } from "@/lib/operations/target";
 import { reach } from "@/lib/queries/locate";
+import { environmentName } from "@/lib/sources/names";
 import { inParallel } from "@/lib/stack/concurrency";
 import { isLive } from "@/lib/store/record";
 import { knownRow } from "@/lib/unmanaged/unmanaged-index";
@@ -109,15 +109,17 @@ export async function authorizeMethod(context: Context, id: keyof MethodRoutes, 
   else await (requestChecks[id as keyof RequestChecks] as (...all: unknown[]) => unknown)(context, ...args);
 }
 
+/** Whether the index shows that the actor may change the environment, which spares a deploy a read of its record. */
+function isKnownToBeAllowed({ index, actor }: Context, { name, project, branch }: DeployRequest): boolean {
+  const known = index?.view(name ?? (project && branch ? environmentName({ name: project }, branch) : ""))?.head;
+  if (!known || !isLive(known) || (project ?? known.project) !== known.project) return false;
+  return actorMay(actor, "change", known);
+}
+
 /** Runs before the Lease is taken, so that nobody can hold up what they may not touch. The runner checks again under it. */
 export async function authorizeCommand(context: Context, command: Command): Promise<void> {
-  if (command.type === "deploy") {
-    const known = context.index?.view(nameOf(context, command.request))?.head;
-    // The index spares those a read who may change the environment anyway.
-    return known && isLive(known) && actorMay(context.actor, "change", known)
-      ? undefined
-      : permitCommand(context, command);
-  }
+  if (command.type === "deploy")
+    return isKnownToBeAllowed(context, command.request) ? undefined : permitCommand(context, command);
   const { type, name } = command;
   if (type === "teardown" && originOf(name) !== "managed") return authorizeEnvironment(context, "cleanUp", name);
   const { permission } = operationRoutes[type];

@@ -3,7 +3,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import { isMap, type KubeObject } from "@/lib/kube/object";
 import type { ObjectRef } from "@/lib/model/plan";
 
-/** In characters of content. It holds the record and ten revisions of about 150 usual environments. */
+/** In characters of content. */
 const SIZE = 16 << 20;
 /** What an object's metadata counts as. */
 const OVERHEAD = 2000;
