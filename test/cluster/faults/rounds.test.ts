@@ -72,9 +72,7 @@ describe.concurrent("a server that remembers an environment", () => {
     const planning = ["dry run configmaps/a", "GET pods"];
     const stored = ["GET configmaps/offshoot-env-NAME", "GET secrets/offshoot-rev-NAME.2.0"];
 
-    const plan = await inRounds([[...live, ...stored], planning], () =>
-      client.plan(request(name, "3")),
-    );
+    const plan = await inRounds([[...live, ...stored], planning], () => client.plan(request(name, "3")));
     const deployed = await inRounds(
       [
         ["POST leases", ...live],
