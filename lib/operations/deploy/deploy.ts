@@ -5,7 +5,7 @@ import { moveProvenance } from "@/lib/operations/recover/provenance";
 import type { Acted, Planned } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { startOperation } from "@/lib/operations/runner/runner";
-import type { Stage } from "@/lib/operations/runner/speculation";
+import type { RevisionStager } from "@/lib/operations/runner/speculation";
 import type { Started } from "@/lib/operations/runner/started";
 import { nameOf } from "@/lib/operations/target";
 import { afterTeardown } from "@/lib/operations/teardown/settle";
@@ -75,7 +75,7 @@ export async function beginDeploy(
   request: DeployRequest,
   instead?: (context: Context, request: DeployRequest, journal: Journal) => Promise<Planned | undefined>,
 ): Promise<Started> {
-  async function plan(context: Context, journal: Journal, stage?: Stage): Promise<Planned> {
+  async function plan(context: Context, journal: Journal, stage?: RevisionStager): Promise<Planned> {
     const other = await instead?.(context, request, journal);
     if (other) return other;
     let begun: Begun | undefined;

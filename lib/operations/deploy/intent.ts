@@ -4,7 +4,7 @@ import type { Context } from "@/lib/operations/context";
 import { setProvenanceOwner } from "@/lib/operations/recover/provenance";
 import type { Planned } from "@/lib/operations/runner/definition";
 import type { Journal } from "@/lib/operations/runner/journal";
-import type { Stage } from "@/lib/operations/runner/speculation";
+import type { RevisionStager } from "@/lib/operations/runner/speculation";
 import { storeIntent, withNewOperation } from "@/lib/operations/runner/record";
 import { labelsOf, policyOf } from "@/lib/operations/project-rules";
 import { keyOf } from "@/lib/kube/object";
@@ -119,7 +119,7 @@ export interface Begun {
   staged: Promise<Revision | undefined>;
 }
 
-export function beginIntent(context: Context, prepared: Prepared, journal: Journal, stage?: Stage): Begun {
+export function beginIntent(context: Context, prepared: Prepared, journal: Journal, stage?: RevisionStager): Begun {
   const { target } = prepared;
   async function staged(): Promise<Revision | undefined> {
     if (!stage || !changesManifests(prepared)) return undefined;

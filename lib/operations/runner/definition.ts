@@ -6,7 +6,7 @@ import type { Problem } from "@/lib/model/problem";
 import type { Result } from "@/lib/model/request";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import type { Journal } from "./journal";
-import type { Stage } from "./speculation";
+import type { RevisionStager } from "./speculation";
 import type { Started } from "./started";
 
 /** What an operation supplies. The runner does the rest. */
@@ -19,7 +19,7 @@ export interface OperationDefinition {
   /** For an operation that is kept in no record: the name of its Lease, and what stores its outcome. */
   recordless?: { lease: string; save(context: Context, operation: Operation): Promise<void> };
   /** Changes nothing, and throws a refusal. If there is nothing to do, it gives the operation that has done it. */
-  plan(context: Context, journal: Journal, stage?: Stage): Promise<Planned | Started>;
+  plan(context: Context, journal: Journal, stage?: RevisionStager): Promise<Planned | Started>;
 }
 
 export interface Planned {

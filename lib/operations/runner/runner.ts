@@ -8,7 +8,7 @@ import type { OperationDefinition, Planned } from "./definition";
 import { checkRecord } from "./guard";
 import { Journal } from "./journal";
 import { replay } from "./replay";
-import { Speculation, type Stage } from "./speculation";
+import { Speculation, type RevisionStager } from "./speculation";
 import type { Started } from "./started";
 
 /** What differs between a new operation and one that is taken up again. */
@@ -64,7 +64,7 @@ async function whileQueued(
 
 function runLocked(context: Context, definition: OperationDefinition, attempt: Attempt): Promise<Started> {
   const { environment, recordless } = definition;
-  async function prepare(planning: Context, stage?: Stage): Promise<Repeat | [Planned | Started, Journal]> {
+  async function prepare(planning: Context, stage?: RevisionStager): Promise<Repeat | [Planned | Started, Journal]> {
     const repeat = recordless ? await planning.permit?.(planning) : await authorize(planning, environment, attempt);
     if (repeat) return repeat;
     const journal = new Journal(planning, environment, attempt.id);

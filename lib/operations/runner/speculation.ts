@@ -9,7 +9,7 @@ import type { Revision } from "@/lib/store/revision";
 import type { StagedRevision } from "@/lib/store/store";
 
 /** Stores a revision while its plan is still being made, and says whether all of it is stored. A refusal takes it back. */
-export type Stage = (revision: Revision) => Promise<boolean>;
+export type RevisionStager = (revision: Revision) => Promise<boolean>;
 
 /** No operation changes the objects of such an environment without writing its record first. */
 function isAtRest(record: RecordHead | undefined): boolean {
@@ -34,7 +34,7 @@ export class Speculation<Value> {
   constructor(
     context: Context,
     private readonly name: string,
-    private readonly plan: (context: Context, stage: Stage) => Promise<Value>,
+    private readonly plan: (context: Context, stage: RevisionStager) => Promise<Value>,
   ) {
     const source = this.held.then(({ cluster }) => cluster);
     this.snapshot = new Snapshot(context.store.memory, source, this.refuted);
