@@ -57,8 +57,11 @@ export async function benchPages(rig: Rig, server: Server, size: number): Promis
   const browser = await chromium.launch({ executablePath: chromiumPath() });
   try {
     const first = await browser.newContext();
+    // A browser's very first page is slow whatever it shows.
+    await (await first.newPage()).goto(new URL("/sign-in", server.link).href);
     await first.request.get(server.link);
     const storageState = await first.storageState();
+    await first.close();
     // A new context has an empty cache.
     const open = (): Promise<Page> => browser.newPage({ storageState, viewport: { width: 1440, height: 900 } });
     const load = async (path: string, times: number): Promise<number[]> => {
