@@ -49,11 +49,8 @@ test("a team's files lack only the client ID, and with it the server and the cha
   const directory = checkout(`${home}/acme/shop.git`);
   const component = [checkout("git@git.example.com:acme/api.git"), join(directory, "services/search")];
   const { file, text, values, next } = await init({ directory, component, team });
-  const render = () =>
-    runProgram("helm", [
-      ...["template", "offshoot", chart, "-n", "control", "-f", join(directory, "offshoot.values.yaml")],
-      ...["--set-file", `config=${file}`, "--set", "caBundle=PEM"],
-    ]);
+  const given = [`--values=${join(directory, "offshoot.values.yaml")}`, `--set-file=config=${file}`];
+  const render = () => runProgram("helm", ["template", "offshoot", chart, ...given, "--set=caBundle=PEM"]);
   expect((await refusal(Projects.load(file))).problems).toMatchObject([{ message: "signIn.clientId is missing." }]);
   expect((await render()).stderr).toContain("no signIn.clientId");
 
