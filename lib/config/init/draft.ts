@@ -24,7 +24,7 @@ interface Findings {
   team?: Team;
 }
 
-export interface Drafted {
+export interface DraftedConfig {
   text: string;
   found: string[];
   next: string[];
@@ -111,7 +111,7 @@ function parameterLines(variables: string[], isCertain: (variable: string) => bo
 }
 
 /** Drafts an offshoot.yaml. Guesses are written as comments, since a wrong one would fail the first deploy. */
-export async function draft(findings: Findings): Promise<Drafted> {
+export async function draft(findings: Findings): Promise<DraftedConfig> {
   const { name, source, repository, candidates, components, team } = findings;
   const [chosen, ...others] = candidates;
   const text = (await Promise.all((chosen?.files ?? []).map(repository.read))).join("\n");

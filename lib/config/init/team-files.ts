@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { stringify } from "yaml";
 import { forgeWords } from "@/lib/model/forge-words";
-import { inline, type Drafted } from "./draft";
+import { inline, type DraftedConfig } from "./draft";
 import type { Team } from "./team";
 
 export const VALUES_FILE = "offshoot.values.yaml";
@@ -12,7 +12,7 @@ export function signInType({ forge: { type } }: Team): string {
 }
 
 /** Beside the project's first image, where the cluster can pull from. One of Docker Hub's may be anybody's. */
-export function imageRepository({ images }: Drafted): string | undefined {
+export function imageRepository({ images }: DraftedConfig): string | undefined {
   const own = images.find((image) => /^[^/]*[.:][^/]*\//.test(image));
   return own && `${posix.dirname(own)}/offshoot`;
 }
@@ -26,7 +26,7 @@ function rolesOf({ forge: { type, owner }, email }: Team): Record<"admin" | "dev
 }
 
 /** Adds sign-in, roles and the gate to a project's draft, and gives the chart's values. */
-export function teamFiles(team: Team, drafted: Drafted): { text: string; values: string; found: string[] } {
+export function teamFiles(team: Team, drafted: DraftedConfig): { text: string; values: string; found: string[] } {
   const { url, domain, forge, gate, className } = team;
   const { admin, developer } = rolesOf(team);
   const settings = [

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { forgeWords, webhookForm } from "@/lib/model/forge-words";
 import { EMPTY_SERVICES, usualClasses } from "@/lib/stack/gate/controllers";
-import type { Drafted } from "./draft";
+import type { DraftedConfig } from "./draft";
 import type { Team } from "./team";
 import { CLIENT_SECRET, imageRepository, signInType } from "./team-files";
 
@@ -52,7 +52,7 @@ function forgeSteps({ url, forge }: Team, callbackType: string, config: string):
 }
 
 /** What is left to do, in order. The webhook's secret is made here, and stored nowhere. */
-export function teamSteps(team: Team, drafted: Drafted, files: { config: string; values: string }): string[] {
+export function teamSteps(team: Team, drafted: DraftedConfig, files: { config: string; values: string }): string[] {
   const { url, domain, forge, namespace, context, kubeconfig, chart, tokenEnv, webhookSecretEnv } = team;
   const { appVersion } = parse(readFileSync(join(chart, "Chart.yaml"), "utf8")) as { appVersion: string };
   const option = (name: string, value?: string): string => (value ? ` ${name}${shellWord(value)}` : "");
