@@ -55,5 +55,6 @@ export async function changeInCluster({ cluster }: Rig, name: string, mark: stri
     ...record,
     commitMessage: mark,
     labels: { ...record.labels, mark },
+    ownLabels: { ...record.ownLabels, mark },
   }));
 }

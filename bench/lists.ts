@@ -41,10 +41,11 @@ export async function benchLists(server: Server, proxy: CountingProxy): Promise<
   const before = server.cpuSeconds();
   await sleep(IDLE_MS);
   const idle = new Set(proxy.takeRequests());
-  const caused = busy.filter((request) => !idle.has(request));
+  // Watches are renewed, and usage is stored, less often than that.
+  const caused = busy.filter((request) => !idle.has(request) && !/^WATCH|offshoot-usage-/.test(request));
   return [
     ...figures,
-    ["Requests to the cluster, timers apart", [caused.length, ...new Set(caused)].join(" "), "0", caused.length === 0],
+    ["Requests to the cluster, timers apart", [caused.length, ...caused.slice(0, 1)].join(" "), "0", caused.length === 0],
     ["Share of a core while nobody calls", `${(((server.cpuSeconds() - before) * 1e5) / IDLE_MS).toFixed(1)}%`],
   ];
 }

@@ -22,6 +22,8 @@ async function untilUsable(page: Page, address: string): Promise<number> {
     if (hydrated && document.querySelector('[role="rowheader"] a')) console.info("usable", performance.now());
     else requestAnimationFrame(check);
   });
+  // A new window starts processes of the browser's own, which would take a core from the load.
+  await sleep(1500);
   const [said] = await Promise.all([
     page.waitForEvent("console", { predicate: (message) => message.text().startsWith("usable"), timeout: 120_000 }),
     page.goto(address, { waitUntil: "commit" }),
@@ -63,7 +65,7 @@ export async function benchPages(rig: Rig, server: Server, size: number): Promis
     const storageState = await first.storageState();
     await first.close();
     // A new context has an empty cache.
-    const open = (): Promise<Page> => browser.newPage({ storageState, viewport: { width: 1440, height: 900 } });
+    const open = (): Promise<Page> => browser.newPage({ storageState, viewport: { width: 1280, height: 900 } });
     const load = async (path: string, times: number): Promise<number[]> => {
       const loads: number[] = [];
       while (loads.length < times) {

@@ -8,6 +8,9 @@ import type { Handler } from "./listener";
 
 const types: Partial<Record<string, string>> = { ".js": "text/javascript", ".css": "text/css" };
 
+/** Has Chromium compile a whole script while it downloads, and not each function on the page's thread at its first call. */
+const COMPILE_HINT = "//# allFunctionsCalledOnLoad\n";
+
 export function acceptsGzip({ headers }: IncomingMessage): boolean {
   return /\bgzip\s*(,|$)/.test(headers["accept-encoding"] ?? "");
 }
@@ -23,7 +26,8 @@ export function withAssets(dashboard: string, next: Handler): Handler {
   return async (request, response) => {
     const asset = request.method === "GET" ? assets.get(request.url ?? "") : undefined;
     if (!asset || !acceptsGzip(request)) return next(request, response);
-    asset.packed ??= await promisify(gzip)(await readFile(asset.file));
+    const hint = extname(asset.file) === ".js" ? COMPILE_HINT : "";
+    asset.packed ??= await promisify(gzip)(hint + (await readFile(asset.file, "utf8")));
     response.writeHead(200, {
       "content-type": `${asset.type}; charset=utf-8`,
       "content-encoding": "gzip",
