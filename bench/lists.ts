@@ -45,7 +45,12 @@ export async function benchLists(server: Server, proxy: CountingProxy): Promise<
   const caused = busy.filter((request) => !idle.has(request) && !/^WATCH|offshoot-usage-/.test(request));
   return [
     ...figures,
-    ["Requests to the cluster, timers apart", [caused.length, ...caused.slice(0, 1)].join(" "), "0", caused.length === 0],
+    [
+      "Requests to the cluster, timers apart",
+      [caused.length, ...caused.slice(0, 1)].join(" "),
+      "0",
+      caused.length === 0,
+    ],
     ["Share of a core while nobody calls", `${(((server.cpuSeconds() - before) * 1e5) / IDLE_MS).toFixed(1)}%`],
   ];
 }

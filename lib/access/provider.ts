@@ -148,7 +148,12 @@ async function refusesClient(signIn: SignInConfig, given: string, redirectUri: s
     const basic = btoa([signIn.clientId, secret].map(encodeURIComponent).join(":"));
     const form = { grant_type: "authorization_code", code: "none", redirect_uri: redirectUri, ...inBody };
     const headers = { accept: "application/json", ...(!inBody && { authorization: `Basic ${basic}` }) };
-    const response = await reach(token, { method: "POST", headers, body: new URLSearchParams(form), redirect: "manual" });
+    const response = await reach(token, {
+      method: "POST",
+      headers,
+      body: new URLSearchParams(form),
+      redirect: "manual",
+    });
     return TokenError.parse(await response.json().catch(() => undefined));
   }
   const answer = await redeem(given);

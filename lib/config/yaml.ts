@@ -29,7 +29,9 @@ function withoutPasteArtifacts(text: string): string {
 function withoutEmpty(value: unknown, path: string[]): unknown {
   if (path.length > 8 || typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.filter((item) => item !== null);
-  const declares = (path.length === 1 && ["projects", "clusters"].includes(path[0] ?? "")) || (path.length === 3 && path[2] === "parameters");
+  const declares =
+    (path.length === 1 && ["projects", "clusters"].includes(path[0] ?? "")) ||
+    (path.length === 3 && path[2] === "parameters");
   // As in Compose files, a top-level x- key is a place to keep anchors.
   const entries = Object.entries(value).filter(([key]) => path.length > 0 || !key.startsWith("x-"));
   return Object.fromEntries(
