@@ -7,7 +7,7 @@ import { markGenerated } from "./fields";
 import { holdsExpiringCertificate } from "./inspect";
 import { keepGenerated, type DeployFacts } from "./keep";
 import { recoverDraws } from "./recover";
-import { addsNothingGenerated, isSettled, repeatsGenerated } from "./settled";
+import { addsNothingGenerated, areDrawsSettled, repeatsGenerated } from "./settled";
 
 export type Output = Findings & { manifests: Manifest[]; tests?: Manifest[] };
 
@@ -93,7 +93,9 @@ export async function renderWithKeptDraws<T extends Output>(
       return standIn.manifests.length < real.manifests.length ? this.with(new DrawLog()) : standIn;
     },
   };
-  const asBefore = (await isSettled(past, earlier, replaying)) ? await withStoredDraws(renderer, replaying) : undefined;
+  const asBefore = (await areDrawsSettled(past, earlier, replaying))
+    ? await withStoredDraws(renderer, replaying)
+    : undefined;
   const output = asBefore ?? (await withRecoveredDraws(renderer, replaying));
   keepGenerationRecords(past, output.manifests);
   return { ...output, draws: output.log.draws };

@@ -27,7 +27,7 @@ function renewsWithCommits(manifests: readonly EarlierManifest[], earlier: reado
 }
 
 /** Whether each generated value is what the stored draws gave, in the revision and in the cluster, and none is due. */
-export async function isSettled(
+export async function areDrawsSettled(
   past: PreviousValues,
   earlier: readonly Draw[],
   { isNewCommit, now }: Pick<DeployFacts, "isNewCommit" | "now">,

@@ -10,7 +10,7 @@ import { may } from "@/lib/model/access";
 import { readConfig } from "@/lib/config/config";
 import { listeningHost } from "@/lib/server/http/listen";
 import { siteOf } from "@/lib/service/site";
-import { startProvider } from "@/test/support/identity/local-provider";
+import { client, startProvider } from "@/test/support/identity/local-provider";
 
 const folder = mkdtempSync(join(tmpdir(), "offshoot-roles-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -139,11 +139,14 @@ test("a server listens beyond loopback only with a provider and its public addre
   expect(() => siteOf(signIn)).toThrow("has a path");
 });
 
-test("the check of a provider names a missing secret, a wrong issuer and an address that does not answer", async () => {
+test("the check of a provider names a missing or wrong secret, a wrong issuer and an address that does not answer", async () => {
   const provider = await startProvider("oidc", "https://offshoot.example.com", {});
-  const check = async (url: string) => checkProvider({ ...(await read()).signIn, url });
+  const callback = "https://offshoot.example.com/api/auth/callback/oidc";
+  const check = async (url: string) => checkProvider({ ...(await read()).signIn, url }, callback);
   await expect(check(provider.url)).rejects.toThrow("CLIENT_SECRET is not set");
-  vi.stubEnv("CLIENT_SECRET", "secret");
+  vi.stubEnv("CLIENT_SECRET", "wrong");
+  await expect(check(provider.url)).rejects.toThrow("does not take the client");
+  vi.stubEnv("CLIENT_SECRET", client.secret);
   await check(provider.url);
   await expect(check(provider.url.replace("127.0.0.1", "127.1"))).rejects.toThrow("calls itself");
   await expect(check(`${provider.url}/realms/absent`)).rejects.toThrow("answered with 404");

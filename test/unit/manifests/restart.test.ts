@@ -22,7 +22,6 @@ it("a chart that is started again after it wrote its output gives each hook once
       namespace: "shop",
       values: [],
       flags: [],
-      capabilities: { version: { gitVersion: "v1.31.0" }, resources: [] },
     },
     { isUpgrade: false, revision: 1, lookups: {} as Lookups, log: new DrawLog() },
     {},
