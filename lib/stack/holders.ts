@@ -17,6 +17,9 @@ const loadBalancer =
 const LOAD_BALANCER_MS = 5 * 60_000;
 /** How long the garbage collector may take to reach a pod, and a kubelet to confirm that one has stopped. */
 const POD_MS = 10_000;
+/** The namespace controller reports objects that outlast one of its passes as a failure, though its next may find none. */
+const ONLY_SLOW = /^[^:]*: (unexpected items still remain in namespace: \S+ for gvr: \S+, Resource=[\w.]+(, |$))+$/;
+const SLOW_CONTENT_MS = 60_000;
 
 export interface DeletionHolders {
   /** What keeps objects from going, and needs somebody's attention. */
@@ -104,12 +107,13 @@ async function contentsOf(cluster: Cluster, namespace: KubeObject): Promise<List
 }
 
 /** An API that does not answer, and finalizers on objects that this account may not list. */
-function heldByContent(namespace: KubeObject, { objects, forbidden }: Listing): Problem[] {
+function heldByContent(namespace: KubeObject, { objects, forbidden }: Listing, now: number): Problem[] {
   const named = new Set([...transientFinalizers, ...objects.flatMap((object) => object.metadata.finalizers ?? [])]);
   // The condition is some seconds behind, so a finalizer that no listed object has may well have been lifted.
   const hasUnseen =
     forbidden.length > 0 && counted(namespace, "NamespaceFinalizersRemaining").some((each) => !named.has(each));
-  const conditions = conditionsOf(namespace);
+  const isEarly = overdueMs(namespace, now) < SLOW_CONTENT_MS;
+  const conditions = conditionsOf(namespace).filter(({ message }) => !(isEarly && ONLY_SLOW.test(message)));
   return conditions
     .filter(({ type }) => type.endsWith("Failure") || (type === "NamespaceFinalizersRemaining" && hasUnseen))
     .map(({ type, message }) =>
@@ -145,7 +149,7 @@ export async function explainDeletion(
     problems: [
       ...objects.flatMap((live) => heldByFinalizer(live, now)),
       ...claims.flatMap((claim) => heldByPods(claim, pods.flat(), now)),
-      ...listed.flatMap(({ home, listing }) => heldByContent(home, listing)),
+      ...listed.flatMap(({ home, listing }) => heldByContent(home, listing, now)),
     ],
     progress:
       balanced.length > 0 ? `Waiting for the load balancer of ${enumerate(balanced.map(labelOf), 3)} to go` : undefined,
