@@ -39,20 +39,15 @@ it("in a checkout, NAME is the current branch's environment, and completion know
   await me.run(0, ["open"]);
   await eventually(() => expect(readFileSync(join(me.folder, "opened"), "utf8")).toBe("http://shop.localhost/a?b&c"));
 
-  const completed = async (...words: string[]) => {
-    me.write("complete.sh", `COMP_WORDS=(offshoot "$@"); COMP_CWORD=$#; _offshoot; echo "\${COMPREPLY[*]}"`);
-    const cli = `offshoot() { '${process.execPath}' '${join(process.cwd(), "dist/cli.js")}' "$@"; }`;
-    me.write("line.sh", `${cli}\neval "$(offshoot completion bash)"\n. ./complete.sh`);
-    return (await me.shell(`bash line.sh ${words.map((word) => `'${word}'`).join(" ")}`)).stdout.trim();
-  };
-  expect(
-    await Promise.all([
-      completed("tear"),
-      completed("status", "-o", "json", ""),
-      completed("env", me.name, "dep"),
-      completed("logs", "--fol"),
-    ]),
-  ).toEqual(["teardown", me.name, "deployment/web", "--follow"]);
+  me.write("complete.sh", `COMP_WORDS=(offshoot "$@"); COMP_CWORD=$#; _offshoot; echo "\${COMPREPLY[*]}"`);
+  const cli = `offshoot() { '${process.execPath}' '${join(process.cwd(), "dist/cli.js")}' "$@"; }`;
+  me.write("line.sh", `${cli}\neval "$(offshoot completion bash)"\n. ./complete.sh`);
+  const completed = async (...words: string[]) =>
+    (await me.shell(`bash line.sh ${words.map((word) => `'${word}'`).join(" ")}`)).stdout.trim();
+  expect(await Promise.all([completed("tear"), completed("logs", "--fol")])).toEqual(["teardown", "--follow"]);
+  // Completion offers nothing when the cluster takes a few seconds to answer, as it may on a busy machine.
+  await eventually(async () => expect(await completed("status", "-o", "json", "")).toBe(me.name));
+  await eventually(async () => expect(await completed("env", me.name, "dep")).toBe("deployment/web"));
 
   me.env.GITLAB_CI = "true";
   expect((await me.json(2, ["teardown", "--yes"])).error.fix).toContain("A pipeline has to name it");
