@@ -165,34 +165,43 @@ describe.concurrent("a clone", () => {
     expect(codesOf(await preview(app))).toEqual(["claim-in-use", "fixed-volume", "operated-volume", "simulated"]);
   });
 
-  confined("at a launch gets none of the variables that were set on its source", async ({ app, expect }) => {
-    const git = repository();
-    git.commit({ "app.yaml": JSON.stringify(deployment("web", {}, { replicas: 0 })) });
-    git.git(["branch", "topic"]);
-    await app.configure({ source: { git: git.path }, cloneFrom: app.name });
-    await deploy(app, { name: app.name, project: "shop", branch: "main", cloneFrom: null });
-    await deploy(app, { name: app.name, env: [{ workload: "web", name: "KEY", value: "s3cret-value", secret: true }] });
-    const env = [{ workload: "web", name: "OWN", value: "yes" }];
-    const { copy, result } = await cloneOf(app, { project: "shop", branch: "topic", cloneFrom: undefined, env });
-    expect(result).toMatchObject({ status: "ready", cloneOf: app.name });
-    const everything = await kubectl(["-n", copy.name, "get", "replicasets,secrets", "-o", "json"]);
-    expect(everything).not.toMatch(/_KEY|czNjcmV0/);
-    expect((await copy.get("deployment/web")).spec.template.spec.containers[0].env).toEqual([
-      { name: "OWN", value: "yes" },
-    ]);
-    await copy.teardown("applied");
-  });
+  confined(
+    "at a launch gets none of the variables that were set on its source",
+    async ({ app, expect, onTestFinished }) => {
+      const git = repository(onTestFinished);
+      git.commit({ "app.yaml": JSON.stringify(deployment("web", {}, { replicas: 0 })) });
+      git.git(["branch", "topic"]);
+      await app.configure({ source: { git: git.path }, cloneFrom: app.name });
+      await deploy(app, { name: app.name, project: "shop", branch: "main", cloneFrom: null });
+      await deploy(app, {
+        name: app.name,
+        env: [{ workload: "web", name: "KEY", value: "s3cret-value", secret: true }],
+      });
+      const env = [{ workload: "web", name: "OWN", value: "yes" }];
+      const { copy, result } = await cloneOf(app, { project: "shop", branch: "topic", cloneFrom: undefined, env });
+      expect(result).toMatchObject({ status: "ready", cloneOf: app.name });
+      const everything = await kubectl(["-n", copy.name, "get", "replicasets,secrets", "-o", "json"]);
+      expect(everything).not.toMatch(/_KEY|czNjcmV0/);
+      expect((await copy.get("deployment/web")).spec.template.spec.containers[0].env).toEqual([
+        { name: "OWN", value: "yes" },
+      ]);
+      await copy.teardown("applied");
+    },
+  );
 
-  confined("of a fork's environment stays the fork's, so its code gets no secret", async ({ app, expect }) => {
-    const git = repository();
-    const approve = git.commit({ "app.yaml": JSON.stringify(configMap("settings")) });
-    git.git(["update-ref", "refs/pull/7/head", approve]);
-    await app.configure({ source: { git: git.path }, cloneFrom: app.name });
-    await deploy(app, { name: app.name, project: "shop", branch: "fork:7", options: { approve } });
-    expect(await refusal(app, { name: uniqueName(), cloneFrom: app.name, branch: "main" })).toBe("fork-source");
-    expect(await preview(app, { cloneFrom: undefined, project: "shop", branch: "main" })).toBeUndefined();
-    expect(await preview(app)).toMatchObject({ branch: "fork:7", blockers: [] });
-  });
+  confined(
+    "of a fork's environment stays the fork's, so its code gets no secret",
+    async ({ app, expect, onTestFinished }) => {
+      const git = repository(onTestFinished);
+      const approve = git.commit({ "app.yaml": JSON.stringify(configMap("settings")) });
+      git.git(["update-ref", "refs/pull/7/head", approve]);
+      await app.configure({ source: { git: git.path }, cloneFrom: app.name });
+      await deploy(app, { name: app.name, project: "shop", branch: "fork:7", options: { approve } });
+      expect(await refusal(app, { name: uniqueName(), cloneFrom: app.name, branch: "main" })).toBe("fork-source");
+      expect(await preview(app, { cloneFrom: undefined, project: "shop", branch: "main" })).toBeUndefined();
+      expect(await preview(app)).toMatchObject({ branch: "fork:7", blockers: [] });
+    },
+  );
 
   scenario(
     "whose process died has its source started again by a wake, a cancel or its teardown",
@@ -239,8 +248,8 @@ describe.concurrent("a clone", () => {
 
   confined(
     "stays in its project and under its caps, is never a fork's, and is how cloneFrom launches",
-    async ({ app, expect }) => {
-      const git = repository();
+    async ({ app, expect, onTestFinished }) => {
+      const git = repository(onTestFinished);
       const first = git.commit({
         "app.yaml": JSON.stringify(configMap("settings", { commit: "c${COMMIT}", branch: "${BRANCH}" })),
       });

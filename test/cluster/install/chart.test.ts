@@ -207,13 +207,14 @@ test.concurrent("it is enough in one shared namespace, and has no right elsewher
 test.each([
   [["--set", "url=offshoot.example.com"], "Set url"],
   [["--set-json", "config={}"], "no signIn"],
+  [["--set", "config.signIn.clientId="], "no signIn.clientId"],
   [["--set", "sharedNamespace=control"], "second namespace"],
   [["--set", "sharedNamespace=review"], "shop needs `namespace: review`"],
   [["--set", "config.clusters.us.kubeconfig=/etc/offshoot/us.yaml"], "Set kubeconfigs.us.secretName"],
   [["--set", "kubeconfigs.us=us"], "Set kubeconfigs.us.secretName"],
   [["--set", "remote=us"], "config has no cluster us"],
 ])("the chart refuses what could not work: %j", async (args, words) => {
-  const config = ["--set-json", 'config={"signIn": {"type": "gitlab"}, "projects": {"shop": {}}}'];
+  const config = ["--set-json", 'config={"signIn": {"type": "gitlab", "clientId": "a"}, "projects": {"shop": {}}}'];
   const result = await runProgram("helm", [
     "template",
     "offshoot",
@@ -228,7 +229,7 @@ test.each([
 });
 
 async function rendered(kind: string, ...args: string[]) {
-  const config = ["--set-json", 'config={"signIn": {"type": "gitlab"}}'];
+  const config = ["--set-json", 'config={"signIn": {"type": "gitlab", "clientId": "a"}}'];
   const text = await outputOf("helm", ["template", "offshoot", chart, ...required, ...config, ...args]);
   return parseAllDocuments(text)
     .map((document) => document.toJS())

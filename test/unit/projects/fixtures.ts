@@ -8,9 +8,10 @@ import { onTestFinished } from "vitest";
 import type { OffshootError } from "@/lib/model/error";
 import { Projects } from "@/lib/config/projects";
 
-export function folder(files: Record<string, string | Buffer> = {}) {
+/** A concurrent test must pass its own `onFinished`: Vitest's global one belongs to whichever test began last. */
+export function folder(files: Record<string, string | Buffer> = {}, onFinished = onTestFinished) {
   const root = mkdtempSync(join(tmpdir(), "offshoot-projects-"));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  onFinished(() => rmSync(root, { recursive: true, force: true }));
   write(root, files);
   return root;
 }
@@ -43,8 +44,8 @@ export const refusal = (promise: Promise<unknown>) =>
 
 const cleanEnv = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" } as any;
 
-export function repository() {
-  const path = folder();
+export function repository(onFinished = onTestFinished) {
+  const path = folder({}, onFinished);
   let time = 1_700_000_000;
   const git = (args: string[], input?: string) =>
     execFileSync("git", ["-c", "user.name=developer", "-c", "user.email=developer@example.com", ...args], {
