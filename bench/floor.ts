@@ -1,14 +1,20 @@
 import { Agent, request, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
-import { timed } from "./figures";
-import { commandOf, type Interval, type Trace, type TracedRequest } from "./trace";
+import { median, ms, timed } from "./figures";
+import { settle, type Rig } from "./rig";
+import { commandOf, during, type Interval, type Trace, type TracedRequest } from "./trace";
 
 type Versioned = { metadata?: { name?: string; uid?: string; resourceVersion?: string }; preconditions?: object };
 type Call = Pick<TracedRequest, "method" | "path"> & Partial<Pick<TracedRequest, "headers" | "body">>;
 
+/** One deploy or preview through a server. `change` is a text that only its change has. */
+export type Run = Interval & { change: string };
+
+const FLOOR_ROUNDS = 3;
+
 /** Sends a server's requests again from bare `node:https`. They write, so the server must have stopped. */
-export class Replayer {
+class Replayer {
   private readonly agent = new Agent({ keepAlive: true });
   private readonly config = new KubeConfig();
   private readonly credentials: RequestOptions = {};
@@ -23,7 +29,7 @@ export class Replayer {
    * Each request starts once all have ended that had ended before it in the trace. `programs` takes the place of the
    * fetch and the render. `rewrite` makes the change a new one, so that the cluster has the same work.
    */
-  async time(trace: Trace, rewrite: (body: string) => string, programs: () => Promise<unknown>): Promise<number> {
+  async time(trace: Trace, rewrite: (body: string) => string, programs?: () => Promise<unknown>): Promise<number> {
     await this.config.applyToHTTPSOptions(this.credentials);
     for (const call of trace.requests.filter(({ body }) => body)) {
       const creates = call.method === "POST" && call.code < 300 && !call.path.includes("dryRun");
@@ -34,7 +40,7 @@ export class Replayer {
       run: () => this.repeat({ ...call, body: call.body && rewrite(call.body) }),
     }));
     const render = trace.programs.findLast(({ args }) => !commandOf(args).startsWith("git "));
-    if (render) steps.push({ start: trace.programs[0]?.start ?? 0, end: render.end, run: programs });
+    if (render && programs) steps.push({ start: trace.programs[0]?.start ?? 0, end: render.end, run: programs });
     return timed(() => {
       const begun = new Map<Interval, Promise<unknown>>();
       for (const step of steps.sort((a, b) => a.start - b.start)) {
@@ -85,4 +91,29 @@ export class Replayer {
 function objectPath({ method, path, body = "{}" }: Call): string {
   const [bare = ""] = path.split("?");
   return method === "POST" ? `${bare}/${(JSON.parse(body) as Versioned).metadata?.name}` : bare;
+}
+
+/** The time of a run's requests with no code of ours around them, in words. `programs` readies one round's programs. */
+export async function floorOf(
+  rig: Rig,
+  trace: Trace,
+  run: Run,
+  namespace: string,
+  programs?: () => Promise<() => Promise<unknown>>,
+): Promise<string> {
+  const replayer = new Replayer(rig.kubeconfig);
+  const times: number[] = [];
+  try {
+    for (let round = -1; round < FLOOR_ROUNDS; round++) {
+      const rewrite = (body: string): string => body.replaceAll(run.change, `floor-${run.change}${round}`);
+      const time = await replayer.time(during(trace, run), rewrite, await programs?.());
+      if (round >= 0) times.push(time);
+      await settle(rig, namespace);
+    }
+    return `floor ${ms(median(times))}`;
+  } catch (error) {
+    return `no floor: ${String(error)}`;
+  } finally {
+    replayer.close();
+  }
 }

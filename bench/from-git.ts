@@ -5,12 +5,12 @@ import type { KubeObject } from "@/lib/kube/object";
 import { outputOf } from "@/lib/programs/run";
 import { ROUND_TRIP_MS, startDistantRoute } from "./distance";
 import { median, ms, printTable, type Figure } from "./figures";
-import { Replayer } from "./floor";
+import { floorOf, type Run } from "./floor";
 import { AppRepository, initRepository, type Layout } from "./repository";
 import { settle, until, type Rig } from "./rig";
 import { startServer, type Server } from "./server";
 import { kubectlTool, helmTool, serverTool } from "./tools";
-import { during, epochNow, roundsOf, timeline, type Interval, type Trace } from "./trace";
+import { during, epochNow, roundsOf, timeline, type Trace } from "./trace";
 
 type Distance = "near" | "away";
 
@@ -52,7 +52,6 @@ export const gitRows = rows.flatMap(({ name }) => [`${name}-near`, `${name}-away
 const WEBHOOK_GOAL_MS = 1000;
 /** Not counted: they fill each tool's caches, as earlier work would have. */
 const WARM_UP_ROUNDS = 2;
-const FLOOR_ROUNDS = 3;
 
 interface Measured {
   row: Row;
@@ -60,7 +59,7 @@ interface Measured {
   app: AppRepository;
   /** The environment, and its namespace. */
   name: string;
-  ours: (Interval & { change: string })[];
+  ours: Run[];
   theirs: number[];
 }
 
@@ -129,26 +128,8 @@ async function barePrograms({ programs }: Rig, app: AppRepository): Promise<() =
   return () => outputOf("sh", ["-c", script, "sh", ...render], { cwd: clone });
 }
 
-async function floorOf(rig: Rig, { row, app, name }: Measured, trace: Trace, change: string): Promise<string> {
-  const replayer = new Replayer(rig.kubeconfig);
-  const times: number[] = [];
-  try {
-    for (let round = -1; round < FLOOR_ROUNDS; round++) {
-      const rewrite = (body: string): string => body.replaceAll(change, `floor-${change}${round}`);
-      const time = await replayer.time(trace, rewrite, await barePrograms(rig, app));
-      if (round >= 0) times.push(time);
-      if (row.work === "deploy") await settle(rig, name);
-    }
-    return `floor ${ms(median(times))}`;
-  } catch (error) {
-    return `no floor: ${String(error)}`;
-  } finally {
-    replayer.close();
-  }
-}
-
 /** A webhook's time ends when the cluster has answered the first write to one of the environment's objects. */
-function untilFirstWrite<Run extends Interval>(trace: Trace, run: Run, namespace: string): Run {
+function untilFirstWrite(trace: Trace, run: Run, namespace: string): Run {
   const write = during(trace, run).requests.find(
     ({ method, path }) => method !== "GET" && path.includes(`/namespaces/${namespace}/`) && !path.includes("dryRun"),
   );
@@ -172,7 +153,7 @@ async function figuresOf(rig: Rig, measured: Measured, trace: Trace, showsTrace:
       ["", counts],
     ];
   const [ratio, goal] = [median(theirs) / time, row.beside[distance]];
-  const floor = await floorOf(rig, measured, during(trace, typical), typical.change);
+  const floor = await floorOf(rig, trace, typical, name, () => barePrograms(rig, measured.app));
   return [
     [
       title,

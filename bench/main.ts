@@ -60,7 +60,8 @@ async function bench(part: string, options: Options): Promise<void> {
     const rows = wants("deploys") ? (options.row ?? [...gitRows, "folder"]) : [];
     if (rows.some((row) => row !== "folder"))
       await benchFromGit(rig, objects, options.rounds, rows, options.trace ?? false);
-    if (rows.includes("folder")) await benchDeploys(rig, objects, options.rounds, options.times);
+    if (rows.includes("folder"))
+      await benchDeploys(rig, objects, options.rounds, options.times, options.trace ?? false);
     if (wants("monorepo")) await benchMonorepo(rig, objects, options.rounds);
     if (wants("gate")) await benchGate(rig);
     if (wants("large-input")) await benchLargeInput(rig);
@@ -84,7 +85,7 @@ await new Command("npm run bench --")
   .option("--manifests <file>", "deploys, monorepo: a YAML file to use, in the place of 36 generated objects")
   .option("--rounds <n>", "deploys, monorepo: how many changes each median is taken over", positive, 7)
   .addOption(new Option("--row <names...>", "deploys: measure only these").choices([...gitRows, "folder"]))
-  .option("--trace", "deploys: print the requests and programs of each median from Git")
+  .option("--trace", "deploys: print the requests and programs of each median through the server")
   .option("--times <n>", "deploys: measure the folder again with this many times the objects", positive, 1)
   .option("--environments <n>", "scale, launches: how many environments there are", positive, 5000)
   .option("--cycles <n>", "launches: how many deploys and teardowns memory is watched over", positive, 1000)

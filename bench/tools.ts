@@ -84,7 +84,8 @@ export function helmTool(rig: Rig, chart: string): Tool {
   return { deploy: (name) => timedIn(rig, name, rig.programs.helm, ["upgrade", "--install", name, chart]) };
 }
 
-export async function openTools(rig: Rig): Promise<Tools> {
+/** The server writes its trace to `traceFile` when it stops. */
+export async function openTools(rig: Rig, traceFile: string): Promise<Tools> {
   const chart = join(rig.folder, "chart");
   const file = join(chart, "templates", "all.yaml");
   const config = join(rig.folder, "deploys.yaml");
@@ -92,7 +93,7 @@ export async function openTools(rig: Rig): Promise<Tools> {
   await writeFile(join(chart, "Chart.yaml"), "apiVersion: v2\nname: bench\nversion: 1.0.0\n");
   await writeFile(config, "projects: {bench: {source: {directory: chart}, manifests: templates/all.yaml}}\n");
   const env = { KUBECONFIG: rig.kubeconfig, OFFSHOOT_NAMESPACE: "bench-deploys" };
-  const server = await startServer(config, env);
+  const server = await startServer(config, { ...env, BENCH_TRACE: traceFile });
   const tools: Tools["tools"] = {
     server: serverTool(server, "bench"),
     cli: {
