@@ -1,13 +1,12 @@
 import { createReadStream, existsSync, readFileSync, statSync } from "node:fs";
-import { realpath } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { problem, type Problem } from "@/lib/model/problem";
 import { limits } from "@/lib/model/limits";
 import { yieldIfBusy } from "@/lib/model/time-slice";
 import type { UnlocatedProblem } from "./manifest";
-import { isMissingSubmodule, lastExisting, missingSubmodule } from "./submodules";
+import { isMissingSubmodule, lastExisting, missingSubmodule, realPathOf } from "./submodules";
 import { overLimit } from "./limits";
-import { isListable, isResolvable } from "./sparse";
+import { entryAt, isListable, isResolvable } from "./sparse";
 
 export interface Folder {
   /** On disk, with symlinks resolved. */
@@ -89,6 +88,8 @@ export async function requireResolvable(top: string | undefined, location: strin
 export async function requireCheckedOut(top: string | undefined, location: string): Promise<void> {
   await requireResolvable(top, location);
   const folder = await lastExisting(location);
+  const found = await entryAt(folder);
+  if (typeof found !== "string" && found.isFile()) return;
   if (leaves(top, folder) || !(await isMissingSubmodule(folder))) return;
   throw new Unrenderable(missingSubmodule, relative(top ?? ".", folder) || ".");
 }
@@ -112,7 +113,7 @@ export async function resolveReference(
   const location = resolve(from, reference);
   // Checked before the disk is asked, so that the answer does not tell which files exist outside.
   if (isAbsolute(reference) || leaves(top, location)) throw new Unrenderable(leadsOut(reference), file, line);
-  const real = await realpath(location).catch(() => undefined);
+  const real = await realPathOf(location);
   const way = real ? relative(top ?? from, real).split(sep) : [];
   // A pipeline's clone keeps its token in .git.
   if (real && (leaves(top, real) || way.includes(".git"))) throw new Unrenderable(leadsOut(reference), file, line);

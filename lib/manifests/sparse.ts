@@ -1,5 +1,7 @@
-import { lstat, readlink } from "node:fs/promises";
+import { lstatSync, type Stats } from "node:fs";
+import { readlink } from "node:fs/promises";
 import { isAbsolute, join, parse, relative, sep } from "node:path";
+import { yieldIfBusy } from "@/lib/model/time-slice";
 import { MAX_LINKS } from "./submodules";
 
 /** A longer path is asked for a part at a time, since it becomes an argument of Git. */
@@ -74,6 +76,16 @@ export function isListable(top: string | undefined, folder: string): boolean {
   return top === undefined || isKnown(top, folder, "/");
 }
 
+/** What is at a path, without following a last symlink, or else the error's code. */
+export async function entryAt(path: string): Promise<Stats | string> {
+  await yieldIfBusy();
+  try {
+    return lstatSync(path);
+  } catch (error) {
+    return String((error as NodeJS.ErrnoException).code);
+  }
+}
+
 /**
  * Whether a path leads where it would in a whole checkout, be that nowhere. If not, the checkout is widened to it.
  * It goes a name at a time, as the kernel does, since a link's `a/../b` needs `a` too.
@@ -84,11 +96,11 @@ export async function isResolvable(top: string | undefined, location: string): P
   while (names.length > 0 && links <= MAX_LINKS) {
     const name = names.shift() ?? "";
     const next = join(at, name);
-    const found = await lstat(next).catch((error: NodeJS.ErrnoException) => error);
-    if (found instanceof Error) {
+    const found = await entryAt(next);
+    if (typeof found === "string") {
       const rest = names.flatMap((each) => (each === "" || each === "." ? [] : `/${each}`)).join("");
       const isPlain = !names.includes("..") && !rest.includes("\0") && rest.length < LONGEST_PATH;
-      return found.code !== "ENOENT" || isKnown(top, next, isPlain ? rest : "");
+      return found !== "ENOENT" || isKnown(top, next, isPlain ? rest : "");
     }
     const isPassage = found.isDirectory() && names.length > 0 && (name === ".." || names[0] !== "..");
     if (!isPassage) for (const view of viewsOf(top)) view.visit(next, "");

@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
-import { readdir, readlink, realpath } from "node:fs/promises";
+import { existsSync, realpathSync } from "node:fs";
+import { readdir, readlink } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve } from "node:path";
+import { yieldIfBusy } from "@/lib/model/time-slice";
 import { runProgram } from "@/lib/programs/run";
 import type { UnlocatedProblem } from "./manifest";
 
@@ -54,9 +55,19 @@ export async function isMissingSubmodule(folder: string): Promise<boolean> {
   return false;
 }
 
+/** Where a path leads, if anywhere. It asks on this thread, since a trip to the thread pool takes many times as long. */
+export async function realPathOf(path: string): Promise<string | undefined> {
+  await yieldIfBusy();
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The last place that exists on the way to a path, with symlinks followed, also those that point at nothing. */
 export async function lastExisting(path: string, links: number = 0): Promise<string> {
-  const real = await realpath(path).catch(() => undefined);
+  const real = await realPathOf(path);
   if (real) return real;
   const above = await lastExisting(dirname(path), links);
   const target = links < MAX_LINKS && (await readlink(path).catch(() => undefined));

@@ -1,4 +1,5 @@
-import { readdir, stat } from "node:fs/promises";
+import { statSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
@@ -90,7 +91,7 @@ class Packer {
         const fix = "Correct it, or list it in .helmignore.";
         throw new Unrenderable({ code: "missing-file", message: "This symlink points at nothing.", fix }, shown);
       }
-      const info = await stat(real);
+      const info = statSync(real);
       if (info.isFile()) files.set(path, asUtf8(path, await this.budget.read(real, shown)));
       if (!info.isDirectory()) return;
       const deeper = [...within, folder.real];
@@ -112,7 +113,7 @@ class Packer {
     const { name, repository, file, line } = dependency;
     const reference = repository.replace(/^file:(\/\/)?/i, "");
     const real = await resolveReference(this.top, from.real, reference, file, line);
-    if (!real || !(await stat(real)).isDirectory() || /^charts\/[^/]+$/.test(relative(from.real, real))) return;
+    if (!real || !statSync(real).isDirectory() || /^charts\/[^/]+$/.test(relative(from.real, real))) return;
     if (within.includes(real)) throw circular(file, line);
     const place = `charts/${encodeURIComponent(name)}`;
     for (const path of files.keys()) {

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { existsSync, statSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { basename, join, relative, resolve } from "node:path";
 import { stringifyExact } from "@/lib/kube/json";
 import { isMap, type JsonMap } from "@/lib/kube/object";
@@ -170,7 +170,7 @@ export class StagingArea {
     const { base, file, line } = site;
     if (!isRemote(reference)) {
       const real = await this.follow(base.top, base.real, reference, site);
-      return real && (await stat(real)).isDirectory()
+      return real && statSync(real).isDirectory()
         ? { real, shown: join(base.shown, reference), top: base.top }
         : undefined;
     }
@@ -192,7 +192,7 @@ export class StagingArea {
       this.clones.set(key, top);
     }
     const real = await this.follow(top, top, remote.folder, site);
-    if (!real || !(await stat(real)).isDirectory()) throw new Unrenderable(refusals.missing(reference), file, line);
+    if (!real || !statSync(real).isDirectory()) throw new Unrenderable(refusals.missing(reference), file, line);
     return { real, top, shown: join(remote.repository.replace(/^\w+:\/\//, ""), remote.folder) };
   }
 
@@ -223,7 +223,7 @@ export class StagingArea {
       return fetchFile(reference, this.budget, this.fetching(site));
     }
     const real = await this.follow(base.top, base.real, reference, site);
-    if (!real || !(await stat(real)).isFile()) throw new Unrenderable(refusals.missing(reference), file, line);
+    if (!real || !statSync(real).isFile()) throw new Unrenderable(refusals.missing(reference), file, line);
     return this.budget.read(real, file);
   }
 
