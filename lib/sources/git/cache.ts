@@ -1,5 +1,6 @@
 import { hash, randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
+import { existsSync, mkdirSync } from "node:fs";
+import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { isOffshootError, OffshootError } from "@/lib/model/error";
@@ -46,7 +47,7 @@ export class Cache {
     for (let attempt = 1; ; attempt++) {
       const scratch = join(this.root, "scratch", randomUUID());
       try {
-        await mkdir(scratch, { recursive: true, mode: 0o700 });
+        mkdirSync(scratch, { recursive: true, mode: 0o700 });
         await this.create(scratch);
         return await work(scratch);
       } catch (error) {
@@ -81,8 +82,8 @@ export class Cache {
   }
 
   /** What fetches leave out. A remote that takes no filter sends everything all the same. */
-  async filter(): Promise<string | undefined> {
-    return (await stat(join(this.root, "unfiltered")).catch(() => undefined)) ? undefined : FILTER;
+  filter(): string | undefined {
+    return existsSync(join(this.root, "unfiltered")) ? undefined : FILTER;
   }
 
   /** Starts again with whole fetches, for a remote that will not give what it has left out. */
@@ -93,9 +94,7 @@ export class Cache {
 
   private async create(scratch: string): Promise<void> {
     const parts = [...Object.keys(skeleton), "objects", "refs"];
-    const found = await Promise.all(parts.map((part) => stat(join(this.repository, part)).catch(() => undefined)));
-    for (const [index, part] of parts.entries()) {
-      if (found[index]) continue;
+    for (const part of parts.filter((each) => !existsSync(join(this.repository, each)))) {
       const content = Object.entries(skeleton).find(([name]) => name === part)?.[1];
       await mkdir(join(this.repository, content === undefined ? part : "info"), { recursive: true });
       if (content === undefined) continue;

@@ -1,4 +1,4 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { requestRefs } from "@/lib/model/forge";
 import type { BranchIndex } from "./branch-index";
@@ -32,8 +32,8 @@ export class Fetcher {
   /** Fetches refs or ids, and gives the first one's id. Undefined if the remote lacks one. */
   async fetch(wanted: string[], { scratch, signal }: GitCall, settings: string[] = []): Promise<string | undefined> {
     // Laid out as a worktree's folder is: it shares the cache's objects, and has a FETCH_HEAD of its own.
-    await writeFile(join(scratch, "HEAD"), "ref: refs/heads/none\n");
-    await writeFile(join(scratch, "commondir"), this.repository);
+    writeFileSync(join(scratch, "HEAD"), "ref: refs/heads/none\n");
+    writeFileSync(join(scratch, "commondir"), this.repository);
     const command = [
       "fetch",
       "--quiet",
@@ -49,13 +49,13 @@ export class Fetcher {
         input: `${wanted.join("\n")}\n`,
         config,
         signal,
-        filter: await this.cache.filter(),
+        filter: this.cache.filter(),
       });
     } catch (error) {
       if (error instanceof GitFailure && notOnRemote.test(error.message)) return undefined;
       throw error;
     }
-    const id = /^[0-9a-f]{40}/.exec(await readFile(join(scratch, "FETCH_HEAD"), "latin1"))?.[0];
+    const id = /^[0-9a-f]{40}/.exec(readFileSync(join(scratch, "FETCH_HEAD"), "latin1"))?.[0];
     if (id === undefined) throw new GitFailure("The remote did not send all necessary objects.");
     return id;
   }

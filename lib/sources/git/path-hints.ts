@@ -1,5 +1,6 @@
 import { hash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Cache } from "./cache";
@@ -7,6 +8,8 @@ import { normalPaths } from "./selection";
 
 /** Submodules are looked up in it, by no path of a manifest. */
 const GITMODULES = ".gitmodules";
+
+const Hints = z.array(z.string());
 
 /**
  * What the last render of some manifests read. The next checkout starts with that, so it seldom has to widen. A wrong
@@ -23,10 +26,14 @@ export class PathHints {
     this.file = join(cache.root, "hints", hash("sha256", JSON.stringify(manifests)).slice(0, 24));
   }
 
-  async read(): Promise<string[]> {
-    const hinted = await readFile(this.file, "utf8")
-      .then((text) => z.array(z.string()).parse(JSON.parse(text)))
-      .catch(() => this.manifests.map((path) => path.replace(/(?<=.)\/+$/, "")));
+  /** On this thread, since the fetch waits for it. */
+  read(): string[] {
+    let hinted: string[];
+    try {
+      hinted = Hints.parse(JSON.parse(readFileSync(this.file, "utf8")));
+    } catch {
+      hinted = this.manifests.map((path) => path.replace(/(?<=.)\/+$/, ""));
+    }
     const paths = normalPaths([...hinted, GITMODULES]);
     this.known = JSON.stringify(paths);
     return paths;

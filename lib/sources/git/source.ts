@@ -139,7 +139,7 @@ export class GitSource implements Source {
   async checkout(wanted: Wanted, manifests: string[], signal?: AbortSignal): Promise<Checkout> {
     const hints = new PathHints(this.cache, manifests);
     const remember = (used: string[]): Promise<void> => hints.write(used);
-    const found = await this.files.checkOut(wanted, await hints.read(), { signal, remember });
+    const found = await this.files.checkOut(wanted, hints.read(), { signal, remember });
     return { ...found, isOnlyInRequest: () => this.isOnlyInRequest(found.commit, signal) };
   }
 
