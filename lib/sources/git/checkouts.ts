@@ -129,7 +129,8 @@ export class Checkouts {
     if (places.length <= mostKept) return;
     const usedAt = async (place: string): Promise<number> => (await stat(place).catch(() => undefined))?.mtimeMs ?? 0;
     const dated = await Promise.all(places.map(async (place) => ({ place, time: await usedAt(place) })));
-    for (const { place } of dated.sort((a, b) => b.time - a.time).slice(mostKept))
-      if (Date.now() - (await usedAt(place)) > IN_USE_MS) await this.cache.discard(place);
+    const isIdle = (time: number): boolean => Date.now() - time > IN_USE_MS;
+    for (const { place, time } of dated.sort((a, b) => b.time - a.time).slice(mostKept))
+      if (isIdle(time) && isIdle(await usedAt(place))) await this.cache.discard(place);
   }
 }
