@@ -28,6 +28,9 @@ function stateOf(pod: Pod): string {
   return reasons.find((reason) => reason !== "Completed") ?? completed ?? pod.status?.phase ?? "Pending";
 }
 
+/** Made on first use. `localeCompare` with options makes one for each comparison. */
+let byNumber: Intl.Collator | undefined;
+
 /** Every pod, those of earlier revisions too, by name. */
 export function summarisePods(objects: readonly KubeObject[]): PodSummary[] {
   const replicaSets = new Map(
@@ -53,5 +56,5 @@ export function summarisePods(objects: readonly KubeObject[]): PodSummary[] {
         .map(({ name }) => name),
       createdAt: new Date(createdAt(pod)).toISOString(),
     }))
-    .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+    .sort((a, b) => (byNumber ??= new Intl.Collator("en", { numeric: true })).compare(a.name, b.name));
 }
