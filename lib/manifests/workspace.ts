@@ -19,6 +19,8 @@ export interface RenderTimeout extends YamlContext {
   spent?: { milliseconds: number };
   /** Called with a line of progress while a program is being downloaded. */
   report?: (line: string) => void;
+  /** Called each time that a program has been started, while this thread has nothing to do. */
+  meanwhile?: () => void;
 }
 
 /** The place where a program renders: it holds only files that were checked, and is removed afterwards. */
@@ -105,13 +107,15 @@ export async function inWorkspace<T>(
         renderMemory
           .run({ signal, waiting: ledger.waiting }, async (share) => {
             await beforeEach?.();
-            return runWithin(share, program, args, {
+            const running = runWithin(share, program, args, {
               cwd: folder,
               isolated: true,
               timeoutMs: 2 * milliseconds,
               maxOutputBytes: limits.manifestBytes,
               env: { ...env, HOME: home, TMPDIR: home },
             });
+            timeout.meanwhile?.();
+            return running;
           })
           .catch((error: unknown) => {
             throw error instanceof Unreadable ? new Unrenderable(error.complaint, file) : error;

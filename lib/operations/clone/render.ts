@@ -125,11 +125,13 @@ export async function renderClone(
     );
   }
   const repeating = { record, files: revision.files };
-  const outline = await fromSource(context, request, target, repeating);
+  const outline = await fromSource(context, request, target, { repeating });
   let rendered = outline;
   if (revision.release && !outline.unfilled) {
     const mirrored = mirror(original, target, outline.manifests);
-    rendered = await fromSource(context, request, target, { ...repeating, release: releaseLike(original, mirrored) });
+    rendered = await fromSource(context, request, target, {
+      repeating: { ...repeating, release: releaseLike(original, mirrored) },
+    });
     rendered.manifests.push(...keptFromInstall(outline.manifests, rendered.manifests, mirrored));
   }
   const names = { ours: stack.name, theirs: record.name };

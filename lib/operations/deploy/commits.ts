@@ -15,6 +15,9 @@ const COMMIT = /^[0-9a-f]{7,40}$/i;
 
 type Running = ComponentCommits & { branch: string | null; commit: string | null };
 
+/** What is about to run. */
+type Arriving = Pick<Rendered, "commit" | "source" | "components" | "uploaded" | "rollbackOf">;
+
 interface Position {
   branch: string | null;
   commit: string;
@@ -55,7 +58,7 @@ async function rangeOf(
 async function rangesSince(
   context: Context,
   { project, record, branch }: Target,
-  rendered: Rendered,
+  rendered: Arriving,
   old: Running,
 ): Promise<CommitRange[] | undefined> {
   if (!project || !record) return undefined;
@@ -91,7 +94,7 @@ async function rangesSince(
  * The commits since what runs now, for the plan, and since the current revision, for the next one. The two differ
  * after a deploy that changed no object, and so made no revision. This never rejects.
  */
-export async function commitRangesOf(context: Context, target: Target, rendered: Rendered): Promise<Draft["commits"]> {
+export async function commitRangesOf(context: Context, target: Target, rendered: Arriving): Promise<Draft["commits"]> {
   const { record, previous } = target;
   if (!record) return {};
   const ids = (of: Omit<Running, "branch">): string => [of.commit, ...allComponents(of).map(headOf)].join();

@@ -40,6 +40,8 @@ export interface Rendered extends Findings, ReleaseOutput, Pick<Revision, Inputs
   stored?: Revision;
   /** `stored` is another environment's, whose files were rendered again for this one. */
   cloned?: boolean;
+  /** Their commits, if listing those began during the render. */
+  listing?: Promise<Draft["commits"]>;
 }
 
 /** A plan, with the unredacted steps behind it and all that storing and applying it takes. */

@@ -141,12 +141,12 @@ async function draftFor(
 
   journal.note("fetch", "running", "Fetching");
   const cloned = purpose === "clone" ? drafting.render?.(target) : undefined;
-  const rendered = withEnv(await (cloned ?? renderTarget(context, request, target)), request, target);
+  const rendered = withEnv(await (cloned ?? renderTarget(context, request, target, listsCommits)), request, target);
   if (resumes && record?.operations[0]?.type === "rollback") rendered.rollbackOf = rendered.stored?.rollbackOf;
   if (purpose === "test") rendered.manifests.push(...(rendered.tests ?? []));
   if (purpose === "run") rendered.manifests.push(...drafting.runs);
   journal.note("fetch", "done", describeSource(rendered));
-  const commits = listsCommits ? commitRangesOf(context, target, rendered) : undefined;
+  const commits = listsCommits ? (rendered.listing ?? commitRangesOf(context, target, rendered)) : undefined;
 
   journal.note("plan", "running", "Planning");
   const live = prefetched();

@@ -14,6 +14,7 @@ import type { Checkout } from "@/lib/sources/source";
 import type { EnvironmentRecord } from "@/lib/store/record";
 import { allowancesAsked } from "./allow-block";
 import { renderCheckout } from "./checkout";
+import { commitRangesOf } from "./commits";
 import { checkComponentRequest } from "./component-refs";
 import { resolveComponents } from "./components";
 import type { Rendered } from "./draft";
@@ -120,7 +121,7 @@ export async function fromSource(
   context: Context,
   request: DeployRequest,
   target: Target,
-  repeating?: Repeating,
+  { repeating, listsCommits }: { repeating?: Repeating; listsCommits?: boolean },
   triesLeft = 2,
 ): Promise<Rendered> {
   const { project, previous } = target;
@@ -157,6 +158,8 @@ export async function fromSource(
   const addresses = [...(project?.allow.addresses ?? []), ...(request.options?.allowAddresses ?? [])];
   const spent = { milliseconds: 0 };
   const environment = releaseOf(context, request, target, inputs);
+  let listing: Rendered["listing"];
+  const meanwhile = (): void => void (listing ??= commitRangesOf(context, target, inputs));
   const renderFrom = (from: ManifestSource): ReturnType<typeof render> =>
     render(context.cluster, from, variables, {
       project: project?.helm,
@@ -164,6 +167,7 @@ export async function fromSource(
       report: (detail) => context.report({ type: "step", step: { name: "fetch", state: "running", detail } }),
       addresses,
       spent,
+      meanwhile: listsCommits ? meanwhile : undefined,
       capabilities,
       environment: repeating?.release?.(environment) ?? environment,
     });
@@ -175,7 +179,7 @@ export async function fromSource(
     : renderFrom(files ? { files } : { paths: request.paths ?? [] }));
   if (!rendered) {
     if (triesLeft === 0) throw cacheKeepsVanishing();
-    return fromSource(context, request, target, repeating, triesLeft - 1);
+    return fromSource(context, request, target, { repeating, listsCommits }, triesLeft - 1);
   }
   const { manifests, release, installOnly, tests, exposed, use } = rendered;
   // What could not be read may be what reads a variable.
@@ -202,16 +206,22 @@ export async function fromSource(
     installOnly,
     tests,
     exposed,
+    listing,
     parametersInSecrets: parametersInSecrets(target, parameters, use.inSecrets),
   };
 }
 
 /** Fetches and renders: the given files, else a stored revision, else the project's branch. */
-export function renderTarget(context: Context, request: DeployRequest, target: Target): Promise<Rendered> {
+export function renderTarget(
+  context: Context,
+  request: DeployRequest,
+  target: Target,
+  listsCommits: boolean,
+): Promise<Rendered> {
   const { record } = target;
   return record && takesRevision(request, record)
     ? fromRevision(context, request, target, record)
-    : fromSource(context, request, target);
+    : fromSource(context, request, target, { listsCommits });
 }
 
 export function describeSource({ stored, commit, source, components, uploaded }: Rendered): string {
