@@ -1,4 +1,3 @@
-import { mapInSlices } from "@/lib/model/time-slice";
 import { cloneAfterIntent } from "@/lib/operations/clone/rules";
 import type { Context } from "@/lib/operations/context";
 import { setProvenanceOwner } from "@/lib/operations/recover/provenance";
@@ -9,14 +8,11 @@ import { storeIntent, withNewOperation } from "@/lib/operations/runner/record";
 import { labelsOf, policyOf } from "@/lib/operations/project-rules";
 import { keyOf } from "@/lib/kube/object";
 import { routeAddress } from "@/lib/kube/routes";
-import { componentKey } from "@/lib/model/component-commits";
 import { renewedExpiry } from "@/lib/model/expiry";
 import { limits } from "@/lib/model/limits";
 import type { Operation } from "@/lib/model/operation";
-import { changesCluster } from "@/lib/model/plan";
 import type { DeployOptions, DeployRequest } from "@/lib/model/request";
-import { testsRecordOf, testsToStore } from "@/lib/operations/tests/stored";
-import { checksum } from "@/lib/stack/checksum";
+import { testsRecordOf } from "@/lib/operations/tests/stored";
 import type { InventoryEntry } from "@/lib/stack/inventory";
 import type { BranchNote } from "@/lib/store/branch-note";
 import { isSameJson } from "@/lib/store/document";
@@ -27,90 +23,7 @@ import { followingOf, readBranchNotes } from "./branch";
 import type { Draft, Prepared } from "./draft";
 import { describeEnvChanges } from "./env";
 import { routesMeanwhile } from "./gate";
-import { toStored } from "./stored-manifest";
-
-export function patchesOf({ target, decisions, removals }: Draft): Revision["patches"] {
-  // One that is being undone stays known until that has worked.
-  const leaving = removals
-    .filter(({ entry }) => entry.patch)
-    .map(({ ref }) => [keyOf(ref), target.stack.patches[keyOf(ref)] ?? []] as const);
-  const current = decisions.flatMap(({ ref, patch }) => (patch ? [[keyOf(ref), patch.overwritten] as const] : []));
-  return Object.fromEntries([...leaving, ...current]);
-}
-
-function revisionOf(
-  draft: Omit<Prepared, "commits">,
-  { author, createdAt, commits, patches }: Pick<Revision, "author" | "createdAt" | "commits" | "patches">,
-): Revision {
-  const { target, rendered, desired, allow, namespaceMetadata } = draft;
-  const { commit, commitMessage, rollbackOf, parameters, secretParameters, variables } = rendered;
-  const images = { ...rendered.stored?.images, ...rendered.images };
-  return {
-    revision: (target.record?.revision ?? 0) + 1,
-    commit,
-    commitMessage,
-    source: rendered.source,
-    components: rendered.components,
-    imageComponents: rendered.imageComponents,
-    commits,
-    author,
-    createdAt,
-    rollbackOf,
-    parameters,
-    secretParameters,
-    variables,
-    images,
-    ...draft.images,
-    parametersInSecrets: rendered.parametersInSecrets,
-    url: rendered.url,
-    allow,
-    namespaceMetadata,
-    gate: draft.gate,
-    helm: rendered.helm,
-    env: rendered.env,
-    patches,
-    manifests: desired.map(({ manifest }) => toStored(manifest)),
-    files: rendered.files,
-    installOnly: draft.installOnly.map(toStored),
-    tests: rendered.tests?.length ? testsToStore(target, rendered).map(toStored) : undefined,
-    release: rendered.release,
-    exposed: rendered.exposed,
-  };
-}
-
-/** A deploy that changes nothing makes no revision. */
-async function nextRevision(draft: Draft, author: string, createdAt: string): Promise<Revision | undefined> {
-  const { target, key } = draft;
-  const revision = revisionOf(draft, { author, createdAt, commits: draft.commits.revision, patches: patchesOf(draft) });
-  const substance = async (of: Revision): Promise<string> =>
-    checksum(key, [
-      of.parameters,
-      of.secretParameters,
-      of.parametersInSecrets,
-      of.variables.URL,
-      of.url,
-      of.awaited,
-      of.env,
-      of.components?.map(componentKey),
-      of.source?.origin === "override" && of.source.branch,
-      Object.keys(of.images).length > 0 ? [of.images, of.commit] : [],
-      (await mapInSlices(of.manifests, ({ object }) => checksum(key, object))).sort(),
-      of.tests?.map(({ object }) => checksum(key, object)).sort(),
-    ]);
-  const changes = [...draft.decisions, ...draft.removals].some(changesCluster);
-  return changes || !target.previous || (await substance(target.previous)) !== (await substance(revision))
-    ? revision
-    : undefined;
-}
-
-/** Whether there will be a revision whatever the plan finds, as far as the first manifest that differs tells. */
-function changesManifests({ desired, target: { previous } }: Prepared): boolean {
-  if (!previous) return false;
-  const before = previous.manifests.map(({ object }) => object);
-  if (desired.length !== before.length) return true;
-  const { object } = desired.find(({ manifest }, index) => !isSameJson(manifest.object, before[index]))?.manifest ?? {};
-  return object !== undefined && !before.some((other) => isSameJson(object, other));
-}
+import { changesManifests, draftRevision, nextRevision, patchesOf } from "./next-revision";
 
 /** What is done for an intent beside the plan's dry runs. */
 export interface Begun {
@@ -124,7 +37,7 @@ export function beginIntent(context: Context, prepared: Prepared, journal: Journ
   async function staged(): Promise<Revision | undefined> {
     if (!stage || !changesManifests(prepared)) return undefined;
     const [author, commits] = [context.actor.name, (await prepared.commits)?.revision];
-    const revision = revisionOf(prepared, {
+    const revision = draftRevision(prepared, {
       author,
       createdAt: journal.time(),
       commits,

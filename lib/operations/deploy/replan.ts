@@ -9,7 +9,8 @@ import type { EnvironmentRecord } from "@/lib/store/record";
 import { awaitImages } from "./await-images";
 import { refuseUnlessClear } from "./consent";
 import type { Draft } from "./draft";
-import { consentsOf, patchesOf, pendingWrites } from "./intent";
+import { consentsOf, pendingWrites } from "./intent";
+import { patchesOf } from "./next-revision";
 import { draftDeploy } from "./plan";
 import { toStored } from "./stored-manifest";
 
