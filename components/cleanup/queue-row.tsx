@@ -98,7 +98,7 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
           <p className="flex gap-1 leading-5 text-warn wrap-anywhere">
             <TriangleAlert className="mt-[3px]" />
             <span>
-              <Prose>{`${caution} Select all passes over it.`}</Prose>
+              <Prose>{caution}</Prose> <span className="font-semibold">Select all</span> passes over it.
             </span>
           </p>
         )}
