@@ -1,4 +1,5 @@
 "use client";
+import { GitCommitHorizontal } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
 import { ActionsMenu } from "@/components/actions/environment-actions";
@@ -34,6 +35,7 @@ export function LastKnownScreen({ environment }: { environment: Environment }): 
       <Heading environment={environment} title={titleOf(environment)} actions={actions}>
         {managed && (
           <p className="flex items-center gap-2 text-muted">
+            <GitCommitHorizontal />
             <span className="flex shrink-0">
               <CommitSummary environment={environment} />
             </span>
