@@ -76,7 +76,7 @@ export function DriftSection({ environment }: { environment: EnvironmentDetail }
           )}
         </ShowMore>
       ) : (
-        <p className="px-4 py-3 text-muted">
+        <p className="p-4 text-muted">
           {drift
             ? "Nothing was changed by hand."
             : status === "sleeping"
