@@ -11,6 +11,7 @@ const tones: Partial<Record<ActivityOutcome, Tone>> = {
   skipped: "warn",
 };
 
+/** Of a revision, where "Running" would read as the one that the environment runs. */
 export function OutcomeTag({ outcome }: { outcome: ActivityOutcome }): ReactNode {
-  return <Tag tone={tones[outcome]}>{capitalise(outcome)}</Tag>;
+  return <Tag tone={tones[outcome]}>{outcome === "running" ? "Deploying" : capitalise(outcome)}</Tag>;
 }
