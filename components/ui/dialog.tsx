@@ -21,6 +21,8 @@ function findOpener(): Element | null {
 
 /** Returns the focus to the dialog's opener, which may be gone, as the row of a torn-down environment is. */
 function returnFocus(opener: Element | null): void {
+  // Another dialog has taken this one's place, and keeps the focus.
+  if (document.activeElement?.closest("[role=dialog]")) return;
   const isThere = opener instanceof HTMLElement && opener.isConnected && opener !== document.body;
   const target = isThere ? opener : document.getElementById("content");
   target?.focus({ preventScroll: !isThere });
