@@ -2,7 +2,7 @@
 import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
-import { useState, type ReactNode } from "react";
+import { useCallback, useState, type ReactNode } from "react";
 import { buttonStyle } from "./button-style";
 
 interface FrameProps {
@@ -12,18 +12,27 @@ interface FrameProps {
   children: ReactNode;
 }
 
-/** The element that has the focus. A menu closes when an item is chosen, so its button counts instead. */
-function findOpener(): Element | null {
-  if (typeof document === "undefined") return null;
+const openersOf = new WeakMap<Element, Element[]>();
+
+/**
+ * The element that has the focus, and then what opened the dialog that holds it, since that may close first.
+ * A menu closes when an item is chosen, so its button counts instead.
+ */
+function findOpeners(): Element[] {
+  if (typeof document === "undefined") return [];
   const button = document.activeElement?.closest("[role=menu]")?.getAttribute("aria-labelledby");
-  return button ? document.getElementById(button) : document.activeElement;
+  const opener = button ? document.getElementById(button) : document.activeElement;
+  if (!opener || opener === document.body) return [];
+  const dialog = opener.closest("[role=dialog]");
+  return [opener, ...((dialog && openersOf.get(dialog)) ?? [])];
 }
 
 /** Returns the focus to the dialog's opener, which may be gone, as the row of a torn-down environment is. */
-function returnFocus(opener: Element | null): void {
+function returnFocus(openers: Element[]): void {
   // Another dialog has taken this one's place, and keeps the focus.
   if (document.activeElement?.closest("[role=dialog]")) return;
-  const isThere = opener instanceof HTMLElement && opener.isConnected && opener !== document.body;
+  const opener = openers.find(({ isConnected }) => isConnected);
+  const isThere = opener instanceof HTMLElement;
   const target = isThere ? opener : document.getElementById("content");
   target?.focus({ preventScroll: !isThere });
 }
@@ -31,16 +40,19 @@ function returnFocus(opener: Element | null): void {
 /** Open for as long as it is mounted. It must hold a `Dialog.Title`. */
 export function DialogFrame({ onClose, sticky, onInput, children }: FrameProps & { onInput?: () => void }): ReactNode {
   // Radix returns focus only to its own trigger, and these dialogs open from menus, keys and addresses.
-  const [opener] = useState(findOpener);
+  const [openers] = useState(findOpeners);
+  // A ref that changed would have Radix set up its focus trap again.
+  const note = useCallback((dialog: HTMLElement | null) => void (dialog && openersOf.set(dialog, openers)), [openers]);
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="fixed inset-0 z-50 bg-scrim" />
         <Radix.Content
+          ref={note}
           aria-describedby={undefined}
           onInteractOutside={(event) => sticky && event.preventDefault()}
           onInput={onInput}
-          onCloseAutoFocus={() => returnFocus(opener)}
+          onCloseAutoFocus={() => returnFocus(openers)}
           className="floating fixed inset-x-3 top-[10dvh] mx-auto flex max-h-[80dvh] max-w-xl flex-col overflow-hidden outline-none"
         >
           {children}
