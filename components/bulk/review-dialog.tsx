@@ -82,7 +82,7 @@ function ReviewDialog({ type, names: selected, onClose, onStarted }: Props): Rea
   return (
     <Dialog
       title={`${what}?`}
-      height={names.length > FEW ? "h-112" : "h-72"}
+      height={names.length > FEW ? "h-112" : "h-112 sm:h-72"}
       onClose={onClose}
       footer={
         <>
