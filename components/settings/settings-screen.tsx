@@ -42,7 +42,7 @@ export function SettingsScreen(): ReactNode {
               key={name}
               value={name}
               ref={name === current?.name ? centreTab : undefined}
-              className="h-10 shrink-0 border-b-2 border-transparent px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-brand aria-selected:text-ink"
+              className="h-10 shrink-0 border-b-2 border-transparent px-1.5 sm:px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:border-brand aria-selected:text-ink"
             >
               {label}
             </Tabs.Trigger>
