@@ -3,6 +3,7 @@ import type { Cluster } from "@/lib/kube/cluster";
 import type { KubeObject } from "@/lib/kube/object";
 import { textAt } from "@/lib/kube/path";
 import { referencesOf } from "@/lib/kube/pod-spec";
+import { toOffshootError } from "@/lib/model/error";
 import { trim } from "@/lib/rollout/trim";
 import { Informer } from "./informer";
 
@@ -12,6 +13,7 @@ const MAX_WATCHES = 16;
 const FEW_WATCHES = 4;
 /** Someone who leaves a page often comes back, and a deploy is often followed by another. */
 const LINGER_MS = 30_000;
+const RETRY_MS = 5000;
 const MAX_PER_SUBJECT = 30;
 /** In a namespace with more environments than this, each is given only the events that are plainly its own. */
 const CROWD = 20;
@@ -60,6 +62,7 @@ export class EventLog {
   private readonly events = new Map<string, Map<string, Map<string, KubeObject>>>();
   private wide: Informer<Filed> | undefined;
   private wideRefused = false;
+  private stopped = false;
   private readonly lists = pLimit(8);
 
   constructor(private readonly options: Options) {}
@@ -83,6 +86,7 @@ export class EventLog {
   }
 
   stop(): void {
+    this.stopped = true;
     for (const { linger } of this.interests.values()) clearTimeout(linger);
     this.lists.clearQueue();
   }
@@ -105,6 +109,8 @@ export class EventLog {
     interest.linger = setTimeout(() => {
       interest.informer?.stop();
       this.interests.delete(namespace);
+      for (const events of this.events.get(namespace)?.values() ?? [])
+        for (const uid of events.keys()) this.wide?.forget(uid);
       this.events.delete(namespace);
       if (this.wide && this.interests.size <= FEW_WATCHES) this.narrow();
     }, LINGER_MS).unref();
@@ -116,16 +122,15 @@ export class EventLog {
 
   /** The wide watch has passed over a namespace's events until now. What it delivers meanwhile is no older. */
   private async catchUp(namespace: string, interest: Interest): Promise<void> {
-    if (this.interests.get(namespace) !== interest) return;
-    const earlier = await this.options.cluster.list(EVENT, { namespace }).catch(() => []);
+    if (this.stopped || this.interests.get(namespace) !== interest) return;
+    const earlier = await this.options.cluster.list(EVENT, { namespace }).catch((error: unknown) => {
+      const again = (): void => void this.lists(() => this.catchUp(namespace, interest));
+      if (toOffshootError(error).class === "unavailable") setTimeout(again, RETRY_MS).unref();
+      return [];
+    });
     for (const event of earlier) {
-      if (
-        !this.events
-          .get(namespace)
-          ?.get(subjectOf(event))
-          ?.has(event.metadata.uid ?? "")
-      )
-        this.put(event);
+      const known = this.events.get(namespace)?.get(subjectOf(event));
+      if (!known?.has(event.metadata.uid ?? "")) this.put(event);
     }
     this.markLoaded(interest);
   }

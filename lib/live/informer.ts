@@ -53,6 +53,11 @@ export class Informer<T> {
     this.state = "behind";
   }
 
+  /** For an object that the sink has dropped by itself. */
+  forget(uid: string): void {
+    this.kept.delete(uid);
+  }
+
   /** Ends the watch and leaves the sink with what it has. */
   stop(): void {
     this.stopper.abort();

@@ -5,8 +5,8 @@ import type { ObjectRef } from "@/lib/model/plan";
 
 /** In characters of content. */
 const SIZE = 16 << 20;
-/** What an object's metadata counts as. */
-const OVERHEAD = 2000;
+/** What an object's metadata counts as. With it, the records and revisions of at most 2,000 environments are kept. */
+const OVERHEAD = 4000;
 
 /** `stored` is undefined if there was no such object. */
 interface Remembered {
@@ -30,7 +30,9 @@ export class Memory {
   }
 
   note(name: string, stored: KubeObject | undefined): void {
-    this.objects.set(name, { stored });
+    // They are a quarter of a small object, and a write without them leaves them as they are.
+    const metadata = stored && { ...stored.metadata, managedFields: undefined };
+    this.objects.set(name, { stored: metadata && { ...stored, metadata } });
   }
 
   async read(cluster: Cluster, ref: ObjectRef): Promise<KubeObject | undefined> {

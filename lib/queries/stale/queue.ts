@@ -129,9 +129,9 @@ async function read(context: Context, purpose: Purpose): Promise<Surveyed> {
 export async function queue(context: Context, query: QueueQuery): Promise<Queue> {
   const passes = filterOf(query, context.clock.now());
   const { all, warnings, provisional } = await read(context, query.quick ? "quick" : "queue");
-  const filtered = longestStaleFirst(all.filter(passes));
+  const filtered = all.filter(passes);
   const stale = filtered.filter(({ reasons }) => reasons.length > 0);
-  const shown = query.show === "all" ? filtered : stale;
+  const shown = longestStaleFirst(query.show === "all" ? filtered : stale);
   return {
     items: shown.slice(0, query.limit ?? DEFAULT_LIMIT),
     total: shown.length,
