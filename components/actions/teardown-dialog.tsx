@@ -8,7 +8,7 @@ import { Callout } from "@/components/ui/callout";
 import { Prose } from "@/components/ui/prose";
 import { ShowMore } from "@/components/ui/show-more";
 import { objectLabel } from "@/lib/model/names";
-import type { Plan } from "@/lib/model/plan";
+import { KEPT_OBJECT, type Plan } from "@/lib/model/plan";
 import { enumerate } from "@/lib/model/text";
 import { ConfirmPlan } from "./confirm-plan";
 import { ReasonField } from "./reason-field";
@@ -22,6 +22,10 @@ function Consequences({ plan }: { plan: Plan }): ReactNode {
   // Stored data has a box of its own.
   const summary = plan.summary.filter((sentence) => data.length === 0 || !sentence.includes("stored data"));
   const changes = plan.changes.toSorted((a, b) => Number(b.losesData ?? false) - Number(a.losesData ?? false));
+  // Their own fix leads to this very dialog.
+  const warnings = plan.warnings.map((warning) =>
+    warning.code === KEPT_OBJECT ? { ...warning, fix: "Save what it holds, and then tick the box above." } : warning,
+  );
   return (
     <>
       <p className="text-muted">
@@ -33,7 +37,7 @@ function Consequences({ plan }: { plan: Plan }): ReactNode {
           <p>It is in {enumerate(data)}.</p>
         </Callout>
       )}
-      <ProblemList label="Warnings" tone="warn" problems={plan.warnings} />
+      <ProblemList label="Warnings" tone="warn" problems={warnings} />
       <div className="card overflow-hidden empty:hidden">
         {changes.length > 0 && (
           <ShowMore items={changes} step={50} noun="object">

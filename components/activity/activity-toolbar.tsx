@@ -30,7 +30,7 @@ export function ActivityToolbar({ search, onChange, inUse }: Props): ReactNode {
     <div role="search" className="flex flex-wrap gap-2">
       <SearchField
         aria-label="Search the activity"
-        placeholder="Search by environment, branch, commit or reason"
+        placeholder="Environment, commit or reason"
         value={search.q}
         onChange={({ target }) => void onChange({ q: target.value }, { history: search.q ? "replace" : "push" })}
         className="flex-1 basis-64"

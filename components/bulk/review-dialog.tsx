@@ -13,7 +13,7 @@ import { Callout } from "@/components/ui/callout";
 import { Dialog } from "@/components/ui/dialog";
 import { Segmented } from "@/components/ui/segmented";
 import { stampsOf, type BulkType } from "@/lib/model/bulk";
-import { bulkWords, describeReview } from "@/lib/model/bulk-words";
+import { bulkWords, describeAction, describeReview } from "@/lib/model/bulk-words";
 import { count } from "@/lib/model/text";
 import { ProgressBar } from "./progress-bar";
 import { ReviewedList } from "./reviewed-list";
@@ -76,13 +76,13 @@ function ReviewDialog({ type, names: selected, onClose, onStarted }: Props): Rea
   const withData = taken.filter(({ storedData }) => storedData.length > 0).length;
   const warned = taken.filter(({ warnings }) => warnings.length > 0);
   const fate = `To be ${type === "teardown" ? "deleted" : bulkWords[type].done}`;
-  const what = `${bulkWords[type].verb} ${count(complete && taken.length > 0 ? taken.length : names.length, "environment")}`;
+  const what = describeAction(type, complete && taken.length > 0 ? taken.length : names.length);
   const refusal = !complete ? "The review is not complete." : taken.length === 0 ? "All would be left alone." : offline;
 
   return (
     <Dialog
       title={`${what}?`}
-      height={names.length > FEW ? "h-112" : "h-112 sm:h-72"}
+      height={names.length > FEW ? "h-112" : "h-112 sm:h-80"}
       onClose={onClose}
       footer={
         <>

@@ -95,7 +95,7 @@ export function CleanupScreen(): ReactNode {
   const passedOver = queue && isWhole ? queue.total - selected.size : 0;
 
   return (
-    <div className="space-y-3">
+    <div className="flex flex-col gap-3">
       <PageTitle title="Clean-up" />
       <div className="flex items-baseline gap-2 pb-1">
         <h1 className="text-xl font-semibold tracking-tight">Clean-up</h1>
@@ -114,9 +114,12 @@ export function CleanupScreen(): ReactNode {
       <QueueToolbar search={search} onChange={setSearch} />
       {query.error && <ErrorNotice error={query.error} retry={query.refetch} />}
       {queue && (filtered || queue.totals.all.environments > 0) && (
-        <div className="grid gap-3 lg:grid-cols-[minmax(0,1fr)_minmax(0,2fr)]">
+        <div className="grid gap-3 max-sm:contents lg:grid-cols-[minmax(0,1fr)_minmax(0,2fr)]">
           <Totals totals={queue.totals} />
-          <UsageChart usage={queue.usage} totals={queue.totals} />
+          {/* On a phone it would push every row off the first screen. */}
+          <div className="grid grid-cols-1 max-sm:order-last">
+            <UsageChart usage={queue.usage} totals={queue.totals} />
+          </div>
         </div>
       )}
       <ProblemList label="Warnings" tone="warn" problems={warnings} />

@@ -30,7 +30,7 @@ export function QueueToolbar({ search, onChange }: Props): ReactNode {
     <div role="search" className="flex flex-wrap gap-2">
       <SearchField
         aria-label="Search, or a label selector"
-        placeholder="Search, or a label selector: team=checkout"
+        placeholder="Search, or label=value"
         aria-invalid={fault !== undefined}
         aria-describedby={fault && faultId}
         value={search.q}

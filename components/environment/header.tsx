@@ -14,10 +14,9 @@ import { LifetimeFact } from "@/components/lifetime/lifetime-notice";
 import { Button } from "@/components/ui/button";
 import { buttonStyle } from "@/components/ui/button-style";
 import { isWebAddress } from "@/components/ui/external-link";
+import { Tag } from "@/components/ui/tag";
 import { RelativeTime } from "@/components/ui/time";
 import { qualifiedName, uniqueName } from "@/lib/model/cluster-names";
-import { allComponents } from "@/lib/model/component-commits";
-import { isOutdated } from "@/lib/model/component-words";
 import type { EnvironmentDetail } from "@/lib/model/environment";
 import { goPath } from "@/lib/model/go";
 import { titleOf } from "@/lib/model/names";
@@ -25,21 +24,14 @@ import { AccessTag } from "./access-tag";
 import { CommitSummary } from "./commit";
 import { CostFact } from "./cost-fact";
 import { Heading } from "./heading";
-
-/** The one button that stands out. A pending deploy has a button of its own. */
-function nextStep(environment: EnvironmentDetail): "open" | "redeploy" | undefined {
-  const { status, sleep, pending, commit, latestCommit } = environment;
-  if (status === "ready" || sleep) return "open";
-  const hasNewer = (latestCommit !== null && latestCommit !== commit) || allComponents(environment).some(isOutdated);
-  return status === "failed" && hasNewer && !pending ? "redeploy" : undefined;
-}
+import { useNextStep } from "./next-step";
 
 export function Header({ environment }: { environment: EnvironmentDetail }): ReactNode {
   const { request, status, commitMessage, owner, labels, links, deployedAt } = environment;
   const name = qualifiedName(environment);
   const router = useRouter();
   const refusal = useDeployRefusal(environment);
-  const next = nextStep(environment);
+  const next = useNextStep(environment);
   const reachable = status !== "deleting";
   const addresses = reachable ? Object.entries(links).filter(([, address]) => isWebAddress(address)) : [];
   const actions = (
@@ -72,7 +64,14 @@ export function Header({ environment }: { environment: EnvironmentDetail }): Rea
     <Heading
       environment={environment}
       title={titleOf(environment)}
-      tag={reachable && <AccessTag access={environment.access} />}
+      tag={
+        reachable && (
+          <>
+            {environment.tests === "failed" && status === "ready" && <Tag tone="bad">Tests failed</Tag>}
+            <AccessTag access={environment.access} />
+          </>
+        )
+      }
       actions={actions}
     >
       {request && (

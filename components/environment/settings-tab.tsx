@@ -94,26 +94,27 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
           </div>
         </Section>
       )}
-      <Section title="Parameters">
-        <div className="space-y-4 p-4">
-          {parameters.length === 0 && <p className="text-muted">This environment has no parameters.</p>}
-          {parameters.map((parameter) => (
-            <ParameterField
-              key={parameter.name}
-              parameter={parameter}
-              value={
-                draft.parameters[parameter.name] === null
-                  ? null
-                  : (draft.parameters[parameter.name] ?? shown(parameter))
-              }
-              stored={filled.includes(parameter.name)}
-              autoFocus={false}
-              problem={refused.of(parameter.name)}
-              onChange={(value) => edit((now) => ({ parameters: { ...now.parameters, [parameter.name]: value } }))}
-            />
-          ))}
-        </div>
-      </Section>
+      {parameters.length > 0 && (
+        <Section title="Parameters">
+          <div className="space-y-4 p-4">
+            {parameters.map((parameter) => (
+              <ParameterField
+                key={parameter.name}
+                parameter={parameter}
+                value={
+                  draft.parameters[parameter.name] === null
+                    ? null
+                    : (draft.parameters[parameter.name] ?? shown(parameter))
+                }
+                stored={filled.includes(parameter.name)}
+                autoFocus={false}
+                problem={refused.of(parameter.name)}
+                onChange={(value) => edit((now) => ({ parameters: { ...now.parameters, [parameter.name]: value } }))}
+              />
+            ))}
+          </div>
+        </Section>
+      )}
       <Section title="Labels">
         <div className="p-4">
           <LabelFields labels={labels} edit={edit} />
@@ -132,10 +133,7 @@ function SettingsForm({ environment }: { environment: EnvironmentDetail }): Reac
           type="submit"
           look="primary"
           busy={checking}
-          refusal={
-            refusal ??
-            (isEdited ? undefined : `Change ${project?.components ? "a component, " : ""}a parameter or a label first.`)
-          }
+          refusal={refusal ?? (isEdited ? undefined : "Change a setting first.")}
         >
           Preview these settings
         </Button>

@@ -6,7 +6,7 @@ import { SelectionBar } from "@/components/bulk/selection-bar";
 import { useSelection } from "@/components/bulk/use-selection";
 import { offshoot } from "@/components/data/client";
 import { belongsTo } from "@/components/data/list-cache";
-import { useOverview } from "@/components/data/live";
+import { useOffline, useOverview } from "@/components/data/live";
 import { queries } from "@/components/data/queries";
 import { ErrorNotice } from "@/components/problems/error-notice";
 import { Loading } from "@/components/ui/loading";
@@ -34,6 +34,8 @@ export function ListScreen(): ReactNode {
     [known, query, isPlaceholderData],
   );
   const total = hasNextPage ? (data?.pages[0]?.total ?? 0) : rows.length;
+  // With no connection, an empty list does not mean that there are none.
+  const isCounted = useOffline({ cluster: filters.cluster }) === undefined || total > 0;
 
   const loadMore = useCallback(() => {
     if (hasNextPage && !isFetching && !isError) void fetchNextPage();
@@ -63,7 +65,7 @@ export function ListScreen(): ReactNode {
       <PageTitle title="Environments" />
       <div className="flex items-baseline gap-2 pb-1">
         <h1 className="text-xl font-semibold tracking-tight">Environments</h1>
-        {data && <span className="text-base text-muted tabular-nums">{total.toLocaleString("en")}</span>}
+        {data && isCounted && <span className="text-base text-muted tabular-nums">{total.toLocaleString("en")}</span>}
       </div>
       <Toolbar filters={filters} onChange={setFilters} labelKeys={data?.pages[0]?.labelKeys ?? []} />
       {list.error && <ErrorNotice error={list.error} retry={list.refetch} />}

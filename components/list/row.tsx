@@ -115,8 +115,10 @@ export const Row = memo(function Row({
         <p
           title={cause ?? undefined}
           className={clsx(
-            "text-xs lg:truncate lg:pl-5 lg:leading-6",
-            cause ? "relative leading-5 wrap-anywhere max-lg:line-clamp-2" : "text-muted",
+            "text-xs lg:pl-5",
+            cause
+              ? "relative line-clamp-2 leading-5 wrap-anywhere lg:min-h-6 lg:content-center lg:leading-4"
+              : "text-muted lg:truncate lg:leading-6",
           )}
         >
           {cause ?? (

@@ -32,7 +32,7 @@ export function Toolbar({ filters, onChange, labelKeys }: Props): ReactNode {
     <div role="search" className="flex flex-wrap gap-2">
       <SearchField
         aria-label="Search, or a label selector"
-        placeholder="Search, or a label selector: team=checkout,tier!=qa"
+        placeholder="Search, or label=value"
         aria-invalid={fault !== undefined}
         aria-describedby={fault && faultId}
         value={filters.q}

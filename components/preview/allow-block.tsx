@@ -18,7 +18,14 @@ export function AllowBlock({ yaml }: { yaml: string | undefined }): ReactNode {
           Copy
         </Button>
       </div>
-      <pre className="rounded-md border bg-canvas p-3 text-xs leading-5 wrap-anywhere whitespace-pre-wrap">{yaml}</pre>
+      <pre
+        role="group"
+        aria-label="YAML"
+        tabIndex={0}
+        className="overflow-x-auto rounded-md border bg-canvas p-3 text-xs leading-5"
+      >
+        {yaml}
+      </pre>
     </section>
   );
 }

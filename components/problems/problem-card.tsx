@@ -31,7 +31,7 @@ function ProblemCard({ problem, tone, action }: { problem: Problem; tone: Callou
       </p>
       <div className="-mb-1 flex flex-wrap items-center justify-between gap-x-4">
         <p className="min-w-0 flex-1 basis-96 py-1 font-mono text-xs text-muted">{place}</p>
-        <div className="-mx-1.5 flex gap-1">
+        <div className="-mx-1.5 flex flex-wrap items-center gap-1">
           {hasEvidence && (
             <Button look="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
               Evidence <ChevronDown className={clsx(open && "rotate-180")} />

@@ -1,11 +1,11 @@
 "use client";
-import { FlaskConical, TriangleAlert, WifiOff } from "lucide-react";
+import { FlaskConical, TriangleAlert } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { useDenial } from "@/components/access/use-rights";
 import { OutageBanner } from "@/components/clusters/outage";
 import { useOverview } from "@/components/data/live";
-import { Prose } from "@/components/ui/prose";
+import { ConnectionBanner } from "./connection-banner";
 import { LossBanner } from "./loss-banner";
 
 export function Banners(): ReactNode {
@@ -40,25 +40,7 @@ export function Banners(): ReactNode {
       )}
       <div role="status" aria-label="Connection" className="sticky top-0 z-30">
         {(connection.connected || connection.clusters) && <OutageBanner />}
-        {!connection.connected && !connection.clusters && (
-          <div className="border-b border-warn/30 bg-warn-soft">
-            <p className="page flex gap-2 py-2 wrap-anywhere">
-              <WifiOff className="mt-[3px] text-warn" />
-              <span>
-                <strong className="font-medium">
-                  {connection.message ?? "The connection to the cluster is lost."}
-                </strong>{" "}
-                {connection.signedOut ? (
-                  <button type="button" className="link" onClick={() => location.reload()}>
-                    Sign in again
-                  </button>
-                ) : (
-                  <Prose>{[connection.fix, "This page catches up by itself."].filter(Boolean).join(" ")}</Prose>
-                )}
-              </span>
-            </p>
-          </div>
-        )}
+        {!connection.connected && !connection.clusters && <ConnectionBanner />}
       </div>
     </>
   );

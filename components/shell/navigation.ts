@@ -11,7 +11,7 @@ interface Destination {
 /** The command palette lists these. */
 export const destinations: Destination[] = [
   { label: "Environments", href: "/", icon: Layers, covers: /^\/($|environments\/)/ },
-  { label: "Clean-up", href: "/cleanup", icon: BrushCleaning, covers: /^\/cleanup/ },
+  { label: "Clean-up", href: "/cleanup", icon: BrushCleaning, covers: /^\/(cleanup|usage)/ },
   { label: "Usage", href: "/usage", icon: ChartColumn },
   { label: "Activity", href: "/activity", icon: History, covers: /^\/activity/ },
   { label: "Settings", href: "/settings", icon: Settings, covers: /^\/settings/ },

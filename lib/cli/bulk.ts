@@ -9,7 +9,7 @@ import {
   type BulkType,
   type Reviewed,
 } from "@/lib/model/bulk";
-import { bulkWords, describeCounts } from "@/lib/model/bulk-words";
+import { describeAction, describeCounts } from "@/lib/model/bulk-words";
 import { ReasonCode } from "@/lib/model/cleanup";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Offshoot } from "@/lib/model/service";
@@ -170,7 +170,7 @@ export async function actOnSelection(
     );
 
   terminal.note(review, (shown, style) => [...printReview(shown, style), ""]);
-  if (!flags.yes) await invocation.confirm(`${bulkWords[type].verb} ${count(items.length, "environment")}?`);
+  if (!flags.yes) await invocation.confirm(`${describeAction(type, items.length)}?`);
   const started = await offshoot.startBulk({ ...request, items });
   invocation.started.add(started);
   const action = flags.wait === false ? started : await follow(invocation, offshoot, started);

@@ -60,7 +60,7 @@ function identityFault(value: JsonMap, path: string[]): Fault | undefined {
   if (misspelt === undefined)
     return { path, code, message: `The object has no ${name}.`, fix: `Add it, or check its indentation. ${NEEDS}` };
   const message = `The object has no ${name}, but it has ${JSON.stringify(misspelt)}. Did you mean ${wanted}?`;
-  return { path: [...at.slice(0, -1), misspelt], code, message, fix: `Rename it to ${wanted}.` };
+  return { path: [...at.slice(0, -1), misspelt], code, message, fix: `Rename the field to ${wanted}.` };
 }
 
 /** Why a value is not a Kubernetes object; nothing if it is one. */

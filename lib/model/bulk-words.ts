@@ -3,9 +3,9 @@ import type { BulkSummary, BulkType, Reviewed } from "./bulk";
 import { describeMonthly, sumMoney } from "./money";
 import { count, enumerate } from "./text";
 
-export const bulkWords: Record<BulkType, { verb: string; done: string }> = {
+export const bulkWords: Record<BulkType, { verb: string; after?: string; done: string }> = {
   teardown: { verb: "Tear down", done: "gone" },
-  sleep: { verb: "Put to sleep", done: "put to sleep" },
+  sleep: { verb: "Put", after: " to sleep", done: "put to sleep" },
   extend: { verb: "Extend", done: "extended" },
   redeploy: { verb: "Redeploy", done: "redeployed" },
   recover: { verb: "Recover", done: "recovered" },
@@ -22,9 +22,15 @@ export function describeCounts({ type, counts }: BulkSummary): string {
   return parts.flatMap(([amount, word]) => (amount > 0 ? `${amount.toLocaleString("en")} ${word}` : [])).join(", ");
 }
 
+/** Such as "Tear down 3 environments". */
+export function describeAction(type: BulkType, environments: number): string {
+  const { verb, after = "" } = bulkWords[type];
+  return `${verb} ${count(environments, "environment")}${after}`;
+}
+
 export function titleOfAction({ type, counts }: BulkSummary): string {
   const total = Object.values(counts).reduce((sum, amount) => sum + amount, 0);
-  return `${bulkWords[type].verb} ${count(total, "environment")}`;
+  return describeAction(type, total);
 }
 
 /** What a recovery does to one environment's objects. */

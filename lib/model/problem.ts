@@ -17,6 +17,8 @@ export const Problem = z.object({
   container: z.string().optional(),
   /** A pod whose log shows the problem. */
   pod: z.string().optional(),
+  /** It comes of a change by hand, which a deploy with `resetDrift` takes back. */
+  drift: z.boolean().optional(),
   /** The entries of a project's `allow` that lift this blocker, by list. */
   allow: z.record(z.string(), z.array(z.string())).optional(),
 });

@@ -31,5 +31,5 @@ export function attribute(
   const what = isWhole ? "This value" : `Its ${formatPath(edit.path.slice(path.length))}`;
   const fix = `${what} was set by hand, with ${edit.manager}. ${RESET_DRIFT}`;
   // An edit somewhere inside the field need not be the cause, so the rule's own advice stays.
-  return { ...unplaced, fix: isWhole ? fix : `${found.fix} ${fix}` };
+  return { ...unplaced, drift: true, fix: isWhole ? fix : `${found.fix} ${fix}` };
 }

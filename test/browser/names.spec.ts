@@ -35,7 +35,7 @@ test("environments of one branch, in one project or in two, read differently whe
   await button(page.getByRole("group", { name: "Selection" }), "Sleep").click();
   await expect(region(page, "To be put to sleep").getByRole("listitem")).toHaveText(inLists);
   await checkScreen(page, "names-review");
-  await button(page, "Put to sleep 3 environments").click();
+  await button(page, "Put 3 environments to sleep").click();
   await expect(dialog.getByRole("status")).toHaveText("3 put to sleep");
   await expect(dialog.getByRole("listitem")).toHaveText(inLists);
   await checkScreen(page, "names-results");

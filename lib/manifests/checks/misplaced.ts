@@ -60,7 +60,11 @@ export function unknownField(kind: string, root: Schema, parent: Path, name: str
   const spelling = closest(name, siblings);
   const spellingSuits = spelling !== undefined && suits(value, schemaAt(root, [...parent, spelling]) ?? {});
   if (spelling !== undefined && (spellingSuits || !home)) {
-    return { code: "unknown-field", message: `${unknown} Did you mean ${spelling}?`, fix: `Rename it to ${spelling}.` };
+    return {
+      code: "unknown-field",
+      message: `${unknown} Did you mean ${spelling}?`,
+      fix: `Rename the field to ${spelling}.`,
+    };
   }
   if (home) {
     const nearest = homes.filter(({ steps }) => steps === home.steps).slice(0, 3);
