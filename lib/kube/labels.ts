@@ -24,6 +24,8 @@ export const annotationKeys = {
   envOf: "env.offshoot.dev/workload",
   /** On a project's objects: what the deploy that last wrote each was of, to recover it by. */
   provenance: "offshoot.dev/provenance",
+  /** On one object of an environment, until its install hooks or its clone's copy have succeeded. */
+  unfinished: "offshoot.dev/unfinished",
 
   /** On pod templates. A change of either restarts the pods. */
   configStamp: "offshoot.dev/config",

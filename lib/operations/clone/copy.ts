@@ -10,6 +10,7 @@ import { recordActivity } from "@/lib/operations/activity";
 import type { Context } from "@/lib/operations/context";
 import type { Draft } from "@/lib/operations/deploy/draft";
 import { isPrerequisite } from "@/lib/operations/deploy/writes";
+import { UnfinishedMark } from "@/lib/operations/recover/mark";
 import { applyDecisions } from "@/lib/stack/apply/apply";
 import { waitUntil } from "@/lib/stack/apply/wait";
 import { inParallel } from "@/lib/stack/concurrency";
@@ -40,7 +41,7 @@ export function throwFirst(problems: Problem[]): void {
 }
 
 /** Makes the clone's claims, and what a pod needs to be admitted and pulled. Nothing that could write to them is made. */
-async function makeClaims({ cluster }: Context, { draft, volumes, timeoutMs }: Copying): Promise<void> {
+async function makeClaims({ cluster }: Context, { draft, volumes, timeoutMs }: Copying): Promise<UnfinishedMark> {
   const { stack } = draft.target;
   const applying = { cluster, stack, timeoutMs, applied: new Map(), onApplied: () => undefined };
   const needed = draft.decisions.filter(
@@ -50,10 +51,14 @@ async function makeClaims({ cluster }: Context, { draft, volumes, timeoutMs }: C
       (ref.kind === CLAIM.kind && volumes.some(({ to }) => to.claim === body)) ||
       (!phases && body.type === "kubernetes.io/dockerconfigjson"),
   );
-  throwFirst(await applyDecisions(applying, needed));
+  const problems = await applyDecisions(applying, needed);
+  const mark = new UnfinishedMark(cluster, draft, applying.applied);
+  await mark.set("copy");
+  throwFirst(problems);
   await inParallel(draft.copies.held, (copy) => holdCopy(cluster, stack, copy));
   const templated = volumes.filter(({ fromTemplate }) => fromTemplate);
   await inParallel(templated, ({ to }) => cluster.create(to.claim).catch(unless(409)));
+  return mark;
 }
 
 async function mountAll(context: Context, copying: Copying, side: "from" | "to"): Promise<Map<Volume, Mounted>> {
@@ -111,7 +116,7 @@ async function copyAll(
 ): Promise<number> {
   const { original, volumes, say } = copying;
   say("Making the volumes");
-  await makeClaims(locked, copying);
+  const mark = await makeClaims(locked, copying);
   // The clone's side comes first, so that a wrong image or storage class stops nothing.
   const targets = await mountAll(locked, copying, "to");
   // A Job that was stopped would start over, and it may need the others to end.
@@ -132,6 +137,7 @@ async function copyAll(
       say(`${doing}: ${formatResource("storage", sent)} of ${formatResource("storage", total)}`),
     );
   }
+  await mark.clear();
   return bytes;
 }
 

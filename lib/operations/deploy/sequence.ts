@@ -46,7 +46,7 @@ export class Sequence {
   }
 
   /** A wave that changes something waits until all before it are ready. */
-  async applyWaves(): Promise<Problem[]> {
+  async applyWaves(afterEach: () => Promise<void>): Promise<Problem[]> {
     const { applied, awaited } = this.written;
     const hooks = new HookRun(this.hooking);
     let problems: Problem[] = [];
@@ -62,6 +62,7 @@ export class Sequence {
       // One that shares its name with an earlier hook is in its place already.
       const unapplied = ordinary.filter(({ ref }) => !applied.has(keyOf(ref)));
       problems = await applyDecisions(this.applying, unapplied);
+      await afterEach();
       awaited.push(...ordinary.flatMap((decision) => trackedFor(decision, applied.get(keyOf(decision.ref)), [])));
       if (problems.length > 0) break;
       problems = await hooks.run(hooksInOrder(wave, "sync"));

@@ -1,4 +1,5 @@
 import type { Context } from "@/lib/operations/context";
+import { UnfinishedMark } from "@/lib/operations/recover/mark";
 import type { Journal } from "@/lib/operations/runner/journal";
 import { traitsOf } from "@/lib/kube/kinds";
 import { keyOf } from "@/lib/kube/object";
@@ -55,6 +56,12 @@ async function pruneAndRelease(
   return problems;
 }
 
+/** Whether a recovery would have to run this deploy's hooks again, if they were cut short. A clone's never run. */
+function runsInstallHooks({ hooksDue, decisions, rendered, target }: Draft): boolean {
+  if (hooksDue !== "install" || rendered.cloned || target.record?.clone?.due) return false;
+  return decisions.some(({ phases }) => phases?.length);
+}
+
 /** The first problems that one of these steps gives. Those after it are not taken. */
 async function untilProblems(steps: (() => Promise<Problem[]>)[]): Promise<Problem[]> {
   for (const step of steps) {
@@ -95,6 +102,8 @@ export async function applyAndPrune(
   };
   const afterPrerequisites = draft.decisions.filter(({ ref, phases }) => phases ?? !isPrerequisite(draft, ref));
   const sequence = new Sequence(context, applying, afterPrerequisites, written, policy, say);
+  const mark = new UnfinishedMark(cluster, draft, written.applied);
+  const setMark = async (): Promise<void> => (runsInstallHooks(draft) ? mark.set("install") : undefined);
   const wake = async (): Promise<Problem[]> => {
     if (!(target.record?.sleep ?? target.leftover?.asleep) || written.woken) return [];
     const { objects, problems } = await wakeStack(cluster, stack);
@@ -116,15 +125,21 @@ export async function applyAndPrune(
           async () => {
             const problems = await applyPrerequisites(applying, draft, journal);
             if (problems.length === 0) copied = copies;
+            await setMark();
             return problems;
           },
-          () => sequence.runPreHooks(),
-          () => sequence.applyWaves(),
+          async () => {
+            const problems = await sequence.runPreHooks();
+            await setMark();
+            return problems;
+          },
+          () => sequence.applyWaves(setMark),
           wake,
         ]),
       () => pruneAndRelease(context, draft, written.done, journal),
       async () => (sequence.hasPostHooks ? reported([() => sequence.runPostHooks()]) : []),
     ]);
+    if (written.problems.length === 0) await mark.clear();
   } catch (error) {
     journal.fail();
     written.problems = problemsOf(error);

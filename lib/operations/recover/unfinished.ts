@@ -10,8 +10,9 @@ import { inParallel } from "@/lib/stack/concurrency";
 import { CLAIM } from "@/lib/stack/plan/claims";
 import { endOfJob } from "@/lib/stack/plan/jobs";
 import type { Stack } from "@/lib/stack/stack";
+import { isMarkedUnfinished } from "./mark";
 
-// Only the record said whether a first deploy had finished, so this goes by what such a deploy leaves behind.
+// Unfinished work leaves a mark, but not before one object exists, and 0.1.0 left none. So what is there counts too.
 
 /** Whether a Job or a Pod has failed or is still running. */
 export function isUnfinishedRun(live: KubeObject | undefined): boolean {
@@ -35,6 +36,7 @@ export async function whereInstallStopped(
     const claims = stack.ownsNamespace ? await cluster.list(CLAIM, { namespace: stack.namespace }) : [];
     if (![...objects, ...claims].some(({ kind }) => kind === CLAIM.kind)) return "before";
   }
+  if (objects.some((object) => isMarkedUnfinished(object, "install"))) return "hook";
   const hooks = objects.filter(
     (object) => traitsOf(object).isRun && hookOf(object)?.phases.every((phase) => /^(pre|post)-install$/.test(phase)),
   );
@@ -42,14 +44,21 @@ export async function whereInstallStopped(
 }
 
 /** A clone that has no workload, and nothing but what is made for the copy of its volumes, did not get past that. */
-export function halfCopyBlockers({ target: { leftover, stack }, decisions, removals }: Drafted): Problem[] {
-  if (!leftover?.provenance?.cloned) return [];
+function isHalfCopied({ target: { leftover }, decisions, removals }: Drafted): boolean {
+  const steps = [...decisions, ...removals];
+  if (leftover && steps.some(({ live }) => isMarkedUnfinished(live, "copy"))) return true;
+  if (!leftover?.provenance?.cloned) return false;
   const isForCopy = (live: KubeObject): boolean =>
     /^(definitions|policy)$/.test(traitsOf(live).stage) ||
     live.kind === CLAIM.kind ||
     live.type === "kubernetes.io/dockerconfigjson";
   const startsWorkloads = decisions.some(({ action, ref }) => action === "create" && traitsOf(ref).podTemplate);
-  if (!startsWorkloads || [...decisions, ...removals].some(({ live }) => live && !isForCopy(live))) return [];
+  return startsWorkloads && steps.every(({ live }) => !live || isForCopy(live));
+}
+
+export function halfCopyBlockers(drafted: Drafted): Problem[] {
+  if (!isHalfCopied(drafted)) return [];
+  const { stack } = drafted.target;
   const message = `${stack.name} is a clone that never started, so its data may be half a copy, and nothing may run on it.`;
   const fix = `Run \`offshoot teardown leftover_${stack.name}\`, and clone it again.`;
   return [problem({ code: "half-copied", message, fix })];

@@ -185,6 +185,32 @@ describe.concurrent("a leftover", { timeout: 420_000 }, () => {
     ]);
   });
 
+  test("is installed again only if its install never finished, although the failed hook is gone", async (context) => {
+    const { expect } = context;
+    const { open, lose, push, shop } = await openInstallation(context);
+    const install = (branch: string, fails: boolean) => {
+      const hook = annotated(job("${ENVIRONMENT}", {}, { backoffLimit: 0 }), {
+        "helm.sh/hook": "post-install",
+        "helm.sh/hook-delete-policy": "hook-succeeded,hook-failed",
+      });
+      if (fails) hook.spec.template.metadata.annotations = { "sandbox.offshoot.dev/crash": "no database" };
+      push(branch, yaml(configMap("${ENVIRONMENT}"), hook));
+    };
+    // One project has a namespace for each environment, and the other shares one.
+    const launches = (branch: string) => [shop, "tenant"].map((project) => ({ project, branch }));
+    const outcomes = (branch: string) =>
+      Promise.all(launches(branch).map(async (request) => (await deploy(open(), request)).status === "failed"));
+    for (const branch of ["broken", "mended"]) install(branch, true);
+    expect(await Promise.all([outcomes("broken"), outcomes("mended")])).toEqual(Array(2).fill([true, true]));
+    install("mended", false);
+    expect(await outcomes("mended")).toEqual([false, false]);
+    await lose();
+    const offshoot = open();
+    const hooksRun = async (request: DeployRequest) => Object.values(changed(await offshoot.plan(request)));
+    expect(await Promise.all(launches("broken").map(hooksRun))).toEqual([["create"], ["create"]]);
+    expect(await Promise.all(launches("mended").map(hooksRun))).toEqual([[], []]);
+  });
+
   test("of a clone is refused if it has only what is made for the copy", async (context) => {
     const { expect } = context;
     const { open, lose, push, shop } = await openInstallation(context);
