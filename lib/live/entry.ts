@@ -243,7 +243,9 @@ export class IndexEntry {
     const { head } = this;
     const key = attended && mayHaveSecrets(head) ? secretsKeyOf(head) : undefined;
     this.redactors.keepOnly(key ? [key] : []);
-    const known = key ? this.redactors.ask(round, key, Infinity, () => this.sources.store.redactor(head)) : undefined;
+    const known = key
+      ? this.redactors.ask(round, key, Infinity, () => this.sources.store.revisions.redactor(head))
+      : undefined;
     this.observed.redactor = known?.value;
     this.awaitsRedactor = key !== undefined && !known;
   }

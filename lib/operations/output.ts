@@ -9,7 +9,7 @@ const SHORTEST_SECRET = 9;
 
 /** For what an app prints, before it is stored: hides the secret parameters, and the values of its own Secrets. */
 export async function outputRedactor({ store }: Context, head: RecordHead): Promise<Redactor> {
-  const [redactor, revision] = await Promise.all([store.redactor(head), store.revision(head)]);
+  const [redactor, revision] = await Promise.all([store.revisions.redactor(head), store.revisions.read(head)]);
   const values = (revision?.manifests ?? [])
     .filter(({ object }) => groupKind(object) === "Secret")
     .flatMap(({ object }) => Object.values(mapAt(object, ["data"]) ?? {}))

@@ -44,7 +44,7 @@ export async function requireRevision(
   record: EnvironmentRecord,
   number: number = record.revision,
 ): Promise<Revision> {
-  const revision = number in record.outcomes ? await context.store.revision(record, number) : undefined;
+  const revision = number in record.outcomes ? await context.store.revisions.read(record, number) : undefined;
   if (revision) return revision;
   throw new OffshootError({
     class: "not-found",

@@ -93,7 +93,7 @@ export async function restart(caller: Context, name: string, ref: ObjectRef): Pr
           .catch(async (error: unknown) => {
             // An admission webhook may quote the object.
             const { class: kind, code, message, fix } = toOffshootError(error);
-            const redactor = await store.redactor(record);
+            const redactor = await store.revisions.redactor(record);
             failure = new OffshootError({ class: kind, code, message: redactor.text(message), fix });
             throw failure;
           });

@@ -124,7 +124,7 @@ export function asRevised(record: EnvironmentRecord, revision: Revision | undefi
 
 async function existingTarget(context: Context, request: DeployRequest, record: EnvironmentRecord): Promise<Target> {
   checkFixed(record, request);
-  const previous = await context.store.revision(record);
+  const previous = await context.store.revisions.read(record);
   const projectName = record.project;
   const projectNamed = (name: string): Project | undefined =>
     takesRevision(request, record) ? context.projects.find(name) : context.projects.require(name);

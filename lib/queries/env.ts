@@ -41,7 +41,10 @@ function variablesOf(object: KubeObject, overrides: EnvOverride[]): EnvList["wor
 /** The variables that the current revision names. What a container takes in whole, with `envFrom`, is not among them. */
 export async function listEnv(context: Context, name: string): Promise<EnvList> {
   const record = await requireStanding(context, name);
-  const [revision, redactor] = await Promise.all([requireRevision(context, record), context.store.redactor(record)]);
+  const [revision, redactor] = await Promise.all([
+    requireRevision(context, record),
+    context.store.revisions.redactor(record),
+  ]);
   const overrides = shownOverrides(revision, redactor) ?? [];
   const workloads = revision.manifests
     .filter(({ object }) => containersOf(object).length > 0 && !isPatch(object))

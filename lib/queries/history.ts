@@ -20,7 +20,7 @@ import { secretNamesOf, secretValuesOf } from "@/lib/store/secret-parameters";
 
 export async function history(context: Context, name: string): Promise<History> {
   const record = await requireRecord(context, name);
-  const revisions = await context.store.revisions(record);
+  const revisions = await context.store.revisions.list(record);
   // A parameter that is secret in one revision may have had the same value in an earlier one.
   const secretNames = new Set(revisions.flatMap(secretNamesOf));
   const redactor = new Redactor(revisions.flatMap(secretValuesOf));
@@ -100,7 +100,9 @@ export async function compare(context: Context, query: CompareQuery): Promise<Co
   const [from, to] = await Promise.all([sideOf(context, query.from), sideOf(context, query.to)]);
   const records = new Map([from, to].map((side) => [side.record.id, side]));
   // Later revisions know of secrets that these two may hold unmarked.
-  const revisions = await Promise.all([...records.values()].map((side) => side.context.store.revisions(side.record)));
+  const revisions = await Promise.all(
+    [...records.values()].map((side) => side.context.store.revisions.list(side.record)),
+  );
   const redactor = new Redactor([from.revision, to.revision, ...revisions.flat()].flatMap(secretValuesOf));
   const [before, after] = [objectsOf(from, to), objectsOf(to, from)];
   const isKept = records.size === 1 ? await keptCheck(to.context, to.record) : () => false;

@@ -30,7 +30,7 @@ async function* redacted(
     const head = currentHead();
     // An account that may read logs and no revisions sees what kubectl would show it.
     if (!known || head.revision > known.revision)
-      known = { revision: head.revision, redactor: await store.redactor(head).catch(unless(403)) };
+      known = { revision: head.revision, redactor: await store.revisions.redactor(head).catch(unless(403)) };
     const { redactor } = known;
     yield redactor ? lines.map((line) => ({ ...line, text: redactor.text(line.text) })) : lines;
   }

@@ -45,5 +45,8 @@ export async function liveObject(context: Context, name: string, ref: ObjectRef)
   const entry = inventoryEntryOf(record, ref);
   const object = await (entry ? readInventoried(context, record, entry) : readMade(context, record, ref));
   if (!object) throw notAmongObjects(name, ref);
-  return { ...(await toLiveObject(object, await context.store.redactor(record))), ports: declaredPorts(object) };
+  return {
+    ...(await toLiveObject(object, await context.store.revisions.redactor(record))),
+    ports: declaredPorts(object),
+  };
 }

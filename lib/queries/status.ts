@@ -27,7 +27,7 @@ async function extrasOf(context: Context, record: EnvironmentRecord): Promise<Ex
   const basics = { ...nothing, objects, parameters, secrets, ttl, ownsNamespace, uploaded };
   if (record.intent === "deleted") return basics;
   // The status is worth having without a revision that is damaged, or that this account may not read.
-  const revision = await context.store.revision(record).catch((error: unknown) => {
+  const revision = await context.store.revisions.read(record).catch((error: unknown) => {
     if (isOffshootError(error) && error.class !== "unavailable") return undefined;
     throw error;
   });

@@ -1,6 +1,6 @@
 import { test } from "vitest";
 import { contextFor, type Context, type Installation } from "@/lib/operations/context";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { run } from "@/lib/operations/begin";
 import { connect } from "@/lib/kube/cluster";
 import type { OffshootError } from "@/lib/model/error";

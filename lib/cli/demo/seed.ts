@@ -50,7 +50,7 @@ async function readDue({ projects }: Installation, { data, simulated }: Seeding,
 /** Deletes an environment's record and revisions, as an accident would, which makes its objects a leftover. */
 async function loseRecord({ cluster, store, index, signal }: Context, name: string): Promise<void> {
   const record = await store.read(name);
-  if (record) await store.deleteRevisions(record);
+  if (record) await store.revisions.deleteAll(record);
   const ref = { apiVersion: "v1", kind: "ConfigMap", namespace: store.namespace, name: recordName(name) };
   const uid = (await cluster.get(ref))?.metadata.uid;
   if (uid) await cluster.delete(ref, { uid });

@@ -8,7 +8,7 @@ export function withCommits(context: Context, environments: Told[]): Promise<Tol
     environments.map(async (told) => {
       const { store, index } = installationOf(context, told.name);
       const head = told.revision ? index?.view(told.name)?.head : undefined;
-      const stored = head && (await store.revision(head, told.revision).catch(() => undefined));
+      const stored = head && (await store.revisions.read(head, told.revision).catch(() => undefined));
       return { ...told, commits: stored?.commits };
     }),
   );

@@ -5,7 +5,7 @@ import { awaitsConsent, changesCluster } from "@/lib/model/plan";
 import type { DeployRequest } from "@/lib/model/request";
 import { begin } from "@/lib/operations/begin";
 import type { Context } from "@/lib/operations/context";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { readLeftover } from "@/lib/operations/recover/leftover";
 import { selectorFor, wasMadeFor } from "@/lib/stack/leftover";
 import type { Lister } from "@/lib/stack/listing";

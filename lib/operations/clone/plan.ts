@@ -62,7 +62,7 @@ async function inherited(
     const message = `${record.name} runs a fork's code, so its clone cannot become another branch's environment.`;
     refuse("forbidden", "fork-source", message, "Clone it without a branch, or launch the branch with empty volumes.");
   }
-  const earlier = tried && (await context.store.revision(tried));
+  const earlier = tried && (await context.store.revisions.read(tried));
   const values = Object.entries({
     ...revision.parameters,
     ...earlier?.parameters,

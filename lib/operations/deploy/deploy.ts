@@ -64,7 +64,7 @@ export function plannedDeploy(
       record
         ? carryOutDeploy(acting, draft, options, journal, record)
         : Promise.reject(noSuchEnvironment(draft.plan.environment)),
-    tidy: async ({ store }) => record && store.dropOldRevisions(record),
+    tidy: async ({ store }) => record && store.revisions.dropOld(record),
     follow: { detail: "Rolling out", run: followToVerdict },
   };
 }

@@ -209,9 +209,9 @@ async function writeIntent(
     });
   };
 
-  if (revision && !isStored) await store.writeRevision(name, revision);
+  if (revision && !isStored) await store.revisions.write(name, revision);
   if (!revision && target.previous && rendered.files && !target.previous.files)
-    await store.writeRevision(name, { ...target.previous, files: rendered.files });
+    await store.revisions.write(name, { ...target.previous, files: rendered.files });
   if (target.record) return storeIntent(context, operation, intended, resumption);
   const launched = withNewOperation(context, intended(undefined), operation, resumption);
   if (following.owner !== undefined) setProvenanceOwner(draft, launched);

@@ -5,13 +5,10 @@ import { clusterField } from "@/lib/operations/clusters";
 import { cloneFindings } from "@/lib/operations/clone/rules";
 import { withoutRuns } from "@/lib/operations/clone/steps";
 import { planChecks } from "@/lib/operations/checks/plan";
-import { checkRecord } from "@/lib/operations/runner/guard";
 import type { Journal } from "@/lib/operations/runner/journal";
-import { Speculation } from "@/lib/operations/runner/speculation";
 import { allowancesOf, imagesOf, namespaceMetadataOf, ownNamespace } from "@/lib/operations/project-rules";
-import { nameOf, resolveTarget, withRollbackTarget, type Target } from "@/lib/operations/target";
-import { afterTeardown } from "@/lib/operations/teardown/settle";
-import { changesCluster, type ObjectRef, type Plan } from "@/lib/model/plan";
+import { resolveTarget, withRollbackTarget, type Target } from "@/lib/operations/target";
+import { changesCluster, type ObjectRef } from "@/lib/model/plan";
 import { mergeFindings } from "@/lib/model/problem";
 import type { DeployRequest } from "@/lib/model/request";
 import { count } from "@/lib/model/text";
@@ -291,19 +288,4 @@ async function draftFor(
   else if (plan.blockers.length > 0) journal.note("plan", "failed", `Found ${count(plan.blockers.length, "blocker")}`);
   else journal.note("plan", "done", `Planned ${count(plan.changes.filter(changesCluster).length, "change")}`);
   return { ...planned, checks, plan: asRecovery(plan, target), routes: routesOf(planned), sighted };
-}
-
-/** `instead` gives the plan of a request that is no ordinary deploy. */
-export async function planDeploy(
-  context: Context,
-  request: DeployRequest,
-  instead?: (context: Context, request: DeployRequest) => Promise<Plan | undefined>,
-): Promise<Plan> {
-  const name = nameOf(context, request);
-  async function preview(reading: Context): Promise<Plan> {
-    if (context.preconditions) checkRecord(context, name, await reading.store.read(name));
-    return (await instead?.(reading, request)) ?? (await draftDeploy(reading, request, { note: () => undefined })).plan;
-  }
-  const plan = (): Promise<Plan> => new Speculation(context, name, preview).confirm(context);
-  return afterTeardown(context, name, 0, plan);
 }

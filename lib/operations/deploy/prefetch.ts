@@ -28,7 +28,7 @@ function read({ cluster, store }: Context, target: Target): LiveReads {
   const { stack, record } = target;
   const reads = {
     key: store.storedKey(),
-    redactor: record ? store.redactor(record) : Promise.resolve(new Redactor([])),
+    redactor: record ? store.revisions.redactor(record) : Promise.resolve(new Redactor([])),
     home: readNamespace(cluster, stack),
     held: readInventory(cluster, stack),
     copies: decideCopies(cluster, stack, wantedCopies(target)),

@@ -39,7 +39,7 @@ export async function storeReplanned(
   const images = withImages && { ...draft.images, manifests, installOnly: draft.installOnly.map(toStored) };
   const patches = patchesOf(draft);
   if (record && previous && (images || !isSameJson(patches, previous.patches)))
-    await store.writeRevision(record.name, { ...previous, ...images, patches });
+    await store.revisions.write(record.name, { ...previous, ...images, patches });
   return (current) => ({
     ...current,
     ...pendingWrites(draft),

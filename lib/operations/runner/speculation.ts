@@ -6,7 +6,7 @@ import { isWriting } from "@/lib/model/writing";
 import { Snapshot } from "@/lib/store/memory";
 import { isLive, type RecordHead } from "@/lib/store/record";
 import type { Revision } from "@/lib/store/revision";
-import type { StagedRevision } from "@/lib/store/store";
+import type { StagedRevision } from "@/lib/store/revisions";
 
 /** Stores a revision while its plan is still being made, and says whether all of it is stored. A refusal takes it back. */
 export type RevisionStager = (revision: Revision) => Promise<boolean>;
@@ -85,7 +85,7 @@ export class Speculation<Value> {
     return this.plan({ ...context, store: context.store.within(this.snapshot) }, async (revision) => {
       const { store } = await this.held;
       if (context.signal.aborted || staged !== this.staged) return false;
-      const staging = store.stageRevision(this.name, revision);
+      const staging = store.revisions.stage(this.name, revision);
       staged.push(staging);
       return (await staging).isWhole;
     });

@@ -32,7 +32,7 @@ export async function switchStack(
   record: EnvironmentRecord,
   change: typeof sleepStack,
 ): Promise<SwitchedStack> {
-  const redactor = await store.redactor(record);
+  const redactor = await store.revisions.redactor(record);
   const { objects, warnings, problems } = await change(cluster, stackOf(record, store.namespace));
   const redacted = (found: Problem): Problem => redactor.problem(found);
   return { objects, warnings: warnings.map(redacted), problems: problems.map(redacted) };

@@ -5,7 +5,7 @@ import { withLease } from "@/lib/store/with-lease";
 
 async function removeLease(context: Context, name: string): Promise<void> {
   try {
-    await withLease(context, name, ({ store }) => store.dropUnrecordedRevision(name));
+    await withLease(context, name, ({ store }) => store.revisions.dropUnrecorded(name));
   } catch (error) {
     // Nothing is known of the revisions of a record that cannot be read, so they stay.
     if (!isUnreadableRecord(error)) throw error;

@@ -58,7 +58,7 @@ export async function dueDeleteHooks(
   const { intent, hooksDue } = record;
   if (intent === "deleted" || (intent === "deleting" && !hooksDue?.endsWith("delete")))
     return { hooks: [], skipped: [] };
-  const revision = await context.store.revision(record).catch(() => undefined);
+  const revision = await context.store.revisions.read(record).catch(() => undefined);
   const all = revision?.manifests.map(fromStored) ?? [];
   const due = deleteHooks(stack, all).map(({ manifest }) => manifest);
   const { manifests, blockers } = confine(due, hookConfinement(context, record, stack), all);

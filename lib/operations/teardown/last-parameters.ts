@@ -13,7 +13,7 @@ export async function lastParametersOf(
 ): Promise<Pick<EnvironmentRecord, "lastParameters" | "lastSecrets">> {
   const declared = record.project ? projects.find(record.project)?.parameters : undefined;
   // A damaged revision must not hold up a teardown.
-  const revision = declared && (await store.revision(record).catch(() => undefined));
+  const revision = declared && (await store.revisions.read(record).catch(() => undefined));
   if (!revision) return {};
   const redactor = new Redactor(secretValuesOf(revision));
   const isPlain = ([name, value]: [string, string]): boolean =>

@@ -60,7 +60,7 @@ export async function checkTeardown(context: Context, name: string): Promise<{ g
   const remains = await findRemains(cluster, stack);
   if (remains.length === 0) {
     await releaseCopies(cluster, stack, record.copies ?? []);
-    await store.deleteRevisions(record);
+    await store.revisions.deleteAll(record);
     await ifStill((current) => tombstone(current, clock.now()));
     return { gone: true };
   }

@@ -44,13 +44,13 @@ async function draftTeardown(
   const { cluster, store } = context;
   const record = await requireRecord(context, name);
   const patched = record.inventory.some(({ patch }) => patch);
-  const stack = stackOf(record, store.namespace, patched ? await store.revision(record) : undefined);
+  const stack = stackOf(record, store.namespace, patched ? await store.revisions.read(record) : undefined);
   const [all, due, copies, key, redactor] = await Promise.all([
     planStackRemoval(context.cluster, stack),
     dueDeleteHooks(context, record, stack),
     planRelease(context.cluster, stack, record.copies ?? []),
     store.key(),
-    store.redactor(record),
+    store.revisions.redactor(record),
   ]);
   const { hooks, skipped } = letsGoOfAll(all) ? { hooks: [], skipped: [] } : due;
   const removals = all.filter(({ ref }) => !hooks.some((hook) => keyOf(hook.ref) === keyOf(ref)));

@@ -5,7 +5,7 @@ import type { Context } from "@/lib/operations/context";
 import { clusterField, inEachCluster, requireReachable } from "@/lib/operations/clusters";
 import { askHolders } from "@/lib/operations/holders";
 import { previewClone } from "@/lib/operations/clone/plan";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { exec } from "@/lib/operations/inside/exec";
 import { portForward } from "@/lib/operations/inside/port-forward";
 import { actorMay, requireOnEnvironment, EVERYWHERE } from "@/lib/operations/permit";

@@ -220,9 +220,9 @@ describe.concurrent("what a chart makes up", () => {
     const first = await chart.data("secret/login");
     const { store } = app.context;
     const record = await app.record();
-    const { release, ...stored } = (await store.revision(record))!;
+    const { release, ...stored } = (await store.revisions.read(record))!;
     const manifests = stored.manifests.map(({ generation, ...manifest }) => manifest);
-    await store.writeRevision(record.name, { ...stored, manifests, revision: 2 });
+    await store.revisions.write(record.name, { ...stored, manifests, revision: 2 });
     await store.update(app.name, (current) => ({ ...current, revision: 2 }));
 
     expect(changed(await chart.deploy())).toEqual({});

@@ -4,7 +4,7 @@ import { describe, test } from "vitest";
 import { parse } from "yaml";
 import { printPlan, printVerdict } from "@/lib/cli/print/plan";
 import { styleFor } from "@/lib/cli/print/style";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { connect } from "@/lib/kube/cluster";
 import type { Plan } from "@/lib/model/plan";
 import { Store } from "@/lib/store/store";

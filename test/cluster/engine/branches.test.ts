@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { run } from "@/lib/operations/begin";
 import { Projects } from "@/lib/config/projects";
 import { actionsOf, testContext, TestEnvironment } from "@/test/support/environment";

@@ -2,7 +2,7 @@ import { renameSync } from "node:fs";
 import { expect, vi } from "vitest";
 import type { DeployRequest } from "@/lib/model/request";
 import { run } from "@/lib/operations/begin";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { drift } from "@/lib/queries/drift";
 import { compare, history } from "@/lib/queries/history";
 import { queue } from "@/lib/queries/stale/queue";

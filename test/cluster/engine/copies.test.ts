@@ -49,7 +49,7 @@ describe.concurrent("a project's copies", { timeout: 240_000 }, () => {
     const result = await app.deploy(reader("web", "login"), {}, shop, "ready");
     expect(result.warnings).toEqual([]);
     expect(actionsOf(result)).toMatchObject({ "Secret/login": "create", "ConfigMap/roots": "create" });
-    const stored = JSON.stringify([result, await app.context.store.revisions(await app.record())]);
+    const stored = JSON.stringify([result, await app.context.store.revisions.list(await app.record())]);
     for (const value of ["first-password", btoa("first-password"), "root-certificate"])
       expect(stored).not.toContain(value);
     expect(await valueOf(app, "login")).toBe("first-password");

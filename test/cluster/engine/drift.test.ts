@@ -174,7 +174,7 @@ describe.concurrent("history", () => {
       outcome: "ready",
       current: true,
     });
-    expect(await app.context.store.revision(await app.record(), 1)).toBeUndefined();
+    expect(await app.context.store.revisions.read(await app.record(), 1)).toBeUndefined();
     const { changes } = await compare(app.context, { from: `${app.name}@3`, to: app.name });
     expect(changes[0]!.fields).toEqual([{ path: "data.version", before: "3", after: "11" }]);
 
@@ -199,7 +199,7 @@ describe.concurrent("history", () => {
     const noise = () => Buffer.from(Array.from({ length: 450_000 }, () => Math.random() * 256)).toString("base64");
     const objects = [configMap("a", { noise: noise() }), configMap("b", { noise: noise() })];
     await app.deploy(objects);
-    const revision = await app.context.store.revision(await app.record());
+    const revision = await app.context.store.revisions.read(await app.record());
     expect(revision!.manifests.map(({ object }) => object.data)).toEqual(objects.map(({ data }) => data));
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, vi } from "vitest";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { compare, history } from "@/lib/queries/history";
 import { logs } from "@/lib/queries/logs";
 import { liveObject } from "@/lib/queries/object";
@@ -56,7 +56,10 @@ describe("a variable that is filled into a Secret", () => {
       hasSecretParameters: false,
       secretsTraced: undefined,
     }));
-    await store.writeRevision(record!.name, { ...(await store.revision(record!))!, parametersInSecrets: undefined });
+    await store.revisions.write(record!.name, {
+      ...(await store.revisions.read(record!))!,
+      parametersInSecrets: undefined,
+    });
     expect(await parametersOf(app)).toEqual(shown);
     expect(await everythingShown(app)).not.toContain("tangerine");
   });

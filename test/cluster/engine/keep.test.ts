@@ -1,5 +1,5 @@
 import { describe } from "vitest";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { actionsOf, scenario } from "@/test/support/environment";
 import { annotated, claim, configMap } from "@/test/support/objects";
 

@@ -1,5 +1,5 @@
 import { describe } from "vitest";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { run } from "@/lib/operations/begin";
 import { objectLabel } from "@/lib/model/names";
 import type { Plan } from "@/lib/model/plan";

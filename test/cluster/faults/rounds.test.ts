@@ -97,7 +97,7 @@ describe.concurrent("a server that remembers an environment", () => {
     await run(other, configMap("a"), configMap("theirs"));
     test.expect((await run(one, configMap("a", { value: "2" }))).revision).toBe(3);
     test.expect((await at.live()).map(({ metadata }) => metadata.name)).toEqual(["a"]);
-    test.expect((await other.store.revision((await other.store.read(name))!, 2))?.manifests).toHaveLength(2);
+    test.expect((await other.store.revisions.read((await other.store.read(name))!, 2))?.manifests).toHaveLength(2);
 
     // The same name and another environment, whose first revision has the number of none that is remembered.
     await other.run({ type: "teardown", name }, { wait: "ready" });

@@ -72,7 +72,7 @@ describe.skipIf(!hasRegistry).concurrent("a moving tag", () => {
     const objects = [login, web(tagged("main"))];
     expect(codes(await app.deploy(objects, {}, at("a")))).toEqual(["image-not-pushed"]);
     const [record, { store }] = [await app.record(), app.context];
-    await store.writeRevision(record.name, { ...(await store.revision(record))!, digests: undefined });
+    await store.revisions.write(record.name, { ...(await store.revisions.read(record))!, digests: undefined });
     const one = await push("main");
     for (const value of ["1", "2"]) {
       const deployed = await app.deploy([...objects, configMap("settings", { value })], {}, at("a"));

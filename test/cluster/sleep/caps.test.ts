@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { planDeploy } from "@/lib/operations/deploy/plan";
+import { planDeploy } from "@/lib/operations/deploy/preview";
 import { run } from "@/lib/operations/begin";
 import { Projects } from "@/lib/config/projects";
 import { actionsOf } from "@/test/support/environment";

@@ -47,7 +47,7 @@ describe.concurrent("the store", () => {
     await stored.patch({ chunk: gzipSync(JSON.stringify(added)).toString("base64") });
 
     const record = (await store.read(name))!;
-    await store.writeRevision(record.name, { ...(await store.revision(record))!, author: "another" });
+    await store.revisions.write(record.name, { ...(await store.revisions.read(record))!, author: "another" });
     test.expect(await read()).toEqual({ ...added, author: "another" });
   });
 

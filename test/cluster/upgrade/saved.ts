@@ -39,7 +39,7 @@ export async function openEverything(context: Context) {
   const { cluster, store } = context;
   const environments = (await store.heads()).map(async (head) => [
     head.name,
-    { record: await store.read(head.name), revisions: await store.revisions(head) },
+    { record: await store.read(head.name), revisions: await store.revisions.list(head) },
   ]);
   const opened = {
     environments: Object.fromEntries(await Promise.all(environments)),
