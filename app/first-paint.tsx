@@ -1,5 +1,6 @@
-import { dehydrate, HydrationBoundary, QueryClient } from "@tanstack/react-query";
+import { dehydrate, QueryClient } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { FirstData } from "@/components/data/first-data";
 
 export type SearchParams = Promise<Record<string, string | string[] | undefined>>;
 
@@ -14,5 +15,5 @@ export async function withData(screen: ReactNode, fill: (cache: QueryClient) => 
   let timer: ReturnType<typeof setTimeout> | undefined;
   await Promise.race([fill(cache), new Promise((resolve) => (timer = setTimeout(resolve, PREFETCH_TIMEOUT_MS)))]);
   clearTimeout(timer);
-  return <HydrationBoundary state={dehydrate(cache)}>{screen}</HydrationBoundary>;
+  return <FirstData json={JSON.stringify(dehydrate(cache))}>{screen}</FirstData>;
 }

@@ -1,7 +1,23 @@
-import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { runProgram } from "./build-run.js";
 import { dist, root } from "./build-stamps.js";
+
+/** Has Chromium compile a whole script while it downloads, and not each function on the page's thread at its first call. */
+const COMPILE_HINT = "//# allFunctionsCalledOnLoad\n";
+
+/**
+ * Writes a `.gz` beside each script and style sheet, so that the first visitor of a server does not wait for it.
+ * @param {string} folder
+ */
+function compressAssets(folder) {
+  for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
+    if (!/\.(js|css)$/.test(name)) continue;
+    const text = (name.endsWith(".js") ? COMPILE_HINT : "") + readFileSync(join(folder, name), "utf8");
+    writeFileSync(join(folder, `${name}.gz`), gzipSync(text));
+  }
+}
 
 /** Builds Next's standalone output into dist/dashboard, which needs no dependency installed. */
 export async function buildDashboard() {
@@ -19,6 +35,7 @@ export async function buildDashboard() {
   for (const leftover of [partial, previous]) rmSync(leftover, { recursive: true, force: true });
   cpSync(join(root, ".next", "standalone"), partial, copy);
   cpSync(join(root, ".next", "static"), join(partial, ".next", "static"), copy);
+  compressAssets(join(partial, ".next", "static"));
   if (existsSync(join(root, "public"))) cpSync(join(root, "public"), join(partial, "public"), copy);
   // Deleting takes a while, and a server that starts meanwhile must find a whole build.
   if (existsSync(target)) renameSync(target, previous);

@@ -11,8 +11,8 @@ import { qualifiedName, uniqueName } from "@/lib/model/cluster-names";
 import { queueGrid, QueueRow } from "./queue-row";
 import { resourceLabels, resourceNames } from "./words";
 
-/** A tall window's worth. The rest would only delay the first paint, and follow once the page works. */
-const FIRST_PAINT_ROWS = 16;
+/** What a window has room for under the totals. The rest would only delay the first paint, and follow once the page works. */
+const FIRST_PAINT_ROWS = 10;
 
 interface Props extends Pick<Queue, "items" | "selectable"> {
   /** By cluster. */

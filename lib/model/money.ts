@@ -27,7 +27,7 @@ export function monthlyCostOf(requested: Resources, prices: Prices | undefined):
 /** Currencies are never converted, so each has its own sum. Undefined if no part has a price. */
 export function sumMoney(parts: readonly (Money | undefined)[]): Money | undefined {
   let sum: Money | undefined;
-  for (const [currency, amount] of parts.flatMap((part) => Object.entries(part ?? {}))) {
+  for (const [currency, amount] of parts.filter((part) => part !== undefined).flatMap(Object.entries<number>)) {
     sum ??= {};
     sum[currency] = Number(((sum[currency] ?? 0) + amount).toFixed(6));
   }

@@ -1,6 +1,8 @@
 /** "1 pod", "2 pods". */
 export function count(amount: number, singular: string, plural: string = `${singular}s`): string {
-  return `${amount.toLocaleString("en")} ${amount === 1 ? singular : plural}`;
+  // The queue calls this for every environment, and a locale's formatter is slow.
+  const digits = Number.isInteger(amount) && Math.abs(amount) < 1000 ? amount : amount.toLocaleString("en");
+  return `${digits} ${amount === 1 ? singular : plural}`;
 }
 
 export function countReady(workloads: readonly { state: string }[]): string {

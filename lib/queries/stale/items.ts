@@ -31,14 +31,17 @@ function managedCandidate(
   if (row.status === "ready") lastWell.set(view, now);
   const { project, branch } = row;
   const deployedAt = Date.parse(row.deployedAt);
-  const started = Date.parse(view.head.operations[0]?.startedAt ?? row.deployedAt);
+  const { operations, renewedAt } = view.head;
+  const stopped = stoppedTeardown(view.head)?.message;
+  // No rule asks since when an environment has been well.
+  const started = row.status === "ready" && !stopped ? deployedAt : Date.parse(operations[0]?.startedAt ?? row.deployedAt);
   const statusSince = row.status === "failed" ? Math.max(started, lastWell.get(view) ?? 0) : started;
   const candidate: StaleCandidate = {
     row,
     origin: "managed",
     statusSince,
-    renewedAt: view.head.renewedAt,
-    stopped: stoppedTeardown(view.head)?.message,
+    deployedAt: renewedAt ? Date.parse(renewedAt) : deployedAt,
+    stopped,
   };
   if (!project || !branch) return candidate;
   // A fork's request and a commit stand where a branch does, and no remote lists them.
@@ -51,7 +54,7 @@ function managedCandidate(
 function unmanagedCandidate(survey: UnmanagedIndex, other: UnmanagedEnvironment): StaleCandidate {
   const { project, branch, name } = other.state;
   const ended = project && branch ? survey.remotes.endedRequest(project, branch) : undefined;
-  return { ...other, row: other.state, origin: originOf(name), ended };
+  return { ...other, row: other.state, origin: originOf(name), deployedAt: Date.parse(other.state.deployedAt), ended };
 }
 
 function cautionOf(row: Environment, now: number): string | undefined {
@@ -72,7 +75,7 @@ export async function queueItems(
   const thresholds = { now, notDeployedMs: parseDuration(notDeployedFor), failedMs: parseDuration(failedFor) };
   const itemOf = (candidate: StaleCandidate): QueueItem => {
     const { name, namespace, project, branch, ownName, status, labels, owner, deployedAt } = candidate.row;
-    const other = survey.get(name);
+    const other = candidate.origin === "managed" ? undefined : survey.get(name);
     const reasons = reasonsOf(candidate, thresholds);
     return {
       name,
@@ -88,7 +91,7 @@ export async function queueItems(
       origin: candidate.origin,
       reasons,
       unmatched: candidate.unmatched || undefined,
-      staleSince: reasons.map(({ since }) => since).sort()[0] ?? null,
+      staleSince: reasons.reduce<string | null>((first, { since }) => (first && first < since ? first : since), null),
       requested: (other ?? index.view(name))?.requested ?? NO_RESOURCES,
       monthlyCost: candidate.row.monthlyCost,
       caution: cautionOf(candidate.row, now),
@@ -116,8 +119,11 @@ export async function lastKnownItems(member: Context): Promise<QueueItem[]> {
 }
 
 export function longestStaleFirst(items: QueueItem[]): QueueItem[] {
-  return items
-    .map((item) => ({ item, place: `${item.staleSince ?? `~${item.deployedAt}`} ${item.name}` }))
-    .sort((a, b) => (a.place < b.place ? -1 : 1))
-    .map(({ item }) => item);
+  const compare = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+  return items.toSorted(
+    (a, b) =>
+      Number(a.staleSince === null) - Number(b.staleSince === null) ||
+      compare(a.staleSince ?? a.deployedAt, b.staleSince ?? b.deployedAt) ||
+      compare(a.name, b.name),
+  );
 }

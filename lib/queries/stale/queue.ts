@@ -38,10 +38,11 @@ function totalOf(items: QueueItem[]): Total {
 
 function usageOf(items: QueueItem[], now: number): Queue["usage"] {
   const projects = new Map<string | null, QueueItem[][]>();
+  // Times in UTC sort as text.
+  const bounds = ages.map(({ days }) => (days === Infinity ? "" : new Date(now - days * 864e5).toISOString()));
   for (const item of items) {
     const byAge = projects.get(item.project) ?? ages.map(() => []);
-    const ageMs = now - Date.parse(item.deployedAt);
-    byAge[ages.findIndex(({ days }) => ageMs < days * 864e5)]?.push(item);
+    byAge[bounds.findIndex((bound) => item.deployedAt > bound)]?.push(item);
     projects.set(item.project, byAge);
   }
   return [...projects].map(([project, byAge]) => ({ project, byAge: byAge.map(totalOf) }));
@@ -135,7 +136,7 @@ export async function queue(context: Context, query: QueueQuery): Promise<Queue>
   return {
     items: shown.slice(0, query.limit ?? DEFAULT_LIMIT),
     total: shown.length,
-    selectable: shown.flatMap((item) => (item.caution ? [] : uniqueName(item))),
+    selectable: shown.filter(({ caution }) => !caution).map(uniqueName),
     totals: { stale: totalOf(stale), all: totalOf(filtered) },
     unmatched: filtered.filter(({ unmatched, reasons }) => unmatched && reasons.length === 0).length,
     usage: usageOf(filtered, context.clock.now()),

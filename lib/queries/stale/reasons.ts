@@ -10,8 +10,8 @@ export interface StaleCandidate {
   origin: Origin;
   /** Since when it has had its status. */
   statusSince: number;
-  /** Its last deploy that did not merely follow a fallback, if there has been one of those since. */
-  renewedAt?: string;
+  /** Its last deploy that did not merely follow a fallback. */
+  deployedAt: number;
   /** Why an unattended teardown left it alone. */
   stopped?: string;
   /** Its remote was asked after its last deploy, and has no such branch or tag. */
@@ -36,14 +36,12 @@ type Rule = (candidate: StaleCandidate, thresholds: Thresholds) => Finding | fal
 const DAY_MS = 864e5;
 /** A teardown that names no cause is only slow, until it has taken this long. */
 const SLOW_MS = 15 * 60_000;
-const units = { day: DAY_MS, hour: 36e5, minute: 6e4 };
+const units = Object.entries({ day: DAY_MS, hour: 36e5, minute: 6e4 });
 
 function lasting(milliseconds: number): string {
-  const [unit, size] = Object.entries(units).find(([, each]) => milliseconds >= each) ?? ["second", 1000];
+  const [unit, size] = units.find(([, each]) => milliseconds >= each) ?? ["second", 1000];
   return count(Math.floor(milliseconds / size), unit);
 }
-
-const deployedAt = ({ row, renewedAt }: StaleCandidate): number => Date.parse(renewedAt ?? row.deployedAt);
 
 const stuck: Rule = ({ row: { status, cause }, statusSince: since }, { now }) =>
   status === "deleting" &&
@@ -57,7 +55,7 @@ const leftover: Rule = (candidate) =>
     code: "leftover",
     label: "No record",
     detail: "This installation made it, and has no record of it. Recover takes it back.",
-    since: deployedAt(candidate),
+    since: candidate.deployedAt,
   };
 
 const expired: Rule = ({ row }, { now }) =>
@@ -66,13 +64,13 @@ const expired: Rule = ({ row }, { now }) =>
 /** Somebody who deployed it after its request had ended still has a use for it. */
 const ended: Rule = (candidate) => {
   if (!candidate.ended) return undefined;
-  const { state, reference, title, endedAt = deployedAt(candidate) } = candidate.ended;
-  if (state === "open" || endedAt < deployedAt(candidate)) return undefined;
+  const { state, reference, title, endedAt = candidate.deployedAt } = candidate.ended;
+  if (state === "open" || endedAt < candidate.deployedAt) return undefined;
   return { code: state, label: `${reference} ${state}`, detail: title, since: endedAt };
 };
 
 const branchDeleted: Rule = (candidate) =>
-  candidate.branchDeleted && { code: "branch-deleted", label: "Branch deleted", since: deployedAt(candidate) };
+  candidate.branchDeleted && { code: "branch-deleted", label: "Branch deleted", since: candidate.deployedAt };
 
 const failed: Rule = ({ row, statusSince }, { now, failedMs }) =>
   row.status === "failed" &&
@@ -84,23 +82,23 @@ const failed: Rule = ({ row, statusSince }, { now, failedMs }) =>
   };
 
 const notDeployed: Rule = (candidate, { now, notDeployedMs }) =>
-  now - deployedAt(candidate) >= notDeployedMs && {
+  now - candidate.deployedAt >= notDeployedMs && {
     code: "not-deployed",
-    label: `Not deployed for ${lasting(now - deployedAt(candidate))}`,
-    since: deployedAt(candidate) + notDeployedMs,
+    label: `Not deployed for ${lasting(now - candidate.deployedAt)}`,
+    since: candidate.deployedAt + notDeployedMs,
   };
 
 /** A pipeline may make the namespace well before it deploys into it. */
 const empty: Rule = (candidate, { now }) =>
   candidate.empty &&
-  now - deployedAt(candidate) >= DAY_MS && {
+  now - candidate.deployedAt >= DAY_MS && {
     code: "empty",
     label: "Runs nothing",
-    since: deployedAt(candidate) + DAY_MS,
+    since: candidate.deployedAt + DAY_MS,
   };
 
 const noBranch: Rule = (candidate) =>
-  candidate.unmatched && { code: "no-branch", label: "Matches no branch", since: deployedAt(candidate) };
+  candidate.unmatched && { code: "no-branch", label: "Matches no branch", since: candidate.deployedAt };
 
 const rules = [leftover, stopped, expired, ended, branchDeleted, failed, notDeployed, empty, noBranch];
 
@@ -109,13 +107,12 @@ export function reasonsOf(candidate: StaleCandidate, thresholds: Thresholds): St
   const { row, running } = candidate;
   // One that is going stays in the queue until it is gone.
   const applying = stuck(candidate, thresholds) ? [stuck] : row.pin ? [] : rules;
-  const found = applying.map((rule) => rule(candidate, thresholds)).filter((finding) => !!finding);
+  const found: Finding[] = [];
+  for (const rule of applying) {
+    const finding = rule(candidate, thresholds);
+    if (finding) found.push(finding);
+  }
   // A slug is a guess at how an old script named things, and alone it proves nothing against a running app.
   if (running !== false && found.every(({ code }) => code === "no-branch")) return [];
-  return found.map(({ code, label, detail, since }) => ({
-    code,
-    label,
-    ...(detail && { detail }),
-    since: new Date(since).toISOString(),
-  }));
+  return found.map(({ code, label, detail, since }) => ({ code, label, detail: detail ?? undefined, since: new Date(since).toISOString() }));
 }

@@ -2,20 +2,15 @@ import { readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { extname, join, sep } from "node:path";
-import { promisify } from "node:util";
-import { gzip } from "node:zlib";
 import type { Handler } from "./listener";
 
 const types: Partial<Record<string, string>> = { ".js": "text/javascript", ".css": "text/css" };
-
-/** Has Chromium compile a whole script while it downloads, and not each function on the page's thread at its first call. */
-const COMPILE_HINT = "//# allFunctionsCalledOnLoad\n";
 
 export function acceptsGzip({ headers }: IncomingMessage): boolean {
   return /\bgzip\s*(,|$)/.test(headers["accept-encoding"] ?? "");
 }
 
-/** Serves the built scripts and styles from memory. Next would compress each of them again for every request. */
+/** Serves the built scripts and styles from memory, as the build compressed them. Next would compress each of them again for every request. */
 export function withAssets(dashboard: string, next: Handler): Handler {
   const folder = join(dashboard, ".next", "static");
   const assets = new Map<string, { file: string; type: string; packed?: Buffer }>();
@@ -26,8 +21,7 @@ export function withAssets(dashboard: string, next: Handler): Handler {
   return async (request, response) => {
     const asset = request.method === "GET" ? assets.get(request.url ?? "") : undefined;
     if (!asset || !acceptsGzip(request)) return next(request, response);
-    const hint = extname(asset.file) === ".js" ? COMPILE_HINT : "";
-    asset.packed ??= await promisify(gzip)(hint + (await readFile(asset.file, "utf8")));
+    asset.packed ??= await readFile(`${asset.file}.gz`);
     response.writeHead(200, {
       "content-type": `${asset.type}; charset=utf-8`,
       "content-encoding": "gzip",
