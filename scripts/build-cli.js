@@ -46,7 +46,9 @@ async function bundle(entry, options) {
     logLevel: "warning",
     write: false,
   });
-  return outputFiles.map(({ text }) => text).join("");
+  const script = outputFiles.map(({ text }) => text).join("");
+  // esbuild escapes all but regular expressions, and one wide character has V8 keep two bytes for each of the rest.
+  return script.replace(/[\u0080-\uffff]/g, (wide) => `\\u${wide.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /**

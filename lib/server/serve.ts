@@ -2,7 +2,9 @@ import { setMaxListeners } from "node:events";
 import { isIPv6 } from "node:net";
 import { setFlagsFromString } from "node:v8";
 import type { Caller } from "@/lib/access/credentials";
-import type { Installation } from "@/lib/operations/context";
+import { contextFor, type Installation } from "@/lib/operations/context";
+import { warmUpQueue } from "@/lib/queries/stale/queue";
+import { UNATTENDED } from "@/lib/model/service";
 import { refuse } from "@/lib/model/error";
 import { within } from "@/lib/model/waiting";
 import { leasesReleased } from "@/lib/store/with-lease";
@@ -122,6 +124,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
       withApi((request, accept) => answer(api, request, accept), rest),
     );
     logStrayErrors(log);
+    warmUpQueue(contextFor(installation, UNATTENDED, lifetime)).catch(() => undefined);
     log.info({ host, port, cluster: opened.cluster.context, namespace: opened.store.namespace }, "The server started");
 
     let stopped: Promise<void> | undefined;

@@ -1,6 +1,7 @@
 import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { join } from "node:path";
+import { checkTabOrder } from "./check-tab-order";
 
 const wide = { width: 1280, height: 900 };
 const narrow = { width: 375, height: 812 };
@@ -19,7 +20,7 @@ const variants = [
   { colorScheme: "light", size: wide },
 ] as const;
 
-/** Holds what is on screen to axe, and to fitting the window. */
+/** Holds what is on screen to axe, and to fitting the window. With screenshots, it is also walked with the keyboard. */
 export async function checkScreen(page: Page, name: string) {
   for (const { colorScheme, size } of variants) {
     await page.setViewportSize(size);
@@ -45,4 +46,5 @@ export async function checkScreen(page: Page, name: string) {
     const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
     expect.soft(overflow, `${name} scrolls sideways at ${size.width} px`).toBeLessThanOrEqual(0);
   }
+  if (folder) await checkTabOrder(page, name);
 }

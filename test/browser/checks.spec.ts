@@ -52,6 +52,7 @@ test("the Rollout tab shows a check until it passes, and tests with their logs, 
     await expect(statusOf(page)).toHaveText("Deploying");
     await button(region(page, "Problems"), "Evidence").click();
     await expect(region(page, "Problems")).toContainText("<b>No database</b>");
+    await expect(button(region(page, "Problems"), "Logs")).toBeVisible();
     await checkScreen(page, "check-failing");
 
     isUp = true;
@@ -77,6 +78,7 @@ test("the Rollout tab shows a check until it passes, and tests with their logs, 
     await runTests();
     await expect(page.getByRole("group", { name: "Log of Pod/cart" })).toContainText("<i>expected 3, got 2");
     await expect(statusOf(page)).toHaveText("Ready");
+    await expect(statusOf(page).locator("..")).toContainText("Tests failed");
     await checkScreen(page, "tests-failed");
   } finally {
     await page.close();

@@ -24,6 +24,7 @@ test("an environment is extended, held and put to sleep, its link wakes it, and 
 
   await choose(page, "Extend…");
   await dialog.getByRole("radio", { name: "3 days" }).click();
+  await checkScreen(page, "extend");
   await button(dialog, "Extend").click();
   await expect(page.getByRole("main")).toContainText("Expires in 10 days");
   const { expiresAt } = await api("GET", `/environments/${name}`);

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFailed, onTestFinished } from "vitest";
+import { checkScreen } from "@/test/browser/check-screen";
 import { BUSYBOX, job, object, workload } from "@/test/real-node/environment";
 import { eventually, kubectl, uniqueName } from "@/test/support/kubectl";
 import { startServer } from "@/test/support/server";
@@ -98,9 +99,6 @@ it("a clone has every file as it was and runs no seed, and a new branch's migrat
 
   const copy = uniqueName("copy");
   const page = await openPage();
-  const shot = (name: string) =>
-    process.env.OFFSHOOT_SCREENSHOTS &&
-    page.screenshot({ path: join(process.env.OFFSHOOT_SCREENSHOTS, `${name}.png`) });
   await server.json("POST", `/environments/${main}/hold`, { reason: "Testing checkout" });
   await page.goto(server.link);
   await page.goto(`${server.origin}/environments/${main}`);
@@ -110,16 +108,15 @@ it("a clone has every file as it was and runs no seed, and a new branch's migrat
   await page.getByText(/^Stops .*web.* for the copy/).waitFor();
   await page.getByRole("checkbox", { name: /^Stop it for the copy/ }).check();
   await page.locator("[role=dialog] [aria-busy=false]").waitFor();
-  await shot("clone-dialog");
+  await checkScreen(page, "clone-dialog");
   await page.getByRole("button", { name: "Clone", exact: true }).click();
   await page
     .getByRole("list", { name: "Steps" })
     .getByText(/Waiting for|Stopping|Starting a helper|Copying data/)
     .waitFor();
-  await shot("clone-progress");
   await page.getByText(/^done: Copied 2 volumes, 57.2 MiB/).waitFor();
   await eventually(async () => expect([await statusOf(main), await statusOf(copy)]).toEqual(["ready", "ready"]));
-  await shot("clone-done");
+  await checkScreen(page, "clone-done");
   await server.json("POST", `/environments/${main}/release`, {});
   expect(await sh(copy, "deploy/web", LISTING)).toBe(listing);
   expect(await sh(copy, "db-0", "cat /data/row")).toBe("apple\n");

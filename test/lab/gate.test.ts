@@ -196,6 +196,7 @@ it("the gate admits the team and its guests to the app, wakes it for them, and s
   await says(guest, "app GET /");
   await guest.goto((await offshoot("share", broken)).link);
   await says(guest, "This site failed to start.");
+  await checkScreen(guest, "gate-failed");
   expect(await guest.getByRole("link").count()).toBe(0);
   await member.goto(brokenUrl);
   await member.getByRole("link", { name: "See why" }).waitFor();

@@ -34,7 +34,8 @@ function managedCandidate(
   const { operations, renewedAt } = view.head;
   const stopped = stoppedTeardown(view.head)?.message;
   // No rule asks since when an environment has been well.
-  const started = row.status === "ready" && !stopped ? deployedAt : Date.parse(operations[0]?.startedAt ?? row.deployedAt);
+  const started =
+    row.status === "ready" && !stopped ? deployedAt : Date.parse(operations[0]?.startedAt ?? row.deployedAt);
   const statusSince = row.status === "failed" ? Math.max(started, lastWell.get(view) ?? 0) : started;
   const candidate: StaleCandidate = {
     row,

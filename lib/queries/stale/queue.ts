@@ -82,10 +82,11 @@ interface Surveyed {
   provisional: boolean;
 }
 
-type Purpose = "queue" | "quick" | "count";
+type Purpose = "queue" | "quick" | "count" | "warm-up";
 
 /** Brings branches and leftovers up to date, as far as the purpose can wait for that. Says whether it put that off. */
 async function refresh(context: Context, survey: UnmanagedIndex, purpose: Purpose): Promise<boolean> {
+  if (purpose === "warm-up") return true;
   const standing = unmanagedIndexOf(context) !== undefined;
   if (standing && purpose !== "queue" && (context.index?.size ?? 0) >= MANY_ENVIRONMENTS) {
     void delay(PAGE_LOAD_MS, undefined).then(() => survey.refresh(FRESH_MS.count));
@@ -126,10 +127,9 @@ async function read(context: Context, purpose: Purpose): Promise<Surveyed> {
   return { all, warnings: [...warnings, ...surveyed.values()], provisional };
 }
 
-/** What is stale and why, with what it requests. */
-export async function queue(context: Context, query: QueueQuery): Promise<Queue> {
+async function makeQueue(context: Context, query: QueueQuery, purpose: Purpose): Promise<Queue> {
   const passes = filterOf(query, context.clock.now());
-  const { all, warnings, provisional } = await read(context, query.quick ? "quick" : "queue");
+  const { all, warnings, provisional } = await read(context, purpose);
   const filtered = all.filter(passes);
   const stale = filtered.filter(({ reasons }) => reasons.length > 0);
   const shown = longestStaleFirst(query.show === "all" ? filtered : stale);
@@ -143,6 +143,16 @@ export async function queue(context: Context, query: QueueQuery): Promise<Queue>
     warnings,
     ...(provisional && { provisional }),
   };
+}
+
+/** What is stale and why, with what it requests. */
+export function queue(context: Context, query: QueueQuery): Promise<Queue> {
+  return makeQueue(context, query, query.quick ? "quick" : "queue");
+}
+
+/** The first queue of many environments takes twice as long, while V8 compiles, so a server makes one as it starts. */
+export async function warmUpQueue(context: Context): Promise<void> {
+  if ((context.index?.size ?? 0) >= MANY_ENVIRONMENTS) await makeQueue(context, {}, "warm-up");
 }
 
 /** What the queue says against each stale environment, by qualified name, such as "Branch deleted, Failed for 3 days". */

@@ -114,5 +114,10 @@ export function reasonsOf(candidate: StaleCandidate, thresholds: Thresholds): St
   }
   // A slug is a guess at how an old script named things, and alone it proves nothing against a running app.
   if (running !== false && found.every(({ code }) => code === "no-branch")) return [];
-  return found.map(({ code, label, detail, since }) => ({ code, label, detail: detail ?? undefined, since: new Date(since).toISOString() }));
+  return found.map(({ code, label, detail, since }) => ({
+    code,
+    label,
+    detail: detail ?? undefined,
+    since: new Date(since).toISOString(),
+  }));
 }

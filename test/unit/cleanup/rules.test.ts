@@ -38,7 +38,13 @@ describe("reasons for being stale", () => {
   const merged = { state: "merged" as const, reference: "!7", title: "Fix" };
   const labels = (row: Partial<Environment>, rest: Partial<StaleCandidate>) => {
     const whole = { status: "ready", cause: null, expiresAt: null, deployedAt: new Date(ago(5)).toISOString(), ...row };
-    const candidate = { row: whole as Environment, origin: "managed" as const, statusSince: ago(1), deployedAt: Date.parse(whole.deployedAt), ...rest };
+    const candidate = {
+      row: whole as Environment,
+      origin: "managed" as const,
+      statusSince: ago(1),
+      deployedAt: Date.parse(whole.deployedAt),
+      ...rest,
+    };
     return reasonsOf(candidate, { now, notDeployedMs: 14 * DAY, failedMs: 3 * DAY }).map(({ label }) => label);
   };
 
