@@ -57,7 +57,7 @@ function keepCacheCurrent(client: QueryClient, onConnection: (connection: Link) 
 
   const stopListening = listenToEvents((message) => {
     if (message.type === "refused")
-      return onConnection(message.signedOut ? signedOut : { connected: false, unheard: true, ...message });
+      return onConnection(message.signedOut ? signedOut : { connected: false, ...message });
     if (message.type === "state") return;
     if (message.type === "row") {
       latest.set(qualifiedName(message.environment), message.environment);
@@ -90,7 +90,7 @@ function keepCacheCurrent(client: QueryClient, onConnection: (connection: Link) 
 }
 
 /** How the browser stands with the server, and the server with the cluster. Only a server that is heard gives `clusters`. */
-type Link = Connection & { signedOut?: boolean; unheard?: boolean; clusters?: ClusterState[] };
+type Link = Connection & { signedOut?: boolean; clusters?: ClusterState[] };
 
 const signedOut: Link = { connected: false, signedOut: true, message: "You are no longer signed in." };
 

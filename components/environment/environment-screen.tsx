@@ -88,7 +88,9 @@ export function EnvironmentScreen({ first }: { first: EnvironmentDetail }): Reac
           >
             <Tabs.List
               aria-label="Sections"
-              className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-2"
+              // After a click on a tab Radix leaves the focus on the list itself, and would hide its ring.
+              style={{ outline: "" }}
+              className="flex overflow-x-auto -outline-offset-2 shadow-[inset_0_-1px_var(--color-line)] sm:gap-2"
             >
               {shown.map((tab) => (
                 <Tabs.Trigger

@@ -35,7 +35,9 @@ export function SettingsScreen(): ReactNode {
       <Tabs.Root value={current?.name} onValueChange={(name) => void setTab(name)} activationMode="manual">
         <Tabs.List
           aria-label="Sections"
-          className="flex overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-2"
+          // After a click on a tab Radix leaves the focus on the list itself, and would hide its ring.
+          style={{ outline: "" }}
+          className="flex overflow-x-auto -outline-offset-2 shadow-[inset_0_-1px_var(--color-line)] sm:gap-2"
         >
           {offered.map(({ name, label }) => (
             <Tabs.Trigger

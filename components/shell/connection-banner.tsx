@@ -6,7 +6,7 @@ import { Prose } from "@/components/ui/prose";
 
 /** Most who see it can only wait, so the cause is folded away. */
 export function ConnectionBanner(): ReactNode {
-  const { message, fix, signedOut, unheard } = useOverview().connection;
+  const { message, fix, signedOut } = useOverview().connection;
   const [open, setOpen] = useState(false);
   const cause = [message, fix].filter(Boolean).join(" ");
   return (
@@ -23,8 +23,7 @@ export function ConnectionBanner(): ReactNode {
         ) : (
           <div className="min-w-0">
             <p>
-              <strong className="font-medium">The connection to {unheard ? "Offshoot" : "the cluster"} is lost.</strong>{" "}
-              This page catches up by itself.{" "}
+              <strong className="font-medium">The connection is lost.</strong> This page catches up by itself.{" "}
               {cause && (
                 <button type="button" className="link" aria-expanded={open} onClick={() => setOpen(!open)}>
                   See why

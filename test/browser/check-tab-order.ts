@@ -8,8 +8,8 @@ const mostPresses = 400;
  * not be hidden under another. The focus and the scroll are put back.
  */
 export async function checkTabOrder(page: Page, name: string) {
-  // A menu and a list of choices take arrows and close on Tab, and a shell takes Tab for itself.
-  if ((await page.locator("[role=menu], [data-radix-popper-content-wrapper], .xterm").count()) > 0) return;
+  // A menu and a list of choices take arrows and close on Tab, and the palette and a shell take Tab for themselves.
+  if ((await page.locator("[role=menu], [data-radix-popper-content-wrapper], [cmdk-root], .xterm").count()) > 0) return;
   const walk = await page.evaluateHandle(() => {
     const [before, left, top] = [document.activeElement as HTMLElement, scrollX, scrollY];
     const scope = [...document.querySelectorAll("[role=dialog]")].at(-1) ?? document.body;
@@ -18,6 +18,8 @@ export async function checkTabOrder(page: Page, name: string) {
     const fault = (what: string, element: Element) => faults.push(`${what}: ${element.outerHTML.slice(0, 300)}`);
     const hasRing = (element: Element | null) => element && getComputedStyle(element).outlineStyle !== "none";
     function shows(element: Element) {
+      // The pointer cannot find it, as with the slider that lies over a chart.
+      if (getComputedStyle(element).pointerEvents === "none") return true;
       const { x, y, width, height } = element.getClientRects()[0] ?? new DOMRect();
       const own = element.closest("label") ?? element;
       return [0.02, 0.25, 0.5, 0.75, 0.98].some((part) => {

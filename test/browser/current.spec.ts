@@ -33,8 +33,9 @@ test("an open page follows a colleague's release, unpin and edit by hand", async
   await expect(region(developer, "Problems")).toContainText("This value was set by hand, with kubectl-set");
   await expect(region(developer, "Problems")).not.toContainText("frontend.yaml");
   await checkScreen(developer, "edited-by-hand");
-  await button(region(developer, "Problems"), "Reset drift").click();
-  await expect(region(developer, "Changes")).toContainText("nginx:missing");
+  await expect(button(region(developer, "Problems"), "Reset drift")).toBeDisabled();
+  await button(region(operator, "Problems"), "Reset drift").click();
+  await expect(region(operator, "Changes")).toContainText("nginx:missing");
 });
 
 test("an expired environment's page opens whatever the browser's clock says, and follows an extension", async ({

@@ -1,5 +1,9 @@
 import type { Page } from "@playwright/test";
-import { readFile } from "node:fs/promises";
+import { execFile } from "node:child_process";
+import { readFile, writeFile } from "node:fs/promises";
+import { promisify } from "node:util";
+import { cli } from "../support/demo";
+import { startServer } from "../support/server";
 import { checkScreen } from "./check-screen";
 import { button, expect, region, rowOf, statusOf, test, visit } from "./fixtures";
 
@@ -100,4 +104,31 @@ test("an environment is extended, held and put to sleep, its link wakes it, and 
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Export CSV").click()]);
   const lines = (await readFile(await download.path(), "utf8")).trimEnd().split("\r\n");
   expect(lines).toEqual([expect.stringContaining("actor"), expect.stringContaining(`"'=Testing <b>checkout</b>"`)]);
+});
+
+test("the brake shows on every page, and its dialog extends what it stopped", async ({ page, demo }) => {
+  const [config, manifest] = [test.info().outputPath("offshoot.yaml"), test.info().outputPath("app.json")];
+  await writeFile(config, JSON.stringify({ projects: {}, expiry: { brake: { atLeast: 2 } } }));
+  await writeFile(manifest, JSON.stringify({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "app" } }));
+  const env = { KUBECONFIG: demo.kubeconfig, OFFSHOOT_NAMESPACE: "brake-control" };
+  const offshoot = async (...args: string[]) =>
+    (await promisify(execFile)(process.execPath, [cli, ...args], { env: { ...process.env, ...env } })).stdout;
+  for (const name of ["brake-one", "brake-two"]) await offshoot("deploy", name, "-f", manifest, "--ttl", "1s");
+  // A server that found only one of them due would remove it.
+  const { expiresAt } = JSON.parse(await offshoot("status", "brake-two", "-o", "json"));
+  await expect.poll(() => Date.now()).toBeGreaterThan(Date.parse(expiresAt) + 1000);
+  const server = await startServer({ config, env });
+  try {
+    await server.api("POST", "/expiry/passes", {});
+    await visit(page, server.link);
+    const banner = page.getByRole("complementary", { name: "Brake" });
+    await button(banner, "Review…").click();
+    await expect(page.getByRole("list", { name: "Stopped removals" })).toContainText(/brake-one.*brake-two/);
+    await checkScreen(page, "brake");
+    await button(page, "Extend all").click();
+    await expect(page.getByText("Extended 2 environments")).toBeVisible();
+  } finally {
+    await page.close();
+    await server.stop();
+  }
 });
