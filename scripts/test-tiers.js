@@ -11,7 +11,7 @@ import { load } from "./test-programs.js";
  * @property {string} name
  * @property {boolean} [quick] `npm test` runs it when no tier is named.
  * @property {import("@/lib/programs/catalog").ProgramName[]} programs Put on PATH first.
- * @property {string} [beside] A tier that leaves the machine half idle. This one runs meanwhile, and prints after it.
+ * @property {string} [beside] A tier that leaves the machine partly idle. This one runs meanwhile, and prints after it.
  * @property {() => Promise<string | undefined>} [prepare] Gives the reason if the tier cannot run here.
  * @property {(report: string, required: boolean) => { args: string[], env?: object }} command Node's arguments.
  * @property {(report: ReturnType<typeof JSON.parse>) => Counts} count Reads the runner's JSON report.
@@ -114,7 +114,7 @@ export const tiers = [
     ...vitestProject("cluster"),
   },
   { name: "cluster-slow", programs: [...cluster, "helm", "kustomize"], ...vitestProject("cluster-slow") },
-  { name: "smoke", quick: true, ...playwright("--grep=@smoke") },
+  { name: "smoke", quick: true, beside: "cluster-slow", ...playwright("--grep=@smoke") },
   { name: "browser", ...playwright("--grep-invert=@smoke") },
   {
     name: "package",
@@ -130,5 +130,9 @@ export const tiers = [
     ...vitestProject("own-cluster"),
   },
   { beside: "browser", ...onRealNode("real-node", []) },
-  { ...onRealNode("lab", ["kube-proxy", "helm"]), prepare: mayRunKubelet ? findChromium : undefined },
+  {
+    beside: "browser",
+    ...onRealNode("lab", ["kube-proxy", "helm"]),
+    prepare: mayRunKubelet ? findChromium : undefined,
+  },
 ];
