@@ -13,7 +13,6 @@ import { describeAction, describeCounts } from "@/lib/model/bulk-words";
 import { ReasonCode } from "@/lib/model/cleanup";
 import { qualifiedName } from "@/lib/model/cluster-names";
 import type { Offshoot } from "@/lib/model/service";
-import { count } from "@/lib/model/text";
 import { currentEnvironment } from "./current-environment";
 import type { JsonOutputs } from "./documents";
 import { duration, filled, collectFilled } from "./flags";
