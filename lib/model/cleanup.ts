@@ -88,7 +88,7 @@ export const Queue = z.object({
   unmatched: z.number().int(),
   /** Problems that may have kept environments out of the queue. */
   warnings: z.array(Problem),
-  /** `quick` was heeded, so leftovers and deleted branches may be missing. */
+  /** `quick` was heeded, so leftovers, deleted branches and what grew stale in the last minutes may be missing. */
   provisional: z.boolean().optional(),
 });
 export type Queue = z.infer<typeof Queue>;

@@ -19,6 +19,9 @@ const ROWS_AT_ONCE = 500;
 /** When each failed environment was last seen well. Nothing stores that, so without it the last deploy counts. */
 const lastWell = new WeakMap<object, number>();
 
+/** Each row's item as it was last made. A row is replaced when its environment changes, and its item then goes with it. */
+const lastItems = new WeakMap<Environment, { item: QueueItem; madeAt: number }>();
+
 function managedCandidate(
   index: LiveIndex,
   survey: UnmanagedIndex,
@@ -65,11 +68,12 @@ function cautionOf(row: Environment, now: number): string | undefined {
   return row.broad ? "Its `discover` rule has no `match`, so it could be something shared." : undefined;
 }
 
-/** Every environment and leftover as the queue shows it. All of it comes from memory. */
+/** Every environment and leftover as the queue shows it. All of it comes from memory. An unchanged environment's item may be `maxAgeMs` old. */
 export async function queueItems(
   { clock, projects }: Context,
   index: LiveIndex,
   survey: UnmanagedIndex,
+  maxAgeMs: number,
 ): Promise<QueueItem[]> {
   const now = clock.now();
   const { notDeployedFor, failedFor } = projects.stale;
@@ -101,8 +105,13 @@ export async function queueItems(
   const items: QueueItem[] = [];
   for (const [position, row] of index.list({ limit: Infinity }).items.entries()) {
     if (position % ROWS_AT_ONCE === 0) await yieldIfBusy();
-    const candidate = row.managed && managedCandidate(index, survey, row, now);
-    if (candidate) items.push(itemOf(candidate));
+    let last = lastItems.get(row);
+    if (!last || Math.abs(now - last.madeAt) >= maxAgeMs) {
+      const candidate = row.managed && managedCandidate(index, survey, row, now);
+      if (!candidate) continue;
+      lastItems.set(row, (last = { item: itemOf(candidate), madeAt: now }));
+    }
+    items.push(last.item);
   }
   return items.concat(survey.all().map((other) => itemOf(unmanagedCandidate(survey, other))));
 }

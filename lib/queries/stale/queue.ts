@@ -105,7 +105,9 @@ async function readCluster(context: Context, purpose: Purpose): Promise<Surveyed
     return await withUnmanagedIndex({ ...context, index }, async (survey) => {
       const provisional = await refresh(context, survey, purpose);
       const cluster = clusterField(context);
-      const all = (await queueItems(context, index, survey)).map((item) => Object.assign(item, cluster));
+      // The browser asks again as soon as it has a provisional queue.
+      const maxAgeMs = provisional && purpose === "quick" ? FRESH_MS.count : 0;
+      const all = (await queueItems(context, index, survey, maxAgeMs)).map((item) => Object.assign(item, cluster));
       return { all, warnings: survey.warnings, provisional };
     });
   } finally {
@@ -150,7 +152,7 @@ export function queue(context: Context, query: QueueQuery): Promise<Queue> {
   return makeQueue(context, query, query.quick ? "quick" : "queue");
 }
 
-/** The first queue of many environments takes twice as long, while V8 compiles, so a server makes one as it starts. */
+/** A `quick` queue starts from the items of the last one, so a server with many environments makes one as it starts. */
 export async function warmUpQueue(context: Context): Promise<void> {
   if ((context.index?.size ?? 0) >= MANY_ENVIRONMENTS) await makeQueue(context, {}, "warm-up");
 }
