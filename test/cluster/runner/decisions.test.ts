@@ -37,14 +37,16 @@ describe.concurrent("what an operation acts on", () => {
     const rival = await new TestEnvironment().share(app.namespace);
     // The first has planned, and is held before it stores its intent until the rival has adopted the object.
     const { store } = app.context;
-    const held = (inner: typeof store): typeof store =>
-      Object.assign(Object.create(inner), {
-        until: (...args: Parameters<typeof store.until>) => held(inner.until(...args)),
-        async writeRevision(...args: Parameters<typeof store.writeRevision>) {
+    const held = (inner: typeof store): typeof store => {
+      const revisions = Object.assign(Object.create(inner.revisions), {
+        async write(...args: Parameters<typeof store.revisions.write>) {
           await rival.deploy(valued("rival"), { adopt: true });
-          return inner.writeRevision(...args);
+          return inner.revisions.write(...args);
         },
       });
+      const until = (...args: Parameters<typeof store.until>) => held(inner.until(...args));
+      return Object.create(inner, { until: { value: until }, revisions: { value: revisions } });
+    };
     const request = app.request(valued("first"), { adopt: true });
     const { problems } = await run({ ...app.context, store: held(store) }, { type: "deploy", request }, "applied");
     expect(problems).toMatchObject([{ code: "changed-meanwhile" }]);
