@@ -41,6 +41,7 @@ const helpersIn = async (...namespaces: string[]) =>
   ).join("");
 const replicasOf = (namespace: string) =>
   kubectl(["-n", namespace, "get", "deploy/web", "-o", "jsonpath={.spec.replicas}"]);
+const UNFINISHED = "{.items[*].metadata.annotations.offshoot\\.dev/unfinished}";
 const LISTING =
   "cd /data && find . -exec stat -c '%N %u:%g %A %h' {} + | sort && find . -type f -exec md5sum {} + | sort";
 
@@ -204,6 +205,8 @@ it("a clone that is cancelled, stopped or killed leaves its source running, and 
     return Object.assign(ended, { child });
   }
   const untilStopped = () => eventually(async () => expect(await replicasOf(main)).toBe("0"));
+  const marks = () =>
+    kubectl(["get", "ns,pvc,quota", "-A", "-l", `offshoot.dev/environment=${copy}`, "-o", `jsonpath=${UNFINISHED}`]);
   const asItWas = async () => expect([await replicasOf(main), await helpersIn(main, copy)]).toEqual(["1", ""]);
 
   await server.json("POST", `/environments/${main}/clone`, { name: copy });
@@ -214,6 +217,7 @@ it("a clone that is cancelled, stopped or killed leaves its source running, and 
   });
   await server.json("POST", `/environments/${copy}/cancel`, {});
   await asItWas();
+  expect(await marks()).toBe("copy");
   expect(await offshoot("redeploy", copy)).toMatchObject({ blockers: [{ code: "half-copied" }] });
   await server.json("POST", `/environments/${copy}/sleep?wait=ready`, {});
   expect(await server.json("POST", `/environments/${copy}/wake?wait=ready`, {})).toMatchObject({ status: "failed" });
@@ -242,6 +246,7 @@ it("a clone that is cancelled, stopped or killed leaves its source running, and 
   await offshoot("sleep", main);
   expect(await offshoot("clone", main, copy)).toMatchObject({ status: "ready", problems: [] });
   expect(await sh(copy, "deploy/web", "cat /data/link && stat -c '%u %a' /data/own")).toBe("apple\n1000 700\n");
+  expect(await marks()).toBe("");
   expect(await offshoot("status", main)).toMatchObject({ status: "sleeping" });
   expect([await replicasOf(main), await helpersIn(main, copy)]).toEqual(["0", ""]);
 });

@@ -211,7 +211,7 @@ describe.concurrent("a leftover", { timeout: 420_000 }, () => {
     expect(await Promise.all(launches("mended").map(hooksRun))).toEqual([[], []]);
   });
 
-  test("of a clone is refused if it has only what is made for the copy", async (context) => {
+  test("of a clone is refused if its copy never ended, or it has only what is made for that", async (context) => {
     const { expect } = context;
     const { open, lose, push, shop } = await openInstallation(context);
     const later = { storageClassName: "none" };
@@ -224,6 +224,9 @@ describe.concurrent("a leftover", { timeout: 420_000 }, () => {
     const blockers = async () => (await open().plan({ ...request, name })).blockers;
     await kubectl(["-n", name, "delete", "deployment", "web"]);
     expect(await blockers()).toEqual([]);
+    await kubectl(["-n", name, "annotate", "pvc", "data", "offshoot.dev/unfinished=copy"]);
+    expect(await blockers()).toMatchObject([{ code: "half-copied" }]);
+    await kubectl(["-n", name, "annotate", "pvc", "data", "offshoot.dev/unfinished-"]);
     await kubectl(["-n", name, "delete", "configmap", "settings"]);
     expect(await blockers()).toMatchObject([{ code: "half-copied" }]);
   });
