@@ -153,7 +153,7 @@ function CloneDialog({ environment, onClose }: { environment: EnvironmentDetail;
       </div>
       {isHeld && (
         <>
-          <HoldNotice environment={environment} />
+          <HoldNotice environment={environment}>The copy interrupts it, so ask them first.</HoldNotice>
           <label className="flex items-start gap-1.5 font-medium wrap-anywhere">
             <Checkbox checked={ignoreHold} onChange={({ target }) => setIgnoreHold(target.checked)} />
             <span className="pt-0.5">Stop it for the copy, although {hold?.by ?? "somebody"} holds it</span>
