@@ -122,7 +122,8 @@ export async function benchGate(rig: Rig): Promise<void> {
     const [most, usual] = [unpaced.length, percentile(unpaced, 0.95)];
     const perCore = Math.round(most / (processorSeconds(team.server.child.pid) - before));
     const busy = proxy.takeRequests();
-    await sleep(2 * RUN_MS);
+    // Long enough for the slowest timer, which stores the usage once a minute.
+    await sleep(65_000);
     const idle = new Set(proxy.takeRequests());
     // A watch is opened again when the API server ends it, which is too seldom to show in the idle time.
     const caused = busy.filter((request) => !idle.has(request) && !request.startsWith("WATCH"));
