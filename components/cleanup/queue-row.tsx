@@ -38,6 +38,7 @@ interface Props {
 export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle }: Props): ReactNode {
   const { name, namespace, project, origin, status, reasons, caution, owner, deployedAt, requested } = item;
   const title = useFullTitle()(item);
+  const showsNamespace = (origin !== "managed" || !project) && namespace !== titleOf(item);
   const cost = describeMonthly(item.monthlyCost);
   const detail = reasons.find((reason) => reason.detail)?.detail;
   return (
@@ -63,9 +64,7 @@ export const QueueRow = memo(function QueueRow({ item, left, selected, onToggle 
           {origin !== "managed" && <Tag className={outlined}>{originLabels[origin]}</Tag>}
           <ClusterLabel environment={item} />
           <span className="truncate">
-            {[item.ownName && name, project, (origin !== "managed" || !project) && namespace]
-              .filter(Boolean)
-              .join(" · ")}
+            {[item.ownName && name, project, showsNamespace && namespace].filter(Boolean).join(" · ")}
             <span className="lg:hidden">{owner && ` · ${owner}`}</span>
           </span>
         </div>
