@@ -101,9 +101,10 @@ function Logs({ environment }: { environment: EnvironmentDetail }): ReactNode {
 
   const workloads = [...new Set(pods.flatMap((each) => each.workload ?? []))];
   const ofWorkload = pods.filter((each) => !workload || each.workload === workload);
-  const containers = [
-    ...new Set(ofWorkload.filter((each) => !pod || each.name === pod).flatMap((each) => each.containers)),
-  ];
+  const chosen = ofWorkload.filter((each) => !pod || each.name === pod);
+  const containers = [...new Set(chosen.flatMap((each) => each.containers))];
+  // A previous log is read again at a pod's first restart. Later ones would replace it while it is being read.
+  const restarted = previous ? chosen.filter(({ restarts }) => restarts > 0).length : 0;
   const choices = (values: string[]): { value: string; label: string }[] =>
     values.map((value) => ({ value, label: value }));
 
@@ -154,7 +155,7 @@ function Logs({ environment }: { environment: EnvironmentDetail }): ReactNode {
       <p role="status" className="border-b bg-busy-soft px-4 py-2 wrap-anywhere empty:hidden">
         {notice}
       </p>
-      <Log key={JSON.stringify(query)} name={name} query={query} find={find} />
+      <Log key={JSON.stringify([query, restarted])} name={name} query={query} find={find} />
     </div>
   );
 }

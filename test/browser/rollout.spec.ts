@@ -103,8 +103,17 @@ test("logs keep colours, keep markup as text, and can be searched, paused and do
 });
 
 test("a crash's problem leads to its pod's log, also of the run before", async ({ page, demo, api }) => {
-  await demo.commit("rollout/crash", "Crash", worker({ "sandbox.offshoot.dev/crash": "fatal: no queue" }));
+  const late = [{ name: "KEY", valueFrom: { secretKeyRef: { name: "late", key: "KEY" } } }];
+  await demo.commit("rollout/crash", "Crash", worker({ "sandbox.offshoot.dev/crash": "fatal: no queue" }, late));
   const { environment } = await api("POST", "/deploys", { project: "shop", branch: "rollout/crash" });
+  await visit(page, `/environments/${environment}`);
+  await expect(region(page, "Problems")).toContainText('Secret "late"');
+  await page.getByRole("tab", { name: "Logs" }).click();
+  await page.getByRole("radio", { name: "Previous" }).click();
+  await expect(page.getByRole("log")).toContainText("It has not restarted");
+  await demo.kubectl("-n", environment, "create", "secret", "generic", "late", "--from-literal=KEY=value");
+  await expect(page.getByRole("log")).toContainText("fatal: no queue");
+
   await visit(page, `/environments/${environment}`);
   await button(region(page, "Problems"), "Logs").click();
   await expect(page).toHaveURL(/pod=worker/);
