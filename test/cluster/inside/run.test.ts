@@ -52,6 +52,8 @@ it.concurrent("a Job that failed the deploy makes the environment ready by succe
   const { expect } = context;
   const me = shopUser(context);
   const seed = jobThat("seed", { log: "seeded" }, { envFrom: [{ configMapRef: { name: "late" } }] });
+  // The Deployment must have stayed up for long enough, or the status would wait for it too.
+  await me.run(0, me.deploy);
   me.manifests(seed);
   await me.run(0, [...me.deploy, "--no-wait"]);
   await kubectl(["-n", me.name, "patch", "job/seed", "-p", '{"spec":{"activeDeadlineSeconds":1}}']);
@@ -65,7 +67,7 @@ it.concurrent("a Job that failed the deploy makes the environment ready by succe
     operation: { outcome: "passed" },
   });
   const after = await uidsIn(me.name);
-  expect((await me.json(0, me.deploy)).revision).toBe(1);
+  expect((await me.json(0, me.deploy)).revision).toBe(2);
   expect(await uidsIn(me.name)).toEqual(after);
 });
 
