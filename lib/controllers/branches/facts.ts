@@ -1,6 +1,7 @@
 import { hasComponents } from "@/lib/config/components";
 import {
   endedRequest,
+  hasOverride,
   liveRecords,
   type BranchFacts,
   type RepositoryFacts,
@@ -110,7 +111,7 @@ async function readRepository(
 async function lookForTag({ projects }: Context, { repository }: ProjectForge, facts: RepositoryFacts): Promise<void> {
   const { note } = facts;
   const tag = await projects.lookUp(repository, [`refs/tags/${note.branch}`]).catch(() => void (facts.gone = false));
-  if (tag) note.kind = "tag";
+  if (tag) note.kind ??= "tag";
 }
 
 async function withComponents(
@@ -127,8 +128,10 @@ async function withComponents(
     }),
   );
   const first = repositories[0] as RepositoryFacts;
-  const isUnknown = repositories.every(({ gone, note }) => gone && !note.kind);
-  if (isUnknown && liveRecords({ ...base, ...first }).some(({ uploaded }) => !uploaded))
+  const followers = liveRecords({ ...base, ...first }).filter(({ uploaded }) => !uploaded);
+  const kinds = repositories.flatMap(({ note }) => note.kind ?? []);
+  const mayBeTag = kinds.length === 0 ? followers.length > 0 : !kinds.includes("tag") && followers.some(hasOverride);
+  if (mayBeTag && repositories.every(({ gone }) => gone))
     await Promise.all(forges.map((forge, index) => lookForTag(context, forge, repositories[index] as RepositoryFacts)));
   const facts = { ...base, ...first, repositories };
   return { ...facts, components: await readComponents(context, forges, facts, known) };

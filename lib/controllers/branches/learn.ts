@@ -98,7 +98,8 @@ export async function learn(context: Context, forge: ProjectForge, branch: strin
             context.clock.now(),
           ),
         }),
-        ...(deleted && { kind: "branch" }),
+        // What the remote was seen to have counts for more than a delivery, which may be late.
+        ...(deleted && { kind: before.kind ?? "branch" }),
       };
       return news ? { ...note, pipeline: judged(note, news, config.requiredChecks) } : note;
     },

@@ -1,6 +1,6 @@
 import type { ForgeConfig } from "@/lib/config/forge";
 import type { Component } from "@/lib/model/component";
-import { SOURCE } from "@/lib/model/component-commits";
+import { allComponents, SOURCE } from "@/lib/model/component-commits";
 import type { Pipeline } from "@/lib/model/forge";
 import { followedRequest, type BranchNote, type KnownRequest } from "@/lib/store/branch-note";
 import { isLive, type RecordHead } from "@/lib/store/record";
@@ -48,6 +48,11 @@ export interface BranchFacts extends RepositoryFacts, PipelineFacts {
 
 export function liveRecords({ records, note }: Pick<BranchFacts, "records" | "note">): RecordHead[] {
   return records.filter((record) => isLive(record) && record.project === note.project && record.branch === note.branch);
+}
+
+/** An override may stand in a tag's place, and then the record does not show that the environment is the tag's. */
+export function hasOverride(record: RecordHead): boolean {
+  return allComponents(record).some(({ origin }) => origin === "override");
 }
 
 /** The branch's requests in all repositories, the open ones first. */

@@ -10,6 +10,7 @@ import {
   endedRequest,
   isBranchFinished,
   hasLabel,
+  hasOverride,
   requestsIn,
   tipsIn,
   type BranchFacts,
@@ -34,8 +35,9 @@ function reasonToEnd(facts: BranchFacts, record: RecordHead): string | undefined
     .flatMap((each) => endedRequest(each, record) ?? [])
     .sort((a, b) => (b.endedAt ?? 0) - (a.endedAt ?? 0));
   const runsTag = allComponents(record).some(({ origin, fixed }) => origin === "branch" && fixed);
+  const hidesTag = hasOverride(record) && notes.some(({ kind }) => kind === "tag");
   const isOver = repositories
-    ? !runsTag && repositories.every((each) => each.gone || (each.answered && isBranchFinished(each)))
+    ? !runsTag && !hidesTag && repositories.every((each) => each.gone || (each.answered && isBranchFinished(each)))
     : gone || (ended && !reasonToOutlive(facts));
   if (!isOver) return undefined;
   if (ended) return `${nameOf(ended)} was ${ended.state}`;

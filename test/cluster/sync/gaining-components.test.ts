@@ -13,7 +13,17 @@ afterAll(() => api.close());
 const site = new Site(2);
 const shop = site.shop("gitlab", { poll: "1s" });
 const manifestsOnly = site.shop("github", { poll: "1s", launch: "merge-requests" }, { components });
+const plain = site.shop("github", { poll: "1s" });
 const launch = async (branch: string) => (await shop.deploy({ branch })).environment;
+
+it("an environment of a tag outlives word that a branch of that name was deleted", async () => {
+  const { forge } = plain;
+  forge.run(["tag", "v3", "main"]);
+  const { environment } = await plain.deploy({ branch: "v3" });
+  await plain.deliver({ kind: "push", branch: "v3", commit: forge.run(["rev-parse", "v3"]) });
+  expect(await plain.deliver({ kind: "push", branch: "v3", commit: null })).toMatchObject({ outcome: "ignored" });
+  expect((await plain.offshoot.status(environment)).status).toBe("ready");
+});
 
 it("a source that holds only manifests waits for no pipeline", async () => {
   const { forge } = manifestsOnly;
@@ -79,6 +89,8 @@ describe("when a project gains components", () => {
 it("an environment of a component's tag outlives an override of that component", async () => {
   api.run(["tag", "v2", "main"]);
   const { environment } = await manifestsOnly.deploy({ branch: "v2", components: { api: "main" } });
+  // The first may meet the launch's own reconcile, and the second cannot.
+  await manifestsOnly.deliver({ kind: "push", branch: "v2", commit: null });
   await manifestsOnly.deliver({ kind: "push", branch: "v2", commit: null });
   await manifestsOnly.becomes(environment, { status: "ready", components: [{ commit: api.push("main").commit }] });
 });
