@@ -13,8 +13,8 @@ export function kubectl(args: string[], input = ""): Promise<string> {
 }
 
 /** Lets the sandbox's containers end that were told to run for long, so that no test has to be faster than they are. */
-export const finishPods = (namespace: string) =>
-  kubectl(["-n", namespace, "annotate", "pods", "--all", "--overwrite", "sandbox.offshoot.dev/seconds=0"]);
+export const finishPods = (namespace: string, which: string) =>
+  kubectl(["-n", namespace, "annotate", "pods", which, "--overwrite", "sandbox.offshoot.dev/seconds=0"]);
 
 export const uniqueName = (prefix = "t") => `${prefix}-${randomBytes(4).toString("hex")}`;
 

@@ -29,7 +29,7 @@ const uidOf = (namespace: string, pod: string) =>
 /** A server that resumes a test makes its pod anew. */
 async function finishNext(namespace: string, pod: string, before: string) {
   await eventually(async () => assert.notEqual(await uidOf(namespace, pod), before));
-  await finishPods(namespace);
+  await finishPods(namespace, pod);
 }
 
 it.concurrent(

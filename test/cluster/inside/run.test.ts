@@ -88,7 +88,7 @@ it.concurrent(
       objects: expect.arrayContaining([expect.objectContaining({ name: metadata.name })]),
     });
     await first.stop();
-    await finishPods(me.name);
+    await finishPods(me.name, "--selector=job-name");
     await me.serve();
     await eventually(async () =>
       expect((await me.status()).operations[0]).toMatchObject({ outcome: "passed", resumed: 1 }),
