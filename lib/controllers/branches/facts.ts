@@ -107,11 +107,16 @@ async function readRepository(
   };
 }
 
+/** A delivery's word that a branch was deleted does not show that the environment ever ran that branch. */
+function isUnseen({ kind, spent }: BranchNote): boolean {
+  return !kind || (kind === "branch" && !spent);
+}
+
 /** Tags are not listed with branches, so one is asked for before its environment goes. No answer is no deletion. */
 async function lookForTag({ projects }: Context, { repository }: ProjectForge, facts: RepositoryFacts): Promise<void> {
   const { note } = facts;
   const tag = await projects.lookUp(repository, [`refs/tags/${note.branch}`]).catch(() => void (facts.gone = false));
-  if (tag) note.kind ??= "tag";
+  if (tag && isUnseen(note)) note.kind = "tag";
 }
 
 async function withComponents(
@@ -146,7 +151,7 @@ export async function readFacts(context: Context, forge: ProjectForge, known: Kn
 
   const facts: BranchFacts = { ...base, ...(await readRepository(context, forge, known)) };
   const { note, tip } = facts;
-  if (facts.gone && !note.kind && liveRecords(facts).some(({ uploaded }) => !uploaded))
+  if (facts.gone && isUnseen(note) && liveRecords(facts).some(({ uploaded }) => !uploaded))
     await lookForTag(context, forge, facts);
   if (!facts.gone && !longLivedReason(note) && liveRecords(facts).some((record) => endedRequest(note, record))) {
     const reason = await forge.attempt("branches", () => whyLongLived(context, forge, branch));

@@ -20,7 +20,8 @@ it("an environment of a tag outlives word that a branch of that name was deleted
   const { forge } = plain;
   forge.run(["tag", "v3", "main"]);
   const { environment } = await plain.deploy({ branch: "v3" });
-  await plain.deliver({ kind: "push", branch: "v3", commit: forge.run(["rev-parse", "v3"]) });
+  // The first may come before the tag has been seen, and the second cannot.
+  await plain.deliver({ kind: "push", branch: "v3", commit: null });
   expect(await plain.deliver({ kind: "push", branch: "v3", commit: null })).toMatchObject({ outcome: "ignored" });
   expect((await plain.offshoot.status(environment)).status).toBe("ready");
 });
