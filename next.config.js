@@ -12,6 +12,8 @@ const config = (phase) => ({
   typescript: { ignoreBuildErrors: true },
   // `/go/NAME/docs/` must reach the application with its slash.
   skipTrailingSlashRedirect: true,
+  // Each page names its own icon, and between two pages a browser asks for this one.
+  redirects: async () => [{ source: "/favicon.ico", destination: "/icons/offshoot.svg", permanent: false }],
   poweredByHeader: false,
   devIndicators: false,
   allowedDevOrigins: ["127.0.0.1"],

@@ -15,4 +15,7 @@ test("an environment that has lost its record is recovered from its own address"
   await button(page, "Recover 1 environment").click();
   await expect(page).toHaveURL(`/environments/${name}`);
   await expect(statusOf(page)).toHaveText("Ready");
+  // The page in between has no icon of its own.
+  const icon = await page.request.get(new URL("/favicon.ico", page.url()).href);
+  expect(icon.headers()["content-type"]).toBe("image/svg+xml");
 });
